@@ -1,0 +1,3 @@
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/compare/CMakeLists.txt")
+  add_subdirectory(compare)
+endif()

@@ -1,0 +1,25 @@
+# Headers sit beside their sources. Links under the build tree give them their public names, <millrace/folder/name.hpp>.
+set(millrace_include "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${millrace_include}/millrace")
+foreach(name IN ITEMS core codec state engine dsl connectors app millrace.hpp)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${name}" "${millrace_include}/millrace/${name}" SYMBOLIC)
+endforeach()
+
+# The language and the warnings of the project's own code. Options are written with designated initializers, which
+# leave fields out on purpose.
+add_library(millrace_warnings INTERFACE)
+target_compile_features(millrace_warnings INTERFACE cxx_std_20)
+target_compile_options(millrace_warnings INTERFACE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                                                   -Wnon-virtual-dtor -Wno-missing-field-initializers)
+
+# millrace_floor(NAME SOURCES file... [ON target...] [USES target...])
+# Declares the library millrace_NAME. ON lists what its headers include; USES, what only its sources do.
+function(millrace_floor name)
+  cmake_parse_arguments(PARSE_ARGV 1 floor "" "" "SOURCES;ON;USES")
+  add_library(millrace_${name} STATIC ${floor_SOURCES})
+  target_compile_features(millrace_${name} PUBLIC cxx_std_20)
+  target_include_directories(millrace_${name} PUBLIC "${millrace_include}")
+  target_link_libraries(millrace_${name} PUBLIC ${floor_ON} PRIVATE ${floor_USES} fmt::fmt millrace_warnings)
+  set_target_properties(millrace_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(millrace_${name} PRIVATE -fno-semantic-interposition)
+endfunction()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace millrace {
+
+class TextRules;
+
+/// The shape in which a key or a value is read or written.
+enum class Form {
+  /// As on a Kafka topic.
+  bytes,
+  /// As one line of a JSON Lines file: the same as `bytes`, unless those are binary or hold a line break; then `json`.
+  line,
+  /// As a JSON value, inside a `records:` line or on its way to CSV.
+  json,
+  /// As a row of a CSV file. For reading only.
+  row,
+};
+
+/// A row of a CSV file.
+struct Row {
+  /// The header's names. The same array, at the same address, for every row of one file.
+  std::span<const std::string> columns;
+  /// As many as there are columns, unquoted.
+  std::span<const std::string_view> cells;
+};
+
+/// A key or a value on its way into a codec. Its views last only as long as the call that was given it.
+struct Payload {
+  /// For a row, its text in the file.
+  std::string_view bytes;
+  Form form = Form::bytes;
+  /// Set when `form` is `row`.
+  const Row* row = nullptr;
+  /// How this run reads times and numbers. Null means the defaults.
+  const TextRules* rules = nullptr;
+};
+
+}  // namespace millrace

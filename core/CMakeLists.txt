@@ -1,0 +1,1 @@
+millrace_floor(core SOURCES log.cpp origin.cpp temporary_directory.cpp time.cpp USES spdlog::spdlog)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace millrace {
+
+/// Stops a run. Its message says what happened, where, and what to do. Committed work is kept.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The topology or a setting is wrong. Nothing has been read.
+class SetupError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Thrown while decoding: this one record is unreadable. The source adds where the record is, then stops the run or,
+/// with `--on-bad-record skip`, goes on.
+class BadRecord : public Error {
+ public:
+  explicit BadRecord(const std::string& cause) : Error(cause), cause_(cause) {}
+
+  /// `field` is a path such as `data.items[2].price_cents`.
+  BadRecord(std::string field, std::string cause)
+      : Error("field '" + field + "': " + cause), field_(std::move(field)), cause_(std::move(cause)) {}
+
+  /// Empty when the fault is not in one field.
+  [[nodiscard]] const std::string& field() const { return field_; }
+  [[nodiscard]] const std::string& cause() const { return cause_; }
+
+ private:
+  std::string field_;
+  std::string cause_;
+};
+
+namespace detail {
+
+/// Records larger than this, or nested deeper, are bad records.
+inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
+inline constexpr int max_nesting = 128;
+
+}  // namespace detail
+}  // namespace millrace

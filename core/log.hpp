@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+/// The process's log, on standard error. Safe from any thread.
+namespace millrace::detail::log {
+
+enum class Level { debug, info, warning, error };
+
+void write(Level level, std::string_view message);
+inline void debug(std::string_view message) { write(Level::debug, message); }
+inline void info(std::string_view message) { write(Level::info, message); }
+inline void warning(std::string_view message) { write(Level::warning, message); }
+inline void error(std::string_view message) { write(Level::error, message); }
+
+void set_level(Level level);
+
+/// Sends the log to `receiver` instead, for as long as this object lives. Make and destroy it while nothing logs.
+class Redirect {
+ public:
+  explicit Redirect(std::function<void(Level, std::string_view)> receiver);
+  Redirect(const Redirect&) = delete;
+  Redirect& operator=(const Redirect&) = delete;
+  ~Redirect();
+};
+
+/// Keeps a fault that repeats from flooding the log: true for its first ten times, then the 100th, the 1,000th, ...
+[[nodiscard]] constexpr bool worth_repeating(std::uint64_t occurrence) {
+  if (occurrence <= 10) return true;
+  while (occurrence % 10 == 0) occurrence /= 10;
+  return occurrence == 1;
+}
+
+}  // namespace millrace::detail::log

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include <millrace/core/origin.hpp>
+#include <millrace/core/time.hpp>
+
+namespace millrace {
+
+/// A Kafka header. Its value may be null, and a name may repeat.
+struct Header {
+  std::string_view name;
+  std::optional<std::string_view> value;
+};
+
+/// All that a record carries beside its key and value. Its views last only as long as the call that was given it.
+struct RecordInfo {
+  /// Event time. It is set at the source, and no operator changes it.
+  Time time;
+  /// The watermark of the record's source partition just before it was read. Lateness is judged against this.
+  Time watermark;
+  Origin origin;
+  std::span<const Header> headers;
+  /// False when the record came with a null key. Its key is then value-initialized, and is written as null again.
+  bool has_key = true;
+
+  /// The value of the last header of this name.
+  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
+    for (auto each = headers.rbegin(); each != headers.rend(); ++each) {
+      if (each->name == name) return each->value;
+    }
+    return std::nullopt;
+  }
+};
+
+}  // namespace millrace
