@@ -1,0 +1,18 @@
+# Lists the commands.
+cat <<'EOF'
+Usage: ./run COMMAND
+
+  demo                    count generated orders per minute, with no broker
+  build [TARGET...]       make a release build; programs land in build/bin/
+  broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
+  test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
+  lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
+  bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams
+  bench compare [...]     only the comparison; --help lists its options
+  bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
+  exec COMMAND...         run a command with the pinned compiler, CMake and libraries
+
+Each command installs what it needs under ${XDG_CACHE_HOME:-~/.cache}/millrace, which is safe to delete.
+It uses micromamba, mamba or conda from the PATH, or else downloads micromamba from GitHub or from the
+mirror of its releases that MILLRACE_MICROMAMBA_URL names.
+EOF

@@ -1,0 +1,63 @@
+# Checks formatting, warnings and the linters' rules.
+# shellcheck source=../lib/all.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
+
+fix=false
+files=()
+for argument in "$@"; do
+  if [[ $argument == --fix ]]; then
+    fix=true
+  elif [[ -f $argument && $argument == *.[ch]pp ]]; then
+    files+=("$(readlink -f "$argument")")
+  else
+    fail "'$argument' is not a C++ file. Usage: ./run lint [--fix] [FILE...]"
+  fi
+done
+
+cd "$root"
+install_environment "$root/environment-lint.yml"
+linters=$(prefix_of "$root/environment-lint.yml")/bin
+
+# sources PATTERN: prints the project's files of that name.
+sources() { find "$root" \( -path "$root/build*" -o -path "$root/.*" \) -prune -o -type f -name "$1" -print | sort; }
+
+check_format() {
+  note "clang-format ..."
+  "$linters/clang-format" --dry-run --Werror "$@" || fail "the files above are not formatted. Run ./run lint --fix."
+}
+
+check_tidy() {
+  note "clang-tidy ..."
+  printf '%s\0' "$@" | xargs -0 -n 1 -P 2 "$linters/clang-tidy" -p build --quiet \
+    "--extra-arg=--sysroot=$("$CXX" -print-sysroot)" --extra-arg=-fno-caret-diagnostics ||
+    fail "clang-tidy found the faults above."
+}
+
+# The libraries are checked again through the scripts that load them, where every variable has its use.
+check_shell() {
+  local scripts
+  note "shellcheck ..."
+  mapfile -t scripts < <(sources '*.sh')
+  "$linters/shellcheck" --rcfile scripts/shellcheckrc run .ci/run "${scripts[@]}" ||
+    fail "shellcheck found the faults above."
+}
+
+whole_project=false
+if ((${#files[@]} == 0)); then
+  whole_project=true
+  mapfile -t files < <(sources '*.[ch]pp')
+fi
+
+if $fix; then
+  exec "$linters/clang-format" -i "${files[@]}"
+fi
+
+check_format "${files[@]}"
+configure dev
+if $whole_project; then
+  check_shell
+  build
+  mapfile -t files < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u)
+fi
+check_tidy "${files[@]}"
+note "No faults found."

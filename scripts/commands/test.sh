@@ -1,0 +1,15 @@
+# Runs the tests against a broker of their own.
+# shellcheck source=../lib/all.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
+
+configure dev
+build
+make_scratch
+start_broker "$scratch/broker" "$(free_port)"
+export MILLRACE_TEST_BROKERS=$brokers
+cd "$root"
+
+if (($# == 0)); then
+  for script in tests/scripts/*_test.sh; do bash "$script"; done
+fi
+ctest --preset dev "$@"

@@ -1,0 +1,37 @@
+# Configures and builds with the pinned toolchain. Needs conda.sh.
+
+# Points CMake at the pinned compiler and libraries. The environment is not activated: that would bring in conda's own
+# compiler flags, which tune for the oldest processors.
+use_toolchain() {
+  local prefix
+  install_environment "$root/environment.yml"
+  prefix=$(prefix_of "$root/environment.yml")
+  PATH=$prefix/bin:$PATH
+  CC=$prefix/bin/$(uname -m)-conda-linux-gnu-gcc
+  CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
+  CMAKE_PREFIX_PATH=$prefix:$(prefix_of "$root/environment-test.yml")${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+  CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+  export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
+}
+
+# configure PRESET: CMake remembers where it found things, so it starts afresh when the environments have changed.
+configure() {
+  local stamp=$root/build/environments.txt environments options=()
+  use_toolchain
+  [[ $1 == release ]] || install_environment "$root/environment-test.yml"
+  environments=$root:$(prefix_of "$root/environment.yml"):$(prefix_of "$root/environment-test.yml")
+  [[ -f $stamp && $(<"$stamp") == "$environments" ]] || options=(--fresh)
+  quietly "configure the $1 preset" cmake -S "$root" --preset "$1" "${options[@]}"
+  echo "$environments" >"$stamp"
+}
+
+# build [TARGET...]: the named targets, or all. Off a terminal, only a failure is shown.
+build() {
+  local command=(cmake --build "$root/build" --target "${@:-all}")
+  note "Building ${*:-everything} ..."
+  if [[ -t 2 ]]; then
+    "${command[@]}" >&2
+  else
+    quietly "build ${*:-everything}" "${command[@]}"
+  fi
+}

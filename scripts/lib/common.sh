@@ -1,0 +1,62 @@
+# What every script starts from: strict mode, the project's directories, messages and clean-up.
+set -euo pipefail
+shopt -s inherit_errexit
+
+root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/millrace
+
+note() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  note "run: $*"
+  exit 1
+}
+
+# quietly WHAT COMMAND...: shows the command's output only if it fails, and then exits.
+quietly() {
+  local what=$1 output
+  shift
+  output=$("$@" 2>&1) && return
+  tail -n 60 <<<"$output" >&2
+  fail "could not $what. Mend the cause shown above and run the command again."
+}
+
+# A short digest of standard input, for naming what is built from it.
+digest() { sha256sum | cut -c 1-12; }
+
+# at_exit FUNCTION: calls it however the script ends, before those that were registered earlier.
+exit_functions=()
+at_exit() {
+  exit_functions=("$1" "${exit_functions[@]}")
+  trap call_exit_functions EXIT
+}
+
+call_exit_functions() {
+  local name
+  for name in "${exit_functions[@]}"; do "$name" || true; done
+}
+
+# Sets $scratch to a directory that lasts until the script ends.
+make_scratch() {
+  scratch=$(mktemp -d -t millrace.XXXXXX)
+  at_exit remove_scratch
+}
+
+remove_scratch() { rm -rf "$scratch"; }
+
+# install_once DIRECTORY COMMAND...: has the command fill DIRECTORY, unless it already has.
+# A concurrent caller waits, and what an interrupted one left is discarded. The directory is filled in place, since a
+# conda environment cannot be moved.
+install_once() {
+  local directory=$1
+  shift
+  [[ -e $directory/.installed ]] && return
+  mkdir -p "$(dirname "$directory")" || fail "cannot write to $cache. Set XDG_CACHE_HOME to a directory of your own."
+  (
+    flock --nonblock 9 || { note "Waiting for another run to install $directory ..." && flock 9; }
+    [[ -e $directory/.installed ]] && exit
+    rm -rf "$directory"
+    "$@"
+    touch "$directory/.installed"
+  ) 9>"$directory.lock"
+}
