@@ -15,7 +15,7 @@ find_package(fmt REQUIRED)
 find_package(indicators REQUIRED)
 find_package(RdKafka 2.13.2 REQUIRED)
 find_package(RocksDB REQUIRED)
-find_package(simdjson 4 REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 
