@@ -33,12 +33,12 @@ check_tidy() {
     fail "clang-tidy found the faults above."
 }
 
-# The libraries are checked again through the scripts that load them, where every variable has its use.
+# The libraries are checked through the scripts that load them, where their variables are both set and used.
 check_shell() {
   local scripts
   note "shellcheck ..."
-  mapfile -t scripts < <(sources '*.sh')
-  "$linters/shellcheck" --rcfile scripts/shellcheckrc run .ci/run "${scripts[@]}" ||
+  mapfile -t scripts < <(sources '*.sh' | grep -vF "$root/scripts/lib/")
+  "$linters/shellcheck" --rcfile scripts/shellcheckrc --check-sourced run .ci/run "${scripts[@]}" ||
     fail "shellcheck found the faults above."
 }
 

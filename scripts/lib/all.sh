@@ -1,6 +1,11 @@
 # Everything that a command can call. Loading it installs nothing.
+# shellcheck source=common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=conda.sh
 source "$root/scripts/lib/conda.sh"
+# shellcheck source=cmake.sh
 source "$root/scripts/lib/cmake.sh"
+# shellcheck source=java.sh
 source "$root/scripts/lib/java.sh"
+# shellcheck source=kafka.sh
 source "$root/scripts/lib/kafka.sh"

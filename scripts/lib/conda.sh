@@ -66,6 +66,18 @@ create_environment() {
   note "Installing $(basename "$1") into $2 (once) ..."
   MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} quietly "install $1" \
     "$installer" create --yes --prefix "$2" --override-channels --channel conda-forge "${packages[@]}"
+  escape_prefix_in_specs "$2"
+}
+
+# escape_prefix_in_specs PREFIX: conda's GCC has its prefix in its specs, where a space would split it in two.
+escape_prefix_in_specs() {
+  local specs text escaped=${1// /\\ }
+  for specs in "$1"/lib/gcc/*/*/*specs; do
+    [[ -f $specs && $1 != "$escaped" ]] || continue
+    text=$(cat "$specs" && echo .)
+    text=${text//"$1"/"$escaped"}
+    printf %s "${text%.}" >"$specs"
+  done
 }
 
 # install_environment FILE
