@@ -56,6 +56,7 @@ check_format "${files[@]}"
 configure dev
 if $whole_project; then
   check_shell
+  build_peer checkstyle:check
   build
   mapfile -t files < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u)
 fi

@@ -11,5 +11,10 @@ cd "$root"
 
 if (($# == 0)); then
   for script in tests/scripts/*_test.sh; do bash "$script"; done
+  build/bin/compare_tests
 fi
 ctest --preset dev "$@"
+if (($# == 0)); then
+  build_peer
+  run_comparison --check
+fi

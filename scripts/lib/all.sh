@@ -9,3 +9,5 @@ source "$root/scripts/lib/cmake.sh"
 source "$root/scripts/lib/java.sh"
 # shellcheck source=kafka.sh
 source "$root/scripts/lib/kafka.sh"
+# shellcheck source=compare.sh
+source "$root/scripts/lib/compare.sh"

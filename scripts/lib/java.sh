@@ -14,5 +14,6 @@ maven() {
   for store in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
     [[ -r $store ]] && trust=-Djavax.net.ssl.trustStore=$store && break
   done
-  MAVEN_OPTS="$trust ${MAVEN_OPTS:-}" "$java_prefix/bin/mvn" --batch-mode --quiet "-Dmaven.repo.local=$cache/maven" "$@"
+  MAVEN_OPTS="$trust ${MAVEN_OPTS:-}" "$java_prefix/bin/mvn" --batch-mode --no-transfer-progress \
+    "-Dmaven.repo.local=$cache/maven" "$@"
 }

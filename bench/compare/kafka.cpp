@@ -1,0 +1,75 @@
+#include "kafka.hpp"
+
+#include <array>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+namespace compare {
+
+using ErrorText = std::array<char, 512>;
+
+void require(rd_kafka_resp_err_t code, std::string_view action) {
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    throw std::runtime_error(fmt::format("could not {}: {}", action, rd_kafka_err2str(code)));
+  }
+}
+
+Config make_config(const std::string& brokers, std::initializer_list<std::pair<const char*, const char*>> settings) {
+  Config config(rd_kafka_conf_new());
+  const auto set = [&](const char* name, const char* value) {
+    ErrorText error{};
+    if (rd_kafka_conf_set(config.get(), name, value, error.data(), error.size()) != RD_KAFKA_CONF_OK) {
+      throw std::runtime_error(fmt::format("could not set {}: {}", name, error.data()));
+    }
+  };
+  set("bootstrap.servers", brokers.c_str());
+  set("log_level", "3");
+  for (const auto& [name, value] : settings) set(name, value);
+  return config;
+}
+
+Client make_client(rd_kafka_type_t type, Config config) {
+  ErrorText error{};
+  Client client(rd_kafka_new(type, config.get(), error.data(), error.size()));
+  if (!client) throw std::runtime_error(fmt::format("could not make a Kafka client: {}", error.data()));
+  std::ignore = config.release();  // The client owns it now.
+  return client;
+}
+
+Client read_topic(const std::string& brokers, const std::string& topic) {
+  auto consumer = make_client(RD_KAFKA_CONSUMER, make_config(brokers, {{"group.id", "compare"},
+                                                                       {"enable.auto.commit", "false"},
+                                                                       {"enable.auto.offset.store", "false"},
+                                                                       {"enable.partition.eof", "true"},
+                                                                       {"isolation.level", "read_committed"},
+                                                                       {"check.crcs", "true"},
+                                                                       {"fetch.wait.max.ms", "100"},
+                                                                       {"fetch.queue.backoff.ms", "10"}}));
+  const Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> assignment(
+      rd_kafka_topic_partition_list_new(partitions));
+  for (int partition = 0; partition < partitions; ++partition) {
+    rd_kafka_topic_partition_list_add(assignment.get(), topic.c_str(), partition)->offset = RD_KAFKA_OFFSET_BEGINNING;
+  }
+  require(rd_kafka_assign(consumer.get(), assignment.get()), "read " + topic);
+  return consumer;
+}
+
+void create_topic(const std::string& brokers, const std::string& topic) {
+  const auto action = fmt::format("create the topic {} on {}", topic, brokers);
+  const auto admin = make_client(RD_KAFKA_PRODUCER, make_config(brokers, {{"socket.timeout.ms", "15000"}}));
+  const Queue replies(rd_kafka_queue_new(admin.get()));
+  const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request(
+      rd_kafka_NewTopic_new(topic.c_str(), partitions, 1, nullptr, 0));
+  require(rd_kafka_NewTopic_set_config(request.get(), "retention.ms", "-1"), action);
+
+  std::array requests{request.get()};
+  rd_kafka_CreateTopics(admin.get(), requests.data(), requests.size(), nullptr, replies.get());
+  const Owned<rd_kafka_event_t, rd_kafka_event_destroy> reply(rd_kafka_queue_poll(replies.get(), -1));
+  require(rd_kafka_event_error(reply.get()), action);
+  std::size_t count = 0;
+  const auto* results = rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
+  require(rd_kafka_topic_result_error(results[0]), action);
+}
+
+}  // namespace compare

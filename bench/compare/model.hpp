@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "totals.hpp"
+
+namespace compare {
+
+/// Each result's Kafka key and value, byte for byte.
+using Results = std::unordered_map<std::string, std::string>;
+
+/// As in 2026-04-10T14:23:00.000Z.
+std::string format_time(Time time);
+
+/// The right answer, worked out in the plainest way.
+class Model {
+ public:
+  void add(const std::string& customer, Time time, std::int64_t cents);
+
+  /// Adds an order so far past the others that it closes their windows. Its own windows stay open and give no result.
+  void add_closing(const std::string& customer, Time time, std::int64_t cents);
+
+  /// The results of windows of this size, one of which starts every minute.
+  [[nodiscard]] Results results(std::chrono::minutes size) const;
+
+  /// The sum of the fingerprints of all one-minute windows, open or closed.
+  [[nodiscard]] std::size_t checksum() const;
+
+ private:
+  using Minutes = std::unordered_map<std::string, std::map<Minute, Totals>>;
+  Minutes closed_;
+  Minutes open_;
+};
+
+}  // namespace compare

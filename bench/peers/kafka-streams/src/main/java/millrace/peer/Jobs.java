@@ -1,0 +1,64 @@
+package millrace.peer;
+
+import java.time.Duration;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.KStream;
+import org.apache.kafka.streams.kstream.Materialized;
+import org.apache.kafka.streams.kstream.Produced;
+import org.apache.kafka.streams.kstream.Suppressed;
+import org.apache.kafka.streams.kstream.TimeWindows;
+
+/** The topologies of the jobs keyed, rekeyed and hopping. */
+final class Jobs {
+  private static final Duration MINUTE = Duration.ofMinutes(1);
+
+  /**
+   * The input's disorder. It is enough after the repartition too, but only because the input is
+   * already partitioned by customer, so that each partition there is fed by one task.
+   */
+  private static final Duration GRACE = Duration.ofSeconds(1);
+
+  private Jobs() {}
+
+  static Topology topology(String job, String source, String sink) {
+    Serde<String> text = Serdes.String();
+    StreamsBuilder builder = new StreamsBuilder();
+    KStream<String, byte[]> orders =
+        builder.stream(source, Consumed.with(text, Serdes.ByteArray()));
+    KStream<String, Long> cents =
+        job.equals("rekeyed")
+            ? orders.map((key, json) -> centsByCustomer(Order.parse(json, true)))
+            : orders.mapValues(json -> Order.parse(json, false).totalCents());
+
+    cents
+        .groupByKey(Grouped.with(text, Serdes.Long()))
+        .windowedBy(windows(job))
+        .aggregate(
+            () -> Totals.NONE,
+            (customer, amount, totals) -> totals.plus(amount),
+            Materialized.with(text, Totals.SERDE))
+        .suppress(Suppressed.untilWindowCloses(Suppressed.BufferConfig.unbounded()))
+        .toStream()
+        .map(new Results()::format)
+        .to(sink, Produced.with(text, text));
+    return builder.build();
+  }
+
+  private static KeyValue<String, Long> centsByCustomer(Order order) {
+    return KeyValue.pair(order.customerId(), order.totalCents());
+  }
+
+  private static TimeWindows windows(String job) {
+    return switch (job) {
+      case "keyed", "rekeyed" -> TimeWindows.ofSizeAndGrace(MINUTE, GRACE);
+      case "hopping" -> TimeWindows.ofSizeAndGrace(MINUTE.multipliedBy(5), GRACE).advanceBy(MINUTE);
+      default -> throw new IllegalArgumentException("--job is keyed, rekeyed or hopping: " + job);
+    };
+  }
+}
