@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <millrace/codec/descriptor.hpp>
+#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/payload.hpp>
+
+namespace millrace::detail {
+
+/// A `Codec` without its type. It never changes, and is safe from any thread.
+class Format {
+ public:
+  explicit Format(std::vector<std::string> columns = {}) : columns_(std::move(columns)) {}
+  Format(const Format&) = delete;
+  Format& operator=(const Format&) = delete;
+  virtual ~Format() = default;
+
+  virtual void read(const Payload& payload, void* into) const = 0;
+  virtual void write(const void* value, Form form, std::string& out) const = 0;
+  [[nodiscard]] std::span<const std::string> columns() const { return columns_; }
+
+ private:
+  std::vector<std::string> columns_;
+};
+
+using SharedFormat = std::shared_ptr<const Format>;
+
+[[nodiscard]] SharedFormat json_format(const Type& type);
+[[nodiscard]] SharedFormat default_format(const Type& type);
+[[nodiscard]] SharedFormat big_endian_format(const Type& integer);
+[[nodiscard]] SharedFormat custom_format(std::function<void(const void*, std::string&)> encode,
+                                         std::function<void(std::string_view, void*)> decode);
+[[nodiscard]] SharedFormat dynamic_format(std::vector<std::string> columns,
+                                          std::function<void(const Json&, const TextRules&, void*)> from,
+                                          std::function<void(const void*, std::string&)> dump);
+
+}  // namespace millrace::detail

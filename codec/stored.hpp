@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <millrace/codec/descriptor.hpp>
+
+/// Values as state stores and repartition frames hold them. A struct may gain, lose or reorder members between the
+/// program that writes and the one that reads.
+namespace millrace::detail {
+
+void append_stored(const Type& type, const void* value, std::string& out);
+
+/// Overwrites all of `into`; a member that `bytes` lacks takes the value it has in a value-initialized struct. Throws
+/// `Error` if `bytes` are corrupt or hold another kind of value.
+void read_stored(const Type& type, std::string_view bytes, void* into);
+
+}  // namespace millrace::detail
