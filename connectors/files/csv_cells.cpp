@@ -1,0 +1,66 @@
+#include <millrace/connectors/files/csv_cells.hpp>
+
+#include <millrace/connectors/files/text.hpp>
+
+namespace millrace::detail::files {
+namespace {
+
+std::string_view with_single_quotes(std::string_view doubled, BatchMemory& memory) {
+  const std::span<char> text = memory.allocate<char>(doubled.size());
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < doubled.size(); at += doubled[at] == '"' ? 2 : 1) text[size++] = doubled[at];
+  return {text.data(), size};
+}
+
+}  // namespace
+
+inline void CsvCells::push(std::string_view cell) {
+  if (cells_.size() < max_columns) [[likely]] {
+    cells_.emplace_back(cell.data(), cell.size());
+    return;
+  }
+  ++excess_;
+  if (!without_blanks(cell).empty()) excess_width_ = excess_;
+}
+
+CsvCells::Outcome CsvCells::split(std::string_view text, CsvDialect dialect, BatchMemory& memory, bool in_quotes) {
+  cells_.clear();
+  excess_ = excess_width_ = 0;
+  const auto past_blanks = [&](std::size_t at) {
+    while (at < text.size() && is_blank(text[at]) && text[at] != dialect.separator) ++at;
+    return at;
+  };
+  for (std::size_t at = 0; at <= text.size(); ++at) {
+    std::size_t start = at;
+    if (!std::exchange(in_quotes, false)) {
+      at = past_blanks(at);
+      if (at == text.size() || text[at] != '"') {
+        while (at < text.size() && text[at] != dialect.separator) ++at;
+        const std::string_view cell(text.data() + start, at - start);
+        push(dialect.spaced ? without_blanks(cell) : cell);
+        continue;
+      }
+      start = at + 1;
+    }
+    bool doubled = false;
+    for (at = text.find('"', start); at < text.size() && text.substr(at + 1).starts_with('"');) {
+      doubled = true;
+      at = text.find('"', at + 2);
+    }
+    if (at == std::string_view::npos) return Outcome::open_quote;
+    const std::string_view cell = text.substr(start, at - start);
+    push(doubled ? with_single_quotes(cell, memory) : cell);
+    at = past_blanks(at + 1);
+    if (at < text.size() && text[at] != dialect.separator) return Outcome::text_after_quote;
+  }
+  return Outcome::whole;
+}
+
+std::size_t CsvCells::width() const {
+  if (excess_width_ > 0) return max_columns + excess_width_;
+  std::size_t width = cells_.size();
+  while (width > 0 && without_blanks(cells_[width - 1]).empty()) --width;
+  return width;
+}
+
+}  // namespace millrace::detail::files

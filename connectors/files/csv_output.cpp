@@ -1,0 +1,82 @@
+// A header and one row for each record, in UTF-8, quoted as in RFC 4180, with LF at the end of each row. Text that a
+// spreadsheet would run as a formula gets an apostrophe before it.
+
+#include <millrace/connectors/files/flat_output.hpp>
+#include <millrace/connectors/files/text.hpp>
+
+namespace millrace::detail::files {
+namespace {
+
+/// Such as `-5`, `+.5` and `-1.5e3`.
+bool is_plain_number(std::string_view text) {
+  const auto skip = [&text](std::string_view any, std::size_t most = std::string_view::npos) {
+    const std::size_t count = std::min({text.find_first_not_of(any), text.size(), most});
+    text.remove_prefix(count);
+    return count > 0;
+  };
+  constexpr std::string_view digits = "0123456789";
+  skip("+-", 1);
+  const bool has_whole = skip(digits);
+  const bool has_fraction = skip(".", 1) && skip(digits);
+  if (skip("eE", 1)) {
+    skip("+-", 1);
+    if (!skip(digits)) return false;
+  }
+  return (has_whole || has_fraction) && text.empty();
+}
+
+bool would_run(std::string_view text) {
+  constexpr std::string_view starts = "=+-@\t\r";
+  return !text.empty() && starts.find(text.front()) != std::string_view::npos && !is_plain_number(text);
+}
+
+// Any of the three separators is quoted. Otherwise a spreadsheet that expects another would start a cell after it.
+bool needs_quotes(std::string_view text) {
+  const auto is_special = [](char each) {
+    return each == ',' || each == ';' || each == '\t' || each == '"' || each == '\n' || each == '\r';
+  };
+  return std::ranges::any_of(text, is_special) || without_blanks(text).size() != text.size();
+}
+
+void append_text(std::string_view text, std::string& out) {
+  const bool quoted = needs_quotes(text);
+  if (quoted) out.push_back('"');
+  if (would_run(text)) out.push_back('\'');
+  for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos; text.remove_prefix(quote + 1)) {
+    out.append(text.substr(0, quote)).append("\"\"");
+  }
+  out += text;
+  if (quoted) out.push_back('"');
+}
+
+class CsvOutput final : public FlatOutput {
+ public:
+  CsvOutput(OutputFile& file, char separator) : FlatOutput(file), separator_(separator) {}
+
+ private:
+  void print(std::span<const std::string> columns, OutputFile& file) override {
+    const auto print_row = [&](std::span<const FlatCell> row) {
+      for (const FlatCell& cell : row) {
+        if (&cell != row.data()) file.line().push_back(separator_);
+        append_text(cell.text, file.line());
+      }
+      // Other programs would pass over an empty line.
+      if (row.size() == 1 && row.front().text.empty()) file.line() += "\"\"";
+      file.end_line();
+    };
+    std::vector<FlatCell> header;
+    for (const std::string& name : columns) header.push_back({FlatCell::Kind::text, name});
+    print_row(header);
+    for_each_row(print_row);
+  }
+
+  char separator_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileOutput> csv_output(OutputFile& file, char separator) {
+  return std::make_unique<CsvOutput>(file, separator);
+}
+
+}  // namespace millrace::detail::files

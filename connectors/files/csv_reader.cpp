@@ -1,0 +1,158 @@
+#include <millrace/connectors/files/csv_reader.hpp>
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <millrace/connectors/files/text.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail::files {
+namespace {
+
+using Outcome = CsvCells::Outcome;
+using Step = Lines::Step;
+
+constexpr std::size_t most_early_lines = 100;
+constexpr std::size_t most_early_bytes = std::size_t{1} << 20;
+
+constexpr std::string_view not_utf8 = "the row is not UTF-8 text; save the file as CSV UTF-8, or convert it with iconv";
+constexpr std::string_view unclosed =
+    "a quoted cell is never closed; close it, and write a quote inside a quoted cell as two quotes";
+
+/// The separator that a first line such as `sep=;` names for Excel. Saving it again may quote and pad the line.
+std::optional<char> named_separator(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  if (line.size() < 5 || !same_but_for_case(line.substr(0, 4), "sep=")) return std::nullopt;
+  if (line.find_first_not_of(",;\t \"", 5) != std::string_view::npos) return std::nullopt;
+  return line[4];
+}
+
+}  // namespace
+
+CsvReader::CsvReader(InputFile file, FileFormat format, std::span<const std::string> wanted)
+    : FileReader(std::move(file)),
+      wanted_(wanted.begin(), wanted.end()),
+      separators_(format == FileFormat::tsv ? "\t,;" : ",;\t") {}
+
+Step CsvReader::cut() {
+  if (!header_) return seek_header();
+  if (lines().held_count() > 0) return go_on_in_quotes();
+  const Step step = lines().extend();
+  if (step == Step::too_long) add_too_long();
+  if (step != Step::line) return step;
+  const Outcome outcome = cells_.split(lines().held(), header_->dialect, memory());
+  if (outcome != Outcome::open_quote) {
+    take_row(outcome);
+  } else if (lines().number() < unclosed_before_) {
+    give_up_on_quote(unclosed);
+  }
+  return step;
+}
+
+Step CsvReader::seek_header() {
+  const Step step = lines().extend();
+  if (early_lines_.empty() && step != Step::line) {
+    if (step != Step::too_long) return step;
+    throw Error(fmt::format("{}: the header is larger than the limit of {} MiB; check that the file is CSV",
+                            line_of(file().name(), lines().number()), max_record_bytes >> 20));
+  }
+  const std::string_view held = lines().held();
+  if (step == Step::line) {
+    const std::optional<char> named = early_lines_.empty() ? named_separator(held) : std::nullopt;
+    if (named) separators_.assign(1, *named);
+    if (named || without_blanks(held).empty()) {
+      lines().release();
+      return step;
+    }
+    early_lines_.emplace_back(lines().last().data() - held.data(), lines().last().size());
+    if (early_lines_.size() < most_early_lines && held.size() < most_early_bytes) return step;
+  }
+
+  std::vector<std::string_view> early;
+  early.reserve(early_lines_.size());
+  for (const auto& [start, size] : early_lines_) early.push_back(held.substr(start, size));
+  std::optional<CsvHeader> found = find_header({.lines = early,
+                                                .complete = step != Step::starved,
+                                                .wanted = wanted_,
+                                                .separators = separators_,
+                                                .file = file().name(),
+                                                .first_line = lines().number()});
+  if (!found) return step;
+  early_lines_.clear();
+  lines().put_back();
+  for (std::size_t line = 0; line < found->lines; ++line) {
+    lines().release();
+    lines().extend();
+  }
+  for (const std::string& column : found->columns) {
+    if (simdjson::validate_utf8(column)) continue;
+    throw Error(fmt::format("{}: {}", line_of(file().name(), lines().number()), not_utf8));
+  }
+  lines().release();
+  if (!found->columns.empty()) header_ = std::move(found);
+  return Step::line;
+}
+
+Step CsvReader::go_on_in_quotes() {
+  const Step step = lines().extend();
+  if (step == Step::starved) return step;
+  if (step == Step::ended) {
+    give_up_on_quote(unclosed);
+  } else if (step == Step::too_long) {
+    give_up_on_quote(
+        fmt::format("a quoted cell is not closed within the limit of {} MiB for a record; close it, and "
+                    "write a quote inside a quoted cell as two quotes",
+                    max_record_bytes >> 20));
+  } else if (const Outcome outcome = cells_.split(lines().last(), header_->dialect, memory(), true);
+             outcome == Outcome::whole) {
+    take_row(cells_.split(lines().held(), header_->dialect, memory()));
+  } else if (outcome == Outcome::text_after_quote) {
+    give_up_on_quote(unclosed);
+  }
+  return Step::line;
+}
+
+// Only the line that opens the quote is bad. The lines that it swallowed are read again, as rows of their own.
+void CsvReader::give_up_on_quote(std::string_view cause) {
+  unclosed_before_ = std::max(unclosed_before_, lines().number() + lines().held_count() - 1);
+  if (lines().held_count() > 1) {
+    lines().put_back();
+    lines().extend();
+  }
+  add_damage(lines().held(), cause);
+  lines().release();
+}
+
+void CsvReader::take_row(Outcome outcome) {
+  const std::string_view text = lines().held();
+  const std::size_t columns = header_->columns.size();
+  const std::size_t width = cells_.width();
+  if (outcome != Outcome::whole) {
+    add_damage(text, fmt::format("cell {} goes on after its closing quote; quote the whole cell, and write a quote "
+                                 "inside it as two quotes",
+                                 cells_.cells().size()));
+  } else if (width > columns) {
+    add_damage(text, fmt::format("the row has {} cells and the header has {}; put quotes around a cell that holds {:?}",
+                                 width, columns, header_->dialect.separator));
+  } else if (width > 0 && cells_.cells().size() < columns) {
+    add_damage(text, fmt::format("the row has {} of the header's {} cells; complete it or remove it",
+                                 cells_.cells().size(), columns));
+  } else if (!simdjson::validate_utf8(text)) {
+    add_damage(text, not_utf8);
+  } else if (width > 0 && !repeats_header()) {
+    const Row row{.columns = header_->columns, .cells = memory().keep(cells_.cells().first(columns))};
+    RawRecord& record = add();
+    record.value = text;
+    record.row = memory().keep<Row>({&row, 1}).data();
+  }
+  lines().release();
+}
+
+bool CsvReader::repeats_header() const {
+  const std::vector<std::string>& columns = header_->columns;
+  // One cell is little evidence, so it has to be spelled exactly alike.
+  if (columns.size() == 1) return cells_.cells().front() == columns.front();
+  return std::ranges::equal(columns, cells_.cells().first(columns.size()), same_but_for_case, {}, without_blanks);
+}
+
+}  // namespace millrace::detail::files

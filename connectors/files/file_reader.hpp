@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <memory_resource>
+#include <vector>
+
+#include <millrace/connectors/files/lines.hpp>
+#include <millrace/engine/log.hpp>
+
+namespace millrace::detail::files {
+
+/// Holds what the records of one batch point to, beside the file's own bytes.
+class BatchMemory {
+ public:
+  template <class T>
+  std::span<T> allocate(std::size_t count) {
+    return {std::pmr::polymorphic_allocator<T>(&arena_).allocate(count), count};
+  }
+
+  template <class T>
+  std::span<const T> keep(std::span<const T> items) {
+    const std::span<T> copy = allocate<T>(items.size());
+    std::uninitialized_copy(items.begin(), items.end(), copy.begin());
+    return copy;
+  }
+
+  std::string_view keep(std::string_view text) { return {keep<char>(text).data(), text.size()}; }
+
+  void clear() { arena_.release(); }
+
+ private:
+  std::pmr::monotonic_buffer_resource arena_{std::size_t{16} << 10};
+};
+
+/// `orders.csv, line 19`.
+[[nodiscard]] std::string line_of(std::string_view file, std::int64_t line);
+
+/// What the readers of all formats share: batches, offsets and waiting. A format only says how lines become a record.
+class FileReader : public Reader {
+ public:
+  /// Waits for a pipe only while it has no record to give, and gives an empty batch on a signal or after 100 ms.
+  Batch read(std::size_t most) override;
+  [[nodiscard]] std::string locate(const RawRecord& record) const override;
+  [[nodiscard]] std::optional<double> progress() const override { return lines_.progress(); }
+  [[nodiscard]] const InputFile& file() const { return lines_.file(); }
+
+  /// Records before this offset are passed over.
+  void start_at(std::int64_t offset) { first_offset_ = offset; }
+
+ protected:
+  explicit FileReader(InputFile file) : lines_(std::move(file)) {}
+
+  /// Takes a step through `lines()`, and adds one record at most. It is called again after `starved`.
+  virtual Lines::Step cut() = 0;
+
+  /// Adds a record that starts on the first held line. The reference lasts until the next one is added.
+  RawRecord& add();
+  void add_damage(std::string_view text, std::string_view cause);
+  void add_too_long();
+
+  Lines& lines() { return lines_; }
+  BatchMemory& memory() { return memory_; }
+
+ private:
+  Lines lines_;
+  BatchMemory memory_;
+  std::vector<RawRecord> records_;
+  std::int64_t next_offset_ = 0;
+  std::int64_t first_offset_ = 0;
+};
+
+}  // namespace millrace::detail::files

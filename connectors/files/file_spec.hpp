@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace millrace::detail::files {
+
+enum class FileFormat {
+  json_lines,
+  /// A name that ends in `.json`: JSON Lines, though the name makes a single document likely.
+  json,
+  csv,
+  tsv,
+  records,
+  table,
+};
+
+/// One `--input` or `--output`.
+struct FileSpec {
+  enum class Use { input, output };
+
+  /// Reads `TOPIC=[FORMAT:]FILE`. Throws `SetupError`.
+  static FileSpec parse(std::string_view text, Use use);
+
+  std::string topic;
+  FileFormat format = FileFormat::json_lines;
+  std::string path;
+  /// For messages: the path, `standard input` or `standard output`.
+  std::string name;
+  /// Set for `-`, `/dev/stdout`, `/dev/fd/63` and their like. These are used as they are: opening one again would lose
+  /// its position and whether it appends.
+  std::optional<int> inherited;
+};
+
+}  // namespace millrace::detail::files

@@ -1,0 +1,111 @@
+// A JSON Lines file has one value on each line. A `records:` line is an object:
+//
+//   {"topic":"orders","key":"BRL","time":"2026-04-10T14:23:59.999Z","value":…,"headers":{"trace":"a1"}}
+//
+// A missing key, time or value is null. `headers` is there only if the record has any; they keep their order, and a
+// name may repeat. A header's value is a string, null, or {"hex":"00ff"} if it is not UTF-8.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <millrace/connectors/files/file_output.hpp>
+
+namespace millrace::detail::files {
+namespace {
+
+void append_string(std::string_view text, std::string& out) {
+  out.push_back('"');
+  for (const char each : text) {
+    if (static_cast<unsigned char>(each) < 0x20) {
+      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(each));
+      continue;
+    }
+    if (each == '"' || each == '\\') out.push_back('\\');
+    out.push_back(each);
+  }
+  out.push_back('"');
+}
+
+// JSON that is passed through as it came may be pretty-printed. In JSON, a line break can only be white space.
+void append_on_one_line(std::string_view json, std::string& out) {
+  const std::size_t start = out.size();
+  out += json;
+  for (const char line_break : {'\n', '\r'}) {
+    for (std::size_t at = start; (at = out.find(line_break, at)) != std::string::npos;) out[at] = ' ';
+  }
+}
+
+void append_header_value(std::optional<std::string_view> value, std::string& out) {
+  if (!value) {
+    out += "null";
+  } else if (simdjson::validate_utf8(*value)) {
+    append_string(*value, out);
+  } else {
+    out += R"({"hex":")";
+    for (const char each : *value) fmt::format_to(std::back_inserter(out), "{:02x}", static_cast<unsigned char>(each));
+    out += "\"}";
+  }
+}
+
+class JsonLinesOutput final : public FileOutput {
+ public:
+  explicit JsonLinesOutput(OutputFile& file) : file_(file) {}
+
+  [[nodiscard]] Traits traits() const override { return {.key_form = Form::line, .value_form = Form::line}; }
+
+  void write(const OutRecord& record) override {
+    append_on_one_line(record.value.value_or(record.tombstone_json), file_.line());
+    file_.end_line();
+  }
+
+ private:
+  OutputFile& file_;
+};
+
+class RecordsOutput final : public FileOutput {
+ public:
+  RecordsOutput(OutputFile& file, std::string_view topic) : file_(file) {
+    append_string(topic, opening_);
+    opening_ += R"(,"key":)";
+  }
+
+  [[nodiscard]] Traits traits() const override { return {.key_form = Form::json, .value_form = Form::json}; }
+
+  void write(const OutRecord& record) override {
+    std::string& line = file_.line();
+    line += opening_;
+    append_on_one_line(record.key.value_or("null"), line);
+    if (record.time) {
+      line += R"(,"time":")";
+      append_time(*record.time, line);
+      line += R"(","value":)";
+    } else {
+      line += R"(,"time":null,"value":)";
+    }
+    append_on_one_line(record.value.value_or("null"), line);
+    for (const Header& header : record.headers) {
+      line += &header == record.headers.data() ? R"(,"headers":{)" : ",";
+      append_string(header.name, line);
+      line.push_back(':');
+      append_header_value(header.value, line);
+    }
+    line += record.headers.empty() ? "}" : "}}";
+    file_.end_line();
+  }
+
+ private:
+  OutputFile& file_;
+  std::string opening_ = R"({"topic":)";
+};
+
+}  // namespace
+
+std::unique_ptr<FileOutput> json_lines_output(OutputFile& file) { return std::make_unique<JsonLinesOutput>(file); }
+
+std::unique_ptr<FileOutput> records_output(OutputFile& file, std::string_view topic) {
+  return std::make_unique<RecordsOutput>(file, topic);
+}
+
+}  // namespace millrace::detail::files

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <millrace/connectors/files/input_file.hpp>
+
+namespace millrace::detail::files {
+
+/// Cuts a file into lines that end in LF, CRLF or CR, without copying them.
+///
+/// A record may span lines, and a header is found by looking ahead. So lines are held, one more at each `extend`, until
+/// they are released or put back. Views last until the next `fill`.
+class Lines {
+ public:
+  enum class Step {
+    line,
+    /// The held text would pass `max_record_bytes`. If none is held, the long line is passed over.
+    too_long,
+    /// Call `fill`, then try again.
+    starved,
+    ended,
+  };
+
+  /// This many bytes can be read past the end of any view, as simdjson needs.
+  static constexpr std::size_t padding = 64;
+
+  explicit Lines(InputFile file) : file_(std::move(file)) {}
+
+  Step extend();
+  void release();
+  void put_back();
+
+  /// Reads more of the file. False if a pipe gave nothing. Throws `Error` if the file is not text.
+  bool fill();
+
+  /// The held lines with the breaks between them, and the last of them. Neither starts with a byte order mark.
+  [[nodiscard]] std::string_view held() const { return view(start_.at, held_end_); }
+  [[nodiscard]] std::string_view last() const { return view(last_start_, held_end_); }
+  [[nodiscard]] std::int64_t held_count() const { return next_.line - start_.line; }
+
+  /// The number of the first held line, from 1.
+  [[nodiscard]] std::int64_t number() const { return start_.line; }
+
+  /// What has been read from the first held line on, whether or not it is whole.
+  [[nodiscard]] std::string_view ahead() const { return view(start_.at, end_); }
+
+  [[nodiscard]] std::optional<double> progress() const;
+  [[nodiscard]] const InputFile& file() const { return file_; }
+
+ private:
+  // Every position is an index into `buffer_`.
+  struct Place {
+    std::size_t at = 0;
+    std::int64_t line = 1;
+    // An LF here is the second half of a CRLF.
+    bool after_cr = false;
+  };
+
+  [[nodiscard]] std::string_view view(std::size_t from, std::size_t to) const;
+  std::size_t find_break();
+  void pass_break(std::size_t at);
+  void refuse_unless_text() const;
+
+  InputFile file_;
+  std::vector<char> buffer_;
+  std::size_t end_ = 0;
+  std::int64_t dropped_ = 0;
+  Place start_;
+  Place next_;
+  std::size_t last_start_ = 0;
+  std::size_t held_end_ = 0;
+  // How far each kind of break has been looked for, so that no byte is searched twice for the kind that a file lacks.
+  std::size_t next_lf_ = 0;
+  std::size_t next_cr_ = 0;
+  bool is_text_ = false;
+  bool in_long_line_ = false;
+  bool at_end_ = false;
+};
+
+}  // namespace millrace::detail::files

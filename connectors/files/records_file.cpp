@@ -1,0 +1,173 @@
+// A record in the spool, in the terms of codec/wire.hpp:
+//
+//   line       signed
+//   damage     bytes
+//   key        optional bytes
+//   value      optional bytes
+//   timestamp  optional signed
+//   headers    a varint count, then for each a name (bytes) and a value (optional bytes)
+//
+// An optional is a byte, 0 or 1, and after a 1 its content.
+
+#include <millrace/connectors/files/records_file.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/wire.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::files {
+namespace {
+
+void append_optional(std::optional<std::string_view> bytes, std::string& out) {
+  out.push_back(bytes ? 1 : 0);
+  if (bytes) wire::append_bytes(*bytes, out);
+}
+
+std::optional<std::string_view> read_optional(wire::Reader& in) {
+  return in.byte() != 0 ? std::optional(in.bytes()) : std::nullopt;
+}
+
+void append_record(const RawRecord& record, std::string& out) {
+  wire::append_signed(record.line, out);
+  wire::append_bytes(record.damage, out);
+  append_optional(record.key, out);
+  append_optional(record.value, out);
+  out.push_back(record.timestamp ? 1 : 0);
+  if (record.timestamp) wire::append_signed(millis(*record.timestamp), out);
+  wire::append_varint(record.headers.size(), out);
+  for (const Header& header : record.headers) {
+    wire::append_bytes(header.name, out);
+    append_optional(header.value, out);
+  }
+}
+
+RawRecord read_record(wire::Reader& in, BatchMemory& memory) {
+  RawRecord record;
+  record.line = in.signed_varint();
+  record.damage = in.bytes();
+  record.key = read_optional(in);
+  record.value = read_optional(in);
+  if (in.byte() != 0) record.timestamp = time_at(in.signed_varint());
+  if (const std::size_t count = in.varint(); count > 0) {
+    const std::span<Header> headers = memory.allocate<Header>(count);
+    for (Header& header : headers) std::construct_at(&header, Header{.name = in.bytes(), .value = read_optional(in)});
+    record.headers = headers;
+  }
+  return record;
+}
+
+class SpooledReader final : public Reader {
+ public:
+  SpooledReader(const Spool& spool, std::size_t lane, std::string name, std::int64_t first_offset)
+      : cursor_(spool, lane), name_(std::move(name)), size_(spool.bytes_in(lane)), first_offset_(first_offset) {}
+
+  Batch read(std::size_t most) override {
+    records_.clear();
+    memory_.clear();
+    if (block_.done()) {
+      block_ = wire::Reader(cursor_.next());
+      loaded_ += std::ssize(block_.rest());
+    }
+    while (records_.size() < most && !block_.done()) {
+      RawRecord record = read_record(block_, memory_);
+      record.offset = next_offset_++;
+      if (record.offset >= first_offset_) records_.push_back(record);
+    }
+    return {.records = records_,
+            .position = std::max(next_offset_, first_offset_),
+            .state = done() == size_ ? Batch::State::ended : Batch::State::behind};
+  }
+
+  [[nodiscard]] std::string locate(const RawRecord& record) const override { return line_of(name_, record.line); }
+
+  [[nodiscard]] std::optional<double> progress() const override {
+    return size_ == 0 ? 1.0 : static_cast<double>(done()) / static_cast<double>(size_);
+  }
+
+ private:
+  [[nodiscard]] std::int64_t done() const { return loaded_ - std::ssize(block_.rest()); }
+
+  Spool::Cursor cursor_;
+  std::string name_;
+  std::int64_t size_;
+  std::int64_t first_offset_;
+  std::int64_t next_offset_ = 0;
+  std::int64_t loaded_ = 0;
+  wire::Reader block_{{}};
+  BatchMemory memory_;
+  std::vector<RawRecord> records_;
+};
+
+/// Gives a batch that was read ahead, and then the rest.
+class ResumedReader final : public Reader {
+ public:
+  ResumedReader(Batch first, std::unique_ptr<Reader> rest) : first_(first), rest_(std::move(rest)) {}
+
+  Batch read(std::size_t most) override {
+    return first_.records.empty() || most == 0 ? rest_->read(most) : std::exchange(first_, {});
+  }
+  [[nodiscard]] std::string locate(const RawRecord& record) const override { return rest_->locate(record); }
+  [[nodiscard]] std::optional<double> progress() const override { return rest_->progress(); }
+
+ private:
+  Batch first_;
+  std::unique_ptr<Reader> rest_;
+};
+
+/// One record, or none at the end.
+Batch wait_for_record(RecordsReader& reader) {
+  for (;;) {
+    const Batch batch = reader.read(1);
+    if (!batch.records.empty() || batch.state == Batch::State::ended) return batch;
+    if (reader.file().interrupted()) throw Error(fmt::format("interrupted while reading {}", reader.file().name()));
+  }
+}
+
+bool names_several_partitions(RecordsReader& reader) {
+  while (!wait_for_record(reader).records.empty()) {
+    if (reader.named_partition() > 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+RecordsFile::RecordsFile(InputFile file, const std::string& topic, const TextRules* rules)
+    : name_(file.name()), reader_(std::make_unique<RecordsReader>(std::move(file), topic, rules)) {
+  first_ = wait_for_record(*reader_);
+  if (first_.records.empty() && reader_->other_topic()) {
+    log::warning(fmt::format("{} has no line of topic {}; its lines of other topics, such as {:?}, are passed over",
+                             name_, topic, *reader_->other_topic()));
+  }
+  bool several = reader_->named_partition().has_value();
+  if (reader_->file().size()) {
+    RecordsReader scout(reader_->file().again(), topic, rules);
+    several = names_several_partitions(scout);
+  }
+  if (several && !first_.records.empty()) {
+    deal_out();
+  } else {
+    reader_->expect_one_partition();
+  }
+}
+
+void RecordsFile::deal_out() {
+  spool_.emplace();
+  std::string entry;
+  for (; !first_.records.empty(); first_ = wait_for_record(*reader_)) {
+    entry.clear();
+    append_record(first_.records.front(), entry);
+    spool_->append(reader_->named_partition().value_or(0), entry);
+  }
+  spool_->seal();
+  reader_.reset();
+}
+
+std::unique_ptr<Reader> RecordsFile::open(std::int32_t partition, std::int64_t offset) {
+  if (spool_) return std::make_unique<SpooledReader>(*spool_, partition, name_, offset);
+  reader_->start_at(offset);
+  return std::make_unique<ResumedReader>(offset > 0 ? Batch() : first_, std::move(reader_));
+}
+
+}  // namespace millrace::detail::files

@@ -1,0 +1,161 @@
+#include <millrace/connectors/files/records_reader.hpp>
+
+#include <charconv>
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <millrace/codec/text_rules.hpp>
+#include <millrace/connectors/files/text.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail::files {
+namespace {
+
+namespace json = simdjson::ondemand;
+static_assert(Lines::padding >= simdjson::SIMDJSON_PADDING);
+
+/// The members of a line, not yet understood. Each is JSON text, and none if it is null or absent.
+struct Members {
+  std::optional<std::string_view> topic;
+  std::optional<std::string_view> key;
+  std::optional<std::string_view> value;
+  std::optional<std::string_view> time;
+  std::optional<std::string_view> partition;
+  std::optional<std::string_view> headers;
+  bool has_value = false;
+};
+
+std::optional<std::string_view> text_of(json::value value) {
+  const std::string_view text = without_blanks(value.raw_json().value());
+  return text == "null" ? std::nullopt : std::optional(text);
+}
+
+}  // namespace
+
+/// Throws `BadRecord` or `simdjson_error`. Every text that it is given lies in a line, so it is followed by padding.
+class RecordsReader::Parser {
+ public:
+  explicit Parser(const TextRules* rules) : rules_(rules_or_default(rules)) {}
+
+  Members members(std::string_view line) {
+    json::document document = iterate(line);
+    if (document.type() != json::json_type::object) throw BadRecord("a records: line must be a JSON object");
+    Members found;
+    for (json::field field : document.get_object()) {
+      const std::string_view name = field.unescaped_key();
+      const std::optional<std::string_view> text = text_of(field.value());
+      if (name == "topic") found.topic = text;
+      if (name == "key") found.key = text;
+      if (name == "value") found.value = text;
+      if (name == "time") found.time = text;
+      if (name == "partition") found.partition = text;
+      if (name == "headers") found.headers = text;
+      found.has_value |= name == "value";
+    }
+    if (!document.at_end()) throw BadRecord("more follows the object; each record needs a line of its own");
+    return found;
+  }
+
+  /// The result lasts until the next call.
+  std::string_view string(std::string_view field, std::string_view text) {
+    if (!text.starts_with('"')) throw BadRecord(std::string(field), "it must be a string");
+    if (text.find('\\') == std::string_view::npos) return text.substr(1, text.size() - 2);
+    return iterate(text).get_string();
+  }
+
+  Time time(std::string_view text) {
+    // A pattern is for the times that are written as text, here or in the value.
+    const bool numbers_have_rule = rules_.options().time_format.starts_with("epoch-");
+    const std::string_view spelled = text.starts_with('"') ? string("time", text) : text;
+    try {
+      return (text.starts_with('"') || numbers_have_rule ? rules_ : rules_or_default(nullptr)).time(spelled);
+    } catch (const BadRecord& bad) {
+      throw BadRecord("time", bad.cause());
+    }
+  }
+
+  static std::int32_t partition(std::string_view text) {
+    std::int32_t number = -1;
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, number).ptr != end || number < 0 || number >= max_file_partitions) {
+      throw BadRecord("partition", fmt::format("it must be a whole number from 0 to {}", max_file_partitions - 1));
+    }
+    return number;
+  }
+
+  std::span<const Header> headers(std::string_view text, BatchMemory& memory) {
+    if (!text.starts_with('{')) throw BadRecord("headers", R"(it must be an object, such as {"trace":"a1"})");
+    headers_.clear();
+    json::document document = iterate(text);
+    for (json::field field : document.get_object()) {
+      const std::string_view name = memory.keep(field.unescaped_key().value());
+      headers_.push_back({name, header_value(field.value(), memory)});
+    }
+    return memory.keep<Header>(headers_);
+  }
+
+ private:
+  json::document iterate(std::string_view text) {
+    return parser_.iterate(text.data(), text.size(), text.size() + Lines::padding);
+  }
+
+  static std::optional<std::string_view> header_value(json::value value, BatchMemory& memory) {
+    if (value.type() == json::json_type::string) return memory.keep(value.get_string().value());
+    if (value.is_scalar()) return text_of(value);
+    std::string_view hex;
+    bool valid = value["hex"].get(hex) == simdjson::SUCCESS && hex.size() % 2 == 0;
+    const std::span<std::uint8_t> bytes = memory.allocate<std::uint8_t>(hex.size() / 2);
+    for (std::size_t i = 0; valid && i < bytes.size(); ++i) {
+      const char* const pair = hex.data() + 2 * i;
+      valid = std::from_chars(pair, pair + 2, bytes[i], 16).ptr == pair + 2;
+    }
+    if (!valid) throw BadRecord("headers", R"(a header's value must be a string, null, or bytes as {"hex":"00ff"})");
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+
+  const TextRules& rules_;
+  json::parser parser_;
+  std::vector<Header> headers_;
+};
+
+RecordsReader::RecordsReader(InputFile file, std::string topic, const TextRules* rules)
+    : JsonLinesReader(std::move(file), FileFormat::records),
+      topic_(std::move(topic)),
+      parser_(std::make_unique<Parser>(rules)) {}
+
+RecordsReader::~RecordsReader() = default;
+
+void RecordsReader::take(std::string_view line) {
+  partition_.reset();
+  try {
+    const Members members = parser_->members(line);
+    if (!members.has_value) {
+      throw BadRecord("a records: line needs a \"value\"; if each line is a value itself, read the file as jsonl:");
+    }
+    if (const std::string_view topic = members.topic ? parser_->string("topic", *members.topic) : topic_;
+        topic != topic_) {
+      if (!other_topic_) other_topic_ = topic;
+      return;
+    }
+    if (members.partition) partition_ = Parser::partition(*members.partition);
+    if (one_partition_ && partition_ > 0) {
+      throw BadRecord("partition",
+                      "the first line of this pipe named none, so it is read as one; name a partition on the first "
+                      "line too, or save the lines to a file");
+    }
+    const auto time = members.time ? std::optional(parser_->time(*members.time)) : std::nullopt;
+    const auto headers = members.headers ? parser_->headers(*members.headers, memory()) : std::span<const Header>();
+    RawRecord& record = add();
+    record.key = members.key;
+    record.value = members.value;
+    record.timestamp = time;
+    record.headers = headers;
+  } catch (const BadRecord& bad) {
+    add_damage(line, bad.what());
+  } catch (const simdjson::simdjson_error& error) {
+    add_damage(line, fmt::format("the line is not valid JSON: {}", simdjson::error_message(error.error())));
+  }
+}
+
+}  // namespace millrace::detail::files

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <millrace/connectors/files/file_descriptor.hpp>
+
+namespace millrace::detail::files {
+
+/// Entries that wait on disk, in any number of lanes. Each lane gives them back in order, a block of whole entries at a
+/// time. All lanes share one file without a name, so they need one descriptor and a killed process leaves nothing.
+class Spool {
+ public:
+  Spool();
+
+  void append(std::size_t lane, std::string_view entry);
+
+  /// Ends the writing. Call it before reading.
+  void seal();
+
+  [[nodiscard]] std::size_t lanes() const { return lanes_.size(); }
+  [[nodiscard]] std::int64_t bytes_in(std::size_t lane) const { return lanes_[lane].bytes; }
+
+  /// Reads one lane. It must not outlive the spool.
+  class Cursor {
+   public:
+    Cursor(const Spool& spool, std::size_t lane);
+
+    /// The next block, which lasts until the next call. Empty at the end.
+    std::string_view next();
+
+   private:
+    const Spool* spool_;
+    std::int64_t at_;
+    std::string block_;
+  };
+
+ private:
+  static constexpr std::int64_t none = -1;
+
+  struct Lane {
+    std::string pending;
+    std::int64_t first_block = none;
+    std::int64_t last_block = none;
+    std::int64_t bytes = 0;
+  };
+
+  void write_block(Lane& lane, std::string_view entries);
+  void write_at(std::int64_t at, std::string_view bytes);
+  void read_at(std::int64_t at, void* into, std::size_t size) const;
+
+  FileDescriptor file_;
+  std::int64_t size_ = 0;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace millrace::detail::files
