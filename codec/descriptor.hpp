@@ -72,6 +72,9 @@ struct Field {
   [[nodiscard]] const void* in(const void* object) const { return static_cast<const char*>(object) + offset; }
 };
 
+/// Of one record. Hana's macros stop at fewer.
+inline constexpr std::size_t max_fields = 64;
+
 struct Layout {
   std::vector<Field> fields;
   /// A value-initialized record, from which defaults are copied.

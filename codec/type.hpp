@@ -29,6 +29,7 @@ Field field_at(const T& object, const Member& member, std::string_view name = {}
 template <class T, class... Names, class... Gets>
 Layout layout_of_record(boost::hana::tuple<boost::hana::pair<Names, Gets>...>* /*accessors*/) {
   const T& object = prototype_of<T>();
+  static_assert(sizeof...(Names) <= max_fields, "a struct may have 64 members: move some into a nested struct");
   static_assert((std::is_lvalue_reference_v<std::invoke_result_t<Gets, const T&>> && ...),
                 "millrace needs data members: declare the struct with BOOST_HANA_ADAPT_STRUCT, not with getters");
   return std::apply(

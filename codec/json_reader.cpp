@@ -1,0 +1,309 @@
+#include <millrace/codec/json_reader.hpp>
+
+#include <algorithm>
+#include <exception>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/json_editor.hpp>
+#include <millrace/codec/json_scanner.hpp>
+#include <millrace/codec/opaque.hpp>
+#include <millrace/codec/scalar_reader.hpp>
+#include <millrace/codec/values.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using Value = JsonScanner::Value;
+
+constexpr bool starts_number(char first) { return first == '-' || is_digit(first); }
+
+/// True if an object in it repeats a name.
+bool read_dynamic(JsonScanner& in, Value& value, Json& into) {
+  JsonEditor editor(into);
+  bool repeats = false;
+  switch (const char first = JsonScanner::first_char(value)) {
+    case '{': {
+      std::size_t count = 0;
+      JsonScanner::Object object = JsonScanner::object(value);
+      in.for_each_member(object, [&](std::string_view name, Value& member) {
+        repeats |= read_dynamic(in, member, editor.member(count++, name));
+      });
+      editor.finish(Json::Kind::object, count);
+      return editor.merge_repeats() || repeats;
+    }
+    case '[':
+      editor.finish(Json::Kind::array, in.for_each_element(value, [&](std::size_t index, Value& element) {
+        repeats |= read_dynamic(in, element, editor.element(index));
+      }));
+      return repeats;
+    case '"':
+      editor.set_scalar(Json::Kind::string, in.content(value));
+      return false;
+    default:
+      const std::string_view token = JsonScanner::token(value);
+      if (first == 'n') {
+        editor.set_scalar(Json::Kind::null, "");
+      } else {
+        editor.set_scalar(starts_number(first) ? Json::Kind::number : Json::Kind::boolean, token);
+      }
+      return false;
+  }
+}
+
+enum class Fit { none, possible, natural };
+
+/// How well a type suits the JSON value that starts with `token`, as the alternative of a variant.
+Fit fit_of(const Type& type, std::string_view token) {
+  const char first = token.front();
+  const auto when = [](bool suits, Fit fit = Fit::natural) { return suits ? fit : Fit::none; };
+  switch (type.kind) {
+    case Kind::nothing:
+      return when(first == 'n');
+    case Kind::boolean:
+      return when(first == 't' || first == 'f');
+    case Kind::integer:
+    case Kind::real: {
+      const bool whole = token.find_first_of(".eE") == std::string_view::npos;
+      return when(starts_number(first), whole == (type.kind == Kind::integer) ? Fit::natural : Fit::possible);
+    }
+    case Kind::string:
+    case Kind::bytes:
+      return when(first == '"');
+    case Kind::time:
+    case Kind::duration:
+    case Kind::enumeration:
+      return first == '"' ? Fit::natural : when(starts_number(first), Fit::possible);
+    case Kind::optional:
+      return first == 'n' ? Fit::natural : fit_of(*type.element, token);
+    case Kind::list:
+    case Kind::set:
+    case Kind::tuple:
+      return when(first == '[');
+    case Kind::map:
+    case Kind::record:
+      return when(first == '{');
+    case Kind::variant: {
+      Fit best = Fit::none;
+      for (const Field& alternative : type.layout().fields) best = std::max(best, fit_of(*alternative.type, token));
+      return best;
+    }
+    default:
+      return Fit::possible;
+  }
+}
+
+class TypedReader {
+ public:
+  TypedReader(JsonScanner& in, const TextRules& rules) : in_(in), rules_(rules) {}
+
+  void read(const Type& type, Value& value, void* into) {
+    const char first = JsonScanner::first_char(value);
+    switch (type.kind) {
+      case Kind::string:
+        if (first != '"') break;
+        as<std::string>(into).assign(in_.content(value));
+        return;
+      case Kind::integer:
+      case Kind::real:
+        if (!starts_number(first)) break;
+        return read_number_token(type, value, into);
+      case Kind::time:
+        if (first != '"' && !starts_number(first)) break;
+        return read_time(type, first == '"' ? in_.content(value) : JsonScanner::token(value), rules_, into);
+      case Kind::record:
+        if (first != '{') break;
+        return read_record(type.layout(), value, into);
+      case Kind::optional:
+        if (first != 'n') return read(*type.element, value, type.choice->select(into, 1));
+        type.choice->select(into, 0);
+        return in_.skip(value);
+      default:
+        if (read_rarer(type, first, value, into)) return;
+    }
+    mismatch(type, value);
+  }
+
+ private:
+  [[noreturn, gnu::cold]] static void mismatch(const Type& type, Value& value) {
+    throw_mismatch(expectation_of(type), JsonScanner::token(value));
+  }
+
+  /// False if the value is of the wrong kind.
+  [[gnu::noinline]] bool read_rarer(const Type& type, char first, Value& value, void* into) {
+    if (fit_of(type, JsonScanner::token(value)) == Fit::none) return false;
+    switch (type.kind) {
+      case Kind::boolean:
+        store(first == 't', into);
+        return true;
+      case Kind::enumeration:
+        if (type.layout().fields.empty() == (first == '"')) return false;
+        [[fallthrough]];
+      case Kind::bytes:
+      case Kind::duration:
+        if (first == '"') {
+          read_text(type, in_.content(value), rules_, into);
+        } else {
+          read_number_token(type, value, into);
+        }
+        return true;
+      case Kind::list:
+      case Kind::set:
+        type.collection->finish(into, in_.for_each_element(value, [&](std::size_t index, Value& element) {
+          type.collection->put(into, index, [&](void*, void* slot) { read(*type.element, element, slot); });
+        }));
+        return true;
+      case Kind::map:
+        read_map(type, value, into);
+        return true;
+      case Kind::tuple:
+        read_tuple(type, value, into);
+        return true;
+      case Kind::variant:
+        read_variant(type, value, into);
+        return true;
+      case Kind::json:
+        read_dynamic(in_, value, as<Json>(into));
+        return true;
+      case Kind::custom: {
+        Json embedded;
+        read_dynamic(in_, value, embedded);
+        run_decoder([&] { type.custom->decode(opaque_from(embedded), into); });
+        return true;
+      }
+      default:
+        return true;
+    }
+  }
+
+  static void read_number_token(const Type& type, Value& value, void* into) {
+    std::int64_t whole = 0;
+    if (type.kind == Kind::integer && JsonScanner::read_short_integer(value, whole) &&
+        store_integer(type, whole, into)) {
+      return;
+    }
+    read_number(type, *Decimal::parse(JsonScanner::token(value)), into);
+  }
+
+  void read_record(const Layout& layout, Value& value, void* into) {
+    const Field* const fields = layout.fields.data();
+    const std::size_t count = layout.fields.size();
+    FieldSet seen;
+    std::size_t next = 0;
+    JsonScanner::Object object = JsonScanner::object(value);
+    in_.for_each_member(object, [&](std::string_view name, Value& member) {
+      std::size_t index = next;
+      if (index >= count || fields[index].name != name) {
+        index = std::ranges::find(fields, fields + count, name, &Field::name) - fields;
+        if (index == count) return in_.skip(member);
+      }
+      next = index + 1;
+      const Field& field = fields[index];
+      const bool wants_default = field.defaulted && JsonScanner::first_char(member) == 'n' &&
+                                 field.type->kind != Kind::optional && field.type->kind != Kind::json;
+      seen[index] = !wants_default;
+      if (wants_default) return in_.skip(member);
+      read(*field.type, member, field.in(into));
+    });
+    for (std::size_t i = 0; i < count; ++i) {
+      if (seen[i]) continue;
+      if (!may_be_missing(fields[i])) throw_missing(fields[i]);
+      fill_missing(layout, fields[i], into);
+    }
+  }
+
+  void read_map(const Type& type, Value& value, void* into) {
+    // A key is the program's own text, whatever the settings for the input's times and numbers.
+    const TextRules& plain_rules = type.key->kind == Kind::time ? rules_ : rules_or_default(nullptr);
+    std::size_t count = 0;
+    JsonScanner::Object object = JsonScanner::object(value);
+    in_.for_each_member(object, [&](std::string_view name, Value& member) {
+      type.collection->put(into, count++, [&](void* key, void* element) {
+        read_text(*type.key, name, plain_rules, key);
+        read(*type.element, member, element);
+      });
+    });
+    type.collection->finish(into, count);
+  }
+
+  void read_tuple(const Type& type, Value& value, void* into) {
+    const std::vector<Field>& fields = type.layout().fields;
+    const std::size_t count = in_.for_each_element(value, [&](std::size_t index, Value& element) {
+      if (index >= fields.size()) return in_.skip(element);
+      read(*fields[index].type, element, fields[index].in(into));
+    });
+    if (count != fields.size()) throw BadRecord(fmt::format("expected {}, found {}", expectation_of(type), count));
+  }
+
+  void read_variant(const Type& type, Value& value, void* into) {
+    const std::vector<Field>& alternatives = type.layout().fields;
+    const std::string_view token = JsonScanner::token(value);
+    const auto is_record = [](const Field& alternative) { return alternative.type->kind == Kind::record; };
+    Json tag;
+    bool is_spent = false;
+    if (token == "{" && std::ranges::any_of(alternatives, is_record)) is_spent = !look_for_tag(value, tag);
+
+    std::exception_ptr first_fault;
+    for (const Fit wanted : {Fit::natural, Fit::possible}) {
+      // A struct that the tag names comes before a map, wherever it was declared.
+      for (const bool records : {true, false}) {
+        for (const Field& alternative : alternatives) {
+          if (is_record(alternative) != records || fit_of(*alternative.type, token) != wanted) continue;
+          if (records && (!tag.is_string() || tag.scalar_text() != alternative.name)) continue;
+          try {
+            void* held = type.choice->select(into, &alternative - alternatives.data());
+            return is_spent ? read_json(*alternative.type, "{}", rules_, held) : read(*alternative.type, value, held);
+          } catch (const BadRecord&) {
+            // Only a scalar can be read again.
+            if (token == "{" || token == "[") throw;
+            if (!first_fault) first_fault = std::current_exception();
+          }
+        }
+      }
+    }
+    if (first_fault) std::rethrow_exception(first_fault);
+    throw BadRecord("type", fmt::format("expected {}, found {}", expectation_of(type),
+                                        tag.is_null() ? "no type" : "the type " + excerpt(tag.text())));
+  }
+
+  /// Looks through an object and goes back to its start. False if it is empty, as that cannot be entered again.
+  bool look_for_tag(Value& value, Json& tag) {
+    JsonScanner::Object object = JsonScanner::object(value);
+    in_.for_each_member(object, [&](std::string_view name, Value& member) {
+      if (name != "type") return in_.skip(member);
+      read_dynamic(in_, member, tag);
+    });
+    bool has_members = false;
+    JsonScanner::check(object.reset().get(has_members));
+    return has_members;
+  }
+
+  JsonScanner& in_;
+  const TextRules& rules_;
+};
+
+void read_once(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  JsonScanner::scan(text, [&](JsonScanner& in, Value& root) { TypedReader(in, rules).read(type, root, into); });
+}
+
+}  // namespace
+
+void read_json(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  try {
+    read_once(type, text, rules, into);
+  } catch (const BadRecord&) {
+    // Broken JSON is the better explanation, if there is any. And the fault may lie in a value that a repeat of its
+    // name replaces.
+    Json whole;
+    bool repeats = false;
+    JsonScanner::scan(text, [&](JsonScanner& in, Value& root) { repeats = read_dynamic(in, root, whole); });
+    if (!repeats) throw;
+    read_once(type, whole.dump(), rules, into);
+  }
+}
+
+void read_json(std::string_view text, Json& into) {
+  JsonScanner::scan(text, [&](JsonScanner& in, Value& root) { read_dynamic(in, root, into); });
+}
+
+}  // namespace millrace::detail

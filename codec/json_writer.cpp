@@ -1,0 +1,141 @@
+#include <millrace/codec/json_writer.hpp>
+
+#include <cmath>
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/opaque.hpp>
+#include <millrace/codec/scalar_reader.hpp>
+#include <millrace/codec/text.hpp>
+#include <millrace/codec/values.hpp>
+
+namespace millrace::detail {
+namespace {
+
+template <class T>
+void append_number(T value, std::string& out) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isfinite(value)) {
+      out += "null";
+      return;
+    }
+  }
+  std::array<char, 48> digits;
+  out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value) - digits.data());
+}
+
+/// Ends a list in which a comma follows every entry.
+void close(char bracket, std::string& out) {
+  if (out.back() == ',') out.pop_back();
+  out += bracket;
+}
+
+/// A variant's `tag`, if not empty, goes first, and takes the place of a field of the same name.
+void append_record(const Type& type, const void* value, std::string_view tag, std::string& out) {
+  out += '{';
+  if (!tag.empty()) {
+    append_quoted(tag, out += "\"type\":");
+    out += ',';
+  }
+  for (const Field& field : type.layout().fields) {
+    if (!tag.empty() && field.name == "type") continue;
+    append_quoted(field.name, out);
+    append_json(*field.type, field.in(value), out += ':');
+    out += ',';
+  }
+  close('}', out);
+}
+
+/// A string from which `read_text` gets the key back.
+void append_map_key(const Type& type, const void* key, std::string& out) {
+  if (type.kind == Kind::custom) return append_quoted(encoded(type, key), out);
+  const std::size_t start = out.size();
+  append_json(type, key, out);
+  if (out[start] == '"' && is_written_as_text(type)) return;
+  const std::string json = out.substr(start);
+  out.resize(start);
+  append_quoted(json, out);
+}
+
+void append_enum(const Type& type, const void* value, std::string& out) {
+  const Int128 number = load_integer(*type.element, value);
+  for (const Field& name : type.layout().fields) {
+    if (name.value == static_cast<std::int64_t>(number)) return append_quoted(name.name, out);
+  }
+  append_number(number, out);
+}
+
+}  // namespace
+
+void append_json_number(double value, std::string& out) { append_number(value, out); }
+
+void append_json(const Type& type, const void* value, std::string& out) {
+  switch (type.kind) {
+    case Kind::nothing:
+      out += "null";
+      return;
+    case Kind::boolean:
+      out += as<bool>(value) ? "true" : "false";
+      return;
+    case Kind::integer: {
+      const Int128 number = load_integer(type, value);
+      const auto narrow = static_cast<std::int64_t>(number);
+      return narrow == number ? append_number(narrow, out) : append_number(number, out);
+    }
+    case Kind::real:
+      return type.size == sizeof(float) ? append_number(load<float>(value), out)
+                                        : append_number(load<double>(value), out);
+    case Kind::string:
+      return append_quoted(as<std::string>(value), out);
+    case Kind::bytes:
+      append_base64(as<Bytes>(value).data, out += '"');
+      return out.push_back('"');
+    case Kind::time:
+      append_time(load_time(type, value), out += '"');
+      return out.push_back('"');
+    case Kind::duration:
+      return append_json(*type.element, value, out);
+    case Kind::enumeration:
+      return append_enum(type, value, out);
+    case Kind::optional:
+      if (const void* held = type.choice->get(value)) return append_json(*type.element, held, out);
+      out += "null";
+      return;
+    case Kind::list:
+    case Kind::set:
+    case Kind::map:
+      out += type.kind == Kind::map ? '{' : '[';
+      type.collection->for_each(value, [&](const void* key, const void* element) {
+        if (key != nullptr) {
+          append_map_key(*type.key, key, out);
+          out += ':';
+        }
+        append_json(*type.element, element, out);
+        out += ',';
+      });
+      return close(type.kind == Kind::map ? '}' : ']', out);
+    case Kind::tuple:
+      out += '[';
+      for (const Field& field : type.layout().fields) {
+        append_json(*field.type, field.in(value), out);
+        out += ',';
+      }
+      return close(']', out);
+    case Kind::variant: {
+      const Field& alternative = alternative_of(type, value);
+      const void* held = type.choice->get(value);
+      return alternative.type->kind == Kind::record ? append_record(*alternative.type, held, alternative.name, out)
+                                                    : append_json(*alternative.type, held, out);
+    }
+    case Kind::record:
+      return append_record(type, value, {}, out);
+    case Kind::json:
+      return as<Json>(value).dump(out);
+    case Kind::custom:
+      return append_opaque(encoded(type, value), out);
+  }
+}
+
+}  // namespace millrace::detail

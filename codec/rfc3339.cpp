@@ -1,0 +1,91 @@
+#include <millrace/codec/rfc3339.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/text.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail {
+namespace {
+
+/// Negative unless both are digits.
+int two_digits(const char* at) { return is_digit(at[0]) && is_digit(at[1]) ? (at[0] - '0') * 10 + (at[1] - '0') : -1; }
+
+std::optional<std::int64_t> take_year(std::string_view& text) {
+  if (text.size() < 4) return std::nullopt;
+  if (text[0] != '+' && text[0] != '-') {
+    const int century = two_digits(text.data());
+    const int rest = two_digits(text.data() + 2);
+    text.remove_prefix(4);
+    return (century | rest) < 0 ? std::nullopt : std::optional<std::int64_t>(century * 100 + rest);
+  }
+  constexpr std::size_t most_digits = 8;
+  std::int64_t year = 0;
+  std::size_t end = 1;
+  for (; end < text.size() && end <= most_digits && is_digit(text[end]); ++end) year = year * 10 + (text[end] - '0');
+  if (text[0] == '-') year = -year;
+  text.remove_prefix(end);
+  return end > 4 ? std::optional(year) : std::nullopt;
+}
+
+/// Leaves a point that no digit follows.
+int take_millis(std::string_view& text) {
+  if (text.size() < 2 || text[0] != '.' || !is_digit(text[1])) return 0;
+  int millis = 0;
+  std::size_t end = 1;
+  for (int weight = 100; end < text.size() && is_digit(text[end]); ++end, weight /= 10) {
+    millis += (text[end] - '0') * weight;
+  }
+  text.remove_prefix(end);
+  return millis;
+}
+
+/// Minutes east of UTC.
+std::optional<int> parse_offset(std::string_view text) {
+  if (text.empty() || (text.size() == 1 && (text[0] == 'Z' || text[0] == 'z'))) return 0;
+  if (text[0] != '+' && text[0] != '-') return std::nullopt;
+  if (text.size() != 3 && text.size() != 5 && (text.size() != 6 || text[3] != ':')) return std::nullopt;
+  const int hours = two_digits(text.data() + 1);
+  const int minutes = text.size() == 3 ? 0 : two_digits(text.data() + text.size() - 2);
+  if ((hours | minutes) < 0 || hours > 23 || minutes > 59) return std::nullopt;
+  return (text[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
+}
+
+[[noreturn, gnu::cold]] void no_such_time(std::string_view text) {
+  throw BadRecord(
+      fmt::format("{} is no real date and time; if it is not year-month-day, pass --time-format", excerpt(text)));
+}
+
+}  // namespace
+
+std::optional<Timestamp> parse_rfc3339(std::string_view text) {
+  std::string_view rest = text;
+  const std::optional<std::int64_t> year = take_year(rest);
+  constexpr std::string_view shape = "-MM-DDThh:mm:ss";
+  if (!year || rest.size() < shape.size()) return std::nullopt;
+  const char* at = rest.data();
+  if (at[0] != '-' || at[3] != '-' || at[9] != ':' || at[12] != ':') return std::nullopt;
+  if (at[6] != 'T' && at[6] != ' ' && at[6] != 't') return std::nullopt;
+  const int month = two_digits(at + 1);
+  const int day = two_digits(at + 4);
+  const int hour = two_digits(at + 7);
+  const int minute = two_digits(at + 10);
+  const int second = two_digits(at + 13);
+  rest.remove_prefix(shape.size());
+  const int millis = take_millis(rest);
+  const std::optional<int> offset = parse_offset(rest);
+  if (!offset || (month | day | hour | minute | second) < 0) return std::nullopt;
+
+  // The calendar repeats every 400 years, and std::chrono::year is too narrow for every valid time.
+  constexpr std::chrono::days cycle{146'097};
+  const auto date = std::chrono::year(static_cast<int>(*year % 400)) / month / day;
+  if (!date.ok() || hour > 23 || minute > 59 || second > 60) no_such_time(text);
+  return Timestamp{.time = std::chrono::sys_days(date) + *year / 400 * cycle +
+                           std::chrono::minutes(hour * 60 + minute - *offset) +
+                           Duration(std::min(second * 1000 + millis, 59'999)),
+                   .has_zone = !rest.empty()};
+}
+
+}  // namespace millrace::detail

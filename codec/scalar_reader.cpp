@@ -1,0 +1,104 @@
+#include <millrace/codec/scalar_reader.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/faults.hpp>
+#include <millrace/codec/json_reader.hpp>
+#include <millrace/codec/text.hpp>
+#include <millrace/codec/values.hpp>
+
+namespace millrace::detail {
+namespace {
+
+[[noreturn]] void throw_unexpected(const Type& type, std::string_view text) {
+  throw BadRecord(fmt::format("expected {}, found {}", expectation_of(type), excerpt(text)));
+}
+
+bool read_boolean(const Type& type, std::string_view text) {
+  if (loosely_equal(text, "true") || trimmed(text) == "1") return true;
+  if (loosely_equal(text, "false") || trimmed(text) == "0") return false;
+  throw_unexpected(type, text);
+}
+
+void read_name(const Type& type, std::string_view text, void* into) {
+  for (const std::string_view wanted : {text, trimmed(text)}) {
+    for (const Field& name : type.layout().fields) {
+      if (name.name != wanted) continue;
+      // A value beyond 63 bits is held as a negative one, with the right bits.
+      std::ignore = store_integer(*type.element, name.value, into);
+      return;
+    }
+  }
+  throw_unexpected(type, text);
+}
+
+/// Ticks, or a count with its unit such as `5s`.
+void read_duration(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  text = trimmed(text);
+  if (text.empty() || is_digit(text.back())) {
+    return read_number(type, Decimal::read(text, rules.options().decimal_comma), into);
+  }
+  Duration duration{};
+  run_decoder([&] { duration = parse_duration(text); });
+  const Int128 scaled = Int128{duration.count()} * type.tick_denominator;
+  const Int128 tick = Int128{type.tick_numerator} * 1000;
+  if (type.element->kind == Kind::real) {
+    store_real(*type.element, static_cast<double>(scaled) / static_cast<double>(tick), into);
+  } else if (scaled % tick != 0 || !store_millis(type, duration.count(), into)) {
+    throw BadRecord(fmt::format("{} does not fit the member's type, {}", excerpt(text), signature(type)));
+  }
+}
+
+}  // namespace
+
+void read_number(const Type& type, const Decimal& number, void* into) {
+  if (type.element != nullptr) return read_number(*type.element, number, into);
+  if (type.kind == Kind::real) {
+    return type.size == sizeof(float) ? store(number.to_real<float>(), into) : store(number.to_real<double>(), into);
+  }
+  const auto whole = number.floor();
+  if (whole && !whole->is_exact) throw_mismatch("an integer", number.text());
+  if (!whole || !store_integer(type, whole->value, into)) {
+    throw_mismatch(
+        fmt::format("an integer that fits in {} {} bits", type.size * 8, type.is_signed ? "signed" : "unsigned"),
+        number.text());
+  }
+}
+
+void read_time(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  if (!store_millis(type, millis(rules.time(text)), into)) {
+    throw BadRecord(fmt::format("the time {} does not fit the member's type; use millrace::Time", excerpt(text)));
+  }
+}
+
+void read_text(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  switch (type.kind) {
+    case Kind::boolean:
+      return store(read_boolean(type, text), into);
+    case Kind::enumeration:
+      if (!type.layout().fields.empty()) return read_name(type, text, into);
+      [[fallthrough]];
+    case Kind::integer:
+    case Kind::real:
+      return read_number(type, Decimal::read(text, rules.options().decimal_comma), into);
+    case Kind::string:
+      as<std::string>(into).assign(text);
+      return;
+    case Kind::bytes:
+      return read_base64(trimmed(text), as<Bytes>(into).data);
+    case Kind::time:
+      return read_time(type, text, rules, into);
+    case Kind::duration:
+      return read_duration(type, text, rules, into);
+    case Kind::custom:
+      return run_decoder([&] { type.custom->decode(text, into); });
+    default:
+      return read_json(type, text, rules, into);
+  }
+}
+
+bool is_written_as_text(const Type& type) {
+  return type.kind == Kind::custom || (type.kind >= Kind::boolean && type.kind <= Kind::enumeration);
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// Small things to do with text, which the formats share.
+namespace millrace::detail {
+
+[[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+[[nodiscard]] constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
+
+[[nodiscard]] constexpr std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// Equal but for surrounding blanks and the case of ASCII letters.
+[[nodiscard]] bool loosely_equal(std::string_view left, std::string_view right);
+
+[[nodiscard]] bool is_utf8(std::string_view bytes);
+
+/// Appends a JSON string. Each byte that is not UTF-8 becomes U+FFFD.
+void append_quoted(std::string_view text, std::string& out);
+
+/// For a message: the start of `text`, in quotes and safe to print.
+[[nodiscard]] std::string excerpt(std::string_view text);
+
+void append_base64(std::string_view bytes, std::string& out);
+
+/// Padding is optional. Throws `BadRecord`.
+void read_base64(std::string_view text, std::string& into);
+
+}  // namespace millrace::detail
