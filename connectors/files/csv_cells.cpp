@@ -1,6 +1,6 @@
 #include <millrace/connectors/files/csv_cells.hpp>
 
-#include <millrace/connectors/files/text.hpp>
+#include <millrace/codec/text.hpp>
 
 namespace millrace::detail::files {
 namespace {
@@ -20,7 +20,7 @@ inline void CsvCells::push(std::string_view cell) {
     return;
   }
   ++excess_;
-  if (!without_blanks(cell).empty()) excess_width_ = excess_;
+  if (!trimmed(cell).empty()) excess_width_ = excess_;
 }
 
 CsvCells::Outcome CsvCells::split(std::string_view text, CsvDialect dialect, BatchMemory& memory, bool in_quotes) {
@@ -37,7 +37,7 @@ CsvCells::Outcome CsvCells::split(std::string_view text, CsvDialect dialect, Bat
       if (at == text.size() || text[at] != '"') {
         while (at < text.size() && text[at] != dialect.separator) ++at;
         const std::string_view cell(text.data() + start, at - start);
-        push(dialect.spaced ? without_blanks(cell) : cell);
+        push(dialect.spaced ? trimmed(cell) : cell);
         continue;
       }
       start = at + 1;
@@ -59,7 +59,7 @@ CsvCells::Outcome CsvCells::split(std::string_view text, CsvDialect dialect, Bat
 std::size_t CsvCells::width() const {
   if (excess_width_ > 0) return max_columns + excess_width_;
   std::size_t width = cells_.size();
-  while (width > 0 && without_blanks(cells_[width - 1]).empty()) --width;
+  while (width > 0 && trimmed(cells_[width - 1]).empty()) --width;
   return width;
 }
 

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <millrace/connectors/files/text.hpp>
+#include <millrace/codec/text.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 
@@ -34,10 +34,10 @@ struct Candidate {
 
 // A struct may be spread over dotted columns, or stand in one column as JSON.
 bool holds(std::string_view cell, std::string_view wanted) {
-  cell = without_blanks(cell);
-  wanted = without_blanks(wanted);
+  cell = trimmed(cell);
+  wanted = trimmed(wanted);
   if (cell.size() > wanted.size()) std::swap(cell, wanted);
-  return !cell.empty() && same_but_for_case(cell, wanted.substr(0, cell.size())) &&
+  return !cell.empty() && loosely_equal(cell, wanted.substr(0, cell.size())) &&
          (cell.size() == wanted.size() || wanted[cell.size()] == '.');
 }
 
@@ -59,7 +59,7 @@ std::vector<Candidate> rows_under(char separator, const HeaderSearch& search) {
     line = last;
     row.width = cells.width();
     if (row.width == 0) continue;
-    row.is_comment = text.starts_with('#') && without_blanks(cells.cells().front()) != "#";
+    row.is_comment = text.starts_with('#') && trimmed(cells.cells().front()) != "#";
     // The first column often has no name: it is an index.
     row.filled = 1 + std::ranges::count_if(cells.cells().subspan(1), [](auto cell) { return !cell.empty(); });
     row.wanted_held = std::ranges::count_if(search.wanted, [&](const std::string& name) {
@@ -86,7 +86,7 @@ void compare_with_usual_width(std::span<Candidate> rows) {
   }
 }
 
-std::string excerpt(std::string_view text) {
+std::string shown_row(std::string_view text) {
   constexpr std::size_t most = 300;
   return fmt::format("{:?}{}", text.substr(0, most), text.size() > most ? " and more" : "");
 }
@@ -100,7 +100,7 @@ CsvHeader header_from(const Candidate& row, const HeaderSearch& search) {
   BatchMemory memory;
   cells.split(row.text, {row.separator}, memory);
   CsvHeader header{.dialect = {row.separator}, .lines = row.end_line};
-  for (const std::string_view cell : cells.cells().first(row.width)) header.columns.emplace_back(without_blanks(cell));
+  for (const std::string_view cell : cells.cells().first(row.width)) header.columns.emplace_back(trimmed(cell));
 
   std::size_t spaced_separators = 0;
   for (std::size_t at = 1; at < row.text.size(); ++at) {
@@ -109,7 +109,7 @@ CsvHeader header_from(const Candidate& row, const HeaderSearch& search) {
   header.dialect.spaced = row.width > 1 && spaced_separators + 1 >= row.width;
 
   for (const std::string& name : search.wanted) {
-    const auto is_it = [&](const std::string& column) { return same_but_for_case(column, without_blanks(name)); };
+    const auto is_it = [&](const std::string& column) { return loosely_equal(column, name); };
     const auto first = std::ranges::find_if(header.columns, is_it);
     if (first == header.columns.end()) continue;
     if (const auto second = std::find_if(first + 1, header.columns.end(), is_it); second != header.columns.end()) {
@@ -148,14 +148,14 @@ std::optional<CsvHeader> find_header(const HeaderSearch& search) {
   const std::int64_t first_number = search.first_line + (first - search.lines.begin());
   if (rows.empty()) {
     throw Error(fmt::format("{}: the quotes in the header {} do not pair up; close each quoted name",
-                            line_of(search.file, first_number), excerpt(*first)));
+                            line_of(search.file, first_number), shown_row(*first)));
   }
   const Candidate& best = *std::ranges::max_element(rows, {}, &Candidate::merit);
   if (!search.wanted.empty() && best.wanted_held == 0) {
     throw Error(
         fmt::format("{} has no header with any of the columns '{}'; line {} holds {}. A CSV file needs a row of column "
                     "names near its top, with commas, semicolons or tabs between them",
-                    search.file, fmt::join(search.wanted, "', '"), first_number, excerpt(*first)));
+                    search.file, fmt::join(search.wanted, "', '"), first_number, shown_row(*first)));
   }
   return header_from(best, search);
 }

@@ -1,8 +1,10 @@
 // A header and one row for each record, in UTF-8, quoted as in RFC 4180, with LF at the end of each row. Text that a
 // spreadsheet would run as a formula gets an apostrophe before it.
 
+#include <algorithm>
+
+#include <millrace/codec/text.hpp>
 #include <millrace/connectors/files/flat_output.hpp>
-#include <millrace/connectors/files/text.hpp>
 
 namespace millrace::detail::files {
 namespace {
@@ -35,7 +37,7 @@ bool needs_quotes(std::string_view text) {
   const auto is_special = [](char each) {
     return each == ',' || each == ';' || each == '\t' || each == '"' || each == '\n' || each == '\r';
   };
-  return std::ranges::any_of(text, is_special) || without_blanks(text).size() != text.size();
+  return std::ranges::any_of(text, is_special) || trimmed(text).size() != text.size();
 }
 
 void append_text(std::string_view text, std::string& out) {

@@ -1,9 +1,10 @@
 #include <millrace/connectors/files/csv_reader.hpp>
 
-#include <fmt/format.h>
-#include <simdjson.h>
+#include <algorithm>
 
-#include <millrace/connectors/files/text.hpp>
+#include <fmt/format.h>
+
+#include <millrace/codec/text.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {
@@ -22,7 +23,7 @@ constexpr std::string_view unclosed =
 /// The separator that a first line such as `sep=;` names for Excel. Saving it again may quote and pad the line.
 std::optional<char> named_separator(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
-  if (line.size() < 5 || !same_but_for_case(line.substr(0, 4), "sep=")) return std::nullopt;
+  if (line.size() < 5 || !loosely_equal(line.substr(0, 4), "sep=")) return std::nullopt;
   if (line.find_first_not_of(",;\t \"", 5) != std::string_view::npos) return std::nullopt;
   return line[4];
 }
@@ -60,7 +61,7 @@ Step CsvReader::seek_header() {
   if (step == Step::line) {
     const std::optional<char> named = early_lines_.empty() ? named_separator(held) : std::nullopt;
     if (named) separators_.assign(1, *named);
-    if (named || without_blanks(held).empty()) {
+    if (named || trimmed(held).empty()) {
       lines().release();
       return step;
     }
@@ -85,7 +86,7 @@ Step CsvReader::seek_header() {
     lines().extend();
   }
   for (const std::string& column : found->columns) {
-    if (simdjson::validate_utf8(column)) continue;
+    if (is_utf8(column)) continue;
     throw Error(fmt::format("{}: {}", line_of(file().name(), lines().number()), not_utf8));
   }
   lines().release();
@@ -137,7 +138,7 @@ void CsvReader::take_row(Outcome outcome) {
   } else if (width > 0 && cells_.cells().size() < columns) {
     add_damage(text, fmt::format("the row has {} of the header's {} cells; complete it or remove it",
                                  cells_.cells().size(), columns));
-  } else if (!simdjson::validate_utf8(text)) {
+  } else if (!is_utf8(text)) {
     add_damage(text, not_utf8);
   } else if (width > 0 && !repeats_header()) {
     const Row row{.columns = header_->columns, .cells = memory().keep(cells_.cells().first(columns))};
@@ -152,7 +153,7 @@ bool CsvReader::repeats_header() const {
   const std::vector<std::string>& columns = header_->columns;
   // One cell is little evidence, so it has to be spelled exactly alike.
   if (columns.size() == 1) return cells_.cells().front() == columns.front();
-  return std::ranges::equal(columns, cells_.cells().first(columns.size()), same_but_for_case, {}, without_blanks);
+  return std::ranges::equal(columns, cells_.cells().first(columns.size()), loosely_equal);
 }
 
 }  // namespace millrace::detail::files

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <millrace/connectors/files/text.hpp>
+#include <millrace/codec/text.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {
@@ -32,7 +32,7 @@ constexpr std::array<Spelling, 5> extensions{{{".jsonl", FileFormat::json_lines}
 
 std::optional<FileFormat> look_up(std::span<const Spelling> spellings, std::string_view text) {
   for (const Spelling& each : spellings) {
-    if (same_but_for_case(each.text, text)) return each.format;
+    if (loosely_equal(each.text, text)) return each.format;
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <millrace/codec/text.hpp>
 #include <millrace/codec/wire.hpp>
 #include <millrace/connectors/files/csv_cells.hpp>
 
@@ -89,7 +90,7 @@ class FlatOutput::Flattener {
     } else {
       const bool is_string = type == json::json_type::string;
       std::string_view text = is_string ? value.get_string(true).value() : value.raw_json().value();
-      if (!is_string) text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+      if (!is_string) text = trimmed(text);
       Column& chosen = column();
       chosen.has_content = true;
       add_cell(chosen, type == json::json_type::number ? FlatCell::Kind::number : FlatCell::Kind::text, text);

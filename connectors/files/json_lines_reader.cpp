@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/files/text.hpp>
+#include <millrace/codec/text.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {
@@ -10,11 +10,11 @@ namespace millrace::detail::files {
 Lines::Step JsonLinesReader::cut() {
   const Lines::Step step = lines().extend();
   if (step == Lines::Step::too_long) {
-    if (!std::exchange(started_, true)) refuse_document(without_blanks(lines().ahead()).substr(0, 2));
+    if (!std::exchange(started_, true)) refuse_document(trimmed(lines().ahead()).substr(0, 2));
     add_too_long();
   } else if (step == Lines::Step::line) {
     const std::string_view line = lines().held();
-    if (const std::string_view text = without_blanks(line); !text.empty()) {
+    if (const std::string_view text = trimmed(line); !text.empty()) {
       if (!std::exchange(started_, true)) refuse_document(text);
       take(line);
     }

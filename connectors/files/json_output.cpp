@@ -3,30 +3,13 @@
 //   {"topic":"orders","key":"BRL","time":"2026-04-10T14:23:59.999Z","value":…,"headers":{"trace":"a1"}}
 //
 // A missing key, time or value is null. `headers` is there only if the record has any; they keep their order, and a
-// name may repeat. A header's value is a string, null, or {"hex":"00ff"} if it is not UTF-8.
+// name may repeat. A header's value is a string, null, or {"base64":"AP8="} if it is not UTF-8.
 
-#include <algorithm>
-
-#include <fmt/format.h>
-#include <simdjson.h>
-
+#include <millrace/codec/text.hpp>
 #include <millrace/connectors/files/file_output.hpp>
 
 namespace millrace::detail::files {
 namespace {
-
-void append_string(std::string_view text, std::string& out) {
-  out.push_back('"');
-  for (const char each : text) {
-    if (static_cast<unsigned char>(each) < 0x20) {
-      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(each));
-      continue;
-    }
-    if (each == '"' || each == '\\') out.push_back('\\');
-    out.push_back(each);
-  }
-  out.push_back('"');
-}
 
 // JSON that is passed through as it came may be pretty-printed. In JSON, a line break can only be white space.
 void append_on_one_line(std::string_view json, std::string& out) {
@@ -40,11 +23,11 @@ void append_on_one_line(std::string_view json, std::string& out) {
 void append_header_value(std::optional<std::string_view> value, std::string& out) {
   if (!value) {
     out += "null";
-  } else if (simdjson::validate_utf8(*value)) {
-    append_string(*value, out);
+  } else if (is_utf8(*value)) {
+    append_quoted(*value, out);
   } else {
-    out += R"({"hex":")";
-    for (const char each : *value) fmt::format_to(std::back_inserter(out), "{:02x}", static_cast<unsigned char>(each));
+    out += R"({"base64":")";
+    append_base64(*value, out);
     out += "\"}";
   }
 }
@@ -67,7 +50,7 @@ class JsonLinesOutput final : public FileOutput {
 class RecordsOutput final : public FileOutput {
  public:
   RecordsOutput(OutputFile& file, std::string_view topic) : file_(file) {
-    append_string(topic, opening_);
+    append_quoted(topic, opening_);
     opening_ += R"(,"key":)";
   }
 
@@ -87,7 +70,7 @@ class RecordsOutput final : public FileOutput {
     append_on_one_line(record.value.value_or("null"), line);
     for (const Header& header : record.headers) {
       line += &header == record.headers.data() ? R"(,"headers":{)" : ",";
-      append_string(header.name, line);
+      append_quoted(header.name, line);
       line.push_back(':');
       append_header_value(header.value, line);
     }

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <millrace/codec/text.hpp>
 #include <millrace/codec/text_rules.hpp>
-#include <millrace/connectors/files/text.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {
@@ -27,7 +27,7 @@ struct Members {
 };
 
 std::optional<std::string_view> text_of(json::value value) {
-  const std::string_view text = without_blanks(value.raw_json().value());
+  const std::string_view text = trimmed(value.raw_json().value());
   return text == "null" ? std::nullopt : std::optional(text);
 }
 
@@ -100,23 +100,25 @@ class RecordsReader::Parser {
     return parser_.iterate(text.data(), text.size(), text.size() + Lines::padding);
   }
 
-  static std::optional<std::string_view> header_value(json::value value, BatchMemory& memory) {
+  std::optional<std::string_view> header_value(json::value value, BatchMemory& memory) {
     if (value.type() == json::json_type::string) return memory.keep(value.get_string().value());
     if (value.is_scalar()) return text_of(value);
-    std::string_view hex;
-    bool valid = value["hex"].get(hex) == simdjson::SUCCESS && hex.size() % 2 == 0;
-    const std::span<std::uint8_t> bytes = memory.allocate<std::uint8_t>(hex.size() / 2);
-    for (std::size_t i = 0; valid && i < bytes.size(); ++i) {
-      const char* const pair = hex.data() + 2 * i;
-      valid = std::from_chars(pair, pair + 2, bytes[i], 16).ptr == pair + 2;
+    std::string_view base64;
+    if (value["base64"].get(base64) != simdjson::SUCCESS) {
+      throw BadRecord("headers", R"(a header's value must be a string, null, or bytes as {"base64":"AP8="})");
     }
-    if (!valid) throw BadRecord("headers", R"(a header's value must be a string, null, or bytes as {"hex":"00ff"})");
-    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    try {
+      read_base64(base64, bytes_);
+    } catch (const BadRecord& bad) {
+      throw BadRecord("headers", bad.cause());
+    }
+    return memory.keep(bytes_);
   }
 
   const TextRules& rules_;
   json::parser parser_;
   std::vector<Header> headers_;
+  std::string bytes_;
 };
 
 RecordsReader::RecordsReader(InputFile file, std::string topic, const TextRules* rules)
