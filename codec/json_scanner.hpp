@@ -59,6 +59,7 @@ class JsonScanner {
   /// The content of a string, which lasts until the next call of `content` or `for_each_member`.
   [[nodiscard]] std::string_view content(Value& value) {
     const std::string_view token = unchecked_token(value);
+    pass_string(value);
     return unescaped({token.data() + 1, token.size() - 2});
   }
 
@@ -111,6 +112,7 @@ class JsonScanner {
     const char first = first_char(value);
     if (first == '"') {
       if (has_escapes_) std::ignore = content(value);
+      pass_string(value);
     } else if (first == '{' || first == '[') {
       skip_container(value);
     } else {
@@ -156,6 +158,9 @@ class JsonScanner {
     while (token.size() > 1 && is_blank(token.back())) token.remove_suffix(1);
     return token;
   }
+
+  /// Left to skip a string by itself, On-Demand takes one before a colon for a name, and skips what follows too.
+  static void pass_string(Value& value) { std::ignore = value.get_raw_json_string(); }
 
   std::string_view unescaped(std::string_view content) { return has_escapes_ ? unescape(content) : content; }
 

@@ -102,6 +102,9 @@ bool is_empty(const Type& type, std::string_view cell) {
   return without_optional(type).kind == Kind::string ? cell.empty() : trimmed(cell).empty();
 }
 
+/// A `Number` is typed like any other number, not as JSON.
+bool is_number_variant(const Type& type) { return type.choice == &variant_ops<Number>; }
+
 void read_cell(const Type& type, std::string_view cell, const TextRules& rules, void* into) {
   if (type.kind == Kind::optional) {
     if (void* held = type.choice->select(into, is_empty(type, cell) ? 0 : 1))
@@ -110,10 +113,8 @@ void read_cell(const Type& type, std::string_view cell, const TextRules& rules, 
     JsonEditor(as<Json>(into)).set_scalar(Json::Kind::string, cell);
   } else if (type.kind != Kind::string && is_empty(type, cell)) {
     throw BadRecord(fmt::format("expected {}, but the cell is empty", expectation_of(type)));
-  } else if (type.kind == Kind::variant && rules.options().decimal_comma && Decimal::parse(trimmed(cell), ',')) {
-    std::string number(cell);
-    std::ranges::replace(number, ',', '.');
-    read_text(type, number, rules, into);
+  } else if (is_number_variant(type)) {
+    as<Number>(into) = *rules.number(Json(cell));
   } else {
     read_text(type, cell, rules, into);
   }
