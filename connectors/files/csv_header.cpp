@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -53,7 +54,7 @@ std::vector<Candidate> rows_under(char separator, const HeaderSearch& search) {
       outcome = cells.split(search.lines[++last], {separator}, memory, true);
     }
     if (outcome != CsvCells::Outcome::whole) continue;
-    const std::string_view text(search.lines[line].data(), search.lines[last].data() + search.lines[last].size());
+    const std::string_view text(std::to_address(search.lines[line].begin()), std::to_address(search.lines[last].end()));
     if (last > line) cells.split(text, {separator}, memory);
     Candidate row{.text = text, .first_line = line, .end_line = last + 1, .separator = separator};
     line = last;

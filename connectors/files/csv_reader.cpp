@@ -97,17 +97,18 @@ Step CsvReader::seek_header() {
 Step CsvReader::go_on_in_quotes() {
   const Step step = lines().extend();
   if (step == Step::starved) return step;
-  if (step == Step::ended) {
-    give_up_on_quote(unclosed);
-  } else if (step == Step::too_long) {
+  if (step == Step::too_long) {
     give_up_on_quote(
         fmt::format("a quoted cell is not closed within the limit of {} MiB for a record; close it, and "
                     "write a quote inside a quoted cell as two quotes",
                     max_record_bytes >> 20));
-  } else if (const Outcome outcome = cells_.split(lines().last(), header_->dialect, memory(), true);
-             outcome == Outcome::whole) {
+    return step;
+  }
+  const Outcome outcome =
+      step == Step::ended ? Outcome::open_quote : cells_.split(lines().last(), header_->dialect, memory(), true);
+  if (outcome == Outcome::whole) {
     take_row(cells_.split(lines().held(), header_->dialect, memory()));
-  } else if (outcome == Outcome::text_after_quote) {
+  } else if (outcome == Outcome::text_after_quote || step == Step::ended) {
     give_up_on_quote(unclosed);
   }
   return Step::line;

@@ -77,8 +77,8 @@ class RecordsReader::Parser {
 
   static std::int32_t partition(std::string_view text) {
     std::int32_t number = -1;
-    const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, number).ptr != end || number < 0 || number >= max_file_partitions) {
+    const char* const rest = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+    if (rest != text.data() + text.size() || number < 0 || number >= max_file_partitions) {
       throw BadRecord("partition", fmt::format("it must be a whole number from 0 to {}", max_file_partitions - 1));
     }
     return number;
