@@ -17,7 +17,8 @@ struct Header {
 
 /// All that a record carries beside its key and value. Its views last only as long as the call that was given it.
 struct RecordInfo {
-  /// Event time. It is set at the source, and no operator changes it.
+  /// Event time. It is set at the source, and no operator changes it. `Time::min()` for a record that has none, which
+  /// only a stream that feeds no window lets in.
   Time time;
   /// The watermark of the record's source partition just before it was read. Lateness is judged against this.
   Time watermark;

@@ -33,9 +33,9 @@ struct RawRecord {
 /// What a reader has to give. Its views last until the next `read`.
 struct Batch {
   enum class State {
-    /// More is known to be there, or may be.
+    /// Much more is known to be there, or may be.
     behind,
-    /// Nothing more was there when the reader last looked.
+    /// Little or nothing more was there when the reader last looked.
     caught_up,
     /// A bounded input is over after these records.
     ended,
@@ -58,7 +58,7 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  /// Up to `most` records, and none if none is ready: it does not wait.
+  /// Up to `most` records, and none if none is ready: it does not wait. With 0, it only tells the position.
   virtual Batch read(std::size_t most) = 0;
 
   /// The newest answer about the partition's end, if any. Calling it keeps fresh answers coming.

@@ -1,0 +1,12 @@
+millrace_floor(
+  app
+  SOURCES command_line.cpp describe.cpp feed.cpp main.cpp progress_bar.cpp properties.cpp replay.cpp replay_topics.cpp
+          run.cpp stop_signal.cpp summary.cpp
+  ON millrace_dsl
+  USES millrace_files millrace_kafka millrace_memory CLI11::CLI11 indicators::indicators)
+
+# What a program links.
+add_library(millrace::millrace ALIAS millrace_app)
+
+# It runs once, and optimizing its templates takes longer than building several other files.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/app/settings.hpp>
+
+// Each throws `Error`.
+namespace millrace::detail {
+
+/// Returns once a signal has come and all is committed.
+void run(const Plan& plan, const Settings& settings);
+
+/// Returns 0, or the number of the signal that cut it short.
+[[nodiscard]] int replay(const Plan& plan, const Settings& settings);
+
+[[nodiscard]] std::string describe(const Plan& plan, const Settings& settings);
+
+}  // namespace millrace::detail

@@ -1,0 +1,45 @@
+#include <millrace/app/feed.hpp>
+
+#include <millrace/app/properties.hpp>
+#include <millrace/connectors/files/file_topics.hpp>
+#include <millrace/connectors/kafka/provision.hpp>
+#include <millrace/connectors/kafka/publisher.hpp>
+
+namespace millrace {
+
+struct Feed::Parts {
+  std::optional<detail::FileTopics> files;
+  std::optional<detail::kafka::Publisher> publisher;
+  detail::OutputTopic* output = nullptr;
+  Codec<std::string> key_codec = default_codec<std::string>();
+  std::string key;
+};
+
+Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>()) {
+  if (options.file.empty() == options.brokers.empty()) throw SetupError("a feed goes either to a file or to brokers");
+  if (options.brokers.empty()) {
+    parts_->files.emplace(detail::FileTopics::Options{.outputs = {options.topic + '=' + options.file}});
+    parts_->output = &parts_->files->output(options.topic);
+  } else {
+    const detail::KafkaSettings settings{.brokers = options.brokers,
+                                         .properties = detail::parse_properties("-X", options.kafka)};
+    detail::kafka::Admin admin(settings);
+    const auto topic = detail::kafka::require_user_topic(
+        admin, options.topic, {options.create_with_partitions.has_value(), options.create_with_partitions});
+    parts_->output = &parts_->publisher.emplace(settings, options.topic, topic.partitions);
+  }
+  value_form_ = parts_->output->traits().value_form;
+}
+
+Feed::~Feed() = default;
+
+void Feed::write_encoded(const std::string& key, Time time) {
+  parts_->key.clear();
+  parts_->key_codec.write(key, parts_->output->traits().key_form, parts_->key);
+  parts_->output->write({.key = parts_->key, .value = value_, .time = time});
+}
+
+void Feed::flush() { parts_->files ? parts_->files->flush() : parts_->publisher->flush(); }
+void Feed::finish() { parts_->files ? parts_->files->finish() : parts_->publisher->flush(); }
+
+}  // namespace millrace

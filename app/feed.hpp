@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/codec/codec.hpp>
+
+namespace millrace {
+
+/// Writes records from outside a topology to a Kafka topic or a file, to generate or load input. It belongs to one
+/// thread. Every member throws `Error`.
+class Feed {
+ public:
+  struct Options {
+    std::string topic;
+    /// `[FORMAT:]FILE`, as `--output` takes it. Set either this or `brokers`.
+    std::string file;
+    std::string brokers;
+    /// librdkafka's settings, each `KEY=VALUE`.
+    std::vector<std::string> kafka;
+    /// If set, a missing topic is created with this many partitions.
+    std::optional<std::int32_t> create_with_partitions;
+  };
+
+  explicit Feed(const Options& options);
+  /// Unless `finish` has returned, no file is left, and a topic may lack the last records.
+  ~Feed();
+
+  /// The key chooses the partition as in Kafka's Java producer. `time`, or the present if that is earlier, becomes the
+  /// Kafka timestamp.
+  template <class V>
+  void write(const std::string& key, const V& value, Time time, const Codec<V>& codec) {
+    value_.clear();
+    codec.write(value, value_form_, value_);
+    write_encoded(key, time);
+  }
+
+  /// Waits until all that was written so far can be read.
+  void flush();
+
+  /// Call it once, after the last record.
+  void finish();
+
+ private:
+  void write_encoded(const std::string& key, Time time);
+
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+  Form value_form_ = Form::bytes;
+  std::string value_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <millrace/dsl/topology.hpp>
+
+namespace millrace {
+
+/// A flag of the program's own. Like the built-in ones, it can also come from `MILLRACE_*` or a `--config` file.
+struct Flag {
+  /// With its dashes: `--min-total`.
+  std::string name;
+  /// Where its value goes. What is there already is the default. A `bool` is a flag without a value.
+  std::variant<std::string*, std::int64_t*, double*, Duration*, bool*> value;
+  std::string help;
+  bool required = false;
+};
+
+/// A program whose topology depends on its flags.
+struct Program {
+  /// The first line of `--help`.
+  std::string about;
+  std::vector<Flag> flags;
+  /// Is called once the flags have their values. It may throw `SetupError`.
+  std::function<void(Topology&)> build;
+};
+
+/// Runs the command on the command line: `run`, `replay` or `describe`. It handles SIGINT and SIGTERM meanwhile, and
+/// reports on standard error rather than throw.
+///
+/// Returns the exit status: 0 for success, 1 for a failed run, 2 for a wrong topology or setting, and 128 plus the
+/// signal's number for an interrupted replay.
+int main(const Program& program, int argc, const char* const* argv);
+int main(const Topology& topology, int argc, const char* const* argv);
+
+}  // namespace millrace

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <millrace/connectors/kafka/kafka_settings.hpp>
+
+namespace millrace::detail {
+
+/// Reads `KEY=VALUE` words. Throws `SetupError`, which names `flag` but no value, as it may be a secret.
+[[nodiscard]] Properties parse_properties(std::string_view flag, std::span<const std::string> words);
+
+}  // namespace millrace::detail

@@ -1,0 +1,45 @@
+// The benchmark's job, as any user would write it: the count and total of each customer's orders by window.
+#include <millrace/millrace.hpp>
+
+#include "../programs/totals.hpp"
+
+using namespace std::chrono_literals;
+namespace mr = millrace;
+
+struct Order {
+  struct Data {
+    std::string customer_id;
+    std::int64_t total_cents = 0;
+  };
+  mr::Time occurred_at;
+  Data data;
+};
+BOOST_HANA_ADAPT_STRUCT(Order::Data, customer_id, total_cents);
+BOOST_HANA_ADAPT_STRUCT(Order, occurred_at, data);
+
+int main(int argc, char** argv) {
+  std::string job = "keyed";
+  std::string source = "orders";
+  std::string sink = "totals";
+
+  const auto build = [&](mr::Topology& topology) {
+    if (job != "keyed" && job != "rekeyed" && job != "hopping")
+      throw mr::SetupError("--job is keyed, rekeyed or hopping");
+    const auto customer = [](const Order& order) -> const std::string& { return order.data.customer_id; };
+    const auto orders = topology.stream<Order>(source, {.max_delay = 1s,
+                                                        .idle_timeout = mr::never,
+                                                        .time = &Order::occurred_at,
+                                                        .key = customer,
+                                                        .partitioned_by_key = true});
+    (job == "rekeyed" ? orders.group_by(customer) : orders.group_by_key())
+        .window(job == "hopping" ? mr::hopping(5min, 1min) : mr::tumbling(1min))
+        .aggregate<Tally>("totals")
+        .to(sink);
+  };
+  return mr::main({.about = "The count and total of each customer's orders by window",
+                   .flags = {{"--job", &job, "keyed, rekeyed (through a repartition) or hopping (5m by 1m)"},
+                             {"--source", &source, "The topic of orders, keyed by customer"},
+                             {"--sink", &sink, "The topic of results"}},
+                   .build = build},
+                  argc, argv);
+}

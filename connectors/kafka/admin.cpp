@@ -1,0 +1,299 @@
+#include <millrace/connectors/kafka/admin.hpp>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <span>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include <millrace/connectors/kafka/client.hpp>
+#include <millrace/core/error.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using Options = std::unique_ptr<rd_kafka_AdminOptions_t, Destroyer<rd_kafka_AdminOptions_destroy>>;
+using Steady = std::chrono::steady_clock;
+
+constexpr Duration usual_patience = 10s;
+
+struct Fault {
+  rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::string text;
+};
+
+Fault fault_of(rd_kafka_resp_err_t code, const char* text = nullptr) {
+  return {code, text != nullptr && *text != 0 ? text : rd_kafka_err2str(code)};
+}
+
+bool may_pass(rd_kafka_resp_err_t code) {
+  constexpr std::array passing{RD_KAFKA_RESP_ERR__TIMED_OUT,
+                               RD_KAFKA_RESP_ERR__TRANSPORT,
+                               RD_KAFKA_RESP_ERR__WAIT_COORD,
+                               RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
+                               RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
+                               RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
+                               RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                               RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
+                               RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
+                               RD_KAFKA_RESP_ERR_NOT_CONTROLLER,
+                               RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
+                               RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
+                               RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
+                               RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT};
+  return std::ranges::find(passing, code) != passing.end();
+}
+
+// Calls one of librdkafka's getters of an array and its length.
+template <class Getter, class Result>
+auto items(Getter getter, const Result* result) {
+  std::size_t count = 0;
+  auto* first = getter(result, &count);
+  return std::span(first, first == nullptr ? 0 : count);
+}
+
+PartitionList list_of(const Offsets& offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [partition, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), partition.first.c_str(), partition.second)->offset = offset;
+  }
+  return list;
+}
+
+Fault read_offsets(rd_kafka_event_t* event, Offsets& offsets) {
+  Fault fault;
+  for (const auto* info : items(rd_kafka_ListOffsets_result_infos, rd_kafka_event_ListOffsets_result(event))) {
+    const rd_kafka_topic_partition_t* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+    if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      fault = fault_of(found->err);
+    } else {
+      offsets[{found->topic, found->partition}] = found->offset;
+    }
+  }
+  return fault;
+}
+
+}  // namespace
+
+struct Admin::Parts {
+  explicit Parts(const KafkaSettings& settings)
+      : brokers(settings.brokers),
+        client(RD_KAFKA_PRODUCER, settings, {}, {}),
+        ends(rd_kafka_queue_new(client.get())),
+        purges(rd_kafka_queue_new(client.get())) {}
+
+  [[nodiscard]] Options options(Duration timeout = usual_patience) const {
+    Options made(rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_ANY));
+    std::array<char, 256> ignored{};
+    rd_kafka_AdminOptions_set_request_timeout(made.get(), static_cast<int>(timeout.count()), ignored.data(),
+                                              ignored.size());
+    return made;
+  }
+
+  // Sends a request and reads its answer, again and again while the fault is one that may pass.
+  void ask(const std::string& what, const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& send,
+           const std::function<Fault(rd_kafka_event_t*)>& read, Duration patience = usual_patience) const {
+    const Steady::time_point deadline = Steady::now() + patience;
+    for (;;) {
+      const Queue queue(rd_kafka_queue_new(client.get()));
+      const Duration left = std::max(Duration(100), std::chrono::ceil<Duration>(deadline - Steady::now()));
+      send(options(left).get(), queue.get());
+      const Event event(rd_kafka_queue_poll(queue.get(), static_cast<int>(left.count()) + 500));
+      client.poll();
+      Fault fault = fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
+      if (event) fault = fault_of(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
+      if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = read(event.get());
+      if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+      if (!may_pass(fault.code) || Steady::now() >= deadline) {
+        throw Error(fmt::format("cannot {} at {}: {}", what, brokers, fault.text));
+      }
+      std::this_thread::sleep_for(25ms);
+    }
+  }
+
+  std::string brokers;
+  Client client;
+  Queue ends;
+  Queue purges;
+  std::uint64_t failed_purges = 0;
+};
+
+Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
+  const rd_kafka_metadata_t* metadata = nullptr;
+  const rd_kafka_resp_err_t code =
+      rd_kafka_metadata(parts_->client.get(), 0, nullptr, &metadata, static_cast<int>(usual_patience.count()));
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    const std::string complaint = parts_->client.last_complaint();
+    throw Error(fmt::format("cannot reach Kafka at {}: {}. Check --brokers, and any security settings given with -X",
+                            settings.brokers, complaint.empty() ? rd_kafka_err2str(code) : complaint));
+  }
+  rd_kafka_metadata_destroy(metadata);
+}
+
+Admin::~Admin() = default;
+
+std::optional<TopicDescription> Admin::describe(const std::string& topic) {
+  const char* name = topic.c_str();
+  const std::unique_ptr<rd_kafka_TopicCollection_t, Destroyer<rd_kafka_TopicCollection_destroy>> names(
+      rd_kafka_TopicCollection_of_topic_names(&name, 1));
+  std::optional<TopicDescription> description;
+  parts_->ask(
+      fmt::format("describe topic '{}'", topic),
+      [&](auto* options, auto* queue) { rd_kafka_DescribeTopics(parts_->client.get(), names.get(), options, queue); },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* found :
+             items(rd_kafka_DescribeTopics_result_topics, rd_kafka_event_DescribeTopics_result(event))) {
+          const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(found));
+          if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) break;
+          if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
+          description = {rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found)),
+                         static_cast<std::int32_t>(items(rd_kafka_TopicDescription_partitions, found).size())};
+        }
+        return Fault();
+      });
+  return description;
+}
+
+Properties Admin::config(const std::string& topic) {
+  const std::unique_ptr<rd_kafka_ConfigResource_t, Destroyer<rd_kafka_ConfigResource_destroy>> resource(
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
+  Properties config;
+  parts_->ask(
+      fmt::format("read the settings of topic '{}'", topic),
+      [&](auto* options, auto* queue) {
+        rd_kafka_ConfigResource_t* one = resource.get();
+        rd_kafka_DescribeConfigs(parts_->client.get(), &one, 1, options, queue);
+      },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* found :
+             items(rd_kafka_DescribeConfigs_result_resources, rd_kafka_event_DescribeConfigs_result(event))) {
+          if (const auto code = rd_kafka_ConfigResource_error(found)) return fault_of(code);
+          for (const auto* entry : items(rd_kafka_ConfigResource_configs, found)) {
+            if (const char* value = rd_kafka_ConfigEntry_value(entry)) config[rd_kafka_ConfigEntry_name(entry)] = value;
+          }
+        }
+        return Fault();
+      });
+  return config;
+}
+
+TopicDescription Admin::create(const TopicSpec& spec) {
+  std::array<char, 256> why{};
+  const std::unique_ptr<rd_kafka_NewTopic_t, Destroyer<rd_kafka_NewTopic_destroy>> topic(
+      rd_kafka_NewTopic_new(spec.name.c_str(), spec.partitions, spec.replication.value_or(-1), why.data(), why.size()));
+  if (!topic) throw SetupError(fmt::format("cannot create topic '{}': {}", spec.name, why.data()));
+  for (const auto& [name, value] : spec.config) rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
+  parts_->ask(
+      fmt::format("create topic '{}'", spec.name),
+      [&](auto* options, auto* queue) {
+        rd_kafka_NewTopic_t* one = topic.get();
+        rd_kafka_CreateTopics(parts_->client.get(), &one, 1, options, queue);
+      },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* result :
+             items(rd_kafka_CreateTopics_result_topics, rd_kafka_event_CreateTopics_result(event))) {
+          const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
+          if (code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
+            return fault_of(code, rd_kafka_topic_result_error_string(result));
+        }
+        return Fault();
+      });
+
+  // The controller answers before the brokers have heard.
+  for (const Steady::time_point deadline = Steady::now() + usual_patience; Steady::now() < deadline;) {
+    if (const std::optional<TopicDescription> description = describe(spec.name)) {
+      std::ignore = offset({spec.name, description->partitions - 1}, End::first);
+      return *description;
+    }
+    std::this_thread::sleep_for(20ms);
+  }
+  throw Error(fmt::format("topic '{}' was created, but the brokers do not know it yet; try again", spec.name));
+}
+
+std::int64_t Admin::offset(const TopicPartition& partition, End end) {
+  const PartitionList list =
+      list_of({{partition, end == End::first ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST}});
+  Offsets offsets;
+  parts_->ask(
+      fmt::format("list the offsets of topic '{}' partition {}", partition.first, partition.second),
+      [&](auto* options, auto* queue) {
+        const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
+            options,
+            end == End::stable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+        rd_kafka_ListOffsets(parts_->client.get(), list.get(), options, queue);
+      },
+      [&](rd_kafka_event_t* event) { return read_offsets(event, offsets); });
+  return offsets.at(partition);
+}
+
+std::optional<std::int64_t> Admin::group_offset(const std::string& group, const TopicPartition& partition,
+                                                Duration patience) {
+  const std::unique_ptr<rd_kafka_ListConsumerGroupOffsets_t, Destroyer<rd_kafka_ListConsumerGroupOffsets_destroy>>
+      request(
+          rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), list_of({{partition, RD_KAFKA_OFFSET_INVALID}}).get()));
+  std::optional<std::int64_t> offset;
+  parts_->ask(
+      fmt::format("read the offsets of consumer group '{}'", group),
+      [&](auto* options, auto* queue) {
+        const Failure ignored(rd_kafka_AdminOptions_set_require_stable_offsets(options, 1));
+        rd_kafka_ListConsumerGroupOffsets_t* one = request.get();
+        rd_kafka_ListConsumerGroupOffsets(parts_->client.get(), &one, 1, options, queue);
+      },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* result : items(rd_kafka_ListConsumerGroupOffsets_result_groups,
+                                        rd_kafka_event_ListConsumerGroupOffsets_result(event))) {
+          if (const auto code = rd_kafka_error_code(rd_kafka_group_result_error(result))) return fault_of(code);
+          const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(result);
+          for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) {
+            if (found.err != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(found.err);
+            if (found.offset >= 0) offset = found.offset;
+          }
+        }
+        return Fault();
+      },
+      patience);
+  return offset;
+}
+
+void Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
+  Offsets wanted;
+  for (const TopicPartition& partition : partitions) wanted[partition] = RD_KAFKA_OFFSET_SPEC_LATEST;
+  const Options options = parts_->options();
+  const Failure ignored(
+      rd_kafka_AdminOptions_set_isolation_level(options.get(), RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+  rd_kafka_ListOffsets(parts_->client.get(), list_of(wanted).get(), options.get(), parts_->ends.get());
+}
+
+std::optional<Offsets> Admin::high_ends() {
+  const Event event(rd_kafka_queue_poll(parts_->ends.get(), 0));
+  if (!event) return std::nullopt;
+  parts_->client.poll();
+  Offsets offsets;
+  if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_NO_ERROR) read_offsets(event.get(), offsets);
+  return offsets;
+}
+
+void Admin::purge(const Offsets& below) {
+  while (const Event event{rd_kafka_queue_poll(parts_->purges.get(), 0)}) {
+    rd_kafka_resp_err_t code = rd_kafka_event_error(event.get());
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      const auto* list = rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(event.get()));
+      for (const auto& result : std::span(list->elems, list->cnt)) code = result.err != 0 ? result.err : code;
+    }
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && log::worth_repeating(++parts_->failed_purges)) {
+      log::warning(fmt::format("repartition topics grow, since they cannot be purged: {}", rd_kafka_err2str(code)));
+    }
+  }
+  parts_->client.poll();
+  const std::unique_ptr<rd_kafka_DeleteRecords_t, Destroyer<rd_kafka_DeleteRecords_destroy>> request(
+      rd_kafka_DeleteRecords_new(list_of(below).get()));
+  rd_kafka_DeleteRecords_t* one = request.get();
+  rd_kafka_DeleteRecords(parts_->client.get(), &one, 1, parts_->options().get(), parts_->purges.get());
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <millrace/connectors/kafka/kafka_settings.hpp>
+#include <millrace/core/time.hpp>
+
+namespace millrace::detail::kafka {
+
+using TopicPartition = std::pair<std::string, std::int32_t>;
+using Offsets = std::map<TopicPartition, std::int64_t>;
+
+struct TopicDescription {
+  std::string id;
+  std::int32_t partitions = 0;
+};
+
+/// Questions to a cluster, on a connection of their own. Calls wait for their answers, retry what may pass, and throw
+/// `Error` after ten seconds.
+class Admin {
+ public:
+  enum class End {
+    first,
+    /// Where a `read_committed` reader ends for now.
+    stable,
+    /// Beyond the records of open transactions too.
+    high,
+  };
+
+  /// Throws `Error` if no broker answers.
+  explicit Admin(const KafkaSettings& settings);
+  ~Admin();
+
+  /// Nothing if there is no such topic.
+  [[nodiscard]] std::optional<TopicDescription> describe(const std::string& topic);
+  [[nodiscard]] Properties config(const std::string& topic);
+
+  /// Creates the topic unless it is there, and waits until it can be used.
+  TopicDescription create(const TopicSpec& spec);
+
+  [[nodiscard]] std::int64_t offset(const TopicPartition& partition, End end);
+
+  /// Waits, for up to `patience`, until no transaction is about to change it.
+  [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& group, const TopicPartition& partition,
+                                                         Duration patience);
+
+  /// Asks for the high ends without waiting. One such question may be open at a time.
+  void ask_high_ends(const std::vector<TopicPartition>& partitions);
+  /// The answer, once it has come. It lacks the partitions that could not be asked.
+  [[nodiscard]] std::optional<Offsets> high_ends();
+
+  /// Asks, without waiting, that all records below the offsets be deleted. A failure is logged.
+  void purge(const Offsets& below);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace millrace::detail::kafka

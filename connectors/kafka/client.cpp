@@ -1,0 +1,103 @@
+#include <millrace/connectors/kafka/client.hpp>
+
+#include <array>
+
+#include <fmt/format.h>
+#include <syslog.h>
+
+#include <millrace/core/error.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+using Conf = std::unique_ptr<rd_kafka_conf_t, Destroyer<rd_kafka_conf_destroy>>;
+using Message = std::array<char, 512>;
+
+void set(rd_kafka_conf_t* conf, const Properties& properties) {
+  Message why{};
+  for (const auto& [name, value] : properties) {
+    const rd_kafka_conf_res_t result = rd_kafka_conf_set(conf, name.c_str(), value.c_str(), why.data(), why.size());
+    if (result == RD_KAFKA_CONF_OK) continue;
+    // librdkafka's own message quotes the value, which may be a secret given under the wrong name.
+    throw SetupError(
+        fmt::format("-X {}: {}; see librdkafka's CONFIGURATION.md", name,
+                    result == RD_KAFKA_CONF_UNKNOWN ? "there is no such setting" : "it cannot take that value"));
+  }
+}
+
+}  // namespace
+
+Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
+               Deliveries* deliveries)
+    : deliveries_(deliveries) {
+  for (const auto& [name, value] : fixed) {
+    if (settings.properties.contains(name) && settings.properties.at(name) != value) {
+      throw SetupError(fmt::format("-X {} cannot be changed: millrace's guarantees rest on it", name));
+    }
+  }
+  Conf conf(rd_kafka_conf_new());
+  set(conf.get(), {{"bootstrap.servers", settings.brokers},
+                   {"client.id", settings.client_id},
+                   {"allow.auto.create.topics", "false"},
+                   {"retry.backoff.ms", "10"},
+                   {"reconnect.backoff.max.ms", "2000"},
+                   {"socket.keepalive.enable", "true"},
+                   {"enable.metrics.push", "false"}});
+  set(conf.get(), defaults);
+  set(conf.get(), settings.properties);
+  set(conf.get(), fixed);
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
+  // Every error that matters is also returned by a call, or logged.
+  rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int, const char* reason, void*) { log::debug(reason); });
+  if (deliveries != nullptr) {
+    rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
+      static_cast<Client*>(self)->deliveries_->delivered(*message);
+    });
+  }
+
+  Message why{};
+  handle_.reset(rd_kafka_new(type, conf.get(), why.data(), why.size()));
+  if (!handle_) throw SetupError(fmt::format("the Kafka client cannot start: {}", why.data()));
+  std::ignore = conf.release();  // The handle owns it now.
+}
+
+TopicHandle Client::topic(const std::string& name) const {
+  TopicHandle topic(rd_kafka_topic_new(get(), name.c_str(), nullptr));
+  if (!topic) throw Error(fmt::format("topic '{}': {}", name, rd_kafka_err2str(rd_kafka_last_error())));
+  return topic;
+}
+
+std::string Client::property(const char* name) const {
+  Message value{};
+  std::size_t size = value.size();
+  rd_kafka_conf_get(rd_kafka_conf(get()), name, value.data(), &size);
+  return value.data();
+}
+
+std::string Client::last_complaint() const {
+  const std::scoped_lock lock(mutex_);
+  return last_complaint_;
+}
+
+void Client::report_complaints() {
+  const std::scoped_lock lock(mutex_);
+  reporting_ = true;
+}
+
+// On librdkafka's threads.
+void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
+  auto& self = *static_cast<Client*>(rd_kafka_opaque(handle));
+  std::string_view message = text;
+  if (const std::size_t end = message.find("]: "); message.starts_with("[thrd:") && end != std::string_view::npos) {
+    message.remove_prefix(end + 3);
+  }
+  // One list of settings serves producers and consumers, and each would warn of the other's.
+  const bool complaint = level <= LOG_WARNING && std::string_view(facility) != "CONFWARN";
+  const std::scoped_lock lock(self.mutex_);
+  if (complaint) self.last_complaint_ = message;
+  log::write(complaint && self.reporting_ ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <librdkafka/rdkafka.h>
+
+#include <millrace/connectors/kafka/kafka_settings.hpp>
+
+namespace millrace::detail::kafka {
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* handle) const { Destroy(handle); }
+};
+
+using Queue = std::unique_ptr<rd_kafka_queue_t, Destroyer<rd_kafka_queue_destroy>>;
+using Event = std::unique_ptr<rd_kafka_event_t, Destroyer<rd_kafka_event_destroy>>;
+using TopicHandle = std::unique_ptr<rd_kafka_topic_t, Destroyer<rd_kafka_topic_destroy>>;
+using Failure = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>>;
+using PartitionList =
+    std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
+
+/// A librdkafka producer or consumer, with its log sent to ours. Whatever is made from it must go before it does.
+class Client {
+ public:
+  /// Hears what became of each record that a producer was given, from within `poll`.
+  class Deliveries {
+   public:
+    virtual void delivered(const rd_kafka_message_t& message) noexcept = 0;
+
+   protected:
+    ~Deliveries() = default;
+  };
+
+  /// The user's properties override `defaults`, and may not touch `fixed`. Throws `SetupError`.
+  Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
+         Deliveries* deliveries = nullptr);
+
+  [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
+  [[nodiscard]] TopicHandle topic(const std::string& name) const;
+  [[nodiscard]] std::string property(const char* name) const;
+
+  /// Serves callbacks.
+  void poll(int timeout_ms = 0) const { rd_kafka_poll(get(), timeout_ms); }
+
+  /// The newest complaint about a connection, for the message that gives up on it.
+  [[nodiscard]] std::string last_complaint() const;
+
+  /// From now on, complaints are worth a warning: before, they are part of one error or of none.
+  void report_complaints();
+
+ private:
+  static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+
+  Deliveries* deliveries_;
+  mutable std::mutex mutex_;
+  std::string last_complaint_;
+  bool reporting_ = false;
+  std::unique_ptr<rd_kafka_t, Destroyer<rd_kafka_destroy>> handle_;
+};
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,119 @@
+#include <millrace/connectors/kafka/consumer.hpp>
+
+#include <cerrno>
+#include <cstring>
+#include <map>
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <millrace/connectors/kafka/partition_reader.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+Properties default_properties() {
+  return {
+      {"check.crcs", "true"},
+      // A full queue would otherwise stall its partition for a second.
+      {"fetch.queue.backoff.ms", "10"},
+      // One fetch is in flight to each broker, so a wait on quiet partitions holds up the busy ones.
+      {"fetch.wait.max.ms", "25"},
+      {"fetch.error.backoff.ms", "50"},
+      // For each partition.
+      {"queued.max.messages.kbytes", "2048"},
+      {"queued.min.messages", "10000"},
+      {"max.partition.fetch.bytes", "524288"},
+      {"fetch.max.bytes", "8388608"},
+  };
+}
+
+Properties fixed_properties() {
+  return {{"isolation.level", "read_committed"}, {"auto.offset.reset", "error"},
+          {"enable.partition.eof", "true"},      {"enable.auto.commit", "false"},
+          {"enable.auto.offset.store", "false"}, {"group.id", ""}};
+}
+
+class Wakeup {
+ public:
+  Wakeup() : descriptor_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
+    if (descriptor_ < 0) throw Error(fmt::format("cannot create an event descriptor: {}", std::strerror(errno)));
+  }
+  Wakeup(const Wakeup&) = delete;
+  Wakeup& operator=(const Wakeup&) = delete;
+  ~Wakeup() { ::close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  void wait(Duration longest) const {
+    pollfd wanted{.fd = descriptor_, .events = POLLIN};
+    eventfd_t ignored = 0;
+    if (::poll(&wanted, 1, static_cast<int>(longest.count())) > 0) ::eventfd_read(descriptor_, &ignored);
+  }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+struct Consumer::Parts {
+  class Topic final : public InputTopic {
+   public:
+    Topic(Parts& parts, std::string name, std::int32_t partitions)
+        : parts_(parts), name_(std::move(name)), partitions_(partitions) {}
+
+    [[nodiscard]] Traits traits() const override { return {.partitions = partitions_}; }
+
+    std::unique_ptr<Reader> open(const ReadRequest& request) override {
+      const TopicPartition partition{name_, request.partition};
+      const std::int64_t start = request.offset ? *request.offset : parts_.admin.offset(partition, Admin::End::first);
+      std::optional<std::int64_t> end;
+      if (parts_.until == Until::present_end) end = parts_.admin.offset(partition, Admin::End::stable);
+      return std::make_unique<PartitionReader>(parts_.client, parts_.ends, partition, start, end,
+                                               parts_.wakeup.descriptor());
+    }
+
+   private:
+    Parts& parts_;
+    std::string name_;
+    std::int32_t partitions_;
+  };
+
+  Parts(const KafkaSettings& settings, Admin& cluster, Until end)
+      : admin(cluster),
+        until(end),
+        client(RD_KAFKA_CONSUMER, settings, default_properties(), fixed_properties()),
+        ends(cluster) {
+    client.report_complaints();
+  }
+
+  Admin& admin;
+  Until until;
+  Wakeup wakeup;
+  Client client;
+  EndWatcher ends;
+  std::map<std::string, Topic> topics;
+};
+
+Consumer::Consumer(const KafkaSettings& settings, Admin& admin, Until until)
+    : parts_(std::make_unique<Parts>(settings, admin, until)) {}
+
+Consumer::~Consumer() = default;
+
+InputTopic& Consumer::topic(const std::string& name) {
+  if (const auto known = parts_->topics.find(name); known != parts_->topics.end()) return known->second;
+  const std::optional<TopicDescription> description = parts_->admin.describe(name);
+  if (!description) throw Error(fmt::format("topic '{}' does not exist; check its name and --brokers", name));
+  return parts_->topics.try_emplace(name, *parts_, name, description->partitions).first->second;
+}
+
+void Consumer::wait(Duration longest) {
+  parts_->client.poll();
+  parts_->wakeup.wait(longest);
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <millrace/connectors/kafka/client.hpp>
+#include <millrace/connectors/kafka/end_watcher.hpp>
+#include <millrace/engine/log.hpp>
+
+namespace millrace::detail::kafka {
+
+/// Reads one partition through a queue of its own. A full queue holds back that partition's fetches and no other's,
+/// without the loss of fetched data that pausing would bring.
+class PartitionReader final : public Reader {
+ public:
+  /// Reads from `start`, and up to `end` if there is one. Writes to the event descriptor `wake` when records arrive.
+  PartitionReader(const Client& client, EndWatcher& ends, TopicPartition partition, std::int64_t start,
+                  std::optional<std::int64_t> end, int wake);
+  ~PartitionReader() override;
+
+  Batch read(std::size_t most) override;
+  std::optional<EndProbe> probe_end() override { return ends_.probe(partition_); }
+  [[nodiscard]] std::string locate(const RawRecord& record) const override;
+  [[nodiscard]] std::optional<double> progress() const override;
+
+ private:
+  void release();
+  void add_record(const rd_kafka_message_t& message);
+  void attach_headers();
+  void handle_error(const rd_kafka_message_t& message);
+  [[nodiscard]] Batch::State state() const;
+
+  const Client& client_;
+  EndWatcher& ends_;
+  TopicPartition partition_;
+  std::int64_t start_;
+  std::optional<std::int64_t> end_;
+  std::int64_t position_;
+  bool at_eof_ = false;
+  TopicHandle topic_;
+  Queue queue_;
+  std::vector<rd_kafka_message_t*> held_;
+  std::vector<RawRecord> records_;
+  std::vector<Header> headers_;
+  /// For each record that has headers: its place in `records_`, and where they end in `headers_`.
+  std::vector<std::pair<std::size_t, std::size_t>> header_ends_;
+};
+
+}  // namespace millrace::detail::kafka

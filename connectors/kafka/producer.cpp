@@ -1,0 +1,207 @@
+#include <millrace/connectors/kafka/producer.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/clock.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+constexpr int call_timeout_ms = 5000;
+constexpr std::uint32_t writes_between_polls = 256;
+
+Properties default_properties(bool transactional, Duration transaction_timeout) {
+  Properties properties{{"partitioner", "murmur2_random"},  // As Java's producer does.
+                        {"compression.type", "lz4"},
+                        {"linger.ms", "20"},
+                        {"queue.buffering.max.kbytes", "16384"},
+                        {"queue.buffering.max.messages", "50000"}};
+  if (transactional) properties["transaction.timeout.ms"] = std::to_string(transaction_timeout.count());
+  return properties;
+}
+
+Properties fixed_properties(const std::optional<std::string>& transactional_id) {
+  Properties properties{{"enable.idempotence", "true"}, {"delivery.report.only.error", "false"}};
+  if (transactional_id) properties["transactional.id"] = *transactional_id;
+  return properties;
+}
+
+// Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
+std::int64_t timestamp_of(const OutRecord& record) {
+  return record.time ? std::max<std::int64_t>(1, millis(std::min(*record.time, SystemClock().now()))) : 0;
+}
+
+rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
+  if (headers.empty()) return nullptr;
+  rd_kafka_headers_t* copy = rd_kafka_headers_new(headers.size());
+  for (const Header& header : headers) {
+    rd_kafka_header_add(copy, header.name.data(), std::ssize(header.name),
+                        header.value ? header.value->data() : nullptr, header.value ? std::ssize(*header.value) : 0);
+  }
+  return copy;
+}
+
+}  // namespace
+
+Producer::Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
+                   Duration transaction_timeout)
+    : transactional_id_(transactional_id),
+      client_(RD_KAFKA_PRODUCER, settings, default_properties(transactional_id.has_value(), transaction_timeout),
+              fixed_properties(transactional_id), this) {
+  client_.report_complaints();
+  if (!transactional_id) return;
+  insist("start transactions", [&] { return rd_kafka_init_transactions(client_.get(), call_timeout_ms); });
+  suspect_ = false;
+}
+
+Producer::~Producer() {
+  rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+  client_.poll();
+}
+
+Producer::Target& Producer::target(const std::string& topic) {
+  Target& target = targets_[topic];
+  if (!target.handle) target = {topic, client_.topic(topic)};
+  return target;
+}
+
+Duration Producer::transaction_timeout() const {
+  return Duration(std::stoll(client_.property("transaction.timeout.ms")));
+}
+
+void Producer::begin() {
+  if (in_transaction_ || !transactional_id_) return;
+  insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_.get()); });
+  in_transaction_ = true;
+}
+
+void Producer::write(Target& target, const OutRecord& record) {
+  begin();
+  const std::string_view key = record.key.value_or(std::string_view());
+  const std::string_view value = record.value.value_or(std::string_view());
+  std::unique_ptr<rd_kafka_headers_t, Destroyer<rd_kafka_headers_destroy>> headers(copy_headers(record.headers));
+  const std::array<rd_kafka_vu_t, 8> fields{{
+      {RD_KAFKA_VTYPE_RKT, {.rkt = target.handle.get()}},
+      {RD_KAFKA_VTYPE_PARTITION, {.i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA)}},
+      {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+      {RD_KAFKA_VTYPE_KEY, {.mem = {const_cast<char*>(key.data()), key.size()}}},
+      {RD_KAFKA_VTYPE_VALUE, {.mem = {const_cast<char*>(value.data()), value.size()}}},
+      {RD_KAFKA_VTYPE_TIMESTAMP, {.i64 = timestamp_of(record)}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &target}},
+      {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
+  }};
+  while (const Failure failure{rd_kafka_produceva(client_.get(), fields.data(), fields.size() - (headers ? 0 : 1))}) {
+    const rd_kafka_resp_err_t code = rd_kafka_error_code(failure.get());
+    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+      fail(fmt::format("write {} bytes to topic '{}'", key.size() + value.size(), target.name), code,
+           rd_kafka_err2str(code));
+    }
+    client_.poll(10);
+  }
+  std::ignore = headers.release();  // The message owns them now.
+  if (++writes_ % writes_between_polls == 0) client_.poll();
+}
+
+void Producer::delivered(const rd_kafka_message_t& message) noexcept {
+  auto& target = *static_cast<Target*>(message._private);
+  if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    std::int64_t& through = target.written_through[message.partition];
+    through = std::max(through, message.offset + 1);
+  } else if (undelivered_to_ == nullptr) {
+    undelivered_ = message.err;
+    undelivered_to_ = &target;
+  }
+}
+
+void Producer::flush() {
+  while (rd_kafka_flush(client_.get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    log::warning("still waiting for Kafka to take what was written");
+    suspect_ = true;
+  }
+  if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
+}
+
+void Producer::commit(const std::string& group, std::span<const InputOffset> offsets) {
+  begin();
+  const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const InputOffset& input : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition)->offset = input.offset;
+  }
+  const std::unique_ptr<rd_kafka_consumer_group_metadata_t, Destroyer<rd_kafka_consumer_group_metadata_destroy>> member(
+      rd_kafka_consumer_group_metadata_new(group.c_str()));
+  insist("commit the input offsets", [&] {
+    return rd_kafka_send_offsets_to_transaction(client_.get(), list.get(), member.get(), call_timeout_ms);
+  });
+  flush();
+  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_.get(), call_timeout_ms); });
+  in_transaction_ = false;
+}
+
+void Producer::abort() {
+  if (!std::exchange(in_transaction_, false)) return;
+  const Failure failure(rd_kafka_abort_transaction(client_.get(), call_timeout_ms));
+  suspect_ |= failure != nullptr;
+  client_.poll();
+  undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  undelivered_to_ = nullptr;
+}
+
+// A call that timed out is still running, so the only thing to do is to make it again.
+template <class Call>
+void Producer::insist(const char* what, const Call& call) {
+  const Time began = SystemClock().now();
+  while (const Failure failure{call()}) {
+    const char* why = rd_kafka_error_string(failure.get());
+    if (rd_kafka_error_is_retriable(failure.get()) == 0) {
+      client_.poll();
+      fail(what, rd_kafka_error_code(failure.get()), why);
+    }
+    suspect_ = true;
+    if (elapsed(began, SystemClock().now(), 2 * transaction_timeout())) {
+      throw Error(fmt::format("cannot {}: {}", what, why));
+    }
+    log::warning(fmt::format("still trying to {}: {}", what, why));
+  }
+}
+
+void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) const {
+  std::array<char, 512> fatal_text{};
+  std::string message = fmt::format("cannot {}: {}", what, why);
+  if (const auto fatal = rd_kafka_fatal_error(client_.get(), fatal_text.data(), fatal_text.size())) {
+    code = fatal;
+    message = fmt::format("cannot {}: {}", what, fatal_text.data());
+  } else if (undelivered_to_ != nullptr) {
+    code = undelivered_;
+    message = fmt::format("cannot write to topic '{}': {}", undelivered_to_->name, rd_kafka_err2str(code));
+  }
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__FENCED:
+    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
+      throw Error(message +
+                  ". Another worker with this --app-id has taken over, or the transaction timed out. Nothing is lost; "
+                  "if no other worker runs, start this one again");
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+      throw Error(message + ". Raise both the topic's max.message.bytes and -X message.max.bytes, or write less");
+    case RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID:
+      throw Error(message + ". Other consumers are in the group that --app-id names; choose another");
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+      throw Error(message);
+    default:
+      throw TransactionLost(message);
+  }
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include <millrace/connectors/kafka/admin.hpp>
+#include <millrace/connectors/kafka/client.hpp>
+#include <millrace/engine/journal.hpp>
+#include <millrace/engine/log.hpp>
+
+namespace millrace::detail::kafka {
+
+/// One librdkafka producer: idempotent, and transactional if it has a transactional id. Failures that a new
+/// transaction may not meet again throw `TransactionLost`; all others throw `Error`.
+class Producer final : private Client::Deliveries {
+ public:
+  /// A topic's handle, kept because producing by name takes a global lock.
+  struct Target {
+    std::string name;
+    TopicHandle handle;
+    /// By partition, the offset after the last record delivered.
+    std::map<std::int32_t, std::int64_t> written_through;
+  };
+
+  /// With a transactional id, it ends any transaction that an earlier producer with that id has left open.
+  Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
+           Duration transaction_timeout = {});
+  Producer(const Producer&) = delete;
+  Producer& operator=(const Producer&) = delete;
+  virtual ~Producer();
+
+  [[nodiscard]] Target& target(const std::string& topic);
+
+  /// Begins a transaction if need be.
+  void write(Target& target, const OutRecord& record);
+
+  /// Waits until all that was written has been delivered.
+  void flush();
+
+  void commit(const std::string& group, std::span<const InputOffset> offsets);
+
+  /// Ends the open transaction, if any, as far as the broker can be reached.
+  void abort();
+
+  [[nodiscard]] Duration transaction_timeout() const;
+
+  /// Whether a request may have gone astray. Without KIP-890, which librdkafka lacks, a stray one could end a later
+  /// transaction, so this producer should give way to a new one.
+  [[nodiscard]] bool suspect() const { return suspect_; }
+
+ private:
+  void delivered(const rd_kafka_message_t& message) noexcept override;
+  void begin();
+  template <class Call>
+  void insist(const char* what, const Call& call);
+  [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) const;
+
+  std::optional<std::string> transactional_id_;
+  Client client_;
+  std::map<std::string, Target> targets_;
+  bool in_transaction_ = false;
+  bool suspect_ = false;
+  std::uint32_t writes_ = 0;
+  /// The first record that was not delivered.
+  rd_kafka_resp_err_t undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  const Target* undelivered_to_ = nullptr;
+};
+
+}  // namespace millrace::detail::kafka

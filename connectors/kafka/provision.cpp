@@ -1,0 +1,102 @@
+#include <millrace/connectors/kafka/provision.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+constexpr std::int32_t default_partitions = 4;
+
+// With any other values, the broker's clean-up would remove what is still needed.
+Properties required_config(bool is_changelog) {
+  if (is_changelog) return {{"cleanup.policy", "compact"}};
+  return {{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}};
+}
+
+InternalTopic internal_topic(const std::string& name, bool is_changelog, const std::string& follows,
+                             const TopicSettings& settings) {
+  InternalTopic topic{{name, 0, settings.replication, required_config(is_changelog)}, is_changelog, follows};
+  for (const auto& [key, value] : settings.config) {
+    const auto [place, added] = topic.spec.config.emplace(key, value);
+    if (!added && place->second != value) {
+      throw SetupError(fmt::format("--topic-config {}={} would lose data: topic '{}' needs {}={}", key, value, name,
+                                   key, place->second));
+    }
+  }
+  // Neither compaction nor purging frees the segment that is being written.
+  topic.spec.config.emplace("segment.bytes", "67108864");
+  return topic;
+}
+
+void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescription& found) {
+  const std::string& name = topic.spec.name;
+  Properties config = admin.config(name);
+  for (const auto& [key, value] : required_config(topic.is_changelog)) {
+    if (config[key] == value) continue;
+    throw Error(
+        fmt::format("topic '{}' has {}={}, under which the broker's clean-up would lose {}. Set {}={} on it, "
+                    "as the describe command shows",
+                    name, key, config[key], topic.is_changelog ? "state" : "records", key, value));
+  }
+  if (topic.is_changelog && found.partitions < topic.spec.partitions) {
+    throw Error(
+        fmt::format("topic '{}' has {} partitions, but needs one for each of the {} of '{}'. If partitions were "
+                    "added to an input that feeds state, start over under another --app-id; otherwise add them "
+                    "here too",
+                    name, found.partitions, topic.spec.partitions, topic.follows));
+  }
+}
+
+}  // namespace
+
+std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings& settings) {
+  std::vector<InternalTopic> topics;
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      if (input.source) continue;
+      topics.push_back(
+          internal_topic(input.topic, false, plan.subtopologies()[input.upstream].inputs.front().topic, settings));
+    }
+    topics.push_back(internal_topic(subtopology.changelog, true, subtopology.inputs.front().topic, settings));
+  }
+  return topics;
+}
+
+TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings) {
+  if (const std::optional<TopicDescription> found = admin.describe(topic)) return *found;
+  if (!settings.create_user_topics) {
+    throw Error(fmt::format("topic '{}' does not exist. Check its name, create it, or pass --create-topics", topic));
+  }
+  // Records carry their event time, so a time limit would delete history as soon as it was written.
+  TopicDescription created = admin.create(
+      {topic, settings.partitions.value_or(default_partitions), settings.replication, {{"retention.ms", "-1"}}});
+  log::info(fmt::format("created topic '{}' with {} partitions", topic, created.partitions));
+  return created;
+}
+
+void provision(Admin& admin, const Plan& plan, const TopicSettings& settings) {
+  std::vector<InternalTopic> internal = internal_topics(plan, settings);
+  std::map<std::string, std::int32_t> partitions;
+  for (const std::string& topic : plan.source_topics()) {
+    partitions[topic] = require_user_topic(admin, topic, settings).partitions;
+  }
+  for (const std::string& topic : plan.sink_topics()) require_user_topic(admin, topic, settings);
+
+  for (InternalTopic& topic : internal) {
+    const std::int32_t followed = partitions.at(topic.follows);
+    topic.spec.partitions = topic.is_changelog ? followed : settings.partitions.value_or(followed);
+    std::optional<TopicDescription> found = admin.describe(topic.spec.name);
+    if (found) {
+      check_existing(admin, topic, *found);
+    } else {
+      found = admin.create(topic.spec);
+      log::info(fmt::format("created topic '{}' with {} partitions", topic.spec.name, found->partitions));
+    }
+    partitions[topic.spec.name] = found->partitions;
+  }
+}
+
+}  // namespace millrace::detail::kafka

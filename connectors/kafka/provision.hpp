@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/connectors/kafka/admin.hpp>
+#include <millrace/engine/plan.hpp>
+
+namespace millrace::detail::kafka {
+
+/// The user's say in the topics that an application creates.
+struct TopicSettings {
+  /// Whether missing input and output topics are created too.
+  bool create_user_topics = false;
+  /// Of repartition topics, and of input and output topics that are created.
+  std::optional<std::int32_t> partitions;
+  std::optional<std::int32_t> replication;
+  /// Of internal topics.
+  Properties config;
+};
+
+struct InternalTopic {
+  /// Its partitions are set only by `provision`.
+  TopicSpec spec;
+  bool is_changelog = false;
+  /// The topic whose number of partitions it has: a changelog always, and a repartition topic by default.
+  std::string follows;
+};
+
+/// The changelogs and repartition topics of a plan, each after the one that it follows. Throws `SetupError` if the
+/// settings would let them lose data.
+[[nodiscard]] std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings& settings);
+
+/// Describes an input or output topic, and creates it if it is missing and the settings say so. Throws `Error`.
+TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings);
+
+/// Makes sure of every topic that a live run needs. Throws `Error` for one that is missing or unfit.
+void provision(Admin& admin, const Plan& plan, const TopicSettings& settings);
+
+}  // namespace millrace::detail::kafka

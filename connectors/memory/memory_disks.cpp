@@ -1,0 +1,79 @@
+#include <millrace/connectors/memory/memory_disks.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using Entries = MemoryDisks::Entries;
+
+Entries::const_iterator end_of(const Entries& entries, std::string_view prefix) {
+  const std::string bound = after_prefix(prefix);
+  return bound.empty() ? entries.end() : entries.lower_bound(bound);
+}
+
+class MemoryCursor final : public Disk::Cursor {
+ public:
+  MemoryCursor(Entries::const_iterator at, Entries::const_iterator end) : at_(at), end_(end) {}
+  [[nodiscard]] bool valid() const override { return at_ != end_; }
+  [[nodiscard]] std::string_view key() const override { return at_->first; }
+  [[nodiscard]] std::string_view value() const override { return at_->second; }
+  void next() override { ++at_; }
+
+ private:
+  Entries::const_iterator at_;
+  Entries::const_iterator end_;
+};
+
+class MemoryDisk final : public Disk {
+ public:
+  MemoryDisk(MemoryDisks::Contents& contents, std::size_t& reads) : contents_(contents), reads_(reads) {}
+
+  std::optional<std::string> get(std::string_view key) override {
+    ++reads_;
+    const auto found = contents_.written.find(key);
+    return found == contents_.written.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
+    ++reads_;
+    return std::make_unique<MemoryCursor>(contents_.written.lower_bound(from), end_of(contents_.written, prefix));
+  }
+
+  std::optional<std::string> last_key(std::string_view prefix) override {
+    const auto end = end_of(contents_.written, prefix);
+    if (end == contents_.written.begin() || !std::prev(end)->first.starts_with(prefix)) return std::nullopt;
+    return std::prev(end)->first;
+  }
+
+  void write(const Changes& changes) override {
+    changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
+      if (value) {
+        contents_.written[std::string(key)] = *value;
+      } else {
+        contents_.written.erase(std::string(key));
+      }
+    });
+  }
+
+  void flush() override { contents_.flushed = contents_.written; }
+  void clear() override { contents_ = {}; }
+
+ private:
+  MemoryDisks::Contents& contents_;
+  std::size_t& reads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Disk> MemoryDisks::open(const std::string& task) {
+  return std::make_unique<MemoryDisk>(tasks_[task], reads_);
+}
+
+void MemoryDisks::crash() {
+  for (auto& [task, contents] : tasks_) contents.written = contents.flushed;
+}
+
+void MemoryDisks::wipe() {
+  for (auto& [task, contents] : tasks_) contents = {};
+}
+
+}  // namespace millrace::detail

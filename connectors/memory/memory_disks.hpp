@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include <millrace/state/disk.hpp>
+
+namespace millrace::detail {
+
+/// Disks in memory, which lose in a crash what RocksDB would. Must outlive the disks that it opens.
+class MemoryDisks final : public Disks {
+ public:
+  using Entries = std::map<std::string, std::string, std::less<>>;
+  struct Contents {
+    Entries written;
+    Entries flushed;
+  };
+
+  std::unique_ptr<Disk> open(const std::string& task) override;
+
+  /// Undoes every write since each disk's last flush.
+  void crash();
+  /// Removes everything.
+  void wipe();
+
+  [[nodiscard]] const std::map<std::string, Contents>& tasks() const { return tasks_; }
+  /// Look-ups and scans so far.
+  [[nodiscard]] std::size_t reads() const { return reads_; }
+
+ private:
+  std::map<std::string, Contents> tasks_;
+  std::size_t reads_ = 0;
+};
+
+}  // namespace millrace::detail

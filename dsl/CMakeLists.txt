@@ -1,0 +1,1 @@
+millrace_floor(dsl SOURCES aggregates.cpp source.cpp ON millrace_engine)

@@ -1,0 +1,113 @@
+#include <millrace/dsl/aggregates.hpp>
+
+#include <limits>
+
+#include <fmt/format.h>
+
+namespace millrace {
+namespace {
+
+constexpr double million = 1e6;
+
+// Adds `value` to an expansion without losing a digit, by error-free two-sums (Shewchuk, 1997).
+void grow(std::vector<double>& parts, double value) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const double part = parts[i];
+    const double sum = value + part;
+    const double of_part = sum - value;
+    const double error = (value - (sum - of_part)) + (part - of_part);
+    if (error != 0) parts[kept++] = error;
+    value = sum;
+  }
+  if (!std::isfinite(value)) throw Error("a floating-point sum has overflowed");
+  parts.resize(kept);
+  if (value != 0) parts.push_back(value);
+}
+
+void grow(std::vector<double>& parts, detail::Int128 value) {
+  while (value != 0) {
+    const auto head = static_cast<double>(value);
+    grow(parts, head);
+    value -= static_cast<detail::Int128>(head);
+  }
+}
+
+// The double nearest to an expansion's sum.
+double nearest(std::vector<double> parts) {
+  double sum = 0;
+  double error = 0;
+  while (!parts.empty() && error == 0) {
+    const double before = std::exchange(sum, sum + parts.back());
+    error = parts.back() - (sum - before);
+    parts.pop_back();
+  }
+  // What looked like a tie is none if the smaller parts lean the same way as the error.
+  const bool leans = !parts.empty() && (error < 0) == (parts.back() < 0);
+  const double beyond = sum + 2 * error;
+  return leans && beyond - sum == 2 * error ? beyond : sum;
+}
+
+}  // namespace
+
+std::int64_t detail::checked_sum(Int128 sum) {
+  if (sum < std::numeric_limits<std::int64_t>::min() || sum > std::numeric_limits<std::int64_t>::max()) {
+    throw Error(fmt::format("an integer sum overflows 64 bits, at {}; add such values as floating point", sum));
+  }
+  return static_cast<std::int64_t>(sum);
+}
+
+void detail::ExactSum::add(double value) {
+  const double scaled = std::nearbyint(value * million);
+  if (std::abs(scaled) < 1e15 && scaled / million == value) {
+    millionths += static_cast<std::int64_t>(scaled);
+  } else if (std::isfinite(value)) {
+    grow(parts, value);
+  } else {
+    non_finite += value;
+  }
+}
+
+void detail::ExactSum::merge(const ExactSum& other) {
+  millionths += other.millionths;
+  for (const double part : other.parts) grow(parts, part);
+  non_finite += other.non_finite;
+}
+
+double detail::ExactSum::rounded(Int128 integers) const {
+  if (!std::isfinite(non_finite)) return non_finite;
+  std::vector<double> all = parts;
+  grow(all, integers + millionths / 1'000'000);
+  // The fraction goes in as two doubles, so that the one rounding that counts is the last.
+  const auto rest = static_cast<double>(millionths % 1'000'000);
+  const double fraction = rest / million;
+  grow(all, fraction);
+  grow(all, std::fma(-fraction, million, rest) / million);
+  return nearest(std::move(all));
+}
+
+bool detail::number_less(const Number& left, const Number& right) {
+  const auto widen = [](auto value) { return static_cast<long double>(value); };
+  const long double one = std::visit(widen, left);
+  const long double other = std::visit(widen, right);
+  return one == other && left.index() != right.index() ? left.index() < right.index() : is_less(one, other);
+}
+
+void Sum<Number>::add(const Number& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    integers += *integer;
+  } else {
+    reals.add(std::get<double>(value));
+    has_reals = true;
+  }
+}
+
+void Sum<Number>::merge(const Sum& other) {
+  integers += other.integers;
+  reals.merge(other.reals);
+  has_reals |= other.has_reals;
+}
+
+Number Sum<Number>::result() const { return has_reals ? Number(as_double()) : Number(detail::checked_sum(integers)); }
+
+}  // namespace millrace

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <millrace/codec/number.hpp>
+#include <millrace/codec/type.hpp>
+#include <millrace/core/error.hpp>
+
+/// The accumulators behind `sum`, `min`, `max` and `mean`, also for use as members of your own. Each gives the same
+/// result in whatever order and grouping it is given its values.
+namespace millrace {
+namespace detail {
+
+/// Throws `Error` if `sum` is beyond 64 bits.
+[[nodiscard]] std::int64_t checked_sum(Int128 sum);
+
+/// A sum of floating-point values without rounding, which is what makes it independent of their order.
+struct ExactSum {
+  void add(double value);
+  void merge(const ExactSum& other);
+  /// Rounds the sum, together with `integers`, to the nearest double.
+  [[nodiscard]] double rounded(Int128 integers = 0) const;
+
+  /// The values that have at most six decimals, as prices do, in millionths: 0.1 and 0.2 then make 0.3.
+  Int128 millionths = 0;
+  /// The sum of all others, as doubles that rise in size and share no binary digit.
+  std::vector<double> parts;
+  /// The sum of infinities and NaNs.
+  double non_finite = 0;
+};
+
+/// A total order, in which an integer comes before an equal double.
+[[nodiscard]] bool number_less(const Number& left, const Number& right);
+
+template <class T>
+[[nodiscard]] bool is_less(const T& left, const T& right) {
+  if constexpr (std::same_as<T, Number>) {
+    return number_less(left, right);
+  } else if constexpr (std::floating_point<T>) {
+    return left < right || (left == right && std::signbit(left) && !std::signbit(right));
+  } else {
+    return left < right;
+  }
+}
+
+/// NaN is in no order with anything, so it is a minimum or a maximum only where there is nothing else.
+template <class T>
+[[nodiscard]] bool is_nan(const T& value) {
+  if constexpr (std::floating_point<T>) return std::isnan(value);
+  return false;
+}
+
+}  // namespace detail
+
+template <class T>
+concept Summable = std::integral<T> || std::floating_point<T> || std::same_as<T, Number>;
+
+/// Integers are added in 128 bits, and `result` throws `Error` if the total does not fit in 64. Floating-point values
+/// are added exactly and rounded once. A sum of `Number`s is an integer if all of them were.
+template <Summable T>
+struct Sum {
+  void add(T value) { total.add(value); }
+  void merge(const Sum& other) { total.merge(other.total); }
+  [[nodiscard]] double result() const { return total.rounded(); }
+  [[nodiscard]] double as_double() const { return result(); }
+
+  BOOST_HANA_DEFINE_STRUCT(Sum, (detail::ExactSum, total));
+};
+
+template <Summable T>
+  requires std::integral<T>
+struct Sum<T> {
+  Sum() : total(0) {}
+  void add(T value) { total += value; }
+  void merge(const Sum& other) { total += other.total; }
+  [[nodiscard]] std::int64_t result() const { return detail::checked_sum(total); }
+  [[nodiscard]] double as_double() const { return static_cast<double>(total); }
+
+  BOOST_HANA_DEFINE_STRUCT(Sum, (detail::Int128, total));
+};
+
+template <>
+struct Sum<Number> {
+  void add(const Number& value);
+  void merge(const Sum& other);
+  [[nodiscard]] Number result() const;
+  [[nodiscard]] double as_double() const { return reals.rounded(integers); }
+
+  detail::Int128 integers = 0;
+  detail::ExactSum reals;
+  bool has_reals = false;
+};
+
+/// `result` is NaN before the first value.
+template <Summable T>
+struct Mean {
+  Mean() : count(0) {}
+  void add(const T& value) {
+    sum.add(value);
+    ++count;
+  }
+  void merge(const Mean& other) {
+    sum.merge(other.sum);
+    count += other.count;
+  }
+  [[nodiscard]] double result() const { return sum.as_double() / static_cast<double>(count); }
+
+  BOOST_HANA_DEFINE_STRUCT(Mean, (Sum<T>, sum), (std::int64_t, count));
+};
+
+/// The least or the greatest value. `value` is empty before the first, and `result` then throws.
+template <class T, bool Greatest>
+struct Extreme {
+  void add(const T& next) {
+    if (!value || detail::is_nan(*value) ||
+        (Greatest ? detail::is_less(*value, next) : detail::is_less(next, *value))) {
+      value = next;
+    }
+  }
+  void merge(const Extreme& other) {
+    if (other.value) add(*other.value);
+  }
+  [[nodiscard]] const T& result() const { return value.value(); }
+
+  BOOST_HANA_DEFINE_STRUCT(Extreme, (std::optional<T>, value));
+};
+
+template <class T>
+using Min = Extreme<T, false>;
+template <class T>
+using Max = Extreme<T, true>;
+
+}  // namespace millrace
+
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::ExactSum, millionths, parts, non_finite);
+BOOST_HANA_ADAPT_STRUCT(millrace::Sum<millrace::Number>, integers, reals, has_reals);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <type_traits>
+
+#include <millrace/engine/operator.hpp>
+
+namespace millrace::detail {
+
+template <class F, class K, class V>
+concept TakesRecord = std::is_invocable_v<const F&, const V&> || std::is_invocable_v<const F&, const K&, const V&> ||
+                      std::is_invocable_v<const F&, const K&, const V&, const RecordInfo&>;
+
+/// Calls a user's function with as much of the record as it takes.
+template <class K, class V, class F>
+decltype(auto) call(const F& function, const Record& record) {
+  if constexpr (std::is_invocable_v<const F&, const V&>) {
+    return std::invoke(function, record.value_as<V>());
+  } else if constexpr (std::is_invocable_v<const F&, const K&, const V&>) {
+    return std::invoke(function, record.key_as<K>(), record.value_as<V>());
+  } else if constexpr (TakesRecord<F, K, V>) {
+    return std::invoke(function, record.key_as<K>(), record.value_as<V>(), record.info);
+  } else {
+    static_assert(TakesRecord<F, K, V>,
+                  "this function must take (value), (key, value) or (key, value, const RecordInfo&) of the stream's "
+                  "types, by const reference or by value, and must not be mutable");
+    return 0;
+  }
+}
+
+/// What a stream holds for a function's result: text that is only viewed is copied.
+template <class T>
+using Owned = std::conditional_t<std::is_same_v<std::decay_t<T>, std::string_view> ||
+                                     std::is_same_v<std::decay_t<T>, const char*>,
+                                 std::string, std::decay_t<T>>;
+
+template <class F, class K, class V>
+using ResultOf = Owned<decltype(call<K, V>(std::declval<const F&>(), std::declval<const Record&>()))>;
+
+/// `call`, giving a `ResultOf` or a reference to one.
+template <class K, class V, class F>
+decltype(auto) call_owned(const F& function, const Record& record) {
+  if constexpr (std::is_same_v<std::decay_t<decltype(call<K, V>(function, record))>, ResultOf<F, K, V>>) {
+    return call<K, V>(function, record);
+  } else {
+    return ResultOf<F, K, V>(call<K, V>(function, record));
+  }
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include <millrace/dsl/stream.hpp>
+#include <millrace/engine/windows/nodes.hpp>
+
+namespace millrace {
+
+/// How `Results::to` writes a topic.
+template <class K, class R>
+struct ResultOptions {
+  /// By default, `{"key":…,"start":…,"end":…,"final":…,"value":…}`.
+  Codec<WindowResult<K, R>> codec = json<WindowResult<K, R>>();
+  /// By default the Kafka key is `KEY@START`, so that compaction keeps every window, and its partition is KEY's. With a
+  /// codec of your own, all of its bytes choose the partition. For a retraction it is given a value-initialized value.
+  std::optional<Codec<WindowResult<K, R>>> key_codec;
+};
+
+/// The results `R` of a windowed aggregate. With `Final`, each window has exactly one; otherwise results come before
+/// the final one, and can only be written to a topic.
+template <class K, class R, bool Final>
+class Results {
+ public:
+  explicit Results(detail::Cursor cursor) : cursor_(std::move(cursor)) {}
+
+  /// Keeps each final result in the store and its changelog until the watermark is `retention` past its window's end.
+  Results retain(Duration retention) const {
+    detail::retain_results(*cursor_.graph, cursor_.edge, retention);
+    return *this;
+  }
+
+  /// Writes the results to a topic. A retraction is a tombstone.
+  void to(const std::string& topic, ResultOptions<K, R> options = {}) const {
+    using Retraction = WindowResult<K, std::monostate>;
+    const auto encode = [options, key_codec = default_codec<K>(), retraction_codec = json<Retraction>()](
+                            const detail::Record& record, int input, detail::Encoded& out) {
+      const auto& result = record.value_as<WindowResult<K, R>>();
+      if (options.key_codec) {
+        options.key_codec->write(result, out.key_form, out.key);
+      } else {
+        key_codec.write(result.key, Form::bytes, out.key);
+        detail::append_window_start(result.start, out);
+      }
+      out.tombstone = input == 1;
+      if (out.tombstone) {
+        retraction_codec.write({result.key, result.start, result.end, false, {}}, Form::json, out.value);
+      } else {
+        options.codec.write(result, out.value_form, out.value);
+      }
+    };
+    detail::add_sink(*cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}}, topic, encode);
+  }
+
+  /// The results as a stream, to filter, map or window again. Each has the time of its window's last millisecond.
+  [[nodiscard]] Stream<K, WindowResult<K, R>> to_stream() const {
+    static_assert(Final, "only final results can feed further operators; drop emit_on_time() or emit_updates()");
+    return Stream<K, WindowResult<K, R>>(cursor_);
+  }
+
+ private:
+  detail::Cursor cursor_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <millrace/codec/codec.hpp>
+#include <millrace/codec/event.hpp>
+#include <millrace/engine/graph.hpp>
+
+namespace millrace {
+
+/// How `Topology::stream` reads a topic.
+template <class V, class K = std::string>
+struct SourceOptions {
+  /// How far out of order records may be: a partition's watermark is its highest event time less this. A source that
+  /// feeds a window needs it, here or as `--max-delay`.
+  std::optional<Duration> max_delay;
+  /// How long a partition may be quiet before its watermark follows the wall clock, or `never`. `run` needs it of a
+  /// source that feeds a window, here or as `--idle-timeout`.
+  std::optional<Duration> idle_timeout;
+  /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, and
+  /// any other record its Kafka timestamp.
+  std::function<Time(const V&)> time;
+  /// Takes the key from the payload, in place of the record's own.
+  std::function<K(const V&)> key;
+  /// With `key`: promises that all records with the same key are on one partition, which spares `group_by_key` its
+  /// repartition.
+  bool partitioned_by_key = false;
+  /// Lets event time raise the watermark beyond the record's Kafka timestamp.
+  bool trust_future_times = false;
+  Codec<V> codec = default_codec<V>();
+  Codec<K> key_codec = default_codec<K>();
+};
+
+namespace detail {
+
+template <class T>
+concept Optional = instance_of<T, std::optional>;
+
+/// Call from a `catch` block. Throws a `BadRecord` that says which part of the record could not be had.
+[[noreturn]] void rethrow_as_bad(std::string_view part);
+
+template <class K, class V>
+class TypedDecoder final : public Decoder {
+ public:
+  explicit TypedDecoder(SourceOptions<V, K> options) : options_(std::move(options)) {}
+
+  Decoded decode(const Payload* key, const Payload* value) override {
+    Decoded decoded{.key = &key_, .value = &value_};
+    if (value != nullptr) {
+      options_.codec.read(*value, value_);
+    } else if constexpr (Optional<V>) {
+      value_.reset();
+    } else {
+      return {};
+    }
+    try {
+      if (options_.time && value != nullptr) decoded.time = options_.time(value_);
+    } catch (...) {
+      rethrow_as_bad("its time");
+    }
+    try {
+      decoded.has_key = read_key(key, value != nullptr);
+    } catch (...) {
+      rethrow_as_bad("its key");
+    }
+    return decoded;
+  }
+
+ private:
+  bool read_key(const Payload* key, bool has_value) {
+    if (options_.key && has_value) {
+      key_ = options_.key(value_);
+    } else if (key != nullptr) {
+      options_.key_codec.read(*key, key_);
+    } else {
+      key_ = K();
+      return false;
+    }
+    return true;
+  }
+
+  SourceOptions<V, K> options_;
+  K key_{};
+  V value_{};
+};
+
+template <class V, class K>
+Edge add_source(Graph& graph, const std::string& topic, SourceOptions<V, K> options) {
+  if constexpr (instance_of<V, Event>) {
+    if (!options.time) options.time = [](const V& event) { return event.occurred_at; };
+  }
+  SourceNode source{.topic = topic,
+                    .max_delay = options.max_delay,
+                    .idle_timeout = options.idle_timeout,
+                    .trust_future_times = options.trust_future_times,
+                    .time_from_payload = static_cast<bool>(options.time)};
+  source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
+  source.make_decoder = [options = std::move(options)] { return std::make_unique<TypedDecoder<K, V>>(options); };
+  return graph.add({"stream " + topic, {}, std::move(source)});
+}
+
+}  // namespace detail
+}  // namespace millrace

@@ -1,0 +1,65 @@
+// A task keeps two entries of its own beside its stores':
+//
+//   "\0checkpoint"  the format version as one byte, then a Checkpoint in the stored format (codec/stored.hpp)
+//   "\0position"    the same for a DiskPosition
+#include <millrace/engine/checkpoint.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/stored.hpp>
+#include <millrace/codec/type.hpp>
+
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, partitions, offset, watermarks);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of);
+
+namespace millrace::detail {
+namespace {
+
+using namespace std::string_view_literals;
+constexpr std::string_view checkpoint_key = "\0checkpoint"sv;
+constexpr std::string_view position_key = "\0position"sv;
+
+template <class T>
+void put(std::string_view key, const T& object, Changes& changes) {
+  std::string value(1, static_cast<char>(state_format));
+  append_stored(type_of<T>(), &object, value);
+  changes.add(key, value);
+}
+
+template <class T>
+std::optional<T> get(std::string_view key, Disk& disk) {
+  const std::optional<std::string> value = disk.get(key);
+  if (!value) return std::nullopt;
+  wire::Reader reader(*value);
+  check_format(reader.byte(), state_format, "the state directory");
+  T object;
+  read_stored(type_of<T>(), reader.rest(), &object);
+  return object;
+}
+
+}  // namespace
+
+const InputCheckpoint* Checkpoint::find(std::string_view topic, std::int32_t partition) const {
+  for (const InputCheckpoint& input : inputs) {
+    if (input.topic == topic && input.partition == partition) return &input;
+  }
+  return nullptr;
+}
+
+void Checkpoint::add_to(Changes& changes) const { put(checkpoint_key, *this, changes); }
+std::optional<Checkpoint> Checkpoint::read(Disk& disk) { return get<Checkpoint>(checkpoint_key, disk); }
+
+void DiskPosition::add_to(Changes& changes) const { put(position_key, *this, changes); }
+std::optional<DiskPosition> DiskPosition::read(Disk& disk) { return get<DiskPosition>(position_key, disk); }
+
+void check_format(std::uint8_t found, std::uint8_t known, std::string_view where) {
+  if (found == known) return;
+  throw Error(fmt::format(
+      "{} is in format {}, and this program knows format {}: a newer millrace or another program wrote it. Run the "
+      "newer release, or choose another --app-id",
+      where, found, known));
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <millrace/core/time.hpp>
+#include <millrace/state/disk.hpp>
+
+namespace millrace::detail {
+
+/// The version of all that a task stores: its keys and values, its checkpoint and its changelog's records.
+inline constexpr std::uint8_t state_format = 1;
+
+struct InputCheckpoint {
+  std::string topic;
+  std::int32_t partition = 0;
+  /// How many partitions the topic had.
+  std::int32_t partitions = 0;
+  std::int64_t offset = 0;
+  /// Of a source: the one from its records, then the one from idleness. Of a repartition: each upstream task's.
+  std::vector<std::int64_t> watermarks;
+
+  bool operator==(const InputCheckpoint&) const = default;
+};
+
+struct StoreCheckpoint {
+  std::string name;
+  std::string signature;
+
+  bool operator==(const StoreCheckpoint&) const = default;
+};
+
+/// Where a task stands. It is committed with the task's state, and decides where the task resumes.
+struct Checkpoint {
+  std::vector<InputCheckpoint> inputs;
+  std::vector<StoreCheckpoint> stores;
+
+  bool operator==(const Checkpoint&) const = default;
+
+  [[nodiscard]] const InputCheckpoint* find(std::string_view topic, std::int32_t partition) const;
+  void add_to(Changes& changes) const;
+  [[nodiscard]] static std::optional<Checkpoint> read(Disk& disk);
+};
+
+/// How much of its changelog a disk holds. It is written in the same batch as the state, and never logged.
+struct DiskPosition {
+  std::string topic_id;
+  std::int64_t offset = 0;
+  /// When the disk was last known to lack nothing that compaction could since have removed.
+  Time as_of;
+
+  void add_to(Changes& changes) const;
+  [[nodiscard]] static std::optional<DiskPosition> read(Disk& disk);
+};
+
+/// Throws `Error`, naming `where`, unless this program knows the format.
+void check_format(std::uint8_t found, std::uint8_t known, std::string_view where);
+
+}  // namespace millrace::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <millrace/engine/assignment.hpp>
+
+namespace millrace::detail {
+
+/// Makes all that the tasks have done durable, exactly once. `all` includes tasks that have done nothing. After a
+/// throw the tasks must be dropped, as their caches are ahead of their disks.
+void commit(const Assignments& assignments, Journal& journal, bool all);
+
+/// What stands for a commit in a replay, which stores nothing unless it must: `to_disk` writes the dirty entries out.
+void settle(const Assignments& assignments, bool to_disk);
+
+}  // namespace millrace::detail

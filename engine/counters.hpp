@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <millrace/core/time.hpp>
+
+namespace millrace::detail {
+
+/// What a run has done, for its summary.
+struct Counters {
+  /// Records taken from sources, bad ones included.
+  std::uint64_t read = 0;
+  /// Records written to users' topics.
+  std::uint64_t written = 0;
+  std::uint64_t late = 0;
+  std::uint64_t bad = 0;
+  /// Null values in a stream whose type cannot hold one.
+  std::uint64_t null_values = 0;
+  /// Records more than a day past their Kafka timestamps.
+  std::uint64_t far_future = 0;
+  /// Records behind a watermark that idleness had raised.
+  std::uint64_t behind_idleness = 0;
+  /// By source topic: how much more `max_delay` would have let every window take every record.
+  std::map<std::string, Duration, std::less<>> shortfall;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,142 @@
+// A frame is the value of one message on a repartition topic. Numbers and strings are those of codec/wire.hpp.
+//
+//   byte    format version
+//   varint  the task that wrote it
+//   signed  that task's watermark after the items below
+//   items, to the end, each of which is
+//     byte 0 (a record)   signed time, signed w,
+//                         origin: bytes topic, signed partition, signed offset, bytes branch,
+//                         varint count of headers, each: bytes name, byte 1 and bytes value or byte 0,
+//     byte 1 (a partial)  signed first, signed last,
+//   and then for both: bytes key (codec/ordered.hpp), bytes value (codec/stored.hpp).
+//
+// An item goes to the partition of its key's bytes.
+#include <millrace/engine/frame.hpp>
+
+#include <algorithm>
+
+#include <millrace/codec/stored.hpp>
+#include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/partitioner.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr char record_item = 0;
+constexpr char partial_item = 1;
+
+// A task sends at most 200 watermark-only frames a second.
+constexpr Duration broadcast_pause_per_partition{5};
+
+}  // namespace
+
+FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
+    : context_(context),
+      output_(context.environment.topics.output(context.environment.plan.repartition_topic(name))),
+      lanes_(output_.traits().partitions) {}
+
+void FrameWriter::add(std::string_view key, const RecordInfo& info, const Type& type, const void* value) {
+  entry_.assign(1, record_item);
+  wire::append_signed(millis(info.time), entry_);
+  wire::append_signed(millis(info.watermark), entry_);
+  wire::append_bytes(info.origin.topic, entry_);
+  wire::append_signed(info.origin.partition, entry_);
+  wire::append_signed(info.origin.offset, entry_);
+  wire::append_bytes(info.origin.branch, entry_);
+  wire::append_varint(info.headers.size(), entry_);
+  for (const Header& header : info.headers) {
+    wire::append_bytes(header.name, entry_);
+    entry_.push_back(header.value ? 1 : 0);
+    if (header.value) wire::append_bytes(*header.value, entry_);
+  }
+  finish_entry(key, type, value);
+}
+
+void FrameWriter::add(const Partial& partial, const Type& type) {
+  entry_.assign(1, partial_item);
+  wire::append_signed(partial.span.first, entry_);
+  wire::append_signed(partial.span.last, entry_);
+  finish_entry(partial.key, type, partial.accumulator);
+}
+
+void FrameWriter::finish_entry(std::string_view key, const Type& type, const void* value) {
+  wire::append_bytes(key, entry_);
+  buffer_.clear();
+  append_stored(type, value, buffer_);
+  wire::append_bytes(buffer_, entry_);
+
+  const std::int32_t partition = partition_for(key, static_cast<std::int32_t>(lanes_.size()));
+  Lane& lane = lanes_[partition];
+  // The lanes share one allowance, so that many partitions do not mean much memory.
+  const std::size_t limit = context_.environment.settings.frame_bytes / (1 + lanes_.size() / 8);
+  if (!lane.entries.empty() && lane.entries.size() + entry_.size() > limit) send(partition);
+  lane.entries += entry_;
+  if (lane.entries.size() > limit) send(partition);
+}
+
+void FrameWriter::send() {
+  const Time now = context_.environment.clock.now();
+  const bool broadcast =
+      !context_.environment.live() || elapsed(last_broadcast_, now, broadcast_pause_per_partition * std::ssize(lanes_));
+  if (broadcast) last_broadcast_ = now;
+  for (std::int32_t partition = 0; partition < std::ssize(lanes_); ++partition) {
+    const Lane& lane = lanes_[partition];
+    if (!lane.entries.empty() || (broadcast && lane.sent < watermark_)) send(partition);
+  }
+}
+
+bool FrameWriter::behind() const {
+  return std::ranges::any_of(lanes_, [&](const Lane& lane) { return !lane.entries.empty() || lane.sent < watermark_; });
+}
+
+void FrameWriter::send(std::int32_t partition) {
+  Lane& lane = lanes_[partition];
+  buffer_.assign(1, static_cast<char>(frame_format));
+  wire::append_varint(context_.partition, buffer_);
+  wire::append_signed(millis(watermark_), buffer_);
+  buffer_ += lane.entries;
+  output_.write({.value = buffer_, .partition = partition});
+  lane.entries.clear();
+  lane.sent = watermark_;
+}
+
+FrameReader::FrameReader(std::string_view frame) : reader_(frame) {
+  check_format(reader_.byte(), frame_format, "the frame");
+  upstream_task_ = reader_.varint();
+  watermark_ = time_at(reader_.signed_varint());
+}
+
+const FrameReader::Item* FrameReader::next() {
+  if (reader_.done()) return nullptr;
+  const std::uint8_t kind = reader_.byte();
+  item_.is_partial = kind == partial_item;
+  if (kind == partial_item) {
+    item_.span.first = reader_.signed_varint();
+    item_.span.last = reader_.signed_varint();
+  } else if (kind == record_item) {
+    read_info();
+  } else {
+    throw Error("the frame is corrupt: it holds an item of no known kind");
+  }
+  item_.key = reader_.bytes();
+  item_.value = reader_.bytes();
+  return &item_;
+}
+
+void FrameReader::read_info() {
+  RecordInfo& info = item_.info;
+  info.time = time_at(reader_.signed_varint());
+  info.watermark = time_at(reader_.signed_varint());
+  info.origin.topic = reader_.bytes();
+  info.origin.partition = static_cast<std::int32_t>(reader_.signed_varint());
+  info.origin.offset = reader_.signed_varint();
+  info.origin.branch = reader_.bytes();
+  headers_.clear();
+  for (std::uint64_t count = reader_.varint(); count > 0; --count) {
+    Header& header = headers_.emplace_back(Header{.name = reader_.bytes()});
+    if (reader_.byte() != 0) header.value = reader_.bytes();
+  }
+  info.headers = headers_;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include <millrace/core/record_info.hpp>
+
+namespace millrace::detail {
+
+/// A record between two operators: a view of typed objects that last as long as the call. The DSL has checked the
+/// types, so that the operators need not be templates.
+struct Record {
+  const RecordInfo& info;
+  const void* key;
+  const void* value;
+
+  template <class K>
+  [[nodiscard]] const K& key_as() const {
+    return *static_cast<const K*>(key);
+  }
+  template <class V>
+  [[nodiscard]] const V& value_as() const {
+    return *static_cast<const V*>(value);
+  }
+};
+
+/// One turn at firing timers and closing windows. No turn may be too big to commit.
+struct Advance {
+  /// The watermark of each of the operator's inputs, and the lowest of them.
+  std::span<const Time> inputs;
+  Time watermark;
+  /// Take one for each piece of work, and stop at zero: another turn follows.
+  std::size_t& effort;
+};
+
+class Operator;
+
+/// One output of an operator, with all that is connected to it.
+class Outlet {
+ public:
+  void connect(Operator& to, int input) { targets_.push_back({&to, input}); }
+  void send(const Record& record) const;
+  [[nodiscard]] bool connected() const { return !targets_.empty(); }
+
+ private:
+  struct Target {
+    Operator* to;
+    int input;
+  };
+  std::vector<Target> targets_;
+};
+
+/// The primitive under every node of a topology. Each task has its own instance, on the task's thread.
+class Operator {
+ public:
+  Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator() = default;
+
+  virtual void receive(const Record& record, int input) = 0;
+
+  /// Does what the watermark has made due. Returns the watermark to pass on, which stays behind work left undone.
+  virtual Time advance(const Advance& advance) { return advance.watermark; }
+
+  /// Whether `flush` has, or will have, something to send.
+  [[nodiscard]] virtual bool holds_output() const { return false; }
+
+  /// Sends all that it holds outside its stores. A commit follows.
+  virtual void flush() {}
+
+  /// Output 0 is the main one; output 1 is the side output.
+  [[nodiscard]] Outlet& outlet(int output = 0) { return outlets_[output]; }
+
+ private:
+  std::array<Outlet, 2> outlets_;
+};
+
+inline void Outlet::send(const Record& record) const {
+  for (const Target& target : targets_) target.to->receive(record, target.input);
+}
+
+/// An operator without state, such as `filter` or `map`.
+class Step final : public Operator {
+ public:
+  using Function = std::function<void(const Record&, const Outlet&)>;
+
+  explicit Step(Function function) : function_(std::move(function)) {}
+  void receive(const Record& record, int /*input*/) override { function_(record, outlet()); }
+
+ private:
+  Function function_;
+};
+
+}  // namespace millrace::detail

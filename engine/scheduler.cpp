@@ -1,0 +1,102 @@
+#include <millrace/engine/scheduler.hpp>
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long the partitions that are ahead wait for one whose records have stopped coming.
+constexpr Duration patience = 1s;
+constexpr Duration noticeable_stall = 10s;
+constexpr Duration stall_report_interval = 5min;
+
+}  // namespace
+
+Scheduler::Scheduler(const Assignments& assignments, const Clock& clock) : clock_(clock) {
+  std::map<std::string, Source> by_topic;
+  for (const auto& assignment : assignments) {
+    Task* task = &*assignment->task;
+    for (const auto& input : task->repartitions()) repartitions_.push_back({task, input.get()});
+    for (const auto& input : task->sources())
+      by_topic[input->planned().topic].partitions.push_back({task, input.get()});
+  }
+  for (auto& [topic, source] : by_topic) sources_.push_back(std::move(source));
+}
+
+bool Scheduler::pull() {
+  for (std::size_t tries = repartitions_.size(); tries > 0; --tries) {
+    const auto& [task, input] = repartitions_[repartition_turn_++ % repartitions_.size()];
+    if (task->pull(*input)) return true;
+  }
+  for (std::size_t tries = sources_.size(); tries > 0; --tries) {
+    if (pull(sources_[source_turn_++ % sources_.size()])) return true;
+  }
+  return false;
+}
+
+bool Scheduler::pull(Source& source) {
+  std::ranges::sort(source.partitions, {},
+                    [](const auto& slot) { return std::pair(slot.input->rank(), slot.input->partition()); });
+  for (const auto& [task, input] : source.partitions) {
+    if (task->pull(*input)) return true;
+    if (input->planned().time_based && input->behind() && !elapsed(input->last_record_at(), clock_.now(), patience)) {
+      break;
+    }
+  }
+  return false;
+}
+
+bool Scheduler::behind() const {
+  return std::ranges::any_of(sources_, [](const Source& source) {
+    return std::ranges::any_of(source.partitions, [](const auto& slot) { return slot.input->behind(); });
+  });
+}
+
+void Scheduler::report_stalls() {
+  const Time now = clock_.now();
+  for (Source& source : sources_) {
+    const SourceInput& lowest =
+        *std::ranges::min(source.partitions, {}, [](const auto& slot) { return slot.input->watermark(); }).input;
+    const bool anything_waits =
+        std::ranges::any_of(source.partitions, [](const auto& slot) { return slot.input->has_read(); });
+    const Duration quiet = now - lowest.last_record_at();
+    if (!lowest.planned().time_based || !anything_waits || quiet < noticeable_stall) continue;
+    const Duration timeout = *lowest.planned().source->idle_timeout;
+    if (quiet >= timeout || source.reported_stall == lowest.last_record_at() ||
+        !elapsed(source.reported_at, now, stall_report_interval)) {
+      continue;
+    }
+    source.reported_at = now;
+    source.reported_stall = lowest.last_record_at();
+    log::warning(fmt::format(
+        "open windows wait on topic '{}' partition {}, which has had no record for {} s. {}", lowest.planned().topic,
+        lowest.partition(), quiet.count() / 1000,
+        timeout == never ? "With idle_timeout 'never' they wait for its next; to let them close, set --idle-timeout"
+                         : fmt::format("They close once it has been quiet for idle_timeout, {}; for sooner results, "
+                                       "lower --idle-timeout",
+                                       to_string(timeout))));
+  }
+}
+
+std::optional<double> Scheduler::progress() const {
+  double sum = 0;
+  double count = 0;
+  for (const Source& source : sources_) {
+    for (const auto& slot : source.partitions) {
+      const std::optional<double> share = slot.input->reader().progress();
+      if (!share) return std::nullopt;
+      sum += *share;
+      ++count;
+    }
+  }
+  return sum / count;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include <millrace/engine/assignment.hpp>
+
+namespace millrace::detail {
+
+/// Chooses what to read next. Results do not depend on its choices; the size of the state does.
+///
+/// Repartitions come first, so that no backlog forms between sub-topologies. Sources take turns, and within one the
+/// partition that is furthest back in event time goes first. If that one has records on their way, the others wait for
+/// it a little, rather than open windows that cannot close.
+class Scheduler {
+ public:
+  /// The tasks must be running, and outlive this.
+  Scheduler(const Assignments& assignments, const Clock& clock);
+
+  /// Processes one batch. Returns false if no input had any.
+  bool pull();
+
+  /// Whether any source is far from its end.
+  [[nodiscard]] bool behind() const;
+
+  /// Says in the log when a quiet partition holds windows open, and what to set.
+  void report_stalls();
+
+  /// The share of bounded sources that has been read, if all know their sizes.
+  [[nodiscard]] std::optional<double> progress() const;
+
+ private:
+  template <class In>
+  struct Slot {
+    Task* task;
+    In* input;
+  };
+  struct Source {
+    std::vector<Slot<SourceInput>> partitions;
+    Time reported_at = time_before_all;
+    /// The last record before the stall that was last reported.
+    Time reported_stall = time_before_all;
+  };
+
+  bool pull(Source& source);
+
+  const Clock& clock_;
+  std::vector<Slot<FrameInput>> repartitions_;
+  std::vector<Source> sources_;
+  std::size_t repartition_turn_ = 0;
+  std::size_t source_turn_ = 0;
+};
+
+}  // namespace millrace::detail

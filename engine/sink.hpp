@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/graph.hpp>
+
+namespace millrace::detail {
+
+/// A record's bytes, in buffers that its sink reuses. They are empty and the flags false when an encoder gets it.
+struct Encoded {
+  Form key_form = Form::bytes;
+  Form value_form = Form::bytes;
+  std::string key;
+  /// For a tombstone, what stands for it in a file of values alone, if not `null`.
+  std::string value;
+  bool null_key = false;
+  bool tombstone = false;
+  /// When set, only this many of the key's first bytes choose the partition.
+  std::optional<std::size_t> partition_by;
+};
+
+/// Is given a record and the input by which it came.
+using Encoder = std::function<void(const Record&, int input, Encoded&)>;
+
+/// Adds a node that writes to a user's topic.
+void add_sink(Graph& graph, std::vector<Edge> inputs, const std::string& topic, Encoder encoder);
+
+/// Turns the key bytes in `encoded` into a window's key, `KEY@START`, which is partitioned as KEY.
+void append_window_start(Time start, Encoded& encoded);
+
+}  // namespace millrace::detail

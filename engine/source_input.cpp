@@ -1,0 +1,158 @@
+#include <millrace/engine/source_input.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/rethrow.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// A clock this far ahead of Kafka's timestamps holds results back for long enough to deserve a word.
+constexpr Duration noticeable_cap = std::chrono::seconds(10);
+
+Time saved_watermark(const InputCheckpoint* resume, std::size_t index) {
+  return resume == nullptr ? time_before_all : time_at(resume->watermarks.at(index));
+}
+
+}  // namespace
+
+SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned, std::int32_t partition,
+                         const Outlet& outlet, const InputCheckpoint* resume)
+    : Input(context, planned, partition, outlet, resume),
+      source_(*planned.source),
+      decoder_(source_.make_decoder()),
+      watermark_(planned.time_based ? *source_.max_delay : unlimited, saved_watermark(resume, 0),
+                 saved_watermark(resume, 1)),
+      last_record_at_(context.environment.clock.now()),
+      capped_(traits_.is_log && planned.time_based && !source_.trust_future_times) {}
+
+std::vector<std::int64_t> SourceInput::watermarks() const {
+  return {millis(watermark_.from_records()), millis(watermark_.from_idleness())};
+}
+
+bool SourceInput::pull() {
+  if (state_ == Batch::State::ended) return false;
+  const Batch batch = reader_->read(context_.environment.settings.batch_records);
+  const bool moved = batch.position != position_;
+  for (const RawRecord& raw : batch.records) {
+    position_ = raw.offset;
+    process(raw);
+    ++context_.counters.read;
+  }
+  position_ = batch.position;
+  state_ = batch.state;
+  if (state_ == Batch::State::ended) {
+    watermark_.end();
+    return true;
+  }
+  if (batch.records.empty()) return check_idleness() || moved;
+  pulled_ += std::ssize(batch.records);
+  last_record_at_ = context_.environment.clock.now();
+  return true;
+}
+
+void SourceInput::process(const RawRecord& raw) {
+  Decoder::Decoded decoded;
+  try {
+    decoded = decode(raw);
+  } catch (const BadRecord& bad) {
+    return refuse(raw, bad);
+  } catch (...) {
+    rethrow_about(reader_->locate(raw));
+  }
+  if (decoded.value == nullptr) {
+    ++context_.counters.null_values;
+    return;
+  }
+
+  const RecordInfo info{.time = decoded.time.value_or(time_before_all),
+                        .watermark = watermark_.get(),
+                        .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset},
+                        .headers = raw.headers,
+                        .has_key = decoded.has_key};
+  if (watermark_.behind_idleness(info.time)) note_behind_idleness(raw, info.time);
+  if (raw.value || !source_.time_from_payload) raise_watermark(raw, info.time);
+  try {
+    outlet_.send({info, decoded.key, decoded.value});
+  } catch (...) {
+    rethrow_about(reader_->locate(raw));
+  }
+}
+
+Decoder::Decoded SourceInput::decode(const RawRecord& raw) {
+  if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
+  const TextRules* rules = &context_.environment.rules;
+  const Payload key{raw.key.value_or(""), traits_.key_form, nullptr, rules};
+  const Payload value{raw.value.value_or(""), raw.row != nullptr ? Form::row : traits_.value_form, raw.row, rules};
+  if (key.bytes.size() > max_record_bytes || value.bytes.size() > max_record_bytes) {
+    throw BadRecord("the record is larger than the limit of 16 MiB");
+  }
+
+  Decoder::Decoded decoded = decoder_->decode(raw.key ? &key : nullptr, raw.value ? &value : nullptr);
+  if (decoded.value == nullptr) return decoded;
+  if (!decoded.time) decoded.time = raw.timestamp;
+  if (!decoded.time && planned_.time_based) {
+    throw BadRecord(
+        "it has no timestamp, and a window needs one; take the time from the payload with .time in stream(), or read "
+        "a records: file");
+  }
+  if (decoded.time && !within_limit(*decoded.time)) throw BadRecord("its time is beyond the limit of 2^60 ms");
+  if (planned_.needs_keys && !decoded.has_key) {
+    throw BadRecord("it has no key, and group_by_key needs one; use group_by, or set .key in stream()");
+  }
+  return decoded;
+}
+
+void SourceInput::refuse(const RawRecord& raw, const BadRecord& bad) {
+  const std::uint64_t count = ++context_.counters.bad;
+  if (context_.environment.settings.on_bad_record == OnBadRecord::stop) {
+    throw SourceHalted(fmt::format("bad record at {}: {}\nTo count such records and go on, pass --on-bad-record skip.",
+                                   reader_->locate(raw), bad.what()));
+  }
+  log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
+             fmt::format("skipped bad record {} at {}: {}", count, reader_->locate(raw), bad.what()));
+}
+
+void SourceInput::raise_watermark(const RawRecord& raw, Time time) {
+  if (!capped_ || !raw.timestamp || time <= *raw.timestamp) return watermark_.raise_by_record(time);
+
+  const Duration ahead = time - std::max(*raw.timestamp, Time(-time_limit));
+  if (ahead > SourceWatermark::far_future) {
+    if (log::worth_repeating(++context_.counters.far_future)) {
+      log::warning(fmt::format(
+          "{} is dated {}, over a day past its Kafka timestamp: it waits in its window and does not move the "
+          "watermark. If such times are right, pass --trust-future-times",
+          reader_->locate(raw), to_string(time)));
+    }
+    return;
+  }
+  watermark_.raise_by_record(*raw.timestamp);
+  if (ahead > noticeable_cap && context_.environment.live() && !std::exchange(cap_reported_, true)) {
+    log::warning(fmt::format(
+        "windows wait for Kafka's timestamps: {} is dated {} ms past its own. If such times are right, as a sped-up "
+        "generator's are, pass --trust-future-times",
+        reader_->locate(raw), ahead.count()));
+  }
+}
+
+void SourceInput::note_behind_idleness(const RawRecord& raw, Time time) {
+  if (!log::worth_repeating(++context_.counters.behind_idleness)) return;
+  log::warning(fmt::format(
+      "{} is dated {}, but its partition had been quiet, so idle_timeout had moved the watermark to {}. It may be late "
+      "here though not in a replay; to wait for such records, raise --idle-timeout or set it to never",
+      reader_->locate(raw), to_string(time), to_string(watermark_.from_idleness())));
+}
+
+// Quiet is not enough, for the broker may be slow or a transaction open: the broker must say that there is no more.
+bool SourceInput::check_idleness() {
+  const Environment& environment = context_.environment;
+  if (!environment.live() || !planned_.time_based || source_.idle_timeout == never) return false;
+  const Duration timeout = *source_.idle_timeout;
+  if (environment.clock.now() - last_record_at_ < timeout) return false;
+  const std::optional<EndProbe> probe = reader_->probe_end();
+  if (!probe || position_ < probe->end_offset || probe->asked_at - last_record_at_ < timeout) return false;
+  return watermark_.raise_by_idleness(probe->asked_at - timeout);
+}
+
+}  // namespace millrace::detail

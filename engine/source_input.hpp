@@ -1,0 +1,50 @@
+#pragma once
+
+#include <millrace/core/error.hpp>
+#include <millrace/engine/input.hpp>
+#include <millrace/engine/source_watermark.hpp>
+
+namespace millrace::detail {
+
+/// A bad record has stopped its source. All before it has been processed and can be committed.
+class SourceHalted : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A partition of a user's topic. It decodes records, gives them their time and `w`, and keeps the watermark.
+class SourceInput final : public Input {
+ public:
+  SourceInput(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
+              const InputCheckpoint* resume);
+
+  /// Throws `SourceHalted`.
+  bool pull() override;
+  [[nodiscard]] Time watermark() const override { return watermark_.get(); }
+
+  /// Reading the lowest first keeps partitions in step, and so keeps few windows open.
+  [[nodiscard]] std::int64_t rank() const { return planned_.time_based ? millis(watermark_.front()) : pulled_; }
+
+  /// When it last gave a record, or was opened.
+  [[nodiscard]] Time last_record_at() const { return last_record_at_; }
+  [[nodiscard]] bool has_read() const { return pulled_ > 0; }
+
+ private:
+  [[nodiscard]] std::vector<std::int64_t> watermarks() const override;
+  void process(const RawRecord& raw);
+  [[nodiscard]] Decoder::Decoded decode(const RawRecord& raw);
+  void refuse(const RawRecord& raw, const BadRecord& bad);
+  void raise_watermark(const RawRecord& raw, Time time);
+  void note_behind_idleness(const RawRecord& raw, Time time);
+  bool check_idleness();
+
+  const SourceNode& source_;
+  std::unique_ptr<Decoder> decoder_;
+  SourceWatermark watermark_;
+  Time last_record_at_;
+  std::int64_t pulled_ = 0;
+  bool capped_;
+  bool cap_reported_ = false;
+};
+
+}  // namespace millrace::detail

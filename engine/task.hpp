@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/context.hpp>
+#include <millrace/engine/frame_input.hpp>
+#include <millrace/engine/source_input.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+/// How many tasks a sub-topology runs as. Files make no promise about keys and partitions, so one task reads them all.
+[[nodiscard]] std::int32_t count_tasks(const Environment& environment, const Subtopology& subtopology);
+
+/// One partition of one sub-topology, running: its inputs, its operators and their state.
+class Task {
+ public:
+  /// Resumes from the checkpoint on `disk`, if it has one. The disk must be up to date and outlive the task.
+  Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
+       CacheBudget& budget, Counters& counters);
+
+  [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
+  [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
+
+  /// Processes a batch from one of its inputs, and takes a turn at firing. Returns whether the input moved.
+  bool pull(Input& input);
+
+  /// Whether work that the watermark has made due is left. Finish it before pulling more.
+  [[nodiscard]] bool firing() const { return firing_; }
+  void fire();
+
+  /// Whether its inputs have ended and all has been sent on.
+  [[nodiscard]] bool finished() const;
+
+  /// Whether a commit would have anything to write for it.
+  [[nodiscard]] bool uncommitted() const;
+
+  /// Has each operator send what it holds outside its stores.
+  void flush();
+
+  /// Adds its dirty entries and its checkpoint to `changes`, and returns the checkpoint.
+  Checkpoint collect(Changes& changes);
+
+  [[nodiscard]] TaskState& state() { return state_; }
+
+ private:
+  struct Placed {
+    std::unique_ptr<Operator> op;
+    /// Places in `nodes_`, by input.
+    std::vector<std::size_t> parents;
+    /// For a node that reads a topic.
+    std::vector<const Input*> inputs;
+    Time watermark = time_before_all;
+  };
+
+  void place(std::size_t node, const Checkpoint& resume);
+  void open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume);
+
+  const Subtopology& subtopology_;
+  TaskState state_;
+  TaskContext context_;
+  std::vector<Placed> nodes_;
+  std::vector<std::unique_ptr<SourceInput>> sources_;
+  std::vector<std::unique_ptr<FrameInput>> repartitions_;
+  std::vector<Time> input_watermarks_;
+  bool firing_ = true;
+  bool moved_ = true;
+};
+
+}  // namespace millrace::detail

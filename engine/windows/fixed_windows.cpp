@@ -1,0 +1,195 @@
+// The parts of the store:
+//
+//   'w'  key: see pane_key.hpp; object: the accumulator
+//   'p'  key: "closing" or "on time"; marks: the sweep's start; object: a string, the sweep's key
+#include <millrace/engine/windows/fixed_windows.hpp>
+
+#include <algorithm>
+
+#include <millrace/engine/windows/admission.hpp>
+#include <millrace/engine/windows/pane_key.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+struct PaneCursor {
+  Store::Cursor cursor;
+  /// No later window needs this pane.
+  bool spent = false;
+
+  [[nodiscard]] std::string_view key() const { return pane_key::record_key(cursor.entry()->key()); }
+};
+
+}  // namespace
+
+FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
+    : aggregate_(std::move(aggregate)),
+      aggregator_(*aggregate_.aggregator),
+      counters_(context.counters),
+      grid_(aggregate_.shape),
+      shares_panes_(aggregate_.emit == Emit::final && aggregator_.traits().combines),
+      panes_(context.state.open(aggregate_.name, 'w', aggregator_)),
+      progress_(context.state.open(aggregate_.name, 'p', object_type<std::string>())),
+      output_(context, aggregate_, retention, *this),
+      closing_(load("closing", true)),
+      on_time_(load("on time", false)),
+      merged_(aggregator_) {}
+
+FixedWindows::Sweep FixedWindows::load(std::string_view name, bool closes) {
+  Entry* saved = progress_.find(name);
+  if (saved == nullptr) return {name, closes};
+  return {name, closes, saved->marks[0], *static_cast<std::string*>(saved->object())};
+}
+
+void FixedWindows::save(const Sweep& sweep) {
+  Entry& entry = progress_.update(sweep.name);
+  entry.marks[0] = sweep.start;
+  *static_cast<std::string*>(entry.object()) = sweep.key;
+}
+
+void FixedWindows::receive(const Record& record, int /*input*/) {
+  key_.resize(pane_key::head_size);
+  Span windows;
+  if (aggregate_.takes_partials) {
+    windows = record.value_as<Partial>().span;
+    key_.append(record.value_as<Partial>().key);
+  } else {
+    windows = grid_.taking(record.info);
+    aggregator_.append_key_of(record, key_);
+  }
+
+  windows.first = std::max(windows.first, closing_.key.empty() ? closing_.start : closing_.start + grid_.hop);
+  if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
+  closing_.earliest = std::min(closing_.earliest, windows.first);
+  on_time_.earliest = std::min(on_time_.earliest, windows.first);
+  if (shares_panes_) return update(windows, record);
+  for (std::int64_t start = windows.first; start <= windows.last; start += grid_.hop) update({start, start}, record);
+}
+
+void FixedWindows::update(Span pane, const Record& record) {
+  pane_key::set_span(key_, pane);
+  Entry& entry = panes_.update(key_);
+  if (aggregate_.takes_partials) {
+    aggregator_.merge(entry.object(), record.value_as<Partial>().accumulator);
+  } else {
+    aggregator_.add(entry.object(), record);
+  }
+  if (aggregate_.emit == Emit::updates) {
+    output_.note_change(entry);
+  } else if (aggregate_.emit == Emit::on_time && pane.first < on_time_.start) {
+    output_.send_early(pane_key::record_key(key_), bounds(pane.first), entry.object());
+  }
+}
+
+void FixedWindows::flush() {
+  output_.take_changed(panes_, [&](Entry& entry) {
+    output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), entry.object());
+  });
+}
+
+Time FixedWindows::advance(const Advance& advance) {
+  const Time passed = held_back(advance.watermark, aggregate_.shape.lateness);
+  if (!run(closing_, grid_.first_open(advance.watermark), advance.effort)) {
+    return std::min(passed, bounds(closing_.earliest).end - Duration(1));
+  }
+  if (aggregate_.emit == Emit::on_time) {
+    const std::int64_t limit = grid_.first_ending_after(advance.watermark);
+    if (run(on_time_, limit, advance.effort) && on_time_.start < limit) {
+      on_time_.start = limit;
+      save(on_time_);
+    }
+  }
+  output_.expire(advance);
+  return passed;
+}
+
+// Passes the windows that start before `limit`. Returns false if the effort ran out first.
+bool FixedWindows::run(Sweep& sweep, std::int64_t limit, std::size_t& effort) {
+  // A window that was begun is finished, even if a longer lateness has since moved the limit back.
+  while (sweep.earliest < limit || !sweep.key.empty()) {
+    if (sweep.key.empty() || sweep.panes.empty()) find_next_window(sweep);
+    if (!sweep.key.empty() && sweep.earliest > sweep.start) sweep.key.clear();
+    if (sweep.earliest >= limit && sweep.key.empty()) break;
+    if (effort == 0) return false;
+    if (sweep.key.empty()) sweep.start = sweep.earliest;
+    const bool whole = pass_window(sweep, effort);
+    if (whole) sweep.earliest = sweep.start += grid_.hop;
+    save(sweep);
+    if (!whole) return false;
+  }
+  return true;
+}
+
+// Finds the sweep's next window that holds anything, and its panes.
+void FixedWindows::find_next_window(Sweep& sweep) {
+  std::vector<Span>& panes = sweep.panes;
+  panes.clear();
+  sweep.earliest = Grid::above_all;
+  Span from{Grid::below_all, sweep.start};
+  while (from.last - sweep.earliest < grid_.size) {
+    const Entry* entry = panes_.scan(pane_key::make(from)).entry();
+    if (entry == nullptr) break;
+    const Span pane = panes.emplace_back(pane_key::span(entry->key()));
+    sweep.earliest = std::min(sweep.earliest, std::max(pane.first, sweep.start));
+    from = {pane.first + 1, pane.last};
+  }
+  std::erase_if(panes, [&](Span pane) { return pane.first > sweep.earliest; });
+}
+
+// Walks the window's panes side by side in key order. Returns false if the effort ran out first.
+bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
+  std::vector<PaneCursor> cursors;
+  for (const Span pane : sweep.panes) {
+    Store::Cursor cursor = panes_.scan(pane_key::make(pane, sweep.key), pane_key::head_size);
+    if (cursor.entry() != nullptr) cursors.push_back({std::move(cursor), sweep.closes && pane.last == sweep.start});
+  }
+  // A heap with the lowest key on top and, for one key, the earliest pane.
+  std::vector<PaneCursor*> heap;
+  heap.reserve(cursors.size());
+  for (PaneCursor& cursor : cursors) heap.push_back(&cursor);
+  const auto later = [](const PaneCursor* one, const PaneCursor* other) {
+    const int order = one->key().compare(other->key());
+    return order != 0 ? order > 0 : one > other;
+  };
+  std::ranges::make_heap(heap, later);
+
+  const WindowBounds window = bounds(sweep.start);
+  std::vector<PaneCursor*> parts;
+  while (!heap.empty()) {
+    sweep.key = heap.front()->key();
+    if (effort == 0) return false;
+    --effort;
+    for (parts.clear(); !heap.empty() && heap.front()->key() == sweep.key; heap.pop_back()) {
+      parts.push_back(heap.front());
+      std::ranges::pop_heap(heap, later);
+    }
+
+    void* accumulator = parts.front()->cursor.entry()->object();
+    if (parts.size() > 1) {
+      try {
+        accumulator = merged_.reset();
+        for (const PaneCursor* part : parts) aggregator_.merge(accumulator, part->cursor.entry()->object());
+      } catch (...) {
+        output_.rethrow(sweep.key, window);
+      }
+    }
+    if (sweep.closes) {
+      output_.send_final(sweep.key, window, accumulator);
+    } else {
+      output_.send_early(sweep.key, window, accumulator);
+    }
+
+    for (PaneCursor* part : parts) {
+      if (part->spent) panes_.erase(*part->cursor.entry());
+      part->cursor.next();
+      if (part->cursor.entry() == nullptr) continue;
+      heap.push_back(part);
+      std::ranges::push_heap(heap, later);
+    }
+  }
+  sweep.key.clear();
+  return true;
+}
+
+}  // namespace millrace::detail

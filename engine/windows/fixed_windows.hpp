@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/windows/grid.hpp>
+#include <millrace/engine/windows/window_output.hpp>
+
+namespace millrace::detail {
+
+/// Tumbling and hopping windows.
+///
+/// Where the aggregate combines and only final results are wanted, a record updates one pane, however many windows
+/// take it, and a window is merged from its panes when it closes. Otherwise each window is a pane of its own.
+class FixedWindows final : public Operator {
+ public:
+  FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
+
+  void receive(const Record& record, int input) override;
+  Time advance(const Advance& advance) override;
+  void flush() override;
+
+ private:
+  /// A pass through the windows in the order of their starts and keys, which can stop anywhere and survive a restart.
+  struct Sweep {
+    /// Its key in the progress store.
+    std::string_view name;
+    bool closes = false;
+    /// Every window before this one has been passed.
+    std::int64_t start = Grid::below_all;
+    /// Where in that window to go on; empty before its first key.
+    std::string key;
+    /// No window from `start` on that holds anything starts before this.
+    std::int64_t earliest = Grid::below_all;
+    /// The panes of the window at `earliest`. Finding them anew in mid-window would wade through deleted entries.
+    std::vector<Span> panes;
+  };
+
+  Sweep load(std::string_view name, bool closes);
+  void save(const Sweep& sweep);
+  void update(Span pane, const Record& record);
+  bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
+  void find_next_window(Sweep& sweep);
+  bool pass_window(Sweep& sweep, std::size_t& effort);
+  [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(start + grid_.size)}; }
+
+  WindowedAggregate aggregate_;
+  const Aggregator& aggregator_;
+  Counters& counters_;
+  Grid grid_;
+  bool shares_panes_;
+  Store& panes_;
+  Store& progress_;
+  WindowOutput output_;
+  Sweep closing_;
+  Sweep on_time_;
+  Scratch merged_;
+  std::string key_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <millrace/engine/graph.hpp>
+#include <millrace/engine/windows/aggregator.hpp>
+#include <millrace/engine/windows/window.hpp>
+
+namespace millrace::detail {
+
+/// Adds the node that judges lateness. Records that some window takes leave by output 0, and late ones by output 1.
+/// Lateness depends on the record alone, so it is judged before any repartition.
+Edge add_admission(Graph& graph, Edge input, const Window& window);
+
+/// One windowed aggregate.
+struct WindowedAggregate {
+  std::string name;
+  Window::Shape shape;
+  Emit emit = Emit::final;
+  std::shared_ptr<const Aggregator> aggregator;
+  /// Its input is partial aggregates rather than records.
+  bool takes_partials = false;
+};
+
+/// Adds the two ends of a repartition topic that carries partial aggregates, and returns the reading end.
+Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate& aggregate);
+
+/// Adds the node that keeps the windows. Results leave by output 0, and retractions by output 1. Throws `SetupError`.
+Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate);
+
+/// Has the node that `add_windows` made keep closed windows' results. Throws `SetupError`.
+void retain_results(Graph& graph, Edge windows, Duration retention);
+
+}  // namespace millrace::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/frame.hpp>
+#include <millrace/engine/timers.hpp>
+#include <millrace/engine/windows/window_output.hpp>
+
+namespace millrace::detail {
+
+/// Session windows.
+///
+/// Most records only move a session's end. So a session is stored under its start, and its timer is left where it was:
+/// a timer that finds its session longer is set again, and one that finds it merged away does nothing.
+class SessionWindows final : public Operator {
+ public:
+  SessionWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
+
+  void receive(const Record& record, int input) override;
+  Time advance(const Advance& advance) override;
+  void flush() override;
+
+ private:
+  Entry& join(Span span);
+  void retract_if_shown(Entry& session);
+  void show(Entry& session);
+  Time fire(Timers& timers, Time limit, std::size_t& effort, const std::function<void(Entry&)>& act);
+
+  WindowedAggregate aggregate_;
+  const Aggregator& aggregator_;
+  Store& sessions_;
+  Timers closing_;
+  Timers on_time_;
+  WindowOutput output_;
+  /// Sessions whose last record is before this are past their gap.
+  Time ended_before_ = time_before_all;
+  std::string key_;
+  std::vector<Entry*> joined_;
+};
+
+}  // namespace millrace::detail

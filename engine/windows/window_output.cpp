@@ -1,0 +1,74 @@
+// Part 'r' of a window's store holds the retained results:
+//
+//   key     the window's end, sortable; the record's key
+//   marks   the window's start
+//   object  a string: the accumulator in the stored format
+#include <millrace/engine/windows/window_output.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/stored.hpp>
+#include <millrace/engine/rethrow.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+WindowOutput::WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
+                           Operator& owner)
+    : aggregate_(aggregate),
+      owner_(owner),
+      partition_(context.partition),
+      retention_(retention.value_or(Duration::zero())),
+      retains_(retention && context.environment.live()),  // Nobody can query a replay.
+      retained_(context.state.open(aggregate.name, 'r', object_type<std::string>(), Store::Keep::cold)) {}
+
+void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const void* accumulator) {
+  send(0, key, bounds, true, accumulator);
+  if (!retains_) return;
+  retained_key_.clear();
+  wire::append_sortable(millis(bounds.end), retained_key_);
+  Entry& entry = retained_.update(retained_key_.append(key));
+  entry.marks = {millis(bounds.start), 0};
+  auto& stored = *static_cast<std::string*>(entry.object());
+  stored.clear();
+  append_stored(aggregate_.aggregator->layout(), accumulator, stored);
+  oldest_end_ = std::min(oldest_end_, bounds.end);
+}
+
+void WindowOutput::send_early(std::string_view key, WindowBounds bounds, const void* accumulator) {
+  send(0, key, bounds, false, accumulator);
+}
+
+void WindowOutput::retract(std::string_view key, WindowBounds bounds) { send(1, key, bounds, false, nullptr); }
+
+void WindowOutput::send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator) {
+  const Time time = aggregate_.shape.is_session ? bounds.end : bounds.end - Duration(1);
+  const RecordInfo info{
+      .time = time, .watermark = time, .origin = {aggregate_.name, partition_, millis(bounds.start), key}};
+  try {
+    aggregate_.aggregator->send(owner_.outlet(output), info, key, bounds, final, accumulator);
+  } catch (...) {
+    rethrow(key, bounds);
+  }
+}
+
+void WindowOutput::rethrow(std::string_view key, WindowBounds bounds) const {
+  rethrow_about(fmt::format("store '{}', key {}, window from {} to {}", aggregate_.name,
+                            aggregate_.aggregator->show_key(key), to_string(bounds.start), to_string(bounds.end)));
+}
+
+void WindowOutput::expire(const Advance& advance) {
+  const Time horizon = held_back(advance.watermark, retention_);
+  if (oldest_end_ >= horizon) return;
+  std::string from;
+  wire::append_sortable(millis(oldest_end_), from);
+  for (Store::Cursor cursor = retained_.scan(from); cursor.entry() != nullptr; cursor.next()) {
+    oldest_end_ = time_at(wire::get_sortable(cursor.entry()->key().data()));
+    if (oldest_end_ >= horizon || advance.effort == 0) return;
+    --advance.effort;
+    retained_.erase(*cursor.entry());
+  }
+  oldest_end_ = time_after_all;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/context.hpp>
+#include <millrace/engine/windows/nodes.hpp>
+#include <millrace/state/store.hpp>
+
+namespace millrace::detail {
+
+/// What every kind of window does with its results: send them, retract them, and retain the final ones.
+class WindowOutput {
+ public:
+  WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
+               Operator& owner);
+
+  void send_final(std::string_view key, WindowBounds bounds, const void* accumulator);
+  void send_early(std::string_view key, WindowBounds bounds, const void* accumulator);
+  void retract(std::string_view key, WindowBounds bounds);
+
+  /// Deletes the retained results of windows that ended more than the retention before the watermark.
+  void expire(const Advance& advance);
+
+  /// Remembers that an entry has changed, for `take_changed`.
+  void note_change(Entry& entry) {
+    if (!std::exchange(entry.noted, true)) changed_.emplace_back(entry.key());
+  }
+
+  /// Calls `visit` with each entry of `store` that has changed since the last call, and is still there.
+  template <class Visit>
+  void take_changed(Store& store, const Visit& visit) {
+    for (const std::string& key : std::exchange(changed_, {})) {
+      Entry* entry = store.find(key);
+      if (entry != nullptr && std::exchange(entry->noted, false)) visit(*entry);
+    }
+  }
+
+  /// Call from a `catch` block: throws again, naming the store, the key and the window.
+  [[noreturn]] void rethrow(std::string_view key, WindowBounds bounds) const;
+
+ private:
+  void send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator);
+
+  const WindowedAggregate& aggregate_;
+  Operator& owner_;
+  std::int32_t partition_;
+  Duration retention_;
+  bool retains_;
+  Store& retained_;
+  /// No retained window ends before this.
+  Time oldest_end_ = time_before_all;
+  std::vector<std::string> changed_;
+  std::string retained_key_;
+};
+
+}  // namespace millrace::detail

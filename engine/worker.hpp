@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <millrace/engine/context.hpp>
+
+namespace millrace::detail {
+
+/// Runs all of a plan's tasks on one thread.
+///
+/// It is a step function that never waits for input and is handed its log, clock and disks. So a live run, a replay
+/// and a seeded simulation that crashes it between any two steps all run the same code.
+class Worker {
+ public:
+  enum class Status {
+    busy,
+    /// Nothing can be done until input arrives or a little time has passed.
+    idle,
+    /// Every input has ended, and every result is out.
+    finished,
+  };
+
+  /// Throws `SetupError` if the plan's sources do not suit this kind of run.
+  explicit Worker(const Environment& environment);
+  ~Worker();
+
+  /// Does a bounded piece of work. After a throw, which is an `Error`, the worker can only be destroyed.
+  Status step();
+
+  /// Commits what has been done so far, as before a shutdown.
+  void commit();
+
+  /// When the next commit falls due, if there is anything to commit.
+  [[nodiscard]] std::optional<Time> next_commit() const;
+
+  /// Whether its tasks have been restored and are processing.
+  [[nodiscard]] bool running() const;
+  [[nodiscard]] const Counters& counters() const;
+  [[nodiscard]] std::optional<double> progress() const;
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace millrace::detail

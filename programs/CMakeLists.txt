@@ -1,0 +1,9 @@
+foreach(program IN ITEMS order_generator orders_per_minute window_stats)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE millrace::millrace millrace_warnings)
+endforeach()
+target_link_libraries(order_generator PRIVATE CLI11::CLI11 fmt::fmt)
+
+# The benchmark's job is an ordinary program, so every build has it.
+add_executable(yardstick ../bench/yardstick.cpp)
+target_link_libraries(yardstick PRIVATE millrace::millrace millrace_warnings)

@@ -1,0 +1,133 @@
+// Seeded orders, at a chosen rate, with a chosen disorder and share of late ones, to a file or a topic.
+#include <array>
+#include <cstdio>
+#include <random>
+#include <thread>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <millrace/app/feed.hpp>
+
+#include "order.hpp"
+
+using namespace std::chrono_literals;
+namespace mr = millrace;
+
+namespace {
+
+struct Recipe {
+  std::uint64_t seed = 1;
+  double rate = 100;
+  double late_share = 0;
+  std::uint64_t customers = 10'000;
+  mr::Duration disorder = 1s;
+  mr::Duration late_by = 2min;
+};
+
+class Generator {
+ public:
+  explicit Generator(const Recipe& recipe) : recipe_(recipe), random_(recipe.seed) {}
+
+  mr::Event<Order> order(std::int64_t number, mr::Time sent_at) {
+    constexpr std::array currencies{"BRL", "EUR", "USD"};
+    const std::uint64_t customer = below(recipe_.customers);
+    Order order{.customer_id = fmt::format("cust-{}", customer), .currency = currencies[customer % currencies.size()]};
+    order.items.resize(1 + below(2));
+    for (Item& item : order.items) {
+      item = {fmt::format("prod-{}", below(500)), 100 * static_cast<std::int64_t>(1 + below(200)),
+              1 + static_cast<int>(below(3))};
+      order.total_cents += item.price_cents * item.quantity;
+    }
+    const bool late = static_cast<double>(below(1'000'000)) < recipe_.late_share * 1e6;
+    const mr::Duration delay = mr::Duration(below(recipe_.disorder.count() + 1)) + (late ? recipe_.late_by : 0ms);
+    return {
+        .id = fmt::format("evt-{}", number),
+        .type = "OrderPlaced",
+        .occurred_at = sent_at - delay,
+        .aggregate_id = fmt::format("order-{}", number),
+        .data = order,
+        .metadata = {{fmt::format("req-{}", number), fmt::format("cmd-{}", number), fmt::format("user-{}", customer)}}};
+  }
+
+ private:
+  // The standard's distributions differ between libraries, and a seed should mean the same everywhere.
+  std::uint64_t below(std::uint64_t bound) { return random_() % bound; }
+
+  Recipe recipe_;
+  std::mt19937_64 random_;
+};
+
+mr::Time now() { return std::chrono::floor<mr::Duration>(std::chrono::system_clock::now()); }
+
+// With a count, writes that much history at once. Without, keeps to the wall clock until it is stopped.
+void generate(const Recipe& recipe, mr::Feed& feed, std::optional<std::int64_t> count, mr::Time start) {
+  Generator generator(recipe);
+  const auto codec = mr::json<mr::Event<Order>>();
+  for (std::int64_t number = 0; !count || number < *count; ++number) {
+    const mr::Time sent_at = start + mr::Duration(std::llround(static_cast<double>(number) * 1000 / recipe.rate));
+    if (!count) std::this_thread::sleep_until(sent_at);
+    const mr::Event<Order> event = generator.order(number + 1, sent_at);
+    feed.write(event.data.customer_id, event, sent_at, codec);
+  }
+  feed.finish();
+}
+
+int run(int argc, char** argv) {
+  Recipe recipe;
+  mr::Feed::Options target{.topic = "orders"};
+  std::optional<std::int64_t> count;
+  std::string start;
+  bool create = false;
+  std::int32_t partitions = 4;
+
+  CLI::App app("Seeded orders, keyed by customer, to a file or a topic");
+  app.option_defaults()->always_capture_default();
+  const auto add_duration = [&](const char* name, mr::Duration& duration, const char* help) {
+    app.add_option_function<std::string>(
+           name, [&](const std::string& text) { duration = mr::parse_duration(text); }, help)
+        ->type_name("DURATION")
+        ->default_str(mr::to_string(duration));
+  };
+  auto* brokers = app.add_option("--brokers", target.brokers, "Write to Kafka");
+  app.add_option("--output", target.file, "Write to [FORMAT:]FILE; standard output by default")->excludes(brokers);
+  app.add_option("--topic", target.topic, "The topic");
+  app.add_flag("--create-topics", create, "Create the topic if it is missing");
+  app.add_option("--partitions", partitions, "Of a topic that is created")->check(CLI::PositiveNumber);
+  app.add_option("-X,--kafka", target.kafka, "A librdkafka setting, KEY=VALUE")->default_str("");
+  auto* counted = app.add_option("--count", count,
+                                 "Write this many at once; otherwise Kafka gets orders in real time, and a file 10000")
+                      ->check(CLI::NonNegativeNumber);
+  app.add_option("--start", start, "With --count, the first order's time; by default 2026-04-10T14:00:00Z")
+      ->needs(counted);
+  app.add_option("--rate", recipe.rate, "Orders per second of event time")->check(CLI::Range(0.001, 1e9));
+  add_duration("--disorder", recipe.disorder, "Each order arrives up to this long after its time");
+  app.add_option("--late-share", recipe.late_share, "The share of orders that arrive later still")
+      ->check(CLI::Range(0.0, 1.0));
+  add_duration("--late-by", recipe.late_by, "How much later");
+  app.add_option("--customers", recipe.customers, "How many customers there are")->check(CLI::PositiveNumber);
+  app.add_option("--seed", recipe.seed, "The same seed and flags give the same orders");
+  CLI11_PARSE(app, argc, argv);
+
+  if (create) target.create_with_partitions = partitions;
+  if (target.brokers.empty()) {
+    if (target.file.empty()) target.file = "-";
+    if (!count) count = 10'000;
+  }
+  const mr::Time first = count ? mr::TextRules().time(start.empty() ? "2026-04-10T14:00:00Z" : start) : now();
+  mr::Feed feed(target);
+  if (!count) fmt::print(stderr, "writing {} orders a second to '{}'; Ctrl-C stops\n", recipe.rate, target.topic);
+  generate(recipe, feed, count, first);
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,123 @@
+// Counts, sums, minima and maxima by key and window, over anyone's JSON Lines, CSV or topic.
+#include <optional>
+#include <string>
+
+#include <millrace/millrace.hpp>
+
+namespace mr = millrace;
+
+namespace {
+
+struct Fields {
+  std::string time;
+  std::string key;
+  std::string value;
+};
+
+struct Line {
+  mr::Json whole;
+  mr::Time time;
+  std::optional<std::string> key;
+  std::optional<mr::Number> value;
+};
+
+struct Count {
+  std::int64_t count = 0;
+
+  void add(const Line& /*line*/) { ++count; }
+  void merge(const Count& other) { count += other.count; }
+};
+
+struct Summary {
+  std::int64_t count = 0;
+  std::optional<mr::Number> sum;
+  std::optional<mr::Number> min;
+  std::optional<mr::Number> max;
+};
+
+// As in SQL, an empty value is counted and not summed, and the sum of no values is null.
+struct Stats {
+  std::int64_t count = 0;
+  mr::Sum<mr::Number> sum;
+  mr::Min<mr::Number> min;
+  mr::Max<mr::Number> max;
+
+  void add(const Line& line) {
+    ++count;
+    if (!line.value) return;
+    sum.add(*line.value);
+    min.add(*line.value);
+    max.add(*line.value);
+  }
+  void merge(const Stats& other) {
+    count += other.count;
+    sum.merge(other.sum);
+    min.merge(other.min);
+    max.merge(other.max);
+  }
+  [[nodiscard]] Summary result() const {
+    return {count, min.value ? std::optional(sum.result()) : std::nullopt, min.value, max.value};
+  }
+};
+
+// Reads one field, and names it if it is bad. A missing field is null.
+template <class Read>
+auto read_field(const mr::Json& whole, const std::string& path, const Read& read) {
+  static const mr::Json null;
+  const mr::Json* field = path.empty() ? nullptr : whole.find(path);
+  try {
+    return read(field != nullptr ? *field : null);
+  } catch (const mr::BadRecord& bad) {
+    throw mr::BadRecord(path, field != nullptr ? bad.cause() : "it is missing");
+  }
+}
+
+mr::Codec<Line> line_codec(const Fields& fields) {
+  std::vector<std::string> columns{fields.time, fields.key, fields.value};
+  std::erase(columns, "");
+  const auto read = [fields](const mr::Json& whole, const mr::TextRules& rules, Line& line) {
+    line.whole = whole;
+    line.time = read_field(whole, fields.time, [&](const mr::Json& field) { return rules.time(field); });
+    line.value = read_field(whole, fields.value, [&](const mr::Json& field) { return rules.number(field); });
+    line.key = read_field(whole, fields.key, [](const mr::Json& field) { return field.text(); });
+    if (line.key->empty()) line.key.reset();
+  };
+  return mr::json_codec<Line>(columns, read, [](const Line& line) -> const mr::Json& { return line.whole; });
+}
+
+}  // namespace
+
+BOOST_HANA_ADAPT_STRUCT(Count, count);
+BOOST_HANA_ADAPT_STRUCT(Summary, count, sum, min, max);
+BOOST_HANA_ADAPT_STRUCT(Stats, count, sum, min, max);
+
+int main(int argc, char** argv) {
+  Fields fields;
+  std::string window;
+  mr::Duration lateness{};
+  std::string source = "events";
+  std::string sink = "stats";
+
+  const auto build = [&](mr::Topology& topology) {
+    const auto windows =
+        topology.stream<Line>(source, {.max_delay = mr::unlimited, .time = &Line::time, .codec = line_codec(fields)})
+            .group_by(&Line::key)
+            .window(mr::parse_window(window).allowed_lateness(lateness));
+    if (fields.value.empty()) {
+      windows.aggregate<Count>(sink).to(sink);
+    } else {
+      windows.aggregate<Stats>(sink).to(sink);
+    }
+    windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.whole); }).to(sink + "-late");
+  };
+  return mr::main({.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV or a topic",
+                   .flags = {{"--time-field", &fields.time, "The dotted path or the column of the event time", true},
+                             {"--key-field", &fields.key, "The field to group by"},
+                             {"--value-field", &fields.value, "The field to sum, with its minimum and maximum"},
+                             {"--window", &window, "tumbling:1m, hopping:5m/1m or session:30m", true},
+                             {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
+                             {"--source", &source, "The topic to read"},
+                             {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
+                   .build = build},
+                  argc, argv);
+}

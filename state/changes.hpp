@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <millrace/codec/wire.hpp>
+
+namespace millrace::detail {
+
+/// Puts and deletes, in order: what one commit writes to the changelog and then to disk.
+class Changes {
+ public:
+  /// A null value deletes the key.
+  void add(std::string_view key, std::optional<std::string_view> value) {
+    wire::append_bytes(key, packed_);
+    packed_.push_back(value ? 1 : 0);
+    if (value) wire::append_bytes(*value, packed_);
+  }
+
+  /// Calls `visit(key, optional value)` for each.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (wire::Reader reader(packed_); !reader.done();) {
+      const std::string_view key = reader.bytes();
+      visit(key, reader.byte() != 0 ? std::optional(reader.bytes()) : std::nullopt);
+    }
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return packed_.size(); }
+
+ private:
+  std::string packed_;
+};
+
+}  // namespace millrace::detail

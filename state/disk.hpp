@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <millrace/state/changes.hpp>
+
+namespace millrace::detail {
+
+/// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.
+class Disk {
+ public:
+  /// Walks keys upward. Its views last until it moves, and it must not outlive a write.
+  class Cursor {
+   public:
+    virtual ~Cursor() = default;
+    [[nodiscard]] virtual bool valid() const = 0;
+    [[nodiscard]] virtual std::string_view key() const = 0;
+    [[nodiscard]] virtual std::string_view value() const = 0;
+    virtual void next() = 0;
+  };
+
+  virtual ~Disk() = default;
+
+  [[nodiscard]] virtual std::optional<std::string> get(std::string_view key) = 0;
+
+  /// The keys that start with `prefix`, from `from` on.
+  [[nodiscard]] virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) = 0;
+
+  /// The greatest key that starts with `prefix`.
+  [[nodiscard]] virtual std::optional<std::string> last_key(std::string_view prefix) = 0;
+
+  /// Applies all of the changes or none. A crash may undo the newest writes, back to the last `flush`.
+  virtual void write(const Changes& changes) = 0;
+  virtual void flush() = 0;
+
+  /// Removes everything.
+  virtual void clear() = 0;
+};
+
+/// Opens each task's disk, by the task's name.
+class Disks {
+ public:
+  virtual ~Disks() = default;
+  virtual std::unique_ptr<Disk> open(const std::string& task) = 0;
+};
+
+/// The least key above all that start with `prefix`; empty if there is none.
+[[nodiscard]] inline std::string after_prefix(std::string_view prefix) {
+  std::string bound(prefix);
+  while (!bound.empty() && bound.back() == '\xff') bound.pop_back();
+  if (!bound.empty()) bound.back() = static_cast<char>(static_cast<unsigned char>(bound.back()) + 1);
+  return bound;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include <boost/container_hash/hash.hpp>
+#include <boost/intrusive/set_hook.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include <millrace/state/object_type.hpp>
+
+namespace millrace::detail {
+
+/// The heap that all of one worker's caches may hold together. Passing the limit brings on a commit.
+struct CacheBudget {
+  std::size_t limit = 0;
+  std::size_t used = 0;
+
+  [[nodiscard]] bool exceeded() const { return used > limit; }
+};
+
+/// A key and a typed object. They follow this header in one allocation, so that a look-up touches little memory.
+struct alignas(ObjectType::alignment) Entry
+    : boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>,
+                                      boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+  static constexpr std::uint32_t clean = UINT32_MAX;
+
+  [[nodiscard]] std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
+  [[nodiscard]] void* object() { return reinterpret_cast<char*>(this + 1) + padded(key_size); }
+  [[nodiscard]] static std::size_t padded(std::size_t size) {
+    return (size + alignof(Entry) - 1) & ~(alignof(Entry) - 1);
+  }
+
+  /// Two numbers that are stored with the object, for its operator's own use.
+  std::array<std::int64_t, 2> marks{};
+  /// What the object owned on the heap when it was last measured.
+  std::size_t heap = 0;
+  std::uint32_t key_size = 0;
+  std::uint32_t updates = 0;
+  /// Its place in the cache's list of dirty entries.
+  std::uint32_t dirty_slot = clean;
+  /// The changelog holds this key, so erasing it takes a tombstone.
+  bool logged = false;
+  bool erased = false;
+  bool recently_used = false;
+  /// A flag for the operator, which lasts until the next commit at least. Not stored.
+  bool noted = false;
+};
+
+/// Typed objects by key bytes, with their heap charged to a budget. An entry never moves.
+class ObjectMap {
+  struct Keyed {
+    using is_transparent = void;
+    using is_avalanching = std::true_type;
+    static std::string_view key(const Entry* entry) { return entry->key(); }
+    static std::string_view key(std::string_view key) { return key; }
+    std::size_t operator()(const auto& one) const { return boost::hash<std::string_view>()(key(one)); }
+    bool operator()(const auto& one, const auto& other) const { return key(one) == key(other); }
+  };
+
+ public:
+  ObjectMap(const ObjectType& type, CacheBudget& budget);
+  ObjectMap(const ObjectMap&) = delete;
+  ObjectMap& operator=(const ObjectMap&) = delete;
+  ~ObjectMap();
+
+  [[nodiscard]] Entry* find(std::string_view key) const {
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : *found;
+  }
+
+  /// Adds a key that is not there, with an object of the initial value.
+  Entry& insert(std::string_view key);
+  void erase(Entry& entry);
+
+  /// Call before changing an object. Measuring walks the object, so it happens after 1, 2, 4, 8, ... changes.
+  void will_change(Entry& entry) {
+    if (!grows_) return;
+    if (unmeasured_ != nullptr) measure(*unmeasured_);
+    ++entry.updates;
+    if ((entry.updates & (entry.updates - 1)) == 0) unmeasured_ = &entry;
+  }
+  void measure(Entry& entry);
+
+  [[nodiscard]] const ObjectType& type() const { return type_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  [[nodiscard]] std::size_t fixed_bytes(std::size_t key_size) const;
+  void charge(std::size_t added, std::size_t freed);
+  void release(Entry& entry);
+
+  const ObjectType& type_;
+  CacheBudget& budget_;
+  bool grows_;
+  Entry* unmeasured_ = nullptr;
+  std::size_t bytes_ = 0;
+  boost::unordered_flat_set<Entry*, Keyed, Keyed> entries_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,147 @@
+// On disk and in the changelog, an entry is
+//
+//   key    the store's prefix, then the entry's key
+//   value  its two marks as zigzag varints, then its object in the stored format (codec/stored.hpp)
+#include <millrace/state/store.hpp>
+
+#include <millrace/codec/stored.hpp>
+#include <millrace/codec/wire.hpp>
+
+namespace millrace::detail {
+
+Store::Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep)
+    : prefix_(std::move(prefix)), disk_(disk), keep_(keep), objects_(type, budget) {
+  warm_up(budget);
+}
+
+void Store::warm_up(const CacheBudget& budget) {
+  for (const auto cursor = disk_.scan(prefix_, prefix_); cursor->valid(); cursor->next()) {
+    if (keep_ == Keep::cold || budget.used >= budget.limit / 2) {
+      uncached_bound_ = disk_.last_key(prefix_)->substr(prefix_.size());
+      return;
+    }
+    load(cursor->key().substr(prefix_.size()), cursor->value());
+  }
+}
+
+Entry* Store::find(std::string_view key) {
+  if (Entry* entry = objects_.find(key)) return entry->erased ? nullptr : entry;
+  if (!may_be_on_disk(key)) return nullptr;
+  const std::optional<std::string> value = disk_.get(on_disk(key));
+  return value ? &load(key, *value) : nullptr;
+}
+
+Entry& Store::load_or_make(std::string_view key) {
+  if (Entry* tombstone = objects_.find(key)) {
+    remove(*tombstone);
+    Entry& entry = insert(key);
+    entry.logged = true;
+    return entry;
+  }
+  Entry* entry = may_be_on_disk(key) ? find(key) : nullptr;
+  return entry != nullptr ? *entry : insert(key);
+}
+
+void Store::erase(Entry& entry) {
+  if (!entry.logged) return remove(entry);
+  will_change(entry);
+  entry.erased = true;
+}
+
+void Store::collect(Changes& changes) {
+  std::string value;
+  for (Entry* entry : dirty_) {
+    entry->dirty_slot = Entry::clean;
+    if (entry->erased) {
+      changes.add(on_disk(entry->key()), std::nullopt);
+      remove(*entry);
+      continue;
+    }
+    value.clear();
+    for (const std::int64_t mark : entry->marks) wire::append_signed(mark, value);
+    append_stored(objects_.type().layout(), entry->object(), value);
+    changes.add(on_disk(entry->key()), value);
+    entry->logged = true;
+    objects_.measure(*entry);
+  }
+  dirty_.clear();
+  if (keep_ == Keep::cold) shrink(0);
+}
+
+void Store::shrink(double share) {
+  const auto target = static_cast<std::size_t>(static_cast<double>(objects_.bytes()) * share);
+  for (const bool spare_the_used : {true, false}) {
+    for (auto next = ordered_.begin(); next != ordered_.end() && objects_.bytes() > target;) {
+      Entry& entry = *next++;
+      const bool used = std::exchange(entry.recently_used, false);
+      if (entry.dirty_slot != Entry::clean || (used && spare_the_used)) continue;
+      if (!may_be_on_disk(entry.key())) uncached_bound_ = entry.key();
+      remove(entry);
+    }
+  }
+}
+
+std::string_view Store::on_disk(std::string_view key) { return disk_key_.assign(prefix_).append(key); }
+
+Entry& Store::insert(std::string_view key) {
+  Entry& entry = objects_.insert(key);
+  ordered_.insert(entry);
+  return entry;
+}
+
+Entry& Store::load(std::string_view key, std::string_view value) {
+  Entry& entry = insert(key);
+  entry.logged = true;
+  wire::Reader reader(value);
+  for (std::int64_t& mark : entry.marks) mark = reader.signed_varint();
+  read_stored(objects_.type().layout(), reader.rest(), entry.object());
+  objects_.measure(entry);
+  return entry;
+}
+
+void Store::make_dirty(Entry& entry) {
+  entry.dirty_slot = static_cast<std::uint32_t>(dirty_.size());
+  dirty_.push_back(&entry);
+}
+
+void Store::remove(Entry& entry) {
+  if (entry.dirty_slot != Entry::clean) {
+    dirty_.back()->dirty_slot = entry.dirty_slot;
+    dirty_[entry.dirty_slot] = dirty_.back();
+    dirty_.pop_back();
+  }
+  ordered_.erase(ordered_.iterator_to(entry));
+  objects_.erase(entry);
+}
+
+Store::Cursor::Cursor(Store& store, std::string_view from, std::size_t prefix_size)
+    : store_(&store), prefix_(from.substr(0, prefix_size)) {
+  const auto first = store.ordered_.lower_bound(from);
+  if (first != store.ordered_.end()) in_memory_ = within(&*first);
+  if (store.may_be_on_disk(from)) on_disk_ = store.disk_.scan(store.prefix_ + prefix_, store.on_disk(from));
+  next();
+}
+
+Entry* Store::Cursor::within(Entry* entry) const { return entry->key().starts_with(prefix_) ? entry : nullptr; }
+
+void Store::Cursor::next() {
+  do {
+    if (on_disk_ && on_disk_->valid()) {
+      const std::string_view key = on_disk_->key().substr(store_->prefix_.size());
+      if (in_memory_ == nullptr || key < in_memory_->key()) {
+        // Another cursor may have brought it in since this one passed that place in memory.
+        entry_ = store_->objects_.find(key);
+        if (entry_ == nullptr) entry_ = &store_->load(key, on_disk_->value());
+        on_disk_->next();
+        continue;
+      }
+      if (key == in_memory_->key()) on_disk_->next();
+    }
+    entry_ = in_memory_;
+    if (entry_ == nullptr) return;
+    const auto after = std::next(store_->ordered_.iterator_to(*entry_));
+    in_memory_ = after == store_->ordered_.end() ? nullptr : within(&*after);
+  } while (entry_->erased);
+}
+
+}  // namespace millrace::detail

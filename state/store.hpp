@@ -1,0 +1,108 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <boost/intrusive/set.hpp>
+
+#include <millrace/state/disk.hpp>
+#include <millrace/state/object_map.hpp>
+
+namespace millrace::detail {
+
+/// Typed objects in key order: a write-back cache over one key prefix of a task's disk.
+///
+/// A record cannot afford a serializer or a disk, so objects are changed in place, and only those that are dirty at a
+/// commit are serialized. An entry made and erased between two commits is never stored. The store knows the greatest
+/// key that is on disk but not in memory, and looks up nothing above it: keys that start with a time soon leave that
+/// bound behind, and a store that fits in memory has none.
+///
+/// An entry stays valid until it is erased or the task commits.
+class Store {
+ public:
+  enum class Keep {
+    /// Clean entries stay in memory while the budget allows.
+    hot,
+    /// Entries leave memory at each commit. For what is written once and seldom read.
+    cold,
+  };
+
+  /// Walks live entries upward, from memory and disk as one. While it lives, the only entry of its range that may be
+  /// erased is one that it has reached, and entries added to its range may be missed.
+  class Cursor {
+   public:
+    /// Null past the end.
+    [[nodiscard]] Entry* entry() const { return entry_; }
+    void next();
+
+   private:
+    friend class Store;
+    Cursor(Store& store, std::string_view from, std::size_t prefix_size);
+    [[nodiscard]] Entry* within(Entry* entry) const;
+
+    Store* store_;
+    std::string prefix_;
+    std::unique_ptr<Disk::Cursor> on_disk_;
+    Entry* in_memory_ = nullptr;
+    Entry* entry_ = nullptr;
+  };
+
+  Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep = Keep::hot);
+
+  /// Null if there is none. Call `will_change` before changing it.
+  [[nodiscard]] Entry* find(std::string_view key);
+
+  /// The entry to change, made with the initial value if there is none.
+  Entry& update(std::string_view key) {
+    Entry* entry = objects_.find(key);
+    if (entry == nullptr || entry->erased) entry = &load_or_make(key);
+    will_change(*entry);
+    return *entry;
+  }
+
+  void will_change(Entry& entry) {
+    entry.recently_used = true;
+    if (entry.dirty_slot == Entry::clean) make_dirty(entry);
+    objects_.will_change(entry);
+  }
+
+  void erase(Entry& entry);
+
+  /// The entries from `from` on whose keys share its first `prefix_size` bytes.
+  [[nodiscard]] Cursor scan(std::string_view from, std::size_t prefix_size = 0) { return {*this, from, prefix_size}; }
+
+  /// Serializes what is dirty. The changes must reach the disk before the store is used again.
+  void collect(Changes& changes);
+
+  /// Lets clean entries go, the unused ones first, until at most `share` of the present bytes are left.
+  void shrink(double share);
+
+ private:
+  struct KeyOf {
+    using type = std::string_view;
+    type operator()(const Entry& entry) const { return entry.key(); }
+  };
+
+  [[nodiscard]] bool may_be_on_disk(std::string_view key) const { return uncached_bound_ && key <= *uncached_bound_; }
+  [[nodiscard]] std::string_view on_disk(std::string_view key);
+  Entry& insert(std::string_view key);
+  Entry& load(std::string_view key, std::string_view value);
+  Entry& load_or_make(std::string_view key);
+  void make_dirty(Entry& entry);
+  void remove(Entry& entry);
+  void warm_up(const CacheBudget& budget);
+
+  std::string prefix_;
+  Disk& disk_;
+  Keep keep_;
+  ObjectMap objects_;
+  boost::intrusive::set<Entry, boost::intrusive::key_of_value<KeyOf>> ordered_;
+  std::vector<Entry*> dirty_;
+  std::optional<std::string> uncached_bound_;
+  std::string disk_key_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,17 @@
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+Store& TaskState::open(std::string_view name, char part, const ObjectType& type, Store::Keep keep) {
+  return *stores_.emplace_back(std::make_unique<Store>(std::string(name) + '\0' + part, type, disk_, budget_, keep));
+}
+
+void TaskState::collect(Changes& changes) {
+  for (const auto& store : stores_) store->collect(changes);
+}
+
+void TaskState::shrink(double share) {
+  for (const auto& store : stores_) store->shrink(share);
+}
+
+}  // namespace millrace::detail

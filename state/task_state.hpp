@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <millrace/state/store.hpp>
+
+namespace millrace::detail {
+
+/// All the stores of one task, over its disk.
+///
+/// A store's prefix is its name, a zero byte, and one letter for the part: an operator may keep its windows, timers
+/// and progress apart. Names are never empty, which leaves the keys that start with a zero byte to the task itself.
+class TaskState {
+ public:
+  TaskState(Disk& disk, CacheBudget& budget) : disk_(disk), budget_(budget) {}
+
+  /// The store lives as long as this does.
+  Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot);
+
+  void collect(Changes& changes);
+  void shrink(double share);
+
+  [[nodiscard]] CacheBudget& budget() { return budget_; }
+
+  /// The name of the store to which a key on disk belongs.
+  [[nodiscard]] static std::string_view store_of(std::string_view key) { return key.substr(0, key.find('\0')); }
+
+ private:
+  Disk& disk_;
+  CacheBudget& budget_;
+  std::vector<std::unique_ptr<Store>> stores_;
+};
+
+}  // namespace millrace::detail
