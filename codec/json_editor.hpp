@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include <millrace/codec/json_value.hpp>
+#include <millrace/codec/short_text.hpp>
 
 namespace millrace::detail {
 
@@ -13,8 +14,9 @@ class JsonEditor {
 
   /// `text` must be right for the kind.
   void set_scalar(Json::Kind kind, std::string_view text) {
-    finish(kind, 0);
-    json_.text_.assign(text);
+    if (json_.size() != 0) finish(kind, 0);
+    json_.kind_ = kind;
+    assign_text(text, json_.text_);
   }
 
   /// Call one of these with 0, 1, ..., n - 1, overwrite what it returns, and then call `finish` with n.
@@ -24,7 +26,7 @@ class JsonEditor {
 
   Json& member(std::size_t index, std::string_view name) {
     std::string& slot = index < json_.names_.size() ? json_.names_[index] : json_.names_.emplace_back();
-    if (slot != name) slot.assign(name);
+    assign_text(name, slot);
     return element(index);
   }
 

@@ -1,6 +1,7 @@
 #include <millrace/codec/json_reader.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <exception>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 #include <millrace/codec/json_scanner.hpp>
 #include <millrace/codec/opaque.hpp>
 #include <millrace/codec/scalar_reader.hpp>
+#include <millrace/codec/short_text.hpp>
 #include <millrace/codec/values.hpp>
 
 namespace millrace::detail {
@@ -93,17 +95,31 @@ Fit fit_of(const Type& type, std::string_view token) {
   }
 }
 
+bool takes_default_for_null(const Field& field) {
+  return field.defaulted && field.type->kind != Kind::optional && field.type->kind != Kind::json;
+}
+
 class TypedReader {
  public:
   TypedReader(JsonScanner& in, const TextRules& rules) : in_(in), rules_(rules) {}
 
-  void read(const Type& type, Value& value, void* into) {
+  /// The commonest values are read in line, where the parser's state stays in registers.
+  [[gnu::always_inline]] void read(const Type& type, Value& value, void* into) {
+    if (type.kind == Kind::string && JsonScanner::first_char(value) == '"') {
+      return assign_text(in_.content(value), as<std::string>(into));
+    }
+    std::int64_t whole = 0;
+    if (type.kind == Kind::integer && JsonScanner::read_short_integer(value, whole) && store_integer(type, whole, into))
+      return;
+    if (type.kind == Kind::record && JsonScanner::first_char(value) == '{')
+      return read_record(type.layout(), value, into);
+    read_other(type, value, into);
+  }
+
+ private:
+  [[gnu::noinline]] void read_other(const Type& type, Value& value, void* into) {
     const char first = JsonScanner::first_char(value);
     switch (type.kind) {
-      case Kind::string:
-        if (first != '"') break;
-        as<std::string>(into).assign(in_.content(value));
-        return;
       case Kind::integer:
       case Kind::real:
         if (!starts_number(first)) break;
@@ -111,9 +127,9 @@ class TypedReader {
       case Kind::time:
         if (first != '"' && !starts_number(first)) break;
         return read_time(type, first == '"' ? in_.content(value) : JsonScanner::token(value), rules_, into);
+      case Kind::string:
       case Kind::record:
-        if (first != '{') break;
-        return read_record(type.layout(), value, into);
+        break;
       case Kind::optional:
         if (first != 'n') return read(*type.element, value, type.choice->select(into, 1));
         type.choice->select(into, 0);
@@ -124,7 +140,6 @@ class TypedReader {
     mismatch(type, value);
   }
 
- private:
   [[noreturn, gnu::cold]] static void mismatch(const Type& type, Value& value) {
     throw_mismatch(expectation_of(type), JsonScanner::token(value));
   }
@@ -177,38 +192,36 @@ class TypedReader {
   }
 
   static void read_number_token(const Type& type, Value& value, void* into) {
-    std::int64_t whole = 0;
-    if (type.kind == Kind::integer && JsonScanner::read_short_integer(value, whole) &&
-        store_integer(type, whole, into)) {
-      return;
-    }
     read_number(type, *Decimal::parse(JsonScanner::token(value)), into);
   }
 
-  void read_record(const Layout& layout, Value& value, void* into) {
-    const Field* const fields = layout.fields.data();
-    const std::size_t count = layout.fields.size();
-    FieldSet seen;
-    std::size_t next = 0;
+  [[gnu::noinline]] void read_record(const Layout& layout, Value& value, void* into) {
+    const std::span<const Field> fields = layout.fields;
+    std::uint64_t unseen = fields.empty() ? 0 : ~std::uint64_t{0} >> (max_fields - fields.size());
+    std::uint8_t* const guesses = in_.guesses_for(layout);
+    std::size_t position = 0;
     JsonScanner::Object object = JsonScanner::object(value);
-    in_.for_each_member(object, [&](std::string_view name, Value& member) {
-      std::size_t index = next;
-      if (index >= count || fields[index].name != name) {
-        index = std::ranges::find(fields, fields + count, name, &Field::name) - fields;
-        if (index == count) return in_.skip(member);
+    in_.for_each_member(object, [&](std::string_view name, Value& member) __attribute__((always_inline)) {
+      std::uint8_t& guess = guesses[position++ % max_fields];
+      std::size_t index = guess;
+      if (index >= fields.size() || !same_text(fields[index].name, name)) {
+        for (index = 0; index < fields.size() && !same_text(fields[index].name, name);) ++index;
+        if (index == fields.size()) return in_.skip(member);
+        guess = static_cast<std::uint8_t>(index);
       }
-      next = index + 1;
       const Field& field = fields[index];
-      const bool wants_default = field.defaulted && JsonScanner::first_char(member) == 'n' &&
-                                 field.type->kind != Kind::optional && field.type->kind != Kind::json;
-      seen[index] = !wants_default;
-      if (wants_default) return in_.skip(member);
+
+      if (JsonScanner::first_char(member) == 'n' && takes_default_for_null(field)) {
+        unseen |= std::uint64_t{1} << index;
+        return in_.skip(member);
+      }
+      unseen &= ~(std::uint64_t{1} << index);
       read(*field.type, member, field.in(into));
     });
-    for (std::size_t i = 0; i < count; ++i) {
-      if (seen[i]) continue;
-      if (!may_be_missing(fields[i])) throw_missing(fields[i]);
-      fill_missing(layout, fields[i], into);
+    for (; unseen != 0; unseen &= unseen - 1) {
+      const Field& field = fields[std::countr_zero(unseen)];
+      if (!may_be_missing(field)) throw_missing(field);
+      fill_missing(layout, field, into);
     }
   }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstring>
+#include <array>
+#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -32,7 +34,7 @@ class JsonScanner {
     }
   }
 
-  [[nodiscard]] static char first_char(Value& value) { return *value.raw_json_token().data(); }
+  [[nodiscard, gnu::always_inline]] static char first_char(Value& value) { return *value.raw_json_token().data(); }
 
   /// A scalar as it was written, checked but for a string's escapes; or the bracket that opens an array or an object.
   [[nodiscard]] static std::string_view token(Value& value) {
@@ -42,7 +44,7 @@ class JsonScanner {
   }
 
   /// The usual integer, quickly. False for anything but a minus and up to 18 digits.
-  [[nodiscard]] static bool read_short_integer(Value& value, std::int64_t& into) {
+  [[nodiscard, gnu::always_inline]] static bool read_short_integer(Value& value, std::int64_t& into) {
     std::string_view digits = unchecked_token(value);
     const bool negative = digits.starts_with('-');
     if (negative) digits.remove_prefix(1);
@@ -57,13 +59,13 @@ class JsonScanner {
   }
 
   /// The content of a string, which lasts until the next call of `content` or `for_each_member`.
-  [[nodiscard]] std::string_view content(Value& value) {
+  [[nodiscard, gnu::always_inline]] std::string_view content(Value& value) {
     const std::string_view token = unchecked_token(value);
     pass_string(value);
     return unescaped({token.data() + 1, token.size() - 2});
   }
 
-  [[nodiscard]] static Object object(Value& value) {
+  [[nodiscard, gnu::always_inline]] static Object object(Value& value) {
     Object object;
     check(value.get_object().get(object));
     return object;
@@ -71,7 +73,7 @@ class JsonScanner {
 
   /// Calls `visit(name, value)`, which must go through all of the value. The name lasts as `content` does.
   template <class Visit>
-  void for_each_member(Object& object, const Visit& visit) {
+  [[gnu::always_inline]] void for_each_member(Object& object, const Visit& visit) {
     enter();
     simdjson::ondemand::object_iterator at;
     check(object.begin().get(at));
@@ -108,7 +110,7 @@ class JsonScanner {
   }
 
   /// Checks a value that nobody wants.
-  void skip(Value& value) {
+  [[gnu::always_inline]] void skip(Value& value) {
     const char first = first_char(value);
     if (first == '"') {
       if (has_escapes_) std::ignore = content(value);
@@ -120,7 +122,13 @@ class JsonScanner {
     }
   }
 
-  static void check(simdjson::error_code error) {
+  /// `max_fields` places for a reader to note which field it last met at each position of an object. Layouts may share
+  /// them, so they are only guesses.
+  [[nodiscard]] std::uint8_t* guesses_for(const Layout& layout) {
+    return guesses_[reinterpret_cast<std::uintptr_t>(&layout) / sizeof(Layout) % guesses_.size()].data();
+  }
+
+  [[gnu::always_inline]] static void check(simdjson::error_code error) {
     if (error != simdjson::SUCCESS) throw_syntax(error);
   }
 
@@ -153,14 +161,14 @@ class JsonScanner {
     if (!has_root) throw_syntax(simdjson::EMPTY);
   }
 
-  static std::string_view unchecked_token(Value& value) {
+  [[gnu::always_inline]] static std::string_view unchecked_token(Value& value) {
     std::string_view token = value.raw_json_token();
     while (token.size() > 1 && is_blank(token.back())) token.remove_suffix(1);
     return token;
   }
 
   /// Left to skip a string by itself, On-Demand takes one before a colon for a name, and skips what follows too.
-  static void pass_string(Value& value) { std::ignore = value.get_raw_json_string(); }
+  [[gnu::always_inline]] static void pass_string(Value& value) { std::ignore = value.get_raw_json_string(); }
 
   std::string_view unescaped(std::string_view content) { return has_escapes_ ? unescape(content) : content; }
 
@@ -182,6 +190,7 @@ class JsonScanner {
   simdjson::ondemand::parser parser_;
   std::string padded_;
   std::string unescaped_;
+  std::array<std::array<std::uint8_t, max_fields>, 128> guesses_{};
   bool has_escapes_ = false;
   int depth_ = 0;
   bool in_use_ = false;

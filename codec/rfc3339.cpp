@@ -1,6 +1,8 @@
 #include <millrace/codec/rfc3339.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -53,6 +55,30 @@ std::optional<int> parse_offset(std::string_view text) {
   return (text[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
 }
 
+/// The last `YYYY-MM-DDThh:mm` that was found valid, and its meaning.
+class LastMinute {
+ public:
+  void remember(std::string_view text, Time start) {
+    text.copy(text_.data(), text_.size());
+    start_ = start;
+  }
+
+  /// Nothing unless the text is in that minute, and goes on with seconds and a `Z`.
+  [[nodiscard]] std::optional<Time> read_utc(std::string_view text) const {
+    if (text.size() < 20 || std::memcmp(text.data(), text_.data(), text_.size()) != 0 || text[16] != ':')
+      return std::nullopt;
+    const int second = two_digits(&text[17]);
+    text.remove_prefix(19);
+    const int millis = take_millis(text);
+    if (second < 0 || second > 59 || text.size() != 1 || text[0] != 'Z') return std::nullopt;
+    return start_ + Duration(second * 1000 + millis);
+  }
+
+ private:
+  std::array<char, 16> text_ = {'1', '9', '7', '0', '-', '0', '1', '-', '0', '1', 'T', '0', '0', ':', '0', '0'};
+  Time start_;
+};
+
 [[noreturn, gnu::cold]] void no_such_time(std::string_view text) {
   throw BadRecord(
       fmt::format("{} is no real date and time; if it is not year-month-day, pass --time-format", excerpt(text)));
@@ -61,6 +87,10 @@ std::optional<int> parse_offset(std::string_view text) {
 }  // namespace
 
 std::optional<Timestamp> parse_rfc3339(std::string_view text) {
+  // Records come roughly in order of time, so most share their minute with the one before.
+  thread_local LastMinute last;
+  if (const std::optional<Time> time = last.read_utc(text)) return Timestamp{.time = *time, .has_zone = true};
+
   std::string_view rest = text;
   const std::optional<std::int64_t> year = take_year(rest);
   constexpr std::string_view shape = "-MM-DDThh:mm:ss";
@@ -82,9 +112,9 @@ std::optional<Timestamp> parse_rfc3339(std::string_view text) {
   constexpr std::chrono::days cycle{146'097};
   const auto date = std::chrono::year(static_cast<int>(*year % 400)) / month / day;
   if (!date.ok() || hour > 23 || minute > 59 || second > 60) no_such_time(text);
-  return Timestamp{.time = std::chrono::sys_days(date) + *year / 400 * cycle +
-                           std::chrono::minutes(hour * 60 + minute - *offset) +
-                           Duration(std::min(second * 1000 + millis, 59'999)),
+  const Time start = std::chrono::sys_days(date) + *year / 400 * cycle + std::chrono::minutes(hour * 60 + minute);
+  if (is_digit(text[0])) last.remember(text, start);
+  return Timestamp{.time = start - std::chrono::minutes(*offset) + Duration(std::min(second * 1000 + millis, 59'999)),
                    .has_zone = !rest.empty()};
 }
 

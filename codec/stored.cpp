@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 
 #include <fmt/format.h>
 
@@ -176,8 +177,7 @@ class StoredReader {
         return store_real(type, std::bit_cast<double>(in_.sortable()), into);
       case Kind::string:
       case Kind::bytes:
-        text_of(type, into).assign(in_.bytes());
-        return;
+        return assign_text(in_.bytes(), text_of(type, into));
       case Kind::json:
       case Kind::custom:
         return read_encoded(type, in_.bytes(), into);
@@ -221,7 +221,7 @@ class StoredReader {
   void read_record(const Layout& layout, void* into, int depth) {
     const std::vector<Field>& fields = layout.fields;
     const std::string_view outer = member_;
-    FieldSet seen;
+    std::bitset<max_fields> seen;
     const std::uint64_t count = in_.varint();
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint32_t next = tag();

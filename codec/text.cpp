@@ -1,6 +1,7 @@
 #include <millrace/codec/text.hpp>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <utility>
@@ -14,6 +15,13 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/// The bytes that stand for themselves in a JSON string, whatever is around them.
+constexpr std::array<bool, 256> is_plain = [] {
+  std::array<bool, 256> plain{};
+  for (int byte = ' '; byte < 0x80; ++byte) plain[byte] = byte != '"' && byte != '\\';
+  return plain;
+}();
 
 constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -37,6 +45,8 @@ bool is_utf8(std::string_view bytes) { return bytes.empty() || simdjson::validat
 
 void append_quoted(std::string_view text, std::string& out) {
   out.push_back('"');
+  if (std::ranges::all_of(text, [](char c) { return is_plain[static_cast<std::uint8_t>(c)]; }))
+    return out.append(text).push_back('"');
   bool known_utf8 = false;
   bool checked = false;
   std::size_t copied = 0;
@@ -51,7 +61,7 @@ void append_quoted(std::string_view text, std::string& out) {
       }
       out.append(text, copied, i - copied).append("\xef\xbf\xbd");
     } else {
-      if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+      if (is_plain[byte]) continue;
       append_escape(byte, out.append(text, copied, i - copied));
     }
     copied = i + 1;

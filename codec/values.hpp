@@ -1,12 +1,12 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <cstring>
 
 #include <millrace/codec/bytes.hpp>
 #include <millrace/codec/descriptor.hpp>
 #include <millrace/codec/element_ops.hpp>
+#include <millrace/codec/short_text.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/time.hpp>
 
@@ -34,7 +34,7 @@ void store(T value, void* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
-[[nodiscard]] inline Int128 load_integer(const Type& type, const void* from) {
+[[nodiscard, gnu::always_inline]] inline Int128 load_integer(const Type& type, const void* from) {
   switch (type.size) {
     case 1:
       return type.is_signed ? Int128{load<std::int8_t>(from)} : Int128{load<std::uint8_t>(from)};
@@ -50,7 +50,7 @@ void store(T value, void* to) {
 }
 
 /// False if it does not fit.
-[[nodiscard]] inline bool store_integer(const Type& type, Int128 value, void* to) {
+[[nodiscard, gnu::always_inline]] inline bool store_integer(const Type& type, Int128 value, void* to) {
   switch (type.size) {
     case 1:
       store(static_cast<std::uint8_t>(value), to);
@@ -119,8 +119,6 @@ inline void store_real(const Type& type, double value, void* to) {
 [[nodiscard]] std::string encoded(const Type& type, const void* value);
 void read_encoded(const Type& type, std::string_view bytes, void* into);
 
-using FieldSet = std::bitset<max_fields>;
-
 /// Whether input may leave the field out.
 [[nodiscard]] inline bool may_be_missing(const Field& field) {
   return field.defaulted || field.type->kind == Kind::optional;
@@ -128,6 +126,9 @@ using FieldSet = std::bitset<max_fields>;
 
 /// Gives a field that `may_be_missing` its value for that case.
 inline void fill_missing(const Layout& layout, const Field& field, void* record) {
+  if (field.defaulted && field.type->kind == Kind::string) {
+    return assign_text(as<std::string>(field.in(layout.prototype)), as<std::string>(field.in(record)));
+  }
   if (field.defaulted) return field.type->assign(field.in(record), field.in(layout.prototype));
   field.type->choice->select(field.in(record), 0);
 }

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+/// Names and most values are a few bytes long, and a call into the C library costs more than the work. These cover up
+/// to 16 bytes with two words that may overlap.
+namespace millrace::detail {
+
+template <class Word>
+[[nodiscard]] bool same_ends(const char* left, const char* right, std::size_t size) {
+  const std::size_t last = size - sizeof(Word);
+  return std::memcmp(left, right, sizeof(Word)) == 0 && std::memcmp(left + last, right + last, sizeof(Word)) == 0;
+}
+
+[[nodiscard, gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
+  const std::size_t size = left.size();
+  if (size != right.size()) return false;
+  if (size > 16 || size < 2) return left == right;
+  if (size >= 8) return same_ends<std::uint64_t>(left.data(), right.data(), size);
+  if (size >= 4) return same_ends<std::uint32_t>(left.data(), right.data(), size);
+  return same_ends<std::uint16_t>(left.data(), right.data(), size);
+}
+
+template <class Word>
+void copy_ends(const char* from, char* to, std::size_t size) {
+  const std::size_t last = size - sizeof(Word);
+  std::memcpy(to, from, sizeof(Word));
+  std::memcpy(to + last, from + last, sizeof(Word));
+}
+
+/// `text` must not be a part of `into`.
+[[gnu::always_inline]] inline void assign_text(std::string_view text, std::string& into) {
+  const std::size_t size = text.size();
+  if (size == 0) return into.clear();
+  if (size > into.size() || size > 16 || size < 2) {
+    into.assign(text);
+    return;
+  }
+  into.erase(size);
+  if (size >= 8) return copy_ends<std::uint64_t>(text.data(), into.data(), size);
+  if (size >= 4) return copy_ends<std::uint32_t>(text.data(), into.data(), size);
+  copy_ends<std::uint16_t>(text.data(), into.data(), size);
+}
+
+}  // namespace millrace::detail
