@@ -49,46 +49,26 @@ concept ListLike = requires(T list) {
 
 template <class T>
 consteval std::optional<Kind> kind_of() {
-  if constexpr (!std::is_default_constructible_v<T> || !std::is_copy_assignable_v<T>)
-    return std::nullopt;
-  else if constexpr (HasOwnCodec<T>)
-    return Kind::custom;
-  else if constexpr (std::same_as<T, bool>)
-    return Kind::boolean;
-  else if constexpr (std::same_as<T, Int128> || (std::integral<T> && sizeof(T) <= 8))
-    return Kind::integer;
-  else if constexpr (std::same_as<T, float> || std::same_as<T, double>)
-    return Kind::real;
-  else if constexpr (std::same_as<T, std::string>)
-    return Kind::string;
-  else if constexpr (std::same_as<T, Bytes>)
-    return Kind::bytes;
-  else if constexpr (std::same_as<T, Json>)
-    return Kind::json;
-  else if constexpr (std::same_as<T, std::monostate>)
-    return Kind::nothing;
-  else if constexpr (std::is_enum_v<T>)
-    return Kind::enumeration;
-  else if constexpr (boost::hana::Struct<T>::value)
-    return Kind::record;
-  else if constexpr (SystemTime<T>)
-    return Kind::time;
-  else if constexpr (instance_of<T, std::chrono::duration>)
-    return Kind::duration;
-  else if constexpr (instance_of<T, std::optional>)
-    return Kind::optional;
-  else if constexpr (instance_of<T, std::variant>)
-    return Kind::variant;
-  else if constexpr (instance_of<T, std::pair> || instance_of<T, std::tuple> || is_std_array<T>)
-    return Kind::tuple;
-  else if constexpr (MapLike<T>)
-    return Kind::map;
-  else if constexpr (SetLike<T>)
-    return Kind::set;
-  else if constexpr (ListLike<T>)
-    return Kind::list;
-  else
-    return std::nullopt;
+  if (!std::is_default_constructible_v<T> || !std::is_copy_assignable_v<T>) return std::nullopt;
+  if (HasOwnCodec<T>) return Kind::custom;
+  if (std::same_as<T, bool>) return Kind::boolean;
+  if (std::same_as<T, Int128> || (std::integral<T> && !std::same_as<T, __uint128_t>)) return Kind::integer;
+  if (std::same_as<T, float> || std::same_as<T, double>) return Kind::real;
+  if (std::same_as<T, std::string>) return Kind::string;
+  if (std::same_as<T, Bytes>) return Kind::bytes;
+  if (std::same_as<T, Json>) return Kind::json;
+  if (std::same_as<T, std::monostate>) return Kind::nothing;
+  if (std::is_enum_v<T>) return Kind::enumeration;
+  if (boost::hana::Struct<T>::value) return Kind::record;
+  if (SystemTime<T>) return Kind::time;
+  if (instance_of<T, std::chrono::duration>) return Kind::duration;
+  if (instance_of<T, std::optional>) return Kind::optional;
+  if (instance_of<T, std::variant>) return Kind::variant;
+  if (instance_of<T, std::pair> || instance_of<T, std::tuple> || is_std_array<T>) return Kind::tuple;
+  if (MapLike<T>) return Kind::map;
+  if (SetLike<T>) return Kind::set;
+  if (ListLike<T>) return Kind::list;
+  return std::nullopt;
 }
 
 /// Hana's tuple of (name, accessor) pairs.

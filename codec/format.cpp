@@ -66,19 +66,19 @@ class BigEndianFormat final : public JsonFormat {
       throw BadRecord(fmt::format("expected a big-endian integer of {} bytes, found {} bytes: {}", type().size,
                                   payload.bytes.size(), excerpt(payload.bytes)));
     }
-    copy_big_endian(payload.bytes.data(), static_cast<char*>(into));
+    copy_big_endian(payload.bytes, static_cast<char*>(into));
   }
 
   void write(const void* value, Form form, std::string& out) const override {
     if (form != Form::bytes) return JsonFormat::write(value, form, out);
     out.resize(out.size() + type().size);
-    copy_big_endian(static_cast<const char*>(value), out.data() + out.size() - type().size);
+    copy_big_endian({static_cast<const char*>(value), type().size}, out.data() + out.size() - type().size);
   }
 
  private:
-  void copy_big_endian(const char* from, char* to) const {
-    std::copy_n(from, type().size, to);
-    if constexpr (std::endian::native == std::endian::little) std::reverse(to, to + type().size);
+  static void copy_big_endian(std::string_view from, char* to) {
+    std::ranges::copy(from, to);
+    if constexpr (std::endian::native == std::endian::little) std::reverse(to, to + from.size());
   }
 };
 

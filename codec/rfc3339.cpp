@@ -18,7 +18,7 @@ int two_digits(const char* at) { return is_digit(at[0]) && is_digit(at[1]) ? (at
 std::optional<std::int64_t> take_year(std::string_view& text) {
   if (text.size() < 4) return std::nullopt;
   if (text[0] != '+' && text[0] != '-') {
-    const int century = two_digits(text.data());
+    const int century = two_digits(&text.front());
     const int rest = two_digits(text.data() + 2);
     text.remove_prefix(4);
     return (century | rest) < 0 ? std::nullopt : std::optional<std::int64_t>(century * 100 + rest);

@@ -45,7 +45,9 @@ std::optional<std::size_t> find_column(const std::string& path, Header header) {
 }
 
 const Type& without_optional(const Type& type) {
-  return type.kind == Kind::optional ? without_optional(*type.element) : type;
+  const Type* plain = &type;
+  while (plain->kind == Kind::optional) plain = plain->element;
+  return *plain;
 }
 
 void* engage(const Type& type, void* value) {

@@ -10,25 +10,26 @@
 namespace millrace::detail {
 
 template <class Word>
-[[nodiscard]] bool same_ends(const char* left, const char* right, std::size_t size) {
-  const std::size_t last = size - sizeof(Word);
-  return std::memcmp(left, right, sizeof(Word)) == 0 && std::memcmp(left + last, right + last, sizeof(Word)) == 0;
+[[nodiscard]] bool same_ends(std::string_view left, std::string_view right) {
+  const std::size_t last = left.size() - sizeof(Word);
+  return std::memcmp(&left.front(), &right.front(), sizeof(Word)) == 0 &&
+         std::memcmp(&left[last], &right[last], sizeof(Word)) == 0;
 }
 
 [[nodiscard, gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
   const std::size_t size = left.size();
   if (size != right.size()) return false;
   if (size > 16 || size < 2) return left == right;
-  if (size >= 8) return same_ends<std::uint64_t>(left.data(), right.data(), size);
-  if (size >= 4) return same_ends<std::uint32_t>(left.data(), right.data(), size);
-  return same_ends<std::uint16_t>(left.data(), right.data(), size);
+  if (size >= 8) return same_ends<std::uint64_t>(left, right);
+  if (size >= 4) return same_ends<std::uint32_t>(left, right);
+  return same_ends<std::uint16_t>(left, right);
 }
 
 template <class Word>
-void copy_ends(const char* from, char* to, std::size_t size) {
-  const std::size_t last = size - sizeof(Word);
-  std::memcpy(to, from, sizeof(Word));
-  std::memcpy(to + last, from + last, sizeof(Word));
+void copy_ends(std::string_view from, char* to) {
+  const std::size_t last = from.size() - sizeof(Word);
+  std::memcpy(to, &from.front(), sizeof(Word));
+  std::memcpy(to + last, &from[last], sizeof(Word));
 }
 
 /// `text` must not be a part of `into`.
@@ -40,9 +41,9 @@ void copy_ends(const char* from, char* to, std::size_t size) {
     return;
   }
   into.erase(size);
-  if (size >= 8) return copy_ends<std::uint64_t>(text.data(), into.data(), size);
-  if (size >= 4) return copy_ends<std::uint32_t>(text.data(), into.data(), size);
-  copy_ends<std::uint16_t>(text.data(), into.data(), size);
+  if (size >= 8) return copy_ends<std::uint64_t>(text, into.data());
+  if (size >= 4) return copy_ends<std::uint32_t>(text, into.data());
+  copy_ends<std::uint16_t>(text, into.data());
 }
 
 }  // namespace millrace::detail

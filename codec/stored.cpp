@@ -30,7 +30,7 @@ namespace {
 constexpr std::uint8_t version = 1;
 
 /// Bounds the stack. Deep enough for any record that was read from JSON.
-constexpr int max_depth = 4 * max_nesting;
+constexpr int max_stored_depth = 4 * max_nesting;
 
 /// A mark is the number of a `Kind`, with this bit set for true, for an optional with a value, and for a wide number.
 constexpr std::uint8_t flag = 0x80;
@@ -53,7 +53,8 @@ void append_integer(Kind kind, Int128 value, std::string& out) {
 }
 
 void append_value(const Type& type, const void* value, int depth, std::string& out) {
-  if (++depth > max_depth) throw Error(fmt::format("a value nested deeper than {} cannot be stored", max_depth));
+  if (++depth > max_stored_depth)
+    throw Error(fmt::format("a value nested deeper than {} cannot be stored", max_stored_depth));
   switch (type.kind) {
     case Kind::boolean:
       return append_mark(type.kind, as<bool>(value), out);
@@ -142,7 +143,7 @@ class StoredReader {
   Mark mark(int depth) {
     const std::uint8_t byte = in_.byte();
     const auto kind = static_cast<Kind>(byte & ~flag);
-    if (kind > Kind::custom || depth >= max_depth) corrupt();
+    if (kind > Kind::custom || depth >= max_stored_depth) corrupt();
     return {kind, (byte & flag) != 0};
   }
 

@@ -46,9 +46,9 @@ inline void append_sortable(std::int64_t value, std::string& out) {
   put_sortable(value, out.data() + out.size() - sortable_size);
 }
 
-[[nodiscard]] inline std::int64_t get_sortable(const char* at) {
+[[nodiscard]] inline std::int64_t get_sortable(std::string_view bytes, std::size_t at = 0) {
   std::uint64_t bits = 0;
-  std::memcpy(&bits, at, sizeof bits);
+  std::memcpy(&bits, &bytes[at], sizeof bits);
   return static_cast<std::int64_t>(to_big_endian(bits) ^ sign_bit);
 }
 
@@ -85,7 +85,7 @@ class Reader {
   }
 
   std::string_view bytes() { return take(varint()); }
-  std::int64_t sortable() { return get_sortable(take(sortable_size).data()); }
+  std::int64_t sortable() { return get_sortable(take(sortable_size)); }
 
  private:
   std::string_view rest_;
