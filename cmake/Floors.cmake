@@ -20,6 +20,8 @@ function(millrace_floor name)
   target_compile_features(millrace_${name} PUBLIC cxx_std_20)
   target_include_directories(millrace_${name} PUBLIC "${millrace_include}")
   target_link_libraries(millrace_${name} PUBLIC ${floor_ON} PRIVATE ${floor_USES} fmt::fmt millrace_warnings)
-  set_target_properties(millrace_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(millrace_${name} PRIVATE -fno-semantic-interposition)
+  # Most of a small file's compile time goes to the standard headers, so a floor is compiled as one unit or two. Names
+  # in its unnamed namespaces must therefore differ.
+  set_target_properties(millrace_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  target_compile_options(millrace_${name} PRIVATE -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()

@@ -29,10 +29,11 @@ struct RecordInfo {
 
   /// The value of the last header of this name.
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
-    for (auto each = headers.rbegin(); each != headers.rend(); ++each) {
-      if (each->name == name) return each->value;
+    std::optional<std::string_view> value;
+    for (const Header& each : headers) {
+      if (each.name == name) value = each.value;
     }
-    return std::nullopt;
+    return value;
   }
 };
 

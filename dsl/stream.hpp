@@ -106,7 +106,11 @@ class Stream {
         branch.resize(record.info.origin.branch.size());
         detail::wire::append_sortable(index++, branch);
         info.origin.branch = branch;
-        Mapped::send(outlet, info, record.key, static_cast<const Element&>(made));
+        if constexpr (std::is_convertible_v<decltype(made), const Element&>) {
+          Mapped::send(outlet, info, record.key, made);
+        } else {
+          Mapped::send(outlet, info, record.key, Element(made));
+        }
       }
     };
     return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then("flat_map", step, Mapped::rekeys));

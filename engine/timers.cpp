@@ -26,7 +26,7 @@ Time Timers::fire_before(Time limit, std::size_t& effort, const Fire& fire) {
     earliest_ = time_after_all;
     for (Store::Cursor cursor = store_.scan(key); cursor.entry() != nullptr; cursor.next()) {
       key = cursor.entry()->key();
-      const Time time = time_at(wire::get_sortable(key.data()));
+      const Time time = time_at(wire::get_sortable(key));
       if (time >= std::min(limit, earliest_) || effort == 0) {
         earliest_ = std::min(earliest_, time);
         break;

@@ -9,15 +9,16 @@ namespace {
 constexpr std::size_t least_sweep = 4096;
 
 // An entry's marks are the span of its partial aggregate.
-constexpr std::size_t first_mark = 0;
-constexpr std::size_t last_mark = 1;
+constexpr std::size_t span_first_mark = 0;
+constexpr std::size_t span_last_mark = 1;
 
 }  // namespace
 
 Combiner::Combiner(TaskContext& context, WindowedAggregate aggregate)
     : aggregate_(std::move(aggregate)),
       aggregator_(*aggregate_.aggregator),
-      grid_(aggregate_.shape.is_session ? tumbling(aggregate_.shape.gap + Duration(1)).shape() : aggregate_.shape),
+      grid_(aggregate_.shape.is_session ? tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()
+                                        : aggregate_.shape),
       frames_(context, aggregate_.name),
       partials_(aggregator_, context.state.budget()),
       sweep_at_(least_sweep) {}
@@ -35,7 +36,8 @@ void Combiner::receive(const Record& record, int /*input*/) {
     entry = held_.emplace_back(&partials_.insert(key_));
     entry->marks = {span.first, span.last};
   } else if (is_session) {
-    entry->marks = {std::min(entry->marks[first_mark], span.first), std::max(entry->marks[last_mark], span.last)};
+    entry->marks = {std::min(entry->marks[span_first_mark], span.first),
+                    std::max(entry->marks[span_last_mark], span.last)};
   }
   partials_.will_change(*entry);
   aggregator_.add(entry->object(), record);
@@ -57,7 +59,7 @@ bool Combiner::holds_output() const { return !held_.empty() || watermark_unsent_
 
 // The watermark may pass a partial aggregate only as long as no window that needs it can close.
 Time Combiner::needed_by(const Entry& entry) const {
-  const std::int64_t first = entry.marks[first_mark];
+  const std::int64_t first = entry.marks[span_first_mark];
   return aggregate_.shape.is_session ? time_at(first) + aggregate_.shape.lateness : time_at(grid_.closing_time(first));
 }
 
@@ -74,7 +76,7 @@ void Combiner::send(Time due_by) {
 }
 
 void Combiner::send(Entry& entry) {
-  const Span span{entry.marks[first_mark], entry.marks[last_mark]};
+  const Span span{entry.marks[span_first_mark], entry.marks[span_last_mark]};
   frames_.add({pane_key::record_key(entry.key()), span, entry.object()}, aggregator_.layout());
   partials_.erase(entry);
 }

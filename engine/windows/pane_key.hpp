@@ -25,7 +25,7 @@ inline void set_span(std::string& key, Span span) {
 }
 
 [[nodiscard]] inline Span span(std::string_view key) {
-  return {.first = wire::get_sortable(key.data() + wire::sortable_size), .last = wire::get_sortable(key.data())};
+  return {.first = wire::get_sortable(key, wire::sortable_size), .last = wire::get_sortable(key)};
 }
 
 [[nodiscard]] inline std::string_view record_key(std::string_view key) { return key.substr(head_size); }

@@ -22,7 +22,7 @@ std::string_view record_key(const Entry& session) {
 }
 
 Span span_of(const Entry& session) {
-  return {~wire::get_sortable(session.key().data() + record_key(session).size()), session.marks[last_mark]};
+  return {~wire::get_sortable(session.key(), record_key(session).size()), session.marks[last_mark]};
 }
 
 WindowBounds bounds_of(const Entry& session) {

@@ -63,7 +63,7 @@ void WindowOutput::expire(const Advance& advance) {
   std::string from;
   wire::append_sortable(millis(oldest_end_), from);
   for (Store::Cursor cursor = retained_.scan(from); cursor.entry() != nullptr; cursor.next()) {
-    oldest_end_ = time_at(wire::get_sortable(cursor.entry()->key().data()));
+    oldest_end_ = time_at(wire::get_sortable(cursor.entry()->key()));
     if (oldest_end_ >= horizon || advance.effort == 0) return;
     --advance.effort;
     retained_.erase(*cursor.entry());

@@ -1,0 +1,1 @@
+millrace_test(kafka SOURCES kafka_log_test.cpp ON test_support)

@@ -1,0 +1,1 @@
+millrace_test(core SOURCES time_test.cpp ON millrace_core)

@@ -1,0 +1,16 @@
+millrace_test(dsl SOURCES aggregates_test.cpp stream_test.cpp wrong_program.cpp ON test_support)
+
+function(mistake macro what expected)
+  add_test(
+    NAME "dsl: ${what} gives one compiler error, which names the mend"
+    COMMAND
+      "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DMILLRACE=${millrace_include}" "-DBOOST=${Boost_INCLUDE_DIR}"
+      "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/wrong_program.cpp" -DMISTAKE=${macro} "-DEXPECTED=${expected}" -P
+      "${CMAKE_CURRENT_SOURCE_DIR}/one_message.cmake")
+endfunction()
+
+mistake(WRONG_CODEC "A struct without a codec" "BOOST_HANA_ADAPT_STRUCT")
+mistake(WRONG_LAMBDA "A lambda of the wrong type" "this function must take")
+mistake(WRONG_ADD "An add that returns its result" "in place")
+mistake(WRONG_SUM "A sum of text" "returns a number")
+mistake(WRONG_EMIT "A stream of early results" "only final results")

@@ -1,0 +1,25 @@
+// Each WRONG_ macro turns on one mistake, whose compiler message a test checks. Without any, it compiles.
+#include <millrace/millrace.hpp>
+
+namespace mr = millrace;
+
+struct Undeclared {
+  int count = 0;
+};
+
+void build(mr::Topology& topology) {
+  const auto words = topology.stream<std::string>("words");
+  const auto windowed = words.group_by_key().window(mr::tumbling(std::chrono::seconds(1)));
+  windowed.count("counts").to("counts");
+#if defined(WRONG_CODEC)
+  words.map([](const std::string&) { return Undeclared(); }).to("out");
+#elif defined(WRONG_LAMBDA)
+  words.filter([](int number) { return number > 0; }).to("out");
+#elif defined(WRONG_ADD)
+  windowed.aggregate("sizes", 0, [](int size, const std::string&) { return size + 1; }).to("out");
+#elif defined(WRONG_SUM)
+  windowed.sum("sums").to("out");
+#elif defined(WRONG_EMIT)
+  windowed.emit_updates().count("updates").to_stream().to("out");
+#endif
+}

@@ -1,0 +1,1 @@
+millrace_test(engine SOURCES model_test.cpp recovery_test.cpp time_rules_test.cpp ON test_support)

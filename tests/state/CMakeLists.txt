@@ -1,0 +1,1 @@
+millrace_test(state SOURCES store_test.cpp ON test_support)

@@ -1,0 +1,133 @@
+#include <map>
+#include <random>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/core/temporary_directory.hpp>
+#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/store.hpp>
+
+#include "support/process.hpp"
+
+using namespace millrace::detail;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+using Contents = std::map<std::string, std::string>;
+
+std::string& text_of(Entry& entry) { return *static_cast<std::string*>(entry.object()); }
+
+Contents scanned(Store& store, const std::string& from, std::size_t prefix_size) {
+  Contents found;
+  for (Store::Cursor cursor = store.scan(from, prefix_size); cursor.entry() != nullptr; cursor.next()) {
+    REQUIRE((found.empty() || found.rbegin()->first < cursor.entry()->key()));
+    found.emplace(cursor.entry()->key(), text_of(*cursor.entry()));
+  }
+  return found;
+}
+
+std::size_t commit(Store& store, Disk& disk) {
+  Changes changes;
+  store.collect(changes);
+  disk.write(changes);
+  std::size_t count = 0;
+  changes.for_each([&](auto, auto) { ++count; });
+  return count;
+}
+
+void agree_with_a_map(Disks& disks, unsigned seed) {
+  std::mt19937 random(seed);
+  const auto disk = disks.open("task-" + std::to_string(seed));
+  Changes neighbours;
+  for (const char* key : {"o", "q"}) neighbours.add(key, "another store's");
+  disk->write(neighbours);
+  CacheBudget budget{.limit = random() % 4000};
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget);
+  Contents model;
+  for (int step = 0; step < 2000; ++step) {
+    const std::string key{"\0a\xff"[random() % 3], static_cast<char>(random() % 8 * 36)};
+    const auto choice = random() % 20;
+    if (choice < 8) {
+      text_of(store->update(key)) += 'x';
+      model[key] += 'x';
+    } else if (choice < 14) {
+      Entry* entry = store->find(key);
+      REQUIRE((entry != nullptr ? text_of(*entry) : "") == (model.contains(key) ? model[key] : ""));
+      if (entry != nullptr && choice < 12) store->erase(*entry);
+      if (choice < 12) model.erase(key);
+    } else if (choice < 17) {
+      const std::size_t prefix_size = random() % 2;
+      Contents expected(model.lower_bound(key), model.end());
+      std::erase_if(expected, [&](const auto& entry) { return !entry.first.starts_with(key.substr(0, prefix_size)); });
+      REQUIRE(scanned(*store, key, prefix_size) == expected);
+    } else {
+      commit(*store, *disk);
+      if (choice == 18) store->shrink(static_cast<double>(random() % 3) / 3);
+      if (choice == 19) store.emplace("p", object_type<std::string>(), *disk, budget);
+    }
+  }
+  store.reset();
+  CHECK(budget.used == 0);
+}
+
+}  // namespace
+
+TEST_CASE("A store agrees with a map through commits, evictions and reopenings") {
+  MemoryDisks memory;
+  const TemporaryDirectory directory;
+  RocksDisks rocks(directory.path(), 8 << 20);
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    agree_with_a_map(memory, seed);
+    agree_with_a_map(rocks, seed);
+  }
+}
+
+TEST_CASE("A store writes only what is dirty, and looks up no key beyond those that it let go") {
+  MemoryDisks disks;
+  const auto disk = disks.open("task");
+  CacheBudget budget{.limit = 1 << 20};
+  Store store("p", object_type<std::string>(), *disk, budget);
+  for (const char* key : {"a", "b", "c"}) store.update(key);
+  store.erase(store.update("fleeting"));
+  CHECK(commit(store, *disk) == 3);
+  store.update("b");
+  CHECK(commit(store, *disk) == 1);
+
+  store.shrink(0);
+  CHECK(budget.used == 0);
+  const std::size_t reads = disks.reads();
+  store.update("d");
+  CHECK(disks.reads() == reads);
+  CHECK(store.find("c") != nullptr);
+  CHECK(disks.reads() == reads + 1);
+}
+
+TEST_CASE("An object that grows in place is charged to the budget") {
+  MemoryDisks disks;
+  const auto disk = disks.open("task");
+  CacheBudget budget{.limit = 100'000};
+  Store store("p", object_type<std::string>(), *disk, budget);
+  int updates = 0;
+  for (; !budget.exceeded() && updates < 1000; ++updates) text_of(store.update("key")).append(1000, 'x');
+  CHECK(updates > 25);
+  CHECK(updates < 200);
+}
+
+TEST_CASE("A state directory keeps its data, takes one process at a time, and is cleared if it is corrupt") {
+  const TemporaryDirectory directory;
+  {
+    RocksDisks disks(directory.path(), 8 << 20);
+    Changes changes;
+    changes.add("key", "value");
+    disks.open("task")->write(changes);
+    CHECK_THROWS_WITH(RocksDisks(directory.path(), 8 << 20), ContainsSubstring("in use by another process"));
+  }
+  RocksDisks disks(directory.path(), 8 << 20);
+  CHECK(disks.open("task")->get("key") == "value");
+  write_file(directory.path() / "task" / "CURRENT", "nonsense");
+  CHECK(disks.open("task")->get("key") == std::nullopt);
+}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/connectors/kafka/admin.hpp>
+#include <millrace/connectors/kafka/consumer.hpp>
+
+/// The real broker of `./run test`, with names that no other test uses.
+class Cluster {
+ public:
+  struct Message {
+    std::optional<std::string> key;
+    std::optional<std::string> value;
+    std::optional<millrace::Time> timestamp;
+    std::int32_t partition = 0;
+    std::vector<std::pair<std::string, std::optional<std::string>>> headers;
+  };
+
+  /// Throws if MILLRACE_TEST_BROKERS is not set, so that no test of Kafka can pass without one.
+  Cluster();
+
+  [[nodiscard]] std::string name(const std::string& base) const { return base + "-" + suffix_; }
+
+  /// Returns the topic's full name.
+  std::string create(const std::string& base, std::int32_t partitions, millrace::detail::Properties config = {});
+  void produce(const std::string& topic, const std::vector<Message>& messages) const;
+
+  /// All that is committed, partition after partition.
+  std::vector<Message> read(const std::string& topic);
+  /// The same records' values, sorted.
+  std::vector<std::string> values(const std::string& topic);
+
+  millrace::detail::KafkaSettings settings;
+  millrace::detail::kafka::Admin admin;
+
+ private:
+  std::string suffix_;
+};

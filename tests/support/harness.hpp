@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_log.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/dsl/topology.hpp>
+#include <millrace/engine/worker.hpp>
+
+namespace mr = millrace;
+using namespace std::chrono_literals;
+
+/// The record of most tests.
+struct Sample {
+  std::string key;
+  mr::Time time;
+  std::int64_t amount = 1;
+};
+BOOST_HANA_ADAPT_STRUCT(Sample, key, time, amount);
+
+using Lines = std::vector<std::string>;
+using Samples = mr::Stream<std::string, Sample>;
+using SampleWindows = mr::Windowed<std::string, Sample>;
+
+/// Reads topic `in`, with event time from the payload.
+Samples samples(mr::Topology& topology, mr::Duration max_delay = 0ms, mr::Duration idle_timeout = mr::never);
+
+/// Groups by the record's key, or sends every record through a repartition to the key `all`.
+SampleWindows windows(const Samples& stream, const mr::Window& window, bool rekey = false);
+
+/// Writes counts to `out` and late records to `late`.
+void count_to_topics(const SampleWindows& windowed);
+
+class ManualClock final : public mr::detail::Clock {
+ public:
+  [[nodiscard]] mr::Time now() const override { return time; }
+  mr::Time time{std::chrono::sys_days(std::chrono::year(2026) / 4 / 10)};
+};
+
+/// Runs the real worker over a log, disks and a clock in memory.
+class Harness {
+ public:
+  enum class Disk { kept, lost };
+
+  /// Creates every topic that the topology needs, with this many partitions.
+  explicit Harness(const mr::Topology& topology, std::int32_t partitions = 1);
+
+  /// Appends a `Sample` to `in`, with the present as its Kafka timestamp.
+  void put(std::int32_t partition, const std::string& key, std::int64_t time, std::int64_t amount = 1);
+  void put(const std::string& key, std::int64_t time) { put(0, key, time); }
+  void put_raw(std::optional<std::string> key, std::optional<std::string> value, std::int32_t partition = 0);
+
+  /// Starts the worker if none runs.
+  mr::detail::Worker& worker();
+
+  /// Steps and commits until nothing is left to do. The clock moves only as far as commits need.
+  void settle();
+  /// Moves the clock on, and settles.
+  void wait(mr::Duration duration);
+  /// Kills the worker. Its open transaction is aborted, and its disks lose what they had not flushed.
+  void crash(Disk disk);
+  /// Stops the worker. The next one runs this topology.
+  void upgrade(const mr::Topology& topology);
+  /// Runs a replay of the input to its end.
+  void replay();
+
+  /// The committed window results, sorted: `A[0,10)=2`, with `~` for `=` unless final; a retraction is `A@0 gone`.
+  [[nodiscard]] Lines results(const std::string& topic = "out") const;
+  /// The committed late samples, sorted: `A@2`.
+  [[nodiscard]] Lines late() const;
+  /// The committed values, partition after partition.
+  [[nodiscard]] Lines values(const std::string& topic = "out") const;
+  /// All that has been logged.
+  [[nodiscard]] const std::string& logged() const { return logged_; }
+
+  ManualClock clock;
+  mr::detail::MemoryLog log{clock};
+  mr::detail::MemoryDisks disks;
+  /// Takes effect when a worker starts.
+  mr::detail::EngineSettings settings;
+
+ private:
+  void start(bool live);
+
+  std::int32_t partitions_;
+  std::string logged_;
+  mr::detail::log::Redirect redirect_;
+  mr::TextRules rules_;
+  mr::Topology topology_;
+  Lines topics_;
+  std::optional<mr::detail::Plan> plan_;
+  std::optional<mr::detail::Environment> environment_;
+  std::optional<mr::detail::Worker> worker_;
+};
+
+/// A window result as `Harness::results` spells it.
+std::string spell(const std::string& key, std::int64_t start, std::int64_t end, bool final, const std::string& value);

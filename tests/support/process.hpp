@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <sys/types.h>
+
+#include <millrace/core/temporary_directory.hpp>
+
+using Lines = std::vector<std::string>;
+
+std::string read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, std::string_view text);
+Lines split_lines(const std::string& text);
+Lines sorted(Lines lines);
+
+/// Whether `condition` comes true within a minute.
+bool eventually(const std::function<bool()>& condition);
+
+/// One of the project's programs, running. It is killed if it still runs when this goes.
+class Process {
+ public:
+  /// The first word is a program's name. `input` is its standard input. `environment` adds `NAME=VALUE` variables.
+  explicit Process(const Lines& words, std::string_view input = "", const Lines& environment = {});
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// Waits for it to end. Returns its exit status, or minus the signal that killed it.
+  int wait();
+  int stop(int signal);
+
+  [[nodiscard]] std::string out() const { return read_file(streams_.path() / "out"); }
+  [[nodiscard]] std::string err() const { return read_file(streams_.path() / "err"); }
+
+  /// Whether its standard error comes to hold this text.
+  [[nodiscard]] bool says(const std::string& text) const;
+
+ private:
+  millrace::detail::TemporaryDirectory streams_;
+  pid_t pid_ = 0;
+  int status_ = 0;
+};
+
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Runs a program to its end.
+Outcome run(const Lines& words, std::string_view input = "", const Lines& environment = {});
+
+Lines operator+(Lines left, const Lines& right);
