@@ -26,7 +26,7 @@ Kafka is ready on $brokers. Ctrl-C stops it and deletes its data. Its log is $br
 After ./run build, try these, each in a terminal of its own:
 
   build/bin/orders_per_minute run --brokers $brokers --create-topics
-  build/bin/order_generator --brokers $brokers
+  build/bin/order_generator --brokers $brokers --create-topics
 EOF
 
 wait "$broker_pid" || true

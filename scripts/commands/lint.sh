@@ -42,6 +42,12 @@ check_shell() {
     fail "shellcheck found the faults above."
 }
 
+check_java() {
+  build_peer
+  note "Checkstyle ..."
+  quietly "pass Checkstyle" maven --file "$peer/pom.xml" checkstyle:check
+}
+
 whole_project=false
 if ((${#files[@]} == 0)); then
   whole_project=true
@@ -56,7 +62,7 @@ check_format "${files[@]}"
 configure dev
 if $whole_project; then
   check_shell
-  build_peer checkstyle:check
+  check_java
   build
   mapfile -t files < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u)
 fi

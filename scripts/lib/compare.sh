@@ -2,12 +2,12 @@
 
 peer=$root/bench/peers/kafka-streams
 
-# build_peer [MAVEN_GOAL...]: compiles it, with warnings as errors. Jars of an earlier pom.xml must not linger.
+# Compiles it, with warnings as errors. Jars of an earlier pom.xml must not linger.
 build_peer() {
   use_java
   note "Building the Kafka Streams peer ..."
   rm -rf "$peer/target/dependency"
-  quietly "build $peer" maven --file "$peer/pom.xml" compile dependency:copy-dependencies "$@"
+  quietly "build $peer" maven --file "$peer/pom.xml" compile dependency:copy-dependencies
 }
 
 # run_comparison OPTION...: needs the programs and the peer built, a scratch directory and a broker.
