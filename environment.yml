@@ -13,5 +13,6 @@ dependencies:
   - libboost-headers=1.90.0
   - librdkafka=2.14.1
   - rocksdb=11.8.1
+  - zlib=1.3.2 # RocksDB's CMake configuration looks for it.
   - simdjson=4.6.4
   - spdlog=1.17.0

@@ -1,3 +1,7 @@
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/compare/CMakeLists.txt")
-  add_subdirectory(compare)
-endif()
+find_package(benchmark REQUIRED)
+
+add_executable(micro_benchmarks cache_benchmark.cpp decode_benchmark.cpp window_benchmark.cpp)
+target_link_libraries(micro_benchmarks PRIVATE millrace_dsl millrace_memory simdjson::simdjson benchmark::benchmark_main
+                                               fmt::fmt millrace_warnings)
+
+add_subdirectory(compare)

@@ -15,3 +15,6 @@ endfunction()
 foreach(folder IN ITEMS support core codec state engine dsl connectors/files connectors/kafka programs)
   add_subdirectory(${folder})
 endforeach()
+
+add_test(NAME "project: Each folder includes only from the floors below it"
+         COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/floors.cmake")

@@ -5,6 +5,7 @@ Usage: ./run COMMAND
   demo                    count generated orders per minute, with no broker
   build [TARGET...]       make a release build; programs land in build/bin/
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
+  tail TOPIC [BROKERS]    print a topic's committed records as they come, from that broker by default
   test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams

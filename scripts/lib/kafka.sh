@@ -7,6 +7,16 @@ fetch_kafka() {
     "-DoutputDirectory=$1"
 }
 
+# Sets $kafka_java to a command that runs one of Kafka's classes.
+use_kafka() {
+  local jars
+  use_java
+  jars=$cache/kafka-$(digest <"$root/scripts/kafka/pom.xml")
+  install_once "$jars" fetch_kafka "$jars"
+  kafka_java=("$JAVA_HOME/bin/java" -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp "$jars/*"
+    -Dorg.slf4j.simpleLogger.defaultLogLevel=warn)
+}
+
 # port_is_taken PORT: whether something listens on it (state 0A in the kernel's tables).
 port_is_taken() {
   grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp /proc/net/tcp6
@@ -22,10 +32,8 @@ free_port() {
 # start_broker DIRECTORY PORT: returns once it serves. Sets $brokers, $broker_pid and $broker_log.
 # The broker is stopped when the script ends.
 start_broker() {
-  local directory=$1 port=$2 jars controller_port java
-  use_java
-  jars=$cache/kafka-$(digest <"$root/scripts/kafka/pom.xml")
-  install_once "$jars" fetch_kafka "$jars"
+  local directory=$1 port=$2 controller_port java
+  use_kafka
 
   note "Starting Kafka ..."
   brokers=127.0.0.1:$port
@@ -37,8 +45,7 @@ listeners=PLAINTEXT://$brokers,CONTROLLER://127.0.0.1:$controller_port
 controller.quorum.voters=1@127.0.0.1:$controller_port
 log.dirs=data
 EOF
-  java=(env --chdir "$directory" "$JAVA_HOME/bin/java" -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1
-    -XX:-UsePerfData -Djava.io.tmpdir=. -cp "$jars/*" -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
+  java=(env --chdir "$directory" "${kafka_java[@]}" -Djava.io.tmpdir=.
     -Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info)
   quietly "format the broker's storage" "${java[@]}" kafka.tools.StorageTool format \
     --cluster-id bWlsbHJhY2UtbG9jYWwtMQ --config server.properties
