@@ -8,5 +8,5 @@ millrace_floor(
 # What a program links.
 add_library(millrace::millrace ALIAS millrace_app)
 
-# It runs once, and optimizing its templates takes longer than building several other files.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 takes as long to compile as the rest of the floor, so the two go side by side.
+set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -246,10 +246,18 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     fmt::print("{}{}\n", app.help(), command != nullptr ? "" : "\n" + overview(name));
     return std::nullopt;
   }
-  if (command == nullptr) throw SetupError("say what to do.\n\n" + overview(name));
+  if (command == nullptr) {
+    const bool mistyped = !words.empty() && !words.front().starts_with('-');
+    throw SetupError((mistyped ? "'" + words.front() + "' is not a command.\n\n" : "a command is needed.\n\n") +
+                     overview(name));
+  }
   flags.refuse_misplaced(words, command->name);
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ConfigError& error) {
+    const std::string_view what = error.what();
+    throw SetupError(fmt::format("{} has the unknown setting {}; its names are those of the flags",
+                                 app.get_config_ptr()->as<std::string>(), what.substr(what.rfind(' ') + 1)));
   } catch (const CLI::ParseError& error) {
     throw SetupError(fmt::format("{}; '{} {} --help' lists the flags", error.what(), name, command->name));
   }

@@ -15,7 +15,7 @@ struct Flag {
   /// With its dashes: `--min-total`.
   std::string name;
   /// Where its value goes. What is there already is the default. A `bool` is a flag without a value.
-  std::variant<std::string*, std::int64_t*, double*, Duration*, bool*> value;
+  std::variant<std::string*, int*, std::int64_t*, double*, Duration*, bool*> value;
   std::string help;
   bool required = false;
 };

@@ -23,6 +23,10 @@ void check_known(std::string_view flag, const std::vector<std::string>& named, s
 
 ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules)
     : files_({settings.inputs, settings.outputs, &rules}), from_files_(files_.input_names()) {
+  for (const std::string& input : settings.inputs) {
+    if (std::ranges::count(settings.inputs, input) > 1)
+      throw SetupError(fmt::format("--input {} is given twice", input));
+  }
   check_known("--input", from_files_, "reads", plan.source_topics());
   check_known("--output", files_.output_names(), "writes", plan.sink_topics());
   for (const Subtopology& subtopology : plan.subtopologies()) {

@@ -49,6 +49,7 @@ void run(const Plan& plan, const Settings& settings) {
                             fmt::join(plan.source_topics(), ", "), fmt::join(plan.sink_topics(), ", ")));
     }
   }
+  log::info("stopping; if Kafka is away, the same signal again exits at once, and loses nothing");
   worker.commit();
   log::info("committed and stopped");
   fmt::print(stderr, "{}", summarize(plan, worker.counters(), std::chrono::steady_clock::now() - began));

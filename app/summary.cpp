@@ -4,6 +4,20 @@
 
 namespace millrace::detail {
 
+namespace {
+
+// Many milliseconds are hard to read.
+std::string roughly(Duration exact) {
+  using namespace std::chrono_literals;
+  for (const Duration unit : std::initializer_list<Duration>{24h, 1h, 1min}) {
+    if (exact > 2 * unit)
+      return exact % unit == 0ms ? "" : fmt::format("about {}; ", to_string((exact + unit / 2) / unit * unit));
+  }
+  return "";
+}
+
+}  // namespace
+
 std::string summarize(const Plan& plan, const Counters& counters, std::chrono::duration<double> took) {
   std::string text = fmt::format("read {}, written {}, late {}, bad {} in {:.2f} s: {:.0f} events per second\n",
                                  counters.read, counters.written, counters.late, counters.bad, took.count(),
@@ -19,8 +33,9 @@ std::string summarize(const Plan& plan, const Counters& counters, std::chrono::d
       const auto shortfall = counters.shortfall.find(input.topic);
       if (!input.source || shortfall == counters.shortfall.end()) continue;
       const Duration present = *input.source->max_delay;
-      text += fmt::format("--max-delay {} (now {}) would have kept every record of '{}' in all its windows\n",
-                          to_string(present + shortfall->second), to_string(present), input.topic);
+      text += fmt::format("--max-delay {} ({}now {}) would have kept every record of '{}' in all its windows\n",
+                          to_string(present + shortfall->second), roughly(present + shortfall->second),
+                          to_string(present), input.topic);
     }
   }
   return text;

@@ -122,6 +122,24 @@ Layout variant_layout(std::initializer_list<const Type*> alternatives) {
   return layout;
 }
 
+void require_whole(const Type& type, std::string_view use) {
+  std::vector<const Type*> types{&type};
+  const auto add = [&](const Type* part) {
+    if (part != nullptr && std::ranges::count(types, part) == 0) types.push_back(part);
+  };
+  for (std::size_t next = 0; next < types.size();) {
+    const Type& each = *types[next++];
+    add(each.key);
+    add(each.element);
+    if (each.layout == nullptr) continue;
+    if (each.layout().has_undeclared) {
+      throw SetupError(fmt::format(
+          "{} would lose members of struct {}; name all of them in its BOOST_HANA_ADAPT_STRUCT", use, each.name));
+    }
+    for (const Field& field : each.layout().fields) add(field.type);
+  }
+}
+
 std::size_t heap_bytes(const Type& type, const void* value) {
   if (type.is_flat) return 0;
   std::size_t total = 0;

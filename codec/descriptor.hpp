@@ -79,6 +79,8 @@ struct Layout {
   std::vector<Field> fields;
   /// A value-initialized record, from which defaults are copied.
   const void* prototype = nullptr;
+  /// The struct is known to have members that its declaration leaves out.
+  bool has_undeclared = false;
 };
 
 /// Of an optional, whose alternatives are 0 for none and 1 for a value, or of a variant.
@@ -138,6 +140,9 @@ struct Type {
 [[nodiscard]] Layout tuple_layout(std::initializer_list<Field> fields);
 [[nodiscard]] Layout array_layout(const Type& element, std::size_t count);
 [[nodiscard]] Layout variant_layout(std::initializer_list<const Type*> alternatives);
+
+/// Throws `SetupError`, naming `use`, if storing a value of this type would lose members that are not declared.
+void require_whole(const Type& type, std::string_view use);
 
 /// An estimate of the heap that `value` owns, beyond its own `sizeof`.
 [[nodiscard]] std::size_t heap_bytes(const Type& type, const void* value);

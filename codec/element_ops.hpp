@@ -108,12 +108,17 @@ void finish_elements(void* self, std::size_t count) {
   }
 }
 
+template <class T>
+concept Hashed = requires { typename T::hasher; };
+
 template <class T, Kind Shape>
-inline constexpr CollectionOps collection_ops{.is_unordered = requires {typename T::hasher;
-}  // namespace millrace::detail
-, .size = [](const void* self) -> std::size_t { return as<T>(self).size(); }, .own_bytes = own_bytes<T>,
-    .for_each = for_each_element<T, Shape>, .put = put_element<T, Shape>, .finish = finish_elements<T, Shape>,
-}
-;
+inline constexpr CollectionOps collection_ops{
+    .is_unordered = Hashed<T>,
+    .size = [](const void* self) -> std::size_t { return as<T>(self).size(); },
+    .own_bytes = own_bytes<T>,
+    .for_each = for_each_element<T, Shape>,
+    .put = put_element<T, Shape>,
+    .finish = finish_elements<T, Shape>,
+};
 
 }  // namespace millrace::detail

@@ -8,6 +8,7 @@
 
 #include <millrace/codec/faults.hpp>
 #include <millrace/codec/json_reader.hpp>
+#include <millrace/codec/json_shape.hpp>
 #include <millrace/codec/json_writer.hpp>
 #include <millrace/codec/opaque.hpp>
 #include <millrace/codec/row_reader.hpp>
@@ -42,7 +43,7 @@ class JsonFormat : public Format {
 
   void read(const Payload& payload, void* into) const override {
     const TextRules& rules = rules_or_default(payload.rules);
-    if (payload.form != Form::row) return read_json(type_, payload.bytes, rules, into);
+    if (payload.form != Form::row) return read_json_by_shape(type_, payload.bytes, rules, into);
     check_size(payload.bytes);
     read_row(type_, *payload.row, rules, into);
   }

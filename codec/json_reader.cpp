@@ -95,10 +95,6 @@ Fit fit_of(const Type& type, std::string_view token) {
   }
 }
 
-bool takes_default_for_null(const Field& field) {
-  return field.defaulted && field.type->kind != Kind::optional && field.type->kind != Kind::json;
-}
-
 class TypedReader {
  public:
   TypedReader(JsonScanner& in, const TextRules& rules) : in_(in), rules_(rules) {}

@@ -43,6 +43,9 @@ class JsonScanner {
     return token;
   }
 
+  /// Whether it is a number, `true`, `false`, `null` or an opening bracket. The byte after it must be none of its own.
+  [[nodiscard]] static bool is_valid(std::string_view token);
+
   /// The usual integer, quickly. False for anything but a minus and up to 18 digits.
   [[nodiscard, gnu::always_inline]] static bool read_short_integer(Value& value, std::int64_t& into) {
     std::string_view digits = unchecked_token(value);
@@ -177,7 +180,6 @@ class JsonScanner {
   }
 
   static JsonScanner& free_scanner();
-  static bool is_valid(std::string_view token);
   simdjson::padded_string_view bracketed(std::string_view text);
   std::string_view unescape(std::string_view content);
   void skip_container(Value& value);

@@ -103,7 +103,13 @@ std::string Json::text() const { return is_array() || is_object() ? dump() : tex
 
 const Json* Json::find(std::string_view dotted_path) const {
   const Json* exact = find_in(*this, dotted_path, false);
-  return exact != nullptr ? exact : find_in(*this, dotted_path, true);
+  if (exact != nullptr) return exact;
+  if (const Json* loose = find_in(*this, dotted_path, true)) return loose;
+  if (dotted_path.find('[') == std::string_view::npos) return nullptr;
+  std::string with_dots(dotted_path);
+  std::erase(with_dots, ']');
+  std::ranges::replace(with_dots, '[', '.');
+  return find(with_dots);
 }
 
 const Json& Json::operator[](std::string_view dotted_path) const {

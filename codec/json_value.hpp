@@ -66,8 +66,8 @@ class Json {
   [[nodiscard]] std::span<const std::string> names() const { return names_; }
   [[nodiscard]] std::size_t size() const { return elements_.size(); }
 
-  /// The member at a path such as `data.currency` or `items.0.price`; null if there is none. A name that holds the dots
-  /// itself comes before nested objects, and an exact match before one that ignores case and surrounding blanks.
+  /// The member at a path such as `data.currency` or `items[0].price`; null if there is none. A name that holds the
+  /// dots itself comes before nested objects, and an exact match before one that ignores case and surrounding blanks.
   [[nodiscard]] const Json* find(std::string_view dotted_path) const;
 
   /// These throw `BadRecord` if there is no such member or element.

@@ -27,7 +27,7 @@ std::string listed(Header header) {
 }
 
 [[noreturn]] void throw_no_column(const std::string& path, Header header) {
-  throw BadRecord(path, fmt::format("there is no such column; the header has {}", listed(header)));
+  throw BadHeader(path, fmt::format("there is no such column; the header has {}", listed(header)));
 }
 
 std::optional<std::size_t> find_column(const std::string& path, Header header) {
@@ -36,7 +36,7 @@ std::optional<std::size_t> find_column(const std::string& path, Header header) {
     const auto first = std::ranges::find_if(header, matches);
     if (first == header.end()) continue;
     if (const auto second = std::find_if(first + 1, header.end(), matches); second != header.end()) {
-      throw BadRecord(path, fmt::format("columns {} and {} of the header both have this name; rename one",
+      throw BadHeader(path, fmt::format("columns {} and {} of the header both have this name; rename one",
                                         first - header.begin() + 1, second - header.begin() + 1));
     }
     return first - header.begin();

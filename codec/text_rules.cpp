@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <sstream>
 
 #include <fmt/format.h>
 
@@ -11,6 +10,7 @@
 #include <millrace/codec/faults.hpp>
 #include <millrace/codec/rfc3339.hpp>
 #include <millrace/codec/text.hpp>
+#include <millrace/codec/time_pattern.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 
@@ -19,7 +19,6 @@ namespace {
 
 using detail::Decimal;
 using detail::excerpt;
-using detail::Int128;
 using detail::Timestamp;
 
 struct EpochUnit {
@@ -29,14 +28,6 @@ struct EpochUnit {
 };
 constexpr std::array<EpochUnit, 4> epoch_units{
     {{"epoch-seconds", 3}, {"epoch-millis", 0}, {"epoch-micros", -3}, {"epoch-nanos", -6}}};
-
-/// The unit in which `number` is a likely date, if as milliseconds it is not: early 1970 to 1973, or after 5138.
-/// Smaller numbers are taken for a count from some start, as in a test.
-std::string_view likelier_unit(Int128 number) {
-  if (number > Int128{100'000'000'000'000'000}) return "nanos";
-  if (number > 100'000'000'000'000) return "micros";
-  return number > 10'000'000 && number < 100'000'000'000 ? "seconds" : "";
-}
 
 /// Whether the text ends as `append_time`'s does.
 bool is_own_output(std::string_view text) {
@@ -59,6 +50,9 @@ class TextRules::TimeReader {
                       "epoch-millis, epoch-micros or epoch-nanos",
                       excerpt(options.time_format)));
     }
+    if (pattern_.find("%p") != std::string::npos && pattern_.find("%I") == std::string::npos) {
+      throw SetupError("--time-format has %p, which counts only with %I for the hour");
+    }
     if (options.time_zone.empty() || options.time_zone == "UTC") return;
     try {
       zone_ = std::chrono::locate_zone(options.time_zone);
@@ -72,6 +66,10 @@ class TextRules::TimeReader {
     std::optional<Timestamp> stamp;
     // A pattern goes first, as it may give the shape of RFC 3339 another meaning.
     if (!pattern_.empty() && !is_own_output(text)) stamp = read_pattern(text);
+    if (stamp && detail::in_first_century(stamp->time)) {
+      throw BadRecord(
+          fmt::format("{} would be in the first century; in --time-format, a year of two digits is %y", excerpt(text)));
+    }
     if (!stamp) stamp = detail::parse_rfc3339(text);
     if (!stamp) return read_epoch(text);
     if (!detail::within_limit(stamp->time)) beyond_limit(text, "");
@@ -85,57 +83,34 @@ class TextRules::TimeReader {
 
   [[nodiscard]] Time read_epoch(std::string_view text) const {
     if (!pattern_.empty()) {
-      throw BadRecord(fmt::format("{} is not a time in the --time-format '{}'", excerpt(text), pattern_));
+      throw BadRecord(fmt::format("{} is not a time in the --time-format '{}'; try {}", excerpt(text), pattern_,
+                                  detail::suggest_format(text)));
     }
     const std::optional<Decimal> number = Decimal::parse(text);
     if (!number) {
       throw BadRecord(fmt::format(
-          "expected a time, as RFC 3339 (2026-04-10T14:23:11Z) or {}, found {}; for another layout pass --time-format, "
-          "such as '%d/%m/%Y %H:%M'",
-          unit_ == nullptr ? "epoch milliseconds" : unit_->name, excerpt(text)));
+          "expected a time, as RFC 3339 (2026-04-10T14:23:11Z) or {}, found {}; for another layout pass {}",
+          unit_ == nullptr ? "epoch milliseconds" : unit_->name, excerpt(text), detail::suggest_format(text)));
     }
     const auto millis = number->floor(unit_ == nullptr ? 0 : unit_->shift);
     if (!millis || millis->value > detail::time_limit.count() || millis->value < -detail::time_limit.count()) {
       beyond_limit(text, unit_ == nullptr ? "; if it is in nanoseconds, pass --time-format epoch-nanos" : "");
     }
     const Time time = detail::time_at(static_cast<std::int64_t>(millis->value));
-    const std::string_view likelier = unit_ == nullptr ? likelier_unit(millis->value) : "";
-    if (!likelier.empty() && !warned_.exchange(true)) {
+    if (unit_ == nullptr && !warned_ && detail::unlikely_as_millis(text, time) && !warned_.exchange(true)) {
       detail::log::warning(
-          fmt::format("the time {} was read as epoch milliseconds, which makes it {}; it looks like {}{}: if so, pass "
-                      "--time-format epoch-{}",
-                      text, to_string(time), likelier.substr(0, likelier.size() - 1),
-                      likelier == "seconds" ? "s" : "seconds", likelier));
+          fmt::format("the time {} was read as epoch milliseconds, which makes it {}; it looks like {}", text,
+                      to_string(time), detail::likelier_reading(text, time)));
     }
     return time;
   }
 
-  /// `%S` takes only as many decimals as the tick has, and nanoseconds span too few years to be tried first.
   [[nodiscard]] std::optional<Timestamp> read_pattern(std::string_view text) const {
-    const std::optional<Timestamp> stamp = read_pattern<std::chrono::microseconds>(text);
-    return stamp ? stamp : read_pattern<std::chrono::nanoseconds>(text);
-  }
-
-  template <class Tick>
-  [[nodiscard]] std::optional<Timestamp> read_pattern(std::string_view text) const {
-    thread_local std::istringstream in = [] {
-      std::istringstream stream;
-      stream.imbue(std::locale::classic());
-      return stream;
-    }();
-    in.clear();
-    in.str(std::string(text));
-    std::chrono::local_time<Tick> local;
-    std::string abbreviation;
-    constexpr auto no_offset = std::chrono::minutes::min();
-    auto offset = no_offset;
-    std::chrono::from_stream(in, pattern_.c_str(), local, &abbreviation, &offset);
-    if (in.fail() || in.rdbuf()->in_avail() > 0) return std::nullopt;
-
-    const Time time(std::chrono::floor<Duration>(local.time_since_epoch()));
-    if (offset != no_offset) return Timestamp{.time = time - offset, .has_zone = true};
-    if (abbreviation.empty()) return Timestamp{.time = time, .has_zone = false};
-    return Timestamp{.time = time - offset_of(abbreviation, time), .has_zone = true};
+    const std::optional<detail::PatternTime> read = detail::read_by_pattern(text, pattern_);
+    if (!read) return std::nullopt;
+    if (read->offset) return Timestamp{.time = read->local - *read->offset, .has_zone = true};
+    if (read->zone.empty()) return Timestamp{.time = read->local, .has_zone = false};
+    return Timestamp{.time = read->local - offset_of(read->zone, read->local), .has_zone = true};
   }
 
   [[nodiscard]] std::chrono::local_info info_at(Time local) const {

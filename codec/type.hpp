@@ -26,18 +26,32 @@ Field field_at(const T& object, const Member& member, std::string_view name = {}
       .name = name, .type = &descriptor<Member>, .offset = static_cast<std::size_t>(offset), .defaulted = is_defaulted};
 }
 
+/// Initializes any one member of a `T`.
+template <class T, class Unused = void>
+struct AnyMember {
+  template <class Member>
+    requires(!std::is_base_of_v<Member, T>)
+  operator Member() &&;
+};
+
+/// Whether an aggregate has more members than there are names.
+template <class T, class... Names>
+concept HasMoreMembers = std::is_aggregate_v<T> && requires { T{AnyMember<T, Names>()..., AnyMember<T>()}; };
+
 template <class T, class... Names, class... Gets>
 Layout layout_of_record(boost::hana::tuple<boost::hana::pair<Names, Gets>...>* /*accessors*/) {
   const T& object = prototype_of<T>();
   static_assert(sizeof...(Names) <= max_fields, "a struct may have 64 members: move some into a nested struct");
   static_assert((std::is_lvalue_reference_v<std::invoke_result_t<Gets, const T&>> && ...),
                 "millrace needs data members: declare the struct with BOOST_HANA_ADAPT_STRUCT, not with getters");
-  return std::apply(
+  Layout layout = std::apply(
       [&](const auto&... rules) {
         return record_layout(type_tag<T>, &object, {field_at(object, Gets{}(object), Names::c_str())...},
                              {field_at(object, object.*rules.member, rules.name, rules.is_defaulted)...});
       },
       field_rules<T>);
+  layout.has_undeclared = HasMoreMembers<T, Names...>;
+  return layout;
 }
 
 template <class E>

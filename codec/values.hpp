@@ -124,6 +124,11 @@ void read_encoded(const Type& type, std::string_view bytes, void* into);
   return field.defaulted || field.type->kind == Kind::optional;
 }
 
+/// Whether a null in JSON is as though the field were missing.
+[[nodiscard]] inline bool takes_default_for_null(const Field& field) {
+  return field.defaulted && field.type->kind != Kind::optional && field.type->kind != Kind::json;
+}
+
 /// Gives a field that `may_be_missing` its value for that case.
 inline void fill_missing(const Layout& layout, const Field& field, void* record) {
   if (field.defaulted && field.type->kind == Kind::string) {

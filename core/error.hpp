@@ -39,6 +39,12 @@ class BadRecord : public Error {
 
 namespace detail {
 
+/// A fault of a CSV file's header. Every row has it, so skipping them would skip the file.
+class BadHeader : public BadRecord {
+ public:
+  using BadRecord::BadRecord;
+};
+
 /// Records larger than this, or nested deeper, are bad records.
 inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 inline constexpr int max_nesting = 128;

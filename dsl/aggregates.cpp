@@ -52,7 +52,9 @@ double nearest(std::vector<double> parts) {
 
 std::int64_t detail::checked_sum(Int128 sum) {
   if (sum < std::numeric_limits<std::int64_t>::min() || sum > std::numeric_limits<std::int64_t>::max()) {
-    throw Error(fmt::format("an integer sum overflows 64 bits, at {}; add such values as floating point", sum));
+    throw Error(fmt::format(
+        "an integer sum overflows 64 bits, at {}; use a coarser unit, a shorter window, or values with a fraction",
+        sum));
   }
   return static_cast<std::int64_t>(sum);
 }

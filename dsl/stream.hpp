@@ -134,6 +134,9 @@ class Stream {
   /// record without one is a bad record.
   [[nodiscard]] Grouped<K, V> group_by_key() const { return Grouped<K, V>(cursor_); }
 
+  template <class W>
+  Grouped<K, V> window(const W& /*window*/) const = delete;  // Call group_by or group_by_key first.
+
   /// Writes each record to a topic, with its headers. An empty optional is a null key or value.
   void to(const std::string& topic, SinkOptions<V, K> options = {}) const {
     detail::add_sink(*cursor_.graph, {cursor_.edge}, topic,

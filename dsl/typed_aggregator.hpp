@@ -25,8 +25,8 @@ class TypedAggregator final : public Aggregator {
   using Result = std::decay_t<std::invoke_result_t<const Finish&, const A&>>;
   static constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
 
-  TypedAggregator(std::string kind, bool combines, A initial, Add add, Merge merge, Finish finish)
-      : Aggregator(type_of<A>(), sizeof(A), {std::move(kind), &type_of<K>(), merges, combines}),
+  TypedAggregator(const std::string& kind, bool combines, A initial, Add add, Merge merge, Finish finish)
+      : Aggregator(type_of<A>(), sizeof(A), {kind, &type_of<K>(), &stored_type(kind), merges, combines}),
         initial_(std::move(initial)),
         add_(std::move(add)),
         merge_(std::move(merge)),
@@ -58,6 +58,13 @@ class TypedAggregator final : public Aggregator {
   }
 
  private:
+  static const Type& stored_type(const std::string& kind) {
+    if constexpr (Described<Result>) {
+      if (kind != "aggregate") return type_of<Result>();
+    }
+    return type_of<A>();
+  }
+
   A initial_;
   Add add_;
   Merge merge_;

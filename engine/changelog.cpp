@@ -1,7 +1,9 @@
 // A changelog record goes to its task's partition and carries no event time. It is
 //
-//   key    the format version as one byte, then the key on disk (state/task_state.hpp)
-//   value  the value on disk (state/store.cpp), or null for a deleted key
+//   key    the key on disk (state/task_state.hpp)
+//   value  the format version as one byte, then the value on disk (state/store.cpp); or null for a deleted key
+//
+// The version is not in the key, so that a record of a later format compacts away the one that it replaces.
 #include <millrace/engine/changelog.hpp>
 
 #include <fmt/format.h>
@@ -62,10 +64,13 @@ bool Changelog::restore() {
 
   Changes changes;
   for (const RawRecord& record : batch.records) {
-    const std::string_view key = record.key.value_or("");
-    const auto format = static_cast<std::uint8_t>(key.empty() ? 0 : key[0]);
-    if (format != state_format) check_format(format, state_format, "the record at " + reader_->locate(record));
-    changes.add(key.substr(1), record.value);
+    std::optional<std::string_view> value = record.value;
+    if (value) {
+      const auto format = static_cast<std::uint8_t>(value->empty() ? 0 : value->front());
+      if (format != state_format) check_format(format, state_format, "the record at " + reader_->locate(record));
+      value->remove_prefix(1);
+    }
+    changes.add(record.key.value_or(""), value);
   }
   position_.offset = batch.position;
   position_.add_to(changes);
@@ -88,11 +93,11 @@ bool Changelog::restore() {
 
 void Changelog::append(const Changes& changes) {
   OutputTopic& output = environment_.topics.output(topic_);
-  std::string logged_key;
+  std::string versioned;
   changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
-    logged_key.assign(1, static_cast<char>(state_format)).append(key);
+    if (value) value = versioned.assign(1, static_cast<char>(state_format)).append(*value);
     try {
-      output.write({.key = logged_key, .value = value, .partition = partition_});
+      output.write({.key = key, .value = value, .partition = partition_});
     } catch (...) {
       const std::string_view store = TaskState::store_of(key);
       rethrow_about(fmt::format("store '{}', entry {:?}", store, key.substr(store.size(), 200)));

@@ -9,8 +9,9 @@
 #include <millrace/codec/stored.hpp>
 #include <millrace/codec/type.hpp>
 
-BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, partitions, offset, watermarks);
-BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, partitions, offset, watermarks, topic_id,
+                        upstream);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature, home, dropped);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of);
 

@@ -22,23 +22,26 @@ struct InputCheckpoint {
   std::int64_t offset = 0;
   /// Of a source: the one from its records, then the one from idleness. Of a repartition: each upstream task's.
   std::vector<std::int64_t> watermarks;
-
-  bool operator==(const InputCheckpoint&) const = default;
+  /// Tells the topic from a later one of the same name.
+  std::string topic_id;
+  /// Of a repartition: the sub-topology that writes it.
+  std::string upstream;
 };
 
+/// A store that the task's input feeds, in this task or beyond a repartition.
 struct StoreCheckpoint {
   std::string name;
   std::string signature;
-
-  bool operator==(const StoreCheckpoint&) const = default;
+  /// The sub-topology that holds it.
+  std::string home;
+  /// The program has since run without it, so its state has missed input.
+  bool dropped = false;
 };
 
 /// Where a task stands. It is committed with the task's state, and decides where the task resumes.
 struct Checkpoint {
   std::vector<InputCheckpoint> inputs;
   std::vector<StoreCheckpoint> stores;
-
-  bool operator==(const Checkpoint&) const = default;
 
   [[nodiscard]] const InputCheckpoint* find(std::string_view topic, std::int32_t partition) const;
   void add_to(Changes& changes) const;

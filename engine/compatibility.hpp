@@ -11,4 +11,9 @@ namespace millrace::detail {
 void check_compatible(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
                       const Checkpoint& saved);
 
+/// The stores for a task's next checkpoints: those that it feeds, and as dropped those of `saved` that it feeds no
+/// more.
+[[nodiscard]] std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology,
+                                                         const Checkpoint& saved);
+
 }  // namespace millrace::detail

@@ -15,7 +15,8 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
 }
 
 InputCheckpoint Input::checkpoint() const {
-  return {planned_.topic, partition_, traits_.partitions, position_, watermarks()};
+  const std::string upstream = planned_.source ? "" : context_.environment.plan.subtopologies()[planned_.upstream].name;
+  return {planned_.topic, partition_, traits_.partitions, position_, watermarks(), traits_.id, upstream};
 }
 
 }  // namespace millrace::detail

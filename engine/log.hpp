@@ -88,6 +88,8 @@ class InputTopic {
     Form value_form = Form::bytes;
     /// True for a Kafka topic: each key keeps to one partition, and timestamps say when records were produced.
     bool is_log = true;
+    /// Changes when the topic is deleted and created anew.
+    std::string id;
   };
 
   virtual ~InputTopic() = default;

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include <millrace/core/record_info.hpp>
@@ -29,8 +28,7 @@ struct Record {
 
 /// One turn at firing timers and closing windows. No turn may be too big to commit.
 struct Advance {
-  /// The watermark of each of the operator's inputs, and the lowest of them.
-  std::span<const Time> inputs;
+  /// The lowest of the watermarks of the operator's inputs.
   Time watermark;
   /// Take one for each piece of work, and stop at zero: another turn follows.
   std::size_t& effort;

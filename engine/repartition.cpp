@@ -37,6 +37,7 @@ class RecordShuffle final : public Operator {
 
 Edge add_repartition(Graph& graph, Edge input, const std::string& name, const ObjectType& keys,
                      const ObjectType& values) {
+  require_whole(values.layout(), "the repartition for '" + name + "'");
   auto make = [name, &keys, &values](TaskContext& context, const OperatorNode&) {
     return std::make_unique<RecordShuffle>(context, name, keys.layout(), values.layout());
   };

@@ -22,7 +22,7 @@ constexpr Duration stall_report_interval = 5min;
 Scheduler::Scheduler(const Assignments& assignments, const Clock& clock) : clock_(clock) {
   std::map<std::string, Source> by_topic;
   for (const auto& assignment : assignments) {
-    Task* task = &*assignment->task;
+    Task* task = *tasks_.insert(tasks_.begin(), &*assignment->task);
     for (const auto& input : task->repartitions()) repartitions_.push_back({task, input.get()});
     for (const auto& input : task->sources())
       by_topic[input->planned().topic].partitions.push_back({task, input.get()});
@@ -30,11 +30,17 @@ Scheduler::Scheduler(const Assignments& assignments, const Clock& clock) : clock
   for (auto& [topic, source] : by_topic) sources_.push_back(std::move(source));
 }
 
-bool Scheduler::pull() {
+bool Scheduler::finish_started_work() {
   for (std::size_t tries = repartitions_.size(); tries > 0; --tries) {
     const auto& [task, input] = repartitions_[repartition_turn_++ % repartitions_.size()];
-    if (task->pull(*input)) return true;
+    if (!task->firing() && task->pull(*input)) return true;
   }
+  const auto firing = std::ranges::find_if(tasks_, &Task::firing);
+  if (firing != tasks_.end()) (*firing)->fire();
+  return firing != tasks_.end();
+}
+
+bool Scheduler::read_source() {
   for (std::size_t tries = sources_.size(); tries > 0; --tries) {
     if (pull(sources_[source_turn_++ % sources_.size()])) return true;
   }

@@ -8,7 +8,7 @@ namespace millrace::detail {
 
 /// Chooses what to read next. Results do not depend on its choices; the size of the state does.
 ///
-/// Repartitions come first, so that no backlog forms between sub-topologies. Sources take turns, and within one the
+/// Work downstream comes first, so that no backlog forms between sub-topologies. Sources take turns, and within one the
 /// partition that is furthest back in event time goes first. If that one has records on their way, the others wait for
 /// it a little, rather than open windows that cannot close.
 class Scheduler {
@@ -16,8 +16,11 @@ class Scheduler {
   /// The tasks must be running, and outlive this.
   Scheduler(const Assignments& assignments, const Clock& clock);
 
-  /// Processes one batch. Returns false if no input had any.
-  bool pull();
+  /// Processes one frame of a repartition, or takes one turn at firing. Returns false if there is no such work.
+  bool finish_started_work();
+
+  /// Processes one batch of a source, once there is no started work. Returns false if none had any.
+  bool read_source();
 
   /// Whether any source is far from its end.
   [[nodiscard]] bool behind() const;
@@ -44,6 +47,8 @@ class Scheduler {
   bool pull(Source& source);
 
   const Clock& clock_;
+  /// Downstream first.
+  std::vector<Task*> tasks_;
   std::vector<Slot<FrameInput>> repartitions_;
   std::vector<Source> sources_;
   std::size_t repartition_turn_ = 0;

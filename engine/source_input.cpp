@@ -11,6 +11,14 @@ namespace {
 // A clock this far ahead of Kafka's timestamps holds results back for long enough to deserve a word.
 constexpr Duration noticeable_cap = std::chrono::seconds(10);
 
+// Records have waited in a fetch buffer for long enough to leave the processor's caches.
+constexpr std::ptrdiff_t prefetch_distance = 4;
+
+void prefetch(const RawRecord& raw) {
+  const std::string_view start = raw.value.value_or("").substr(0, 512);
+  for (std::size_t at = 0; at < start.size(); at += 64) __builtin_prefetch(&start[at]);
+}
+
 Time saved_watermark(const InputCheckpoint* resume, std::size_t index) {
   return resume == nullptr ? time_before_all : time_at(resume->watermarks.at(index));
 }
@@ -36,6 +44,7 @@ bool SourceInput::pull() {
   const Batch batch = reader_->read(context_.environment.settings.batch_records);
   const bool moved = batch.position != position_;
   for (const RawRecord& raw : batch.records) {
+    if (batch.records.data() + batch.records.size() - &raw > prefetch_distance) prefetch((&raw)[prefetch_distance]);
     position_ = raw.offset;
     process(raw);
     ++context_.counters.read;
@@ -56,6 +65,8 @@ void SourceInput::process(const RawRecord& raw) {
   Decoder::Decoded decoded;
   try {
     decoded = decode(raw);
+  } catch (const BadHeader&) {
+    rethrow_about(reader_->locate(raw));
   } catch (const BadRecord& bad) {
     return refuse(raw, bad);
   } catch (...) {
@@ -63,6 +74,8 @@ void SourceInput::process(const RawRecord& raw) {
   }
   if (decoded.value == nullptr) {
     ++context_.counters.null_values;
+    if (!source_.time_from_payload && raw.timestamp && within_limit(*raw.timestamp))
+      watermark_.raise_by_record(*raw.timestamp);
     return;
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <millrace/engine/compatibility.hpp>
+
 namespace millrace::detail {
 namespace {
 
@@ -21,6 +23,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
            CacheBudget& budget, Counters& counters)
     : subtopology_(subtopology), state_(disk, budget), context_{environment, partition, state_, counters} {
   const Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
+  stores_ = stores_fed_by(environment.plan, subtopology, resume);
   for (const std::size_t node : subtopology.nodes) place(node, resume);
 }
 
@@ -74,10 +77,10 @@ bool Task::pull(Input& input) {
 void Task::fire() {
   std::size_t effort = context_.environment.settings.firing_effort;
   for (Placed& placed : nodes_) {
-    input_watermarks_.clear();
-    for (const Input* input : placed.inputs) input_watermarks_.push_back(input->watermark());
-    for (const std::size_t parent : placed.parents) input_watermarks_.push_back(nodes_[parent].watermark);
-    const Time passed = placed.op->advance({input_watermarks_, std::ranges::min(input_watermarks_), effort});
+    Time lowest = time_after_all;
+    for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : placed.parents) lowest = std::min(lowest, nodes_[parent].watermark);
+    const Time passed = placed.op->advance({lowest, effort});
     placed.watermark = std::max(placed.watermark, passed);
   }
   firing_ = effort == 0;
@@ -98,11 +101,11 @@ void Task::flush() {
 }
 
 Checkpoint Task::collect(Changes& changes) {
-  Checkpoint checkpoint;
+  Checkpoint checkpoint{.stores = stores_};
   for (const Placed& placed : nodes_) {
     for (const Input* input : placed.inputs) checkpoint.inputs.push_back(input->checkpoint());
   }
-  for (const StoreDescription& store : subtopology_.stores) checkpoint.stores.push_back({store.name, store.signature});
+
   state_.collect(changes);
   checkpoint.add_to(changes);
   return checkpoint;

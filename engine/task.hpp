@@ -64,7 +64,7 @@ class Task {
   std::vector<Placed> nodes_;
   std::vector<std::unique_ptr<SourceInput>> sources_;
   std::vector<std::unique_ptr<FrameInput>> repartitions_;
-  std::vector<Time> input_watermarks_;
+  std::vector<StoreCheckpoint> stores_;
   bool firing_ = true;
   bool moved_ = true;
 };

@@ -23,9 +23,11 @@ class Timers {
   Time fire_before(Time limit, std::size_t& effort, const Fire& fire);
 
  private:
+  [[nodiscard]] static std::string key_at(Time time);
+
   Store& store_;
-  /// No timer is set before this.
-  Time earliest_ = time_before_all;
+  /// No timer has a lower key. A time alone would have each turn wade through the deleted timers of that time.
+  std::string earliest_;
   std::string key_;
 };
 

@@ -6,7 +6,7 @@
 
 #include <millrace/core/log.hpp>
 #include <millrace/engine/commit.hpp>
-#include <millrace/engine/compatibility.hpp>
+#include <millrace/engine/recovery.hpp>
 #include <millrace/engine/scheduler.hpp>
 
 namespace millrace::detail {
@@ -72,33 +72,10 @@ class Worker::Loop {
     return std::ranges::any_of(assignments_, [&](const auto& each) { return std::invoke(test, *each->task); });
   }
 
-  void assign() {
-    for (const Subtopology& subtopology : environment_.plan.subtopologies()) {
-      for (std::int32_t partition = 0; partition < count_tasks(environment_, subtopology); ++partition) {
-        auto disk = environment_.disks.open(fmt::format("{}-{}", subtopology.name, partition));
-        Assignment& assignment =
-            *assignments_.emplace_back(std::make_unique<Assignment>(subtopology, partition, std::move(disk)));
-        if (!environment_.live()) continue;
-        // Waits out any commit of an earlier owner, which would move the changelog's end.
-        std::ignore = environment_.journal->group_offset(subtopology.inputs.front().topic, partition);
-        assignment.changelog.emplace(environment_, subtopology.changelog, partition, *assignment.disk);
-      }
-    }
-  }
-
   Status recover() {
-    if (assignments_.empty()) assign();
-    if (environment_.live()) {
-      bool moved = false;
-      for (const auto& assignment : assignments_) moved |= assignment->changelog->restore();
-      if (!std::ranges::all_of(assignments_, [](const auto& each) { return each->changelog->restored(); })) {
-        return moved ? Status::busy : Status::idle;
-      }
-      for (const auto& each : assignments_) {
-        check_compatible(environment_, each->subtopology, each->partition,
-                         Checkpoint::read(*each->disk).value_or(Checkpoint()));
-      }
-    }
+    if (!recovery_) recovery_.emplace(environment_, assignments_);
+    const Recovery::Progress progress = recovery_->step();
+    if (progress != Recovery::Progress::done) return progress == Recovery::Progress::made ? Status::busy : Status::idle;
     for (const auto& each : assignments_) {
       each->task.emplace(environment_, each->subtopology, each->partition, *each->disk, budget_, counters_);
     }
@@ -115,17 +92,13 @@ class Worker::Loop {
       just_committed_ = true;
       return Status::busy;
     }
-    for (const auto& assignment : assignments_) {
-      if (!assignment->task->firing()) continue;
-      assignment->task->fire();
-      return Status::busy;
-    }
+    if (scheduler_->finish_started_work()) return Status::busy;
     if (halt_) {
       if (environment_.live()) commit();
       throw Error(*halt_);
     }
     try {
-      if (scheduler_->pull()) return Status::busy;
+      if (scheduler_->read_source()) return Status::busy;
     } catch (const SourceHalted& halted) {
       halt_ = halted.what();
       return Status::busy;
@@ -140,6 +113,7 @@ class Worker::Loop {
     }
     log::warning(fmt::format("going back to the last commit: {}", lost.what()));
     scheduler_.reset();
+    recovery_.reset();
     assignments_.clear();
     halt_.reset();
     counters_ = committed_counters_;
@@ -151,6 +125,7 @@ class Worker::Loop {
   Counters counters_;
   Counters committed_counters_;
   Assignments assignments_;
+  std::optional<Recovery> recovery_;
   std::optional<Scheduler> scheduler_;
   /// Why the run stops, once all before the bad record is committed.
   std::optional<std::string> halt_;

@@ -3,7 +3,7 @@ foreach(program IN ITEMS order_generator orders_per_minute window_stats)
   target_link_libraries(${program} PRIVATE millrace::millrace millrace_warnings)
 endforeach()
 target_link_libraries(order_generator PRIVATE CLI11::CLI11 fmt::fmt)
-target_compile_options(order_generator PRIVATE -Og)  # Most of it is CLI11, which runs once.
+target_compile_options(order_generator PRIVATE -O1)  # Most of it is CLI11, which runs once.
 
 # The benchmark's job is an ordinary program, so every build has it.
 add_executable(yardstick ../bench/yardstick.cpp)

@@ -107,7 +107,11 @@ int run(int argc, char** argv) {
   add_duration("--late-by", recipe.late_by, "How much later");
   app.add_option("--customers", recipe.customers, "How many customers there are")->check(CLI::PositiveNumber);
   app.add_option("--seed", recipe.seed, "The same seed and flags give the same orders");
-  CLI11_PARSE(app, argc, argv);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
 
   if (create) target.create_with_partitions = partitions;
   if (target.brokers.empty()) {
@@ -128,6 +132,6 @@ int main(int argc, char** argv) {
     return run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
-    return 1;
+    return dynamic_cast<const mr::SetupError*>(&error) != nullptr ? 2 : 1;
   }
 }

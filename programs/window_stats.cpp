@@ -1,4 +1,6 @@
 // Counts, sums, minima and maxima by key and window, over anyone's JSON Lines, CSV or topic.
+#include <atomic>
+#include <cstdio>
 #include <optional>
 #include <string>
 
@@ -8,10 +10,28 @@ namespace mr = millrace;
 
 namespace {
 
+struct Field {
+  std::string path;
+  mutable std::atomic<bool> seen;
+  mutable std::atomic<bool> missed;
+
+  // Names the field if it is bad. A missing one is null.
+  auto read(const mr::Json& whole, const auto& convert) const {
+    static const mr::Json null;
+    const mr::Json* found = path.empty() ? nullptr : whole.find(path);
+    (found != nullptr ? seen : missed).store(true, std::memory_order_relaxed);
+    try {
+      return convert(found != nullptr ? *found : null);
+    } catch (const mr::BadRecord& bad) {
+      throw mr::BadRecord(path, found != nullptr ? bad.cause() : "it is missing");
+    }
+  }
+};
+
 struct Fields {
-  std::string time;
-  std::string key;
-  std::string value;
+  Field time;
+  Field key;
+  Field value;
 };
 
 struct Line {
@@ -60,26 +80,14 @@ struct Stats {
   }
 };
 
-// Reads one field, and names it if it is bad. A missing field is null.
-template <class Read>
-auto read_field(const mr::Json& whole, const std::string& path, const Read& read) {
-  static const mr::Json null;
-  const mr::Json* field = path.empty() ? nullptr : whole.find(path);
-  try {
-    return read(field != nullptr ? *field : null);
-  } catch (const mr::BadRecord& bad) {
-    throw mr::BadRecord(path, field != nullptr ? bad.cause() : "it is missing");
-  }
-}
-
 mr::Codec<Line> line_codec(const Fields& fields) {
-  std::vector<std::string> columns{fields.time, fields.key, fields.value};
+  std::vector<std::string> columns{fields.time.path, fields.key.path, fields.value.path};
   std::erase(columns, "");
-  const auto read = [fields](const mr::Json& whole, const mr::TextRules& rules, Line& line) {
+  const auto read = [&fields](const mr::Json& whole, const mr::TextRules& rules, Line& line) {
     line.whole = whole;
-    line.time = read_field(whole, fields.time, [&](const mr::Json& field) { return rules.time(field); });
-    line.value = read_field(whole, fields.value, [&](const mr::Json& field) { return rules.number(field); });
-    line.key = read_field(whole, fields.key, [](const mr::Json& field) { return field.text(); });
+    line.time = fields.time.read(whole, [&](const mr::Json& field) { return rules.time(field); });
+    line.value = fields.value.read(whole, [&](const mr::Json& field) { return rules.number(field); });
+    line.key = fields.key.read(whole, [](const mr::Json& field) { return field.text(); });
     if (line.key->empty()) line.key.reset();
   };
   return mr::json_codec<Line>(columns, read, [](const Line& line) -> const mr::Json& { return line.whole; });
@@ -103,21 +111,28 @@ int main(int argc, char** argv) {
         topology.stream<Line>(source, {.max_delay = mr::unlimited, .time = &Line::time, .codec = line_codec(fields)})
             .group_by(&Line::key)
             .window(mr::parse_window(window).allowed_lateness(lateness));
-    if (fields.value.empty()) {
+    if (fields.value.path.empty()) {
       windows.aggregate<Count>(sink).to(sink);
     } else {
       windows.aggregate<Stats>(sink).to(sink);
     }
     windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.whole); }).to(sink + "-late");
   };
-  return mr::main({.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV or a topic",
-                   .flags = {{"--time-field", &fields.time, "The dotted path or the column of the event time", true},
-                             {"--key-field", &fields.key, "The field to group by"},
-                             {"--value-field", &fields.value, "The field to sum, with its minimum and maximum"},
-                             {"--window", &window, "tumbling:1m, hopping:5m/1m or session:30m", true},
-                             {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
-                             {"--source", &source, "The topic to read"},
-                             {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
-                   .build = build},
-                  argc, argv);
+  const int status =
+      mr::main({.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV or a topic",
+                .flags = {{"--time-field", &fields.time.path, "The dotted path or the column of the event time", true},
+                          {"--key-field", &fields.key.path, "The field to group by"},
+                          {"--value-field", &fields.value.path, "The field to sum, with its minimum and maximum"},
+                          {"--window", &window, "tumbling:1m, hopping:5m/1m or session:30m", true},
+                          {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
+                          {"--source", &source, "The topic to read"},
+                          {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
+                .build = build},
+               argc, argv);
+  for (const Field* field : {&fields.key, &fields.value}) {
+    if (field->path.empty() || field->seen || !field->missed) continue;
+    std::fprintf(stderr, "warning: no record had the field '%s'; a nested one takes its whole path\n",
+                 field->path.c_str());
+  }
+  return status;
 }

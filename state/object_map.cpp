@@ -37,6 +37,13 @@ void ObjectMap::erase(Entry& entry) {
   release(entry);
 }
 
+void ObjectMap::reset(Entry& entry) {
+  type_.layout().assign(entry.object(), Scratch(type_).get());
+  entry.marks = {};
+  entry.erased = entry.noted = false;
+  measure(entry);
+}
+
 void ObjectMap::measure(Entry& entry) {
   if (!grows_) return;
   if (unmeasured_ == &entry) unmeasured_ = nullptr;

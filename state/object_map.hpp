@@ -50,11 +50,18 @@ struct alignas(ObjectType::alignment) Entry
 
 /// Typed objects by key bytes, with their heap charged to a budget. An entry never moves.
 class ObjectMap {
+  /// Matches the first entry that the table suggests for a key, without a look at that entry.
+  struct Guess {
+    std::string_view key;
+  };
+
   struct Keyed {
     using is_transparent = void;
     using is_avalanching = std::true_type;
     static std::string_view key(const Entry* entry) { return entry->key(); }
     static std::string_view key(std::string_view key) { return key; }
+    static std::string_view key(Guess guess) { return guess.key; }
+    bool operator()(const Guess& /*guess*/, const auto& /*entry*/) const { return true; }
     std::size_t operator()(const auto& one) const { return boost::hash<std::string_view>()(key(one)); }
     bool operator()(const auto& one, const auto& other) const { return key(one) == key(other); }
   };
@@ -70,9 +77,18 @@ class ObjectMap {
     return found == entries_.end() ? nullptr : *found;
   }
 
+  /// Has the processor start to fetch the key's entry, for a `find` that follows soon.
+  void prefetch(std::string_view key) const {
+    const auto found = entries_.find(Guess{key});
+    if (found == entries_.end()) return;
+    for (const int ahead : {32, 96, 127}) __builtin_prefetch(reinterpret_cast<const char*>(*found) + ahead, 1);
+  }
+
   /// Adds a key that is not there, with an object of the initial value.
   Entry& insert(std::string_view key);
   void erase(Entry& entry);
+  /// Makes an erased entry live again, with the initial value.
+  void reset(Entry& entry);
 
   /// Call before changing an object. Measuring walks the object, so it happens after 1, 2, 4, 8, ... changes.
   void will_change(Entry& entry) {

@@ -33,10 +33,9 @@ Entry* Store::find(std::string_view key) {
 
 Entry& Store::load_or_make(std::string_view key) {
   if (Entry* tombstone = objects_.find(key)) {
-    remove(*tombstone);
-    Entry& entry = insert(key);
-    entry.logged = true;
-    return entry;
+    // In place, as a cursor may be about to reach it.
+    objects_.reset(*tombstone);
+    return *tombstone;
   }
   Entry* entry = may_be_on_disk(key) ? find(key) : nullptr;
   return entry != nullptr ? *entry : insert(key);

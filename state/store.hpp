@@ -71,6 +71,9 @@ class Store {
 
   void erase(Entry& entry);
 
+  /// The entries that are in memory.
+  [[nodiscard]] const ObjectMap& cached() const { return objects_; }
+
   /// The entries from `from` on whose keys share its first `prefix_size` bytes.
   [[nodiscard]] Cursor scan(std::string_view from, std::size_t prefix_size = 0) { return {*this, from, prefix_size}; }
 

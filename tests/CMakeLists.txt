@@ -1,15 +1,16 @@
 find_package(Catch2 3 REQUIRED)
 include(Catch)
 
-# millrace_test(NAME SOURCES file... ON target...) declares the test program NAME_tests.
+# millrace_test(NAME SOURCES file... ON target... [PROPERTIES name value...]) declares the test program NAME_tests.
 function(millrace_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;ON")
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;ON;PROPERTIES")
   add_executable(${name}_tests ${test_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${test_ON} Catch2::Catch2WithMain fmt::fmt millrace_warnings)
   target_include_directories(${name}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_compile_options(${name}_tests PRIVATE -O1)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
-  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " DISCOVERY_MODE PRE_TEST)
+  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS ${name} ${test_PROPERTIES})
 endfunction()
 
 foreach(folder IN ITEMS support core codec state engine dsl connectors/files connectors/kafka programs)

@@ -1,6 +1,6 @@
 millrace_floor(
   kafka
-  SOURCES admin.cpp client.cpp consumer.cpp end_watcher.cpp kafka_log.cpp partition_reader.cpp producer.cpp provision.cpp
+  SOURCES admin.cpp client.cpp consumer.cpp end_watcher.cpp group_offsets.cpp kafka_log.cpp partition_reader.cpp producer.cpp provision.cpp
           publisher.cpp
   ON millrace_engine
   USES RdKafka::rdkafka Threads::Threads)

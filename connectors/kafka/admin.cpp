@@ -30,25 +30,6 @@ Fault fault_of(rd_kafka_resp_err_t code, const char* text = nullptr) {
   return {code, text != nullptr && *text != 0 ? text : rd_kafka_err2str(code)};
 }
 
-bool may_pass(rd_kafka_resp_err_t code) {
-  constexpr std::array passing{RD_KAFKA_RESP_ERR__TIMED_OUT,
-                               RD_KAFKA_RESP_ERR__TRANSPORT,
-                               RD_KAFKA_RESP_ERR__WAIT_COORD,
-                               RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
-                               RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
-                               RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
-                               RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
-                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
-                               RD_KAFKA_RESP_ERR_NOT_CONTROLLER,
-                               RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
-                               RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
-                               RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT};
-  return std::ranges::find(passing, code) != passing.end();
-}
-
 // Calls one of librdkafka's getters of an array and its length.
 template <class Getter, class Result>
 auto items(Getter getter, const Result* result) {
@@ -63,6 +44,27 @@ PartitionList list_of(const Offsets& offsets) {
     rd_kafka_topic_partition_list_add(list.get(), partition.first.c_str(), partition.second)->offset = offset;
   }
   return list;
+}
+
+void ask_descriptions(const Client& client, const std::vector<std::string>& topics, rd_kafka_AdminOptions_t* options,
+                      rd_kafka_queue_t* queue) {
+  std::vector<const char*> names(topics.size());
+  std::ranges::transform(topics, names.begin(), &std::string::c_str);
+  const std::unique_ptr<rd_kafka_TopicCollection_t, Destroyer<rd_kafka_TopicCollection_destroy>> collection(
+      rd_kafka_TopicCollection_of_topic_names(names.data(), names.size()));
+  rd_kafka_DescribeTopics(client.get(), collection.get(), options, queue);
+}
+
+Fault read_descriptions(rd_kafka_event_t* event, Descriptions& descriptions) {
+  for (const auto* found : items(rd_kafka_DescribeTopics_result_topics, rd_kafka_event_DescribeTopics_result(event))) {
+    const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(found));
+    if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
+    descriptions[rd_kafka_TopicDescription_name(found)] = {
+        rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found)),
+        static_cast<std::int32_t>(items(rd_kafka_TopicDescription_partitions, found).size())};
+  }
+  return {};
 }
 
 Fault read_offsets(rd_kafka_event_t* event, Offsets& offsets) {
@@ -84,6 +86,7 @@ struct Admin::Parts {
   explicit Parts(const KafkaSettings& settings)
       : brokers(settings.brokers),
         client(RD_KAFKA_PRODUCER, settings, {}, {}),
+        descriptions(rd_kafka_queue_new(client.get())),
         ends(rd_kafka_queue_new(client.get())),
         purges(rd_kafka_queue_new(client.get())) {}
 
@@ -97,8 +100,8 @@ struct Admin::Parts {
 
   // Sends a request and reads its answer, again and again while the fault is one that may pass.
   void ask(const std::string& what, const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& send,
-           const std::function<Fault(rd_kafka_event_t*)>& read, Duration patience = usual_patience) const {
-    const Steady::time_point deadline = Steady::now() + patience;
+           const std::function<Fault(rd_kafka_event_t*)>& read) const {
+    const Steady::time_point deadline = Steady::now() + usual_patience;
     for (;;) {
       const Queue queue(rd_kafka_queue_new(client.get()));
       const Duration left = std::max(Duration(100), std::chrono::ceil<Duration>(deadline - Steady::now()));
@@ -118,9 +121,11 @@ struct Admin::Parts {
 
   std::string brokers;
   Client client;
+  Queue descriptions;
   Queue ends;
   Queue purges;
   std::uint64_t failed_purges = 0;
+  bool answering = true;
 };
 
 Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
@@ -138,25 +143,26 @@ Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(set
 Admin::~Admin() = default;
 
 std::optional<TopicDescription> Admin::describe(const std::string& topic) {
-  const char* name = topic.c_str();
-  const std::unique_ptr<rd_kafka_TopicCollection_t, Destroyer<rd_kafka_TopicCollection_destroy>> names(
-      rd_kafka_TopicCollection_of_topic_names(&name, 1));
-  std::optional<TopicDescription> description;
+  Descriptions found;
   parts_->ask(
       fmt::format("describe topic '{}'", topic),
-      [&](auto* options, auto* queue) { rd_kafka_DescribeTopics(parts_->client.get(), names.get(), options, queue); },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* found :
-             items(rd_kafka_DescribeTopics_result_topics, rd_kafka_event_DescribeTopics_result(event))) {
-          const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(found));
-          if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) break;
-          if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
-          description = {rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found)),
-                         static_cast<std::int32_t>(items(rd_kafka_TopicDescription_partitions, found).size())};
-        }
-        return Fault();
-      });
-  return description;
+      [&](auto* options, auto* queue) { ask_descriptions(parts_->client, {topic}, options, queue); },
+      [&](rd_kafka_event_t* event) { return read_descriptions(event, found); });
+  return found.empty() ? std::nullopt : std::optional(found.at(topic));
+}
+
+Descriptions Admin::describe_later(const std::vector<std::string>& topics) {
+  Descriptions found;
+  while (const Event event{rd_kafka_queue_poll(parts_->descriptions.get(), 0)}) {
+    const bool answered = rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (answered) read_descriptions(event.get(), found);
+    if (std::exchange(parts_->answering, answered) == answered) continue;
+    log::warning(
+        fmt::format("Kafka at {} {}", parts_->brokers, answered ? "answers again" : "does not answer; waiting for it"));
+  }
+  parts_->client.poll();
+  if (!topics.empty()) ask_descriptions(parts_->client, topics, parts_->options().get(), parts_->descriptions.get());
+  return found;
 }
 
 Properties Admin::config(const std::string& topic) {
@@ -229,35 +235,6 @@ std::int64_t Admin::offset(const TopicPartition& partition, End end) {
       },
       [&](rd_kafka_event_t* event) { return read_offsets(event, offsets); });
   return offsets.at(partition);
-}
-
-std::optional<std::int64_t> Admin::group_offset(const std::string& group, const TopicPartition& partition,
-                                                Duration patience) {
-  const std::unique_ptr<rd_kafka_ListConsumerGroupOffsets_t, Destroyer<rd_kafka_ListConsumerGroupOffsets_destroy>>
-      request(
-          rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), list_of({{partition, RD_KAFKA_OFFSET_INVALID}}).get()));
-  std::optional<std::int64_t> offset;
-  parts_->ask(
-      fmt::format("read the offsets of consumer group '{}'", group),
-      [&](auto* options, auto* queue) {
-        const Failure ignored(rd_kafka_AdminOptions_set_require_stable_offsets(options, 1));
-        rd_kafka_ListConsumerGroupOffsets_t* one = request.get();
-        rd_kafka_ListConsumerGroupOffsets(parts_->client.get(), &one, 1, options, queue);
-      },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* result : items(rd_kafka_ListConsumerGroupOffsets_result_groups,
-                                        rd_kafka_event_ListConsumerGroupOffsets_result(event))) {
-          if (const auto code = rd_kafka_error_code(rd_kafka_group_result_error(result))) return fault_of(code);
-          const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(result);
-          for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) {
-            if (found.err != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(found.err);
-            if (found.offset >= 0) offset = found.offset;
-          }
-        }
-        return Fault();
-      },
-      patience);
-  return offset;
 }
 
 void Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {

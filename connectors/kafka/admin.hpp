@@ -20,6 +20,8 @@ struct TopicDescription {
   std::int32_t partitions = 0;
 };
 
+using Descriptions = std::map<std::string, TopicDescription>;
+
 /// Questions to a cluster, on a connection of their own. Calls wait for their answers, retry what may pass, and throw
 /// `Error` after ten seconds.
 class Admin {
@@ -38,16 +40,15 @@ class Admin {
 
   /// Nothing if there is no such topic.
   [[nodiscard]] std::optional<TopicDescription> describe(const std::string& topic);
+  /// Asks without waiting, and returns what has come in answer to earlier calls. Logs when answers stop, and when they
+  /// come again.
+  [[nodiscard]] Descriptions describe_later(const std::vector<std::string>& topics);
   [[nodiscard]] Properties config(const std::string& topic);
 
   /// Creates the topic unless it is there, and waits until it can be used.
   TopicDescription create(const TopicSpec& spec);
 
   [[nodiscard]] std::int64_t offset(const TopicPartition& partition, End end);
-
-  /// Waits, for up to `patience`, until no transaction is about to change it.
-  [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& group, const TopicPartition& partition,
-                                                         Duration patience);
 
   /// Asks for the high ends without waiting. One such question may be open at a time.
   void ask_high_ends(const std::vector<TopicPartition>& partitions);

@@ -1,5 +1,6 @@
 #include <millrace/connectors/kafka/client.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -27,6 +28,25 @@ void set(rd_kafka_conf_t* conf, const Properties& properties) {
 }
 
 }  // namespace
+
+bool may_pass(rd_kafka_resp_err_t code) {
+  constexpr std::array passing{RD_KAFKA_RESP_ERR__TIMED_OUT,
+                               RD_KAFKA_RESP_ERR__TRANSPORT,
+                               RD_KAFKA_RESP_ERR__WAIT_COORD,
+                               RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
+                               RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
+                               RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
+                               RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                               RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
+                               RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
+                               RD_KAFKA_RESP_ERR_NOT_CONTROLLER,
+                               RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
+                               RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
+                               RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
+                               RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT};
+  return std::ranges::find(passing, code) != passing.end();
+}
 
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
                Deliveries* deliveries)

@@ -22,6 +22,9 @@ using Failure = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destr
 using PartitionList =
     std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
 
+/// Whether the same request may succeed a little later.
+[[nodiscard]] bool may_pass(rd_kafka_resp_err_t code);
+
 /// A librdkafka producer or consumer, with its log sent to ours. Whatever is made from it must go before it does.
 class Client {
  public:

@@ -63,14 +63,17 @@ class Wakeup {
 struct Consumer::Parts {
   class Topic final : public InputTopic {
    public:
-    Topic(Parts& parts, std::string name, std::int32_t partitions)
-        : parts_(parts), name_(std::move(name)), partitions_(partitions) {}
+    Topic(Parts& parts, std::string name, TopicDescription description)
+        : parts_(parts), name_(std::move(name)), description_(std::move(description)) {}
 
-    [[nodiscard]] Traits traits() const override { return {.partitions = partitions_}; }
+    [[nodiscard]] Traits traits() const override {
+      return {.partitions = description_.partitions, .id = description_.id};
+    }
 
     std::unique_ptr<Reader> open(const ReadRequest& request) override {
       const TopicPartition partition{name_, request.partition};
       const std::int64_t start = request.offset ? *request.offset : parts_.admin.offset(partition, Admin::End::first);
+      parts_.partitions_read[name_] = description_.partitions;
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = parts_.admin.offset(partition, Admin::End::stable);
       return std::make_unique<PartitionReader>(parts_.client, parts_.ends, partition, start, end,
@@ -80,7 +83,7 @@ struct Consumer::Parts {
    private:
     Parts& parts_;
     std::string name_;
-    std::int32_t partitions_;
+    TopicDescription description_;
   };
 
   Parts(const KafkaSettings& settings, Admin& cluster, Until end)
@@ -97,6 +100,7 @@ struct Consumer::Parts {
   Client client;
   EndWatcher ends;
   std::map<std::string, Topic> topics;
+  std::map<std::string, std::int32_t> partitions_read;
 };
 
 Consumer::Consumer(const KafkaSettings& settings, Admin& admin, Until until)
@@ -108,7 +112,21 @@ InputTopic& Consumer::topic(const std::string& name) {
   if (const auto known = parts_->topics.find(name); known != parts_->topics.end()) return known->second;
   const std::optional<TopicDescription> description = parts_->admin.describe(name);
   if (!description) throw Error(fmt::format("topic '{}' does not exist; check its name and --brokers", name));
-  return parts_->topics.try_emplace(name, *parts_, name, description->partitions).first->second;
+  return parts_->topics.try_emplace(name, *parts_, name, *description).first->second;
+}
+
+void Consumer::check_partitions() {
+  std::vector<std::string> names;
+  names.reserve(parts_->partitions_read.size());
+  for (const auto& [name, partitions] : parts_->partitions_read) names.push_back(name);
+  for (const auto& [name, found] : parts_->admin.describe_later(names)) {
+    const std::int32_t known = parts_->partitions_read.at(name);
+    if (found.partitions <= known) continue;
+    throw Error(
+        fmt::format("topic '{}' has gained partitions beyond the {} that are being read. Start the worker again, "
+                    "and it will say what they need",
+                    name, known));
+  }
 }
 
 void Consumer::wait(Duration longest) {

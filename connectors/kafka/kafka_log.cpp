@@ -9,7 +9,7 @@ namespace millrace::detail::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-constexpr Duration purge_interval = 10s;
+constexpr Duration housekeeping_interval = 5s;
 // The broker looks for transactions that have timed out this often, with some room.
 constexpr Duration broker_sweep = 15s;
 
@@ -42,6 +42,7 @@ KafkaLog::KafkaLog(KafkaSettings settings, Admin& admin, std::string app_id, Dur
       admin_(admin),
       app_id_(std::move(app_id)),
       consumer_(settings_, admin, Consumer::Until::stopped),
+      group_(settings_, app_id_),
       producer_(std::make_unique<Producer>(settings_, app_id_, transaction_timeout)) {
   transaction_timeout_ = producer_->transaction_timeout();
 }
@@ -56,16 +57,13 @@ OutputTopic& KafkaLog::output(const std::string& name) {
   return *outputs_.emplace(name, std::make_unique<Output>(*this, name, partitions)).first->second;
 }
 
-// The producer for the open transaction, or for the next.
+// The producer for the open transaction, or for the next. A new producer takes a new epoch, which is safe only by way
+// of a recovery: another worker may have committed meanwhile.
 Producer& KafkaLog::producer() {
-  if (!std::exchange(in_transaction_, true) && producer_->suspect()) replace_producer();
+  if (!std::exchange(in_transaction_, true) && producer_->suspect()) {
+    throw TransactionLost("the last commit was slow, so its producer is being replaced");
+  }
   return *producer_;
-}
-
-void KafkaLog::replace_producer() {
-  for (const auto& [name, output] : outputs_) output->forget_producer();
-  producer_.reset();
-  producer_ = std::make_unique<Producer>(settings_, app_id_, transaction_timeout_);
 }
 
 void KafkaLog::commit(std::span<const InputOffset> offsets) {
@@ -74,12 +72,14 @@ void KafkaLog::commit(std::span<const InputOffset> offsets) {
   for (const InputOffset& input : offsets) {
     if (input.purge) to_purge_[{input.topic, input.partition}] = input.offset;
   }
-  purge();
+  keep_house();
 }
 
 // A new producer's first act is to settle its predecessor's transaction, whatever state that was left in.
 void KafkaLog::abort() {
-  replace_producer();
+  for (const auto& [name, output] : outputs_) output->forget_producer();
+  producer_.reset();
+  producer_ = std::make_unique<Producer>(settings_, app_id_, transaction_timeout_);
   in_transaction_ = false;
 }
 
@@ -88,7 +88,7 @@ std::int64_t KafkaLog::written_through(const std::string& topic, std::int32_t pa
 }
 
 std::optional<std::int64_t> KafkaLog::group_offset(const std::string& topic, std::int32_t partition) {
-  return admin_.group_offset(app_id_, {topic, partition}, transaction_timeout_ + broker_sweep);
+  return group_.get({topic, partition}, transaction_timeout_ + broker_sweep);
 }
 
 ChangelogExtent KafkaLog::changelog(const std::string& topic, std::int32_t partition) {
@@ -101,15 +101,16 @@ ChangelogExtent KafkaLog::changelog(const std::string& topic, std::int32_t parti
 }
 
 void KafkaLog::wait(Duration longest) {
-  purge();
+  keep_house();
   consumer_.wait(longest);
 }
 
-void KafkaLog::purge() {
+void KafkaLog::keep_house() {
   const Time now = SystemClock().now();
-  if (to_purge_.empty() || !elapsed(last_purge_, now, purge_interval)) return;
-  last_purge_ = now;
-  admin_.purge(std::exchange(to_purge_, {}));
+  if (!elapsed(last_housekeeping_, now, housekeeping_interval)) return;
+  last_housekeeping_ = now;
+  if (!to_purge_.empty()) admin_.purge(std::exchange(to_purge_, {}));
+  consumer_.check_partitions();
 }
 
 }  // namespace millrace::detail::kafka

@@ -6,6 +6,7 @@
 
 #include <millrace/connectors/kafka/admin.hpp>
 #include <millrace/connectors/kafka/consumer.hpp>
+#include <millrace/connectors/kafka/group_offsets.hpp>
 #include <millrace/engine/journal.hpp>
 #include <millrace/engine/log.hpp>
 
@@ -42,19 +43,20 @@ class KafkaLog final : public Topics, public Journal {
   class Output;
 
   Producer& producer();
-  void replace_producer();
-  void purge();
+
+  void keep_house();
 
   KafkaSettings settings_;
   Admin& admin_;
   std::string app_id_;
   Duration transaction_timeout_;
   Consumer consumer_;
+  GroupOffsets group_;
   std::unique_ptr<Producer> producer_;
   bool in_transaction_ = false;
   std::map<std::string, std::unique_ptr<Output>> outputs_;
   Offsets to_purge_;
-  Time last_purge_ = time_before_all;
+  Time last_housekeeping_ = time_before_all;
 };
 
 }  // namespace millrace::detail::kafka

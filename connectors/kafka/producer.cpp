@@ -93,9 +93,11 @@ void Producer::write(Target& target, const OutRecord& record) {
       {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &target}},
       {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
   }};
-  while (const Failure failure{rd_kafka_produceva(client_.get(), fields.data(), fields.size() - (headers ? 0 : 1))}) {
+  for (bool was_empty = false;; was_empty = rd_kafka_outq_len(client_.get()) == 0) {
+    const Failure failure(rd_kafka_produceva(client_.get(), fields.data(), fields.size() - (headers ? 0 : 1)));
+    if (!failure) break;
     const rd_kafka_resp_err_t code = rd_kafka_error_code(failure.get());
-    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || was_empty) {
       fail(fmt::format("write {} bytes to topic '{}'", key.size() + value.size(), target.name), code,
            rd_kafka_err2str(code));
     }
@@ -141,12 +143,8 @@ void Producer::commit(const std::string& group, std::span<const InputOffset> off
 }
 
 void Producer::abort() {
-  if (!std::exchange(in_transaction_, false)) return;
-  const Failure failure(rd_kafka_abort_transaction(client_.get(), call_timeout_ms));
-  suspect_ |= failure != nullptr;
-  client_.poll();
-  undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;
-  undelivered_to_ = nullptr;
+  if (std::exchange(in_transaction_, false))
+    Failure(rd_kafka_abort_transaction(client_.get(), call_timeout_ms)).reset();
 }
 
 // A call that timed out is still running, so the only thing to do is to make it again.
@@ -187,6 +185,8 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
       throw Error(message + ". Raise both the topic's max.message.bytes and -X message.max.bytes, or write less");
+    case RD_KAFKA_RESP_ERR__QUEUE_FULL:
+      throw Error(message + ". Raise -X queue.buffering.max.kbytes, or write less");
     case RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID:
       throw Error(message + ". Other consumers are in the group that --app-id names; choose another");
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:

@@ -41,7 +41,7 @@ class Producer final : private Client::Deliveries {
 
   void commit(const std::string& group, std::span<const InputOffset> offsets);
 
-  /// Ends the open transaction, if any, as far as the broker can be reached.
+  /// Ends the open transaction, if any, as far as the broker can be reached. The producer is then of no more use.
   void abort();
 
   [[nodiscard]] Duration transaction_timeout() const;

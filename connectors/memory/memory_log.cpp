@@ -54,7 +54,9 @@ class MemoryLog::PartitionReader final : public Reader {
 struct MemoryLog::Topic {
   struct In final : InputTopic {
     explicit In(Topic& owner) : topic(owner) {}
-    [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
+    [[nodiscard]] Traits traits() const override {
+      return {.partitions = topic.size(), .id = std::to_string(topic.id)};
+    }
     std::unique_ptr<Reader> open(const ReadRequest& request) override {
       return std::make_unique<PartitionReader>(topic.log, topic.name, topic.partitions.at(request.partition), request);
     }

@@ -21,6 +21,8 @@ class Aggregator : public ObjectType {
     /// `count`, `sum`, ...
     std::string kind;
     const Type* key = nullptr;
+    /// The type that stored state depends on: the accumulator, or for a built-in aggregate its result.
+    const Type* value = nullptr;
     bool merges = false;
     /// Records may be added in any order and grouping, so they can be combined early and share slices.
     bool combines = false;

@@ -21,35 +21,53 @@ Combiner::Combiner(TaskContext& context, WindowedAggregate aggregate)
                                         : aggregate_.shape),
       frames_(context, aggregate_.name),
       partials_(aggregator_, context.state.budget()),
-      sweep_at_(least_sweep) {}
+      sweep_at_(least_sweep) {
+  if (!aggregate_.shape.is_session && aggregate_.emit != Emit::on_time && Staging::suits(aggregator_))
+    staging_.emplace(aggregator_);
+}
 
 void Combiner::receive(const Record& record, int /*input*/) {
   const bool is_session = aggregate_.shape.is_session;
   const Span pane = is_session ? grid_.holding(record.info.time) : grid_.taking(record.info);
-  const Span span = is_session ? Span{millis(record.info.time), millis(record.info.time)} : pane;
+  if (staging_) return staging_->add(pane, record) ? drain() : void();
+
   key_.resize(pane_key::head_size);
   pane_key::set_span(key_, pane);
   aggregator_.append_key_of(record, key_);
-
-  Entry* entry = partials_.find(key_);
-  if (entry == nullptr) {
-    entry = held_.emplace_back(&partials_.insert(key_));
-    entry->marks = {span.first, span.last};
-  } else if (is_session) {
-    entry->marks = {std::min(entry->marks[span_first_mark], span.first),
-                    std::max(entry->marks[span_last_mark], span.last)};
-  }
-  partials_.will_change(*entry);
-  aggregator_.add(entry->object(), record);
+  Entry& entry = partial_for(key_, is_session ? Span{millis(record.info.time), millis(record.info.time)} : pane);
+  aggregator_.add(entry.object(), record);
 
   // A result on time is corrected for each record, so no two may travel as one.
   if (aggregate_.emit == Emit::on_time) {
-    send(*entry);
+    send(entry);
     held_.clear();
   }
 }
 
+Entry& Combiner::partial_for(std::string_view key, Span span) {
+  Entry* entry = partials_.find(key);
+  if (entry == nullptr) {
+    entry = held_.emplace_back(&partials_.insert(key));
+    entry->marks = {span.first, span.last};
+  }
+  entry->marks = {std::min(entry->marks[span_first_mark], span.first),
+                  std::max(entry->marks[span_last_mark], span.last)};
+  partials_.will_change(*entry);
+  return *entry;
+}
+
+void Combiner::drain() {
+  if (!staging_) return;
+  staging_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
+}
+
+void Combiner::flush() {
+  drain();
+  send(time_after_all);
+}
+
 Time Combiner::advance(const Advance& advance) {
+  drain();
   watermark_unsent_ |= advance.watermark > std::exchange(watermark_, advance.watermark);
   if (watermark_ == time_after_all || held_.size() >= sweep_at_) send(watermark_);
   return watermark_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <millrace/engine/frame.hpp>
 #include <millrace/engine/windows/grid.hpp>
 #include <millrace/engine/windows/nodes.hpp>
+#include <millrace/engine/windows/staging.hpp>
 #include <millrace/state/object_map.hpp>
 
 namespace millrace::detail {
@@ -21,9 +23,11 @@ class Combiner final : public Operator {
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
   [[nodiscard]] bool holds_output() const override;
-  void flush() override { send(time_after_all); }
+  void flush() override;
 
  private:
+  Entry& partial_for(std::string_view key, Span span);
+  void drain();
   void send(Time due_by);
   void send(Entry& entry);
   [[nodiscard]] Time needed_by(const Entry& entry) const;
@@ -33,6 +37,7 @@ class Combiner final : public Operator {
   Grid grid_;
   FrameWriter frames_;
   ObjectMap partials_;
+  std::optional<Staging> staging_;
   std::vector<Entry*> held_;
   std::size_t sweep_at_ = 0;
   Time watermark_ = time_before_all;

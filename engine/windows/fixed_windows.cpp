@@ -34,7 +34,9 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       output_(context, aggregate_, retention, *this),
       closing_(load("closing", true)),
       on_time_(load("on time", false)),
-      merged_(aggregator_) {}
+      merged_(aggregator_) {
+  if (shares_panes_ && !aggregate_.takes_partials && Staging::suits(aggregator_)) staging_.emplace(aggregator_);
+}
 
 FixedWindows::Sweep FixedWindows::load(std::string_view name, bool closes) {
   Entry* saved = progress_.find(name);
@@ -49,20 +51,19 @@ void FixedWindows::save(const Sweep& sweep) {
 }
 
 void FixedWindows::receive(const Record& record, int /*input*/) {
-  key_.resize(pane_key::head_size);
-  Span windows;
-  if (aggregate_.takes_partials) {
-    windows = record.value_as<Partial>().span;
-    key_.append(record.value_as<Partial>().key);
-  } else {
-    windows = grid_.taking(record.info);
-    aggregator_.append_key_of(record, key_);
-  }
-
+  Span windows = aggregate_.takes_partials ? record.value_as<Partial>().span : grid_.taking(record.info);
   windows.first = std::max(windows.first, closing_.key.empty() ? closing_.start : closing_.start + grid_.hop);
   if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
   closing_.earliest = std::min(closing_.earliest, windows.first);
   on_time_.earliest = std::min(on_time_.earliest, windows.first);
+  if (staging_) return staging_->add(windows, record) ? drain() : void();
+
+  key_.resize(pane_key::head_size);
+  if (aggregate_.takes_partials) {
+    key_.append(record.value_as<Partial>().key);
+  } else {
+    aggregator_.append_key_of(record, key_);
+  }
   if (shares_panes_) return update(windows, record);
   for (std::int64_t start = windows.first; start <= windows.last; start += grid_.hop) update({start, start}, record);
 }
@@ -82,13 +83,19 @@ void FixedWindows::update(Span pane, const Record& record) {
   }
 }
 
+void FixedWindows::drain() {
+  if (staging_) staging_->drain(panes_.cached(), [&](std::string_view key) -> Entry& { return panes_.update(key); });
+}
+
 void FixedWindows::flush() {
+  drain();
   output_.take_changed(panes_, [&](Entry& entry) {
     output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), entry.object());
   });
 }
 
 Time FixedWindows::advance(const Advance& advance) {
+  drain();
   const Time passed = held_back(advance.watermark, aggregate_.shape.lateness);
   if (!run(closing_, grid_.first_open(advance.watermark), advance.effort)) {
     return std::min(passed, bounds(closing_.earliest).end - Duration(1));
@@ -159,11 +166,12 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
   while (!heap.empty()) {
     sweep.key = heap.front()->key();
     if (effort == 0) return false;
-    --effort;
     for (parts.clear(); !heap.empty() && heap.front()->key() == sweep.key; heap.pop_back()) {
       parts.push_back(heap.front());
       std::ranges::pop_heap(heap, later);
     }
+
+    effort -= std::min(effort, parts.size());  // Each may have been loaded from disk.
 
     void* accumulator = parts.front()->cursor.entry()->object();
     if (parts.size() > 1) {

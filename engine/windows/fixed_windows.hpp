@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <millrace/engine/windows/grid.hpp>
+#include <millrace/engine/windows/staging.hpp>
 #include <millrace/engine/windows/window_output.hpp>
 
 namespace millrace::detail {
@@ -40,6 +41,7 @@ class FixedWindows final : public Operator {
   Sweep load(std::string_view name, bool closes);
   void save(const Sweep& sweep);
   void update(Span pane, const Record& record);
+  void drain();
   bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
   void find_next_window(Sweep& sweep);
   bool pass_window(Sweep& sweep, std::size_t& effort);
@@ -56,6 +58,7 @@ class FixedWindows final : public Operator {
   Sweep closing_;
   Sweep on_time_;
   Scratch merged_;
+  std::optional<Staging> staging_;
   std::string key_;
 };
 

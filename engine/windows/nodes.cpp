@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/values.hpp>
 #include <millrace/engine/windows/admission.hpp>
 #include <millrace/engine/windows/combiner.hpp>
 #include <millrace/engine/windows/fixed_windows.hpp>
@@ -17,7 +18,10 @@ namespace {
 std::string signature_of(const WindowedAggregate& aggregate) {
   constexpr std::array modes{"final results", "results on time", "updates"};
   const Aggregator::Traits& traits = aggregate.aggregator->traits();
-  return fmt::format("{} by key {} in {}, {}", traits.kind, signature(*traits.key), describe(aggregate.shape),
+  const std::string value =
+      traits.value->kind <= Kind::duration ? signature(*traits.value) : std::string(name_of(traits.value->kind));
+  return fmt::format("{} of {}{} by key {} in {}, {}", traits.kind, value, traits.combines ? "" : " in order",
+                     signature(*traits.key), describe(aggregate.shape),
                      modes[static_cast<std::size_t>(aggregate.emit)]);
 }
 
@@ -44,6 +48,8 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
 }
 
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
+  require_whole(*aggregate.aggregator->traits().key, fmt::format("the key of store '{}'", aggregate.name));
+  require_whole(aggregate.aggregator->layout(), fmt::format("store '{}'", aggregate.name));
   if (aggregate.shape.is_session && !aggregate.aggregator->traits().merges) {
     throw SetupError(
         fmt::format("aggregate '{}' needs a merge function, since one record can join two sessions", aggregate.name));

@@ -4,12 +4,13 @@
 //        sessions latest first; marks: its last time, and 1 if a result with these bounds is out; object: the
 //        accumulator
 //   'c'  timers to close sessions, 'o' timers for results on time; their time is a session's last, their id its key
+//   'p'  one entry, with an empty key; marks: the latest end of any session that has closed
 #include <millrace/engine/windows/session_windows.hpp>
 
 #include <algorithm>
 #include <ranges>
 
-#include <millrace/engine/frame.hpp>
+#include <millrace/engine/windows/admission.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -34,22 +35,30 @@ WindowBounds bounds_of(const Entry& session) {
 SessionWindows::SessionWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
     : aggregate_(std::move(aggregate)),
       aggregator_(*aggregate_.aggregator),
+      counters_(context.counters),
       sessions_(context.state.open(aggregate_.name, 's', aggregator_)),
+      progress_(context.state.open(aggregate_.name, 'p', object_type<std::monostate>())),
       closing_(context.state, aggregate_.name, 'c'),
       on_time_(context.state, aggregate_.name, 'o'),
-      output_(context, aggregate_, retention, *this) {}
+      output_(context, aggregate_, retention, *this) {
+  if (const Entry* saved = progress_.find("")) closed_through_ = time_at(saved->marks[0]);
+}
 
 void SessionWindows::receive(const Record& record, int /*input*/) {
+  const Partial* partial = aggregate_.takes_partials ? &record.value_as<Partial>() : nullptr;
+  const Span span = partial != nullptr ? partial->span : Span{millis(record.info.time), millis(record.info.time)};
+  if (time_at(span.first) - aggregate_.shape.gap <= closed_through_)
+    return note_closed_window(counters_, aggregate_.name);
+
   key_.clear();
   Entry* session = nullptr;
-  if (aggregate_.takes_partials) {
-    const auto& partial = record.value_as<Partial>();
-    key_.append(partial.key);
-    session = &join(partial.span);
-    aggregator_.merge(session->object(), partial.accumulator);
+  if (partial != nullptr) {
+    key_.append(partial->key);
+    session = &join(span);
+    aggregator_.merge(session->object(), partial->accumulator);
   } else {
     aggregator_.append_key_of(record, key_);
-    session = &join({millis(record.info.time), millis(record.info.time)});
+    session = &join(span);
     aggregator_.add(session->object(), record);
   }
   if (aggregate_.emit == Emit::updates) output_.note_change(*session);
@@ -112,6 +121,8 @@ Time SessionWindows::advance(const Advance& advance) {
   const Time closed_before = held_back(ended_before_, aggregate_.shape.lateness);
   const Time passed = fire(closing_, closed_before, advance.effort, [&](Entry& session) {
     output_.send_final(record_key(session), bounds_of(session), session.object());
+    closed_through_ = std::max(closed_through_, bounds_of(session).end);
+    progress_.update("").marks[0] = millis(closed_through_);
     sessions_.erase(session);
   });
   fire(on_time_, ended_before_, advance.effort, [&](Entry& session) {

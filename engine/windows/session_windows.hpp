@@ -30,12 +30,16 @@ class SessionWindows final : public Operator {
 
   WindowedAggregate aggregate_;
   const Aggregator& aggregator_;
+  Counters& counters_;
   Store& sessions_;
+  Store& progress_;
   Timers closing_;
   Timers on_time_;
   WindowOutput output_;
   /// Sessions whose last record is before this are past their gap.
   Time ended_before_ = time_before_all;
+  /// The latest end of any session that has closed.
+  Time closed_through_ = time_before_all;
   std::string key_;
   std::vector<Entry*> joined_;
 };

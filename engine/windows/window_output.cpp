@@ -32,7 +32,7 @@ void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const v
   auto& stored = *static_cast<std::string*>(entry.object());
   stored.clear();
   append_stored(aggregate_.aggregator->layout(), accumulator, stored);
-  oldest_end_ = std::min(oldest_end_, bounds.end);
+  if (retained_key_ < oldest_) oldest_ = retained_key_;
 }
 
 void WindowOutput::send_early(std::string_view key, WindowBounds bounds, const void* accumulator) {
@@ -59,16 +59,15 @@ void WindowOutput::rethrow(std::string_view key, WindowBounds bounds) const {
 
 void WindowOutput::expire(const Advance& advance) {
   const Time horizon = held_back(advance.watermark, retention_);
-  if (oldest_end_ >= horizon) return;
-  std::string from;
-  wire::append_sortable(millis(oldest_end_), from);
-  for (Store::Cursor cursor = retained_.scan(from); cursor.entry() != nullptr; cursor.next()) {
-    oldest_end_ = time_at(wire::get_sortable(cursor.entry()->key()));
-    if (oldest_end_ >= horizon || advance.effort == 0) return;
+  const auto expired = [&] { return time_at(wire::get_sortable(oldest_)) < horizon; };
+  if (!expired()) return;
+  for (Store::Cursor cursor = retained_.scan(oldest_); cursor.entry() != nullptr; cursor.next()) {
+    oldest_ = cursor.entry()->key();
+    if (!expired() || advance.effort == 0) return;
     --advance.effort;
     retained_.erase(*cursor.entry());
   }
-  oldest_end_ = time_after_all;
+  oldest_.assign(wire::sortable_size, '\xff');
 }
 
 }  // namespace millrace::detail

@@ -49,8 +49,8 @@ class WindowOutput {
   Duration retention_;
   bool retains_;
   Store& retained_;
-  /// No retained window ends before this.
-  Time oldest_end_ = time_before_all;
+  /// No retained result has a lower key.
+  std::string oldest_ = std::string(wire::sortable_size, '\0');
   std::vector<std::string> changed_;
   std::string retained_key_;
 };

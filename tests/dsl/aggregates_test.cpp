@@ -20,7 +20,23 @@ auto result_of(std::initializer_list<T> values) {
   return accumulator.result();
 }
 
+struct Forgetful {
+  std::int64_t count = 0;
+  std::optional<double> first;
+  std::string last;
+
+  void add(const Sample& /*sample*/) { ++count; }
+};
+
 }  // namespace
+
+BOOST_HANA_ADAPT_STRUCT(Forgetful, count, last);
+
+TEST_CASE("An accumulator with a member that is not declared is refused") {
+  mr::Topology topology;
+  CHECK_THROWS_WITH(windows(samples(topology), mr::tumbling(1s)).aggregate<Forgetful>("lossy"),
+                    ContainsSubstring("store 'lossy' would lose members of struct Forgetful"));
+}
 
 TEST_CASE("Each aggregate gives its result, with a repartition and without") {
   for (const bool rekey : {false, true}) {

@@ -25,7 +25,7 @@ mr::Topology counts(const mr::Window& window = mr::tumbling(10ms), bool rekey = 
 std::size_t logged_entries(const Harness& harness, char part) {
   std::map<std::string, bool> live;
   for (const auto& record : harness.log.records(changelog)) {
-    if (record.key->starts_with(std::string("\1counts") + '\0' + part)) live[*record.key] = record.value.has_value();
+    if (record.key->starts_with(std::string("counts") + '\0' + part)) live[*record.key] = record.value.has_value();
   }
   return std::ranges::count_if(live, [](const auto& entry) { return entry.second; });
 }
@@ -167,9 +167,28 @@ TEST_CASE("A change that state cannot follow is refused, and any other keeps it"
     harness.log.add_partitions(changelog, 1);
     CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("had 1 partitions"));
   }
+  SECTION("another type") {
+    mr::Topology next;
+    windows(samples(next), mr::tumbling(10ms)).mean("counts", &Sample::amount).to("out");
+    harness.upgrade(next);
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("holds count of i64") && ContainsSubstring("mean of f64"));
+  }
+  SECTION("the return of a store that has missed input") {
+    mr::Topology without;
+    samples(without).to("out");
+    harness.upgrade(without);
+    harness.settle();
+    harness.upgrade(counts());
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("has run without store 'counts'"));
+  }
+  SECTION("an input that was created anew") {
+    harness.upgrade(counts());
+    harness.log.create("in", 1);
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("topic 'in' has been deleted and created anew"));
+  }
   SECTION("a newer format") {
     harness.crash(Harness::Disk::kept);
-    harness.log.append(changelog, {.key = "\2whatever", .value = "x"});
+    harness.log.append(changelog, {.key = "whatever", .value = "\2x"});
     CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("is in format 2"));
   }
   SECTION("a filter and a longer lateness, which reopens no window") {
@@ -256,4 +275,48 @@ TEST_CASE("Records are combined before a repartition") {
   for (const std::string& frame : harness.values("app-counts-repartition")) bytes += frame.size();
   CHECK(bytes > 0);
   CHECK(bytes < 100);
+}
+
+TEST_CASE("A repartition cannot be removed, or fed from another source") {
+  Harness harness(counts(mr::tumbling(10ms), true));
+  harness.put("A", 1);
+  harness.settle();
+  SECTION("removed") {
+    harness.upgrade(counts());
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("has its state under 'counts-repartition'"));
+  }
+  SECTION("fed from another source") {
+    mr::Topology next;
+    count_to_topics(
+        windows(next.stream<Sample>("other", {.max_delay = 0ms, .idle_timeout = mr::never}), mr::tumbling(10ms), true));
+    harness.upgrade(next);
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("is now fed by 'other'"));
+  }
+}
+
+TEST_CASE("An aggregate cannot lose its merge, which its stored panes need") {
+  const auto topology = [](auto... merge) {
+    mr::Topology built;
+    windows(samples(built), mr::hopping(10ms, 5ms))
+        .aggregate(
+            "counts", 0, [](int& count, const Sample&) { ++count; }, merge...)
+        .to("out");
+    return built;
+  };
+  Harness harness(topology([](int& count, int more) { count += more; }));
+  harness.settle();
+  harness.upgrade(topology());
+  CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("now asks for aggregate of i32 in order"));
+}
+
+TEST_CASE("A longer lateness reopens no session") {
+  Harness harness(counts(mr::session(10ms)));
+  harness.put("A", 0);
+  harness.put("B", 20);
+  harness.settle();
+  harness.upgrade(counts(mr::session(10ms).allowed_lateness(100ms)));
+  for (const int time : {10, 11, 500}) harness.put("A", time);
+  harness.settle();
+  CHECK(harness.results() == Lines{"A[0,0)=1", "A[11,11)=1", "B[20,20)=1"});
+  CHECK(harness.worker().counters().late == 1);
 }

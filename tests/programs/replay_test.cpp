@@ -186,7 +186,8 @@ TEST_CASE("Settings come from flags, else a file, else variables") {
   CHECK_THAT(run(describe + Lines{"--config", config, "--max-delay=2s"}, "", variables).out,
              ContainsSubstring("max_delay 2s"));
   write_file(config, "max-dely = 7s\n");
-  CHECK_THAT(run(describe + Lines{"--config", config}).err, ContainsSubstring("max-dely"));
+  CHECK_THAT(run(describe + Lines{"--config", config}).err,
+             ContainsSubstring(config + " has the unknown setting max-dely"));
 }
 
 TEST_CASE("A wrong command line exits with 2 and says what to do") {
@@ -196,6 +197,9 @@ TEST_CASE("A wrong command line exits with 2 and says what to do") {
     return outcome.err;
   };
   CHECK_THAT(refusal({}), ContainsSubstring("replay"));
+  CHECK_THAT(refusal({"relpay"}), ContainsSubstring("'relpay' is not a command"));
+  CHECK_THAT(refusal({"replay", "--input", "orders=jsonl:/dev/null", "--input", "orders=jsonl:/dev/null"}),
+             ContainsSubstring("twice"));
   CHECK_THAT(refusal({"run"}), ContainsSubstring("--brokers"));
   CHECK_THAT(refusal({"replay"}), ContainsSubstring("--input orders=FILE"));
   CHECK_THAT(refusal({"replay", "--input", "order=-"}), ContainsSubstring("this program reads: orders"));
@@ -230,4 +234,35 @@ TEST_CASE("The visits example finds each visit, and the slow one") {
   }
   CHECK(sorted(found) ==
         Lines{"clicks-per-visit u1 1", "clicks-per-visit u1 2", "clicks-per-visit u2 1", "slow-visits u1 2.5"});
+}
+
+TEST_CASE("window_stats does not pass over a mistyped field in silence") {
+  const Lines of_json = stats + Lines{"--input", "events=-", "--output", "stats=-", "--value-field"};
+  const std::string event = R"({"at":1,"data":{"items":[{"price":3}]}})";
+  CHECK_THAT(run(of_json + Lines{"price"}, event).err, ContainsSubstring("no record had the field 'price'"));
+  const Outcome found = run(of_json + Lines{"data.items[0].price"}, event);
+  CHECK(brief(found.out) == Lines{R"(null {"count":1,"sum":3,"min":3,"max":3})"});
+  CHECK_THAT(found.err, !ContainsSubstring("warning"));
+
+  const Outcome no_column =
+      run(stats_of_csv + Lines{"--key-field", "usr", "--on-bad-record", "skip"}, "at,user\n1,a\n");
+  CHECK(no_column.status == 1);
+  CHECK_THAT(no_column.err, ContainsSubstring("'usr'") && ContainsSubstring("\"user\"") && !ContainsSubstring("skip"));
+}
+
+TEST_CASE("Times that could be misread are refused or draw a warning, with a format that fits them") {
+  const auto said = [](const std::string& cell, const Lines& flags = {}) {
+    return run(stats_of_csv + flags, "at\n" + cell).err;
+  };
+  CHECK_THAT(said("2026-04-10"), ContainsSubstring("--time-format '%Y-%m-%d'"));
+  CHECK_THAT(said("13/04/2026 09:00:00"),
+             ContainsSubstring("--time-format '%d/%m/%Y %H:%M:%S'") && !ContainsSubstring("%m/%d"));
+  CHECK_THAT(said("10/04/26 9:00 PM"), ContainsSubstring("'%d/%m/%y %I:%M %p' or '%m/%d/%y %I:%M %p'"));
+  CHECK_THAT(said("20260410090000"), ContainsSubstring("warning") && ContainsSubstring("'%Y%m%d%H%M%S'"));
+  CHECK_THAT(said("20260410"), ContainsSubstring("warning") && ContainsSubstring("'%Y%m%d'"));
+  CHECK_THAT(said("46122.375"), ContainsSubstring("warning") && ContainsSubstring("spreadsheet"));
+  CHECK_THAT(said("1775830991000"), !ContainsSubstring("warning"));
+  CHECK_THAT(said("10/04/26 09:00", {"--time-format", "%d/%m/%Y %H:%M"}),
+             ContainsSubstring("bad record") && ContainsSubstring("%y"));
+  CHECK_THAT(said("04/10/2026 09:00 PM", {"--time-format", "%m/%d/%Y %H:%M %p"}), ContainsSubstring("%I"));
 }

@@ -114,7 +114,7 @@ TEST_CASE("A signal commits what has been read, and a restart goes on from there
   CHECK(stats.cluster.values(stats.sink + "-late").empty());
   CHECK(first.stop(SIGINT) == 0);
   CHECK_THAT(first.err(), ContainsSubstring("read 3, written 1, late 1"));
-  CHECK(stats.cluster.admin.group_offset(stats.app_id, {stats.source, 0}, 10s) == 3);
+  CHECK(stats.cluster.group_offset(stats.app_id, stats.source) == 3);
 
   Process second(stats.worker());
   REQUIRE(eventually([&] { return stats.counts() == Lines{"A=1"}; }));
@@ -155,7 +155,7 @@ TEST_CASE("A file and a topic of one partition give the same results, and a repl
         sorted(split_lines(run(replay + Lines{"--input", stats.source + "=-"}, file).out)));
   CHECK(!stats.cluster.admin.describe(stats.sink));
   CHECK(!stats.cluster.admin.describe(fmt::format("{}-{}-changelog", stats.app_id, stats.source)));
-  CHECK(!stats.cluster.admin.group_offset(stats.app_id, {stats.source, 0}, 10s));
+  CHECK(!stats.cluster.group_offset(stats.app_id, stats.source));
 }
 
 TEST_CASE("A bad record stops a worker at its offset, until it is told to skip") {
@@ -166,7 +166,7 @@ TEST_CASE("A bad record stops a worker at its offset, until it is told to skip")
   const Outcome stopped = run(stats.worker());
   CHECK(stopped.status == 1);
   CHECK_THAT(stopped.err, ContainsSubstring(fmt::format("topic {}, partition 0, offset 1", stats.source)));
-  CHECK(stats.cluster.admin.group_offset(stats.app_id, {stats.source, 0}, 10s) == 1);
+  CHECK(stats.cluster.group_offset(stats.app_id, stats.source) == 1);
 
   const Process skipping(stats.worker() + Lines{"--on-bad-record", "skip"});
   CHECK(eventually([&] { return stats.counts() == Lines{"A=1"}; }));
@@ -176,7 +176,7 @@ TEST_CASE("A changed window is refused, and the state is kept") {
   Stats stats;
   stats.put("A", 1);
   Process first(stats.worker());
-  REQUIRE(eventually([&] { return stats.cluster.admin.group_offset(stats.app_id, {stats.source, 0}, 10s) == 1; }));
+  REQUIRE(eventually([&] { return stats.cluster.group_offset(stats.app_id, stats.source) == 1; }));
   CHECK(first.stop(SIGTERM) == 0);
   CHECK_THAT(run(stats.worker("never", "tumbling:1s")).err,
              ContainsSubstring("holds") && ContainsSubstring("tumbling 10ms"));
@@ -222,4 +222,14 @@ TEST_CASE("An unreachable broker is an error that names it") {
   const Outcome outcome = run({"orders_per_minute", "run", "--brokers", "127.0.0.1:1", "--state-dir", state.path()});
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, ContainsSubstring("cannot reach Kafka at 127.0.0.1:1") && ContainsSubstring("refused"));
+}
+
+// CMake runs this before any other test has used the broker, which then has no coordinators yet.
+TEST_CASE("A worker starts on a new cluster", "[.first]") {
+  Stats stats;
+  stats.put("A", 1);
+  stats.put("A", 10);
+  const Process worker(stats.worker());
+  REQUIRE(worker.says("is running"));
+  CHECK(eventually([&] { return stats.counts() == Lines{"A=1"}; }));
 }

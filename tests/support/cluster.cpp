@@ -5,6 +5,7 @@
 #include <random>
 #include <stdexcept>
 
+#include <millrace/connectors/kafka/group_offsets.hpp>
 #include <millrace/connectors/kafka/publisher.hpp>
 
 using namespace millrace;
@@ -64,4 +65,8 @@ std::vector<std::string> Cluster::values(const std::string& topic) {
   for (const Message& message : read(topic)) values.push_back(message.value.value_or("(null)"));
   std::ranges::sort(values);
   return values;
+}
+
+std::optional<std::int64_t> Cluster::group_offset(const std::string& group, const std::string& topic) const {
+  return kafka::GroupOffsets(settings, group).get({topic, 0}, std::chrono::minutes(1));
 }

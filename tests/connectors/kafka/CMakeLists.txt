@@ -1,1 +1,2 @@
-millrace_test(kafka SOURCES kafka_log_test.cpp ON test_support)
+millrace_test(kafka SOURCES kafka_log_test.cpp ON test_support RdKafka::rdkafka
+              PROPERTIES FIXTURES_REQUIRED used_broker)

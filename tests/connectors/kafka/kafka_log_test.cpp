@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <millrace/connectors/kafka/client.hpp>
 #include <millrace/connectors/kafka/kafka_log.hpp>
 #include <millrace/engine/clock.hpp>
 #include <millrace/engine/partitioner.hpp>
@@ -109,4 +110,30 @@ TEST_CASE("A second worker of one application fences the first") {
   const kafka::KafkaLog second(live.cluster.settings, live.cluster.admin, live.cluster.name("app"), 60s);
   CHECK_THROWS_WITH(live.commit(), ContainsSubstring("Another worker"));
   CHECK(live.cluster.read(live.topic).empty());
+}
+
+TEST_CASE("A record larger than the producer's queue is an error, not an endless wait") {
+  Cluster cluster;
+  cluster.settings.properties["queue.buffering.max.kbytes"] = "1";
+  CHECK_THROWS_WITH(cluster.produce(cluster.create("topic", 1), {{.value = std::string(2000, 'x')}}),
+                    ContainsSubstring("queue.buffering.max.kbytes"));
+}
+
+TEST_CASE("Partitions that are added to a topic while it is read are noticed") {
+  Cluster cluster;
+
+  const std::string topic = cluster.create("topic", 1);
+  kafka::Consumer consumer(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
+  const auto reader = consumer.topic(topic).open({});
+  consumer.check_partitions();
+
+  const kafka::Client client(RD_KAFKA_PRODUCER, cluster.settings, {}, {});
+  const kafka::Queue answers(rd_kafka_queue_new(client.get()));
+  std::array<char, 256> why{};
+  rd_kafka_NewPartitions_t* more = rd_kafka_NewPartitions_new(topic.c_str(), 2, why.data(), why.size());
+  rd_kafka_CreatePartitions(client.get(), &more, 1, nullptr, answers.get());
+  rd_kafka_NewPartitions_destroy(more);
+  REQUIRE(kafka::Event(rd_kafka_queue_poll(answers.get(), 30'000)));
+  CHECK_THROWS_WITH(eventually([&] { return consumer.check_partitions(), false; }),
+                    ContainsSubstring("has gained partitions"));
 }

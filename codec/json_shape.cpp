@@ -1,0 +1,195 @@
+#include <millrace/codec/json_shape.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include <millrace/codec/json_reader.hpp>
+#include <millrace/codec/json_scanner.hpp>
+#include <millrace/codec/scalar_reader.hpp>
+#include <millrace/codec/values.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010101U * byte; }
+
+// Both have at least `size` bytes.
+[[gnu::always_inline]] inline bool same_bytes(const char* one, const char* other, std::size_t size) {
+  for (; size > 16; size -= 16, one += 16, other += 16) {
+    if (std::memcmp(one, other, 16) != 0) return false;
+  }
+  return size < 2 ? size == 0 || *one == *other : same_text({one, size}, {other, size});
+}
+
+// Passes a string's content, up to a quote, a backslash or a control character. Null if that is not UTF-8.
+[[gnu::always_inline]] inline const char* pass_plain_text(const char* start, const char* end) {
+  const char* at = start;
+  // Eight bytes at a time, while they are ASCII. A borrow can flag a byte wrongly only above one flagged rightly.
+  for (; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
+    const auto word = load<std::uint64_t>(at);
+    const std::uint64_t flagged = (word | (word - in_each_byte(' ')) | ((word ^ in_each_byte('"')) - in_each_byte(1)) |
+                                   ((word ^ in_each_byte('\\')) - in_each_byte(1))) &
+                                  in_each_byte(0x80);
+    if (flagged == 0) continue;
+    at += std::countr_zero(flagged) / 8;
+    if (*at == '"') return at;
+    break;
+  }
+  unsigned seen = 0;
+  for (; at != end && *at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' '; ++at) {
+    seen |= static_cast<unsigned char>(*at);
+  }
+  return seen < 0x80 || simdjson::validate_utf8(start, at - start) ? at : nullptr;
+}
+
+// Passes a number, `true`, `false` or `null`. Null if there is none. Sets `small` to a number of digits alone.
+[[gnu::always_inline]] inline const char* pass_word(const char* start, const char* end,
+                                                    std::optional<std::int64_t>& small) {
+  const char* at = start;
+  std::uint64_t digits = 0;
+  for (; at != end && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+  const char* after_digits = at;
+  while (at != end && *at != ',' && *at != '}' && *at != ']' && !is_blank(*at)) ++at;
+  // A number that ends the text is left to the full reader, whose check looks one byte further.
+  if (at == end || at == start || *start == '{' || *start == '[') return nullptr;
+  if (at == after_digits && at - start <= 18 && (*start != '0' || at - start == 1)) {
+    small = static_cast<std::int64_t>(digits);
+    return at;
+  }
+  return JsonScanner::is_valid({start, at}) ? at : nullptr;
+}
+
+bool read_word(const Type& type, std::string_view word, const TextRules& rules, void* into) {
+  const bool is_number = word[0] == '-' || is_digit(word[0]);
+  if (type.kind == Kind::boolean) {
+    store(word[0] == 't', into);
+    return word[0] == 't' || word[0] == 'f';
+  }
+  if (is_number && type.kind == Kind::time) read_time(type, word, rules, into);
+  if (is_number && type.kind != Kind::time) read_number(type, *Decimal::parse(word), into);
+  return is_number;
+}
+
+// The shapes that one type has lately come in, the most useful first.
+class KnownShapes {
+ public:
+  explicit KnownShapes(const Type& of) : type(&of) {}
+
+  void read(std::string_view text, const TextRules& rules, void* into) {
+    // Input of no steady shape should not pay for trying them all on every record.
+    if (credit_ > 0 || misses_ % retry_interval == 0) {
+      for (std::size_t index = 0; index < shapes_.size(); ++index) {
+        if (!shapes_[index].read(text, rules, into)) continue;
+        if (index > 0) std::swap(shapes_[index], shapes_[index - 1]);
+        credit_ = std::min(credit_ + 1, most_credit);
+        return;
+      }
+    }
+    credit_ = std::max(credit_ - 1, 0);
+    ++misses_;
+    read_json(*type, text, rules, into);
+    if (text.size() <= longest_text && (misses_ <= most_shapes || misses_ % retry_interval == retry_interval / 2))
+      learn(text);
+  }
+
+  const Type* type;
+
+ private:
+  static constexpr std::size_t most_shapes = 6;
+  static constexpr std::size_t longest_text = 64 << 10;
+  static constexpr std::size_t retry_interval = 64;
+  static constexpr int most_credit = 256;
+
+  void learn(std::string_view text) {
+    std::optional<JsonShape> shape = JsonShape::learn(*type, text);
+    if (!shape) return;
+    if (shapes_.size() == most_shapes) shapes_.pop_back();
+    shapes_.push_back(std::move(*shape));
+  }
+
+  std::vector<JsonShape> shapes_;
+  std::size_t misses_ = 0;
+  int credit_ = most_credit;
+};
+
+}  // namespace
+
+bool JsonShape::read(std::string_view text, const TextRules& rules, void* into) const {
+  try {
+    return text.size() <= max_record_bytes && follow(text, rules, into);
+  } catch (const BadRecord&) {
+    return false;
+  }
+}
+
+bool JsonShape::follow(std::string_view text, const TextRules& rules, void* into) const {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  const char* expected = skeleton_.data();
+  std::array<void*, most_depth> objects;
+  void** object = objects.data();
+  *object = into;
+  for (const Step& step : steps_) {
+    if (end - at < step.skeleton_size || !same_bytes(at, expected, step.skeleton_size)) return false;
+    expected += step.skeleton_size;
+    const char* const start = at += step.skeleton_size;
+    void* const target = static_cast<char*>(*object) + step.offset;
+
+    if (step.action <= Action::text) {
+      at = pass_plain_text(start, end);
+      if (at == nullptr || at == end || *at != '"') return false;
+      if (step.action == Action::string) {
+        assign_text({start, at}, as<std::string>(target));
+      } else if (step.action == Action::text) {
+        step.type->kind == Kind::time ? read_time(*step.type, {start, at}, rules, target)
+                                      : read_text(*step.type, {start, at}, rules, target);
+      }
+    } else if (step.action == Action::word) {
+      std::optional<std::int64_t> small;
+      at = pass_word(start, end, small);
+      if (at == nullptr) return false;
+      if (step.type == nullptr ||
+          (small && step.type->kind == Kind::integer && store_integer(*step.type, *small, target)))
+        continue;
+      if (!read_word(*step.type, {start, at}, rules, target)) return false;
+    } else if (step.action != Action::nothing) {
+      object = navigate(step, target, object);
+    }
+  }
+  return at == end;
+}
+
+void** JsonShape::navigate(const Step& step, void* target, void** object) {
+  switch (step.action) {
+    case Action::enter_optional:
+      *++object = step.type->choice->select(target, 1);
+      break;
+    case Action::enter_element:
+      step.type->collection->put(target, step.count, [&](void*, void* element) { *++object = element; });
+      break;
+    case Action::leave:
+      --object;
+      break;
+    case Action::empty_optional:
+      step.type->choice->select(target, 0);
+      break;
+    case Action::end_list:
+      step.type->collection->finish(target, step.count);
+      break;
+    default:
+      const Layout& layout = step.type->layout();
+      fill_missing(layout, layout.fields[step.count], target);
+  }
+  return object;
+}
+
+void read_json_by_shape(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  // A user's decoder may read another type in the middle of this one, so the entries must not move.
+  thread_local std::vector<std::unique_ptr<KnownShapes>> by_type;
+  auto known = std::ranges::find(by_type, &type, &KnownShapes::type);
+  if (known == by_type.end()) known = by_type.insert(known, std::make_unique<KnownShapes>(type));
+  (*known)->read(text, rules, into);
+}
+
+}  // namespace millrace::detail
