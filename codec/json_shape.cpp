@@ -4,6 +4,10 @@
 #include <array>
 #include <bit>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <millrace/codec/json_reader.hpp>
 #include <millrace/codec/json_scanner.hpp>
 #include <millrace/codec/scalar_reader.hpp>
@@ -11,8 +15,6 @@
 
 namespace millrace::detail {
 namespace {
-
-constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010101U * byte; }
 
 // Both have at least `size` bytes.
 [[gnu::always_inline]] inline bool same_bytes(const char* one, const char* other, std::size_t size) {
@@ -25,17 +27,19 @@ constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010
 // Passes a string's content, up to a quote, a backslash or a control character. Null if that is not UTF-8.
 [[gnu::always_inline]] inline const char* pass_plain_text(const char* start, const char* end) {
   const char* at = start;
-  // Eight bytes at a time, while they are ASCII. A borrow can flag a byte wrongly only above one flagged rightly.
-  for (; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
-    const auto word = load<std::uint64_t>(at);
-    const std::uint64_t flagged = (word | (word - in_each_byte(' ')) | ((word ^ in_each_byte('"')) - in_each_byte(1)) |
-                                   ((word ^ in_each_byte('\\')) - in_each_byte(1))) &
-                                  in_each_byte(0x80);
+#ifdef __SSE2__
+  // Sixteen bytes at a time, while they are ASCII. As signed bytes, all others are below a space.
+  for (; end - at >= 16; at += 16) {
+    const auto bytes = load<__m128i>(at);
+    const auto equal = [&](char byte) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)); };
+    const auto flagged = static_cast<unsigned>(_mm_movemask_epi8(
+        _mm_or_si128(_mm_or_si128(equal('"'), equal('\\')), _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')))));
     if (flagged == 0) continue;
-    at += std::countr_zero(flagged) / 8;
+    at += std::countr_zero(flagged);
     if (*at == '"') return at;
     break;
   }
+#endif
   unsigned seen = 0;
   for (; at != end && *at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' '; ++at) {
     seen |= static_cast<unsigned char>(*at);

@@ -1,19 +1,13 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string_view>
 
+#include <millrace/core/headers.hpp>
 #include <millrace/core/origin.hpp>
 #include <millrace/core/time.hpp>
 
 namespace millrace {
-
-/// A Kafka header. Its value may be null, and a name may repeat.
-struct Header {
-  std::string_view name;
-  std::optional<std::string_view> value;
-};
 
 /// All that a record carries beside its key and value. Its views last only as long as the call that was given it.
 struct RecordInfo {
@@ -23,7 +17,7 @@ struct RecordInfo {
   /// The watermark of the record's source partition just before it was read. Lateness is judged against this.
   Time watermark;
   Origin origin;
-  std::span<const Header> headers;
+  Headers headers;
   /// False when the record came with a null key. Its key is then value-initialized, and is written as null again.
   bool has_key = true;
 

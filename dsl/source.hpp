@@ -10,6 +10,20 @@
 
 namespace millrace {
 
+namespace detail {
+
+/// A function from a value to its key, which it assigns: one that returns a reference then costs one copy.
+template <class V, class K>
+struct KeyOfValue : std::function<void(const V&, K&)> {
+  KeyOfValue() = default;
+  template <class F>
+    requires std::is_assignable_v<K&, std::invoke_result_t<const F&, const V&>>
+  KeyOfValue(F key_of)
+      : std::function<void(const V&, K&)>([key_of](const V& value, K& key) { key = std::invoke(key_of, value); }) {}
+};
+
+}  // namespace detail
+
 /// How `Topology::stream` reads a topic.
 template <class V, class K = std::string>
 struct SourceOptions {
@@ -22,8 +36,8 @@ struct SourceOptions {
   /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, and
   /// any other record its Kafka timestamp.
   std::function<Time(const V&)> time;
-  /// Takes the key from the payload, in place of the record's own.
-  std::function<K(const V&)> key;
+  /// Takes the key from the payload, in place of the record's own: a function of the value, or a member.
+  detail::KeyOfValue<V, K> key;
   /// With `key`: promises that all records with the same key are on one partition, which spares `group_by_key` its
   /// repartition.
   bool partitioned_by_key = false;
@@ -46,15 +60,16 @@ class TypedDecoder final : public Decoder {
  public:
   explicit TypedDecoder(SourceOptions<V, K> options) : options_(std::move(options)) {}
 
-  Decoded decode(const Payload* key, const Payload* value) override {
-    Decoded decoded{.key = &key_, .value = &value_};
+  void decode(const Payload* key, const Payload* value, Decoded& decoded) override {
     if (value != nullptr) {
       options_.codec.read(*value, value_);
     } else if constexpr (Optional<V>) {
       value_.reset();
     } else {
-      return {};
+      return;
     }
+    decoded.key = &key_;
+    decoded.value = &value_;
     try {
       if (options_.time && value != nullptr) decoded.time = options_.time(value_);
     } catch (...) {
@@ -65,13 +80,12 @@ class TypedDecoder final : public Decoder {
     } catch (...) {
       rethrow_as_bad("its key");
     }
-    return decoded;
   }
 
  private:
   bool read_key(const Payload* key, bool has_value) {
     if (options_.key && has_value) {
-      key_ = options_.key(value_);
+      options_.key(value_, key_);
     } else if (key != nullptr) {
       options_.key_codec.read(*key, key_);
     } else {

@@ -136,7 +136,7 @@ void FrameReader::read_info() {
     Header& header = headers_.emplace_back(Header{.name = reader_.bytes()});
     if (reader_.byte() != 0) header.value = reader_.bytes();
   }
-  info.headers = headers_;
+  info.headers = Headers(headers_);
 }
 
 }  // namespace millrace::detail

@@ -29,8 +29,8 @@ class Decoder {
 
   virtual ~Decoder() = default;
 
-  /// A null pointer is a null key or value. Throws `BadRecord`.
-  virtual Decoded decode(const Payload* key, const Payload* value) = 0;
+  /// A null pointer is a null key or value. `decoded` comes value-initialized. Throws `BadRecord`.
+  virtual void decode(const Payload* key, const Payload* value, Decoded& decoded) = 0;
 };
 
 /// Reads a user's topic.

@@ -21,7 +21,7 @@ struct RawRecord {
   std::int64_t offset = 0;
   /// Its Kafka timestamp, or the time on its `records:` line.
   std::optional<Time> timestamp;
-  std::span<const Header> headers;
+  Headers headers;
   /// The cells of `value`, when that is a row of a CSV file.
   const Row* row = nullptr;
   /// The line of its file on which it starts, from 1.

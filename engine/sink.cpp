@@ -23,7 +23,7 @@ class Sink final : public Operator {
     encoded_.partition_by.reset();
     encoder_(record, input, encoded_);
 
-    OutRecord out{.headers = record.info.headers};
+    OutRecord out{.headers = record.info.headers.all()};
     if (record.info.time != time_before_all) out.time = record.info.time;
     if (!encoded_.null_key) out.key = encoded_.key;
     if (!encoded_.tombstone) {

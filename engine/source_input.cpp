@@ -64,7 +64,7 @@ bool SourceInput::pull() {
 void SourceInput::process(const RawRecord& raw) {
   Decoder::Decoded decoded;
   try {
-    decoded = decode(raw);
+    decode(raw, decoded);
   } catch (const BadHeader&) {
     rethrow_about(reader_->locate(raw));
   } catch (const BadRecord& bad) {
@@ -93,7 +93,7 @@ void SourceInput::process(const RawRecord& raw) {
   }
 }
 
-Decoder::Decoded SourceInput::decode(const RawRecord& raw) {
+void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
   if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
   const TextRules* rules = &context_.environment.rules;
   const Payload key{raw.key.value_or(""), traits_.key_form, nullptr, rules};
@@ -102,8 +102,8 @@ Decoder::Decoded SourceInput::decode(const RawRecord& raw) {
     throw BadRecord("the record is larger than the limit of 16 MiB");
   }
 
-  Decoder::Decoded decoded = decoder_->decode(raw.key ? &key : nullptr, raw.value ? &value : nullptr);
-  if (decoded.value == nullptr) return decoded;
+  decoder_->decode(raw.key ? &key : nullptr, raw.value ? &value : nullptr, decoded);
+  if (decoded.value == nullptr) return;
   if (!decoded.time) decoded.time = raw.timestamp;
   if (!decoded.time && planned_.time_based) {
     throw BadRecord(
@@ -114,7 +114,6 @@ Decoder::Decoded SourceInput::decode(const RawRecord& raw) {
   if (planned_.needs_keys && !decoded.has_key) {
     throw BadRecord("it has no key, and group_by_key needs one; use group_by, or set .key in stream()");
   }
-  return decoded;
 }
 
 void SourceInput::refuse(const RawRecord& raw, const BadRecord& bad) {

@@ -32,7 +32,7 @@ class SourceInput final : public Input {
  private:
   [[nodiscard]] std::vector<std::int64_t> watermarks() const override;
   void process(const RawRecord& raw);
-  [[nodiscard]] Decoder::Decoded decode(const RawRecord& raw);
+  void decode(const RawRecord& raw, Decoder::Decoded& decoded);
   void refuse(const RawRecord& raw, const BadRecord& bad);
   void raise_watermark(const RawRecord& raw, Time time);
   void note_behind_idleness(const RawRecord& raw, Time time);

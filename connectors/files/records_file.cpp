@@ -52,7 +52,7 @@ RawRecord read_record(wire::Reader& in, BatchMemory& memory) {
   if (const std::size_t count = in.varint(); count > 0) {
     const std::span<Header> headers = memory.allocate<Header>(count);
     for (Header& header : headers) std::construct_at(&header, Header{.name = in.bytes(), .value = read_optional(in)});
-    record.headers = headers;
+    record.headers = Headers(headers);
   }
   return record;
 }

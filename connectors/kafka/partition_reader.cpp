@@ -1,6 +1,7 @@
 #include <millrace/connectors/kafka/partition_reader.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,9 +14,9 @@ namespace {
 // A reader that lags by fewer offsets than this counts as caught up.
 constexpr std::int64_t small_lag = 2000;
 
-std::optional<std::string_view> view(const void* bytes, std::size_t size) {
-  if (bytes == nullptr) return std::nullopt;
-  return std::string_view(static_cast<const char*>(bytes), size);
+// In place, as copying an optional that has just been made stalls the processor.
+void set_view(const void* bytes, std::size_t size, std::optional<std::string_view>& view) {
+  if (bytes != nullptr) view.emplace(static_cast<const char*>(bytes), size);
 }
 
 }  // namespace
@@ -48,8 +49,7 @@ void PartitionReader::release() {
   for (rd_kafka_message_t* message : held_) rd_kafka_message_destroy(message);
   held_.clear();
   records_.clear();
-  headers_.clear();
-  header_ends_.clear();
+  unpacked_ = nullptr;
 }
 
 Batch PartitionReader::read(std::size_t most) {
@@ -70,38 +70,34 @@ Batch PartitionReader::read(std::size_t most) {
       position_ = message->offset + 1;
     }
   }
-  attach_headers();
+
   return {records_, position_, state()};
 }
 
 void PartitionReader::add_record(const rd_kafka_message_t& message) {
   RawRecord& record = records_.emplace_back();
-  record.key = view(message.key, message.key_len);
-  record.value = view(message.payload, message.len);
+  set_view(message.key, message.key_len, record.key);
+  set_view(message.payload, message.len, record.value);
   record.offset = message.offset;
   if (const std::int64_t stamp = rd_kafka_message_timestamp(&message, nullptr); stamp != -1) {
     record.timestamp = time_at(stamp);
   }
+  record.headers = Headers(*this, &message);
+}
 
-  rd_kafka_headers_t* headers = nullptr;
-  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+std::span<const Header> PartitionReader::headers_of(const void* message) {
+  if (std::exchange(unpacked_, message) == message) return headers_;
+  headers_.clear();
+  rd_kafka_headers_t* packed = nullptr;
+  if (rd_kafka_message_headers(static_cast<const rd_kafka_message_t*>(message), &packed) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return {};
   const char* name = nullptr;
   const void* value = nullptr;
   std::size_t size = 0;
-  for (std::size_t i = 0; rd_kafka_header_get_all(headers, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR;
-       ++i) {
-    headers_.push_back({name, view(value, size)});
+  while (rd_kafka_header_get_all(packed, headers_.size(), &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    set_view(value, size, headers_.emplace_back(name).value);
   }
-  header_ends_.emplace_back(records_.size() - 1, headers_.size());
-}
-
-// Only once `headers_` has stopped growing can records point into it.
-void PartitionReader::attach_headers() {
-  std::size_t begin = 0;
-  for (const auto& [record, end] : header_ends_) {
-    records_[record].headers = std::span(headers_).subspan(begin, end - begin);
-    begin = end;
-  }
+  return headers_;
 }
 
 void PartitionReader::handle_error(const rd_kafka_message_t& message) {

@@ -11,7 +11,7 @@ namespace millrace::detail::kafka {
 
 /// Reads one partition through a queue of its own. A full queue holds back that partition's fetches and no other's,
 /// without the loss of fetched data that pausing would bring.
-class PartitionReader final : public Reader {
+class PartitionReader final : public Reader, private HeaderSource {
  public:
   /// Reads from `start`, and up to `end` if there is one. Writes to the event descriptor `wake` when records arrive.
   PartitionReader(const Client& client, EndWatcher& ends, TopicPartition partition, std::int64_t start,
@@ -26,7 +26,7 @@ class PartitionReader final : public Reader {
  private:
   void release();
   void add_record(const rd_kafka_message_t& message);
-  void attach_headers();
+  std::span<const Header> headers_of(const void* message) override;
   void handle_error(const rd_kafka_message_t& message);
   [[nodiscard]] Batch::State state() const;
 
@@ -42,8 +42,8 @@ class PartitionReader final : public Reader {
   std::vector<rd_kafka_message_t*> held_;
   std::vector<RawRecord> records_;
   std::vector<Header> headers_;
-  /// For each record that has headers: its place in `records_`, and where they end in `headers_`.
-  std::vector<std::pair<std::size_t, std::size_t>> header_ends_;
+  /// The message whose headers those are.
+  const void* unpacked_ = nullptr;
 };
 
 }  // namespace millrace::detail::kafka

@@ -27,7 +27,7 @@ class MemoryLog::PartitionReader final : public Reader {
     for (; next != partition_.committed.end() && records_.size() < most; ++next) {
       std::vector<Header>& headers = headers_.emplace_back();
       for (const auto& [name, value] : next->headers) headers.push_back({name, value});
-      records_.push_back({next->key, next->value, next->offset, next->timestamp, headers});
+      records_.push_back({next->key, next->value, next->offset, next->timestamp, Headers(headers)});
     }
     if (next != partition_.committed.end())
       return {records_, position_ = records_.back().offset + 1, Batch::State::behind};
