@@ -31,7 +31,7 @@ template <class T, class Unused = void>
 struct AnyMember {
   template <class Member>
     requires(!std::is_base_of_v<Member, T>)
-  operator Member() &&;
+  operator Member&() const&&;
 };
 
 /// Whether an aggregate has more members than there are names.

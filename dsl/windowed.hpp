@@ -51,14 +51,12 @@ class Windowed {
 
   template <class F = std::identity>
   [[nodiscard]] auto sum(const std::string& name, F of = {}) const {
-    static_assert(Summable<detail::ResultOf<F, K, V>>, "sum needs a function that returns a number");
-    return accumulate<Sum<detail::ResultOf<F, K, V>>>("sum", name, of);
+    return add_up<Sum>("sum", name, of);
   }
 
   template <class F = std::identity>
   [[nodiscard]] auto mean(const std::string& name, F of = {}) const {
-    static_assert(Summable<detail::ResultOf<F, K, V>>, "mean needs a function that returns a number");
-    return accumulate<Mean<detail::ResultOf<F, K, V>>>("mean", name, of);
+    return add_up<Mean>("mean", name, of);
   }
 
   template <class F = std::identity>
@@ -122,6 +120,16 @@ class Windowed {
     return requires(const F& function, A& accumulator, const From& from) {
       { function(accumulator, from) } -> std::same_as<void>;
     };
+  }
+
+  template <template <Summable> class A, class F>
+  auto add_up(const char* kind, const std::string& name, F of) const {
+    static_assert(Summable<detail::ResultOf<F, K, V>>, "sum and mean need a function that returns a number");
+    if constexpr (Summable<detail::ResultOf<F, K, V>>) {
+      return accumulate<A<detail::ResultOf<F, K, V>>>(kind, name, of);
+    } else {
+      return count(name);  // Spares the user further errors.
+    }
   }
 
   template <class A, class F>
