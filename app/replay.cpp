@@ -18,7 +18,7 @@ constexpr Duration refresh_interval{200};
 // Results that scroll by on the same terminal are progress enough, and a bar would tear them.
 bool wants_progress(const Plan& plan, const Settings& settings) {
   const bool prints_results = settings.outputs.size() < plan.sink_topics().size();
-  return ::isatty(STDERR_FILENO) != 0 && !(prints_results && ::isatty(STDOUT_FILENO) != 0);
+  return ::isatty(STDERR_FILENO) != 0 && (!prints_results || ::isatty(STDOUT_FILENO) == 0);
 }
 
 // Returns once the input has ended or a signal has come.

@@ -52,7 +52,7 @@ class Nowhere final : public Topics, InputTopic {
 void window(benchmark::State& state, const Window& shape, bool rekey) {
   Topology topology;
   const auto stream = topology.stream<std::string>("in", {.max_delay = 1s});
-  const auto same_key = [](const std::string& key, const std::string&) -> const std::string& { return key; };
+  const auto same_key = [](const std::string& key, const std::string&) { return key; };
   std::ignore = (rekey ? stream.group_by(same_key) : stream.group_by_key()).window(shape).count("counts");
 
   const Plan plan(topology.graph(), {.app_id = "bench"});

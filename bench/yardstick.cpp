@@ -17,6 +17,7 @@ struct Order {
 BOOST_HANA_ADAPT_STRUCT(Order::Data, customer_id, total_cents);
 BOOST_HANA_ADAPT_STRUCT(Order, occurred_at, data);
 
+// NOLINTNEXTLINE(bugprone-exception-escape): mr::main catches what `build` throws.
 int main(int argc, char** argv) {
   std::string job = "keyed";
   std::string source = "orders";

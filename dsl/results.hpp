@@ -33,7 +33,7 @@ class Results {
   }
 
   /// Writes the results to a topic. A retraction is a tombstone.
-  void to(const std::string& topic, ResultOptions<K, R> options = {}) const {
+  void to(const std::string& topic, const ResultOptions<K, R>& options = {}) const {
     using Retraction = WindowResult<K, std::monostate>;
     const auto encode = [options, key_codec = default_codec<K>(), retraction_codec = json<Retraction>()](
                             const detail::Record& record, int input, detail::Encoded& out) {

@@ -138,7 +138,7 @@ class Stream {
   Grouped<K, V> window(const W& /*window*/) const = delete;  // Call group_by or group_by_key first.
 
   /// Writes each record to a topic, with its headers. An empty optional is a null key or value.
-  void to(const std::string& topic, SinkOptions<V, K> options = {}) const {
+  void to(const std::string& topic, const SinkOptions<V, K>& options = {}) const {
     detail::add_sink(*cursor_.graph, {cursor_.edge}, topic,
                      [options](const detail::Record& record, int, detail::Encoded& out) {
                        out.null_key = !record.info.has_key || is_null(record.key_as<K>());

@@ -29,7 +29,8 @@ check_format() {
 check_tidy() {
   note "clang-tidy ..."
   printf '%s\0' "$@" | xargs -0 -n 1 -P 2 "$linters/clang-tidy" -p build --quiet \
-    "--extra-arg=--sysroot=$("$CXX" -print-sysroot)" --extra-arg=-fno-caret-diagnostics ||
+    "--extra-arg=--sysroot=$("$CXX" -print-sysroot)" --extra-arg=-fno-caret-diagnostics \
+    --extra-arg=-Wno-unknown-warning-option ||
     fail "clang-tidy found the faults above."
 }
 
