@@ -5,9 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include <millrace/core/error.hpp>
 #include <millrace/state/changes.hpp>
+#include <millrace/state/disk_claims.hpp>
 
 namespace millrace::detail {
+
+/// A disk has found its own contents corrupt. It is of use again only after `Disk::clear`.
+class DiskDamaged : public Error {
+ public:
+  using Error::Error;
+};
 
 /// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.
 class Disk {
@@ -36,6 +44,12 @@ class Disk {
   virtual void write(const Changes& changes) = 0;
   virtual void flush() = 0;
 
+  /// The same as `write`, for the many changes of a restore.
+  virtual void load(const Changes& changes) { write(changes); }
+
+  /// Whether it has thrown `DiskDamaged` since it was last cleared.
+  [[nodiscard]] virtual bool damaged() const { return false; }
+
   /// Removes everything.
   virtual void clear() = 0;
 };
@@ -44,7 +58,13 @@ class Disk {
 class Disks {
  public:
   virtual ~Disks() = default;
+
+  /// Threads that share this object need a granted claim first.
   virtual std::unique_ptr<Disk> open(const std::string& task) = 0;
+  [[nodiscard]] DiskClaims& claims() { return claims_; }
+
+ private:
+  DiskClaims claims_;
 };
 
 /// The least key above all that start with `prefix`; empty if there is none.

@@ -53,16 +53,26 @@ rocksdb::Options make_options(std::size_t memory_bytes) {
   return options;
 }
 
-void check(const rocksdb::Status& status, const std::string& path) {
-  if (status.ok()) return;
-  throw Error(fmt::format("the state in {} cannot be used: {}; mend the disk or delete that directory, and run again",
-                          path, status.ToString()));
-}
+// What a disk and its cursors know of their database's faults.
+struct Health {
+  void check(const rocksdb::Status& status) {
+    if (status.ok()) return;
+    damaged = status.IsCorruption() || status.IsPathNotFound();
+    if (damaged) throw DiskDamaged(fmt::format("the state in {} is corrupt: {}", path, status.ToString()));
+    throw Error(fmt::format(
+        "the state in {} cannot be used: {}. Nothing is lost: make room or mend the disk, or choose another "
+        "--state-dir, and run again",
+        path, status.ToString()));
+  }
+
+  std::string path;
+  bool damaged = false;
+};
 
 class RocksCursor final : public Disk::Cursor {
  public:
-  RocksCursor(rocksdb::DB* db, std::string_view prefix)
-      : db_(db), low_(prefix), high_(after_prefix(prefix)), low_slice_(low_), high_slice_(high_) {
+  RocksCursor(rocksdb::DB* db, Health& health, std::string_view prefix)
+      : health_(health), low_(prefix), high_(after_prefix(prefix)), low_slice_(low_), high_slice_(high_) {
     if (db == nullptr) return;
     rocksdb::ReadOptions options;
     options.iterate_lower_bound = &low_slice_;
@@ -80,7 +90,7 @@ class RocksCursor final : public Disk::Cursor {
   [[nodiscard]] bool valid() const override {
     if (!iterator_) return false;
     if (iterator_->Valid()) return true;
-    check(iterator_->status(), db_->GetName());
+    health_.check(iterator_->status());
     return false;
   }
   [[nodiscard]] std::string_view key() const override { return iterator_->key().ToStringView(); }
@@ -88,7 +98,7 @@ class RocksCursor final : public Disk::Cursor {
   void next() override { iterator_->Next(); }
 
  private:
-  rocksdb::DB* db_;
+  Health& health_;
   std::string low_;
   std::string high_;
   rocksdb::Slice low_slice_;
@@ -107,18 +117,18 @@ class RocksDisk final : public Disk {
     std::string value;
     const rocksdb::Status status = db_->Get({}, key, &value);
     if (status.IsNotFound()) return std::nullopt;
-    check(status, path_);
+    health_.check(status);
     return value;
   }
 
   std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
-    auto cursor = std::make_unique<RocksCursor>(db_.get(), prefix);
+    auto cursor = std::make_unique<RocksCursor>(db_.get(), health_, prefix);
     cursor->seek(from);
     return cursor;
   }
 
   std::optional<std::string> last_key(std::string_view prefix) override {
-    RocksCursor cursor(db_.get(), prefix);
+    RocksCursor cursor(db_.get(), health_, prefix);
     cursor.seek_to_last();
     return cursor.valid() ? std::optional(std::string(cursor.key())) : std::nullopt;
   }
@@ -127,41 +137,44 @@ class RocksDisk final : public Disk {
     if (!db_) open();
     rocksdb::WriteBatch batch(changes.bytes());
     changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
-      check(value ? batch.Put(key, *value) : batch.Delete(key), path_);
+      health_.check(value ? batch.Put(key, *value) : batch.Delete(key));
     });
     rocksdb::WriteOptions options;
     options.disableWAL = true;  // The changelog is the log.
-    check(db_->Write(options, &batch), path_);
+    health_.check(db_->Write(options, &batch));
   }
 
   void flush() override {
     rocksdb::FlushOptions options;
     options.wait = false;
-    if (db_) check(db_->Flush(options), path_);
+    if (db_) health_.check(db_->Flush(options));
   }
+
+  [[nodiscard]] bool damaged() const override { return health_.damaged; }
 
   void clear() override {
     if (!db_) return;
     db_.reset();
-    std::filesystem::remove_all(path_);
+    std::filesystem::remove_all(health_.path);
     open();
   }
 
  private:
   void open() {
-    path_ = shared_.root() / name_;
-    rocksdb::Status status = rocksdb::DB::Open(shared_.options, path_, &db_);
-    if (status.IsCorruption()) {
-      log::warning(fmt::format("rebuilding {} from its changelog: {}", path_, status.ToString()));
-      std::filesystem::remove_all(path_);
-      status = rocksdb::DB::Open(shared_.options, path_, &db_);
+    health_ = {shared_.root() / name_};
+    try {
+      health_.check(rocksdb::DB::Open(shared_.options, health_.path, &db_));
+    } catch (const DiskDamaged& damage) {
+      log::warning(fmt::format("rebuilding task {} from its changelog: {}", name_, damage.what()));
+      std::filesystem::remove_all(health_.path);
+      health_.damaged = false;
+      health_.check(rocksdb::DB::Open(shared_.options, health_.path, &db_));
     }
-    check(status, path_);
   }
 
   RocksDisks::Shared& shared_;
   std::string name_;
-  std::string path_;
+  Health health_;
   std::unique_ptr<rocksdb::DB> db_;
 };
 
