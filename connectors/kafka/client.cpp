@@ -46,7 +46,6 @@ bool may_pass(rd_kafka_resp_err_t code) {
                                RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
                                RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
                                RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID,
-                               RD_KAFKA_RESP_ERR_INCONSISTENT_TOPIC_ID,
                                RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED,
                                RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
                                RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
