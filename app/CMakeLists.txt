@@ -1,6 +1,7 @@
 millrace_floor(
   app
-  SOURCES command_line.cpp describe.cpp feed.cpp main.cpp progress_bar.cpp properties.cpp replay.cpp replay_topics.cpp
+  SOURCES command_line.cpp describe.cpp feed.cpp flag_values.cpp invocation.cpp main.cpp memory_budget.cpp
+          progress_bar.cpp properties.cpp replay.cpp replay_topics.cpp
           run.cpp stop_signal.cpp summary.cpp
   ON millrace_dsl
   USES millrace_files millrace_kafka millrace_memory CLI11::CLI11 indicators::indicators)

@@ -9,9 +9,17 @@
 #include <fmt/format.h>
 
 #include <millrace/app/properties.hpp>
+#include <fmt/ranges.h>
+#include <millrace/app/flag_table.hpp>
+#include <millrace/app/flag_values.hpp>
+#include <millrace/app/invocation.hpp>
 
 namespace millrace::detail {
 namespace {
+
+constexpr std::size_t least_memory = std::size_t{32} << 20;
+// librdkafka asks again after four fifths of it.
+constexpr Duration token_file_life{75'000};
 
 struct CommandInfo {
   std::string_view name;
@@ -19,90 +27,33 @@ struct CommandInfo {
   std::string_view about;
 };
 
-constexpr std::array<CommandInfo, 3> commands{{
+constexpr std::array<CommandInfo, 8> commands{{
     {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"describe", Command::describe, "Print the topology, its stores and its topics"},
+    {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
+    {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
+    {"reset", Command::reset, "Delete a stopped application's state, and rewind it"},
+    {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
+    {"state import", Command::import_state, "Give a new application its state from JSON Lines"},
 }};
 
-// One flat parser knows every flag, so that one file or environment serves all commands. The flags of other commands
-// are hidden from --help, and refused on the command line itself.
-class Flags {
- public:
-  Flags(CLI::App& app, std::optional<Command> command) : app_(app), command_(command) {}
-
-  Flags& group(std::string title, std::initializer_list<Command> takers) {
-    applies_ = !command_ ? takers.size() == commands.size() : std::ranges::count(takers, *command_) > 0;
-    title_ = applies_ ? std::move(title) : "";
-    return *this;
-  }
-
-  template <class T>
-  CLI::Option* value(const std::string& name, const std::string& type, T& target, const std::string& help) {
-    return finish(app_.add_option(name, target, help)->type_name(type));
-  }
-
-  template <class Read>
-  CLI::Option* text(const std::string& name, const std::string& type, const Read& read, const std::string& help) {
-    const std::function<void(const std::string&)> named = [name, read](const std::string& given) {
-      try {
-        read(given);
-      } catch (const SetupError& error) {
-        throw SetupError(fmt::format("{}: {}", name, error.what()));
-      }
-    };
-    return finish(app_.add_option_function(name, named, help)->type_name(type));
-  }
-
-  template <class T>
-  CLI::Option* choice(const std::string& name, T& target, const std::vector<std::string>& names,
-                      const std::string& help) {
-    const auto read = [&target, names](const std::string& given) {
-      target = static_cast<T>(std::ranges::find(names, given) - names.begin());
-    };
-    return text(name, "", read, help)
-        ->check(CLI::IsMember(names))
-        ->default_str(names[static_cast<std::size_t>(target)]);
-  }
-
-  CLI::Option* list(const std::string& name, const std::string& type, std::vector<std::string>& target,
-                    const std::string& help, bool several_at_once = false) {
-    return value(name, type, target, help)->allow_extra_args(several_at_once);
-  }
-
-  CLI::Option* toggle(const std::string& name, bool& target, const std::string& help) {
-    return finish(app_.add_flag(name, target, help));
-  }
-
-  void refuse_misplaced(const std::vector<std::string>& words, std::string_view command) const {
-    for (const std::string& word : words) {
-      const std::string name = word.substr(0, word.find('='));
-      if (std::ranges::count(foreign_, app_.get_option_no_throw(name)) > 0 && name.starts_with('-')) {
-        throw SetupError(fmt::format("{} does not apply to '{}'", name, command));
-      }
-    }
-  }
-
- private:
-  CLI::Option* finish(CLI::Option* option) {
-    std::string variable = "MILLRACE_" + option->get_single_name();
-    std::ranges::transform(variable, variable.begin(), [](char c) { return c == '-' ? '_' : std::toupper(c); });
-    if (!applies_) foreign_.push_back(option);
-    return option->group(title_)->envname(variable);
-  }
-
-  CLI::App& app_;
-  std::optional<Command> command_;
-  std::string title_;
-  bool applies_ = true;
-  std::vector<const CLI::Option*> foreign_;
-};
+// The commands that look after a live application take all the flags of `run`, so that its command line serves them.
+Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
+  Flags::Commands all{Command::run,   Command::check,        Command::skip,
+                      Command::reset, Command::export_state, Command::import_state};
+  all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
 
 // Settings that are gathered as text and read once parsing is over.
 struct Gathered {
   std::vector<std::string> properties;
+  std::vector<std::string> property_files;
+  std::string token_file;
   std::vector<std::string> topic_config;
   std::string state_dir;
+  Time now = SystemClock().now();
 };
 
 auto duration_or(std::string_view endless, std::optional<Duration>& target) {
@@ -116,7 +67,7 @@ auto duration_into(Duration& target) {
 }
 
 void add_own_flags(Flags& flags, const Program& program) {
-  flags.group("This program", {Command::run, Command::replay, Command::describe});
+  flags.group("This program");
   for (const Flag& flag : program.flags) {
     const auto add = [&]<class T>(T* target) {
       if constexpr (std::is_same_v<T, bool>) {
@@ -138,9 +89,9 @@ void add_reading_flags(Flags& flags, Settings& settings) {
   flags.list("--input", "TOPIC=[FORMAT:]FILE", settings.inputs,
              "Read a topic from a JSON Lines or CSV file, or - for standard input. Each file is a partition", true);
   flags.list("--output", "TOPIC=[FORMAT:]FILE", settings.outputs,
-             "Write a topic to a file, or to table:- for a table; other topics go to standard output", true);
+             "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output", true);
 
-  flags.group("Event time", {Command::run, Command::replay, Command::describe});
+  flags.group("Event time");
   flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
              "How far out of order records may be; overrides the sources' own");
   flags.text("--idle-timeout", "DURATION|never", duration_or("never", settings.plan.idle_timeout),
@@ -148,7 +99,7 @@ void add_reading_flags(Flags& flags, Settings& settings) {
   flags.toggle("--trust-future-times", settings.plan.trust_future_times,
                "Let event times move the watermark beyond their records' Kafka timestamps");
 
-  flags.group("Reading records", {Command::run, Command::replay});
+  flags.group("Reading records", live_commands_and({Command::replay}));
   flags.choice("--on-bad-record", settings.engine.on_bad_record, {"stop", "skip"},
                "What a record that cannot be read does");
   flags.value("--time-format", "FORMAT", settings.text.time_format,
@@ -159,15 +110,18 @@ void add_reading_flags(Flags& flags, Settings& settings) {
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
-  flags.group("Kafka", {Command::run, Command::replay});
+  flags.group("Kafka", live_commands_and({Command::replay}));
   flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
   flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
+  flags.list("--kafka-file", "KEY=FILE", gathered.property_files,
+             "The same with its value in a file, such as sasl.password=/run/secrets/kafka");
+  flags.value("--oauth-token-file", "FILE", gathered.token_file, "Holds the OAUTHBEARER token; read again each minute");
 
-  flags.group("The application", {Command::run, Command::replay, Command::describe});
+  flags.group("The application");
   flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")
       ->capture_default_str();
 
-  flags.group("The application", {Command::run});
+  flags.group("The application", live_commands_and());
   flags.value("--state-dir", "DIR", gathered.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
   flags
       .text("--commit-interval", "DURATION", duration_into(settings.engine.commit_interval),
@@ -175,7 +129,11 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
       ->default_str(to_string(settings.engine.commit_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
-  flags.group("Topics that are created", {Command::run, Command::describe});
+  flags.text("--start-from", "earliest|latest|TIME|group:NAME",
+             [&](const std::string& text) { settings.start_from = parse_start(text, gathered.now); },
+             "Where a new application starts to read; earliest by default");
+
+  flags.group("Topics that are created", live_commands_and({Command::describe}));
   flags
       .value("--partitions", "N", settings.topics.partitions,
              "By default, a repartition topic has as many as its source, and an input or output has 4")
@@ -184,18 +142,78 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
   flags.list("--topic-config", "KEY=VALUE", gathered.topic_config, "A setting of internal topics");
 }
 
-// Removes the command's word. It may come after flags, but a flag's value is never it.
+void add_worker_flags(Flags& flags, Settings& settings) {
+  flags.group("This worker", live_commands_and());
+  flags.value("--threads", "N", settings.threads, "How many threads run tasks")
+      ->check(CLI::Range(1, 256))
+      ->capture_default_str();
+  flags.value("--instance-id", "ID", settings.instance_id,
+              "A lasting name for this worker. Its tasks then wait a minute for it to come back");
+  flags.toggle("--standby", settings.standby, "Keep a copy of every task's state, and catch up before joining");
+
+  flags.group("This worker", live_commands_and({Command::replay}));
+  flags.value("--memory", "SIZE", settings.memory, "For caches, RocksDB and Kafka's queues; more state stays on disk")
+      ->check(CLI::Validator(
+          [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the least is 32MiB" : ""; }, ""))
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->default_str("512MiB");
+  flags.group("This worker", live_commands_and());
+  flags
+      .text("--callback-timeout", "DURATION|never",
+            [&](const std::string& text) { settings.callback_timeout = text == "never" ? never : parse_duration(text); },
+            "The worker stops if one call of the program's own code takes longer")
+      ->default_str(to_string(settings.callback_timeout));
+}
+
+void add_command_flags(Flags& flags, Settings& settings, const Gathered& gathered) {
+  const auto moment_into = [&](Time& target) {
+    return [&](const std::string& text) { target = parse_moment(text, gathered.now); };
+  };
+  flags.group("Range", {Command::replay});
+  flags.text("--from", "TIME|AGE", moment_into(settings.plan.from), "Give only whole results from this event time on");
+  flags.toggle("--allow-partial", settings.allow_partial, "Go on though retention has removed input of the range");
+  flags.group("Range", {Command::replay, Command::reset});
+  flags.text("--to", "TIME|AGE", moment_into(settings.plan.to),
+             "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
+
+  flags.group("Resetting", {Command::reset});
+  flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done");
+
+  flags.group("What to skip", {Command::skip});
+  flags.text("--record", "TOPIC:PARTITION:OFFSET",
+             [&](const std::string& text) { settings.skip_record = parse_record_place(text); },
+             "One record, as an error has named it");
+  flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
+
+  flags.group("State", {Command::export_state, Command::import_state});
+  flags.value("--state-file", "FILE", settings.state_file, "By default, standard output or standard input");
+
+  flags.group("Description", {Command::describe});
+  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Text, or a diagram");
+}
+
+void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gathered& gathered) {
+  add_own_flags(flags, program);
+  add_command_flags(flags, settings, gathered);
+  add_reading_flags(flags, settings);
+  add_kafka_flags(flags, settings, gathered);
+  add_worker_flags(flags, settings);
+  flags.group("The log");
+  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
+}
+
+// Removes the command's words. They may come after flags, but a flag's value is never one of them.
 const CommandInfo* take_command(const Program& program, std::vector<std::string>& words) {
   Settings settings;
   Gathered gathered;
   CLI::App app;
   Flags flags(app, std::nullopt);
-  add_own_flags(flags, program);
-  add_reading_flags(flags, settings);
-  add_kafka_flags(flags, settings, gathered);
+  add_all_flags(flags, program, settings, gathered);
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (const auto* found = std::ranges::find(commands, *word, &CommandInfo::name); found != commands.end()) {
-      words.erase(word);
+    const auto end = word + (*word == "state" && word + 1 != words.end() ? 2 : 1);
+    const std::string name = fmt::to_string(fmt::join(word, end, " "));
+    if (const auto* found = std::ranges::find(commands, name, &CommandInfo::name); found != commands.end()) {
+      words.erase(word, end);
       return found;
     }
     const CLI::Option* option = word->starts_with('-') ? app.get_option_no_throw(*word) : nullptr;
@@ -206,8 +224,23 @@ const CommandInfo* take_command(const Program& program, std::vector<std::string>
 
 std::string overview(const std::string& name) {
   std::string text = "Commands:\n";
-  for (const CommandInfo& info : commands) text += fmt::format("  {:10}{}\n", info.name, info.about);
+  for (const CommandInfo& info : commands) text += fmt::format("  {:14}{}\n", info.name, info.about);
   return text + fmt::format("\n'{} COMMAND --help' lists a command's flags.", name);
+}
+
+KafkaSettings kafka_settings(const Program& program, const Settings& settings, const Gathered& gathered) {
+  KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id, parse_properties("-X", gathered.properties),
+                      program.oauth_token};
+  for (const auto& [name, path] : parse_properties("--kafka-file", gathered.property_files)) {
+    kafka.properties[name] = read_secret(path);
+  }
+  if (!gathered.token_file.empty()) {
+    kafka.oauth_token = [path = gathered.token_file] {
+      return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};
+    };
+    kafka.oauth_token();
+  }
+  return kafka;
 }
 
 std::filesystem::path default_state_dir() {
@@ -225,7 +258,8 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   std::vector<std::string> words(arguments.begin() + 1, arguments.end());
   const CommandInfo* command = take_command(program, words);
 
-  Settings settings{.plan = {.app_id = name}};
+  Settings settings;
+  settings.plan.app_id = name;
   Gathered gathered;
   CLI::App app(command != nullptr ? std::string(command->about) : program.about);
   app.usage(fmt::format("Usage: {} {} [FLAGS]", name, command != nullptr ? command->name : "COMMAND"));
@@ -233,13 +267,7 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   app.set_config("--config", "", "Read flags from a file of 'name = value' lines")->envname("MILLRACE_CONFIG");
   app.allow_config_extras(CLI::config_extras_mode::error);
   Flags flags(app, command != nullptr ? std::optional(command->command) : std::nullopt);
-  add_own_flags(flags, program);
-  add_reading_flags(flags, settings);
-  add_kafka_flags(flags, settings, gathered);
-  flags.group("Description", {Command::describe});
-  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Text, or a diagram");
-  flags.group("The log", {Command::run, Command::replay, Command::describe});
-  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
+  add_all_flags(flags, program, settings, gathered);
 
   const bool wants_help = std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0;
   if (wants_help) {
@@ -263,12 +291,22 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   }
 
   settings.command = command->command;
-  settings.kafka.client_id = settings.plan.app_id;
-  settings.kafka.properties = parse_properties("-X", gathered.properties);
+  settings.invocation = show_invocation(arguments.front(), words);
+  settings.kafka = kafka_settings(program, settings, gathered);
   settings.topics.config = parse_properties("--topic-config", gathered.topic_config);
+  if (settings.kafka.brokers.empty() && std::ranges::count(live_commands_and(), settings.command) > 0) {
+    throw SetupError(fmt::format("'{}' needs --brokers; to read files, use 'replay --input'", command->name));
+  }
   if (settings.command == Command::run) {
-    if (settings.kafka.brokers.empty()) throw SetupError("'run' needs --brokers; to read files, use 'replay --input'");
     settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
+  }
+  if (settings.command == Command::reset) {
+    const bool to_time = settings.plan.to != time_after_all;
+    settings.start_from = {to_time ? StartFrom::Kind::time : StartFrom::Kind::earliest, settings.plan.to};
+  }
+  if (settings.command != Command::replay) {
+    settings.plan.from = time_before_all;
+    settings.plan.to = time_after_all;
   }
   return settings;
 }

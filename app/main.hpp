@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <millrace/dsl/topology.hpp>
+#include <millrace/core/oauth_token.hpp>
 
 namespace millrace {
 
@@ -27,9 +28,12 @@ struct Program {
   std::vector<Flag> flags;
   /// Is called once the flags have their values. It may throw `SetupError`.
   std::function<void(Topology&)> build;
+  /// Gives a token for `-X sasl.mechanism=OAUTHBEARER`. Each Kafka client calls it, on a thread of its own. What it
+  /// throws is logged, and it is called again ten seconds later.
+  std::function<OAuthToken()> oauth_token;
 };
 
-/// Runs the command on the command line: `run`, `replay` or `describe`. It handles SIGINT and SIGTERM meanwhile, and
+/// Runs the command on the command line, such as `run` or `replay`. It handles SIGINT and SIGTERM meanwhile, and
 /// reports on standard error rather than throw.
 ///
 /// Returns the exit status: 0 for success, 1 for a failed run, 2 for a wrong topology or setting, and 128 plus the

@@ -8,6 +8,7 @@
 #include <millrace/app/summary.hpp>
 #include <millrace/engine/worker.hpp>
 #include <millrace/state/rocks_disks.hpp>
+#include <millrace/app/memory_budget.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -44,7 +45,7 @@ int replay(const Plan& plan, const Settings& settings) {
   const TextRules rules(settings.text);
   const StopSignal stop;
   ReplayTopics topics(plan, settings, rules);
-  RocksDisks disks(std::nullopt, settings.rocksdb_bytes);
+  RocksDisks disks(std::nullopt, MemoryBudget::rocksdb_bytes(settings));
   const SystemClock clock;
   const Environment environment{plan, topics, nullptr, disks, clock, rules, settings.engine};
 

@@ -9,6 +9,7 @@
 #include <millrace/connectors/kafka/kafka_log.hpp>
 #include <millrace/engine/worker.hpp>
 #include <millrace/state/rocks_disks.hpp>
+#include <millrace/app/memory_budget.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -26,7 +27,7 @@ Duration transaction_timeout_for(Duration commit_interval) {
 void run(const Plan& plan, const Settings& settings) {
   plan.check_sources(true);
   const TextRules rules(settings.text);
-  RocksDisks disks(settings.state_dir / plan.app_id(), settings.rocksdb_bytes);
+  RocksDisks disks(settings.state_dir / plan.app_id(), MemoryBudget::rocksdb_bytes(settings));
   kafka::Admin admin(settings.kafka);
   kafka::provision(admin, plan, settings.topics);
   kafka::KafkaLog cluster(settings.kafka, admin, plan.app_id(),

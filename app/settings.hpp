@@ -8,10 +8,12 @@
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/context.hpp>
+#include <optional>
+#include <millrace/engine/record_place.hpp>
 
 namespace millrace::detail {
 
-enum class Command { run, replay, describe };
+enum class Command { run, replay, describe, check, reset, skip, export_state, import_state };
 enum class DescribeFormat { text, mermaid, dot };
 
 /// All that the command line says.
@@ -26,11 +28,29 @@ struct Settings {
 
   /// Each application has a directory of its own in it.
   std::filesystem::path state_dir;
+  std::size_t memory = std::size_t{512} << 20;
+  Duration callback_timeout{60'000};
+
+  int threads = 1;
+  std::string instance_id;
+  bool standby = false;
+  StartFrom start_from;
+
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  bool allow_partial = false;
+
   DescribeFormat format = DescribeFormat::text;
-  /// For the block cache and the memtables of all tasks.
-  std::size_t rocksdb_bytes = std::size_t{64} << 20;
+
+  /// Whether `reset` acts, rather than say what it would do.
+  bool confirmed = false;
+  std::optional<RecordPlace> skip_record;
+  bool skip_lost = false;
+  /// What `state export` writes and `state import` reads.
+  std::string state_file = "-";
+
+  /// This command line as a shell would take it, less its command and its secrets.
+  std::string invocation;
 };
 
 }  // namespace millrace::detail

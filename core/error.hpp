@@ -39,6 +39,12 @@ class BadRecord : public Error {
 
 namespace detail {
 
+/// A fault of a disk or of the cluster. No record is to blame for it, whichever one was at hand.
+class SystemFault : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A fault of a CSV file's header. Every row has it, so skipping them would skip the file.
 class BadHeader : public BadRecord {
  public:

@@ -25,6 +25,8 @@ struct EngineSettings {
   /// The most records read, and the most results fired, in one step.
   std::size_t batch_records = 512;
   std::size_t firing_effort = 4096;
+  /// Tasks beyond these wait their turn to read their changelogs.
+  std::size_t restores_at_once = 4;
   /// A frame is sent once it has grown past this.
   std::size_t frame_bytes = std::size_t{256} << 10;
 };

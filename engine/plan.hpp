@@ -22,6 +22,8 @@ struct PlannedInput {
   bool stateful = false;
   /// Something relies on its records' keys, and on each key's keeping to one partition.
   bool needs_keys = false;
+  /// A partition ends once its watermark is here. Only a replay of a range of time sets it.
+  Time read_until = time_after_all;
 };
 
 /// Nodes that pass records in memory. It runs as one task for each partition of its inputs.
@@ -39,6 +41,9 @@ struct PlanOptions {
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
   bool trust_future_times = false;
+  /// A replay gives only the results between these.
+  Time from = time_before_all;
+  Time to = time_after_all;
 };
 
 /// A checked graph, cut into sub-topologies at its repartitions, with the names of its topics.

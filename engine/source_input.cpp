@@ -50,7 +50,7 @@ bool SourceInput::pull() {
     ++context_.counters.read;
   }
   position_ = batch.position;
-  state_ = batch.state;
+  state_ = watermark_.get() >= planned_.read_until ? Batch::State::ended : batch.state;
   if (state_ == Batch::State::ended) {
     watermark_.end();
     return true;

@@ -12,9 +12,9 @@
 namespace millrace::detail {
 
 /// A disk has found its own contents corrupt. It is of use again only after `Disk::clear`.
-class DiskDamaged : public Error {
+class DiskDamaged : public SystemFault {
  public:
-  using Error::Error;
+  using SystemFault::SystemFault;
 };
 
 /// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.

@@ -59,7 +59,7 @@ struct Health {
     if (status.ok()) return;
     damaged = status.IsCorruption() || status.IsPathNotFound();
     if (damaged) throw DiskDamaged(fmt::format("the state in {} is corrupt: {}", path, status.ToString()));
-    throw Error(fmt::format(
+    throw SystemFault(fmt::format(
         "the state in {} cannot be used: {}. Nothing is lost: make room or mend the disk, or choose another "
         "--state-dir, and run again",
         path, status.ToString()));

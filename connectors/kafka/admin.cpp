@@ -119,6 +119,21 @@ struct Admin::Parts {
     }
   }
 
+  [[nodiscard]] Offsets list_offsets(const Offsets& wanted, bool committed) const {
+    Offsets found;
+    if (wanted.empty()) return found;
+    const PartitionList list = list_of(wanted);
+    ask(
+        fmt::format("list the offsets of topic '{}'", wanted.begin()->first.first),
+        [&](auto* options, auto* queue) {
+          const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
+              options, committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+          rd_kafka_ListOffsets(client.get(), list.get(), options, queue);
+        },
+        [&](rd_kafka_event_t* event) { return read_offsets(event, found); });
+    return found;
+  }
+
   std::string brokers;
   Client client;
   Queue descriptions;
@@ -221,20 +236,22 @@ TopicDescription Admin::create(const TopicSpec& spec) {
   throw Error(fmt::format("topic '{}' was created, but the brokers do not know it yet; try again", spec.name));
 }
 
-std::int64_t Admin::offset(const TopicPartition& partition, End end) {
-  const PartitionList list =
-      list_of({{partition, end == End::first ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST}});
-  Offsets offsets;
-  parts_->ask(
-      fmt::format("list the offsets of topic '{}' partition {}", partition.first, partition.second),
-      [&](auto* options, auto* queue) {
-        const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
-            options,
-            end == End::stable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-        rd_kafka_ListOffsets(parts_->client.get(), list.get(), options, queue);
-      },
-      [&](rd_kafka_event_t* event) { return read_offsets(event, offsets); });
-  return offsets.at(partition);
+std::int64_t Admin::offset(const TopicPartition& partition, End end) { return offsets({partition}, end).at(partition); }
+
+Offsets Admin::offsets(const std::vector<TopicPartition>& partitions, End end) {
+  Offsets wanted;
+  for (const TopicPartition& partition : partitions) {
+    wanted[partition] = end == End::first ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST;
+  }
+  return parts_->list_offsets(wanted, end == End::stable);
+}
+
+std::int64_t Admin::offset_at(const TopicPartition& partition, Time time) {
+  // The end comes first, or a record that arrives between the two questions would be passed over.
+  const std::int64_t end = offset(partition, End::stable);
+  const std::int64_t found =
+      parts_->list_offsets({{partition, std::max<std::int64_t>(0, millis(time))}}, true).at(partition);
+  return found < 0 ? end : found;
 }
 
 void Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {

@@ -50,6 +50,12 @@ class Admin {
 
   [[nodiscard]] std::int64_t offset(const TopicPartition& partition, End end);
 
+  /// The same for many partitions in one request.
+  [[nodiscard]] Offsets offsets(const std::vector<TopicPartition>& partitions, End end);
+
+  /// The first offset whose Kafka timestamp is at or after `time`; the stable end if there is none.
+  [[nodiscard]] std::int64_t offset_at(const TopicPartition& partition, Time time);
+
   /// Asks for the high ends without waiting. One such question may be open at a time.
   void ask_high_ends(const std::vector<TopicPartition>& partitions);
   /// The answer, once it has come. It lacks the partitions that could not be asked.

@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <functional>
+#include <millrace/core/oauth_token.hpp>
 
 namespace millrace::detail {
 
@@ -15,6 +17,19 @@ struct KafkaSettings {
   std::string client_id = "millrace";
   /// librdkafka's own settings, from `-X`. They may hold secrets, and their values are never logged.
   Properties properties;
+  std::function<OAuthToken()> oauth_token;
+  /// Defaults for librdkafka's queues, which keep them within the memory budget.
+  Properties fetch_queues;
+  Properties restore_queues;
+  Properties send_queue;
+};
+
+/// Where an application starts to read a source for which it has no state.
+struct StartFrom {
+  enum class Kind { earliest, latest, time, group };
+  Kind kind = Kind::earliest;
+  Time time;
+  std::string group;
 };
 
 /// A topic to create, or to hold an existing one to.

@@ -1,0 +1,45 @@
+#include <millrace/app/memory_budget.hpp>
+
+#include <algorithm>
+
+namespace millrace::detail {
+namespace {
+
+// In percent. The rest is for the program itself, and for the copies of dirty entries that a commit makes.
+constexpr std::size_t cache_share = 35;
+constexpr std::size_t rocksdb_share = 30;
+constexpr std::size_t fetch_share = 15;
+constexpr std::size_t restore_share = 8;
+constexpr std::size_t send_share = 4;
+
+constexpr std::size_t kib = 1024;
+
+// A fetch is limited before it is unpacked and comes on top of a full queue, and each message has a header of some
+// 300 bytes that no limit counts.
+Properties queues_for(std::size_t bytes_per_partition) {
+  const auto part = [&](std::size_t divisor, std::size_t least, std::size_t most) {
+    return std::to_string(std::clamp(bytes_per_partition / divisor, least, most));
+  };
+  return {{"queued.max.messages.kbytes", part(4 * kib, 16, 2048)},
+          {"queued.min.messages", part(900, 50, 10'000)},
+          {"max.partition.fetch.bytes", part(16, 16 * kib, 512 * kib)}};
+}
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
+    : engine(settings.engine), kafka(settings.kafka) {
+  const std::size_t percent = settings.memory / 100;
+  const auto threads = static_cast<std::size_t>(settings.threads);
+  const std::size_t restores = threads * engine.restores_at_once + (settings.standby ? partitions : 0);
+  engine.cache_bytes = percent * cache_share / threads;
+  kafka.fetch_queues = queues_for(percent * fetch_share / std::max<std::size_t>(partitions, 1));
+  kafka.restore_queues = queues_for(percent * restore_share / restores);
+  const std::size_t sending = std::min(percent * send_share / threads, 16 * kib * kib);
+  kafka.send_queue = {{"queue.buffering.max.kbytes", std::to_string(sending / kib)},
+                      {"queue.buffering.max.messages", std::to_string(sending / 300)}};
+}
+
+std::size_t MemoryBudget::rocksdb_bytes(const Settings& settings) { return settings.memory / 100 * rocksdb_share; }
+
+}  // namespace millrace::detail

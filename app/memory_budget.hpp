@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+#include <millrace/app/settings.hpp>
+
+namespace millrace::detail {
+
+/// `--memory`, shared out.
+struct MemoryBudget {
+  /// `partitions` counts those of all inputs, since one worker may come to read them all.
+  MemoryBudget(const Settings& settings, std::size_t partitions);
+
+  /// For the block cache and the memtables of all tasks.
+  [[nodiscard]] static std::size_t rocksdb_bytes(const Settings& settings);
+
+  /// The settings' own, with the limits for each thread filled in.
+  EngineSettings engine;
+  KafkaSettings kafka;
+};
+
+}  // namespace millrace::detail
