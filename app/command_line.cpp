@@ -7,12 +7,12 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
-
-#include <millrace/app/properties.hpp>
 #include <fmt/ranges.h>
+
 #include <millrace/app/flag_table.hpp>
 #include <millrace/app/flag_values.hpp>
 #include <millrace/app/invocation.hpp>
+#include <millrace/app/properties.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -89,7 +89,8 @@ void add_reading_flags(Flags& flags, Settings& settings) {
   flags.list("--input", "TOPIC=[FORMAT:]FILE", settings.inputs,
              "Read a topic from a JSON Lines or CSV file, or - for standard input. Each file is a partition", true);
   flags.list("--output", "TOPIC=[FORMAT:]FILE", settings.outputs,
-             "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output", true);
+             "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
+             true);
 
   flags.group("Event time");
   flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
@@ -129,9 +130,10 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
       ->default_str(to_string(settings.engine.commit_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
-  flags.text("--start-from", "earliest|latest|TIME|group:NAME",
-             [&](const std::string& text) { settings.start_from = parse_start(text, gathered.now); },
-             "Where a new application starts to read; earliest by default");
+  flags.text(
+      "--start-from", "earliest|latest|TIME|group:NAME",
+      [&](const std::string& text) { settings.start_from = parse_start(text, gathered.now); },
+      "Where a new application starts to read; earliest by default");
 
   flags.group("Topics that are created", live_commands_and({Command::describe}));
   flags
@@ -159,9 +161,10 @@ void add_worker_flags(Flags& flags, Settings& settings) {
       ->default_str("512MiB");
   flags.group("This worker", live_commands_and());
   flags
-      .text("--callback-timeout", "DURATION|never",
-            [&](const std::string& text) { settings.callback_timeout = text == "never" ? never : parse_duration(text); },
-            "The worker stops if one call of the program's own code takes longer")
+      .text(
+          "--callback-timeout", "DURATION|never",
+          [&](const std::string& text) { settings.callback_timeout = text == "never" ? never : parse_duration(text); },
+          "The worker stops if one call of the program's own code takes longer")
       ->default_str(to_string(settings.callback_timeout));
 }
 
@@ -180,9 +183,10 @@ void add_command_flags(Flags& flags, Settings& settings, const Gathered& gathere
   flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done");
 
   flags.group("What to skip", {Command::skip});
-  flags.text("--record", "TOPIC:PARTITION:OFFSET",
-             [&](const std::string& text) { settings.skip_record = parse_record_place(text); },
-             "One record, as an error has named it");
+  flags.text(
+      "--record", "TOPIC:PARTITION:OFFSET",
+      [&](const std::string& text) { settings.skip_record = parse_record_place(text); },
+      "One record, as an error has named it");
   flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
 
   flags.group("State", {Command::export_state, Command::import_state});

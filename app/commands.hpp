@@ -15,4 +15,9 @@ void run(const Plan& plan, const Settings& settings);
 
 [[nodiscard]] std::string describe(const Plan& plan, const Settings& settings);
 
+// These print what they have found or done on standard output.
+void check(const Plan& plan, const Settings& settings);
+void skip(const Plan& plan, const Settings& settings);
+void reset(const Plan& plan, const Settings& settings);
+
 }  // namespace millrace::detail

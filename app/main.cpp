@@ -6,9 +6,55 @@
 
 #include <millrace/app/command_line.hpp>
 #include <millrace/app/commands.hpp>
+#include <millrace/app/last_words.hpp>
+#include <millrace/engine/rethrow.hpp>
 
 namespace millrace {
 namespace {
+
+int dispatch(const detail::Plan& plan, const detail::Settings& settings) {
+  using detail::Command;
+  switch (settings.command) {
+    case Command::run:
+      detail::run(plan, settings);
+      break;
+    case Command::replay:
+      if (const int signal = detail::replay(plan, settings)) return 128 + signal;
+      break;
+    case Command::describe:
+      fmt::print("{}", detail::describe(plan, settings));
+      break;
+    case Command::check:
+      detail::check(plan, settings);
+      break;
+    case Command::skip:
+      detail::skip(plan, settings);
+      break;
+    case Command::reset:
+      detail::reset(plan, settings);
+      break;
+    case Command::export_state:
+    case Command::import_state:
+      throw SetupError("not yet");
+  }
+  return 0;
+}
+
+// Call from a `catch` block. Adds the `skip` command that would let a live application go on.
+[[noreturn]] void rethrow_with_skip(const std::string& invocation) {
+  const auto advise = [&](const Error& error, const std::string& flags) {
+    return Error(fmt::format("{}\n{}\n  {} skip {}", error.what(), detail::skip_advice, invocation, flags));
+  };
+  try {
+    throw;
+  } catch (const detail::RecordFailed& failed) {
+    const auto& [topic, partition, offset, item] = failed.place;
+    throw advise(failed,
+                 fmt::format("--record {}:{}:{}{}", topic, partition, offset, item ? fmt::format(":{}", *item) : ""));
+  } catch (const detail::OffsetsLost& lost) {
+    throw advise(lost, "--lost");
+  }
+}
 
 int execute(const Program& program, std::span<const char* const> arguments) {
   const std::optional<detail::Settings> settings = detail::read_command_line(program, arguments);
@@ -17,15 +63,12 @@ int execute(const Program& program, std::span<const char* const> arguments) {
   Topology topology;
   program.build(topology);
   const detail::Plan plan(topology.graph(), settings->plan);
-
-  if (settings->command == detail::Command::run) {
-    detail::run(plan, *settings);
-  } else if (settings->command == detail::Command::describe) {
-    fmt::print("{}", detail::describe(plan, *settings));
-  } else if (const int signal = detail::replay(plan, *settings)) {
-    return 128 + signal;
+  try {
+    return dispatch(plan, *settings);
+  } catch (...) {
+    if (settings->command != detail::Command::run && settings->command != detail::Command::check) throw;
+    rethrow_with_skip(settings->invocation);
   }
-  return 0;
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include <millrace/dsl/topology.hpp>
 #include <millrace/core/oauth_token.hpp>
+#include <millrace/dsl/topology.hpp>
 
 namespace millrace {
 

@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include <millrace/app/commands.hpp>
+#include <millrace/app/memory_budget.hpp>
 #include <millrace/app/progress_bar.hpp>
 #include <millrace/app/replay_topics.hpp>
 #include <millrace/app/stop_signal.hpp>
 #include <millrace/app/summary.hpp>
 #include <millrace/engine/worker.hpp>
 #include <millrace/state/rocks_disks.hpp>
-#include <millrace/app/memory_budget.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -1,25 +1,41 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <millrace/app/commands.hpp>
+#include <millrace/app/crew.hpp>
+#include <millrace/app/identity.hpp>
+#include <millrace/app/inspection.hpp>
 #include <millrace/app/stop_signal.hpp>
 #include <millrace/app/summary.hpp>
-#include <millrace/connectors/kafka/kafka_log.hpp>
-#include <millrace/engine/worker.hpp>
 #include <millrace/state/rocks_disks.hpp>
-#include <millrace/app/memory_budget.hpp>
 
 namespace millrace::detail {
 namespace {
 
-using namespace std::chrono_literals;
-constexpr Duration longest_wait = 100ms;
+constexpr Duration watch_interval{10};
 
-// Long enough for three commit intervals, and no longer than brokers allow by default.
-Duration transaction_timeout_for(Duration commit_interval) {
-  return std::clamp<Duration>(3 * commit_interval, 60s, 15min);
+struct Prepared {
+  std::vector<TaskId> tasks;
+  std::size_t input_partitions = 0;
+  kafka::Offsets starts;
+};
+
+// A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
+Prepared prepare(const Plan& plan, const Settings& settings) {
+  kafka::Admin admin(settings.kafka);
+  kafka::require_user_topics(admin, plan, settings.topics);
+  const Inspection inspection(plan, settings, admin);
+  inspection.check_compatible();
+  Prepared prepared{.starts = inspection.starts(settings.start_from)};
+  kafka::provision(admin, plan, settings.topics);
+  for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
+    for (const auto& [topic, partition] : inspection.partitions_of(subtopology.inputs.front().topic)) {
+      prepared.tasks.push_back({index, partition});
+      prepared.input_partitions += subtopology.inputs.size();
+    }
+    ++index;
+  }
+  return prepared;
 }
 
 }  // namespace
@@ -27,33 +43,30 @@ Duration transaction_timeout_for(Duration commit_interval) {
 void run(const Plan& plan, const Settings& settings) {
   plan.check_sources(true);
   const TextRules rules(settings.text);
-  RocksDisks disks(settings.state_dir / plan.app_id(), MemoryBudget::rocksdb_bytes(settings));
-  kafka::Admin admin(settings.kafka);
-  kafka::provision(admin, plan, settings.topics);
-  kafka::KafkaLog cluster(settings.kafka, admin, plan.app_id(),
-                          transaction_timeout_for(settings.engine.commit_interval));
+  const std::filesystem::path directory = settings.state_dir / plan.app_id();
+  RocksDisks disks(directory, MemoryBudget::rocksdb_bytes(settings));
+  const std::string identity = worker_identity(settings.instance_id, directory);
+  const Prepared prepared = prepare(plan, settings);
+  const MemoryBudget memory(settings, prepared.input_partitions);
 
-  const SystemClock clock;
-  Environment environment{plan, cluster, &cluster, disks, clock, rules, settings.engine};
-  environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
   const StopSignal stop;
+  const FatalSignals fatal_signals(settings.invocation);
   const auto began = std::chrono::steady_clock::now();
-  Worker worker(environment);
-  bool announced = false;
-  while (stop.received() == 0) {
-    if (worker.step() == Worker::Status::idle) {
-      const Duration until_commit = worker.next_commit().value_or(clock.now() + longest_wait) - clock.now();
-      cluster.wait(std::clamp(until_commit, 0ms, longest_wait));
-    }
-    if (worker.running() && !std::exchange(announced, true)) {
-      log::info(fmt::format("'{}' is running: reading {}; writing {}", plan.app_id(),
+  Crew crew({plan, settings, memory, rules, disks, identity, prepared.tasks, prepared.starts});
+  for (bool announced = false, stopping = false; crew.watch(watch_interval);
+       std::this_thread::sleep_for(watch_interval)) {
+    if (crew.running() && !std::exchange(announced, true)) {
+      log::info(fmt::format("'{}' is running as worker {}: reading {}; writing {}", plan.app_id(), identity,
                             fmt::join(plan.source_topics(), ", "), fmt::join(plan.sink_topics(), ", ")));
     }
+    if (stop.received() != 0 && !std::exchange(stopping, true)) {
+      log::info("stopping; if Kafka is away, the same signal again exits at once, and loses nothing");
+      crew.stop();
+    }
   }
-  log::info("stopping; if Kafka is away, the same signal again exits at once, and loses nothing");
-  worker.commit();
-  log::info("committed and stopped");
-  fmt::print(stderr, "{}", summarize(plan, worker.counters(), std::chrono::steady_clock::now() - began));
+  const Counters counters = crew.outcome();
+  log::info("stopped");
+  fmt::print(stderr, "{}", summarize(plan, counters, std::chrono::steady_clock::now() - began));
 }
 
 }  // namespace millrace::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,6 @@
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/context.hpp>
-#include <optional>
 #include <millrace/engine/record_place.hpp>
 
 namespace millrace::detail {

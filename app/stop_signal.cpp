@@ -5,7 +5,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::array<int, 3> signals{SIGINT, SIGTERM, SIGPIPE};
+constexpr std::array<int, 4> signals{SIGINT, SIGTERM, SIGPIPE, SIGXFSZ};
 
 // A handler can reach nothing but a global.
 std::atomic<int> received_signal;
@@ -18,7 +18,7 @@ StopSignal::StopSignal() {
   received_signal = 0;
   for (std::size_t i = 0; i < signals.size(); ++i) {
     struct sigaction action{};
-    action.sa_handler = signals[i] == SIGPIPE ? SIG_IGN : &remember;
+    action.sa_handler = signals[i] == SIGINT || signals[i] == SIGTERM ? &remember : SIG_IGN;
     action.sa_flags = static_cast<int>(SA_RESETHAND);
     ::sigaction(signals[i], &action, &previous_[i]);
   }

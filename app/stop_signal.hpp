@@ -6,7 +6,8 @@
 namespace millrace::detail {
 
 /// While it lives, the first SIGINT or SIGTERM only sets a flag and interrupts waits; the same signal again ends the
-/// process. SIGPIPE is ignored, so that a closed pipe is an error like any other. One may live at a time.
+/// process. SIGPIPE and SIGXFSZ are ignored, so that a closed pipe or a file past its quota is an error like any other.
+/// One may live at a time.
 class StopSignal {
  public:
   StopSignal();
@@ -18,7 +19,7 @@ class StopSignal {
   [[nodiscard]] int received() const;
 
  private:
-  std::array<struct sigaction, 3> previous_{};
+  std::array<struct sigaction, 4> previous_{};
 };
 
 }  // namespace millrace::detail

@@ -1,7 +1,8 @@
 millrace_floor(
   engine
   SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp frame.cpp frame_input.cpp graph.cpp input.cpp
-          partitioner.cpp plan.cpp recovery.cpp repartition.cpp rethrow.cpp scheduler.cpp sink.cpp source_input.cpp task.cpp
-          timers.cpp worker.cpp windows/admission.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
+          partitioner.cpp plan.cpp repartition.cpp replica.cpp rethrow.cpp roster.cpp scheduler.cpp sink.cpp
+          source_input.cpp standby.cpp task.cpp timers.cpp worker.cpp
+          windows/admission.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
           windows/session_windows.cpp windows/window.cpp windows/window_output.cpp
   ON millrace_state)

@@ -23,45 +23,62 @@ constexpr Duration flush_interval = 30s;
 
 }  // namespace
 
-Changelog::Changelog(const Environment& environment, std::string topic, std::int32_t partition, Disk& disk)
-    : environment_(environment),
-      topic_(std::move(topic)),
-      partition_(partition),
+Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, Disk& disk, Reading reading)
+    : changelogs_(changelogs),
+      clock_(clock),
+      place_(std::move(place)),
       disk_(disk),
-      extent_(environment.journal->changelog(topic_, partition)),
-      position_{extent_.topic_id, extent_.begin, environment.clock.now()},
-      last_report_(position_.as_of),
-      last_flush_(position_.as_of) {
-  if (const std::optional<DiskPosition> found = DiskPosition::read(disk_)) {
-    if (const std::string fault = fault_of(*found); fault.empty()) {
-      position_ = *found;
-    } else {
-      log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", topic_, partition_, fault));
-      disk_.clear();
-    }
-  }
-  if (position_.offset < extent_.end) {
-    reader_ = environment.topics.input(topic_).open({.partition = partition_, .offset = position_.offset});
-  }
+      reading_(reading),
+      position_(
+          DiskPosition::read(disk).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
+      last_report_(clock.now()),
+      last_flush_(last_report_) {
+  rebuild_if_unfit();
+  began_at_ = position_.offset;
 }
 
-std::string Changelog::fault_of(const DiskPosition& position) const {
-  if (position.topic_id != extent_.topic_id) return "the changelog topic was created anew";
-  if (position.offset < extent_.begin || position.offset > extent_.end) {
-    return fmt::format("its offset, {}, is outside the changelog's {} to {}", position.offset, extent_.begin,
-                       extent_.end);
+void Changelog::rebuild_if_unfit() {
+  const std::string why = fault();
+  if (why.empty()) return;
+  log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
+  disk_.clear();
+  position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
+}
+
+std::string Changelog::fault() const {
+  const ChangelogExtent& extent = place_.extent;
+  if (position_.topic_id != extent.topic_id) return "the changelog topic was created anew";
+  if (position_.offset < extent.begin || position_.offset > extent.end) {
+    return fmt::format("its offset, {}, is outside the changelog's {} to {}", position_.offset, extent.begin,
+                       extent.end);
   }
-  if (environment_.clock.now() - position.as_of > extent_.tombstone_life) {
+  if (clock_.now() - position_.as_of > extent.tombstone_life) {
     return "it is older than the changelog's delete.retention.ms, so deletes may have been compacted away";
   }
   return {};
 }
 
 bool Changelog::restore() {
-  if (restored()) return false;
+  const bool was_restored = restored();
+  if (was_restored && reading_ == Reading::to_end) return false;
+  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, position_.offset);
   const Batch batch = reader_->read(restore_batch);
   if (batch.position == position_.offset) return false;
+  if (clock_.now() - position_.as_of > place_.extent.tombstone_life) {
+    throw Error(fmt::format("the reading of {} partition {} has fallen behind by more than its delete.retention.ms",
+                            place_.topic, place_.partition));
+  }
+  load(batch);
+  if (was_restored) {
+    flush_in_time();
+  } else {
+    report();
+  }
+  if (restored() && reading_ == Reading::to_end) reader_.reset();
+  return true;
+}
 
+void Changelog::load(const Batch& batch) {
   Changes changes;
   for (const RawRecord& record : batch.records) {
     std::optional<std::string_view> value = record.value;
@@ -73,31 +90,47 @@ bool Changelog::restore() {
     changes.add(record.key.value_or(""), value);
   }
   position_.offset = batch.position;
+  if (batch.state == Batch::State::caught_up) position_.as_of = clock_.now();
   position_.add_to(changes);
-  disk_.write(changes);
+  disk_.load(changes);
   restored_records_ += std::ssize(batch.records);
-
-  const Time now = environment_.clock.now();
-  if (position_.offset >= extent_.end) {
-    reader_.reset();
-    if (restored_records_ == 0) return true;
-    log::info(fmt::format("restored {} records from {} partition {}", restored_records_, topic_, partition_));
-    disk_.flush();
-  } else if (elapsed(last_report_, now, report_interval)) {
-    last_report_ = now;
-    log::info(
-        fmt::format("restoring {} partition {}: offset {} of {}", topic_, partition_, position_.offset, extent_.end));
-  }
-  return true;
 }
 
-void Changelog::append(const Changes& changes) {
-  OutputTopic& output = environment_.topics.output(topic_);
+void Changelog::report() {
+  const std::string_view whose = reading_ == Reading::following ? "the standby has copied" : "restored";
+  if (!restored()) {
+    if (!elapsed(last_report_, clock_.now(), report_interval)) return;
+    last_report_ = clock_.now();
+    log::info(fmt::format("restoring {} partition {}: {}%, at offset {} of {}", place_.topic, place_.partition,
+                          100 * (position_.offset - began_at_) / (place_.extent.end - began_at_), position_.offset,
+                          place_.extent.end));
+  } else if (restored_records_ > 0) {
+    log::info(
+        fmt::format("{} {} records from {} partition {}", whose, restored_records_, place_.topic, place_.partition));
+    disk_.flush();
+  }
+}
+
+void Changelog::apply(Changes& changes, std::int64_t written_through) {
+  position_.offset = written_through;
+  position_.as_of = clock_.now();
+  position_.add_to(changes);
+  disk_.write(changes);
+  flush_in_time();
+}
+
+void Changelog::flush_in_time() {
+  if (!elapsed(last_flush_, clock_.now(), flush_interval)) return;
+  last_flush_ = clock_.now();
+  disk_.flush();
+}
+
+void append_to_changelog(const Changes& changes, OutputTopic& changelog, std::int32_t partition) {
   std::string versioned;
   changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
     if (value) value = versioned.assign(1, static_cast<char>(state_format)).append(*value);
     try {
-      output.write({.key = key, .value = value, .partition = partition_});
+      changelog.write({.key = key, .value = value, .partition = partition});
     } catch (...) {
       const std::string_view store = TaskState::store_of(key);
       rethrow_about(fmt::format("store '{}', entry {:?}", store, key.substr(store.size(), 200)));
@@ -105,15 +138,14 @@ void Changelog::append(const Changes& changes) {
   });
 }
 
-void Changelog::apply(Changes& changes) {
-  position_.offset = environment_.journal->written_through(topic_, partition_);
-  position_.as_of = environment_.clock.now();
-  position_.add_to(changes);
-  disk_.write(changes);
-  if (elapsed(last_flush_, position_.as_of, flush_interval)) {
-    last_flush_ = position_.as_of;
-    disk_.flush();
-  }
+bool is_changelog_record(const RawRecord& record) {
+  return record.key && record.key->find('\0') != std::string_view::npos &&
+         (!record.value || record.value->starts_with(static_cast<char>(state_format)));
+}
+
+std::optional<Checkpoint> checkpoint_in(const RawRecord& record) {
+  if (!record.value) return std::nullopt;
+  return Checkpoint::from_entry(*record.key, record.value->substr(1));
 }
 
 }  // namespace millrace::detail

@@ -9,8 +9,9 @@
 #include <millrace/codec/stored.hpp>
 #include <millrace/codec/type.hpp>
 
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::Skip, offset, item);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, partitions, offset, watermarks, topic_id,
-                        upstream);
+                        upstream, first_partitions, skips);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature, home, dropped);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of);
@@ -30,14 +31,18 @@ void put(std::string_view key, const T& object, Changes& changes) {
 }
 
 template <class T>
-std::optional<T> get(std::string_view key, Disk& disk) {
-  const std::optional<std::string> value = disk.get(key);
-  if (!value) return std::nullopt;
-  wire::Reader reader(*value);
-  check_format(reader.byte(), state_format, "the state directory");
+T parse(std::string_view value) {
+  wire::Reader reader(value);
+  check_format(reader.byte(), state_format, "the task's state");
   T object;
   read_stored(type_of<T>(), reader.rest(), &object);
   return object;
+}
+
+template <class T>
+std::optional<T> get(std::string_view key, Disk& disk) {
+  const std::optional<std::string> value = disk.get(key);
+  return value ? std::optional(parse<T>(*value)) : std::nullopt;
 }
 
 }  // namespace
@@ -51,6 +56,10 @@ const InputCheckpoint* Checkpoint::find(std::string_view topic, std::int32_t par
 
 void Checkpoint::add_to(Changes& changes) const { put(checkpoint_key, *this, changes); }
 std::optional<Checkpoint> Checkpoint::read(Disk& disk) { return get<Checkpoint>(checkpoint_key, disk); }
+
+std::optional<Checkpoint> Checkpoint::from_entry(std::string_view key, std::string_view value) {
+  return key == checkpoint_key ? std::optional(parse<Checkpoint>(value)) : std::nullopt;
+}
 
 void DiskPosition::add_to(Changes& changes) const { put(position_key, *this, changes); }
 std::optional<DiskPosition> DiskPosition::read(Disk& disk) { return get<DiskPosition>(position_key, disk); }

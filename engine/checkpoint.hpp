@@ -14,6 +14,15 @@ namespace millrace::detail {
 /// The version of all that a task stores: its keys and values, its checkpoint and its changelog's records.
 inline constexpr std::uint8_t state_format = 1;
 
+/// A record still to come that an operator has asked to pass over.
+struct Skip {
+  std::int64_t offset = 0;
+  /// Its number within a frame. Without one, all at the offset.
+  std::optional<std::int64_t> item;
+
+  friend bool operator==(const Skip&, const Skip&) = default;
+};
+
 struct InputCheckpoint {
   std::string topic;
   std::int32_t partition = 0;
@@ -26,6 +35,9 @@ struct InputCheckpoint {
   std::string topic_id;
   /// Of a repartition: the sub-topology that writes it.
   std::string upstream;
+  /// How many partitions the topic had at the task's first commit.
+  std::int32_t first_partitions = 0;
+  std::vector<Skip> skips;
 };
 
 /// A store that the task's input feeds, in this task or beyond a repartition.
@@ -34,11 +46,11 @@ struct StoreCheckpoint {
   std::string signature;
   /// The sub-topology that holds it.
   std::string home;
-  /// The program has since run without it, so its state has missed input.
+  /// The program has since run without it, so its state may have missed input.
   bool dropped = false;
 };
 
-/// Where a task stands. It is committed with the task's state, and decides where the task resumes.
+/// Where a task stands. It is the last record of each commit to the changelog, and decides where the task resumes.
 struct Checkpoint {
   std::vector<InputCheckpoint> inputs;
   std::vector<StoreCheckpoint> stores;
@@ -46,6 +58,9 @@ struct Checkpoint {
   [[nodiscard]] const InputCheckpoint* find(std::string_view topic, std::int32_t partition) const;
   void add_to(Changes& changes) const;
   [[nodiscard]] static std::optional<Checkpoint> read(Disk& disk);
+
+  /// Nothing if this entry of a task's state is not its checkpoint.
+  [[nodiscard]] static std::optional<Checkpoint> from_entry(std::string_view key, std::string_view value);
 };
 
 /// How much of its changelog a disk holds. It is written in the same batch as the state, and never logged.

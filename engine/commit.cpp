@@ -1,44 +1,54 @@
 #include <millrace/engine/commit.hpp>
 
-#include <algorithm>
+#include <millrace/engine/journal.hpp>
 
 namespace millrace::detail {
 
-void commit(const Assignments& assignments, Journal& journal, bool all) {
-  std::vector<std::pair<Assignment*, Changes>> pending;
+bool commit(Assignments& assignments, const Environment& environment, bool all) {
+  std::vector<std::pair<Replica*, Changes>> pending;
   std::vector<InputOffset> offsets;
-  for (const auto& assignment : assignments) {
-    Task& task = *assignment->task;
-    if (!all && !task.uncommitted()) continue;
+  for (auto& [id, assignment] : assignments) {
+    auto& [replica, task] = assignment;
+    if (!task || (!all && !task->uncommitted())) continue;
 
     // 1. The last of the outputs join the others in the open transaction.
-    task.flush();
+    task->flush();
 
     // 2. So do the dirty entries, with the checkpoint.
-    Changes& changes = pending.emplace_back(assignment.get(), Changes()).second;
-    const Checkpoint checkpoint = task.collect(changes);
-    assignment->changelog->append(changes);
+    Changes& changes = pending.emplace_back(&replica, Changes()).second;
+    const Checkpoint checkpoint = task->collect(changes);
+    append_to_changelog(changes, environment.topics.output(replica.subtopology().changelog), id.partition);
     for (const InputCheckpoint& input : checkpoint.inputs) {
-      const auto planned = std::ranges::find(assignment->subtopology.inputs, input.topic, &PlannedInput::topic);
-      offsets.push_back({input.topic, input.partition, input.offset, !planned->source});
+      offsets.push_back({input.topic, input.partition, input.offset, !input.upstream.empty()});
     }
   }
-  if (pending.empty()) return;
+  if (pending.empty()) return false;
 
   // 3. The transaction commits, with the input offsets.
+  Journal& journal = *environment.journal;
   journal.commit(offsets);
 
+  for (auto& [id, assignment] : assignments) {
+    if (assignment.task) assignment.task->committed();
+  }
+
   // 4. Only now do the disks hear of it.
-  for (auto& [assignment, changes] : pending) assignment->changelog->apply(changes);
+  for (auto& [replica, changes] : pending) {
+    replica->changelog().apply(changes,
+                               journal.written_through(replica->subtopology().changelog, replica->partition()));
+    changes = {};
+  }
+  return true;
 }
 
-void settle(const Assignments& assignments, bool to_disk) {
-  for (const auto& assignment : assignments) {
-    assignment->task->flush();
+void settle(Assignments& assignments, bool to_disk) {
+  for (auto& [id, assignment] : assignments) {
+    if (!assignment.task) continue;
+    assignment.task->flush();
     if (!to_disk) continue;
     Changes changes;
-    assignment->task->state().collect(changes);
-    if (changes.bytes() > 0) assignment->disk->write(changes);
+    assignment.task->state().collect(changes);
+    if (changes.bytes() > 0) assignment.replica.disk().write(changes);
   }
 }
 

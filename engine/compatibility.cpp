@@ -4,22 +4,18 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/journal.hpp>
-
 namespace millrace::detail {
 namespace {
 
-constexpr std::string_view start_over = "start over under another --app-id";
+constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
+constexpr std::string_view carry_over =
+    "carry the state over: 'state export' with the old program, then 'state import' with this one under another "
+    "--app-id";
 
 void check_store(const Plan& plan, const StoreCheckpoint& saved) {
   for (const Subtopology& subtopology : plan.subtopologies()) {
     const auto store = std::ranges::find(subtopology.stores, saved.name, &StoreDescription::name);
     if (store == subtopology.stores.end()) continue;
-    if (saved.dropped) {
-      throw Error(fmt::format(
-          "the program has run without store '{}', so that store's state has missed input. Give it a new name, or {}",
-          saved.name, start_over));
-    }
     std::string change;
     if (subtopology.name != saved.home) {
       change = fmt::format("has its state under '{}', but is now fed by '{}'", saved.home, subtopology.name);
@@ -28,13 +24,13 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
     } else {
       return;
     }
-    throw Error(fmt::format("store '{}' {}. Undo the change, give the store a new name, or {}", saved.name, change,
-                            start_over));
+    throw Error(fmt::format("store '{}' {}. Undo the change; or give the store a new name; or {}", saved.name, change,
+                            carry_over));
   }
 }
 
-void check_topic(const Environment& environment, const PlannedInput& input, const InputCheckpoint& saved) {
-  const InputTopic::Traits topic = environment.topics.input(input.topic).traits();
+void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::Traits& topic,
+                 const InputCheckpoint& saved) {
   if (saved.topic_id != topic.id) {
     throw Error(fmt::format(
         "topic '{}' has been deleted and created anew, so the offsets that were read of it mean nothing; {}",
@@ -43,11 +39,11 @@ void check_topic(const Environment& environment, const PlannedInput& input, cons
   if (input.stateful && saved.partitions != topic.partitions) {
     throw Error(fmt::format(
         "topic '{}' had {} partitions when its state was built and has {} now, so keys have left their state and "
-        "watermarks behind; {}",
-        input.topic, saved.partitions, topic.partitions, start_over));
+        "watermarks behind. Either {}; or {}",
+        input.topic, saved.partitions, topic.partitions, carry_over, start_over));
   }
   if (input.source) return;
-  const std::string& upstream = environment.plan.subtopologies()[input.upstream].name;
+  const std::string& upstream = plan.subtopologies()[input.upstream].name;
   if (saved.upstream != upstream) {
     throw Error(
         fmt::format("topic '{}' carries the watermarks of '{}', but is now fed by '{}'. Undo the change, give its "
@@ -66,27 +62,24 @@ void add_stores(const Plan& plan, const Subtopology& from, std::vector<StoreChec
   }
 }
 
-void check_input(const Environment& environment, const PlannedInput& input, std::int32_t partition,
-                 const InputCheckpoint* saved) {
-  if (saved != nullptr) check_topic(environment, input, *saved);
+}  // namespace
 
+void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
+                        std::optional<std::int64_t> group_offset, const InputCheckpoint* saved) {
   // A group's offsets may expire. The checkpoint then stands alone.
-  const std::optional<std::int64_t> committed = environment.journal->group_offset(input.topic, partition);
-  if (!committed || (saved != nullptr && saved->offset == *committed)) return;
-  const std::string& group = environment.plan.app_id();
+  if (!group_offset || (saved != nullptr && saved->offset == *group_offset)) return;
+  const std::string& group = plan.app_id();
   if (saved == nullptr) {
     throw Error(fmt::format(
         "consumer group '{}' is at offset {} of topic '{}' partition {}, but the changelog has no state for it: the "
         "group is another program's, or the changelog was deleted. Delete the group, or {}",
-        group, *committed, input.topic, partition, start_over));
+        group, *group_offset, topic, partition, start_over));
   }
   throw Error(fmt::format(
       "consumer group '{}' was moved to offset {} of topic '{}' partition {}, but the state stands at offset {}, so "
       "records would be lost or counted twice. Move the group back or delete it, or {}",
-      group, *committed, input.topic, partition, saved->offset, start_over));
+      group, *group_offset, topic, partition, saved->offset, start_over));
 }
-
-}  // namespace
 
 std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology, const Checkpoint& saved) {
   std::vector<StoreCheckpoint> stores;
@@ -97,11 +90,31 @@ std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& 
   return stores;
 }
 
-void check_compatible(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
-                      const Checkpoint& saved) {
-  for (const StoreCheckpoint& store : saved.stores) check_store(environment.plan, store);
-  for (const PlannedInput& input : subtopology.inputs) {
-    check_input(environment, input, partition, saved.find(input.topic, partition));
+std::string gained_partitions(const std::string& topic, std::int32_t known) {
+  return fmt::format(
+      "topic '{}' has gained partitions beyond the {} that are being read. Start the worker again, and it will say "
+      "what "
+      "they need",
+      topic, known);
+}
+
+std::vector<std::string> returning_stores(const Plan& plan, const Checkpoint& saved) {
+  std::vector<std::string> names;
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const StoreDescription& store : subtopology.stores) {
+      const auto old = std::ranges::find(saved.stores, store.name, &StoreCheckpoint::name);
+      if (old != saved.stores.end() && old->dropped) names.push_back(store.name);
+    }
+  }
+  return names;
+}
+
+void check_compatible(const Plan& plan, const Subtopology& subtopology,
+                      const std::map<std::string, InputTopic::Traits>& inputs, const Checkpoint& saved) {
+  for (const StoreCheckpoint& store : saved.stores) check_store(plan, store);
+  for (const InputCheckpoint& input : saved.inputs) {
+    const auto planned = std::ranges::find(subtopology.inputs, input.topic, &PlannedInput::topic);
+    if (planned != subtopology.inputs.end()) check_topic(plan, *planned, inputs.at(input.topic), input);
   }
 }
 

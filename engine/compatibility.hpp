@@ -1,15 +1,26 @@
 #pragma once
 
+#include <map>
+
 #include <millrace/engine/checkpoint.hpp>
 #include <millrace/engine/context.hpp>
 
 namespace millrace::detail {
 
 /// Throws `Error`, with the way forward, if going on from `saved` could give wrong results: a store has changed or
-/// moved, a stateful input has gained partitions, or the group's offsets are not the checkpoint's. A task that has
-/// never committed has an empty checkpoint.
-void check_compatible(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
-                      const Checkpoint& saved);
+/// moved, or an input is a new topic or, being stateful, has gained partitions.
+void check_compatible(const Plan& plan, const Subtopology& subtopology,
+                      const std::map<std::string, InputTopic::Traits>& inputs, const Checkpoint& saved);
+
+/// Throws `Error` if the group's offset for an input is not its checkpoint's, which is null if it has none.
+void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
+                        std::optional<std::int64_t> group_offset, const InputCheckpoint* saved);
+
+/// Why a worker stops when an input gains partitions under it.
+[[nodiscard]] std::string gained_partitions(const std::string& topic, std::int32_t known);
+
+/// The stores of the plan that an earlier run of the task has gone without.
+[[nodiscard]] std::vector<std::string> returning_stores(const Plan& plan, const Checkpoint& saved);
 
 /// The stores for a task's next checkpoints: those that it feeds, and as dropped those of `saved` that it feeds no
 /// more.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -24,6 +25,14 @@ struct Counters {
   std::uint64_t behind_idleness = 0;
   /// By source topic: how much more `max_delay` would have let every window take every record.
   std::map<std::string, Duration, std::less<>> shortfall;
+
+  void add(const Counters& other) {
+    for (const auto count : {&Counters::read, &Counters::written, &Counters::late, &Counters::bad,
+                             &Counters::null_values, &Counters::far_future, &Counters::behind_idleness}) {
+      this->*count += other.*count;
+    }
+    for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);
+  }
 };
 
 }  // namespace millrace::detail

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include <millrace/engine/frame.hpp>
 #include <millrace/engine/input.hpp>
 
 namespace millrace::detail {
@@ -18,7 +19,8 @@ class FrameInput final : public Input {
 
  private:
   [[nodiscard]] std::vector<std::int64_t> watermarks() const override { return upstream_; }
-  void unpack(std::string_view bytes);
+  void unpack(const RawRecord& raw);
+  void deliver(const FrameReader::Item& item);
 
   std::vector<std::int64_t> upstream_;
   Time lowest_;

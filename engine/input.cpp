@@ -1,6 +1,23 @@
 #include <millrace/engine/input.hpp>
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+
 namespace millrace::detail {
+
+InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned, const InputTopic::Traits& topic,
+                                 std::int32_t partition, std::int64_t offset) {
+  return {.topic = planned.topic,
+          .partition = partition,
+          .partitions = topic.partitions,
+          .offset = offset,
+          .topic_id = topic.id,
+          .upstream = planned.source ? "" : plan.subtopologies()[planned.upstream].name,
+          .first_partitions = topic.partitions};
+}
 
 Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
              const InputCheckpoint* resume)
@@ -8,15 +25,37 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
   InputTopic& topic = context.environment.topics.input(planned.topic);
   traits_ = topic.traits();
   ReadRequest request{.partition = partition};
-  if (resume != nullptr) request.offset = resume->offset;
+  if (resume != nullptr) {
+    request.offset = resume->offset;
+    first_partitions_ = resume->first_partitions;
+    skips_ = resume->skips;
+  }
   if (planned.source) request.columns = planned.source->columns;
   reader_ = topic.open(request);
   position_ = reader_->read(0).position;
 }
 
 InputCheckpoint Input::checkpoint() const {
-  const std::string upstream = planned_.source ? "" : context_.environment.plan.subtopologies()[planned_.upstream].name;
-  return {planned_.topic, partition_, traits_.partitions, position_, watermarks(), traits_.id, upstream};
+  InputCheckpoint now = first_checkpoint(context_.environment.plan, planned_, traits_, partition_, position_);
+  now.watermarks = watermarks();
+  now.first_partitions = first_partitions_;
+  std::ranges::copy_if(skips_, std::back_inserter(now.skips),
+                       [&](const Skip& skip) { return skip.offset >= position_; });
+  return now;
+}
+
+void Input::enter() const {
+  whereabouts.topic.set(planned_.topic.c_str());
+  whereabouts.partition.set(partition_);
+  whereabouts.offset.set(position_);
+  whereabouts.item.set(-1);
+}
+
+bool Input::find_skip(std::int64_t offset, std::optional<std::int64_t> item) const {
+  if (std::ranges::count(skips_, Skip{offset, item}) == 0) return false;
+  log::warning(fmt::format("passing over the record at {}, as the skip command asked",
+                           to_string(Origin{planned_.topic, partition_, offset})));
+  return true;
 }
 
 }  // namespace millrace::detail

@@ -8,10 +8,15 @@
 
 namespace millrace::detail {
 
+/// The checkpoint of an input that has never been read, and is to start at `offset`.
+[[nodiscard]] InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned,
+                                               const InputTopic::Traits& topic, std::int32_t partition,
+                                               std::int64_t offset);
+
 /// One partition that a task reads, with its offset and its watermark.
 class Input {
  public:
-  /// Opens the partition where `resume` says, or at its start.
+  /// Opens the partition where `resume` says, or at its start. A task that is new has no watermarks there.
   Input(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
         const InputCheckpoint* resume);
   Input(const Input&) = delete;
@@ -24,13 +29,23 @@ class Input {
   [[nodiscard]] virtual Time watermark() const = 0;
   [[nodiscard]] InputCheckpoint checkpoint() const;
 
+  /// Notes where it stands in the thread's whereabouts.
+  void enter() const;
+
   [[nodiscard]] const PlannedInput& planned() const { return planned_; }
   [[nodiscard]] std::int32_t partition() const { return partition_; }
+  /// The offset of the next record to process.
+  [[nodiscard]] std::int64_t position() const { return position_; }
   [[nodiscard]] bool behind() const { return state_ == Batch::State::behind; }
   [[nodiscard]] const Reader& reader() const { return *reader_; }
 
  protected:
   [[nodiscard]] virtual std::vector<std::int64_t> watermarks() const = 0;
+
+  /// Whether the `skip` command has named this record. If so, it says so in the log.
+  [[nodiscard]] bool skipped(std::int64_t offset, std::optional<std::int64_t> item = std::nullopt) const {
+    return !skips_.empty() && find_skip(offset, item);
+  }
 
   const TaskContext& context_;
   const PlannedInput& planned_;
@@ -40,6 +55,12 @@ class Input {
   std::unique_ptr<Reader> reader_;
   std::int64_t position_ = 0;
   Batch::State state_ = Batch::State::behind;
+
+ private:
+  [[nodiscard]] bool find_skip(std::int64_t offset, std::optional<std::int64_t> item) const;
+
+  std::int32_t first_partitions_ = 0;
+  std::vector<Skip> skips_;
 };
 
 }  // namespace millrace::detail

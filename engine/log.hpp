@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <millrace/codec/payload.hpp>
+#include <millrace/core/error.hpp>
 #include <millrace/core/record_info.hpp>
 
 // The engine's view of topics. Kafka, files and memory implement it, and a run chooses among them topic by topic.
@@ -51,6 +52,12 @@ struct Batch {
 struct EndProbe {
   Time asked_at;
   std::int64_t end_offset = 0;
+};
+
+/// A reader's next offset is no longer in its partition.
+class OffsetsLost : public SystemFault {
+ public:
+  using SystemFault::SystemFault;
 };
 
 /// Reads the committed records of one partition, in order.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <millrace/core/record_info.hpp>
+#include <millrace/core/whereabouts.hpp>
 
 namespace millrace::detail {
 
@@ -39,7 +40,8 @@ class Operator;
 /// One output of an operator, with all that is connected to it.
 class Outlet {
  public:
-  void connect(Operator& to, int input) { targets_.push_back({&to, input}); }
+  /// `label` names the operator in messages.
+  void connect(Operator& to, int input, const char* label = nullptr) { targets_.push_back({&to, input, label}); }
   void send(const Record& record) const;
   [[nodiscard]] bool connected() const { return !targets_.empty(); }
 
@@ -47,6 +49,7 @@ class Outlet {
   struct Target {
     Operator* to;
     int input;
+    const char* label;
   };
   std::vector<Target> targets_;
 };
@@ -78,7 +81,12 @@ class Operator {
 };
 
 inline void Outlet::send(const Record& record) const {
-  for (const Target& target : targets_) target.to->receive(record, target.input);
+  const char* sender = whereabouts.node.get();
+  for (const Target& target : targets_) {
+    whereabouts.node.set(target.label);
+    target.to->receive(record, target.input);
+  }
+  whereabouts.node.set(sender);
 }
 
 /// An operator without state, such as `filter` or `map`.

@@ -2,22 +2,29 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/journal.hpp>
+#include <millrace/core/whereabouts.hpp>
 
 namespace millrace::detail {
 
-void rethrow_about(std::string_view subject) {
+void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& place) {
+  const char* node = whereabouts.node.get();
+  const std::string thrower = "the program's own code" + (node != nullptr ? fmt::format(", in '{}',", node) : "");
+  std::string message;
   try {
     throw;
-  } catch (const TransactionLost&) {
+  } catch (const SystemFault&) {
     throw;
+  } catch (const RecordFailed& failed) {
+    throw RecordFailed(fmt::format("{}: {}", subject, failed.what()), failed.place);
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", subject, error.what()));
+    message = fmt::format("{}: {}", subject, error.what());
   } catch (const std::exception& error) {
-    throw Error(fmt::format("{}: the program's own code threw: {}", subject, error.what()));
+    message = fmt::format("{}: {} threw: {}", subject, thrower, error.what());
   } catch (...) {
-    throw Error(fmt::format("{}: the program's own code threw something other than a std::exception", subject));
+    message = fmt::format("{}: {} threw something other than a std::exception", subject, thrower);
   }
+  if (place) throw RecordFailed(message, *place);
+  throw Error(message);
 }
 
 }  // namespace millrace::detail

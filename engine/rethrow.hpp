@@ -1,11 +1,22 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
+
+#include <millrace/core/error.hpp>
+#include <millrace/engine/record_place.hpp>
 
 namespace millrace::detail {
 
-/// Call from a `catch` block. Throws what was caught as an `Error` that starts by saying what it is about. A lost
-/// transaction is about no record or store, and passes unchanged.
-[[noreturn]] void rethrow_about(std::string_view subject);
+/// One record has stopped the run, and skipping it would let the run go on.
+class RecordFailed : public Error {
+ public:
+  RecordFailed(const std::string& message, RecordPlace at) : Error(message), place(std::move(at)) {}
+  RecordPlace place;
+};
+
+/// Call from a `catch` block. Throws what was caught as an `Error` that starts by saying what it is about, and with a
+/// `place` as `RecordFailed`. A `SystemFault` is about no record or store, and passes unchanged.
+[[noreturn]] void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& place = std::nullopt);
 
 }  // namespace millrace::detail

@@ -19,10 +19,11 @@ constexpr Duration stall_report_interval = 5min;
 
 }  // namespace
 
-Scheduler::Scheduler(const Assignments& assignments, const Clock& clock) : clock_(clock) {
+Scheduler::Scheduler(Assignments& assignments, const Clock& clock) : clock_(clock) {
   std::map<std::string, Source> by_topic;
-  for (const auto& assignment : assignments) {
-    Task* task = *tasks_.insert(tasks_.begin(), &*assignment->task);
+  for (auto& [id, assignment] : assignments) {
+    if (!assignment.task) continue;
+    Task* task = *tasks_.insert(tasks_.begin(), &*assignment.task);
     for (const auto& input : task->repartitions()) repartitions_.push_back({task, input.get()});
     for (const auto& input : task->sources())
       by_topic[input->planned().topic].partitions.push_back({task, input.get()});
@@ -102,7 +103,7 @@ std::optional<double> Scheduler::progress() const {
       ++count;
     }
   }
-  return sum / count;
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
 }
 
 }  // namespace millrace::detail

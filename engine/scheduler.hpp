@@ -13,8 +13,8 @@ namespace millrace::detail {
 /// it a little, rather than open windows that cannot close.
 class Scheduler {
  public:
-  /// The tasks must be running, and outlive this.
-  Scheduler(const Assignments& assignments, const Clock& clock);
+  /// Takes in the tasks that are running. They must outlive this.
+  Scheduler(Assignments& assignments, const Clock& clock);
 
   /// Processes one frame of a repartition, or takes one turn at firing. Returns false if there is no such work.
   bool finish_started_work();

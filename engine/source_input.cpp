@@ -1,5 +1,7 @@
 #include <millrace/engine/source_input.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
@@ -11,6 +13,8 @@ namespace {
 // A clock this far ahead of Kafka's timestamps holds results back for long enough to deserve a word.
 constexpr Duration noticeable_cap = std::chrono::seconds(10);
 
+constexpr Duration longest_batch{100};
+
 // Records have waited in a fetch buffer for long enough to leave the processor's caches.
 constexpr std::ptrdiff_t prefetch_distance = 4;
 
@@ -20,7 +24,7 @@ void prefetch(const RawRecord& raw) {
 }
 
 Time saved_watermark(const InputCheckpoint* resume, std::size_t index) {
-  return resume == nullptr ? time_before_all : time_at(resume->watermarks.at(index));
+  return resume == nullptr || resume->watermarks.empty() ? time_before_all : time_at(resume->watermarks.at(index));
 }
 
 }  // namespace
@@ -33,6 +37,7 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
       watermark_(planned.time_based ? *source_.max_delay : unlimited, saved_watermark(resume, 0),
                  saved_watermark(resume, 1)),
       last_record_at_(context.environment.clock.now()),
+      batch_records_(context.environment.live() ? 1 : context.environment.settings.batch_records),
       capped_(traits_.is_log && planned.time_based && !source_.trust_future_times) {}
 
 std::vector<std::int64_t> SourceInput::watermarks() const {
@@ -41,12 +46,14 @@ std::vector<std::int64_t> SourceInput::watermarks() const {
 
 bool SourceInput::pull() {
   if (state_ == Batch::State::ended) return false;
-  const Batch batch = reader_->read(context_.environment.settings.batch_records);
+  const Batch batch = reader_->read(batch_records_);
+  const Time began = batch.records.empty() ? Time() : context_.environment.clock.now();
   const bool moved = batch.position != position_;
   for (const RawRecord& raw : batch.records) {
     if (batch.records.data() + batch.records.size() - &raw > prefetch_distance) prefetch((&raw)[prefetch_distance]);
     position_ = raw.offset;
-    process(raw);
+    whereabouts.offset.set(position_);
+    if (!skipped(raw.offset)) process(raw);
     ++context_.counters.read;
   }
   position_ = batch.position;
@@ -58,7 +65,14 @@ bool SourceInput::pull() {
   if (batch.records.empty()) return check_idleness() || moved;
   pulled_ += std::ssize(batch.records);
   last_record_at_ = context_.environment.clock.now();
+  pace(last_record_at_ - began);
   return true;
+}
+
+// No commit can fall within a batch, so a batch of slow records could outlast every transaction.
+void SourceInput::pace(Duration took) {
+  batch_records_ = std::clamp<std::size_t>(took > longest_batch ? batch_records_ / 2 : batch_records_ * 2, 1,
+                                           context_.environment.settings.batch_records);
 }
 
 void SourceInput::process(const RawRecord& raw) {
@@ -70,7 +84,7 @@ void SourceInput::process(const RawRecord& raw) {
   } catch (const BadRecord& bad) {
     return refuse(raw, bad);
   } catch (...) {
-    rethrow_about(reader_->locate(raw));
+    rethrow_about(reader_->locate(raw), place_of(raw));
   }
   if (decoded.value == nullptr) {
     ++context_.counters.null_values;
@@ -89,7 +103,7 @@ void SourceInput::process(const RawRecord& raw) {
   try {
     outlet_.send({info, decoded.key, decoded.value});
   } catch (...) {
-    rethrow_about(reader_->locate(raw));
+    rethrow_about(reader_->locate(raw), place_of(raw));
   }
 }
 
@@ -120,7 +134,8 @@ void SourceInput::refuse(const RawRecord& raw, const BadRecord& bad) {
   const std::uint64_t count = ++context_.counters.bad;
   if (context_.environment.settings.on_bad_record == OnBadRecord::stop) {
     throw SourceHalted(fmt::format("bad record at {}: {}\nTo count such records and go on, pass --on-bad-record skip.",
-                                   reader_->locate(raw), bad.what()));
+                                   reader_->locate(raw), bad.what()),
+                       place_of(raw));
   }
   log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
              fmt::format("skipped bad record {} at {}: {}", count, reader_->locate(raw), bad.what()));

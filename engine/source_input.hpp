@@ -1,15 +1,15 @@
 #pragma once
 
-#include <millrace/core/error.hpp>
 #include <millrace/engine/input.hpp>
+#include <millrace/engine/rethrow.hpp>
 #include <millrace/engine/source_watermark.hpp>
 
 namespace millrace::detail {
 
 /// A bad record has stopped its source. All before it has been processed and can be committed.
-class SourceHalted : public Error {
+class SourceHalted : public RecordFailed {
  public:
-  using Error::Error;
+  using RecordFailed::RecordFailed;
 };
 
 /// A partition of a user's topic. It decodes records, gives them their time and `w`, and keeps the watermark.
@@ -37,12 +37,15 @@ class SourceInput final : public Input {
   void raise_watermark(const RawRecord& raw, Time time);
   void note_behind_idleness(const RawRecord& raw, Time time);
   bool check_idleness();
+  void pace(Duration took);
+  [[nodiscard]] RecordPlace place_of(const RawRecord& raw) const { return {planned_.topic, partition_, raw.offset}; }
 
   const SourceNode& source_;
   std::unique_ptr<Decoder> decoder_;
   SourceWatermark watermark_;
   Time last_record_at_;
   std::int64_t pulled_ = 0;
+  std::size_t batch_records_;
   bool capped_;
   bool cap_reported_ = false;
 };

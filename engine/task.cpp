@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include <millrace/engine/compatibility.hpp>
 
 namespace millrace::detail {
@@ -12,24 +14,48 @@ class Entrance final : public Operator {
   void receive(const Record& record, int /*input*/) override { outlet().send(record); }
 };
 
+// While it lives, the thread's whereabouts are within a task.
+class Visit {
+ public:
+  Visit(const Input& input, bool on_record) {
+    input.enter();
+    whereabouts.on_record.set(on_record);
+    whereabouts.node.set(on_record ? "decode" : nullptr);
+    whereabouts.beat();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { whereabouts.node.set(nullptr); }
+};
+
 }  // namespace
 
-std::int32_t count_tasks(const Environment& environment, const Subtopology& subtopology) {
-  const InputTopic::Traits traits = environment.topics.input(subtopology.inputs.front().topic).traits();
+std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology) {
+  const InputTopic::Traits traits = topics.input(subtopology.inputs.front().topic).traits();
   return traits.is_log ? traits.partitions : 1;
 }
 
+std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics) {
+  std::vector<TaskId> tasks;
+  for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
+    const std::int32_t count = count_tasks(topics, plan.subtopologies()[index]);
+    for (std::int32_t partition = 0; partition < count; ++partition) tasks.push_back({index, partition});
+  }
+  return tasks;
+}
+
 Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-           CacheBudget& budget, Counters& counters)
+           CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first)
     : subtopology_(subtopology), state_(disk, budget), context_{environment, partition, state_, counters} {
-  const Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
+  Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
+  resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
   for (const std::size_t node : subtopology.nodes) place(node, resume);
 }
 
 void Task::place(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
-  Placed placed;
+  Placed placed{.label = described.label.c_str()};
   if (const auto* op = std::get_if<OperatorNode>(&described.role)) {
     placed.op = op->make(context_, *op);
   } else {
@@ -38,7 +64,7 @@ void Task::place(std::size_t node, const Checkpoint& resume) {
   }
   for (const Edge& edge : described.inputs) {
     const std::size_t parent = std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin();
-    nodes_[parent].op->outlet(edge.output).connect(*placed.op, static_cast<int>(placed.parents.size()));
+    nodes_[parent].op->outlet(edge.output).connect(*placed.op, static_cast<int>(placed.parents.size()), placed.label);
     placed.parents.push_back(parent);
   }
   nodes_.push_back(std::move(placed));
@@ -55,16 +81,18 @@ void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkp
       sources_.push_back(std::make_unique<SourceInput>(context_, planned, partition, placed.op->outlet(), saved));
       placed.inputs.push_back(sources_.back().get());
     } else {
-      const std::int32_t writers = count_tasks(environment, environment.plan.subtopologies()[planned.upstream]);
+      const std::int32_t writers = count_tasks(environment.topics, environment.plan.subtopologies()[planned.upstream]);
       repartitions_.push_back(
           std::make_unique<FrameInput>(context_, planned, partition, placed.op->outlet(), saved, writers));
       placed.inputs.push_back(repartitions_.back().get());
     }
+    inputs_.emplace_back(placed.inputs.back(), placed.inputs.back()->position());
   }
 }
 
 bool Task::pull(Input& input) {
   try {
+    const Visit visit(input, true);
     if (!input.pull()) return false;
   } catch (const SourceHalted&) {
     moved_ = firing_ = true;
@@ -75,11 +103,13 @@ bool Task::pull(Input& input) {
 }
 
 void Task::fire() {
+  const Visit visit(*inputs_.front().first, false);
   std::size_t effort = context_.environment.settings.firing_effort;
   for (Placed& placed : nodes_) {
     Time lowest = time_after_all;
     for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
     for (const std::size_t parent : placed.parents) lowest = std::min(lowest, nodes_[parent].watermark);
+    whereabouts.node.set(placed.label);
     const Time passed = placed.op->advance({lowest, effort});
     placed.watermark = std::max(placed.watermark, passed);
   }
@@ -96,19 +126,35 @@ bool Task::uncommitted() const {
 }
 
 void Task::flush() {
-  for (const Placed& placed : nodes_) placed.op->flush();
+  const Visit visit(*inputs_.front().first, false);
+  for (const Placed& placed : nodes_) {
+    whereabouts.node.set(placed.label);
+    placed.op->flush();
+  }
   moved_ = false;
 }
 
 Checkpoint Task::collect(Changes& changes) {
   Checkpoint checkpoint{.stores = stores_};
-  for (const Placed& placed : nodes_) {
-    for (const Input* input : placed.inputs) checkpoint.inputs.push_back(input->checkpoint());
-  }
+  for (const auto& [input, committed] : inputs_) checkpoint.inputs.push_back(input->checkpoint());
 
   state_.collect(changes);
   checkpoint.add_to(changes);
   return checkpoint;
+}
+
+void Task::committed() {
+  for (auto& [input, committed] : inputs_) committed = input->position();
+}
+
+std::vector<std::string> Task::uncommitted_input() const {
+  std::vector<std::string> spans;
+  for (const auto& [input, committed] : inputs_) {
+    if (input->position() == committed) continue;
+    spans.push_back(fmt::format("{} up to {}", to_string(Origin{input->planned().topic, input->partition(), committed}),
+                                input->position()));
+  }
+  return spans;
 }
 
 }  // namespace millrace::detail

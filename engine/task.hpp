@@ -1,25 +1,30 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <millrace/engine/checkpoint.hpp>
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/frame_input.hpp>
+#include <millrace/engine/group.hpp>
 #include <millrace/engine/source_input.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
 
 /// How many tasks a sub-topology runs as. Files make no promise about keys and partitions, so one task reads them all.
-[[nodiscard]] std::int32_t count_tasks(const Environment& environment, const Subtopology& subtopology);
+[[nodiscard]] std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology);
+
+[[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics);
 
 /// One partition of one sub-topology, running: its inputs, its operators and their state.
 class Task {
  public:
-  /// Resumes from the checkpoint on `disk`, if it has one. The disk must be up to date and outlive the task.
+  /// Resumes from the checkpoint on `disk`; inputs that it lacks start where `first` says, or else at their starts. The
+  /// disk must be up to date and outlive the task.
   Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-       CacheBudget& budget, Counters& counters);
+       CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first = {});
 
   [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
   [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
@@ -43,11 +48,17 @@ class Task {
   /// Adds its dirty entries and its checkpoint to `changes`, and returns the checkpoint.
   Checkpoint collect(Changes& changes);
 
+  /// For a message: what it has read since its last commit, input by input.
+  [[nodiscard]] std::vector<std::string> uncommitted_input() const;
+  /// Tells it that its last checkpoint has been committed.
+  void committed();
+
   [[nodiscard]] TaskState& state() { return state_; }
 
  private:
   struct Placed {
     std::unique_ptr<Operator> op;
+    const char* label = nullptr;
     /// Places in `nodes_`, by input.
     std::vector<std::size_t> parents;
     /// For a node that reads a topic.
@@ -56,6 +67,7 @@ class Task {
   };
 
   void place(std::size_t node, const Checkpoint& resume);
+
   void open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume);
 
   const Subtopology& subtopology_;
@@ -64,6 +76,8 @@ class Task {
   std::vector<Placed> nodes_;
   std::vector<std::unique_ptr<SourceInput>> sources_;
   std::vector<std::unique_ptr<FrameInput>> repartitions_;
+  /// Each input, with its position at the last commit.
+  std::vector<std::pair<const Input*, std::int64_t>> inputs_;
   std::vector<StoreCheckpoint> stores_;
   bool firing_ = true;
   bool moved_ = true;

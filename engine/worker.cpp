@@ -6,8 +6,8 @@
 
 #include <millrace/core/log.hpp>
 #include <millrace/engine/commit.hpp>
-#include <millrace/engine/recovery.hpp>
-#include <millrace/engine/scheduler.hpp>
+#include <millrace/engine/journal.hpp>
+#include <millrace/engine/roster.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -18,121 +18,183 @@ using namespace std::chrono_literals;
 constexpr Duration catch_up_interval = 1s;
 // Quiet tasks commit this often too, or their group offsets would expire and their disks pass for stale.
 constexpr Duration refresh_interval = 1h;
+// A worker gives up after so many transactions in a row have failed, over so long.
 constexpr int most_losses_in_a_row = 10;
+constexpr Duration longest_losing_streak = 1min;
 
 }  // namespace
 
 class Worker::Loop {
  public:
   explicit Loop(const Environment& environment)
-      : environment_(environment), budget_{.limit = environment.settings.cache_bytes} {}
+      : environment_(environment),
+        budget_{.limit = environment.settings.cache_bytes},
+        roster_(environment, budget_, counters_),
+        last_commit_(now()),
+        last_refresh_(last_commit_) {}
 
   Status step() {
-    try {
-      return scheduler_ ? process() : recover();
-    } catch (const TransactionLost& lost) {
-      start_over(lost);
-      return Status::busy;
-    }
+    Status status = Status::busy;
+    recovering_from_faults([&] { status = advance(); });
+    return status;
   }
 
-  void commit() {
-    if (!scheduler_) return;
-    const bool refresh = elapsed(last_refresh_, environment_.clock.now(), refresh_interval);
-    const bool full = budget_.exceeded();
-    if (environment_.live()) {
-      detail::commit(assignments_, *environment_.journal, refresh);
-    } else {
-      settle(assignments_, full);
-    }
-    if (budget_.used > budget_.limit / 4 * 3 && (full || environment_.live())) {
-      const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
-      for (const auto& assignment : assignments_) assignment->task->state().shrink(share);
-    }
-    committed_counters_ = counters_;
-    losses_ = 0;
-    last_commit_ = environment_.clock.now();
-    if (refresh) last_refresh_ = last_commit_;
+  bool commit_now() {
+    return recovering_from_faults([&] { commit(); });
   }
 
-  [[nodiscard]] std::optional<Time> next_commit() const {
-    if (!scheduler_) return std::nullopt;
-    if (!any_task(&Task::uncommitted)) return last_refresh_ + refresh_interval;
+  [[nodiscard]] Time next_commit() const {
+    if (!roster_.any_task(&Task::uncommitted)) return last_refresh_ + refresh_interval;
     const EngineSettings& settings = environment_.settings;
-    const Duration interval = std::max(settings.commit_interval, scheduler_->behind() ? catch_up_interval : 0ms);
+    const Duration interval =
+        std::max(settings.commit_interval, roster_.scheduler().behind() ? catch_up_interval : 0ms);
     return last_commit_ + std::min(interval, settings.longest_transaction);
   }
 
-  [[nodiscard]] const std::optional<Scheduler>& scheduler() const { return scheduler_; }
+  [[nodiscard]] bool running() const { return assigned_ && !roster_.recovering(); }
+  [[nodiscard]] const Roster& roster() const { return roster_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
-  template <class Test>
-  [[nodiscard]] bool any_task(Test test) const {
-    return std::ranges::any_of(assignments_, [&](const auto& each) { return std::invoke(test, *each->task); });
-  }
+  [[nodiscard]] Time now() const { return environment_.clock.now(); }
 
-  Status recover() {
-    if (!recovery_) recovery_.emplace(environment_, assignments_);
-    const Recovery::Progress progress = recovery_->step();
-    if (progress != Recovery::Progress::done) return progress == Recovery::Progress::made ? Status::busy : Status::idle;
-    for (const auto& each : assignments_) {
-      each->task.emplace(environment_, each->subtopology, each->partition, *each->disk, budget_, counters_);
+  template <class Work>
+  bool recovering_from_faults(const Work& work) {
+    try {
+      work();
+      return true;
+    } catch (const TransactionLost& lost) {
+      count_loss(lost);
+    } catch (const DiskDamaged& damage) {
+      if (!environment_.live()) throw;
+      count_loss(damage);
     }
-    scheduler_.emplace(assignments_, environment_.clock);
-    last_commit_ = last_refresh_ = environment_.clock.now();
-    return Status::busy;
+    roll_back();
+    return false;
   }
 
-  Status process() {
-    const Time now = environment_.clock.now();
-    // A commit is never due twice in a row, however short the interval or small the budget.
-    if (!std::exchange(just_committed_, false) && (budget_.exceeded() || now >= *next_commit() || now < last_commit_)) {
+  Status advance() {
+    if (follow_group()) return Status::busy;
+    if (environment_.live() && !environment_.journal->ready()) return Status::idle;
+    if (commit_if_due()) return Status::busy;
+    // A replay's tasks start together, and a live one's get as much time as those that are being restored.
+    const bool recovery_first = !environment_.live() || elapsed(recovery_ended_, now(), recovery_took_ + 1ms);
+    if (recovery_first && recover()) return Status::busy;
+    if (process() || (!recovery_first && recover())) return Status::busy;
+    if (!environment_.live()) return roster_.any_task(std::not_fn(&Task::finished)) ? Status::idle : Status::finished;
+    roster_.scheduler().report_stalls();
+    return Status::idle;
+  }
+
+  bool follow_group() {
+    if (!environment_.live()) {
+      if (std::exchange(assigned_, true)) return false;
+      roster_.add(all_tasks(environment_.plan, environment_.topics));
+      return true;
+    }
+    Group& group = environment_.journal->group();
+    const Group::Change* change = group.pending();
+    if (change == nullptr) return false;
+    if (change->kind == Group::Change::Kind::gained) {
+      assigned_ = true;
+      roster_.add(change->tasks);
+    } else if (change->kind == Group::Change::Kind::revoked) {
       commit();
-      just_committed_ = true;
-      return Status::busy;
+      roster_.remove(change->tasks, "is handed over");
+    } else {
+      roster_.remove(change->tasks, "is lost, as the group has given this worker up");
+      roll_back();
     }
-    if (scheduler_->finish_started_work()) return Status::busy;
+    group.accept();
+    return true;
+  }
+
+  bool recover() {
+    if (!roster_.recovering()) return false;
+    const Time began = now();
+    const bool moved = roster_.recover();
+    recovery_ended_ = now();
+    recovery_took_ = std::max(0ms, recovery_ended_ - began);
+    return moved;
+  }
+
+  bool process() {
+    Scheduler& scheduler = roster_.scheduler();
+    if (scheduler.finish_started_work()) return true;
     if (halt_) {
       if (environment_.live()) commit();
-      throw Error(*halt_);
+      throw RecordFailed(*halt_);
     }
     try {
-      if (scheduler_->read_source()) return Status::busy;
+      return scheduler.read_source();
     } catch (const SourceHalted& halted) {
-      halt_ = halted.what();
-      return Status::busy;
+      halt_ = halted;
+      return true;
     }
-    if (environment_.live()) scheduler_->report_stalls();
-    return any_task(std::not_fn(&Task::finished)) ? Status::idle : Status::finished;
   }
 
-  void start_over(const TransactionLost& lost) {
-    if (++losses_ > most_losses_in_a_row) {
-      throw Error(fmt::format("{} transactions in a row have failed, the last because {}", losses_, lost.what()));
+  // A commit is never due twice in a row, however short the interval or small the budget.
+  bool commit_if_due() {
+    if (std::exchange(just_committed_, false)) return false;
+    const Time time = now();
+    if (!budget_.exceeded() && time < next_commit() && time >= last_commit_) return false;
+    commit();
+    return just_committed_ = true;
+  }
+
+  void commit() {
+    const bool live = environment_.live();
+    // Nothing has been written since the journal was last ready, so there is nothing to lose.
+    if (live && !environment_.journal->ready()) return;
+    const bool refresh = elapsed(last_refresh_, now(), refresh_interval);
+    const bool full = budget_.exceeded();
+    if (!live) {
+      settle(roster_.assignments(), full);
+    } else if (detail::commit(roster_.assignments(), environment_, refresh)) {
+      losses_ = 0;
     }
-    log::warning(fmt::format("going back to the last commit: {}", lost.what()));
-    scheduler_.reset();
-    recovery_.reset();
-    assignments_.clear();
+    if (budget_.used > budget_.limit / 4 * 3 && (full || live)) {
+      const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
+      for (auto& [id, assignment] : roster_.assignments()) {
+        if (assignment.task) assignment.task->state().shrink(share);
+      }
+    }
+    committed_counters_ = counters_;
+    last_commit_ = now();
+    if (refresh) last_refresh_ = last_commit_;
+  }
+
+  void count_loss(const Error& cause) {
+    if (losses_++ == 0) first_loss_ = now();
+    if (losses_ > most_losses_in_a_row && elapsed(first_loss_, now(), longest_losing_streak)) {
+      throw SystemFault(
+          fmt::format("{} transactions in a row have failed, the last because {}", losses_, cause.what()));
+    }
+    if (log::worth_repeating(losses_)) log::warning(fmt::format("going back to the last commit: {}", cause.what()));
+  }
+
+  void roll_back() {
+    environment_.journal->abort();
+    roster_.roll_back();
     halt_.reset();
     counters_ = committed_counters_;
-    environment_.journal->abort();
   }
 
   const Environment& environment_;
   CacheBudget budget_;
   Counters counters_;
   Counters committed_counters_;
-  Assignments assignments_;
-  std::optional<Recovery> recovery_;
-  std::optional<Scheduler> scheduler_;
+  Roster roster_;
+  bool assigned_ = false;
   /// Why the run stops, once all before the bad record is committed.
-  std::optional<std::string> halt_;
+  std::optional<RecordFailed> halt_;
   Time last_commit_;
   Time last_refresh_;
   bool just_committed_ = false;
+  Time recovery_ended_;
+  Duration recovery_took_{};
   int losses_ = 0;
+  Time first_loss_;
 };
 
 Worker::Worker(const Environment& environment) : loop_(std::make_unique<Loop>(environment)) {
@@ -142,10 +204,18 @@ Worker::Worker(const Environment& environment) : loop_(std::make_unique<Loop>(en
 Worker::~Worker() = default;
 
 Worker::Status Worker::step() { return loop_->step(); }
-void Worker::commit() { loop_->commit(); }
-std::optional<Time> Worker::next_commit() const { return loop_->next_commit(); }
-bool Worker::running() const { return loop_->scheduler().has_value(); }
+bool Worker::commit() { return loop_->commit_now(); }
+Time Worker::next_commit() const { return loop_->next_commit(); }
+bool Worker::running() const { return loop_->running(); }
 const Counters& Worker::counters() const { return loop_->counters(); }
-std::optional<double> Worker::progress() const { return running() ? loop_->scheduler()->progress() : std::nullopt; }
+std::optional<double> Worker::progress() const { return loop_->roster().scheduler().progress(); }
+
+std::vector<std::string> Worker::uncommitted_input() const {
+  std::vector<std::string> spans;
+  for (const auto& [id, assignment] : loop_->roster().assignments()) {
+    if (assignment.task) std::ranges::move(assignment.task->uncommitted_input(), std::back_inserter(spans));
+  }
+  return spans;
+}
 
 }  // namespace millrace::detail

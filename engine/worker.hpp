@@ -2,12 +2,14 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include <millrace/engine/context.hpp>
 
 namespace millrace::detail {
 
-/// Runs all of a plan's tasks on one thread.
+/// Runs tasks on one thread: those that the group gives it or, in a replay, all.
 ///
 /// It is a step function that never waits for input and is handed its log, clock and disks. So a live run, a replay
 /// and a seeded simulation that crashes it between any two steps all run the same code.
@@ -28,16 +30,19 @@ class Worker {
   /// Does a bounded piece of work. After a throw, which is an `Error`, the worker can only be destroyed.
   Status step();
 
-  /// Commits what has been done so far, as before a shutdown.
-  void commit();
+  /// Commits what has been done so far, as before a shutdown. Returns false if it had to go back to the last commit.
+  bool commit();
 
-  /// When the next commit falls due, if there is anything to commit.
-  [[nodiscard]] std::optional<Time> next_commit() const;
+  /// When the next commit falls due.
+  [[nodiscard]] Time next_commit() const;
 
-  /// Whether its tasks have been restored and are processing.
+  /// Whether it has been told its tasks, and all of them are processing.
   [[nodiscard]] bool running() const;
   [[nodiscard]] const Counters& counters() const;
   [[nodiscard]] std::optional<double> progress() const;
+
+  /// For a message: the input that has been read since the last commit.
+  [[nodiscard]] std::vector<std::string> uncommitted_input() const;
 
  private:
   class Loop;

@@ -60,9 +60,12 @@ Fault read_descriptions(rd_kafka_event_t* event, Descriptions& descriptions) {
     const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(found));
     if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
+    const auto partitions = items(rd_kafka_TopicDescription_partitions, found);
+    if (partitions.empty()) return fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
     descriptions[rd_kafka_TopicDescription_name(found)] = {
         rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found)),
-        static_cast<std::int32_t>(items(rd_kafka_TopicDescription_partitions, found).size())};
+        static_cast<std::int32_t>(partitions.size()),
+        static_cast<std::int32_t>(items(rd_kafka_TopicPartitionInfo_replicas, partitions.front()).size())};
   }
   return {};
 }
@@ -112,9 +115,9 @@ struct Admin::Parts {
       if (event) fault = fault_of(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = read(event.get());
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-      if (!may_pass(fault.code) || Steady::now() >= deadline) {
-        throw Error(fmt::format("cannot {} at {}: {}", what, brokers, fault.text));
-      }
+      const std::string message = fmt::format("cannot {} at {}: {}", what, brokers, fault.text);
+      if (!may_pass(fault.code)) throw SystemFault(message);
+      if (Steady::now() >= deadline) throw NoAnswer(message);
       std::this_thread::sleep_for(25ms);
     }
   }
@@ -127,7 +130,8 @@ struct Admin::Parts {
         fmt::format("list the offsets of topic '{}'", wanted.begin()->first.first),
         [&](auto* options, auto* queue) {
           const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
-              options, committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+              options,
+              committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
           rd_kafka_ListOffsets(client.get(), list.get(), options, queue);
         },
         [&](rd_kafka_event_t* event) { return read_offsets(event, found); });
@@ -180,7 +184,7 @@ Descriptions Admin::describe_later(const std::vector<std::string>& topics) {
   return found;
 }
 
-Properties Admin::config(const std::string& topic) {
+Properties Admin::config(const std::string& topic, bool own_only) {
   const std::unique_ptr<rd_kafka_ConfigResource_t, Destroyer<rd_kafka_ConfigResource_destroy>> resource(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
   Properties config;
@@ -195,6 +199,7 @@ Properties Admin::config(const std::string& topic) {
              items(rd_kafka_DescribeConfigs_result_resources, rd_kafka_event_DescribeConfigs_result(event))) {
           if (const auto code = rd_kafka_ConfigResource_error(found)) return fault_of(code);
           for (const auto* entry : items(rd_kafka_ConfigResource_configs, found)) {
+            if (own_only && rd_kafka_ConfigEntry_source(entry) != RD_KAFKA_CONFIG_SOURCE_DYNAMIC_TOPIC_CONFIG) continue;
             if (const char* value = rd_kafka_ConfigEntry_value(entry)) config[rd_kafka_ConfigEntry_name(entry)] = value;
           }
         }
@@ -234,6 +239,81 @@ TopicDescription Admin::create(const TopicSpec& spec) {
     std::this_thread::sleep_for(20ms);
   }
   throw Error(fmt::format("topic '{}' was created, but the brokers do not know it yet; try again", spec.name));
+}
+
+void Admin::remove(const std::vector<std::string>& topics) {
+  if (topics.empty()) return;
+  parts_->ask(
+      "delete topics",
+      [&](auto* options, auto* queue) {
+        std::vector<rd_kafka_DeleteTopic_t*> requests(topics.size());
+        std::ranges::transform(topics, requests.begin(), &rd_kafka_DeleteTopic_new, &std::string::c_str);
+        rd_kafka_DeleteTopics(parts_->client.get(), requests.data(), requests.size(), options, queue);
+        rd_kafka_DeleteTopic_destroy_array(requests.data(), requests.size());
+      },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* result :
+             items(rd_kafka_DeleteTopics_result_topics, rd_kafka_event_DeleteTopics_result(event))) {
+          const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
+          if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
+          return Fault{code, fmt::format("'{}': {}", rd_kafka_topic_result_name(result), rd_kafka_err2str(code))};
+        }
+        return Fault();
+      });
+  parts_->ask(
+      "see the deleted topics go",
+      [&](auto* options, auto* queue) { ask_descriptions(parts_->client, topics, options, queue); },
+      [&](rd_kafka_event_t* event) {
+        Descriptions left;
+        const Fault fault = read_descriptions(event, left);
+        return left.empty() ? fault : fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
+      });
+}
+
+std::vector<GroupMember> Admin::members(const std::string& group) {
+  std::vector<GroupMember> members;
+  const auto text = [](const char* maybe) { return maybe != nullptr ? maybe : ""; };
+  parts_->ask(
+      fmt::format("describe consumer group '{}'", group),
+      [&](auto* options, auto* queue) {
+        const char* name = group.c_str();
+        rd_kafka_DescribeConsumerGroups(parts_->client.get(), &name, 1, options, queue);
+      },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* found : items(rd_kafka_DescribeConsumerGroups_result_groups,
+                                       rd_kafka_event_DescribeConsumerGroups_result(event))) {
+          const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(found));
+          if (code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) continue;
+          if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
+          for (std::size_t index = 0; index < rd_kafka_ConsumerGroupDescription_member_count(found); ++index) {
+            const auto* member = rd_kafka_ConsumerGroupDescription_member(found, index);
+            members.push_back({text(rd_kafka_MemberDescription_client_id(member)),
+                               text(rd_kafka_MemberDescription_host(member)),
+                               text(rd_kafka_MemberDescription_group_instance_id(member))});
+          }
+        }
+        return Fault();
+      });
+  return members;
+}
+
+void Admin::remove_group(const std::string& group) {
+  const std::unique_ptr<rd_kafka_DeleteGroup_t, Destroyer<rd_kafka_DeleteGroup_destroy>> request(
+      rd_kafka_DeleteGroup_new(group.c_str()));
+  parts_->ask(
+      fmt::format("delete consumer group '{}'", group),
+      [&](auto* options, auto* queue) {
+        rd_kafka_DeleteGroup_t* one = request.get();
+        rd_kafka_DeleteGroups(parts_->client.get(), &one, 1, options, queue);
+      },
+      [&](rd_kafka_event_t* event) {
+        for (const auto* result :
+             items(rd_kafka_DeleteGroups_result_groups, rd_kafka_event_DeleteGroups_result(event))) {
+          const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_group_result_error(result));
+          if (code != RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) return fault_of(code);
+        }
+        return Fault();
+      });
 }
 
 std::int64_t Admin::offset(const TopicPartition& partition, End end) { return offsets({partition}, end).at(partition); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <millrace/connectors/kafka/kafka_settings.hpp>
+#include <millrace/core/error.hpp>
 #include <millrace/core/time.hpp>
 
 namespace millrace::detail::kafka {
@@ -18,12 +19,26 @@ using Offsets = std::map<TopicPartition, std::int64_t>;
 struct TopicDescription {
   std::string id;
   std::int32_t partitions = 0;
+  std::int32_t replication = 0;
 };
 
 using Descriptions = std::map<std::string, TopicDescription>;
 
-/// Questions to a cluster, on a connection of their own. Calls wait for their answers, retry what may pass, and throw
-/// `Error` after ten seconds.
+/// The cluster has not answered in time, but may later.
+class NoAnswer : public SystemFault {
+ public:
+  using SystemFault::SystemFault;
+};
+
+struct GroupMember {
+  std::string client_id;
+  std::string host;
+  /// Empty unless it is a static member.
+  std::string instance_id;
+};
+
+/// Questions to a cluster, on a connection of their own. Calls that wait for their answers are safe from any thread.
+/// They retry what may pass, throw `NoAnswer` after ten seconds, and throw `SystemFault` for a refusal.
 class Admin {
  public:
   enum class End {
@@ -43,10 +58,17 @@ class Admin {
   /// Asks without waiting, and returns what has come in answer to earlier calls. Logs when answers stop, and when they
   /// come again.
   [[nodiscard]] Descriptions describe_later(const std::vector<std::string>& topics);
-  [[nodiscard]] Properties config(const std::string& topic);
+  /// With `own_only`, just what is set on the topic itself.
+  [[nodiscard]] Properties config(const std::string& topic, bool own_only = false);
 
   /// Creates the topic unless it is there, and waits until it can be used.
   TopicDescription create(const TopicSpec& spec);
+  /// Deletes those of the topics that exist, and waits until they are gone.
+  void remove(const std::vector<std::string>& topics);
+
+  [[nodiscard]] std::vector<GroupMember> members(const std::string& group);
+  /// Deletes the group with its offsets. The broker refuses if it has members.
+  void remove_group(const std::string& group);
 
   [[nodiscard]] std::int64_t offset(const TopicPartition& partition, End end);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include <fmt/format.h>
 #include <syslog.h>
@@ -63,8 +64,8 @@ bool may_pass(rd_kafka_resp_err_t code) {
 }
 
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
-               Deliveries* deliveries)
-    : deliveries_(deliveries) {
+               Deliveries* deliveries, int events)
+    : deliveries_(deliveries), oauth_token_(settings.oauth_token) {
   for (const auto& [name, value] : fixed) {
     if (settings.properties.contains(name) && settings.properties.at(name) != value) {
       throw SetupError(fmt::format("-X {} cannot be changed: millrace's guarantees rest on it", name));
@@ -83,8 +84,12 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   set(conf.get(), fixed);
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
-  // Every error that matters is also returned by a call, or logged.
-  rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int, const char* reason, void*) { log::debug(reason); });
+  rd_kafka_conf_set_events(conf.get(), events);
+  rd_kafka_conf_set_error_cb(conf.get(), &Client::on_error);
+  if (oauth_token_) {
+    rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), &Client::on_token_wanted);
+    rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
+  }
   if (deliveries != nullptr) {
     rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
       static_cast<Client*>(self)->deliveries_->delivered(*message);
@@ -95,6 +100,8 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   handle_.reset(rd_kafka_new(type, conf.get(), why.data(), why.size()));
   if (!handle_) throw SetupError(fmt::format("the Kafka client cannot start: {}", why.data()));
   std::ignore = conf.release();  // The handle owns it now.
+  // This fails only where the mechanism is another, and no token is needed.
+  if (oauth_token_) Failure(rd_kafka_sasl_background_callbacks_enable(get())).reset();
 }
 
 TopicHandle Client::topic(const std::string& name) const {
@@ -118,6 +125,33 @@ std::string Client::last_complaint() const {
 void Client::report_complaints() {
   const std::scoped_lock lock(mutex_);
   reporting_ = true;
+}
+
+// Every error that matters is also returned by a call, or logged.
+void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
+  if (code == RD_KAFKA_RESP_ERR__TRANSPORT) ++static_cast<Client*>(self)->transport_errors_;
+  log::debug(reason);
+}
+
+void Client::on_token_wanted(rd_kafka_t* handle, const char* /*config*/, void* self) {
+  auto& client = *static_cast<Client*>(self);
+  std::string fault;
+  try {
+    const OAuthToken token = client.oauth_token_();
+    std::vector<const char*> extensions;
+    for (const auto& [name, value] : token.extensions)
+      extensions.insert(extensions.end(), {name.c_str(), value.c_str()});
+    Message why{};
+    if (rd_kafka_oauthbearer_set_token(handle, token.value.c_str(), millis(token.expires), token.principal.c_str(),
+                                       extensions.data(), extensions.size(), why.data(), why.size()) == 0) {
+      return;
+    }
+    fault = why.data();
+  } catch (const std::exception& error) {
+    fault = error.what();
+  }
+  log::warning("there is no OAUTHBEARER token: " + fault);
+  rd_kafka_oauthbearer_set_token_failure(handle, ("no token: " + fault).c_str());
 }
 
 // On librdkafka's threads.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -22,6 +23,9 @@ using Failure = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destr
 using PartitionList =
     std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
 
+using GroupMetadata =
+    std::unique_ptr<rd_kafka_consumer_group_metadata_t, Destroyer<rd_kafka_consumer_group_metadata_destroy>>;
+
 /// Whether the same request may succeed a little later.
 [[nodiscard]] bool may_pass(rd_kafka_resp_err_t code);
 
@@ -37,9 +41,10 @@ class Client {
     ~Deliveries() = default;
   };
 
-  /// The user's properties override `defaults`, and may not touch `fixed`. Throws `SetupError`.
+  /// The user's properties override `defaults`, and may not touch `fixed`. `events` are those that its queues give as
+  /// such. Throws `SetupError`.
   Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
-         Deliveries* deliveries = nullptr);
+         Deliveries* deliveries = nullptr, int events = 0);
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
   [[nodiscard]] TopicHandle topic(const std::string& name) const;
@@ -51,17 +56,26 @@ class Client {
   /// The newest complaint about a connection, for the message that gives up on it.
   [[nodiscard]] std::string last_complaint() const;
 
+  /// How many connections it has lost or failed to make, as of the last `poll`.
+  [[nodiscard]] int transport_errors() const { return transport_errors_; }
+
   /// From now on, complaints are worth a warning: before, they are part of one error or of none.
   void report_complaints();
 
  private:
+  static void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
   static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
 
+  static void on_error(rd_kafka_t* handle, int code, const char* reason, void* self);
+  static void on_token_wanted(rd_kafka_t* handle, const char* config, void* self);
+
   Deliveries* deliveries_;
+  std::function<OAuthToken()> oauth_token_;
+  std::atomic<int> transport_errors_ = 0;
   mutable std::mutex mutex_;
   std::string last_complaint_;
   bool reporting_ = false;
-  std::unique_ptr<rd_kafka_t, Destroyer<rd_kafka_destroy>> handle_;
+  std::unique_ptr<rd_kafka_t, Destroyer<destroy>> handle_;
 };
 
 }  // namespace millrace::detail::kafka

@@ -1,22 +1,18 @@
 #include <millrace/connectors/kafka/consumer.hpp>
 
-#include <cerrno>
-#include <cstring>
 #include <map>
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <millrace/connectors/kafka/partition_reader.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/engine/compatibility.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
 
-Properties default_properties() {
-  return {
+Properties default_properties(Properties queues) {
+  queues.insert({
       {"check.crcs", "true"},
       // A full queue would otherwise stall its partition for a second.
       {"fetch.queue.backoff.ms", "10"},
@@ -28,7 +24,8 @@ Properties default_properties() {
       {"queued.min.messages", "10000"},
       {"max.partition.fetch.bytes", "524288"},
       {"fetch.max.bytes", "8388608"},
-  };
+  });
+  return queues;
 }
 
 Properties fixed_properties() {
@@ -36,27 +33,6 @@ Properties fixed_properties() {
           {"enable.partition.eof", "true"},      {"enable.auto.commit", "false"},
           {"enable.auto.offset.store", "false"}, {"group.id", ""}};
 }
-
-class Wakeup {
- public:
-  Wakeup() : descriptor_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
-    if (descriptor_ < 0) throw Error(fmt::format("cannot create an event descriptor: {}", std::strerror(errno)));
-  }
-  Wakeup(const Wakeup&) = delete;
-  Wakeup& operator=(const Wakeup&) = delete;
-  ~Wakeup() { ::close(descriptor_); }
-
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-
-  void wait(Duration longest) const {
-    pollfd wanted{.fd = descriptor_, .events = POLLIN};
-    eventfd_t ignored = 0;
-    if (::poll(&wanted, 1, static_cast<int>(longest.count())) > 0) ::eventfd_read(descriptor_, &ignored);
-  }
-
- private:
-  int descriptor_;
-};
 
 }  // namespace
 
@@ -76,8 +52,7 @@ struct Consumer::Parts {
       parts_.partitions_read[name_] = description_.partitions;
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = parts_.admin.offset(partition, Admin::End::stable);
-      return std::make_unique<PartitionReader>(parts_.client, parts_.ends, partition, start, end,
-                                               parts_.wakeup.descriptor());
+      return std::make_unique<PartitionReader>(parts_.client, parts_.ends, partition, start, end, *parts_.wakeup);
     }
 
    private:
@@ -86,25 +61,26 @@ struct Consumer::Parts {
     TopicDescription description_;
   };
 
-  Parts(const KafkaSettings& settings, Admin& cluster, Until end)
+  Parts(const KafkaSettings& settings, Admin& cluster, Until end, std::shared_ptr<Wakeup> bell)
       : admin(cluster),
         until(end),
-        client(RD_KAFKA_CONSUMER, settings, default_properties(), fixed_properties()),
+        wakeup(std::move(bell)),
+        client(RD_KAFKA_CONSUMER, settings, default_properties(settings.fetch_queues), fixed_properties()),
         ends(cluster) {
     client.report_complaints();
   }
 
   Admin& admin;
   Until until;
-  Wakeup wakeup;
+  std::shared_ptr<Wakeup> wakeup;
   Client client;
   EndWatcher ends;
   std::map<std::string, Topic> topics;
   std::map<std::string, std::int32_t> partitions_read;
 };
 
-Consumer::Consumer(const KafkaSettings& settings, Admin& admin, Until until)
-    : parts_(std::make_unique<Parts>(settings, admin, until)) {}
+Consumer::Consumer(const KafkaSettings& settings, Admin& admin, Until until, std::shared_ptr<Wakeup> wakeup)
+    : parts_(std::make_unique<Parts>(settings, admin, until, std::move(wakeup))) {}
 
 Consumer::~Consumer() = default;
 
@@ -121,17 +97,15 @@ void Consumer::check_partitions() {
   for (const auto& [name, partitions] : parts_->partitions_read) names.push_back(name);
   for (const auto& [name, found] : parts_->admin.describe_later(names)) {
     const std::int32_t known = parts_->partitions_read.at(name);
-    if (found.partitions <= known) continue;
-    throw Error(
-        fmt::format("topic '{}' has gained partitions beyond the {} that are being read. Start the worker again, "
-                    "and it will say what they need",
-                    name, known));
+    if (found.partitions > known) throw SystemFault(gained_partitions(name, known));
   }
 }
 
+void Consumer::serve() { parts_->client.poll(); }
+
 void Consumer::wait(Duration longest) {
-  parts_->client.poll();
-  parts_->wakeup.wait(longest);
+  serve();
+  parts_->wakeup->wait(longest);
 }
 
 }  // namespace millrace::detail::kafka

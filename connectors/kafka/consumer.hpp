@@ -4,6 +4,7 @@
 #include <string>
 
 #include <millrace/connectors/kafka/admin.hpp>
+#include <millrace/connectors/kafka/wakeup.hpp>
 #include <millrace/engine/log.hpp>
 
 namespace millrace::detail::kafka {
@@ -18,7 +19,8 @@ class Consumer {
   };
 
   /// The admin must outlive it.
-  Consumer(const KafkaSettings& settings, Admin& admin, Until until);
+  Consumer(const KafkaSettings& settings, Admin& admin, Until until,
+           std::shared_ptr<Wakeup> wakeup = std::make_shared<Wakeup>());
   ~Consumer();
 
   /// Throws `Error` if there is no such topic.
@@ -29,6 +31,8 @@ class Consumer {
 
   /// Sleeps until a partition that had no records has some, a signal comes, or `longest` has passed.
   void wait(Duration longest);
+  /// Empties the client's queue of errors, as `wait` also does.
+  void serve();
 
   struct Parts;
 

@@ -1,41 +1,48 @@
 #include <millrace/connectors/kafka/group_offsets.hpp>
 
+#include <span>
 #include <thread>
 
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/client.hpp>
-#include <millrace/core/error.hpp>
-#include <millrace/core/log.hpp>
 #include <millrace/engine/clock.hpp>
 
 namespace millrace::detail::kafka {
 
-GroupOffsets::GroupOffsets(const KafkaSettings& settings, std::string group)
-    : group_(std::move(group)),
-      client_(std::make_unique<Client>(
-          RD_KAFKA_CONSUMER, settings, Properties(),
-          Properties{{"group.id", group_}, {"isolation.level", "read_committed"}, {"enable.auto.commit", "false"}})) {}
+GroupOffsets::GroupOffsets(const KafkaSettings& settings, std::string group, Kind kind) : group_(std::move(group)) {
+  KafkaSettings own = settings;
+  own.properties.erase("isolation.level");
+  client_ = std::make_unique<Client>(
+      RD_KAFKA_CONSUMER, own, Properties{{"retry.backoff.max.ms", "200"}},
+      Properties{{"group.id", group_},
+                 {"isolation.level", kind == Kind::stable ? "read_committed" : "read_uncommitted"},
+                 {"enable.auto.commit", "false"}});
+}
 
 GroupOffsets::~GroupOffsets() = default;
 
-std::optional<std::int64_t> GroupOffsets::get(const TopicPartition& partition, Duration patience) {
+Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duration patience) {
   constexpr int attempt_ms = 5000;
-  for (const Time began = SystemClock().now();;) {
-    const PartitionList list(rd_kafka_topic_partition_list_new(1));
-    const rd_kafka_topic_partition_t* found =
-        rd_kafka_topic_partition_list_add(list.get(), partition.first.c_str(), partition.second);
+  for (const Time began = SystemClock().now(); !partitions.empty();) {
+    const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
+    for (const auto& [topic, partition] : partitions)
+      rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition);
     rd_kafka_resp_err_t code = rd_kafka_committed(client_->get(), list.get(), attempt_ms);
     client_->poll();
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = found->err;
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return found->offset >= 0 ? std::optional(found->offset) : std::nullopt;
-    if (!may_pass(code) || elapsed(began, SystemClock().now(), patience)) {
-      throw Error(fmt::format("cannot read the offsets of consumer group '{}': {}", group_, rd_kafka_err2str(code)));
+    Offsets offsets;
+    for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) {
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = found.err;
+      if (found.offset >= 0) offsets[{found.topic, found.partition}] = found.offset;
     }
-    if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
-      log::warning(fmt::format("still waiting for the offsets of consumer group '{}'", group_));
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
+    const std::string message =
+        fmt::format("cannot read the offsets of consumer group '{}': {}", group_, rd_kafka_err2str(code));
+    if (!may_pass(code)) throw SystemFault(message);
+    if (elapsed(began, SystemClock().now(), patience)) throw NoAnswer(message);
     std::this_thread::sleep_for(Duration(25));
   }
+  return {};
 }
 
 }  // namespace millrace::detail::kafka

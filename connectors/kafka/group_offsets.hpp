@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include <millrace/connectors/kafka/admin.hpp>
 
@@ -10,17 +10,23 @@ namespace millrace::detail::kafka {
 
 class Client;
 
-/// Reads a consumer group's offsets without joining it.
+/// Reads a consumer group's offsets without joining it. Safe from any thread.
 ///
 /// It has a consumer of its own, since librdkafka's admin call for this crashes on a client without a group when the
 /// coordinator is not ready, as on a new cluster.
 class GroupOffsets {
  public:
-  GroupOffsets(const KafkaSettings& settings, std::string group);
+  enum class Kind {
+    /// Waits until no transaction is about to change them.
+    stable,
+    present,
+  };
+
+  GroupOffsets(const KafkaSettings& settings, std::string group, Kind kind);
   ~GroupOffsets();
 
-  /// Waits, for up to `patience`, until no transaction is about to change it. Throws `Error`.
-  [[nodiscard]] std::optional<std::int64_t> get(const TopicPartition& partition, Duration patience);
+  /// Leaves out the partitions that have none. Throws `NoAnswer` after `patience`, and `SystemFault`.
+  [[nodiscard]] Offsets get(const std::vector<TopicPartition>& partitions, Duration patience = Duration(30'000));
 
  private:
   std::string group_;

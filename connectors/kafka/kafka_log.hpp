@@ -1,60 +1,62 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 
-#include <millrace/connectors/kafka/admin.hpp>
-#include <millrace/connectors/kafka/consumer.hpp>
-#include <millrace/connectors/kafka/group_offsets.hpp>
+#include <millrace/connectors/kafka/kafka_changelogs.hpp>
+#include <millrace/connectors/kafka/transactions.hpp>
 #include <millrace/engine/journal.hpp>
-#include <millrace/engine/log.hpp>
 
 namespace millrace::detail::kafka {
 
-class Producer;
+class Membership;
 
-/// A cluster as a live run sees it: its topics, and one transaction at a time over all that is written to them.
-///
-/// The application's id is both its consumer group and its transactional id. So a worker that starts ends the open
-/// transaction of the one before it, and fences that one if it still runs.
-class KafkaLog final : public Topics, public Journal {
+/// How a worker's `group.instance.id` starts. It tells this library's members from others.
+inline constexpr std::string_view member_prefix = "millrace-";
+
+/// One worker thread's place in an application. A process that takes it ends the open transaction of the one before,
+/// and has that one's tasks at once.
+struct Seat {
+  std::string name;
+  Duration session_timeout;
+  Duration transaction_timeout;
+};
+
+/// A cluster as one thread of a live run sees it.
+class KafkaLog final : public Journal {
  public:
-  /// The admin must outlive it. `-X transaction.timeout.ms` overrides `transaction_timeout`.
-  KafkaLog(KafkaSettings settings, Admin& admin, std::string app_id, Duration transaction_timeout);
-  /// Aborts the open transaction, which would otherwise hold up readers of the outputs until it timed out.
+  /// It is not yet in the group. `starts` are as for `KafkaChangelogs`. The plan must outlive it.
+  KafkaLog(const KafkaSettings& settings, const Plan& plan, const Seat& seat, Offsets starts = {});
   ~KafkaLog() override;
 
-  InputTopic& input(const std::string& name) override { return consumer_.topic(name); }
-  OutputTopic& output(const std::string& name) override;
+  void join();
+  /// Hands its tasks over at once. Without this, they wait until its session times out.
+  void leave();
 
+  [[nodiscard]] Topics& topics() { return transactions_; }
+  [[nodiscard]] Group& group() override;
+  [[nodiscard]] Changelogs& changelogs() override { return changelogs_; }
+
+  [[nodiscard]] bool ready() override { return transactions_.ready(); }
   void commit(std::span<const InputOffset> offsets) override;
-  void abort() override;
-  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition) override;
-  [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& topic, std::int32_t partition) override;
-  [[nodiscard]] ChangelogExtent changelog(const std::string& topic, std::int32_t partition) override;
+  void abort() override { transactions_.abort(); }
+  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition) override {
+    return transactions_.written_through(topic, partition);
+  }
 
-  [[nodiscard]] Duration transaction_timeout() const { return transaction_timeout_; }
+  [[nodiscard]] Duration transaction_timeout() const { return transactions_.timeout(); }
 
-  /// See `Consumer::wait`.
+  /// Sleeps until there may be something to do, or `longest` has passed.
   void wait(Duration longest);
 
  private:
-  class Output;
-
-  Producer& producer();
-
   void keep_house();
 
-  KafkaSettings settings_;
-  Admin& admin_;
-  std::string app_id_;
-  Duration transaction_timeout_;
-  Consumer consumer_;
-  GroupOffsets group_;
-  std::unique_ptr<Producer> producer_;
-  bool in_transaction_ = false;
-  std::map<std::string, std::unique_ptr<Output>> outputs_;
+  std::shared_ptr<Wakeup> wakeup_ = std::make_shared<Wakeup>();
+  Admin admin_;
+  Transactions transactions_;
+  KafkaChangelogs changelogs_;
+  std::unique_ptr<Membership> membership_;
   Offsets to_purge_;
   Time last_housekeeping_ = time_before_all;
 };

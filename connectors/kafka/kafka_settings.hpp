@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
-#include <functional>
+
 #include <millrace/core/oauth_token.hpp>
 
 namespace millrace::detail {

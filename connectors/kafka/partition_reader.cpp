@@ -22,7 +22,7 @@ void set_view(const void* bytes, std::size_t size, std::optional<std::string_vie
 }  // namespace
 
 PartitionReader::PartitionReader(const Client& client, EndWatcher& ends, TopicPartition partition, std::int64_t start,
-                                 std::optional<std::int64_t> end, int wake)
+                                 std::optional<std::int64_t> end, const Wakeup& wakeup)
     : client_(client),
       ends_(ends),
       partition_(std::move(partition)),
@@ -31,8 +31,7 @@ PartitionReader::PartitionReader(const Client& client, EndWatcher& ends, TopicPa
       position_(start),
       topic_(client.topic(partition_.first)),
       queue_(rd_kafka_queue_new(client.get())) {
-  const std::uint64_t one = 1;
-  rd_kafka_queue_io_event_enable(queue_.get(), wake, &one, sizeof one);
+  wakeup.listen_to(queue_.get());
   if (rd_kafka_consume_start_queue(topic_.get(), partition_.second, start, queue_.get()) != 0) {
     throw Error(fmt::format("cannot read topic '{}' partition {}: {}", partition_.first, partition_.second,
                             rd_kafka_err2str(rd_kafka_last_error())));
@@ -105,17 +104,17 @@ void PartitionReader::handle_error(const rd_kafka_message_t& message) {
   switch (message.err) {
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
-      throw Error(
-          fmt::format("{} no longer has offset {}: retention removed records before they were read, or the "
-                      "topic was created anew. To go on without them, start over under another --app-id",
-                      where, position_));
+      throw OffsetsLost(fmt::format(
+          "{} no longer has offset {}: retention removed records before they were read, or the topic was created anew",
+          where, position_));
     case RD_KAFKA_RESP_ERR__TRANSPORT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
       return log::warning(fmt::format("waiting for {}: {}", where, rd_kafka_message_errstr(&message)));
     default:
       // librdkafka passes over a batch that it cannot unpack, so going on could lose records.
-      throw Error(fmt::format("cannot read {} at offset {}: {}", where, position_, rd_kafka_message_errstr(&message)));
+      throw SystemFault(
+          fmt::format("cannot read {} at offset {}: {}", where, position_, rd_kafka_message_errstr(&message)));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <millrace/connectors/kafka/client.hpp>
 #include <millrace/connectors/kafka/end_watcher.hpp>
+#include <millrace/connectors/kafka/wakeup.hpp>
 #include <millrace/engine/log.hpp>
 
 namespace millrace::detail::kafka {
@@ -13,9 +14,9 @@ namespace millrace::detail::kafka {
 /// without the loss of fetched data that pausing would bring.
 class PartitionReader final : public Reader, private HeaderSource {
  public:
-  /// Reads from `start`, and up to `end` if there is one. Writes to the event descriptor `wake` when records arrive.
+  /// Reads from `start`, and up to `end` if there is one. Rings `wakeup` when records arrive.
   PartitionReader(const Client& client, EndWatcher& ends, TopicPartition partition, std::int64_t start,
-                  std::optional<std::int64_t> end, int wake);
+                  std::optional<std::int64_t> end, const Wakeup& wakeup);
   ~PartitionReader() override;
 
   Batch read(std::size_t most) override;

@@ -5,20 +5,22 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
+#include <millrace/core/whereabouts.hpp>
 #include <millrace/engine/clock.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
 
 constexpr int call_timeout_ms = 5000;
+constexpr int start_timeout_ms = 2000;
 constexpr std::uint32_t writes_between_polls = 256;
 
-Properties default_properties(bool transactional, Duration transaction_timeout) {
-  Properties properties{{"partitioner", "murmur2_random"},  // As Java's producer does.
-                        {"compression.type", "lz4"},
-                        {"linger.ms", "20"},
-                        {"queue.buffering.max.kbytes", "16384"},
-                        {"queue.buffering.max.messages", "50000"}};
+Properties default_properties(Properties properties, bool transactional, Duration transaction_timeout) {
+  properties.insert({{"partitioner", "murmur2_random"},  // As Java's producer does.
+                     {"compression.type", "lz4"},
+                     {"linger.ms", "20"},
+                     {"queue.buffering.max.kbytes", "16384"},
+                     {"queue.buffering.max.messages", "50000"}});
   if (transactional) properties["transaction.timeout.ms"] = std::to_string(transaction_timeout.count());
   return properties;
 }
@@ -49,12 +51,22 @@ rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
 Producer::Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
                    Duration transaction_timeout)
     : transactional_id_(transactional_id),
-      client_(RD_KAFKA_PRODUCER, settings, default_properties(transactional_id.has_value(), transaction_timeout),
+      client_(RD_KAFKA_PRODUCER, settings,
+              default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
               fixed_properties(transactional_id), this) {
   client_.report_complaints();
-  if (!transactional_id) return;
-  insist("start transactions", [&] { return rd_kafka_init_transactions(client_.get(), call_timeout_ms); });
-  suspect_ = false;
+}
+
+bool Producer::start() {
+  suspect_ = true;
+  const Failure failure(rd_kafka_init_transactions(client_.get(), start_timeout_ms));
+  client_.poll();
+  if (failure && rd_kafka_error_is_retriable(failure.get()) == 0) {
+    fail(fmt::format("start transactions as '{}'", *transactional_id_), rd_kafka_error_code(failure.get()),
+         rd_kafka_error_string(failure.get()));
+  }
+  suspect_ = failure != nullptr;
+  return !suspect_;
 }
 
 Producer::~Producer() {
@@ -102,6 +114,7 @@ void Producer::write(Target& target, const OutRecord& record) {
            rd_kafka_err2str(code));
     }
     client_.poll(10);
+    whereabouts.beat();
   }
   std::ignore = headers.release();  // The message owns them now.
   if (++writes_ % writes_between_polls == 0) client_.poll();
@@ -126,25 +139,34 @@ void Producer::flush() {
   if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
 }
 
-void Producer::commit(const std::string& group, std::span<const InputOffset> offsets) {
+void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
   begin();
   const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
   for (const InputOffset& input : offsets) {
     rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition)->offset = input.offset;
   }
-  const std::unique_ptr<rd_kafka_consumer_group_metadata_t, Destroyer<rd_kafka_consumer_group_metadata_destroy>> member(
-      rd_kafka_consumer_group_metadata_new(group.c_str()));
-  insist("commit the input offsets", [&] {
-    return rd_kafka_send_offsets_to_transaction(client_.get(), list.get(), member.get(), call_timeout_ms);
-  });
-  flush();
-  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_.get(), call_timeout_ms); });
-  in_transaction_ = false;
+  insist("commit the input offsets",
+         [&] { return rd_kafka_send_offsets_to_transaction(client_.get(), list.get(), &member, call_timeout_ms); });
 }
 
-void Producer::abort() {
-  if (std::exchange(in_transaction_, false))
-    Failure(rd_kafka_abort_transaction(client_.get(), call_timeout_ms)).reset();
+void Producer::commit() {
+  begin();
+  flush();
+  const int transport_errors = client_.transport_errors();
+  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_.get(), call_timeout_ms); });
+  in_transaction_ = false;
+  client_.poll();
+  suspect_ |= client_.transport_errors() != transport_errors;
+}
+
+bool Producer::abort() {
+  if (!std::exchange(in_transaction_, false) || suspect_) return !suspect_;
+  const int transport_errors = client_.transport_errors();
+  suspect_ = Failure(rd_kafka_abort_transaction(client_.get(), call_timeout_ms)) != nullptr;
+  client_.poll();
+  suspect_ |= client_.transport_errors() != transport_errors;
+  undelivered_to_ = nullptr;
+  return !suspect_;
 }
 
 // A call that timed out is still running, so the only thing to do is to make it again.
@@ -158,18 +180,19 @@ void Producer::insist(const char* what, const Call& call) {
       fail(what, rd_kafka_error_code(failure.get()), why);
     }
     suspect_ = true;
-    if (elapsed(began, SystemClock().now(), 2 * transaction_timeout())) {
-      throw Error(fmt::format("cannot {}: {}", what, why));
+    if (elapsed(began, SystemClock().now(), transaction_timeout())) {
+      throw TransactionLost(fmt::format("cannot {}: {}", what, why));
     }
     log::warning(fmt::format("still trying to {}: {}", what, why));
   }
 }
 
-void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) const {
+void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) {
   std::array<char, 512> fatal_text{};
   std::string message = fmt::format("cannot {}: {}", what, why);
   if (const auto fatal = rd_kafka_fatal_error(client_.get(), fatal_text.data(), fatal_text.size())) {
     code = fatal;
+    suspect_ = true;
     message = fmt::format("cannot {}: {}", what, fatal_text.data());
   } else if (undelivered_to_ != nullptr) {
     code = undelivered_;
@@ -179,16 +202,14 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     case RD_KAFKA_RESP_ERR__FENCED:
     case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
     case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
-      throw Error(message +
-                  ". Another worker with this --app-id has taken over, or the transaction timed out. Nothing is lost; "
-                  "if no other worker runs, start this one again");
+      throw TransactionLost(message + ". The transaction has most likely outlasted -X transaction.timeout.ms");
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
-      throw Error(message + ". Raise both the topic's max.message.bytes and -X message.max.bytes, or write less");
+      message += ". Raise the topic's max.message.bytes, and any -X message.max.bytes, or write less";
+      if (undelivered_to_ == nullptr) throw Error(message);
+      throw SystemFault(message);
     case RD_KAFKA_RESP_ERR__QUEUE_FULL:
       throw Error(message + ". Raise -X queue.buffering.max.kbytes, or write less");
-    case RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID:
-      throw Error(message + ". Other consumers are in the group that --app-id names; choose another");
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
@@ -198,7 +219,7 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
-      throw Error(message);
+      throw SystemFault(message);
     default:
       throw TransactionLost(message);
   }

@@ -13,7 +13,8 @@
 namespace millrace::detail::kafka {
 
 /// One librdkafka producer: idempotent, and transactional if it has a transactional id. Failures that a new
-/// transaction may not meet again throw `TransactionLost`; all others throw `Error`.
+/// transaction may not meet again throw `TransactionLost`, a record that is too large throws `Error`, and all others
+/// throw `SystemFault`.
 class Producer final : private Client::Deliveries {
  public:
   /// A topic's handle, kept because producing by name takes a global lock.
@@ -24,12 +25,15 @@ class Producer final : private Client::Deliveries {
     std::map<std::int32_t, std::int64_t> written_through;
   };
 
-  /// With a transactional id, it ends any transaction that an earlier producer with that id has left open.
   Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
            Duration transaction_timeout = {});
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;
   virtual ~Producer();
+
+  /// With a transactional id, this comes first. It ends any transaction that an earlier producer with that id has left
+  /// open. Returns false if it should be called again, as Kafka has not answered yet.
+  [[nodiscard]] bool start();
 
   [[nodiscard]] Target& target(const std::string& topic);
 
@@ -39,10 +43,12 @@ class Producer final : private Client::Deliveries {
   /// Waits until all that was written has been delivered.
   void flush();
 
-  void commit(const std::string& group, std::span<const InputOffset> offsets);
+  /// From here on, whoever asks for the group's stable offsets waits for this transaction.
+  void send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member);
+  void commit();
 
-  /// Ends the open transaction, if any, as far as the broker can be reached. The producer is then of no more use.
-  void abort();
+  /// Ends the open transaction, if any. Returns whether its fate is settled, and the producer fit for another.
+  bool abort();
 
   [[nodiscard]] Duration transaction_timeout() const;
 
@@ -55,7 +61,7 @@ class Producer final : private Client::Deliveries {
   void begin();
   template <class Call>
   void insist(const char* what, const Call& call);
-  [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) const;
+  [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why);
 
   std::optional<std::string> transactional_id_;
   Client client_;

@@ -31,7 +31,7 @@ InternalTopic internal_topic(const std::string& name, bool is_changelog, const s
   return topic;
 }
 
-void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescription& found) {
+void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescription& found, bool count_given) {
   const std::string& name = topic.spec.name;
   Properties config = admin.config(name);
   for (const auto& [key, value] : required_config(topic.is_changelog)) {
@@ -44,9 +44,16 @@ void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescrip
   if (topic.is_changelog && found.partitions < topic.spec.partitions) {
     throw Error(
         fmt::format("topic '{}' has {} partitions, but needs one for each of the {} of '{}'. If partitions were "
-                    "added to an input that feeds state, start over under another --app-id; otherwise add them "
-                    "here too",
+                    "added to that topic, add them here too",
                     name, found.partitions, topic.spec.partitions, topic.follows));
+  }
+  if (!topic.is_changelog && count_given && found.partitions != topic.spec.partitions) {
+    throw Error(fmt::format(
+        "topic '{}' has {} partitions, and its keys' state is spread over as many, but --partitions is {}. Undo the "
+        "change; or carry the state over with 'state export', then 'state import' under another --app-id; or start "
+        "over "
+        "with the reset command",
+        name, found.partitions, topic.spec.partitions));
   }
 }
 
@@ -77,25 +84,37 @@ TopicDescription require_user_topic(Admin& admin, const std::string& topic, cons
   return created;
 }
 
-void provision(Admin& admin, const Plan& plan, const TopicSettings& settings) {
-  std::vector<InternalTopic> internal = internal_topics(plan, settings);
+void require_user_topics(Admin& admin, const Plan& plan, const TopicSettings& settings) {
+  for (const std::string& topic : plan.source_topics()) require_user_topic(admin, topic, settings);
+  for (const std::string& topic : plan.sink_topics()) require_user_topic(admin, topic, settings);
+}
+
+std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan, const TopicSettings& settings) {
   std::map<std::string, std::int32_t> partitions;
   for (const std::string& topic : plan.source_topics()) {
-    partitions[topic] = require_user_topic(admin, topic, settings).partitions;
+    const std::optional<TopicDescription> found = admin.describe(topic);
+    partitions[topic] = found ? found->partitions : settings.partitions.value_or(default_partitions);
   }
-  for (const std::string& topic : plan.sink_topics()) require_user_topic(admin, topic, settings);
-
-  for (InternalTopic& topic : internal) {
+  std::vector<TopicSpec> missing;
+  for (InternalTopic& topic : internal_topics(plan, settings)) {
     const std::int32_t followed = partitions.at(topic.follows);
     topic.spec.partitions = topic.is_changelog ? followed : settings.partitions.value_or(followed);
-    std::optional<TopicDescription> found = admin.describe(topic.spec.name);
+    const std::optional<TopicDescription> found = admin.describe(topic.spec.name);
     if (found) {
-      check_existing(admin, topic, *found);
+      check_existing(admin, topic, *found, settings.partitions.has_value());
     } else {
-      found = admin.create(topic.spec);
-      log::info(fmt::format("created topic '{}' with {} partitions", topic.spec.name, found->partitions));
+      missing.push_back(topic.spec);
     }
-    partitions[topic.spec.name] = found->partitions;
+    partitions[topic.spec.name] = found ? found->partitions : topic.spec.partitions;
+  }
+  return missing;
+}
+
+void provision(Admin& admin, const Plan& plan, const TopicSettings& settings) {
+  const std::vector<TopicSpec> missing = missing_internal_topics(admin, plan, settings);
+  require_user_topics(admin, plan, settings);
+  for (const TopicSpec& spec : missing) {
+    log::info(fmt::format("created topic '{}' with {} partitions", spec.name, admin.create(spec).partitions));
   }
 }
 

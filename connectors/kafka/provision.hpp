@@ -35,6 +35,13 @@ struct InternalTopic {
 /// Describes an input or output topic, and creates it if it is missing and the settings say so. Throws `Error`.
 TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings);
 
+/// Does the same for all of a plan's input and output topics.
+void require_user_topics(Admin& admin, const Plan& plan, const TopicSettings& settings);
+
+/// The internal topics that are yet to be created, in order. Throws `Error` if one that exists is unfit.
+[[nodiscard]] std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan,
+                                                             const TopicSettings& settings);
+
 /// Makes sure of every topic that a live run needs. Throws `Error` for one that is missing or unfit.
 void provision(Admin& admin, const Plan& plan, const TopicSettings& settings);
 

@@ -20,18 +20,23 @@ class MemoryLog::PartitionReader final : public Reader {
   Batch read(std::size_t most) override {
     records_.clear();
     headers_.clear();
+    copies_.clear();
     if (most > 0 && log_.fetch_limit) most = std::min(most, log_.fetch_limit(topic_, number_));
     if (most == 0) return {{}, position_, Batch::State::behind};
 
-    auto next = std::ranges::lower_bound(partition_.committed, position_, {}, &Stored::offset);
-    for (; next != partition_.committed.end() && records_.size() < most; ++next) {
+    const std::int64_t end = partition_.stable_end();
+    auto next =
+        std::ranges::lower_bound(partition_.slots, position_, {}, [](const Slot& slot) { return slot.record.offset; });
+    for (; next != partition_.slots.end() && next->record.offset < end; ++next) {
+      if (!next->is(Transaction::State::committed)) continue;
+      if (records_.size() == most) return {records_, position_ = records_.back().offset + 1, Batch::State::behind};
+      // Copied, as the log may be compacted or purged while the batch is in use.
+      const Stored& record = copies_.emplace_back(next->record);
       std::vector<Header>& headers = headers_.emplace_back();
-      for (const auto& [name, value] : next->headers) headers.push_back({name, value});
-      records_.push_back({next->key, next->value, next->offset, next->timestamp, Headers(headers)});
+      for (const auto& [name, value] : record.headers) headers.push_back({name, value});
+      records_.push_back({record.key, record.value, record.offset, record.timestamp, Headers(headers)});
     }
-    if (next != partition_.committed.end())
-      return {records_, position_ = records_.back().offset + 1, Batch::State::behind};
-    position_ = partition_.stable_end();
+    position_ = std::max(position_, end);
     return {records_, position_, log_.bounded ? Batch::State::ended : Batch::State::caught_up};
   }
 
@@ -48,6 +53,7 @@ class MemoryLog::PartitionReader final : public Reader {
   std::int32_t number_;
   std::int64_t position_;
   std::vector<RawRecord> records_;
+  std::deque<Stored> copies_;
   std::deque<std::vector<Header>> headers_;
 };
 
@@ -66,16 +72,7 @@ struct MemoryLog::Topic {
   struct Out final : OutputTopic {
     explicit Out(Topic& owner) : topic(owner) {}
     [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
-    void write(const OutRecord& record) override {
-      if (topic.log.on_moment) topic.log.on_moment(Moment::write);
-      Stored stored{std::optional<std::string>(record.key), std::optional<std::string>(record.value), record.time};
-      for (const Header& header : record.headers) stored.headers.emplace_back(header.name, header.value);
-      stored.partition = record.partition.value_or(partition_for(record.key.value_or(""), topic.size()));
-      if (topic.log.bounded) return topic.log.append(topic.name, std::move(stored));
-      Partition& partition = topic.partitions.at(stored.partition);
-      stored.offset = partition.end++;
-      partition.open.push_back(std::move(stored));
-    }
+    void write(const OutRecord& record) override { topic.log.write(topic.name, record, nullptr); }
     Topic& topic;
   };
 
@@ -108,16 +105,22 @@ void MemoryLog::add_partitions(const std::string& topic, std::int32_t partitions
   find(topic).partitions.resize(find(topic).size() + partitions);
 }
 
+MemoryLog::Partition& MemoryLog::find(const TopicPartition& partition) const {
+  return find(partition.first).partitions.at(partition.second);
+}
+
 void MemoryLog::append(const std::string& topic, Stored record) {
-  Partition& partition = find(topic).partitions.at(record.partition);
+  Partition& partition = find(TopicPartition{topic, record.partition});
   record.offset = partition.end++;
-  partition.committed.push_back(std::move(record));
+  partition.slots.push_back({std::move(record), nullptr});
 }
 
 std::vector<MemoryLog::Stored> MemoryLog::records(const std::string& topic) const {
   std::vector<Stored> all;
   for (const Partition& partition : find(topic).partitions) {
-    all.insert(all.end(), partition.committed.begin(), partition.committed.end());
+    for (const Slot& slot : partition.slots) {
+      if (slot.is(Transaction::State::committed)) all.push_back(slot.record);
+    }
   }
   return all;
 }
@@ -125,39 +128,81 @@ std::vector<MemoryLog::Stored> MemoryLog::records(const std::string& topic) cons
 InputTopic& MemoryLog::input(const std::string& name) { return find(name).in; }
 OutputTopic& MemoryLog::output(const std::string& name) { return find(name).out; }
 
-void MemoryLog::commit(std::span<const InputOffset> offsets) {
-  if (on_moment) on_moment(Moment::before_commit);
-  end_transaction(true);
-  for (const InputOffset& input : offsets) {
+void MemoryLog::write(const std::string& topic, const OutRecord& record,
+                      const std::shared_ptr<Transaction>& transaction) {
+  Stored stored{std::optional<std::string>(record.key), std::optional<std::string>(record.value), record.time};
+  for (const Header& header : record.headers) stored.headers.emplace_back(header.name, header.value);
+  const TopicPartition place{topic,
+                             record.partition.value_or(partition_for(record.key.value_or(""), find(topic).size()))};
+  stored.partition = place.second;
+  append(topic, std::move(stored));
+  if (!transaction) return;
+  Partition& partition = find(place);
+  partition.slots.back().transaction = transaction;
+  partition.open.emplace(transaction.get(), partition.end - 1);
+  transaction->written_through[place] = partition.end;
+}
+
+std::shared_ptr<MemoryLog::Transaction> MemoryLog::begin(const std::string& id) {
+  std::shared_ptr<Transaction>& latest = transactions_[id];
+  if (latest) end(*latest, false);
+  return latest = std::make_shared<Transaction>();
+}
+
+void MemoryLog::end(Transaction& transaction, bool commit) {
+  if (transaction.state != Transaction::State::open) return;
+  transaction.state = commit ? Transaction::State::committed : Transaction::State::aborted;
+  for (const auto& [place, through] : transaction.written_through) {
+    Partition& partition = find(place);
+    partition.end += static_cast<std::int64_t>(partition.open.erase(&transaction));  // The marker.
+  }
+  if (!commit) return;
+  for (const InputOffset& input : transaction.offsets) {
     group_offsets_[{input.topic, input.partition}] = input.offset;
-    std::deque<Stored>& committed = find(input.topic).partitions.at(input.partition).committed;
-    while (input.purge && !committed.empty() && committed.front().offset < input.offset) committed.pop_front();
+    if (!input.purge) continue;
+    Partition& partition = find(TopicPartition{input.topic, input.partition});
+    partition.first = std::max(partition.first, input.offset);
+    std::erase_if(partition.slots, [&](const Slot& slot) { return slot.record.offset < input.offset; });
   }
-  if (on_moment) on_moment(Moment::after_commit);
 }
 
-void MemoryLog::end_transaction(bool keep) {
-  for (const auto& [name, topic] : topics_) {
-    for (Partition& partition : topic->partitions) {
-      if (partition.open.empty()) continue;
-      if (keep) std::ranges::move(partition.open, std::back_inserter(partition.committed));
-      partition.open.clear();
-      ++partition.end;  // The marker.
+bool MemoryLog::offset_pending(const TopicPartition& partition) const {
+  return std::ranges::any_of(transactions_, [&](const auto& each) {
+    return each.second->state == Transaction::State::open &&
+           std::ranges::any_of(each.second->offsets, [&](const InputOffset& input) {
+             return input.topic == partition.first && input.partition == partition.second;
+           });
+  });
+}
+
+std::int64_t MemoryLog::Partition::stable_end() const {
+  std::int64_t stable = end;
+  for (const auto& [transaction, start] : open) stable = std::min(stable, start);
+  return stable;
+}
+
+std::int64_t MemoryLog::first_offset(const TopicPartition& partition) const { return find(partition).first; }
+std::int64_t MemoryLog::stable_end(const TopicPartition& partition) const { return find(partition).stable_end(); }
+std::int64_t MemoryLog::high_end(const TopicPartition& partition) const { return find(partition).end; }
+
+void MemoryLog::compact(const std::string& topic) {
+  for (Partition& partition : find(topic).partitions) {
+    const std::int64_t stable = partition.stable_end();
+    std::map<std::optional<std::string>, std::int64_t> last;
+    for (const Slot& slot : partition.slots) {
+      if (slot.record.offset < stable && slot.is(Transaction::State::committed))
+        last[slot.record.key] = slot.record.offset;
     }
+    std::erase_if(partition.slots, [&](Slot& slot) {
+      const Stored& record = slot.record;
+      if (record.offset >= stable) return false;
+      if (!slot.is(Transaction::State::committed) || last[record.key] != record.offset) return true;
+      if (record.value) return false;
+      // A tombstone's time runs from the first compaction that finds it.
+      if (!slot.first_cleaned) slot.first_cleaned = clock_.now();
+      return clock_.now() - *slot.first_cleaned > tombstone_life;
+    });
   }
-}
-
-std::int64_t MemoryLog::written_through(const std::string& topic, std::int32_t partition) {
-  return find(topic).partitions.at(partition).committed.back().offset + 1;
-}
-
-std::optional<std::int64_t> MemoryLog::group_offset(const std::string& topic, std::int32_t partition) {
-  const auto found = group_offsets_.find({topic, partition});
-  return found == group_offsets_.end() ? std::nullopt : std::optional(found->second);
-}
-
-ChangelogExtent MemoryLog::changelog(const std::string& topic, std::int32_t partition) {
-  return {std::to_string(find(topic).id), 0, find(topic).partitions.at(partition).end, std::chrono::days(1)};
 }
 
 }  // namespace millrace::detail

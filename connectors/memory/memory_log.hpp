@@ -15,8 +15,12 @@
 namespace millrace::detail {
 
 /// A cluster in memory, with Kafka's transactions, markers and group offsets, and hooks to make it slow or faulty.
-class MemoryLog final : public Topics, public Journal {
+/// What is written to its own outputs needs no commit. Workers reach it through a `MemorySeat`.
+class MemoryLog final : public Topics {
  public:
+  using TopicPartition = std::pair<std::string, std::int32_t>;
+  static constexpr Duration tombstone_life = std::chrono::days(1);
+
   struct Stored {
     std::optional<std::string> key;
     std::optional<std::string> value;
@@ -26,13 +30,23 @@ class MemoryLog final : public Topics, public Journal {
     std::int64_t offset = 0;
   };
 
-  enum class Moment { write, before_commit, after_commit };
+  struct Transaction {
+    enum class State { open, committed, aborted };
+
+    State state = State::open;
+    /// Sent, and so pending, once it is not empty.
+    std::vector<InputOffset> offsets;
+    /// The offset after its last record in each partition.
+    std::map<TopicPartition, std::int64_t> written_through;
+  };
+
+  enum class Moment { write, before_offsets, before_commit, after_commit };
 
   /// How many records a read of this partition may give. Zero stalls it.
   std::function<std::size_t(const std::string& topic, std::int32_t partition)> fetch_limit;
   /// May throw.
   std::function<void(Moment)> on_moment;
-  /// As for a replay: readers end where their partitions do, and writes need no commit.
+  /// As for a replay: readers end where their partitions do.
   bool bounded = false;
 
   explicit MemoryLog(const Clock& clock);
@@ -45,34 +59,61 @@ class MemoryLog final : public Topics, public Journal {
 
   /// The committed records, partition after partition.
   [[nodiscard]] std::vector<Stored> records(const std::string& topic) const;
-  [[nodiscard]] std::map<std::pair<std::string, std::int32_t>, std::int64_t>& group_offsets() { return group_offsets_; }
+  [[nodiscard]] std::map<TopicPartition, std::int64_t>& group_offsets() { return group_offsets_; }
 
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
 
-  void commit(std::span<const InputOffset> offsets) override;
-  void abort() override { end_transaction(false); }
-  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition) override;
-  [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& topic, std::int32_t partition) override;
-  [[nodiscard]] ChangelogExtent changelog(const std::string& topic, std::int32_t partition) override;
+  /// Writes as part of a transaction, or with null outside any.
+  void write(const std::string& topic, const OutRecord& record, const std::shared_ptr<Transaction>& transaction);
+
+  /// Aborts the open transaction of this transactional id, if any, and begins another.
+  std::shared_ptr<Transaction> begin(const std::string& id);
+  /// Does nothing to one that has ended.
+  void end(Transaction& transaction, bool commit);
+  /// The latest of each transactional id.
+  [[nodiscard]] const std::map<std::string, std::shared_ptr<Transaction>>& transactions() const {
+    return transactions_;
+  }
+
+  /// Whether an open transaction is about to change the group's offset.
+  [[nodiscard]] bool offset_pending(const TopicPartition& partition) const;
+  [[nodiscard]] std::int64_t first_offset(const TopicPartition& partition) const;
+  [[nodiscard]] std::int64_t stable_end(const TopicPartition& partition) const;
+  [[nodiscard]] std::int64_t high_end(const TopicPartition& partition) const;
+
+  /// Leaves the last committed record of each key, unless that is a tombstone that has had its `tombstone_life`.
+  void compact(const std::string& topic);
 
  private:
-  struct Partition {
-    std::deque<Stored> committed;
-    std::vector<Stored> open;
-    std::int64_t end = 0;
+  struct Slot {
+    Stored record;
+    std::shared_ptr<const Transaction> transaction;
+    std::optional<Time> first_cleaned;
 
-    [[nodiscard]] std::int64_t stable_end() const { return open.empty() ? end : open.front().offset; }
+    [[nodiscard]] bool is(Transaction::State state) const {
+      return (transaction ? transaction->state : Transaction::State::committed) == state;
+    }
+  };
+  struct Partition {
+    std::deque<Slot> slots;
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+    /// Where each open transaction starts.
+    std::map<const Transaction*, std::int64_t> open;
+
+    [[nodiscard]] std::int64_t stable_end() const;
   };
   struct Topic;
   class PartitionReader;
 
   [[nodiscard]] Topic& find(const std::string& name) const;
-  void end_transaction(bool keep);
+  [[nodiscard]] Partition& find(const TopicPartition& partition) const;
 
   const Clock& clock_;
   std::map<std::string, std::unique_ptr<Topic>> topics_;
-  std::map<std::pair<std::string, std::int32_t>, std::int64_t> group_offsets_;
+  std::map<TopicPartition, std::int64_t> group_offsets_;
+  std::map<std::string, std::shared_ptr<Transaction>> transactions_;
   int topics_created_ = 0;
 };
 

@@ -7,6 +7,7 @@ Usage: ./run COMMAND
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
   tail TOPIC [BROKERS]    print a topic's committed records as they come, from that broker by default
   test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
+  simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams
   bench compare [...]     only the comparison; --help lists its options

@@ -173,13 +173,18 @@ TEST_CASE("A change that state cannot follow is refused, and any other keeps it"
     harness.upgrade(next);
     CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("holds count of i64") && ContainsSubstring("mean of f64"));
   }
-  SECTION("the return of a store that has missed input") {
+  SECTION("the return of a store, as after a roll back and forward") {
     mr::Topology without;
-    samples(without).to("out");
+    samples(without).filter([](const Sample&) { return false; }).to("out");
     harness.upgrade(without);
+    harness.put("A", 13);
     harness.settle();
     harness.upgrade(counts());
-    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("has run without store 'counts'"));
+    harness.put("A", 14);
+    harness.put("A", 20);
+    harness.settle();
+    CHECK(harness.results() == Lines{"A[0,10)=1", "A[10,20)=2"});
+    CHECK_THAT(harness.logged(), ContainsSubstring("has run without store 'counts'"));
   }
   SECTION("an input that was created anew") {
     harness.upgrade(counts());
@@ -214,7 +219,7 @@ TEST_CASE("A bad record stops the run, with all before it committed and nothing 
   CHECK_THROWS_WITH(harness.settle(),
                     ContainsSubstring("topic in, partition 0, offset 2") && ContainsSubstring("'time'"));
   CHECK(harness.results() == Lines{"A[0,10)=1"});
-  CHECK(harness.log.group_offset("in", 0) == 2);
+  CHECK(harness.log.group_offsets().at({"in", 0}) == 2);
 
   harness.crash(Harness::Disk::kept);
   harness.settings.on_bad_record = mr::detail::OnBadRecord::skip;
@@ -242,7 +247,7 @@ TEST_CASE("Transactions that keep failing stop the run") {
   harness.put("A", 1);
   harness.log.on_moment = [](Moment) { throw mr::detail::TransactionLost("the broker says no"); };
   const auto keep_going = [&] {
-    for (int step = 0; step < 1000; ++step, harness.clock.time += 40ms) harness.worker().step();
+    for (int step = 0; step < 1000; ++step, harness.clock.time += 400ms) harness.worker().step();
   };
   CHECK_THROWS_WITH(keep_going(), ContainsSubstring("in a row") && ContainsSubstring("the broker says no"));
 }

@@ -1,5 +1,12 @@
-millrace_test(programs SOURCES replay_test.cpp run_test.cpp ON test_support PROPERTIES FIXTURES_REQUIRED used_broker)
-add_dependencies(programs_tests order_generator orders_per_minute visits window_stats yardstick)
+add_executable(frail_program frail_program.cpp)
+target_link_libraries(frail_program PRIVATE millrace::millrace millrace_warnings)
+target_compile_options(frail_program PRIVATE -O1)
+
+millrace_test(programs
+  SOURCES faults_test.cpp replay_test.cpp run_test.cpp workers_test.cpp
+  ON test_support RdKafka::rdkafka
+  PROPERTIES FIXTURES_REQUIRED used_broker)
+add_dependencies(programs_tests frail_program order_generator orders_per_minute visits window_stats yardstick)
 target_compile_definitions(programs_tests PRIVATE MILLRACE_EXAMPLES_DIRECTORY="${PROJECT_SOURCE_DIR}/examples")
 
 add_test(NAME "programs: A worker starts on a new cluster" COMMAND programs_tests "[first]")

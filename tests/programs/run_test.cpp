@@ -5,61 +5,33 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
-#include <millrace/codec/json_value.hpp>
-
-#include "support/cluster.hpp"
-#include "support/process.hpp"
+#include "programs/stats.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using millrace::detail::TemporaryDirectory;
 using End = millrace::detail::kafka::Admin::End;
 using namespace std::chrono_literals;
 
-namespace {
-
-// window_stats on topics of its own.
-struct Stats {
-  explicit Stats(std::int32_t partitions = 1) : source(cluster.create("events", partitions)) {}
-
-  [[nodiscard]] Lines command(const std::string& verb) const {
-    return {"window_stats", verb,   "--brokers",    cluster.settings.brokers,
-            "--source",     source, "--sink",       sink,
-            "--app-id",     app_id, "--key-field",  "k",
-            "--max-delay",  "0s",   "--time-field", "t"};
-  }
-  [[nodiscard]] Lines worker(const std::string& idle_timeout = "never",
-                             const std::string& window = "tumbling:10ms") const {
-    return command("run") +
-           Lines{"--state-dir", state.path(), "--create-topics", "--idle-timeout", idle_timeout, "--window", window};
-  }
-  void put(const std::string& key, std::int64_t time, std::int32_t partition = 0) const {
-    cluster.produce(source, {{.value = fmt::format(R"({{"k":"{}","t":{}}})", key, time), .partition = partition}});
-  }
-  Lines counts() {
-    Lines lines;
-    for (const std::string& value : cluster.values(sink)) {
-      const auto result = millrace::Json::parse(value);
-      lines.push_back(result["key"].text() + "=" + result["value.count"].text());
-    }
-    return lines;
-  }
-
-  Cluster cluster;
-  TemporaryDirectory state;
-  std::string source;
-  std::string sink = cluster.name("stats");
-  std::string app_id = cluster.name("app");
-};
-
-}  // namespace
-
 TEST_CASE("Four partitions of orders give the same results in run as in replay, through kill -9 and lost state") {
   Cluster cluster;
   const std::string& brokers = cluster.settings.brokers;
   const TemporaryDirectory state;
   const std::string app_id = cluster.name("orders");
-  const Lines worker{"orders_per_minute", "run",        "--brokers",       brokers,          "--app-id", app_id,
-                     "--state-dir",       state.path(), "--create-topics", "--idle-timeout", "never"};
+  const Lines worker{"orders_per_minute",
+                     "run",
+                     "--brokers",
+                     brokers,
+                     "--app-id",
+                     app_id,
+                     "--state-dir",
+                     state.path(),
+                     "--create-topics",
+                     "--idle-timeout",
+                     "never",
+                     "-X",
+                     "session.timeout.ms=2000",
+                     "-X",
+                     "transaction.timeout.ms=5000"};
   const auto generate = [&](const std::string& start, const std::string& count) {
     return Lines{"order_generator", "--brokers", brokers,      "--create-topics",
                  "--count",         count,       "--rate",     "100",
@@ -107,7 +79,7 @@ TEST_CASE("A signal commits what has been read, and a restart goes on from there
   Stats stats;
   stats.put("A", 1);
   Process first(stats.worker() + Lines{"--commit-interval", "1m", "--partitions", "1"});
-  REQUIRE(first.says("is running"));
+  REQUIRE(first.says("is running as"));
   stats.put("A", 20);
   stats.put("A", 2);
   REQUIRE(eventually([&] { return stats.cluster.admin.offset({stats.sink + "-late", 0}, End::high) > 0; }));

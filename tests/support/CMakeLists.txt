@@ -1,4 +1,4 @@
-add_library(test_support STATIC cluster.cpp harness.cpp process.cpp)
+add_library(test_support STATIC cluster.cpp harness.cpp process.cpp random_job.cpp)
 target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_memory PRIVATE fmt::fmt millrace_warnings)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(test_support PRIVATE MILLRACE_PROGRAMS_DIRECTORY="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

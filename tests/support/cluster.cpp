@@ -68,5 +68,7 @@ std::vector<std::string> Cluster::values(const std::string& topic) {
 }
 
 std::optional<std::int64_t> Cluster::group_offset(const std::string& group, const std::string& topic) const {
-  return kafka::GroupOffsets(settings, group).get({topic, 0}, std::chrono::minutes(1));
+  const kafka::Offsets found =
+      kafka::GroupOffsets(settings, group, kafka::GroupOffsets::Kind::stable).get({{topic, 0}});
+  return found.empty() ? std::nullopt : std::optional(found.begin()->second);
 }

@@ -27,21 +27,28 @@ Harness::Harness(const mr::Topology& topology, std::int32_t partitions)
 }
 
 void Harness::upgrade(const mr::Topology& topology) {
-  worker_.reset();
-  log.abort();
+  stop();
   topology_ = topology;
   plan_.emplace(topology_.graph(), mr::detail::PlanOptions{.app_id = "app"});
-  Lines needed = plan_->sink_topics();
-  for (const auto& subtopology : plan_->subtopologies()) {
+  create_topics(log, *plan_, partitions_, topics_);
+}
+
+void create_topics(mr::detail::MemoryLog& log, const mr::detail::Plan& plan, std::int32_t partitions, Lines& existing) {
+  Lines needed = plan.sink_topics();
+  for (const auto& subtopology : plan.subtopologies()) {
     needed.insert(needed.end(), {subtopology.changelog, subtopology.inputs.front().topic});
   }
   for (const std::string& topic : needed) {
-    if (std::ranges::count(topics_, topic) == 0) log.create(topics_.emplace_back(topic), partitions_);
+    if (std::ranges::count(existing, topic) == 0) log.create(existing.emplace_back(topic), partitions);
   }
 }
 
+std::string sample_json(const std::string& key, std::int64_t time, std::int64_t amount) {
+  return fmt::format(R"({{"key":"{}","time":{},"amount":{}}})", key, time, amount);
+}
+
 void Harness::put(std::int32_t partition, const std::string& key, std::int64_t time, std::int64_t amount) {
-  put_raw(key, fmt::format(R"({{"key":"{}","time":{},"amount":{}}})", key, time, amount), partition);
+  put_raw(key, sample_json(key, time, amount), partition);
 }
 
 void Harness::put_raw(std::optional<std::string> key, std::optional<std::string> value, std::int32_t partition) {
@@ -51,7 +58,20 @@ void Harness::put_raw(std::optional<std::string> key, std::optional<std::string>
 
 void Harness::start(bool live) {
   log.bounded = !live;
-  worker_.emplace(environment_.emplace(*plan_, log, live ? &log : nullptr, disks, clock, rules_, settings));
+  if (live) {
+    seat_.emplace(log, group_, *plan_, "worker");
+    environment_.emplace(*plan_, *seat_, &*seat_, disks, clock, rules_, settings);
+  } else {
+    environment_.emplace(*plan_, log, nullptr, disks, clock, rules_, settings);
+  }
+  worker_.emplace(*environment_);
+}
+
+void Harness::stop() {
+  worker_.reset();
+  seat_.reset();
+  log.begin("worker");
+  group_.remove("worker");
 }
 
 mr::detail::Worker& Harness::worker() {
@@ -61,7 +81,7 @@ mr::detail::Worker& Harness::worker() {
 
 void Harness::settle() {
   for (int rounds = 0; rounds < 1'000'000; ++rounds) {
-    if (worker().step() != Status::idle) continue;
+    if (worker().step() != Status::idle || !worker().running()) continue;
     // Idleness raises a watermark whenever the clock moves, so a few commits are all that can be waited for.
     for (int commits = 0; commits < 4; ++commits) {
       clock.time += settings.commit_interval;
@@ -80,8 +100,7 @@ void Harness::wait(mr::Duration duration) {
 }
 
 void Harness::crash(Disk disk) {
-  worker_.reset();
-  log.abort();
+  stop();
   disk == Disk::kept ? disks.crash() : disks.wipe();
 }
 
@@ -97,28 +116,30 @@ std::string spell(const std::string& key, std::int64_t start, std::int64_t end, 
   return fmt::format("{}[{},{}){}{}", key, start, end, final ? '=' : '~', value);
 }
 
-Lines Harness::results(const std::string& topic) const {
+Lines results_in(const mr::detail::MemoryLog& log, const std::string& topic) {
+  const mr::TextRules rules;
   Lines lines;
   for (const auto& record : log.records(topic)) {
     if (!record.value) {
       const std::size_t at = record.key->rfind('@');
       lines.push_back(
-          fmt::format("{}@{} gone", record.key->substr(0, at), millis(rules_.time(record.key->substr(at + 1)))));
+          fmt::format("{}@{} gone", record.key->substr(0, at), millis(rules.time(record.key->substr(at + 1)))));
       continue;
     }
     const mr::Json result = mr::Json::parse(*record.value);
-    lines.push_back(spell(result["key"].text(), millis(rules_.time(result["start"])),
-                          millis(rules_.time(result["end"])), result["final"].as_bool(), result["value"].text()));
+    lines.push_back(spell(result["key"].text(), millis(rules.time(result["start"])), millis(rules.time(result["end"])),
+                          result["final"].as_bool(), result["value"].text()));
   }
   std::ranges::sort(lines);
   return lines;
 }
 
-Lines Harness::late() const {
+Lines late_in(const mr::detail::MemoryLog& log) {
+  const mr::TextRules rules;
   Lines lines;
-  for (const std::string& value : values("late")) {
-    const mr::Json record = mr::Json::parse(value);
-    lines.push_back(fmt::format("{}@{}", record["value.key"].text(), millis(rules_.time(record["time"]))));
+  for (const auto& stored : log.records("late")) {
+    const mr::Json record = mr::Json::parse(*stored.value);
+    lines.push_back(fmt::format("{}@{}", record["value.key"].text(), millis(rules.time(record["time"]))));
   }
   std::ranges::sort(lines);
   return lines;

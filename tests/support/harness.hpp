@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <millrace/connectors/memory/memory_disks.hpp>
-#include <millrace/connectors/memory/memory_log.hpp>
+#include <millrace/connectors/memory/memory_seat.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/dsl/topology.hpp>
 #include <millrace/engine/worker.hpp>
@@ -41,6 +41,17 @@ class ManualClock final : public mr::detail::Clock {
   mr::Time time{std::chrono::sys_days(std::chrono::year(2026) / 4 / 10)};
 };
 
+/// Creates the topics that a plan needs, but for those in `existing`, to which it adds.
+void create_topics(mr::detail::MemoryLog& log, const mr::detail::Plan& plan, std::int32_t partitions, Lines& existing);
+
+/// A `Sample` as JSON.
+std::string sample_json(const std::string& key, std::int64_t time, std::int64_t amount);
+
+/// The committed window results, sorted: `A[0,10)=2`, with `~` for `=` unless final; a retraction is `A@0 gone`.
+Lines results_in(const mr::detail::MemoryLog& log, const std::string& topic = "out");
+/// The committed late samples, sorted: `A@2`.
+Lines late_in(const mr::detail::MemoryLog& log);
+
 /// Runs the real worker over a log, disks and a clock in memory.
 class Harness {
  public:
@@ -68,10 +79,8 @@ class Harness {
   /// Runs a replay of the input to its end.
   void replay();
 
-  /// The committed window results, sorted: `A[0,10)=2`, with `~` for `=` unless final; a retraction is `A@0 gone`.
-  [[nodiscard]] Lines results(const std::string& topic = "out") const;
-  /// The committed late samples, sorted: `A@2`.
-  [[nodiscard]] Lines late() const;
+  [[nodiscard]] Lines results(const std::string& topic = "out") const { return results_in(log, topic); }
+  [[nodiscard]] Lines late() const { return late_in(log); }
   /// The committed values, partition after partition.
   [[nodiscard]] Lines values(const std::string& topic = "out") const;
   /// All that has been logged.
@@ -85,6 +94,7 @@ class Harness {
 
  private:
   void start(bool live);
+  void stop();
 
   std::int32_t partitions_;
   std::string logged_;
@@ -93,6 +103,8 @@ class Harness {
   mr::Topology topology_;
   Lines topics_;
   std::optional<mr::detail::Plan> plan_;
+  mr::detail::MemoryGroup group_;
+  std::optional<mr::detail::MemorySeat> seat_;
   std::optional<mr::detail::Environment> environment_;
   std::optional<mr::detail::Worker> worker_;
 };

@@ -32,6 +32,7 @@ class Process {
   /// Waits for it to end. Returns its exit status, or minus the signal that killed it.
   int wait();
   int stop(int signal);
+  [[nodiscard]] pid_t pid() const { return pid_; }
 
   [[nodiscard]] std::string out() const { return read_file(streams_.path() / "out"); }
   [[nodiscard]] std::string err() const { return read_file(streams_.path() / "err"); }

@@ -1,82 +1,70 @@
-#include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <millrace/connectors/kafka/client.hpp>
-#include <millrace/connectors/kafka/kafka_log.hpp>
-#include <millrace/engine/clock.hpp>
 #include <millrace/engine/partitioner.hpp>
 
-#include "support/cluster.hpp"
-#include "support/process.hpp"
+#include "connectors/kafka/seated.hpp"
 
 using namespace millrace;
 using namespace millrace::detail;
-using namespace std::chrono_literals;
 using Catch::Matchers::ContainsSubstring;
 
-namespace {
+TEST_CASE("A restore reaches the end of a changelog that ends in markers and aborted records") {
+  Copier app;
+  Seated worker(app, "a");
+  worker.win(1);
+  worker.write(app.changelog(), "kept");
+  worker.commit(1);
+  CHECK(worker.log.written_through(app.changelog(), 0) == 1);
+  worker.write_and_wait(app.changelog(), "aborted");
+  worker.log.abort();
+  worker.settle();
+  const Survey survey = worker.survey();
+  CHECK(survey.inputs.front().group_offset == 1);
+  CHECK(survey.changelog.end >= 2);
 
-struct Live {
-  void commit(std::int64_t offset = 0) { log.commit(std::vector<InputOffset>{{topic, 0, offset}}); }
-  void write(const std::string& value) { log.output(topic).write({.value = value, .partition = 0}); }
-  void write_and_wait(const std::string& value) {
-    const std::int64_t end = cluster.admin.offset({topic, 0}, kafka::Admin::End::high);
-    write(value);
-    REQUIRE(eventually([&] { return cluster.admin.offset({topic, 0}, kafka::Admin::End::high) > end; }));
-  }
-
-  Cluster cluster;
-  std::string topic = cluster.create("topic", 1);
-  kafka::KafkaLog log{cluster.settings, cluster.admin, cluster.name("app"), 60s};
-};
-
-}  // namespace
-
-TEST_CASE("A reader passes markers and aborted records, and reaches the end of a log that ends in them") {
-  Live live;
-  live.write("kept");
-  live.commit(1);
-  CHECK(live.log.written_through(live.topic, 0) == 1);
-  live.write_and_wait("aborted");
-  live.log.abort();
-  CHECK(live.log.group_offset(live.topic, 0) == 1);
-  const std::int64_t end = live.log.changelog(live.topic, 0).end;
-  CHECK(end >= 3);
-
-  const auto reader = live.log.input(live.topic).open({});
+  const auto reader = worker.log.changelogs().read(app.changelog(), 0, 0);
   Lines values;
   CHECK(eventually([&] {
     const Batch batch = reader->read(10);
     for (const RawRecord& record : batch.records) values.emplace_back(*record.value);
-    return batch.position >= end;
+    return batch.position >= survey.changelog.end;
   }));
   CHECK(values == Lines{"kept"});
+
+  // The same producer goes on after an abort.
+  worker.write(app.out, "after");
+  worker.commit(2);
+  CHECK(eventually([&] { return app.cluster.values(app.out) == Lines{"after"}; }));
 }
 
-TEST_CASE("An open transaction keeps a partition from seeming read to its end, and a replay stops before it") {
-  Live live;
-  live.write_and_wait("open");
-  const auto reader = live.log.input(live.topic).open({});
+TEST_CASE("An open transaction counts toward a partition's end, and a replay stops before it") {
+  Copier app;
+  Seated worker(app, "a");
+  worker.write_and_wait(app.changelog(), "open");
+  CHECK(worker.survey().changelog.end == 1);
+  const auto reader = worker.log.topics().input(app.changelog()).open({});
   std::optional<EndProbe> probe;
   REQUIRE(eventually([&] { return (probe = reader->probe_end()).has_value(); }));
   CHECK(probe->end_offset == 1);
   CHECK(reader->read(10).position == 0);
-  CHECK(live.cluster.read(live.topic).empty());
+  CHECK(app.cluster.read(app.changelog()).empty());
 }
 
 TEST_CASE("Keys, null and empty values, headers and timestamps are written as Kafka needs them") {
-  Cluster cluster;
-  const std::string topic = cluster.create("topic", 12);
-  kafka::KafkaLog log(cluster.settings, cluster.admin, cluster.name("app"), 60s);
+  Copier app(1, 12);
+  Seated worker(app, "a");
+  worker.win(1);
+  OutputTopic& out = worker.log.topics().output(app.out);
   const std::vector<Header> headers{{"trace", "abc"}, {"null", std::nullopt}, {"empty", ""}};
   const Time before = SystemClock().now();
-  log.output(topic).write({.key = "21", .value = "", .time = Time(-5ms), .headers = headers});
-  log.output(topic).write({.key = "abc", .time = before + 24h});
-  log.output(topic).write({.key = "foobar", .value = "v", .time = Time(77ms)});
-  log.commit(std::vector<InputOffset>{{topic, 0, 0}});
+  out.write({.key = "21", .value = "", .time = Time(-5ms), .headers = headers});
+  out.write({.key = "abc", .time = before + 24h});
+  out.write({.key = "foobar", .value = "v", .time = Time(77ms)});
+  worker.commit();
 
   std::vector<Cluster::Message> read;
-  REQUIRE(eventually([&] { return (read = cluster.read(topic)).size() == 3; }));
+  REQUIRE(eventually([&] { return (read = app.cluster.read(app.out)).size() == 3; }));
   for (const Cluster::Message& message : read) CHECK(message.partition == partition_for(*message.key, 12));
   CHECK(read[0].value == "");
   CHECK(read[0].timestamp == Time(1ms));
@@ -87,29 +75,31 @@ TEST_CASE("Keys, null and empty values, headers and timestamps are written as Ka
   CHECK(read[2].timestamp == Time(77ms));
 }
 
-TEST_CASE("A record too large for the broker is an error that names the topic and the settings") {
-  Live live;
-  CHECK_THROWS_WITH(live.write(std::string(2'000'000, 'x')),
-                    ContainsSubstring(live.topic) && ContainsSubstring("max.message.bytes"));
+TEST_CASE("A record too large for its topic is refused as it is written, and a topic's higher limit is enough") {
+  Copier app;
+  Seated worker(app, "a");
+  CHECK_THROWS_WITH(worker.write(app.out, std::string(2'000'000, 'x')),
+                    ContainsSubstring(app.out) && ContainsSubstring("max.message.bytes"));
+
+  app.cluster.admin.remove({app.out});
+  app.cluster.admin.create({app.out, 1, {}, {{"max.message.bytes", "3000000"}}});
+  Seated next(app, "a");
+  next.win(1);
+  next.write(app.out, std::string(2'000'000, 'x'));
+  next.commit();
+  CHECK(eventually([&] { return app.cluster.read(app.out).size() == 1; }));
 }
 
 TEST_CASE("An offset that retention has removed is an error, not a silent skip") {
-  Live live;
-  live.cluster.produce(live.topic, {{.value = "a"}, {.value = "b"}});
-  live.cluster.admin.purge({{{live.topic, 0}, 2}});
-  REQUIRE(eventually([&] { return live.cluster.admin.offset({live.topic, 0}, kafka::Admin::End::first) == 2; }));
-  CHECK(live.cluster.read(live.topic).empty());
-  const auto reader = live.log.input(live.topic).open({.offset = 1});
-  CHECK_THROWS_WITH(eventually([&] { return !reader->read(1).records.empty(); }),
-                    ContainsSubstring("no longer has offset 1"));
-}
-
-TEST_CASE("A second worker of one application fences the first") {
-  Live live;
-  live.write_and_wait("zombie");
-  const kafka::KafkaLog second(live.cluster.settings, live.cluster.admin, live.cluster.name("app"), 60s);
-  CHECK_THROWS_WITH(live.commit(), ContainsSubstring("Another worker"));
-  CHECK(live.cluster.read(live.topic).empty());
+  Cluster cluster;
+  const std::string topic = cluster.create("topic", 1);
+  cluster.produce(topic, {{.value = "a"}, {.value = "b"}});
+  cluster.admin.purge({{{topic, 0}, 2}});
+  REQUIRE(eventually([&] { return cluster.admin.offset({topic, 0}, kafka::Admin::End::first) == 2; }));
+  CHECK(cluster.read(topic).empty());
+  kafka::Consumer consumer(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
+  const auto reader = consumer.topic(topic).open({.offset = 1});
+  CHECK_THROWS_AS(eventually([&] { return !reader->read(1).records.empty(); }), OffsetsLost);
 }
 
 TEST_CASE("A record larger than the producer's queue is an error, not an endless wait") {

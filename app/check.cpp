@@ -1,0 +1,47 @@
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/app/commands.hpp>
+#include <millrace/app/inspection.hpp>
+
+namespace millrace::detail {
+namespace {
+
+void print_stores(const Plan& plan, const kafka::Checkpoints& checkpoints) {
+  std::set<std::string> saved;
+  std::set<std::string> missed_input;
+  for (const auto& [changelog, checkpoint] : checkpoints) {
+    for (const StoreCheckpoint& store : checkpoint.stores) {
+      saved.insert(store.name);
+      if (store.dropped) missed_input.insert(store.name);
+    }
+  }
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const StoreDescription& store : subtopology.stores) {
+      const char* kept =
+          missed_input.contains(store.name) ? "keeps its state, which has missed input" : "keeps its state";
+      fmt::print("store '{}' {}\n", store.name, saved.erase(store.name) > 0 ? kept : "is new, and starts empty");
+    }
+  }
+  for (const std::string& store : saved) fmt::print("store '{}' is not in this program, and stays unused\n", store);
+}
+
+}  // namespace
+
+void check(const Plan& plan, const Settings& settings) {
+  plan.check_sources(true);
+  kafka::Admin admin(settings.kafka);
+  if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
+  const Inspection inspection(plan, settings, admin);
+  inspection.check_compatible();
+  if (inspection.members().empty()) inspection.check_offsets();
+  std::ignore = inspection.starts(settings.start_from);
+  for (const TopicSpec& topic : kafka::missing_internal_topics(admin, plan, settings.topics)) {
+    fmt::print("topic '{}' would be created, with {} partitions\n", topic.name, topic.partitions);
+  }
+  print_stores(plan, inspection.checkpoints());
+  fmt::print("this program can run as '{}'\n", plan.app_id());
+}
+
+}  // namespace millrace::detail

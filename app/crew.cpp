@@ -1,0 +1,141 @@
+#include <millrace/app/crew.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/engine/standby.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr Duration longest_wait = 100ms;
+constexpr std::size_t most_spans_shown = 8;
+
+kafka::Seat seat_for(const Settings& settings, const std::string& identity, int thread) {
+  // A dead worker's open transaction holds up readers until it times out. So that is soon, though long enough for
+  // three commit intervals, and within what brokers allow by default.
+  return {.name = fmt::format("{}-{}", identity, thread),
+          .session_timeout = settings.instance_id.empty() ? Duration(10s) : Duration(1min),
+          .transaction_timeout = std::clamp<Duration>(3 * settings.engine.commit_interval, 10s, 15min)};
+}
+
+// Call from a `catch` block. A fault that is no one record's is told with the records that were at hand.
+[[noreturn]] void rethrow_with_input(const Worker& worker) {
+  try {
+    throw;
+  } catch (const OffsetsLost&) {
+    throw;
+  } catch (const SystemFault& fault) {
+    std::vector<std::string> spans = worker.uncommitted_input();
+    if (spans.empty()) throw;
+    if (spans.size() > most_spans_shown) {
+      spans[most_spans_shown] = fmt::format("and {} more", spans.size() - most_spans_shown);
+      spans.resize(most_spans_shown + 1);
+    }
+    throw SystemFault(fmt::format("{}\nThis input was at hand, and will be read again:\n  {}", fault.what(),
+                                  fmt::join(spans, "\n  ")));
+  }
+}
+
+}  // namespace
+
+Crew::Crew(const Orders& orders) : orders_(orders), may_join_(!orders.settings.standby) {
+  for (int number = 0; number < orders.settings.threads; ++number) start([this, number] { work(number); });
+  if (orders.settings.standby) start([this] { stand_by(); });
+}
+
+Crew::~Crew() { stop(); }
+
+void Crew::start(std::function<void()> job) {
+  Hand& hand = hands_.emplace_back(Watchdog(orders_.settings.callback_timeout, orders_.settings.invocation));
+  hand.thread = std::jthread([this, &hand, job = std::move(job)] {
+    const SignalStack stack;
+    std::unique_lock lock(mutex_);
+    hand.whereabouts = &whereabouts;
+    lock.unlock();
+    try {
+      job();
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    lock.lock();
+    hand.whereabouts = nullptr;
+    hand.ended = true;
+  });
+}
+
+void Crew::fail(std::exception_ptr failure) {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::move(failure);
+  stopping_ = true;
+}
+
+bool Crew::watch(Duration slept) {
+  const std::scoped_lock lock(mutex_);
+  for (Hand& hand : hands_) {
+    if (hand.whereabouts != nullptr) hand.watchdog.look(*hand.whereabouts, slept);
+  }
+  return !std::ranges::all_of(hands_, &Hand::ended);
+}
+
+Counters Crew::outcome() const {
+  if (failure_) std::rethrow_exception(failure_);
+  return counters_;
+}
+
+void Crew::work(int number) {
+  const Settings& settings = orders_.settings;
+  kafka::KafkaLog cluster(orders_.memory.kafka, orders_.plan, seat_for(settings, orders_.identity, number),
+                          orders_.starts);
+  const SystemClock clock;
+  Environment environment{orders_.plan,  cluster.topics(),     &cluster, orders_.disks, clock,
+                          orders_.rules, orders_.memory.engine};
+  environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
+  Worker worker(environment);
+  try {
+    drive(worker, cluster);
+  } catch (...) {
+    stop();
+    cluster.abort();
+    cluster.leave();
+    rethrow_with_input(worker);
+  }
+  // Before the disks close, which may take a while.
+  if (settings.instance_id.empty()) cluster.leave();
+  const std::scoped_lock lock(mutex_);
+  counters_.add(worker.counters());
+}
+
+void Crew::drive(Worker& worker, kafka::KafkaLog& cluster) {
+  while (!may_join_ && !stopping_) cluster.wait(10ms);
+  if (!stopping_) cluster.join();
+  for (bool counted = false; !stopping_;) {
+    if (worker.step() == Worker::Status::idle) {
+      cluster.wait(std::clamp(worker.next_commit() - SystemClock().now(), 1ms, longest_wait));
+    }
+    if (!counted && worker.running()) {
+      counted = true;
+      ++running_;
+    }
+  }
+  if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");
+}
+
+void Crew::stand_by() {
+  kafka::Admin admin(orders_.memory.kafka);
+  kafka::KafkaChangelogs changelogs(orders_.memory.kafka, admin, orders_.plan);
+  const SystemClock clock;
+  Standby standby(orders_.plan, orders_.tasks, {&changelogs, orders_.disks, clock});
+  log::info("the standby is catching up, and the worker joins its group after that");
+  while (!stopping_) {
+    if (!standby.step()) changelogs.wait(20ms);
+    if (may_join_ || !standby.caught_up()) continue;
+    log::info("the standby has caught up");
+    may_join_ = true;
+  }
+}
+
+}  // namespace millrace::detail

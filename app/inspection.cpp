@@ -1,0 +1,141 @@
+#include <millrace/app/inspection.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/connectors/kafka/kafka_log.hpp>
+#include <millrace/engine/compatibility.hpp>
+
+namespace millrace::detail {
+
+using kafka::Admin;
+using kafka::GroupOffsets;
+using kafka::TopicPartition;
+
+Inspection::Inspection(const Plan& plan, const Settings& settings, Admin& admin)
+    : plan_(plan), settings_(settings), admin_(admin) {
+  std::vector<TopicPartition> inputs;
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      std::ranges::move(partitions_of(input.topic), std::back_inserter(inputs));
+    }
+  }
+  group_offsets_ = GroupOffsets(settings.kafka, plan.app_id(), GroupOffsets::Kind::present).get(inputs);
+  members_ = admin.members(plan.app_id());
+  refuse_foreign_members();
+
+  std::vector<TopicPartition> changelogs;
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) refuse_foreign_input(subtopology, input);
+    std::ranges::move(partitions_of(subtopology.changelog), std::back_inserter(changelogs));
+  }
+  checkpoints_ = kafka::last_checkpoints(settings.kafka, admin, changelogs);
+}
+
+std::vector<TopicPartition> Inspection::partitions_of(const std::string& topic) const {
+  std::vector<TopicPartition> partitions(admin_.describe(topic).value_or(kafka::TopicDescription()).partitions);
+  for (std::int32_t number = 0; TopicPartition& partition : partitions) partition = {topic, number++};
+  return partitions;
+}
+
+void Inspection::refuse_foreign_members() const {
+  for (const kafka::GroupMember& member : members_) {
+    if (member.instance_id.starts_with(kafka::member_prefix)) continue;
+    throw Error(
+        fmt::format("consumer group '{0}' is another program's: client '{1}' at {2} is in it. Choose another --app-id; "
+                    "to take over "
+                    "where that program stops, add --start-from group:{0}",
+                    plan_.app_id(), member.client_id, member.host));
+  }
+}
+
+// A worker creates every changelog before it commits or writes anything. So the changelog is looked for last.
+void Inspection::refuse_foreign_input(const Subtopology& subtopology, const PlannedInput& input) const {
+  const bool has_offsets =
+      std::ranges::any_of(group_offsets_, [&](const auto& each) { return each.first.first == input.topic; });
+  const bool written =
+      !input.source && std::ranges::any_of(admin_.offsets(partitions_of(input.topic), Admin::End::high),
+                                           [](const auto& each) { return each.second > 0; });
+  if ((!has_offsets && !written) || admin_.describe(subtopology.changelog)) return;
+  if (written) {
+    throw Error(fmt::format(
+        "topic '{}' has been written to, but there is no topic '{}': it is another engine's, or that changelog was "
+        "deleted. Choose another --app-id",
+        input.topic, subtopology.changelog));
+  }
+  throw Error(fmt::format(
+      "consumer group '{0}' has offsets for topic '{1}', but there is no topic '{2}': the group is another program's, "
+      "or "
+      "that changelog was deleted. Choose another --app-id; to go on from those offsets, add --start-from group:{0}",
+      plan_.app_id(), input.topic, subtopology.changelog));
+}
+
+void Inspection::check_compatible() const {
+  const auto traits = [&](const std::string& topic) -> InputTopic::Traits {
+    const kafka::TopicDescription found = admin_.describe(topic).value_or(kafka::TopicDescription());
+    return {.partitions = found.partitions, .id = found.id};
+  };
+  for (const Subtopology& subtopology : plan_.subtopologies()) {
+    std::map<std::string, InputTopic::Traits> inputs;
+    for (const PlannedInput& input : subtopology.inputs) inputs[input.topic] = traits(input.topic);
+    for (const auto& [changelog, checkpoint] : checkpoints_) {
+      if (changelog.first == subtopology.changelog) detail::check_compatible(plan_, subtopology, inputs, checkpoint);
+    }
+  }
+}
+
+const InputCheckpoint* Inspection::saved(const Subtopology& subtopology, const TopicPartition& input) const {
+  const auto found = checkpoints_.find({subtopology.changelog, input.second});
+  return found == checkpoints_.end() ? nullptr : found->second.find(input.first, input.second);
+}
+
+void Inspection::check_offsets() const {
+  for (const Subtopology& subtopology : plan_.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      for (const auto& [partition, first] : admin_.offsets(partitions_of(input.topic), Admin::End::first)) {
+        const InputCheckpoint* known = saved(subtopology, partition);
+        const auto committed = group_offsets_.find(partition);
+        if (committed != group_offsets_.end()) {
+          check_group_offset(plan_, input.topic, partition.second, committed->second, known);
+        }
+        if (known == nullptr || known->offset >= first) continue;
+        throw OffsetsLost(fmt::format("retention has removed offsets {} to {} of topic '{}' partition {} unread",
+                                      known->offset, first - 1, input.topic, partition.second));
+      }
+    }
+  }
+}
+
+kafka::Offsets Inspection::starts(const StartFrom& from) const {
+  std::vector<TopicPartition> fresh;
+  for (const Subtopology& subtopology : plan_.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      if (!input.source || from.kind == StartFrom::Kind::earliest) continue;
+      // All in a partition that was added later is new to the application.
+      std::vector<TopicPartition> partitions = partitions_of(input.topic);
+      std::size_t at_first = partitions.size();
+      for (const TopicPartition& partition : partitions) {
+        const InputCheckpoint* known = saved(subtopology, partition);
+        if (known != nullptr) at_first = std::min<std::size_t>(at_first, known->first_partitions);
+      }
+      partitions.resize(at_first);
+      std::ranges::copy_if(partitions, std::back_inserter(fresh),
+                           [&](const TopicPartition& each) { return saved(subtopology, each) == nullptr; });
+    }
+  }
+  if (fresh.empty() || from.kind == StartFrom::Kind::latest) return admin_.offsets(fresh, Admin::End::stable);
+  kafka::Offsets offsets;
+  if (from.kind == StartFrom::Kind::time) {
+    for (const TopicPartition& partition : fresh) offsets[partition] = admin_.offset_at(partition, from.time);
+    return offsets;
+  }
+  offsets = GroupOffsets(settings_.kafka, from.group, GroupOffsets::Kind::stable).get(fresh);
+  if (offsets.empty() && checkpoints_.empty()) {
+    throw Error(fmt::format("--start-from: consumer group '{}' has no offsets for topic '{}'", from.group,
+                            fresh.front().first));
+  }
+  return offsets;
+}
+
+}  // namespace millrace::detail

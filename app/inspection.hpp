@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include <millrace/app/settings.hpp>
+#include <millrace/connectors/kafka/last_checkpoints.hpp>
+
+namespace millrace::detail {
+
+/// What a cluster holds of an application, seen from outside its group. It changes nothing, and throws `Error`.
+class Inspection {
+ public:
+  /// Refuses a consumer group or internal topics that are another engine's. Topics may be missing. The arguments must
+  /// outlive it.
+  Inspection(const Plan& plan, const Settings& settings, kafka::Admin& admin);
+
+  /// Refuses state that the plan cannot go on from.
+  void check_compatible() const;
+  /// Refuses group offsets that were moved, and input that retention removed before it was read. Only while no worker
+  /// is alive do the offsets keep still for this.
+  void check_offsets() const;
+
+  /// Where `from` has the source partitions start that have no checkpoint. The rest start at their first records.
+  [[nodiscard]] kafka::Offsets starts(const StartFrom& from) const;
+
+  [[nodiscard]] const kafka::Checkpoints& checkpoints() const { return checkpoints_; }
+  [[nodiscard]] const std::vector<kafka::GroupMember>& members() const { return members_; }
+
+  /// None for a topic that does not exist.
+  [[nodiscard]] std::vector<kafka::TopicPartition> partitions_of(const std::string& topic) const;
+
+ private:
+  void refuse_foreign_members() const;
+  void refuse_foreign_input(const Subtopology& subtopology, const PlannedInput& input) const;
+  [[nodiscard]] const InputCheckpoint* saved(const Subtopology& subtopology, const kafka::TopicPartition& input) const;
+
+  const Plan& plan_;
+  const Settings& settings_;
+  kafka::Admin& admin_;
+  kafka::Offsets group_offsets_;
+  std::vector<kafka::GroupMember> members_;
+  kafka::Checkpoints checkpoints_;
+};
+
+}  // namespace millrace::detail

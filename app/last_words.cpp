@@ -1,0 +1,82 @@
+#include <millrace/app/last_words.hpp>
+
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace millrace::detail {
+namespace {
+
+struct FatalSignal {
+  int number;
+  const char* name;
+  struct sigaction previous;
+};
+
+// A handler can reach nothing but globals.
+std::array<FatalSignal, 5> fatal_signals{
+    {{SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}, {SIGABRT, "SIGABRT"}}};
+std::string_view fatal_invocation;
+
+// It neither allocates nor locks.
+template <class... Args>
+void say(fmt::format_string<Args...> format, Args&&... args) {
+  std::array<char, 4096> text;
+  const auto written = fmt::format_to_n(text.data(), text.size(), format, std::forward<Args>(args)...);
+  std::ignore = ::write(STDERR_FILENO, text.data(), written.out - text.data());
+}
+
+void say_where(const Whereabouts& at, std::string_view invocation) {
+  const char* node = at.node.get();
+  if (node == nullptr) return say(" outside any operator\n");
+  const bool on_record = at.on_record.get();
+  say(" in '{}', {} topic {}, partition {}, offset {}\n", node,
+      on_record ? "on the record at" : "while sending results, with the input at", at.topic.get(), at.partition.get(),
+      at.offset.get());
+  if (!on_record || invocation.empty()) return;
+  say("{}\n  {} skip --record {}:{}:{}", skip_advice, invocation, at.topic.get(), at.partition.get(), at.offset.get());
+  at.item.get() >= 0 ? say(":{}\n", at.item.get()) : say("\n");
+}
+
+void on_fatal_signal(int number) {
+  for (const FatalSignal& signal : fatal_signals) {
+    if (signal.number != number) continue;
+    say("error: fatal signal {}", signal.name);
+    say_where(whereabouts, fatal_invocation);
+    ::sigaction(number, &signal.previous, nullptr);
+  }
+  ::raise(number);
+}
+
+}  // namespace
+
+FatalSignals::FatalSignals(std::string_view invocation) {
+  fatal_invocation = invocation;
+  struct sigaction action{};
+  action.sa_handler = &on_fatal_signal;
+  action.sa_flags = SA_ONSTACK;
+  for (FatalSignal& signal : fatal_signals) ::sigaction(signal.number, &action, &signal.previous);
+}
+
+FatalSignals::~FatalSignals() {
+  for (const FatalSignal& signal : fatal_signals) ::sigaction(signal.number, &signal.previous, nullptr);
+}
+
+SignalStack::SignalStack() : memory_(std::size_t{128} << 10) {
+  const stack_t stack{.ss_sp = memory_.data(), .ss_size = memory_.size()};
+  ::sigaltstack(&stack, &previous_);
+}
+
+SignalStack::~SignalStack() { ::sigaltstack(&previous_, nullptr); }
+
+void Watchdog::look(const Whereabouts& thread, Duration slept) {
+  const std::array seen{static_cast<std::int64_t>(thread.beats.get()), thread.offset.get(), thread.item.get()};
+  stuck_ = std::exchange(last_seen_, seen) == seen && thread.node.get() != nullptr ? stuck_ + slept : Duration(0);
+  if (stuck_ <= deadline_) return;
+  say("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
+  say_where(thread, invocation_);
+  std::_Exit(1);
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <millrace/core/time.hpp>
+#include <millrace/core/whereabouts.hpp>
+
+// Two ends that no exception reports: a fatal signal, and a call that never returns. Both name the operator and the
+// offset, and the `skip` command if a record was at hand. Nothing uncommitted survives either, so nothing is lost.
+namespace millrace::detail {
+
+/// Goes before a `skip` command in a message.
+inline constexpr std::string_view skip_advice = "To go on without it and keep the state, stop every worker and run:";
+
+/// While it lives, a fatal signal is reported before it ends the process. One may live at a time.
+class FatalSignals {
+ public:
+  /// `invocation` is empty if there is no `skip` command to suggest. It must outlive this.
+  explicit FatalSignals(std::string_view invocation);
+  FatalSignals(const FatalSignals&) = delete;
+  FatalSignals& operator=(const FatalSignals&) = delete;
+  ~FatalSignals();
+};
+
+/// Lets the calling thread report the overflow of its own stack, for as long as this lives.
+class SignalStack {
+ public:
+  SignalStack();
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack();
+
+ private:
+  std::vector<char> memory_;
+  stack_t previous_{};
+};
+
+/// Watches one thread from another.
+class Watchdog {
+ public:
+  Watchdog(Duration deadline, std::string_view invocation) : deadline_(deadline), invocation_(invocation) {}
+
+  /// Ends the process with status 1 if the thread has been in one call for the deadline. It adds up `slept` rather than
+  /// read a clock, so that a process that was frozen as a whole does not seem stuck.
+  void look(const Whereabouts& thread, Duration slept);
+
+ private:
+  Duration deadline_;
+  std::string_view invocation_;
+  std::array<std::int64_t, 3> last_seen_{};
+  Duration stuck_{};
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,67 @@
+#include <millrace/app/stopped_application.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/engine/changelog.hpp>
+#include <millrace/engine/task.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// The most that brokers allow by default.
+constexpr Duration maintenance_timeout = std::chrono::minutes(15);
+constexpr Duration maintenance_patience = std::chrono::seconds(30);
+
+}  // namespace
+
+void require_stopped(kafka::Admin& admin, const Plan& plan) {
+  const std::vector<kafka::GroupMember> members = admin.members(plan.app_id());
+  if (members.empty()) return;
+  throw Error(
+      fmt::format("'{}' has a live worker, '{}' at {}; stop every worker first. One that was killed, or has an "
+                  "--instance-id, counts "
+                  "as alive until its session times out: 10 s, or a minute with an --instance-id",
+                  plan.app_id(), members.front().instance_id, members.front().host));
+}
+
+StoppedApplication::StoppedApplication(const Plan& plan, const Settings& settings, kafka::Admin& admin)
+    : plan_(plan),
+      admin_(admin),
+      transactions_(settings.kafka, admin, plan, {plan.app_id() + "-maintenance", maintenance_timeout}, wakeup_),
+      changelogs_(settings.kafka, admin, plan, {}, wakeup_) {
+  require_stopped(admin, plan);
+  wait_until_ready();
+  for (const TaskId task : all_tasks(plan, transactions_)) {
+    const Changelogs::Inquiry inquiry = changelogs_.survey(plan.subtopologies()[task.subtopology], task.partition);
+    std::optional<Survey> survey;
+    while (!(survey = inquiry())) wait(Duration(50));
+    const kafka::TopicPartition changelog{plan.subtopologies()[task.subtopology].changelog, task.partition};
+    while (admin.offset(changelog, kafka::Admin::End::stable) < survey->changelog.end) wait(Duration(50));
+  }
+  inspection_.emplace(plan, settings, admin);
+}
+
+void StoppedApplication::wait_until_ready() {
+  const SystemClock clock;
+  for (const Time began = clock.now(); !transactions_.ready(); wait(Duration(5))) {
+    if (elapsed(began, clock.now(), maintenance_patience)) throw kafka::NoAnswer("cannot start a transaction");
+  }
+}
+
+void StoppedApplication::write(const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint) {
+  Changes changes;
+  checkpoint.add_to(changes);
+  append_to_changelog(changes, transactions_.output(subtopology.changelog), partition);
+  for (const InputCheckpoint& input : checkpoint.inputs)
+    offsets_.push_back({input.topic, input.partition, input.offset});
+}
+
+// A worker that joins once the offsets are sent waits for this transaction. One that joined before is seen here.
+void StoppedApplication::commit() {
+  if (!offsets_.empty()) transactions_.send_offsets(std::exchange(offsets_, {}), plan_.app_id());
+  require_stopped(admin_, plan_);
+  transactions_.commit();
+  wait_until_ready();
+}
+
+}  // namespace millrace::detail

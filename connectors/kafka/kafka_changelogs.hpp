@@ -1,0 +1,42 @@
+#pragma once
+
+#include <future>
+#include <list>
+#include <memory>
+
+#include <millrace/connectors/kafka/consumer.hpp>
+#include <millrace/connectors/kafka/group_offsets.hpp>
+#include <millrace/engine/changelogs.hpp>
+
+namespace millrace::detail::kafka {
+
+/// Reads changelogs on a consumer of its own, as one fetch at a time is in flight to a broker and a restore would
+/// otherwise hold up the tasks that run. Each survey takes a thread, and waits for as long as the cluster is away.
+class KafkaChangelogs final : public Changelogs {
+ public:
+  /// `starts` are where inputs without a checkpoint start; any others start at their first records. The admin must
+  /// outlive it.
+  KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts = {},
+                  const std::shared_ptr<Wakeup>& wakeup = std::make_shared<Wakeup>());
+
+  [[nodiscard]] Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override;
+  [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
+                                             std::int64_t offset) override;
+
+  /// Sleeps until a survey or a record has come, or `longest` has passed.
+  void wait(Duration longest) { consumer_.wait(longest); }
+  /// Empties the client's queue of errors, as `wait` also does.
+  void serve() { consumer_.serve(); }
+
+ private:
+  [[nodiscard]] Survey take_survey(const Subtopology& subtopology, std::int32_t partition);
+
+  Admin& admin_;
+  Offsets starts_;
+  std::shared_ptr<Wakeup> wakeup_;
+  Consumer consumer_;
+  GroupOffsets group_;
+  std::list<std::future<void>> threads_;
+};
+
+}  // namespace millrace::detail::kafka

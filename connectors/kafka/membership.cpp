@@ -1,0 +1,179 @@
+#include <millrace/connectors/kafka/membership.hpp>
+
+#include <algorithm>
+#include <span>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/clock.hpp>
+#include <millrace/engine/journal.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+constexpr Duration parting_patience{3000};
+
+std::vector<TaskId> tasks_of(const Plan& plan, const rd_kafka_topic_partition_list_t& partitions) {
+  std::vector<TaskId> tasks;
+  for (const rd_kafka_topic_partition_t& each : std::span(partitions.elems, partitions.cnt)) {
+    for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
+      if (plan.subtopologies()[index].inputs.front().topic == each.topic) tasks.push_back({index, each.partition});
+    }
+  }
+  return tasks;
+}
+
+}  // namespace
+
+Membership::Membership(const KafkaSettings& settings, const Plan& plan, std::string instance_id,
+                       Duration session_timeout, const Wakeup& wakeup)
+    : plan_(plan),
+      instance_id_(std::move(instance_id)),
+      // Members hear of a rebalance by their heartbeats, so those set the pace of a hand-over.
+      client_(RD_KAFKA_CONSUMER, settings,
+              {{"session.timeout.ms", std::to_string(session_timeout.count())}, {"heartbeat.interval.ms", "500"}},
+              {{"group.id", plan.app_id()},
+               {"group.instance.id", instance_id_},
+               {"group.protocol", "classic"},
+               {"partition.assignment.strategy", "cooperative-sticky"},
+               {"enable.auto.commit", "false"}},
+              nullptr, RD_KAFKA_EVENT_REBALANCE) {
+  client_.report_complaints();
+  rd_kafka_poll_set_consumer(client_.get());
+  queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
+  wakeup.listen_to(queue_.get());
+}
+
+Membership::~Membership() {
+  if (pending_) answer(pending_assign_);
+  if (Failure(rd_kafka_consumer_close_queue(client_.get(), queue_.get())) == nullptr) {
+    answer_all_until([&] { return rd_kafka_consumer_closed(client_.get()) != 0; });
+  }
+  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
+}
+
+// A static member that returns is given its old partitions, and no rebalance follows, even if it is a new version with
+// other inputs. So it first subscribes to one topic too many, and dropping that brings the rebalance on.
+void Membership::join() { subscribe(true); }
+
+void Membership::subscribe(bool with_decoy) {
+  has_decoy_ = with_decoy;
+  const PartitionList topics(rd_kafka_topic_partition_list_new(1));
+  const auto add = [&](const std::string& topic) {
+    rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
+  };
+  for (const Subtopology& subtopology : plan_.subtopologies()) add(subtopology.inputs.front().topic);
+  if (with_decoy) add(plan_.subtopologies().front().changelog);
+  if (const rd_kafka_resp_err_t code = rd_kafka_subscribe(client_.get(), topics.get())) {
+    throw SystemFault(fmt::format("cannot join consumer group '{}': {}", plan_.app_id(), rd_kafka_err2str(code)));
+  }
+}
+
+// A static member sends a leave when it unsubscribes, though not when it closes.
+void Membership::leave() {
+  if (std::exchange(pending_, std::nullopt)) answer(pending_assign_);
+  won_as_.clear();
+  rd_kafka_unsubscribe(client_.get());
+  answer_all_until([&] { return member_id().empty(); });
+}
+
+const Group::Change* Membership::pending() {
+  while (!pending_) {
+    const Event event(rd_kafka_queue_poll(queue_.get(), 0));
+    if (!event) return nullptr;
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) on_rebalance(*event);
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) on_error(*event);
+  }
+  return &*pending_;
+}
+
+void Membership::on_rebalance(rd_kafka_event_t& event) {
+  pending_assign_ = rd_kafka_event_error(&event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+  const std::string member = member_id();
+  const bool replaced = member.empty() || (member != won_as_ && !held_.empty());
+  if (replaced || (!pending_assign_ && rd_kafka_assignment_lost(client_.get()) != 0)) {
+    // Had it joined again as a new member, it would have claimed tasks that another may hold.
+    must_rejoin_ = pending_assign_ || !member.empty();
+    pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
+    return;
+  }
+  if (pending_assign_) won_as_ = member;
+  pending_ = {pending_assign_ ? Change::Kind::gained : Change::Kind::revoked,
+              tasks_of(plan_, *rd_kafka_event_topic_partition_list(&event))};
+}
+
+void Membership::accept() {
+  const Change change = *std::exchange(pending_, std::nullopt);
+  const bool gained = change.kind == Change::Kind::gained;
+  for (const TaskId task : change.tasks) gained ? void(held_.insert(task)) : void(held_.erase(task));
+  answer(pending_assign_);
+  if (std::exchange(must_rejoin_, false)) {
+    leave();
+    subscribe(false);
+  } else if (gained && has_decoy_) {
+    subscribe(false);
+  }
+}
+
+void Membership::on_error(rd_kafka_event_t& event) const {
+  std::array<char, 512> text{};
+  rd_kafka_resp_err_t code = rd_kafka_fatal_error(client_.get(), text.data(), text.size());
+  const std::string why = code != 0 ? text.data() : rd_kafka_event_error_string(&event);
+  const bool fatal = code != 0;
+  if (!fatal) code = rd_kafka_event_error(&event);
+  std::string_view advice;
+  switch (code) {
+    case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
+      throw SystemFault(fmt::format(
+          "another process has taken this worker's place, '{}', in consumer group '{}'. Give each worker an "
+          "--instance-id or a state directory of its own, and none a copy of another's",
+          instance_id_, plan_.app_id()));
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
+      advice = ". The group is another program's; choose another --app-id";
+      break;
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+      advice = ". Set -X session.timeout.ms within the broker's limits";
+      break;
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
+      break;
+    default:
+      if (!fatal) return log::debug(why);
+  }
+  throw SystemFault(fmt::format("cannot be in consumer group '{}': {}{}", plan_.app_id(), why, advice));
+}
+
+// librdkafka is told of no partition, so that it fetches none.
+void Membership::answer(bool assign) const {
+  const PartitionList none(rd_kafka_topic_partition_list_new(0));
+  const Failure ignored(
+      (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_.get(), none.get()));
+}
+
+template <class Done>
+void Membership::answer_all_until(const Done& done) {
+  const SystemClock clock;
+  for (const Time began = clock.now(); !done() && !elapsed(began, clock.now(), parting_patience);) {
+    const Event event(rd_kafka_queue_poll(queue_.get(), 5));
+    if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_REBALANCE) continue;
+    answer(rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS);
+  }
+}
+
+std::string Membership::member_id() const {
+  const GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_.get()));
+  return metadata ? rd_kafka_consumer_group_metadata_member_id(metadata.get()) : "";
+}
+
+GroupMetadata Membership::credentials() const {
+  GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_.get()));
+  if (!metadata || won_as_.empty() || rd_kafka_consumer_group_metadata_member_id(metadata.get()) != won_as_ ||
+      rd_kafka_consumer_group_metadata_generation_id(metadata.get()) < 0) {
+    throw TransactionLost("this worker has lost its place in the consumer group");
+  }
+  return metadata;
+}
+
+}  // namespace millrace::detail::kafka

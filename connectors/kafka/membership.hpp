@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <millrace/connectors/kafka/client.hpp>
+#include <millrace/connectors/kafka/wakeup.hpp>
+#include <millrace/engine/group.hpp>
+#include <millrace/engine/plan.hpp>
+
+namespace millrace::detail::kafka {
+
+/// A static member of the application's consumer group, which fetches nothing.
+///
+/// librdkafka takes no assignor of ours, and its cooperative one would part a task's inputs. So this subscribes to the
+/// first input of each sub-topology alone, and to win one of those partitions is to win the task.
+class Membership final : public Group {
+ public:
+  /// `-X session.timeout.ms` overrides `session_timeout`. The plan and the wake-up must outlive it.
+  Membership(const KafkaSettings& settings, const Plan& plan, std::string instance_id, Duration session_timeout,
+             const Wakeup& wakeup);
+  /// Unless it has left, its tasks wait for it until its session times out.
+  ~Membership() override;
+
+  void join();
+  /// Gives up its tasks at once. Nothing may be committed afterwards.
+  void leave();
+
+  /// Throws `SystemFault` if the group will not have this member.
+  [[nodiscard]] const Change* pending() override;
+  void accept() override;
+
+  /// What the broker is to check a commit against. Throws `TransactionLost` unless this is still the member that won
+  /// the tasks: librdkafka falls back on values for which the broker checks nothing.
+  [[nodiscard]] GroupMetadata credentials() const;
+
+ private:
+  void subscribe(bool with_decoy);
+  void on_rebalance(rd_kafka_event_t& event);
+  void on_error(rd_kafka_event_t& event) const;
+  void answer(bool assign) const;
+  [[nodiscard]] std::string member_id() const;
+  template <class Done>
+  void answer_all_until(const Done& done);
+
+  const Plan& plan_;
+  std::string instance_id_;
+  Client client_;
+  Queue queue_;
+  std::optional<Change> pending_;
+  /// Whether the event behind `pending_` was an assignment.
+  bool pending_assign_ = false;
+  bool has_decoy_ = false;
+  bool must_rejoin_ = false;
+  std::set<TaskId> held_;
+  std::string won_as_;
+};
+
+}  // namespace millrace::detail::kafka

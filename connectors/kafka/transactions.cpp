@@ -1,0 +1,153 @@
+#include <millrace/connectors/kafka/transactions.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/connectors/kafka/producer.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+// What a batch adds to a record that is alone in it, and a header to its name and value.
+constexpr std::size_t batch_overhead = 100;
+constexpr std::size_t header_overhead = 10;
+
+// Without the right to see a topic's settings, the broker's default is the best guess.
+std::size_t largest_batch(Admin& admin, const std::string& topic) {
+  try {
+    return std::stoull(admin.config(topic).at("max.message.bytes"));
+  } catch (const NoAnswer&) {
+    throw;
+  } catch (const SystemFault& refusal) {
+    log::debug(refusal.what());
+    return 1'048'588;
+  }
+}
+
+}  // namespace
+
+class Transactions::Output final : public OutputTopic {
+ public:
+  Output(Transactions& owner, std::string name, std::int32_t partitions, std::size_t limit)
+      : owner_(owner), name_(std::move(name)), partitions_(partitions), limit_(limit) {}
+
+  [[nodiscard]] Traits traits() const override { return {.partitions = partitions_}; }
+  [[nodiscard]] std::size_t limit() const { return limit_; }
+  void forget_producer() { target_ = nullptr; }
+
+  // The broker's own refusal would come later, when it is no longer known which record was the cause.
+  void write(const OutRecord& record) override {
+    std::size_t size = batch_overhead + record.key.value_or("").size() + record.value.value_or("").size();
+    for (const Header& header : record.headers) {
+      size += header_overhead + header.name.size() + header.value.value_or("").size();
+    }
+    if (size > limit_) {
+      throw Error(
+          fmt::format("cannot write {} bytes to topic '{}', whose max.message.bytes is {}; raise that, or write less",
+                      size, name_, limit_));
+    }
+    if (target_ == nullptr) target_ = &owner_.producer_->target(name_);
+    owner_.producer_->write(*target_, record);
+  }
+
+ private:
+  Transactions& owner_;
+  std::string name_;
+  std::int32_t partitions_;
+  std::size_t limit_;
+  Producer::Target* target_ = nullptr;
+};
+
+Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& plan, TransactionSettings transactions,
+                           const std::shared_ptr<Wakeup>& wakeup)
+    : settings_(std::move(settings)),
+      transactions_(std::move(transactions)),
+
+      consumer_(settings_, admin, Consumer::Until::stopped, wakeup) {
+  // Each topic is described now, so that no later call has to wait.
+  for (const std::string& topic : plan.sink_topics()) add_output(admin, topic);
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    add_output(admin, subtopology.changelog);
+    for (const PlannedInput& input : subtopology.inputs) {
+      consumer_.topic(input.topic);
+      if (!input.source) add_output(admin, input.topic);
+    }
+  }
+  fit_producer_to_outputs();
+  producer_ = std::make_unique<Producer>(settings_, transactions_.id, transactions_.timeout);
+  transactions_.timeout = producer_->transaction_timeout();
+  settle(false);
+}
+
+Transactions::~Transactions() {
+  closing_ = true;
+  if (settling_.valid()) settling_.wait();
+  producer_->abort();
+}
+
+void Transactions::add_output(Admin& admin, const std::string& name) {
+  outputs_[name] =
+      std::make_unique<Output>(*this, name, consumer_.topic(name).traits().partitions, largest_batch(admin, name));
+}
+
+// Any record that its topic takes must fit the producer, and any batch must fit every topic.
+void Transactions::fit_producer_to_outputs() {
+  std::size_t least = 1'000'000;
+  std::size_t most = 1'000'000;
+  for (const auto& [name, output] : outputs_) {
+    least = std::min(least, output->limit());
+    most = std::max(most, std::min(output->limit(), 2 * max_record_bytes));
+  }
+  Properties& properties = settings_.send_queue;
+  properties["batch.size"] = std::to_string(least);
+  properties["message.max.bytes"] = std::to_string(most);
+  const auto queue = properties.find("queue.buffering.max.kbytes");
+  if (queue != properties.end()) queue->second = std::to_string(std::max(std::stoul(queue->second), most / 1024 + 1));
+}
+
+OutputTopic& Transactions::output(const std::string& name) { return *outputs_.at(name); }
+
+bool Transactions::ready() {
+  if (std::exchange(replace_producer_, false)) abort();
+  if (!settling_.valid()) return true;
+  if (settling_.wait_for(Duration(0)) != std::future_status::ready) return false;
+  settling_.get();
+  return true;
+}
+
+void Transactions::abort() {
+  if (!settling_.valid()) settle(true);
+}
+
+// A new producer's first act is to settle its predecessor's transaction, whatever state that was left in.
+void Transactions::settle(bool started) {
+  for (const auto& [name, output] : outputs_) output->forget_producer();
+  settling_ = std::async(std::launch::async, [this, started] {
+    if (started && producer_->abort()) return;
+    if (started) producer_ = std::make_unique<Producer>(settings_, transactions_.id, transactions_.timeout);
+    while (!closing_ && !producer_->start()) {
+    }
+  });
+}
+
+void Transactions::send_offsets(std::span<const InputOffset> offsets,
+                                const rd_kafka_consumer_group_metadata_t& member) {
+  producer_->send_offsets(offsets, member);
+}
+
+void Transactions::send_offsets(std::span<const InputOffset> offsets, const std::string& group) {
+  producer_->send_offsets(offsets, *GroupMetadata(rd_kafka_consumer_group_metadata_new(group.c_str())));
+}
+
+void Transactions::commit() {
+  producer_->commit();
+  replace_producer_ = producer_->suspect();
+}
+
+std::int64_t Transactions::written_through(const std::string& topic, std::int32_t partition) {
+  return producer_->target(topic).written_through[partition];
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <millrace/connectors/kafka/consumer.hpp>
+#include <millrace/engine/journal.hpp>
+
+struct rd_kafka_consumer_group_metadata_s;
+
+namespace millrace::detail::kafka {
+
+class Producer;
+
+struct TransactionSettings {
+  std::string id;
+  /// `-X transaction.timeout.ms` overrides it.
+  Duration timeout;
+};
+
+/// A plan's topics on a cluster, with one transaction at a time over all that is written to them.
+///
+/// Whatever may take as long as the cluster is away, which is aborting and starting a producer, happens on a thread of
+/// its own.
+class Transactions final : public Topics {
+ public:
+  /// Begins to end what an earlier producer with this id has left open. All the topics must exist, and the admin must
+  /// outlive this.
+  Transactions(KafkaSettings settings, Admin& admin, const Plan& plan, TransactionSettings transactions,
+               const std::shared_ptr<Wakeup>& wakeup = std::make_shared<Wakeup>());
+  /// Aborts the open transaction, which would otherwise hold up readers of the outputs until it timed out.
+  ~Transactions() override;
+
+  InputTopic& input(const std::string& name) override { return consumer_.topic(name); }
+  OutputTopic& output(const std::string& name) override;
+  [[nodiscard]] Consumer& consumer() { return consumer_; }
+
+  /// As in `Journal`.
+  [[nodiscard]] bool ready();
+  void abort();
+  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition);
+
+  /// The broker takes the offsets only if the member is one of the group's present generation.
+  void send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_s& member);
+  /// The same unchecked, for one who is no member.
+  void send_offsets(std::span<const InputOffset> offsets, const std::string& group);
+  void commit();
+
+  /// Whether `ready` is about to change, which no wake-up tells.
+  [[nodiscard]] bool settling() const { return settling_.valid(); }
+  [[nodiscard]] Duration timeout() const { return transactions_.timeout; }
+
+ private:
+  class Output;
+
+  void add_output(Admin& admin, const std::string& name);
+  void fit_producer_to_outputs();
+  void settle(bool started);
+
+  KafkaSettings settings_;
+  TransactionSettings transactions_;
+
+  Consumer consumer_;
+  std::map<std::string, std::unique_ptr<Output>> outputs_;
+  std::unique_ptr<Producer> producer_;
+  bool replace_producer_ = false;
+  std::atomic<bool> closing_ = false;
+  /// While it is valid, the producer is its thread's.
+  std::future<void> settling_;
+};
+
+}  // namespace millrace::detail::kafka

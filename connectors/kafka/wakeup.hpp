@@ -1,0 +1,28 @@
+#pragma once
+
+#include <millrace/core/time.hpp>
+
+struct rd_kafka_queue_s;
+
+namespace millrace::detail::kafka {
+
+/// Lets one thread sleep until any of several queues has something for it.
+class Wakeup {
+ public:
+  Wakeup();
+  Wakeup(const Wakeup&) = delete;
+  Wakeup& operator=(const Wakeup&) = delete;
+  ~Wakeup();
+
+  /// Has the queue ring whenever it stops being empty. The queue must go first.
+  void listen_to(rd_kafka_queue_s* queue) const;
+  /// Safe from any thread.
+  void ring() const;
+  /// Returns once it has rung, a signal has come, or `longest` has passed.
+  void wait(Duration longest) const;
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include <millrace/connectors/memory/memory_group.hpp>
+#include <millrace/connectors/memory/memory_log.hpp>
+
+namespace millrace::detail {
+
+/// One worker's connection to a `MemoryLog` and its group. Making one fences the last of the same name. Destroying one
+/// tells nobody, as a crash would not: its transaction stays open, and its tasks stay its own.
+class MemorySeat : public Topics, public Journal, public Changelogs, private Group {
+ public:
+  /// It joins the group when it is first asked for changes. The arguments must outlive it.
+  MemorySeat(MemoryLog& log, MemoryGroup& group, const Plan& plan, std::string name);
+  ~MemorySeat() override;
+
+  /// While true, it hears nothing from the group, and so carries on as a zombie if the group has given it up.
+  bool deaf = false;
+
+  InputTopic& input(const std::string& name) override { return log_.input(name); }
+  OutputTopic& output(const std::string& name) override;
+
+  [[nodiscard]] Group& group() override { return *this; }
+  [[nodiscard]] Changelogs& changelogs() override { return *this; }
+  [[nodiscard]] bool ready() override;
+  void commit(std::span<const InputOffset> offsets) override;
+  void abort() override { aborting_ = true; }
+  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition) override;
+
+  [[nodiscard]] Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override;
+  [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
+                                             std::int64_t offset) override;
+
+ protected:
+  /// The two checks that keep a zombie's commit from counting twice.
+  [[nodiscard]] virtual bool is_member() const { return group_.has(name_, member_); }
+  [[nodiscard]] virtual bool offset_pending(const MemoryLog::TopicPartition& input) const {
+    return log_.offset_pending(input);
+  }
+
+ private:
+  class Output;
+
+  [[nodiscard]] const Change* pending() override;
+  void accept() override;
+  void pass(MemoryLog::Moment moment);
+
+  MemoryLog& log_;
+  MemoryGroup& group_;
+  std::string name_;
+  std::vector<TaskId> all_tasks_;
+  std::map<std::string, std::unique_ptr<Output>> outputs_;
+  std::shared_ptr<MemoryLog::Transaction> transaction_;
+  std::map<MemoryLog::TopicPartition, std::int64_t> written_through_;
+  bool aborting_ = false;
+  MemoryGroup::MemberId member_ = 0;
+  std::set<TaskId> held_;
+  std::optional<Change> pending_;
+};
+
+}  // namespace millrace::detail

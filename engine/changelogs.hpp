@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/log.hpp>
+#include <millrace/engine/plan.hpp>
+
+namespace millrace::detail {
+
+struct ChangelogExtent {
+  /// Changes when the topic is deleted and created anew.
+  std::string topic_id;
+  std::int64_t begin = 0;
+  /// Beyond the records of open transactions too.
+  std::int64_t end = 0;
+  /// How long compaction is sure to keep a tombstone.
+  Duration tombstone_life{};
+};
+
+/// What must be known of the cluster before a task's state is read. It is taken once no transaction is about to change
+/// the task's group offsets: until then, an earlier owner's last commit may yet land beyond the changelog's end.
+struct Survey {
+  struct Input {
+    std::optional<std::int64_t> group_offset;
+    /// Where to start if the task has no checkpoint for it.
+    std::int64_t start = 0;
+  };
+
+  /// In the order of the sub-topology's inputs.
+  std::vector<Input> inputs;
+  ChangelogExtent changelog;
+};
+
+/// The reading side of an application's changelogs. Nothing here waits.
+class Changelogs {
+ public:
+  /// Gives nothing until the survey is ready, and is not called after that. Throws `Error`.
+  using Inquiry = std::function<std::optional<Survey>()>;
+
+  virtual ~Changelogs() = default;
+  [[nodiscard]] virtual Inquiry survey(const Subtopology& subtopology, std::int32_t partition) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
+                                                     std::int64_t offset) = 0;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,108 @@
+#include <millrace/engine/roster.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/compatibility.hpp>
+#include <millrace/engine/journal.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Each survey that is under way takes a thread.
+constexpr std::size_t surveys_at_once = 32;
+
+}  // namespace
+
+Roster::Roster(const Environment& environment, CacheBudget& budget, Counters& counters)
+    : environment_(environment), budget_(budget), counters_(counters) {
+  reschedule();
+}
+
+void Roster::add(std::span<const TaskId> tasks) {
+  const Replica::World world{environment_.live() ? &environment_.journal->changelogs() : nullptr, environment_.disks,
+                             environment_.clock};
+  for (const TaskId id : tasks) {
+    const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
+    if (const std::int32_t known = count_tasks(environment_.topics, subtopology); id.partition >= known) {
+      throw Error(gained_partitions(subtopology.inputs.front().topic, known));
+    }
+    assignments_.try_emplace(id, world, subtopology, id.partition);
+  }
+}
+
+void Roster::remove(std::span<const TaskId> tasks, std::string_view how) {
+  for (const TaskId id : tasks) {
+    const auto node = assignments_.extract(id);
+    if (node) log::info(fmt::format("task {} {}", node.mapped().replica.name(), how));
+  }
+  reschedule();
+}
+
+void Roster::roll_back() {
+  for (auto& [id, assignment] : assignments_) assignment.task.reset();
+  reschedule();
+  for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
+}
+
+bool Roster::recover() {
+  std::vector<std::pair<TaskId, Replica*>> turns;
+  std::size_t reading = 0;
+  std::size_t surveying = 0;
+  for (auto& [id, assignment] : assignments_) {
+    if (assignment.task) continue;
+    if (assignment.replica.restored()) {
+      start(assignment);
+      return true;
+    }
+    const bool has_room = assignment.replica.reading() ? reading++ < environment_.settings.restores_at_once
+                                                       : surveying++ < surveys_at_once;
+    if (has_room) turns.emplace_back(id, &assignment.replica);
+  }
+  std::ranges::rotate(turns, std::ranges::find_if(turns, [&](const auto& turn) { return turn.first > last_turn_; }));
+  return std::ranges::any_of(turns, [&](const auto& turn) {
+    last_turn_ = turn.first;
+    return turn.second->step();
+  });
+}
+
+void Roster::start(Assignment& assignment) {
+  const Replica& replica = assignment.replica;
+  const std::vector<InputCheckpoint> first = environment_.live() ? check(replica) : std::vector<InputCheckpoint>();
+  assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(), budget_, counters_,
+                          first);
+  reschedule();
+  if (environment_.live()) log::info(fmt::format("task {} is running", replica.name()));
+}
+
+// Returns where the inputs start that have no checkpoint.
+std::vector<InputCheckpoint> Roster::check(const Replica& replica) const {
+  const Plan& plan = environment_.plan;
+  const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
+  std::map<std::string, InputTopic::Traits> topics;
+  for (const PlannedInput& input : replica.subtopology().inputs) {
+    topics[input.topic] = environment_.topics.input(input.topic).traits();
+  }
+  check_compatible(plan, replica.subtopology(), topics, saved);
+  for (const std::string& store : returning_stores(plan, saved)) {
+    log::warning(fmt::format("task {} has run without store '{}', so the windows that were open then may lack records",
+                             replica.name(), store));
+  }
+  std::vector<InputCheckpoint> first;
+  auto surveyed = replica.survey().inputs.begin();
+  for (const PlannedInput& input : replica.subtopology().inputs) {
+    const auto [group_offset, start] = *surveyed++;
+    const InputCheckpoint* known = saved.find(input.topic, replica.partition());
+    check_group_offset(plan, input.topic, replica.partition(), group_offset, known);
+    if (known == nullptr)
+      first.push_back(first_checkpoint(plan, input, topics[input.topic], replica.partition(), start));
+  }
+  return first;
+}
+
+void Roster::reschedule() {
+  running_ = std::ranges::count_if(assignments_, [](const auto& each) { return each.second.task.has_value(); });
+  scheduler_.emplace(assignments_, environment_.clock);
+}
+
+}  // namespace millrace::detail

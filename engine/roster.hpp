@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include <millrace/engine/scheduler.hpp>
+
+namespace millrace::detail {
+
+/// The tasks that a worker owns. It brings each from an unopened disk to running, while the others run.
+class Roster {
+ public:
+  Roster(const Environment& environment, CacheBudget& budget, Counters& counters);
+
+  void add(std::span<const TaskId> tasks);
+  /// Drops tasks with all that they have not committed. `how` is for the log.
+  void remove(std::span<const TaskId> tasks, std::string_view how);
+  /// Drops all that is not committed. Each task then recovers as after a crash.
+  void roll_back();
+
+  /// Takes one bounded step with a task that does not run yet. Returns false if all of them must wait. Throws `Error`
+  /// for state that the plan cannot go on from.
+  bool recover();
+  [[nodiscard]] bool recovering() const { return running_ < assignments_.size(); }
+
+  [[nodiscard]] Assignments& assignments() { return assignments_; }
+  [[nodiscard]] const Assignments& assignments() const { return assignments_; }
+  /// Of the tasks that run.
+  [[nodiscard]] Scheduler& scheduler() { return *scheduler_; }
+  [[nodiscard]] const Scheduler& scheduler() const { return *scheduler_; }
+
+  template <class Test>
+  [[nodiscard]] bool any_task(Test test) const {
+    return std::ranges::any_of(
+        assignments_, [&](const auto& each) { return each.second.task && std::invoke(test, *each.second.task); });
+  }
+
+ private:
+  void start(Assignment& assignment);
+  [[nodiscard]] std::vector<InputCheckpoint> check(const Replica& replica) const;
+  void reschedule();
+
+  const Environment& environment_;
+  CacheBudget& budget_;
+  Counters& counters_;
+  Assignments assignments_;
+  std::size_t running_ = 0;
+  std::optional<Scheduler> scheduler_;
+  /// The task that took the last step of recovery.
+  TaskId last_turn_;
+};
+
+}  // namespace millrace::detail

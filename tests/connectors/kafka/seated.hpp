@@ -1,0 +1,89 @@
+#pragma once
+
+#include <set>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include <millrace/connectors/kafka/kafka_log.hpp>
+
+#include "support/cluster.hpp"
+#include "support/harness.hpp"
+#include "support/process.hpp"
+
+/// An application on the real broker that copies one topic to another.
+struct Copier {
+  explicit Copier(std::int32_t partitions = 1, std::int32_t out_partitions = 1)
+      : in(cluster.create("in", partitions)),
+        out(cluster.create("out", out_partitions)),
+        plan((topology.stream<std::string>(in).to(out), topology.graph()), {.app_id = cluster.name("app")}) {
+    cluster.admin.create({changelog(), partitions, {}, {{"cleanup.policy", "compact"}}});
+  }
+
+  [[nodiscard]] const std::string& changelog() const { return plan.subtopologies().front().changelog; }
+  [[nodiscard]] std::int64_t high_end(const std::string& topic) {
+    return cluster.admin.offset({topic, 0}, mr::detail::kafka::Admin::End::high);
+  }
+
+  Cluster cluster;
+  std::string in;
+  std::string out;
+  mr::Topology topology;
+  mr::detail::Plan plan;
+};
+
+/// A worker's place in it, driven by hand.
+struct Seated {
+  using Change = mr::detail::Group::Change;
+
+  Seated(Copier& application, const std::string& name, mr::Duration transaction_timeout = 1min)
+      : app(application), log(app.cluster.settings, app.plan, {name, 1min, transaction_timeout}) {
+    settle();
+    log.join();
+  }
+
+  void settle() {
+    REQUIRE(eventually([&] { return log.ready(); }));
+  }
+
+  /// Accepts the changes that have come, and returns how many tasks it has.
+  std::size_t follow() {
+    while (const Change* change = log.group().pending()) {
+      for (const auto task : change->tasks) {
+        change->kind == Change::Kind::gained ? void(tasks.insert(task.partition)) : void(tasks.erase(task.partition));
+        if (change->kind != Change::Kind::gained) given_up.insert(task.partition);
+      }
+      log.group().accept();
+    }
+    return tasks.size();
+  }
+
+  /// Waits until it has that many tasks, and its generation has stopped changing.
+  void win(std::size_t count) {
+    int steady = 0;
+    REQUIRE(eventually([&] {
+      return (steady = log.group().pending() == nullptr ? steady + 1 : 0, follow() == count) && steady > 10;
+    }));
+  }
+
+  void write(const std::string& topic, const std::string& value) {
+    log.topics().output(topic).write({.key = "key", .value = value, .partition = 0});
+  }
+  void write_and_wait(const std::string& topic, const std::string& value) {
+    const std::int64_t end = app.high_end(topic);
+    write(topic, value);
+    REQUIRE(eventually([&] { return app.high_end(topic) > end; }));
+  }
+  void commit(std::int64_t offset = 0) { log.commit(std::vector<mr::detail::InputOffset>{{app.in, 0, offset}}); }
+
+  mr::detail::Survey survey() {
+    const auto inquiry = log.changelogs().survey(app.plan.subtopologies().front(), 0);
+    std::optional<mr::detail::Survey> answer;
+    REQUIRE(eventually([&] { return (answer = inquiry()).has_value(); }));
+    return *answer;
+  }
+
+  Copier& app;
+  mr::detail::kafka::KafkaLog log;
+  std::set<std::int32_t> tasks;
+  std::set<std::int32_t> given_up;
+};

@@ -1,0 +1,87 @@
+#include "simulation/plants.hpp"
+
+#include <algorithm>
+
+#include <millrace/engine/replica.hpp>
+
+using namespace millrace::detail;
+
+namespace {
+
+class Tapped final : public OutputTopic {
+ public:
+  Tapped(OutputTopic& topic, std::function<void(const OutRecord&)> write) : topic_(topic), write_(std::move(write)) {}
+  [[nodiscard]] Traits traits() const override { return topic_.traits(); }
+  void write(const OutRecord& record) override { write_(record); }
+
+ private:
+  OutputTopic& topic_;
+  std::function<void(const OutRecord&)> write_;
+};
+
+class FlawedSeat final : public MemorySeat {
+ public:
+  FlawedSeat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan, const std::string& name,
+             MemoryDisks& disks)
+      : MemorySeat(log, group, plan, name), plant_(plant), cluster_(log), plan_(plan), disks_(disks) {}
+
+  OutputTopic& output(const std::string& name) override {
+    OutputTopic& topic = MemorySeat::output(name);
+    const auto owner = std::ranges::find(plan_.subtopologies(), name, &Subtopology::changelog);
+    if (owner == plan_.subtopologies().end())
+      return plant_ == Plant::outputs_survive_abort ? cluster_.output(name) : topic;
+    const auto write = [this, &topic, owner](const OutRecord& record) {
+      if (plant_ == Plant::disk_written_before_commit) {
+        Changes changes;
+        changes.add(*record.key, record.value ? std::optional(record.value->substr(1)) : std::nullopt);
+        disks_.open(task_name(*owner, *record.partition))->write(changes);
+      }
+      if (record.value || plant_ != Plant::tombstones_not_logged) topic.write(record);
+    };
+    return tapped_.try_emplace(name, topic, write).first->second;
+  }
+
+  Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override {
+    return [this, inquiry = MemorySeat::survey(subtopology, partition), &subtopology, partition] {
+      std::optional<Survey> survey = inquiry();
+      if (survey && plant_ == Plant::restore_ends_at_stable_offset) {
+        survey->changelog.end = cluster_.stable_end({subtopology.changelog, partition});
+      }
+      if (survey && plant_ == Plant::stale_disk_trusted) survey->changelog.tombstone_life = time_limit;
+      return survey;
+    };
+  }
+
+ private:
+  [[nodiscard]] bool is_member() const override {
+    return plant_ == Plant::zombies_not_fenced || MemorySeat::is_member();
+  }
+  [[nodiscard]] bool offset_pending(const MemoryLog::TopicPartition& input) const override {
+    return plant_ != Plant::stable_offsets_not_awaited && MemorySeat::offset_pending(input);
+  }
+
+  Plant plant_;
+  MemoryLog& cluster_;
+  const Plan& plan_;
+  MemoryDisks& disks_;
+  std::map<std::string, Tapped> tapped_;
+};
+
+}  // namespace
+
+std::unique_ptr<MemorySeat> make_seat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan,
+                                      const std::string& name, MemoryDisks& disks) {
+  if (plant == Plant::none) return std::make_unique<MemorySeat>(log, group, plan, name);
+  return std::make_unique<FlawedSeat>(plant, log, group, plan, name, disks);
+}
+
+std::optional<std::string> as_read(Plant plant, std::string_view key, std::optional<std::string> value) {
+  if (plant != Plant::watermarks_left_out_of_checkpoint || !value) return value;
+  std::optional<Checkpoint> checkpoint = Checkpoint::from_entry(key, *value);
+  if (!checkpoint) return value;
+  for (InputCheckpoint& input : checkpoint->inputs) input.watermarks.clear();
+  Changes changes;
+  checkpoint->add_to(changes);
+  changes.for_each([&](std::string_view, std::optional<std::string_view> written) { value = *written; });
+  return value;
+}

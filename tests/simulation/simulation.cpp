@@ -1,0 +1,258 @@
+#include "simulation/simulation.hpp"
+
+#include <deque>
+
+#include <fmt/format.h>
+
+#include <millrace/engine/standby.hpp>
+#include <millrace/engine/task.hpp>
+
+#include "simulation/frail_disks.hpp"
+#include "support/process.hpp"
+#include "support/random_job.hpp"
+
+using namespace millrace::detail;
+using Moment = MemoryLog::Moment;
+
+namespace {
+
+struct Death {};
+
+// What a machine runs, for as long as it lives.
+struct Life {
+  std::unique_ptr<MemorySeat> seat;
+  std::optional<Environment> environment;
+  std::optional<Worker> worker;
+  std::optional<Standby> standby;
+};
+
+struct Machine {
+  explicit Machine(Plant plant) : disks(plant) {}
+
+  std::string name;
+  FrailDisks disks;
+  std::unique_ptr<Life> life;
+  /// It is in the middle of a step, while the others go on.
+  bool frozen = false;
+  bool dying = false;
+};
+
+std::string difference(std::string_view what, const Lines& got, const Lines& expected) {
+  Lines missing;
+  Lines extra;
+  std::ranges::set_difference(expected, got, std::back_inserter(missing));
+  std::ranges::set_difference(got, expected, std::back_inserter(extra));
+  if (missing.empty() && extra.empty()) return "";
+  return fmt::format("{}: {} missing, {} too many, such as {}. ", what, missing.size(), extra.size(),
+                     (extra.empty() ? missing : extra).front());
+}
+
+class Simulation {
+ public:
+  Simulation(unsigned seed, Plant plant, Tally& tally)
+      : plant_(plant),
+        tally_(tally),
+        job_(seed, static_cast<RandomJob::Kind>(seed % 3), static_cast<Emit>(seed / 3 % 3), 4),
+        plan_(job_.topology().graph(), {.app_id = "app"}) {
+    Lines topics;
+    create_topics(log_, plan_, job_.partitions(), topics);
+    tasks_ = all_tasks(plan_, log_);
+    for (std::int64_t count = job_.between(1, 3); count > 0; --count) {
+      Machine& machine = machines_.emplace_back(plant);
+      machine.disks.corrupts = [this] { return strikes("corrupt disk", 3000); };
+      machine.disks.before_write = [this] {
+        if (strikes("crash before a write to disk", 300)) die();
+      };
+    }
+    log_.fetch_limit = [this](const std::string&, std::int32_t) { return calm_ ? 100 : job_.between(0, 8); };
+    log_.on_moment = [this](Moment moment) { at(moment); };
+  }
+
+  std::string run() {
+    for (int record = 0; record < 150; ++record) {
+      job_.put_random(log_);
+      go_on(job_.between(0, 40));
+    }
+    job_.put_last(log_);
+    go_on(200);
+    if (!come_to_rest()) return "the workers never come to rest";
+    const Lines expected = finals(job_.model.results);
+    tally_["final results"] += expected.size();
+    tally_["late records"] += job_.model.late.size();
+    return difference("final results", finals(results_in(log_)), expected) +
+           difference("late records", late_in(log_), sorted(job_.model.late)) +
+           difference("what compaction leaves", last_words(), Lines(expected.size(), "true"));
+  }
+
+ private:
+  bool strikes(const char* fault, std::int64_t chances) {
+    if (calm_ || !job_.one_in(chances)) return false;
+    ++tally_[fault];
+    return true;
+  }
+
+  template <class Range>
+  auto& any_of(Range& range) {
+    return *std::next(range.begin(), job_.between(0, std::ssize(range) - 1));
+  }
+
+  void go_on(std::int64_t steps) {
+    for (; steps > 0; --steps) {
+      clock_.time += mr::Duration(job_.between(0, 100));
+      disturb_cluster();
+      Machine& machine = any_of(machines_);
+      if (machine.frozen) continue;
+      disturb(machine);
+      if (machine.life) step(machine);
+    }
+  }
+
+  void disturb_cluster() {
+    if (strikes("rebalance", 60)) group_.wish(any_of(tasks_), any_of(machines_).name);
+    if (strikes("a day passes", 1500)) clock_.time += 25h;
+    if (strikes("compaction", 100)) log_.compact(any_of(plan_.subtopologies()).changelog);
+    for (const auto& [name, transaction] : log_.transactions()) {
+      if (transaction->state != MemoryLog::Transaction::State::open) continue;
+      const auto owner = std::ranges::find(machines_, name, &Machine::name);
+      const bool attended = owner != machines_.end() && owner->life && !owner->frozen;
+      if (!attended && !transaction->offsets.empty() && strikes("a commit lands late", 60))
+        log_.end(*transaction, true);
+      if (strikes("transaction timeout", attended ? 2000 : 80)) log_.end(*transaction, false);
+    }
+    for (const std::string& name : departed_) {
+      if (job_.one_in(30)) group_.remove(name);
+    }
+  }
+
+  void disturb(Machine& machine) {
+    if (!machine.life) {
+      if (job_.one_in(30)) group_.remove(machine.name);
+      if (job_.one_in(10)) start(machine);
+    } else if (strikes("crash between steps", 500)) {
+      crash(machine);
+    } else if (strikes("zombie", 400)) {
+      group_.remove(machine.name);
+      machine.life->seat->deaf = true;
+    } else if (job_.one_in(25)) {
+      machine.life->seat->deaf = false;
+    }
+  }
+
+  void at(Moment moment) {
+    const std::int64_t chances = moment == Moment::write ? 1500 : 100;
+    if (strikes(moment == Moment::after_commit ? "commit in doubt" : "abort", chances))
+      throw TransactionLost("by chance");
+    if (strikes("crash within a transaction", chances)) die();
+    if (!strikes("freeze within a transaction", chances)) return;
+    Machine& machine = *stepping_;
+    if (job_.one_in(2)) group_.remove(machine.name);
+    machine.frozen = true;
+    go_on(job_.between(0, 150));
+    machine.frozen = false;
+    stepping_ = &machine;
+  }
+
+  // The engine may wrap what is thrown through it, so the machine is marked.
+  [[noreturn]] void die() {
+    stepping_->dying = true;
+    throw Death();
+  }
+
+  void start(Machine& machine) {
+    if (machine.name.empty()) machine.name = fmt::format("worker-{}", ++names_);
+    Life& life = *(machine.life = std::make_unique<Life>());
+    life.seat = make_seat(plant_, log_, group_, plan_, machine.name, machine.disks.memory);
+    life.worker.emplace(life.environment.emplace(plan_, *life.seat, life.seat.get(), machine.disks, clock_, rules_,
+                                                 job_.random_settings()));
+    if (strikes("standby", 2))
+      life.standby.emplace(plan_, tasks_, Replica::World{life.seat.get(), machine.disks, clock_});
+  }
+
+  void crash(Machine& machine) {
+    machine.life.reset();
+    machine.dying = false;
+    machine.disks.memory.crash();
+    if (!strikes("lost disk", 3)) return;
+    machine.disks.memory.wipe();
+    if (job_.one_in(2)) departed_.push_back(std::exchange(machine.name, ""));
+  }
+
+  // Returns whether it did anything.
+  bool step(Machine& machine) {
+    stepping_ = &machine;
+    try {
+      Life& life = *machine.life;
+      const bool followed = life.standby && life.standby->step();
+      return life.worker->step() == Worker::Status::busy || followed || !life.worker->running();
+    } catch (const mr::Error& error) {
+      // These two stop a worker by design, and whatever runs it starts it again.
+      const std::string_view what = error.what();
+      const bool gave_up =
+          what.find("in a row") != std::string::npos || what.find("fallen behind") != std::string::npos;
+      if (!machine.dying && !gave_up) throw;
+    } catch (const Death&) {
+      machine.dying = true;
+    }
+    crash(machine);
+    return true;
+  }
+
+  bool come_to_rest() {
+    calm_ = true;
+    for (const std::string& name : departed_) group_.remove(name);
+    for (const auto& [name, transaction] : log_.transactions()) log_.end(*transaction, false);
+    for (int rounds = 0, quiet = 0; rounds < 100'000; ++rounds) {
+      clock_.time += 50ms;
+      ++quiet;
+      for (Machine& machine : machines_) {
+        if (!machine.life) start(machine);
+        machine.life->seat->deaf = false;
+        if (step(machine)) quiet = 0;
+      }
+      if (quiet > 50) return true;
+    }
+    return false;
+  }
+
+  // For each window that has closed, whether its last record on the topic is final.
+  [[nodiscard]] Lines last_words() const {
+    std::map<std::string, std::optional<std::string>> latest;
+    for (const auto& record : log_.records("out")) latest[*record.key] = record.value;
+    Lines flags;
+    for (const auto& [key, value] : latest) {
+      if (value && !key.starts_with('z')) flags.push_back(mr::Json::parse(*value)["final"].text());
+    }
+    return sorted(flags);
+  }
+
+  Plant plant_;
+  Tally& tally_;
+  RandomJob job_;
+  Plan plan_;
+  mr::TextRules rules_;
+  ManualClock clock_;
+  MemoryLog log_{clock_};
+  MemoryGroup group_;
+  std::vector<TaskId> tasks_;
+  std::deque<Machine> machines_;
+  Machine* stepping_ = nullptr;
+  /// Members whose machines have come back under other names.
+  Lines departed_;
+  int names_ = 0;
+  bool calm_ = false;
+};
+
+}  // namespace
+
+std::string simulate(unsigned seed, Plant plant, Tally& tally) {
+  const log::Redirect quiet([&](auto, std::string_view line) {
+    for (const char* event : {"is handed over", "is lost", "restored", "the standby has copied", "rebuilding"}) {
+      if (line.find(event) != std::string::npos) ++tally[fmt::format("logged: {}", event)];
+    }
+  });
+  try {
+    return Simulation(seed, plant, tally).run();
+  } catch (const mr::Error& error) {
+    return fmt::format("a worker stopped: {}", error.what());
+  }
+}

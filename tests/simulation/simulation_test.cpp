@@ -1,0 +1,59 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <fmt/format.h>
+
+#include "simulation/simulation.hpp"
+
+namespace {
+
+unsigned from_environment(const char* name, unsigned otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
+}
+
+}  // namespace
+
+TEST_CASE("Every seed gives the model's final results and late records", "[seeds]") {
+  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
+  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450);
+  Tally tally;
+  for (unsigned seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    REQUIRE(simulate(seed, Plant::none, tally) == "");
+  }
+  for (const auto& [what, count] : tally) fmt::print("{:>10}  {}\n", count, what);
+  // Every kind of fault, and of recovery from one, has come up.
+  if (seeds >= 100) CHECK(tally.size() == 22);
+}
+
+TEST_CASE("Each planted flaw is caught", "[plants]") {
+  const auto [plant, name] = GENERATE(table<Plant, const char*>({
+      {Plant::disk_written_before_commit, "the disk is written before the commit"},
+      {Plant::watermarks_left_out_of_checkpoint, "watermarks are left out of the checkpoint"},
+      {Plant::tombstones_not_logged, "tombstones are not logged"},
+      {Plant::zombies_not_fenced, "zombies are not fenced"},
+      {Plant::stable_offsets_not_awaited, "a new owner does not wait for stable offsets"},
+      {Plant::restore_ends_at_stable_offset, "a restore ends at the last stable offset"},
+      {Plant::outputs_survive_abort, "outputs are written outside the transaction"},
+      {Plant::stale_disk_trusted, "a disk older than the tombstones is trusted"},
+  }));
+  CAPTURE(name);
+  Tally tally;
+  std::string verdict;
+  unsigned seed = 0;
+  while (seed < 2000 && (verdict = simulate(seed, plant, tally)).empty()) ++seed;
+  REQUIRE(!verdict.empty());
+  fmt::print("If {}, seed {} fails: {}\n", name, seed, verdict.substr(0, 120));
+}
+
+TEST_CASE("A seed gives the same run every time") {
+  Tally first;
+  Tally second;
+  simulate(7, Plant::none, first);
+  simulate(7, Plant::none, second);
+  CHECK(first == second);
+  CHECK(!first.empty());
+}
