@@ -32,7 +32,7 @@ void drive(Worker& worker, ReplayTopics& topics, const StopSignal& stop, bool sh
     if (status == Worker::Status::idle) topics.wait();
     if (Steady::now() < next_refresh) continue;
     next_refresh = Steady::now() + refresh_interval;
-    topics.files().flush();
+    topics.flush();
     if (show_progress && !bar) bar.emplace();
     if (bar) bar->show(worker.progress(), worker.counters().read);
   }
@@ -47,15 +47,21 @@ int replay(const Plan& plan, const Settings& settings) {
   ReplayTopics topics(plan, settings, rules);
   RocksDisks disks(std::nullopt, MemoryBudget::rocksdb_bytes(settings));
   const SystemClock clock;
-  const Environment environment{plan, topics, nullptr, disks, clock, rules, settings.engine};
+  const Environment environment{plan, topics, nullptr, disks, clock, rules, MemoryBudget(settings, 0).engine};
 
   const Steady::time_point began = Steady::now();
   Worker worker(environment);
-  drive(worker, topics, stop, wants_progress(plan, settings));
-  const int signal = stop.received();
-  if (signal == 0) {
-    topics.files().finish();
-  } else {
+  int signal = 0;
+  try {
+    drive(worker, topics, stop, wants_progress(plan, settings));
+    signal = stop.received();
+    if (signal == 0) topics.finish();
+  } catch (...) {
+    topics.report_unfinished();
+    throw;
+  }
+  if (signal != 0) {
+    topics.report_unfinished();
     fmt::print(stderr, "interrupted, so no output file was written\n");
   }
   fmt::print(stderr, "{}", summarize(plan, worker.counters(), Steady::now() - began));

@@ -5,18 +5,20 @@
 #include <string>
 #include <vector>
 
+#include <millrace/app/replay_backfill.hpp>
+#include <millrace/app/replay_source.hpp>
 #include <millrace/app/settings.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
-#include <millrace/connectors/kafka/consumer.hpp>
 #include <millrace/connectors/memory/local_topic.hpp>
 
 namespace millrace::detail {
 
-/// Gives a replay each topic from where it is: an input from its file or else from Kafka, an output as a file, and a
-/// repartition in memory. It never writes to Kafka.
+/// Gives a replay each topic from where it is: an input from its file or else from Kafka, an output as a file or a
+/// backfill, and a repartition in memory. It writes to no Kafka topic that `--output` does not name.
 class ReplayTopics final : public Topics {
  public:
-  /// Throws `SetupError` unless the files and brokers match the plan's topics.
+  /// Throws `SetupError` unless the files and brokers match the plan's topics, and `Error` if retention has removed
+  /// input that is needed.
   ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules);
 
   InputTopic& input(const std::string& name) override;
@@ -24,13 +26,26 @@ class ReplayTopics final : public Topics {
 
   /// Waits a little for Kafka.
   void wait();
-  [[nodiscard]] FileTopics& files() { return files_; }
+
+  /// Lets readers of pipes and topics see what has been written so far.
+  void flush();
+
+  /// Call it once, after the last write. The files get their names only once Kafka has taken everything.
+  void finish();
+
+  /// Says in the log what a replay that stops short leaves behind on Kafka.
+  void report_unfinished() const;
 
  private:
+  void connect(const Plan& plan, const Settings& settings, const std::map<std::string, std::string>& backfills);
+  void check_retention(const PlannedInput& input, const Settings& settings) const;
+
   FileTopics files_;
   std::vector<std::string> from_files_;
   std::optional<kafka::Admin> admin_;
   std::optional<kafka::Consumer> consumer_;
+  std::map<std::string, ReplaySource> sources_;
+  std::map<std::string, Backfill> backfills_;
   std::map<std::string, LocalTopic> repartitions_;
 };
 

@@ -5,4 +5,5 @@ millrace_floor(
           source_input.cpp standby.cpp task.cpp timers.cpp worker.cpp
           windows/admission.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
           windows/session_windows.cpp windows/window.cpp windows/window_output.cpp
+          range.cpp
   ON millrace_state)

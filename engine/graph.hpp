@@ -9,11 +9,13 @@
 
 #include <millrace/engine/log.hpp>
 #include <millrace/engine/operator.hpp>
+#include <millrace/engine/windows/window.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
 
 struct TaskContext;
+struct WindowedAggregate;
 
 /// Turns one partition's raw records into typed ones, in objects that it owns and reuses.
 class Decoder {
@@ -33,6 +35,13 @@ class Decoder {
   virtual void decode(const Payload* key, const Payload* value, Decoded& decoded) = 0;
 };
 
+/// The records with times in `[from, to)` that come before their partition's watermark is at `until`.
+struct Reach {
+  Time from = time_before_all;
+  Time to = time_after_all;
+  Time until = time_after_all;
+};
+
 /// Reads a user's topic.
 struct SourceNode {
   std::string topic;
@@ -42,6 +51,8 @@ struct SourceNode {
   bool time_from_payload = false;
   std::vector<std::string> columns;
   std::function<std::unique_ptr<Decoder>()> make_decoder;
+  /// Only a replay of a range needs less than all.
+  Reach needed;
 };
 
 /// Reads a repartition topic. A partial aggregate leaves it as a record whose value is a `Partial`.
@@ -75,6 +86,10 @@ struct OperatorNode {
   bool trusts_partitioning = false;
   /// It gives records new keys.
   bool rekeys = false;
+  /// For a node that judges lateness: the window that it judges by.
+  std::optional<Window::Shape> admits;
+  /// For a node that keeps windows.
+  std::shared_ptr<const WindowedAggregate> windows;
 };
 
 struct Edge {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
+#include <millrace/engine/range.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -60,7 +61,8 @@ std::vector<std::size_t> find_components(const Graph& graph) {
 
 }  // namespace
 
-Plan::Plan(const Graph& graph, const PlanOptions& options) : graph_(graph), app_id_(options.app_id) {
+Plan::Plan(const Graph& graph, const PlanOptions& options)
+    : graph_(select_range(graph, options.from, options.to)), app_id_(options.app_id) {
   if (graph.nodes.empty()) throw SetupError("the topology is empty; start one with topology.stream<T>(\"topic\")");
   cut(options);
   check_names();
@@ -89,6 +91,9 @@ void Plan::cut(const PlanOptions& options) {
       if (options.max_delay) input.source->max_delay = options.max_delay;
       if (options.idle_timeout) input.source->idle_timeout = options.idle_timeout;
       input.source->trust_future_times |= options.trust_future_times;
+      // Where times may run ahead of Kafka's timestamps by any amount, those say nothing of where a range begins.
+      if (!input.source->trust_future_times) input.read_from = held_back(source->needed.from, range_margin);
+      input.read_until = source->needed.until;
     } else {
       const auto& repartition = std::get<RepartitionNode>(node.role);
       input.topic = repartition_topic(repartition.name);

@@ -22,6 +22,8 @@ struct PlannedInput {
   bool stateful = false;
   /// Something relies on its records' keys, and on each key's keeping to one partition.
   bool needs_keys = false;
+  /// No record with an earlier Kafka timestamp is needed.
+  Time read_from = time_before_all;
   /// A partition ends once its watermark is here. Only a replay of a range of time sets it.
   Time read_until = time_after_all;
 };
@@ -49,7 +51,7 @@ struct PlanOptions {
 /// A checked graph, cut into sub-topologies at its repartitions, with the names of its topics.
 class Plan {
  public:
-  /// Throws `SetupError` for a topology that no command could run. The graph must outlive the plan.
+  /// Throws `SetupError` for a topology that no command could run, or an empty range.
   Plan(const Graph& graph, const PlanOptions& options);
 
   /// Throws `SetupError` unless the sources state what such a run needs: a live one, or a replay.
@@ -67,7 +69,7 @@ class Plan {
   void cut(const PlanOptions& options);
   void check_names() const;
 
-  const Graph& graph_;
+  Graph graph_;
   std::string app_id_;
   std::vector<Subtopology> subtopologies_;
 };

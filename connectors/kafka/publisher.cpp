@@ -17,7 +17,15 @@ Publisher::Publisher(const KafkaSettings& settings, const std::string& topic, st
 
 Publisher::~Publisher() = default;
 
-void Publisher::write(const OutRecord& record) { parts_->producer.write(parts_->target, record); }
-void Publisher::flush() { parts_->producer.flush(); }
+// There is no transaction to go back on, so a failure that a worker would try again is final here.
+void Publisher::write(const OutRecord& record) try {
+  parts_->producer.write(parts_->target, record);
+} catch (const TransactionLost& lost) {
+  throw SystemFault(lost.what());
+}
+
+void Publisher::flush() try { parts_->producer.flush(); } catch (const TransactionLost& lost) {
+  throw SystemFault(lost.what());
+}
 
 }  // namespace millrace::detail::kafka

@@ -34,7 +34,7 @@ Edge add_admission(Graph& graph, Edge input, const Window& window) {
   };
   return graph.add({fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)),
                     {input},
-                    OperatorNode{.make = make, .time_based = true}});
+                    OperatorNode{.make = make, .time_based = true, .admits = shape}});
 }
 
 Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
@@ -63,7 +63,8 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
                     OperatorNode{.make = std::move(make),
                                  .store = StoreDescription{aggregate.name, signature_of(aggregate)},
                                  .time_based = true,
-                                 .trusts_partitioning = true}});
+                                 .trusts_partitioning = true,
+                                 .windows = std::make_shared<WindowedAggregate>(aggregate)}});
 }
 
 void retain_results(Graph& graph, Edge windows, Duration retention) {

@@ -266,3 +266,18 @@ TEST_CASE("Times that could be misread are refused or draw a warning, with a for
              ContainsSubstring("bad record") && ContainsSubstring("%y"));
   CHECK_THAT(said("04/10/2026 09:00 PM", {"--time-format", "%m/%d/%Y %H:%M %p"}), ContainsSubstring("%I"));
 }
+
+TEST_CASE("A range selects whole windows from a file, and a wrong range or backfill is refused") {
+  const std::string rows =
+      "at\n2026-04-10T09:59:00Z\n2026-04-10T10:40:00Z\n2026-04-10T11:00:00Z\n2026-04-10T12:10:00Z\n";
+  const Outcome part = run(stats_of_csv + Lines{"--from", "2026-04-10T10:30", "--to", "2026-04-10T12:30"}, rows);
+  REQUIRE(split_lines(part.out).size() == 1);
+  CHECK(Json::parse(part.out)["start"].text() == "2026-04-10T11:00:00.000Z");
+
+  const Outcome backward = run(stats_of_csv + Lines{"--from", "1d", "--to", "2d"}, rows);
+  CHECK(backward.status == 2);
+  CHECK_THAT(backward.err, ContainsSubstring("must be before --to"));
+  CHECK_THAT(run(stats_of_csv + Lines{"--output", "stats-late=kafka:late"}).err, ContainsSubstring("needs --brokers"));
+  CHECK_THAT(run(stats_of_csv + Lines{"--output", "stats-late=kafka:"}).err, ContainsSubstring("names no topic"));
+  CHECK_THAT(run(stats_of_csv + Lines{"--output", "stats=kafka:again"}).err, ContainsSubstring("two outputs"));
+}

@@ -1,0 +1,42 @@
+#include <millrace/app/replay_source.hpp>
+
+#include <fmt/format.h>
+
+namespace millrace::detail {
+namespace {
+
+// The Kafka timestamp of a partition's first record; after all times if there is no such record or timestamp.
+Time oldest_timestamp(InputTopic& topic, std::int32_t partition, kafka::Consumer& consumer) {
+  const std::unique_ptr<Reader> reader = topic.open({.partition = partition});
+  for (;; consumer.wait(Duration(50))) {
+    const Batch batch = reader->read(1);
+    if (!batch.records.empty()) return batch.records.front().timestamp.value_or(time_after_all);
+    if (batch.state == Batch::State::ended) return time_after_all;
+  }
+}
+
+}  // namespace
+
+ReplaySource::ReplaySource(const PlannedInput& input, kafka::Admin& admin, kafka::Consumer& consumer)
+    : topic_(consumer.topic(input.topic)) {
+  std::vector<kafka::TopicPartition> partitions;
+  for (std::int32_t each = 0; each < topic_.traits().partitions; ++each) partitions.emplace_back(input.topic, each);
+
+  Time shortest = time_before_all;
+  for (const auto& [partition, first] : admin.offsets(partitions, kafka::Admin::End::first)) {
+    starts_.push_back(input.read_from > Time() ? admin.offset_at(partition, input.read_from) : first);
+    if (first == 0) continue;
+    const Time oldest = oldest_timestamp(topic_, partition.second, consumer);
+    if (oldest < input.read_from || oldest <= shortest) continue;
+    shortest = oldest;
+    loss_ = fmt::format("retention has removed the first {} offsets of topic '{}' partition {}, which {}", first,
+                        input.topic, partition.second,
+                        oldest == time_after_all ? "has no dated record left" : "now begins at " + to_string(oldest));
+  }
+}
+
+std::unique_ptr<Reader> ReplaySource::open(const ReadRequest& request) {
+  return topic_.open({request.partition, starts_.at(request.partition), request.columns});
+}
+
+}  // namespace millrace::detail
