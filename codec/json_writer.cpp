@@ -33,7 +33,7 @@ void close(char bracket, std::string& out) {
 }
 
 /// A variant's `tag`, if not empty, goes first, and takes the place of a field of the same name.
-void append_record(const Type& type, const void* value, std::string_view tag, std::string& out) {
+void append_record(const Type& type, const void* value, std::string_view tag, std::string& out, WholeReals reals) {
   out += '{';
   if (!tag.empty()) {
     append_quoted(tag, out += "\"type\":");
@@ -42,7 +42,7 @@ void append_record(const Type& type, const void* value, std::string_view tag, st
   for (const Field& field : type.layout().fields) {
     if (!tag.empty() && field.name == "type") continue;
     append_quoted(field.name, out);
-    append_json(*field.type, field.in(value), out += ':');
+    append_json(*field.type, field.in(value), out += ':', reals);
     out += ',';
   }
   close('}', out);
@@ -71,7 +71,7 @@ void append_enum(const Type& type, const void* value, std::string& out) {
 
 void append_json_number(double value, std::string& out) { append_number(value, out); }
 
-void append_json(const Type& type, const void* value, std::string& out) {
+void append_json(const Type& type, const void* value, std::string& out, WholeReals reals) {
   switch (type.kind) {
     case Kind::nothing:
       out += "null";
@@ -100,7 +100,7 @@ void append_json(const Type& type, const void* value, std::string& out) {
     case Kind::enumeration:
       return append_enum(type, value, out);
     case Kind::optional:
-      if (const void* held = type.choice->get(value)) return append_json(*type.element, held, out);
+      if (const void* held = type.choice->get(value)) return append_json(*type.element, held, out, reals);
       out += "null";
       return;
     case Kind::list:
@@ -112,25 +112,32 @@ void append_json(const Type& type, const void* value, std::string& out) {
           append_map_key(*type.key, key, out);
           out += ':';
         }
-        append_json(*type.element, element, out);
+        append_json(*type.element, element, out, reals);
         out += ',';
       });
       return close(type.kind == Kind::map ? '}' : ']', out);
     case Kind::tuple:
       out += '[';
       for (const Field& field : type.layout().fields) {
-        append_json(*field.type, field.in(value), out);
+        append_json(*field.type, field.in(value), out, reals);
         out += ',';
       }
       return close(']', out);
     case Kind::variant: {
       const Field& alternative = alternative_of(type, value);
       const void* held = type.choice->get(value);
-      return alternative.type->kind == Kind::record ? append_record(*alternative.type, held, alternative.name, out)
-                                                    : append_json(*alternative.type, held, out);
+      if (alternative.type->kind == Kind::record)
+        return append_record(*alternative.type, held, alternative.name, out, reals);
+      const std::size_t start = out.size();
+      append_json(*alternative.type, held, out, reals);
+      if (reals == WholeReals::pointed && alternative.type->kind == Kind::real &&
+          out.find_first_not_of("-0123456789", start) == std::string::npos) {
+        out += ".0";
+      }
+      return;
     }
     case Kind::record:
-      return append_record(type, value, {}, out);
+      return append_record(type, value, {}, out, reals);
     case Kind::json:
       return as<Json>(value).dump(out);
     case Kind::custom:

@@ -111,6 +111,9 @@ Edge add_source(Graph& graph, const std::string& topic, SourceOptions<V, K> opti
                     .trust_future_times = options.trust_future_times,
                     .time_from_payload = static_cast<bool>(options.time)};
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
+  source.write_key = [codec = options.key_codec](const void* key, std::string& out) {
+    codec.write(as<K>(key), Form::bytes, out);
+  };
   source.make_decoder = [options = std::move(options)] { return std::make_unique<TypedDecoder<K, V>>(options); };
   return graph.add({"stream " + topic, {}, std::move(source)});
 }

@@ -26,7 +26,8 @@ class TypedAggregator final : public Aggregator {
   static constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
 
   TypedAggregator(const std::string& kind, bool combines, A initial, Add add, Merge merge, Finish finish)
-      : Aggregator(type_of<A>(), sizeof(A), {kind, &type_of<K>(), &stored_type(kind), merges, combines}),
+      : Aggregator(type_of<A>(), sizeof(A),
+                   {kind, &type_of<K>(), &stored_type(kind), merges, combines, &object_type<K>()}),
         initial_(std::move(initial)),
         add_(std::move(add)),
         merge_(std::move(merge)),

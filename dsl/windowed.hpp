@@ -81,8 +81,10 @@ class Windowed {
     return build<false>(
         "reduce", name, std::optional<V>(),
         [fold](std::optional<V>& so_far, const detail::Record& record) { fold(so_far, record.value_as<V>()); },
-        [fold](std::optional<V>& so_far, const std::optional<V>& later) { fold(so_far, *later); },
-        [](const std::optional<V>& so_far) { return *so_far; });
+        [fold](std::optional<V>& so_far, const std::optional<V>& later) {
+          if (later) fold(so_far, *later);
+        },
+        [](const std::optional<V>& so_far) { return so_far.value(); });
   }
 
   /// Starts each window with a copy of `initial`, and calls `void add(A&, const V&)` for each record in the order in

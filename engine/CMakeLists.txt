@@ -6,4 +6,5 @@ millrace_floor(
           windows/admission.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
           windows/session_windows.cpp windows/window.cpp windows/window_output.cpp
           range.cpp
+          transfer/state_export.cpp transfer/state_import.cpp transfer/state_line.cpp transfer/offline_task.cpp
   ON millrace_state)

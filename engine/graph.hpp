@@ -51,6 +51,8 @@ struct SourceNode {
   bool time_from_payload = false;
   std::vector<std::string> columns;
   std::function<std::unique_ptr<Decoder>()> make_decoder;
+  /// Appends the bytes that one of the stream's keys has on the topic.
+  std::function<void(const void* key, std::string& out)> write_key;
   /// Only a replay of a range needs less than all.
   Reach needed;
 };

@@ -62,6 +62,18 @@ std::optional<FileFormat> format_by_name(const FileSpec& spec) {
 
 }  // namespace
 
+FileSpec FileSpec::plain(std::string_view path, Use use) {
+  FileSpec spec{.path = std::string(path), .name = std::string(path), .inherited = inherited_descriptor(path, use)};
+  if (spec.inherited == STDIN_FILENO) spec.name = "standard input";
+  if (spec.inherited == STDOUT_FILENO) spec.name = "standard output";
+  return spec;
+}
+
+std::string FileSpec::described(Use use) const {
+  return topic.empty() ? name
+                       : fmt::format("{}, the {} of topic {}", name, use == Use::input ? "input" : "output", topic);
+}
+
 FileSpec FileSpec::parse(std::string_view text, Use use) {
   const std::string_view flag = use == Use::input ? "--input" : "--output";
   const std::size_t equals = text.find('=');
@@ -76,12 +88,8 @@ FileSpec FileSpec::parse(std::string_view text, Use use) {
     throw SetupError(fmt::format("--input '{}': a table cannot be read; use jsonl:, csv:, tsv: or records:", text));
   }
 
-  FileSpec spec{.topic = std::string(text.substr(0, equals)),
-                .path = std::string(path),
-                .name = std::string(path),
-                .inherited = inherited_descriptor(path, use)};
-  if (spec.inherited == STDIN_FILENO) spec.name = "standard input";
-  if (spec.inherited == STDOUT_FILENO) spec.name = "standard output";
+  FileSpec spec = plain(path, use);
+  spec.topic = text.substr(0, equals);
   if (!format) format = format_by_name(spec);
   if (!format && use == Use::input && path.ends_with(".gz")) {
     throw SetupError(fmt::format("{} is compressed with gzip; unpack it first, or pipe it in from zcat", path));

@@ -23,6 +23,12 @@ struct FileSpec {
   /// Reads `TOPIC=[FORMAT:]FILE`. Throws `SetupError`.
   static FileSpec parse(std::string_view text, Use use);
 
+  /// A file of lines that is no topic's.
+  static FileSpec plain(std::string_view path, Use use);
+
+  /// For messages: its name, and what it is for.
+  [[nodiscard]] std::string described(Use use) const;
+
   std::string topic;
   FileFormat format = FileFormat::json_lines;
   std::string path;

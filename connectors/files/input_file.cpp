@@ -19,11 +19,11 @@ InputFile::InputFile(const FileSpec& spec)
   struct stat status{};
   if (!descriptor_ || ::fstat(descriptor_.get(), &status) != 0) {
     const int cause = errno;
-    throw SetupError(fmt::format("cannot read {}, the input of topic {}: {}; {}", name_, spec.topic,
-                                 std::strerror(cause),
+    throw SetupError(fmt::format("cannot read {}: {}; {}", spec.described(FileSpec::Use::input), std::strerror(cause),
                                  cause == EMFILE ? "raise `ulimit -n`" : "check its path and permissions"));
   }
   if (S_ISDIR(status.st_mode)) {
+    if (spec.topic.empty()) throw SetupError(name_ + " is a directory; name a file");
     throw SetupError(fmt::format("{} is a directory; give each file in it its own --input {}=FILE", name_, spec.topic));
   }
   if (S_ISREG(status.st_mode)) {

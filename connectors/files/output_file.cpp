@@ -37,8 +37,8 @@ ssize_t write_without_signal(int descriptor, std::string_view bytes) {
   std::string_view mend = "choose a place that you can write to";
   if (cause == ENOENT) mend = "create its directory first";
   if (cause == EISDIR) mend = "name a file in it";
-  throw SetupError(fmt::format("cannot write {}, the output of topic {}: {}; {}", spec.name, spec.topic,
-                               std::strerror(cause), mend));
+  throw SetupError(
+      fmt::format("cannot write {}: {}; {}", spec.described(FileSpec::Use::output), std::strerror(cause), mend));
 }
 
 }  // namespace

@@ -39,8 +39,10 @@ void Admission::judge_straggler(const Record& record) {
 
 void note_closed_window(Counters& counters, std::string_view store) {
   if (!log::worth_repeating(++counters.late)) return;
-  log::warning(fmt::format(
-      "store '{}' dropped input for a window that it had closed before its allowed_lateness was raised", store));
+  log::warning(
+      fmt::format("store '{}' dropped input for a window that it had closed before its allowed_lateness was raised or "
+                  "its state imported",
+                  store));
 }
 
 }  // namespace millrace::detail

@@ -20,7 +20,7 @@ class Admission final : public Operator {
 };
 
 /// Counts what comes for a window that has closed although the record was not late. That takes a restart with a longer
-/// `allowed_lateness`, under which the window would still be open.
+/// `allowed_lateness`, under which the window would still be open, or an import.
 void note_closed_window(Counters& counters, std::string_view store);
 
 }  // namespace millrace::detail

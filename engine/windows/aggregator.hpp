@@ -26,6 +26,7 @@ class Aggregator : public ObjectType {
     bool merges = false;
     /// Records may be added in any order and grouping, so they can be combined early and share slices.
     bool combines = false;
+    const ObjectType* key_objects = nullptr;
   };
 
   Aggregator(const Type& accumulator, std::size_t size, Traits traits)

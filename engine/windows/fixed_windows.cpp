@@ -2,6 +2,7 @@
 //
 //   'w'  key: see pane_key.hpp; object: the accumulator
 //   'p'  key: "closing" or "on time"; marks: the sweep's start; object: a string, the sweep's key
+//        key: "sealed"; marks: the first window that an import has left open
 #include <millrace/engine/windows/fixed_windows.hpp>
 
 #include <algorithm>
@@ -34,6 +35,7 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       output_(context, aggregate_, retention, *this),
       closing_(load("closing", true)),
       on_time_(load("on time", false)),
+      first_unsealed_(load("sealed", false).start),
       merged_(aggregator_) {
   if (shares_panes_ && !aggregate_.takes_partials && Staging::suits(aggregator_)) staging_.emplace(aggregator_);
 }
@@ -50,9 +52,13 @@ void FixedWindows::save(const Sweep& sweep) {
   *static_cast<std::string*>(entry.object()) = sweep.key;
 }
 
+std::int64_t FixedWindows::first_taking() const {
+  return std::max(first_unsealed_, closing_.key.empty() ? closing_.start : closing_.start + grid_.hop);
+}
+
 void FixedWindows::receive(const Record& record, int /*input*/) {
   Span windows = aggregate_.takes_partials ? record.value_as<Partial>().span : grid_.taking(record.info);
-  windows.first = std::max(windows.first, closing_.key.empty() ? closing_.start : closing_.start + grid_.hop);
+  windows.first = std::max(windows.first, first_taking());
   if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
   closing_.earliest = std::min(closing_.earliest, windows.first);
   on_time_.earliest = std::min(on_time_.earliest, windows.first);
@@ -109,6 +115,43 @@ Time FixedWindows::advance(const Advance& advance) {
   }
   output_.expire(advance);
   return passed;
+}
+
+void FixedWindows::list(const Visit& visit) {
+  visit_all(panes_, [&](Entry& entry) {
+    const std::string_view key = pane_key::record_key(entry.key());
+    const Span pane = pane_key::span(entry.key());
+    // A pane outlives its first windows, and a window that is half closed is over for its lower keys.
+    const std::int64_t first = std::max(pane.first, closing_.start + (key < closing_.key ? grid_.hop : 0));
+    if (first <= pane.last)
+      visit({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()});
+  });
+  output_.list_retained(visit);
+}
+
+void FixedWindows::put(const StoredWindow& window) {
+  if (window.kind == StoredWindow::Kind::retained) return output_.retain(window.key, window.bounds, window.accumulator);
+  const auto put_pane = [&](Span pane) {
+    const std::string key = pane_key::make(pane, window.key);
+    if (panes_.find(key) == nullptr)
+      return aggregator_.layout().assign(panes_.update(key).object(), window.accumulator);
+    if (!aggregator_.traits().merges) {
+      throw BadRecord("an earlier line has the same key and window, and the aggregate has no merge function");
+    }
+    aggregator_.merge(panes_.update(key).object(), window.accumulator);
+  };
+  const Span windows{millis(window.bounds.start), millis(window.last_start)};
+  if (shares_panes_) return put_pane(windows);
+  for (std::int64_t start = windows.first; start <= windows.last; start += grid_.hop) put_pane({start, start});
+}
+
+Time FixedWindows::closed_to() const {
+  return first_taking() == Grid::below_all ? time_before_all : bounds(first_taking() - grid_.hop).end;
+}
+
+void FixedWindows::close_to(Time time) {
+  first_unsealed_ = std::max(first_unsealed_, grid_.first_ending_after(time));
+  save({.name = "sealed", .start = first_unsealed_});
 }
 
 // Passes the windows that start before `limit`. Returns false if the effort ran out first.

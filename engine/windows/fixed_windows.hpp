@@ -14,13 +14,18 @@ namespace millrace::detail {
 ///
 /// Where the aggregate combines and only final results are wanted, a record updates one pane, however many windows
 /// take it, and a window is merged from its panes when it closes. Otherwise each window is a pane of its own.
-class FixedWindows final : public Operator {
+class FixedWindows final : public WindowStore {
  public:
   FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
   void flush() override;
+
+  void list(const Visit& visit) override;
+  void put(const StoredWindow& window) override;
+  [[nodiscard]] Time closed_to() const override;
+  void close_to(Time time) override;
 
  private:
   /// A pass through the windows in the order of their starts and keys, which can stop anywhere and survive a restart.
@@ -40,6 +45,7 @@ class FixedWindows final : public Operator {
 
   Sweep load(std::string_view name, bool closes);
   void save(const Sweep& sweep);
+  [[nodiscard]] std::int64_t first_taking() const;
   void update(Span pane, const Record& record);
   void drain();
   bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
@@ -57,6 +63,8 @@ class FixedWindows final : public Operator {
   WindowOutput output_;
   Sweep closing_;
   Sweep on_time_;
+  /// No window that starts before this takes records: it had closed when its state was exported.
+  std::int64_t first_unsealed_;
   Scratch merged_;
   std::optional<Staging> staging_;
   std::string key_;

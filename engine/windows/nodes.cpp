@@ -54,17 +54,19 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
     throw SetupError(
         fmt::format("aggregate '{}' needs a merge function, since one record can join two sessions", aggregate.name));
   }
-  auto make = [aggregate](TaskContext& context, const OperatorNode& node) -> std::unique_ptr<Operator> {
-    if (aggregate.shape.is_session) return std::make_unique<SessionWindows>(context, aggregate, node.store->retention);
-    return std::make_unique<FixedWindows>(context, aggregate, node.store->retention);
-  };
   return graph.add({fmt::format("{} {}", aggregate.aggregator->traits().kind, aggregate.name),
                     {input},
-                    OperatorNode{.make = std::move(make),
+                    OperatorNode{.make = make_window_store,
                                  .store = StoreDescription{aggregate.name, signature_of(aggregate)},
                                  .time_based = true,
                                  .trusts_partitioning = true,
                                  .windows = std::make_shared<WindowedAggregate>(aggregate)}});
+}
+
+std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node) {
+  const WindowedAggregate& aggregate = *node.windows;
+  if (aggregate.shape.is_session) return std::make_unique<SessionWindows>(context, aggregate, node.store->retention);
+  return std::make_unique<FixedWindows>(context, aggregate, node.store->retention);
 }
 
 void retain_results(Graph& graph, Edge windows, Duration retention) {

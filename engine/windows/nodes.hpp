@@ -6,6 +6,7 @@
 #include <millrace/engine/graph.hpp>
 #include <millrace/engine/windows/aggregator.hpp>
 #include <millrace/engine/windows/window.hpp>
+#include <millrace/engine/windows/window_store.hpp>
 
 namespace millrace::detail {
 
@@ -28,6 +29,9 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
 
 /// Adds the node that keeps the windows. Results leave by output 0, and retractions by output 1. Throws `SetupError`.
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate);
+
+/// One task's instance of a node that `add_windows` made.
+[[nodiscard]] std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node);
 
 /// Has the node that `add_windows` made keep closed windows' results. Throws `SetupError`.
 void retain_results(Graph& graph, Edge windows, Duration retention);

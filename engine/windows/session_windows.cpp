@@ -4,10 +4,12 @@
 //        sessions latest first; marks: its last time, and 1 if a result with these bounds is out; object: the
 //        accumulator
 //   'c'  timers to close sessions, 'o' timers for results on time; their time is a session's last, their id its key
+//   'x'  timers of the same form, all due at once, for retractions that an export or an import has put off
 //   'p'  one entry, with an empty key; marks: the latest end of any session that has closed
 #include <millrace/engine/windows/session_windows.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include <millrace/engine/windows/admission.hpp>
@@ -18,13 +20,12 @@ namespace {
 constexpr std::size_t last_mark = 0;
 constexpr std::size_t shown_mark = 1;
 
-std::string_view record_key(const Entry& session) {
-  return session.key().substr(0, session.key_size - wire::sortable_size);
+std::string_view record_key(std::string_view session) {
+  return session.substr(0, session.size() - wire::sortable_size);
 }
-
-Span span_of(const Entry& session) {
-  return {~wire::get_sortable(session.key(), record_key(session).size()), session.marks[last_mark]};
-}
+std::string_view record_key(const Entry& session) { return record_key(session.key()); }
+std::int64_t first_of(std::string_view session) { return ~wire::get_sortable(session, record_key(session).size()); }
+Span span_of(const Entry& session) { return {first_of(session.key()), session.marks[last_mark]}; }
 
 WindowBounds bounds_of(const Entry& session) {
   return {time_at(span_of(session).first), time_at(span_of(session).last)};
@@ -40,6 +41,7 @@ SessionWindows::SessionWindows(TaskContext& context, WindowedAggregate aggregate
       progress_(context.state.open(aggregate_.name, 'p', object_type<std::monostate>())),
       closing_(context.state, aggregate_.name, 'c'),
       on_time_(context.state, aggregate_.name, 'o'),
+      outgrown_(context.state, aggregate_.name, 'x'),
       output_(context, aggregate_, retention, *this) {
   if (const Entry* saved = progress_.find("")) closed_through_ = time_at(saved->marks[0]);
 }
@@ -103,10 +105,18 @@ Entry& SessionWindows::join(Span span) {
 }
 
 void SessionWindows::retract_if_shown(Entry& session) {
-  if (std::exchange(session.marks[shown_mark], 0) != 0) output_.retract(record_key(session), bounds_of(session));
+  if (std::exchange(session.marks[shown_mark], 0) == 0) return;
+  if (offline_) return outgrown_.set(bounds_of(session).end, session.key());
+  output_.retract(record_key(session), bounds_of(session));
+}
+
+void SessionWindows::close_through(Time last) {
+  closed_through_ = std::max(closed_through_, last);
+  progress_.update("").marks[0] = millis(closed_through_);
 }
 
 void SessionWindows::show(Entry& session) {
+  if (offline_) return;
   sessions_.will_change(session);
   session.marks[shown_mark] = 1;
   output_.send_early(record_key(session), bounds_of(session), session.object());
@@ -117,12 +127,14 @@ void SessionWindows::flush() {
 }
 
 Time SessionWindows::advance(const Advance& advance) {
+  outgrown_.fire_before(time_after_all, advance.effort, [&](Time last, std::string_view session) {
+    output_.retract(record_key(session), {time_at(first_of(session)), last});
+  });
   ended_before_ = held_back(advance.watermark, aggregate_.shape.gap);
   const Time closed_before = held_back(ended_before_, aggregate_.shape.lateness);
   const Time passed = fire(closing_, closed_before, advance.effort, [&](Entry& session) {
     output_.send_final(record_key(session), bounds_of(session), session.object());
-    closed_through_ = std::max(closed_through_, bounds_of(session).end);
-    progress_.update("").marks[0] = millis(closed_through_);
+    close_through(bounds_of(session).end);
     sessions_.erase(session);
   });
   fire(on_time_, ended_before_, advance.effort, [&](Entry& session) {
@@ -131,6 +143,50 @@ Time SessionWindows::advance(const Advance& advance) {
   output_.expire(advance);
   return passed;
 }
+
+void SessionWindows::list(const Visit& visit) {
+  std::size_t effort = std::numeric_limits<std::size_t>::max();
+  outgrown_.fire_before(time_after_all, effort, [&](Time last, std::string_view session) {
+    const Time first = time_at(first_of(session));
+    visit({StoredWindow::Kind::outgrown, record_key(session), {first, last}, first});
+  });
+  visit_all(sessions_, [&](Entry& session) {
+    const WindowBounds bounds = bounds_of(session);
+    visit({StoredWindow::Kind::open, record_key(session), bounds, bounds.start, session.marks[shown_mark] != 0,
+           session.object()});
+  });
+  output_.list_retained(visit);
+}
+
+void SessionWindows::put(const StoredWindow& window) {
+  if (window.kind == StoredWindow::Kind::retained) return output_.retain(window.key, window.bounds, window.accumulator);
+  const Span span{millis(window.bounds.start), millis(window.bounds.end)};
+  if (window.kind == StoredWindow::Kind::open) {
+    key_.assign(window.key);
+    Entry& session = join(span);
+    const Span whole = span_of(session);
+    if (whole.first == span.first) {  // The earlier part of a merge comes first.
+      aggregator_.merge(window.accumulator, session.object());
+      aggregator_.layout().assign(session.object(), window.accumulator);
+    } else {
+      aggregator_.merge(session.object(), window.accumulator);
+    }
+    if (!window.shown) return;
+    if (whole.first == span.first && whole.last == span.last) {
+      session.marks[shown_mark] = 1;
+      return;
+    }
+  }
+  wire::append_sortable(~span.first, key_.assign(window.key));
+  outgrown_.set(window.bounds.end, key_);
+}
+
+// In terms of records, so that it holds under another gap.
+Time SessionWindows::closed_to() const {
+  return closed_through_ == time_before_all ? time_before_all : closed_through_ + aggregate_.shape.gap + Duration(1);
+}
+
+void SessionWindows::close_to(Time time) { close_through(time - aggregate_.shape.gap - Duration(1)); }
 
 Time SessionWindows::fire(Timers& timers, Time limit, std::size_t& effort, const std::function<void(Entry&)>& act) {
   return timers.fire_before(limit, effort, [&](Time time, std::string_view key) {

@@ -14,7 +14,7 @@ namespace millrace::detail {
 ///
 /// Most records only move a session's end. So a session is stored under its start, and its timer is left where it was:
 /// a timer that finds its session longer is set again, and one that finds it merged away does nothing.
-class SessionWindows final : public Operator {
+class SessionWindows final : public WindowStore {
  public:
   SessionWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
@@ -22,9 +22,16 @@ class SessionWindows final : public Operator {
   Time advance(const Advance& advance) override;
   void flush() override;
 
+  void go_offline() override { offline_ = true; }
+  void list(const Visit& visit) override;
+  void put(const StoredWindow& window) override;
+  [[nodiscard]] Time closed_to() const override;
+  void close_to(Time time) override;
+
  private:
   Entry& join(Span span);
   void retract_if_shown(Entry& session);
+  void close_through(Time last);
   void show(Entry& session);
   Time fire(Timers& timers, Time limit, std::size_t& effort, const std::function<void(Entry&)>& act);
 
@@ -35,11 +42,13 @@ class SessionWindows final : public Operator {
   Store& progress_;
   Timers closing_;
   Timers on_time_;
+  Timers outgrown_;
   WindowOutput output_;
   /// Sessions whose last record is before this are past their gap.
   Time ended_before_ = time_before_all;
   /// The latest end of any session that has closed.
   Time closed_through_ = time_before_all;
+  bool offline_ = false;
   std::string key_;
   std::vector<Entry*> joined_;
 };

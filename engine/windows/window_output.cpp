@@ -13,18 +13,36 @@
 
 namespace millrace::detail {
 
+void visit_all(Store& store, const std::function<void(Entry&)>& visit) {
+  constexpr std::size_t stretch_bytes = std::size_t{1} << 20;
+  for (std::optional<std::string> from = ""; from;) {
+    store.shrink(0);
+    Store::Cursor cursor = store.scan(*from);
+    while (cursor.entry() != nullptr) {
+      visit(*cursor.entry());
+      cursor.next();
+      if (store.cached().bytes() > stretch_bytes) break;
+    }
+    from = cursor.entry() != nullptr ? std::optional<std::string>(cursor.entry()->key()) : std::nullopt;
+  }
+}
+
 WindowOutput::WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
                            Operator& owner)
     : aggregate_(aggregate),
       owner_(owner),
       partition_(context.partition),
-      retention_(retention.value_or(Duration::zero())),
-      retains_(retention && context.environment.live()),  // Nobody can query a replay.
+      retention_(retention),
+      live_(context.environment.live()),
       retained_(context.state.open(aggregate.name, 'r', object_type<std::string>(), Store::Keep::cold)) {}
 
 void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const void* accumulator) {
   send(0, key, bounds, true, accumulator);
-  if (!retains_) return;
+  if (live_) retain(key, bounds, accumulator);  // Nobody can query a replay.
+}
+
+void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void* accumulator) {
+  if (!retention_) return;
   retained_key_.clear();
   wire::append_sortable(millis(bounds.end), retained_key_);
   Entry& entry = retained_.update(retained_key_.append(key));
@@ -33,6 +51,16 @@ void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const v
   stored.clear();
   append_stored(aggregate_.aggregator->layout(), accumulator, stored);
   if (retained_key_ < oldest_) oldest_ = retained_key_;
+}
+
+void WindowOutput::list_retained(const WindowStore::Visit& visit) {
+  Scratch accumulator(*aggregate_.aggregator);
+  visit_all(retained_, [&](Entry& entry) {
+    read_stored(aggregate_.aggregator->layout(), *static_cast<std::string*>(entry.object()), accumulator.get());
+    const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key()))};
+    visit({StoredWindow::Kind::retained, entry.key().substr(wire::sortable_size), bounds, bounds.start, false,
+           accumulator.get()});
+  });
 }
 
 void WindowOutput::send_early(std::string_view key, WindowBounds bounds, const void* accumulator) {
@@ -58,7 +86,7 @@ void WindowOutput::rethrow(std::string_view key, WindowBounds bounds) const {
 }
 
 void WindowOutput::expire(const Advance& advance) {
-  const Time horizon = held_back(advance.watermark, retention_);
+  const Time horizon = held_back(advance.watermark, retention_.value_or(Duration::zero()));
   const auto expired = [&] { return time_at(wire::get_sortable(oldest_)) < horizon; };
   if (!expired()) return;
   for (Store::Cursor cursor = retained_.scan(oldest_); cursor.entry() != nullptr; cursor.next()) {

@@ -6,9 +6,13 @@
 
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/windows/nodes.hpp>
+#include <millrace/engine/windows/window_store.hpp>
 #include <millrace/state/store.hpp>
 
 namespace millrace::detail {
+
+/// Visits every entry of a store in which nothing is dirty, and keeps few of them in memory.
+void visit_all(Store& store, const std::function<void(Entry&)>& visit);
 
 /// What every kind of window does with its results: send them, retract them, and retain the final ones.
 class WindowOutput {
@@ -19,6 +23,10 @@ class WindowOutput {
   void send_final(std::string_view key, WindowBounds bounds, const void* accumulator);
   void send_early(std::string_view key, WindowBounds bounds, const void* accumulator);
   void retract(std::string_view key, WindowBounds bounds);
+
+  /// Does nothing unless the store has a retention.
+  void retain(std::string_view key, WindowBounds bounds, const void* accumulator);
+  void list_retained(const WindowStore::Visit& visit);
 
   /// Deletes the retained results of windows that ended more than the retention before the watermark.
   void expire(const Advance& advance);
@@ -46,8 +54,8 @@ class WindowOutput {
   const WindowedAggregate& aggregate_;
   Operator& owner_;
   std::int32_t partition_;
-  Duration retention_;
-  bool retains_;
+  std::optional<Duration> retention_;
+  bool live_;
   Store& retained_;
   /// No retained result has a lower key.
   std::string oldest_ = std::string(wire::sortable_size, '\0');

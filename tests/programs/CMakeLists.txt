@@ -3,7 +3,7 @@ target_link_libraries(frail_program PRIVATE millrace::millrace millrace_warnings
 target_compile_options(frail_program PRIVATE -O1)
 
 millrace_test(programs
-  SOURCES faults_test.cpp history_test.cpp replay_test.cpp run_test.cpp workers_test.cpp
+  SOURCES faults_test.cpp history_test.cpp moving_state_test.cpp replay_test.cpp run_test.cpp workers_test.cpp
   ON test_support RdKafka::rdkafka
   PROPERTIES FIXTURES_REQUIRED used_broker)
 add_dependencies(programs_tests frail_program order_generator orders_per_minute visits window_stats yardstick)

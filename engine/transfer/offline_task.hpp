@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include <millrace/engine/context.hpp>
+#include <millrace/engine/windows/nodes.hpp>
+#include <millrace/engine/windows/window_store.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+/// One task's stores without the rest of its topology, over a disk that nobody else will read. Nothing that they send
+/// goes anywhere, and no window closes.
+class OfflineTask {
+ public:
+  OfflineTask(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
+              CacheBudget& budget);
+
+  /// By their nodes.
+  [[nodiscard]] const std::map<std::size_t, std::unique_ptr<WindowStore>>& stores() const { return stores_; }
+  [[nodiscard]] const TaskContext& context() const { return context_; }
+
+  /// Moves all that is in memory to the disk.
+  void spill();
+
+ private:
+  Disk& disk_;
+  TaskState state_;
+  Counters counters_;
+  TaskContext context_;
+  std::map<std::size_t, std::unique_ptr<WindowStore>> stores_;
+};
+
+[[nodiscard]] const WindowedAggregate& aggregate_at(const Plan& plan, std::size_t node);
+
+}  // namespace millrace::detail

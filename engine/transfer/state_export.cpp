@@ -1,0 +1,124 @@
+#include <millrace/engine/transfer/state_export.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/ordered.hpp>
+#include <millrace/engine/frame_input.hpp>
+#include <millrace/engine/transfer/state_line.hpp>
+
+namespace millrace::detail {
+
+StateExport::StateExport(const Environment& environment, std::function<void(const std::string&)> write,
+                         std::function<void()> wait)
+    : environment_(environment), write_(std::move(write)), wait_(std::move(wait)) {
+  write_(StateLineWriter("header")
+             .add("version", state_file_version)
+             .add("application", environment.plan.app_id())
+             .finish());
+}
+
+void StateExport::add_task(const Subtopology& subtopology, std::int32_t partition, Disk& disk) {
+  ++tasks_[subtopology.name];
+  const Checkpoint saved = Checkpoint::read(disk).value_or(Checkpoint());
+  check_stores(subtopology, saved);
+  CacheBudget budget{.limit = environment_.settings.cache_bytes};
+  OfflineTask task(environment_, subtopology, partition, disk, budget);
+
+  const PlannedInput& input = subtopology.inputs.front();
+  const InputCheckpoint* position = saved.find(input.topic, partition);
+  if (input.source) {
+    write_source(input.topic, partition, position);
+    if (position == nullptr) return;
+  } else {
+    absorb(task, input, position, budget);
+  }
+  task.spill();
+  for (const auto& [node, store] : task.stores()) {
+    write_store(aggregate_at(environment_.plan, node), *store, input.source ? position : nullptr);
+  }
+}
+
+// Read by another program, the state would be misread or left out in silence.
+void StateExport::check_stores(const Subtopology& subtopology, const Checkpoint& saved) const {
+  const std::vector<Subtopology>& all = environment_.plan.subtopologies();
+  for (const StoreCheckpoint& store : saved.stores) {
+    const auto home = std::ranges::find(all, store.home, &Subtopology::name);
+    const auto is_same = [&](const StoreDescription& now) {
+      return now.name == store.name && now.signature == store.signature;
+    };
+    const bool known = home != all.end() && std::ranges::any_of(home->stores, is_same);
+    const bool misread = std::ranges::count(subtopology.stores, store.name, &StoreDescription::name) > 0;
+    if (known || (store.dropped && !misread)) continue;
+    throw Error(
+        fmt::format("store '{}' holds {}, and this program has no such store. Export with the program and the "
+                    "flags that the application last ran with",
+                    store.name, store.signature));
+  }
+}
+
+void StateExport::write_source(const std::string& topic, std::int32_t partition, const InputCheckpoint* saved) {
+  StateLineWriter line("source");
+  line.add("topic", topic).add("partition", partition);
+  if (saved != nullptr) {
+    partitions_[topic] = std::max(partitions_[topic], saved->partitions);
+    line.add("offset", saved->offset);
+    if (!saved->watermarks.empty()) line.add_time("watermark", time_at(std::ranges::max(saved->watermarks)));
+    line.add("topic_id", saved->topic_id);
+  } else if (partitions_.contains(topic) && partition >= partitions_.at(topic)) {
+    return;
+  }
+  write_(line.finish());
+}
+
+void StateExport::absorb(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
+                         const CacheBudget& budget) {
+  Outlet outlet;
+  for (const auto& [node, store] : task.stores()) {
+    if (environment_.plan.graph().nodes[node].inputs.front().from == input.node) outlet.connect(*store, 0);
+  }
+  const std::int32_t writers = tasks_.at(environment_.plan.subtopologies()[input.upstream].name);
+  FrameInput frames(task.context(), input, task.context().partition, outlet, saved, writers);
+  while (frames.behind()) {
+    if (!frames.pull() && frames.behind()) wait_();
+    if (budget.exceeded()) task.spill();
+  }
+}
+
+void StateExport::write_store(const WindowedAggregate& aggregate, WindowStore& store, const InputCheckpoint* source) {
+  const auto begin = [&](std::string_view kind) {
+    StateLineWriter line(kind);
+    line.add("store", aggregate.name);
+    if (source != nullptr) line.add("partition", source->partition).add("partitions", source->partitions);
+    return line;
+  };
+  write_(begin("store").add("window", describe(aggregate.shape)).add_time("closed_to", store.closed_to()).finish());
+
+  const Aggregator& aggregator = *aggregate.aggregator;
+  const ObjectType& keys = *aggregator.traits().key_objects;
+  Scratch key(keys);
+  Scratch spare_key(keys);
+  Scratch spare_accumulator(aggregator);
+  store.list([&](const StoredWindow& window) {
+    constexpr std::array kinds{"window", "result", "retraction"};
+    StateLineWriter line = begin(kinds[static_cast<std::size_t>(window.kind)]);
+    read_ordered(keys.layout(), window.key, key.get());
+    line.add_object("key", keys.layout(), key.get(), spare_key);
+    line.add_time("start", window.bounds.start).add_time("end", window.bounds.end);
+    if (window.last_start != window.bounds.start) line.add_time("last_start", window.last_start);
+    if (window.shown) line.add("shown", true);
+    if (window.accumulator != nullptr)
+      line.add_object("value", aggregator.layout(), window.accumulator, spare_accumulator);
+    write_(line.finish());
+    ++windows_;
+  });
+}
+
+std::uint64_t StateExport::finish() {
+  write_(StateLineWriter("end").finish());
+  return windows_;
+}
+
+}  // namespace millrace::detail

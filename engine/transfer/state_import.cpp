@@ -1,0 +1,309 @@
+#include <millrace/engine/transfer/state_import.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/codec/ordered.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/compatibility.hpp>
+#include <millrace/engine/input.hpp>
+#include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/windows/grid.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::size_t piece_bytes = std::size_t{1} << 20;
+
+/// Where a line says that its key's records are: in one of so many partitions of the source.
+struct Placement {
+  std::int32_t partition = 0;
+  std::int32_t partitions = 0;
+};
+
+// Only state that lies in a source's own tasks depends on how the producers partition.
+std::optional<Placement> placement_in(const StateLine& line, const Subtopology& subtopology, std::int32_t tasks) {
+  const auto partition = line.find<std::int32_t>("partition");
+  if (!partition || !subtopology.inputs.front().source) return std::nullopt;
+  const std::int32_t partitions = line.find<std::int32_t>("partitions").value_or(tasks);
+  if (*partition < 0 || *partition >= partitions) {
+    throw BadRecord("partition", fmt::format("{} is not one of {} partitions", *partition, partitions));
+  }
+  return Placement{*partition, partitions};
+}
+
+void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window) {
+  const Window::Shape& shape = aggregate.shape;
+  const auto [start, end] = window.bounds;
+  const auto has = [&] { return fmt::format("store '{}' has {}", aggregate.name, describe(shape)); };
+  if (shape.is_session) {
+    if (end < start) throw BadRecord("end", has() + ", which end at their last record, not before their first");
+    if (window.last_start != start) throw BadRecord("last_start", has() + ", which share nothing");
+    return;
+  }
+  if (window.shown || window.kind == StoredWindow::Kind::outgrown) {
+    throw BadRecord(has() + ", and only sessions are shown and retracted");
+  }
+  const Grid grid(shape);
+  const auto start_before = [&](Time time) { return time_at(grid.start_before(millis(time))); };
+  if (start != start_before(start) || end - start != shape.size) {
+    throw BadRecord(
+        fmt::format("{}, and {} to {} is no such window; the nearest is {} to {}. Rewrite the line's start "
+                    "and end, or delete it",
+                    has(), to_string(start), to_string(end), to_string(start_before(start)),
+                    to_string(start_before(start) + shape.size)));
+  }
+  if (window.last_start != start_before(window.last_start) || window.last_start < start || window.last_start >= end) {
+    throw BadRecord("last_start", has() + ", and none of them starts then, between the line's start and end");
+  }
+}
+
+// An accumulator that gives no result would stop the application when its window closed, and at every restart.
+void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
+  try {
+    aggregator.send(Outlet(), RecordInfo(), window.key, window.bounds, true, window.accumulator);
+  } catch (const std::bad_optional_access&) {
+    throw BadRecord("value", "it is empty, and a window holds at least one record");
+  } catch (const std::exception& error) {
+    // Records still to come may mend it, as they may a sum that has overflowed.
+    log::debug(fmt::format("an imported window gives no result as it stands: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+StateImport::Target::Target(Part& home, std::size_t at, const WindowedAggregate& windows)
+    : part(home),
+      node(at),
+      aggregate(windows),
+      key(*windows.aggregator->traits().key_objects),
+      accumulator(*windows.aggregator) {}
+
+StateImport::StateImport(const Environment& environment, const LookUp& look_up)
+    : environment_(environment), budget_{.limit = environment.settings.cache_bytes} {
+  for (const Subtopology& subtopology : environment.plan.subtopologies()) {
+    Part& part = parts_.emplace_back(subtopology);
+    const PlannedInput& input = subtopology.inputs.front();
+    const InputTopic::Traits topic = environment.topics.input(input.topic).traits();
+    for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
+      Slot& slot = part.slots.emplace_back();
+      slot.disk = environment.disks.open(fmt::format("{}-{}", subtopology.name, partition));
+      slot.task = std::make_unique<OfflineTask>(environment, subtopology, partition, *slot.disk, budget_);
+      slot.offsets = look_up(input.topic, partition);
+      slot.input = first_checkpoint(environment.plan, input, topic, partition,
+                                    input.source ? slot.offsets.start : slot.offsets.end);
+    }
+    for (const auto& [node, store] : part.slots.front().task->stores()) {
+      const WindowedAggregate& aggregate = aggregate_at(environment.plan, node);
+      targets_.try_emplace(aggregate.name, part, node, aggregate);
+    }
+  }
+}
+
+void StateImport::add(std::string_view text) {
+  const StateLine line(text);
+  const std::string kind = line.find<std::string>("kind").value_or("");
+  if (ended_) throw BadRecord("it comes after the end line");
+  if (std::exchange(begun_, true) == (kind == "header")) {
+    throw BadRecord(fmt::format(R"(a state file begins with its one header, {{"kind":"header","version":{}}})",
+                                state_file_version));
+  }
+  if (kind == "header") {
+    if (const auto version = line.get<std::int64_t>("version"); version != state_file_version) {
+      throw BadRecord(
+          fmt::format("the file has version {}, and this program knows version {}", version, state_file_version));
+    }
+  } else if (kind == "source") {
+    add_source(line);
+  } else if (kind == "store") {
+    add_store(line);
+  } else if (kind == "window") {
+    line.allow_only({"store", "key", "start", "end", "value", "last_start", "shown", "partition", "partitions",
+                     "key_bytes", "value_bytes"});
+    add_window(line, StoredWindow::Kind::open);
+  } else if (kind == "result") {
+    line.allow_only({"store", "key", "start", "end", "value", "partition", "partitions", "key_bytes", "value_bytes"});
+    add_window(line, StoredWindow::Kind::retained);
+  } else if (kind == "retraction") {
+    line.allow_only({"store", "key", "start", "end", "partition", "partitions", "key_bytes"});
+    add_window(line, StoredWindow::Kind::outgrown);
+  } else if (kind == "end") {
+    line.allow_only({});
+    ended_ = true;
+  } else {
+    throw BadRecord("kind", "expected source, store, window, result, retraction or end");
+  }
+  if (budget_.exceeded()) spill();
+}
+
+void StateImport::add_source(const StateLine& line) {
+  line.allow_only({"topic", "partition", "offset", "watermark", "topic_id"});
+  const auto topic = line.get<std::string>("topic");
+  const auto part = std::ranges::find_if(parts_, [&](const Part& each) {
+    return each.subtopology.inputs.front().source && each.subtopology.inputs.front().topic == topic;
+  });
+  if (part == parts_.end()) {
+    throw BadRecord("topic", fmt::format("this program does not read '{}', but: {}", topic,
+                                         fmt::join(environment_.plan.source_topics(), ", ")));
+  }
+  const auto partition = line.get<std::int32_t>("partition");
+  if (partition < 0 || partition >= std::ssize(part->slots)) {
+    throw BadRecord("partition", fmt::format("topic '{}' has {} partitions", topic, part->slots.size()));
+  }
+  Slot& slot = part->slots[partition];
+  if (std::exchange(slot.named, true)) throw BadRecord("partition", "an earlier line has the same topic and partition");
+  if (line.find<std::string>("topic_id").value_or(slot.input.topic_id) != slot.input.topic_id) {
+    throw BadRecord("topic_id",
+                    fmt::format("'{}' is not the topic that this offset is of. Write the offset at which to "
+                                "go on in the present one, and delete topic_id",
+                                topic));
+  }
+  slot.input.offset = line.find<std::int64_t>("offset").value_or(slot.offsets.start);
+  if (slot.input.offset < 0 || slot.input.offset > slot.offsets.end) {
+    throw BadRecord("offset",
+                    fmt::format("the partition's offsets are {} to {}", slot.offsets.first, slot.offsets.end));
+  }
+  if (slot.input.offset < slot.offsets.first) {
+    warn_once(fmt::format(
+        "retention has removed records of topic '{}' that the state has not read; 'run' will say how to go on", topic));
+  }
+  slot.input.watermarks = {millis(line.find<Time>("watermark").value_or(time_before_all)), millis(time_before_all)};
+}
+
+StateImport::Target& StateImport::target_of(const StateLine& line) {
+  const auto name = line.get<std::string>("store");
+  const auto found = targets_.find(name);
+  if (found == targets_.end()) {
+    throw BadRecord("store", fmt::format("this program has no store '{}'; rename or delete its lines. It has: {}", name,
+                                         fmt::join(std::views::keys(targets_), ", ")));
+  }
+  found->second.named = true;
+  return found->second;
+}
+
+void StateImport::add_store(const StateLine& line) {
+  line.allow_only({"store", "window", "closed_to", "partition", "partitions"});
+  Target& target = target_of(line);
+  const std::string window = describe(target.aggregate.shape);
+  if (const std::string was = line.find<std::string>("window").value_or(window); was != window) {
+    warn_once(fmt::format(
+        "store '{}' had {} and now has {}: the first results may lack records that the old windows had let go",
+        target.aggregate.name, was, window));
+  }
+  const auto tasks = static_cast<std::int32_t>(target.part.slots.size());
+  const std::optional<Placement> placement = placement_in(line, target.part.subtopology, tasks);
+  const std::optional<Time> closed_to = line.find<Time>("closed_to");
+  if (!closed_to) return;
+  // A source's tasks each go by a watermark of their own. Otherwise any task may come to hold any of the keys.
+  if (placement && placement->partitions == tasks) {
+    target.part.slots[placement->partition].task->stores().at(target.node)->close_to(*closed_to);
+  } else {
+    target.closed_to = std::max(target.closed_to, *closed_to);
+  }
+}
+
+void StateImport::add_window(const StateLine& line, StoredWindow::Kind kind) {
+  Target& target = target_of(line);
+  const Aggregator& aggregator = *target.aggregate.aggregator;
+  std::string key;
+  line.read_object("key", *aggregator.traits().key, target.key.reset());
+  append_ordered(*aggregator.traits().key, target.key.get(), key);
+
+  StoredWindow window{kind, key, {line.get<Time>("start"), line.get<Time>("end")}};
+  window.last_start = line.find<Time>("last_start").value_or(window.bounds.start);
+  window.shown = line.find<bool>("shown").value_or(false);
+  check_bounds(target.aggregate, window);
+  if (kind != StoredWindow::Kind::outgrown) {
+    window.accumulator = target.accumulator.reset();
+    line.read_object("value", aggregator.layout(), window.accumulator);
+    check_filled(aggregator, window);
+  }
+  target.part.slots[route(line, target, key)].task->stores().at(target.node)->put(window);
+  ++windows_;
+}
+
+std::int32_t StateImport::route(const StateLine& line, const Target& target, std::string_view key) {
+  const PlannedInput& input = target.part.subtopology.inputs.front();
+  const auto tasks = static_cast<std::int32_t>(target.part.slots.size());
+  if (!input.source) return partition_for(key, tasks);
+
+  const std::optional<Placement> placement = placement_in(line, target.part.subtopology, tasks);
+  if (placement && placement->partitions == tasks) return placement->partition;
+  std::string on_topic;
+  input.source->write_key(target.key.get(), on_topic);
+  if (placement && tasks > 1) {
+    if (partition_for(on_topic, placement->partitions) != placement->partition) {
+      throw BadRecord(
+          fmt::format("Kafka's Java partitioner would not have put this key in partition {} of {}, so there is no "
+                      "telling where the "
+                      "producers of '{}' put it now. Give each window its new partition, and set partitions to {}",
+                      placement->partition, placement->partitions, input.topic, tasks));
+    }
+    warn_once(
+        fmt::format("store '{}' follows the partitions of '{}', which were {} and are {}. Records that were "
+                    "written before that change and not yet read will miss their keys' state",
+                    target.aggregate.name, input.topic, placement->partitions, tasks));
+  }
+  return partition_for(on_topic, tasks);
+}
+
+void StateImport::check_complete() const {
+  if (!ended_) throw BadRecord(R"(the last line is not {"kind":"end"}, so the file may have been cut short)");
+}
+
+// A partition that the file lacks has been added since: none of it has been read, and time stands where it did.
+void StateImport::place_unnamed_partitions(Part& part) {
+  std::optional<std::vector<std::int64_t>> lowest;
+  for (const Slot& slot : part.slots) {
+    if (slot.named && (!lowest || slot.input.watermarks < *lowest)) lowest = slot.input.watermarks;
+  }
+  const PlannedInput& input = part.subtopology.inputs.front();
+  if (input.source && !lowest) {
+    log::warning(
+        fmt::format("no line gives an offset of topic '{}', so it is read from where --start-from says", input.topic));
+  }
+  for (Slot& slot : part.slots) {
+    if (slot.named || !lowest) continue;
+    slot.input.offset = slot.offsets.first;
+    slot.input.watermarks = *lowest;
+  }
+}
+
+void StateImport::finish(const ForTask<Changes>& write_state, const ForTask<Checkpoint>& write_checkpoint) {
+  check_complete();
+  for (const auto& [name, target] : targets_) {
+    if (!target.named) log::warning(fmt::format("no line is about store '{}', so it starts empty", name));
+    if (target.closed_to == time_before_all) continue;
+    for (const Slot& slot : target.part.slots) slot.task->stores().at(target.node)->close_to(target.closed_to);
+  }
+  spill();
+
+  for (Part& part : parts_) {
+    place_unnamed_partitions(part);
+    for (const Slot& slot : part.slots) {
+      Changes piece;
+      for (const auto cursor = slot.disk->scan("", ""); cursor->valid(); cursor->next()) {
+        piece.add(cursor->key(), cursor->value());
+        if (piece.bytes() > piece_bytes) write_state(part.subtopology, slot.input.partition, std::exchange(piece, {}));
+      }
+      write_state(part.subtopology, slot.input.partition, piece);
+      write_checkpoint(part.subtopology, slot.input.partition,
+                       {{slot.input}, stores_fed_by(environment_.plan, part.subtopology, {})});
+    }
+  }
+}
+
+void StateImport::spill() {
+  for (const Part& part : parts_) {
+    for (const Slot& slot : part.slots) slot.task->spill();
+  }
+}
+
+void StateImport::warn_once(const std::string& message) {
+  if (warnings_.insert(message).second) log::warning(message);
+}
+
+}  // namespace millrace::detail

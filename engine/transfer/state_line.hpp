@@ -1,0 +1,70 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <millrace/codec/json_value.hpp>
+#include <millrace/core/time.hpp>
+#include <millrace/state/object_type.hpp>
+
+// The lines of a state file. docs/moving-state.md says what each kind holds.
+namespace millrace::detail {
+
+inline constexpr std::int64_t state_file_version = 1;
+
+/// Builds one line.
+class StateLineWriter {
+ public:
+  explicit StateLineWriter(std::string_view kind) { add("kind", kind); }
+
+  StateLineWriter& add(std::string_view name, const Json& value);
+  /// Leaves out a time that is before all.
+  StateLineWriter& add_time(std::string_view name, Time time);
+
+  /// As JSON if that reads back as the same object, which `spare` is used to find out. If not, as with NaN or text that
+  /// is not UTF-8, the member is `NAME_bytes`, and holds the stored format in base64.
+  StateLineWriter& add_object(std::string_view name, const Type& type, const void* object, Scratch& spare);
+
+  [[nodiscard]] std::string finish() const { return text_ + '}'; }
+
+ private:
+  void begin_member(std::string_view name);
+
+  std::string text_;
+};
+
+/// Takes one line apart. Everything here throws `BadRecord`, naming the member at fault.
+class StateLine {
+ public:
+  explicit StateLine(std::string_view text);
+
+  /// Refuses any other member but `kind`: a mistyped name must not pass for one that was left out.
+  void allow_only(std::initializer_list<std::string_view> names) const;
+
+  [[nodiscard]] bool has(std::string_view name) const { return json_.find(name) != nullptr; }
+
+  template <class T>
+  [[nodiscard]] T get(std::string_view name) const {
+    T value{};
+    read_json_member(name, type_of<T>(), &value);
+    return value;
+  }
+
+  /// Nothing if it is missing or null.
+  template <class T>
+  [[nodiscard]] std::optional<T> find(std::string_view name) const {
+    return has(name) ? get<std::optional<T>>(name) : std::nullopt;
+  }
+
+  /// Reads what `add_object` writes.
+  void read_object(const std::string& name, const Type& type, void* into) const;
+
+ private:
+  void read_json_member(std::string_view name, const Type& type, void* into) const;
+
+  Json json_;
+};
+
+}  // namespace millrace::detail
