@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,11 @@ class DiskDamaged : public SystemFault {
  public:
   using SystemFault::SystemFault;
 };
+
+/// A key less the sortable number at its end.
+[[nodiscard]] inline std::string_view group_of(std::string_view key) {
+  return key.substr(0, key.size() - std::min(key.size(), wire::sortable_size));
+}
 
 /// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.
 class Disk {
@@ -37,6 +43,9 @@ class Disk {
   /// The keys that start with `prefix`, from `from` on.
   [[nodiscard]] virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) = 0;
 
+  /// The keys of `from`'s group, from it on, which is quicker. All keys that start as the group does must be of it.
+  [[nodiscard]] virtual std::unique_ptr<Cursor> scan_group(std::string_view from) { return scan(group_of(from), from); }
+
   /// The greatest key that starts with `prefix`.
   [[nodiscard]] virtual std::optional<std::string> last_key(std::string_view prefix) = 0;
 
@@ -44,7 +53,7 @@ class Disk {
   virtual void write(const Changes& changes) = 0;
   virtual void flush() = 0;
 
-  /// The same as `write`, for the many changes of a restore.
+  /// The same as `write`, for the many changes of a restore. A fault may show only at a later call.
   virtual void load(const Changes& changes) { write(changes); }
 
   /// Whether it has thrown `DiskDamaged` since it was last cleared.

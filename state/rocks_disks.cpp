@@ -1,18 +1,39 @@
 #include <millrace/state/rocks_disks.hpp>
 
+#include <atomic>
+#include <mutex>
+#include <set>
+
 #include <fmt/format.h>
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
+#include <rocksdb/sst_file_writer.h>
 #include <rocksdb/write_buffer_manager.h>
 
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/temporary_directory.hpp>
 #include <millrace/state/directory_lock.hpp>
+#include <millrace/state/rocks_options.hpp>
+#include <millrace/state/sorted_changes.hpp>
 
 namespace millrace::detail {
+namespace {
+
+// From this size on, changes become a file at once: that costs a few syncs, but a third of the work for each entry.
+constexpr std::size_t file_worthy_bytes = std::size_t{512} << 10;
+// Keeps the step that sorts and writes them short.
+constexpr std::size_t most_held_bytes = std::size_t{16} << 20;
+// Smaller loads, as of a standby that has caught up, are not worth holding back.
+constexpr std::size_t least_held_bytes = std::size_t{16} << 10;
+// Only writes to the memtable wait for compaction, so with this many new files all go that way.
+constexpr std::uint64_t most_new_files = 16;
+
+std::uint64_t figure_of(rocksdb::DB& db, const std::string& property) {
+  std::string text;
+  return db.GetProperty(property, &text) ? std::stoull(text) : 0;
+}
+
+}  // namespace
 
 struct RocksDisks::Shared {
   std::filesystem::path root() {
@@ -21,37 +42,30 @@ struct RocksDisks::Shared {
     return temporary->path();
   }
 
+  // RocksDB would flush whichever database is being written, however little it holds, and never a quiet one.
+  void limit_memtables() {
+    const rocksdb::WriteBufferManager& memtables = *options.write_buffer_manager;
+    if (memtables.mutable_memtable_memory_usage() <= memtables.buffer_size() / 3) return;
+    const std::scoped_lock guard(mutex);
+    rocksdb::DB* fullest = std::ranges::max(
+        databases, {}, [](rocksdb::DB* db) { return figure_of(*db, rocksdb::DB::Properties::kCurSizeActiveMemTable); });
+    rocksdb::FlushOptions how;
+    how.wait = memtables.memory_usage() > memtables.buffer_size() / 2;
+    fullest->Flush(how).PermitUncheckedError();  // Its owner hears of a fault at its next write.
+  }
+
   std::optional<std::filesystem::path> directory;
   std::optional<DirectoryLock> lock;
   std::optional<TemporaryDirectory> temporary;
   rocksdb::Options options;
+  /// What all disks together may hold back of their loads, and how many are doing so.
+  std::size_t load_bytes = 0;
+  std::atomic<std::size_t> loading = 0;
+  std::mutex mutex;
+  std::set<rocksdb::DB*> databases;
 };
 
 namespace {
-
-// Whatever ends up on disk is chosen here, since RocksDB's defaults change between its releases.
-rocksdb::Options make_options(std::size_t memory_bytes) {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(memory_bytes, 2);
-  table.cache_index_and_filter_blocks = true;
-  table.pin_l0_filter_and_index_blocks_in_cache = true;
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.format_version = 6;
-
-  rocksdb::Options options;
-  options.create_if_missing = true;
-  options.compression = rocksdb::kLZ4Compression;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  options.write_buffer_size = memory_bytes / 4;
-  options.arena_block_size = std::size_t{256} << 10;
-  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(memory_bytes / 2, table.block_cache);
-  options.max_open_files = 64;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
-}
 
 // What a disk and its cursors know of their database's faults.
 struct Health {
@@ -69,41 +83,57 @@ struct Health {
   bool damaged = false;
 };
 
-class RocksCursor final : public Disk::Cursor {
+class RocksCursor : public Disk::Cursor {
  public:
-  RocksCursor(rocksdb::DB* db, Health& health, std::string_view prefix)
-      : health_(health), low_(prefix), high_(after_prefix(prefix)), low_slice_(low_), high_slice_(high_) {
-    if (db == nullptr) return;
-    rocksdb::ReadOptions options;
-    options.iterate_lower_bound = &low_slice_;
-    if (!high_.empty()) options.iterate_upper_bound = &high_slice_;
-    iterator_.reset(db->NewIterator(options));
-  }
-
-  void seek(std::string_view key) {
-    if (iterator_) iterator_->Seek(key);
-  }
-  void seek_to_last() {
-    if (iterator_) iterator_->SeekToLast();
-  }
+  explicit RocksCursor(Health& health) : health_(health) {}
 
   [[nodiscard]] bool valid() const override {
-    if (!iterator_) return false;
-    if (iterator_->Valid()) return true;
-    health_.check(iterator_->status());
+    if (!iterator) return false;
+    if (iterator->Valid()) return true;
+    health_.check(iterator->status());
     return false;
   }
-  [[nodiscard]] std::string_view key() const override { return iterator_->key().ToStringView(); }
-  [[nodiscard]] std::string_view value() const override { return iterator_->value().ToStringView(); }
-  void next() override { iterator_->Next(); }
+  [[nodiscard]] std::string_view key() const override { return iterator->key().ToStringView(); }
+  [[nodiscard]] std::string_view value() const override { return iterator->value().ToStringView(); }
+  void next() override { iterator->Next(); }
+
+  /// Null if there is no database yet.
+  std::unique_ptr<rocksdb::Iterator> iterator;
 
  private:
   Health& health_;
+};
+
+class PrefixCursor final : public RocksCursor {
+ public:
+  PrefixCursor(rocksdb::DB* db, Health& health, std::string_view prefix)
+      : RocksCursor(health), low_(prefix), high_(after_prefix(prefix)), low_slice_(low_), high_slice_(high_) {
+    if (db == nullptr) return;
+    rocksdb::ReadOptions options;
+    options.total_order_seek = true;
+    options.iterate_lower_bound = &low_slice_;
+    if (!high_.empty()) options.iterate_upper_bound = &high_slice_;
+    iterator.reset(db->NewIterator(options));
+  }
+  ~PrefixCursor() override { iterator.reset(); }
+
+ private:
   std::string low_;
   std::string high_;
   rocksdb::Slice low_slice_;
   rocksdb::Slice high_slice_;
-  std::unique_ptr<rocksdb::Iterator> iterator_;
+};
+
+// Borrows an iterator that stops at the end of a group, and leaves it for the next such cursor.
+class GroupCursor final : public RocksCursor {
+ public:
+  GroupCursor(std::unique_ptr<rocksdb::Iterator>& spare, Health& health) : RocksCursor(health), spare_(spare) {
+    iterator = std::move(spare);
+  }
+  ~GroupCursor() override { spare_ = std::move(iterator); }
+
+ private:
+  std::unique_ptr<rocksdb::Iterator>& spare_;
 };
 
 class RocksDisk final : public Disk {
@@ -112,7 +142,17 @@ class RocksDisk final : public Disk {
     if (shared_.directory) open();
   }
 
+  ~RocksDisk() override {
+    try {
+      write_held();
+    } catch (const std::exception& error) {
+      log::warning(error.what());
+    }
+    close();
+  }
+
   std::optional<std::string> get(std::string_view key) override {
+    write_held();
     if (!db_) return std::nullopt;
     std::string value;
     const rocksdb::Status status = db_->Get({}, key, &value);
@@ -122,44 +162,118 @@ class RocksDisk final : public Disk {
   }
 
   std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
-    auto cursor = std::make_unique<RocksCursor>(db_.get(), health_, prefix);
-    cursor->seek(from);
+    write_held();
+    auto cursor = std::make_unique<PrefixCursor>(db_.get(), health_, prefix);
+    if (db_) cursor->iterator->Seek(from);
     return cursor;
   }
 
+  std::unique_ptr<Cursor> scan_group(std::string_view from) override {
+    write_held();
+    if (!db_ || !group_is_filtered(from)) return Disk::scan_group(from);
+    if (!group_iterator_) {
+      rocksdb::ReadOptions options;
+      options.prefix_same_as_start = true;
+      group_iterator_.reset(db_->NewIterator(options));
+    }
+    group_iterator_->Seek(from);
+    return std::make_unique<GroupCursor>(group_iterator_, health_);
+  }
+
   std::optional<std::string> last_key(std::string_view prefix) override {
-    RocksCursor cursor(db_.get(), health_, prefix);
-    cursor.seek_to_last();
+    write_held();
+    PrefixCursor cursor(db_.get(), health_, prefix);
+    if (db_) cursor.iterator->SeekToLast();
     return cursor.valid() ? std::optional(std::string(cursor.key())) : std::nullopt;
   }
 
   void write(const Changes& changes) override {
-    if (!db_) open();
-    rocksdb::WriteBatch batch(changes.bytes());
-    changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
-      health_.check(value ? batch.Put(key, *value) : batch.Delete(key));
-    });
-    rocksdb::WriteOptions options;
-    options.disableWAL = true;  // The changelog is the log.
-    health_.check(db_->Write(options, &batch));
+    write_held();
+    store(changes);
+  }
+
+  void load(const Changes& changes) override {
+    if (!held_) {
+      if (changes.bytes() < least_held_bytes) return store(changes);
+      ++shared_.loading;
+      held_.emplace().reserve(held_limit() + changes.bytes());
+    }
+    held_->append(changes);
+    if (held_->bytes() + changes.bytes() >= held_limit()) write_held();
   }
 
   void flush() override {
-    rocksdb::FlushOptions options;
-    options.wait = false;
-    if (db_) health_.check(db_->Flush(options));
+    write_held();
+    if (db_) flush_memtable(false);
   }
 
   [[nodiscard]] bool damaged() const override { return health_.damaged; }
 
   void clear() override {
-    if (!db_) return;
-    db_.reset();
+    std::ignore = take_held();
+    if (health_.path.empty()) return;
+    close();
     std::filesystem::remove_all(health_.path);
     open();
   }
 
  private:
+  [[nodiscard]] std::size_t held_limit() const {
+    return std::min(most_held_bytes, shared_.load_bytes / shared_.loading);
+  }
+
+  std::optional<Changes> take_held() {
+    if (held_) --shared_.loading;
+    return std::exchange(held_, std::nullopt);
+  }
+
+  void write_held() {
+    if (held_) store(take_held().value());
+  }
+
+  void store(const Changes& changes) {
+    if (!db_) open();
+    group_iterator_.reset();
+    const SortedChanges sorted(changes);
+    if (changes.bytes() >= file_worthy_bytes &&
+        figure_of(*db_, rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0") < most_new_files) {
+      return add_file(sorted);
+    }
+    rocksdb::WriteBatch batch(changes.bytes());
+    sorted.for_each([&](std::string_view key, std::optional<std::string_view> value) {
+      health_.check(value ? batch.Put(key, *value) : batch.Delete(key));
+    });
+    rocksdb::WriteOptions options;
+    options.disableWAL = true;  // The changelog is the log.
+    health_.check(db_->Write(options, &batch));
+    shared_.limit_memtables();
+  }
+
+  void add_file(const SortedChanges& sorted) {
+    // One that a crash left behind may be a second name of a file that is in use.
+    const std::string path = health_.path + "/incoming";
+    shared_.options.env->DeleteFile(path).PermitUncheckedError();
+    rocksdb::SstFileWriter file(rocksdb::EnvOptions(shared_.options), shared_.options, nullptr, false);
+    health_.check(file.Open(path));
+    sorted.for_each([&](std::string_view key, std::optional<std::string_view> value) {
+      health_.check(value ? file.Put(key, *value) : file.Delete(key));
+    });
+    health_.check(file.Finish());
+
+    flush_memtable(true);  // Or a crash could keep these changes and undo earlier ones.
+    rocksdb::IngestExternalFileOptions options;
+    options.move_files = true;
+    health_.check(db_->IngestExternalFile({path}, options));
+  }
+
+  void flush_memtable(bool wait) {
+    group_iterator_.reset();
+    rocksdb::FlushOptions options;
+    options.wait = wait;
+    options.allow_write_stall = true;
+    health_.check(db_->Flush(options));
+  }
+
   void open() {
     health_ = {shared_.root() / name_};
     try {
@@ -170,12 +284,27 @@ class RocksDisk final : public Disk {
       health_.damaged = false;
       health_.check(rocksdb::DB::Open(shared_.options, health_.path, &db_));
     }
+    const std::scoped_lock guard(shared_.mutex);
+    shared_.databases.insert(db_.get());
+  }
+
+  void close() {
+    group_iterator_.reset();
+    {
+      const std::scoped_lock guard(shared_.mutex);
+      shared_.databases.erase(db_.get());
+    }
+    db_.reset();
   }
 
   RocksDisks::Shared& shared_;
   std::string name_;
   Health health_;
   std::unique_ptr<rocksdb::DB> db_;
+  /// As of the last write. Making one costs more than a seek.
+  std::unique_ptr<rocksdb::Iterator> group_iterator_;
+  /// Loads that wait to be written together.
+  std::optional<Changes> held_;
 };
 
 }  // namespace
@@ -184,7 +313,8 @@ RocksDisks::RocksDisks(const std::optional<std::filesystem::path>& directory, st
     : shared_(std::make_unique<Shared>()) {
   shared_->directory = directory;
   if (directory) shared_->lock.emplace(*directory);
-  shared_->options = make_options(memory_bytes);
+  shared_->load_bytes = memory_bytes / 4;
+  shared_->options = rocks_options(memory_bytes - shared_->load_bytes);
   shared_->options.avoid_flush_during_shutdown = !directory;
 }
 

@@ -8,20 +8,37 @@
 #include <millrace/codec/wire.hpp>
 
 namespace millrace::detail {
+namespace {
+
+// At a store's opening, and then at each commit. More would hold up a task's first result.
+constexpr int warm_up_entries = 512;
+
+}  // namespace
 
 Store::Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep)
-    : prefix_(std::move(prefix)), disk_(disk), keep_(keep), objects_(type, budget) {
-  warm_up(budget);
+    : prefix_(std::move(prefix)), disk_(disk), budget_(budget), keep_(keep), objects_(type, budget) {
+  const std::optional<std::string> last = disk_.last_key(prefix_);
+  if (!last) return;
+  uncached_bound_ = last->substr(prefix_.size());
+  if (keep_ == Keep::hot) warm_below_.emplace();
+  warm_up();
 }
 
-void Store::warm_up(const CacheBudget& budget) {
-  for (const auto cursor = disk_.scan(prefix_, prefix_); cursor->valid(); cursor->next()) {
-    if (keep_ == Keep::cold || budget.used >= budget.limit / 2) {
-      uncached_bound_ = disk_.last_key(prefix_)->substr(prefix_.size());
+void Store::warm_up() {
+  if (budget_.used >= budget_.limit / 2) warm_below_.reset();
+  if (!warm_below_) return;
+  int left = warm_up_entries;
+  for (const auto cursor = disk_.scan(prefix_, on_disk(*warm_below_)); cursor->valid(); cursor->next()) {
+    const std::string_view key = cursor->key().substr(prefix_.size());
+    if (!may_be_on_disk(key)) break;
+    if (left-- == 0 || budget_.used >= budget_.limit / 2) {
+      warm_below_ = key;
       return;
     }
-    load(cursor->key().substr(prefix_.size()), cursor->value());
+    if (objects_.find(key) == nullptr) load(key, cursor->value());
   }
+  warm_below_.reset();
+  uncached_bound_.reset();
 }
 
 Entry* Store::find(std::string_view key) {
@@ -48,6 +65,7 @@ void Store::erase(Entry& entry) {
 }
 
 void Store::collect(Changes& changes) {
+  warm_up();
   std::string value;
   for (Entry* entry : dirty_) {
     entry->dirty_slot = Entry::clean;
@@ -68,6 +86,7 @@ void Store::collect(Changes& changes) {
 }
 
 void Store::shrink(double share) {
+  warm_below_.reset();
   const auto target = static_cast<std::size_t>(static_cast<double>(objects_.bytes()) * share);
   for (const bool spare_the_used : {true, false}) {
     for (auto next = ordered_.begin(); next != ordered_.end() && objects_.bytes() > target;) {
@@ -113,11 +132,14 @@ void Store::remove(Entry& entry) {
   objects_.erase(entry);
 }
 
-Store::Cursor::Cursor(Store& store, std::string_view from, std::size_t prefix_size)
+Store::Cursor::Cursor(Store& store, std::string_view from, std::size_t prefix_size, bool is_group)
     : store_(&store), prefix_(from.substr(0, prefix_size)) {
   const auto first = store.ordered_.lower_bound(from);
   if (first != store.ordered_.end()) in_memory_ = within(&*first);
-  if (store.may_be_on_disk(from)) on_disk_ = store.disk_.scan(store.prefix_ + prefix_, store.on_disk(from));
+  if (store.may_be_on_disk(from)) {
+    const std::string_view start = store.on_disk(from);
+    on_disk_ = is_group ? store.disk_.scan_group(start) : store.disk_.scan(store.prefix_ + prefix_, start);
+  }
   next();
 }
 

@@ -18,7 +18,7 @@ namespace millrace::detail {
 /// A record cannot afford a serializer or a disk, so objects are changed in place, and only those that are dirty at a
 /// commit are serialized. An entry made and erased between two commits is never stored. The store knows the greatest
 /// key that is on disk but not in memory, and looks up nothing above it: keys that start with a time soon leave that
-/// bound behind, and a store that fits in memory has none.
+/// bound behind, and a store that fits in memory loses it, by reading a little more of its disk at each commit.
 ///
 /// An entry stays valid until it is erased or the task commits.
 class Store {
@@ -40,7 +40,7 @@ class Store {
 
    private:
     friend class Store;
-    Cursor(Store& store, std::string_view from, std::size_t prefix_size);
+    Cursor(Store& store, std::string_view from, std::size_t prefix_size, bool is_group);
     [[nodiscard]] Entry* within(Entry* entry) const;
 
     Store* store_;
@@ -75,7 +75,12 @@ class Store {
   [[nodiscard]] const ObjectMap& cached() const { return objects_; }
 
   /// The entries from `from` on whose keys share its first `prefix_size` bytes.
-  [[nodiscard]] Cursor scan(std::string_view from, std::size_t prefix_size = 0) { return {*this, from, prefix_size}; }
+  [[nodiscard]] Cursor scan(std::string_view from, std::size_t prefix_size = 0) {
+    return {*this, from, prefix_size, false};
+  }
+
+  /// The entries of `from`'s group, from it on. See `Disk::scan_group`.
+  [[nodiscard]] Cursor scan_group(std::string_view from) { return {*this, from, group_of(from).size(), true}; }
 
   /// Serializes what is dirty. The changes must reach the disk before the store is used again.
   void collect(Changes& changes);
@@ -96,15 +101,18 @@ class Store {
   Entry& load_or_make(std::string_view key);
   void make_dirty(Entry& entry);
   void remove(Entry& entry);
-  void warm_up(const CacheBudget& budget);
+  void warm_up();
 
   std::string prefix_;
   Disk& disk_;
+  const CacheBudget& budget_;
   Keep keep_;
   ObjectMap objects_;
   boost::intrusive::set<Entry, boost::intrusive::key_of_value<KeyOf>> ordered_;
   std::vector<Entry*> dirty_;
   std::optional<std::string> uncached_bound_;
+  /// While it is warming up: all keys below this are in memory.
+  std::optional<std::string> warm_below_;
   std::string disk_key_;
 };
 

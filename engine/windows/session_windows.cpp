@@ -74,7 +74,7 @@ Entry& SessionWindows::join(Span span) {
   wire::append_sortable(~(span.last + gap), key_);
   joined_.clear();
   Span whole = span;
-  for (Store::Cursor cursor = sessions_.scan(key_, key_size); cursor.entry() != nullptr; cursor.next()) {
+  for (Store::Cursor cursor = sessions_.scan_group(key_); cursor.entry() != nullptr; cursor.next()) {
     const Span found = span_of(*cursor.entry());
     if (found.last + gap < span.first) break;
     joined_.push_back(cursor.entry());

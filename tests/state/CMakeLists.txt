@@ -1,1 +1,1 @@
-millrace_test(state SOURCES store_test.cpp ON test_support)
+millrace_test(state SOURCES disk_test.cpp store_test.cpp ON test_support)

@@ -106,6 +106,41 @@ TEST_CASE("A store writes only what is dirty, and looks up no key beyond those t
   CHECK(disks.reads() == reads + 1);
 }
 
+TEST_CASE("A store opens without reading all of its disk, and stops looking keys up once commits have") {
+  MemoryDisks disks;
+  const auto disk = disks.open("task");
+  CacheBudget budget{.limit = 10 << 20};
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget);
+  for (int key = 1000; key < 5000; ++key) text_of(store->update(std::to_string(key))) = "old";
+  commit(*store, *disk);
+  const std::size_t whole = budget.used;
+
+  store.emplace("p", object_type<std::string>(), *disk, budget);
+  CHECK(budget.used < whole / 4);
+  store->erase(*store->find("1600"));
+  text_of(store->update("1601")) = "new";
+  for (int round = 0; round < 10; ++round) commit(*store, *disk);
+
+  const std::size_t reads = disks.reads();
+  CHECK(store->find("1600") == nullptr);
+  CHECK(text_of(*store->find("1601")) == "new");
+  CHECK(scanned(*store, "", 0).size() == 3999);
+  CHECK(disks.reads() == reads);
+}
+
+TEST_CASE("A store that lets entries go while it warms up still finds them") {
+  MemoryDisks disks;
+  const auto disk = disks.open("task");
+  CacheBudget budget{.limit = 10 << 20};
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget);
+  for (int key = 1000; key < 3000; ++key) store->update(std::to_string(key));
+  commit(*store, *disk);
+  store.emplace("p", object_type<std::string>(), *disk, budget);
+  store->shrink(0);
+  for (int round = 0; round < 10; ++round) commit(*store, *disk);
+  CHECK(scanned(*store, "", 0).size() == 2000);
+}
+
 TEST_CASE("An object that grows in place is charged to the budget") {
   MemoryDisks disks;
   const auto disk = disks.open("task");

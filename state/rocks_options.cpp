@@ -1,0 +1,82 @@
+#include <millrace/state/rocks_options.hpp>
+
+#include <rocksdb/cache.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/options.h>
+#include <rocksdb/slice_transform.h>
+#include <rocksdb/table.h>
+#include <rocksdb/write_buffer_manager.h>
+
+#include <millrace/state/disk.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::size_t kib = 1024;
+
+// Files record its name, so another rule needs another name.
+class Groups final : public rocksdb::SliceTransform {
+ public:
+  [[nodiscard]] const char* Name() const override { return "millrace.groups.1"; }
+  [[nodiscard]] bool InDomain(const rocksdb::Slice& key) const override {
+    return group_is_filtered(key.ToStringView());
+  }
+  [[nodiscard]] rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
+    return group_of(key.ToStringView());
+  }
+};
+
+}  // namespace
+
+// Each group takes as much room in a filter as a key, so only part 's' of a store, its sessions, has them.
+bool group_is_filtered(std::string_view key) {
+  const std::string_view group = group_of(key);
+  const std::size_t name_end = group.find('\0');
+  return name_end != std::string_view::npos && group.substr(name_end + 1).starts_with('s');
+}
+
+// Whatever ends up on disk is chosen here, since RocksDB's defaults change between its releases.
+rocksdb::Options rocks_options(std::size_t memory_bytes) {
+  rocksdb::BlockBasedTableOptions table;
+  table.format_version = 6;
+  table.block_cache = rocksdb::NewLRUCache(memory_bytes, 2);
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  // In small parts, or a cache that cannot hold them all would read megabytes for one look-up.
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+  table.metadata_cache_options.top_level_index_pinning = rocksdb::PinningTier::kAll;
+  table.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kNone;
+
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.compression = rocksdb::kLZ4Compression;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.prefix_extractor = std::make_shared<Groups>();
+
+  // This counts the memtables and charges them to the cache. The disks flush well before its limit.
+  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(memory_bytes, table.block_cache);
+  options.write_buffer_size = memory_bytes / 4;
+  options.arena_block_size = 64 * kib;
+
+  // Many tasks on one budget flush small files, and levelled compaction would rewrite a whole level for every few.
+  options.compaction_style = rocksdb::kCompactionStyleUniversal;
+  options.level0_file_num_compaction_trigger = 6;
+  options.compaction_options_universal.min_merge_width = 4;
+  options.compaction_options_universal.size_ratio = 50;
+  options.compaction_options_universal.max_read_amp = 10;
+  options.compaction_readahead_size = 128 * kib;
+
+  options.max_open_files = 64;
+  options.table_cache_numshardbits = 0;
+  options.max_manifest_file_size = 1024 * kib;
+  options.allow_fallocate = false;
+  options.skip_stats_update_on_db_open = true;
+  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.keep_log_file_num = 2;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  return options;
+}
+
+}  // namespace millrace::detail

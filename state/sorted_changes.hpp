@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <millrace/state/changes.hpp>
+
+namespace millrace::detail {
+
+/// The last change to each key, in key order, which is how a disk takes them fastest. It views the `Changes`.
+class SortedChanges {
+ public:
+  explicit SortedChanges(const Changes& changes);
+
+  /// Calls `visit(key, optional value)` for each.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const Item& item : items_) {
+      if (item.start == nullptr) continue;
+      wire::Reader reader(std::string_view(item.start, end_));
+      Changes::visit_one(reader, visit);
+    }
+  }
+
+ private:
+  struct Item {
+    /// The part of its key by which it is being sorted.
+    std::uint64_t digit = 0;
+    /// Null if a later change replaces it.
+    const char* start = nullptr;
+  };
+
+  std::vector<Item> items_;
+  const char* end_;
+};
+
+}  // namespace millrace::detail
