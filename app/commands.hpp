@@ -20,4 +20,7 @@ void check(const Plan& plan, const Settings& settings);
 void skip(const Plan& plan, const Settings& settings);
 void reset(const Plan& plan, const Settings& settings);
 
+void export_state(const Plan& plan, const Settings& settings);
+void import_state(const Plan& plan, const Settings& settings);
+
 }  // namespace millrace::detail

@@ -34,8 +34,11 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings) {
       detail::reset(plan, settings);
       break;
     case Command::export_state:
+      detail::export_state(plan, settings);
+      break;
     case Command::import_state:
-      throw SetupError("not yet");
+      detail::import_state(plan, settings);
+      break;
   }
   return 0;
 }
