@@ -1,4 +1,5 @@
 // What stops a worker, what it says, and how an operator gets it going again.
+#include <iterator>
 #include <csignal>
 #include <sstream>
 

@@ -1,4 +1,5 @@
 // Several workers, and the commands that look after them.
+#include <algorithm>
 #include <csignal>
 
 #include <catch2/catch_test_macros.hpp>
