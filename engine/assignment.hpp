@@ -17,6 +17,8 @@ struct Assignment {
   Replica replica;
   /// Empty until the replica is up to date.
   std::optional<Task> task;
+  /// The group's offsets when they last differed from the checkpoint's.
+  std::vector<std::optional<std::int64_t>> disputed;
 };
 
 using Assignments = std::map<TaskId, Assignment>;

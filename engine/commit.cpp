@@ -8,7 +8,8 @@ bool commit(Assignments& assignments, const Environment& environment, bool all) 
   std::vector<std::pair<Replica*, Changes>> pending;
   std::vector<InputOffset> offsets;
   for (auto& [id, assignment] : assignments) {
-    auto& [replica, task] = assignment;
+    Replica& replica = assignment.replica;
+    std::optional<Task>& task = assignment.task;
     if (!task || (!all && !task->uncommitted())) continue;
 
     // 1. The last of the outputs join the others in the open transaction.

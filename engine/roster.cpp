@@ -12,6 +12,21 @@ namespace {
 // Each survey that is under way takes a thread.
 constexpr std::size_t surveys_at_once = 32;
 
+// A worker that the group has given up may not know it yet. The task's new owner then commits between the survey and
+// the restore, which looks like offsets that were moved by hand. So a difference is believed only if it stays.
+bool may_be_overtaken(Assignment& assignment) {
+  const Replica& replica = assignment.replica;
+  const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
+  std::vector<std::optional<std::int64_t>> offsets;
+  bool differ = false;
+  for (const PlannedInput& input : replica.subtopology().inputs) {
+    const auto offset = offsets.emplace_back(replica.survey().inputs.at(offsets.size()).group_offset);
+    const InputCheckpoint* known = saved.find(input.topic, replica.partition());
+    differ |= offset && known != nullptr && known->offset != *offset;
+  }
+  return differ && std::exchange(assignment.disputed, offsets) != offsets;
+}
+
 }  // namespace
 
 Roster::Roster(const Environment& environment, CacheBudget& budget, Counters& counters)
@@ -67,7 +82,8 @@ bool Roster::recover() {
 }
 
 void Roster::start(Assignment& assignment) {
-  const Replica& replica = assignment.replica;
+  Replica& replica = assignment.replica;
+  if (environment_.live() && may_be_overtaken(assignment)) return replica.look_again();
   const std::vector<InputCheckpoint> first = environment_.live() ? check(replica) : std::vector<InputCheckpoint>();
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(), budget_, counters_,
                           first);

@@ -73,14 +73,22 @@ void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
   }
 }
 
+// A repartition has no inputs in the graph, so the search ends with the task.
+bool follows_store(const Graph& graph, std::size_t node) {
+  return std::ranges::any_of(graph.nodes[node].inputs, [&](Edge input) {
+    const auto* from = std::get_if<OperatorNode>(&graph.nodes[input.from].role);
+    return from != nullptr && (from->store || follows_store(graph, input.from));
+  });
+}
+
 }  // namespace
 
-StateImport::Target::Target(Part& home, std::size_t at, const WindowedAggregate& windows)
+StateImport::Target::Target(Part& home, const Graph& graph, std::size_t at, const WindowedAggregate& windows)
     : part(home),
       node(at),
       aggregate(windows),
       key(*windows.aggregator->traits().key_objects),
-      accumulator(*windows.aggregator) {}
+      accumulator(*windows.aggregator), chained(follows_store(graph, at)) {}
 
 StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     : environment_(environment), budget_{.limit = environment.settings.cache_bytes} {
@@ -98,7 +106,7 @@ StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     }
     for (const auto& [node, store] : part.slots.front().task->stores()) {
       const WindowedAggregate& aggregate = aggregate_at(environment.plan, node);
-      targets_.try_emplace(aggregate.name, part, node, aggregate);
+      targets_.try_emplace(aggregate.name, part, environment.plan.graph(), node, aggregate);
     }
   }
 }
@@ -195,13 +203,14 @@ void StateImport::add_store(const StateLine& line) {
   }
   const auto tasks = static_cast<std::int32_t>(target.part.slots.size());
   const std::optional<Placement> placement = placement_in(line, target.part.subtopology, tasks);
-  const std::optional<Time> closed_to = line.find<Time>("closed_to");
-  if (!closed_to) return;
-  // A source's tasks each go by a watermark of their own. Otherwise any task may come to hold any of the keys.
+  const Time closed_to = line.find<Time>("closed_to").value_or(time_before_all);
+  // A source's tasks each go by a watermark of their own. Otherwise any task may come to hold any of the keys, and a
+  // chained store must still take what the slowest task's windows have yet to give.
   if (placement && placement->partitions == tasks) {
-    target.part.slots[placement->partition].task->stores().at(target.node)->close_to(*closed_to);
+    if (closed_to > time_before_all) target.part.slots[placement->partition].task->stores().at(target.node)->close_to(closed_to);
   } else {
-    target.closed_to = std::max(target.closed_to, *closed_to);
+    const Time others = target.closed_to.value_or(closed_to);
+    target.closed_to = target.chained ? std::min(others, closed_to) : std::max(others, closed_to);
   }
 }
 
@@ -276,8 +285,8 @@ void StateImport::finish(const ForTask<Changes>& write_state, const ForTask<Chec
   check_complete();
   for (const auto& [name, target] : targets_) {
     if (!target.named) log::warning(fmt::format("no line is about store '{}', so it starts empty", name));
-    if (target.closed_to == time_before_all) continue;
-    for (const Slot& slot : target.part.slots) slot.task->stores().at(target.node)->close_to(target.closed_to);
+    if (target.closed_to.value_or(time_before_all) == time_before_all) continue;
+    for (const Slot& slot : target.part.slots) slot.task->stores().at(target.node)->close_to(*target.closed_to);
   }
   spill();
 

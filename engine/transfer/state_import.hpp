@@ -57,14 +57,16 @@ class StateImport {
   };
 
   struct Target {
-    Target(Part& home, std::size_t at, const WindowedAggregate& windows);
+    Target(Part& home, const Graph& graph, std::size_t at, const WindowedAggregate& windows);
 
     Part& part;
     std::size_t node;
     const WindowedAggregate& aggregate;
     Scratch key;
     Scratch accumulator;
-    Time closed_to = time_before_all;
+    /// It takes the results of another store of the same task.
+    bool chained;
+    std::optional<Time> closed_to;
     bool named = false;
   };
 

@@ -43,6 +43,6 @@ struct Stats {
   Cluster cluster;
   millrace::detail::TemporaryDirectory state;
   std::string source;
-  std::string sink = cluster.name("stats");
+  std::string sink = cluster.create("stats", 1);
   std::string app_id = cluster.name("app");
 };
