@@ -241,7 +241,8 @@ TEST_CASE(
   CHECK(count_with(all_lines, R"("kind":"window")") > 300);
   CHECK(count_with(all_lines, R"("kind":"result")") > 100);
   if (kind == Kind::hopping && emit == Emit::final) CHECK(count_with(all_lines, "last_start") > 10);
-  CHECK((count_with(all_lines, "retraction") > 0) == (kind == Kind::session && emit != Emit::final));
+  if (kind == Kind::session && emit == Emit::updates) CHECK(count_with(all_lines, "retraction") > 0);
+  if (kind != Kind::session || emit == Emit::final) CHECK(count_with(all_lines, "retraction") == 0);
 }
 
 TEST_CASE("An export shows offsets, watermarks, open windows and retained results, and an import keeps them all") {
