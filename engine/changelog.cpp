@@ -111,9 +111,9 @@ void Changelog::report() {
   }
 }
 
-void Changelog::apply(Changes& changes, std::int64_t written_through) {
+void Changelog::apply(Changes& changes, std::int64_t written_through, Time as_of) {
   position_.offset = written_through;
-  position_.as_of = clock_.now();
+  position_.as_of = as_of;
   position_.add_to(changes);
   disk_.write(changes);
   flush_in_time();

@@ -35,8 +35,9 @@ class Changelog {
   bool restore();
   [[nodiscard]] bool restored() const { return position_.offset >= place_.extent.end; }
 
-  /// Writes the same changes to disk that `append_to_changelog` wrote, once their transaction has committed.
-  void apply(Changes& changes, std::int64_t written_through);
+  /// Writes the same changes to disk that `append_to_changelog` wrote, once their transaction has committed. `as_of` is
+  /// from before the commit, as the process may have been frozen for any time since.
+  void apply(Changes& changes, std::int64_t written_through, Time as_of);
 
  private:
   void rebuild_if_unfit();

@@ -27,6 +27,7 @@ bool commit(Assignments& assignments, const Environment& environment, bool all) 
 
   // 3. The transaction commits, with the input offsets.
   Journal& journal = *environment.journal;
+  const Time began = environment.clock.now();
   journal.commit(offsets);
 
   for (auto& [id, assignment] : assignments) {
@@ -36,7 +37,7 @@ bool commit(Assignments& assignments, const Environment& environment, bool all) 
   // 4. Only now do the disks hear of it.
   for (auto& [replica, changes] : pending) {
     replica->changelog().apply(changes,
-                               journal.written_through(replica->subtopology().changelog, replica->partition()));
+                               journal.written_through(replica->subtopology().changelog, replica->partition()), began);
     changes = {};
   }
   return true;

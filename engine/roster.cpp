@@ -22,7 +22,7 @@ bool may_be_overtaken(Assignment& assignment) {
   for (const PlannedInput& input : replica.subtopology().inputs) {
     const auto offset = offsets.emplace_back(replica.survey().inputs.at(offsets.size()).group_offset);
     const InputCheckpoint* known = saved.find(input.topic, replica.partition());
-    differ |= offset && known != nullptr && known->offset != *offset;
+    differ |= offset && (known == nullptr || known->offset != *offset);
   }
   return differ && std::exchange(assignment.disputed, offsets) != offsets;
 }

@@ -72,7 +72,7 @@ struct MemoryLog::Topic {
   struct Out final : OutputTopic {
     explicit Out(Topic& owner) : topic(owner) {}
     [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
-    void write(const OutRecord& record) override { topic.log.write(topic.name, record, nullptr); }
+    void write(const OutRecord& record) override { topic.log.write(topic.name, topic.log.prepare(topic.name, record), nullptr); }
     Topic& topic;
   };
 
@@ -128,14 +128,16 @@ std::vector<MemoryLog::Stored> MemoryLog::records(const std::string& topic) cons
 InputTopic& MemoryLog::input(const std::string& name) { return find(name).in; }
 OutputTopic& MemoryLog::output(const std::string& name) { return find(name).out; }
 
-void MemoryLog::write(const std::string& topic, const OutRecord& record,
-                      const std::shared_ptr<Transaction>& transaction) {
+MemoryLog::Stored MemoryLog::prepare(const std::string& topic, const OutRecord& record) const {
   Stored stored{std::optional<std::string>(record.key), std::optional<std::string>(record.value), record.time};
   for (const Header& header : record.headers) stored.headers.emplace_back(header.name, header.value);
-  const TopicPartition place{topic,
-                             record.partition.value_or(partition_for(record.key.value_or(""), find(topic).size()))};
-  stored.partition = place.second;
-  append(topic, std::move(stored));
+  stored.partition = record.partition.value_or(partition_for(record.key.value_or(""), find(topic).size()));
+  return stored;
+}
+
+void MemoryLog::write(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction) {
+  const TopicPartition place{topic, record.partition};
+  append(topic, std::move(record));
   if (!transaction) return;
   Partition& partition = find(place);
   partition.slots.back().transaction = transaction;

@@ -36,11 +36,13 @@ class MemoryLog final : public Topics {
     State state = State::open;
     /// Sent, and so pending, once it is not empty.
     std::vector<InputOffset> offsets;
+    /// All its records are in the log, and the request to commit it is on its way.
+    bool ending = false;
     /// The offset after its last record in each partition.
     std::map<TopicPartition, std::int64_t> written_through;
   };
 
-  enum class Moment { write, before_offsets, before_commit, after_commit };
+  enum class Moment { write, before_offsets, before_flush, before_commit, after_commit };
 
   /// How many records a read of this partition may give. Zero stalls it.
   std::function<std::size_t(const std::string& topic, std::int32_t partition)> fetch_limit;
@@ -64,8 +66,10 @@ class MemoryLog final : public Topics {
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
 
+  /// A copy of the record, with its partition chosen.
+  [[nodiscard]] Stored prepare(const std::string& topic, const OutRecord& record) const;
   /// Writes as part of a transaction, or with null outside any.
-  void write(const std::string& topic, const OutRecord& record, const std::shared_ptr<Transaction>& transaction);
+  void write(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction);
 
   /// Aborts the open transaction of this transactional id, if any, and begins another.
   std::shared_ptr<Transaction> begin(const std::string& id);

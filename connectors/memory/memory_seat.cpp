@@ -15,7 +15,8 @@ class MemorySeat::Output final : public OutputTopic {
 
   void write(const OutRecord& record) override {
     seat_.pass(Moment::write);
-    seat_.log_.write(name_, record, seat_.transaction_);
+    seat_.unsent_.emplace_back(name_, seat_.log_.prepare(name_, record));
+    if (!seat_.lingers) seat_.flush();
   }
 
  private:
@@ -45,9 +46,14 @@ void MemorySeat::pass(Moment moment) {
   if (transaction_->state == MemoryLog::Transaction::State::aborted) throw TransactionLost("it has timed out");
 }
 
+void MemorySeat::flush() {
+  for (auto& [topic, record] : std::exchange(unsent_, {})) log_.write(topic, std::move(record), transaction_);
+}
+
 // An abort takes one call longer than no time at all.
 bool MemorySeat::ready() {
   if (!std::exchange(aborting_, false)) return true;
+  unsent_.clear();
   transaction_ = log_.begin(name_);
   return false;
 }
@@ -56,6 +62,9 @@ void MemorySeat::commit(std::span<const InputOffset> offsets) {
   pass(Moment::before_offsets);
   if (!is_member()) throw TransactionLost("the group has given this worker up");
   transaction_->offsets.assign(offsets.begin(), offsets.end());
+  pass(Moment::before_flush);
+  flush();
+  transaction_->ending = true;
   pass(Moment::before_commit);
   log_.end(*transaction_, true);
   written_through_ = transaction_->written_through;

@@ -20,6 +20,8 @@ class MemorySeat : public Topics, public Journal, public Changelogs, private Gro
 
   /// While true, it hears nothing from the group, and so carries on as a zombie if the group has given it up.
   bool deaf = false;
+  /// While true, records wait in the seat, as in a producer's queue, until a commit has sent its offsets.
+  bool lingers = false;
 
   InputTopic& input(const std::string& name) override { return log_.input(name); }
   OutputTopic& output(const std::string& name) override;
@@ -48,6 +50,7 @@ class MemorySeat : public Topics, public Journal, public Changelogs, private Gro
   [[nodiscard]] const Change* pending() override;
   void accept() override;
   void pass(MemoryLog::Moment moment);
+  void flush();
 
   MemoryLog& log_;
   MemoryGroup& group_;
@@ -55,6 +58,7 @@ class MemorySeat : public Topics, public Journal, public Changelogs, private Gro
   std::vector<TaskId> all_tasks_;
   std::map<std::string, std::unique_ptr<Output>> outputs_;
   std::shared_ptr<MemoryLog::Transaction> transaction_;
+  std::vector<std::pair<std::string, MemoryLog::Stored>> unsent_;
   std::map<MemoryLog::TopicPartition, std::int64_t> written_through_;
   bool aborting_ = false;
   MemoryGroup::MemberId member_ = 0;

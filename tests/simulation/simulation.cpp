@@ -115,7 +115,7 @@ class Simulation {
       if (transaction->state != MemoryLog::Transaction::State::open) continue;
       const auto owner = std::ranges::find(machines_, name, &Machine::name);
       const bool attended = owner != machines_.end() && owner->life && !owner->frozen;
-      if (!attended && !transaction->offsets.empty() && strikes("a commit lands late", 60))
+      if (!attended && transaction->ending && strikes("a commit lands late", 60))
         log_.end(*transaction, true);
       if (strikes("transaction timeout", attended ? 2000 : 80)) log_.end(*transaction, false);
     }
@@ -135,6 +135,7 @@ class Simulation {
       machine.life->seat->deaf = true;
     } else if (job_.one_in(25)) {
       machine.life->seat->deaf = false;
+      machine.life->seat->lingers = job_.one_in(2);
     }
   }
 

@@ -46,6 +46,7 @@ TEST_CASE("Each planted flaw is caught", "[plants]") {
   unsigned seed = 0;
   while (seed < 2000 && (verdict = simulate(seed, plant, tally)).empty()) ++seed;
   REQUIRE(!verdict.empty());
+  CHECK(simulate(seed, Plant::none, tally) == "");
   fmt::print("If {}, seed {} fails: {}\n", name, seed, verdict.substr(0, 120));
 }
 
