@@ -36,8 +36,8 @@ bool commit(Assignments& assignments, const Environment& environment, bool all) 
 
   // 4. Only now do the disks hear of it.
   for (auto& [replica, changes] : pending) {
-    replica->changelog().apply(changes,
-                               journal.written_through(replica->subtopology().changelog, replica->partition()), began);
+    replica->changelog().apply(changes, journal.written_through(replica->subtopology().changelog, replica->partition()),
+                               began);
     changes = {};
   }
   return true;

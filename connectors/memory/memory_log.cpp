@@ -72,7 +72,9 @@ struct MemoryLog::Topic {
   struct Out final : OutputTopic {
     explicit Out(Topic& owner) : topic(owner) {}
     [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
-    void write(const OutRecord& record) override { topic.log.write(topic.name, topic.log.prepare(topic.name, record), nullptr); }
+    void write(const OutRecord& record) override {
+      topic.log.write(topic.name, topic.log.prepare(topic.name, record), nullptr);
+    }
     Topic& topic;
   };
 

@@ -88,7 +88,8 @@ StateImport::Target::Target(Part& home, const Graph& graph, std::size_t at, cons
       node(at),
       aggregate(windows),
       key(*windows.aggregator->traits().key_objects),
-      accumulator(*windows.aggregator), chained(follows_store(graph, at)) {}
+      accumulator(*windows.aggregator),
+      chained(follows_store(graph, at)) {}
 
 StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     : environment_(environment), budget_{.limit = environment.settings.cache_bytes} {
@@ -207,7 +208,8 @@ void StateImport::add_store(const StateLine& line) {
   // A source's tasks each go by a watermark of their own. Otherwise any task may come to hold any of the keys, and a
   // chained store must still take what the slowest task's windows have yet to give.
   if (placement && placement->partitions == tasks) {
-    if (closed_to > time_before_all) target.part.slots[placement->partition].task->stores().at(target.node)->close_to(closed_to);
+    if (closed_to > time_before_all)
+      target.part.slots[placement->partition].task->stores().at(target.node)->close_to(closed_to);
   } else {
     const Time others = target.closed_to.value_or(closed_to);
     target.closed_to = target.chained ? std::min(others, closed_to) : std::max(others, closed_to);

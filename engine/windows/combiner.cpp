@@ -49,9 +49,10 @@ Entry& Combiner::partial_for(std::string_view key, Span span) {
   if (entry == nullptr) {
     entry = held_.emplace_back(&partials_.insert(key));
     entry->marks = {span.first, span.last};
+  } else if (aggregate_.shape.is_session) {
+    entry->marks = {std::min(entry->marks[span_first_mark], span.first),
+                    std::max(entry->marks[span_last_mark], span.last)};
   }
-  entry->marks = {std::min(entry->marks[span_first_mark], span.first),
-                  std::max(entry->marks[span_last_mark], span.last)};
   partials_.will_change(*entry);
   return *entry;
 }

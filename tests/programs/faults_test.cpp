@@ -1,6 +1,6 @@
 // What stops a worker, what it says, and how an operator gets it going again.
-#include <iterator>
 #include <csignal>
+#include <iterator>
 #include <sstream>
 
 #include <catch2/catch_test_macros.hpp>

@@ -115,8 +115,7 @@ class Simulation {
       if (transaction->state != MemoryLog::Transaction::State::open) continue;
       const auto owner = std::ranges::find(machines_, name, &Machine::name);
       const bool attended = owner != machines_.end() && owner->life && !owner->frozen;
-      if (!attended && transaction->ending && strikes("a commit lands late", 60))
-        log_.end(*transaction, true);
+      if (!attended && transaction->ending && strikes("a commit lands late", 60)) log_.end(*transaction, true);
       if (strikes("transaction timeout", attended ? 2000 : 80)) log_.end(*transaction, false);
     }
     for (const std::string& name : departed_) {
