@@ -41,6 +41,7 @@ void check(const Plan& plan, const Settings& settings) {
     fmt::print("topic '{}' would be created, with {} partitions\n", topic.name, topic.partitions);
   }
   print_stores(plan, inspection.checkpoints());
+  if (const auto doubt = inspection.other_program()) fmt::print("warning: {}\n", *doubt);
   fmt::print("this program can run as '{}'\n", plan.app_id());
 }
 

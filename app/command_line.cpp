@@ -180,7 +180,7 @@ void add_command_flags(Flags& flags, Settings& settings, const Gathered& gathere
              "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
 
   flags.group("Resetting", {Command::reset});
-  flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done");
+  flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done")->envname("");
 
   flags.group("What to skip", {Command::skip});
   flags.text(
@@ -288,8 +288,9 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ConfigError& error) {
     const std::string_view what = error.what();
-    throw SetupError(fmt::format("{} has the unknown setting {}; its names are those of the flags",
-                                 app.get_config_ptr()->as<std::string>(), what.substr(what.rfind(' ') + 1)));
+    throw SetupError(
+        fmt::format("{} has the unknown setting {}; each line is 'name = value', with a flag's name and no [section]",
+                    app.get_config_ptr()->as<std::string>(), what.substr(what.rfind(' ') + 1)));
   } catch (const CLI::ParseError& error) {
     throw SetupError(fmt::format("{}; '{} {} --help' lists the flags", error.what(), name, command->name));
   }
@@ -305,8 +306,19 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
   }
   if (settings.command == Command::reset) {
-    const bool to_time = settings.plan.to != time_after_all;
+    // A file or an environment that serves all commands must not decide what is destroyed.
+    const auto typed = [&](std::string_view flag) {
+      return std::ranges::any_of(words,
+                                 [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
+    };
+    settings.confirmed = settings.confirmed && typed("--yes");
+    const bool to_time = typed("--to");
     settings.start_from = {to_time ? StartFrom::Kind::time : StartFrom::Kind::earliest, settings.plan.to};
+  }
+  if (const StartFrom& start = settings.start_from;
+      start.kind == StartFrom::Kind::time && start.time > SystemClock().now()) {
+    throw SetupError(
+        fmt::format("{} is in the future, so all present input would be passed over", to_string(start.time)));
   }
   if (settings.command != Command::replay) {
     settings.plan.from = time_before_all;

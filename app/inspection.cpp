@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <millrace/connectors/kafka/kafka_log.hpp>
 #include <millrace/engine/compatibility.hpp>
@@ -21,7 +22,8 @@ Inspection::Inspection(const Plan& plan, const Settings& settings, Admin& admin)
       std::ranges::move(partitions_of(input.topic), std::back_inserter(inputs));
     }
   }
-  group_offsets_ = GroupOffsets(settings.kafka, plan.app_id(), GroupOffsets::Kind::present).get(inputs);
+  GroupOffsets group(settings.kafka, plan.app_id(), GroupOffsets::Kind::present);
+  group_offsets_ = group.get(inputs);
   members_ = admin.members(plan.app_id());
   refuse_foreign_members();
 
@@ -30,7 +32,24 @@ Inspection::Inspection(const Plan& plan, const Settings& settings, Admin& admin)
     for (const PlannedInput& input : subtopology.inputs) refuse_foreign_input(subtopology, input);
     std::ranges::move(partitions_of(subtopology.changelog), std::back_inserter(changelogs));
   }
+  // The sources of earlier versions of the program have changelogs too.
+  for (const std::string& topic : inputs.empty() ? std::set<std::string>() : group.topics()) {
+    if (std::ranges::count(inputs, topic, &TopicPartition::first) > 0) continue;
+    std::ranges::move(partitions_of(plan.changelog_topic(topic)), std::back_inserter(changelogs));
+  }
   checkpoints_ = kafka::last_checkpoints(settings.kafka, admin, changelogs);
+  for (const Subtopology& subtopology : plan.subtopologies()) refuse_shared_changelog(subtopology);
+}
+
+// Application `a` with the source `b-c` has the same changelog as `a-b` with `c`.
+void Inspection::refuse_shared_changelog(const Subtopology& subtopology) const {
+  for (const auto& [changelog, checkpoint] : checkpoints_) {
+    const std::string& topic = checkpoint.inputs.at(0).topic;
+    if (changelog.first != subtopology.changelog || topic == subtopology.inputs.front().topic) continue;
+    throw Error(
+        fmt::format("topic '{}' is the changelog of another application, which reads '{}'. Choose another --app-id",
+                    changelog.first, topic));
+  }
 }
 
 std::vector<TopicPartition> Inspection::partitions_of(const std::string& topic) const {
@@ -44,8 +63,7 @@ void Inspection::refuse_foreign_members() const {
     if (member.instance_id.starts_with(kafka::member_prefix)) continue;
     throw Error(
         fmt::format("consumer group '{0}' is another program's: client '{1}' at {2} is in it. Choose another --app-id; "
-                    "to take over "
-                    "where that program stops, add --start-from group:{0}",
+                    "to take over where that program stops, add --start-from group:{0}",
                     plan_.app_id(), member.client_id, member.host));
   }
 }
@@ -66,12 +84,38 @@ void Inspection::refuse_foreign_input(const Subtopology& subtopology, const Plan
   }
   throw Error(fmt::format(
       "consumer group '{0}' has offsets for topic '{1}', but there is no topic '{2}': the group is another program's, "
-      "or "
-      "that changelog was deleted. Choose another --app-id; to go on from those offsets, add --start-from group:{0}",
+      "or that changelog was deleted. Choose another --app-id; to go on from those offsets, add --start-from group:{0}",
       plan_.app_id(), input.topic, subtopology.changelog));
 }
 
+void Inspection::require_exists() const {
+  const auto exists = [&](const Subtopology& subtopology) {
+    return admin_.describe(subtopology.changelog).has_value();
+  };
+  if (!checkpoints_.empty() || std::ranges::any_of(plan_.subtopologies(), exists)) return;
+  throw Error(fmt::format("there is no application '{}' that this program has run; check --app-id and --brokers",
+                          plan_.app_id()));
+}
+
+std::optional<std::string> Inspection::other_program() const {
+  std::set<std::string> names;
+  for (const auto& [changelog, checkpoint] : checkpoints_) {
+    for (const StoreCheckpoint& store : checkpoint.stores) {
+      if (!store.dropped) names.insert(store.name);
+    }
+  }
+  for (const Subtopology& subtopology : plan_.subtopologies()) {
+    for (const StoreDescription& store : subtopology.stores) {
+      if (names.contains(store.name)) return std::nullopt;
+    }
+  }
+  if (names.empty()) return std::nullopt;
+  return fmt::format("this program has none of the stores of '{}' ({}), which may be another program's; check --app-id",
+                     plan_.app_id(), fmt::join(names, ", "));
+}
+
 void Inspection::check_compatible() const {
+  for (const auto& [changelog, checkpoint] : checkpoints_) check_stores(plan_, checkpoint);
   const auto traits = [&](const std::string& topic) -> InputTopic::Traits {
     const kafka::TopicDescription found = admin_.describe(topic).value_or(kafka::TopicDescription());
     return {.partitions = found.partitions, .id = found.id};

@@ -15,6 +15,11 @@ class Inspection {
   /// outlive it.
   Inspection(const Plan& plan, const Settings& settings, kafka::Admin& admin);
 
+  /// Refuses an --app-id that has never run.
+  void require_exists() const;
+  /// Says so if the application has stores and this program has none of them, as after a wrong --app-id.
+  [[nodiscard]] std::optional<std::string> other_program() const;
+
   /// Refuses state that the plan cannot go on from.
   void check_compatible() const;
   /// Refuses group offsets that were moved, and input that retention removed before it was read. Only while no worker
@@ -24,6 +29,7 @@ class Inspection {
   /// Where `from` has the source partitions start that have no checkpoint. The rest start at their first records.
   [[nodiscard]] kafka::Offsets starts(const StartFrom& from) const;
 
+  /// Also of the sources that only earlier versions of the program had.
   [[nodiscard]] const kafka::Checkpoints& checkpoints() const { return checkpoints_; }
   [[nodiscard]] const std::vector<kafka::GroupMember>& members() const { return members_; }
 
@@ -32,6 +38,7 @@ class Inspection {
 
  private:
   void refuse_foreign_members() const;
+  void refuse_shared_changelog(const Subtopology& subtopology) const;
   void refuse_foreign_input(const Subtopology& subtopology, const PlannedInput& input) const;
   [[nodiscard]] const InputCheckpoint* saved(const Subtopology& subtopology, const kafka::TopicPartition& input) const;
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -12,18 +13,21 @@ namespace millrace::detail {
 namespace {
 
 // The plan's internal topics that exist, and those of stores that earlier versions of the program had.
-std::vector<std::string> topics_to_delete(const Plan& plan, const Inspection& inspection, kafka::Admin& admin) {
+std::map<std::string, TopicSpec> topics_to_delete(const Plan& plan, const Inspection& inspection, kafka::Admin& admin) {
   std::set<std::string> names;
   for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, {})) names.insert(topic.spec.name);
   for (const auto& [changelog, checkpoint] : inspection.checkpoints()) {
+    names.insert(changelog.first);
     for (const StoreCheckpoint& store : checkpoint.stores) {
-      const std::string home = fmt::format("{}-{}", plan.app_id(), store.home);
-      names.insert(home + "-changelog");
-      if (home == plan.repartition_topic(store.name)) names.insert(home);
+      names.insert({plan.changelog_topic(store.home), plan.repartition_topic(store.name)});
     }
   }
-  std::erase_if(names, [&](const std::string& name) { return !admin.describe(name); });
-  return {names.begin(), names.end()};
+  std::map<std::string, TopicSpec> topics;
+  for (const std::string& name : names) {
+    const std::optional<kafka::TopicDescription> found = admin.describe(name);
+    if (found) topics[name] = {name, found->partitions, found->replication, admin.config(name, true)};
+  }
+  return topics;
 }
 
 kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, kafka::Admin& admin,
@@ -38,16 +42,19 @@ kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, k
   return offsets;
 }
 
-// The topics come back with the replication and settings that they had, unless the flags give others.
-void recreate(const Plan& plan, const Settings& settings, kafka::Admin& admin, const std::vector<std::string>& topics) {
-  std::map<std::string, TopicSpec> old;
-  for (const std::string& name : topics) {
-    old[name] = {.replication = admin.describe(name)->replication, .config = admin.config(name, true)};
-  }
-  admin.remove(topics);
-  for (TopicSpec& spec : kafka::missing_internal_topics(admin, plan, settings.topics)) {
-    if (!spec.replication) spec.replication = old[spec.name].replication;
-    spec.config.merge(old[spec.name].config);
+// The topics come back with the partitions, replication and settings that they had, unless the flags give others.
+void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin& admin,
+              std::map<std::string, TopicSpec> old) {
+  const auto names = std::views::keys(old);
+  admin.remove({names.begin(), names.end()});
+  // One at a time, as a changelog follows its input's partitions.
+  for (std::vector<TopicSpec> missing; !(missing = kafka::missing_internal_topics(admin, plan, given)).empty();) {
+    TopicSpec& spec = missing.front();
+    if (const auto was = old.find(spec.name); was != old.end()) {
+      if (!given.partitions && spec.name.ends_with("-repartition")) spec.partitions = was->second.partitions;
+      if (!given.replication) spec.replication = was->second.replication;
+      spec.config.merge(was->second.config);
+    }
     admin.create(spec);
   }
 }
@@ -59,17 +66,25 @@ void reset(const Plan& plan, const Settings& settings) {
   kafka::require_user_topics(admin, plan, {});
   std::ignore = kafka::internal_topics(plan, settings.topics);  // Wrong settings are refused while all is still there.
   const Inspection inspection(plan, settings, admin);
+  inspection.require_exists();
+  if (const auto doubt = inspection.other_program()) throw Error(*doubt + ", or reset with the program that last ran");
   require_stopped(admin, plan);
-  const std::vector<std::string> topics = topics_to_delete(plan, inspection, admin);
+  const std::map<std::string, TopicSpec> topics = topics_to_delete(plan, inspection, admin);
   kafka::Offsets offsets = rewound_offsets(plan, inspection, admin, settings.start_from);
-  for (const std::string& topic : topics) fmt::print("delete topic '{}'\n", topic);
+  for (const auto& [name, spec] : topics) {
+    fmt::print("delete topic '{}', which has --partitions {} --replication {}", name, spec.partitions,
+               spec.replication.value_or(0));
+    for (const auto& [key, value] : spec.config) fmt::print(" --topic-config {}={}", key, value);
+    fmt::print("\n");
+  }
   for (const auto& [partition, offset] : offsets) {
     fmt::print("rewind topic '{}' partition {} to offset {}\n", partition.first, partition.second, offset);
   }
   if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
 
+  std::fflush(stdout);
   admin.remove_group(plan.app_id());
-  recreate(plan, settings, admin, topics);
+  recreate(plan, settings.topics, admin, topics);
   StoppedApplication application(plan, settings, admin);
   for (const auto [index, partition] : all_tasks(plan, application.topics())) {
     const Subtopology& subtopology = plan.subtopologies()[index];

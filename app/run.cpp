@@ -23,9 +23,10 @@ struct Prepared {
 // A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
 Prepared prepare(const Plan& plan, const Settings& settings) {
   kafka::Admin admin(settings.kafka);
-  kafka::require_user_topics(admin, plan, settings.topics);
+  if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
   const Inspection inspection(plan, settings, admin);
   inspection.check_compatible();
+  if (const auto doubt = inspection.other_program()) log::warning(*doubt);
   Prepared prepared{.starts = inspection.starts(settings.start_from)};
   kafka::provision(admin, plan, settings.topics);
   for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {

@@ -12,9 +12,9 @@ namespace {
 // Changes the checkpoints of a stopped application, and nothing else of its state.
 class Skipper {
  public:
-  Skipper(const Plan& plan, const Settings& settings)
+  Skipper(const Plan& plan, const Settings& settings, kafka::Admin& admin)
       : plan_(plan),
-        admin_(settings.kafka),
+        admin_(admin),
         application_(plan, settings, admin_),
         inspection_(application_.inspection()),
         starts_(inspection_.starts(settings.start_from)) {
@@ -83,7 +83,7 @@ class Skipper {
   }
 
   const Plan& plan_;
-  kafka::Admin admin_;
+  kafka::Admin& admin_;
   StoppedApplication application_;
   const Inspection& inspection_;
   kafka::Offsets starts_;
@@ -95,7 +95,9 @@ void skip(const Plan& plan, const Settings& settings) {
   if (settings.skip_record.has_value() == settings.skip_lost) {
     throw SetupError("'skip' needs either --record TOPIC:PARTITION:OFFSET or --lost");
   }
-  Skipper skipper(plan, settings);
+  kafka::Admin admin(settings.kafka);
+  Inspection(plan, settings, admin).require_exists();
+  Skipper skipper(plan, settings, admin);
   fmt::print("{}", settings.skip_lost ? skipper.skip_lost() : skipper.skip_record(*settings.skip_record));
 }
 

@@ -81,8 +81,15 @@ void export_task(Workshop& shop, kafka::KafkaChangelogs& changelogs, const Subto
   replica.disk().clear();
 }
 
+// The checkpoints that a reset leaves only say where to start.
+bool has_state(const Inspection& inspection) {
+  return std::ranges::any_of(inspection.checkpoints(), [](const auto& each) {
+    return !each.second.stores.empty() || !each.second.inputs.at(0).watermarks.empty();
+  });
+}
+
 void require_no_state(const Inspection& inspection, const Plan& plan) {
-  if (inspection.checkpoints().empty()) return;
+  if (!has_state(inspection)) return;
   throw Error(
       fmt::format("'{}' has state already. Import under another --app-id, or delete that state with the reset command",
                   plan.app_id()));
@@ -118,6 +125,7 @@ void export_state(const Plan& plan, const Settings& settings) {
   if (inspection.checkpoints().empty()) {
     throw Error(fmt::format("'{}' has no state to export; check --app-id and --brokers", plan.app_id()));
   }
+  if (const auto doubt = inspection.other_program()) throw Error(*doubt + ", or export with the program that last ran");
   std::vector<kafka::TopicPartition> internal;
   for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, {})) {
     std::ranges::move(inspection.partitions_of(topic.spec.name), std::back_inserter(internal));
@@ -153,7 +161,7 @@ void export_state(const Plan& plan, const Settings& settings) {
 void import_state(const Plan& plan, const Settings& settings) {
   files::Lines lines(files::InputFile(FileSpec::plain(settings.state_file, FileSpec::Use::input)));
   Workshop shop(plan, settings);
-  kafka::require_user_topics(shop.admin, plan, settings.topics);
+  if (!settings.topics.create_user_topics) kafka::require_user_topics(shop.admin, plan, settings.topics);
   const Inspection inspection(plan, settings, shop.admin);
   require_no_state(inspection, plan);
   const kafka::Offsets starts = inspection.starts(settings.start_from);
@@ -171,6 +179,7 @@ void import_state(const Plan& plan, const Settings& settings) {
   sending.kafka = shop.memory.kafka;
   StoppedApplication application(plan, sending, shop.admin);
   require_no_state(application.inspection(), plan);
+  application.hold_workers();
   importer.finish(
       [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
         shop.check_signal();

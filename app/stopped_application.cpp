@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/engine/changelog.hpp>
 #include <millrace/engine/task.hpp>
 
@@ -18,9 +19,8 @@ void require_stopped(kafka::Admin& admin, const Plan& plan) {
   const std::vector<kafka::GroupMember> members = admin.members(plan.app_id());
   if (members.empty()) return;
   throw Error(
-      fmt::format("'{}' has a live worker, '{}' at {}; stop every worker first. One that was killed, or has an "
-                  "--instance-id, counts "
-                  "as alive until its session times out: 10 s, or a minute with an --instance-id",
+      fmt::format("'{}' has a live worker, '{}' at {}; stop every worker first. After a kill the group may take 10 s "
+                  "to empty, and a minute if any worker had an --instance-id",
                   plan.app_id(), members.front().instance_id, members.front().host));
 }
 
@@ -30,6 +30,7 @@ StoppedApplication::StoppedApplication(const Plan& plan, const Settings& setting
       transactions_(settings.kafka, admin, plan, {plan.app_id() + "-maintenance", maintenance_timeout}, wakeup_),
       changelogs_(settings.kafka, admin, plan, {}, wakeup_) {
   require_stopped(admin, plan);
+  std::ignore = kafka::missing_internal_topics(admin, plan, {});  // Refuses a changelog that lacks partitions.
   wait_until_ready();
   for (const TaskId task : all_tasks(plan, transactions_)) {
     const Changelogs::Inquiry inquiry = changelogs_.survey(plan.subtopologies()[task.subtopology], task.partition);
@@ -46,6 +47,17 @@ void StoppedApplication::wait_until_ready() {
   for (const Time began = clock.now(); !transactions_.ready(); wait(Duration(5))) {
     if (elapsed(began, clock.now(), maintenance_patience)) throw kafka::NoAnswer("cannot start a transaction");
   }
+}
+
+// Offsets that are pending are not stable. The checkpoints' own replace these.
+void StoppedApplication::hold_workers() {
+  std::vector<InputOffset> pending;
+  for (const TaskId task : all_tasks(plan_, transactions_)) {
+    for (const PlannedInput& input : plan_.subtopologies()[task.subtopology].inputs)
+      pending.push_back({input.topic, task.partition, 0});
+  }
+  transactions_.send_offsets(pending, plan_.app_id());
+  require_stopped(admin_, plan_);
 }
 
 void StoppedApplication::write(const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint) {

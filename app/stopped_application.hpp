@@ -23,16 +23,15 @@ class StoppedApplication {
 
   /// What is written to them goes into one transaction, which may last a quarter of an hour.
   [[nodiscard]] Topics& topics() { return transactions_; }
-  [[nodiscard]] kafka::KafkaChangelogs& changelogs() { return changelogs_; }
-  /// Sleeps until an input or a changelog has something new, or `longest` has passed.
-  void wait(Duration longest) { transactions_.consumer().wait(longest); }
-
+  /// Makes any worker that starts wait for the end of the transaction. Every task must then be given a checkpoint.
+  void hold_workers();
   /// Writes a task's checkpoint, which must follow all of its other changes.
   void write(const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint);
   /// Commits all that was written, with the checkpoints' offsets, unless a worker has started meanwhile.
   void commit();
 
  private:
+  void wait(Duration longest) { transactions_.consumer().wait(longest); }
   void wait_until_ready();
 
   const Plan& plan_;

@@ -134,8 +134,9 @@ class StoredReader {
 
   [[noreturn]] static void corrupt() { throw Error("stored data is corrupt"); }
 
+  // It is no fault of the record at hand, and skipping that would not help.
   [[noreturn]] void changed(const Type& type, std::string_view found) const {
-    throw Error(fmt::format(
+    throw SystemFault(fmt::format(
         "stored data holds {} where the program has {}{}; restore the type, or rename the member to start it afresh",
         found, signature(type), member_.empty() ? "" : fmt::format(" (in the member '{}')", member_)));
   }
@@ -291,7 +292,52 @@ class StoredReader {
   std::string_view member_;
 };
 
+// `enclosing` ends the walk of a record that contains itself.
+void add_kinds(const Type& type, const std::string& path, std::vector<const Type*> enclosing, StoredKinds& kinds) {
+  std::string& kind = kinds[path] = name_of(type.kind);
+  if (std::ranges::count(enclosing, &type) > 0) return;
+  enclosing.push_back(&type);
+  switch (type.kind) {
+    case Kind::time:
+    case Kind::duration:
+      kind += fmt::format(" in units of {}/{} s", type.tick_numerator, type.tick_denominator);
+      return add_kinds(*type.element, path + ".count()", enclosing, kinds);
+    case Kind::map:
+      add_kinds(*type.key, path + "[key]", enclosing, kinds);
+      [[fallthrough]];
+    case Kind::optional:
+    case Kind::list:
+    case Kind::set:
+      return add_kinds(*type.element, path + "[]", enclosing, kinds);
+    case Kind::tuple: {
+      const std::vector<Field>& fields = type.layout().fields;
+      kind += fmt::format(" of {}", fields.size());
+      for (std::size_t index = 0; index < fields.size(); ++index) {
+        // A long array's elements are told once.
+        if (index > 0 && fields[index].type == fields[index - 1].type && fields.size() > max_fields) continue;
+        add_kinds(*fields[index].type, fmt::format("{}[{}]", path, index), enclosing, kinds);
+      }
+      return;
+    }
+    case Kind::variant:
+    case Kind::record:
+      for (const Field& field : type.layout().fields) {
+        const std::string_view name = type.kind == Kind::record ? field.member : field.name;
+        add_kinds(*field.type, fmt::format("{}.{}", path, name), enclosing, kinds);
+      }
+      return;
+    default:
+      return;
+  }
+}
+
 }  // namespace
+
+StoredKinds stored_kinds(const Type& type) {
+  StoredKinds kinds;
+  add_kinds(type, "", {}, kinds);
+  return kinds;
+}
 
 void append_stored(const Type& type, const void* value, std::string& out) {
   out.push_back(version);

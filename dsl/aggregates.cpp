@@ -97,19 +97,21 @@ bool detail::number_less(const Number& left, const Number& right) {
 
 void Sum<Number>::add(const Number& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-    integers += *integer;
+    total.first += *integer;
   } else {
-    reals.add(std::get<double>(value));
+    total.second.add(std::get<double>(value));
     has_reals = true;
   }
 }
 
 void Sum<Number>::merge(const Sum& other) {
-  integers += other.integers;
-  reals.merge(other.reals);
+  total.first += other.total.first;
+  total.second.merge(other.total.second);
   has_reals |= other.has_reals;
 }
 
-Number Sum<Number>::result() const { return has_reals ? Number(as_double()) : Number(detail::checked_sum(integers)); }
+Number Sum<Number>::result() const {
+  return has_reals ? Number(as_double()) : Number(detail::checked_sum(total.first));
+}
 
 }  // namespace millrace

@@ -89,10 +89,10 @@ struct Sum<Number> {
   void add(const Number& value);
   void merge(const Sum& other);
   [[nodiscard]] Number result() const;
-  [[nodiscard]] double as_double() const { return reals.rounded(integers); }
+  [[nodiscard]] double as_double() const { return total.second.rounded(total.first); }
 
-  detail::Int128 integers = 0;
-  detail::ExactSum reals;
+  /// The integers, and the rest. Each kind of sum has a `total` of another kind, so none is read as another.
+  std::pair<detail::Int128, detail::ExactSum> total;
   bool has_reals = false;
 };
 
@@ -138,4 +138,4 @@ using Max = Extreme<T, true>;
 }  // namespace millrace
 
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::ExactSum, millionths, parts, non_finite);
-BOOST_HANA_ADAPT_STRUCT(millrace::Sum<millrace::Number>, integers, reals, has_reals);
+BOOST_HANA_ADAPT_STRUCT(millrace::Sum<millrace::Number>, total, has_reals);

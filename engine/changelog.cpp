@@ -52,8 +52,9 @@ std::string Changelog::fault() const {
     return fmt::format("its offset, {}, is outside the changelog's {} to {}", position_.offset, extent.begin,
                        extent.end);
   }
-  if (clock_.now() - position_.as_of > extent.tombstone_life) {
-    return "it is older than the changelog's delete.retention.ms, so deletes may have been compacted away";
+  // The other half is left for the restore.
+  if (clock_.now() - position_.as_of > extent.tombstone_life / 2) {
+    return "it is older than half the changelog's delete.retention.ms, so deletes could be compacted away unread";
   }
   return {};
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <millrace/codec/stored.hpp>
 #include <millrace/core/time.hpp>
 #include <millrace/state/disk.hpp>
 
@@ -48,6 +49,8 @@ struct StoreCheckpoint {
   std::string home;
   /// The program has since run without it, so its state may have missed input.
   bool dropped = false;
+  /// Of every member that its accumulator has ever had.
+  StoredKinds kinds;
 };
 
 /// Where a task stands. It is the last record of each commit to the changelog, and decides where the task resumes.

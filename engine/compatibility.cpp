@@ -12,6 +12,16 @@ constexpr std::string_view carry_over =
     "carry the state over: 'state export' with the old program, then 'state import' with this one under another "
     "--app-id";
 
+// Empty if the stored accumulators can be read.
+std::string changed_member(const StoredKinds& saved, const StoredKinds& now) {
+  for (const auto& [path, kind] : now) {
+    const auto old = saved.find(path);
+    if (old == saved.end() || old->second == kind) continue;
+    return fmt::format("holds accumulator{} as {}, but the program now has it as {}", path, old->second, kind);
+  }
+  return {};
+}
+
 void check_store(const Plan& plan, const StoreCheckpoint& saved) {
   for (const Subtopology& subtopology : plan.subtopologies()) {
     const auto store = std::ranges::find(subtopology.stores, saved.name, &StoreDescription::name);
@@ -22,8 +32,9 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
     } else if (store->signature != saved.signature) {
       change = fmt::format("holds {}, but the program now asks for {}", saved.signature, store->signature);
     } else {
-      return;
+      change = changed_member(saved.kinds, store->kinds);
     }
+    if (change.empty()) return;
     throw Error(fmt::format("store '{}' {}. Undo the change; or give the store a new name; or {}", saved.name, change,
                             carry_over));
   }
@@ -53,7 +64,8 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
 }
 
 void add_stores(const Plan& plan, const Subtopology& from, std::vector<StoreCheckpoint>& stores) {
-  for (const StoreDescription& store : from.stores) stores.push_back({store.name, store.signature, from.name});
+  for (const StoreDescription& store : from.stores)
+    stores.push_back({store.name, store.signature, from.name, false, store.kinds});
   const auto reads_it = [&](const PlannedInput& input) {
     return !input.source && &plan.subtopologies()[input.upstream] == &from;
   };
@@ -85,7 +97,12 @@ std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& 
   std::vector<StoreCheckpoint> stores;
   add_stores(plan, subtopology, stores);
   for (const StoreCheckpoint& old : saved.stores) {
-    if (std::ranges::count(stores, old.name, &StoreCheckpoint::name) == 0) stores.emplace_back(old).dropped = true;
+    const auto same = std::ranges::find(stores, old.name, &StoreCheckpoint::name);
+    if (same == stores.end()) {
+      stores.emplace_back(old).dropped = true;
+    } else {
+      same->kinds.insert(old.kinds.begin(), old.kinds.end());
+    }
   }
   return stores;
 }
@@ -93,8 +110,7 @@ std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& 
 std::string gained_partitions(const std::string& topic, std::int32_t known) {
   return fmt::format(
       "topic '{}' has gained partitions beyond the {} that are being read. Start the worker again, and it will say "
-      "what "
-      "they need",
+      "what they need",
       topic, known);
 }
 
@@ -109,9 +125,13 @@ std::vector<std::string> returning_stores(const Plan& plan, const Checkpoint& sa
   return names;
 }
 
+void check_stores(const Plan& plan, const Checkpoint& saved) {
+  for (const StoreCheckpoint& store : saved.stores) check_store(plan, store);
+}
+
 void check_compatible(const Plan& plan, const Subtopology& subtopology,
                       const std::map<std::string, InputTopic::Traits>& inputs, const Checkpoint& saved) {
-  for (const StoreCheckpoint& store : saved.stores) check_store(plan, store);
+  check_stores(plan, saved);
   for (const InputCheckpoint& input : saved.inputs) {
     const auto planned = std::ranges::find(subtopology.inputs, input.topic, &PlannedInput::topic);
     if (planned != subtopology.inputs.end()) check_topic(plan, *planned, inputs.at(input.topic), input);

@@ -12,6 +12,9 @@ namespace millrace::detail {
 void check_compatible(const Plan& plan, const Subtopology& subtopology,
                       const std::map<std::string, InputTopic::Traits>& inputs, const Checkpoint& saved);
 
+/// The same for the stores alone.
+void check_stores(const Plan& plan, const Checkpoint& saved);
+
 /// Throws `Error` if the group's offset for an input is not its checkpoint's, which is null if it has none.
 void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
                         std::optional<std::int64_t> group_offset, const InputCheckpoint* saved);

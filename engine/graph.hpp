@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <millrace/codec/stored.hpp>
 #include <millrace/engine/log.hpp>
 #include <millrace/engine/operator.hpp>
 #include <millrace/engine/windows/window.hpp>
@@ -74,6 +75,8 @@ struct StoreDescription {
   std::string name;
   std::string signature;
   std::optional<Duration> retention;
+  /// Of its accumulator, which may gain and lose members.
+  StoredKinds kinds;
 };
 
 struct OperatorNode {

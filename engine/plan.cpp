@@ -101,7 +101,7 @@ void Plan::cut(const PlanOptions& options) {
     }
     if (part.name.empty()) {
       part.name = input.source ? input.topic : input.topic.substr(app_id_.size() + 1);
-      part.changelog = fmt::format("{}-{}-changelog", app_id_, part.name);
+      part.changelog = changelog_topic(part.name);
     }
   }
 }
@@ -171,6 +171,10 @@ std::vector<std::string> Plan::sink_topics() const {
     if (op != nullptr && !op->sink.empty() && std::ranges::count(topics, op->sink) == 0) topics.push_back(op->sink);
   }
   return topics;
+}
+
+std::string Plan::changelog_topic(const std::string& name) const {
+  return fmt::format("{}-{}-changelog", app_id_, name);
 }
 
 std::string Plan::repartition_topic(const std::string& name) const {

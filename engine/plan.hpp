@@ -64,6 +64,8 @@ class Plan {
   [[nodiscard]] std::vector<std::string> source_topics() const;
   [[nodiscard]] std::vector<std::string> sink_topics() const;
   [[nodiscard]] std::string repartition_topic(const std::string& name) const;
+  /// Of the sub-topology of that name, which this plan need not have.
+  [[nodiscard]] std::string changelog_topic(const std::string& name) const;
 
  private:
   void cut(const PlanOptions& options);

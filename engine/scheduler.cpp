@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 // How long the partitions that are ahead wait for one whose records have stopped coming.
 constexpr Duration patience = 1s;
+// Other workers can send frames faster than this one takes them, and no window closes until its own sources move.
+constexpr int most_frames_in_a_row = 16;
 constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;
 
@@ -32,9 +34,11 @@ Scheduler::Scheduler(Assignments& assignments, const Clock& clock) : clock_(cloc
 }
 
 bool Scheduler::finish_started_work() {
-  for (std::size_t tries = repartitions_.size(); tries > 0; --tries) {
+  for (std::size_t tries = repartitions_.size(); tries > 0 && frames_in_a_row_ < most_frames_in_a_row; --tries) {
     const auto& [task, input] = repartitions_[repartition_turn_++ % repartitions_.size()];
-    if (!task->firing() && task->pull(*input)) return true;
+    if (task->firing() || !task->pull(*input)) continue;
+    ++frames_in_a_row_;
+    return true;
   }
   const auto firing = std::ranges::find_if(tasks_, &Task::firing);
   if (firing != tasks_.end()) (*firing)->fire();
@@ -42,10 +46,11 @@ bool Scheduler::finish_started_work() {
 }
 
 bool Scheduler::read_source() {
+  const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
   for (std::size_t tries = sources_.size(); tries > 0; --tries) {
     if (pull(sources_[source_turn_++ % sources_.size()])) return true;
   }
-  return false;
+  return frames_may_wait;
 }
 
 bool Scheduler::pull(Source& source) {

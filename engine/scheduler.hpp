@@ -16,10 +16,12 @@ class Scheduler {
   /// Takes in the tasks that are running. They must outlive this.
   Scheduler(Assignments& assignments, const Clock& clock);
 
-  /// Processes one frame of a repartition, or takes one turn at firing. Returns false if there is no such work.
+  /// Processes one frame of a repartition, or takes one turn at firing. Returns false if there is no such work, or the
+  /// sources are due a turn.
   bool finish_started_work();
 
-  /// Processes one batch of a source, once there is no started work. Returns false if none had any.
+  /// Processes one batch of a source, after `finish_started_work` has returned false. Returns false if there is nothing
+  /// to do.
   bool read_source();
 
   /// Whether any source is far from its end.
@@ -53,6 +55,7 @@ class Scheduler {
   std::vector<Source> sources_;
   std::size_t repartition_turn_ = 0;
   std::size_t source_turn_ = 0;
+  int frames_in_a_row_ = 0;
 };
 
 }  // namespace millrace::detail

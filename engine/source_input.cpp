@@ -13,8 +13,6 @@ namespace {
 // A clock this far ahead of Kafka's timestamps holds results back for long enough to deserve a word.
 constexpr Duration noticeable_cap = std::chrono::seconds(10);
 
-constexpr Duration longest_batch{100};
-
 // Records have waited in a fetch buffer for long enough to leave the processor's caches.
 constexpr std::ptrdiff_t prefetch_distance = 4;
 
@@ -37,7 +35,7 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
       watermark_(planned.time_based ? *source_.max_delay : unlimited, saved_watermark(resume, 0),
                  saved_watermark(resume, 1)),
       last_record_at_(context.environment.clock.now()),
-      batch_records_(context.environment.live() ? 1 : context.environment.settings.batch_records),
+      pace_(context.environment.settings.batch_records, context.environment.live()),
       capped_(traits_.is_log && planned.time_based && !source_.trust_future_times) {}
 
 std::vector<std::int64_t> SourceInput::watermarks() const {
@@ -46,7 +44,7 @@ std::vector<std::int64_t> SourceInput::watermarks() const {
 
 bool SourceInput::pull() {
   if (state_ == Batch::State::ended) return false;
-  const Batch batch = reader_->read(batch_records_);
+  const Batch batch = reader_->read(pace_.amount());
   const Time began = batch.records.empty() ? Time() : context_.environment.clock.now();
   const bool moved = batch.position != position_;
   for (const RawRecord& raw : batch.records) {
@@ -65,14 +63,8 @@ bool SourceInput::pull() {
   if (batch.records.empty()) return check_idleness() || moved;
   pulled_ += std::ssize(batch.records);
   last_record_at_ = context_.environment.clock.now();
-  pace(last_record_at_ - began);
+  pace_.adapt(last_record_at_ - began);
   return true;
-}
-
-// No commit can fall within a batch, so a batch of slow records could outlast every transaction.
-void SourceInput::pace(Duration took) {
-  batch_records_ = std::clamp<std::size_t>(took > longest_batch ? batch_records_ / 2 : batch_records_ * 2, 1,
-                                           context_.environment.settings.batch_records);
 }
 
 void SourceInput::process(const RawRecord& raw) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <millrace/engine/input.hpp>
+#include <millrace/engine/pace.hpp>
 #include <millrace/engine/rethrow.hpp>
 #include <millrace/engine/source_watermark.hpp>
 
@@ -37,7 +38,7 @@ class SourceInput final : public Input {
   void raise_watermark(const RawRecord& raw, Time time);
   void note_behind_idleness(const RawRecord& raw, Time time);
   bool check_idleness();
-  void pace(Duration took);
+
   [[nodiscard]] RecordPlace place_of(const RawRecord& raw) const { return {planned_.topic, partition_, raw.offset}; }
 
   const SourceNode& source_;
@@ -45,7 +46,7 @@ class SourceInput final : public Input {
   SourceWatermark watermark_;
   Time last_record_at_;
   std::int64_t pulled_ = 0;
-  std::size_t batch_records_;
+  Pace pace_;
   bool capped_;
   bool cap_reported_ = false;
 };

@@ -46,7 +46,10 @@ std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics) {
 
 Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
            CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first)
-    : subtopology_(subtopology), state_(disk, budget), context_{environment, partition, state_, counters} {
+    : subtopology_(subtopology),
+      state_(disk, budget),
+      context_{environment, partition, state_, counters},
+      firing_pace_(environment.settings.firing_effort, environment.live()) {
   Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
@@ -104,7 +107,8 @@ bool Task::pull(Input& input) {
 
 void Task::fire() {
   const Visit visit(*inputs_.front().first, false);
-  std::size_t effort = context_.environment.settings.firing_effort;
+  const Time began = context_.environment.clock.now();
+  std::size_t effort = firing_pace_.amount();
   for (Placed& placed : nodes_) {
     Time lowest = time_after_all;
     for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
@@ -114,6 +118,7 @@ void Task::fire() {
     placed.watermark = std::max(placed.watermark, passed);
   }
   firing_ = effort == 0;
+  if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
   moved_ = true;
 }
 

@@ -79,6 +79,7 @@ class Task {
   /// Each input, with its position at the last commit.
   std::vector<std::pair<const Input*, std::int64_t>> inputs_;
   std::vector<StoreCheckpoint> stores_;
+  Pace firing_pace_;
   bool firing_ = true;
   bool moved_ = true;
 };

@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 constexpr Duration catch_up_interval = 1s;
 // Quiet tasks commit this often too, or their group offsets would expire and their disks pass for stale.
 constexpr Duration refresh_interval = 1h;
+constexpr Duration noticeable_wait = 5s;
 // A worker gives up after so many transactions in a row have failed, over so long.
 constexpr int most_losses_in_a_row = 10;
 constexpr Duration longest_losing_streak = 1min;
@@ -94,7 +95,10 @@ class Worker::Loop {
     }
     Group& group = environment_.journal->group();
     const Group::Change* change = group.pending();
-    if (change == nullptr) return false;
+    if (change == nullptr) {
+      if (!assigned_) report_wait();
+      return false;
+    }
     if (change->kind == Group::Change::Kind::gained) {
       assigned_ = true;
       roster_.add(change->tasks);
@@ -107,6 +111,14 @@ class Worker::Loop {
     }
     group.accept();
     return true;
+  }
+
+  void report_wait() {
+    if (!joined_at_) joined_at_ = now();
+    if (!elapsed(*joined_at_, now(), noticeable_wait) || std::exchange(wait_reported_, true)) return;
+    log::info(
+        "waiting for the group to share out its tasks. It first waits for workers that are away: up to 10 s, or a "
+        "minute for one with an --instance-id");
   }
 
   bool recover() {
@@ -186,6 +198,8 @@ class Worker::Loop {
   Counters committed_counters_;
   Roster roster_;
   bool assigned_ = false;
+  std::optional<Time> joined_at_;
+  bool wait_reported_ = false;
   /// Why the run stops, once all before the bad record is committed.
   std::optional<RecordFailed> halt_;
   Time last_commit_;

@@ -45,4 +45,26 @@ Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duratio
   return {};
 }
 
+std::set<std::string> GroupOffsets::topics() {
+  using Request = rd_kafka_ListConsumerGroupOffsets_t;
+  const std::unique_ptr<Request, Destroyer<rd_kafka_ListConsumerGroupOffsets_destroy>> request(
+      rd_kafka_ListConsumerGroupOffsets_new(group_.c_str(), nullptr));
+  const Queue queue(rd_kafka_queue_new(client_->get()));
+  Request* one = request.get();
+  rd_kafka_ListConsumerGroupOffsets(client_->get(), &one, 1, nullptr, queue.get());
+  const Event event(rd_kafka_queue_poll(queue.get(), -1));  // The request has a time limit of its own.
+  if (rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    throw SystemFault(fmt::format("cannot list the offsets of consumer group '{}': {}", group_,
+                                  rd_kafka_event_error_string(event.get())));
+  }
+  std::size_t count = 0;
+  const auto* const* groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
+      rd_kafka_event_ListConsumerGroupOffsets_result(event.get()), &count);
+  const rd_kafka_topic_partition_list_t* list = count > 0 ? rd_kafka_group_result_partitions(*groups) : nullptr;
+  if (list == nullptr) return {};
+  std::set<std::string> topics;
+  for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) topics.insert(found.topic);
+  return topics;
+}
+
 }  // namespace millrace::detail::kafka

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ class GroupOffsets {
 
   /// Leaves out the partitions that have none. Throws `NoAnswer` after `patience`, and `SystemFault`.
   [[nodiscard]] Offsets get(const std::vector<TopicPartition>& partitions, Duration patience = Duration(30'000));
+
+  /// The topics that the group has any offset for. Call it after `get`, which waits for the coordinator.
+  [[nodiscard]] std::set<std::string> topics();
 
  private:
   std::string group_;

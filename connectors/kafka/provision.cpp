@@ -48,12 +48,11 @@ void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescrip
                     name, found.partitions, topic.spec.partitions, topic.follows));
   }
   if (!topic.is_changelog && count_given && found.partitions != topic.spec.partitions) {
-    throw Error(fmt::format(
-        "topic '{}' has {} partitions, and its keys' state is spread over as many, but --partitions is {}. Undo the "
-        "change; or carry the state over with 'state export', then 'state import' under another --app-id; or start "
-        "over "
-        "with the reset command",
-        name, found.partitions, topic.spec.partitions));
+    throw Error(
+        fmt::format("topic '{}' has {} partitions, over which any state is spread, but --partitions is {}. Undo the "
+                    "change; or make the topics anew, without state, with the reset command; or carry the state over "
+                    "with 'state export', then 'state import' under another --app-id",
+                    name, found.partitions, topic.spec.partitions));
   }
 }
 

@@ -11,6 +11,7 @@
 #include <millrace/engine/compatibility.hpp>
 #include <millrace/engine/input.hpp>
 #include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/replica.hpp>
 #include <millrace/engine/windows/grid.hpp>
 
 namespace millrace::detail {
@@ -99,7 +100,7 @@ StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     const InputTopic::Traits topic = environment.topics.input(input.topic).traits();
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
       Slot& slot = part.slots.emplace_back();
-      slot.disk = environment.disks.open(fmt::format("{}-{}", subtopology.name, partition));
+      slot.disk = environment.disks.open(task_name(subtopology, partition));
       slot.task = std::make_unique<OfflineTask>(environment, subtopology, partition, *slot.disk, budget_);
       slot.offsets = look_up(input.topic, partition);
       slot.input = first_checkpoint(environment.plan, input, topic, partition,

@@ -57,7 +57,9 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
   return graph.add({fmt::format("{} {}", aggregate.aggregator->traits().kind, aggregate.name),
                     {input},
                     OperatorNode{.make = make_window_store,
-                                 .store = StoreDescription{aggregate.name, signature_of(aggregate)},
+                                 .store = StoreDescription{.name = aggregate.name,
+                                                           .signature = signature_of(aggregate),
+                                                           .kinds = stored_kinds(aggregate.aggregator->layout())},
                                  .time_based = true,
                                  .trusts_partitioning = true,
                                  .windows = std::make_shared<WindowedAggregate>(aggregate)}});

@@ -73,6 +73,7 @@ void WindowOutput::send(int output, std::string_view key, WindowBounds bounds, b
   const Time time = aggregate_.shape.is_session ? bounds.end : bounds.end - Duration(1);
   const RecordInfo info{
       .time = time, .watermark = time, .origin = {aggregate_.name, partition_, millis(bounds.start), key}};
+  whereabouts.beat();
   try {
     aggregate_.aggregator->send(owner_.outlet(output), info, key, bounds, final, accumulator);
   } catch (...) {

@@ -5,7 +5,7 @@ Usage: ./run COMMAND
   demo                    count generated orders per minute, with no broker
   build [TARGET...]       make a release build; programs land in build/bin/
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
-  tail TOPIC [BROKERS]    print a topic's committed records as they come, from that broker by default
+  tail TOPIC [BROKERS]    print a topic's committed records from its start, and wait for more
   test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
   simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them

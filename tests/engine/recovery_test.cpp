@@ -11,6 +11,23 @@
 using Catch::Matchers::ContainsSubstring;
 using Moment = mr::detail::MemoryLog::Moment;
 
+// Three versions of an accumulator.
+struct Whole {
+  void add(const Sample& sample) { total += sample.amount; }
+  std::int64_t total = 0;
+};
+struct Other {
+  void add(const Sample& /*sample*/) { ++count; }
+  std::int64_t count = 0;
+};
+struct Fraction {
+  void add(const Sample& /*sample*/) { total += 0.5; }
+  double total = 0;
+};
+BOOST_HANA_ADAPT_STRUCT(Whole, total);
+BOOST_HANA_ADAPT_STRUCT(Other, count);
+BOOST_HANA_ADAPT_STRUCT(Fraction, total);
+
 namespace {
 
 const std::string changelog = "app-in-changelog";
@@ -208,6 +225,75 @@ TEST_CASE("A change that state cannot follow is refused, and any other keeps it"
     CHECK(harness.results() == Lines{"A[0,10)=1", "A[10,20)=2"});
     CHECK(harness.worker().counters().late == 1);
   }
+}
+
+TEST_CASE("An accumulator's member cannot change its kind, even after a version without it") {
+  const auto with = [](auto add_store) {
+    mr::Topology topology;
+    add_store(windows(samples(topology), mr::tumbling(10ms))).to("out");
+    return topology;
+  };
+  const auto mean_of = [&](auto one) {
+    return with([&](const SampleWindows& all) { return all.mean("store", [one](const Sample&) { return one; }); });
+  };
+  const auto holding = [&]<class A>(A /*accumulator*/) {
+    return with([](const SampleWindows& all) { return all.aggregate<A>("store"); });
+  };
+  const auto refusal = [](std::initializer_list<mr::Topology> versions) {
+    Harness harness(*versions.begin());
+    try {
+      for (const mr::Topology& version : versions) {
+        harness.upgrade(version);
+        harness.put("A", 1);
+        harness.settle();
+      }
+    } catch (const mr::Error& error) {
+      return std::string(error.what());
+    }
+    return std::string();
+  };
+  CHECK_THAT(refusal({mean_of(1), mean_of(1.5)}), ContainsSubstring("accumulator.sum.total as"));
+  CHECK_THAT(refusal({mean_of(1), mean_of(mr::Number(1.5))}), ContainsSubstring("accumulator.sum.total as"));
+  CHECK(refusal({holding(Whole()), holding(Other()), holding(Whole())}).empty());
+  CHECK_THAT(refusal({holding(Whole()), holding(Other()), holding(Fraction())}),
+             ContainsSubstring("accumulator.total as"));
+}
+
+TEST_CASE("Slow callbacks on results are committed a few at a time") {
+  Harness* clocked = nullptr;
+  mr::Topology topology;
+  const auto slow = [&](const auto&) { return clocked->clock.time += 60ms, true; };
+  windows(samples(topology), mr::tumbling(10ms)).count("counts").to_stream().filter(slow).to("out");
+  Harness harness(topology);
+  clocked = &harness;
+  for (int key = 0; key < 300; ++key) harness.put(std::to_string(key), 1);
+  harness.settle();
+  harness.put("Z", 10);
+  mr::Duration longest{};
+  for (int step = 0; step < 1000; ++step) {
+    const mr::Time began = harness.clock.time;
+    harness.worker().step();
+    longest = std::max(longest, harness.clock.time - began);
+  }
+  harness.settle();
+  CHECK(harness.values().size() == 300);
+  CHECK(longest < 300ms);
+}
+
+TEST_CASE("A backlog of frames does not keep a worker from its sources") {
+  Harness harness(counts(mr::tumbling(10ms), true));
+  bool stalled = true;
+  harness.log.fetch_limit = [&](const std::string& topic, std::int32_t) { return stalled && topic != "in" ? 0 : 1; };
+  for (int time = 0; time < 100; ++time) {
+    harness.put("A", time);
+    harness.settle();
+  }
+  stalled = false;
+  harness.put("A", 100);
+  for (int step = 0; step < 50; ++step) harness.worker().step();
+  harness.worker().commit();
+  CHECK(harness.log.group_offsets().at({"in", 0}) == 101);
+  CHECK(harness.results().size() < 9);
 }
 
 TEST_CASE("A bad record stops the run, with all before it committed and nothing after") {

@@ -105,7 +105,7 @@ TEST_CASE("A state file that is written by hand is taken whole or not at all") {
                        "\n",
                        apps.sink, end,
                        R"({"count":2,"min":{"value":1},"max":{"value":2},)"
-                       R"("sum":{"integers":3,"has_reals":false,"reals":{"millionths":0,"parts":[],"non_finite":0}}})");
+                       R"("sum":{"has_reals":false,"total":[3,{"millionths":0,"parts":[],"non_finite":0}]}})");
   };
   const std::string end = R"({"kind":"end"})";
   const auto import_text = [&](const std::string& text) {
@@ -119,6 +119,8 @@ TEST_CASE("A state file that is written by hand is taken whole or not at all") {
   CHECK_THAT(import_text(start + window(1000)).err, ContainsSubstring("cut short"));
   CHECK_THAT(run(apps.command({"state", "export"}, "new")).err, ContainsSubstring("has no state to export"));
 
+  REQUIRE(import_text(start + window(1000) + window(1000) + end).status == 0);
+  REQUIRE(run(apps.command({"reset", "--yes"}, "new")).status == 0);
   REQUIRE(import_text(start + window(1000) + end).status == 0);
   CHECK(apps.cluster.group_offset(apps.cluster.name("new"), apps.source) == 1);
   apps.close_all_windows();

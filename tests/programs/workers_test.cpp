@@ -103,13 +103,15 @@ TEST_CASE("A new application starts where it is told, and one that has state ign
   for (int index = 0; index < 4; ++index) put_at(stats, "A", index, noon + index * 1h);
   Stats old;
   old.source = stats.source;
-  old.cluster.admin.create({old.sink, 1});
-  old.cluster.admin.create({old.sink + "-late", 1});
+
   const auto [start, count] = GENERATE(table<std::string, std::string>(
       {{"earliest", "A=6"}, {"latest", "A=2"}, {"2026-04-10T13:30:00Z", "A=4"}, {"group:", "A=3"}}));
   CAPTURE(start);
   if (start == "group:") {
     // A stopped application of its own leaves a group at offset 3.
+    Process once(old.worker());
+    REQUIRE(once.says("is running as"));
+    REQUIRE(once.stop(SIGTERM) == 0);
     REQUIRE(run(old.tool("reset") + Lines{"--to", "2026-04-10T15:00:00Z", "--yes"}).status == 0);
   }
   const Lines worker = stats.worker() + Lines{"--start-from", start == "group:" ? start + old.app_id : start};
@@ -156,6 +158,42 @@ TEST_CASE("A group or internal topics of another engine's are refused before any
   }
 }
 
+TEST_CASE("A changelog whose name two applications arrive at is refused to the second") {
+  Stats first;
+  Stats second;
+  second.source = first.cluster.create("other", 1);
+  first.source = first.cluster.create("eu-other", 1);
+  second.app_id = first.app_id + "-eu";
+  second.cluster.admin.create({second.sink + "-late", 1});
+  first.put("A", 1);
+  Process worker(first.worker());
+  REQUIRE(eventually([&] { return first.cluster.group_offset(first.app_id, first.source) == 1; }));
+  CHECK(worker.stop(SIGTERM) == 0);
+  for (const Lines& command : {second.worker(), second.tool("reset") + Lines{"--yes"}}) {
+    CHECK_THAT(run(command).err, ContainsSubstring("is the changelog of another application"));
+  }
+}
+
+TEST_CASE("A store cannot be moved to another source, until a reset deletes the old one's state") {
+  Cluster cluster;
+  const millrace::detail::TemporaryDirectory state;
+  const std::string app = cluster.name("app");
+  const std::string old_source = cluster.create("old", 1);
+  const std::string new_source = cluster.create("new", 1);
+  const auto command = [&](const std::string& verb, const std::string& source) {
+    return Lines{
+        "yardstick", verb,   "--brokers", cluster.settings.brokers, "--app-id",       app, "--state-dir", state.path(),
+        "--source",  source, "--sink",    cluster.name("totals"),   "--create-topics"};
+  };
+  Process worker(command("run", old_source));
+  REQUIRE(eventually([&] { return cluster.group_offset(app, old_source).has_value(); }));
+  CHECK(worker.stop(SIGTERM) == 0);
+  CHECK_THAT(run(command("check", new_source)).err, ContainsSubstring("is now fed by '" + new_source));
+  CHECK(run(command("reset", new_source) + Lines{"--yes"}).status == 0);
+  CHECK(!cluster.admin.describe(fmt::format("{}-{}-changelog", app, old_source)));
+  CHECK(run(command("check", new_source)).status == 0);
+}
+
 TEST_CASE("check says what a program would meet, without joining") {
   Stats stats;
   CHECK_THAT(run(stats.tool("check")).out, ContainsSubstring("would be created") && ContainsSubstring("is new"));
@@ -174,13 +212,26 @@ TEST_CASE("reset refuses while a worker is alive, does nothing without --yes, an
   Stats stats;
   for (int index = 0; index < 3; ++index) put_at(stats, "A", index, noon + index * 1h);
   put_at(stats, "A", 5000, noon + 3h);
-  Process first(stats.worker() + Lines{"--topic-config", "segment.ms=600000"});
+  Process first(stats.worker() + Lines{"--topic-config", "segment.ms=600000", "--partitions", "3"});
   REQUIRE(eventually([&] { return stats.counts() == Lines{"A=3"}; }));
   CHECK_THAT(run(stats.tool("reset") + Lines{"--yes"}).err, ContainsSubstring("has a live worker"));
   CHECK(first.stop(SIGTERM) == 0);
 
   const Lines reset = stats.tool("reset", "tumbling:1s") + Lines{"--to", "2026-04-10T13:00:00Z"};
   CHECK_THAT(run(reset).out, ContainsSubstring("to offset 1") && ContainsSubstring("nothing has changed"));
+  const std::string config = stats.state.path() / "all.toml";
+  write_file(config, "yes = true\nto = \"2026-04-10T13:00:00Z\"\n");
+  CHECK_THAT(run(stats.tool("reset") + Lines{"--config", config}).out,
+             ContainsSubstring("to offset 0") && ContainsSubstring("nothing has changed"));
+  CHECK_THAT(run(stats.tool("reset") + Lines{"--to", "2999-01-01", "--yes"}).err, ContainsSubstring("in the future"));
+  Stats other;
+  other.source = stats.source;
+  other.cluster.admin.create({other.sink + "-late", 1});
+  CHECK_THAT(run(other.tool("reset") + Lines{"--yes"}).err, ContainsSubstring("there is no application"));
+  CHECK_THAT(run(other.tool("skip") + Lines{"--lost"}).err, ContainsSubstring("there is no application"));
+  other.app_id = stats.app_id;
+  CHECK_THAT(run(other.tool("reset") + Lines{"--yes"}).err, ContainsSubstring("none of the stores"));
+  CHECK_THAT(run(other.tool("check")).out, ContainsSubstring("none of the stores"));
   CHECK(stats.cluster.group_offset(stats.app_id, stats.source) == 4);
   const Outcome done = run(reset + Lines{"--yes"});
   CAPTURE(done.err);
@@ -188,6 +239,8 @@ TEST_CASE("reset refuses while a worker is alive, does nothing without --yes, an
   CHECK(stats.cluster.group_offset(stats.app_id, stats.source) == 1);
   CHECK(stats.cluster.admin.config(fmt::format("{}-{}-changelog", stats.app_id, stats.source))["segment.ms"] ==
         "600000");
+
+  CHECK(stats.cluster.admin.describe(fmt::format("{}-{}-repartition", stats.app_id, stats.sink))->partitions == 3);
 
   // The state directory is stale now, and the window is another.
   const Process second(stats.worker("never", "tumbling:1s") + Lines{"--start-from", "latest"});

@@ -2,6 +2,7 @@
 
 #include <millrace/connectors/kafka/client.hpp>
 #include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/replica.hpp>
 
 #include "connectors/kafka/seated.hpp"
 
@@ -36,6 +37,20 @@ TEST_CASE("A restore reaches the end of a changelog that ends in markers and abo
   worker.write(app.out, "after");
   worker.commit(2);
   CHECK(eventually([&] { return app.cluster.values(app.out) == Lines{"after"}; }));
+}
+
+TEST_CASE("A changelog that is empty, and starts above 0, needs no reading") {
+  Copier app;
+  app.cluster.admin.remove({app.changelog()});
+  app.cluster.admin.create({app.changelog(), 1});
+  app.cluster.produce(app.changelog(), {{.key = "key", .value = "gone"}});
+  app.cluster.admin.purge({{{app.changelog(), 0}, 1}});
+  Seated worker(app, "a");
+  REQUIRE(eventually([&] { return worker.survey().changelog.begin == 1; }));
+  MemoryDisks disks;
+  const SystemClock clock;
+  Replica replica({&worker.log.changelogs(), disks, clock}, app.plan.subtopologies().front(), 0);
+  CHECK(eventually([&] { return replica.step(), replica.restored(); }));
 }
 
 TEST_CASE("An open transaction counts toward a partition's end, and a replay stops before it") {
