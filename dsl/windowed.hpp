@@ -124,7 +124,7 @@ class Windowed {
     };
   }
 
-  template <template <Summable> class A, class F>
+  template <template <class> class A, class F>
   auto add_up(const char* kind, const std::string& name, F of) const {
     static_assert(Summable<detail::ResultOf<F, K, V>>, "sum and mean need a function that returns a number");
     if constexpr (Summable<detail::ResultOf<F, K, V>>) {

@@ -45,13 +45,9 @@ Membership::Membership(const KafkaSettings& settings, const Plan& plan, std::str
   wakeup.listen_to(queue_.get());
 }
 
-Membership::~Membership() {
-  if (pending_) answer(pending_assign_);
-  if (Failure(rd_kafka_consumer_close_queue(client_.get(), queue_.get())) == nullptr) {
-    answer_all_until([&] { return rd_kafka_consumer_closed(client_.get()) != 0; });
-  }
-  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
-}
+// The consumer is not closed: a static member has nothing to tell the broker, and librdkafka can hang for good if a
+// rebalance is answered while it closes.
+Membership::~Membership() { rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0); }
 
 // A static member that returns is given its old partitions, and no rebalance follows, even if it is a new version with
 // other inputs. So it first subscribes to one topic too many, and dropping that brings the rebalance on.

@@ -40,6 +40,7 @@ rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
   if (headers.empty()) return nullptr;
   rd_kafka_headers_t* copy = rd_kafka_headers_new(headers.size());
   for (const Header& header : headers) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
     rd_kafka_header_add(copy, header.name.data(), std::ssize(header.name),
                         header.value ? header.value->data() : nullptr, header.value ? std::ssize(*header.value) : 0);
   }

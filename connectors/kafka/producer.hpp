@@ -29,7 +29,7 @@ class Producer final : private Client::Deliveries {
            Duration transaction_timeout = {});
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;
-  virtual ~Producer();
+  ~Producer();
 
   /// With a transactional id, this comes first. It ends any transaction that an earlier producer with that id has left
   /// open. Returns false if it should be called again, as Kafka has not answered yet.

@@ -183,7 +183,7 @@ class Move {
     harness.log.fetch_limit = [&](const std::string& topic, std::int32_t) {
       return stalled && topic.ends_with("repartition") ? 0 : 100;
     };
-    for (std::int64_t steps = between(0, 100 * partitions_); steps > 0; --steps) {
+    for (std::int64_t steps = between(0, 100L * partitions_); steps > 0; --steps) {
       if (between(0, 15) == 0) stalled = !stalled;
       harness.clock.time += mr::Duration(between(0, 400));
       harness.worker().step();

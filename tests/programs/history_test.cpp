@@ -113,7 +113,7 @@ TEST_CASE("A replay refuses a range whose input retention has removed, unless to
   CHECK(Day::values(spared, day.sink) == whole);
   CHECK_THAT(spared.err, !ContainsSubstring("retention"));
 
-  day.remove_before(1, 13 * Day::per_hour);
+  day.remove_before(1, 13L * Day::per_hour);
   const Outcome refused = run(replay + noon_to_two);
   CHECK(refused.status == 1);
   CHECK(refused.out.empty());
@@ -134,7 +134,7 @@ TEST_CASE("A replay refuses a range whose input retention has removed, unless to
   CHECK(run(replay + Lines{"--output", day.sink + "=kafka:" + target}).status == 1);
   CHECK(day.cluster.values(target).empty());
 
-  day.remove_before(2, 4 * Day::per_hour);
+  day.remove_before(2, 4L * Day::per_hour);
   CHECK_THAT(run(replay + Lines{"--from", "2026-04-10T22:00:00Z"}).err,
              ContainsSubstring("partition 2, which has no dated record left"));
 }
@@ -145,7 +145,7 @@ TEST_CASE("A backfill publishes what the live application did, and leaves that a
   Process worker(day.command("run") +
                  Lines{"--state-dir", state.path(), "--create-topics", "--partitions", "3", "--idle-timeout", "never"});
   REQUIRE(worker.says("is running"));
-  REQUIRE(eventually([&] { return day.cluster.values(day.sink).size() >= 23 * 6 * 5; }));
+  REQUIRE(eventually([&] { return day.cluster.values(day.sink).size() >= 23UL * 6 * 5; }));
   REQUIRE(eventually([&] { return day.cluster.group_offset(day.app_id, day.source) == 24 * Day::per_hour; }));
 
   const std::string target = day.cluster.create("backfill", 3);
@@ -165,7 +165,7 @@ TEST_CASE("A backfill publishes what the live application did, and leaves that a
     }
     return sorted(lines);
   };
-  CHECK(day.cluster.values(target).size() == 2 * 6 * 5);
+  CHECK(day.cluster.values(target).size() == 2UL * 6 * 5);
   CHECK(spelled(target) == spelled(day.sink));
 }
 

@@ -16,15 +16,15 @@ namespace {
 // window_stats on one pair of topics, under any --app-id.
 struct Applications {
   [[nodiscard]] Lines command(const Lines& verb, const std::string& app) const {
-    const Lines all = Lines{"window_stats"} + verb + Lines{"--brokers",     cluster.settings.brokers,
-                                                           "--source",      source,
-                                                           "--sink",        sink,
-                                                           "--app-id",      cluster.name(app),
-                                                           "--key-field",   "k",
-                                                           "--time-field",  "t",
-                                                           "--value-field", "v",
-                                                           "--max-delay",   "20ms",
-                                                           "--window",      window};
+    Lines all = Lines{"window_stats"} + verb + Lines{"--brokers",     cluster.settings.brokers,
+                                                     "--source",      source,
+                                                     "--sink",        sink,
+                                                     "--app-id",      cluster.name(app),
+                                                     "--key-field",   "k",
+                                                     "--time-field",  "t",
+                                                     "--value-field", "v",
+                                                     "--max-delay",   "20ms",
+                                                     "--window",      window};
     if (verb.front() == "replay") return all;
     return all + Lines{"--state-dir", folder.path(), "--create-topics", "--idle-timeout", "never"};
   }

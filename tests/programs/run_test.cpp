@@ -125,7 +125,7 @@ TEST_CASE("A file and a topic of one partition give the same results, and a repl
   CHECK_THAT(from_topic.err, ContainsSubstring("read 500,") && !ContainsSubstring("late 0"));
   CHECK(sorted(split_lines(from_topic.out)) ==
         sorted(split_lines(run(replay + Lines{"--input", stats.source + "=-"}, file).out)));
-  CHECK(!stats.cluster.admin.describe(stats.sink));
+  CHECK(stats.cluster.read(stats.sink).empty());
   CHECK(!stats.cluster.admin.describe(fmt::format("{}-{}-changelog", stats.app_id, stats.source)));
   CHECK(!stats.cluster.group_offset(stats.app_id, stats.source));
 }
@@ -161,7 +161,7 @@ TEST_CASE("Missing topics, and internal ones whose clean-up would lose data, are
   const Lines worker = stats.command("run") +
                        Lines{"--state-dir", stats.state.path(), "--idle-timeout", "never", "--window", "tumbling:1s"};
   CHECK_THAT(run(worker).err,
-             ContainsSubstring(stats.sink + "' does not exist") && ContainsSubstring("--create-topics"));
+             ContainsSubstring(stats.sink + "-late' does not exist") && ContainsSubstring("--create-topics"));
   SECTION("a changelog that is not compacted") {
     stats.cluster.admin.create({fmt::format("{}-{}-changelog", stats.app_id, stats.source), 1});
     CHECK_THAT(run(stats.worker()).err, ContainsSubstring("Set cleanup.policy=compact"));

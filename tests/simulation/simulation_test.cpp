@@ -22,7 +22,9 @@ TEST_CASE("Every seed gives the model's final results and late records", "[seeds
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
-    REQUIRE(simulate(seed, Plant::none, tally) == "");
+    const std::string verdict = simulate(seed, Plant::none, tally);
+    CAPTURE(verdict);
+    REQUIRE(verdict.empty());
   }
   for (const auto& [what, count] : tally) fmt::print("{:>10}  {}\n", count, what);
   // Every kind of fault, and of recovery from one, has come up.
@@ -46,7 +48,7 @@ TEST_CASE("Each planted flaw is caught", "[plants]") {
   unsigned seed = 0;
   while (seed < 2000 && (verdict = simulate(seed, plant, tally)).empty()) ++seed;
   REQUIRE(!verdict.empty());
-  CHECK(simulate(seed, Plant::none, tally) == "");
+  CHECK(simulate(seed, Plant::none, tally).empty());
   fmt::print("If {}, seed {} fails: {}\n", name, seed, verdict.substr(0, 120));
 }
 

@@ -35,6 +35,7 @@ void Cluster::produce(const std::string& topic, const std::vector<Message>& mess
   kafka::Publisher publisher(settings, topic, 0);
   for (const Message& message : messages) {
     std::vector<Header> headers;
+    headers.reserve(message.headers.size());
     for (const auto& [name, value] : message.headers) headers.push_back({name, value});
     publisher.write({message.key, message.value, message.timestamp, headers, message.partition});
   }

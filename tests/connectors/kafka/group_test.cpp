@@ -1,4 +1,6 @@
 // Sharing partitions, and what keeps a worker that has lost them from committing.
+#include <thread>
+
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <millrace/connectors/kafka/client.hpp>
@@ -38,6 +40,17 @@ TEST_CASE("A member that closes without leaving keeps its tasks for its successo
   Seated successor(app, "a");
   REQUIRE(eventually([&] { return other.follow() + 10 * successor.follow() == 11; }));
   CHECK(successor.tasks == tasks);
+}
+
+TEST_CASE("A member can go at any moment of a rebalance") {
+  Copier app(2);
+  for (int round = 0; round < 40; ++round) {
+    Seated member(app, "a");
+    std::this_thread::sleep_for(5ms * round);
+    if (round % 2 == 1) member.follow();
+  }
+  Seated last(app, "a");
+  last.win(2);
 }
 
 TEST_CASE("A second process with one identity fences the first, which says so") {
