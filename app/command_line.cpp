@@ -18,8 +18,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::size_t least_memory = std::size_t{32} << 20;
-// librdkafka asks again after four fifths of it.
-constexpr Duration token_file_life{75'000};
+// librdkafka asks again after four fifths of it. It is short, as the file's token may be about to run out.
+constexpr Duration token_file_life{2500};
 
 struct CommandInfo {
   std::string_view name;
@@ -116,7 +116,7 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
   flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
   flags.list("--kafka-file", "KEY=FILE", gathered.property_files,
              "The same with its value in a file, such as sasl.password=/run/secrets/kafka");
-  flags.value("--oauth-token-file", "FILE", gathered.token_file, "Holds the OAUTHBEARER token; read again each minute");
+  flags.value("--oauth-token-file", "FILE", gathered.token_file, "Holds the OAUTHBEARER token; read again every 3 s");
 
   flags.group("The application");
   flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")

@@ -122,19 +122,35 @@ struct Admin::Parts {
     }
   }
 
+  // librdkafka's admin calls go by the leaders that it remembers, even after a broker has said that they have changed.
+  void look_up_leaders(const Offsets& partitions) const {
+    std::vector<std::string> topics;
+    for (const auto& [partition, offset] : partitions) {
+      if (topics.empty() || topics.back() != partition.first) topics.push_back(partition.first);
+    }
+    const Queue unread(rd_kafka_queue_new(client.get()));
+    ask_descriptions(client, topics, options().get(), unread.get());
+  }
+
   [[nodiscard]] Offsets list_offsets(const Offsets& wanted, bool committed) const {
     Offsets found;
     if (wanted.empty()) return found;
     const PartitionList list = list_of(wanted);
+    bool again = false;
     ask(
         fmt::format("list the offsets of topic '{}'", wanted.begin()->first.first),
         [&](auto* options, auto* queue) {
+          if (std::exchange(again, true)) look_up_leaders(wanted);
           const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
               options,
               committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
           rd_kafka_ListOffsets(client.get(), list.get(), options, queue);
         },
-        [&](rd_kafka_event_t* event) { return read_offsets(event, found); });
+        [&](rd_kafka_event_t* event) {
+          const Fault fault = read_offsets(event, found);
+          const bool some_not_asked = fault.code == RD_KAFKA_RESP_ERR_NO_ERROR && found.size() < wanted.size();
+          return some_not_asked ? fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE) : fault;
+        });
     return found;
   }
 

@@ -39,6 +39,7 @@ bool may_pass(rd_kafka_resp_err_t code) {
                                RD_KAFKA_RESP_ERR__DESTROY_BROKER,
                                RD_KAFKA_RESP_ERR__WAIT_COORD,
                                RD_KAFKA_RESP_ERR__UNKNOWN_BROKER,
+                               RD_KAFKA_RESP_ERR__NOENT,  // No partition of those asked about has a leader.
                                RD_KAFKA_RESP_ERR_NETWORK_EXCEPTION,
                                RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE,
                                RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
@@ -122,6 +123,11 @@ std::string Client::last_complaint() const {
   return last_complaint_;
 }
 
+std::string Client::last_denial() const {
+  const std::scoped_lock lock(mutex_);
+  return last_denial_;
+}
+
 void Client::report_complaints() {
   const std::scoped_lock lock(mutex_);
   reporting_ = true;
@@ -130,6 +136,7 @@ void Client::report_complaints() {
 // Every error that matters is also returned by a call, or logged.
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
   if (code == RD_KAFKA_RESP_ERR__TRANSPORT) ++static_cast<Client*>(self)->transport_errors_;
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) ++static_cast<Client*>(self)->outages_;
   log::debug(reason);
 }
 
@@ -165,6 +172,10 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
   const bool complaint = level <= LOG_WARNING && std::string_view(facility) != "CONFWARN";
   const std::scoped_lock lock(self.mutex_);
   if (complaint) self.last_complaint_ = message;
+  if (complaint && std::string_view(facility) == "ADDPARTS" &&
+      message.ends_with(rd_kafka_err2str(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED))) {
+    self.last_denial_ = message;
+  }
   log::write(complaint && self.reporting_ ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
 }
 

@@ -56,8 +56,13 @@ class Client {
   /// The newest complaint about a connection, for the message that gives up on it.
   [[nodiscard]] std::string last_complaint() const;
 
+  /// The newest complaint that names a topic which it may not write. No call's error names that topic.
+  [[nodiscard]] std::string last_denial() const;
+
   /// How many connections it has lost or failed to make, as of the last `poll`.
   [[nodiscard]] int transport_errors() const { return transport_errors_; }
+  /// How often it has found all brokers down, as of the last `poll`.
+  [[nodiscard]] int outages() const { return outages_; }
 
   /// From now on, complaints are worth a warning: before, they are part of one error or of none.
   void report_complaints();
@@ -72,8 +77,10 @@ class Client {
   Deliveries* deliveries_;
   std::function<OAuthToken()> oauth_token_;
   std::atomic<int> transport_errors_ = 0;
+  std::atomic<int> outages_ = 0;
   mutable std::mutex mutex_;
   std::string last_complaint_;
+  std::string last_denial_;
   bool reporting_ = false;
   std::unique_ptr<rd_kafka_t, Destroyer<destroy>> handle_;
 };

@@ -52,7 +52,8 @@ struct Consumer::Parts {
       parts_.partitions_read[name_] = description_.partitions;
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = parts_.admin.offset(partition, Admin::End::stable);
-      return std::make_unique<PartitionReader>(parts_.client, parts_.ends, partition, start, end, *parts_.wakeup);
+      return std::make_unique<PartitionReader>(parts_.client, parts_.ends, parts_.gate, partition, start, end,
+                                               *parts_.wakeup);
     }
 
    private:
@@ -66,7 +67,8 @@ struct Consumer::Parts {
         until(end),
         wakeup(std::move(bell)),
         client(RD_KAFKA_CONSUMER, settings, default_properties(settings.fetch_queues), fixed_properties()),
-        ends(cluster) {
+        ends(cluster),
+        gate(client, cluster) {
     client.report_complaints();
   }
 
@@ -75,6 +77,7 @@ struct Consumer::Parts {
   std::shared_ptr<Wakeup> wakeup;
   Client client;
   EndWatcher ends;
+  FetchGate gate;
   std::map<std::string, Topic> topics;
   std::map<std::string, std::int32_t> partitions_read;
 };
@@ -101,11 +104,6 @@ void Consumer::check_partitions() {
   }
 }
 
-void Consumer::serve() { parts_->client.poll(); }
-
-void Consumer::wait(Duration longest) {
-  serve();
-  parts_->wakeup->wait(longest);
-}
+void Consumer::wait(Duration longest) { parts_->wakeup->wait(longest); }
 
 }  // namespace millrace::detail::kafka

@@ -31,8 +31,6 @@ class Consumer {
 
   /// Sleeps until a partition that had no records has some, a signal comes, or `longest` has passed.
   void wait(Duration longest);
-  /// Empties the client's queue of errors, as `wait` also does.
-  void serve();
 
   struct Parts;
 

@@ -9,6 +9,19 @@
 #include <millrace/engine/clock.hpp>
 
 namespace millrace::detail::kafka {
+namespace {
+
+// A refusal to name the group's coordinator comes this way, while the call itself only times out.
+bool was_denied(const Client& client) {
+  const Queue queue(rd_kafka_queue_get_consumer(client.get()));
+  bool denied = false;
+  while (const Event event{rd_kafka_queue_poll(queue.get(), 0)}) {
+    denied |= rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED;
+  }
+  return denied;
+}
+
+}  // namespace
 
 GroupOffsets::GroupOffsets(const KafkaSettings& settings, std::string group, Kind kind) : group_(std::move(group)) {
   KafkaSettings own = settings;
@@ -30,14 +43,19 @@ Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duratio
       rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition);
     rd_kafka_resp_err_t code = rd_kafka_committed(client_->get(), list.get(), attempt_ms);
     client_->poll();
+    if (was_denied(*client_) && code != RD_KAFKA_RESP_ERR_NO_ERROR) code = RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED;
     Offsets offsets;
+    std::string topic;
     for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) {
-      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = found.err;
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR && found.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        code = found.err;
+        topic = fmt::format(" for topic '{}'", found.topic);
+      }
       if (found.offset >= 0) offsets[{found.topic, found.partition}] = found.offset;
     }
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
     const std::string message =
-        fmt::format("cannot read the offsets of consumer group '{}': {}", group_, rd_kafka_err2str(code));
+        fmt::format("cannot read the offsets of consumer group '{}'{}: {}", group_, topic, rd_kafka_err2str(code));
     if (!may_pass(code)) throw SystemFault(message);
     if (elapsed(began, SystemClock().now(), patience)) throw NoAnswer(message);
     std::this_thread::sleep_for(Duration(25));

@@ -25,8 +25,6 @@ class KafkaChangelogs final : public Changelogs {
 
   /// Sleeps until a survey or a record has come, or `longest` has passed.
   void wait(Duration longest) { consumer_.wait(longest); }
-  /// Empties the client's queue of errors, as `wait` also does.
-  void serve() { consumer_.serve(); }
 
  private:
   [[nodiscard]] Survey take_survey(const Subtopology& subtopology, std::int32_t partition);

@@ -47,7 +47,6 @@ void KafkaLog::keep_house() {
   last_housekeeping_ = now;
   if (!to_purge_.empty()) admin_.purge(std::exchange(to_purge_, {}));
   transactions_.consumer().check_partitions();
-  changelogs_.serve();
 }
 
 }  // namespace millrace::detail::kafka

@@ -26,28 +26,44 @@ std::vector<TaskId> tasks_of(const Plan& plan, const rd_kafka_topic_partition_li
 
 }  // namespace
 
-Membership::Membership(const KafkaSettings& settings, const Plan& plan, std::string instance_id,
-                       Duration session_timeout, const Wakeup& wakeup)
-    : plan_(plan),
+Membership::Membership(KafkaSettings settings, const Plan& plan, std::string instance_id, Duration session_timeout,
+                       const Wakeup& wakeup)
+    : settings_(std::move(settings)),
+      plan_(plan),
       instance_id_(std::move(instance_id)),
-      // Members hear of a rebalance by their heartbeats, so those set the pace of a hand-over.
-      client_(RD_KAFKA_CONSUMER, settings,
-              {{"session.timeout.ms", std::to_string(session_timeout.count())}, {"heartbeat.interval.ms", "500"}},
-              {{"group.id", plan.app_id()},
-               {"group.instance.id", instance_id_},
-               {"group.protocol", "classic"},
-               {"partition.assignment.strategy", "cooperative-sticky"},
-               {"enable.auto.commit", "false"}},
-              nullptr, RD_KAFKA_EVENT_REBALANCE) {
-  client_.report_complaints();
-  rd_kafka_poll_set_consumer(client_.get());
-  queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
-  wakeup.listen_to(queue_.get());
+      session_timeout_(session_timeout),
+      wakeup_(wakeup) {
+  open_client();
 }
 
-// The consumer is not closed: a static member has nothing to tell the broker, and librdkafka can hang for good if a
-// rebalance is answered while it closes.
-Membership::~Membership() { rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0); }
+Membership::~Membership() { close_client(); }
+
+void Membership::open_client() {
+  // Members hear of a rebalance by their heartbeats, so those set the pace of a hand-over.
+  auto client = std::make_unique<Client>(
+      RD_KAFKA_CONSUMER, settings_,
+      Properties{{"session.timeout.ms", std::to_string(session_timeout_.count())}, {"heartbeat.interval.ms", "500"}},
+      Properties{{"group.id", plan_.app_id()},
+                 {"group.instance.id", instance_id_},
+                 {"group.protocol", "classic"},
+                 {"partition.assignment.strategy", "cooperative-sticky"},
+                 {"enable.auto.commit", "false"}},
+      nullptr, RD_KAFKA_EVENT_REBALANCE);
+  if (client_) close_client();
+  client_ = std::move(client);
+  had_trouble_ = false;
+  client_->report_complaints();
+  rd_kafka_poll_set_consumer(client_->get());
+  queue_.reset(rd_kafka_queue_get_consumer(client_->get()));
+  wakeup_.listen_to(queue_.get());
+}
+
+// There is no call to close the consumer: a static member has nothing to tell the broker, and librdkafka can hang for
+// good if a rebalance is answered while it closes.
+void Membership::close_client() {
+  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
+  queue_.reset();
+}
 
 // A static member that returns is given its old partitions, and no rebalance follows, even if it is a new version with
 // other inputs. So it first subscribes to one topic too many, and dropping that brings the rebalance on.
@@ -61,7 +77,7 @@ void Membership::subscribe(bool with_decoy) {
   };
   for (const Subtopology& subtopology : plan_.subtopologies()) add(subtopology.inputs.front().topic);
   if (with_decoy) add(plan_.subtopologies().front().changelog);
-  if (const rd_kafka_resp_err_t code = rd_kafka_subscribe(client_.get(), topics.get())) {
+  if (const rd_kafka_resp_err_t code = rd_kafka_subscribe(client_->get(), topics.get())) {
     throw SystemFault(fmt::format("cannot join consumer group '{}': {}", plan_.app_id(), rd_kafka_err2str(code)));
   }
 }
@@ -70,7 +86,7 @@ void Membership::subscribe(bool with_decoy) {
 void Membership::leave() {
   if (std::exchange(pending_, std::nullopt)) answer(pending_assign_);
   won_as_.clear();
-  rd_kafka_unsubscribe(client_.get());
+  rd_kafka_unsubscribe(client_->get());
   answer_all_until([&] { return member_id().empty(); });
 }
 
@@ -88,7 +104,7 @@ void Membership::on_rebalance(rd_kafka_event_t& event) {
   pending_assign_ = rd_kafka_event_error(&event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
   const std::string member = member_id();
   const bool replaced = member.empty() || (member != won_as_ && !held_.empty());
-  if (replaced || (!pending_assign_ && rd_kafka_assignment_lost(client_.get()) != 0)) {
+  if (replaced || (!pending_assign_ && rd_kafka_assignment_lost(client_->get()) != 0)) {
     // Had it joined again as a new member, it would have claimed tasks that another may hold.
     must_rejoin_ = pending_assign_ || !member.empty();
     pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
@@ -103,6 +119,10 @@ void Membership::accept() {
   const Change change = *std::exchange(pending_, std::nullopt);
   const bool gained = change.kind == Change::Kind::gained;
   for (const TaskId task : change.tasks) gained ? void(held_.insert(task)) : void(held_.erase(task));
+  if (std::exchange(must_replace_client_, false)) {
+    open_client();
+    return join();
+  }
   answer(pending_assign_);
   if (std::exchange(must_rejoin_, false)) {
     leave();
@@ -112,15 +132,16 @@ void Membership::accept() {
   }
 }
 
-void Membership::on_error(rd_kafka_event_t& event) const {
+void Membership::on_error(rd_kafka_event_t& event) {
   std::array<char, 512> text{};
-  rd_kafka_resp_err_t code = rd_kafka_fatal_error(client_.get(), text.data(), text.size());
+  rd_kafka_resp_err_t code = rd_kafka_fatal_error(client_->get(), text.data(), text.size());
   const std::string why = code != 0 ? text.data() : rd_kafka_event_error_string(&event);
   const bool fatal = code != 0;
   if (!fatal) code = rd_kafka_event_error(&event);
   std::string_view advice;
   switch (code) {
     case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
+      if (had_trouble_ || member_id().empty()) return start_over();
       throw SystemFault(fmt::format(
           "another process has taken this worker's place, '{}', in consumer group '{}'. Give each worker an "
           "--instance-id or a state directory of its own, and none a copy of another's",
@@ -136,16 +157,27 @@ void Membership::on_error(rd_kafka_event_t& event) const {
     case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
       break;
     default:
+      had_trouble_ |= may_pass(code);
       if (!fatal) return log::debug(why);
   }
   throw SystemFault(fmt::format("cannot be in consumer group '{}': {}{}", plan_.app_id(), why, advice));
+}
+
+// A client can fence itself: with a heartbeat after its session has timed out, which lacks a member id, or with a
+// request to join that arrives after its own retry. If there is another process, the new client fences that one.
+void Membership::start_over() {
+  log::warning(fmt::format("joining consumer group '{}' anew, as it does not know this worker", plan_.app_id()));
+  won_as_.clear();
+  must_replace_client_ = true;
+  pending_assign_ = false;
+  pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
 }
 
 // librdkafka is told of no partition, so that it fetches none.
 void Membership::answer(bool assign) const {
   const PartitionList none(rd_kafka_topic_partition_list_new(0));
   const Failure ignored(
-      (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_.get(), none.get()));
+      (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_->get(), none.get()));
 }
 
 template <class Done>
@@ -159,12 +191,12 @@ void Membership::answer_all_until(const Done& done) {
 }
 
 std::string Membership::member_id() const {
-  const GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_.get()));
+  const GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_->get()));
   return metadata ? rd_kafka_consumer_group_metadata_member_id(metadata.get()) : "";
 }
 
 GroupMetadata Membership::credentials() const {
-  GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_.get()));
+  GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_->get()));
   if (!metadata || won_as_.empty() || rd_kafka_consumer_group_metadata_member_id(metadata.get()) != won_as_ ||
       rd_kafka_consumer_group_metadata_generation_id(metadata.get()) < 0) {
     throw TransactionLost("this worker has lost its place in the consumer group");

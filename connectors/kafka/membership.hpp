@@ -19,7 +19,7 @@ namespace millrace::detail::kafka {
 class Membership final : public Group {
  public:
   /// `-X session.timeout.ms` overrides `session_timeout`. The plan and the wake-up must outlive it.
-  Membership(const KafkaSettings& settings, const Plan& plan, std::string instance_id, Duration session_timeout,
+  Membership(KafkaSettings settings, const Plan& plan, std::string instance_id, Duration session_timeout,
              const Wakeup& wakeup);
   /// Unless it has left, its tasks wait for it until its session times out.
   ~Membership() override;
@@ -37,23 +37,32 @@ class Membership final : public Group {
   [[nodiscard]] GroupMetadata credentials() const;
 
  private:
+  void open_client();
+  void close_client();
   void subscribe(bool with_decoy);
   void on_rebalance(rd_kafka_event_t& event);
-  void on_error(rd_kafka_event_t& event) const;
+  void on_error(rd_kafka_event_t& event);
+  void start_over();
   void answer(bool assign) const;
   [[nodiscard]] std::string member_id() const;
   template <class Done>
   void answer_all_until(const Done& done);
 
+  KafkaSettings settings_;
   const Plan& plan_;
   std::string instance_id_;
-  Client client_;
+  Duration session_timeout_;
+  const Wakeup& wakeup_;
+  std::unique_ptr<Client> client_;
   Queue queue_;
   std::optional<Change> pending_;
   /// Whether the event behind `pending_` was an assignment.
   bool pending_assign_ = false;
   bool has_decoy_ = false;
   bool must_rejoin_ = false;
+  bool must_replace_client_ = false;
+  /// Whether this client has lost a connection or an answer.
+  bool had_trouble_ = false;
   std::set<TaskId> held_;
   std::string won_as_;
 };

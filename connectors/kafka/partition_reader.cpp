@@ -21,10 +21,11 @@ void set_view(const void* bytes, std::size_t size, std::optional<std::string_vie
 
 }  // namespace
 
-PartitionReader::PartitionReader(const Client& client, EndWatcher& ends, TopicPartition partition, std::int64_t start,
-                                 std::optional<std::int64_t> end, const Wakeup& wakeup)
+PartitionReader::PartitionReader(const Client& client, EndWatcher& ends, FetchGate& gate, TopicPartition partition,
+                                 std::int64_t start, std::optional<std::int64_t> end, const Wakeup& wakeup)
     : client_(client),
       ends_(ends),
+      gate_(gate),
       partition_(std::move(partition)),
       start_(start),
       end_(end),
@@ -32,17 +33,23 @@ PartitionReader::PartitionReader(const Client& client, EndWatcher& ends, TopicPa
       topic_(client.topic(partition_.first)),
       queue_(rd_kafka_queue_new(client.get())) {
   wakeup.listen_to(queue_.get());
-  if (rd_kafka_consume_start_queue(topic_.get(), partition_.second, start, queue_.get()) != 0) {
+  gate_.add(*this);
+}
+
+PartitionReader::~PartitionReader() {
+  release();
+  gate_.remove(*this);
+  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
+}
+
+void PartitionReader::start_fetching() {
+  if (rd_kafka_consume_start_queue(topic_.get(), partition_.second, position_, queue_.get()) != 0) {
     throw Error(fmt::format("cannot read topic '{}' partition {}: {}", partition_.first, partition_.second,
                             rd_kafka_err2str(rd_kafka_last_error())));
   }
 }
 
-PartitionReader::~PartitionReader() {
-  release();
-  rd_kafka_consume_stop(topic_.get(), partition_.second);
-  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
-}
+void PartitionReader::stop_fetching() noexcept { rd_kafka_consume_stop(topic_.get(), partition_.second); }
 
 void PartitionReader::release() {
   for (rd_kafka_message_t* message : held_) rd_kafka_message_destroy(message);
@@ -55,6 +62,7 @@ Batch PartitionReader::read(std::size_t most) {
   release();
   if (most == 0 || (end_ && position_ >= *end_)) return {{}, position_, state()};
 
+  const std::unique_lock lock = gate_.hold();
   held_.resize(most);
   held_.resize(std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, held_.data(), most)));
   for (const rd_kafka_message_t* message : held_) {

@@ -5,6 +5,7 @@
 
 #include <millrace/connectors/kafka/client.hpp>
 #include <millrace/connectors/kafka/end_watcher.hpp>
+#include <millrace/connectors/kafka/fetch_gate.hpp>
 #include <millrace/connectors/kafka/wakeup.hpp>
 #include <millrace/engine/log.hpp>
 
@@ -12,10 +13,10 @@ namespace millrace::detail::kafka {
 
 /// Reads one partition through a queue of its own. A full queue holds back that partition's fetches and no other's,
 /// without the loss of fetched data that pausing would bring.
-class PartitionReader final : public Reader, private HeaderSource {
+class PartitionReader final : public Reader, private HeaderSource, private FetchGate::Fetcher {
  public:
   /// Reads from `start`, and up to `end` if there is one. Rings `wakeup` when records arrive.
-  PartitionReader(const Client& client, EndWatcher& ends, TopicPartition partition, std::int64_t start,
+  PartitionReader(const Client& client, EndWatcher& ends, FetchGate& gate, TopicPartition partition, std::int64_t start,
                   std::optional<std::int64_t> end, const Wakeup& wakeup);
   ~PartitionReader() override;
 
@@ -25,6 +26,10 @@ class PartitionReader final : public Reader, private HeaderSource {
   [[nodiscard]] std::optional<double> progress() const override;
 
  private:
+  [[nodiscard]] const TopicPartition& partition() const override { return partition_; }
+  void start_fetching() override;
+  void stop_fetching() noexcept override;
+
   void release();
   void add_record(const rd_kafka_message_t& message);
   std::span<const Header> headers_of(const void* message) override;
@@ -33,6 +38,7 @@ class PartitionReader final : public Reader, private HeaderSource {
 
   const Client& client_;
   EndWatcher& ends_;
+  FetchGate& gate_;
   TopicPartition partition_;
   std::int64_t start_;
   std::optional<std::int64_t> end_;

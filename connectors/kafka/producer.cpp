@@ -47,6 +47,12 @@ rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
   return copy;
 }
 
+// Whether it only follows from the failure of the whole transaction.
+bool is_consequence(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
+         code == RD_KAFKA_RESP_ERR__STATE;
+}
+
 }  // namespace
 
 Producer::Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
@@ -126,7 +132,7 @@ void Producer::delivered(const rd_kafka_message_t& message) noexcept {
   if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
     std::int64_t& through = target.written_through[message.partition];
     through = std::max(through, message.offset + 1);
-  } else if (undelivered_to_ == nullptr) {
+  } else if (undelivered_to_ == nullptr || (is_consequence(undelivered_) && !is_consequence(message.err))) {
     undelivered_ = message.err;
     undelivered_to_ = &target;
   }
@@ -195,9 +201,17 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     code = fatal;
     suspect_ = true;
     message = fmt::format("cannot {}: {}", what, fatal_text.data());
-  } else if (undelivered_to_ != nullptr) {
+  } else if (undelivered_to_ != nullptr && !is_consequence(undelivered_)) {
     code = undelivered_;
     message = fmt::format("cannot write to topic '{}': {}", undelivered_to_->name, rd_kafka_err2str(code));
+  } else if (in_transaction_ && is_consequence(code)) {
+    // This cannot succeed inside a transaction, and it answers with what has spoiled that one.
+    const Failure cause(rd_kafka_begin_transaction(client_.get()));
+    code = rd_kafka_error_code(cause.get());
+    message = fmt::format("cannot write: {}", rd_kafka_error_string(cause.get()));
+  }
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && !client_.last_denial().empty()) {
+    message = "cannot write: " + client_.last_denial();
   }
   switch (code) {
     case RD_KAFKA_RESP_ERR__FENCED:
