@@ -1,17 +1,26 @@
 # A throw-away Apache Kafka broker on loopback. Needs java.sh.
 
+kafka_version=4.4.0
+
+# For a broker that is to be restarted. Kafka 4.4.0 takes a partition without a leader for a deleted one, and writes no
+# end of a transaction to it. That transaction then stays open, and holds up every read_committed reader.
+use_restartable_kafka() {
+  kafka_version=4.0.2
+  use_kafka
+}
+
 # fetch_kafka DIRECTORY
 fetch_kafka() {
-  note "Installing Apache Kafka into $1 (once) ..."
+  note "Installing Apache Kafka $kafka_version into $1 (once) ..."
   quietly "fetch Apache Kafka" maven --file "$root/scripts/kafka/pom.xml" dependency:copy-dependencies \
-    "-DoutputDirectory=$1"
+    "-DoutputDirectory=$1" "-Dkafka.version=$kafka_version"
 }
 
 # Sets $kafka_java to a command that runs one of Kafka's classes.
 use_kafka() {
   local jars
   use_java
-  jars=$cache/kafka-$(digest <"$root/scripts/kafka/pom.xml")
+  jars=$cache/kafka-$kafka_version-$(digest <"$root/scripts/kafka/pom.xml")
   install_once "$jars" fetch_kafka "$jars"
   kafka_java=("$JAVA_HOME/bin/java" -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp "$jars/*"
     -Dorg.slf4j.simpleLogger.defaultLogLevel=warn)
@@ -29,27 +38,33 @@ free_port() {
   echo "$port"
 }
 
+# prepare_broker DIRECTORY PORT CONTROLLER_PORT [NAME=VALUE...]: sets $broker_command, which runs a broker on the data
+# in DIRECTORY, new or not. The settings given win over all others.
+prepare_broker() {
+  local directory=$1 java
+  use_kafka
+  mkdir -p "$directory"
+  {
+    cat "$root/scripts/kafka/server.properties"
+    printf '%s\n' "listeners=PLAINTEXT://127.0.0.1:$2,CONTROLLER://127.0.0.1:$3" \
+      "controller.quorum.voters=1@127.0.0.1:$3" log.dirs=data "${@:4}"
+  } >"$directory/server.properties"
+  java=(env --chdir "$directory" "${kafka_java[@]}" -Djava.io.tmpdir=.
+    -Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info)
+  [[ -d $directory/data ]] || quietly "format the broker's storage" "${java[@]}" kafka.tools.StorageTool format \
+    --cluster-id bWlsbHJhY2UtbG9jYWwtMQ --config server.properties
+  broker_command=("${java[@]}" kafka.Kafka server.properties)
+}
+
 # start_broker DIRECTORY PORT: returns once it serves. Sets $brokers, $broker_pid and $broker_log.
 # The broker is stopped when the script ends.
 start_broker() {
-  local directory=$1 port=$2 controller_port java
   use_kafka
-
   note "Starting Kafka ..."
-  brokers=127.0.0.1:$port
-  broker_log=$directory/broker.log
-  controller_port=$(free_port "$port")
-  mkdir -p "$directory"
-  cat "$root/scripts/kafka/server.properties" - >"$directory/server.properties" <<EOF
-listeners=PLAINTEXT://$brokers,CONTROLLER://127.0.0.1:$controller_port
-controller.quorum.voters=1@127.0.0.1:$controller_port
-log.dirs=data
-EOF
-  java=(env --chdir "$directory" "${kafka_java[@]}" -Djava.io.tmpdir=.
-    -Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info)
-  quietly "format the broker's storage" "${java[@]}" kafka.tools.StorageTool format \
-    --cluster-id bWlsbHJhY2UtbG9jYWwtMQ --config server.properties
-  "${java[@]}" kafka.Kafka server.properties </dev/null >"$broker_log" 2>&1 &
+  brokers=127.0.0.1:$2
+  broker_log=$1/broker.log
+  prepare_broker "$1" "$2" "$(free_port "$2")"
+  "${broker_command[@]}" </dev/null >"$broker_log" 2>&1 &
   broker_pid=$!
   at_exit stop_broker
   await_broker
@@ -68,6 +83,8 @@ await_broker() {
 
 # Its data is about to be deleted, so nothing is gained by a clean shutdown.
 stop_broker() {
-  kill -KILL "$broker_pid"
-  wait "$broker_pid"
+  [[ -n $broker_pid ]] || return 0
+  kill -KILL "$broker_pid" || true
+  wait "$broker_pid" || true
+  broker_pid=
 } 2>/dev/null

@@ -1,5 +1,8 @@
-add_library(test_support STATIC cluster.cpp harness.cpp process.cpp random_job.cpp)
-target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_memory PRIVATE fmt::fmt millrace_warnings)
+add_library(test_support STATIC broker.cpp cluster.cpp harness.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
+                                socket.cpp)
+target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_memory RdKafka::rdkafka Threads::Threads
+                                   PRIVATE fmt::fmt millrace_warnings)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_compile_definitions(test_support PRIVATE MILLRACE_PROGRAMS_DIRECTORY="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(test_support PRIVATE MILLRACE_PROGRAMS_DIRECTORY="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                                                MILLRACE_KAFKA_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/kafka.sh")
 target_compile_options(test_support PRIVATE -O1)

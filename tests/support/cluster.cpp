@@ -11,8 +11,6 @@
 using namespace millrace;
 using namespace millrace::detail;
 
-namespace {
-
 std::string test_brokers() {
   const char* brokers = std::getenv("MILLRACE_TEST_BROKERS");
   if (brokers == nullptr)
@@ -20,10 +18,8 @@ std::string test_brokers() {
   return brokers;
 }
 
-}  // namespace
-
-Cluster::Cluster()
-    : settings{.brokers = test_brokers()}, admin(settings), suffix_(std::to_string(std::random_device()())) {}
+Cluster::Cluster(const std::string& brokers)
+    : settings{.brokers = brokers}, admin(settings), suffix_(std::to_string(std::random_device()())) {}
 
 std::string Cluster::create(const std::string& base, std::int32_t partitions, Properties config) {
   config.emplace("retention.ms", "-1");

@@ -7,7 +7,11 @@
 #include <millrace/connectors/kafka/admin.hpp>
 #include <millrace/connectors/kafka/consumer.hpp>
 
-/// The real broker of `./run test`, with names that no other test uses.
+/// The broker of `./run test`. Throws if MILLRACE_TEST_BROKERS is not set, so that no test of Kafka can pass without
+/// one.
+std::string test_brokers();
+
+/// A real broker, with names that no other test uses.
 class Cluster {
  public:
   struct Message {
@@ -18,8 +22,7 @@ class Cluster {
     std::vector<std::pair<std::string, std::optional<std::string>>> headers;
   };
 
-  /// Throws if MILLRACE_TEST_BROKERS is not set, so that no test of Kafka can pass without one.
-  Cluster();
+  explicit Cluster(const std::string& brokers = test_brokers());
 
   [[nodiscard]] std::string name(const std::string& base) const { return base + "-" + suffix_; }
 

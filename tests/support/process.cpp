@@ -37,8 +37,9 @@ Lines sorted(Lines lines) {
   return lines;
 }
 
-bool eventually(const std::function<bool()>& condition) {
-  for (const auto deadline = std::chrono::steady_clock::now() + 1min; std::chrono::steady_clock::now() < deadline;) {
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience) {
+  for (const auto deadline = std::chrono::steady_clock::now() + patience;
+       std::chrono::steady_clock::now() < deadline;) {
     if (condition()) return true;
     std::this_thread::sleep_for(20ms);
   }
@@ -82,8 +83,17 @@ int Process::wait() {
 }
 
 int Process::stop(int signal) {
-  if (pid_ != 0) ::kill(pid_, signal);
+  this->signal(signal);
   return wait();
+}
+
+void Process::signal(int signal) const {
+  if (pid_ != 0) ::kill(pid_, signal);
+}
+
+bool Process::running() const {
+  siginfo_t ended{};
+  return pid_ != 0 && ::waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
 }
 
 bool Process::says(const std::string& text) const {

@@ -17,13 +17,14 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 Lines split_lines(const std::string& text);
 Lines sorted(Lines lines);
 
-/// Whether `condition` comes true within a minute.
-bool eventually(const std::function<bool()>& condition);
+/// Whether `condition` comes true in time.
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience = std::chrono::minutes(1));
 
 /// One of the project's programs, running. It is killed if it still runs when this goes.
 class Process {
  public:
-  /// The first word is a program's name. `input` is its standard input. `environment` adds `NAME=VALUE` variables.
+  /// The first word is a program's name, or an absolute path. `input` is its standard input. `environment` adds
+  /// `NAME=VALUE` variables.
   explicit Process(const Lines& words, std::string_view input = "", const Lines& environment = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -33,6 +34,10 @@ class Process {
   int wait();
   int stop(int signal);
   [[nodiscard]] pid_t pid() const { return pid_; }
+  /// Does not wait.
+  void signal(int signal) const;
+  /// One that SIGSTOP holds still counts as running.
+  [[nodiscard]] bool running() const;
 
   [[nodiscard]] std::string out() const { return read_file(streams_.path() / "out"); }
   [[nodiscard]] std::string err() const { return read_file(streams_.path() / "err"); }

@@ -12,8 +12,10 @@
 
 /// An application on the real broker that copies one topic to another.
 struct Copier {
-  explicit Copier(std::int32_t partitions = 1, std::int32_t out_partitions = 1)
-      : in(cluster.create("in", partitions)),
+  explicit Copier(std::int32_t partitions = 1, std::int32_t out_partitions = 1,
+                  const std::string& brokers = test_brokers())
+      : cluster(brokers),
+        in(cluster.create("in", partitions)),
         out(cluster.create("out", out_partitions)),
         plan((topology.stream<std::string>(in).to(out), topology.graph()), {.app_id = cluster.name("app")}) {
     cluster.admin.create({changelog(), partitions, {}, {{"cleanup.policy", "compact"}}});

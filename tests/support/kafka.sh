@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Becomes one of Kafka's programs, so that a test can signal it:
+#   kafka.sh broker DIRECTORY PORT CONTROLLER_PORT [NAME=VALUE...]
+#   kafka.sh tool CLASS [ARGUMENT...]
+#   kafka.sh keytool ARGUMENT...
+# shellcheck source=../../scripts/lib/all.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/all.sh"
+
+use_restartable_kafka
+case $1 in
+  broker)
+    prepare_broker "${@:2}"
+    exec "${broker_command[@]}"
+    ;;
+  tool) exec "${kafka_java[@]}" "${@:2}" ;;
+  keytool) exec "$JAVA_HOME/bin/keytool" "${@:2}" ;;
+  *) fail "kafka.sh does not know '$1'." ;;
+esac

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include <librdkafka/rdkafka.h>
+
+/// A silent librdkafka client that shares no code with the library under test.
+using PlainClient = std::unique_ptr<rd_kafka_t, decltype(&rd_kafka_destroy)>;
+
+PlainClient plain_client(rd_kafka_type_t type, const std::string& brokers,
+                         std::map<std::string, std::string> settings = {});
+
+/// Throws unless it is no error.
+void require_success(rd_kafka_resp_err_t code, const std::string& what);

@@ -1,0 +1,97 @@
+#include "support/proxy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <stdexcept>
+#include <vector>
+
+#include <poll.h>
+#include <sys/socket.h>
+
+Proxy::Proxy(int target_port) : target_port_(target_port) {
+  if (!listener_) throw std::runtime_error("the proxy cannot listen on " + loopback(port_));
+  thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+}
+
+int Proxy::cut(const std::string& client) {
+  const std::scoped_lock lock(mutex_);
+  int hit = 0;
+  for (Connection& connection : connections_) {
+    if (!connection.is_of(client)) continue;
+    connection.closed = true;
+    ++hit;
+  }
+  return hit;
+}
+
+int Proxy::delay(const std::string& client, Milliseconds lag, Milliseconds lasting) {
+  const std::scoped_lock lock(mutex_);
+  delay_ = {client, lag, Clock::now() + lasting};
+  return static_cast<int>(std::ranges::count_if(connections_, [&](const auto& one) { return one.is_of(client); }));
+}
+
+int Proxy::drop_answers(const std::string& client) {
+  const std::scoped_lock lock(mutex_);
+  int hit = 0;
+  for (Connection& connection : connections_) {
+    if (!connection.is_of(client)) continue;
+    connection.drops_answers = true;
+    ++hit;
+  }
+  return hit;
+}
+
+// Only this thread adds and removes connections, so their places in `watched` hold while it waits.
+void Proxy::serve(const std::stop_token& stop) {
+  std::vector<pollfd> watched{{listener_.get(), POLLIN}};
+  while (!stop.stop_requested()) {
+    ::poll(watched.data(), watched.size(), 10);
+    const std::scoped_lock lock(mutex_);
+    auto event = watched.begin() + 1;
+    for (Connection& connection : connections_) {
+      if (event++->revents != 0) receive(connection, connection.client);
+      if (event++->revents != 0) receive(connection, connection.server);
+      deliver(connection, connection.client, connection.server);
+      if (!connection.drops_answers) deliver(connection, connection.server, connection.client);
+    }
+    connections_.remove_if([](const Connection& connection) { return connection.closed; });
+    if (Socket client = watched.front().revents != 0 ? listener_.accept() : Socket()) {
+      if (Socket server = Socket::connect(target_port_)) {
+        connections_.push_back({{std::move(client)}, {std::move(server)}});
+      }
+    }
+
+    watched.resize(1);
+    for (const Connection& connection : connections_) {
+      for (const Side* side : {&connection.client, &connection.server}) {
+        watched.push_back({side->ended ? -1 : side->socket.get(), POLLIN});
+      }
+    }
+  }
+}
+
+void Proxy::receive(Connection& connection, Side& side) const {
+  std::array<char, 1 << 16> buffer;
+  const ssize_t size = ::recv(side.socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+  side.ended = size <= 0;
+  Chunk& chunk = side.sent.emplace_back(Clock::now(), std::string(buffer.data(), side.ended ? 0 : size));
+  if (connection.greeting.empty()) connection.greeting = chunk.bytes;
+  if (chunk.due < delay_.until && connection.is_of(delay_.client)) chunk.due += delay_.lag;
+}
+
+void Proxy::deliver(Connection& connection, Side& from, const Side& to) {
+  while (!connection.closed && !from.sent.empty() && from.sent.front().due <= Clock::now()) {
+    std::string& bytes = from.sent.front().bytes;
+    if (bytes.empty()) {
+      connection.closed = true;
+      return;
+    }
+    const ssize_t size = ::send(to.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    // If the other end has gone, reading from it will say so.
+    bytes.erase(0, size < 0 ? bytes.size() : size);
+    if (bytes.empty()) from.sent.pop_front();
+  }
+}
