@@ -1,0 +1,9 @@
+# Inflicts faults on real workers and their broker, and counts the results lost, doubled and wrong.
+# shellcheck source=../lib/all.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
+
+configure dev
+build chaos
+use_restartable_kafka
+make_scratch
+TMPDIR=$scratch "$root/build/bin/chaos" --logs "$root/build/chaos-logs" "$@"

@@ -1,0 +1,24 @@
+add_library(chaos_topology STATIC program.cpp)
+target_link_libraries(chaos_topology PUBLIC millrace::millrace millrace_warnings)
+target_include_directories(chaos_topology PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_compile_options(chaos_topology PUBLIC -O1)
+
+add_executable(chaos_program program_main.cpp)
+target_link_libraries(chaos_program PRIVATE chaos_topology)
+
+# The input, the model and the judge, which the tests in cluster/ use too.
+add_library(chaos_workload STATIC feeder.cpp model.cpp payments.cpp reader.cpp verdict.cpp workload.cpp)
+target_link_libraries(chaos_workload PUBLIC test_support PRIVATE fmt::fmt millrace_warnings)
+target_compile_options(chaos_workload PRIVATE -O1)
+add_dependencies(chaos_workload chaos_program)
+
+add_executable(chaos faults.cpp main.cpp stage.cpp worker.cpp)
+target_link_libraries(chaos PRIVATE chaos_workload CLI11::CLI11 fmt::fmt millrace_warnings)
+target_compile_options(chaos PRIVATE -O0)  # It mostly sleeps.
+set_target_properties(chaos_workload chaos PROPERTIES UNITY_BUILD ON)
+
+millrace_test(chaos SOURCES verdict_test.cpp ON chaos_workload)
+
+set(short_run "chaos: Each kind of fault loses, doubles and changes nothing")
+add_test(NAME "${short_run}" COMMAND chaos --seed 1 --logs "${PROJECT_BINARY_DIR}/chaos-logs")
+set_tests_properties("${short_run}" PROPERTIES LABELS chaos TIMEOUT 600)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <string>
+
+namespace chaos {
+
+constexpr std::int32_t partitions = 4;
+
+/// One input record. Times are in milliseconds since the epoch.
+struct Payment {
+  std::int64_t id = 0;
+  std::int32_t partition = 0;
+  /// Its Kafka key.
+  std::string account;
+  std::string shop;
+  std::string card;
+  std::int64_t cents = 0;
+  std::int64_t time = 0;
+};
+
+std::string spell_time(std::int64_t time);
+std::string to_json(const Payment& payment);
+
+/// Endless input, fixed by a seed: a little out of order, and now and then far behind.
+class Payments {
+ public:
+  explicit Payments(std::uint64_t seed) : random_(seed) {}
+
+  Payment next();
+  /// No payment so far has a later time.
+  [[nodiscard]] std::int64_t now() const;
+  /// One so far ahead that its partition's watermark passes all windows of the others.
+  [[nodiscard]] Payment closing(std::int32_t partition) const;
+
+ private:
+  std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(random_() % limit); }
+
+  std::mt19937_64 random_;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace chaos

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "chaos/verdict.hpp"
+#include "support/plain_client.hpp"
+
+namespace chaos {
+
+/// A `read_committed` reader of all the program's outputs, which have one partition each. It takes `prefix` off
+/// the names of topics.
+class Reader {
+ public:
+  Reader(const std::string& brokers, std::string prefix);
+
+  /// Takes in what has come, without waiting.
+  void poll();
+  /// Around a restart of the broker, for the reason that `FetchGate` gives.
+  void pause();
+  void resume();
+  /// Whether it has read or passed over everything below that offset.
+  [[nodiscard]] bool has_reached(const std::string& topic, std::int64_t offset) const;
+
+  [[nodiscard]] const std::vector<Output>& seen() const { return seen_; }
+
+ private:
+  PlainClient client_;
+  std::unique_ptr<rd_kafka_topic_partition_list_t, decltype(&rd_kafka_topic_partition_list_destroy)> partitions_;
+  std::string prefix_;
+  std::vector<Output> seen_;
+  std::map<std::string, std::int64_t> ends_;
+};
+
+}  // namespace chaos

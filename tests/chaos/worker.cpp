@@ -1,0 +1,57 @@
+#include "chaos/worker.hpp"
+
+#include <csignal>
+#include <fstream>
+#include <ranges>
+#include <stdexcept>
+
+namespace chaos {
+
+Worker::Worker(std::string name, Lines command, std::filesystem::path log)
+    : name_(std::move(name)), command_(std::move(command)), log_(std::move(log)) {}
+
+Worker::~Worker() {
+  if (process_) bury("the run ended");
+}
+
+void Worker::start(bool upgraded) {
+  process_.emplace(command_ + Lines{"--state-dir", state_.path() / "state", "-X", "client.id=" + name_} +
+                   (upgraded ? Lines{"--upgraded"} : Lines{}));
+}
+
+void Worker::kill() {
+  if (process_->stop(SIGKILL) != -SIGKILL) fail("exited by itself");
+  bury("SIGKILL");
+}
+
+void Worker::terminate() {
+  check();
+  process_->signal(SIGTERM);
+  if (!eventually([&] { return !process_->running(); })) fail("still runs a minute after SIGTERM");
+  const int status = process_->wait();
+  const bool had_not_begun = status == -SIGTERM && process_->err().empty();
+  if (status != 0 && !had_not_begun) fail("ended with status " + std::to_string(status) + " on SIGTERM");
+  bury("SIGTERM");
+}
+
+void Worker::delete_state() const { std::filesystem::remove_all(state_.path() / "state"); }
+
+void Worker::check() const {
+  if (process_ && !process_->running()) fail("exited by itself");
+}
+
+void Worker::fail(const std::string& what) const {
+  std::string message = name_ + " " + what + ". Its last lines:";
+  const Lines lines = split_lines(process_->err());
+  for (const std::string& line : lines | std::views::drop(std::max<std::ptrdiff_t>(std::ssize(lines) - 5, 0))) {
+    message += "\n  " + line;
+  }
+  throw std::runtime_error(message);
+}
+
+void Worker::bury(const char* how) {
+  std::ofstream(log_, std::ios::app) << process_->err() << "---- " << how << "\n";
+  process_.reset();
+}
+
+}  // namespace chaos

@@ -1,0 +1,97 @@
+#include "chaos/workload.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "chaos/model.hpp"
+
+using End = millrace::detail::kafka::Admin::End;
+
+namespace chaos {
+
+Workload::Workload(const std::string& brokers, std::uint64_t seed, Watch watch)
+    : cluster(brokers),
+      watch_(std::move(watch)),
+      feeder_(brokers, create_topics(), seed),
+      reader_(brokers, topic("")) {}
+
+// Returns the input's name.
+std::string Workload::create_topics() {
+  const millrace::detail::Properties forever{{"retention.ms", "-1"}};
+  for (const char* name : output_topics) cluster.admin.create({topic(name), 1, std::nullopt, forever});
+  cluster.admin.create({topic("payments"), partitions, std::nullopt, forever});
+  return topic("payments");
+}
+
+Lines Workload::command(const std::string& verb, const std::string& brokers) const {
+  return {"chaos_program", verb, "--brokers", brokers, "--app-id", app_id, "--prefix", topic("")};
+}
+
+bool Workload::advances(std::chrono::seconds patience) {
+  // Times are spelled so that they sort. A window that ends now closes a little later.
+  const std::string start = spell_time(feeder_.event_time() - 1000);
+  std::size_t next = reader_.seen().size();
+  return eventually(
+      [&] {
+        watch_();
+        reader_.poll();
+        for (; next < reader_.seen().size(); ++next) {
+          const Output& output = reader_.seen()[next];
+          if (output.topic == "chains" && output.key.substr(output.key.find('@') + 1) >= start) return true;
+        }
+        return false;
+      },
+      patience);
+}
+
+void Workload::sit_out(const std::function<void()>& outage) {
+  reader_.pause();
+  outage();
+  for (const char* name : output_topics) std::ignore = cluster.admin.offset({topic(name), 0}, End::high);
+  reader_.resume();
+}
+
+std::size_t Workload::end_input() {
+  if (!input_size_) {
+    const std::vector<Payment>& payments = feeder_.stop();
+    feeder_.close_windows();
+    expected_ = model(payments, upgraded_at_);
+    input_size_ = payments.size() + partitions;
+
+    std::size_t held = 0;
+    for (std::int32_t partition = 0; partition < partitions; ++partition) {
+      held += cluster.admin.offset({topic("payments"), partition}, End::high);
+    }
+    if (held != input_size_) throw std::runtime_error("the broker does not hold the input as it was written");
+  }
+  return *input_size_;
+}
+
+bool Workload::completes() {
+  end_input();
+  for (std::size_t judged = 0;;) {
+    const auto more_has_come = [&] {
+      watch_();
+      reader_.poll();
+      return reader_.seen().size() > judged;
+    };
+    if (!eventually(more_has_come)) return false;
+    judged = reader_.seen().size();
+    if (compare(expected_, reader_.seen()).lost == 0) return true;
+  }
+}
+
+Verdict Workload::verdict() {
+  end_input();
+  for (const char* name : output_topics) {
+    const std::int64_t end = cluster.admin.offset({topic(name), 0}, End::high);
+    const auto all_is_read = [&] {
+      reader_.poll();
+      return reader_.has_reached(name, end);
+    };
+    if (!eventually(all_is_read)) throw std::runtime_error("cannot read to the end of " + topic(name));
+  }
+  return compare(expected_, reader_.seen());
+}
+
+}  // namespace chaos

@@ -1,0 +1,19 @@
+add_executable(token_program token_program.cpp)
+target_link_libraries(token_program PRIVATE chaos_topology)
+
+add_executable(cluster_tests acls.cpp lag_test.cpp login_test.cpp outage_test.cpp permissions_test.cpp restart_test.cpp
+                             secure_broker.cpp)
+target_link_libraries(cluster_tests PRIVATE chaos_workload Catch2::Catch2WithMain fmt::fmt millrace_warnings)
+target_compile_options(cluster_tests PRIVATE -O0)  # It mostly waits.
+set_target_properties(cluster_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin" UNITY_BUILD ON)
+add_dependencies(cluster_tests token_program)
+
+# The cases of one tag share a process, and so a broker.
+function(cluster_test tag name)
+  add_test(NAME "cluster: ${name}" COMMAND cluster_tests "[${tag}]" --durations yes)
+  set_tests_properties("cluster: ${name}" PROPERTIES LABELS cluster TIMEOUT 900)
+endfunction()
+
+cluster_test(secure "Logins, permissions and Kafka's own tools work")
+cluster_test(outage "A worker waits out a broker that is away for a minute")
+cluster_test(restart "Clients come through a restart of the broker")

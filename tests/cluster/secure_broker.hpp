@@ -1,0 +1,34 @@
+#pragma once
+
+#include "support/broker.hpp"
+
+/// A broker with a listener for each way to log in, and with ACLs. The user `trusted`, the holder of the broker's own
+/// certificate and whoever uses the plain listener may do anything. The user `limited` may do only what it is granted.
+class SecureBroker {
+ public:
+  static constexpr const char* password = "correct-horse-battery";
+
+  /// It starts at the first call, and serves all tests of this process.
+  static SecureBroker& shared();
+
+  /// Flags for a worker, which take each secret from a file.
+  [[nodiscard]] Lines trust() const;
+  [[nodiscard]] Lines certificate_login() const;
+  [[nodiscard]] Lines scram_login(const std::string& user, const std::string& secret = password) const;
+  [[nodiscard]] Lines oauth_login() const;
+
+  const Broker::Listener tls{"TLS", "SSL"};
+  const Broker::Listener scram{"SCRAM", "SASL_SSL"};
+  const Broker::Listener oauth{"OAUTH", "SASL_SSL"};
+
+ private:
+  SecureBroker();
+  [[nodiscard]] Lines make_settings() const;
+  [[nodiscard]] std::string path(const std::string& name) const { return files_.path() / name; }
+  [[nodiscard]] std::string secret_file(const std::string& secret) const;
+
+  millrace::detail::TemporaryDirectory files_;
+
+ public:
+  Broker broker;
+};
