@@ -8,6 +8,8 @@ Usage: ./run COMMAND
   tail TOPIC [BROKERS]    print a topic's committed records from its start, and wait for more
   test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
   simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
+  chaos [OPTION...]       inflict faults on three workers and their broker: --faults N, --seed S
+  sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams
   bench compare [...]     only the comparison; --help lists its options

@@ -14,9 +14,15 @@ use_toolchain() {
   export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
 }
 
-# configure PRESET: CMake remembers where it found things, so it starts afresh when the environments have changed.
+# configure PRESET: sets $build_directory. CMake remembers where it found things, so it starts afresh when the
+# environments have changed.
 configure() {
-  local stamp=$root/build/environments.txt environments options=()
+  local stamp environments options=()
+  case $1 in
+    release | dev) build_directory=$root/build ;;
+    *) build_directory=$root/build/$1 ;;
+  esac
+  stamp=$build_directory/environments.txt
   use_toolchain
   [[ $1 == release ]] || install_environment "$root/environment-test.yml"
   environments=$root:$(prefix_of "$root/environment.yml"):$(prefix_of "$root/environment-test.yml")
@@ -27,7 +33,7 @@ configure() {
 
 # build [TARGET...]: the named targets, or all. Off a terminal, only a failure is shown.
 build() {
-  local command=(cmake --build "$root/build" --target "${@:-all}")
+  local command=(cmake --build "$build_directory" --target "${@:-all}")
   note "Building ${*:-everything} ..."
   if [[ -t 2 ]]; then
     "${command[@]}" >&2
