@@ -5,3 +5,4 @@ target_link_libraries(micro_benchmarks PRIVATE millrace_dsl millrace_memory simd
                                                fmt::fmt millrace_warnings)
 
 add_subdirectory(compare)
+add_subdirectory(large_state)

@@ -24,21 +24,26 @@ int main(int argc, char** argv) {
   std::string sink = "totals";
 
   const auto build = [&](mr::Topology& topology) {
-    if (job != "keyed" && job != "rekeyed" && job != "hopping")
-      throw mr::SetupError("--job is keyed, rekeyed or hopping");
+    if (job != "keyed" && job != "rekeyed" && job != "hopping" && job != "running") {
+      throw mr::SetupError("--job is keyed, rekeyed, hopping or running");
+    }
     const auto customer = [](const Order& order) -> const std::string& { return order.data.customer_id; };
     const auto orders = topology.stream<Order>(source, {.max_delay = 1s,
                                                         .idle_timeout = mr::never,
                                                         .time = &Order::occurred_at,
                                                         .key = customer,
                                                         .partitioned_by_key = true});
+    if (job == "running") {
+      orders.group_by_key().window(mr::tumbling(24h)).emit_updates().aggregate<Tally>("totals").to(sink);
+      return;
+    }
     (job == "rekeyed" ? orders.group_by(customer) : orders.group_by_key())
         .window(job == "hopping" ? mr::hopping(5min, 1min) : mr::tumbling(1min))
         .aggregate<Tally>("totals")
         .to(sink);
   };
   return mr::main({.about = "The count and total of each customer's orders by window",
-                   .flags = {{"--job", &job, "keyed, rekeyed (through a repartition) or hopping (5m by 1m)"},
+                   .flags = {{"--job", &job, "keyed, rekeyed (through a repartition), hopping or running (updates)"},
                              {"--source", &source, "The topic of orders, keyed by customer"},
                              {"--sink", &sink, "The topic of results"}},
                    .build = build},

@@ -46,8 +46,7 @@ Client read_topic(const std::string& brokers, const std::string& topic) {
                                                                        {"check.crcs", "true"},
                                                                        {"fetch.wait.max.ms", "100"},
                                                                        {"fetch.queue.backoff.ms", "10"}}));
-  const Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> assignment(
-      rd_kafka_topic_partition_list_new(partitions));
+  const PartitionList assignment(rd_kafka_topic_partition_list_new(partitions));
   for (int partition = 0; partition < partitions; ++partition) {
     rd_kafka_topic_partition_list_add(assignment.get(), topic.c_str(), partition)->offset = RD_KAFKA_OFFSET_BEGINNING;
   }
@@ -55,12 +54,12 @@ Client read_topic(const std::string& brokers, const std::string& topic) {
   return consumer;
 }
 
-void create_topic(const std::string& brokers, const std::string& topic) {
+void create_topic(const std::string& brokers, const std::string& topic, int partition_count) {
   const auto action = fmt::format("create the topic {} on {}", topic, brokers);
   const auto admin = make_client(RD_KAFKA_PRODUCER, make_config(brokers, {{"socket.timeout.ms", "15000"}}));
   const Queue replies(rd_kafka_queue_new(admin.get()));
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request(
-      rd_kafka_NewTopic_new(topic.c_str(), partitions, 1, nullptr, 0));
+      rd_kafka_NewTopic_new(topic.c_str(), partition_count, 1, nullptr, 0));
   require(rd_kafka_NewTopic_set_config(request.get(), "retention.ms", "-1"), action);
 
   std::array requests{request.get()};
@@ -70,6 +69,33 @@ void create_topic(const std::string& brokers, const std::string& topic) {
   std::size_t count = 0;
   const auto* results = rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
   require(rd_kafka_topic_result_error(results[0]), action);
+}
+
+Writer::Writer(Config config, const std::string& topic) : action_("write to " + topic) {
+  rd_kafka_conf_set_opaque(config.get(), &failure_);
+  rd_kafka_conf_set_dr_msg_cb(config.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* failure) {
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) *static_cast<rd_kafka_resp_err_t*>(failure) = message->err;
+  });
+  producer_ = make_client(RD_KAFKA_PRODUCER, std::move(config));
+  topic_.reset(rd_kafka_topic_new(producer_.get(), topic.c_str(), nullptr));
+}
+
+void Writer::write(std::string_view key, std::string_view value, std::int64_t timestamp, int partition) {
+  const auto send = [&] {
+    return rd_kafka_producev(producer_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                             RD_KAFKA_V_PARTITION(partition), RD_KAFKA_V_KEY(key.data(), key.size()),
+                             RD_KAFKA_V_VALUE(const_cast<char*>(value.data()), value.size()),
+                             RD_KAFKA_V_TIMESTAMP(timestamp), RD_KAFKA_V_END);
+  };
+  rd_kafka_resp_err_t outcome{};
+  while ((outcome = send()) == RD_KAFKA_RESP_ERR__QUEUE_FULL) rd_kafka_poll(producer_.get(), 10);
+  require(outcome, action_);
+  require(failure_, action_);
+}
+
+void Writer::finish() {
+  require(rd_kafka_flush(producer_.get(), -1), action_);
+  require(failure_, action_);
 }
 
 }  // namespace compare

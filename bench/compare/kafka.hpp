@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -10,7 +11,7 @@
 
 namespace compare {
 
-/// Every topic of the comparison has this many.
+/// A topic has this many, unless it is given another number.
 inline constexpr int partitions = 4;
 
 template <auto destroy>
@@ -24,6 +25,7 @@ using Owned = std::unique_ptr<Handle, Destroy<destroy>>;
 using Client = Owned<rd_kafka_t, rd_kafka_destroy>;
 using Config = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using Message = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 
 Config make_config(const std::string& brokers, std::initializer_list<std::pair<const char*, const char*>> settings);
@@ -33,7 +35,27 @@ Client make_client(rd_kafka_type_t type, Config config);
 Client read_topic(const std::string& brokers, const std::string& topic);
 
 /// Creates a topic that keeps its records however old their timestamps are.
-void create_topic(const std::string& brokers, const std::string& topic);
+void create_topic(const std::string& brokers, const std::string& topic, int partition_count = partitions);
+
+/// Writes to one topic, and throws once a record has failed.
+class Writer {
+ public:
+  Writer(Config config, const std::string& topic);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+
+  void write(std::string_view key, std::string_view value, std::int64_t timestamp,
+             int partition = RD_KAFKA_PARTITION_UA);
+
+  /// Waits until the broker has all that was written.
+  void finish();
+
+ private:
+  std::string action_;
+  rd_kafka_resp_err_t failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  Client producer_;
+  Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+};
 
 /// Throws "could not ACTION: cause" unless the code is a success.
 void require(rd_kafka_resp_err_t code, std::string_view action);

@@ -27,33 +27,21 @@ std::string customer_id(std::uint64_t number) { return fmt::format(FMT_COMPILE("
 
 class OrderWriter {
  public:
-  OrderWriter(const std::string& brokers, const std::string& topic) : action_("write orders to " + topic) {
-    auto config = make_config(brokers, {{"partitioner", "murmur2_random"},
-                                        {"compression.type", "lz4"},
-                                        {"enable.idempotence", "true"},
-                                        {"linger.ms", "50"},
-                                        {"message.timeout.ms", "60000"},
-                                        {"delivery.report.only.error", "true"}});
-    rd_kafka_conf_set_opaque(config.get(), &failure_);
-    rd_kafka_conf_set_dr_msg_cb(config.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* failure) {
-      *static_cast<rd_kafka_resp_err_t*>(failure) = message->err;
-    });
-    producer_ = make_client(RD_KAFKA_PRODUCER, std::move(config));
-    topic_.reset(rd_kafka_topic_new(producer_.get(), topic.c_str(), nullptr));
-  }
+  OrderWriter(const std::string& brokers, const std::string& topic)
+      : writer_(make_config(brokers, {{"partitioner", "murmur2_random"},
+                                      {"compression.type", "lz4"},
+                                      {"enable.idempotence", "true"},
+                                      {"linger.ms", "50"},
+                                      {"message.timeout.ms", "60000"},
+                                      {"delivery.report.only.error", "true"}}),
+                topic) {}
 
   void write(const std::string& customer, Time time, std::int64_t cents) {
     format(customer, time, cents);
-    rd_kafka_resp_err_t outcome{};
-    while ((outcome = send(customer, time)) == RD_KAFKA_RESP_ERR__QUEUE_FULL) rd_kafka_poll(producer_.get(), 10);
-    require(outcome, action_);
-    require(failure_, action_);
+    writer_.write(customer, json_, time.time_since_epoch().count());
   }
 
-  void finish() {
-    require(rd_kafka_flush(producer_.get(), -1), action_);
-    require(failure_, action_);
-  }
+  void finish() { writer_.finish(); }
 
  private:
   // The correlation id takes up the slack, so that every order is the same size.
@@ -70,17 +58,7 @@ class OrderWriter {
     json_ += ending;
   }
 
-  rd_kafka_resp_err_t send(const std::string& customer, Time time) {
-    return rd_kafka_producev(producer_.get(), RD_KAFKA_V_RKT(topic_.get()), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-                             RD_KAFKA_V_KEY(customer.data(), customer.size()),
-                             RD_KAFKA_V_VALUE(json_.data(), json_.size()),
-                             RD_KAFKA_V_TIMESTAMP(time.time_since_epoch().count()), RD_KAFKA_V_END);
-  }
-
-  std::string action_;
-  rd_kafka_resp_err_t failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
-  Client producer_;
-  Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+  Writer writer_;
   std::int64_t written_ = 0;
   std::string json_;
 };

@@ -108,11 +108,14 @@ std::chrono::nanoseconds Process::cpu_time() const {
   return time;
 }
 
-std::int64_t Process::peak_bytes() const {
-  constexpr std::string_view label = "VmHWM:";
+std::int64_t Process::peak_bytes() const { return memory_figure("VmHWM:"); }
+std::int64_t Process::resident_bytes() const { return memory_figure("VmRSS:"); }
+std::string Process::log() const { return read_file(directory_ / "stderr"); }
+
+std::int64_t Process::memory_figure(std::string_view label) const {
   const auto status = read_file(fmt::format("/proc/{}/status", pid_));
   const auto at = status.find(label);
-  if (at == std::string::npos) fail("has no peak memory to read");
+  if (at == std::string::npos) fail("has no memory figures to read");
   return std::stoll(status.substr(at + label.size())) * 1024;
 }
 
@@ -152,9 +155,9 @@ void Process::fail(const std::string& what) const {
     ending = WIFSIGNALED(*status_) ? fmt::format(" (signal {})", WTERMSIG(*status_))
                                    : fmt::format(" (exit status {})", WEXITSTATUS(*status_));
   }
-  const auto log = read_file(directory_ / "stderr");
+  const auto text = log();
   throw std::runtime_error(fmt::format("the process {}{}. Its log ends:\n{}", what, ending,
-                                       log.substr(log.size() - std::min(log.size(), shown))));
+                                       text.substr(text.size() - std::min(text.size(), shown))));
 }
 
 }  // namespace compare

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <sys/types.h>
@@ -29,6 +30,11 @@ class Process {
   /// The most memory that it has had resident.
   [[nodiscard]] std::int64_t peak_bytes() const;
 
+  [[nodiscard]] std::int64_t resident_bytes() const;
+
+  /// Its standard error so far.
+  [[nodiscard]] std::string log() const;
+
   /// Waits for the first line of its standard output.
   std::string await_line(std::chrono::milliseconds patience);
 
@@ -38,9 +44,12 @@ class Process {
   /// Sends SIGTERM and waits. Throws unless it then exits with status 0.
   void stop();
 
+  /// Throws "the process WHAT", with the end of its log.
+  [[noreturn]] void fail(const std::string& what) const;
+
  private:
   bool ended();
-  [[noreturn]] void fail(const std::string& what) const;
+  [[nodiscard]] std::int64_t memory_figure(std::string_view label) const;
 
   std::filesystem::path directory_;
   pid_t pid_ = 0;

@@ -1,9 +1,9 @@
-# Runs the micro-benchmarks, the comparison, or both.
+# Runs the micro-benchmarks and the comparison, or one benchmark by name.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
-case ${1:-} in micro | compare) part=$1 && shift ;; esac
+case ${1:-} in micro | compare | recovery | memory) part=$1 && shift ;; esac
 configure dev
 
 if [[ $part == micro ]]; then
@@ -11,17 +11,21 @@ if [[ $part == micro ]]; then
   exec "$root/build/bin/micro_benchmarks" "$@"
 fi
 
-# Help and mistyped options are answered before anything slow is started.
-build compare
-case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/compare" --help ;; esac
-"$root/build/bin/compare" --parse-only "$@"
+driver=(compare)
+case $part in recovery | memory) driver=(large_state "$part") ;; esac
 
-build bare_loop yardstick
-build_peer
+# Help and mistyped options are answered before anything slow is started.
+build "${driver[0]}"
+case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${driver[@]:1}" --help ;; esac
+"$root/build/bin/${driver[0]}" "${driver[@]:1}" --parse-only "$@"
+
+build yardstick
+[[ ${driver[0]} != compare ]] || build bare_loop
+[[ $part == memory ]] || build_peer
 if [[ $part == both ]]; then
   build micro_benchmarks
   "$root/build/bin/micro_benchmarks" --benchmark_min_time=0.1s
 fi
 make_scratch
 start_broker "$scratch/broker" "$(free_port)"
-run_comparison "$@"
+run_driver "${driver[@]}" "$@"

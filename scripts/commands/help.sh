@@ -14,6 +14,8 @@ Usage: ./run COMMAND
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams
   bench compare [...]     only the comparison; --help lists its options
   bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
+  bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams
+  bench memory [...]      measure memory and disk with state far beyond --memory
   exec COMMAND...         run a command with the pinned compiler, CMake and libraries
 
 Each command installs what it needs under ${XDG_CACHE_HOME:-~/.cache}/millrace, which is safe to delete.

@@ -16,5 +16,7 @@ fi
 ctest --preset dev "$@"
 if (($# == 0)); then
   build_peer
-  run_comparison --check
+  run_driver compare --check
+  run_driver large_state recovery --check
+  run_driver large_state memory --check
 fi

@@ -9,12 +9,14 @@ import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.KStream;
+import org.apache.kafka.streams.kstream.KTable;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Suppressed;
 import org.apache.kafka.streams.kstream.TimeWindows;
+import org.apache.kafka.streams.kstream.Windowed;
 
-/** The topologies of the jobs keyed, rekeyed and hopping. */
+/** The topologies of the jobs keyed, rekeyed, hopping and running. */
 final class Jobs {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
@@ -36,17 +38,19 @@ final class Jobs {
             ? orders.map((key, json) -> centsByCustomer(Order.parse(json, true)))
             : orders.mapValues(json -> Order.parse(json, false).totalCents());
 
-    cents
-        .groupByKey(Grouped.with(text, Serdes.Long()))
-        .windowedBy(windows(job))
-        .aggregate(
-            () -> Totals.NONE,
-            (customer, amount, totals) -> totals.plus(amount),
-            Materialized.with(text, Totals.SERDE))
-        .suppress(Suppressed.untilWindowCloses(Suppressed.BufferConfig.unbounded()))
-        .toStream()
-        .map(new Results()::format)
-        .to(sink, Produced.with(text, text));
+    KTable<Windowed<String>, Totals> table =
+        cents
+            .groupByKey(Grouped.with(text, Serdes.Long()))
+            .windowedBy(windows(job))
+            .aggregate(
+                () -> Totals.NONE,
+                (customer, amount, totals) -> totals.plus(amount),
+                Materialized.with(text, Totals.SERDE));
+    boolean onlyFinal = !job.equals("running");
+    if (onlyFinal) {
+      table = table.suppress(Suppressed.untilWindowCloses(Suppressed.BufferConfig.unbounded()));
+    }
+    table.toStream().map(new Results(onlyFinal)::format).to(sink, Produced.with(text, text));
     return builder.build();
   }
 
@@ -58,7 +62,8 @@ final class Jobs {
     return switch (job) {
       case "keyed", "rekeyed" -> TimeWindows.ofSizeAndGrace(MINUTE, GRACE);
       case "hopping" -> TimeWindows.ofSizeAndGrace(MINUTE.multipliedBy(5), GRACE).advanceBy(MINUTE);
-      default -> throw new IllegalArgumentException("--job is keyed, rekeyed or hopping: " + job);
+      case "running" -> TimeWindows.ofSizeAndGrace(Duration.ofDays(1), GRACE);
+      default -> throw new IllegalArgumentException("there is no job " + job);
     };
   }
 }

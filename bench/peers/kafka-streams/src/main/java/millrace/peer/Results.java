@@ -17,13 +17,20 @@ final class Results {
   /** Thousands of results share each window's edges. Only the one stream thread comes here. */
   private final Map<Instant, String> edges = new HashMap<>();
 
+  private final boolean closed;
+
+  Results(boolean closed) {
+    this.closed = closed;
+  }
+
   KeyValue<String, String> format(Windowed<String> key, Totals totals) {
     String start = edges.computeIfAbsent(key.window().startTime(), TIME::format);
     String end = edges.computeIfAbsent(key.window().endTime(), TIME::format);
     StringBuilder json = new StringBuilder(160).append("{\"key\":\"");
     JsonStringEncoder.getInstance().quoteAsString(key.key(), json);
     json.append("\",\"start\":\"").append(start).append("\",\"end\":\"").append(end);
-    json.append("\",\"final\":true,\"value\":{\"count\":").append(totals.count());
+    json.append("\",\"final\":").append(closed);
+    json.append(",\"value\":{\"count\":").append(totals.count());
     json.append(",\"total_cents\":").append(totals.totalCents()).append("}}");
     return KeyValue.pair(key.key() + "@" + start, json.toString());
   }

@@ -1,5 +1,6 @@
 package millrace.peer;
 
+import java.time.Duration;
 import java.util.Properties;
 import org.apache.kafka.streams.StreamsConfig;
 
@@ -17,6 +18,27 @@ final class Tuning {
     settings.put(StreamsConfig.producerPrefix("batch.size"), 256 << 10);
     settings.put(StreamsConfig.producerPrefix("linger.ms"), 100);
     settings.put(StreamsConfig.producerPrefix("transaction.timeout.ms"), 120_000);
+    return settings;
+  }
+
+  /** What brings it back soonest after a crash, and restores its state fastest. */
+  static Properties forRecovery(String instanceId) {
+    Properties settings = settings();
+    // A static member has its tasks back without waiting for its old session to end.
+    settings.put(StreamsConfig.mainConsumerPrefix("group.instance.id"), instanceId);
+    settings.put(StreamsConfig.mainConsumerPrefix("session.timeout.ms"), 10_000);
+    settings.put(StreamsConfig.producerPrefix("transaction.timeout.ms"), 10_000);
+    // Without this, exactly-once wipes the state after a crash.
+    settings.put(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, true);
+    settings.put(StreamsConfig.restoreConsumerPrefix("max.poll.records"), 10_000);
+    settings.put(StreamsConfig.restoreConsumerPrefix("max.partition.fetch.bytes"), 4 << 20);
+    settings.put(StreamsConfig.restoreConsumerPrefix("fetch.max.wait.ms"), 25);
+    settings.put(StreamsConfig.POLL_MS_CONFIG, 25);
+    settings.put(StreamsConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+    // Changelog records carry their event times, which are long past.
+    settings.put(
+        StreamsConfig.WINDOW_STORE_CHANGE_LOG_ADDITIONAL_RETENTION_MS_CONFIG,
+        Duration.ofDays(36_500).toMillis());
     return settings;
   }
 }

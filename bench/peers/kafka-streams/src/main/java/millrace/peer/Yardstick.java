@@ -56,7 +56,8 @@ public final class Yardstick {
   }
 
   private KafkaStreams create(String suffix, long commitMillis) {
-    Properties settings = Tuning.settings();
+    Properties settings =
+        flag("--job").equals("running") ? Tuning.forRecovery(flag("--app-id")) : Tuning.settings();
     settings.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, flag("--brokers"));
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flag("--app-id") + suffix);
     settings.put(StreamsConfig.STATE_DIR_CONFIG, flag("--state-dir"));

@@ -1,0 +1,106 @@
+#include "ledger.hpp"
+
+#include <charconv>
+#include <stdexcept>
+
+#include <fmt/compile.h>
+
+#include "../compare/model.hpp"
+
+namespace compare {
+namespace {
+
+constexpr Time first_window = std::chrono::sys_days(std::chrono::January / 6 / 2025);
+
+// An id is random letters, then the customer's number.
+constexpr std::size_t number_digits = 10;
+constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+
+// SplitMix64's output function.
+std::uint64_t scramble(std::uint64_t bits) {
+  bits += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+std::uint64_t cents_of(std::size_t customer, std::uint32_t order) {
+  return 100 + scramble(scramble(customer) + order) % 50'000;
+}
+
+// The number at the start of the text; the greatest there is if there is none.
+std::size_t leading_number(std::string_view text) {
+  std::size_t number = SIZE_MAX;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+Ledger::Order make_order(std::string id, Time time, std::string_view time_text, std::uint64_t cents) {
+  auto json = fmt::format(FMT_COMPILE(R"({{"occurred_at":"{}","data":{{"customer_id":"{}","total_cents":{}}}}})"),
+                          time_text, id, cents);
+  return {std::move(id), std::move(json), time};
+}
+
+}  // namespace
+
+Ledger::Ledger(Shape shape) : shape_(shape), accounts_(shape.customers) {
+  const auto windows = static_cast<int>((shape.customers - 1) / shape.customers_per_window + 1);
+  for (int edge = 0; edge <= windows; ++edge) edges_.push_back(format_time(first_window + edge * shape.window));
+}
+
+std::string Ledger::id_of(std::size_t customer) const {
+  std::string id(shape_.id_bytes, ' ');
+  const std::size_t number_at = id.size() - number_digits;
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < number_at; ++at, bits /= letters.size()) {
+    if (at % 8 == 0) bits = scramble(scramble(~customer) + at);
+    id[at] = letters[bits % letters.size()];
+  }
+  fmt::format_to(id.data() + number_at, FMT_COMPILE("{:010}"), customer);
+  return id;
+}
+
+Ledger::Order Ledger::order(std::size_t customer) {
+  const std::size_t window = customer / shape_.customers_per_window;
+  ++outstanding_;
+  return make_order(id_of(customer), first_window + static_cast<int>(window) * shape_.window, edges_[window],
+                    cents_of(customer, accounts_[customer].ordered++));
+}
+
+Ledger::Order Ledger::closing_order(int number) const {
+  const Time time = first_window + std::ssize(edges_) * shape_.window;
+  return make_order(fmt::format("closing-{}", number), time, format_time(time), 1);
+}
+
+std::size_t Ledger::take(std::string_view key, std::string_view value) {
+  const auto refuse = [&](std::string_view fault) {
+    throw std::runtime_error(fmt::format("the result {} {}: {}", key, fault, value));
+  };
+  const std::size_t customer =
+      leading_number(key.substr(std::min(key.size(), shape_.id_bytes - number_digits), number_digits));
+  if (customer >= accounts_.size()) refuse("is not in the model");
+  Account& account = accounts_[customer];
+
+  constexpr std::string_view label = R"("count":)";
+  const std::size_t count_at = value.rfind(label);
+  const std::size_t count =
+      shape_.final || count_at == value.npos ? account.ordered : leading_number(value.substr(count_at + label.size()));
+  if (count > account.ordered) refuse(fmt::format("counts more than its {} orders", account.ordered));
+  if (count <= account.reported) refuse("came twice, or after a later one");
+
+  std::uint64_t cents = 0;
+  for (std::uint32_t order = 0; order < count; ++order) cents += cents_of(customer, order);
+  const std::string id = id_of(customer);
+  const std::size_t window = customer / shape_.customers_per_window;
+  const auto expected = fmt::format(
+      FMT_COMPILE(R"({{"key":"{}","start":"{}","end":"{}","final":{},"value":{{"count":{},"total_cents":{}}}}})"), id,
+      edges_[window], edges_[window + 1], shape_.final, count, cents);
+  if (key != id + '@' + edges_[window]) refuse("is not in the model");
+  if (value != expected) refuse("should be " + expected);
+
+  outstanding_ -= static_cast<std::int64_t>(count - account.reported);
+  account.reported = static_cast<std::uint32_t>(count);
+  return customer;
+}
+
+}  // namespace compare

@@ -1,0 +1,151 @@
+#include "memory.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "rig.hpp"
+#include "targets.hpp"
+
+namespace compare {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr double mebibyte = 1 << 20;
+
+double mebibytes(std::integral auto bytes) { return static_cast<double>(bytes) / mebibyte; }
+
+// Files come and go while it counts.
+double directory_mebibytes(const std::filesystem::path& directory) {
+  std::uintmax_t sum = 0;
+  std::error_code gone;
+  for (std::filesystem::recursive_directory_iterator file(directory, gone), end; file != end; file.increment(gone)) {
+    if (const std::uintmax_t size = file->file_size(gone); !gone) sum += size;
+  }
+  return mebibytes(sum);
+}
+
+class MemoryTrial {
+ public:
+  MemoryTrial(const Setup& setup, const MemoryOptions& options) : setup_(setup), options_(options) {}
+
+  void large_state() {
+    const auto keys =
+        static_cast<std::size_t>(options_.state_ratio * budget() * mebibyte / static_cast<double>(options_.key_bytes));
+    Rig rig = make_rig("large", {.customers = keys, .id_bytes = options_.key_bytes});
+    report_ += fmt::format("\n{} keys of {} bytes, {:.0f} MiB in all, in one window.\n\n", keys, options_.key_bytes,
+                           mebibytes(keys * options_.key_bytes));
+    report_ += fmt::format(row, "Phase", "Seconds", "Peak resident MiB", "State directory MiB") + rule();
+
+    // The worker starts far behind, so that its queues fill too.
+    for (std::size_t customer = 0; customer < keys; ++customer) rig.order(customer);
+    Process* worker = &rig.start();
+    phase("filling", rig, *worker, [&] { return rig.lag() == 0; });
+    rig.stop(*worker);
+
+    std::filesystem::remove_all(rig.state_directory());
+    // One customer in 101 orders again, which takes a look-up on disk. A prime step reaches every partition.
+    for (std::size_t customer = 0; customer < keys; customer += 101) rig.order(customer);
+    worker = &rig.start();
+    phase("restoring", rig, *worker, [&] { return rig.lag() == 0; });
+    rig.close_windows();
+    phase("then closing the window", rig, *worker, [&] { return rig.ledger().outstanding() == 0; });
+    rig.finish();
+  }
+
+  void endless_keys() {
+    const std::size_t keys = options_.windows * options_.keys_per_window;
+    Rig rig = make_rig("endless", {.customers = keys, .customers_per_window = options_.keys_per_window});
+    for (std::size_t customer = 0; customer < keys; ++customer) rig.order(customer);
+    rig.close_windows();
+
+    struct Third {
+      double seconds = 0;
+      double resident = 0;
+      double disk = 0;
+    };
+    std::array<Third, 3> thirds{};
+    const Process& worker = rig.start();
+    auto sampled = Clock::now();
+    rig.await("its last result", [&] {
+      rig.read_results();
+      const auto done = keys - static_cast<std::size_t>(rig.ledger().outstanding());
+      if (done < keys && Clock::now() - sampled < 100ms) return false;
+      Third& third = thirds.at(std::min(done, keys - 1) * thirds.size() / keys);
+      third.seconds += Seconds(Clock::now() - sampled).count();
+      sampled = Clock::now();
+      third.resident = std::max(third.resident, mebibytes(worker.resident_bytes()));
+      third.disk = std::max(third.disk, directory_mebibytes(rig.state_directory()));
+      return done == keys;
+    });
+    targets_.at_most("endless keys: peak resident / budget", mebibytes(worker.peak_bytes()) / budget(), 1.5);
+    rig.finish();
+
+    report_ += fmt::format("\n{} windows, each of {} new keys.\n\n", options_.windows, options_.keys_per_window);
+    report_ += fmt::format(row, "Third of the results", "Seconds", "Peak resident MiB", "Peak directory MiB") + rule();
+    for (int number = 0; const Third& third : thirds) {
+      add_row(fmt::to_string(++number), third.seconds, third.resident, third.disk);
+    }
+    targets_.at_most("endless keys: resident, last third / middle third", thirds[2].resident / thirds[1].resident, 1.1);
+    targets_.at_most("endless keys: disk, last third / middle third", thirds[2].disk / thirds[1].disk, 1.2);
+  }
+
+  [[nodiscard]] std::string report() const {
+    return fmt::format("--memory {}MiB, {} partitions, {} thread(s).\n", options_.budget_mib, options_.input_partitions,
+                       options_.threads) +
+           report_ + targets_.table();
+  }
+
+ private:
+  static constexpr std::string_view row = "| {:<23} | {:>7} | {:>17} | {:>19} |\n";
+  static std::string rule() { return fmt::format("|{0:-<25}|{0:-<8}:|{0:-<18}:|{0:-<20}:|\n", ""); }
+
+  [[nodiscard]] double budget() const { return static_cast<double>(options_.budget_mib); }
+
+  [[nodiscard]] Rig make_rig(std::string_view part, Ledger::Shape shape) const {
+    fmt::print(stderr, "Producing {} orders ...\n", shape.customers);
+    return {setup_,
+            fmt::format("memory-{}-{}", getpid(), part),
+            {setup_.programs / "yardstick", "run", "--job", "keyed", "--memory",
+             fmt::format("{}MiB", options_.budget_mib), "--threads", fmt::to_string(options_.threads)},
+            options_.input_partitions,
+            shape};
+  }
+
+  void add_row(const std::string& name, double seconds, double resident, double disk) {
+    const auto whole = [](double figure) { return fmt::format("{:.0f}", figure); };
+    report_ += fmt::format(row, name, whole(seconds), whole(resident), whole(disk));
+  }
+
+  void phase(const std::string& name, Rig& rig, const Process& worker, const std::function<bool()>& done) {
+    fmt::print(stderr, "{} ... ", name);
+    const auto began = Clock::now();
+    rig.await("the end of " + name, [&] {
+      rig.read_results();
+      return done();
+    });
+    const double peak = mebibytes(worker.peak_bytes());
+    const double seconds = Seconds(Clock::now() - began).count();
+    fmt::print(stderr, "{:.0f} s, {:.0f} MiB\n", seconds, peak);
+    add_row(name, seconds, peak, directory_mebibytes(rig.state_directory()));
+    targets_.at_most(name + ": peak resident / budget", peak / budget(), 1.5);
+  }
+
+  const Setup& setup_;
+  const MemoryOptions& options_;
+  std::string report_;
+  Targets targets_;
+};
+
+}  // namespace
+
+std::string measure_memory(const Setup& setup, const MemoryOptions& options) {
+  MemoryTrial trial(setup, options);
+  if (std::ranges::count(options.parts, "large") > 0) trial.large_state();
+  if (std::ranges::count(options.parts, "endless") > 0) trial.endless_keys();
+  return trial.report();
+}
+
+}  // namespace compare
