@@ -77,6 +77,8 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
                    {"client.id", settings.client_id},
                    {"allow.auto.create.topics", "false"},
                    {"retry.backoff.ms", "10"},
+                   // Each new client waits half of this between the bootstrap broker and the next.
+                   {"reconnect.backoff.ms", "20"},
                    {"reconnect.backoff.max.ms", "2000"},
                    {"socket.keepalive.enable", "true"},
                    {"enable.metrics.push", "false"}});

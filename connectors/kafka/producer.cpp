@@ -12,7 +12,7 @@ namespace millrace::detail::kafka {
 namespace {
 
 constexpr int call_timeout_ms = 5000;
-constexpr int start_timeout_ms = 2000;
+constexpr int start_timeout_ms = 700;
 constexpr std::uint32_t writes_between_polls = 256;
 
 Properties default_properties(Properties properties, bool transactional, Duration transaction_timeout) {
@@ -66,7 +66,13 @@ Producer::Producer(const KafkaSettings& settings, const std::optional<std::strin
 
 bool Producer::start() {
   suspect_ = true;
-  const Failure failure(rd_kafka_init_transactions(client_.get(), start_timeout_ms));
+  // While the broker aborts a predecessor's transaction it refuses, and librdkafka would ask again only 500 ms later.
+  // Each new call makes it ask at once.
+  Failure failure;
+  for (int timeout_ms = 20; timeout_ms <= start_timeout_ms; timeout_ms += timeout_ms / 2) {
+    failure.reset(rd_kafka_init_transactions(client_.get(), timeout_ms));
+    if (!failure || rd_kafka_error_is_retriable(failure.get()) == 0) break;
+  }
   client_.poll();
   if (failure && rd_kafka_error_is_retriable(failure.get()) == 0) {
     fail(fmt::format("start transactions as '{}'", *transactional_id_), rd_kafka_error_code(failure.get()),
