@@ -18,8 +18,10 @@ namespace {
 using namespace std::chrono_literals;
 constexpr std::size_t restore_batch = 4096;
 constexpr Duration report_interval = 5s;
-// Without a write-ahead log a crash loses the memtable, so this bounds what a recovery must read.
+// Without a write-ahead log a crash loses the memtable, so these bound what a recovery must read.
 constexpr Duration flush_interval = 30s;
+constexpr Duration busy_flush_interval = 2s;
+constexpr std::int64_t busy_records = 4096;
 
 }  // namespace
 
@@ -34,7 +36,7 @@ Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, Di
       last_report_(clock.now()),
       last_flush_(last_report_) {
   rebuild_if_unfit();
-  began_at_ = position_.offset;
+  began_at_ = flushed_at_ = position_.offset;
 }
 
 void Changelog::rebuild_if_unfit() {
@@ -108,7 +110,7 @@ void Changelog::report() {
   } else if (restored_records_ > 0) {
     log::info(
         fmt::format("{} {} records from {} partition {}", whose, restored_records_, place_.topic, place_.partition));
-    disk_.flush();
+    flush();
   }
 }
 
@@ -121,8 +123,13 @@ void Changelog::apply(Changes& changes, std::int64_t written_through, Time as_of
 }
 
 void Changelog::flush_in_time() {
-  if (!elapsed(last_flush_, clock_.now(), flush_interval)) return;
+  const bool busy = position_.offset - flushed_at_ >= busy_records;
+  if (elapsed(last_flush_, clock_.now(), busy ? busy_flush_interval : flush_interval)) flush();
+}
+
+void Changelog::flush() {
   last_flush_ = clock_.now();
+  flushed_at_ = position_.offset;
   disk_.flush();
 }
 

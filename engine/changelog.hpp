@@ -45,6 +45,7 @@ class Changelog {
   void load(const Batch& batch);
   void report();
   void flush_in_time();
+  void flush();
 
   Changelogs& changelogs_;
   const Clock& clock_;
@@ -55,6 +56,7 @@ class Changelog {
   std::unique_ptr<Reader> reader_;
   std::int64_t restored_records_ = 0;
   std::int64_t began_at_ = 0;
+  std::int64_t flushed_at_ = 0;
   Time last_report_;
   Time last_flush_;
 };

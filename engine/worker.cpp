@@ -47,8 +47,9 @@ class Worker::Loop {
   [[nodiscard]] Time next_commit() const {
     if (!roster_.any_task(&Task::uncommitted)) return last_refresh_ + refresh_interval;
     const EngineSettings& settings = environment_.settings;
-    const Duration interval =
-        std::max(settings.commit_interval, roster_.scheduler().behind() ? catch_up_interval : 0ms);
+    // After a recovery someone is waiting, so commits grow rare only by degrees.
+    const Duration rare = std::min(catch_up_interval, environment_.live() ? last_commit_ - recovery_ended_ : never);
+    const Duration interval = std::max(settings.commit_interval, roster_.scheduler().behind() ? rare : 0ms);
     return last_commit_ + std::min(interval, settings.longest_transaction);
   }
 

@@ -120,6 +120,35 @@ TEST_CASE("A restart reads only the changelog's tail if the disk is kept") {
   CHECK(harness.results().size() == 52);
 }
 
+TEST_CASE("The tail that a crash leaves of a busy changelog is only seconds long") {
+  Harness harness(counts());
+  for (int key = 0; key < 5000; ++key) harness.put(std::to_string(key), 1);
+  harness.settle();
+  harness.clock.time += 2s;
+  harness.put("A", 2);
+  harness.settle();
+  harness.put("B", 3);
+  harness.settle();
+  harness.crash(Harness::Disk::kept);
+  harness.settle();
+  CHECK_THAT(harness.logged(), ContainsSubstring("restored 2 records"));
+}
+
+TEST_CASE("A worker that starts far behind commits at once, and then ever less often") {
+  Harness harness(counts());
+  harness.settings.batch_records = 1;
+  for (int record = 0; record < 6000; ++record) harness.put("A", 1);
+  const mr::Time began = harness.clock.time;
+  std::vector<mr::Duration> commits;
+  harness.log.on_moment = [&](Moment moment) {
+    if (moment == Moment::after_commit) commits.push_back(harness.clock.time - began);
+  };
+  for (; harness.clock.time < began + 3s; harness.clock.time += 1ms) harness.worker().step();
+  REQUIRE(commits.size() >= 2);
+  CHECK(commits.front() == 100ms);
+  CHECK(commits.back() - commits[commits.size() - 2] == 1s);
+}
+
 TEST_CASE("Local state that the changelog cannot bring up to date is rebuilt") {
   Harness harness(counts());
   harness.put("A", 1);
