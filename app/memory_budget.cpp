@@ -5,7 +5,7 @@
 namespace millrace::detail {
 namespace {
 
-// In percent. The rest is for the program itself, and for the copies of dirty entries that a commit makes.
+// In percent of what the program leaves. The rest is for the copies of dirty entries that a commit makes.
 constexpr std::size_t cache_share = 35;
 constexpr std::size_t rocksdb_share = 30;
 constexpr std::size_t fetch_share = 15;
@@ -13,6 +13,12 @@ constexpr std::size_t restore_share = 8;
 constexpr std::size_t send_share = 4;
 
 constexpr std::size_t kib = 1024;
+
+// The program's code, its libraries and its threads' stacks come first, though they get at most half.
+std::size_t one_percent(const Settings& settings) {
+  constexpr std::size_t program_bytes = 32 * kib * kib;
+  return (settings.memory - std::min(program_bytes, settings.memory / 2)) / 100;
+}
 
 // A fetch is limited before it is unpacked and comes on top of a full queue, and each message has a header of some
 // 300 bytes that no limit counts.
@@ -29,7 +35,7 @@ Properties queues_for(std::size_t bytes_per_partition) {
 
 MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
     : engine(settings.engine), kafka(settings.kafka) {
-  const std::size_t percent = settings.memory / 100;
+  const std::size_t percent = one_percent(settings);
   const auto threads = static_cast<std::size_t>(settings.threads);
   const std::size_t restores = threads * engine.restores_at_once + (settings.standby ? partitions : 0);
   engine.cache_bytes = percent * cache_share / threads;
@@ -40,6 +46,6 @@ MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
                       {"queue.buffering.max.messages", std::to_string(sending / 300)}};
 }
 
-std::size_t MemoryBudget::rocksdb_bytes(const Settings& settings) { return settings.memory / 100 * rocksdb_share; }
+std::size_t MemoryBudget::rocksdb_bytes(const Settings& settings) { return one_percent(settings) * rocksdb_share; }
 
 }  // namespace millrace::detail
