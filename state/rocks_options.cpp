@@ -69,10 +69,12 @@ rocksdb::Options rocks_options(std::size_t memory_bytes) {
 
   options.max_open_files = 64;
   options.table_cache_numshardbits = 0;
+  options.max_file_opening_threads = 1;
   options.max_manifest_file_size = 1024 * kib;
   options.allow_fallocate = false;
   options.skip_stats_update_on_db_open = true;
-  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.info_log_level = rocksdb::ERROR_LEVEL;  // It warns of every file that is added whole.
+  options.max_log_file_size = 256 * kib;
   options.keep_log_file_num = 2;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;

@@ -15,7 +15,10 @@ class SortedChanges {
   /// Calls `visit(key, optional value)` for each.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (const Item& item : items_) {
+    // In key order they lie all over the buffer, and each would be a wait for memory.
+    constexpr std::size_t lead = 12;
+    for (std::size_t ahead = lead; const Item& item : items_) {
+      if (ahead < items_.size()) __builtin_prefetch(items_[ahead++].start);
       if (item.start == nullptr) continue;
       wire::Reader reader(std::string_view(item.start, end_));
       Changes::visit_one(reader, visit);
