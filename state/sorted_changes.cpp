@@ -22,7 +22,7 @@ std::uint64_t digit_of(std::string_view rest) {
 SortedChanges::SortedChanges(const Changes& changes) : end_(changes.packed_.data() + changes.bytes()) {
   items_.reserve(changes.size());
   for (wire::Reader reader(changes.packed_); !reader.done();) {
-    items_.push_back({.start = reader.rest().data()});
+    items_.push_back({.start = &reader.rest().front()});
     Changes::visit_one(reader, [](auto /*key*/, auto /*value*/) {});
   }
 
