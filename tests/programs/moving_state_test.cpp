@@ -55,7 +55,8 @@ struct Applications {
 }  // namespace
 
 TEST_CASE("State that is exported in mid-stream and imported to more tasks gives the results of an unbroken replay") {
-  Applications apps{GENERATE("hopping:5s/1s", "session:635ms")};
+  Applications apps;
+  apps.window = GENERATE("hopping:5s/1s", "session:635ms");
   CAPTURE(apps.window);
   Cluster& cluster = apps.cluster;
   apps.produce(0, 30'000);
