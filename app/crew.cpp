@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <millrace/app/outage.hpp>
 #include <millrace/engine/standby.hpp>
 
 namespace millrace::detail {
@@ -88,8 +89,13 @@ Counters Crew::outcome() const {
 
 void Crew::work(int number) {
   const Settings& settings = orders_.settings;
-  kafka::KafkaLog cluster(orders_.memory.kafka, orders_.plan, seat_for(settings, orders_.identity, number),
-                          orders_.starts);
+  const kafka::Seat seat = seat_for(settings, orders_.identity, number);
+  std::unique_ptr<kafka::KafkaLog> connected;
+  const auto connect = [&] {
+    connected = std::make_unique<kafka::KafkaLog>(orders_.memory.kafka, orders_.plan, seat, orders_.starts);
+  };
+  if (!outlast_outage(connect, stopping_)) return;
+  kafka::KafkaLog& cluster = *connected;
   const SystemClock clock;
   Environment environment{orders_.plan,  cluster.topics(),     &cluster, orders_.disks, clock,
                           orders_.rules, orders_.memory.engine};
@@ -125,13 +131,18 @@ void Crew::drive(Worker& worker, kafka::KafkaLog& cluster) {
 }
 
 void Crew::stand_by() {
-  kafka::Admin admin(orders_.memory.kafka);
-  kafka::KafkaChangelogs changelogs(orders_.memory.kafka, admin, orders_.plan);
+  std::unique_ptr<kafka::Admin> admin;
+  std::unique_ptr<kafka::KafkaChangelogs> changelogs;
+  const auto connect = [&] {
+    admin = std::make_unique<kafka::Admin>(orders_.memory.kafka);
+    changelogs = std::make_unique<kafka::KafkaChangelogs>(orders_.memory.kafka, *admin, orders_.plan);
+  };
+  if (!outlast_outage(connect, stopping_)) return;
   const SystemClock clock;
-  Standby standby(orders_.plan, orders_.tasks, {&changelogs, orders_.disks, clock});
+  Standby standby(orders_.plan, orders_.tasks, {changelogs.get(), orders_.disks, clock});
   log::info("the standby is catching up, and the worker joins its group after that");
   while (!stopping_) {
-    if (!standby.step()) changelogs.wait(20ms);
+    if (!standby.step()) changelogs->wait(20ms);
     if (may_join_ || !standby.caught_up()) continue;
     log::info("the standby has caught up");
     may_join_ = true;

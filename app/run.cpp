@@ -5,6 +5,7 @@
 #include <millrace/app/crew.hpp>
 #include <millrace/app/identity.hpp>
 #include <millrace/app/inspection.hpp>
+#include <millrace/app/outage.hpp>
 #include <millrace/app/stop_signal.hpp>
 #include <millrace/app/summary.hpp>
 #include <millrace/state/rocks_disks.hpp>
@@ -21,8 +22,7 @@ struct Prepared {
 };
 
 // A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
-Prepared prepare(const Plan& plan, const Settings& settings) {
-  kafka::Admin admin(settings.kafka);
+Prepared prepare(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
   if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
   const Inspection inspection(plan, settings, admin);
   inspection.check_compatible();
@@ -36,6 +36,14 @@ Prepared prepare(const Plan& plan, const Settings& settings) {
     }
     ++index;
   }
+  return prepared;
+}
+
+// A cluster that has never answered may be the wrong one. One that has is waited for.
+Prepared prepare(const Plan& plan, const Settings& settings) {
+  kafka::Admin admin(settings.kafka);
+  Prepared prepared;
+  outlast_outage([&] { prepared = prepare(plan, settings, admin); });
   return prepared;
 }
 

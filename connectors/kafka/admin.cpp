@@ -169,8 +169,8 @@ Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(set
       rd_kafka_metadata(parts_->client.get(), 0, nullptr, &metadata, static_cast<int>(usual_patience.count()));
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
     const std::string complaint = parts_->client.last_complaint();
-    throw Error(fmt::format("cannot reach Kafka at {}: {}. Check --brokers, and any security settings given with -X",
-                            settings.brokers, complaint.empty() ? rd_kafka_err2str(code) : complaint));
+    throw NoAnswer(fmt::format("cannot reach Kafka at {}: {}. Check --brokers, and any security settings given with -X",
+                               settings.brokers, complaint.empty() ? rd_kafka_err2str(code) : complaint));
   }
   rd_kafka_metadata_destroy(metadata);
 }

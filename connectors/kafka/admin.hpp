@@ -49,7 +49,7 @@ class Admin {
     high,
   };
 
-  /// Throws `Error` if no broker answers.
+  /// Throws `NoAnswer` if no broker answers.
   explicit Admin(const KafkaSettings& settings);
   ~Admin();
 

@@ -70,6 +70,10 @@ std::string freeze_past_transaction(Stage& stage) {
 
 std::string restart_broker(Stage& stage) {
   const bool killed = !stage.one_in(3);
+  // A worker that has never reached the cluster is right to give up. Its second connection shows that it has.
+  for (const Worker& worker : stage.workers) {
+    eventually([&] { return stage.proxy.count(worker.name()) >= 2; });
+  }
   stage.workload.sit_out([&] {
     stage.broker.stop(killed ? SIGKILL : SIGTERM);
     stage.broker.start();

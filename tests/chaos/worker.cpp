@@ -29,7 +29,7 @@ void Worker::terminate() {
   process_->signal(SIGTERM);
   if (!eventually([&] { return !process_->running(); })) fail("still runs a minute after SIGTERM");
   const int status = process_->wait();
-  const bool had_not_begun = status == -SIGTERM && process_->err().empty();
+  const bool had_not_begun = status == -SIGTERM && process_->err().find(" info ") == std::string::npos;
   if (status != 0 && !had_not_begun) fail("ended with status " + std::to_string(status) + " on SIGTERM");
   bury("SIGTERM");
 }

@@ -1,15 +1,25 @@
 #include <thread>
 
 #include "cluster/application.hpp"
+#include "support/proxy.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using namespace std::chrono_literals;
 
 TEST_CASE("A worker waits out a broker that is away for a minute, says so, and carries on", "[outage]") {
-  Broker broker;
+  const int proxied_port = free_port();
+  Proxy proxy(proxied_port);
+  Broker broker({{.name = "PROXIED", .port = proxied_port, .advertised_port = proxy.port()}});
   Application application(broker, broker.address());
   Process worker(application.worker() + Lines{"--threads", "2"});
   application.require_progress(worker);
+
+  // This one has reached the cluster, as its second connection shows, but is still starting.
+  proxy.delay("", 300ms, 30s);
+  const millrace::detail::TemporaryDirectory other_state;
+  Process starting(application.Workload::command("run", loopback(proxy.port())) +
+                   Lines{"--state-dir", other_state.path()});
+  REQUIRE(eventually([&] { return proxy.count("") >= 2; }));
 
   application.sit_out([&] {
     broker.stop(SIGKILL);
@@ -21,5 +31,8 @@ TEST_CASE("A worker waits out a broker that is away for a minute, says so, and c
   });
   application.require_progress(worker);
   CHECK(worker.says("Kafka at " + broker.address() + " answers again"));
+  CHECK(starting.says("the start waits for Kafka"));
+  CHECK(starting.says("is running as worker"));
+  CHECK(starting.stop(SIGTERM) == 0);
   application.require_exact_results(worker);
 }

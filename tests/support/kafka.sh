@@ -6,7 +6,7 @@
 # shellcheck source=../../scripts/lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/all.sh"
 
-use_restartable_kafka
+if [[ $1 == broker ]]; then use_restartable_kafka; else use_kafka; fi
 case $1 in
   broker)
     prepare_broker "${@:2}"

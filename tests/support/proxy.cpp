@@ -14,6 +14,11 @@ Proxy::Proxy(int target_port) : target_port_(target_port) {
   thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
 
+int Proxy::count(const std::string& client) {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<int>(std::ranges::count_if(connections_, [&](const auto& one) { return one.is_of(client); }));
+}
+
 int Proxy::cut(const std::string& client) {
   const std::scoped_lock lock(mutex_);
   int hit = 0;
@@ -26,9 +31,10 @@ int Proxy::cut(const std::string& client) {
 }
 
 int Proxy::delay(const std::string& client, Milliseconds lag, Milliseconds lasting) {
+  const int hit = count(client);
   const std::scoped_lock lock(mutex_);
   delay_ = {client, lag, Clock::now() + lasting};
-  return static_cast<int>(std::ranges::count_if(connections_, [&](const auto& one) { return one.is_of(client); }));
+  return hit;
 }
 
 int Proxy::drop_answers(const std::string& client) {

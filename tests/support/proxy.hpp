@@ -21,6 +21,7 @@ class Proxy {
 
   [[nodiscard]] int port() const { return port_; }
 
+  [[nodiscard]] int count(const std::string& client);
   /// Closes them, and drops what they hold.
   int cut(const std::string& client);
   /// For a time, holds back all that passes by `lag`, on new connections too. What a client sent still arrives after
