@@ -17,7 +17,8 @@ sanitize() {
   reports=$build_directory/reports
   rm -rf "$reports"
   mkdir "$reports"
-  options="log_path='$reports/report':log_exe_name=1"
+  # One test raises SIGSEGV on purpose. Any other that meets it fails by itself.
+  options="log_path='$reports/report':log_exe_name=1:handle_segv=0"
 
   # Some tests need a cluster that no other has used.
   start_broker "$scratch/$kind" "$(free_port)"
