@@ -76,6 +76,9 @@ Fault read_offsets(rd_kafka_event_t* event, Offsets& offsets) {
     const rd_kafka_topic_partition_t* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
       fault = fault_of(found->err);
+    } else if (found->offset == RD_KAFKA_OFFSET_INVALID) {
+      // librdkafka reports no error for the partitions of a broker that it has lost touch with.
+      fault = fault_of(RD_KAFKA_RESP_ERR__TRANSPORT);
     } else {
       offsets[{found->topic, found->partition}] = found->offset;
     }

@@ -7,6 +7,7 @@
 
 #include "connectors/kafka/seated.hpp"
 #include "support/broker.hpp"
+#include "support/proxy.hpp"
 
 TEST_CASE("Clients find new leaders after a restart, and fetch nothing until there are some", "[restart]") {
   namespace kafka = millrace::detail::kafka;
@@ -110,4 +111,23 @@ TEST_CASE("A commit that times out is repeated and not aborted, and its records 
   millrace::detail::kafka::Producer successor(cluster.settings, "slow", 2min);
   REQUIRE(eventually([&] { return successor.start(); }));
   CHECK(cluster.values(topic) == Lines{"once"});
+}
+
+TEST_CASE("An offset whose answer is lost is asked for again, and not taken to be below all others", "[restart]") {
+  using millrace::detail::kafka::Admin;
+  const int proxied_port = free_port();
+  Proxy proxy(proxied_port);
+  const Broker broker({{.name = "PROXIED", .port = proxied_port, .advertised_port = proxy.port()}});
+  Cluster cluster(broker.address());
+  const std::string topic = cluster.create("in", 1);
+  cluster.produce(topic, {{.value = "one"}});
+  Admin admin({.brokers = loopback(proxy.port())});
+  REQUIRE(admin.offset({topic, 0}, Admin::End::high) == 1);
+
+  REQUIRE(proxy.drop_answers("") > 0);
+  const std::jthread cutter([&] {
+    std::this_thread::sleep_for(1s);
+    proxy.cut("");
+  });
+  CHECK(admin.offset({topic, 0}, Admin::End::high) == 1);
 }
