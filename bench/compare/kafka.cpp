@@ -1,7 +1,9 @@
 #include "kafka.hpp"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -69,6 +71,17 @@ void create_topic(const std::string& brokers, const std::string& topic, int part
   std::size_t count = 0;
   const auto* results = rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
   require(rd_kafka_topic_result_error(results[0]), action);
+
+  // The controller answers before the broker has heard, and an engine may start sooner than that.
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    const rd_kafka_metadata_t* answer = nullptr;
+    require(rd_kafka_metadata(admin.get(), 1, nullptr, &answer, 15'000), action);
+    const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> known(answer);
+    const auto is_it = [&](const rd_kafka_metadata_topic_t& each) { return each.topic == topic; };
+    if (std::any_of(known->topics, known->topics + known->topic_cnt, is_it)) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  require(RD_KAFKA_RESP_ERR__TIMED_OUT, action);
 }
 
 Writer::Writer(Config config, const std::string& topic) : action_("write to " + topic) {
