@@ -70,7 +70,10 @@ Checkpoints last_checkpoints(const KafkaSettings& settings, Admin& admin,
                              const std::vector<TopicPartition>& changelogs) {
   const Offsets firsts = admin.offsets(changelogs, Admin::End::first);
   const Offsets ends = admin.offsets(changelogs, Admin::End::stable);
-  Consumer consumer(settings, admin, Consumer::Until::stopped);
+  // A partition's end is reported only after a fetch has waited there in vain.
+  KafkaSettings brisk = settings;
+  brisk.fetch_queues["fetch.wait.max.ms"] = "2";
+  Consumer consumer(brisk, admin, Consumer::Until::stopped);
   std::list<Tail> tails;
   for (const TopicPartition& each : changelogs) {
     tails.emplace_back(consumer.topic(each.first), each, firsts.at(each), ends.at(each));
