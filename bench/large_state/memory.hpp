@@ -15,7 +15,7 @@ struct MemoryOptions {
   std::size_t key_bytes = 512;
 
   /// The endless input.
-  std::size_t windows = 18;
+  std::size_t windows = 15;
   std::size_t keys_per_window = 400'000;
 };
 

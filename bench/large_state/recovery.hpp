@@ -10,7 +10,7 @@ struct RecoveryOptions {
   int orders_per_second = 5'000;
   int kills = 3;
   /// How long a worker runs, caught up, before each kill.
-  double seconds_between_kills = 10;
+  double seconds_between_kills = 5;
 };
 
 /// Runs the benchmark of recovery that docs/benchmarks-state.md describes, and returns its report.

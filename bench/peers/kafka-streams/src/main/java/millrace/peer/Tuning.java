@@ -24,6 +24,8 @@ final class Tuning {
   /** What brings it back soonest after a crash, and restores its state fastest. */
   static Properties forRecovery(String instanceId) {
     Properties settings = settings();
+    // Millions of small entries take several times the heap that the cache counts for them.
+    settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 64L << 20);
     // A static member has its tasks back without waiting for its old session to end.
     settings.put(StreamsConfig.mainConsumerPrefix("group.instance.id"), instanceId);
     settings.put(StreamsConfig.mainConsumerPrefix("session.timeout.ms"), 10_000);
