@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -13,6 +14,7 @@ namespace millrace::detail::kafka {
 namespace {
 
 constexpr Duration parting_patience{3000};
+constexpr Duration closing_pause{500};
 
 std::vector<TaskId> tasks_of(const Plan& plan, const rd_kafka_topic_partition_list_t& partitions) {
   std::vector<TaskId> tasks;
@@ -36,7 +38,10 @@ Membership::Membership(KafkaSettings settings, const Plan& plan, std::string ins
   open_client();
 }
 
-Membership::~Membership() { close_client(); }
+Membership::~Membership() {
+  if (pending_) answer(pending_assign_);
+  close_client();
+}
 
 void Membership::open_client() {
   // Members hear of a rebalance by their heartbeats, so those set the pace of a hand-over.
@@ -58,9 +63,21 @@ void Membership::open_client() {
   wakeup_.listen_to(queue_.get());
 }
 
-// There is no call to close the consumer: a static member has nothing to tell the broker, and librdkafka can hang for
-// good if a rebalance is answered while it closes.
+// librdkafka never finishes with a rebalance unanswered. Yet closing may add a second one, which the answer to the
+// first settles too, and an answer to that can hang for good. So the client gets time to close before each further
+// answer.
 void Membership::close_client() {
+  const SystemClock clock;
+  const auto closed = [&] { return rd_kafka_consumer_closed(client_->get()) != 0; };
+  while (answer_next(0)) {
+  }
+  const bool closing = Failure(rd_kafka_consumer_close_queue(client_->get(), queue_.get())) == nullptr;
+  for (const Time began = clock.now(); closing && !closed() && !elapsed(began, clock.now(), parting_patience);) {
+    if (!answer_next(5)) continue;
+    for (const Time answered = clock.now(); !closed() && !elapsed(answered, clock.now(), closing_pause);) {
+      std::this_thread::sleep_for(Duration(1));
+    }
+  }
   rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
   queue_.reset();
 }
@@ -87,7 +104,9 @@ void Membership::leave() {
   if (std::exchange(pending_, std::nullopt)) answer(pending_assign_);
   won_as_.clear();
   rd_kafka_unsubscribe(client_->get());
-  answer_all_until([&] { return member_id().empty(); });
+  const SystemClock clock;
+  for (const Time began = clock.now(); !member_id().empty() && !elapsed(began, clock.now(), parting_patience);)
+    answer_next(5);
 }
 
 const Group::Change* Membership::pending() {
@@ -180,14 +199,14 @@ void Membership::answer(bool assign) const {
       (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_->get(), none.get()));
 }
 
-template <class Done>
-void Membership::answer_all_until(const Done& done) {
-  const SystemClock clock;
-  for (const Time began = clock.now(); !done() && !elapsed(began, clock.now(), parting_patience);) {
-    const Event event(rd_kafka_queue_poll(queue_.get(), 5));
+// Passes over other events. Returns false if no rebalance has come.
+bool Membership::answer_next(int wait_ms) {
+  while (const Event event{rd_kafka_queue_poll(queue_.get(), std::exchange(wait_ms, 0))}) {
     if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_REBALANCE) continue;
     answer(rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS);
+    return true;
   }
+  return false;
 }
 
 std::string Membership::member_id() const {

@@ -45,8 +45,7 @@ class Membership final : public Group {
   void start_over();
   void answer(bool assign) const;
   [[nodiscard]] std::string member_id() const;
-  template <class Done>
-  void answer_all_until(const Done& done);
+  bool answer_next(int wait_ms);
 
   KafkaSettings settings_;
   const Plan& plan_;
