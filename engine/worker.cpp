@@ -1,6 +1,7 @@
 #include <millrace/engine/worker.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -70,6 +71,10 @@ class Worker::Loop {
     } catch (const DiskDamaged& damage) {
       if (!environment_.live()) throw;
       count_loss(damage);
+    } catch (const OffsetsLost& lost) {
+      // The task may have a new owner, which has read on and purged the topic. If so, a restore will show it.
+      if (!environment_.live() || !doubted_.insert(lost.what()).second) throw;
+      log::debug(lost.what());
     }
     roll_back();
     return false;
@@ -210,6 +215,8 @@ class Worker::Loop {
   Duration recovery_took_{};
   int losses_ = 0;
   Time first_loss_;
+  /// The offsets that have been missed once.
+  std::set<std::string> doubted_;
 };
 
 Worker::Worker(const Environment& environment) : loop_(std::make_unique<Loop>(environment)) {

@@ -15,7 +15,7 @@ class MemoryLog::PartitionReader final : public Reader {
         topic_(std::move(topic)),
         partition_(partition),
         number_(request.partition),
-        position_(request.offset.value_or(0)) {}
+        position_(request.offset.value_or(partition.first)) {}
 
   Batch read(std::size_t most) override {
     records_.clear();
@@ -23,6 +23,8 @@ class MemoryLog::PartitionReader final : public Reader {
     copies_.clear();
     if (most > 0 && log_.fetch_limit) most = std::min(most, log_.fetch_limit(topic_, number_));
     if (most == 0) return {{}, position_, Batch::State::behind};
+
+    if (position_ < partition_.first) throw OffsetsLost(to_string(Origin{topic_, number_, position_}) + " is purged");
 
     const std::int64_t end = partition_.stable_end();
     auto next =
