@@ -111,7 +111,7 @@ void add_reading_flags(Flags& flags, Settings& settings) {
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
-  flags.group("Kafka", live_commands_and({Command::replay}));
+  flags.group("Kafka", live_commands_and({Command::replay, Command::describe}));
   flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
   flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
   flags.list("--kafka-file", "KEY=FILE", gathered.property_files,

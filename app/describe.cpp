@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/commands.hpp>
+#include <millrace/app/planning.hpp>
 
 // Labels need no quoting: the plan has checked that every name is made of letters, digits, '.', '_' and '-'.
 namespace millrace::detail {
@@ -100,6 +101,7 @@ std::string list_user_topics(const Plan& plan) {
   }
   text += "\nOutput topics\n";
   for (const std::string& topic : plan.sink_topics()) text += fmt::format("  {}\n", topic);
+  if (plan.chooses_topics()) text += "  and those that records choose\n";
   return text;
 }
 
@@ -107,8 +109,9 @@ std::string list_internal_topics(const Plan& plan, const kafka::TopicSettings& s
   std::string text = "\nInternal topics, which 'run' creates unless they exist\n";
   for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, settings)) {
     text += fmt::format("  {}\n    partitions: {}\n    replication: {}\n    config:", topic.spec.name,
-                        !topic.is_changelog && settings.partitions ? std::to_string(*settings.partitions)
-                                                                   : "as many as " + topic.follows,
+                        topic.spec.partitions != 0                ? std::to_string(topic.spec.partitions)
+                        : topic.takes_flag && settings.partitions ? std::to_string(*settings.partitions)
+                                                                  : "as many as " + topic.follows,
                         topic.spec.replication ? std::to_string(*topic.spec.replication) : "the broker's default");
     for (const auto& [key, value] : topic.spec.config) text += fmt::format(" {}={}", key, value);
     text += '\n';
@@ -121,7 +124,10 @@ std::string list_internal_topics(const Plan& plan, const kafka::TopicSettings& s
 std::string describe(const Plan& plan, const Settings& settings) {
   if (settings.format == DescribeFormat::mermaid) return draw(plan, mermaid);
   if (settings.format == DescribeFormat::dot) return draw(plan, dot);
-  return list_nodes(plan) + list_stores(plan) + list_user_topics(plan) + list_internal_topics(plan, settings.topics);
+  return list_nodes(plan) + list_stores(plan) + list_user_topics(plan) + list_internal_topics(plan, settings.topics) +
+         (depends_on_topics(plan.graph()) && settings.kafka.brokers.empty()
+              ? "\nThis takes all input topics to have as many partitions. With --brokers it goes by the real ones.\n"
+              : "");
 }
 
 }  // namespace millrace::detail

@@ -7,6 +7,7 @@
 #include <millrace/app/command_line.hpp>
 #include <millrace/app/commands.hpp>
 #include <millrace/app/last_words.hpp>
+#include <millrace/app/planning.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace {
@@ -65,7 +66,7 @@ int execute(const Program& program, std::span<const char* const> arguments) {
   detail::log::set_level(settings->log_level);
   Topology topology;
   program.build(topology);
-  const detail::Plan plan(topology.graph(), settings->plan);
+  const detail::Plan plan = detail::make_plan(topology.graph(), *settings);
   try {
     return dispatch(plan, *settings);
   } catch (...) {

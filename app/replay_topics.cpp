@@ -51,7 +51,7 @@ ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const Tex
     backfills[outputs.emplace_back(topic)] = output.substr(topic.size() + to_kafka.size());
   }
   check_known("--input", from_files_, "reads", plan.source_topics());
-  check_known("--output", outputs, "writes", plan.sink_topics());
+  if (!plan.chooses_topics()) check_known("--output", outputs, "writes", plan.sink_topics());
   connect(plan, settings, backfills);
 }
 

@@ -89,9 +89,9 @@ void reset(const Plan& plan, const Settings& settings) {
   for (const auto [index, partition] : all_tasks(plan, application.topics())) {
     const Subtopology& subtopology = plan.subtopologies()[index];
     Checkpoint checkpoint;
-    for (const PlannedInput& input : subtopology.inputs) {
-      checkpoint.inputs.push_back(first_checkpoint(plan, input, application.topics().input(input.topic).traits(),
-                                                   partition, offsets[{input.topic, partition}]));
+    for (const PlannedInput* input : subtopology.inputs_of(partition)) {
+      checkpoint.inputs.push_back(first_checkpoint(plan, *input, application.topics().input(input->topic).traits(),
+                                                   partition, offsets[{input->topic, partition}]));
     }
     application.write(subtopology, partition, checkpoint);
   }

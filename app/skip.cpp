@@ -71,7 +71,8 @@ class Skipper {
   Checkpoint checkpoint_of(const Subtopology& subtopology, std::int32_t partition) {
     const auto found = inspection_.checkpoints().find({subtopology.changelog, partition});
     Checkpoint checkpoint = found != inspection_.checkpoints().end() ? found->second : Checkpoint();
-    for (const PlannedInput& input : subtopology.inputs) {
+    for (const PlannedInput* read : subtopology.inputs_of(partition)) {
+      const PlannedInput& input = *read;
       if (checkpoint.find(input.topic, partition) != nullptr) continue;
       const kafka::TopicPartition where{input.topic, partition};
       const std::int64_t start =

@@ -119,6 +119,7 @@ void read_state(files::Lines& lines, const Workshop& shop, StateImport& importer
 
 // It goes by the changelogs' partitions, not the inputs', which may since have grown.
 void export_state(const Plan& plan, const Settings& settings) {
+  require_transferable(plan);
   files::OutputFile file(FileSpec::plain(settings.state_file, FileSpec::Use::output));
   Workshop shop(plan, settings);
   const Inspection inspection(plan, settings, shop.admin);
@@ -159,6 +160,7 @@ void export_state(const Plan& plan, const Settings& settings) {
 
 // Every line is checked and placed on local disks first. One transaction then writes all the changelogs.
 void import_state(const Plan& plan, const Settings& settings) {
+  require_transferable(plan);
   files::Lines lines(files::InputFile(FileSpec::plain(settings.state_file, FileSpec::Use::input)));
   Workshop shop(plan, settings);
   if (!settings.topics.create_user_topics) kafka::require_user_topics(shop.admin, plan, settings.topics);

@@ -53,8 +53,8 @@ void StoppedApplication::wait_until_ready() {
 void StoppedApplication::hold_workers() {
   std::vector<InputOffset> pending;
   for (const TaskId task : all_tasks(plan_, transactions_)) {
-    for (const PlannedInput& input : plan_.subtopologies()[task.subtopology].inputs)
-      pending.push_back({input.topic, task.partition, 0});
+    for (const PlannedInput* input : plan_.subtopologies()[task.subtopology].inputs_of(task.partition))
+      pending.push_back({input->topic, task.partition, 0});
   }
   transactions_.send_offsets(pending, plan_.app_id());
   require_stopped(admin_, plan_);

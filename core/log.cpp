@@ -1,6 +1,7 @@
 #include <millrace/core/log.hpp>
 
 #include <array>
+#include <utility>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
@@ -31,10 +32,9 @@ void write(Level level, std::string_view message) {
 
 void set_level(Level level) { destination().console.set_level(spdlog_levels[static_cast<std::size_t>(level)]); }
 
-Redirect::Redirect(std::function<void(Level, std::string_view)> receiver) {
-  destination().receiver = std::move(receiver);
-}
+Redirect::Redirect(std::function<void(Level, std::string_view)> receiver)
+    : previous_(std::exchange(destination().receiver, std::move(receiver))) {}
 
-Redirect::~Redirect() { destination().receiver = nullptr; }
+Redirect::~Redirect() { destination().receiver = std::move(previous_); }
 
 }  // namespace millrace::detail::log

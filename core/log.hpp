@@ -24,6 +24,9 @@ class Redirect {
   Redirect(const Redirect&) = delete;
   Redirect& operator=(const Redirect&) = delete;
   ~Redirect();
+
+ private:
+  std::function<void(Level, std::string_view)> previous_;
 };
 
 /// Keeps a fault that repeats from flooding the log: true for its first ten times, then the 100th, the 1,000th, ...

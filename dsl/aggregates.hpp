@@ -65,6 +65,8 @@ concept Summable = std::integral<T> || std::floating_point<T> || std::same_as<T,
 template <Summable T>
 struct Sum {
   void add(T value) { total.add(value); }
+  /// Takes a finite value out again, exactly.
+  void subtract(T value) { total.add(-value); }
   void merge(const Sum& other) { total.merge(other.total); }
   [[nodiscard]] double result() const { return total.rounded(); }
   [[nodiscard]] double as_double() const { return result(); }
@@ -77,6 +79,7 @@ template <Summable T>
 struct Sum<T> {
   Sum() : total(0) {}
   void add(T value) { total += value; }
+  void subtract(T value) { total -= value; }
   void merge(const Sum& other) { total += other.total; }
   [[nodiscard]] std::int64_t result() const { return detail::checked_sum(total); }
   [[nodiscard]] double as_double() const { return static_cast<double>(total); }

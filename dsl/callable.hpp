@@ -47,4 +47,19 @@ decltype(auto) call_owned(const F& function, const Record& record) {
   }
 }
 
+/// Calls a user's function with the values of two sides, and their key if it takes that.
+template <class K, class L, class R, class F>
+decltype(auto) call_pair(const F& function, const K& key, const L& left, const R& right) {
+  if constexpr (std::is_invocable_v<const F&, const L&, const R&>) {
+    return std::invoke(function, left, right);
+  } else if constexpr (std::is_invocable_v<const F&, const K&, const L&, const R&>) {
+    return std::invoke(function, key, left, right);
+  } else {
+    static_assert(std::is_invocable_v<const F&, const L&, const R&>,
+                  "a join's function must take (left, right) or (key, left, right); a side that may be missing is a "
+                  "std::optional");
+    return 0;
+  }
+}
+
 }  // namespace millrace::detail

@@ -51,7 +51,8 @@ class Results {
         options.codec.write(result, out.value_form, out.value);
       }
     };
-    detail::add_sink(*cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}}, topic, encode);
+    detail::add_sink(*cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}}, {.topic = topic, .updates = !Final},
+                     encode);
   }
 
   /// The results as a stream, to filter, map or window again. Each has the time of its window's last millisecond.

@@ -3,6 +3,8 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <millrace/codec/codec.hpp>
 #include <millrace/codec/event.hpp>
@@ -24,18 +26,33 @@ struct KeyOfValue : std::function<void(const V&, K&)> {
 
 }  // namespace detail
 
-/// How `Topology::stream` reads a topic.
+/// The topics of a source.
+struct TopicChoice {
+  std::vector<std::string> names;
+  bool is_pattern = false;
+};
+
+/// Several topics as one source.
+[[nodiscard]] inline TopicChoice topics(std::vector<std::string> names) { return {std::move(names)}; }
+
+/// The topics whose whole names match a regular expression (ECMAScript) when the program starts, but for internal ones
+/// and those that it writes.
+[[nodiscard]] inline TopicChoice topics_matching(std::string pattern) { return {{std::move(pattern)}, true}; }
+
+/// How a source reads its topic.
 template <class V, class K = std::string>
 struct SourceOptions {
   /// How far out of order records may be: a partition's watermark is its highest event time less this. A source that
-  /// feeds a window needs it, here or as `--max-delay`.
+  /// feeds anything that goes by event time needs it, here or as `--max-delay`.
   std::optional<Duration> max_delay;
-  /// How long a partition may be quiet before its watermark follows the wall clock, or `never`. `run` needs it of a
-  /// source that feeds a window, here or as `--idle-timeout`.
+  /// How long a partition may be quiet before its watermark follows the wall clock, or `never`. `run` needs it with
+  /// `max_delay`, here or as `--idle-timeout`. A table's is 1 s by default.
   std::optional<Duration> idle_timeout;
   /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, and
   /// any other record its Kafka timestamp.
   std::function<Time(const V&)> time;
+  /// Dates each record by the wall clock as it is read. Nothing is then late, and no two runs give the same results.
+  bool processing_time = false;
   /// Takes the key from the payload, in place of the record's own: a function of the value, or a member.
   detail::KeyOfValue<V, K> key;
   /// With `key`: promises that all records with the same key are on one partition, which spares `group_by_key` its
@@ -58,18 +75,17 @@ concept Optional = instance_of<T, std::optional>;
 template <class K, class V>
 class TypedDecoder final : public Decoder {
  public:
-  explicit TypedDecoder(SourceOptions<V, K> options) : options_(std::move(options)) {}
+  TypedDecoder(SourceOptions<V, K> options, bool is_table) : options_(std::move(options)), is_table_(is_table) {}
 
   void decode(const Payload* key, const Payload* value, Decoded& decoded) override {
     if (value != nullptr) {
       options_.codec.read(*value, value_);
-    } else if constexpr (Optional<V>) {
-      value_.reset();
-    } else {
-      return;
+    } else if (!is_table_) {
+      if constexpr (!Optional<V>) return;
+      value_ = V();
     }
     decoded.key = &key_;
-    decoded.value = &value_;
+    if (value != nullptr || !is_table_) decoded.value = &value_;
     try {
       if (options_.time && value != nullptr) decoded.time = options_.time(value_);
     } catch (...) {
@@ -96,26 +112,44 @@ class TypedDecoder final : public Decoder {
   }
 
   SourceOptions<V, K> options_;
+  bool is_table_;
   K key_{};
   V value_{};
 };
 
+/// Adds a source for each topic, and merges them. Throws `SetupError`.
+Edge add_sources(Graph& graph, const TopicChoice& topics, SourceNode source);
+
 template <class V, class K>
-Edge add_source(Graph& graph, const std::string& topic, SourceOptions<V, K> options) {
+Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> options, SourceNode::Kind kind) {
   if constexpr (instance_of<V, Event>) {
     if (!options.time) options.time = [](const V& event) { return event.occurred_at; };
   }
-  SourceNode source{.topic = topic,
+  SourceNode source{.kind = kind,
                     .max_delay = options.max_delay,
                     .idle_timeout = options.idle_timeout,
                     .trust_future_times = options.trust_future_times,
-                    .time_from_payload = static_cast<bool>(options.time)};
+                    .time_from_payload = static_cast<bool>(options.time),
+                    .processing_time = options.processing_time,
+                    .types = typeid(std::pair<K, V>)};
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
   source.write_key = [codec = options.key_codec](const void* key, std::string& out) {
     codec.write(as<K>(key), Form::bytes, out);
   };
-  source.make_decoder = [options = std::move(options)] { return std::make_unique<TypedDecoder<K, V>>(options); };
-  return graph.add({"stream " + topic, {}, std::move(source)});
+  source.write_value = [codec = options.codec](const void* value, std::string& out) {
+    codec.write(as<V>(value), Form::bytes, out);
+  };
+  if (!options.key) {
+    // Codecs that write one key alike are taken to write all keys alike.
+    const K sample{};
+    source.write_key(&sample, source.keyed_by = "bytes like ");
+  } else if (options.partitioned_by_key) {
+    source.keyed_by = "promise";
+  }
+  source.make_decoder = [options = std::move(options), kind] {
+    return std::make_unique<TypedDecoder<K, V>>(options, kind != SourceNode::Kind::stream);
+  };
+  return add_sources(graph, topics, std::move(source));
 }
 
 }  // namespace detail

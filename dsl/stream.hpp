@@ -1,71 +1,48 @@
 #pragma once
 
-#include <memory>
+#include <array>
 #include <ranges>
 #include <string>
+#include <tuple>
+#include <utility>
 
-#include <millrace/codec/codec.hpp>
-#include <millrace/codec/wire.hpp>
 #include <millrace/dsl/callable.hpp>
-#include <millrace/dsl/records.hpp>
-#include <millrace/dsl/source.hpp>
-#include <millrace/engine/sink.hpp>
+#include <millrace/dsl/cursor.hpp>
+#include <millrace/dsl/join.hpp>
+#include <millrace/dsl/sink.hpp>
+#include <millrace/engine/packed_record.hpp>
+#include <millrace/engine/processors/time_order.hpp>
+#include <millrace/engine/windows/nodes.hpp>
 
 namespace millrace {
 
 template <class K, class V>
 class Grouped;
+template <class K, class V>
+class Table;
+template <class K, class V, bool Global>
+class LookupTable;
+template <class K, class R, class Left, class Right>
+class Joined;
+template <class K, class V>
+class Processor;
 
-/// How `Stream::to` writes a topic.
-template <class V, class K = std::string>
-struct SinkOptions {
-  Codec<V> codec = default_codec<V>();
-  Codec<K> key_codec = default_codec<K>();
+/// How `Stream::repartition` spreads records.
+template <class K>
+struct RepartitionOptions {
+  /// Zero leaves it to `--partitions`, or else to the topic that feeds it.
+  std::int32_t partitions = 0;
+  /// Chooses one of so many partitions, from 0.
+  std::function<std::int32_t(const K& key, std::int32_t partitions)> partitioner;
 };
-
-namespace detail {
-
-/// A place in a topology to which operators can be added.
-struct Cursor {
-  std::shared_ptr<Graph> graph;
-  Edge edge;
-  /// Whether all records with the same key reach the same task.
-  bool partitioned = false;
-
-  [[nodiscard]] Cursor then(std::string label, Step::Function function, bool rekeys = false) const {
-    return {graph, graph->add_step(std::move(label), edge, std::move(function), rekeys), partitioned && !rekeys};
-  }
-};
-
-/// What a stream with keys `K` becomes when a function makes a `T` of each record.
-template <class K, class T>
-struct Mapped {
-  using Key = K;
-  using Value = T;
-  static constexpr bool rekeys = false;
-  static void send(const Outlet& outlet, const RecordInfo& info, const void* key, const T& made) {
-    outlet.send({info, key, &made});
-  }
-};
-
-template <class K, class NewKey, class NewValue>
-struct Mapped<K, KeyValue<NewKey, NewValue>> {
-  using Key = NewKey;
-  using Value = NewValue;
-  static constexpr bool rekeys = true;
-  static void send(const Outlet& outlet, RecordInfo info, const void* /*key*/, const KeyValue<Key, Value>& made) {
-    info.has_key = true;
-    outlet.send({info, &made.key, &made.value});
-  }
-};
-
-}  // namespace detail
 
 /// Records with keys `K` and values `V`. It is a handle: copy it freely, and use it twice to feed two operators.
 ///
 /// Each function that an operator is given takes `(value)`, `(key, value)` or `(key, value, const RecordInfo&)`, or is
 /// a pointer to a member of the value. It may see a record again after a crash, so it should only compute. If it
 /// throws, the run stops with the record's origin and nothing of the record is committed.
+///
+/// Whatever keeps state has a name. Its stores and topics are called after it, so keep it once state exists.
 template <class K, class V>
 class Stream {
  public:
@@ -99,13 +76,10 @@ class Stream {
     using Element = detail::Owned<std::ranges::range_value_t<Range>>;
     using Mapped = detail::Mapped<K, Element>;
     const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
-      RecordInfo info = record.info;
-      std::string branch(info.origin.branch);
+      std::string branch;
       std::int64_t index = 0;
       for (auto&& made : detail::call<K, V>(make, record)) {
-        branch.resize(record.info.origin.branch.size());
-        detail::wire::append_sortable(index++, branch);
-        info.origin.branch = branch;
+        const RecordInfo info = detail::branched(record.info, index++, branch);
         if constexpr (std::is_convertible_v<decltype(made), const Element&>) {
           Mapped::send(outlet, info, record.key, made);
         } else {
@@ -116,46 +90,267 @@ class Stream {
     return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then("flat_map", step, Mapped::rekeys));
   }
 
+  /// `map` and `flat_map`, with the assurance that the key stays.
+  template <class F>
+  [[nodiscard]] auto map_values(F make) const {
+    static_assert(!detail::instance_of<detail::ResultOf<F, K, V>, KeyValue>, "map_values keeps the key; use map");
+    return map(std::move(make));
+  }
+  template <class F>
+  [[nodiscard]] auto flat_map_values(F make) const {
+    if constexpr (std::ranges::input_range<detail::ResultOf<F, K, V>>) {
+      static_assert(!detail::instance_of<std::ranges::range_value_t<detail::ResultOf<F, K, V>>, KeyValue>,
+                    "flat_map_values keeps the key; use flat_map");
+    }
+    return flat_map(std::move(make));
+  }
+
+  /// Gives each record the key that `key_of` returns.
+  template <class F>
+  [[nodiscard]] auto rekey(F key_of) const {
+    return Stream<detail::ResultOf<F, K, V>, V>(rekeyed("rekey", std::move(key_of)));
+  }
+
+  /// Calls `look` for each record, and passes it on. The call is no part of the transaction.
+  template <class F>
+  Stream peek(F look) const {
+    return Stream(cursor_.then("peek", [look](const detail::Record& record, const detail::Outlet& outlet) {
+      detail::call<K, V>(look, record);
+      outlet.send(record);
+    }));
+  }
+
+  /// A stream for each test, of the records for which it is the first to be true; and a last one of the rest.
+  template <class... Tests>
+  [[nodiscard]] std::array<Stream, sizeof...(Tests) + 1> branch(Tests... tests) const {
+    const detail::Edge first =
+        cursor_.graph->add_branch(cursor_.edge, sizeof...(Tests) + 1, [tests...](const detail::Record& record) {
+          int output = 0;
+          std::ignore = ((detail::call<K, V>(tests, record) || (++output, false)) || ...);
+          return output;
+        });
+    return [&]<int... Output>(std::integer_sequence<int, Output...>) {
+      return std::array{Stream(cursor_.at({first.from, Output}, cursor_.keys_in_order))...};
+    }(std::make_integer_sequence<int, sizeof...(Tests) + 1>());
+  }
+
+  /// The records of this stream and the others, in no particular order.
+  template <class... Ks, class... Vs>
+  [[nodiscard]] Stream merge(const Stream<Ks, Vs>&... others) const {
+    static_assert((std::is_same_v<Stream<Ks, Vs>, Stream> && ...),
+                  "merged streams need the same key and value types; map() or rekey() them first");
+    return Stream(cursor_.at(cursor_.graph->add_merge({cursor_.edge, cursor_.edge_of(others.cursor())...}), false));
+  }
+
+  /// Sends the records through a topic, by key. Operators add such topics where they need them; this one serves to
+  /// spread work over more tasks, or to share one topic among several operators.
+  [[nodiscard]] Stream repartition(const std::string& name, const RepartitionOptions<K>& options = {}) const {
+    using Use = detail::RepartitionNode::Use;
+    const bool apart = options.partitions != 0 || options.partitioner;
+    detail::Repartition topic{name, detail::object_type<K>(), detail::object_type<V>(),
+                              apart ? Use::apart : Use::by_key, options.partitions};
+    if (options.partitioner) {
+      topic.partitioner = [choose = options.partitioner](const detail::Record& record, std::int32_t partitions) {
+        return choose(record.key_as<K>(), partitions);
+      };
+    }
+    return Stream(cursor_.at(detail::add_repartition(*cursor_.graph, cursor_.edge, topic), cursor_.keys_in_order));
+  }
+
+  /// Holds each record until the watermark has passed it, and so puts each key's records in an order that does not
+  /// depend on timing: by the time at which they act, then by origin.
+  [[nodiscard]] Stream in_time_order(const std::string& name) const {
+    return Stream(cursor_.at(detail::add_time_order(*cursor_.graph, cursor_.by_key<K, V>(name), name,
+                                                    detail::object_type<K>(), detail::object_type<V>(), false)));
+  }
+
   /// Groups by the key that `key_of` returns. Each aggregate of the group gets a repartition topic.
   template <class F>
   [[nodiscard]] auto group_by(F key_of) const {
-    using Key = detail::ResultOf<F, K, V>;
-    static_assert(!std::is_void_v<Key>, "group_by's function must return the key");
-    const auto step = [key_of](const detail::Record& record, const detail::Outlet& outlet) {
-      const Key& key = detail::call_owned<K, V>(key_of, record);
-      RecordInfo info = record.info;
-      info.has_key = true;
-      outlet.send({info, &key, record.value});
-    };
-    return Grouped<Key, V>(cursor_.then("group_by", step, true));
+    return Grouped<detail::ResultOf<F, K, V>, V>(rekeyed("group_by", std::move(key_of)));
   }
 
   /// Groups by the present key, with no repartition unless the key has been changed. Where it is the source's own, a
   /// record without one is a bad record.
   [[nodiscard]] Grouped<K, V> group_by_key() const { return Grouped<K, V>(cursor_); }
 
+  /// Windows over the records of all keys. The results' key is null.
+  [[nodiscard]] auto window_all(const Window& window) const {
+    return group_by([](const V&) { return std::optional<std::string>(); }).window(window);
+  }
+
   template <class W>
-  Grouped<K, V> window(const W& /*window*/) const = delete;  // Call group_by or group_by_key first.
+  Grouped<K, V> window(const W& /*window*/) const = delete;  // Call group_by or group_by_key first, or use window_all.
+
+  /// The table of each key's last value. An empty optional is a delete. If keys have been changed or streams merged,
+  /// the last is the last in time order, for which it keeps state.
+  [[nodiscard]] auto to_table(const std::string& name) const {
+    detail::Cursor rows = cursor_;
+    if (!rows.keys_in_order) {
+      rows = rows.at(detail::add_time_order(*rows.graph, rows.by_key<K, V>(name), name, detail::object_type<K>(),
+                                            detail::object_type<V>(), true));
+    }
+    if constexpr (detail::Optional<V>) {
+      return Table<K, typename V::value_type>(
+          rows.then("to_table", [](const detail::Record& record, const detail::Outlet& outlet) {
+            const V& value = record.value_as<V>();
+            outlet.send({record.info, record.key, value ? &*value : nullptr});
+          }));
+    } else {
+      return Table<K, V>(rows);
+    }
+  }
+
+  /// Joins with another stream: what `combine(left, right)` makes of each pair with equal keys and times within
+  /// `bounds`. A left join also gives each left record that has found no partner, once none can come, and an outer join
+  /// each of either side. A side that may be missing is a `std::optional`. `combine` may take the key first.
+  template <class RightKey, class R, class F>
+  [[nodiscard]] auto join(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
+    return pair_up<detail::JoinKind::inner>(name, right, bounds, combine);
+  }
+  template <class RightKey, class R, class F>
+  [[nodiscard]] auto left_join(const std::string& name, const Stream<RightKey, R>& right, Within bounds,
+                               F combine) const {
+    return pair_up<detail::JoinKind::left>(name, right, bounds, combine);
+  }
+  template <class RightKey, class R, class F>
+  [[nodiscard]] auto outer_join(const std::string& name, const Stream<RightKey, R>& right, Within bounds,
+                                F combine) const {
+    return pair_up<detail::JoinKind::outer>(name, right, bounds, combine);
+  }
+
+  /// Joins each record with its key's row: in a `Table` as that was at the record's time, and in a reference or global
+  /// table as it is now. A left join also gives the records that have none.
+  template <class Rows, class F>
+  [[nodiscard]] auto join(const std::string& name, const Rows& table, F combine) const {
+    return look_up<detail::JoinKind::inner>(name, table, combine);
+  }
+  template <class Rows, class F>
+  [[nodiscard]] auto left_join(const std::string& name, const Rows& table, F combine) const {
+    return look_up<detail::JoinKind::left>(name, table, combine);
+  }
+
+  /// Joins each record with the row of a global table whose key `key_of` returns. An empty optional refers to none.
+  template <class RightKey, class R, class KeyOf, class F>
+  [[nodiscard]] auto join(const std::string& name, const LookupTable<RightKey, R, true>& table, KeyOf key_of,
+                          F combine) const {
+    return look_up<detail::JoinKind::inner>(name, table, key_of, combine);
+  }
+  template <class RightKey, class R, class KeyOf, class F>
+  [[nodiscard]] auto left_join(const std::string& name, const LookupTable<RightKey, R, true>& table, KeyOf key_of,
+                               F combine) const {
+    return look_up<detail::JoinKind::left>(name, table, key_of, combine);
+  }
+
+  /// Starts a processor of your own, which gets the records by key.
+  [[nodiscard]] Processor<K, V> processor(const std::string& name) const { return Processor<K, V>(cursor_, name); }
 
   /// Writes each record to a topic, with its headers. An empty optional is a null key or value.
   void to(const std::string& topic, const SinkOptions<V, K>& options = {}) const {
-    detail::add_sink(*cursor_.graph, {cursor_.edge}, topic,
-                     [options](const detail::Record& record, int, detail::Encoded& out) {
-                       out.null_key = !record.info.has_key || is_null(record.key_as<K>());
-                       out.tombstone = is_null(record.value_as<V>());
-                       if (!out.null_key) options.key_codec.write(record.key_as<K>(), out.key_form, out.key);
-                       if (!out.tombstone) options.codec.write(record.value_as<V>(), out.value_form, out.value);
-                     });
+    detail::add_sink(*cursor_.graph, {cursor_.edge}, {topic}, detail::encoder_for(options));
   }
 
+  /// The same to the topic that `topic_of` returns for the record. It must exist.
+  template <class F>
+    requires(!std::is_convertible_v<F, std::string>)
+  void to(F topic_of, const SinkOptions<V, K>& options = {}) const {
+    static_assert(std::is_same_v<detail::ResultOf<F, K, V>, std::string>, "to's function must return a topic's name");
+    detail::add_sink(*cursor_.graph, {cursor_.edge}, {}, detail::encoder_for(options),
+                     [topic_of](const detail::Record& record) { return detail::call_owned<K, V>(topic_of, record); });
+  }
+
+  /// For the library.
+  [[nodiscard]] const detail::Cursor& cursor() const { return cursor_; }
+
  private:
-  template <class T>
-  static bool is_null(const T& value) {
-    if constexpr (detail::Optional<T>) return !value.has_value();
-    return false;
+  template <class F>
+  detail::Cursor rekeyed(const char* label, F key_of) const {
+    using Key = detail::ResultOf<F, K, V>;
+    static_assert(!std::is_void_v<Key>, "this function must return the key");
+    const auto step = [key_of](const detail::Record& record, const detail::Outlet& outlet) {
+      const Key& key = detail::call_owned<K, V>(key_of, record);
+      RecordInfo info = record.info;
+      info.has_key = true;
+      outlet.send({info, &key, record.value});
+    };
+    return cursor_.then(label, step, true);
+  }
+
+  template <detail::JoinKind Kind, class RightKey, class R, class F>
+  auto pair_up(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
+    using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;
+    detail::Graph& graph = *cursor_.graph;
+    const std::array sides{detail::add_join_admission(graph, cursor_.edge),
+                           detail::add_join_admission(graph, cursor_.edge_of(right.cursor()))};
+    const detail::Edge pairs =
+        detail::add_stream_join(graph, sides[0], sides[1], Join::by_key(name, combine), {bounds.before, bounds.after});
+    return Joined<K, typename Join::Result, V, R>(cursor_.at(pairs, false), sides);
+  }
+
+  template <detail::JoinKind Kind, class Rows, class F>
+  auto look_up(const std::string& name, const Rows& table, F combine) const {
+    if constexpr (requires { Rows::lookup; }) {
+      using Join = detail::TypedJoin<Kind, K, V, typename Rows::Key, typename Rows::Value, F>;
+      return add_lookup<typename Join::Result>(table, Join::by_key(name, combine));
+    } else {
+      static_assert(
+          requires { Rows::lookup; },
+          "a join of two streams needs bounds before its function, such as millrace::within(5min)");
+      return *this;  // Spares the user further errors.
+    }
+  }
+
+  template <detail::JoinKind Kind, class Rows, class KeyOf, class F>
+  auto look_up(const std::string& name, const Rows& table, KeyOf key_of, F combine) const {
+    using Join = detail::TypedJoin<Kind, K, V, typename Rows::Key, typename Rows::Value, F>;
+    return add_lookup<typename Join::Result>(table, Join::by_reference(name, key_of, combine));
+  }
+
+  template <class Result, class Rows>
+  Stream<K, Result> add_lookup(const Rows& table, const detail::Join& join) const {
+    const detail::Edge results =
+        detail::add_lookup_join(*cursor_.graph, cursor_.edge, cursor_.edge_of(table.cursor()), join, Rows::lookup);
+    return Stream<K, Result>(cursor_.at(results, cursor_.keys_in_order && Rows::lookup != detail::Lookup::as_of));
   }
 
   detail::Cursor cursor_;
+};
+
+namespace detail {
+
+/// The records that the node at `admission` has found late.
+template <class K, class V>
+Stream<K, Late<V>> late_records(const Cursor& admission) {
+  const Cursor refused = admission.at({admission.edge.from, 1}, admission.keys_in_order);
+  return Stream<K, Late<V>>(refused.then("late", [](const Record& record, const Outlet& outlet) {
+    const RecordInfo& info = record.info;
+    const Late<V> late{{std::string(info.origin.topic), info.origin.partition, info.origin.offset},
+                       info.time,
+                       info.watermark,
+                       record.value_as<V>()};
+    outlet.send({info, record.key, &late});
+  }));
+}
+
+}  // namespace detail
+
+/// The results `R` of joining two streams.
+template <class K, class R, class Left, class Right>
+class Joined : public Stream<K, R> {
+ public:
+  Joined(detail::Cursor results, std::array<detail::Edge, 2> sides) : Stream<K, R>(std::move(results)), sides_(sides) {}
+
+  /// Each side's records that came behind their watermark, and joined nothing. Unless this is called, they are counted,
+  /// logged and dropped.
+  [[nodiscard]] Stream<K, Late<Left>> late_left() const {
+    return detail::late_records<K, Left>(this->cursor().at(sides_[0], false));
+  }
+  [[nodiscard]] Stream<K, Late<Right>> late_right() const {
+    return detail::late_records<K, Right>(this->cursor().at(sides_[1], false));
+  }
+
+ private:
+  std::array<detail::Edge, 2> sides_;
 };
 
 }  // namespace millrace

@@ -3,27 +3,58 @@
 #include <memory>
 #include <string>
 
-#include <millrace/dsl/source.hpp>
-#include <millrace/dsl/stream.hpp>
-#include <millrace/dsl/windowed.hpp>
+#include <millrace/dsl/grouped.hpp>
+#include <millrace/dsl/grouped_table.hpp>
+#include <millrace/dsl/processor.hpp>
 
 namespace millrace {
 
-/// What a program computes. Building one runs nothing: hand it to `millrace::main`.
+/// What a program computes. Building one runs nothing: hand it to `millrace::main`. Copies share one topology, and its
+/// streams and tables can be built on for as long as one of them lives.
 class Topology {
  public:
   /// The records of a topic, with values `V` and keys `K`. A null value is an empty `V` if that is an optional, and is
   /// otherwise counted and passed over.
   template <class V, class K = std::string>
   [[nodiscard]] Stream<K, V> stream(const std::string& topic, SourceOptions<V, K> options = {}) {
-    const bool partitioned = !options.key || options.partitioned_by_key;
-    return Stream<K, V>({graph_, detail::add_source(*graph_, topic, std::move(options)), partitioned});
+    return stream(topics({topic}), std::move(options));
+  }
+
+  /// The same for `topics(...)` or `topics_matching(...)`.
+  template <class V, class K = std::string>
+  [[nodiscard]] Stream<K, V> stream(const TopicChoice& topics, SourceOptions<V, K> options = {}) {
+    const bool in_order =
+        topics.names.size() == 1 && !topics.is_pattern && (!options.key || options.partitioned_by_key);
+    return Stream<K, V>(
+        {graph_.get(), detail::add_source(*graph_, topics, std::move(options), Kind::stream), in_order});
+  }
+
+  /// The last value of each key in a topic. A null value deletes the row.
+  template <class V, class K = std::string>
+  [[nodiscard]] Table<K, V> table(const std::string& topic, SourceOptions<V, K> options = {}) {
+    return Table<K, V>(rows(topic, std::move(options), Kind::table));
+  }
+
+  template <class V, class K = std::string>
+  [[nodiscard]] ReferenceTable<K, V> reference_table(const std::string& topic, SourceOptions<V, K> options = {}) {
+    return ReferenceTable<K, V>(rows(topic, std::move(options), Kind::reference_table));
+  }
+
+  template <class V, class K = std::string>
+  [[nodiscard]] GlobalTable<K, V> global_table(const std::string& topic, SourceOptions<V, K> options = {}) {
+    return GlobalTable<K, V>(rows(topic, std::move(options), Kind::reference_table));
   }
 
   /// For the engine.
   [[nodiscard]] const detail::Graph& graph() const { return *graph_; }
 
  private:
+  using Kind = detail::SourceNode::Kind;
+
+  template <class V, class K>
+  detail::Cursor rows(const std::string& topic, SourceOptions<V, K> options, Kind kind) {
+    return {graph_.get(), detail::add_source(*graph_, topics({topic}), std::move(options), kind)};
+  }
   std::shared_ptr<detail::Graph> graph_ = std::make_shared<detail::Graph>();
 };
 

@@ -30,7 +30,7 @@ struct Survey {
     std::int64_t start = 0;
   };
 
-  /// In the order of the sub-topology's inputs.
+  /// In the order of `Subtopology::inputs_of`.
   std::vector<Input> inputs;
   ChangelogExtent changelog;
 };

@@ -63,15 +63,23 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
   }
 }
 
-void add_stores(const Plan& plan, const Subtopology& from, std::vector<StoreCheckpoint>& stores) {
-  for (const StoreDescription& store : from.stores)
-    stores.push_back({store.name, store.signature, from.name, false, store.kinds});
-  const auto reads_it = [&](const PlannedInput& input) {
-    return !input.source && &plan.subtopologies()[input.upstream] == &from;
-  };
-  for (const Subtopology& other : plan.subtopologies()) {
-    if (std::ranges::any_of(other.inputs, reads_it)) add_stores(plan, other, stores);
+// A sub-topology may feed itself, or one that feeds it.
+std::vector<StoreCheckpoint> stores_downstream_of(const Plan& plan, const Subtopology& start) {
+  std::vector<StoreCheckpoint> stores;
+  std::vector<const Subtopology*> reached{&start};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    const Subtopology& from = *reached[next];
+    for (const StoreDescription& store : from.stores)
+      stores.push_back({store.name, store.signature, from.name, false, store.kinds});
+    const auto reads_it = [&](const PlannedInput& input) {
+      return !input.source && &plan.subtopologies()[input.upstream] == &from;
+    };
+    for (const Subtopology& other : plan.subtopologies()) {
+      if (std::ranges::any_of(other.inputs, reads_it) && std::ranges::count(reached, &other) == 0)
+        reached.push_back(&other);
+    }
   }
+  return stores;
 }
 
 }  // namespace
@@ -94,8 +102,7 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
 }
 
 std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology, const Checkpoint& saved) {
-  std::vector<StoreCheckpoint> stores;
-  add_stores(plan, subtopology, stores);
+  std::vector<StoreCheckpoint> stores = stores_downstream_of(plan, subtopology);
   for (const StoreCheckpoint& old : saved.stores) {
     const auto same = std::ranges::find(stores, old.name, &StoreCheckpoint::name);
     if (same == stores.end()) {

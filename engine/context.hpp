@@ -29,6 +29,8 @@ struct EngineSettings {
   std::size_t restores_at_once = 4;
   /// A frame is sent once it has grown past this.
   std::size_t frame_bytes = std::size_t{256} << 10;
+  /// A task sends one frame that holds only a watermark in this time, on average.
+  Duration watermark_frame_pause{5};
 };
 
 /// All that a worker is handed of the world. Each part must outlive the worker.

@@ -4,19 +4,18 @@
 //   varint  the task that wrote it
 //   signed  that task's watermark after the items below
 //   items, to the end, each of which is
-//     byte 0 (a record)   signed time, signed w,
-//                         origin: bytes topic, signed partition, signed offset, bytes branch,
-//                         varint count of headers, each: bytes name, byte 1 and bytes value or byte 0,
+//     byte 0 (a record)   its info (engine/packed_record.cpp),
 //     byte 1 (a partial)  signed first, signed last,
-//   and then for both: bytes key (codec/ordered.hpp), bytes value (codec/stored.hpp).
+//   and then for both: bytes key (codec/ordered.hpp), bytes value (codec/stored.hpp; empty for a delete).
 //
-// An item goes to the partition of its key's bytes.
+// Unless its repartition says otherwise, an item goes to the partition of its key's bytes.
 #include <millrace/engine/frame.hpp>
 
 #include <algorithm>
 
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/partitioner.hpp>
 
 namespace millrace::detail {
@@ -25,9 +24,6 @@ namespace {
 constexpr char record_item = 0;
 constexpr char partial_item = 1;
 
-// A task sends at most 200 watermark-only frames a second.
-constexpr Duration broadcast_pause_per_partition{5};
-
 }  // namespace
 
 FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
@@ -35,37 +31,26 @@ FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
       output_(context.environment.topics.output(context.environment.plan.repartition_topic(name))),
       lanes_(output_.traits().partitions) {}
 
-void FrameWriter::add(std::string_view key, const RecordInfo& info, const Type& type, const void* value) {
+void FrameWriter::add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type,
+                      const void* value) {
   entry_.assign(1, record_item);
-  wire::append_signed(millis(info.time), entry_);
-  wire::append_signed(millis(info.watermark), entry_);
-  wire::append_bytes(info.origin.topic, entry_);
-  wire::append_signed(info.origin.partition, entry_);
-  wire::append_signed(info.origin.offset, entry_);
-  wire::append_bytes(info.origin.branch, entry_);
-  wire::append_varint(info.headers.size(), entry_);
-  for (const Header& header : info.headers) {
-    wire::append_bytes(header.name, entry_);
-    entry_.push_back(header.value ? 1 : 0);
-    if (header.value) wire::append_bytes(*header.value, entry_);
-  }
-  finish_entry(key, type, value);
+  append_info(info, entry_);
+  finish_entry(partition, key, type, value);
 }
 
 void FrameWriter::add(const Partial& partial, const Type& type) {
   entry_.assign(1, partial_item);
   wire::append_signed(partial.span.first, entry_);
   wire::append_signed(partial.span.last, entry_);
-  finish_entry(partial.key, type, partial.accumulator);
+  finish_entry(partition_for(partial.key, partitions()), partial.key, type, partial.accumulator);
 }
 
-void FrameWriter::finish_entry(std::string_view key, const Type& type, const void* value) {
+void FrameWriter::finish_entry(std::int32_t partition, std::string_view key, const Type& type, const void* value) {
   wire::append_bytes(key, entry_);
   buffer_.clear();
-  append_stored(type, value, buffer_);
+  if (value != nullptr) append_stored(type, value, buffer_);
   wire::append_bytes(buffer_, entry_);
 
-  const std::int32_t partition = partition_for(key, static_cast<std::int32_t>(lanes_.size()));
   Lane& lane = lanes_[partition];
   // The lanes share one allowance, so that many partitions do not mean much memory.
   const std::size_t limit = context_.environment.settings.frame_bytes / (1 + lanes_.size() / 8);
@@ -77,7 +62,8 @@ void FrameWriter::finish_entry(std::string_view key, const Type& type, const voi
 void FrameWriter::send() {
   const Time now = context_.environment.clock.now();
   const bool broadcast =
-      !context_.environment.live() || elapsed(last_broadcast_, now, broadcast_pause_per_partition * std::ssize(lanes_));
+      !context_.environment.live() ||
+      elapsed(last_broadcast_, now, context_.environment.settings.watermark_frame_pause * partitions());
   if (broadcast) last_broadcast_ = now;
   for (std::int32_t partition = 0; partition < std::ssize(lanes_); ++partition) {
     const Lane& lane = lanes_[partition];
@@ -114,29 +100,13 @@ const FrameReader::Item* FrameReader::next() {
     item_.span.first = reader_.signed_varint();
     item_.span.last = reader_.signed_varint();
   } else if (kind == record_item) {
-    read_info();
+    item_.info = read_info(reader_, headers_);
   } else {
     throw Error("the frame is corrupt: it holds an item of no known kind");
   }
   item_.key = reader_.bytes();
   item_.value = reader_.bytes();
   return &item_;
-}
-
-void FrameReader::read_info() {
-  RecordInfo& info = item_.info;
-  info.time = time_at(reader_.signed_varint());
-  info.watermark = time_at(reader_.signed_varint());
-  info.origin.topic = reader_.bytes();
-  info.origin.partition = static_cast<std::int32_t>(reader_.signed_varint());
-  info.origin.offset = reader_.signed_varint();
-  info.origin.branch = reader_.bytes();
-  headers_.clear();
-  for (std::uint64_t count = reader_.varint(); count > 0; --count) {
-    Header& header = headers_.emplace_back(Header{.name = reader_.bytes()});
-    if (reader_.byte() != 0) header.value = reader_.bytes();
-  }
-  info.headers = Headers(headers_);
 }
 
 }  // namespace millrace::detail

@@ -34,7 +34,10 @@ class FrameWriter {
  public:
   FrameWriter(const TaskContext& context, const std::string& name);
 
-  void add(std::string_view key, const RecordInfo& info, const Type& type, const void* value);
+  [[nodiscard]] std::int32_t partitions() const { return static_cast<std::int32_t>(lanes_.size()); }
+
+  /// A null value is a delete.
+  void add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type, const void* value);
   void add(const Partial& partial, const Type& type);
 
   /// Promises that nothing added from now on acts before `watermark`. The next frames carry it.
@@ -53,7 +56,7 @@ class FrameWriter {
     Time sent = time_before_all;
   };
 
-  void finish_entry(std::string_view key, const Type& type, const void* value);
+  void finish_entry(std::int32_t partition, std::string_view key, const Type& type, const void* value);
   void send(std::int32_t partition);
 
   const TaskContext& context_;
@@ -71,7 +74,7 @@ class FrameReader {
   struct Item {
     bool is_partial = false;
     std::string_view key;
-    /// In the stored format.
+    /// In the stored format. Empty for a delete.
     std::string_view value;
     /// Of a partial aggregate.
     Span span;
@@ -90,8 +93,6 @@ class FrameReader {
   const Item* next();
 
  private:
-  void read_info();
-
   wire::Reader reader_;
   std::size_t upstream_task_ = 0;
   Time watermark_;

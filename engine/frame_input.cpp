@@ -69,6 +69,7 @@ void FrameInput::deliver(const FrameReader::Item& item) {
     return outlet_.send({item.info, nullptr, &partial});
   }
   read_ordered(node_.key_objects->layout(), item.key, key_->get());
+  if (item.value.empty()) return outlet_.send({item.info, key_->get(), nullptr});
   read_stored(node_.value_objects->layout(), item.value, value_.get());
   outlet_.send({item.info, key_->get(), value_.get()});
 }

@@ -1,6 +1,54 @@
 #include <millrace/engine/graph.hpp>
 
+#include <fmt/format.h>
+
+#include <millrace/codec/values.hpp>
+#include <millrace/engine/packed_record.hpp>
+
 namespace millrace::detail {
+namespace {
+
+class Branch final : public Operator {
+ public:
+  Branch(std::size_t outputs, std::function<int(const Record&)> choose)
+      : Operator(outputs), choose_(std::move(choose)) {}
+  void receive(const Record& record, int /*input*/) override { outlet(choose_(record)).send(record); }
+
+ private:
+  std::function<int(const Record&)> choose_;
+};
+
+// One record may come by several inputs, and each copy needs an origin of its own.
+class Merge final : public Operator {
+ public:
+  void receive(const Record& record, int input) override {
+    outlet().send({branched(record.info, input, branch_), record.key, record.value});
+  }
+
+ private:
+  std::string branch_;
+};
+
+}  // namespace
+
+std::string loose_signature(const Type& type) {
+  return type.kind <= Kind::duration ? signature(type) : std::string(name_of(type.kind));
+}
+
+// Signatures are kept in checkpoints: a change to this text refuses every application's state.
+StoreDescription describe_store(const std::string& name, std::string_view what, const Type& key,
+                                std::initializer_list<const Type*> values) {
+  require_whole(key, fmt::format("the key of store '{}'", name));
+  StoreDescription store{.name = name, .signature = fmt::format("{} of", what)};
+  for (std::size_t index = 0; const Type* value : values) {
+    require_whole(*value, fmt::format("store '{}'", name));
+    store.signature += (index == 0 ? " " : " and ") + loose_signature(*value);
+    const std::string side = values.size() > 1 ? fmt::format("[{}]", index++) : "";
+    for (const auto& [path, kind] : stored_kinds(*value)) store.kinds[side + path] = kind;
+  }
+  store.signature += " by key " + signature(key);
+  return store;
+}
 
 Edge Graph::add(Node node) {
   nodes.push_back(std::move(node));
@@ -12,6 +60,30 @@ Edge Graph::add_step(std::string label, Edge input, Step::Function function, boo
     return std::make_unique<Step>(function);
   };
   return add({std::move(label), {input}, OperatorNode{.make = std::move(make), .rekeys = rekeys}});
+}
+
+Graph Graph::rewritten(const std::function<Edge(Graph&, Node, std::size_t)>& copy) const {
+  Graph made;
+  std::vector<Edge> places;
+  for (Node node : nodes) {
+    for (Edge& edge : node.inputs) edge = {places[edge.from].from, places[edge.from].output + edge.output};
+    if (auto* repartition = std::get_if<RepartitionNode>(&node.role))
+      repartition->writer = places[repartition->writer].from;
+    places.push_back(copy(made, std::move(node), places.size()));
+  }
+  return made;
+}
+
+Edge Graph::add_branch(Edge input, std::size_t outputs, std::function<int(const Record&)> choose) {
+  auto make = [outputs, choose = std::move(choose)](TaskContext&, const OperatorNode&) {
+    return std::make_unique<Branch>(outputs, choose);
+  };
+  return add({"branch", {input}, OperatorNode{.make = std::move(make)}});
+}
+
+Edge Graph::add_merge(std::vector<Edge> inputs) {
+  auto make = [](TaskContext&, const OperatorNode&) { return std::make_unique<Merge>(); };
+  return add({"merge", std::move(inputs), OperatorNode{.make = make}});
 }
 
 }  // namespace millrace::detail

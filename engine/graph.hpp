@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <typeindex>
 #include <variant>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct WindowedAggregate;
 class Decoder {
  public:
   struct Decoded {
-    /// Both null for a null value that the stream's type cannot hold.
+    /// Both null for a null value that the stream's type cannot hold. A table's delete has its key alone.
     const void* key = nullptr;
     const void* value = nullptr;
     /// The payload's own time, if the source takes it from there.
@@ -45,22 +46,46 @@ struct Reach {
 
 /// Reads a user's topic.
 struct SourceNode {
+  enum class Kind { stream, table, reference_table };
+
+  /// Or, until the plan has found the topics that match it, a regular expression.
   std::string topic;
+  bool is_pattern = false;
+  Kind kind = Kind::stream;
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
   bool trust_future_times = false;
   bool time_from_payload = false;
+  bool processing_time = false;
+  /// Sources with the same text and the same number of partitions have each key on the same partition. It is empty if a
+  /// key may be on any.
+  std::string keyed_by;
   std::vector<std::string> columns;
   std::function<std::unique_ptr<Decoder>()> make_decoder;
   /// Appends the bytes that one of the stream's keys has on the topic.
   std::function<void(const void* key, std::string& out)> write_key;
+  /// The same for a value.
+  std::function<void(const void* value, std::string& out)> write_value;
+  /// Of a pair of the key and the value.
+  std::type_index types = typeid(void);
   /// Only a replay of a range needs less than all.
   Reach needed;
 };
 
 /// Reads a repartition topic. A partial aggregate leaves it as a record whose value is a `Partial`.
 struct RepartitionNode {
+  enum class Use {
+    /// The plan leaves it out if the node that it feeds finds equal keys together anyway.
+    where_needed,
+    by_key,
+    /// By key, but with partitions or a partitioner of its own, so that it agrees with no other topic.
+    apart,
+    /// Its records go to the tasks that want them, whatever their keys.
+    delivery,
+  };
+
   std::string name;
+  Use use = Use::where_needed;
   /// The node that writes the topic.
   std::size_t writer = 0;
   /// For a topic of records: their keys and values.
@@ -68,6 +93,21 @@ struct RepartitionNode {
   const ObjectType* value_objects = nullptr;
   /// For a topic of partial aggregates.
   std::shared_ptr<const ObjectType> partials;
+  /// Zero leaves it to the command line.
+  std::int32_t partitions = 0;
+};
+
+/// Sends one row of a table, which it makes of a stored object.
+using SendRow = std::function<void(const Outlet&, const RecordInfo&, const void* key, const void* object)>;
+
+/// How a store that keeps one object for each key is read from outside its operator.
+struct StoredRows {
+  static constexpr char part = 'v';
+
+  const ObjectType* keys = nullptr;
+  std::shared_ptr<const ObjectType> objects;
+  /// Without it, the object is the row's value.
+  SendRow send;
 };
 
 /// What a named store holds. State written under one signature cannot be read under another.
@@ -77,16 +117,51 @@ struct StoreDescription {
   std::optional<Duration> retention;
   /// Of its accumulator, which may gain and lose members.
   StoredKinds kinds;
+  std::optional<StoredRows> rows;
+  /// For a store that can be read from outside: of a pair of the key and the value, or of a window's result.
+  std::type_index types = typeid(void);
+};
+
+/// For a store's signature. A struct's fields are left out, since it may gain and lose them.
+[[nodiscard]] std::string loose_signature(const Type& type);
+
+/// Describes a store of `what` with keys of one type and values of some. Throws `SetupError` if they cannot be stored
+/// whole.
+[[nodiscard]] StoreDescription describe_store(const std::string& name, std::string_view what, const Type& key,
+                                              std::initializer_list<const Type*> values);
+
+/// Whether an operator takes its records in the order of event time.
+enum class Ordering {
+  none,
+  /// If something downstream acts on event time. The plan makes this one of the others.
+  on_demand,
+  always,
+};
+
+/// What a node writes to users' topics.
+struct SinkDescription {
+  /// Empty if each record chooses its own.
+  std::string topic;
+  /// Only each key's last record is a result.
+  bool updates = false;
+};
+
+/// A pair matches if `left - before <= right <= left + after`.
+struct JoinBounds {
+  Duration before{};
+  Duration after{};
 };
 
 struct OperatorNode {
   /// Makes one task's instance. It is given this node, as it stands once the topology is whole.
   std::function<std::unique_ptr<Operator>(TaskContext&, const OperatorNode&)> make;
-  /// The user's topic that it writes, if any.
-  std::string sink;
-  std::optional<StoreDescription> store;
+  /// Throws `SetupError` if the node has been left unfinished.
+  std::function<void()> check;
+  std::optional<SinkDescription> sink;
+  std::vector<StoreDescription> stores;
   /// It acts on event time, so its sources need a `max_delay`.
   bool time_based = false;
+  Ordering ordering = Ordering::none;
   /// It relies on its input's being partitioned by key already.
   bool trusts_partitioning = false;
   /// It gives records new keys.
@@ -95,6 +170,10 @@ struct OperatorNode {
   std::optional<Window::Shape> admits;
   /// For a node that keeps windows.
   std::shared_ptr<const WindowedAggregate> windows;
+  /// For a node that joins two streams.
+  std::optional<JoinBounds> pairs;
+  /// For a node that looks a stream's records up in a table, which is its second input.
+  bool looks_up = false;
 };
 
 struct Edge {
@@ -116,6 +195,16 @@ struct Graph {
   /// Returns the new node's main output.
   Edge add(Node node);
   Edge add_step(std::string label, Edge input, Step::Function function, bool rekeys = false);
+  /// Adds a node that passes each record on by the output that `choose` returns.
+  Edge add_branch(Edge input, std::size_t outputs, std::function<int(const Record&)> choose);
+  /// Adds a node that passes on the records of all its inputs.
+  Edge add_merge(std::vector<Edge> inputs);
+
+  /// A new graph, to which `copy` adds what stands for each node in turn. It is given the node with its edges already
+  /// in terms of the new graph, and its old place. It returns the edge that takes the place of the node's main output.
+  [[nodiscard]] Graph rewritten(const std::function<Edge(Graph& made, Node node, std::size_t index)>& copy) const;
+
+  [[nodiscard]] OperatorNode& operator_at(Edge edge) { return std::get<OperatorNode>(nodes[edge.from].role); }
 };
 
 }  // namespace millrace::detail

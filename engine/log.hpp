@@ -46,6 +46,8 @@ struct Batch {
   /// The offset at which reading goes on after these records. It also moves past transaction markers.
   std::int64_t position = 0;
   State state = State::behind;
+  /// The partition's watermark is at least this after these records. Only a test's log says so.
+  Time watermark = time_before_all;
 };
 
 /// The answer to "where does this partition end?", counting records of open transactions too.

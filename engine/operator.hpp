@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include <millrace/core/record_info.hpp>
@@ -15,7 +15,10 @@ namespace millrace::detail {
 struct Record {
   const RecordInfo& info;
   const void* key;
+  /// Null for a table's delete.
   const void* value;
+
+  [[nodiscard]] Time acts_at() const { return info.time < info.watermark ? info.watermark : info.time; }
 
   template <class K>
   [[nodiscard]] const K& key_as() const {
@@ -33,6 +36,8 @@ struct Advance {
   Time watermark;
   /// Take one for each piece of work, and stop at zero: another turn follows.
   std::size_t& effort;
+  /// Each input's watermark.
+  std::span<const Time> inputs;
 };
 
 class Operator;
@@ -57,7 +62,7 @@ class Outlet {
 /// The primitive under every node of a topology. Each task has its own instance, on the task's thread.
 class Operator {
  public:
-  Operator() = default;
+  explicit Operator(std::size_t outputs = 2) : outlets_(outputs) {}
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
   virtual ~Operator() = default;
@@ -67,17 +72,20 @@ class Operator {
   /// Does what the watermark has made due. Returns the watermark to pass on, which stays behind work left undone.
   virtual Time advance(const Advance& advance) { return advance.watermark; }
 
+  /// When, by the wall clock, `advance` next has work to do.
+  [[nodiscard]] virtual Time wakes_at() const { return time_after_all; }
+
   /// Whether `flush` has, or will have, something to send.
   [[nodiscard]] virtual bool holds_output() const { return false; }
 
   /// Sends all that it holds outside its stores. A commit follows.
   virtual void flush() {}
 
-  /// Output 0 is the main one; output 1 is the side output.
+  /// Output 0 is the main one.
   [[nodiscard]] Outlet& outlet(int output = 0) { return outlets_[output]; }
 
  private:
-  std::array<Outlet, 2> outlets_;
+  std::vector<Outlet> outlets_;
 };
 
 inline void Outlet::send(const Record& record) const {

@@ -1,5 +1,9 @@
 #include <millrace/engine/partitioner.hpp>
 
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+
 namespace millrace::detail {
 namespace {
 
@@ -26,6 +30,11 @@ std::uint32_t murmur2(std::string_view bytes) {
 
 std::int32_t partition_for(std::string_view key, std::int32_t partitions) {
   return static_cast<std::int32_t>((murmur2(key) & 0x7fffffff) % static_cast<std::uint32_t>(partitions));
+}
+
+std::int32_t checked_partition(std::int32_t chosen, std::int32_t partitions) {
+  if (chosen >= 0 && chosen < partitions) return chosen;
+  throw Error(fmt::format("the partitioner chose partition {}, but the topic has 0 to {}", chosen, partitions - 1));
 }
 
 }  // namespace millrace::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,10 @@ struct PlannedInput {
   std::optional<SourceNode> source;
   /// For a repartition topic, the sub-topology that writes it.
   std::size_t upstream = 0;
+  /// Where it is known, and the input is not its sub-topology's first. Otherwise zero: it has one for each task.
+  std::int32_t partitions = 0;
+  /// Inputs whose records meet, here or beyond a repartition, have the same.
+  std::size_t family = 0;
   /// Something downstream of it acts on event time.
   bool time_based = false;
   /// Something downstream of it keeps state.
@@ -28,7 +33,8 @@ struct PlannedInput {
   Time read_until = time_after_all;
 };
 
-/// Nodes that pass records in memory. It runs as one task for each partition of its inputs.
+/// Nodes that pass records in memory. It runs as one task for each partition of its first input, and no other
+/// input has more.
 struct Subtopology {
   /// After its first input, never numbered, so that its state outlives changes elsewhere in the topology.
   std::string name;
@@ -36,7 +42,13 @@ struct Subtopology {
   std::vector<PlannedInput> inputs;
   std::vector<std::size_t> nodes;
   std::vector<StoreDescription> stores;
+
+  /// The inputs that have this partition.
+  [[nodiscard]] std::vector<const PlannedInput*> inputs_of(std::int32_t partition) const;
 };
+
+/// The topics that exist, with their numbers of partitions.
+using TopicSizes = std::map<std::string, std::int32_t>;
 
 struct PlanOptions {
   std::string app_id;
@@ -46,6 +58,8 @@ struct PlanOptions {
   /// A replay gives only the results between these.
   Time from = time_before_all;
   Time to = time_after_all;
+  /// Without it, all topics are taken to have as many partitions, and a pattern stands for one topic.
+  std::optional<TopicSizes> topics;
 };
 
 /// A checked graph, cut into sub-topologies at its repartitions, with the names of its topics.
@@ -62,13 +76,18 @@ class Plan {
   /// Each comes after those that feed it.
   [[nodiscard]] const std::vector<Subtopology>& subtopologies() const { return subtopologies_; }
   [[nodiscard]] std::vector<std::string> source_topics() const;
+  /// Those that the topology names. With `chooses_topics`, records may go to others too.
   [[nodiscard]] std::vector<std::string> sink_topics() const;
+  [[nodiscard]] bool chooses_topics() const;
+  /// Throws `Error` unless a record may be written to a topic of this name.
+  void check_chosen_topic(const std::string& topic) const;
   [[nodiscard]] std::string repartition_topic(const std::string& name) const;
   /// Of the sub-topology of that name, which this plan need not have.
   [[nodiscard]] std::string changelog_topic(const std::string& name) const;
 
  private:
   void cut(const PlanOptions& options);
+  void choose_first_input(Subtopology& subtopology, const TopicSizes& topics) const;
   void check_names() const;
 
   Graph graph_;

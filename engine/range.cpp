@@ -33,13 +33,28 @@ Reach records_behind(const Window::Shape& shape, Reach results, bool whole) {
     const Time to = moved(results.to, shape.gap);
     return {whole ? results.from : time_before_all, to, moved(to, shape.lateness)};
   }
+  if (shape.is_sliding) {
+    // A window that starts at a wanted time is there because of a record just before it.
+    const Duration before = Duration(1) + (whole ? Duration::zero() : shape.size);
+    return {moved(results.from, -before), results.to, moved(results.to, shape.lateness)};
+  }
   const Grid grid(shape);
   if (finite(results.from)) {
     results.from =
-        time_at(whole ? grid.start_before(millis(results.from) - 1) + grid.hop : grid.first_ending_after(results.from));
+        time_at(whole ? grid.next(grid.start_before(millis(results.from) - 1)) : grid.first_ending_after(results.from));
   }
-  if (finite(results.to)) results.to = time_at(grid.start_before(millis(results.to) - grid.size) + grid.size);
+  if (finite(results.to)) {
+    results.to = time_at(grid.end_of(grid.start_before(grid.first_ending_after(results.to) - 1)));
+  }
   return {results.from, results.to, moved(results.to, shape.lateness)};
+}
+
+// A pair has the later of its records' times, and a record's partners lie on both sides of it.
+Reach records_behind(JoinBounds bounds, const Reach& results) {
+  const Duration span = std::max(bounds.before, bounds.after);
+  if (span == unlimited) return {time_before_all, results.to, std::max(results.to, results.until)};
+  const Time to = moved(results.to, span);
+  return {moved(results.from, -span), to, std::max(to, results.until)};
 }
 
 Step::Function records_within(Reach reach) {
@@ -65,7 +80,8 @@ class RangeSelection {
   RangeSelection(const Graph& graph, Time from, Time to) : graph_(graph), from_(from), to_(to) {
     for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
       const auto* op = std::get_if<OperatorNode>(&graph.nodes[index].role);
-      if (op != nullptr && !op->sink.empty()) filters_[index] = trace(graph.nodes[index].inputs.front());
+      if (op != nullptr && op->sink)
+        filters_[index] = trace(graph.nodes[index].inputs.front(), {from_, to_, time_after_all}, true);
     }
     // Windows are spared the records that nothing selected depends on, and count none of them as late.
     for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
@@ -75,51 +91,58 @@ class RangeSelection {
   }
 
   [[nodiscard]] Graph filtered() const {
-    Graph made;
-    std::vector<std::size_t> places;
-    for (Node node : graph_.nodes) {
-      const std::size_t index = places.size();
+    return graph_.rewritten([&](Graph& made, Node node, std::size_t index) {
       for (Edge& edge : node.inputs) {
-        edge.from = places[edge.from];
         if (filters_.contains(index)) edge = made.add_step("range", edge, filters_.at(index));
       }
-      if (auto* repartition = std::get_if<RepartitionNode>(&node.role))
-        repartition->writer = places[repartition->writer];
       if (auto* source = std::get_if<SourceNode>(&node.role)) source->needed = needs_[index];
-      places.push_back(made.add(std::move(node)).from);
-    }
-    return made;
+      return made.add(std::move(node));
+    });
   }
 
  private:
-  // Goes from a sink's input up to its source, and notes what each node on the way must be given. Returns the sink's
-  // filter.
-  Step::Function trace(Edge edge) {
-    Reach need{from_, to_, time_after_all};
+  // Notes what the node at `edge` and all before it must be given, if `need` is wanted of it. With `selects`, only
+  // steps lie between it and a sink, and it returns that sink's filter.
+  Step::Function trace(Edge edge, Reach need, bool selects) {
+    const Node& node = graph_.nodes[edge.from];
+    const auto* op = std::get_if<OperatorNode>(&node.role);
     Step::Function filter;
-    for (;;) {
-      const Node& node = graph_.nodes[edge.from];
-      const auto* op = std::get_if<OperatorNode>(&node.role);
-      if (op != nullptr && op->windows) {
-        const Window::Shape& shape = op->windows->shape;
-        need = records_behind(shape, need, !filter);
-        if (!filter) {
-          warn_if_none_fits(*op->windows, need);
-          filter = results_within(from_, to_, shape.gap);
-        }
-      } else if (op != nullptr && op->admits && !filter) {
-        need.until = moved(to_, op->admits->size + op->admits->gap + op->admits->lateness + range_margin);
-        filter = records_within(need);
+    if (op != nullptr && op->windows) {
+      const Window::Shape& shape = op->windows->shape;
+      need = records_behind(shape, need, selects);
+      if (selects) warn_if_none_fits(*op->windows, need);
+      filter = results_within(from_, to_, shape.gap);
+    } else if (op != nullptr && op->admits && selects) {
+      need.until = moved(to_, op->admits->size + op->admits->gap + op->admits->lateness + range_margin);
+      filter = records_within(need);
+    } else if (op == nullptr ? std::holds_alternative<SourceNode>(node.role)
+                             : node.inputs.size() > 1 || keeps_state(*op)) {
+      filter = records_within(need);
+      if (op != nullptr && op->pairs) {
+        need = records_behind(*op->pairs, need);
+      } else if (op != nullptr && keeps_state(*op) && !op->looks_up) {
+        need = Reach();
       }
-      widen(needs_[edge.from], need);
-      if (std::holds_alternative<SourceNode>(node.role)) return filter ? filter : records_within(need);
-      edge = op != nullptr ? node.inputs.front() : Edge{std::get<RepartitionNode>(node.role).writer};
     }
+    widen(needs_[edge.from], need);
+    if (const auto* repartition = std::get_if<RepartitionNode>(&node.role))
+      return trace({repartition->writer}, need, selects);
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+      const Step::Function found =
+          trace(node.inputs[input], op->looks_up && input == 1 ? Reach() : need, selects && !filter);
+      if (!filter) filter = found;
+    }
+    return filter;
   }
+
+  static bool keeps_state(const OperatorNode& op) { return !op.stores.empty(); }
 
   void warn_if_none_fits(const WindowedAggregate& windows, const Reach& need) const {
     const Window::Shape& shape = windows.shape;
-    if (moved(need.from, shape.is_session ? shape.gap + Duration(1) : shape.size) <= std::min(need.to, to_)) return;
+    if (shape.zone != nullptr
+            ? need.from < need.to
+            : moved(need.from, shape.is_session ? shape.gap + Duration(1) : shape.size) <= std::min(need.to, to_))
+      return;
     log::warning(fmt::format("store '{}' gives no result: none of its windows ({}) fits between --from and --to",
                              windows.name, describe(shape)));
   }

@@ -2,19 +2,27 @@
 
 #include <millrace/codec/ordered.hpp>
 #include <millrace/engine/frame.hpp>
+#include <millrace/engine/partitioner.hpp>
 
 namespace millrace::detail {
 namespace {
 
 class RecordShuffle final : public Operator {
  public:
-  RecordShuffle(const TaskContext& context, const std::string& name, const Type& key_type, const Type& value_type)
-      : frames_(context, name), key_type_(key_type), value_type_(value_type) {}
+  RecordShuffle(const TaskContext& context, Repartition repartition)
+      : repartition_(std::move(repartition)), frames_(context, repartition_.name) {}
 
   void receive(const Record& record, int /*input*/) override {
     key_.clear();
-    append_ordered(key_type_, record.key, key_);
-    frames_.add(key_, record.info, value_type_, record.value);
+    append_ordered(repartition_.keys.layout(), record.key, key_);
+    const std::int32_t partitions = frames_.partitions();
+    if (repartition_.broadcast) {
+      for (std::int32_t partition = 0; partition < partitions; ++partition) add(partition, record);
+    } else if (repartition_.partitioner && partitions > 1) {
+      add(checked_partition(repartition_.partitioner(record, partitions), partitions), record);
+    } else {
+      add(partition_for(key_, partitions), record);
+    }
   }
 
   Time advance(const Advance& advance) override {
@@ -27,22 +35,33 @@ class RecordShuffle final : public Operator {
   void flush() override { frames_.send(); }
 
  private:
+  void add(std::int32_t partition, const Record& record) {
+    frames_.add(partition, key_, record.info, repartition_.values.layout(), record.value);
+  }
+
+  Repartition repartition_;
   FrameWriter frames_;
-  const Type& key_type_;
-  const Type& value_type_;
   std::string key_;
 };
 
 }  // namespace
 
-Edge add_repartition(Graph& graph, Edge input, const std::string& name, const ObjectType& keys,
-                     const ObjectType& values) {
-  require_whole(values.layout(), "the repartition for '" + name + "'");
-  auto make = [name, &keys, &values](TaskContext& context, const OperatorNode&) {
-    return std::make_unique<RecordShuffle>(context, name, keys.layout(), values.layout());
+Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition) {
+  if (repartition.partitions < 0)
+    throw SetupError("repartition '" + repartition.name + "' cannot have a negative number of partitions");
+  auto make = [repartition](TaskContext& context, const OperatorNode&) {
+    return std::make_unique<RecordShuffle>(context, repartition);
   };
-  const Edge writer = graph.add({"repartition", {input}, OperatorNode{.make = std::move(make)}});
-  return graph.add({"records", {}, RepartitionNode{name, writer.from, &keys, &values}});
+  const Edge writer =
+      graph.add({repartition.broadcast ? "broadcast" : "repartition", {input}, OperatorNode{.make = std::move(make)}});
+  return graph.add({"records",
+                    {},
+                    RepartitionNode{.name = repartition.name,
+                                    .use = repartition.use,
+                                    .writer = writer.from,
+                                    .key_objects = &repartition.keys,
+                                    .value_objects = &repartition.values,
+                                    .partitions = repartition.partitions}});
 }
 
 }  // namespace millrace::detail

@@ -19,9 +19,9 @@ bool may_be_overtaken(Assignment& assignment) {
   const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
   std::vector<std::optional<std::int64_t>> offsets;
   bool differ = false;
-  for (const PlannedInput& input : replica.subtopology().inputs) {
+  for (const PlannedInput* input : replica.subtopology().inputs_of(replica.partition())) {
     const auto offset = offsets.emplace_back(replica.survey().inputs.at(offsets.size()).group_offset);
-    const InputCheckpoint* known = saved.find(input.topic, replica.partition());
+    const InputCheckpoint* known = saved.find(input->topic, replica.partition());
     differ |= offset && (known == nullptr || known->offset != *offset);
   }
   return differ && std::exchange(assignment.disputed, offsets) != offsets;
@@ -39,7 +39,8 @@ void Roster::add(std::span<const TaskId> tasks) {
                              environment_.clock};
   for (const TaskId id : tasks) {
     const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
-    if (const std::int32_t known = count_tasks(environment_.topics, subtopology); id.partition >= known) {
+    if (const std::int32_t known = count_tasks(environment_.topics, subtopology, environment_.live());
+        id.partition >= known) {
       throw Error(gained_partitions(subtopology.inputs.front().topic, known));
     }
     assignments_.try_emplace(id, world, subtopology, id.partition);
@@ -101,12 +102,13 @@ std::vector<InputCheckpoint> Roster::check(const Replica& replica) const {
   }
   check_compatible(plan, replica.subtopology(), topics, saved);
   for (const std::string& store : returning_stores(plan, saved)) {
-    log::warning(fmt::format("task {} has run without store '{}', so the windows that were open then may lack records",
-                             replica.name(), store));
+    log::warning(
+        fmt::format("task {} has run without store '{}', which may therefore lack records", replica.name(), store));
   }
   std::vector<InputCheckpoint> first;
   auto surveyed = replica.survey().inputs.begin();
-  for (const PlannedInput& input : replica.subtopology().inputs) {
+  for (const PlannedInput* read : replica.subtopology().inputs_of(replica.partition())) {
+    const PlannedInput& input = *read;
     const auto [group_offset, start] = *surveyed++;
     const InputCheckpoint* known = saved.find(input.topic, replica.partition());
     check_group_offset(plan, input.topic, replica.partition(), group_offset, known);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -19,6 +20,10 @@ constexpr int most_frames_in_a_row = 16;
 constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;
 
+bool is_awaited(const SourceInput& input, const Clock& clock) {
+  return input.behind() && !elapsed(input.last_record_at(), clock.now(), patience);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Assignments& assignments, const Clock& clock) : clock_(clock) {
@@ -27,8 +32,12 @@ Scheduler::Scheduler(Assignments& assignments, const Clock& clock) : clock_(cloc
     if (!assignment.task) continue;
     Task* task = *tasks_.insert(tasks_.begin(), &*assignment.task);
     for (const auto& input : task->repartitions()) repartitions_.push_back({task, input.get()});
-    for (const auto& input : task->sources())
-      by_topic[input->planned().topic].partitions.push_back({task, input.get()});
+    for (const auto& input : task->sources()) {
+      const PlannedInput& planned = input->planned();
+      by_topic[planned.time_based ? fmt::format("family {}", planned.family) : planned.topic].partitions.push_back(
+          {task, input.get()});
+      if (input->loading()) loading_.push_back({task, input.get()});
+    }
   }
   for (auto& [topic, source] : by_topic) sources_.push_back(std::move(source));
 }
@@ -47,6 +56,10 @@ bool Scheduler::finish_started_work() {
 
 bool Scheduler::read_source() {
   const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
+  std::erase_if(loading_, [](const auto& slot) { return !slot.input->loading(); });
+  if (std::ranges::any_of(loading_, [](const auto& slot) { return slot.task->pull(*slot.input); })) return true;
+  if (std::ranges::any_of(loading_, [&](const auto& slot) { return is_awaited(*slot.input, clock_); }))
+    return frames_may_wait;
   for (std::size_t tries = sources_.size(); tries > 0; --tries) {
     if (pull(sources_[source_turn_++ % sources_.size()])) return true;
   }
@@ -54,13 +67,12 @@ bool Scheduler::read_source() {
 }
 
 bool Scheduler::pull(Source& source) {
-  std::ranges::sort(source.partitions, {},
-                    [](const auto& slot) { return std::pair(slot.input->rank(), slot.input->partition()); });
+  std::ranges::sort(source.partitions, {}, [](const auto& slot) {
+    return std::tuple(slot.input->rank(), slot.input->partition(), slot.input->planned().node);
+  });
   for (const auto& [task, input] : source.partitions) {
     if (task->pull(*input)) return true;
-    if (input->planned().time_based && input->behind() && !elapsed(input->last_record_at(), clock_.now(), patience)) {
-      break;
-    }
+    if (input->planned().time_based && is_awaited(*input, clock_)) break;
   }
   return false;
 }

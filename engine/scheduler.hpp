@@ -8,9 +8,10 @@ namespace millrace::detail {
 
 /// Chooses what to read next. Results do not depend on its choices; the size of the state does.
 ///
-/// Work downstream comes first, so that no backlog forms between sub-topologies. Sources take turns, and within one the
-/// partition that is furthest back in event time goes first. If that one has records on their way, the others wait for
-/// it a little, rather than open windows that cannot close.
+/// Work downstream comes first, so that no backlog forms between sub-topologies. Then come tables that are loading.
+/// Other sources take turns, and within one, or among those whose records meet, the partition that is furthest back in
+/// event time goes first. If that one has records on their way, the others wait for it a little, rather than open
+/// windows that cannot close.
 class Scheduler {
  public:
   /// Takes in the tasks that are running. They must outlive this.
@@ -53,6 +54,7 @@ class Scheduler {
   std::vector<Task*> tasks_;
   std::vector<Slot<FrameInput>> repartitions_;
   std::vector<Source> sources_;
+  std::vector<Slot<SourceInput>> loading_;
   std::size_t repartition_turn_ = 0;
   std::size_t source_turn_ = 0;
   int frames_in_a_row_ = 0;

@@ -9,18 +9,18 @@ namespace {
 
 class Sink final : public Operator {
  public:
-  Sink(TaskContext& context, const std::string& topic, Encoder encoder)
-      : counters_(context.counters),
-        output_(context.environment.topics.output(topic)),
-        partitions_(output_.traits().partitions),
-        encoder_(std::move(encoder)),
-        encoded_{.key_form = output_.traits().key_form, .value_form = output_.traits().value_form} {}
+  Sink(TaskContext& context, const std::string& topic, Encoder encoder, TopicChooser choose)
+      : context_(context), encoder_(std::move(encoder)), choose_(std::move(choose)) {
+    if (!choose_) turn_to(topic);
+  }
 
   void receive(const Record& record, int input) override {
+    if (choose_) turn_to(choose_(record));
     encoded_.key.clear();
     encoded_.value.clear();
     encoded_.null_key = encoded_.tombstone = false;
     encoded_.partition_by.reset();
+    encoded_.partition.reset();
     encoder_(record, input, encoded_);
 
     OutRecord out{.headers = record.info.headers.all()};
@@ -31,26 +31,46 @@ class Sink final : public Operator {
     } else if (!encoded_.value.empty()) {
       out.tombstone_json = encoded_.value;
     }
-    if (encoded_.partition_by) out.partition = partition_for(out.key->substr(0, *encoded_.partition_by), partitions_);
-    output_.write(out);
-    ++counters_.written;
+    if (encoded_.partition) {
+      out.partition = checked_partition(*encoded_.partition, encoded_.partitions);
+    } else if (encoded_.partition_by) {
+      out.partition = partition_for(out.key->substr(0, *encoded_.partition_by), encoded_.partitions);
+    }
+    output_->write(out);
+    ++context_.counters.written;
   }
 
  private:
-  Counters& counters_;
-  OutputTopic& output_;
-  std::int32_t partitions_;
+  void turn_to(const std::string& topic) {
+    if (output_ != nullptr && topic == topic_) return;
+    if (choose_) context_.environment.plan.check_chosen_topic(topic);
+    output_ = &context_.environment.topics.output(topic);
+    topic_ = topic;
+    const OutputTopic::Traits traits = output_->traits();
+    encoded_.key_form = traits.key_form;
+    encoded_.value_form = traits.value_form;
+    encoded_.partitions = traits.partitions;
+  }
+
+  const TaskContext& context_;
   Encoder encoder_;
+  TopicChooser choose_;
+  std::string topic_;
+  OutputTopic* output_ = nullptr;
   Encoded encoded_;
 };
 
 }  // namespace
 
-void add_sink(Graph& graph, std::vector<Edge> inputs, const std::string& topic, Encoder encoder) {
-  auto make = [encoder = std::move(encoder)](TaskContext& context, const OperatorNode& node) {
-    return std::make_unique<Sink>(context, node.sink, encoder);
+void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sink, Encoder encoder,
+              TopicChooser choose) {
+  if (!choose && sink.topic.empty()) throw SetupError("to() needs the name of a topic");
+  const std::string label = choose ? "to the topic that each record chooses" : "to " + sink.topic;
+  auto make = [encoder = std::move(encoder), choose = std::move(choose)](TaskContext& context,
+                                                                         const OperatorNode& node) {
+    return std::make_unique<Sink>(context, node.sink->topic, encoder, choose);
   };
-  graph.add({"to " + topic, std::move(inputs), OperatorNode{.make = std::move(make), .sink = topic}});
+  graph.add({label, std::move(inputs), OperatorNode{.make = std::move(make), .sink = sink}});
 }
 
 void append_window_start(Time start, Encoded& encoded) {

@@ -12,6 +12,7 @@ namespace millrace::detail {
 struct Encoded {
   Form key_form = Form::bytes;
   Form value_form = Form::bytes;
+  std::int32_t partitions = 1;
   std::string key;
   /// For a tombstone, what stands for it in a file of values alone, if not `null`.
   std::string value;
@@ -19,13 +20,19 @@ struct Encoded {
   bool tombstone = false;
   /// When set, only this many of the key's first bytes choose the partition.
   std::optional<std::size_t> partition_by;
+  /// What a user's partitioner has chosen.
+  std::optional<std::int32_t> partition;
 };
 
 /// Is given a record and the input by which it came.
 using Encoder = std::function<void(const Record&, int input, Encoded&)>;
 
-/// Adds a node that writes to a user's topic.
-void add_sink(Graph& graph, std::vector<Edge> inputs, const std::string& topic, Encoder encoder);
+/// Gives the topic for a record.
+using TopicChooser = std::function<std::string(const Record&)>;
+
+/// Adds a node that writes to a user's topic, or else to those that `choose` names.
+void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sink, Encoder encoder,
+              TopicChooser choose = {});
 
 /// Turns the key bytes in `encoded` into a window's key, `KEY@START`, which is partitioned as KEY.
 void append_window_start(Time start, Encoded& encoded);

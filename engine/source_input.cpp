@@ -16,6 +16,9 @@ constexpr Duration noticeable_cap = std::chrono::seconds(10);
 // Records have waited in a fetch buffer for long enough to leave the processor's caches.
 constexpr std::ptrdiff_t prefetch_distance = 4;
 
+// Each rise of a watermark takes a commit.
+constexpr Duration clock_step{100};
+
 void prefetch(const RawRecord& raw) {
   const std::string_view start = raw.value.value_or("").substr(0, 512);
   for (std::size_t at = 0; at < start.size(); at += 64) __builtin_prefetch(&start[at]);
@@ -36,7 +39,7 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
                  saved_watermark(resume, 1)),
       last_record_at_(context.environment.clock.now()),
       pace_(context.environment.settings.batch_records, context.environment.live()),
-      capped_(traits_.is_log && planned.time_based && !source_.trust_future_times) {}
+      capped_(traits_.is_log && planned.time_based && !source_.trust_future_times && !source_.processing_time) {}
 
 std::vector<std::int64_t> SourceInput::watermarks() const {
   return {millis(watermark_.from_records()), millis(watermark_.from_idleness())};
@@ -55,12 +58,15 @@ bool SourceInput::pull() {
     ++context_.counters.read;
   }
   position_ = batch.position;
-  state_ = watermark_.get() >= planned_.read_until ? Batch::State::ended : batch.state;
+  watermark_.raise_to(batch.watermark);
+  const bool past_range = planned_.read_until != time_after_all && watermark_.get() >= planned_.read_until;
+  state_ = past_range ? Batch::State::ended : batch.state;
   if (state_ == Batch::State::ended) {
     watermark_.end();
     return true;
   }
-  if (batch.records.empty()) return check_idleness() || moved;
+  const bool loaded = check_loaded();
+  if (batch.records.empty()) return (source_.processing_time ? follow_clock() : check_idleness()) || loaded || moved;
   pulled_ += std::ssize(batch.records);
   last_record_at_ = context_.environment.clock.now();
   pace_.adapt(last_record_at_ - began);
@@ -78,20 +84,23 @@ void SourceInput::process(const RawRecord& raw) {
   } catch (...) {
     rethrow_about(reader_->locate(raw), place_of(raw));
   }
-  if (decoded.value == nullptr) {
+  if (decoded.key == nullptr) {
     ++context_.counters.null_values;
-    if (!source_.time_from_payload && raw.timestamp && within_limit(*raw.timestamp))
+    if (!source_.time_from_payload && !source_.processing_time && raw.timestamp && within_limit(*raw.timestamp))
       watermark_.raise_by_record(*raw.timestamp);
     return;
   }
 
-  const RecordInfo info{.time = decoded.time.value_or(time_before_all),
-                        .watermark = watermark_.get(),
-                        .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset},
-                        .headers = raw.headers,
-                        .has_key = decoded.has_key};
+  RecordInfo info{.time = decoded.time.value_or(time_before_all),
+                  .watermark = watermark_.get(),
+                  .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset},
+                  .headers = raw.headers,
+                  .has_key = decoded.has_key};
   if (watermark_.behind_idleness(info.time)) note_behind_idleness(raw, info.time);
   if (raw.value || !source_.time_from_payload) raise_watermark(raw, info.time);
+  // A row with a wrong clock would otherwise hold back all later rows of its key.
+  if (source_.kind == SourceNode::Kind::table && capped_ && raw.timestamp)
+    info.time = std::min(info.time, std::max(*raw.timestamp, Time(-time_limit)));
   try {
     outlet_.send({info, decoded.key, decoded.value});
   } catch (...) {
@@ -109,16 +118,21 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
   }
 
   decoder_->decode(raw.key ? &key : nullptr, raw.value ? &value : nullptr, decoded);
-  if (decoded.value == nullptr) return;
+  if (decoded.key == nullptr) return;
+  if (source_.processing_time) decoded.time = std::max(context_.environment.clock.now(), watermark_.get());
   if (!decoded.time) decoded.time = raw.timestamp;
+
   if (!decoded.time && planned_.time_based) {
     throw BadRecord(
-        "it has no timestamp, and a window needs one; take the time from the payload with .time in stream(), or read "
+        "it has no timestamp, and what it feeds goes by event time; take the time from the payload with .time, or read "
         "a records: file");
   }
   if (decoded.time && !within_limit(*decoded.time)) throw BadRecord("its time is beyond the limit of 2^60 ms");
   if (planned_.needs_keys && !decoded.has_key) {
-    throw BadRecord("it has no key, and group_by_key needs one; use group_by, or set .key in stream()");
+    throw BadRecord(source_.kind == SourceNode::Kind::stream
+                        ? "it has no key, and group_by_key, a join or a processor needs one; give it one with .key in "
+                          "stream(), or with rekey() or group_by()"
+                        : "it has no key, and a table's row needs one; set .key in table()");
   }
 }
 
@@ -161,6 +175,27 @@ void SourceInput::note_behind_idleness(const RawRecord& raw, Time time) {
       "{} is dated {}, but its partition had been quiet, so idle_timeout had moved the watermark to {}. It may be late "
       "here though not in a replay; to wait for such records, raise --idle-timeout or set it to never",
       reader_->locate(raw), to_string(time), to_string(watermark_.from_idleness())));
+}
+
+bool SourceInput::loading() const {
+  if (source_.kind == SourceNode::Kind::stream || watermark_.get() == time_after_all) return false;
+  return source_.kind == SourceNode::Kind::reference_table || (planned_.time_based && source_.max_delay == unlimited);
+}
+
+// A reference table's watermark says only whether it has once been read to its end.
+bool SourceInput::check_loaded() {
+  if (!loading() || !context_.environment.live()) return false;
+  const std::optional<EndProbe> probe = reader_->probe_end();
+  if (!probe || position_ < probe->end_offset) return false;
+  watermark_.end();
+  return true;
+}
+
+bool SourceInput::follow_clock() {
+  const Time now = context_.environment.clock.now();
+  if (!planned_.time_based || now - clock_step < watermark_.get()) return false;
+  watermark_.raise_by_record(now);
+  return true;
 }
 
 // Quiet is not enough, for the broker may be slow or a transaction open: the broker must say that there is no more.

@@ -26,6 +26,9 @@ class SourceInput final : public Input {
   /// Reading the lowest first keeps partitions in step, and so keeps few windows open.
   [[nodiscard]] std::int64_t rank() const { return planned_.time_based ? millis(watermark_.front()) : pulled_; }
 
+  /// Whether it is a table that is to be read to its end before the streams that wait for it.
+  [[nodiscard]] bool loading() const;
+
   /// When it last gave a record, or was opened.
   [[nodiscard]] Time last_record_at() const { return last_record_at_; }
   [[nodiscard]] bool has_read() const { return pulled_ > 0; }
@@ -38,6 +41,8 @@ class SourceInput final : public Input {
   void raise_watermark(const RawRecord& raw, Time time);
   void note_behind_idleness(const RawRecord& raw, Time time);
   bool check_idleness();
+  bool check_loaded();
+  bool follow_clock();
 
   [[nodiscard]] RecordPlace place_of(const RawRecord& raw) const { return {planned_.topic, partition_, raw.offset}; }
 

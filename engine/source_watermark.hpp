@@ -39,7 +39,8 @@ class SourceWatermark {
     return true;
   }
 
-  void end() { from_records_ = time_after_all; }
+  void raise_to(Time watermark) { from_records_ = std::max(from_records_, watermark); }
+  void end() { raise_to(time_after_all); }
 
  private:
   Duration max_delay_;

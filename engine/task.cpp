@@ -28,17 +28,21 @@ class Visit {
   ~Visit() { whereabouts.node.set(nullptr); }
 };
 
-}  // namespace
-
-std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology) {
-  const InputTopic::Traits traits = topics.input(subtopology.inputs.front().topic).traits();
-  return traits.is_log ? traits.partitions : 1;
+bool is_read_whole(Topics& topics, const Subtopology& subtopology, bool live) {
+  return (!live && subtopology.inputs.size() > 1) || !topics.input(subtopology.inputs.front().topic).traits().is_log;
 }
 
-std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics) {
+}  // namespace
+
+std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live) {
+  return is_read_whole(topics, subtopology, live) ? 1
+                                                  : topics.input(subtopology.inputs.front().topic).traits().partitions;
+}
+
+std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live) {
   std::vector<TaskId> tasks;
   for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
-    const std::int32_t count = count_tasks(topics, plan.subtopologies()[index]);
+    const std::int32_t count = count_tasks(topics, plan.subtopologies()[index], live);
     for (std::int32_t partition = 0; partition < count; ++partition) tasks.push_back({index, partition});
   }
   return tasks;
@@ -54,6 +58,11 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
   for (const std::size_t node : subtopology.nodes) place(node, resume);
+  std::ranges::copy_if(resume.inputs, std::back_inserter(dormant_), [&](const InputCheckpoint& saved) {
+    return std::ranges::count(subtopology.inputs, saved.topic, &PlannedInput::topic) == 0;
+  });
+  std::ranges::stable_partition(
+      inputs_, [&](const auto& input) { return &input.first->planned() == &subtopology.inputs.front(); });
 }
 
 void Task::place(std::size_t node, const Checkpoint& resume) {
@@ -75,16 +84,18 @@ void Task::place(std::size_t node, const Checkpoint& resume) {
 
 void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume) {
   const Environment& environment = context_.environment;
-  const InputTopic::Traits traits = environment.topics.input(planned.topic).traits();
-  const std::int32_t first = traits.is_log ? context_.partition : 0;
-  const std::int32_t end = traits.is_log ? first + 1 : traits.partitions;
+  const bool whole = is_read_whole(environment.topics, subtopology_, environment.live());
+  if (!whole && std::ranges::count(subtopology_.inputs_of(context_.partition), &planned) == 0) return;
+  const std::int32_t first = whole ? 0 : context_.partition;
+  const std::int32_t end = whole ? environment.topics.input(planned.topic).traits().partitions : first + 1;
   for (std::int32_t partition = first; partition < end; ++partition) {
     const InputCheckpoint* saved = resume.find(planned.topic, partition);
     if (planned.source) {
       sources_.push_back(std::make_unique<SourceInput>(context_, planned, partition, placed.op->outlet(), saved));
       placed.inputs.push_back(sources_.back().get());
     } else {
-      const std::int32_t writers = count_tasks(environment.topics, environment.plan.subtopologies()[planned.upstream]);
+      const std::int32_t writers =
+          count_tasks(environment.topics, environment.plan.subtopologies()[planned.upstream], environment.live());
       repartitions_.push_back(
           std::make_unique<FrameInput>(context_, planned, partition, placed.op->outlet(), saved, writers));
       placed.inputs.push_back(repartitions_.back().get());
@@ -109,13 +120,16 @@ void Task::fire() {
   const Visit visit(*inputs_.front().first, false);
   const Time began = context_.environment.clock.now();
   std::size_t effort = firing_pace_.amount();
+  wakes_at_ = time_after_all;
   for (Placed& placed : nodes_) {
-    Time lowest = time_after_all;
-    for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
-    for (const std::size_t parent : placed.parents) lowest = std::min(lowest, nodes_[parent].watermark);
+    given_.clear();
+    for (const Input* input : placed.inputs) given_.push_back(input->watermark());
+    for (const std::size_t parent : placed.parents) given_.push_back(nodes_[parent].watermark);
     whereabouts.node.set(placed.label);
-    const Time passed = placed.op->advance({lowest, effort});
+    const Time passed =
+        placed.op->advance({given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_});
     placed.watermark = std::max(placed.watermark, passed);
+    wakes_at_ = std::min(wakes_at_, placed.op->wakes_at());
   }
   firing_ = effort == 0;
   if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
@@ -144,7 +158,9 @@ Checkpoint Task::collect(Changes& changes) {
   for (const auto& [input, committed] : inputs_) checkpoint.inputs.push_back(input->checkpoint());
 
   state_.collect(changes);
-  checkpoint.add_to(changes);
+  Checkpoint stored = checkpoint;
+  stored.inputs.insert(stored.inputs.end(), dormant_.begin(), dormant_.end());
+  stored.add_to(changes);
   return checkpoint;
 }
 

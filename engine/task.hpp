@@ -13,10 +13,11 @@
 
 namespace millrace::detail {
 
-/// How many tasks a sub-topology runs as. Files make no promise about keys and partitions, so one task reads them all.
-[[nodiscard]] std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology);
+/// How many tasks a sub-topology runs as. One task reads all partitions of files, which make no promise about keys, and
+/// in a replay of inputs that meet.
+[[nodiscard]] std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live);
 
-[[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics);
+[[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live = true);
 
 /// One partition of one sub-topology, running: its inputs, its operators and their state.
 class Task {
@@ -32,8 +33,10 @@ class Task {
   /// Processes a batch from one of its inputs, and takes a turn at firing. Returns whether the input moved.
   bool pull(Input& input);
 
-  /// Whether work that the watermark has made due is left. Finish it before pulling more.
-  [[nodiscard]] bool firing() const { return firing_; }
+  /// Whether work that the watermark or the clock has made due is left. Finish it before pulling more.
+  [[nodiscard]] bool firing() const {
+    return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_);
+  }
   void fire();
 
   /// Whether its inputs have ended and all has been sent on.
@@ -45,7 +48,7 @@ class Task {
   /// Has each operator send what it holds outside its stores.
   void flush();
 
-  /// Adds its dirty entries and its checkpoint to `changes`, and returns the checkpoint.
+  /// Adds its dirty entries and its checkpoint to `changes`, and returns the checkpoint of the inputs that it reads.
   Checkpoint collect(Changes& changes);
 
   /// For a message: what it has read since its last commit, input by input.
@@ -78,7 +81,11 @@ class Task {
   std::vector<std::unique_ptr<FrameInput>> repartitions_;
   /// Each input, with its position at the last commit.
   std::vector<std::pair<const Input*, std::int64_t>> inputs_;
+  /// Where the task stood in inputs that only another version of the program reads.
+  std::vector<InputCheckpoint> dormant_;
   std::vector<StoreCheckpoint> stores_;
+  std::vector<Time> given_;
+  Time wakes_at_ = time_after_all;
   Pace firing_pace_;
   bool firing_ = true;
   bool moved_ = true;

@@ -96,7 +96,7 @@ class Worker::Loop {
   bool follow_group() {
     if (!environment_.live()) {
       if (std::exchange(assigned_, true)) return false;
-      roster_.add(all_tasks(environment_.plan, environment_.topics));
+      roster_.add(all_tasks(environment_.plan, environment_.topics, false));
       return true;
     }
     Group& group = environment_.journal->group();

@@ -1,2 +1,5 @@
-add_executable(visits visits.cpp)
-target_link_libraries(visits PRIVATE millrace::millrace millrace_warnings)
+foreach(example IN ITEMS moving_average priced_orders unpaid_orders visits word_count)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE millrace::millrace millrace_warnings)
+  target_compile_options(${example} PRIVATE -O1)
+endforeach()

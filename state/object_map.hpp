@@ -28,6 +28,10 @@ struct alignas(ObjectType::alignment) Entry
 
   [[nodiscard]] std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
   [[nodiscard]] void* object() { return reinterpret_cast<char*>(this + 1) + padded(key_size); }
+  template <class T>
+  [[nodiscard]] T& as() {
+    return *static_cast<T*>(object());
+  }
   [[nodiscard]] static std::size_t padded(std::size_t size) {
     return (size + alignof(Entry) - 1) & ~(alignof(Entry) - 1);
   }

@@ -71,6 +71,8 @@ class Store {
 
   void erase(Entry& entry);
 
+  [[nodiscard]] const std::string& prefix() const { return prefix_; }
+
   /// The entries that are in memory.
   [[nodiscard]] const ObjectMap& cached() const { return objects_; }
 

@@ -3,7 +3,11 @@
 namespace millrace::detail {
 
 Store& TaskState::open(std::string_view name, char part, const ObjectType& type, Store::Keep keep) {
-  return *stores_.emplace_back(std::make_unique<Store>(std::string(name) + '\0' + part, type, disk_, budget_, keep));
+  const std::string prefix = std::string(name) + '\0' + part;
+  for (const auto& store : stores_) {
+    if (store->prefix() == prefix) return *store;
+  }
+  return *stores_.emplace_back(std::make_unique<Store>(prefix, type, disk_, budget_, keep));
 }
 
 void TaskState::collect(Changes& changes) {

@@ -16,7 +16,7 @@ class TaskState {
  public:
   TaskState(Disk& disk, CacheBudget& budget) : disk_(disk), budget_(budget) {}
 
-  /// The store lives as long as this does.
+  /// The store lives as long as this does. Two operators that open the same one share it.
   Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot);
 
   void collect(Changes& changes);

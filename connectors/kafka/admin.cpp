@@ -180,6 +180,20 @@ Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(set
 
 Admin::~Admin() = default;
 
+std::map<std::string, std::int32_t> Admin::topics() {
+  const rd_kafka_metadata_t* found = nullptr;
+  const rd_kafka_resp_err_t code =
+      rd_kafka_metadata(parts_->client.get(), 1, nullptr, &found, static_cast<int>(usual_patience.count()));
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
+    throw NoAnswer(fmt::format("cannot list the topics: {}", rd_kafka_err2str(code)));
+  const std::unique_ptr<const rd_kafka_metadata_t, Destroyer<rd_kafka_metadata_destroy>> metadata(found);
+  std::map<std::string, std::int32_t> sizes;
+  for (const rd_kafka_metadata_topic_t& topic : std::span(metadata->topics, metadata->topic_cnt)) {
+    if (topic.partition_cnt > 0) sizes[topic.topic] = topic.partition_cnt;
+  }
+  return sizes;
+}
+
 std::optional<TopicDescription> Admin::describe(const std::string& topic) {
   Descriptions found;
   parts_->ask(

@@ -53,6 +53,9 @@ class Admin {
   explicit Admin(const KafkaSettings& settings);
   ~Admin();
 
+  /// All that this client may see, with their numbers of partitions.
+  [[nodiscard]] std::map<std::string, std::int32_t> topics();
+
   /// Nothing if there is no such topic.
   [[nodiscard]] std::optional<TopicDescription> describe(const std::string& topic);
   /// Asks without waiting, and returns what has come in answer to earlier calls. Logs when answers stop, and when they

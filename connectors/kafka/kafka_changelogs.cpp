@@ -55,7 +55,7 @@ Changelogs::Inquiry KafkaChangelogs::survey(const Subtopology& subtopology, std:
 Survey KafkaChangelogs::take_survey(const Subtopology& subtopology, std::int32_t partition) {
   std::vector<TopicPartition> inputs;
   inputs.reserve(subtopology.inputs.size());
-  for (const PlannedInput& input : subtopology.inputs) inputs.emplace_back(input.topic, partition);
+  for (const PlannedInput* input : subtopology.inputs_of(partition)) inputs.emplace_back(input->topic, partition);
   const Offsets committed = group_.get(inputs, Duration(5000));
 
   Survey survey;

@@ -8,8 +8,6 @@
 namespace millrace::detail::kafka {
 namespace {
 
-constexpr std::int32_t default_partitions = 4;
-
 // With any other values, the broker's clean-up would remove what is still needed.
 Properties required_config(bool is_changelog) {
   if (is_changelog) return {{"cleanup.policy", "compact"}};
@@ -48,11 +46,24 @@ void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescrip
                     name, found.partitions, topic.spec.partitions, topic.follows));
   }
   if (!topic.is_changelog && count_given && found.partitions != topic.spec.partitions) {
+    throw Error(fmt::format(
+        "topic '{}' has {} partitions, over which any state is spread, but {} is {}. Undo the "
+        "change; or make the topics anew, without state, with the reset command; or carry the state over "
+        "with 'state export', then 'state import' under another --app-id",
+        name, found.partitions, topic.takes_flag ? "--partitions" : "the program's number", topic.spec.partitions));
+  }
+}
+
+// The first input is the largest when an application starts, and stays the first for as long as it has state.
+void check_sizes(const Subtopology& subtopology, const std::map<std::string, std::int32_t>& partitions) {
+  const std::string& first = subtopology.inputs.front().topic;
+  for (const PlannedInput& input : subtopology.inputs) {
+    const std::int32_t count = partitions.at(input.topic);
+    if (input.partitions == 0 ? count == partitions.at(first) : count <= partitions.at(first)) continue;
     throw Error(
-        fmt::format("topic '{}' has {} partitions, over which any state is spread, but --partitions is {}. Undo the "
-                    "change; or make the topics anew, without state, with the reset command; or carry the state over "
-                    "with 'state export', then 'state import' under another --app-id",
-                    name, found.partitions, topic.spec.partitions));
+        fmt::format("topic '{}' has {} partitions, but is read by the tasks of '{}', which has {}. Give them as many, "
+                    "or start over under another --app-id",
+                    input.topic, count, first, partitions.at(first)));
   }
 }
 
@@ -63,8 +74,12 @@ std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings
   for (const Subtopology& subtopology : plan.subtopologies()) {
     for (const PlannedInput& input : subtopology.inputs) {
       if (input.source) continue;
-      topics.push_back(
-          internal_topic(input.topic, false, plan.subtopologies()[input.upstream].inputs.front().topic, settings));
+      const bool is_first = &input == &subtopology.inputs.front();
+      const Subtopology& followed = is_first ? plan.subtopologies()[input.upstream] : subtopology;
+      InternalTopic& topic =
+          topics.emplace_back(internal_topic(input.topic, false, followed.inputs.front().topic, settings));
+      topic.spec.partitions = std::get<RepartitionNode>(plan.graph().nodes[input.node].role).partitions;
+      topic.takes_flag = is_first && topic.spec.partitions == 0;
     }
     topics.push_back(internal_topic(subtopology.changelog, true, subtopology.inputs.front().topic, settings));
   }
@@ -96,16 +111,18 @@ std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan, c
   }
   std::vector<TopicSpec> missing;
   for (InternalTopic& topic : internal_topics(plan, settings)) {
-    const std::int32_t followed = partitions.at(topic.follows);
-    topic.spec.partitions = topic.is_changelog ? followed : settings.partitions.value_or(followed);
     const std::optional<TopicDescription> found = admin.describe(topic.spec.name);
+    const bool count_given = topic.spec.partitions != 0 || (topic.takes_flag && settings.partitions);
+    if (topic.spec.partitions == 0)
+      topic.spec.partitions = count_given ? *settings.partitions : partitions[topic.follows];
     if (found) {
-      check_existing(admin, topic, *found, settings.partitions.has_value());
+      check_existing(admin, topic, *found, count_given);
     } else {
       missing.push_back(topic.spec);
     }
     partitions[topic.spec.name] = found ? found->partitions : topic.spec.partitions;
   }
+  for (const Subtopology& subtopology : plan.subtopologies()) check_sizes(subtopology, partitions);
   return missing;
 }
 

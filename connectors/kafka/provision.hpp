@@ -21,12 +21,17 @@ struct TopicSettings {
 };
 
 struct InternalTopic {
-  /// Its partitions are set only by `provision`.
+  /// Its partitions are zero unless the program gives them.
   TopicSpec spec;
   bool is_changelog = false;
   /// The topic whose number of partitions it has: a changelog always, and a repartition topic by default.
   std::string follows;
+  /// `--partitions` comes before `follows`.
+  bool takes_flag = false;
 };
+
+/// Of a topic that is created with nothing to follow.
+inline constexpr std::int32_t default_partitions = 4;
 
 /// The changelogs and repartition topics of a plan, each after the one that it follows. Throws `SetupError` if the
 /// settings would let them lose data.

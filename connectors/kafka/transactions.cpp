@@ -64,15 +64,15 @@ Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& pla
                            const std::shared_ptr<Wakeup>& wakeup)
     : settings_(std::move(settings)),
       transactions_(std::move(transactions)),
-
+      admin_(admin),
       consumer_(settings_, admin, Consumer::Until::stopped, wakeup) {
   // Each topic is described now, so that no later call has to wait.
-  for (const std::string& topic : plan.sink_topics()) add_output(admin, topic);
+  for (const std::string& topic : plan.sink_topics()) add_output(topic);
   for (const Subtopology& subtopology : plan.subtopologies()) {
-    add_output(admin, subtopology.changelog);
+    add_output(subtopology.changelog);
     for (const PlannedInput& input : subtopology.inputs) {
       consumer_.topic(input.topic);
-      if (!input.source) add_output(admin, input.topic);
+      if (!input.source) add_output(input.topic);
     }
   }
   fit_producer_to_outputs();
@@ -87,9 +87,9 @@ Transactions::~Transactions() {
   producer_->abort();
 }
 
-void Transactions::add_output(Admin& admin, const std::string& name) {
+void Transactions::add_output(const std::string& name) {
   outputs_[name] =
-      std::make_unique<Output>(*this, name, consumer_.topic(name).traits().partitions, largest_batch(admin, name));
+      std::make_unique<Output>(*this, name, consumer_.topic(name).traits().partitions, largest_batch(admin_, name));
 }
 
 // Any record that its topic takes must fit the producer, and any batch must fit every topic.
@@ -107,7 +107,11 @@ void Transactions::fit_producer_to_outputs() {
   if (queue != properties.end()) queue->second = std::to_string(std::max(std::stoul(queue->second), most / 1024 + 1));
 }
 
-OutputTopic& Transactions::output(const std::string& name) { return *outputs_.at(name); }
+// Only a topic that a record has chosen is new here.
+OutputTopic& Transactions::output(const std::string& name) {
+  if (!outputs_.contains(name)) add_output(name);
+  return *outputs_.at(name);
+}
 
 bool Transactions::ready() {
   if (std::exchange(replace_producer_, false)) abort();

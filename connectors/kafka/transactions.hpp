@@ -57,13 +57,14 @@ class Transactions final : public Topics {
  private:
   class Output;
 
-  void add_output(Admin& admin, const std::string& name);
+  void add_output(const std::string& name);
   void fit_producer_to_outputs();
   void settle(bool started);
 
   KafkaSettings settings_;
   TransactionSettings transactions_;
 
+  Admin& admin_;
   Consumer consumer_;
   std::map<std::string, std::unique_ptr<Output>> outputs_;
   std::unique_ptr<Producer> producer_;

@@ -1,6 +1,7 @@
 #include <millrace/connectors/memory/memory_log.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -32,6 +33,8 @@ class MemoryLog::PartitionReader final : public Reader {
     for (; next != partition_.slots.end() && next->record.offset < end; ++next) {
       if (!next->is(Transaction::State::committed)) continue;
       if (records_.size() == most) return {records_, position_ = records_.back().offset + 1, Batch::State::behind};
+      if (next->record.watermark)
+        return {records_, position_ = next->record.offset + 1, Batch::State::behind, *next->record.watermark};
       // Copied, as the log may be compacted or purged while the batch is in use.
       const Stored& record = copies_.emplace_back(next->record);
       std::vector<Header>& headers = headers_.emplace_back();
@@ -105,6 +108,11 @@ void MemoryLog::create(const std::string& topic, std::int32_t partitions) {
   add_partitions(topic, partitions);
 }
 
+std::vector<std::string> MemoryLog::topics() const {
+  const auto names = std::views::keys(topics_);
+  return {names.begin(), names.end()};
+}
+
 void MemoryLog::add_partitions(const std::string& topic, std::int32_t partitions) {
   find(topic).partitions.resize(find(topic).size() + partitions);
 }
@@ -119,18 +127,38 @@ void MemoryLog::append(const std::string& topic, Stored record) {
   partition.slots.push_back({std::move(record), nullptr});
 }
 
+void MemoryLog::provision(const Plan& plan, std::int32_t partitions) {
+  const auto need = [&](const std::string& topic, std::int32_t count) {
+    if (!has(topic)) create(topic, count);
+  };
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    std::int32_t tasks = 0;
+    for (const PlannedInput& input : subtopology.inputs) {
+      const auto* repartition = std::get_if<RepartitionNode>(&plan.graph().nodes[input.node].role);
+      const std::int32_t chosen = repartition != nullptr ? repartition->partitions : 0;
+      need(input.topic, chosen != 0 ? chosen : tasks != 0 && repartition != nullptr ? tasks : partitions);
+      if (tasks == 0) tasks = find(input.topic).size();
+    }
+    need(subtopology.changelog, tasks);
+  }
+  for (const std::string& topic : plan.sink_topics()) need(topic, partitions);
+}
+
 std::vector<MemoryLog::Stored> MemoryLog::records(const std::string& topic) const {
   std::vector<Stored> all;
   for (const Partition& partition : find(topic).partitions) {
     for (const Slot& slot : partition.slots) {
-      if (slot.is(Transaction::State::committed)) all.push_back(slot.record);
+      if (slot.is(Transaction::State::committed) && !slot.record.watermark) all.push_back(slot.record);
     }
   }
   return all;
 }
 
 InputTopic& MemoryLog::input(const std::string& name) { return find(name).in; }
-OutputTopic& MemoryLog::output(const std::string& name) { return find(name).out; }
+OutputTopic& MemoryLog::output(const std::string& name) {
+  if (partitions_on_demand > 0 && !has(name)) create(name, partitions_on_demand);
+  return find(name).out;
+}
 
 MemoryLog::Stored MemoryLog::prepare(const std::string& topic, const OutRecord& record) const {
   Stored stored{std::optional<std::string>(record.key), std::optional<std::string>(record.value), record.time};

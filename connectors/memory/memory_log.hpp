@@ -28,6 +28,8 @@ class MemoryLog final : public Topics {
     std::vector<std::pair<std::string, std::optional<std::string>>> headers;
     std::int32_t partition = 0;
     std::int64_t offset = 0;
+    /// With this it is no record, but raises its partition's watermark.
+    std::optional<Time> watermark;
   };
 
   struct Transaction {
@@ -50,14 +52,20 @@ class MemoryLog final : public Topics {
   std::function<void(Moment)> on_moment;
   /// As for a replay: readers end where their partitions do.
   bool bounded = false;
+  /// Unless it is zero, a topic that is missing is created with this many partitions when it is written to.
+  std::int32_t partitions_on_demand = 0;
 
   explicit MemoryLog(const Clock& clock);
   ~MemoryLog() override;
 
   /// Creates a topic, in place of any of that name.
   void create(const std::string& topic, std::int32_t partitions);
+  [[nodiscard]] bool has(const std::string& topic) const { return topics_.contains(topic); }
+  [[nodiscard]] std::vector<std::string> topics() const;
   void add_partitions(const std::string& topic, std::int32_t partitions);
   void append(const std::string& topic, Stored record);
+  /// Creates those of a plan's topics that are missing. The plan's own choice comes before `partitions`.
+  void provision(const Plan& plan, std::int32_t partitions);
 
   /// The committed records, partition after partition.
   [[nodiscard]] std::vector<Stored> records(const std::string& topic) const;

@@ -79,8 +79,8 @@ std::int64_t MemorySeat::written_through(const std::string& topic, std::int32_t 
 Changelogs::Inquiry MemorySeat::survey(const Subtopology& subtopology, std::int32_t partition) {
   return [this, &subtopology, partition]() -> std::optional<Survey> {
     Survey survey;
-    for (const PlannedInput& input : subtopology.inputs) {
-      const MemoryLog::TopicPartition place{input.topic, partition};
+    for (const PlannedInput* input : subtopology.inputs_of(partition)) {
+      const MemoryLog::TopicPartition place{input->topic, partition};
       if (offset_pending(place)) return std::nullopt;
       survey.inputs.push_back({.start = log_.first_offset(place)});
       if (log_.group_offsets().contains(place)) survey.inputs.back().group_offset = log_.group_offsets().at(place);

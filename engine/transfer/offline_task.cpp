@@ -7,7 +7,7 @@ OfflineTask::OfflineTask(const Environment& environment, const Subtopology& subt
     : disk_(disk), state_(disk, budget), context_{environment, partition, state_, counters_} {
   for (const std::size_t node : subtopology.nodes) {
     const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[node].role);
-    if (op == nullptr || !op->store) continue;
+    if (op == nullptr || !op->windows) continue;
     stores_.emplace(node, make_window_store(context_, *op)).first->second->go_offline();
   }
 }
@@ -18,6 +18,19 @@ void OfflineTask::spill() {
   state_.collect(changes);
   if (changes.bytes() > 0) disk_.write(changes);
   state_.shrink(0);
+}
+
+void require_transferable(const Plan& plan) {
+  for (const Node& node : plan.graph().nodes) {
+    const auto* op = std::get_if<OperatorNode>(&node.role);
+    if (op == nullptr || op->sink) continue;
+    const bool fits = op->windows ? !op->windows->shape.is_sliding : op->stores.empty() && node.inputs.size() == 1;
+    if (fits) continue;
+    throw SetupError(
+        "a state file holds only tumbling, hopping, day and session windows of one source each, and this program has "
+        "'" +
+        node.label + "'. To rebuild its state from the input, run it under another --app-id");
+  }
 }
 
 const WindowedAggregate& aggregate_at(const Plan& plan, std::size_t node) {

@@ -50,12 +50,12 @@ void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window
   }
   const Grid grid(shape);
   const auto start_before = [&](Time time) { return time_at(grid.start_before(millis(time))); };
-  if (start != start_before(start) || end - start != shape.size) {
+  if (start != start_before(start) || millis(end) != grid.end_of(millis(start))) {
     throw BadRecord(
         fmt::format("{}, and {} to {} is no such window; the nearest is {} to {}. Rewrite the line's start "
                     "and end, or delete it",
                     has(), to_string(start), to_string(end), to_string(start_before(start)),
-                    to_string(start_before(start) + shape.size)));
+                    to_string(time_at(grid.end_of(millis(start_before(start)))))));
   }
   if (window.last_start != start_before(window.last_start) || window.last_start < start || window.last_start >= end) {
     throw BadRecord("last_start", has() + ", and none of them starts then, between the line's start and end");
@@ -78,7 +78,7 @@ void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
 bool follows_store(const Graph& graph, std::size_t node) {
   return std::ranges::any_of(graph.nodes[node].inputs, [&](Edge input) {
     const auto* from = std::get_if<OperatorNode>(&graph.nodes[input.from].role);
-    return from != nullptr && (from->store || follows_store(graph, input.from));
+    return from != nullptr && (from->windows || follows_store(graph, input.from));
   });
 }
 

@@ -15,7 +15,7 @@ void Admission::judge_straggler(const Record& record) {
   const RecordInfo& info = record.info;
   Duration shortfall = info.watermark - info.time - shape_.lateness;
   bool late = true;
-  if (!shape_.is_session) {
+  if (shape_.on_grid()) {
     const Grid grid(shape_);
     const Span windows = grid.holding(info.time);
     shortfall = Duration(millis(info.watermark) - grid.closing_time(windows.first) + 1);

@@ -17,24 +17,24 @@ constexpr std::size_t span_last_mark = 1;
 Combiner::Combiner(TaskContext& context, WindowedAggregate aggregate)
     : aggregate_(std::move(aggregate)),
       aggregator_(*aggregate_.aggregator),
-      grid_(aggregate_.shape.is_session ? tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()
+      grid_(!aggregate_.shape.on_grid() ? tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()
                                         : aggregate_.shape),
       frames_(context, aggregate_.name),
       partials_(aggregator_, context.state.budget()),
       sweep_at_(least_sweep) {
-  if (!aggregate_.shape.is_session && aggregate_.emit != Emit::on_time && Staging::suits(aggregator_))
+  if (aggregate_.shape.on_grid() && aggregate_.emit != Emit::on_time && Staging::suits(aggregator_))
     staging_.emplace(aggregator_);
 }
 
 void Combiner::receive(const Record& record, int /*input*/) {
-  const bool is_session = aggregate_.shape.is_session;
-  const Span pane = is_session ? grid_.holding(record.info.time) : grid_.taking(record.info);
+  const bool on_grid = aggregate_.shape.on_grid();
+  const Span pane = on_grid ? grid_.taking(record.info) : grid_.holding(record.info.time);
   if (staging_) return staging_->add(pane, record) ? drain() : void();
 
   key_.resize(pane_key::head_size);
   pane_key::set_span(key_, pane);
   aggregator_.append_key_of(record, key_);
-  Entry& entry = partial_for(key_, is_session ? Span{millis(record.info.time), millis(record.info.time)} : pane);
+  Entry& entry = partial_for(key_, on_grid ? pane : Span{millis(record.info.time), millis(record.info.time)});
   aggregator_.add(entry.object(), record);
 
   // A result on time is corrected for each record, so no two may travel as one.
@@ -79,7 +79,7 @@ bool Combiner::holds_output() const { return !held_.empty() || watermark_unsent_
 // The watermark may pass a partial aggregate only as long as no window that needs it can close.
 Time Combiner::needed_by(const Entry& entry) const {
   const std::int64_t first = entry.marks[span_first_mark];
-  return aggregate_.shape.is_session ? time_at(first) + aggregate_.shape.lateness : time_at(grid_.closing_time(first));
+  return aggregate_.shape.on_grid() ? time_at(grid_.closing_time(first)) : time_at(first) + aggregate_.shape.lateness;
 }
 
 void Combiner::send(Time due_by) {

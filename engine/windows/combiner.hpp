@@ -15,7 +15,7 @@ namespace millrace::detail {
 /// Aggregates records before a repartition, so that what crosses it grows with keys and commits, not with records.
 ///
 /// Records combine when they share a key and a pane or, for sessions, lie in one stretch of time no longer than the
-/// gap. It stores nothing: each commit empties it.
+/// gap; for sliding windows, when they share a millisecond. It stores nothing: each commit empties it.
 class Combiner final : public Operator {
  public:
   Combiner(TaskContext& context, WindowedAggregate aggregate);

@@ -53,7 +53,7 @@ void FixedWindows::save(const Sweep& sweep) {
 }
 
 std::int64_t FixedWindows::first_taking() const {
-  return std::max(first_unsealed_, closing_.key.empty() ? closing_.start : closing_.start + grid_.hop);
+  return std::max(first_unsealed_, closing_.key.empty() ? closing_.start : grid_.next(closing_.start));
 }
 
 void FixedWindows::receive(const Record& record, int /*input*/) {
@@ -71,7 +71,8 @@ void FixedWindows::receive(const Record& record, int /*input*/) {
     aggregator_.append_key_of(record, key_);
   }
   if (shares_panes_) return update(windows, record);
-  for (std::int64_t start = windows.first; start <= windows.last; start += grid_.hop) update({start, start}, record);
+  for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start))
+    update({start, start}, record);
 }
 
 void FixedWindows::update(Span pane, const Record& record) {
@@ -122,7 +123,7 @@ void FixedWindows::list(const Visit& visit) {
     const std::string_view key = pane_key::record_key(entry.key());
     const Span pane = pane_key::span(entry.key());
     // A pane outlives its first windows, and a window that is half closed is over for its lower keys.
-    const std::int64_t first = std::max(pane.first, closing_.start + (key < closing_.key ? grid_.hop : 0));
+    const std::int64_t first = std::max(pane.first, key < closing_.key ? grid_.next(closing_.start) : closing_.start);
     if (first <= pane.last)
       visit({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()});
   });
@@ -142,11 +143,11 @@ void FixedWindows::put(const StoredWindow& window) {
   };
   const Span windows{millis(window.bounds.start), millis(window.last_start)};
   if (shares_panes_) return put_pane(windows);
-  for (std::int64_t start = windows.first; start <= windows.last; start += grid_.hop) put_pane({start, start});
+  for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start)) put_pane({start, start});
 }
 
 Time FixedWindows::closed_to() const {
-  return first_taking() == Grid::below_all ? time_before_all : bounds(first_taking() - grid_.hop).end;
+  return first_taking() == Grid::below_all ? time_before_all : bounds(grid_.start_before(first_taking() - 1)).end;
 }
 
 void FixedWindows::close_to(Time time) {
@@ -164,7 +165,7 @@ bool FixedWindows::run(Sweep& sweep, std::int64_t limit, std::size_t& effort) {
     if (effort == 0) return false;
     if (sweep.key.empty()) sweep.start = sweep.earliest;
     const bool whole = pass_window(sweep, effort);
-    if (whole) sweep.earliest = sweep.start += grid_.hop;
+    if (whole) sweep.earliest = sweep.start = grid_.next(sweep.start);
     save(sweep);
     if (!whole) return false;
   }

@@ -10,7 +10,7 @@
 
 namespace millrace::detail {
 
-/// Tumbling and hopping windows.
+/// Tumbling and hopping windows, and days.
 ///
 /// Where the aggregate combines and only final results are wanted, a record updates one pane, however many windows
 /// take it, and a window is merged from its panes when it closes. Otherwise each window is a pane of its own.
@@ -51,7 +51,7 @@ class FixedWindows final : public WindowStore {
   bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
   void find_next_window(Sweep& sweep);
   bool pass_window(Sweep& sweep, std::size_t& effort);
-  [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(start + grid_.size)}; }
+  [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
 
   WindowedAggregate aggregate_;
   const Aggregator& aggregator_;

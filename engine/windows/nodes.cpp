@@ -4,37 +4,62 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/values.hpp>
 #include <millrace/engine/windows/admission.hpp>
 #include <millrace/engine/windows/combiner.hpp>
 #include <millrace/engine/windows/fixed_windows.hpp>
 #include <millrace/engine/windows/session_windows.hpp>
+#include <millrace/engine/windows/sliding_windows.hpp>
 
 namespace millrace::detail {
 namespace {
 
-// Kept in checkpoints: a change to this text refuses every application's state. A struct's fields are left out, since
-// it may gain and lose them.
+// Kept in checkpoints: a change to this text refuses every application's state.
 std::string signature_of(const WindowedAggregate& aggregate) {
   constexpr std::array modes{"final results", "results on time", "updates"};
   const Aggregator::Traits& traits = aggregate.aggregator->traits();
-  const std::string value =
-      traits.value->kind <= Kind::duration ? signature(*traits.value) : std::string(name_of(traits.value->kind));
+  const std::string value = loose_signature(*traits.value);
   return fmt::format("{} of {}{} by key {} in {}, {}", traits.kind, value, traits.combines ? "" : " in order",
                      signature(*traits.key), describe(aggregate.shape),
                      modes[static_cast<std::size_t>(aggregate.emit)]);
+}
+
+Edge add_judge(Graph& graph, std::string label, Edge input, const Window::Shape& shape) {
+  auto make = [shape](TaskContext& context, const OperatorNode&) {
+    return std::make_unique<Admission>(context, shape);
+  };
+  return graph.add({std::move(label), {input}, OperatorNode{.make = make, .time_based = true, .admits = shape}});
+}
+
+std::unique_ptr<Operator> make_windows(TaskContext& context, const OperatorNode& node) {
+  if (!node.windows->shape.is_sliding) return make_window_store(context, node);
+  return std::make_unique<SlidingWindows>(context, *node.windows, node.stores.front().retention);
+}
+
+void check_aggregate(const WindowedAggregate& aggregate) {
+  require_whole(*aggregate.aggregator->traits().key, fmt::format("the key of store '{}'", aggregate.name));
+  require_whole(aggregate.aggregator->layout(), fmt::format("store '{}'", aggregate.name));
+  if (!aggregate.shape.on_grid() && !aggregate.aggregator->traits().merges) {
+    throw SetupError(fmt::format(
+        "aggregate '{}' needs a merge function, since {}", aggregate.name,
+        aggregate.shape.is_session ? "one record can join two sessions" : "sliding windows share their parts"));
+  }
+  if (aggregate.shape.is_sliding && aggregate.emit != Emit::final) {
+    throw SetupError(fmt::format(
+        "aggregate '{}' has sliding windows, which give final results only; drop emit_on_time() or emit_updates()",
+        aggregate.name));
+  }
 }
 
 }  // namespace
 
 Edge add_admission(Graph& graph, Edge input, const Window& window) {
   const Window::Shape& shape = window.shape();
-  auto make = [shape](TaskContext& context, const OperatorNode&) {
-    return std::make_unique<Admission>(context, shape);
-  };
-  return graph.add({fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)),
-                    {input},
-                    OperatorNode{.make = make, .time_based = true, .admits = shape}});
+  return add_judge(graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)),
+                   input, shape);
+}
+
+Edge add_join_admission(Graph& graph, Edge input) {
+  return add_judge(graph, "set late records aside", input, sliding(Duration::zero()).shape());
 }
 
 Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
@@ -48,18 +73,15 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
 }
 
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
-  require_whole(*aggregate.aggregator->traits().key, fmt::format("the key of store '{}'", aggregate.name));
-  require_whole(aggregate.aggregator->layout(), fmt::format("store '{}'", aggregate.name));
-  if (aggregate.shape.is_session && !aggregate.aggregator->traits().merges) {
-    throw SetupError(
-        fmt::format("aggregate '{}' needs a merge function, since one record can join two sessions", aggregate.name));
-  }
+  check_aggregate(aggregate);
+  const StoreDescription store{.name = aggregate.name,
+                               .signature = signature_of(aggregate),
+                               .kinds = stored_kinds(aggregate.aggregator->layout()),
+                               .types = aggregate.shape.is_sliding ? typeid(void) : aggregate.types};
   return graph.add({fmt::format("{} {}", aggregate.aggregator->traits().kind, aggregate.name),
                     {input},
-                    OperatorNode{.make = make_window_store,
-                                 .store = StoreDescription{.name = aggregate.name,
-                                                           .signature = signature_of(aggregate),
-                                                           .kinds = stored_kinds(aggregate.aggregator->layout())},
+                    OperatorNode{.make = make_windows,
+                                 .stores = {store},
                                  .time_based = true,
                                  .trusts_partitioning = true,
                                  .windows = std::make_shared<WindowedAggregate>(aggregate)}});
@@ -67,13 +89,14 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
 
 std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node) {
   const WindowedAggregate& aggregate = *node.windows;
-  if (aggregate.shape.is_session) return std::make_unique<SessionWindows>(context, aggregate, node.store->retention);
-  return std::make_unique<FixedWindows>(context, aggregate, node.store->retention);
+  const std::optional<Duration> retention = node.stores.front().retention;
+  if (aggregate.shape.is_session) return std::make_unique<SessionWindows>(context, aggregate, retention);
+  return std::make_unique<FixedWindows>(context, aggregate, retention);
 }
 
 void retain_results(Graph& graph, Edge windows, Duration retention) {
   check_duration("the retention", retention);
-  std::get<OperatorNode>(graph.nodes[windows.from].role).store->retention = retention;
+  graph.operator_at(windows).stores.front().retention = retention;
 }
 
 }  // namespace millrace::detail

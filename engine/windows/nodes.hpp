@@ -14,6 +14,9 @@ namespace millrace::detail {
 /// Lateness depends on the record alone, so it is judged before any repartition.
 Edge add_admission(Graph& graph, Edge input, const Window& window);
 
+/// The same for a join, to which a record is late if it is behind its `w`.
+Edge add_join_admission(Graph& graph, Edge input);
+
 /// One windowed aggregate.
 struct WindowedAggregate {
   std::string name;
@@ -22,6 +25,8 @@ struct WindowedAggregate {
   std::shared_ptr<const Aggregator> aggregator;
   /// Its input is partial aggregates rather than records.
   bool takes_partials = false;
+  /// Of its results.
+  std::type_index types = typeid(void);
 };
 
 /// Adds the two ends of a repartition topic that carries partial aggregates, and returns the reading end.
@@ -30,7 +35,7 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
 /// Adds the node that keeps the windows. Results leave by output 0, and retractions by output 1. Throws `SetupError`.
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate);
 
-/// One task's instance of a node that `add_windows` made.
+/// One task's instance of a node that `add_windows` made, unless its windows slide.
 [[nodiscard]] std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node);
 
 /// Has the node that `add_windows` made keep closed windows' results. Throws `SetupError`.

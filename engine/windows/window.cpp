@@ -19,7 +19,8 @@ Window Window::allowed_lateness(Duration lateness) const {
 }
 
 Window Window::offset(Duration offset) const {
-  if (shape_.is_session) throw SetupError("a session starts at its first record, so it takes no offset");
+  if (!shape_.on_grid())
+    throw SetupError("sessions and sliding windows start where their records do, so they take no offset");
   Window changed = *this;
   changed.shape_.offset = (offset % shape_.hop + shape_.hop) % shape_.hop;
   return changed;
@@ -48,6 +49,19 @@ Window session(Duration gap) {
   return Window({.is_session = true, .gap = gap});
 }
 
+Window sliding(Duration size) {
+  detail::check_duration("a window's size", size);
+  return Window({.is_sliding = true, .size = size});
+}
+
+Window days(std::string_view zone) {
+  try {
+    return Window({.zone = std::chrono::locate_zone(zone), .size = std::chrono::days(1), .hop = std::chrono::days(1)});
+  } catch (const std::runtime_error&) {
+    throw SetupError(fmt::format("'{}' is not a known time zone; give an IANA name such as Europe/London", zone));
+  }
+}
+
 Window parse_window(std::string_view text) {
   const std::size_t colon = text.find(':');
   const std::size_t slash = text.find('/');
@@ -56,16 +70,21 @@ Window parse_window(std::string_view text) {
     const std::string_view rest = text.substr(colon + 1);
     if (kind == "tumbling") return tumbling(parse_duration(rest));
     if (kind == "session") return session(parse_duration(rest));
+    if (kind == "sliding") return sliding(parse_duration(rest));
+    if (kind == "days") return days(rest);
     if (kind == "hopping" && slash != std::string_view::npos) {
       return hopping(parse_duration(rest.substr(0, slash - colon - 1)), parse_duration(text.substr(slash + 1)));
     }
   }
-  throw SetupError(fmt::format("'{}' is not a window; write tumbling:1m, hopping:5m/1m or session:30m", text));
+  throw SetupError(fmt::format(
+      "'{}' is not a window; write tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin", text));
 }
 
 std::string detail::describe(const Window::Shape& shape) {
   if (shape.is_session) return "sessions with a gap of " + to_string(shape.gap);
-  std::string text = shape.hop == shape.size
+  if (shape.is_sliding) return "sliding " + to_string(shape.size);
+  std::string text = shape.zone != nullptr ? fmt::format("days in {}", shape.zone->name())
+                     : shape.hop == shape.size
                          ? "tumbling " + to_string(shape.size)
                          : fmt::format("hopping {} by {}", to_string(shape.size), to_string(shape.hop));
   if (shape.offset != Duration::zero()) text += " offset " + to_string(shape.offset);

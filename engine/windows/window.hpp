@@ -6,19 +6,24 @@
 
 namespace millrace {
 
-/// How records are grouped in event time. Made by `tumbling`, `hopping` and `session`. A duration that is out of range
+/// How records are grouped in event time. Made by the functions below. A duration that is out of range
 /// throws `SetupError`.
 class Window {
  public:
   /// Keeps each window open for this much longer, in event time. Records that come later still are late.
   [[nodiscard]] Window allowed_lateness(Duration lateness) const;
 
-  /// Moves the starts of tumbling and hopping windows, which are otherwise aligned to the epoch.
+  /// Moves the starts of tumbling and hopping windows from the epoch, and those of days from midnight.
   [[nodiscard]] Window offset(Duration offset) const;
 
-  /// For the engine. A session has a `gap`; the other windows have a `size`, a `hop` and an `offset` below the hop.
+  /// For the engine. A session has a `gap`, and a sliding window a `size`. The others lie on a grid: they have a
+  /// `size`, a `hop` and an `offset` below the hop, which for days are in the local time of a `zone`.
   struct Shape {
+    [[nodiscard]] bool on_grid() const { return !is_session && !is_sliding; }
+
     bool is_session = false;
+    bool is_sliding = false;
+    const std::chrono::time_zone* zone = nullptr;
     Duration size{};
     Duration hop{};
     Duration offset{};
@@ -31,6 +36,8 @@ class Window {
   explicit Window(const Shape& shape) : shape_(shape) {}
   friend Window hopping(Duration size, Duration hop);
   friend Window session(Duration gap);
+  friend Window sliding(Duration size);
+  friend Window days(std::string_view zone);
 
   Shape shape_;
 };
@@ -44,7 +51,14 @@ class Window {
 /// Windows `[first, last]` over each key's records that lie at most `gap` apart.
 [[nodiscard]] Window session(Duration gap);
 
-/// Reads `tumbling:1m`, `hopping:5m/1m` or `session:30m`. Throws `SetupError`.
+/// Windows `[end - size, end]`: one for each set of a key's records that such a window can hold. One ends at each
+/// record, and one starts just after it unless that would be empty.
+[[nodiscard]] Window sliding(Duration size);
+
+/// Calendar days in an IANA zone, such as `Europe/Berlin`. Where clocks change, a day may have 23 or 25 hours.
+[[nodiscard]] Window days(std::string_view zone);
+
+/// Reads `tumbling:1m`, `hopping:5m/1m`, `session:30m`, `sliding:5m` or `days:Europe/Berlin`. Throws `SetupError`.
 [[nodiscard]] Window parse_window(std::string_view text);
 
 namespace detail {

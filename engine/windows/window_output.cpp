@@ -31,7 +31,7 @@ WindowOutput::WindowOutput(TaskContext& context, const WindowedAggregate& aggreg
                            Operator& owner)
     : aggregate_(aggregate),
       owner_(owner),
-      partition_(context.partition),
+
       retention_(retention),
       live_(context.environment.live()),
       retained_(context.state.open(aggregate.name, 'r', object_type<std::string>(), Store::Keep::cold)) {}
@@ -70,9 +70,8 @@ void WindowOutput::send_early(std::string_view key, WindowBounds bounds, const v
 void WindowOutput::retract(std::string_view key, WindowBounds bounds) { send(1, key, bounds, false, nullptr); }
 
 void WindowOutput::send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator) {
-  const Time time = aggregate_.shape.is_session ? bounds.end : bounds.end - Duration(1);
-  const RecordInfo info{
-      .time = time, .watermark = time, .origin = {aggregate_.name, partition_, millis(bounds.start), key}};
+  const Time time = aggregate_.shape.on_grid() ? bounds.end - Duration(1) : bounds.end;
+  const RecordInfo info{.time = time, .watermark = time, .origin = {aggregate_.name, 0, millis(bounds.start), key}};
   whereabouts.beat();
   try {
     aggregate_.aggregator->send(owner_.outlet(output), info, key, bounds, final, accumulator);

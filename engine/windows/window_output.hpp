@@ -53,7 +53,7 @@ class WindowOutput {
 
   const WindowedAggregate& aggregate_;
   Operator& owner_;
-  std::int32_t partition_;
+
   std::optional<Duration> retention_;
   bool live_;
   Store& retained_;

@@ -21,5 +21,19 @@ void build(mr::Topology& topology) {
   windowed.sum("sums").to("out");
 #elif defined(WRONG_EMIT)
   windowed.emit_updates().count("updates").to_stream().to("out");
+#elif defined(WRONG_JOIN_KEY)
+  words.join("joined", topology.table<int, int>("numbers"), [](const std::string&, int n) { return n; }).to("out");
+#elif defined(WRONG_FOREIGN_KEY)
+  const auto numbers = topology.table<int>("numbers");
+  numbers.join("joined", numbers, [](int n) { return n; }, std::plus()).to("out");
+#elif defined(WRONG_JOIN_FUNCTION)
+  words.left_join("joined", topology.table<int>("numbers"), [](const std::string&, int n) { return n; }).to("out");
+#elif defined(WRONG_JOIN_BOUNDS)
+  words.join("joined", words, std::plus()).to("out");
+#elif defined(WRONG_JOIN_CODEC)
+  const auto undeclared = words.map([](const std::string&) { return Undeclared(); });
+  words.join("joined", undeclared, mr::Within(), [](const std::string& word, Undeclared) { return word; }).to("out");
+#elif defined(WRONG_MERGE)
+  words.merge(topology.stream<int>("numbers")).to("out");
 #endif
 }

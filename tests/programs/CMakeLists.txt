@@ -3,10 +3,11 @@ target_link_libraries(frail_program PRIVATE millrace::millrace millrace_warnings
 target_compile_options(frail_program PRIVATE -O1)
 
 millrace_test(programs
-  SOURCES faults_test.cpp history_test.cpp moving_state_test.cpp replay_test.cpp run_test.cpp workers_test.cpp
+  SOURCES examples_test.cpp faults_test.cpp history_test.cpp moving_state_test.cpp replay_test.cpp run_test.cpp workers_test.cpp
   ON test_support RdKafka::rdkafka
   PROPERTIES FIXTURES_REQUIRED used_broker)
-add_dependencies(programs_tests frail_program order_generator orders_per_minute visits window_stats yardstick)
+add_dependencies(programs_tests frail_program order_generator orders_per_minute window_stats yardstick
+                 moving_average priced_orders unpaid_orders visits word_count)
 target_compile_definitions(programs_tests PRIVATE MILLRACE_EXAMPLES_DIRECTORY="${PROJECT_SOURCE_DIR}/examples")
 
 add_test(NAME "programs: A worker starts on a new cluster" COMMAND programs_tests "[first]")

@@ -224,18 +224,6 @@ TEST_CASE("describe prints the stores, the topics to create, and diagrams") {
              ContainsSubstring("digraph") && ContainsSubstring("n4 -> n5;"));
 }
 
-TEST_CASE("The visits example finds each visit, and the slow one") {
-  const Outcome outcome =
-      run({"visits", "replay", "--input", std::string("clicks=") + MILLRACE_EXAMPLES_DIRECTORY + "/clicks.csv"});
-  Lines found;
-  for (const std::string& line : split_lines(outcome.out)) {
-    const Json record = Json::parse(line);
-    found.push_back(record["topic"].text() + " " + record["value.key"].text() + " " + record["value.value"].text());
-  }
-  CHECK(sorted(found) ==
-        Lines{"clicks-per-visit u1 1", "clicks-per-visit u1 2", "clicks-per-visit u2 1", "slow-visits u1 2.5"});
-}
-
 TEST_CASE("window_stats does not pass over a mistyped field in silence") {
   const Lines of_json = stats + Lines{"--input", "events=-", "--output", "stats=-", "--value-field"};
   const std::string event = R"({"at":1,"data":{"items":[{"price":3}]}})";

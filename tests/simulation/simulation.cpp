@@ -37,25 +37,20 @@ struct Machine {
   bool dying = false;
 };
 
-std::string difference(std::string_view what, const Lines& got, const Lines& expected) {
-  Lines missing;
-  Lines extra;
-  std::ranges::set_difference(expected, got, std::back_inserter(missing));
-  std::ranges::set_difference(got, expected, std::back_inserter(extra));
-  if (missing.empty() && extra.empty()) return "";
-  return fmt::format("{}: {} missing, {} too many, such as {}. ", what, missing.size(), extra.size(),
-                     (extra.empty() ? missing : extra).front());
-}
-
 class Simulation {
  public:
-  Simulation(unsigned seed, Plant plant, Tally& tally)
+  Simulation(Job& job, Plant plant, Tally& tally)
       : plant_(plant),
         tally_(tally),
-        job_(seed, static_cast<RandomJob::Kind>(seed % 3), static_cast<Emit>(seed / 3 % 3), 4),
-        plan_(job_.topology().graph(), {.app_id = "app"}) {
-    Lines topics;
-    create_topics(log_, plan_, job_.partitions(), topics);
+        job_(job),
+        plan_(job_.topology().graph(), {.app_id = "app", .topics = job.topics()}) {
+    std::int32_t most_partitions = 1;
+    for (const auto& [topic, partitions] : job.topics()) {
+      log_.create(topic, partitions);
+      most_partitions = std::max(most_partitions, partitions);
+    }
+    log_.provision(plan_, most_partitions);
+    job.put_first(log_);
     tasks_ = all_tasks(plan_, log_);
     for (std::int64_t count = job_.between(1, 3); count > 0; --count) {
       Machine& machine = machines_.emplace_back(plant);
@@ -76,12 +71,7 @@ class Simulation {
     job_.put_last(log_);
     go_on(200);
     if (!come_to_rest()) return "the workers never come to rest";
-    const Lines expected = finals(job_.model.results);
-    tally_["final results"] += expected.size();
-    tally_["late records"] += job_.model.late.size();
-    return difference("final results", finals(results_in(log_)), expected) +
-           difference("late records", late_in(log_), sorted(job_.model.late)) +
-           difference("what compaction leaves", last_words(), Lines(expected.size(), "true"));
+    return job_.verdict(log_, tally_);
   }
 
  private:
@@ -214,20 +204,9 @@ class Simulation {
     return false;
   }
 
-  // For each window that has closed, whether its last record on the topic is final.
-  [[nodiscard]] Lines last_words() const {
-    std::map<std::string, std::optional<std::string>> latest;
-    for (const auto& record : log_.records("out")) latest[*record.key] = record.value;
-    Lines flags;
-    for (const auto& [key, value] : latest) {
-      if (value && !key.starts_with('z')) flags.push_back(mr::Json::parse(*value)["final"].text());
-    }
-    return sorted(flags);
-  }
-
   Plant plant_;
   Tally& tally_;
-  RandomJob job_;
+  Job& job_;
   Plan plan_;
   mr::TextRules rules_;
   ManualClock clock_;
@@ -245,13 +224,18 @@ class Simulation {
 }  // namespace
 
 std::string simulate(unsigned seed, Plant plant, Tally& tally) {
+  RandomJob job(seed, static_cast<RandomJob::Kind>(seed % 3), static_cast<Emit>(seed / 3 % 3), 4);
+  return simulate(job, plant, tally);
+}
+
+std::string simulate(Job& job, Plant plant, Tally& tally) {
   const log::Redirect quiet([&](auto, std::string_view line) {
     for (const char* event : {"is handed over", "is lost", "restored", "the standby has copied", "rebuilding"}) {
       if (line.find(event) != std::string::npos) ++tally[fmt::format("logged: {}", event)];
     }
   });
   try {
-    return Simulation(seed, plant, tally).run();
+    return Simulation(job, plant, tally).run();
   } catch (const mr::Error& error) {
     return fmt::format("a worker stopped: {}", error.what());
   }

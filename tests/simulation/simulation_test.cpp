@@ -5,6 +5,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <fmt/format.h>
 
+#include "catalog/operator_job.hpp"
 #include "simulation/simulation.hpp"
 
 namespace {
@@ -29,6 +30,25 @@ TEST_CASE("Every seed gives the model's final results and late records", "[seeds
   for (const auto& [what, count] : tally) fmt::print("{:>10}  {}\n", count, what);
   // Every kind of fault, and of recovery from one, has come up.
   if (seeds >= 100) CHECK(tally.size() == 22);
+}
+
+TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]") {
+  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
+  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450);
+  Tally tally;
+  for (unsigned seed = first; seed < first + seeds; ++seed) {
+    const Operation& operation = operations()[seed % operations().size()];
+    CAPTURE(seed, operation.name);
+    OperatorJob job(seed, operation);
+    const std::string verdict = simulate(job, Plant::none, tally);
+    CAPTURE(verdict);
+    REQUIRE(verdict.empty());
+  }
+  for (const Operation& operation : operations()) {
+    CAPTURE(operation.name);
+    fmt::print("{:>10}  results of {}\n", tally[operation.name], operation.name);
+    if (seeds >= 100) CHECK(tally[operation.name] > 0);
+  }
 }
 
 TEST_CASE("Each planted flaw is caught", "[plants]") {

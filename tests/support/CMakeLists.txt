@@ -1,4 +1,4 @@
-add_library(test_support STATIC broker.cpp cluster.cpp harness.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
+add_library(test_support STATIC broker.cpp cluster.cpp harness.cpp job.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
                                 socket.cpp)
 target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_memory RdKafka::rdkafka Threads::Threads
                                    PRIVATE fmt::fmt millrace_warnings)

@@ -30,17 +30,7 @@ void Harness::upgrade(const mr::Topology& topology) {
   stop();
   topology_ = topology;
   plan_.emplace(topology_.graph(), mr::detail::PlanOptions{.app_id = "app"});
-  create_topics(log, *plan_, partitions_, topics_);
-}
-
-void create_topics(mr::detail::MemoryLog& log, const mr::detail::Plan& plan, std::int32_t partitions, Lines& existing) {
-  Lines needed = plan.sink_topics();
-  for (const auto& subtopology : plan.subtopologies()) {
-    needed.insert(needed.end(), {subtopology.changelog, subtopology.inputs.front().topic});
-  }
-  for (const std::string& topic : needed) {
-    if (std::ranges::count(existing, topic) == 0) log.create(existing.emplace_back(topic), partitions);
-  }
+  log.provision(*plan_, partitions_);
 }
 
 std::string sample_json(const std::string& key, std::int64_t time, std::int64_t amount) {

@@ -41,9 +41,6 @@ class ManualClock final : public mr::detail::Clock {
   mr::Time time{std::chrono::sys_days(std::chrono::year(2026) / 4 / 10)};
 };
 
-/// Creates the topics that a plan needs, but for those in `existing`, to which it adds.
-void create_topics(mr::detail::MemoryLog& log, const mr::detail::Plan& plan, std::int32_t partitions, Lines& existing);
-
 /// A `Sample` as JSON.
 std::string sample_json(const std::string& key, std::int64_t time, std::int64_t amount);
 
@@ -101,7 +98,7 @@ class Harness {
   mr::detail::log::Redirect redirect_;
   mr::TextRules rules_;
   mr::Topology topology_;
-  Lines topics_;
+
   std::optional<mr::detail::Plan> plan_;
   mr::detail::MemoryGroup group_;
   std::optional<mr::detail::MemorySeat> seat_;

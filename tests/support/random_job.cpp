@@ -11,10 +11,21 @@ void add_sums(const mr::Windowed<std::string, std::int64_t, Final>& windowed, bo
   (combines ? windowed.sum("sums") : windowed.reduce("sums", std::plus())).retain(30ms).to("out");
 }
 
+// For each window that has closed, whether its last record on the topic is final.
+Lines last_words(const mr::detail::MemoryLog& log) {
+  std::map<std::string, std::optional<std::string>> latest;
+  for (const auto& record : log.records("out")) latest[*record.key] = record.value;
+  Lines flags;
+  for (const auto& [key, value] : latest) {
+    if (value && !key.starts_with('z')) flags.push_back(mr::Json::parse(*value)["final"].text());
+  }
+  return sorted(flags);
+}
+
 }  // namespace
 
 RandomJob::RandomJob(unsigned seed, Kind kind, Emit emit, std::int32_t most_partitions)
-    : random_(seed),
+    : Job(seed),
       partitions_(static_cast<std::int32_t>(between(1, most_partitions))),
       max_delay_(between(0, 8)),
       rekey_(one_in(2)),
@@ -24,14 +35,13 @@ RandomJob::RandomJob(unsigned seed, Kind kind, Emit emit, std::int32_t most_part
   build(emit);
 }
 
-mr::detail::EngineSettings RandomJob::random_settings() {
-  mr::detail::EngineSettings settings;
-  settings.batch_records = between(1, 8);
-  settings.firing_effort = one_in(2) ? between(1, 3) : 1000;
-  settings.frame_bytes = one_in(2) ? 50 : 10'000;
-  settings.cache_bytes = one_in(2) ? between(0, 3000) : 1'000'000;
-  settings.restores_at_once = between(1, 4);
-  return settings;
+std::string RandomJob::verdict(const mr::detail::MemoryLog& log, Tally& tally) const {
+  const Lines expected = finals(model.results);
+  tally["final results"] += expected.size();
+  tally["late records"] += model.late.size();
+  return difference("final results", finals(results_in(log)), expected) +
+         difference("late records", late_in(log), sorted(model.late)) +
+         difference("what compaction leaves", last_words(log), Lines(expected.size(), "true"));
 }
 
 void RandomJob::put_random(mr::detail::MemoryLog& log) {

@@ -1,0 +1,52 @@
+#include <millrace/app/planning.hpp>
+
+#include <algorithm>
+
+namespace millrace::detail {
+namespace {
+
+bool is_pattern(const Node& node) {
+  const auto* source = std::get_if<SourceNode>(&node.role);
+  return source != nullptr && source->is_pattern;
+}
+
+// One task reads all partitions of the inputs that meet, so their numbers make no difference.
+TopicSizes topics_for_replay(const Graph& graph, const Settings& settings) {
+  TopicSizes topics;
+  if (!settings.kafka.brokers.empty() && std::ranges::any_of(graph.nodes, is_pattern))
+    topics = kafka::Admin(settings.kafka).topics();
+  for (const std::string& input : settings.inputs) topics[input.substr(0, input.find('='))];
+  for (auto& [topic, partitions] : topics) partitions = 0;
+  return topics;
+}
+
+TopicSizes topics_on_cluster(const Graph& graph, const Settings& settings) {
+  TopicSizes topics = kafka::Admin(settings.kafka).topics();
+  for (const Node& node : graph.nodes) {
+    const auto* source = std::get_if<SourceNode>(&node.role);
+    if (source == nullptr || source->is_pattern) continue;
+    topics.emplace(source->topic, settings.topics.partitions.value_or(kafka::default_partitions));
+  }
+  return topics;
+}
+
+}  // namespace
+
+bool depends_on_topics(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    const auto* op = std::get_if<OperatorNode>(&node.role);
+    return is_pattern(node) || (node.inputs.size() > 1 && !op->sink);
+  });
+}
+
+Plan make_plan(const Graph& graph, const Settings& settings) {
+  const bool is_replay = settings.command == Command::replay;
+  if (!depends_on_topics(graph) || (!is_replay && settings.kafka.brokers.empty())) return {graph, settings.plan};
+  // What is wrong whatever the topics are is told without a wait for the cluster.
+  if (settings.command == Command::run) Plan(graph, settings.plan).check_sources(true);
+  PlanOptions options = settings.plan;
+  options.topics = is_replay ? topics_for_replay(graph, settings) : topics_on_cluster(graph, settings);
+  return {graph, options};
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,204 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include <millrace/codec/bytes.hpp>
+#include <millrace/dsl/recipes.hpp>
+
+namespace millrace {
+namespace detail {
+
+/// An aggregate that has yet to learn the types of its records: `bind.operator()<K, V>()` is its `Recipe`.
+template <class Bind>
+struct Aggregate {
+  template <class K, class V>
+  [[nodiscard]] auto for_records() const {
+    return bind.template operator()<K, V>();
+  }
+
+  Bind bind;
+};
+
+template <class Bind>
+Aggregate(Bind) -> Aggregate<Bind>;
+
+/// Puts records in an order that does not depend on how they arrive: by time, then by origin.
+using Stamp = std::pair<Time, Bytes>;
+[[nodiscard]] Stamp stamp_of(const RecordInfo& info);
+
+/// For an accumulator whose `add` takes what `of` returns.
+template <class A, class K, class V, class F>
+auto recipe_of_values(const char* kind, const F& of) {
+  return recipe_of_members<A>(
+      kind, [of](A& accumulator, const Record& record) { accumulator.add(call_owned<K, V>(of, record)); });
+}
+
+template <template <class> class A, class F>
+auto add_up(const char* kind, F of) {
+  return Aggregate{[=]<class K, class V>() {
+    static_assert(Summable<ResultOf<F, K, V>>, "sum and mean need a function that returns a number");
+    if constexpr (Summable<ResultOf<F, K, V>>) {
+      return recipe_of_values<A<ResultOf<F, K, V>>, K, V>(kind, of);
+    } else {
+      return recipe_of_values<A<int>, K, V>(kind, [](const V&) { return 0; });  // Spares the user further errors.
+    }
+  }};
+}
+
+template <bool Last, class F>
+auto first_or_last(F of) {
+  return Aggregate{[=]<class K, class V>() {
+    using A = std::optional<std::pair<Stamp, ResultOf<F, K, V>>>;
+    const auto beats = [](const auto& one, const auto& other) { return Last ? other < one : one < other; };
+    const auto add = [=](A& kept, const Record& record) {
+      if (kept && beats(kept->first.first, record.info.time)) return;
+      Stamp stamp = stamp_of(record.info);
+      if (!kept || beats(stamp, kept->first)) kept.emplace(std::move(stamp), call_owned<K, V>(of, record));
+    };
+    const auto merge = [=](A& kept, const A& other) {
+      if (other && (!kept || beats(other->first, kept->first))) kept = other;
+    };
+    return recipe<true>(Last ? "last" : "first", A(), add, merge, [](const A& kept) { return kept.value().second; });
+  }};
+}
+
+template <class Result, class... Parts, std::size_t... I>
+auto all_of(std::index_sequence<I...> /*indices*/, const Parts&... parts) {
+  using A = std::tuple<typename Parts::Accumulator...>;
+  const auto add = [=](A& all, const Record& record) { (parts.add(std::get<I>(all), record), ...); };
+  const auto merge = [=](A& all, const A& other) { (parts.merge(std::get<I>(all), std::get<I>(other)), ...); };
+  const auto finish = [=](const A& all) { return Result{parts.finish(std::get<I>(all))...}; };
+  return recipe<true>("aggregate", A(parts.initial...), add, merge, finish);
+}
+
+}  // namespace detail
+
+/// The built-in aggregates, for `aggregate(name, ...)`. Each works on what `of` returns, which takes the same forms as
+/// a `Stream`'s functions. All of them merge, and none cares in which order records arrive.
+namespace agg {
+
+[[nodiscard]] inline auto count() {
+  return detail::Aggregate{[]<class K, class V>() {
+    return detail::recipe<true>(
+        "count", std::int64_t{0}, [](std::int64_t& count, const detail::Record&) { ++count; },
+        [](std::int64_t& count, std::int64_t more) { count += more; }, std::identity());
+  }};
+}
+
+template <class F = std::identity>
+[[nodiscard]] auto sum(F of = {}) {
+  return detail::add_up<Sum>("sum", of);
+}
+
+template <class F = std::identity>
+[[nodiscard]] auto mean(F of = {}) {
+  return detail::add_up<Mean>("mean", of);
+}
+
+template <class F = std::identity>
+[[nodiscard]] auto min(F of = {}) {
+  return detail::Aggregate{
+      [=]<class K, class V>() { return detail::recipe_of_values<Min<detail::ResultOf<F, K, V>>, K, V>("min", of); }};
+}
+
+template <class F = std::identity>
+[[nodiscard]] auto max(F of = {}) {
+  return detail::Aggregate{
+      [=]<class K, class V>() { return detail::recipe_of_values<Max<detail::ResultOf<F, K, V>>, K, V>("max", of); }};
+}
+
+/// Of the earliest record by event time, and among those by origin.
+template <class F = std::identity>
+[[nodiscard]] auto first(F of = {}) {
+  return detail::first_or_last<false>(of);
+}
+
+template <class F = std::identity>
+[[nodiscard]] auto last(F of = {}) {
+  return detail::first_or_last<true>(of);
+}
+
+/// A vector for the `k` records with the highest `score`, highest first. Of equals, the earlier wins.
+template <class Score = std::identity, class F = std::identity>
+[[nodiscard]] auto top_k(std::size_t k, Score score = {}, F of = {}) {
+  if (k == 0) throw SetupError("top_k needs a k of at least 1");
+  return detail::Aggregate{[=]<class K, class V>() {
+    using Points = detail::ResultOf<Score, K, V>;
+    using T = detail::ResultOf<F, K, V>;
+    using Ranked = std::tuple<Points, detail::Stamp, T>;
+    using A = std::vector<Ranked>;
+    const auto lower = [](const Points& one, const Points& other) {
+      return detail::is_nan(one) ? !detail::is_nan(other) : detail::is_less(one, other);
+    };
+    const auto put = [=](A& top, Ranked next) {
+      const auto place = std::ranges::partition_point(top, [&](const Ranked& each) {
+        return lower(get<0>(next), get<0>(each)) || (!lower(get<0>(each), get<0>(next)) && get<1>(each) < get<1>(next));
+      });
+      top.insert(place, std::move(next));
+      if (top.size() > k) top.resize(k);
+    };
+    const auto add = [=](A& top, const detail::Record& record) {
+      const Points& points = detail::call_owned<K, V>(score, record);
+      if (top.size() == k && lower(points, get<0>(top.back()))) return;
+      put(top, {points, detail::stamp_of(record.info), detail::call_owned<K, V>(of, record)});
+    };
+    const auto merge = [=](A& top, const A& other) {
+      for (const Ranked& each : other) put(top, each);
+    };
+    return detail::recipe<true>("top_k", A(), add, merge, [](const A& top) {
+      std::vector<T> values;
+      values.reserve(top.size());
+      for (const Ranked& each : top) values.push_back(get<2>(each));
+      return values;
+    });
+  }};
+}
+
+/// Exact, so it keeps every different value.
+template <class F = std::identity>
+[[nodiscard]] auto count_distinct(F of = {}) {
+  return detail::Aggregate{[=]<class K, class V>() {
+    using A = std::set<detail::ResultOf<F, K, V>>;
+    const auto add = [=](A& seen, const detail::Record& record) { seen.insert(detail::call_owned<K, V>(of, record)); };
+    const auto merge = [](A& seen, const A& other) { seen.insert(other.begin(), other.end()); };
+    return detail::recipe<true>("count_distinct", A(), add, merge,
+                                [](const A& seen) { return static_cast<std::int64_t>(seen.size()); });
+  }};
+}
+
+/// A vector for all the records, by event time and then by origin.
+template <class F = std::identity>
+[[nodiscard]] auto collect(F of = {}) {
+  return detail::Aggregate{[=]<class K, class V>() {
+    using T = detail::ResultOf<F, K, V>;
+    using A = std::vector<std::pair<detail::Stamp, T>>;
+    const auto add = [=](A& all, const detail::Record& record) {
+      all.emplace_back(detail::stamp_of(record.info), detail::call_owned<K, V>(of, record));
+    };
+    const auto merge = [](A& all, const A& other) { all.insert(all.end(), other.begin(), other.end()); };
+    return detail::recipe<true>("collect", A(), add, merge, [](A all) {
+      std::ranges::stable_sort(all, {}, &A::value_type::first);
+      std::vector<T> values;
+      values.reserve(all.size());
+      for (auto& each : all) values.push_back(std::move(each.second));
+      return values;
+    });
+  }};
+}
+
+/// Several in one pass. The result is a `Struct` whose members are theirs, in order; or without one, a tuple.
+template <class Struct = void, class... Binds>
+[[nodiscard]] auto all(const detail::Aggregate<Binds>&... parts) {
+  return detail::Aggregate{[=]<class K, class V>() {
+    using Tuple = std::tuple<typename decltype(parts.template for_records<K, V>())::Result...>;
+    return detail::all_of<std::conditional_t<std::is_void_v<Struct>, Tuple, Struct>>(
+        std::index_sequence_for<Binds...>(), parts.template for_records<K, V>()...);
+  }};
+}
+
+}  // namespace agg
+}  // namespace millrace

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <millrace/dsl/agg.hpp>
+
+namespace millrace::detail {
+
+/// The aggregates of records with keys `K` and values `V`, in windows or without. `Self::build(name, recipe)` adds one.
+///
+/// Each has a name. Its store and its repartition topic are called after it, so keep it once state exists.
+template <class Self, class K, class V>
+class Aggregating {
+ public:
+  /// One of `millrace::agg`.
+  template <class Bind>
+  [[nodiscard]] auto aggregate(const std::string& name, const Aggregate<Bind>& aggregate) const {
+    return finish_with(name, aggregate.template for_records<K, V>());
+  }
+
+  [[nodiscard]] auto count(const std::string& name) const { return aggregate(name, agg::count()); }
+
+  template <class F = std::identity>
+  [[nodiscard]] auto sum(const std::string& name, F of = {}) const {
+    return aggregate(name, agg::sum(of));
+  }
+
+  template <class F = std::identity>
+  [[nodiscard]] auto mean(const std::string& name, F of = {}) const {
+    return aggregate(name, agg::mean(of));
+  }
+
+  template <class F = std::identity>
+  [[nodiscard]] auto min(const std::string& name, F of = {}) const {
+    return aggregate(name, agg::min(of));
+  }
+
+  template <class F = std::identity>
+  [[nodiscard]] auto max(const std::string& name, F of = {}) const {
+    return aggregate(name, agg::max(of));
+  }
+
+  /// Folds the values with `V combine(const V& so_far, const V& next)`, one by one in the order in which they arrive.
+  /// It also joins two sessions, or the parts of a sliding window, the earlier first.
+  template <class F>
+  [[nodiscard]] auto reduce(const std::string& name, F combine) const {
+    static_assert(std::is_invocable_r_v<V, const F&, const V&, const V&>,
+                  "reduce's function must take two of the stream's values and return one");
+    const auto fold = [combine](std::optional<V>& so_far, const V& next) {
+      so_far = so_far ? V(combine(*so_far, next)) : next;
+    };
+    return finish_with(
+        name, recipe<false>(
+                  "reduce", std::optional<V>(),
+                  [fold](std::optional<V>& so_far, const Record& record) { fold(so_far, record.value_as<V>()); },
+                  [fold](std::optional<V>& so_far, const std::optional<V>& later) {
+                    if (later) fold(so_far, *later);
+                  },
+                  [](const std::optional<V>& so_far) { return so_far.value(); }));
+  }
+
+  /// Starts with a copy of `initial`, and calls `void add(A&, const V&)` for each record in the order in which they
+  /// arrive.
+  ///
+  /// With `void merge(A&, const A&)`, which sessions and sliding windows need, windows combine records before a
+  /// repartition, and hopping ones share their work. The result must then not depend on order or grouping, and merging
+  /// `initial` must change nothing.
+  template <class A, class Add, class Merge = NoMerge>
+  [[nodiscard]] auto aggregate(const std::string& name, A initial, Add add, Merge merge = {}) const {
+    constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
+    static_assert(ChangesInPlace<Add, A, V>,
+                  "aggregate's add must be void(Accumulator&, const Value&), and change the accumulator in place");
+    static_assert(!merges || ChangesInPlace<Merge, A, A>,
+                  "aggregate's merge must be void(Accumulator&, const Accumulator&), and change the first in place");
+    return finish_with(name,
+                       recipe<merges>(
+                           "aggregate", std::move(initial),
+                           [add](A& accumulator, const Record& record) { add(accumulator, record.value_as<V>()); },
+                           std::move(merge), std::identity()));
+  }
+
+  /// The same, with the functions as members of the accumulator: `add(const V&)`, optionally `merge(const A&)`, and
+  /// optionally `result() const` if the result is not the accumulator itself.
+  template <class A>
+  [[nodiscard]] auto aggregate(const std::string& name) const {
+    static_assert(
+        requires(A accumulator, const V& value) { accumulator.add(value); },
+        "this accumulator needs a member add(const Value&) for the stream's values");
+    return finish_with(name, recipe_of_values<A, K, V>("aggregate", std::identity()));
+  }
+
+ private:
+  friend Self;
+  Aggregating() = default;
+
+  template <class Recipe>
+  auto finish_with(const std::string& name, Recipe recipe) const {
+    return static_cast<const Self&>(*this).build(name, std::move(recipe));
+  }
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/codec/codec.hpp>
+#include <millrace/dsl/records.hpp>
+#include <millrace/engine/graph.hpp>
+#include <millrace/engine/repartition.hpp>
+
+namespace millrace::detail {
+
+/// A place in a topology to which operators can be added.
+struct Cursor {
+  /// Not shared: a callback that holds a stream is itself held by the graph.
+  Graph* graph = nullptr;
+  Edge edge;
+  /// Each key's records come in one order, whatever the timing.
+  bool keys_in_order = true;
+
+  [[nodiscard]] Cursor at(Edge next, bool in_order = true) const { return {graph, next, in_order}; }
+
+  [[nodiscard]] Cursor then(std::string label, Step::Function function, bool rekeys = false) const {
+    return at(graph->add_step(std::move(label), edge, std::move(function), rekeys), keys_in_order && !rekeys);
+  }
+
+  /// The input for a node that goes by key. The plan leaves the repartition out unless it is needed.
+  template <class K, class V>
+  [[nodiscard]] Edge by_key(const std::string& name) const {
+    return add_repartition(*graph, edge, {name, object_type<K>(), object_type<V>()});
+  }
+
+  /// The edge of another cursor, to be joined or merged with this one.
+  [[nodiscard]] Edge edge_of(const Cursor& other) const {
+    if (other.graph != graph) throw SetupError("streams and tables of two topologies cannot be joined or merged");
+    return other.edge;
+  }
+};
+
+/// What a stream with keys `K` becomes when a function makes a `T` of each record.
+template <class K, class T>
+struct Mapped {
+  using Key = K;
+  using Value = T;
+  static constexpr bool rekeys = false;
+  static void send(const Outlet& outlet, const RecordInfo& info, const void* key, const T& made) {
+    outlet.send({info, key, &made});
+  }
+};
+
+template <class K, class NewKey, class NewValue>
+struct Mapped<K, KeyValue<NewKey, NewValue>> {
+  using Key = NewKey;
+  using Value = NewValue;
+  static constexpr bool rekeys = true;
+  static void send(const Outlet& outlet, RecordInfo info, const void* /*key*/, const KeyValue<Key, Value>& made) {
+    info.has_key = true;
+    outlet.send({info, &made.key, &made.value});
+  }
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include <millrace/dsl/table.hpp>
+#include <millrace/dsl/windowed.hpp>
+
+namespace millrace {
+
+/// The value of a cogrouped record: the place of the stream that it came from is filled, and the others are empty.
+template <class... Vs>
+using OneOf = std::tuple<std::optional<Vs>...>;
+
+/// The `add` for an aggregate of a cogroup, from one `void add(A&, const V&)` for each of its streams.
+template <class... Adds>
+[[nodiscard]] auto each(Adds... adds) {
+  return [adds...]<class A, class... Vs>(A& accumulator, const OneOf<Vs...>& value) -> void {
+    static_assert(sizeof...(Vs) == sizeof...(Adds), "each() needs one function for each stream of the cogroup");
+    if constexpr (sizeof...(Vs) == sizeof...(Adds)) {
+      static_assert((detail::ChangesInPlace<Adds, A, Vs> && ...),
+                    "aggregate's add must be void(Accumulator&, const Value&), and change the accumulator in place");
+      std::apply([&](const auto&... places) { ((places ? adds(accumulator, *places) : void()), ...); }, value);
+    }
+  };
+}
+
+/// Records grouped by keys `K`. Without a window, each aggregate gives a `StoredTable` that changes with every record.
+template <class K, class V>
+class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
+ public:
+  explicit Grouped(detail::Cursor cursor, bool ordered = false) : cursor_(std::move(cursor)), ordered_(ordered) {}
+
+  /// Puts each key's records in windows of event time. Each window gives one result, when it closes.
+  [[nodiscard]] Windowed<K, V> window(const Window& window) const {
+    const detail::Edge admitted = detail::add_admission(*cursor_.graph, cursor_.edge, window);
+    return {cursor_.at(admitted, cursor_.keys_in_order), window, detail::Emit::final, ordered_};
+  }
+
+  /// Has aggregates take each key's records in time order, as `Stream::in_time_order` has it.
+  [[nodiscard]] Grouped in_time_order() const {
+    std::ignore = detail::type_of<V>();
+    return Grouped(cursor_, true);
+  }
+
+  /// The records of this group and the others, for one aggregate. See `each`.
+  template <class... Ks, class... Vs>
+  [[nodiscard]] Grouped<K, OneOf<V, Vs...>> cogroup(const Grouped<Ks, Vs>&... others) const {
+    static_assert((std::is_same_v<K, Ks> && ...), "the groups of a cogroup need the same key type");
+    using Value = OneOf<V, Vs...>;
+    const detail::Edge merged = [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return cursor_.graph->add_merge(
+          {placed<Value, 0>().edge, cursor_.edge_of(others.template placed<Value, I + 1>())...});
+    }(std::index_sequence_for<Vs...>());
+    return Grouped<K, Value>(cursor_.at(merged, false), (ordered_ || ... || others.ordered_));
+  }
+
+ private:
+  friend detail::Aggregating<Grouped, K, V>;
+  template <class, class>
+  friend class Grouped;
+
+  template <class Value, std::size_t Place>
+  detail::Cursor placed() const {
+    return cursor_.then("cogroup", [](const detail::Record& record, const detail::Outlet& outlet) {
+      Value value;
+      std::get<Place>(value).emplace(record.value_as<V>());
+      outlet.send({record.info, record.key, &value});
+    });
+  }
+
+  template <class Recipe>
+  auto build(const std::string& name, Recipe recipe) const {
+    const auto fold = [add = recipe.add](void* accumulator, const detail::Record& record, std::int64_t& rows) {
+      add(detail::as<typename Recipe::Accumulator>(accumulator), record);
+      rows = 1;
+    };
+    const detail::Edge rows =
+        detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name),
+                         detail::table_fold<K, V>(recipe.kind, name, std::move(recipe.initial), fold, recipe.finish));
+    if (ordered_) cursor_.graph->operator_at(rows).ordering = detail::Ordering::always;
+    return StoredTable<K, typename Recipe::Result>(cursor_.at(rows));
+  }
+
+  detail::Cursor cursor_;
+  bool ordered_;
+};
+
+}  // namespace millrace

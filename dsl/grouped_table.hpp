@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <millrace/dsl/recipes.hpp>
+#include <millrace/dsl/table.hpp>
+
+namespace millrace {
+
+/// A table's rows, with keys `K` and values `V`, in groups `G`. When a row changes, its old value is taken out of its
+/// group and its new one put in, and no result shows the one without the other. A group without rows is deleted.
+template <class G, class K, class V>
+class GroupedTable {
+ public:
+  GroupedTable(detail::Cursor rows, std::function<G(const detail::Record&)> group_of)
+      : rows_(std::move(rows)), group_of_(std::move(group_of)) {}
+
+  [[nodiscard]] Table<G, std::int64_t> count(const std::string& name) const {
+    return build(
+        "count", name, [](const V&) { return std::monostate(); }, std::int64_t{0},
+        [](std::int64_t& count, std::monostate) { ++count; }, [](std::int64_t& count, std::monostate) { --count; },
+        std::identity());
+  }
+
+  /// Of what `of` returns for each row.
+  template <class F = std::identity>
+  [[nodiscard]] auto sum(const std::string& name, F of = {}) const {
+    using T = detail::ResultOf<F, K, V>;
+    static_assert(std::integral<T> || std::floating_point<T>, "sum and mean need a function that returns a number");
+    return build(
+        "sum", name, of, Sum<T>(), [](Sum<T>& sum, T value) { sum.add(value); },
+        [](Sum<T>& sum, T value) { sum.subtract(value); }, [](const Sum<T>& sum) { return sum.result(); });
+  }
+
+  /// Starts each group with a copy of `initial`, and changes it in place with `void add(A&, const V&)` and its inverse,
+  /// `void subtract(A&, const V&)`.
+  template <class A, class Add, class Subtract>
+  [[nodiscard]] Table<G, A> aggregate(const std::string& name, A initial, Add add, Subtract subtract) const {
+    static_assert(
+        detail::ChangesInPlace<Add, A, V> && detail::ChangesInPlace<Subtract, A, V>,
+        "aggregate's add and subtract must be void(Accumulator&, const Value&), and change the accumulator in place");
+    return build("aggregate", name, std::identity(), std::move(initial), add, subtract, std::identity());
+  }
+
+ private:
+  template <class Of, class A, class Add, class Subtract, class Finish>
+  auto build(const char* kind, const std::string& name, Of of, A initial, Add add, Subtract subtract,
+             Finish finish) const {
+    using T = detail::ResultOf<Of, K, V>;
+    /// What leaves a group, and what enters it.
+    using Change = std::pair<std::optional<T>, std::optional<T>>;
+    const auto fold = [add, subtract](void* accumulator, const detail::Record& record, std::int64_t& rows) {
+      const auto& [leaving, entering] = record.value_as<Change>();
+      if (leaving && rows > 0) {
+        subtract(detail::as<A>(accumulator), *leaving);
+        --rows;
+      }
+      if (entering) {
+        add(detail::as<A>(accumulator), *entering);
+        ++rows;
+      }
+    };
+    const detail::Cursor changes = rows_.at(regroup<T, Change>(name + "-rows", of));
+    return Table<G, detail::Finished<A, Finish>>(
+        changes.at(detail::add_fold(*rows_.graph, changes.by_key<G, Change>(name),
+                                    detail::table_fold<G, Change>(kind, name, std::move(initial), fold, finish))));
+  }
+
+  template <class T, class Change, class Of>
+  detail::Edge regroup(const std::string& name, Of of) const {
+    using Member = std::pair<G, T>;
+    const auto assign = [group_of = group_of_, of](const detail::Record& row, void* member) {
+      detail::as<Member>(member) = {group_of(row), detail::call_owned<K, V>(of, row)};
+    };
+    const auto send = [](const detail::Outlet& outlet, const RecordInfo& info, const void* leaving,
+                         const void* entering) {
+      const auto value_of = [](const void* member) {
+        return member != nullptr ? std::optional<T>(detail::as<Member>(member).second) : std::nullopt;
+      };
+      const Change change{value_of(leaving), value_of(entering)};
+      outlet.send({info, &detail::as<Member>(entering != nullptr ? entering : leaving).first, &change});
+    };
+    const auto group = [](const void* member, std::string& out) {
+      detail::append_key(detail::as<Member>(member).first, out);
+    };
+    return detail::add_regrouping(
+        *rows_.graph, rows_.by_key<K, V>(name),
+        {name, detail::object_type<K>(), detail::object_type<V>(), detail::object_type<Member>(), assign, group, send});
+  }
+
+  detail::Cursor rows_;
+  std::function<G(const detail::Record&)> group_of_;
+};
+
+}  // namespace millrace

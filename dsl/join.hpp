@@ -1,0 +1,93 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <type_traits>
+
+#include <millrace/codec/ordered.hpp>
+#include <millrace/dsl/callable.hpp>
+#include <millrace/dsl/source.hpp>
+#include <millrace/engine/joins/join.hpp>
+
+namespace millrace {
+
+/// Two records join if `left - before <= right <= left + after`, by their times. In an inner join a bound may be
+/// `unlimited`, and state then grows without end.
+struct Within {
+  Duration before{};
+  Duration after{};
+};
+
+/// At most `span` apart, either way.
+[[nodiscard]] constexpr Within within(Duration span) { return {span, span}; }
+
+namespace detail {
+
+/// A side of a join as its function gets it.
+template <class T, bool MayBeMissing>
+decltype(auto) side_of(const void* value) {
+  if constexpr (MayBeMissing) {
+    return value != nullptr ? std::optional<T>(as<T>(value)) : std::optional<T>();
+  } else {
+    return as<T>(value);
+  }
+}
+
+/// The few lines of a join that depend on its types.
+template <JoinKind Kind, class K, class L, class RightKey, class R, class F>
+struct TypedJoin {
+  static decltype(auto) call(const F& combine, const void* key, const void* left, const void* right) {
+    const auto& left_side = side_of<L, Kind == JoinKind::outer>(left);
+    const auto& right_side = side_of<R, Kind != JoinKind::inner>(right);
+    using Made = Owned<decltype(call_pair(combine, as<K>(key), left_side, right_side))>;
+    static_assert(!std::is_void_v<Made>, "a join's function must return the result");
+    return Made(call_pair(combine, as<K>(key), left_side, right_side));
+  }
+
+  using Result = decltype(call(std::declval<const F&>(), nullptr, nullptr, nullptr));
+
+  static Join by_key(const std::string& name, F combine) {
+    static_assert(
+        std::is_same_v<K, RightKey>,
+        "both sides of a join need the same key type; rekey() one, or name the type: table<Value, Key>(topic)");
+    return make(name, combine, {});
+  }
+
+  /// `key_of` gives the right side's key for a left record, or an optional one.
+  template <class KeyOf>
+  static Join by_reference(const std::string& name, KeyOf key_of, F combine) {
+    using Key = ResultOf<KeyOf, K, L>;
+    static_assert(std::is_same_v<Key, RightKey> || std::is_same_v<Key, std::optional<RightKey>>,
+                  "this join's first function must return the key type of the right table, or a std::optional of it");
+    return make(name, combine, [key_of](const Record& record, std::string& out) {
+      const Key& key = call_owned<K, L>(key_of, record);
+      if constexpr (std::is_same_v<Key, std::optional<RightKey>>) {
+        if (key) append_key(*key, out);
+        return key.has_value();
+      } else {
+        append_key(key, out);
+        return true;
+      }
+    });
+  }
+
+ private:
+  static Join make(const std::string& name, F combine, Join::Refer refer) {
+    const auto send = [combine](const Outlet& outlet, const RecordInfo& info, const void* key, const void* left,
+                                const void* right) {
+      const Result result = call(combine, key, left, right);
+      outlet.send({info, key, &result});
+    };
+    return {name,
+            Kind,
+            object_type<K>(),
+            object_type<L>(),
+            object_type<RightKey>(),
+            object_type<R>(),
+            send,
+            std::move(refer)};
+  }
+};
+
+}  // namespace detail
+}  // namespace millrace

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <millrace/dsl/aggregates.hpp>
+#include <millrace/dsl/callable.hpp>
+#include <millrace/engine/processors/tables.hpp>
+
+// An aggregate as the DSL passes it around, whether it ends up in a window or a table.
+namespace millrace::detail {
+
+/// In place of a merge function.
+struct NoMerge {};
+
+template <class F, class A, class From>
+concept ChangesInPlace = requires(const F& function, A& accumulator, const From& from) {
+  { function(accumulator, from) } -> std::same_as<void>;
+};
+
+template <class A, class Finish>
+using Finished = std::decay_t<std::invoke_result_t<const Finish&, const A&>>;
+
+/// `add` takes an accumulator and a `Record`, `merge` two accumulators, and `finish` makes the result of one. With
+/// `Combines`, records may be added in any order and grouping.
+template <bool Combines, class A, class Add, class Merge, class Finish>
+struct Recipe {
+  using Accumulator = A;
+  using Result = Finished<A, Finish>;
+  static constexpr bool combines = Combines;
+  static constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
+
+  /// `count`, `sum`, ...
+  const char* kind;
+  A initial;
+  Add add;
+  Merge merge;
+  Finish finish;
+};
+
+template <bool Combines, class A, class Add, class Merge, class Finish>
+Recipe<Combines, A, Add, Merge, Finish> recipe(const char* kind, A initial, Add add, Merge merge, Finish finish) {
+  return {kind, std::move(initial), std::move(add), std::move(merge), std::move(finish)};
+}
+
+/// For an accumulator with `merge` and `result` as members, or without them.
+template <class A, class Add>
+auto recipe_of_members(const char* kind, Add add) {
+  const auto finish = [](const A& accumulator) {
+    if constexpr (requires { accumulator.result(); }) {
+      return accumulator.result();
+    } else {
+      return accumulator;
+    }
+  };
+  if constexpr (requires(A accumulator, const A& other) { accumulator.merge(other); }) {
+    return recipe<true>(kind, A(), add, [](A& accumulator, const A& other) { accumulator.merge(other); }, finish);
+  } else {
+    return recipe<false>(kind, A(), add, NoMerge(), finish);
+  }
+}
+
+/// The type that stored state depends on: the accumulator, or for a built-in aggregate its result.
+template <class A, class Result>
+const Type& stored_type(std::string_view kind) {
+  if constexpr (Described<Result>) {
+    if (kind != "aggregate") return type_of<Result>();
+  }
+  return type_of<A>();
+}
+
+template <class K, class V, class A, class Finish>
+TableFold table_fold(const char* kind, const std::string& name, A initial, TableFold::Fold fold, Finish finish) {
+  using Result = Finished<A, Finish>;
+  const auto send = [finish](const Outlet& outlet, const RecordInfo& info, const void* key, const void* accumulator) {
+    const Result& result = finish(as<A>(accumulator));
+    outlet.send({info, key, &result});
+  };
+  return {.name = name,
+          .kind = kind,
+          .values = &object_type<V>(),
+          .stored = &stored_type<A, Result>(kind),
+          .rows = {&object_type<K>(), std::make_shared<ObjectTypeOf<A>>(std::move(initial)), send},
+          .types = typeid(std::pair<K, Result>),
+          .fold = std::move(fold)};
+}
+
+}  // namespace millrace::detail

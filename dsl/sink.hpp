@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include <millrace/dsl/source.hpp>
+#include <millrace/engine/sink.hpp>
+
+namespace millrace {
+
+/// How a stream or a table writes a topic.
+template <class V, class K = std::string>
+struct SinkOptions {
+  Codec<V> codec = default_codec<V>();
+  Codec<K> key_codec = default_codec<K>();
+  /// Chooses one of so many partitions, from 0. By default a key goes where Kafka's Java producer would put it.
+  std::function<std::int32_t(const K& key, std::int32_t partitions)> partitioner;
+};
+
+namespace detail {
+
+template <class T>
+bool is_null(const T& value) {
+  if constexpr (Optional<T>) return !value.has_value();
+  return false;
+}
+
+template <class V, class K>
+Encoder encoder_for(const SinkOptions<V, K>& options) {
+  return [options](const Record& record, int, Encoded& out) {
+    const K& key = record.key_as<K>();
+    out.null_key = !record.info.has_key || is_null(key);
+    out.tombstone = record.value == nullptr || is_null(record.value_as<V>());
+    if (!out.null_key) options.key_codec.write(key, out.key_form, out.key);
+    if (!out.tombstone) options.codec.write(record.value_as<V>(), out.value_form, out.value);
+    if (options.partitioner && out.partitions > 1) out.partition = options.partitioner(key, out.partitions);
+  };
+}
+
+}  // namespace detail
+}  // namespace millrace

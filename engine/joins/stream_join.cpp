@@ -1,0 +1,217 @@
+// Each record gets a number as it arrives, and is paired with those of the other side that came before it. The parts of
+// the store:
+//
+//   'l', 'r'  key: the record's key, then its time and its number, sortable; marks: 1 if it has been paired; object: a
+//             string, the packed record
+//   'c'       timers after which a record can be paired no more; their id is its side as a byte, then its key in 'l' or
+//   'r' 'm'       records with more pairs than fit in one step. Key: the same id; object: a string, the key on the
+//   other side
+//             at which to go on
+//   'p'       one entry, with an empty key; marks: the next number
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/ordered.hpp>
+#include <millrace/engine/context.hpp>
+#include <millrace/engine/joins/join.hpp>
+#include <millrace/engine/packed_record.hpp>
+#include <millrace/engine/rethrow.hpp>
+#include <millrace/engine/timers.hpp>
+
+namespace millrace::detail {
+namespace {
+
+class StreamJoin final : public Operator {
+ public:
+  StreamJoin(TaskContext& context, const Join& join, JoinBounds bounds)
+      : join_(join),
+        sides_{Side{context.state.open(join.name, 'l', object_type<std::string>()), join.left, Unpacked(join.left),
+                    bounds.before, bounds.after, join.kind != JoinKind::inner},
+               Side{context.state.open(join.name, 'r', object_type<std::string>()), join.right, Unpacked(join.right),
+                    bounds.after, bounds.before, join.kind == JoinKind::outer}},
+        expiries_(context.state, join.name, 'c'),
+        unfinished_(context.state.open(join.name, 'm', object_type<std::string>())),
+        progress_(context.state.open(join.name, 'p', object_type<std::monostate>())),
+        key_object_(join.keys) {
+    for (const Side& side : sides_)
+      holds_back_ = std::max(holds_back_, side.keeps_unpaired ? side.later : Duration::zero());
+  }
+
+  void receive(const Record& record, int input) override {
+    Side& side = sides_[input];
+    id_.assign(1, static_cast<char>(input));
+    append_ordered(join_.keys.layout(), record.key, id_);
+    from_.assign(id_, 1);
+    wire::append_sortable(millis(held_back(record.info.time, side.earlier)), from_);
+    wire::append_sortable(millis(record.info.time), id_);
+    wire::append_sortable(progress_.update("").marks[0]++, id_);
+
+    Entry& entry = side.records.update(std::string_view(id_).substr(1));
+    pack(record, side.values.layout(), packed_);
+    entry.as<std::string>() = packed_;
+    if (side.later != unlimited) expiries_.set(record.info.time + side.later, id_);
+    std::size_t effort = pairs_on_arrival;
+    if (pair(record, input, entry, effort)) return;
+    unfinished_.update(id_).as<std::string>() = from_;
+    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
+  }
+
+  Time advance(const Advance& advance) override {
+    if (!finish_pairs(advance.effort)) return time_before_all;
+    const Time expired =
+        expiries_.fire_before(advance.watermark, advance.effort, [this](Time, std::string_view id) { expire(id); });
+    return held_back(expired, holds_back_);
+  }
+
+ private:
+  static constexpr std::size_t pairs_on_arrival = 32;
+  static constexpr std::size_t tail_size = 2 * wire::sortable_size;
+
+  struct Side {
+    Store& records;
+    const ObjectType& values;
+    Unpacked unpacked;
+    /// How far from one of its records the other side's may be.
+    Duration earlier;
+    Duration later;
+    bool keeps_unpaired;
+  };
+
+  static std::string_view record_key(const Entry& entry) { return entry.key().substr(0, entry.key_size - tail_size); }
+  static Time time_of(const Entry& entry) {
+    return time_at(wire::get_sortable(entry.key(), entry.key_size - tail_size));
+  }
+  static std::int64_t number_of(const Entry& entry) {
+    return wire::get_sortable(entry.key(), entry.key_size - wire::sortable_size);
+  }
+
+  static void note_paired(Side& side, Entry& entry) {
+    if (!side.keeps_unpaired || entry.marks[0] != 0) return;
+    side.records.will_change(entry);
+    entry.marks[0] = 1;
+  }
+
+  // Pairs a record with the other side's from `from_` on. Returns false, and moves `from_`, if the effort ran out
+  // first.
+  bool pair(const Record& record, int input, Entry& own, std::size_t& effort) {
+    Side& side = sides_[input];
+    Side& other = sides_[1 - input];
+    const Time last = side.later == unlimited ? time_after_all : record.info.time + side.later;
+    for (Store::Cursor cursor = other.records.scan(from_, record_key(own).size()); cursor.entry() != nullptr;
+         cursor.next()) {
+      Entry& found = *cursor.entry();
+      if (time_of(found) > last) break;
+      if (effort == 0) {
+        from_ = found.key();
+        return false;
+      }
+      --effort;
+      if (number_of(found) > number_of(own)) continue;
+      note_paired(side, own);
+      note_paired(other, found);
+      other.unpacked.read(found.as<std::string>());
+      const Record partner{other.unpacked.info, record.key, other.unpacked.value};
+      input == 0 ? send_pair(record, partner) : send_pair(partner, record);
+    }
+    return true;
+  }
+
+  void send_pair(const Record& left, const Record& right) {
+    RecordInfo info = left.info;
+    info.time = info.watermark = std::max(left.info.time, right.info.time);
+    append_origin(right.info.origin, branch_.assign(left.info.origin.branch));
+    info.origin.branch = branch_;
+    join_.combine(outlet(), info, left.key, left.value, right.value);
+  }
+
+  // Calls `act` with a stored record.
+  template <class Act>
+  void with_record(Side& side, Entry& entry, const Act& act) {
+    read_ordered(join_.keys.layout(), record_key(entry), key_object_.get());
+    side.unpacked.read(entry.as<std::string>());
+    side.unpacked.info.watermark = side.unpacked.info.time;
+    whereabouts.beat();
+    try {
+      act(Record{side.unpacked.info, key_object_.get(), side.unpacked.value});
+    } catch (...) {
+      rethrow_about(fmt::format("store '{}', the record from {}", join_.name, to_string(side.unpacked.info.origin)));
+    }
+  }
+
+  // Returns false if the effort ran out first.
+  bool finish_pairs(std::size_t& effort) {
+    if (!first_unfinished_) return true;
+    for (Store::Cursor cursor = unfinished_.scan(*first_unfinished_); cursor.entry() != nullptr; cursor.next()) {
+      Entry& work = *cursor.entry();
+      first_unfinished_ = work.key();
+      const int input = work.key()[0] == 0 ? 0 : 1;
+      Entry& own = *sides_[input].records.find(work.key().substr(1));
+      from_ = work.as<std::string>();
+      bool done = false;
+      with_record(sides_[input], own, [&](const Record& record) { done = pair(record, input, own, effort); });
+      if (!done) {
+        unfinished_.will_change(work);
+        work.as<std::string>() = from_;
+        return false;
+      }
+      unfinished_.erase(work);
+    }
+    first_unfinished_.reset();
+    return true;
+  }
+
+  void expire(std::string_view id) {
+    const bool is_left = id[0] == 0;
+    Side& side = sides_[is_left ? 0 : 1];
+    Entry& entry = *side.records.find(id.substr(1));
+    if (side.keeps_unpaired && entry.marks[0] == 0) {
+      with_record(side, entry, [&](const Record& record) {
+        join_.combine(outlet(), record.info, record.key, is_left ? record.value : nullptr,
+                      is_left ? nullptr : record.value);
+      });
+    }
+    side.records.erase(entry);
+  }
+
+  Join join_;
+  std::array<Side, 2> sides_;
+  Timers expiries_;
+  Store& unfinished_;
+  Store& progress_;
+  Duration holds_back_{};
+  /// No unfinished record has a lower id. Nothing if there is none.
+  std::optional<std::string> first_unfinished_ = "";
+  Scratch key_object_;
+  std::string id_;
+  std::string from_;
+  std::string packed_;
+  std::string branch_;
+};
+
+}  // namespace
+
+Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, JoinBounds bounds) {
+  for (const Duration bound : {bounds.before, bounds.after}) {
+    if (bound != unlimited) {
+      check_duration("a join's bound", bound);
+    } else if (join.kind != JoinKind::inner) {
+      throw SetupError(
+          fmt::format("join '{}' gives the records that find no partner, so its bounds must be limited", join.name));
+    }
+  }
+  const std::string span =
+      fmt::format(", from {} before to {} after", to_string(bounds.before), to_string(bounds.after));
+  StoreDescription store = join.store("stream");
+  store.signature += span;
+  auto make = [join, bounds](TaskContext& context, const OperatorNode&) {
+    return std::make_unique<StreamJoin>(context, join, bounds);
+  };
+  return graph.add(
+      {join.label("stream") + " " + join.name + span,
+       {join.partition(graph, left, 0), join.partition(graph, right, 1)},
+       OperatorNode{
+           .make = make, .stores = {store}, .time_based = true, .trusts_partitioning = true, .pairs = bounds}});
+}
+
+}  // namespace millrace::detail

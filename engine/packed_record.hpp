@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <millrace/codec/wire.hpp>
+#include <millrace/engine/operator.hpp>
+#include <millrace/state/object_type.hpp>
+
+// Records as bytes, for frames and for the stores that hold records back.
+namespace millrace::detail {
+
+/// Appends bytes that sort as origins do.
+void append_origin(const Origin& origin, std::string& out);
+
+/// For the `index`th of the records made from one. The result's branch is in `buffer`.
+[[nodiscard]] RecordInfo branched(const RecordInfo& info, std::int64_t index, std::string& buffer);
+
+void append_info(const RecordInfo& info, std::string& out);
+
+/// Reads what `append_info` writes. The result views the bytes and `headers`.
+[[nodiscard]] RecordInfo read_info(wire::Reader& reader, std::vector<Header>& headers);
+
+/// Replaces `out` with a record less its key.
+void pack(const Record& record, const Type& values, std::string& out);
+
+/// Unpacks what `pack` writes, into objects that last until its next use. It views the bytes.
+class Unpacked {
+ public:
+  explicit Unpacked(const ObjectType& values) : layout_(values.layout()), object_(values) {}
+
+  void read(std::string_view packed);
+
+  RecordInfo info;
+  const void* value = nullptr;
+
+ private:
+  const Type& layout_;
+  Scratch object_;
+  std::vector<Header> headers_;
+};
+
+}  // namespace millrace::detail

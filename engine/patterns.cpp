@@ -1,0 +1,60 @@
+#include <millrace/engine/patterns.hpp>
+
+#include <algorithm>
+#include <regex>
+
+#include <fmt/format.h>
+
+namespace millrace::detail {
+namespace {
+
+bool is_written(const Graph& graph, const std::string& topic) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const auto* op = std::get_if<OperatorNode>(&node.role);
+    return op != nullptr && op->sink && op->sink->topic == topic;
+  });
+}
+
+std::vector<std::string> matches_of(std::string pattern, const Graph& graph, const std::optional<TopicSizes>& topics) {
+  std::regex expression;
+  try {
+    expression.assign(pattern);
+  } catch (const std::regex_error& error) {
+    throw SetupError(fmt::format("the pattern '{}' is not a regular expression: {}", pattern, error.what()));
+  }
+  if (!topics) {
+    std::ranges::replace_if(pattern, [](char c) { return name_characters.find(c) == std::string_view::npos; }, '_');
+    return {"matching-" + pattern.substr(0, 100)};
+  }
+  std::vector<std::string> found;
+  for (const auto& [topic, partitions] : *topics) {
+    if (std::regex_match(topic, expression) && !is_internal_topic(topic) && !is_written(graph, topic)) {
+      found.push_back(topic);
+    }
+  }
+  if (found.empty()) throw SetupError(fmt::format("no topic's whole name matches the pattern '{}'", pattern));
+  return found;
+}
+
+}  // namespace
+
+bool is_internal_topic(std::string_view topic) {
+  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition");
+}
+
+Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
+  return graph.rewritten([&](Graph& made, Node node, std::size_t /*index*/) {
+    const auto* pattern = std::get_if<SourceNode>(&node.role);
+    if (pattern == nullptr || !pattern->is_pattern) return made.add(std::move(node));
+    std::vector<Edge> sources;
+    for (const std::string& topic : matches_of(pattern->topic, graph, options.topics)) {
+      SourceNode source = *pattern;
+      source.topic = topic;
+      source.is_pattern = false;
+      sources.push_back(made.add({"stream " + topic, {}, std::move(source)}));
+    }
+    return made.add_merge(std::move(sources));
+  });
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,87 @@
+// The parts of the store:
+//
+//   'q'  key: the time at which a record acts, its origin, its input, and a number that tells equal ones apart, all
+//        sortable; marks: its input; object: a string, its key as bytes, then the packed record
+//   'z'  key: an input as a varint, a row's key, and for future rows their topic and partition; object: a string, the
+//   key
+//        in 'q' of the last such row that is held
+#include <millrace/engine/processors/held_records.hpp>
+
+#include <millrace/codec/ordered.hpp>
+#include <millrace/engine/rethrow.hpp>
+
+namespace millrace::detail {
+namespace {
+
+void count_on(std::string& place) {
+  const std::size_t at = place.size() - wire::sortable_size;
+  wire::put_sortable(wire::get_sortable(place, at) + 1, &place[at]);
+}
+
+}  // namespace
+
+HeldRecords::HeldRecords(TaskState& state, const std::string& name, const ObjectType& keys,
+                         const std::vector<Port>& ports)
+    : keys_(keys),
+      ports_(ports),
+      queue_(state.open(name, 'q', object_type<std::string>())),
+      last_rows_(state.open(name, 'z', object_type<std::string>())),
+      key_object_(keys) {
+  for (const Port& port : ports) unpacked_.emplace_back(*port.values);
+}
+
+std::string_view HeldRecords::lane_of(std::string_view key, const Origin& origin, int input) {
+  lane_.clear();
+  wire::append_varint(input, lane_);
+  lane_.append(key);
+  if (ports_[input].kind == Port::Kind::future_rows) append_origin({origin.topic, origin.partition}, lane_);
+  return lane_;
+}
+
+void HeldRecords::hold(const Record& record, int input) {
+  key_.clear();
+  append_ordered(keys_.layout(), record.key, key_);
+  append_origin(record.info.origin, TimeQueue::key_at(record.acts_at(), place_));
+  place_.push_back(static_cast<char>(input));
+  wire::append_sortable(0, place_);
+  std::string* last = nullptr;
+  if (ports_[input].kind != Port::Kind::records) {
+    last = &last_rows_.update(lane_of(key_, record.info.origin, input)).as<std::string>();
+    if (place_ < *last) place_ = *last;
+  }
+  while (queue_.has(place_)) count_on(place_);
+  if (last != nullptr) *last = place_;
+
+  pack(record, ports_[input].values->layout(), bytes_);
+  Entry& entry = queue_.add(place_);
+  entry.marks[0] = input;
+  auto& stored = entry.as<std::string>();
+  stored.reserve(key_.size() + bytes_.size() + 2);
+  wire::append_bytes(key_, stored);
+  stored += bytes_;
+}
+
+void HeldRecords::release(const Release& release) {
+  Entry& entry = queue_.front();
+  const auto input = static_cast<int>(entry.marks[0]);
+  bytes_.swap(entry.as<std::string>());
+  wire::Reader reader(bytes_);
+  const std::string_view key = reader.bytes();
+  read_ordered(keys_.layout(), key, key_object_.get());
+  Unpacked& record = unpacked_[input];
+  record.read(reader.rest());
+  if (ports_[input].kind != Port::Kind::records) {
+    record.info.watermark = TimeQueue::time_of(entry.key());
+    Entry* last = last_rows_.find(lane_of(key, record.info.origin, input));
+    if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);
+  }
+  queue_.pop();
+  whereabouts.beat();
+  try {
+    release({record.info, key_object_.get(), record.value}, input);
+  } catch (...) {
+    rethrow_about("the stored record from " + to_string(record.info.origin));
+  }
+}
+
+}  // namespace millrace::detail

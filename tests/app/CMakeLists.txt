@@ -1,0 +1,2 @@
+millrace_test(app SOURCES driver_test.cpp join_test.cpp operator_test.cpp processor_test.cpp ON millrace::millrace)
+set_target_properties(app_tests PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,71 @@
+#include "catalog/operator_job.hpp"
+
+#include <limits>
+
+#include <millrace/engine/partitioner.hpp>
+
+#include "support/process.hpp"
+
+OperatorJob::OperatorJob(unsigned seed, const Operation& operation)
+    : Job(seed), operation_(operation), keys_(one_in(4) ? 1 : between(2, 6)), clock_(between(-100, 100)) {
+  scene_ = {.max_delay = between(0, 8), .span = one_in(4) ? 150 : between(1, 20), .other_span = between(0, 12)};
+  scene_.scattered = operation.reads_stream && one_in(2);
+  topics_["a"] = static_cast<std::int32_t>(between(1, 4));
+  topics_["b"] = one_in(2) ? topics_["a"] : static_cast<std::int32_t>(between(1, 4));
+  operation.build(scene_, topology_);
+}
+
+void OperatorJob::put_first(mr::detail::MemoryLog& log) {
+  for (int row = 0; operation_.loads_b && row < 20; ++row) put(log, "b");
+}
+
+void OperatorJob::put_random(mr::detail::MemoryLog& log) { put(log, operation_.loads_b || one_in(2) ? "a" : "b"); }
+
+void OperatorJob::put(mr::detail::MemoryLog& log, const std::string& topic) {
+  clock_ += one_in(20) ? between(0, 40) : between(0, 2);
+  Fact fact{.topic = topic, .key = std::string(1, static_cast<char>('a' + between(0, keys_ - 1)))};
+  fact.partition = scene_.scattered && topic == "a" ? static_cast<std::int32_t>(between(0, topics_[topic] - 1))
+                                                    : mr::detail::partition_for(fact.key, topics_[topic]);
+  fact.offset = log.high_end({topic, fact.partition});
+  if (!one_in(6)) fact.value = between(0, 99);
+  fact.time = clock_ - (one_in(3) ? between(0, 25) : 0);
+  Number& front = fronts_.try_emplace({topic, fact.partition}, -1'000'000).first->second;
+  fact.w = front - scene_.max_delay;
+  fact.acts = std::max(fact.time, fact.w);
+  front = std::max(front, fact.time);
+  scene_.facts.push_back(fact);
+  log.append(topic, {fact.key,
+                     fact.value ? std::optional(text_of(fact.value)) : std::nullopt,
+                     mr::detail::time_at(fact.time),
+                     {},
+                     fact.partition});
+}
+
+void OperatorJob::put_last(mr::detail::MemoryLog& log) {
+  for (const auto& [topic, partitions] : topics_) {
+    for (std::int32_t partition = 0; partition < partitions && !(operation_.loads_b && topic == "b"); ++partition) {
+      log.append(topic, {.partition = partition, .watermark = mr::detail::time_at(1'000'000)});
+    }
+  }
+}
+
+std::string OperatorJob::verdict(const mr::detail::MemoryLog& log, Tally& tally) const {
+  const Lines expected = sorted(operation_.model(scene_));
+  tally[operation_.name] += expected.size();
+  return difference("results", results_of(operation_, log.records("out")), expected);
+}
+
+Lines results_of(const Operation& operation, const std::vector<mr::detail::MemoryLog::Stored>& out) {
+  Lines lines;
+  std::map<std::string, std::string> latest;
+  for (const auto& record : out) {
+    const std::string key = record.key.value_or("");
+    if (operation.results == Operation::Results::stream) {
+      lines.push_back(line(key, record.value.value_or("-"), mr::detail::millis(record.timestamp.value())));
+    } else {
+      record.value ? void(latest[key] = *record.value) : void(latest.erase(key));
+    }
+  }
+  for (const auto& [key, value] : latest) lines.push_back(line(key, value));
+  return sorted(lines);
+}

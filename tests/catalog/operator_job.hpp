@@ -1,0 +1,30 @@
+#pragma once
+
+#include "catalog/scene.hpp"
+#include "support/job.hpp"
+
+/// One operator of the catalog, with seeded input that has disorder, deletes and ties.
+class OperatorJob final : public Job {
+ public:
+  OperatorJob(unsigned seed, const Operation& operation);
+
+  [[nodiscard]] mr::detail::TopicSizes topics() const override { return topics_; }
+  void put_first(mr::detail::MemoryLog& log) override;
+  void put_random(mr::detail::MemoryLog& log) override;
+  void put_last(mr::detail::MemoryLog& log) override;
+  [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const override;
+
+ private:
+  void put(mr::detail::MemoryLog& log, const std::string& topic);
+
+  const Operation& operation_;
+  Scene scene_;
+  mr::detail::TopicSizes topics_;
+  std::int64_t keys_;
+  Number clock_;
+  /// The highest time of each partition.
+  std::map<mr::detail::MemoryLog::TopicPartition, Number> fronts_;
+};
+
+/// What `out` holds, sorted, as the operation's model spells it.
+Lines results_of(const Operation& operation, const std::vector<mr::detail::MemoryLog::Stored>& out);

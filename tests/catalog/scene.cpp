@@ -1,0 +1,85 @@
+#include "catalog/scene.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace {
+
+mr::SourceOptions<Number> options_of(const Scene& scene) {
+  return {.max_delay = mr::Duration(scene.max_delay), .idle_timeout = mr::never};
+}
+
+Facts in_time_order(Facts facts) {
+  std::ranges::sort(facts, {},
+                    [](const Fact& fact) { return std::tie(fact.acts, fact.topic, fact.partition, fact.offset); });
+  return facts;
+}
+
+}  // namespace
+
+Numbers Scene::stream(mr::Topology& topology, const std::string& topic) const {
+  const Numbers read = topology.stream<Number>(topic, options_of(*this));
+  return scattered && topic == "a" ? read.rekey([](const std::string& key, Number) { return key; }) : read;
+}
+
+NumberTable Scene::table(mr::Topology& topology, const std::string& topic) const {
+  return topology.table<Number>(topic, options_of(*this));
+}
+
+Facts Scene::records(const std::string& topic) const {
+  Facts found = facts;
+  std::erase_if(found, [&](const Fact& fact) { return fact.topic != topic || !fact.value; });
+  return in_time_order(found);
+}
+
+Facts Scene::changes(const std::string& topic) const {
+  Facts found;
+  std::map<std::pair<std::string, std::int32_t>, Number> last;
+  for (Fact fact : facts) {
+    if (fact.topic != topic) continue;
+    Number& previous = last.try_emplace({fact.key, fact.partition}, fact.acts).first->second;
+    previous = fact.acts = std::max(previous, fact.acts);
+    found.push_back(fact);
+  }
+  return in_time_order(found);
+}
+
+Rows Scene::rows(const std::string& topic) const {
+  Rows rows;
+  for (const Fact& change : changes(topic))
+    change.value ? void(rows[change.key] = *change.value) : void(rows.erase(change.key));
+  return rows;
+}
+
+const std::vector<Operation>& operations() {
+  static const std::vector<Operation> all = [] {
+    std::vector<Operation> made;
+    add_stream_operations(made);
+    add_table_operations(made);
+    add_join_operations(made);
+    return made;
+  }();
+  return all;
+}
+
+std::string text_of(const Maybe& value) { return value ? std::to_string(*value) : "-"; }
+std::string both(const Maybe& left, const Maybe& right) { return text_of(left) + "|" + text_of(right); }
+std::string line(const std::string& key, const std::string& value) { return key + "=" + value; }
+std::string line(const std::string& key, const std::string& value, Number time) {
+  return fmt::format("{}={}@{}", key, value, time);
+}
+
+Lines lines_of(const Rows& rows) {
+  Lines lines;
+  for (const auto& [key, value] : rows) lines.push_back(line(key, text_of(value)));
+  return lines;
+}
+
+std::optional<std::string> reference_in(Number value) {
+  return value % 7 == 6 ? std::nullopt : std::optional(std::string(1, static_cast<char>('a' + value % 7)));
+}
+
+Maybe row_of(const Rows& rows, const std::optional<std::string>& key) {
+  return key && rows.contains(*key) ? Maybe(rows.at(*key)) : std::nullopt;
+}
