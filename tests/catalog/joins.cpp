@@ -21,13 +21,13 @@ Operation stream_join(Kind kind, bool unlimited = false) {
                 const auto joined = kind == Kind::inner  ? left.join("pairs", right, bounds, both)
                                     : kind == Kind::left ? left.left_join("pairs", right, bounds, both)
                                                          : left.outer_join("pairs", right, bounds, both);
-                joined.to("out");
+                joined.to(scene.prefix + "out");
                 joined.late_left()
                     .map([](const mr::Late<Number>& late) { return "late " + both(late.value, {}); })
-                    .to("out");
+                    .to(scene.prefix + "out");
                 joined.late_right()
                     .map([](const mr::Late<Number>& late) { return "late " + both({}, late.value); })
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [=](const Scene& scene) {
@@ -84,29 +84,30 @@ Rows rows_at(const Scene& scene, Number time, Number ttl = 1'000'000'000) {
 }
 
 template <class Rows>
-void look_up(Kind kind, const Numbers& stream, const Rows& table, auto... key_of) {
+void look_up(const Scene& scene, Kind kind, const Numbers& stream, const Rows& table, auto... key_of) {
   (kind == Kind::inner ? stream.join("joined", table, key_of..., both)
                        : stream.left_join("joined", table, key_of..., both))
-      .to("out");
+      .to(scene.prefix + "out");
 }
 
 Operation stream_table_join(Kind kind) {
-  return {
-      .name = named(kind, "stream-table"),
-      .build = [=](const Scene& scene,
-                   mr::Topology& topology) { look_up(kind, scene.stream(topology, "a"), scene.table(topology, "b")); },
-      .model =
-          [=](const Scene& scene) {
-            return looked_up(scene, kind,
-                             [&](const Fact& fact) { return row_of(rows_at(scene, fact.acts), fact.key); });
-          }};
+  return {.name = named(kind, "stream-table"),
+          .build =
+              [=](const Scene& scene, mr::Topology& topology) {
+                look_up(scene, kind, scene.stream(topology, "a"), scene.table(topology, "b"));
+              },
+          .model =
+              [=](const Scene& scene) {
+                return looked_up(scene, kind,
+                                 [&](const Fact& fact) { return row_of(rows_at(scene, fact.acts), fact.key); });
+              }};
 }
 
 Operation expiring_table_join() {
   return {.name = "a stream joined with a table whose rows expire",
           .build =
               [](const Scene& scene, mr::Topology& topology) {
-                look_up(Kind::left, scene.stream(topology, "a"),
+                look_up(scene, Kind::left, scene.stream(topology, "a"),
                         scene.table(topology, "b").store("rows").ttl(mr::Duration(scene.span)));
               },
           .model =
@@ -123,7 +124,7 @@ Operation aggregate_join() {
           .build =
               [](const Scene& scene, mr::Topology& topology) {
                 const Numbers stream = scene.stream(topology, "a");
-                look_up(Kind::left, stream,
+                look_up(scene, Kind::left, stream,
                         stream.group_by(reference_in)
                             .count("references")
                             .to_stream()
@@ -148,7 +149,7 @@ Operation regrouped_table_join() {
           .build =
               [](const Scene& scene, mr::Topology& topology) {
                 const auto group_of = [](Number value) { return reference_in(value).value_or("a"); };
-                look_up(Kind::left, scene.stream(topology, "a"),
+                look_up(scene, Kind::left, scene.stream(topology, "a"),
                         scene.table(topology, "b").group_by(group_of).sum("sums"));
               },
           .model =
@@ -168,8 +169,8 @@ Operation reference_join(Kind kind, bool global) {
           .build =
               [=](const Scene& scene, mr::Topology& topology) {
                 const Numbers stream = scene.stream(topology, "a");
-                global ? look_up(kind, stream, topology.global_table<Number>("b"), reference_in)
-                       : look_up(kind, stream, topology.reference_table<Number>("b"));
+                global ? look_up(scene, kind, stream, topology.global_table<Number>(scene.prefix + "b"), reference_in)
+                       : look_up(scene, kind, stream, topology.reference_table<Number>(scene.prefix + "b"));
               },
           .model =
               [=](const Scene& scene) {
@@ -191,7 +192,7 @@ Operation table_join(Kind kind) {
                 (kind == Kind::inner  ? left.join("joined", right, both)
                  : kind == Kind::left ? left.left_join("joined", right, both)
                                       : left.outer_join("joined", right, both))
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [=](const Scene& scene) {
@@ -219,7 +220,7 @@ Operation foreign_key_join(Kind kind, bool with_itself = false) {
                 const NumberTable right = with_itself ? left : scene.table(topology, "b");
                 (kind == Kind::inner ? left.join("joined", right, reference_in, both)
                                      : left.left_join("joined", right, reference_in, both))
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [=](const Scene& scene) {

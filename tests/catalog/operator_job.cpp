@@ -6,9 +6,13 @@
 
 #include "support/process.hpp"
 
-OperatorJob::OperatorJob(unsigned seed, const Operation& operation)
-    : Job(seed), operation_(operation), keys_(one_in(4) ? 1 : between(2, 6)), clock_(between(-100, 100)) {
+OperatorJob::OperatorJob(unsigned seed, const Operation& operation, const std::string& prefix)
+    : Job(seed),
+      operation_(operation),
+      keys_(one_in(4) ? 1 : between(2, 6)),
+      clock_(between(-100, 100) + (prefix.empty() ? 0 : 1000)) {
   scene_ = {.max_delay = between(0, 8), .span = one_in(4) ? 150 : between(1, 20), .other_span = between(0, 12)};
+  scene_.prefix = prefix;
   scene_.scattered = operation.reads_stream && one_in(2);
   topics_["a"] = static_cast<std::int32_t>(between(1, 4));
   topics_["b"] = one_in(2) ? topics_["a"] : static_cast<std::int32_t>(between(1, 4));

@@ -6,13 +6,16 @@
 /// One operator of the catalog, with seeded input that has disorder, deletes and ties.
 class OperatorJob final : public Job {
  public:
-  OperatorJob(unsigned seed, const Operation& operation);
+  /// With a prefix it is for a real broker, and its times are all after 1970.
+  OperatorJob(unsigned seed, const Operation& operation, const std::string& prefix = "");
 
   [[nodiscard]] mr::detail::TopicSizes topics() const override { return topics_; }
   void put_first(mr::detail::MemoryLog& log) override;
   void put_random(mr::detail::MemoryLog& log) override;
   void put_last(mr::detail::MemoryLog& log) override;
   [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const override;
+
+  [[nodiscard]] const Scene& scene() const { return scene_; }
 
  private:
   void put(mr::detail::MemoryLog& log, const std::string& topic);

@@ -19,12 +19,12 @@ Facts in_time_order(Facts facts) {
 }  // namespace
 
 Numbers Scene::stream(mr::Topology& topology, const std::string& topic) const {
-  const Numbers read = topology.stream<Number>(topic, options_of(*this));
+  const Numbers read = topology.stream<Number>(prefix + topic, options_of(*this));
   return scattered && topic == "a" ? read.rekey([](const std::string& key, Number) { return key; }) : read;
 }
 
 NumberTable Scene::table(mr::Topology& topology, const std::string& topic) const {
-  return topology.table<Number>(topic, options_of(*this));
+  return topology.table<Number>(prefix + topic, options_of(*this));
 }
 
 Facts Scene::records(const std::string& topic) const {
@@ -61,6 +61,10 @@ const std::vector<Operation>& operations() {
     return made;
   }();
   return all;
+}
+
+const Operation& operation_named(const std::string& name) {
+  return operations().at(std::ranges::find(operations(), name, &Operation::name) - operations().begin());
 }
 
 std::string text_of(const Maybe& value) { return value ? std::to_string(*value) : "-"; }

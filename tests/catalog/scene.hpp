@@ -52,6 +52,8 @@ struct Scene {
   /// The keys of stream `a` are on any partition, so that it takes a `rekey` and a repartition.
   bool scattered = false;
   Facts facts;
+  /// Goes before the names of its topics, on a broker that others use too.
+  std::string prefix;
 };
 
 struct Operation {
@@ -73,6 +75,7 @@ struct Operation {
 };
 
 const std::vector<Operation>& operations();
+const Operation& operation_named(const std::string& name);
 void add_stream_operations(std::vector<Operation>& all);
 void add_table_operations(std::vector<Operation>& all);
 void add_join_operations(std::vector<Operation>& all);

@@ -41,7 +41,7 @@ Operation steps() {
                 even.map_values([](Number n) { return n + 1000; })
                     .merge(large.flat_map_values([](Number n) { return std::vector{n, -n}; }).repartition("large"),
                            rest.rekey([](Number n) { return std::to_string(n % 3); }), scene.stream(topology, "b"))
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -66,7 +66,7 @@ Operation time_order() {
                     .in_time_order("order")
                     .group_by_key()
                     .aggregate("digests", Number{0}, digest)
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -91,7 +91,7 @@ Operation ordered_windows() {
                     .aggregate("digests", Number{0}, digest)
                     .to_stream()
                     .map([](const auto& result) { return result.value; })
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -117,7 +117,7 @@ Operation composed_aggregates() {
                                                agg::count_distinct(tens), agg::collect()))
                     .to_stream()
                     .map([](const auto& result) { return fmt::format("{}", result.value); })
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -148,7 +148,7 @@ Operation sliding_windows() {
                     .sum("sums")
                     .to_stream()
                     .map([](const auto& result) { return both(millis(result.start), result.value); })
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -183,7 +183,7 @@ Operation chained_windows() {
                     .max("most", [](const auto& count) { return count.value; })
                     .to_stream()
                     .map([](const auto& most) { return most.value; })
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -217,7 +217,7 @@ Operation timers() {
                   context.send(out, context[state].get(context.key())->second);
                   context[state].erase(context.key());
                 });
-                out.to("out");
+                out.to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -256,7 +256,7 @@ Operation window_store() {
                     sum += entry.value;
                   context.send(out, sum);
                 });
-                out.to("out");
+                out.to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {

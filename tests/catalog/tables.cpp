@@ -18,7 +18,7 @@ Operation table_steps() {
                     .map_values([](Number n) { return 2 * n; })
                     .store("doubles")
                     .limit_rate("calm", 1s)
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -35,9 +35,9 @@ Operation table_of_stream() {
           .build =
               [](const Scene& scene, mr::Topology& topology) {
                 const auto changes = topology.stream<Maybe>(
-                    "a", {.max_delay = mr::Duration(scene.max_delay), .idle_timeout = mr::never});
+                    scene.prefix + "a", {.max_delay = mr::Duration(scene.max_delay), .idle_timeout = mr::never});
                 const auto same = [](const std::string& key, const Maybe&) { return key; };
-                (scene.scattered ? changes.rekey(same) : changes).to_table("latest").to("out");
+                (scene.scattered ? changes.rekey(same) : changes).to_table("latest").to(scene.prefix + "out");
               },
           .model = [](const Scene& scene) { return lines_of(scene.rows("a")); }};
 }
@@ -45,8 +45,10 @@ Operation table_of_stream() {
 Operation running_sums() {
   return {.name = "an aggregate without a window",
           .results = as_table,
-          .build = [](const Scene& scene,
-                      mr::Topology& topology) { scene.stream(topology, "a").group_by(group_of).sum("sums").to("out"); },
+          .build =
+              [](const Scene& scene, mr::Topology& topology) {
+                scene.stream(topology, "a").group_by(group_of).sum("sums").to(scene.prefix + "out");
+              },
           .model =
               [](const Scene& scene) {
                 Rows sums;
@@ -59,8 +61,10 @@ Operation regrouping() {
   return {.name = "a regrouped table",
           .results = as_table,
           .reads_stream = false,
-          .build = [](const Scene& scene,
-                      mr::Topology& topology) { scene.table(topology, "a").group_by(group_of).sum("sums").to("out"); },
+          .build =
+              [](const Scene& scene, mr::Topology& topology) {
+                scene.table(topology, "a").group_by(group_of).sum("sums").to(scene.prefix + "out");
+              },
           .model =
               [](const Scene& scene) {
                 Rows sums;
@@ -80,7 +84,7 @@ Operation cogrouping() {
                     .aggregate(
                         "balances", Number{0},
                         mr::each([](Number& sum, Number n) { sum += n; }, [](Number& sum, Number n) { sum -= 2 * n; }))
-                    .to("out");
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {
@@ -96,7 +100,11 @@ Operation expiring_counts() {
   return {.name = "an aggregate with a time to live",
           .build =
               [](const Scene& scene, mr::Topology& topology) {
-                scene.stream(topology, "a").group_by_key().count("counts").ttl(mr::Duration(scene.span)).to("out");
+                scene.stream(topology, "a")
+                    .group_by_key()
+                    .count("counts")
+                    .ttl(mr::Duration(scene.span))
+                    .to(scene.prefix + "out");
               },
           .model =
               [](const Scene& scene) {

@@ -2,11 +2,16 @@ add_executable(frail_program frail_program.cpp)
 target_link_libraries(frail_program PRIVATE millrace::millrace millrace_warnings)
 target_compile_options(frail_program PRIVATE -O1)
 
+add_executable(catalog_program catalog_program.cpp)
+target_link_libraries(catalog_program PRIVATE millrace::millrace test_catalog millrace_warnings)
+target_compile_options(catalog_program PRIVATE -O1)
+
 millrace_test(programs
-  SOURCES examples_test.cpp faults_test.cpp history_test.cpp moving_state_test.cpp replay_test.cpp run_test.cpp workers_test.cpp
-  ON test_support RdKafka::rdkafka
+  SOURCES examples_test.cpp faults_test.cpp history_test.cpp moving_state_test.cpp operators_test.cpp replay_test.cpp
+          run_test.cpp workers_test.cpp
+  ON test_catalog RdKafka::rdkafka
   PROPERTIES FIXTURES_REQUIRED used_broker)
-add_dependencies(programs_tests frail_program order_generator orders_per_minute window_stats yardstick
+add_dependencies(programs_tests catalog_program frail_program order_generator orders_per_minute window_stats yardstick
                  moving_average priced_orders unpaid_orders visits word_count)
 target_compile_definitions(programs_tests PRIVATE MILLRACE_EXAMPLES_DIRECTORY="${PROJECT_SOURCE_DIR}/examples")
 

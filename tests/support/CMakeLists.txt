@@ -4,5 +4,5 @@ target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_m
                                    PRIVATE fmt::fmt millrace_warnings)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(test_support PRIVATE MILLRACE_PROGRAMS_DIRECTORY="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-                                                MILLRACE_KAFKA_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/kafka.sh")
+                                                MILLRACE_KAFKA_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/run_kafka.sh")
 target_compile_options(test_support PRIVATE -O1)

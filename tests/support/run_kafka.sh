@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Becomes one of Kafka's programs, so that a test can signal it:
-#   kafka.sh broker DIRECTORY PORT CONTROLLER_PORT [NAME=VALUE...]
-#   kafka.sh tool CLASS [ARGUMENT...]
-#   kafka.sh keytool ARGUMENT...
+#   run_kafka.sh broker DIRECTORY PORT CONTROLLER_PORT [NAME=VALUE...]
+#   run_kafka.sh tool CLASS [ARGUMENT...]
+#   run_kafka.sh keytool ARGUMENT...
 # shellcheck source=../../scripts/lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/all.sh"
 
@@ -14,5 +14,5 @@ case $1 in
     ;;
   tool) exec "${kafka_java[@]}" "${@:2}" ;;
   keytool) exec "$JAVA_HOME/bin/keytool" "${@:2}" ;;
-  *) fail "kafka.sh does not know '$1'." ;;
+  *) fail "run_kafka.sh does not know '$1'." ;;
 esac
