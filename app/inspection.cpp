@@ -155,7 +155,8 @@ kafka::Offsets Inspection::starts(const StartFrom& from) const {
   std::vector<TopicPartition> fresh;
   for (const Subtopology& subtopology : plan_.subtopologies()) {
     for (const PlannedInput& input : subtopology.inputs) {
-      if (!input.source || from.kind == StartFrom::Kind::earliest) continue;
+      if (!input.source || input.source->kind != SourceNode::Kind::stream || from.kind == StartFrom::Kind::earliest)
+        continue;
       // All in a partition that was added later is new to the application.
       std::vector<TopicPartition> partitions = partitions_of(input.topic);
       std::size_t at_first = partitions.size();

@@ -33,10 +33,13 @@ std::map<std::string, TopicSpec> topics_to_delete(const Plan& plan, const Inspec
 kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, kafka::Admin& admin,
                                const StartFrom& to) {
   kafka::Offsets offsets;
-  for (const std::string& topic : plan.source_topics()) {
-    for (const kafka::TopicPartition& partition : inspection.partitions_of(topic)) {
-      offsets[partition] = to.kind == StartFrom::Kind::time ? admin.offset_at(partition, to.time)
-                                                            : admin.offset(partition, kafka::Admin::End::first);
+  for (const Node& node : plan.graph().nodes) {
+    const auto* source = std::get_if<SourceNode>(&node.role);
+    if (source == nullptr) continue;
+    const bool by_time = to.kind == StartFrom::Kind::time && source->kind == SourceNode::Kind::stream;
+    for (const kafka::TopicPartition& partition : inspection.partitions_of(source->topic)) {
+      offsets[partition] =
+          by_time ? admin.offset_at(partition, to.time) : admin.offset(partition, kafka::Admin::End::first);
     }
   }
   return offsets;
@@ -51,7 +54,11 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
   for (std::vector<TopicSpec> missing; !(missing = kafka::missing_internal_topics(admin, plan, given)).empty();) {
     TopicSpec& spec = missing.front();
     if (const auto was = old.find(spec.name); was != old.end()) {
-      if (!given.partitions && spec.name.ends_with("-repartition")) spec.partitions = was->second.partitions;
+      const auto is_open = [&](const kafka::InternalTopic& topic) {
+        return topic.spec.name == spec.name && topic.takes_flag;
+      };
+      if (!given.partitions && std::ranges::any_of(kafka::internal_topics(plan, given), is_open))
+        spec.partitions = was->second.partitions;
       if (!given.replication) spec.replication = was->second.replication;
       spec.config.merge(was->second.config);
     }

@@ -50,10 +50,14 @@ void TestDriver::pipe(const std::string& topic, const void* key, const void* val
 
 void TestDriver::pipe_bytes(const std::string& topic, std::optional<std::string> key, std::optional<std::string> value,
                             const Piped& rest) {
-  const bool dates_itself = source_of(rig_->plan(), topic).time_from_payload && value;
+  const detail::SourceNode& source = source_of(rig_->plan(), topic);
+  const bool dates_itself = source.time_from_payload && value;
   if (ended_) throw Error("nothing can be piped after end_input()");
   const std::int32_t partitions = rig_->log().input(topic).traits().partitions;
-  const std::int32_t partition = rest.partition.value_or(detail::partition_for(key.value_or(""), partitions));
+  const bool goes_anywhere =
+      !key && source.kind == detail::SourceNode::Kind::stream && source.keys != detail::SourceNode::Keys::promised;
+  const std::int32_t partition = rest.partition.value_or(
+      goes_anywhere ? keyless_++ % partitions : detail::partition_for(key.value_or(""), partitions));
   if (partition < 0 || partition >= partitions) {
     throw Error(
         fmt::format("topic '{}' has no partition {}; set .partitions in the driver's options", topic, partition));

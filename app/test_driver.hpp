@@ -135,6 +135,7 @@ class TestDriver {
   std::unique_ptr<detail::TestRig> rig_;
   /// The next offset that `read` gives of each partition.
   std::map<std::pair<std::string, std::int32_t>, std::int64_t> unread_;
+  std::int32_t keyless_ = 0;
   bool ended_ = false;
 };
 

@@ -34,7 +34,7 @@ struct TestOptions {
 struct Piped {
   /// Its Kafka timestamp. By default the wall clock; or none, if the source takes the time from the payload.
   std::optional<Time> time;
-  /// By default, that of its key.
+  /// By default, that of its key. A stream's records without one take turns.
   std::optional<std::int32_t> partition;
   TestHeaders headers;
 };

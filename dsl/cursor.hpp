@@ -9,18 +9,28 @@
 
 namespace millrace::detail {
 
+/// What holds of the order of a stream's records, whatever the timing.
+struct Arrival {
+  /// Each key's records come in one order.
+  bool by_key = false;
+  /// Those from one partition of a source come by their offsets.
+  bool by_offset = false;
+};
+
 /// A place in a topology to which operators can be added.
 struct Cursor {
   /// Not shared: a callback that holds a stream is itself held by the graph.
   Graph* graph = nullptr;
   Edge edge;
-  /// Each key's records come in one order, whatever the timing.
-  bool keys_in_order = true;
+  Arrival arrival;
 
-  [[nodiscard]] Cursor at(Edge next, bool in_order = true) const { return {graph, next, in_order}; }
+  [[nodiscard]] Cursor at(Edge next, Arrival there) const { return {graph, next, there}; }
+  /// After a node that sends each key's records in one order.
+  [[nodiscard]] Cursor keyed_at(Edge next) const { return at(next, {.by_key = true}); }
 
   [[nodiscard]] Cursor then(std::string label, Step::Function function, bool rekeys = false) const {
-    return at(graph->add_step(std::move(label), edge, std::move(function), rekeys), keys_in_order && !rekeys);
+    return at(graph->add_step(std::move(label), edge, std::move(function), rekeys),
+              {arrival.by_key && !rekeys, arrival.by_offset});
   }
 
   /// The input for a node that goes by key. The plan leaves the repartition out unless it is needed.

@@ -35,7 +35,7 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
   /// Puts each key's records in windows of event time. Each window gives one result, when it closes.
   [[nodiscard]] Windowed<K, V> window(const Window& window) const {
     const detail::Edge admitted = detail::add_admission(*cursor_.graph, cursor_.edge, window);
-    return {cursor_.at(admitted, cursor_.keys_in_order), window, detail::Emit::final, ordered_};
+    return {cursor_.at(admitted, cursor_.arrival), window, detail::Emit::final, ordered_};
   }
 
   /// Has aggregates take each key's records in time order, as `Stream::in_time_order` has it.
@@ -53,7 +53,7 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
       return cursor_.graph->add_merge(
           {placed<Value, 0>().edge, cursor_.edge_of(others.template placed<Value, I + 1>())...});
     }(std::index_sequence_for<Vs...>());
-    return Grouped<K, Value>(cursor_.at(merged, false), (ordered_ || ... || others.ordered_));
+    return Grouped<K, Value>(cursor_.at(merged, {}), (ordered_ || ... || others.ordered_));
   }
 
  private:
@@ -80,7 +80,7 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
         detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name),
                          detail::table_fold<K, V>(recipe.kind, name, std::move(recipe.initial), fold, recipe.finish));
     if (ordered_) cursor_.graph->operator_at(rows).ordering = detail::Ordering::always;
-    return StoredTable<K, typename Recipe::Result>(cursor_.at(rows));
+    return StoredTable<K, typename Recipe::Result>(cursor_.keyed_at(rows));
   }
 
   detail::Cursor cursor_;

@@ -63,10 +63,10 @@ class GroupedTable {
         ++rows;
       }
     };
-    const detail::Cursor changes = rows_.at(regroup<T, Change>(name + "-rows", of));
-    return Table<G, detail::Finished<A, Finish>>(
-        changes.at(detail::add_fold(*rows_.graph, changes.by_key<G, Change>(name),
-                                    detail::table_fold<G, Change>(kind, name, std::move(initial), fold, finish))));
+    const detail::Cursor changes = rows_.at(regroup<T, Change>(name + "-rows", of), {});
+    return Table<G, detail::Finished<A, Finish>>(changes.keyed_at(
+        detail::add_fold(*rows_.graph, changes.by_key<G, Change>(name),
+                         detail::table_fold<G, Change>(kind, name, std::move(initial), fold, finish))));
   }
 
   template <class T, class Change, class Of>

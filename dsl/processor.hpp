@@ -89,7 +89,7 @@ class Processor {
       : definition_(std::make_shared<detail::ProcessorDefinition>(
             detail::ProcessorDefinition{detail::object_type<K>(), detail::object_type<V>()})),
         cursor_(input.at(detail::add_user_processor(*input.graph, input.by_key<K, V>(name), name, definition_),
-                         input.keys_in_order)) {}
+                         {.by_key = input.arrival.by_key})) {}
 
   /// With a `ttl`, an entry is forgotten when it has not been changed for that long in event time.
   template <class Value, class Key = K>
@@ -115,7 +115,7 @@ class Processor {
   [[nodiscard]] Output<K, T> output() const {
     using Mapped = detail::Mapped<K, T>;
     const int number = definition_->outputs++;
-    detail::Cursor cursor = cursor_.at({cursor_.edge.from, number}, cursor_.keys_in_order);
+    detail::Cursor cursor = cursor_.at({cursor_.edge.from, number}, cursor_.arrival);
     if constexpr (Mapped::rekeys) {
       const auto step = [](const detail::Record& record, const detail::Outlet& outlet) {
         Mapped::send(outlet, record.info, record.key, record.value_as<T>());

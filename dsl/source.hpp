@@ -134,18 +134,12 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
                     .types = typeid(std::pair<K, V>)};
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
   source.write_key = [codec = options.key_codec](const void* key, std::string& out) {
-    codec.write(as<K>(key), Form::bytes, out);
+    codec.write(key != nullptr ? as<K>(key) : K(), Form::bytes, out);
   };
   source.write_value = [codec = options.codec](const void* value, std::string& out) {
     codec.write(as<V>(value), Form::bytes, out);
   };
-  if (!options.key) {
-    // Codecs that write one key alike are taken to write all keys alike.
-    const K sample{};
-    source.write_key(&sample, source.keyed_by = "bytes like ");
-  } else if (options.partitioned_by_key) {
-    source.keyed_by = "promise";
-  }
+  if (options.key) source.keys = options.partitioned_by_key ? SourceNode::Keys::promised : SourceNode::Keys::scattered;
   source.make_decoder = [options = std::move(options), kind] {
     return std::make_unique<TypedDecoder<K, V>>(options, kind != SourceNode::Kind::stream);
   };

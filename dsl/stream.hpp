@@ -130,7 +130,7 @@ class Stream {
           return output;
         });
     return [&]<int... Output>(std::integer_sequence<int, Output...>) {
-      return std::array{Stream(cursor_.at({first.from, Output}, cursor_.keys_in_order))...};
+      return std::array{Stream(cursor_.at({first.from, Output}, cursor_.arrival))...};
     }(std::make_integer_sequence<int, sizeof...(Tests) + 1>());
   }
 
@@ -139,7 +139,8 @@ class Stream {
   [[nodiscard]] Stream merge(const Stream<Ks, Vs>&... others) const {
     static_assert((std::is_same_v<Stream<Ks, Vs>, Stream> && ...),
                   "merged streams need the same key and value types; map() or rekey() them first");
-    return Stream(cursor_.at(cursor_.graph->add_merge({cursor_.edge, cursor_.edge_of(others.cursor())...}), false));
+    return Stream(cursor_.at(cursor_.graph->add_merge({cursor_.edge, cursor_.edge_of(others.cursor())...}),
+                             {.by_offset = (cursor_.arrival.by_offset && ... && others.cursor().arrival.by_offset)}));
   }
 
   /// Sends the records through a topic, by key. Operators add such topics where they need them; this one serves to
@@ -154,14 +155,15 @@ class Stream {
         return choose(record.key_as<K>(), partitions);
       };
     }
-    return Stream(cursor_.at(detail::add_repartition(*cursor_.graph, cursor_.edge, topic), cursor_.keys_in_order));
+    return Stream(
+        cursor_.at(detail::add_repartition(*cursor_.graph, cursor_.edge, topic), {.by_key = cursor_.arrival.by_key}));
   }
 
   /// Holds each record until the watermark has passed it, and so puts each key's records in an order that does not
   /// depend on timing: by the time at which they act, then by origin.
   [[nodiscard]] Stream in_time_order(const std::string& name) const {
-    return Stream(cursor_.at(detail::add_time_order(*cursor_.graph, cursor_.by_key<K, V>(name), name,
-                                                    detail::object_type<K>(), detail::object_type<V>(), false)));
+    return Stream(cursor_.keyed_at(detail::add_time_order(*cursor_.graph, cursor_.by_key<K, V>(name), name,
+                                                          detail::object_type<K>(), detail::object_type<V>(), false)));
   }
 
   /// Groups by the key that `key_of` returns. Each aggregate of the group gets a repartition topic.
@@ -186,9 +188,9 @@ class Stream {
   /// the last is the last in time order, for which it keeps state.
   [[nodiscard]] auto to_table(const std::string& name) const {
     detail::Cursor rows = cursor_;
-    if (!rows.keys_in_order) {
-      rows = rows.at(detail::add_time_order(*rows.graph, rows.by_key<K, V>(name), name, detail::object_type<K>(),
-                                            detail::object_type<V>(), true));
+    if (!rows.arrival.by_key) {
+      rows = rows.keyed_at(detail::add_time_order(*rows.graph, rows.by_key<K, V>(name), name, detail::object_type<K>(),
+                                                  detail::object_type<V>(), rows.arrival.by_offset));
     }
     if constexpr (detail::Optional<V>) {
       return Table<K, typename V::value_type>(
@@ -284,7 +286,7 @@ class Stream {
                            detail::add_join_admission(graph, cursor_.edge_of(right.cursor()))};
     const detail::Edge pairs =
         detail::add_stream_join(graph, sides[0], sides[1], Join::by_key(name, combine), {bounds.before, bounds.after});
-    return Joined<K, typename Join::Result, V, R>(cursor_.at(pairs, false), sides);
+    return Joined<K, typename Join::Result, V, R>(cursor_.at(pairs, {}), sides);
   }
 
   template <detail::JoinKind Kind, class Rows, class F>
@@ -310,7 +312,8 @@ class Stream {
   Stream<K, Result> add_lookup(const Rows& table, const detail::Join& join) const {
     const detail::Edge results =
         detail::add_lookup_join(*cursor_.graph, cursor_.edge, cursor_.edge_of(table.cursor()), join, Rows::lookup);
-    return Stream<K, Result>(cursor_.at(results, cursor_.keys_in_order && Rows::lookup != detail::Lookup::as_of));
+    return Stream<K, Result>(
+        cursor_.at(results, {.by_key = cursor_.arrival.by_key && Rows::lookup != detail::Lookup::as_of}));
   }
 
   detail::Cursor cursor_;
@@ -321,7 +324,7 @@ namespace detail {
 /// The records that the node at `admission` has found late.
 template <class K, class V>
 Stream<K, Late<V>> late_records(const Cursor& admission) {
-  const Cursor refused = admission.at({admission.edge.from, 1}, admission.keys_in_order);
+  const Cursor refused = admission.at({admission.edge.from, 1}, admission.arrival);
   return Stream<K, Late<V>>(refused.then("late", [](const Record& record, const Outlet& outlet) {
     const RecordInfo& info = record.info;
     const Late<V> late{{std::string(info.origin.topic), info.origin.partition, info.origin.offset},
@@ -343,10 +346,10 @@ class Joined : public Stream<K, R> {
   /// Each side's records that came behind their watermark, and joined nothing. Unless this is called, they are counted,
   /// logged and dropped.
   [[nodiscard]] Stream<K, Late<Left>> late_left() const {
-    return detail::late_records<K, Left>(this->cursor().at(sides_[0], false));
+    return detail::late_records<K, Left>(this->cursor().at(sides_[0], {}));
   }
   [[nodiscard]] Stream<K, Late<Right>> late_right() const {
-    return detail::late_records<K, Right>(this->cursor().at(sides_[1], false));
+    return detail::late_records<K, Right>(this->cursor().at(sides_[1], {}));
   }
 
  private:

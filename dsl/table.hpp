@@ -70,13 +70,14 @@ class Table {
                                  .rows = {&detail::object_type<K>(), std::make_shared<detail::ObjectTypeOf<V>>()},
                                  .types = typeid(std::pair<K, V>),
                                  .fold = keep};
-    return StoredTable<K, V>(cursor_.at(detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name), fold)));
+    return StoredTable<K, V>(cursor_.keyed_at(detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name), fold)));
   }
 
   /// Passes on a key's first change at once, and then at most one, its latest, in each `interval` of the wall clock.
   [[nodiscard]] Table limit_rate(const std::string& name, Duration interval) const {
-    return Table(cursor_.at(detail::add_rate_limit(*cursor_.graph, cursor_.by_key<K, V>(name), name,
-                                                   detail::object_type<K>(), detail::object_type<V>(), interval)));
+    return Table(
+        cursor_.keyed_at(detail::add_rate_limit(*cursor_.graph, cursor_.by_key<K, V>(name), name,
+                                                detail::object_type<K>(), detail::object_type<V>(), interval)));
   }
 
   /// Groups the rows by what `group_of` returns.
@@ -137,14 +138,14 @@ class Table {
   template <detail::JoinKind Kind, class RightKey, class R, class F>
   auto by_key(const std::string& name, const Table<RightKey, R>& right, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;
-    return Table<K, typename Join::Result>(cursor_.at(detail::add_table_join(
+    return Table<K, typename Join::Result>(cursor_.keyed_at(detail::add_table_join(
         *cursor_.graph, cursor_.edge, cursor_.edge_of(right.cursor()), Join::by_key(name, combine))));
   }
 
   template <detail::JoinKind Kind, class RightKey, class R, class KeyOf, class F>
   auto by_foreign_key(const std::string& name, const Table<RightKey, R>& right, KeyOf key_of, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;
-    return Table<K, typename Join::Result>(cursor_.at(detail::add_foreign_key_join(
+    return Table<K, typename Join::Result>(cursor_.keyed_at(detail::add_foreign_key_join(
         *cursor_.graph, cursor_.edge, cursor_.edge_of(right.cursor()), Join::by_reference(name, key_of, combine))));
   }
 

@@ -26,7 +26,7 @@ class Topology {
     const bool in_order =
         topics.names.size() == 1 && !topics.is_pattern && (!options.key || options.partitioned_by_key);
     return Stream<K, V>(
-        {graph_.get(), detail::add_source(*graph_, topics, std::move(options), Kind::stream), in_order});
+        {graph_.get(), detail::add_source(*graph_, topics, std::move(options), Kind::stream), {in_order, true}});
   }
 
   /// The last value of each key in a topic. A null value deletes the row.
@@ -53,7 +53,7 @@ class Topology {
 
   template <class V, class K>
   detail::Cursor rows(const std::string& topic, SourceOptions<V, K> options, Kind kind) {
-    return {graph_.get(), detail::add_source(*graph_, topics({topic}), std::move(options), kind)};
+    return {graph_.get(), detail::add_source(*graph_, topics({topic}), std::move(options), kind), {true, true}};
   }
   std::shared_ptr<detail::Graph> graph_ = std::make_shared<detail::Graph>();
 };

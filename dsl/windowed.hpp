@@ -54,7 +54,7 @@ class Windowed : public detail::Aggregating<Windowed<K, V, Final>, K, V> {
                                        detail::object_type<V>(), false);
       }
     }
-    return Results<K, Result, Final>(cursor_.at(add_windows(graph, input, aggregate)));
+    return Results<K, Result, Final>(cursor_.keyed_at(add_windows(graph, input, aggregate)));
   }
 
   detail::Cursor cursor_;

@@ -39,6 +39,8 @@ struct InputCheckpoint {
   /// How many partitions the topic had at the task's first commit.
   std::int32_t first_partitions = 0;
   std::vector<Skip> skips;
+  /// Of a reference table, whose watermark only says whether it has been loaded.
+  bool is_reference = false;
 };
 
 /// A store that the task's input feeds, in this task or beyond a repartition.

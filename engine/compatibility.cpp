@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <millrace/engine/transfer/offline_task.hpp>
+
 namespace millrace::detail {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr std::string_view start_over = "start over with the reset command or un
 constexpr std::string_view carry_over =
     "carry the state over: 'state export' with the old program, then 'state import' with this one under another "
     "--app-id";
+
+bool is_transferable(const Plan& plan) { return untransferable_node(plan) == nullptr; }
 
 // Empty if the stored accumulators can be read.
 std::string changed_member(const StoredKinds& saved, const StoredKinds& now) {
@@ -35,8 +39,9 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
       change = changed_member(saved.kinds, store->kinds);
     }
     if (change.empty()) return;
-    throw Error(fmt::format("store '{}' {}. Undo the change; or give the store a new name; or {}", saved.name, change,
-                            carry_over));
+    const std::string way =
+        is_transferable(plan) ? fmt::format("give the store a new name; or {}", carry_over) : std::string(start_over);
+    throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, change, way));
   }
 }
 
@@ -50,8 +55,14 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
   if (input.stateful && saved.partitions != topic.partitions) {
     throw Error(fmt::format(
         "topic '{}' had {} partitions when its state was built and has {} now, so keys have left their state and "
-        "watermarks behind. Either {}; or {}",
-        input.topic, saved.partitions, topic.partitions, carry_over, start_over));
+        "watermarks behind. {} {}",
+        input.topic, saved.partitions, topic.partitions,
+        is_transferable(plan) ? fmt::format("Either {}; or", carry_over) : "You must", start_over));
+  }
+  if (saved.is_reference && input.source->kind != SourceNode::Kind::reference_table) {
+    throw Error(fmt::format(
+        "topic '{}' has been read as a reference or global table, without event time. Undo the change, or {}",
+        input.topic, start_over));
   }
   if (input.source) return;
   const std::string& upstream = plan.subtopologies()[input.upstream].name;

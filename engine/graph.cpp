@@ -1,8 +1,5 @@
 #include <millrace/engine/graph.hpp>
 
-#include <fmt/format.h>
-
-#include <millrace/codec/values.hpp>
 #include <millrace/engine/packed_record.hpp>
 
 namespace millrace::detail {
@@ -30,25 +27,6 @@ class Merge final : public Operator {
 };
 
 }  // namespace
-
-std::string loose_signature(const Type& type) {
-  return type.kind <= Kind::duration ? signature(type) : std::string(name_of(type.kind));
-}
-
-// Signatures are kept in checkpoints: a change to this text refuses every application's state.
-StoreDescription describe_store(const std::string& name, std::string_view what, const Type& key,
-                                std::initializer_list<const Type*> values) {
-  require_whole(key, fmt::format("the key of store '{}'", name));
-  StoreDescription store{.name = name, .signature = fmt::format("{} of", what)};
-  for (std::size_t index = 0; const Type* value : values) {
-    require_whole(*value, fmt::format("store '{}'", name));
-    store.signature += (index == 0 ? " " : " and ") + loose_signature(*value);
-    const std::string side = values.size() > 1 ? fmt::format("[{}]", index++) : "";
-    for (const auto& [path, kind] : stored_kinds(*value)) store.kinds[side + path] = kind;
-  }
-  store.signature += " by key " + signature(key);
-  return store;
-}
 
 Edge Graph::add(Node node) {
   nodes.push_back(std::move(node));

@@ -11,6 +11,7 @@
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/log.hpp>
 #include <millrace/engine/operator.hpp>
+#include <millrace/engine/store_description.hpp>
 #include <millrace/engine/windows/window.hpp>
 #include <millrace/state/object_type.hpp>
 
@@ -47,6 +48,13 @@ struct Reach {
 /// Reads a user's topic.
 struct SourceNode {
   enum class Kind { stream, table, reference_table };
+  enum class Keys {
+    /// The records' own, by which their producers have partitioned them.
+    own,
+    /// Others, each of which keeps to one partition.
+    promised,
+    scattered,
+  };
 
   /// Or, until the plan has found the topics that match it, a regular expression.
   std::string topic;
@@ -57,12 +65,10 @@ struct SourceNode {
   bool trust_future_times = false;
   bool time_from_payload = false;
   bool processing_time = false;
-  /// Sources with the same text and the same number of partitions have each key on the same partition. It is empty if a
-  /// key may be on any.
-  std::string keyed_by;
+  Keys keys = Keys::own;
   std::vector<std::string> columns;
   std::function<std::unique_ptr<Decoder>()> make_decoder;
-  /// Appends the bytes that one of the stream's keys has on the topic.
+  /// Appends the bytes that one of the stream's keys has on the topic; for null, the value-initialized one.
   std::function<void(const void* key, std::string& out)> write_key;
   /// The same for a value.
   std::function<void(const void* value, std::string& out)> write_value;
@@ -97,39 +103,6 @@ struct RepartitionNode {
   std::int32_t partitions = 0;
 };
 
-/// Sends one row of a table, which it makes of a stored object.
-using SendRow = std::function<void(const Outlet&, const RecordInfo&, const void* key, const void* object)>;
-
-/// How a store that keeps one object for each key is read from outside its operator.
-struct StoredRows {
-  static constexpr char part = 'v';
-
-  const ObjectType* keys = nullptr;
-  std::shared_ptr<const ObjectType> objects;
-  /// Without it, the object is the row's value.
-  SendRow send;
-};
-
-/// What a named store holds. State written under one signature cannot be read under another.
-struct StoreDescription {
-  std::string name;
-  std::string signature;
-  std::optional<Duration> retention;
-  /// Of its accumulator, which may gain and lose members.
-  StoredKinds kinds;
-  std::optional<StoredRows> rows;
-  /// For a store that can be read from outside: of a pair of the key and the value, or of a window's result.
-  std::type_index types = typeid(void);
-};
-
-/// For a store's signature. A struct's fields are left out, since it may gain and lose them.
-[[nodiscard]] std::string loose_signature(const Type& type);
-
-/// Describes a store of `what` with keys of one type and values of some. Throws `SetupError` if they cannot be stored
-/// whole.
-[[nodiscard]] StoreDescription describe_store(const std::string& name, std::string_view what, const Type& key,
-                                              std::initializer_list<const Type*> values);
-
 /// Whether an operator takes its records in the order of event time.
 enum class Ordering {
   none,
@@ -162,8 +135,10 @@ struct OperatorNode {
   /// It acts on event time, so its sources need a `max_delay`.
   bool time_based = false;
   Ordering ordering = Ordering::none;
-  /// It relies on its input's being partitioned by key already.
-  bool trusts_partitioning = false;
+  /// The values that it stores if it is ordered, where its stores do not have them anyway.
+  const Type* queues = nullptr;
+  /// It goes by its records' keys, so they must have some.
+  bool needs_keys = false;
   /// It gives records new keys.
   bool rekeys = false;
   /// For a node that judges lateness: the window that it judges by.

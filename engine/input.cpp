@@ -16,7 +16,8 @@ InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned, 
           .offset = offset,
           .topic_id = topic.id,
           .upstream = planned.source ? "" : plan.subtopologies()[planned.upstream].name,
-          .first_partitions = topic.partitions};
+          .first_partitions = topic.partitions,
+          .is_reference = planned.source && planned.source->kind == SourceNode::Kind::reference_table};
 }
 
 Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,

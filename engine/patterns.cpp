@@ -51,6 +51,8 @@ Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
       SourceNode source = *pattern;
       source.topic = topic;
       source.is_pattern = false;
+      // A topic that matches later, with other partitions, must not change where state lives.
+      source.keys = SourceNode::Keys::scattered;
       sources.push_back(made.add({"stream " + topic, {}, std::move(source)}));
     }
     return made.add_merge(std::move(sources));

@@ -37,7 +37,7 @@ class Placement {
             require_whole(type->layout(), fmt::format("the repartition for '{}'", repartition->name));
         }
       }
-      if (needless_.contains(index + 1)) return bypass = node.inputs.front();
+      if (needless_writers_.contains(index)) return bypass = node.inputs.front();
       auto* op = std::get_if<OperatorNode>(&node.role);
       if (op != nullptr && op->windows && needless_.contains(graph_.nodes[index].inputs.front().from)) {
         auto windows = std::make_shared<WindowedAggregate>(*op->windows);
@@ -50,9 +50,18 @@ class Placement {
 
  private:
   [[nodiscard]] Scheme scheme_of(const SourceNode& source, const Node& /*node*/) const {
-    if (source.keyed_by.empty()) return scattered;
+    if (source.keys == SourceNode::Keys::scattered) return scattered;
+    Scheme alone = "as topic " + source.topic;
+    if (source.keys == SourceNode::Keys::promised) return alone;
     const bool known = topics_ && topics_->contains(source.topic);
-    return fmt::format("{} partitions by {}", known ? topics_->at(source.topic) : 0, source.keyed_by);
+    // Codecs that write one key alike are taken to write all keys alike.
+    Scheme scheme = fmt::format("{} partitions by keys like ", known ? topics_->at(source.topic) : 0);
+    try {
+      source.write_key(nullptr, scheme);
+    } catch (const std::exception&) {
+      return alone;
+    }
+    return scheme;
   }
 
   // One that may yet be left out has the scheme of what it is given.
@@ -72,7 +81,10 @@ class Placement {
     for (const Edge& edge : node.inputs) {
       const auto* repartition = std::get_if<RepartitionNode>(&graph_.nodes[edge.from].role);
       if (repartition == nullptr || repartition->use != RepartitionNode::Use::where_needed) continue;
-      if (agree || schemes_[edge.from] == hashed) needless_.insert(edge.from);
+      if (agree || schemes_[edge.from] == hashed) {
+        needless_.insert(edge.from);
+        needless_writers_.insert(repartition->writer);
+      }
       if (!agree) scheme = hashed;
     }
     return op.rekeys ? scattered : scheme;
@@ -83,6 +95,7 @@ class Placement {
   std::vector<Scheme> schemes_;
   /// The reading ends of repartitions. Each comes right after its writing end.
   std::set<std::size_t> needless_;
+  std::set<std::size_t> needless_writers_;
 };
 
 }  // namespace

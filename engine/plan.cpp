@@ -46,7 +46,7 @@ std::vector<PlannedInput> find_needs(const Graph& graph) {
     if (const auto* op = std::get_if<OperatorNode>(&node.role)) {
       need.time_based |= op->time_based || op->ordering == Ordering::always;
       need.stateful |= !op->stores.empty();
-      need.needs_keys = op->trusts_partitioning || (need.needs_keys && !op->rekeys);
+      need.needs_keys = op->needs_keys || (need.needs_keys && !op->rekeys);
     }
     for (const std::size_t feeder : feeders_of(node, true)) {
       needs[feeder].time_based |= need.time_based;
@@ -73,7 +73,9 @@ std::vector<std::size_t> find_components(const Graph& graph, bool across_reparti
 void settle_source(PlannedInput& input, const PlanOptions& options) {
   SourceNode& source = *input.source;
   if (options.max_delay) source.max_delay = options.max_delay;
-  if (options.idle_timeout) source.idle_timeout = options.idle_timeout;
+  // A table that has been left its default is often quiet, and a stream's timeout would hold its joins up.
+  if (options.idle_timeout && (source.kind == SourceNode::Kind::stream || source.idle_timeout))
+    source.idle_timeout = options.idle_timeout;
   source.trust_future_times |= options.trust_future_times;
   if (source.processing_time) {
     source.max_delay = Duration::zero();
@@ -125,6 +127,8 @@ void Plan::cut(const PlanOptions& options) {
       if (op->check) op->check();
       if (op->ordering == Ordering::on_demand)
         op->ordering = needs[index].time_based ? Ordering::always : Ordering::none;
+      if (op->ordering == Ordering::always && op->queues != nullptr)
+        require_whole(*op->queues, fmt::format("the queue of store '{}'", op->stores.front().name));
       part.stores.insert(part.stores.end(), op->stores.begin(), op->stores.end());
       continue;
     }

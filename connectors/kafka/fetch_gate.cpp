@@ -54,6 +54,7 @@ void FetchGate::set_open(bool open) {
 bool FetchGate::cluster_is_back() {
   std::vector<TopicPartition> partitions;
   std::unique_lock lock(mutex_);
+  partitions.reserve(fetchers_.size());
   for (const Fetcher* fetcher : fetchers_) partitions.push_back(fetcher->partition());
   lock.unlock();
   if (partitions.empty()) return true;

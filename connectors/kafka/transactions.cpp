@@ -88,8 +88,8 @@ Transactions::~Transactions() {
 }
 
 void Transactions::add_output(const std::string& name) {
-  outputs_[name] =
-      std::make_unique<Output>(*this, name, consumer_.topic(name).traits().partitions, largest_batch(admin_, name));
+  outputs_.emplace(name, std::make_unique<Output>(*this, name, consumer_.topic(name).traits().partitions,
+                                                  largest_batch(admin_, name)));
 }
 
 // Any record that its topic takes must fit the producer, and any batch must fit every topic.
@@ -109,7 +109,11 @@ void Transactions::fit_producer_to_outputs() {
 
 // Only a topic that a record has chosen is new here.
 OutputTopic& Transactions::output(const std::string& name) {
-  if (!outputs_.contains(name)) add_output(name);
+  try {
+    if (!outputs_.contains(name)) add_output(name);
+  } catch (const NoAnswer& silence) {
+    throw TransactionLost(silence.what());
+  }
   return *outputs_.at(name);
 }
 

@@ -12,8 +12,7 @@
 //   'r'  key: the right row's; object: a string, the row in the stored format
 //   's'  key: the right row's, then the left row's; marks: the left row's task, and the subscription's number
 //   'f'  changes that some subscribers have yet to hear of. Key: the right row's; object: two strings, the change's
-//   info and
-//        the key in 's' at which to go on
+//        info and the key in 's' at which to go on
 #include <millrace/codec/ordered.hpp>
 #include <millrace/engine/joins/join.hpp>
 #include <millrace/engine/processors/processor.hpp>

@@ -22,7 +22,7 @@ class LookupJoin final : public Operator {
   LookupJoin(TaskContext& context, const Join& join, bool as_of)
       : join_(join),
         as_of_(as_of),
-        held_(context.state, join.name, join.keys, {{&join.left}}),
+        held_(context.state, join.name, join.keys, {{&join.left, as_of ? Port::Kind::records : Port::Kind::arrivals}}),
         newest_(context.state.open(join.name, 'r', join.right)),
         older_(context.state.open(join.name, 'o', join.right)),
         obsolete_(context.state, join.name, 'x') {}
@@ -133,7 +133,7 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
                     OperatorNode{.make = make,
                                  .stores = {join.store(what)},
                                  .time_based = lookup == Lookup::as_of,
-                                 .trusts_partitioning = lookup != Lookup::global,
+                                 .needs_keys = !join.refer,
                                  .looks_up = true}});
 }
 

@@ -3,10 +3,9 @@
 //
 //   'l', 'r'  key: the record's key, then its time and its number, sortable; marks: 1 if it has been paired; object: a
 //             string, the packed record
-//   'c'       timers after which a record can be paired no more; their id is its side as a byte, then its key in 'l' or
-//   'r' 'm'       records with more pairs than fit in one step. Key: the same id; object: a string, the key on the
-//   other side
-//             at which to go on
+//   'c'       timers after which a record can be paired no more; their id is its side as a byte, then its key
+//   'm'       records with more pairs than fit in one step. Key: the same id; object: a string, the key on the other
+//             side at which to go on
 //   'p'       one entry, with an empty key; marks: the next number
 #include <algorithm>
 
@@ -210,8 +209,7 @@ Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, Join
   return graph.add(
       {join.label("stream") + " " + join.name + span,
        {join.partition(graph, left, 0), join.partition(graph, right, 1)},
-       OperatorNode{
-           .make = make, .stores = {store}, .time_based = true, .trusts_partitioning = true, .pairs = bounds}});
+       OperatorNode{.make = make, .stores = {store}, .time_based = true, .needs_keys = true, .pairs = bounds}});
 }
 
 }  // namespace millrace::detail

@@ -3,8 +3,8 @@
 //   'q'  key: the time at which a record acts, its origin, its input, and a number that tells equal ones apart, all
 //        sortable; marks: its input; object: a string, its key as bytes, then the packed record
 //   'z'  key: an input as a varint, a row's key, and for future rows their topic and partition; object: a string, the
-//   key
-//        in 'q' of the last such row that is held
+//        key in 'q' of the last such row that is held. Arrivals have one entry, with no row's key, and no origins in
+//        'q'
 #include <millrace/engine/processors/held_records.hpp>
 
 #include <millrace/codec/ordered.hpp>
@@ -33,7 +33,7 @@ HeldRecords::HeldRecords(TaskState& state, const std::string& name, const Object
 std::string_view HeldRecords::lane_of(std::string_view key, const Origin& origin, int input) {
   lane_.clear();
   wire::append_varint(input, lane_);
-  lane_.append(key);
+  if (ports_[input].kind != Port::Kind::arrivals) lane_.append(key);
   if (ports_[input].kind == Port::Kind::future_rows) append_origin({origin.topic, origin.partition}, lane_);
   return lane_;
 }
@@ -41,7 +41,11 @@ std::string_view HeldRecords::lane_of(std::string_view key, const Origin& origin
 void HeldRecords::hold(const Record& record, int input) {
   key_.clear();
   append_ordered(keys_.layout(), record.key, key_);
-  append_origin(record.info.origin, TimeQueue::key_at(record.acts_at(), place_));
+  if (ports_[input].kind == Port::Kind::arrivals) {
+    TimeQueue::key_at(time_before_all, place_);
+  } else {
+    append_origin(record.info.origin, TimeQueue::key_at(record.acts_at(), place_));
+  }
   place_.push_back(static_cast<char>(input));
   wire::append_sortable(0, place_);
   std::string* last = nullptr;
@@ -61,6 +65,16 @@ void HeldRecords::hold(const Record& record, int input) {
   stored += bytes_;
 }
 
+void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
+  const std::int64_t number = wire::get_sortable(place, place.size() - wire::sortable_size);
+  if (number == 0) return;
+  wire::Reader reader(place.substr(wire::sortable_size));
+  read_ordered(type_of<decltype(origin_)>(), reader, &origin_);
+  auto& [topic, partition, offset, branch] = origin_;
+  wire::append_sortable(number, branch);
+  origin = {topic, partition, offset, branch};
+}
+
 void HeldRecords::release(const Release& release) {
   Entry& entry = queue_.front();
   const auto input = static_cast<int>(entry.marks[0]);
@@ -71,10 +85,11 @@ void HeldRecords::release(const Release& release) {
   Unpacked& record = unpacked_[input];
   record.read(reader.rest());
   if (ports_[input].kind != Port::Kind::records) {
-    record.info.watermark = TimeQueue::time_of(entry.key());
+    record.info.watermark = std::max(record.info.watermark, TimeQueue::time_of(entry.key()));
     Entry* last = last_rows_.find(lane_of(key, record.info.origin, input));
     if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);
   }
+  if (ports_[input].kind == Port::Kind::rows) take_origin_of(entry.key(), record.info.origin);
   queue_.pop();
   whereabouts.beat();
   try {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <millrace/engine/packed_record.hpp>
@@ -19,6 +20,8 @@ struct Port {
     rows,
     /// Records that are to become rows: the same, among those from one partition.
     future_rows,
+    /// Records that keep the order in which they came, whatever their times. They all act before all time.
+    arrivals,
   };
 
   const ObjectType* values = nullptr;
@@ -39,13 +42,15 @@ class HeldRecords {
   /// It may be false though nothing is held, until `first_before` has looked.
   [[nodiscard]] bool empty() const { return queue_.bound() == time_after_all; }
 
-  /// Hands over the one that `first_before` has just found. A row's `w` is then the time at which it acts.
+  /// Hands over the one that `first_before` has just found. A row's `w` is then the time at which it acts, and one
+  /// that has had to wait for another has an origin just after that one's, so that no later queue swaps them.
   void release(const Release& release);
 
   /// Call before a commit can fall.
   void rest() { queue_.rest(); }
 
  private:
+  void take_origin_of(std::string_view place, Origin& origin);
   std::string_view lane_of(std::string_view key, const Origin& origin, int input);
 
   const ObjectType& keys_;
@@ -58,6 +63,7 @@ class HeldRecords {
   std::string place_;
   std::string lane_;
   std::string bytes_;
+  std::tuple<std::string, std::int32_t, std::int64_t, std::string> origin_;
 };
 
 }  // namespace millrace::detail

@@ -142,8 +142,7 @@ Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, St
   label += " " + store.name;
   return graph.add(
       {std::move(label), std::move(inputs),
-       OperatorNode{
-           .make = std::move(make), .stores = {std::move(store)}, .ordering = ordering, .trusts_partitioning = true}});
+       OperatorNode{.make = std::move(make), .stores = {std::move(store)}, .ordering = ordering, .needs_keys = true}});
 }
 
 }  // namespace millrace::detail

@@ -135,9 +135,11 @@ Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
   store.kinds = stored_kinds(fold.rows.objects->layout());
   store.rows = fold.rows;
   store.types = fold.types;
-  return add_processor(
+  const Edge edge = add_processor(
       graph, fold.kind, {input}, std::move(store), Ordering::on_demand,
       [fold](TaskContext& context, const OperatorNode& node) { return std::make_unique<Fold>(context, node, fold); });
+  graph.operator_at(edge).queues = &fold.values->layout();
+  return edge;
 }
 
 void expire_rows(Graph& graph, Edge fold, Duration ttl) {
@@ -155,6 +157,7 @@ Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
         return std::make_unique<Regroup>(context, node, regrouping);
       });
   graph.operator_at(edge).rekeys = true;
+  graph.operator_at(edge).queues = &regrouping.values.layout();
   return edge;
 }
 

@@ -117,8 +117,11 @@ class UserProcessor final : public Processor, private ProcessorCall {
   void scan(std::size_t store, const void* from, const void* to, std::size_t most,
             Callback<const void*, const void*> visit) override {
     Opened& opened = stores_[store];
+    const std::string start = opened.bytes_of(from);
     const std::string end = opened.bytes_of(to);
-    for (Store::Cursor cursor = opened.store.scan(opened.bytes_of(from)); cursor.entry() != nullptr && most-- > 0;
+    // Without it, a scan would wade through the deleted entries beyond its end.
+    const auto shared = static_cast<std::size_t>(std::ranges::mismatch(start, end).in1 - start.begin());
+    for (Store::Cursor cursor = opened.store.scan(start, shared); cursor.entry() != nullptr && most-- > 0;
          cursor.next()) {
       if (to != nullptr && cursor.entry()->key() >= end) break;
       read_ordered(opened.description.rows->keys->layout(), cursor.entry()->key(), opened.key.get());

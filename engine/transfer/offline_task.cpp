@@ -20,17 +20,21 @@ void OfflineTask::spill() {
   state_.shrink(0);
 }
 
-void require_transferable(const Plan& plan) {
+const Node* untransferable_node(const Plan& plan) {
   for (const Node& node : plan.graph().nodes) {
     const auto* op = std::get_if<OperatorNode>(&node.role);
     if (op == nullptr || op->sink) continue;
-    const bool fits = op->windows ? !op->windows->shape.is_sliding : op->stores.empty() && node.inputs.size() == 1;
-    if (fits) continue;
-    throw SetupError(
-        "a state file holds only tumbling, hopping, day and session windows of one source each, and this program has "
-        "'" +
-        node.label + "'. To rebuild its state from the input, run it under another --app-id");
+    if (op->windows ? op->windows->shape.is_sliding : !op->stores.empty() || node.inputs.size() > 1) return &node;
   }
+  return nullptr;
+}
+
+void require_transferable(const Plan& plan) {
+  const Node* node = untransferable_node(plan);
+  if (node == nullptr) return;
+  throw SetupError(
+      "a state file holds only tumbling, hopping, day and session windows of one source each, and this program has '" +
+      node->label + "'. To rebuild its state from the input, run it under another --app-id");
 }
 
 const WindowedAggregate& aggregate_at(const Plan& plan, std::size_t node) {

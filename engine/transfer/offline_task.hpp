@@ -32,7 +32,9 @@ class OfflineTask {
   std::map<std::size_t, std::unique_ptr<WindowStore>> stores_;
 };
 
-/// Throws `SetupError` if a state file could not hold all of the plan's state.
+/// The first node that a state file cannot serve, or null.
+[[nodiscard]] const Node* untransferable_node(const Plan& plan);
+/// Throws `SetupError` if there is one.
 void require_transferable(const Plan& plan);
 
 [[nodiscard]] const WindowedAggregate& aggregate_at(const Plan& plan, std::size_t node);

@@ -83,7 +83,7 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
                     OperatorNode{.make = make_windows,
                                  .stores = {store},
                                  .time_based = true,
-                                 .trusts_partitioning = true,
+                                 .needs_keys = true,
                                  .windows = std::make_shared<WindowedAggregate>(aggregate)}});
 }
 

@@ -2,9 +2,9 @@
 //
 //   'n'  key: the record's key, then the complement of a time; object: the accumulator of that millisecond
 //   't'  key: the record's key, then a time; object: the accumulator from then to the end of its block
-//   'h'  key: the record's key; marks: the start of a block, and 1 if it has had a record; object: its accumulator so
-//   far 'c'  timers at the ends of windows; their id is the record's key 'p'  one entry, with an empty key; marks: the
-//   latest end of any window that has closed
+//   'h'  key: the record's key; marks: the start of a block, and 1 if it has had a record; object: its accumulator
+//   'c'  timers at the ends of windows; their id is the record's key
+//   'p'  one entry, with an empty key; marks: the latest end of any window that has closed
 #include <millrace/engine/windows/sliding_windows.hpp>
 
 #include <millrace/codec/values.hpp>

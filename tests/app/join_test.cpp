@@ -213,3 +213,57 @@ TEST_CASE("A wrong join is refused before anything is read") {
     CHECK_THROWS_WITH(mr::TestDriver(topology), ContainsSubstring("two stores are named 'joined'"));
   }
 }
+
+TEST_CASE("A table made of a join's results has the same last row however the join's inputs are read") {
+  mr::Topology topology;
+  const auto left = topology.stream<Text>("left", timed(10));
+  SECTION("two streams") {
+    left.join("j", topology.stream<Text>("right", timed(10)), mr::within(10ms), pair_text).to_table("t").to("out");
+  }
+  SECTION("a global table") {
+    left.left_join("j", topology.global_table<Text>("right").filter([](const Text&) { return false; }), pair_text)
+        .to_table("t")
+        .to("out");
+  }
+  const auto script = [](mr::TestDriver& driver) {
+    driver.input<Text>("left").pipe("k", "l1", at(2));
+    driver.input<Text>("left").pipe("k", "l2", at(0));
+    driver.input<Text>("right").pipe("k", "r1", at(5));
+    driver.input<Text>("right").pipe("k", "r2", at(3));
+    driver.end_input();
+    const Text last = driver.table<Text>("out").at("k");
+    CHECK((last == "l2+r1" || last == "l2+-"));
+  };
+  CHECK(mr::find_difference(topology, script, {.partitions = 1}, 30).empty());
+}
+
+TEST_CASE("A row that has waited for its predecessor is not regrouped before it") {
+  mr::Topology topology;
+  const auto counts = topology.table<Text>("customers", timed(100))
+                          .join("taxed", topology.table<Text>("rates", timed(100)), std::identity(), pair_text)
+                          .group_by(std::identity())
+                          .count("counts");
+  counts.store("expiring").ttl(1h).to("out");
+  mr::TestDriver driver(topology);
+  driver.input<Text>("customers").pipe("c", "BR", at(1));
+  driver.input<Text>("rates").pipe("BR", "7", at(10));
+  driver.restart();
+  driver.input<Text>("customers").erase("c", at(5));
+  driver.advance_watermark(ms(20));
+  CHECK(taken(driver) == Lines{"BR+7=1@10", "BR+7=-@5"});
+}
+
+TEST_CASE("Sources that only promise to keep their keys together are repartitioned to be joined") {
+  mr::Topology topology;
+  const mr::SourceOptions<Text> promised{.max_delay = 0s, .key = std::identity(), .partitioned_by_key = true};
+  topology.stream<Text>("left", promised).join("j", topology.table<Text>("right", promised), pair_text).to("out");
+  CHECK(repartitions(topology) == Lines{"j-left", "j-right"});
+}
+
+TEST_CASE("A record without a key is bad in a global join by key") {
+  mr::Topology topology;
+  topology.stream<Text>("left").join("j", topology.global_table<Text>("right"), pair_text).to("out");
+  mr::TestDriver driver(topology);
+  driver.input<Text>("left").pipe_value("v");
+  CHECK_THROWS_WITH(taken(driver), ContainsSubstring("has no key"));
+}

@@ -8,9 +8,15 @@ struct Figures {
   int last = 0;
 };
 
+struct HalfDeclared {
+  int shown = 0;
+  int hidden = 0;
+};
+
 }  // namespace
 
 BOOST_HANA_ADAPT_STRUCT(Figures, count, mean, last);
+BOOST_HANA_ADAPT_STRUCT(HalfDeclared, shown);
 
 TEST_CASE("Several topics, or those that match a pattern, are one source") {
   mr::Topology topology;
@@ -176,4 +182,15 @@ TEST_CASE("Sliding windows need a merge, and give final results only") {
   const auto windowed = topology.stream<Text>("in", timed()).group_by_key().window(mr::parse_window("sliding:5m"));
   CHECK_THROWS_WITH(windowed.aggregate("a", 0, [](int&, const Text&) {}), ContainsSubstring("needs a merge"));
   CHECK_THROWS_WITH(windowed.emit_updates().count("b"), ContainsSubstring("final results only"));
+}
+
+TEST_CASE("Values that an ordered aggregate could not store whole are refused") {
+  mr::Topology topology;
+  const auto sums = topology.stream<Text>("in", timed())
+                        .map([](const Text&) { return HalfDeclared{1, 2}; })
+                        .group_by_key()
+                        .sum("sums", &HalfDeclared::hidden);
+  CHECK_NOTHROW(mr::TestDriver(topology));
+  sums.ttl(1s);
+  CHECK_THROWS_WITH(mr::TestDriver(topology), ContainsSubstring("the queue of store 'sums'"));
 }

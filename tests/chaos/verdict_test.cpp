@@ -82,7 +82,7 @@ TEST_CASE("An added count from before the upgrade may be missing or low, but not
   CHECK(sample.lost_doubled_wrong() == Counts{0, 0, 1});
   output->value.replace(number, std::string::npos, std::to_string(count - 1) + "}");
   CHECK(sample.lost_doubled_wrong() == Counts{0, 0, 0});
-  const Output low = *output;
+  const Output low = std::move(*output);
   sample.seen.erase(output);
   CHECK(sample.lost_doubled_wrong() == Counts{0, 0, 0});
   sample.seen.insert(sample.seen.end(), 2, low);

@@ -114,7 +114,7 @@ TEST_CASE("Records of many shapes in turn are each read as themselves") {
     const std::string name = std::to_string(round);
     const std::string extra =
         round % 3 == 0 ? R"("weight":2,)" : "\"x" + std::to_string(round % (round < 1500 ? 40 : 2)) + "\":0,";
-    codec.read({.bytes = "{" + extra + R"("name":")" + name + "\"}"}, part);
+    codec.read({.bytes = std::string("{").append(extra).append(R"("name":")").append(name).append("\"}")}, part);
     REQUIRE(part.name == name);
     REQUIRE(part.weight.has_value() == (round % 3 == 0));
   }

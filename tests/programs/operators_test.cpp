@@ -110,6 +110,18 @@ TEST_CASE("Joins and processors give the model's results with two workers and lo
   CHECK(again.stop(SIGTERM) == 0);
 }
 
+TEST_CASE("A table is read from its start whatever --start-from says") {
+  Application app("inner reference join");
+  for (const char* topic : {"a", "b", "out"}) app.create(topic, 1);
+  app.cluster.produce(app.prefix + "b", {{"k", "2"}});
+  app.cluster.produce(app.prefix + "a", {{"k", "0"}});
+  const TemporaryDirectory state;
+  const Process worker(app.worker("only", state) + Lines{"--start-from", "latest"});
+  REQUIRE(worker.says("is running as"));
+  app.cluster.produce(app.prefix + "a", {{"k", "1"}});
+  CHECK(eventually([&] { return app.cluster.values(app.prefix + "out") == Lines{"1|2"}; }));
+}
+
 TEST_CASE("A pattern takes in a new topic at a restart, records choose their topics, and a reset rewinds all") {
   Application app("pattern");
   for (const auto& [topic, partitions] : {std::pair("in-b", 3), {"in-c", 1}, {"red", 1}, {"blue", 1}})
