@@ -1,0 +1,119 @@
+package millrace.differential;
+
+import static millrace.differential.Scene.NUMBERS;
+import static org.apache.kafka.streams.kstream.Suppressed.BufferConfig.unbounded;
+
+import java.time.Duration;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.kstream.EmitStrategy;
+import org.apache.kafka.streams.kstream.KStream;
+import org.apache.kafka.streams.kstream.KTable;
+import org.apache.kafka.streams.kstream.Materialized;
+import org.apache.kafka.streams.kstream.SessionWindows;
+import org.apache.kafka.streams.kstream.SlidingWindows;
+import org.apache.kafka.streams.kstream.Suppressed;
+import org.apache.kafka.streams.kstream.TimeWindows;
+import org.apache.kafka.streams.kstream.Window;
+import org.apache.kafka.streams.kstream.Windowed;
+import org.apache.kafka.streams.processor.StateStore;
+import org.apache.kafka.streams.processor.api.ContextualProcessor;
+import org.apache.kafka.streams.processor.api.Record;
+
+/** The final sums of windows, as START|SUM. */
+final class WindowOperations {
+  private WindowOperations() {}
+
+  static void addTo(Catalog catalog) {
+    catalog.addWaiting(
+        "tumbling windows", (scene, builder) -> tumble(scene, builder.stream("a", NUMBERS)));
+    catalog.addWaiting(
+        "tumbling windows after a filter",
+        (scene, builder) -> tumble(scene, builder.stream("a", NUMBERS).filter((key, n) -> n > 0)));
+    catalog.addWaiting(
+        "tumbling windows after a merge",
+        (scene, builder) ->
+            tumble(scene, builder.stream("a", NUMBERS).merge(builder.stream("b", NUMBERS))));
+    catalog.addWaiting("tumbling windows with their own times", WindowOperations::undated);
+    catalog.addWaiting("hopping windows", WindowOperations::hop);
+    catalog.addWaiting("session windows", WindowOperations::sessions);
+    catalog.addWaiting("sliding windows", WindowOperations::slide);
+  }
+
+  /** With the default retention, a store in memory may drop a window before it comes out. */
+  private static <S extends StateStore> Materialized<String, Long, S> store() {
+    return Materialized.<String, Long, S>with(Serdes.String(), Serdes.Long())
+        .withRetention(Duration.ofDays(1));
+  }
+
+  private static TimeWindows tumbling(Scene scene) {
+    return TimeWindows.ofSizeAndGrace(scene.span(), scene.grace());
+  }
+
+  private static KTable<Windowed<String>, Long> sums(KStream<String, Long> in, TimeWindows by) {
+    return in.groupByKey()
+        .windowedBy(by)
+        .reduce(Long::sum, store())
+        .suppress(Suppressed.untilWindowCloses(unbounded()));
+  }
+
+  private static void tumble(Scene scene, KStream<String, Long> in) {
+    write(sums(in, tumbling(scene)), 1);
+  }
+
+  private static void undated(Scene scene, StreamsBuilder builder) {
+    Scene.write(
+        sums(builder.stream("a", NUMBERS), tumbling(scene))
+            .toStream()
+            .map((key, sum) -> KeyValue.pair(key.key(), Scene.both(key.window().start(), sum))));
+  }
+
+  private static void hop(Scene scene, StreamsBuilder builder) {
+    TimeWindows windows =
+        TimeWindows.ofSizeAndGrace(scene.span().multipliedBy(2).plusMillis(3), scene.grace())
+            .advanceBy(scene.span());
+    write(sums(builder.stream("a", NUMBERS), windows), 1);
+  }
+
+  private static void sessions(Scene scene, StreamsBuilder builder) {
+    write(
+        builder.stream("a", NUMBERS)
+            .groupByKey()
+            .windowedBy(SessionWindows.ofInactivityGapAndGrace(scene.span(), scene.grace()))
+            .emitStrategy(EmitStrategy.onWindowClose())
+            .reduce(Long::sum, store()),
+        0);
+  }
+
+  private static void slide(Scene scene, StreamsBuilder builder) {
+    write(
+        builder.stream("a", NUMBERS)
+            .groupByKey()
+            .windowedBy(SlidingWindows.ofTimeDifferenceAndGrace(scene.span(), scene.grace()))
+            .emitStrategy(EmitStrategy.onWindowClose())
+            .reduce(Long::sum, store()),
+        0);
+  }
+
+  private static void write(KTable<Windowed<String>, Long> sums, long beforeEnd) {
+    Scene.write(sums.toStream().process(() -> new Dater(beforeEnd)));
+  }
+
+  /** Dates each result by its window's end, as millrace does, so that ends are compared too. */
+  private static final class Dater
+      extends ContextualProcessor<Windowed<String>, Long, String, String> {
+    private final long beforeEnd;
+
+    Dater(long beforeEnd) {
+      this.beforeEnd = beforeEnd;
+    }
+
+    @Override
+    public void process(Record<Windowed<String>, Long> result) {
+      Window window = result.key().window();
+      String value = Scene.both(window.start(), result.value());
+      context().forward(new Record<>(result.key().key(), value, window.end() - beforeEnd));
+    }
+  }
+}
