@@ -30,7 +30,7 @@ template <class... Adds>
 template <class K, class V>
 class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
  public:
-  explicit Grouped(detail::Cursor cursor, bool ordered = false) : cursor_(std::move(cursor)), ordered_(ordered) {}
+  explicit Grouped(const detail::Cursor& cursor, bool ordered = false) : cursor_(cursor), ordered_(ordered) {}
 
   /// Puts each key's records in windows of event time. Each window gives one result, when it closes.
   [[nodiscard]] Windowed<K, V> window(const Window& window) const {

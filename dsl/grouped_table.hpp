@@ -15,8 +15,8 @@ namespace millrace {
 template <class G, class K, class V>
 class GroupedTable {
  public:
-  GroupedTable(detail::Cursor rows, std::function<G(const detail::Record&)> group_of)
-      : rows_(std::move(rows)), group_of_(std::move(group_of)) {}
+  GroupedTable(const detail::Cursor& rows, std::function<G(const detail::Record&)> group_of)
+      : rows_(rows), group_of_(std::move(group_of)) {}
 
   [[nodiscard]] Table<G, std::int64_t> count(const std::string& name) const {
     return build(

@@ -22,8 +22,8 @@ struct StoreHandle {
 template <class K, class T>
 class Output : public Stream<typename detail::Mapped<K, T>::Key, typename detail::Mapped<K, T>::Value> {
  public:
-  Output(detail::Cursor cursor, const detail::ProcessorDefinition* owner, int number)
-      : Output::Stream(std::move(cursor)), owner_(owner), number_(number) {}
+  Output(const detail::Cursor& cursor, const detail::ProcessorDefinition* owner, int number)
+      : Output::Stream(cursor), owner_(owner), number_(number) {}
 
  private:
   template <class>

@@ -74,7 +74,7 @@ const Type& stored_type(std::string_view kind) {
 }
 
 template <class K, class V, class A, class Finish>
-TableFold table_fold(const char* kind, const std::string& name, A initial, TableFold::Fold fold, Finish finish) {
+TableFold table_fold(const char* kind, const std::string& name, A initial, const TableFold::Fold& fold, Finish finish) {
   using Result = Finished<A, Finish>;
   const auto send = [finish](const Outlet& outlet, const RecordInfo& info, const void* key, const void* accumulator) {
     const Result& result = finish(as<A>(accumulator));
@@ -86,7 +86,7 @@ TableFold table_fold(const char* kind, const std::string& name, A initial, Table
           .stored = &stored_type<A, Result>(kind),
           .rows = {&object_type<K>(), std::make_shared<ObjectTypeOf<A>>(std::move(initial)), send},
           .types = typeid(std::pair<K, Result>),
-          .fold = std::move(fold)};
+          .fold = fold};
 }
 
 }  // namespace millrace::detail

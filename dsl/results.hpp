@@ -24,7 +24,7 @@ struct ResultOptions {
 template <class K, class R, bool Final>
 class Results {
  public:
-  explicit Results(detail::Cursor cursor) : cursor_(std::move(cursor)) {}
+  explicit Results(const detail::Cursor& cursor) : cursor_(cursor) {}
 
   /// Keeps each final result in the store and its changelog until the watermark is `retention` past its window's end.
   Results retain(Duration retention) const {

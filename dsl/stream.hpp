@@ -46,7 +46,7 @@ struct RepartitionOptions {
 template <class K, class V>
 class Stream {
  public:
-  explicit Stream(detail::Cursor cursor) : cursor_(std::move(cursor)) {}
+  explicit Stream(const detail::Cursor& cursor) : cursor_(cursor) {}
 
   /// Keeps the records for which `keep` is true.
   template <class F>
@@ -341,7 +341,7 @@ Stream<K, Late<V>> late_records(const Cursor& admission) {
 template <class K, class R, class Left, class Right>
 class Joined : public Stream<K, R> {
  public:
-  Joined(detail::Cursor results, std::array<detail::Edge, 2> sides) : Stream<K, R>(std::move(results)), sides_(sides) {}
+  Joined(const detail::Cursor& results, std::array<detail::Edge, 2> sides) : Stream<K, R>(results), sides_(sides) {}
 
   /// Each side's records that came behind their watermark, and joined nothing. Unless this is called, they are counted,
   /// logged and dropped.

@@ -43,7 +43,7 @@ class Table {
   using Key = K;
   using Value = V;
 
-  explicit Table(detail::Cursor cursor) : cursor_(std::move(cursor)) {}
+  explicit Table(const detail::Cursor& cursor) : cursor_(cursor) {}
 
   /// The rows for which `keep` is true. Any other is a delete.
   template <class F>
@@ -173,7 +173,7 @@ class LookupTable {
   using Key = K;
   using Value = V;
 
-  explicit LookupTable(detail::Cursor cursor) : cursor_(std::move(cursor)) {}
+  explicit LookupTable(const detail::Cursor& cursor) : cursor_(cursor) {}
 
   template <class F>
   [[nodiscard]] LookupTable filter(F keep) const {

@@ -13,8 +13,8 @@ namespace millrace {
 template <class K, class V, bool Final = true>
 class Windowed : public detail::Aggregating<Windowed<K, V, Final>, K, V> {
  public:
-  Windowed(detail::Cursor cursor, const Window& window, detail::Emit emit, bool ordered)
-      : cursor_(std::move(cursor)), window_(window), emit_(emit), ordered_(ordered) {}
+  Windowed(const detail::Cursor& cursor, const Window& window, detail::Emit emit, bool ordered)
+      : cursor_(cursor), window_(window), emit_(emit), ordered_(ordered) {}
 
   /// Also a result as soon as the watermark reaches a window's end, and a corrected one for each record after that.
   [[nodiscard]] Windowed<K, V, false> emit_on_time() const {
