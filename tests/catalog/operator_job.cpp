@@ -1,10 +1,34 @@
 #include "catalog/operator_job.hpp"
 
-#include <limits>
+#include <set>
 
 #include <millrace/engine/partitioner.hpp>
 
 #include "support/process.hpp"
+
+namespace {
+
+// The entries of queues, timers, windows and unfinished work that the changelogs still hold.
+Lines leftovers(const mr::detail::MemoryLog& log) {
+  Lines lines;
+  for (const std::string& topic : log.topics()) {
+    if (!topic.ends_with("-changelog")) continue;
+    std::set<std::pair<std::int32_t, std::string>> live;
+    for (const auto& record : log.records(topic)) {
+      record.value ? void(live.emplace(record.partition, *record.key))
+                   : void(live.erase({record.partition, *record.key}));
+    }
+    for (const auto& [partition, key] : live) {
+      const std::size_t name_size = key.find('\0');
+      const char part = key[name_size + 1];
+      if (name_size > 0 && std::string_view("cfhmnoqtwxz").find(part) != std::string_view::npos)
+        lines.push_back(key.substr(0, name_size) + " " + part);
+    }
+  }
+  return sorted(lines);
+}
+
+}  // namespace
 
 OperatorJob::OperatorJob(unsigned seed, const Operation& operation, const std::string& prefix)
     : Job(seed),
@@ -56,7 +80,8 @@ void OperatorJob::put_last(mr::detail::MemoryLog& log) {
 std::string OperatorJob::verdict(const mr::detail::MemoryLog& log, Tally& tally) const {
   const Lines expected = sorted(operation_.model(scene_));
   tally[operation_.name] += expected.size();
-  return difference("results", results_of(operation_, log.records("out")), expected);
+  return difference("results", results_of(operation_, log.records("out")), expected) +
+         difference("leftovers", leftovers(log), {});
 }
 
 Lines results_of(const Operation& operation, const std::vector<mr::detail::MemoryLog::Stored>& out) {

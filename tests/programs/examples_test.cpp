@@ -81,3 +81,23 @@ TEST_CASE("The word_count example ends with each word's count") {
   CHECK(last == std::map<std::string, std::string>{
                     {"the", "4"}, {"mill", "2"}, {"race", "2"}, {"turns", "1"}, {"runs", "1"}, {"feeds", "1"}});
 }
+
+TEST_CASE("window_stats has sliding windows and days, and a range of them is a slice of all") {
+  const auto counts = [](const std::string& window, const Lines& range) {
+    return replayed(Lines{"window_stats", "replay", "--input", "events=" + example_file("readings.csv"), "--time-field",
+                          "at", "--window", window} +
+                        range,
+                    {"value.start", "value.value.count"});
+  };
+  const Lines all = counts("sliding:3m", {});
+  CHECK(all == Lines{"stats 2026-04-10T08:57:30.000Z 1", "stats 2026-04-10T08:59:30.000Z 2",
+                     "stats 2026-04-10T09:00:30.001Z 1", "stats 2026-04-10T09:02:30.000Z 2",
+                     "stats 2026-04-10T09:02:30.001Z 1"});
+  CHECK(counts("sliding:3m", {"--from", "2026-04-10T09:00:30.001Z", "--to", "2026-04-10T09:05:30.001Z"}) ==
+        Lines{all.at(2), all.at(3)});
+
+  const Lines day{"stats 2026-04-09T22:00:00.000Z 3"};
+  CHECK(counts("days:Europe/Berlin", {}) == day);
+  CHECK(counts("days:Europe/Berlin", {"--from", "2026-04-09T22:00:00Z", "--to", "2026-04-10T22:00:00Z"}) == day);
+  CHECK(counts("days:Europe/Berlin", {"--from", "2026-04-10", "--to", "2026-04-12"}).empty());
+}
