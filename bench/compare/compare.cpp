@@ -19,12 +19,11 @@ class Comparison {
   explicit Comparison(Options options) : options_(std::move(options)) {}
 
   Measurements measure() {
-    const auto input = produce(options_.events);
     Measurements measured;
     for (int run = 0; run < options_.runs; ++run) {
-      for (const auto* job : {keyed, rekeyed, hopping}) {
+      for (const auto* job : all_jobs) {
         for (const auto* engine : {bare_loop, millrace, kafka_streams}) {
-          if (chosen(engine, job)) measured.by_job_and_engine[job][engine].push_back(trial(input, engine, job));
+          if (chosen(engine, job)) measured.by_job_and_engine[job][engine].push_back(trial(input_of(job), engine, job));
         }
       }
     }
@@ -47,13 +46,24 @@ class Comparison {
     if (!longer) std::swap(measured.shorter_input, measured.longer_input);
   }
 
+  // The jobs without a join share one.
+  const Input& input_of(const std::string& job) {
+    const std::string name = job == enriched || job == paid ? job : keyed;
+    if (const auto made = inputs_.find(name); made != inputs_.end()) return made->second;
+    if (name == keyed) return inputs_[name] = produce(options_.events);
+    fmt::print(stderr, "Producing {} events to join ...\n", options_.events);
+    const auto produce_sides = job == paid ? produce_orders_and_payments : produce_orders_and_customers;
+    return inputs_[name] = produce_sides(options_.setup.brokers, fmt::format("{}-{}", prefix_, job), options_.events,
+                                         options_.seed);
+  }
+
   [[nodiscard]] Input produce(std::int64_t events) const {
     fmt::print(stderr, "Producing {} orders ...\n", events);
     return produce_orders(options_.setup.brokers, fmt::format("{}-orders-{}", prefix_, events), events, options_.seed);
   }
 
   Cost trial(const Input& input, const char* engine, const char* job) {
-    fmt::print(stderr, "{:<7} in {:<13} ... ", job, engine);
+    fmt::print(stderr, "{:<8} in {:<13} ... ", job, engine);
     const auto cost = run_trial(options_.setup, input, engine, job, fmt::format("{}-{}", prefix_, ++trials_));
     if (options_.check_only) {
       fmt::print(stderr, "equals the model\n");
@@ -66,6 +76,7 @@ class Comparison {
 
   Options options_;
   std::string prefix_ = fmt::format("compare-{}", getpid());
+  std::map<std::string, Input> inputs_;
   int trials_ = 0;
 };
 

@@ -31,6 +31,15 @@ Config make_config(const std::string& brokers, std::initializer_list<std::pair<c
   return config;
 }
 
+Config bulk_config(const std::string& brokers) {
+  return make_config(brokers, {{"compression.type", "lz4"},
+                               {"enable.idempotence", "true"},
+                               {"batch.size", "65536"},
+                               {"linger.ms", "20"},
+                               {"message.timeout.ms", "60000"},
+                               {"delivery.report.only.error", "true"}});
+}
+
 Client make_client(rd_kafka_type_t type, Config config) {
   ErrorText error{};
   Client client(rd_kafka_new(type, config.get(), error.data(), error.size()));

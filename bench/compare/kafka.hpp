@@ -29,6 +29,8 @@ using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_part
 using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 
 Config make_config(const std::string& brokers, std::initializer_list<std::pair<const char*, const char*>> settings);
+/// For a `Writer` of large inputs, in batches of 64 KiB.
+Config bulk_config(const std::string& brokers);
 Client make_client(rd_kafka_type_t type, Config config);
 
 /// A consumer of the topic's committed records, from the start. It reports each partition's end as a message.

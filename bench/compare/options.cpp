@@ -17,7 +17,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   app.add_option("--engines", options.engines, "The engines to run them in; the bare loop has only the keyed job")
       ->delimiter(',')
       ->check(CLI::IsMember(Options().engines));
-  auto* events = app.add_option("--events", options.events, "Orders in the input");
+  auto* events = app.add_option("--events", options.events, "Records in the input, of both sides for a join");
   events->check(CLI::Range(1'000, 1'000'000'000));
   app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
   app.add_option("--seed", options.seed, "Decides the orders");

@@ -11,7 +11,7 @@ namespace compare {
 
 struct Options {
   Setup setup;
-  std::vector<std::string> jobs{keyed, rekeyed, hopping};
+  std::vector<std::string> jobs{all_jobs.begin(), all_jobs.end()};
   std::vector<std::string> engines{bare_loop, millrace, kafka_streams};
   std::int64_t events = 5'000'000;
   std::uint64_t seed = 1;

@@ -1,7 +1,9 @@
 #include "orders.hpp"
 
 #include <iterator>
+#include <map>
 #include <random>
+#include <vector>
 
 #include <fmt/compile.h>
 
@@ -25,20 +27,43 @@ constexpr std::uint64_t closing_customers = 64;
 
 std::string customer_id(std::uint64_t number) { return fmt::format(FMT_COMPILE("cust-{}"), number); }
 
+Time clock_at(std::int64_t event) { return first_time + 1ms * (event / events_per_millisecond); }
+
+std::chrono::milliseconds less_than(std::chrono::milliseconds limit, std::mt19937_64& random) {
+  return 1ms * static_cast<std::int64_t>(random() % limit.count());
+}
+
+std::int64_t some_cents(std::mt19937_64& random) { return static_cast<std::int64_t>(100 + random() % 50'000); }
+
+Writer create_writer(const std::string& brokers, const std::string& topic) {
+  create_topic(brokers, topic);
+  return {make_config(brokers, {{"partitioner", "murmur2_random"},
+                                {"compression.type", "lz4"},
+                                {"enable.idempotence", "true"},
+                                {"linger.ms", "50"},
+                                {"message.timeout.ms", "60000"},
+                                {"delivery.report.only.error", "true"}}),
+          topic};
+}
+
+void expect_joined(Input& input, const std::string& order, std::int64_t cents, std::string_view with) {
+  input.joined[order] =
+      fmt::format(FMT_COMPILE(R"({{"order":"{}","total_cents":{},"with":"{}"}})"), order, cents, with);
+}
+
 class OrderWriter {
  public:
-  OrderWriter(const std::string& brokers, const std::string& topic)
-      : writer_(make_config(brokers, {{"partitioner", "murmur2_random"},
-                                      {"compression.type", "lz4"},
-                                      {"enable.idempotence", "true"},
-                                      {"linger.ms", "50"},
-                                      {"message.timeout.ms", "60000"},
-                                      {"delivery.report.only.error", "true"}}),
-                topic) {}
+  enum class Key { customer, order };
 
-  void write(const std::string& customer, Time time, std::int64_t cents) {
+  OrderWriter(const std::string& brokers, const std::string& topic, Key key = Key::customer)
+      : writer_(create_writer(brokers, topic)), key_(key) {}
+
+  /// Returns the order's id.
+  std::string write(const std::string& customer, Time time, std::int64_t cents) {
     format(customer, time, cents);
-    writer_.write(customer, json_, time.time_since_epoch().count());
+    auto id = fmt::format(FMT_COMPILE("order-{}"), written_);
+    writer_.write(key_ == Key::customer ? customer : id, json_, time.time_since_epoch().count());
+    return id;
   }
 
   void finish() { writer_.finish(); }
@@ -59,6 +84,7 @@ class OrderWriter {
   }
 
   Writer writer_;
+  Key key_;
   std::int64_t written_ = 0;
   std::string json_;
 };
@@ -66,16 +92,14 @@ class OrderWriter {
 }  // namespace
 
 Input produce_orders(const std::string& brokers, const std::string& topic, std::int64_t events, std::uint64_t seed) {
-  create_topic(brokers, topic);
   Input input{.topic = topic, .events = events};
   OrderWriter writer(brokers, topic);
   std::mt19937_64 random(seed);
-  const auto clock_at = [](std::int64_t event) { return first_time + 1ms * (event / events_per_millisecond); };
 
   for (std::int64_t event = 0; event < events; ++event) {
     const auto customer = customer_id(random() % customers);
-    const auto time = clock_at(event) - 1ms * static_cast<std::int64_t>(random() % disorder.count());
-    const auto cents = static_cast<std::int64_t>(100 + random() % 50'000);
+    const auto time = clock_at(event) - less_than(disorder, random);
+    const auto cents = some_cents(random);
     writer.write(customer, time, cents);
     input.model.add(customer, time, cents);
   }
@@ -84,6 +108,85 @@ Input produce_orders(const std::string& brokers, const std::string& topic, std::
     input.model.add_closing(customer_id(number), clock_at(events) + 1h, 1);
   }
   writer.finish();
+  return input;
+}
+
+// Rows have even times and orders odd ones: of two records with one time, Kafka Streams may take either first.
+Input produce_orders_and_customers(const std::string& brokers, const std::string& topic, std::int64_t events,
+                                   std::uint64_t seed) {
+  constexpr std::int64_t events_per_change = 10;
+  Input input{.topic = topic, .events = events, .right_topic = topic + "-customers"};
+  OrderWriter orders(brokers, topic);
+  Writer rows = create_writer(brokers, input.right_topic);
+  std::mt19937_64 random(seed);
+  const auto even = [](Time time) { return time - time.time_since_epoch() % 2; };
+  const auto write_row = [&](std::uint64_t customer, Time time) {
+    auto address = fmt::format(FMT_COMPILE("{} Harbour Street"), random() % 100'000);
+    rows.write(customer_id(customer),
+               fmt::format(FMT_COMPILE(R"({{"id":"cust-{0}","name":"Customer {0}","email":"cust-{0}@example.com",)"
+                                       R"("address":"{1}","country":"BR","updated_at":"{2}"}})"),
+                           customer, address, format_time(time)),
+               time.time_since_epoch().count());
+    return address;
+  };
+
+  std::vector<std::map<Time, std::string>> addresses(std::min<std::int64_t>(100'000, events / 20));
+  for (std::size_t customer = 0; customer < addresses.size(); ++customer) {
+    addresses[customer][first_time - 1h] = write_row(customer, first_time - 1h);
+  }
+  for (std::int64_t event = 0; event < events - std::ssize(addresses); ++event) {
+    const std::uint64_t customer = random() % addresses.size();
+    // A row is dated just ahead of the clock, so that it is later than every order before it.
+    if (const Time ahead = even(clock_at(event)) + 2ms; event % events_per_change == 0) {
+      addresses[customer][ahead] = write_row(customer, ahead);
+      continue;
+    }
+    const Time time = even(clock_at(event) - less_than(disorder, random)) + 1ms;
+    const auto cents = some_cents(random);
+    expect_joined(input, orders.write(customer_id(customer), time, cents), cents,
+                  std::prev(addresses[customer].upper_bound(time))->second);
+  }
+  for (std::uint64_t number = 0; number < closing_customers; ++number) write_row(number, clock_at(events) + 1h);
+  orders.finish();
+  rows.finish();
+  return input;
+}
+
+Input produce_orders_and_payments(const std::string& brokers, const std::string& topic, std::int64_t events,
+                                  std::uint64_t seed) {
+  constexpr auto bound = 10s;
+  constexpr auto slowest = 11s;
+  Input input{.topic = topic, .events = events, .right_topic = topic + "-payments"};
+  OrderWriter orders(brokers, topic, OrderWriter::Key::order);
+  Writer payments = create_writer(brokers, input.right_topic);
+  std::mt19937_64 random(seed);
+  std::multimap<Time, std::pair<std::string, std::string>> due;
+  const auto pay_until = [&](Time now) {
+    for (; !due.empty() && due.begin()->first <= now; due.erase(due.begin())) {
+      const auto& [time, payment] = *due.begin();
+      payments.write(payment.first, payment.second, time.time_since_epoch().count());
+    }
+  };
+
+  for (std::int64_t event = 0; event < events;) {
+    pay_until(clock_at(event));
+    const Time time = clock_at(event) - less_than(disorder, random);
+    const auto cents = some_cents(random);
+    const auto order = orders.write(customer_id(random() % customers), time, cents);
+    if (++event == events || random() % 20 == 0) continue;
+
+    ++event;
+    const auto delay = less_than(slowest, random);
+    const auto reference = fmt::format(FMT_COMPILE("pay-{:016x}"), random());
+    due.emplace(time + delay,
+                std::pair(order, fmt::format(FMT_COMPILE(R"({{"order_id":"{}","reference":"{}","paid_at":"{}",)"
+                                                         R"("cents":{},"currency":"BRL","method":"card"}})"),
+                                             order, reference, format_time(time + delay), cents)));
+    if (delay <= bound) expect_joined(input, order, cents, reference);
+  }
+  pay_until(Time::max());
+  orders.finish();
+  payments.finish();
   return input;
 }
 

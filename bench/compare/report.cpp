@@ -43,10 +43,10 @@ std::string target_row(const std::string& name, Figure figure, const Runs& over,
 }
 
 std::string cost_table(Measurements& measurements) {
-  constexpr std::string_view row = "| {:<7} | {:<13} | {:>22} | {:>20} |\n";
+  constexpr std::string_view row = "| {:<8} | {:<13} | {:>22} | {:>20} |\n";
   auto table = fmt::format(row, "Job", "Engine", "CPU ns per event", "Peak MB");
-  table += fmt::format("|{0:-<9}|{0:-<15}|{0:-<23}:|{0:-<21}:|\n", "");
-  for (const auto* job : {keyed, rekeyed, hopping}) {
+  table += fmt::format("|{0:-<10}|{0:-<15}|{0:-<23}:|{0:-<21}:|\n", "");
+  for (const auto* job : all_jobs) {
     for (const auto& [engine, runs] : measurements.by_job_and_engine[job]) {
       table += fmt::format(row, job, engine, median_and_range(figures(runs, cpu), 0),
                            median_and_range(figures(runs, memory), 0));
@@ -58,7 +58,8 @@ std::string cost_table(Measurements& measurements) {
 std::string target_table(Measurements& measurements) {
   auto& jobs = measurements.by_job_and_engine;
   std::string rows;
-  for (const auto& [job, times] : {std::pair{keyed, 4.5}, {rekeyed, 6.0}, {hopping, 15.0}}) {
+  for (const auto& [job, times] :
+       {std::pair{keyed, 4.5}, {rekeyed, 6.0}, {hopping, 15.0}, {enriched, 3.0}, {paid, 3.0}}) {
     rows += target_row(fmt::format("{}: CPU, Kafka Streams / millrace", job), cpu, jobs[job][kafka_streams],
                        jobs[job][millrace], Bound::at_least, times);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ inline constexpr const char* bare_loop = "bare-loop";
 inline constexpr const char* keyed = "keyed";
 inline constexpr const char* rekeyed = "rekeyed";
 inline constexpr const char* hopping = "hopping";
+inline constexpr const char* enriched = "enriched";
+inline constexpr const char* paid = "paid";
+inline constexpr std::array all_jobs{keyed, rekeyed, hopping, enriched, paid};
 
 struct Cost {
   double nanoseconds_per_event = 0;

@@ -71,10 +71,11 @@ Cost run_trial(const Setup& setup, const Input& input, const std::string& engine
 
   const auto sink = id + "-totals";
   const auto state = setup.directory / id / "state";
-  const auto expected = input.model.results(job == hopping ? 5min : 1min);
+  const bool joins = !input.right_topic.empty();
+  const auto expected = [&] { return joins ? input.joined : input.model.results(job == hopping ? 5min : 1min); };
   create_topic(setup.brokers, sink);
 
-  std::vector<std::string> command{setup.programs / "yardstick", "run"};
+  std::vector<std::string> command{setup.programs / (joins ? "join_yardstick" : "yardstick"), "run"};
   if (engine == kafka_streams) {
     create_topic(setup.brokers, sink + "-warm-up");
     command = setup.peer_command;
@@ -83,8 +84,9 @@ Cost run_trial(const Setup& setup, const Input& input, const std::string& engine
   command.insert(command.end(),
                  {"--job", job, "--brokers", setup.brokers, "--app-id", id, "--state-dir", state, "--commit-interval",
                   fmt::to_string(setup.commit_interval), "--source", input.topic, "--sink", sink});
+  if (joins) command.insert(command.end(), {"--right", input.right_topic});
 
-  Check check(expected);
+  Check check(expected());
   Process process(command, setup.directory / id, setup.core);
   std::chrono::nanoseconds warm_up_time{};
   if (engine == kafka_streams) {
@@ -94,7 +96,8 @@ Cost run_trial(const Setup& setup, const Input& input, const std::string& engine
   await_results(setup, sink, process, check);
   const auto cost = cost_of(process, input, warm_up_time);
   process.stop();
-  check_whole_topic(setup, sink, Check(expected));
+  check = Check(Results());  // A join's results are large.
+  check_whole_topic(setup, sink, Check(expected()));
   std::filesystem::remove_all(state);
   return cost;
 }

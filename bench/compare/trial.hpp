@@ -15,7 +15,7 @@ namespace compare {
 struct Setup {
   std::string brokers;
   std::filesystem::path directory;        ///< Takes the engines' state and logs.
-  std::filesystem::path programs;         ///< Holds `yardstick` and `bare_loop`.
+  std::filesystem::path programs;         ///< Holds `yardstick`, `join_yardstick` and `bare_loop`.
   std::vector<std::string> peer_command;  ///< Starts the Kafka Streams program.
   std::optional<int> core;                ///< Where the engines run, if they are pinned.
   std::chrono::milliseconds commit_interval{};

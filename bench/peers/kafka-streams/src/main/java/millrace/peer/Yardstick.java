@@ -8,7 +8,7 @@ import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 
 /**
- * The yardstick job in Kafka Streams. It takes the flags of millrace's yardstick, and --warm-up.
+ * The yardstick jobs in Kafka Streams. It takes the flags of millrace's yardsticks, and --warm-up.
  *
  * <p>It first runs the job for that long as another application, into SINK-warm-up. It then starts
  * afresh, prints a line when the measured run has its tasks, and runs until SIGTERM.
@@ -62,8 +62,12 @@ public final class Yardstick {
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flag("--app-id") + suffix);
     settings.put(StreamsConfig.STATE_DIR_CONFIG, flag("--state-dir"));
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, commitMillis);
+    String sink = flag("--sink") + suffix;
     return new KafkaStreams(
-        Jobs.topology(flag("--job"), flag("--source"), flag("--sink") + suffix), settings);
+        flags.containsKey("--right")
+            ? Joins.topology(flag("--job"), flag("--source"), flag("--right"), sink)
+            : Jobs.topology(flag("--job"), flag("--source"), sink),
+        settings);
   }
 
   /** Returns once the tasks run. A failure, then or later, ends the process. */
