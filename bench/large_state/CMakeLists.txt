@@ -1,5 +1,5 @@
 # Like the comparison, these do not link millrace.
-add_library(large_state_parts STATIC ledger.cpp memory.cpp recovery.cpp rig.cpp targets.cpp)
+add_library(large_state_parts STATIC join_rig.cpp joins.cpp ledger.cpp memory.cpp recovery.cpp rig.cpp targets.cpp)
 target_link_libraries(large_state_parts PUBLIC compare_parts)
 
 add_executable(large_state main.cpp)

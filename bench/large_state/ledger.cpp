@@ -1,11 +1,11 @@
 #include "ledger.hpp"
 
-#include <charconv>
 #include <stdexcept>
 
 #include <fmt/compile.h>
 
 #include "../compare/model.hpp"
+#include "random_text.hpp"
 
 namespace compare {
 namespace {
@@ -14,25 +14,9 @@ constexpr Time first_window = std::chrono::sys_days(std::chrono::January / 6 / 2
 
 // An id is random letters, then the customer's number.
 constexpr std::size_t number_digits = 10;
-constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-
-// SplitMix64's output function.
-std::uint64_t scramble(std::uint64_t bits) {
-  bits += 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return bits ^ (bits >> 31);
-}
 
 std::uint64_t cents_of(std::size_t customer, std::uint32_t order) {
   return 100 + scramble(scramble(customer) + order) % 50'000;
-}
-
-// The number at the start of the text; the greatest there is if there is none.
-std::size_t leading_number(std::string_view text) {
-  std::size_t number = SIZE_MAX;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 Ledger::Order make_order(std::string id, Time time, std::string_view time_text, std::uint64_t cents) {
@@ -49,15 +33,7 @@ Ledger::Ledger(Shape shape) : shape_(shape), accounts_(shape.customers) {
 }
 
 std::string Ledger::id_of(std::size_t customer) const {
-  std::string id(shape_.id_bytes, ' ');
-  const std::size_t number_at = id.size() - number_digits;
-  std::uint64_t bits = 0;
-  for (std::size_t at = 0; at < number_at; ++at, bits /= letters.size()) {
-    if (at % 8 == 0) bits = scramble(scramble(~customer) + at);
-    id[at] = letters[bits % letters.size()];
-  }
-  fmt::format_to(id.data() + number_at, FMT_COMPILE("{:010}"), customer);
-  return id;
+  return fmt::format(FMT_COMPILE("{}{:010}"), random_letters(~customer, shape_.id_bytes - number_digits), customer);
 }
 
 Ledger::Order Ledger::order(std::size_t customer) {

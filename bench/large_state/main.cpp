@@ -1,4 +1,4 @@
-// Runs the benchmarks of recovery and memory. It exits with 1 if any engine's results are not the model's.
+// Runs the benchmarks of recovery, memory and joins. It exits with 1 if any engine's results are not the model's.
 
 #include <cstdio>
 
@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "../compare/process.hpp"
+#include "joins.hpp"
 #include "memory.hpp"
 #include "recovery.hpp"
 
@@ -42,10 +43,23 @@ CLI::App* add_memory(CLI::App& app, MemoryOptions& options) {
   return command;
 }
 
+CLI::App* add_joins(CLI::App& app, JoinOptions& options) {
+  auto* command = app.add_subcommand("joins", "Measures the memory and time of joins with large state, at two sizes");
+  command->add_option("--parts", options.parts, "State beyond the budget, and one key with many rows in two joins")
+      ->delimiter(',')
+      ->check(CLI::IsMember(JoinOptions().parts));
+  command->add_option("--budget", options.budget_mib, "The worker's --memory, in MiB")->check(CLI::Range(32, 1 << 20));
+  command->add_option("--ratio", options.state_ratio, "The large state's size over the budget")
+      ->check(CLI::Range(0.01, 1000.0));
+  command->add_option("--rows", options.rows, "Rows of the one key")->check(CLI::Range(1'000, 1'000'000'000));
+  return command;
+}
+
 int run(int argc, char** argv) {
   Setup setup{.commit_interval = std::chrono::milliseconds(100)};
   RecoveryOptions recovery;
   MemoryOptions memory;
+  JoinOptions joins;
   int broker_pid = 0;
   bool check_only = false;
   bool parse_only = false;
@@ -53,7 +67,8 @@ int run(int argc, char** argv) {
   CLI::App app("Benchmarks of large state.", "./run bench");
   app.require_subcommand(1)->option_defaults()->always_capture_default();
   auto* recovery_command = add_recovery(app, recovery);
-  for (auto* command : {recovery_command, add_memory(app, memory)}) {
+  auto* memory_command = add_memory(app, memory);
+  for (auto* command : {recovery_command, memory_command, add_joins(app, joins)}) {
     command->add_flag("--check", check_only, "Only check the results, on a tiny input");
     // What ./run supplies, which the help leaves out.
     command->add_option("--brokers", setup.brokers)->group("");
@@ -71,10 +86,13 @@ int run(int argc, char** argv) {
     recovery = {.engines = recovery.engines, .keys = 20'000, .kills = 1, .seconds_between_kills = 0.5};
     memory = {
         .parts = memory.parts, .input_partitions = 4, .state_ratio = 0.3, .windows = 3, .keys_per_window = 10'000};
+    joins = {.parts = joins.parts, .budget_mib = 32, .state_ratio = 0.5, .rows = 20'000};
   } else {
     setup.core = reserve_core(broker_pid);
   }
-  const auto report = recovery_command->parsed() ? measure_recovery(setup, recovery) : measure_memory(setup, memory);
+  const auto report = recovery_command->parsed() ? measure_recovery(setup, recovery)
+                      : memory_command->parsed() ? measure_memory(setup, memory)
+                                                 : measure_joins(setup, joins);
   fmt::print("{}", check_only ? "Every result equals the model.\n" : '\n' + report);
   return 0;
 }

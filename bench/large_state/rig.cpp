@@ -28,13 +28,7 @@ Rig::Rig(const Setup& setup, const std::string& name, std::vector<std::string> c
       marks_(partitions) {
   create_topic(setup.brokers, source_, input_partitions);
   create_topic(setup.brokers, sink_);
-  writer_.emplace(make_config(setup.brokers, {{"compression.type", "lz4"},
-                                              {"enable.idempotence", "true"},
-                                              {"batch.size", "65536"},
-                                              {"linger.ms", "20"},
-                                              {"message.timeout.ms", "60000"},
-                                              {"delivery.report.only.error", "true"}}),
-                  source_);
+  writer_.emplace(bulk_config(setup.brokers), source_);
   results_ = read_topic(setup.brokers, sink_);
 }
 

@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
-case ${1:-} in micro | compare | recovery | memory) part=$1 && shift ;; esac
+case ${1:-} in micro | compare | recovery | memory | joins) part=$1 && shift ;; esac
 configure dev
 
 if [[ $part == micro ]]; then
@@ -12,16 +12,19 @@ if [[ $part == micro ]]; then
 fi
 
 driver=(compare)
-case $part in recovery | memory) driver=(large_state "$part") ;; esac
+case $part in recovery | memory | joins) driver=(large_state "$part") ;; esac
 
 # Help and mistyped options are answered before anything slow is started.
 build "${driver[0]}"
 case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${driver[@]:1}" --help ;; esac
 "$root/build/bin/${driver[0]}" "${driver[@]:1}" --parse-only "$@"
 
-build yardstick
-[[ ${driver[0]} != compare ]] || build bare_loop
-[[ $part == memory ]] || build_peer
+case $part in
+  joins) build join_yardstick ;;
+  recovery | memory) build yardstick ;;
+  *) build yardstick join_yardstick bare_loop ;;
+esac
+[[ $part == memory || $part == joins ]] || build_peer
 if [[ $part == both ]]; then
   build micro_benchmarks
   "$root/build/bin/micro_benchmarks" --benchmark_min_time=0.1s

@@ -16,6 +16,7 @@ Usage: ./run COMMAND
   bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
   bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory
+  bench joins [...]       measure the memory and time of joins with large state, and with a million rows to a key
   exec COMMAND...         run a command with the pinned compiler, CMake and libraries
 
 Each command installs what it needs under ${XDG_CACHE_HOME:-~/.cache}/millrace, which is safe to delete.

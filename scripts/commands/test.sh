@@ -19,4 +19,5 @@ if (($# == 0)); then
   run_driver compare --check
   run_driver large_state recovery --check
   run_driver large_state memory --check
+  run_driver large_state joins --check
 fi

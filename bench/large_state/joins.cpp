@@ -1,0 +1,147 @@
+#include "joins.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "join_rig.hpp"
+#include "targets.hpp"
+
+namespace compare {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+constexpr double mebibyte = 1 << 20;
+
+class JoinTrial {
+ public:
+  JoinTrial(const Setup& setup, const JoinOptions& options) : setup_(setup), options_(options) {}
+
+  void measure(const std::string& part) {
+    const auto cost_of = [&](std::size_t divisor) {
+      return part == "large" ? large_state(divisor) : one_key(part, options_.rows / divisor);
+    };
+    const double quarter = cost_of(4);
+    targets_.at_most(part + ": CPU for each record, whole / quarter", cost_of(1) / quarter, 1.5);
+  }
+
+  [[nodiscard]] std::string report() const {
+    return fmt::format("--memory {}MiB, {} partitions, one thread.\n\n", options_.budget_mib, partitions) +
+           fmt::format(row, "Part", "Left rows", "Phase", "In and out", "Seconds", "CPU seconds", "Peak MiB") +
+           fmt::format("|{0:-<13}|{0:-<10}:|{0:-<10}|{0:-<11}:|{0:-<8}:|{0:-<12}:|{0:-<9}:|\n", "") + rows_ +
+           targets_.table();
+  }
+
+ private:
+  static constexpr std::string_view row = "| {:<11} | {:>9} | {:<8} | {:>10} | {:>7} | {:>11} | {:>8} |\n";
+
+  // Left records with keys of their own are stored; half of them then find a partner, and the rest expire without.
+  double large_state(std::size_t divisor) {
+    constexpr std::size_t value_bytes = 1024;
+    const auto lefts = static_cast<std::size_t>(options_.state_ratio * budget() * mebibyte) / value_bytes / divisor;
+    JoinRig rig = start("large", "streams", {.lefts = lefts, .value_bytes = value_bytes});
+    const auto pair = [&](std::size_t left) {
+      rig.write_right(rig.key_of_left(left), rig.partition_of_left(left), 1);
+      rig.expect(left, 1);
+    };
+    // The results of each partition's last record show that all are stored.
+    const std::size_t others = lefts - partitions;
+    const auto is_paired = [](std::size_t left) { return left / partitions % 2 == 0; };
+
+    phase("storing", rig, [&] {
+      for (std::size_t left = 0; left < lefts; ++left) rig.write_left(left);
+      for (std::size_t left = others; left < lefts; ++left) pair(left);
+    });
+    phase("pairing", rig, [&] {
+      for (std::size_t left = 0; left < others; ++left) {
+        if (is_paired(left)) pair(left);
+      }
+    });
+    phase("expiring", rig, [&] {
+      for (std::size_t left = 0; left < others; ++left) {
+        if (!is_paired(left)) rig.expect(left, 0);
+      }
+      rig.close();
+    });
+    return finish(rig);
+  }
+
+  // Each left record meets the one right record that is there; then each further right one meets them all.
+  double one_key(const std::string& part, std::size_t lefts) {
+    const bool streams = part == "hot-key";
+    JoinRig rig = start(part, streams ? "streams" : part, {.lefts = lefts, .value_bytes = 100, .one_key = streams});
+    // Once this pair is out, the right record is in place, and the results no longer depend on timing.
+    rig.write_right(JoinRig::shared_key, 0, 1);
+    rig.write_left(0);
+    rig.expect(0, 1);
+    rig.await_results();
+
+    phase("storing", rig, [&] {
+      for (std::size_t left = 1; left < lefts; ++left) {
+        rig.write_left(left);
+        rig.expect(left, 1);
+      }
+    });
+    phase(streams ? "pairing" : "changing", rig, [&] {
+      for (int digit = 2; digit <= (streams ? 4 : 2); ++digit) {
+        rig.write_right(JoinRig::shared_key, 0, digit);
+        for (std::size_t left = 0; left < lefts; ++left) rig.expect(left, digit);
+      }
+    });
+    return finish(rig);
+  }
+
+  [[nodiscard]] double budget() const { return static_cast<double>(options_.budget_mib); }
+  static double peak_of(const JoinRig& rig) { return static_cast<double>(rig.worker().peak_bytes()) / mebibyte; }
+
+  JoinRig start(const std::string& part, const std::string& job, JoinRig::Shape shape) {
+    part_ = part;
+    lefts_ = shape.lefts;
+    return {setup_,
+            fmt::format("joins-{}-{}", getpid(), ++runs_),
+            {"--job", job, "--memory", fmt::format("{}MiB", options_.budget_mib)},
+            shape};
+  }
+
+  void phase(std::string_view name, JoinRig& rig, const std::function<void()>& write) {
+    fmt::print(stderr, "{}, {} left rows: {} ... ", part_, lefts_, name);
+    const auto began = Clock::now();
+    const auto cpu_before = rig.worker().cpu_time();
+    const std::int64_t records_before = rig.records();
+    write();
+    rig.await_results();
+    const auto tenths = [](Seconds time) { return fmt::format("{:.1f}", time.count()); };
+    const auto seconds = tenths(Clock::now() - began);
+    const auto cpu = tenths(rig.worker().cpu_time() - cpu_before);
+    const auto peak = fmt::format("{:.0f}", peak_of(rig));
+    fmt::print(stderr, "{} s, {} s of CPU, {} MiB\n", seconds, cpu, peak);
+    rows_ += fmt::format(row, part_, lefts_, name, rig.records() - records_before, seconds, cpu, peak);
+  }
+
+  // Returns the CPU time for each record in or out.
+  double finish(JoinRig& rig) {
+    targets_.at_most(fmt::format("{}, {} rows: peak resident / budget", part_, lefts_), peak_of(rig) / budget(), 1.5);
+    const double cost = Seconds(rig.worker().cpu_time()).count() / static_cast<double>(rig.records());
+    rig.finish();
+    return cost;
+  }
+
+  const Setup& setup_;
+  const JoinOptions& options_;
+  int runs_ = 0;
+  /// Of the run at hand.
+  std::string part_;
+  std::size_t lefts_ = 0;
+  std::string rows_;
+  Targets targets_;
+};
+
+}  // namespace
+
+std::string measure_joins(const Setup& setup, const JoinOptions& options) {
+  JoinTrial trial(setup, options);
+  for (const std::string& part : options.parts) trial.measure(part);
+  return trial.report();
+}
+
+}  // namespace compare

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "../compare/trial.hpp"
+
+namespace compare {
+
+struct JoinOptions {
+  std::vector<std::string> parts{"large", "hot-key", "foreign-key"};
+  std::size_t budget_mib = 64;
+  /// The large state's bytes over the budget.
+  double state_ratio = 10;
+  /// The left rows of the one key, in the other two parts.
+  std::size_t rows = 1'000'000;
+};
+
+/// Runs the benchmark of joins that docs/benchmarks-state.md describes, and returns its report.
+/// Throws unless every result is the model's.
+std::string measure_joins(const Setup& setup, const JoinOptions& options);
+
+}  // namespace compare
