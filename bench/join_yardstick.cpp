@@ -45,7 +45,7 @@ auto read_stream(mr::Topology& topology, const std::string& topic) {
 }
 
 void enriched(mr::Topology& topology, const Topics& topics) {
-  const auto customers = topology.table<Customer>(topics.right, {.max_delay = 1s, .idle_timeout = mr::never});
+  const auto customers = topology.table<Customer>(topics.right, {.max_delay = 0s, .idle_timeout = mr::never});
   read_stream<Order>(topology, topics.left)
       .join("addresses", customers,
             [](const Order& order, const Customer& customer) {
