@@ -63,7 +63,7 @@ const std::vector<Operation>& operations() {
   return all;
 }
 
-const Operation& operation_named(const std::string& name) {
+const Operation& operation_named(std::string_view name) {
   return operations().at(std::ranges::find(operations(), name, &Operation::name) - operations().begin());
 }
 

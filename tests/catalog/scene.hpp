@@ -75,7 +75,7 @@ struct Operation {
 };
 
 const std::vector<Operation>& operations();
-const Operation& operation_named(const std::string& name);
+const Operation& operation_named(std::string_view name);
 void add_stream_operations(std::vector<Operation>& all);
 void add_table_operations(std::vector<Operation>& all);
 void add_join_operations(std::vector<Operation>& all);
