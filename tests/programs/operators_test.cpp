@@ -87,7 +87,10 @@ TEST_CASE("Joins and processors give the model's results with two workers and lo
   const std::array<TemporaryDirectory, 3> states;
   Process first(app.worker("first", states[0]));
   Process second(app.worker("second", states[1]));
-  REQUIRE(eventually([&] { return !app.cluster.read(app.prefix + "out").empty(); }));
+  const Fact newest = job.scene().facts.back();
+  REQUIRE(eventually([&] {
+    return app.cluster.group_offset(app.prefix + "app", app.prefix + newest.topic, newest.partition) > newest.offset;
+  }));
   first.stop(SIGKILL);
   Process again(app.worker("first", states[2]));
   feed(job.scene().facts.size());

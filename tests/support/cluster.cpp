@@ -64,8 +64,9 @@ std::vector<std::string> Cluster::values(const std::string& topic) {
   return values;
 }
 
-std::optional<std::int64_t> Cluster::group_offset(const std::string& group, const std::string& topic) const {
+std::optional<std::int64_t> Cluster::group_offset(const std::string& group, const std::string& topic,
+                                                  std::int32_t partition) const {
   const kafka::Offsets found =
-      kafka::GroupOffsets(settings, group, kafka::GroupOffsets::Kind::stable).get({{topic, 0}});
+      kafka::GroupOffsets(settings, group, kafka::GroupOffsets::Kind::stable).get({{topic, partition}});
   return found.empty() ? std::nullopt : std::optional(found.begin()->second);
 }

@@ -35,8 +35,8 @@ class Cluster {
   /// The same records' values, sorted.
   std::vector<std::string> values(const std::string& topic);
 
-  /// Of a topic's first partition.
-  [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& group, const std::string& topic) const;
+  [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& group, const std::string& topic,
+                                                         std::int32_t partition = 0) const;
 
   millrace::detail::KafkaSettings settings;
   millrace::detail::kafka::Admin admin;
