@@ -42,6 +42,7 @@ Prepared prepare(const Plan& plan, const Settings& settings, kafka::Admin& admin
 // A cluster that has never answered may be the wrong one. One that has is waited for.
 Prepared prepare(const Plan& plan, const Settings& settings) {
   kafka::Admin admin(settings.kafka);
+  log::debug("Kafka has answered");
   Prepared prepared;
   outlast_outage([&] { prepared = prepare(plan, settings, admin); });
   return prepared;

@@ -14,12 +14,12 @@ TEST_CASE("A worker waits out a broker that is away for a minute, says so, and c
   Process worker(application.worker() + Lines{"--threads", "2"});
   application.require_progress(worker);
 
-  // This one has reached the cluster, as its second connection shows, but is still starting.
+  // This one has reached the cluster, but is still starting.
   proxy.delay("", 300ms, 30s);
   const millrace::detail::TemporaryDirectory other_state;
   Process starting(application.Workload::command("run", loopback(proxy.port())) +
-                   Lines{"--state-dir", other_state.path()});
-  REQUIRE(eventually([&] { return proxy.count("") >= 2; }));
+                   Lines{"--state-dir", other_state.path(), "--log-level", "debug"});
+  REQUIRE(starting.says("Kafka has answered"));
 
   application.sit_out([&] {
     broker.stop(SIGKILL);
@@ -27,6 +27,8 @@ TEST_CASE("A worker waits out a broker that is away for a minute, says so, and c
     CHECK_THAT(worker.err(), ContainsSubstring("Kafka at " + broker.address() + " does not answer; waiting for it") &&
                                  !ContainsSubstring("answers again"));
     REQUIRE(worker.running());
+    CAPTURE(end_of(starting.err()));
+    REQUIRE(starting.running());
     broker.start();
   });
   application.require_progress(worker);
