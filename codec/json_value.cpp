@@ -160,7 +160,11 @@ void Json::dump(std::string& out) const {
   out += is_array() ? ']' : '}';
 }
 
-bool operator==(const Json& left, const Json& right) = default;
+// Not defaulted: clang-tidy crashes on a defaulted comparison that calls itself.
+bool operator==(const Json& left, const Json& right) {
+  return left.kind_ == right.kind_ && left.text_ == right.text_ && left.names_ == right.names_ &&
+         left.elements_ == right.elements_;
+}
 
 bool detail::JsonEditor::merge_repeats() {
   std::vector<std::string>& names = json_.names_;
