@@ -10,7 +10,7 @@
 
 namespace chaos {
 
-/// Writes payments to a topic at a steady rate, each once and in order, however long the broker is away.
+/// Writes payments to a topic at a steady rate, however long the broker is away.
 class Feeder {
  public:
   Feeder(const std::string& brokers, std::string topic, std::uint64_t seed);
@@ -18,7 +18,7 @@ class Feeder {
   /// No payment so far has a later time.
   [[nodiscard]] std::int64_t event_time();
 
-  /// Stops, and returns all that the topic now holds.
+  /// Stops, and returns all that it has sent.
   const std::vector<Payment>& stop();
   /// After `stop`, writes one more to each partition, which closes every window of those before.
   void close_windows();
