@@ -104,8 +104,8 @@ std::vector<TestDriver::RawRecord> TestDriver::read_bytes(const std::string& top
   std::vector<RawRecord> records;
   if (!rig_->log().has(topic)) {
     if (rig_->plan().chooses_topics()) return records;
-    throw Error(
-        fmt::format("the topology does not write '{}', but: {}", topic, fmt::join(rig_->plan().sink_topics(), ", ")));
+    throw Error(fmt::format("the topology does not write '{}'. It writes: {}", topic,
+                            fmt::join(rig_->plan().sink_topics(), ", ")));
   }
   for (detail::MemoryLog::Stored& stored : rig_->log().records(topic)) {
     if (only_new) {

@@ -11,6 +11,8 @@ constexpr std::string_view planted_fault = "the test's seed says so";
 // A topology that feeds itself through a topic, or a wall timer that sets another for the same time, may never rest.
 constexpr int most_rounds = 10'000;
 constexpr int most_steps = 10'000'000;
+// In one call. Without a limit, a topology of many tasks would be struck again before it had restored them.
+constexpr int most_faults = 8;
 
 PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
   TopicSizes topics = options.topics;
@@ -37,8 +39,7 @@ TestRig::TestRig(const Graph& graph, const TestOptions& options)
   log_.partitions_on_demand = options.partitions;
   log_.fetch_limit = [this](const std::string&, std::int32_t) -> std::size_t { return stormy_ ? random_() % 5 : 512; };
   log_.on_moment = [this](MemoryLog::Moment moment) {
-    if (options_.crashes && moment != MemoryLog::Moment::write && one_in(30))
-      throw TransactionLost(std::string(planted_fault));
+    if (moment != MemoryLog::Moment::write && fault_strikes(30)) throw TransactionLost(std::string(planted_fault));
   };
 }
 
@@ -64,6 +65,7 @@ void TestRig::crash(bool lose_disk) {
 
 template <class Work>
 void TestRig::run(const Work& work) {
+  faults_left_ = options_.crashes ? most_faults : 0;
   const log::Redirect capture([this](log::Level level, std::string_view line) {
     if (level == log::Level::warning && line.find(planted_fault) == std::string_view::npos)
       warnings_.emplace_back(line);
@@ -76,10 +78,16 @@ void TestRig::run(const Work& work) {
   }
 }
 
+bool TestRig::fault_strikes(std::uint64_t chances) {
+  if (faults_left_ == 0 || !one_in(chances)) return false;
+  --faults_left_;
+  return true;
+}
+
 // Returns whether it did anything.
 bool TestRig::step_by_chance() {
   stormy_ = true;
-  if (options_.crashes && one_in(150)) crash(one_in(2));
+  if (fault_strikes(150)) crash(one_in(2));
   if (one_in(8)) worker().commit();
   return worker().step() == Worker::Status::busy;
 }

@@ -41,6 +41,7 @@ class TestRig final : public Clock {
   Worker& worker();
   bool step_by_chance();
   bool one_in(std::uint64_t chances) { return stormy_ && random_() % chances == 0; }
+  bool fault_strikes(std::uint64_t chances);
 
   TestOptions options_;
   Time now_;
@@ -51,6 +52,7 @@ class TestRig final : public Clock {
   MemoryDisks disks_;
   std::mt19937_64 random_;
   bool stormy_ = false;
+  int faults_left_ = 0;
   std::vector<std::string> warnings_;
   std::optional<MemorySeat> seat_;
   std::optional<Environment> environment_;

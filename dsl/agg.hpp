@@ -71,7 +71,16 @@ auto all_of(std::index_sequence<I...> /*indices*/, const Parts&... parts) {
   using A = std::tuple<typename Parts::Accumulator...>;
   const auto add = [=](A& all, const Record& record) { (parts.add(std::get<I>(all), record), ...); };
   const auto merge = [=](A& all, const A& other) { (parts.merge(std::get<I>(all), std::get<I>(other)), ...); };
-  const auto finish = [=](const A& all) { return Result{parts.finish(std::get<I>(all))...}; };
+  constexpr bool fits = requires { Result{std::declval<typename Parts::Result>()...}; };
+  static_assert(fits,
+                "all<Struct> needs a member for each aggregate, in order, that holds its result without narrowing");
+  const auto finish = [=](const A& all) {
+    if constexpr (fits) {
+      return Result{parts.finish(std::get<I>(all))...};
+    } else {
+      return Result();
+    }
+  };
   return recipe<true>("aggregate", A(parts.initial...), add, merge, finish);
 }
 

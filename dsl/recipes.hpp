@@ -17,10 +17,12 @@ namespace millrace::detail {
 /// In place of a merge function.
 struct NoMerge {};
 
+/// A function that also accepts a temporary may take its accumulator by value, and would then change only a copy.
 template <class F, class A, class From>
-concept ChangesInPlace = requires(const F& function, A& accumulator, const From& from) {
-  { function(accumulator, from) } -> std::same_as<void>;
-};
+concept ChangesInPlace =
+    !std::is_invocable_v<const F&, A, const From&> && requires(const F& function, A& accumulator, const From& from) {
+      { function(accumulator, from) } -> std::same_as<void>;
+    };
 
 template <class A, class Finish>
 using Finished = std::decay_t<std::invoke_result_t<const Finish&, const A&>>;
@@ -76,7 +78,8 @@ const Type& stored_type(std::string_view kind) {
 template <class K, class V, class A, class Finish>
 TableFold table_fold(const char* kind, const std::string& name, A initial, const TableFold::Fold& fold, Finish finish) {
   using Result = Finished<A, Finish>;
-  const auto send = [finish](const Outlet& outlet, const RecordInfo& info, const void* key, const void* accumulator) {
+  const auto send = [finish = std::move(finish)](const Outlet& outlet, const RecordInfo& info, const void* key,
+                                                 const void* accumulator) {
     const Result& result = finish(as<A>(accumulator));
     outlet.send({info, key, &result});
   };

@@ -60,41 +60,20 @@ class Stream {
   /// Replaces each value with what `make` returns, or key and value both if that is a `KeyValue`.
   template <class F>
   [[nodiscard]] auto map(F make) const {
-    static_assert(!std::is_void_v<detail::ResultOf<F, K, V>>, "map's function must return the new value");
-    using Mapped = detail::Mapped<K, detail::ResultOf<F, K, V>>;
-    const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
-      Mapped::send(outlet, record.info, record.key, detail::call_owned<K, V>(make, record));
-    };
-    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then("map", step, Mapped::rekeys));
+    return mapped("map", std::move(make));
   }
 
   /// Makes a record of each value or `KeyValue` in the range that `make` returns.
   template <class F>
   [[nodiscard]] auto flat_map(F make) const {
-    using Range = detail::ResultOf<F, K, V>;
-    static_assert(std::ranges::input_range<Range>, "flat_map's function must return a range, such as a std::vector");
-    using Element = detail::Owned<std::ranges::range_value_t<Range>>;
-    using Mapped = detail::Mapped<K, Element>;
-    const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
-      std::string branch;
-      std::int64_t index = 0;
-      for (auto&& made : detail::call<K, V>(make, record)) {
-        const RecordInfo info = detail::branched(record.info, index++, branch);
-        if constexpr (std::is_convertible_v<decltype(made), const Element&>) {
-          Mapped::send(outlet, info, record.key, made);
-        } else {
-          Mapped::send(outlet, info, record.key, Element(made));
-        }
-      }
-    };
-    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then("flat_map", step, Mapped::rekeys));
+    return flat_mapped("flat_map", std::move(make));
   }
 
   /// `map` and `flat_map`, with the assurance that the key stays.
   template <class F>
   [[nodiscard]] auto map_values(F make) const {
     static_assert(!detail::instance_of<detail::ResultOf<F, K, V>, KeyValue>, "map_values keeps the key; use map");
-    return map(std::move(make));
+    return mapped("map_values", std::move(make));
   }
   template <class F>
   [[nodiscard]] auto flat_map_values(F make) const {
@@ -102,7 +81,7 @@ class Stream {
       static_assert(!detail::instance_of<std::ranges::range_value_t<detail::ResultOf<F, K, V>>, KeyValue>,
                     "flat_map_values keeps the key; use flat_map");
     }
-    return flat_map(std::move(make));
+    return flat_mapped("flat_map_values", std::move(make));
   }
 
   /// Gives each record the key that `key_of` returns.
@@ -265,6 +244,37 @@ class Stream {
   [[nodiscard]] const detail::Cursor& cursor() const { return cursor_; }
 
  private:
+  template <class F>
+  auto mapped(const char* label, F make) const {
+    static_assert(!std::is_void_v<detail::ResultOf<F, K, V>>, "map's function must return the new value");
+    using Mapped = detail::Mapped<K, detail::ResultOf<F, K, V>>;
+    const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
+      Mapped::send(outlet, record.info, record.key, detail::call_owned<K, V>(make, record));
+    };
+    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, Mapped::rekeys));
+  }
+
+  template <class F>
+  auto flat_mapped(const char* label, F make) const {
+    using Range = detail::ResultOf<F, K, V>;
+    static_assert(std::ranges::input_range<Range>, "flat_map's function must return a range, such as a std::vector");
+    using Element = detail::Owned<std::ranges::range_value_t<Range>>;
+    using Mapped = detail::Mapped<K, Element>;
+    const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
+      std::string branch;
+      std::int64_t index = 0;
+      for (auto&& made : detail::call<K, V>(make, record)) {
+        const RecordInfo info = detail::branched(record.info, index++, branch);
+        if constexpr (std::is_convertible_v<decltype(made), const Element&>) {
+          Mapped::send(outlet, info, record.key, made);
+        } else {
+          Mapped::send(outlet, info, record.key, Element(made));
+        }
+      }
+    };
+    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, Mapped::rekeys));
+  }
+
   template <class F>
   detail::Cursor rekeyed(const char* label, F key_of) const {
     using Key = detail::ResultOf<F, K, V>;

@@ -199,7 +199,7 @@ void Plan::check_sources(bool live) const {
             "source '{}' feeds a window or something else that goes by event time, so it needs a {}max_delay: how far "
             "out of order its records may be. A longer "
             "one makes fewer records late, and every result wait longer. Pass --max-delay 5s, or set .max_delay in "
-            "stream(){}",
+            "the source's options{}",
             source.topic, source.max_delay ? "limited " : "", live ? "" : "; in a replay it may be 'unlimited'"));
       }
       if (live && !source.idle_timeout) {
@@ -208,7 +208,7 @@ void Plan::check_sources(bool live) const {
             "With a duration, a partition that is quiet "
             "for that long follows the wall clock: its last windows come out, but after a longer outage a producer's "
             "backlog is late. With 'never', no backlog is late, but one quiet partition holds every window open. Pass "
-            "--idle-timeout 1m or --idle-timeout never, or set .idle_timeout in stream()",
+            "--idle-timeout 1m or --idle-timeout never, or set .idle_timeout in the source's options",
             source.topic));
       }
       if (source.max_delay != unlimited) check_duration("max_delay", *source.max_delay);

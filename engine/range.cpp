@@ -62,7 +62,8 @@ Step::Function records_within(Reach reach) {
     const RecordInfo& info = record.info;
     if (info.time == time_before_all) {
       throw Error(
-          "it has no time by which --from and --to could select it; set .time in stream(), or read a records: file");
+          "it has no time by which --from and --to could select it; set .time in the source's options, or read a "
+          "records: file");
     }
     if (info.time >= reach.from && info.time < reach.to && info.watermark < reach.until) outlet.send(record);
   };

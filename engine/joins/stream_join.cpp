@@ -191,9 +191,9 @@ class StreamJoin final : public Operator {
 }  // namespace
 
 Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, JoinBounds bounds) {
-  for (const Duration bound : {bounds.before, bounds.after}) {
+  for (const auto& [side, bound] : {std::pair("before", bounds.before), std::pair("after", bounds.after)}) {
     if (bound != unlimited) {
-      check_duration("a join's bound", bound);
+      check_duration(fmt::format("the bound '{}' of join '{}'", side, join.name), bound);
     } else if (join.kind != JoinKind::inner) {
       throw SetupError(
           fmt::format("join '{}' gives the records that find no partner, so its bounds must be limited", join.name));

@@ -1,3 +1,5 @@
+#include <millrace/app/test_rig.hpp>
+
 #include "app/driving.hpp"
 
 namespace {
@@ -33,6 +35,37 @@ TEST_CASE("find_difference finds state that is kept outside stores") {
   CHECK_THAT(mr::find_difference(topology, script, {.partitions = 1}), ContainsSubstring("results are missing"));
 }
 
+TEST_CASE("Faults leave a topology of many tasks time to come to rest") {
+  mr::Topology topology;
+  const auto rows = topology.table<Text>("in");
+  for (const Text name : {"one", "two", "three"}) rows.join(name, rows, std::identity(), pair_text).to(name);
+  int most = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    mr::detail::TestRig rig(topology.graph(), {.partitions = 3, .seed = seed, .crashes = true});
+    int lost = 0;
+    rig.log().on_moment = [&lost, plant = rig.log().on_moment](auto moment) {
+      ++lost;
+      plant(moment);
+      --lost;
+    };
+    rig.settle();
+    most = std::max(most, lost);
+  }
+  CHECK(most > 0);
+  CHECK(most <= 8);
+}
+
+TEST_CASE("A topology may feed itself through a topic") {
+  mr::Topology topology;
+  topology.stream<Text>("in")
+      .filter([](const Text& text) { return !text.empty(); })
+      .map_values([](const Text& text) { return text.substr(1); })
+      .to("in");
+  mr::TestDriver driver(topology);
+  driver.input<Text>("in").pipe("k", "ab", at(1));
+  CHECK(taken(driver, "in") == Lines{"k=ab@1", "k=b@1", "k=@1"});
+}
+
 TEST_CASE("A seed gives the same interleaving every time, and seeds differ") {
   mr::Topology topology;
   topology.stream<Text>("in").to("out");
@@ -51,7 +84,7 @@ TEST_CASE("The driver names what is asked of it wrongly") {
   topology.stream<int>("in").group_by_key().count("counts").to("out");
   mr::TestDriver driver(topology);
   CHECK_THROWS_WITH(driver.input<Text>("in"), ContainsSubstring("other types"));
-  CHECK_THROWS_WITH(driver.read<Text>("typo"), ContainsSubstring("does not write 'typo', but: out"));
+  CHECK_THROWS_WITH(driver.read<Text>("typo"), ContainsSubstring("does not write 'typo'. It writes: out"));
   CHECK_THROWS_WITH(driver.store<int>("counts"), ContainsSubstring("holds count of i64"));
   CHECK_THROWS_WITH(driver.store<int>("typo"), ContainsSubstring("but: counts"));
   CHECK_THROWS_WITH(driver.input<int>("in").pipe("k", 1, at(0, 1)), ContainsSubstring("no partition 1"));

@@ -200,7 +200,7 @@ TEST_CASE("A wrong join is refused before anything is read") {
   const auto left = topology.stream<Text>("left", timed());
   CHECK_THROWS_WITH(left.left_join("j", left, {mr::unlimited, 1s}, pair_text),
                     ContainsSubstring("bounds must be limited"));
-  CHECK_THROWS_WITH(left.join("j", left, {-1s, 1s}, pair_text), ContainsSubstring("bound is -1s"));
+  CHECK_THROWS_WITH(left.join("j", left, {-1s, 1s}, pair_text), ContainsSubstring("'before' of join 'j' is -1s"));
   mr::Topology other;
   CHECK_THROWS_WITH(left.join("j", other.table<Text>("t"), pair_text), ContainsSubstring("two topologies"));
   left.join("joined", topology.table<Text>("right"), pair_text).to("out");

@@ -17,6 +17,16 @@ void build(mr::Topology& topology) {
   words.filter([](int number) { return number > 0; }).to("out");
 #elif defined(WRONG_ADD)
   windowed.aggregate("sizes", 0, [](int size, const std::string&) { return size + 1; }).to("out");
+#elif defined(WRONG_ADD_COPY)
+  windowed.aggregate("sizes", 0, [](auto size, const std::string&) { ++size; }).to("out");
+#elif defined(WRONG_MERGE_COPY)
+  const auto add = [](int& size, const std::string&) { ++size; };
+  windowed.aggregate("sizes", 0, add, [](int size, int more) { size += more; }).to("out");
+#elif defined(WRONG_SUBTRACT_COPY)
+  const auto groups = topology.table<int>("numbers").group_by([](int n) { return n; });
+  groups.aggregate("sums", 0, [](int& sum, int n) { sum += n; }, [](int sum, int n) { sum -= n; }).to("out");
+#elif defined(WRONG_ALL)
+  windowed.aggregate("all", mr::agg::all<std::pair<std::string, int> >(mr::agg::count(), mr::agg::count())).to("out");
 #elif defined(WRONG_SUM)
   windowed.sum("sums").to("out");
 #elif defined(WRONG_EMIT)
