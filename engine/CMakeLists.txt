@@ -3,8 +3,7 @@ millrace_floor(
   SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp frame.cpp frame_input.cpp graph.cpp input.cpp
           packed_record.cpp partitioner.cpp patterns.cpp placement.cpp plan.cpp range.cpp repartition.cpp replica.cpp
           rethrow.cpp roster.cpp scheduler.cpp sink.cpp source_input.cpp standby.cpp store_description.cpp store_reading.cpp
-          task.cpp time_queue.cpp timers.cpp
-          worker.cpp
+          loose_timers.cpp task.cpp time_queue.cpp timers.cpp worker.cpp
           windows/admission.cpp windows/calendar.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
           windows/session_windows.cpp windows/sliding_windows.cpp windows/window.cpp windows/window_output.cpp
           transfer/offline_task.cpp transfer/state_export.cpp transfer/state_import.cpp transfer/state_line.cpp

@@ -15,8 +15,14 @@ constexpr int warm_up_entries = 512;
 
 }  // namespace
 
-Store::Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep)
-    : prefix_(std::move(prefix)), disk_(disk), budget_(budget), keep_(keep), objects_(type, budget) {
+Store::Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep,
+             std::size_t tail_size)
+    : prefix_(std::move(prefix)),
+      disk_(disk),
+      budget_(budget),
+      keep_(keep),
+      objects_(type, budget),
+      ordered_(tail_size) {
   const std::optional<std::string> last = disk_.last_key(prefix_);
   if (!last) return;
   uncached_bound_ = last->substr(prefix_.size());
@@ -89,13 +95,14 @@ void Store::shrink(double share) {
   warm_below_.reset();
   const auto target = static_cast<std::size_t>(static_cast<double>(objects_.bytes()) * share);
   for (const bool spare_the_used : {true, false}) {
-    for (auto next = ordered_.begin(); next != ordered_.end() && objects_.bytes() > target;) {
-      Entry& entry = *next++;
+    ordered_.visit_while([&](Entry& entry) {
+      if (objects_.bytes() <= target) return false;
       const bool used = std::exchange(entry.recently_used, false);
-      if (entry.dirty_slot != Entry::clean || (used && spare_the_used)) continue;
+      if (entry.dirty_slot != Entry::clean || (used && spare_the_used)) return true;
       if (!may_be_on_disk(entry.key())) uncached_bound_ = entry.key();
       remove(entry);
-    }
+      return true;
+    });
   }
 }
 
@@ -128,22 +135,18 @@ void Store::remove(Entry& entry) {
     dirty_[entry.dirty_slot] = dirty_.back();
     dirty_.pop_back();
   }
-  ordered_.erase(ordered_.iterator_to(entry));
+  ordered_.erase(entry);
   objects_.erase(entry);
 }
 
 Store::Cursor::Cursor(Store& store, std::string_view from, std::size_t prefix_size, bool is_group)
-    : store_(&store), prefix_(from.substr(0, prefix_size)) {
-  const auto first = store.ordered_.lower_bound(from);
-  if (first != store.ordered_.end()) in_memory_ = within(&*first);
+    : store_(&store), prefix_(from.substr(0, prefix_size)), in_memory_(store.ordered_.first(from, prefix_)) {
   if (store.may_be_on_disk(from)) {
     const std::string_view start = store.on_disk(from);
     on_disk_ = is_group ? store.disk_.scan_group(start) : store.disk_.scan(store.prefix_ + prefix_, start);
   }
   next();
 }
-
-Entry* Store::Cursor::within(Entry* entry) const { return entry->key().starts_with(prefix_) ? entry : nullptr; }
 
 void Store::Cursor::next() {
   do {
@@ -160,8 +163,7 @@ void Store::Cursor::next() {
     }
     entry_ = in_memory_;
     if (entry_ == nullptr) return;
-    const auto after = std::next(store_->ordered_.iterator_to(*entry_));
-    in_memory_ = after == store_->ordered_.end() ? nullptr : within(&*after);
+    in_memory_ = store_->ordered_.after(*entry_, prefix_);
   } while (entry_->erased);
 }
 

@@ -6,9 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include <boost/intrusive/set.hpp>
-
 #include <millrace/state/disk.hpp>
+#include <millrace/state/key_order.hpp>
 #include <millrace/state/object_map.hpp>
 
 namespace millrace::detail {
@@ -41,7 +40,6 @@ class Store {
    private:
     friend class Store;
     Cursor(Store& store, std::string_view from, std::size_t prefix_size, bool is_group);
-    [[nodiscard]] Entry* within(Entry* entry) const;
 
     Store* store_;
     std::string prefix_;
@@ -50,7 +48,9 @@ class Store {
     Entry* entry_ = nullptr;
   };
 
-  Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep = Keep::hot);
+  /// A `tail_size` promises that every scan is of keys that agree in all but that many last bytes. See `KeyOrder`.
+  Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep = Keep::hot,
+        std::size_t tail_size = 0);
 
   /// Null if there is none. Call `will_change` before changing it.
   [[nodiscard]] Entry* find(std::string_view key);
@@ -91,11 +91,6 @@ class Store {
   void shrink(double share);
 
  private:
-  struct KeyOf {
-    using type = std::string_view;
-    type operator()(const Entry& entry) const { return entry.key(); }
-  };
-
   [[nodiscard]] bool may_be_on_disk(std::string_view key) const { return uncached_bound_ && key <= *uncached_bound_; }
   [[nodiscard]] std::string_view on_disk(std::string_view key);
   Entry& insert(std::string_view key);
@@ -110,7 +105,7 @@ class Store {
   const CacheBudget& budget_;
   Keep keep_;
   ObjectMap objects_;
-  boost::intrusive::set<Entry, boost::intrusive::key_of_value<KeyOf>> ordered_;
+  KeyOrder ordered_;
   std::vector<Entry*> dirty_;
   std::optional<std::string> uncached_bound_;
   /// While it is warming up: all keys below this are in memory.

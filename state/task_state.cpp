@@ -2,12 +2,13 @@
 
 namespace millrace::detail {
 
-Store& TaskState::open(std::string_view name, char part, const ObjectType& type, Store::Keep keep) {
+Store& TaskState::open(std::string_view name, char part, const ObjectType& type, Store::Keep keep,
+                       std::size_t tail_size) {
   const std::string prefix = std::string(name) + '\0' + part;
   for (const auto& store : stores_) {
     if (store->prefix() == prefix) return *store;
   }
-  return *stores_.emplace_back(std::make_unique<Store>(prefix, type, disk_, budget_, keep));
+  return *stores_.emplace_back(std::make_unique<Store>(prefix, type, disk_, budget_, keep, tail_size));
 }
 
 void TaskState::collect(Changes& changes) {

@@ -17,7 +17,8 @@ class TaskState {
   TaskState(Disk& disk, CacheBudget& budget) : disk_(disk), budget_(budget) {}
 
   /// The store lives as long as this does. Two operators that open the same one share it.
-  Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot);
+  Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot,
+              std::size_t tail_size = 0);
 
   void collect(Changes& changes);
   void shrink(double share);

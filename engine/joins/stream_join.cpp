@@ -4,6 +4,7 @@
 //   'l', 'r'  key: the record's key, then its time and its number, sortable; marks: 1 if it has been paired; object: a
 //             string, the packed record
 //   'c'       timers after which a record can be paired no more; their id is its side as a byte, then its key
+//   'e'       the same as loose timers, for the records that give no result then
 //   'm'       records with more pairs than fit in one step. Key: the same id; object: a string, the key on the other
 //             side at which to go on
 //   'p'       one entry, with an empty key; marks: the next number
@@ -14,6 +15,7 @@
 #include <millrace/codec/ordered.hpp>
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/joins/join.hpp>
+#include <millrace/engine/loose_timers.hpp>
 #include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/rethrow.hpp>
 #include <millrace/engine/timers.hpp>
@@ -25,11 +27,12 @@ class StreamJoin final : public Operator {
  public:
   StreamJoin(TaskContext& context, const Join& join, JoinBounds bounds)
       : join_(join),
-        sides_{Side{context.state.open(join.name, 'l', object_type<std::string>()), join.left, Unpacked(join.left),
-                    bounds.before, bounds.after, join.kind != JoinKind::inner},
-               Side{context.state.open(join.name, 'r', object_type<std::string>()), join.right, Unpacked(join.right),
-                    bounds.after, bounds.before, join.kind == JoinKind::outer}},
+        sides_{Side{open_side(context, join, 'l'), join.left, Unpacked(join.left), bounds.before, bounds.after,
+                    join.kind != JoinKind::inner},
+               Side{open_side(context, join, 'r'), join.right, Unpacked(join.right), bounds.after, bounds.before,
+                    join.kind == JoinKind::outer}},
         expiries_(context.state, join.name, 'c'),
+        sweeps_(context.state, join.name, 'e', slack_of(bounds)),
         unfinished_(context.state.open(join.name, 'm', object_type<std::string>())),
         progress_(context.state.open(join.name, 'p', object_type<std::monostate>())),
         key_object_(join.keys) {
@@ -49,9 +52,14 @@ class StreamJoin final : public Operator {
     Entry& entry = side.records.update(std::string_view(id_).substr(1));
     pack(record, side.values.layout(), packed_);
     entry.as<std::string>() = packed_;
-    if (side.later != unlimited) expiries_.set(record.info.time + side.later, id_);
     std::size_t effort = pairs_on_arrival;
-    if (pair(record, input, entry, effort)) return;
+    const bool done = pair(record, input, entry, effort);
+    if (may_end_unpaired(side, entry)) {
+      expiries_.set(record.info.time + side.later, id_);
+    } else if (side.later != unlimited) {
+      sweeps_.set(record.info.time + side.later, id_);
+    }
+    if (done) return;
     unfinished_.update(id_).as<std::string>() = from_;
     first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
   }
@@ -60,7 +68,8 @@ class StreamJoin final : public Operator {
     if (!finish_pairs(advance.effort)) return time_before_all;
     const Time expired =
         expiries_.fire_before(advance.watermark, advance.effort, [this](Time, std::string_view id) { expire(id); });
-    return held_back(expired, holds_back_);
+    const Time swept = sweeps_.fire_before(advance.watermark, advance.effort, [this](auto ids) { sweep(ids); });
+    return held_back(std::min(expired, swept), holds_back_);
   }
 
  private:
@@ -77,6 +86,15 @@ class StreamJoin final : public Operator {
     bool keeps_unpaired;
   };
 
+  static Store& open_side(TaskContext& context, const Join& join, char part) {
+    return context.state.open(join.name, part, object_type<std::string>(), Store::Keep::hot, tail_size);
+  }
+
+  static Duration slack_of(JoinBounds bounds) {
+    const auto limited = [](Duration bound) { return bound == unlimited ? Duration::zero() : bound; };
+    return std::max(limited(bounds.before), limited(bounds.after)) / 32;
+  }
+
   static std::string_view record_key(const Entry& entry) { return entry.key().substr(0, entry.key_size - tail_size); }
   static Time time_of(const Entry& entry) {
     return time_at(wire::get_sortable(entry.key(), entry.key_size - tail_size));
@@ -85,8 +103,12 @@ class StreamJoin final : public Operator {
     return wire::get_sortable(entry.key(), entry.key_size - wire::sortable_size);
   }
 
+  static bool may_end_unpaired(const Side& side, const Entry& entry) {
+    return side.keeps_unpaired && entry.marks[0] == 0;
+  }
+
   static void note_paired(Side& side, Entry& entry) {
-    if (!side.keeps_unpaired || entry.marks[0] != 0) return;
+    if (!may_end_unpaired(side, entry)) return;
     side.records.will_change(entry);
     entry.marks[0] = 1;
   }
@@ -164,7 +186,7 @@ class StreamJoin final : public Operator {
     const bool is_left = id[0] == 0;
     Side& side = sides_[is_left ? 0 : 1];
     Entry& entry = *side.records.find(id.substr(1));
-    if (side.keeps_unpaired && entry.marks[0] == 0) {
+    if (may_end_unpaired(side, entry)) {
       with_record(side, entry, [&](const Record& record) {
         join_.combine(outlet(), record.info, record.key, is_left ? record.value : nullptr,
                       is_left ? nullptr : record.value);
@@ -173,9 +195,15 @@ class StreamJoin final : public Operator {
     side.records.erase(entry);
   }
 
+  void sweep(std::span<const std::string_view> ids) {
+    for (const std::string_view id : ids) sides_[id[0] == 0 ? 0 : 1].records.cached().prefetch(id.substr(1));
+    for (const std::string_view id : ids) expire(id);
+  }
+
   Join join_;
   std::array<Side, 2> sides_;
   Timers expiries_;
+  LooseTimers sweeps_;
   Store& unfinished_;
   Store& progress_;
   Duration holds_back_{};

@@ -38,14 +38,15 @@ std::size_t commit(Store& store, Disk& disk) {
   return count;
 }
 
-void agree_with_a_map(Disks& disks, unsigned seed) {
+void agree_with_a_map(Disks& disks, unsigned seed, std::size_t tail_size) {
   std::mt19937 random(seed);
   const auto disk = disks.open("task-" + std::to_string(seed));
   Changes neighbours;
   for (const char* key : {"o", "q"}) neighbours.add(key, "another store's");
   disk->write(neighbours);
   CacheBudget budget{.limit = random() % 4000};
-  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget);
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget, Store::Keep::hot,
+                             tail_size);
   Contents model;
   for (int step = 0; step < 2000; ++step) {
     const std::string key{"\0a\xff"[random() % 3], static_cast<char>(random() % 8 * 36)};
@@ -59,14 +60,14 @@ void agree_with_a_map(Disks& disks, unsigned seed) {
       if (entry != nullptr && choice < 12) store->erase(*entry);
       if (choice < 12) model.erase(key);
     } else if (choice < 17) {
-      const std::size_t prefix_size = random() % 2;
+      const std::size_t prefix_size = tail_size == 0 ? random() % 2 : key.size() - tail_size;
       Contents expected(model.lower_bound(key), model.end());
       std::erase_if(expected, [&](const auto& entry) { return !entry.first.starts_with(key.substr(0, prefix_size)); });
       REQUIRE(scanned(*store, key, prefix_size) == expected);
     } else {
       commit(*store, *disk);
       if (choice == 18) store->shrink(static_cast<double>(random() % 3) / 3);
-      if (choice == 19) store.emplace("p", object_type<std::string>(), *disk, budget);
+      if (choice == 19) store.emplace("p", object_type<std::string>(), *disk, budget, Store::Keep::hot, tail_size);
     }
   }
   store.reset();
@@ -79,10 +80,10 @@ TEST_CASE("A store agrees with a map through commits, evictions and reopenings")
   MemoryDisks memory;
   const TemporaryDirectory directory;
   RocksDisks rocks(directory.path(), 8 << 20);
-  for (unsigned seed = 0; seed < 10; ++seed) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
-    agree_with_a_map(memory, seed);
-    agree_with_a_map(rocks, seed);
+    agree_with_a_map(memory, seed, seed % 2);
+    agree_with_a_map(rocks, seed, seed % 2);
   }
 }
 
