@@ -15,6 +15,8 @@ namespace {
 
 constexpr Duration parting_patience{3000};
 constexpr Duration closing_pause{500};
+// How long TCP may hold on to what a dead process has sent.
+constexpr Duration longest_packet_life = std::chrono::minutes(2);
 
 std::vector<TaskId> tasks_of(const Plan& plan, const rd_kafka_topic_partition_list_t& partitions) {
   std::vector<TaskId> tasks;
@@ -34,7 +36,8 @@ Membership::Membership(KafkaSettings settings, const Plan& plan, std::string ins
       plan_(plan),
       instance_id_(std::move(instance_id)),
       session_timeout_(session_timeout),
-      wakeup_(wakeup) {
+      wakeup_(wakeup),
+      began_(SystemClock().now()) {
   open_client();
 }
 
@@ -160,7 +163,7 @@ void Membership::on_error(rd_kafka_event_t& event) {
   std::string_view advice;
   switch (code) {
     case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
-      if (had_trouble_ || member_id().empty()) return start_over();
+      if (had_trouble_ || member_id().empty() || blame_predecessor()) return start_over();
       throw SystemFault(fmt::format(
           "another process has taken this worker's place, '{}', in consumer group '{}'. Give each worker an "
           "--instance-id or a state directory of its own, and none a copy of another's",
@@ -180,6 +183,12 @@ void Membership::on_error(rd_kafka_event_t& event) {
       if (!fatal) return log::debug(why);
   }
   throw SystemFault(fmt::format("cannot be in consumer group '{}': {}{}", plan_.app_id(), why, advice));
+}
+
+// The last request to join of a killed process can arrive after its successor's. Each member allows for that only once,
+// so that of two live processes one still exits.
+bool Membership::blame_predecessor() {
+  return !std::exchange(blamed_predecessor_, true) && !elapsed(began_, SystemClock().now(), longest_packet_life);
 }
 
 // A client can fence itself: with a heartbeat after its session has timed out, which lacks a member id, or with a

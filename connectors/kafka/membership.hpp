@@ -42,6 +42,7 @@ class Membership final : public Group {
   void subscribe(bool with_decoy);
   void on_rebalance(rd_kafka_event_t& event);
   void on_error(rd_kafka_event_t& event);
+  [[nodiscard]] bool blame_predecessor();
   void start_over();
   void answer(bool assign) const;
   [[nodiscard]] std::string member_id() const;
@@ -52,6 +53,7 @@ class Membership final : public Group {
   std::string instance_id_;
   Duration session_timeout_;
   const Wakeup& wakeup_;
+  Time began_;
   std::unique_ptr<Client> client_;
   Queue queue_;
   std::optional<Change> pending_;
@@ -62,6 +64,7 @@ class Membership final : public Group {
   bool must_replace_client_ = false;
   /// Whether this client has lost a connection or an answer.
   bool had_trouble_ = false;
+  bool blamed_predecessor_ = false;
   std::set<TaskId> held_;
   std::string won_as_;
 };

@@ -53,10 +53,18 @@ TEST_CASE("A member can go at any moment of a rebalance") {
   last.win(2);
 }
 
-TEST_CASE("A second process with one identity fences the first, which says so") {
+TEST_CASE("A new worker outlasts one stray join under its identity, and then yields to a twin and says so") {
   Copier app;
   Seated first(app, "a");
   first.win(1);
+  Seated(app, "a").win(1);
+  REQUIRE(eventually([&] { return first.follow() == 0; }));
+  first.win(1);
+  first.write(app.out, "its producer is fenced too");
+  CHECK_THROWS_AS(first.commit(), TransactionLost);
+  first.log.abort();
+  first.settle();
+
   first.write_and_wait(app.out, "zombie");
   Seated second(app, "a");
   second.win(1);
