@@ -116,9 +116,9 @@ void Crew::work(int number) {
 }
 
 void Crew::drive(Worker& worker, kafka::KafkaLog& cluster) {
-  while (!may_join_ && !stopping_) cluster.wait(10ms);
+  for (; !may_join_ && !stopping_; whereabouts.beat()) cluster.wait(10ms);
   if (!stopping_) cluster.join();
-  for (bool counted = false; !stopping_;) {
+  for (bool counted = false; !stopping_; whereabouts.beat()) {
     if (worker.step() == Worker::Status::idle) {
       cluster.wait(std::clamp(worker.next_commit() - SystemClock().now(), 1ms, longest_wait));
     }
@@ -141,7 +141,7 @@ void Crew::stand_by() {
   const SystemClock clock;
   Standby standby(orders_.plan, orders_.tasks, {changelogs.get(), orders_.disks, clock});
   log::info("the standby is catching up, and the worker joins its group after that");
-  while (!stopping_) {
+  for (; !stopping_; whereabouts.beat()) {
     if (!standby.step()) changelogs->wait(20ms);
     if (may_join_ || !standby.caught_up()) continue;
     log::info("the standby has caught up");

@@ -1,5 +1,6 @@
 #include <millrace/app/last_words.hpp>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/format.h>
@@ -7,6 +8,9 @@
 
 namespace millrace::detail {
 namespace {
+
+// librdkafka can deadlock, and its timeouts then never come. The thread would keep its tasks' disks from all others.
+constexpr Duration longest_library_call = std::chrono::minutes(2);
 
 struct FatalSignal {
   int number;
@@ -72,7 +76,14 @@ SignalStack::~SignalStack() { ::sigaltstack(&previous_, nullptr); }
 
 void Watchdog::look(const Whereabouts& thread, Duration slept) {
   const std::array seen{static_cast<std::int64_t>(thread.beats.get()), thread.offset.get(), thread.item.get()};
-  stuck_ = std::exchange(last_seen_, seen) == seen && thread.node.get() != nullptr ? stuck_ + slept : Duration(0);
+  stuck_ = std::exchange(last_seen_, seen) == seen ? stuck_ + slept : Duration(0);
+  if (thread.node.get() == nullptr) {
+    if (stuck_ <= std::max(deadline_, longest_library_call)) return;
+    say("error: a call to the Kafka client or to the disk has not returned for {} s. Nothing is lost: start the worker "
+        "again\n",
+        stuck_.count() / 1000);
+    std::_Exit(1);
+  }
   if (stuck_ <= deadline_) return;
   say("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
   say_where(thread, invocation_);

@@ -45,8 +45,9 @@ class Watchdog {
  public:
   Watchdog(Duration deadline, std::string_view invocation) : deadline_(deadline), invocation_(invocation) {}
 
-  /// Ends the process with status 1 if the thread has been in one call for the deadline. It adds up `slept` rather than
-  /// read a clock, so that a process that was frozen as a whole does not seem stuck.
+  /// Ends the process with status 1 if the thread has been in one call for the deadline, which outside operators is at
+  /// least two minutes. It adds up `slept` rather than read a clock, so that a process that was frozen as a whole does
+  /// not seem stuck.
   void look(const Whereabouts& thread, Duration slept);
 
  private:

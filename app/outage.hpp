@@ -6,12 +6,14 @@
 
 #include <millrace/connectors/kafka/admin.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/core/whereabouts.hpp>
 
 namespace millrace::detail {
 
 /// Repeats a step of a worker's start for as long as Kafka does not answer. Returns false if `stopping` came first.
 bool outlast_outage(const auto& step, const std::atomic<bool>& stopping = false) {
   for (std::uint64_t attempts = 1; !stopping; ++attempts) {
+    whereabouts.beat();
     try {
       step();
       return true;

@@ -11,6 +11,7 @@
 #include <millrace/connectors/kafka/client.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/core/whereabouts.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
@@ -114,6 +115,7 @@ struct Admin::Parts {
       send(options(left).get(), queue.get());
       const Event event(rd_kafka_queue_poll(queue.get(), static_cast<int>(left.count()) + 500));
       client.poll();
+      whereabouts.beat();
       Fault fault = fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
       if (event) fault = fault_of(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = read(event.get());
