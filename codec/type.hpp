@@ -31,7 +31,9 @@ template <class T, class Unused = void>
 struct AnyMember {
   template <class Member>
     requires(!std::is_base_of_v<Member, T>)
-  operator Member&() const&&;
+  operator Member&() const&& {
+    __builtin_unreachable();  // It is never called, but Clang wants a body if `T` has internal linkage.
+  }
 };
 
 /// Whether an aggregate has more members than there are names.
