@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/impatient_call.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/whereabouts.hpp>
 #include <millrace/engine/clock.hpp>
@@ -47,6 +48,21 @@ rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
   return copy;
 }
 
+PartitionList list_of(std::span<const InputOffset> offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const InputOffset& input : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition)->offset = input.offset;
+  }
+  return list;
+}
+
+GroupMetadata copy_of(const rd_kafka_consumer_group_metadata_t& member) {
+  return GroupMetadata(rd_kafka_consumer_group_metadata_new_with_genid(
+      rd_kafka_consumer_group_metadata_group_id(&member), rd_kafka_consumer_group_metadata_generation_id(&member),
+      rd_kafka_consumer_group_metadata_member_id(&member),
+      rd_kafka_consumer_group_metadata_group_instance_id(&member)));
+}
+
 // Whether it only follows from the failure of the whole transaction.
 bool is_consequence(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
@@ -58,10 +74,11 @@ bool is_consequence(rd_kafka_resp_err_t code) {
 Producer::Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
                    Duration transaction_timeout)
     : transactional_id_(transactional_id),
-      client_(RD_KAFKA_PRODUCER, settings,
-              default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
-              fixed_properties(transactional_id), this) {
-  client_.report_complaints();
+      client_(std::make_shared<Client>(
+          RD_KAFKA_PRODUCER, settings,
+          default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
+          fixed_properties(transactional_id), static_cast<Deliveries*>(this))) {
+  client_->report_complaints();
 }
 
 bool Producer::start() {
@@ -70,10 +87,10 @@ bool Producer::start() {
   // Each new call makes it ask at once.
   Failure failure;
   for (int timeout_ms = 20; timeout_ms <= start_timeout_ms; timeout_ms += timeout_ms / 2) {
-    failure.reset(rd_kafka_init_transactions(client_.get(), timeout_ms));
+    failure.reset(rd_kafka_init_transactions(client_->get(), timeout_ms));
     if (!failure || rd_kafka_error_is_retriable(failure.get()) == 0) break;
   }
-  client_.poll();
+  client_->poll();
   if (failure && rd_kafka_error_is_retriable(failure.get()) == 0) {
     fail(fmt::format("start transactions as '{}'", *transactional_id_), rd_kafka_error_code(failure.get()),
          rd_kafka_error_string(failure.get()));
@@ -83,23 +100,23 @@ bool Producer::start() {
 }
 
 Producer::~Producer() {
-  rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-  client_.poll();
+  rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+  client_->poll();
 }
 
 Producer::Target& Producer::target(const std::string& topic) {
   Target& target = targets_[topic];
-  if (!target.handle) target = {topic, client_.topic(topic)};
+  if (!target.handle) target = {topic, client_->topic(topic)};
   return target;
 }
 
 Duration Producer::transaction_timeout() const {
-  return Duration(std::stoll(client_.property("transaction.timeout.ms")));
+  return Duration(std::stoll(client_->property("transaction.timeout.ms")));
 }
 
 void Producer::begin() {
   if (in_transaction_ || !transactional_id_) return;
-  insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_.get()); });
+  insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
   in_transaction_ = true;
 }
 
@@ -118,19 +135,19 @@ void Producer::write(Target& target, const OutRecord& record) {
       {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &target}},
       {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
   }};
-  for (bool was_empty = false;; was_empty = rd_kafka_outq_len(client_.get()) == 0) {
-    const Failure failure(rd_kafka_produceva(client_.get(), fields.data(), fields.size() - (headers ? 0 : 1)));
+  for (bool was_empty = false;; was_empty = rd_kafka_outq_len(client_->get()) == 0) {
+    const Failure failure(rd_kafka_produceva(client_->get(), fields.data(), fields.size() - (headers ? 0 : 1)));
     if (!failure) break;
     const rd_kafka_resp_err_t code = rd_kafka_error_code(failure.get());
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || was_empty) {
       fail(fmt::format("write {} bytes to topic '{}'", key.size() + value.size(), target.name), code,
            rd_kafka_err2str(code));
     }
-    client_.poll(10);
+    client_->poll(10);
     whereabouts.beat();
   }
   std::ignore = headers.release();  // The message owns them now.
-  if (++writes_ % writes_between_polls == 0) client_.poll();
+  if (++writes_ % writes_between_polls == 0) client_->poll();
 }
 
 void Producer::delivered(const rd_kafka_message_t& message) noexcept {
@@ -145,39 +162,47 @@ void Producer::delivered(const rd_kafka_message_t& message) noexcept {
 }
 
 void Producer::flush() {
-  while (rd_kafka_flush(client_.get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+  while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     log::warning("still waiting for Kafka to take what was written");
+    whereabouts.beat();
     suspect_ = true;
   }
   if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
 }
 
+// librdkafka 2.14 can wait here for good after a broker's restart, whatever timeout it is given. Its client is then
+// left behind, for the next producer to fence.
 void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
   begin();
-  const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-  for (const InputOffset& input : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition)->offset = input.offset;
-  }
-  insist("commit the input offsets",
-         [&] { return rd_kafka_send_offsets_to_transaction(client_.get(), list.get(), &member, call_timeout_ms); });
+  insist("commit the input offsets", [&] {
+    std::optional<Failure> answer =
+        call_impatiently(transaction_timeout() + Duration(call_timeout_ms),
+                         [client = client_, list = list_of(offsets), sender = copy_of(member)] {
+                           return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(),
+                                                                               call_timeout_ms));
+                         });
+    if (answer) return answer->release();
+    suspect_ = true;
+    throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");
+  });
 }
 
 void Producer::commit() {
   begin();
   flush();
-  const int transport_errors = client_.transport_errors();
-  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_.get(), call_timeout_ms); });
+  const int transport_errors = client_->transport_errors();
+  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_->get(), call_timeout_ms); });
   in_transaction_ = false;
-  client_.poll();
-  suspect_ |= client_.transport_errors() != transport_errors;
+  client_->poll();
+  suspect_ |= client_->transport_errors() != transport_errors;
 }
 
 bool Producer::abort() {
   if (!std::exchange(in_transaction_, false) || suspect_) return !suspect_;
-  const int transport_errors = client_.transport_errors();
-  suspect_ = Failure(rd_kafka_abort_transaction(client_.get(), call_timeout_ms)) != nullptr;
-  client_.poll();
-  suspect_ |= client_.transport_errors() != transport_errors;
+  const int transport_errors = client_->transport_errors();
+  suspect_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
+  client_->poll();
+  suspect_ |= client_->transport_errors() != transport_errors;
   undelivered_to_ = nullptr;
   return !suspect_;
 }
@@ -189,7 +214,7 @@ void Producer::insist(const char* what, const Call& call) {
   while (const Failure failure{call()}) {
     const char* why = rd_kafka_error_string(failure.get());
     if (rd_kafka_error_is_retriable(failure.get()) == 0) {
-      client_.poll();
+      client_->poll();
       fail(what, rd_kafka_error_code(failure.get()), why);
     }
     suspect_ = true;
@@ -197,13 +222,14 @@ void Producer::insist(const char* what, const Call& call) {
       throw TransactionLost(fmt::format("cannot {}: {}", what, why));
     }
     log::warning(fmt::format("still trying to {}: {}", what, why));
+    whereabouts.beat();
   }
 }
 
 void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) {
   std::array<char, 512> fatal_text{};
   std::string message = fmt::format("cannot {}: {}", what, why);
-  if (const auto fatal = rd_kafka_fatal_error(client_.get(), fatal_text.data(), fatal_text.size())) {
+  if (const auto fatal = rd_kafka_fatal_error(client_->get(), fatal_text.data(), fatal_text.size())) {
     code = fatal;
     suspect_ = true;
     message = fmt::format("cannot {}: {}", what, fatal_text.data());
@@ -212,12 +238,12 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     message = fmt::format("cannot write to topic '{}': {}", undelivered_to_->name, rd_kafka_err2str(code));
   } else if (in_transaction_ && is_consequence(code)) {
     // This cannot succeed inside a transaction, and it answers with what has spoiled that one.
-    const Failure cause(rd_kafka_begin_transaction(client_.get()));
+    const Failure cause(rd_kafka_begin_transaction(client_->get()));
     code = rd_kafka_error_code(cause.get());
     message = fmt::format("cannot write: {}", rd_kafka_error_string(cause.get()));
   }
-  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && !client_.last_denial().empty()) {
-    message = "cannot write: " + client_.last_denial();
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && !client_->last_denial().empty()) {
+    message = "cannot write: " + client_->last_denial();
   }
   switch (code) {
     case RD_KAFKA_RESP_ERR__FENCED:

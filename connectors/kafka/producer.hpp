@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -64,7 +65,8 @@ class Producer final : private Client::Deliveries {
   [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why);
 
   std::optional<std::string> transactional_id_;
-  Client client_;
+  /// A call that has been given up shares it.
+  std::shared_ptr<Client> client_;
   std::map<std::string, Target> targets_;
   bool in_transaction_ = false;
   bool suspect_ = false;
