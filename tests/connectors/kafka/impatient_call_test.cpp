@@ -12,12 +12,14 @@ TEST_CASE("A call that hangs is given up, and keeps what it owns until it return
   std::promise<void> release;
   std::promise<int> seen;
   std::future<int> late = seen.get_future();
-  CHECK_FALSE(call_impatiently(std::chrono::milliseconds(10), [released = release.get_future(), seen = std::move(seen),
-                                                               owned = std::make_unique<int>(8)]() mutable {
-    released.wait();
-    seen.set_value(*owned);
-    return true;
-  }));
+  const auto answer = call_impatiently(
+      std::chrono::milliseconds(10),
+      [released = release.get_future(), seen = std::move(seen), owned = std::make_unique<int>(8)]() mutable {
+        released.wait();
+        seen.set_value(*owned);
+        return true;
+      });
+  CHECK_FALSE(answer);
   release.set_value();
   CHECK(late.get() == 8);
 }
