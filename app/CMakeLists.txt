@@ -1,8 +1,8 @@
 millrace_floor(
   app
-  SOURCES check.cpp command_line.cpp crew.cpp describe.cpp feed.cpp flag_values.cpp identity.cpp inspection.cpp
-          invocation.cpp last_words.cpp main.cpp memory_budget.cpp planning.cpp progress_bar.cpp properties.cpp replay.cpp
-          replay_backfill.cpp replay_source.cpp replay_topics.cpp reset.cpp run.cpp skip.cpp
+  SOURCES bench.cpp check.cpp command_line.cpp crew.cpp describe.cpp feed.cpp flag_values.cpp identity.cpp inspection.cpp
+          invocation.cpp last_words.cpp main.cpp memory_budget.cpp planning.cpp profiler.cpp progress_bar.cpp
+          properties.cpp replay.cpp replay_backfill.cpp replay_source.cpp replay_topics.cpp reset.cpp run.cpp skip.cpp
           state_transfer.cpp stop_signal.cpp stopped_application.cpp summary.cpp test_driver.cpp test_rig.cpp
   ON millrace_dsl
   USES millrace_files millrace_kafka millrace_memory CLI11::CLI11 indicators::indicators)

@@ -27,9 +27,10 @@ struct CommandInfo {
   std::string_view about;
 };
 
-constexpr std::array<CommandInfo, 8> commands{{
+constexpr std::array<CommandInfo, 9> commands{{
     {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
+    {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
     {"describe", Command::describe, "Print the topology, its stores and its topics"},
     {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
     {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
@@ -85,9 +86,10 @@ void add_own_flags(Flags& flags, const Program& program) {
 }
 
 void add_reading_flags(Flags& flags, Settings& settings) {
-  flags.group("Files", {Command::replay});
+  flags.group("Files", {Command::replay, Command::bench});
   flags.list("--input", "TOPIC=[FORMAT:]FILE", settings.inputs,
              "Read a topic from a JSON Lines or CSV file, or - for standard input. Each file is a partition", true);
+  flags.group("Files", {Command::replay});
   flags.list("--output", "TOPIC=[FORMAT:]FILE", settings.outputs,
              "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
              true);
@@ -100,7 +102,7 @@ void add_reading_flags(Flags& flags, Settings& settings) {
   flags.toggle("--trust-future-times", settings.plan.trust_future_times,
                "Let event times move the watermark beyond their records' Kafka timestamps");
 
-  flags.group("Reading records", live_commands_and({Command::replay}));
+  flags.group("Reading records", live_commands_and({Command::replay, Command::bench}));
   flags.choice("--on-bad-record", settings.engine.on_bad_record, {"stop", "skip"},
                "What a record that cannot be read does");
   flags.value("--time-format", "FORMAT", settings.text.time_format,
@@ -111,7 +113,7 @@ void add_reading_flags(Flags& flags, Settings& settings) {
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
-  flags.group("Kafka", live_commands_and({Command::replay, Command::describe}));
+  flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe}));
   flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
   flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
   flags.list("--kafka-file", "KEY=FILE", gathered.property_files,
@@ -153,7 +155,7 @@ void add_worker_flags(Flags& flags, Settings& settings) {
               "A lasting name for this worker. Its tasks then wait a minute for it to come back");
   flags.toggle("--standby", settings.standby, "Keep a copy of every task's state, and catch up before joining");
 
-  flags.group("This worker", live_commands_and({Command::replay}));
+  flags.group("This worker", live_commands_and({Command::replay, Command::bench}));
   flags.value("--memory", "SIZE", settings.memory, "For caches, RocksDB and Kafka's queues; more state stays on disk")
       ->check(CLI::Validator(
           [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the least is 32MiB" : ""; }, ""))
@@ -172,10 +174,10 @@ void add_command_flags(Flags& flags, Settings& settings, const Gathered& gathere
   const auto moment_into = [&](Time& target) {
     return [&](const std::string& text) { target = parse_moment(text, gathered.now); };
   };
-  flags.group("Range", {Command::replay});
+  flags.group("Range", {Command::replay, Command::bench});
   flags.text("--from", "TIME|AGE", moment_into(settings.plan.from), "Give only whole results from this event time on");
   flags.toggle("--allow-partial", settings.allow_partial, "Go on though retention has removed input of the range");
-  flags.group("Range", {Command::replay, Command::reset});
+  flags.group("Range", {Command::replay, Command::bench, Command::reset});
   flags.text("--to", "TIME|AGE", moment_into(settings.plan.to),
              "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
 
@@ -320,7 +322,7 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     throw SetupError(
         fmt::format("{} is in the future, so all present input would be passed over", to_string(start.time)));
   }
-  if (settings.command != Command::replay) {
+  if (settings.command != Command::replay && settings.command != Command::bench) {
     settings.plan.from = time_before_all;
     settings.plan.to = time_after_all;
   }

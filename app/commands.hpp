@@ -12,6 +12,8 @@ void run(const Plan& plan, const Settings& settings);
 
 /// Returns 0, or the number of the signal that cut it short.
 [[nodiscard]] int replay(const Plan& plan, const Settings& settings);
+/// The same, but its results are dropped and the cost of each operator is printed.
+[[nodiscard]] int bench(const Plan& plan, const Settings& settings);
 
 [[nodiscard]] std::string describe(const Plan& plan, const Settings& settings);
 

@@ -22,6 +22,9 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings) {
     case Command::replay:
       if (const int signal = detail::replay(plan, settings)) return 128 + signal;
       break;
+    case Command::bench:
+      if (const int signal = detail::bench(plan, settings)) return 128 + signal;
+      break;
     case Command::describe:
       fmt::print("{}", detail::describe(plan, settings));
       break;

@@ -53,6 +53,7 @@ ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const Tex
   check_known("--input", from_files_, "reads", plan.source_topics());
   if (!plan.chooses_topics()) check_known("--output", outputs, "writes", plan.sink_topics());
   connect(plan, settings, backfills);
+  if (settings.command == Command::bench) nowhere_.emplace();
 }
 
 void ReplayTopics::connect(const Plan& plan, const Settings& settings,
@@ -110,6 +111,7 @@ InputTopic& ReplayTopics::input(const std::string& name) {
 
 OutputTopic& ReplayTopics::output(const std::string& name) {
   if (repartitions_.contains(name)) return repartitions_.at(name).output();
+  if (nowhere_) return *nowhere_;
   return backfills_.contains(name) ? backfills_.at(name) : files_.output(name);
 }
 

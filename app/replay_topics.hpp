@@ -37,6 +37,12 @@ class ReplayTopics final : public Topics {
   void report_unfinished() const;
 
  private:
+  /// Takes a benchmark's results, once they are encoded as for Kafka.
+  struct Nowhere final : OutputTopic {
+    [[nodiscard]] Traits traits() const override { return {}; }
+    void write(const OutRecord& /*record*/) override {}
+  };
+
   void connect(const Plan& plan, const Settings& settings, const std::map<std::string, std::string>& backfills);
   void check_retention(const PlannedInput& input, const Settings& settings) const;
 
@@ -47,6 +53,7 @@ class ReplayTopics final : public Topics {
   std::map<std::string, ReplaySource> sources_;
   std::map<std::string, Backfill> backfills_;
   std::map<std::string, LocalTopic> repartitions_;
+  std::optional<Nowhere> nowhere_;
 };
 
 }  // namespace millrace::detail

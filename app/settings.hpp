@@ -13,7 +13,7 @@
 
 namespace millrace::detail {
 
-enum class Command { run, replay, describe, check, reset, skip, export_state, import_state };
+enum class Command { run, replay, bench, describe, check, reset, skip, export_state, import_state };
 enum class DescribeFormat { text, mermaid, dot };
 
 /// All that the command line says.

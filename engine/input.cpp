@@ -46,6 +46,7 @@ InputCheckpoint Input::checkpoint() const {
 }
 
 void Input::enter() const {
+  whereabouts.node.set(context_.environment.plan.graph().nodes[planned_.node].label.c_str());
   whereabouts.topic.set(planned_.topic.c_str());
   whereabouts.partition.set(partition_);
   whereabouts.offset.set(position_);

@@ -20,7 +20,7 @@ class Visit {
   Visit(const Input& input, bool on_record) {
     input.enter();
     whereabouts.on_record.set(on_record);
-    whereabouts.node.set(on_record ? "decode" : nullptr);
+    if (!on_record) whereabouts.node.set(nullptr);
     whereabouts.beat();
   }
   Visit(const Visit&) = delete;

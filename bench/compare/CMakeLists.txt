@@ -1,9 +1,16 @@
 # The comparison does not link millrace, so that it is an outside check on millrace's results.
-add_library(compare_parts STATIC check.cpp kafka.cpp model.cpp orders.cpp process.cpp report.cpp trial.cpp)
-target_link_libraries(compare_parts PUBLIC RdKafka::rdkafka Boost::headers fmt::fmt millrace_warnings)
+add_library(compare_parts STATIC
+  broker_bytes.cpp chart.cpp check.cpp kafka.cpp measurements.cpp model.cpp nexmark_events.cpp nexmark_model.cpp orders.cpp
+  process.cpp report.cpp setup.cpp trial.cpp workloads.cpp)
+target_link_libraries(compare_parts PUBLIC RdKafka::rdkafka Boost::headers CLI11::CLI11 fmt::fmt Threads::Threads
+                                           millrace_warnings)
+set_source_files_properties(options.cpp setup.cpp PROPERTIES COMPILE_OPTIONS -O0)  # They are all CLI11, which runs once.
 
 add_executable(compare compare.cpp options.cpp)
-target_link_libraries(compare PRIVATE compare_parts CLI11::CLI11)
+target_link_libraries(compare PRIVATE compare_parts)
+
+add_executable(live live.cpp)
+target_link_libraries(live PRIVATE compare_parts)
 
 add_executable(bare_loop bare_loop.cpp)
 target_link_libraries(bare_loop PRIVATE compare_parts simdjson::simdjson)

@@ -1,26 +1,44 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
-#include "model.hpp"
+#include "results.hpp"
 
 namespace compare {
 
-/// Ticks an engine's results off against the model's, and throws at the first that is unknown, wrong or doubled.
+/// Holds an engine's records to the model's.
 class Check {
  public:
-  explicit Check(Results expected) : awaited_(std::move(expected)) {}
+  enum class Kind {
+    /// Each must come exactly once, and `take` throws at any other.
+    every_record,
+    /// They are updates and deletes of rows, which must end up as the model's.
+    last_of_each_key,
+  };
 
-  void take(std::string_view key, std::string_view value);
+  /// The results must outlive it.
+  Check(const Results& expected, Kind kind);
 
-  [[nodiscard]] bool complete() const { return awaited_.empty(); }
+  void take(std::string_view key, std::optional<std::string_view> value);
 
-  /// Throws if any result has not come.
+  [[nodiscard]] bool complete() const { return amiss_ == 0; }
+
+  /// Throws unless it is.
   void require_complete() const;
 
  private:
-  Results awaited_;
-  Results seen_;
+  /// Hashes of values, or 0 for no row.
+  struct Row {
+    std::uint64_t expected = 0;
+    std::uint64_t last = 0;
+  };
+
+  const Results& expected_;
+  Kind kind_;
+  boost::unordered_flat_map<Results::Hashes, std::int64_t> awaited_;
+  boost::unordered_flat_map<std::uint64_t, Row> rows_;
+  std::int64_t amiss_;
 };
 
 }  // namespace compare

@@ -5,14 +5,16 @@
 
 #include <fmt/chrono.h>
 #include <unistd.h>
+#include <fstream>
 
 #include "options.hpp"
-#include "process.hpp"
+#include "report.hpp"
+#include "trial.hpp"
 
 namespace compare {
 namespace {
 
-bool has(const std::vector<std::string>& names, const char* name) { return std::ranges::count(names, name) > 0; }
+bool has(const std::vector<std::string>& names, std::string_view name) { return std::ranges::count(names, name) > 0; }
 
 class Comparison {
  public:
@@ -20,53 +22,39 @@ class Comparison {
 
   Measurements measure() {
     Measurements measured;
-    for (int run = 0; run < options_.runs; ++run) {
-      for (const auto* job : all_jobs) {
-        for (const auto* engine : {bare_loop, millrace, kafka_streams}) {
-          if (chosen(engine, job)) measured.by_job_and_engine[job][engine].push_back(trial(input_of(job), engine, job));
+    Workloads workloads(options_.setup.brokers, prefix_, options_.events, options_.seed);
+    for (const Job& job : all_jobs) {
+      std::vector<std::string> engines = options_.engines;
+      std::erase_if(engines, [&](const std::string& engine) { return !job.runs_in(engine); });
+      if (engines.empty() || !has(options_.jobs, job.name)) continue;
+      const Workload workload = workloads.of(job);
+      for (int run = 0; run < options_.runs; ++run) {
+        for (const std::string& engine : engines) {
+          measured.by_job_and_engine[{std::string(job.name), engine}].push_back(trial(workload, engine));
         }
       }
     }
-    if (trials_ == 0) throw std::runtime_error("the bare loop has only the keyed job; add it to --jobs");
-    if (options_.memory_input != "none" && chosen(millrace, keyed)) measure_other_length(measured);
+    if (trials_ == 0) throw std::runtime_error("none of those engines has any of those jobs");
+    if (options_.memory_input != "none" && !measured.of("keyed", millrace).empty()) measure_other_length(measured);
     return measured;
   }
 
  private:
-  [[nodiscard]] bool chosen(const char* engine, const char* job) const {
-    return has(options_.engines, engine) && has(options_.jobs, job) &&
-           (std::string_view(engine) != bare_loop || std::string_view(job) == keyed);
-  }
-
   void measure_other_length(Measurements& measured) {
     const bool longer = options_.memory_input == "tenfold";
-    const auto input = produce(longer ? options_.events * 10 : options_.events / 10);
-    measured.shorter_input = measured.by_job_and_engine[keyed][millrace];
-    for (int run = 0; run < options_.runs; ++run) measured.longer_input.push_back(trial(input, millrace, keyed));
+    const Workload workload = Workloads(options_.setup.brokers, prefix_ + "-other",
+                                        longer ? options_.events * 10 : options_.events / 10, options_.seed)
+                                  .of(job_named("keyed"));
+    measured.shorter_input = measured.of("keyed", millrace);
+    for (int run = 0; run < options_.runs; ++run) measured.longer_input.push_back(trial(workload, millrace));
     if (!longer) std::swap(measured.shorter_input, measured.longer_input);
   }
 
-  // The jobs without a join share one.
-  const Input& input_of(const std::string& job) {
-    const std::string name = job == enriched || job == paid ? job : keyed;
-    if (const auto made = inputs_.find(name); made != inputs_.end()) return made->second;
-    if (name == keyed) return inputs_[name] = produce(options_.events);
-    fmt::print(stderr, "Producing {} events to join ...\n", options_.events);
-    const auto produce_sides = job == paid ? produce_orders_and_payments : produce_orders_and_customers;
-    return inputs_[name] = produce_sides(options_.setup.brokers, fmt::format("{}-{}", prefix_, job), options_.events,
-                                         options_.seed);
-  }
-
-  [[nodiscard]] Input produce(std::int64_t events) const {
-    fmt::print(stderr, "Producing {} orders ...\n", events);
-    return produce_orders(options_.setup.brokers, fmt::format("{}-orders-{}", prefix_, events), events, options_.seed);
-  }
-
-  Cost trial(const Input& input, const char* engine, const char* job) {
-    fmt::print(stderr, "{:<8} in {:<13} ... ", job, engine);
-    const auto cost = run_trial(options_.setup, input, engine, job, fmt::format("{}-{}", prefix_, ++trials_));
+  Cost trial(const Workload& workload, const std::string& engine) {
+    fmt::print(stderr, "{:<8} in {:<13} ... ", workload.job.name, engine);
+    const auto cost = run_trial(options_.setup, workload, engine, fmt::format("{}-{:05}", prefix_, ++trials_));
     if (options_.check_only) {
-      fmt::print(stderr, "equals the model\n");
+      fmt::print(stderr, "equals the model's {} results\n", workload.expected.all().size());
     } else {
       fmt::print(stderr, "equals the model; {:.0f} ns per event, {:.0f} MB\n", cost.nanoseconds_per_event,
                  cost.peak_megabytes);
@@ -76,16 +64,24 @@ class Comparison {
 
   Options options_;
   std::string prefix_ = fmt::format("compare-{}", getpid());
-  std::map<std::string, Input> inputs_;
   int trials_ = 0;
 };
 
+void save(const std::filesystem::path& path, const std::string& text) {
+  if (!(std::ofstream(path) << text << std::flush)) throw std::runtime_error("could not write " + path.string());
+  fmt::print(stderr, "Wrote {}\n", path.string());
+}
+
 void run(Options options) {
-  if (!options.check_only) options.setup.core = reserve_core(options.broker_pid);
+  options.setup.prepare(!options.check_only);
+  if (options.output.empty()) options.output = options.setup.programs.parent_path() / "bench";
+  std::filesystem::create_directories(options.output);
   const auto measured = Comparison(options).measure();
   if (options.check_only) return;
   fmt::print("\n{} events, commits every {}, {} run(s); a figure is the median, with the range of several runs.\n\n{}",
              options.events, options.setup.commit_interval, options.runs, report(measured));
+  save(options.output / "results.json", to_json(measured));
+  save(options.output / "chart.svg", chart(measured));
   if (options.quick) fmt::print("\nThe targets are set for a full run: --quick gives only a rough idea.\n");
 }
 

@@ -48,14 +48,15 @@ Client make_client(rd_kafka_type_t type, Config config) {
   return client;
 }
 
-Client read_topic(const std::string& brokers, const std::string& topic) {
+Client read_topic(const std::string& brokers, const std::string& topic, std::chrono::milliseconds wait) {
+ const std::string wait_ms = std::to_string(wait.count());
   auto consumer = make_client(RD_KAFKA_CONSUMER, make_config(brokers, {{"group.id", "compare"},
                                                                        {"enable.auto.commit", "false"},
                                                                        {"enable.auto.offset.store", "false"},
                                                                        {"enable.partition.eof", "true"},
                                                                        {"isolation.level", "read_committed"},
                                                                        {"check.crcs", "true"},
-                                                                       {"fetch.wait.max.ms", "100"},
+                                                                       {"fetch.wait.max.ms", wait_ms.c_str()},
                                                                        {"fetch.queue.backoff.ms", "10"}}));
   const PartitionList assignment(rd_kafka_topic_partition_list_new(partitions));
   for (int partition = 0; partition < partitions; ++partition) {
@@ -113,6 +114,17 @@ void Writer::write(std::string_view key, std::string_view value, std::int64_t ti
   while ((outcome = send()) == RD_KAFKA_RESP_ERR__QUEUE_FULL) rd_kafka_poll(producer_.get(), 10);
   require(outcome, action_);
   require(failure_, action_);
+}
+
+Writer create_input(const std::string& brokers, const std::string& topic) {
+  create_topic(brokers, topic);
+  return {make_config(brokers, {{"partitioner", "murmur2_random"},
+                                {"compression.type", "lz4"},
+                                {"enable.idempotence", "true"},
+                                {"linger.ms", "50"},
+                                {"message.timeout.ms", "60000"},
+                                {"delivery.report.only.error", "true"}}),
+          topic};
 }
 
 void Writer::finish() {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <librdkafka/rdkafka.h>
+#include <chrono>
 
 namespace compare {
 
@@ -34,7 +35,9 @@ Config bulk_config(const std::string& brokers);
 Client make_client(rd_kafka_type_t type, Config config);
 
 /// A consumer of the topic's committed records, from the start. It reports each partition's end as a message.
-Client read_topic(const std::string& brokers, const std::string& topic);
+/// The broker holds an empty fetch for `wait`.
+Client read_topic(const std::string& brokers, const std::string& topic,
+ std::chrono::milliseconds wait = std::chrono::milliseconds(100));
 
 /// Creates a topic that keeps its records however old their timestamps are.
 void create_topic(const std::string& brokers, const std::string& topic, int partition_count = partitions);
@@ -59,12 +62,17 @@ class Writer {
   Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
 };
 
+/// Creates a topic, and a writer that partitions it by key as Java's producer would.
+Writer create_input(const std::string& brokers, const std::string& topic);
+
 /// Throws "could not ACTION: cause" unless the code is a success.
 void require(rd_kafka_resp_err_t code, std::string_view action);
 
 inline std::string_view key_of(const rd_kafka_message_t& message) {
   return {static_cast<const char*>(message.key), message.key_len};
 }
+
+inline bool is_delete(const rd_kafka_message_t& message) { return message.payload == nullptr; }
 
 inline std::string_view value_of(const rd_kafka_message_t& message) {
   return {static_cast<const char*>(message.payload), message.len};

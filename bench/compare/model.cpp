@@ -25,9 +25,9 @@ Results Model::results(minutes size) const {
       for (auto start = minute; start + size > minute; start -= minutes(1)) windows[start] += totals;
     }
     for (const auto& [start, totals] : windows) {
-      results[fmt::format("{}@{}", customer, format_time(start))] =
+      results.add(fmt::format("{}@{}", customer, format_time(start)),
           fmt::format(R"({{"key":"{}","start":"{}","end":"{}","final":true,"value":{{"count":{},"total_cents":{}}}}})",
-                      customer, format_time(start), format_time(start + size), totals.count, totals.total_cents);
+                      customer, format_time(start), format_time(start + size), totals.count, totals.total_cents));
     }
   }
   return results;

@@ -4,12 +4,12 @@
 #include <string>
 #include <unordered_map>
 
+#include "results.hpp"
 #include "totals.hpp"
 
 namespace compare {
 
-/// Each result's Kafka key and value, byte for byte.
-using Results = std::unordered_map<std::string, std::string>;
+
 
 /// As in 2026-04-10T14:23:00.000Z.
 std::string format_time(Time time);

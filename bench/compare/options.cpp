@@ -10,38 +10,35 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   double commit_seconds = 10;
   double warm_up_seconds = 20;
 
-  CLI::App app("Runs the yardstick jobs in each engine, checks their results, and compares their CPU time and memory.",
+  CLI::App app("Runs jobs in each engine, checks their results, and compares their CPU time and memory.",
                "./run bench compare");
   app.option_defaults()->always_capture_default();
-  app.add_option("--jobs", options.jobs, "The jobs to run")->delimiter(',')->check(CLI::IsMember(Options().jobs));
-  app.add_option("--engines", options.engines, "The engines to run them in; the bare loop has only the keyed job")
+  for (const Job& job : all_jobs) options.jobs.emplace_back(job.name);
+  auto* jobs = app.add_option("--jobs", options.jobs, "The jobs to run");
+  jobs->delimiter(',')->check(CLI::IsMember(options.jobs))->default_str("all");
+  auto* engines = app.add_option("--engines", options.engines, "The engines to run them in, where they have the job")
       ->delimiter(',')
       ->check(CLI::IsMember(Options().engines));
   auto* events = app.add_option("--events", options.events, "Records in the input, of both sides for a join");
   events->check(CLI::Range(1'000, 1'000'000'000));
-  app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  app.add_option("--seed", options.seed, "Decides the orders");
-  auto* commit = app.add_option("--commit-seconds", commit_seconds, "Both engines' commit interval");
+  auto* runs = app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
+  app.add_option("--output", options.output, "A directory for results.json and chart.svg; build/bench by default");
+  app.add_option("--seed", options.seed, "Decides the events");
+  auto* commit = app.add_option("--commit-seconds", commit_seconds, "Every engine's commit interval");
   commit->check(CLI::Range(0.1, 60.0));
-  auto* warm_up = app.add_option("--warm-up-seconds", warm_up_seconds, "How long Kafka Streams runs unmeasured first");
+  auto* warm_up = app.add_option("--warm-up-seconds", warm_up_seconds, "How long a JVM runs unmeasured first");
   warm_up->check(CLI::Range(0.0, 600.0));
   auto* memory = app.add_option("--memory-input", options.memory_input,
                                 "The length of a second input, on which millrace's memory should be the same");
   memory->check(CLI::IsMember({"tenth", "tenfold", "none"}));
-  auto* quick = app.add_flag("--quick", options.quick, "A rough look: fewer events, short commits and warm-up");
+  auto* quick = app.add_flag("--quick", options.quick, "A rough look: fewer jobs and events, short commits and warm-up");
   app.add_flag("--check", options.check_only, "Only check the results, on a tiny input")->excludes(quick);
 
-  auto* wiring = app.add_option_group("");  // What ./run supplies, which the help leaves out.
-  wiring->add_option("--brokers", setup.brokers);
-  wiring->add_option("--broker-pid", options.broker_pid);
-  wiring->add_option("--directory", setup.directory);
-  wiring->add_option("--peer-command", setup.peer_command);
-  const auto* parse_only = wiring->add_flag("--parse-only");
+  setup.add_wiring(app);
 
   try {
     app.parse(argc, argv);
-    if (!parse_only->empty()) return 0;
-    if (wiring->count_all() == 0) throw CLI::ValidationError("This needs a broker: start it with ./run bench compare");
+    if (setup.parse_only) return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }
@@ -51,13 +48,16 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
     if (commit->empty()) commit_seconds = options.quick ? 2 : 0.5;
     if (warm_up->empty()) warm_up_seconds = options.quick ? 5 : 0;
     if (memory->empty()) options.memory_input = "none";
+    if (runs->empty()) options.runs = 1;
+    if (engines->empty()) std::erase(options.engines, flink_rocksdb);
+    if (jobs->empty() && options.quick) options.jobs = {"keyed", "q1", "q4", "q7"};
   }
   const auto milliseconds = [](double seconds) {
     return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
   };
   setup.commit_interval = milliseconds(commit_seconds);
   setup.warm_up = milliseconds(warm_up_seconds);
-  setup.programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  
   return options;
 }
 

@@ -5,19 +5,19 @@
 #include <variant>
 #include <vector>
 
-#include "trial.hpp"
+#include "setup.hpp"
 
 namespace compare {
 
 struct Options {
   Setup setup;
-  std::vector<std::string> jobs{all_jobs.begin(), all_jobs.end()};
-  std::vector<std::string> engines{bare_loop, millrace, kafka_streams};
+  std::vector<std::string> jobs;
+  std::vector<std::string> engines{all_engines.begin(), all_engines.end()};
   std::int64_t events = 5'000'000;
   std::uint64_t seed = 1;
-  int runs = 1;
+  int runs = 3;
   std::string memory_input = "tenth";
-  int broker_pid = 0;
+  std::filesystem::path output;
   bool quick = false;
   bool check_only = false;
 };

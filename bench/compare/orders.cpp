@@ -35,20 +35,9 @@ std::chrono::milliseconds less_than(std::chrono::milliseconds limit, std::mt1993
 
 std::int64_t some_cents(std::mt19937_64& random) { return static_cast<std::int64_t>(100 + random() % 50'000); }
 
-Writer create_writer(const std::string& brokers, const std::string& topic) {
-  create_topic(brokers, topic);
-  return {make_config(brokers, {{"partitioner", "murmur2_random"},
-                                {"compression.type", "lz4"},
-                                {"enable.idempotence", "true"},
-                                {"linger.ms", "50"},
-                                {"message.timeout.ms", "60000"},
-                                {"delivery.report.only.error", "true"}}),
-          topic};
-}
-
 void expect_joined(Input& input, const std::string& order, std::int64_t cents, std::string_view with) {
-  input.joined[order] =
-      fmt::format(FMT_COMPILE(R"({{"order":"{}","total_cents":{},"with":"{}"}})"), order, cents, with);
+  input.joined.add(order,
+      fmt::format(FMT_COMPILE(R"({{"order":"{}","total_cents":{},"with":"{}"}})"), order, cents, with));
 }
 
 class OrderWriter {
@@ -56,7 +45,7 @@ class OrderWriter {
   enum class Key { customer, order };
 
   OrderWriter(const std::string& brokers, const std::string& topic, Key key = Key::customer)
-      : writer_(create_writer(brokers, topic)), key_(key) {}
+      : writer_(create_input(brokers, topic)), key_(key) {}
 
   /// Returns the order's id.
   std::string write(const std::string& customer, Time time, std::int64_t cents) {
@@ -117,7 +106,7 @@ Input produce_orders_and_customers(const std::string& brokers, const std::string
   constexpr std::int64_t events_per_change = 10;
   Input input{.topic = topic, .events = events, .right_topic = topic + "-customers"};
   OrderWriter orders(brokers, topic);
-  Writer rows = create_writer(brokers, input.right_topic);
+  Writer rows = create_input(brokers, input.right_topic);
   std::mt19937_64 random(seed);
   const auto even = [](Time time) { return time - time.time_since_epoch() % 2; };
   const auto write_row = [&](std::uint64_t customer, Time time) {
@@ -158,7 +147,7 @@ Input produce_orders_and_payments(const std::string& brokers, const std::string&
   constexpr auto slowest = 11s;
   Input input{.topic = topic, .events = events, .right_topic = topic + "-payments"};
   OrderWriter orders(brokers, topic, OrderWriter::Key::order);
-  Writer payments = create_writer(brokers, input.right_topic);
+  Writer payments = create_input(brokers, input.right_topic);
   std::mt19937_64 random(seed);
   std::multimap<Time, std::pair<std::string, std::string>> due;
   const auto pay_until = [&](Time now) {

@@ -4,6 +4,7 @@
 
 #include <fmt/chrono.h>
 
+#include "broker_bytes.hpp"
 #include "check.hpp"
 #include "kafka.hpp"
 #include "process.hpp"
@@ -14,23 +15,41 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-Cost cost_of(const Process& process, const Input& input, std::chrono::nanoseconds left_out = {}) {
-  return {.nanoseconds_per_event =
-              static_cast<double>((process.cpu_time() - left_out).count()) / static_cast<double>(input.events),
-          .peak_megabytes = static_cast<double>(process.peak_bytes()) / 1e6};
+// What a process uses from now on.
+class Meter {
+ public:
+  Meter(const Process& process, bool from_its_start)
+      : process_(process), left_out_(from_its_start ? 0ns : process.cpu_time()) {}
+
+  [[nodiscard]] Cost cost(std::int64_t events) const {
+    return {.nanoseconds_per_event =
+                static_cast<double>((process_.cpu_time() - left_out_).count()) / static_cast<double>(events),
+            .peak_megabytes = static_cast<double>(process_.peak_bytes()) / 1e6,
+            .wall_seconds = std::chrono::duration<double>(Clock::now() - start_).count()};
+  }
+
+ private:
+  const Process& process_;
+  std::chrono::nanoseconds left_out_;
+  Clock::time_point start_ = Clock::now();
+};
+
+void take(Check& check, const rd_kafka_message_t& message) {
+  check.take(key_of(message), is_delete(message) ? std::nullopt : std::optional(value_of(message)));
 }
 
 // Returns as soon as the last result is readable. Results that stop coming for too long are taken as lost.
-void await_results(const Setup& setup, const std::string& sink, Process& process, Check& check) {
-  const auto patience = 60s + 6 * setup.commit_interval;
+void await_results(const Setup& setup, const std::string& sink, Process& process, Check check, BrokerBytes& written) {
+  const auto patience = 60s + 12 * setup.commit_interval;
   const auto consumer = read_topic(setup.brokers, sink);
   for (auto deadline = Clock::now() + patience; !check.complete() && Clock::now() < deadline;) {
     const Message message(rd_kafka_consumer_poll(consumer.get(), 100));
+    written.follow();
     if (!message) {
       process.require_running();
     } else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       require(message->err, "read " + sink);
-      check.take(key_of(*message), value_of(*message));
+      take(check, *message);
       deadline = Clock::now() + patience;
     }
   }
@@ -46,59 +65,49 @@ void check_whole_topic(const Setup& setup, const std::string& sink, Check check)
       ended.insert(message->partition);
     } else {
       require(message ? message->err : RD_KAFKA_RESP_ERR__TIMED_OUT, "read " + sink);
-      check.take(key_of(*message), value_of(*message));
+      take(check, *message);
     }
   }
   check.require_complete();
 }
 
-Cost run_bare_loop(const Setup& setup, const Input& input, const std::string& id) {
-  Process process({setup.programs / "bare_loop", setup.brokers, input.topic}, setup.directory / id, setup.core);
-  const auto checksum = process.await_line(60s + input.events / 100 * 1ms);
-  const auto cost = cost_of(process, input);
+Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::string& id) {
+  Process process({setup.programs / "bare_loop", setup.brokers, workload.topics.at(1)}, setup.directory / id, setup.core);
+  const Meter meter(process, true);
+  const auto checksum = process.await_line(60s + workload.events / 100 * 1ms);
+  const auto cost = meter.cost(workload.events);
   process.stop();
-  if (checksum != std::to_string(input.model.checksum())) {
-    throw std::runtime_error(fmt::format("its checksum is {}, but should be {}", checksum, input.model.checksum()));
+  if (checksum != std::to_string(workload.checksum)) {
+    throw std::runtime_error(fmt::format("its checksum is {}, but should be {}", checksum, workload.checksum));
   }
   return cost;
 }
 
 }  // namespace
 
-Cost run_trial(const Setup& setup, const Input& input, const std::string& engine, const std::string& job,
-               const std::string& id) {
-  if (engine == bare_loop) return run_bare_loop(setup, input, id);
+Cost run_trial(const Setup& setup, const Workload& workload, const std::string& engine, const std::string& id) {
+  if (engine == bare_loop) return run_bare_loop(setup, workload, id);
 
-  const auto sink = id + "-totals";
-  const auto state = setup.directory / id / "state";
-  const bool joins = !input.right_topic.empty();
-  const auto expected = [&] { return joins ? input.joined : input.model.results(job == hopping ? 5min : 1min); };
+  const auto sink = id + "-results";
   create_topic(setup.brokers, sink);
+  if (engine != millrace) create_topic(setup.brokers, sink + "-warm-up");
+  auto command = setup.command(workload.job, engine, id);
+  command.insert(command.end(), workload.topics.begin(), workload.topics.end());
+  command.insert(command.end(), {"--sink", sink});
+  const Check check(workload.expected,
+                    workload.job.updates_in(engine) ? Check::Kind::last_of_each_key : Check::Kind::every_record);
+  Check first_check = check;
+  BrokerBytes written(setup.broker_pid, id);
 
-  std::vector<std::string> command{setup.programs / (joins ? "join_yardstick" : "yardstick"), "run"};
-  if (engine == kafka_streams) {
-    create_topic(setup.brokers, sink + "-warm-up");
-    command = setup.peer_command;
-    command.insert(command.end(), {"--warm-up", fmt::to_string(setup.warm_up)});
-  }
-  command.insert(command.end(),
-                 {"--job", job, "--brokers", setup.brokers, "--app-id", id, "--state-dir", state, "--commit-interval",
-                  fmt::to_string(setup.commit_interval), "--source", input.topic, "--sink", sink});
-  if (joins) command.insert(command.end(), {"--right", input.right_topic});
-
-  Check check(expected());
   Process process(command, setup.directory / id, setup.core);
-  std::chrono::nanoseconds warm_up_time{};
-  if (engine == kafka_streams) {
-    process.await_line(setup.warm_up + 3min);
-    warm_up_time = process.cpu_time();
-  }
-  await_results(setup, sink, process, check);
-  const auto cost = cost_of(process, input, warm_up_time);
+  if (engine != millrace) process.await_line(setup.warm_up + 3min);
+  const Meter meter(process, engine == millrace);
+  await_results(setup, sink, process, std::move(first_check), written);
+  Cost cost = meter.cost(workload.events);
+  cost.written_megabytes = static_cast<double>(written.count()) / 1e6;
   process.stop();
-  check = Check(Results());  // A join's results are large.
-  check_whole_topic(setup, sink, Check(expected()));
-  std::filesystem::remove_all(state);
+  check_whole_topic(setup, sink, check);
+  std::filesystem::remove_all(setup.state_of(id));
   return cost;
 }
 

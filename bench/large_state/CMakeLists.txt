@@ -3,7 +3,7 @@ add_library(large_state_parts STATIC join_rig.cpp joins.cpp ledger.cpp memory.cp
 target_link_libraries(large_state_parts PUBLIC compare_parts)
 
 add_executable(large_state main.cpp)
-target_link_libraries(large_state PRIVATE large_state_parts CLI11::CLI11)
+target_link_libraries(large_state PRIVATE large_state_parts)
 target_compile_options(large_state PRIVATE -O0)  # It is all CLI11, which runs once.
 
 if(MILLRACE_TESTS)

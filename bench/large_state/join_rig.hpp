@@ -5,7 +5,7 @@
 
 #include "../compare/kafka.hpp"
 #include "../compare/process.hpp"
-#include "../compare/trial.hpp"
+#include "../compare/setup.hpp"
 
 namespace compare {
 

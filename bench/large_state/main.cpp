@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "../compare/process.hpp"
 #include "joins.hpp"
 #include "memory.hpp"
 #include "recovery.hpp"
@@ -60,9 +59,7 @@ int run(int argc, char** argv) {
   RecoveryOptions recovery;
   MemoryOptions memory;
   JoinOptions joins;
-  int broker_pid = 0;
   bool check_only = false;
-  bool parse_only = false;
 
   CLI::App app("Benchmarks of large state.", "./run bench");
   app.require_subcommand(1)->option_defaults()->always_capture_default();
@@ -70,25 +67,17 @@ int run(int argc, char** argv) {
   auto* memory_command = add_memory(app, memory);
   for (auto* command : {recovery_command, memory_command, add_joins(app, joins)}) {
     command->add_flag("--check", check_only, "Only check the results, on a tiny input");
-    // What ./run supplies, which the help leaves out.
-    command->add_option("--brokers", setup.brokers)->group("");
-    command->add_option("--broker-pid", broker_pid)->group("");
-    command->add_option("--directory", setup.directory)->group("");
-    command->add_option("--peer-command", setup.peer_command)->group("");
-    command->add_flag("--parse-only", parse_only)->group("");
+    setup.add_wiring(*command);
   }
   CLI11_PARSE(app, argc, argv);
-  if (parse_only) return 0;
-  if (setup.brokers.empty()) throw std::runtime_error("this needs a broker: start it with ./run bench");
+  if (setup.parse_only) return 0;
 
-  setup.programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  setup.prepare(!check_only);
   if (check_only) {
     recovery = {.engines = recovery.engines, .keys = 20'000, .kills = 1, .seconds_between_kills = 0.5};
     memory = {
         .parts = memory.parts, .input_partitions = 4, .state_ratio = 0.3, .windows = 3, .keys_per_window = 10'000};
     joins = {.parts = joins.parts, .budget_mib = 32, .state_ratio = 0.5, .rows = 20'000};
-  } else {
-    setup.core = reserve_core(broker_pid);
   }
   const auto report = recovery_command->parsed() ? measure_recovery(setup, recovery)
                       : memory_command->parsed() ? measure_memory(setup, memory)

@@ -6,7 +6,7 @@
 
 #include "../compare/kafka.hpp"
 #include "../compare/process.hpp"
-#include "../compare/trial.hpp"
+#include "../compare/setup.hpp"
 #include "ledger.hpp"
 
 namespace compare {

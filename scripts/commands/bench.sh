@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
-case ${1:-} in micro | compare | recovery | memory | joins) part=$1 && shift ;; esac
+case ${1:-} in micro | compare | live | recovery | memory | joins) part=$1 && shift ;; esac
 configure dev
 
 if [[ $part == micro ]]; then
@@ -12,7 +12,10 @@ if [[ $part == micro ]]; then
 fi
 
 driver=(compare)
-case $part in recovery | memory | joins) driver=(large_state "$part") ;; esac
+case $part in
+  live) driver=(live) ;;
+  recovery | memory | joins) driver=(large_state "$part") ;;
+esac
 
 # Help and mistyped options are answered before anything slow is started.
 build "${driver[0]}"
@@ -22,9 +25,13 @@ case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${d
 case $part in
   joins) build join_yardstick ;;
   recovery | memory) build yardstick ;;
-  *) build yardstick join_yardstick bare_loop ;;
+  live) build nexmark ;;
+  *)
+    build yardstick join_yardstick nexmark bare_loop
+    build_peer flink
+    ;;
 esac
-[[ $part == memory || $part == joins ]] || build_peer
+[[ $part == memory || $part == joins ]] || build_peer kafka-streams
 if [[ $part == both ]]; then
   build micro_benchmarks
   "$root/build/bin/micro_benchmarks" --benchmark_min_time=0.1s

@@ -44,9 +44,12 @@ check_shell() {
 }
 
 check_java() {
-  build_peer
-  note "Checkstyle ..."
-  quietly "pass Checkstyle" maven --file "$peer/pom.xml" checkstyle:check
+  local peer
+  for peer in kafka-streams flink; do
+    build_peer "$peer"
+    note "Checkstyle ..."
+    quietly "pass Checkstyle" maven --file "$peers/$peer/pom.xml" checkstyle:check
+  done
 }
 
 whole_project=false

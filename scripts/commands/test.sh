@@ -15,8 +15,11 @@ if (($# == 0)); then
 fi
 ctest --preset dev "$@"
 if (($# == 0)); then
-  build_peer
+  build_peer kafka-streams
+  build_peer flink
   run_driver compare --check
+  run_driver compare --check --jobs q4 --engines flink-rocksdb
+  run_driver live --check
   run_driver large_state recovery --check
   run_driver large_state memory --check
   run_driver large_state joins --check

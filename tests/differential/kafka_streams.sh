@@ -6,13 +6,13 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/all.sh"
 
 case $1 in
-  build) build_peer ;;
+  build) build_peer kafka-streams ;;
   answer)
     use_java
     # The run is too short for the optimizing compiler to pay.
     exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx256m \
       -Dorg.slf4j.simpleLogger.defaultLogLevel=error "-Djava.io.tmpdir=$2" \
-      -cp "$peer/target/classes:$peer/target/dependency/*" millrace.differential.Main "$2"
+      -cp "$peers/kafka-streams/target/classes:$peers/kafka-streams/target/dependency/*" millrace.differential.Main "$2"
     ;;
   *) fail "kafka_streams.sh does not know '$1'." ;;
 esac

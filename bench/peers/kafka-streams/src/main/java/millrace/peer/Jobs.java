@@ -1,6 +1,8 @@
 package millrace.peer;
 
 import java.time.Duration;
+import millrace.common.Order;
+import millrace.common.WindowResults;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;
@@ -50,8 +52,20 @@ final class Jobs {
     if (onlyFinal) {
       table = table.suppress(Suppressed.untilWindowCloses(Suppressed.BufferConfig.unbounded()));
     }
-    table.toStream().map(new Results(onlyFinal)::format).to(sink, Produced.with(text, text));
+    WindowResults results = new WindowResults(onlyFinal);
+    table
+        .toStream()
+        .map((key, totals) -> format(results, key, totals))
+        .to(sink, Produced.with(text, text));
     return builder.build();
+  }
+
+  private static KeyValue<String, String> format(
+      WindowResults results, Windowed<String> key, Totals totals) {
+    long start = key.window().start();
+    return KeyValue.pair(
+        results.key(key.key(), start),
+        results.value(key.key(), start, key.window().end(), totals.count(), totals.totalCents()));
   }
 
   private static KeyValue<String, Long> centsByCustomer(Order order) {

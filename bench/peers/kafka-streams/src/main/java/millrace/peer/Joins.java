@@ -1,6 +1,7 @@
 package millrace.peer;
 
 import java.time.Duration;
+import millrace.common.Json;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;

@@ -1,14 +1,14 @@
 package millrace.peer;
 
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
+import millrace.common.Flags;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.Topology;
 
 /**
- * The yardstick jobs in Kafka Streams. It takes the flags of millrace's yardsticks, and --warm-up.
+ * The benchmarks' jobs in Kafka Streams. It takes the flags of millrace's programs, and --warm-up.
  *
  * <p>It first runs the job for that long as another application, into SINK-warm-up. It then starts
  * afresh, prints a line when the measured run has its tasks, and runs until SIGTERM.
@@ -17,12 +17,10 @@ public final class Yardstick {
   /** Short, so that the code of a commit is compiled during the warm-up too. */
   private static final long WARM_UP_COMMIT_MILLIS = 2000;
 
-  private final Map<String, String> flags = new HashMap<>();
+  private final Flags flags;
 
   private Yardstick(String[] args) {
-    for (int i = 0; i + 1 < args.length; i += 2) {
-      flags.put(args[i], args[i + 1]);
-    }
+    flags = new Flags(args);
   }
 
   /** Takes each flag and its value as two arguments, and durations in milliseconds: 500ms. */
@@ -33,17 +31,17 @@ public final class Yardstick {
   }
 
   private void warmUp() throws InterruptedException {
-    if (millis("--warm-up") == 0) {
+    if (flags.millis("--warm-up") == 0) {
       return;
     }
     try (KafkaStreams streams = create("-warm-up", WARM_UP_COMMIT_MILLIS)) {
       start(streams);
-      Thread.sleep(millis("--warm-up"));
+      Thread.sleep(flags.millis("--warm-up"));
     }
   }
 
   private void run() throws InterruptedException {
-    KafkaStreams streams = create("", millis("--commit-interval"));
+    KafkaStreams streams = create("", flags.millis("--commit-interval"));
     // Left to itself, a JVM exits with status 143 on SIGTERM.
     Runnable stop =
         () -> {
@@ -57,17 +55,24 @@ public final class Yardstick {
 
   private KafkaStreams create(String suffix, long commitMillis) {
     Properties settings =
-        flag("--job").equals("running") ? Tuning.forRecovery(flag("--app-id")) : Tuning.settings();
-    settings.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, flag("--brokers"));
-    settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flag("--app-id") + suffix);
-    settings.put(StreamsConfig.STATE_DIR_CONFIG, flag("--state-dir"));
+        flags.get("--job").equals("running")
+            ? Tuning.forRecovery(flags.get("--app-id"))
+            : Tuning.settings();
+    settings.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, flags.get("--brokers"));
+    settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flags.get("--app-id") + suffix);
+    settings.put(StreamsConfig.STATE_DIR_CONFIG, flags.get("--state-dir"));
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, commitMillis);
-    String sink = flag("--sink") + suffix;
-    return new KafkaStreams(
-        flags.containsKey("--right")
-            ? Joins.topology(flag("--job"), flag("--source"), flag("--right"), sink)
-            : Jobs.topology(flag("--job"), flag("--source"), sink),
-        settings);
+    return new KafkaStreams(topology(flags.get("--job"), flags.get("--sink") + suffix), settings);
+  }
+
+  private Topology topology(String job, String sink) {
+    String source = flags.get("--source");
+    if (job.startsWith("q")) {
+      return Queries.topology(job, source, sink);
+    }
+    return flags.has("--right")
+        ? Joins.topology(job, source, flags.get("--right"), sink)
+        : Jobs.topology(job, source, sink);
   }
 
   /** Returns once the tasks run. A failure, then or later, ends the process. */
@@ -83,16 +88,5 @@ public final class Yardstick {
         });
     streams.start();
     running.await();
-  }
-
-  private String flag(String name) {
-    if (!flags.containsKey(name)) {
-      throw new IllegalArgumentException(name + " and its value are required");
-    }
-    return flags.get(name);
-  }
-
-  private long millis(String name) {
-    return Long.parseLong(flag(name).replaceFirst("ms$", ""));
   }
 }

@@ -1,4 +1,4 @@
-package millrace.peer;
+package millrace.common;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -6,11 +6,11 @@ import java.io.IOException;
 import org.apache.kafka.common.errors.SerializationException;
 
 /** The two fields of an order that the jobs use. */
-record Order(String customerId, long totalCents) {
+public record Order(String customerId, long totalCents) {
   private static final JsonFactory JSON = new JsonFactory();
 
   /** Reads no further than it must, and leaves the customer null unless it is wanted. */
-  static Order parse(byte[] json, boolean wantCustomer) {
+  public static Order parse(byte[] json, boolean wantCustomer) {
     try (JsonParser parser = JSON.createParser(json)) {
       parser.nextToken();
       for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {

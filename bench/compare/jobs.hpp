@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace compare {
+
+// The engines.
+inline constexpr const char* millrace = "millrace";
+inline constexpr const char* kafka_streams = "kafka-streams";
+inline constexpr const char* flink = "flink";
+inline constexpr const char* flink_rocksdb = "flink-rocksdb";
+inline constexpr const char* bare_loop = "bare-loop";
+inline constexpr std::array all_engines{bare_loop, millrace, kafka_streams, flink, flink_rocksdb};
+
+struct Job {
+  /// What it reads. Jobs that read the same share their topics.
+  enum class Input { orders, orders_and_customers, orders_and_payments, bids, bids_and_auctions, persons_and_auctions };
+  enum class Peers { none, only_kafka_streams, both };
+  /// Which engines write updates of their results, rather than each result once.
+  enum class Updates { none, only_kafka_streams, all };
+
+  [[nodiscard]] bool is_nexmark() const { return input >= Input::bids; }
+
+  [[nodiscard]] const char* program() const {
+    if (is_nexmark()) return "nexmark";
+    return input == Input::orders ? "yardstick" : "join_yardstick";
+  }
+
+  [[nodiscard]] bool runs_in(std::string_view engine) const {
+    if (engine == bare_loop) return name == "keyed";
+    return engine == millrace || peers == Peers::both || (peers != Peers::none && engine == kafka_streams);
+  }
+
+  [[nodiscard]] bool updates_in(std::string_view engine) const {
+    return updates == Updates::all || (updates != Updates::none && engine == kafka_streams);
+  }
+
+  std::string_view name;
+  Input input;
+  Peers peers = Peers::none;
+  Updates updates = Updates::none;
+};
+
+inline constexpr auto all_jobs = [] {
+  using enum Job::Input;
+  using Peers = Job::Peers;
+  using Updates = Job::Updates;
+  return std::to_array<Job>({{"keyed", orders, Peers::both},
+                             {"rekeyed", orders, Peers::both},
+                             {"hopping", orders, Peers::both},
+                             {"enriched", orders_and_customers, Peers::only_kafka_streams},
+                             {"paid", orders_and_payments, Peers::only_kafka_streams},
+                             {"q0", bids},
+                             {"q1", bids, Peers::both},
+                             {"q2", bids},
+                             {"q3", persons_and_auctions, Peers::both},
+                             {"q4", bids_and_auctions, Peers::both, Updates::all},
+                             {"q5", bids, Peers::both, Updates::only_kafka_streams},
+                             {"q7", bids, Peers::both, Updates::only_kafka_streams},
+                             {"q8", persons_and_auctions, Peers::both, Updates::only_kafka_streams},
+                             {"q9", bids_and_auctions, Peers::none, Updates::all},
+                             {"q11", bids, Peers::both, Updates::only_kafka_streams},
+                             {"q15", bids},
+                             {"q16", bids},
+                             {"q17", bids},
+                             {"q18", bids, Peers::none, Updates::all},
+                             {"q19", bids, Peers::none, Updates::all},
+                             {"q20", bids_and_auctions}});
+}();
+
+inline const Job& job_named(std::string_view name) {
+  return all_jobs.at(std::ranges::find(all_jobs, name, &Job::name) - all_jobs.begin());
+}
+
+}  // namespace compare

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jobs.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace compare {
+
+/// What all trials share.
+struct Setup {
+  /// Adds the options that ./run supplies, which the help leaves out.
+  void add_wiring(CLI::App& command);
+  /// Throws unless they were given. Pins the broker and this process to one core if the trials are `measured`.
+  void prepare(bool measured);
+
+  /// What starts that job in that engine, up to its topics. The id names its group and directory.
+  [[nodiscard]] std::vector<std::string> command(const Job& job, const std::string& engine, const std::string& id) const;
+  [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
+
+  std::chrono::milliseconds commit_interval{};
+  std::chrono::milliseconds warm_up{};
+  std::string brokers;
+  int broker_pid = 0;
+  std::filesystem::path directory;  ///< Takes the engines' state and logs.
+  std::filesystem::path programs;   ///< Holds millrace's programs and `bare_loop`.
+  std::vector<std::string> kafka_streams_command;
+  std::vector<std::string> flink_command;
+  std::optional<int> core;  ///< Where the engines run, if they are pinned.
+  bool parse_only = false;
+};
+
+}  // namespace compare
