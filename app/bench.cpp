@@ -33,13 +33,15 @@ std::string tabulate(const Plan& plan, Profiler::Profile profile, std::uint64_t 
   rows.emplace_back("    in all", total);
   std::string table = "ns per event  share  operator\n";
   for (const auto& [name, cost] : rows) {
-    table += fmt::format("{:>12.0f} {:>5.1f}%  {}\n", cost.count() * 1e9 / static_cast<double>(events), 100 * (cost / total), name);
+    table += fmt::format("{:>12.0f} {:>5.1f}%  {}\n", cost.count() * 1e9 / static_cast<double>(events),
+                         100 * (cost / total), name);
   }
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
-  table += fmt::format("\n{:.0f} events per CPU-second, in at most {} MiB\n", static_cast<double>(events) / total.count(),
-                       usage.ru_maxrss / 1024);
-  if (profile.samples < enough_samples) table += "The run was too short for the shares to mean much: give it more input.\n";
+  table += fmt::format("\n{:.0f} events per CPU-second, in at most {} MiB\n",
+                       static_cast<double>(events) / total.count(), usage.ru_maxrss / 1024);
+  if (profile.samples < enough_samples)
+    table += "The run was too short for the shares to mean much: give it more input.\n";
   return table;
 }
 

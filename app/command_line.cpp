@@ -147,10 +147,11 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
 }
 
 void add_worker_flags(Flags& flags, Settings& settings) {
-  flags.group("This worker", live_commands_and());
-  flags.value("--threads", "N", settings.threads, "How many threads run tasks")
+  flags.group("This worker", live_commands_and({Command::replay}));
+  flags.value("--threads", "N", settings.threads, "How many threads run tasks or, in a replay, read and decode files")
       ->check(CLI::Range(1, 256))
       ->capture_default_str();
+  flags.group("This worker", live_commands_and());
   flags.value("--instance-id", "ID", settings.instance_id,
               "A lasting name for this worker. Its tasks then wait a minute for it to come back");
   flags.toggle("--standby", settings.standby, "Keep a copy of every task's state, and catch up before joining");

@@ -36,7 +36,8 @@ Properties queues_for(std::size_t bytes_per_partition) {
 MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
     : engine(settings.engine), kafka(settings.kafka) {
   const std::size_t percent = one_percent(settings);
-  const auto threads = static_cast<std::size_t>(settings.threads);
+  // A replay runs all its tasks on one.
+  const auto threads = static_cast<std::size_t>(settings.command == Command::run ? settings.threads : 1);
   const std::size_t restores = threads * engine.restores_at_once + (settings.standby ? partitions : 0);
   engine.cache_bytes = percent * cache_share / threads;
   kafka.fetch_queues = queues_for(percent * fetch_share / std::max<std::size_t>(partitions, 1));

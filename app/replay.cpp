@@ -7,6 +7,7 @@
 #include <millrace/app/replay_topics.hpp>
 #include <millrace/app/stop_signal.hpp>
 #include <millrace/app/summary.hpp>
+#include <millrace/engine/helpers.hpp>
 #include <millrace/engine/worker.hpp>
 #include <millrace/state/rocks_disks.hpp>
 
@@ -47,7 +48,10 @@ int replay(const Plan& plan, const Settings& settings) {
   ReplayTopics topics(plan, settings, rules);
   RocksDisks disks(std::nullopt, MemoryBudget::rocksdb_bytes(settings));
   const SystemClock clock;
-  const Environment environment{plan, topics, nullptr, disks, clock, rules, MemoryBudget(settings, 0).engine};
+  std::optional<Helpers> helpers;
+  if (settings.threads > 1) helpers.emplace(settings.threads - 1);
+  const Environment environment{
+      plan, topics, nullptr, disks, clock, rules, MemoryBudget(settings, 0).engine, helpers ? &*helpers : nullptr};
 
   const Steady::time_point began = Steady::now();
   Worker worker(environment);

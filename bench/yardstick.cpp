@@ -20,12 +20,14 @@ BOOST_HANA_ADAPT_STRUCT(Order, occurred_at, data);
 // NOLINTNEXTLINE(bugprone-exception-escape): mr::main catches what `build` throws.
 int main(int argc, char** argv) {
   std::string job = "keyed";
+  std::string window = "tumbling:1m";
   std::string source = "orders";
   std::string sink = "totals";
 
   const auto build = [&](mr::Topology& topology) {
-    if (job != "keyed" && job != "rekeyed" && job != "hopping" && job != "running") {
-      throw mr::SetupError("--job is keyed, rekeyed, hopping or running");
+    const bool updates = job == "running" || job == "sprawling";
+    if (job != "keyed" && job != "rekeyed" && job != "hopping" && !updates) {
+      throw mr::SetupError("--job is keyed, rekeyed, hopping, running or sprawling");
     }
     const auto customer = [](const Order& order) -> const std::string& { return order.data.customer_id; };
     const auto orders = topology.stream<Order>(source, {.max_delay = 1s,
@@ -33,19 +35,21 @@ int main(int argc, char** argv) {
                                                         .time = &Order::occurred_at,
                                                         .key = customer,
                                                         .partitioned_by_key = true});
-    if (job == "running") {
+    if (updates) {
       orders.group_by_key().window(mr::tumbling(24h)).emit_updates().aggregate<Tally>("totals").to(sink);
       return;
     }
     (job == "rekeyed" ? orders.group_by(customer) : orders.group_by_key())
-        .window(job == "hopping" ? mr::hopping(5min, 1min) : mr::tumbling(1min))
+        .window(job == "hopping" ? mr::hopping(5min, 1min) : mr::parse_window(window))
         .aggregate<Tally>("totals")
         .to(sink);
   };
-  return mr::main({.about = "The count and total of each customer's orders by window",
-                   .flags = {{"--job", &job, "keyed, rekeyed (through a repartition), hopping or running (updates)"},
-                             {"--source", &source, "The topic of orders, keyed by customer"},
-                             {"--sink", &sink, "The topic of results"}},
-                   .build = build},
-                  argc, argv);
+  return mr::main(
+      {.about = "The count and total of each customer's orders by window",
+       .flags = {{"--job", &job, "keyed, rekeyed (through a repartition), hopping, or running or sprawling (updates)"},
+                 {"--window", &window, "Of the jobs keyed and rekeyed"},
+                 {"--source", &source, "The topic of orders, keyed by customer"},
+                 {"--sink", &sink, "The topic of results"}},
+       .build = build},
+      argc, argv);
 }

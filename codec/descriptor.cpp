@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/json_value.hpp>
+#include <millrace/codec/text.hpp>
 #include <millrace/codec/values.hpp>
 #include <millrace/core/error.hpp>
 
@@ -100,6 +101,9 @@ Layout record_layout(std::string_view name, const void* prototype, std::initiali
       throw SetupError(fmt::format("the members '{}' and '{}' of {} have the same {}; rename one", earlier->member,
                                    field->member, name, earlier->name == field->name ? "field name" : "tag in state"));
     }
+    std::string& lead = layout.json_leads.emplace_back(",");
+    append_quoted(field->name, lead);
+    lead += ':';
   }
   return layout;
 }

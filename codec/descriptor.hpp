@@ -81,6 +81,8 @@ struct Layout {
   const void* prototype = nullptr;
   /// The struct is known to have members that its declaration leaves out.
   bool has_undeclared = false;
+  /// What comes before each of a record's fields in JSON: `,"name":`.
+  std::vector<std::string> json_leads;
 };
 
 /// Of an optional, whose alternatives are 0 for none and 1 for a value, or of a variant.

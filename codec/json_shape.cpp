@@ -47,20 +47,41 @@ namespace {
   return seen < 0x80 || simdjson::validate_utf8(start, at - start) ? at : nullptr;
 }
 
+// Passes digits, and sets `number` to what they say unless that overflows. Eight at a time where there is room, since a
+// loop over each would be mispredicted at the end of most numbers.
+[[gnu::always_inline]] inline const char* pass_digits(const char* at, const char* end, std::uint64_t& number) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  static constexpr std::array<std::uint64_t, 9> scales{1,       10,        100,        1000,       10'000,
+                                                       100'000, 1'000'000, 10'000'000, 100'000'000};
+  while (std::endian::native == std::endian::little && end - at >= 8) {
+    std::uint64_t word = load<std::uint64_t>(at) ^ (each_byte * '0');
+    const int count = std::countr_zero(((word + each_byte * (0x80 - 10)) | word) & (each_byte * 0x80)) / 8;
+    if (count == 0) return at;
+    word <<= 64 - 8 * count;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    number = number * scales[count] + ((word * 10'000 + (word >> 32)) & 0xffffffff);
+    at += count;
+    if (count < 8) return at;
+  }
+  for (; at != end && is_digit(*at); ++at) number = number * 10 + (*at - '0');
+  return at;
+}
+
 // Passes a number, `true`, `false` or `null`. Null if there is none. Sets `small` to a number of digits alone.
 [[gnu::always_inline]] inline const char* pass_word(const char* start, const char* end,
                                                     std::optional<std::int64_t>& small) {
-  const char* at = start;
   std::uint64_t digits = 0;
-  for (; at != end && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
-  const char* after_digits = at;
+  const char* const after_digits = pass_digits(start, end, digits);
+  const char* at = after_digits;
   while (at != end && *at != ',' && *at != '}' && *at != ']' && !is_blank(*at)) ++at;
-  // A number that ends the text is left to the full reader, whose check looks one byte further.
-  if (at == end || at == start || *start == '{' || *start == '[') return nullptr;
+  if (at == start) return nullptr;
   if (at == after_digits && at - start <= 18 && (*start != '0' || at - start == 1)) {
     small = static_cast<std::int64_t>(digits);
     return at;
   }
+  // Any other word that ends the text is left to the full reader, whose check looks one byte further.
+  if (at == end || *start == '{' || *start == '[') return nullptr;
   return JsonScanner::is_valid({start, at}) ? at : nullptr;
 }
 

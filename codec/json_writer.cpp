@@ -34,18 +34,17 @@ void close(char bracket, std::string& out) {
 
 /// A variant's `tag`, if not empty, goes first, and takes the place of a field of the same name.
 void append_record(const Type& type, const void* value, std::string_view tag, std::string& out, WholeReals reals) {
-  out += '{';
-  if (!tag.empty()) {
-    append_quoted(tag, out += "\"type\":");
-    out += ',';
-  }
-  for (const Field& field : type.layout().fields) {
+  const std::size_t start = out.size();
+  if (!tag.empty()) append_quoted(tag, out += ",\"type\":");
+  const Layout& layout = type.layout();
+  for (std::size_t index = 0; index < layout.fields.size(); ++index) {
+    const Field& field = layout.fields[index];
     if (!tag.empty() && field.name == "type") continue;
-    append_quoted(field.name, out);
-    append_json(*field.type, field.in(value), out += ':', reals);
-    out += ',';
+    append_json(*field.type, field.in(value), out += layout.json_leads[index], reals);
   }
-  close('}', out);
+  if (out.size() == start) out += ',';
+  out[start] = '{';  // In place of the first comma.
+  out += '}';
 }
 
 /// A string from which `read_text` gets the key back.

@@ -16,12 +16,17 @@ namespace {
 
 constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-/// The bytes that stand for themselves in a JSON string, whatever is around them.
-constexpr std::array<bool, 256> is_plain = [] {
-  std::array<bool, 256> plain{};
-  for (int byte = ' '; byte < 0x80; ++byte) plain[byte] = byte != '"' && byte != '\\';
-  return plain;
-}();
+/// Whether a byte stands for itself in a JSON string, whatever is around it.
+constexpr bool is_plain(char byte) {
+  return static_cast<unsigned char>(byte - ' ') < 0x60 && byte != '"' && byte != '\\';
+}
+
+// It does not stop at the first that is not, so that the compiler can take sixteen bytes at a time.
+bool is_all_plain(std::string_view text) {
+  unsigned char others = 0;
+  for (const char byte : text) others |= static_cast<unsigned char>(!is_plain(byte));
+  return others == 0;
+}
 
 constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -45,8 +50,7 @@ bool is_utf8(std::string_view bytes) { return bytes.empty() || simdjson::validat
 
 void append_quoted(std::string_view text, std::string& out) {
   out.push_back('"');
-  if (std::ranges::all_of(text, [](char c) { return is_plain[static_cast<std::uint8_t>(c)]; }))
-    return out.append(text).push_back('"');
+  if (is_all_plain(text)) return out.append(text).push_back('"');
   bool known_utf8 = false;
   bool checked = false;
   std::size_t copied = 0;
@@ -61,7 +65,7 @@ void append_quoted(std::string_view text, std::string& out) {
       }
       out.append(text, copied, i - copied).append("\xef\xbf\xbd");
     } else {
-      if (is_plain[byte]) continue;
+      if (is_plain(text[i])) continue;
       append_escape(byte, out.append(text, copied, i - copied));
     }
     copied = i + 1;

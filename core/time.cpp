@@ -16,11 +16,10 @@ struct Unit {
 };
 constexpr std::array<Unit, 5> units{{{"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}}};
 
-void append_digits(std::int64_t value, int width, char after, std::string& out) {
-  std::array<char, 5> digits{};
-  digits[width] = after;
-  for (int i = width - 1; i >= 0; --i, value /= 10) digits[i] = static_cast<char>('0' + value % 10);
-  out.append(digits.data(), width + 1);
+template <int Width>
+void put_digits(std::int64_t value, char* at) {
+  auto rest = static_cast<unsigned>(value);
+  for (int i = Width - 1; i >= 0; --i, rest /= 10) at[i] = static_cast<char>('0' + rest % 10);
 }
 
 }  // namespace
@@ -61,18 +60,18 @@ void detail::append_time(Time time, std::string& out) {
   const std::int64_t days = day.time_since_epoch().count();
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days % days_in_cycle))};
   const std::int64_t year = static_cast<int>(date.year()) + days / days_in_cycle * 400;
-  if (year >= 0 && year <= 9999) {
-    append_digits(year, 4, '-', out);
-  } else {
-    out += fmt::format("{:+07}-", year);
-  }
+  const bool usual_year = year >= 0 && year <= 9999;
+  if (!usual_year) out += fmt::format("{:+07}", year);
   const std::int64_t of_day = (time - day).count();
-  append_digits(static_cast<unsigned>(date.month()), 2, '-', out);
-  append_digits(static_cast<unsigned>(date.day()), 2, 'T', out);
-  append_digits(of_day / 3'600'000, 2, ':', out);
-  append_digits(of_day / 60'000 % 60, 2, ':', out);
-  append_digits(of_day / 1000 % 60, 2, '.', out);
-  append_digits(of_day % 1000, 3, 'Z', out);
+  auto text = std::to_array("YYYY-MM-DDThh:mm:ss.sssZ");
+  put_digits<4>(year, text.data());
+  put_digits<2>(static_cast<unsigned>(date.month()), &text[5]);
+  put_digits<2>(static_cast<unsigned>(date.day()), &text[8]);
+  put_digits<2>(of_day / 3'600'000, &text[11]);
+  put_digits<2>(of_day / 60'000 % 60, &text[14]);
+  put_digits<2>(of_day / 1000 % 60, &text[17]);
+  put_digits<3>(of_day % 1000, &text[20]);
+  out += std::string_view(text.data(), text.size() - 1).substr(usual_year ? 0 : 4);
 }
 
 void detail::check_duration(std::string_view what, Duration duration, Duration least) {

@@ -75,37 +75,44 @@ concept Optional = instance_of<T, std::optional>;
 template <class K, class V>
 class TypedDecoder final : public Decoder {
  public:
-  TypedDecoder(SourceOptions<V, K> options, bool is_table) : options_(std::move(options)), is_table_(is_table) {}
+  TypedDecoder(SourceOptions<V, K> options, bool is_table, std::size_t places)
+      : options_(std::move(options)), is_table_(is_table), places_(places) {}
 
-  void decode(const Payload* key, const Payload* value, Decoded& decoded) override {
+  void decode(const Payload* key, const Payload* value, std::size_t place, Decoded& decoded) override {
+    Objects& into = places_[place];
     if (value != nullptr) {
-      options_.codec.read(*value, value_);
+      options_.codec.read(*value, into.value);
     } else if (!is_table_) {
       if constexpr (!Optional<V>) return;
-      value_ = V();
+      into.value = V();
     }
-    decoded.key = &key_;
-    if (value != nullptr || !is_table_) decoded.value = &value_;
+    decoded.key = &into.key;
+    if (value != nullptr || !is_table_) decoded.value = &into.value;
     try {
-      if (options_.time && value != nullptr) decoded.time = options_.time(value_);
+      if (options_.time && value != nullptr) decoded.time = options_.time(into.value);
     } catch (...) {
       rethrow_as_bad("its time");
     }
     try {
-      decoded.has_key = read_key(key, value != nullptr);
+      decoded.has_key = read_key(key, value != nullptr, into);
     } catch (...) {
       rethrow_as_bad("its key");
     }
   }
 
  private:
-  bool read_key(const Payload* key, bool has_value) {
+  struct Objects {
+    K key{};
+    V value{};
+  };
+
+  bool read_key(const Payload* key, bool has_value, Objects& into) const {
     if (options_.key && has_value) {
-      options_.key(value_, key_);
+      options_.key(into.value, into.key);
     } else if (key != nullptr) {
-      options_.key_codec.read(*key, key_);
+      options_.key_codec.read(*key, into.key);
     } else {
-      key_ = K();
+      into.key = K();
       return false;
     }
     return true;
@@ -113,8 +120,7 @@ class TypedDecoder final : public Decoder {
 
   SourceOptions<V, K> options_;
   bool is_table_;
-  K key_{};
-  V value_{};
+  std::vector<Objects> places_;
 };
 
 /// Adds a source for each topic, and merges them. Throws `SetupError`.
@@ -140,8 +146,8 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
     codec.write(as<V>(value), Form::bytes, out);
   };
   if (options.key) source.keys = options.partitioned_by_key ? SourceNode::Keys::promised : SourceNode::Keys::scattered;
-  source.make_decoder = [options = std::move(options), kind] {
-    return std::make_unique<TypedDecoder<K, V>>(options, kind != SourceNode::Kind::stream);
+  source.make_decoder = [options = std::move(options), kind](std::size_t places) {
+    return std::make_unique<TypedDecoder<K, V>>(options, kind != SourceNode::Kind::stream, places);
   };
   return add_sources(graph, topics, std::move(source));
 }

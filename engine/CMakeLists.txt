@@ -1,12 +1,13 @@
 millrace_floor(
   engine
-  SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp frame.cpp frame_input.cpp graph.cpp input.cpp
-          packed_record.cpp partitioner.cpp patterns.cpp placement.cpp plan.cpp range.cpp repartition.cpp replica.cpp
+  SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp frame.cpp frame_input.cpp graph.cpp helpers.cpp input.cpp
+          packed_record.cpp partitioner.cpp patterns.cpp placement.cpp plan.cpp range.cpp read_ahead.cpp repartition.cpp replica.cpp
           rethrow.cpp roster.cpp scheduler.cpp sink.cpp source_input.cpp standby.cpp store_description.cpp store_reading.cpp
           loose_timers.cpp task.cpp time_queue.cpp timers.cpp worker.cpp
           windows/admission.cpp windows/calendar.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
+          windows/pane_index.cpp
           windows/session_windows.cpp windows/sliding_windows.cpp windows/window.cpp windows/window_output.cpp
           transfer/offline_task.cpp transfer/state_export.cpp transfer/state_import.cpp transfer/state_line.cpp
           processors/held_records.cpp processors/processor.cpp processors/tables.cpp processors/time_order.cpp processors/user_processor.cpp
           joins/foreign_key_join.cpp joins/join.cpp joins/lookup_join.cpp joins/stream_join.cpp joins/table_join.cpp
-  ON millrace_state)
+  ON millrace_state Threads::Threads)

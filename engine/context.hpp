@@ -10,6 +10,7 @@
 namespace millrace::detail {
 
 class Disks;
+class Helpers;
 class Journal;
 class TaskState;
 
@@ -43,6 +44,8 @@ struct Environment {
   const Clock& clock;
   const TextRules& rules;
   EngineSettings settings;
+  /// With them, files are read and decoded ahead of their turn.
+  Helpers* helpers = nullptr;
 
   [[nodiscard]] bool live() const { return journal != nullptr; }
 };

@@ -34,8 +34,9 @@ class Decoder {
 
   virtual ~Decoder() = default;
 
-  /// A null pointer is a null key or value. `decoded` comes value-initialized. Throws `BadRecord`.
-  virtual void decode(const Payload* key, const Payload* value, Decoded& decoded) = 0;
+  /// A null pointer is a null key or value. `decoded` comes value-initialized, and its objects last until that `place`
+  /// is used again. Places are numbered from 0. Throws `BadRecord`.
+  virtual void decode(const Payload* key, const Payload* value, std::size_t place, Decoded& decoded) = 0;
 };
 
 /// The records with times in `[from, to)` that come before their partition's watermark is at `until`.
@@ -67,7 +68,7 @@ struct SourceNode {
   bool processing_time = false;
   Keys keys = Keys::own;
   std::vector<std::string> columns;
-  std::function<std::unique_ptr<Decoder>()> make_decoder;
+  std::function<std::unique_ptr<Decoder>(std::size_t places)> make_decoder;
   /// Appends the bytes that one of the stream's keys has on the topic; for null, the value-initialized one.
   std::function<void(const void* key, std::string& out)> write_key;
   /// The same for a value.

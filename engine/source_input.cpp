@@ -34,12 +34,20 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
                          const Outlet& outlet, const InputCheckpoint* resume)
     : Input(context, planned, partition, outlet, resume),
       source_(*planned.source),
-      decoder_(source_.make_decoder()),
+      decoder_(source_, traits_, context.environment.rules, 1),
       watermark_(planned.time_based ? *source_.max_delay : unlimited, saved_watermark(resume, 0),
                  saved_watermark(resume, 1)),
       last_record_at_(context.environment.clock.now()),
       pace_(context.environment.settings.batch_records, context.environment.live()),
-      capped_(traits_.is_log && planned.time_based && !source_.trust_future_times && !source_.processing_time) {}
+      capped_(traits_.is_log && planned.time_based && !source_.trust_future_times && !source_.processing_time) {
+  if (context.environment.helpers == nullptr || traits_.is_log) return;
+  auto ahead =
+      std::make_unique<ReadAhead>(*context.environment.helpers, std::move(reader_), pace_.amount(),
+                                  [&source = source_, traits = traits_, &rules = context.environment.rules](
+                                      std::size_t places) { return RecordDecoder(source, traits, rules, places); });
+  ahead_ = ahead.get();
+  reader_ = std::move(ahead);
+}
 
 std::vector<std::int64_t> SourceInput::watermarks() const {
   return {millis(watermark_.from_records()), millis(watermark_.from_idleness())};
@@ -51,7 +59,8 @@ bool SourceInput::pull() {
   const Time began = batch.records.empty() ? Time() : context_.environment.clock.now();
   const bool moved = batch.position != position_;
   for (const RawRecord& raw : batch.records) {
-    if (batch.records.data() + batch.records.size() - &raw > prefetch_distance) prefetch((&raw)[prefetch_distance]);
+    if (ahead_ == nullptr && batch.records.data() + batch.records.size() - &raw > prefetch_distance)
+      prefetch((&raw)[prefetch_distance]);
     position_ = raw.offset;
     whereabouts.offset.set(position_);
     if (!skipped(raw.offset)) process(raw);
@@ -109,15 +118,7 @@ void SourceInput::process(const RawRecord& raw) {
 }
 
 void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
-  if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
-  const TextRules* rules = &context_.environment.rules;
-  const Payload key{raw.key.value_or(""), traits_.key_form, nullptr, rules};
-  const Payload value{raw.value.value_or(""), raw.row != nullptr ? Form::row : traits_.value_form, raw.row, rules};
-  if (key.bytes.size() > max_record_bytes || value.bytes.size() > max_record_bytes) {
-    throw BadRecord("the record is larger than the limit of 16 MiB");
-  }
-
-  decoder_->decode(raw.key ? &key : nullptr, raw.value ? &value : nullptr, decoded);
+  ahead_ != nullptr ? ahead_->take(raw, decoded) : decoder_.decode(raw, 0, decoded);
   if (decoded.key == nullptr) return;
   if (source_.processing_time) decoded.time = std::max(context_.environment.clock.now(), watermark_.get());
   if (!decoded.time) decoded.time = raw.timestamp;

@@ -2,6 +2,7 @@
 
 #include <millrace/engine/input.hpp>
 #include <millrace/engine/pace.hpp>
+#include <millrace/engine/read_ahead.hpp>
 #include <millrace/engine/rethrow.hpp>
 #include <millrace/engine/source_watermark.hpp>
 
@@ -47,7 +48,9 @@ class SourceInput final : public Input {
   [[nodiscard]] RecordPlace place_of(const RawRecord& raw) const { return {planned_.topic, partition_, raw.offset}; }
 
   const SourceNode& source_;
-  std::unique_ptr<Decoder> decoder_;
+  RecordDecoder decoder_;
+  /// The reader, if it decodes too.
+  const ReadAhead* ahead_ = nullptr;
   SourceWatermark watermark_;
   Time last_record_at_;
   std::int64_t pulled_ = 0;

@@ -7,7 +7,8 @@
 
 namespace compare {
 
-Check::Check(const Results& expected, Kind kind) : expected_(expected), kind_(kind), amiss_(std::ssize(expected.all())) {
+Check::Check(const Results& expected, Kind kind)
+    : expected_(expected), kind_(kind), amiss_(std::ssize(expected.all())) {
   for (const Results::Hashes& result : expected.all()) {
     if (kind == Kind::every_record) {
       ++awaited_[result];

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 
 #include <fmt/chrono.h>
 #include <unistd.h>
-#include <fstream>
 
 #include "options.hpp"
 #include "report.hpp"

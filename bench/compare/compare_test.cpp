@@ -22,9 +22,11 @@ TEST_CASE("The model puts an order in every window that holds it, and a closing 
   const auto results = model.results(5min);
   CHECK(results.all().size() == 6);
   CHECK_THAT(results.example(Results::hash("a@1970-01-01T00:06:00.000Z")),
-        ContainsSubstring(R"({"key":"a","start":"1970-01-01T00:06:00.000Z","end":"1970-01-01T00:11:00.000Z","final":true,)"
-        R"("value":{"count":2,"total_cents":7}})"));
-  CHECK_THAT(results.example(Results::hash("a@1970-01-01T00:05:00.000Z")), ContainsSubstring(R"("count":1,"total_cents":3)"));
+             ContainsSubstring(
+                 R"({"key":"a","start":"1970-01-01T00:06:00.000Z","end":"1970-01-01T00:11:00.000Z","final":true,)"
+                 R"("value":{"count":2,"total_cents":7}})"));
+  CHECK_THAT(results.example(Results::hash("a@1970-01-01T00:05:00.000Z")),
+             ContainsSubstring(R"("count":1,"total_cents":3)"));
 }
 
 TEST_CASE("The check accepts the model's results and nothing else") {

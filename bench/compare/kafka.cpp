@@ -49,7 +49,7 @@ Client make_client(rd_kafka_type_t type, Config config) {
 }
 
 Client read_topic(const std::string& brokers, const std::string& topic, std::chrono::milliseconds wait) {
- const std::string wait_ms = std::to_string(wait.count());
+  const std::string wait_ms = std::to_string(wait.count());
   auto consumer = make_client(RD_KAFKA_CONSUMER, make_config(brokers, {{"group.id", "compare"},
                                                                        {"enable.auto.commit", "false"},
                                                                        {"enable.auto.offset.store", "false"},
@@ -116,8 +116,8 @@ void Writer::write(std::string_view key, std::string_view value, std::int64_t ti
   require(failure_, action_);
 }
 
-Writer create_input(const std::string& brokers, const std::string& topic) {
-  create_topic(brokers, topic);
+Writer create_input(const std::string& brokers, const std::string& topic, int partition_count) {
+  create_topic(brokers, topic, partition_count);
   return {make_config(brokers, {{"partitioner", "murmur2_random"},
                                 {"compression.type", "lz4"},
                                 {"enable.idempotence", "true"},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -8,7 +9,6 @@
 #include <utility>
 
 #include <librdkafka/rdkafka.h>
-#include <chrono>
 
 namespace compare {
 
@@ -37,7 +37,7 @@ Client make_client(rd_kafka_type_t type, Config config);
 /// A consumer of the topic's committed records, from the start. It reports each partition's end as a message.
 /// The broker holds an empty fetch for `wait`.
 Client read_topic(const std::string& brokers, const std::string& topic,
- std::chrono::milliseconds wait = std::chrono::milliseconds(100));
+                  std::chrono::milliseconds wait = std::chrono::milliseconds(100));
 
 /// Creates a topic that keeps its records however old their timestamps are.
 void create_topic(const std::string& brokers, const std::string& topic, int partition_count = partitions);
@@ -63,7 +63,7 @@ class Writer {
 };
 
 /// Creates a topic, and a writer that partitions it by key as Java's producer would.
-Writer create_input(const std::string& brokers, const std::string& topic);
+Writer create_input(const std::string& brokers, const std::string& topic, int partition_count = partitions);
 
 /// Throws "could not ACTION: cause" unless the code is a success.
 void require(rd_kafka_resp_err_t code, std::string_view action);

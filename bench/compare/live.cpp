@@ -52,12 +52,14 @@ Number time_in(std::string_view result) {
 
 class Trial {
  public:
-  Trial(const Setup& setup, const Options& options, std::string id) : setup_(setup), options_(options), id_(std::move(id)) {}
+  Trial(const Setup& setup, const Options& options, std::string id)
+      : setup_(setup), options_(options), id_(std::move(id)) {}
 
   void run(const std::string& engine, Figures& figures) {
     create_topic(setup_.brokers, id_ + "-bids");
     create_topic(setup_.brokers, id_ + "-results");
-    Writer writer(make_config(setup_.brokers, {{"compression.type", "lz4"}, {"enable.idempotence", "true"}}), id_ + "-bids");
+    Writer writer(make_config(setup_.brokers, {{"compression.type", "lz4"}, {"enable.idempotence", "true"}}),
+                  id_ + "-bids");
     const nexmark::Bid first = events_.bid(0, static_cast<Number>(now()));
     writer.write(std::to_string(first.auction), first.json, first.time);
     writer.finish();
@@ -138,10 +140,13 @@ int run(int argc, char** argv) {
   Options options;
   CLI::App app("Times a worker's start and its results, and measures it when idle.", "./run bench live");
   app.option_defaults()->always_capture_default();
-  app.add_option("--engines", options.engines, "The engines to run")->delimiter(',')->check(CLI::IsMember(options.engines));
+  app.add_option("--engines", options.engines, "The engines to run")
+      ->delimiter(',')
+      ->check(CLI::IsMember(options.engines));
   app.add_option("--rate", options.rate, "Bids a second")->check(CLI::Range(10, 1'000'000));
   app.add_option("--seconds", options.seconds, "How long latency is measured")->check(CLI::Range(1, 600));
-  app.add_option("--warm-up-seconds", options.warm_up_seconds, "How long bids flow before that")->check(CLI::Range(0, 600));
+  app.add_option("--warm-up-seconds", options.warm_up_seconds, "How long bids flow before that")
+      ->check(CLI::Range(0, 600));
   app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
   const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
   setup.add_wiring(app);
@@ -149,7 +154,8 @@ int run(int argc, char** argv) {
   if (setup.parse_only) return 0;
   setup.prepare(check_only->empty());
   if (!check_only->empty()) {
-    options = {.engines = options.engines, .rate = 1000, .warm_up_seconds = 0, .seconds = 1, .idle_seconds = 1, .runs = 1};
+    options = {
+        .engines = options.engines, .rate = 1000, .warm_up_seconds = 0, .seconds = 1, .idle_seconds = 1, .runs = 1};
   }
 
   std::map<std::string, Figures> by_engine;
@@ -161,10 +167,11 @@ int run(int argc, char** argv) {
     }
   }
   if (!check_only->empty()) return 0;
-  fmt::print("\n| Engine | Start to first result, ms | p50, ms | p99, ms | Idle, % of a core |\n|---|--:|--:|--:|--:|\n");
+  fmt::print(
+      "\n| Engine | Start to first result, ms | p50, ms | p99, ms | Idle, % of a core |\n|---|--:|--:|--:|--:|\n");
   for (const auto& [engine, figures] : by_engine) {
-    fmt::print("| {} | {} | {} | {} | {} |\n", engine, median_and_range(figures.start, 0), median_and_range(figures.p50, 0),
-               median_and_range(figures.p99, 0), median_and_range(figures.idle, 2));
+    fmt::print("| {} | {} | {} | {} | {} |\n", engine, median_and_range(figures.start, 0),
+               median_and_range(figures.p50, 0), median_and_range(figures.p99, 0), median_and_range(figures.idle, 2));
   }
   return 0;
 }

@@ -9,6 +9,12 @@ using std::chrono::minutes;
 
 std::string format_time(Time time) { return fmt::format("{:%FT%T}Z", time); }
 
+std::string format_result(std::string_view customer, std::string_view start, std::string_view end, bool final,
+                          const Totals& totals) {
+  return fmt::format(R"({{"key":"{}","start":"{}","end":"{}","final":{},"value":{{"count":{},"total_cents":{}}}}})",
+                     customer, start, end, final, totals.count, totals.total_cents);
+}
+
 void Model::add(const std::string& customer, Time time, std::int64_t cents) {
   closed_[customer][floor<minutes>(time)] += {1, cents};
 }
@@ -26,8 +32,7 @@ Results Model::results(minutes size) const {
     }
     for (const auto& [start, totals] : windows) {
       results.add(fmt::format("{}@{}", customer, format_time(start)),
-          fmt::format(R"({{"key":"{}","start":"{}","end":"{}","final":true,"value":{{"count":{},"total_cents":{}}}}})",
-                      customer, format_time(start), format_time(start + size), totals.count, totals.total_cents));
+                  format_result(customer, format_time(start), format_time(start + size), true, totals));
     }
   }
   return results;

@@ -9,10 +9,12 @@
 
 namespace compare {
 
-
-
 /// As in 2026-04-10T14:23:00.000Z.
 std::string format_time(Time time);
+
+/// The value of a window's result.
+std::string format_result(std::string_view customer, std::string_view start, std::string_view end, bool final,
+                          const Totals& totals);
 
 /// The right answer, worked out in the plainest way.
 class Model {

@@ -78,10 +78,10 @@ void Events::each_person(const std::function<void(const Person&)>& take) const {
     const Number place = dice.below(std::ssize(states));
     Person person{first_id + round, std::string(dice.text(12)), cities[place], states[place], time_of(round * 50)};
     const Number card = dice.below(10'000'000'000'000'000);
-    person.json =
-        fmt::format(FMT_COMPILE(R"({{"id":{},"name":"{}","email":"{}@example.com","credit_card":"{:016}","city":"{}",)"
-                                R"("state":"{}","time":{},"extra":"{}"}})"),
-                    person.id, person.name, person.name, card, person.city, person.state, person.time, dice.padding(130));
+    person.json = fmt::format(
+        FMT_COMPILE(R"({{"id":{},"name":"{}","email":"{}@example.com","credit_card":"{:016}","city":"{}",)"
+                    R"("state":"{}","time":{},"extra":"{}"}})"),
+        person.id, person.name, person.name, card, person.city, person.state, person.time, dice.padding(130));
     take(person);
   }
 }

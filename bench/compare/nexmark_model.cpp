@@ -102,14 +102,16 @@ void q4(const Events& events, Results& results) {
     takings[auction.category].second += bid.price;
   });
   for (const auto& [category, sold] : takings) {
-    results.add(to_string(category), fmt::format(R"({{"auctions":{},"mean":{}}})", sold.first, sold.second / sold.first));
+    results.add(to_string(category),
+                fmt::format(R"({{"auctions":{},"mean":{}}})", sold.first, sold.second / sold.first));
   }
 }
 
 void q5(const Events& events, Results& results) {
   std::map<Number, std::map<Number, Number>> windows;
   events.each_bid([&](const Bid& bid) {
-    for (Number start = start_of(bid.time, 2000); start + 10'000 > bid.time; start -= 2000) ++windows[start][bid.auction];
+    for (Number start = start_of(bid.time, 2000); start + 10'000 > bid.time; start -= 2000)
+      ++windows[start][bid.auction];
   });
   for (const auto& [start, counts] : windows) {
     std::map<Number, std::vector<Number>> by_count;
@@ -163,8 +165,8 @@ void activity(const Events& events, Results& results) {
     return fmt::format("{}@{}", ByChannel ? bid.channel : "", start_of(bid.time, day));
   };
   for (const auto& [key, bids] : bids_by(events, key_of)) {
-    results.add(key, fmt::format(R"({{"bids":{},"bidders":{},"auctions":{}}})", bands(bids), bands(bids, &Offer::bidder),
-                                 bands(bids, &Offer::auction)));
+    results.add(key, fmt::format(R"({{"bids":{},"bidders":{},"auctions":{}}})", bands(bids),
+                                 bands(bids, &Offer::bidder), bands(bids, &Offer::auction)));
   }
 }
 
@@ -215,10 +217,22 @@ std::string converted(const Bid& bid) {
 }
 
 Results model(std::string_view query, const Events& events) {
-  const std::map<std::string_view, void (*)(const Events&, Results&)> queries{
-      {"q0", q0},   {"q1", q1},   {"q2", q2},   {"q3", q3},  {"q4", q4},   {"q5", q5},
-      {"q7", q7},   {"q8", q8},   {"q9", q9},   {"q11", q11}, {"q15", activity<false>}, {"q16", activity<true>},
-      {"q17", q17}, {"q18", q18}, {"q19", q19}, {"q20", q20}};
+  const std::map<std::string_view, void (*)(const Events&, Results&)> queries{{"q0", q0},
+                                                                              {"q1", q1},
+                                                                              {"q2", q2},
+                                                                              {"q3", q3},
+                                                                              {"q4", q4},
+                                                                              {"q5", q5},
+                                                                              {"q7", q7},
+                                                                              {"q8", q8},
+                                                                              {"q9", q9},
+                                                                              {"q11", q11},
+                                                                              {"q15", activity<false>},
+                                                                              {"q16", activity<true>},
+                                                                              {"q17", q17},
+                                                                              {"q18", q18},
+                                                                              {"q19", q19},
+                                                                              {"q20", q20}};
   Results results;
   queries.at(query)(events, results);
   return results;

@@ -17,21 +17,22 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   auto* jobs = app.add_option("--jobs", options.jobs, "The jobs to run");
   jobs->delimiter(',')->check(CLI::IsMember(options.jobs))->default_str("all");
   auto* engines = app.add_option("--engines", options.engines, "The engines to run them in, where they have the job")
-      ->delimiter(',')
-      ->check(CLI::IsMember(Options().engines));
+                      ->delimiter(',')
+                      ->check(CLI::IsMember(Options().engines));
   auto* events = app.add_option("--events", options.events, "Records in the input, of both sides for a join");
   events->check(CLI::Range(1'000, 1'000'000'000));
   auto* runs = app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
   app.add_option("--output", options.output, "A directory for results.json and chart.svg; build/bench by default");
   app.add_option("--seed", options.seed, "Decides the events");
-  auto* commit = app.add_option("--commit-seconds", commit_seconds, "Every engine's commit interval");
+  auto* commit = app.add_option("--commit-seconds", commit_seconds, "The peers' commit interval; millrace has a fifth");
   commit->check(CLI::Range(0.1, 60.0));
   auto* warm_up = app.add_option("--warm-up-seconds", warm_up_seconds, "How long a JVM runs unmeasured first");
   warm_up->check(CLI::Range(0.0, 600.0));
   auto* memory = app.add_option("--memory-input", options.memory_input,
                                 "The length of a second input, on which millrace's memory should be the same");
   memory->check(CLI::IsMember({"tenth", "tenfold", "none"}));
-  auto* quick = app.add_flag("--quick", options.quick, "A rough look: fewer jobs and events, short commits and warm-up");
+  auto* quick =
+      app.add_flag("--quick", options.quick, "A rough look: fewer jobs and events, short commits and warm-up");
   app.add_flag("--check", options.check_only, "Only check the results, on a tiny input")->excludes(quick);
 
   setup.add_wiring(app);
@@ -57,7 +58,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   };
   setup.commit_interval = milliseconds(commit_seconds);
   setup.warm_up = milliseconds(warm_up_seconds);
-  
+
   return options;
 }
 

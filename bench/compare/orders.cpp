@@ -37,7 +37,7 @@ std::int64_t some_cents(std::mt19937_64& random) { return static_cast<std::int64
 
 void expect_joined(Input& input, const std::string& order, std::int64_t cents, std::string_view with) {
   input.joined.add(order,
-      fmt::format(FMT_COMPILE(R"({{"order":"{}","total_cents":{},"with":"{}"}})"), order, cents, with));
+                   fmt::format(FMT_COMPILE(R"({{"order":"{}","total_cents":{},"with":"{}"}})"), order, cents, with));
 }
 
 class OrderWriter {
@@ -49,7 +49,7 @@ class OrderWriter {
 
   /// Returns the order's id.
   std::string write(const std::string& customer, Time time, std::int64_t cents) {
-    format(customer, time, cents);
+    format_order(++written_, customer, time, cents, json_);
     auto id = fmt::format(FMT_COMPILE("order-{}"), written_);
     writer_.write(key_ == Key::customer ? customer : id, json_, time.time_since_epoch().count());
     return id;
@@ -58,20 +58,6 @@ class OrderWriter {
   void finish() { writer_.finish(); }
 
  private:
-  // The correlation id takes up the slack, so that every order is the same size.
-  void format(const std::string& customer, Time time, std::int64_t cents) {
-    constexpr std::string_view ending = R"("}})";
-    ++written_;
-    json_.clear();
-    fmt::format_to(std::back_inserter(json_),
-                   FMT_COMPILE(R"({{"id":"evt-{0}","type":"OrderPlaced","version":1,"occurred_at":"{1}",)"
-                               R"("aggregate_id":"order-{0}","data":{{"customer_id":"{2}","total_cents":{3},)"
-                               R"("currency":"BRL"}},"metadata":{{"correlation_id":"req-{0:x})"),
-                   written_, format_time(time), customer, cents);
-    json_.resize(order_bytes - ending.size(), '0');
-    json_ += ending;
-  }
-
   Writer writer_;
   Key key_;
   std::int64_t written_ = 0;
@@ -79,6 +65,19 @@ class OrderWriter {
 };
 
 }  // namespace
+
+// The correlation id takes up the slack.
+void format_order(std::int64_t number, std::string_view customer, Time time, std::int64_t cents, std::string& json) {
+  constexpr std::string_view ending = R"("}})";
+  json.clear();
+  fmt::format_to(std::back_inserter(json),
+                 FMT_COMPILE(R"({{"id":"evt-{0}","type":"OrderPlaced","version":1,"occurred_at":"{1}",)"
+                             R"("aggregate_id":"order-{0}","data":{{"customer_id":"{2}","total_cents":{3},)"
+                             R"("currency":"BRL"}},"metadata":{{"correlation_id":"req-{0:x})"),
+                 number, format_time(time), customer, cents);
+  json.resize(order_bytes - ending.size(), '0');
+  json += ending;
+}
 
 Input produce_orders(const std::string& brokers, const std::string& topic, std::int64_t events, std::uint64_t seed) {
   Input input{.topic = topic, .events = events};

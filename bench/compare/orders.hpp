@@ -18,6 +18,9 @@ struct Input {
   Results joined;
 };
 
+/// Sets `json` to an order. All are the same size.
+void format_order(std::int64_t number, std::string_view customer, Time time, std::int64_t cents, std::string& json);
+
 /// Creates the topic and fills it with that many orders, and then with a few more that close every window.
 Input produce_orders(const std::string& brokers, const std::string& topic, std::int64_t events, std::uint64_t seed);
 

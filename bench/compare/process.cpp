@@ -133,6 +133,11 @@ void Process::require_running() {
   if (ended()) fail("ended early");
 }
 
+void Process::finish() {
+  while (!ended()) std::this_thread::sleep_for(poll_interval);
+  if (status_ != 0) fail("failed");
+}
+
 void Process::stop() {
   require_running();
   kill(pid_, SIGTERM);

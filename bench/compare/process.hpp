@@ -41,6 +41,9 @@ class Process {
   /// Throws if it has ended.
   void require_running();
 
+  /// Waits for it to end. Throws unless it exits with status 0.
+  void finish();
+
   /// Sends SIGTERM and waits. Throws unless it then exits with status 0.
   void stop();
 

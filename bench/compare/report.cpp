@@ -53,8 +53,9 @@ std::string target_table(const Measurements& measured) {
   const auto ours_over = [&](const char* job, const char* engine, double Cost::* figure) {
     return ratios(figures(measured.of(job, millrace), figure), figures(measured.of(job, engine), figure));
   };
-  std::string rows = lead_rows(measured, kafka_streams, "Kafka Streams",
-                               {{"keyed", 7}, {"rekeyed", 10}, {"hopping", 25}, {"enriched", 3}, {"paid", 3}, {"nexmark", 6}});
+  std::string rows =
+      lead_rows(measured, kafka_streams, "Kafka Streams",
+                {{"keyed", 7}, {"rekeyed", 10}, {"hopping", 25}, {"enriched", 3}, {"paid", 3}, {"nexmark", 6}});
   rows += lead_rows(measured, flink, "Flink", {{"keyed", 3}, {"hopping", 8}, {"nexmark", 3}});
   rows += target_row("keyed: CPU, millrace / bare loop", ours_over("keyed", bare_loop, cpu), Bound::at_most, 1.5);
   for (const char* job : {"keyed", "rekeyed", "hopping"}) {
@@ -76,7 +77,9 @@ std::string report(const Measurements& measured) { return cost_table(measured) +
 std::string to_json(const Measurements& measured) {
   std::vector<std::string> lines;
   for (const auto& [trial, runs] : measured.by_job_and_engine) {
-    const auto all = [&](double Cost::* figure) { return fmt::format("[{:.1f}]", fmt::join(figures(runs, figure), ",")); };
+    const auto all = [&](double Cost::* figure) {
+      return fmt::format("[{:.1f}]", fmt::join(figures(runs, figure), ","));
+    };
     lines.push_back(fmt::format(R"({{"job":"{}","engine":"{}","cpu_ns_per_event":{},"wall_seconds":{},)"
                                 R"("peak_mb":{},"mb_to_broker":{}}})",
                                 trial.first, trial.second, all(cpu), all(&Cost::wall_seconds), all(memory),

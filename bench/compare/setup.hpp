@@ -22,7 +22,8 @@ struct Setup {
   void prepare(bool measured);
 
   /// What starts that job in that engine, up to its topics. The id names its group and directory.
-  [[nodiscard]] std::vector<std::string> command(const Job& job, const std::string& engine, const std::string& id) const;
+  [[nodiscard]] std::vector<std::string> command(const Job& job, const std::string& engine,
+                                                 const std::string& id) const;
   [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
 
   std::chrono::milliseconds commit_interval{};

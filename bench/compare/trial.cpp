@@ -72,7 +72,8 @@ void check_whole_topic(const Setup& setup, const std::string& sink, Check check)
 }
 
 Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::string& id) {
-  Process process({setup.programs / "bare_loop", setup.brokers, workload.topics.at(1)}, setup.directory / id, setup.core);
+  Process process({setup.programs / "bare_loop", setup.brokers, workload.topics.at(1)}, setup.directory / id,
+                  setup.core);
   const Meter meter(process, true);
   const auto checksum = process.await_line(60s + workload.events / 100 * 1ms);
   const auto cost = meter.cost(workload.events);
@@ -91,7 +92,10 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   const auto sink = id + "-results";
   create_topic(setup.brokers, sink);
   if (engine != millrace) create_topic(setup.brokers, sink + "-warm-up");
-  auto command = setup.command(workload.job, engine, id);
+  Setup own = setup;
+  // It would otherwise be done before its first commit.
+  if (engine == millrace) own.commit_interval /= 5;
+  auto command = own.command(workload.job, engine, id);
   command.insert(command.end(), workload.topics.begin(), workload.topics.end());
   command.insert(command.end(), {"--sink", sink});
   const Check check(workload.expected,

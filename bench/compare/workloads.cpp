@@ -29,7 +29,8 @@ void produce(const std::string& brokers, const std::string& topic, const Events&
 
 Workload Workloads::of(const Job& job) {
   Workload workload = job.is_nexmark() ? of_nexmark(job) : of_orders(job);
-  if (workload.expected.all().empty()) throw std::runtime_error(fmt::format("{} has no results on so few events", job.name));
+  if (workload.expected.all().empty())
+    throw std::runtime_error(fmt::format("{} has no results on so few events", job.name));
   return workload;
 }
 
@@ -44,7 +45,10 @@ Workload Workloads::of_orders(const Job& job) {
   }
   const Input& input = orders_[job.input];
   if (job.input != orders) return {job, {"--source", input.topic, "--right", input.right_topic}, events_, input.joined};
-  return {job, {"--source", input.topic}, events_, input.model.results(job.name == "hopping" ? 5min : 1min),
+  return {job,
+          {"--source", input.topic},
+          events_,
+          input.model.results(job.name == "hopping" ? 5min : 1min),
           input.model.checksum()};
 }
 

@@ -64,7 +64,8 @@ template <class T>
 auto leads(const Site& site, T (*report)(const Lot&, const Bid&)) {
   using Event = std::variant<Auction, Bid>;
   const auto as_event = [](const auto& event) { return Event(event); };
-  const auto processor = site.auctions().map_values(as_event).merge(site.bids().map_values(as_event)).processor("leads");
+  const auto processor =
+      site.auctions().map_values(as_event).merge(site.bids().map_values(as_event)).processor("leads");
   const auto lots = processor.template store<Lot>("lots");
   const auto output = processor.template output<T>();
   processor.on_record([=](mr::Context<Number>& context, const Event& event) {
@@ -117,10 +118,7 @@ void q9(const Site& site) {
 }
 
 void q20(const Site& site) {
-  site.auctions()
-      .filter(in_category_10)
-      .join("lots", site.bids(), mr::within(mr::unlimited), winner_of)
-      .to(site.sink);
+  site.auctions().filter(in_category_10).join("lots", site.bids(), mr::within(mr::unlimited), winner_of).to(site.sink);
 }
 
 }  // namespace nexmark

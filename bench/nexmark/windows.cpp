@@ -81,7 +81,8 @@ void q8(const Site& site) {
       .to_stream()
       .filter([](const auto& person) { return person.value.name && person.value.sells; })
       .map([](const auto& person) {
-        return mr::KeyValue{std::to_string(person.key) + '@' + std::to_string(millis(person.start)), *person.value.name};
+        return mr::KeyValue{std::to_string(person.key) + '@' + std::to_string(millis(person.start)),
+                            *person.value.name};
       })
       .to(site.sink);
 }

@@ -1,36 +1,12 @@
 #pragma once
 
-#include <memory>
-#include <memory_resource>
 #include <vector>
 
 #include <millrace/connectors/files/lines.hpp>
+#include <millrace/core/batch_memory.hpp>
 #include <millrace/engine/log.hpp>
 
 namespace millrace::detail::files {
-
-/// Holds what the records of one batch point to, beside the file's own bytes.
-class BatchMemory {
- public:
-  template <class T>
-  std::span<T> allocate(std::size_t count) {
-    return {std::pmr::polymorphic_allocator<T>(&arena_).allocate(count), count};
-  }
-
-  template <class T>
-  std::span<const T> keep(std::span<const T> items) {
-    const std::span<T> copy = allocate<T>(items.size());
-    std::uninitialized_copy(items.begin(), items.end(), copy.begin());
-    return copy;
-  }
-
-  std::string_view keep(std::string_view text) { return {keep<char>(text).data(), text.size()}; }
-
-  void clear() { arena_.release(); }
-
- private:
-  std::pmr::monotonic_buffer_resource arena_{std::size_t{16} << 10};
-};
 
 /// `orders.csv, line 19`.
 [[nodiscard]] std::string line_of(std::string_view file, std::int64_t line);

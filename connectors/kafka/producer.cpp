@@ -32,11 +32,6 @@ Properties fixed_properties(const std::optional<std::string>& transactional_id) 
   return properties;
 }
 
-// Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
-std::int64_t timestamp_of(const OutRecord& record) {
-  return record.time ? std::max<std::int64_t>(1, millis(std::min(*record.time, SystemClock().now()))) : 0;
-}
-
 rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
   if (headers.empty()) return nullptr;
   rd_kafka_headers_t* copy = rd_kafka_headers_new(headers.size());
@@ -118,6 +113,13 @@ void Producer::begin() {
   if (in_transaction_ || !transactional_id_) return;
   insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
   in_transaction_ = true;
+}
+
+// Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
+std::int64_t Producer::timestamp_of(const OutRecord& record) {
+  if (!record.time) return 0;
+  if (*record.time > clock_was_) clock_was_ = SystemClock().now();
+  return std::max<std::int64_t>(1, millis(std::min(*record.time, clock_was_)));
 }
 
 void Producer::write(Target& target, const OutRecord& record) {

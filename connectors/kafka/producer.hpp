@@ -60,6 +60,7 @@ class Producer final : private Client::Deliveries {
  private:
   void delivered(const rd_kafka_message_t& message) noexcept override;
   void begin();
+  [[nodiscard]] std::int64_t timestamp_of(const OutRecord& record);
   template <class Call>
   void insist(const char* what, const Call& call);
   [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why);
@@ -68,6 +69,8 @@ class Producer final : private Client::Deliveries {
   /// A call that has been given up shares it.
   std::shared_ptr<Client> client_;
   std::map<std::string, Target> targets_;
+  /// When it last looked.
+  Time clock_was_ = time_before_all;
   bool in_transaction_ = false;
   bool suspect_ = false;
   std::uint32_t writes_ = 0;

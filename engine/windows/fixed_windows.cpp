@@ -14,15 +14,21 @@
 namespace millrace::detail {
 namespace {
 
-struct PaneCursor {
+// A roll-up is of this many panes, or of this many smaller roll-ups.
+constexpr std::int64_t roll_up_factor = 4;
+// In windows of fewer hops, rolling up costs more than it saves.
+constexpr std::int64_t least_hops_to_roll_up = 24;
+
+}  // namespace
+
+struct FixedWindows::PaneCursor {
   Store::Cursor cursor;
-  /// No later window needs this pane.
+  Span pane;
+  /// No later window needs the entry that it is at.
   bool spent = false;
 
   [[nodiscard]] std::string_view key() const { return pane_key::record_key(cursor.entry()->key()); }
 };
-
-}  // namespace
 
 FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
     : aggregate_(std::move(aggregate)),
@@ -62,6 +68,9 @@ void FixedWindows::receive(const Record& record, int /*input*/) {
   if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
   closing_.earliest = std::min(closing_.earliest, windows.first);
   on_time_.earliest = std::min(on_time_.earliest, windows.first);
+  const std::int64_t lowest_last = shares_panes_ ? windows.last : windows.first;
+  closing_.index.search_again_from(lowest_last);
+  on_time_.index.search_again_from(lowest_last);
   if (staging_) return staging_->add(windows, record) ? drain() : void();
 
   key_.resize(pane_key::head_size);
@@ -159,7 +168,9 @@ void FixedWindows::close_to(Time time) {
 bool FixedWindows::run(Sweep& sweep, std::int64_t limit, std::size_t& effort) {
   // A window that was begun is finished, even if a longer lateness has since moved the limit back.
   while (sweep.earliest < limit || !sweep.key.empty()) {
-    if (sweep.key.empty() || sweep.panes.empty()) find_next_window(sweep);
+    if (sweep.key.empty() || sweep.panes.empty()) {
+      sweep.earliest = sweep.index.next_window(panes_, sweep.start, grid_.size, sweep.panes);
+    }
     if (!sweep.key.empty() && sweep.earliest > sweep.start) sweep.key.clear();
     if (sweep.earliest >= limit && sweep.key.empty()) break;
     if (effort == 0) return false;
@@ -172,28 +183,16 @@ bool FixedWindows::run(Sweep& sweep, std::int64_t limit, std::size_t& effort) {
   return true;
 }
 
-// Finds the sweep's next window that holds anything, and its panes.
-void FixedWindows::find_next_window(Sweep& sweep) {
-  std::vector<Span>& panes = sweep.panes;
-  panes.clear();
-  sweep.earliest = Grid::above_all;
-  Span from{Grid::below_all, sweep.start};
-  while (from.last - sweep.earliest < grid_.size) {
-    const Entry* entry = panes_.scan(pane_key::make(from)).entry();
-    if (entry == nullptr) break;
-    const Span pane = panes.emplace_back(pane_key::span(entry->key()));
-    sweep.earliest = std::min(sweep.earliest, std::max(pane.first, sweep.start));
-    from = {pane.first + 1, pane.last};
-  }
-  std::erase_if(panes, [&](Span pane) { return pane.first > sweep.earliest; });
-}
-
 // Walks the window's panes side by side in key order. Returns false if the effort ran out first.
 bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
   std::vector<PaneCursor> cursors;
   for (const Span pane : sweep.panes) {
     Store::Cursor cursor = panes_.scan(pane_key::make(pane, sweep.key), pane_key::head_size);
-    if (cursor.entry() != nullptr) cursors.push_back({std::move(cursor), sweep.closes && pane.last == sweep.start});
+    if (cursor.entry() != nullptr) {
+      cursors.push_back({std::move(cursor), pane});
+    } else if (sweep.key.empty()) {
+      sweep.index.erase(pane);
+    }
   }
   // A heap with the lowest key on top and, for one key, the earliest pane.
   std::vector<PaneCursor*> heap;
@@ -206,12 +205,14 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
   std::ranges::make_heap(heap, later);
 
   const WindowBounds window = bounds(sweep.start);
+  const std::optional<Span> shared = roll_up_after(sweep.start);
   std::vector<PaneCursor*> parts;
   while (!heap.empty()) {
     sweep.key = heap.front()->key();
     if (effort == 0) return false;
     for (parts.clear(); !heap.empty() && heap.front()->key() == sweep.key; heap.pop_back()) {
       parts.push_back(heap.front());
+      parts.back()->spent = sweep.closes && parts.back()->pane.last == sweep.start;
       std::ranges::pop_heap(heap, later);
     }
 
@@ -222,6 +223,7 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
       try {
         accumulator = merged_.reset();
         for (const PaneCursor* part : parts) aggregator_.merge(accumulator, part->cursor.entry()->object());
+        if (shared) roll_up(parts, *shared, sweep);
       } catch (...) {
         output_.rethrow(sweep.key, window);
       }
@@ -242,6 +244,37 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
   }
   sweep.key.clear();
   return true;
+}
+
+// The windows after this one that hold all of its newest panes, if it is time to roll those up.
+std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
+  const std::int64_t hops = grid_.size / grid_.hop;
+  if (!shares_panes_ || grid_.calendar || hops < least_hops_to_roll_up) return std::nullopt;
+  const std::int64_t number = (start - grid_.offset) / grid_.hop + hops;
+  std::int64_t count = 1;
+  while (count <= hops / 2 / roll_up_factor && number % (count * roll_up_factor) == 0) count *= roll_up_factor;
+  if (count == 1) return std::nullopt;
+  return Span{start + grid_.hop, start + (hops - count) * grid_.hop};
+}
+
+// Of one key's parts of the window that is closing, takes those that all the `shared` windows hold.
+void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Sweep& sweep) {
+  const auto lasts = [&](const PaneCursor* part) { return part->pane.last >= shared.last; };
+  if (std::ranges::count_if(parts, lasts) < 2) return;
+  const auto accumulator_of = [&](Span pane) {
+    sweep.index.insert(pane);
+    key_.resize(pane_key::head_size);
+    pane_key::set_span(key_, pane);
+    return panes_.update(key_.append(sweep.key)).object();
+  };
+  for (PaneCursor* part : parts) {
+    if (!lasts(part)) continue;
+    const void* const accumulator = part->cursor.entry()->object();
+    aggregator_.merge(accumulator_of(shared), accumulator);
+    if (part->pane.last > shared.last)
+      aggregator_.merge(accumulator_of({grid_.next(shared.last), part->pane.last}), accumulator);
+    part->spent = true;
+  }
 }
 
 }  // namespace millrace::detail

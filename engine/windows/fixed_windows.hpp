@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <millrace/engine/windows/grid.hpp>
+#include <millrace/engine/windows/pane_index.hpp>
 #include <millrace/engine/windows/staging.hpp>
 #include <millrace/engine/windows/window_output.hpp>
 
@@ -14,6 +15,9 @@ namespace millrace::detail {
 ///
 /// Where the aggregate combines and only final results are wanted, a record updates one pane, however many windows
 /// take it, and a window is merged from its panes when it closes. Otherwise each window is a pane of its own.
+///
+/// A long window with a short hop would be merged from thousands of panes. So a key's newest 4, 16, 64, ... panes are
+/// rolled up into one, for the windows that hold them all, and are left with only the windows after those.
 class FixedWindows final : public WindowStore {
  public:
   FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
@@ -41,7 +45,10 @@ class FixedWindows final : public WindowStore {
     std::int64_t earliest = Grid::below_all;
     /// The panes of the window at `earliest`. Finding them anew in mid-window would wade through deleted entries.
     std::vector<Span> panes;
+    PaneIndex index;
   };
+
+  struct PaneCursor;
 
   Sweep load(std::string_view name, bool closes);
   void save(const Sweep& sweep);
@@ -49,8 +56,9 @@ class FixedWindows final : public WindowStore {
   void update(Span pane, const Record& record);
   void drain();
   bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
-  void find_next_window(Sweep& sweep);
   bool pass_window(Sweep& sweep, std::size_t& effort);
+  [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;
+  void roll_up(std::span<PaneCursor* const> parts, Span shared, Sweep& sweep);
   [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
 
   WindowedAggregate aggregate_;

@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
-case ${1:-} in micro | compare | live | recovery | memory | joins) part=$1 && shift ;; esac
+case ${1:-} in micro | compare | live | hard | threads | recovery | memory | joins) part=$1 && shift ;; esac
 configure dev
 
 if [[ $part == micro ]]; then
@@ -13,7 +13,7 @@ fi
 
 driver=(compare)
 case $part in
-  live) driver=(live) ;;
+  live | hard | threads) driver=("$part") ;;
   recovery | memory | joins) driver=(large_state "$part") ;;
 esac
 
@@ -24,7 +24,13 @@ case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${d
 
 case $part in
   joins) build join_yardstick ;;
-  recovery | memory) build yardstick ;;
+  hard | recovery | memory) build yardstick ;;
+  threads)
+    build yardstick
+    make_scratch
+    "$root/build/bin/threads" --directory "$scratch" "$@"
+    exit
+    ;;
   live) build nexmark ;;
   *)
     build yardstick join_yardstick nexmark bare_loop

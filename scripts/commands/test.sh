@@ -20,6 +20,8 @@ if (($# == 0)); then
   run_driver compare --check
   run_driver compare --check --jobs q4 --engines flink-rocksdb
   run_driver live --check
+  run_driver hard --check
+  build/bin/threads --directory "$scratch" --check
   run_driver large_state recovery --check
   run_driver large_state memory --check
   run_driver large_state joins --check

@@ -18,7 +18,7 @@ import org.apache.kafka.streams.kstream.Suppressed;
 import org.apache.kafka.streams.kstream.TimeWindows;
 import org.apache.kafka.streams.kstream.Windowed;
 
-/** The topologies of the jobs keyed, rekeyed, hopping and running. */
+/** The topologies of the jobs keyed, rekeyed, hopping, running and sprawling. */
 final class Jobs {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
@@ -48,7 +48,7 @@ final class Jobs {
                 () -> Totals.NONE,
                 (customer, amount, totals) -> totals.plus(amount),
                 Materialized.with(text, Totals.SERDE));
-    boolean onlyFinal = !job.equals("running");
+    boolean onlyFinal = !job.equals("running") && !job.equals("sprawling");
     if (onlyFinal) {
       table = table.suppress(Suppressed.untilWindowCloses(Suppressed.BufferConfig.unbounded()));
     }
@@ -76,7 +76,7 @@ final class Jobs {
     return switch (job) {
       case "keyed", "rekeyed" -> TimeWindows.ofSizeAndGrace(MINUTE, GRACE);
       case "hopping" -> TimeWindows.ofSizeAndGrace(MINUTE.multipliedBy(5), GRACE).advanceBy(MINUTE);
-      case "running" -> TimeWindows.ofSizeAndGrace(Duration.ofDays(1), GRACE);
+      case "running", "sprawling" -> TimeWindows.ofSizeAndGrace(Duration.ofDays(1), GRACE);
       default -> throw new IllegalArgumentException("there is no job " + job);
     };
   }

@@ -21,11 +21,16 @@ final class Tuning {
     return settings;
   }
 
+  /** Millions of small entries take several times the heap that the cache counts for them. */
+  static Properties forManyKeys() {
+    Properties settings = settings();
+    settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 64L << 20);
+    return settings;
+  }
+
   /** What brings it back soonest after a crash, and restores its state fastest. */
   static Properties forRecovery(String instanceId) {
-    Properties settings = settings();
-    // Millions of small entries take several times the heap that the cache counts for them.
-    settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 64L << 20);
+    Properties settings = forManyKeys();
     // A static member has its tasks back without waiting for its old session to end.
     settings.put(StreamsConfig.mainConsumerPrefix("group.instance.id"), instanceId);
     settings.put(StreamsConfig.mainConsumerPrefix("session.timeout.ms"), 10_000);

@@ -55,9 +55,11 @@ public final class Yardstick {
 
   private KafkaStreams create(String suffix, long commitMillis) {
     Properties settings =
-        flags.get("--job").equals("running")
-            ? Tuning.forRecovery(flags.get("--app-id"))
-            : Tuning.settings();
+        switch (flags.get("--job")) {
+          case "running" -> Tuning.forRecovery(flags.get("--app-id"));
+          case "sprawling" -> Tuning.forManyKeys();
+          default -> Tuning.settings();
+        };
     settings.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, flags.get("--brokers"));
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flags.get("--app-id") + suffix);
     settings.put(StreamsConfig.STATE_DIR_CONFIG, flags.get("--state-dir"));

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "totals.hpp"
+
+namespace compare {
+
+/// How a stream of orders is spread over customers and time, and the windows in which it is summed.
+struct Shape {
+  enum class Customers { random, half_on_one, one_order_each };
+
+  std::int64_t events = 5'000'000;
+  std::int64_t customers = 10'000;
+  Customers spread = Customers::random;
+  std::chrono::seconds duration{500};
+  std::chrono::seconds disorder{1};
+  std::chrono::seconds window{60};
+  std::chrono::seconds hop = window;
+  /// Whether the results are of closed windows.
+  bool final = true;
+};
+
+using TakeOrder = std::function<void(const std::string& customer, const std::string& json, Time time)>;
+using TakeResult = std::function<void(std::string_view key, std::string_view value)>;
+
+/// Gives the orders, and then the results that they should have. Returns a time by which all their windows have closed.
+Time generate(const Shape& shape, const TakeOrder& take_order, const TakeResult& take_result);
+
+}  // namespace compare

@@ -1,0 +1,86 @@
+// Times a replay of a file on one thread and on several. docs/benchmarks.md has the method.
+
+#include <cstdio>
+#include <fstream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "check.hpp"
+#include "measurements.hpp"
+#include "process.hpp"
+#include "shaped_orders.hpp"
+
+namespace compare {
+namespace {
+
+namespace fs = std::filesystem;
+
+Results write_orders(const Shape& shape, const fs::path& path) {
+  Results expected;
+  std::ofstream file(path);
+  generate(
+      shape, [&](const std::string& /*customer*/, const std::string& json, Time /*time*/) { file << json << '\n'; },
+      [&](std::string_view /*key*/, std::string_view value) { expected.add("", value); });
+  if (!file.flush()) throw std::runtime_error("could not write " + path.string());
+  return expected;
+}
+
+double seconds_to_replay(const fs::path& input, int threads, const Results& expected) {
+  const fs::path directory = input.parent_path() / "replay";
+  const auto began = std::chrono::steady_clock::now();
+  Process({fs::read_symlink("/proc/self/exe").parent_path() / "yardstick", "replay", "--input",
+           "orders=" + input.string(), "--output", "totals=jsonl:-", "--threads", std::to_string(threads)},
+          directory, std::nullopt)
+      .finish();
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+
+  Check check(expected, Check::Kind::every_record);
+  std::ifstream results(directory / "stdout");
+  for (std::string line; std::getline(results, line);) check.take("", line);
+  check.require_complete();
+  return took.count();
+}
+
+int run(int argc, char** argv) {
+  Shape shape;
+  int threads = 2;
+  int runs = 9;
+  fs::path directory;
+  CLI::App app("Times a replay of a file of orders on one thread and on several.", "./run bench threads");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--events", shape.events, "Orders in the file")->check(CLI::Range(1'000, 100'000'000));
+  app.add_option("--threads", threads, "How many to compare with one")->check(CLI::Range(2, 256));
+  app.add_option("--runs", runs, "How many times to measure each")->check(CLI::Range(1, 100));
+  const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
+  app.add_option("--directory", directory)->group("");
+  const auto* parse_only = app.add_flag("--parse-only")->group("");
+  CLI11_PARSE(app, argc, argv);
+  if (!parse_only->empty()) return 0;
+  if (!check_only->empty()) {
+    shape.events = 50'000;
+    runs = 1;
+  }
+
+  const fs::path input = directory / "orders.jsonl";
+  const Results expected = write_orders(shape, input);
+  Series one;
+  Series several;
+  for (int run = 0; run < runs; ++run) {
+    one.push_back(seconds_to_replay(input, 1, expected));
+    several.push_back(seconds_to_replay(input, threads, expected));
+  }
+  fmt::print(stderr, "Replays on 1 and {} threads equal the model\n", threads);
+  if (!check_only->empty()) return 0;
+  fmt::print("1 thread: {} s\n{} threads: {} s\nratio: {}\n", median_and_range(one, 2), threads,
+             median_and_range(several, 2), median_and_range(ratios(one, several), 2));
+  return 0;
+}
+
+}  // namespace
+}  // namespace compare
+
+int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
+  std::fprintf(stderr, "failed: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,30 @@
+#include <millrace/engine/helpers.hpp>
+
+#include <algorithm>
+
+namespace millrace::detail {
+
+Helpers::Helpers(int threads) {
+  for (int each = 0; each < threads; ++each)
+    threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+}
+
+std::size_t Helpers::share() const {
+  constexpr std::size_t pieces_per_thread = 4;
+  return std::max<std::size_t>(2, pieces_per_thread * (threads_.size() + 1) / jobs_.size());
+}
+
+void Helpers::serve(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [&] {
+    const Lock held = lock();
+    announce_change();
+  });
+  for (Lock held = lock(); !stop.stop_requested();) {
+    bool helped = false;
+    for (std::size_t tries = jobs_.size(); tries > 0 && !helped; --tries)
+      helped = jobs_[turn_++ % jobs_.size()]->help(held);
+    if (!helped) await_change(held);
+  }
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace millrace::detail {
+
+/// Threads that do for a worker what it would otherwise do itself. One lock guards them and the state of all their
+/// jobs, as a piece of work takes far longer than its bookkeeping.
+class Helpers {
+ public:
+  using Lock = std::unique_lock<std::mutex>;
+
+  class Job {
+   public:
+    virtual ~Job() = default;
+    /// Does a piece of work, for which it lets go of the lock. Returns false at once if there is none.
+    virtual bool help(Lock& lock) noexcept = 0;
+  };
+
+  explicit Helpers(int threads);
+
+  [[nodiscard]] Lock lock() { return Lock(mutex_); }
+
+  // The rest need the lock.
+
+  void add(Job& job) { jobs_.push_back(&job); }
+  void remove(Job& job) { std::erase(jobs_, &job); }
+
+  /// How many pieces of work a job should have in hand at most.
+  [[nodiscard]] std::size_t share() const;
+
+  /// Waits until some job's state changes, and says that one has.
+  void await_change(Lock& lock) { changed_.wait(lock); }
+  void announce_change() { changed_.notify_all(); }
+
+ private:
+  void serve(const std::stop_token& stop);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Job*> jobs_;
+  std::size_t turn_ = 0;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace millrace::detail

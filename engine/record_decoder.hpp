@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include <millrace/engine/graph.hpp>
+#include <millrace/engine/log.hpp>
+
+namespace millrace::detail {
+
+/// A source's `Decoder`, with the forms and rules by which one topic's records are read.
+class RecordDecoder {
+ public:
+  RecordDecoder(const SourceNode& source, const InputTopic::Traits& topic, const TextRules& rules, std::size_t places)
+      : decoder_(source.make_decoder(places)),
+        key_form_(topic.key_form),
+        value_form_(topic.value_form),
+        rules_(&rules) {}
+
+  /// As `Decoder::decode`.
+  void decode(const RawRecord& raw, std::size_t place, Decoder::Decoded& decoded) {
+    if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
+    const Payload key{raw.key.value_or(""), key_form_, nullptr, rules_};
+    const Payload value{raw.value.value_or(""), raw.row != nullptr ? Form::row : value_form_, raw.row, rules_};
+    if (key.bytes.size() > max_record_bytes || value.bytes.size() > max_record_bytes) {
+      throw BadRecord("the record is larger than the limit of 16 MiB");
+    }
+    decoder_->decode(raw.key ? &key : nullptr, raw.value ? &value : nullptr, place, decoded);
+  }
+
+ private:
+  std::unique_ptr<Decoder> decoder_;
+  Form key_form_;
+  Form value_form_;
+  const TextRules* rules_;
+};
+
+}  // namespace millrace::detail
