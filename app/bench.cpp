@@ -4,13 +4,8 @@
 #include <sys/resource.h>
 
 #include <millrace/app/commands.hpp>
-#include <millrace/app/memory_budget.hpp>
 #include <millrace/app/profiler.hpp>
-#include <millrace/app/replay_topics.hpp>
-#include <millrace/app/stop_signal.hpp>
-#include <millrace/app/summary.hpp>
-#include <millrace/engine/worker.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/app/replay.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -49,28 +44,14 @@ std::string tabulate(const Plan& plan, Profiler::Profile profile, std::uint64_t 
 
 int bench(const Plan& plan, const Settings& settings) {
   plan.check_sources(false);
-  const TextRules rules(settings.text);
-  const StopSignal stop;
-  ReplayTopics topics(plan, settings, rules);
-  RocksDisks disks(std::nullopt, MemoryBudget::rocksdb_bytes(settings));
-  const SystemClock clock;
-  const Environment environment{plan, topics, nullptr, disks, clock, rules, MemoryBudget(settings, 0).engine};
-
-  const auto began = std::chrono::steady_clock::now();
-  Worker worker(environment);
+  Replay session(plan, settings);
   Profiler profiler;
-  for (auto status = Worker::Status::busy; status != Worker::Status::finished && stop.received() == 0;) {
-    status = worker.step();
-    if (status != Worker::Status::idle) continue;
-    whereabouts.node.set(Profiler::waiting);
-    topics.wait();
-    whereabouts.node.set(nullptr);
-  }
+  const int signal = session.run(false);
   const Profiler::Profile profile = profiler.stop();
-  fmt::print(stderr, "{}", summarize(plan, worker.counters(), std::chrono::steady_clock::now() - began));
-  if (worker.counters().read == 0) throw Error("the input has no records, so there is nothing to measure");
-  fmt::print("{}", tabulate(plan, profile, worker.counters().read));
-  return stop.received();
+  fmt::print(stderr, "{}", session.summary());
+  if (session.counters().read == 0) throw Error("the input has no records, so there is nothing to measure");
+  fmt::print("{}", tabulate(plan, profile, session.counters().read));
+  return signal;
 }
 
 }  // namespace millrace::detail

@@ -49,4 +49,9 @@ MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
 
 std::size_t MemoryBudget::rocksdb_bytes(const Settings& settings) { return one_percent(settings) * rocksdb_share; }
 
+// A replay restores nothing, so it has that share to spare.
+std::size_t MemoryBudget::read_ahead_bytes(const Settings& settings) {
+  return one_percent(settings) * restore_share / 2;
+}
+
 }  // namespace millrace::detail

@@ -14,6 +14,9 @@ struct MemoryBudget {
   /// For the block cache and the memtables of all tasks.
   [[nodiscard]] static std::size_t rocksdb_bytes(const Settings& settings);
 
+  /// For the records of files that are read before their turn. Their decoded objects take about as much again.
+  [[nodiscard]] static std::size_t read_ahead_bytes(const Settings& settings);
+
   /// The settings' own, with the limits for each thread filled in.
   EngineSettings engine;
   KafkaSettings kafka;

@@ -2,8 +2,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <map>
 #include <thread>
+
+#include <millrace/core/whereabouts.hpp>
 
 namespace millrace::detail {
 
@@ -16,11 +19,9 @@ class Profiler {
     /// By operator's label, which is null outside operators.
     std::map<const char*, Seconds> by_label;
     Seconds other_threads{};
+    /// Those at which the thread had been working.
     std::uint64_t samples = 0;
   };
-
-  /// The label for a thread that waits, and so uses no CPU.
-  static constexpr const char waiting[] = "waiting";  // NOLINT(modernize-avoid-c-arrays): it is known by its address.
 
   Profiler();
 
@@ -28,10 +29,13 @@ class Profiler {
   [[nodiscard]] Profile stop();
 
  private:
+  void sample(const std::stop_token& stop, const Whereabouts& watched);
+
+  clockid_t thread_clock_;
   Seconds process_before_;
   Seconds thread_before_;
   Seconds sampling_{};
-  std::map<const char*, std::uint64_t> samples_;
+  Profile profile_;
   std::jthread sampler_;
 };
 

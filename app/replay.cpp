@@ -1,15 +1,12 @@
+#include <millrace/app/replay.hpp>
+
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <millrace/app/commands.hpp>
 #include <millrace/app/memory_budget.hpp>
 #include <millrace/app/progress_bar.hpp>
-#include <millrace/app/replay_topics.hpp>
-#include <millrace/app/stop_signal.hpp>
 #include <millrace/app/summary.hpp>
-#include <millrace/engine/helpers.hpp>
-#include <millrace/engine/worker.hpp>
-#include <millrace/state/rocks_disks.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -23,52 +20,55 @@ bool wants_progress(const Plan& plan, const Settings& settings) {
   return ::isatty(STDERR_FILENO) != 0 && (!prints_results || ::isatty(STDOUT_FILENO) == 0);
 }
 
-// Returns once the input has ended or a signal has come.
-void drive(Worker& worker, ReplayTopics& topics, const StopSignal& stop, bool show_progress) {
+}  // namespace
+
+Replay::Replay(const Plan& plan, const Settings& settings)
+    : rules_(settings.text),
+      topics_(plan, settings, rules_),
+      disks_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
+      environment_{plan, topics_, nullptr, disks_, clock_, rules_, MemoryBudget(settings, 0).engine} {
+  if (settings.threads > 1)
+    environment_.helpers = &helpers_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
+}
+
+int Replay::run(bool show_progress) {
+  try {
+    drive(show_progress);
+    if (stop_.received() == 0) {
+      topics_.finish();
+      return 0;
+    }
+  } catch (...) {
+    topics_.report_unfinished();
+    throw;
+  }
+  topics_.report_unfinished();
+  return stop_.received();
+}
+
+void Replay::drive(bool show_progress) {
   std::optional<ProgressBar> bar;
   Steady::time_point next_refresh = Steady::now() + refresh_interval;
-  while (stop.received() == 0) {
-    const Worker::Status status = worker.step();
+  while (stop_.received() == 0) {
+    const Worker::Status status = worker_.step();
     if (status == Worker::Status::finished) return;
-    if (status == Worker::Status::idle) topics.wait();
+    if (status == Worker::Status::idle) topics_.wait();
     if (Steady::now() < next_refresh) continue;
     next_refresh = Steady::now() + refresh_interval;
-    topics.flush();
+    topics_.flush();
     if (show_progress && !bar) bar.emplace();
-    if (bar) bar->show(worker.progress(), worker.counters().read);
+    if (bar) bar->show(worker_.progress(), counters().read);
   }
 }
 
-}  // namespace
+std::string Replay::summary() const { return summarize(environment_.plan, counters(), Steady::now() - began_); }
 
 int replay(const Plan& plan, const Settings& settings) {
   plan.check_sources(false);
-  const TextRules rules(settings.text);
-  const StopSignal stop;
-  ReplayTopics topics(plan, settings, rules);
-  RocksDisks disks(std::nullopt, MemoryBudget::rocksdb_bytes(settings));
-  const SystemClock clock;
-  std::optional<Helpers> helpers;
-  if (settings.threads > 1) helpers.emplace(settings.threads - 1);
-  const Environment environment{
-      plan, topics, nullptr, disks, clock, rules, MemoryBudget(settings, 0).engine, helpers ? &*helpers : nullptr};
-
-  const Steady::time_point began = Steady::now();
-  Worker worker(environment);
-  int signal = 0;
-  try {
-    drive(worker, topics, stop, wants_progress(plan, settings));
-    signal = stop.received();
-    if (signal == 0) topics.finish();
-  } catch (...) {
-    topics.report_unfinished();
-    throw;
-  }
-  if (signal != 0) {
-    topics.report_unfinished();
-    fmt::print(stderr, "interrupted, so no output file was written\n");
-  }
-  fmt::print(stderr, "{}", summarize(plan, worker.counters(), Steady::now() - began));
+  Replay session(plan, settings);
+  const int signal = session.run(wants_progress(plan, settings));
+  if (signal != 0) fmt::print(stderr, "interrupted, so no output file was written\n");
+  fmt::print(stderr, "{}", session.summary());
   return signal;
 }
 

@@ -4,7 +4,7 @@
 
 namespace millrace::detail {
 
-Helpers::Helpers(int threads) {
+Helpers::Helpers(int threads, std::size_t most_bytes) : most_bytes_(most_bytes) {
   for (int each = 0; each < threads; ++each)
     threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
 }

@@ -20,7 +20,8 @@ class Helpers {
     virtual bool help(Lock& lock) noexcept = 0;
   };
 
-  explicit Helpers(int threads);
+  /// Jobs work ahead only while they hold fewer than `most_bytes` in all.
+  Helpers(int threads, std::size_t most_bytes);
 
   [[nodiscard]] Lock lock() { return Lock(mutex_); }
 
@@ -31,6 +32,10 @@ class Helpers {
 
   /// How many pieces of work a job should have in hand at most.
   [[nodiscard]] std::size_t share() const;
+
+  void hold(std::size_t bytes) { held_bytes_ += bytes; }
+  void let_go(std::size_t bytes) { held_bytes_ -= bytes; }
+  [[nodiscard]] bool has_room() const { return held_bytes_ < most_bytes_; }
 
   /// Waits until some job's state changes, and says that one has.
   void await_change(Lock& lock) { changed_.wait(lock); }
@@ -43,6 +48,8 @@ class Helpers {
   std::condition_variable changed_;
   std::vector<Job*> jobs_;
   std::size_t turn_ = 0;
+  std::size_t most_bytes_;
+  std::size_t held_bytes_ = 0;
   std::vector<std::jthread> threads_;
 };
 

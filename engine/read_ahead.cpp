@@ -16,12 +16,14 @@ struct ReadAhead::Slot {
     batch = reader.read(most);
     progress = reader.progress();
     memory.clear();
+    bytes = 0;
     records.assign(batch.records.begin(), batch.records.end());
     for (RawRecord& record : records) copy_views(record);
     batch.records = records;
   }
 
   void copy_views(RawRecord& record) {
+    bytes += sizeof(record) + record.value.value_or("").size();
     if (record.key) record.key = memory.keep(*record.key);
     if (record.value) record.value = memory.keep(*record.value);
     if (!record.damage.empty()) record.damage = memory.keep(record.damage);
@@ -57,6 +59,7 @@ struct ReadAhead::Slot {
   std::exception_ptr fault;
   std::vector<RawRecord> records;
   BatchMemory memory;
+  std::size_t bytes = 0;
   std::optional<RecordDecoder> decoder;
   std::vector<Outcome> outcomes;
   bool ready = false;
@@ -77,16 +80,22 @@ ReadAhead::~ReadAhead() {
   Helpers::Lock lock = helpers_.lock();
   helpers_.remove(*this);
   while (!std::ranges::all_of(coming_, &Slot::ready)) helpers_.await_change(lock);
+  for (const auto& slot : coming_) helpers_.let_go(slot->bytes);
 }
 
 Batch ReadAhead::read(std::size_t /*most*/) {
   Helpers::Lock lock = helpers_.lock();
-  if (current_) spare_.push_back(std::move(current_));
+  if (current_ && !over_) spare_.push_back(std::move(current_));
   while (coming_.empty() || !coming_.front()->ready) {
-    if (!help(lock)) helpers_.await_change(lock);
+    if (coming_.empty()) {
+      prepare_batch(lock);
+    } else if (!help(lock)) {
+      helpers_.await_change(lock);
+    }
   }
   current_ = std::move(coming_.front());
   coming_.pop_front();
+  helpers_.let_go(current_->bytes);
   // A helper that has got far ahead is woken for several batches, not for each.
   if (coming_.size() <= helpers_.share() / 2) helpers_.announce_change();
   if (current_->fault) std::rethrow_exception(current_->fault);
@@ -101,7 +110,12 @@ void ReadAhead::take(const RawRecord& raw, Decoder::Decoded& decoded) const {
 }
 
 bool ReadAhead::help(Helpers::Lock& lock) noexcept {
-  if (reading_ || over_ || coming_.size() >= helpers_.share()) return false;
+  if (reading_ || over_ || coming_.size() >= helpers_.share() || !helpers_.has_room()) return false;
+  prepare_batch(lock);
+  return true;
+}
+
+void ReadAhead::prepare_batch(Helpers::Lock& lock) noexcept {
   if (spare_.empty()) spare_.push_back(std::make_unique<Slot>());
   Slot& slot = *coming_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
@@ -118,6 +132,8 @@ bool ReadAhead::help(Helpers::Lock& lock) noexcept {
   lock.lock();
   reading_ = false;
   over_ = slot.fault || slot.batch.state == Batch::State::ended;
+  if (over_) spare_.clear();
+  helpers_.hold(slot.bytes);
   helpers_.announce_change();
 
   lock.unlock();
@@ -125,7 +141,6 @@ bool ReadAhead::help(Helpers::Lock& lock) noexcept {
   lock.lock();
   slot.ready = true;
   helpers_.announce_change();
-  return true;
 }
 
 }  // namespace millrace::detail

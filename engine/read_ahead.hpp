@@ -32,6 +32,7 @@ class ReadAhead final : public Reader, private Helpers::Job {
   struct Slot;
 
   bool help(Helpers::Lock& lock) noexcept override;
+  void prepare_batch(Helpers::Lock& lock) noexcept;
 
   Helpers& helpers_;
   std::unique_ptr<Reader> reader_;

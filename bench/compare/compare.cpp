@@ -78,8 +78,11 @@ void run(Options options) {
   std::filesystem::create_directories(options.output);
   const auto measured = Comparison(options).measure();
   if (options.check_only) return;
-  fmt::print("\n{} events, commits every {}, {} run(s); a figure is the median, with the range of several runs.\n\n{}",
-             options.events, options.setup.commit_interval, options.runs, report(measured));
+  fmt::print(
+      "\n{} events, {} run(s); a figure is the median, with the range of several runs.\n"
+      "The peers commit every {} and millrace every {}, so wall time has a different wait in it for each.\n\n{}",
+      options.events, options.runs, options.setup.commit_interval, options.setup.own_commit_interval(),
+      report(measured));
   save(options.output / "results.json", to_json(measured));
   save(options.output / "chart.svg", chart(measured));
   if (options.quick) fmt::print("\nThe targets are set for a full run: --quick gives only a rough idea.\n");

@@ -15,7 +15,7 @@
 #include "measurements.hpp"
 #include "nexmark_model.hpp"
 #include "process.hpp"
-#include "setup.hpp"
+#include "trial.hpp"
 
 namespace compare {
 namespace {
@@ -83,6 +83,8 @@ class Trial {
     std::this_thread::sleep_for(idle);
     figures.idle.push_back(100 * (Milliseconds(worker.cpu_time() - used) / idle));
     worker.stop();
+    expected_.add(std::to_string(first.auction), converted(first));
+    check_whole_topic(setup_, id_ + "-results", Check(expected_, Check::Kind::every_record));
   }
 
  private:
@@ -102,12 +104,11 @@ class Trial {
     const Number count = options_.rate * (options_.warm_up_seconds + options_.seconds);
     const Number start = static_cast<Number>(now()) + 200 + count / 400;  // Leaves time to work out the results.
     const auto bid_at = [&](Number place) { return events_.bid(place, start + place * 1000 / options_.rate); };
-    Results expected;
     for (Number place = 0; place < count; ++place) {
       const nexmark::Bid bid = bid_at(place);
-      expected.add(std::to_string(bid.auction), converted(bid));
+      expected_.add(std::to_string(bid.auction), converted(bid));
     }
-    Check check(expected, Check::Kind::every_record);
+    Check check(expected_, Check::Kind::every_record);
 
     auto writing = std::async(std::launch::async, [&] {
       for (Number place = 0; place < count; ++place) {
@@ -133,6 +134,7 @@ class Trial {
   std::string id_;
   nexmark::Events events_{1, 0};
   Client reader_;
+  Results expected_;
 };
 
 int run(int argc, char** argv) {

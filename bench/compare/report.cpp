@@ -45,7 +45,7 @@ std::string lead_rows(const Measurements& measured, const char* peer, const char
     rows += target_row(fmt::format("{}: CPU, {} / millrace", job.name, name), measured.lead(job.name, peer),
                        Bound::at_least, targets.contains(job.name) ? targets.at(job.name) : 1);
   }
-  return rows + target_row(fmt::format("Nexmark's mean: CPU, {} / millrace", name), measured.nexmark_lead(peer),
+  return rows + target_row(fmt::format("shared queries' mean: {} / millrace", name), measured.nexmark_lead(peer),
                            Bound::at_least, targets.at("nexmark"));
 }
 

@@ -26,6 +26,9 @@ struct Setup {
                                                  const std::string& id) const;
   [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
 
+  /// At the peers' interval, millrace would be done before its first commit.
+  [[nodiscard]] std::chrono::milliseconds own_commit_interval() const { return commit_interval / 5; }
+
   std::chrono::milliseconds commit_interval{};
   std::chrono::milliseconds warm_up{};
   std::string brokers;

@@ -56,21 +56,6 @@ void await_results(const Setup& setup, const std::string& sink, Process& process
   check.require_complete();
 }
 
-// Reads all that a stopped engine has committed, since a doubled result may follow the last one awaited.
-void check_whole_topic(const Setup& setup, const std::string& sink, Check check) {
-  const auto consumer = read_topic(setup.brokers, sink);
-  for (std::set<int> ended; ended.size() < partitions;) {
-    const Message message(rd_kafka_consumer_poll(consumer.get(), 30'000));
-    if (message && message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      ended.insert(message->partition);
-    } else {
-      require(message ? message->err : RD_KAFKA_RESP_ERR__TIMED_OUT, "read " + sink);
-      take(check, *message);
-    }
-  }
-  check.require_complete();
-}
-
 Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::string& id) {
   Process process({setup.programs / "bare_loop", setup.brokers, workload.topics.at(1)}, setup.directory / id,
                   setup.core);
@@ -86,6 +71,20 @@ Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::stri
 
 }  // namespace
 
+void check_whole_topic(const Setup& setup, const std::string& sink, Check check) {
+  const auto consumer = read_topic(setup.brokers, sink);
+  for (std::set<int> ended; ended.size() < partitions;) {
+    const Message message(rd_kafka_consumer_poll(consumer.get(), 30'000));
+    if (message && message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      ended.insert(message->partition);
+    } else {
+      require(message ? message->err : RD_KAFKA_RESP_ERR__TIMED_OUT, "read " + sink);
+      take(check, *message);
+    }
+  }
+  check.require_complete();
+}
+
 Cost run_trial(const Setup& setup, const Workload& workload, const std::string& engine, const std::string& id) {
   if (engine == bare_loop) return run_bare_loop(setup, workload, id);
 
@@ -93,8 +92,7 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   create_topic(setup.brokers, sink);
   if (engine != millrace) create_topic(setup.brokers, sink + "-warm-up");
   Setup own = setup;
-  // It would otherwise be done before its first commit.
-  if (engine == millrace) own.commit_interval /= 5;
+  if (engine == millrace) own.commit_interval = setup.own_commit_interval();
   auto command = own.command(workload.job, engine, id);
   command.insert(command.end(), workload.topics.begin(), workload.topics.end());
   command.insert(command.end(), {"--sink", sink});

@@ -2,11 +2,15 @@
 
 #include <string>
 
+#include "check.hpp"
 #include "measurements.hpp"
 #include "setup.hpp"
 #include "workloads.hpp"
 
 namespace compare {
+
+/// Reads all that a stopped engine has committed, since a doubled result may follow the last one awaited.
+void check_whole_topic(const Setup& setup, const std::string& sink, Check check);
 
 /// Runs one engine on one job from empty state, and throws unless its results are exactly the model's.
 /// The id names its group, topics and directory, and must not start any name on this broker.

@@ -4,6 +4,7 @@
 
 #include <fmt/chrono.h>
 
+#include "../compare/totals.hpp"
 #include "random_text.hpp"
 
 namespace compare {

@@ -119,3 +119,18 @@ TEST_CASE("Records of many shapes in turn are each read as themselves") {
     REQUIRE(part.weight.has_value() == (round % 3 == 0));
   }
 }
+
+TEST_CASE("Integers of every length, alone as keys are, are read as themselves") {
+  const mr::Codec<std::int64_t> codec = mr::json<std::int64_t>();
+  std::int64_t read = 0;
+  for (std::string digits = "9"; digits.size() < 19; digits += std::to_string(digits.size() % 10)) {
+    for (const std::string& text : {digits, "-" + digits, digits + " "}) {
+      codec.read({.bytes = text}, read);
+      REQUIRE(read == std::stoll(text));
+    }
+  }
+  for (const std::string_view wrong : {"007", "12345678x", "12345678,", "1}", "9223372036854775808", "1.5"}) {
+    CAPTURE(wrong);
+    CHECK_THROWS_AS(codec.read({.bytes = wrong}, read), mr::BadRecord);
+  }
+}

@@ -42,3 +42,23 @@ TEST_CASE("A replay agrees with the model under any fetch order and any size of 
     REQUIRE(harness.late() == sorted(job.model.late));
   }
 }
+
+TEST_CASE("Windows of many hops agree with the model, though a crash comes at any step of their closing") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    RandomJob job(seed, Kind::long_hopping, Emit::final, 2);
+    Harness harness(job.topology(), job.partitions());
+    harness.settings = job.random_settings();
+    for (int record = 0; record < 150; ++record) {
+      job.put_random(harness.log);
+      for (std::int64_t steps = job.between(0, 20); steps > 0; --steps) harness.worker().step();
+      if (job.one_in(3)) harness.worker().commit();
+      if (job.one_in(10)) harness.crash(job.one_in(3) ? Harness::Disk::lost : Harness::Disk::kept);
+    }
+    job.put_last(harness.log);
+    harness.settle();
+    Tally tally;
+    REQUIRE(job.verdict(harness.log, tally).empty());
+    REQUIRE(tally["final results"] > 150);
+  }
+}

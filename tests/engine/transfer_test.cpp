@@ -22,7 +22,7 @@ using mr::detail::Subtopology;
 
 namespace {
 
-enum class Kind { tumbling, hopping, session };
+enum class Kind { tumbling, hopping, session, long_hopping };
 
 // The harness's topics with no worker, and disks of its own.
 struct Offline {
@@ -199,6 +199,7 @@ class Move {
     const mr::Duration size(between(1, 20));
     const mr::Duration lateness(between(0, 1) * between(0, 15));
     if (kind == Kind::session) return mr::session(size - 1ms).allowed_lateness(lateness);
+    if (kind == Kind::long_hopping) return mr::hopping(size * 2 + 48ms, 2ms).allowed_lateness(lateness);
     const mr::Duration hop = kind == Kind::tumbling ? size : mr::Duration(between(1, size.count()));
     return mr::hopping(size, hop).offset(mr::Duration(between(-30, 30))).allowed_lateness(lateness);
   }
@@ -212,8 +213,9 @@ class Move {
 
 TEST_CASE(
     "An application that is moved twice, at any step and to any number of tasks, gives the results of one that stays") {
-  const Kind kind = GENERATE(Kind::tumbling, Kind::hopping, Kind::session);
+  const Kind kind = GENERATE(Kind::tumbling, Kind::hopping, Kind::session, Kind::long_hopping);
   const Emit emit = GENERATE(Emit::final, Emit::on_time, Emit::updates);
+  if (kind == Kind::long_hopping && emit != Emit::final) return;  // Only final results are rolled up.
   Lines all_lines;
   for (unsigned seed = 0; seed < 60; ++seed) {
     CAPTURE(kind, emit, seed);

@@ -59,6 +59,11 @@ mr::Window RandomJob::random_window(Kind kind) {
   const mr::Duration size(between(1, 20));
   const mr::Duration lateness(one_in(2) ? between(0, 15) : 0);
   if (kind == Kind::session) return mr::session(size - 1ms).allowed_lateness(lateness);
+  if (kind == Kind::long_hopping) {
+    const mr::Duration hop(between(1, 3));
+    const mr::Duration long_size(between(24 * hop.count(), 140 * hop.count()));
+    return mr::hopping(long_size, hop).offset(mr::Duration(between(-30, 30))).allowed_lateness(lateness);
+  }
   const mr::Duration hop = kind == Kind::tumbling ? size : mr::Duration(between(1, size.count()));
   return mr::hopping(size, hop).offset(mr::Duration(between(-30, 30))).allowed_lateness(lateness);
 }

@@ -6,7 +6,8 @@
 /// A windowed sum with seeded settings, and seeded input for it, of which it keeps the model told.
 class RandomJob final : public Job {
  public:
-  enum class Kind { tumbling, hopping, session };
+  /// A `long_hopping` window has enough hops for its panes to be rolled up.
+  enum class Kind { tumbling, hopping, session, long_hopping };
 
   RandomJob(unsigned seed, Kind kind, mr::detail::Emit emit, std::int32_t most_partitions);
 

@@ -3,6 +3,7 @@ package millrace.flink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static millrace.flink.Topics.NUMBERS;
 import static millrace.flink.Topics.RESULT;
+import static millrace.flink.Topics.asKeyed;
 import static millrace.flink.Topics.result;
 
 import java.time.Duration;
@@ -92,12 +93,14 @@ record Queries(Topics topics) {
             out.collect(new long[] {count, auction});
           }
         };
-    return leaders(
-        read("-bids", PAIR, (key, json, time) -> Tuple2.of(id(key), 1L))
-            .keyBy(bid -> bid.f0, Types.LONG)
+    DataStream<Tuple2<Long, Long>> bids =
+        read("-bids", PAIR, (key, json, time) -> Tuple2.of(id(key), 1L));
+    DataStream<Tuple2<Long, Long>> slices =
+        asKeyed(bids, bid -> bid.f0, Types.LONG)
             .window(TumblingEventTimeWindows.of(HOP))
-            .aggregate(new Sums<>(), slice, NUMBERS, PAIR)
-            .keyBy(count -> count.f0, Types.LONG)
+            .aggregate(new Sums<>(), slice, NUMBERS, PAIR);
+    return leaders(
+        asKeyed(slices, count -> count.f0, Types.LONG)
             .window(SlidingEventTimeWindows.of(TEN_SECONDS, HOP))
             .aggregate(new Sums<>(), entry, NUMBERS, NUMBERS),
         HOP,

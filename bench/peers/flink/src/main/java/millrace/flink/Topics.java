@@ -7,6 +7,7 @@ import java.time.Duration;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.api.java.tuple.Tuple3;
 import org.apache.flink.connector.base.DeliveryGuarantee;
@@ -15,6 +16,8 @@ import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamUtils;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -35,6 +38,15 @@ record Topics(StreamExecutionEnvironment environment, String brokers, String sou
 
   static Tuple2<byte[], byte[]> result(String key, String value) {
     return Tuple2.of(key.getBytes(UTF_8), value.getBytes(UTF_8));
+  }
+
+  /**
+   * Keys a stream that is already partitioned by that key, with no shuffle, so that the operators
+   * stay in one chain. It is sound because the one subtask owns every key group.
+   */
+  static <T, K> KeyedStream<T, K> asKeyed(
+      DataStream<T> stream, KeySelector<T, K> key, TypeInformation<K> type) {
+    return DataStreamUtils.reinterpretAsKeyedStream(stream, key, type);
   }
 
   /** Parses in the operator after the source, so that every record moves the watermark. */
