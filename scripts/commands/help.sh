@@ -11,9 +11,12 @@ Usage: ./run COMMAND
   chaos [OPTION...]       inflict faults on three workers and their broker: --faults N, --seed S
   sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
-  bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams
+  bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams and Flink
   bench compare [...]     only the comparison; --help lists its options
   bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
+  bench live [...]        time a worker's start and its results, and measure it idle, beside Kafka Streams
+  bench hard [...]        measure the hard cases, such as 50 million keys, each at two sizes
+  bench threads [...]     time a replay of a file on one thread and on two
   bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory
   bench joins [...]       measure the memory and time of joins with large state, and with a million rows to a key
