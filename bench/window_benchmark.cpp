@@ -20,10 +20,11 @@ class Endless final : public Reader {
   }
 
   Batch read(std::size_t most) override {
-    records_.resize(most);
-    for (RawRecord& record : records_) {
-      record = {keys_[offset_ * 7919 % keys_.size()], "", offset_, time_at(offset_ / 10)};
-      ++offset_;
+    for (records_.clear(); records_.size() < most; ++offset_) {
+      RawRecord& record = records_.emplace_back(offset_);
+      record.key = keys_[offset_ * 7919 % keys_.size()];
+      record.value = "";
+      record.timestamp = time_at(offset_ / 10);
     }
     return {records_, offset_};
   }

@@ -1,6 +1,7 @@
 #include <millrace/engine/helpers.hpp>
 
 #include <algorithm>
+#include <chrono>
 
 namespace millrace::detail {
 
@@ -12,6 +13,17 @@ Helpers::Helpers(int threads, std::size_t most_bytes) : most_bytes_(most_bytes) 
 std::size_t Helpers::share() const {
   constexpr std::size_t pieces_per_thread = 4;
   return std::max<std::size_t>(2, pieces_per_thread * (threads_.size() + 1) / jobs_.size());
+}
+
+// Most waits are for one read of a file, which is over sooner than a sleeping thread can be woken.
+void Helpers::await_change(Lock& lock) {
+  constexpr std::chrono::microseconds awake{200};
+  const auto changed = [this, seen = changes_.load()] { return changes_ != seen; };
+  lock.unlock();
+  const auto until = std::chrono::steady_clock::now() + awake;
+  while (!changed() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+  lock.lock();
+  changed_.wait(lock, changed);
 }
 
 void Helpers::serve(const std::stop_token& stop) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -38,14 +39,18 @@ class Helpers {
   [[nodiscard]] bool has_room() const { return held_bytes_ < most_bytes_; }
 
   /// Waits until some job's state changes, and says that one has.
-  void await_change(Lock& lock) { changed_.wait(lock); }
-  void announce_change() { changed_.notify_all(); }
+  void await_change(Lock& lock);
+  void announce_change() {
+    ++changes_;
+    changed_.notify_all();
+  }
 
  private:
   void serve(const std::stop_token& stop);
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::atomic<std::size_t> changes_ = 0;
   std::vector<Job*> jobs_;
   std::size_t turn_ = 0;
   std::size_t most_bytes_;

@@ -17,9 +17,12 @@ namespace millrace::detail {
 
 /// A record as it is read, before decoding.
 struct RawRecord {
+  /// With a default constructor, a vector would first zero every byte, which costs a tenth as much as decoding.
+  explicit RawRecord(std::int64_t at) : offset(at) {}
+
   std::optional<std::string_view> key;
   std::optional<std::string_view> value;
-  std::int64_t offset = 0;
+  std::int64_t offset;
   /// Its Kafka timestamp, or the time on its `records:` line.
   std::optional<Time> timestamp;
   Headers headers;

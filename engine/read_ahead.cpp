@@ -86,6 +86,9 @@ ReadAhead::~ReadAhead() {
 Batch ReadAhead::read(std::size_t /*most*/) {
   Helpers::Lock lock = helpers_.lock();
   if (current_ && !over_) spare_.push_back(std::move(current_));
+  // To help before the batches run out spares a wait for one that another thread is decoding. Only a file has a
+  // progress: a read of a pipe may wait, and would hold up the batches that are ready.
+  if (coming_.size() < helpers_.share() / 2 && progress_) help(lock);
   while (coming_.empty() || !coming_.front()->ready) {
     if (coming_.empty()) {
       prepare_batch(lock);

@@ -30,8 +30,7 @@ Batch FileReader::read(std::size_t most) {
 std::string FileReader::locate(const RawRecord& record) const { return line_of(file().name(), record.line); }
 
 RawRecord& FileReader::add() {
-  RawRecord& record = records_.emplace_back();
-  record.offset = next_offset_++;
+  RawRecord& record = records_.emplace_back(next_offset_++);
   record.line = lines_.number();
   return record;
 }

@@ -42,8 +42,8 @@ void append_record(const RawRecord& record, std::string& out) {
   }
 }
 
-RawRecord read_record(wire::Reader& in, BatchMemory& memory) {
-  RawRecord record;
+RawRecord read_record(std::int64_t offset, wire::Reader& in, BatchMemory& memory) {
+  RawRecord record(offset);
   record.line = in.signed_varint();
   record.damage = in.bytes();
   record.key = read_optional(in);
@@ -70,8 +70,7 @@ class SpooledReader final : public Reader {
       loaded_ += std::ssize(block_.rest());
     }
     while (records_.size() < most && !block_.done()) {
-      RawRecord record = read_record(block_, memory_);
-      record.offset = next_offset_++;
+      const RawRecord record = read_record(next_offset_++, block_, memory_);
       if (record.offset >= first_offset_) records_.push_back(record);
     }
     return {.records = records_,
@@ -105,7 +104,10 @@ class ResumedReader final : public Reader {
   ResumedReader(Batch first, std::unique_ptr<Reader> rest) : first_(first), rest_(std::move(rest)) {}
 
   Batch read(std::size_t most) override {
-    return first_.records.empty() || most == 0 ? rest_->read(most) : std::exchange(first_, {});
+    if (first_.records.empty()) return rest_->read(most);
+    // Even a read of nothing from the rest would free what the first batch points to.
+    if (most == 0) return {.position = first_.records.front().offset, .state = Batch::State::behind};
+    return std::exchange(first_, {});
   }
   [[nodiscard]] std::string locate(const RawRecord& record) const override { return rest_->locate(record); }
   [[nodiscard]] std::optional<double> progress() const override { return rest_->progress(); }

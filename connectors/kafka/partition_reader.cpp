@@ -82,10 +82,9 @@ Batch PartitionReader::read(std::size_t most) {
 }
 
 void PartitionReader::add_record(const rd_kafka_message_t& message) {
-  RawRecord& record = records_.emplace_back();
+  RawRecord& record = records_.emplace_back(message.offset);
   set_view(message.key, message.key_len, record.key);
   set_view(message.payload, message.len, record.value);
-  record.offset = message.offset;
   if (const std::int64_t stamp = rd_kafka_message_timestamp(&message, nullptr); stamp != -1) {
     record.timestamp = time_at(stamp);
   }

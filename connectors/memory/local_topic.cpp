@@ -10,7 +10,8 @@ class LocalTopic::FrameQueueReader final : public Reader {
     if (most == 0 || values_.empty()) return {{}, position_, Batch::State::caught_up};
     value_ = std::move(values_.front());
     values_.pop_front();
-    record_ = {.value = value_, .offset = position_++};
+    record_.value = value_;
+    record_.offset = position_++;
     return {{&record_, 1}, position_, Batch::State::caught_up};
   }
 
@@ -19,7 +20,7 @@ class LocalTopic::FrameQueueReader final : public Reader {
  private:
   std::deque<std::string>& values_;
   std::string value_;
-  RawRecord record_;
+  RawRecord record_{0};
   std::int64_t position_ = 0;
 };
 

@@ -39,7 +39,11 @@ class MemoryLog::PartitionReader final : public Reader {
       const Stored& record = copies_.emplace_back(next->record);
       std::vector<Header>& headers = headers_.emplace_back();
       for (const auto& [name, value] : record.headers) headers.push_back({name, value});
-      records_.push_back({record.key, record.value, record.offset, record.timestamp, Headers(headers)});
+      RawRecord& raw = records_.emplace_back(record.offset);
+      raw.key = record.key;
+      raw.value = record.value;
+      raw.timestamp = record.timestamp;
+      raw.headers = Headers(headers);
     }
     position_ = std::max(position_, end);
     return {records_, position_, log_.bounded ? Batch::State::ended : Batch::State::caught_up};

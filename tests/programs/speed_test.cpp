@@ -45,9 +45,11 @@ TEST_CASE("A replay on more threads writes the same bytes as on one") {
   const std::string format = GENERATE("jsonl", "csv", "records");
   CAPTURE(format);
   const TemporaryDirectory directory;
-  write_file(directory.path() / "events", events(format));
-  const std::string file = fmt::format("events={}:{}", format, (directory.path() / "events").string());
-  const Lines command = replay + Lines{"--input", file, "--input", file};
+  Lines command = replay;
+  for (const char* name : {"first", "second"}) {
+    write_file(directory.path() / name, events(format));
+    command = command + Lines{"--input", fmt::format("events={}:{}", format, (directory.path() / name).string())};
+  }
 
   const Outcome one = run(command);
   REQUIRE(one.status == 0);

@@ -296,6 +296,15 @@ TEST_CASE("A records: line carries a key, a time and headers, and may belong to 
   CHECK_THAT(warnings.at(0), ContainsSubstring("no line of topic t"));
 }
 
+TEST_CASE("A read of nothing leaves the first line of a records: file whole, and still to come") {
+  Folder folder;
+  const std::string file = folder.put("a", R"({"value":1,"headers":{"trace":"a1"}})");
+  FileTopics topics({.inputs = {"t=records:" + file}});
+  const auto reader = topics.input("t").open({});
+  CHECK(reader->read(0).position == 0);
+  CHECK(drain(*reader) == Strings{"1: 1 trace:a1"});
+}
+
 TEST_CASE("The time on a records: line follows the run's rules") {
   Folder folder;
   const TextRules rules({.time_format = "%d/%m/%Y"});
