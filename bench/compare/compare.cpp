@@ -1,4 +1,5 @@
-// Runs the comparison that docs/benchmarks.md describes. It exits with 1 if any engine's results are not the model's.
+// Runs the comparison that docs/benchmark-method.md describes. It exits with 1 if any engine's results are not the
+// model's.
 
 #include <algorithm>
 #include <cstdio>

@@ -1,4 +1,4 @@
-// Runs the hard cases that docs/benchmarks.md describes, each at two sizes.
+// Runs the hard cases that docs/benchmark-method.md describes, each at two sizes.
 
 #include <algorithm>
 #include <cstdio>

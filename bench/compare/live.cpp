@@ -1,4 +1,5 @@
-// Measures a worker on live input: its start, its latency and its cost when idle. docs/benchmarks.md has the method.
+// Measures a worker on live input: its start, its latency and its cost when idle. docs/benchmark-method.md has the
+// method.
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-// Times a replay of a file on one thread and on several. docs/benchmarks.md has the method.
+// Times a replay of a file on one thread and on several. docs/benchmark-method.md has the method.
 
 #include <cstdio>
 #include <fstream>
