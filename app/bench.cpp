@@ -48,9 +48,13 @@ int bench(const Plan& plan, const Settings& settings) {
   Profiler profiler;
   const int signal = session.run(false);
   const Profiler::Profile profile = profiler.stop();
+  if (signal != 0) fmt::print(stderr, "interrupted, so only a part of the input was measured\n");
   fmt::print(stderr, "{}", session.summary());
-  if (session.counters().read == 0) throw Error("the input has no records, so there is nothing to measure");
-  fmt::print("{}", tabulate(plan, profile, session.counters().read));
+  if (const Counters& counters = session.counters(); counters.read > counters.bad) {
+    fmt::print("{}", tabulate(plan, profile, counters.read));
+  } else if (signal == 0) {
+    throw Error("the input has no good records, so there is nothing to measure");
+  }
   return signal;
 }
 

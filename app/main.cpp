@@ -1,6 +1,8 @@
 #include <millrace/app/main.hpp>
 
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -82,7 +84,9 @@ int execute(const Program& program, std::span<const char* const> arguments) {
 
 int main(const Program& program, int argc, const char* const* argv) {
   try {
-    return execute(program, {argv, static_cast<std::size_t>(argc)});
+    const int status = execute(program, {argv, static_cast<std::size_t>(argc)});
+    if (std::fflush(stdout) != 0) throw Error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
+    return status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return dynamic_cast<const SetupError*>(&error) != nullptr ? 2 : 1;

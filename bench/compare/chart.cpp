@@ -31,10 +31,14 @@ double rate_of(const Measurements& measured, const Job& job, std::string_view en
 }  // namespace
 
 std::string chart(const Measurements& measured) {
+  const auto compared = [&](const Job& job) {
+    return rate_of(measured, job, flink) + rate_of(measured, job, kafka_streams) > 0;
+  };
+  const bool alone = std::ranges::none_of(all_jobs, compared);
   std::vector<Job> jobs;
   double highest = 0;
   for (const Job& job : all_jobs) {
-    if (rate_of(measured, job, flink) + rate_of(measured, job, kafka_streams) == 0) continue;
+    if (alone ? rate_of(measured, job, millrace) == 0 : !compared(job)) continue;
     jobs.push_back(job);
     for (const Bar& bar : bars) highest = std::max(highest, rate_of(measured, job, bar.engine));
   }

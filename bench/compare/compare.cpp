@@ -35,7 +35,6 @@ class Comparison {
         }
       }
     }
-    if (trials_ == 0) throw std::runtime_error("none of those engines has any of those jobs");
     if (options_.memory_input != "none" && !measured.of("keyed", millrace).empty()) measure_other_length(measured);
     return measured;
   }
@@ -84,9 +83,15 @@ void run(Options options) {
       "The peers commit every {} and millrace every {}, so wall time has a different wait in it for each.\n\n{}",
       options.events, options.runs, options.setup.commit_interval, options.setup.own_commit_interval(),
       report(measured));
-  save(options.output / "results.json", to_json(measured));
+  save(options.output / "results.json",
+       fmt::format(
+           R"({{"events":{},"seed":{},"peers_commit_ms":{},"millrace_commit_ms":{},"warm_up_ms":{},"trials":{}}})"
+           "\n",
+           options.events, options.seed, options.setup.commit_interval.count(),
+           options.setup.own_commit_interval().count(), options.setup.warm_up.count(), to_json(measured)));
   save(options.output / "chart.svg", chart(measured));
-  if (options.quick) fmt::print("\nThe targets are set for a full run: --quick gives only a rough idea.\n");
+  if (options.events <= 1'000'000)
+    fmt::print("\nThe targets are set for a longer input: this gives only a rough idea.\n");
 }
 
 }  // namespace

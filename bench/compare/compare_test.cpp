@@ -74,6 +74,9 @@ TEST_CASE("A target is judged by the median of the runs' ratios, and left out if
   CHECK_THAT(text, !ContainsSubstring("bare loop") && !ContainsSubstring("Nexmark"));
   CHECK_THAT(to_json(measured), ContainsSubstring(R"("engine":"millrace","cpu_ns_per_event":[100.0,100.0,200.0])"));
   CHECK_THAT(chart(measured), ContainsSubstring(R"(width="60.0")") && ContainsSubstring(">1250 Kafka Streams<"));
+
+  measured.by_job_and_engine.erase({"keyed", kafka_streams});
+  CHECK_THAT(chart(measured), ContainsSubstring(">10000 millrace<"));
 }
 
 TEST_CASE("Nexmark's mean is geometric, and takes Flink's better back end for each query") {

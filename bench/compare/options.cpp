@@ -3,6 +3,17 @@
 #include <CLI/CLI.hpp>
 
 namespace compare {
+namespace {
+
+void require_some_trial(const Options& options) {
+  for (const std::string& job : options.jobs) {
+    if (std::ranges::any_of(options.engines, [&](const auto& engine) { return job_named(job).runs_in(engine); }))
+      return;
+  }
+  throw CLI::ValidationError("--engines", "none has any of those jobs; docs/benchmark-method.md says which has which");
+}
+
+}  // namespace
 
 std::variant<Options, int> parse_options(int argc, char** argv) {
   Options options;
@@ -12,6 +23,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
 
   CLI::App app("Runs jobs in each engine, checks their results, and compares their CPU time and memory.",
                "./run bench compare");
+  app.footer("./run help lists the other benchmarks.");
   app.option_defaults()->always_capture_default();
   for (const Job& job : all_jobs) options.jobs.emplace_back(job.name);
   auto* jobs = app.add_option("--jobs", options.jobs, "The jobs to run");
@@ -22,7 +34,8 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   auto* events = app.add_option("--events", options.events, "Records in the input, of both sides for a join");
   events->check(CLI::Range(1'000, 1'000'000'000));
   auto* runs = app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  app.add_option("--output", options.output, "A directory for results.json and chart.svg; build/bench by default");
+  app.add_option("--output", options.output, "A directory for results.json and chart.svg; build/bench by default")
+      ->check((CLI::ExistingDirectory | CLI::NonexistentPath).description(""));
   app.add_option("--seed", options.seed, "Decides the events");
   auto* commit = app.add_option("--commit-seconds", commit_seconds, "The peers' commit interval; millrace has a fifth");
   commit->check(CLI::Range(0.1, 60.0));
@@ -39,6 +52,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    require_some_trial(options);
     if (setup.parse_only) return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error);

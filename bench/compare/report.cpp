@@ -62,7 +62,7 @@ std::string target_table(const Measurements& measured) {
     rows += target_row(fmt::format("{}: memory, millrace / Kafka Streams", job), ours_over(job, kafka_streams, memory),
                        Bound::at_most, 0.25);
   }
-  rows += target_row("keyed: millrace's memory, ten times the input",
+  rows += target_row("keyed: millrace's memory, long / short input",
                      ratios(figures(measured.longer_input, memory), figures(measured.shorter_input, memory)),
                      Bound::at_most, 1.2);
   if (rows.empty()) return {};
@@ -85,7 +85,7 @@ std::string to_json(const Measurements& measured) {
                                 trial.first, trial.second, all(cpu), all(&Cost::wall_seconds), all(memory),
                                 all(&Cost::written_megabytes)));
   }
-  return fmt::format("[\n{}\n]\n", fmt::join(lines, ",\n"));
+  return fmt::format("[\n{}\n]", fmt::join(lines, ",\n"));
 }
 
 }  // namespace compare

@@ -3,7 +3,10 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
-case ${1:-} in micro | compare | live | hard | threads | recovery | memory | joins) part=$1 && shift ;; esac
+case ${1:-} in
+  micro | compare | live | hard | threads | recovery | memory | joins) part=$1 && shift ;;
+  [!-]*) fail "there is no benchmark '$1'. ./run help lists them." ;;
+esac
 configure dev
 
 if [[ $part == micro ]]; then

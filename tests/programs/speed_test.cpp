@@ -1,8 +1,12 @@
 // What a program offers for speed: replays on more threads, and the bench command. Nothing here is timed.
+#include <csignal>
+#include <fstream>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include "support/process.hpp"
 
@@ -91,7 +95,28 @@ TEST_CASE("bench does a replay's work, and prints a line for each operator in pl
                                ContainsSubstring("100.0%      in all") && ContainsSubstring("events per CPU-second") &&
                                !ContainsSubstring("\"topic\""));
 
-  const Outcome empty = run(bench);
-  CHECK(empty.status == 1);
-  CHECK_THAT(empty.err, ContainsSubstring("nothing to measure"));
+  for (const char* useless : {"", "{}\n"}) {
+    const Outcome refused = run(bench + Lines{"--on-bad-record", "skip"}, useless);
+    CHECK(refused.status == 1);
+    CHECK_THAT(refused.err, ContainsSubstring("nothing to measure"));
+  }
+}
+
+TEST_CASE("A bench that is interrupted before any good record says so, and blames no input") {
+  const TemporaryDirectory directory;
+  const std::string pipe = directory.path() / "pipe.jsonl";
+  REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
+  Process bench({"orders_per_minute", "bench", "--on-bad-record", "skip", "--input", "orders=" + pipe});
+  std::ofstream writer(pipe);
+  writer << R"({"id":"no order"})" << '\n' << std::flush;
+  REQUIRE(bench.says("skipped bad record"));
+  CHECK(bench.stop(SIGINT) == 130);
+  CHECK_THAT(bench.err(), ContainsSubstring("interrupted") && !ContainsSubstring("error:"));
+}
+
+TEST_CASE("A command whose report cannot be written fails") {
+  const std::string path = program_path("orders_per_minute");
+  const Outcome outcome = run({"/bin/sh", "-c", R"("$0" describe >/dev/full)", path});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, ContainsSubstring("cannot write standard output: No space"));
 }

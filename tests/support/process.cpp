@@ -46,6 +46,10 @@ bool eventually(const std::function<bool()>& condition, std::chrono::seconds pat
   return false;
 }
 
+std::filesystem::path program_path(const std::string& name) {
+  return std::filesystem::path(MILLRACE_PROGRAMS_DIRECTORY) / name;
+}
+
 Process::Process(const Lines& words, std::string_view input, const Lines& environment) {
   write_file(streams_.path() / "in", input);
   posix_spawn_file_actions_t actions;
@@ -64,7 +68,7 @@ Process::Process(const Lines& words, std::string_view input, const Lines& enviro
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (!std::string_view(*variable).starts_with("MILLRACE_")) variables.emplace_back(*variable);
   }
-  const std::filesystem::path program = std::filesystem::path(MILLRACE_PROGRAMS_DIRECTORY) / words.front();
+  const std::filesystem::path program = program_path(words.front());
   const int error =
       posix_spawn(&pid_, program.c_str(), &actions, nullptr, pointers(words).data(), pointers(variables).data());
   posix_spawn_file_actions_destroy(&actions);

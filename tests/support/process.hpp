@@ -20,6 +20,9 @@ Lines sorted(Lines lines);
 /// Whether `condition` comes true in time.
 bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience = std::chrono::minutes(1));
 
+/// Of one of the project's programs. An absolute path stays as it is.
+std::filesystem::path program_path(const std::string& name);
+
 /// One of the project's programs, running. It is killed if it still runs when this goes.
 class Process {
  public:
