@@ -17,6 +17,7 @@ std::string tabulate(const Plan& plan, Profiler::Profile profile, std::uint64_t 
   const auto take = [&](const char* label) { return std::exchange(profile.by_label[label], {}); };
   std::vector<std::pair<std::string, Profiler::Seconds>> rows;
   const std::vector<Node>& nodes = plan.graph().nodes;
+  rows.reserve(nodes.size());
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     rows.emplace_back(fmt::format("{:>2}  {}", node, nodes[node].label), take(nodes[node].label.c_str()));
   }
