@@ -38,9 +38,11 @@ void take(Check& check, const rd_kafka_message_t& message) {
   check.take(key_of(message), is_delete(message) ? std::nullopt : std::optional(value_of(message)));
 }
 
-// Returns as soon as the last result is readable. Results that stop coming for too long are taken as lost.
-void await_results(const Setup& setup, const std::string& sink, Process& process, Check check, BrokerBytes& written) {
-  const auto patience = 60s + 12 * setup.commit_interval;
+// Returns as soon as the last result is readable. Results that stop coming for too long are taken as lost; there may be
+// none until all the events have been read.
+void await_results(const Setup& setup, std::int64_t events, const std::string& sink, Process& process, Check check,
+                   BrokerBytes& written) {
+  const auto patience = 60s + 12 * setup.commit_interval + events * 20us;
   const auto consumer = read_topic(setup.brokers, sink);
   for (auto deadline = Clock::now() + patience; !check.complete() && Clock::now() < deadline;) {
     const Message message(rd_kafka_consumer_poll(consumer.get(), 100));
@@ -104,7 +106,7 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   Process process(command, setup.directory / id, setup.core);
   if (engine != millrace) process.await_line(setup.warm_up + 3min);
   const Meter meter(process, engine == millrace);
-  await_results(setup, sink, process, std::move(first_check), written);
+  await_results(setup, workload.events, sink, process, std::move(first_check), written);
   Cost cost = meter.cost(workload.events);
   cost.written_megabytes = static_cast<double>(written.count()) / 1e6;
   process.stop();
