@@ -14,23 +14,32 @@ Entry* if_it_starts_with(std::string_view prefix, Entry& entry) {
 }  // namespace
 
 void KeyOrder::insert(Entry& entry) {
-  if (++size_ > entries_per_tree * trees_.size() && tail_size_ != 0) double_the_trees();
+  ++size_;
+  entry.unsorted = tail_size_ == 0;
+  if (entry.unsorted) return unsorted_.push_back(entry);
+  if (size_ > entries_per_tree * trees_.size()) double_the_trees();
   tree_of(entry).insert(entry);
 }
 
 void KeyOrder::erase(Entry& entry) {
   --size_;
-  Tree& tree = tree_of(entry);
-  tree.erase(tree.iterator_to(entry));
+  if (entry.unsorted) {
+    unsorted_.erase(unsorted_.iterator_to(entry));
+  } else {
+    Tree& tree = tree_of(entry);
+    tree.erase(tree.iterator_to(entry));
+  }
 }
 
 Entry* KeyOrder::first(std::string_view from, std::string_view prefix) {
+  sort_in();
   Tree& tree = tree_of(prefix);
   const auto found = tree.lower_bound(from);
   return found == tree.end() ? nullptr : if_it_starts_with(prefix, *found);
 }
 
 Entry* KeyOrder::after(Entry& entry, std::string_view prefix) {
+  sort_in();
   Tree& tree = tree_of(prefix);
   const auto found = std::next(tree.iterator_to(entry));
   return found == tree.end() ? nullptr : if_it_starts_with(prefix, *found);
@@ -39,6 +48,13 @@ Entry* KeyOrder::after(Entry& entry, std::string_view prefix) {
 KeyOrder::Tree& KeyOrder::tree_of(std::string_view prefix) {
   if (trees_.size() == 1) return trees_.front();
   return trees_[boost::hash<std::string_view>()(prefix) & (trees_.size() - 1)];
+}
+
+void KeyOrder::sort_in() {
+  while (Entry* entry = unsorted_.unlink_leftmost_without_rebalance()) {
+    entry->unsorted = false;
+    trees_.front().insert(*entry);
+  }
 }
 
 // Each new tree is fed by just one old tree, and so in key order.

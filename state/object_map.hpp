@@ -45,8 +45,10 @@ struct alignas(ObjectType::alignment) Entry
   /// Its place in the cache's list of dirty entries.
   std::uint32_t dirty_slot = clean;
   /// The changelog holds this key, so erasing it takes a tombstone.
-  bool logged = false;
-  bool erased = false;
+  bool logged : 1 = false;
+  bool erased : 1 = false;
+  /// `KeyOrder` has not yet sorted it in.
+  bool unsorted : 1 = false;
   bool recently_used = false;
   /// A flag for the operator, which lasts until the next commit at least. Not stored.
   bool noted = false;

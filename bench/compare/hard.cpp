@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <iostream>
 
 #include <CLI/CLI.hpp>
 #include <fmt/chrono.h>
@@ -73,7 +74,6 @@ Workload produce(const std::string& brokers, const std::string& topic, const Cas
 // Returns its rows of the table.
 std::string measure(const Setup& setup, const Case& hard, int run_count) {
   const std::string topic = fmt::format("hard-{}-{}-{}", getpid(), hard.shape.events, hard.name);
-  fmt::print(stderr, "{} with {} events ... ", hard.name, hard.shape.events);
   const Workload workload = produce(setup.brokers, topic + "-orders", hard);
   std::map<std::string, Runs> by_engine;
   for (int run = 0; run < run_count; ++run) {
@@ -82,7 +82,6 @@ std::string measure(const Setup& setup, const Case& hard, int run_count) {
       by_engine[engine].push_back(run_trial(setup, workload, engine, fmt::format("{}-{}-{:03}", topic, engine, run)));
     }
   }
-  fmt::print(stderr, "equals the model\n");
   std::string rows;
   for (const auto& [engine, runs] : by_engine) {
     rows +=
@@ -118,14 +117,17 @@ int run(int argc, char** argv) {
     setup.warm_up = 0s;
   }
 
-  std::string table =
-      "\n| Case | Engine | Events | Results | CPU ns per event | Wall s | Peak MB |\n|---|---|--:|--:|--:|--:|--:|\n";
+  const auto print = [&](std::string_view rows) {
+    if (check_only->empty()) std::cout << rows << std::flush;
+  };
+  print(
+      "\n| Case | Engine | Events | Results | CPU ns per event | Wall s | Peak MB |\n|---|---|--:|--:|--:|--:|--:|\n");
   for (Case& hard : all_cases()) {
     if (std::ranges::count(names, hard.name) == 0) continue;
     if (!check_only->empty()) hard.input_partitions = std::min(hard.input_partitions, 16);
-    for (const std::int64_t divisor : divisors) table += measure(setup, hard.divided_by(divisor), runs);
+    for (const std::int64_t divisor : divisors) print(measure(setup, hard.divided_by(divisor), runs));
+    if (!check_only->empty()) fmt::print(stderr, "The case {} equals the model\n", hard.name);
   }
-  if (check_only->empty()) fmt::print("{}", table);
   return 0;
 }
 
