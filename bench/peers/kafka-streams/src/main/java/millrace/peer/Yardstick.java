@@ -53,13 +53,16 @@ public final class Yardstick {
     System.out.println("running");
   }
 
+  private Properties tuning() {
+    return switch (flags.get("--job")) {
+      case "running" -> Tuning.forRecovery(flags.get("--app-id"));
+      case "sprawling" -> Tuning.forManyKeys();
+      default -> Tuning.settings();
+    };
+  }
+
   private KafkaStreams create(String suffix, long commitMillis) {
-    Properties settings =
-        switch (flags.get("--job")) {
-          case "running" -> Tuning.forRecovery(flags.get("--app-id"));
-          case "sprawling" -> Tuning.forManyKeys();
-          default -> Tuning.settings();
-        };
+    Properties settings = tuning();
     settings.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, flags.get("--brokers"));
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flags.get("--app-id") + suffix);
     settings.put(StreamsConfig.STATE_DIR_CONFIG, flags.get("--state-dir"));
