@@ -90,7 +90,7 @@ void run(Options options) {
            options.events, options.seed, options.setup.commit_interval.count(),
            options.setup.own_commit_interval().count(), options.setup.warm_up.count(), to_json(measured)));
   save(options.output / "chart.svg", chart(measured));
-  if (options.events <= 1'000'000)
+  if (options.events <= quick_events)
     fmt::print("\nThe targets are set for a longer input: this gives only a rough idea.\n");
 }
 

@@ -20,6 +20,7 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   auto& setup = options.setup;
   double commit_seconds = 10;
   double warm_up_seconds = 20;
+  bool quick = false;
 
   CLI::App app("Runs jobs in each engine, checks their results, and compares their CPU time and memory.",
                "./run bench compare");
@@ -44,9 +45,8 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
   auto* memory = app.add_option("--memory-input", options.memory_input,
                                 "The length of a second input, on which millrace's memory should be the same");
   memory->check(CLI::IsMember({"tenth", "tenfold", "none"}));
-  auto* quick =
-      app.add_flag("--quick", options.quick, "A rough look: fewer jobs and events, short commits and warm-up");
-  app.add_flag("--check", options.check_only, "Only check the results, on a tiny input")->excludes(quick);
+  auto* quick_flag = app.add_flag("--quick", quick, "A rough look: fewer jobs and events, short commits and warm-up");
+  app.add_flag("--check", options.check_only, "Only check the results, on a tiny input")->excludes(quick_flag);
 
   setup.add_wiring(app);
 
@@ -58,14 +58,14 @@ std::variant<Options, int> parse_options(int argc, char** argv) {
     return app.exit(error);
   }
 
-  if (options.quick || options.check_only) {
-    if (events->empty()) options.events = options.quick ? 1'000'000 : 50'000;
-    if (commit->empty()) commit_seconds = options.quick ? 2 : 0.5;
-    if (warm_up->empty()) warm_up_seconds = options.quick ? 5 : 0;
+  if (quick || options.check_only) {
+    if (events->empty()) options.events = quick ? quick_events : 50'000;
+    if (commit->empty()) commit_seconds = quick ? 2 : 0.5;
+    if (warm_up->empty()) warm_up_seconds = quick ? 5 : 0;
     if (memory->empty()) options.memory_input = "none";
     if (runs->empty()) options.runs = 1;
     if (engines->empty()) std::erase(options.engines, flink_rocksdb);
-    if (jobs->empty() && options.quick) options.jobs = {"keyed", "q1", "q4", "q7"};
+    if (jobs->empty() && quick) options.jobs = {"keyed", "q1", "q4", "q7"};
   }
   const auto milliseconds = [](double seconds) {
     return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));

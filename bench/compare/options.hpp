@@ -9,6 +9,9 @@
 
 namespace compare {
 
+/// The length of `--quick`'s input. The targets are set for longer ones.
+inline constexpr std::int64_t quick_events = 1'000'000;
+
 struct Options {
   Setup setup;
   std::vector<std::string> jobs;
@@ -18,7 +21,6 @@ struct Options {
   int runs = 3;
   std::string memory_input = "tenth";
   std::filesystem::path output;
-  bool quick = false;
   bool check_only = false;
 };
 
