@@ -13,7 +13,9 @@
 namespace millrace::detail {
 namespace {
 
-constexpr Duration watch_interval{10};
+// Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
+constexpr Duration close_watch{10};
+constexpr Duration calm_watch{100};
 
 struct Prepared {
   std::vector<TaskId> tasks;
@@ -63,8 +65,8 @@ void run(const Plan& plan, const Settings& settings) {
   const FatalSignals fatal_signals(settings.invocation);
   const auto began = std::chrono::steady_clock::now();
   Crew crew({plan, settings, memory, rules, disks, identity, prepared.tasks, prepared.starts});
-  for (bool announced = false, stopping = false; crew.watch(watch_interval);
-       std::this_thread::sleep_for(watch_interval)) {
+  Duration pause = close_watch;
+  for (bool announced = false, stopping = false; crew.watch(pause); std::this_thread::sleep_for(pause)) {
     if (crew.running() && !std::exchange(announced, true)) {
       log::info(fmt::format("'{}' is running as worker {}: reading {}; writing {}", plan.app_id(), identity,
                             fmt::join(plan.source_topics(), ", "), fmt::join(plan.sink_topics(), ", ")));
@@ -73,6 +75,7 @@ void run(const Plan& plan, const Settings& settings) {
       log::info("stopping; if Kafka is away, the same signal again exits at once, and loses nothing");
       crew.stop();
     }
+    pause = announced && !stopping ? calm_watch : close_watch;
   }
   const Counters counters = crew.outcome();
   log::info("stopped");

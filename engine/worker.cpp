@@ -50,7 +50,9 @@ class Worker::Loop {
     const EngineSettings& settings = environment_.settings;
     // After a recovery someone is waiting, so commits grow rare only by degrees.
     const Duration rare = std::min(catch_up_interval, environment_.live() ? last_commit_ - recovery_ended_ : never);
-    const Duration interval = std::max(settings.commit_interval, roster_.scheduler().behind() ? rare : 0ms);
+    // The interval runs from the start of one commit to the start of the next, but at least half of it is for work.
+    const Duration usual = settings.commit_interval - std::min(commit_took_, settings.commit_interval / 2);
+    const Duration interval = std::max(usual, roster_.scheduler().behind() ? rare : 0ms);
     return last_commit_ + std::min(interval, settings.longest_transaction);
   }
 
@@ -164,7 +166,8 @@ class Worker::Loop {
     const bool live = environment_.live();
     // Nothing has been written since the journal was last ready, so there is nothing to lose.
     if (live && !environment_.journal->ready()) return;
-    const bool refresh = elapsed(last_refresh_, now(), refresh_interval);
+    const Time began = now();
+    const bool refresh = elapsed(last_refresh_, began, refresh_interval);
     const bool full = budget_.exceeded();
     if (!live) {
       settle(roster_.assignments(), full);
@@ -179,6 +182,7 @@ class Worker::Loop {
     }
     committed_counters_ = counters_;
     last_commit_ = now();
+    commit_took_ = std::max(0ms, last_commit_ - began);
     if (refresh) last_refresh_ = last_commit_;
   }
 
@@ -209,6 +213,7 @@ class Worker::Loop {
   /// Why the run stops, once all before the bad record is committed.
   std::optional<RecordFailed> halt_;
   Time last_commit_;
+  Duration commit_took_{};
   Time last_refresh_;
   bool just_committed_ = false;
   Time recovery_ended_;
