@@ -1,6 +1,6 @@
 millrace_floor(
   app
-  SOURCES bench.cpp check.cpp command_line.cpp crew.cpp describe.cpp feed.cpp flag_values.cpp identity.cpp inspection.cpp
+  SOURCES bench.cpp check.cpp command_line.cpp crew.cpp dead_letters.cpp describe.cpp effects.cpp feed.cpp flag_values.cpp identity.cpp inspection.cpp
           invocation.cpp last_words.cpp main.cpp memory_budget.cpp planning.cpp profiler.cpp progress_bar.cpp
           properties.cpp replay.cpp replay_backfill.cpp replay_source.cpp replay_topics.cpp reset.cpp run.cpp skip.cpp
           state_transfer.cpp stop_signal.cpp stopped_application.cpp summary.cpp test_driver.cpp test_rig.cpp

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <millrace/app/commands.hpp>
+#include <millrace/app/effects.hpp>
 #include <millrace/app/inspection.hpp>
 
 namespace millrace::detail {
@@ -36,7 +37,7 @@ void check(const Plan& plan, const Settings& settings) {
   const Inspection inspection(plan, settings, admin);
   inspection.check_compatible();
   if (inspection.members().empty()) inspection.check_offsets();
-  std::ignore = inspection.starts(settings.start_from);
+  std::ignore = EffectsLedger(plan, settings, admin).missing(inspection, inspection.starts(settings.start_from));
   for (const TopicSpec& topic : kafka::missing_internal_topics(admin, plan, settings.topics)) {
     fmt::print("topic '{}' would be created, with {} partitions\n", topic.name, topic.partitions);
   }

@@ -27,13 +27,14 @@ struct CommandInfo {
   std::string_view about;
 };
 
-constexpr std::array<CommandInfo, 9> commands{{
+constexpr std::array<CommandInfo, 10> commands{{
     {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
     {"describe", Command::describe, "Print the topology, its stores and its topics"},
     {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
     {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
+    {"dead-letters", Command::dead_letters, "List the application's dead letters, or send them back to it"},
     {"reset", Command::reset, "Delete a stopped application's state, and rewind it"},
     {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
     {"state import", Command::import_state, "Give a new application its state from JSON Lines"},
@@ -42,7 +43,7 @@ constexpr std::array<CommandInfo, 9> commands{{
 // The commands that look after a live application take all the flags of `run`, so that its command line serves them.
 Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
   Flags::Commands all{Command::run,   Command::check,        Command::skip,
-                      Command::reset, Command::export_state, Command::import_state};
+                      Command::reset, Command::export_state, Command::import_state, Command::dead_letters};
   all.insert(all.end(), more.begin(), more.end());
   return all;
 }
@@ -103,13 +104,27 @@ void add_reading_flags(Flags& flags, Settings& settings) {
                "Let event times move the watermark beyond their records' Kafka timestamps");
 
   flags.group("Reading records", live_commands_and({Command::replay, Command::bench}));
-  flags.choice("--on-bad-record", settings.engine.on_bad_record, {"stop", "skip"},
-               "What a record that cannot be read does");
   flags.value("--time-format", "FORMAT", settings.text.time_format,
               "For times that are neither RFC 3339 nor epoch milliseconds: a pattern such as '%d/%m/%Y %H:%M', or "
               "epoch-seconds, epoch-micros or epoch-nanos");
   flags.value("--time-zone", "ZONE", settings.text.time_zone, "The IANA zone of times that name none; UTC by default");
   flags.toggle("--decimal-comma", settings.text.decimal_comma, "Numbers in text are written 1,5");
+}
+
+void add_failure_flags(Flags& flags, Settings& settings) {
+  FailureOptions& failures = settings.plan.failures;
+  flags.group("Records that fail", live_commands_and({Command::replay, Command::bench, Command::describe}));
+  flags.choice("--on-bad-record", failures.on_bad_record, {"stop", "skip", "dead-letter"},
+               "What a record that cannot be read does. With dead-letter, so does one that makes the program throw");
+  flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic, "In place of each source's TOPIC.dlt");
+  flags.value("--retry-topic", "PREFIX", failures.retry_topic, "In place of the TOPIC.retry in TOPIC.retry.1m");
+  flags.toggle("--dead-letter-origin-only", failures.origin_only, "Keep keys, headers and payloads out of those topics");
+
+  flags.group("Effects", live_commands_and());
+  flags.text(
+      "--effects-from", "beginning|now|app:OLD",
+      [&](const std::string& text) { settings.effects_from = parse_effects_from(text); },
+      "The input for which a new application's effects are on");
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
@@ -192,6 +207,10 @@ void add_command_flags(Flags& flags, Settings& settings, const Gathered& gathere
       "One record, as an error has named it");
   flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
 
+  flags.group("Dead letters", {Command::dead_letters});
+  flags.toggle("--resend", settings.resend, "Send those that wait back to where they failed")->envname("");
+  flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.letters, "Only this one, by its id; may be repeated");
+
   flags.group("State", {Command::export_state, Command::import_state});
   flags.value("--state-file", "FILE", settings.state_file, "By default, standard output or standard input");
 
@@ -203,6 +222,7 @@ void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gat
   add_own_flags(flags, program);
   add_command_flags(flags, settings, gathered);
   add_reading_flags(flags, settings);
+  add_failure_flags(flags, settings);
   add_kafka_flags(flags, settings, gathered);
   add_worker_flags(flags, settings);
   flags.group("The log");
@@ -308,6 +328,7 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   if (settings.command == Command::run) {
     settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
   }
+  if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
   if (settings.command == Command::reset) {
     // A file or an environment that serves all commands must not decide what is destroyed.
     const auto typed = [&](std::string_view flag) {

@@ -100,6 +100,8 @@ void Crew::work(int number) {
   Environment environment{orders_.plan,  cluster.topics(),     &cluster, orders_.disks, clock,
                           orders_.rules, orders_.memory.engine};
   environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
+  environment.fences = &orders_.fences;
+  environment.wake = cluster.waker();
   Worker worker(environment);
   try {
     drive(worker, cluster);
@@ -127,6 +129,7 @@ void Crew::drive(Worker& worker, kafka::KafkaLog& cluster) {
       ++running_;
     }
   }
+  for (; worker.wind_down(); whereabouts.beat()) cluster.wait(10ms);
   if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");
 }
 

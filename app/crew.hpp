@@ -29,6 +29,7 @@ class Crew {
     const std::string& identity;
     const std::vector<TaskId>& tasks;
     const kafka::Offsets& starts;
+    const EffectFences& fences;
   };
 
   explicit Crew(const Orders& orders);

@@ -39,6 +39,14 @@ StartFrom parse_start(std::string_view text, Time now) {
   }
 }
 
+EffectsFrom parse_effects_from(std::string_view text) {
+  constexpr std::string_view app = "app:";
+  if (text == "beginning") return {EffectsFrom::Kind::beginning};
+  if (text == "now") return {EffectsFrom::Kind::now};
+  if (text.starts_with(app) && text != app) return {EffectsFrom::Kind::app, std::string(text.substr(app.size()))};
+  throw SetupError(fmt::format("'{}' is none of beginning, now and app:OLD, where OLD is an --app-id", text));
+}
+
 RecordPlace parse_record_place(const std::string& text) {
   std::array<char, 256> topic{};
   RecordPlace place;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <millrace/app/settings.hpp>
+#include <millrace/app/settings.hpp>
 
 // The values of flags that have a syntax of their own. Each throws `SetupError`.
 namespace millrace::detail {
@@ -13,6 +14,8 @@ namespace millrace::detail {
 
 /// `earliest`, `latest`, `group:NAME` or a moment.
 [[nodiscard]] StartFrom parse_start(std::string_view text, Time now);
+
+[[nodiscard]] EffectsFrom parse_effects_from(std::string_view text);
 
 /// `TOPIC:PARTITION:OFFSET[:ITEM]`.
 [[nodiscard]] RecordPlace parse_record_place(const std::string& text);

@@ -36,6 +36,9 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings) {
     case Command::skip:
       detail::skip(plan, settings);
       break;
+    case Command::dead_letters:
+      detail::dead_letters(plan, settings);
+      break;
     case Command::reset:
       detail::reset(plan, settings);
       break;

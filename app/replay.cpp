@@ -27,6 +27,7 @@ Replay::Replay(const Plan& plan, const Settings& settings)
       topics_(plan, settings, rules_),
       disks_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
       environment_{plan, topics_, nullptr, disks_, clock_, rules_, MemoryBudget(settings, 0).engine} {
+  environment_.wake = topics_.waker();
   if (settings.threads > 1)
     environment_.helpers = &helpers_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
 }

@@ -51,7 +51,9 @@ ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const Tex
     backfills[outputs.emplace_back(topic)] = output.substr(topic.size() + to_kafka.size());
   }
   check_known("--input", from_files_, "reads", plan.source_topics());
-  if (!plan.chooses_topics()) check_known("--output", outputs, "writes", plan.sink_topics());
+  std::vector<std::string> written = plan.sink_topics();
+  std::ranges::move(plan.dead_letter_topics(), std::back_inserter(written));
+  if (!plan.chooses_topics()) check_known("--output", outputs, "writes", written);
   connect(plan, settings, backfills);
   if (settings.command == Command::bench) nowhere_.emplace();
 }
@@ -80,7 +82,7 @@ void ReplayTopics::connect(const Plan& plan, const Settings& settings,
   }
   const MemoryBudget budget(settings, partitions);
   for (const auto& [topic, target] : backfills) backfills_.try_emplace(topic, plan, target, budget.kafka, *admin_);
-  if (!from_kafka.empty()) consumer_.emplace(budget.kafka, *admin_, kafka::Consumer::Until::present_end);
+  if (!from_kafka.empty()) consumer_.emplace(budget.kafka, *admin_, kafka::Consumer::Until::present_end, wakeup_);
   for (const PlannedInput* input : from_kafka) {
     sources_.try_emplace(input->topic, *input, *admin_, *consumer_);
     check_retention(*input, settings);
@@ -115,9 +117,7 @@ OutputTopic& ReplayTopics::output(const std::string& name) {
   return backfills_.contains(name) ? backfills_.at(name) : files_.output(name);
 }
 
-void ReplayTopics::wait() {
-  if (consumer_) consumer_->wait(std::chrono::milliseconds(50));
-}
+void ReplayTopics::wait() { wakeup_->wait(std::chrono::milliseconds(50)); }
 
 void ReplayTopics::flush() {
   files_.flush();

@@ -24,8 +24,11 @@ class ReplayTopics final : public Topics {
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
 
-  /// Waits a little for Kafka.
+  /// Waits a little for Kafka, or for the waker's call.
   void wait();
+  [[nodiscard]] std::function<void()> waker() const {
+    return [wakeup = wakeup_] { wakeup->ring(); };
+  }
 
   /// Lets readers of pipes and topics see what has been written so far.
   void flush();
@@ -46,6 +49,7 @@ class ReplayTopics final : public Topics {
   void connect(const Plan& plan, const Settings& settings, const std::map<std::string, std::string>& backfills);
   void check_retention(const PlannedInput& input, const Settings& settings) const;
 
+  std::shared_ptr<kafka::Wakeup> wakeup_ = std::make_shared<kafka::Wakeup>();
   FileTopics files_;
   std::vector<std::string> from_files_;
   std::optional<kafka::Admin> admin_;

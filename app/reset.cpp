@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/app/commands.hpp>
+#include <millrace/app/effects.hpp>
 #include <millrace/app/stopped_application.hpp>
 #include <millrace/engine/input.hpp>
 #include <millrace/engine/task.hpp>
@@ -87,9 +88,12 @@ void reset(const Plan& plan, const Settings& settings) {
   for (const auto& [partition, offset] : offsets) {
     fmt::print("rewind topic '{}' partition {} to offset {}\n", partition.first, partition.second, offset);
   }
+  if (!plan.effects().empty()) fmt::print("keep effects off for the input that has been handled\n");
   if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
 
   std::fflush(stdout);
+  EffectsLedger ledger(plan, settings, admin);
+  ledger.write(ledger.around_handled());
   admin.remove_group(plan.app_id());
   recreate(plan, settings.topics, admin, topics);
   StoppedApplication application(plan, settings, admin);

@@ -3,6 +3,7 @@
 
 #include <millrace/app/commands.hpp>
 #include <millrace/app/crew.hpp>
+#include <millrace/app/effects.hpp>
 #include <millrace/app/identity.hpp>
 #include <millrace/app/inspection.hpp>
 #include <millrace/app/outage.hpp>
@@ -21,6 +22,7 @@ struct Prepared {
   std::vector<TaskId> tasks;
   std::size_t input_partitions = 0;
   kafka::Offsets starts;
+  EffectFences fences;
 };
 
 // A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
@@ -30,7 +32,11 @@ Prepared prepare(const Plan& plan, const Settings& settings, kafka::Admin& admin
   inspection.check_compatible();
   if (const auto doubt = inspection.other_program()) log::warning(*doubt);
   Prepared prepared{.starts = inspection.starts(settings.start_from)};
+  EffectsLedger ledger(plan, settings, admin);
+  const EffectFences new_fences = ledger.missing(inspection, prepared.starts);
   kafka::provision(admin, plan, settings.topics);
+  ledger.write(new_fences);
+  prepared.fences = ledger.read();
   for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
     for (const auto& [topic, partition] : inspection.partitions_of(subtopology.inputs.front().topic)) {
       prepared.tasks.push_back({index, partition});
@@ -64,7 +70,7 @@ void run(const Plan& plan, const Settings& settings) {
   const StopSignal stop;
   const FatalSignals fatal_signals(settings.invocation);
   const auto began = std::chrono::steady_clock::now();
-  Crew crew({plan, settings, memory, rules, disks, identity, prepared.tasks, prepared.starts});
+  Crew crew({plan, settings, memory, rules, disks, identity, prepared.tasks, prepared.starts, prepared.fences});
   Duration pause = close_watch;
   for (bool announced = false, stopping = false; crew.watch(pause); std::this_thread::sleep_for(pause)) {
     if (crew.running() && !std::exchange(announced, true)) {

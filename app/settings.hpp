@@ -13,8 +13,15 @@
 
 namespace millrace::detail {
 
-enum class Command { run, replay, bench, describe, check, reset, skip, export_state, import_state };
+enum class Command { run, replay, bench, describe, check, reset, skip, dead_letters, export_state, import_state };
 enum class DescribeFormat { text, mermaid, dot };
+
+/// The input for which a new application's effects are on.
+struct EffectsFrom {
+  enum class Kind { beginning, now, app };
+  Kind kind = Kind::beginning;
+  std::string app;
+};
 
 /// All that the command line says.
 struct Settings {
@@ -35,6 +42,7 @@ struct Settings {
   std::string instance_id;
   bool standby = false;
   StartFrom start_from;
+  std::optional<EffectsFrom> effects_from;
 
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -46,6 +54,9 @@ struct Settings {
   bool confirmed = false;
   std::optional<RecordPlace> skip_record;
   bool skip_lost = false;
+  /// Whether `dead-letters` sends them back, and the ids of those that it is about, if not all.
+  bool resend = false;
+  std::vector<std::string> letters;
   /// What `state export` writes and `state import` reads.
   std::string state_file = "-";
 

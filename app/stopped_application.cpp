@@ -7,13 +7,6 @@
 #include <millrace/engine/task.hpp>
 
 namespace millrace::detail {
-namespace {
-
-// The most that brokers allow by default.
-constexpr Duration maintenance_timeout = std::chrono::minutes(15);
-constexpr Duration maintenance_patience = std::chrono::seconds(30);
-
-}  // namespace
 
 void require_stopped(kafka::Admin& admin, const Plan& plan) {
   const std::vector<kafka::GroupMember> members = admin.members(plan.app_id());
@@ -31,7 +24,7 @@ StoppedApplication::StoppedApplication(const Plan& plan, const Settings& setting
       changelogs_(settings.kafka, admin, plan, {}, wakeup_) {
   require_stopped(admin, plan);
   std::ignore = kafka::missing_internal_topics(admin, plan, {});  // Refuses a changelog that lacks partitions.
-  wait_until_ready();
+  transactions_.wait_until_ready();
   for (const TaskId task : all_tasks(plan, transactions_)) {
     const Changelogs::Inquiry inquiry = changelogs_.survey(plan.subtopologies()[task.subtopology], task.partition);
     std::optional<Survey> survey;
@@ -40,13 +33,6 @@ StoppedApplication::StoppedApplication(const Plan& plan, const Settings& setting
     while (admin.offset(changelog, kafka::Admin::End::stable) < survey->changelog.end) wait(Duration(50));
   }
   inspection_.emplace(plan, settings, admin);
-}
-
-void StoppedApplication::wait_until_ready() {
-  const SystemClock clock;
-  for (const Time began = clock.now(); !transactions_.ready(); wait(Duration(5))) {
-    if (elapsed(began, clock.now(), maintenance_patience)) throw kafka::NoAnswer("cannot start a transaction");
-  }
 }
 
 // Offsets that are pending are not stable. The checkpoints' own replace these.
@@ -73,7 +59,7 @@ void StoppedApplication::commit() {
   if (!offsets_.empty()) transactions_.send_offsets(std::exchange(offsets_, {}), plan_.app_id());
   require_stopped(admin_, plan_);
   transactions_.commit();
-  wait_until_ready();
+  transactions_.wait_until_ready();
 }
 
 }  // namespace millrace::detail

@@ -10,6 +10,9 @@
 
 namespace millrace::detail {
 
+/// Of a command's transaction: the most that brokers allow by default.
+inline constexpr Duration maintenance_timeout = std::chrono::minutes(15);
+
 /// Throws `Error` if the application's consumer group has members.
 void require_stopped(kafka::Admin& admin, const Plan& plan);
 
@@ -32,7 +35,6 @@ class StoppedApplication {
 
  private:
   void wait(Duration longest) { transactions_.consumer().wait(longest); }
-  void wait_until_ready();
 
   const Plan& plan_;
   kafka::Admin& admin_;

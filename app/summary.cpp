@@ -25,6 +25,12 @@ std::string summarize(const Plan& plan, const Counters& counters, std::chrono::d
   const auto mention = [&](std::uint64_t count, std::string_view what) {
     if (count > 0) text += fmt::format("{}: {}\n", what, count);
   };
+  mention(counters.dead_letters, "dead letters");
+  mention(counters.retries, "retries");
+  mention(counters.effects, "effects done");
+  mention(counters.effects_held_back, "effects held back");
+  mention(counters.duplicates, "duplicates dropped");
+  mention(counters.unknown, "records of unknown kinds passed over");
   mention(counters.null_values, "null values passed over");
   mention(counters.far_future, "records dated over a day past their Kafka timestamps");
   mention(counters.behind_idleness, "records behind a watermark that idle_timeout had raised");

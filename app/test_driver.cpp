@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/test_rig.hpp>
+#include <millrace/engine/letters/dead_letters.hpp>
 #include <millrace/engine/partitioner.hpp>
 #include <millrace/engine/patterns.hpp>
 #include <millrace/engine/store_reading.hpp>
@@ -97,6 +98,28 @@ void TestDriver::restart(Disk disk) {
   rig_->settle();
   rig_->crash(disk == Disk::lost);
   rig_->settle();
+}
+
+std::size_t TestDriver::resend_dead_letters() {
+  rig_->settle();
+  std::size_t sent = 0;
+  const auto id_of = [&](const std::string& topic) { return rig_->log().input(topic).traits().id; };
+  detail::list_dead_letters(rig_->plan(), rig_->log().whole(), id_of, [&](const detail::DeadLetter& dead) {
+    if (dead.status != detail::DeadLetter::Status::waiting) return;
+    detail::resend(rig_->plan(), dead, rig_->log());
+    ++sent;
+  });
+  rig_->settle();
+  return sent;
+}
+
+void TestDriver::expect_same(const std::string& store, const detail::Type& type, const void* found, const void* wanted) {
+  std::string found_text = found == nullptr ? "no row, though events may be waiting for the watermark" : "";
+  std::string wanted_text;
+  if (found != nullptr) detail::append_json(type, found, found_text);
+  detail::append_json(type, wanted, wanted_text);
+  if (found_text != wanted_text)
+    throw Error(fmt::format("store '{}' should have\n  {}\nbut has\n  {}", store, wanted_text, found_text));
 }
 
 std::vector<TestDriver::RawRecord> TestDriver::read_bytes(const std::string& topic, bool only_new) {

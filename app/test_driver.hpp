@@ -23,6 +23,25 @@ class TestRig;
 /// the topology's functions, is thrown as an `Error`; so is any misuse.
 class TestDriver {
  public:
+  /// The events of one aggregate, which have been piped.
+  template <class K>
+  class Given {
+   public:
+    Given(TestDriver& driver, K key) : driver_(driver), key_(std::move(key)) {}
+
+    /// Throws an `Error` that shows both, unless the key's row in the store has the same JSON as `state`.
+    template <class State>
+    void expect(const std::string& store, const State& state) const {
+      const std::map<K, State> rows = driver_.store<State, K>(store);
+      const auto row = rows.find(key_);
+      expect_same(store, detail::type_of<State>(), row != rows.end() ? &row->second : nullptr, &state);
+    }
+
+   private:
+    TestDriver& driver_;
+    K key_;
+  };
+
   /// Pipes records to one source's topic, in that source's codecs. It must not outlive its driver.
   template <class V, class K>
   class Input {
@@ -31,6 +50,11 @@ class TestDriver {
 
     void pipe(const K& key, const V& value, const Piped& rest = {}) const {
       driver_.pipe(topic_, &key, detail::is_null(value) ? nullptr : &value, rest);
+    }
+    /// Pipes each in turn, for a test of event sourcing: `given("acct-1", {opened, paid}).expect("accounts", state)`.
+    Given<K> given(const K& key, const std::vector<V>& events) const {
+      for (const V& event : events) pipe(key, event);
+      return {driver_, key};
     }
     /// With a null key.
     void pipe_value(const V& value, const Piped& rest = {}) const { driver_.pipe(topic_, nullptr, &value, rest); }
@@ -71,6 +95,9 @@ class TestDriver {
 
   /// Lets all work finish, kills the worker, and starts another from what was committed.
   void restart(Disk disk = Disk::lost);
+
+  /// As `dead-letters --resend`. Returns how many it has sent back.
+  std::size_t resend_dead_letters();
 
   /// The records that have been committed to a topic since the last call, partition after partition.
   template <class V, class K = std::string>
@@ -126,6 +153,7 @@ class TestDriver {
   using RawRecord = TestRecord<std::string, std::optional<std::string>>;
   friend std::string find_difference(const Topology&, const std::function<void(TestDriver&)>&, TestOptions, int);
 
+  static void expect_same(const std::string& store, const detail::Type& type, const void* found, const void* wanted);
   void check_input(const std::string& topic, std::type_index types) const;
   void pipe(const std::string& topic, const void* key, const void* value, const Piped& rest);
   std::vector<RawRecord> read_bytes(const std::string& topic, bool only_new);

@@ -28,6 +28,8 @@ struct TestOptions {
   /// As `--max-delay` and `--idle-timeout`.
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
+  /// As `--on-bad-record dead-letter`.
+  bool dead_letters = false;
 };
 
 /// All of a piped record but its key and value.

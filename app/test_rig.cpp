@@ -23,7 +23,8 @@ PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
   if (options.partitions < 1 || std::ranges::any_of(topics, [](const auto& topic) { return topic.second < 1; })) {
     throw SetupError("a test's topics need at least one partition each");
   }
-  return {.app_id = "test", .max_delay = options.max_delay, .idle_timeout = options.idle_timeout, .topics = topics};
+  return {.app_id = "test", .max_delay = options.max_delay, .idle_timeout = options.idle_timeout, .topics = topics,
+.failures = {options.dead_letters ? OnBadRecord::dead_letter : OnBadRecord::stop}};
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ TestRig::TestRig(const Graph& graph, const TestOptions& options)
 
 Worker& TestRig::worker() {
   if (worker_) return *worker_;
-  EngineSettings settings{.watermark_frame_pause = Duration::zero()};
+  EngineSettings settings{.calls_inline = true, .watermark_frame_pause = Duration::zero()};
   if (options_.seed) {
     settings.firing_effort = 1 + random_() % 16;
     settings.frame_bytes = 1 + random_() % 1000;

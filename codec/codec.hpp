@@ -14,6 +14,12 @@
 #include <millrace/core/error.hpp>
 
 namespace millrace {
+namespace detail {
+
+/// A type of the library's own has a default codec if it has `static Codec<T> codec(LibraryType)`.
+struct LibraryType {};
+
+}  // namespace detail
 
 /// Turns a key or a value into bytes and back, in every `Form`. Cheap to copy, and safe from any thread.
 template <class T>
@@ -42,10 +48,15 @@ template <class T>
   return Codec<T>(detail::json_format(detail::type_of<T>()));
 }
 
-/// A string or an optional one is its text, `Bytes` are themselves, a type with a `CodecOf` has that; all else is JSON.
+/// A string or an optional one is its text, `Bytes` are themselves, a type with a `CodecOf` has that, and an `Event` or
+/// a `Change` comes in its envelopes. All else is JSON.
 template <class T>
 [[nodiscard]] Codec<T> default_codec() {
-  return Codec<T>(detail::default_format(detail::type_of<T>()));
+  if constexpr (requires { T::codec(detail::LibraryType()); }) {
+    return T::codec(detail::LibraryType());
+  } else {
+    return Codec<T>(detail::default_format(detail::type_of<T>()));
+  }
 }
 
 /// As Kafka's Short, Integer and Long serdes. In a file it is a plain number.

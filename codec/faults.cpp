@@ -20,6 +20,7 @@ std::string choices(const Type& type, Spell spell) {
 
 [[noreturn]] void throw_after(std::string path, const BadRecord& fault) {
   if (!fault.field().empty() && !fault.field().starts_with('[')) path += '.';
+  if (dynamic_cast<const UnknownKind*>(&fault) != nullptr) throw UnknownKind(path + fault.field(), fault.cause());
   throw BadRecord(path + fault.field(), fault.cause());
 }
 

@@ -271,8 +271,10 @@ class TypedReader {
       }
     }
     if (first_fault) std::rethrow_exception(first_fault);
-    throw BadRecord("type", fmt::format("expected {}, found {}", expectation_of(type),
-                                        tag.is_null() ? "no type" : "the type " + excerpt(tag.text())));
+    const std::string cause = fmt::format("expected {}, found {}", expectation_of(type),
+                                          tag.is_null() ? "no type" : "the type " + excerpt(tag.text()));
+    if (tag.is_string()) throw UnknownKind("type", cause);
+    throw BadRecord("type", cause);
   }
 
   /// Looks through an object and goes back to its start. False if it is empty, as that cannot be entered again.

@@ -53,6 +53,13 @@ void append_text_value(std::string_view bytes, std::string& out) {
   out += "\"}";
 }
 
+Json text_value(std::string_view bytes) {
+  if (is_utf8(bytes)) return bytes;
+  std::string encoded;
+  append_base64(bytes, encoded);
+  return Json::object({{"base64", std::move(encoded)}});
+}
+
 void append_opaque(std::string_view bytes, std::string& out) {
   if (!is_compact_json(bytes)) return append_text_value(bytes, out);
   out += bytes;

@@ -11,6 +11,7 @@ namespace millrace::detail {
 
 /// A JSON string, or `{"base64":"..."}` for what is not UTF-8.
 void append_text_value(std::string_view bytes, std::string& out);
+[[nodiscard]] Json text_value(std::string_view bytes);
 
 /// The same, but bytes that are compact JSON stand as they are, unless they could be taken for one of those or for
 /// null.

@@ -4,6 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include <millrace/core/headers.hpp>
+#include <millrace/core/time.hpp>
+
 namespace millrace {
 
 class TextRules;
@@ -37,6 +40,9 @@ struct Payload {
   const Row* row = nullptr;
   /// How this run reads times and numbers. Null means the defaults.
   const TextRules* rules = nullptr;
+  /// Of the record whose value this is. Null for a key.
+  const Headers* headers = nullptr;
+  const Time* timestamp = nullptr;
 };
 
 }  // namespace millrace

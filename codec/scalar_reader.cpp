@@ -10,14 +10,14 @@
 namespace millrace::detail {
 namespace {
 
-[[noreturn]] void throw_unexpected(const Type& type, std::string_view text) {
-  throw BadRecord(fmt::format("expected {}, found {}", expectation_of(type), excerpt(text)));
+std::string unexpected(const Type& type, std::string_view text) {
+  return fmt::format("expected {}, found {}", expectation_of(type), excerpt(text));
 }
 
 bool read_boolean(const Type& type, std::string_view text) {
   if (loosely_equal(text, "true") || trimmed(text) == "1") return true;
   if (loosely_equal(text, "false") || trimmed(text) == "0") return false;
-  throw_unexpected(type, text);
+  throw BadRecord(unexpected(type, text));
 }
 
 void read_name(const Type& type, std::string_view text, void* into) {
@@ -29,7 +29,7 @@ void read_name(const Type& type, std::string_view text, void* into) {
       return;
     }
   }
-  throw_unexpected(type, text);
+  throw UnknownKind(unexpected(type, text));
 }
 
 /// Ticks, or a count with its unit such as `5s`.

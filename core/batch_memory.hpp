@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include <millrace/core/headers.hpp>
+
 namespace millrace::detail {
 
 /// Holds what the records of one batch point to.
@@ -23,6 +25,15 @@ class BatchMemory {
   }
 
   std::string_view keep(std::string_view text) { return {keep<char>(text).data(), text.size()}; }
+
+  std::span<const Header> keep_headers(std::span<const Header> headers) {
+    const std::span<Header> copies = keep(headers);
+    for (auto& [name, value] : copies) {
+      name = keep(name);
+      if (value) value = keep(*value);
+    }
+    return copies;
+  }
 
   void clear() { arena_.release(); }
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
+
+#include <millrace/core/time.hpp>
 
 namespace millrace {
 
@@ -18,8 +21,8 @@ class SetupError : public Error {
   using Error::Error;
 };
 
-/// Thrown while decoding: this one record is unreadable. The source adds where the record is, then stops the run or,
-/// with `--on-bad-record skip`, goes on.
+/// Thrown while decoding: this one record is unreadable. The source adds where the record is, and then does as
+/// `--on-bad-record` says.
 class BadRecord : public Error {
  public:
   explicit BadRecord(const std::string& cause) : Error(cause), cause_(cause) {}
@@ -49,6 +52,14 @@ class SystemFault : public Error {
 class BadHeader : public BadRecord {
  public:
   using BadRecord::BadRecord;
+};
+
+/// An event type or an enum's name that this program does not know, as a newer producer may write.
+class UnknownKind : public BadRecord {
+ public:
+  using BadRecord::BadRecord;
+  /// The event's, if its envelope could be read.
+  std::optional<Time> time;
 };
 
 /// Records larger than this, or nested deeper, are bad records.

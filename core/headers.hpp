@@ -39,6 +39,15 @@ class Headers {
   [[nodiscard]] std::size_t size() const { return all().size(); }
   [[nodiscard]] bool empty() const { return all().empty(); }
 
+  /// The value of the last header of this name.
+  [[nodiscard]] std::optional<std::string_view> last(std::string_view name) const {
+    std::optional<std::string_view> value;
+    for (const Header& each : all()) {
+      if (each.name == name) value = each.value;
+    }
+    return value;
+  }
+
  private:
   detail::HeaderSource* source_ = nullptr;
   const void* data_ = nullptr;

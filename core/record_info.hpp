@@ -20,15 +20,11 @@ struct RecordInfo {
   Headers headers;
   /// False when the record came with a null key. Its key is then value-initialized, and is written as null again.
   bool has_key = true;
+  /// That of the `Event` which it was read as or made from. Empty if there is none.
+  std::string_view correlation_id;
 
   /// The value of the last header of this name.
-  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const {
-    std::optional<std::string_view> value;
-    for (const Header& each : headers) {
-      if (each.name == name) value = each.value;
-    }
-    return value;
-  }
+  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const { return headers.last(name); }
 };
 
 }  // namespace millrace

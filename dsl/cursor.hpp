@@ -5,6 +5,7 @@
 #include <millrace/codec/codec.hpp>
 #include <millrace/dsl/records.hpp>
 #include <millrace/engine/graph.hpp>
+#include <millrace/engine/processors/time_order.hpp>
 #include <millrace/engine/repartition.hpp>
 
 namespace millrace::detail {
@@ -37,6 +38,14 @@ struct Cursor {
   template <class K, class V>
   [[nodiscard]] Edge by_key(const std::string& name) const {
     return add_repartition(*graph, edge, {name, object_type<K>(), object_type<V>()});
+  }
+
+  /// Where each key's records come in one order. If they do not here, that is time order, but for those from one
+  /// partition, which keep theirs.
+  template <class K, class V>
+  [[nodiscard]] Cursor in_key_order(const std::string& name) const {
+    if (arrival.by_key) return *this;
+    return keyed_at(add_time_order(*graph, by_key<K, V>(name), name, object_type<K>(), object_type<V>(), arrival.by_offset));
   }
 
   /// The edge of another cursor, to be joined or merged with this one.

@@ -30,6 +30,7 @@ template <class V, class K>
 Encoder encoder_for(const SinkOptions<V, K>& options) {
   return [options](const Record& record, int, Encoded& out) {
     const K& key = record.key_as<K>();
+    out.is_event = instance_of<V, Event>;
     out.null_key = !record.info.has_key || is_null(key);
     out.tombstone = record.value == nullptr || is_null(record.value_as<V>());
     if (!out.null_key) options.key_codec.write(key, out.key_form, out.key);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <millrace/codec/change.hpp>
 #include <millrace/codec/codec.hpp>
 #include <millrace/codec/event.hpp>
 #include <millrace/engine/graph.hpp>
@@ -22,7 +23,19 @@ struct KeyOfValue : std::function<void(const V&, K&)> {
     requires std::is_assignable_v<K&, std::invoke_result_t<const F&, const V&>>
   KeyOfValue(F key_of)
       : std::function<void(const V&, K&)>([key_of](const V& value, K& key) { key = std::invoke(key_of, value); }) {}
+
+  /// Without it, every value has its key. One that does not keeps its record's.
+  bool (*applies)(const V&) = nullptr;
 };
+
+template <class V, class K>
+Codec<K> default_key_codec() {
+  if constexpr (instance_of<V, Change>) {
+    return change_key_codec<K>();
+  } else {
+    return default_codec<K>();
+  }
+}
 
 }  // namespace detail
 
@@ -48,8 +61,8 @@ struct SourceOptions {
   /// How long a partition may be quiet before its watermark follows the wall clock, or `never`. `run` needs it with
   /// `max_delay`, here or as `--idle-timeout`. A table's is 1 s by default.
   std::optional<Duration> idle_timeout;
-  /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, and
-  /// any other record its Kafka timestamp.
+  /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, a
+  /// `Change` its `time`, and any other record its Kafka timestamp.
   std::function<Time(const V&)> time;
   /// Dates each record by the wall clock as it is read. Nothing is then late, and no two runs give the same results.
   bool processing_time = false;
@@ -60,8 +73,14 @@ struct SourceOptions {
   bool partitioned_by_key = false;
   /// Lets event time raise the watermark beyond the record's Kafka timestamp.
   bool trust_future_times = false;
+  /// Counts and passes over a record whose event type, or one of whose enum values, the program does not know. Without
+  /// it, that is a bad record.
+  bool skip_unknown = false;
+  /// In place of `TOPIC.dlt`, and of the `TOPIC.retry` that retry topics start with.
+  std::string dead_letter_topic;
+  std::string retry_topic;
   Codec<V> codec = default_codec<V>();
-  Codec<K> key_codec = default_codec<K>();
+  Codec<K> key_codec = detail::default_key_codec<V, K>();
 };
 
 namespace detail {
@@ -82,7 +101,13 @@ class TypedDecoder final : public Decoder {
     Objects& into = places_[place];
     if (value != nullptr) {
       options_.codec.read(*value, into.value);
-    } else if (!is_table_) {
+      if constexpr (instance_of<V, Change>) {
+        if (into.value.op == ChangeKind::tombstone) value = nullptr;
+      } else if constexpr (instance_of<V, Event>) {
+        if (into.value.metadata) decoded.correlation_id = into.value.metadata->correlation_id;
+      }
+    }
+    if (value == nullptr && !is_table_) {
       if constexpr (!Optional<V>) return;
       into.value = V();
     }
@@ -107,7 +132,7 @@ class TypedDecoder final : public Decoder {
   };
 
   bool read_key(const Payload* key, bool has_value, Objects& into) const {
-    if (options_.key && has_value) {
+    if (options_.key && has_value && (options_.key.applies == nullptr || options_.key.applies(into.value))) {
       options_.key(into.value, into.key);
     } else if (key != nullptr) {
       options_.key_codec.read(*key, into.key);
@@ -128,8 +153,11 @@ Edge add_sources(Graph& graph, const TopicChoice& topics, SourceNode source);
 
 template <class V, class K>
 Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> options, SourceNode::Kind kind) {
+  const bool time_from_envelope = instance_of<V, Event> && !options.time;
   if constexpr (instance_of<V, Event>) {
-    if (!options.time) options.time = [](const V& event) { return event.occurred_at; };
+    if (!options.time) options.time = &V::occurred_at;
+  } else if constexpr (instance_of<V, Change>) {
+    if (!options.time) options.time = &V::time;
   }
   SourceNode source{.kind = kind,
                     .max_delay = options.max_delay,
@@ -137,6 +165,12 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
                     .trust_future_times = options.trust_future_times,
                     .time_from_payload = static_cast<bool>(options.time),
                     .processing_time = options.processing_time,
+                    .time_from_envelope = time_from_envelope,
+                    .skip_unknown = options.skip_unknown,
+                    .dead_letter_topic = options.dead_letter_topic,
+                    .retry_topic = options.retry_topic,
+                    // Debezium's keys hold their columns' names, so no two tables' agree on a partition.
+                    .keys = instance_of<V, Change> ? SourceNode::Keys::promised : SourceNode::Keys::own,
                     .types = typeid(std::pair<K, V>)};
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
   source.write_key = [codec = options.key_codec](const void* key, std::string& out) {

@@ -9,6 +9,7 @@
 #include <millrace/dsl/callable.hpp>
 #include <millrace/dsl/cursor.hpp>
 #include <millrace/dsl/join.hpp>
+#include <millrace/dsl/patterns/event_patterns.hpp>
 #include <millrace/dsl/sink.hpp>
 #include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/processors/time_order.hpp>
@@ -40,11 +41,11 @@ struct RepartitionOptions {
 ///
 /// Each function that an operator is given takes `(value)`, `(key, value)` or `(key, value, const RecordInfo&)`, or is
 /// a pointer to a member of the value. It may see a record again after a crash, so it should only compute. If it
-/// throws, the run stops with the record's origin and nothing of the record is committed.
+/// throws, nothing of the record is committed: the run stops with its origin, or it becomes a dead letter.
 ///
 /// Whatever keeps state has a name. Its stores and topics are called after it, so keep it once state exists.
 template <class K, class V>
-class Stream {
+class Stream : public detail::EventPatterns<K, V> {
  public:
   explicit Stream(const detail::Cursor& cursor) : cursor_(cursor) {}
 
@@ -166,11 +167,7 @@ class Stream {
   /// The table of each key's last value. An empty optional is a delete. If keys have been changed or streams merged,
   /// the last is the last in time order, for which it keeps state.
   [[nodiscard]] auto to_table(const std::string& name) const {
-    detail::Cursor rows = cursor_;
-    if (!rows.arrival.by_key) {
-      rows = rows.keyed_at(detail::add_time_order(*rows.graph, rows.by_key<K, V>(name), name, detail::object_type<K>(),
-                                                  detail::object_type<V>(), rows.arrival.by_offset));
-    }
+    const detail::Cursor rows = cursor_.in_key_order<K, V>(name);
     if constexpr (detail::Optional<V>) {
       return Table<K, typename V::value_type>(
           rows.then("to_table", [](const detail::Record& record, const detail::Outlet& outlet) {
@@ -204,23 +201,23 @@ class Stream {
   /// table as it is now. A left join also gives the records that have none.
   template <class Rows, class F>
   [[nodiscard]] auto join(const std::string& name, const Rows& table, F combine) const {
-    return look_up<detail::JoinKind::inner>(name, table, combine);
+    return join_rows<detail::JoinKind::inner>(name, table, combine);
   }
   template <class Rows, class F>
   [[nodiscard]] auto left_join(const std::string& name, const Rows& table, F combine) const {
-    return look_up<detail::JoinKind::left>(name, table, combine);
+    return join_rows<detail::JoinKind::left>(name, table, combine);
   }
 
   /// Joins each record with the row of a global table whose key `key_of` returns. An empty optional refers to none.
   template <class RightKey, class R, class KeyOf, class F>
   [[nodiscard]] auto join(const std::string& name, const LookupTable<RightKey, R, true>& table, KeyOf key_of,
                           F combine) const {
-    return look_up<detail::JoinKind::inner>(name, table, key_of, combine);
+    return join_rows<detail::JoinKind::inner>(name, table, key_of, combine);
   }
   template <class RightKey, class R, class KeyOf, class F>
   [[nodiscard]] auto left_join(const std::string& name, const LookupTable<RightKey, R, true>& table, KeyOf key_of,
                                F combine) const {
-    return look_up<detail::JoinKind::left>(name, table, key_of, combine);
+    return join_rows<detail::JoinKind::left>(name, table, key_of, combine);
   }
 
   /// Starts a processor of your own, which gets the records by key.
@@ -300,7 +297,7 @@ class Stream {
   }
 
   template <detail::JoinKind Kind, class Rows, class F>
-  auto look_up(const std::string& name, const Rows& table, F combine) const {
+  auto join_rows(const std::string& name, const Rows& table, F combine) const {
     if constexpr (requires { Rows::lookup; }) {
       using Join = detail::TypedJoin<Kind, K, V, typename Rows::Key, typename Rows::Value, F>;
       return add_lookup<typename Join::Result>(table, Join::by_key(name, combine));
@@ -313,7 +310,7 @@ class Stream {
   }
 
   template <detail::JoinKind Kind, class Rows, class KeyOf, class F>
-  auto look_up(const std::string& name, const Rows& table, KeyOf key_of, F combine) const {
+  auto join_rows(const std::string& name, const Rows& table, KeyOf key_of, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, typename Rows::Key, typename Rows::Value, F>;
     return add_lookup<typename Join::Result>(table, Join::by_reference(name, key_of, combine));
   }

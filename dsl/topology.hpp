@@ -5,6 +5,7 @@
 
 #include <millrace/dsl/grouped.hpp>
 #include <millrace/dsl/grouped_table.hpp>
+#include <millrace/dsl/patterns/change_table.hpp>
 #include <millrace/dsl/processor.hpp>
 
 namespace millrace {
@@ -33,6 +34,12 @@ class Topology {
   template <class V, class K = std::string>
   [[nodiscard]] Table<K, V> table(const std::string& topic, SourceOptions<V, K> options = {}) {
     return Table<K, V>(rows(topic, std::move(options), Kind::table));
+  }
+
+  /// The rows of a database's table, from its Debezium topic. For the changes themselves, read a `stream<Change<Row>>`.
+  template <class Row, class K = std::string>
+  [[nodiscard]] Table<K, Row> change_table(const std::string& topic, ChangeTableOptions<Row, K> options = {}) {
+    return Table<K, Row>(detail::rows_after<Row>(rows(topic, detail::source_of_changes(std::move(options)), Kind::table)));
   }
 
   template <class V, class K = std::string>

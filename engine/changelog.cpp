@@ -92,6 +92,7 @@ void Changelog::load(const Batch& batch) {
     }
     changes.add(record.key.value_or(""), value);
   }
+  if (!batch.records.empty()) torn_ = !checkpoint_in(batch.records.back());
   position_.offset = batch.position;
   if (batch.state == Batch::State::caught_up) position_.as_of = clock_.now();
   position_.add_to(changes);

@@ -34,6 +34,8 @@ class Changelog {
   /// Applies one batch of what the disk lacks. Returns whether there was one.
   bool restore();
   [[nodiscard]] bool restored() const { return position_.offset >= place_.extent.end; }
+  /// Whether what it has read ends within a commit. If it is restored, another worker has been writing meanwhile.
+  [[nodiscard]] bool torn() const { return torn_; }
 
   /// Writes the same changes to disk that `append_to_changelog` wrote, once their transaction has committed. `as_of` is
   /// from before the commit, as the process may have been frozen for any time since.
@@ -57,6 +59,7 @@ class Changelog {
   std::int64_t restored_records_ = 0;
   std::int64_t began_at_ = 0;
   std::int64_t flushed_at_ = 0;
+  bool torn_ = false;
   Time last_report_;
   Time last_flush_;
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <millrace/engine/calls/effect_fence.hpp>
 #include <millrace/engine/clock.hpp>
 #include <millrace/engine/counters.hpp>
 #include <millrace/engine/log.hpp>
@@ -10,11 +11,10 @@
 namespace millrace::detail {
 
 class Disks;
+class Guard;
 class Helpers;
 class Journal;
 class TaskState;
-
-enum class OnBadRecord { stop, skip };
 
 struct EngineSettings {
   /// How often to commit when caught up. Far behind, it commits at most once a second.
@@ -22,7 +22,10 @@ struct EngineSettings {
   /// A commit comes this early at the latest, whatever else is set.
   Duration longest_transaction{20'000};
   std::size_t cache_bytes = std::size_t{64} << 20;
-  OnBadRecord on_bad_record = OnBadRecord::stop;
+  /// Effects and look-ups run on the worker's own thread, so that a test's seed decides everything.
+  bool calls_inline = false;
+  /// A task stops reading while so many records await their first call at one node.
+  std::int64_t call_backlog = 10'000;
   /// The most records read, and the most results fired, in one step.
   std::size_t batch_records = 512;
   std::size_t firing_effort = 4096;
@@ -46,6 +49,10 @@ struct Environment {
   EngineSettings settings;
   /// With them, files are read and decoded ahead of their turn.
   Helpers* helpers = nullptr;
+  /// The input for which effects stay off.
+  const EffectFences* fences = nullptr;
+  /// Ends the wait of an idle worker. It is called from any thread, even after the worker has gone.
+  std::function<void()> wake;
 
   [[nodiscard]] bool live() const { return journal != nullptr; }
 };
@@ -57,6 +64,11 @@ struct TaskContext {
   std::int32_t partition;
   TaskState& state;
   Counters& counters;
+  /// Null unless it is a running task that sets records aside when they fail.
+  Guard* guard = nullptr;
+
+  /// Operators write through this, so that what they write can be taken back.
+  [[nodiscard]] OutputTopic& output(const std::string& topic) const;
 };
 
 }  // namespace millrace::detail

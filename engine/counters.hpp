@@ -23,12 +23,20 @@ struct Counters {
   std::uint64_t far_future = 0;
   /// Records behind a watermark that idleness had raised.
   std::uint64_t behind_idleness = 0;
+  /// Events of types, or with enum values, that the program does not know and skips.
+  std::uint64_t unknown = 0;
+  std::uint64_t duplicates = 0;
+  std::uint64_t dead_letters = 0;
+  std::uint64_t retries = 0;
+  std::uint64_t effects = 0;
+  /// In a replay, or for input that had been handled before.
+  std::uint64_t effects_held_back = 0;
   /// By source topic: how much more `max_delay` would have let every window take every record.
   std::map<std::string, Duration, std::less<>> shortfall;
 
   void add(const Counters& other) {
     for (const auto count : {&Counters::read, &Counters::written, &Counters::late, &Counters::bad,
-                             &Counters::null_values, &Counters::far_future, &Counters::behind_idleness}) {
+                             &Counters::null_values, &Counters::far_future, &Counters::behind_idleness, &Counters::unknown, &Counters::duplicates, &Counters::dead_letters, &Counters::retries, &Counters::effects, &Counters::effects_held_back}) {
       this->*count += other.*count;
     }
     for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);

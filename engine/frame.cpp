@@ -28,7 +28,7 @@ constexpr char partial_item = 1;
 
 FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
     : context_(context),
-      output_(context.environment.topics.output(context.environment.plan.repartition_topic(name))),
+      output_(context.output(context.environment.plan.repartition_topic(name))),
       lanes_(output_.traits().partitions) {}
 
 void FrameWriter::add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type,

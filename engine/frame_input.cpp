@@ -7,6 +7,8 @@
 #include <millrace/codec/ordered.hpp>
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/frame.hpp>
+#include <millrace/engine/letters/guard.hpp>
+#include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace::detail {
@@ -44,34 +46,74 @@ void FrameInput::unpack(const RawRecord& raw) {
     throw Error(fmt::format("the frame is from task {}, but only {} write to this topic; was a source repartitioned?",
                             frame.upstream_task(), upstream_.size()));
   }
-  for (std::int64_t number = 0; const FrameReader::Item* item = frame.next(); ++number) {
-    if (item->is_partial != (node_.partials != nullptr)) {
-      throw Error("the frame was written for another kind of aggregate; give the changed one a new name");
-    }
-    if (skipped(raw.offset, number)) continue;
-    whereabouts.item.set(number);
-    try {
-      deliver(*item);
-    } catch (...) {
-      rethrow_about(item->is_partial ? "a partial aggregate" : "the record from " + to_string(item->info.origin),
-                    RecordPlace{planned_.topic, partition_, raw.offset, number});
-    }
+  // A merge of partial aggregates is no one record's doing.
+  if (context_.guard != nullptr && !node_.partials) {
+    unpack_guarded(frame, raw.offset);
+  } else {
+    for (std::int64_t number = 0; const FrameReader::Item* item = frame.next(); ++number)
+      process(*item, raw.offset, number);
   }
   std::int64_t& known = upstream_[frame.upstream_task()];
   known = std::max(known, millis(frame.watermark()));
   lowest_ = time_at(std::ranges::min(upstream_));
 }
 
-void FrameInput::deliver(const FrameReader::Item& item) {
-  if (item.is_partial) {
-    read_stored(node_.partials->layout(), item.value, value_.get());
-    const Partial partial{item.key, item.span, value_.get()};
-    return outlet_.send({item.info, nullptr, &partial});
+void FrameInput::unpack_guarded(FrameReader& frame, std::int64_t offset) {
+  BatchMemory memory;
+  std::vector<FrameReader::Item> items;
+  while (const FrameReader::Item* item = frame.next())
+    items.emplace_back(*item).info.headers = memory.keep_headers(item->info.headers.all());
+  context_.guard->deliver(
+      items.size(), [&](std::size_t number) { process(items[number], offset, static_cast<std::int64_t>(number)); },
+      [&](std::size_t number, const std::string& error) { set_aside(record_in(items[number]), error, 1); });
+}
+
+void FrameInput::process(const FrameReader::Item& item, std::int64_t offset, std::int64_t number) {
+  if (item.is_partial != (node_.partials != nullptr)) {
+    throw Error("the frame was written for another kind of aggregate; give the changed one a new name");
   }
+  if (skipped(offset, number)) return;
+  whereabouts.item.set(number);
+  try {
+    deliver(item);
+  } catch (...) {
+    rethrow_about(item.is_partial ? "a partial aggregate" : "the record from " + name_record(item.info),
+                  RecordPlace{planned_.topic, partition_, offset, number});
+  }
+}
+
+void FrameInput::deliver(const FrameReader::Item& item) {
+  if (!item.is_partial) return outlet_.send(record_in(item));
+  read_stored(node_.partials->layout(), item.value, value_.get());
+  const Partial partial{item.key, item.span, value_.get()};
+  outlet_.send({item.info, nullptr, &partial});
+}
+
+Record FrameInput::record_in(const FrameReader::Item& item) {
   read_ordered(node_.key_objects->layout(), item.key, key_->get());
-  if (item.value.empty()) return outlet_.send({item.info, key_->get(), nullptr});
+  if (item.value.empty()) return {item.info, key_->get(), nullptr};
   read_stored(node_.value_objects->layout(), item.value, value_.get());
-  outlet_.send({item.info, key_->get(), value_.get()});
+  return {item.info, key_->get(), value_.get()};
+}
+
+void FrameInput::set_aside(const Record& record, const std::string& error, std::int32_t attempts) {
+  post_letter(context_, {.error = error, .node = planned_.node, .attempts = attempts}, record,
+              node_.key_objects->layout(), node_.value_objects->layout());
+}
+
+void FrameInput::take_back(const Letter& letter) {
+  KeyedRecord record(*node_.key_objects, *node_.value_objects, letter.record->stored->data);
+  record.info().watermark = lowest_;
+  const auto deliver = [&](std::size_t /*number*/) {
+    try {
+      outlet_.send(record.get());
+    } catch (...) {
+      rethrow_about("the record from " + name_record(record.info()), RecordPlace{planned_.topic, partition_});
+    }
+  };
+  if (context_.guard == nullptr) return deliver(0);
+  context_.guard->deliver(
+      1, deliver, [&](std::size_t, const std::string& error) { set_aside(record.get(), error, letter.attempts + 1); });
 }
 
 }  // namespace millrace::detail

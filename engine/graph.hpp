@@ -17,6 +17,7 @@
 
 namespace millrace::detail {
 
+struct CallNode;
 struct TaskContext;
 struct WindowedAggregate;
 
@@ -30,6 +31,7 @@ class Decoder {
     /// The payload's own time, if the source takes it from there.
     std::optional<Time> time;
     bool has_key = false;
+    std::string_view correlation_id;
   };
 
   virtual ~Decoder() = default;
@@ -66,6 +68,12 @@ struct SourceNode {
   bool trust_future_times = false;
   bool time_from_payload = false;
   bool processing_time = false;
+  /// Its records' times are those of their envelopes.
+  bool time_from_envelope = false;
+  bool skip_unknown = false;
+  /// Empty for `TOPIC.dlt` and `TOPIC.retry`.
+  std::string dead_letter_topic;
+  std::string retry_topic;
   Keys keys = Keys::own;
   std::vector<std::string> columns;
   std::function<std::unique_ptr<Decoder>(std::size_t places)> make_decoder;
@@ -150,6 +158,8 @@ struct OperatorNode {
   std::optional<JoinBounds> pairs;
   /// For a node that looks a stream's records up in a table, which is its second input.
   bool looks_up = false;
+  /// For an effect or a look-up.
+  std::shared_ptr<const CallNode> calls;
 };
 
 struct Edge {

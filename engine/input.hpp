@@ -8,6 +8,8 @@
 
 namespace millrace::detail {
 
+struct Letter;
+
 /// The checkpoint of an input that has never been read, and is to start at `offset`.
 [[nodiscard]] InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned,
                                                const InputTopic::Traits& topic, std::int32_t partition,
@@ -25,6 +27,9 @@ class Input {
 
   /// Sends one batch through the task's operators. Returns whether the offset or the watermark moved.
   virtual bool pull() = 0;
+
+  /// Processes a record that had failed here, and is sent back from its dead letter. Its `w` is the present watermark.
+  virtual void take_back(const Letter& letter) = 0;
 
   [[nodiscard]] virtual Time watermark() const = 0;
   [[nodiscard]] InputCheckpoint checkpoint() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -137,8 +138,14 @@ class OutputTopic {
 
   virtual ~OutputTopic() = default;
   [[nodiscard]] virtual Traits traits() const = 0;
+  /// Throws the `Error` that `write` would for a record that is too large.
+  virtual void check(const OutRecord& /*record*/) const {}
   virtual void write(const OutRecord& record) = 0;
 };
+
+/// Shows all of a topic's committed records, each partition's in order. A topic that does not exist has none.
+using ReadWhole = std::function<void(const std::string& topic,
+                                     const std::function<void(std::int32_t partition, const RawRecord&)>& visit)>;
 
 /// Gives the engine each topic by its name. The topics live as long as this does.
 class Topics {

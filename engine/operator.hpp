@@ -81,6 +81,10 @@ class Operator {
   /// Sends all that it holds outside its stores. A commit follows.
   virtual void flush() {}
 
+  /// Queues a keyed record (packed_record.hpp) again, which had failed as it left this operator's queue and is sent
+  /// back from a dead letter. Returns false if there is no such queue.
+  virtual bool take_back(const std::string& /*keyed*/, int /*input*/, Time /*w*/) { return false; }
+
   /// Output 0 is the main one.
   [[nodiscard]] Outlet& outlet(int output = 0) { return outlets_[output]; }
 

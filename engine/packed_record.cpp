@@ -2,10 +2,12 @@
 //
 //   signed time, signed w
 //   origin: bytes topic, signed partition, signed offset, bytes branch
-//   varint twice the count of headers, plus 1 if the record has a key
+//   varint four times the count of headers, plus 2 if the record has a correlation id, plus 1 if it has a key
+//   bytes correlation id, if it has one
 //   each header: bytes name, then byte 1 and bytes value, or byte 0
 //
-// A packed record is its info, then its value (codec/stored.hpp), or nothing for a delete.
+// A packed record is its info, then its value (codec/stored.hpp), or nothing for a delete. A keyed one is its key
+// (codec/ordered.hpp) as bytes, then the packed record.
 #include <millrace/engine/packed_record.hpp>
 
 #include <millrace/codec/ordered.hpp>
@@ -35,7 +37,9 @@ void append_info(const RecordInfo& info, std::string& out) {
   wire::append_signed(info.origin.offset, out);
   wire::append_bytes(info.origin.branch, out);
   const std::span<const Header> headers = info.headers.all();
-  wire::append_varint(2 * headers.size() + (info.has_key ? 1 : 0), out);
+  const bool correlated = !info.correlation_id.empty();
+  wire::append_varint(4 * headers.size() + (correlated ? 2 : 0) + (info.has_key ? 1 : 0), out);
+  if (correlated) wire::append_bytes(info.correlation_id, out);
   for (const Header& header : headers) {
     wire::append_bytes(header.name, out);
     out.push_back(header.value ? 1 : 0);
@@ -53,8 +57,9 @@ RecordInfo read_info(wire::Reader& reader, std::vector<Header>& headers) {
   info.origin.branch = reader.bytes();
   const std::uint64_t counts = reader.varint();
   info.has_key = counts % 2 == 1;
+  if ((counts & 2) != 0) info.correlation_id = reader.bytes();
   headers.clear();
-  for (std::uint64_t count = counts / 2; count > 0; --count) {
+  for (std::uint64_t count = counts / 4; count > 0; --count) {
     Header& header = headers.emplace_back(Header{.name = reader.bytes()});
     if (reader.byte() != 0) header.value = reader.bytes();
   }
@@ -66,6 +71,22 @@ void pack(const Record& record, const Type& values, std::string& out) {
   out.clear();
   append_info(record.info, out);
   if (record.value != nullptr) append_stored(values, record.value, out);
+}
+
+void pack_keyed(const Record& record, const Type& keys, const Type& values, std::string& out) {
+  std::string key;
+  append_ordered(keys, record.key, key);
+  out.clear();
+  wire::append_bytes(key, out);
+  append_info(record.info, out);
+  if (record.value != nullptr) append_stored(values, record.value, out);
+}
+
+KeyedRecord::KeyedRecord(const ObjectType& keys, const ObjectType& values, std::string keyed)
+    : bytes_(std::move(keyed)), key_(keys), rest_(values) {
+  wire::Reader reader(bytes_);
+  read_ordered(keys.layout(), reader.bytes(), key_.get());
+  rest_.read(reader.rest());
 }
 
 void Unpacked::read(std::string_view packed) {

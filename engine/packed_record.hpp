@@ -41,4 +41,21 @@ class Unpacked {
   std::vector<Header> headers_;
 };
 
+/// Replaces `out` with a record and its key.
+void pack_keyed(const Record& record, const Type& keys, const Type& values, std::string& out);
+
+/// A record that owns all its parts, from what `pack_keyed` writes.
+class KeyedRecord {
+ public:
+  KeyedRecord(const ObjectType& keys, const ObjectType& values, std::string keyed);
+
+  [[nodiscard]] Record get() const { return {rest_.info, key_.get(), rest_.value}; }
+  [[nodiscard]] RecordInfo& info() { return rest_.info; }
+
+ private:
+  std::string bytes_;
+  Scratch key_;
+  Unpacked rest_;
+};
+
 }  // namespace millrace::detail

@@ -15,7 +15,18 @@ bool is_written(const Graph& graph, const std::string& topic) {
   });
 }
 
-std::vector<std::string> matches_of(std::string pattern, const Graph& graph, const std::optional<TopicSizes>& topics) {
+// A source must not read what has failed in it.
+bool holds_letters_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
+                      const std::string& topic) {
+  return std::ranges::any_of(sources, [&](const std::string& source) {
+    const LetterTopics names = letter_topics_for(source, pattern, options);
+    return topic == names.dead || topic.starts_with(names.retry + ".");
+  });
+}
+
+std::vector<std::string> matches_of(const SourceNode& source, const Graph& graph, const PlanOptions& options) {
+  const std::optional<TopicSizes>& topics = options.topics;
+  std::string pattern = source.topic;
   std::regex expression;
   try {
     expression.assign(pattern);
@@ -32,6 +43,7 @@ std::vector<std::string> matches_of(std::string pattern, const Graph& graph, con
       found.push_back(topic);
     }
   }
+  std::erase_if(found, [&, all = found](const auto& topic) { return holds_letters_of(all, source, options, topic); });
   if (found.empty()) throw SetupError(fmt::format("no topic's whole name matches the pattern '{}'", pattern));
   return found;
 }
@@ -39,7 +51,8 @@ std::vector<std::string> matches_of(std::string pattern, const Graph& graph, con
 }  // namespace
 
 bool is_internal_topic(std::string_view topic) {
-  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition");
+  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
+         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
 }
 
 Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
@@ -47,7 +60,7 @@ Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
     const auto* pattern = std::get_if<SourceNode>(&node.role);
     if (pattern == nullptr || !pattern->is_pattern) return made.add(std::move(node));
     std::vector<Edge> sources;
-    for (const std::string& topic : matches_of(pattern->topic, graph, options.topics)) {
+    for (const std::string& topic : matches_of(*pattern, graph, options)) {
       SourceNode source = *pattern;
       source.topic = topic;
       source.is_pattern = false;

@@ -9,7 +9,7 @@ namespace millrace::detail {
 /// Those that Kafka allows in a topic's name.
 inline constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
 
-/// Whether the name is that of a changelog, a repartition topic or one of the broker's own.
+/// Whether the name is that of a topic that an application keeps for itself, or one of the broker's own.
 [[nodiscard]] bool is_internal_topic(std::string_view topic);
 
 /// The graph with a source for each topic that a pattern matches, and a merge of those in the pattern's place. Throws

@@ -105,10 +105,27 @@ std::vector<const PlannedInput*> Subtopology::inputs_of(std::int32_t partition) 
 Plan::Plan(const Graph& graph, const PlanOptions& options)
     : graph_(
           select_range(place_repartitions(expand_patterns(graph, options), options.topics), options.from, options.to)),
-      app_id_(options.app_id) {
+      app_id_(options.app_id),
+      failures_(options.failures) {
   if (graph.nodes.empty()) throw SetupError("the topology is empty; start one with topology.stream<T>(\"topic\")");
   cut(options);
   check_names();
+}
+
+Plan Plan::under(const std::string& app_id) const {
+  Plan other = *this;
+  other.app_id_ = app_id;
+  const auto rename = [&](std::string& topic) {
+    if (!topic.empty()) topic.replace(0, app_id_.size(), app_id);
+  };
+  for (Subtopology& part : other.subtopologies_) {
+    rename(part.changelog);
+    rename(part.resent);
+    for (PlannedInput& input : part.inputs) {
+      if (!input.source) rename(input.topic);
+    }
+  }
+  return other;
 }
 
 void Plan::cut(const PlanOptions& options) {
@@ -139,6 +156,7 @@ void Plan::cut(const PlanOptions& options) {
       input.topic = source->topic;
       input.source = *source;
       settle_source(input, options);
+      letter_topics_[input.topic] = letter_topics_for(input.topic, *source, options);
     } else {
       const auto& repartition = std::get<RepartitionNode>(node.role);
       input.topic = repartition_topic(repartition.name);
@@ -162,6 +180,7 @@ void Plan::choose_first_input(Subtopology& subtopology, const TopicSizes& topics
   subtopology.inputs.front().partitions = 0;
   subtopology.name = name_of(subtopology.inputs.front());
   subtopology.changelog = changelog_topic(subtopology.name);
+  if (!dead_letter_topics().empty()) subtopology.resent = fmt::format("{}-{}-resent-letters", app_id_, subtopology.name);
 }
 
 void Plan::check_names() const {
@@ -187,6 +206,13 @@ void Plan::check_names() const {
     check_name("a topic", part.changelog);
   }
   for (const std::string& topic : sink_topics()) check_name("a topic", topic);
+  for (const std::vector<std::string>& topics : {dead_letter_topics(), retry_topics()}) {
+    for (const std::string& topic : topics) {
+      check_name("a topic", topic);
+      if (read.contains(topic))
+        throw SetupError(fmt::format("topic '{}' is an input, so it cannot take the records that fail", topic));
+    }
+  }
 }
 
 void Plan::check_sources(bool live) const {
@@ -233,6 +259,15 @@ std::vector<std::string> Plan::sink_topics() const {
     if (std::ranges::count(topics, op->sink->topic) == 0) topics.push_back(op->sink->topic);
   }
   return topics;
+}
+
+std::vector<std::size_t> Plan::upstream_of(std::size_t node) const {
+  std::set<std::size_t> found{node};
+  for (std::size_t index = node + 1; index-- > 0;) {
+    if (!found.contains(index)) continue;
+    for (const std::size_t feeder : feeders_of(graph_.nodes[index], true)) found.insert(feeder);
+  }
+  return {found.begin(), found.end()};
 }
 
 bool Plan::chooses_topics() const {

@@ -39,6 +39,8 @@ struct Subtopology {
   /// After its first input, never numbered, so that its state outlives changes elsewhere in the topology.
   std::string name;
   std::string changelog;
+  /// Where its tasks get the dead letters that are sent back. Empty unless the plan can write any.
+  std::string resent;
   std::vector<PlannedInput> inputs;
   std::vector<std::size_t> nodes;
   std::vector<StoreDescription> stores;
@@ -50,6 +52,17 @@ struct Subtopology {
 /// The topics that exist, with their numbers of partitions.
 using TopicSizes = std::map<std::string, std::int32_t>;
 
+enum class OnBadRecord { stop, skip, dead_letter };
+
+/// What becomes of records that fail.
+struct FailureOptions {
+  OnBadRecord on_bad_record = OnBadRecord::stop;
+  /// In place of the sources' own.
+  std::string dead_letter_topic;
+  std::string retry_topic;
+  bool origin_only = false;
+};
+
 struct PlanOptions {
   std::string app_id;
   std::optional<Duration> max_delay;
@@ -60,13 +73,29 @@ struct PlanOptions {
   Time to = time_after_all;
   /// Without it, all topics are taken to have as many partitions, and a pattern stands for one topic.
   std::optional<TopicSizes> topics;
+  FailureOptions failures;
 };
+
+/// Where the failed records of one source topic go.
+struct LetterTopics {
+  std::string dead;
+  /// What the names of its retry topics start with.
+  std::string retry;
+
+  [[nodiscard]] std::string retry_after(Duration delay) const { return retry + "." + to_string(delay); }
+};
+
+[[nodiscard]] LetterTopics letter_topics_for(const std::string& topic, const SourceNode& source,
+                                             const PlanOptions& options);
 
 /// A checked graph, cut into sub-topologies at its repartitions, with the names of its topics.
 class Plan {
  public:
   /// Throws `SetupError` for a topology that no command could run, or an empty range.
   Plan(const Graph& graph, const PlanOptions& options);
+
+  /// The same topology as another application.
+  [[nodiscard]] Plan under(const std::string& app_id) const;
 
   /// Throws `SetupError` unless the sources state what such a run needs: a live one, or a replay.
   void check_sources(bool live) const;
@@ -85,14 +114,32 @@ class Plan {
   /// Of the sub-topology of that name, which this plan need not have.
   [[nodiscard]] std::string changelog_topic(const std::string& name) const;
 
+  [[nodiscard]] const FailureOptions& failures() const { return failures_; }
+  /// For a record with that origin. A result, which comes from no source, goes by the first source before its node.
+  [[nodiscard]] const LetterTopics& letter_topics(std::string_view origin, std::size_t node) const;
+  /// All that it may write.
+  [[nodiscard]] std::vector<std::string> dead_letter_topics() const;
+  [[nodiscard]] std::vector<std::string> retry_topics() const;
+
+  /// The nodes that are effects.
+  [[nodiscard]] std::vector<std::size_t> effects() const;
+  [[nodiscard]] std::string ledger_topic() const { return app_id_ + "-effects-ledger"; }
+  [[nodiscard]] bool makes_calls() const;
+  /// The node and all that feed it, across repartitions too, in order.
+  [[nodiscard]] std::vector<std::size_t> upstream_of(std::size_t node) const;
+
  private:
+  [[nodiscard]] std::vector<const LetterTopics*> letter_topics_before(std::size_t node) const;
   void cut(const PlanOptions& options);
   void choose_first_input(Subtopology& subtopology, const TopicSizes& topics) const;
   void check_names() const;
 
   Graph graph_;
   std::string app_id_;
+  FailureOptions failures_;
   std::vector<Subtopology> subtopologies_;
+  /// By source topic.
+  std::map<std::string, LetterTopics, std::less<>> letter_topics_;
 };
 
 }  // namespace millrace::detail

@@ -136,7 +136,7 @@ class RangeSelection {
     return filter;
   }
 
-  static bool keeps_state(const OperatorNode& op) { return !op.stores.empty(); }
+  static bool keeps_state(const OperatorNode& op) { return !op.stores.empty() && !op.calls; }
 
   void warn_if_none_fits(const WindowedAggregate& windows, const Reach& need) const {
     const Window::Shape& shape = windows.shape;

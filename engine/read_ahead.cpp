@@ -27,14 +27,7 @@ struct ReadAhead::Slot {
     if (record.key) record.key = memory.keep(*record.key);
     if (record.value) record.value = memory.keep(*record.value);
     if (!record.damage.empty()) record.damage = memory.keep(record.damage);
-    if (!record.headers.empty()) {
-      const std::span<Header> headers = memory.keep(record.headers.all());
-      for (auto& [name, value] : headers) {
-        name = memory.keep(name);
-        if (value) value = memory.keep(*value);
-      }
-      record.headers = Headers(headers);
-    }
+    if (!record.headers.empty()) record.headers = memory.keep_headers(record.headers.all());
     if (record.row != nullptr) {
       const std::span<std::string_view> cells = memory.keep(record.row->cells);
       for (std::string_view& cell : cells) cell = memory.keep(cell);

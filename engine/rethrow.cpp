@@ -2,9 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/text.hpp>
 #include <millrace/core/whereabouts.hpp>
 
 namespace millrace::detail {
+
+std::string with_correlation(std::string where, std::string_view correlation_id) {
+  if (!correlation_id.empty()) where += fmt::format(" (correlation id {})", excerpt(correlation_id));
+  return where;
+}
 
 void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& place) {
   const char* node = whereabouts.node.get();

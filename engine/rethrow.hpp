@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <millrace/core/error.hpp>
+#include <millrace/core/record_info.hpp>
 #include <millrace/engine/record_place.hpp>
 
 namespace millrace::detail {
@@ -14,6 +15,12 @@ class RecordFailed : public Error {
   RecordFailed(const std::string& message, RecordPlace at) : Error(message), place(std::move(at)) {}
   RecordPlace place;
 };
+
+/// For a message: where a record is, with its correlation id if it has one.
+[[nodiscard]] std::string with_correlation(std::string where, std::string_view correlation_id);
+[[nodiscard]] inline std::string name_record(const RecordInfo& info) {
+  return with_correlation(to_string(info.origin), info.correlation_id);
+}
 
 /// Call from a `catch` block. Throws what was caught as an `Error` that starts by saying what it is about, and with a
 /// `place` as `RecordFailed`. A `SystemFault` is about no record or store, and passes unchanged.

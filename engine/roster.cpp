@@ -31,7 +31,13 @@ bool may_be_overtaken(Assignment& assignment) {
 
 Roster::Roster(const Environment& environment, CacheBudget& budget, Counters& counters)
     : environment_(environment), budget_(budget), counters_(counters) {
+  // A guard costs time, so it waits for a first throw, where going back to the last commit is possible and harmless.
+  if (!environment.live() || environment.plan.makes_calls()) guard_tasks();
   reschedule();
+}
+
+bool Roster::guard_tasks() {
+  return environment_.plan.failures().on_bad_record == OnBadRecord::dead_letter && !std::exchange(guarded_, true);
 }
 
 void Roster::add(std::span<const TaskId> tasks) {
@@ -84,10 +90,10 @@ bool Roster::recover() {
 
 void Roster::start(Assignment& assignment) {
   Replica& replica = assignment.replica;
-  if (environment_.live() && may_be_overtaken(assignment)) return replica.look_again();
+  if (environment_.live() && (replica.changelog().torn() || may_be_overtaken(assignment))) return replica.look_again();
   const std::vector<InputCheckpoint> first = environment_.live() ? check(replica) : std::vector<InputCheckpoint>();
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(), budget_, counters_,
-                          first);
+                          first, guarded_);
   reschedule();
   if (environment_.live()) log::info(fmt::format("task {} is running", replica.name()));
 }

@@ -20,6 +20,10 @@ class Roster {
   /// Drops all that is not committed. Each task then recovers as after a crash.
   void roll_back();
 
+  /// Has the tasks that start from now on set aside the records that make user code throw. Returns false if they do
+  /// already, or are not to.
+  bool guard_tasks();
+
   /// Takes one bounded step with a task that does not run yet. Returns false if all of them must wait. Throws `Error`
   /// for state that the plan cannot go on from.
   bool recover();
@@ -47,6 +51,7 @@ class Roster {
   Counters& counters_;
   Assignments assignments_;
   std::size_t running_ = 0;
+  bool guarded_ = false;
   std::optional<Scheduler> scheduler_;
   /// The task that took the last step of recovery.
   TaskId last_turn_;

@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 constexpr Duration patience = 1s;
 // Other workers can send frames faster than this one takes them, and no window closes until its own sources move.
 constexpr int most_frames_in_a_row = 16;
+// Dead letters are seldom sent back, so a busy worker seldom looks for them.
+constexpr std::size_t reads_between_returns = 16;
 constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;
 
@@ -56,6 +58,7 @@ bool Scheduler::finish_started_work() {
 
 bool Scheduler::read_source() {
   const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
+  if (++reads_ % reads_between_returns == 0 && std::ranges::any_of(tasks_, &Task::pull_returns)) return true;
   std::erase_if(loading_, [](const auto& slot) { return !slot.input->loading(); });
   if (std::ranges::any_of(loading_, [](const auto& slot) { return slot.task->pull(*slot.input); })) return true;
   if (std::ranges::any_of(loading_, [&](const auto& slot) { return is_awaited(*slot.input, clock_); }))
@@ -63,7 +66,7 @@ bool Scheduler::read_source() {
   for (std::size_t tries = sources_.size(); tries > 0; --tries) {
     if (pull(sources_[source_turn_++ % sources_.size()])) return true;
   }
-  return frames_may_wait;
+  return std::ranges::any_of(tasks_, &Task::pull_returns) || frames_may_wait;
 }
 
 bool Scheduler::pull(Source& source) {

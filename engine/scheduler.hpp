@@ -57,6 +57,7 @@ class Scheduler {
   std::vector<Slot<SourceInput>> loading_;
   std::size_t repartition_turn_ = 0;
   std::size_t source_turn_ = 0;
+  std::size_t reads_ = 0;
   int frames_in_a_row_ = 0;
 };
 

@@ -24,6 +24,11 @@ class Sink final : public Operator {
     encoder_(record, input, encoded_);
 
     OutRecord out{.headers = record.info.headers.all()};
+    if (encoded_.is_event && !out.headers.empty()) {
+      headers_.assign(out.headers.begin(), out.headers.end());
+      std::erase_if(headers_, [](const Header& header) { return header.name.starts_with("ce_"); });
+      out.headers = headers_;
+    }
     if (record.info.time != time_before_all) out.time = record.info.time;
     if (!encoded_.null_key) out.key = encoded_.key;
     if (!encoded_.tombstone) {
@@ -44,7 +49,7 @@ class Sink final : public Operator {
   void turn_to(const std::string& topic) {
     if (output_ != nullptr && topic == topic_) return;
     if (choose_) context_.environment.plan.check_chosen_topic(topic);
-    output_ = &context_.environment.topics.output(topic);
+    output_ = &context_.output(topic);
     topic_ = topic;
     const OutputTopic::Traits traits = output_->traits();
     encoded_.key_form = traits.key_form;
@@ -58,6 +63,7 @@ class Sink final : public Operator {
   std::string topic_;
   OutputTopic* output_ = nullptr;
   Encoded encoded_;
+  std::vector<Header> headers_;
 };
 
 }  // namespace

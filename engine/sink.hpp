@@ -18,6 +18,8 @@ struct Encoded {
   std::string value;
   bool null_key = false;
   bool tombstone = false;
+  /// The value has an envelope of its own, which CloudEvents' headers would contradict.
+  bool is_event = false;
   /// When set, only this many of the key's first bytes choose the partition.
   std::optional<std::size_t> partition_by;
   /// What a user's partitioner has chosen.

@@ -4,7 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/events/envelope.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/letters/guard.hpp>
+#include <millrace/engine/letters/returns.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace::detail {
@@ -58,14 +61,7 @@ bool SourceInput::pull() {
   const Batch batch = reader_->read(pace_.amount());
   const Time began = batch.records.empty() ? Time() : context_.environment.clock.now();
   const bool moved = batch.position != position_;
-  for (const RawRecord& raw : batch.records) {
-    if (ahead_ == nullptr && batch.records.data() + batch.records.size() - &raw > prefetch_distance)
-      prefetch((&raw)[prefetch_distance]);
-    position_ = raw.offset;
-    whereabouts.offset.set(position_);
-    if (!skipped(raw.offset)) process(raw);
-    ++context_.counters.read;
-  }
+  context_.guard != nullptr ? process_guarded(batch.records) : process_all(batch.records);
   position_ = batch.position;
   watermark_.raise_to(batch.watermark);
   const bool past_range = planned_.read_until != time_after_all && watermark_.get() >= planned_.read_until;
@@ -82,16 +78,80 @@ bool SourceInput::pull() {
   return true;
 }
 
+void SourceInput::process_all(std::span<const RawRecord> records) {
+  for (const RawRecord& raw : records) {
+    if (ahead_ == nullptr && records.data() + records.size() - &raw > prefetch_distance)
+      prefetch((&raw)[prefetch_distance]);
+    position_ = raw.offset;
+    whereabouts.offset.set(position_);
+    if (!skipped(raw.offset)) process(raw);
+    ++context_.counters.read;
+  }
+}
+
+// A record that is set aside after it was decoded has raised the watermark, as it would have if it had failed beyond a
+// repartition.
+void SourceInput::process_guarded(std::span<const RawRecord> records) {
+  std::vector<SourceWatermark> before(records.size() + 1, watermark_);
+  const auto deliver = [&](std::size_t number) {
+    watermark_ = before[number];
+    try {
+      process_all(records.subspan(number, 1));
+    } catch (...) {
+      before[number + 1] = watermark_;
+      throw;
+    }
+    before[number + 1] = watermark_;
+  };
+  context_.guard->deliver(records.size(), deliver, [&](std::size_t number, const std::string& error) {
+    set_aside(records[number], error);
+    ++context_.counters.read;
+  });
+  watermark_ = before.back();
+}
+
+void SourceInput::take_back(const Letter& letter) {
+  const ReturnedRecord returned(letter);
+  const SourceWatermark watermark = watermark_;
+  const std::int64_t position = position_;
+  attempts_ = letter.attempts + 1;
+  const std::span records(&returned.raw(), 1);
+  context_.guard != nullptr ? process_guarded(records) : process_all(records);
+  attempts_ = 1;
+  position_ = position;
+  watermark_ = watermark;
+}
+
+std::string SourceInput::name_of(const RawRecord& raw) const {
+  return with_correlation(reader_->locate(raw), find_correlation_id(raw.value.value_or(""), raw.headers));
+}
+
+void SourceInput::set_aside(const RawRecord& raw, const std::string& error) {
+  post_letter(context_, {.error = error, .node = planned_.node, .attempts = attempts_},
+              {planned_.topic, partition_, raw.offset}, raw, find_correlation_id(raw.value.value_or(""), raw.headers));
+}
+
+void SourceInput::pass_over_unknown(const RawRecord& raw, const UnknownKind& unknown) {
+  if (log::worth_repeating(++context_.counters.unknown))
+    log::info(fmt::format("passing over {}: {}", name_of(raw), unknown.what()));
+  const std::optional<Time> time = source_.time_from_envelope  ? unknown.time
+                                   : source_.time_from_payload ? std::nullopt
+                                                               : raw.timestamp;
+  if (time && within_limit(*time) && !source_.processing_time) raise_watermark(raw, *time);
+}
+
 void SourceInput::process(const RawRecord& raw) {
   Decoder::Decoded decoded;
   try {
     decode(raw, decoded);
   } catch (const BadHeader&) {
     rethrow_about(reader_->locate(raw));
+  } catch (const UnknownKind& unknown) {
+    return source_.skip_unknown ? pass_over_unknown(raw, unknown) : refuse(raw, unknown);
   } catch (const BadRecord& bad) {
     return refuse(raw, bad);
   } catch (...) {
-    rethrow_about(reader_->locate(raw), place_of(raw));
+    rethrow_about(name_of(raw), place_of(raw));
   }
   if (decoded.key == nullptr) {
     ++context_.counters.null_values;
@@ -104,7 +164,8 @@ void SourceInput::process(const RawRecord& raw) {
                   .watermark = watermark_.get(),
                   .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset},
                   .headers = raw.headers,
-                  .has_key = decoded.has_key};
+                  .has_key = decoded.has_key,
+                  .correlation_id = decoded.correlation_id};
   if (watermark_.behind_idleness(info.time)) note_behind_idleness(raw, info.time);
   if (raw.value || !source_.time_from_payload) raise_watermark(raw, info.time);
   // A row with a wrong clock would otherwise hold back all later rows of its key.
@@ -113,7 +174,7 @@ void SourceInput::process(const RawRecord& raw) {
   try {
     outlet_.send({info, decoded.key, decoded.value});
   } catch (...) {
-    rethrow_about(reader_->locate(raw), place_of(raw));
+    rethrow_about(with_correlation(reader_->locate(raw), info.correlation_id), place_of(raw));
   }
 }
 
@@ -121,7 +182,7 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
   ahead_ != nullptr ? ahead_->take(raw, decoded) : decoder_.decode(raw, 0, decoded);
   if (decoded.key == nullptr) return;
   if (source_.processing_time) decoded.time = std::max(context_.environment.clock.now(), watermark_.get());
-  if (!decoded.time) decoded.time = raw.timestamp;
+  if (decoded.time.value_or(time_before_all) == time_before_all) decoded.time = raw.timestamp;
 
   if (!decoded.time && planned_.time_based) {
     throw BadRecord(
@@ -139,9 +200,13 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
 
 void SourceInput::refuse(const RawRecord& raw, const BadRecord& bad) {
   const std::uint64_t count = ++context_.counters.bad;
-  if (context_.environment.settings.on_bad_record == OnBadRecord::stop) {
-    throw SourceHalted(fmt::format("bad record at {}: {}\nTo count such records and go on, pass --on-bad-record skip.",
-                                   reader_->locate(raw), bad.what()),
+  const OnBadRecord policy = context_.environment.plan.failures().on_bad_record;
+  if (policy == OnBadRecord::dead_letter)
+    return set_aside(raw, fmt::format("bad record at {}: {}", name_of(raw), bad.what()));
+  if (policy == OnBadRecord::stop) {
+    throw SourceHalted(fmt::format("bad record at {}: {}\nTo count such records and go on, pass --on-bad-record skip. "
+                                   "To keep them in a topic, pass --on-bad-record dead-letter.",
+                                   name_of(raw), bad.what()),
                        place_of(raw));
   }
   log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,

@@ -22,6 +22,7 @@ class SourceInput final : public Input {
 
   /// Throws `SourceHalted`.
   bool pull() override;
+  void take_back(const Letter& letter) override;
   [[nodiscard]] Time watermark() const override { return watermark_.get(); }
 
   /// Reading the lowest first keeps partitions in step, and so keeps few windows open.
@@ -36,7 +37,12 @@ class SourceInput final : public Input {
 
  private:
   [[nodiscard]] std::vector<std::int64_t> watermarks() const override;
+  void process_all(std::span<const RawRecord> records);
+  void process_guarded(std::span<const RawRecord> records);
   void process(const RawRecord& raw);
+  void pass_over_unknown(const RawRecord& raw, const UnknownKind& unknown);
+  void set_aside(const RawRecord& raw, const std::string& error);
+  [[nodiscard]] std::string name_of(const RawRecord& raw) const;
   void decode(const RawRecord& raw, Decoder::Decoded& decoded);
   void refuse(const RawRecord& raw, const BadRecord& bad);
   void raise_watermark(const RawRecord& raw, Time time);
@@ -56,6 +62,8 @@ class SourceInput final : public Input {
   std::int64_t pulled_ = 0;
   Pace pace_;
   bool capped_;
+  /// How often the record at hand has been tried, this time included.
+  std::int32_t attempts_ = 1;
   bool cap_reported_ = false;
 };
 

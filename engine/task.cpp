@@ -49,11 +49,13 @@ std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live) {
 }
 
 Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-           CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first)
+           CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first, bool guarded)
     : subtopology_(subtopology),
       state_(disk, budget),
       context_{environment, partition, state_, counters},
       firing_pace_(environment.settings.firing_effort, environment.live()) {
+  if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
+  if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);
   Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
@@ -67,19 +69,49 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
 
 void Task::place(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
-  Placed placed{.label = described.label.c_str()};
-  if (const auto* op = std::get_if<OperatorNode>(&described.role)) {
-    placed.op = op->make(context_, *op);
-  } else {
-    placed.op = std::make_unique<Entrance>();
-    open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), placed, resume);
+  Placed& placed = nodes_.emplace_back(Placed{.label = described.label.c_str()});
+  for (const Edge& edge : described.inputs)
+    placed.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
+  if (std::holds_alternative<OperatorNode>(described.role)) return start_operator(nodes_.size() - 1);
+  placed.op = std::make_unique<Entrance>();
+  open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), placed, resume);
+}
+
+void Task::start_operator(std::size_t place) {
+  const Node& described = context_.environment.plan.graph().nodes[subtopology_.nodes[place]];
+  const auto& op = std::get<OperatorNode>(described.role);
+  Placed& placed = nodes_[place];
+  placed.op = op.make(context_, op);
+  if (op.calls) calls_.push_back(static_cast<Calls*>(placed.op.get()));
+  for (int input = 0; input < std::ssize(placed.parents); ++input)
+    nodes_[placed.parents[input]].op->outlet(described.inputs[input].output).connect(*placed.op, input, placed.label);
+}
+
+void Task::save() {
+  const char* node = whereabouts.node.get();
+  for (Placed& placed : nodes_) {
+    whereabouts.node.set(placed.label);
+    placed.op->flush();
+    placed.saved_watermark = placed.watermark;
   }
-  for (const Edge& edge : described.inputs) {
-    const std::size_t parent = std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin();
-    nodes_[parent].op->outlet(edge.output).connect(*placed.op, static_cast<int>(placed.parents.size()), placed.label);
-    placed.parents.push_back(parent);
+  whereabouts.node.set(node);
+}
+
+// The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the savepoint.
+void Task::renew(Callback<> between) {
+  std::vector<Calls::Traffic> traffic;
+  for (Calls* calls : std::exchange(calls_, {})) traffic.push_back(std::move(calls->traffic));
+  for (Placed& placed : nodes_) placed.parents.empty() ? void(placed.op->outlet() = {}) : placed.op.reset();
+  between();
+  for (std::size_t place = 0; place < nodes_.size(); ++place) {
+    if (!nodes_[place].op) start_operator(place);
   }
-  nodes_.push_back(std::move(placed));
+  for (std::size_t index = 0; index < traffic.size(); ++index) calls_[index]->traffic = std::move(traffic[index]);
+  for (Placed& placed : nodes_) {
+    std::size_t no_effort = 0;
+    placed.watermark = placed.saved_watermark;
+    if (!placed.parents.empty()) advance(placed, no_effort);
+  }
 }
 
 void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume) {
@@ -105,6 +137,7 @@ void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkp
 }
 
 bool Task::pull(Input& input) {
+  if (saturated()) return false;
   try {
     const Visit visit(input, true);
     if (!input.pull()) return false;
@@ -116,21 +149,55 @@ bool Task::pull(Input& input) {
   return true;
 }
 
+bool Task::pull_returns() {
+  if (!returns_ || saturated() || !returns_->pull([this](const Letter& letter) { take_back(letter); })) return false;
+  fire();
+  return true;
+}
+
+void Task::take_back(const Letter& letter) {
+  const Visit visit(*inputs_.front().first, false);
+  const Letter::Place& place = letter.place;
+  const std::optional<std::size_t> store = node_of_store(context_.environment.plan, place.name);
+  for (std::size_t index = 0; index < nodes_.size(); ++index) {
+    const Placed& placed = nodes_[index];
+    const std::size_t node = subtopology_.nodes[index];
+    if (place.is_store && node == store && place.input < std::ssize(placed.parents)) {
+      const Time w = nodes_[placed.parents[place.input]].watermark;
+      if (returns_late(context_, node, letter, w) || placed.op->take_back(letter.record->stored->data, place.input, w))
+        return;
+    } else if (!place.is_store && !placed.inputs.empty() && placed.inputs.front()->planned().topic == place.name) {
+      Input& input = *placed.inputs.front();
+      if (!returns_late(context_, node, letter, input.watermark())) input.take_back(letter);
+      return;
+    }
+  }
+  throw Error(fmt::format("a dead letter has been sent back to '{}', which this program lacks; run the one that sent it",
+                          place.name));
+}
+
+Time Task::advance(Placed& placed, std::size_t& effort) {
+  given_.clear();
+  for (const Input* input : placed.inputs) given_.push_back(input->watermark());
+  for (const std::size_t parent : placed.parents) given_.push_back(nodes_[parent].watermark);
+  whereabouts.node.set(placed.label);
+  return placed.op->advance({given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_});
+}
+
+void Task::take_turn(std::size_t& effort) {
+  wakes_at_ = time_after_all;
+  for (Placed& placed : nodes_) {
+    placed.watermark = std::max(placed.watermark, advance(placed, effort));
+    wakes_at_ = std::min(wakes_at_, placed.op->wakes_at());
+  }
+}
+
 void Task::fire() {
   const Visit visit(*inputs_.front().first, false);
   const Time began = context_.environment.clock.now();
   std::size_t effort = firing_pace_.amount();
-  wakes_at_ = time_after_all;
-  for (Placed& placed : nodes_) {
-    given_.clear();
-    for (const Input* input : placed.inputs) given_.push_back(input->watermark());
-    for (const std::size_t parent : placed.parents) given_.push_back(nodes_[parent].watermark);
-    whereabouts.node.set(placed.label);
-    const Time passed =
-        placed.op->advance({given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_});
-    placed.watermark = std::max(placed.watermark, passed);
-    wakes_at_ = std::min(wakes_at_, placed.op->wakes_at());
-  }
+  guard_ ? guard_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); }) : take_turn(effort);
+  for (Calls* calls : calls_) calls->launch();
   firing_ = effort == 0;
   if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
   moved_ = true;
@@ -146,10 +213,7 @@ bool Task::uncommitted() const {
 
 void Task::flush() {
   const Visit visit(*inputs_.front().first, false);
-  for (const Placed& placed : nodes_) {
-    whereabouts.node.set(placed.label);
-    placed.op->flush();
-  }
+  save();
   moved_ = false;
 }
 
@@ -166,6 +230,7 @@ Checkpoint Task::collect(Changes& changes) {
 
 void Task::committed() {
   for (auto& [input, committed] : inputs_) committed = input->position();
+  for (Calls* calls : calls_) calls->committed();
 }
 
 std::vector<std::string> Task::uncommitted_input() const {

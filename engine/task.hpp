@@ -1,13 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include <millrace/engine/calls/calls.hpp>
 #include <millrace/engine/checkpoint.hpp>
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/frame_input.hpp>
 #include <millrace/engine/group.hpp>
+#include <millrace/engine/letters/guard.hpp>
+#include <millrace/engine/letters/returns.hpp>
 #include <millrace/engine/source_input.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -20,12 +24,12 @@ namespace millrace::detail {
 [[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live = true);
 
 /// One partition of one sub-topology, running: its inputs, its operators and their state.
-class Task {
+class Task final : private Guard::Operators {
  public:
   /// Resumes from the checkpoint on `disk`; inputs that it lacks start where `first` says, or else at their starts. The
-  /// disk must be up to date and outlive the task.
+  /// disk must be up to date and outlive the task. A `guarded` one sets the records aside that make user code throw.
   Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-       CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first = {});
+       CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first = {}, bool guarded = false);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
   [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
@@ -35,9 +39,18 @@ class Task {
 
   /// Whether work that the watermark or the clock has made due is left. Finish it before pulling more.
   [[nodiscard]] bool firing() const {
-    return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_);
+    return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_) ||
+           std::ranges::any_of(calls_, &Calls::due);
   }
   void fire();
+
+  /// Processes one dead letter that has been sent back. Returns false if there is none.
+  bool pull_returns();
+
+  /// Whether so many records await calls that it reads no more for now.
+  [[nodiscard]] bool saturated() const { return std::ranges::any_of(calls_, &Calls::saturated); }
+  /// Starts no more calls. Returns whether any is still under way.
+  bool wind_down() { return std::ranges::count_if(calls_, &Calls::wind_down) > 0; }
 
   /// Whether its inputs have ended and all has been sent on.
   [[nodiscard]] bool finished() const;
@@ -65,18 +78,28 @@ class Task {
     /// Places in `nodes_`, by input.
     std::vector<std::size_t> parents;
     /// For a node that reads a topic.
-    std::vector<const Input*> inputs;
+    std::vector<Input*> inputs;
     Time watermark = time_before_all;
+    /// At the last savepoint.
+    Time saved_watermark = time_before_all;
   };
 
   void place(std::size_t node, const Checkpoint& resume);
-
+  void start_operator(std::size_t place);
+  Time advance(Placed& placed, std::size_t& effort);
+  void take_turn(std::size_t& effort);
+  void take_back(const Letter& letter);
+  void save() override;
+  void renew(Callback<> between) override;
   void open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume);
 
   const Subtopology& subtopology_;
   TaskState state_;
   TaskContext context_;
+  std::optional<Guard> guard_;
   std::vector<Placed> nodes_;
+  std::vector<Calls*> calls_;
+  std::optional<Returns> returns_;
   std::vector<std::unique_ptr<SourceInput>> sources_;
   std::vector<std::unique_ptr<FrameInput>> repartitions_;
   /// Each input, with its position at the last commit.

@@ -45,6 +45,20 @@ class Worker::Loop {
     return recovering_from_faults([&] { commit(); });
   }
 
+  bool wind_down() {
+    bool waits = false;
+    recovering_from_faults([&] {
+      if (!environment_.journal->ready()) return;
+      for (auto& [id, assignment] : roster_.assignments()) {
+        if (!assignment.task || !assignment.task->wind_down()) continue;
+        waits = true;
+        if (assignment.task->firing()) assignment.task->fire();
+      }
+      if (waits) commit();
+    });
+    return waits;
+  }
+
   [[nodiscard]] Time next_commit() const {
     if (!roster_.any_task(&Task::uncommitted)) return last_refresh_ + refresh_interval;
     const EngineSettings& settings = environment_.settings;
@@ -139,8 +153,23 @@ class Worker::Loop {
   }
 
   bool process() {
+    try {
+      return process_some();
+    } catch (const SystemFault&) {
+      throw;
+    } catch (const Error& error) {
+      if (!roster_.guard_tasks()) throw;
+      log::info(fmt::format("going back to the last commit, to set this aside: {}", error.what()));
+    }
+    roll_back();
+    return true;
+  }
+
+  bool process_some() {
     Scheduler& scheduler = roster_.scheduler();
     if (scheduler.finish_started_work()) return true;
+    // A replay's repartitions are in memory, where no backlog may form.
+    if (!environment_.live() && roster_.any_task(&Task::saturated)) return false;
     if (halt_) {
       if (environment_.live()) commit();
       throw RecordFailed(*halt_);
@@ -232,6 +261,7 @@ Worker::~Worker() = default;
 
 Worker::Status Worker::step() { return loop_->step(); }
 bool Worker::commit() { return loop_->commit_now(); }
+bool Worker::wind_down() { return loop_->wind_down(); }
 Time Worker::next_commit() const { return loop_->next_commit(); }
 bool Worker::running() const { return loop_->running(); }
 const Counters& Worker::counters() const { return loop_->counters(); }

@@ -33,6 +33,10 @@ class Worker {
   /// Commits what has been done so far, as before a shutdown. Returns false if it had to go back to the last commit.
   bool commit();
 
+  /// Before a live run's shutdown, in place of `step`: reads nothing and starts no call, but commits what comes of the
+  /// calls that are under way. Returns false once there is none.
+  bool wind_down();
+
   /// When the next commit falls due.
   [[nodiscard]] Time next_commit() const;
 

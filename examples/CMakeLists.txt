@@ -1,5 +1,11 @@
-foreach(example IN ITEMS moving_average priced_orders unpaid_orders visits word_count)
+foreach(example IN ITEMS bank_accounts moving_average order_notifications priced_orders thin_events unpaid_orders visits word_count)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE millrace::millrace millrace_warnings)
   target_compile_options(${example} PRIVATE -O1)
 endforeach()
+
+add_library(example_http STATIC http.cpp)
+target_link_libraries(example_http PRIVATE millrace::millrace millrace_warnings)
+target_compile_options(example_http PRIVATE -O0)  # Beast would take a minute to optimise.
+target_link_libraries(order_notifications PRIVATE example_http)
+target_link_libraries(thin_events PRIVATE example_http)

@@ -32,6 +32,7 @@ struct Fields {
   Field time;
   Field key;
   Field value;
+  Field id;
 };
 
 struct Line {
@@ -39,6 +40,7 @@ struct Line {
   mr::Time time;
   std::optional<std::string> key;
   std::optional<mr::Number> value;
+  std::string id;
 };
 
 struct Count {
@@ -81,7 +83,7 @@ struct Stats {
 };
 
 mr::Codec<Line> line_codec(const Fields& fields) {
-  std::vector<std::string> columns{fields.time.path, fields.key.path, fields.value.path};
+  std::vector<std::string> columns{fields.time.path, fields.key.path, fields.value.path, fields.id.path};
   std::erase(columns, "");
   const auto read = [&fields](const mr::Json& whole, const mr::TextRules& rules, Line& line) {
     line.whole = whole;
@@ -89,12 +91,14 @@ mr::Codec<Line> line_codec(const Fields& fields) {
     line.value = fields.value.read(whole, [&](const mr::Json& field) { return rules.number(field); });
     line.key = fields.key.read(whole, [](const mr::Json& field) { return field.text(); });
     if (line.key->empty()) line.key.reset();
+    if (!fields.id.path.empty()) line.id = fields.id.read(whole, [](const mr::Json& field) { return field.text(); });
   };
   return mr::json_codec<Line>(columns, read, [](const Line& line) -> const mr::Json& { return line.whole; });
 }
 
 }  // namespace
 
+BOOST_HANA_ADAPT_STRUCT(Line, whole, time, key, value, id);
 BOOST_HANA_ADAPT_STRUCT(Count, count);
 BOOST_HANA_ADAPT_STRUCT(Summary, count, sum, min, max);
 BOOST_HANA_ADAPT_STRUCT(Stats, count, sum, min, max);
@@ -103,14 +107,15 @@ int main(int argc, char** argv) {
   Fields fields;
   std::string window;
   mr::Duration lateness{};
+  mr::Duration remember = std::chrono::hours(1);
   std::string source = "events";
   std::string sink = "stats";
 
   const auto build = [&](mr::Topology& topology) {
-    const auto windows =
-        topology.stream<Line>(source, {.max_delay = mr::unlimited, .time = &Line::time, .codec = line_codec(fields)})
-            .group_by(&Line::key)
-            .window(mr::parse_window(window).allowed_lateness(lateness));
+    auto lines =
+        topology.stream<Line>(source, {.max_delay = mr::unlimited, .time = &Line::time, .codec = line_codec(fields)});
+    if (!fields.id.path.empty()) lines = lines.deduplicate(sink + "-ids", remember, &Line::id);
+    const auto windows = lines.group_by(&Line::key).window(mr::parse_window(window).allowed_lateness(lateness));
     if (fields.value.path.empty()) {
       windows.aggregate<Count>(sink).to(sink);
     } else {
@@ -126,11 +131,13 @@ int main(int argc, char** argv) {
                           {"--window", &window,
                            "tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin", true},
                           {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
+                          {"--id-field", &fields.id.path, "Records with the same value in this field count once"},
+                          {"--remember", &remember, "For how long in event time an id's repeats are dropped"},
                           {"--source", &source, "The topic to read"},
                           {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
                 .build = build},
                argc, argv);
-  for (const Field* field : {&fields.key, &fields.value}) {
+  for (const Field* field : {&fields.key, &fields.value, &fields.id}) {
     if (field->path.empty() || field->seen || !field->missed) continue;
     std::fprintf(stderr, "warning: no record had the field '%s'; a nested one takes its whole path\n",
                  field->path.c_str());

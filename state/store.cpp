@@ -56,15 +56,42 @@ Entry* Store::find(std::string_view key) {
 
 Entry& Store::load_or_make(std::string_view key) {
   if (Entry* tombstone = objects_.find(key)) {
+    if (undo_) remember(key, nullptr);
     // In place, as a cursor may be about to reach it.
     objects_.reset(*tombstone);
     return *tombstone;
   }
   Entry* entry = may_be_on_disk(key) ? find(key) : nullptr;
+  if (undo_) remember(key, entry);
   return entry != nullptr ? *entry : insert(key);
 }
 
+void Store::remember(std::string_view key, Entry* entry) {
+  const auto place = undo_->lower_bound(key);
+  if (place != undo_->end() && place->first == key) return;
+  Before& before = undo_->try_emplace(place, std::string(key))->second;
+  if (entry == nullptr) return;
+  objects_.type().layout().assign(before.object.emplace(objects_.type()).get(), entry->object());
+  before.marks = entry->marks;
+}
+
+void Store::undo() {
+  const auto changed = std::exchange(undo_, std::nullopt);
+  for (const auto& [key, before] : *changed) {
+    if (!before.object) {
+      if (Entry* made = find(key)) erase(*made);
+      continue;
+    }
+    Entry& entry = update(key);
+    objects_.type().layout().assign(entry.object(), before.object->get());
+    entry.marks = before.marks;
+    entry.noted = false;
+    objects_.measure(entry);
+  }
+}
+
 void Store::erase(Entry& entry) {
+  if (undo_) remember(entry.key(), &entry);
   if (!entry.logged) return remove(entry);
   will_change(entry);
   entry.erased = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -64,6 +65,8 @@ class Store {
   }
 
   void will_change(Entry& entry) {
+    if (undo_) [[unlikely]]
+      remember(entry.key(), &entry);
     entry.recently_used = true;
     if (entry.dirty_slot == Entry::clean) make_dirty(entry);
     objects_.will_change(entry);
@@ -87,10 +90,24 @@ class Store {
   /// Serializes what is dirty. The changes must reach the disk before the store is used again.
   void collect(Changes& changes);
 
+  /// From now on, keeps a copy of each entry as it was before its first change. End that with `release` or `undo`
+  /// before a commit.
+  void set_savepoint() { undo_.emplace(); }
+  void release() { undo_.reset(); }
+  /// Puts back all that has changed since the savepoint. No cursor may be alive.
+  void undo();
+
   /// Lets clean entries go, the unused ones first, until at most `share` of the present bytes are left.
   void shrink(double share);
 
  private:
+  struct Before {
+    /// Empty if there was no such entry.
+    std::optional<Scratch> object;
+    decltype(Entry::marks) marks{};
+  };
+
+  void remember(std::string_view key, Entry* entry);
   [[nodiscard]] bool may_be_on_disk(std::string_view key) const { return uncached_bound_ && key <= *uncached_bound_; }
   [[nodiscard]] std::string_view on_disk(std::string_view key);
   Entry& insert(std::string_view key);
@@ -111,6 +128,7 @@ class Store {
   /// While it is warming up: all keys below this are in memory.
   std::optional<std::string> warm_below_;
   std::string disk_key_;
+  std::optional<std::map<std::string, Before, std::less<>>> undo_;
 };
 
 }  // namespace millrace::detail

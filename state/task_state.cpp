@@ -19,4 +19,16 @@ void TaskState::shrink(double share) {
   for (const auto& store : stores_) store->shrink(share);
 }
 
+void TaskState::set_savepoint() {
+  for (const auto& store : stores_) store->set_savepoint();
+}
+
+void TaskState::release() {
+  for (const auto& store : stores_) store->release();
+}
+
+void TaskState::undo() {
+  for (const auto& store : stores_) store->undo();
+}
+
 }  // namespace millrace::detail

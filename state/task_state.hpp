@@ -23,6 +23,11 @@ class TaskState {
   void collect(Changes& changes);
   void shrink(double share);
 
+  /// As those of `Store`, for all that are open.
+  void set_savepoint();
+  void release();
+  void undo();
+
   [[nodiscard]] CacheBudget& budget() { return budget_; }
 
   /// The name of the store to which a key on disk belongs.

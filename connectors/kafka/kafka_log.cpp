@@ -19,7 +19,14 @@ KafkaLog::KafkaLog(const KafkaSettings& settings, const Plan& plan, const Seat& 
                     wakeup_),
       changelogs_(settings, admin_, plan, std::move(starts), wakeup_),
       membership_(std::make_unique<Membership>(settings, plan, std::string(member_prefix) + seat.name,
-                                               seat.session_timeout, *wakeup_)) {}
+                                               seat.session_timeout, *wakeup_)) {
+  // Described now, so that no task has to wait for it as it starts.
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    if (subtopology.resent.empty()) continue;
+    transactions_.input(subtopology.resent);
+    transactions_.input(subtopology.changelog);
+  }
+}
 
 KafkaLog::~KafkaLog() = default;
 

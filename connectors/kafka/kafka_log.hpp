@@ -48,6 +48,10 @@ class KafkaLog final : public Journal {
 
   /// Sleeps until there may be something to do, or `longest` has passed.
   void wait(Duration longest);
+  /// Ends that sleep, from any thread. It may outlive this.
+  [[nodiscard]] std::function<void()> waker() const {
+    return [wakeup = wakeup_] { wakeup->ring(); };
+  }
 
  private:
   void keep_house();

@@ -17,6 +17,7 @@ Properties required_config(bool is_changelog) {
 InternalTopic internal_topic(const std::string& name, bool is_changelog, const std::string& follows,
                              const TopicSettings& settings) {
   InternalTopic topic{{name, 0, settings.replication, required_config(is_changelog)}, is_changelog, follows};
+  topic.is_per_task = is_changelog;
   for (const auto& [key, value] : settings.config) {
     const auto [place, added] = topic.spec.config.emplace(key, value);
     if (!added && place->second != value) {
@@ -39,7 +40,7 @@ void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescrip
                     "as the describe command shows",
                     name, key, config[key], topic.is_changelog ? "state" : "records", key, value));
   }
-  if (topic.is_changelog && found.partitions < topic.spec.partitions) {
+  if (topic.is_per_task && found.partitions < topic.spec.partitions) {
     throw Error(
         fmt::format("topic '{}' has {} partitions, but needs one for each of the {} of '{}'. If partitions were "
                     "added to that topic, add them here too",
@@ -82,8 +83,32 @@ std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings
       topic.takes_flag = is_first && topic.spec.partitions == 0;
     }
     topics.push_back(internal_topic(subtopology.changelog, true, subtopology.inputs.front().topic, settings));
+    if (subtopology.resent.empty()) continue;
+    InternalTopic& resent =
+        topics.emplace_back(internal_topic(subtopology.resent, false, subtopology.inputs.front().topic, settings));
+    resent.is_per_task = true;
+    resent.spec.config.emplace("max.message.bytes", std::to_string(largest_resent_letter));
   }
   return topics;
+}
+
+std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& settings) {
+  std::vector<TopicSpec> topics;
+  for (const std::string& name : plan.dead_letter_topics())
+    topics.push_back({name, 1, settings.replication, {{"retention.ms", "-1"}}});
+  for (const std::string& name : plan.retry_topics()) topics.push_back({name, 1, settings.replication});
+  if (!plan.effects().empty()) topics.push_back({plan.ledger_topic(), 1, settings.replication, required_config(false)});
+  return topics;
+}
+
+void provision_lasting_topics(Admin& admin, const Plan& plan, const TopicSettings& settings) {
+  for (const TopicSpec& spec : lasting_topics(plan, settings)) {
+    if (const std::optional<TopicDescription> found = admin.describe(spec.name); !found) {
+      log::info(fmt::format("created topic '{}' with {} partitions", spec.name, admin.create(spec).partitions));
+    } else if (spec.name == plan.ledger_topic()) {
+      check_existing(admin, {spec}, *found, false);
+    }
+  }
 }
 
 TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings) {
@@ -132,6 +157,7 @@ void provision(Admin& admin, const Plan& plan, const TopicSettings& settings) {
   for (const TopicSpec& spec : missing) {
     log::info(fmt::format("created topic '{}' with {} partitions", spec.name, admin.create(spec).partitions));
   }
+  provision_lasting_topics(admin, plan, settings);
 }
 
 }  // namespace millrace::detail::kafka

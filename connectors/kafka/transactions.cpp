@@ -6,6 +6,7 @@
 
 #include <millrace/connectors/kafka/producer.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/clock.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
@@ -38,7 +39,7 @@ class Transactions::Output final : public OutputTopic {
   void forget_producer() { target_ = nullptr; }
 
   // The broker's own refusal would come later, when it is no longer known which record was the cause.
-  void write(const OutRecord& record) override {
+  void check(const OutRecord& record) const override {
     std::size_t size = batch_overhead + record.key.value_or("").size() + record.value.value_or("").size();
     for (const Header& header : record.headers) {
       size += header_overhead + header.name.size() + header.value.value_or("").size();
@@ -48,6 +49,10 @@ class Transactions::Output final : public OutputTopic {
           fmt::format("cannot write {} bytes to topic '{}', whose max.message.bytes is {}; raise that, or write less",
                       size, name_, limit_));
     }
+  }
+
+  void write(const OutRecord& record) override {
+    check(record);
     if (target_ == nullptr) target_ = &owner_.producer_->target(name_);
     owner_.producer_->write(*target_, record);
   }
@@ -73,6 +78,12 @@ Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& pla
     for (const PlannedInput& input : subtopology.inputs) {
       consumer_.topic(input.topic);
       if (!input.source) add_output(input.topic);
+    }
+  }
+  // The commands that look after an application may run before these are created.
+  for (const std::vector<std::string>& topics : {plan.dead_letter_topics(), plan.retry_topics()}) {
+    for (const std::string& topic : topics) {
+      if (admin.describe(topic)) add_output(topic);
     }
   }
   fit_producer_to_outputs();
@@ -123,6 +134,14 @@ bool Transactions::ready() {
   if (settling_.wait_for(Duration(0)) != std::future_status::ready) return false;
   settling_.get();
   return true;
+}
+
+void Transactions::wait_until_ready() {
+  constexpr Duration patience = std::chrono::seconds(30);
+  const SystemClock clock;
+  for (const Time began = clock.now(); !ready(); consumer_.wait(Duration(5))) {
+    if (elapsed(began, clock.now(), patience)) throw NoAnswer("cannot start a transaction");
+  }
 }
 
 void Transactions::abort() {

@@ -44,6 +44,9 @@ class Transactions final : public Topics {
   void abort();
   [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition);
 
+  /// For a command, which can wait. Throws `NoAnswer`.
+  void wait_until_ready();
+
   /// The broker takes the offsets only if the member is one of the group's present generation.
   void send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_s& member);
   /// The same unchecked, for one who is no member.

@@ -8,6 +8,19 @@
 #include <millrace/engine/partitioner.hpp>
 
 namespace millrace::detail {
+namespace {
+
+RawRecord view_of(const MemoryLog::Stored& record, std::vector<Header>& headers) {
+  for (const auto& [name, value] : record.headers) headers.push_back({name, value});
+  RawRecord raw(record.offset);
+  raw.key = record.key;
+  raw.value = record.value;
+  raw.timestamp = record.timestamp;
+  raw.headers = Headers(headers);
+  return raw;
+}
+
+}  // namespace
 
 class MemoryLog::PartitionReader final : public Reader {
  public:
@@ -36,14 +49,7 @@ class MemoryLog::PartitionReader final : public Reader {
       if (next->record.watermark)
         return {records_, position_ = next->record.offset + 1, Batch::State::behind, *next->record.watermark};
       // Copied, as the log may be compacted or purged while the batch is in use.
-      const Stored& record = copies_.emplace_back(next->record);
-      std::vector<Header>& headers = headers_.emplace_back();
-      for (const auto& [name, value] : record.headers) headers.push_back({name, value});
-      RawRecord& raw = records_.emplace_back(record.offset);
-      raw.key = record.key;
-      raw.value = record.value;
-      raw.timestamp = record.timestamp;
-      raw.headers = Headers(headers);
+      records_.push_back(view_of(copies_.emplace_back(next->record), headers_.emplace_back()));
     }
     position_ = std::max(position_, end);
     return {records_, position_, log_.bounded ? Batch::State::ended : Batch::State::caught_up};
@@ -144,7 +150,10 @@ void MemoryLog::provision(const Plan& plan, std::int32_t partitions) {
       if (tasks == 0) tasks = find(input.topic).size();
     }
     need(subtopology.changelog, tasks);
+    if (!subtopology.resent.empty()) need(subtopology.resent, tasks);
   }
+  for (const std::string& topic : plan.dead_letter_topics()) need(topic, 1);
+  for (const std::string& topic : plan.retry_topics()) need(topic, 1);
   for (const std::string& topic : plan.sink_topics()) need(topic, partitions);
 }
 
@@ -156,6 +165,15 @@ std::vector<MemoryLog::Stored> MemoryLog::records(const std::string& topic) cons
     }
   }
   return all;
+}
+
+ReadWhole MemoryLog::whole() const {
+  return [this](const std::string& topic, const auto& visit) {
+    for (const Stored& record : has(topic) ? records(topic) : std::vector<Stored>()) {
+      std::vector<Header> headers;
+      visit(record.partition, view_of(record, headers));
+    }
+  };
 }
 
 InputTopic& MemoryLog::input(const std::string& name) { return find(name).in; }

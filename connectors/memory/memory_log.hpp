@@ -69,6 +69,7 @@ class MemoryLog final : public Topics {
 
   /// The committed records, partition after partition.
   [[nodiscard]] std::vector<Stored> records(const std::string& topic) const;
+  [[nodiscard]] ReadWhole whole() const;
   [[nodiscard]] std::map<TopicPartition, std::int64_t>& group_offsets() { return group_offsets_; }
 
   InputTopic& input(const std::string& name) override;

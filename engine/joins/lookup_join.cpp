@@ -22,7 +22,7 @@ class LookupJoin final : public Operator {
   LookupJoin(TaskContext& context, const Join& join, bool as_of)
       : join_(join),
         as_of_(as_of),
-        held_(context.state, join.name, join.keys, {{&join.left, as_of ? Port::Kind::records : Port::Kind::arrivals}}),
+        held_(context, join.name, join.keys, {{&join.left, as_of ? Port::Kind::records : Port::Kind::arrivals}}),
         newest_(context.state.open(join.name, 'r', join.right)),
         older_(context.state.open(join.name, 'o', join.right)),
         obsolete_(context.state, join.name, 'x') {}
@@ -31,6 +31,11 @@ class LookupJoin final : public Operator {
     if (input == 1) return keep(record);
     const bool ready = record.acts_at() < table_watermark_ && (as_of_ || held_.empty());
     ready ? look_up(record) : held_.hold(record, 0);
+  }
+
+  bool take_back(const std::string& keyed, int input, Time w) override {
+    held_.take_back(keyed, input, w);
+    return true;
   }
 
   Time advance(const Advance& advance) override {

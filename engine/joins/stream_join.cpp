@@ -156,7 +156,7 @@ class StreamJoin final : public Operator {
     try {
       act(Record{side.unpacked.info, key_object_.get(), side.unpacked.value});
     } catch (...) {
-      rethrow_about(fmt::format("store '{}', the record from {}", join_.name, to_string(side.unpacked.info.origin)));
+      rethrow_about(fmt::format("store '{}', the record from {}", join_.name, name_record(side.unpacked.info)));
     }
   }
 

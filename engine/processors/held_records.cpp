@@ -1,14 +1,14 @@
 // The parts of the store:
 //
 //   'q'  key: the time at which a record acts, its origin, its input, and a number that tells equal ones apart, all
-//        sortable; marks: its input; object: a string, its key as bytes, then the packed record
+//        sortable; marks: its input; object: a string, the keyed record (engine/packed_record.cpp)
 //   'z'  key: an input as a varint, a row's key, and for future rows their topic and partition; object: a string, the
 //        key in 'q' of the last such row that is held. Arrivals have one entry, with no row's key, and no origins in
 //        'q'
 #include <millrace/engine/processors/held_records.hpp>
 
 #include <millrace/codec/ordered.hpp>
-#include <millrace/engine/rethrow.hpp>
+#include <millrace/engine/letters/guard.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -20,14 +20,18 @@ void count_on(std::string& place) {
 
 }  // namespace
 
-HeldRecords::HeldRecords(TaskState& state, const std::string& name, const ObjectType& keys,
+HeldRecords::HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys,
                          const std::vector<Port>& ports)
-    : keys_(keys),
+    : context_(context),
+      name_(name),
+      keys_(keys),
       ports_(ports),
-      queue_(state.open(name, 'q', object_type<std::string>())),
-      last_rows_(state.open(name, 'z', object_type<std::string>())),
+      queue_(context.state.open(name, 'q', object_type<std::string>())),
+      last_rows_(context.state.open(name, 'z', object_type<std::string>())),
       key_object_(keys) {
   for (const Port& port : ports) unpacked_.emplace_back(*port.values);
+  std::ignore = queue_.first_before(time_after_all);
+  queue_.rest();
 }
 
 std::string_view HeldRecords::lane_of(std::string_view key, const Origin& origin, int input) {
@@ -65,6 +69,12 @@ void HeldRecords::hold(const Record& record, int input) {
   stored += bytes_;
 }
 
+void HeldRecords::take_back(const std::string& keyed, int input, Time w) {
+  KeyedRecord record(keys_, *ports_.at(input).values, keyed);
+  record.info().watermark = w;
+  hold(record.get(), input);
+}
+
 void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
   const std::int64_t number = wire::get_sortable(place, place.size() - wire::sortable_size);
   if (number == 0) return;
@@ -78,7 +88,8 @@ void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
 void HeldRecords::release(const Release& release) {
   Entry& entry = queue_.front();
   const auto input = static_cast<int>(entry.marks[0]);
-  bytes_.swap(entry.as<std::string>());
+  bytes_ = entry.as<std::string>();
+  released_ = entry.key();
   wire::Reader reader(bytes_);
   const std::string_view key = reader.bytes();
   read_ordered(keys_.layout(), key, key_object_.get());
@@ -91,12 +102,9 @@ void HeldRecords::release(const Release& release) {
   }
   if (ports_[input].kind == Port::Kind::rows) take_origin_of(entry.key(), record.info.origin);
   queue_.pop();
-  whereabouts.beat();
-  try {
-    release({record.info, key_object_.get(), record.value}, input);
-  } catch (...) {
-    rethrow_about("the stored record from " + to_string(record.info.origin));
-  }
+  const Record whole{record.info, key_object_.get(), record.value};
+  Guard::release(context_, {name_, released_, whole, keys_.layout(), ports_[input].values->layout(), input},
+                 [&] { release(whole, input); });
 }
 
 }  // namespace millrace::detail

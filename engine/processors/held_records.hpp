@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include <millrace/engine/context.hpp>
 #include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/time_queue.hpp>
 #include <millrace/state/task_state.hpp>
@@ -33,13 +34,15 @@ class HeldRecords {
  public:
   using Release = std::function<void(const Record&, int input)>;
 
-  HeldRecords(TaskState& state, const std::string& name, const ObjectType& keys, const std::vector<Port>& ports);
+  HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys, const std::vector<Port>& ports);
 
   void hold(const Record& record, int input);
+  /// Holds a record that is sent back from a dead letter, with `w` as its watermark.
+  void take_back(const std::string& keyed, int input, Time w);
 
   /// The lesser of `limit` and the time at which the first acts.
   [[nodiscard]] Time first_before(Time limit) { return queue_.first_before(limit); }
-  /// It may be false though nothing is held, until `first_before` has looked.
+  /// After a release it may be false though nothing is held, until `first_before` has looked.
   [[nodiscard]] bool empty() const { return queue_.bound() == time_after_all; }
 
   /// Hands over the one that `first_before` has just found. A row's `w` is then the time at which it acts, and one
@@ -53,6 +56,8 @@ class HeldRecords {
   void take_origin_of(std::string_view place, Origin& origin);
   std::string_view lane_of(std::string_view key, const Origin& origin, int input);
 
+  const TaskContext& context_;
+  std::string name_;
   const ObjectType& keys_;
   std::vector<Port> ports_;
   TimeQueue queue_;
@@ -61,6 +66,7 @@ class HeldRecords {
   Scratch key_object_;
   std::string key_;
   std::string place_;
+  std::string released_;
   std::string lane_;
   std::string bytes_;
   std::tuple<std::string, std::int32_t, std::int64_t, std::string> origin_;

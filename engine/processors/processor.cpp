@@ -31,7 +31,7 @@ Processor::Processor(TaskContext& context, const OperatorNode& node, const Objec
       name_(node.stores.front().name),
       keys_(keys),
       ordered_(node.ordering == Ordering::always),
-      held_(context.state, name_, keys, ports),
+      held_(context, name_, keys, ports),
       timers_(open('t', object_type<std::monostate>())),
       wall_timers_(context.state, name_, 'w'),
       key_object_(keys) {}

@@ -21,6 +21,10 @@ class Processor : public Operator {
 
   void receive(const Record& record, int input) final;
   Time advance(const Advance& advance) final;
+  bool take_back(const std::string& keyed, int input, Time w) final {
+    held_.take_back(keyed, input, w);
+    return true;
+  }
   [[nodiscard]] Time wakes_at() const final { return wall_timers_.bound(); }
 
   /// One that is set already stays as it is. One for a time that has passed fires next.

@@ -105,7 +105,9 @@ Entry& SessionWindows::join(Span span) {
 }
 
 void SessionWindows::retract_if_shown(Entry& session) {
-  if (std::exchange(session.marks[shown_mark], 0) == 0) return;
+  if (session.marks[shown_mark] == 0) return;
+  sessions_.will_change(session);
+  session.marks[shown_mark] = 0;
   if (offline_) return outgrown_.set(bounds_of(session).end, session.key());
   output_.retract(record_key(session), bounds_of(session));
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "chaos/faults.hpp"
+#include "chaos/patterns.hpp"
 #include "chaos/stage.hpp"
 
 using namespace std::chrono_literals;
@@ -15,6 +16,7 @@ struct Options {
   std::size_t faults = all_faults().size();
   std::uint64_t seed = std::random_device()();
   std::string only;
+  bool patterns = false;
   Lines worker_flags;
   std::filesystem::path logs = "chaos-logs";
 };
@@ -57,18 +59,23 @@ void end_upgraded(Stage& stage) {
 }
 
 bool passes(const Options& options, const std::filesystem::path& logs) {
-  Stage stage(options.seed, options.worker_flags, logs);
+  const std::filesystem::path mails = std::filesystem::absolute(logs / "mails.txt");
+  const Lines more = options.patterns ? pattern_flags(mails) + Lines{"--create-topics", "--effects-from", "beginning"} : Lines();
+  Stage stage(options.seed, options.worker_flags + more, logs);
   inflict_faults(stage, options);
   end_upgraded(stage);
   const std::size_t records = stage.workload.end_input();
   const bool complete = stage.workload.completes();
   if (!complete) say("results are missing, and none has come for a minute");
+  std::string amiss = options.patterns ? judge_patterns(stage, mails) : "";
   for (Worker& worker : stage.workers) worker.terminate();
 
   const Verdict verdict = stage.workload.verdict();
   write_file(logs / "verdict.txt", fmt::format("{}\n", fmt::join(verdict.faults, "\n")));
   say(fmt::format("{} faults, {} input records; results: {}", options.faults, records, verdict.summary()));
-  return complete && verdict.clean();
+  if (options.patterns && amiss.empty()) amiss = repeat_without_effects(stage, mails);
+  if (options.patterns) say(amiss.empty() ? "each ticket has had one fate, and no effect has fired amiss" : amiss);
+  return complete && verdict.clean() && amiss.empty();
 }
 
 int run_chaos(const Options& options) {
@@ -97,6 +104,7 @@ int main(int argc, char** argv) try {
   app.add_option("--faults", options.faults, "How many; by default each kind once")->check(CLI::Range(0, 100'000));
   app.add_option("--seed", options.seed, "Fixes the input and the faults, though not their timing");
   app.add_option("--only", options.only, "Takes only the faults that have this text in their names");
+  app.add_flag("--patterns", options.patterns, "Adds de-duplication, an effect, retries and dead letters, then a replay and a reset");
   app.add_option("worker-flags", options.worker_flags, "After --, more flags for every worker");
   app.add_option("--logs", options.logs, "Where a failed run leaves its logs");
   CLI11_PARSE(app, argc, argv);

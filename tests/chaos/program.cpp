@@ -1,6 +1,10 @@
 #include "chaos/program.hpp"
 
+#include <fstream>
+
 #include <millrace/millrace.hpp>
+
+#include "support/tickets.hpp"
 
 using namespace std::chrono_literals;
 namespace mr = millrace;
@@ -79,7 +83,7 @@ BOOST_HANA_ADAPT_STRUCT(Ledger, cents, ballast);
 namespace {
 
 template <class T>
-void build(mr::Topology& topology, const std::string& prefix) {
+void build(mr::Topology& topology, const std::string& prefix, const std::string& mails) {
   constexpr bool is_new = std::is_same_v<T, NewTotals>;
   mr::Stream<std::string, Payment> payments =
       topology.stream<Payment>(prefix + "payments", {.max_delay = 1s, .idle_timeout = mr::never, .time = &Payment::at});
@@ -105,6 +109,13 @@ void build(mr::Topology& topology, const std::string& prefix) {
       .sum("rollups", [](const auto& chain) { return chain.value; })
       .to(prefix + "rollups");
 
+  if (!mails.empty()) {
+    const auto mail = [mails](std::int64_t id, const std::string& key) {
+      std::ofstream(mails, std::ios::app) << std::to_string(id) + " " + key + "\n";
+    };
+    handle_tickets(payments.map_values([](const Payment& payment) { return Ticket{payment.id, payment.cents % 8}; }), prefix, mail);
+  }
+
   if (is_new) {
     accounts.count("added-accounts").to(prefix + "added-accounts");
     shops.window(mr::tumbling(2s)).count("added-shops").to(prefix + "added-shops");
@@ -115,10 +126,12 @@ void build(mr::Topology& topology, const std::string& prefix) {
 
 int chaos::program_main(mr::Program program, int argc, char** argv) {
   std::string prefix;
+  std::string mails;
   bool upgraded = false;
   program.about = "Totals payments in every kind of window";
   program.flags = {{"--prefix", &prefix, "What the names of its topics start with"},
+                   {"--mails", &mails, "Handle the payments as tickets too, with this file for their effects"},
                    {"--upgraded", &upgraded, "Be the second edition"}};
-  program.build = [&](mr::Topology& topology) { (upgraded ? build<NewTotals> : build<Totals>)(topology, prefix); };
+  program.build = [&](mr::Topology& topology) { (upgraded ? build<NewTotals> : build<Totals>)(topology, prefix, mails); };
   return mr::main(program, argc, argv);
 }

@@ -40,7 +40,7 @@ TEST_CASE("an event is read whatever the order of its fields, and unknown ones a
   CHECK(written(event) ==
         R"({"id":"","type":"OrderPlaced","version":1,"occurred_at":"2026-04-10T14:23:11.000Z","aggregate_id":"",)"
         R"("data":{"currency":"BRL","totalCents":15000,"items":[],"note":null,"rate":1.5},)"
-        R"("metadata":{"correlation_id":"","causation_id":"","user_id":"u"}})");
+        R"("metadata":{"correlation_id":"","causation_id":"","user_id":"u","source":""}})");
 }
 
 TEST_CASE("a missing or null field is nullopt or its default, and nothing of the last record remains") {

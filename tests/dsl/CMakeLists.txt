@@ -24,3 +24,5 @@ mistake(WRONG_JOIN_FUNCTION "A left join's function without an optional" "may be
 mistake(WRONG_JOIN_BOUNDS "A join of streams without bounds" "needs bounds")
 mistake(WRONG_JOIN_CODEC "A join of a struct without a codec" "BOOST_HANA_ADAPT_STRUCT")
 mistake(WRONG_MERGE "A merge of two value types" "same key and value types")
+mistake(WRONG_UPCASTERS "A gap in the upcasters" "the upcasters have a gap")
+mistake(WRONG_EFFECT "An effect of the wrong type" "this function must take")

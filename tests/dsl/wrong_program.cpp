@@ -7,6 +7,12 @@ struct Undeclared {
   int count = 0;
 };
 
+#ifdef WRONG_UPCASTERS
+template <>
+inline constexpr auto mr::upcasters<std::string> = std::tuple{
+    mr::from_version<1>([](int old) { return 1.0 * old; }), mr::from_version<3>([](double) { return std::string(); })};
+#endif
+
 void build(mr::Topology& topology) {
   const auto words = topology.stream<std::string>("words");
   const auto windowed = words.group_by_key().window(mr::tumbling(std::chrono::seconds(1)));
@@ -45,5 +51,9 @@ void build(mr::Topology& topology) {
   words.join("joined", undeclared, mr::Within(), [](const std::string& word, Undeclared) { return word; }).to("out");
 #elif defined(WRONG_MERGE)
   words.merge(topology.stream<int>("numbers")).to("out");
+#elif defined(WRONG_UPCASTERS)
+  topology.stream<mr::Event<std::string> >("events").to("out");
+#elif defined(WRONG_EFFECT)
+  words.effect("mail", [](int) {});
 #endif
 }

@@ -1,4 +1,4 @@
-set(pages dsl aggregates tables joins processors test-driver)
+set(pages dsl aggregates tables joins processors test-driver events failures)
 list(TRANSFORM pages REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/docs/\\1.md")
 add_custom_command(
   OUTPUT manual_test.cpp

@@ -7,12 +7,12 @@ target_link_libraries(catalog_program PRIVATE millrace::millrace test_catalog mi
 target_compile_options(catalog_program PRIVATE -O1)
 
 millrace_test(programs
-  SOURCES examples_test.cpp faults_test.cpp history_test.cpp moving_state_test.cpp operators_test.cpp replay_test.cpp
+  SOURCES examples_test.cpp faults_test.cpp history_test.cpp moving_state_test.cpp operators_test.cpp patterns_test.cpp replay_test.cpp
           run_test.cpp speed_test.cpp workers_test.cpp
   ON test_catalog RdKafka::rdkafka
   PROPERTIES FIXTURES_REQUIRED used_broker)
 add_dependencies(programs_tests catalog_program frail_program order_generator orders_per_minute window_stats yardstick
-                 moving_average priced_orders unpaid_orders visits word_count)
+                 bank_accounts moving_average order_notifications thin_events priced_orders unpaid_orders visits word_count)
 target_compile_definitions(programs_tests PRIVATE MILLRACE_EXAMPLES_DIRECTORY="${PROJECT_SOURCE_DIR}/examples")
 
 add_test(NAME "programs: A worker starts on a new cluster" COMMAND programs_tests "[first]")

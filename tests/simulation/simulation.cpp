@@ -43,7 +43,7 @@ class Simulation {
       : plant_(plant),
         tally_(tally),
         job_(job),
-        plan_(job_.topology().graph(), {.app_id = "app", .topics = job.topics()}) {
+        plan_(job_.topology().graph(), {.app_id = "app", .topics = job.topics(), .failures = job.failures}) {
     std::int32_t most_partitions = 1;
     for (const auto& [topic, partitions] : job.topics()) {
       log_.create(topic, partitions);
@@ -71,10 +71,27 @@ class Simulation {
     job_.put_last(log_);
     go_on(200);
     if (!come_to_rest()) return "the workers never come to rest";
-    return job_.verdict(log_, tally_);
+    const std::string verdict = job_.verdict(log_, tally_);
+    return verdict.empty() && job_.effects() > 0 ? run_again_after_reset() : verdict;
   }
 
  private:
+  std::string run_again_after_reset() {
+    const std::size_t effects = job_.effects();
+    const std::size_t results = log_.records(plan_.sink_topics().front()).size();
+    for (Machine& machine : machines_) {
+      crash(machine);
+      log_.begin(machine.name);
+      group_.remove(machine.name);
+    }
+    fences_ = reset_application(plan_, log_);
+    calm_ = false;
+    go_on(1000);
+    if (!come_to_rest()) return "the workers never come to rest after a reset";
+    if (log_.records(plan_.sink_topics().front()).size() < 2 * results) return "results are missing after a reset";
+    return job_.effects() == effects ? "" : "an effect has fired again after a reset";
+  }
+
   bool strikes(const char* fault, std::int64_t chances) {
     if (calm_ || !job_.one_in(chances)) return false;
     ++tally_[fault];
@@ -152,8 +169,9 @@ class Simulation {
     if (machine.name.empty()) machine.name = fmt::format("worker-{}", ++names_);
     Life& life = *(machine.life = std::make_unique<Life>());
     life.seat = make_seat(plant_, log_, group_, plan_, machine.name, machine.disks.memory);
-    life.worker.emplace(life.environment.emplace(plan_, *life.seat, life.seat.get(), machine.disks, clock_, rules_,
-                                                 job_.random_settings()));
+    life.environment.emplace(plan_, *life.seat, life.seat.get(), machine.disks, clock_, rules_, job_.random_settings());
+    life.environment->fences = &fences_;
+    life.worker.emplace(*life.environment);
     if (strikes("standby", 2))
       life.standby.emplace(plan_, tasks_, Replica::World{life.seat.get(), machine.disks, clock_});
   }
@@ -173,7 +191,8 @@ class Simulation {
     try {
       Life& life = *machine.life;
       const bool followed = life.standby && life.standby->step();
-      return life.worker->step() == Worker::Status::busy || followed || !life.worker->running();
+      const bool moved = life.worker->step() == Worker::Status::busy || followed || !life.worker->running();
+      if (!machine.dying) return moved;
     } catch (const mr::Error& error) {
       // These two stop a worker by design, and whatever runs it starts it again.
       const std::string_view what = error.what();
@@ -208,6 +227,7 @@ class Simulation {
   Tally& tally_;
   Job& job_;
   Plan plan_;
+  EffectFences fences_;
   mr::TextRules rules_;
   ManualClock clock_;
   MemoryLog log_{clock_};

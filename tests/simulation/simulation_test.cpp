@@ -7,6 +7,7 @@
 
 #include "catalog/operator_job.hpp"
 #include "simulation/simulation.hpp"
+#include "simulation/ticket_job.hpp"
 
 namespace {
 
@@ -48,6 +49,23 @@ TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]")
     CAPTURE(operation.name);
     fmt::print("{:>10}  results of {}\n", tally[operation.name], operation.name);
     if (seeds >= 100) CHECK(tally[operation.name] > 0);
+  }
+}
+
+TEST_CASE("Every input has one fate, and no effect fires amiss or again after a reset", "[seeds]") {
+  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
+  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  Tally tally;
+  for (unsigned seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    TicketJob job(seed);
+    const std::string verdict = simulate(job, Plant::none, tally);
+    CAPTURE(verdict);
+    REQUIRE(verdict.empty());
+  }
+  for (const std::string fate : {"processed", "filtered", "duplicate", "late", "dead-lettered"}) {
+    fmt::print("{:>10}  tickets {}\n", tally["tickets " + fate], fate);
+    if (seeds >= 30) CHECK(tally["tickets " + fate] > 0);
   }
 }
 

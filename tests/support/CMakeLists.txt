@@ -1,5 +1,5 @@
 add_library(test_support STATIC broker.cpp cluster.cpp harness.cpp job.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
-                                socket.cpp)
+                                socket.cpp ticket_judge.cpp web_server.cpp)
 target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_memory RdKafka::rdkafka Threads::Threads
                                    PRIVATE fmt::fmt millrace_warnings)
 target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")

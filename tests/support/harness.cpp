@@ -5,6 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <millrace/engine/calls/ledger.hpp>
+#include <millrace/engine/patterns.hpp>
+
 using mr::detail::millis;
 using Status = mr::detail::Worker::Status;
 
@@ -29,8 +32,13 @@ Harness::Harness(const mr::Topology& topology, std::int32_t partitions)
 void Harness::upgrade(const mr::Topology& topology) {
   stop();
   topology_ = topology;
-  plan_.emplace(topology_.graph(), mr::detail::PlanOptions{.app_id = "app"});
+  plan_.emplace(topology_.graph(), mr::detail::PlanOptions{.app_id = "app", .failures = failures_});
   log.provision(*plan_, partitions_);
+}
+
+void Harness::on_bad_record(mr::detail::OnBadRecord policy) {
+  failures_.on_bad_record = policy;
+  upgrade(topology_);
 }
 
 std::string sample_json(const std::string& key, std::int64_t time, std::int64_t amount) {
@@ -54,6 +62,7 @@ void Harness::start(bool live) {
   } else {
     environment_.emplace(*plan_, log, nullptr, disks, clock, rules_, settings);
   }
+  environment_->fences = &fences_;
   worker_.emplace(*environment_);
 }
 
@@ -92,6 +101,23 @@ void Harness::wait(mr::Duration duration) {
 void Harness::crash(Disk disk) {
   stop();
   disk == Disk::kept ? disks.crash() : disks.wipe();
+}
+
+mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log) {
+  mr::detail::TopicIds ids;
+  for (const std::string& topic : plan.source_topics()) ids[topic] = log.input(topic).traits().id;
+  if (!log.has(plan.ledger_topic())) log.create(plan.ledger_topic(), 1);
+  write_ledger(fences_around_handled(plan, ids, log.whole()), log.output(plan.ledger_topic()));
+  for (const std::string& topic : log.topics()) {
+    if (mr::detail::is_internal_topic(topic) && topic != plan.ledger_topic()) log.create(topic, log.input(topic).traits().partitions);
+  }
+  log.group_offsets().clear();
+  return read_ledger(plan, ids, log.whole());
+}
+
+void Harness::reset() {
+  crash(Disk::lost);
+  fences_ = reset_application(*plan_, log);
 }
 
 void Harness::replay() {

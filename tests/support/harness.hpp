@@ -49,6 +49,10 @@ Lines results_in(const mr::detail::MemoryLog& log, const std::string& topic = "o
 /// The committed late samples, sorted: `A@2`.
 Lines late_in(const mr::detail::MemoryLog& log);
 
+/// Does what the reset command does, once every transaction has ended. Returns the effects' fences, as the ledger then has
+/// them.
+mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log);
+
 /// Runs the real worker over a log, disks and a clock in memory.
 class Harness {
  public:
@@ -73,6 +77,10 @@ class Harness {
   void crash(Disk disk);
   /// Stops the worker. The next one runs this topology.
   void upgrade(const mr::Topology& topology);
+  /// The same for the present topology.
+  void on_bad_record(mr::detail::OnBadRecord policy);
+  /// Does to the topics in memory what the reset command does.
+  void reset();
   /// Runs a replay of the input to its end.
   void replay();
 
@@ -98,6 +106,8 @@ class Harness {
   mr::detail::log::Redirect redirect_;
   mr::TextRules rules_;
   mr::Topology topology_;
+  mr::detail::FailureOptions failures_;
+  mr::detail::EffectFences fences_;
 
   std::optional<mr::detail::Plan> plan_;
   mr::detail::MemoryGroup group_;

@@ -34,6 +34,11 @@ class Job {
   /// How the committed results differ from the model's, or nothing.
   [[nodiscard]] virtual std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const = 0;
 
+  /// How often its effects have fired. If ever, it is also reset and run again, and they must not fire then.
+  [[nodiscard]] virtual std::size_t effects() const { return 0; }
+
+  mr::detail::FailureOptions failures;
+
  protected:
   mr::Topology topology_;
 

@@ -1,0 +1,109 @@
+#include <millrace/app/effects.hpp>
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/app/stopped_application.hpp>
+#include <millrace/connectors/kafka/group_offsets.hpp>
+#include <millrace/connectors/kafka/publisher.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// A reset leaves checkpoints too, but no watermarks in them.
+bool has_run(const kafka::Checkpoints& checkpoints) {
+  return std::ranges::any_of(checkpoints, [](const auto& each) { return !each.second.inputs.at(0).watermarks.empty(); });
+}
+
+}  // namespace
+
+EffectsLedger::EffectsLedger(const Plan& plan, const Settings& settings, kafka::Admin& admin)
+    : plan_(plan), settings_(settings), admin_(admin) {
+  if (!plan.effects().empty()) reader_.emplace(settings.kafka, admin);
+}
+
+TopicIds EffectsLedger::topic_ids() const {
+  TopicIds ids;
+  for (const std::string& topic : plan_.source_topics())
+    ids[topic] = admin_.describe(topic).value_or(kafka::TopicDescription()).id;
+  return ids;
+}
+
+EffectFences EffectsLedger::read() { return reader_ ? read_ledger(plan_, topic_ids(), reader_->whole()) : EffectFences(); }
+
+EffectFences EffectsLedger::around_handled() {
+  return reader_ ? fences_around_handled(plan_, topic_ids(), reader_->whole()) : EffectFences();
+}
+
+// An effect that is added to a running application starts where that stands, and needs no fence.
+EffectFences EffectsLedger::missing(const Inspection& inspection, const kafka::Offsets& starts) {
+  const EffectFences known = read();
+  const auto is_known = [&](const auto& fence) { return known.contains(fence.first); };
+  if (std::ranges::all_of(at({}, time_before_all), is_known) || has_run(inspection.checkpoints())) return {};
+  EffectFences fences = from_flag(inspection, starts);
+  std::erase_if(fences, is_known);
+  return fences;
+}
+
+EffectFences EffectsLedger::from_flag(const Inspection& inspection, const kafka::Offsets& starts) {
+  std::vector<kafka::TopicPartition> inputs;
+  for (const std::string& topic : plan_.source_topics())
+    std::ranges::move(inspection.partitions_of(topic), std::back_inserter(inputs));
+  const kafka::Offsets ends = admin_.offsets(inputs, kafka::Admin::End::stable);
+  const std::optional<EffectsFrom>& from = settings_.effects_from;
+  if (from && from->kind == EffectsFrom::Kind::now) return at(ends, SystemClock().now());
+  if (from && from->kind == EffectsFrom::Kind::app) return from_app(from->app, inputs);
+
+  std::set<std::string> feeding;
+  for (const std::size_t effect : plan_.effects()) {
+    for (const std::size_t node : plan_.upstream_of(effect)) {
+      const auto* source = std::get_if<SourceNode>(&plan_.graph().nodes[node].role);
+      if (source != nullptr) feeding.insert(source->topic);
+    }
+  }
+  for (const auto& [partition, first] : admin_.offsets(inputs, kafka::Admin::End::first)) {
+    const std::int64_t start = starts.contains(partition) ? starts.at(partition) : first;
+    if (from || !feeding.contains(partition.first) || start >= ends.at(partition)) continue;
+    throw SetupError(fmt::format(
+        "'{}' is new and has effects, and topic '{}' holds records already. Say which of them the effects are for: "
+        "--effects-from beginning for all, now for none, or app:OLD for those that application OLD has not handled",
+        plan_.app_id(), partition.first));
+  }
+  return at({}, time_before_all);
+}
+
+// It may be any consumer. If it is this program, its state says more than its offsets do.
+EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<kafka::TopicPartition>& inputs) {
+  const Plan old = plan_.under(app);
+  require_stopped(admin_, old);
+  const kafka::Offsets offsets = kafka::GroupOffsets(settings_.kafka, app, kafka::GroupOffsets::Kind::stable).get(inputs);
+  if (admin_.describe(old.ledger_topic())) return fences_around_handled(old, topic_ids(), reader_->whole());
+  if (offsets.empty()) {
+    throw Error(fmt::format("--effects-from: consumer group '{}' has no offsets for topic '{}'", app,
+                            plan_.source_topics().front()));
+  }
+  return at(offsets, SystemClock().now());
+}
+
+EffectFences EffectsLedger::at(const kafka::Offsets& offsets, Time time) const {
+  std::map<std::string, EffectFence::Topic> topics;
+  for (const auto& [topic, id] : reader_ ? topic_ids() : TopicIds()) topics[topic].id = id;
+  for (const auto& [partition, offset] : offsets) {
+    std::vector<std::int64_t>& known = topics[partition.first].offsets;
+    known.resize(partition.second);
+    known.push_back(offset);
+  }
+  return fences_at(plan_, topics, time);
+}
+
+void EffectsLedger::write(const EffectFences& fences) {
+  if (fences.empty()) return;
+  kafka::provision_lasting_topics(admin_, plan_, settings_.topics);
+  kafka::Publisher ledger(settings_.kafka, plan_.ledger_topic(), 1);
+  write_ledger(fences, ledger);
+  ledger.flush();
+}
+
+}  // namespace millrace::detail

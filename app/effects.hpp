@@ -1,0 +1,40 @@
+#pragma once
+
+#include <millrace/app/inspection.hpp>
+#include <millrace/connectors/kafka/topic_reader.hpp>
+#include <millrace/engine/calls/ledger.hpp>
+
+namespace millrace::detail {
+
+/// Says for which input an application's effects are off, and keeps that in its ledger. For a plan without effects it
+/// does nothing. Throws `Error`.
+class EffectsLedger {
+ public:
+  /// The arguments must outlive it.
+  EffectsLedger(const Plan& plan, const Settings& settings, kafka::Admin& admin);
+
+  /// The fences that the ledger lacks for a run that starts at `starts`. Refuses a new application that has input, unless
+  /// --effects-from says what to do with that.
+  [[nodiscard]] EffectFences missing(const Inspection& inspection, const kafka::Offsets& starts);
+
+  /// The fences around all that the application, which must be stopped, has handled.
+  [[nodiscard]] EffectFences around_handled();
+
+  /// Creates the ledger if need be.
+  void write(const EffectFences& fences);
+  [[nodiscard]] EffectFences read();
+
+ private:
+  [[nodiscard]] TopicIds topic_ids() const;
+  [[nodiscard]] EffectFences from_flag(const Inspection& inspection, const kafka::Offsets& starts);
+  [[nodiscard]] EffectFences from_app(const std::string& app, const std::vector<kafka::TopicPartition>& inputs);
+  [[nodiscard]] EffectFences at(const kafka::Offsets& offsets, Time time) const;
+
+  const Plan& plan_;
+  const Settings& settings_;
+  kafka::Admin& admin_;
+  /// Empty without effects.
+  std::optional<kafka::TopicReader> reader_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include <millrace/codec/events/opened_event.hpp>
+#include <millrace/codec/format.hpp>
+
+namespace millrace::detail {
+
+/// What the format of events must know of one `Event<T>`.
+struct EventType {
+  const Type& type;
+  /// Its data can be read without a look at its type's name and its version.
+  bool is_plain = false;
+  void (*read)(OpenedEvent& opened, void* into) = nullptr;
+  void (*write)(const void* event, std::string& out) = nullptr;
+};
+
+/// Reads events from the first of the envelopes that fits, and writes their own members. With no envelopes, it reads
+/// the usual ones.
+[[nodiscard]] SharedFormat event_format(const EventType& type, std::vector<Envelope> envelopes);
+
+}  // namespace millrace::detail

@@ -1,0 +1,148 @@
+#include <millrace/codec/events/opened_event.hpp>
+
+#include <charconv>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/codec/faults.hpp>
+#include <millrace/codec/format.hpp>
+#include <millrace/codec/json_reader.hpp>
+#include <millrace/codec/json_shape.hpp>
+#include <millrace/codec/opaque.hpp>
+#include <millrace/codec/row_reader.hpp>
+#include <millrace/codec/text.hpp>
+#include <millrace/codec/values.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::string_view header_path = "header:";
+
+// `2`, `v2` and `2.1` are all version 2.
+std::optional<std::int32_t> version_in(std::string_view text) {
+  if (text.starts_with('v')) text.remove_prefix(1);
+  std::int32_t version = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), version);
+  if (error != std::errc() || (end != text.data() + text.size() && *end != '.')) return std::nullopt;
+  return version;
+}
+
+template <class Read>
+void within_field(std::string_view path, const Read& read) {
+  try {
+    read();
+  } catch (const BadHeader&) {
+    throw;
+  } catch (const BadRecord& fault) {
+    throw_within(path, fault);
+  }
+}
+
+}  // namespace
+
+EventRecord::EventRecord(const Payload& payload) : payload_(payload) {
+  try {
+    payload.form == Form::row ? read_row(*payload.row, {}, json_) : read_json(payload.bytes, json_);
+  } catch (const BadRecord&) {
+    fault_ = std::current_exception();
+    json_ = Json();
+  }
+}
+
+const Json& EventRecord::json() const {
+  if (fault_) std::rethrow_exception(fault_);
+  return json_;
+}
+
+std::optional<Json> EventRecord::find(std::string_view path) const {
+  if (path.starts_with(header_path)) {
+    return payload_.headers != nullptr ? payload_.headers->last(path.substr(header_path.size())) : std::nullopt;
+  }
+  const Json* found = path.empty() ? nullptr : json_.find(path);
+  return found != nullptr && !found->is_null() ? std::optional(*found) : std::nullopt;
+}
+
+bool EventRecord::is_in(const Envelope& envelope) const {
+  return (envelope.marker.empty() || find(envelope.marker)) && (envelope.type.empty() || find(envelope.type));
+}
+
+OpenedEvent::OpenedEvent(const EventRecord& record, const Envelope& envelope) : record_(record), envelope_(envelope) {
+  type = text(&Envelope::type);
+  if (const std::optional<Json> given = record.find(envelope.version)) {
+    const std::optional<std::int32_t> number = version_in(given->scalar_text());
+    within_field(envelope.version, [&] { number ? void(version = *number) : throw_mismatch("a version", *given); });
+  }
+  if (const std::optional<Json> given = record.find(envelope.time)) {
+    within_field(envelope.time, [&] { time = rules_or_default(record.payload().rules).time(*given); });
+  } else if (!envelope.time.empty() && !envelope.time_is_optional) {
+    throw BadRecord(envelope.time, "expected a time, but it is missing");
+  } else if (record.payload().timestamp != nullptr) {
+    time = *record.payload().timestamp;
+  }
+}
+
+std::string OpenedEvent::text(std::string Envelope::* part) const {
+  const std::optional<Json> found = record_.find(envelope_.*part);
+  if (!found) return {};
+  if (found->is_array() || found->is_object()) within_field(envelope_.*part, [&] { throw_mismatch("a string", *found); });
+  return found->text();
+}
+
+void OpenedEvent::read_data(const Type& as_type, void* into) const {
+  const Payload& payload = record_.payload();
+  const TextRules& rules = rules_or_default(payload.rules);
+  const std::string& path = envelope_.data;
+  if (path.empty()) {
+    if (payload.form == Form::row) return read_row(as_type, *payload.row, rules, into);
+    if (payload.form != Form::bytes) return default_format(as_type)->read(payload, into);
+    return read_bytes(payload.bytes, record_.find("header:content-type").value_or("").scalar_text(), as_type, into);
+  }
+  const Json* data = record_.json().find(path);
+  if (const std::optional<Json> encoded = data == nullptr ? record_.find(path + "_base64") : std::nullopt) {
+    return within_field(path + "_base64", [&] {
+      std::string bytes;
+      read_base64(encoded->as_string(), bytes);
+      read_bytes(bytes, record_.find("datacontenttype").value_or("").scalar_text(), as_type, into);
+    });
+  }
+  const std::string_view nothing = as_type.kind == Kind::record ? "{}" : as_type.kind == Kind::string ? R"("")" : "null";
+  within_field(path, [&] { read_json_by_shape(as_type, data != nullptr ? data->dump() : nothing, rules, into); });
+}
+
+void OpenedEvent::read_bytes(std::string_view bytes, std::string_view content_type, const Type& as_type,
+                             void* into) const {
+  if (as_type.kind == Kind::json && !content_type.empty() && content_type.find("json") == std::string_view::npos) {
+    as<Json>(into) = text_value(bytes);
+  } else {
+    default_format(as_type)->read({.bytes = bytes, .rules = record_.payload().rules}, into);
+  }
+}
+
+void OpenedEvent::take_version_from_type() {
+  const std::size_t dot = type.rfind(".v");
+  const std::optional<std::int32_t> number = dot != std::string::npos ? version_in(type.substr(dot + 1)) : std::nullopt;
+  if (!number) return;
+  version = *number;
+  type.erase(dot);
+}
+
+void OpenedEvent::check_version(std::int32_t oldest, std::int32_t newest) const {
+  if (version > newest) {
+    throw BadRecord(fmt::format(
+        "version {} of {} is from the future: this program knows versions up to {}. Deploy one that knows it", version,
+        excerpt(type), newest));
+  }
+  if (version < oldest) {
+    throw BadRecord(fmt::format("version {} of {} is older than the first upcaster, which takes version {}", version,
+                                excerpt(type), oldest));
+  }
+}
+
+void OpenedEvent::refuse_type(const Type& variant) const {
+  std::vector<std::string_view> known;
+  for (const Field& alternative : variant.layout().fields) known.push_back(alternative.name);
+  throw UnknownKind(envelope_.type, fmt::format("expected one of {}, found {}", fmt::join(known, ", "), excerpt(type)));
+}
+
+}  // namespace millrace::detail

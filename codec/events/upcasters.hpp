@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <tuple>
+#include <type_traits>
+
+#include <millrace/codec/events/opened_event.hpp>
+#include <millrace/codec/faults.hpp>
+#include <millrace/codec/type.hpp>
+
+namespace millrace {
+namespace detail {
+
+struct Unversioned {};
+
+template <class Result, class Old>
+Old argument_of(std::function<Result(Old)>);
+
+template <std::int32_t Version, class F>
+struct Upcaster {
+  static constexpr std::int32_t version = Version;
+  using From = std::remove_cvref_t<decltype(argument_of(std::function(std::declval<F>())))>;
+  using To = std::invoke_result_t<const F&, From>;
+  F function;
+};
+
+}  // namespace detail
+
+/// A step in `upcasters`: a function from an event's data in this version to that in the next. It must name its
+/// argument's type.
+template <std::int32_t Version, class F>
+[[nodiscard]] constexpr detail::Upcaster<Version, F> from_version(F function) {
+  return {function};
+}
+
+/// The steps by which older versions of an event's data become a `T`, oldest first. With an empty tuple, `T` is
+/// version 1. Unless this is specialized, versions are not looked at.
+///
+///     template <>
+///     inline constexpr auto mr::upcasters<Deposit> = std::tuple{mr::from_version<1>(to_v2), mr::from_version<2>(to_v3)};
+template <class T>
+inline constexpr auto upcasters = detail::Unversioned();
+
+namespace detail {
+
+template <class T>
+using Upcasters = std::remove_const_t<decltype(upcasters<T>)>;
+
+template <class T>
+concept Versioned = !std::is_same_v<Upcasters<T>, Unversioned>;
+
+/// The version that step number `Step` takes; past the last step, that of `T` itself.
+template <Versioned T, std::size_t Step = std::tuple_size_v<Upcasters<T>>>
+consteval std::int32_t version_at() {
+  if constexpr (Step < std::tuple_size_v<Upcasters<T>>) {
+    return std::tuple_element_t<Step, Upcasters<T>>::version;
+  } else if constexpr (Step > 0) {
+    return version_at<T, Step - 1>() + 1;
+  } else {
+    return 1;
+  }
+}
+
+/// Reads the data, as the steps before `Step` leave it.
+template <Versioned T, std::size_t Step = std::tuple_size_v<Upcasters<T>>, class Data>
+void read_upcast(const OpenedEvent& opened, Data& into) {
+  if (opened.version == version_at<T, Step>()) return opened.read_data(type_of<Data>(), &into);
+  if constexpr (Step > 0) {
+    using Last = std::tuple_element_t<Step - 1, Upcasters<T>>;
+    constexpr bool joins = Last::version + 1 == version_at<T, Step>() && std::is_same_v<typename Last::To, Data>;
+    static_assert(joins,
+                  "the upcasters have a gap: each must be from the version after the one before it, and return what the "
+                  "next one takes; the last must return the type that they are for");
+    if constexpr (joins) {
+      typename Last::From old{};
+      read_upcast<T, Step - 1>(opened, old);
+      run_decoder([&] { into = std::get<Step - 1>(upcasters<T>).function(std::move(old)); });
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace millrace

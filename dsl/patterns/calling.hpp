@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <type_traits>
+
+#include <millrace/dsl/callable.hpp>
+#include <millrace/engine/calls/call_node.hpp>
+
+// Turns the function of an effect or a look-up into a `Gate::Call`.
+namespace millrace::detail {
+
+template <class K, class V, class F>
+decltype(auto) call_for(const F& function, const Flight& flight) {
+  const Record record = flight.record();
+  if constexpr (std::is_invocable_v<const F&, const V&>) {
+    return std::invoke(function, record.value_as<V>());
+  } else if constexpr (std::is_invocable_v<const F&, const V&, const Attempt&>) {
+    return std::invoke(function, record.value_as<V>(), flight.attempt());
+  } else if constexpr (std::is_invocable_v<const F&, const K&, const V&, const Attempt&>) {
+    return std::invoke(function, record.key_as<K>(), record.value_as<V>(), flight.attempt());
+  } else {
+    static_assert(std::is_invocable_v<const F&, const V&>,
+                  "this function must take (value), (value, const Attempt&) or (key, value, const Attempt&) of the "
+                  "stream's types, and must not be mutable");
+    return 0;
+  }
+}
+
+template <class K, class V, class F>
+using CallResult = Owned<decltype(call_for<K, V>(std::declval<const F&>(), std::declval<const Flight&>()))>;
+
+/// What `on_asio` returns: a `coroutine`, and a way to `spawn` what that returns.
+template <class F>
+concept Spawning = requires(const F& function) { function.coroutine; };
+
+template <class K, class V, class F>
+struct Calling {
+  using Result = CallResult<K, V, F>;
+
+  template <bool KeepsResult>
+  static Gate::Call call(F function) {
+    return [function = std::move(function)](const std::shared_ptr<Flight>& flight) {
+      if constexpr (KeepsResult) {
+        as<Result>(flight->result()) = Result(call_for<K, V>(function, *flight));
+      } else {
+        call_for<K, V>(function, *flight);
+      }
+      flight->land(nullptr);
+    };
+  }
+};
+
+template <class K, class V, Spawning F>
+struct Calling<K, V, F> {
+  using Result = CallResult<K, V, decltype(F::coroutine)>::value_type;
+
+  // A coroutine refers to its lambda's captures and to its arguments, so the handler keeps both alive.
+  template <bool KeepsResult>
+  static Gate::Call call(F function) {
+    return [shared = std::make_shared<const F>(std::move(function))](const std::shared_ptr<Flight>& flight) {
+      F::spawn(call_for<K, V>(shared->coroutine, *flight), flight->attempt().timeout,
+               [shared, flight](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
+                 if constexpr (KeepsResult) as<Result>(flight->result()) = Result(std::forward<decltype(result)>(result)...);
+                 flight->land(fault);
+               });
+    };
+  }
+};
+
+/// Only its objects are needed, so a look-up's result need have no codec.
+template <class T>
+class UnstoredType final : public ObjectType {
+ public:
+  UnstoredType() : ObjectType(type_of<std::monostate>(), sizeof(T)) {}
+  void construct(void* storage) const override { std::construct_at(static_cast<T*>(storage)); }
+  void destroy(void* object) const noexcept override { std::destroy_at(static_cast<T*>(object)); }
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <millrace/codec/ordered.hpp>
+#include <millrace/dsl/cursor.hpp>
+#include <millrace/dsl/patterns/calling.hpp>
+#include <millrace/dsl/patterns/lineage.hpp>
+#include <millrace/engine/joins/history_join.hpp>
+#include <millrace/engine/processors/deduplicate.hpp>
+
+namespace millrace {
+
+template <class K, class V>
+class Stream;
+template <class K, class V>
+class Grouped;
+template <class K, class V>
+class Table;
+
+/// What a table's row was at some time.
+template <class Row>
+struct AsOf {
+  /// `retained` is false if the time is before the versions that are kept. `row` is empty then, and if there was none.
+  BOOST_HANA_DEFINE_STRUCT(AsOf, (bool, retained), (std::optional<Row>, row));
+};
+
+namespace detail {
+
+/// The operators of a `Stream` for event-driven services.
+template <class K, class V>
+class EventPatterns {
+ public:
+  /// Makes an `Event` of the data that `make` returns, with the input's correlation id, the input's id as its cause,
+  /// and an id of its own that is the same whenever this input comes to a node of this name.
+  template <class F>
+  [[nodiscard]] auto derive(const std::string& name, F make) const {
+    using Data = ResultOf<F, K, V>;
+    return Stream<K, Event<Data>>(here().then("derive", [name, make](const Record& record, const Outlet& outlet) {
+      const Event<Data> event = derived_event<Data>(name, record.value_as<V>(), record.info, call_owned<K, V>(make, record));
+      RecordInfo info = record.info;
+      info.correlation_id = event.metadata->correlation_id;
+      outlet.send({info, record.key, &event});
+    }));
+  }
+
+  /// Passes the first record with each id that `id_of` returns, and drops those that act up to `retention` later. An
+  /// empty string or optional is no id, and always passes.
+  template <class F>
+    requires(!std::is_same_v<F, DeduplicateOptions>)
+  [[nodiscard]] Stream<K, V> deduplicate(const std::string& name, Duration retention, F id_of,
+                                         DeduplicateOptions options = {}) const {
+    using Id = ResultOf<F, K, V>;
+    const auto append_id = [id_of](const Record& record, std::string& out) {
+      const Id& id = call_owned<K, V>(id_of, record);
+      if constexpr (std::is_same_v<Id, std::string> || instance_of<Id, std::optional>) {
+        if (id == Id()) return false;
+      }
+      append_ordered(type_of<Id>(), &id, out);
+      return true;
+    };
+    const Cursor& input = here();
+    const Edge passed = add_deduplication(
+        *input.graph, input.edge, {name, retention, options, object_type<K>(), object_type<V>(), type_of<Id>(), append_id});
+    return Stream<K, V>(input.at(passed, {.by_key = options.same_key && (input.arrival.by_key || options.in_time_order)}));
+  }
+
+  /// The same by an `Event`'s id and source.
+  [[nodiscard]] Stream<K, V> deduplicate(const std::string& name, Duration retention,
+                                         DeduplicateOptions options = {}) const {
+    static_assert(instance_of<V, Event>, "deduplicate needs a function that returns the id, unless the values are Events");
+    const auto id_of = [](const V& event) {
+      return event.id.empty() ? std::nullopt
+                              : std::optional(std::pair(event.id, event.metadata ? event.metadata->source : ""));
+    };
+    return deduplicate(name, retention, id_of, options);
+  }
+
+  /// Calls `act` at least once for each record, once that is committed, and passes the record on when the call has
+  /// succeeded. In a replay, and for input that was handled before a reset, it only passes the record on.
+  ///
+  /// `act` takes `(value)`, `(value, const Attempt&)` or `(key, value, const Attempt&)`, on a thread of its own, and
+  /// may block; or it is a coroutine in `on_asio`. It fails by throwing.
+  template <class F>
+  Stream<K, V> effect(const std::string& name, F act, CallOptions options = {}) const {
+    return Stream<K, V>(then_call<false>(name, std::move(act), std::move(options), nullptr));
+  }
+
+  /// Replaces each value with what `fetch` returns, which is called as an effect's function is, but also in a replay
+  /// and before the commit. A key's results keep their order, unless one has to be retried.
+  template <class F>
+  [[nodiscard]] auto look_up(const std::string& name, F fetch, CallOptions options = {}) const {
+    using Result = Calling<K, V, F>::Result;
+    static_assert(!std::is_void_v<Result>, "look_up's function must return the new value");
+    static const UnstoredType<Result> results;
+    return Stream<K, Result>(then_call<true>(name, std::move(fetch), std::move(options), &results));
+  }
+
+  /// The table of each key's aggregate: a copy of `initial`, to which `void apply(State&, const V&)` has applied its
+  /// events in the order of their offsets, whatever their times.
+  template <class State, class Apply>
+  [[nodiscard]] auto event_sourced(const std::string& name, State initial, Apply apply) const {
+    const Cursor events = here().template in_key_order<K, V>(name + "-order");
+    const auto table = Grouped<K, V>(events).aggregate(name, std::move(initial), std::move(apply));
+    events.graph->operator_at(table.cursor().edge).ordering = Ordering::none;
+    return table;
+  }
+
+  /// Takes each record for a question: what was its key's row at the time that `time_of` returns? The result is what
+  /// `combine(question, const AsOf<Row>&)` makes. Versions are kept for `retention` before the question's own time.
+  template <class Row, class TimeOf, class F>
+  [[nodiscard]] auto join_as_of(const std::string& name, const Table<K, Row>& table, Duration retention, TimeOf time_of,
+                                F combine) const {
+    using Result = Owned<decltype(call_pair(combine, std::declval<K>(), std::declval<V>(), AsOf<Row>()))>;
+    const auto answer = [combine](const Outlet& outlet, const Record& question, bool retained, const void* row) {
+      AsOf<Row> found{retained, std::nullopt};
+      if (row != nullptr) found.row = as<Row>(row);
+      const Result result(call_pair(combine, question.key_as<K>(), question.value_as<V>(), found));
+      outlet.send({question.info, question.key, &result});
+    };
+    const HistoryJoin join{name, retention, object_type<K>(), object_type<V>(), object_type<Row>(),
+                           [time_of](const Record& question) { return Time(call<K, V>(time_of, question)); }, answer};
+    const Cursor& questions = here();
+    return Stream<K, Result>(
+        questions.keyed_at(add_history_join(*questions.graph, questions.edge, questions.edge_of(table.cursor()), join)));
+  }
+
+ private:
+  friend Stream<K, V>;
+  EventPatterns() = default;
+
+  [[nodiscard]] const Cursor& here() const { return static_cast<const Stream<K, V>&>(*this).cursor(); }
+
+  template <bool KeepsResult, class F>
+  Cursor then_call(const std::string& name, F function, CallOptions options, const ObjectType* results) const {
+    const Cursor& input = here();
+    const Arrival arrival{.by_key = input.arrival.by_key && (options.keep_key_order || options.retries.empty())};
+    return input.at(add_calls(*input.graph, input.edge,
+                              {name, std::move(options), object_type<K>(), object_type<V>(), results,
+                               Calling<K, V, F>::template call<KeepsResult>(std::move(function)), !Spawning<F>}),
+                    arrival);
+  }
+};
+
+}  // namespace detail
+}  // namespace millrace

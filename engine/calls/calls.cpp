@@ -1,0 +1,158 @@
+#include <millrace/engine/calls/calls.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/letters/guard.hpp>
+#include <millrace/engine/rethrow.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Nobody would sit out ten minutes in a replay.
+constexpr Duration longest_wait_in_replay = std::chrono::seconds(1);
+constexpr Duration longest_timeout = std::chrono::days(1);
+constexpr std::int32_t most_concurrency = 10'000;
+
+}  // namespace
+
+Calls::Calls(TaskContext& context, const OperatorNode& node)
+    : context_(context), node_(*node.calls), queue_(context.state, node_.name) {
+  traffic.committed_through = queue_.last_added();
+  const EffectFences* fences = context.environment.fences;
+  if (fences != nullptr && node_.is_effect() && fences->contains(node_.name)) fence_ = &fences->at(node_.name);
+}
+
+void Calls::receive(const Record& record, int /*input*/) {
+  const Environment& environment = context_.environment;
+  if (node_.is_effect() && (!environment.live() || (fence_ != nullptr && fence_->holds_back(record.info, context_.partition)))) {
+    ++context_.counters.effects_held_back;
+    return outlet().send(record);
+  }
+  pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
+  queue_.add(keyed_, record.acts_at(), record.info.has_key, environment.clock.now());
+}
+
+bool Calls::take_back(const std::string& keyed, int /*input*/, Time w) {
+  KeyedRecord record(node_.keys, node_.values, keyed);
+  record.info().watermark = w;
+  pack_keyed(record.get(), node_.keys.layout(), node_.values.layout(), keyed_);
+  queue_.add(keyed_, record.get().acts_at(), record.info().has_key, context_.environment.clock.now());
+  return true;
+}
+
+Time Calls::advance(const Advance& advance) {
+  traffic.landed->store(false);
+  land(advance.effort);
+  begin_due(advance.effort);
+  const Time passed = queue_.pass(advance.watermark);
+  queue_.rest();
+  // Records that wait behind a retry do not count, as long as nothing else is to be done.
+  saturated_ = queue_.untried() >= context_.environment.settings.call_backlog &&
+               (awaits_commit_ || !queue_.calling().empty());
+  return passed;
+}
+
+void Calls::land(std::size_t& effort) {
+  for (const auto& [number, flight] : traffic.flights) {
+    if (effort == 0) return;
+    const std::optional<Flight::Outcome> outcome = flight->outcome();
+    if (!outcome) continue;
+    --effort;
+    settle(number, *flight, *outcome);
+  }
+}
+
+void Calls::settle(CallQueue::Number number, const Flight& flight, const Flight::Outcome& outcome) {
+  const Environment& environment = context_.environment;
+  const Record record = flight.record();
+  const std::int32_t attempts = flight.attempt().number;
+  const Time now = environment.clock.now();
+  if (outcome.kind == Flight::Outcome::Kind::done) {
+    queue_.remove(number, record.acts_at(), now);
+    if (node_.is_effect()) ++context_.counters.effects;
+    return Guard::release(
+        context_, {node_.name, std::to_string(number), record, node_.keys.layout(), node_.values.layout(), 0, attempts},
+        [&] { outlet().send({record.info, record.key, node_.is_effect() ? record.value : flight.result()}); });
+  }
+
+  Failure failure{
+      .error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info), outcome.error),
+      .node = *node_of_store(environment.plan, node_.name),
+      .attempts = attempts};
+  if (outcome.kind == Flight::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
+    queue_.remove(number, record.acts_at(), now);
+  } else {
+    failure.retry_after = node_.options.retries[attempts - 1];
+    const Duration wait = std::min(*failure.retry_after, environment.live() ? never : longest_wait_in_replay);
+    queue_.retry(number, now + wait, node_.options.keep_key_order, now);
+    if (log::worth_repeating(++context_.counters.retries))
+      log::warning(fmt::format("trying again in {}, as {}", to_string(wait), failure.error));
+    if (!environment.live()) return;
+  }
+  post_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
+}
+
+void Calls::begin_due(std::size_t& effort) {
+  const Time now = context_.environment.clock.now();
+  awaits_commit_ = false;
+  wakes_at_ = time_after_all;
+  while (!traffic.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
+    wakes_at_ = queue_.first_due_before(time_after_all);
+    if (wakes_at_ > now) return;
+    wakes_at_ = time_after_all;
+    awaits_commit_ = node_.is_effect() && queue_.first_due() > traffic.committed_through;
+    if (awaits_commit_) return;
+    --effort;
+    queue_.begin_first_due();
+  }
+}
+
+void Calls::launch() {
+  const Environment& environment = context_.environment;
+  std::erase_if(traffic.flights, [&](const auto& flight) {
+    const auto call = queue_.calling().find(flight.first);
+    return call == queue_.calling().end() || call->second != flight.second->attempt().number;
+  });
+  for (const auto& [number, attempt] : queue_.calling()) {
+    if (traffic.winding_down || traffic.flights.contains(number)) continue;
+    const auto landed = [flag = traffic.landed, wake = environment.wake] {
+      if (!flag->exchange(true) && wake) wake();
+    };
+    const auto flight = traffic.flights[number] = std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
+    environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
+  }
+  const Time now = environment.clock.now();
+  for (const auto& [number, flight] : traffic.flights) wakes_at_ = std::min(wakes_at_, now + flight->time_left());
+}
+
+void Calls::committed() {
+  traffic.committed_through = queue_.last_added();
+  if (awaits_commit_) traffic.landed->store(true);
+}
+
+bool Calls::wind_down() {
+  traffic.winding_down = true;
+  std::erase_if(traffic.flights, [](const auto& flight) { return flight.second->cancel(); });
+  return !traffic.flights.empty();
+}
+
+Edge add_calls(Graph& graph, Edge input, CallNode node) {
+  const CallOptions& options = node.options;
+  for (const Duration delay : options.retries) check_duration("a retry's delay", delay, Duration(1));
+  if (options.timeout < Duration(1) || options.timeout > longest_timeout)
+    throw SetupError(fmt::format("the timeout of '{}' must be from 1ms to 1d", node.name));
+  if (options.concurrency < 1 || options.concurrency > most_concurrency)
+    throw SetupError(fmt::format("the concurrency of '{}' must be from 1 to {}", node.name, most_concurrency));
+  node.gate = std::make_shared<Gate>(node.call, options.concurrency, node.blocks);
+  const char* what = node.is_effect() ? "effect" : "look-up";
+  const StoreDescription store =
+      describe_store(node.name, fmt::format("the {}'s queue", what), node.keys.layout(), {&node.values.layout()});
+  const std::string label = fmt::format("{} {}", what, node.name);
+  const auto make = [](TaskContext& context, const OperatorNode& op) { return std::make_unique<Calls>(context, op); };
+  return graph.add({label,
+                    {input},
+                    OperatorNode{.make = make, .stores = {store}, .calls = std::make_shared<CallNode>(std::move(node))}});
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,48 @@
+#include <millrace/engine/letters/outbox.hpp>
+
+namespace millrace::detail {
+
+class Outbox::Tray final : public OutputTopic {
+ public:
+  Tray(Outbox& outbox, OutputTopic& topic) : outbox_(outbox), topic_(topic) {}
+
+  [[nodiscard]] Traits traits() const override { return topic_.traits(); }
+  void check(const OutRecord& record) const override { topic_.check(record); }
+
+  void write(const OutRecord& record) override {
+    if (!outbox_.holding_) return topic_.write(record);
+    topic_.check(record);
+    OutRecord& copy = outbox_.held_.emplace_back(&topic_, record).second;
+    BatchMemory& memory = outbox_.memory_;
+    if (copy.key) copy.key = memory.keep(*copy.key);
+    if (copy.value) copy.value = memory.keep(*copy.value);
+    copy.tombstone_json = memory.keep(copy.tombstone_json);
+    copy.headers = memory.keep_headers(copy.headers);
+  }
+
+ private:
+  Outbox& outbox_;
+  OutputTopic& topic_;
+};
+
+Outbox::Outbox(Topics& topics) : topics_(topics) {}
+Outbox::~Outbox() = default;
+
+OutputTopic& Outbox::output(const std::string& name) {
+  std::unique_ptr<Tray>& tray = trays_[name];
+  if (!tray) tray = std::make_unique<Tray>(*this, topics_.output(name));
+  return *tray;
+}
+
+void Outbox::send() {
+  for (const auto& [topic, record] : held_) topic->write(record);
+  drop();
+}
+
+void Outbox::drop() {
+  holding_ = false;
+  held_.clear();
+  memory_.clear();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,70 @@
+// A resent letter's value is the letter, and its key says where that is on its dead-letter topic. A task keeps one
+// entry for them, in the part 'R' of the store without a name. Its marks are the next offset, and its object is the
+// topic's id.
+#include <millrace/engine/letters/returns.hpp>
+
+#include <millrace/codec/opaque.hpp>
+#include <millrace/engine/packed_record.hpp>
+#include <millrace/engine/windows/admission.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+Returns::Returns(const TaskContext& context, const Subtopology& subtopology)
+    : context_(context),
+      progress_(context.state.open("", 'R', object_type<std::string>())),
+      state_id_(context.environment.topics.input(subtopology.changelog).traits().id) {
+  InputTopic& topic = context.environment.topics.input(subtopology.resent);
+  topic_id_ = topic.traits().id;
+  Entry* saved = progress_.find("");
+  const bool resumes = saved != nullptr && saved->as<std::string>() == topic_id_;
+  reader_ = topic.open({.partition = context.partition, .offset = resumes ? saved->marks[0] : 0});
+}
+
+bool Returns::pull(Callback<const Letter&> take) {
+  const Batch batch = reader_->read(1);
+  if (batch.records.empty()) return false;
+  const auto letter = read_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
+  if (letter && letter->record && letter->place.state == state_id_) take(*letter);
+  Entry& saved = progress_.update("");
+  saved.marks[0] = batch.position;
+  saved.as<std::string>() = topic_id_;
+  return true;
+}
+
+ReturnedRecord::ReturnedRecord(const Letter& letter) : raw_(letter.origin.offset) {
+  const Letter::Contents& record = *letter.record;
+  headers_.reserve(record.headers.size());
+  for (const Letter::Header& header : record.headers) headers_.push_back({keep(header.name).value_or(""), keep(header.value)});
+  raw_.key = keep(record.key);
+  raw_.value = keep(record.payload);
+  raw_.timestamp = record.timestamp;
+  raw_.headers = Headers(headers_);
+}
+
+std::optional<std::string_view> ReturnedRecord::keep(const Json& bytes) {
+  if (bytes.is_null()) return std::nullopt;
+  return texts_.emplace_back(opaque_from(bytes));
+}
+
+bool returns_late(TaskContext& context, std::size_t node, const Letter& letter, Time w) {
+  const Graph& graph = context.environment.plan.graph();
+  const OperatorNode* op = nullptr;
+  while (op == nullptr || !op->admits) {
+    const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
+    if (repartition == nullptr && graph.nodes[node].inputs.size() != 1) return false;
+    node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.front().from;
+    op = std::get_if<OperatorNode>(&graph.nodes[node].role);
+    if (op != nullptr && op->windows) return false;
+  }
+  wire::Reader reader(letter.record->stored->data);
+  std::ignore = reader.bytes();
+  std::vector<Header> headers;
+  RecordInfo info = read_info(reader, headers);
+  info.watermark = w;
+  const std::uint64_t late = context.counters.late;
+  Admission(context, *op->admits).receive({info, nullptr, nullptr}, 0);
+  return context.counters.late != late;
+}
+
+}  // namespace millrace::detail

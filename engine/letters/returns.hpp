@@ -1,0 +1,51 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include <millrace/engine/context.hpp>
+#include <millrace/engine/letters/letter.hpp>
+#include <millrace/state/store.hpp>
+
+// Dead letters that are sent back, as their task meets them.
+namespace millrace::detail {
+
+/// A task's partition of its topic of resent letters. The offset is in the task's state.
+class Returns {
+ public:
+  Returns(const TaskContext& context, const Subtopology& subtopology);
+
+  /// Whether it has moved on. It leaves out the letters from before a reset, whose records are read anew anyway.
+  bool pull(Callback<const Letter&> take);
+
+ private:
+  const TaskContext& context_;
+  Store& progress_;
+  std::string topic_id_;
+  std::string state_id_;
+  std::unique_ptr<Reader> reader_;
+};
+
+/// The record in a letter from a source.
+class ReturnedRecord {
+ public:
+  explicit ReturnedRecord(const Letter& letter);
+  ReturnedRecord(const ReturnedRecord&) = delete;
+  ReturnedRecord& operator=(const ReturnedRecord&) = delete;
+
+  [[nodiscard]] const RawRecord& raw() const { return raw_; }
+
+ private:
+  std::optional<std::string_view> keep(const Json& bytes);
+
+  std::deque<std::string> texts_;
+  std::vector<Header> headers_;
+  RawRecord raw_;
+};
+
+/// Whether a stored record that goes on at `node`, with the watermark `w`, is by now late for the window or the join that
+/// had admitted it. If so, it is counted and logged.
+[[nodiscard]] bool returns_late(TaskContext& context, std::size_t node, const Letter& letter, Time w);
+
+}  // namespace millrace::detail

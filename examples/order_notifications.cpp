@@ -1,0 +1,54 @@
+// Tells customers of their orders through a mail service that may fail: never for a repeated event, and not again in a
+// replay or after a reset.
+#include <millrace/connectors/asio/on_asio.hpp>
+#include <millrace/millrace.hpp>
+
+#include "http.hpp"
+
+using namespace std::chrono_literals;
+namespace mr = millrace;
+
+struct OrderPlaced {
+  std::string customer_id;
+  std::int64_t total_cents = 0;
+};
+BOOST_HANA_ADAPT_STRUCT(OrderPlaced, customer_id, total_cents);
+
+struct CustomerNotified {
+  std::string customer_id;
+};
+BOOST_HANA_ADAPT_STRUCT(CustomerNotified, customer_id);
+
+using OrderEvent = mr::Event<std::variant<OrderPlaced>>;
+
+int main(int argc, char** argv) {
+  std::string mailer;
+  mr::Duration retry = 1min;
+  std::string orders = "orders";
+  std::string notifications = "notifications";
+
+  const auto mail = [&mailer](const OrderEvent& event, const mr::Attempt& attempt) {
+    const auto& order = std::get<OrderPlaced>(event.data);
+    const mr::Json body =
+        mr::Json::object({{"to", order.customer_id}, {"order", event.aggregate_id}, {"total_cents", order.total_cents}});
+    return http::send({mailer, "/mails", body.dump(), attempt.idempotency_key,
+                       std::string(attempt.record.header("traceparent").value_or(""))});
+  };
+  const auto notified = [](const OrderEvent& event) {
+    return CustomerNotified{std::get<OrderPlaced>(event.data).customer_id};
+  };
+  const auto build = [&](mr::Topology& topology) {
+    topology.stream<OrderEvent>(orders, {.max_delay = 5s, .idle_timeout = 1min, .skip_unknown = true})
+        .deduplicate("seen", 24h)
+        .effect("mail", mr::on_asio(mail), {.retries = {retry, 10 * retry}})
+        .derive("notified", notified)
+        .to(notifications);
+  };
+  return mr::main({.about = "Sends a mail for each order that is placed",
+                   .flags = {{"--mailer", &mailer, "HOST:PORT of the mail service", true},
+                             {"--retry", &retry, "The wait before a second attempt; the third comes ten times as long after"},
+                             {"--orders", &orders, "The topic to read"},
+                             {"--notifications", &notifications, "The topic to write"}},
+                   .build = build},
+                  argc, argv);
+}
