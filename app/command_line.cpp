@@ -42,8 +42,8 @@ constexpr std::array<CommandInfo, 10> commands{{
 
 // The commands that look after a live application take all the flags of `run`, so that its command line serves them.
 Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
-  Flags::Commands all{Command::run,   Command::check,        Command::skip,
-                      Command::reset, Command::export_state, Command::import_state, Command::dead_letters};
+  Flags::Commands all{Command::run,          Command::check,        Command::skip,        Command::reset,
+                      Command::export_state, Command::import_state, Command::dead_letters};
   all.insert(all.end(), more.begin(), more.end());
   return all;
 }
@@ -118,7 +118,8 @@ void add_failure_flags(Flags& flags, Settings& settings) {
                "What a record that cannot be read does. With dead-letter, so does one that makes the program throw");
   flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic, "In place of each source's TOPIC.dlt");
   flags.value("--retry-topic", "PREFIX", failures.retry_topic, "In place of the TOPIC.retry in TOPIC.retry.1m");
-  flags.toggle("--dead-letter-origin-only", failures.origin_only, "Keep keys, headers and payloads out of those topics");
+  flags.toggle("--dead-letter-origin-only", failures.origin_only,
+               "Keep keys, headers and payloads out of those topics");
 
   flags.group("Effects", live_commands_and());
   flags.text(

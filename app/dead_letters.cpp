@@ -1,3 +1,5 @@
+#include <millrace/engine/letters/dead_letters.hpp>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -8,7 +10,6 @@
 #include <millrace/app/stopped_application.hpp>
 #include <millrace/connectors/kafka/topic_reader.hpp>
 #include <millrace/connectors/kafka/transactions.hpp>
-#include <millrace/engine/letters/dead_letters.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -29,7 +30,9 @@ class PostOffice {
 
   void work() {
     std::set<std::string> unseen(settings_.letters.begin(), settings_.letters.end());
-    const auto id_of = [&](const std::string& topic) { return admin_.describe(topic).value_or(kafka::TopicDescription()).id; };
+    const auto id_of = [&](const std::string& topic) {
+      return admin_.describe(topic).value_or(kafka::TopicDescription()).id;
+    };
     list_dead_letters(plan_, letters_.whole(), id_of, [&](DeadLetter& dead) {
       if (!settings_.letters.empty() && unseen.erase(dead.id) == 0) return;
       ++counts_[static_cast<std::size_t>(dead.status)];

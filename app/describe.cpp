@@ -126,7 +126,8 @@ std::string list_lasting_topics(const Plan& plan, const kafka::TopicSettings& se
     for (const auto& [key, value] : topic.config) text += fmt::format(" {}={}", key, value);
     text += '\n';
   }
-  return text.empty() ? text : "\nTopics of one partition, which 'run' creates unless they exist and 'reset' keeps\n" + text;
+  return text.empty() ? text
+                      : "\nTopics of one partition, which 'run' creates unless they exist and 'reset' keeps\n" + text;
 }
 
 }  // namespace
@@ -134,7 +135,8 @@ std::string list_lasting_topics(const Plan& plan, const kafka::TopicSettings& se
 std::string describe(const Plan& plan, const Settings& settings) {
   if (settings.format == DescribeFormat::mermaid) return draw(plan, mermaid);
   if (settings.format == DescribeFormat::dot) return draw(plan, dot);
-  return list_nodes(plan) + list_stores(plan) + list_user_topics(plan) + list_internal_topics(plan, settings.topics) + list_lasting_topics(plan, settings.topics) +
+  return list_nodes(plan) + list_stores(plan) + list_user_topics(plan) + list_internal_topics(plan, settings.topics) +
+         list_lasting_topics(plan, settings.topics) +
          (depends_on_topics(plan.graph()) && settings.kafka.brokers.empty()
               ? "\nThis takes all input topics to have as many partitions. With --brokers it goes by the real ones.\n"
               : "");

@@ -14,7 +14,8 @@ namespace {
 
 // A reset leaves checkpoints too, but no watermarks in them.
 bool has_run(const kafka::Checkpoints& checkpoints) {
-  return std::ranges::any_of(checkpoints, [](const auto& each) { return !each.second.inputs.at(0).watermarks.empty(); });
+  return std::ranges::any_of(checkpoints,
+                             [](const auto& each) { return !each.second.inputs.at(0).watermarks.empty(); });
 }
 
 }  // namespace
@@ -31,7 +32,9 @@ TopicIds EffectsLedger::topic_ids() const {
   return ids;
 }
 
-EffectFences EffectsLedger::read() { return reader_ ? read_ledger(plan_, topic_ids(), reader_->whole()) : EffectFences(); }
+EffectFences EffectsLedger::read() {
+  return reader_ ? read_ledger(plan_, topic_ids(), reader_->whole()) : EffectFences();
+}
 
 EffectFences EffectsLedger::around_handled() {
   return reader_ ? fences_around_handled(plan_, topic_ids(), reader_->whole()) : EffectFences();
@@ -78,7 +81,8 @@ EffectFences EffectsLedger::from_flag(const Inspection& inspection, const kafka:
 EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<kafka::TopicPartition>& inputs) {
   const Plan old = plan_.under(app);
   require_stopped(admin_, old);
-  const kafka::Offsets offsets = kafka::GroupOffsets(settings_.kafka, app, kafka::GroupOffsets::Kind::stable).get(inputs);
+  const kafka::Offsets offsets =
+      kafka::GroupOffsets(settings_.kafka, app, kafka::GroupOffsets::Kind::stable).get(inputs);
   if (admin_.describe(old.ledger_topic())) return fences_around_handled(old, topic_ids(), reader_->whole());
   if (offsets.empty()) {
     throw Error(fmt::format("--effects-from: consumer group '{}' has no offsets for topic '{}'", app,

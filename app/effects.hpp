@@ -13,7 +13,8 @@ class EffectsLedger {
   /// The arguments must outlive it.
   EffectsLedger(const Plan& plan, const Settings& settings, kafka::Admin& admin);
 
-  /// The fences that the ledger lacks for a run that starts at `starts`. Refuses a new application that has input, unless
+  /// The fences that the ledger lacks for a run that starts at `starts`. Refuses a new application that has input,
+  /// unless
   /// --effects-from says what to do with that.
   [[nodiscard]] EffectFences missing(const Inspection& inspection, const kafka::Offsets& starts);
 

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include <millrace/app/settings.hpp>
-#include <millrace/app/settings.hpp>
 
 // The values of flags that have a syntax of their own. Each throws `SetupError`.
 namespace millrace::detail {

@@ -113,7 +113,8 @@ std::size_t TestDriver::resend_dead_letters() {
   return sent;
 }
 
-void TestDriver::expect_same(const std::string& store, const detail::Type& type, const void* found, const void* wanted) {
+void TestDriver::expect_same(const std::string& store, const detail::Type& type, const void* found,
+                             const void* wanted) {
   std::string found_text = found == nullptr ? "no row, though events may be waiting for the watermark" : "";
   std::string wanted_text;
   if (found != nullptr) detail::append_json(type, found, found_text);

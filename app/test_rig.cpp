@@ -23,8 +23,11 @@ PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
   if (options.partitions < 1 || std::ranges::any_of(topics, [](const auto& topic) { return topic.second < 1; })) {
     throw SetupError("a test's topics need at least one partition each");
   }
-  return {.app_id = "test", .max_delay = options.max_delay, .idle_timeout = options.idle_timeout, .topics = topics,
-.failures = {options.dead_letters ? OnBadRecord::dead_letter : OnBadRecord::stop}};
+  return {.app_id = "test",
+          .max_delay = options.max_delay,
+          .idle_timeout = options.idle_timeout,
+          .topics = topics,
+          .failures = {options.dead_letters ? OnBadRecord::dead_letter : OnBadRecord::stop}};
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ struct Cursor {
   template <class K, class V>
   [[nodiscard]] Cursor in_key_order(const std::string& name) const {
     if (arrival.by_key) return *this;
-    return keyed_at(add_time_order(*graph, by_key<K, V>(name), name, object_type<K>(), object_type<V>(), arrival.by_offset));
+    return keyed_at(
+        add_time_order(*graph, by_key<K, V>(name), name, object_type<K>(), object_type<V>(), arrival.by_offset));
   }
 
   /// The edge of another cursor, to be joined or merged with this one.

@@ -35,8 +35,10 @@ struct Counters {
   std::map<std::string, Duration, std::less<>> shortfall;
 
   void add(const Counters& other) {
-    for (const auto count : {&Counters::read, &Counters::written, &Counters::late, &Counters::bad,
-                             &Counters::null_values, &Counters::far_future, &Counters::behind_idleness, &Counters::unknown, &Counters::duplicates, &Counters::dead_letters, &Counters::retries, &Counters::effects, &Counters::effects_held_back}) {
+    for (const auto count :
+         {&Counters::read, &Counters::written, &Counters::late, &Counters::bad, &Counters::null_values,
+          &Counters::far_future, &Counters::behind_idleness, &Counters::unknown, &Counters::duplicates,
+          &Counters::dead_letters, &Counters::retries, &Counters::effects, &Counters::effects_held_back}) {
       this->*count += other.*count;
     }
     for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);

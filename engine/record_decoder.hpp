@@ -21,7 +21,7 @@ class RecordDecoder {
     if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
     const Payload key{raw.key.value_or(""), key_form_, nullptr, rules_};
     const Payload value{raw.value.value_or(""), raw.row != nullptr ? Form::row : value_form_, raw.row, rules_,
-                        &raw.headers, raw.timestamp ? &*raw.timestamp : nullptr};
+                        &raw.headers,           raw.timestamp ? &*raw.timestamp : nullptr};
     if (key.bytes.size() > max_record_bytes || value.bytes.size() > max_record_bytes) {
       throw BadRecord("the record is larger than the limit of 16 MiB");
     }

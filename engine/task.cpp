@@ -97,7 +97,8 @@ void Task::save() {
   whereabouts.node.set(node);
 }
 
-// The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the savepoint.
+// The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
+// savepoint.
 void Task::renew(Callback<> between) {
   std::vector<Calls::Traffic> traffic;
   for (Calls* calls : std::exchange(calls_, {})) traffic.push_back(std::move(calls->traffic));
@@ -172,8 +173,8 @@ void Task::take_back(const Letter& letter) {
       return;
     }
   }
-  throw Error(fmt::format("a dead letter has been sent back to '{}', which this program lacks; run the one that sent it",
-                          place.name));
+  throw Error(fmt::format(
+      "a dead letter has been sent back to '{}', which this program lacks; run the one that sent it", place.name));
 }
 
 Time Task::advance(Placed& placed, std::size_t& effort) {

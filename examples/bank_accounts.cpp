@@ -68,8 +68,9 @@ int main(int argc, char** argv) {
     topology
         .stream<Question>(prefix + "balance-questions",
                           {.max_delay = 1s, .idle_timeout = 1s, .time = &Question::asked_at, .key = &Question::account})
-        .join_as_of("history", accounts, 24h * 90, &Question::as_of,
-                    [](const Question& question, const mr::AsOf<Account>& account) { return Answer{question, account}; })
+        .join_as_of(
+            "history", accounts, 24h * 90, &Question::as_of,
+            [](const Question& question, const mr::AsOf<Account>& account) { return Answer{question, account}; })
         .to(prefix + "balance-answers");
   };
   return mr::main({.about = "Keeps the balances of bank accounts, with 90 days of history",

@@ -49,6 +49,7 @@ asio::awaitable<std::string> http::send(Request request) {
 std::string http::segment(std::string_view text) {
   std::string encoded;
   for (const unsigned char byte : text)
-    encoded += std::isalnum(byte) != 0 || byte == '-' ? std::string(1, static_cast<char>(byte)) : std::format("%{:02X}", byte);
+    encoded +=
+        std::isalnum(byte) != 0 || byte == '-' ? std::string(1, static_cast<char>(byte)) : std::format("%{:02X}", byte);
   return encoded;
 }

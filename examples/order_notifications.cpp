@@ -29,8 +29,8 @@ int main(int argc, char** argv) {
 
   const auto mail = [&mailer](const OrderEvent& event, const mr::Attempt& attempt) {
     const auto& order = std::get<OrderPlaced>(event.data);
-    const mr::Json body =
-        mr::Json::object({{"to", order.customer_id}, {"order", event.aggregate_id}, {"total_cents", order.total_cents}});
+    const mr::Json body = mr::Json::object(
+        {{"to", order.customer_id}, {"order", event.aggregate_id}, {"total_cents", order.total_cents}});
     return http::send({mailer, "/mails", body.dump(), attempt.idempotency_key,
                        std::string(attempt.record.header("traceparent").value_or(""))});
   };
@@ -44,11 +44,12 @@ int main(int argc, char** argv) {
         .derive("notified", notified)
         .to(notifications);
   };
-  return mr::main({.about = "Sends a mail for each order that is placed",
-                   .flags = {{"--mailer", &mailer, "HOST:PORT of the mail service", true},
-                             {"--retry", &retry, "The wait before a second attempt; the third comes ten times as long after"},
-                             {"--orders", &orders, "The topic to read"},
-                             {"--notifications", &notifications, "The topic to write"}},
-                   .build = build},
-                  argc, argv);
+  return mr::main(
+      {.about = "Sends a mail for each order that is placed",
+       .flags = {{"--mailer", &mailer, "HOST:PORT of the mail service", true},
+                 {"--retry", &retry, "The wait before a second attempt; the third comes ten times as long after"},
+                 {"--orders", &orders, "The topic to read"},
+                 {"--notifications", &notifications, "The topic to write"}},
+       .build = build},
+      argc, argv);
 }

@@ -67,7 +67,9 @@ class ChangeReader {
   }
 
  private:
-  [[nodiscard]] const Field& field(std::string_view name) const { return *std::ranges::find(fields_, name, &Field::name); }
+  [[nodiscard]] const Field& field(std::string_view name) const {
+    return *std::ranges::find(fields_, name, &Field::name);
+  }
 
   template <class T>
   [[nodiscard]] T& member(std::string_view name) const {

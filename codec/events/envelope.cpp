@@ -47,7 +47,8 @@ std::string detail::find_correlation_id(std::string_view value, const Headers& h
   const Payload payload{.bytes = value, .headers = &headers};
   const EventRecord record(payload);
   for (const Envelope& envelope : envelopes) {
-    if (const std::optional<Json> found = record.find(envelope.correlation_id)) return std::string(found->scalar_text());
+    if (const std::optional<Json> found = record.find(envelope.correlation_id))
+      return std::string(found->scalar_text());
   }
   return {};
 }

@@ -85,7 +85,8 @@ OpenedEvent::OpenedEvent(const EventRecord& record, const Envelope& envelope) : 
 std::string OpenedEvent::text(std::string Envelope::* part) const {
   const std::optional<Json> found = record_.find(envelope_.*part);
   if (!found) return {};
-  if (found->is_array() || found->is_object()) within_field(envelope_.*part, [&] { throw_mismatch("a string", *found); });
+  if (found->is_array() || found->is_object())
+    within_field(envelope_.*part, [&] { throw_mismatch("a string", *found); });
   return found->text();
 }
 
@@ -106,7 +107,9 @@ void OpenedEvent::read_data(const Type& as_type, void* into) const {
       read_bytes(bytes, record_.find("datacontenttype").value_or("").scalar_text(), as_type, into);
     });
   }
-  const std::string_view nothing = as_type.kind == Kind::record ? "{}" : as_type.kind == Kind::string ? R"("")" : "null";
+  const std::string_view nothing = as_type.kind == Kind::record   ? "{}"
+                                   : as_type.kind == Kind::string ? R"("")"
+                                                                  : "null";
   within_field(path, [&] { read_json_by_shape(as_type, data != nullptr ? data->dump() : nothing, rules, into); });
 }
 

@@ -38,7 +38,8 @@ template <std::int32_t Version, class F>
 /// version 1. Unless this is specialized, versions are not looked at.
 ///
 ///     template <>
-///     inline constexpr auto mr::upcasters<Deposit> = std::tuple{mr::from_version<1>(to_v2), mr::from_version<2>(to_v3)};
+///     inline constexpr auto mr::upcasters<Deposit> = std::tuple{mr::from_version<1>(to_v2),
+///     mr::from_version<2>(to_v3)};
 template <class T>
 inline constexpr auto upcasters = detail::Unversioned();
 
@@ -69,9 +70,10 @@ void read_upcast(const OpenedEvent& opened, Data& into) {
   if constexpr (Step > 0) {
     using Last = std::tuple_element_t<Step - 1, Upcasters<T>>;
     constexpr bool joins = Last::version + 1 == version_at<T, Step>() && std::is_same_v<typename Last::To, Data>;
-    static_assert(joins,
-                  "the upcasters have a gap: each must be from the version after the one before it, and return what the "
-                  "next one takes; the last must return the type that they are for");
+    static_assert(
+        joins,
+        "the upcasters have a gap: each must be from the version after the one before it, and return what the "
+        "next one takes; the last must return the type that they are for");
     if constexpr (joins) {
       typename Last::From old{};
       read_upcast<T, Step - 1>(opened, old);

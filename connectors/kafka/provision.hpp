@@ -38,11 +38,12 @@ inline constexpr std::int32_t default_partitions = 4;
 /// More than a broker's default, as a record that was too large for its dead letter is whole again in the resent one.
 inline constexpr std::size_t largest_resent_letter = 8'000'000;
 
-/// The changelogs, repartition topics and topics of resent letters of a plan, each after the one that it follows. Throws
-/// `SetupError` if the settings would let them lose data.
+/// The changelogs, repartition topics and topics of resent letters of a plan, each after the one that it follows.
+/// Throws `SetupError` if the settings would let them lose data.
 [[nodiscard]] std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings& settings);
 
-/// The topics that are created for a plan and that a reset leaves alone: dead letters, retries, and the effects' ledger.
+/// The topics that are created for a plan and that a reset leaves alone: dead letters, retries, and the effects'
+/// ledger.
 [[nodiscard]] std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& settings);
 /// Creates those that are missing. Throws `Error` if the ledger could lose records.
 void provision_lasting_topics(Admin& admin, const Plan& plan, const TopicSettings& settings);

@@ -15,7 +15,8 @@ class TopicReader {
   [[nodiscard]] ReadWhole whole();
 
   /// Shows the committed record at an offset. Returns false if there is none any more.
-  bool read_one(const TopicPartition& partition, std::int64_t offset, const std::function<void(const RawRecord&)>& visit);
+  bool read_one(const TopicPartition& partition, std::int64_t offset,
+                const std::function<void(const RawRecord&)>& visit);
 
  private:
   void read(const TopicPartition& partition, std::int64_t from, std::int64_t to,

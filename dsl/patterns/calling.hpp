@@ -61,7 +61,8 @@ struct Calling<K, V, F> {
     return [shared = std::make_shared<const F>(std::move(function))](const std::shared_ptr<Flight>& flight) {
       F::spawn(call_for<K, V>(shared->coroutine, *flight), flight->attempt().timeout,
                [shared, flight](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
-                 if constexpr (KeepsResult) as<Result>(flight->result()) = Result(std::forward<decltype(result)>(result)...);
+                 if constexpr (KeepsResult)
+                   as<Result>(flight->result()) = Result(std::forward<decltype(result)>(result)...);
                  flight->land(fault);
                });
     };

@@ -37,8 +37,10 @@ SourceOptions<Change<Row>, K> source_of_changes(ChangeTableOptions<Row, K> table
     key_of(change.after ? *change.after : *change.before, key);
     return key;
   };
-  source.key.applies = table.key ? +[](const Change<Row>& change) { return change.op == ChangeKind::truncate || change.after || change.before; }
-                                 : +[](const Change<Row>& change) { return change.op == ChangeKind::truncate; };
+  source.key.applies =
+      table.key ? +[](const Change<Row>&
+                          change) { return change.op == ChangeKind::truncate || change.after || change.before; }
+                : +[](const Change<Row>& change) { return change.op == ChangeKind::truncate; };
   return source;
 }
 

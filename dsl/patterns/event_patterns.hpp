@@ -38,7 +38,8 @@ class EventPatterns {
   [[nodiscard]] auto derive(const std::string& name, F make) const {
     using Data = ResultOf<F, K, V>;
     return Stream<K, Event<Data>>(here().then("derive", [name, make](const Record& record, const Outlet& outlet) {
-      const Event<Data> event = derived_event<Data>(name, record.value_as<V>(), record.info, call_owned<K, V>(make, record));
+      const Event<Data> event =
+          derived_event<Data>(name, record.value_as<V>(), record.info, call_owned<K, V>(make, record));
       RecordInfo info = record.info;
       info.correlation_id = event.metadata->correlation_id;
       outlet.send({info, record.key, &event});
@@ -61,15 +62,18 @@ class EventPatterns {
       return true;
     };
     const Cursor& input = here();
-    const Edge passed = add_deduplication(
-        *input.graph, input.edge, {name, retention, options, object_type<K>(), object_type<V>(), type_of<Id>(), append_id});
-    return Stream<K, V>(input.at(passed, {.by_key = options.same_key && (input.arrival.by_key || options.in_time_order)}));
+    const Edge passed =
+        add_deduplication(*input.graph, input.edge,
+                          {name, retention, options, object_type<K>(), object_type<V>(), type_of<Id>(), append_id});
+    return Stream<K, V>(
+        input.at(passed, {.by_key = options.same_key && (input.arrival.by_key || options.in_time_order)}));
   }
 
   /// The same by an `Event`'s id and source.
   [[nodiscard]] Stream<K, V> deduplicate(const std::string& name, Duration retention,
                                          DeduplicateOptions options = {}) const {
-    static_assert(instance_of<V, Event>, "deduplicate needs a function that returns the id, unless the values are Events");
+    static_assert(instance_of<V, Event>,
+                  "deduplicate needs a function that returns the id, unless the values are Events");
     const auto id_of = [](const V& event) {
       return event.id.empty() ? std::nullopt
                               : std::optional(std::pair(event.id, event.metadata ? event.metadata->source : ""));
@@ -119,11 +123,16 @@ class EventPatterns {
       const Result result(call_pair(combine, question.key_as<K>(), question.value_as<V>(), found));
       outlet.send({question.info, question.key, &result});
     };
-    const HistoryJoin join{name, retention, object_type<K>(), object_type<V>(), object_type<Row>(),
-                           [time_of](const Record& question) { return Time(call<K, V>(time_of, question)); }, answer};
+    const HistoryJoin join{name,
+                           retention,
+                           object_type<K>(),
+                           object_type<V>(),
+                           object_type<Row>(),
+                           [time_of](const Record& question) { return Time(call<K, V>(time_of, question)); },
+                           answer};
     const Cursor& questions = here();
-    return Stream<K, Result>(
-        questions.keyed_at(add_history_join(*questions.graph, questions.edge, questions.edge_of(table.cursor()), join)));
+    return Stream<K, Result>(questions.keyed_at(
+        add_history_join(*questions.graph, questions.edge, questions.edge_of(table.cursor()), join)));
   }
 
  private:

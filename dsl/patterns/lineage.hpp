@@ -29,7 +29,8 @@ Event<Data> derived_event(std::string_view node, const Cause& cause, const Recor
   }
   event.id = derived_id(node, lineage.causation_id, source, info.origin);
   // An event without a correlation id starts a conversation.
-  for (const std::string_view id : {info.correlation_id, std::string_view(lineage.causation_id), std::string_view(event.id)}) {
+  for (const std::string_view id :
+       {info.correlation_id, std::string_view(lineage.causation_id), std::string_view(event.id)}) {
     if (lineage.correlation_id.empty()) lineage.correlation_id = id;
   }
   return event;

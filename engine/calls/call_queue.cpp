@@ -1,6 +1,7 @@
 // The parts of the store, in whose keys numbers and times are sortable:
 //
-//   'q'  key: a record's number; marks: how many of its calls have failed, and the next in its lane (0 for none, -1 if it
+//   'q'  key: a record's number; marks: how many of its calls have failed, and the next in its lane (0 for none, -1 if
+//   it
 //        is in no lane); object: a string, the keyed record (engine/packed_record.cpp)
 //   'l'  key: a record's key; marks: the last in that lane
 //   'd'  key: when a record is due, then its number

@@ -25,7 +25,8 @@ Calls::Calls(TaskContext& context, const OperatorNode& node)
 
 void Calls::receive(const Record& record, int /*input*/) {
   const Environment& environment = context_.environment;
-  if (node_.is_effect() && (!environment.live() || (fence_ != nullptr && fence_->holds_back(record.info, context_.partition)))) {
+  if (node_.is_effect() &&
+      (!environment.live() || (fence_ != nullptr && fence_->holds_back(record.info, context_.partition)))) {
     ++context_.counters.effects_held_back;
     return outlet().send(record);
   }
@@ -48,8 +49,8 @@ Time Calls::advance(const Advance& advance) {
   const Time passed = queue_.pass(advance.watermark);
   queue_.rest();
   // Records that wait behind a retry do not count, as long as nothing else is to be done.
-  saturated_ = queue_.untried() >= context_.environment.settings.call_backlog &&
-               (awaits_commit_ || !queue_.calling().empty());
+  saturated_ =
+      queue_.untried() >= context_.environment.settings.call_backlog && (awaits_commit_ || !queue_.calling().empty());
   return passed;
 }
 
@@ -76,10 +77,10 @@ void Calls::settle(CallQueue::Number number, const Flight& flight, const Flight:
         [&] { outlet().send({record.info, record.key, node_.is_effect() ? record.value : flight.result()}); });
   }
 
-  Failure failure{
-      .error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info), outcome.error),
-      .node = *node_of_store(environment.plan, node_.name),
-      .attempts = attempts};
+  Failure failure{.error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info),
+                                       outcome.error),
+                  .node = *node_of_store(environment.plan, node_.name),
+                  .attempts = attempts};
   if (outcome.kind == Flight::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
     queue_.remove(number, record.acts_at(), now);
   } else {
@@ -119,7 +120,8 @@ void Calls::launch() {
     const auto landed = [flag = traffic.landed, wake = environment.wake] {
       if (!flag->exchange(true) && wake) wake();
     };
-    const auto flight = traffic.flights[number] = std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
+    const auto flight = traffic.flights[number] =
+        std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
     environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
   }
   const Time now = environment.clock.now();
@@ -150,9 +152,10 @@ Edge add_calls(Graph& graph, Edge input, CallNode node) {
       describe_store(node.name, fmt::format("the {}'s queue", what), node.keys.layout(), {&node.values.layout()});
   const std::string label = fmt::format("{} {}", what, node.name);
   const auto make = [](TaskContext& context, const OperatorNode& op) { return std::make_unique<Calls>(context, op); };
-  return graph.add({label,
-                    {input},
-                    OperatorNode{.make = make, .stores = {store}, .calls = std::make_shared<CallNode>(std::move(node))}});
+  return graph.add(
+      {label,
+       {input},
+       OperatorNode{.make = make, .stores = {store}, .calls = std::make_shared<CallNode>(std::move(node))}});
 }
 
 }  // namespace millrace::detail

@@ -146,7 +146,8 @@ Origin origin_at(const EffectFence::Place& place) {
   return std::apply([](const auto&... parts) { return Origin{parts...}; }, place);
 }
 
-// Of a record that this life has not finished with, an earlier one may have handled all or some of what is made from it.
+// Of a record that this life has not finished with, an earlier one may have handled all or some of what is made from
+// it.
 void leave_unfinished(const Remains::Unfinished& record, bool awaits_call, const EffectFence& old, EffectFence& fence) {
   const Origin origin = origin_at(record.place);
   if (awaits_call || !old.holds_back({record.acts_at, record.acts_at, origin}, EffectFence::any_task)) {
@@ -155,7 +156,8 @@ void leave_unfinished(const Remains::Unfinished& record, bool awaits_call, const
   }
   for (auto next = old.unfinished.lower_bound(record.place); next != old.unfinished.end(); ++next) {
     const Origin made = origin_at(next->first);
-    if (std::tie(made.topic, made.partition, made.offset) != std::tie(origin.topic, origin.partition, origin.offset)) break;
+    if (std::tie(made.topic, made.partition, made.offset) != std::tie(origin.topic, origin.partition, origin.offset))
+      break;
     if (made.branch.starts_with(origin.branch)) fence.unfinished.insert(*next);
   }
 }
@@ -242,7 +244,8 @@ EffectFences fences_around_handled(const Plan& plan, const TopicIds& ids, const 
       if (!fence.covers(origin_at(place), time_at(acts_at), EffectFence::any_task)) fence.unfinished[place] = acts_at;
     }
     for (const std::size_t node : plan.upstream_of(effect)) {
-      for (const Remains::Unfinished& record : remains.unfinished[node]) leave_unfinished(record, node == effect, old, fence);
+      for (const Remains::Unfinished& record : remains.unfinished[node])
+        leave_unfinished(record, node == effect, old, fence);
     }
 
     for (const auto& [topic, before] : old.topics) {

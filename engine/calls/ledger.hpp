@@ -17,7 +17,8 @@ using TopicIds = std::map<std::string, std::string>;
 void write_ledger(const EffectFences& fences, OutputTopic& ledger);
 
 /// The fences around these offsets, for all of a plan's effects. Results with times before `time` are behind them too.
-[[nodiscard]] EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence::Topic>& offsets, Time time);
+[[nodiscard]] EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence::Topic>& offsets,
+                                     Time time);
 
 /// The fences around all that a stopped application has handled, in this life and before. It reads the application's
 /// changelogs and repartition topics.

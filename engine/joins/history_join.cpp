@@ -37,7 +37,8 @@ class History final : public Processor {
     const Time time = join_.time_of(question);
     const bool retained = time >= held_back(acts_at(), join_.retention);
     Entry* version = retained ? versions_from(bytes_of(question.key), time).entry() : nullptr;
-    join_.answer(outlet(), question, retained, version != nullptr && version->marks[0] == 0 ? version->object() : nullptr);
+    join_.answer(outlet(), question, retained,
+                 version != nullptr && version->marks[0] == 0 ? version->object() : nullptr);
   }
 
   void keep(const Record& row) {
@@ -68,8 +69,8 @@ class History final : public Processor {
 
 Edge add_history_join(Graph& graph, Edge questions, Edge table, const HistoryJoin& join) {
   check_duration("the retention of '" + join.name + "'", join.retention);
-  StoreDescription store =
-      describe_store(join.name, "a table's versions", join.keys.layout(), {&join.questions.layout(), &join.rows.layout()});
+  StoreDescription store = describe_store(join.name, "a table's versions", join.keys.layout(),
+                                          {&join.questions.layout(), &join.rows.layout()});
   store.retention = join.retention;
   return add_processor(graph, "as of",
                        {add_repartition(graph, questions, {join.name + "-left", join.keys, join.questions}),

@@ -16,10 +16,10 @@ const Subtopology* home_of(const Plan& plan, const Letter::Place& place) {
   return count > 0 ? &*found : nullptr;
 }
 
-DeadLetter::Status status_of(const Plan& plan, const Letter& letter, const std::map<std::string, std::string>& state_ids) {
+DeadLetter::Status status_of(const Plan& plan, const Letter& letter,
+                             const std::map<std::string, std::string>& state_ids) {
   const Subtopology* home = home_of(plan, letter.place);
-  if (home == nullptr || state_ids.at(home->name) != letter.place.state)
-    return DeadLetter::Status::outdated;
+  if (home == nullptr || state_ids.at(home->name) != letter.place.state) return DeadLetter::Status::outdated;
   const bool from_source = !letter.place.is_store && letter.place.name == letter.origin.topic;
   return letter.record || from_source ? DeadLetter::Status::waiting : DeadLetter::Status::empty;
 }
@@ -43,7 +43,8 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
       std::optional<Letter> letter = read_letter(raw.value.value_or(""), plan.app_id());
       if (!letter) return;
       DeadLetter dead{.id = fmt::format("{}:{}:{}", topic, partition, raw.offset), .letter = std::move(*letter)};
-      dead.status = resent.contains(resent_key(dead)) ? DeadLetter::Status::resent : status_of(plan, dead.letter, state_ids);
+      dead.status =
+          resent.contains(resent_key(dead)) ? DeadLetter::Status::resent : status_of(plan, dead.letter, state_ids);
       visit(dead);
     });
   }
@@ -52,9 +53,7 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
 void resend(const Plan& plan, const DeadLetter& dead, Topics& topics) {
   const Letter& letter = dead.letter;
   topics.output(home_of(plan, letter.place)->resent)
-      .write({.key = resent_key(dead),
-              .value = to_json(letter),
-              .partition = letter.place.task});
+      .write({.key = resent_key(dead), .value = to_json(letter), .partition = letter.place.task});
 }
 
 }  // namespace millrace::detail

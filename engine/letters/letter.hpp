@@ -26,8 +26,8 @@ struct Letter {
     BOOST_HANA_DEFINE_STRUCT(Contents, (Json, key), (std::vector<Header>, headers), (Json, payload),
                              (std::optional<Time>, timestamp), (std::optional<Bytes>, stored));
   };
-  /// Where it goes on if it is sent back: at the topic or the store `name`, in one task. `state` is the id of the task's
-  /// changelog, which a reset changes.
+  /// Where it goes on if it is sent back: at the topic or the store `name`, in one task. `state` is the id of the
+  /// task's changelog, which a reset changes.
   struct Place {
     BOOST_HANA_DEFINE_STRUCT(Place, (bool, is_store), (std::string, name), (std::int32_t, input),
                              (std::string, subtopology), (std::int32_t, task), (std::string, state));

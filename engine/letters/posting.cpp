@@ -18,8 +18,9 @@ constexpr std::size_t longest_key = 320;
 
 Letter::Place place_of(const TaskContext& context, const Failure& failure) {
   const Environment& environment = context.environment;
-  const Subtopology& subtopology = *std::ranges::find_if(
-      environment.plan.subtopologies(), [&](const auto& each) { return std::ranges::count(each.nodes, failure.node) > 0; });
+  const Subtopology& subtopology = *std::ranges::find_if(environment.plan.subtopologies(), [&](const auto& each) {
+    return std::ranges::count(each.nodes, failure.node) > 0;
+  });
   const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[failure.node].role);
   return {op != nullptr,
           op != nullptr ? op->stores.front().name

@@ -35,7 +35,8 @@ bool Returns::pull(Callback<const Letter&> take) {
 ReturnedRecord::ReturnedRecord(const Letter& letter) : raw_(letter.origin.offset) {
   const Letter::Contents& record = *letter.record;
   headers_.reserve(record.headers.size());
-  for (const Letter::Header& header : record.headers) headers_.push_back({keep(header.name).value_or(""), keep(header.value)});
+  for (const Letter::Header& header : record.headers)
+    headers_.push_back({keep(header.name).value_or(""), keep(header.value)});
   raw_.key = keep(record.key);
   raw_.value = keep(record.payload);
   raw_.timestamp = record.timestamp;

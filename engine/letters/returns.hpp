@@ -44,8 +44,8 @@ class ReturnedRecord {
   RawRecord raw_;
 };
 
-/// Whether a stored record that goes on at `node`, with the watermark `w`, is by now late for the window or the join that
-/// had admitted it. If so, it is counted and logged.
+/// Whether a stored record that goes on at `node`, with the watermark `w`, is by now late for the window or the join
+/// that had admitted it. If so, it is counted and logged.
 [[nodiscard]] bool returns_late(TaskContext& context, std::size_t node, const Letter& letter, Time w);
 
 }  // namespace millrace::detail

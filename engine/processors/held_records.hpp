@@ -34,7 +34,8 @@ class HeldRecords {
  public:
   using Release = std::function<void(const Record&, int input)>;
 
-  HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys, const std::vector<Port>& ports);
+  HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys,
+              const std::vector<Port>& ports);
 
   void hold(const Record& record, int input);
   /// Holds a record that is sent back from a dead letter, with `w` as its watermark.

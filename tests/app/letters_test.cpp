@@ -31,7 +31,8 @@ TEST_CASE("A dead letter holds its record byte for byte, and says who failed it,
   const Text payload = "{ \"type\":\"x\",\n\"metadata\":{\"correlation_id\":\"c-1\"} }";
   driver.pipe_bytes("in", key, payload, {.time = ms(5), .headers = {{"a", "\x80"}, {"b", std::nullopt}}});
   const mr::Json letter = letters(driver).at(0);
-  CHECK_THAT(letter["error"].text(), ContainsSubstring("offset 0 (correlation id \"c-1\")") && ContainsSubstring("occurred_at"));
+  CHECK_THAT(letter["error"].text(),
+             ContainsSubstring("offset 0 (correlation id \"c-1\")") && ContainsSubstring("occurred_at"));
   CHECK(letter["consumer"].text() == "test");
   CHECK(letter["date"].text() == "1970-01-01T00:00:01.000Z");
   CHECK(letter["attempts"].as_integer() == 1);
@@ -89,14 +90,18 @@ TEST_CASE("Windows of every kind are as though the records that throw had never 
   const auto results = [&](std::optional<std::uint64_t> seed, bool with_bad) {
     mr::Topology topology;
     const auto numbers = topology.stream<int>("in", {.max_delay = 100ms, .idle_timeout = mr::never});
-    (rekey ? numbers.group_by([](int) { return Text("all"); }) : numbers.group_by_key()).window(window).sum("sums").to("out");
+    (rekey ? numbers.group_by([](int) { return Text("all"); }) : numbers.group_by_key())
+        .window(window)
+        .sum("sums")
+        .to("out");
     numbers.peek([](int number) {
       if (number < 0) throw std::runtime_error("negative");
     });
     mr::TestDriver driver(topology, {.partitions = 2, .seed = seed, .crashes = true, .dead_letters = true});
     for (int step = 0; step < 60; ++step) {
       const bool bad = step % 7 == 3 || step % 11 == 4;
-      if (!bad || with_bad) driver.input<int>("in").pipe(step % 2 == 0 ? "a" : "b", bad ? -1000 : step, at(step * 17 % 61));
+      if (!bad || with_bad)
+        driver.input<int>("in").pipe(step % 2 == 0 ? "a" : "b", bad ? -1000 : step, at(step * 17 % 61));
     }
     driver.end_input();
     return in_order(taken(driver));
@@ -114,7 +119,8 @@ TEST_CASE("A record that is sent back after its window has closed is late") {
   const auto grouped = rekey ? texts.group_by([](const Text&) { return Text("k"); }) : texts.group_by_key();
   grouped.window(mr::tumbling(10ms)).aggregate("all", Text(), frail_append(broken)).to("out");
   mr::TestDriver driver(topology, {.dead_letters = true});
-  for (const auto& [text, time] : {std::pair("a", 1), {"!", 2}, {"!", 12}, {"b", 13}}) driver.input<Text>("in").pipe("k", text, at(time));
+  for (const auto& [text, time] : {std::pair("a", 1), {"!", 2}, {"!", 12}, {"b", 13}})
+    driver.input<Text>("in").pipe("k", text, at(time));
   CHECK(driver.windows<Text>("all").at(0).value == "b");
   broken = false;
   CHECK(driver.resend_dead_letters() == 2);
@@ -153,7 +159,8 @@ TEST_CASE("A failed call goes through its retry topics to the dead letters, and 
 
   CHECK(in_order(taken(driver)) == (keep_key_order ? Lines{"c=fine!@5"} : Lines{"a=next!@2", "c=fine!@5"}));
   CHECK(letters(driver, "mine.1m").size() == 2);
-  CHECK_THAT(letters(driver).at(0)["error"].text(), ContainsSubstring("'get' failed") && ContainsSubstring("no such thing"));
+  CHECK_THAT(letters(driver).at(0)["error"].text(),
+             ContainsSubstring("'get' failed") && ContainsSubstring("no such thing"));
   driver.restart();
   driver.advance_clock(59s);
   CHECK(taken(driver).empty());
@@ -176,9 +183,15 @@ TEST_CASE("A record that awaits a retry holds its window open") {
     if (text == "flaky" && attempt.number == 1) throw std::runtime_error("no answer");
     return text;
   };
-  topology.stream<Text>("in", timed()).look_up("get", fetch).group_by_key().window(mr::tumbling(10ms)).count("n").to("out");
+  topology.stream<Text>("in", timed())
+      .look_up("get", fetch)
+      .group_by_key()
+      .window(mr::tumbling(10ms))
+      .count("n")
+      .to("out");
   mr::TestDriver driver(topology);
-  for (const auto& [text, time] : {std::pair("flaky", 1), {"a", 2}, {"b", 50}}) driver.input<Text>("in").pipe("k", text, at(time));
+  for (const auto& [text, time] : {std::pair("flaky", 1), {"a", 2}, {"b", 50}})
+    driver.input<Text>("in").pipe("k", text, at(time));
   CHECK(taken(driver).empty());
   driver.advance_clock(1min);
   CHECK(driver.read<mr::WindowResult<Text, int>>("out").at(0).value->value == 2);

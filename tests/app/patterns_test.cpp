@@ -22,7 +22,8 @@ TEST_CASE("A derived event has its input's lineage and headers, and the same id 
   mr::TestDriver driver(topology);
   const mr::Event<int> cause{"e-1", "Placed", 1, ms(7), "order-1", 5, mr::EventMetadata{"c-1", "e-0", "u-1"}};
   const mr::Piped headers{.headers = {{"traceparent", "00-ab-cd-01"}, {"ce_id", "stale"}}};
-  for (const mr::Event<int>& event : {cause, cause, {.id = "e-2"}, {}, {}}) driver.input<mr::Event<int>>("in").pipe("k", event, headers);
+  for (const mr::Event<int>& event : {cause, cause, {.id = "e-2"}, {}, {}})
+    driver.input<mr::Event<int>>("in").pipe("k", event, headers);
 
   const auto out = driver.read<mr::Event<Charged>>("out");
   const mr::Event<Charged>& first = *out.at(0).value;
@@ -94,25 +95,33 @@ TEST_CASE("Copies under other keys are found, and in time order the same one alw
 
 TEST_CASE("An aggregate is folded by offset, and was at each time what a replay to that time shows") {
   mr::Topology topology;
-  const auto words = topology.stream<Text>("in", timed()).event_sourced("words", Text(), [](Text& all, const Text& letter) { all += letter; });
+  const auto words =
+      topology.stream<Text>("in", timed()).event_sourced("words", Text(), [](Text& all, const Text& letter) {
+        all += letter;
+      });
   topology.stream<std::int64_t>("asks", {.max_delay = 0ms, .idle_timeout = mr::never})
-      .join_as_of("history", words, 100ms, ms,
-                  [](std::int64_t, const mr::AsOf<Text>& word) { return word.retained ? word.row.value_or("none") : "gone"; })
+      .join_as_of(
+          "history", words, 100ms, ms,
+          [](std::int64_t, const mr::AsOf<Text>& word) { return word.retained ? word.row.value_or("none") : "gone"; })
       .to("out");
   const auto script = [](mr::TestDriver& driver) {
-    for (const auto& [letter, time] : {std::pair("a", 10), {"b", 30}, {"c", 20}, {"d", 40}}) driver.input<Text>("in").pipe("k", letter, at(time));
-    for (const auto& [as_of, asked] : {std::pair(9, 50), {10, 51}, {20, 52}, {39, 53}, {40, 54}, {24, 125}, {25, 125}, {900, 1000}})
+    for (const auto& [letter, time] : {std::pair("a", 10), {"b", 30}, {"c", 20}, {"d", 40}})
+      driver.input<Text>("in").pipe("k", letter, at(time));
+    for (const auto& [as_of, asked] :
+         {std::pair(9, 50), {10, 51}, {20, 52}, {39, 53}, {40, 54}, {24, 125}, {25, 125}, {900, 1000}})
       driver.input<std::int64_t>("asks").pipe("k", as_of, at(asked));
   };
   mr::TestDriver driver(topology);
   script(driver);
   driver.end_input();
-  CHECK(taken(driver) == Lines{"k=none@50", "k=a@51", "k=abc@52", "k=abc@53", "k=abcd@54", "k=gone@125", "k=abc@125", "k=abcd@1000"});
+  CHECK(taken(driver) ==
+        Lines{"k=none@50", "k=a@51", "k=abc@52", "k=abc@53", "k=abcd@54", "k=gone@125", "k=abc@125", "k=abcd@1000"});
   CHECK(mr::find_difference(topology, script, {.partitions = 2}, 20).empty());
 
   mr::TestDriver other(topology);
   CHECK_NOTHROW(other.input<Text>("in").given("k", {"x", "y"}).expect("words", Text("xy")));
-  CHECK_THROWS_WITH(other.input<Text>("in").given("k", {"z"}).expect("words", Text("xy")), ContainsSubstring("but has\n  \"xyz\""));
+  CHECK_THROWS_WITH(other.input<Text>("in").given("k", {"z"}).expect("words", Text("xy")),
+                    ContainsSubstring("but has\n  \"xyz\""));
 }
 
 TEST_CASE("A Debezium topic is a table, by its records' keys or by its rows'") {
@@ -124,7 +133,8 @@ TEST_CASE("A Debezium topic is a table, by its records' keys or by its rows'") {
   mr::TestDriver driver(topology);
   const auto key = [&](const char* json) { return by_row ? MaybeText() : json; };
   driver.pipe_bytes("in", key(R"({"id":1})"), R"({"op":"r","after":{"id":1,"left":5},"ts_ms":1})");
-  for (const Text id : {"2", "3", "4"}) driver.pipe_bytes("in", "{\"id\":" + id + "}", R"({"op":"c","after":{"id":)" + id + R"(,"left":1},"ts_ms":1})");
+  for (const Text id : {"2", "3", "4"})
+    driver.pipe_bytes("in", "{\"id\":" + id + "}", R"({"op":"c","after":{"id":)" + id + R"(,"left":1},"ts_ms":1})");
   driver.pipe_bytes("in", key(R"({"id":1})"), R"({"op":"u","before":null,"after":{"id":1,"left":4},"ts_ms":2})");
   driver.pipe_bytes("in", key(R"({"id":2})"), R"({"op":"d","before":{"id":2,"left":1},"ts_ms":3})");
   driver.pipe_bytes("in", R"({"schema":{},"payload":{"id":3}})", R"({"op":"d","before":null,"ts_ms":3})");

@@ -60,7 +60,8 @@ void end_upgraded(Stage& stage) {
 
 bool passes(const Options& options, const std::filesystem::path& logs) {
   const std::filesystem::path mails = std::filesystem::absolute(logs / "mails.txt");
-  const Lines more = options.patterns ? pattern_flags(mails) + Lines{"--create-topics", "--effects-from", "beginning"} : Lines();
+  const Lines more =
+      options.patterns ? pattern_flags(mails) + Lines{"--create-topics", "--effects-from", "beginning"} : Lines();
   Stage stage(options.seed, options.worker_flags + more, logs);
   inflict_faults(stage, options);
   end_upgraded(stage);
@@ -104,7 +105,8 @@ int main(int argc, char** argv) try {
   app.add_option("--faults", options.faults, "How many; by default each kind once")->check(CLI::Range(0, 100'000));
   app.add_option("--seed", options.seed, "Fixes the input and the faults, though not their timing");
   app.add_option("--only", options.only, "Takes only the faults that have this text in their names");
-  app.add_flag("--patterns", options.patterns, "Adds de-duplication, an effect, retries and dead letters, then a replay and a reset");
+  app.add_flag("--patterns", options.patterns,
+               "Adds de-duplication, an effect, retries and dead letters, then a replay and a reset");
   app.add_option("worker-flags", options.worker_flags, "After --, more flags for every worker");
   app.add_option("--logs", options.logs, "Where a failed run leaves its logs");
   CLI11_PARSE(app, argc, argv);

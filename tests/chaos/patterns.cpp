@@ -22,8 +22,12 @@ std::vector<ReadTicket> tickets_in(Workload& workload, std::size_t& closing_id) 
     }
     const std::int64_t time = mr::detail::millis(rules.time(payment["at"]));
     std::int64_t& watermark = watermarks.at(message.partition);
-    tickets.push_back({{id, payment["cents"].as_integer() % 8}, *message.key, message.partition,
-                       offsets.at(message.partition)++, time, std::exchange(watermark, std::max(watermark, time - 1000))});
+    tickets.push_back({{id, payment["cents"].as_integer() % 8},
+                       *message.key,
+                       message.partition,
+                       offsets.at(message.partition)++,
+                       time,
+                       std::exchange(watermark, std::max(watermark, time - 1000))});
   }
   return tickets;
 }
@@ -41,7 +45,8 @@ std::string judge_patterns(Stage& stage, const std::filesystem::path& mails) {
   Tally tally;
   eventually([&] {
     stage.check();
-    TicketOutputs outputs{values("tickets"), values("late-tickets"), values("payments.dlt"), split_lines(read_file(mails))};
+    TicketOutputs outputs{values("tickets"), values("late-tickets"), values("payments.dlt"),
+                          split_lines(read_file(mails))};
     std::erase_if(outputs.mails, [&](const std::string& mail) { return std::stoull(mail) >= closing_id; });
     std::erase_if(outputs.letters, [&](const std::string& letter) {
       return std::stoull(mr::Json::parse(mr::Json::parse(letter)["record.payload"].text())["id"].text()) >= closing_id;

@@ -113,7 +113,8 @@ void build(mr::Topology& topology, const std::string& prefix, const std::string&
     const auto mail = [mails](std::int64_t id, const std::string& key) {
       std::ofstream(mails, std::ios::app) << std::to_string(id) + " " + key + "\n";
     };
-    handle_tickets(payments.map_values([](const Payment& payment) { return Ticket{payment.id, payment.cents % 8}; }), prefix, mail);
+    handle_tickets(payments.map_values([](const Payment& payment) { return Ticket{payment.id, payment.cents % 8}; }),
+                   prefix, mail);
   }
 
   if (is_new) {
@@ -132,6 +133,8 @@ int chaos::program_main(mr::Program program, int argc, char** argv) {
   program.flags = {{"--prefix", &prefix, "What the names of its topics start with"},
                    {"--mails", &mails, "Handle the payments as tickets too, with this file for their effects"},
                    {"--upgraded", &upgraded, "Be the second edition"}};
-  program.build = [&](mr::Topology& topology) { (upgraded ? build<NewTotals> : build<Totals>)(topology, prefix, mails); };
+  program.build = [&](mr::Topology& topology) {
+    (upgraded ? build<NewTotals> : build<Totals>)(topology, prefix, mails);
+  };
   return mr::main(program, argc, argv);
 }

@@ -85,8 +85,14 @@ TEST_CASE("One event reads the same from every envelope, in whatever order they 
        R"("time":"1970-01-01T00:00:01Z","correlationid":"c","data_base64":"eyJjZW50cyI6M30="})",
        {}},
       {R"({"cents":3})",
-       {{"ce_specversion", "1.0"}, {"ce_id", "e"}, {"ce_type", "Placed"}, {"ce_source", "shop"}, {"ce_subject", "a"},
-        {"ce_time", "1970-01-01T00:00:01Z"}, {"ce_correlationid", "c"}, {"ce_dataversion", "2"}}}};
+       {{"ce_specversion", "1.0"},
+        {"ce_id", "e"},
+        {"ce_type", "Placed"},
+        {"ce_source", "shop"},
+        {"ce_subject", "a"},
+        {"ce_time", "1970-01-01T00:00:01Z"},
+        {"ce_correlationid", "c"},
+        {"ce_dataversion", "2"}}}};
   const mr::Event<Placed> expected{
       "e", "Placed", 2, mr::Time(mr::Duration(1000)), "a", {3}, mr::EventMetadata{"c", "", "", "shop"}};
   for (const auto& first : forms) {
@@ -121,9 +127,9 @@ TEST_CASE("A fault is named by its place in the record's own envelope") {
 
 TEST_CASE("A flat event is read by naming its fields") {
   const auto codec = mr::event_codec<Email>({{.version = "header:v", .time = "changed_at", .aggregate_id = "key"}});
-  const auto event = decoded(
-      R"({"type":"EmailChanged","key":"user-42","new_email":"a@b.c","changed_at":"2026-08-27T11:00:00Z"})", {{"v", "3"}},
-      codec);
+  const auto event =
+      decoded(R"({"type":"EmailChanged","key":"user-42","new_email":"a@b.c","changed_at":"2026-08-27T11:00:00Z"})",
+              {{"v", "3"}}, codec);
   CHECK(event.type == "EmailChanged");
   CHECK(event.version == 3);
   CHECK(event.aggregate_id == "user-42");
@@ -132,9 +138,9 @@ TEST_CASE("A flat event is read by naming its fields") {
 }
 
 TEST_CASE("Every version is upcast to the newest, and is written as that") {
-  const std::string bytes = GENERATE(paid("Paid", "1", R"({"euros":2})"), paid("Paid", "2", R"({"cents":200})"),
-                                     paid("Paid.v2", "1", R"({"cents":200})"),
-                                     paid("Paid", "3", R"({"cents":200,"currency":"EUR"})"));
+  const std::string bytes =
+      GENERATE(paid("Paid", "1", R"({"euros":2})"), paid("Paid", "2", R"({"cents":200})"),
+               paid("Paid.v2", "1", R"({"cents":200})"), paid("Paid", "3", R"({"cents":200,"currency":"EUR"})"));
   auto event = decoded<Either>(bytes);
   for (int trips = 0; trips < 2; ++trips) {
     CHECK(event.type == "Paid");
@@ -148,11 +154,13 @@ TEST_CASE("Every version is upcast to the newest, and is written as that") {
 }
 
 TEST_CASE("Versions outside the chain, and unknown kinds, say what they are") {
-  CHECK_THROWS_WITH(decoded<Either>(paid("Paid", "4", "{}")), ContainsSubstring("version 4 of \"Paid\" is from the future"));
+  CHECK_THROWS_WITH(decoded<Either>(paid("Paid", "4", "{}")),
+                    ContainsSubstring("version 4 of \"Paid\" is from the future"));
   CHECK_THROWS_WITH(decoded<Either>(paid("Paid", "0", "{}")), ContainsSubstring("older than the first upcaster"));
   CHECK_THROWS_WITH(decoded<Either>(paid("Paid", "\"new\"", "{}")), ContainsSubstring("expected a version"));
   CHECK_THROWS_AS(decoded<Either>(paid("Lost", "1", "{}")), mr::detail::UnknownKind);
-  CHECK_THROWS_AS(decoded<mr::Event<Placed>>(paid("Placed", "1", R"({"cents":1,"size":"huge"})")), mr::detail::UnknownKind);
+  CHECK_THROWS_AS(decoded<mr::Event<Placed>>(paid("Placed", "1", R"({"cents":1,"size":"huge"})")),
+                  mr::detail::UnknownKind);
 }
 
 TEST_CASE("Debezium's changes are read with and without the schema") {
@@ -161,8 +169,8 @@ TEST_CASE("Debezium's changes are read with and without the schema") {
   const auto change = [&](const std::string& payload) {
     return decoded<Change>(wrapped ? R"({"schema":{"type":"struct"},"payload":)" + payload + "}" : payload);
   };
-  const Change snapshot =
-      change(R"({"before":null,"after":{"id":1,"name":"a"},"source":{"ts_ms":0,"snapshot":"true","table":"t"},"op":"c","ts_ms":9})");
+  const Change snapshot = change(
+      R"({"before":null,"after":{"id":1,"name":"a"},"source":{"ts_ms":0,"snapshot":"true","table":"t"},"op":"c","ts_ms":9})");
   CHECK(snapshot.op == mr::ChangeKind::snapshot);
   CHECK(snapshot.time == mr::Time(mr::Duration(9)));
   CHECK(snapshot.table == "t");

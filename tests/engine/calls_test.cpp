@@ -66,7 +66,9 @@ TEST_CASE("After resets an effect fires for all that had not had it, and for not
   harness.put(0, "retried", 2);
   harness.put(1, "done", 3);
   harness.settle();
-  harness.log.fetch_limit = [](const std::string& topic, std::int32_t) { return topic.ends_with("repartition") ? 0 : 100; };
+  harness.log.fetch_limit = [](const std::string& topic, std::int32_t) {
+    return topic.ends_with("repartition") ? 0 : 100;
+  };
   harness.put(1, "in a frame", 4);
   harness.settle();
   harness.put(1, "unread", 5);

@@ -26,17 +26,31 @@ Lines fields(const Lines& lines, const std::string& path) {
 // order_notifications, with a mail service that fails as each customer's name says.
 struct Shop {
   [[nodiscard]] Lines command(const std::string& verb, const std::string& app = "shop") const {
-    const Lines words{"order_notifications", verb, "--brokers", cluster.settings.brokers, "--app-id", cluster.name(app),
-                      "--mailer", mailer.address(), "--orders", orders, "--notifications", notifications, "--retry", "50ms",
-                      "--on-bad-record", "dead-letter"};
+    const Lines words{"order_notifications",
+                      verb,
+                      "--brokers",
+                      cluster.settings.brokers,
+                      "--app-id",
+                      cluster.name(app),
+                      "--mailer",
+                      mailer.address(),
+                      "--orders",
+                      orders,
+                      "--notifications",
+                      notifications,
+                      "--retry",
+                      "50ms",
+                      "--on-bad-record",
+                      "dead-letter"};
     return verb == "replay" ? words : words + Lines{"--state-dir", state.path()};
   }
   void order(const std::string& customer, std::int32_t partition = 0, const std::string& padding = "") const {
-    cluster.produce(orders, {{.value = fmt::format(R"({{"id":"evt-{0}","type":"OrderPlaced","occurred_at":1000,"aggregate_id":"o",)"
-                                                   R"("data":{{"customer_id":"{0}","total_cents":1}},"padding":"{1}"}})",
-                                                   customer, padding),
-                              .partition = partition,
-                              .headers = {{"traceparent", "00-trace-" + customer}}}});
+    cluster.produce(
+        orders, {{.value = fmt::format(R"({{"id":"evt-{0}","type":"OrderPlaced","occurred_at":1000,"aggregate_id":"o",)"
+                                       R"("data":{{"customer_id":"{0}","total_cents":1}},"padding":"{1}"}})",
+                                       customer, padding),
+                  .partition = partition,
+                  .headers = {{"traceparent", "00-trace-" + customer}}}});
   }
   [[nodiscard]] Lines mailed() const {
     Lines bodies;
@@ -68,7 +82,8 @@ TEST_CASE("orders_per_minute takes mixed envelopes, and sets aside what it canno
 {{"value":{{"event_id":"2","event_type":"OrderPlaced","occurred_at":2000,"producer":"p","schema_version":1,"payload":{0}}}}}
 {{"value":{{"specversion":"1.0","id":"3","source":"s","type":"OrderPlaced","time":"1970-01-01T00:00:03Z","data":{0}}}}}
 {{"value":{{"event_type":"OrderPlaced","occurred_at":4000,"payload":{{}}}}}}
-)", data);
+)",
+      data);
   const Lines command{"orders_per_minute", "replay", "--input", "orders=records:-"};
   CHECK_THAT(run(command, input).err, ContainsSubstring("line 4") && ContainsSubstring("--on-bad-record dead-letter"));
   const Outcome outcome = run(command + Lines{"--on-bad-record", "dead-letter"}, input);
@@ -90,7 +105,8 @@ TEST_CASE("order_notifications mails each order once, through failures, dead let
   Shop shop;
   for (const char* customer : {"first", "flaky", "down", "refused", "last"}) shop.order(customer);
   shop.order("first", 1);
-  shop.cluster.produce(shop.orders, {{.value = "not JSON"}, {.value = R"({"type":"OrderLost","occurred_at":1,"data":{}})"}});
+  shop.cluster.produce(shop.orders,
+                       {{.value = "not JSON"}, {.value = R"({"type":"OrderLost","occurred_at":1,"data":{}})"}});
   const Outcome refused = run(shop.command("run"));
   CHECK(refused.status == 2);
   CHECK_THAT(refused.err, ContainsSubstring("--effects-from"));
@@ -115,7 +131,8 @@ TEST_CASE("order_notifications mails each order once, through failures, dead let
   CHECK(std::ranges::count_if(shop.mailer.accepted(), [&](const std::string& request) {
           return holds(request, "Idempotency-Key: mail:" + shop.orders + ":0:2\r\n") && holds(request, "00-trace-down");
         }) == 1);
-  CHECK(fields(split_lines(run(shop.command("dead-letters")).out), "status") == Lines{"resent", "resent", "resent", "waiting"});
+  CHECK(fields(split_lines(run(shop.command("dead-letters")).out), "status") ==
+        Lines{"resent", "resent", "resent", "waiting"});
   CHECK(shop.cluster.values(shop.orders).size() == 8);
 
   CHECK_THAT(run(shop.command("replay")).err, ContainsSubstring("effects held back: 5"));
@@ -175,15 +192,18 @@ TEST_CASE("thin_events keeps each key's order through failures, and gives up on 
     return {200, fmt::format(R"({{"call":"{} {}"}})", target, call)};
   });
   std::string input;
-  for (const char* user : {"flaky", "slow", "gone", "flaky", "a/b"}) input += fmt::format("{{\"user_id\":\"{}\"}}\n", user);
-  const Outcome outcome = run({"thin_events", "replay", "--service", service.address(), "--input", "user-changes=-", "--output", "users=-",
-                               "--output", "user-changes.dlt=/dev/null"}, input);
+  for (const char* user : {"flaky", "slow", "gone", "flaky", "a/b"})
+    input += fmt::format("{{\"user_id\":\"{}\"}}\n", user);
+  const Outcome outcome = run({"thin_events", "replay", "--service", service.address(), "--input", "user-changes=-",
+                               "--output", "users=-", "--output", "user-changes.dlt=/dev/null"},
+                              input);
   CHECK(outcome.out == R"({"call":"/users/a%2Fb 1"}
 {"call":"/users/flaky 2"}
 {"call":"/users/flaky 3"}
 {"call":"/users/slow 2"}
 )");
-  CHECK_THAT(outcome.err, ContainsSubstring("timeout of 2s") && ContainsSubstring("answered 404") && ContainsSubstring("retries: 2"));
+  CHECK_THAT(outcome.err, ContainsSubstring("timeout of 2s") && ContainsSubstring("answered 404") &&
+                              ContainsSubstring("retries: 2"));
 }
 
 TEST_CASE("bank_accounts upcasts, and answers for a time from its versions or by a replay") {
@@ -193,10 +213,12 @@ TEST_CASE("bank_accounts upcasts, and answers for a time from its versions or by
   const std::filesystem::path examples = MILLRACE_EXAMPLES_DIRECTORY;
   for (const std::string topic : {"account-events", "balance-questions"}) {
     cluster.admin.create({prefix + topic, 2});
-    for (const std::string& line : split_lines(read_file(examples / (topic + ".jsonl")))) cluster.produce(prefix + topic, {{.value = line}});
+    for (const std::string& line : split_lines(read_file(examples / (topic + ".jsonl"))))
+      cluster.produce(prefix + topic, {{.value = line}});
   }
   const auto command = [&](const char* verb) {
-    return Lines{"bank_accounts", verb, "--brokers", cluster.settings.brokers, "--prefix", prefix, "--app-id", cluster.name("bank")};
+    return Lines{"bank_accounts", verb,   "--brokers", cluster.settings.brokers,
+                 "--prefix",      prefix, "--app-id",  cluster.name("bank")};
   };
   Process worker(command("run") + Lines{"--state-dir", state.path(), "--create-topics"});
   REQUIRE(worker.says("is running as"));
@@ -204,5 +226,7 @@ TEST_CASE("bank_accounts upcasts, and answers for a time from its versions or by
   CHECK(fields(cluster.values(prefix + "balance-answers"), "account") ==
         Lines{R"({"retained":false,"row":null})", R"({"retained":true,"row":{"owner":"cust-1","cents":6250}})"});
   CHECK(cluster.read(prefix + "balances").back().value == R"({"owner":"cust-1","cents":4250})");
-  CHECK(Json::parse(split_lines(run(command("replay") + Lines{"--to", "2026-03-05"}).out).back())["value.cents"].text() == "5000");
+  CHECK(
+      Json::parse(split_lines(run(command("replay") + Lines{"--to", "2026-03-05"}).out).back())["value.cents"].text() ==
+      "5000");
 }

@@ -11,8 +11,9 @@ class TicketJob final : public Job {
  public:
   explicit TicketJob(unsigned seed) : Job(seed) {
     failures.on_bad_record = mr::detail::OnBadRecord::dead_letter;
-    handle_tickets(topology_.stream<Ticket>("in", {.max_delay = max_delay, .idle_timeout = mr::never}), "",
-                   [this](std::int64_t id, const std::string& key) { mails_.push_back(fmt::format("{} {}", id, key)); });
+    handle_tickets(
+        topology_.stream<Ticket>("in", {.max_delay = max_delay, .idle_timeout = mr::never}), "",
+        [this](std::int64_t id, const std::string& key) { mails_.push_back(fmt::format("{} {}", id, key)); });
   }
 
   [[nodiscard]] mr::detail::TopicSizes topics() const override { return {{"in", partitions}}; }
@@ -26,7 +27,8 @@ class TicketJob final : public Job {
 
   void put_last(mr::detail::MemoryLog& log) override {
     // Tickets with this id are filtered out.
-    for (std::int32_t partition = 0; partition < partitions; ++partition) put(log, {{1, 0}, "end", partition, 0, 1'000'000});
+    for (std::int32_t partition = 0; partition < partitions; ++partition)
+      put(log, {{1, 0}, "end", partition, 0, 1'000'000});
   }
 
   [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const override {

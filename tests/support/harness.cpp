@@ -109,7 +109,8 @@ mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::det
   if (!log.has(plan.ledger_topic())) log.create(plan.ledger_topic(), 1);
   write_ledger(fences_around_handled(plan, ids, log.whole()), log.output(plan.ledger_topic()));
   for (const std::string& topic : log.topics()) {
-    if (mr::detail::is_internal_topic(topic) && topic != plan.ledger_topic()) log.create(topic, log.input(topic).traits().partitions);
+    if (mr::detail::is_internal_topic(topic) && topic != plan.ledger_topic())
+      log.create(topic, log.input(topic).traits().partitions);
   }
   log.group_offsets().clear();
   return read_ledger(plan, ids, log.whole());

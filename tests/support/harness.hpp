@@ -49,8 +49,8 @@ Lines results_in(const mr::detail::MemoryLog& log, const std::string& topic = "o
 /// The committed late samples, sorted: `A@2`.
 Lines late_in(const mr::detail::MemoryLog& log);
 
-/// Does what the reset command does, once every transaction has ended. Returns the effects' fences, as the ledger then has
-/// them.
+/// Does what the reset command does, once every transaction has ended. Returns the effects' fences, as the ledger then
+/// has them.
 mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log);
 
 /// Runs the real worker over a log, disks and a clock in memory.

@@ -22,8 +22,8 @@ struct TicketOutputs {
   Lines mails;
 };
 
-/// Checks that each ticket has ended as exactly one of processed, filtered, duplicate, late and dead-lettered, as a model
-/// says, and that just the processed and the late have had their effect. Returns what is wrong, or nothing. Each
+/// Checks that each ticket has ended as exactly one of processed, filtered, duplicate, late and dead-lettered, as a
+/// model says, and that just the processed and the late have had their effect. Returns what is wrong, or nothing. Each
 /// partition's tickets must be in order.
 std::string judge_tickets(const std::vector<ReadTicket>& input, const std::string& topic, const TicketOutputs& outputs,
                           Tally& tally);

@@ -24,8 +24,8 @@ BOOST_HANA_ADAPT_STRUCT(Ticket, id, serial);
 inline constexpr millrace::Duration ticket_retention{3000};
 inline constexpr millrace::Duration ticket_window{1000};
 
-/// Filters, de-duplicates, throws, has an effect that calls `mail` with an id and its idempotency key, and lists the ids
-/// in windows. It writes the topics PREFIXtickets and PREFIXlate-tickets. Run it with dead letters.
+/// Filters, de-duplicates, throws, has an effect that calls `mail` with an id and its idempotency key, and lists the
+/// ids in windows. It writes the topics PREFIXtickets and PREFIXlate-tickets. Run it with dead letters.
 inline void handle_tickets(const millrace::Stream<std::string, Ticket>& tickets, const std::string& prefix,
                            const std::function<void(std::int64_t, const std::string&)>& mail) {
   namespace mr = millrace;
@@ -35,11 +35,12 @@ inline void handle_tickets(const millrace::Stream<std::string, Ticket>& tickets,
     if (attempt.number <= ticket.failures()) throw std::runtime_error("no answer");
     mail(ticket.id, attempt.idempotency_key);
   };
-  const auto fresh = tickets.filter([](const Ticket& ticket) { return !ticket.is_filtered(); })
-                         .deduplicate("serials", ticket_retention,
-                                      [](const std::string& key, const Ticket& ticket) { return std::pair(key, ticket.serial); },
-                                      {.same_key = true})
-                         .repartition("tickets");
+  const auto fresh =
+      tickets.filter([](const Ticket& ticket) { return !ticket.is_filtered(); })
+          .deduplicate("serials", ticket_retention,
+                       [](const std::string& key, const Ticket& ticket) { return std::pair(key, ticket.serial); },
+                       {.same_key = true})
+          .repartition("tickets");
   const auto windows = fresh.effect("mail", call, {.retries = {mr::Duration(200), mr::Duration(500)}})
                            .group_by_key()
                            .window(mr::tumbling(ticket_window));
