@@ -15,7 +15,7 @@ namespace millrace::detail {
 namespace {
 
 using LetterStatus = DeadLetter::Status;
-constexpr std::array letter_statuses{"waiting", "resent", "outdated", "empty"};
+constexpr std::array letter_statuses{"waiting", "resent", "outdated", "empty", "superseded"};
 
 class PostOffice {
  public:
@@ -73,7 +73,7 @@ class PostOffice {
   }
 
   void report() const {
-    const auto& [waiting, resent, outdated, empty] = counts_;
+    const auto& [waiting, resent, outdated, empty, superseded] = counts_;
     if (settings_.resend) {
       fmt::print("sent back {} of the {} dead letters that were waiting\n", sent_, waiting);
     } else {
@@ -85,6 +85,9 @@ class PostOffice {
     mention(resent, "had been sent back before");
     mention(outdated, "are from before a reset, or from a part of the topology that is gone");
     mention(empty, "hold only their origins, and failed beyond a source, so they cannot be sent back");
+    mention(superseded, "are rows of tables whose keys have had later rows");
+    if (sent_ > 0 && !plan_.makes_calls())
+      fmt::print(stderr, "workers take them if they run with --on-bad-record dead-letter\n");
     if (settings_.resend && sent_ < waiting) throw Error("some dead letters could not be sent back");
   }
 

@@ -37,7 +37,7 @@ EffectFences EffectsLedger::read() {
 }
 
 EffectFences EffectsLedger::around_handled() {
-  return reader_ ? fences_around_handled(plan_, topic_ids(), reader_->whole()) : EffectFences();
+  return reader_ ? fences_around_handled(plan_, topic_ids(), reader_->whole(), read()) : EffectFences();
 }
 
 // An effect that is added to a running application starts where that stands, and needs no fence.
@@ -83,15 +83,18 @@ EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<k
   require_stopped(admin_, old);
   const kafka::Offsets offsets =
       kafka::GroupOffsets(settings_.kafka, app, kafka::GroupOffsets::Kind::stable).get(inputs);
-  if (admin_.describe(old.ledger_topic())) return fences_around_handled(old, topic_ids(), reader_->whole());
+  if (admin_.describe(old.ledger_topic())) {
+    const TopicIds ids = topic_ids();
+    return fences_around_handled(old, ids, reader_->whole(), read_ledger(old, ids, reader_->whole()));
+  }
   if (offsets.empty()) {
     throw Error(fmt::format("--effects-from: consumer group '{}' has no offsets for topic '{}'", app,
                             plan_.source_topics().front()));
   }
-  return at(offsets, SystemClock().now());
+  return at(offsets, std::nullopt);
 }
 
-EffectFences EffectsLedger::at(const kafka::Offsets& offsets, Time time) const {
+EffectFences EffectsLedger::at(const kafka::Offsets& offsets, std::optional<Time> time) const {
   std::map<std::string, EffectFence::Topic> topics;
   for (const auto& [topic, id] : reader_ ? topic_ids() : TopicIds()) topics[topic].id = id;
   for (const auto& [partition, offset] : offsets) {

@@ -14,8 +14,7 @@ class EffectsLedger {
   EffectsLedger(const Plan& plan, const Settings& settings, kafka::Admin& admin);
 
   /// The fences that the ledger lacks for a run that starts at `starts`. Refuses a new application that has input,
-  /// unless
-  /// --effects-from says what to do with that.
+  /// unless --effects-from says what to do with that.
   [[nodiscard]] EffectFences missing(const Inspection& inspection, const kafka::Offsets& starts);
 
   /// The fences around all that the application, which must be stopped, has handled.
@@ -29,7 +28,7 @@ class EffectsLedger {
   [[nodiscard]] TopicIds topic_ids() const;
   [[nodiscard]] EffectFences from_flag(const Inspection& inspection, const kafka::Offsets& starts);
   [[nodiscard]] EffectFences from_app(const std::string& app, const std::vector<kafka::TopicPartition>& inputs);
-  [[nodiscard]] EffectFences at(const kafka::Offsets& offsets, Time time) const;
+  [[nodiscard]] EffectFences at(const kafka::Offsets& offsets, std::optional<Time> time) const;
 
   const Plan& plan_;
   const Settings& settings_;

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -10,6 +11,7 @@
 #include <millrace/app/commands.hpp>
 #include <millrace/app/last_words.hpp>
 #include <millrace/app/planning.hpp>
+#include <millrace/engine/calls/flight.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace {
@@ -83,9 +85,7 @@ int execute(const Program& program, std::span<const char* const> arguments) {
   }
 }
 
-}  // namespace
-
-int main(const Program& program, int argc, const char* const* argv) {
+int status_of(const Program& program, int argc, const char* const* argv) {
   try {
     const int status = execute(program, {argv, static_cast<std::size_t>(argc)});
     if (std::fflush(stdout) != 0) throw Error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
@@ -94,6 +94,16 @@ int main(const Program& program, int argc, const char* const* argv) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return dynamic_cast<const SetupError*>(&error) != nullptr ? 2 : 1;
   }
+}
+
+}  // namespace
+
+// A call that still runs may use the caller's variables, so it must not see them destroyed.
+int main(const Program& program, int argc, const char* const* argv) {
+  const int status = status_of(program, argc, argv);
+  if (!detail::Gate::any_busy()) return status;
+  std::fflush(nullptr);
+  std::_Exit(status);
 }
 
 int main(const Topology& topology, int argc, const char* const* argv) {

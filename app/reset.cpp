@@ -88,12 +88,15 @@ void reset(const Plan& plan, const Settings& settings) {
   for (const auto& [partition, offset] : offsets) {
     fmt::print("rewind topic '{}' partition {} to offset {}\n", partition.first, partition.second, offset);
   }
-  if (!plan.effects().empty()) fmt::print("keep effects off for the input that has been handled\n");
+  EffectsLedger ledger(plan, settings, admin);
+  const EffectFences fences = ledger.around_handled();
+  for (const auto& [effect, fence] : fences)
+    fmt::print("keep effect '{}' off for the input that has been handled\n", effect);
+  if (!plan.dead_letter_topics().empty()) fmt::print("make the dead letters that are waiting outdated\n");
   if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
 
   std::fflush(stdout);
-  EffectsLedger ledger(plan, settings, admin);
-  ledger.write(ledger.around_handled());
+  ledger.write(fences);
   admin.remove_group(plan.app_id());
   recreate(plan, settings.topics, admin, topics);
   StoppedApplication application(plan, settings, admin);

@@ -84,6 +84,7 @@ void read_event_data(OpenedEvent& opened, Data& into) {
 
 template <class... Kinds>
 void read_event_data(OpenedEvent& opened, std::variant<Kinds...>& into) {
+  if (((opened.type != type_tag<Kinds>) && ...)) opened.take_version_from_type();
   const bool known =
       ((opened.type == type_tag<Kinds> && (read_event_data(opened, into.template emplace<Kinds>()), true)) || ...);
   if (!known) opened.refuse_type(type_of<std::variant<Kinds...>>());
@@ -92,7 +93,7 @@ void read_event_data(OpenedEvent& opened, std::variant<Kinds...>& into) {
 template <class T>
 void read_event(OpenedEvent& opened, void* into) {
   auto& event = as<Event<T>>(into);
-  if constexpr (!PlainData<T>) opened.take_version_from_type();
+  if constexpr (Versioned<T>) opened.take_version_from_type();
   read_event_data(opened, event.data);
   event.id = opened.text(&Envelope::id);
   event.type = opened.type;

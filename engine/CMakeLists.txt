@@ -11,7 +11,8 @@ millrace_floor(
           processors/held_records.cpp processors/processor.cpp processors/tables.cpp processors/time_order.cpp processors/user_processor.cpp
           joins/foreign_key_join.cpp joins/join.cpp joins/lookup_join.cpp joins/stream_join.cpp joins/table_join.cpp
           joins/history_join.cpp processors/deduplicate.cpp
-          calls/call_queue.cpp calls/calls.cpp calls/effect_fence.cpp calls/flight.cpp calls/ledger.cpp
+          calls/call_queue.cpp calls/calls.cpp calls/effect_fence.cpp calls/fencing.cpp calls/flight.cpp calls/ledger.cpp
+          calls/remains.cpp
           letters/dead_letters.cpp letters/guard.cpp letters/letter.cpp letters/letter_topics.cpp letters/outbox.cpp
           letters/posting.cpp letters/returns.cpp
   ON millrace_state Threads::Threads)

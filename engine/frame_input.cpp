@@ -8,7 +8,7 @@
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/frame.hpp>
 #include <millrace/engine/letters/guard.hpp>
-#include <millrace/engine/packed_record.hpp>
+#include <millrace/engine/letters/returns.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace::detail {
@@ -102,8 +102,8 @@ void FrameInput::set_aside(const Record& record, const std::string& error, std::
 }
 
 void FrameInput::take_back(const Letter& letter) {
-  KeyedRecord record(*node_.key_objects, *node_.value_objects, letter.record->stored->data);
-  record.info().watermark = lowest_;
+  if (node_.partials) throw UnfitLetter("partial aggregates now go through its topic, and not records");
+  ReturnedKeyed record(*node_.key_objects, *node_.value_objects, stored_in(letter), lowest_);
   const auto deliver = [&](std::size_t /*number*/) {
     try {
       outlet_.send(record.get());

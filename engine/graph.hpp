@@ -156,6 +156,8 @@ struct OperatorNode {
   std::shared_ptr<const WindowedAggregate> windows;
   /// For a node that joins two streams.
   std::optional<JoinBounds> pairs;
+  /// Such a node also gives the records that find no partner.
+  bool gives_unpaired = false;
   /// For a node that looks a stream's records up in a table, which is its second input.
   bool looks_up = false;
   /// For an effect or a look-up.

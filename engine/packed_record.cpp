@@ -2,9 +2,9 @@
 //
 //   signed time, signed w
 //   origin: bytes topic, signed partition, signed offset, bytes branch
-//   varint four times the count of headers, plus 2 if the record has a correlation id, plus 1 if it has a key
-//   bytes correlation id, if it has one
-//   each header: bytes name, then byte 1 and bytes value, or byte 0
+//   varint twice the count of labels, plus 1 if the record has a key
+//   each label: bytes, then byte 0 for a header of that name without a value; or byte 1 and bytes value, for one with;
+//               or byte 2 if that is the correlation id
 //
 // A packed record is its info, then its value (codec/stored.hpp), or nothing for a delete. A keyed one is its key
 // (codec/ordered.hpp) as bytes, then the packed record.
@@ -14,12 +14,30 @@
 #include <millrace/codec/stored.hpp>
 
 namespace millrace::detail {
+namespace {
+
+constexpr std::uint8_t correlation_label = 2;
+
+}  // namespace
 
 void append_origin(const Origin& origin, std::string& out) {
   append_ordered_text(origin.topic, out);
   wire::append_sortable(origin.partition, out);
   wire::append_sortable(origin.offset, out);
   append_ordered_text(origin.branch, out);
+}
+
+// An index is never negative, so its first byte is one that no topic's name starts with.
+std::vector<OwnedOrigin> partners_in(std::string_view branch) {
+  std::vector<OwnedOrigin> partners;
+  for (wire::Reader reader(branch); !reader.done();) {
+    if (static_cast<std::int8_t>(wire::Reader(reader).byte()) < 0) {
+      std::ignore = reader.sortable();
+    } else {
+      read_ordered(type_of<OwnedOrigin>(), reader, &partners.emplace_back());
+    }
+  }
+  return partners;
 }
 
 RecordInfo branched(const RecordInfo& info, std::int64_t index, std::string& buffer) {
@@ -38,8 +56,11 @@ void append_info(const RecordInfo& info, std::string& out) {
   wire::append_bytes(info.origin.branch, out);
   const std::span<const Header> headers = info.headers.all();
   const bool correlated = !info.correlation_id.empty();
-  wire::append_varint(4 * headers.size() + (correlated ? 2 : 0) + (info.has_key ? 1 : 0), out);
-  if (correlated) wire::append_bytes(info.correlation_id, out);
+  wire::append_varint(2 * (headers.size() + (correlated ? 1 : 0)) + (info.has_key ? 1 : 0), out);
+  if (correlated) {
+    wire::append_bytes(info.correlation_id, out);
+    out.push_back(correlation_label);
+  }
   for (const Header& header : headers) {
     wire::append_bytes(header.name, out);
     out.push_back(header.value ? 1 : 0);
@@ -57,13 +78,26 @@ RecordInfo read_info(wire::Reader& reader, std::vector<Header>& headers) {
   info.origin.branch = reader.bytes();
   const std::uint64_t counts = reader.varint();
   info.has_key = counts % 2 == 1;
-  if ((counts & 2) != 0) info.correlation_id = reader.bytes();
   headers.clear();
-  for (std::uint64_t count = counts / 4; count > 0; --count) {
-    Header& header = headers.emplace_back(Header{.name = reader.bytes()});
-    if (reader.byte() != 0) header.value = reader.bytes();
+  for (std::uint64_t count = counts / 2; count > 0; --count) {
+    const std::string_view name = reader.bytes();
+    const std::uint8_t kind = reader.byte();
+    if (kind == correlation_label) {
+      info.correlation_id = name;
+    } else {
+      headers.push_back({name, kind != 0 ? std::optional(reader.bytes()) : std::nullopt});
+    }
   }
   info.headers = Headers(headers);
+  return info;
+}
+
+RecordInfo info_of_keyed(std::string_view keyed) {
+  wire::Reader reader(keyed);
+  std::ignore = reader.bytes();
+  std::vector<Header> headers;
+  RecordInfo info = read_info(reader, headers);
+  info.headers = {};
   return info;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <millrace/codec/wire.hpp>
@@ -11,8 +12,24 @@
 // Records as bytes, for frames and for the stores that hold records back.
 namespace millrace::detail {
 
+/// The part of a store in which an operator keeps keyed records that are still to be passed on.
+inline constexpr char queue_part = 'q';
+
+/// An origin's topic, partition, offset and branch.
+using OwnedOrigin = std::tuple<std::string, std::int32_t, std::int64_t, std::string>;
+
+[[nodiscard]] inline OwnedOrigin owned(const Origin& origin) {
+  return {std::string(origin.topic), origin.partition, origin.offset, std::string(origin.branch)};
+}
+[[nodiscard]] inline Origin view_of(const OwnedOrigin& origin) {
+  return std::apply([](const auto&... parts) { return Origin{parts...}; }, origin);
+}
+
 /// Appends bytes that sort as origins do.
 void append_origin(const Origin& origin, std::string& out);
+
+/// The origins of the records that one from a source has been paired with, which joins append to its branch.
+[[nodiscard]] std::vector<OwnedOrigin> partners_in(std::string_view branch);
 
 /// For the `index`th of the records made from one. The result's branch is in `buffer`.
 [[nodiscard]] RecordInfo branched(const RecordInfo& info, std::int64_t index, std::string& buffer);
@@ -43,6 +60,9 @@ class Unpacked {
 
 /// Replaces `out` with a record and its key.
 void pack_keyed(const Record& record, const Type& keys, const Type& values, std::string& out);
+
+/// That of a keyed record, less its headers. It views the bytes.
+[[nodiscard]] RecordInfo info_of_keyed(std::string_view keyed);
 
 /// A record that owns all its parts, from what `pack_keyed` writes.
 class KeyedRecord {

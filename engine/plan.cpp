@@ -180,8 +180,7 @@ void Plan::choose_first_input(Subtopology& subtopology, const TopicSizes& topics
   subtopology.inputs.front().partitions = 0;
   subtopology.name = name_of(subtopology.inputs.front());
   subtopology.changelog = changelog_topic(subtopology.name);
-  if (!dead_letter_topics().empty())
-    subtopology.resent = fmt::format("{}-{}-resent-letters", app_id_, subtopology.name);
+  if (!dead_letter_topics().empty()) subtopology.resent = resent_topic(subtopology.name);
 }
 
 void Plan::check_names() const {

@@ -113,6 +113,9 @@ class Plan {
   [[nodiscard]] std::string repartition_topic(const std::string& name) const;
   /// Of the sub-topology of that name, which this plan need not have.
   [[nodiscard]] std::string changelog_topic(const std::string& name) const;
+  [[nodiscard]] std::string resent_topic(const std::string& name) const {
+    return app_id_ + "-" + name + "-resent-letters";
+  }
 
   [[nodiscard]] const FailureOptions& failures() const { return failures_; }
   /// For a record with that origin. A result, which comes from no source, goes by the first source before its node.

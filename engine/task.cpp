@@ -151,7 +151,22 @@ bool Task::pull(Input& input) {
 }
 
 bool Task::pull_returns() {
-  if (!returns_ || saturated() || !returns_->pull([this](const Letter& letter) { take_back(letter); })) return false;
+  const auto take = [this](const Letter& letter) {
+    try {
+      take_back(letter);
+    } catch (const UnfitLetter& unfit) {
+      post_again(context_, subtopology_.nodes.front(), letter, unfit.what());
+    } catch (const SystemFault&) {
+      throw;
+    } catch (const Error& error) {
+      // As a plain error, it lets nothing commit and is not offered for skipping.
+      throw Error(
+          fmt::format("a dead letter that was sent back has failed again; to set it aside, run with "
+                      "--on-bad-record dead-letter. {}",
+                      error.what()));
+    }
+  };
+  if (!returns_ || saturated() || !returns_->pull(take)) return false;
   fire();
   return true;
 }
@@ -164,17 +179,15 @@ void Task::take_back(const Letter& letter) {
     const Placed& placed = nodes_[index];
     const std::size_t node = subtopology_.nodes[index];
     if (place.is_store && node == store && place.input < std::ssize(placed.parents)) {
-      const Time w = nodes_[placed.parents[place.input]].watermark;
-      if (returns_late(context_, node, letter, w) || placed.op->take_back(letter.record->stored->data, place.input, w))
-        return;
+      const Time w = nodes_[placed.parents[std::max(place.input, 0)]].watermark;
+      if (returns_late(context_, node, letter, w) || placed.op->take_back(stored_in(letter), place.input, w)) return;
     } else if (!place.is_store && !placed.inputs.empty() && placed.inputs.front()->planned().topic == place.name) {
       Input& input = *placed.inputs.front();
       if (!returns_late(context_, node, letter, input.watermark())) input.take_back(letter);
       return;
     }
   }
-  throw Error(fmt::format(
-      "a dead letter has been sent back to '{}', which this program lacks; run the one that sent it", place.name));
+  throw UnfitLetter(fmt::format("this program has no '{}'", place.name));
 }
 
 Time Task::advance(Placed& placed, std::size_t& effort) {

@@ -145,7 +145,7 @@ Entry& Store::load(std::string_view key, std::string_view value) {
   Entry& entry = insert(key);
   entry.logged = true;
   wire::Reader reader(value);
-  for (std::int64_t& mark : entry.marks) mark = reader.signed_varint();
+  entry.marks = read_marks(reader);
   read_stored(objects_.type().layout(), reader.rest(), entry.object());
   objects_.measure(entry);
   return entry;

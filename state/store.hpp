@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <millrace/codec/wire.hpp>
 #include <millrace/state/disk.hpp>
 #include <millrace/state/key_order.hpp>
 #include <millrace/state/object_map.hpp>
@@ -73,6 +74,11 @@ class Store {
   }
 
   void erase(Entry& entry);
+
+  /// Reads the start of an entry's value on disk. Its object follows.
+  [[nodiscard]] static std::array<std::int64_t, 2> read_marks(wire::Reader& value) {
+    return {value.signed_varint(), value.signed_varint()};
+  }
 
   [[nodiscard]] const std::string& prefix() const { return prefix_; }
 

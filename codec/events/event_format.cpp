@@ -30,7 +30,10 @@ class EventFormat final : public Format {
       }
     }
     const EventRecord record(payload);
-    const auto envelope = std::ranges::find_if(envelopes_, [&](const Envelope& each) { return record.is_in(each); });
+    auto envelope = std::ranges::find_if(
+        envelopes_, [&](const Envelope& each) { return record.is_in(each) && record.has_data(each); });
+    if (envelope == envelopes_.end())
+      envelope = std::ranges::find_if(envelopes_, [&](const Envelope& each) { return record.is_in(each); });
     if (reads_members_) last_was_foreign = envelope != envelopes_.begin();
     if (envelope == envelopes_.end()) return reads_members_ ? members_->read(payload, into) : refuse(record);
     try {

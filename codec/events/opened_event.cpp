@@ -67,6 +67,10 @@ bool EventRecord::is_in(const Envelope& envelope) const {
   return (envelope.marker.empty() || find(envelope.marker)) && (envelope.type.empty() || find(envelope.type));
 }
 
+bool EventRecord::has_data(const Envelope& envelope) const {
+  return envelope.data.empty() || json_.find(envelope.data) != nullptr;
+}
+
 OpenedEvent::OpenedEvent(const EventRecord& record, const Envelope& envelope) : record_(record), envelope_(envelope) {
   type = text(&Envelope::type);
   if (const std::optional<Json> given = record.find(envelope.version)) {
@@ -124,7 +128,8 @@ void OpenedEvent::read_bytes(std::string_view bytes, std::string_view content_ty
 
 void OpenedEvent::take_version_from_type() {
   const std::size_t dot = type.rfind(".v");
-  const std::optional<std::int32_t> number = dot != std::string::npos ? version_in(type.substr(dot + 1)) : std::nullopt;
+  if (dot == std::string::npos || type.find_first_not_of("0123456789.", dot + 2) != std::string::npos) return;
+  const std::optional<std::int32_t> number = version_in(type.substr(dot + 1));
   if (!number) return;
   version = *number;
   type.erase(dot);

@@ -22,6 +22,7 @@ class EventRecord {
   /// Nothing for a null too.
   [[nodiscard]] std::optional<Json> find(std::string_view path) const;
   [[nodiscard]] bool is_in(const Envelope& envelope) const;
+  [[nodiscard]] bool has_data(const Envelope& envelope) const;
   /// Throws `BadRecord` if the value is not JSON.
   [[nodiscard]] const Json& json() const;
   [[nodiscard]] const Payload& payload() const { return payload_; }

@@ -38,8 +38,8 @@ template <std::int32_t Version, class F>
 /// version 1. Unless this is specialized, versions are not looked at.
 ///
 ///     template <>
-///     inline constexpr auto mr::upcasters<Deposit> = std::tuple{mr::from_version<1>(to_v2),
-///     mr::from_version<2>(to_v3)};
+///     inline constexpr auto mr::upcasters<Deposit> =
+///         std::tuple{mr::from_version<1>(to_v2), mr::from_version<2>(to_v3)};
 template <class T>
 inline constexpr auto upcasters = detail::Unversioned();
 

@@ -96,7 +96,7 @@ std::span<const Header> PartitionReader::headers_of(const void* message) {
   headers_.clear();
   rd_kafka_headers_t* packed = nullptr;
   if (rd_kafka_message_headers(static_cast<const rd_kafka_message_t*>(message), &packed) != RD_KAFKA_RESP_ERR_NO_ERROR)
-    return {};
+    return headers_;
   const char* name = nullptr;
   const void* value = nullptr;
   std::size_t size = 0;

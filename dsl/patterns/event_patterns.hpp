@@ -145,7 +145,8 @@ class EventPatterns {
   Cursor then_call(const std::string& name, F function, CallOptions options, const ObjectType* results) const {
     const Cursor& input = here();
     const Arrival arrival{.by_key = input.arrival.by_key && (options.keep_key_order || options.retries.empty())};
-    return input.at(add_calls(*input.graph, input.edge,
+    const Edge edge = options.keep_key_order ? input.template by_key<K, V>(name) : input.edge;
+    return input.at(add_calls(*input.graph, edge,
                               {name, std::move(options), object_type<K>(), object_type<V>(), results,
                                Calling<K, V, F>::template call<KeepsResult>(std::move(function)), !Spawning<F>}),
                     arrival);

@@ -1,8 +1,7 @@
 // The parts of the store, in whose keys numbers and times are sortable:
 //
-//   'q'  key: a record's number; marks: how many of its calls have failed, and the next in its lane (0 for none, -1 if
-//   it
-//        is in no lane); object: a string, the keyed record (engine/packed_record.cpp)
+//   'q'  key: a record's number; marks: how many of its calls have failed, and the next in its lane (0 for none,
+//        -1 if it is in no lane, -2 if it needs no call); object: a string, the keyed record (engine/packed_record.cpp)
 //   'l'  key: a record's key; marks: the last in that lane
 //   'd'  key: when a record is due, then its number
 //   'c'  key: the number of one that is being called
@@ -13,12 +12,15 @@
 
 #include <variant>
 
+#include <millrace/engine/packed_record.hpp>
+
 namespace millrace::detail {
 namespace {
 
 constexpr std::size_t failures_mark = 0;
 constexpr std::size_t next_mark = 1;
 constexpr std::int64_t in_no_lane = -1;
+constexpr std::int64_t needs_no_call = -2;
 constexpr std::string_view count_key = "count";
 
 std::string numbered(CallQueue::Number number) {
@@ -34,7 +36,7 @@ std::string_view lane_key(std::string_view keyed) { return wire::Reader(keyed).b
 }  // namespace
 
 CallQueue::CallQueue(TaskState& state, const std::string& name)
-    : records_(state.open(name, records_part, object_type<std::string>())),
+    : records_(state.open(name, queue_part, object_type<std::string>())),
       lanes_(state.open(name, 'l', object_type<std::monostate>())),
       calls_(state.open(name, 'c', object_type<std::monostate>())),
       progress_(state.open(name, progress_part, object_type<std::monostate>())),
@@ -63,6 +65,13 @@ void CallQueue::add(const std::string& keyed, Time acts_at, bool in_lane, Time n
     records_.update(numbered(ahead)).marks[next_mark] = number;
   }
 }
+
+void CallQueue::add_called(const std::string& keyed, Time acts_at, Time now) {
+  add(keyed, acts_at, false, now);
+  records_.update(numbered(last_added())).marks[next_mark] = needs_no_call;
+}
+
+bool CallQueue::is_called(const std::array<std::int64_t, 2>& marks) { return marks[next_mark] == needs_no_call; }
 
 CallQueue::Number CallQueue::last_added() {
   const Entry* count = progress_.find(count_key);

@@ -13,7 +13,6 @@ namespace millrace::detail {
 class CallQueue {
  public:
   using Number = std::int64_t;
-  static constexpr char records_part = 'q';
   static constexpr char progress_part = 'p';
   static constexpr std::string_view watermark_key = "watermark";
 
@@ -21,6 +20,10 @@ class CallQueue {
 
   /// With `in_lane`, it is not due until those before it with its key have left their lane.
   void add(const std::string& keyed, Time acts_at, bool in_lane, Time now);
+  /// For one that only has to be passed on, as its call has succeeded before.
+  void add_called(const std::string& keyed, Time acts_at, Time now);
+  [[nodiscard]] bool needs_call(Number number) { return !is_called(record(number).marks); }
+  [[nodiscard]] static bool is_called(const std::array<std::int64_t, 2>& marks);
   [[nodiscard]] Number last_added();
   /// How many have not yet had a call end.
   [[nodiscard]] std::int64_t untried();

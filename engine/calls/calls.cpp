@@ -4,6 +4,7 @@
 
 #include <millrace/core/log.hpp>
 #include <millrace/engine/letters/guard.hpp>
+#include <millrace/engine/letters/returns.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace::detail {
@@ -34,11 +35,13 @@ void Calls::receive(const Record& record, int /*input*/) {
   queue_.add(keyed_, record.acts_at(), record.info.has_key, environment.clock.now());
 }
 
-bool Calls::take_back(const std::string& keyed, int /*input*/, Time w) {
-  KeyedRecord record(node_.keys, node_.values, keyed);
-  record.info().watermark = w;
-  pack_keyed(record.get(), node_.keys.layout(), node_.values.layout(), keyed_);
-  queue_.add(keyed_, record.get().acts_at(), record.info().has_key, context_.environment.clock.now());
+bool Calls::take_back(const std::string& keyed, int input, Time w) {
+  const ReturnedKeyed returned(node_.keys, node_.values, keyed, w);
+  const Record record = returned.get();
+  const Time now = context_.environment.clock.now();
+  pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
+  input == after_effect ? queue_.add_called(keyed_, record.acts_at(), now)
+                        : queue_.add(keyed_, record.acts_at(), record.info.has_key, now);
   return true;
 }
 
@@ -70,10 +73,12 @@ void Calls::settle(CallQueue::Number number, const Flight& flight, const Flight:
   const std::int32_t attempts = flight.attempt().number;
   const Time now = environment.clock.now();
   if (outcome.kind == Flight::Outcome::Kind::done) {
+    if (node_.is_effect() && queue_.needs_call(number)) ++context_.counters.effects;
     queue_.remove(number, record.acts_at(), now);
-    if (node_.is_effect()) ++context_.counters.effects;
+    const int input = node_.is_effect() ? after_effect : 0;
     return Guard::release(
-        context_, {node_.name, std::to_string(number), record, node_.keys.layout(), node_.values.layout(), 0, attempts},
+        context_,
+        {node_.name, std::to_string(number), record, node_.keys.layout(), node_.values.layout(), input, attempts},
         [&] { outlet().send({record.info, record.key, node_.is_effect() ? record.value : flight.result()}); });
   }
 
@@ -122,7 +127,11 @@ void Calls::launch() {
     };
     const auto flight = traffic.flights[number] =
         std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
-    environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
+    if (queue_.needs_call(number)) {
+      environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
+    } else {
+      flight->land(nullptr);
+    }
   }
   const Time now = environment.clock.now();
   for (const auto& [number, flight] : traffic.flights) wakes_at_ = std::min(wakes_at_, now + flight->time_left());

@@ -4,26 +4,43 @@
 
 namespace millrace::detail {
 
-bool EffectFence::covers(const Origin& origin, Time acts_at, std::int32_t task) const {
-  if (!watermarks.empty() &&
-      millis(acts_at) >= (task < std::ssize(watermarks) ? watermarks[task] : std::ranges::min(watermarks))) {
-    return false;
+// The branch of a window's or a timer's result starts with a key, and cannot be taken apart.
+std::vector<OwnedOrigin> EffectFence::parts_of(const Origin& origin) const {
+  std::vector parts{owned(origin)};
+  for (std::size_t next = 0; next < parts.size(); ++next) {
+    if (!topics.contains(std::get<0>(parts[next]))) continue;
+    std::ranges::move(partners_in(std::get<3>(parts[next])), std::back_inserter(parts));
   }
+  return parts;
+}
+
+bool EffectFence::was_read(const OwnedOrigin& part) const {
+  const Origin origin = view_of(part);
   const auto topic = topics.find(origin.topic);
   if (topic == topics.end()) return !watermarks.empty();
   const std::vector<std::int64_t>& offsets = topic->second.offsets;
   return origin.partition < std::ssize(offsets) && origin.offset < offsets[origin.partition];
 }
 
-bool EffectFence::holds_back(const RecordInfo& info, std::int32_t task) const {
-  const Origin& origin = info.origin;
-  if (!covers(origin, std::max(info.time, info.watermark), task)) return false;
-  if (unfinished.empty()) return true;
-  Place place{origin.topic, origin.partition, origin.offset, origin.branch};
-  for (std::string& branch = std::get<3>(place); !unfinished.contains(place); branch.pop_back()) {
-    if (branch.empty()) return true;
+bool EffectFence::was_unfinished(OwnedOrigin part) const {
+  for (std::string& branch = std::get<3>(part); !unfinished.contains(part); branch.pop_back()) {
+    if (branch.empty()) return false;
   }
-  return false;
+  return true;
+}
+
+bool EffectFence::covers(const Origin& origin, Time acts_at, std::int32_t task) const {
+  const std::vector<OwnedOrigin> parts = parts_of(origin);
+  const bool waits = !watermarks.empty() && (!pairs_at_once || parts.size() == 1);
+  if (waits && millis(acts_at) >= (task < std::ssize(watermarks) ? watermarks[task] : std::ranges::min(watermarks)))
+    return false;
+  return std::ranges::all_of(parts, [this](const OwnedOrigin& part) { return was_read(part); });
+}
+
+bool EffectFence::holds_back(const RecordInfo& info, std::int32_t task) const {
+  if (!covers(info.origin, std::max(info.time, info.watermark), task)) return false;
+  return unfinished.empty() ||
+         std::ranges::none_of(parts_of(info.origin), [this](const OwnedOrigin& part) { return was_unfinished(part); });
 }
 
 }  // namespace millrace::detail

@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
-#include <millrace/core/record_info.hpp>
+#include <millrace/engine/packed_record.hpp>
 
 namespace millrace::detail {
 
@@ -18,22 +17,30 @@ struct EffectFence {
     /// By partition: the first offset that had not been read.
     std::vector<std::int64_t> offsets;
   };
-  /// A record's topic, partition, offset and branch. It stands for those made from it too.
-  using Place = std::tuple<std::string, std::int32_t, std::int64_t, std::string>;
 
   /// As a task, it goes by the lowest watermark.
   static constexpr std::int32_t any_task = INT32_MAX;
 
   std::map<std::string, Topic, std::less<>> topics;
-  /// Only where windows or queues in time order come before the effect, so that to have read a record is not to have
-  /// handled it: each of the effect's tasks' watermarks, or one for all.
+  /// Only where records wait for a watermark before the effect, so that to have read one is not to have handled it:
+  /// each of the effect's tasks' watermarks, or one for all.
   std::vector<std::int64_t> watermarks;
-  /// Records that had been read, but were still on their way or awaited a call, with the times at which they act.
-  std::map<Place, std::int64_t> unfinished;
+  /// The watermarks are only for the records that a join has not paired.
+  bool pairs_at_once = false;
+  /// Records that had been read, but were still on their way or awaited a call, with the times at which they act. Each
+  /// stands for those made from it too.
+  std::map<OwnedOrigin, std::int64_t> unfinished;
 
+  /// A pair has been handled if both its records have.
   [[nodiscard]] bool holds_back(const RecordInfo& info, std::int32_t task) const;
   /// The same, leaving `unfinished` aside.
   [[nodiscard]] bool covers(const Origin& origin, Time acts_at, std::int32_t task) const;
+
+ private:
+  /// The origin and those of all that the record has been paired with.
+  [[nodiscard]] std::vector<OwnedOrigin> parts_of(const Origin& origin) const;
+  [[nodiscard]] bool was_read(const OwnedOrigin& part) const;
+  [[nodiscard]] bool was_unfinished(OwnedOrigin part) const;
 };
 
 /// By the effect's name.

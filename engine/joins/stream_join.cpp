@@ -33,7 +33,7 @@ class StreamJoin final : public Operator {
                     join.kind == JoinKind::outer}},
         expiries_(context.state, join.name, 'c'),
         sweeps_(context.state, join.name, 'e', slack_of(bounds)),
-        unfinished_(context.state.open(join.name, 'm', object_type<std::string>())),
+        unfinished_(context.state.open(join.name, unfinished_pairs_part, object_type<std::string>())),
         progress_(context.state.open(join.name, 'p', object_type<std::monostate>())),
         key_object_(join.keys) {
     for (const Side& side : sides_)
@@ -234,10 +234,14 @@ Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, Join
   auto make = [join, bounds](TaskContext& context, const OperatorNode&) {
     return std::make_unique<StreamJoin>(context, join, bounds);
   };
-  return graph.add(
-      {join.label("stream") + " " + join.name + span,
-       {join.partition(graph, left, 0), join.partition(graph, right, 1)},
-       OperatorNode{.make = make, .stores = {store}, .time_based = true, .needs_keys = true, .pairs = bounds}});
+  return graph.add({join.label("stream") + " " + join.name + span,
+                    {join.partition(graph, left, 0), join.partition(graph, right, 1)},
+                    OperatorNode{.make = make,
+                                 .stores = {store},
+                                 .time_based = true,
+                                 .needs_keys = true,
+                                 .pairs = bounds,
+                                 .gives_unpaired = join.kind != JoinKind::inner}});
 }
 
 }  // namespace millrace::detail

@@ -19,6 +19,8 @@ struct DeadLetter {
     outdated,
     /// It has only its origin, and is not from a source, where the record could be read again.
     empty,
+    /// It is a table's row, and its key has had a later one.
+    superseded,
   };
 
   /// Where it is on its topic: `TOPIC:PARTITION:OFFSET`.

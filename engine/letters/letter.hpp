@@ -12,6 +12,9 @@ namespace millrace::detail {
 
 inline constexpr std::int32_t letter_format = 1;
 
+/// As the input of a place at an effect: the call has succeeded, and the record has failed further on.
+inline constexpr std::int32_t after_effect = -1;
+
 /// A record that has failed, as JSON on a dead-letter or retry topic. Bytes are as `text_value` gives them, or null.
 struct Letter {
   struct From {

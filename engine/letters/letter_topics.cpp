@@ -1,4 +1,4 @@
-// The part of a plan that says where failed records go.
+// The part of a plan that knows its calls, and where failed records go.
 #include <set>
 
 #include <millrace/engine/calls/call_node.hpp>

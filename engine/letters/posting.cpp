@@ -40,6 +40,20 @@ bool fits(const OutputTopic& topic, const std::string& json) {
   }
 }
 
+void write_letter(const TaskContext& context, const std::string& name, Letter letter) {
+  OutputTopic& topic = context.output(name);
+  std::string json = to_json(letter);
+  if (!fits(topic, json)) {
+    letter.record.reset();
+    json = to_json(letter);
+  }
+  topic.write({.value = json});
+  if (letter.retry_at) return;
+  const std::uint64_t count = ++context.counters.dead_letters;
+  log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
+             fmt::format("dead letter {} goes to '{}': {}", count, name, letter.error));
+}
+
 void post(const TaskContext& context, const Failure& failure, const Origin& origin, std::string_view correlation_id,
           std::optional<Letter::Contents> contents) {
   const Plan& plan = context.environment.plan;
@@ -57,17 +71,7 @@ void post(const TaskContext& context, const Failure& failure, const Origin& orig
 
   const LetterTopics& topics = plan.letter_topics(origin.topic, failure.node);
   const std::string name = failure.retry_after ? topics.retry_after(*failure.retry_after) : topics.dead;
-  OutputTopic& topic = context.output(name);
-  std::string json = to_json(letter);
-  if (!fits(topic, json)) {
-    letter.record.reset();
-    json = to_json(letter);
-  }
-  topic.write({.value = json});
-  if (failure.retry_after) return;
-  const std::uint64_t count = ++context.counters.dead_letters;
-  log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
-             fmt::format("dead letter {} goes to '{}': {}", count, name, letter.error));
+  write_letter(context, name, std::move(letter));
 }
 
 Json as_json_text(const Type& type, const void* object) {
@@ -93,6 +97,16 @@ void post_letter(const TaskContext& context, const Failure& failure, const Recor
   if (info.time != time_before_all) contents.timestamp = info.time;
   if (!failure.retry_after) pack_keyed(record, keys, values, contents.stored.emplace().data);
   post(context, failure, info.origin, info.correlation_id, std::move(contents));
+}
+
+void post_again(const TaskContext& context, std::size_t node, Letter letter, std::string_view why) {
+  letter.error = fmt::format("the record from {} was sent back, but {}",
+                             to_string(Origin{letter.origin.topic, letter.origin.partition, letter.origin.offset}), why)
+                     .substr(0, longest_error);
+  letter.date = context.environment.clock.now();
+  ++letter.attempts;
+  const std::string& name = context.environment.plan.letter_topics(letter.origin.topic, node).dead;
+  write_letter(context, name, std::move(letter));
 }
 
 std::optional<std::size_t> node_of_store(const Plan& plan, std::string_view name) {

@@ -25,6 +25,9 @@ void post_letter(const TaskContext& context, const Failure& failure, const Origi
 void post_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
                  const Type& values);
 
+/// For a resent letter that cannot go on: it waits again, as it was. `node` is any of the task's.
+void post_again(const TaskContext& context, std::size_t node, Letter letter, std::string_view why);
+
 /// The node that has a store of this name.
 [[nodiscard]] std::optional<std::size_t> node_of_store(const Plan& plan, std::string_view name);
 

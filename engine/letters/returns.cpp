@@ -4,7 +4,6 @@
 #include <millrace/engine/letters/returns.hpp>
 
 #include <millrace/codec/opaque.hpp>
-#include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/windows/admission.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -12,7 +11,7 @@ namespace millrace::detail {
 
 Returns::Returns(const TaskContext& context, const Subtopology& subtopology)
     : context_(context),
-      progress_(context.state.open("", 'R', object_type<std::string>())),
+      progress_(context.state.open("", part, object_type<std::string>())),
       state_id_(context.environment.topics.input(subtopology.changelog).traits().id) {
   InputTopic& topic = context.environment.topics.input(subtopology.resent);
   topic_id_ = topic.traits().id;
@@ -48,20 +47,33 @@ std::optional<std::string_view> ReturnedRecord::keep(const Json& bytes) {
   return texts_.emplace_back(opaque_from(bytes));
 }
 
+ReturnedKeyed::ReturnedKeyed(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w) try
+    : KeyedRecord(keys, values, keyed) {
+  info().watermark = w;
+} catch (const Error& error) {
+  throw UnfitLetter(std::string("its record does not fit the types that the program now has there: ") + error.what());
+}
+
+const std::string& stored_in(const Letter& letter) {
+  if (!letter.record->stored) throw UnfitLetter("its record's stored form is missing");
+  return letter.record->stored->data;
+}
+
 bool returns_late(TaskContext& context, std::size_t node, const Letter& letter, Time w) {
   const Graph& graph = context.environment.plan.graph();
   const OperatorNode* op = nullptr;
+  Edge edge;
   while (op == nullptr || !op->admits) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
     if (repartition == nullptr && graph.nodes[node].inputs.size() != 1) return false;
-    node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.front().from;
+    edge = repartition != nullptr ? Edge{repartition->writer} : graph.nodes[node].inputs.front();
+    node = edge.from;
     op = std::get_if<OperatorNode>(&graph.nodes[node].role);
     if (op != nullptr && op->windows) return false;
   }
-  wire::Reader reader(letter.record->stored->data);
-  std::ignore = reader.bytes();
-  std::vector<Header> headers;
-  RecordInfo info = read_info(reader, headers);
+  const bool left_as_late = edge.output != 0;
+  if (left_as_late) return false;
+  RecordInfo info = info_of_keyed(stored_in(letter));
   info.watermark = w;
   const std::uint64_t late = context.counters.late;
   Admission(context, *op->admits).receive({info, nullptr, nullptr}, 0);

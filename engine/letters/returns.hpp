@@ -6,6 +6,7 @@
 
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/letters/letter.hpp>
+#include <millrace/engine/packed_record.hpp>
 #include <millrace/state/store.hpp>
 
 // Dead letters that are sent back, as their task meets them.
@@ -14,6 +15,9 @@ namespace millrace::detail {
 /// A task's partition of its topic of resent letters. The offset is in the task's state.
 class Returns {
  public:
+  /// That part of the store without a name has its progress.
+  static constexpr char part = 'R';
+
   Returns(const TaskContext& context, const Subtopology& subtopology);
 
   /// Whether it has moved on. It leaves out the letters from before a reset, whose records are read anew anyway.
@@ -43,6 +47,21 @@ class ReturnedRecord {
   std::vector<Header> headers_;
   RawRecord raw_;
 };
+
+/// A resent letter cannot go on at its place. Nothing has changed.
+class UnfitLetter : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The record in a letter from further on, with `w` as its watermark. Throws `UnfitLetter`.
+class ReturnedKeyed : public KeyedRecord {
+ public:
+  ReturnedKeyed(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w);
+};
+
+/// What `pack_keyed` has written of such a letter's record. Throws `UnfitLetter`.
+[[nodiscard]] const std::string& stored_in(const Letter& letter);
 
 /// Whether a stored record that goes on at `node`, with the watermark `w`, is by now late for the window or the join
 /// that had admitted it. If so, it is counted and logged.

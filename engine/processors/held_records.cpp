@@ -9,6 +9,7 @@
 
 #include <millrace/codec/ordered.hpp>
 #include <millrace/engine/letters/guard.hpp>
+#include <millrace/engine/letters/returns.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -26,7 +27,7 @@ HeldRecords::HeldRecords(const TaskContext& context, const std::string& name, co
       name_(name),
       keys_(keys),
       ports_(ports),
-      queue_(context.state.open(name, 'q', object_type<std::string>())),
+      queue_(context.state.open(name, queue_part, object_type<std::string>())),
       last_rows_(context.state.open(name, 'z', object_type<std::string>())),
       key_object_(keys) {
   for (const Port& port : ports) unpacked_.emplace_back(*port.values);
@@ -70,9 +71,7 @@ void HeldRecords::hold(const Record& record, int input) {
 }
 
 void HeldRecords::take_back(const std::string& keyed, int input, Time w) {
-  KeyedRecord record(keys_, *ports_.at(input).values, keyed);
-  record.info().watermark = w;
-  hold(record.get(), input);
+  hold(ReturnedKeyed(keys_, *ports_.at(input).values, keyed, w).get(), input);
 }
 
 void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
@@ -80,9 +79,8 @@ void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
   if (number == 0) return;
   wire::Reader reader(place.substr(wire::sortable_size));
   read_ordered(type_of<decltype(origin_)>(), reader, &origin_);
-  auto& [topic, partition, offset, branch] = origin_;
-  wire::append_sortable(number, branch);
-  origin = {topic, partition, offset, branch};
+  wire::append_sortable(number, std::get<3>(origin_));
+  origin = view_of(origin_);
 }
 
 void HeldRecords::release(const Release& release) {

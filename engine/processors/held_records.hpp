@@ -3,7 +3,6 @@
 #include <deque>
 #include <functional>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include <millrace/engine/context.hpp>
@@ -70,7 +69,7 @@ class HeldRecords {
   std::string released_;
   std::string lane_;
   std::string bytes_;
-  std::tuple<std::string, std::int32_t, std::int64_t, std::string> origin_;
+  OwnedOrigin origin_;
 };
 
 }  // namespace millrace::detail

@@ -129,6 +129,68 @@ TEST_CASE("A record that is sent back after its window has closed is late") {
   CHECK(taken(driver).size() == 1);
 }
 
+TEST_CASE("A late record whose effect has failed is not late again when it is sent back") {
+  bool broken = true;
+  mr::Topology topology;
+  const auto windowed = topology.stream<Text>("in", timed()).group_by_key().window(mr::tumbling(10ms));
+  windowed.count("counts").to("counts");
+  const auto page = [&](const Text&) {
+    if (broken) throw mr::PermanentFailure("no");
+  };
+  windowed.late().map(&mr::Late<Text>::value).effect("page", page).to("out");
+  mr::TestDriver driver(topology);
+  for (const int time : {20, 1}) driver.input<Text>("in").pipe("k", "a", at(time));
+  CHECK(letters(driver).size() == 1);
+  broken = false;
+  CHECK(driver.resend_dead_letters() == 1);
+  CHECK(taken(driver) == Lines{"k=a@1"});
+}
+
+TEST_CASE("A record that throws after its effect does not have it again when it is sent back") {
+  int mails = 0;
+  int bugs = 2;
+  mr::Topology topology;
+  topology.stream<Text>("in")
+      .effect("mail", [&](const Text&) { ++mails; })
+      .peek([&](const Text&) {
+        if (bugs > 0) throw std::runtime_error("a bug");
+      })
+      .to("out");
+  mr::TestDriver driver(topology, {.dead_letters = true});
+  driver.input<Text>("in").pipe("k", "a", at(1));
+  for (; bugs-- > 0;) CHECK(driver.resend_dead_letters() == 1);
+  CHECK(taken(driver) == Lines{"k=a@1"});
+  CHECK(mails == 1);
+}
+
+TEST_CASE("A table's row is not sent back over a later one") {
+  bool broken = true;
+  mr::Topology topology;
+  const auto rows = topology.table<Text>("in");
+  rows.to_stream().peek([&](const auto& row) {
+    if (broken && row == "!") throw std::runtime_error("a bug");
+  });
+  rows.to("out");
+  mr::TestDriver driver(topology, {.dead_letters = true});
+  for (const char* key : {"changed", "deleted", "last"}) driver.input<Text>("in").pipe(key, "!");
+  driver.input<Text>("in").pipe("changed", "new");
+  driver.input<Text>("in").erase("deleted");
+  CHECK(letters(driver).size() == 3);
+  broken = false;
+  CHECK(driver.resend_dead_letters() == 1);
+  CHECK(driver.table<Text>("out") == TextRows{{"changed", "new"}, {"last", "!"}});
+}
+
+TEST_CASE("To keep a key's order, calls are repartitioned where its records are scattered") {
+  mr::Topology topology;
+  const auto texts = topology.stream<Text>("in");
+  const auto rekeyed = texts.rekey([](const Text& text) { return text; });
+  texts.effect("together", [](const Text&) {}, {.keep_key_order = true});
+  rekeyed.effect("scattered", [](const Text&) {}, {.keep_key_order = true});
+  rekeyed.effect("any-order", [](const Text&) {});
+  CHECK(repartitions(topology) == Lines{"scattered"});
+}
+
 TEST_CASE("A throw as a window closes stops the run even with dead letters") {
   mr::Topology topology;
   const auto counts = topology.stream<Text>("in", timed()).group_by_key().window(mr::tumbling(10ms)).count("counts");

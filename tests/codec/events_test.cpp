@@ -46,6 +46,10 @@ BOOST_HANA_ADAPT_STRUCT(Paid, cents, currency);
 BOOST_HANA_ADAPT_STRUCT(Email, new_email);
 BOOST_HANA_ADAPT_STRUCT(Article, id, name);
 template <>
+inline constexpr std::string_view mr::type_tag<Email> = "mail.v1.changed";
+template <>
+inline constexpr std::string_view mr::type_tag<Article> = "article.v2";
+template <>
 inline constexpr auto mr::upcasters<Paid> =
     std::tuple{mr::from_version<1>([](const PaidV1& old) { return PaidV2{std::int64_t{100} * old.euros}; }),
                mr::from_version<2>([](PaidV2 old) { return Paid{old.cents, "EUR"}; })};
@@ -102,6 +106,20 @@ TEST_CASE("One event reads the same from every envelope, in whatever order they 
       CHECK(mr::detail::find_correlation_id(bytes, mr::Headers(headers)) == "c");
     }
   }
+}
+
+TEST_CASE("A CloudEvent in headers may have data with the fields of another envelope") {
+  const std::vector<mr::Header> headers{{"ce_specversion", "1.0"}, {"ce_type", "Placed"}};
+  const std::string body = R"({"type":"gift","occurred_at":1,"cents":3})";
+  CHECK(decoded<mr::Event<Placed>>(body, headers).data.cents == 3);
+  CHECK(std::get<Placed>(decoded<Either>(body, headers).data).cents == 3);
+}
+
+TEST_CASE("Only the end of a type is taken for a version, and only if no alternative has that name") {
+  using Tagged = mr::Event<std::variant<Email, Article>>;
+  CHECK(decoded<Tagged>(paid("mail.v1.changed", "1", R"({"new_email":"a"})")).data.index() == 0);
+  CHECK(decoded<Tagged>(paid("article.v2", "1", R"({"id":1,"name":"a"})")).data.index() == 1);
+  CHECK(decoded<mr::Event<Paid>>(paid("shop.v1.paid", "2", R"({"cents":5})")).type == "shop.v1.paid");
 }
 
 TEST_CASE("A CloudEvent may lack its time and its data, or hold text") {

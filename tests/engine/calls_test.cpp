@@ -104,6 +104,100 @@ TEST_CASE("After a reset, an effect on windows fires for those that were still o
   CHECK(fired == Lines{"A[0,0)=1", "A[10,0)=2"});
 }
 
+TEST_CASE("A reset by a changed program finds what the old one had handled, or refuses") {
+  Lines fired;
+  bool down = true;
+  const auto alerts = [&](const char* store, const char* effect) {
+    mr::Topology topology;
+    const auto alert = [&](const auto& result) {
+      if (down && mr::detail::millis(result.start) == 10) throw std::runtime_error("no answer");
+      fired.push_back(std::to_string(mr::detail::millis(result.start)));
+    };
+    windows(samples(topology), mr::tumbling(10ms), true).count(store).to_stream().effect(effect, alert);
+    return topology;
+  };
+  Inline harness(alerts("counts", "alert"));
+  for (const int time : {1, 11, 21}) harness.put("A", time);
+  harness.settle();
+  harness.upgrade(alerts("counts", "renamed"));
+  CHECK_THROWS_WITH(harness.reset(), ContainsSubstring("has not run an effect of that name"));
+  harness.upgrade(alerts("renamed", "alert"));
+  harness.reset();
+  down = false;
+  harness.put("A", 31);
+  harness.settle();
+  CHECK(fired == Lines{"0", "10", "20"});
+}
+
+TEST_CASE("After a reset, a join's results have no effect again, however far behind its watermark was") {
+  const bool outer = GENERATE(false, true);
+  Lines fired;
+  mr::Topology topology;
+  const auto side = [all = samples(topology)](std::int64_t amount, const char* name) {
+    return all.filter([amount](const Sample& sample) { return sample.amount == amount; }).repartition(name);
+  };
+  const auto both = [](const Sample& left, const std::optional<Sample>& right) {
+    return spelled(left) + (right ? "+" + spelled(*right) : "");
+  };
+  const auto left = side(1, "left");
+  const auto right = side(2, "right");
+  (outer ? left.left_join("pairs", right, mr::within(10ms), both) : left.join("pairs", right, mr::within(10ms), both))
+      .effect("mail", [&](const std::string& pair) { fired.push_back(pair); });
+  Inline harness(topology, 2);  // The second partition stays empty, and holds the watermark.
+  harness.put(0, "A", 1, 1);
+  harness.put(0, "A", 2, 2);
+  harness.put(0, "alone", 3, 1);
+  harness.settle();
+  harness.log.fetch_limit = [](const std::string& topic, std::int32_t) { return topic == "in" ? 100 : 0; };
+  harness.put(0, "A", 4, 2);
+  harness.settle();
+  harness.put(0, "A", 5, 2);
+  CHECK(std::exchange(fired, {}) == Lines{"A@1+A@2"});
+
+  harness.reset();
+  harness.log.fetch_limit = nullptr;
+  for (const int partition : {0, 1}) harness.put(partition, "end", 100, 0);
+  harness.settle();
+  CHECK(sorted(fired) == Lines{"A@1+A@4", "A@1+A@5"} + (outer ? Lines{"alone@3"} : Lines()));
+}
+
+TEST_CASE("A letter that is sent back just before a reset has its effect after it") {
+  Lines fired;
+  bool down = true;
+  mr::Topology topology;
+  samples(topology).effect("mail", [&](const Sample& sample) {
+    if (down && sample.key != "done") throw mr::PermanentFailure("no");
+    fired.push_back(sample.key);
+  });
+  Inline harness(topology);
+  for (const char* key : {"done", "resent"}) harness.put(key, 1);
+  harness.settle();
+  CHECK(harness.resend() == 1);
+  harness.reset();
+  down = false;
+  harness.settle();
+  CHECK(fired == Lines{"done", "resent"});
+}
+
+TEST_CASE("A letter that no longer fits its place waits again, and the worker goes on") {
+  const auto refuse = [](const auto&) { throw mr::PermanentFailure("no"); };
+  mr::Topology before;
+  samples(before).effect("mail", refuse);
+  Inline harness(before);
+  harness.put("A", 1);
+  harness.settle();
+  CHECK(harness.resend() == 1);
+  mr::Topology after;
+  samples(after).effect("post", [](const Sample&) {}).to("out");
+  harness.upgrade(after);
+  harness.put("B", 2);
+  harness.settle();
+  CHECK(harness.values().size() == 1);
+  CHECK_THAT(harness.values("in.dlt").at(1), ContainsSubstring("this program has no 'mail'"));
+  harness.upgrade(before);
+  CHECK(harness.resend() == 1);
+}
+
 TEST_CASE("Calls run side by side up to their bound, one of a key at a time, and the backlog is bounded too") {
   constexpr int bound = 3;
   std::mutex mutex;

@@ -1,4 +1,5 @@
 // The patterns of event-driven services, in whole programs.
+#include <algorithm>
 #include <csignal>
 
 #include <catch2/catch_test_macros.hpp>

@@ -62,7 +62,8 @@ TEST_CASE("A late order comes out with all that the order had") {
   const std::string whole =
       R"({"id":"evt-1","type":"OrderPlaced","version":1,"occurred_at":"2026-04-10T14:23:11.000Z","aggregate_id":"order-42",)"
       R"("data":{"customer_id":"cust-123","items":[{"product_id":"prod-1","price_cents":15000,"quantity":1}],)"
-      R"("total_cents":15000,"currency":"BRL"},"metadata":{"correlation_id":"a","causation_id":"b","user_id":"c"}})";
+      R"("total_cents":15000,"currency":"BRL"},"metadata":)"
+      R"({"correlation_id":"a","causation_id":"b","user_id":"c","source":"d"}})";
   const Outcome outcome = run({"orders_per_minute", "replay", "--input", "orders=-", "--output", "orders-late=-",
                                "--output", "orders-per-minute=jsonl:/dev/null"},
                               order("15:00:00", "EUR", "1") + whole);

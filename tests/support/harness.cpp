@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <millrace/engine/calls/ledger.hpp>
+#include <millrace/engine/letters/dead_letters.hpp>
 #include <millrace/engine/patterns.hpp>
 
 using mr::detail::millis;
@@ -107,13 +108,25 @@ mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::det
   mr::detail::TopicIds ids;
   for (const std::string& topic : plan.source_topics()) ids[topic] = log.input(topic).traits().id;
   if (!log.has(plan.ledger_topic())) log.create(plan.ledger_topic(), 1);
-  write_ledger(fences_around_handled(plan, ids, log.whole()), log.output(plan.ledger_topic()));
+  write_ledger(fences_around_handled(plan, ids, log.whole(), read_ledger(plan, ids, log.whole())),
+               log.output(plan.ledger_topic()));
   for (const std::string& topic : log.topics()) {
     if (mr::detail::is_internal_topic(topic) && topic != plan.ledger_topic())
       log.create(topic, log.input(topic).traits().partitions);
   }
   log.group_offsets().clear();
   return read_ledger(plan, ids, log.whole());
+}
+
+int Harness::resend() {
+  int sent = 0;
+  const auto id_of = [&](const std::string& topic) { return log.input(topic).traits().id; };
+  list_dead_letters(*plan_, log.whole(), id_of, [&](const mr::detail::DeadLetter& dead) {
+    if (dead.status != mr::detail::DeadLetter::Status::waiting) return;
+    mr::detail::resend(*plan_, dead, log);
+    ++sent;
+  });
+  return sent;
 }
 
 void Harness::reset() {

@@ -81,6 +81,8 @@ class Harness {
   void on_bad_record(mr::detail::OnBadRecord policy);
   /// Does to the topics in memory what the reset command does.
   void reset();
+  /// Sends back the dead letters that wait, and returns how many.
+  int resend();
   /// Runs a replay of the input to its end.
   void replay();
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <millrace/engine/calls/effect_fence.hpp>
+#include <millrace/engine/log.hpp>
+#include <millrace/engine/plan.hpp>
+
+// Works out the fences of a plan's effects. All throw `Error`.
+namespace millrace::detail {
+
+/// The present ids of a plan's source topics.
+using TopicIds = std::map<std::string, std::string>;
+
+/// Drops the offsets of topics that have been made anew, and the fences that say nothing of what their effects now get.
+[[nodiscard]] EffectFences fitted_to(const Plan& plan, const TopicIds& ids, EffectFences fences);
+
+/// The fences around these offsets. Results with times before `time` are behind them too. Without a time, there may be
+/// no effect that waits for a watermark.
+[[nodiscard]] EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence::Topic>& offsets,
+                                     std::optional<Time> time);
+
+/// The fences around all that a stopped application has handled, in this life and in the `earlier` ones. It may have
+/// run another version of the program.
+[[nodiscard]] EffectFences fences_around_handled(const Plan& plan, const TopicIds& ids, const ReadWhole& read,
+                                                 EffectFences earlier);
+
+}  // namespace millrace::detail
