@@ -43,6 +43,8 @@ void check(const Plan& plan, const Settings& settings) {
   }
   print_stores(plan, inspection.checkpoints());
   if (const auto doubt = inspection.other_program()) fmt::print("warning: {}\n", *doubt);
+  for (const std::string& warning : stranded_records(plan, settings, admin, inspection))
+    fmt::print("warning: {}\n", warning);
   fmt::print("this program can run as '{}'\n", plan.app_id());
 }
 

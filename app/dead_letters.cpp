@@ -5,8 +5,10 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <millrace/app/commands.hpp>
+#include <millrace/app/effects.hpp>
 #include <millrace/app/stopped_application.hpp>
 #include <millrace/connectors/kafka/topic_reader.hpp>
 #include <millrace/connectors/kafka/transactions.hpp>
@@ -30,10 +32,7 @@ class PostOffice {
 
   void work() {
     std::set<std::string> unseen(settings_.letters.begin(), settings_.letters.end());
-    const auto id_of = [&](const std::string& topic) {
-      return admin_.describe(topic).value_or(kafka::TopicDescription()).id;
-    };
-    list_dead_letters(plan_, letters_.whole(), id_of, [&](DeadLetter& dead) {
+    list_dead_letters(plan_, letters_.whole(), topic_ids_of(admin_), [&](DeadLetter& dead) {
       if (!settings_.letters.empty() && unseen.erase(dead.id) == 0) return;
       ++counts_[static_cast<std::size_t>(dead.status)];
       if (!settings_.resend) {
@@ -77,7 +76,13 @@ class PostOffice {
     if (settings_.resend) {
       fmt::print("sent back {} of the {} dead letters that were waiting\n", sent_, waiting);
     } else {
-      fmt::print(stderr, "{} dead letters are waiting; to send them back, add --resend\n", waiting);
+      fmt::print(stderr, "{} dead letters are waiting in {}{}\n", waiting, fmt::join(plan_.dead_letter_topics(), ", "),
+                 waiting > 0 ? "; to send them back, add --resend" : "");
+    }
+    for (const std::string& topic : plan_.dead_letter_topics()) {
+      if (admin_.describe(topic)) continue;
+      log::warning(
+          fmt::format("there is no topic '{}'; if the workers have a --dead-letter-topic, give it here too", topic));
     }
     const auto mention = [](std::size_t count, std::string_view what) {
       if (count > 0) fmt::print(stderr, "{} {}\n", count, what);

@@ -8,6 +8,9 @@
 #include <millrace/app/stopped_application.hpp>
 #include <millrace/connectors/kafka/group_offsets.hpp>
 #include <millrace/connectors/kafka/publisher.hpp>
+#include <millrace/engine/calls/call_node.hpp>
+#include <millrace/engine/calls/remains.hpp>
+#include <millrace/engine/letters/posting.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -20,24 +23,47 @@ bool has_run(const kafka::Checkpoints& checkpoints) {
 
 }  // namespace
 
+IdOfTopic topic_ids_of(kafka::Admin& admin) {
+  return [&admin](const std::string& topic) { return admin.describe(topic).value_or(kafka::TopicDescription()).id; };
+}
+
+std::vector<std::string> stranded_records(const Plan& plan, const Settings& settings, kafka::Admin& admin,
+                                          const Inspection& inspection) {
+  std::set<std::string> queues;
+  for (const auto& [changelog, checkpoint] : inspection.checkpoints()) {
+    for (const StoreCheckpoint& store : checkpoint.stores) {
+      if (!store.dropped && is_call_queue(store.signature) && !node_of_store(plan, store.name))
+        queues.insert(store.name);
+    }
+  }
+  std::vector<std::string> warnings;
+  if (!queues.empty()) {
+    kafka::TopicReader reader(settings.kafka, admin);
+    const ReadWhole read = reader.whole();
+    for (const auto& [queue, records] : Remains(plan, read).unfinished) {
+      if (!queues.contains(queue)) continue;
+      warnings.push_back(
+          fmt::format("{} records await a call of '{}', which this program lacks. They stay in its store "
+                      "until a program has that name again",
+                      records.size(), queue));
+    }
+  }
+  const Subtopology& first = plan.subtopologies().front();
+  if (first.resent.empty() && !inspection.checkpoints().empty() && admin.describe(plan.resent_topic(first.name)))
+    warnings.emplace_back(
+        "dead letters that are sent back wait until workers run with --on-bad-record dead-letter again");
+  return warnings;
+}
+
 EffectsLedger::EffectsLedger(const Plan& plan, const Settings& settings, kafka::Admin& admin)
-    : plan_(plan), settings_(settings), admin_(admin) {
+    : plan_(plan), settings_(settings), admin_(admin), id_of_(topic_ids_of(admin)) {
   if (!plan.effects().empty()) reader_.emplace(settings.kafka, admin);
 }
 
-TopicIds EffectsLedger::topic_ids() const {
-  TopicIds ids;
-  for (const std::string& topic : plan_.source_topics())
-    ids[topic] = admin_.describe(topic).value_or(kafka::TopicDescription()).id;
-  return ids;
-}
-
-EffectFences EffectsLedger::read() {
-  return reader_ ? read_ledger(plan_, topic_ids(), reader_->whole()) : EffectFences();
-}
+EffectFences EffectsLedger::read() { return reader_ ? read_ledger(plan_, id_of_, reader_->whole()) : EffectFences(); }
 
 EffectFences EffectsLedger::around_handled() {
-  return reader_ ? fences_around_handled(plan_, topic_ids(), reader_->whole(), read()) : EffectFences();
+  return reader_ ? fences_around_handled(plan_, id_of_, reader_->whole(), read()) : EffectFences();
 }
 
 // An effect that is added to a running application starts where that stands, and needs no fence.
@@ -84,8 +110,7 @@ EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<k
   const kafka::Offsets offsets =
       kafka::GroupOffsets(settings_.kafka, app, kafka::GroupOffsets::Kind::stable).get(inputs);
   if (admin_.describe(old.ledger_topic())) {
-    const TopicIds ids = topic_ids();
-    return fences_around_handled(old, ids, reader_->whole(), read_ledger(old, ids, reader_->whole()));
+    return fences_around_handled(old, id_of_, reader_->whole(), read_ledger(old, id_of_, reader_->whole()));
   }
   if (offsets.empty()) {
     throw Error(fmt::format("--effects-from: consumer group '{}' has no offsets for topic '{}'", app,
@@ -95,8 +120,9 @@ EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<k
 }
 
 EffectFences EffectsLedger::at(const kafka::Offsets& offsets, std::optional<Time> time) const {
+  if (!reader_) return {};
   std::map<std::string, EffectFence::Topic> topics;
-  for (const auto& [topic, id] : reader_ ? topic_ids() : TopicIds()) topics[topic].id = id;
+  for (const std::string& topic : plan_.source_topics()) topics[topic].id = id_of_(topic);
   for (const auto& [partition, offset] : offsets) {
     std::vector<std::int64_t>& known = topics[partition.first].offsets;
     known.resize(partition.second);

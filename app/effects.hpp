@@ -6,6 +6,12 @@
 
 namespace millrace::detail {
 
+[[nodiscard]] IdOfTopic topic_ids_of(kafka::Admin& admin);
+
+/// Warnings about the records that wait for a call, or are sent back, where this program does not look.
+[[nodiscard]] std::vector<std::string> stranded_records(const Plan& plan, const Settings& settings, kafka::Admin& admin,
+                                                        const Inspection& inspection);
+
 /// Says for which input an application's effects are off, and keeps that in its ledger. For a plan without effects it
 /// does nothing. Throws `Error`.
 class EffectsLedger {
@@ -25,7 +31,6 @@ class EffectsLedger {
   [[nodiscard]] EffectFences read();
 
  private:
-  [[nodiscard]] TopicIds topic_ids() const;
   [[nodiscard]] EffectFences from_flag(const Inspection& inspection, const kafka::Offsets& starts);
   [[nodiscard]] EffectFences from_app(const std::string& app, const std::vector<kafka::TopicPartition>& inputs);
   [[nodiscard]] EffectFences at(const kafka::Offsets& offsets, std::optional<Time> time) const;
@@ -33,6 +38,7 @@ class EffectsLedger {
   const Plan& plan_;
   const Settings& settings_;
   kafka::Admin& admin_;
+  IdOfTopic id_of_;
   /// Empty without effects.
   std::optional<kafka::TopicReader> reader_;
 };

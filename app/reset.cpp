@@ -92,7 +92,6 @@ void reset(const Plan& plan, const Settings& settings) {
   const EffectFences fences = ledger.around_handled();
   for (const auto& [effect, fence] : fences)
     fmt::print("keep effect '{}' off for the input that has been handled\n", effect);
-  if (!plan.dead_letter_topics().empty()) fmt::print("make the dead letters that are waiting outdated\n");
   if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
 
   std::fflush(stdout);

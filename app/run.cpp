@@ -31,6 +31,7 @@ Prepared prepare(const Plan& plan, const Settings& settings, kafka::Admin& admin
   const Inspection inspection(plan, settings, admin);
   inspection.check_compatible();
   if (const auto doubt = inspection.other_program()) log::warning(*doubt);
+  for (const std::string& warning : stranded_records(plan, settings, admin, inspection)) log::warning(warning);
   Prepared prepared{.starts = inspection.starts(settings.start_from)};
   EffectsLedger ledger(plan, settings, admin);
   const EffectFences new_fences = ledger.missing(inspection, prepared.starts);

@@ -52,8 +52,14 @@ class TestDriver {
       driver_.pipe(topic_, &key, detail::is_null(value) ? nullptr : &value, rest);
     }
     /// Pipes each in turn, for a test of event sourcing: `given("acct-1", {opened, paid}).expect("accounts", state)`.
+    /// An `Event` without an `aggregate_id` gets the key for one.
     Given<K> given(const K& key, const std::vector<V>& events) const {
-      for (const V& event : events) pipe(key, event);
+      for (V event : events) {
+        if constexpr (detail::instance_of<V, Event> && std::is_same_v<K, std::string>) {
+          if (event.aggregate_id.empty()) event.aggregate_id = key;
+        }
+        pipe(key, event);
+      }
       return {driver_, key};
     }
     /// With a null key.

@@ -107,13 +107,10 @@ void read_event(OpenedEvent& opened, void* into) {
 
 template <class T>
 void write_event(const void* value, std::string& out) {
-  if constexpr (PlainData<T>) {
-    append_json(type_of<Event<T>>(), value, out);
-  } else {
-    Event<T> event = as<Event<T>>(value);
-    label_event(event, event.data);
-    append_json(type_of<Event<T>>(), &event, out);
-  }
+  if (PlainData<T> && !as<Event<T>>(value).type.empty()) return append_json(type_of<Event<T>>(), value, out);
+  Event<T> event = as<Event<T>>(value);
+  label_event(event, event.data);
+  append_json(type_of<Event<T>>(), &event, out);
 }
 
 }  // namespace detail

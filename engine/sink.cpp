@@ -26,7 +26,9 @@ class Sink final : public Operator {
     OutRecord out{.headers = record.info.headers.all()};
     if (encoded_.is_event && !out.headers.empty()) {
       headers_.assign(out.headers.begin(), out.headers.end());
-      std::erase_if(headers_, [](const Header& header) { return header.name.starts_with("ce_"); });
+      std::erase_if(headers_, [](const Header& header) {
+        return header.name.starts_with("ce_") || header.name == "content-type";
+      });
       out.headers = headers_;
     }
     if (record.info.time != time_before_all) out.time = record.info.time;

@@ -194,7 +194,8 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
     throw BadRecord(source_.kind == SourceNode::Kind::stream
                         ? "it has no key, and group_by_key, a join or a processor needs one; give it one with .key in "
                           "stream(), or with rekey() or group_by()"
-                        : "it has no key, and a table's row needs one; set .key in table()");
+                        : "it has no key, and a table's row needs one; set .key in table() or change_table(). A delete "
+                          "that holds no row needs its record's own key");
   }
 }
 

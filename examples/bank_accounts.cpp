@@ -31,6 +31,11 @@ BOOST_HANA_ADAPT_STRUCT(Withdrawn, cents);
 
 using AccountEvent = mr::Event<std::variant<AccountOpened, Deposited, Withdrawn>>;
 
+std::string account_of(const AccountEvent& event) {
+  if (event.aggregate_id.empty()) throw mr::BadRecord("the event names no account");
+  return event.aggregate_id;
+}
+
 struct Account {
   std::string owner;
   std::int64_t cents = 0;
@@ -58,9 +63,10 @@ int main(int argc, char** argv) {
   std::string prefix;
 
   const auto build = [&](mr::Topology& topology) {
+    // The producers must keep each account in one partition, as they do if it is their records' key.
     const auto events = topology.stream<AccountEvent>(
         prefix + "account-events",
-        {.max_delay = 1s, .idle_timeout = 1s, .key = &AccountEvent::aggregate_id, .partitioned_by_key = true});
+        {.max_delay = 1s, .idle_timeout = 1s, .key = account_of, .partitioned_by_key = true});
     const auto accounts = events.event_sourced("accounts", Account(), [](Account& account, const AccountEvent& event) {
       std::visit([&](const auto& data) { account.apply(data); }, event.data);
     });

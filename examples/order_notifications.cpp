@@ -31,7 +31,8 @@ int main(int argc, char** argv) {
     const auto& order = std::get<OrderPlaced>(event.data);
     const mr::Json body = mr::Json::object(
         {{"to", order.customer_id}, {"order", event.aggregate_id}, {"total_cents", order.total_cents}});
-    return http::send({mailer, "/mails", body.dump(), attempt.idempotency_key,
+    // Copies of an event have its id, wherever they lie in the topic.
+    return http::send({mailer, "/mails", body.dump(), event.id.empty() ? attempt.idempotency_key : "mail:" + event.id,
                        std::string(attempt.record.header("traceparent").value_or(""))});
   };
   const auto notified = [](const OrderEvent& event) {

@@ -150,7 +150,8 @@ void OpenedEvent::check_version(std::int32_t oldest, std::int32_t newest) const 
 void OpenedEvent::refuse_type(const Type& variant) const {
   std::vector<std::string_view> known;
   for (const Field& alternative : variant.layout().fields) known.push_back(alternative.name);
-  throw UnknownKind(envelope_.type, fmt::format("expected one of {}, found {}", fmt::join(known, ", "), excerpt(type)));
+  throw UnknownKind(envelope_.type, fmt::format("expected one of {}, found {}", fmt::join(known, ", "),
+                                                excerpt(text(&Envelope::type))));
 }
 
 }  // namespace millrace::detail

@@ -37,13 +37,14 @@ class EventPatterns {
   template <class F>
   [[nodiscard]] auto derive(const std::string& name, F make) const {
     using Data = ResultOf<F, K, V>;
-    return Stream<K, Event<Data>>(here().then("derive", [name, make](const Record& record, const Outlet& outlet) {
-      const Event<Data> event =
-          derived_event<Data>(name, record.value_as<V>(), record.info, call_owned<K, V>(make, record));
-      RecordInfo info = record.info;
-      info.correlation_id = event.metadata->correlation_id;
-      outlet.send({info, record.key, &event});
-    }));
+    return Stream<K, Event<Data>>(
+        here().then(derivation_label(*here().graph, name), [name, make](const Record& record, const Outlet& outlet) {
+          const Event<Data> event =
+              derived_event<Data>(name, record.value_as<V>(), record.info, call_owned<K, V>(make, record));
+          RecordInfo info = record.info;
+          info.correlation_id = event.metadata->correlation_id;
+          outlet.send({info, record.key, &event});
+        }));
   }
 
   /// Passes the first record with each id that `id_of` returns, and drops those that act up to `retention` later. An

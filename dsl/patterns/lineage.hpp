@@ -5,8 +5,12 @@
 
 #include <millrace/codec/event.hpp>
 #include <millrace/core/record_info.hpp>
+#include <millrace/engine/graph.hpp>
 
 namespace millrace::detail {
+
+/// Throws `SetupError` if the name is taken, as two nodes would then give their events the same ids.
+[[nodiscard]] std::string derivation_label(const Graph& graph, const std::string& name);
 
 /// A version 5 UUID of a node's name and its input: that one's id or, if it has none, its origin.
 [[nodiscard]] std::string derived_id(std::string_view node, std::string_view cause_id, std::string_view cause_source,

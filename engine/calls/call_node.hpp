@@ -26,6 +26,8 @@ struct CallNode {
   [[nodiscard]] bool is_effect() const { return results == nullptr; }
 };
 
+[[nodiscard]] bool is_call_queue(std::string_view store_signature);
+
 /// Throws `SetupError`.
 Edge add_calls(Graph& graph, Edge input, CallNode node);
 

@@ -26,10 +26,19 @@ Calls::Calls(TaskContext& context, const OperatorNode& node)
 
 void Calls::receive(const Record& record, int /*input*/) {
   const Environment& environment = context_.environment;
-  if (node_.is_effect() &&
-      (!environment.live() || (fence_ != nullptr && fence_->holds_back(record.info, context_.partition)))) {
+  using Verdict = EffectFence::Verdict;
+  const Verdict verdict = fence_ != nullptr ? fence_->judge(record.info, context_.partition) : Verdict::fires;
+  if (node_.is_effect() && (!environment.live() || verdict == Verdict::handled)) {
     ++context_.counters.effects_held_back;
     return outlet().send(record);
+  }
+  if (verdict == Verdict::dead) {
+    const Failure failure{
+        fmt::format("'{}' is not called unasked for the record from {}, which was a dead letter before "
+                    "the application started over",
+                    node_.name, name_record(record.info)),
+        *node_of_store(environment.plan, node_.name)};
+    return post_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
   }
   pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
   queue_.add(keyed_, record.acts_at(), record.info.has_key, environment.clock.now());
@@ -146,6 +155,10 @@ bool Calls::wind_down() {
   traffic.winding_down = true;
   std::erase_if(traffic.flights, [](const auto& flight) { return flight.second->cancel(); });
   return !traffic.flights.empty();
+}
+
+bool is_call_queue(std::string_view store_signature) {
+  return store_signature.starts_with("the effect's queue") || store_signature.starts_with("the look-up's queue");
 }
 
 Edge add_calls(Graph& graph, Edge input, CallNode node) {

@@ -22,11 +22,11 @@ bool EffectFence::was_read(const OwnedOrigin& part) const {
   return origin.partition < std::ssize(offsets) && origin.offset < offsets[origin.partition];
 }
 
-bool EffectFence::was_unfinished(OwnedOrigin part) const {
+const EffectFence::Pending* EffectFence::find_unfinished(OwnedOrigin part) const {
   for (std::string& branch = std::get<3>(part); !unfinished.contains(part); branch.pop_back()) {
-    if (branch.empty()) return false;
+    if (branch.empty()) return nullptr;
   }
-  return true;
+  return &unfinished.at(part);
 }
 
 bool EffectFence::covers(const Origin& origin, Time acts_at, std::int32_t task) const {
@@ -37,10 +37,17 @@ bool EffectFence::covers(const Origin& origin, Time acts_at, std::int32_t task) 
   return std::ranges::all_of(parts, [this](const OwnedOrigin& part) { return was_read(part); });
 }
 
-bool EffectFence::holds_back(const RecordInfo& info, std::int32_t task) const {
-  if (!covers(info.origin, std::max(info.time, info.watermark), task)) return false;
-  return unfinished.empty() ||
-         std::ranges::none_of(parts_of(info.origin), [this](const OwnedOrigin& part) { return was_unfinished(part); });
+EffectFence::Verdict EffectFence::judge(const RecordInfo& info, std::int32_t task) const {
+  if (!covers(info.origin, std::max(info.time, info.watermark), task)) return Verdict::fires;
+  Verdict verdict = Verdict::handled;
+  if (unfinished.empty()) return verdict;
+  for (OwnedOrigin& part : parts_of(info.origin)) {
+    const Pending* pending = find_unfinished(std::move(part));
+    if (pending == nullptr) continue;
+    if (pending->is_dead) return Verdict::dead;
+    verdict = Verdict::fires;
+  }
+  return verdict;
 }
 
 }  // namespace millrace::detail

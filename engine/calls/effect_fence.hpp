@@ -18,6 +18,13 @@ struct EffectFence {
     std::vector<std::int64_t> offsets;
   };
 
+  struct Pending {
+    std::int64_t acts_at = 0;
+    /// It had become a dead letter, and had not been sent back.
+    bool is_dead = false;
+  };
+  enum class Verdict { fires, handled, dead };
+
   /// As a task, it goes by the lowest watermark.
   static constexpr std::int32_t any_task = INT32_MAX;
 
@@ -27,12 +34,11 @@ struct EffectFence {
   std::vector<std::int64_t> watermarks;
   /// The watermarks are only for the records that a join has not paired.
   bool pairs_at_once = false;
-  /// Records that had been read, but were still on their way or awaited a call, with the times at which they act. Each
-  /// stands for those made from it too.
-  std::map<OwnedOrigin, std::int64_t> unfinished;
+  /// Records that had been read, but had not had the effect. Each stands for those made from it too.
+  std::map<OwnedOrigin, Pending> unfinished;
 
   /// A pair has been handled if both its records have.
-  [[nodiscard]] bool holds_back(const RecordInfo& info, std::int32_t task) const;
+  [[nodiscard]] Verdict judge(const RecordInfo& info, std::int32_t task) const;
   /// The same, leaving `unfinished` aside.
   [[nodiscard]] bool covers(const Origin& origin, Time acts_at, std::int32_t task) const;
 
@@ -40,7 +46,7 @@ struct EffectFence {
   /// The origin and those of all that the record has been paired with.
   [[nodiscard]] std::vector<OwnedOrigin> parts_of(const Origin& origin) const;
   [[nodiscard]] bool was_read(const OwnedOrigin& part) const;
-  [[nodiscard]] bool was_unfinished(OwnedOrigin part) const;
+  [[nodiscard]] const Pending* find_unfinished(OwnedOrigin part) const;
 };
 
 /// By the effect's name.

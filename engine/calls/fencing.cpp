@@ -53,8 +53,11 @@ void raise_each(std::vector<std::int64_t>& values, const std::vector<std::int64_
 // An earlier life may have handled all or some of what is made from a record that this one has not finished with.
 void leave_unfinished(const Remains::Unfinished& record, bool awaits_call, const EffectFence& old, EffectFence& fence) {
   const Origin origin = view_of(record.origin);
-  if (awaits_call || !old.holds_back({record.acts_at, record.acts_at, origin}, EffectFence::any_task)) {
-    fence.unfinished[record.origin] = millis(record.acts_at);
+  using Verdict = EffectFence::Verdict;
+  const Verdict before =
+      awaits_call ? Verdict::fires : old.judge({record.acts_at, record.acts_at, origin}, EffectFence::any_task);
+  if (before != Verdict::handled) {
+    fence.unfinished[record.origin] = {millis(record.acts_at), record.is_dead || before == Verdict::dead};
     return;
   }
   for (auto next = old.unfinished.lower_bound(record.origin); next != old.unfinished.end(); ++next) {
@@ -66,16 +69,18 @@ void leave_unfinished(const Remains::Unfinished& record, bool awaits_call, const
 }
 
 // How far this life alone has come.
-EffectFence fence_of_life(const Plan& plan, const Approach& effect, const TopicIds& ids, Remains& remains) {
+EffectFence fence_of_life(const Plan& plan, const Approach& effect, const IdOfTopic& id_of, Remains& remains) {
   EffectFence fence{.pairs_at_once = effect.pairs_at_once};
-  for (const auto& [topic, id] : ids) fence.topics[topic] = {id, remains.offsets[{topic, id}]};
+  for (const std::string& topic : plan.source_topics()) {
+    const std::string id = id_of(topic);
+    fence.topics[topic] = {id, remains.offsets[{topic, id}]};
+  }
   if (!effect.waits_for_watermark) return fence;
   if (!remains.watermarks.contains(effect.name)) {
     throw Error(fmt::format(
         "effect '{}' gets its records as the watermark moves, and '{}' has not run an effect of that name, so there is "
         "no telling which results have had it. Give it its old name; or reset with the program that last ran, and "
-        "start "
-        "this one with --effects-from now or beginning",
+        "start this one with --effects-from now or beginning",
         effect.name, plan.app_id()));
   }
   fence.watermarks = remains.watermarks[effect.name];
@@ -84,8 +89,9 @@ EffectFence fence_of_life(const Plan& plan, const Approach& effect, const TopicI
 
 // Where the plan no longer has the place of a record, that may have led to any effect.
 void add_unfinished(const Approach& effect, const Remains& remains, const EffectFence& old, EffectFence& fence) {
-  for (const auto& [origin, acts_at] : old.unfinished) {
-    if (!fence.covers(view_of(origin), time_at(acts_at), EffectFence::any_task)) fence.unfinished[origin] = acts_at;
+  for (const auto& [origin, pending] : old.unfinished) {
+    if (!fence.covers(view_of(origin), time_at(pending.acts_at), EffectFence::any_task))
+      fence.unfinished[origin] = pending;
   }
   for (const auto& [place, records] : remains.unfinished) {
     if (effect.leads_here.contains(place) && !effect.leads_here.at(place)) continue;
@@ -93,7 +99,7 @@ void add_unfinished(const Approach& effect, const Remains& remains, const Effect
       if (record.is_called && place == effect.name) continue;
       leave_unfinished(record, place == effect.name, old, fence);
       // The results of a store that has been renamed will have other origins.
-      if (effect.leads_here.contains(std::get<0>(record.origin))) continue;
+      if (record.is_dead || effect.leads_here.contains(std::get<0>(record.origin))) continue;
       for (std::int64_t& watermark : fence.watermarks) watermark = std::min(watermark, millis(record.acts_at));
     }
   }
@@ -111,7 +117,7 @@ void extend_to(const EffectFence& old, EffectFence& fence) {
 
 }  // namespace
 
-EffectFences fitted_to(const Plan& plan, const TopicIds& ids, EffectFences fences) {
+EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fences) {
   EffectFences fitted;
   for (const std::size_t node : plan.effects()) {
     const Approach effect(plan, node);
@@ -119,8 +125,8 @@ EffectFences fitted_to(const Plan& plan, const TopicIds& ids, EffectFences fence
     if (found == fences.end() || (effect.waits_for_watermark && found->second.watermarks.empty())) continue;
     EffectFence& fence = fitted[effect.name] = std::move(found->second);
     fence.pairs_at_once = effect.pairs_at_once;
-    for (const auto& [topic, id] : ids) {
-      if (fence.topics[topic].id != id) fence.topics[topic] = {id};
+    for (const std::string& topic : plan.source_topics()) {
+      if (const std::string id = id_of(topic); fence.topics[topic].id != id) fence.topics[topic] = {id};
     }
   }
   return fitted;
@@ -137,8 +143,7 @@ EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence
     if (!time) {
       throw Error(
           fmt::format("effect '{}' gets its records as the watermark moves, so a consumer group's offsets do not tell "
-                      "which results "
-                      "have had it. Use --effects-from now or beginning",
+                      "which results have had it. Use --effects-from now or beginning",
                       effect.name));
     }
     fence.watermarks = {millis(*time)};
@@ -146,13 +151,15 @@ EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence
   return fences;
 }
 
-EffectFences fences_around_handled(const Plan& plan, const TopicIds& ids, const ReadWhole& read, EffectFences earlier) {
+EffectFences fences_around_handled(const Plan& plan, const IdOfTopic& id_of, const ReadWhole& read,
+                                   EffectFences earlier) {
   Remains remains(plan, read);
   if (!remains.has_run) return earlier;
+  remains.read_dead_letters(id_of);
   EffectFences fences;
   for (const std::size_t node : plan.effects()) {
     const Approach effect(plan, node);
-    EffectFence& fence = fences[effect.name] = fence_of_life(plan, effect, ids, remains);
+    EffectFence& fence = fences[effect.name] = fence_of_life(plan, effect, id_of, remains);
     add_unfinished(effect, remains, earlier[effect.name], fence);
     extend_to(earlier[effect.name], fence);
   }

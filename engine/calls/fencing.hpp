@@ -1,17 +1,13 @@
 #pragma once
 
 #include <millrace/engine/calls/effect_fence.hpp>
-#include <millrace/engine/log.hpp>
-#include <millrace/engine/plan.hpp>
+#include <millrace/engine/letters/dead_letters.hpp>
 
 // Works out the fences of a plan's effects. All throw `Error`.
 namespace millrace::detail {
 
-/// The present ids of a plan's source topics.
-using TopicIds = std::map<std::string, std::string>;
-
 /// Drops the offsets of topics that have been made anew, and the fences that say nothing of what their effects now get.
-[[nodiscard]] EffectFences fitted_to(const Plan& plan, const TopicIds& ids, EffectFences fences);
+[[nodiscard]] EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fences);
 
 /// The fences around these offsets. Results with times before `time` are behind them too. Without a time, there may be
 /// no effect that waits for a watermark.
@@ -20,7 +16,7 @@ using TopicIds = std::map<std::string, std::string>;
 
 /// The fences around all that a stopped application has handled, in this life and in the `earlier` ones. It may have
 /// run another version of the program.
-[[nodiscard]] EffectFences fences_around_handled(const Plan& plan, const TopicIds& ids, const ReadWhole& read,
+[[nodiscard]] EffectFences fences_around_handled(const Plan& plan, const IdOfTopic& id_of, const ReadWhole& read,
                                                  EffectFences earlier);
 
 }  // namespace millrace::detail

@@ -12,12 +12,13 @@ struct LedgerPage {
   bool is_last = false;
   std::map<std::string, EffectFence::Topic, std::less<>> topics;
   std::vector<std::int64_t> watermarks;
-  std::vector<std::pair<OwnedOrigin, std::int64_t>> unfinished;
+  std::vector<std::pair<OwnedOrigin, EffectFence::Pending>> unfinished;
 };
 
 }  // namespace millrace::detail
 
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::EffectFence::Topic, id, offsets);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::EffectFence::Pending, acts_at, is_dead);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::LedgerPage, is_first, is_last, topics, watermarks, unfinished);
 
 namespace millrace::detail {
@@ -28,7 +29,7 @@ constexpr std::size_t places_on_a_page = 1000;
 
 }  // namespace
 
-EffectFences read_ledger(const Plan& plan, const TopicIds& ids, const ReadWhole& read) {
+EffectFences read_ledger(const Plan& plan, const IdOfTopic& id_of, const ReadWhole& read) {
   EffectFences begun;
   EffectFences fences;
   read(plan.ledger_topic(), [&](std::int32_t, const RawRecord& raw) {
@@ -42,7 +43,7 @@ EffectFences read_ledger(const Plan& plan, const TopicIds& ids, const ReadWhole&
     fence.unfinished.insert(page.unfinished.begin(), page.unfinished.end());
     if (page.is_last) fences[name] = fence;
   });
-  return fitted_to(plan, ids, std::move(fences));
+  return fitted_to(plan, id_of, std::move(fences));
 }
 
 void write_ledger(const EffectFences& fences, OutputTopic& ledger) {

@@ -6,7 +6,7 @@
 namespace millrace::detail {
 
 /// Those that fit the plan. Throws `Error`.
-[[nodiscard]] EffectFences read_ledger(const Plan& plan, const TopicIds& ids, const ReadWhole& read);
+[[nodiscard]] EffectFences read_ledger(const Plan& plan, const IdOfTopic& id_of, const ReadWhole& read);
 
 /// They replace those of the same names.
 void write_ledger(const EffectFences& fences, OutputTopic& ledger);

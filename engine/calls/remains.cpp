@@ -18,6 +18,14 @@ Remains::Unfinished unfinished_of(const RecordInfo& info) {
   return {owned(info.origin), std::max(info.time, info.watermark)};
 }
 
+Remains::Unfinished unfinished_of(const Letter& letter) {
+  const auto& [topic, partition, offset] = letter.origin;
+  if (!letter.record || !letter.record->stored) return {{topic, partition, offset, ""}, time_before_all};
+  Remains::Unfinished record = unfinished_of(info_of_keyed(stored_in(letter)));
+  record.is_called = letter.place.input == after_effect;
+  return record;
+}
+
 void raise_at(std::vector<std::int64_t>& values, std::int32_t index, std::int64_t value, std::int64_t least) {
   values.resize(std::max<std::size_t>(values.size(), index + 1), least);
   values[index] = std::max(values[index], value);
@@ -143,12 +151,14 @@ void Remains::read_resent(const std::string& home, const std::vector<std::int64_
   read_(plan_.resent_topic(home), [&](std::int32_t task, const RawRecord& raw) {
     if (!is_unread(read_up_to, task, raw)) return;
     const std::optional<Letter> letter = read_letter(raw.value.value_or(""), plan_.app_id());
-    if (!letter || !letter->record) return;
-    const auto& [topic, partition, offset] = letter->origin;
-    Unfinished record = letter->record->stored ? unfinished_of(info_of_keyed(stored_in(*letter)))
-                                               : Unfinished{{topic, partition, offset, ""}, time_before_all};
-    record.is_called = letter->place.input == after_effect;
-    unfinished[letter->place.name].push_back(std::move(record));
+    if (letter) unfinished[letter->place.name].push_back(unfinished_of(*letter));
+  });
+}
+
+void Remains::read_dead_letters(const IdOfTopic& id_of) {
+  list_dead_letters(plan_, read_, id_of, [&](const DeadLetter& dead) {
+    if (dead.status != DeadLetter::Status::waiting) return;
+    unfinished[dead.letter.place.name].emplace_back(unfinished_of(dead.letter)).is_dead = true;
   });
 }
 

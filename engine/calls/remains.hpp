@@ -5,9 +5,8 @@
 #include <vector>
 
 #include <millrace/engine/checkpoint.hpp>
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/letters/dead_letters.hpp>
 #include <millrace/engine/packed_record.hpp>
-#include <millrace/engine/plan.hpp>
 
 namespace millrace::detail {
 
@@ -20,10 +19,14 @@ class Remains {
     Time acts_at;
     /// It has had the effect at which it waits.
     bool is_called = false;
+    bool is_dead = false;
   };
 
   /// Throws `Error`.
   Remains(const Plan& plan, const ReadWhole& read);
+
+  /// Adds those that are waiting to the unfinished records.
+  void read_dead_letters(const IdOfTopic& id_of);
 
   /// It has committed since it was made or last reset.
   bool has_run = false;

@@ -124,6 +124,24 @@ TEST_CASE("An aggregate is folded by offset, and was at each time what a replay 
                     ContainsSubstring("but has\n  \"xyz\""));
 }
 
+TEST_CASE("An event is given its key and its type if it has none, and loses the headers of another envelope") {
+  using Event = mr::Event<Stock>;
+  mr::Topology topology;
+  const auto events = topology.stream<Event>("in", {.key = &Event::aggregate_id, .partitioned_by_key = true});
+  events.to("out");
+  events.event_sourced("left", 0, [](int& left, const Event& event) { left += event.data.left; }).to("left");
+  const auto copy = [](const Event& event) { return event.data; };
+  events.derive("copy", copy).to("copies");
+  CHECK_THROWS_WITH(events.derive("copy", copy), ContainsSubstring("same ids"));
+
+  mr::TestDriver driver(topology);
+  driver.input<Event>("in").pipe("k", {}, {.headers = {{"content-type", "application/cloudevents+json"}}});
+  const auto written = driver.read<Event>("out").at(0);
+  CHECK(written.value->type == "Stock");
+  CHECK(written.headers.empty());
+  driver.input<Event>("in").given("a", {{.data = {1, 4}}}).expect("left", 4);
+}
+
 TEST_CASE("A Debezium topic is a table, by its records' keys or by its rows'") {
   const bool by_row = GENERATE(false, true);
   mr::ChangeTableOptions<Stock, int> options;

@@ -179,6 +179,41 @@ TEST_CASE("A letter that is sent back just before a reset has its effect after i
   CHECK(fired == Lines{"done", "resent"});
 }
 
+TEST_CASE("A dead letter is one still after resets, and has its effect only when it is sent back") {
+  const bool before_effect = GENERATE(false, true);
+  Lines fired;
+  bool broken = true;
+  mr::Topology topology;
+  const auto fail = [&](bool here, const Sample& sample) {
+    if (here && broken && sample.key == "dead") throw mr::PermanentFailure("no");
+  };
+  samples(topology)
+      .peek([&](const Sample& sample) { fail(before_effect, sample); })
+      .effect("mail",
+              [&](const Sample& sample) {
+                fail(!before_effect, sample);
+                fired.push_back(sample.key);
+              })
+      .to("out");
+  Inline harness(topology);
+  harness.on_bad_record(mr::detail::OnBadRecord::dead_letter);
+  for (const char* key : {"done", "dead"}) harness.put(key, 1);
+  harness.settle();
+  broken = false;
+  for (int resets = 0; resets < 2; ++resets) {
+    harness.reset();
+    harness.settle();
+  }
+  CHECK(fired == Lines{"done"});
+  CHECK(harness.values().size() == 3);
+  CHECK(harness.resend() == 1);
+  harness.settle();
+  harness.reset();
+  harness.settle();
+  CHECK(fired == Lines{"done", "dead"});
+  CHECK(harness.resend() == 0);
+}
+
 TEST_CASE("A letter that no longer fits its place waits again, and the worker goes on") {
   const auto refuse = [](const auto&) { throw mr::PermanentFailure("no"); };
   mr::Topology before;

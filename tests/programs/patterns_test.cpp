@@ -130,7 +130,7 @@ TEST_CASE("order_notifications mails each order once, through failures, dead let
   const Lines all{"down", "first", "flaky", "last", "refused"};
   CHECK(shop.mailed() == all);
   CHECK(std::ranges::count_if(shop.mailer.accepted(), [&](const std::string& request) {
-          return holds(request, "Idempotency-Key: mail:" + shop.orders + ":0:2\r\n") && holds(request, "00-trace-down");
+          return holds(request, "Idempotency-Key: mail:evt-down\r\n") && holds(request, "00-trace-down");
         }) == 1);
   CHECK(fields(split_lines(run(shop.command("dead-letters")).out), "status") ==
         Lines{"resent", "resent", "resent", "waiting"});
@@ -162,6 +162,23 @@ TEST_CASE("A new application's effects start now, or where an old one's have sto
   shop.order("later");
   REQUIRE(shop.notified(4));
   CHECK(shop.mailed() == (takes_over ? Lines{"between", "handled", "later"} : Lines{"handled", "later"}));
+}
+
+TEST_CASE("A program that has lost an effect says how many records await it") {
+  Shop shop;
+  Lines command = shop.command("run");
+  std::ranges::replace(command, "50ms", "1h");
+  Process worker(command);
+  REQUIRE(worker.says("is running as"));
+  shop.order("down");
+  REQUIRE(worker.says("trying again"));
+  CHECK(worker.stop(SIGTERM) == 0);
+  const Outcome checked =
+      run({"window_stats", "check", "--brokers", shop.cluster.settings.brokers, "--app-id", shop.cluster.name("shop"),
+           "--source", shop.orders, "--sink", shop.notifications, "--create-topics", "--window", "tumbling:1m",
+           "--max-delay", "1s", "--idle-timeout", "never"});
+  CHECK_THAT(checked.out + checked.err, ContainsSubstring("1 records await a call of 'mail'") &&
+                                            ContainsSubstring("dead letters that are sent back wait"));
 }
 
 TEST_CASE("A letter with its origin alone, by option or for its size, is sent back from its source") {

@@ -105,8 +105,7 @@ void Harness::crash(Disk disk) {
 }
 
 mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log) {
-  mr::detail::TopicIds ids;
-  for (const std::string& topic : plan.source_topics()) ids[topic] = log.input(topic).traits().id;
+  const auto ids = [&](const std::string& topic) { return log.input(topic).traits().id; };
   if (!log.has(plan.ledger_topic())) log.create(plan.ledger_topic(), 1);
   write_ledger(fences_around_handled(plan, ids, log.whole(), read_ledger(plan, ids, log.whole())),
                log.output(plan.ledger_topic()));
