@@ -53,13 +53,13 @@ class TestDriver {
     }
     /// Pipes each in turn, for a test of event sourcing: `given("acct-1", {opened, paid}).expect("accounts", state)`.
     /// An `Event` without an `aggregate_id` gets the key for one.
-    Given<K> given(const K& key, const std::vector<V>& events) const {
-      for (V event : events) {
-        if constexpr (detail::instance_of<V, Event> && std::is_same_v<K, std::string>) {
+    Given<K> given(const K& key, std::vector<V> events) const {
+      if constexpr (detail::instance_of<V, Event> && std::is_same_v<K, std::string>) {
+        for (V& event : events) {
           if (event.aggregate_id.empty()) event.aggregate_id = key;
         }
-        pipe(key, event);
       }
+      for (const V& event : std::exchange(events, {})) pipe(key, event);
       return {driver_, key};
     }
     /// With a null key.

@@ -22,7 +22,8 @@ struct KeyOfValue : std::function<void(const V&, K&)> {
   template <class F>
     requires std::is_assignable_v<K&, std::invoke_result_t<const F&, const V&>>
   KeyOfValue(F key_of)
-      : std::function<void(const V&, K&)>([key_of](const V& value, K& key) { key = std::invoke(key_of, value); }) {}
+      : std::function<void(const V&, K&)>(
+            [key_of = std::move(key_of)](const V& value, K& key) { key = std::invoke(key_of, value); }) {}
 
   /// Without it, every value has its key. One that does not keeps its record's.
   bool (*applies)(const V&) = nullptr;

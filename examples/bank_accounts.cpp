@@ -59,6 +59,7 @@ struct Answer {
 };
 BOOST_HANA_ADAPT_STRUCT(Answer, question, account);
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the lambdas run within mr::main, which catches what they throw
 int main(int argc, char** argv) {
   std::string prefix;
 

@@ -21,6 +21,7 @@ BOOST_HANA_ADAPT_STRUCT(CustomerNotified, customer_id);
 
 using OrderEvent = mr::Event<std::variant<OrderPlaced>>;
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the lambdas run within mr::main, which catches what they throw
 int main(int argc, char** argv) {
   std::string mailer;
   mr::Duration retry = 1min;

@@ -12,6 +12,7 @@ struct UserChanged {
 };
 BOOST_HANA_ADAPT_STRUCT(UserChanged, user_id);
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the lambdas run within mr::main, which catches what they throw
 int main(int argc, char** argv) {
   std::string service;
 

@@ -14,8 +14,8 @@ namespace {
 
 // Kafka Connect's converter may put a value beside its schema.
 const Json& without_schema(const Json& whole) {
-  const Json* payload = whole.size() == 2 && whole.find("schema") != nullptr ? whole.find("payload") : nullptr;
-  return payload != nullptr ? *payload : whole;
+  const bool wrapped = whole.size() == 2 && whole.find("schema") != nullptr && whole.find("payload") != nullptr;
+  return *(wrapped ? whole.find("payload") : &whole);
 }
 
 const Json& member_or_null(const Json& object, std::string_view path) {
