@@ -175,8 +175,8 @@ TEST_CASE("A program that has lost an effect says how many records await it") {
   CHECK(worker.stop(SIGTERM) == 0);
   const Outcome checked =
       run({"window_stats", "check", "--brokers", shop.cluster.settings.brokers, "--app-id", shop.cluster.name("shop"),
-           "--source", shop.orders, "--sink", shop.notifications, "--create-topics", "--window", "tumbling:1m",
-           "--max-delay", "1s", "--idle-timeout", "never"});
+           "--source", shop.orders, "--sink", shop.notifications, "--create-topics", "--time-field", "t", "--window",
+           "tumbling:1m", "--max-delay", "1s", "--idle-timeout", "never"});
   CHECK_THAT(checked.out + checked.err, ContainsSubstring("1 records await a call of 'mail'") &&
                                             ContainsSubstring("dead letters that are sent back wait"));
 }
