@@ -56,7 +56,7 @@ public final class Yardstick {
   private Properties tuning() {
     return switch (flags.get("--job")) {
       case "running" -> Tuning.forRecovery(flags.get("--app-id"));
-      case "sprawling" -> Tuning.forManyKeys();
+      case "sprawling", "q8" -> Tuning.forManyKeys();
       default -> Tuning.settings();
     };
   }
