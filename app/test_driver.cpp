@@ -102,13 +102,7 @@ void TestDriver::restart(Disk disk) {
 
 std::size_t TestDriver::resend_dead_letters() {
   rig_->settle();
-  std::size_t sent = 0;
-  const auto id_of = [&](const std::string& topic) { return rig_->log().input(topic).traits().id; };
-  detail::list_dead_letters(rig_->plan(), rig_->log().whole(), id_of, [&](const detail::DeadLetter& dead) {
-    if (dead.status != detail::DeadLetter::Status::waiting) return;
-    detail::resend(rig_->plan(), dead, rig_->log());
-    ++sent;
-  });
+  const std::size_t sent = detail::resend_waiting(rig_->plan(), rig_->log().whole(), rig_->log());
   rig_->settle();
   return sent;
 }

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/kafka/consumer.hpp>
+#include <millrace/connectors/kafka/topic_reader.hpp>
 #include <millrace/engine/changelog.hpp>
 
 namespace millrace::detail::kafka {
@@ -70,10 +70,7 @@ Checkpoints last_checkpoints(const KafkaSettings& settings, Admin& admin,
                              const std::vector<TopicPartition>& changelogs) {
   const Offsets firsts = admin.offsets(changelogs, Admin::End::first);
   const Offsets ends = admin.offsets(changelogs, Admin::End::stable);
-  // A partition's end is reported only after a fetch has waited there in vain.
-  KafkaSettings brisk = settings;
-  brisk.fetch_queues["fetch.wait.max.ms"] = "2";
-  Consumer consumer(brisk, admin, Consumer::Until::stopped);
+  Consumer consumer(with_short_fetches(settings), admin, Consumer::Until::stopped);
   std::list<Tail> tails;
   for (const TopicPartition& each : changelogs) {
     tails.emplace_back(consumer.topic(each.first), each, firsts.at(each), ends.at(each));

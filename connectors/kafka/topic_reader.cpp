@@ -9,13 +9,12 @@ namespace {
 
 constexpr Duration reading_patience = std::chrono::minutes(1);
 
-// A partition's end is reported only after a fetch has waited there in vain.
+}  // namespace
+
 KafkaSettings with_short_fetches(KafkaSettings settings) {
   settings.fetch_queues["fetch.wait.max.ms"] = "2";
   return settings;
 }
-
-}  // namespace
 
 TopicReader::TopicReader(const KafkaSettings& settings, Admin& admin)
     : admin_(admin), consumer_(with_short_fetches(settings), admin, Consumer::Until::stopped) {}
@@ -31,15 +30,9 @@ ReadWhole TopicReader::whole() {
   };
 }
 
-bool TopicReader::read_one(const TopicPartition& partition, std::int64_t offset,
+void TopicReader::read_one(const TopicPartition& partition, std::int64_t offset,
                            const std::function<void(const RawRecord&)>& visit) {
-  bool found = false;
-  if (offset < admin_.offset(partition, Admin::End::first)) return false;
-  read(partition, offset, offset + 1, [&](const RawRecord& record) {
-    found = true;
-    visit(record);
-  });
-  return found;
+  if (offset >= admin_.offset(partition, Admin::End::first)) read(partition, offset, offset + 1, visit);
 }
 
 void TopicReader::read(const TopicPartition& partition, std::int64_t from, std::int64_t to,

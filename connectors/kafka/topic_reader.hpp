@@ -4,6 +4,9 @@
 
 namespace millrace::detail::kafka {
 
+/// For reading up to a partition's end, which is reported only after a fetch has waited there in vain.
+[[nodiscard]] KafkaSettings with_short_fetches(KafkaSettings settings);
+
 /// Reads topics for a command, which can wait. Throws `Error`.
 class TopicReader {
  public:
@@ -14,8 +17,8 @@ class TopicReader {
   /// must not outlive this.
   [[nodiscard]] ReadWhole whole();
 
-  /// Shows the committed record at an offset. Returns false if there is none any more.
-  bool read_one(const TopicPartition& partition, std::int64_t offset,
+  /// Shows the committed record at an offset, if it is still there.
+  void read_one(const TopicPartition& partition, std::int64_t offset,
                 const std::function<void(const RawRecord&)>& visit);
 
  private:

@@ -9,6 +9,7 @@
 #include <millrace/engine/changelog.hpp>
 #include <millrace/engine/frame.hpp>
 #include <millrace/engine/joins/join.hpp>
+#include <millrace/engine/letters/posting.hpp>
 #include <millrace/engine/letters/returns.hpp>
 
 namespace millrace::detail {
@@ -79,10 +80,8 @@ struct Leftovers {
 };
 
 bool joins_streams(const Plan& plan, const std::string& store) {
-  return std::ranges::any_of(plan.graph().nodes, [&](const Node& node) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    return op != nullptr && op->pairs && op->stores.front().name == store;
-  });
+  const std::optional<std::size_t> node = node_of_store(plan, store);
+  return node && std::get<OperatorNode>(plan.graph().nodes[*node].role).pairs;
 }
 
 }  // namespace

@@ -93,4 +93,15 @@ void resend(const Plan& plan, const DeadLetter& dead, Topics& topics) {
       .write({.key = resent_key(dead), .value = to_json(letter), .partition = letter.place.task});
 }
 
+std::size_t resend_waiting(const Plan& plan, const ReadWhole& read, Topics& topics) {
+  std::size_t sent = 0;
+  const auto id_of = [&](const std::string& topic) { return topics.input(topic).traits().id; };
+  list_dead_letters(plan, read, id_of, [&](const DeadLetter& dead) {
+    if (dead.status != DeadLetter::Status::waiting) return;
+    resend(plan, dead, topics);
+    ++sent;
+  });
+  return sent;
+}
+
 }  // namespace millrace::detail

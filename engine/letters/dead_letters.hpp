@@ -39,4 +39,7 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
 /// Writes one that is waiting, and has its record, to its task's topic of resent letters.
 void resend(const Plan& plan, const DeadLetter& dead, Topics& topics);
 
+/// Does so for all that wait, which must have their records, and returns how many.
+std::size_t resend_waiting(const Plan& plan, const ReadWhole& read, Topics& topics);
+
 }  // namespace millrace::detail

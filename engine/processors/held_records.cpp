@@ -86,8 +86,13 @@ void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
 void HeldRecords::release(const Release& release) {
   Entry& entry = queue_.front();
   const auto input = static_cast<int>(entry.marks[0]);
-  bytes_ = entry.as<std::string>();
-  released_ = entry.key();
+  // Only a guard may have to put the entry back, or to know the record again.
+  if (context_.guard == nullptr) {
+    bytes_.swap(entry.as<std::string>());
+  } else {
+    bytes_ = entry.as<std::string>();
+    released_ = entry.key();
+  }
   wire::Reader reader(bytes_);
   const std::string_view key = reader.bytes();
   read_ordered(keys_.layout(), key, key_object_.get());

@@ -117,16 +117,7 @@ mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::det
   return read_ledger(plan, ids, log.whole());
 }
 
-int Harness::resend() {
-  int sent = 0;
-  const auto id_of = [&](const std::string& topic) { return log.input(topic).traits().id; };
-  list_dead_letters(*plan_, log.whole(), id_of, [&](const mr::detail::DeadLetter& dead) {
-    if (dead.status != mr::detail::DeadLetter::Status::waiting) return;
-    mr::detail::resend(*plan_, dead, log);
-    ++sent;
-  });
-  return sent;
-}
+int Harness::resend() { return static_cast<int>(resend_waiting(*plan_, log.whole(), log)); }
 
 void Harness::reset() {
   crash(Disk::lost);
