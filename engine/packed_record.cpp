@@ -27,15 +27,22 @@ void append_origin(const Origin& origin, std::string& out) {
   append_ordered_text(origin.branch, out);
 }
 
-// An index is never negative, so its first byte is one that no topic's name starts with.
+// An index is never negative, so its first byte is one that no topic's name starts with. A foreign key join
+// appends a key, beyond which nothing can be told apart.
 std::vector<OwnedOrigin> partners_in(std::string_view branch) {
   std::vector<OwnedOrigin> partners;
-  for (wire::Reader reader(branch); !reader.done();) {
-    if (static_cast<std::int8_t>(wire::Reader(reader).byte()) < 0) {
-      std::ignore = reader.sortable();
-    } else {
-      read_ordered(type_of<OwnedOrigin>(), reader, &partners.emplace_back());
+  try {
+    for (wire::Reader reader(branch); !reader.done();) {
+      if (static_cast<std::int8_t>(wire::Reader(reader).byte()) < 0) {
+        std::ignore = reader.sortable();
+        continue;
+      }
+      OwnedOrigin partner;
+      read_ordered(type_of<OwnedOrigin>(), reader, &partner);
+      partners.push_back(std::move(partner));
     }
+  } catch (const Error&) {
+    return partners;
   }
   return partners;
 }

@@ -161,6 +161,24 @@ TEST_CASE("After a reset, a join's results have no effect again, however far beh
   CHECK(sorted(fired) == Lines{"A@1+A@4", "A@1+A@5"} + (outer ? Lines{"alone@3"} : Lines()));
 }
 
+TEST_CASE("An effect behind a foreign key join is fenced, though keys are in its records' branches") {
+  Lines fired;
+  mr::Topology topology;
+  const auto both = [](const std::string& left, const std::string& right) { return left + "+" + right; };
+  topology.table<std::string>("in")
+      .join("joined", topology.table<std::string>("right"), std::identity(), both)
+      .to_stream()
+      .effect("mail", [&](const std::optional<std::string>& row) { fired.push_back(row.value_or("-")); });
+  Inline harness(topology);
+  harness.put_raw("a", "f");
+  harness.settle();
+  harness.reset();
+  harness.settle();
+  harness.log.append("right", {.key = "f", .value = "F", .timestamp = harness.clock.now(), .partition = 0});
+  harness.settle();
+  CHECK(fired == Lines{"f+F"});
+}
+
 TEST_CASE("A letter that is sent back just before a reset has its effect after it") {
   Lines fired;
   bool down = true;
