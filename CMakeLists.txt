@@ -13,6 +13,7 @@ find_package(Boost 1.86 REQUIRED)
 find_package(CLI11 2.4 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(indicators REQUIRED)
+find_package(prometheus-cpp REQUIRED)
 find_package(RdKafka 2.13.2 REQUIRED)
 find_package(RocksDB REQUIRED)
 find_package(simdjson REQUIRED)
@@ -21,7 +22,7 @@ find_package(Threads REQUIRED)
 
 include(Floors)
 
-foreach(folder IN ITEMS core codec state engine dsl connectors/files connectors/kafka connectors/memory app)
+foreach(folder IN ITEMS core codec state engine dsl connectors/files connectors/http connectors/kafka connectors/memory app)
   add_subdirectory(${folder})
 endforeach()
 

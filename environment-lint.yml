@@ -2,6 +2,8 @@
 channels:
   - conda-forge
 dependencies:
+  - biome=2.4.10
   - clang-21=21.1.8
   - clang-tools=21.1.8
   - shellcheck=0.11.0
+  - typescript=5.9.3

@@ -12,6 +12,7 @@ dependencies:
   - indicators=2.3
   - libboost-headers=1.90.0
   - librdkafka=2.14.1
+  - prometheus-cpp=1.3.0
   - rocksdb=11.8.1
   - zlib=1.3.2 # RocksDB's CMake configuration looks for it.
   - simdjson=4.6.4

@@ -49,8 +49,8 @@ int bench(const Plan& plan, const Settings& settings) {
   Profiler profiler;
   const int signal = session.run(false);
   const Profiler::Profile profile = profiler.stop();
-  if (signal != 0) fmt::print(stderr, "interrupted, so only a part of the input was measured\n");
-  fmt::print(stderr, "{}", session.summary());
+  if (signal != 0) log::tell("interrupted, so only a part of the input was measured\n");
+  log::tell(session.summary());
   if (const Counters& counters = session.counters(); counters.read > counters.bad) {
     fmt::print("{}", tabulate(plan, profile, counters.read));
   } else if (signal == 0) {

@@ -13,6 +13,7 @@
 #include <millrace/app/flag_values.hpp>
 #include <millrace/app/invocation.hpp>
 #include <millrace/app/properties.hpp>
+#include <millrace/codec/text.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -53,6 +54,7 @@ struct Gathered {
   std::vector<std::string> properties;
   std::vector<std::string> property_files;
   std::string token_file;
+  std::string http_token_file;
   std::vector<std::string> topic_config;
   std::string state_dir;
   Time now = SystemClock().now();
@@ -95,6 +97,7 @@ void add_reading_flags(Flags& flags, Settings& settings) {
              "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
              true);
 
+  flags.value("--report", "FILE.html", settings.report, "Also write a page that shows what the replay has done");
   flags.group("Event time");
   flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
              "How far out of order records may be; overrides the sources' own");
@@ -187,6 +190,31 @@ void add_worker_flags(Flags& flags, Settings& settings) {
       ->default_str(to_string(settings.callback_timeout));
 }
 
+void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+  const auto address_into = [](std::optional<http::Address>& target) {
+    return [&target](const std::string& text) { target = http::Address::parse(text); };
+  };
+  flags.group("HTTP", live_commands_and());
+  flags.text("--http", "HOST:PORT", address_into(settings.http.listen),
+             "Serve the stores, health checks, metrics and a live page there");
+  flags.text("--advertise", "HOST:PORT", address_into(settings.http.advertise),
+             "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
+  flags.value("--http-token-file", "FILE", gathered.http_token_file,
+              "Holds the token that requests must bring; needed beyond loopback");
+}
+
+void finish_http(HttpSettings& settings, const Gathered& gathered) {
+  if (settings.advertise && !settings.listen) throw SetupError("--advertise needs --http");
+  if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
+    throw SetupError("--advertise needs a host by which other workers can reach this one");
+  if (gathered.http_token_file.empty()) return;
+  settings.token = trimmed(read_secret(gathered.http_token_file));
+  if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {
+    throw SetupError(fmt::format("--http-token-file: {} must hold one word of ASCII, without a byte order mark",
+                                 gathered.http_token_file));
+  }
+}
+
 void add_command_flags(Flags& flags, Settings& settings, const Gathered& gathered) {
   const auto moment_into = [&](Time& target) {
     return [&](const std::string& text) { target = parse_moment(text, gathered.now); };
@@ -226,7 +254,9 @@ void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gat
   add_failure_flags(flags, settings);
   add_kafka_flags(flags, settings, gathered);
   add_worker_flags(flags, settings);
+  add_http_flags(flags, settings, gathered);
   flags.group("The log");
+  flags.choice("--log-format", settings.log_format, {"text", "json"}, "With json, each line is an object");
   flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
 }
 
@@ -328,6 +358,7 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   }
   if (settings.command == Command::run) {
     settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
+    finish_http(settings.http, gathered);
   }
   if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
   if (settings.command == Command::reset) {

@@ -3,12 +3,13 @@
 #include <string>
 
 #include <millrace/app/settings.hpp>
+#include <millrace/engine/watch/metrics.hpp>
 
 // Each throws `Error`.
 namespace millrace::detail {
 
 /// Returns once a signal has come and all is committed.
-void run(const Plan& plan, const Settings& settings);
+void run(const Plan& plan, const Settings& settings, const Metrics& metrics);
 
 /// Returns 0, or the number of the signal that cut it short.
 [[nodiscard]] int replay(const Plan& plan, const Settings& settings);

@@ -7,12 +7,14 @@
 
 #include <millrace/app/outage.hpp>
 #include <millrace/engine/standby.hpp>
+#include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
 namespace {
 
 using namespace std::chrono_literals;
 constexpr Duration longest_wait = 100ms;
+constexpr Duration posting_interval = 500ms;
 constexpr std::size_t most_spans_shown = 8;
 
 kafka::Seat seat_for(const Settings& settings, const std::string& identity, int thread) {
@@ -75,11 +77,22 @@ void Crew::fail(std::exception_ptr failure) {
 }
 
 bool Crew::watch(Duration slept) {
-  const std::scoped_lock lock(mutex_);
+  std::string stuck;
+  bool newly_overdue = false;
+  std::unique_lock lock(mutex_);
   for (Hand& hand : hands_) {
-    if (hand.whereabouts != nullptr) hand.watchdog.look(*hand.whereabouts, slept);
+    if (hand.whereabouts == nullptr) continue;
+    const Watchdog::Verdict verdict = hand.watchdog.look(*hand.whereabouts, slept);
+    const bool overdue = verdict == Watchdog::Verdict::overdue;
+    if (overdue && !orders_.on_stuck) hand.watchdog.end_process(*hand.whereabouts);
+    if (verdict != Watchdog::Verdict::fine) stuck = hand.watchdog.complaint(*hand.whereabouts);
+    newly_overdue |= !std::exchange(hand.was_overdue, overdue) && overdue;
   }
-  return !std::ranges::all_of(hands_, &Hand::ended);
+  const bool alive = !std::ranges::all_of(hands_, &Hand::ended);
+  lock.unlock();
+  orders_.board.set_stuck(stuck);
+  if (newly_overdue) orders_.on_stuck(Error(stuck));
+  return alive;
 }
 
 Counters Crew::outcome() const {
@@ -102,9 +115,13 @@ void Crew::work(int number) {
   environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
   environment.fences = &orders_.fences;
   environment.wake = cluster.waker();
+  environment.signature = orders_.signature;
+  environment.showcase = orders_.showcase;
+  Observer observer(orders_.plan, clock, Trend::Keeps::latest);
+  if (settings.http.listen) environment.observer = &observer;
   Worker worker(environment);
   try {
-    drive(worker, cluster);
+    drive(number, worker, cluster);
   } catch (...) {
     stop();
     cluster.abort();
@@ -117,17 +134,19 @@ void Crew::work(int number) {
   counters_.add(worker.counters());
 }
 
-void Crew::drive(Worker& worker, kafka::KafkaLog& cluster) {
+void Crew::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
   for (; !may_join_ && !stopping_; whereabouts.beat()) cluster.wait(10ms);
   if (!stopping_) cluster.join();
-  for (bool counted = false; !stopping_; whereabouts.beat()) {
+  Time posted_at = time_before_all;
+  for (bool running = false; !stopping_; whereabouts.beat()) {
     if (worker.step() == Worker::Status::idle) {
       cluster.wait(std::clamp(worker.next_commit() - SystemClock().now(), 1ms, longest_wait));
     }
-    if (!counted && worker.running()) {
-      counted = true;
-      ++running_;
-    }
+    const Time now = SystemClock().now();
+    if (running == worker.running() && !elapsed(posted_at, now, posting_interval)) continue;
+    posted_at = now;
+    running = worker.running();
+    orders_.board.post(number, worker.report());
   }
   for (; worker.wind_down(); whereabouts.beat()) cluster.wait(10ms);
   if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");

@@ -9,7 +9,9 @@
 
 #include <millrace/app/last_words.hpp>
 #include <millrace/app/memory_budget.hpp>
+#include <millrace/app/serve/board.hpp>
 #include <millrace/connectors/kafka/kafka_log.hpp>
+#include <millrace/engine/query/showcase.hpp>
 #include <millrace/engine/worker.hpp>
 #include <millrace/state/disk.hpp>
 
@@ -30,6 +32,12 @@ class Crew {
     const std::vector<TaskId>& tasks;
     const kafka::Offsets& starts;
     const EffectFences& fences;
+    Board& board;
+    /// Null if nobody will ask.
+    Showcase* showcase;
+    std::string signature;
+    /// Hears of a call that has outlasted its time, from within `watch`. Without it, that ends the process.
+    const std::function<void(const Error&)>& on_stuck;
   };
 
   explicit Crew(const Orders& orders);
@@ -37,8 +45,9 @@ class Crew {
 
   /// Looks after the threads, having slept so long since the last call. Returns false once all have ended.
   bool watch(Duration slept);
-  /// Whether each thread has had all its tasks running.
-  [[nodiscard]] bool running() const { return running_ == orders_.settings.threads; }
+  /// Whether each thread has all its tasks running.
+  [[nodiscard]] bool running() const { return orders_.board.running(); }
+  [[nodiscard]] bool stopping() const { return stopping_; }
 
   /// Has the threads commit and end.
   void stop() { stopping_ = true; }
@@ -51,19 +60,19 @@ class Crew {
     /// Null unless its thread is alive.
     const Whereabouts* whereabouts = nullptr;
     bool ended = false;
+    bool was_overdue = false;
     std::jthread thread;
   };
 
   void start(std::function<void()> job);
   void fail(std::exception_ptr failure);
   void work(int number);
-  void drive(Worker& worker, kafka::KafkaLog& cluster);
+  void drive(int number, Worker& worker, kafka::KafkaLog& cluster);
   void stand_by();
 
   Orders orders_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> may_join_;
-  std::atomic<int> running_ = 0;
   /// Guards the rest.
   std::mutex mutex_;
   Counters counters_;

@@ -74,19 +74,33 @@ SignalStack::SignalStack() : memory_(std::size_t{128} << 10) {
 
 SignalStack::~SignalStack() { ::sigaltstack(&previous_, nullptr); }
 
-void Watchdog::look(const Whereabouts& thread, Duration slept) {
+Watchdog::Verdict Watchdog::look(const Whereabouts& thread, Duration slept) {
   const std::array seen{static_cast<std::int64_t>(thread.beats.get()), thread.offset.get(), thread.item.get()};
   stuck_ = std::exchange(last_seen_, seen) == seen ? stuck_ + slept : Duration(0);
   if (thread.node.get() == nullptr) {
-    if (stuck_ <= std::max(deadline_, longest_library_call)) return;
-    say("error: a call to the Kafka client or to the disk has not returned for {} s. Nothing is lost: start the worker "
-        "again\n",
-        stuck_.count() / 1000);
-    std::_Exit(1);
+    const Duration longest = std::max(deadline_ == never ? Duration(0) : deadline_, longest_library_call);
+    return stuck_ <= longest ? Verdict::fine : deadline_ == never ? Verdict::suspect : Verdict::overdue;
   }
-  if (stuck_ <= deadline_) return;
-  say("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
-  say_where(thread, invocation_);
+  if (stuck_ > deadline_) return Verdict::overdue;
+  return stuck_ > (deadline_ == never ? std::chrono::minutes(1) : deadline_ / 2) ? Verdict::suspect : Verdict::fine;
+}
+
+std::string Watchdog::complaint(const Whereabouts& thread) const {
+  const char* node = thread.node.get();
+  const std::int64_t seconds = stuck_.count() / 1000;
+  if (node == nullptr)
+    return fmt::format("a call to the Kafka client or to the disk has not returned for {} s", seconds);
+  return fmt::format("a call in '{}' has not returned for {} s, at topic {}, partition {}, offset {}", node, seconds,
+                     thread.topic.get(), thread.partition.get(), thread.offset.get());
+}
+
+void Watchdog::end_process(const Whereabouts& thread) const {
+  if (thread.node.get() == nullptr) {
+    say("error: {}. Nothing is lost: start the worker again\n", complaint(thread));
+  } else {
+    say("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
+    say_where(thread, invocation_);
+  }
   std::_Exit(1);
 }
 

@@ -45,10 +45,21 @@ class Watchdog {
  public:
   Watchdog(Duration deadline, std::string_view invocation) : deadline_(deadline), invocation_(invocation) {}
 
-  /// Ends the process with status 1 if the thread has been in one call for the deadline, which outside operators is at
-  /// least two minutes. It adds up `slept` rather than read a clock, so that a process that was frozen as a whole does
-  /// not seem stuck.
-  void look(const Whereabouts& thread, Duration slept);
+  enum class Verdict {
+    fine,
+    /// It has been in one operator's call for half the deadline, or with none for a minute.
+    suspect,
+    /// It has been in one call for the deadline, which outside operators is at least two minutes.
+    overdue,
+  };
+
+  /// It adds up `slept` rather than read a clock, so that a process that was frozen as a whole does not seem stuck.
+  [[nodiscard]] Verdict look(const Whereabouts& thread, Duration slept);
+
+  /// Both are for a thread that is not fine.
+  [[nodiscard]] std::string complaint(const Whereabouts& thread) const;
+  /// With status 1.
+  [[noreturn]] void end_process(const Whereabouts& thread) const;
 
  private:
   Duration deadline_;

@@ -10,6 +10,7 @@
 #include <millrace/app/command_line.hpp>
 #include <millrace/app/commands.hpp>
 #include <millrace/app/last_words.hpp>
+#include <millrace/app/log_settings.hpp>
 #include <millrace/app/planning.hpp>
 #include <millrace/engine/calls/flight.hpp>
 #include <millrace/engine/rethrow.hpp>
@@ -17,11 +18,11 @@
 namespace millrace {
 namespace {
 
-int dispatch(const detail::Plan& plan, const detail::Settings& settings) {
+int dispatch(const detail::Plan& plan, const detail::Settings& settings, const Metrics& metrics) {
   using detail::Command;
   switch (settings.command) {
     case Command::run:
-      detail::run(plan, settings);
+      detail::run(plan, settings, metrics);
       break;
     case Command::replay:
       if (const int signal = detail::replay(plan, settings)) return 128 + signal;
@@ -73,12 +74,12 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings) {
 int execute(const Program& program, std::span<const char* const> arguments) {
   const std::optional<detail::Settings> settings = detail::read_command_line(program, arguments);
   if (!settings) return 0;
-  detail::log::set_level(settings->log_level);
+  detail::apply_log_settings(*settings);
   Topology topology;
   program.build(topology);
   const detail::Plan plan = detail::make_plan(topology.graph(), *settings);
   try {
-    return dispatch(plan, *settings);
+    return dispatch(plan, *settings, topology.metrics());
   } catch (...) {
     if (settings->command != detail::Command::run && settings->command != detail::Command::check) throw;
     rethrow_with_skip(settings->invocation);
@@ -91,7 +92,7 @@ int status_of(const Program& program, int argc, const char* const* argv) {
     if (std::fflush(stdout) != 0) throw Error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
     return status;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
+    detail::log::tell(std::string(error.what()) + '\n', LogLevel::error);
     return dynamic_cast<const SetupError*>(&error) != nullptr ? 2 : 1;
   }
 }

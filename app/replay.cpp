@@ -28,23 +28,27 @@ Replay::Replay(const Plan& plan, const Settings& settings)
       disks_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
       environment_{plan, topics_, nullptr, disks_, clock_, rules_, MemoryBudget(settings, 0).engine} {
   environment_.wake = topics_.waker();
+  if (settings.command == Command::replay && !settings.report.empty()) report_.emplace(settings, environment_);
   if (settings.threads > 1)
     environment_.helpers = &helpers_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
 }
 
 int Replay::run(bool show_progress) {
+  bool finished = false;
   try {
     drive(show_progress);
-    if (stop_.received() == 0) {
-      topics_.finish();
-      return 0;
-    }
+    finished = stop_.received() == 0;
+    if (finished) topics_.finish();
   } catch (...) {
     topics_.report_unfinished();
     throw;
   }
-  topics_.report_unfinished();
-  return stop_.received();
+  if (!finished) {
+    topics_.report_unfinished();
+    return stop_.received();
+  }
+  if (report_) report_->write(worker_);
+  return 0;
 }
 
 void Replay::drive(bool show_progress) {
@@ -68,8 +72,8 @@ int replay(const Plan& plan, const Settings& settings) {
   plan.check_sources(false);
   Replay session(plan, settings);
   const int signal = session.run(wants_progress(plan, settings));
-  if (signal != 0) fmt::print(stderr, "interrupted, so no output file was written\n");
-  fmt::print(stderr, "{}", session.summary());
+  if (signal != 0) log::tell("interrupted, so no output file was written\n");
+  log::tell(session.summary());
   return signal;
 }
 

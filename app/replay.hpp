@@ -5,6 +5,7 @@
 #include <string>
 
 #include <millrace/app/replay_topics.hpp>
+#include <millrace/app/serve/replay_report.hpp>
 #include <millrace/app/stop_signal.hpp>
 #include <millrace/engine/helpers.hpp>
 #include <millrace/engine/worker.hpp>
@@ -33,6 +34,7 @@ class Replay {
   SystemClock clock_;
   std::optional<Helpers> helpers_;
   Environment environment_;
+  std::optional<ReplayReport> report_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   Worker worker_{environment_};
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <millrace/codec/text_rules.hpp>
+#include <millrace/connectors/http/message.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/context.hpp>
@@ -23,6 +24,15 @@ struct EffectsFrom {
   std::string app;
 };
 
+enum class LogFormat { text, json };
+
+struct HttpSettings {
+  std::optional<http::Address> listen;
+  std::optional<http::Address> advertise;
+  /// Empty if there is none.
+  std::string token;
+};
+
 /// All that the command line says.
 struct Settings {
   Command command = Command::describe;
@@ -31,7 +41,9 @@ struct Settings {
   TextRules::Options text;
   KafkaSettings kafka;
   kafka::TopicSettings topics;
+  HttpSettings http;
   log::Level log_level = log::Level::info;
+  LogFormat log_format = LogFormat::text;
 
   /// Each application has a directory of its own in it.
   std::filesystem::path state_dir;
@@ -46,6 +58,7 @@ struct Settings {
 
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::string report;
   bool allow_partial = false;
 
   DescribeFormat format = DescribeFormat::text;

@@ -7,7 +7,7 @@
 #include <millrace/engine/letters/dead_letters.hpp>
 #include <millrace/engine/partitioner.hpp>
 #include <millrace/engine/patterns.hpp>
-#include <millrace/engine/store_reading.hpp>
+#include <millrace/engine/query/task_reader.hpp>
 
 namespace millrace {
 namespace {
@@ -139,20 +139,18 @@ std::vector<TestDriver::RawRecord> TestDriver::read_bytes(const std::string& top
 
 void TestDriver::list(const std::string& store, std::type_index types,
                       const std::function<void(const detail::Record&)>& visit) {
-  std::vector<std::string> readable;
-  for (const detail::Subtopology& subtopology : rig_->plan().subtopologies()) {
-    for (const detail::StoreDescription& each : subtopology.stores) {
-      if (each.types == typeid(void)) continue;
-      if (readable.emplace_back(each.name) != store) continue;
-      if (each.types != types) {
-        throw Error(fmt::format("store '{}' holds {}; read it with {}<Value, Key>() of those types", store,
-                                each.signature, each.rows ? "store" : "windows"));
-      }
-      return rig_->for_each_task(subtopology,
-                                 [&](detail::TaskContext& task) { detail::read_store(task, store, visit); });
+  const std::vector<detail::ReadableStore> stores = detail::readable_stores(rig_->plan());
+  const detail::ReadableStore& readable = detail::find_store(stores, store, types);
+  rig_->for_each_task(rig_->plan().subtopologies()[readable.subtopology], [&](const detail::TaskView& view) {
+    detail::Question all{};
+    for (const std::string& key : detail::TaskReader(readable, view, all, detail::Haste::none).keys(SIZE_MAX)) {
+      do {
+        const detail::Holding holding = detail::TaskReader(readable, view, all, detail::Haste::none).read(key);
+        readable.present(all, holding, visit);
+        all.from = holding.next_from;
+      } while (all.from);
     }
-  }
-  throw Error(fmt::format("there is no store '{}' that can be read, but: {}", store, fmt::join(readable, ", ")));
+  });
 }
 
 std::vector<std::string> TestDriver::warnings() {

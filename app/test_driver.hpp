@@ -142,7 +142,7 @@ class TestDriver {
     return rows;
   }
 
-  /// The open windows of an aggregate, and as final those that it retains. Sliding windows cannot be read.
+  /// The open windows of an aggregate, and as final those that it retains. Of sliding windows, only the latter.
   template <class R, class K = std::string>
   [[nodiscard]] std::vector<WindowResult<K, R>> windows(const std::string& name) {
     std::vector<WindowResult<K, R>> found;

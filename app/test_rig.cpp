@@ -120,15 +120,10 @@ void TestRig::settle() {
   });
 }
 
-void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(TaskContext&)>& use) {
+void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskView&)>& use) {
   settle();
   for (std::int32_t partition = 0; partition < count_tasks(log_, subtopology, true); ++partition) {
-    const std::unique_ptr<Disk> disk = disks_.open(task_name(subtopology, partition));
-    CacheBudget budget;
-    Counters counters;
-    TaskState state(*disk, budget);
-    TaskContext context{*environment_, partition, state, counters};
-    use(context);
+    use(TaskView(disks_.open(task_name(subtopology, partition))->snapshot(), {}));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <millrace/codec/text_rules.hpp>
 #include <millrace/connectors/memory/memory_disks.hpp>
 #include <millrace/connectors/memory/memory_seat.hpp>
+#include <millrace/engine/query/showcase.hpp>
 #include <millrace/engine/worker.hpp>
 
 namespace millrace::detail {
@@ -29,7 +30,7 @@ class TestRig final : public Clock {
   void crash(bool lose_disk);
 
   /// Runs `use` with each task's committed state of a sub-topology.
-  void for_each_task(const Subtopology& subtopology, const std::function<void(TaskContext&)>& use);
+  void for_each_task(const Subtopology& subtopology, const std::function<void(const TaskView&)>& use);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] MemoryLog& log() { return log_; }

@@ -129,6 +129,20 @@ void read(const Type& type, wire::Reader& in, void* into, int depth) {
 
 }  // namespace
 
+std::optional<std::string> ordered_prefix(const Type& type, std::string_view text) {
+  if (type.kind == Kind::string) {
+    std::string bytes;
+    append_ordered_text(text, bytes);
+    return bytes.substr(0, bytes.size() - 2);
+  }
+  if (type.kind == Kind::optional) {
+    const std::optional<std::string> held = ordered_prefix(*type.element, text);
+    return held ? std::optional('\x01' + *held) : std::nullopt;
+  }
+  if ((type.kind != Kind::tuple && type.kind != Kind::record) || type.layout().fields.empty()) return std::nullopt;
+  return ordered_prefix(*type.layout().fields.front().type, text);
+}
+
 void append_ordered_text(std::string_view text, std::string& out) {
   for (std::size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
     out.append(text.substr(0, zero + 1)).push_back(escaped_zero);

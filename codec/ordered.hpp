@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,10 @@ void read_ordered(const Type& type, std::string_view bytes, void* into);
 
 /// Reads the key that `reader` starts with, and leaves what follows it. Throws `Error`.
 void read_ordered(const Type& type, wire::Reader& reader, void* into);
+
+/// What the bytes of all keys start with that are, or whose first member is, a string that starts with `text`. Nothing
+/// if keys of this type do not start with a string.
+[[nodiscard]] std::optional<std::string> ordered_prefix(const Type& type, std::string_view text);
 
 void append_ordered_text(std::string_view text, std::string& out);
 

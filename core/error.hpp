@@ -40,6 +40,12 @@ class BadRecord : public Error {
   std::string cause_;
 };
 
+/// A query cannot be answered for now, as while its key's task moves to another worker. Ask again in a moment.
+class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
 namespace detail {
 
 /// A fault of a disk or of the cluster. No record is to blame for it, whichever one was at hand.

@@ -1,6 +1,10 @@
 #include <millrace/core/log.hpp>
 
 #include <array>
+#include <atomic>
+#include <cstdio>
+#include <memory>
+#include <mutex>
 #include <utility>
 
 #include <spdlog/logger.h>
@@ -16,6 +20,10 @@ struct Destination {
 
   spdlog::logger console{"millrace", std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
   std::function<void(Level, std::string_view)> receiver;
+  std::atomic<std::string (*)(Level, std::string_view)> format = nullptr;
+  /// Guards the user's logger.
+  std::mutex mutex;
+  std::shared_ptr<const Logger> logger;
 };
 
 Destination& destination() {
@@ -26,11 +34,28 @@ Destination& destination() {
 }  // namespace
 
 void write(Level level, std::string_view message) {
-  if (destination().receiver) return destination().receiver(level, message);
-  destination().console.log(spdlog_levels[static_cast<std::size_t>(level)], message);
+  Destination& to = destination();
+  if (to.receiver) return to.receiver(level, message);
+  const spdlog::level::level_enum severity = spdlog_levels[static_cast<std::size_t>(level)];
+  if (!to.console.should_log(severity)) return;
+  std::unique_lock lock(to.mutex);
+  const std::shared_ptr<const Logger> logger = to.logger;
+  lock.unlock();
+  if (logger) return (*logger)(level, message);
+  if (const auto format = to.format.load()) return void(std::fputs((format(level, message) + '\n').c_str(), stderr));
+  to.console.log(severity, message);
+}
+
+void tell(std::string_view lines, Level level) {
+  const auto format = destination().format.load();
+  const std::string text = format != nullptr ? format(level, lines.substr(0, lines.size() - 1)) + '\n'
+                                             : std::string(level == Level::error ? "error: " : "").append(lines);
+  std::fputs(text.c_str(), stderr);
 }
 
 void set_level(Level level) { destination().console.set_level(spdlog_levels[static_cast<std::size_t>(level)]); }
+
+void set_format(std::string (*line)(Level, std::string_view)) { destination().format = line; }
 
 Redirect::Redirect(std::function<void(Level, std::string_view)> receiver)
     : previous_(std::exchange(destination().receiver, std::move(receiver))) {}
@@ -38,3 +63,10 @@ Redirect::Redirect(std::function<void(Level, std::string_view)> receiver)
 Redirect::~Redirect() { destination().receiver = std::move(previous_); }
 
 }  // namespace millrace::detail::log
+
+void millrace::set_logger(Logger logger) {
+  detail::log::Destination& to = detail::log::destination();
+  auto shared = logger ? std::make_shared<const Logger>(std::move(logger)) : nullptr;
+  const std::scoped_lock lock(to.mutex);
+  to.logger.swap(shared);
+}

@@ -66,6 +66,12 @@ auto recipe_of_members(const char* kind, Add add) {
   }
 }
 
+template <class T>
+const Type* type_if_described() {
+  if constexpr (Described<T>) return &type_of<T>();
+  return nullptr;
+}
+
 /// The type that stored state depends on: the accumulator, or for a built-in aggregate its result.
 template <class A, class Result>
 const Type& stored_type(std::string_view kind) {
@@ -87,7 +93,8 @@ TableFold table_fold(const char* kind, const std::string& name, A initial, const
           .kind = kind,
           .values = &object_type<V>(),
           .stored = &stored_type<A, Result>(kind),
-          .rows = {&object_type<K>(), std::make_shared<ObjectTypeOf<A>>(std::move(initial)), send},
+          .rows = {&object_type<K>(), std::make_shared<ObjectTypeOf<A>>(std::move(initial)), send,
+                   type_if_described<Result>()},
           .types = typeid(std::pair<K, Result>),
           .fold = fold};
 }

@@ -5,6 +5,7 @@
 
 #include <millrace/dsl/stream.hpp>
 #include <millrace/engine/processors/tables.hpp>
+#include <millrace/engine/processors/versions.hpp>
 
 namespace millrace {
 
@@ -161,6 +162,14 @@ class StoredTable : public Table<K, V> {
   /// Deletes each row that has not changed for this long in event time. An aggregate then starts afresh.
   StoredTable ttl(Duration time_to_live) const {
     detail::expire_rows(*this->cursor().graph, this->cursor().edge, time_to_live);
+    return *this;
+  }
+
+  /// Keeps what each row was at any time up to `retention` before the watermark, for queries. The versions go into a
+  /// store of their own, NAME-versions.
+  StoredTable retain(Duration retention) const {
+    detail::retain_versions(*this->cursor().graph, this->cursor().edge, std::make_shared<detail::ObjectTypeOf<V>>(),
+                            retention);
     return *this;
   }
 };

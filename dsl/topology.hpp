@@ -7,6 +7,7 @@
 #include <millrace/dsl/grouped_table.hpp>
 #include <millrace/dsl/patterns/change_table.hpp>
 #include <millrace/dsl/processor.hpp>
+#include <millrace/engine/watch/metrics.hpp>
 
 namespace millrace {
 
@@ -53,6 +54,9 @@ class Topology {
     return GlobalTable<K, V>(rows(topic, std::move(options), Kind::reference_table));
   }
 
+  /// Where the program declares metrics of its own.
+  [[nodiscard]] const Metrics& metrics() const { return metrics_; }
+
   /// For the engine.
   [[nodiscard]] const detail::Graph& graph() const { return *graph_; }
 
@@ -64,6 +68,7 @@ class Topology {
     return {graph_.get(), detail::add_source(*graph_, topics({topic}), std::move(options), kind), {true, true}};
   }
   std::shared_ptr<detail::Graph> graph_ = std::make_shared<detail::Graph>();
+  Metrics metrics_;
 };
 
 }  // namespace millrace

@@ -24,7 +24,7 @@ class TypedAggregator final : public Aggregator {
   TypedAggregator(Recipe recipe, bool combines)
       : Aggregator(type_of<A>(), sizeof(A),
                    {recipe.kind, &type_of<K>(), &stored_type<A, Result>(recipe.kind), Recipe::merges, combines,
-                    &object_type<K>()}),
+                    &object_type<K>(), type_if_described<WindowResult<K, Result>>()}),
         recipe_(std::move(recipe)) {}
 
   void construct(void* storage) const override { std::construct_at(static_cast<A*>(storage), recipe_.initial); }

@@ -2,7 +2,7 @@ millrace_floor(
   engine
   SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp frame.cpp frame_input.cpp graph.cpp helpers.cpp input.cpp
           packed_record.cpp partitioner.cpp patterns.cpp placement.cpp plan.cpp range.cpp read_ahead.cpp repartition.cpp replica.cpp
-          rethrow.cpp roster.cpp scheduler.cpp sink.cpp source_input.cpp standby.cpp store_description.cpp store_reading.cpp
+          rethrow.cpp roster.cpp scheduler.cpp sink.cpp source_input.cpp standby.cpp store_description.cpp
           loose_timers.cpp task.cpp time_queue.cpp timers.cpp worker.cpp
           windows/admission.cpp windows/calendar.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nodes.cpp
           windows/pane_index.cpp
@@ -14,5 +14,8 @@ millrace_floor(
           calls/call_queue.cpp calls/calls.cpp calls/effect_fence.cpp calls/fencing.cpp calls/flight.cpp calls/ledger.cpp
           calls/remains.cpp
           letters/dead_letters.cpp letters/guard.cpp letters/letter.cpp letters/letter_topics.cpp letters/outbox.cpp
-          letters/posting.cpp letters/returns.cpp
-  ON millrace_state Threads::Threads)
+          letters/posting.cpp letters/returns.cpp processors/versions.cpp
+          query/answering.cpp query/question.cpp query/readable_store.cpp query/showcase.cpp query/task_reader.cpp
+          watch/exposition.cpp watch/metrics.cpp watch/observer.cpp watch/report.cpp watch/reporting.cpp watch/trend.cpp
+  ON millrace_state Threads::Threads
+  USES prometheus-cpp::core)

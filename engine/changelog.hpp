@@ -34,6 +34,10 @@ class Changelog {
   /// Applies one batch of what the disk lacks. Returns whether there was one.
   bool restore();
   [[nodiscard]] bool restored() const { return position_.offset >= place_.extent.end; }
+  /// Of this restore.
+  [[nodiscard]] std::int64_t offsets_read() const { return position_.offset - began_at_; }
+  [[nodiscard]] std::int64_t offsets_left() const { return place_.extent.end - position_.offset; }
+
   /// Whether what it has read ends within a commit. If it is restored, another worker has been writing meanwhile.
   [[nodiscard]] bool torn() const { return torn_; }
 

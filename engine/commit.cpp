@@ -5,7 +5,7 @@
 namespace millrace::detail {
 
 bool commit(Assignments& assignments, const Environment& environment, bool all) {
-  std::vector<std::pair<Replica*, Changes>> pending;
+  std::vector<std::pair<Assignment*, Changes>> pending;
   std::vector<InputOffset> offsets;
   for (auto& [id, assignment] : assignments) {
     Replica& replica = assignment.replica;
@@ -16,11 +16,11 @@ bool commit(Assignments& assignments, const Environment& environment, bool all) 
     task->flush();
 
     // 2. So do the dirty entries, with the checkpoint.
-    Changes& changes = pending.emplace_back(&replica, Changes()).second;
+    Changes& changes = pending.emplace_back(&assignment, Changes()).second;
     const Checkpoint checkpoint = task->collect(changes);
     append_to_changelog(changes, environment.topics.output(replica.subtopology().changelog), id.partition);
     for (const InputCheckpoint& input : checkpoint.inputs) {
-      offsets.push_back({input.topic, input.partition, input.offset, !input.upstream.empty()});
+      offsets.push_back({input.topic, input.partition, input.offset, !input.upstream.empty(), environment.signature});
     }
   }
   if (pending.empty()) return false;
@@ -34,11 +34,13 @@ bool commit(Assignments& assignments, const Environment& environment, bool all) 
     if (assignment.task) assignment.task->committed();
   }
 
-  // 4. Only now do the disks hear of it.
-  for (auto& [replica, changes] : pending) {
-    replica->changelog().apply(changes, journal.written_through(replica->subtopology().changelog, replica->partition()),
-                               began);
+  // 4. Only now do the disks hear of it, and then queries.
+  for (auto& [assignment, changes] : pending) {
+    Replica& replica = assignment->replica;
+    replica.changelog().apply(changes, journal.written_through(replica.subtopology().changelog, replica.partition()),
+                              began);
     changes = {};
+    assignment->show();
   }
   return true;
 }
@@ -51,6 +53,7 @@ void settle(Assignments& assignments, bool to_disk) {
     Changes changes;
     assignment.task->state().collect(changes);
     if (changes.bytes() > 0) assignment.replica.disk().write(changes);
+    assignment.show();
   }
 }
 

@@ -14,6 +14,8 @@ class Disks;
 class Guard;
 class Helpers;
 class Journal;
+class Observer;
+class Showcase;
 class TaskState;
 
 struct EngineSettings {
@@ -53,8 +55,16 @@ struct Environment {
   const EffectFences* fences = nullptr;
   /// Ends the wait of an idle worker. It is called from any thread, even after the worker has gone.
   std::function<void()> wake;
+  /// Gets each task's state as it starts and after each commit.
+  Showcase* showcase = nullptr;
+  /// Goes with each offset that it commits, which tells other workers whose task that is.
+  std::string signature;
+  /// This worker's own.
+  Observer* observer = nullptr;
 
   [[nodiscard]] bool live() const { return journal != nullptr; }
+  /// Whether anyone may come to read its stores.
+  [[nodiscard]] bool queried() const { return live() || showcase != nullptr; }
 };
 
 /// What an operator is given of its task. It lives as long as the operator.

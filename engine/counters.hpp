@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -34,15 +35,34 @@ struct Counters {
   /// By source topic: how much more `max_delay` would have let every window take every record.
   std::map<std::string, Duration, std::less<>> shortfall;
 
-  void add(const Counters& other) {
-    for (const auto count :
-         {&Counters::read, &Counters::written, &Counters::late, &Counters::bad, &Counters::null_values,
-          &Counters::far_future, &Counters::behind_idleness, &Counters::unknown, &Counters::duplicates,
-          &Counters::dead_letters, &Counters::retries, &Counters::effects, &Counters::effects_held_back}) {
-      this->*count += other.*count;
-    }
-    for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);
-  }
+  void add(const Counters& other);
 };
+
+struct CounterName {
+  std::uint64_t Counters::* count;
+  const char* name;
+  const char* about;
+};
+
+inline constexpr std::array<CounterName, 13> counter_names{{
+    {&Counters::read, "records_in", "Records read from sources, bad ones included"},
+    {&Counters::written, "records_out", "Records written to the program's output topics"},
+    {&Counters::late, "late_records", "Records that came too late for a window or a join"},
+    {&Counters::bad, "bad_records", "Records that could not be read"},
+    {&Counters::null_values, "null_values", "Null values passed over"},
+    {&Counters::far_future, "far_future_records", "Records dated over a day past their Kafka timestamps"},
+    {&Counters::behind_idleness, "behind_idleness_records", "Records behind a watermark that idle_timeout had raised"},
+    {&Counters::unknown, "unknown_records", "Records of unknown kinds passed over"},
+    {&Counters::duplicates, "duplicates", "Duplicates dropped"},
+    {&Counters::dead_letters, "dead_letters", "Records set aside as dead letters"},
+    {&Counters::retries, "retries", "Calls that were tried again"},
+    {&Counters::effects, "effects", "Effects done"},
+    {&Counters::effects_held_back, "effects_held_back", "Effects not done, as their input had been handled before"},
+}};
+
+inline void Counters::add(const Counters& other) {
+  for (const CounterName& counter : counter_names) this->*counter.count += other.*counter.count;
+  for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);
+}
 
 }  // namespace millrace::detail

@@ -42,7 +42,7 @@ class Input {
   /// The offset of the next record to process.
   [[nodiscard]] std::int64_t position() const { return position_; }
   [[nodiscard]] bool behind() const { return state_ == Batch::State::behind; }
-  [[nodiscard]] const Reader& reader() const { return *reader_; }
+  [[nodiscard]] Reader& reader() const { return *reader_; }
 
  protected:
   [[nodiscard]] virtual std::vector<std::int64_t> watermarks() const = 0;

@@ -23,6 +23,8 @@ struct InputOffset {
   std::int64_t offset = 0;
   /// Nobody else reads this topic, so all below the offset may be deleted once it is committed.
   bool purge = false;
+  /// What the group keeps beside the offset.
+  std::string metadata;
 };
 
 /// Makes a live run durable. All that is written to any topic between two commits forms one transaction.

@@ -77,6 +77,12 @@ class Reader {
   /// The newest answer about the partition's end, if any. Calling it keeps fresh answers coming.
   virtual std::optional<EndProbe> probe_end() { return std::nullopt; }
 
+  /// Where the partition ends, by all that the reader has heard so far.
+  [[nodiscard]] virtual std::optional<std::int64_t> known_end() {
+    const std::optional<EndProbe> probe = probe_end();
+    return probe ? std::optional(probe->end_offset) : std::nullopt;
+  }
+
   /// For messages: `topic orders, partition 2, offset 17` or `orders.csv, line 19`.
   [[nodiscard]] virtual std::string locate(const RawRecord& record) const = 0;
 

@@ -45,8 +45,10 @@ class Operator;
 /// One output of an operator, with all that is connected to it.
 class Outlet {
  public:
-  /// `label` names the operator in messages.
-  void connect(Operator& to, int input, const char* label = nullptr) { targets_.push_back({&to, input, label}); }
+  /// `label` names the operator in messages, and `sent` counts its records.
+  void connect(Operator& to, int input, const char* label = nullptr, std::uint64_t* sent = nullptr) {
+    targets_.push_back({&to, input, label, sent});
+  }
   void send(const Record& record) const;
   [[nodiscard]] bool connected() const { return !targets_.empty(); }
 
@@ -55,6 +57,7 @@ class Outlet {
     Operator* to;
     int input;
     const char* label;
+    std::uint64_t* sent;
   };
   std::vector<Target> targets_;
 };
@@ -96,6 +99,7 @@ inline void Outlet::send(const Record& record) const {
   const char* sender = whereabouts.node.get();
   for (const Target& target : targets_) {
     whereabouts.node.set(target.label);
+    if (target.sent != nullptr) ++*target.sent;
     target.to->receive(record, target.input);
   }
   whereabouts.node.set(sender);

@@ -62,7 +62,10 @@ void Roster::remove(std::span<const TaskId> tasks, std::string_view how) {
 }
 
 void Roster::roll_back() {
-  for (auto& [id, assignment] : assignments_) assignment.task.reset();
+  for (auto& [id, assignment] : assignments_) {
+    assignment.task.reset();
+    assignment.place.reset();
+  }
   reschedule();
   for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
 }
@@ -74,7 +77,7 @@ bool Roster::recover() {
   for (auto& [id, assignment] : assignments_) {
     if (assignment.task) continue;
     if (assignment.replica.restored()) {
-      start(assignment);
+      start(id, assignment);
       return true;
     }
     const bool has_room = assignment.replica.reading() ? reading++ < environment_.settings.restores_at_once
@@ -88,12 +91,14 @@ bool Roster::recover() {
   });
 }
 
-void Roster::start(Assignment& assignment) {
+void Roster::start(TaskId id, Assignment& assignment) {
   Replica& replica = assignment.replica;
   if (environment_.live() && (replica.changelog().torn() || may_be_overtaken(assignment))) return replica.look_again();
   const std::vector<InputCheckpoint> first = environment_.live() ? check(replica) : std::vector<InputCheckpoint>();
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(), budget_, counters_,
                           first, guarded_);
+  if (environment_.showcase != nullptr) assignment.place.emplace(*environment_.showcase, id);
+  assignment.show();
   reschedule();
   if (environment_.live()) log::info(fmt::format("task {} is running", replica.name()));
 }

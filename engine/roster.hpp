@@ -42,7 +42,7 @@ class Roster {
   }
 
  private:
-  void start(Assignment& assignment);
+  void start(TaskId id, Assignment& assignment);
   [[nodiscard]] std::vector<InputCheckpoint> check(const Replica& replica) const;
   void reschedule();
 

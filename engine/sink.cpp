@@ -3,6 +3,7 @@
 #include <millrace/codec/codec.hpp>
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -11,7 +12,9 @@ class Sink final : public Operator {
  public:
   Sink(TaskContext& context, const std::string& topic, Encoder encoder, TopicChooser choose)
       : context_(context), encoder_(std::move(encoder)), choose_(std::move(choose)) {
-    if (!choose_) turn_to(topic);
+    if (choose_) return;
+    turn_to(topic);
+    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(topic);
   }
 
   void receive(const Record& record, int input) override {
@@ -21,6 +24,7 @@ class Sink final : public Operator {
     encoded_.null_key = encoded_.tombstone = false;
     encoded_.partition_by.reset();
     encoded_.partition.reset();
+    encoded_.window_of.reset();
     encoder_(record, input, encoded_);
 
     OutRecord out{.headers = record.info.headers.all()};
@@ -45,6 +49,8 @@ class Sink final : public Operator {
     }
     output_->write(out);
     ++context_.counters.written;
+    if (trend_ != nullptr)
+      trend_->add(record.info.time, encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
   }
 
  private:
@@ -64,6 +70,7 @@ class Sink final : public Operator {
   TopicChooser choose_;
   std::string topic_;
   OutputTopic* output_ = nullptr;
+  Trend* trend_ = nullptr;
   Encoded encoded_;
   std::vector<Header> headers_;
 };
@@ -82,6 +89,7 @@ void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sin
 }
 
 void append_window_start(Time start, Encoded& encoded) {
+  encoded.window_of = encoded.key;
   if (encoded.key_form == Form::bytes) encoded.partition_by = encoded.key.size();
   encoded.key.push_back('@');
   append_time(start, encoded.key);

@@ -22,6 +22,8 @@ struct Encoded {
   bool is_event = false;
   /// When set, only this many of the key's first bytes choose the partition.
   std::optional<std::size_t> partition_by;
+  /// Of a window: its key less its start.
+  std::optional<std::string> window_of;
   /// What a user's partitioner has chosen.
   std::optional<std::int32_t> partition;
 };

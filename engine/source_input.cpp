@@ -9,6 +9,7 @@
 #include <millrace/engine/letters/guard.hpp>
 #include <millrace/engine/letters/returns.hpp>
 #include <millrace/engine/rethrow.hpp>
+#include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -43,6 +44,7 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
       last_record_at_(context.environment.clock.now()),
       pace_(context.environment.settings.batch_records, context.environment.live()),
       capped_(traits_.is_log && planned.time_based && !source_.trust_future_times && !source_.processing_time) {
+  if (observer_ != nullptr && planned.time_based) arrivals_ = &observer_->arrivals(planned.topic);
   if (context.environment.helpers == nullptr || traits_.is_log) return;
   auto ahead =
       std::make_unique<ReadAhead>(*context.environment.helpers, std::move(reader_), pace_.amount(),
@@ -85,6 +87,7 @@ void SourceInput::process_all(std::span<const RawRecord> records) {
     position_ = raw.offset;
     whereabouts.offset.set(position_);
     if (!skipped(raw.offset)) process(raw);
+    if (observer_ != nullptr) observer_->attach(planned_.topic, partition_, raw);
     ++context_.counters.read;
   }
 }
@@ -105,6 +108,7 @@ void SourceInput::process_guarded(std::span<const RawRecord> records) {
   };
   context_.guard->deliver(records.size(), deliver, [&](std::size_t number, const std::string& error) {
     set_aside(records[number], error);
+    if (observer_ != nullptr) observer_->attach(planned_.topic, partition_, records[number]);
     ++context_.counters.read;
   });
   watermark_ = before.back();
@@ -167,6 +171,10 @@ void SourceInput::process(const RawRecord& raw) {
                   .headers = raw.headers,
                   .has_key = decoded.has_key,
                   .correlation_id = decoded.correlation_id};
+  if (arrivals_ != nullptr) {
+    arrivals_->delays.add(watermark_.delay_of(info.time));
+    arrivals_->overdue += info.time < info.watermark ? 1 : 0;
+  }
   if (watermark_.behind_idleness(info.time)) note_behind_idleness(raw, info.time);
   if (raw.value || !source_.time_from_payload) raise_watermark(raw, info.time);
   // A row with a wrong clock would otherwise hold back all later rows of its key.
@@ -202,6 +210,7 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
 
 void SourceInput::refuse(const RawRecord& raw, const BadRecord& bad) {
   const std::uint64_t count = ++context_.counters.bad;
+  if (observer_ != nullptr) observer_->note_bad({planned_.topic, partition_, raw.offset}, bad.what());
   const OnBadRecord policy = context_.environment.plan.failures().on_bad_record;
   if (policy == OnBadRecord::dead_letter)
     return set_aside(raw, fmt::format("bad record at {}: {}", name_of(raw), bad.what()));
@@ -219,6 +228,7 @@ void SourceInput::raise_watermark(const RawRecord& raw, Time time) {
   if (!capped_ || !raw.timestamp || time <= *raw.timestamp) return watermark_.raise_by_record(time);
 
   const Duration ahead = time - std::max(*raw.timestamp, Time(-time_limit));
+  if (ahead > noticeable_cap) last_capped_ = raw.offset;
   if (ahead > SourceWatermark::far_future) {
     if (log::worth_repeating(++context_.counters.far_future)) {
       log::warning(fmt::format(

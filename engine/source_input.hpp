@@ -8,6 +8,8 @@
 
 namespace millrace::detail {
 
+struct Arrivals;
+
 /// A bad record has stopped its source. All before it has been processed and can be committed.
 class SourceHalted : public RecordFailed {
  public:
@@ -24,6 +26,10 @@ class SourceInput final : public Input {
   bool pull() override;
   void take_back(const Letter& letter) override;
   [[nodiscard]] Time watermark() const override { return watermark_.get(); }
+
+  [[nodiscard]] const SourceWatermark& watermark_parts() const { return watermark_; }
+  /// Whether one of its last records was dated so far past its Kafka timestamp that results wait for that.
+  [[nodiscard]] bool capped_lately() const { return last_capped_ >= 0 && position_ - last_capped_ <= 100; }
 
   /// Reading the lowest first keeps partitions in step, and so keeps few windows open.
   [[nodiscard]] std::int64_t rank() const { return planned_.time_based ? millis(watermark_.front()) : pulled_; }
@@ -65,6 +71,10 @@ class SourceInput final : public Input {
   /// How often the record at hand has been tried, this time included.
   std::int32_t attempts_ = 1;
   bool cap_reported_ = false;
+  std::int64_t last_capped_ = -1;
+  /// Both null unless the worker is observed. The second is also null if nothing goes by this source's times.
+  Observer* observer_ = context_.environment.observer;
+  Arrivals* arrivals_ = nullptr;
 };
 
 }  // namespace millrace::detail

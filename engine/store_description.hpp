@@ -23,6 +23,8 @@ struct StoredRows {
   std::shared_ptr<const ObjectType> objects;
   /// Without it, the object is the row's value.
   SendRow send;
+  /// Of what `send` sends. Null if that has no codec.
+  const Type* sent = nullptr;
 };
 
 /// What a named store holds. State written under one signature cannot be read under another.
@@ -35,6 +37,8 @@ struct StoreDescription {
   std::optional<StoredRows> rows;
   /// For a store that can be read from outside: of a pair of the key and the value, or of a window's result.
   std::type_index types = typeid(void);
+  /// For a store of a table's versions: the table's store.
+  std::string versions_of;
 };
 
 /// For a store's signature. A struct's fields are left out, since it may gain and lose them.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/engine/compatibility.hpp>
+#include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -53,6 +54,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
     : subtopology_(subtopology),
       state_(disk, budget),
       context_{environment, partition, state_, counters},
+      started_at_(environment.clock.now()),
       firing_pace_(environment.settings.firing_effort, environment.live()) {
   if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);
@@ -83,8 +85,12 @@ void Task::start_operator(std::size_t place) {
   Placed& placed = nodes_[place];
   placed.op = op.make(context_, op);
   if (op.calls) calls_.push_back(static_cast<Calls*>(placed.op.get()));
-  for (int input = 0; input < std::ssize(placed.parents); ++input)
-    nodes_[placed.parents[input]].op->outlet(described.inputs[input].output).connect(*placed.op, input, placed.label);
+  Observer* observer = context_.environment.observer;
+  for (int input = 0; input < std::ssize(placed.parents); ++input) {
+    std::uint64_t* sent = observer != nullptr ? &observer->edge(subtopology_.nodes[place], input) : nullptr;
+    Outlet& outlet = nodes_[placed.parents[input]].op->outlet(described.inputs[input].output);
+    outlet.connect(*placed.op, input, placed.label, sent);
+  }
 }
 
 void Task::save() {
@@ -215,6 +221,17 @@ void Task::fire() {
   firing_ = effort == 0;
   if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
   moved_ = true;
+}
+
+std::map<std::size_t, Time> Task::input_watermarks() const {
+  std::map<std::size_t, Time> watermarks;
+  for (std::size_t place = 0; place < nodes_.size(); ++place) {
+    Time& lowest = watermarks[subtopology_.nodes[place]] = time_after_all;
+    for (const Input* input : nodes_[place].inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : nodes_[place].parents)
+      lowest = std::min(lowest, watermarks.at(subtopology_.nodes[parent]));
+  }
+  return watermarks;
 }
 
 bool Task::finished() const {

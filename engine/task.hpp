@@ -52,6 +52,10 @@ class Task final : private Guard::Operators {
   /// Starts no more calls. Returns whether any is still under way.
   bool wind_down() { return std::ranges::count_if(calls_, &Calls::wind_down) > 0; }
 
+  /// For each of its nodes: the lowest watermark of the task's inputs that feed it.
+  [[nodiscard]] std::map<std::size_t, Time> input_watermarks() const;
+  [[nodiscard]] Time started_at() const { return started_at_; }
+
   /// Whether its inputs have ended and all has been sent on.
   [[nodiscard]] bool finished() const;
 
@@ -109,6 +113,7 @@ class Task final : private Guard::Operators {
   std::vector<StoreCheckpoint> stores_;
   std::vector<Time> given_;
   Time wakes_at_ = time_after_all;
+  Time started_at_;
   Pace firing_pace_;
   bool firing_ = true;
   bool moved_ = true;

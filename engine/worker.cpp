@@ -9,6 +9,8 @@
 #include <millrace/engine/commit.hpp>
 #include <millrace/engine/journal.hpp>
 #include <millrace/engine/roster.hpp>
+#include <millrace/engine/watch/observer.hpp>
+#include <millrace/engine/watch/reporting.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -71,6 +73,16 @@ class Worker::Loop {
   }
 
   [[nodiscard]] bool running() const { return assigned_ && !roster_.recovering(); }
+  [[nodiscard]] Report report() {
+    const Counters& counters = environment_.live() ? committed_counters_ : counters_;
+    Report report{};
+    if (environment_.observer != nullptr) report = make_report(environment_, roster_.assignments(), counters, budget_);
+    report.running = running() && !outcast_;
+    return report;
+  }
+
+  void show() { settle(roster_.assignments(), true); }
+
   [[nodiscard]] const Roster& roster() const { return roster_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
@@ -121,6 +133,8 @@ class Worker::Loop {
       if (!assigned_) report_wait();
       return false;
     }
+    outcast_ = change->kind == Group::Change::Kind::lost;
+    if (environment_.observer != nullptr && !change->tasks.empty()) ++environment_.observer->rebalances;
     if (change->kind == Group::Change::Kind::gained) {
       assigned_ = true;
       roster_.add(change->tasks);
@@ -202,6 +216,7 @@ class Worker::Loop {
       settle(roster_.assignments(), full);
     } else if (detail::commit(roster_.assignments(), environment_, refresh)) {
       losses_ = 0;
+      if (environment_.observer != nullptr) environment_.observer->commits.add(now() - began);
     }
     if (budget_.used > budget_.limit / 4 * 3 && (full || live)) {
       const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
@@ -225,6 +240,7 @@ class Worker::Loop {
   }
 
   void roll_back() {
+    if (environment_.observer != nullptr) ++environment_.observer->rollbacks;
     environment_.journal->abort();
     roster_.roll_back();
     halt_.reset();
@@ -237,6 +253,8 @@ class Worker::Loop {
   Counters committed_counters_;
   Roster roster_;
   bool assigned_ = false;
+  /// The group has given it up, and has not yet taken it back.
+  bool outcast_ = false;
   std::optional<Time> joined_at_;
   bool wait_reported_ = false;
   /// Why the run stops, once all before the bad record is committed.
@@ -265,6 +283,8 @@ bool Worker::wind_down() { return loop_->wind_down(); }
 Time Worker::next_commit() const { return loop_->next_commit(); }
 bool Worker::running() const { return loop_->running(); }
 const Counters& Worker::counters() const { return loop_->counters(); }
+Report Worker::report() { return loop_->report(); }
+void Worker::show() { loop_->show(); }
 std::optional<double> Worker::progress() const { return loop_->roster().scheduler().progress(); }
 
 std::vector<std::string> Worker::uncommitted_input() const {

@@ -9,6 +9,8 @@
 
 namespace millrace::detail {
 
+struct Report;
+
 /// Runs tasks on one thread: those that the group gives it or, in a replay, all.
 ///
 /// It is a step function that never waits for input and is handed its log, clock and disks. So a live run, a replay
@@ -44,6 +46,11 @@ class Worker {
   [[nodiscard]] bool running() const;
   [[nodiscard]] const Counters& counters() const;
   [[nodiscard]] std::optional<double> progress() const;
+
+  /// What it is doing or, if its environment has no observer, only whether it is running.
+  [[nodiscard]] Report report();
+  /// Puts a replay's state into the showcase, as a commit would.
+  void show();
 
   /// For a message: the input that has been read since the last commit.
   [[nodiscard]] std::vector<std::string> uncommitted_input() const;

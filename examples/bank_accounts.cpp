@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
     const auto accounts = events.event_sourced("accounts", Account(), [](Account& account, const AccountEvent& event) {
       std::visit([&](const auto& data) { account.apply(data); }, event.data);
     });
-    accounts.to(prefix + "balances");
+    accounts.retain(24h * 90).to(prefix + "balances");
     topology
         .stream<Question>(prefix + "balance-questions",
                           {.max_delay = 1s, .idle_timeout = 1s, .time = &Question::asked_at, .key = &Question::account})

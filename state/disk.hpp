@@ -9,6 +9,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/state/changes.hpp>
 #include <millrace/state/disk_claims.hpp>
+#include <millrace/state/snapshot.hpp>
 
 namespace millrace::detail {
 
@@ -26,15 +27,8 @@ class DiskDamaged : public SystemFault {
 /// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.
 class Disk {
  public:
-  /// Walks keys upward. Its views last until it moves, and it must not outlive a write.
-  class Cursor {
-   public:
-    virtual ~Cursor() = default;
-    [[nodiscard]] virtual bool valid() const = 0;
-    [[nodiscard]] virtual std::string_view key() const = 0;
-    [[nodiscard]] virtual std::string_view value() const = 0;
-    virtual void next() = 0;
-  };
+  /// It must not outlive a write.
+  using Cursor = KeyCursor;
 
   virtual ~Disk() = default;
 
@@ -48,6 +42,8 @@ class Disk {
 
   /// The greatest key that starts with `prefix`.
   [[nodiscard]] virtual std::optional<std::string> last_key(std::string_view prefix) = 0;
+
+  [[nodiscard]] virtual std::shared_ptr<const Snapshot> snapshot() = 0;
 
   /// Applies all of the changes or none. A crash may undo the newest writes, back to the last `flush`.
   virtual void write(const Changes& changes) = 0;

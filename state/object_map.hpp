@@ -16,6 +16,9 @@ namespace millrace::detail {
 struct CacheBudget {
   std::size_t limit = 0;
   std::size_t used = 0;
+  /// Keys that stores were asked for, and those of them for which they went to their disks.
+  std::uint64_t look_ups = 0;
+  std::uint64_t misses = 0;
 
   [[nodiscard]] bool exceeded() const { return used > limit; }
 };

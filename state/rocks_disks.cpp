@@ -14,6 +14,7 @@
 #include <millrace/core/temporary_directory.hpp>
 #include <millrace/state/directory_lock.hpp>
 #include <millrace/state/rocks_options.hpp>
+#include <millrace/state/rocks_snapshots.hpp>
 #include <millrace/state/sorted_changes.hpp>
 
 namespace millrace::detail {
@@ -187,6 +188,11 @@ class RocksDisk final : public Disk {
     return cursor.valid() ? std::optional(std::string(cursor.key())) : std::nullopt;
   }
 
+  std::shared_ptr<const Snapshot> snapshot() override {
+    write_held();
+    return snapshots_->take();
+  }
+
   void write(const Changes& changes) override {
     write_held();
     store(changes);
@@ -284,11 +290,13 @@ class RocksDisk final : public Disk {
       health_.damaged = false;
       health_.check(rocksdb::DB::Open(shared_.options, health_.path, &db_));
     }
+    snapshots_.emplace(db_.get());
     const std::scoped_lock guard(shared_.mutex);
     shared_.databases.insert(db_.get());
   }
 
   void close() {
+    snapshots_.emplace(nullptr);
     group_iterator_.reset();
     {
       const std::scoped_lock guard(shared_.mutex);
@@ -301,6 +309,7 @@ class RocksDisk final : public Disk {
   std::string name_;
   Health health_;
   std::unique_ptr<rocksdb::DB> db_;
+  std::optional<RocksSnapshots> snapshots_{nullptr};
   /// As of the last write. Making one costs more than a seek.
   std::unique_ptr<rocksdb::Iterator> group_iterator_;
   /// Loads that wait to be written together.

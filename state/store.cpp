@@ -48,8 +48,14 @@ void Store::warm_up() {
 }
 
 Entry* Store::find(std::string_view key) {
+  ++budget_.look_ups;
   if (Entry* entry = objects_.find(key)) return entry->erased ? nullptr : entry;
+  return find_on_disk(key);
+}
+
+Entry* Store::find_on_disk(std::string_view key) {
   if (!may_be_on_disk(key)) return nullptr;
+  ++budget_.misses;
   const std::optional<std::string> value = disk_.get(on_disk(key));
   return value ? &load(key, *value) : nullptr;
 }
@@ -61,7 +67,7 @@ Entry& Store::load_or_make(std::string_view key) {
     objects_.reset(*tombstone);
     return *tombstone;
   }
-  Entry* entry = may_be_on_disk(key) ? find(key) : nullptr;
+  Entry* entry = find_on_disk(key);
   if (undo_) remember(key, entry);
   return entry != nullptr ? *entry : insert(key);
 }

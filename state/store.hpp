@@ -59,6 +59,7 @@ class Store {
 
   /// The entry to change, made with the initial value if there is none.
   Entry& update(std::string_view key) {
+    ++budget_.look_ups;
     Entry* entry = objects_.find(key);
     if (entry == nullptr || entry->erased) entry = &load_or_make(key);
     will_change(*entry);
@@ -118,6 +119,7 @@ class Store {
   [[nodiscard]] std::string_view on_disk(std::string_view key);
   Entry& insert(std::string_view key);
   Entry& load(std::string_view key, std::string_view value);
+  Entry* find_on_disk(std::string_view key);
   Entry& load_or_make(std::string_view key);
   void make_dirty(Entry& entry);
   void remove(Entry& entry);
@@ -125,7 +127,7 @@ class Store {
 
   std::string prefix_;
   Disk& disk_;
-  const CacheBudget& budget_;
+  CacheBudget& budget_;
   Keep keep_;
   ObjectMap objects_;
   KeyOrder ordered_;

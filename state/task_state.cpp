@@ -4,7 +4,7 @@ namespace millrace::detail {
 
 Store& TaskState::open(std::string_view name, char part, const ObjectType& type, Store::Keep keep,
                        std::size_t tail_size) {
-  const std::string prefix = std::string(name) + '\0' + part;
+  const std::string prefix = prefix_of(name, part);
   for (const auto& store : stores_) {
     if (store->prefix() == prefix) return *store;
   }

@@ -30,6 +30,10 @@ class TaskState {
 
   [[nodiscard]] CacheBudget& budget() { return budget_; }
 
+  [[nodiscard]] static std::string prefix_of(std::string_view name, char part) {
+    return std::string(name) + '\0' + part;
+  }
+
   /// The name of the store to which a key on disk belongs.
   [[nodiscard]] static std::string_view store_of(std::string_view key) { return key.substr(0, key.find('\0')); }
 

@@ -24,6 +24,7 @@ void Setup::prepare(bool measured) {
 
 std::vector<std::string> Setup::command(const Job& job, const std::string& engine, const std::string& id) const {
   std::vector<std::string> words{programs / job.program(), "run"};
+  words.insert(words.end(), own_flags.begin(), own_flags.end());
   if (engine != millrace) {
     words = engine == kafka_streams ? kafka_streams_command : flink_command;
     words.insert(words.end(), {"--warm-up", fmt::to_string(warm_up)});

@@ -37,7 +37,8 @@ struct Setup {
   std::filesystem::path programs;   ///< Holds millrace's programs and `bare_loop`.
   std::vector<std::string> kafka_streams_command;
   std::vector<std::string> flink_command;
-  std::optional<int> core;  ///< Where the engines run, if they are pinned.
+  std::vector<std::string> own_flags;  ///< Further ones for millrace.
+  std::optional<int> core;             ///< Where the engines run, if they are pinned.
   bool parse_only = false;
 };
 

@@ -36,7 +36,20 @@ GroupOffsets::GroupOffsets(const KafkaSettings& settings, std::string group, Kin
 GroupOffsets::~GroupOffsets() = default;
 
 Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duration patience) {
-  constexpr int attempt_ms = 5000;
+  Offsets offsets;
+  for (const auto& [partition, committed] : fetch(partitions, patience)) offsets[partition] = committed.first;
+  return offsets;
+}
+
+std::map<TopicPartition, std::string> GroupOffsets::metadata(const std::vector<TopicPartition>& partitions,
+                                                             Duration patience) {
+  std::map<TopicPartition, std::string> texts;
+  for (const auto& [partition, committed] : fetch(partitions, patience)) texts[partition] = committed.second;
+  return texts;
+}
+
+GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& partitions, Duration patience) {
+  const auto attempt_ms = static_cast<int>(std::clamp<std::int64_t>(patience.count(), 1000, 5000));
   for (const Time began = SystemClock().now(); !partitions.empty();) {
     const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
     for (const auto& [topic, partition] : partitions)
@@ -44,14 +57,16 @@ Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duratio
     rd_kafka_resp_err_t code = rd_kafka_committed(client_->get(), list.get(), attempt_ms);
     client_->poll();
     if (was_denied(*client_) && code != RD_KAFKA_RESP_ERR_NO_ERROR) code = RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED;
-    Offsets offsets;
+    Committed offsets;
     std::string topic;
     for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) {
       if (code == RD_KAFKA_RESP_ERR_NO_ERROR && found.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
         code = found.err;
         topic = fmt::format(" for topic '{}'", found.topic);
       }
-      if (found.offset >= 0) offsets[{found.topic, found.partition}] = found.offset;
+      if (found.offset < 0) continue;
+      const std::string_view text(static_cast<const char*>(found.metadata), found.metadata_size);
+      offsets[{found.topic, found.partition}] = {found.offset, std::string(text)};
     }
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
     const std::string message =

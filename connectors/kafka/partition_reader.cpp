@@ -128,10 +128,23 @@ void PartitionReader::handle_error(const rd_kafka_message_t& message) {
 Batch::State PartitionReader::state() const {
   if (end_) return position_ >= *end_ ? Batch::State::ended : Batch::State::behind;
   if (at_eof_) return Batch::State::caught_up;
+  const std::int64_t high = end_at_last_fetch();
+  return high >= 0 && high - position_ < small_lag ? Batch::State::caught_up : Batch::State::behind;
+}
+
+// Negative before the first.
+std::int64_t PartitionReader::end_at_last_fetch() const {
   std::int64_t low = 0;
   std::int64_t high = -1;
   rd_kafka_get_watermark_offsets(client_.get(), partition_.first.c_str(), partition_.second, &low, &high);
-  return high >= 0 && high - position_ < small_lag ? Batch::State::caught_up : Batch::State::behind;
+  return high;
+}
+
+// Fetches tell it sooner, but stop while the queue is full.
+std::optional<std::int64_t> PartitionReader::known_end() {
+  if (end_) return end_;
+  const std::int64_t high = std::max(end_at_last_fetch(), Reader::known_end().value_or(-1));
+  return high >= 0 ? std::optional(high) : std::nullopt;
 }
 
 std::string PartitionReader::locate(const RawRecord& record) const {

@@ -22,6 +22,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
 
   Batch read(std::size_t most) override;
   std::optional<EndProbe> probe_end() override { return ends_.probe(partition_); }
+  [[nodiscard]] std::optional<std::int64_t> known_end() override;
   [[nodiscard]] std::string locate(const RawRecord& record) const override;
   [[nodiscard]] std::optional<double> progress() const override;
 
@@ -35,6 +36,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   std::span<const Header> headers_of(const void* message) override;
   void handle_error(const rd_kafka_message_t& message);
   [[nodiscard]] Batch::State state() const;
+  [[nodiscard]] std::int64_t end_at_last_fetch() const;
 
   const Client& client_;
   EndWatcher& ends_;

@@ -46,7 +46,13 @@ rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
 PartitionList list_of(std::span<const InputOffset> offsets) {
   PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
   for (const InputOffset& input : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition)->offset = input.offset;
+    rd_kafka_topic_partition_t* added =
+        rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition);
+    added->offset = input.offset;
+    if (input.metadata.empty()) continue;
+    added->metadata_size = input.metadata.size();
+    added->metadata = rd_kafka_mem_malloc(nullptr, added->metadata_size);  // The list frees it.
+    input.metadata.copy(static_cast<char*>(added->metadata), added->metadata_size);
   }
   return list;
 }

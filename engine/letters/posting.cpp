@@ -7,6 +7,7 @@
 #include <millrace/codec/json_writer.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/packed_record.hpp>
+#include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -49,6 +50,8 @@ void write_letter(const TaskContext& context, const std::string& name, Letter le
   }
   topic.write({.value = json});
   if (letter.retry_at) return;
+  if (Observer* observer = context.environment.observer)
+    observer->note_bad({letter.origin.topic, letter.origin.partition, letter.origin.offset}, letter.error);
   const std::uint64_t count = ++context.counters.dead_letters;
   log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
              fmt::format("dead letter {} goes to '{}': {}", count, name, letter.error));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
+#include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
 
@@ -28,6 +29,7 @@ void Admission::judge_straggler(const Record& record) {
   if (!late) return outlet().send(record);
 
   ++counters_.late;
+  if (observer_ != nullptr) observer_->note_late(info);
   if (outlet(1).connected()) return outlet(1).send(record);
   if (log::worth_repeating(counters_.late)) {
     log::warning(

@@ -9,13 +9,15 @@ namespace millrace::detail {
 /// the same however partitions are fetched.
 class Admission final : public Operator {
  public:
-  Admission(TaskContext& context, const Window::Shape& shape) : counters_(context.counters), shape_(shape) {}
+  Admission(TaskContext& context, const Window::Shape& shape)
+      : counters_(context.counters), observer_(context.environment.observer), shape_(shape) {}
   void receive(const Record& record, int input) override;
 
  private:
   void judge_straggler(const Record& record);
 
   Counters& counters_;
+  Observer* observer_;
   Window::Shape shape_;
 };
 

@@ -27,6 +27,8 @@ class Aggregator : public ObjectType {
     /// Records may be added in any order and grouping, so they can be combined early and share slices.
     bool combines = false;
     const ObjectType* key_objects = nullptr;
+    /// Of what `send` sends. Null if that has no codec.
+    const Type* result = nullptr;
   };
 
   Aggregator(const Type& accumulator, std::size_t size, Traits traits)

@@ -36,10 +36,10 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       counters_(context.counters),
       grid_(aggregate_.shape),
       shares_panes_(aggregate_.emit == Emit::final && aggregator_.traits().combines),
-      panes_(context.state.open(aggregate_.name, 'w', aggregator_)),
-      progress_(context.state.open(aggregate_.name, 'p', object_type<std::string>())),
+      panes_(context.state.open(aggregate_.name, panes_part, aggregator_)),
+      progress_(context.state.open(aggregate_.name, progress_part, object_type<std::string>())),
       output_(context, aggregate_, retention, *this),
-      closing_(load("closing", true)),
+      closing_(load(closing_name, true)),
       on_time_(load("on time", false)),
       first_unsealed_(load("sealed", false).start),
       merged_(aggregator_) {

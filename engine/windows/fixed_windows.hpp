@@ -20,6 +20,10 @@ namespace millrace::detail {
 /// rolled up into one, for the windows that hold them all, and are left with only the windows after those.
 class FixedWindows final : public WindowStore {
  public:
+  static constexpr char panes_part = 'w';
+  static constexpr char progress_part = 'p';
+  static constexpr std::string_view closing_name = "closing";
+
   FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
   void receive(const Record& record, int input) override;

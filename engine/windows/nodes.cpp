@@ -77,7 +77,7 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
   const StoreDescription store{.name = aggregate.name,
                                .signature = signature_of(aggregate),
                                .kinds = stored_kinds(aggregate.aggregator->layout()),
-                               .types = aggregate.shape.is_sliding ? typeid(void) : aggregate.types};
+                               .types = aggregate.types};
   return graph.add({fmt::format("{} {}", aggregate.aggregator->traits().kind, aggregate.name),
                     {input},
                     OperatorNode{.make = make_windows,

@@ -37,7 +37,7 @@ SessionWindows::SessionWindows(TaskContext& context, WindowedAggregate aggregate
     : aggregate_(std::move(aggregate)),
       aggregator_(*aggregate_.aggregator),
       counters_(context.counters),
-      sessions_(context.state.open(aggregate_.name, 's', aggregator_)),
+      sessions_(context.state.open(aggregate_.name, sessions_part, aggregator_)),
       progress_(context.state.open(aggregate_.name, 'p', object_type<std::monostate>())),
       closing_(context.state, aggregate_.name, 'c'),
       on_time_(context.state, aggregate_.name, 'o'),

@@ -16,6 +16,8 @@ namespace millrace::detail {
 /// a timer that finds its session longer is set again, and one that finds it merged away does nothing.
 class SessionWindows final : public WindowStore {
  public:
+  static constexpr char sessions_part = 's';
+
   SessionWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
   void receive(const Record& record, int input) override;

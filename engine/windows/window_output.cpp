@@ -1,8 +1,8 @@
-// Part 'r' of a window's store holds the retained results:
+// Two parts of a window's store hold the retained results:
 //
-//   key     the window's end, sortable; the record's key
-//   marks   the window's start
-//   object  a string: the accumulator in the stored format
+//   'k'  key: the record's key, then the window's end, sortable; marks: the window's start; object: a string, the
+//        accumulator in the stored format
+//   'r'  key: the window's end, sortable, then the record's key. It has them in the order in which they expire
 #include <millrace/engine/windows/window_output.hpp>
 
 #include <fmt/format.h>
@@ -12,6 +12,13 @@
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
+namespace {
+
+std::string by_key(std::string_view by_end) {
+  return std::string(by_end.substr(wire::sortable_size)).append(by_end.substr(0, wire::sortable_size));
+}
+
+}  // namespace
 
 void visit_all(Store& store, const std::function<void(Entry&)>& visit) {
   constexpr std::size_t stretch_bytes = std::size_t{1} << 20;
@@ -33,33 +40,35 @@ WindowOutput::WindowOutput(TaskContext& context, const WindowedAggregate& aggreg
       owner_(owner),
 
       retention_(retention),
-      live_(context.environment.live()),
-      retained_(context.state.open(aggregate.name, 'r', object_type<std::string>(), Store::Keep::cold)) {}
+      environment_(context.environment),
+      retained_(context.state.open(aggregate.name, retained_part, object_type<std::string>(), Store::Keep::cold)),
+      expiries_(context.state.open(aggregate.name, 'r', object_type<std::monostate>(), Store::Keep::cold)) {}
 
 void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const void* accumulator) {
   send(0, key, bounds, true, accumulator);
-  if (live_) retain(key, bounds, accumulator);  // Nobody can query a replay.
+  if (environment_.queried()) retain(key, bounds, accumulator);
 }
 
 void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void* accumulator) {
   if (!retention_) return;
   retained_key_.clear();
   wire::append_sortable(millis(bounds.end), retained_key_);
-  Entry& entry = retained_.update(retained_key_.append(key));
+  expiries_.update(retained_key_.append(key));
+  if (retained_key_ < oldest_) oldest_ = retained_key_;
+  Entry& entry = retained_.update(by_key(retained_key_));
   entry.marks = {millis(bounds.start), 0};
   auto& stored = *static_cast<std::string*>(entry.object());
   stored.clear();
   append_stored(aggregate_.aggregator->layout(), accumulator, stored);
-  if (retained_key_ < oldest_) oldest_ = retained_key_;
 }
 
 void WindowOutput::list_retained(const WindowStore::Visit& visit) {
   Scratch accumulator(*aggregate_.aggregator);
   visit_all(retained_, [&](Entry& entry) {
     read_stored(aggregate_.aggregator->layout(), *static_cast<std::string*>(entry.object()), accumulator.get());
-    const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key()))};
-    visit({StoredWindow::Kind::retained, entry.key().substr(wire::sortable_size), bounds, bounds.start, false,
-           accumulator.get()});
+    const std::string_view key = group_of(entry.key());
+    const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key(), key.size()))};
+    visit({StoredWindow::Kind::retained, key, bounds, bounds.start, false, accumulator.get()});
   });
 }
 
@@ -86,14 +95,16 @@ void WindowOutput::rethrow(std::string_view key, WindowBounds bounds) const {
 }
 
 void WindowOutput::expire(const Advance& advance) {
+  if (advance.watermark == time_after_all && !environment_.live()) return;  // A report shows them.
   const Time horizon = held_back(advance.watermark, retention_.value_or(Duration::zero()));
   const auto expired = [&] { return time_at(wire::get_sortable(oldest_)) < horizon; };
   if (!expired()) return;
-  for (Store::Cursor cursor = retained_.scan(oldest_); cursor.entry() != nullptr; cursor.next()) {
+  for (Store::Cursor cursor = expiries_.scan(oldest_); cursor.entry() != nullptr; cursor.next()) {
     oldest_ = cursor.entry()->key();
     if (!expired() || advance.effort == 0) return;
     --advance.effort;
-    retained_.erase(*cursor.entry());
+    if (Entry* result = retained_.find(by_key(oldest_))) retained_.erase(*result);
+    expiries_.erase(*cursor.entry());
   }
   oldest_.assign(wire::sortable_size, '\xff');
 }

@@ -17,6 +17,8 @@ void visit_all(Store& store, const std::function<void(Entry&)>& visit);
 /// What every kind of window does with its results: send them, retract them, and retain the final ones.
 class WindowOutput {
  public:
+  static constexpr char retained_part = 'k';
+
   WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
                Operator& owner);
 
@@ -55,9 +57,10 @@ class WindowOutput {
   Operator& owner_;
 
   std::optional<Duration> retention_;
-  bool live_;
+  const Environment& environment_;
   Store& retained_;
-  /// No retained result has a lower key.
+  Store& expiries_;
+  /// No expiry has a lower key.
   std::string oldest_ = std::string(wire::sortable_size, '\0');
   std::vector<std::string> changed_;
   std::string retained_key_;

@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
 case ${1:-} in
-  micro | compare | live | hard | threads | recovery | memory | joins) part=$1 && shift ;;
+  micro | compare | live | hard | http | threads | recovery | memory | joins) part=$1 && shift ;;
   [!-]*) fail "there is no benchmark '$1'. ./run help lists them." ;;
 esac
 configure dev
@@ -16,7 +16,7 @@ fi
 
 driver=(compare)
 case $part in
-  live | hard | threads) driver=("$part") ;;
+  live | hard | http | threads) driver=("$part") ;;
   recovery | memory | joins) driver=(large_state "$part") ;;
 esac
 
@@ -27,7 +27,7 @@ case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${d
 
 case $part in
   joins) build join_yardstick ;;
-  hard | recovery | memory) build yardstick ;;
+  hard | http | recovery | memory) build yardstick ;;
   threads)
     build yardstick
     make_scratch
@@ -40,7 +40,7 @@ case $part in
     build_peer flink
     ;;
 esac
-[[ $part == memory || $part == joins ]] || build_peer kafka-streams
+[[ $part == http || $part == memory || $part == joins ]] || build_peer kafka-streams
 if [[ $part == both ]]; then
   build micro_benchmarks
   "$root/build/bin/micro_benchmarks" --benchmark_min_time=0.1s

@@ -16,4 +16,5 @@ show() {
 
 show order_generator --count 20000 --rate 50 --disorder 3s --late-share 0.01 --output orders.jsonl
 show orders_per_minute replay --input orders=orders.jsonl --output orders-per-minute=table:- \
-  --output orders-late=late.jsonl
+  --output orders-late=late.jsonl --report "$root/build/demo.html"
+note $'\n'"To see what it did, open $root/build/demo.html in a browser."

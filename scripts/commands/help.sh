@@ -16,6 +16,7 @@ Usage: ./run COMMAND
   bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
   bench live [...]        time a worker's start and its results, and measure it idle, beside Kafka Streams
   bench hard [...]        measure the hard cases, such as 50 million keys, each at two sizes
+  bench http [...]        measure key look-ups, and what a page and metrics cost a worker
   bench threads [...]     time a replay of a file on one thread and on two
   bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory

@@ -43,6 +43,14 @@ check_shell() {
     fail "shellcheck found the faults above."
 }
 
+biome() { (cd app/page && "$linters/biome" "$@"); }
+
+check_page() {
+  note "Biome and tsc ..."
+  biome ci --error-on-warnings || fail "Biome found the faults above. ./run lint --fix mends those of formatting."
+  "$linters/node" "$linters/../lib/node_modules/typescript/bin/tsc" --project app/page || fail "tsc found the faults above."
+}
+
 check_java() {
   local peer
   for peer in kafka-streams flink; do
@@ -59,6 +67,7 @@ if ((${#files[@]} == 0)); then
 fi
 
 if $fix; then
+  if $whole_project; then biome format --write; fi
   exec "$linters/clang-format" -i "${files[@]}"
 fi
 
@@ -66,6 +75,7 @@ check_format "${files[@]}"
 configure dev
 if $whole_project; then
   check_shell
+  check_page
   check_java
   build
   mapfile -t files < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u)

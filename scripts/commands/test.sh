@@ -4,6 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 configure dev
 build
+use_web_tools
 make_scratch
 start_broker "$scratch/broker" "$(free_port)"
 export MILLRACE_TEST_BROKERS=$brokers
@@ -21,6 +22,7 @@ if (($# == 0)); then
   run_driver compare --check --jobs q4 --engines flink-rocksdb
   run_driver live --check
   run_driver hard --check
+  run_driver http --check >/dev/null
   build/bin/threads --directory "$scratch" --check
   run_driver large_state recovery --check
   run_driver large_state memory --check

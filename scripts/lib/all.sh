@@ -11,3 +11,5 @@ source "$root/scripts/lib/java.sh"
 source "$root/scripts/lib/kafka.sh"
 # shellcheck source=compare.sh
 source "$root/scripts/lib/compare.sh"
+# shellcheck source=web.sh
+source "$root/scripts/lib/web.sh"

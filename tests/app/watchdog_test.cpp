@@ -1,36 +1,39 @@
-#include <cstdlib>
-
 #include <catch2/catch_test_macros.hpp>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <millrace/app/last_words.hpp>
 
 namespace {
 
-// Whether a process outlives so many seconds of a thread that is outside any operator.
-bool outlives(int seconds, bool beating, millrace::Duration callback_timeout = std::chrono::seconds(2)) {
-  const pid_t child = ::fork();
-  if (child == 0) {
-    millrace::detail::Watchdog watchdog(callback_timeout, "");
-    millrace::detail::Whereabouts thread;
-    for (int second = 0; second < seconds; ++second) {
-      if (beating) thread.beat();
-      watchdog.look(thread, std::chrono::seconds(1));
-    }
-    std::_Exit(0);
+using namespace std::chrono_literals;
+using Verdict = millrace::detail::Watchdog::Verdict;
+
+// On a thread that has spent so many seconds in an operator, or with null outside any.
+Verdict after(int seconds, const char* node, millrace::Duration callback_timeout = 2s, bool beating = false) {
+  millrace::detail::Watchdog watchdog(callback_timeout, "");
+  millrace::detail::Whereabouts thread;
+  thread.node.set(node);
+  Verdict verdict = Verdict::fine;
+  for (int second = 0; second < seconds; ++second) {
+    if (beating) thread.beat();
+    verdict = watchdog.look(thread, 1s);
   }
-  int status = 0;
-  REQUIRE(::waitpid(child, &status, 0) == child);
-  REQUIRE(WIFEXITED(status));
-  return WEXITSTATUS(status) == 0;
+  return verdict;
 }
 
 }  // namespace
 
-TEST_CASE("A thread that hangs outside any operator ends its worker after two minutes, or a longer callback timeout") {
-  CHECK(outlives(115, false));
-  CHECK_FALSE(outlives(125, false));
-  CHECK(outlives(1000, true));
-  CHECK(outlives(1000, false, millrace::never));
+TEST_CASE("A thread that hangs outside any operator is overdue after two minutes, or a longer callback timeout") {
+  CHECK(after(115, nullptr) == Verdict::fine);
+  CHECK(after(125, nullptr) == Verdict::overdue);
+  CHECK(after(125, nullptr, 5min) == Verdict::fine);
+  CHECK(after(1000, nullptr, 2s, true) == Verdict::fine);
+}
+
+TEST_CASE("A call is suspect after half its timeout, and without one is never overdue") {
+  CHECK(after(25, "map", 1min) == Verdict::fine);
+  CHECK(after(35, "map", 1min) == Verdict::suspect);
+  CHECK(after(65, "map", 1min) == Verdict::overdue);
+  CHECK(after(55, "map", millrace::never) == Verdict::fine);
+  CHECK(after(1000, "map", millrace::never) == Verdict::suspect);
+  CHECK(after(1000, nullptr, millrace::never) == Verdict::suspect);
 }

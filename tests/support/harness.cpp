@@ -64,6 +64,8 @@ void Harness::start(bool live) {
     environment_.emplace(*plan_, log, nullptr, disks, clock, rules_, settings);
   }
   environment_->fences = &fences_;
+  environment_->showcase = showcase;
+  environment_->observer = observer;
   worker_.emplace(*environment_);
 }
 

@@ -90,6 +90,7 @@ class Harness {
   [[nodiscard]] Lines late() const { return late_in(log); }
   /// The committed values, partition after partition.
   [[nodiscard]] Lines values(const std::string& topic = "out") const;
+  [[nodiscard]] const mr::detail::Plan& plan() const { return *plan_; }
   /// All that has been logged.
   [[nodiscard]] const std::string& logged() const { return logged_; }
 
@@ -98,6 +99,9 @@ class Harness {
   mr::detail::MemoryDisks disks;
   /// Takes effect when a worker starts.
   mr::detail::EngineSettings settings;
+  /// These too.
+  mr::detail::Showcase* showcase = nullptr;
+  mr::detail::Observer* observer = nullptr;
 
  private:
   void start(bool live);

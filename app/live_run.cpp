@@ -1,0 +1,105 @@
+#include <millrace/app/live_run.hpp>
+
+#include <thread>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/app/crew.hpp>
+#include <millrace/app/effects.hpp>
+#include <millrace/app/identity.hpp>
+#include <millrace/app/inspection.hpp>
+#include <millrace/app/memory_budget.hpp>
+#include <millrace/app/outage.hpp>
+#include <millrace/connectors/kafka/provision.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
+constexpr Duration close_watch{10};
+constexpr Duration calm_watch{100};
+
+const Plan& checked_for_live(const Plan& plan) {
+  plan.check_sources(true);
+  return plan;
+}
+
+// A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
+LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
+  if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
+  const Inspection inspection(plan, settings, admin);
+  inspection.check_compatible();
+  if (const auto doubt = inspection.other_program()) log::warning(*doubt);
+  for (const std::string& warning : stranded_records(plan, settings, admin, inspection)) log::warning(warning);
+  LiveRun::Prepared prepared{.starts = inspection.starts(settings.start_from)};
+  EffectsLedger ledger(plan, settings, admin);
+  const EffectFences new_fences = ledger.missing(inspection, prepared.starts);
+  kafka::provision(admin, plan, settings.topics);
+  ledger.write(new_fences);
+  prepared.fences = ledger.read();
+  for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
+    for (const auto& [topic, partition] : inspection.partitions_of(subtopology.inputs.front().topic)) {
+      prepared.tasks.push_back({index, partition});
+      prepared.input_partitions += subtopology.inputs.size();
+    }
+    ++index;
+  }
+  return prepared;
+}
+
+}  // namespace
+
+LiveRun::LiveRun(const Settings& settings, Front& front, bool queried)
+    : plan_(checked_for_live(front.plan)),
+      settings_(settings),
+      front_(front),
+      watched_(queried || settings.http.listen),
+      rules_(settings.text),
+      disks_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
+      identity_(worker_identity(settings.instance_id, settings.state_dir / plan_.app_id())) {
+  if (!settings.http.listen) return;
+  site_.emplace(front, settings.http, identity_);
+  log::info(
+      fmt::format("serving http://{}/, which other workers reach at {}", site_->listening_at(), site_->advertised()));
+}
+
+// A cluster that has never answered may be the wrong one. One that has is waited for.
+bool LiveRun::prepare(const std::atomic<bool>& stopping) {
+  kafka::Admin admin(settings_.kafka);
+  log::debug("Kafka has answered");
+  if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
+  if (watched_) front_.queries.open(prepared_.tasks, settings_.kafka);
+  return true;
+}
+
+Counters LiveRun::work(const Host& host) {
+  const MemoryBudget memory(settings_, prepared_.input_partitions);
+  Crew crew({plan_, settings_, memory, rules_, disks_, identity_, prepared_.tasks, prepared_.starts, prepared_.fences,
+             front_.board, watched_ ? &front_.showcase : nullptr,
+             site_ ? Directory::signature_for(site_->advertised()) : "", host.on_stuck});
+  WorkerState state = WorkerState::starting;
+  for (Duration pause = close_watch; crew.watch(pause); std::this_thread::sleep_for(pause)) {
+    const WorkerState before = state;
+    if (state != WorkerState::stopping && host.wants_stop()) crew.stop();
+    if (crew.stopping()) {
+      state = WorkerState::stopping;
+    } else if (crew.running()) {
+      state = WorkerState::running;
+    } else if (state == WorkerState::running) {
+      state = WorkerState::recovering;
+    }
+    pause = state == WorkerState::running ? calm_watch : close_watch;
+    if (state == before) continue;
+    front_.board.state = state;
+    if (before == WorkerState::starting && state == WorkerState::running) {
+      log::info(fmt::format("'{}' is running as worker {}: reading {}; writing {}", plan_.app_id(), identity_,
+                            fmt::join(plan_.source_topics(), ", "), fmt::join(plan_.sink_topics(), ", ")));
+    }
+    if (host.on_state) host.on_state(state);
+  }
+  return crew.outcome();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,43 @@
+#include <millrace/app/serve/board.hpp>
+
+#include <algorithm>
+#include <array>
+
+std::string_view millrace::to_string(WorkerState state) {
+  return std::array{
+      "starting", "running", "recovering", "stopping", "stopped", "failed"}[static_cast<std::size_t>(state)];
+}
+
+namespace millrace::detail {
+
+void Board::post(int thread, Report report) {
+  auto posted = std::make_shared<const Report>(std::move(report));
+  const std::scoped_lock lock(mutex_);
+  reports_[thread].swap(posted);
+}
+
+Report Board::report() const {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::shared_ptr<const Report>> reports = reports_;
+  lock.unlock();
+  Report whole{.running = true, .silence_ms = 0, .commits = Distribution::empty()};
+  for (const auto& report : reports) whole.merge(report ? *report : Report{});
+  return whole;
+}
+
+bool Board::running() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(reports_, [](const auto& report) { return report && report->running; });
+}
+
+void Board::set_stuck(std::string what) {
+  const std::scoped_lock lock(mutex_);
+  stuck_ = std::move(what);
+}
+
+std::string Board::stuck() const {
+  const std::scoped_lock lock(mutex_);
+  return stuck_;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,222 @@
+#include <millrace/connectors/http/server.hpp>
+
+#include <list>
+#include <thread>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http.hpp>
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail::http {
+namespace asio = boost::asio;
+namespace web = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+namespace {
+
+class Session;
+
+template <class Work>
+auto or_failure(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return failure(500, error.what());
+  } catch (...) {
+    return failure(500, "the program has thrown something that is no std::exception");
+  }
+}
+
+}  // namespace
+
+class Server::Loop {
+ public:
+  struct Lane {
+    explicit Lane(std::size_t count) : threads(count) {}
+
+    asio::thread_pool threads;
+    std::size_t waiting = 0;
+  };
+
+  void accept();
+
+  std::function<Reply(const Request&)> handle;
+  Limits limits;
+  /// The one that has gone longest without a request comes first.
+  std::list<Session*> sessions;
+  asio::io_context io{1};
+  tcp::acceptor acceptor{io};
+  asio::steady_timer pause{io};
+  std::vector<std::unique_ptr<Lane>> lanes;
+  std::jthread thread;
+};
+
+namespace {
+
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  Session(Server::Loop& loop, tcp::socket socket)
+      : loop_(loop), stream_(std::move(socket)), place_(loop.sessions.insert(loop.sessions.end(), this)) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { close(); }
+
+  void read() {
+    parser_.emplace().header_limit(loop_.limits.request_bytes);
+    parser_->body_limit(boost::none);
+    stream_.expires_after(loop_.limits.patience);
+    web::async_read_header(stream_, buffer_, *parser_,
+                           [self = shared_from_this()](error_code error, std::size_t) { self->on_read(error); });
+  }
+
+  void close() {
+    if (place_) loop_.sessions.erase(*std::exchange(place_, std::nullopt));
+    stream_.close();
+  }
+
+ private:
+  void on_read(error_code error) {
+    keep_alive_ = head_only_ = false;
+    if (!place_ || error == web::error::end_of_stream || error == web::error::partial_message) return;
+    if (error == web::error::header_limit)
+      return send(failure(431, fmt::format("the request is over {} bytes", loop_.limits.request_bytes)));
+    if (error.category() == web::make_error_code(web::error::bad_method).category())
+      return send(failure(400, "the request is not HTTP/1.1: " + error.message()));
+    if (error) return;
+    loop_.sessions.splice(loop_.sessions.end(), loop_.sessions, *place_);
+
+    const web::request<web::empty_body>& head = parser_->get();
+    Request request{head.method_string(), head.target()};
+    for (const auto& each : head) request.fields.emplace_back(each.name_string(), each.value());
+    keep_alive_ = head.keep_alive() && parser_->is_done();  // A body is never read.
+    head_only_ = head.method() == web::verb::head;
+    response_.version(head.version());
+    Reply reply = or_failure([&] { return loop_.handle(request); });
+    if (auto* later = std::get_if<Later>(&reply)) return put_off(std::move(*later));
+    send(std::get<Response>(std::move(reply)));
+  }
+
+  void put_off(Later later) {
+    Server::Loop::Lane& lane = *loop_.lanes.at(later.lane);
+    if (lane.waiting == loop_.limits.waiting) return send(failure(503, "too many requests are waiting"));
+    ++lane.waiting;
+    asio::post(lane.threads,
+               [&io = loop_.io, &lane, self = shared_from_this(), work = std::move(later.work)]() mutable {
+                 Response response = or_failure(work);
+                 asio::post(io, [&lane, session = std::move(self), answer = std::move(response)]() mutable {
+                   --lane.waiting;
+                   session->send(std::move(answer));
+                 });
+               });
+  }
+
+  void send(Response response) {
+    response_.clear();
+    response_.result(response.status);
+    for (const auto& [name, value] : response.fields) response_.insert(name, value);
+    response_.set(web::field::cache_control, "no-store");
+    response_.set("X-Content-Type-Options", "nosniff");
+    response_.keep_alive(keep_alive_);
+    response_.content_length(response.body.size());
+    response_.body() = head_only_ ? std::string() : std::move(response.body);
+    stream_.expires_after(loop_.limits.patience);
+    web::async_write(stream_, response_, [self = shared_from_this()](error_code error, std::size_t) {
+      std::string().swap(self->response_.body());
+      if (!error) self->keep_alive_ ? self->read() : self->part();
+    });
+  }
+
+  // To close with input unread would reset the connection, and the client might lose its answer.
+  void part() {
+    error_code ignored;
+    std::ignore = stream_.socket().shutdown(tcp::socket::shutdown_send, ignored);
+    stream_.expires_after(std::chrono::seconds(1));
+    drain();
+  }
+
+  void drain() {
+    stream_.async_read_some(buffer_.prepare(4096), [self = shared_from_this()](error_code error, std::size_t) {
+      if (!error) self->drain();
+    });
+  }
+
+  Server::Loop& loop_;
+  boost::beast::tcp_stream stream_;
+  std::optional<std::list<Session*>::iterator> place_;
+  boost::beast::flat_buffer buffer_;
+  std::optional<web::request_parser<web::empty_body>> parser_;
+  web::response<web::string_body> response_;
+  bool keep_alive_ = false;
+  bool head_only_ = false;
+};
+
+std::optional<asio::ip::address> number_in(const std::string& host) {
+  error_code error;
+  const asio::ip::address number = asio::ip::make_address(host, error);
+  return error ? std::nullopt : std::optional(number);
+}
+
+}  // namespace
+
+void Server::Loop::accept() {
+  acceptor.async_accept([this](error_code error, tcp::socket socket) {
+    if (error) {  // Such as a lack of file descriptors, which would come again at once.
+      pause.expires_after(std::chrono::milliseconds(100));
+      return pause.async_wait([this](error_code) { accept(); });
+    }
+    if (sessions.size() >= limits.connections) sessions.front()->close();
+    std::ignore = socket.set_option(tcp::no_delay(true), error);
+    std::make_shared<Session>(*this, std::move(socket))->read();
+    accept();
+  });
+}
+
+Address resolved(const Address& address) {
+  asio::io_context io;
+  error_code error;
+  const auto found = tcp::resolver(io).resolve(address.host, "0", tcp::resolver::passive, error);
+  if (error) throw SetupError(fmt::format("cannot listen at {}: {}", address.text(), error.message()));
+  const auto v4 = std::ranges::find_if(found, [](const auto& each) { return each.endpoint().address().is_v4(); });
+  return {(v4 != found.end() ? v4 : found.begin())->endpoint().address().to_string(), address.port};
+}
+
+bool is_loopback(const std::string& host) {
+  const auto number = number_in(host);
+  return number && number->is_loopback();
+}
+
+bool is_wildcard(const std::string& host) {
+  const auto number = number_in(host);
+  return number && number->is_unspecified();
+}
+
+Server::Server(const Address& address, std::function<Reply(const Request&)> handle,
+               const std::vector<std::size_t>& lanes, const Limits& limits)
+    : loop_(std::make_unique<Loop>()) {
+  loop_->handle = std::move(handle);
+  loop_->limits = limits;
+  try {
+    loop_->acceptor = tcp::acceptor(loop_->io, {asio::ip::make_address(address.host), address.port});
+  } catch (const boost::system::system_error& error) {
+    throw SetupError(fmt::format("cannot listen at {}: {}", address.text(), error.code().message()));
+  }
+  address_ = {address.host, loop_->acceptor.local_endpoint().port()};
+  for (const std::size_t threads : lanes) loop_->lanes.push_back(std::make_unique<Loop::Lane>(threads));
+}
+
+void Server::start() {
+  loop_->accept();
+  loop_->thread = std::jthread([&io = loop_->io] { io.run(); });
+}
+
+Server::~Server() { loop_->io.stop(); }
+
+}  // namespace millrace::detail::http

@@ -1,0 +1,139 @@
+#include <millrace/engine/query/readable_store.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/codec/json_writer.hpp>
+#include <millrace/codec/ordered.hpp>
+#include <millrace/codec/stored.hpp>
+#include <millrace/codec/text.hpp>
+#include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/windows/nodes.hpp>
+
+namespace millrace::detail {
+namespace {
+
+bool comes_hashed(const Graph& graph, const Node& node) {
+  if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
+    return repartition->use == RepartitionNode::Use::where_needed || repartition->use == RepartitionNode::Use::by_key;
+  }
+  const auto* op = std::get_if<OperatorNode>(&node.role);
+  return op != nullptr && !op->rekeys && std::ranges::all_of(node.inputs, [&](const Edge& edge) {
+           return comes_hashed(graph, graph.nodes[edge.from]);
+         });
+}
+
+}  // namespace
+
+const ObjectType& ReadableStore::keys() const {
+  return windows != nullptr ? *windows->aggregator->traits().key_objects : *description->rows->keys;
+}
+
+const Type* ReadableStore::values() const {
+  if (windows != nullptr) return windows->aggregator->traits().result;
+  const StoredRows& rows = *description->rows;
+  return rows.send ? rows.sent : &rows.objects->layout();
+}
+
+std::int32_t ReadableStore::home_of(std::string_view key, std::int32_t partitions) const {
+  if (spread != Spread::as_produced || partitions == 1) return partition_for(key, partitions);
+  const Type& type = keys().layout();
+  const Scratch object(keys());
+  read_ordered(type, key, object.get());
+  if (type.kind == Kind::string) return partition_for(as<std::string>(object.get()), partitions);
+  std::string json;
+  append_json(type, object.get(), json);
+  return partition_for(json, partitions);
+}
+
+Bytes ReadableStore::prefix_for(std::string_view text) const {
+  if (text.empty()) return {};
+  if (std::optional<std::string> bytes = ordered_prefix(keys().layout(), text)) return {*std::move(bytes)};
+  throw BadQuery(fmt::format("prefix needs keys that start with a string, and those of store '{}' are {}", name(),
+                             signature(keys().layout())));
+}
+
+void ReadableStore::check(const Question& question) const {
+  if ((question.from || question.to) && windows == nullptr)
+    throw BadQuery(fmt::format("from and to choose windows, and store '{}' has none", name()));
+  if (question.from && question.to && question.from > question.to) throw BadQuery("from is after to");
+  if (question.at && windows != nullptr)
+    throw BadQuery(fmt::format("store '{}' has windows; choose them with from and to, not with at", name()));
+  if (question.at && versions == nullptr) {
+    throw BadQuery(
+        fmt::format("store '{}' keeps no earlier versions of its rows; give its table a retain(duration)", name()));
+  }
+  if (question.at && !question.key) throw BadQuery("at needs a key");
+  if (!question.key && (question.limit < 1 || question.limit > most_keys))
+    throw BadQuery(fmt::format("limit must be from 1 to {}", most_keys));
+  for (const std::optional<std::int64_t>& time : {question.from, question.to, question.at}) {
+    if (time && !within_limit(time_at(*time))) throw BadQuery("a time is beyond the limit of 2^60 ms");
+  }
+}
+
+void ReadableStore::present(const Question& question, const Holding& holding,
+                            const std::function<void(const Record&)>& visit) const {
+  Step visitor([&](const Record& record, const Outlet&) { visit(record); });
+  Outlet outlet;
+  outlet.connect(visitor, 0);
+  const RecordInfo info;
+  if (windows != nullptr) {
+    const Aggregator& aggregator = *windows->aggregator;
+    const Scratch accumulator(aggregator);
+    for (const Cell& cell : holding.cells) {
+      read_stored(aggregator.layout(), cell.object.data, accumulator.get());
+      aggregator.send(outlet, info, holding.key.data, {time_at(cell.start), time_at(cell.end)}, cell.final,
+                      accumulator.get());
+    }
+    return;
+  }
+  const StoredRows& rows = question.at ? *versions->rows : *description->rows;
+  const Scratch key(*rows.keys);
+  const Scratch object(*rows.objects);
+  read_ordered(rows.keys->layout(), holding.key.data, key.get());
+  read_stored(rows.objects->layout(), holding.cells.at(0).object.data, object.get());
+  rows.send ? rows.send(outlet, info, key.get(), object.get()) : outlet.send({info, key.get(), object.get()});
+}
+
+std::vector<ReadableStore> readable_stores(const Plan& plan) {
+  using Spread = ReadableStore::Spread;
+  std::vector<ReadableStore> stores;
+  for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
+    for (const std::size_t node : plan.subtopologies()[index].nodes) {
+      const auto* op = std::get_if<OperatorNode>(&plan.graph().nodes[node].role);
+      if (op == nullptr) continue;
+      for (const StoreDescription& store : op->stores) {
+        for (ReadableStore& table : stores) {
+          if (table.name() == store.versions_of) table.versions = &store;
+        }
+        if (store.types == typeid(void)) continue;
+        // A node's first store goes by its records' keys, and the others are a processor's.
+        const Spread hashed = &store == &op->stores.front() ? Spread::hashed : Spread::likely_hashed;
+        stores.push_back({&store, index, node, op->windows.get(), nullptr,
+                          comes_hashed(plan.graph(), plan.graph().nodes[node]) ? hashed : Spread::as_produced});
+      }
+    }
+  }
+  return stores;
+}
+
+const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name) {
+  const auto found = std::ranges::find(stores, name, &ReadableStore::name);
+  if (found != stores.end()) return *found;
+  std::vector<std::string> names;
+  std::ranges::transform(stores, std::back_inserter(names), &ReadableStore::name);
+  throw UnknownStore(fmt::format("there is no store {} that can be read{}{}", excerpt(name),
+                                 names.empty() ? "" : ", but: ", fmt::join(names, ", ")));
+}
+
+const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name,
+                                std::type_index types) {
+  const ReadableStore& store = find_store(stores, name);
+  if (store.description->types == types) return store;
+  throw Error(fmt::format("store '{}' holds {}; read it with {}<Value, Key>() of those types", name,
+                          store.description->signature, store.windows != nullptr ? "windows" : "store"));
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/plan.hpp>
+#include <millrace/engine/query/question.hpp>
+
+namespace millrace::detail {
+
+/// A store that can be read from outside its operator. It must not outlive its plan.
+struct ReadableStore {
+  const StoreDescription* description = nullptr;
+  std::size_t subtopology = 0;
+  std::size_t node = 0;
+  /// Null for a store of rows.
+  const WindowedAggregate* windows = nullptr;
+  /// Null unless its rows' versions are retained.
+  const StoreDescription* versions = nullptr;
+
+  enum class Spread {
+    /// A key may be anywhere, as its producers or a processor have chosen. It is likeliest where Kafka's Java producer
+    /// would put it.
+    as_produced,
+    /// The same, but it is likeliest where its hash says.
+    likely_hashed,
+    hashed,
+  };
+  Spread spread = Spread::as_produced;
+
+  [[nodiscard]] const std::string& name() const { return description->name; }
+  [[nodiscard]] const ObjectType& keys() const;
+  /// Of the values that `present` gives. Null if they have no codec.
+  [[nodiscard]] const Type* values() const;
+
+  /// The partition of so many that has the key, or with another spread than `hashed` is likeliest to.
+  [[nodiscard]] std::int32_t home_of(std::string_view key, std::int32_t partitions) const;
+
+  /// A question's `prefix` for keys that start with this text. Throws `BadQuery`.
+  [[nodiscard]] Bytes prefix_for(std::string_view text) const;
+
+  /// Throws `BadQuery` unless the question suits this store.
+  void check(const Question& question) const;
+
+  /// Visits what was found for a question, as the records that the store's operator would send.
+  void present(const Question& question, const Holding& holding, const std::function<void(const Record&)>& visit) const;
+};
+
+[[nodiscard]] std::vector<ReadableStore> readable_stores(const Plan& plan);
+
+/// There is no store of that name that can be read.
+class UnknownStore : public BadQuery {
+ public:
+  using BadQuery::BadQuery;
+};
+
+/// Throws `UnknownStore`.
+[[nodiscard]] const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name);
+
+/// The same, and it throws `Error` unless the store has these `types`, as its description has them.
+[[nodiscard]] const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name,
+                                              std::type_index types);
+
+}  // namespace millrace::detail

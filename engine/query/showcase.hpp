@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/core/time.hpp>
+#include <millrace/engine/frame.hpp>
+#include <millrace/engine/group.hpp>
+#include <millrace/state/snapshot.hpp>
+
+namespace millrace::detail {
+
+/// Which panes a store of fixed windows has, and how far its closing has got.
+struct PaneListing {
+  std::vector<Span> spans;
+  std::int64_t closing_start = 0;
+  std::string closing_key;
+};
+
+/// A task's state as of one commit. Safe from any thread. As for a `Snapshot`, hold it only for a bounded time.
+class TaskView {
+ public:
+  /// `watermarks` are by the nodes' places in the graph.
+  TaskView(std::shared_ptr<const Snapshot> disk, std::map<std::size_t, Time> watermarks)
+      : disk_(std::move(disk)), watermarks_(std::move(watermarks)) {}
+
+  [[nodiscard]] const Snapshot& disk() const { return *disk_; }
+  /// The lowest of those of the task's inputs that feed the node.
+  [[nodiscard]] Time watermark(std::size_t node) const { return watermarks_.at(node); }
+
+  /// The first query that needs a node's panes lists them for all that follow.
+  [[nodiscard]] const PaneListing* panes(std::size_t node) const;
+  const PaneListing& remember(std::size_t node, PaneListing panes) const;
+
+ private:
+  std::shared_ptr<const Snapshot> disk_;
+  std::map<std::size_t, Time> watermarks_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::size_t, PaneListing> panes_;
+};
+
+/// Where a process's tasks put their committed state for queries, so that neither waits for the other. Safe from any
+/// thread.
+class Showcase {
+ public:
+  /// One task's, for as long as it runs. It must go before the task's disk does.
+  class Place {
+   public:
+    Place(Showcase& showcase, TaskId task) : showcase_(showcase), task_(task) {}
+    Place(const Place&) = delete;
+    Place& operator=(const Place&) = delete;
+    ~Place() { show(nullptr); }
+
+    void show(std::shared_ptr<const TaskView> view) const;
+
+   private:
+    Showcase& showcase_;
+    TaskId task_;
+  };
+
+  /// Null unless the task runs in this process.
+  [[nodiscard]] std::shared_ptr<const TaskView> view(TaskId task) const;
+  [[nodiscard]] std::vector<TaskId> tasks() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<TaskId, std::shared_ptr<const TaskView>> views_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,16 @@
+add_library(shop STATIC shop.cpp)
+target_link_libraries(shop PUBLIC millrace::millrace millrace_warnings)
+target_compile_options(shop PRIVATE -O1)
+add_executable(shop_program shop_program.cpp)
+target_link_libraries(shop_program PRIVATE shop)
+
+millrace_test(serve
+  SOURCES browser.cpp findings_test.cpp fixture.cpp metrics_test.cpp page_test.cpp routes_test.cpp server_test.cpp
+          service_test.cpp workers_test.cpp
+  ON shop test_support millrace_http
+  PROPERTIES FIXTURES_REQUIRED used_broker)
+add_dependencies(serve_tests shop_program order_generator orders_per_minute)
+target_compile_options(serve_tests PRIVATE -O0)  # It mostly waits.
+set_target_properties(serve_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+target_compile_definitions(serve_tests PRIVATE MILLRACE_SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}"
+                                               MILLRACE_SCREENSHOTS_DIRECTORY="${PROJECT_BINARY_DIR}/screenshots")
