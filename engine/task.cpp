@@ -260,6 +260,7 @@ Checkpoint Task::collect(Changes& changes) {
 }
 
 void Task::committed() {
+  has_committed_ = true;
   for (auto& [input, committed] : inputs_) committed = input->position();
   for (Calls* calls : calls_) calls->committed();
 }

@@ -72,6 +72,7 @@ class Task final : private Guard::Operators {
   [[nodiscard]] std::vector<std::string> uncommitted_input() const;
   /// Tells it that its last checkpoint has been committed.
   void committed();
+  [[nodiscard]] bool has_committed() const { return has_committed_; }
 
   [[nodiscard]] TaskState& state() { return state_; }
 
@@ -117,6 +118,7 @@ class Task final : private Guard::Operators {
   Pace firing_pace_;
   bool firing_ = true;
   bool moved_ = true;
+  bool has_committed_ = false;
 };
 
 }  // namespace millrace::detail

@@ -86,6 +86,8 @@ RocksSnapshots::~RocksSnapshots() {
   returned.wait();
 }
 
-std::shared_ptr<const Snapshot> RocksSnapshots::take() const { return std::make_shared<RocksSnapshot>(db_, lease_); }
+std::shared_ptr<const Snapshot> RocksSnapshots::take() const {
+  return std::make_shared<RocksSnapshot>(db_, db_ != nullptr ? lease_ : nullptr);
+}
 
 }  // namespace millrace::detail

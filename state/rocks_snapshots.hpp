@@ -14,7 +14,7 @@ namespace millrace::detail {
 /// Hands out snapshots of one database. Its end waits until all of them have gone, after which the database may close.
 class RocksSnapshots {
  public:
-  /// Without a database they are empty.
+  /// Without a database they are empty, and are not waited for.
   explicit RocksSnapshots(rocksdb::DB* db);
   RocksSnapshots(const RocksSnapshots&) = delete;
   RocksSnapshots& operator=(const RocksSnapshots&) = delete;

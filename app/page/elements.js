@@ -31,16 +31,19 @@ export function part(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @type {Map<string, Node>} */
+const filled = new Map();
+
 /**
- * Leaves what has not changed alone, so that a selection of text in it lasts.
+ * Leaves what has not changed alone, so that what the reader has selected or unfolded in it stays so.
  * @param {string} id
  * @param {...Child} children
  */
 export function fill(id, ...children) {
-  const target = part(id);
-  const fresh = /** @type {HTMLElement} */ (target.cloneNode());
-  fresh.append(...children);
-  if (!fresh.isEqualNode(target)) target.replaceChildren(...fresh.childNodes);
+  const fresh = html("div", "", ...children);
+  if (filled.get(id)?.isEqualNode(fresh)) return;
+  filled.set(id, fresh.cloneNode(true));
+  part(id).replaceChildren(...fresh.childNodes);
 }
 
 /** @param {string} text */

@@ -164,6 +164,12 @@ export function showWorkers(view) {
   fill("workers", ...view.workers.toSorted((one, other) => one.address.localeCompare(other.address)).map(entry));
 }
 
+/** @param {string} text */
+function folded(text) {
+  const whole = html("code", "", text);
+  return text.length <= 80 ? whole : html("details", "", html("summary", "", html("code", "", text)), whole);
+}
+
 /**
  * @param {Overview} view
  * @param {"late" | "bad"} kind
@@ -173,7 +179,7 @@ export function showIncidents(view, kind) {
     ...(view.live ? [moment(seen_at).slice(0, 19)] : []),
     `${topic} / ${partition} / ${offset}`,
     html("span", "prose", cause),
-    html("code", "", key === null ? "" : `${key}: `, value ?? ""),
+    folded(`${key === null ? "" : `${key}: `}${value ?? ""}`),
   ];
   const heads = [...(view.live ? ["Seen (UTC)"] : []), "Topic / partition / offset", "Why", "Record"];
   fill(kind, table(heads, view.report[kind].map(row), "None."));

@@ -85,7 +85,7 @@ export class StoreBrowser {
     fill("store-chart");
     if (answer instanceof Error) {
       fill("store-note", answer.message);
-      return fill("store-rows");
+      return part("store-rows").replaceChildren();
     }
     const missing = Object.entries(answer.missing).map(([task, why]) => ` Task ${task} is missing: ${why}.`);
     const asOf = this.#frozen

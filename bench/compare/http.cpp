@@ -34,7 +34,7 @@ struct Load {
   double slowest_ms = 0;
 };
 
-std::string customer(std::int64_t number) { return fmt::format("customer-{:05}", number % customers); }
+std::string customer(std::int64_t number) { return fmt::format("cust-{}", number % customers); }
 
 // Keeps a request open on each connection. A key's answer must be that key's windows.
 Load put_load(int port, bool keys, double seconds) {
@@ -49,13 +49,13 @@ Load put_load(int port, bool keys, double seconds) {
     for (std::int64_t number = done; WebClient& client : clients) {
       const std::string& answer = client.answer();
       const bool right =
-          !keys || answer.find(R"("windows":[{"key":")" + customer(7919 * number++)) != std::string::npos;
+          !keys || answer.find(R"("windows":[{"key":")" + customer(7919 * number++) + '"') != std::string::npos;
       if (!is_ok(answer) || !right) throw std::runtime_error("a wrong answer: " + answer);
     }
     const auto previous = std::exchange(round, Steady::now());
-    load.slowest_ms = std::max(load.slowest_ms, (round - previous) / 1.0ms);
+    load.slowest_ms = std::max(load.slowest_ms, std::chrono::duration<double, std::milli>(round - previous).count());
   }
-  load.per_second = static_cast<double>(done) / ((Steady::now() - began) / 1.0s);
+  load.per_second = static_cast<double>(done) / std::chrono::duration<double>(Steady::now() - began).count();
   return load;
 }
 
@@ -66,7 +66,7 @@ void feed(Writer& writer, const std::atomic<bool>& enough) {
   const std::int64_t start = now() - 1000;
   for (std::int64_t number = 0; !enough; ++number) {
     if (start + number / 10 > now()) std::this_thread::sleep_for(5ms);
-    format_order(number, customer(number), start + number / 10, 100, json);
+    format_order(number, customer(number), Time((start + number / 10) * 1ms), 100, json);
     writer.write(customer(number), json, start + number / 10);
   }
   writer.finish();

@@ -1,6 +1,8 @@
 #include "web_client.hpp"
 
 #include <array>
+#include <cstdint>
+#include <cstdlib>
 #include <stdexcept>
 
 #include <arpa/inet.h>

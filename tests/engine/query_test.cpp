@@ -7,6 +7,7 @@
 
 #include <millrace/codec/ordered.hpp>
 #include <millrace/engine/query/answering.hpp>
+#include <millrace/state/task_state.hpp>
 
 #include "support/harness.hpp"
 

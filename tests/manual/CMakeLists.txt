@@ -1,4 +1,4 @@
-set(pages dsl aggregates tables joins processors test-driver events failures)
+set(pages dsl aggregates tables joins processors test-driver events failures queries monitoring)
 list(TRANSFORM pages REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/docs/\\1.md")
 add_custom_command(
   OUTPUT manual_test.cpp
@@ -6,4 +6,4 @@ add_custom_command(
   DEPENDS extract.cmake ${pages}
   VERBATIM)
 millrace_test(manual SOURCES "${CMAKE_CURRENT_BINARY_DIR}/manual_test.cpp" ON millrace::millrace)
-target_compile_options(manual_tests PRIVATE -O0)
+target_compile_options(manual_tests PRIVATE -O0 -Wno-unused-parameter)

@@ -1,8 +1,10 @@
 # Makes one test file, OUTPUT, of the C++ in the manual's PAGES. A block that starts with a struct is a declaration, and one with
-# a main() is left out. The first of the others makes the sources; each later one builds on those, and must give a topology that runs.
+# a main() is only compiled. The first of the others makes the sources; each later one builds on those, and must give a topology that runs.
 set(code [=[
+#include <iostream>
 #include <catch2/catch_test_macros.hpp>
 #include <millrace/app/test_driver.hpp>
+#include <millrace/millrace.hpp>
 using namespace std::chrono_literals;
 namespace mr = millrace;
 ]=])
@@ -18,7 +20,11 @@ foreach(page IN LISTS PAGES)
       string(APPEND code "${block}")
     elseif(NOT DEFINED sources)
       string(REPLACE "const auto" "[[maybe_unused]] const auto" sources "${block}")
-    elseif(NOT block MATCHES "int main")
+    elseif(block MATCHES "int main")
+      string(MAKE_C_IDENTIFIER "main_${number}_of_${name}" function)
+      string(REPLACE "int main" "int ${function}" block "${block}")
+      string(APPEND code "${block}")
+    else()
       string(APPEND code "TEST_CASE(\"Block ${number} of ${name} runs\") {\n${sources}${block}"
              "CHECK_NOTHROW(mr::TestDriver(topology, {.topics = {{\"log-1\", 1}}}).end_input());\n}\n")
     endif()

@@ -57,7 +57,7 @@ TEST_CASE("The metrics tell what has happened, pass promtool, and are those that
   const std::set<std::string> served = all_matches(text, R"(# TYPE millrace_(\w+))");
   const std::string manual = read_file(source_file("docs/monitoring.md"));
   const std::size_t table = manual.find("| Metric");
-  CHECK(served == all_matches(manual.substr(table, manual.find("\n\n", table) - table),
+  CHECK(served == all_matches(manual.substr(table, manual.find("\n\n", table) + 1 - table),
                               R"(`(\w+)`(?=[^|\n]*\|[^|\n]*\|[^|\n]*\|\n))"));
   CHECK(std::ranges::includes(
       served, all_matches(read_file(source_file("deploy/alerts.yml")), R"(millrace_(\w+?)(_bucket)?\b)")));

@@ -94,7 +94,7 @@ TEST_CASE("A service tells its states, logs where it is told to, leaves signals 
   mr::Service service(shop.topology, heard.options(flags));
   REQUIRE(service.wait_until_running(1min));
   CHECK(handlers() == before);
-  CHECK_THROWS_WITH(mr::Service(shop.topology, {flags}), ContainsSubstring("--state-dir"));
+  CHECK_THROWS_WITH(mr::Service(shop.topology, {flags}), ContainsSubstring("is in use"));
   const auto totals = service.store<std::int64_t>("totals");
   REQUIRE(comes_true([&] { return totals.get("ann").value == 5; }));
 

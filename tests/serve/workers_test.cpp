@@ -3,8 +3,11 @@
 #include <set>
 #include <thread>
 
+#include <millrace/app/serve/store_routes.hpp>
+
 #include "serve/fixture.hpp"
 #include "support/broker.hpp"
+#include "support/harness.hpp"
 
 namespace {
 
@@ -100,6 +103,7 @@ TEST_CASE("Either worker answers for every key around rebalances and a crash, ne
   const auto both_answer = [&] {
     REQUIRE(eventually([&] { return share_the_tasks(addresses[0]) && share_the_tasks(addresses[1]); }));
     for (const std::string& address : addresses) {
+      REQUIRE(eventually([&] { return asker.ask_all(address); }));
       CHECK(asker.ask_all(address));
       CHECK(fetch(address, "/stores/stamps/keys/nobody").status == 404);
       CHECK(fetch(address, "/stores/amounts/keys/99").status == 404);
@@ -113,9 +117,8 @@ TEST_CASE("Either worker answers for every key around rebalances and a crash, ne
 
   // With uncommitted work in hand.
   second->stop(SIGKILL);
-  const mr::Json partial = fetch_json(addresses[0], "/stores/totals");
-  CHECK(partial["missing"].size() + partial["rows"].size() * Shop::partitions / customers == Shop::partitions);
-  CHECK_THAT(partial["missing"].dump(), ContainsSubstring(addresses[1] + " does not answer"));
+  const std::string pages = fetch(addresses[0], "/stores/totals").body + fetch(addresses[0], "/stores/amounts").body;
+  CHECK_THAT(pages, ContainsSubstring(addresses[1] + " does not answer"));
   REQUIRE(eventually([&] { return asker.ask_all(addresses[0]); }));
 
   second.emplace(second_command);
@@ -131,6 +134,26 @@ TEST_CASE("Either worker answers for every key around rebalances and a crash, ne
   CHECK(asker.stamps.size() > 5 * customers);
   CHECK(asker.wrong == Lines());
   CHECK(asker.unavailable > 0);
+}
+
+TEST_CASE("A page has the rows of the tasks that answer, and names the others") {
+  mr::Topology topology;
+  std::ignore = samples(topology).group_by_key().count("counts");
+  mr::detail::Showcase showcase;
+  Harness harness(topology, 2);
+  harness.showcase = &showcase;
+  harness.put(0, "ann", 0);
+  harness.settle();
+  mr::detail::Queries queries(harness.plan(), showcase, "");
+  queries.open({{0, 0}, {0, 1}, {0, 2}}, std::nullopt);
+  const mr::Json page = mr::Json::parse(read_page(queries, mr::detail::Target("/stores/counts")).body);
+  CHECK(page["rows"].size() == 1);
+  CHECK(std::ranges::equal(page["missing"].names(), Lines{"in-2"}));
+  const auto status_of = [&](const char* target) {
+    return read_key(queries, mr::detail::Target(target), mr::detail::Haste::none).status;
+  };
+  CHECK(status_of("/stores/counts/keys/ann") == 200);
+  CHECK_THROWS_AS(status_of("/stores/counts/keys/bob"), mr::Unavailable);
 }
 
 TEST_CASE("While the broker hangs in the middle of a commit, a worker is alive and answers from its last one") {
