@@ -20,6 +20,7 @@ namespace {
 // Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
 constexpr Duration close_watch{10};
 constexpr Duration calm_watch{100};
+constexpr Duration pulse_interval{2000};
 
 const Plan& checked_for_live(const Plan& plan) {
   plan.check_sources(true);
@@ -67,11 +68,20 @@ LiveRun::LiveRun(const Settings& settings, Front& front, bool queried)
 
 // A cluster that has never answered may be the wrong one. One that has is waited for.
 bool LiveRun::prepare(const std::atomic<bool>& stopping) {
-  kafka::Admin admin(settings_.kafka);
+  kafka::Admin& admin = admin_.emplace(settings_.kafka);
   log::debug("Kafka has answered");
   if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
   if (watched_) front_.queries.open(prepared_.tasks, settings_.kafka);
+  front_.board.kafka_heard_at = SystemClock().now();
+  if (!site_) admin_.reset();
   return true;
+}
+
+void LiveRun::take_pulse() {
+  const Time now = SystemClock().now();
+  if (!admin_ || !elapsed(pulse_taken_at_, now, pulse_interval)) return;
+  pulse_taken_at_ = now;
+  if (!admin_->describe_later({plan_.subtopologies().front().changelog}).empty()) front_.board.kafka_heard_at = now;
 }
 
 Counters LiveRun::work(const Host& host) {
@@ -81,6 +91,7 @@ Counters LiveRun::work(const Host& host) {
              site_ ? Directory::signature_for(site_->advertised()) : "", host.on_stuck});
   WorkerState state = WorkerState::starting;
   for (Duration pause = close_watch; crew.watch(pause); std::this_thread::sleep_for(pause)) {
+    take_pulse();
     const WorkerState before = state;
     if (state != WorkerState::stopping && host.wants_stop()) crew.stop();
     if (crew.stopping()) {

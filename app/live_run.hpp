@@ -46,6 +46,8 @@ class LiveRun {
   };
 
  private:
+  void take_pulse();
+
   const Plan& plan_;
   const Settings& settings_;
   Front& front_;
@@ -53,6 +55,9 @@ class LiveRun {
   TextRules rules_;
   RocksDisks disks_;
   std::string identity_;
+  /// It outlasts `prepare` only to take the pulse.
+  std::optional<kafka::Admin> admin_;
+  Time pulse_taken_at_ = time_before_all;
   Prepared prepared_;
   std::optional<Site> site_;
 };

@@ -28,6 +28,8 @@ void call_back(const std::function<void(Argument)>& callback, std::type_identity
     if (callback) callback(argument);
   } catch (const std::exception& error) {
     detail::log::error(std::string("a service's callback has thrown: ") + error.what());
+  } catch (...) {
+    detail::log::error("a service's callback has thrown something that is no std::exception");
   }
 }
 

@@ -37,8 +37,8 @@ class Service {
   /// Stops it.
   ~Service();
 
-  /// Commits, hands the tasks over, and frees the state directory and the HTTP address. It waits for that, unless a
-  /// callback has called it. To start again, make another.
+  /// Commits, hands the tasks over, and frees the state directory and the HTTP address. It waits for that, unless
+  /// `on_state` or `on_error` has called it; an operator or a logger must not. To start again, make another.
   void stop();
 
   [[nodiscard]] WorkerState state() const;

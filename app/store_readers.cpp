@@ -21,6 +21,8 @@ UntypedReader::Outcome UntypedReader::ask(const Query& query, const Visit& visit
   if (query.key != nullptr) append_ordered(keys, query.key, question.key.emplace().data);
   if (query.after != nullptr) append_ordered(keys, query.after, question.after.emplace().data);
 
+  if (question.after) question.after->data.resize(std::min(question.after->data.size(), longest_query_key));
+
   Gathering found = queries_->ask(*store_, question);
   for (const Holding& holding : found.share.holdings) {
     const std::optional<Time> next_from = holding.next_from ? std::optional(time_at(*holding.next_from)) : std::nullopt;

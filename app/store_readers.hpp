@@ -30,7 +30,7 @@ struct WindowRange {
   std::optional<Time> to;
 };
 
-/// One key's open windows, and as final those that are retained; 2,000 at most, the earliest first.
+/// One key's open windows, and as final those that are retained; the earliest first, and 2,000 at most.
 template <class K, class R>
 struct KeyWindows {
   K key{};

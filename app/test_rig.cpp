@@ -123,7 +123,7 @@ void TestRig::settle() {
 void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskView&)>& use) {
   settle();
   for (std::int32_t partition = 0; partition < count_tasks(log_, subtopology, true); ++partition) {
-    use(TaskView(disks_.open(task_name(subtopology, partition))->snapshot(), {}));
+    use(TaskView(disks_.open(task_name(subtopology, partition))->snapshot(), {}, {}));
   }
 }
 

@@ -16,13 +16,18 @@ struct Assignment {
       : replica(world, subtopology, partition) {}
 
   /// Lets queries see the disk as it is now, which must be as the task has last committed it.
-  void show() const {
-    if (place) place->show(std::make_shared<TaskView>(replica.disk().snapshot(), task->input_watermarks()));
+  void show() {
+    if (!place) return;
+    TaskView::Watermarks read = task->input_watermarks();
+    if (!task->behind_watermarks()) reflected = read;
+    place->show(std::make_shared<TaskView>(replica.disk().snapshot(), std::move(read), reflected));
   }
 
   Replica replica;
   /// There while the task is, if anyone may ask.
   std::optional<Showcase::Place> place;
+  /// As of the last commit at which the task had done all that they made due.
+  TaskView::Watermarks reflected;
   /// Empty until the replica is up to date.
   std::optional<Task> task;
   /// The group's offsets when they last differed from the checkpoint's.

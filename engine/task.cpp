@@ -54,7 +54,6 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
     : subtopology_(subtopology),
       state_(disk, budget),
       context_{environment, partition, state_, counters},
-      started_at_(environment.clock.now()),
       firing_pace_(environment.settings.firing_effort, environment.live()) {
   if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);

@@ -54,7 +54,8 @@ class Task final : private Guard::Operators {
 
   /// For each of its nodes: the lowest watermark of the task's inputs that feed it.
   [[nodiscard]] std::map<std::size_t, Time> input_watermarks() const;
-  [[nodiscard]] Time started_at() const { return started_at_; }
+  /// Whether work that they have made due may be left.
+  [[nodiscard]] bool behind_watermarks() const { return firing_; }
 
   /// Whether its inputs have ended and all has been sent on.
   [[nodiscard]] bool finished() const;
@@ -114,7 +115,6 @@ class Task final : private Guard::Operators {
   std::vector<StoreCheckpoint> stores_;
   std::vector<Time> given_;
   Time wakes_at_ = time_after_all;
-  Time started_at_;
   Pace firing_pace_;
   bool firing_ = true;
   bool moved_ = true;

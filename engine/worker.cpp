@@ -21,8 +21,8 @@ using namespace std::chrono_literals;
 constexpr Duration catch_up_interval = 1s;
 // Quiet tasks commit this often too, or their group offsets would expire and their disks pass for stale.
 constexpr Duration refresh_interval = 1h;
-// Other workers learn whose a task is from its first commit here.
-constexpr Duration signing_delay = 100ms;
+// Queries learn a task's watermark, and other workers whose it is, from its first commit here.
+constexpr Duration first_commit_delay = 100ms;
 constexpr Duration noticeable_wait = 5s;
 // A worker gives up after so many transactions in a row have failed, over so long.
 constexpr int most_losses_in_a_row = 10;
@@ -71,8 +71,9 @@ class Worker::Loop {
     // The interval runs from the start of one commit to the start of the next, but at least half of it is for work.
     const Duration usual = settings.commit_interval - std::min(commit_took_, settings.commit_interval / 2);
     const Duration interval = std::max(usual, roster_.scheduler().behind() ? rare : 0ms);
-    const bool must_sign = !environment_.signature.empty() && roster_.any_task(std::not_fn(&Task::has_committed));
-    return last_commit_ + std::min(interval, must_sign ? signing_delay : settings.longest_transaction);
+    const bool awaited =
+        environment_.live() && environment_.showcase != nullptr && roster_.any_task(std::not_fn(&Task::has_committed));
+    return last_commit_ + std::min(interval, awaited ? first_commit_delay : settings.longest_transaction);
   }
 
   [[nodiscard]] bool running() const { return assigned_ && !roster_.recovering(); }

@@ -1,12 +1,6 @@
 #include <millrace/app/serve/board.hpp>
 
 #include <algorithm>
-#include <array>
-
-std::string_view millrace::to_string(WorkerState state) {
-  return std::array{
-      "starting", "running", "recovering", "stopping", "stopped", "failed"}[static_cast<std::size_t>(state)];
-}
 
 namespace millrace::detail {
 
@@ -20,7 +14,9 @@ Report Board::report() const {
   std::unique_lock lock(mutex_);
   const std::vector<std::shared_ptr<const Report>> reports = reports_;
   lock.unlock();
-  Report whole{.running = true, .silence_ms = 0, .commits = Distribution::empty()};
+  Report whole{.running = true,
+               .silence_ms = (SystemClock().now() - kafka_heard_at.load()).count(),
+               .commits = Distribution::empty()};
   for (const auto& report : reports) whole.merge(report ? *report : Report{});
   return whole;
 }

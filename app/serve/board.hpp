@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <millrace/app/worker_state.hpp>
+#include <millrace/engine/clock.hpp>
 #include <millrace/engine/watch/report.hpp>
 
 namespace millrace::detail {
@@ -27,6 +28,8 @@ class Board {
   [[nodiscard]] std::string stuck() const;
 
   std::atomic<WorkerState> state = WorkerState::starting;
+  /// No thread of the crew can tell: in an outage they wait within a commit, or have no tasks.
+  std::atomic<Time> kafka_heard_at = SystemClock().now();
 
  private:
   mutable std::mutex mutex_;

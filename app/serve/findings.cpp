@@ -37,6 +37,7 @@ class Diagnosis {
     if (Duration(report_.silence_ms) > worrying_silence) {
       add("problem", fmt::format("Kafka has not answered for {}.", about(Duration(report_.silence_ms))),
           "Look at the brokers and the network. The worker goes on by itself, and loses nothing.");
+      return;
     }
     if (tasks.empty()) add("notice", "The worker is starting, and waits for Kafka.", "");
     std::vector<std::string> unowned;

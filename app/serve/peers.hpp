@@ -26,7 +26,8 @@ struct WorkerStatus {
 
 /// Asks the application's other workers, which answer for themselves alone. Safe from any thread.
 ///
-/// Each call throws `Unavailable` if it gets no answer within two seconds, or none that it can use.
+/// Each call throws `Unavailable` if it gets no answer within two seconds, or none that it can use. While a worker
+/// is slow to fail, only one call at a time waits for it, so that it does not take the threads that others need.
 class Peers {
  public:
   Peers(std::string app_id, std::string token) : app_id_(std::move(app_id)), token_(std::move(token)) {}
@@ -36,12 +37,21 @@ class Peers {
   [[nodiscard]] WorkerStatus status(const std::string& address);
 
  private:
+  [[nodiscard]] http::Response send(const std::string& address, const http::Request& request);
   template <class Answer>
   Answer get(const std::string& address, std::string_view route, const std::string& parameters);
 
   std::string app_id_;
   std::string token_;
   http::Client client_;
+
+  struct Silence {
+    std::string cause;
+    bool being_tried = false;
+  };
+  std::mutex mutex_;
+  /// By address.
+  std::map<std::string, Silence> silent_;
 };
 
 }  // namespace millrace::detail

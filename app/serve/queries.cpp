@@ -2,18 +2,13 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include <fmt/format.h>
 
 #include <millrace/engine/replica.hpp>
 
 namespace millrace::detail {
-namespace {
-
-// So that the question for its owner fits a request.
-constexpr std::size_t longest_query_key = 4096;
-
-}  // namespace
 
 // One question on its way round the workers.
 class Queries::Search {
@@ -60,6 +55,8 @@ class Queries::Search {
     Gathering all{std::move(share_)};
     for (const std::int32_t partition : pending_)
       all.missing[task_name(queries_.plan_.subtopologies()[store_.subtopology], partition)] = causes_[partition];
+    if (all.missing.empty() && all.share.holdings.empty() && !all.share.not_retained.empty())
+      throw BadQuery(all.share.not_retained);
     if (all.missing.empty() || (!question_.key && all.share.watermark)) return all;
     throw Unavailable(
         fmt::format("task {} cannot be asked: {}", all.missing.begin()->first, all.missing.begin()->second));
@@ -142,6 +139,15 @@ Gathering Queries::ask(const ReadableStore& store, const Question& question, Has
   search.look_here(haste);
   search.ask(*owners);
   return search.finish();
+}
+
+Share Queries::answer_peer(const PeerQuestion& asked, Haste haste) const {
+  const ReadableStore& store = find_store(stores_, asked.question.store);
+  store.check(asked.question);
+  if (!open_) throw Unavailable("the worker is starting");
+  const std::set<std::int32_t> distinct(asked.partitions.begin(), asked.partitions.end());
+  if (distinct.size() < asked.partitions.size()) throw BadQuery("a partition is asked for twice");
+  return answer(showcase_, store, asked.question, asked.partitions, haste);
 }
 
 std::map<std::string, std::variant<WorkerStatus, std::string>> Queries::workers() {

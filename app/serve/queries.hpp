@@ -40,7 +40,10 @@ class Queries {
   [[nodiscard]] std::span<const TaskId> tasks() const { return open_ ? tasks_ : std::span<const TaskId>(); }
 
   /// Throws `BadQuery`, and `Unavailable` if a task that may have the key, or every task of a page, does not answer.
-  [[nodiscard]] Gathering ask(const ReadableStore& store, const Question& question, Haste haste = Haste::none);
+  [[nodiscard]] Gathering ask(const ReadableStore& store, const Question& question, Haste haste = Haste::usual);
+
+  /// From this worker's tasks alone. It throws likewise.
+  [[nodiscard]] Share answer_peer(const PeerQuestion& asked, Haste haste) const;
 
   /// The addresses of the workers that own tasks, maybe this one's too, each with its status or why it has given none.
   [[nodiscard]] std::map<std::string, std::variant<WorkerStatus, std::string>> workers();

@@ -42,7 +42,7 @@ void ReplayReport::write(Worker& worker) {
   for (const ReadableStore& store : queries.stores()) {
     if (store.values() == nullptr) continue;
     pages += fmt::format(R"({}"{}":{})", pages.empty() ? "" : ",", store.name(),
-                         read_page(queries, Target("/stores/" + store.name())).body);
+                         read_page(queries, Target("/stores/" + store.name()), Haste::none).body);
   }
   const std::string all = overview(plan_, queries, {"replay", "stopped", "", worker.report()}, "", false);
   file_.line() += page(fmt::format(R"({{"overview":{},"pages":{{{}}}}})", all, pages));

@@ -108,7 +108,7 @@ http::Reply Site::handle(const http::Request& request) const {
     } catch (const TakesLonger&) {  // NOLINT(bugprone-empty-catch): it goes to its lane
     }
     return http::Later{route->lane, [this, route, asked = std::move(target)] {
-                         return or_refusal([&] { return (this->*route->answer)(asked, Haste::none); });
+                         return or_refusal([&] { return (this->*route->answer)(asked, Haste::usual); });
                        }};
   });
 }
@@ -147,7 +147,7 @@ http::Response Site::stores(const Target& /*target*/, Haste /*haste*/) const {
   return http::json(R"({"stores":)" + as_json(list_stores(front_.queries)) + '}');
 }
 
-http::Response Site::keys(const Target& target, Haste /*haste*/) const { return read_page(front_.queries, target); }
+http::Response Site::keys(const Target& target, Haste haste) const { return read_page(front_.queries, target, haste); }
 
 http::Response Site::key(const Target& target, Haste haste) const { return read_key(front_.queries, target, haste); }
 
@@ -165,9 +165,7 @@ http::Response Site::peer_read(const Target& target, Haste haste) const {
   } catch (const BadRecord& bad) {
     throw BadQuery(fmt::format("q: {}", bad.what()));
   }
-  const ReadableStore& store = find_store(front_.queries.stores(), asked.question.store);
-  store.check(asked.question);
-  return http::json(as_json(answer(front_.showcase, store, asked.question, asked.partitions, haste)));
+  return http::json(as_json(front_.queries.answer_peer(asked, haste)));
 }
 
 http::Response Site::peer_status(const Target& target, Haste /*haste*/) const {

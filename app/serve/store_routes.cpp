@@ -103,7 +103,7 @@ Question page_question(const ReadableStore& store, const Target& target) {
 // Its place is a cursor rather than a key, as not every key has a text that leads back to it.
 std::string next_page(const Target& target, const Question& question, const Bytes& last) {
   std::string cursor;
-  append_base64(last.data, cursor);
+  append_base64(last.data.substr(0, longest_query_key), cursor);
   std::string next = fmt::format("/stores/{}?limit={}", question.store, question.limit);
   if (const auto prefix = target.parameter("prefix")) next += "&prefix=" + http::escaped(*prefix);
   if (question.from) next += fmt::format("&from={}", *question.from);
@@ -147,11 +147,11 @@ http::Response read_key(Queries& queries, const Target& target, Haste haste) {
   return absence;
 }
 
-http::Response read_page(Queries& queries, const Target& target) {
+http::Response read_page(Queries& queries, const Target& target, Haste haste) {
   const ReadableStore& store = store_in(queries, target);
   target.allow({"prefix", "limit", "after", "cursor", "from", "to"});
   const Question question = page_question(store, target);
-  const Gathering found = queries.ask(store, question);
+  const Gathering found = queries.ask(store, question, haste);
   std::string json = fmt::format(R"({{"store":"{}","watermark":{},"rows":[)", store.name(), as_json(found.watermark()));
   for (const Holding& holding : found.share.holdings) {
     append_holding(store, question, holding, json += json.back() == '[' ? "{" : ",{");

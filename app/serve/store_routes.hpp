@@ -24,6 +24,6 @@ struct StoreListing {
 [[nodiscard]] http::Response read_key(Queries& queries, const Target& target, Haste haste);
 
 /// `/stores/{store}`
-[[nodiscard]] http::Response read_page(Queries& queries, const Target& target);
+[[nodiscard]] http::Response read_page(Queries& queries, const Target& target, Haste haste);
 
 }  // namespace millrace::detail

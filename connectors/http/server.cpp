@@ -82,6 +82,8 @@ class Session : public std::enable_shared_from_this<Session> {
     stream_.close();
   }
 
+  [[nodiscard]] bool is_idle() const { return !in_lane_; }
+
  private:
   void on_read(error_code error) {
     keep_alive_ = head_only_ = false;
@@ -108,6 +110,7 @@ class Session : public std::enable_shared_from_this<Session> {
     Server::Loop::Lane& lane = *loop_.lanes.at(later.lane);
     if (lane.waiting == loop_.limits.waiting) return send(failure(503, "too many requests are waiting"));
     ++lane.waiting;
+    in_lane_ = true;
     asio::post(lane.threads,
                [&io = loop_.io, &lane, self = shared_from_this(), work = std::move(later.work)]() mutable {
                  Response response = or_failure(work);
@@ -119,6 +122,7 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   void send(Response response) {
+    in_lane_ = false;
     response_.clear();
     response_.result(response.status);
     for (const auto& [name, value] : response.fields) response_.insert(name, value);
@@ -156,6 +160,7 @@ class Session : public std::enable_shared_from_this<Session> {
   web::response<web::string_body> response_;
   bool keep_alive_ = false;
   bool head_only_ = false;
+  bool in_lane_ = false;
 };
 
 std::optional<asio::ip::address> number_in(const std::string& host) {
@@ -172,7 +177,9 @@ void Server::Loop::accept() {
       pause.expires_after(std::chrono::milliseconds(100));
       return pause.async_wait([this](error_code) { accept(); });
     }
-    if (sessions.size() >= limits.connections) sessions.front()->close();
+    if (sessions.size() >= limits.connections) {
+      if (const auto idle = std::ranges::find_if(sessions, &Session::is_idle); idle != sessions.end()) (*idle)->close();
+    }
     std::ignore = socket.set_option(tcp::no_delay(true), error);
     std::make_shared<Session>(*this, std::move(socket))->read();
     accept();

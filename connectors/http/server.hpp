@@ -32,10 +32,11 @@ class Server {
     std::uint32_t request_bytes = 32 << 10;
     /// For a request to come, and for its answer to be taken.
     std::chrono::milliseconds patience{10'000};
-    /// One more closes the one that has gone longest without a request, so that idle ones keep nobody out.
+    /// One more closes the one that has gone longest without a request and awaits no lane, so that idle ones keep
+    /// nobody out.
     std::size_t connections = 256;
     /// Of each lane. One more is answered with 503.
-    std::size_t waiting = 128;
+    std::size_t waiting = 60;
   };
 
   /// Listens at a resolved address. `handle` is called on the server's thread; what it or a `Later` throws is answered

@@ -8,10 +8,10 @@
 namespace millrace::detail {
 
 /// Answers from those of the partitions whose tasks are in the showcase. For a key it stops at the first that has
-/// something. A page ends early once it is large or has taken long, so that no task's disk is kept from closing.
+/// something. An answer ends early once it is large or has taken long, so that no task's disk is kept from closing.
 ///
 /// Safe from any thread. Throws `Error`.
 [[nodiscard]] Share answer(const Showcase& showcase, const ReadableStore& store, const Question& question,
-                           std::span<const std::int32_t> partitions, Haste haste = Haste::none);
+                           std::span<const std::int32_t> partitions, Haste haste = Haste::usual);
 
 }  // namespace millrace::detail

@@ -8,6 +8,7 @@ namespace millrace::detail {
 void Share::merge(Share other, std::int32_t limit) {
   if (!watermark || (other.watermark && other.watermark < watermark)) watermark = other.watermark;
   if (!stopped_at || (other.stopped_at && other.stopped_at->data < stopped_at->data)) stopped_at = other.stopped_at;
+  if (not_retained.empty()) not_retained = other.not_retained;
   absent.insert(absent.end(), other.absent.begin(), other.absent.end());
   std::ranges::move(other.holdings, std::back_inserter(holdings));
   std::ranges::sort(holdings, {}, [](const Holding& each) { return std::tie(each.key.data, each.partition); });

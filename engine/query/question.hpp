@@ -19,6 +19,9 @@ inline constexpr std::size_t most_windows = 2000;
 /// Of one page.
 inline constexpr std::int32_t most_keys = 1000;
 
+/// So that the question for its owner fits a request. A page goes on after all keys that start with its `after`.
+inline constexpr std::size_t longest_query_key = 4096;
+
 /// The query itself is at fault.
 class BadQuery : public Error {
  public:
@@ -58,7 +61,9 @@ struct Share {
                            // The lowest of the tasks'. Empty if none has answered.
                            (std::optional<std::int64_t>, watermark),
                            // The partitions whose tasks do not run where they were asked for.
-                           (std::vector<std::int32_t>, absent));
+                           (std::vector<std::int32_t>, absent),
+                           // Why a task could not tell whether it had the row at that time. Otherwise empty.
+                           (std::string, not_retained));
 
   /// Takes in what other tasks have said, and keeps the first `limit` keys that all have looked past.
   void merge(Share other, std::int32_t limit);

@@ -24,13 +24,19 @@ struct PaneListing {
 /// A task's state as of one commit. Safe from any thread. As for a `Snapshot`, hold it only for a bounded time.
 class TaskView {
  public:
-  /// `watermarks` are by the nodes' places in the graph.
-  TaskView(std::shared_ptr<const Snapshot> disk, std::map<std::size_t, Time> watermarks)
-      : disk_(std::move(disk)), watermarks_(std::move(watermarks)) {}
+  /// By the nodes' places in the graph: the lowest of those of the task's inputs that feed each.
+  using Watermarks = std::map<std::size_t, Time>;
+
+  TaskView(std::shared_ptr<const Snapshot> disk, Watermarks read, Watermarks reflected)
+      : disk_(std::move(disk)), read_(std::move(read)), reflected_(std::move(reflected)) {}
 
   [[nodiscard]] const Snapshot& disk() const { return *disk_; }
-  /// The lowest of those of the task's inputs that feed the node.
-  [[nodiscard]] Time watermark(std::size_t node) const { return watermarks_.at(node); }
+  /// All the work that this one has made due is done.
+  [[nodiscard]] Time watermark(std::size_t node) const {
+    return reflected_.empty() ? time_before_all : reflected_.at(node);
+  }
+  /// No work has gone beyond this one.
+  [[nodiscard]] Time watermark_read(std::size_t node) const { return read_.at(node); }
 
   /// The first query that needs a node's panes lists them for all that follow.
   [[nodiscard]] const PaneListing* panes(std::size_t node) const;
@@ -38,7 +44,8 @@ class TaskView {
 
  private:
   std::shared_ptr<const Snapshot> disk_;
-  std::map<std::size_t, Time> watermarks_;
+  Watermarks read_;
+  Watermarks reflected_;
   mutable std::mutex mutex_;
   mutable std::map<std::size_t, PaneListing> panes_;
 };

@@ -79,14 +79,21 @@ Holding TaskReader::read(std::string_view key) {
     return holding;
   }
   if (store_.description->retention) read_retained(key, holding);
+  if (holding.next_from) return holding;
   if (store_.windows->shape.is_session) read_sessions(key, holding);
   if (store_.windows->shape.on_grid()) read_panes(key, holding);
-  std::ranges::sort(holding.cells, {}, &Cell::start);
-  if (holding.cells.size() > most_windows) {
-    holding.next_from = holding.cells[most_windows].start;
-    holding.cells.resize(most_windows);
-  }
   return holding;
+}
+
+// Windows come in the order of their starts, as a key's closed ones all start before its open ones.
+bool TaskReader::has_room(std::int64_t start, Holding& into) const {
+  if (into.cells.size() == most_windows || (!into.cells.empty() && allowance_.used_up())) into.next_from = start;
+  return !into.next_from;
+}
+
+void TaskReader::add(Cell window, Holding& into) {
+  allowance_.take(window);
+  into.cells.push_back(std::move(window));
 }
 
 void TaskReader::read_row(std::string_view key, Holding& into) const {
@@ -96,14 +103,17 @@ void TaskReader::read_row(std::string_view key, Holding& into) const {
 
 void TaskReader::read_version(std::string_view key, Holding& into) const {
   const Duration retention = *store_.versions->retention;
-  const Time earliest = held_back(view_.watermark(store_.node), retention);
+  const Time earliest = held_back(view_.watermark_read(store_.node), retention);
   if (time_at(*question_.at) < earliest) {
-    throw BadQuery(fmt::format("store '{}' retains its rows' versions for {}, and so has none for times before {}",
-                               store_.name(), to_string(retention), to_string(earliest)));
+    throw NotRetained(fmt::format("store '{}' retains its rows' versions for {}, and so has none for times before {}",
+                                  store_.name(), to_string(retention), to_string(earliest)));
   }
   const std::string row = TaskState::prefix_of(store_.versions->name, StoredRows::part).append(key);
   const auto cursor = view_.disk().scan(row, Versions::place_of(row, time_at(*question_.at)));
-  if (!cursor->valid()) return;
+  if (!cursor->valid()) {
+    if (view_.disk().scan(row, row)->valid() || !view_.disk().get(part(StoredRows::part).append(key))) return;
+    throw NotRetained(fmt::format("that row has not changed since store '{}' began to retain versions", store_.name()));
+  }
   const Marked version(cursor->value());
   if (!Versions::is_delete(version.marks)) into.cells.push_back({0, 0, false, {std::string(version.object)}});
 }
@@ -116,9 +126,9 @@ void TaskReader::read_retained(std::string_view key, Holding& into) {
     spend();
     const Marked result(cursor->value());
     const std::int64_t start = result.marks[0];
-    if (start >= to_ || into.cells.size() > most_windows) return;
-    if (start >= from_)
-      into.cells.push_back({start, wire::get_sortable(cursor->key(), own.size()), true, {result.text()}});
+    if (start < from_) continue;
+    if (start >= to_ || !has_room(start, into)) return;
+    add({start, wire::get_sortable(cursor->key(), own.size()), true, {result.text()}}, into);
   }
 }
 
@@ -135,7 +145,10 @@ void TaskReader::read_sessions(std::string_view key, Holding& into) {
     earliest.push_front({start, session.marks[0], false, {std::string(session.object)}});
     if (earliest.size() > most_windows + 1) earliest.pop_back();
   }
-  std::ranges::move(earliest, std::back_inserter(into.cells));
+  for (Cell& session : earliest) {
+    if (!has_room(session.start, into)) return;
+    add(std::move(session), into);
+  }
 }
 
 const PaneListing& TaskReader::panes() const {
@@ -159,8 +172,7 @@ const PaneListing& TaskReader::panes() const {
 void TaskReader::read_panes(std::string_view key, Holding& into) {
   const Grid grid(store_.windows->shape);
   const PaneListing& listing = panes();
-  // A pane outlives its first windows, and a window that is half closed is over for its lower keys.
-  std::int64_t start = key < listing.closing_key ? grid.next(listing.closing_start) : listing.closing_start;
+  std::int64_t start = FixedWindows::first_unclosed(grid, listing.closing_start, listing.closing_key, key);
   if (from_ > start) start = grid.next(grid.start_before(from_ - 1));
 
   std::vector<FoundPane> found;
@@ -175,15 +187,15 @@ void TaskReader::read_panes(std::string_view key, Holding& into) {
   for (FoundPane& pane : std::views::reverse(found)) pane.earliest = earliest = std::min(earliest, pane.windows.first);
 
   std::vector<const FoundPane*> parts;
-  for (auto pane = found.begin(); pane != found.end() && into.cells.size() <= most_windows;) {
+  for (auto pane = found.begin(); pane != found.end();) {
     start = std::max(start, pane->earliest);
-    if (start >= to_) return;
+    if (start >= to_ || !has_room(start, into)) return;
     parts.clear();
     for (auto later = pane; later != found.end() && later->earliest <= start; ++later) {
       spend();
       if (later->windows.first <= start) parts.push_back(&*later);
     }
-    into.cells.push_back({start, grid.end_of(start), false, {merged(*store_.windows->aggregator, parts)}});
+    add({start, grid.end_of(start), false, {merged(*store_.windows->aggregator, parts)}}, into);
     start = grid.next(start);
     while (pane != found.end() && pane->windows.last < start) ++pane;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <set>
 #include <string>
@@ -11,9 +12,34 @@
 namespace millrace::detail {
 
 enum class Haste {
+  /// For a disk that nobody else wants: an answer does not depend on how long it takes.
   none,
+  /// An answer ends early once it has taken long, and says where to go on.
+  usual,
   /// For a thread that others wait on: more than a few reads of the disk throw `TakesLonger`.
   at_once,
+};
+
+/// How much one answer may take. Past that it ends, though never before its first row or window.
+class Allowance {
+ public:
+  explicit Allowance(Haste haste) : timed_(haste != Haste::none) {}
+
+  void take(const Cell& cell) { bytes_ += sizeof cell + cell.object.data.size(); }
+  [[nodiscard]] bool used_up() const {
+    return bytes_ > std::size_t{1} << 20 || (timed_ && std::chrono::steady_clock::now() > deadline_);
+  }
+
+ private:
+  bool timed_;
+  std::size_t bytes_ = 0;
+  std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + Duration(100);
+};
+
+/// A task cannot tell what a row was at the time asked for. Another may.
+class NotRetained : public BadQuery {
+ public:
+  using BadQuery::BadQuery;
 };
 
 struct TakesLonger {};
@@ -39,12 +65,15 @@ class TaskReader {
   [[nodiscard]] const PaneListing& panes() const;
   [[nodiscard]] std::string part(char letter) const;
   void spend();
+  [[nodiscard]] bool has_room(std::int64_t start, Holding& into) const;
+  void add(Cell window, Holding& into);
 
   const ReadableStore& store_;
   const TaskView& view_;
   const Question& question_;
   Haste haste_;
   std::size_t spent_ = 0;
+  Allowance allowance_{haste_};
   /// Of the starts of the windows that are wanted.
   std::int64_t from_;
   std::int64_t to_;

@@ -79,7 +79,7 @@ struct Report {
   BOOST_HANA_DEFINE_STRUCT(Report,
                            // The group has told each thread its tasks, and all of them run.
                            (bool, running),
-                           // Since Kafka last said where a partition ends.
+                           // Since Kafka last answered the process.
                            (std::int64_t, silence_ms),
                            // By the names in `counter_names`, and then "rebalances", "rollbacks" and the cache's.
                            (ByName<std::uint64_t>, counts), (Distribution, commits),

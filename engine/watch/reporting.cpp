@@ -18,16 +18,11 @@ InputReport report_on(Input& input) {
   return report;
 }
 
-void report_on(const Task& task, Time now, TaskReport& into, std::int64_t& silence_ms) {
+void report_on(const Task& task, Time now, TaskReport& into) {
   into.state = "running";
   into.saturated = task.saturated();
-  const auto add = [&](Input& input) -> InputReport& {
-    if (const std::optional<EndProbe> probe = input.reader().probe_end())
-      silence_ms = std::max(silence_ms, (now - std::max(probe->asked_at, task.started_at())).count());
-    return into.inputs.emplace_back(report_on(input));
-  };
   for (const auto& source : task.sources()) {
-    InputReport& report = add(*source);
+    InputReport& report = into.inputs.emplace_back(report_on(*source));
     const SourceWatermark& watermark = source->watermark_parts();
     report.newest = if_known(watermark.front());
     report.quiet_ms = std::max<std::int64_t>(0, (now - source->last_record_at()).count());
@@ -35,7 +30,7 @@ void report_on(const Task& task, Time now, TaskReport& into, std::int64_t& silen
     report.capped = source->capped_lately();
     report.loading = source->loading();
   }
-  for (const auto& repartition : task.repartitions()) add(*repartition);
+  for (const auto& repartition : task.repartitions()) into.inputs.push_back(report_on(*repartition));
 }
 
 }  // namespace
@@ -57,7 +52,7 @@ Report make_report(const Environment& environment, Assignments& assignments, con
     task.name = assignment.replica.name();
     task.state = "waiting";
     if (assignment.task) {
-      report_on(*assignment.task, environment.clock.now(), task, report.silence_ms);
+      report_on(*assignment.task, environment.clock.now(), task);
     } else if (assignment.replica.reading()) {
       task.state = "restoring";
       task.restored = assignment.replica.changelog().offsets_read();

@@ -131,8 +131,7 @@ void FixedWindows::list(const Visit& visit) {
   visit_all(panes_, [&](Entry& entry) {
     const std::string_view key = pane_key::record_key(entry.key());
     const Span pane = pane_key::span(entry.key());
-    // A pane outlives its first windows, and a window that is half closed is over for its lower keys.
-    const std::int64_t first = std::max(pane.first, key < closing_.key ? grid_.next(closing_.start) : closing_.start);
+    const std::int64_t first = std::max(pane.first, first_unclosed(grid_, closing_.start, closing_.key, key));
     if (first <= pane.last)
       visit({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()});
   });

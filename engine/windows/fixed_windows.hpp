@@ -24,6 +24,13 @@ class FixedWindows final : public WindowStore {
   static constexpr char progress_part = 'p';
   static constexpr std::string_view closing_name = "closing";
 
+  /// The first window of `key` that a sweep at `start` and `at_key` has yet to close. A pane outlives its first
+  /// windows, and a window that is half closed is over for its lower keys.
+  [[nodiscard]] static std::int64_t first_unclosed(const Grid& grid, std::int64_t start, std::string_view at_key,
+                                                   std::string_view key) {
+    return key < at_key ? grid.next(start) : start;
+  }
+
   FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
   void receive(const Record& record, int input) override;

@@ -28,7 +28,7 @@ struct Asked : Showcase {
 
   Share ask(const std::string& key, Question& question) const {
     append_key(key, question.key.emplace().data);
-    return answer(*this, store, question, partitions);
+    return answer(*this, store, question, partitions, Haste::none);
   }
 
   [[nodiscard]] std::optional<std::int64_t> row(const std::string& key, std::optional<std::int64_t> at = {}) const {
@@ -139,16 +139,26 @@ TEST_CASE("A query sees nothing before its commit, and no task while that goes b
   CHECK(asked.row("a") == 15);
 }
 
-TEST_CASE("An answer has the watermark of its commit, also right after a restart") {
+TEST_CASE("An answer has no watermark whose work is not yet done") {
   mr::Topology topology;
-  std::ignore = windows(samples(topology, 10ms), mr::tumbling(1s)).count("counts");
+  samples(topology, 100ms).group_by_key().sum("sums", &Sample::amount).retain(1h);
   Asked asked(topology);
-  asked.harness.put("a", 500);
+  asked.harness.settings.firing_effort = 2;
+  for (int time = 0; time < 50; ++time) asked.harness.put("a", time);
   asked.harness.settle();
-  asked.harness.crash(Harness::Disk::lost);
-  while (!asked.harness.worker().running()) asked.harness.worker().step();
+  asked.harness.put("b", 500);
+  std::set<std::optional<std::int64_t>> seen;
+  for (int step = 0; step < 200; ++step) {
+    if (step == 15) asked.harness.crash(Harness::Disk::lost);
+    asked.harness.worker().step();
+    asked.harness.worker().commit();
+    Question question{};
+    seen.insert(asked.row("a"));
+    REQUIRE((asked.ask("a", question).watermark == 400) <= (asked.row("a") == 50));
+  }
   Question question{};
-  CHECK(asked.ask("a", question).watermark == 490);
+  CHECK(asked.ask("a", question).watermark == 400);
+  CHECK(seen.size() > 10);
 }
 
 TEST_CASE("Pages that are put together from several workers give each key once, in order") {
@@ -213,9 +223,42 @@ TEST_CASE("A retained table tells what a row was at any time within its retentio
   asked.harness.crash(Harness::Disk::lost);
   asked.harness.settle();
   CHECK(asked.row("a", 25) == 30);
-  CHECK_THROWS_WITH(asked.row("a", 24), ContainsSubstring("none for times before 1970-01-01T00:00:00.025Z"));
+  Question early{.at = 24};
+  CHECK_THAT(asked.ask("a", early).not_retained, ContainsSubstring("none for times before 1970-01-01T00:00:00.025Z"));
   const auto is_version = [](const auto& entry) {
     return entry.first.starts_with(TaskState::prefix_of("balance-versions", 'v'));
   };
   CHECK(std::ranges::count_if(asked.harness.disks.tasks().at("in-0").written, is_version) == 3);
+}
+
+TEST_CASE("A task that is far ahead does not refuse for a row of one that lags, and no older row passes for absent") {
+  const auto balances = [](bool retained) {
+    mr::Topology topology;
+    const auto table =
+        samples(topology).event_sourced("balance", std::int64_t{0}, [](std::int64_t& sum, const Sample&) { ++sum; });
+    if (retained) table.retain(100ms);
+    return topology;
+  };
+  Asked asked(balances(false), 2);
+  asked.harness.put(1, "old", 0);
+  asked.harness.settle();
+  asked.harness.upgrade(balances(true));
+  asked.store = readable_stores(asked.harness.plan()).at(0);
+  asked.harness.put(0, "ahead", 5000);
+  asked.harness.put(1, "a", 10);
+  asked.harness.settle();
+  CHECK(asked.row("a", 10) == 1);
+  Question question{.at = 5000};
+  CHECK_THAT(asked.ask("old", question).not_retained, ContainsSubstring("has not changed since"));
+}
+
+TEST_CASE("A key's windows end early when they are large") {
+  mr::Topology topology;
+  std::ignore = windows(samples(topology, 1s), mr::tumbling(1ms))
+                    .aggregate("texts", std::string(300'000, 'x'), [](std::string&, const Sample&) {});
+  Asked asked(topology);
+  for (int time = 0; time < 10; ++time) asked.harness.put("a", time);
+  asked.harness.settle();
+  Question question{};
+  CHECK(asked.ask("a", question).holdings.at(0).next_from == 4);
 }

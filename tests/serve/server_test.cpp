@@ -85,8 +85,8 @@ TEST_CASE("Idle connections make way for new ones") {
   CHECK(hear(idle.front()).empty());
 }
 
-TEST_CASE("A full lane answers 503, and quick requests pass it") {
-  Served served({.waiting = 2});
+TEST_CASE("A full lane answers 503, quick requests pass it, and idle connections push none of its requests out") {
+  Served served({.connections = 4, .waiting = 2});
   auto first = std::async([&] { return served.status_of("/slow"); });
   auto second = std::async([&] { return served.status_of("/slow"); });
   CHECK(eventually([&] { return served.put_off == 2; }));
@@ -94,6 +94,9 @@ TEST_CASE("A full lane answers 503, and quick requests pass it") {
   CHECK(refusal.status == 503);
   CHECK(http::field(refusal.fields, "retry-after") == "1");
   CHECK(served.status_of("/") == 200);
+  std::list<Socket> idle;
+  for (int count = 0; count < 10; ++count) idle.push_back(served.say("G"));
+  CHECK(hear(idle.front()).empty());
   served.release.count_down();
   CHECK(first.get() == 200);
   CHECK(second.get() == 200);

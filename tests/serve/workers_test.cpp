@@ -3,6 +3,8 @@
 #include <set>
 #include <thread>
 
+#include <poll.h>
+
 #include <millrace/app/serve/store_routes.hpp>
 
 #include "serve/fixture.hpp"
@@ -146,7 +148,8 @@ TEST_CASE("A page has the rows of the tasks that answer, and names the others") 
   harness.settle();
   mr::detail::Queries queries(harness.plan(), showcase, "");
   queries.open({{0, 0}, {0, 1}, {0, 2}}, std::nullopt);
-  const mr::Json page = mr::Json::parse(read_page(queries, mr::detail::Target("/stores/counts")).body);
+  const mr::Json page =
+      mr::Json::parse(read_page(queries, mr::detail::Target("/stores/counts"), mr::detail::Haste::none).body);
   CHECK(page["rows"].size() == 1);
   CHECK(std::ranges::equal(page["missing"].names(), Lines{"in-2"}));
   const auto status_of = [&](const char* target) {
@@ -160,7 +163,7 @@ TEST_CASE("While the broker hangs in the middle of a commit, a worker is alive a
   Broker broker;
   Shop shop(broker.address());
   shop.sell("ann", "5", 0s);
-  const std::string address = shop.start({"--callback-timeout", "never"}).http_address();
+  const std::string address = shop.start().http_address();
   const auto total = [&] { return fetch(address, "/stores/totals/keys/ann").body; };
   REQUIRE(eventually([&] { return total().ends_with("\"value\":5}\n"); }));
 
@@ -173,6 +176,33 @@ TEST_CASE("While the broker hangs in the middle of a commit, a worker is alive a
     CHECK(fetch(address, "/healthz").status == 200);
     std::this_thread::sleep_for(100ms);
   }
+  CHECK(eventually([&] {
+    return fetch_json(address, "/overview")["findings"].dump().find("Kafka has not answered") != std::string::npos;
+  }));
+  CHECK_THAT(fetch(address, "/metrics").body, ContainsSubstring("\nmillrace_kafka_silence_seconds 1"));
+  CHECK(fetch(address, "/healthz").status == 200);
   broker.signal(SIGCONT);
   CHECK(eventually([&] { return total().ends_with("\"value\":4}\n"); }));
+}
+
+TEST_CASE("Only one call at a time waits for a worker that has been silent") {
+  const int port = free_port();
+  const Socket deaf = Socket::listen(port);
+  mr::detail::Peers peers("app", "");
+  CHECK_THROWS_WITH(peers.status(loopback(port)), ContainsSubstring("has not answered within 2000 ms"));
+  std::atomic<int> ended = 0;
+  const auto call = [&] {
+    try {
+      std::ignore = peers.status(loopback(port));
+    } catch (const mr::Unavailable&) {
+      ++ended;
+    }
+  };
+  {
+    const std::array calls{std::jthread(call), std::jthread(call), std::jthread(call)};
+  }
+  CHECK(ended == 3);
+  int connections = 0;
+  for (pollfd waiting{deaf.get(), POLLIN}; ::poll(&waiting, 1, 0) == 1 && deaf.accept();) ++connections;
+  CHECK(connections == 2);
 }
