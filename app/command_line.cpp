@@ -208,7 +208,11 @@ void finish_http(HttpSettings& settings, const Gathered& gathered) {
   if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
     throw SetupError("--advertise needs a host by which other workers can reach this one");
   if (gathered.http_token_file.empty()) return;
-  settings.token = trimmed(read_secret(gathered.http_token_file));
+  try {
+    settings.token = trimmed(read_secret(gathered.http_token_file));
+  } catch (const SetupError& error) {
+    throw SetupError(fmt::format("--http-token-file: {}", error.what()));
+  }
   if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {
     throw SetupError(fmt::format("--http-token-file: {} must hold one word of ASCII, without a byte order mark",
                                  gathered.http_token_file));

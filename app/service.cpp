@@ -83,6 +83,7 @@ class Service::Runner {
       report(Error(error.what()));
     }
     live_.reset();
+    front_.queries.close();
     announce(last);
     change([&] { ended_ = true; });
   }

@@ -107,6 +107,7 @@ int main(int argc, char** argv) {
   Fields fields;
   std::string window;
   mr::Duration lateness{};
+  mr::Duration retention{};
   mr::Duration remember = std::chrono::hours(1);
   std::string source = "events";
   std::string sink = "stats";
@@ -116,11 +117,10 @@ int main(int argc, char** argv) {
         topology.stream<Line>(source, {.max_delay = mr::unlimited, .time = &Line::time, .codec = line_codec(fields)});
     if (!fields.id.path.empty()) lines = lines.deduplicate(sink + "-ids", remember, &Line::id);
     const auto windows = lines.group_by(&Line::key).window(mr::parse_window(window).allowed_lateness(lateness));
-    if (fields.value.path.empty()) {
-      windows.aggregate<Count>(sink).to(sink);
-    } else {
-      windows.aggregate<Stats>(sink).to(sink);
-    }
+    const auto finish = [&](const auto& results) {
+      (retention > mr::Duration::zero() ? results.retain(retention) : results).to(sink);
+    };
+    fields.value.path.empty() ? finish(windows.aggregate<Count>(sink)) : finish(windows.aggregate<Stats>(sink));
     windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.whole); }).to(sink + "-late");
   };
   const int status =
@@ -131,6 +131,7 @@ int main(int argc, char** argv) {
                           {"--window", &window,
                            "tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin", true},
                           {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
+                          {"--retain", &retention, "How long closed windows can still be queried over --http"},
                           {"--id-field", &fields.id.path, "Records with the same value in this field count once"},
                           {"--remember", &remember, "For how long in event time an id's repeats are dropped"},
                           {"--source", &source, "The topic to read"},

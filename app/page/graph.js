@@ -42,6 +42,14 @@ function layOut(nodes) {
 }
 
 /**
+ * Whether it needs the whole width of the page.
+ * @param {NodeView[]} nodes
+ */
+export function isWide(nodes) {
+  return layOut(nodes).some(({ x }) => x > 3 * box.width);
+}
+
+/**
  * @param {NodeView[]} nodes
  * @param {number} to
  * @param {number} from

@@ -1,6 +1,6 @@
 import { fill, part } from "./elements.js";
 import { amount, moment, parseExactly } from "./formats.js";
-import { topologyGraph } from "./graph.js";
+import { isWide, topologyGraph } from "./graph.js";
 import {
   showFindings,
   showIncidents,
@@ -58,6 +58,10 @@ function draw() {
   document.title = `${view.app} · millrace`;
   fill("app", view.app);
   fill("stamp", `${moment(view.at).slice(0, 19)} UTC`);
+  if (isWide(view.nodes) && !part("graph-card").classList.contains("wide")) {
+    part("graph-card").classList.add("wide");
+    part("store-card").before(part("graph-card"));
+  }
   showTiles(view, measure);
   showFindings(view);
   showResults(view);

@@ -134,6 +134,10 @@ class Diagnosis {
     } else if (lowest->lag.value_or(0) > noticeable_lag && quiet < noticeable_quiet) {
       found("notice", fmt::format(": it has {} records still to read.", *lowest->lag),
             "It is catching up. If that number does not fall, raise --threads or start more workers.");
+    } else if (lowest->follows_clock && lowest->newest && quiet < source.idle_timeout) {
+      found("problem", ": it had been quiet and followed the clock, and its records now come from before that.",
+            "They may be late, though not in a replay. To wait for such records, raise --idle-timeout or set it to "
+            "never.");
     } else if (lowest->follows_clock && !unread) {
       found("fine",
             fmt::format(": it is quiet, and follows the clock {} behind.",
@@ -142,9 +146,11 @@ class Diagnosis {
     } else if (quiet >= noticeable_quiet && unread) {
       found("problem", fmt::format(": it has records, but none could be read for {}.", about(quiet)),
             "Look for a producer that has left a transaction open.");
-    } else if (quiet >= noticeable_quiet || !lowest->watermark) {
+    } else if (quiet >= noticeable_quiet || !lowest->newest) {
       const bool for_good = source.idle_timeout == never;
-      found(for_good ? "problem" : "notice", fmt::format(": it has had no record for {}.", about(quiet)),
+      found(for_good ? "problem" : "notice",
+            fmt::format(": it has had no record for {}{}.", about(quiet),
+                        lowest->newest ? "" : ", since its task started here"),
             for_good
                 ? "With idle_timeout 'never', results wait for its next. To let them out, set --idle-timeout 1m."
                 : fmt::format(
@@ -196,7 +202,13 @@ class Diagnosis {
     const Duration allowed = *input.source->max_delay;
     const Duration most(arrivals.delays.most_ms);
     const std::uint64_t count = std::reduce(arrivals.delays.counts.begin(), arrivals.delays.counts.end());
-    if (arrivals.shortfall_ms > 0 && allowed != unlimited) {
+    if (arrivals.shortfall_ms > 0 && most <= allowed) {
+      add("notice",
+          fmt::format("{} records of '{}' have come behind a watermark that idle_timeout had raised, some too late for "
+                      "their windows.",
+                      arrivals.overdue, input.topic),
+          "To wait for such records, raise --idle-timeout or set it to never.");
+    } else if (arrivals.shortfall_ms > 0) {
       add("notice",
           fmt::format("Records of '{}' have come too late for their windows, up to {} out of order.", input.topic,
                       about(most)),

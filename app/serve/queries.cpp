@@ -127,6 +127,7 @@ Gathering Queries::ask(const ReadableStore& store, const Question& question, Has
     if (key && key->data.size() > longest_query_key)
       throw BadQuery(fmt::format("a key in a query may have {} bytes at most", longest_query_key));
   }
+  if (closed_) throw Error("the service has stopped");
   if (!open_) throw Unavailable("the worker is starting");
   Search search(*this, store, question);
   search.look_here(haste);

@@ -35,6 +35,9 @@ class Queries {
   /// workers.
   void open(std::vector<TaskId> tasks, const std::optional<KafkaSettings>& kafka);
 
+  /// From now on `ask` throws a plain `Error`, as to ask again would not help.
+  void close() { closed_ = true; }
+
   [[nodiscard]] const std::vector<ReadableStore>& stores() const { return stores_; }
   /// Of the application. None before `open`.
   [[nodiscard]] std::span<const TaskId> tasks() const { return open_ ? tasks_ : std::span<const TaskId>(); }
@@ -55,6 +58,7 @@ class Queries {
   const Showcase& showcase_;
   std::vector<ReadableStore> stores_;
   Peers peers_;
+  std::atomic<bool> closed_ = false;
 
   /// The rest never changes once this is set.
   std::atomic<bool> open_ = false;

@@ -95,7 +95,9 @@ http::Reply Site::handle(const http::Request& request) const {
       if (auto refusal = admittance_.check_token(request)) return *std::move(refusal);
     }
     if (route == routes.end()) {
-      return http::failure(404, fmt::format("there is no such route (a '/' in a key is written %2F), but: {}",
+      const bool about_key = request.target.find("/keys/") != std::string::npos;
+      return http::failure(404, fmt::format("there is no such route{}; the routes are: {}",
+                                            about_key ? " (a '/' in a key is written %2F)" : "",
                                             fmt::join(routes | std::views::transform(&Route::path), " ")));
     }
     if (request.method != "GET" && request.method != "HEAD") {

@@ -57,7 +57,7 @@ std::optional<std::int64_t> time_in(const Target& target, const std::string& nam
   try {
     return millis(parse_moment(*text, SystemClock().now()));
   } catch (const SetupError& fault) {
-    throw BadQuery(fmt::format("{}: {}", name, fault.what()));
+    throw BadQuery(fmt::format("{}: {}; or epoch milliseconds", name, fault.what()));
   }
 }
 
@@ -142,7 +142,9 @@ http::Response read_key(Queries& queries, const Target& target, Haste haste) {
   const std::string cause =
       fmt::format("store '{}' has {} key {}{}", store.name(), store.windows != nullptr ? "no window of" : "no",
                   excerpt(target.segment(3)), question.at || question.from || question.to ? " for that time" : "");
-  http::Response absence = http::json(json + R"("error":)" + as_json(cause) + '}');
+  const bool forgets = store.windows != nullptr && !store.description->retention;
+  http::Response absence = http::json(
+      json + R"("error":)" + as_json(cause + (forgets ? "; without retain, it keeps only open ones" : "")) + '}');
   absence.status = 404;
   return absence;
 }

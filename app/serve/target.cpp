@@ -45,7 +45,7 @@ bool Target::matches(std::string_view route) const {
 void Target::allow(std::initializer_list<std::string_view> names) const {
   for (const auto& [name, value] : parameters_) {
     if (std::ranges::count(names, name) == 0)
-      throw BadQuery(fmt::format("{} is no parameter here, but: {}", excerpt(name), fmt::join(names, ", ")));
+      throw BadQuery(fmt::format("unknown parameter {}; this route takes: {}", excerpt(name), fmt::join(names, ", ")));
   }
 }
 

@@ -125,15 +125,18 @@ const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::s
   std::vector<std::string> names;
   std::ranges::transform(stores, std::back_inserter(names), &ReadableStore::name);
   throw UnknownStore(fmt::format("there is no store {} that can be read{}{}", excerpt(name),
-                                 names.empty() ? "" : ", but: ", fmt::join(names, ", ")));
+                                 names.empty() ? "" : "; those that can are: ", fmt::join(names, ", ")));
 }
 
 const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name,
                                 std::type_index types) {
   const ReadableStore& store = find_store(stores, name);
   if (store.description->types == types) return store;
-  throw Error(fmt::format("store '{}' holds {}; read it with {}<Value, Key>() of those types", name,
-                          store.description->signature, store.windows != nullptr ? "windows" : "store"));
+  throw Error(fmt::format("store '{}' holds {}; read it with {}<Value, Key>() of those types{}", name,
+                          store.description->signature, store.windows != nullptr ? "windows" : "store",
+                          store.description->signature.starts_with("a window store")
+                              ? ", where Key is a std::pair of the key and a Time"
+                              : ""));
 }
 
 }  // namespace millrace::detail

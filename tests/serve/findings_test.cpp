@@ -75,6 +75,14 @@ TEST_CASE("The findings tell a partition that follows the clock from one that is
   CHECK_THAT(job.said(), ContainsSubstring("It follows the clock once it has been quiet for 1m"));
   job.harness.wait(2min);
   CHECK_THAT(job.said(), ContainsSubstring("follows the clock 62s behind"));
+  job.put(0, -130s);
+  job.harness.wait(1s);
+  CHECK_THAT(job.said(), ContainsSubstring("problem: Partition 0") && ContainsSubstring("raise --idle-timeout") &&
+                             !ContainsSubstring("lower"));
+  job.harness.wait(5min);
+  job.put(0, -5min);
+  CHECK_THAT(job.said(),
+             ContainsSubstring("2 records of 'in' have come behind a watermark that idle_timeout had raised"));
 }
 
 TEST_CASE("The findings tell of late records, a filter that passes nothing, missing tasks and a silent cluster") {

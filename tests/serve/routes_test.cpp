@@ -106,12 +106,13 @@ TEST_CASE("The routes answer as the OpenAPI file says") {
 
   CHECK_THAT(key("totals/keys/bob", 404), ContainsSubstring("has no key"));
   CHECK_THAT(key("totals/keys/ann?at=2026-04-10T14:00:00Z", 404), ContainsSubstring("for that time"));
-  CHECK_THAT(key("total/keys/ann", 404), ContainsSubstring("but: totals, "));
+  CHECK_THAT(key("total/keys/ann", 404), ContainsSubstring("are: totals, "));
   CHECK_THAT(key("totals/keys/ann?at=2026-04-09", 400), ContainsSubstring("retains its rows' versions for 1h"));
   CHECK_THAT(key("stamps/keys/ann?at=1h", 400), ContainsSubstring("retain(duration)"));
   CHECK_THAT(key("totals/keys/ann?from=1h", 400), ContainsSubstring("has none"));
-  CHECK_THAT(key("minutes/keys/ann?from=noon", 400), ContainsSubstring("from: 'noon' is not a time"));
-  CHECK_THAT(key("minutes/keys/ann?form=1h", 400), ContainsSubstring("is no parameter"));
+  CHECK_THAT(key("minutes/keys/ann?from=noon", 400),
+             ContainsSubstring("from: 'noon' is not a time") && ContainsSubstring("epoch milliseconds"));
+  CHECK_THAT(key("minutes/keys/ann?form=1h", 400), ContainsSubstring("unknown parameter"));
   CHECK_THAT(key("amounts/keys/seven", 400), ContainsSubstring("whose keys are i64"));
   CHECK_THAT(key("totals/keys/100%", 400), ContainsSubstring("%25"));
   CHECK_THAT(key("totals/keys/" + std::string(5000, 'k'), 400), ContainsSubstring("4096 bytes"));
@@ -143,14 +144,14 @@ TEST_CASE("The routes answer as the OpenAPI file says") {
   };
   const std::span<const std::string> paths = contract.spec["paths"].names();
   CHECK(contract.seen == std::set(paths.begin(), paths.end()));
-  CHECK(contract.seen == words_after(fetch_json(address, "/nothing")["error"].text(), "but:"));
+  CHECK(contract.seen == words_after(fetch_json(address, "/nothing")["error"].text(), "are:"));
   for (const auto& [route, target] :
        {std::pair("/stores/{store}", "/stores/totals?x"), {"/stores/{store}/keys/{key}", "/stores/totals/keys/a?x"}}) {
     std::set<std::string> described;
     for (const mr::Json& each : (*member(contract.spec["paths"], route))["get.parameters"].elements()) {
       if (contract.resolved(each)["in"].text() == "query") described.insert(contract.resolved(each)["name"].text());
     }
-    CHECK(described == words_after(fetch_json(address, target)["error"].text(), "but:"));
+    CHECK(described == words_after(fetch_json(address, target)["error"].text(), "takes:"));
   }
 
   const http::Response foreign = fetch(address, "/stores", {{"Host", "rebound.example:8080"}});

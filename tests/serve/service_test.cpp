@@ -102,7 +102,7 @@ TEST_CASE("A service tells its states, logs where it is told to, leaves signals 
   mr::set_logger({});
   CHECK((heard.all().starts_with("running\n") && heard.all().ends_with("stopping\nstopped\n")));
   CHECK_THAT(log->all(), ContainsSubstring("is running as worker"));
-  CHECK_THROWS_AS(totals.get("ann"), mr::Unavailable);
+  CHECK_THROWS_WITH(totals.get("ann"), "the service has stopped");
   const mr::Service again(shop.topology, {flags});
   CHECK(comes_true([&] { return again.store<std::int64_t>("totals").get("ann").value == 5; }));
 }
