@@ -86,7 +86,7 @@ TEST_CASE("The driver names what is asked of it wrongly") {
   CHECK_THROWS_WITH(driver.input<Text>("in"), ContainsSubstring("other types"));
   CHECK_THROWS_WITH(driver.read<Text>("typo"), ContainsSubstring("does not write 'typo'. It writes: out"));
   CHECK_THROWS_WITH(driver.store<int>("counts"), ContainsSubstring("holds count of i64"));
-  CHECK_THROWS_WITH(driver.store<int>("typo"), ContainsSubstring("but: counts"));
+  CHECK_THROWS_WITH(driver.store<int>("typo"), ContainsSubstring("are: counts"));
   CHECK_THROWS_WITH(driver.input<int>("in").pipe("k", 1, at(0, 1)), ContainsSubstring("no partition 1"));
   driver.pipe_bytes("in", "k", "{");
   CHECK_THROWS_WITH(driver.read<Text>("out"), ContainsSubstring("bad record at topic in, partition 0, offset 0"));
