@@ -25,7 +25,7 @@ constexpr int connections = 16;
 
 struct HttpOptions {
   std::int64_t events = 5'000'000;
-  int runs = 9;
+  int runs = 21;
   double seconds = 2;
 };
 
