@@ -34,6 +34,7 @@ class FrailDisks final : public millrace::detail::Disks {
       owner_.before_write();
       sound().write(changes);
     }
+    std::shared_ptr<const millrace::detail::Snapshot> snapshot() override { return disk_->snapshot(); }
     void flush() override { sound().flush(); }
     [[nodiscard]] bool damaged() const override { return damaged_; }
     void clear() override {
