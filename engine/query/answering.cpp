@@ -66,7 +66,8 @@ Share answer_page(const Showcase& showcase, const ReadableStore& store, const Qu
       for (const Cell& cell : holding.cells) allowance.take(cell);
       if (!holding.cells.empty()) share.holdings.push_back(std::move(holding));
     }
-    if (++done < keys.size() && (done == limit || allowance.used_up())) {
+    ++done;
+    if (done < keys.size() && (done == limit || allowance.used_up())) {
       share.stopped_at = Bytes{key};
       break;
     }

@@ -8,6 +8,7 @@ const PaneListing* TaskView::panes(std::size_t node) const {
   return found != panes_.end() ? &found->second : nullptr;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved.
 const PaneListing& TaskView::remember(std::size_t node, PaneListing panes) const {
   const std::scoped_lock lock(mutex_);
   return panes_.try_emplace(node, std::move(panes)).first->second;

@@ -30,7 +30,7 @@ struct Distribution {
   void add(Duration duration) {
     if (duration <= Duration::zero()) return void(++counts[0]);
     const auto below = static_cast<std::uint64_t>(duration.count() - 1);
-    const int shift = std::max(3, static_cast<int>(std::bit_width(below))) - 3;
+    const int shift = std::max<int>(3, std::bit_width(below)) - 3;
     ++counts[std::min<std::size_t>(1 + 4 * shift + (below >> shift), buckets - 1)];
     sum_ms += static_cast<double>(duration.count());
     most_ms = std::max(most_ms, duration.count());
