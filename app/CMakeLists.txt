@@ -13,7 +13,7 @@ millrace_floor(
   SOURCES bench.cpp check.cpp command_line.cpp crew.cpp dead_letters.cpp describe.cpp effects.cpp feed.cpp flag_values.cpp
           identity.cpp inspection.cpp invocation.cpp last_words.cpp live_run.cpp log_settings.cpp main.cpp memory_budget.cpp
           planning.cpp profiler.cpp progress_bar.cpp properties.cpp replay.cpp replay_backfill.cpp replay_source.cpp
-          replay_topics.cpp reset.cpp run.cpp skip.cpp state_transfer.cpp stop_signal.cpp stopped_application.cpp summary.cpp
+          replay_topics.cpp reset.cpp run.cpp schema_uses.cpp schemas.cpp skip.cpp state_transfer.cpp stop_signal.cpp stopped_application.cpp summary.cpp
           test_driver.cpp test_rig.cpp service.cpp store_readers.cpp worker_state.cpp
           serve/admittance.cpp serve/board.cpp serve/directory.cpp serve/findings.cpp serve/overview.cpp serve/page.cpp
           serve/peers.cpp serve/queries.cpp serve/replay_report.cpp serve/scrape.cpp serve/site.cpp serve/store_routes.cpp

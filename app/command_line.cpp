@@ -28,12 +28,13 @@ struct CommandInfo {
   std::string_view about;
 };
 
-constexpr std::array<CommandInfo, 10> commands{{
+constexpr std::array<CommandInfo, 11> commands{{
     {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
     {"describe", Command::describe, "Print the topology, its stores and its topics"},
     {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
+    {"schemas", Command::schemas, "Print the schemas of its topics, or check them against a registry or older files"},
     {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
     {"dead-letters", Command::dead_letters, "List the application's dead letters, or send them back to it"},
     {"reset", Command::reset, "Delete a stopped application's state, and rewind it"},
@@ -91,12 +92,15 @@ void add_own_flags(Flags& flags, const Program& program) {
 void add_reading_flags(Flags& flags, Settings& settings) {
   flags.group("Files", {Command::replay, Command::bench});
   flags.list("--input", "TOPIC=[FORMAT:]FILE", settings.inputs,
-             "Read a topic from a JSON Lines or CSV file, or - for standard input. Each file is a partition", true);
+             "Read a topic from a JSON Lines, CSV or Avro file, or - for standard input. Each file is a partition",
+             true);
   flags.group("Files", {Command::replay});
   flags.list("--output", "TOPIC=[FORMAT:]FILE", settings.outputs,
              "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
              true);
 
+  flags.list("--fill", "NAME", settings.engine.filled_read_models,
+             "Write this read model, whose target must be empty; may be repeated");
   flags.value("--report", "FILE.html", settings.report, "Also write a page that shows what the replay has done");
   flags.group("Event time");
   flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
@@ -190,6 +194,28 @@ void add_worker_flags(Flags& flags, Settings& settings) {
       ->default_str(to_string(settings.callback_timeout));
 }
 
+void add_schema_flags(Flags& flags, Settings& settings) {
+  flags.group("What to do with schemas", {Command::schemas});
+  flags.value("--subject", "NAME", settings.schemas.subject, "Print this schema alone");
+  flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
+             "Check an Avro schema against an older one; may be repeated");
+  flags.text(
+      "--compatibility", "BACKWARD|FORWARD|FULL|NONE",
+      [&](const std::string& text) { settings.schemas.level = parse_compatibility(text); },
+      "By which rule; BACKWARD by default");
+  RegistryOptions& registry = settings.registry;
+  flags.group("Schema Registry", live_commands_and({Command::replay, Command::bench, Command::schemas}));
+  flags.value("--schema-registry", "URL,...", registry.url,
+              "Where the schemas of Avro, Protobuf and JSON Schema topics are");
+  flags.value("--schema-registry-user", "NAME", registry.user, "For basic authentication");
+  flags.value("--schema-registry-password-file", "FILE", registry.password_file, "Holds that user's password");
+  flags.value("--schema-registry-token-file", "FILE", registry.token_file, "Holds a bearer token");
+  flags.value("--schema-registry-ca-file", "FILE", registry.ca_file, "The authorities to trust, in PEM");
+  flags.value("--schema-registry-certificate-file", "FILE", registry.certificate_file,
+              "The client's certificate and key, in PEM");
+  flags.toggle("--look-up-schemas", registry.look_up_only, "Register no output schema; each must be there already");
+}
+
 void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
   const auto address_into = [](std::optional<http::Address>& target) {
     return [&target](const std::string& text) { target = http::Address::parse(text); };
@@ -258,6 +284,7 @@ void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gat
   add_failure_flags(flags, settings);
   add_kafka_flags(flags, settings, gathered);
   add_worker_flags(flags, settings);
+  add_schema_flags(flags, settings);
   add_http_flags(flags, settings, gathered);
   flags.group("The log");
   flags.choice("--log-format", settings.log_format, {"text", "json"}, "With json, each line is an object");

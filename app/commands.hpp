@@ -20,6 +20,7 @@ void run(const Plan& plan, const Settings& settings, const Metrics& metrics);
 
 // These print what they have found or done on standard output.
 void check(const Plan& plan, const Settings& settings);
+void schemas(const Plan& plan, const Settings& settings);
 void skip(const Plan& plan, const Settings& settings);
 void dead_letters(const Plan& plan, const Settings& settings);
 void reset(const Plan& plan, const Settings& settings);

@@ -1,6 +1,9 @@
 #include <millrace/app/feed.hpp>
 
+#include <algorithm>
+
 #include <millrace/app/properties.hpp>
+#include <millrace/app/schema_uses.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/connectors/kafka/publisher.hpp>
@@ -8,14 +11,16 @@
 namespace millrace {
 
 struct Feed::Parts {
+  Options options;
   std::optional<detail::FileTopics> files;
   std::optional<detail::kafka::Publisher> publisher;
   detail::OutputTopic* output = nullptr;
   Codec<std::string> key_codec = default_codec<std::string>();
   std::string key;
+  std::vector<detail::SharedFormat> prepared;
 };
 
-Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>()) {
+Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>(options)) {
   if (options.file.empty() == options.brokers.empty()) throw SetupError("a feed goes either to a file or to brokers");
   if (options.brokers.empty()) {
     parts_->files.emplace(detail::FileTopics::Options{.outputs = {options.topic + '=' + options.file}});
@@ -32,6 +37,15 @@ Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>()) {
 }
 
 Feed::~Feed() = default;
+
+void Feed::prepare_format(const detail::SharedFormat& format) {
+  if (!parts_->publisher || std::ranges::count(parts_->prepared, format) > 0) return;
+  std::vector<detail::SchemaUse> uses;
+  detail::add_schema_uses(parts_->options.topic, {nullptr, format}, true, uses);
+  detail::connect_schemas(uses, parts_->options.registry);
+  if (!detail::register_schemas(uses, [] { return true; })) throw Unavailable("the schema registry does not answer");
+  if (!uses.empty()) parts_->prepared.push_back(format);
+}
 
 void Feed::write_encoded(const std::string& key, Time time) {
   parts_->key.clear();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <millrace/codec/codec.hpp>
+#include <millrace/codec/registry_options.hpp>
 
 namespace millrace {
 
@@ -23,16 +24,26 @@ class Feed {
     std::vector<std::string> kafka;
     /// If set, a missing topic is created with this many partitions.
     std::optional<std::int32_t> create_with_partitions;
+    /// For codecs with schemas.
+    RegistryOptions registry;
   };
 
   explicit Feed(const Options& options);
   /// Unless `finish` has returned, no file is left, and a topic may lack the last records.
   ~Feed();
 
+  /// Registers the codec's schema, if it has one, as its first `write` would. Throws `Unavailable` if the registry is
+  /// away.
+  template <class V>
+  void prepare(const Codec<V>& codec) {
+    prepare_format(codec.format());
+  }
+
   /// The key chooses the partition as in Kafka's Java producer. `time`, or the present if that is earlier, becomes the
   /// Kafka timestamp.
   template <class V>
   void write(const std::string& key, const V& value, Time time, const Codec<V>& codec) {
+    prepare(codec);
     value_.clear();
     codec.write(value, value_form_, value_);
     write_encoded(key, time);
@@ -45,6 +56,7 @@ class Feed {
   void finish();
 
  private:
+  void prepare_format(const detail::SharedFormat& format);
   void write_encoded(const std::string& key, Time time);
 
   struct Parts;

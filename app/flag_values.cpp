@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/rfc3339.hpp>
+#include <millrace/codec/text.hpp>
 
 namespace millrace::detail {
 
@@ -45,6 +46,15 @@ EffectsFrom parse_effects_from(std::string_view text) {
   if (text == "now") return {EffectsFrom::Kind::now};
   if (text.starts_with(app) && text != app) return {EffectsFrom::Kind::app, std::string(text.substr(app.size()))};
   throw SetupError(fmt::format("'{}' is none of beginning, now and app:OLD, where OLD is an --app-id", text));
+}
+
+Compatibility parse_compatibility(std::string_view text) {
+  for (int level = 0; const char* name : {"BACKWARD", "FORWARD", "FULL", "NONE"}) {
+    if (loosely_equal(text, name)) return static_cast<Compatibility>(level);
+    ++level;
+  }
+  throw SetupError(
+      fmt::format("'{}' is not BACKWARD, FORWARD, FULL or NONE; for a transitive one, give each older file", text));
 }
 
 RecordPlace parse_record_place(const std::string& text) {

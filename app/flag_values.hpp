@@ -16,6 +16,8 @@ namespace millrace::detail {
 
 [[nodiscard]] EffectsFrom parse_effects_from(std::string_view text);
 
+[[nodiscard]] Compatibility parse_compatibility(std::string_view text);
+
 /// `TOPIC:PARTITION:OFFSET[:ITEM]`.
 [[nodiscard]] RecordPlace parse_record_place(const std::string& text);
 

@@ -11,6 +11,7 @@
 #include <millrace/app/inspection.hpp>
 #include <millrace/app/memory_budget.hpp>
 #include <millrace/app/outage.hpp>
+#include <millrace/app/schema_uses.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/core/log.hpp>
 
@@ -22,8 +23,8 @@ constexpr Duration close_watch{10};
 constexpr Duration calm_watch{100};
 constexpr Duration pulse_interval{2000};
 
-const Plan& checked_for_live(const Plan& plan) {
-  plan.check_sources(true);
+const Plan* checked_for_live(const Plan* plan) {
+  plan->check_sources(true);
   return plan;
 }
 
@@ -53,13 +54,14 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
 }  // namespace
 
 LiveRun::LiveRun(const Settings& settings, Front& front, bool queried)
-    : plan_(checked_for_live(front.plan)),
+    : plan_(*checked_for_live(&front.plan)),
       settings_(settings),
       front_(front),
       watched_(queried || settings.http.listen),
       rules_(settings.text),
       disks_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
       identity_(worker_identity(settings.instance_id, settings.state_dir / plan_.app_id())) {
+  connect_schemas(schema_uses(plan_), settings.registry);
   if (!settings.http.listen) return;
   site_.emplace(front, settings.http, identity_);
   log::info(
@@ -68,6 +70,7 @@ LiveRun::LiveRun(const Settings& settings, Front& front, bool queried)
 
 // A cluster that has never answered may be the wrong one. One that has is waited for.
 bool LiveRun::prepare(const std::atomic<bool>& stopping) {
+  if (!register_schemas(schema_uses(plan_), [&] { return stopping.load(); })) return false;
   kafka::Admin& admin = admin_.emplace(settings_.kafka);
   log::debug("Kafka has answered");
   if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
@@ -105,8 +108,10 @@ Counters LiveRun::work(const Host& host) {
     if (state == before) continue;
     front_.board.state = state;
     if (before == WorkerState::starting && state == WorkerState::running) {
-      log::info(fmt::format("'{}' is running as worker {}: reading {}; writing {}", plan_.app_id(), identity_,
-                            fmt::join(plan_.source_topics(), ", "), fmt::join(plan_.sink_topics(), ", ")));
+      const std::vector<std::string> sinks = plan_.sink_topics();
+      log::info(fmt::format("'{}' is running as worker {}: reading {}{}{}", plan_.app_id(), identity_,
+                            fmt::join(plan_.source_topics(), ", "), sinks.empty() ? "" : "; writing ",
+                            fmt::join(sinks, ", ")));
     }
     if (host.on_state) host.on_state(state);
   }

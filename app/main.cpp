@@ -13,6 +13,7 @@
 #include <millrace/app/log_settings.hpp>
 #include <millrace/app/planning.hpp>
 #include <millrace/engine/calls/flight.hpp>
+#include <millrace/engine/read_models/courier.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace {
@@ -35,6 +36,9 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings, const M
       break;
     case Command::check:
       detail::check(plan, settings);
+      break;
+    case Command::schemas:
+      detail::schemas(plan, settings);
       break;
     case Command::skip:
       detail::skip(plan, settings);
@@ -102,7 +106,7 @@ int status_of(const Program& program, int argc, const char* const* argv) {
 // A call that still runs may use the caller's variables, so it must not see them destroyed.
 int main(const Program& program, int argc, const char* const* argv) {
   const int status = status_of(program, argc, argv);
-  if (!detail::Gate::any_busy()) return status;
+  if (!detail::Gate::any_busy() && !detail::Courier::any_busy()) return status;
   std::fflush(nullptr);
   std::_Exit(status);
 }

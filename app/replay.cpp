@@ -6,7 +6,9 @@
 #include <millrace/app/commands.hpp>
 #include <millrace/app/memory_budget.hpp>
 #include <millrace/app/progress_bar.hpp>
+#include <millrace/app/schema_uses.hpp>
 #include <millrace/app/summary.hpp>
+#include <millrace/engine/read_models/node.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -28,9 +30,26 @@ Replay::Replay(const Plan& plan, const Settings& settings)
       disks_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
       environment_{plan, topics_, nullptr, disks_, clock_, rules_, MemoryBudget(settings, 0).engine} {
   environment_.wake = topics_.waker();
+  if (settings.command == Command::bench) environment_.settings.filled_read_models.clear();
+  check_fills(plan, environment_.settings.filled_read_models, settings.plan);
+  prepare_schemas(settings);
   if (settings.command == Command::replay && !settings.report.empty()) report_.emplace(settings, environment_);
   if (settings.threads > 1)
     environment_.helpers = &helpers_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
+}
+
+// Files need no registry.
+void Replay::prepare_schemas(const Settings& settings) {
+  std::vector<SchemaUse> uses;
+  for (SchemaUse& use : schema_uses(environment_.plan)) {
+    const std::string* target = use.writes ? topics_.backfilled_as(use.topic) : nullptr;
+    if (target != nullptr && use.format->own_subject().empty()) use.subject.replace(0, use.topic.size(), *target);
+    const bool is_chosen = use.topic.empty() && topics_.has_backfills();
+    if (use.writes ? target != nullptr || is_chosen : topics_.reads_from_kafka(use.topic))
+      uses.push_back(std::move(use));
+  }
+  connect_schemas(uses, settings.registry);
+  register_schemas(uses, [&] { return stop_.received() != 0; });
 }
 
 int Replay::run(bool show_progress) {

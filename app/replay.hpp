@@ -25,6 +25,7 @@ class Replay {
   [[nodiscard]] std::string summary() const;
 
  private:
+  void prepare_schemas(const Settings& settings);
   void drive(bool show_progress);
 
   TextRules rules_;

@@ -24,6 +24,13 @@ class ReplayTopics final : public Topics {
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
 
+  [[nodiscard]] bool reads_from_kafka(const std::string& topic) const { return sources_.contains(topic); }
+  [[nodiscard]] bool has_backfills() const { return !backfills_.empty(); }
+  /// The topic on Kafka that takes this one's records, or null.
+  [[nodiscard]] const std::string* backfilled_as(const std::string& topic) const {
+    return backfills_.contains(topic) ? &backfills_.at(topic).topic() : nullptr;
+  }
+
   /// Waits a little for Kafka, or for the waker's call.
   void wait();
   [[nodiscard]] std::function<void()> waker() const {

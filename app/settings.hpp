@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <millrace/codec/schema_format.hpp>
 #include <millrace/codec/text_rules.hpp>
 #include <millrace/connectors/http/message.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
@@ -14,7 +15,19 @@
 
 namespace millrace::detail {
 
-enum class Command { run, replay, bench, describe, check, reset, skip, dead_letters, export_state, import_state };
+enum class Command {
+  run,
+  replay,
+  bench,
+  describe,
+  check,
+  schemas,
+  reset,
+  skip,
+  dead_letters,
+  export_state,
+  import_state
+};
 enum class DescribeFormat { text, mermaid, dot };
 
 /// The input for which a new application's effects are on.
@@ -33,6 +46,13 @@ struct HttpSettings {
   std::string token;
 };
 
+/// What `schemas` does.
+struct SchemaSettings {
+  std::string subject;
+  std::vector<std::string> against;
+  Compatibility level = Compatibility::backward;
+};
+
 /// All that the command line says.
 struct Settings {
   Command command = Command::describe;
@@ -41,6 +61,8 @@ struct Settings {
   TextRules::Options text;
   KafkaSettings kafka;
   kafka::TopicSettings topics;
+  RegistryOptions registry;
+  SchemaSettings schemas;
   HttpSettings http;
   log::Level log_level = log::Level::info;
   LogFormat log_format = LogFormat::text;

@@ -1,4 +1,5 @@
 // The benchmark's job, as any user would write it: the count and total of each customer's orders by window.
+#include <millrace/connectors/avro/avro.hpp>
 #include <millrace/millrace.hpp>
 
 #include "../programs/totals.hpp"
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
   std::string window = "tumbling:1m";
   std::string source = "orders";
   std::string sink = "totals";
+  bool avro = false;
 
   const auto build = [&](mr::Topology& topology) {
     const bool updates = job == "running" || job == "sprawling";
@@ -34,7 +36,8 @@ int main(int argc, char** argv) {
                                                         .idle_timeout = mr::never,
                                                         .time = &Order::occurred_at,
                                                         .key = customer,
-                                                        .partitioned_by_key = true});
+                                                        .partitioned_by_key = true,
+                                                        .codec = avro ? mr::avro<Order>() : mr::json<Order>()});
     if (updates) {
       orders.group_by_key().window(mr::tumbling(24h)).emit_updates().aggregate<Tally>("totals").to(sink);
       return;
@@ -49,6 +52,7 @@ int main(int argc, char** argv) {
        .flags = {{"--job", &job, "keyed, rekeyed (through a repartition), hopping, or running or sprawling (updates)"},
                  {"--window", &window, "Of the jobs keyed and rekeyed"},
                  {"--source", &source, "The topic of orders, keyed by customer"},
+                 {"--avro", &avro, "The orders are Avro"},
                  {"--sink", &sink, "The topic of results"}},
        .build = build},
       argc, argv);

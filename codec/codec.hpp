@@ -38,6 +38,9 @@ class Codec {
   /// The columns that the header of a CSV file should hold.
   [[nodiscard]] std::span<const std::string> columns() const { return format_->columns(); }
 
+  /// For the library.
+  [[nodiscard]] const detail::SharedFormat& format() const { return format_; }
+
  private:
   detail::SharedFormat format_;
 };

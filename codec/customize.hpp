@@ -11,12 +11,15 @@
 /// type and before its first use in a topology or a codec.
 namespace millrace {
 
-/// Made by `renamed` and `defaulted`.
+/// Made by the functions below.
 template <class Struct, class Member>
 struct FieldRule {
   Member Struct::* member;
   std::string_view name;
   bool is_defaulted = false;
+  std::string_view alias;
+  int precision = 0;
+  int scale = 0;
 };
 
 /// The member goes by `name` in JSON and CSV. Stored state keeps to the member's own name.
@@ -31,7 +34,20 @@ template <class Struct, class Member>
   return {.member = member, .is_defaulted = true};
 }
 
-/// A struct's renamed and defaulted fields. A member may be both.
+/// In Avro, the member is also read from a field of this earlier name.
+template <class Struct, class Member>
+[[nodiscard]] constexpr FieldRule<Struct, Member> aliased(Member Struct::* member, std::string_view alias) {
+  return {.member = member, .alias = alias};
+}
+
+/// In Avro and PostgreSQL, an integer member is a decimal of `precision` digits, the last `scale` of which follow the
+/// point. The member holds those digits: 1250 for 12.50.
+template <class Struct, class Member>
+[[nodiscard]] constexpr FieldRule<Struct, Member> decimal(Member Struct::* member, int precision, int scale) {
+  return {.member = member, .precision = precision, .scale = scale};
+}
+
+/// A struct's rules. A member may have several.
 ///
 ///     template <>
 ///     inline constexpr auto mr::field_rules<Order> =

@@ -94,6 +94,8 @@ Layout record_layout(std::string_view name, const void* prototype, std::initiali
     }
     if (!rule.name.empty()) field->name = rule.name;
     field->defaulted |= rule.defaulted;
+    field->aliases.insert(field->aliases.end(), rule.aliases.begin(), rule.aliases.end());
+    if (rule.precision != 0) std::tie(field->precision, field->scale) = std::pair(rule.precision, rule.scale);
   }
   for (auto field = layout.fields.begin(); field != layout.fields.end(); ++field) {
     for (auto earlier = layout.fields.begin(); earlier != field; ++earlier) {

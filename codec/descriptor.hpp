@@ -67,6 +67,10 @@ struct Field {
   /// In stored state.
   std::uint32_t tag = 0;
   bool defaulted = false;
+  /// For Avro: earlier names, and the digits of a decimal, of which there are none for any other member.
+  std::vector<std::string_view> aliases;
+  int precision = 0;
+  int scale = 0;
 
   [[nodiscard]] void* in(void* object) const { return static_cast<char*>(object) + offset; }
   [[nodiscard]] const void* in(const void* object) const { return static_cast<const char*>(object) + offset; }
@@ -132,7 +136,7 @@ struct Type {
   /// A tick of a time or a duration is this fraction of a second.
   std::int64_t tick_numerator = 1;
   std::int64_t tick_denominator = 1;
-  /// Of a record or a custom type: its `type_tag`.
+  /// Of a record, an enum or a custom type: its `type_tag`.
   std::string_view name;
 };
 

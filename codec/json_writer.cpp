@@ -68,6 +68,13 @@ void append_enum(const Type& type, const void* value, std::string& out) {
 
 }  // namespace
 
+std::string key_text(const Type& type, const void* key) {
+  if (type.kind == Kind::string) return as<std::string>(key);
+  std::string quoted;
+  append_map_key(type, key, quoted);
+  return Json::parse(quoted).as_string();
+}
+
 void append_json_number(double value, std::string& out) { append_number(value, out); }
 
 void append_json(const Type& type, const void* value, std::string& out, WholeReals reals) {

@@ -12,6 +12,9 @@ enum class WholeReals { shortest, pointed };
 /// Appends valid JSON, on one line, whatever the value holds.
 void append_json(const Type& type, const void* value, std::string& out, WholeReals reals = WholeReals::shortest);
 
+/// The text from which `read_text` gets a key back.
+[[nodiscard]] std::string key_text(const Type& type, const void* key);
+
 /// The shortest text that reads back as the same number; `null` for NaN and the infinities.
 void append_json_number(double value, std::string& out);
 

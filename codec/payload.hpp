@@ -40,9 +40,10 @@ struct Payload {
   const Row* row = nullptr;
   /// How this run reads times and numbers. Null means the defaults.
   const TextRules* rules = nullptr;
-  /// Of the record whose value this is. Null for a key.
+  /// Of its record, if it is read from one.
   const Headers* headers = nullptr;
   const Time* timestamp = nullptr;
+  bool is_key = false;
 };
 
 }  // namespace millrace

@@ -27,7 +27,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::uint8_t version = 1;
+constexpr std::uint8_t stored_version = 1;
 
 /// Bounds the stack. Deep enough for any record that was read from JSON.
 constexpr int max_stored_depth = 4 * max_nesting;
@@ -118,9 +118,9 @@ class StoredReader {
   explicit StoredReader(std::string_view bytes) : in_(bytes) {}
 
   void read_all(const Type& type, void* into) {
-    if (const int found = in_.byte(); found != version) {
-      throw Error(
-          fmt::format("stored data has format {}, not {}: it is corrupt, or from a newer millrace", found, version));
+    if (const int found = in_.byte(); found != stored_version) {
+      throw Error(fmt::format("stored data has format {}, not {}: it is corrupt, or from a newer millrace", found,
+                              stored_version));
     }
     read(type, into, 0);
     if (!in_.done()) corrupt();
@@ -340,7 +340,7 @@ StoredKinds stored_kinds(const Type& type) {
 }
 
 void append_stored(const Type& type, const void* value, std::string& out) {
-  out.push_back(version);
+  out.push_back(stored_version);
   append_value(type, value, 0, out);
 }
 

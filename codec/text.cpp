@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <millrace/codec/json_value.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail {
@@ -79,6 +80,10 @@ std::string excerpt(std::string_view text) {
   append_quoted(text.substr(0, longest), shown);
   if (text.size() > longest) shown += "...";
   return shown;
+}
+
+std::string as_utf8(std::string_view bytes) {
+  return is_utf8(bytes) ? std::string(bytes) : Json::parse(Json(bytes).dump()).as_string();
 }
 
 void append_base64(std::string_view bytes, std::string& out) {

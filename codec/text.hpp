@@ -20,6 +20,9 @@ namespace millrace::detail {
 
 [[nodiscard]] bool is_utf8(std::string_view bytes);
 
+/// With U+FFFD for each byte that is not UTF-8.
+[[nodiscard]] std::string as_utf8(std::string_view bytes);
+
 /// Appends a JSON string. Each byte that is not UTF-8 becomes U+FFFD.
 void append_quoted(std::string_view text, std::string& out);
 

@@ -20,10 +20,19 @@ const T& prototype_of() {
 }
 
 template <class T, class Member>
-Field field_at(const T& object, const Member& member, std::string_view name = {}, bool is_defaulted = false) {
+Field field_at(const T& object, const Member& member, std::string_view name = {}) {
   const auto offset = reinterpret_cast<const char*>(&member) - reinterpret_cast<const char*>(&object);
-  return {
-      .name = name, .type = &descriptor<Member>, .offset = static_cast<std::size_t>(offset), .defaulted = is_defaulted};
+  return {.name = name, .type = &descriptor<Member>, .offset = static_cast<std::size_t>(offset)};
+}
+
+template <class T, class Rule>
+Field field_by_rule(const T& object, const Rule& rule) {
+  Field field = field_at(object, object.*rule.member, rule.name);
+  field.defaulted = rule.is_defaulted;
+  if (!rule.alias.empty()) field.aliases.push_back(rule.alias);
+  field.precision = rule.precision;
+  field.scale = rule.scale;
+  return field;
 }
 
 /// Initializes any one member of a `T`.
@@ -49,7 +58,7 @@ Layout layout_of_record(boost::hana::tuple<boost::hana::pair<Names, Gets>...>* /
   Layout layout = std::apply(
       [&](const auto&... rules) {
         return record_layout(type_tag<T>, &object, {field_at(object, Gets{}(object), Names::c_str())...},
-                             {field_at(object, object.*rules.member, rules.name, rules.is_defaulted)...});
+                             {field_by_rule(object, rules)...});
       },
       field_rules<T>);
   layout.has_undeclared = HasMoreMembers<T, Names...>;
@@ -134,7 +143,7 @@ consteval Type describe() {
   if constexpr (kind == Kind::optional) type.choice = &optional_ops<T>;
   if constexpr (kind == Kind::variant) type.choice = &variant_ops<T>;
   if constexpr (kind == Kind::custom) type.custom = &custom_ops<T>;
-  if constexpr (kind == Kind::record || kind == Kind::custom) type.name = type_tag<T>;
+  if constexpr (kind == Kind::record || kind == Kind::enumeration || kind == Kind::custom) type.name = type_tag<T>;
   if constexpr (kind == Kind::record || kind == Kind::tuple || kind == Kind::variant || kind == Kind::enumeration) {
     type.layout = layout_of<T>;
   }

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include <millrace/dsl/stream.hpp>
+#include <millrace/engine/read_models/node.hpp>
 #include <millrace/engine/windows/nodes.hpp>
 
 namespace millrace {
@@ -20,7 +21,7 @@ struct ResultOptions {
 };
 
 /// The results `R` of a windowed aggregate. With `Final`, each window has exactly one; otherwise results come before
-/// the final one, and can only be written to a topic.
+/// the final one, and can only be written to a topic or a read model.
 template <class K, class R, bool Final>
 class Results {
  public:
@@ -51,8 +52,27 @@ class Results {
         options.codec.write(result, out.value_form, out.value);
       }
     };
-    detail::add_sink(*cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}}, {.topic = topic, .updates = !Final},
-                     encode);
+    detail::add_sink(
+        *cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}},
+        {topic, !Final, {options.key_codec ? options.key_codec->format() : nullptr, options.codec.format()}}, encode);
+  }
+
+  /// As a table's `into`, with a row for each window: a `WindowKey<K>` and a `WindowValue<R>`. A retraction is a
+  /// delete.
+  template <class Model>
+  void into(const std::string& name, const Model& model) const {
+    const auto rows = [&](int output) {
+      return cursor_.graph->add_step(output == 0 ? "rows" : "deletes", {cursor_.edge.from, output},
+                                     [output](const detail::Record& record, const detail::Outlet& outlet) {
+                                       const auto& result = record.value_as<WindowResult<K, R>>();
+                                       const WindowKey<K> key{result.key, result.start};
+                                       const WindowValue<R> value{result.end, result.final, result.value};
+                                       outlet.send({record.info, &key, output == 0 ? &value : nullptr});
+                                     });
+    };
+    detail::add_read_model(*cursor_.graph, Final ? std::vector{rows(0)} : std::vector{rows(0), rows(1)},
+                           {name, detail::object_type<WindowKey<K>>(), detail::object_type<WindowValue<R>>(),
+                            detail::destination_of<WindowKey<K>, WindowValue<R>>(model)});
   }
 
   /// The results as a stream, to filter, map or window again. Each has the time of its window's last millisecond.

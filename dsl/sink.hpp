@@ -27,6 +27,11 @@ bool is_null(const T& value) {
 }
 
 template <class V, class K>
+SinkDescription describe_sink(const std::string& topic, bool updates, const SinkOptions<V, K>& options) {
+  return {topic, updates, {options.key_codec.format(), options.codec.format()}};
+}
+
+template <class V, class K>
 Encoder encoder_for(const SinkOptions<V, K>& options) {
   return [options](const Record& record, int, Encoded& out) {
     const K& key = record.key_as<K>();

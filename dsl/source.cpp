@@ -19,6 +19,8 @@ Edge add_sources(Graph& graph, const TopicChoice& topics, SourceNode source) {
 void rethrow_as_bad(std::string_view part) {
   try {
     throw;
+  } catch (const SystemFault&) {
+    throw;
   } catch (const std::exception& error) {
     throw BadRecord(fmt::format("{} cannot be read: {}", part, error.what()));
   }

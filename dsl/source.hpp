@@ -172,7 +172,8 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
                     .retry_topic = options.retry_topic,
                     // Debezium's keys hold their columns' names, so no two tables' agree on a partition.
                     .keys = instance_of<V, Change> ? SourceNode::Keys::promised : SourceNode::Keys::own,
-                    .types = typeid(std::pair<K, V>)};
+                    .types = typeid(std::pair<K, V>),
+                    .schemas = {options.key_codec.format(), options.codec.format()}};
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
   source.write_key = [codec = options.key_codec](const void* key, std::string& out) {
     codec.write(key != nullptr ? as<K>(key) : K(), Form::bytes, out);

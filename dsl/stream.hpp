@@ -225,7 +225,8 @@ class Stream : public detail::EventPatterns<K, V> {
 
   /// Writes each record to a topic, with its headers. An empty optional is a null key or value.
   void to(const std::string& topic, const SinkOptions<V, K>& options = {}) const {
-    detail::add_sink(*cursor_.graph, {cursor_.edge}, {topic}, detail::encoder_for(options));
+    detail::add_sink(*cursor_.graph, {cursor_.edge}, detail::describe_sink(topic, false, options),
+                     detail::encoder_for(options));
   }
 
   /// The same to the topic that `topic_of` returns for the record. It must exist.
@@ -233,7 +234,8 @@ class Stream : public detail::EventPatterns<K, V> {
     requires(!std::is_convertible_v<F, std::string>)
   void to(F topic_of, const SinkOptions<V, K>& options = {}) const {
     static_assert(std::is_same_v<detail::ResultOf<F, K, V>, std::string>, "to's function must return a topic's name");
-    detail::add_sink(*cursor_.graph, {cursor_.edge}, {}, detail::encoder_for(options),
+    detail::add_sink(*cursor_.graph, {cursor_.edge}, detail::describe_sink("", false, options),
+                     detail::encoder_for(options),
                      [topic_of](const detail::Record& record) { return detail::call_owned<K, V>(topic_of, record); });
   }
 

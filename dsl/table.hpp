@@ -6,6 +6,7 @@
 #include <millrace/dsl/stream.hpp>
 #include <millrace/engine/processors/tables.hpp>
 #include <millrace/engine/processors/versions.hpp>
+#include <millrace/engine/read_models/node.hpp>
 
 namespace millrace {
 
@@ -128,7 +129,17 @@ class Table {
 
   /// Writes its changes to a topic. A delete is a tombstone.
   void to(const std::string& topic, const SinkOptions<V, K>& options = {}) const {
-    detail::add_sink(*cursor_.graph, {cursor_.edge}, {.topic = topic, .updates = true}, detail::encoder_for(options));
+    detail::add_sink(*cursor_.graph, {cursor_.edge}, detail::describe_sink(topic, true, options),
+                     detail::encoder_for(options));
+  }
+
+  /// Keeps its committed rows in `model`: a `postgres_table`, `redis_keys`, or a `shared_ptr` to a `ReadModel<K, V>`.
+  /// Those still to be written wait in the store `name`.
+  template <class Model>
+  void into(const std::string& name, const Model& model) const {
+    detail::add_read_model(
+        *cursor_.graph, {cursor_.by_key<K, V>(name)},
+        {name, detail::object_type<K>(), detail::object_type<V>(), detail::destination_of<K, V>(model)});
   }
 
   /// For the library.

@@ -15,6 +15,7 @@ millrace_floor(
           calls/remains.cpp
           letters/dead_letters.cpp letters/guard.cpp letters/letter.cpp letters/letter_topics.cpp letters/outbox.cpp
           letters/posting.cpp letters/returns.cpp processors/versions.cpp
+          read_models/courier.cpp read_models/node.cpp
           query/answering.cpp query/question.cpp query/readable_store.cpp query/showcase.cpp query/task_reader.cpp
           watch/exposition.cpp watch/metrics.cpp watch/observer.cpp watch/report.cpp watch/reporting.cpp watch/trend.cpp
   ON millrace_state Threads::Threads

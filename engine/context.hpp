@@ -37,6 +37,8 @@ struct EngineSettings {
   std::size_t frame_bytes = std::size_t{256} << 10;
   /// A task sends one frame that holds only a watermark in this time, on average.
   Duration watermark_frame_pause{5};
+  /// Those that a replay writes.
+  std::vector<std::string> filled_read_models;
 };
 
 /// All that a worker is handed of the world. Each part must outlive the worker.

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <millrace/codec/schema_format.hpp>
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/log.hpp>
 #include <millrace/engine/operator.hpp>
@@ -18,6 +19,7 @@
 namespace millrace::detail {
 
 struct CallNode;
+struct ReadModelNode;
 struct TaskContext;
 struct WindowedAggregate;
 
@@ -83,6 +85,7 @@ struct SourceNode {
   std::function<void(const void* value, std::string& out)> write_value;
   /// Of a pair of the key and the value.
   std::type_index types = typeid(void);
+  TopicSchemas schemas;
   /// Only a replay of a range needs less than all.
   Reach needed;
 };
@@ -126,6 +129,7 @@ struct SinkDescription {
   std::string topic;
   /// Only each key's last record is a result.
   bool updates = false;
+  TopicSchemas schemas;
 };
 
 /// A pair matches if `left - before <= right <= left + after`.
@@ -162,6 +166,8 @@ struct OperatorNode {
   bool looks_up = false;
   /// For an effect or a look-up.
   std::shared_ptr<const CallNode> calls;
+  /// For a node that keeps a read model.
+  std::shared_ptr<const ReadModelNode> read_model;
 };
 
 struct Edge {

@@ -32,6 +32,7 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
     skips_ = resume->skips;
   }
   if (planned.source) request.columns = planned.source->columns;
+  if (planned.source) request.schema = planned.source->schemas.value.get();
   reader_ = topic.open(request);
   position_ = reader_->read(0).position;
 }

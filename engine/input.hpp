@@ -47,6 +47,7 @@ class Input {
  protected:
   [[nodiscard]] virtual std::vector<std::int64_t> watermarks() const = 0;
 
+  [[nodiscard]] std::span<const Skip> skips() const { return skips_; }
   /// Whether the `skip` command has named this record. If so, it says so in the log.
   [[nodiscard]] bool skipped(std::int64_t offset, std::optional<std::int64_t> item = std::nullopt) const {
     return !skips_.empty() && find_skip(offset, item);

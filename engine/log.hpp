@@ -16,6 +16,8 @@
 // Everything here belongs to one thread, and throws `Error` when it cannot go on.
 namespace millrace::detail {
 
+class SchemaFormat;
+
 /// A record as it is read, before decoding.
 struct RawRecord {
   /// With a default constructor, a vector would first zero every byte, which costs a tenth as much as decoding.
@@ -96,6 +98,8 @@ struct ReadRequest {
   std::optional<std::int64_t> offset;
   /// Columns that the reader of a CSV file can expect in the header. They tell it from a title above it.
   std::span<const std::string> columns;
+  /// What reads a file that holds its own schema. Null if the source's codec has none.
+  const SchemaFormat* schema = nullptr;
 };
 
 /// A topic to read.

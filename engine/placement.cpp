@@ -52,7 +52,8 @@ class Placement {
   [[nodiscard]] Scheme scheme_of(const SourceNode& source, const Node& /*node*/) const {
     if (source.keys == SourceNode::Keys::scattered) return scattered;
     Scheme alone = "as topic " + source.topic;
-    if (source.keys == SourceNode::Keys::promised) return alone;
+    // A key's bytes start with its writer's schema id, which two topics need not share.
+    if (source.keys == SourceNode::Keys::promised || source.schemas.key) return alone;
     const bool known = topics_ && topics_->contains(source.topic);
     // Codecs that write one key alike are taken to write all keys alike.
     Scheme scheme = fmt::format("{} partitions by keys like ", known ? topics_->at(source.topic) : 0);

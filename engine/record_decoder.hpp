@@ -12,16 +12,22 @@ class RecordDecoder {
  public:
   RecordDecoder(const SourceNode& source, const InputTopic::Traits& topic, const TextRules& rules, std::size_t places)
       : decoder_(source.make_decoder(places)),
+        schemas_(source.schemas),
         key_form_(topic.key_form),
         value_form_(topic.value_form),
         rules_(&rules) {}
 
+  /// False while a schema that the record needs is being fetched.
+  [[nodiscard]] bool ready(const RawRecord& raw) const {
+    return (!schemas_.key || !raw.key || schemas_.key->ready(key_of(raw))) &&
+           (!schemas_.value || !raw.value || schemas_.value->ready(value_of(raw)));
+  }
+
   /// As `Decoder::decode`.
   void decode(const RawRecord& raw, std::size_t place, Decoder::Decoded& decoded) {
     if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
-    const Payload key{raw.key.value_or(""), key_form_, nullptr, rules_};
-    const Payload value{raw.value.value_or(""), raw.row != nullptr ? Form::row : value_form_, raw.row, rules_,
-                        &raw.headers,           raw.timestamp ? &*raw.timestamp : nullptr};
+    const Payload key = key_of(raw);
+    const Payload value = value_of(raw);
     if (key.bytes.size() > max_record_bytes || value.bytes.size() > max_record_bytes) {
       throw BadRecord("the record is larger than the limit of 16 MiB");
     }
@@ -29,7 +35,16 @@ class RecordDecoder {
   }
 
  private:
+  [[nodiscard]] Payload key_of(const RawRecord& raw) const {
+    return {raw.key.value_or(""), key_form_, nullptr, rules_, &raw.headers, nullptr, true};
+  }
+  [[nodiscard]] Payload value_of(const RawRecord& raw) const {
+    return {raw.value.value_or(""), raw.row != nullptr ? Form::row : value_form_, raw.row, rules_,
+            &raw.headers,           raw.timestamp ? &*raw.timestamp : nullptr,    false};
+  }
+
   std::unique_ptr<Decoder> decoder_;
+  TopicSchemas schemas_;
   Form key_form_;
   Form value_form_;
   const TextRules* rules_;

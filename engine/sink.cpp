@@ -28,10 +28,11 @@ class Sink final : public Operator {
     encoder_(record, input, encoded_);
 
     OutRecord out{.headers = record.info.headers.all()};
-    if (encoded_.is_event && !out.headers.empty()) {
+    if ((encoded_.is_event || has_schemas_) && !out.headers.empty()) {
       headers_.assign(out.headers.begin(), out.headers.end());
-      std::erase_if(headers_, [](const Header& header) {
-        return header.name.starts_with("ce_") || header.name == "content-type";
+      std::erase_if(headers_, [&](const Header& header) {
+        if (header.name == key_schema_header || header.name == value_schema_header) return has_schemas_;
+        return encoded_.is_event && (header.name.starts_with("ce_") || header.name == "content-type");
       });
       out.headers = headers_;
     }
@@ -71,6 +72,12 @@ class Sink final : public Operator {
   std::string topic_;
   OutputTopic* output_ = nullptr;
   Trend* trend_ = nullptr;
+  /// Then the headers that name a record's schema were for the bytes that were read.
+  bool has_schemas_ = std::ranges::any_of(context_.environment.plan.graph().nodes, [](const Node& node) {
+    if (const auto* op = std::get_if<OperatorNode>(&node.role)) return op->sink && op->sink->schemas.any();
+    const auto* source = std::get_if<SourceNode>(&node.role);
+    return source != nullptr && source->schemas.any();
+  });
   Encoded encoded_;
   std::vector<Header> headers_;
 };

@@ -60,10 +60,15 @@ std::vector<std::int64_t> SourceInput::watermarks() const {
 
 bool SourceInput::pull() {
   if (state_ == Batch::State::ended) return false;
-  const Batch batch = reader_->read(pace_.amount());
+  const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(pace_.amount());
   const Time began = batch.records.empty() ? Time() : context_.environment.clock.now();
   const bool moved = batch.position != position_;
-  context_.guard != nullptr ? process_guarded(batch.records) : process_all(batch.records);
+  if (const std::size_t done = process_ready(batch.records); done < batch.records.size()) {
+    held_ = batch;
+    held_->records = batch.records.subspan(done);
+    position_ = held_->records.front().offset;
+    return done > 0;
+  }
   position_ = batch.position;
   watermark_.raise_to(batch.watermark);
   const bool past_range = planned_.read_until != time_after_all && watermark_.get() >= planned_.read_until;
@@ -80,16 +85,32 @@ bool SourceInput::pull() {
   return true;
 }
 
-void SourceInput::process_all(std::span<const RawRecord> records) {
+// Stops at a record whose schema has yet to come, and returns how many were before it.
+std::size_t SourceInput::process_ready(std::span<const RawRecord> records) {
+  const bool may_wait = traits_.is_log && source_.schemas.any();
+  if (context_.guard == nullptr) return process_all(records, may_wait);
+  const auto unready = [&](const RawRecord& raw) { return !is_ready(raw); };
+  if (may_wait) records = {records.begin(), std::ranges::find_if(records, unready)};
+  process_guarded(records);
+  return records.size();
+}
+
+bool SourceInput::is_ready(const RawRecord& raw) const {
+  return std::ranges::count(skips(), raw.offset, &Skip::offset) > 0 || decoder_.ready(raw);
+}
+
+std::size_t SourceInput::process_all(std::span<const RawRecord> records, bool may_wait) {
   for (const RawRecord& raw : records) {
     if (ahead_ == nullptr && records.data() + records.size() - &raw > prefetch_distance)
       prefetch((&raw)[prefetch_distance]);
+    if (may_wait && !is_ready(raw)) return &raw - records.data();
     position_ = raw.offset;
     whereabouts.offset.set(position_);
     if (!skipped(raw.offset)) process(raw);
     if (observer_ != nullptr) observer_->attach(planned_.topic, partition_, raw);
     ++context_.counters.read;
   }
+  return records.size();
 }
 
 // A record that is set aside after it was decoded has raised the watermark, as it would have if it had failed beyond a
@@ -116,11 +137,12 @@ void SourceInput::process_guarded(std::span<const RawRecord> records) {
 
 void SourceInput::take_back(const Letter& letter) {
   const ReturnedRecord returned(letter);
+  if (!decoder_.ready(returned.raw())) throw SchemaAwaited();
   const SourceWatermark watermark = watermark_;
   const std::int64_t position = position_;
   attempts_ = letter.attempts + 1;
   const std::span records(&returned.raw(), 1);
-  context_.guard != nullptr ? process_guarded(records) : process_all(records);
+  context_.guard != nullptr ? process_guarded(records) : void(process_all(records));
   attempts_ = 1;
   position_ = position;
   watermark_ = watermark;
@@ -148,6 +170,8 @@ void SourceInput::process(const RawRecord& raw) {
   Decoder::Decoded decoded;
   try {
     decode(raw, decoded);
+  } catch (const SystemFault&) {
+    throw;
   } catch (const BadHeader&) {
     rethrow_about(reader_->locate(raw));
   } catch (const UnknownKind& unknown) {

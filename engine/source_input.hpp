@@ -43,7 +43,9 @@ class SourceInput final : public Input {
 
  private:
   [[nodiscard]] std::vector<std::int64_t> watermarks() const override;
-  void process_all(std::span<const RawRecord> records);
+  std::size_t process_ready(std::span<const RawRecord> records);
+  [[nodiscard]] bool is_ready(const RawRecord& raw) const;
+  std::size_t process_all(std::span<const RawRecord> records, bool may_wait = false);
   void process_guarded(std::span<const RawRecord> records);
   void process(const RawRecord& raw);
   void pass_over_unknown(const RawRecord& raw, const UnknownKind& unknown);
@@ -63,6 +65,8 @@ class SourceInput final : public Input {
   RecordDecoder decoder_;
   /// The reader, if it decodes too.
   const ReadAhead* ahead_ = nullptr;
+  /// The rest of a batch, whose first record awaits its schema.
+  std::optional<Batch> held_;
   SourceWatermark watermark_;
   Time last_record_at_;
   std::int64_t pulled_ = 0;

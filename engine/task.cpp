@@ -83,6 +83,7 @@ void Task::start_operator(std::size_t place) {
   const auto& op = std::get<OperatorNode>(described.role);
   Placed& placed = nodes_[place];
   placed.op = op.make(context_, op);
+  if (auto* outgoing = dynamic_cast<Outgoing*>(placed.op.get())) outgoing_.push_back(outgoing);
   if (op.calls) calls_.push_back(static_cast<Calls*>(placed.op.get()));
   Observer* observer = context_.environment.observer;
   for (int input = 0; input < std::ssize(placed.parents); ++input) {
@@ -105,14 +106,15 @@ void Task::save() {
 // The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
 // savepoint.
 void Task::renew(Callback<> between) {
-  std::vector<Calls::Traffic> traffic;
-  for (Calls* calls : std::exchange(calls_, {})) traffic.push_back(std::move(calls->traffic));
+  std::vector<std::any> handed;
+  for (Outgoing* outgoing : std::exchange(outgoing_, {})) handed.push_back(outgoing->hand_over());
+  calls_.clear();
   for (Placed& placed : nodes_) placed.parents.empty() ? void(placed.op->outlet() = {}) : placed.op.reset();
   between();
   for (std::size_t place = 0; place < nodes_.size(); ++place) {
     if (!nodes_[place].op) start_operator(place);
   }
-  for (std::size_t index = 0; index < traffic.size(); ++index) calls_[index]->traffic = std::move(traffic[index]);
+  for (std::size_t index = 0; index < handed.size(); ++index) outgoing_[index]->take_over(handed[index]);
   for (Placed& placed : nodes_) {
     std::size_t no_effort = 0;
     placed.watermark = placed.saved_watermark;
@@ -216,7 +218,7 @@ void Task::fire() {
   const Time began = context_.environment.clock.now();
   std::size_t effort = firing_pace_.amount();
   guard_ ? guard_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); }) : take_turn(effort);
-  for (Calls* calls : calls_) calls->launch();
+  for (Outgoing* outgoing : outgoing_) outgoing->launch();
   firing_ = effort == 0;
   if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
   moved_ = true;
@@ -261,7 +263,7 @@ Checkpoint Task::collect(Changes& changes) {
 void Task::committed() {
   has_committed_ = true;
   for (auto& [input, committed] : inputs_) committed = input->position();
-  for (Calls* calls : calls_) calls->committed();
+  for (Outgoing* outgoing : outgoing_) outgoing->committed();
 }
 
 std::vector<std::string> Task::uncommitted_input() const {

@@ -40,7 +40,7 @@ class Task final : private Guard::Operators {
   /// Whether work that the watermark or the clock has made due is left. Finish it before pulling more.
   [[nodiscard]] bool firing() const {
     return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_) ||
-           std::ranges::any_of(calls_, &Calls::due);
+           std::ranges::any_of(outgoing_, &Outgoing::due);
   }
   void fire();
 
@@ -104,6 +104,7 @@ class Task final : private Guard::Operators {
   TaskContext context_;
   std::optional<Guard> guard_;
   std::vector<Placed> nodes_;
+  std::vector<Outgoing*> outgoing_;
   std::vector<Calls*> calls_;
   std::optional<Returns> returns_;
   std::vector<std::unique_ptr<SourceInput>> sources_;

@@ -1,8 +1,9 @@
-foreach(example IN ITEMS bank_accounts moving_average order_notifications priced_orders thin_events unpaid_orders visits word_count)
+foreach(example IN ITEMS bank_accounts moving_average order_notifications order_read_models priced_orders thin_events unpaid_orders visits word_count)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE millrace::millrace millrace_warnings)
   target_compile_options(${example} PRIVATE -O1)
 endforeach()
+target_link_libraries(order_read_models PRIVATE millrace::avro millrace::postgres millrace::redis)
 
 add_library(example_http STATIC http.cpp)
 target_link_libraries(example_http PRIVATE millrace::millrace millrace_warnings)

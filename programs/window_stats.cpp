@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <millrace/connectors/avro/avro.hpp>
 #include <millrace/millrace.hpp>
 
 namespace mr = millrace;
@@ -93,7 +94,8 @@ mr::Codec<Line> line_codec(const Fields& fields) {
     if (line.key->empty()) line.key.reset();
     if (!fields.id.path.empty()) line.id = fields.id.read(whole, [](const mr::Json& field) { return field.text(); });
   };
-  return mr::json_codec<Line>(columns, read, [](const Line& line) -> const mr::Json& { return line.whole; });
+  return mr::or_avro(
+      mr::json_codec<Line>(columns, read, [](const Line& line) -> const mr::Json& { return line.whole; }));
 }
 
 }  // namespace
@@ -124,7 +126,7 @@ int main(int argc, char** argv) {
     windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.whole); }).to(sink + "-late");
   };
   const int status =
-      mr::main({.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV or a topic",
+      mr::main({.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV, Avro or a topic",
                 .flags = {{"--time-field", &fields.time.path, "The dotted path or the column of the event time", true},
                           {"--key-field", &fields.key.path, "The field to group by"},
                           {"--value-field", &fields.value.path, "The field to sum, with its minimum and maximum"},

@@ -22,6 +22,8 @@ foreach(folder IN ITEMS core codec state engine dsl connectors app)
           message(SEND_ERROR "${file} includes from a floor that is not below its own: ${include}")
         endif()
       elseif((include MATCHES "<librdkafka/" AND NOT file MATCHES "^connectors/kafka/")
+             OR (include MATCHES "<(curl/|pqxx/|google/|boost/redis)"
+                 AND NOT file MATCHES "^connectors/(avro|postgres|protobuf|redis|registry)/")
              OR (include MATCHES "<rocksdb/" AND NOT file MATCHES "^state/.*cpp$")
              OR (include MATCHES "<(CLI|spdlog)/" AND file MATCHES "hpp$" AND NOT file STREQUAL "app/flag_table.hpp"))
         message(SEND_ERROR "${file} may not have ${include}")

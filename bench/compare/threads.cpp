@@ -1,46 +1,17 @@
 // Times a replay of a file on one thread and on several. docs/benchmark-method.md has the method.
 
 #include <cstdio>
-#include <fstream>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "check.hpp"
+#include "file_replay.hpp"
 #include "measurements.hpp"
-#include "process.hpp"
-#include "shaped_orders.hpp"
 
 namespace compare {
 namespace {
 
 namespace fs = std::filesystem;
-
-Results write_orders(const Shape& shape, const fs::path& path) {
-  Results expected;
-  std::ofstream file(path);
-  generate(
-      shape, [&](const std::string& /*customer*/, const std::string& json, Time /*time*/) { file << json << '\n'; },
-      [&](std::string_view /*key*/, std::string_view value) { expected.add("", value); });
-  if (!file.flush()) throw std::runtime_error("could not write " + path.string());
-  return expected;
-}
-
-double seconds_to_replay(const fs::path& input, int threads, const Results& expected) {
-  const fs::path directory = input.parent_path() / "replay";
-  const auto began = std::chrono::steady_clock::now();
-  Process({fs::read_symlink("/proc/self/exe").parent_path() / "yardstick", "replay", "--input",
-           "orders=" + input.string(), "--output", "totals=jsonl:-", "--threads", std::to_string(threads)},
-          directory, std::nullopt)
-      .finish();
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-
-  Check check(expected, Check::Kind::every_record);
-  std::ifstream results(directory / "stdout");
-  for (std::string line; std::getline(results, line);) check.take("", line);
-  check.require_complete();
-  return took.count();
-}
 
 int run(int argc, char** argv) {
   Shape shape;
@@ -67,8 +38,8 @@ int run(int argc, char** argv) {
   Series one;
   Series several;
   for (int run = 0; run < runs; ++run) {
-    one.push_back(seconds_to_replay(input, 1, expected));
-    several.push_back(seconds_to_replay(input, threads, expected));
+    one.push_back(seconds_to_replay(input, {"--threads", "1"}, expected));
+    several.push_back(seconds_to_replay(input, {"--threads", std::to_string(threads)}, expected));
   }
   fmt::print(stderr, "Replays on 1 and {} threads equal the model\n", threads);
   if (!check_only->empty()) return 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/files/container_reader.hpp>
 #include <millrace/connectors/files/csv_reader.hpp>
 #include <millrace/core/error.hpp>
 
@@ -13,7 +14,11 @@ bool has_rows(FileFormat format) { return format == FileFormat::csv || format ==
 }  // namespace
 
 void FileInput::add(const FileSpec& spec, InputFile file) {
-  if (!has_rows(spec.format)) {
+  if (!sources_.empty() && (spec.format == FileFormat::avro) != (form_ == Form::bytes))
+    throw SetupError(fmt::format("topic {} is given both Avro and other files; give it one kind", spec.topic));
+  if (spec.format == FileFormat::avro) {
+    form_ = Form::bytes;
+  } else if (!has_rows(spec.format)) {
     const Form form = spec.format == FileFormat::records ? Form::json : Form::line;
     if (form_.value_or(form) != form) {
       throw SetupError(fmt::format(
@@ -54,6 +59,7 @@ std::unique_ptr<Reader> FileInput::open(const ReadRequest& request) {
   }
   const std::int64_t offset = request.offset.value_or(0);
   if (source.records) return source.records->open(partition.within_file, offset);
+  if (source.spec.format == FileFormat::avro) return container_reader(std::move(source.file), request.schema);
   std::unique_ptr<FileReader> reader;
   if (has_rows(source.spec.format)) {
     reader = std::make_unique<CsvReader>(std::move(source.file), source.spec.format, request.columns);

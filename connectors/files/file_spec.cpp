@@ -19,12 +19,14 @@ struct Spelling {
   FileFormat format;
 };
 
-constexpr std::array<Spelling, 5> prefixes{{{"jsonl:", FileFormat::json_lines},
+constexpr std::array<Spelling, 6> prefixes{{{"avro:", FileFormat::avro},
+                                            {"jsonl:", FileFormat::json_lines},
                                             {"csv:", FileFormat::csv},
                                             {"tsv:", FileFormat::tsv},
                                             {"records:", FileFormat::records},
                                             {"table:", FileFormat::table}}};
-constexpr std::array<Spelling, 5> extensions{{{".jsonl", FileFormat::json_lines},
+constexpr std::array<Spelling, 6> extensions{{{".avro", FileFormat::avro},
+                                              {".jsonl", FileFormat::json_lines},
                                               {".ndjson", FileFormat::json_lines},
                                               {".json", FileFormat::json},
                                               {".csv", FileFormat::csv},
@@ -98,8 +100,10 @@ FileSpec FileSpec::parse(std::string_view text, Use use) {
     throw SetupError(
         fmt::format("{} '{}': the file's name does not tell its format; use a name that ends in .jsonl, .ndjson, "
                     ".json, .csv or .tsv, or put jsonl:, csv:, tsv:{} before it, as in {}=csv:FILE",
-                    flag, text, use == Use::input ? " or records:" : ", records: or table:", spec.topic));
+                    flag, text, use == Use::input ? ", records: or avro:" : ", records: or table:", spec.topic));
   }
+  if (format == FileFormat::avro && use == Use::output)
+    throw SetupError(fmt::format("--output '{}': Avro files are only read; write JSON Lines, or to kafka:NAME", text));
   spec.format = *format;
   return spec;
 }

@@ -14,6 +14,7 @@ enum class FileFormat {
   tsv,
   records,
   table,
+  avro,
 };
 
 /// One `--input` or `--output`.

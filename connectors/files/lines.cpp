@@ -96,6 +96,8 @@ void Lines::refuse_unless_text() const {
   std::string_view fault;
   if (first.starts_with("\x1F\x8B")) {
     fault = "is compressed with gzip; unpack it first, or pipe it in from zcat";
+  } else if (first == "Obj\x01") {
+    fault = "is an Avro file; put avro: before its name";
   } else if (first == "PK\x03\x04") {
     fault = "is a zip archive or an Excel workbook; unpack it, or save it as CSV UTF-8";
   } else if (first.starts_with("\xFF\xFE") || first.starts_with("\xFE\xFF") ||

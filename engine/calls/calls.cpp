@@ -19,7 +19,7 @@ constexpr std::int32_t most_concurrency = 10'000;
 
 Calls::Calls(TaskContext& context, const OperatorNode& node)
     : context_(context), node_(*node.calls), queue_(context.state, node_.name) {
-  traffic.committed_through = queue_.last_added();
+  traffic_.committed_through = queue_.last_added();
   const EffectFences* fences = context.environment.fences;
   if (fences != nullptr && node_.is_effect() && fences->contains(node_.name)) fence_ = &fences->at(node_.name);
 }
@@ -55,7 +55,7 @@ bool Calls::take_back(const std::string& keyed, int input, Time w) {
 }
 
 Time Calls::advance(const Advance& advance) {
-  traffic.landed->store(false);
+  traffic_.landed->store(false);
   land(advance.effort);
   begin_due(advance.effort);
   const Time passed = queue_.pass(advance.watermark);
@@ -67,7 +67,7 @@ Time Calls::advance(const Advance& advance) {
 }
 
 void Calls::land(std::size_t& effort) {
-  for (const auto& [number, flight] : traffic.flights) {
+  for (const auto& [number, flight] : traffic_.flights) {
     if (effort == 0) return;
     const std::optional<Flight::Outcome> outcome = flight->outcome();
     if (!outcome) continue;
@@ -112,11 +112,11 @@ void Calls::begin_due(std::size_t& effort) {
   const Time now = context_.environment.clock.now();
   awaits_commit_ = false;
   wakes_at_ = time_after_all;
-  while (!traffic.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
+  while (!traffic_.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
     wakes_at_ = queue_.first_due_before(time_after_all);
     if (wakes_at_ > now) return;
     wakes_at_ = time_after_all;
-    awaits_commit_ = node_.is_effect() && queue_.first_due() > traffic.committed_through;
+    awaits_commit_ = node_.is_effect() && queue_.first_due() > traffic_.committed_through;
     if (awaits_commit_) return;
     --effort;
     queue_.begin_first_due();
@@ -125,16 +125,16 @@ void Calls::begin_due(std::size_t& effort) {
 
 void Calls::launch() {
   const Environment& environment = context_.environment;
-  std::erase_if(traffic.flights, [&](const auto& flight) {
+  std::erase_if(traffic_.flights, [&](const auto& flight) {
     const auto call = queue_.calling().find(flight.first);
     return call == queue_.calling().end() || call->second != flight.second->attempt().number;
   });
   for (const auto& [number, attempt] : queue_.calling()) {
-    if (traffic.winding_down || traffic.flights.contains(number)) continue;
-    const auto landed = [flag = traffic.landed, wake = environment.wake] {
+    if (traffic_.winding_down || traffic_.flights.contains(number)) continue;
+    const auto landed = [flag = traffic_.landed, wake = environment.wake] {
       if (!flag->exchange(true) && wake) wake();
     };
-    const auto flight = traffic.flights[number] =
+    const auto flight = traffic_.flights[number] =
         std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
     if (queue_.needs_call(number)) {
       environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
@@ -143,18 +143,18 @@ void Calls::launch() {
     }
   }
   const Time now = environment.clock.now();
-  for (const auto& [number, flight] : traffic.flights) wakes_at_ = std::min(wakes_at_, now + flight->time_left());
+  for (const auto& [number, flight] : traffic_.flights) wakes_at_ = std::min(wakes_at_, now + flight->time_left());
 }
 
 void Calls::committed() {
-  traffic.committed_through = queue_.last_added();
-  if (awaits_commit_) traffic.landed->store(true);
+  traffic_.committed_through = queue_.last_added();
+  if (awaits_commit_) traffic_.landed->store(true);
 }
 
 bool Calls::wind_down() {
-  traffic.winding_down = true;
-  std::erase_if(traffic.flights, [](const auto& flight) { return flight.second->cancel(); });
-  return !traffic.flights.empty();
+  traffic_.winding_down = true;
+  std::erase_if(traffic_.flights, [](const auto& flight) { return flight.second->cancel(); });
+  return !traffic_.flights.empty();
 }
 
 bool is_call_queue(std::string_view store_signature) {

@@ -7,14 +7,35 @@
 #include <millrace/engine/calls/call_node.hpp>
 #include <millrace/engine/calls/call_queue.hpp>
 #include <millrace/engine/context.hpp>
+#include <millrace/engine/outgoing.hpp>
 
 namespace millrace::detail {
 
 /// An effect or a look-up. Each record is stored until its call has succeeded or it is a dead letter, so that no commit
 /// waits for the outside world. An effect is called only once the record's storing has been committed.
-class Calls final : public Operator {
+class Calls final : public Outgoing {
  public:
-  /// What outlives the operator when its task makes it anew, since a call cannot be taken back.
+  Calls(TaskContext& context, const OperatorNode& node);
+
+  void receive(const Record& record, int input) override;
+  bool take_back(const std::string& keyed, int input, Time w) override;
+  Time advance(const Advance& advance) override;
+
+  void launch() override;
+  [[nodiscard]] bool due() const override {
+    return traffic_.landed->load(std::memory_order_relaxed) ||
+           (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_);
+  }
+  /// Whether its task should stop reading for now.
+  [[nodiscard]] bool saturated() const { return saturated_; }
+  void committed() override;
+  /// Starts no more calls. Returns whether any is still under way.
+  bool wind_down();
+
+  [[nodiscard]] std::any hand_over() override { return std::move(traffic_); }
+  void take_over(const std::any& handed) override { traffic_ = std::any_cast<Traffic>(handed); }
+
+ private:
   struct Traffic {
     std::map<CallQueue::Number, std::shared_ptr<Flight>> flights;
     std::shared_ptr<std::atomic<bool>> landed = std::make_shared<std::atomic<bool>>(false);
@@ -22,32 +43,11 @@ class Calls final : public Operator {
     bool winding_down = false;
   };
 
-  Calls(TaskContext& context, const OperatorNode& node);
-
-  void receive(const Record& record, int input) override;
-  bool take_back(const std::string& keyed, int input, Time w) override;
-  Time advance(const Advance& advance) override;
-
-  /// Starts the calls that `advance` has made ready. Call it where nothing can be undone any more.
-  void launch();
-  /// Whether `advance` has work to do.
-  [[nodiscard]] bool due() const {
-    return traffic.landed->load(std::memory_order_relaxed) ||
-           (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_);
-  }
-  /// Whether its task should stop reading for now.
-  [[nodiscard]] bool saturated() const { return saturated_; }
-  void committed();
-  /// Starts no more calls. Returns whether any is still under way.
-  bool wind_down();
-
-  Traffic traffic;
-
- private:
   void land(std::size_t& effort);
   void settle(CallQueue::Number number, const Flight& flight, const Flight::Outcome& outcome);
   void begin_due(std::size_t& effort);
 
+  Traffic traffic_;
   TaskContext& context_;
   const CallNode& node_;
   const EffectFence* fence_ = nullptr;

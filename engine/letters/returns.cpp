@@ -21,10 +21,15 @@ Returns::Returns(const TaskContext& context, const Subtopology& subtopology)
 }
 
 bool Returns::pull(Callback<const Letter&> take) {
-  const Batch batch = reader_->read(1);
+  const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(1);
   if (batch.records.empty()) return false;
   const auto letter = read_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
-  if (letter && letter->record && letter->place.state == state_id_) take(*letter);
+  try {
+    if (letter && letter->record && letter->place.state == state_id_) take(*letter);
+  } catch (const SchemaAwaited&) {
+    held_ = batch;
+    return false;
+  }
   Entry& saved = progress_.update("");
   saved.marks[0] = batch.position;
   saved.as<std::string>() = topic_id_;

@@ -12,6 +12,9 @@
 // Dead letters that are sent back, as their task meets them.
 namespace millrace::detail {
 
+/// Thrown for a letter whose record's schema is still being fetched. It is offered again.
+class SchemaAwaited : public std::exception {};
+
 /// A task's partition of its topic of resent letters. The offset is in the task's state.
 class Returns {
  public:
@@ -29,6 +32,8 @@ class Returns {
   std::string topic_id_;
   std::string state_id_;
   std::unique_ptr<Reader> reader_;
+  /// One whose record awaits its schema.
+  std::optional<Batch> held_;
 };
 
 /// The record in a letter from a source.

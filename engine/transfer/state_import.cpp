@@ -244,6 +244,12 @@ std::int32_t StateImport::route(const StateLine& line, const Target& target, std
 
   const std::optional<Placement> placement = placement_in(line, target.part.subtopology, tasks);
   if (placement && placement->partitions == tasks) return placement->partition;
+  if (input.source->schemas.key && tasks > 1) {
+    throw BadRecord(
+        fmt::format("the keys of '{}' start with their producers' schema ids, so there is no telling where they go. "
+                    "Give each window its partition, and set partitions to {}",
+                    input.topic, tasks));
+  }
   std::string on_topic;
   input.source->write_key(target.key.get(), on_topic);
   if (placement && tasks > 1) {

@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/json_value.hpp>
 #include <millrace/codec/text.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/engine/watch/exposition.hpp>
@@ -20,10 +19,7 @@ constexpr std::size_t most_series = 1000;
 constexpr std::size_t longest_label = 200;
 
 // One byte that is not UTF-8 would make Prometheus refuse the whole scrape.
-std::string as_label(std::string_view text) {
-  text = text.substr(0, longest_label);
-  return is_utf8(text) ? std::string(text) : Json::parse(Json(text).dump()).as_string();
-}
+std::string as_label(std::string_view text) { return as_utf8(text.substr(0, longest_label)); }
 
 }  // namespace
 

@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
 case ${1:-} in
-  micro | compare | live | hard | http | threads | recovery | memory | joins) part=$1 && shift ;;
+  micro | compare | live | hard | http | threads | avro | recovery | memory | joins) part=$1 && shift ;;
   [!-]*) fail "there is no benchmark '$1'. ./run help lists them." ;;
 esac
 configure dev
@@ -16,7 +16,7 @@ fi
 
 driver=(compare)
 case $part in
-  live | hard | http | threads) driver=("$part") ;;
+  live | hard | http | threads | avro) driver=("$part") ;;
   recovery | memory | joins) driver=(large_state "$part") ;;
 esac
 
@@ -28,10 +28,10 @@ case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${d
 case $part in
   joins) build join_yardstick ;;
   hard | http | recovery | memory) build yardstick ;;
-  threads)
+  threads | avro)
     build yardstick
     make_scratch
-    "$root/build/bin/threads" --directory "$scratch" "$@"
+    "$root/build/bin/$part" --directory "$scratch" "$@"
     exit
     ;;
   live) build nexmark ;;

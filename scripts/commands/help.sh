@@ -18,6 +18,7 @@ Usage: ./run COMMAND
   bench hard [...]        measure the hard cases, such as 50 million keys, each at two sizes
   bench http [...]        measure key look-ups, and what a page and metrics cost a worker
   bench threads [...]     time a replay of a file on one thread and on two
+  bench avro [...]        time a replay of the same orders as JSON and as Avro
   bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory
   bench joins [...]       measure the memory and time of joins with large state, and with a million rows to a key

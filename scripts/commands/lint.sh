@@ -51,6 +51,17 @@ check_page() {
   "$linters/node" "$linters/../lib/node_modules/typescript/bin/tsc" --project app/page || fail "tsc found the faults above."
 }
 
+ruff() {
+  use_python_clients
+  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/estate
+}
+
+check_python() {
+  note "Ruff ..."
+  ruff format --check || fail "the files above are not formatted. Run ./run lint --fix."
+  ruff check || fail "Ruff found the faults above."
+}
+
 check_java() {
   local peer
   for peer in kafka-streams flink; do
@@ -67,7 +78,10 @@ if ((${#files[@]} == 0)); then
 fi
 
 if $fix; then
-  if $whole_project; then biome format --write; fi
+  if $whole_project; then
+    biome format --write
+    ruff format
+  fi
   exec "$linters/clang-format" -i "${files[@]}"
 fi
 
@@ -76,9 +90,10 @@ configure dev
 if $whole_project; then
   check_shell
   check_page
+  check_python
   check_java
   build
-  mapfile -t files < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | sort -u)
+  mapfile -t files < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -v '\.pb\.cc$' | sort -u)
 fi
 check_tidy "${files[@]}"
 note "No faults found."

@@ -36,6 +36,7 @@ sanitize() {
 }
 
 use_web_tools
+use_estate
 make_scratch
 cd "$root"
 for kind in "${kinds[@]}"; do sanitize "$kind" "$@"; done

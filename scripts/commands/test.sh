@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 configure dev
 build
 use_web_tools
+use_estate
 make_scratch
 start_broker "$scratch/broker" "$(free_port)"
 export MILLRACE_TEST_BROKERS=$brokers
@@ -24,6 +25,7 @@ if (($# == 0)); then
   run_driver hard --check
   run_driver http --check >/dev/null
   build/bin/threads --directory "$scratch" --check
+  build/bin/avro --directory "$scratch" --check
   run_driver large_state recovery --check
   run_driver large_state memory --check
   run_driver large_state joins --check

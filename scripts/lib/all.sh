@@ -13,3 +13,5 @@ source "$root/scripts/lib/kafka.sh"
 source "$root/scripts/lib/compare.sh"
 # shellcheck source=web.sh
 source "$root/scripts/lib/web.sh"
+# shellcheck source=estate.sh
+source "$root/scripts/lib/estate.sh"

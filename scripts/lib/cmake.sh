@@ -9,7 +9,8 @@ use_toolchain() {
   PATH=$prefix/bin:$PATH
   CC=$prefix/bin/$(uname -m)-conda-linux-gnu-gcc
   CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
-  CMAKE_PREFIX_PATH=$prefix:$(prefix_of "$root/environment-test.yml")${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+  prefixes=$prefix:$(prefix_of "$root/environment-components.yml"):$(prefix_of "$root/environment-test.yml")
+  CMAKE_PREFIX_PATH=$prefixes${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
   export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
 }
@@ -24,8 +25,9 @@ configure() {
   esac
   stamp=$build_directory/environments.txt
   use_toolchain
+  install_environment "$root/environment-components.yml"
   [[ $1 == release ]] || install_environment "$root/environment-test.yml"
-  environments=$root:$(prefix_of "$root/environment.yml"):$(prefix_of "$root/environment-test.yml")
+  environments=$root:$prefixes
   [[ -f $stamp && $(<"$stamp") == "$environments" ]] || options=(--fresh)
   quietly "configure the $1 preset" cmake -S "$root" --preset "$1" "${options[@]}"
   echo "$environments" >"$stamp"

@@ -77,7 +77,7 @@ TEST_CASE("An input that cannot be used is refused at the start, with the mend")
   }
   CHECK_THAT(of({"t=" + folder.path("gone.csv")}), ContainsSubstring("No such file"));
   CHECK_THAT(of({"t=" + folder.path("")}), ContainsSubstring("is a directory"));
-  CHECK_THAT(of({"t=" + folder.put("a.txt", "")}), ContainsSubstring("jsonl:, csv:, tsv: or records:"));
+  CHECK_THAT(of({"t=" + folder.put("a.txt", "")}), ContainsSubstring("tsv:, records: or avro:"));
   CHECK_THAT(of({"t=" + folder.put("a.csv.gz", "")}), ContainsSubstring("zcat"));
   CHECK_THAT(of({"t=table:" + file}), ContainsSubstring("a table cannot be read"));
   CHECK_THAT(of({"t=-", "u=csv:/dev/stdin"}), ContainsSubstring("standard input is given twice"));

@@ -1,0 +1,105 @@
+#include <millrace/connectors/avro/binary.hpp>
+
+#include <bit>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/wire.hpp>
+
+namespace millrace::detail::avro {
+
+static_assert(std::endian::native == std::endian::little, "reals are copied as they lie in memory");
+
+void Input::cut_short() { throw CutShort(); }
+void Input::too_many() { throw BadRecord("it claims far more values than it has bytes"); }
+void Input::too_deep() { throw BadRecord(fmt::format("it is nested deeper than {}", max_nesting)); }
+
+void Input::no_such_index(std::int64_t found, std::size_t count) {
+  throw BadRecord(fmt::format("it chooses number {} of a union or an enum that has {}", found, count));
+}
+
+void Input::require_end() const {
+  if (!rest_.empty())
+    throw BadRecord(fmt::format("{} bytes follow its value, so it was written under another schema", rest_.size()));
+}
+
+std::int64_t Input::long_number() {
+  std::uint64_t zigzag = 0;
+  for (std::size_t index = 0; index < rest_.size(); ++index) {
+    const auto byte = static_cast<std::uint8_t>(rest_[index]);
+    if (index == 9 && byte > 1) throw BadRecord("a number in it has over 64 bits");
+    zigzag |= std::uint64_t{byte & 0x7fU} << (7 * index);
+    if (byte >= 0x80) continue;
+    rest_.remove_prefix(index + 1);
+    return static_cast<std::int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1)));
+  }
+  throw CutShort();
+}
+
+bool Input::boolean() {
+  const char byte = take(1).front();
+  if (byte != 0 && byte != 1) throw BadRecord("a boolean in it is neither 0 nor 1");
+  return byte == 1;
+}
+
+void Input::skip_other(const Node& node) {
+  switch (node.kind) {
+    case Node::Kind::null:
+      return;
+    case Node::Kind::boolean:
+      return void(boolean());
+    case Node::Kind::int32:
+    case Node::Kind::int64:
+    case Node::Kind::string:
+      return skip(node);
+    case Node::Kind::float32:
+      return void(take(4));
+    case Node::Kind::float64:
+      return void(take(8));
+    case Node::Kind::bytes:
+    case Node::Kind::fixed:
+      return void(bytes(node));
+    case Node::Kind::enumeration:
+      return void(index(node.symbols.size()));
+    case Node::Kind::choice:
+      return skip(*node.parts[index(node.parts.size())]);
+    case Node::Kind::array:
+    case Node::Kind::map:
+      return void(items([&](std::size_t) {
+        if (node.kind == Node::Kind::map) bytes();
+        skip(*node.parts.front());
+      }));
+    case Node::Kind::record:
+      const Level level(*this);
+      count_value(node.fields.size());
+      for (const Node::Field& field : node.fields) skip(*field.node);
+  }
+}
+
+void append_text(std::string_view bytes, std::string& out) {
+  wire::append_signed(std::ssize(bytes), out);
+  out += bytes;
+}
+
+Int128 digits_in(std::string_view bytes) {
+  Int128 digits = !bytes.empty() && static_cast<signed char>(bytes.front()) < 0 ? -1 : 0;
+  for (const char byte : bytes) {
+    if (digits >> 119 != digits >> 127) throw BadRecord("a decimal in it has over 128 bits");
+    digits = digits * 256 + static_cast<unsigned char>(byte);
+  }
+  return digits;
+}
+
+void append_decimal(const Node& node, Int128 digits, std::string& out) {
+  std::string bytes;
+  for (Int128 rest = digits; bytes.empty() || rest != (static_cast<signed char>(bytes.front()) < 0 ? -1 : 0);
+       rest >>= 8)
+    bytes.insert(bytes.begin(), static_cast<char>(rest));
+  const bool fixed = node.kind == Node::Kind::fixed;
+  if (std::ssize(fmt::to_string(digits)) - (digits < 0 ? 1 : 0) > node.precision || (fixed && bytes.size() > node.size))
+    throw BadRecord(fmt::format("{} does not fit a {}", decimal_text(digits, node.scale), node.described()));
+  fixed ? void(out.append(node.size - bytes.size(), digits < 0 ? '\xff' : '\0').append(bytes))
+        : append_text(bytes, out);
+}
+
+}  // namespace millrace::detail::avro

@@ -1,0 +1,74 @@
+#include <millrace/connectors/postgres/cells.hpp>
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/json_writer.hpp>
+#include <millrace/codec/text.hpp>
+#include <millrace/codec/values.hpp>
+
+namespace millrace::detail::postgres {
+namespace {
+
+std::string sql_type_of(const Type& type, const Column& column) {
+  switch (type.kind) {
+    case Kind::boolean:
+      return "boolean";
+    case Kind::integer:
+      if (column.precision != 0) return fmt::format("numeric({},{})", column.precision, column.scale);
+      return type.size < (type.is_signed ? 8 : 4)    ? "integer"
+             : type.size < (type.is_signed ? 16 : 8) ? "bigint"
+                                                     : "numeric";
+    case Kind::real:
+      return type.size == sizeof(float) ? "real" : "double precision";
+    case Kind::string:
+      return "text";
+    case Kind::bytes:
+      return "bytea";
+    case Kind::time:
+      return "timestamptz";
+    case Kind::enumeration:
+      return type.layout().fields.empty() ? sql_type_of(*type.element, column) : "text";
+    case Kind::duration:
+    case Kind::optional:
+      return sql_type_of(*type.element, column);
+    default:
+      return "jsonb";
+  }
+}
+
+void append_cell(const Type& type, const Column& column, const void* value, std::string& out) {
+  if (type.kind == Kind::optional && type.choice->get(value) != nullptr)
+    return append_cell(*type.element, column, type.choice->get(value), out);
+  if (type.kind == Kind::integer && column.precision != 0) {
+    out += decimal_text(load_integer(type, value), column.scale);
+  } else if (type.kind == Kind::real && !std::isfinite(load_real(type, value))) {
+    out += fmt::format("\"{}\"", load_real(type, value));
+  } else if (type.kind == Kind::bytes) {
+    out += R"("\\x)";
+    for (const char byte : as<Bytes>(value).data) out += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    out += '"';
+  } else {
+    append_json(type, value, out);
+  }
+}
+
+}  // namespace
+
+std::string sql_type(const Column& column) { return sql_type_of(*column.type, column); }
+
+void append_cells(std::span<const Column> columns, const void* object, std::string& out) {
+  const std::size_t start = out.size();
+  for (const Column& column : columns) {
+    append_quoted(column.name, out);
+    append_cell(*column.type, column, column.in(object), out += ':');
+    out += ',';
+  }
+  // PostgreSQL's text cannot hold U+0000.
+  for (std::size_t at = out.find('\\', start); at != std::string::npos; at = out.find('\\', at + 2)) {
+    if (out.compare(at, 6, R"(\u0000)") == 0) out.replace(at + 2, 4, "fffd");
+  }
+}
+
+}  // namespace millrace::detail::postgres

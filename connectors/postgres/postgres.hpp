@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/engine/read_models/read_model.hpp>
+
+// Link millrace::postgres.
+namespace millrace {
+
+struct PostgresOptions {
+  /// A libpq connection string or URI. `PGHOST`, `PGPASSFILE` and their like supply what it leaves out.
+  std::string connection;
+  /// `NAME` or `SCHEMA.NAME`, with case kept. It and `NAME_versions` are created if they are missing.
+  std::string table;
+};
+
+/// For `into`: a table with a column for each member of the key and of the value.
+[[nodiscard]] detail::AnyReadModel postgres_table(const PostgresOptions& options);
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/engine/read_models/read_model.hpp>
+
+// Link millrace::redis.
+namespace millrace {
+
+struct RedisOptions {
+  /// `HOST:PORT` of one server, not of a cluster.
+  std::string address;
+  /// A row is the key `PREFIX:KEY`, and the versions are the hash `PREFIX#versions`.
+  std::string prefix;
+  std::string user = "default";
+  std::string password;
+  int database = 0;
+};
+
+/// For `into`: a string of JSON for each row.
+[[nodiscard]] detail::AnyReadModel redis_keys(const RedisOptions& options);
+
+}  // namespace millrace

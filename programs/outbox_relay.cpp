@@ -1,0 +1,213 @@
+// Publishes the rows of an outbox table in PostgreSQL as events, and marks them published. docs/outbox.md has the
+// table.
+//
+// It asks for the rows that are unmarked, not for those past some position, so it misses none that commits late. Each
+// batch is one transaction under a lock, so relays take turns.
+#include <csignal>
+#include <cstdio>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <millrace/app/feed.hpp>
+#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/connectors/postgres/session.hpp>
+#include <millrace/core/log.hpp>
+
+using namespace std::chrono_literals;
+namespace mr = millrace;
+namespace pg = mr::detail::postgres;
+
+namespace {
+
+constexpr std::size_t batch_rows = 1000;
+
+constexpr const char* table_definition = R"(CREATE TABLE {0} (
+  position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  id uuid NOT NULL DEFAULT gen_random_uuid(),
+  type text NOT NULL,
+  version integer NOT NULL DEFAULT 1,
+  occurred_at timestamptz NOT NULL DEFAULT now(),
+  aggregate_id text NOT NULL,
+  data jsonb NOT NULL,
+  metadata jsonb,
+  published_at timestamptz
+);
+CREATE INDEX ON {0} (position) WHERE published_at IS NULL;
+)";
+
+constexpr const char* unpublished_rows = R"(
+SELECT position, aggregate_id::text,
+  CASE WHEN isfinite(occurred_at) THEN floor(extract(epoch FROM occurred_at) * 1000)::text END, json_build_object(
+  'id', id::text, 'type', type, 'version', version,
+  'occurred_at', to_char(occurred_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'),
+  'aggregate_id', aggregate_id::text, 'data', data, 'metadata', jsonb_strip_nulls(metadata::jsonb))
+FROM {} WHERE published_at IS NULL ORDER BY position LIMIT {})";
+
+// That of an `mr::Event`.
+constexpr const char* event_schema = R"({{"type": "record", "name": "OutboxEvent", "fields": [
+  {{"name": "id", "type": "string"}}, {{"name": "type", "type": "string"}}, {{"name": "version", "type": "int"}},
+  {{"name": "occurred_at", "type": {{"type": "long", "logicalType": "timestamp-millis"}}}},
+  {{"name": "aggregate_id", "type": "string"}}, {{"name": "data", "type": {}}},
+  {{"name": "metadata", "default": null, "type": ["null", {{"type": "record", "name": "EventMetadata", "fields": [
+    {{"name": "correlation_id", "type": "string", "default": ""}}, {{"name": "causation_id", "type": "string", "default": ""}},
+    {{"name": "user_id", "type": "string", "default": ""}}, {{"name": "source", "type": "string", "default": ""}}]}}]}}]}})";
+
+volatile std::sig_atomic_t stopping = 0;
+
+void stop(int signal) {
+  stopping = 1;
+  std::signal(signal, SIG_DFL);
+}
+
+std::string event_schema_for(const std::string& schema_file) {
+  std::ostringstream file;
+  file << std::ifstream(schema_file).rdbuf();
+  const std::string_view text = file.view().substr(file.view().starts_with("\xef\xbb\xbf") ? 3 : 0);
+  try {
+    std::ignore = mr::avro_with_schema(std::string(text));
+    return fmt::format(event_schema, text);
+  } catch (const mr::SetupError& error) {
+    throw mr::SetupError(fmt::format("--avro-schema {}: {}", schema_file, error.what()));
+  }
+}
+
+class Relay {
+ public:
+  Relay(std::string connection, const std::string& table, const mr::Feed::Options& target, mr::Codec<mr::Json> codec)
+      : connection_(std::move(connection)), table_(pg::quoted_table(table)), feed_(target), codec_(std::move(codec)) {}
+
+  void run(mr::Duration interval) {
+    for (std::uint64_t failures = 0; stopping == 0;) {
+      std::string trouble;
+      try {
+        if (publish_batch() < batch_rows) std::this_thread::sleep_for(interval);
+        failures = 0;
+        continue;
+      } catch (const pqxx::failure& failure) {
+        trouble = "PostgreSQL: " + pg::cause_of(failure);
+        const bool is_missing = failure.sqlstate() == "42P01" || failure.sqlstate() == "42703";
+        if (pg::is_lasting(failure))
+          throw mr::Error(trouble + (is_missing ? "; --print-table shows the table that is needed" : ""));
+        session_.reset();
+      } catch (const mr::Unavailable& away) {
+        trouble = away.what();
+      }
+      if (mr::detail::log::worth_repeating(++failures)) mr::detail::log::warning("trying again. " + trouble);
+      std::this_thread::sleep_for(500ms);
+    }
+  }
+
+ private:
+  std::size_t publish_batch() {
+    if (!session_) {
+      feed_.prepare(codec_);
+      session_.emplace(pg::open_session(connection_));
+      mr::detail::log::info("publishing the rows of " + table_);
+    }
+    pqxx::work work(*session_);
+    if (!work.exec("SELECT pg_try_advisory_xact_lock($1::regclass::oid::bigint)", pqxx::params(table_))
+             .one_field()
+             .as<bool>())
+      return 0;
+    std::vector<std::int64_t> published;
+    std::string refusal;
+    for (const auto& row : work.exec(fmt::format(unpublished_rows, table_, batch_rows))) {
+      try {
+        if (row[1].is_null() || row[2].is_null())
+          throw mr::BadRecord("it lacks its aggregate_id or a finite occurred_at");
+        const mr::Time time{mr::Duration(mr::Json::parse(row[2].view()).as_integer())};
+        feed_.write(row[1].as<std::string>(), mr::Json::parse(row[3].view()), time, codec_);
+      } catch (const mr::detail::SystemFault&) {
+        throw;
+      } catch (const mr::Unavailable&) {
+        throw;
+      } catch (const mr::Error& bad) {
+        refusal = fmt::format("the row at position {} cannot be published: {}. Mend it, or set its published_at",
+                              row[0].view(), bad.what());
+        break;
+      }
+      published.push_back(row[0].as<std::int64_t>());
+    }
+    if (!published.empty()) {
+      feed_.flush();
+      work.exec(fmt::format("UPDATE {} SET published_at = now() WHERE position = ANY($1)", table_),
+                pqxx::params(published));
+    }
+    work.commit();
+    if (!refusal.empty()) throw mr::Error(refusal);
+    return published.size();
+  }
+
+  std::string connection_;
+  std::string table_;
+  mr::Feed feed_;
+  mr::Codec<mr::Json> codec_;
+  std::optional<pqxx::connection> session_;
+};
+
+int run(int argc, char** argv) {
+  std::string connection;
+  std::string table = "outbox";
+  std::string schema_file;
+  std::string interval = "100ms";
+  std::int32_t partitions = 4;
+  mr::Feed::Options target;
+
+  CLI::App app("Publishes an outbox table's rows to a topic, in order for each aggregate");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--postgres", connection, "A libpq connection string; PGHOST, PGPASSFILE and their like apply too");
+  app.add_option("--table", table, "[SCHEMA.]NAME");
+  const auto* print = app.add_flag("--print-table", "Print the SQL that creates the table, and exit");
+  app.add_option("--poll-interval", interval, "How long to wait when no rows are left, with its unit");
+  app.add_option("--brokers", target.brokers, "The Kafka cluster");
+  app.add_option("--topic", target.topic, "Where the events go");
+  const auto* create = app.add_flag("--create-topics", "Create the topic if it is missing");
+  app.add_option("--partitions", partitions, "Of a topic that is created")->check(CLI::PositiveNumber);
+  app.add_option("-X,--kafka", target.kafka, "A librdkafka setting, KEY=VALUE")->default_str("");
+  app.add_option("--avro-schema", schema_file, "Write Avro, with this schema for the data; otherwise JSON")
+      ->check(CLI::ExistingFile);
+  const auto* print_schema =
+      app.add_flag("--print-schema", "Print the events' whole Avro schema, and exit")->needs("--avro-schema");
+  app.add_option("--schema-registry", target.registry.url, "Its URL");
+  app.add_option("--schema-registry-user", target.registry.user, "For basic authentication");
+  app.add_option("--schema-registry-password-file", target.registry.password_file, "Holds that user's password");
+  app.add_option("--schema-registry-token-file", target.registry.token_file, "Holds a bearer token");
+  app.add_option("--schema-registry-ca-file", target.registry.ca_file, "The authorities to trust, in PEM");
+  app.add_option("--schema-registry-certificate-file", target.registry.certificate_file,
+                 "The client's certificate and key, in PEM");
+  app.add_flag("--look-up-schemas", target.registry.look_up_only,
+               "Do not register the schema; it must be there already");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (!print->empty()) return fmt::print(table_definition, pg::quoted_table(table)), 0;
+  if (!print_schema->empty()) return fmt::print("{}\n", mr::Json::parse(event_schema_for(schema_file)).dump()), 0;
+  if (target.brokers.empty() || target.topic.empty()) throw mr::SetupError("--brokers and --topic are required");
+  if (schema_file.empty() != target.registry.url.empty())
+    throw mr::SetupError("for Avro, give both --avro-schema and --schema-registry");
+  if (!create->empty()) target.create_with_partitions = partitions;
+
+  const mr::Duration pause = mr::parse_duration(interval);
+  Relay relay(connection, table, target,
+              schema_file.empty() ? mr::json<mr::Json>() : mr::avro_with_schema(event_schema_for(schema_file)));
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, stop);
+  relay.run(pause);
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return dynamic_cast<const mr::SetupError*>(&error) != nullptr ? 2 : 1;
+  }
+}

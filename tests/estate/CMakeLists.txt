@@ -1,0 +1,24 @@
+find_package(protobuf CONFIG REQUIRED)
+set(protos "${CMAKE_CURRENT_SOURCE_DIR}/money.proto" "${CMAKE_CURRENT_SOURCE_DIR}/sale.proto")
+add_custom_command(
+  OUTPUT money.pb.cc sale.pb.cc
+  COMMAND protobuf::protoc "-I${CMAKE_CURRENT_SOURCE_DIR}" --cpp_out=. --python_out=. ${protos}
+  DEPENDS ${protos}
+  VERBATIM)
+add_library(estate_messages STATIC money.pb.cc sale.pb.cc)
+target_include_directories(estate_messages SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(estate_messages PUBLIC millrace::protobuf)
+target_compile_options(estate_messages PRIVATE -O0)
+
+add_executable(estate_program estate_program.cpp)
+target_link_libraries(estate_program PRIVATE millrace::millrace millrace::avro millrace::postgres millrace::redis
+                                             estate_messages millrace_warnings)
+target_compile_options(estate_program PRIVATE -O0)
+
+millrace_test(components SOURCES avro_test.cpp read_model_test.cpp ON millrace::millrace millrace::avro)
+target_compile_options(components_tests PRIVATE -O0)
+
+foreach(part IN ITEMS avro interop loop outbox read_models registry)
+  add_test(NAME "estate: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
+  set_tests_properties("estate: ${part}" PROPERTIES LABELS estate FIXTURES_REQUIRED used_broker)
+endforeach()

@@ -1,0 +1,87 @@
+// The jobs of the Python tests. Those with schemas copy one topic to another, with the price doubled.
+#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/connectors/postgres/postgres.hpp>
+#include <millrace/connectors/protobuf/protobuf.hpp>
+#include <millrace/connectors/redis/redis.hpp>
+#include <millrace/millrace.hpp>
+
+#include "sale.pb.h"
+
+using namespace std::chrono_literals;
+namespace mr = millrace;
+
+struct Sale {
+  std::string item;
+  std::int64_t cents = 0;
+  std::optional<std::string> note;
+};
+BOOST_HANA_ADAPT_STRUCT(Sale, item, cents, note);
+
+struct Article {
+  std::string text;
+  std::int64_t price = 0;
+  std::optional<mr::Time> at;
+  mr::Bytes blob;
+  std::vector<int> tags;
+};
+BOOST_HANA_ADAPT_STRUCT(Article, text, price, at, blob, tags);
+
+template <>
+inline constexpr auto mr::field_rules<Article> =
+    std::tuple{mr::decimal(&Article::price, 10, 2), mr::defaulted(&Article::price), mr::defaulted(&Article::blob),
+               mr::defaulted(&Article::tags)};
+
+namespace {
+
+struct Job {
+  std::string name;
+  std::string source = "in";
+  std::string sink = "out";
+  std::string schema;
+  std::string postgres;
+  std::string redis;
+
+  void double_sales(mr::Topology& topology, const mr::Codec<Sale>& values, const mr::Codec<std::string>& keys) const {
+    topology.stream<Sale>(source, {.codec = values, .key_codec = keys})
+        .map([](const Sale& sale) { return Sale{sale.item, 2 * sale.cents, sale.note}; })
+        .to(sink, {.codec = values, .key_codec = keys});
+  }
+
+  void build(mr::Topology& topology) const {
+    using Message = shop::Till::Sale;
+    if (name == "avro") {
+      double_sales(topology, mr::avro<Sale>({.name_space = "shop"}), mr::avro<std::string>());
+    } else if (name == "json") {
+      double_sales(topology, mr::json_schema<Sale>(), mr::json_schema<std::string>());
+    } else if (name == "protobuf") {
+      topology.stream<Message>(source, {.codec = mr::protobuf<Message>()})
+          .map([](Message sale) {
+            sale.mutable_price()->set_cents(2 * sale.price().cents());
+            return sale;
+          })
+          .to(sink, {.codec = mr::protobuf<Message>()});
+    } else if (name == "any") {
+      const auto codec = mr::avro_with_schema(schema);
+      topology.stream<mr::Json>(source, {.codec = codec}).to(sink, {.codec = codec});
+    } else {
+      const auto rows = topology.table<Article>(source, {.max_delay = 0s, .idle_timeout = 1s});
+      rows.into("sql", mr::postgres_table({.connection = postgres, .table = sink}));
+      rows.into("cache", mr::redis_keys({.address = redis, .prefix = sink}));
+    }
+  }
+};
+
+}  // namespace
+
+// NOLINTNEXTLINE(bugprone-exception-escape): mr::main catches what `build` throws.
+int main(int argc, char** argv) {
+  Job job;
+  return mr::main({.flags = {{"--job", &job.name},
+                             {"--source", &job.source},
+                             {"--sink", &job.sink},
+                             {"--schema", &job.schema},
+                             {"--postgres", &job.postgres},
+                             {"--redis", &job.redis}},
+                   .build = [&](mr::Topology& topology) { job.build(topology); }},
+                  argc, argv);
+}
