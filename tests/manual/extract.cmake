@@ -4,6 +4,9 @@ set(code [=[
 #include <iostream>
 #include <catch2/catch_test_macros.hpp>
 #include <millrace/app/test_driver.hpp>
+#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/connectors/postgres/postgres.hpp>
+#include <millrace/connectors/redis/redis.hpp>
 #include <millrace/millrace.hpp>
 using namespace std::chrono_literals;
 namespace mr = millrace;
