@@ -53,9 +53,10 @@ class Stream : public detail::EventPatterns<K, V> {
   template <class F>
   [[nodiscard]] Stream filter(F keep) const {
     static_assert(std::is_constructible_v<bool, detail::ResultOf<F, K, V>>, "filter's function must return a bool");
-    return Stream(cursor_.then("filter", [keep](const detail::Record& record, const detail::Outlet& outlet) {
-      if (detail::call<K, V>(keep, record)) outlet.send(record);
-    }));
+    return Stream(
+        cursor_.then("filter", [keep = std::move(keep)](const detail::Record& record, const detail::Outlet& outlet) {
+          if (detail::call<K, V>(keep, record)) outlet.send(record);
+        }));
   }
 
   /// Replaces each value with what `make` returns, or key and value both if that is a `KeyValue`.

@@ -97,7 +97,8 @@ TEST_CASE("At every commit, a key's open and retained windows are those of the c
     std::vector<Sample> records;
     for (std::int64_t number = 0; number < 80; ++number) {
       const std::string key(1, static_cast<char>('a' + random() % 3));
-      const Sample& record = records.emplace_back(key, time_at(2 * number - 40 - random() % 10), 1 + random() % 1000);
+      const Sample& record = records.emplace_back(
+          key, time_at(2 * number - 40 - static_cast<std::int64_t>(random() % 10)), 1 + random() % 1000);
       asked.harness.put(0, key, millis(record.time), record.amount);
       for (auto steps = random() % 12; steps > 0; --steps) asked.harness.worker().step();
       if (!asked.harness.worker().running()) continue;

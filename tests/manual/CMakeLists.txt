@@ -6,4 +6,4 @@ add_custom_command(
   DEPENDS extract.cmake ${pages}
   VERBATIM)
 millrace_test(manual SOURCES "${CMAKE_CURRENT_BINARY_DIR}/manual_test.cpp" ON millrace::millrace millrace::avro millrace::postgres millrace::redis)
-target_compile_options(manual_tests PRIVATE -O0 -Wno-unused-parameter)
+target_compile_options(manual_tests PRIVATE -O0)

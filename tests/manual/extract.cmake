@@ -8,6 +8,7 @@ set(code [=[
 #include <millrace/connectors/postgres/postgres.hpp>
 #include <millrace/connectors/redis/redis.hpp>
 #include <millrace/millrace.hpp>
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 using namespace std::chrono_literals;
 namespace mr = millrace;
 ]=])

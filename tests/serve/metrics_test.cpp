@@ -44,8 +44,7 @@ TEST_CASE("The metrics tell what has happened, pass promtool, and are those that
              "millrace_record_delay_seconds_sum{topic=\"" + shop.prefix + "sales\"} 110",
              "millrace_edge_records_total{from=\"0 stream " + shop.prefix + "sales\",to=\"1 filter\"} 3",
              "shop_sales_total{customer=\"ann\"} 2",
-             R"(shop_sales_total{customer="\"}\\\n)"
-             "\uFFFD<b>\"} 1",
+             std::string(R"(shop_sales_total{customer="\"}\\\n)") + "\uFFFD<b>\"} 1",
              "shop_sale_cents_bucket{le=\"10\"} 2", "shop_sale_cents_sum 62"}) {
     CHECK_THAT(text, ContainsSubstring("\n" + line + "\n"));
   }

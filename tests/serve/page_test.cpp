@@ -99,9 +99,10 @@ TEST_CASE("A replay's report is one file with the same views") {
   const std::string report = folder.path() / "report.html";
   std::string sales;
   for (const int second : {10, 70, 130, 20})
-    sales +=
-        mr::Json::object({{"key", markup}, {"time", second * 1000 + 1'775'829'600'000}, {"value", second}}).dump() +
-        "\n";
+    sales += mr::Json::object(
+                 {{"key", markup}, {"time", std::int64_t{second} * 1000 + 1'775'829'600'000}, {"value", second}})
+                 .dump() +
+             "\n";
   write_file(input, sales);
   const Lines replay{"shop_program", "replay", "--input", "sales=records:" + input, "--report"};
   CHECK_THAT(run(replay + Lines{input}).err, ContainsSubstring("--report would overwrite"));

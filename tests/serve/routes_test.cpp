@@ -33,6 +33,7 @@ class Contract {
 
   [[nodiscard]] const mr::Json& resolved(const mr::Json& part) const {
     const mr::Json* reference = member(part, "$ref");
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is a part of `spec`.
     if (reference == nullptr) return part;
     std::string path = reference->text().substr(2);
     std::ranges::replace(path, '/', '.');

@@ -133,8 +133,9 @@ TEST_CASE("Either worker answers for every key around rebalances and a crash, ne
 
   const Lines committed = shop.cluster.values(shop.prefix + "stamps");
   CHECK(std::ranges::includes(committed, asker.stamps));
-  CHECK(asker.stamps.size() > 5 * customers);
-  CHECK(asker.wrong == Lines());
+  CHECK(asker.stamps.size() > std::size_t{5} * customers);
+  CAPTURE(asker.wrong);
+  CHECK(asker.wrong.empty());
   CHECK(asker.unavailable > 0);
 }
 
