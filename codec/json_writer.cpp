@@ -26,12 +26,6 @@ void append_number(T value, std::string& out) {
   out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value) - digits.data());
 }
 
-/// Ends a list in which a comma follows every entry.
-void close(char bracket, std::string& out) {
-  if (out.back() == ',') out.pop_back();
-  out += bracket;
-}
-
 /// A variant's `tag`, if not empty, goes first, and takes the place of a field of the same name.
 void append_record(const Type& type, const void* value, std::string_view tag, std::string& out, WholeReals reals) {
   const std::size_t start = out.size();
@@ -121,14 +115,14 @@ void append_json(const Type& type, const void* value, std::string& out, WholeRea
         append_json(*type.element, element, out, reals);
         out += ',';
       });
-      return close(type.kind == Kind::map ? '}' : ']', out);
+      return void(close_list(type.kind == Kind::map ? '}' : ']', out));
     case Kind::tuple:
       out += '[';
       for (const Field& field : type.layout().fields) {
         append_json(*field.type, field.in(value), out, reals);
         out += ',';
       }
-      return close(']', out);
+      return void(close_list(']', out));
     case Kind::variant: {
       const Field& alternative = alternative_of(type, value);
       const void* held = type.choice->get(value);

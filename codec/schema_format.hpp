@@ -25,6 +25,8 @@ class ContainerCutter {
     Kind kind = Kind::starved;
     /// The record, or the cause of the damage. It lasts until the next call.
     std::string_view bytes;
+    /// What the format needs before a record's bytes.
+    std::string_view prefix;
   };
 
   virtual ~ContainerCutter() = default;

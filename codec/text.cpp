@@ -4,9 +4,11 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <simdjson.h>
 
 #include <millrace/codec/json_value.hpp>
@@ -84,6 +86,10 @@ std::string excerpt(std::string_view text) {
 
 std::string as_utf8(std::string_view bytes) {
   return is_utf8(bytes) ? std::string(bytes) : Json::parse(Json(bytes).dump()).as_string();
+}
+
+std::string hex(std::string_view bytes) {
+  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(bytes)), ""));
 }
 
 void append_base64(std::string_view bytes, std::string& out) {

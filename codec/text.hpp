@@ -29,6 +29,15 @@ void append_quoted(std::string_view text, std::string& out);
 /// For a message: the start of `text`, in quotes and safe to print.
 [[nodiscard]] std::string excerpt(std::string_view text);
 
+/// Ends a JSON array or object in which a comma follows every entry.
+inline std::string& close_list(char bracket, std::string& out) {
+  if (out.back() == ',') out.pop_back();
+  return out += bracket;
+}
+
+/// Two small digits for each byte.
+[[nodiscard]] std::string hex(std::string_view bytes);
+
 void append_base64(std::string_view bytes, std::string& out);
 
 /// Padding is optional. Throws `BadRecord`.

@@ -57,10 +57,10 @@ std::string_view likelier_unit(std::int64_t number) {
 
 }  // namespace
 
-// `%S` takes only as many decimals as the tick has, and nanoseconds span too few years to be tried first.
+// `%S` takes only as many decimals as the tick has, and 64 bits of nanoseconds span too few years.
 std::optional<PatternTime> read_by_pattern(std::string_view text, const std::string& pattern) {
   const std::optional<PatternTime> read = read_in_ticks<std::chrono::microseconds>(text, pattern);
-  return read ? read : read_in_ticks<std::chrono::nanoseconds>(text, pattern);
+  return read ? read : read_in_ticks<std::chrono::duration<__int128_t, std::nano>>(text, pattern);
 }
 
 bool in_first_century(Time time) {

@@ -56,13 +56,13 @@ std::string to_string(Time time) {
 void detail::append_time(Time time, std::string& out) {
   // The calendar repeats every 400 years, and std::chrono::year is too narrow for every valid time.
   constexpr std::int64_t days_in_cycle = 146'097;
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::int64_t days = day.time_since_epoch().count();
+  constexpr std::int64_t day = 86'400'000;
+  const std::int64_t of_day = (millis(time) % day + day) % day;
+  const std::int64_t days = millis(time) / day - (millis(time) % day < 0 ? 1 : 0);
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days % days_in_cycle))};
   const std::int64_t year = static_cast<int>(date.year()) + days / days_in_cycle * 400;
   const bool usual_year = year >= 0 && year <= 9999;
   if (!usual_year) out += fmt::format("{:+07}", year);
-  const std::int64_t of_day = (time - day).count();
   auto text = std::to_array("YYYY-MM-DDThh:mm:ss.sssZ");
   put_digits<4>(year, text.data());
   put_digits<2>(static_cast<unsigned>(date.month()), &text[5]);

@@ -26,6 +26,10 @@ class AvroDialect : public Dialect {
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
 
+  [[nodiscard]] std::string fingerprint() const override {
+    return schema_.text.empty() ? "" : avro::fingerprint(own());
+  }
+
   [[nodiscard]] std::vector<std::string> faults_against(std::string_view older, Compatibility level) const override {
     const avro::Tree old(older);
     std::vector<std::string> faults;

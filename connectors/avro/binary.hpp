@@ -38,7 +38,9 @@ class Input {
   };
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
-  void require_end() const;
+  void require_end() const {
+    if (!rest_.empty()) left_over();
+  }
 
   [[gnu::always_inline]] std::int64_t number() {
     if (rest_.empty() || static_cast<std::uint8_t>(rest_.front()) >= 0x80) return long_number();
@@ -49,7 +51,7 @@ class Input {
 
   [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) cut_short();
-    const std::string_view taken = rest_.substr(0, size);
+    const std::string_view taken(rest_.data(), size);
     rest_.remove_prefix(size);
     return taken;
   }
@@ -67,7 +69,7 @@ class Input {
   }
 
   /// Of a union's branch or an enum's symbol.
-  std::size_t index(std::size_t count) {
+  [[gnu::always_inline]] std::size_t index(std::size_t count) {
     const std::int64_t found = number();
     if (static_cast<std::uint64_t>(found) >= count) no_such_index(found, count);
     return found;
@@ -96,12 +98,14 @@ class Input {
   [[gnu::always_inline]] void skip(const Node& node) {
     if (node.kind == Node::Kind::string) return void(bytes());
     if (node.kind == Node::Kind::int64 || node.kind == Node::Kind::int32) return void(number());
-    skip_other(node);
+    node.kind == Node::Kind::record ? skip_record(node) : skip_other(node);
   }
 
  private:
   std::int64_t long_number();
+  void skip_record(const Node& record);
   void skip_other(const Node& node);
+  [[noreturn]] void left_over() const;
   [[noreturn]] static void cut_short();
   [[noreturn]] static void too_many();
   [[noreturn]] static void too_deep();

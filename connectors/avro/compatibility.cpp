@@ -21,6 +21,12 @@ bool is_same_sort(const Node& reader, const Node& writer) {
          (reader.name == writer.name || std::ranges::count(reader.aliases, writer.name) > 0);
 }
 
+// A union may have records of one name from several namespaces.
+int likeness(const Node& branch, const Node& writer) {
+  if (is_same_sort(branch, writer)) return branch.full_name == writer.full_name ? 3 : 2;
+  return is_promotion(writer.kind, branch.kind) ? 1 : 0;
+}
+
 class Comparison {
  public:
   void compare(const Node& reader, const Node& writer, const std::string& path, int depth) {
@@ -28,11 +34,9 @@ class Comparison {
     if (writer.kind == Node::Kind::choice) {
       for (const Node* branch : writer.parts) compare(reader, *branch, path, depth + 1);
     } else if (reader.kind == Node::Kind::choice) {
-      auto branch = std::ranges::find_if(reader.parts, [&](const Node* each) { return is_same_sort(*each, writer); });
-      if (branch == reader.parts.end())
-        branch =
-            std::ranges::find_if(reader.parts, [&](const Node* each) { return is_promotion(writer.kind, each->kind); });
-      if (branch == reader.parts.end())
+      const auto branch =
+          std::ranges::max_element(reader.parts, {}, [&](const Node* each) { return likeness(*each, writer); });
+      if (branch == reader.parts.end() || likeness(**branch, writer) == 0)
         return fault(path, fmt::format("the reader's union lacks {}", writer.described()));
       compare(**branch, writer, path, depth + 1);
     } else if (!is_same_sort(reader, writer) ? !is_promotion(writer.kind, reader.kind)

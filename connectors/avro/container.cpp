@@ -35,10 +35,10 @@ class Cutter final : public ContainerCutter {
       }
       block_input_->skip(tree_->root());
       const std::size_t size = block_rest_.size() - block_input_->rest().size();
-      const std::string_view record = framed(block_rest_.substr(0, size));
+      const std::string_view record = block_rest_.substr(0, size);
       block_rest_.remove_prefix(size);
       --records_left_;
-      return {Cut::Kind::record, record};
+      return {Cut::Kind::record, record, prefix_};
     } catch (const BadRecord& bad) {
       text_ =
           fmt::format("block {} is damaged, and none of its records from here on can be read: {}", blocks_, bad.what());
@@ -50,15 +50,6 @@ class Cutter final : public ContainerCutter {
 
  private:
   [[nodiscard]] std::string_view unread() const { return std::string_view(buffer_).substr(used_); }
-
-  // The prefix goes over the end of the record before, which has been handed out already.
-  std::string_view framed(std::string_view body) {
-    const auto at = static_cast<std::size_t>(body.data() - block_.data());
-    if (at < prefix_.size()) return text_.assign(prefix_).append(body);
-    char* start = block_.data() + at - prefix_.size();
-    std::ranges::copy(prefix_, start);
-    return {start, prefix_.size() + body.size()};
-  }
 
   bool read_header() {
     if (!buffer_.starts_with(magic.substr(0, buffer_.size())) || (ended_ && buffer_.empty()))
@@ -108,8 +99,9 @@ class Cutter final : public ContainerCutter {
     }
     lost_ = false;
     used_ = buffer_.size() - in.rest().size();
-    unpack_(packed, block_);
-    block_input_.emplace(block_rest_ = block_).count_value(count);
+    if (unpack_ != nullptr) unpack_(packed, block_);
+    block_rest_ = unpack_ != nullptr ? std::string_view(block_) : packed;
+    block_input_.emplace(block_rest_).count_value(count);
     records_left_ = count;
     return true;
   }

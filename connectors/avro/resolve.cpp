@@ -289,6 +289,7 @@ class Resolver {
         if (++depth_ > max_nesting) throw BadRecord(fmt::format("its schema is nested deeper than {}", max_nesting));
         reader = record_reader(writer, type);
         --depth_;
+        return reader;
       } catch (const BadRecord&) {
         --depth_;
         reader = deferred();

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::array<std::string_view, 14> kind_names{"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                                       "string", "record",  "enum", "array", "map",   "union",  "fixed"};
+constexpr std::size_t most_passes_in_place = 16;
 constexpr std::size_t largest_schema = std::size_t{4} << 20;
 
 std::optional<Node::Kind> kind_named(std::string_view name) {
@@ -70,6 +71,8 @@ void parse_logical(const Json& given, Node& node) {
 
 }  // namespace
 
+std::string_view name_of(Node::Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+
 bool is_name(std::string_view name) {
   const auto allowed = [](char c) {
     return c == '_' || is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -85,7 +88,7 @@ const Json* member_of(const Json& object, std::string_view name) {
 std::string Node::described() const {
   if (logical == Logical::decimal) return fmt::format("decimal({},{})", precision, scale);
   if (is_time()) return logical == Logical::date ? "date" : fmt::format("timestamp in 1/{} s", ticks_per_second);
-  return std::string(kind_names[static_cast<std::size_t>(kind)]) + (is_named() ? " " + name : "");
+  return std::string(name_of(kind)) + (is_named() ? " " + name : "");
 }
 
 Tree::Tree(std::string_view text, std::span<const std::string_view> references) {
@@ -141,6 +144,7 @@ const Node* Tree::parse_named(Node::Kind kind, const Json& given, const std::str
   const std::string outer = own_space != nullptr ? own_space->text() : space;
   if (full.find('.') == std::string::npos && !outer.empty()) full = outer + '.' + full;
   Node& node = nodes_.emplace_back(kind, Node::Logical::none, unqualified(full), aliases_in(given));
+  node.full_name = full;
   if (!named_.emplace(full, &node).second) throw BadRecord(fmt::format("the type {} is defined twice", excerpt(full)));
   if (kind == Node::Kind::record) {
     parse_fields(given, full.substr(0, full.size() - std::min(full.size(), node.name.size() + 1)), node);
@@ -171,6 +175,14 @@ void Tree::parse_fields(const Json& given, const std::string& space, Node& recor
       throw_within(name, bad);
     }
   }
+  std::vector<Node::Pass> passes;
+  for (const Node::Field& field : record.fields) {
+    const std::vector<Node::Pass>& inner = field.node->passes;
+    const bool in_place = !inner.empty() && inner.size() <= most_passes_in_place;
+    in_place ? void(passes.insert(passes.end(), inner.begin(), inner.end()))
+             : passes.push_back({field.node->kind, field.node});
+  }
+  record.passes = std::move(passes);
 }
 
 }  // namespace millrace::detail::avro

@@ -48,6 +48,12 @@ struct Node {
     std::optional<Json> default_value;
   };
 
+  /// A part of a value that is passed over.
+  struct Pass {
+    Kind kind;
+    const Node* node;
+  };
+
   [[nodiscard]] bool is_named() const {
     return kind == Kind::record || kind == Kind::enumeration || kind == Kind::fixed;
   }
@@ -71,6 +77,9 @@ struct Node {
   int scale = 0;
   /// Of a timestamp.
   std::int64_t ticks_per_second = 1;
+  std::string full_name;
+  /// Of a record: its fields, with those of small records in their place, so that one loop passes over them all.
+  std::vector<Pass> passes;
 };
 
 /// A parsed schema. It never changes.
@@ -95,6 +104,10 @@ class Tree {
   const Node* root_ = nullptr;
 };
 
+/// The eight bytes by which Avro's single-object encoding names a schema.
+[[nodiscard]] std::string fingerprint(const Node& root);
+
+[[nodiscard]] std::string_view name_of(Node::Kind kind);
 [[nodiscard]] bool is_name(std::string_view name);
 
 /// The member of exactly that name, or null.

@@ -23,11 +23,6 @@ void time_to_json(const Node& node, std::int64_t ticks, std::string& out) {
   append_quoted(text + (node.logical == Node::Logical::timestamp ? "Z" : ""), out);
 }
 
-void close_json(char bracket, std::string& out) {
-  if (out.back() == ',') out.pop_back();
-  out += bracket;
-}
-
 void record_to_json(const Node& node, bool tagged, Input& in, std::string& out) {
   const Input::Level level(in);
   in.count_value(node.fields.size());
@@ -45,7 +40,7 @@ void record_to_json(const Node& node, bool tagged, Input& in, std::string& out) 
     }
     out += ',';
   }
-  close_json('}', out);
+  close_list('}', out);
 }
 
 }  // namespace
@@ -93,7 +88,7 @@ void to_json(const Node& node, Input& in, std::string& out) {
         to_json(*node.parts.front(), in, out);
         out += ',';
       });
-      return close_json(node.kind == Node::Kind::map ? '}' : ']', out);
+      return void(close_list(node.kind == Node::Kind::map ? '}' : ']', out));
     case Node::Kind::record:
       return record_to_json(node, false, in, out);
   }

@@ -70,7 +70,7 @@ void unpack_zstd(std::string_view packed, std::string& into) {
 }  // namespace
 
 Unpack unpacker_for(std::string_view codec) {
-  if (codec == "null") return [](std::string_view packed, std::string& into) { into = packed; };
+  if (codec == "null") return nullptr;
   if (codec == "deflate") return unpack_deflate;
   if (codec == "snappy") return unpack_snappy;
   if (codec == "zstandard") return unpack_zstd;

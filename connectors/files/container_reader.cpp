@@ -1,5 +1,7 @@
 #include <millrace/connectors/files/container_reader.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <millrace/codec/schema_format.hpp>
@@ -32,7 +34,9 @@ class ContainerReader final : public Reader {
         continue;
       }
       RawRecord& record = records_.emplace_back(position_++);
-      (cut.kind == Kind::record ? record.value.emplace() : record.damage) = memory_.keep(cut.bytes);
+      const std::span<char> copy = memory_.allocate<char>(cut.prefix.size() + cut.bytes.size());
+      std::ranges::copy(cut.bytes, std::ranges::copy(cut.prefix, copy.begin()).out);
+      (cut.kind == Kind::record ? record.value.emplace() : record.damage) = std::string_view(copy.data(), copy.size());
       bytes += cut.bytes.size();
     }
     return {records_, position_};
@@ -54,7 +58,7 @@ class ContainerReader final : public Reader {
 
   InputFile file_;
   std::unique_ptr<ContainerCutter> cutter_;
-  std::vector<char> room_ = std::vector<char>(std::size_t{256} << 10);
+  std::vector<char> room_ = std::vector<char>(std::size_t{128} << 10);
   std::size_t bytes_read_ = 0;
   BatchMemory memory_;
   std::vector<RawRecord> records_;

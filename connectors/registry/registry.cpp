@@ -169,8 +169,7 @@ Schema Registry::with_references(const Json& found, bool serialized) {
 }
 
 std::optional<Schema> Registry::fetch(std::string_view id, bool serialized) {
-  const std::string digits = fmt::format(
-      "{:02x}", fmt::join(id | std::views::transform([](char c) { return static_cast<unsigned char>(c); }), ""));
+  const std::string digits = hex(id);
   const std::string path = id.size() == 4
                                ? fmt::format("/schemas/ids/{}", std::stoul(digits, nullptr, 16))
                                : fmt::format("/schemas/guids/{}-{}-{}-{}-{}", digits.substr(0, 8), digits.substr(8, 4),

@@ -1,5 +1,6 @@
 // A record is the byte 0, its schema's id in four bytes, big-endian, and its body. Or it is its body alone, and a
-// header has that prefix, or the byte 1 and the schema's GUID.
+// header has that prefix, or the byte 1 and the schema's GUID. Avro's single-object encoding, which is only read, is
+// the bytes C3 01, the schema's fingerprint, and the body.
 //
 // No registry gives the id 0 or a negative one. The first stands for the format's own schema until it is connected, and
 // the others for those of files.
@@ -18,6 +19,7 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::size_t id_size = 4;
+constexpr std::size_t fingerprint_size = 8;
 constexpr std::size_t guid_size = 16;
 // For a schema that needs no registry, or has left the cache since `ready`.
 constexpr Duration reading_patience{10'000};
@@ -36,6 +38,8 @@ std::optional<Frame> frame_of(const Payload& payload) {
   if (lead.size() > id_size && lead.front() == 0)
     return Frame{lead.substr(1, id_size), header ? payload.bytes : lead.substr(1 + id_size)};
   if (header && lead.size() == 1 + guid_size && lead.front() == 1) return Frame{lead.substr(1), payload.bytes};
+  if (!header && lead.size() >= 2 + fingerprint_size && lead.starts_with("\xc3\x01"))
+    return Frame{lead.substr(2, fingerprint_size), lead.substr(2 + fingerprint_size)};
   return std::nullopt;
 }
 
@@ -45,7 +49,7 @@ void append_frame(std::int32_t id, std::string& out) {
 }
 
 std::string name_of_id(std::string_view id) {
-  if (id.size() == guid_size) return "the schema that its header names";
+  if (id.size() != id_size) return "the schema that it names";
   std::uint32_t number = 0;
   for (const char byte : id) number = number << 8 | static_cast<unsigned char>(byte);
   return fmt::format("schema {}", number);
@@ -136,11 +140,17 @@ class RegistryFormat final : public SchemaFormat {
   }
 
   [[nodiscard]] Reading fetch(const std::string& id) const {
+    if (id.size() == fingerprint_size) {
+      if (id == dialect_->fingerprint()) return dialect_->reading_for(dialect_->schema());
+      throw BadRecord(
+          "it is in Avro's single-object encoding, and its fingerprint is not that of the codec's own schema; "
+          "read it with avro_with_schema() and its writer's schema");
+    }
     const std::shared_ptr<Registry> source = registry();
     const std::string name = name_of_id(id);
     if (!source) {
       if (has_schema_ && id == std::string(id_size, 0)) return dialect_->reading_for(dialect_->schema());
-      throw BadRecord(fmt::format("it names {}, and there is no --schema-registry to ask", name));
+      throw BadRecord(fmt::format("there is no --schema-registry to ask for {}", name));
     }
     const bool impossible = id.size() == id_size && static_cast<unsigned char>(id.front()) >= 0x80;
     const std::optional<Schema> schema =

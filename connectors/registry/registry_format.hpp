@@ -17,6 +17,9 @@ class Dialect {
   [[nodiscard]] virtual const Schema& schema() const = 0;
   [[nodiscard]] virtual std::string shown() const { return schema().text; }
 
+  /// What its own schema goes by in Avro's single-object encoding.
+  [[nodiscard]] virtual std::string fingerprint() const { return ""; }
+
   /// Throws `BadRecord` if no record of that schema could be read.
   [[nodiscard]] virtual Reading reading_for(const Schema& writer) const = 0;
   virtual void write_body(const void* value, std::string& out) const = 0;

@@ -69,6 +69,7 @@ TEST_CASE("a time format is a pattern or a unit, and RFC 3339 still reads") {
   CHECK(time_of("2026-04-10 14:23:11+01:00", {.time_format = "%m/%d/%Y"}) == "2026-04-10T13:23:11.000Z");
   CHECK(time_of("1775830991.001", {.time_format = "epoch-seconds"}) == "2026-04-10T14:23:11.001Z");
   CHECK(time_of("1775830991001999", {.time_format = "epoch-micros"}) == "2026-04-10T14:23:11.001Z");
+  CHECK(time_of("31/12/9999 23:59:59.9999999", {.time_format = "%d/%m/%Y %T"}) == "9999-12-31T23:59:59.999Z");
   CHECK(time_of("1775830991001999999", {.time_format = "epoch-nanos"}) == "2026-04-10T14:23:11.001Z");
   for (const char* text : {"12/1/2010 8:26", "13/1/2010", "2/30/2010", "1775830991000"}) {
     CHECK_THAT(time_of(text, {.time_format = "%m/%d/%Y"}), ContainsSubstring("--time-format '%m/%d/%Y'"));

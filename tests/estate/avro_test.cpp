@@ -3,7 +3,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <millrace/codec/wire.hpp>
 #include <millrace/connectors/avro/avro.hpp>
+#include <millrace/connectors/avro/compatibility.hpp>
 #include <millrace/connectors/avro/dynamic.hpp>
 #include <millrace/connectors/avro/typed.hpp>
 
@@ -93,6 +95,30 @@ TEST_CASE("A derived schema has the struct's defaults and aliases") {
   CHECK(fields[2]["type"].dump() == R"({"type":"bytes","logicalType":"decimal","precision":12,"scale":3})");
   CHECK(fields[3]["default"].text() == "sell");
   CHECK(fields[6].dump() == R"({"name":"reference","type":["null","long","string"],"default":null})");
+}
+
+TEST_CASE("A union's records of one name are told apart by their namespaces") {
+  const avro::Tree both(R"([{"type": "record", "name": "a.R", "fields": [{"name": "x", "type": "int"}]},
+                            {"type": "record", "name": "b.R", "fields": [{"name": "x", "type": "string"}]}])");
+  CHECK(avro::reading_faults(both.root(), both.root()).empty());
+}
+
+TEST_CASE("A number of any length is read and passed over alike, wherever the bytes end") {
+  const avro::Tree record(R"({"type": "record", "name": "R", "fields": [{"name": "n", "type": "long"}]})");
+  for (int bits = 0; bits < 64; ++bits) {
+    for (const std::int64_t number :
+         {INT64_MAX >> bits, INT64_MIN >> bits, std::int64_t{0x5a3c'96e1'0f78'd24b} >> bits}) {
+      std::string bytes;
+      mr::detail::wire::append_signed(number, bytes);
+      for (std::size_t more = 0; more < 9; ++more, bytes += '\xff') {
+        avro::Input read(bytes);
+        avro::Input skipped(bytes);
+        skipped.skip(record.root());
+        REQUIRE(read.number() == number);
+        REQUIRE((read.rest().size() == more && skipped.rest().size() == more));
+      }
+    }
+  }
 }
 
 TEST_CASE("Lies about sizes and endless nesting are refused") {

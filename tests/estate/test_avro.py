@@ -48,6 +48,41 @@ def test_the_other_files_are_read(rig, name):
         assert lines_of(rig, DATA / f"{name}.avro")[0] == list(expected) != []
 
 
+def test_apaches_interop_schema_is_read_and_written(rig, registry):
+    text = (DATA / "interop.avsc").read_text()
+    schema = avro.schema.parse(text)
+    value = {
+        "intField": 12,
+        "longField": 2**40,
+        "stringField": "hey",
+        "boolField": True,
+        "floatField": 1234.5,
+        "doubleField": -0.1,
+        "bytesField": b"\xff\0",
+        "nullField": None,
+        "arrayField": [5.0, 0.0],
+        "mapField": {"a": {"label": "a"}},
+        "unionField": [b"x"],
+        "enumField": "C",
+        "fixedField": bytes(range(16)),
+        "recordField": {"label": "outer", "children": [{"label": "inner", "children": []}]},
+    }
+    body = io.BytesIO()
+    avro.io.DatumWriter(schema).write(value, avro.io.BinaryEncoder(body))
+    rig.send((None, b"\xc3\x01" + schema.fingerprint() + body.getvalue()))
+    rig.call("estate_program", *rig.backfill(), *rig.job("any"), "--schema", text, "--schema-registry", registry.url)
+    assert rig.read(1, f"{rig.sink}-copy")[0].value()[5:] == body.getvalue()
+
+
+def test_a_single_object_is_read_under_its_own_schema_alone(rig, registry):
+    rig.send((None, (DATA / "test_message.bin").read_bytes()))
+    replay = ["estate_program", "replay", "--brokers", rig.brokers, *rig.job("any"), "--output", f"{rig.sink}=jsonl:-"]
+    replay += ["--schema-registry", registry.url]
+    found = rig.call(*replay, "--schema", (DATA / "test_schema.avsc").read_text()).stdout
+    assert json.loads(found) == {"id": 42, "name": "Bill", "tags": ["dog_lover", "cat_hater"]}
+    assert "fingerprint" in rig.call(*replay, "--schema", '"long"', status=1).stderr
+
+
 def test_window_stats_reads_a_file(rig):
     question = [
         "--time-field",
