@@ -197,12 +197,14 @@ void add_worker_flags(Flags& flags, Settings& settings) {
 void add_schema_flags(Flags& flags, Settings& settings) {
   flags.group("What to do with schemas", {Command::schemas});
   flags.value("--subject", "NAME", settings.schemas.subject, "Print this schema alone");
-  flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
-             "Check an Avro schema against an older one; may be repeated");
-  flags.text(
-      "--compatibility", "BACKWARD|FORWARD|FULL|NONE",
-      [&](const std::string& text) { settings.schemas.level = parse_compatibility(text); },
-      "By which rule; BACKWARD by default");
+  CLI::Option* against = flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
+                                    "Check an Avro schema against an older one; may be repeated");
+  flags
+      .text(
+          "--compatibility", "BACKWARD|FORWARD|FULL|NONE",
+          [&](const std::string& text) { settings.schemas.level = parse_compatibility(text); },
+          "By which rule; BACKWARD by default")
+      ->needs(against);
   RegistryOptions& registry = settings.registry;
   flags.group("Schema Registry", live_commands_and({Command::replay, Command::bench, Command::schemas}));
   flags.value("--schema-registry", "URL,...", registry.url,

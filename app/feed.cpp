@@ -11,16 +11,19 @@
 namespace millrace {
 
 struct Feed::Parts {
-  Options options;
+  std::string topic;
+  RegistryOptions registry;
   std::optional<detail::FileTopics> files;
   std::optional<detail::kafka::Publisher> publisher;
   detail::OutputTopic* output = nullptr;
   Codec<std::string> key_codec = default_codec<std::string>();
   std::string key;
-  std::vector<detail::SharedFormat> prepared;
+  std::vector<detail::SharedFormat> registered;
+  /// The latest that has no schema. A caller may make one for each record, so they are not all kept.
+  detail::SharedFormat last;
 };
 
-Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>(options)) {
+Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>(options.topic, options.registry)) {
   if (options.file.empty() == options.brokers.empty()) throw SetupError("a feed goes either to a file or to brokers");
   if (options.brokers.empty()) {
     parts_->files.emplace(detail::FileTopics::Options{.outputs = {options.topic + '=' + options.file}});
@@ -39,12 +42,12 @@ Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>(options)) {
 Feed::~Feed() = default;
 
 void Feed::prepare_format(const detail::SharedFormat& format) {
-  if (!parts_->publisher || std::ranges::count(parts_->prepared, format) > 0) return;
+  if (!parts_->publisher || format == parts_->last || std::ranges::count(parts_->registered, format) > 0) return;
   std::vector<detail::SchemaUse> uses;
-  detail::add_schema_uses(parts_->options.topic, {nullptr, format}, true, uses);
-  detail::connect_schemas(uses, parts_->options.registry);
+  detail::add_schema_uses(parts_->topic, {nullptr, format}, true, uses);
+  detail::connect_schemas(uses, parts_->registry);
   if (!detail::register_schemas(uses, [] { return true; })) throw Unavailable("the schema registry does not answer");
-  if (!uses.empty()) parts_->prepared.push_back(format);
+  uses.empty() ? void(parts_->last = format) : parts_->registered.push_back(format);
 }
 
 void Feed::write_encoded(const std::string& key, Time time) {

@@ -12,8 +12,7 @@
 #include <millrace/app/last_words.hpp>
 #include <millrace/app/log_settings.hpp>
 #include <millrace/app/planning.hpp>
-#include <millrace/engine/calls/flight.hpp>
-#include <millrace/engine/read_models/courier.hpp>
+#include <millrace/engine/outgoing.hpp>
 #include <millrace/engine/rethrow.hpp>
 
 namespace millrace {
@@ -106,7 +105,7 @@ int status_of(const Program& program, int argc, const char* const* argv) {
 // A call that still runs may use the caller's variables, so it must not see them destroyed.
 int main(const Program& program, int argc, const char* const* argv) {
   const int status = status_of(program, argc, argv);
-  if (!detail::Gate::any_busy() && !detail::Courier::any_busy()) return status;
+  if (detail::outgoing_threads == 0) return status;
   std::fflush(nullptr);
   std::_Exit(status);
 }

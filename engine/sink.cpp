@@ -73,11 +73,7 @@ class Sink final : public Operator {
   OutputTopic* output_ = nullptr;
   Trend* trend_ = nullptr;
   /// Then the headers that name a record's schema were for the bytes that were read.
-  bool has_schemas_ = std::ranges::any_of(context_.environment.plan.graph().nodes, [](const Node& node) {
-    if (const auto* op = std::get_if<OperatorNode>(&node.role)) return op->sink && op->sink->schemas.any();
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    return source != nullptr && source->schemas.any();
-  });
+  bool has_schemas_ = context_.environment.plan.has_schemas();
   Encoded encoded_;
   std::vector<Header> headers_;
 };

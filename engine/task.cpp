@@ -276,4 +276,10 @@ std::vector<std::string> Task::uncommitted_input() const {
   return spans;
 }
 
+std::int64_t Task::backlog() const {
+  std::int64_t rows = 0;
+  for (const Outgoing* outgoing : outgoing_) rows += outgoing->backlog();
+  return rows;
+}
+
 }  // namespace millrace::detail

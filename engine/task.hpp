@@ -49,6 +49,8 @@ class Task final : private Guard::Operators {
 
   /// Whether so many records await calls that it reads no more for now.
   [[nodiscard]] bool saturated() const { return std::ranges::any_of(calls_, &Calls::saturated); }
+  /// The rows of its read models that are still to be written.
+  [[nodiscard]] std::int64_t backlog() const;
   /// Starts no more calls. Returns whether any is still under way.
   bool wind_down() { return std::ranges::count_if(calls_, &Calls::wind_down) > 0; }
 

@@ -16,6 +16,7 @@ using Placed = mr::Event<Order>;
 int main(int argc, char** argv) {
   std::string postgres;
   std::string redis = "127.0.0.1:6379";
+  std::string redis_password;
   std::string source = "orders";
 
   const auto build = [&](mr::Topology& topology) {
@@ -29,16 +30,19 @@ int main(int argc, char** argv) {
                              .emit_updates()
                              .aggregate<Tally>("minutes");
     minutes.into("minutes-in-postgres", mr::postgres_table({.connection = postgres, .table = "minutes"}));
-    minutes.into("minutes-in-redis", mr::redis_keys({.address = redis, .prefix = "minutes"}));
+    minutes.into("minutes-in-redis",
+                 mr::redis_keys({.address = redis, .prefix = "minutes", .password = redis_password}));
 
     const auto customers =
         orders.group_by([](const Placed& event) { return event.data.customer_id; }).aggregate<Tally>("customers");
     customers.into("customers-in-postgres", mr::postgres_table({.connection = postgres, .table = "customers"}));
-    customers.into("customers-in-redis", mr::redis_keys({.address = redis, .prefix = "customers"}));
+    customers.into("customers-in-redis",
+                   mr::redis_keys({.address = redis, .prefix = "customers", .password = redis_password}));
   };
   return mr::main({.about = "Order totals by minute and by customer, in PostgreSQL and Redis",
                    .flags = {{"--postgres", &postgres, "A libpq connection string"},
                              {"--redis", &redis, "HOST:PORT"},
+                             {"--redis-password", &redis_password, "Better given as MILLRACE_REDIS_PASSWORD"},
                              {"--source", &source, "The topic of orders"}},
                    .build = build},
                   argc, argv);

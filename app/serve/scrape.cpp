@@ -38,6 +38,8 @@ class Scrape {
     for (const char* state : {"waiting", "restoring", "running"})
       out_.sample(static_cast<double>(std::ranges::count(report_.tasks, state, &TaskReport::state)),
                   {{"state", state}});
+    gauge("read_model_backlog_rows", "Rows of a task's read models that are still to be written");
+    for (const TaskReport& task : report_.tasks) out_.sample(static_cast<double>(task.backlog), {{"task", task.name}});
     gauge("restore_remaining_offsets", "What a task has still to read of its changelog");
     for (const TaskReport& task : report_.tasks)
       out_.sample(static_cast<double>(task.to_restore), {{"task", task.name}});

@@ -46,9 +46,7 @@ void append_cell(const Type& type, const Column& column, const void* value, std:
   } else if (type.kind == Kind::real && !std::isfinite(load_real(type, value))) {
     out += fmt::format("\"{}\"", load_real(type, value));
   } else if (type.kind == Kind::bytes) {
-    out += R"("\\x)";
-    for (const char byte : as<Bytes>(value).data) out += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    out += '"';
+    out += R"("\\x)" + hex(as<Bytes>(value).data) + '"';
   } else {
     append_json(type, value, out);
   }

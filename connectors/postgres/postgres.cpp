@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <millrace/codec/text.hpp>
 #include <millrace/connectors/postgres/cells.hpp>
 #include <millrace/connectors/postgres/session.hpp>
 
@@ -22,11 +23,6 @@ std::string listed(std::span<const Column> columns, std::string_view pattern, st
   for (const Column& column : columns)
     parts.push_back(fmt::format(fmt::runtime(pattern), quoted_name(column.name), sql_type(column)));
   return fmt::to_string(fmt::join(parts, between));
-}
-
-std::string closed(std::string json, char bracket) {
-  if (json.back() == ',') json.pop_back();
-  return json += bracket;
 }
 
 class PostgresTable final : public Destination {
@@ -65,19 +61,19 @@ class PostgresTable final : public Destination {
         std::string row = "{";
         append_cells(keys_, change->key, row);
         if (change->value != nullptr) append_cells(values_, change->value, row);
-        (change->value != nullptr ? upserts : deletes) += closed(row, '}') + ',';
+        (change->value != nullptr ? upserts : deletes) += close_list('}', row) + ',';
       }
       const std::string given = fmt::format("json_populate_recordset(NULL::{}, $1) AS given", table_);
       if (deletes.size() > 1) {
         work.exec(fmt::format("DELETE FROM {} AS held USING {} WHERE {}", table_, given,
                               listed(keys_, "held.{0} = given.{0}", " AND ")),
-                  pqxx::params(closed(deletes, ']')));
+                  pqxx::params(close_list(']', deletes)));
       }
       if (upserts.size() > 1) {
         work.exec(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2} ON CONFLICT ({3}) DO UPDATE SET {4}", table_,
                               listed(all_, "{0}"), given, listed(keys_, "{0}"),
                               listed(values_.empty() ? keys_ : values_, "{0} = excluded.{0}")),
-                  pqxx::params(closed(upserts, ']')));
+                  pqxx::params(close_list(']', upserts)));
       }
     });
   }
@@ -98,7 +94,7 @@ class PostgresTable final : public Destination {
     for (const Change& change : changes) {
       std::string key = "{";
       append_cells(keys_, change.key, key);
-      const Change*& held = latest[closed(key, '}')];
+      const Change*& held = latest[close_list('}', key)];
       if (held == nullptr || held->version < change.version) held = &change;
     }
     std::vector<std::string> keys;

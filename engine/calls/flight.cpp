@@ -4,20 +4,18 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/text.hpp>
 #include <millrace/engine/calls/call_node.hpp>
+#include <millrace/engine/outgoing.hpp>
 
 namespace millrace::detail {
 namespace {
 
 constexpr std::chrono::seconds idle_thread_life{30};
 
-std::atomic<std::int64_t> calls_under_way = 0;
-
 std::string idempotency_key(const std::string& name, const Origin& origin) {
   std::string key = fmt::format("{}:{}:{}:{}", name, origin.topic, origin.partition, origin.offset);
-  if (!origin.branch.empty()) key += ':';
-  for (const char byte : origin.branch) key += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return key;
+  return origin.branch.empty() ? key : key + ':' + hex(origin.branch);
 }
 
 Flight::Outcome outcome_of(const std::exception_ptr& fault) {
@@ -90,8 +88,6 @@ void Flight::await() {
   changed_.wait(lock, [this] { return outcome_.has_value(); });
 }
 
-bool Gate::any_busy() { return calls_under_way > 0; }
-
 void Gate::submit(const std::shared_ptr<Flight>& flight) {
   const std::scoped_lock lock(mutex_);
   waiting_.push_back(flight);
@@ -106,7 +102,7 @@ void Gate::run_now(const std::shared_ptr<Flight>& flight) const {
 void Gate::leave() {
   const std::scoped_lock lock(mutex_);
   ++free_;
-  --calls_under_way;
+  --outgoing_threads;
   dispatch();
 }
 
@@ -116,7 +112,7 @@ void Gate::dispatch() {
     std::shared_ptr<Flight> flight = waiting_.front().lock();
     if (!flight || !flight->take_off(shared_from_this())) continue;
     --free_;
-    ++calls_under_way;
+    ++outgoing_threads;
     cleared_.push_back(std::move(flight));
     work_.notify_one();
     if (threads_ >= (blocks_ ? busy_threads_ + cleared_.size() : 1)) continue;

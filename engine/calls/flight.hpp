@@ -77,9 +77,6 @@ class Gate : public std::enable_shared_from_this<Gate> {
 
   Gate(Call call, std::int32_t places, bool blocks) : call_(std::move(call)), free_(places), blocks_(blocks) {}
 
-  /// Whether any gate of the process has a call under way.
-  [[nodiscard]] static bool any_busy();
-
   /// A flight that nobody else holds by its turn never starts.
   void submit(const std::shared_ptr<Flight>& flight);
   /// Makes the call on this thread, whatever else is under way, and waits for it.

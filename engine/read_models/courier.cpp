@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
+#include <millrace/engine/outgoing.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -12,21 +13,17 @@ namespace {
 constexpr Duration courier_pause_step{100};
 constexpr Duration longest_courier_pause{2000};
 
-std::atomic<std::int64_t> courier_threads = 0;
-
 }  // namespace
-
-bool Courier::any_busy() { return courier_threads > 0; }
 
 // The thread is detached, since one whose write never returns could not be joined.
 void Courier::submit(const std::shared_ptr<Delivery>& delivery) {
   const std::scoped_lock lock(mutex_);
   waiting_.push_back(delivery);
   if (std::exchange(serving_, true)) return;
-  ++courier_threads;
+  ++outgoing_threads;
   std::thread([self = shared_from_this()]() mutable {
     std::exchange(self, nullptr)->serve();
-    --courier_threads;
+    --outgoing_threads;
   }).detach();
 }
 

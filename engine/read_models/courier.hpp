@@ -26,9 +26,6 @@ class Courier : public std::enable_shared_from_this<Courier> {
   Courier(std::string name, std::shared_ptr<Destination> destination)
       : name_(std::move(name)), destination_(std::move(destination)) {}
 
-  /// Whether any courier of the process has a thread.
-  [[nodiscard]] static bool any_busy();
-
   /// One that nobody else holds any more is given up.
   void submit(const std::shared_ptr<Delivery>& delivery);
 

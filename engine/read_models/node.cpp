@@ -65,7 +65,8 @@ class RowWriter final : public Outgoing {
   Time advance(const Advance& advance) override {
     if (delivery_ && delivery_->done) land();
     if (!environment_.live()) committed();
-    return tally()[1] > 0 ? time_before_all : advance.watermark;
+    waiting_ = tally()[1];
+    return waiting_ > 0 ? time_before_all : advance.watermark;
   }
 
   void launch() override {
@@ -88,6 +89,7 @@ class RowWriter final : public Outgoing {
   [[nodiscard]] bool due() const override {
     return delivery_ ? delivery_->done.load() : place_ || has_news_ || may_retry();
   }
+  [[nodiscard]] std::int64_t backlog() const override { return waiting_; }
   void committed() override { has_news_ |= std::exchange(committed_through_, last_version_) != last_version_; }
 
   // Rows that had been written may be back in the store.
@@ -160,7 +162,9 @@ class RowWriter final : public Outgoing {
   Store& rows_;
   Store& earlier_;
   Store& progress_;
+  /// The tally's two, for where the stores may not be used.
   std::int64_t last_version_;
+  std::int64_t waiting_ = 0;
   std::int64_t committed_through_ = 0;
   /// Rows have been committed since it last set out round the store.
   bool has_news_ = false;

@@ -37,7 +37,9 @@ struct TaskReport {
                            // Offsets of its changelog that a restore has read, and has still to.
                            (std::int64_t, restored), (std::int64_t, to_restore),
                            // So many records await their calls that it reads no more for now.
-                           (bool, saturated), (std::vector<InputReport>, inputs));
+                           (bool, saturated),
+                           // Rows of its read models that are still to be written.
+                           (std::int64_t, backlog), (std::vector<InputReport>, inputs));
 };
 
 /// How far behind their partitions' newest records a source's records have come.

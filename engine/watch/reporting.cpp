@@ -21,6 +21,7 @@ InputReport report_on(Input& input) {
 void report_on(const Task& task, Time now, TaskReport& into) {
   into.state = "running";
   into.saturated = task.saturated();
+  into.backlog = task.backlog();
   for (const auto& source : task.sources()) {
     InputReport& report = into.inputs.emplace_back(report_on(*source));
     const SourceWatermark& watermark = source->watermark_parts();

@@ -10,6 +10,7 @@ Usage: ./run COMMAND
   simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
   chaos [OPTION...]       inflict faults on three workers and their broker: --faults N, --seed S
   sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
+  fuzz [SECS] [TARGET...] fuzz every parser, or the named targets, for ten minutes each
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams and Flink
   bench compare [...]     only the comparison; --help lists its options

@@ -15,6 +15,17 @@ use_toolchain() {
   export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
 }
 
+# Puts the linters' Clang in GCC's place, with the same C and C++ libraries.
+use_clang() {
+  local gcc_directory libraries=${prefixes%%:*}/lib
+  install_environment "$root/environment-lint.yml"
+  gcc_directory=$(dirname "$("$CXX" -print-libgcc-file-name)")
+  printf -v CXXFLAGS '%q %q' "--sysroot=$("$CXX" -print-sysroot)" "--gcc-install-dir=$gcc_directory"
+  printf -v LDFLAGS '%q %q %q %q %q %q' "--ld-path=${CXX%g++}ld" "-L$libraries" -Xlinker -rpath -Xlinker "$libraries"
+  CXX=$(prefix_of "$root/environment-lint.yml")/bin/clang++-21
+  export CXXFLAGS LDFLAGS
+}
+
 # configure PRESET: sets $build_directory. CMake remembers where it found things, so it starts afresh when the
 # environments have changed.
 configure() {
@@ -25,6 +36,7 @@ configure() {
   esac
   stamp=$build_directory/environments.txt
   use_toolchain
+  [[ $1 != fuzz ]] || use_clang
   install_environment "$root/environment-components.yml"
   [[ $1 == release ]] || install_environment "$root/environment-test.yml"
   environments=$root:$prefixes

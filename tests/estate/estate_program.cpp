@@ -40,6 +40,7 @@ struct Job {
   std::string schema;
   std::string postgres;
   std::string redis;
+  std::string password;
 
   void double_sales(mr::Topology& topology, const mr::Codec<Sale>& values, const mr::Codec<std::string>& keys) const {
     topology.stream<Sale>(source, {.codec = values, .key_codec = keys})
@@ -66,7 +67,7 @@ struct Job {
     } else {
       const auto rows = topology.table<Article>(source, {.max_delay = 0s, .idle_timeout = 1s});
       rows.into("sql", mr::postgres_table({.connection = postgres, .table = sink}));
-      rows.into("cache", mr::redis_keys({.address = redis, .prefix = sink}));
+      rows.into("cache", mr::redis_keys({.address = redis, .prefix = sink, .password = password}));
     }
   }
 };
@@ -81,7 +82,8 @@ int main(int argc, char** argv) {
                              {"--sink", &job.sink},
                              {"--schema", &job.schema},
                              {"--postgres", &job.postgres},
-                             {"--redis", &job.redis}},
+                             {"--redis", &job.redis},
+                             {"--redis-password", &job.password}},
                    .build = [&](mr::Topology& topology) { job.build(topology); }},
                   argc, argv);
 }

@@ -1,10 +1,12 @@
 import datetime
 import decimal
 import json
+import re
+import urllib.request
 
 import pytest
 
-from servers import eventually
+from servers import eventually, free_port
 
 
 @pytest.fixture
@@ -57,13 +59,28 @@ def test_an_older_version_changes_nothing(rig, postgres, cache, job):
 
 def test_a_backlog_outlives_an_outage_and_the_worker(rig, postgres, cache, job):
     postgres.kill()
-    worker = rig.start("estate_program", *rig.live(), *job)
+    address = f"127.0.0.1:{free_port()}"
+    worker = rig.start("estate_program", *rig.live(), *job, "--http", address)
     rig.send(*[row(str(number), "x") for number in range(5000)])
     eventually(lambda: cache.client.dbsize() == 5001 and "'sql' falls behind" in worker.log())
+    client = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    eventually(
+        lambda: re.search(rb"read_model_backlog_rows\S+ 5000\n", client.open(f"http://{address}/metrics").read())
+    )
     assert worker.stop() == 0
     postgres.start()
     rig.start("estate_program", *rig.live("another"), *job)
     assert hold(rig, postgres, cache, {str(number): "x" for number in range(5000)})
+
+
+def test_redis_is_given_its_password(rig, postgres, cache, job):
+    cache.client.config_set("requirepass", "s3cret")
+    rig.send(row("a", "one"))
+    worker = rig.start("estate_program", *rig.live(), *job, "--redis-password", "wrong")
+    eventually(lambda: "refuses the user, the password" in worker.log())
+    assert worker.stop() == 0
+    rig.start("estate_program", *rig.live(), *job, "--redis-password", "s3cret")
+    assert hold(rig, postgres, cache, {"a": "one"})
 
 
 def test_a_table_that_does_not_fit_stops_the_worker_and_loses_nothing(rig, postgres, cache, job):

@@ -114,17 +114,73 @@ def test_older_files_are_judged_by_each_rule(rig, older, faults):
         assert (f"field '{faults[level]}'" if level in faults else "agrees with") in done.stdout
 
 
-@pytest.mark.parametrize("kind", ["basic", "bearer"])
-def test_it_logs_in_over_tls(rig, kind):
-    key, certificate, secret = (rig.directory / name for name in ("key.pem", "certificate.pem", "secret"))
+@pytest.fixture
+def tls(rig):
+    """A server's context. Its certificate is in certificate.pem, and with its key in both.pem."""
+    key, certificate = rig.directory / "key.pem", rig.directory / "certificate.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         [SERVERS / "bin/openssl", *request.split(), "-config", os.devnull, "-keyout", key, "-out", certificate],
         check=True,
         capture_output=True,
     )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    (rig.directory / "both.pem").write_text(certificate.read_text() + key.read_text())
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
+
+
+def test_it_shows_a_certificate_of_its_own(rig, tls):
+    certificate = rig.directory / "certificate.pem"
+    tls.load_verify_locations(certificate)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    registry = Registry(tls)
+    ask = [
+        "estate_program",
+        "schemas",
+        *rig.job("avro"),
+        "--schema-registry",
+        registry.url,
+        "--schema-registry-ca-file",
+        certificate,
+    ]
+    assert "agrees" not in rig.call(*ask, status=1).stdout
+    assert "agrees" in rig.call(*ask, "--schema-registry-certificate-file", rig.directory / "both.pem", status=1).stdout
+    registry.close()
+
+
+def test_it_goes_on_to_the_next_url(rig, registry, record):
+    first = Registry()
+    first.away = True
+    rig.send(record)
+    done = rig.call(
+        "estate_program", *rig.backfill(), *rig.job("avro"), "--schema-registry", f"{first.url},{registry.url}"
+    )
+    assert "written 1" in done.stderr
+    assert first.requests != []
+    first.close()
+
+
+def test_the_404_of_a_proxy_is_an_outage(rig, registry, record):
+    worker = rig.start(
+        "estate_program", *rig.live(), *rig.job("avro"), "--schema-registry", registry.url, "--on-bad-record", "skip"
+    )
+    eventually(lambda: f"{rig.sink}-value" in registry.subjects)
+    registry.answer = lambda *_: (404, "Not Found")
+    rig.send(record)
+    eventually(lambda: "not as a registry does" in worker.log())
+    del registry.answer
+    assert len(rig.read(1)) == 1
+
+
+def test_a_rule_needs_something_to_judge(rig):
+    done = rig.call("estate_program", "schemas", *rig.job("avro"), "--compatibility", "FULL", status=2)
+    assert "--against" in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["basic", "bearer"])
+def test_it_logs_in_over_tls(rig, tls, kind):
+    certificate, secret = rig.directory / "certificate.pem", rig.directory / "secret"
     registry = Registry(
         tls, "Bearer s3cret" if kind == "bearer" else "Basic " + base64.b64encode(b"ops:s3cret").decode()
     )

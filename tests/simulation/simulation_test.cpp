@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "catalog/operator_job.hpp"
+#include "simulation/read_model_job.hpp"
 #include "simulation/simulation.hpp"
 #include "simulation/ticket_job.hpp"
 
@@ -67,6 +68,20 @@ TEST_CASE("Every input has one fate, and no effect fires amiss or again after a 
     fmt::print("{:>10}  tickets {}\n", tally["tickets " + fate], fate);
     if (seeds >= 30) CHECK(tally["tickets " + fate] > 0);
   }
+}
+
+TEST_CASE("A read model gets only committed rows, never an older over a newer, and at last all", "[seeds]") {
+  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
+  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  Tally tally;
+  for (unsigned seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    ReadModelJob job(seed);
+    const std::string verdict = simulate(job, Plant::none, tally);
+    CAPTURE(verdict);
+    REQUIRE(verdict.empty());
+  }
+  if (seeds >= 30) CHECK(tally["rows written again"] * tally["rows written late"] > 0);
 }
 
 TEST_CASE("Each planted flaw is caught", "[plants]") {

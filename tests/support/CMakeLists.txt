@@ -1,8 +1,12 @@
-add_library(test_support STATIC broker.cpp cluster.cpp harness.cpp job.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
+add_library(test_harness STATIC harness.cpp)
+target_link_libraries(test_harness PUBLIC millrace_dsl millrace_memory PRIVATE fmt::fmt millrace_warnings)
+target_include_directories(test_harness PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_compile_options(test_harness PRIVATE -O1)
+
+add_library(test_support STATIC broker.cpp cluster.cpp job.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
                                 socket.cpp ticket_judge.cpp web_server.cpp)
-target_link_libraries(test_support PUBLIC millrace_dsl millrace_kafka millrace_memory RdKafka::rdkafka Threads::Threads
+target_link_libraries(test_support PUBLIC test_harness millrace_kafka RdKafka::rdkafka Threads::Threads
                                    PRIVATE fmt::fmt millrace_warnings)
-target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(test_support PRIVATE MILLRACE_PROGRAMS_DIRECTORY="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                                                 MILLRACE_KAFKA_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/run_kafka.sh")
 target_compile_options(test_support PRIVATE -O1)

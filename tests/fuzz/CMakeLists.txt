@@ -1,0 +1,12 @@
+add_library(fuzz_targets OBJECT codecs.cpp files.cpp fuzzer.cpp schemas.cpp state_file.cpp text.cpp)
+target_link_libraries(fuzz_targets PUBLIC millrace::millrace millrace::avro millrace::protobuf test_harness millrace_warnings)
+target_compile_definitions(fuzz_targets PRIVATE MILLRACE_AVRO_SAMPLES="${PROJECT_SOURCE_DIR}/tests/estate/avro")
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+else()
+  target_compile_options(fuzz_targets PRIVATE -O0)
+  millrace_test(fuzz SOURCES fuzz_test.cpp ON fuzz_targets)
+  target_compile_definitions(fuzz_tests PRIVATE MILLRACE_FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/finds")
+endif()

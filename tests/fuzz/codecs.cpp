@@ -1,0 +1,222 @@
+// JSON, the envelopes of events, and the stored formats.
+#include <millrace/codec/change.hpp>
+#include <millrace/codec/json_reader.hpp>
+#include <millrace/codec/json_shape.hpp>
+#include <millrace/codec/opaque.hpp>
+#include <millrace/codec/ordered.hpp>
+#include <millrace/codec/stored.hpp>
+#include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/frame.hpp>
+#include <millrace/engine/letters/letter.hpp>
+#include <millrace/engine/packed_record.hpp>
+
+#include "codec/everything.hpp"
+#include "fuzz/target.hpp"
+
+namespace fuzz {
+namespace {
+
+using namespace samples;
+using namespace mr::detail;
+using namespace std::string_view_literals;
+
+using Key = std::tuple<std::string, std::int16_t, std::optional<double>, std::vector<Item>, mr::Time, Side>;
+
+template <class T>
+T parsed(std::string_view text) {
+  T value{};
+  read_json(type_of<T>(), text, rules_or_default(nullptr), &value);
+  return value;
+}
+
+// What is read can be written, and that is read as the same.
+template <class T>
+bool read_and_rewrite(std::string_view text) {
+  std::string first;
+  if (!accepts([&] { first = written(parsed<T>(text)); })) return false;
+  require(written(parsed<T>(first)).size() == first.size());
+  return true;
+}
+
+// The short cut takes nothing that the full reader refuses, and reads nothing otherwise.
+void compare_shape(std::string_view learnt, std::string_view text) {
+  const std::optional<JsonShape> shape = JsonShape::learn(type_of<Order>(), learnt);
+  Order quick{.currency = "left over", .items = {{"x", 1}}, .note = "too"};
+  if (shape && shape->read(text, rules_or_default(nullptr), &quick)) require(quick == parsed<Order>(text));
+}
+
+// Two texts, apart by a zero byte.
+bool run_json(std::string_view input) {
+  const std::vector<char> bytes = take_until('\0', input);
+  const std::string_view text = view(bytes);
+  mr::Json value;
+  const bool is_json = accepts([&] { value = mr::Json::parse(text); });
+  if (is_json) require(mr::Json::parse(value.dump()) == value);
+  std::ignore = value.find(input);
+  if (read_and_rewrite<Order>(text)) compare_shape(text, input);
+  read_and_rewrite<Everything>(text);
+  return is_json;
+}
+
+Seeds json_seeds() {
+  const std::string order = written(Order{"EUR", 1250, {{"p1", 2}, {"p2", -1}}, "a \"note\"", 0.25});
+  Seeds seeds{order + '\0' + order,
+              std::string(R"({"a.b": [1e3, -0.5, "\ud83d\ude00", {"c": null}]})") + '\0' + "a.b[3].c"};
+  const std::string sparse = R"({"x": {"y": [true, "z"]}, "currency": "", "totalCents": "12", "note": null})";
+  seeds.push_back(sparse + '\0' + sparse);
+  for (Random random(1); seeds.size() < 12;) seeds.push_back(written(random_everything(random)));
+  return seeds;
+}
+
+// A line of headers, `NAME=VALUE;` for each, and then a record.
+bool run_events(std::string_view input) {
+  const std::vector<char> line = take_until('\n', input);
+  std::vector<mr::Header> all;
+  for (std::string_view rest = view(line); !rest.empty();) {
+    const std::string_view header = rest.substr(0, rest.find(';'));
+    const std::size_t equals = header.find('=');
+    all.push_back({header.substr(0, equals),
+                   equals == std::string_view::npos ? std::nullopt : std::optional(header.substr(equals + 1))});
+    rest.remove_prefix(std::min(rest.size(), header.size() + 1));
+  }
+  const mr::Headers headers(all);
+  const auto read_by = [&]<class T>(const mr::Codec<T>& codec) {
+    T value{};
+    return accepts([&] {
+      codec.read({.bytes = input, .headers = &headers}, value);
+      std::ignore = written(value, mr::Form::bytes, codec);
+    });
+  };
+  static const std::tuple codecs{mr::default_codec<mr::Event<Item>>(),
+                                 mr::default_codec<mr::Event<std::variant<Opened, Closed>>>(),
+                                 mr::default_codec<mr::Change<Item>>(), mr::change_key_codec<std::int64_t>()};
+  bool accepted = std::apply([&](const auto&... each) { return (int{read_by(each)} + ...) > 0; }, codecs);
+  std::ignore = find_correlation_id(input, headers);
+  accepts<mr::Error>([&] { accepted = read_letter(input, "app").has_value() || accepted; });
+
+  std::string wrapped;
+  append_opaque(input, wrapped);
+  require(opaque_from(mr::Json::parse(wrapped)) == input);
+  require(needs_wrapping(input) || !unwrapped_line(input));
+  return accepted;
+}
+
+Seeds event_seeds() {
+  const std::string item = R"({"product_id":"p","quantity":3})";
+  const std::string cloud =
+      "\n"
+      R"({"specversion":"1.0","id":"e","type":"Closed.v1","source":"s","subject":"a","dataversion":1,"time":"2026-04-10T14:00:00+01:00",)";
+  return {
+      "\n"
+      R"({"id":"e","type":"T","version":2,"occurred_at":5,"metadata":{"correlation_id":"c"},"data":)" +
+          item + "}",
+      "\n"
+      R"({"event_id":"e","event_type":"Opened","occurred_at":1,"schema_version":"2.0","payload":{"by":"b"}})",
+      cloud + R"("data":)" + item + "}",
+      cloud + R"("datacontenttype":"application/json","data_base64":"eyJwcm9kdWN0X2lkIjoiIiwicXVhbnRpdHkiOjF9"})",
+      "ce_specversion=1.0;ce_id=e;ce_type=T;ce_source=s;ce_time=2026-04-10T14:00:00Z;ce_correlationid=c\n" + item,
+      "\n"
+      R"({"schema":{},"payload":{"before":null,"source":{"ts_ms":0,"snapshot":"true","table":"t"},"op":"c","ts_ms":9,"after":)" +
+          item + "}}",
+      "\n"
+      R"({"schema":{},"payload":{"id":7}})",
+      "\n" + to_json(Letter{.format = letter_format,
+                            .consumer = "app",
+                            .record = Letter::Contents{.key = text_value("\xff"), .headers = {{"h", "v"}}}})};
+}
+
+template <class T>
+std::string stored_bytes(const T& value) {
+  std::string bytes;
+  append_stored(type_of<T>(), &value, bytes);
+  return bytes;
+}
+
+template <class T>
+bool read_as_stored(std::string_view input) {
+  T value{};
+  if (!accepts<mr::Error>([&] { read_stored(type_of<T>(), input, &value); })) return false;
+  const std::string bytes = stored_bytes(value);
+  read_stored(type_of<T>(), bytes, &value);
+  require(stored_bytes(value).size() == bytes.size());
+  return true;
+}
+
+template <class T>
+std::string ordered_bytes(const T& key) {
+  std::string bytes;
+  append_ordered(type_of<T>(), &key, bytes);
+  return bytes;
+}
+
+template <class T>
+bool read_as_key(std::string_view input) {
+  T key{};
+  if (!accepts<mr::Error>([&] { read_ordered(type_of<T>(), input, &key); })) return false;
+  const std::string bytes = ordered_bytes(key);
+  read_ordered(type_of<T>(), bytes, &key);
+  require(ordered_bytes(key) == bytes);
+  return true;
+}
+
+void read_frame(std::string_view bytes) {
+  for (FrameReader frame(bytes); const FrameReader::Item* item = frame.next();) {
+    read_as_key<Key>(item->key);
+    read_as_stored<Order>(item->value);
+  }
+}
+
+bool run_stored(std::string_view input) {
+  switch (take_choice(7, input)) {
+    case 0:
+      return read_as_stored<Everything>(input);
+    case 1:
+      return read_as_key<Key>(input);
+    case 2:
+      return read_as_key<Everything>(input);
+    case 3:
+      return accepts<mr::Error>([&] { std::ignore = Checkpoint::from_entry("\0checkpoint"sv, input); });
+    case 4:
+      return accepts<mr::Error>([&] { KeyedRecord(object_type<Key>(), object_type<Order>(), std::string(input)); });
+    case 5:
+      return !partners_in(input).empty();
+    default:
+      return accepts<mr::Error>([&] { read_frame(input); });
+  }
+}
+
+Seeds stored_seeds() {
+  const Key key{"k", -2, 0.5, {{"p", 1}}, mr::Time(), Side::sell};
+  const Order order{"EUR", 1, {{"p", 2}}};
+  const std::array<mr::Header, 2> headers{{{"h", "v"}, {"none", std::nullopt}}};
+  Seeds seeds{'b' + ordered_bytes(key), "", "f"};
+  pack_keyed({{.origin = {"in", 1, 2}, .headers = mr::Headers(headers), .correlation_id = "c"}, &key, &order},
+             type_of<Key>(), type_of<Order>(), seeds[1]);
+  seeds[1].insert(0, "e");
+  append_origin({"in", 1, 2, "x"}, seeds[2]);
+  std::string frame{'g', frame_format, 0, 0};
+  for (const char kind : {'\0', '\1'}) {
+    frame += kind;
+    kind == 0 ? append_info({.origin = {"in"}}, frame) : void(frame += "\2\4");
+    wire::append_bytes(ordered_bytes(key), frame);
+    wire::append_bytes(stored_bytes(order), frame);
+  }
+  seeds.push_back(frame);
+  Changes changes;
+  Checkpoint{{{.topic = "in", .watermarks = {1, 2}, .skips = {{3, 4}}}}, {{.name = "s", .kinds = {{".a", "integer"}}}}}
+      .add_to(changes);
+  changes.for_each([&](auto, auto value) { seeds.push_back('d' + std::string(value.value())); });
+  for (Random random(1); seeds.size() < 16;) {
+    seeds.push_back('a' + stored_bytes(random_everything(random)));
+    seeds.push_back('c' + ordered_bytes(random_everything(random)));
+  }
+  return seeds;
+}
+
+}  // namespace
+
+const Target json{"json", run_json, json_seeds};
+const Target events{"events", run_events, event_seeds};
+const Target stored{"stored", run_stored, stored_seeds};
+
+}  // namespace fuzz

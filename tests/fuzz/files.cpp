@@ -1,0 +1,98 @@
+// Input files, from their bytes to typed records.
+#include <array>
+#include <filesystem>
+#include <fstream>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <millrace/codec/schema_format.hpp>
+#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/connectors/files/file_descriptor.hpp>
+#include <millrace/connectors/files/file_topics.hpp>
+
+#include "codec/everything.hpp"
+#include "fuzz/target.hpp"
+
+namespace fuzz {
+namespace {
+
+// Enough to show the fault in a file that unpacks to millions.
+constexpr std::int64_t most_records = 2000;
+
+// Whether some record was good.
+template <class T>
+bool read_file(const std::string& format, std::string_view content, const mr::Codec<T>& codec) {
+  using namespace mr::detail;
+  const mr::detail::files::FileDescriptor file(::memfd_create("input", 0));
+  require(::pwrite(file.get(), content.data(), content.size(), 0) == std::ssize(content));
+  bool some_good = false;
+  accepts<mr::Error>([&] {
+    FileTopics topics({.inputs = {"in=" + format + ":/dev/fd/" + std::to_string(file.get())}});
+    InputTopic& topic = topics.input("in");
+    const auto reader =
+        topic.open({.columns = codec.columns(), .schema = dynamic_cast<const SchemaFormat*>(codec.format().get())});
+    T value{};
+    for (Batch batch; batch.state != Batch::State::ended && batch.position < most_records;) {
+      batch = reader->read(7);
+      for (const RawRecord& raw : batch.records) {
+        require(!reader->locate(raw).empty());
+        if (!raw.damage.empty() || !raw.value) continue;
+        const mr::Form form = raw.row != nullptr ? mr::Form::row : topic.traits().value_form;
+        some_good = accepts([&] { codec.read({*raw.value, form, raw.row}, value); }) || some_good;
+      }
+    }
+  });
+  return some_good;
+}
+
+bool run_files(std::string_view input) {
+  constexpr std::array formats{"csv", "tsv", "jsonl", "records"};
+  const std::string format = formats.at(take_choice(formats.size(), input));
+  static const std::tuple codecs{mr::json<samples::Order>(), mr::json<samples::Everything>(), mr::json<mr::Json>(),
+                                 mr::default_codec<std::string>()};
+  return std::apply([&](const auto&... each) { return (int{read_file(format, input, each)} + ...) > 0; }, codecs);
+}
+
+Seeds file_seeds() {
+  samples::Random random(1);
+  const mr::Json everything = mr::Json::parse(samples::written(samples::random_everything(random)));
+  std::string names = "a";
+  std::string cells;
+  for (const std::string& name : everything.names()) {
+    names += name + ';';
+    cells += '"';
+    for (const char each : everything[name].text()) cells.append(each == '"' ? 2 : 1, each);
+    cells += "\";";
+  }
+  return {
+      names + '\n' + cells,
+      "a\xef\xbb\xbf"
+      "Orders of April\r\n\r\ncurrency;totalCents;note\r\nEUR;12;\"two\r\nlines \"\"q\"\"\"\r\n",
+      "asep=,\ncurrency, totalCents, items[0].product_id, items[0].quantity, rate\nEUR, 1, p, 2, 0.5\n",
+      "bcurrency\ttotalCents\rBRL\t7\r",
+      "c{\"currency\":\"EUR\",\"totalCents\":1}\n\n{\"base64\":\"/w==\"}\n",
+      R"(d{"topic":"in","key":"k","time":"2026-04-10T14:00:00Z","partition":0,"headers":{"h":"v"},"value":{"currency":"EUR","totalCents":1}})"
+      "\n"
+      R"({"key":null,"time":5,"partition":1,"value":null})"};
+}
+
+// A codec keeps each file's schema for good, so each input has a new one.
+bool run_containers(std::string_view input) { return read_file("avro", input, mr::or_avro(mr::json<mr::Json>())); }
+
+Seeds container_seeds() {
+  Seeds seeds;
+  for (const auto& entry : std::filesystem::directory_iterator(MILLRACE_AVRO_SAMPLES)) {
+    std::ifstream file(entry.path());
+    if (entry.path().extension() == ".avro")
+      seeds.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
+  }
+  return seeds;
+}
+
+}  // namespace
+
+const Target files{"files", run_files, file_seeds};
+const Target containers{"containers", run_containers, container_seeds};
+
+}  // namespace fuzz
