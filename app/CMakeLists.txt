@@ -19,7 +19,8 @@ millrace_floor(
           serve/peers.cpp serve/queries.cpp serve/replay_report.cpp serve/scrape.cpp serve/site.cpp serve/store_routes.cpp
           serve/target.cpp "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp"
   ON millrace_dsl
-  USES millrace_files millrace_http millrace_kafka millrace_memory CLI11::CLI11 indicators::indicators)
+  USES millrace_files millrace_http millrace_kafka millrace_memory
+       $<BUILD_LOCAL_INTERFACE:CLI11::CLI11> $<BUILD_LOCAL_INTERFACE:indicators::indicators>)
 
 # What a program links.
 add_library(millrace::millrace ALIAS millrace_app)

@@ -14,6 +14,7 @@
 #include <millrace/app/invocation.hpp>
 #include <millrace/app/properties.hpp>
 #include <millrace/codec/text.hpp>
+#include <millrace/core/version.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -215,7 +216,7 @@ void add_schema_flags(Flags& flags, Settings& settings) {
   flags.value("--schema-registry-ca-file", "FILE", registry.ca_file, "The authorities to trust, in PEM");
   flags.value("--schema-registry-certificate-file", "FILE", registry.certificate_file,
               "The client's certificate and key, in PEM");
-  flags.toggle("--look-up-schemas", registry.look_up_only, "Register no output schema; each must be there already");
+  flags.toggle("--no-register-schemas", registry.no_register, "Register no output schema; each must be there already");
 }
 
 void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
@@ -316,15 +317,13 @@ const CommandInfo* take_command(const Program& program, std::vector<std::string>
 std::string overview(const std::string& name) {
   std::string text = "Commands:\n";
   for (const CommandInfo& info : commands) text += fmt::format("  {:14}{}\n", info.name, info.about);
-  return text + fmt::format("\n'{} COMMAND --help' lists a command's flags.", name);
+  return text +
+         fmt::format("\n'{0} COMMAND --help' lists a command's flags, and '{0} --version' prints the version.", name);
 }
 
 KafkaSettings kafka_settings(const Program& program, const Settings& settings, const Gathered& gathered) {
-  KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id, parse_properties("-X", gathered.properties),
-                      program.oauth_token};
-  for (const auto& [name, path] : parse_properties("--kafka-file", gathered.property_files)) {
-    kafka.properties[name] = read_secret(path);
-  }
+  KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
+                      kafka_properties(gathered.properties, gathered.property_files), program.oauth_token};
   if (!gathered.token_file.empty()) {
     kafka.oauth_token = [path = gathered.token_file] {
       return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};
@@ -360,6 +359,10 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   Flags flags(app, command != nullptr ? std::optional(command->command) : std::nullopt);
   add_all_flags(flags, program, settings, gathered);
 
+  if (words == std::vector<std::string>{"--version"} && command == nullptr) {
+    fmt::print("{}{}{} (millrace {})\n", name, program.version.empty() ? "" : " ", program.version, library_version);
+    return std::nullopt;
+  }
   const bool wants_help = std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0;
   if (wants_help) {
     fmt::print("{}{}\n", app.help(), command != nullptr ? "" : "\n" + overview(name));
@@ -394,12 +397,12 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     finish_http(settings.http, gathered);
   }
   if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
+  // A file or an environment that serves all commands must not decide what is destroyed or sent back.
+  const auto typed = [&](std::string_view flag) {
+    return std::ranges::any_of(words, [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
+  };
+  settings.resend = settings.resend && typed("--resend");
   if (settings.command == Command::reset) {
-    // A file or an environment that serves all commands must not decide what is destroyed.
-    const auto typed = [&](std::string_view flag) {
-      return std::ranges::any_of(words,
-                                 [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
-    };
     settings.confirmed = settings.confirmed && typed("--yes");
     const bool to_time = typed("--to");
     settings.start_from = {to_time ? StartFrom::Kind::time : StartFrom::Kind::earliest, settings.plan.to};

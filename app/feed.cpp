@@ -23,14 +23,14 @@ struct Feed::Parts {
   detail::SharedFormat last;
 };
 
-Feed::Feed(const Options& options) : parts_(std::make_unique<Parts>(options.topic, options.registry)) {
+Feed::Feed(const FeedOptions& options) : parts_(std::make_unique<Parts>(options.topic, options.registry)) {
   if (options.file.empty() == options.brokers.empty()) throw SetupError("a feed goes either to a file or to brokers");
   if (options.brokers.empty()) {
     parts_->files.emplace(detail::FileTopics::Options{.outputs = {options.topic + '=' + options.file}});
     parts_->output = &parts_->files->output(options.topic);
   } else {
     const detail::KafkaSettings settings{.brokers = options.brokers,
-                                         .properties = detail::parse_properties("-X", options.kafka)};
+                                         .properties = detail::kafka_properties(options.kafka, options.kafka_files)};
     detail::kafka::Admin admin(settings);
     const auto topic = detail::kafka::require_user_topic(
         admin, options.topic, {options.create_with_partitions.has_value(), options.create_with_partitions});

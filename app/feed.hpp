@@ -11,24 +11,26 @@
 
 namespace millrace {
 
+struct FeedOptions {
+  std::string topic;
+  /// `[FORMAT:]FILE`, as `--output` takes it. Set either this or `brokers`.
+  std::string file;
+  std::string brokers;
+  /// librdkafka's settings, each `KEY=VALUE`.
+  std::vector<std::string> kafka;
+  /// The same for secrets, each `KEY=FILE`.
+  std::vector<std::string> kafka_files;
+  /// If set, a missing topic is created with this many partitions.
+  std::optional<std::int32_t> create_with_partitions;
+  /// For codecs with schemas.
+  RegistryOptions registry;
+};
+
 /// Writes records from outside a topology to a Kafka topic or a file, to generate or load input. It belongs to one
 /// thread. Every member throws `Error`.
 class Feed {
  public:
-  struct Options {
-    std::string topic;
-    /// `[FORMAT:]FILE`, as `--output` takes it. Set either this or `brokers`.
-    std::string file;
-    std::string brokers;
-    /// librdkafka's settings, each `KEY=VALUE`.
-    std::vector<std::string> kafka;
-    /// If set, a missing topic is created with this many partitions.
-    std::optional<std::int32_t> create_with_partitions;
-    /// For codecs with schemas.
-    RegistryOptions registry;
-  };
-
-  explicit Feed(const Options& options);
+  explicit Feed(const FeedOptions& options);
   /// Unless `finish` has returned, no file is left, and a topic may lack the last records.
   ~Feed();
 

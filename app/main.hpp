@@ -31,6 +31,8 @@ struct Program {
   /// Gives a token for `-X sasl.mechanism=OAUTHBEARER`. Each Kafka client calls it, on a thread of its own. What it
   /// throws is logged, and it is called again ten seconds later.
   std::function<OAuthToken()> oauth_token;
+  /// The program's own, which `--version` prints before the library's.
+  std::string version;
 };
 
 /// Runs the command on the command line, such as `run` or `replay`. It handles SIGINT and SIGTERM meanwhile, and

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/app/flag_values.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail {
@@ -13,6 +14,12 @@ Properties parse_properties(std::string_view flag, std::span<const std::string> 
     if (equals == 0 || equals == std::string::npos) throw SetupError(fmt::format("{} takes KEY=VALUE", flag));
     properties[word.substr(0, equals)] = word.substr(equals + 1);
   }
+  return properties;
+}
+
+Properties kafka_properties(std::span<const std::string> given, std::span<const std::string> in_files) {
+  Properties properties = parse_properties("-X", given);
+  for (const auto& [name, path] : parse_properties("--kafka-file", in_files)) properties[name] = read_secret(path);
   return properties;
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/record_size.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/clock.hpp>
 
@@ -40,7 +41,12 @@ Time retained_from(const std::string& topic, kafka::Admin& admin) {
 Backfill::Backfill(const Plan& plan, std::string topic, const KafkaSettings& settings, kafka::Admin& admin)
     : topic_(std::move(topic)),
       publisher_(settings, topic_, partitions_to_fill(plan, topic_, admin)),
-      kept_from_(retained_from(topic_, admin)) {}
+      kept_from_(retained_from(topic_, admin)),
+      topic_limit_(kafka::largest_batch(admin, topic_)) {}
+
+void Backfill::check(const OutRecord& record) const {
+  kafka::check_size(record, topic_, topic_limit_, producer_limit_);
+}
 
 void Backfill::write(const OutRecord& record) {
   if (record.time && *record.time < kept_from_) {

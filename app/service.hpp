@@ -32,7 +32,7 @@ struct ServiceOptions {
 class Service {
  public:
   /// Starts the worker, and does not wait for its tasks. Throws `Error` if a flag or the topology is wrong, or the
-  /// state directory or the HTTP address is taken.
+  /// state directory or the HTTP address is taken. The topology may then be destroyed, but not built on.
   Service(const Topology& topology, ServiceOptions options);
   /// Stops it.
   ~Service();

@@ -58,7 +58,7 @@ struct Settings {
   Command command = Command::describe;
   PlanOptions plan;
   EngineSettings engine;
-  TextRules::Options text;
+  TextOptions text;
   KafkaSettings kafka;
   kafka::TopicSettings topics;
   RegistryOptions registry;

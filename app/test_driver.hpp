@@ -43,7 +43,7 @@ class TestDriver {
   };
 
   /// Pipes records to one source's topic, in that source's codecs. It must not outlive its driver.
-  template <class V, class K>
+  template <class V, class K = std::string>
   class Input {
    public:
     Input(TestDriver& driver, std::string topic) : driver_(driver), topic_(std::move(topic)) {}
@@ -74,7 +74,7 @@ class TestDriver {
 
   enum class Disk { kept, lost };
 
-  /// Throws the `SetupError` with which `run` would refuse the topology.
+  /// Throws the `SetupError` with which `run` would refuse the topology. That may then be destroyed, but not built on.
   explicit TestDriver(const Topology& topology, const TestOptions& options = {});
   ~TestDriver();
 
@@ -177,6 +177,7 @@ class TestDriver {
 /// driver and to one for each of so many seeds, ends the input, and compares all output topics: a stream's records as a
 /// set, and for a table or for early results each key's last value.
 ///
+/// Options of your own have one partition unless they ask for more, which leaves the order of partitions untested.
 /// Returns an empty string if all agree, and otherwise the first seed that differs, and how.
 [[nodiscard]] std::string find_difference(const Topology& topology, const std::function<void(TestDriver&)>& script,
                                           TestOptions options = {.partitions = 3}, int seeds = 100);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <millrace/core/error.hpp>
 #include <millrace/core/time.hpp>
 
 namespace millrace {
@@ -28,8 +29,7 @@ struct TestOptions {
   /// As `--max-delay` and `--idle-timeout`.
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
-  /// As `--on-bad-record dead-letter`.
-  bool dead_letters = false;
+  OnBadRecord on_bad_record = OnBadRecord::stop;
 };
 
 /// All of a piped record but its key and value.

@@ -27,7 +27,7 @@ PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
           .max_delay = options.max_delay,
           .idle_timeout = options.idle_timeout,
           .topics = topics,
-          .failures = {options.dead_letters ? OnBadRecord::dead_letter : OnBadRecord::stop}};
+          .failures = {options.on_bad_record}};
 }
 
 }  // namespace

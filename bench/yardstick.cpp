@@ -1,5 +1,5 @@
 // The benchmark's job, as any user would write it: the count and total of each customer's orders by window.
-#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/avro.hpp>
 #include <millrace/millrace.hpp>
 
 #include "../programs/totals.hpp"

@@ -1,8 +1,13 @@
-# Headers sit beside their sources. Links under the build tree give them their public names, <millrace/folder/name.hpp>.
+# Headers sit beside their sources. Links under the build tree give them their names: <millrace/folder/name.hpp>, and
+# for those in public/, <millrace/name.hpp>.
 set(millrace_include "${PROJECT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${millrace_include}/millrace")
-foreach(name IN ITEMS core codec state engine dsl connectors app millrace.hpp)
+foreach(name IN ITEMS core codec state engine dsl connectors app)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${name}" "${millrace_include}/millrace/${name}" SYMBOLIC)
+endforeach()
+file(GLOB millrace_public_headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/public" "${PROJECT_SOURCE_DIR}/public/*.hpp")
+foreach(name IN LISTS millrace_public_headers)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/public/${name}" "${millrace_include}/millrace/${name}" SYMBOLIC)
 endforeach()
 
 # The language and the warnings of the project's own code. Options are written with designated initializers, which
@@ -18,8 +23,8 @@ function(millrace_floor name)
   cmake_parse_arguments(PARSE_ARGV 1 floor "" "" "SOURCES;ON;USES")
   add_library(millrace_${name} STATIC ${floor_SOURCES})
   target_compile_features(millrace_${name} PUBLIC cxx_std_20)
-  target_include_directories(millrace_${name} PUBLIC "${millrace_include}")
-  target_link_libraries(millrace_${name} PUBLIC ${floor_ON} PRIVATE ${floor_USES} fmt::fmt millrace_warnings)
+  target_include_directories(millrace_${name} PUBLIC "$<BUILD_INTERFACE:${millrace_include}>")
+  target_link_libraries(millrace_${name} PUBLIC ${floor_ON} PRIVATE ${floor_USES} fmt::fmt $<BUILD_LOCAL_INTERFACE:millrace_warnings>)
   # Most of a small file's compile time goes to the standard headers, so a floor is compiled as one unit or two. Names
   # in its unnamed namespaces must therefore differ.
   set_target_properties(millrace_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)

@@ -32,7 +32,7 @@ class Codec {
   /// which `into` is fit only to be read into again.
   void read(const Payload& payload, T& into) const { format_->read(payload, &into); }
 
-  /// Appends to `out`. `Form::row` is written as `Form::json`.
+  /// Appends to `out`. `Form::row` is written as `Form::json`. Throws `Error` for a value that the format cannot hold.
   void write(const T& value, Form form, std::string& out) const { format_->write(&value, form, out); }
 
   /// The columns that the header of a CSV file should hold.

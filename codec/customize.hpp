@@ -11,7 +11,8 @@
 /// type and before its first use in a topology or a codec.
 namespace millrace {
 
-/// Made by the functions below.
+namespace detail {
+
 template <class Struct, class Member>
 struct FieldRule {
   Member Struct::* member;
@@ -22,28 +23,30 @@ struct FieldRule {
   int scale = 0;
 };
 
+}  // namespace detail
+
 /// The member goes by `name` in JSON and CSV. Stored state keeps to the member's own name.
 template <class Struct, class Member>
-[[nodiscard]] constexpr FieldRule<Struct, Member> renamed(Member Struct::* member, std::string_view name) {
+[[nodiscard]] constexpr detail::FieldRule<Struct, Member> renamed(Member Struct::* member, std::string_view name) {
   return {.member = member, .name = name};
 }
 
 /// When the field is missing or null, the member takes the value that it has in `Struct{}`.
 template <class Struct, class Member>
-[[nodiscard]] constexpr FieldRule<Struct, Member> defaulted(Member Struct::* member) {
+[[nodiscard]] constexpr detail::FieldRule<Struct, Member> defaulted(Member Struct::* member) {
   return {.member = member, .is_defaulted = true};
 }
 
 /// In Avro, the member is also read from a field of this earlier name.
 template <class Struct, class Member>
-[[nodiscard]] constexpr FieldRule<Struct, Member> aliased(Member Struct::* member, std::string_view alias) {
+[[nodiscard]] constexpr detail::FieldRule<Struct, Member> aliased(Member Struct::* member, std::string_view alias) {
   return {.member = member, .alias = alias};
 }
 
 /// In Avro and PostgreSQL, an integer member is a decimal of `precision` digits, the last `scale` of which follow the
 /// point. The member holds those digits: 1250 for 12.50.
 template <class Struct, class Member>
-[[nodiscard]] constexpr FieldRule<Struct, Member> decimal(Member Struct::* member, int precision, int scale) {
+[[nodiscard]] constexpr detail::FieldRule<Struct, Member> decimal(Member Struct::* member, int precision, int scale) {
   return {.member = member, .precision = precision, .scale = scale};
 }
 

@@ -23,21 +23,24 @@ enum class Form {
   row,
 };
 
-/// A row of a CSV file.
-struct Row {
+namespace detail {
+
+struct CsvRow {
   /// The header's names. The same array, at the same address, for every row of one file.
   std::span<const std::string> columns;
   /// As many as there are columns, unquoted.
   std::span<const std::string_view> cells;
 };
 
+}  // namespace detail
+
 /// A key or a value on its way into a codec. Its views last only as long as the call that was given it.
 struct Payload {
   /// For a row, its text in the file.
   std::string_view bytes;
   Form form = Form::bytes;
-  /// Set when `form` is `row`.
-  const Row* row = nullptr;
+  /// The rest is for the library. This is set when `form` is `row`.
+  const detail::CsvRow* row = nullptr;
   /// How this run reads times and numbers. Null means the defaults.
   const TextRules* rules = nullptr;
   /// Of its record, if it is read from one.

@@ -17,7 +17,7 @@ struct RegistryOptions {
   std::string ca_file;
   std::string certificate_file;
   /// Output schemas must be there already, and are not registered.
-  bool look_up_only = false;
+  bool no_register = false;
 };
 
 }  // namespace millrace

@@ -122,16 +122,16 @@ void read_cell(const Type& type, std::string_view cell, const TextRules& rules, 
   }
 }
 
-bool has_own_value(const Binding& binding, const Row& row) {
+bool has_own_value(const Binding& binding, const CsvRow& row) {
   return binding.column && !is_empty(*binding.field->type, row.cells[*binding.column]);
 }
 
-bool has_value(const Binding& binding, const Row& row) {
+bool has_value(const Binding& binding, const CsvRow& row) {
   return has_own_value(binding, row) ||
          std::ranges::any_of(binding.parts, [&](const Binding& part) { return has_value(part, row); });
 }
 
-void read_fields(const Type& record, const std::vector<Binding>& bindings, const Row& row, const TextRules& rules,
+void read_fields(const Type& record, const std::vector<Binding>& bindings, const CsvRow& row, const TextRules& rules,
                  void* into) {
   for (const Binding& binding : bindings) {
     const Field& field = *binding.field;
@@ -152,7 +152,7 @@ void read_fields(const Type& record, const std::vector<Binding>& bindings, const
   }
 }
 
-void read_columns(const Type& map, const Row& row, const TextRules& rules, void* into) {
+void read_columns(const Type& map, const CsvRow& row, const TextRules& rules, void* into) {
   std::size_t count = 0;
   for (std::size_t i = 0; i < row.columns.size(); ++i) {
     const Kind kind = map.element->kind;
@@ -183,7 +183,7 @@ void add_required_columns(const Type& record, const std::string& path, std::vect
 
 }  // namespace
 
-void read_row(const Type& type, const Row& row, const TextRules& rules, void* into) {
+void read_row(const Type& type, const CsvRow& row, const TextRules& rules, void* into) {
   const Type& plain = without_optional(type);
   if (plain.kind == Kind::record) {
     return read_fields(plain, bound(plain, row.columns)->bindings, row, rules, engage(type, into));
@@ -201,7 +201,7 @@ void read_row(const Type& type, const Row& row, const TextRules& rules, void* in
   }
 }
 
-void read_row(const Row& row, std::span<const std::string> needed, Json& into) {
+void read_row(const CsvRow& row, std::span<const std::string> needed, Json& into) {
   for (const std::string& path : needed) {
     if (!find_column(path, row.columns)) throw_no_column(path, row.columns);
   }

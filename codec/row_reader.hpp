@@ -13,10 +13,10 @@ namespace millrace::detail {
 
 /// A struct takes its fields from the columns of their dotted paths, a map or a `Json` takes every column by its name,
 /// and anything else takes the only column.
-void read_row(const Type& type, const Row& row, const TextRules& rules, void* into);
+void read_row(const Type& type, const CsvRow& row, const TextRules& rules, void* into);
 
 /// An object of strings. The header must hold each of `needed` once.
-void read_row(const Row& row, std::span<const std::string> needed, Json& into);
+void read_row(const CsvRow& row, std::span<const std::string> needed, Json& into);
 
 /// The paths of the fields without which no row can be read as this type.
 [[nodiscard]] std::vector<std::string> required_columns(const Type& type);

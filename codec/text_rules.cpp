@@ -38,7 +38,7 @@ bool is_own_output(std::string_view text) {
 
 class TextRules::TimeReader {
  public:
-  explicit TimeReader(const Options& options) {
+  explicit TimeReader(const TextOptions& options) {
     const auto* const unit = std::ranges::find(epoch_units, options.time_format, &EpochUnit::name);
     if (unit != epoch_units.end()) {
       unit_ = &*unit;
@@ -145,9 +145,10 @@ class TextRules::TimeReader {
   mutable std::atomic<bool> warned_ = false;
 };
 
-TextRules::TextRules() : TextRules(Options{}) {}
+TextRules::TextRules() : TextRules(TextOptions{}) {}
 
-TextRules::TextRules(Options options) : options_(std::move(options)), times_(std::make_shared<TimeReader>(options_)) {}
+TextRules::TextRules(TextOptions options)
+    : options_(std::move(options)), times_(std::make_shared<TimeReader>(options_)) {}
 
 Time TextRules::time(std::string_view text) const {
   text = detail::trimmed(text);

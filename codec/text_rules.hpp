@@ -11,24 +11,25 @@
 
 namespace millrace {
 
+/// As `--time-format`, `--time-zone` and `--decimal-comma`.
+struct TextOptions {
+  /// A `std::chrono::parse` pattern, or `epoch-seconds`, `epoch-millis`, `epoch-micros` or `epoch-nanos`.
+  std::string time_format;
+  /// The IANA zone of times that name none. UTC if empty.
+  std::string time_zone;
+  /// Whether numbers in text are written `1,5`.
+  bool decimal_comma = false;
+};
+
 /// How a run reads the times and numbers that its input spells as text. What could be read in two ways is refused with
 /// a `BadRecord` that names the setting which settles it. Safe from any thread.
 class TextRules {
  public:
-  struct Options {
-    /// A `std::chrono::parse` pattern, or `epoch-seconds`, `epoch-millis`, `epoch-micros` or `epoch-nanos`.
-    std::string time_format;
-    /// The IANA zone of times that name none. UTC if empty.
-    std::string time_zone;
-    /// Whether numbers in text are written `1,5`.
-    bool decimal_comma = false;
-  };
-
   TextRules();
   /// Throws `SetupError` for an unknown zone or format.
-  explicit TextRules(Options options);
+  explicit TextRules(TextOptions options);
 
-  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const TextOptions& options() const { return options_; }
 
   /// Reads the time format if there is one, else epoch milliseconds; and RFC 3339 in either case. Floors to
   /// milliseconds. Logs one warning if numbers seem to be in another unit.
@@ -43,7 +44,7 @@ class TextRules {
  private:
   class TimeReader;
 
-  Options options_;
+  TextOptions options_;
   std::shared_ptr<const TimeReader> times_;
 };
 

@@ -40,7 +40,11 @@ class BadRecord : public Error {
   std::string cause_;
 };
 
-/// A query cannot be answered for now, as while its key's task moves to another worker. Ask again in a moment.
+/// What a record that cannot be read does, as `--on-bad-record` says.
+enum class OnBadRecord { stop, skip, dead_letter };
+
+/// A query cannot be answered for now, as while its key's task moves to another worker; or a `Feed`'s registry is away.
+/// Try again in a moment.
 class Unavailable : public Error {
  public:
   using Error::Error;

@@ -55,14 +55,14 @@ template <class T>
   return false;
 }
 
-}  // namespace detail
-
 template <class T>
 concept Summable = std::integral<T> || std::floating_point<T> || std::same_as<T, Number>;
 
+}  // namespace detail
+
 /// Integers are added in 128 bits, and `result` throws `Error` if the total does not fit in 64. Floating-point values
 /// are added exactly and rounded once. A sum of `Number`s is an integer if all of them were.
-template <Summable T>
+template <detail::Summable T>
 struct Sum {
   void add(T value) { total.add(value); }
   /// Takes a finite value out again, exactly.
@@ -74,7 +74,7 @@ struct Sum {
   BOOST_HANA_DEFINE_STRUCT(Sum, (detail::ExactSum, total));
 };
 
-template <Summable T>
+template <detail::Summable T>
   requires std::integral<T>
 struct Sum<T> {
   Sum() : total(0) {}
@@ -100,7 +100,7 @@ struct Sum<Number> {
 };
 
 /// `result` is NaN before the first value.
-template <Summable T>
+template <detail::Summable T>
 struct Mean {
   Mean() : count(0) {}
   void add(const T& value) {
@@ -116,7 +116,8 @@ struct Mean {
   BOOST_HANA_DEFINE_STRUCT(Mean, (Sum<T>, sum), (std::int64_t, count));
 };
 
-/// The least or the greatest value. `value` is empty before the first, and `result` then throws.
+namespace detail {
+
 template <class T, bool Greatest>
 struct Extreme {
   void add(const T& next) {
@@ -133,10 +134,14 @@ struct Extreme {
   BOOST_HANA_DEFINE_STRUCT(Extreme, (std::optional<T>, value));
 };
 
+}  // namespace detail
+
+/// The least or the greatest value, with `add`, `merge` and `result`. `value` is empty before the first, and `result`
+/// then throws.
 template <class T>
-using Min = Extreme<T, false>;
+using Min = detail::Extreme<T, false>;
 template <class T>
-using Max = Extreme<T, true>;
+using Max = detail::Extreme<T, true>;
 
 }  // namespace millrace
 

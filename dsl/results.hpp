@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/stream.hpp>
 #include <millrace/engine/read_models/node.hpp>
 #include <millrace/engine/windows/nodes.hpp>
@@ -11,7 +12,7 @@
 namespace millrace {
 
 /// How `Results::to` writes a topic.
-template <class K, class R>
+template <class R, class K = std::string>
 struct ResultOptions {
   /// By default, `{"key":…,"start":…,"end":…,"final":…,"value":…}`.
   Codec<WindowResult<K, R>> codec = json<WindowResult<K, R>>();
@@ -34,7 +35,7 @@ class Results {
   }
 
   /// Writes the results to a topic. A retraction is a tombstone.
-  void to(const std::string& topic, const ResultOptions<K, R>& options = {}) const {
+  void to(const std::string& topic, const ResultOptions<R, K>& options = {}) const {
     using Retraction = WindowResult<K, std::monostate>;
     const auto encode = [options, key_codec = default_codec<K>(), retraction_codec = json<Retraction>()](
                             const detail::Record& record, int input, detail::Encoded& out) {

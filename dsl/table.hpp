@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/stream.hpp>
 #include <millrace/engine/processors/tables.hpp>
 #include <millrace/engine/processors/versions.hpp>

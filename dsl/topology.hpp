@@ -11,8 +11,9 @@
 
 namespace millrace {
 
-/// What a program computes. Building one runs nothing: hand it to `millrace::main`. Copies share one topology, and its
-/// streams and tables can be built on for as long as one of them lives.
+/// What a program computes. Building one runs nothing: hand it to `millrace::main`. Copies share one topology. Its
+/// streams and tables do not own it, and must not be used once the last copy has gone. Build it on one thread. What
+/// builds throws `SetupError`.
 class Topology {
  public:
   /// The records of a topic, with values `V` and keys `K`. A null value is an empty `V` if that is an optional, and is

@@ -155,7 +155,7 @@ struct OperatorNode {
   /// It gives records new keys.
   bool rekeys = false;
   /// For a node that judges lateness: the window that it judges by.
-  std::optional<Window::Shape> admits;
+  std::optional<WindowShape> admits;
   /// For a node that keeps windows.
   std::shared_ptr<const WindowedAggregate> windows;
   /// For a node that joins two streams.

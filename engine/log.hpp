@@ -30,7 +30,7 @@ struct RawRecord {
   std::optional<Time> timestamp;
   Headers headers;
   /// The cells of `value`, when that is a row of a CSV file.
-  const Row* row = nullptr;
+  const CsvRow* row = nullptr;
   /// The line of its file on which it starts, from 1.
   std::int64_t line = 0;
   /// When not empty, why the record could not be read. It is a bad record, and the reader can go on after it.

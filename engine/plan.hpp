@@ -52,8 +52,6 @@ struct Subtopology {
 /// The topics that exist, with their numbers of partitions.
 using TopicSizes = std::map<std::string, std::int32_t>;
 
-enum class OnBadRecord { stop, skip, dead_letter };
-
 /// What becomes of records that fail.
 struct FailureOptions {
   OnBadRecord on_bad_record = OnBadRecord::stop;

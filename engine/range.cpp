@@ -27,7 +27,7 @@ void widen(Reach& reach, const Reach& more) {
 }
 
 // The records behind the results whose times are wanted or, with `whole`, behind those that lie within these times.
-Reach records_behind(const Window::Shape& shape, Reach results, bool whole) {
+Reach records_behind(const WindowShape& shape, Reach results, bool whole) {
   if (shape.is_session) {
     // A session that ends at a wanted time may have begun at any time.
     const Time to = moved(results.to, shape.gap);
@@ -109,7 +109,7 @@ class RangeSelection {
     const auto* op = std::get_if<OperatorNode>(&node.role);
     Step::Function filter;
     if (op != nullptr && op->windows) {
-      const Window::Shape& shape = op->windows->shape;
+      const WindowShape& shape = op->windows->shape;
       need = records_behind(shape, need, selects);
       if (selects) warn_if_none_fits(*op->windows, need);
       filter = results_within(from_, to_, shape.gap);
@@ -139,7 +139,7 @@ class RangeSelection {
   static bool keeps_state(const OperatorNode& op) { return !op.stores.empty() && !op.calls; }
 
   void warn_if_none_fits(const WindowedAggregate& windows, const Reach& need) const {
-    const Window::Shape& shape = windows.shape;
+    const WindowShape& shape = windows.shape;
     if (shape.zone != nullptr
             ? need.from < need.to
             : moved(need.from, shape.is_session ? shape.gap + Duration(1) : shape.size) <= std::min(need.to, to_))

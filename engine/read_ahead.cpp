@@ -31,7 +31,7 @@ struct ReadAhead::Slot {
     if (record.row != nullptr) {
       const std::span<std::string_view> cells = memory.keep(record.row->cells);
       for (std::string_view& cell : cells) cell = memory.keep(cell);
-      record.row = std::construct_at(memory.allocate<Row>(1).data(), Row{record.row->columns, cells});
+      record.row = std::construct_at(memory.allocate<CsvRow>(1).data(), CsvRow{record.row->columns, cells});
     }
   }
 

@@ -33,4 +33,10 @@ void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& p
   throw Error(message);
 }
 
+void rethrow_as_fault(std::string_view subject) try { rethrow_about(subject); } catch (const SystemFault&) {
+  throw;
+} catch (const Error& error) {
+  throw SystemFault(error.what());
+}
+
 }  // namespace millrace::detail

@@ -26,4 +26,7 @@ class RecordFailed : public Error {
 /// `place` as `RecordFailed`. A `SystemFault` is about no record or store, and passes unchanged.
 [[noreturn]] void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& place = std::nullopt);
 
+/// The same as a `SystemFault`, where the record at hand is not to blame.
+[[noreturn]] void rethrow_as_fault(std::string_view subject);
+
 }  // namespace millrace::detail

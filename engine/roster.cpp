@@ -14,9 +14,8 @@ constexpr std::size_t surveys_at_once = 32;
 
 // A worker that the group has given up may not know it yet. The task's new owner then commits between the survey and
 // the restore, which looks like offsets that were moved by hand. So a difference is believed only if it stays.
-bool may_be_overtaken(Assignment& assignment) {
+bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
   const Replica& replica = assignment.replica;
-  const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
   std::vector<std::optional<std::int64_t>> offsets;
   bool differ = false;
   for (const PlannedInput* input : replica.subtopology().inputs_of(replica.partition())) {
@@ -93,8 +92,12 @@ bool Roster::recover() {
 
 void Roster::start(TaskId id, Assignment& assignment) {
   Replica& replica = assignment.replica;
-  if (environment_.live() && (replica.changelog().torn() || may_be_overtaken(assignment))) return replica.look_again();
-  const std::vector<InputCheckpoint> first = environment_.live() ? check(replica) : std::vector<InputCheckpoint>();
+  std::vector<InputCheckpoint> first;
+  if (environment_.live()) {
+    const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
+    if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
+    first = check(replica, saved);
+  }
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(), budget_, counters_,
                           first, guarded_);
   if (environment_.showcase != nullptr) assignment.place.emplace(*environment_.showcase, id);
@@ -104,9 +107,8 @@ void Roster::start(TaskId id, Assignment& assignment) {
 }
 
 // Returns where the inputs start that have no checkpoint.
-std::vector<InputCheckpoint> Roster::check(const Replica& replica) const {
+std::vector<InputCheckpoint> Roster::check(const Replica& replica, const Checkpoint& saved) const {
   const Plan& plan = environment_.plan;
-  const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
   std::map<std::string, InputTopic::Traits> topics;
   for (const PlannedInput& input : replica.subtopology().inputs) {
     topics[input.topic] = environment_.topics.input(input.topic).traits();

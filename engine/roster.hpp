@@ -43,7 +43,7 @@ class Roster {
 
  private:
   void start(TaskId id, Assignment& assignment);
-  [[nodiscard]] std::vector<InputCheckpoint> check(const Replica& replica) const;
+  [[nodiscard]] std::vector<InputCheckpoint> check(const Replica& replica, const Checkpoint& saved) const;
   void reschedule();
 
   const Environment& environment_;

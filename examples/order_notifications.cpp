@@ -1,6 +1,6 @@
 // Tells customers of their orders through a mail service that may fail: never for a repeated event, and not again in a
 // replay or after a reset.
-#include <millrace/connectors/asio/on_asio.hpp>
+#include <millrace/asio.hpp>
 #include <millrace/millrace.hpp>
 
 #include "http.hpp"
@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
         {{"to", order.customer_id}, {"order", event.aggregate_id}, {"total_cents", order.total_cents}});
     // Copies of an event have its id, wherever they lie in the topic.
     return http::send({mailer, "/mails", body.dump(), event.id.empty() ? attempt.idempotency_key : "mail:" + event.id,
-                       std::string(attempt.record.header("traceparent").value_or(""))});
+                       std::string(attempt.info.header("traceparent").value_or(""))});
   };
   const auto notified = [](const OrderEvent& event) {
     return CustomerNotified{std::get<OrderPlaced>(event.data).customer_id};

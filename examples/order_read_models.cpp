@@ -1,9 +1,9 @@
 // Keeps the totals of each minute and of each customer in PostgreSQL and in Redis, from the Avro events that
 // outbox_relay publishes under order.avsc. docs/outbox.md runs the whole loop.
-#include <millrace/connectors/avro/avro.hpp>
-#include <millrace/connectors/postgres/postgres.hpp>
-#include <millrace/connectors/redis/redis.hpp>
+#include <millrace/avro.hpp>
 #include <millrace/millrace.hpp>
+#include <millrace/postgres.hpp>
+#include <millrace/redis.hpp>
 
 #include "../programs/order.hpp"
 #include "../programs/totals.hpp"

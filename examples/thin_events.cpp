@@ -1,5 +1,5 @@
 // Fills in events that carry only an id, from an HTTP service.
-#include <millrace/connectors/asio/on_asio.hpp>
+#include <millrace/asio.hpp>
 #include <millrace/millrace.hpp>
 
 #include "http.hpp"

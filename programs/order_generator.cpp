@@ -1,15 +1,15 @@
 // Seeded orders, at a chosen rate, with a chosen disorder and share of late ones, to a file or a topic.
 #include <array>
-#include <cstdio>
 #include <random>
 #include <thread>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <millrace/app/feed.hpp>
+#include <millrace/feed.hpp>
 
 #include "order.hpp"
+#include "tool.hpp"
 
 using namespace std::chrono_literals;
 namespace mr = millrace;
@@ -73,16 +73,14 @@ void generate(const Recipe& recipe, mr::Feed& feed, std::optional<std::int64_t> 
   feed.finish();
 }
 
-int run(int argc, char** argv) {
+void run(CLI::App& app, int argc, char** argv) {
   Recipe recipe;
-  mr::Feed::Options target{.topic = "orders"};
+  mr::FeedOptions target{.topic = "orders"};
   std::optional<std::int64_t> count;
   std::string start;
   bool create = false;
   std::int32_t partitions = 4;
 
-  CLI::App app("Seeded orders, keyed by customer, to a file or a topic");
-  app.option_defaults()->always_capture_default();
   const auto add_duration = [&](const char* name, mr::Duration& duration, const char* help) {
     app.add_option_function<std::string>(
            name, [&](const std::string& text) { duration = mr::parse_duration(text); }, help)
@@ -107,11 +105,7 @@ int run(int argc, char** argv) {
   add_duration("--late-by", recipe.late_by, "How much later");
   app.add_option("--customers", recipe.customers, "How many customers there are")->check(CLI::PositiveNumber);
   app.add_option("--seed", recipe.seed, "The same seed and flags give the same orders");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+  app.parse(argc, argv);
 
   if (create) target.create_with_partitions = partitions;
   if (target.brokers.empty()) {
@@ -122,16 +116,11 @@ int run(int argc, char** argv) {
   mr::Feed feed(target);
   if (!count) fmt::print(stderr, "writing {} orders a second to '{}'; Ctrl-C stops\n", recipe.rate, target.topic);
   generate(recipe, feed, count, first);
-  return 0;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-    return dynamic_cast<const mr::SetupError*>(&error) != nullptr ? 2 : 1;
-  }
+  return tool_main("order_generator", "Seeded orders, keyed by customer, to a file or a topic",
+                   [&](CLI::App& app) { run(app, argc, argv); });
 }

@@ -4,7 +4,6 @@
 // It asks for the rows that are unmarked, not for those past some position, so it misses none that commits late. Each
 // batch is one transaction under a lock, so relays take turns.
 #include <csignal>
-#include <cstdio>
 #include <fstream>
 #include <sstream>
 #include <thread>
@@ -12,10 +11,12 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <millrace/app/feed.hpp>
-#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/avro.hpp>
 #include <millrace/connectors/postgres/session.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/feed.hpp>
+
+#include "tool.hpp"
 
 using namespace std::chrono_literals;
 namespace mr = millrace;
@@ -77,7 +78,7 @@ std::string event_schema_for(const std::string& schema_file) {
 
 class Relay {
  public:
-  Relay(std::string connection, const std::string& table, const mr::Feed::Options& target, mr::Codec<mr::Json> codec)
+  Relay(std::string connection, const std::string& table, const mr::FeedOptions& target, mr::Codec<mr::Json> codec)
       : connection_(std::move(connection)), table_(pg::quoted_table(table)), feed_(target), codec_(std::move(codec)) {}
 
   void run(mr::Duration interval) {
@@ -149,16 +150,14 @@ class Relay {
   std::optional<pqxx::connection> session_;
 };
 
-int run(int argc, char** argv) {
+void run(CLI::App& app, int argc, char** argv) {
   std::string connection;
   std::string table = "outbox";
   std::string schema_file;
   std::string interval = "100ms";
   std::int32_t partitions = 4;
-  mr::Feed::Options target;
+  mr::FeedOptions target;
 
-  CLI::App app("Publishes an outbox table's rows to a topic, in order for each aggregate");
-  app.option_defaults()->always_capture_default();
   app.add_option("--postgres", connection, "A libpq connection string; PGHOST, PGPASSFILE and their like apply too");
   app.add_option("--table", table, "[SCHEMA.]NAME");
   const auto* print = app.add_flag("--print-table", "Print the SQL that creates the table, and exit");
@@ -168,6 +167,7 @@ int run(int argc, char** argv) {
   const auto* create = app.add_flag("--create-topics", "Create the topic if it is missing");
   app.add_option("--partitions", partitions, "Of a topic that is created")->check(CLI::PositiveNumber);
   app.add_option("-X,--kafka", target.kafka, "A librdkafka setting, KEY=VALUE")->default_str("");
+  app.add_option("--kafka-file", target.kafka_files, "The same with its value in a file, KEY=FILE")->default_str("");
   app.add_option("--avro-schema", schema_file, "Write Avro, with this schema for the data; otherwise JSON")
       ->check(CLI::ExistingFile);
   const auto* print_schema =
@@ -179,15 +179,11 @@ int run(int argc, char** argv) {
   app.add_option("--schema-registry-ca-file", target.registry.ca_file, "The authorities to trust, in PEM");
   app.add_option("--schema-registry-certificate-file", target.registry.certificate_file,
                  "The client's certificate and key, in PEM");
-  app.add_flag("--look-up-schemas", target.registry.look_up_only,
+  app.add_flag("--no-register-schemas", target.registry.no_register,
                "Do not register the schema; it must be there already");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  if (!print->empty()) return fmt::print(table_definition, pg::quoted_table(table)), 0;
-  if (!print_schema->empty()) return fmt::print("{}\n", mr::Json::parse(event_schema_for(schema_file)).dump()), 0;
+  app.parse(argc, argv);
+  if (!print->empty()) return fmt::print(table_definition, pg::quoted_table(table));
+  if (!print_schema->empty()) return fmt::print("{}\n", mr::Json::parse(event_schema_for(schema_file)).dump());
   if (target.brokers.empty() || target.topic.empty()) throw mr::SetupError("--brokers and --topic are required");
   if (schema_file.empty() != target.registry.url.empty())
     throw mr::SetupError("for Avro, give both --avro-schema and --schema-registry");
@@ -198,16 +194,11 @@ int run(int argc, char** argv) {
               schema_file.empty() ? mr::json<mr::Json>() : mr::avro_with_schema(event_schema_for(schema_file)));
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, stop);
   relay.run(pause);
-  return 0;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-    return dynamic_cast<const mr::SetupError*>(&error) != nullptr ? 2 : 1;
-  }
+  return tool_main("outbox_relay", "Publishes an outbox table's rows to a topic, in order for each aggregate",
+                   [&](CLI::App& app) { run(app, argc, argv); });
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/avro.hpp>
 #include <millrace/millrace.hpp>
 
 namespace mr = millrace;
@@ -110,14 +110,14 @@ int main(int argc, char** argv) {
   std::string window;
   mr::Duration lateness{};
   mr::Duration retention{};
-  mr::Duration remember = std::chrono::hours(1);
+  mr::Duration id_retention = std::chrono::hours(1);
   std::string source = "events";
   std::string sink = "stats";
 
   const auto build = [&](mr::Topology& topology) {
     auto lines =
         topology.stream<Line>(source, {.max_delay = mr::unlimited, .time = &Line::time, .codec = line_codec(fields)});
-    if (!fields.id.path.empty()) lines = lines.deduplicate(sink + "-ids", remember, &Line::id);
+    if (!fields.id.path.empty()) lines = lines.deduplicate(sink + "-ids", id_retention, &Line::id);
     const auto windows = lines.group_by(&Line::key).window(mr::parse_window(window).allowed_lateness(lateness));
     const auto finish = [&](const auto& results) {
       (retention > mr::Duration::zero() ? results.retain(retention) : results).to(sink);
@@ -135,7 +135,7 @@ int main(int argc, char** argv) {
                           {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
                           {"--retain", &retention, "How long closed windows can still be queried over --http"},
                           {"--id-field", &fields.id.path, "Records with the same value in this field count once"},
-                          {"--remember", &remember, "For how long in event time an id's repeats are dropped"},
+                          {"--id-retention", &id_retention, "For how long in event time an id's repeats are dropped"},
                           {"--source", &source, "The topic to read"},
                           {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
                 .build = build},

@@ -13,7 +13,7 @@ function(millrace_test name)
                        PROPERTIES LABELS ${name} ${test_PROPERTIES})
 endfunction()
 
-foreach(folder IN ITEMS support catalog core codec state engine simulation dsl app differential manual connectors/files connectors/kafka programs serve estate fuzz chaos cluster)
+foreach(folder IN ITEMS support catalog core codec state engine simulation dsl app differential manual connectors/files connectors/kafka programs serve estate fuzz formats install soak chaos cluster)
   add_subdirectory(${folder})
 endforeach()
 

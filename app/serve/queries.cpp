@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/ordered.hpp>
 #include <millrace/engine/replica.hpp>
 
 namespace millrace::detail {
@@ -145,6 +146,11 @@ Gathering Queries::ask(const ReadableStore& store, const Question& question, Has
 Share Queries::answer_peer(const PeerQuestion& asked, Haste haste) const {
   const ReadableStore& store = find_store(stores_, asked.question.store);
   store.check(asked.question);
+  try {
+    if (asked.question.key) read_ordered(store.keys().layout(), asked.question.key->data, Scratch(store.keys()).get());
+  } catch (const Error&) {
+    throw BadQuery(fmt::format("the key is none of store '{}'", store.name()));
+  }
   if (!open_) throw Unavailable("the worker is starting");
   const std::set<std::int32_t> distinct(asked.partitions.begin(), asked.partitions.end());
   if (distinct.size() < asked.partitions.size()) throw BadQuery("a partition is asked for twice");

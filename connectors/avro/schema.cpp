@@ -15,6 +15,8 @@ namespace {
 constexpr std::array<std::string_view, 14> kind_names{"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                                       "string", "record",  "enum", "array", "map",   "union",  "fixed"};
 constexpr std::size_t most_passes_in_place = 16;
+// Each type holds a copy of its namespace.
+constexpr std::size_t longest_name = 1024;
 constexpr std::size_t largest_schema = std::size_t{4} << 20;
 
 std::optional<Node::Kind> kind_named(std::string_view name) {
@@ -143,6 +145,8 @@ const Node* Tree::parse_named(Node::Kind kind, const Json& given, const std::str
   const Json* own_space = member_of(given, "namespace");
   const std::string outer = own_space != nullptr ? own_space->text() : space;
   if (full.find('.') == std::string::npos && !outer.empty()) full = outer + '.' + full;
+  if (full.size() > longest_name)
+    throw BadRecord(fmt::format("the name {} has over {} bytes", excerpt(full), longest_name));
   Node& node = nodes_.emplace_back(kind, Node::Logical::none, unqualified(full), aliases_in(given));
   node.full_name = full;
   if (!named_.emplace(full, &node).second) throw BadRecord(fmt::format("the type {} is defined twice", excerpt(full)));

@@ -142,10 +142,10 @@ void CsvReader::take_row(Outcome outcome) {
   } else if (!is_utf8(text)) {
     add_damage(text, not_utf8);
   } else if (width > 0 && !repeats_header()) {
-    const Row row{.columns = header_->columns, .cells = memory().keep(cells_.cells().first(columns))};
+    const CsvRow row{.columns = header_->columns, .cells = memory().keep(cells_.cells().first(columns))};
     RawRecord& record = add();
     record.value = text;
-    record.row = memory().keep<Row>({&row, 1}).data();
+    record.row = memory().keep<CsvRow>({&row, 1}).data();
   }
   lines().release();
 }

@@ -22,6 +22,9 @@ using boost::system::error_code;
 
 namespace {
 
+// Of a request's line and fields.
+constexpr std::uint32_t most_request_bytes = 32 << 10;
+
 class Session;
 
 template <class Work>
@@ -70,7 +73,7 @@ class Session : public std::enable_shared_from_this<Session> {
   ~Session() { close(); }
 
   void read() {
-    parser_.emplace().header_limit(loop_.limits.request_bytes);
+    parser_.emplace().header_limit(most_request_bytes);
     parser_->body_limit(boost::none);
     stream_.expires_after(loop_.limits.patience);
     web::async_read_header(stream_, buffer_, *parser_,
@@ -89,7 +92,7 @@ class Session : public std::enable_shared_from_this<Session> {
     keep_alive_ = head_only_ = false;
     if (!place_ || error == web::error::end_of_stream || error == web::error::partial_message) return;
     if (error == web::error::header_limit)
-      return send(failure(431, fmt::format("the request is over {} bytes", loop_.limits.request_bytes)));
+      return send(failure(431, fmt::format("the request is over {} bytes", most_request_bytes)));
     if (error.category() == web::make_error_code(web::error::bad_method).category())
       return send(failure(400, "the request is not HTTP/1.1: " + error.message()));
     if (error) return;

@@ -28,8 +28,6 @@ using Reply = std::variant<Response, Later>;
 class Server {
  public:
   struct Limits {
-    /// Of a request's line and fields.
-    std::uint32_t request_bytes = 32 << 10;
     /// For a request to come, and for its answer to be taken.
     std::chrono::milliseconds patience{10'000};
     /// One more closes the one that has gone longest without a request and awaits no lane, so that idle ones keep

@@ -115,6 +115,8 @@ Duration Producer::transaction_timeout() const {
   return Duration(std::stoll(client_->property("transaction.timeout.ms")));
 }
 
+std::size_t Producer::largest_record() const { return std::stoull(client_->property("message.max.bytes")); }
+
 void Producer::begin() {
   if (in_transaction_ || !transactional_id_) return;
   insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });

@@ -52,6 +52,7 @@ class Producer final : private Client::Deliveries {
   bool abort();
 
   [[nodiscard]] Duration transaction_timeout() const;
+  [[nodiscard]] std::size_t largest_record() const;
 
   /// Whether a request may have gone astray. Without KIP-890, which librdkafka lacks, a stray one could end a later
   /// transaction, so this producer should give way to a new one.

@@ -17,6 +17,8 @@ Publisher::Publisher(const KafkaSettings& settings, const std::string& topic, st
 
 Publisher::~Publisher() = default;
 
+std::size_t Publisher::largest_record() const { return parts_->producer.largest_record(); }
+
 // There is no transaction to go back on, so a failure that a worker would try again is final here.
 void Publisher::write(const OutRecord& record) try {
   parts_->producer.write(parts_->target, record);

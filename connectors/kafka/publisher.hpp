@@ -15,6 +15,7 @@ class Publisher final : public OutputTopic {
   ~Publisher() override;
 
   [[nodiscard]] Traits traits() const override { return {.partitions = partitions_}; }
+  [[nodiscard]] std::size_t largest_record() const;
   void write(const OutRecord& record) override;
 
   /// Waits until the brokers have all that was written. What they lack when this object goes is dropped.

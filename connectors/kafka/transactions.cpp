@@ -5,29 +5,11 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/producer.hpp>
+#include <millrace/connectors/kafka/record_size.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/clock.hpp>
 
 namespace millrace::detail::kafka {
-namespace {
-
-// What a batch adds to a record that is alone in it, and a header to its name and value.
-constexpr std::size_t batch_overhead = 100;
-constexpr std::size_t header_overhead = 10;
-
-// Without the right to see a topic's settings, the broker's default is the best guess.
-std::size_t largest_batch(Admin& admin, const std::string& topic) {
-  try {
-    return std::stoull(admin.config(topic).at("max.message.bytes"));
-  } catch (const NoAnswer&) {
-    throw;
-  } catch (const SystemFault& refusal) {
-    log::debug(refusal.what());
-    return 1'048'588;
-  }
-}
-
-}  // namespace
 
 class Transactions::Output final : public OutputTopic {
  public:
@@ -38,18 +20,7 @@ class Transactions::Output final : public OutputTopic {
   [[nodiscard]] std::size_t limit() const { return limit_; }
   void forget_producer() { target_ = nullptr; }
 
-  // The broker's own refusal would come later, when it is no longer known which record was the cause.
-  void check(const OutRecord& record) const override {
-    std::size_t size = batch_overhead + record.key.value_or("").size() + record.value.value_or("").size();
-    for (const Header& header : record.headers) {
-      size += header_overhead + header.name.size() + header.value.value_or("").size();
-    }
-    if (size > limit_) {
-      throw Error(
-          fmt::format("cannot write {} bytes to topic '{}', whose max.message.bytes is {}; raise that, or write less",
-                      size, name_, limit_));
-    }
-  }
+  void check(const OutRecord& record) const override { check_size(record, name_, limit_, owner_.largest_record_); }
 
   void write(const OutRecord& record) override {
     check(record);
@@ -89,6 +60,7 @@ Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& pla
   fit_producer_to_outputs();
   producer_ = std::make_unique<Producer>(settings_, transactions_.id, transactions_.timeout);
   transactions_.timeout = producer_->transaction_timeout();
+  largest_record_ = producer_->largest_record();
   settle(false);
 }
 

@@ -71,6 +71,7 @@ class Transactions final : public Topics {
   Consumer consumer_;
   std::map<std::string, std::unique_ptr<Output>> outputs_;
   std::unique_ptr<Producer> producer_;
+  std::size_t largest_record_ = 0;
   bool replace_producer_ = false;
   std::atomic<bool> closing_ = false;
   /// While it is valid, the producer is its thread's.

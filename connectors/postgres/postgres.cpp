@@ -143,6 +143,9 @@ class PostgresTable final : public Destination {
     pqxx::work work(*session_);
     statements(work);
     work.commit();
+  } catch (const PermanentFailure&) {
+    session_.reset();
+    throw;
   } catch (const pqxx::failure& failure) {
     session_.reset();
     const std::string message = fmt::format("PostgreSQL, table {}: {}", table_, cause_of(failure));
@@ -162,7 +165,7 @@ class PostgresTable final : public Destination {
 }  // namespace
 }  // namespace millrace::detail::postgres
 
-millrace::detail::AnyReadModel millrace::postgres_table(const PostgresOptions& options) {
+millrace::AnyReadModel millrace::postgres_table(const PostgresOptions& options) {
   return [options](const detail::Type& key, const detail::Type& value) {
     return std::make_shared<detail::postgres::PostgresTable>(options, key, value);
   };

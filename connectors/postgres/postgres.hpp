@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <millrace/engine/read_models/read_model.hpp>
+#include <millrace/engine/read_models/destination.hpp>
 
 // Link millrace::postgres.
 namespace millrace {
@@ -15,6 +15,6 @@ struct PostgresOptions {
 };
 
 /// For `into`: a table with a column for each member of the key and of the value.
-[[nodiscard]] detail::AnyReadModel postgres_table(const PostgresOptions& options);
+[[nodiscard]] AnyReadModel postgres_table(const PostgresOptions& options);
 
 }  // namespace millrace

@@ -79,7 +79,7 @@ class RedisKeys final : public Destination {
 }  // namespace
 }  // namespace millrace::detail::redis
 
-millrace::detail::AnyReadModel millrace::redis_keys(const RedisOptions& options) {
+millrace::AnyReadModel millrace::redis_keys(const RedisOptions& options) {
   return [options](const detail::Type& key, const detail::Type& value) {
     return std::make_shared<detail::redis::RedisKeys>(options, key, value);
   };

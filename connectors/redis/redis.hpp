@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <millrace/engine/read_models/read_model.hpp>
+#include <millrace/engine/read_models/destination.hpp>
 
 // Link millrace::redis.
 namespace millrace {
@@ -18,6 +18,6 @@ struct RedisOptions {
 };
 
 /// For `into`: a string of JSON for each row.
-[[nodiscard]] detail::AnyReadModel redis_keys(const RedisOptions& options);
+[[nodiscard]] AnyReadModel redis_keys(const RedisOptions& options);
 
 }  // namespace millrace

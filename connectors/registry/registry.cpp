@@ -206,13 +206,13 @@ std::optional<Json> Registry::describe(const Schema& schema, bool registers) {
 
 // To look it up first spares a program whose schema is there the permission to register.
 std::int32_t Registry::identify(const std::string& subject, const Schema& schema) {
-  const std::optional<Json> described = describe(schema, !options_.look_up_only);
+  const std::optional<Json> described = describe(schema, !options_.no_register);
   Answer answer = described ? request(subject_path(subject), *described) : Answer{404, no_such_schema};
   if (answer.code == no_such_subject || answer.code == no_such_schema) {
-    if (options_.look_up_only || !described) {
+    if (options_.no_register || !described) {
       throw SystemFault(
           fmt::format("subject '{}' lacks this program's schema, or one that it refers to. Register what the "
-                      "schemas command prints, or run without --look-up-schemas",
+                      "schemas command prints, or run without --no-register-schemas",
                       subject));
     }
     answer = request(subject_path(subject) + "/versions", *described);
@@ -224,7 +224,7 @@ std::int32_t Registry::identify(const std::string& subject, const Schema& schema
 std::vector<std::string> Registry::objections(const std::string& subject, const Schema& schema) {
   const std::optional<Json> described = describe(schema, false);
   if (described && request(subject_path(subject), *described).status == 200) return {};
-  if (options_.look_up_only) return {"it is not registered, and --look-up-schemas keeps it from being"};
+  if (options_.no_register) return {"it is not registered, and --no-register-schemas keeps it from being"};
   if (!described) {
     if (!latest(subject)) return {};
     return {"a schema that it refers to is not yet registered, so the registry cannot judge it"};

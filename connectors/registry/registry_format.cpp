@@ -49,7 +49,7 @@ void append_frame(std::int32_t id, std::string& out) {
 }
 
 std::string name_of_id(std::string_view id) {
-  if (id.size() != id_size) return "the schema that it names";
+  if (id.size() == guid_size) return "the schema that its header names";
   std::uint32_t number = 0;
   for (const char byte : id) number = number << 8 | static_cast<unsigned char>(byte);
   return fmt::format("schema {}", number);
@@ -69,6 +69,7 @@ class RegistryFormat final : public SchemaFormat {
     if (!frame && (payload.form != Form::bytes || !has_schema_)) return plain_->read(payload, into);
     if (!frame) throw BadRecord("it names no schema, as it starts with " + excerpt(payload.bytes));
     check_size(frame->body);
+    if (frame->id.size() == fingerprint_size) return read_single_object(*frame, payload, into);
     const Reading* reading = cache_.find(frame->id, reading_patience);
     if (reading == nullptr)
       throw RegistryAway(fmt::format("the schema registry has not given {}", name_of_id(frame->id)));
@@ -83,7 +84,8 @@ class RegistryFormat final : public SchemaFormat {
 
   [[nodiscard]] bool ready(const Payload& payload) const override {
     const std::optional<Frame> frame = frame_of(payload);
-    return !frame || !is_connected_ || cache_.find(frame->id, Duration::zero()) != nullptr;
+    return !frame || !is_connected_ || frame->id.size() == fingerprint_size ||
+           cache_.find(frame->id, Duration::zero()) != nullptr;
   }
 
   [[nodiscard]] std::string shown_schema() const override { return dialect_->shown(); }
@@ -134,18 +136,22 @@ class RegistryFormat final : public SchemaFormat {
   }
 
  private:
+  void read_single_object(const Frame& frame, const Payload& payload, void* into) const {
+    if (frame.id != fingerprint_) {
+      throw BadRecord(fmt::format(
+          "it is in Avro's single-object encoding, {}; read it with avro_with_schema() and its writer's schema",
+          fingerprint_.empty() ? "which this codec does not read" : "with another schema's fingerprint"));
+    }
+    std::call_once(resolved_own_, [&] { own_reading_ = dialect_->reading_for(dialect_->schema()); });
+    own_reading_(frame.body, payload, into);
+  }
+
   [[nodiscard]] std::shared_ptr<Registry> registry() const {
     const std::scoped_lock lock(mutex_);
     return registry_;
   }
 
   [[nodiscard]] Reading fetch(const std::string& id) const {
-    if (id.size() == fingerprint_size) {
-      if (id == dialect_->fingerprint()) return dialect_->reading_for(dialect_->schema());
-      throw BadRecord(
-          "it is in Avro's single-object encoding, and its fingerprint is not that of the codec's own schema; "
-          "read it with avro_with_schema() and its writer's schema");
-    }
     const std::shared_ptr<Registry> source = registry();
     const std::string name = name_of_id(id);
     if (!source) {
@@ -167,6 +173,9 @@ class RegistryFormat final : public SchemaFormat {
   SharedFormat plain_;
   std::string subject_;
   bool has_schema_;
+  std::string fingerprint_ = dialect_->fingerprint();
+  mutable std::once_flag resolved_own_;
+  mutable Reading own_reading_;
   mutable std::atomic<std::int32_t> id_ = 0;
   mutable std::atomic<std::int32_t> last_local_id_ = 0;
   mutable std::atomic<std::uint64_t> failures_ = 0;

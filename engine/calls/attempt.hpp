@@ -22,9 +22,9 @@ struct CallOptions {
   bool keep_key_order = false;
 };
 
-/// One call of an effect or a look-up for one record.
+/// One call of an effect or a look-up for one record. It lasts as long as the call.
 struct Attempt {
-  const RecordInfo& record;
+  const RecordInfo& info;
   /// The node's name and the record's origin: the same in every attempt, after any crash, and after a reset.
   std::string idempotency_key;
   /// From 1. A call that a crash has cut short is not counted.
@@ -33,7 +33,8 @@ struct Attempt {
   Duration timeout;
 };
 
-/// Thrown by an effect or a look-up when no retry could help. The record is a dead letter at once.
+/// Thrown by an effect or a look-up when no retry could help. The record is a dead letter at once. From a `ReadModel`,
+/// it stops the run.
 class PermanentFailure : public Error {
  public:
   using Error::Error;

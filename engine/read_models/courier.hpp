@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include <millrace/engine/read_models/read_model.hpp>
+#include <millrace/engine/read_models/destination.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {

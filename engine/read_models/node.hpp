@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <millrace/engine/graph.hpp>
-#include <millrace/engine/read_models/read_model.hpp>
+#include <millrace/engine/read_models/destination.hpp>
 
 namespace millrace::detail {
 

@@ -37,7 +37,7 @@ std::optional<Placement> placement_in(const StateLine& line, const Subtopology& 
 }
 
 void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window) {
-  const Window::Shape& shape = aggregate.shape;
+  const WindowShape& shape = aggregate.shape;
   const auto [start, end] = window.bounds;
   const auto has = [&] { return fmt::format("store '{}' has {}", aggregate.name, describe(shape)); };
   if (shape.is_session) {

@@ -9,7 +9,7 @@ namespace millrace::detail {
 /// the same however partitions are fetched.
 class Admission final : public Operator {
  public:
-  Admission(TaskContext& context, const Window::Shape& shape)
+  Admission(TaskContext& context, const WindowShape& shape)
       : counters_(context.counters), observer_(context.environment.observer), shape_(shape) {}
   void receive(const Record& record, int input) override;
 
@@ -18,7 +18,7 @@ class Admission final : public Operator {
 
   Counters& counters_;
   Observer* observer_;
-  Window::Shape shape_;
+  WindowShape shape_;
 };
 
 /// Counts what comes for a window that has closed although the record was not late. That takes a restart with a longer

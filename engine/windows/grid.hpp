@@ -15,7 +15,7 @@ struct Grid {
   static constexpr std::int64_t below_all = -3 * time_limit.count();
   static constexpr std::int64_t above_all = 3 * time_limit.count();
 
-  explicit Grid(const Window::Shape& shape)
+  explicit Grid(const WindowShape& shape)
       : size(shape.size.count()),
         hop(shape.hop.count()),
         offset(shape.offset.count()),

@@ -23,7 +23,7 @@ std::string signature_of(const WindowedAggregate& aggregate) {
                      modes[static_cast<std::size_t>(aggregate.emit)]);
 }
 
-Edge add_judge(Graph& graph, std::string label, Edge input, const Window::Shape& shape) {
+Edge add_judge(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
   auto make = [shape](TaskContext& context, const OperatorNode&) {
     return std::make_unique<Admission>(context, shape);
   };
@@ -53,7 +53,7 @@ void check_aggregate(const WindowedAggregate& aggregate) {
 }  // namespace
 
 Edge add_admission(Graph& graph, Edge input, const Window& window) {
-  const Window::Shape& shape = window.shape();
+  const WindowShape& shape = window.shape();
   return add_judge(graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)),
                    input, shape);
 }

@@ -20,7 +20,7 @@ Edge add_join_admission(Graph& graph, Edge input);
 /// One windowed aggregate.
 struct WindowedAggregate {
   std::string name;
-  Window::Shape shape;
+  WindowShape shape;
   Emit emit = Emit::final;
   std::shared_ptr<const Aggregator> aggregator;
   /// Its input is partial aggregates rather than records.

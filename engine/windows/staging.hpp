@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include <millrace/engine/rethrow.hpp>
 #include <millrace/engine/windows/aggregator.hpp>
 #include <millrace/engine/windows/pane_key.hpp>
 #include <millrace/state/object_map.hpp>
@@ -41,7 +42,11 @@ class Staging {
   void drain(const ObjectMap& panes, const EntryFor& entry_for) {
     const std::span<Held> all(held_.data(), std::exchange(size_, 0));
     for (const Held& held : all) panes.prefetch(held.key);
-    for (const Held& held : all) aggregator_.merge(entry_for(held.key).object(), held.accumulator->get());
+    try {
+      for (const Held& held : all) aggregator_.merge(entry_for(held.key).object(), held.accumulator->get());
+    } catch (...) {
+      rethrow_as_fault("a merge of accumulators");
+    }
   }
 
  private:

@@ -80,7 +80,7 @@ Window parse_window(std::string_view text) {
       "'{}' is not a window; write tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin", text));
 }
 
-std::string detail::describe(const Window::Shape& shape) {
+std::string detail::describe(const detail::WindowShape& shape) {
   if (shape.is_session) return "sessions with a gap of " + to_string(shape.gap);
   if (shape.is_sliding) return "sliding " + to_string(shape.size);
   std::string text = shape.zone != nullptr ? fmt::format("days in {}", shape.zone->name())

@@ -5,6 +5,24 @@
 #include <millrace/core/time.hpp>
 
 namespace millrace {
+namespace detail {
+
+/// A session has a `gap`, and a sliding window a `size`. The others lie on a grid: they have a
+/// `size`, a `hop` and an `offset` below the hop, which for days are in the local time of a `zone`.
+struct WindowShape {
+  [[nodiscard]] bool on_grid() const { return !is_session && !is_sliding; }
+
+  bool is_session = false;
+  bool is_sliding = false;
+  const std::chrono::time_zone* zone = nullptr;
+  Duration size{};
+  Duration hop{};
+  Duration offset{};
+  Duration gap{};
+  Duration lateness{};
+};
+
+}  // namespace detail
 
 /// How records are grouped in event time. Made by the functions below. A duration that is out of range
 /// throws `SetupError`.
@@ -16,30 +34,17 @@ class Window {
   /// Moves the starts of tumbling and hopping windows from the epoch, and those of days from midnight.
   [[nodiscard]] Window offset(Duration offset) const;
 
-  /// For the engine. A session has a `gap`, and a sliding window a `size`. The others lie on a grid: they have a
-  /// `size`, a `hop` and an `offset` below the hop, which for days are in the local time of a `zone`.
-  struct Shape {
-    [[nodiscard]] bool on_grid() const { return !is_session && !is_sliding; }
-
-    bool is_session = false;
-    bool is_sliding = false;
-    const std::chrono::time_zone* zone = nullptr;
-    Duration size{};
-    Duration hop{};
-    Duration offset{};
-    Duration gap{};
-    Duration lateness{};
-  };
-  [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// For the library.
+  [[nodiscard]] const detail::WindowShape& shape() const { return shape_; }
 
  private:
-  explicit Window(const Shape& shape) : shape_(shape) {}
+  explicit Window(const detail::WindowShape& shape) : shape_(shape) {}
   friend Window hopping(Duration size, Duration hop);
   friend Window session(Duration gap);
   friend Window sliding(Duration size);
   friend Window days(std::string_view zone);
 
-  Shape shape_;
+  detail::WindowShape shape_;
 };
 
 /// Windows `[start, start + size)`, one after the other.
@@ -67,7 +72,7 @@ namespace detail {
 enum class Emit { final, on_time, updates };
 
 /// `hopping 5m by 1m`. It leaves out the lateness, which may change without harm to stored state.
-[[nodiscard]] std::string describe(const Window::Shape& shape);
+[[nodiscard]] std::string describe(const WindowShape& shape);
 
 }  // namespace detail
 }  // namespace millrace

@@ -4,13 +4,16 @@ Usage: ./run COMMAND
 
   demo                    count generated orders per minute, with no broker
   build [TARGET...]       make a release build; programs land in build/bin/
+  install PREFIX          install the library, window_stats and outbox_relay
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
   tail TOPIC [BROKERS]    print a topic's committed records from its start, and wait for more
+  send TOPIC [BROKERS]    write each line of standard input to a topic; with --keyed last, each is KEY, a tab, VALUE
   test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
   simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
   chaos [OPTION...]       inflict faults on three workers and their broker: --faults N, --seed S
+  soak [MINUTES]          run two workers under steady load for 30 minutes, and check that nothing grows
   sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
-  fuzz [SECS] [TARGET...] fuzz every parser, or the named targets, for ten minutes each
+  fuzz [SECS] [TARGET...] fuzz the parsers, or the named targets, for ten minutes each
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams and Flink
   bench compare [...]     only the comparison; --help lists its options

@@ -39,7 +39,7 @@ check_shell() {
   local scripts
   note "shellcheck ..."
   mapfile -t scripts < <(sources '*.sh' | grep -vF "$root/scripts/lib/")
-  "$linters/shellcheck" --rcfile scripts/shellcheckrc --check-sourced run .ci/run "${scripts[@]}" ||
+  "$linters/shellcheck" --rcfile scripts/shellcheckrc --check-sourced run .ci/run starter/run "${scripts[@]}" ||
     fail "shellcheck found the faults above."
 }
 

@@ -7,8 +7,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/app/test_driver.hpp>
 #include <millrace/engine/plan.hpp>
+#include <millrace/test_driver.hpp>
 
 namespace mr = millrace;
 using namespace std::chrono_literals;

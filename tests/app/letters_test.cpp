@@ -26,7 +26,7 @@ auto frail_append(const bool& broken) {
 TEST_CASE("A dead letter holds its record byte for byte, and says who failed it, when and why") {
   mr::Topology topology;
   topology.stream<mr::Event<int>>("in").to("out");
-  mr::TestDriver driver(topology, {.now = ms(1000), .dead_letters = true});
+  mr::TestDriver driver(topology, {.now = ms(1000), .on_bad_record = mr::OnBadRecord::dead_letter});
   const Text key("\xff\0k", 3);
   const Text payload = "{ \"type\":\"x\",\n\"metadata\":{\"correlation_id\":\"c-1\"} }";
   driver.pipe_bytes("in", key, payload, {.time = ms(5), .headers = {{"a", "\x80"}, {"b", std::nullopt}}});
@@ -60,7 +60,7 @@ TEST_CASE("A record that throws leaves nothing in state or output, and counts on
   texts.group_by_key().count("counts").to("counts");
   texts.group_by_key().aggregate("all", Text(), frail_append(broken)).to("all");
 
-  mr::TestDriver driver(topology, {.seed = seed, .crashes = true, .dead_letters = true});
+  mr::TestDriver driver(topology, {.seed = seed, .crashes = true, .on_bad_record = mr::OnBadRecord::dead_letter});
   std::int64_t time = 0;
   for (const char* text : {"a", "!", "b", "!", "!", "c"}) driver.input<Text>("in").pipe("k", text, at(++time));
   driver.input<Text>("in").pipe("new", "!", at(++time));
@@ -97,7 +97,8 @@ TEST_CASE("Windows of every kind are as though the records that throw had never 
     numbers.peek([](int number) {
       if (number < 0) throw std::runtime_error("negative");
     });
-    mr::TestDriver driver(topology, {.partitions = 2, .seed = seed, .crashes = true, .dead_letters = true});
+    mr::TestDriver driver(
+        topology, {.partitions = 2, .seed = seed, .crashes = true, .on_bad_record = mr::OnBadRecord::dead_letter});
     for (int step = 0; step < 60; ++step) {
       const bool bad = step % 7 == 3 || step % 11 == 4;
       if (!bad || with_bad)
@@ -118,7 +119,7 @@ TEST_CASE("A record that is sent back after its window has closed is late") {
   const auto texts = topology.stream<Text>("in", timed());
   const auto grouped = rekey ? texts.group_by([](const Text&) { return Text("k"); }) : texts.group_by_key();
   grouped.window(mr::tumbling(10ms)).aggregate("all", Text(), frail_append(broken)).to("out");
-  mr::TestDriver driver(topology, {.dead_letters = true});
+  mr::TestDriver driver(topology, {.on_bad_record = mr::OnBadRecord::dead_letter});
   for (const auto& [text, time] : {std::pair("a", 1), {"!", 2}, {"!", 12}, {"b", 13}})
     driver.input<Text>("in").pipe("k", text, at(time));
   CHECK(driver.windows<Text>("all").at(0).value == "b");
@@ -156,7 +157,7 @@ TEST_CASE("A record that throws after its effect does not have it again when it 
         if (bugs > 0) throw std::runtime_error("a bug");
       })
       .to("out");
-  mr::TestDriver driver(topology, {.dead_letters = true});
+  mr::TestDriver driver(topology, {.on_bad_record = mr::OnBadRecord::dead_letter});
   driver.input<Text>("in").pipe("k", "a", at(1));
   for (; bugs-- > 0;) CHECK(driver.resend_dead_letters() == 1);
   CHECK(taken(driver) == Lines{"k=a@1"});
@@ -171,7 +172,7 @@ TEST_CASE("A table's row is not sent back over a later one") {
     if (broken && row == "!") throw std::runtime_error("a bug");
   });
   rows.to("out");
-  mr::TestDriver driver(topology, {.dead_letters = true});
+  mr::TestDriver driver(topology, {.on_bad_record = mr::OnBadRecord::dead_letter});
   for (const char* key : {"changed", "deleted", "last"}) driver.input<Text>("in").pipe(key, "!");
   driver.input<Text>("in").pipe("changed", "new");
   driver.input<Text>("in").erase("deleted");
@@ -195,7 +196,7 @@ TEST_CASE("A throw as a window closes stops the run even with dead letters") {
   mr::Topology topology;
   const auto counts = topology.stream<Text>("in", timed()).group_by_key().window(mr::tumbling(10ms)).count("counts");
   counts.to_stream().peek([](const auto&) { throw std::runtime_error("a bug"); });
-  mr::TestDriver driver(topology, {.dead_letters = true});
+  mr::TestDriver driver(topology, {.on_bad_record = mr::OnBadRecord::dead_letter});
   driver.input<Text>("in").pipe("k", "a", at(1));
   CHECK_THROWS_WITH(driver.end_input(), ContainsSubstring("store 'counts'") && ContainsSubstring("a bug"));
 }
@@ -268,5 +269,25 @@ TEST_CASE("A pattern does not match its own dead letters, and an input cannot be
 
   mr::Topology looping;
   looping.stream<Text>("in", {.dead_letter_topic = "in"}).to("out");
-  CHECK_THROWS_WITH(mr::TestDriver(looping, {.dead_letters = true}), ContainsSubstring("is an input"));
+  CHECK_THROWS_WITH(mr::TestDriver(looping, {.on_bad_record = mr::OnBadRecord::dead_letter}),
+                    ContainsSubstring("is an input"));
+}
+
+TEST_CASE("A merge that throws stops the run, and blames no record") {
+  mr::Topology topology;
+  topology.stream<Text>("in", timed())
+      .group_by_key()
+      .window(mr::tumbling(1h))
+      .aggregate(
+          "sums", 0, [](int& sum, const Text&) { ++sum; }, [](int&, int) { throw std::runtime_error("a bug"); })
+      .to("out");
+  for (const int records : {1, 100}) {
+    mr::TestDriver driver(topology);
+    const auto run = [&] {
+      for (int number = 0; number < records; ++number) driver.input<Text>("in").pipe("k", "", at(number));
+      driver.end_input();
+      std::ignore = driver.read<mr::Json>("out");
+    };
+    CHECK_THROWS_WITH(run(), ContainsSubstring("a merge of accumulators") && !ContainsSubstring("offset"));
+  }
 }

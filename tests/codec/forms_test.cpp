@@ -9,7 +9,7 @@ namespace {
 template <class T>
 T read_row(const std::vector<std::string>& columns, const std::vector<std::string_view>& cells,
            const mr::Codec<T>& codec = mr::json<T>(), const mr::TextRules& rules = {}) {
-  const mr::Row row{columns, cells};
+  const mr::detail::CsvRow row{columns, cells};
   T value{};
   codec.read({.bytes = "the,row", .form = Form::row, .row = &row, .rules = &rules}, value);
   return value;

@@ -2,7 +2,7 @@
 
 #include <catch2/catch_message.hpp>
 
-#include <millrace/app/test_driver.hpp>
+#include <millrace/test_driver.hpp>
 
 #include "catalog/operator_job.hpp"
 

@@ -214,7 +214,7 @@ TEST_CASE("A dead letter is one still after resets, and has its effect only when
               })
       .to("out");
   Inline harness(topology);
-  harness.on_bad_record(mr::detail::OnBadRecord::dead_letter);
+  harness.on_bad_record(mr::OnBadRecord::dead_letter);
   for (const char* key : {"done", "dead"}) harness.put(key, 1);
   harness.settle();
   broken = false;

@@ -55,7 +55,7 @@ struct Asked : Showcase {
   std::vector<std::int32_t> partitions;
 };
 
-Sums plain_sums(const mr::Window::Shape& shape, std::span<const Sample> records, const std::string& key) {
+Sums plain_sums(const mr::detail::WindowShape& shape, std::span<const Sample> records, const std::string& key) {
   std::map<std::int64_t, std::int64_t> by_time;
   for (const Sample& record : records) {
     if (record.key == key) by_time[millis(record.time)] += record.amount;

@@ -103,7 +103,7 @@ class History {
   }
 
   [[nodiscard]] Lines whole_windows(Lines results, const mr::Window& window) const {
-    const mr::Window::Shape& shape = window.shape();
+    const mr::detail::WindowShape& shape = window.shape();
     std::erase_if(results, [&](const std::string& result) {
       if (result == "(null)") return false;
       const mr::Time start = time_of(result, "start");

@@ -337,7 +337,7 @@ TEST_CASE("A bad record stops the run, with all before it committed and nothing 
   CHECK(harness.log.group_offsets().at({"in", 0}) == 2);
 
   harness.crash(Harness::Disk::kept);
-  harness.on_bad_record(mr::detail::OnBadRecord::skip);
+  harness.on_bad_record(mr::OnBadRecord::skip);
   harness.settle();
   CHECK(harness.results() == Lines{"A[0,10)=1", "A[10,20)=1"});
 }

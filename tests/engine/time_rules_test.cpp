@@ -246,7 +246,7 @@ TEST_CASE("A record that is filtered out has raised the watermark, and a bad one
   count_to_topics(
       windows(samples(topology).filter([](const Sample& sample) { return sample.key != "drop"; }), mr::tumbling(10ms)));
   Harness harness(topology);
-  harness.on_bad_record(mr::detail::OnBadRecord::skip);
+  harness.on_bad_record(mr::OnBadRecord::skip);
   harness.put_raw("A", R"({"key":"A","time":500,"amount":"many"})");
   harness.put_raw("A", std::nullopt);
   harness.put("A", 1);

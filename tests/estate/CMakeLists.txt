@@ -18,7 +18,7 @@ target_compile_options(estate_program PRIVATE -O0)
 millrace_test(components SOURCES avro_test.cpp read_model_test.cpp ON millrace::millrace millrace::avro)
 target_compile_options(components_tests PRIVATE -O0)
 
-foreach(part IN ITEMS avro interop loop outbox read_models registry)
+foreach(part IN ITEMS avro interop loop manual outbox read_models registry)
   add_test(NAME "estate: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
   set_tests_properties("estate: ${part}" PROPERTIES LABELS estate FIXTURES_REQUIRED used_broker)
 endforeach()

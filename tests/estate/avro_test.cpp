@@ -3,8 +3,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <millrace/avro.hpp>
 #include <millrace/codec/wire.hpp>
-#include <millrace/connectors/avro/avro.hpp>
 #include <millrace/connectors/avro/compatibility.hpp>
 #include <millrace/connectors/avro/dynamic.hpp>
 #include <millrace/connectors/avro/typed.hpp>
@@ -129,6 +129,9 @@ TEST_CASE("Lies about sizes and endless nesting are refused") {
   CHECK_THROWS_WITH(read_as<Nest>(schema_of<Nest>(), std::string(100'000, '\x02')), ContainsSubstring("nested deeper"));
   CHECK_THROWS_WITH(read_as<mr::Json>(R"({"type": "record", "name": "A", "fields": [{"name": "a", "type": "A"}]})", ""),
                     ContainsSubstring("nested deeper"));
+  CHECK_THROWS_WITH(
+      avro::Tree(R"({"type": "fixed", "size": 0, "name": "a", "namespace": ")" + std::string(2000, 'n') + "\"}"),
+      ContainsSubstring("over 1024 bytes"));
   CHECK_THROWS_AS(avro::Tree(std::string(100'000, '[')), mr::BadRecord);
 }
 

@@ -1,9 +1,9 @@
 // The jobs of the Python tests. Those with schemas copy one topic to another, with the price doubled.
-#include <millrace/connectors/avro/avro.hpp>
-#include <millrace/connectors/postgres/postgres.hpp>
-#include <millrace/connectors/protobuf/protobuf.hpp>
-#include <millrace/connectors/redis/redis.hpp>
+#include <millrace/avro.hpp>
 #include <millrace/millrace.hpp>
+#include <millrace/postgres.hpp>
+#include <millrace/protobuf.hpp>
+#include <millrace/redis.hpp>
 
 #include "sale.pb.h"
 

@@ -98,7 +98,7 @@ def test_settings_that_can_never_work_stop_it_at_its_start(rig, postgres, table,
     assert "give both" in rig.call(*flags, status=2).stderr
     assert (
         "lacks this program's schema"
-        in rig.call(*flags, "--avro-schema", ROOT / "examples/order.avsc", "--look-up-schemas", status=1).stderr
+        in rig.call(*flags, "--avro-schema", ROOT / "examples/order.avsc", "--no-register-schemas", status=1).stderr
     )
     assert (
         "connection string"

@@ -63,7 +63,7 @@ def test_an_incompatible_output_stops_it_before_anything_is_written(rig, registr
 
 
 def test_it_only_looks_schemas_up_if_told_to(rig, registry, confluent, record):
-    flags = [*rig.job("avro"), "--schema-registry", registry.url, "--look-up-schemas"]
+    flags = [*rig.job("avro"), "--schema-registry", registry.url, "--no-register-schemas"]
     assert "lacks this program's schema" in rig.call("estate_program", *rig.live(), *flags, status=1).stderr
     for subject in (f"{rig.sink}-key", f"{rig.sink}-value"):
         assert subject not in registry.subjects

@@ -1,4 +1,4 @@
-add_library(fuzz_targets OBJECT codecs.cpp files.cpp fuzzer.cpp schemas.cpp state_file.cpp text.cpp)
+add_library(fuzz_targets OBJECT codecs.cpp files.cpp fuzzer.cpp requests.cpp schemas.cpp state_file.cpp text.cpp)
 target_link_libraries(fuzz_targets PUBLIC millrace::millrace millrace::avro millrace::protobuf test_harness millrace_warnings)
 target_compile_definitions(fuzz_targets PRIVATE MILLRACE_AVRO_SAMPLES="${PROJECT_SOURCE_DIR}/tests/estate/avro")
 

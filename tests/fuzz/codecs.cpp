@@ -1,4 +1,6 @@
 // JSON, the envelopes of events, and the stored formats.
+#include <algorithm>
+
 #include <millrace/codec/change.hpp>
 #include <millrace/codec/json_reader.hpp>
 #include <millrace/codec/json_shape.hpp>
@@ -29,12 +31,19 @@ T parsed(std::string_view text) {
   return value;
 }
 
+// But for the order of a hash table.
+bool alike(std::string one, std::string other) {
+  std::ranges::sort(one);
+  std::ranges::sort(other);
+  return one == other;
+}
+
 // What is read can be written, and that is read as the same.
 template <class T>
 bool read_and_rewrite(std::string_view text) {
   std::string first;
   if (!accepts([&] { first = written(parsed<T>(text)); })) return false;
-  require(written(parsed<T>(first)).size() == first.size());
+  require(alike(written(parsed<T>(first)), first));
   return true;
 }
 
@@ -138,7 +147,7 @@ bool read_as_stored(std::string_view input) {
   if (!accepts<mr::Error>([&] { read_stored(type_of<T>(), input, &value); })) return false;
   const std::string bytes = stored_bytes(value);
   read_stored(type_of<T>(), bytes, &value);
-  require(stored_bytes(value).size() == bytes.size());
+  require(alike(stored_bytes(value), bytes));
   return true;
 }
 
@@ -161,8 +170,8 @@ bool read_as_key(std::string_view input) {
 
 void read_frame(std::string_view bytes) {
   for (FrameReader frame(bytes); const FrameReader::Item* item = frame.next();) {
-    read_as_key<Key>(item->key);
-    read_as_stored<Order>(item->value);
+    succeeds([&] { read_as_key<Key>(item->key); });
+    succeeds([&] { read_as_stored<Order>(item->value); });
   }
 }
 

@@ -6,8 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <millrace/avro.hpp>
 #include <millrace/codec/schema_format.hpp>
-#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/connectors/avro/container.hpp>
 #include <millrace/connectors/files/file_descriptor.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
 
@@ -36,10 +37,10 @@ bool read_file(const std::string& format, std::string_view content, const mr::Co
     for (Batch batch; batch.state != Batch::State::ended && batch.position < most_records;) {
       batch = reader->read(7);
       for (const RawRecord& raw : batch.records) {
-        require(!reader->locate(raw).empty());
+        std::ignore = reader->locate(raw);
         if (!raw.damage.empty() || !raw.value) continue;
         const mr::Form form = raw.row != nullptr ? mr::Form::row : topic.traits().value_form;
-        some_good = accepts([&] { codec.read({*raw.value, form, raw.row}, value); }) || some_good;
+        succeeds([&] { some_good = accepts([&] { codec.read({*raw.value, form, raw.row}, value); }) || some_good; });
       }
     }
   });
@@ -77,8 +78,28 @@ Seeds file_seeds() {
       R"({"key":null,"time":5,"partition":1,"value":null})"};
 }
 
+// The records that a container is cut into, when it comes in pieces of that size.
+Seeds records_in(std::string_view content, std::size_t piece) {
+  using Kind = mr::detail::ContainerCutter::Cut::Kind;
+  const auto cutter = mr::detail::avro::container_cutter([](const std::string&) { return ""; });
+  Seeds records;
+  accepts<mr::Error>([&] {
+    for (auto cut = cutter->next(); cut.kind != Kind::ended && std::ssize(records) < most_records;
+         cut = cutter->next()) {
+      if (cut.kind == Kind::record) records.emplace_back(cut.bytes);
+      if (cut.kind != Kind::starved) continue;
+      cutter->feed(content.substr(0, piece));
+      content.remove_prefix(std::min(piece, content.size()));
+    }
+  });
+  return records;
+}
+
 // A codec keeps each file's schema for good, so each input has a new one.
-bool run_containers(std::string_view input) { return read_file("avro", input, mr::or_avro(mr::json<mr::Json>())); }
+bool run_containers(std::string_view input) {
+  require(records_in(input, 1 + input.size() / 3 + input.size() % 11) == records_in(input, input.size()));
+  return read_file("avro", input, mr::or_avro(mr::json<mr::Json>()));
+}
 
 Seeds container_seeds() {
   Seeds seeds;

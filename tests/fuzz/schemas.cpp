@@ -1,11 +1,11 @@
 // Avro's schemas and values, and the registry's framing of all three formats.
 #include <google/protobuf/struct.pb.h>
 
-#include <millrace/connectors/avro/avro.hpp>
+#include <millrace/avro.hpp>
 #include <millrace/connectors/avro/compatibility.hpp>
 #include <millrace/connectors/avro/dynamic.hpp>
 #include <millrace/connectors/avro/typed.hpp>
-#include <millrace/connectors/protobuf/protobuf.hpp>
+#include <millrace/protobuf.hpp>
 
 #include "codec/everything.hpp"
 #include "fuzz/target.hpp"
@@ -53,7 +53,10 @@ bool read_with_schema(std::string_view input) {
   const bool writes = accepts([&] { from_json(root, mr::Json::parse(reads ? json : input), bytes); });
   if (writes) {
     Input again(bytes);
-    if (accepts([&] { again.skip(root); })) again.require_end();
+    bool skips_again = false;
+    // It may have more values than a reader allows, but is never cut short.
+    accepts([&] { require(skips_again = accepts<CutShort>([&] { again.skip(root); })); });
+    if (skips_again) again.require_end();
   }
   return reads || writes;
 }
@@ -96,6 +99,8 @@ Seeds avro_seeds() {
     value.large /= 2;
     value.huge /= 4;
     seeds.push_back("b\n" + framed(value, everything));
+    seeds.push_back("b\n\xc3\x01" + fingerprint(Tree(derive(type_of<Everything>(), "").dump()).root()) +
+                    framed(value, everything).substr(id.size()));
     seeds.push_back("a" + derive(type_of<Everything>(), "").dump() + '\0' +
                     framed(value, everything).substr(id.size()));
   }

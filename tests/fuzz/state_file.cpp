@@ -43,22 +43,22 @@ void import_lines(Harness& harness, std::string_view lines) {
 bool run_state_file(std::string_view input) {
   Harness harness(topology(take_choice(3, input)));
 
-  return accepts<mr::Error>([&] {
-    import_lines(harness, input);
-    harness.put("A", 25);
-    harness.put("A", 1000);
-    // A file may truly hold more windows than there is time to close.
-    for (int step = 0; step < 30; ++step) {
-      harness.clock.time += 100ms;
-      std::ignore = harness.worker().step();
-    }
-  });
+  if (!accepts<mr::Error>([&] { import_lines(harness, input); })) return false;
+  harness.put("A", 25);
+  harness.put("A", 1000);
+  // A file may truly hold more windows than there is time to close.
+  for (int step = 0; step < 30; ++step) {
+    harness.clock.time += 100ms;
+    std::ignore = harness.worker().step();
+  }
+  return true;
 }
 
 Seeds state_file_seeds() {
   Seeds seeds;
   const std::array windows{R"("start":0,"end":30,"last_start":10,"value":2)",
-                           R"("start":12,"end":18,"shown":true,"value":2)",
+                           R"("start":12,"end":18,"shown":true,"value":2}
+{"kind":"retraction","store":"counts","key":"all","start":12,"end":13)",
                            R"("start":20,"end":30,"value":{"key":"A","time":21,"amount":1})"};
   for (std::size_t choice = 0; choice < windows.size(); ++choice) {
     seeds.push_back(std::string(1, static_cast<char>('a' + choice)) + R"({"kind":"header","version":1}

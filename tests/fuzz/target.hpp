@@ -22,9 +22,11 @@ struct Target {
   Seeds (*seeds)();
 };
 
-extern const Target json, events, text, files, stored, state_file, avro, containers;
+extern const Target json, events, text, requests, files, stored, state_file, avro, containers;
 
-inline std::vector<Target> targets() { return {json, events, text, files, stored, state_file, avro, containers}; }
+inline std::vector<Target> targets() {
+  return {json, events, text, requests, files, stored, state_file, avro, containers};
+}
 
 inline void require(bool holds, std::source_location place = std::source_location::current()) {
   if (!holds) throw std::logic_error(std::string(place.file_name()) + ':' + std::to_string(place.line()) + " is false");
@@ -39,6 +41,15 @@ bool accepts(const std::function<void()>& parse) {
   } catch (const Refusal& refusal) {
     require(*refusal.what() != '\0');
     return false;
+  }
+}
+
+/// For what must not fail within an `accepts`.
+inline void succeeds(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const millrace::Error& error) {
+    throw std::logic_error(error.what());
   }
 }
 

@@ -1,17 +1,15 @@
-// Times, numbers and the other short texts of records, flags and requests.
+// Times, numbers and the other short texts of records and flags.
 #include <millrace/codec/text.hpp>
 
 #include <array>
 
 #include <millrace/app/flag_values.hpp>
 #include <millrace/app/properties.hpp>
-#include <millrace/app/serve/target.hpp>
 #include <millrace/codec/decimal.hpp>
 #include <millrace/codec/rfc3339.hpp>
 #include <millrace/codec/text_rules.hpp>
 #include <millrace/connectors/files/file_spec.hpp>
 #include <millrace/connectors/http/message.hpp>
-#include <millrace/engine/query/question.hpp>
 #include <millrace/engine/windows/window.hpp>
 
 #include "fuzz/target.hpp"
@@ -72,17 +70,8 @@ bool read_flag(std::string_view input) {
   return std::ranges::count_if(parsers, accepts<mr::SetupError>) > 0;
 }
 
-bool read_request(std::string_view input) {
-  return accepts<detail::BadQuery>([&] {
-    const detail::Target target(input);
-    if (target.matches("/stores/{store}/{key}")) std::ignore = target.segment(2);
-    target.allow({"from", "to"});
-    std::ignore = target.parameter("from");
-  });
-}
-
 bool run_text(std::string_view input) {
-  constexpr std::array readers{read_time, read_number, read_encodings, read_flag, read_request};
+  constexpr std::array readers{read_time, read_number, read_encodings, read_flag};
   const auto read = readers.at(take_choice(readers.size(), input));
   return read(input);
 }
@@ -100,7 +89,7 @@ Seeds text_seeds() {
           "bb1,5",
           "caGk=",
           "d500ms",
-          "dhopping:5m:1m",
+          "dhopping:5m/1m",
           "dsession:30s",
           "dgroup:g",
           "d2026-04-10",
@@ -109,8 +98,7 @@ Seeds text_seeds() {
           "dorders:2:17:3",
           "dsasl.username=u",
           "d[::1]:8080",
-          "dorders=csv:/dev/fd/63",
-          "e/stores/s/a%20b?from=1&to=a+b"};
+          "dorders=csv:/dev/fd/63"};
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 set(code [=[
 #include <iostream>
 #include <catch2/catch_test_macros.hpp>
-#include <millrace/app/test_driver.hpp>
-#include <millrace/connectors/avro/avro.hpp>
-#include <millrace/connectors/postgres/postgres.hpp>
-#include <millrace/connectors/redis/redis.hpp>
+#include <millrace/test_driver.hpp>
+#include <millrace/avro.hpp>
+#include <millrace/postgres.hpp>
+#include <millrace/redis.hpp>
 #include <millrace/millrace.hpp>
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 using namespace std::chrono_literals;

@@ -187,3 +187,17 @@ TEST_CASE("A backfill is refused a topic that is missing or that the program rea
   CHECK(failed.status == 1);
   CHECK_THAT(failed.err, ContainsSubstring("the backfill is incomplete") && ContainsSubstring("max.message.bytes"));
 }
+
+TEST_CASE("A backfill sets aside a record that is too large for its target") {
+  Cluster cluster;
+  const std::string target = cluster.create("target", 1);
+  const Outcome outcome =
+      run({"frail_program", "replay", "--brokers", cluster.settings.brokers, "--source", "in", "--sink", "out",
+           "--input", "in=records:-", "--output", "out=kafka:" + target, "--on-bad-record", "dead-letter"},
+          R"({"key":"k","time":1,"value":"huge"})"
+          "\n"
+          R"({"key":"k","time":2,"value":"fine"})");
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, ContainsSubstring("max.message.bytes"));
+  CHECK(std::ranges::count(cluster.values(target), "fine") == 1);
+}

@@ -95,7 +95,7 @@ TEST_CASE("orders_per_minute takes mixed envelopes, and sets aside what it canno
 
 TEST_CASE("window_stats counts a repeated id once, for as long as it remembers") {
   const Outcome outcome = run({"window_stats", "replay", "--input", "events=csv:-", "--time-field", "t", "--window",
-                               "tumbling:1d", "--id-field", "id", "--remember", "1h"},
+                               "tumbling:1d", "--id-field", "id", "--id-retention", "1h"},
                               "id,t\na,2026-01-01T00:00:00Z\na,2026-01-01T01:00:00Z\nb,2026-01-01T01:00:00Z\n"
                               "a,2026-01-01T01:00:01Z\n");
   CHECK(fields(split_lines(outcome.out), "value.value.count") == Lines{"3"});

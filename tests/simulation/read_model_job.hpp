@@ -21,6 +21,8 @@ class ReadModelJob final : public Job {
 
   [[nodiscard]] mr::detail::TopicSizes topics() const override { return {{"in", partitions}}; }
 
+  void put_first(mr::detail::MemoryLog& log) override { target_->log = &log; }
+
   void put_random(mr::detail::MemoryLog& log) override {
     const std::string key(1, static_cast<char>('a' + between(0, 7)));
     const std::int64_t amount = between(1, 1000);
@@ -31,13 +33,11 @@ class ReadModelJob final : public Job {
 
   void put_last(mr::detail::MemoryLog& /*log*/) override { target_->is_sound = true; }
 
-  [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const override {
-    std::set<std::string> committed;
-    for (const auto& record : log.records("out")) committed.insert(*record.key + '=' + *record.value);
+  [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& /*log*/, Tally& tally) const override {
+    if (!target_->uncommitted.empty()) return target_->uncommitted + " was written before its commit";
     std::map<std::string, Change> rows;
     const auto land = [&](const Change& change) -> std::string {
       const std::string row = fmt::format("{}={}", change.key, *change.value);
-      if (!committed.contains(row)) return row + " was written, and never committed";
       Change& held = rows[change.key];
       if (change.version <= held.version) {
         ++tally[change.version == held.version ? "rows written again" : "rows written late"];
@@ -62,6 +62,12 @@ class ReadModelJob final : public Job {
     explicit Target(Job& owner) : job(owner) {}
 
     void write(std::span<const Change> changes) override {
+      std::set<std::string> committed;
+      for (const auto& record : log->records("out")) committed.insert(*record.key + '=' + *record.value);
+      for (const Change& change : changes) {
+        if (const std::string row = fmt::format("{}={}", change.key, *change.value); !committed.contains(row))
+          uncommitted = row;
+      }
       if (!is_sound && job.one_in(3)) {
         if (job.one_in(2)) under_way.assign(changes.begin(), changes.end());
         throw std::runtime_error("it does not answer");
@@ -72,6 +78,8 @@ class ReadModelJob final : public Job {
     bool is_empty() override { return landed.empty(); }
 
     Job& job;
+    const mr::detail::MemoryLog* log = nullptr;
+    std::string uncommitted;
     bool is_sound = false;
     std::vector<Change> under_way;
     std::vector<Change> landed;

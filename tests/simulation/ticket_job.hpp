@@ -10,7 +10,7 @@
 class TicketJob final : public Job {
  public:
   explicit TicketJob(unsigned seed) : Job(seed) {
-    failures.on_bad_record = mr::detail::OnBadRecord::dead_letter;
+    failures.on_bad_record = mr::OnBadRecord::dead_letter;
     handle_tickets(
         topology_.stream<Ticket>("in", {.max_delay = max_delay, .idle_timeout = mr::never}), "",
         [this](std::int64_t id, const std::string& key) { mails_.push_back(fmt::format("{} {}", id, key)); });

@@ -37,7 +37,7 @@ void Harness::upgrade(const mr::Topology& topology) {
   log.provision(*plan_, partitions_);
 }
 
-void Harness::on_bad_record(mr::detail::OnBadRecord policy) {
+void Harness::on_bad_record(mr::OnBadRecord policy) {
   failures_.on_bad_record = policy;
   upgrade(topology_);
 }

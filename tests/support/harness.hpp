@@ -78,7 +78,7 @@ class Harness {
   /// Stops the worker. The next one runs this topology.
   void upgrade(const mr::Topology& topology);
   /// The same for the present topology.
-  void on_bad_record(mr::detail::OnBadRecord policy);
+  void on_bad_record(mr::OnBadRecord policy);
   /// Does to the topics in memory what the reset command does.
   void reset();
   /// Sends back the dead letters that wait, and returns how many.

@@ -105,7 +105,7 @@ class Model {
     std::erase_if(open_, [&](const Open& window) { return past(window, shape_.lateness); });
   }
 
-  mr::Window::Shape shape_;
+  mr::detail::WindowShape shape_;
   mr::detail::Emit emit_;
   std::int64_t max_delay_;
   std::vector<std::int64_t> watermarks_;

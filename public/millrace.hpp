@@ -5,4 +5,5 @@
 #include <millrace/app/service.hpp>
 #include <millrace/codec/codec.hpp>
 #include <millrace/codec/event.hpp>
+#include <millrace/core/version.hpp>
 #include <millrace/dsl/topology.hpp>

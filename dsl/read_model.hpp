@@ -6,8 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <millrace/codec/type.hpp>
-#include <millrace/engine/calls/attempt.hpp>
+#include <millrace/engine/read_models/destination.hpp>
 
 namespace millrace {
 
@@ -48,26 +47,6 @@ class ReadModel {
 };
 
 namespace detail {
-
-/// A `ReadModel` whose types are descriptors.
-class Destination {
- public:
-  struct Change {
-    const void* key;
-    const void* value;
-    std::int64_t version;
-  };
-
-  virtual ~Destination() = default;
-  /// Throws `Error` for a long key that it could never write, before that is committed. Safe from any thread.
-  virtual void check(const void* /*key*/) const {}
-  virtual void write(std::span<const Change> changes) = 0;
-  [[nodiscard]] virtual bool is_empty() = 0;
-};
-
-/// A ready-made read model, for any types. It throws `SetupError` for those that it cannot hold, and connects to
-/// nothing.
-using AnyReadModel = std::function<std::shared_ptr<Destination>(const Type& key, const Type& value)>;
 
 template <class K, class V>
 class TypedDestination final : public Destination {

@@ -1,0 +1,17 @@
+# Runs as the program `built` is installed. The loader is asked, since two environments may have a library of one name.
+execute_process(COMMAND ldd "${built}" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[^\t\n]+ => [^\n]+" lines "${listing}")
+foreach(line IN LISTS lines)
+  if(NOT line MATCHES "^([^ ]+) => (.+) \\(0x")
+    message(FATAL_ERROR "${built} cannot be loaded: ${line}")
+  endif()
+  set(name "${CMAKE_MATCH_1}")
+  file(REAL_PATH "${CMAKE_MATCH_2}" path)
+  if(NOT name MATCHES "ld-linux|^lib(c|m|dl|rt|anl|util|resolv|pthread)\\.so")
+    file(INSTALL "${path}" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/millrace" TYPE PROGRAM RENAME "${name}" MESSAGE_NEVER)
+  endif()
+endforeach()
+
+# conda's compiler adds its own directory to every program's path.
+cmake_path(GET built FILENAME name)
+file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/${name}" NEW_RPATH "$ORIGIN/../lib/millrace")

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/connectors/kafka/admin.hpp>
+#include <millrace/engine/log.hpp>
+
+// The broker's own refusal of a large record would come later, when it is no longer known which was the cause.
+namespace millrace::detail::kafka {
+
+/// The topic's `max.message.bytes`. Without the right to see its settings, the broker's default is the best guess.
+[[nodiscard]] std::size_t largest_batch(Admin& admin, const std::string& topic);
+
+/// Throws `Error` unless the record fits both its topic and its producer.
+void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit, std::size_t producer_limit);
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,4 @@
+#pragma once
+
+// `millrace::postgres_table`. Link millrace::postgres.
+#include <millrace/connectors/postgres/postgres.hpp>

@@ -1,0 +1,178 @@
+// Each folder beside this file is what one release had stored when it was stopped halfway through the frozen job.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <millrace/core/temporary_directory.hpp>
+#include <millrace/core/version.hpp>
+#include <millrace/engine/replica.hpp>
+#include <millrace/state/rocks_disks.hpp>
+
+#include "formats/frozen_job.hpp"
+#include "formats/frozen_topics.hpp"
+#include "support/harness.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using namespace mr::detail;
+using Results = std::map<std::string, Lines>;
+
+constexpr int frozen_at = 50;
+constexpr int input_size = 100;
+
+std::vector<fs::path> releases() {
+  std::vector<fs::path> all;
+  for (const auto& entry : fs::directory_iterator(MILLRACE_FORMATS_DIRECTORY)) {
+    if (entry.is_directory()) all.push_back(entry.path());
+  }
+  return all;
+}
+
+// A worker on RocksDB, with Kafka and the clock in memory.
+struct Rig {
+  void copy_state(const fs::path& release) const {
+    fs::copy(release / "state", directory.path(), fs::copy_options::recursive);
+  }
+
+  void work(mr::Duration time) {
+    RocksDisks disks(directory.path(), std::size_t{32} << 20);
+    MemoryGroup group;
+    MemorySeat seat(log, group, plan, "worker");
+    Environment environment(plan, seat, &seat, disks, clock, rules, {.calls_inline = true});
+    environment.fences = &fences;
+    Worker worker(environment);
+    for (int round = 0; round < 20; ++round) {
+      while (worker.step() != Worker::Status::idle || !worker.running()) {
+      }
+      worker.commit();
+      clock.time += time / 20;
+    }
+  }
+
+  Results finish() {
+    put_input(log, frozen_at, input_size);
+    for (const char* topic : {"sales", "homes"}) log.append(topic, {.watermark = mr::Time(1min)});
+    work(5min);
+    Results results;
+    for (const std::string& topic : plan.sink_topics()) {
+      std::map<std::string, std::string> rows;
+      for (const auto& record : log.records(topic)) {
+        const std::string key = record.key.value_or("");
+        topic.starts_with("rows-") ? void(rows[key] = record.value.value_or(""))
+                                   : results[topic].push_back(key + ' ' + record.value.value());
+      }
+      for (const auto& [key, value] : rows) results[topic].emplace_back(key).append(" ").append(value);
+      std::ranges::sort(results[topic]);
+    }
+    for (const auto& [key, count] : outside.rows) results["read model"].push_back(key + ' ' + std::to_string(count));
+    return results;
+  }
+
+  // All that the disks hold, after `change` has had each.
+  Lines on_disk(const std::function<void(Disk&)>& change = {}) const {
+    RocksDisks disks(directory.path(), std::size_t{32} << 20);
+    Lines entries;
+    for (const Subtopology& subtopology : plan.subtopologies()) {
+      const auto disk = disks.open(task_name(subtopology, 0));
+      if (change) change(*disk);
+      for (const auto cursor = disk->scan("", ""); cursor->valid(); cursor->next())
+        entries.emplace_back(cursor->key()).append(cursor->value());
+    }
+    return entries;
+  }
+
+  log::Redirect quiet{[](auto, std::string_view) {}};
+  Outside outside;
+  Plan plan{frozen_job(outside).graph(), {.app_id = "app"}};
+  ManualClock clock;
+  MemoryLog log{clock};
+  mr::TextRules rules;
+  EffectFences fences;
+  TemporaryDirectory directory;
+};
+
+Results uninterrupted() {
+  Rig rig;
+  rig.log.provision(rig.plan, 1);
+  put_input(rig.log, 0, frozen_at);
+  return rig.finish();
+}
+
+}  // namespace
+
+TEST_CASE("What a release has stored opens whole, and gives the results of a run that was never stopped") {
+  const fs::path release = GENERATE(from_range(releases()));
+  const bool from_disk = GENERATE(true, false);
+  CAPTURE(release, from_disk);
+  Rig rig;
+  if (from_disk) rig.copy_state(release);
+  std::size_t frames = 0;
+  load_topics(release / "topics.jsonl", rig.log, [&](const std::string& topic, auto&) {
+    frames += topic.ends_with("-repartition") ? 1 : 0;
+    return !from_disk || !topic.ends_with("-changelog");
+  });
+  CHECK(frames > 0);
+  rig.clock.time += 1min;
+  Results results = rig.finish();
+  for (const auto& [topic, expected] : uninterrupted()) {
+    CAPTURE(topic);
+    CHECK(!expected.empty());
+    CHECK(results[topic] == expected);
+  }
+}
+
+TEST_CASE("A newer format is refused, and left as it is") {
+  const std::string place = GENERATE("disk", "-changelog", "-repartition");
+  CAPTURE(place);
+  const fs::path release = releases().at(0);
+  Rig rig;
+  load_topics(release / "topics.jsonl", rig.log, [&](const std::string& topic, MemoryLog::Stored& record) {
+    if (topic.ends_with(place) && record.value) record.value->front() = 99;
+    return true;
+  });
+  if (place == "disk") rig.copy_state(release);
+  const Lines before = rig.on_disk([](Disk& disk) {
+    const std::string key("\0position", 9);
+    const std::optional<std::string> value = disk.get(key);
+    if (!value) return;
+    Changes changes;
+    changes.add(key, '\x63' + value->substr(1));
+    disk.write(changes);
+  });
+  const auto stored = [&] {
+    Lines values;
+    for (const std::string& topic : rig.log.topics()) {
+      for (const auto& record : rig.log.records(topic)) values.push_back(record.value.value_or(""));
+    }
+    return values;
+  };
+  const Lines logged = stored();
+  CHECK_THROWS_WITH(rig.work(1s), Catch::Matchers::ContainsSubstring("is in format 99"));
+  CHECK(stored() == logged);
+  if (place != "-repartition") CHECK(rig.on_disk() == before);
+}
+
+TEST_CASE("Freeze this release's formats", "[.freeze]") {
+  const fs::path release = fs::path(MILLRACE_FORMATS_DIRECTORY) / mr::library_version;
+  REQUIRE(fs::create_directory(release));
+  Rig rig;
+  rig.outside.is_away = true;
+  rig.log.provision(rig.plan, 1);
+  put_input(rig.log, 0, frozen_at - 10);
+  rig.work(2s);
+  // The frames of the last ten records stay unread.
+  rig.log.fetch_limit = [](const std::string& topic, std::int32_t) {
+    return topic.ends_with("-repartition") ? 0 : 100;
+  };
+  put_input(rig.log, frozen_at - 10, frozen_at);
+  rig.work(2s);
+  save_topics(rig.log, release / "topics.jsonl");
+  for (const auto& entry : fs::recursive_directory_iterator(rig.directory.path())) {
+    const fs::path copy = release / "state" / fs::relative(entry.path(), rig.directory.path());
+    const std::string name = copy.filename();
+    if (!entry.is_regular_file() || name.starts_with("LOG") || name.starts_with("OPTIONS")) continue;
+    fs::create_directories(copy.parent_path());
+    fs::copy(entry.path(), copy);
+  }
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include <millrace/connectors/memory/memory_log.hpp>
+#include <millrace/dsl/topology.hpp>
+
+// The job whose state the fixtures hold. Like them it must never change: a new kind of state takes a job of its own.
+
+/// The target of its effect and of its read model.
+struct Outside {
+  bool is_away = false;
+  std::map<std::string, std::int64_t> rows;
+};
+
+/// Has a store of each kind, and both kinds of frame. Outputs whose names start with `rows-` are tables.
+millrace::Topology frozen_job(Outside& outside);
+
+/// Appends that run of its input.
+void put_input(millrace::detail::MemoryLog& log, int from, int to);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include <millrace/connectors/memory/memory_log.hpp>
+
+// Topics in a file of JSON Lines, with their ids and offsets. Each has one partition.
+
+void save_topics(millrace::detail::MemoryLog& log, const std::filesystem::path& path);
+
+/// May change a record. If it returns false, the record is left out, and its offset stays used.
+using Alteration = std::function<bool(const std::string& topic, millrace::detail::MemoryLog::Stored& record)>;
+
+/// Into a log that has no topics yet.
+void load_topics(const std::filesystem::path& path, millrace::detail::MemoryLog& log, const Alteration& alter);

@@ -1,0 +1,22 @@
+// Links every optional component.
+#include <google/protobuf/struct.pb.h>
+
+#include <millrace/avro.hpp>
+#include <millrace/json_schema.hpp>
+#include <millrace/millrace.hpp>
+#include <millrace/postgres.hpp>
+#include <millrace/protobuf.hpp>
+#include <millrace/redis.hpp>
+
+namespace mr = millrace;
+
+int main(int argc, char** argv) {
+  const auto build = [](mr::Topology& topology) {
+    const auto numbers = topology.table<int>("numbers", {.codec = mr::avro<int>()});
+    numbers.to("copies", {.codec = mr::json_schema<int>()});
+    numbers.into("sql", mr::postgres_table({.table = "numbers"}));
+    numbers.into("cache", mr::redis_keys({.address = "127.0.0.1:6379", .prefix = "numbers"}));
+    topology.stream<google::protobuf::Struct>("structs", {.codec = mr::protobuf<google::protobuf::Struct>()}).to("out");
+  };
+  return mr::main({.build = build}, argc, argv);
+}
