@@ -12,7 +12,7 @@ using mr::TextRules;
 namespace {
 
 /// The time in UTC, or why it is refused.
-std::string time_of(std::string_view text, const TextOptions& options = {}) {
+std::string time_of(std::string_view text, const mr::TextOptions& options = {}) {
   try {
     return mr::to_string(TextRules(options).time(text));
   } catch (const mr::BadRecord& fault) {
@@ -78,7 +78,7 @@ TEST_CASE("a time format is a pattern or a unit, and RFC 3339 still reads") {
 }
 
 TEST_CASE("a time without a zone is local, unless the clocks make that ambiguous") {
-  const TextOptions new_york{.time_zone = "America/New_York"};
+  const mr::TextOptions new_york{.time_zone = "America/New_York"};
   CHECK(time_of("2021-07-01 12:00:00.250", new_york) == "2021-07-01T16:00:00.250Z");
   CHECK(time_of("2021-07-01 12:00:00Z", new_york) == "2021-07-01T12:00:00.000Z");
   CHECK_THAT(time_of("2021-11-07 01:30:00", new_york), ContainsSubstring("is ambiguous in America/New_York"));

@@ -1,4 +1,5 @@
 // Replays of a range of time, and backfills, against a real broker.
+#include <algorithm>
 #include <csignal>
 
 #include <catch2/catch_test_macros.hpp>

@@ -107,7 +107,8 @@ TEST_CASE("A record too large for its topic is refused as it is written, and a t
   app.cluster.settings.properties["message.max.bytes"] = "1500000";
   Seated narrow(app, "a");
   const std::string large(2'000'000, 'x');
-  CHECK_THROWS_WITH(narrow.log.output(app.out).check({.value = large}), ContainsSubstring("-X message.max.bytes"));
+  CHECK_THROWS_WITH(narrow.log.topics().output(app.out).check({.value = large}),
+                    ContainsSubstring("-X message.max.bytes"));
 }
 
 TEST_CASE("An offset that retention has removed is an error, not a silent skip") {
