@@ -5,6 +5,7 @@
 #include <millrace/app/commands.hpp>
 #include <millrace/app/effects.hpp>
 #include <millrace/app/inspection.hpp>
+#include <millrace/engine/windows/nesting.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -32,6 +33,7 @@ void print_stores(const Plan& plan, const kafka::Checkpoints& checkpoints) {
 
 void check(const Plan& plan, const Settings& settings) {
   plan.check_sources(true);
+  warn_of_straddling_windows(plan);
   kafka::Admin admin(settings.kafka);
   if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
   const Inspection inspection(plan, settings, admin);

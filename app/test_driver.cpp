@@ -37,7 +37,9 @@ TestDriver::~TestDriver() = default;
 void TestDriver::check_input(const std::string& topic, std::type_index types) const {
   if (source_of(rig_->plan(), topic).types == types) return;
   throw Error(
-      fmt::format("the source '{}' has other types; write input<Value, Key>() as the topology has them", topic));
+      fmt::format("the source '{}' has other types; write input<Value, Key>() as the topology has them, where the "
+                  "value of a change_table<Row> is a Change<Row>",
+                  topic));
 }
 
 void TestDriver::pipe(const std::string& topic, const void* key, const void* value, const Piped& rest) {

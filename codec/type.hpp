@@ -159,7 +159,8 @@ template <class T>
   using Plain = std::remove_cv_t<T>;
   static_assert(has_codec<Undescribed<Plain>>,
                 "this type has no codec: declare it with BOOST_HANA_ADAPT_STRUCT(Type, member, ...) or specialize "
-                "millrace::CodecOf<Type>; it must be copyable and default-constructible");
+                "millrace::CodecOf<Type>; it must be copyable and default-constructible. Write a name that "
+                "Boost.Hana has too as ::Product");
   return descriptor<std::conditional_t<Described<Plain>, Plain, std::monostate>>;
 }
 

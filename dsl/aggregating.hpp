@@ -15,36 +15,36 @@ class Aggregating {
  public:
   /// One of `millrace::agg`.
   template <class Bind>
-  [[nodiscard]] auto aggregate(const std::string& name, const Aggregate<Bind>& aggregate) const {
+  auto aggregate(const std::string& name, const Aggregate<Bind>& aggregate) const {
     return finish_with(name, aggregate.template for_records<K, V>());
   }
 
-  [[nodiscard]] auto count(const std::string& name) const { return aggregate(name, agg::count()); }
+  auto count(const std::string& name) const { return aggregate(name, agg::count()); }
 
   template <class F = std::identity>
-  [[nodiscard]] auto sum(const std::string& name, F of = {}) const {
+  auto sum(const std::string& name, F of = {}) const {
     return aggregate(name, agg::sum(of));
   }
 
   template <class F = std::identity>
-  [[nodiscard]] auto mean(const std::string& name, F of = {}) const {
+  auto mean(const std::string& name, F of = {}) const {
     return aggregate(name, agg::mean(of));
   }
 
   template <class F = std::identity>
-  [[nodiscard]] auto min(const std::string& name, F of = {}) const {
+  auto min(const std::string& name, F of = {}) const {
     return aggregate(name, agg::min(of));
   }
 
   template <class F = std::identity>
-  [[nodiscard]] auto max(const std::string& name, F of = {}) const {
+  auto max(const std::string& name, F of = {}) const {
     return aggregate(name, agg::max(of));
   }
 
   /// Folds the values with `V combine(const V& so_far, const V& next)`, one by one in the order in which they arrive.
   /// It also joins two sessions, or the parts of a sliding window, the earlier first.
   template <class F>
-  [[nodiscard]] auto reduce(const std::string& name, F combine) const {
+  auto reduce(const std::string& name, F combine) const {
     static_assert(std::is_invocable_r_v<V, const F&, const V&, const V&>,
                   "reduce's function must take two of the stream's values and return one");
     const auto fold = [combine](std::optional<V>& so_far, const V& next) {
@@ -67,7 +67,7 @@ class Aggregating {
   /// repartition, and hopping ones share their work. The result must then not depend on order or grouping, and merging
   /// `initial` must change nothing.
   template <class A, class Add, class Merge = NoMerge>
-  [[nodiscard]] auto aggregate(const std::string& name, A initial, Add add, Merge merge = {}) const {
+  auto aggregate(const std::string& name, A initial, Add add, Merge merge = {}) const {
     constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
     static_assert(ChangesInPlace<Add, A, V>,
                   "aggregate's add must be void(Accumulator&, const Value&), and change the accumulator in place");
@@ -83,7 +83,7 @@ class Aggregating {
   /// The same, with the functions as members of the accumulator: `add(const V&)`, optionally `merge(const A&)`, and
   /// optionally `result() const` if the result is not the accumulator itself.
   template <class A>
-  [[nodiscard]] auto aggregate(const std::string& name) const {
+  auto aggregate(const std::string& name) const {
     static_assert(
         requires(A accumulator, const V& value) { accumulator.add(value); },
         "this accumulator needs a member add(const Value&) for the stream's values");

@@ -18,7 +18,7 @@ class GroupedTable {
   GroupedTable(const detail::Cursor& rows, std::function<G(const detail::Record&)> group_of)
       : rows_(rows), group_of_(std::move(group_of)) {}
 
-  [[nodiscard]] Table<G, std::int64_t> count(const std::string& name) const {
+  Table<G, std::int64_t> count(const std::string& name) const {
     return build(
         "count", name, [](const V&) { return std::monostate(); }, std::int64_t{0},
         [](std::int64_t& count, std::monostate) { ++count; }, [](std::int64_t& count, std::monostate) { --count; },
@@ -27,7 +27,7 @@ class GroupedTable {
 
   /// Of what `of` returns for each row.
   template <class F = std::identity>
-  [[nodiscard]] auto sum(const std::string& name, F of = {}) const {
+  auto sum(const std::string& name, F of = {}) const {
     using T = detail::ResultOf<F, K, V>;
     static_assert(std::integral<T> || std::floating_point<T>, "sum and mean need a function that returns a number");
     return build(
@@ -38,7 +38,7 @@ class GroupedTable {
   /// Starts each group with a copy of `initial`, and changes it in place with `void add(A&, const V&)` and its inverse,
   /// `void subtract(A&, const V&)`.
   template <class A, class Add, class Subtract>
-  [[nodiscard]] Table<G, A> aggregate(const std::string& name, A initial, Add add, Subtract subtract) const {
+  Table<G, A> aggregate(const std::string& name, A initial, Add add, Subtract subtract) const {
     static_assert(
         detail::ChangesInPlace<Add, A, V> && detail::ChangesInPlace<Subtract, A, V>,
         "aggregate's add and subtract must be void(Accumulator&, const Value&), and change the accumulator in place");

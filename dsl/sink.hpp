@@ -27,8 +27,8 @@ bool is_null(const T& value) {
 }
 
 template <class V, class K>
-SinkDescription describe_sink(const std::string& topic, bool updates, const SinkOptions<V, K>& options) {
-  return {topic, updates, {options.key_codec.format(), options.codec.format()}};
+SinkDescription describe_sink(const std::string& topic, bool is_table, const SinkOptions<V, K>& options) {
+  return {topic, is_table, {options.key_codec.format(), options.codec.format()}, is_table};
 }
 
 template <class V, class K>

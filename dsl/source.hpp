@@ -29,6 +29,19 @@ struct KeyOfValue : std::function<void(const V&, K&)> {
   bool (*applies)(const V&) = nullptr;
 };
 
+/// A function from a value to its time, which says so if it is given anything else.
+template <class V>
+struct TimeOfValue : std::function<Time(const V&)> {
+  TimeOfValue() = default;
+  template <class F>
+    requires(!std::same_as<F, TimeOfValue>)
+  TimeOfValue(F time_of) {
+    constexpr bool fits = std::is_invocable_r_v<Time, F&, const V&>;
+    static_assert(fits, "time must be a member of type millrace::Time, or a function of the value that returns one");
+    if constexpr (fits) std::function<Time(const V&)>::operator=(std::move(time_of));
+  }
+};
+
 template <class V, class K>
 Codec<K> default_key_codec() {
   if constexpr (instance_of<V, Change>) {
@@ -64,7 +77,7 @@ struct SourceOptions {
   std::optional<Duration> idle_timeout;
   /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, a
   /// `Change` its `time`, and any other record its Kafka timestamp.
-  std::function<Time(const V&)> time;
+  detail::TimeOfValue<V> time;
   /// Dates each record by the wall clock as it is read. Nothing is then late, and no two runs give the same results.
   bool processing_time = false;
   /// Takes the key from the payload, in place of the record's own: a function of the value, or a member.
@@ -108,6 +121,8 @@ class TypedDecoder final : public Decoder {
         if (into.value.metadata) decoded.correlation_id = into.value.metadata->correlation_id;
       }
     }
+    // Debezium's tombstone only repeats the delete before it.
+    if (instance_of<V, Change> && value == nullptr && key == nullptr) return;
     if (value == nullptr && !is_table_) {
       if constexpr (!Optional<V>) return;
       into.value = V();

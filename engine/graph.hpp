@@ -130,6 +130,8 @@ struct SinkDescription {
   /// Only each key's last record is a result.
   bool updates = false;
   TopicSchemas schemas;
+  /// It writes a table, whose values need not hold their keys.
+  bool rows = false;
 };
 
 /// A pair matches if `left - before <= right <= left + after`.

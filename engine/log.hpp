@@ -134,6 +134,8 @@ struct OutRecord {
   std::optional<std::int32_t> partition;
   /// JSON that stands for a tombstone in a file of values alone, where the key that it deletes is not shown.
   std::string_view tombstone_json = "null";
+  /// It changes a table, so what people read shows its key.
+  bool is_row = false;
 };
 
 /// A topic to write.

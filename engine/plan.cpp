@@ -190,7 +190,10 @@ void Plan::check_names() const {
     for (const StoreDescription& store : part.stores) {
       check_name("a store", store.name);
       if (!stores.insert(store.name).second) {
-        throw SetupError(fmt::format("two stores are named '{}'; give each a name of its own", store.name));
+        throw SetupError(
+            fmt::format("two stores are named '{}'; give each a name of its own. Some operators add "
+                        "stores to theirs, as NAME-rows, NAME-queue and NAME-versions",
+                        store.name));
       }
     }
   }

@@ -10,11 +10,11 @@ namespace {
 
 class Sink final : public Operator {
  public:
-  Sink(TaskContext& context, const std::string& topic, Encoder encoder, TopicChooser choose)
-      : context_(context), encoder_(std::move(encoder)), choose_(std::move(choose)) {
+  Sink(TaskContext& context, const SinkDescription& sink, Encoder encoder, TopicChooser choose)
+      : context_(context), encoder_(std::move(encoder)), choose_(std::move(choose)), writes_rows_(sink.rows) {
     if (choose_) return;
-    turn_to(topic);
-    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(topic);
+    turn_to(sink.topic);
+    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(sink.topic);
   }
 
   void receive(const Record& record, int input) override {
@@ -27,7 +27,7 @@ class Sink final : public Operator {
     encoded_.window_of.reset();
     encoder_(record, input, encoded_);
 
-    OutRecord out{.headers = record.info.headers.all()};
+    OutRecord out{.headers = record.info.headers.all(), .is_row = writes_rows_};
     if ((encoded_.is_event || has_schemas_) && !out.headers.empty()) {
       headers_.assign(out.headers.begin(), out.headers.end());
       std::erase_if(headers_, [&](const Header& header) {
@@ -69,6 +69,7 @@ class Sink final : public Operator {
   const TaskContext& context_;
   Encoder encoder_;
   TopicChooser choose_;
+  bool writes_rows_;
   std::string topic_;
   OutputTopic* output_ = nullptr;
   Trend* trend_ = nullptr;
@@ -86,7 +87,7 @@ void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sin
   const std::string label = choose ? "to the topic that each record chooses" : "to " + sink.topic;
   auto make = [encoder = std::move(encoder), choose = std::move(choose)](TaskContext& context,
                                                                          const OperatorNode& node) {
-    return std::make_unique<Sink>(context, node.sink->topic, encoder, choose);
+    return std::make_unique<Sink>(context, *node.sink, encoder, choose);
   };
   graph.add({label, std::move(inputs), OperatorNode{.make = std::move(make), .sink = sink}});
 }

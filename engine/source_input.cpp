@@ -216,6 +216,7 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
   if (decoded.key == nullptr) return;
   if (source_.processing_time) decoded.time = std::max(context_.environment.clock.now(), watermark_.get());
   if (decoded.time.value_or(time_before_all) == time_before_all) decoded.time = raw.timestamp;
+  if (source_.kind != SourceNode::Kind::stream) attend_to_row(raw, decoded);
 
   if (!decoded.time && planned_.time_based) {
     throw BadRecord(
@@ -228,8 +229,21 @@ void SourceInput::decode(const RawRecord& raw, Decoder::Decoded& decoded) {
                         ? "it has no key, and group_by_key, a join or a processor needs one; give it one with .key in "
                           "stream(), or with rekey() or group_by()"
                         : "it has no key, and a table's row needs one; set .key in table() or change_table(). A delete "
-                          "that holds no row needs its record's own key");
+                          "that lacks any of its row's columns needs its record's own key, as in a records: file");
   }
+}
+
+void SourceInput::attend_to_row(const RawRecord& raw, Decoder::Decoded& decoded) {
+  // In a file, a delete may have neither a payload nor a timestamp.
+  if (decoded.value == nullptr && !decoded.time) decoded.time = latest_row_;
+  latest_row_ = std::max(latest_row_, decoded.time);
+  if (raw.key || !decoded.has_key || !traits_.is_log || traits_.partitions == 1) return;
+  if (std::exchange(keyless_reported_, true)) return;
+  log::warning(
+      fmt::format("{} has no Kafka key, so its row's other changes may be on other partitions, where they make a "
+                  "second row. Produce "
+                  "a table's records with keys, or read a stream and call to_table()",
+                  reader_->locate(raw)));
 }
 
 void SourceInput::refuse(const RawRecord& raw, const BadRecord& bad) {

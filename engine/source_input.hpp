@@ -52,6 +52,7 @@ class SourceInput final : public Input {
   void set_aside(const RawRecord& raw, const std::string& error);
   [[nodiscard]] std::string name_of(const RawRecord& raw) const;
   void decode(const RawRecord& raw, Decoder::Decoded& decoded);
+  void attend_to_row(const RawRecord& raw, Decoder::Decoded& decoded);
   void refuse(const RawRecord& raw, const BadRecord& bad);
   void raise_watermark(const RawRecord& raw, Time time);
   void note_behind_idleness(const RawRecord& raw, Time time);
@@ -75,6 +76,8 @@ class SourceInput final : public Input {
   /// How often the record at hand has been tried, this time included.
   std::int32_t attempts_ = 1;
   bool cap_reported_ = false;
+  bool keyless_reported_ = false;
+  std::optional<Time> latest_row_;
   std::int64_t last_capped_ = -1;
   /// Both null unless the worker is observed. The second is also null if nothing goes by this source's times.
   Observer* observer_ = context_.environment.observer;

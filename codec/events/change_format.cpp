@@ -47,7 +47,8 @@ class ChangeReader {
     }
     if (change_.find("op") == nullptr) {
       throw BadRecord("op",
-                      "it is missing, so this is not a Debezium change. Read a topic of unwrapped rows with table()");
+                      "it is missing, so this is not a Debezium change. Read a topic of unwrapped rows with table(), "
+                      "and a file of keys and values as records:FILE");
     }
     read_member("op");
     read_member("after");

@@ -138,7 +138,10 @@ FlatOutput::FlatOutput(OutputFile& file) : file_(file), flattener_(std::make_uni
 FlatOutput::~FlatOutput() = default;
 
 void FlatOutput::write(const OutRecord& record) {
-  spool_.append(0, flattener_->flatten(record.value.value_or(record.tombstone_json)));
+  const std::string_view value = record.value.value_or(record.tombstone_json);
+  if (!record.is_row) return spool_.append(0, flattener_->flatten(value));
+  spool_.append(0, flattener_->flatten(fmt::format(R"({{"key":{},"value":{}{}}})", record.key.value_or("null"), value,
+                                                   record.value ? "" : R"(,"deleted":true)")));
 }
 
 void FlatOutput::complete() {

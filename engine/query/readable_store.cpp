@@ -124,8 +124,8 @@ const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::s
   if (found != stores.end()) return *found;
   std::vector<std::string> names;
   std::ranges::transform(stores, std::back_inserter(names), &ReadableStore::name);
-  throw UnknownStore(fmt::format("there is no store {} that can be read{}{}", excerpt(name),
-                                 names.empty() ? "" : "; those that can are: ", fmt::join(names, ", ")));
+  throw UnknownStore(fmt::format("there is no store {} that can be read, as a join's and a queue's cannot{}{}",
+                                 excerpt(name), names.empty() ? "" : "; those that can are: ", fmt::join(names, ", ")));
 }
 
 const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name,

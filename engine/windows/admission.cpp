@@ -34,7 +34,7 @@ void Admission::judge_straggler(const Record& record) {
   if (log::worth_repeating(counters_.late)) {
     log::warning(
         fmt::format("dropped late record {} at {}: its time is {} and the watermark was {}. To keep such "
-                    "records, raise --max-delay or send late() to a topic",
+                    "records, raise --max-delay or send late() to a topic, or a join's late_left() and late_right()",
                     counters_.late, to_string(info.origin), to_string(info.time), to_string(info.watermark)));
   }
 }

@@ -7,7 +7,7 @@ Usage: ./run COMMAND
   install PREFIX          install the library, window_stats and outbox_relay
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
   tail TOPIC [BROKERS]    print a topic's committed records from its start, and wait for more
-  send TOPIC [BROKERS]    write each line of standard input to a topic; with --keyed last, each is KEY, a tab, VALUE
+  send TOPIC [BROKERS]    write each line of standard input to a topic; with --keyed last, each is KEY, a tab, VALUE or null
   test [CTEST_OPTION...]  run every test on a real broker; with options, only what ctest selects
   simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
   chaos [OPTION...]       inflict faults on three workers and their broker: --faults N, --seed S

@@ -1,5 +1,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
+#include <millrace/core/log.hpp>
+
 #include "app/driving.hpp"
 
 struct Charged {
@@ -160,4 +162,32 @@ TEST_CASE("A Debezium topic is a table, by its records' keys or by its rows'") {
   CHECK(driver.store<int, int>("stock") == std::map<int, int>{{1, 4}});
   driver.pipe_bytes("in", std::nullopt, R"({"op":"t","ts_ms":4})");
   CHECK_THROWS_WITH(driver.end_input(), ContainsSubstring("truncated"));
+}
+
+TEST_CASE("A table whose records have no Kafka keys is warned of, where they can be on several partitions") {
+  const std::int32_t partitions = GENERATE(1, 4);
+  int warnings = 0;
+  const mr::detail::log::Redirect redirect(
+      [&](auto, std::string_view line) { warnings += line.find("has no Kafka key") != Text::npos ? 1 : 0; });
+  mr::Topology topology;
+  topology.change_table<Stock, int>("in", {.key = &Stock::id}).store("stock");
+  mr::TestDriver driver(topology, {.partitions = partitions});
+  for (int count = 0; count < 2; ++count)
+    driver.pipe_bytes("in", std::nullopt, R"({"op":"c","after":{"id":1,"left":5},"ts_ms":1})");
+  CHECK(driver.store<Stock, int>("stock").size() == 1);
+  CHECK(warnings == (partitions == 1 ? 0 : 1));
+}
+
+TEST_CASE("Days that begin in the middle of the hours that feed them are warned of") {
+  const auto [zone, offset, expected] = GENERATE(table<const char*, int, int>(
+      {{"Europe/Berlin", 0, 0}, {"Asia/Kolkata", 0, 1}, {"Asia/Kolkata", 30, 0}, {"Australia/Lord_Howe", 0, 1}}));
+  int warnings = 0;
+  const mr::detail::log::Redirect redirect(
+      [&](auto, std::string_view line) { warnings += line.find("in the middle of") != Text::npos ? 1 : 0; });
+  mr::Topology topology;
+  const auto hours = mr::tumbling(1h).offset(std::chrono::minutes(offset));
+  const auto counts = topology.stream<Text>("in", timed()).group_by_key().window(hours).count("hours");
+  counts.to_stream().group_by_key().window(mr::days(zone)).count("days");
+  const mr::TestDriver driver(topology);
+  CHECK(warnings == expected);
 }

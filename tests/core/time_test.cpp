@@ -7,11 +7,12 @@ using namespace millrace;
 using namespace std::chrono_literals;
 
 TEST_CASE("Durations are read and written with their units") {
+  CHECK(parse_duration("1min") == parse_duration("1m"));
   for (const char* text : {"500ms", "5s", "1m", "2h", "7d", "0s", "61s"})
     CHECK(to_string(parse_duration(text)) == text);
   CHECK(parse_duration("90m") == 90min);
   for (const char* text :
-       {"", "5", "s", "-5s", "1.5s", "5 s", "1min", "99999999999999d", "99999999999999999999999ms"}) {
+       {"", "5", "s", "-5s", "1.5s", "5 s", "1mins", "99999999999999d", "99999999999999999999999ms"}) {
     CAPTURE(text);
     CHECK_THROWS_AS(parse_duration(text), SetupError);
   }

@@ -33,6 +33,8 @@ void build(mr::Topology& topology) {
   groups.aggregate("sums", 0, [](int& sum, int n) { sum += n; }, [](int sum, int n) { sum -= n; }).to("out");
 #elif defined(WRONG_ALL)
   windowed.aggregate("all", mr::agg::all<std::pair<std::string, int> >(mr::agg::count(), mr::agg::count())).to("out");
+#elif defined(WRONG_TIME)
+  topology.stream<std::string>("timed", {.time = &std::string::size}).to("out");
 #elif defined(WRONG_SUM)
   windowed.sum("sums").to("out");
 #elif defined(WRONG_EMIT)

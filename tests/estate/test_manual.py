@@ -63,6 +63,7 @@ class Terminal:
             r"PROGRAM schemas": "PROGRAM schemas --job avro --source totals --sink totals",
             r"^curl": "curl --noproxy '*' --fail",
             r"^redis-cli": f"redis-cli -u redis://{cache.address}",
+            r"^createdb shop": "dropdb --if-exists shop && createdb shop",
             r"^sleep 10": "true",
             r" &$": "",
         }
@@ -97,7 +98,7 @@ class Terminal:
             assert done.returncode in ((0, 1) if any(part in command for part in REFUSED) else (0,)), f"{command}\n{done.stderr}"
             return done
 
-        asks = command.startswith(("curl", "psql shop -c 'TABLE"))
+        asks = command.startswith(("curl", "orders reset", "psql shop -c 'TABLE"))
         return (eventually(attempt) if asks else attempt()).stdout
 
     def stop_all(self):
@@ -120,6 +121,8 @@ BEFORE = {
     "docs/files.md": ["order_generator --output csv:- --count 500 | gzip > orders.csv.gz"],
     "docs/moving-state.md": ["orders run --brokers $B --app-id orders --create-topics"],
     "docs/operations.md": ["orders run --brokers $B --app-id orders --create-topics"],
+    "docs/outbox.md": ["createdb shop"],
+    "docs/schemas.md": ["PROGRAM run --job avro --source in --sink totals --brokers $B --schema-registry URL --create-topics"],
     "docs/replay.md": ["order_generator --count 0 --brokers $B --topic minutes-redone --create-topics"],
 }
 
@@ -162,3 +165,10 @@ def test_links_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append((page, path, anchor))
     assert broken == []
+
+
+def test_send_writes_many_keyed_lines_and_a_tombstone(terminal):
+    terminal.type("order_generator --count 0 --brokers $B --topic db.inventory --create-topics")
+    change = '{"op":"c","after":{"id":&,"sku":"bolt","quantity":1},"ts_ms":1}'
+    terminal.type(f"(seq 500 | sed 's/.*/&\\t{change}/'; printf '7\\tnull\\n') | millrace/run send db.inventory $B --keyed")
+    assert terminal.type("stock_levels replay --brokers $B --output levels=csv:-").splitlines()[-1] == "bolt,499"

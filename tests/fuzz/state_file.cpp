@@ -64,7 +64,7 @@ Seeds state_file_seeds() {
     seeds.push_back(std::string(1, static_cast<char>('a' + choice)) + R"({"kind":"header","version":1}
 {"kind":"source","topic":"in","partition":0,"offset":0,"watermark":"1970-01-01T00:00:00.005Z"}
 {"kind":"store","store":"counts","closed_to":5}
-{"kind":"result","store":"counts","key_bytes":"AAA=","start":-30,"end":0,"value":1}
+{"kind":"result","store":"counts","key":"old","start":-30,"end":0,"value":1}
 {"kind":"window","store":"counts","key":"all",)" +
                     windows.at(choice) +
                     "}\n"

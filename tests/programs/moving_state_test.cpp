@@ -60,7 +60,9 @@ TEST_CASE("State that is exported in mid-stream and imported to more tasks gives
   CAPTURE(apps.window);
   Cluster& cluster = apps.cluster;
   apps.produce(0, 30'000);
-  {
+  // It may be stopped before it has read anything.
+  for (int tries = 0; tries < 5 && split_lines(run(apps.command({"state", "export"}, "old")).out).size() <= 200;
+       ++tries) {
     Process old(apps.command({"run", "--partitions", "3", "--commit-interval", "1m"}, "old"));
     REQUIRE(old.says("is running"));
     const Outcome too_soon = run(apps.command({"state", "export"}, "old"));
