@@ -166,16 +166,13 @@ TEST_CASE("A Debezium topic is a table, by its records' keys or by its rows'") {
 
 TEST_CASE("A table whose records have no Kafka keys is warned of, where they can be on several partitions") {
   const std::int32_t partitions = GENERATE(1, 4);
-  int warnings = 0;
-  const mr::detail::log::Redirect redirect(
-      [&](auto, std::string_view line) { warnings += line.find("has no Kafka key") != Text::npos ? 1 : 0; });
   mr::Topology topology;
   topology.change_table<Stock, int>("in", {.key = &Stock::id}).store("stock");
   mr::TestDriver driver(topology, {.partitions = partitions});
   for (int count = 0; count < 2; ++count)
     driver.pipe_bytes("in", std::nullopt, R"({"op":"c","after":{"id":1,"left":5},"ts_ms":1})");
   CHECK(driver.store<Stock, int>("stock").size() == 1);
-  CHECK(warnings == (partitions == 1 ? 0 : 1));
+  CHECK(driver.warnings().size() == (partitions == 1 ? 0 : 1));
 }
 
 TEST_CASE("Days that begin in the middle of the hours that feed them are warned of") {

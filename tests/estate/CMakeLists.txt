@@ -20,5 +20,5 @@ target_compile_options(components_tests PRIVATE -O0)
 
 foreach(part IN ITEMS avro interop loop manual outbox read_models registry)
   add_test(NAME "estate: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
-  set_tests_properties("estate: ${part}" PROPERTIES LABELS estate FIXTURES_REQUIRED used_broker)
+  set_tests_properties("estate: ${part}" PROPERTIES LABELS estate TIMEOUT 600 FIXTURES_REQUIRED used_broker)
 endforeach()

@@ -109,7 +109,9 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal(rig, broker, postgres, cache, registry):
+def terminal(request, rig, broker, postgres, cache, registry):
+    if "outbox" in request.node.name:  # Its orders are Avro, and the other pages' are JSON.
+        broker = rig.own(Broker(rig.directory))
     made = Terminal(rig, broker, postgres, cache, registry)
     made.type("order_generator --output orders.jsonl --count 500")
     return made

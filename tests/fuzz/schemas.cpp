@@ -109,7 +109,7 @@ Seeds avro_seeds() {
     {"name": "currency", "type": {"type": "enum", "name": "E", "symbols": ["x", "y"], "default": "x"}},
     {"name": "day", "type": {"type": "int", "logicalType": "date"}, "default": 0},
     {"name": "time", "type": {"type": "long", "logicalType": "local-timestamp-nanos"}},
-    {"name": "next", "type": ["null", "R", {"type": "map", "values": "float"}], "default": null}]})";
+    {"name": "next", "type": ["null", {"type": "map", "values": "float"}, "R"], "default": null}]})";
   seeds.push_back(
       schema + '\0' +
       R"({"totalCents": 12.00, "currency": "y", "time": "2026-04-10T14:00:00.000001", "next": {"k": 1.5}})");

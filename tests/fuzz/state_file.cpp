@@ -56,7 +56,8 @@ bool run_state_file(std::string_view input) {
 
 Seeds state_file_seeds() {
   Seeds seeds;
-  const std::array windows{R"("start":0,"end":30,"last_start":10,"value":2)",
+  const std::array windows{R"("start":0,"end":30,"last_start":10,"value":2}
+{"kind":"result","store":"counts","key":"old","start":-30,"end":0,"value":1)",
                            R"("start":12,"end":18,"shown":true,"value":2}
 {"kind":"retraction","store":"counts","key":"all","start":12,"end":13)",
                            R"("start":20,"end":30,"value":{"key":"A","time":21,"amount":1})"};
@@ -64,7 +65,6 @@ Seeds state_file_seeds() {
     seeds.push_back(std::string(1, static_cast<char>('a' + choice)) + R"({"kind":"header","version":1}
 {"kind":"source","topic":"in","partition":0,"offset":0,"watermark":"1970-01-01T00:00:00.005Z"}
 {"kind":"store","store":"counts","closed_to":5}
-{"kind":"result","store":"counts","key":"old","start":-30,"end":0,"value":1}
 {"kind":"window","store":"counts","key":"all",)" +
                     windows.at(choice) +
                     "}\n"
