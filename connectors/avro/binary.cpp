@@ -15,9 +15,9 @@ namespace {
 
 constexpr std::size_t word_size = 8;
 
-std::uint64_t word_at(const char* bytes) {
+std::uint64_t word_at(std::string_view bytes) {
   std::uint64_t word = 0;
-  std::memcpy(&word, bytes, word_size);
+  std::memcpy(&word, bytes.data(), word_size);
   return word;
 }
 
@@ -42,8 +42,8 @@ void Input::left_over() const {
 
 std::int64_t Input::long_number() {
   // A number's length is hard to predict, so one of up to eight bytes is read without a loop.
-  if (const std::uint64_t ends = rest_.size() >= word_size ? last_bytes_in(word_at(rest_.data())) : 0) {
-    std::uint64_t bits = word_at(rest_.data()) & (ends ^ (ends - 1));
+  if (const std::uint64_t ends = rest_.size() >= word_size ? last_bytes_in(word_at(rest_)) : 0) {
+    std::uint64_t bits = word_at(rest_) & (ends ^ (ends - 1));
     bits = (bits & 0x007f'007f'007f'007f) | (bits & 0x7f00'7f00'7f00'7f00) >> 1;
     bits = (bits & 0x0000'3fff'0000'3fff) | (bits & 0x3fff'0000'3fff'0000) >> 2;
     rest_.remove_prefix(std::countr_zero(ends) / 8 + 1);
@@ -105,7 +105,7 @@ void Input::skip_record(const Node& record) {
   std::string_view rest = rest_;
   for (const Node::Pass& pass : record.passes) {
     if (rest.size() >= word_size) {
-      const std::uint64_t word = word_at(rest.data());
+      const std::uint64_t word = word_at(rest);
       if (pass.kind == Node::Kind::string && (word & 0x81) == 0 && (word & 0x7f) / 2 < rest.size()) {
         rest.remove_prefix((word & 0x7f) / 2 + 1);
         continue;

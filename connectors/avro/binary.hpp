@@ -51,7 +51,7 @@ class Input {
 
   [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) cut_short();
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken(rest_.begin(), rest_.begin() + size);
     rest_.remove_prefix(size);
     return taken;
   }

@@ -54,7 +54,8 @@ results() {
 results >replayed
 results --copy >live
 [[ $(cut -d ' ' -f 2 live | sort -u | wc -l) == 4 ]] || fail "an output has no results."
-cmp -s live replayed || fail "the results differ from a replay's, as in: $(diff live replayed | head -n 5)"
+[[ -z $(comm -23 live replayed) ]] || fail "some results are not a replay's, such as: $(comm -23 live replayed | head -n 5)"
+cmp -s live replayed || fail "results are lost or, if the cores were busy, a minute behind: $(comm -13 live replayed | head -n 5)"
 echo "All $(wc -l <live) results equal a replay's."
 
 # The first third fills the caches and the retained windows. Compactions make the rest a sawtooth, so peaks are compared.

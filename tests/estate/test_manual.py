@@ -90,12 +90,18 @@ class Terminal:
         if ENDLESS.search(command):
             log = self.directory / f"{len(self.rig.processes)}.log"
             started = self.rig.own(Process(["bash", "-c", f"exec {command}"], log, **options))
-            eventually(lambda: started.child.poll() is not None or re.search("is running|writing|publishing", started.log()))
+            eventually(
+                lambda: started.child.poll() is not None or re.search("is running|writing|publishing", started.log())
+            )
             return self.running.append(started)
 
         def attempt():
-            done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True, timeout=120, **options)
-            assert done.returncode in ((0, 1) if any(part in command for part in REFUSED) else (0,)), f"{command}\n{done.stderr}"
+            done = subprocess.run(
+                ["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True, timeout=120, **options
+            )
+            assert done.returncode in ((0, 1) if any(part in command for part in REFUSED) else (0,)), (
+                f"{command}\n{done.stderr}"
+            )
             return done
 
         asks = command.startswith(("curl", "orders reset", "psql shop -c 'TABLE"))
@@ -124,7 +130,9 @@ BEFORE = {
     "docs/moving-state.md": ["orders run --brokers $B --app-id orders --create-topics"],
     "docs/operations.md": ["orders run --brokers $B --app-id orders --create-topics"],
     "docs/outbox.md": ["createdb shop"],
-    "docs/schemas.md": ["PROGRAM run --job avro --source in --sink totals --brokers $B --schema-registry URL --create-topics"],
+    "docs/schemas.md": [
+        "PROGRAM run --job avro --source in --sink totals --brokers $B --schema-registry URL --create-topics"
+    ],
     "docs/replay.md": ["order_generator --count 0 --brokers $B --topic minutes-redone --create-topics"],
 }
 
@@ -148,9 +156,15 @@ def test_the_output_is_as_shown(terminal, page):
             assert terminal.type(command) == output
 
 
-@pytest.mark.parametrize(("page", "language"), [("README.md", "cpp"), ("docs/tutorial.md", "cpp"), ("docs/install.md", "cmake")])
+@pytest.mark.parametrize(
+    ("page", "language"), [("README.md", "cpp"), ("docs/tutorial.md", "cpp"), ("docs/install.md", "cmake")]
+)
 def test_quoted_code_is_that_of_a_program_which_is_built(page, language):
-    paths = [*ROOT.glob("examples/*.cpp"), *ROOT.glob("starter/*.?pp"), ROOT / "tests/install/components/CMakeLists.txt"]
+    paths = [
+        *ROOT.glob("examples/*.cpp"),
+        *ROOT.glob("starter/*.?pp"),
+        ROOT / "tests/install/components/CMakeLists.txt",
+    ]
     quotes = [block for block in blocks(page, language) if "FetchContent" not in block]
     assert quotes != []
     assert [quote for quote in quotes if not any(quote in path.read_text() for path in paths)] == []
@@ -172,5 +186,7 @@ def test_links_lead_somewhere():
 def test_send_writes_many_keyed_lines_and_a_tombstone(terminal):
     terminal.type("order_generator --count 0 --brokers $B --topic db.inventory --create-topics")
     change = '{"op":"c","after":{"id":&,"sku":"bolt","quantity":1},"ts_ms":1}'
-    terminal.type(f"(seq 500 | sed 's/.*/&\\t{change}/'; printf '7\\tnull\\n') | millrace/run send db.inventory $B --keyed")
+    terminal.type(
+        f"(seq 500 | sed 's/.*/&\\t{change}/'; printf '7\\tnull\\n') | millrace/run send db.inventory $B --keyed"
+    )
     assert terminal.type("stock_levels replay --brokers $B --output levels=csv:-").splitlines()[-1] == "bolt,499"

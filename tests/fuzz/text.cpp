@@ -55,6 +55,7 @@ bool read_encodings(std::string_view input) {
 }
 
 bool read_flag(std::string_view input) {
+  input = input.substr(0, input.find('\0'));  // As an argument ends.
   const std::string word(input);
   const std::array<std::function<void()>, 10> parsers{
       [&] { require(mr::parse_duration(mr::to_string(mr::parse_duration(input))) == mr::parse_duration(input)); },

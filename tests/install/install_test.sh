@@ -93,7 +93,7 @@ try_fetch_content() {
   git -C origin -c user.name=test -c user.email=test@localhost commit --quiet --message 'The working tree'
   copy_starter mine
   # The manual's own lines.
-  sed -n '/^## FetchContent/,/^## [^F]/p' "$root/docs/install.md" | sed -n '/^```cmake/,/^```$/p' | grep -v '^```' |
+  sed -n '/^include(FetchContent)/,/^FetchContent_MakeAvailable/p' "$root/docs/install.md" |
     sed "s|URL|\"file://$PWD/origin\"|; s/GIT_TAG [^)]*/GIT_TAG main/" >fetch
   sed -i '/^project(/r fetch' mine/CMakeLists.txt
   cmake -S mine -B build -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
