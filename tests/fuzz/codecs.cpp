@@ -112,23 +112,22 @@ bool run_events(std::string_view input) {
 
 Seeds event_seeds() {
   const std::string item = R"({"product_id":"p","quantity":3})";
+  const std::string no_headers = "\n";
   const std::string cloud =
-      "\n"
+      no_headers +
       R"({"specversion":"1.0","id":"e","type":"Closed.v1","source":"s","subject":"a","dataversion":1,"time":"2026-04-10T14:00:00+01:00",)";
   return {
-      "\n"
-      R"({"id":"e","type":"T","version":2,"occurred_at":5,"metadata":{"correlation_id":"c"},"data":)" +
+      no_headers + R"({"id":"e","type":"T","version":2,"occurred_at":5,"metadata":{"correlation_id":"c"},"data":)" +
           item + "}",
-      "\n"
-      R"({"event_id":"e","event_type":"Opened","occurred_at":1,"schema_version":"2.0","payload":{"by":"b"}})",
+      no_headers +
+          R"({"event_id":"e","event_type":"Opened","occurred_at":1,"schema_version":"2.0","payload":{"by":"b"}})",
       cloud + R"("data":)" + item + "}",
       cloud + R"("datacontenttype":"application/json","data_base64":"eyJwcm9kdWN0X2lkIjoiIiwicXVhbnRpdHkiOjF9"})",
       "ce_specversion=1.0;ce_id=e;ce_type=T;ce_source=s;ce_time=2026-04-10T14:00:00Z;ce_correlationid=c\n" + item,
-      "\n"
-      R"({"schema":{},"payload":{"before":null,"source":{"ts_ms":0,"snapshot":"true","table":"t"},"op":"c","ts_ms":9,"after":)" +
+      no_headers +
+          R"({"schema":{},"payload":{"before":null,"source":{"ts_ms":0,"snapshot":"true","table":"t"},"op":"c","ts_ms":9,"after":)" +
           item + "}}",
-      "\n"
-      R"({"schema":{},"payload":{"id":7}})",
+      no_headers + R"({"schema":{},"payload":{"id":7}})",
       "\n" + to_json(Letter{.format = letter_format,
                             .consumer = "app",
                             .record = Letter::Contents{.key = text_value("\xff"), .headers = {{"h", "v"}}}})};

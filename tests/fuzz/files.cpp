@@ -68,14 +68,12 @@ Seeds file_seeds() {
   }
   return {
       names + '\n' + cells,
-      "a\xef\xbb\xbf"
-      "Orders of April\r\n\r\ncurrency;totalCents;note\r\nEUR;12;\"two\r\nlines \"\"q\"\"\"\r\n",
+      "a\xef\xbb\xbfOrders of April\r\n\r\ncurrency;totalCents;note\r\nEUR;12;\"two\r\nlines \"\"q\"\"\"\r\n",
       "asep=,\ncurrency, totalCents, items[0].product_id, items[0].quantity, rate\nEUR, 1, p, 2, 0.5\n",
       "bcurrency\ttotalCents\rBRL\t7\r",
       "c{\"currency\":\"EUR\",\"totalCents\":1}\n\n{\"base64\":\"/w==\"}\n",
-      R"(d{"topic":"in","key":"k","time":"2026-04-10T14:00:00Z","partition":0,"headers":{"h":"v"},"value":{"currency":"EUR","totalCents":1}})"
-      "\n"
-      R"({"key":null,"time":5,"partition":1,"value":null})"};
+      R"(d{"topic":"in","key":"k","time":"2026-04-10T14:00:00Z","partition":0,"headers":{"h":"v"},"value":{"currency":"EUR","totalCents":1}}
+{"key":null,"time":5,"partition":1,"value":null})"};
 }
 
 // The records that a container is cut into, when it comes in pieces of that size.
