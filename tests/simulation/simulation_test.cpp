@@ -17,6 +17,21 @@ unsigned from_environment(const char* name, unsigned otherwise) {
   return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
 }
 
+// Runs a third of the seeds, and returns how many that is.
+template <class Series>
+unsigned simulate_series(Tally& tally) {
+  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
+  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  for (unsigned seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    Series job(seed);
+    const std::string verdict = simulate(job, Plant::none, tally);
+    CAPTURE(verdict);
+    REQUIRE(verdict.empty());
+  }
+  return seeds;
+}
+
 }  // namespace
 
 TEST_CASE("Every seed gives the model's final results and late records", "[seeds]") {
@@ -54,16 +69,8 @@ TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]")
 }
 
 TEST_CASE("Every input has one fate, and no effect fires amiss or again after a reset", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
   Tally tally;
-  for (unsigned seed = first; seed < first + seeds; ++seed) {
-    CAPTURE(seed);
-    TicketJob job(seed);
-    const std::string verdict = simulate(job, Plant::none, tally);
-    CAPTURE(verdict);
-    REQUIRE(verdict.empty());
-  }
+  const unsigned seeds = simulate_series<TicketJob>(tally);
   for (const std::string fate : {"processed", "filtered", "duplicate", "late", "dead-lettered"}) {
     fmt::print("{:>10}  tickets {}\n", tally["tickets " + fate], fate);
     if (seeds >= 30) CHECK(tally["tickets " + fate] > 0);
@@ -71,16 +78,8 @@ TEST_CASE("Every input has one fate, and no effect fires amiss or again after a 
 }
 
 TEST_CASE("A read model gets only committed rows, never an older over a newer, and at last all", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
   Tally tally;
-  for (unsigned seed = first; seed < first + seeds; ++seed) {
-    CAPTURE(seed);
-    ReadModelJob job(seed);
-    const std::string verdict = simulate(job, Plant::none, tally);
-    CAPTURE(verdict);
-    REQUIRE(verdict.empty());
-  }
+  const unsigned seeds = simulate_series<ReadModelJob>(tally);
   if (seeds >= 30) CHECK(tally["rows written again"] * tally["rows written late"] > 0);
 }
 
