@@ -69,10 +69,10 @@ create_environment() {
   escape_prefix_in_specs "$2"
 }
 
-# escape_prefix_in_specs PREFIX: GCC's specs and pkg-config's files hold the prefix, where a space would split it in two.
+# escape_prefix_in_specs PREFIX: GCC's specs, and Clang's and pkg-config's files, hold the prefix, which a space would split.
 escape_prefix_in_specs() {
   local specs text escaped=${1// /\\ }
-  for specs in "$1"/lib/gcc/*/*/*specs "$1"/lib/pkgconfig/*.pc; do
+  for specs in "$1"/lib/gcc/*/*/*specs "$1"/bin/*.cfg "$1"/lib/pkgconfig/*.pc; do
     [[ -f $specs && $1 != "$escaped" ]] || continue
     text=$(cat "$specs" && echo .)
     text=${text//"$1"/"$escaped"}
