@@ -10,10 +10,10 @@
 #include <millrace/engine/changelog.hpp>
 #include <millrace/engine/partitioner.hpp>
 #include <millrace/engine/transfer/state_export.hpp>
-#include <millrace/engine/transfer/state_import.hpp>
 
 #include "support/harness.hpp"
 #include "support/process.hpp"
+#include "support/state_import.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using mr::detail::Changes;
@@ -70,14 +70,7 @@ void import_state(Harness& harness, const mr::Topology& topology, const Lines& l
     return mr::detail::StateImport::Offsets{.end = topic == "in" ? 1000 : 0};
   });
   for (const std::string& line : lines) importer.add(line);
-  const auto write = [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
-    append_to_changelog(changes, harness.log.output(subtopology.changelog), partition);
-  };
-  importer.finish(write, [&](const Subtopology& subtopology, std::int32_t partition, const auto& checkpoint) {
-    Changes changes;
-    checkpoint.add_to(changes);
-    write(subtopology, partition, changes);
-  });
+  finish_import(importer, harness.log);
 }
 
 // The new harness has topics of its own, with the same records.

@@ -1,9 +1,7 @@
 // State files, which the real engine imports and then works on.
-#include <millrace/engine/changelog.hpp>
-#include <millrace/engine/transfer/state_import.hpp>
-
 #include "fuzz/target.hpp"
 #include "support/harness.hpp"
+#include "support/state_import.hpp"
 
 namespace fuzz {
 namespace {
@@ -30,14 +28,7 @@ void import_lines(Harness& harness, std::string_view lines) {
   const Environment environment{harness.plan(), harness.log, nullptr, disks, harness.clock, rules, harness.settings};
   StateImport importer(environment, [](const std::string&, std::int32_t) { return StateImport::Offsets(); });
   while (!lines.empty()) importer.add(view(take_until('\n', lines)));
-  const auto write = [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
-    append_to_changelog(changes, harness.log.output(subtopology.changelog), partition);
-  };
-  importer.finish(write, [&](const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint) {
-    Changes changes;
-    checkpoint.add_to(changes);
-    write(subtopology, partition, changes);
-  });
+  finish_import(importer, harness.log);
 }
 
 bool run_state_file(std::string_view input) {

@@ -104,6 +104,24 @@ TEST_CASE("Each planted flaw is caught", "[plants]") {
   fmt::print("If {}, seed {} fails: {}\n", name, seed, verdict.substr(0, 120));
 }
 
+TEST_CASE("A read model shows a disk written before the commit", "[plants]") {
+  const auto verdict_of = [](unsigned seed, Plant plant) {
+    Tally tally;
+    ReadModelJob job(seed);
+    return simulate(job, plant, tally);
+  };
+  // A worker's own guards often notice first, which says nothing of the job's checks.
+  const auto is_from_job = [](const std::string& text) {
+    return !text.empty() && !text.starts_with("a worker stopped");
+  };
+  std::string verdict;
+  unsigned seed = 0;
+  while (seed < 2000 && !is_from_job(verdict = verdict_of(seed, Plant::disk_written_before_commit))) ++seed;
+  REQUIRE(is_from_job(verdict));
+  CHECK(verdict_of(seed, Plant::none).empty());
+  fmt::print("In a read model, seed {} fails: {}\n", seed, verdict.substr(0, 120));
+}
+
 TEST_CASE("A seed gives the same run every time") {
   Tally first;
   Tally second;
