@@ -45,8 +45,8 @@ spec:
           livenessProbe: {httpGet: {path: /healthz, port: http}, initialDelaySeconds: 10}
           readinessProbe: {httpGet: {path: /readyz, port: http}}
           resources:
-            requests: {cpu: "1", memory: 768Mi}
-            limits: {memory: 768Mi}
+            requests: {cpu: "1", memory: 800Mi}
+            limits: {memory: 800Mi}
           volumeMounts:
             - {name: state, mountPath: /var/lib/page-views}
             - {name: token, mountPath: /run/secrets/page-views, readOnly: true}
