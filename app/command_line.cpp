@@ -130,7 +130,15 @@ void add_reading_flags(Flags& flags, Settings& settings) {
   flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
              "How far out of order records may be; overrides the sources' own");
   flags.text("--idle-timeout", "DURATION|never", duration_or("never", settings.plan.idle_timeout),
-             "How long a partition may be quiet before it follows the wall clock; overrides the sources' own");
+             "How long a partition may be quiet before its watermark moves on; overrides the sources' own");
+  const auto read_idle_follows = [&settings](const std::string& given) {
+    settings.plan.idle_follows = given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
+  };
+  flags
+      .text(
+          "--idle-follows", "", read_idle_follows,
+          "What it then follows: the wall clock, or the partitions that still get records; overrides the sources' own")
+      ->check(CLI::IsMember({"clock", "partitions"}));
   flags.toggle("--trust-future-times", settings.plan.trust_future_times,
                "Let event times move the watermark beyond their records' Kafka timestamps");
   flags.toggle("--allow-partial", settings.plan.allow_partial,

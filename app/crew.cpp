@@ -22,7 +22,8 @@ kafka::Seat seat_for(const Settings& settings, const std::string& identity, int 
   // three commit intervals, and within what brokers allow by default.
   return {.name = fmt::format("{}-{}", identity, thread),
           .session_timeout = settings.instance_id.empty() ? Duration(10s) : Duration(1min),
-          .transaction_timeout = std::clamp<Duration>(3 * settings.engine.commit_interval, 10s, 15min)};
+          .transaction_timeout = std::clamp<Duration>(3 * settings.engine.commit_interval, 10s, 15min),
+          .threads = settings.threads};
 }
 
 // Call from a `catch` block. A fault that is no one record's is told with the records that were at hand.

@@ -95,6 +95,7 @@ std::string list_user_topics(const Plan& plan) {
                             !idle           ? "not set"
                             : idle == never ? "never"
                                             : to_string(*idle));
+        if (input.follows_partitions()) text += ", idle_follows partitions";
       }
       text += '\n';
     }

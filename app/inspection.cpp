@@ -206,12 +206,8 @@ kafka::Offsets Inspection::starts(const StartFrom& from) const {
     }
   }
   if (fresh.empty() || from.kind == StartFrom::Kind::latest) return admin_.offsets(fresh, Admin::End::stable);
-  kafka::Offsets offsets;
-  if (from.kind == StartFrom::Kind::time) {
-    for (const TopicPartition& partition : fresh) offsets[partition] = admin_.offset_at(partition, from.time);
-    return offsets;
-  }
-  offsets = GroupOffsets(settings_.kafka, from.group, GroupOffsets::Kind::stable).get(fresh);
+  if (from.kind == StartFrom::Kind::time) return admin_.offsets_at(fresh, from.time);
+  kafka::Offsets offsets = GroupOffsets(settings_.kafka, from.group, GroupOffsets::Kind::stable).get(fresh);
   if (offsets.empty() && checkpoints_.empty()) {
     throw Error(fmt::format("--start-from: consumer group '{}' has no offsets for topic '{}'", from.group,
                             fresh.front().first));

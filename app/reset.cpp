@@ -38,10 +38,9 @@ kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, k
     const auto* source = std::get_if<SourceNode>(&node.role);
     if (source == nullptr) continue;
     const bool by_time = to.kind == StartFrom::Kind::time && source->kind == SourceNode::Kind::stream;
-    for (const kafka::TopicPartition& partition : inspection.partitions_of(source->topic)) {
-      offsets[partition] =
-          by_time ? admin.offset_at(partition, to.time) : admin.offset(partition, kafka::Admin::End::first);
-    }
+    const std::vector<kafka::TopicPartition> partitions = inspection.partitions_of(source->topic);
+    offsets.merge(by_time ? admin.offsets_at(partitions, to.time)
+                          : admin.offsets(partitions, kafka::Admin::End::first));
   }
   return offsets;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <millrace/core/error.hpp>
+#include <millrace/core/idle_follows.hpp>
 #include <millrace/core/time.hpp>
 
 namespace millrace {
@@ -26,9 +27,10 @@ struct TestOptions {
   bool crashes = false;
   /// Where the wall clock starts. It moves only with `advance_clock`.
   Time now;
-  /// As `--max-delay` and `--idle-timeout`.
+  /// As `--max-delay`, `--idle-timeout` and `--idle-follows`.
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
+  std::optional<IdleFollows> idle_follows;
   OnBadRecord on_bad_record = OnBadRecord::stop;
   /// As `--time-format`.
   std::string time_format;

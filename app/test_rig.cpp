@@ -26,6 +26,7 @@ PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
   return {.app_id = "test",
           .max_delay = options.max_delay,
           .idle_timeout = options.idle_timeout,
+          .idle_follows = options.idle_follows,
           .topics = topics,
           .failures = {options.on_bad_record}};
 }
@@ -50,8 +51,10 @@ TestRig::TestRig(const Graph& graph, const TestOptions& options)
 
 Worker& TestRig::worker() {
   if (worker_) return *worker_;
-  EngineSettings settings{
-      .calls_inline = true, .watermark_frame_pause = Duration::zero(), .checks_partitioners = false};
+  EngineSettings settings{.calls_inline = true,
+                          .eager_watermark_partitions = std::numeric_limits<std::int32_t>::max(),
+                          .progress_interval = Duration::zero(),
+                          .checks_partitioners = false};
   if (options_.seed) {
     settings.firing_effort = 1 + random_() % 16;
     settings.frame_bytes = 1 + random_() % 1000;

@@ -100,9 +100,11 @@ struct SourceOptions {
   /// How far out of order records may be: a partition's watermark is its highest event time less this. A source that
   /// feeds anything that goes by event time needs it, here or as `--max-delay`.
   std::optional<Duration> max_delay;
-  /// How long a partition may be quiet before its watermark follows the wall clock, or `never`. `run` needs it with
+  /// How long a partition may be quiet before its watermark moves on without it, or `never`. `run` needs it with
   /// `max_delay`, here or as `--idle-timeout`. A table's is 1 s by default.
   std::optional<Duration> idle_timeout;
+  /// What the watermark of such a partition then follows. `--idle-follows` overrides it.
+  IdleFollows idle_follows = IdleFollows::clock;
   /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, a
   /// `Change` its `time`, and any other record its Kafka timestamp.
   detail::TimeOfValue<V> time;
@@ -211,6 +213,7 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
   SourceNode source{.kind = kind,
                     .max_delay = options.max_delay,
                     .idle_timeout = options.idle_timeout,
+                    .idle_follows = options.idle_follows,
                     .trust_future_times = options.trust_future_times,
                     .time_from_payload = static_cast<bool>(options.time),
                     .processing_time = options.processing_time,

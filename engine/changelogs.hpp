@@ -38,7 +38,8 @@ struct Survey {
 /// The reading side of an application's changelogs. Nothing here waits.
 class Changelogs {
  public:
-  /// Gives nothing until the survey is ready, and is not called after that. Throws `Error`.
+  /// Gives nothing until the survey is ready, and is not called after that. Throws `Error`. Surveys may wait for the
+  /// first call of any inquiry, so that all that were asked for by then are taken together.
   using Inquiry = std::function<std::optional<Survey>()>;
 
   virtual ~Changelogs() = default;

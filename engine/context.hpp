@@ -13,6 +13,8 @@
 namespace millrace::detail {
 
 class Disks;
+class FrameSenders;
+class GroupProgress;
 class Guard;
 class Helpers;
 class Journal;
@@ -37,14 +39,25 @@ struct EngineSettings {
   std::size_t restores_at_once = 4;
   /// A frame is sent once it has grown past this.
   std::size_t frame_bytes = std::size_t{256} << 10;
-  /// A task sends one frame that holds only a watermark in this time, on average.
-  Duration watermark_frame_pause{5};
+  /// On a topic with more partitions, a watermark that no record carries moves only when it can close, fire or free
+  /// something, and otherwise once in the interval below. Each such move costs a checkpoint for every partition.
+  std::int32_t eager_watermark_partitions = 16;
+  Duration lazy_watermark_interval = std::chrono::minutes(1);
+  /// How often a thread works out which watermarks its group is waiting for.
+  Duration progress_interval{50};
   /// Those that a replay writes.
   std::vector<std::string> filled_read_models;
   /// A test driver knows every key's partition, and so checks that itself.
   bool checks_partitioners = true;
   /// Set for a replay whose input may go on after its end: the time at which the replay began (open_end.hpp).
   std::optional<Time> input_as_of;
+
+  /// Whether such a watermark, which last moved at `moved_at`, is to move though nothing waits for it.
+  [[nodiscard]] bool moves_watermark_anyway(std::int32_t partitions, Time moved_at, Time now) const {
+    // All tasks move in the same interval of the clock, and so in few commits.
+    const auto interval_of = [&](Time time) { return time.time_since_epoch() / lazy_watermark_interval; };
+    return partitions <= eager_watermark_partitions || interval_of(moved_at) != interval_of(now);
+  }
 };
 
 /// All that a worker is handed of the world. Each part must outlive the worker.
@@ -84,6 +97,9 @@ struct TaskContext {
   std::int32_t partition;
   TaskState& state;
   Counters& counters;
+  /// Those of the task's thread. Both are null unless it is a running task.
+  FrameSenders* senders = nullptr;
+  const GroupProgress* progress = nullptr;
   /// Null unless it is a running task that sets records aside when they fail.
   Guard* guard = nullptr;
   /// For each of the task's window stores, by name: its `closed_to` when its operator was made.
@@ -91,6 +107,8 @@ struct TaskContext {
 
   /// Operators write through this, so that what they write can be taken back.
   [[nodiscard]] OutputTopic& output(const std::string& topic) const;
+  /// The same for an output that is no topic of the environment's. It must outlive the task.
+  [[nodiscard]] OutputTopic& guarded(OutputTopic& output) const;
 };
 
 }  // namespace millrace::detail

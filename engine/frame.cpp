@@ -1,24 +1,25 @@
 // A frame is the value of one message on a repartition topic. Numbers and strings are those of codec/wire.hpp.
 //
 //   byte    format version
-//   varint  the task that wrote it
-//   signed  that task's watermark after the items below
-//   signed  in version 2 only: the event time from which that task's input is whole
+//   signed  the watermark of its tasks after the items below
+//   signed  the event time from which their input is whole
+//   bytes   its tasks: bit N % 8 of byte N / 8 is set for task N
 //   items, to the end, each of which is
 //     byte 0 (a record)   its info (engine/packed_record.cpp),
 //     byte 1 (a partial)  signed first, signed last,
 //   and then for both: bytes key (codec/ordered.hpp), bytes value (codec/stored.hpp; empty for a delete).
 //
-// Version 2 is written only when that time has risen, so workers of release 0.1.0 can read all other frames.
+// That is version 3. In versions 1 and 2 a frame speaks for one task, and starts with that task as a varint and its
+// watermark. Version 2 then has the time from which the input is whole.
 //
 // Unless its repartition says otherwise, an item goes to the partition of its key's bytes.
 #include <millrace/engine/frame.hpp>
 
 #include <algorithm>
-#include <utility>
 
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/frame_sender.hpp>
 #include <millrace/engine/packed_record.hpp>
 #include <millrace/engine/partitioner.hpp>
 
@@ -27,77 +28,67 @@ namespace {
 
 constexpr char record_item = 0;
 constexpr char partial_item = 1;
+constexpr std::size_t most_tasks = 1 << 20;
 
 }  // namespace
 
+void FrameHeader::append_to(std::string& frame) const {
+  frame += static_cast<char>(frame_format);
+  wire::append_signed(millis(watermark), frame);
+  wire::append_signed(millis(whole_from), frame);
+  std::string bits(tasks.empty() ? 0 : tasks.back() / 8 + 1, '\0');
+  for (const std::int32_t task : tasks) bits[task / 8] = static_cast<char>(bits[task / 8] | 1 << task % 8);
+  wire::append_bytes(bits, frame);
+}
+
 FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
-    : context_(context),
-      output_(context.output(context.environment.plan.repartition_topic(name))),
-      lanes_(output_.traits().partitions) {}
+    : task_(context.partition),
+      sender_(context.senders->of(name)),
+      output_(context.guarded(sender_.add_task(task_))),
+      partitions_(output_.traits().partitions) {}
+
+FrameWriter::~FrameWriter() { sender_.remove_task(task_); }
+
+void FrameWriter::set_whole_from(Time time) { sender_.raise_whole_from(time); }
 
 void FrameWriter::add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type,
                       const void* value) {
-  entry_.assign(1, record_item);
-  append_info(info, entry_);
-  finish_entry(partition, key, type, value);
+  item_.assign(1, record_item);
+  append_info(info, item_);
+  finish_item(partition, key, type, value);
 }
 
 void FrameWriter::add(const Partial& partial, const Type& type) {
-  entry_.assign(1, partial_item);
-  wire::append_signed(partial.span.first, entry_);
-  wire::append_signed(partial.span.last, entry_);
-  finish_entry(partition_for(partial.key, partitions()), partial.key, type, partial.accumulator);
+  item_.assign(1, partial_item);
+  wire::append_signed(partial.span.first, item_);
+  wire::append_signed(partial.span.last, item_);
+  finish_item(partition_for(partial.key, partitions_), partial.key, type, partial.accumulator);
 }
 
-void FrameWriter::finish_entry(std::int32_t partition, std::string_view key, const Type& type, const void* value) {
-  wire::append_bytes(key, entry_);
-  buffer_.clear();
-  if (value != nullptr) append_stored(type, value, buffer_);
-  wire::append_bytes(buffer_, entry_);
-
-  Lane& lane = lanes_[partition];
-  // The lanes share one allowance, so that many partitions do not mean much memory.
-  const std::size_t limit = context_.environment.settings.frame_bytes / (1 + lanes_.size() / 8);
-  if (!lane.entries.empty() && lane.entries.size() + entry_.size() > limit) send(partition);
-  lane.entries += entry_;
-  if (lane.entries.size() > limit) send(partition);
-}
-
-void FrameWriter::send() {
-  const Time now = context_.environment.clock.now();
-  const bool broadcast =
-      !context_.environment.live() ||
-      elapsed(last_broadcast_, now, context_.environment.settings.watermark_frame_pause * partitions());
-  if (broadcast) last_broadcast_ = now;
-  for (std::int32_t partition = 0; partition < std::ssize(lanes_); ++partition) {
-    const Lane& lane = lanes_[partition];
-    if (!lane.entries.empty() || (broadcast && lane.sent < watermark_)) send(partition);
-  }
-}
-
-bool FrameWriter::behind() const {
-  return std::ranges::any_of(lanes_, [&](const Lane& lane) { return !lane.entries.empty() || lane.sent < watermark_; });
-}
-
-void FrameWriter::send(std::int32_t partition) {
-  Lane& lane = lanes_[partition];
-  const bool tells_gap = std::exchange(lane.sent_whole_from, whole_from_) < whole_from_;
-  buffer_.assign(1, static_cast<char>(tells_gap ? frame_format_with_gap : frame_format));
-  wire::append_varint(context_.partition, buffer_);
-  wire::append_signed(millis(watermark_), buffer_);
-  if (tells_gap) wire::append_signed(millis(whole_from_), buffer_);
-  buffer_ += lane.entries;
-  output_.write({.value = buffer_, .partition = partition});
-  lane.entries.clear();
-  lane.sent = watermark_;
+void FrameWriter::finish_item(std::int32_t partition, std::string_view key, const Type& type, const void* value) {
+  wire::append_bytes(key, item_);
+  value_.clear();
+  if (value != nullptr) append_stored(type, value, value_);
+  wire::append_bytes(value_, item_);
+  output_.write({.value = item_, .partition = partition});
 }
 
 FrameReader::FrameReader(std::string_view frame) : reader_(frame) {
   const std::uint8_t version = reader_.byte();
-  if (version != frame_format) check_format(version, frame_format_with_gap, "the frame");
-  upstream_task_ = reader_.varint();
-  watermark_ = time_at(reader_.signed_varint());
-  if (version == frame_format_with_gap) whole_from_ = time_at(reader_.signed_varint());
+  const bool has_one_task = version == 1 || version == 2;
+  if (has_one_task) {
+    header_.tasks = {static_cast<std::int32_t>(std::min<std::uint64_t>(reader_.varint(), most_tasks))};
+  } else {
+    check_format(version, frame_format, "the frame");
+  }
+  header_.watermark = time_at(reader_.signed_varint());
+  if (version > 1) header_.whole_from = time_at(reader_.signed_varint());
+  if (has_one_task) return;
+  const std::string_view bits = reader_.bytes();
+  if (bits.size() > most_tasks / 8) throw Error("the frame is corrupt: it speaks for more tasks than there can be");
+  for (std::int32_t task = 0; task < 8 * std::ssize(bits); ++task) {
+    if ((bits[task / 8] >> task % 8 & 1) != 0) header_.tasks.push_back(task);
+  }
 }
 
 const FrameReader::Item* FrameReader::next() {

@@ -12,9 +12,21 @@
 
 namespace millrace::detail {
 
-inline constexpr std::uint8_t frame_format = 1;
-/// The version of a frame that says from when its task's input is whole.
-inline constexpr std::uint8_t frame_format_with_gap = 2;
+class FrameSender;
+
+inline constexpr std::uint8_t frame_format = 3;
+
+/// What a frame says before its items.
+struct FrameHeader {
+  /// The tasks that it speaks for, in order.
+  std::vector<std::int32_t> tasks;
+  /// After the frame's last item, none of them has a lower watermark.
+  Time watermark;
+  /// From this event time on, none of them lacks a record.
+  Time whole_from = time_before_all;
+
+  void append_to(std::string& frame) const;
+};
 
 /// The first and last of something: the starts of a run of windows, or the times of a session's records.
 struct Span {
@@ -30,49 +42,35 @@ struct Partial {
   const void* accumulator = nullptr;
 };
 
-/// Packs one task's records into frames for each partition of a repartition topic, and sends its watermark with them.
-/// The Kafka client's cost is per message, and a frame shares it among thousands of records.
+/// Turns one task's records into the items of frames, and hands them to its thread's `FrameSender`.
 class FrameWriter {
  public:
   FrameWriter(const TaskContext& context, const std::string& name);
+  FrameWriter(const FrameWriter&) = delete;
+  FrameWriter& operator=(const FrameWriter&) = delete;
+  ~FrameWriter();
 
-  [[nodiscard]] std::int32_t partitions() const { return static_cast<std::int32_t>(lanes_.size()); }
+  [[nodiscard]] std::int32_t partitions() const { return partitions_; }
 
   /// A null value is a delete.
   void add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type, const void* value);
   void add(const Partial& partial, const Type& type);
 
-  /// Promises that nothing added from now on acts before `watermark`. The next frames carry it.
-  void advance(Time watermark) { watermark_ = watermark; }
+  /// Promises that nothing added from now on acts before `watermark`.
+  void advance(Time watermark) { output_.write({.time = watermark}); }
 
-  /// Says from which event time nothing is missing. The next frame to each partition carries it.
-  void set_whole_from(Time time) { whole_from_ = time; }
-
-  /// Sends all that was added. Frames that would carry nothing but the watermark grow with the square of the tasks, so
-  /// they may be put off to a later call.
-  void send();
-
-  /// Whether `send` has something left to send.
-  [[nodiscard]] bool behind() const;
+  /// Says from which event time nothing is missing.
+  void set_whole_from(Time time);
 
  private:
-  struct Lane {
-    std::string entries;
-    Time sent = time_before_all;
-    Time sent_whole_from = time_before_all;
-  };
+  void finish_item(std::int32_t partition, std::string_view key, const Type& type, const void* value);
 
-  void finish_entry(std::int32_t partition, std::string_view key, const Type& type, const void* value);
-  void send(std::int32_t partition);
-
-  const TaskContext& context_;
+  std::int32_t task_;
+  FrameSender& sender_;
   OutputTopic& output_;
-  std::vector<Lane> lanes_;
-  Time watermark_ = time_before_all;
-  Time whole_from_ = time_before_all;
-  Time last_broadcast_ = time_before_all;
-  std::string entry_;
-  std::string buffer_;
+  std::int32_t partitions_;
+  std::string item_;
+  std::string value_;
 };
 
 /// Unpacks one frame. Throws `Error` if it is not one.
@@ -91,22 +89,14 @@ class FrameReader {
 
   explicit FrameReader(std::string_view frame);
 
-  [[nodiscard]] std::size_t upstream_task() const { return upstream_task_; }
-
-  /// The upstream task's watermark after the frame's last item.
-  [[nodiscard]] Time watermark() const { return watermark_; }
-
-  /// From this event time on, the upstream task lacks no record.
-  [[nodiscard]] Time whole_from() const { return whole_from_; }
+  [[nodiscard]] const FrameHeader& header() const { return header_; }
 
   /// Null after the last. An item lasts until the next call.
   const Item* next();
 
  private:
   wire::Reader reader_;
-  std::size_t upstream_task_ = 0;
-  Time watermark_;
-  Time whole_from_ = time_before_all;
+  FrameHeader header_;
   Item item_;
   std::vector<Header> headers_;
 };

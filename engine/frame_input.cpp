@@ -42,11 +42,12 @@ bool FrameInput::pull() {
 
 void FrameInput::unpack(const RawRecord& raw) {
   FrameReader frame(raw.value.value_or(""));
-  if (frame.upstream_task() >= upstream_.size()) {
+  const FrameHeader& header = frame.header();
+  if (!header.tasks.empty() && header.tasks.back() >= std::ssize(upstream_)) {
     throw Error(fmt::format("the frame is from task {}, but only {} write to this topic; was a source repartitioned?",
-                            frame.upstream_task(), upstream_.size()));
+                            header.tasks.back(), upstream_.size()));
   }
-  whole_from_ = std::max(whole_from_, frame.whole_from());
+  whole_from_ = std::max(whole_from_, header.whole_from);
   // A merge of partial aggregates is no one record's doing.
   if (context_.guard != nullptr && !node_.partials) {
     unpack_guarded(frame, raw.offset);
@@ -54,8 +55,7 @@ void FrameInput::unpack(const RawRecord& raw) {
     for (std::int64_t number = 0; const FrameReader::Item* item = frame.next(); ++number)
       process(*item, raw.offset, number);
   }
-  std::int64_t& known = upstream_[frame.upstream_task()];
-  known = std::max(known, millis(frame.watermark()));
+  for (const std::int32_t task : header.tasks) upstream_[task] = std::max(upstream_[task], millis(header.watermark));
   lowest_ = time_at(std::ranges::min(upstream_));
 }
 

@@ -10,6 +10,7 @@
 
 #include <millrace/codec/schema_format.hpp>
 #include <millrace/codec/stored.hpp>
+#include <millrace/core/idle_follows.hpp>
 #include <millrace/engine/log.hpp>
 #include <millrace/engine/operator.hpp>
 #include <millrace/engine/store_description.hpp>
@@ -67,6 +68,7 @@ struct SourceNode {
   Kind kind = Kind::stream;
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
+  IdleFollows idle_follows = IdleFollows::clock;
   bool trust_future_times = false;
   bool time_from_payload = false;
   bool processing_time = false;

@@ -29,6 +29,8 @@ class Group {
 
     Kind kind = Kind::gained;
     std::vector<TaskId> tasks;
+    /// False while the group has yet to share out the tasks of some other stage.
+    bool completes_assignment = true;
   };
 
   virtual ~Group() = default;

@@ -46,6 +46,7 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
   ReadRequest request{.partition = partition};
   if (resume != nullptr) {
     request.offset = resume->offset;
+    request.last_read = resume->last_read;
     first_partitions_ = resume->first_partitions;
     skips_ = resume->skips;
     whole_from_ = from_stored(resume->whole_from);
@@ -60,6 +61,8 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
 InputCheckpoint Input::checkpoint() const {
   InputCheckpoint now = first_checkpoint(context_.environment.plan, planned_, traits_, partition_, position_);
   now.watermarks = watermarks();
+  // What has been read of a repartition topic is purged, so it could not be checked.
+  if (planned_.source) now.last_read = reader_->last_epoch(position_);
   now.first_partitions = first_partitions_;
   now.latest_time = to_stored(latest_time_);
   now.whole_from = to_stored(whole_from_);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <millrace/core/error.hpp>
 #include <millrace/engine/changelogs.hpp>
@@ -27,6 +28,11 @@ struct InputOffset {
   std::string metadata;
 };
 
+struct OffsetRange {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
 /// Makes a live run durable. All that is written to any topic between two commits forms one transaction.
 class Journal {
  public:
@@ -38,14 +44,20 @@ class Journal {
   /// Whether the fate of every earlier transaction is settled. Until then nothing may be written. It does not wait.
   [[nodiscard]] virtual bool ready() = 0;
 
-  /// Commits the transaction together with the consumer group's offsets, unless the group has given the worker up.
-  virtual void commit(std::span<const InputOffset> offsets) = 0;
+  /// Adds the consumer group's offsets to the transaction, unless the group has given the worker up, and waits until
+  /// all that was written has arrived. Throws `SystemFault` if an input is no longer the topic that was read.
+  virtual void prepare(std::span<const InputOffset> offsets) = 0;
+  virtual void commit() = 0;
 
   /// Begins to end the transaction, if one is open or in doubt.
   virtual void abort() = 0;
 
-  /// The offset after the last record that the last commit wrote to a partition.
-  [[nodiscard]] virtual std::int64_t written_through(const std::string& topic, std::int32_t partition) = 0;
+  /// Where the records lie that the last transaction to be prepared has written to a partition.
+  [[nodiscard]] virtual OffsetRange written(const std::string& topic, std::int32_t partition) = 0;
+
+  /// What the whole group has committed, if a fresh answer has come since the last call. It does not wait, and calling
+  /// it keeps answers coming.
+  [[nodiscard]] virtual std::vector<InputOffset> poll_group_offsets() = 0;
 };
 
 }  // namespace millrace::detail

@@ -60,6 +60,15 @@ struct Batch {
 struct EndProbe {
   Time asked_at;
   std::int64_t end_offset = 0;
+  /// Until then a failing broker may have held producers up, so that a lack of records says nothing.
+  Time writable_since = time_before_all;
+};
+
+/// A record that has been read, and the epoch of the leader that appended it. If a partition is truncated and grows
+/// again, it has another epoch at that offset.
+struct RecordEpoch {
+  std::int64_t offset = 0;
+  std::int32_t leader_epoch = 0;
 };
 
 /// A reader's next offset is no longer in its partition.
@@ -85,6 +94,9 @@ class Reader {
     return probe ? std::optional(probe->end_offset) : std::nullopt;
   }
 
+  /// The last record before `position` whose epoch it knows.
+  [[nodiscard]] virtual std::optional<RecordEpoch> last_epoch(std::int64_t /*position*/) const { return std::nullopt; }
+
   /// For messages: `topic orders, partition 2, offset 17` or `orders.csv, line 19`.
   [[nodiscard]] virtual std::string locate(const RawRecord& record) const = 0;
 
@@ -100,6 +112,8 @@ struct ReadRequest {
   std::span<const std::string> columns;
   /// What reads a file that holds its own schema. Null if the source's codec has none.
   const SchemaFormat* schema = nullptr;
+  /// A record from before `offset` that has been read. Reading throws `SystemFault` if the partition has lost it.
+  std::optional<RecordEpoch> last_read;
 };
 
 /// A topic to read.

@@ -23,6 +23,8 @@ class LooseTimers {
   /// An id must not be set again before it has fired.
   void set(Time time, std::string_view id);
 
+  [[nodiscard]] Time due_at() const { return queue_.due_at(); }
+
   /// As `Timers::fire_before`, but `fire` takes several at once and may set none.
   Time fire_before(Time limit, std::size_t& effort, const Fire& fire);
 

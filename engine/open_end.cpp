@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
+#include <millrace/engine/followed_time.hpp>
+#include <millrace/engine/frame_sender.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -37,6 +39,25 @@ void align_files(const Task& task) {
   }
 }
 
+// A live run would have had its quiet partitions follow the others this far.
+void raise_quiet_followers(const std::vector<Task*>& tasks) {
+  std::vector<SourceInput*> sources;
+  for (const Task* task : tasks) {
+    for (const auto& source : task->sources()) sources.push_back(source.get());
+  }
+  for (SourceInput* follower : sources) {
+    if (!follower->planned().follows_partitions() || follower->is_file() || !follower->ended_quiet()) continue;
+    Time highest = time_before_all;
+    Time slowest_active = time_after_all;
+    for (const SourceInput* leader : sources) {
+      if (!leads(leader->planned(), follower->planned())) continue;
+      highest = std::max(highest, leader->watermark_parts().front());
+      if (!leader->ended_quiet()) slowest_active = std::min(slowest_active, leader->watermark_parts().front());
+    }
+    follower->raise_to(held_back(std::min(highest, slowest_active), follower->watermark_parts().limited_delay()));
+  }
+}
+
 }  // namespace
 
 std::vector<Task*> OpenEnd::tasks() const {
@@ -50,7 +71,9 @@ Worker::Status OpenEnd::step() {
   const auto waits = [](Task* task) { return task->backlog() > 0 || any_operator(task, &Operator::busy); };
   if (!std::ranges::all_of(all, has_read_all) || std::ranges::any_of(all, waits)) return Worker::Status::idle;
 
-  if (!flushed_ || std::ranges::any_of(all, [](Task* task) { return any_operator(task, &Operator::holds_output); })) {
+  const auto holds_output = [](Task* task) { return any_operator(task, &Operator::holds_output); };
+  if (!flushed_ || senders_.hold_output() || std::ranges::any_of(all, holds_output)) {
+    raise_quiet_followers(all);
     for (Task* task : all) {
       align_files(*task);
       for (const auto& [node, op] : task->operators()) op->end_input();
@@ -58,6 +81,7 @@ Worker::Status OpenEnd::step() {
       task->flush();
       task->fire();  // Read models take up the rows that the flush has sent.
     }
+    senders_.flush();
     flushed_ = true;
     return Worker::Status::busy;
   }
@@ -111,7 +135,7 @@ void OpenEnd::report_watermarks() const {
         topic, source->is_file() ? "" : fmt::format(" partition {}", source->partition()),
         watermark == time_before_all ? "has closed no event time"
                                      : "has closed event time up to " + to_string(watermark),
-        source->is_file() ? "" : "A quiet partition follows the wall clock under an --idle-timeout. "));
+        source->is_file() ? "" : "A quiet partition moves on under an --idle-timeout. "));
   }
 }
 

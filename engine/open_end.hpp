@@ -14,8 +14,8 @@ namespace millrace::detail {
 /// their input has reached, and the replay is over when nothing more follows from those.
 class OpenEnd {
  public:
-  OpenEnd(const Environment& environment, Assignments& assignments, Counters& counters)
-      : environment_(environment), assignments_(assignments), counters_(counters) {}
+  OpenEnd(const Environment& environment, Assignments& assignments, FrameSenders& senders, Counters& counters)
+      : environment_(environment), assignments_(assignments), senders_(senders), counters_(counters) {}
 
   /// Call when the worker has read or fired something.
   void note_work() { flushed_ = false; }
@@ -35,6 +35,7 @@ class OpenEnd {
 
   const Environment& environment_;
   Assignments& assignments_;
+  FrameSenders& senders_;
   Counters& counters_;
   /// The operators have been flushed, and the worker has done nothing since.
   bool flushed_ = false;

@@ -87,6 +87,10 @@ class Operator {
   /// Does what the watermark has made due. Returns the watermark to pass on, which stays behind work left undone.
   virtual Time advance(const Advance& advance) { return advance.watermark; }
 
+  /// No lower watermark gives `advance` work to do. A watermark may be held back until then, so an operator that acts
+  /// on event time must say this. It is asked often, and so may be too early rather than read a store.
+  [[nodiscard]] virtual Time due_at() const { return time_after_all; }
+
   /// When, by the wall clock, `advance` next has work to do.
   [[nodiscard]] virtual Time wakes_at() const { return time_after_all; }
 

@@ -79,8 +79,10 @@ void settle_source(PlannedInput& input, const PlanOptions& options) {
   SourceNode& source = *input.source;
   if (options.max_delay) source.max_delay = options.max_delay;
   // A table that has been left its default is often quiet, and a stream's timeout would hold its joins up.
-  if (options.idle_timeout && (source.kind == SourceNode::Kind::stream || source.idle_timeout))
-    source.idle_timeout = options.idle_timeout;
+  if (source.kind == SourceNode::Kind::stream || source.idle_timeout) {
+    if (options.idle_timeout) source.idle_timeout = options.idle_timeout;
+    source.idle_follows = options.idle_follows.value_or(source.idle_follows);
+  }
   source.trust_future_times |= options.trust_future_times;
   source.trusts_partitions |= options.custom_partitioner;
   // A table's rows must keep their order even if a repartition follows.
@@ -89,6 +91,7 @@ void settle_source(PlannedInput& input, const PlanOptions& options) {
   if (source.processing_time) {
     source.max_delay = Duration::zero();
     source.idle_timeout = Duration::zero();
+    source.idle_follows = IdleFollows::clock;
   }
   if (source.kind != SourceNode::Kind::stream) {
     input.needs_keys = true;
@@ -246,10 +249,13 @@ void Plan::check_sources(bool live) const {
       if (live && !source.idle_timeout) {
         throw SetupError(fmt::format(
             "source '{}' feeds a window or something else that goes by event time, so 'run' needs an idle_timeout. "
-            "With a duration, a partition that is quiet "
-            "for that long follows the wall clock: its last windows come out, but after a longer outage a producer's "
-            "backlog is late. With 'never', no backlog is late, but one quiet partition holds every window open. Pass "
-            "--idle-timeout 1m or --idle-timeout never, or set .idle_timeout in the source's options",
+            "For most jobs, pass --idle-timeout 1m --idle-follows partitions: a partition that is quiet for that long "
+            "follows those that still get records, and time stands still while all are quiet. With a duration alone it "
+            "follows the wall clock: its last windows come out, but after a longer outage a producer's backlog is "
+            "late. "
+            "With --idle-timeout never, no backlog is late, but one quiet partition holds every window open. A "
+            "source's "
+            "options have .idle_timeout and .idle_follows too",
             source.topic));
       }
       if (source.max_delay != unlimited) check_duration("max_delay", *source.max_delay);

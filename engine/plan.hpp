@@ -31,6 +31,12 @@ struct PlannedInput {
   Time read_from = time_before_all;
   /// A partition ends once its watermark is here. Only a replay of a range of time sets it.
   Time read_until = time_after_all;
+
+  /// Whether it is a source whose quiet partitions follow the others.
+  [[nodiscard]] bool follows_partitions() const {
+    return source && time_based && source->idle_follows == IdleFollows::partitions &&
+           source->idle_timeout.value_or(never) != never;
+  }
 };
 
 /// Nodes that pass records in memory. It runs as one task for each partition of its first input, and no other
@@ -65,6 +71,7 @@ struct PlanOptions {
   std::string app_id;
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
+  std::optional<IdleFollows> idle_follows;
   bool trust_future_times = false;
   /// A replay gives only the results between these.
   Time from = time_before_all;

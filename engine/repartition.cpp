@@ -28,12 +28,8 @@ class RecordShuffle final : public Operator {
   Time advance(const Advance& advance) override {
     frames_.set_whole_from(advance.whole_from);
     frames_.advance(advance.watermark);
-    if (advance.watermark == time_after_all) flush();
     return advance.watermark;
   }
-
-  [[nodiscard]] bool holds_output() const override { return frames_.behind(); }
-  void flush() override { frames_.send(); }
 
  private:
   void add(std::int32_t partition, const Record& record) {

@@ -21,7 +21,11 @@ bool Replica::step() {
   if (changelog_) return changelog_->restore();
   // The survey comes after the claim, or the disk's last user could get beyond the end that the survey has seen.
   if (!claim_.granted()) return false;
-  if (world_.changelogs != nullptr && !inquiry_) inquiry_ = world_.changelogs->survey(subtopology_, partition_);
+  if (world_.changelogs != nullptr && !inquiry_) {
+    // This is a step of its own, so that all the tasks that open together ask before any of them waits.
+    inquiry_ = world_.changelogs->survey(subtopology_, partition_);
+    return true;
+  }
   if (!disk_) {
     disk_ = world_.disks.open(name());
     return true;

@@ -9,8 +9,10 @@
 namespace millrace::detail {
 namespace {
 
-// Each survey that is under way takes a thread.
-constexpr std::size_t surveys_at_once = 32;
+// Most restores read a few records, as after a clean stop. Those cost a round trip and little memory, so many go at
+// once.
+constexpr std::int64_t short_restore_offsets = 256;
+constexpr std::size_t short_restores_at_once = 64;
 
 // A worker that the group has given up may not know it yet. The task's new owner then commits between the survey and
 // the restore, which looks like offsets that were moved by hand. So a difference is believed only if it stays.
@@ -84,23 +86,41 @@ void Roster::roll_back() {
     assignment.task.reset();
     assignment.place.reset();
   }
+  senders_.roll_back();
   reschedule();
   for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
 }
 
+void Roster::update_progress() {
+  if (!progress_.in_use()) return;
+  progress_.begin_update();
+  for (const auto& [id, assignment] : assignments_) {
+    if (!assignment.task) continue;
+    assignment.task->report_progress([&](const Input& input, const ProgressNote& note) {
+      progress_.note_own(input.planned(), input.partition(), note);
+    });
+  }
+  progress_.end_update();
+}
+
 bool Roster::recover() {
   std::vector<std::pair<TaskId, Replica*>> turns;
-  std::size_t reading = 0;
-  std::size_t surveying = 0;
+  std::size_t long_restores = 0;
+  std::size_t short_restores = 0;
+  const auto has_room = [&](Replica& replica) {
+    if (!replica.reading()) return true;
+    const Changelog& changelog = replica.changelog();
+    return changelog.offsets_read() + changelog.offsets_left() <= short_restore_offsets
+               ? short_restores++ < short_restores_at_once
+               : long_restores++ < environment_.settings.restores_at_once;
+  };
   for (auto& [id, assignment] : assignments_) {
     if (assignment.task) continue;
     if (assignment.replica.restored()) {
       start(id, assignment);
       return true;
     }
-    const bool has_room = assignment.replica.reading() ? reading++ < environment_.settings.restores_at_once
-                                                       : surveying++ < surveys_at_once;
-    if (has_room) turns.emplace_back(id, &assignment.replica);
+    if (has_room(assignment.replica)) turns.emplace_back(id, &assignment.replica);
   }
   std::ranges::rotate(turns, std::ranges::find_if(turns, [&](const auto& turn) { return turn.first > last_turn_; }));
   return std::ranges::any_of(turns, [&](const auto& turn) {
@@ -117,8 +137,8 @@ void Roster::start(TaskId id, Assignment& assignment) {
     if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
     first = check(replica, saved);
   }
-  assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(), budget_, counters_,
-                          first, guarded_);
+  assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(),
+                          Task::Shared{budget_, counters_, senders_, progress_}, first, guarded_);
   if (environment_.showcase != nullptr) assignment.place.emplace(*environment_.showcase, id);
   if (guard_timer_) guard_timer_->extend(environment_.clock.now());  // It has yet to reach the record that threw.
   assignment.show();

@@ -5,6 +5,8 @@
 #include <optional>
 #include <span>
 
+#include <millrace/engine/frame_sender.hpp>
+#include <millrace/engine/group_progress.hpp>
 #include <millrace/engine/letters/guard_timer.hpp>
 #include <millrace/engine/scheduler.hpp>
 
@@ -34,6 +36,10 @@ class Roster {
 
   [[nodiscard]] Assignments& assignments() { return assignments_; }
   [[nodiscard]] const Assignments& assignments() const { return assignments_; }
+  [[nodiscard]] FrameSenders& senders() { return senders_; }
+  [[nodiscard]] const GroupProgress& progress() const { return progress_; }
+  /// Brings `progress` up to date with the tasks that run, and with what the others have committed.
+  void update_progress();
   /// Of the tasks that run.
   [[nodiscard]] Scheduler& scheduler() { return *scheduler_; }
   [[nodiscard]] const Scheduler& scheduler() const { return *scheduler_; }
@@ -52,6 +58,8 @@ class Roster {
   const Environment& environment_;
   CacheBudget& budget_;
   Counters& counters_;
+  GroupProgress progress_{environment_};
+  FrameSenders senders_{environment_, progress_};
   Assignments assignments_;
   std::size_t running_ = 0;
   bool guarded_ = false;

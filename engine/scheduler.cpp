@@ -93,13 +93,15 @@ void Scheduler::report_stalls() {
         *std::ranges::min(source.partitions, {}, [](const auto& slot) { return slot.input->watermark(); }).input;
     const bool anything_waits =
         std::ranges::any_of(source.partitions, [](const auto& slot) { return slot.input->has_read(); });
-    const Duration quiet = now - lowest.last_record_at();
-    if (!lowest.planned().time_based || !anything_waits || quiet < noticeable_stall) continue;
+    if (!lowest.planned().time_based || !anything_waits || now - lowest.last_record_at() < noticeable_stall) continue;
     const Duration timeout = *lowest.planned().source->idle_timeout;
-    if (quiet >= timeout || source.reported_stall == lowest.last_record_at() ||
+    if (now - lowest.last_record_at() >= timeout || source.reported_stall == lowest.last_record_at() ||
         !elapsed(source.reported_at, now, stall_report_interval)) {
       continue;
     }
+    // A broker that fails makes partitions quiet too, and no idle_timeout helps with that.
+    const Duration quiet = lowest.confirmed_silence().value_or(SourceInput::Silence()).length;
+    if (quiet < noticeable_stall) continue;
     source.reported_at = now;
     source.reported_stall = lowest.last_record_at();
     log::warning(fmt::format(

@@ -6,6 +6,7 @@
 
 #include <millrace/codec/events/envelope.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/group_progress.hpp>
 #include <millrace/engine/letters/guard.hpp>
 #include <millrace/engine/letters/returns.hpp>
 #include <millrace/engine/range.hpp>
@@ -312,8 +313,11 @@ void SourceInput::note_behind_idleness(const RawRecord& raw, Time time) {
   if (!log::worth_repeating(++context_.counters.behind_idleness)) return;
   log::warning(fmt::format(
       "{} is dated {}, but its partition had been quiet, so idle_timeout had moved the watermark to {}. It may be late "
-      "here though not in a replay; to wait for such records, raise --idle-timeout or set it to never",
-      reader_->locate(raw), to_string(time), to_string(watermark_.from_idleness())));
+      "here though not in a replay; to wait for such records, raise --idle-timeout or set it to never{}",
+      reader_->locate(raw), to_string(time), to_string(watermark_.from_idleness()),
+      planned_.follows_partitions()
+          ? ""
+          : ". To have time stand still while all partitions are quiet, pass --idle-follows partitions"));
 }
 
 bool SourceInput::loading() const {
@@ -330,10 +334,18 @@ bool SourceInput::check_loaded() {
   return true;
 }
 
+// For a rise that no record brings.
+bool SourceInput::is_worth_raising_to(Time watermark, Time now) const {
+  const Environment& environment = context_.environment;
+  return !environment.live() || environment.settings.moves_watermark_anyway(traits_.partitions, idled_at_, now) ||
+         context_.progress->due_at(planned_, partition_) <= watermark;
+}
+
 bool SourceInput::follow_clock() {
   const Time now = context_.environment.clock.now();
-  if (!planned_.time_based || now - clock_step < watermark_.get()) return false;
+  if (!planned_.time_based || now - clock_step < watermark_.get() || !is_worth_raising_to(now, now)) return false;
   watermark_.raise_by_record(now);
+  idled_at_ = now;
   return true;
 }
 
@@ -346,23 +358,40 @@ Time SourceInput::watermark_at_end() {
   const Duration timeout = source_.idle_timeout.value_or(never);
   const Time quiet_since = held_back(*as_of, timeout);
   // A file of a stream may have been cut off at any time, so its age says nothing.
-  const bool idle = is_file() ? !is_stream
-                              : last_timestamp_.value_or(time_before_all) <= quiet_since &&
-                                    reader_->known_end().value_or(position_) <= position_;
+  ended_quiet_ = is_file() ? !is_stream
+                           : last_timestamp_.value_or(time_before_all) <= quiet_since &&
+                                 reader_->known_end().value_or(position_) <= position_;
+  const bool idle = ended_quiet_ && !planned_.follows_partitions();
   const Duration delay = !is_stream && source_.max_delay == unlimited ? Duration::zero() : watermark_.limited_delay();
   const Time reached = held_back(std::max(watermark_.front(), idle ? quiet_since : time_before_all), delay);
   return reached >= planned_.read_until ? time_after_all : reached;
 }
 
 // Quiet is not enough, for the broker may be slow or a transaction open: the broker must say that there is no more.
+std::optional<SourceInput::Silence> SourceInput::confirmed_silence() const {
+  const std::optional<EndProbe> probe = reader_->probe_end();
+  if (!probe || position_ < probe->end_offset) return std::nullopt;
+  return Silence{probe->asked_at, probe->asked_at - std::max(last_record_at_, probe->writable_since)};
+}
+
 bool SourceInput::check_idleness() {
   const Environment& environment = context_.environment;
   if (!environment.live() || !planned_.time_based || source_.idle_timeout == never) return false;
   const Duration timeout = *source_.idle_timeout;
-  if (environment.clock.now() - last_record_at_ < timeout) return false;
-  const std::optional<EndProbe> probe = reader_->probe_end();
-  if (!probe || position_ < probe->end_offset || probe->asked_at - last_record_at_ < timeout) return false;
-  return watermark_.raise_by_idleness(probe->asked_at - timeout);
+  const Time now = environment.clock.now();
+  if (now - last_record_at_ < timeout) return false;
+
+  const auto time_as_of = [&](Time seen_at) {
+    return planned_.follows_partitions() ? context_.progress->followed_time(planned_, seen_at) : seen_at - timeout;
+  };
+  const Time reachable = held_back(time_as_of(now), *source_.max_delay);
+  if (reachable <= watermark_.get() || !is_worth_raising_to(reachable, now)) return false;
+
+  const std::optional<Silence> silence = confirmed_silence();
+  if (!silence || silence->length < timeout || !watermark_.raise_by_idleness(time_as_of(silence->confirmed_at)))
+    return false;
+  idled_at_ = silence->confirmed_at;
+  return true;
 }
 
 }  // namespace millrace::detail

@@ -32,6 +32,8 @@ class SourceInput final : public Input {
   [[nodiscard]] InputCheckpoint checkpoint() const override;
 
   [[nodiscard]] const SourceWatermark& watermark_parts() const { return watermark_; }
+  /// The latest event time that has raised the watermark.
+  [[nodiscard]] Time event_time() const { return watermark_.newest(); }
   /// Whether one of its last records was dated so far past its Kafka timestamp that results wait for that.
   [[nodiscard]] bool capped_lately() const { return last_capped_ >= 0 && position_ - last_capped_ <= 100; }
 
@@ -45,8 +47,17 @@ class SourceInput final : public Input {
   [[nodiscard]] Time last_record_at() const { return last_record_at_; }
   [[nodiscard]] bool has_read() const { return pulled_ > 0; }
 
+  /// For how long the broker has confirmed that it has had no record, up to the wall time of that answer.
+  struct Silence {
+    Time confirmed_at;
+    Duration length{};
+  };
+  [[nodiscard]] std::optional<Silence> confirmed_silence() const;
+
   /// Whether a replay has read all that it needs of the partition.
   [[nodiscard]] bool ended() const { return state_ == Batch::State::ended; }
+  /// Whether it then had been quiet for its `idle_timeout`.
+  [[nodiscard]] bool ended_quiet() const { return ended_quiet_; }
   [[nodiscard]] bool is_file() const { return !traits_.is_log; }
   /// For a partition that has ended.
   void raise_to(Time watermark) { watermark_.raise_to(watermark); }
@@ -71,6 +82,7 @@ class SourceInput final : public Input {
   void raise_watermark(const RawRecord& raw, Time time);
   void note_behind_idleness(const RawRecord& raw, Time time);
   [[nodiscard]] Time watermark_at_end();
+  [[nodiscard]] bool is_worth_raising_to(Time watermark, Time now) const;
   bool check_idleness();
   bool check_loaded();
   bool follow_clock();
@@ -85,6 +97,9 @@ class SourceInput final : public Input {
   std::optional<Batch> held_;
   SourceWatermark watermark_;
   Time last_record_at_;
+  /// When the watermark last rose without a record, or it was opened.
+  Time idled_at_ = last_record_at_;
+  bool ended_quiet_ = false;
   std::int64_t pulled_ = 0;
   Pace pace_;
   bool capped_;

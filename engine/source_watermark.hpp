@@ -22,14 +22,16 @@ class SourceWatermark {
   /// The highest time that has raised it. It orders partitions even when `max_delay` is unlimited.
   [[nodiscard]] Time front() const { return front_; }
 
+  /// The highest time that has raised it, before a restart too.
+  [[nodiscard]] Time newest() const {
+    return within_limit(from_records_) && max_delay_ != unlimited ? from_records_ + max_delay_ : front_;
+  }
+
   /// The `max_delay`, or if that is unlimited, the least under which no record so far would have been behind.
   [[nodiscard]] Duration limited_delay() const { return max_delay_ == unlimited ? disorder_ : max_delay_; }
 
-  /// How far this time is behind the newest that has raised the watermark, before a restart too.
-  [[nodiscard]] Duration delay_of(Time time) const {
-    const Time newest = within_limit(from_records_) && max_delay_ != unlimited ? from_records_ + max_delay_ : front_;
-    return time < newest ? newest - time : Duration::zero();
-  }
+  /// How far this time is behind the newest.
+  [[nodiscard]] Duration delay_of(Time time) const { return time < newest() ? newest() - time : Duration::zero(); }
 
   /// Only a rise from idleness puts this time behind the watermark.
   [[nodiscard]] bool behind_idleness(Time time) const { return time < from_idleness_ && time >= from_records_; }

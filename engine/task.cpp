@@ -52,10 +52,10 @@ std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live) {
 }
 
 Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-           CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first, bool guarded)
+           const Shared& shared, std::span<const InputCheckpoint> first, bool guarded)
     : subtopology_(subtopology),
-      state_(disk, budget),
-      context_{environment, partition, state_, counters},
+      state_(disk, shared.budget),
+      context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
       firing_pace_(environment.settings.firing_effort, environment.live()) {
   if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);
@@ -291,6 +291,13 @@ std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
   return all;
 }
 
+void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) const {
+  Time due_at = time_after_all;
+  for (const Placed& placed : nodes_) due_at = std::min(due_at, placed.op->due_at());
+  for (const auto& source : sources_) visit(*source, {due_at, source->event_time()});
+  for (const auto& repartition : repartitions_) visit(*repartition, {due_at});
+}
+
 bool Task::finished() const {
   return std::ranges::all_of(nodes_, [](const Placed& placed) { return placed.watermark == time_after_all; });
 }
@@ -305,7 +312,7 @@ void Task::flush() {
   moved_ = false;
 }
 
-Checkpoint Task::collect(Changes& changes) {
+void Task::collect(Changes& changes) {
   for (std::size_t place = 0; place < nodes_.size(); ++place) {
     const auto* op =
         std::get_if<OperatorNode>(&context_.environment.plan.graph().nodes[subtopology_.nodes[place]].role);
@@ -316,10 +323,8 @@ Checkpoint Task::collect(Changes& changes) {
   for (const auto& [input, committed] : inputs_) checkpoint.inputs.push_back(input->checkpoint());
 
   state_.collect(changes);
-  Checkpoint stored = checkpoint;
-  stored.inputs.insert(stored.inputs.end(), dormant_.begin(), dormant_.end());
-  stored.add_to(changes);
-  return checkpoint;
+  checkpoint.inputs.insert(checkpoint.inputs.end(), dormant_.begin(), dormant_.end());
+  checkpoint.add_to(changes);
 }
 
 void Task::committed() {

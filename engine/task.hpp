@@ -12,6 +12,7 @@
 #include <millrace/engine/group.hpp>
 #include <millrace/engine/letters/guard.hpp>
 #include <millrace/engine/letters/returns.hpp>
+#include <millrace/engine/progress_note.hpp>
 #include <millrace/engine/source_input.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -26,10 +27,18 @@ namespace millrace::detail {
 /// One partition of one sub-topology, running: its inputs, its operators and their state.
 class Task final : private Guard::Operators {
  public:
+  /// What the tasks of one thread share.
+  struct Shared {
+    CacheBudget& budget;
+    Counters& counters;
+    FrameSenders& senders;
+    const GroupProgress& progress;
+  };
+
   /// Resumes from the checkpoint on `disk`; inputs that it lacks start where `first` says, or else at their starts. The
   /// disk must be up to date and outlive the task. A `guarded` one sets the records aside that make user code throw.
   Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-       CacheBudget& budget, Counters& counters, std::span<const InputCheckpoint> first = {}, bool guarded = false);
+       const Shared& shared, std::span<const InputCheckpoint> first, bool guarded);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
   [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
@@ -62,6 +71,9 @@ class Task final : private Guard::Operators {
   /// Whether work that they have made due may be left.
   [[nodiscard]] bool behind_watermarks() const { return firing_; }
 
+  /// Calls `visit` with each input, and what the rest of the group is to know of it.
+  void report_progress(Callback<const Input&, const ProgressNote&> visit) const;
+
   /// Whether its inputs have ended and all has been sent on.
   [[nodiscard]] bool finished() const;
 
@@ -71,8 +83,8 @@ class Task final : private Guard::Operators {
   /// Has each operator send what it holds outside its stores.
   void flush();
 
-  /// Adds its dirty entries and its checkpoint to `changes`, and returns the checkpoint of the inputs that it reads.
-  Checkpoint collect(Changes& changes);
+  /// Adds its dirty entries and its checkpoint to `changes`.
+  void collect(Changes& changes);
 
   /// For a message: what it has read since its last commit, input by input.
   [[nodiscard]] std::vector<std::string> uncommitted_input() const;

@@ -30,6 +30,8 @@ class TimeQueue {
   [[nodiscard]] Time first_before(Time limit);
   /// No entry has an earlier time. It costs no look at the store.
   [[nodiscard]] Time bound() const { return time_of(lowest_); }
+  /// For `Operator::due_at`, where entries are taken once they are before the watermark less `delay`.
+  [[nodiscard]] Time due_at(Duration delay = {}) const { return held_back(bound(), -delay); }
 
   /// These need `first_before` to have just found an entry.
   [[nodiscard]] Entry& front() { return *cursor_->entry(); }

@@ -23,6 +23,9 @@ class Timers {
   /// No timer is earlier.
   [[nodiscard]] Time bound() const { return queue_.bound(); }
 
+  /// For `Operator::due_at`, where they fire before the watermark less `delay`.
+  [[nodiscard]] Time due_at(Duration delay = {}) const { return queue_.due_at(delay); }
+
   /// Fires and deletes the timers before `limit`, earliest first, while the effort lasts. `fire` may set timers.
   /// Returns the lesser of `limit` and the time of the first timer left.
   Time fire_before(Time limit, std::size_t& effort, const Fire& fire);

@@ -67,16 +67,19 @@ class Worker::Loop {
   }
 
   [[nodiscard]] Time next_commit() const {
-    if (!roster_.any_task(&Task::uncommitted)) return last_refresh_ + refresh_interval;
+    if (!roster_.any_task(&Task::uncommitted) && !frames_wait_) return last_refresh_ + refresh_interval;
     const EngineSettings& settings = environment_.settings;
     // After a recovery someone is waiting, so commits grow rare only by degrees.
     const Duration rare = std::min(catch_up_interval, environment_.live() ? last_commit_ - recovery_ended_ : never);
     // The interval runs from the start of one commit to the start of the next, but at least half of it is for work.
     const Duration usual = settings.commit_interval - std::min(commit_took_, settings.commit_interval / 2);
-    const Duration interval = std::max(usual, roster_.scheduler().behind() ? rare : 0ms);
+    // Over a slow link, tasks that are opening would otherwise get only moments between commits.
+    const Duration for_recovery = roster_.recovering() ? commit_took_ : 0ms;
+    const Duration interval = std::max({usual, for_recovery, roster_.scheduler().behind() ? rare : 0ms});
     const bool awaited =
         environment_.live() && environment_.showcase != nullptr && roster_.any_task(std::not_fn(&Task::has_committed));
-    return last_commit_ + std::min(interval, awaited ? first_commit_delay : settings.longest_transaction);
+    const Duration longest = awaited ? std::max(first_commit_delay, for_recovery) : settings.longest_transaction;
+    return last_commit_ + std::min(interval, longest);
   }
 
   [[nodiscard]] bool running() const { return assigned_ && !roster_.recovering(); }
@@ -88,7 +91,7 @@ class Worker::Loop {
     return report;
   }
 
-  void show() { settle(roster_.assignments(), true); }
+  void show() { settle(roster_, true); }
 
   void count_open_windows() {
     if (environment_.settings.input_as_of) open_end_.count_what_is_left([&] { commit_if_due(); });
@@ -124,6 +127,7 @@ class Worker::Loop {
   Status advance() {
     if (follow_group()) return Status::busy;
     if (environment_.live() && !environment_.journal->ready()) return Status::idle;
+    update_progress();
     if (commit_if_due()) return Status::busy;
     // A replay's tasks start together, and a live one's get as much time as those that are being restored.
     const bool recovery_first = !environment_.live() || elapsed(recovery_ended_, now(), recovery_took_ + 1ms);
@@ -135,6 +139,14 @@ class Worker::Loop {
     if (!environment_.live()) return finish_replay();
     roster_.scheduler().report_stalls();
     return Status::idle;
+  }
+
+  void update_progress() {
+    if (!roster_.progress().in_use()) return;
+    if (!elapsed(progress_updated_at_, now(), environment_.settings.progress_interval)) return;
+    progress_updated_at_ = now();
+    roster_.update_progress();
+    frames_wait_ = roster_.senders().hold_output();
   }
 
   Status finish_replay() {
@@ -158,11 +170,13 @@ class Worker::Loop {
     outcast_ = change->kind == Group::Change::Kind::lost;
     if (environment_.observer != nullptr && !change->tasks.empty()) ++environment_.observer->rebalances;
     if (change->kind == Group::Change::Kind::gained) {
-      assigned_ = true;
+      assigned_ |= change->completes_assignment;
       roster_.add(change->tasks);
     } else if (change->kind == Group::Change::Kind::revoked) {
       commit();
       roster_.remove(change->tasks, "is handed over");
+      // Those tasks may have held back the watermark that frames have told of the others.
+      frames_wait_ = roster_.senders().hold_output();
     } else {
       roster_.remove(change->tasks, "is lost, as the group has given this worker up");
       roll_back();
@@ -235,8 +249,8 @@ class Worker::Loop {
     const bool refresh = elapsed(last_refresh_, began, refresh_interval);
     const bool full = budget_.exceeded();
     if (!live) {
-      settle(roster_.assignments(), full);
-    } else if (detail::commit(roster_.assignments(), environment_, refresh)) {
+      settle(roster_, full);
+    } else if (detail::commit(roster_, environment_, refresh)) {
       losses_ = 0;
       roster_.drop_idle_guards();
       if (environment_.observer != nullptr) environment_.observer->commits.add(now() - began);
@@ -248,6 +262,7 @@ class Worker::Loop {
       }
     }
     committed_counters_ = counters_;
+    frames_wait_ = false;
     last_commit_ = now();
     commit_took_ = std::max(0ms, last_commit_ - began);
     if (refresh) last_refresh_ = last_commit_;
@@ -267,6 +282,7 @@ class Worker::Loop {
     environment_.journal->abort();
     roster_.roll_back();
     halt_.reset();
+    frames_wait_ = false;
     counters_ = committed_counters_;
   }
 
@@ -275,7 +291,7 @@ class Worker::Loop {
   Counters counters_;
   Counters committed_counters_;
   Roster roster_;
-  OpenEnd open_end_{environment_, roster_.assignments(), counters_};
+  OpenEnd open_end_{environment_, roster_.assignments(), roster_.senders(), counters_};
   bool assigned_ = false;
   /// The group has given it up, and has not yet taken it back.
   bool outcast_ = false;
@@ -287,6 +303,9 @@ class Worker::Loop {
   Duration commit_took_{};
   Time last_refresh_;
   bool just_committed_ = false;
+  Time progress_updated_at_ = time_before_all;
+  /// A watermark is to be sent, though no task may have anything to commit.
+  bool frames_wait_ = false;
   Time recovery_ended_;
   Duration recovery_took_{};
   int losses_ = 0;

@@ -1,4 +1,4 @@
-// A signature is "millrace/1 HOST:PORT".
+// A signature is "millrace/1 HOST:PORT". A task may add more after a space (engine/progress_note.cpp).
 #include <millrace/app/serve/directory.hpp>
 
 #include <millrace/connectors/kafka/group_offsets.hpp>
@@ -52,11 +52,12 @@ void Directory::keep_asking(const std::stop_token& stop) {
     std::shared_ptr<Owners> owners;
     try {
       if (!group) group.emplace(kafka_, plan_.app_id(), kafka::GroupOffsets::Kind::present);
-      auto signatures = group->metadata(leads, directory_patience);
+      auto committed = group->fetch(leads, directory_patience);
       owners = std::make_shared<Owners>();
       for (const TaskId task : tasks_) {
-        const std::string& signature = signatures[lead_of(task)];
-        if (signature.starts_with(signature_head)) (*owners)[task] = signature.substr(signature_head.size());
+        const std::string& metadata = committed[lead_of(task)].second;
+        if (!metadata.starts_with(signature_head)) continue;
+        (*owners)[task] = metadata.substr(0, metadata.find(' ', signature_head.size())).substr(signature_head.size());
       }
     } catch (const Error& error) {
       log::debug(std::string("the other workers cannot be found: ") + error.what());

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <millrace/connectors/kafka/client.hpp>
 #include <millrace/core/error.hpp>
@@ -17,10 +18,13 @@ namespace millrace::detail::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-using Options = std::unique_ptr<rd_kafka_AdminOptions_t, Destroyer<rd_kafka_AdminOptions_destroy>>;
 using Steady = std::chrono::steady_clock;
 
 constexpr Duration usual_patience = 10s;
+// A request that has had no answer for so long may have gone to a broker that has failed.
+constexpr Duration first_resend_after = 500ms;
+// A broker that fails holds up the answers of all the others to the same question.
+constexpr Duration probe_patience = 2s;
 
 struct Fault {
   rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -63,9 +67,10 @@ Fault read_descriptions(rd_kafka_event_t* event, Descriptions& descriptions) {
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
     const auto partitions = items(rd_kafka_TopicDescription_partitions, found);
     if (partitions.empty()) return fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
+    const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(found);
+    const bool has_id = rd_kafka_Uuid_most_significant_bits(id) != 0 || rd_kafka_Uuid_least_significant_bits(id) != 0;
     descriptions[rd_kafka_TopicDescription_name(found)] = {
-        rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(found)),
-        static_cast<std::int32_t>(partitions.size()),
+        has_id ? rd_kafka_Uuid_base64str(id) : "", static_cast<std::int32_t>(partitions.size()),
         static_cast<std::int32_t>(items(rd_kafka_TopicPartitionInfo_replicas, partitions.front()).size())};
   }
   return {};
@@ -97,34 +102,50 @@ struct Admin::Parts {
         ends(rd_kafka_queue_new(client.get())),
         purges(rd_kafka_queue_new(client.get())) {}
 
-  [[nodiscard]] Options options(Duration timeout = usual_patience) const {
-    Options made(rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_ANY));
-    std::array<char, 256> ignored{};
-    rd_kafka_AdminOptions_set_request_timeout(made.get(), static_cast<int>(timeout.count()), ignored.data(),
-                                              ignored.size());
-    return made;
+  struct Request {
+    /// Completes "cannot ...".
+    std::string what;
+    std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)> send;
+    std::function<Fault(rd_kafka_event_t*)> read;
+    /// False if a copy that arrived late could do harm.
+    bool may_resend_early = true;
+  };
+
+  [[nodiscard]] AdminOptions options(Duration timeout = usual_patience) const { return client.admin_options(timeout); }
+
+  void ask(const Request& request) const {
+    const Queue answers(rd_kafka_queue_new(client.get()));
+    request.send(options().get(), answers.get());
+    await(request, answers.get());
   }
 
-  // Sends a request and reads its answer, again and again while the fault is one that may pass.
-  void ask(const std::string& what, const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& send,
-           const std::function<Fault(rd_kafka_event_t*)>& read) const {
+  // Reads the answer to a request that has been sent. It sends that again while the fault is one that may pass, and
+  // also while no answer comes, in which case the first answer to any copy counts.
+  void await(const Request& request, rd_kafka_queue_t* answers) const {
     const Steady::time_point deadline = Steady::now() + usual_patience;
-    for (;;) {
-      const Queue queue(rd_kafka_queue_new(client.get()));
-      const Duration left = std::max(Duration(100), std::chrono::ceil<Duration>(deadline - Steady::now()));
-      send(options(left).get(), queue.get());
-      const Event event(rd_kafka_queue_poll(queue.get(), static_cast<int>(left.count()) + 500));
+    const auto left = [&] { return std::max(Duration(100), std::chrono::ceil<Duration>(deadline - Steady::now())); };
+    for (Duration wait = request.may_resend_early ? first_resend_after : 2 * usual_patience;;) {
+      const Event event(rd_kafka_queue_poll(answers, static_cast<int>(std::min(wait, left() + 500ms).count())));
       client.poll();
       whereabouts.beat();
       Fault fault = fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
       if (event) fault = fault_of(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
-      if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = read(event.get());
+      if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = request.read(event.get());
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-      const std::string message = fmt::format("cannot {} at {}: {}", what, brokers, fault.text);
+      const std::string message = fmt::format("cannot {} at {}: {}", request.what, brokers, fault.text);
       if (!may_pass(fault.code)) throw SystemFault(message);
       if (Steady::now() >= deadline) throw NoAnswer(message);
-      std::this_thread::sleep_for(25ms);
+      event ? std::this_thread::sleep_for(25ms) : void(wait += wait / 4);
+      look_up_brokers(250ms);
+      request.send(options(left()).get(), answers);
     }
+  }
+
+  // librdkafka sends most admin requests to the broker that was last named as the controller, even if that is gone.
+  void look_up_brokers(Duration patience) const {
+    const rd_kafka_metadata_t* metadata = nullptr;
+    if (rd_kafka_metadata(client.get(), 0, nullptr, &metadata, static_cast<int>(patience.count())) == 0)
+      rd_kafka_metadata_destroy(metadata);
   }
 
   // librdkafka's admin calls go by the leaders that it remembers, even after a broker has said that they have changed.
@@ -142,20 +163,19 @@ struct Admin::Parts {
     if (wanted.empty()) return found;
     const PartitionList list = list_of(wanted);
     bool again = false;
-    ask(
-        fmt::format("list the offsets of topic '{}'", wanted.begin()->first.first),
-        [&](auto* options, auto* queue) {
-          if (std::exchange(again, true)) look_up_leaders(wanted);
-          const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
-              options,
-              committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-          rd_kafka_ListOffsets(client.get(), list.get(), options, queue);
-        },
-        [&](rd_kafka_event_t* event) {
-          const Fault fault = read_offsets(event, found);
-          const bool some_not_asked = fault.code == RD_KAFKA_RESP_ERR_NO_ERROR && found.size() < wanted.size();
-          return some_not_asked ? fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE) : fault;
-        });
+    ask({fmt::format("list the offsets of topic '{}'", wanted.begin()->first.first),
+         [&](auto* options, auto* queue) {
+           if (std::exchange(again, true)) look_up_leaders(wanted);
+           const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
+               options,
+               committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+           rd_kafka_ListOffsets(client.get(), list.get(), options, queue);
+         },
+         [&](rd_kafka_event_t* event) {
+           const Fault fault = read_offsets(event, found);
+           const bool some_not_asked = fault.code == RD_KAFKA_RESP_ERR_NO_ERROR && found.size() < wanted.size();
+           return some_not_asked ? fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE) : fault;
+         }});
     return found;
   }
 
@@ -165,7 +185,8 @@ struct Admin::Parts {
   Queue ends;
   Queue purges;
   std::uint64_t failed_purges = 0;
-  bool answering = true;
+  /// Those of the open question about high ends.
+  Offsets probed;
 };
 
 Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
@@ -198,22 +219,38 @@ std::map<std::string, std::int32_t> Admin::topics() {
 
 std::optional<TopicDescription> Admin::describe(const std::string& topic) {
   Descriptions found;
-  parts_->ask(
-      fmt::format("describe topic '{}'", topic),
-      [&](auto* options, auto* queue) { ask_descriptions(parts_->client, {topic}, options, queue); },
-      [&](rd_kafka_event_t* event) { return read_descriptions(event, found); });
+  parts_->ask({fmt::format("describe topic '{}'", topic),
+               [&](auto* options, auto* queue) { ask_descriptions(parts_->client, {topic}, options, queue); },
+               [&](rd_kafka_event_t* event) { return read_descriptions(event, found); }});
   return found.empty() ? std::nullopt : std::optional(found.at(topic));
+}
+
+std::function<Descriptions()> Admin::begin_describing(const std::vector<std::string>& topics) {
+  const auto send = [this, topics](auto* options, auto* queue) {
+    ask_descriptions(parts_->client, topics, options, queue);
+  };
+  const std::shared_ptr<rd_kafka_queue_t> answers = Queue(rd_kafka_queue_new(parts_->client.get()));
+  send(parts_->options().get(), answers.get());
+  return [this, topics, send, answers] {
+    Descriptions found;
+    const auto read = [&](rd_kafka_event_t* event) {
+      const Fault fault = read_descriptions(event, found);
+      const bool lacks_some = fault.code == RD_KAFKA_RESP_ERR_NO_ERROR && found.size() < topics.size();
+      return lacks_some ? fault_of(RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) : fault;
+    };
+    parts_->await({fmt::format("describe topic '{}'", fmt::join(topics, "' and '")), send, read}, answers.get());
+    return found;
+  };
 }
 
 Descriptions Admin::describe_later(const std::vector<std::string>& topics) {
   Descriptions found;
+  bool has_failed = false;
   while (const Event event{rd_kafka_queue_poll(parts_->descriptions.get(), 0)}) {
-    const bool answered = rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (answered) read_descriptions(event.get(), found);
-    if (std::exchange(parts_->answering, answered) == answered) continue;
-    log::warning(
-        fmt::format("Kafka at {} {}", parts_->brokers, answered ? "answers again" : "does not answer; waiting for it"));
+    has_failed = rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (!has_failed) read_descriptions(event.get(), found);
   }
+  if (has_failed) parts_->look_up_brokers(50ms);
   parts_->client.poll();
   if (!topics.empty()) ask_descriptions(parts_->client, topics, parts_->options().get(), parts_->descriptions.get());
   return found;
@@ -223,23 +260,24 @@ Properties Admin::config(const std::string& topic, bool own_only) {
   const std::unique_ptr<rd_kafka_ConfigResource_t, Destroyer<rd_kafka_ConfigResource_destroy>> resource(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
   Properties config;
-  parts_->ask(
-      fmt::format("read the settings of topic '{}'", topic),
-      [&](auto* options, auto* queue) {
-        rd_kafka_ConfigResource_t* one = resource.get();
-        rd_kafka_DescribeConfigs(parts_->client.get(), &one, 1, options, queue);
-      },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* found :
-             items(rd_kafka_DescribeConfigs_result_resources, rd_kafka_event_DescribeConfigs_result(event))) {
-          if (const auto code = rd_kafka_ConfigResource_error(found)) return fault_of(code);
-          for (const auto* entry : items(rd_kafka_ConfigResource_configs, found)) {
-            if (own_only && rd_kafka_ConfigEntry_source(entry) != RD_KAFKA_CONFIG_SOURCE_DYNAMIC_TOPIC_CONFIG) continue;
-            if (const char* value = rd_kafka_ConfigEntry_value(entry)) config[rd_kafka_ConfigEntry_name(entry)] = value;
-          }
-        }
-        return Fault();
-      });
+  parts_->ask({fmt::format("read the settings of topic '{}'", topic),
+               [&](auto* options, auto* queue) {
+                 rd_kafka_ConfigResource_t* one = resource.get();
+                 rd_kafka_DescribeConfigs(parts_->client.get(), &one, 1, options, queue);
+               },
+               [&](rd_kafka_event_t* event) {
+                 for (const auto* found :
+                      items(rd_kafka_DescribeConfigs_result_resources, rd_kafka_event_DescribeConfigs_result(event))) {
+                   if (const auto code = rd_kafka_ConfigResource_error(found)) return fault_of(code);
+                   for (const auto* entry : items(rd_kafka_ConfigResource_configs, found)) {
+                     if (own_only && rd_kafka_ConfigEntry_source(entry) != RD_KAFKA_CONFIG_SOURCE_DYNAMIC_TOPIC_CONFIG)
+                       continue;
+                     if (const char* value = rd_kafka_ConfigEntry_value(entry))
+                       config[rd_kafka_ConfigEntry_name(entry)] = value;
+                   }
+                 }
+                 return Fault();
+               }});
   return config;
 }
 
@@ -249,21 +287,20 @@ TopicDescription Admin::create(const TopicSpec& spec) {
       rd_kafka_NewTopic_new(spec.name.c_str(), spec.partitions, spec.replication.value_or(-1), why.data(), why.size()));
   if (!topic) throw SetupError(fmt::format("cannot create topic '{}': {}", spec.name, why.data()));
   for (const auto& [name, value] : spec.config) rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
-  parts_->ask(
-      fmt::format("create topic '{}'", spec.name),
-      [&](auto* options, auto* queue) {
-        rd_kafka_NewTopic_t* one = topic.get();
-        rd_kafka_CreateTopics(parts_->client.get(), &one, 1, options, queue);
-      },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* result :
-             items(rd_kafka_CreateTopics_result_topics, rd_kafka_event_CreateTopics_result(event))) {
-          const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
-          if (code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
-            return fault_of(code, rd_kafka_topic_result_error_string(result));
-        }
-        return Fault();
-      });
+  parts_->ask({fmt::format("create topic '{}'", spec.name),
+               [&](auto* options, auto* queue) {
+                 rd_kafka_NewTopic_t* one = topic.get();
+                 rd_kafka_CreateTopics(parts_->client.get(), &one, 1, options, queue);
+               },
+               [&](rd_kafka_event_t* event) {
+                 for (const auto* result :
+                      items(rd_kafka_CreateTopics_result_topics, rd_kafka_event_CreateTopics_result(event))) {
+                   const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
+                   if (code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
+                     return fault_of(code, rd_kafka_topic_result_error_string(result));
+                 }
+                 return Fault();
+               }});
 
   // The controller answers before the brokers have heard.
   for (const Steady::time_point deadline = Steady::now() + usual_patience; Steady::now() < deadline;) {
@@ -278,77 +315,76 @@ TopicDescription Admin::create(const TopicSpec& spec) {
 
 void Admin::remove(const std::vector<std::string>& topics) {
   if (topics.empty()) return;
-  parts_->ask(
-      "delete topics",
-      [&](auto* options, auto* queue) {
-        std::vector<rd_kafka_DeleteTopic_t*> requests(topics.size());
-        std::ranges::transform(topics, requests.begin(), &rd_kafka_DeleteTopic_new, &std::string::c_str);
-        rd_kafka_DeleteTopics(parts_->client.get(), requests.data(), requests.size(), options, queue);
-        rd_kafka_DeleteTopic_destroy_array(requests.data(), requests.size());
-      },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* result :
-             items(rd_kafka_DeleteTopics_result_topics, rd_kafka_event_DeleteTopics_result(event))) {
-          const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
-          if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
-          return Fault{code, fmt::format("'{}': {}", rd_kafka_topic_result_name(result), rd_kafka_err2str(code))};
-        }
-        return Fault();
-      });
-  parts_->ask(
-      "see the deleted topics go",
-      [&](auto* options, auto* queue) { ask_descriptions(parts_->client, topics, options, queue); },
-      [&](rd_kafka_event_t* event) {
-        Descriptions left;
-        const Fault fault = read_descriptions(event, left);
-        return left.empty() ? fault : fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
-      });
+  parts_->ask({"delete topics",
+               [&](auto* options, auto* queue) {
+                 std::vector<rd_kafka_DeleteTopic_t*> requests(topics.size());
+                 std::ranges::transform(topics, requests.begin(), &rd_kafka_DeleteTopic_new, &std::string::c_str);
+                 rd_kafka_DeleteTopics(parts_->client.get(), requests.data(), requests.size(), options, queue);
+                 rd_kafka_DeleteTopic_destroy_array(requests.data(), requests.size());
+               },
+               [&](rd_kafka_event_t* event) {
+                 for (const auto* result :
+                      items(rd_kafka_DeleteTopics_result_topics, rd_kafka_event_DeleteTopics_result(event))) {
+                   const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
+                   if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
+                   return Fault{code,
+                                fmt::format("'{}': {}", rd_kafka_topic_result_name(result), rd_kafka_err2str(code))};
+                 }
+                 return Fault();
+               },
+               false});
+  parts_->ask({"see the deleted topics go",
+               [&](auto* options, auto* queue) { ask_descriptions(parts_->client, topics, options, queue); },
+               [&](rd_kafka_event_t* event) {
+                 Descriptions left;
+                 const Fault fault = read_descriptions(event, left);
+                 return left.empty() ? fault : fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
+               }});
 }
 
 std::vector<GroupMember> Admin::members(const std::string& group) {
   std::vector<GroupMember> members;
   const auto text = [](const char* maybe) { return maybe != nullptr ? maybe : ""; };
-  parts_->ask(
-      fmt::format("describe consumer group '{}'", group),
-      [&](auto* options, auto* queue) {
-        const char* name = group.c_str();
-        rd_kafka_DescribeConsumerGroups(parts_->client.get(), &name, 1, options, queue);
-      },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* found : items(rd_kafka_DescribeConsumerGroups_result_groups,
-                                       rd_kafka_event_DescribeConsumerGroups_result(event))) {
-          const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(found));
-          if (code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) continue;
-          if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
-          for (std::size_t index = 0; index < rd_kafka_ConsumerGroupDescription_member_count(found); ++index) {
-            const auto* member = rd_kafka_ConsumerGroupDescription_member(found, index);
-            members.push_back({text(rd_kafka_MemberDescription_client_id(member)),
-                               text(rd_kafka_MemberDescription_host(member)),
-                               text(rd_kafka_MemberDescription_group_instance_id(member))});
-          }
-        }
-        return Fault();
-      });
+  parts_->ask({fmt::format("describe consumer group '{}'", group),
+               [&](auto* options, auto* queue) {
+                 const char* name = group.c_str();
+                 rd_kafka_DescribeConsumerGroups(parts_->client.get(), &name, 1, options, queue);
+               },
+               [&](rd_kafka_event_t* event) {
+                 for (const auto* found : items(rd_kafka_DescribeConsumerGroups_result_groups,
+                                                rd_kafka_event_DescribeConsumerGroups_result(event))) {
+                   const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(found));
+                   if (code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) continue;
+                   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
+                   for (std::size_t index = 0; index < rd_kafka_ConsumerGroupDescription_member_count(found); ++index) {
+                     const auto* member = rd_kafka_ConsumerGroupDescription_member(found, index);
+                     members.push_back({text(rd_kafka_MemberDescription_client_id(member)),
+                                        text(rd_kafka_MemberDescription_host(member)),
+                                        text(rd_kafka_MemberDescription_group_instance_id(member))});
+                   }
+                 }
+                 return Fault();
+               }});
   return members;
 }
 
 void Admin::remove_group(const std::string& group) {
   const std::unique_ptr<rd_kafka_DeleteGroup_t, Destroyer<rd_kafka_DeleteGroup_destroy>> request(
       rd_kafka_DeleteGroup_new(group.c_str()));
-  parts_->ask(
-      fmt::format("delete consumer group '{}'", group),
-      [&](auto* options, auto* queue) {
-        rd_kafka_DeleteGroup_t* one = request.get();
-        rd_kafka_DeleteGroups(parts_->client.get(), &one, 1, options, queue);
-      },
-      [&](rd_kafka_event_t* event) {
-        for (const auto* result :
-             items(rd_kafka_DeleteGroups_result_groups, rd_kafka_event_DeleteGroups_result(event))) {
-          const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_group_result_error(result));
-          if (code != RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) return fault_of(code);
-        }
-        return Fault();
-      });
+  parts_->ask({fmt::format("delete consumer group '{}'", group),
+               [&](auto* options, auto* queue) {
+                 rd_kafka_DeleteGroup_t* one = request.get();
+                 rd_kafka_DeleteGroups(parts_->client.get(), &one, 1, options, queue);
+               },
+               [&](rd_kafka_event_t* event) {
+                 for (const auto* result :
+                      items(rd_kafka_DeleteGroups_result_groups, rd_kafka_event_DeleteGroups_result(event))) {
+                   const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_group_result_error(result));
+                   if (code != RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) return fault_of(code);
+                 }
+                 return Fault();
+               },
+               false});
 }
 
 std::int64_t Admin::offset(const TopicPartition& partition, End end) { return offsets({partition}, end).at(partition); }
@@ -361,18 +397,21 @@ Offsets Admin::offsets(const std::vector<TopicPartition>& partitions, End end) {
   return parts_->list_offsets(wanted, end == End::stable);
 }
 
-std::int64_t Admin::offset_at(const TopicPartition& partition, Time time) {
-  // The end comes first, or a record that arrives between the two questions would be passed over.
-  const std::int64_t end = offset(partition, End::stable);
-  const std::int64_t found =
-      parts_->list_offsets({{partition, std::max<std::int64_t>(0, millis(time))}}, true).at(partition);
-  return found < 0 ? end : found;
+Offsets Admin::offsets_at(const std::vector<TopicPartition>& partitions, Time time) {
+  // The ends come first, or a record that arrives between the two questions would be passed over.
+  Offsets found = offsets(partitions, End::stable);
+  Offsets wanted;
+  for (const TopicPartition& partition : partitions) wanted[partition] = std::max<std::int64_t>(0, millis(time));
+  for (const auto& [partition, offset] : parts_->list_offsets(wanted, true)) {
+    if (offset >= 0) found[partition] = offset;
+  }
+  return found;
 }
 
 void Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
-  Offsets wanted;
+  Offsets& wanted = parts_->probed = {};
   for (const TopicPartition& partition : partitions) wanted[partition] = RD_KAFKA_OFFSET_SPEC_LATEST;
-  const Options options = parts_->options();
+  const AdminOptions options = parts_->options(probe_patience);
   const Failure ignored(
       rd_kafka_AdminOptions_set_isolation_level(options.get(), RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
   rd_kafka_ListOffsets(parts_->client.get(), list_of(wanted).get(), options.get(), parts_->ends.get());
@@ -384,6 +423,10 @@ std::optional<Offsets> Admin::high_ends() {
   parts_->client.poll();
   Offsets offsets;
   if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_NO_ERROR) read_offsets(event.get(), offsets);
+  if (offsets.size() < parts_->probed.size()) {
+    parts_->look_up_brokers(50ms);
+    parts_->look_up_leaders(parts_->probed);
+  }
   return offsets;
 }
 
@@ -394,7 +437,7 @@ void Admin::purge(const Offsets& below) {
       const auto* list = rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(event.get()));
       for (const auto& result : std::span(list->elems, list->cnt)) code = result.err != 0 ? result.err : code;
     }
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && log::worth_repeating(++parts_->failed_purges)) {
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && !may_pass(code) && log::worth_repeating(++parts_->failed_purges)) {
       log::warning(fmt::format("repartition topics grow, since they cannot be purged: {}", rd_kafka_err2str(code)));
     }
   }

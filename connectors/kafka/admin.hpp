@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -17,6 +18,7 @@ using TopicPartition = std::pair<std::string, std::int32_t>;
 using Offsets = std::map<TopicPartition, std::int64_t>;
 
 struct TopicDescription {
+  /// Empty if the broker gives its topics no ids.
   std::string id;
   std::int32_t partitions = 0;
   std::int32_t replication = 0;
@@ -58,8 +60,9 @@ class Admin {
 
   /// Nothing if there is no such topic.
   [[nodiscard]] std::optional<TopicDescription> describe(const std::string& topic);
-  /// Asks without waiting, and returns what has come in answer to earlier calls. Logs when answers stop, and when they
-  /// come again.
+  /// Asks about topics that must exist, and returns a call that waits for the answer.
+  [[nodiscard]] std::function<Descriptions()> begin_describing(const std::vector<std::string>& topics);
+  /// Asks without waiting, and returns what has come in answer to earlier calls.
   [[nodiscard]] Descriptions describe_later(const std::vector<std::string>& topics);
   /// With `own_only`, just what is set on the topic itself.
   [[nodiscard]] Properties config(const std::string& topic, bool own_only = false);
@@ -78,8 +81,8 @@ class Admin {
   /// The same for many partitions in one request.
   [[nodiscard]] Offsets offsets(const std::vector<TopicPartition>& partitions, End end);
 
-  /// The first offset whose Kafka timestamp is at or after `time`; the stable end if there is none.
-  [[nodiscard]] std::int64_t offset_at(const TopicPartition& partition, Time time);
+  /// For each, the first offset whose Kafka timestamp is at or after `time`; the stable end if there is none.
+  [[nodiscard]] Offsets offsets_at(const std::vector<TopicPartition>& partitions, Time time);
 
   /// Asks for the high ends without waiting. One such question may be open at a time.
   void ask_high_ends(const std::vector<TopicPartition>& partitions);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <syslog.h>
 
+#include <millrace/connectors/kafka/connections.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 
@@ -26,6 +27,15 @@ void set(rd_kafka_conf_t* conf, const Properties& properties) {
         fmt::format("-X {}: {}; see librdkafka's CONFIGURATION.md", name,
                     result == RD_KAFKA_CONF_UNKNOWN ? "there is no such setting" : "it cannot take that value"));
   }
+}
+
+// Each client says these many times over while a broker is away, and recovers by itself or fails a call.
+bool tells_of_absent_broker(std::string_view facility, std::string_view message) {
+  constexpr std::array<std::string_view, 8> facilities{"REQTMOUT", "GETPID", "ADDOFFSETS", "ENDTXN",
+                                                       "TXNERR",   "FATAL",  "SESSTMOUT",  "MSGTMOUT"};
+  const auto has = [&](std::string_view text) { return message.find(text) != std::string_view::npos; };
+  if (facility == "FAIL") return !has("SASL authentication error") && !has("certificate");
+  return std::ranges::count(facilities, facility) > 0;
 }
 
 }  // namespace
@@ -66,7 +76,7 @@ bool may_pass(rd_kafka_resp_err_t code) {
 
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
                Deliveries* deliveries, int events)
-    : deliveries_(deliveries), oauth_token_(settings.oauth_token) {
+    : deliveries_(deliveries), oauth_token_(settings.oauth_token), is_monitored_(settings.monitor != nullptr) {
   for (const auto& [name, value] : fixed) {
     if (settings.properties.contains(name) && settings.properties.at(name) != value) {
       throw SetupError(fmt::format("-X {} cannot be changed: millrace's guarantees rest on it", name));
@@ -89,6 +99,12 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
   rd_kafka_conf_set_events(conf.get(), events);
   rd_kafka_conf_set_error_cb(conf.get(), &Client::on_error);
+  rd_kafka_conf_set_connect_cb(
+      conf.get(), [](int socket, const sockaddr* address, int length, const char* broker, void* self) {
+        return Connections::of_process().connect(socket, address, length, broker, *static_cast<Client*>(self));
+      });
+  rd_kafka_conf_set_closesocket_cb(conf.get(),
+                                   [](int socket, void*) { return Connections::of_process().close(socket); });
   if (oauth_token_) {
     rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), &Client::on_token_wanted);
     rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
@@ -118,6 +134,14 @@ std::string Client::property(const char* name) const {
   std::size_t size = value.size();
   rd_kafka_conf_get(rd_kafka_conf(get()), name, value.data(), &size);
   return value.data();
+}
+
+AdminOptions Client::admin_options(Duration timeout) const {
+  AdminOptions options(rd_kafka_AdminOptions_new(get(), RD_KAFKA_ADMIN_OP_ANY));
+  Message ignored{};
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), static_cast<int>(timeout.count()), ignored.data(),
+                                            ignored.size());
+  return options;
 }
 
 std::string Client::last_complaint() const {
@@ -178,7 +202,9 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
       message.ends_with(rd_kafka_err2str(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED))) {
     self.last_denial_ = message;
   }
-  log::write(complaint && self.reporting_ ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
+  const bool is_news =
+      complaint && self.reporting_ && !(self.is_monitored_ && tells_of_absent_broker(facility, message));
+  log::write(is_news ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
 }
 
 }  // namespace millrace::detail::kafka

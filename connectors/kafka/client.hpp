@@ -8,6 +8,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include <millrace/connectors/kafka/kafka_settings.hpp>
+#include <millrace/core/time.hpp>
 
 namespace millrace::detail::kafka {
 
@@ -23,6 +24,7 @@ using Failure = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destr
 using PartitionList =
     std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
 
+using AdminOptions = std::unique_ptr<rd_kafka_AdminOptions_t, Destroyer<rd_kafka_AdminOptions_destroy>>;
 using GroupMetadata =
     std::unique_ptr<rd_kafka_consumer_group_metadata_t, Destroyer<rd_kafka_consumer_group_metadata_destroy>>;
 
@@ -49,6 +51,7 @@ class Client {
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
   [[nodiscard]] TopicHandle topic(const std::string& name) const;
   [[nodiscard]] std::string property(const char* name) const;
+  [[nodiscard]] AdminOptions admin_options(Duration timeout) const;
 
   /// Serves callbacks.
   void poll(int timeout_ms = 0) const { rd_kafka_poll(get(), timeout_ms); }
@@ -82,6 +85,7 @@ class Client {
   std::string last_complaint_;
   std::string last_denial_;
   bool reporting_ = false;
+  bool is_monitored_;
   std::unique_ptr<rd_kafka_t, Destroyer<destroy>> handle_;
 };
 

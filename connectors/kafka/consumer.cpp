@@ -6,7 +6,7 @@
 
 #include <millrace/connectors/kafka/partition_reader.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/engine/compatibility.hpp>
+#include <millrace/engine/clock.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
@@ -58,19 +58,36 @@ struct Consumer::Parts {
     }
 
     std::unique_ptr<Reader> open(const ReadRequest& request) override {
-      const TopicPartition partition{name_, request.partition};
-      const std::int64_t start = request.offset ? *request.offset : parts_.admin.offset(partition, Admin::End::first);
-      parts_.partitions_read[name_] = description_.partitions;
+      const std::int64_t start = request.offset ? *request.offset : take(firsts_, Admin::End::first, request.partition);
       std::optional<std::int64_t> end;
-      if (parts_.until == Until::present_end) end = parts_.admin.offset(partition, Admin::End::stable);
-      return std::make_unique<PartitionReader>(parts_.client, parts_.ends, parts_.gate, partition, start, end,
-                                               *parts_.wakeup);
+      if (parts_.until == Until::present_end) end = take(ends_, Admin::End::stable, request.partition);
+      return std::make_unique<PartitionReader>(
+          PartitionReader::Shared{parts_.client, parts_.ends, parts_.gate, *parts_.wakeup},
+          TopicPartition{name_, request.partition}, PartitionReader::Range{start, end, request.last_read});
     }
 
    private:
+    struct Listed {
+      Offsets offsets;
+      Time listed_at;
+    };
+
+    // Partitions are opened together, so one request serves them all. Each answer is used once, and only while fresh.
+    std::int64_t take(Listed& listed, Admin::End end, std::int32_t partition) {
+      const SystemClock clock;
+      if (!listed.offsets.contains({name_, partition}) || elapsed(listed.listed_at, clock.now(), Duration(1000))) {
+        std::vector<TopicPartition> all(description_.partitions);
+        for (std::int32_t number = 0; TopicPartition& each : all) each = {name_, number++};
+        listed = {parts_.admin.offsets(all, end), clock.now()};
+      }
+      return listed.offsets.extract({name_, partition}).mapped();
+    }
+
     Parts& parts_;
     std::string name_;
     TopicDescription description_;
+    Listed firsts_;
+    Listed ends_;
   };
 
   Parts(const KafkaSettings& settings, Admin& cluster, Until end, std::shared_ptr<Wakeup> bell)
@@ -78,7 +95,7 @@ struct Consumer::Parts {
         until(end),
         wakeup(std::move(bell)),
         client(RD_KAFKA_CONSUMER, settings, default_properties(settings.fetch_queues), fixed_properties()),
-        ends(cluster),
+        ends(cluster, settings.monitor),
         gate(client, cluster) {
     client.report_complaints();
   }
@@ -90,7 +107,6 @@ struct Consumer::Parts {
   EndWatcher ends;
   FetchGate gate;
   std::map<std::string, Topic> topics;
-  std::map<std::string, std::int32_t> partitions_read;
 };
 
 Consumer::Consumer(const KafkaSettings& settings, Admin& admin, Until until, std::shared_ptr<Wakeup> wakeup)
@@ -103,16 +119,6 @@ InputTopic& Consumer::topic(const std::string& name) {
   const std::optional<TopicDescription> description = parts_->admin.describe(name);
   if (!description) throw Error(fmt::format("topic '{}' does not exist; check its name and --brokers", name));
   return parts_->topics.try_emplace(name, *parts_, name, *description).first->second;
-}
-
-void Consumer::check_partitions() {
-  std::vector<std::string> names;
-  names.reserve(parts_->partitions_read.size());
-  for (const auto& [name, partitions] : parts_->partitions_read) names.push_back(name);
-  for (const auto& [name, found] : parts_->admin.describe_later(names)) {
-    const std::int32_t known = parts_->partitions_read.at(name);
-    if (found.partitions > known) throw SystemFault(gained_partitions(name, known));
-  }
 }
 
 void Consumer::wait(Duration longest) { parts_->wakeup->wait(longest); }

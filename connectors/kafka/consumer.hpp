@@ -26,9 +26,6 @@ class Consumer {
   /// Throws `Error` if there is no such topic.
   InputTopic& topic(const std::string& name);
 
-  /// Throws `Error` if a topic that is read had, at the last call, gained partitions that nobody reads. Does not wait.
-  void check_partitions();
-
   /// Sleeps until a partition that had no records has some, a signal comes, or `longest` has passed.
   void wait(Duration longest);
 

@@ -21,12 +21,6 @@ void FetchGate::remove(Fetcher& fetcher) {
   fetchers_.erase(&fetcher);
 }
 
-std::unique_lock<std::mutex> FetchGate::hold() {
-  std::unique_lock lock(mutex_);
-  if (failure_) std::rethrow_exception(failure_);
-  return lock;
-}
-
 void FetchGate::watch(const std::stop_token& stop) {
   const Queue errors(rd_kafka_queue_get_main(client_.get()));
   const std::stop_callback wake(stop, [&] { rd_kafka_queue_yield(errors.get()); });
@@ -40,8 +34,8 @@ void FetchGate::watch(const std::stop_token& stop) {
       set_open(true);
     }
   } catch (...) {
-    const std::scoped_lock lock(mutex_);
     failure_ = std::current_exception();
+    has_failed_ = true;
   }
 }
 

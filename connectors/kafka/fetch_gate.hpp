@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -36,8 +37,12 @@ class FetchGate {
   void add(Fetcher& fetcher);
   void remove(Fetcher& fetcher);
 
-  /// Nothing is started or stopped while this is held. Throws what kept a fetcher from starting again.
-  [[nodiscard]] std::unique_lock<std::mutex> hold();
+  /// Nothing is started or stopped while this is held.
+  [[nodiscard]] std::unique_lock<std::mutex> hold() { return std::unique_lock(mutex_); }
+  /// Throws what kept a fetcher from starting again, if anything has.
+  void rethrow_failure() const {
+    if (has_failed_) std::rethrow_exception(failure_);
+  }
 
  private:
   void watch(const std::stop_token& stop);
@@ -50,6 +55,7 @@ class FetchGate {
   std::set<Fetcher*> fetchers_;
   bool open_ = true;
   std::exception_ptr failure_;
+  std::atomic<bool> has_failed_ = false;
   std::jthread thread_;
 };
 

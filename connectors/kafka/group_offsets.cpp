@@ -41,13 +41,6 @@ Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duratio
   return offsets;
 }
 
-std::map<TopicPartition, std::string> GroupOffsets::metadata(const std::vector<TopicPartition>& partitions,
-                                                             Duration patience) {
-  std::map<TopicPartition, std::string> texts;
-  for (const auto& [partition, committed] : fetch(partitions, patience)) texts[partition] = committed.second;
-  return texts;
-}
-
 GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& partitions, Duration patience) {
   const auto attempt_ms = static_cast<int>(std::clamp<std::int64_t>(patience.count(), 1000, 5000));
   for (const Time began = SystemClock().now(); !partitions.empty();) {

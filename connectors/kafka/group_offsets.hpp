@@ -29,18 +29,15 @@ class GroupOffsets {
   /// Leaves out the partitions that have none. Throws `NoAnswer` after `patience`, and `SystemFault`.
   [[nodiscard]] Offsets get(const std::vector<TopicPartition>& partitions, Duration patience = Duration(30'000));
 
-  /// What was committed beside the offsets. It throws as `get` does.
-  [[nodiscard]] std::map<TopicPartition, std::string> metadata(const std::vector<TopicPartition>& partitions,
-                                                               Duration patience);
+  /// Each offset, with the metadata that was committed beside it.
+  using Committed = std::map<TopicPartition, std::pair<std::int64_t, std::string>>;
+  /// As `get`.
+  [[nodiscard]] Committed fetch(const std::vector<TopicPartition>& partitions, Duration patience);
 
   /// The topics that the group has any offset for. Call it after `get`, which waits for the coordinator.
   [[nodiscard]] std::set<std::string> topics();
 
  private:
-  using Committed = std::map<TopicPartition, std::pair<std::int64_t, std::string>>;
-
-  Committed fetch(const std::vector<TopicPartition>& partitions, Duration patience);
-
   std::string group_;
   std::unique_ptr<Client> client_;
 };

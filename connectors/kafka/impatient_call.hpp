@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <future>
 #include <optional>
 #include <thread>
@@ -11,9 +12,10 @@
 namespace millrace::detail::kafka {
 
 /// Makes a call that may never return, on a thread of its own. If that outlasts `patience` there is no result, and the
-/// call is left running, so it must own all that it uses.
+/// call is left running, so it must own all that it uses. `while_waiting` is called twice a second.
 template <class Call>
-auto call_impatiently(Duration patience, Call call) -> std::optional<decltype(call())> {
+auto call_impatiently(Duration patience, Call call, const std::function<void()>& while_waiting = {})
+    -> std::optional<decltype(call())> {
   std::packaged_task<decltype(call())()> task(std::move(call));
   auto result = task.get_future();
   std::thread thread(std::move(task));
@@ -24,6 +26,7 @@ auto call_impatiently(Duration patience, Call call) -> std::optional<decltype(ca
       return result.get();
     }
     whereabouts.beat();
+    if (while_waiting) while_waiting();
   }
   thread.detach();
   return std::nullopt;

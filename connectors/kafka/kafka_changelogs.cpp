@@ -1,7 +1,10 @@
 #include <millrace/connectors/kafka/kafka_changelogs.hpp>
 
+#include <set>
+
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/topic_config.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/replica.hpp>
 
@@ -17,6 +20,12 @@ bool has_come(const auto& future) { return future.wait_for(Duration(0)) == std::
 
 }  // namespace
 
+struct KafkaChangelogs::SurveyBatch {
+  std::vector<SurveyedTask> tasks;
+  /// Valid once it has been sent, after which it takes no more tasks.
+  std::shared_future<std::vector<Survey>> answers;
+};
+
 KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts,
                                  const std::shared_ptr<Wakeup>& wakeup)
     : admin_(admin),
@@ -29,18 +38,30 @@ KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, co
 }
 
 Changelogs::Inquiry KafkaChangelogs::survey(const Subtopology& subtopology, std::int32_t partition) {
+  std::shared_ptr<SurveyBatch> batch = last_batch_.lock();
+  if (!batch || batch->answers.valid()) last_batch_ = batch = std::make_shared<SurveyBatch>();
+  batch->tasks.push_back({&subtopology, partition});
+  return [this, batch, index = batch->tasks.size() - 1] {
+    if (!batch->answers.valid()) send(batch);
+    return has_come(batch->answers) ? std::optional(batch->answers.get()[index]) : std::nullopt;
+  };
+}
+
+void KafkaChangelogs::send(const std::shared_ptr<SurveyBatch>& batch) {
   threads_.remove_if([](const std::future<void>& thread) { return has_come(thread); });
-  std::promise<Survey> promise;
-  const auto answer = std::make_shared<std::future<Survey>>(promise.get_future());
-  auto work = [this, &subtopology, partition, promise = std::move(promise), wanted = std::weak_ptr(answer)]() mutable {
+  std::promise<std::vector<Survey>> promise;
+  batch->answers = promise.get_future();
+  auto work = [this, tasks = batch->tasks, promise = std::move(promise), wanted = std::weak_ptr(batch)]() mutable {
     for (std::uint64_t attempts = 1; !wanted.expired(); ++attempts) {
       try {
-        promise.set_value(take_survey(subtopology, partition));
+        promise.set_value(take_surveys(tasks));
         break;
       } catch (const NoAnswer& silence) {
         if (!log::worth_repeating(attempts)) continue;
-        log::warning(fmt::format("task {} waits for Kafka, or for its last owner's transaction to end: {}",
-                                 task_name(subtopology, partition), silence.what()));
+        log::warning(fmt::format("task {} waits for Kafka, or for its last owner's transaction to end{}: {}",
+                                 task_name(*tasks.front().subtopology, tasks.front().partition),
+                                 tasks.size() > 1 ? fmt::format(", as do {} more", tasks.size() - 1) : "",
+                                 silence.what()));
       } catch (...) {
         promise.set_exception(std::current_exception());
         break;
@@ -49,33 +70,50 @@ Changelogs::Inquiry KafkaChangelogs::survey(const Subtopology& subtopology, std:
     wakeup_->ring();
   };
   threads_.push_back(std::async(std::launch::async, std::move(work)));
-  return [answer] { return has_come(*answer) ? std::optional(answer->get()) : std::nullopt; };
 }
 
-Survey KafkaChangelogs::take_survey(const Subtopology& subtopology, std::int32_t partition) {
-  std::vector<TopicPartition> inputs;
-  inputs.reserve(subtopology.inputs.size());
-  for (const PlannedInput* input : subtopology.inputs_of(partition)) inputs.emplace_back(input->topic, partition);
-  const Offsets committed = group_.get(inputs, Duration(5000));
+std::vector<Survey> KafkaChangelogs::take_surveys(const std::vector<SurveyedTask>& tasks) {
+  std::set<TopicPartition> inputs;
+  std::vector<TopicPartition> changelogs;
+  for (const auto& [subtopology, partition] : tasks) {
+    for (const PlannedInput* input : subtopology->inputs_of(partition)) inputs.emplace(input->topic, partition);
+    changelogs.emplace_back(subtopology->changelog, partition);
+  }
+  const Offsets committed = group_.get({inputs.begin(), inputs.end()}, Duration(5000));
 
-  Survey survey;
-  for (const TopicPartition& input : inputs) {
-    if (committed.contains(input)) {
-      survey.inputs.push_back({.group_offset = committed.at(input)});
-    } else {
-      survey.inputs.push_back(
-          {.start = starts_.contains(input) ? starts_.at(input) : admin_.offset(input, Admin::End::first)});
+  std::vector<TopicPartition> begins_wanted = changelogs;
+  std::ranges::copy_if(inputs, std::back_inserter(begins_wanted), [&](const TopicPartition& input) {
+    return !committed.contains(input) && !starts_.contains(input);
+  });
+  std::map<std::string, ChangelogExtent> topics;
+  for (const auto& [topic, partition] : changelogs) {
+    if (!topics.contains(topic)) topics.emplace(topic, describe_changelog(topic));
+  }
+  const Offsets begins = admin_.offsets(begins_wanted, Admin::End::first);
+  const Offsets ends = admin_.offsets(changelogs, Admin::End::high);
+
+  std::vector<Survey> surveys;
+  surveys.reserve(tasks.size());
+  for (const auto& [subtopology, partition] : tasks) {
+    Survey& survey = surveys.emplace_back(Survey{.changelog = topics.at(subtopology->changelog)});
+    survey.changelog.begin = begins.at({subtopology->changelog, partition});
+    survey.changelog.end = ends.at({subtopology->changelog, partition});
+    for (const PlannedInput* planned : subtopology->inputs_of(partition)) {
+      const TopicPartition input{planned->topic, partition};
+      survey.inputs.push_back(committed.contains(input)
+                                  ? Survey::Input{.group_offset = committed.at(input)}
+                                  : Survey::Input{.start = (starts_.contains(input) ? starts_ : begins).at(input)});
     }
   }
-  const std::string& topic = subtopology.changelog;
+  return surveys;
+}
+
+// All of an extent but its offsets.
+ChangelogExtent KafkaChangelogs::describe_changelog(const std::string& topic) {
   const std::optional<TopicDescription> description = admin_.describe(topic);
   // A broker that has just started may not know it yet.
   if (!description) throw NoAnswer(fmt::format("the changelog topic '{}' is not there", topic));
-  survey.changelog = {.topic_id = description->id,
-                      .begin = admin_.offset({topic, partition}, Admin::End::first),
-                      .end = admin_.offset({topic, partition}, Admin::End::high),
-                      .tombstone_life = Duration(std::stoll(admin_.config(topic).at("delete.retention.ms")))};
-  return survey;
+  return {.topic_id = description->id, .tombstone_life = tombstone_life(admin_.config(topic))};
 }
 
 std::unique_ptr<Reader> KafkaChangelogs::read(const std::string& topic, std::int32_t partition, std::int64_t offset) {

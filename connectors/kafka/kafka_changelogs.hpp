@@ -11,7 +11,8 @@
 namespace millrace::detail::kafka {
 
 /// Reads changelogs on a consumer of its own, as one fetch at a time is in flight to a broker and a restore would
-/// otherwise hold up the tasks that run. Each survey takes a thread, and waits for as long as the cluster is away.
+/// otherwise hold up the tasks that run. Surveys that are asked for together share a thread and their requests,
+/// and wait for as long as the cluster is away.
 class KafkaChangelogs final : public Changelogs {
  public:
   /// `starts` are where inputs without a checkpoint start; any others start at their first records. The admin must
@@ -27,13 +28,22 @@ class KafkaChangelogs final : public Changelogs {
   void wait(Duration longest) { consumer_.wait(longest); }
 
  private:
-  [[nodiscard]] Survey take_survey(const Subtopology& subtopology, std::int32_t partition);
+  struct SurveyedTask {
+    const Subtopology* subtopology;
+    std::int32_t partition;
+  };
+  struct SurveyBatch;
+
+  void send(const std::shared_ptr<SurveyBatch>& batch);
+  [[nodiscard]] std::vector<Survey> take_surveys(const std::vector<SurveyedTask>& tasks);
+  [[nodiscard]] ChangelogExtent describe_changelog(const std::string& topic);
 
   Admin& admin_;
   Offsets starts_;
   std::shared_ptr<Wakeup> wakeup_;
   Consumer consumer_;
   GroupOffsets group_;
+  std::weak_ptr<SurveyBatch> last_batch_;
   std::list<std::future<void>> threads_;
 };
 

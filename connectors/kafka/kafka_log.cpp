@@ -18,8 +18,11 @@ KafkaLog::KafkaLog(const KafkaSettings& settings, const Plan& plan, const Seat& 
       transactions_(settings, admin_, plan, {fmt::format("{}-{}", plan.app_id(), seat.name), seat.transaction_timeout},
                     wakeup_),
       changelogs_(settings, admin_, plan, std::move(starts), wakeup_),
-      membership_(std::make_unique<Membership>(settings, plan, std::string(member_prefix) + seat.name,
-                                               seat.session_timeout, *wakeup_)) {
+      membership_(std::make_unique<Membership>(
+          settings, plan, transactions_,
+          Membership::Options{std::string(member_prefix) + seat.name, seat.session_timeout, seat.threads}, *wakeup_)),
+      input_check_(admin_, plan, transactions_),
+      group_offsets_(settings, plan, transactions_) {
   // Described now, so that no task has to wait for it as it starts.
   for (const Subtopology& subtopology : plan.subtopologies()) {
     if (subtopology.resent.empty()) continue;
@@ -34,12 +37,21 @@ void KafkaLog::join() { membership_->join(); }
 void KafkaLog::leave() { membership_->leave(); }
 Group& KafkaLog::group() { return *membership_; }
 
-void KafkaLog::commit(std::span<const InputOffset> offsets) {
+// The check of the inputs takes no time of its own, as it is under way while the offsets are sent.
+void KafkaLog::prepare(std::span<const InputOffset> offsets) {
+  const std::function<void()> finish_input_check = input_check_.begin();
   transactions_.send_offsets(offsets, *membership_->credentials());
-  transactions_.commit();
+  transactions_.flush();
+  finish_input_check();
+  prepared_purge_.clear();
   for (const InputOffset& input : offsets) {
-    if (input.purge) to_purge_[{input.topic, input.partition}] = input.offset;
+    if (input.purge) prepared_purge_[{input.topic, input.partition}] = input.offset;
   }
+}
+
+void KafkaLog::commit() {
+  transactions_.commit();
+  for (const auto& [partition, offset] : prepared_purge_) to_purge_[partition] = offset;
   keep_house();
 }
 
@@ -53,7 +65,7 @@ void KafkaLog::keep_house() {
   if (!elapsed(last_housekeeping_, now, housekeeping_interval)) return;
   last_housekeeping_ = now;
   if (!to_purge_.empty()) admin_.purge(std::exchange(to_purge_, {}));
-  transactions_.consumer().check_partitions();
+  input_check_.poll();
 }
 
 }  // namespace millrace::detail::kafka

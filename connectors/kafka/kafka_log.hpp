@@ -3,7 +3,9 @@
 #include <memory>
 #include <string>
 
+#include <millrace/connectors/kafka/input_check.hpp>
 #include <millrace/connectors/kafka/kafka_changelogs.hpp>
+#include <millrace/connectors/kafka/offset_watcher.hpp>
 #include <millrace/connectors/kafka/transactions.hpp>
 #include <millrace/engine/journal.hpp>
 
@@ -20,6 +22,8 @@ struct Seat {
   std::string name;
   Duration session_timeout;
   Duration transaction_timeout;
+  /// How many threads its process has.
+  int threads = 1;
 };
 
 /// A cluster as one thread of a live run sees it.
@@ -38,11 +42,13 @@ class KafkaLog final : public Journal {
   [[nodiscard]] Changelogs& changelogs() override { return changelogs_; }
 
   [[nodiscard]] bool ready() override { return transactions_.ready(); }
-  void commit(std::span<const InputOffset> offsets) override;
+  void prepare(std::span<const InputOffset> offsets) override;
+  void commit() override;
   void abort() override { transactions_.abort(); }
-  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition) override {
-    return transactions_.written_through(topic, partition);
+  [[nodiscard]] OffsetRange written(const std::string& topic, std::int32_t partition) override {
+    return transactions_.written(topic, partition);
   }
+  [[nodiscard]] std::vector<InputOffset> poll_group_offsets() override { return group_offsets_.poll(); }
 
   [[nodiscard]] Duration transaction_timeout() const { return transactions_.timeout(); }
 
@@ -61,6 +67,10 @@ class KafkaLog final : public Journal {
   Transactions transactions_;
   KafkaChangelogs changelogs_;
   std::unique_ptr<Membership> membership_;
+  InputCheck input_check_;
+  OffsetWatcher group_offsets_;
+  /// What may be purged once the transaction has committed, and what may be now.
+  Offsets prepared_purge_;
   Offsets to_purge_;
   Time last_housekeeping_ = time_before_all;
 };

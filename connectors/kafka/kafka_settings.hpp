@@ -3,12 +3,17 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include <millrace/core/oauth_token.hpp>
 
 namespace millrace::detail {
+
+namespace kafka {
+class BrokerMonitor;
+}
 
 using Properties = std::map<std::string, std::string>;
 
@@ -23,6 +28,8 @@ struct KafkaSettings {
   Properties fetch_queues;
   Properties restore_queues;
   Properties send_queue;
+  /// A worker has one. It then speaks of brokers that fail, and the clients do not.
+  std::shared_ptr<const kafka::BrokerMonitor> monitor;
 };
 
 /// Where an application starts to read a source for which it has no state.

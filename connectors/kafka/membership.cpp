@@ -1,235 +1,89 @@
 #include <millrace/connectors/kafka/membership.hpp>
 
 #include <algorithm>
-#include <span>
 #include <thread>
 
 #include <fmt/format.h>
 
-#include <millrace/core/log.hpp>
-#include <millrace/engine/clock.hpp>
-#include <millrace/engine/journal.hpp>
+#include <millrace/engine/task.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
 
-constexpr Duration parting_patience{3000};
-constexpr Duration closing_pause{500};
-// How long TCP may hold on to what a dead process has sent.
-constexpr Duration longest_packet_life = std::chrono::minutes(2);
+// The members hear of a new generation at nearly the same moment.
+constexpr int most_waits_for_generation = 100;
+constexpr Duration wait_for_generation{2};
 
-std::vector<TaskId> tasks_of(const Plan& plan, const rd_kafka_topic_partition_list_t& partitions) {
-  std::vector<TaskId> tasks;
-  for (const rd_kafka_topic_partition_t& each : std::span(partitions.elems, partitions.cnt)) {
-    for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
-      if (plan.subtopologies()[index].inputs.front().topic == each.topic) tasks.push_back({index, each.partition});
-    }
-  }
-  return tasks;
+std::int32_t generation_of(const GroupMetadata& metadata) {
+  return rd_kafka_consumer_group_metadata_generation_id(metadata.get());
 }
 
 }  // namespace
 
-Membership::Membership(KafkaSettings settings, const Plan& plan, std::string instance_id, Duration session_timeout,
-                       const Wakeup& wakeup)
-    : settings_(std::move(settings)),
-      plan_(plan),
-      instance_id_(std::move(instance_id)),
-      session_timeout_(session_timeout),
-      wakeup_(wakeup),
-      began_(SystemClock().now()) {
-  open_client();
-}
-
-Membership::~Membership() {
-  if (pending_) answer(pending_assign_);
-  close_client();
-}
-
-void Membership::open_client() {
-  // Members hear of a rebalance by their heartbeats, so those set the pace of a hand-over.
-  auto client = std::make_unique<Client>(
-      RD_KAFKA_CONSUMER, settings_,
-      Properties{{"session.timeout.ms", std::to_string(session_timeout_.count())}, {"heartbeat.interval.ms", "500"}},
-      Properties{{"group.id", plan_.app_id()},
-                 {"group.instance.id", instance_id_},
-                 {"group.protocol", "classic"},
-                 {"partition.assignment.strategy", "cooperative-sticky"},
-                 {"enable.auto.commit", "false"}},
-      nullptr, RD_KAFKA_EVENT_REBALANCE);
-  if (client_) close_client();
-  client_ = std::move(client);
-  had_trouble_ = false;
-  client_->report_complaints();
-  rd_kafka_poll_set_consumer(client_->get());
-  queue_.reset(rd_kafka_queue_get_consumer(client_->get()));
-  wakeup_.listen_to(queue_.get());
-}
-
-// librdkafka never finishes with a rebalance unanswered. Yet closing may add a second one, which the answer to the
-// first settles too, and an answer to that can hang for good. So the client gets time to close before each further
-// answer.
-void Membership::close_client() {
-  const SystemClock clock;
-  const auto closed = [&] { return rd_kafka_consumer_closed(client_->get()) != 0; };
-  while (answer_next(0)) {
+std::vector<std::vector<std::size_t>> stages_by_member(std::span<const std::int32_t> tasks, int threads) {
+  std::vector<std::vector<std::size_t>> members;
+  for (std::size_t stage = 0; stage < tasks.size(); ++stage) {
+    const auto has_room = [&](const std::vector<std::size_t>& stages) {
+      std::int64_t total = tasks[stage];
+      for (const std::size_t other : stages) total += tasks[other];
+      const bool each_has_one_task = total == std::ssize(stages) + 1;
+      return each_has_one_task || total <= threads;
+    };
+    const auto member = std::ranges::find_if(members, has_room);
+    (member != members.end() ? *member : members.emplace_back()).push_back(stage);
   }
-  const bool closing = Failure(rd_kafka_consumer_close_queue(client_->get(), queue_.get())) == nullptr;
-  for (const Time began = clock.now(); closing && !closed() && !elapsed(began, clock.now(), parting_patience);) {
-    if (!answer_next(5)) continue;
-    for (const Time answered = clock.now(); !closed() && !elapsed(answered, clock.now(), closing_pause);) {
-      std::this_thread::sleep_for(Duration(1));
-    }
-  }
-  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
-  queue_.reset();
+  return members;
 }
 
-// A static member that returns is given its old partitions, and no rebalance follows, even if it is a new version with
-// other inputs. So it first subscribes to one topic too many, and dropping that brings the rebalance on.
-void Membership::join() { subscribe(true); }
-
-void Membership::subscribe(bool with_decoy) {
-  has_decoy_ = with_decoy;
-  const PartitionList topics(rd_kafka_topic_partition_list_new(1));
-  const auto add = [&](const std::string& topic) {
-    rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
-  };
-  for (const Subtopology& subtopology : plan_.subtopologies()) add(subtopology.inputs.front().topic);
-  if (with_decoy) add(plan_.subtopologies().front().changelog);
-  if (const rd_kafka_resp_err_t code = rd_kafka_subscribe(client_->get(), topics.get())) {
-    throw SystemFault(fmt::format("cannot join consumer group '{}': {}", plan_.app_id(), rd_kafka_err2str(code)));
+Membership::Membership(const KafkaSettings& settings, const Plan& plan, Topics& topics, const Options& options,
+                       const Wakeup& wakeup) {
+  std::vector<std::int32_t> tasks;
+  tasks.reserve(plan.subtopologies().size());
+  for (const Subtopology& subtopology : plan.subtopologies()) tasks.push_back(count_tasks(topics, subtopology, true));
+  for (std::vector<std::size_t>& stages : stages_by_member(tasks, options.threads)) {
+    const std::string suffix = members_.empty() ? "" : fmt::format(".stage{}", members_.size() + 1);
+    members_.emplace_back(settings, plan, std::move(stages), options.instance_id + suffix, options.session_timeout,
+                          wakeup);
   }
 }
 
-// A static member sends a leave when it unsubscribes, though not when it closes.
+// One rebalance takes in the subscriptions of all the members.
+void Membership::join() {
+  for (StageMember& member : members_) member.join(&member == &members_.front());
+}
+
 void Membership::leave() {
-  if (std::exchange(pending_, std::nullopt)) answer(pending_assign_);
-  won_as_.clear();
-  rd_kafka_unsubscribe(client_->get());
-  const SystemClock clock;
-  for (const Time began = clock.now(); !member_id().empty() && !elapsed(began, clock.now(), parting_patience);)
-    answer_next(5);
+  changing_ = nullptr;
+  for (StageMember& member : members_) member.begin_leaving();
+  for (StageMember& member : members_) member.finish_leaving();
 }
 
 const Group::Change* Membership::pending() {
-  while (!pending_) {
-    const Event event(rd_kafka_queue_poll(queue_.get(), 0));
-    if (!event) return nullptr;
-    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) on_rebalance(*event);
-    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) on_error(*event);
+  for (auto member = members_.begin(); changing_ == nullptr && member != members_.end(); ++member) {
+    const Change* change = member->pending();
+    if (change == nullptr) continue;
+    changing_ = &*member;
+    pending_ = *change;
+    pending_.completes_assignment = std::ranges::all_of(members_, &StageMember::has_been_assigned);
   }
-  return &*pending_;
+  return changing_ != nullptr ? &pending_ : nullptr;
 }
 
-void Membership::on_rebalance(rd_kafka_event_t& event) {
-  pending_assign_ = rd_kafka_event_error(&event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
-  const std::string member = member_id();
-  const bool replaced = member.empty() || (member != won_as_ && !held_.empty());
-  if (replaced || (!pending_assign_ && rd_kafka_assignment_lost(client_->get()) != 0)) {
-    // Had it joined again as a new member, it would have claimed tasks that another may hold.
-    must_rejoin_ = pending_assign_ || !member.empty();
-    pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
-    return;
-  }
-  if (pending_assign_) won_as_ = member;
-  pending_ = {pending_assign_ ? Change::Kind::gained : Change::Kind::revoked,
-              tasks_of(plan_, *rd_kafka_event_topic_partition_list(&event))};
-}
+void Membership::accept() { std::exchange(changing_, nullptr)->accept(); }
 
-void Membership::accept() {
-  const Change change = *std::exchange(pending_, std::nullopt);
-  const bool gained = change.kind == Change::Kind::gained;
-  for (const TaskId task : change.tasks) gained ? void(held_.insert(task)) : void(held_.erase(task));
-  if (std::exchange(must_replace_client_, false)) {
-    open_client();
-    return join();
-  }
-  answer(pending_assign_);
-  if (std::exchange(must_rejoin_, false)) {
-    leave();
-    subscribe(false);
-  } else if (gained && has_decoy_) {
-    subscribe(false);
-  }
-}
-
-void Membership::on_error(rd_kafka_event_t& event) {
-  std::array<char, 512> text{};
-  rd_kafka_resp_err_t code = rd_kafka_fatal_error(client_->get(), text.data(), text.size());
-  const std::string why = code != 0 ? text.data() : rd_kafka_event_error_string(&event);
-  const bool fatal = code != 0;
-  if (!fatal) code = rd_kafka_event_error(&event);
-  std::string_view advice;
-  switch (code) {
-    case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
-      if (had_trouble_ || member_id().empty() || blame_predecessor()) return start_over();
-      throw SystemFault(fmt::format(
-          "another process has taken this worker's place, '{}', in consumer group '{}'. Give each worker an "
-          "--instance-id or a state directory of its own, and none a copy of another's",
-          instance_id_, plan_.app_id()));
-    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
-      advice = ". The group is another program's; choose another --app-id";
-      break;
-    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
-      advice = ". Set -X session.timeout.ms within the broker's limits";
-      break;
-    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
-      break;
-    default:
-      had_trouble_ |= may_pass(code);
-      if (!fatal) return log::debug(why);
-  }
-  throw SystemFault(fmt::format("cannot be in consumer group '{}': {}{}", plan_.app_id(), why, advice));
-}
-
-// The last request to join of a killed process can arrive after its successor's. Each member allows for that only once,
-// so that of two live processes one still exits.
-bool Membership::blame_predecessor() {
-  return !std::exchange(blamed_predecessor_, true) && !elapsed(began_, SystemClock().now(), longest_packet_life);
-}
-
-// A client can fence itself: with a heartbeat after its session has timed out, which lacks a member id, or with a
-// request to join that arrives after its own retry. If there is another process, the new client fences that one.
-void Membership::start_over() {
-  log::warning(fmt::format("joining consumer group '{}' anew, as it does not know this worker", plan_.app_id()));
-  won_as_.clear();
-  must_replace_client_ = true;
-  pending_assign_ = false;
-  pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
-}
-
-// librdkafka is told of no partition, so that it fetches none.
-void Membership::answer(bool assign) const {
-  const PartitionList none(rd_kafka_topic_partition_list_new(0));
-  const Failure ignored(
-      (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_->get(), none.get()));
-}
-
-// Passes over other events. Returns false if no rebalance has come.
-bool Membership::answer_next(int wait_ms) {
-  while (const Event event{rd_kafka_queue_poll(queue_.get(), std::exchange(wait_ms, 0))}) {
-    if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_REBALANCE) continue;
-    answer(rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS);
-    return true;
-  }
-  return false;
-}
-
-std::string Membership::member_id() const {
-  const GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_->get()));
-  return metadata ? rd_kafka_consumer_group_metadata_member_id(metadata.get()) : "";
-}
-
+// A member that the group has given up is in no later generation. So the broker's check of the earliest covers all.
 GroupMetadata Membership::credentials() const {
-  GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_->get()));
-  if (!metadata || won_as_.empty() || rd_kafka_consumer_group_metadata_member_id(metadata.get()) != won_as_ ||
-      rd_kafka_consumer_group_metadata_generation_id(metadata.get()) < 0) {
-    throw TransactionLost("this worker has lost its place in the consumer group");
+  for (int waits = 0;; ++waits) {
+    std::vector<GroupMetadata> all;
+    for (const StageMember& member : members_) {
+      if (member.has_tasks()) all.push_back(member.credentials());
+    }
+    if (all.empty()) return members_.front().credentials();
+    const auto [earliest, latest] = std::ranges::minmax_element(all, {}, generation_of);
+    if (generation_of(*earliest) == generation_of(*latest) || waits == most_waits_for_generation)
+      return std::move(*earliest);
+    std::this_thread::sleep_for(wait_for_generation);
   }
-  return metadata;
 }
 
 }  // namespace millrace::detail::kafka

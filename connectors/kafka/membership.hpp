@@ -1,72 +1,56 @@
 #pragma once
 
-#include <optional>
-#include <set>
+#include <list>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <millrace/connectors/kafka/client.hpp>
-#include <millrace/connectors/kafka/wakeup.hpp>
-#include <millrace/engine/group.hpp>
-#include <millrace/engine/plan.hpp>
+#include <millrace/connectors/kafka/stage_member.hpp>
 
 namespace millrace::detail::kafka {
 
-/// A static member of the application's consumer group, which fetches nothing.
+/// Sorts stages, given by their numbers of tasks, into the sets that share a member of the group. Stages share one only
+/// where no thread can then get two tasks of a stage while another has none. That keeps small stages on different
+/// threads.
+[[nodiscard]] std::vector<std::vector<std::size_t>> stages_by_member(std::span<const std::int32_t> tasks, int threads);
+
+/// One thread's place in the application's consumer group.
 ///
-/// librdkafka takes no assignor of ours, and its cooperative one would part a task's inputs. So this subscribes to the
-/// first input of each sub-topology alone, and to win one of those partitions is to win the task.
+/// librdkafka takes no assignor of ours, and its cooperative one evens out only each member's total. So a thread has a
+/// member for each stage, and the tasks of that stage are spread evenly over the members that subscribe to it.
 class Membership final : public Group {
  public:
-  /// `-X session.timeout.ms` overrides `session_timeout`. The plan and the wake-up must outlive it.
-  Membership(KafkaSettings settings, const Plan& plan, std::string instance_id, Duration session_timeout,
+  struct Options {
+    /// Of the first member. The others add to it.
+    std::string instance_id;
+    /// `-X session.timeout.ms` overrides it.
+    Duration session_timeout;
+    /// The group is taken to have at least so many threads.
+    int threads = 1;
+  };
+
+  /// The plan and the wake-up must outlive it.
+  Membership(const KafkaSettings& settings, const Plan& plan, Topics& topics, const Options& options,
              const Wakeup& wakeup);
-  /// Unless it has left, its tasks wait for it until its session times out.
-  ~Membership() override;
 
   void join();
-  /// Gives up its tasks at once. Nothing may be committed afterwards.
+  /// Gives up its tasks at once. Without this they wait until its session times out. Nothing may be committed
+  /// afterwards.
   void leave();
 
-  /// Throws `SystemFault` if the group will not have this member.
+  /// Throws `SystemFault` if the group will not have this thread.
   [[nodiscard]] const Change* pending() override;
   void accept() override;
 
-  /// What the broker is to check a commit against. Throws `TransactionLost` unless this is still the member that won
-  /// the tasks: librdkafka falls back on values for which the broker checks nothing.
+  /// What the broker is to check a commit against. Throws `TransactionLost` unless each member that has tasks is still
+  /// the one that won them.
   [[nodiscard]] GroupMetadata credentials() const;
 
  private:
-  void open_client();
-  void close_client();
-  void subscribe(bool with_decoy);
-  void on_rebalance(rd_kafka_event_t& event);
-  void on_error(rd_kafka_event_t& event);
-  [[nodiscard]] bool blame_predecessor();
-  void start_over();
-  void answer(bool assign) const;
-  [[nodiscard]] std::string member_id() const;
-  bool answer_next(int wait_ms);
-
-  KafkaSettings settings_;
-  const Plan& plan_;
-  std::string instance_id_;
-  Duration session_timeout_;
-  const Wakeup& wakeup_;
-  Time began_;
-  std::unique_ptr<Client> client_;
-  Queue queue_;
-  std::optional<Change> pending_;
-  /// Whether the event behind `pending_` was an assignment.
-  bool pending_assign_ = false;
-  bool has_decoy_ = false;
-  bool must_rejoin_ = false;
-  bool must_replace_client_ = false;
-  /// Whether this client has lost a connection or an answer.
-  bool had_trouble_ = false;
-  bool blamed_predecessor_ = false;
-  std::set<TaskId> held_;
-  std::string won_as_;
+  std::list<StageMember> members_;
+  /// The member whose change is pending.
+  StageMember* changing_ = nullptr;
+  Change pending_;
 };
 
 }  // namespace millrace::detail::kafka

@@ -21,32 +21,48 @@ void set_view(const void* bytes, std::size_t size, std::optional<std::string_vie
 
 }  // namespace
 
-PartitionReader::PartitionReader(const Client& client, EndWatcher& ends, FetchGate& gate, TopicPartition partition,
-                                 std::int64_t start, std::optional<std::int64_t> end, const Wakeup& wakeup)
-    : client_(client),
-      ends_(ends),
-      gate_(gate),
+PartitionReader::PartitionReader(const Shared& shared, TopicPartition partition, const Range& range)
+    : client_(shared.client),
+      ends_(shared.ends),
+      gate_(shared.gate),
+      wakeup_(shared.wakeup),
       partition_(std::move(partition)),
-      start_(start),
-      end_(end),
-      position_(start),
-      topic_(client.topic(partition_.first)),
-      queue_(rd_kafka_queue_new(client.get())) {
-  wakeup.listen_to(queue_.get());
+      start_(range.start),
+      end_(range.end),
+      position_(range.start),
+      last_read_(range.last_read && range.last_read->offset < range.start ? range.last_read : std::nullopt),
+      topic_(client_.topic(partition_.first)),
+      queue_(rd_kafka_queue_new(client_.get())) {
+  const auto on_arrival = [](rd_kafka_t* /*handle*/, void* self) {
+    auto& reader = *static_cast<PartitionReader*>(self);
+    if (!reader.may_have_messages_.exchange(true)) reader.wakeup_.ring();
+  };
+  rd_kafka_queue_cb_event_enable(queue_.get(), on_arrival, this);
   gate_.add(*this);
 }
 
 PartitionReader::~PartitionReader() {
   release();
   gate_.remove(*this);
-  rd_kafka_queue_io_event_enable(queue_.get(), -1, nullptr, 0);
+  rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
 }
 
+// Given an epoch, librdkafka first has the leader confirm that its log goes as far in that epoch. The markers between
+// the last record and the position may be of a later one, so fetching goes on from that record.
 void PartitionReader::start_fetching() {
-  if (rd_kafka_consume_start_queue(topic_.get(), partition_.second, position_, queue_.get()) != 0) {
+  const std::int64_t offset = last_read_ ? last_read_->offset + 1 : position_;
+  fetches_early_ = offset < position_;
+  if (rd_kafka_consume_start_queue(topic_.get(), partition_.second, offset, queue_.get()) != 0) {
     throw Error(fmt::format("cannot read topic '{}' partition {}: {}", partition_.first, partition_.second,
                             rd_kafka_err2str(rd_kafka_last_error())));
   }
+  if (!last_read_) return;
+  const PartitionList list(rd_kafka_topic_partition_list_new(1));
+  rd_kafka_topic_partition_t* place =
+      rd_kafka_topic_partition_list_add(list.get(), partition_.first.c_str(), partition_.second);
+  place->offset = offset;
+  rd_kafka_topic_partition_set_leader_epoch(place, last_read_->leader_epoch);
+  const Failure ignored(rd_kafka_seek_partitions(client_.get(), list.get(), 0));
 }
 
 void PartitionReader::stop_fetching() noexcept { rd_kafka_consume_stop(topic_.get(), partition_.second); }
@@ -62,23 +78,44 @@ Batch PartitionReader::read(std::size_t most) {
   release();
   if (most == 0 || (end_ && position_ >= *end_)) return {{}, position_, state()};
 
+  gate_.rethrow_failure();
+  if (may_have_messages_.load(std::memory_order_relaxed)) take_messages(most);
+  return {records_, position_, state()};
+}
+
+void PartitionReader::take_messages(std::size_t most) {
   const std::unique_lock lock = gate_.hold();
+  may_have_messages_ = false;
   held_.resize(most);
   held_.resize(std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, held_.data(), most)));
+  if (rd_kafka_queue_length(queue_.get()) > 0) may_have_messages_ = true;
+  const rd_kafka_message_t* last = nullptr;
   for (const rd_kafka_message_t* message : held_) {
     at_eof_ = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (at_eof_) {
       // It comes after every record before it, so it also tells of trailing markers and aborted records.
       position_ = std::max(position_, message->offset);
+      fetches_early_ = false;
     } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
       handle_error(*message);
     } else if (message->offset >= position_) {
       if (!end_ || message->offset < *end_) add_record(*message);
       position_ = message->offset + 1;
+      last = message;
     }
   }
+  if (last == nullptr) return;
+  fetches_early_ = false;
+  read_before_batch_ = last_read_;
+  const std::int32_t epoch = rd_kafka_message_leader_epoch(last);
+  last_read_ = epoch >= 0 ? std::optional(RecordEpoch{last->offset, epoch}) : std::nullopt;
+}
 
-  return {records_, position_, state()};
+std::optional<RecordEpoch> PartitionReader::last_epoch(std::int64_t position) const {
+  for (const std::optional<RecordEpoch>& known : {last_read_, read_before_batch_}) {
+    if (known && known->offset < position) return known;
+  }
+  return std::nullopt;
 }
 
 void PartitionReader::add_record(const rd_kafka_message_t& message) {
@@ -108,20 +145,42 @@ std::span<const Header> PartitionReader::headers_of(const void* message) {
 
 void PartitionReader::handle_error(const rd_kafka_message_t& message) {
   const std::string where = fmt::format("topic '{}' partition {}", partition_.first, partition_.second);
+  const std::string_view why = rd_kafka_message_errstr(&message);
+  constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
   switch (message.err) {
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
-      throw OffsetsLost(fmt::format(
-          "{} no longer has offset {}: retention removed records before they were read, or the topic was created anew",
-          where, position_));
+      if (why.find(rd_kafka_err2str(RD_KAFKA_RESP_ERR__LOG_TRUNCATION)) != std::string_view::npos) {
+        throw SystemFault(fmt::format(
+            "{} was truncated, as by an unclean leader election, or the topic was created anew. It has lost records "
+            "before offset {} that had been read, and others may have their offsets now. To work the results out from "
+            "what it holds, {}",
+            where, position_, start_over));
+      }
+      if (fetches_early_) {
+        // Retention may have removed the last record and the markers after it, and nothing more.
+        last_read_.reset();
+        stop_fetching();
+        return start_fetching();
+      }
+      throw OffsetsLost(
+          fmt::format("{} no longer has offset {}: retention removed records before they were read, or the partition "
+                      "was truncated, "
+                      "or the topic was created anew",
+                      where, position_));
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+      throw SystemFault(fmt::format(
+          "{} is gone: the topic was deleted. If it is created anew, the offsets that were read of it mean nothing; {}",
+          where, start_over));
     case RD_KAFKA_RESP_ERR__TRANSPORT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
-      return log::warning(fmt::format("waiting for {}: {}", where, rd_kafka_message_errstr(&message)));
+      return log::warning(fmt::format("waiting for {}: {}", where, why));
     default:
       // librdkafka passes over a batch that it cannot unpack, so going on could lose records.
-      throw SystemFault(
-          fmt::format("cannot read {} at offset {}: {}", where, position_, rd_kafka_message_errstr(&message)));
+      throw SystemFault(fmt::format("cannot read {} at offset {}: {}", where, position_, why));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <vector>
 
@@ -15,14 +16,28 @@ namespace millrace::detail::kafka {
 /// without the loss of fetched data that pausing would bring.
 class PartitionReader final : public Reader, private HeaderSource, private FetchGate::Fetcher {
  public:
-  /// Reads from `start`, and up to `end` if there is one. Rings `wakeup` when records arrive.
-  PartitionReader(const Client& client, EndWatcher& ends, FetchGate& gate, TopicPartition partition, std::int64_t start,
-                  std::optional<std::int64_t> end, const Wakeup& wakeup);
+  /// What the readers of one consumer share. They ring the wake-up when records arrive.
+  struct Shared {
+    const Client& client;
+    EndWatcher& ends;
+    FetchGate& gate;
+    const Wakeup& wakeup;
+  };
+
+  struct Range {
+    std::int64_t start = 0;
+    std::optional<std::int64_t> end;
+    /// As in `ReadRequest`.
+    std::optional<RecordEpoch> last_read;
+  };
+
+  PartitionReader(const Shared& shared, TopicPartition partition, const Range& range);
   ~PartitionReader() override;
 
   Batch read(std::size_t most) override;
   std::optional<EndProbe> probe_end() override { return ends_.probe(partition_); }
   [[nodiscard]] std::optional<std::int64_t> known_end() override;
+  [[nodiscard]] std::optional<RecordEpoch> last_epoch(std::int64_t position) const override;
   [[nodiscard]] std::string locate(const RawRecord& record) const override;
   [[nodiscard]] std::optional<double> progress() const override;
 
@@ -32,6 +47,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   void stop_fetching() noexcept override;
 
   void release();
+  void take_messages(std::size_t most);
   void add_record(const rd_kafka_message_t& message);
   std::span<const Header> headers_of(const void* message) override;
   void handle_error(const rd_kafka_message_t& message);
@@ -41,11 +57,20 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   const Client& client_;
   EndWatcher& ends_;
   FetchGate& gate_;
+  const Wakeup& wakeup_;
   TopicPartition partition_;
   std::int64_t start_;
   std::optional<std::int64_t> end_;
   std::int64_t position_;
+  /// Of the last record that has been read, and of the last before the batch that held it.
+  std::optional<RecordEpoch> last_read_;
+  std::optional<RecordEpoch> read_before_batch_;
+  /// Fetching has started just after the last record read, which is before the position, and has brought nothing yet.
+  bool fetches_early_ = false;
   bool at_eof_ = false;
+  /// False if the queue is sure to be empty. Hundreds of quiet partitions are read between any two batches of a busy
+  /// one.
+  std::atomic<bool> may_have_messages_ = true;
   TopicHandle topic_;
   Queue queue_;
   std::vector<rd_kafka_message_t*> held_;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/connections.hpp>
 #include <millrace/connectors/kafka/impatient_call.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/whereabouts.hpp>
@@ -20,6 +21,8 @@ Properties default_properties(Properties properties, bool transactional, Duratio
   properties.insert({{"partitioner", "murmur2_random"},  // As Java's producer does.
                      {"compression.type", "lz4"},
                      {"linger.ms", "20"},
+                     // Each partition takes a request. With less, all partitions are searched again for each of those.
+                     {"queue.buffering.backpressure.threshold", "256"},
                      {"queue.buffering.max.kbytes", "16384"},
                      {"queue.buffering.max.messages", "50000"}});
   if (transactional) properties["transaction.timeout.ms"] = std::to_string(transaction_timeout.count());
@@ -30,6 +33,16 @@ Properties fixed_properties(const std::optional<std::string>& transactional_id) 
   Properties properties{{"enable.idempotence", "true"}, {"delivery.report.only.error", "false"}};
   if (transactional_id) properties["transactional.id"] = *transactional_id;
   return properties;
+}
+
+// librdkafka sends a request for each partition, and an idempotent producer of its lets only five be on their way to a
+// broker. A commit of 500 partitions would take 100 round trips. Kafka's limit is five for each partition, which
+// librdkafka also holds to, so the other can be lifted. It is checked only as the client is made, and read as each
+// connection comes up.
+void allow_many_requests_in_flight(const Client& client) {
+  std::array<char, 256> ignored{};
+  rd_kafka_conf_set(const_cast<rd_kafka_conf_t*>(rd_kafka_conf(client.get())), "max.in.flight", "1000", ignored.data(),
+                    ignored.size());
 }
 
 rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
@@ -80,6 +93,9 @@ Producer::Producer(const KafkaSettings& settings, const std::optional<std::strin
           default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
           fixed_properties(transactional_id), static_cast<Deliveries*>(this))) {
   client_->report_complaints();
+  const auto limits_requests = [](const auto& property) { return property.first.starts_with("max.in.flight"); };
+  if (transactional_id && std::ranges::none_of(settings.properties, limits_requests))
+    allow_many_requests_in_flight(*client_);
 }
 
 bool Producer::start() {
@@ -121,6 +137,7 @@ void Producer::begin() {
   if (in_transaction_ || !transactional_id_) return;
   insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
   in_transaction_ = true;
+  for (auto& [name, target] : targets_) target.written.clear();
 }
 
 // Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
@@ -163,8 +180,10 @@ void Producer::write(Target& target, const OutRecord& record) {
 void Producer::delivered(const rd_kafka_message_t& message) noexcept {
   auto& target = *static_cast<Target*>(message._private);
   if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    std::int64_t& through = target.written_through[message.partition];
-    through = std::max(through, message.offset + 1);
+    // The broker may no longer know the offset of a record that it was sent twice.
+    if (message.offset < 0) return;
+    OffsetRange& range = target.written.try_emplace(message.partition, message.offset).first->second;
+    range = {std::min(range.begin, message.offset), std::max(range.end, message.offset + 1)};
   } else if (undelivered_to_ == nullptr || (is_consequence(undelivered_) && !is_consequence(message.err))) {
     undelivered_ = message.err;
     undelivered_to_ = &target;
@@ -180,17 +199,18 @@ void Producer::flush() {
   if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
 }
 
-// librdkafka 2.14 can wait here for good after a broker's restart, whatever timeout it is given. Its client is then
-// left behind, for the next producer to fence.
+// librdkafka, up to 2.16 at least, sets no timer while this call waits for the group's coordinator, whatever timeout it
+// is given. It looks again only when one of its connections comes up or ends. If the coordinator that it remembers has
+// left the cluster, that may be never, so an idle connection is ended for it. Should the call still not return, its
+// client is left behind for the next producer to fence.
 void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
   begin();
   insist("commit the input offsets", [&] {
-    std::optional<Failure> answer =
-        call_impatiently(transaction_timeout() + Duration(call_timeout_ms),
-                         [client = client_, list = list_of(offsets), sender = copy_of(member)] {
-                           return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(),
-                                                                               call_timeout_ms));
-                         });
+    auto call = [client = client_, list = list_of(offsets), sender = copy_of(member)] {
+      return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(), call_timeout_ms));
+    };
+    std::optional<Failure> answer = call_impatiently(transaction_timeout() + Duration(call_timeout_ms), std::move(call),
+                                                     [&] { Connections::of_process().cut_idle_one_of(*client_); });
     if (answer) return answer->release();
     suspect_ = true;
     throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");

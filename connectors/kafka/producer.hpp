@@ -22,8 +22,8 @@ class Producer final : private Client::Deliveries {
   struct Target {
     std::string name;
     TopicHandle handle;
-    /// By partition, the offset after the last record delivered.
-    std::map<std::int32_t, std::int64_t> written_through;
+    /// By partition, where the records lie that have been delivered since the last transaction began.
+    std::map<std::int32_t, OffsetRange> written;
   };
 
   Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,

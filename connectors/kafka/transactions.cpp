@@ -140,13 +140,18 @@ void Transactions::send_offsets(std::span<const InputOffset> offsets, const std:
   producer_->send_offsets(offsets, *GroupMetadata(rd_kafka_consumer_group_metadata_new(group.c_str())));
 }
 
+void Transactions::flush() { producer_->flush(); }
+
 void Transactions::commit() {
   producer_->commit();
   replace_producer_ = producer_->suspect();
 }
 
-std::int64_t Transactions::written_through(const std::string& topic, std::int32_t partition) {
-  return producer_->target(topic).written_through[partition];
+OffsetRange Transactions::written(const std::string& topic, std::int32_t partition) {
+  const std::map<std::int32_t, OffsetRange>& written = producer_->target(topic).written;
+  if (!written.contains(partition))
+    throw TransactionLost(fmt::format("Kafka has not said where in topic '{}' the records went", topic));
+  return written.at(partition);
 }
 
 }  // namespace millrace::detail::kafka

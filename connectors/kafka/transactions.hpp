@@ -42,7 +42,7 @@ class Transactions final : public Topics {
   /// As in `Journal`.
   [[nodiscard]] bool ready();
   void abort();
-  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition);
+  [[nodiscard]] OffsetRange written(const std::string& topic, std::int32_t partition);
 
   /// For a command, which can wait. Throws `NoAnswer`.
   void wait_until_ready();
@@ -51,6 +51,8 @@ class Transactions final : public Topics {
   void send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_s& member);
   /// The same unchecked, for one who is no member.
   void send_offsets(std::span<const InputOffset> offsets, const std::string& group);
+  /// Waits until all that was written has arrived.
+  void flush();
   void commit();
 
   /// Whether `ready` is about to change, which no wake-up tells.

@@ -197,7 +197,7 @@ void MemoryLog::write(const std::string& topic, Stored record, const std::shared
   Partition& partition = find(place);
   partition.slots.back().transaction = transaction;
   partition.open.emplace(transaction.get(), partition.end - 1);
-  transaction->written_through[place] = partition.end;
+  transaction->written.try_emplace(place, partition.end - 1).first->second.end = partition.end;
 }
 
 std::shared_ptr<MemoryLog::Transaction> MemoryLog::begin(const std::string& id) {
@@ -209,15 +209,25 @@ std::shared_ptr<MemoryLog::Transaction> MemoryLog::begin(const std::string& id) 
 void MemoryLog::end(Transaction& transaction, bool commit) {
   if (transaction.state != Transaction::State::open) return;
   transaction.state = commit ? Transaction::State::committed : Transaction::State::aborted;
-  for (const auto& [place, through] : transaction.written_through) {
+  for (const auto& [place, range] : transaction.written) {
     Partition& partition = find(place);
     partition.end += static_cast<std::int64_t>(partition.open.erase(&transaction));  // The marker.
   }
   if (!commit) return;
   for (const InputOffset& input : transaction.offsets) {
     group_offsets_[{input.topic, input.partition}] = input.offset;
+    offset_metadata_[{input.topic, input.partition}] = input.metadata;
     if (input.purge) delete_before({input.topic, input.partition}, input.offset);
   }
+}
+
+std::vector<InputOffset> MemoryLog::group_offsets_with_metadata() const {
+  std::vector<InputOffset> offsets;
+  for (const auto& [place, metadata] : offset_metadata_) {
+    if (group_offsets_.contains(place))
+      offsets.push_back({place.first, place.second, group_offsets_.at(place), false, metadata});
+  }
+  return offsets;
 }
 
 bool MemoryLog::offset_pending(const TopicPartition& partition) const {

@@ -40,8 +40,8 @@ class MemoryLog final : public Topics {
     std::vector<InputOffset> offsets;
     /// All its records are in the log, and the request to commit it is on its way.
     bool ending = false;
-    /// The offset after its last record in each partition.
-    std::map<TopicPartition, std::int64_t> written_through;
+    /// Where its records lie in each partition.
+    std::map<TopicPartition, OffsetRange> written;
   };
 
   enum class Moment { write, before_offsets, before_flush, before_commit, after_commit };
@@ -75,6 +75,8 @@ class MemoryLog final : public Topics {
   [[nodiscard]] std::vector<Stored> records(const std::string& topic) const;
   [[nodiscard]] ReadWhole whole() const;
   [[nodiscard]] std::map<TopicPartition, std::int64_t>& group_offsets() { return group_offsets_; }
+  /// The same offsets, with what was committed beside them.
+  [[nodiscard]] std::vector<InputOffset> group_offsets_with_metadata() const;
 
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
@@ -133,6 +135,7 @@ class MemoryLog final : public Topics {
   const Clock& clock_;
   std::map<std::string, std::unique_ptr<Topic>> topics_;
   std::map<TopicPartition, std::int64_t> group_offsets_;
+  std::map<TopicPartition, std::string> offset_metadata_;
   std::map<std::string, std::shared_ptr<Transaction>> transactions_;
   int topics_created_ = 0;
 };

@@ -58,22 +58,25 @@ bool MemorySeat::ready() {
   return false;
 }
 
-void MemorySeat::commit(std::span<const InputOffset> offsets) {
+void MemorySeat::prepare(std::span<const InputOffset> offsets) {
   pass(Moment::before_offsets);
   if (!is_member()) throw TransactionLost("the group has given this worker up");
   transaction_->offsets.assign(offsets.begin(), offsets.end());
   pass(Moment::before_flush);
   flush();
+  written_ = transaction_->written;
+}
+
+void MemorySeat::commit() {
   transaction_->ending = true;
   pass(Moment::before_commit);
   log_.end(*transaction_, true);
-  written_through_ = transaction_->written_through;
   pass(Moment::after_commit);
   transaction_ = log_.begin(name_);
 }
 
-std::int64_t MemorySeat::written_through(const std::string& topic, std::int32_t partition) {
-  return written_through_.at({topic, partition});
+OffsetRange MemorySeat::written(const std::string& topic, std::int32_t partition) {
+  return written_.at({topic, partition});
 }
 
 Changelogs::Inquiry MemorySeat::survey(const Subtopology& subtopology, std::int32_t partition) {

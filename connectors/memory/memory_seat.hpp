@@ -29,9 +29,11 @@ class MemorySeat : public Topics, public Journal, public Changelogs, private Gro
   [[nodiscard]] Group& group() override { return *this; }
   [[nodiscard]] Changelogs& changelogs() override { return *this; }
   [[nodiscard]] bool ready() override;
-  void commit(std::span<const InputOffset> offsets) override;
+  void prepare(std::span<const InputOffset> offsets) override;
+  void commit() override;
   void abort() override { aborting_ = true; }
-  [[nodiscard]] std::int64_t written_through(const std::string& topic, std::int32_t partition) override;
+  [[nodiscard]] OffsetRange written(const std::string& topic, std::int32_t partition) override;
+  [[nodiscard]] std::vector<InputOffset> poll_group_offsets() override { return log_.group_offsets_with_metadata(); }
 
   [[nodiscard]] Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override;
   [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
@@ -59,7 +61,7 @@ class MemorySeat : public Topics, public Journal, public Changelogs, private Gro
   std::map<std::string, std::unique_ptr<Output>> outputs_;
   std::shared_ptr<MemoryLog::Transaction> transaction_;
   std::vector<std::pair<std::string, MemoryLog::Stored>> unsent_;
-  std::map<MemoryLog::TopicPartition, std::int64_t> written_through_;
+  std::map<MemoryLog::TopicPartition, OffsetRange> written_;
   bool aborting_ = false;
   MemoryGroup::MemberId member_ = 0;
   std::set<TaskId> held_;

@@ -17,6 +17,7 @@ template <class Row, class K = std::string>
 struct ChangeTableOptions {
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
+  IdleFollows idle_follows = IdleFollows::clock;
   /// Takes the table's key from the row, as a file without keys needs. No two rows may have the same one.
   detail::KeyOfValue<Row, K> key;
   bool skip_unknown = false;
@@ -104,6 +105,7 @@ Cursor add_change_table(Graph& graph, const std::string& topic, const ChangeTabl
   const Edge source = add_source(graph, topics({topic}),
                                  SourceOptions<Change<Row>, K>{.max_delay = options.max_delay,
                                                                .idle_timeout = options.idle_timeout,
+                                                               .idle_follows = options.idle_follows,
                                                                .skip_unknown = options.skip_unknown,
                                                                .dead_letter_topic = options.dead_letter_topic,
                                                                .codec = options.codec,

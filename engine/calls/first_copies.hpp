@@ -28,6 +28,7 @@ class FirstCopies {
   /// Notes that a copy of that record is dropped.
   void drop(const Record& record, std::string_view id, Time until);
   void expire(const Advance& advance);
+  [[nodiscard]] Time due_at() const { return expiries_.due_at(); }
 
   /// Reads an entry of the part, from its key and its object in the stored format.
   [[nodiscard]] static EffectFence::FirstCopy read(std::string_view key, std::string_view object);

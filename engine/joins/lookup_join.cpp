@@ -54,6 +54,8 @@ class LookupJoin final : public Operator {
     return earliest_lookup_;
   }
 
+  [[nodiscard]] Time due_at() const override { return std::min(held_.due_at(), obsolete_.due_at()); }
+
  private:
   static constexpr std::size_t acts_mark = 0;
   static constexpr std::size_t deleted_mark = 1;

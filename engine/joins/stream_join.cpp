@@ -84,6 +84,8 @@ class StreamJoin final : public Operator {
     return held_back(std::min(expired, swept), holds_back_);
   }
 
+  [[nodiscard]] Time due_at() const override { return std::min(expiries_.due_at(), sweeps_.due_at()); }
+
  private:
   static constexpr std::size_t pairs_on_arrival = 32;
   static constexpr std::size_t tail_size = 2 * wire::sortable_size;

@@ -20,6 +20,10 @@ OutputTopic& TaskContext::output(const std::string& topic) const {
   return guard != nullptr ? guard->output(topic) : environment.topics.output(topic);
 }
 
+OutputTopic& TaskContext::guarded(OutputTopic& output) const {
+  return guard != nullptr ? guard->output(output) : output;
+}
+
 void Guard::attempt(Callback<> work) {
   operators_.save();
   const Counters counters = context_.counters;

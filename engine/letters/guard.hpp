@@ -31,6 +31,7 @@ class Guard {
       : context_(context), operators_(operators), outbox_(context.environment.topics) {}
 
   [[nodiscard]] OutputTopic& output(const std::string& name) { return outbox_.output(name); }
+  [[nodiscard]] OutputTopic& output(OutputTopic& topic) { return outbox_.output(topic); }
 
   /// Calls `deliver` with 0 to `count - 1`, maybe more than once. Where that throws `RecordFailed`, nothing of the call
   /// is left, and `set_aside` gets the number and the error.

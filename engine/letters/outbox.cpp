@@ -29,12 +29,16 @@ Outbox::Outbox(Topics& topics) : topics_(topics) {}
 Outbox::~Outbox() = default;
 
 OutputTopic& Outbox::output(const std::string& name) {
-  std::unique_ptr<Tray>& tray = trays_[name];
   try {
-    if (!tray) tray = std::make_unique<Tray>(*this, topics_.output(name));
+    return output(topics_.output(name));
   } catch (const SetupError& error) {
     throw SystemFault(error.what());  // The record that has chosen the topic is not to blame for the settings.
   }
+}
+
+OutputTopic& Outbox::output(OutputTopic& topic) {
+  std::unique_ptr<Tray>& tray = trays_[&topic];
+  if (!tray) tray = std::make_unique<Tray>(*this, topic);
   return *tray;
 }
 

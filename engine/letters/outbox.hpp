@@ -17,6 +17,7 @@ class Outbox {
   ~Outbox();
 
   [[nodiscard]] OutputTopic& output(const std::string& name);
+  [[nodiscard]] OutputTopic& output(OutputTopic& topic);
 
   /// Holds all that is written until one of the two calls below.
   void hold() { holding_ = true; }
@@ -27,7 +28,7 @@ class Outbox {
   class Tray;
 
   Topics& topics_;
-  std::map<std::string, std::unique_ptr<Tray>> trays_;
+  std::map<const OutputTopic*, std::unique_ptr<Tray>> trays_;
   bool holding_ = false;
   std::vector<std::pair<OutputTopic*, OutRecord>> held_;
   BatchMemory memory_;

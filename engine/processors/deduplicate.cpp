@@ -50,6 +50,10 @@ class Deduplicator final : public Operator {
     return advance.watermark;
   }
 
+  [[nodiscard]] Time due_at() const override {
+    return std::min(expiries_.due_at(), first_copies_ ? first_copies_->due_at() : time_after_all);
+  }
+
  private:
   Deduplication deduplication_;
   Counters& counters_;

@@ -42,6 +42,7 @@ class HeldRecords {
 
   /// The lesser of `limit` and the time at which the first acts.
   [[nodiscard]] Time first_before(Time limit) { return queue_.first_before(limit); }
+  [[nodiscard]] Time due_at() const { return queue_.due_at(); }
   /// After a release it may be false though nothing is held, until `first_before` has looked.
   [[nodiscard]] bool empty() const { return queue_.bound() == time_after_all; }
 

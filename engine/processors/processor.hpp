@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ class Processor : public Operator {
   bool take_back(const std::string& keyed, int input, Time w) final {
     held_.take_back(keyed, input, w);
     return true;
+  }
+  [[nodiscard]] Time due_at() const final {
+    return ordered_ ? std::min(held_.due_at(), timers_.due_at()) : time_after_all;
   }
   [[nodiscard]] Time wakes_at() const final { return wall_timers_.bound(); }
 

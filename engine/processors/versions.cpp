@@ -45,6 +45,8 @@ class VersionKeeper final : public Operator {
     return advance.watermark;
   }
 
+  [[nodiscard]] Time due_at() const override { return expiries_.due_at(retention_); }
+
  private:
   const Type& keys_;
   Duration retention_;

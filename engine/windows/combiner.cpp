@@ -75,7 +75,7 @@ Time Combiner::advance(const Advance& advance) {
   return watermark_;
 }
 
-bool Combiner::holds_output() const { return !held_.empty() || watermark_unsent_ || frames_.behind(); }
+bool Combiner::holds_output() const { return !held_.empty() || watermark_unsent_; }
 
 // The watermark may pass a partial aggregate only as long as no window that needs it can close.
 Time Combiner::needed_by(const Entry& entry) const {
@@ -91,7 +91,6 @@ void Combiner::send(Time due_by) {
   });
   sweep_at_ = std::max(least_sweep, 2 * held_.size());
   frames_.advance(watermark_);
-  frames_.send();
   watermark_unsent_ = false;
 }
 

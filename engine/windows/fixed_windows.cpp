@@ -128,6 +128,15 @@ Time FixedWindows::advance(const Advance& advance) {
   return passed;
 }
 
+Time FixedWindows::due_at() const {
+  const auto first_end = [&](const Sweep& sweep) {
+    if (sweep.earliest == Grid::below_all) return time_before_all;
+    return sweep.earliest == Grid::above_all ? time_after_all : bounds(sweep.earliest).end;
+  };
+  return std::min({held_back(first_end(closing_), -aggregate_.shape.lateness),
+                   aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at()});
+}
+
 void FixedWindows::list(const Visit& visit) {
   visit_all(panes_, [&](Entry& entry) {
     const std::string_view key = pane_key::record_key(entry.key());

@@ -35,6 +35,7 @@ class FixedWindows final : public WindowStore {
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
+  [[nodiscard]] Time due_at() const override;
   void flush() override;
 
   void list(const Visit& visit) override;

@@ -149,6 +149,11 @@ Time SessionWindows::advance(const Advance& advance) {
   return passed;
 }
 
+Time SessionWindows::due_at() const {
+  const WindowShape& shape = aggregate_.shape;
+  return std::min({closing_.due_at(shape.gap + shape.lateness), on_time_.due_at(shape.gap), output_.due_at()});
+}
+
 void SessionWindows::list(const Visit& visit) {
   std::size_t effort = std::numeric_limits<std::size_t>::max();
   outgrown_.fire_before(time_after_all, effort, [&](Time last, std::string_view session) {

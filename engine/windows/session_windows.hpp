@@ -22,6 +22,7 @@ class SessionWindows final : public WindowStore {
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
+  [[nodiscard]] Time due_at() const override;
   void flush() override;
 
   void go_offline() override { offline_ = true; }

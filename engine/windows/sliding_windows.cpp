@@ -60,6 +60,8 @@ Time SlidingWindows::advance(const Advance& advance) {
   return passed;
 }
 
+Time SlidingWindows::due_at() const { return std::min(ends_.due_at(aggregate_.shape.lateness), output_.due_at()); }
+
 void SlidingWindows::close(std::string_view key, std::int64_t end, std::size_t& effort) {
   const WindowBounds bounds{time_at(end - length_ + 1), time_at(end)};
   const auto block = static_cast<std::int64_t>(floor_divide(end, length_)) * length_;

@@ -19,6 +19,7 @@ class SlidingWindows final : public Operator {
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
+  [[nodiscard]] Time due_at() const override;
 
   /// Records before this time could repeat a final result.
   [[nodiscard]] Time closed_to() const { return held_back(closed_through_, Duration(-1)); }

@@ -125,6 +125,10 @@ void WindowOutput::rethrow(std::string_view key, WindowBounds bounds) const {
                             aggregate_.aggregator->show_key(key), to_string(bounds.start), to_string(bounds.end)));
 }
 
+Time WindowOutput::due_at() const {
+  return held_back(time_at(wire::get_sortable(oldest_)), -retention_.value_or(Duration::zero()));
+}
+
 void WindowOutput::expire(const Advance& advance) {
   if (advance.watermark == time_after_all && !environment_.live()) return;  // A report shows them.
   const Time horizon = held_back(advance.watermark, retention_.value_or(Duration::zero()));

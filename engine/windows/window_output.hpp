@@ -38,6 +38,8 @@ class WindowOutput {
 
   /// Deletes the retained results of windows that ended more than the retention before the watermark.
   void expire(const Advance& advance);
+  /// No lower watermark gives `expire` work to do.
+  [[nodiscard]] Time due_at() const;
 
   /// Remembers that an entry has changed, for `take_changed`.
   void note_change(Entry& entry) {

@@ -205,7 +205,8 @@ Seeds stored_seeds() {
              type_of<Key>(), type_of<Order>(), seeds[1]);
   seeds[1].insert(0, "e");
   append_origin({"in", 1, 2, "x"}, seeds[2]);
-  std::string frame{'g', frame_format, 0, 0};
+  std::string frame = "g";
+  FrameHeader{.tasks = {0, 9}}.append_to(frame);
   for (const char kind : {'\0', '\1'}) {
     frame += kind;
     kind == 0 ? append_info({.origin = {"in"}}, frame) : void(frame += "\2\4");

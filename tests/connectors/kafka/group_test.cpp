@@ -80,7 +80,7 @@ TEST_CASE("Nothing is committed without a member's id and generation, for which 
   Copier app;
   kafka::KafkaLog log(app.cluster.settings, app.plan, {"a", 1min, 1min});
   REQUIRE(eventually([&] { return log.ready(); }));
-  CHECK_THROWS_WITH(log.commit(std::vector<InputOffset>{{app.in, 0, 0}}), ContainsSubstring("lost its place"));
+  CHECK_THROWS_WITH(log.prepare(std::vector<InputOffset>{{app.in, 0, 0}}), ContainsSubstring("lost its place"));
   CHECK(!app.cluster.group_offset(app.plan.app_id(), app.in));
 }
 

@@ -16,7 +16,7 @@ TEST_CASE("A restore reaches the end of a changelog that ends in markers and abo
   worker.win(1);
   worker.write(app.changelog(), "kept");
   worker.commit(1);
-  CHECK(worker.log.written_through(app.changelog(), 0) == 1);
+  CHECK(worker.log.written(app.changelog(), 0).end == 1);
   worker.write_and_wait(app.changelog(), "aborted");
   worker.log.abort();
   worker.settle();

@@ -75,7 +75,10 @@ struct Seated {
     write(topic, value);
     REQUIRE(eventually([&] { return app.high_end(topic) > end; }));
   }
-  void commit(std::int64_t offset = 0) { log.commit(std::vector<mr::detail::InputOffset>{{app.in, 0, offset}}); }
+  void commit(std::int64_t offset = 0) {
+    log.prepare(std::vector<mr::detail::InputOffset>{{app.in, 0, offset}});
+    log.commit();
+  }
 
   mr::detail::Survey survey() {
     const auto inquiry = log.changelogs().survey(app.plan.subtopologies().front(), 0);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+
+#include <millrace/engine/plan.hpp>
+
+namespace millrace::detail {
+
+/// Whether the quiet partitions of `follower` go by the event time of `leader`, under `IdleFollows::partitions`. Both
+/// are sources whose records meet. A table leads no stream, as its rows may go on while the stream's producers are
+/// down.
+[[nodiscard]] bool leads(const PlannedInput& leader, const PlannedInput& follower);
+
+/// The event time that one source's quiet partitions follow.
+///
+/// It is that of the slowest partition which still gets records, but no later than any partition had reached an
+/// `idle_timeout` ago. Without that second bound, the first partition to get its backlog after an outage would make the
+/// others' backlogs late.
+class FollowedTime {
+ public:
+  explicit FollowedTime(Duration idle_timeout) : idle_timeout_(idle_timeout) {}
+
+  /// `slowest_active` is `time_after_all` if all the leading partitions are quiet.
+  void update(Time now, Time highest, Time slowest_active);
+
+  /// For a partition that was seen to be quiet at `seen_at`, by the wall clock.
+  [[nodiscard]] Time as_of(Time seen_at) const;
+
+ private:
+  struct Sample {
+    Time taken_at;
+    Time highest;
+  };
+
+  Duration idle_timeout_;
+  std::deque<Sample> samples_;
+  Time slowest_active_ = time_before_all;
+};
+
+}  // namespace millrace::detail

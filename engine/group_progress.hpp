@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/context.hpp>
+#include <millrace/engine/followed_time.hpp>
+#include <millrace/engine/group.hpp>
+#include <millrace/engine/progress_note.hpp>
+
+namespace millrace::detail {
+
+/// What one thread knows of the event time of all the group's tasks: how far their sources have got, and which
+/// watermark each is waiting for. It sees its own tasks, and reads the others' notes beside their committed offsets.
+///
+/// Nothing here decides a result. What is stale or missing only makes a watermark move later, or more often.
+class GroupProgress {
+ public:
+  explicit GroupProgress(const Environment& environment);
+
+  /// False for a replay, and for a run whose topics are small and whose quiet partitions follow no others. Nothing is
+  /// then noted or read.
+  [[nodiscard]] bool in_use() const { return in_use_; }
+
+  /// Starts an update, in which the thread's own tasks are noted one input at a time.
+  void begin_update();
+  void note_own(const PlannedInput& input, std::int32_t partition, const ProgressNote& note);
+  /// Takes in what has come from the other tasks, and works out what follows.
+  void end_update();
+
+  /// The lowest watermark at which that task, or any task that it feeds, has something to do.
+  [[nodiscard]] Time due_at(TaskId task) const;
+  /// The same for the task that reads this partition.
+  [[nodiscard]] Time due_at(const PlannedInput& input, std::int32_t partition) const;
+
+  /// The event time that the source's quiet partitions follow, for one that was seen to be quiet at `seen_at`.
+  [[nodiscard]] Time followed_time(const PlannedInput& source, Time seen_at) const;
+
+ private:
+  struct Partition {
+    ProgressNote note;
+    /// When its event time was last seen to rise, by the wall clock.
+    Time rose_at;
+    bool is_own = false;
+  };
+
+  struct Topic {
+    const PlannedInput* input;
+    std::size_t subtopology;
+    std::vector<Partition> partitions;
+    /// Only for a source whose quiet partitions follow others.
+    std::optional<FollowedTime> followed;
+  };
+
+  void take_note(Partition& partition, const ProgressNote& note) const;
+  void read_other_notes();
+  void find_due_downstream();
+  void update_followed_time(Topic& follower) const;
+
+  const Environment& environment_;
+  bool in_use_ = false;
+  Time updated_at_;
+  /// By the place in the graph of the node that reads it.
+  std::map<std::size_t, Topic> topics_;
+  /// For each sub-topology: the lowest watermark at which any task beyond its repartitions has something to do.
+  std::vector<Time> due_downstream_;
+};
+
+}  // namespace millrace::detail

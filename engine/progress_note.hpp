@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <millrace/core/time.hpp>
+
+namespace millrace::detail {
+
+/// What a task tells the rest of its group about one of its inputs, in the metadata of that input's offset.
+struct ProgressNote {
+  /// The lowest watermark at which the task has something to close, fire or free. Where that is not known, any may do.
+  Time due_at = time_before_all;
+  /// Of a source: the latest event time that has raised its watermark.
+  Time event_time = time_before_all;
+
+  void append_to(std::string& metadata) const;
+  /// What the metadata does not say keeps its default.
+  [[nodiscard]] static ProgressNote read(std::string_view metadata);
+};
+
+}  // namespace millrace::detail
