@@ -12,6 +12,7 @@
 #include <millrace/app/last_words.hpp>
 #include <millrace/app/log_settings.hpp>
 #include <millrace/app/planning.hpp>
+#include <millrace/core/open_files.hpp>
 #include <millrace/engine/outgoing.hpp>
 #include <millrace/engine/rethrow.hpp>
 
@@ -78,6 +79,7 @@ int execute(const Program& program, std::span<const char* const> arguments) {
   const std::optional<detail::Settings> settings = detail::read_command_line(program, arguments);
   if (!settings) return 0;
   detail::apply_log_settings(*settings);
+  detail::raise_open_file_limit();
   Topology topology;
   program.build(topology);
   const detail::Plan plan = detail::make_plan(topology.graph(), *settings);
@@ -95,7 +97,10 @@ int status_of(const Program& program, int argc, const char* const* argv) {
     if (std::fflush(stdout) != 0) throw Error(fmt::format("cannot write standard output: {}", std::strerror(errno)));
     return status;
   } catch (const std::exception& error) {
-    detail::log::tell(std::string(error.what()) + '\n', LogLevel::error);
+    std::string message = error.what();
+    const std::string advice = detail::open_file_advice(message);
+    if (message.find(advice) == std::string::npos) message += ". " + advice;
+    detail::log::tell(message + '\n', LogLevel::error);
     return dynamic_cast<const SetupError*>(&error) != nullptr ? 2 : 1;
   }
 }

@@ -1,3 +1,3 @@
-millrace_floor(core SOURCES log.cpp origin.cpp
+millrace_floor(core SOURCES log.cpp open_files.cpp origin.cpp
   system_fault.cpp
   temporary_directory.cpp time.cpp USES spdlog::spdlog)

@@ -48,6 +48,8 @@ class Disk {
   /// Applies all of the changes or none. A crash may undo the newest writes, back to the last `flush`.
   virtual void write(const Changes& changes) = 0;
   virtual void flush() = 0;
+  /// The same as `flush`, but it returns only once a crash can undo nothing.
+  virtual void sync() { flush(); }
 
   /// The same as `write`, for the many changes of a restore. A fault may show only at a later call.
   virtual void load(const Changes& changes) { write(changes); }

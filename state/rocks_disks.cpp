@@ -11,8 +11,10 @@
 
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/core/open_files.hpp>
 #include <millrace/core/temporary_directory.hpp>
 #include <millrace/state/directory_lock.hpp>
+#include <millrace/state/rocks_files.hpp>
 #include <millrace/state/rocks_options.hpp>
 #include <millrace/state/rocks_snapshots.hpp>
 #include <millrace/state/sorted_changes.hpp>
@@ -58,6 +60,7 @@ struct RocksDisks::Shared {
   std::optional<std::filesystem::path> directory;
   std::optional<DirectoryLock> lock;
   std::optional<TemporaryDirectory> temporary;
+  std::unique_ptr<rocksdb::Env> environment = rocks_environment();
   rocksdb::Options options;
   /// What all disks together may hold back of their loads, and how many are doing so.
   std::size_t load_bytes = 0;
@@ -72,12 +75,14 @@ namespace {
 struct Health {
   void check(const rocksdb::Status& status) {
     if (status.ok()) return;
+    // RocksDB may call a file corrupt that it merely could not open.
+    if (const std::string advice = open_file_advice(status.ToString()); !advice.empty())
+      throw SystemFault(fmt::format("the state in {} cannot be used: {}. {}", path, status.ToString(), advice));
     damaged = status.IsCorruption() || status.IsPathNotFound();
     if (damaged) throw DiskDamaged(fmt::format("the state in {} is corrupt: {}", path, status.ToString()));
-    throw SystemFault(fmt::format(
-        "the state in {} cannot be used: {}. Nothing is lost: make room or mend the disk, or choose another "
-        "--state-dir, and run again",
-        path, status.ToString()));
+    throw SystemFault(
+        fmt::format("the state in {} cannot be used: {}. Nothing is lost: make room or mend the disk, and run again",
+                    path, status.ToString()));
   }
 
   std::string path;
@@ -213,6 +218,11 @@ class RocksDisk final : public Disk {
     if (db_) flush_memtable(false);
   }
 
+  void sync() override {
+    write_held();
+    if (db_) flush_memtable(true);
+  }
+
   [[nodiscard]] bool damaged() const override { return health_.damaged; }
 
   void clear() override {
@@ -320,10 +330,12 @@ class RocksDisk final : public Disk {
 
 RocksDisks::RocksDisks(const std::optional<std::filesystem::path>& directory, std::size_t memory_bytes)
     : shared_(std::make_unique<Shared>()) {
+  raise_open_file_limit();
   shared_->directory = directory;
   if (directory) shared_->lock.emplace(*directory);
   shared_->load_bytes = memory_bytes / 4;
   shared_->options = rocks_options(memory_bytes - shared_->load_bytes);
+  shared_->options.env = shared_->environment.get();
   shared_->options.avoid_flush_during_shutdown = !directory;
 }
 

@@ -12,7 +12,8 @@ namespace millrace::detail {
 class RocksDisks final : public Disks {
  public:
   /// Keeps the databases in `directory`, which it locks against other processes. Without a directory they are
-  /// temporary, and none is created before its first write. Throws `Error`.
+  /// temporary, and none is created before its first write. It raises the process's limit of open files. Throws
+  /// `Error`.
   RocksDisks(const std::optional<std::filesystem::path>& directory, std::size_t memory_bytes);
   ~RocksDisks() override;
 

@@ -1,6 +1,9 @@
 #include <millrace/state/rocks_options.hpp>
 
+#include <cstdarg>
+
 #include <rocksdb/cache.h>
+#include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/options.h>
 #include <rocksdb/slice_transform.h>
@@ -24,6 +27,13 @@ class Groups final : public rocksdb::SliceTransform {
   [[nodiscard]] rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
     return group_of(key.ToStringView());
   }
+};
+
+// A log file would take a descriptor for each task. Every fault also reaches the disk's owner, at its next call.
+class NoLogFile final : public rocksdb::Logger {
+ public:
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
 }  // namespace
@@ -57,7 +67,7 @@ rocksdb::Options rocks_options(std::size_t memory_bytes) {
   // This counts the memtables and charges them to the cache. The disks flush well before its limit.
   options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(memory_bytes, table.block_cache);
   options.write_buffer_size = memory_bytes / 4;
-  options.arena_block_size = 64 * kib;
+  options.arena_block_size = 16 * kib;  // Each task that has written holds at least one.
 
   // Many tasks on one budget flush small files, and levelled compaction would rewrite a whole level for every few.
   options.compaction_style = rocksdb::kCompactionStyleUniversal;
@@ -73,9 +83,7 @@ rocksdb::Options rocks_options(std::size_t memory_bytes) {
   options.max_manifest_file_size = 1024 * kib;
   options.allow_fallocate = false;
   options.skip_stats_update_on_db_open = true;
-  options.info_log_level = rocksdb::ERROR_LEVEL;  // It warns of every file that is added whole.
-  options.max_log_file_size = 256 * kib;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<NoLogFile>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;

@@ -26,7 +26,8 @@ constexpr int warm_up_entries = 512;
     throw SystemFault(
         store + error.what() +
         "\nThe entry is left as it is. If its type or its CodecOf has changed, run the program that wrote "
-        "it; if the disk is damaged, delete the state directory, which is rebuilt from the changelog.");
+        "it; if the disk is damaged, rename the state directory, and keep it until the worker has rebuilt its state "
+        "from the changelog.");
   } catch (...) {
     throw SystemFault(store + "a CodecOf has thrown something other than a std::exception while it read an entry");
   }

@@ -129,3 +129,22 @@ TEST_CASE("Threads fill, close and reopen disks that share a small budget") {
     CHECK(walked(disks.open(std::to_string(number))->scan("", "")) == models.at(number));
   }
 }
+
+TEST_CASE("A disk with little state holds one file descriptor") {
+  const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
+  const TemporaryDirectory directory;
+  RocksDisks disks(directory.path(), 8 << 20);
+  const auto before = descriptors();
+  std::vector<std::unique_ptr<Disk>> opened(10);
+  for (std::size_t task = 0; task < opened.size(); ++task) {
+    opened[task] = disks.open(std::to_string(task));
+    for (const char* key : {"a", "b", "c"}) {
+      Changes changes;
+      changes.add(key, "value");
+      opened[task]->write(changes);
+      opened[task]->sync();
+    }
+    CHECK(opened[task]->get("a") == "value");
+  }
+  CHECK(descriptors() - before == std::ssize(opened));
+}
