@@ -76,7 +76,7 @@ struct MemoryLog::Topic {
   struct In final : InputTopic {
     explicit In(Topic& owner) : topic(owner) {}
     [[nodiscard]] Traits traits() const override {
-      return {.partitions = topic.size(), .id = std::to_string(topic.id)};
+      return {.partitions = topic.size(), .id = topic.log.has_topic_ids ? std::to_string(topic.id) : ""};
     }
     [[nodiscard]] std::optional<Duration> retention() const override { return topic.log.retention; }
     std::unique_ptr<Reader> open(const ReadRequest& request) override {
@@ -239,6 +239,12 @@ void MemoryLog::delete_before(const TopicPartition& place, std::int64_t offset) 
   Partition& partition = find(place);
   partition.first = std::max(partition.first, offset);
   std::erase_if(partition.slots, [&](const Slot& slot) { return slot.record.offset < offset; });
+}
+
+void MemoryLog::lose_from(const TopicPartition& place, std::int64_t offset) {
+  Partition& partition = find(place);
+  partition.end = offset;
+  std::erase_if(partition.slots, [&](const Slot& slot) { return slot.record.offset >= offset; });
 }
 
 std::int64_t MemoryLog::first_offset(const TopicPartition& partition) const { return find(partition).first; }

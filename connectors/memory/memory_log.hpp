@@ -19,7 +19,6 @@ namespace millrace::detail {
 class MemoryLog final : public Topics {
  public:
   using TopicPartition = std::pair<std::string, std::int32_t>;
-  static constexpr Duration tombstone_life = std::chrono::days(1);
 
   struct Stored {
     std::optional<std::string> key;
@@ -54,6 +53,10 @@ class MemoryLog final : public Topics {
   std::map<TopicPartition, std::int64_t> start_offsets;
   /// What its topics say of their retention. Only `delete_before` removes records.
   std::optional<Duration> retention;
+  /// How long `compact` keeps a tombstone.
+  Duration tombstone_life = std::chrono::days(1);
+  /// Some brokers give their topics none.
+  bool has_topic_ids = true;
   /// As for a replay: readers end where their partitions do.
   bool bounded = false;
   /// Unless it is zero, a topic that is missing is created with this many partitions when it is written to.
@@ -101,6 +104,9 @@ class MemoryLog final : public Topics {
 
   /// Removes the records before an offset, as retention does.
   void delete_before(const TopicPartition& place, std::int64_t offset);
+
+  /// Forgets the records from an offset on, as a broker does that loses its data. Their offsets are given out again.
+  void lose_from(const TopicPartition& place, std::int64_t offset);
 
   /// Leaves the last committed record of each key, unless that is a tombstone that has had its `tombstone_life`.
   void compact(const std::string& topic);

@@ -87,7 +87,7 @@ Changelogs::Inquiry MemorySeat::survey(const Subtopology& subtopology, std::int3
       if (log_.group_offsets().contains(place)) survey.inputs.back().group_offset = log_.group_offsets().at(place);
     }
     survey.changelog = {input(subtopology.changelog).traits().id, 0, log_.high_end({subtopology.changelog, partition}),
-                        MemoryLog::tombstone_life};
+                        log_.tombstone_life};
     return survey;
   };
 }
