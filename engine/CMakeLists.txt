@@ -1,6 +1,6 @@
 millrace_floor(
   engine
-  SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp frame.cpp frame_input.cpp graph.cpp helpers.cpp input.cpp
+  SOURCES changelog.cpp checkpoint.cpp commit.cpp compatibility.cpp disk_check.cpp frame.cpp frame_input.cpp graph.cpp helpers.cpp input.cpp
           packed_record.cpp partitioner.cpp patterns.cpp placement.cpp plan.cpp range.cpp read_ahead.cpp repartition.cpp replica.cpp
           rethrow.cpp roster.cpp scheduler.cpp sink.cpp source_input.cpp standby.cpp store_description.cpp
           open_end.cpp outlier_detector.cpp windows/closed_windows.cpp

@@ -6,6 +6,8 @@
 // The version is not in the key, so that a record of a later format compacts away the one that it replaces.
 #include <millrace/engine/changelog.hpp>
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
@@ -22,6 +24,8 @@ constexpr Duration report_interval = 5s;
 constexpr Duration flush_interval = 30s;
 constexpr Duration busy_flush_interval = 2s;
 constexpr std::int64_t busy_records = 4096;
+// An idle task commits once an hour, so a standby falls behind by this much only if it has been held up.
+constexpr Duration long_tombstone_life = 2h;
 
 }  // namespace
 
@@ -35,55 +39,130 @@ Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, Di
           DiskPosition::read(disk).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
       last_report_(clock.now()),
       last_flush_(last_report_) {
-  rebuild_if_unfit();
   began_at_ = flushed_at_ = position_.offset;
-}
-
-void Changelog::rebuild_if_unfit() {
-  const std::string why = fault();
-  if (why.empty()) return;
-  log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
-  disk_.clear();
-  position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
-}
-
-std::string Changelog::fault() const {
-  const ChangelogExtent& extent = place_.extent;
-  if (position_.topic_id != extent.topic_id) return "the changelog topic was created anew";
-  if (position_.offset < extent.begin || position_.offset > extent.end) {
-    return fmt::format("its offset, {}, is outside the changelog's {} to {}", position_.offset, extent.begin,
-                       extent.end);
-  }
-  // The other half is left for the restore.
-  if (clock_.now() - position_.as_of > extent.tombstone_life / 2) {
-    return "it is older than half the changelog's delete.retention.ms, so deletes could be compacted away unread";
-  }
-  return {};
+  check_.emplace(disk, position_, place_.extent, place_.group_has_offsets, clock.now());
+  if (check_->verdict() != DiskCheck::Verdict::open) follow_verdict();
 }
 
 bool Changelog::restore() {
-  const bool was_restored = restored();
-  if (was_restored && reading_ == Reading::to_end) return false;
+  if (check_) return check_disk();
+  if (recount_) return recount();
+  if (restored() && reading_ == Reading::to_end) return false;
   if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, position_.offset);
+  return take(reader_->read(restore_batch));
+}
+
+bool Changelog::check_disk() {
+  const std::int64_t from = check_->offset();
+  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, from);
+  const Time read_at = clock_.now();
   const Batch batch = reader_->read(restore_batch);
-  if (batch.position == position_.offset) return false;
-  if (clock_.now() - position_.as_of > place_.extent.tombstone_life) {
-    throw Error(fmt::format("the reading of {} partition {} has fallen behind by more than its delete.retention.ms",
-                            place_.topic, place_.partition));
+  check_->take(batch);
+  const DiskCheck::Verdict verdict = check_->verdict();
+  if (verdict == DiskCheck::Verdict::open) {
+    const bool goes_back = check_->offset() != batch.position;
+    if (goes_back) reader_.reset();
+    return goes_back || batch.position != from;
   }
-  load(batch);
-  if (was_restored) {
-    flush_in_time();
+  if (verdict == DiskCheck::Verdict::current) {
+    position_.offset = batch.position;
+    position_.as_of = read_at;
+  }
+  follow_verdict();
+  // As a rule the first batch decides, and the restore goes on with the same batch and reader.
+  if (verdict == DiskCheck::Verdict::fit && from <= position_.offset) {
+    take(batch);
   } else {
-    report();
+    reader_.reset();
   }
   if (restored() && reading_ == Reading::to_end) reader_.reset();
   return true;
 }
 
+void Changelog::follow_verdict() {
+  if (check_->verdict() == DiskCheck::Verdict::ahead) refuse_truncated(place_.extent.end);
+  if (check_->verdict() == DiskCheck::Verdict::stale) rebuild(check_->reason());
+  if (std::exchange(position_.ahead_of, std::nullopt)) save_position();
+  check_.reset();
+}
+
+void Changelog::refuse_truncated(std::int64_t end) {
+  position_.ahead_of = place_.extent.topic_id;
+  save_position();
+  disk_.sync();
+  throw Error(fmt::format(
+      "topic '{}' partition {} has lost committed state: this worker's disk holds it up to offset {}, and the "
+      "changelog, which ends at offset {}, no longer does. A broker has lost its data, or the topic was deleted. The "
+      "disk may be the last copy, so it is kept. If a broker still has the records, bring it back and start the worker "
+      "again. Otherwise stop all workers and run the reset command, which works the state out again from the input. "
+      "Leave the consumer group and the state directory as they are",
+      place_.topic, place_.partition, position_.offset, end));
+}
+
+void Changelog::rebuild(std::string_view why) {
+  log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
+  reader_.reset();
+  disk_.clear();
+  position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
+  began_at_ = flushed_at_ = position_.offset;
+  restored_records_ = 0;
+  torn_ = false;
+}
+
+// A reader that is slower than the tombstones' life may get a value and then miss its tombstone.
+bool Changelog::take(const Batch& batch) {
+  if (batch.position <= position_.offset) return false;
+  const bool was_restored = restored();
+  const Duration life = place_.extent.tombstone_life;
+  if (clock_.now() - position_.as_of > life && !position_.may_lack_deletes) {
+    // Only a reading that began with an empty disk can be verified. A standby leaves a short life to the next owner.
+    if (reading_ == Reading::to_end ? began_at_ > place_.extent.begin : was_restored && life >= long_tombstone_life) {
+      rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
+      return true;
+    }
+    position_.may_lack_deletes = true;
+  }
+  load(batch);
+  if (was_restored) {
+    flush_in_time();
+    return true;
+  }
+  report();
+  if (!restored() || reading_ == Reading::following) return true;
+  reader_.reset();
+  if (position_.may_lack_deletes) recount_ = Recount{.offset = began_at_};
+  return true;
+}
+
+// Compaction only removes records, and it removes a value no later than its tombstone. So if a second reading finds as
+// many records as the first, the first has missed no tombstone of a value that it read.
+bool Changelog::recount() {
+  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, recount_->offset);
+  const Batch batch = reader_->read(restore_batch);
+  if (batch.position == std::exchange(recount_->offset, batch.position)) return false;
+  recount_->records +=
+      std::ranges::count_if(batch.records, [&](const RawRecord& record) { return record.offset < position_.offset; });
+  if (batch.position < position_.offset) return true;
+  reader_.reset();
+  if (std::exchange(recount_, std::nullopt)->records == restored_records_) {
+    position_.may_lack_deletes = false;
+    save_position();
+  } else {
+    rebuild("the changelog was compacted during a restore that took longer than its delete.retention.ms");
+  }
+  return true;
+}
+
+void Changelog::save_position() {
+  Changes changes;
+  position_.add_to(changes);
+  disk_.write(changes);
+}
+
 void Changelog::load(const Batch& batch) {
   Changes changes;
   for (const RawRecord& record : batch.records) {
+    if (record.offset < position_.offset) continue;
     std::optional<std::string_view> value = record.value;
     if (value) {
       const auto format = static_cast<std::uint8_t>(value->empty() ? 0 : value->front());
@@ -91,13 +170,14 @@ void Changelog::load(const Batch& batch) {
       value->remove_prefix(1);
     }
     changes.add(record.key.value_or(""), value);
+    torn_ = !value || record.key != checkpoint_key;
+    if (!torn_) position_.checkpoint_offset = record.offset;
+    ++restored_records_;
   }
-  if (!batch.records.empty()) torn_ = !checkpoint_in(batch.records.back());
   position_.offset = batch.position;
-  if (batch.state == Batch::State::caught_up) position_.as_of = clock_.now();
+  if (batch.state == Batch::State::caught_up && batch.position >= place_.extent.end) position_.as_of = clock_.now();
   position_.add_to(changes);
   disk_.load(changes);
-  restored_records_ += std::ssize(batch.records);
 }
 
 void Changelog::report() {
@@ -117,6 +197,7 @@ void Changelog::report() {
 
 void Changelog::apply(Changes& changes, std::int64_t written_through, Time as_of) {
   position_.offset = written_through;
+  position_.checkpoint_offset = written_through - 1;
   position_.as_of = as_of;
   position_.add_to(changes);
   disk_.write(changes);
@@ -153,7 +234,8 @@ bool is_changelog_record(const RawRecord& record) {
 }
 
 std::optional<Checkpoint> checkpoint_in(const RawRecord& record) {
-  if (!record.value) return std::nullopt;
+  if (!record.value || record.key != checkpoint_key || record.value->empty()) return std::nullopt;
+  check_format(static_cast<std::uint8_t>(record.value->front()), state_format, "a checkpoint in the changelog");
   return Checkpoint::from_entry(*record.key, record.value->substr(1));
 }
 

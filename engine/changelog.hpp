@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <millrace/engine/changelogs.hpp>
 #include <millrace/engine/checkpoint.hpp>
 #include <millrace/engine/clock.hpp>
+#include <millrace/engine/disk_check.hpp>
 
 namespace millrace::detail {
 
@@ -26,17 +29,24 @@ class Changelog {
     std::string topic;
     std::int32_t partition = 0;
     ChangelogExtent extent;
+    /// Whether the consumer group has an offset for any input of the task.
+    bool group_has_offsets = false;
   };
 
-  /// Finds out what the disk lacks. A disk that cannot be brought up to date is cleared, with a log line.
+  /// Finds out what the disk lacks. A disk that cannot be brought up to date is cleared, with a log line. A disk
+  /// that holds commits which the changelog has lost is kept, and `Error` is thrown. Either may happen in `restore`.
   Changelog(Changelogs& changelogs, const Clock& clock, Place place, Disk& disk, Reading reading);
 
   /// Applies one batch of what the disk lacks. Returns whether there was one.
   bool restore();
-  [[nodiscard]] bool restored() const { return position_.offset >= place_.extent.end; }
+  [[nodiscard]] bool restored() const { return !check_ && !recount_ && position_.offset >= place_.extent.end; }
+  /// The offset of the changelog up to which the disk holds everything.
+  [[nodiscard]] std::int64_t position() const { return position_.offset; }
   /// Of this restore.
   [[nodiscard]] std::int64_t offsets_read() const { return position_.offset - began_at_; }
-  [[nodiscard]] std::int64_t offsets_left() const { return place_.extent.end - position_.offset; }
+  [[nodiscard]] std::int64_t offsets_left() const {
+    return std::max<std::int64_t>(0, place_.extent.end - position_.offset);
+  }
 
   /// Whether what it has read ends within a commit. If it is restored, another worker has been writing meanwhile.
   [[nodiscard]] bool torn() const { return torn_; }
@@ -45,9 +55,23 @@ class Changelog {
   /// from before the commit, as the process may have been frozen for any time since.
   void apply(Changes& changes, std::int64_t written_through, Time as_of);
 
+  /// For a changelog that has lost records and now ends at `end`. Marks the disk, so that later starts refuse too, and
+  /// throws `Error` with the way forward.
+  [[noreturn]] void refuse_truncated(std::int64_t end);
+
  private:
-  void rebuild_if_unfit();
-  [[nodiscard]] std::string fault() const;
+  /// A second reading of what a slow restore has read.
+  struct Recount {
+    std::int64_t offset = 0;
+    std::int64_t records = 0;
+  };
+
+  bool check_disk();
+  void follow_verdict();
+  void rebuild(std::string_view why);
+  bool take(const Batch& batch);
+  bool recount();
+  void save_position();
   void load(const Batch& batch);
   void report();
   void flush_in_time();
@@ -59,6 +83,8 @@ class Changelog {
   Disk& disk_;
   Reading reading_;
   DiskPosition position_;
+  std::optional<DiskCheck> check_;
+  std::optional<Recount> recount_;
   std::unique_ptr<Reader> reader_;
   std::int64_t restored_records_ = 0;
   std::int64_t began_at_ = 0;

@@ -12,12 +12,12 @@
 namespace millrace::detail {
 
 struct ChangelogExtent {
-  /// Changes when the topic is deleted and created anew.
+  /// Changes when the topic is deleted and created anew. It is empty if the broker gives topics no ids.
   std::string topic_id;
   std::int64_t begin = 0;
   /// Beyond the records of open transactions too.
   std::int64_t end = 0;
-  /// How long compaction is sure to keep a tombstone.
+  /// How long compaction is sure to keep a tombstone. It is `never` if tombstones stay for ever.
   Duration tombstone_life{};
 };
 

@@ -4,6 +4,9 @@
 //   "\0position"    the same for a DiskPosition
 #include <millrace/engine/checkpoint.hpp>
 
+#include <limits>
+#include <random>
+
 #include <fmt/format.h>
 
 #include <millrace/codec/stored.hpp>
@@ -15,14 +18,14 @@ BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, par
                         is_dormant);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature, home, dropped, kinds, former, meanings,
                         whole_from);
-BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores, key_evidence);
-BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores, key_evidence, generation);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of, checkpoint_offset, ahead_of,
+                        may_lack_deletes);
 
 namespace millrace::detail {
 namespace {
 
 using namespace std::string_view_literals;
-constexpr std::string_view checkpoint_key = "\0checkpoint"sv;
 constexpr std::string_view position_key = "\0position"sv;
 
 template <class T>
@@ -61,6 +64,11 @@ std::optional<Checkpoint> Checkpoint::read(Disk& disk) { return get<Checkpoint>(
 
 std::optional<Checkpoint> Checkpoint::from_entry(std::string_view key, std::string_view value) {
   return key == checkpoint_key ? std::optional(parse<Checkpoint>(value)) : std::nullopt;
+}
+
+std::int64_t new_generation() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::int64_t>(1, std::numeric_limits<std::int64_t>::max())(device);
 }
 
 void DiskPosition::add_to(Changes& changes) const { put(position_key, *this, changes); }

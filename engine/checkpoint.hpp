@@ -17,6 +17,9 @@ namespace millrace::detail {
 /// The version of all that a task stores: its keys and values, its checkpoint and its changelog's records.
 inline constexpr std::uint8_t state_format = 1;
 
+/// Of a task's `Checkpoint`, on its disk and in its changelog.
+inline constexpr std::string_view checkpoint_key{"\0checkpoint", 11};
+
 /// A time as a checkpoint holds it, where nothing stands for the time before all.
 [[nodiscard]] inline std::optional<std::int64_t> to_stored(Time time) {
   return time == time_before_all ? std::nullopt : std::optional(millis(time));
@@ -85,6 +88,9 @@ struct Checkpoint {
   std::vector<InputCheckpoint> inputs;
   std::vector<StoreCheckpoint> stores;
   KeyEvidence::Facts key_evidence;
+  /// A random number from the task's first commit, or from a reset or an import. It tells this state from an earlier
+  /// one where topics have no ids. It is zero for state that began under an earlier release.
+  std::int64_t generation = 0;
 
   [[nodiscard]] const InputCheckpoint* find(std::string_view topic, std::int32_t partition) const;
   void add_to(Changes& changes) const;
@@ -94,12 +100,21 @@ struct Checkpoint {
   [[nodiscard]] static std::optional<Checkpoint> from_entry(std::string_view key, std::string_view value);
 };
 
+/// For `Checkpoint::generation`.
+[[nodiscard]] std::int64_t new_generation();
+
 /// How much of its changelog a disk holds. It is written in the same batch as the state, and never logged.
 struct DiskPosition {
   std::string topic_id;
   std::int64_t offset = 0;
   /// When the disk was last known to lack nothing that compaction could since have removed.
   Time as_of;
+  /// Where the changelog has the checkpoint that is on the disk. Earlier releases did not note it.
+  std::optional<std::int64_t> checkpoint_offset;
+  /// The id of a changelog topic that was found to have lost what the disk holds.
+  std::optional<std::string> ahead_of;
+  /// A restore has outlasted the changelog's tombstones, and has not been verified since.
+  bool may_lack_deletes = false;
 
   void add_to(Changes& changes) const;
   [[nodiscard]] static std::optional<DiskPosition> read(Disk& disk);

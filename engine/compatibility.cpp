@@ -47,9 +47,15 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
   }
 }
 
+// Some brokers give topics no ids. Release 0.1.0 stored that as an id of zeros.
+bool may_be_same_topic(const std::string& saved_id, const InputTopic::Traits& topic) {
+  const bool had_no_id = saved_id.find_first_not_of('A') == std::string::npos;
+  return saved_id == topic.id || (had_no_id && topic.partitions > 0);
+}
+
 void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::Traits& topic,
                  const InputCheckpoint& saved) {
-  if (saved.topic_id != topic.id) {
+  if (!may_be_same_topic(saved.topic_id, topic)) {
     throw Error(fmt::format(
         "topic '{}' has been deleted and created anew, so the offsets that were read of it mean nothing; {}",
         input.topic, start_over));
@@ -120,13 +126,16 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
   if (saved == nullptr) {
     throw Error(fmt::format(
         "consumer group '{}' is at offset {} of topic '{}' partition {}, but the changelog has no state for it: the "
-        "group is another program's, or the changelog was deleted. Delete the group, or {}",
+        "changelog has lost its records, or the group is another program's. Going on would lose or repeat results. "
+        "Bring back the broker that has the records, or {}",
         group, *group_offset, topic, partition, start_over));
   }
-  throw Error(fmt::format(
-      "consumer group '{}' was moved to offset {} of topic '{}' partition {}, but the state stands at offset {}, so "
-      "records would be lost or counted twice. Move the group back or delete it, or {}",
-      group, *group_offset, topic, partition, saved->offset, start_over));
+  throw Error(
+      fmt::format("consumer group '{}' is at offset {} of topic '{}' partition {}, but the state stands at offset {}: "
+                  "the group was moved, or a broker has lost "
+                  "commits. Going on would lose or repeat results. Bring back the broker that has the commits; or, "
+                  "only if you know that the group was moved by hand from that very offset, undo the move; or {}",
+                  group, *group_offset, topic, partition, saved->offset, start_over));
 }
 
 std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology, const Checkpoint& saved) {

@@ -1,5 +1,7 @@
 #include <millrace/engine/replica.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
@@ -30,8 +32,11 @@ bool Replica::step() {
   if (!survey) return false;
   inquiry_ = nullptr;
   survey_ = std::move(*survey);
+  const bool has_offsets =
+      std::ranges::any_of(survey_.inputs, [](const Survey::Input& input) { return input.group_offset.has_value(); });
   changelog_.emplace(*world_.changelogs, world_.clock,
-                     Changelog::Place{subtopology_.changelog, partition_, survey_.changelog}, *disk_, reading_);
+                     Changelog::Place{subtopology_.changelog, partition_, survey_.changelog, has_offsets}, *disk_,
+                     reading_);
   return true;
 }
 

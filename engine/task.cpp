@@ -60,6 +60,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
   if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);
   Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
+  generation_ = resume.inputs.empty() ? new_generation() : resume.generation;
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   environment.key_evidence->merge(resume.key_evidence);
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
@@ -312,7 +313,8 @@ Checkpoint Task::collect(Changes& changes) {
     if (op != nullptr && op->withholds_partial)
       store_named(op->stores.front().name).whole_from = to_stored(nodes_[place].input_whole_from);
   }
-  Checkpoint checkpoint{.stores = stores_, .key_evidence = context_.environment.key_evidence->copy()};
+  Checkpoint checkpoint{
+      .stores = stores_, .key_evidence = context_.environment.key_evidence->copy(), .generation = generation_};
   for (const auto& [input, committed] : inputs_) checkpoint.inputs.push_back(input->checkpoint());
 
   state_.collect(changes);

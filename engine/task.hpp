@@ -126,6 +126,7 @@ class Task final : private Guard::Operators {
   /// Where the task stood in inputs that only another version of the program reads.
   std::vector<InputCheckpoint> dormant_;
   std::vector<StoreCheckpoint> stores_;
+  std::int64_t generation_ = 0;
   std::vector<Time> given_;
   Time wakes_at_ = time_after_all;
   Pace firing_pace_;

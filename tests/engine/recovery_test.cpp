@@ -155,10 +155,18 @@ TEST_CASE("Local state that the changelog cannot bring up to date is rebuilt") {
   harness.settle();
   harness.upgrade(counts());
   SECTION("when it is older than the tombstones") {
+    harness.settle();
+    harness.clock.time += 1min;
+    harness.put("A", 2);
+    harness.settle();
+    harness.put("A", 3);
+    harness.settle();
+    harness.crash(Harness::Disk::kept);
     harness.clock.time += 25h;
     harness.put("A", 10);
     harness.settle();
     CHECK_THAT(harness.logged(), ContainsSubstring("delete.retention.ms"));
+    CHECK(harness.results() == Lines{"A[0,10)=3"});
   }
   SECTION("when the topic was created anew") {
     harness.log.create(changelog, 1);
@@ -166,8 +174,8 @@ TEST_CASE("Local state that the changelog cannot bring up to date is rebuilt") {
     harness.put("A", 10);
     harness.settle();
     CHECK_THAT(harness.logged(), ContainsSubstring("created anew"));
+    CHECK(harness.results() == Lines{"A[0,10)=1"});
   }
-  CHECK(harness.results() == Lines{"A[0,10)=1"});
 }
 
 TEST_CASE("The checkpoint decides where a task resumes") {
@@ -184,8 +192,7 @@ TEST_CASE("The checkpoint decides where a task resumes") {
   }
   SECTION("and offsets moved by hand are refused") {
     harness.log.group_offsets()[{"in", 0}] = 0;
-    CHECK_THROWS_WITH(harness.settle(),
-                      ContainsSubstring("was moved to offset 0") && ContainsSubstring("stands at offset 2"));
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("is at offset 0") && ContainsSubstring("stands at offset 2"));
   }
   SECTION("and offsets without a checkpoint are refused") {
     harness.log.create(changelog, 1);

@@ -115,9 +115,9 @@ TEST_CASE("What a release has stored opens whole, and gives the results of a run
   Rig rig(fixture);
   if (from_disk) rig.copy_state();
   std::size_t frames = 0;
-  load_topics(fixture.path() / "topics.jsonl", rig.log, [&](const std::string& topic, auto&) {
+  load_topics(fixture.path() / "topics.jsonl", rig.log, [&](const std::string& topic, MemoryLog::Stored& record) {
     frames += topic.ends_with("-repartition") ? 1 : 0;
-    return !from_disk || !topic.ends_with("-changelog");
+    return !from_disk || !topic.ends_with("-changelog") || record.key == checkpoint_key;
   });
   CHECK(frames > 0);
   rig.clock.time += 1min;

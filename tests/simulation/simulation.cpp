@@ -196,8 +196,7 @@ class Simulation {
     } catch (const mr::Error& error) {
       // These two stop a worker by design, and whatever runs it starts it again.
       const std::string_view what = error.what();
-      const bool gave_up =
-          what.find("in a row") != std::string::npos || what.find("fallen behind") != std::string::npos;
+      const bool gave_up = what.find("in a row") != std::string::npos;
       if (!machine.dying && !gave_up) throw;
     } catch (const Death&) {
       machine.dying = true;
