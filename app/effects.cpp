@@ -113,6 +113,7 @@ EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<k
   const kafka::Offsets offsets =
       kafka::GroupOffsets(settings_.kafka, app, kafka::GroupOffsets::Kind::stable).get(inputs);
   if (admin_.describe(old.ledger_topic())) {
+    Inspection(old, settings_, admin_).require_record_of_effects();
     return fences_around_handled(old, id_of_, reader_->whole(), read_ledger(old, id_of_, reader_->whole()));
   }
   if (offsets.empty()) {

@@ -114,7 +114,8 @@ void Inspection::refuse_foreign_input(const Subtopology& subtopology, const Plan
   }
   throw Error(fmt::format(
       "consumer group '{0}' has offsets for topic '{1}', but there is no topic '{2}': the group is another program's, "
-      "or that changelog was deleted. Choose another --app-id; to go on from those offsets, add --start-from group:{0}",
+      "or that changelog was deleted. Choose another --app-id. Only to take over from another program, and with empty "
+      "state, add --start-from group:{0}",
       plan_.app_id(), input.topic, subtopology.changelog));
 }
 
@@ -170,15 +171,40 @@ const InputCheckpoint* Inspection::saved(const Subtopology& subtopology, const T
   return found == checkpoints_.end() ? nullptr : found->second.find(input.first, input.second);
 }
 
+void Inspection::check_group_offsets() const {
+  for (const Subtopology& subtopology : plan_.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      for (const auto& [partition, offset] : group_offsets_) {
+        if (partition.first == input.topic)
+          check_group_offset(plan_, input.topic, partition.second, offset, saved(subtopology, partition));
+      }
+    }
+  }
+}
+
+void Inspection::require_record_of_effects() const {
+  if (plan_.effects().empty()) return;
+  for (const auto& [input, offset] : group_offsets_) {
+    const auto reaches_it = [&](const auto& each) {
+      const InputCheckpoint* known = each.second.find(input.first, input.second);
+      return known != nullptr && known->offset >= offset;
+    };
+    if (std::ranges::any_of(checkpoints_, reaches_it)) continue;
+    throw Error(
+        fmt::format("consumer group '{}' is at offset {} of topic '{}' partition {}, which is beyond the state in its "
+                    "changelog. So there is no telling which input has had its effects, and they could fire twice. "
+                    "Run the program under a new --app-id, with --effects-from now to fire none for the input so far, "
+                    "or beginning to fire all",
+                    plan_.app_id(), offset, input.first, input.second));
+  }
+}
+
 void Inspection::check_offsets() const {
+  check_group_offsets();
   for (const Subtopology& subtopology : plan_.subtopologies()) {
     for (const PlannedInput& input : subtopology.inputs) {
       for (const auto& [partition, first] : admin_.offsets(partitions_of(input.topic), Admin::End::first)) {
         const InputCheckpoint* known = saved(subtopology, partition);
-        const auto committed = group_offsets_.find(partition);
-        if (committed != group_offsets_.end()) {
-          check_group_offset(plan_, input.topic, partition.second, committed->second, known);
-        }
         if (known == nullptr || known->offset >= first) continue;
         throw OffsetsLost(fmt::format("retention has removed offsets {} to {} of topic '{}' partition {} unread",
                                       known->offset, first - 1, input.topic, partition.second));

@@ -25,6 +25,10 @@ class Inspection {
   /// Refuses group offsets that were moved, and input that retention removed before it was read. Only while no worker
   /// is alive do the offsets keep still for this.
   void check_offsets() const;
+  /// The first half of that alone. It also refuses a changelog that has lost commits.
+  void check_group_offsets() const;
+  /// Refuses a program with effects whose changelogs have lost commits, since effects' fences are derived from them.
+  void require_record_of_effects() const;
 
   /// Where `from` has the source partitions start that have no checkpoint. The rest start at their first records.
   [[nodiscard]] kafka::Offsets starts(const StartFrom& from) const;

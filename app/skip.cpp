@@ -19,6 +19,7 @@ class Skipper {
         inspection_(application_.inspection()),
         starts_(inspection_.starts(settings.start_from)) {
     inspection_.check_compatible();
+    inspection_.check_group_offsets();  // New offsets would hide that the changelog has lost commits.
   }
 
   // The record is marked rather than moved past, as those before it may not have been committed.
@@ -71,7 +72,8 @@ class Skipper {
  private:
   Checkpoint checkpoint_of(const Subtopology& subtopology, std::int32_t partition) {
     const auto found = inspection_.checkpoints().find({subtopology.changelog, partition});
-    Checkpoint checkpoint = found != inspection_.checkpoints().end() ? found->second : Checkpoint();
+    Checkpoint checkpoint =
+        found != inspection_.checkpoints().end() ? found->second : Checkpoint{.generation = new_generation()};
     for (const PlannedInput* read : subtopology.inputs_of(partition)) {
       const PlannedInput& input = *read;
       if (checkpoint.find(input.topic, partition) != nullptr) continue;

@@ -132,6 +132,7 @@ void export_state(const Plan& plan, const Settings& settings) {
     std::ranges::move(inspection.partitions_of(topic.spec.name), std::back_inserter(internal));
   }
   const kafka::Offsets ends = settled_ends(shop, internal);
+  Inspection(plan, settings, shop.admin).check_group_offsets();
 
   const auto write = [&](const std::string& line) {
     shop.check_signal();
@@ -187,7 +188,8 @@ void import_state(const Plan& plan, const Settings& settings) {
         shop.check_signal();
         append_to_changelog(changes, application.topics().output(subtopology.changelog), partition);
       },
-      [&](const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint) {
+      [&](const Subtopology& subtopology, std::int32_t partition, Checkpoint checkpoint) {
+        checkpoint.generation = new_generation();
         application.write(subtopology, partition, checkpoint);
       });
   application.commit();
