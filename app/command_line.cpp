@@ -192,7 +192,7 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
       .value("--partitions", "N", settings.topics.partitions,
              "By default, a repartition topic has as many as its source, and an input or output has 4")
       ->check(CLI::Range(1, 100'000));
-  flags.value("--replication", "N", settings.topics.replication, "By default, the broker's")->check(CLI::Range(1, 100));
+  flags.value("--replication", "N", settings.topics.replication, "By default, the inputs'")->check(CLI::Range(1, 100));
   flags.list("--topic-config", "KEY=VALUE", gathered.topic_config, "A setting of internal topics");
 }
 
