@@ -7,6 +7,7 @@
 #include <millrace/app/effects.hpp>
 #include <millrace/app/inspection.hpp>
 #include <millrace/app/key_sample.hpp>
+#include <millrace/connectors/kafka/replication.hpp>
 #include <millrace/engine/member_changes.hpp>
 
 namespace millrace::detail {
@@ -68,6 +69,8 @@ void check(const Plan& plan, const Settings& settings) {
   print_stores(plan, inspection.checkpoints());
   if (const auto doubt = inspection.other_program()) fmt::print("warning: {}\n", *doubt);
   for (const std::string& warning : stranded_records(plan, settings, admin, inspection))
+    fmt::print("warning: {}\n", warning);
+  for (const std::string& warning : kafka::replication_warnings(plan, kafka::describe_replicated_topics(admin, plan)))
     fmt::print("warning: {}\n", warning);
   fmt::print("this program can run as '{}'\n", plan.app_id());
 }

@@ -108,12 +108,18 @@ std::string list_user_topics(const Plan& plan) {
 std::string list_internal_topics(const Plan& plan, const kafka::TopicSettings& settings) {
   std::string text = "\nInternal topics, which 'run' creates unless they exist\n";
   for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, settings)) {
-    text += fmt::format("  {}\n    partitions: {}\n    replication: {}\n    config:", topic.spec.name,
-                        topic.spec.partitions != 0                ? std::to_string(topic.spec.partitions)
-                        : topic.takes_flag && settings.partitions ? std::to_string(*settings.partitions)
-                                                                  : "as many as " + topic.follows,
-                        topic.spec.replication ? std::to_string(*topic.spec.replication) : "the broker's default");
+    text +=
+        fmt::format("  {}\n    partitions: {}\n    replication: {}\n    config:", topic.spec.name,
+                    topic.spec.partitions != 0                ? std::to_string(topic.spec.partitions)
+                    : topic.takes_flag && settings.partitions ? std::to_string(*settings.partitions)
+                                                              : "as many as " + topic.follows,
+                    topic.spec.replication ? std::to_string(*topic.spec.replication) : "as the most replicated input");
     for (const auto& [key, value] : topic.spec.config) text += fmt::format(" {}={}", key, value);
+    std::string optional;
+    for (const auto& [key, value] : topic.spec.tuning) {
+      if (!topic.spec.config.contains(key)) optional += fmt::format(" {}={}", key, value);
+    }
+    if (!optional.empty()) text += "\n    optional config:" + optional;
     text += '\n';
   }
   return text;
@@ -127,7 +133,9 @@ std::string list_lasting_topics(const Plan& plan, const kafka::TopicSettings& se
     text += '\n';
   }
   return text.empty() ? text
-                      : "\nTopics of one partition, which 'run' creates unless they exist and 'reset' keeps\n" + text;
+                      : "\nTopics of one partition and the same replication, which 'run' creates unless they exist and "
+                        "'reset' keeps\n" +
+                            text;
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include <millrace/app/outage.hpp>
 #include <millrace/app/schema_uses.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
+#include <millrace/connectors/kafka/replication.hpp>
 #include <millrace/core/log.hpp>
 
 namespace millrace::detail {
@@ -23,6 +24,7 @@ namespace {
 constexpr Duration close_watch{10};
 constexpr Duration calm_watch{100};
 constexpr Duration pulse_interval{2000};
+constexpr Duration replication_interval{60'000};
 
 const Plan* checked_for_live(const Plan* plan) {
   plan->check_sources(true);
@@ -41,6 +43,8 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
   EffectsLedger ledger(plan, settings, admin);
   const EffectFences new_fences = ledger.missing(inspection, prepared.starts);
   kafka::provision(admin, plan, settings.topics);
+  prepared.topics = kafka::describe_replicated_topics(admin, plan);
+  for (const std::string& warning : kafka::replication_warnings(plan, prepared.topics)) log::warning(warning);
   ledger.write(new_fences);
   prepared.fences = ledger.read();
   for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
@@ -78,6 +82,8 @@ bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
   if (watched_) front_.queries.open(prepared_.tasks, settings_.kafka);
   front_.board.kafka_heard_at = SystemClock().now();
+  replication_asked_at_ = SystemClock().now();
+  front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
   if (!site_) admin_.reset();
   return true;
 }
@@ -86,7 +92,14 @@ void LiveRun::take_pulse() {
   const Time now = SystemClock().now();
   if (!admin_ || !elapsed(pulse_taken_at_, now, pulse_interval)) return;
   pulse_taken_at_ = now;
-  if (!admin_->describe_later({plan_.subtopologies().front().changelog}).empty()) front_.board.kafka_heard_at = now;
+  const bool ask_all = elapsed(replication_asked_at_, now, replication_interval);
+  if (ask_all) replication_asked_at_ = now;
+  const kafka::Descriptions answers = admin_->describe_later(
+      ask_all ? kafka::replicated_topics(plan_) : std::vector{plan_.subtopologies().front().changelog});
+  if (answers.empty()) return;
+  front_.board.kafka_heard_at = now;
+  for (const auto& [name, topic] : answers) prepared_.topics[name] = topic;
+  front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
 }
 
 Counters LiveRun::work(const Host& host) {

@@ -44,6 +44,8 @@ class LiveRun {
     kafka::Offsets starts;
     EffectFences fences;
     std::shared_ptr<KeyEvidence> key_evidence;
+    /// Those whose replication is watched.
+    kafka::Descriptions topics;
   };
 
  private:
@@ -59,6 +61,7 @@ class LiveRun {
   /// It outlasts `prepare` only to take the pulse.
   std::optional<kafka::Admin> admin_;
   Time pulse_taken_at_ = time_before_all;
+  Time replication_asked_at_ = time_before_all;
   Prepared prepared_;
   std::optional<Site> site_;
 };

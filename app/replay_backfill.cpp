@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/record_size.hpp>
+#include <millrace/connectors/kafka/topic_config.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/clock.hpp>
 
@@ -31,9 +32,10 @@ Time retained_from(const std::string& topic, kafka::Admin& admin) {
   } catch (const Error& error) {
     log::warning(fmt::format("cannot tell whether topic '{}' keeps old records: {}", topic, error.what()));
   }
+  const std::optional<std::int64_t> retention = kafka::limit_in(config, "retention.ms");
   const bool expires = config["cleanup.policy"].find("delete") != std::string::npos &&
-                       config["message.timestamp.type"] == "CreateTime" && config["retention.ms"] != "-1";
-  return expires ? SystemClock().now() - Duration(std::stoll(config["retention.ms"])) : time_before_all;
+                       config["message.timestamp.type"] == "CreateTime" && retention;
+  return expires ? SystemClock().now() - Duration(*retention) : time_before_all;
 }
 
 }  // namespace

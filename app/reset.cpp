@@ -47,6 +47,7 @@ kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, k
 }
 
 // The topics come back with the partitions, replication and settings that they had, unless the flags give others.
+// A topic that had fewer replicas than the inputs gets as many.
 void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin& admin,
               std::map<std::string, TopicSpec> old) {
   const auto names = std::views::keys(old);
@@ -60,10 +61,12 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
       };
       if (!given.partitions && std::ranges::any_of(kafka::internal_topics(plan, given), is_open))
         spec.partitions = was->second.partitions;
-      if (!given.replication) spec.replication = was->second.replication;
-      spec.config.merge(was->second.config);
+      if (!given.replication) spec.replication = std::max(spec.replication, was->second.replication);
+      if (spec.replication != was->second.replication) was->second.config.erase("min.insync.replicas");
+      // A service may report settings that it does not let anyone give.
+      for (const auto& [key, value] : was->second.config) spec.tuning[key] = value;
     }
-    admin.create(spec);
+    kafka::create_topic(admin, spec);
   }
 }
 
@@ -77,6 +80,7 @@ void reset(const Plan& plan, const Settings& settings) {
   inspection.require_exists();
   if (const auto doubt = inspection.other_program()) throw Error(*doubt + ", or reset with the program that last ran");
   require_stopped(admin, plan);
+  inspection.require_record_of_effects();
   const std::map<std::string, TopicSpec> topics = topics_to_delete(plan, inspection, admin);
   kafka::Offsets offsets = rewound_offsets(plan, inspection, admin, settings.start_from);
   for (const auto& [name, spec] : topics) {
@@ -101,7 +105,7 @@ void reset(const Plan& plan, const Settings& settings) {
   StoppedApplication application(plan, settings, admin);
   for (const auto [index, partition] : all_tasks(plan, application.topics())) {
     const Subtopology& subtopology = plan.subtopologies()[index];
-    Checkpoint checkpoint;
+    Checkpoint checkpoint{.generation = new_generation()};
     for (const PlannedInput* input : subtopology.inputs_of(partition)) {
       checkpoint.inputs.push_back(first_checkpoint(plan, *input, application.topics().input(input->topic).traits(),
                                                    partition, offsets[{input->topic, partition}]));

@@ -21,6 +21,13 @@ groups:
         annotations:
           summary: "Kafka does not answer {{ $labels.instance }}"
           description: The worker waits, and loses nothing.
+      - alert: MillraceMissingReplicas
+        expr: millrace_missing_replicas > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.topic }} has fewer replicas than the inputs"
+          description: A broker failure could lose the state. Add replicas with kafka-reassign-partitions.sh.
       - alert: MillraceWatermarkStalled
         expr: millrace_watermark_age_seconds > 600 and delta(millrace_watermark_age_seconds[10m]) > 570
         for: 5m

@@ -13,10 +13,12 @@ void Board::post(int thread, Report report) {
 Report Board::report() const {
   std::unique_lock lock(mutex_);
   const std::vector<std::shared_ptr<const Report>> reports = reports_;
+  ByName<std::int32_t> missing = missing_replicas_;
   lock.unlock();
   Report whole{.running = true,
                .silence_ms = (SystemClock().now() - kafka_heard_at.load()).count(),
-               .commits = Distribution::empty()};
+               .commits = Distribution::empty(),
+               .missing_replicas = std::move(missing)};
   for (const auto& report : reports) whole.merge(report ? *report : Report{});
   return whole;
 }
@@ -24,6 +26,11 @@ Report Board::report() const {
 bool Board::running() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::all_of(reports_, [](const auto& report) { return report && report->running; });
+}
+
+void Board::set_missing_replicas(ByName<std::int32_t> missing) {
+  const std::scoped_lock lock(mutex_);
+  missing_replicas_ = std::move(missing);
 }
 
 void Board::set_stuck(std::string what) {

@@ -27,6 +27,9 @@ class Board {
   void set_stuck(std::string what);
   [[nodiscard]] std::string stuck() const;
 
+  /// For `Report::missing_replicas`.
+  void set_missing_replicas(ByName<std::int32_t> missing);
+
   std::atomic<WorkerState> state = WorkerState::starting;
   /// No thread of the crew can tell: in an outage they wait within a commit, or have no tasks.
   std::atomic<Time> kafka_heard_at = SystemClock().now();
@@ -35,6 +38,7 @@ class Board {
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<const Report>> reports_;
   std::string stuck_;
+  ByName<std::int32_t> missing_replicas_;
 };
 
 }  // namespace millrace::detail

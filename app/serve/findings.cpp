@@ -88,6 +88,17 @@ class Diagnosis {
       check_delay(input, arrivals->second);
   }
 
+  void check_replication() {
+    std::vector<std::string> topics;
+    for (const auto& [topic, missing] : report_.missing_replicas.value_or(ByName<std::int32_t>())) {
+      if (missing > 0) topics.push_back(topic);
+    }
+    if (topics.empty()) return;
+    add("problem", fmt::format("These topics have fewer replicas than the inputs: {}.", fmt::join(topics, ", ")),
+        "A broker failure that the inputs survive could lose the state. Add replicas with "
+        "kafka-reassign-partitions.sh.");
+  }
+
   void check_steps() {
     const std::vector<Node>& nodes = plan_.graph().nodes;
     if (report_.edges.size() != nodes.size()) return;
@@ -240,6 +251,7 @@ std::vector<Finding> diagnose(const Plan& plan, const Report& report, std::span<
       if (input.source) diagnosis.check_source(input, live);
     }
   }
+  diagnosis.check_replication();
   diagnosis.check_steps();
   return diagnosis.sorted();
 }

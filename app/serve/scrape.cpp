@@ -22,6 +22,9 @@ class Scrape {
     gauge("ready", "1 while all of this worker's tasks are processing").sample(worker.state == "running" ? 1 : 0);
     gauge("stuck", "1 while a thread has been in one call for too long").sample(worker.stuck.empty() ? 0 : 1);
     gauge("kafka_silence_seconds", "Since Kafka last answered").sample(in_seconds(report_.silence_ms));
+    gauge("missing_replicas", "How many fewer replicas an internal topic has than the most replicated input");
+    for (const auto& [topic, missing] : report_.missing_replicas.value_or(ByName<std::int32_t>()))
+      out_.sample(missing, {{"topic", topic}});
     for (const CounterName& each : counter_names) counter(each.name, each.about).sample(count(each.name));
     counter("rebalances", "Times that a thread has gained or lost tasks").sample(count("rebalances"));
     counter("rollbacks", "Times that a thread has gone back to its last commit").sample(count("rollbacks"));

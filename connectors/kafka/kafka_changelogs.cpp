@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/topic_config.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/replica.hpp>
 
@@ -74,7 +75,7 @@ Survey KafkaChangelogs::take_survey(const Subtopology& subtopology, std::int32_t
   survey.changelog = {.topic_id = description->id,
                       .begin = admin_.offset({topic, partition}, Admin::End::first),
                       .end = admin_.offset({topic, partition}, Admin::End::high),
-                      .tombstone_life = Duration(std::stoll(admin_.config(topic).at("delete.retention.ms")))};
+                      .tombstone_life = tombstone_life(admin_.config(topic))};
   return survey;
 }
 

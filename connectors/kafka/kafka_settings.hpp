@@ -40,6 +40,8 @@ struct TopicSpec {
   /// Without it, the broker's default.
   std::optional<std::int32_t> replication;
   Properties config;
+  /// Settings that `create_topic` adds to `config`, unless the broker refuses them.
+  Properties tuning;
 };
 
 }  // namespace millrace::detail

@@ -2,17 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/replication.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
-
-// With any other values, the broker's clean-up would remove what is still needed.
-Properties required_config(bool is_changelog) {
-  if (is_changelog) return {{"cleanup.policy", "compact"}};
-  return {{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}};
-}
 
 InternalTopic internal_topic(const std::string& name, bool is_changelog, const std::string& follows,
                              const TopicSettings& settings) {
@@ -26,19 +21,19 @@ InternalTopic internal_topic(const std::string& name, bool is_changelog, const s
     }
   }
   // Neither compaction nor purging frees the segment that is being written.
-  topic.spec.config.emplace("segment.bytes", "67108864");
+  topic.spec.tuning.emplace("segment.bytes", "67108864");
   return topic;
 }
 
 void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescription& found, bool count_given) {
   const std::string& name = topic.spec.name;
-  Properties config = admin.config(name);
-  for (const auto& [key, value] : required_config(topic.is_changelog)) {
-    if (config[key] == value) continue;
+  const Properties config = admin.config(name);
+  if (const std::optional<std::string> key = unsafe_setting(config, topic.is_changelog)) {
     throw Error(
-        fmt::format("topic '{}' has {}={}, under which the broker's clean-up would lose {}. Set {}={} on it, "
+        fmt::format("topic '{0}' has {1}={2}, under which the broker's clean-up would lose {3}. Set {1}={4} on it, "
                     "as the describe command shows",
-                    name, key, config[key], topic.is_changelog ? "state" : "records", key, value));
+                    name, *key, config.at(*key), topic.is_changelog ? "state" : "records",
+                    required_config(topic.is_changelog).at(*key)));
   }
   if (topic.is_per_task && found.partitions < topic.spec.partitions) {
     throw Error(
@@ -68,6 +63,21 @@ void check_sizes(const Subtopology& subtopology, const std::map<std::string, std
   }
 }
 
+TopicSpec missing_user_topic(const std::string& topic, const TopicSettings& settings) {
+  if (!settings.create_user_topics) {
+    throw Error(fmt::format("topic '{}' does not exist. Check its name, create it, or pass --create-topics", topic));
+  }
+  // Records carry their event time, so a time limit would delete history as soon as it was written.
+  return {topic, settings.partitions.value_or(default_partitions), settings.replication, {{"retention.ms", "-1"}}};
+}
+
+TopicDescription create_and_log(Admin& admin, const TopicSpec& spec) {
+  TopicDescription created = create_topic(admin, spec);
+  log::info(fmt::format("created topic '{}' with {} partitions and a replication of {}", spec.name, created.partitions,
+                        created.replication));
+  return created;
+}
+
 }  // namespace
 
 std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings& settings) {
@@ -87,7 +97,7 @@ std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings
     InternalTopic& resent =
         topics.emplace_back(internal_topic(subtopology.resent, false, subtopology.inputs.front().topic, settings));
     resent.is_per_task = true;
-    resent.spec.config.emplace("max.message.bytes", std::to_string(largest_resent_letter));
+    resent.spec.tuning.emplace("max.message.bytes", std::to_string(largest_resent_letter));
   }
   return topics;
 }
@@ -98,13 +108,39 @@ std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& set
     topics.push_back({name, 1, settings.replication, {{"retention.ms", "-1"}}});
   for (const std::string& name : plan.retry_topics()) topics.push_back({name, 1, settings.replication});
   if (!plan.effects().empty()) topics.push_back({plan.ledger_topic(), 1, settings.replication, required_config(false)});
+  // What is given for the clean-up of internal topics could delete letters that nobody has read.
+  Properties given = settings.config;
+  for (const auto& [key, value] : required_config(false)) given.erase(key);
+  for (TopicSpec& topic : topics) topic.config.insert(given.begin(), given.end());
   return topics;
 }
 
+TopicDescription create_topic(Admin& admin, TopicSpec spec) {
+  for (std::string refusal;;) {
+    TopicSpec tuned = spec;
+    tuned.config.insert(spec.tuning.begin(), spec.tuning.end());
+    try {
+      TopicDescription created = admin.create(tuned);
+      if (!refusal.empty())
+        log::info(fmt::format("topic '{}' does without an optional setting: {}", spec.name, refusal));
+      return created;
+    } catch (const NoAnswer&) {
+      throw;
+    } catch (const SystemFault& fault) {
+      if (spec.tuning.empty()) throw;
+      refusal = fault.what();
+    }
+    const auto is_named = [&](const auto& setting) { return refusal.find(setting.first) != std::string::npos; };
+    if (std::erase_if(spec.tuning, is_named) == 0) spec.tuning.clear();
+  }
+}
+
 void provision_lasting_topics(Admin& admin, const Plan& plan, const TopicSettings& settings) {
-  for (const TopicSpec& spec : lasting_topics(plan, settings)) {
+  InputReplication replication(admin, plan);
+  for (TopicSpec& spec : lasting_topics(plan, settings)) {
     if (const std::optional<TopicDescription> found = admin.describe(spec.name); !found) {
-      log::info(fmt::format("created topic '{}' with {} partitions", spec.name, admin.create(spec).partitions));
+      replication.apply_to(spec);
+      create_and_log(admin, spec);
     } else if (spec.name == plan.ledger_topic()) {
       check_existing(admin, {spec}, *found, false);
     }
@@ -113,19 +149,19 @@ void provision_lasting_topics(Admin& admin, const Plan& plan, const TopicSetting
 
 TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings) {
   if (const std::optional<TopicDescription> found = admin.describe(topic)) return *found;
-  if (!settings.create_user_topics) {
-    throw Error(fmt::format("topic '{}' does not exist. Check its name, create it, or pass --create-topics", topic));
-  }
-  // Records carry their event time, so a time limit would delete history as soon as it was written.
-  TopicDescription created = admin.create(
-      {topic, settings.partitions.value_or(default_partitions), settings.replication, {{"retention.ms", "-1"}}});
-  log::info(fmt::format("created topic '{}' with {} partitions", topic, created.partitions));
-  return created;
+  return create_and_log(admin, missing_user_topic(topic, settings));
 }
 
 void require_user_topics(Admin& admin, const Plan& plan, const TopicSettings& settings) {
-  for (const std::string& topic : plan.source_topics()) require_user_topic(admin, topic, settings);
-  for (const std::string& topic : plan.sink_topics()) require_user_topic(admin, topic, settings);
+  InputReplication replication(admin, plan);
+  for (const std::vector<std::string>& topics : {plan.source_topics(), plan.sink_topics()}) {
+    for (const std::string& topic : topics) {
+      if (admin.describe(topic)) continue;
+      TopicSpec spec = missing_user_topic(topic, settings);
+      replication.apply_to(spec);
+      create_and_log(admin, spec);
+    }
+  }
 }
 
 std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan, const TopicSettings& settings) {
@@ -135,6 +171,7 @@ std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan, c
     partitions[topic] = found ? found->partitions : settings.partitions.value_or(default_partitions);
   }
   std::vector<TopicSpec> missing;
+  InputReplication replication(admin, plan);
   for (InternalTopic& topic : internal_topics(plan, settings)) {
     const std::optional<TopicDescription> found = admin.describe(topic.spec.name);
     const bool count_given = topic.spec.partitions != 0 || (topic.takes_flag && settings.partitions);
@@ -143,7 +180,7 @@ std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan, c
     if (found) {
       check_existing(admin, topic, *found, count_given);
     } else {
-      missing.push_back(topic.spec);
+      replication.apply_to(missing.emplace_back(topic.spec));
     }
     partitions[topic.spec.name] = found ? found->partitions : topic.spec.partitions;
   }
@@ -152,10 +189,12 @@ std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan, c
 }
 
 void provision(Admin& admin, const Plan& plan, const TopicSettings& settings) {
-  const std::vector<TopicSpec> missing = missing_internal_topics(admin, plan, settings);
+  std::vector<TopicSpec> missing = missing_internal_topics(admin, plan, settings);
   require_user_topics(admin, plan, settings);
-  for (const TopicSpec& spec : missing) {
-    log::info(fmt::format("created topic '{}' with {} partitions", spec.name, admin.create(spec).partitions));
+  InputReplication replication(admin, plan);
+  for (TopicSpec& spec : missing) {
+    if (!spec.replication) replication.apply_to(spec);  // The inputs have only just been created.
+    create_and_log(admin, spec);
   }
   provision_lasting_topics(admin, plan, settings);
 }

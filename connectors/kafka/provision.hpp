@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <millrace/connectors/kafka/admin.hpp>
+#include <millrace/connectors/kafka/topic_config.hpp>
 #include <millrace/engine/plan.hpp>
 
 namespace millrace::detail::kafka {
@@ -15,8 +16,9 @@ struct TopicSettings {
   bool create_user_topics = false;
   /// Of repartition topics, and of input and output topics that are created.
   std::optional<std::int32_t> partitions;
+  /// Without it, that of the most replicated input.
   std::optional<std::int32_t> replication;
-  /// Of internal topics.
+  /// Of all but input and output topics.
   Properties config;
 };
 
@@ -47,6 +49,9 @@ inline constexpr std::size_t largest_resent_letter = 8'000'000;
 [[nodiscard]] std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& settings);
 /// Creates those that are missing. Throws `Error` if the ledger could lose records.
 void provision_lasting_topics(Admin& admin, const Plan& plan, const TopicSettings& settings);
+
+/// Creates the topic unless it is there, and leaves out those of its tuning settings that the broker refuses.
+TopicDescription create_topic(Admin& admin, TopicSpec spec);
 
 /// Describes an input or output topic, and creates it if it is missing and the settings say so. Throws `Error`.
 TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings);

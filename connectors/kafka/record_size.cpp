@@ -3,19 +3,20 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/client.hpp>
+#include <millrace/connectors/kafka/topic_config.hpp>
 #include <millrace/core/log.hpp>
 
 namespace millrace::detail::kafka {
 
 std::size_t largest_batch(Admin& admin, const std::string& topic) {
   try {
-    return std::stoull(admin.config(topic).at("max.message.bytes"));
+    if (const auto limit = limit_in(admin.config(topic), "max.message.bytes")) return *limit;
   } catch (const NoAnswer&) {
     throw;
   } catch (const SystemFault& refusal) {
     log::debug(refusal.what());
-    return 1'048'588;
   }
+  return 1'048'588;
 }
 
 void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit,

@@ -36,6 +36,7 @@ void Report::merge(const Report& other) {
   trends.insert(trends.end(), other.trends.begin(), other.trends.end());
   merge_incidents(late, other.late);
   merge_incidents(bad, other.bad);
+  if (!missing_replicas) missing_replicas = other.missing_replicas;
 }
 
 }  // namespace millrace::detail

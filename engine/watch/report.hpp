@@ -88,7 +88,9 @@ struct Report {
                            // The records that each input of each node has been sent.
                            (std::vector<std::vector<std::uint64_t>>, edges), (std::vector<TaskReport>, tasks),
                            (ByName<Arrivals>, arrivals), (std::vector<TrendReport>, trends),
-                           (std::vector<Incident>, late), (std::vector<Incident>, bad));
+                           (std::vector<Incident>, late), (std::vector<Incident>, bad),
+                           // How many fewer replicas than the inputs each internal topic has. Older workers do not say.
+                           (std::optional<ByName<std::int32_t>>, missing_replicas));
 
   /// Takes in another thread's.
   void merge(const Report& other);

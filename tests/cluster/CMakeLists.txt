@@ -2,12 +2,12 @@ add_executable(token_program token_program.cpp)
 target_link_libraries(token_program PRIVATE chaos_topology)
 target_compile_options(token_program PRIVATE -O1)
 
-add_executable(cluster_tests acls.cpp lag_test.cpp login_test.cpp outage_test.cpp permissions_test.cpp restart_test.cpp
-                             secure_broker.cpp)
-target_link_libraries(cluster_tests PRIVATE chaos_workload Catch2::Catch2WithMain fmt::fmt millrace_warnings)
+add_executable(cluster_tests acls.cpp lag_test.cpp login_test.cpp outage_test.cpp permissions_test.cpp
+                             replication_test.cpp restart_test.cpp secure_broker.cpp)
+target_link_libraries(cluster_tests PRIVATE chaos_workload millrace_http Catch2::Catch2WithMain fmt::fmt millrace_warnings)
 target_compile_options(cluster_tests PRIVATE -O0)  # It mostly waits.
 set_target_properties(cluster_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin" UNITY_BUILD ON)
-add_dependencies(cluster_tests token_program)
+add_dependencies(cluster_tests token_program window_stats)
 
 # cluster_test(TAGS NAME [LABEL...]): the cases that TAGS selects share a process, and so a broker.
 function(cluster_test tags name)
@@ -19,3 +19,4 @@ cluster_test("[secure]~[slow]" "Logins and the permissions in the manual work")
 cluster_test("[secure][slow]" "Tokens are renewed, denied permissions are named, and Kafka's own tools work" slow)
 cluster_test("[outage]" "A worker waits out a broker that is away for a minute" slow)
 cluster_test("[restart]" "Clients come through a restart of the broker" slow)
+cluster_test("[replication]" "Topics are as replicated as the inputs, and a lost changelog costs no disk" slow)

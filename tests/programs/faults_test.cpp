@@ -162,3 +162,57 @@ TEST_CASE("A corrupt state directory is rebuilt, and a second process on one dir
   CHECK(eventually([&] { return stats.counts() == Lines{"A=2"}; }));
   CHECK_THAT(second.err(), ContainsSubstring("rebuilding task") && ContainsSubstring("corrupt"));
 }
+
+TEST_CASE("A worker raises its soft limit of open files, and names a hard limit that is too low", "[slow]") {
+  Stats stats(100);
+  const auto limited = [&](const std::string& limit) {
+    Lines worker = stats.worker();
+    worker.front() = program_path(worker.front());
+    return Lines{"/bin/sh", "-c", "ulimit " + limit + R"( && exec "$0" "$@")"} + worker;
+  };
+  const Outcome cramped = run(limited("-n 150"));
+  CHECK(cramped.status == 1);
+  CHECK_THAT(cramped.err, ContainsSubstring("its limit of open files is 150") && !ContainsSubstring("corrupt"));
+  const std::string limit = GENERATE("-Sn 150", "-n 1024");
+  const Process worker(limited(limit));
+  CHECK(worker.says("is running as worker"));
+}
+
+TEST_CASE("A worker restarts, with or without its disk, though its changelog keeps no tombstones", "[slow]") {
+  Stats stats;
+  const Lines command = stats.worker() + Lines{"--topic-config", "delete.retention.ms=0"};
+  for (int time = 1; time <= 3; ++time) {
+    if (time == 3) std::filesystem::remove_all(stats.state.path() / stats.app_id);
+    stats.put("A", time);
+    Process worker(command);
+    REQUIRE(eventually([&] { return stats.cluster.group_offset(stats.app_id, stats.source) == time; }));
+    CHECK(worker.stop(SIGTERM) == 0);
+    CHECK_THAT(worker.err(), !ContainsSubstring("rebuilding"));
+  }
+  stats.put("A", 20);
+  const Process worker(command);
+  CHECK(eventually([&] { return stats.counts() == Lines{"A=3"}; }));
+}
+
+TEST_CASE("No command goes on from a changelog that was emptied, but for reset", "[slow]") {
+  Stats stats;
+  stats.put("A", 1);
+  stats.put("A", 2);
+  Process first(stats.worker());
+  REQUIRE(eventually([&] { return stats.cluster.group_offset(stats.app_id, stats.source) == 2; }));
+  CHECK(first.stop(SIGTERM) == 0);
+  const std::string changelog = fmt::format("{}-{}-changelog", stats.app_id, stats.source);
+  stats.cluster.admin.remove({changelog});
+  stats.cluster.admin.create({changelog, 1, {}, {{"cleanup.policy", "compact"}}});
+
+  stats.put("A", 20);
+  for (const Lines& command :
+       {stats.worker(), stats.tool("check"), stats.tool("skip") + Lines{"--record", stats.source + ":0:2"}}) {
+    const Outcome refused = run(command);
+    CHECK(refused.status == 1);
+    CHECK_THAT(refused.err, ContainsSubstring("has lost") && !ContainsSubstring("rebuilding"));
+  }
+  REQUIRE(run(stats.tool("reset") + Lines{"--yes"}).status == 0);
+  const Process second(stats.worker());
+  CHECK(eventually([&] { return stats.counts() == Lines{"A=2"}; }));
+}

@@ -65,3 +65,9 @@ tests:
     promql_expr_test:
       - {expr: ALERTS, eval_time: 10m, exp_samples: []}
       - {expr: 'count(ALERTS{alertname="MillraceSlowCommits", alertstate="firing"})', eval_time: 60m, exp_samples: [{labels: '{}', value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_missing_replicas{job="a", instance="b", topic="c"}', values: 0x10 2x60}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 10m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertname="MillraceMissingReplicas", alertstate="firing"})', eval_time: 60m, exp_samples: [{labels: '{}', value: 1}]}

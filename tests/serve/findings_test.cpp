@@ -94,6 +94,8 @@ TEST_CASE("The findings tell of late records, a filter that passes nothing, miss
              ContainsSubstring("--max-delay 121s (now 2s) would have kept every one") && !ContainsSubstring("Node 1"));
   CHECK_THAT(job.said([](auto& report) { report.tasks.pop_back(); }),
              ContainsSubstring("any worker that answers: in-1."));
+  CHECK_THAT(job.said([](auto& report) { report.missing_replicas.emplace() = {{"frail", 2}, {"sound", 0}}; }),
+             ContainsSubstring("problem: These topics have fewer replicas than the inputs: frail."));
   CHECK_THAT(job.said([](auto& report) { report.silence_ms = 60'000; }),
              ContainsSubstring("Kafka has not answered for 1m"));
 }
