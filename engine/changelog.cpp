@@ -45,8 +45,18 @@ Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, Di
 }
 
 bool Changelog::restore() {
-  if (check_) return check_disk();
-  if (recount_) return recount();
+  try {
+    return check_ ? check_disk() : recount_ ? recount() : read_on();
+  } catch (const OffsetsLost&) {
+    // Skipping is a way past lost input, but not past lost state.
+    throw SystemFault(
+        fmt::format("topic '{}' partition {} has lost records while it was being read. Start the worker again, and it "
+                    "will say whether committed state is among them",
+                    place_.topic, place_.partition));
+  }
+}
+
+bool Changelog::read_on() {
   if (restored() && reading_ == Reading::to_end) return false;
   if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, position_.offset);
   return take(reader_->read(restore_batch));

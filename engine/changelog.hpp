@@ -66,6 +66,7 @@ class Changelog {
     std::int64_t records = 0;
   };
 
+  bool read_on();
   bool check_disk();
   void follow_verdict();
   void rebuild(std::string_view why);

@@ -131,6 +131,16 @@ TEST_CASE("A worker without the disk refuses a changelog that has lost commits, 
                     ContainsSubstring("has lost") && ContainsSubstring("reset command") && !ContainsSubstring("elete"));
 }
 
+TEST_CASE("A changelog that loses records during a restore stops the worker, with no advice to skip them") {
+  Counted job;
+  job.crash(Harness::Disk::lost);
+  job.log.fetch_limit = [&](const std::string&, std::int32_t) {
+    job.log.delete_before(job.changelog, job.first_end);
+    return 1;
+  };
+  CHECK_THROWS_WITH(job.settle(), ContainsSubstring("has lost records while it was being read"));
+}
+
 TEST_CASE("A disk from another cluster, or from before a reset, is rebuilt even if topics have no ids") {
   Counted job(GENERATE(true, false));
   reset_application(job.plan(), job.log);

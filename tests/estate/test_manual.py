@@ -58,7 +58,6 @@ class Terminal:
             r"127\.0\.0\.1:6379": cache.address,
             r"(?<=--schema-registry )URL": registry.url,
             r"/run/secrets/|/var/lib/": "",
-            r"--replication 3": "--replication 1",
             r"counts-in-sql": "sql --job rows --source orders --on-bad-record skip --redis " + cache.address,
             r"PROGRAM schemas": "PROGRAM schemas --job avro --source totals --sink totals",
             r"^curl": "curl --noproxy '*' --fail",
