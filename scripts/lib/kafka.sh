@@ -1,6 +1,7 @@
-# A throw-away Apache Kafka broker on loopback. Needs java.sh.
+# A throw-away Apache Kafka broker, or a cluster of them, on loopback. Needs java.sh.
 
 kafka_version=4.4.0
+kafka_cluster_id=bWlsbHJhY2UtbG9jYWwtMQ
 
 # For a broker that is to be restarted. Kafka 4.4.0 takes a partition without a leader for a deleted one, and writes no
 # end of a transaction to it. That transaction then stays open, and holds up every read_committed reader.
@@ -39,10 +40,9 @@ free_port() {
 }
 
 # prepare_broker DIRECTORY PORT CONTROLLER_PORT [NAME=VALUE...]: sets $broker_command, which runs a broker on the data
-# in DIRECTORY, new or not. The settings given win over all others.
+# in DIRECTORY, new or not. The settings given win over all others. Call use_kafka first.
 prepare_broker() {
   local directory=$1 java
-  use_kafka
   mkdir -p "$directory"
   {
     cat "$root/scripts/kafka/server.properties"
@@ -52,8 +52,52 @@ prepare_broker() {
   java=(env --chdir "$directory" "${kafka_java[@]}" -Djava.io.tmpdir=.
     -Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info)
   [[ -d $directory/data ]] || quietly "format the broker's storage" "${java[@]}" kafka.tools.StorageTool format \
-    --cluster-id bWlsbHJhY2UtbG9jYWwtMQ --config server.properties
+    --cluster-id "$kafka_cluster_id" --config server.properties
   broker_command=("${java[@]}" kafka.Kafka server.properties)
+}
+
+# prepare_node DIRECTORY ID PORT CONTROLLER_PORT [NAME=VALUE...]: like prepare_broker, for one node of a cluster.
+# Node 0 is the controller, which does not use PORT. The others are brokers.
+prepare_node() {
+  local directory=$1 id=$2 settings
+  use_class_archive
+  mapfile -t settings <"$root/scripts/kafka/cluster.properties"
+  settings+=("node.id=$id" "controller.quorum.voters=0@127.0.0.1:$4")
+  if ((id == 0)); then
+    settings+=(process.roles=controller "listeners=CONTROLLER://127.0.0.1:$4")
+  else
+    settings+=(process.roles=broker "listeners=PLAINTEXT://127.0.0.1:$3")
+    # A broker needs only this file from Kafka's storage tool, and writing it here saves the start of a JVM.
+    if [[ ! -d $directory/data ]]; then
+      mkdir -p "$directory/data"
+      printf '%s\n' version=1 "cluster.id=$kafka_cluster_id" "node.id=$id" >"$directory/data/meta.properties"
+    fi
+  fi
+  prepare_broker "$directory" "$3" "$4" "${settings[@]}" "${@:5}"
+}
+
+# After use_kafka, gives $kafka_java a small heap and an archive of a broker's classes, from which a JVM starts faster.
+use_class_archive() {
+  local archive
+  archive=$cache/kafka-classes-$(digest <<<"${kafka_java[*]}")
+  install_once "$archive" archive_classes "$archive"
+  kafka_java+=(-Xmx384m "-XX:SharedArchiveFile=$archive/broker.jsa" '-Xlog:cds*=off')
+}
+
+# archive_classes DIRECTORY: starts a broker and stops it. Its JVM writes the classes that it has loaded as it exits.
+archive_classes() {
+  note "Archiving Kafka's classes into $1 (once) ..."
+  brokers=127.0.0.1:$(free_port)
+  broker_log=$1/broker/broker.log
+  prepare_broker "$1/broker" "${brokers#*:}" "$(free_port "${brokers#*:}")"
+  JDK_JAVA_OPTIONS=-XX:ArchiveClassesAtExit=../broker.jsa "${broker_command[@]}" </dev/null >"$broker_log" 2>&1 &
+  broker_pid=$!
+  at_exit stop_broker
+  await_broker
+  kill "$broker_pid"
+  wait "$broker_pid" || true
+  broker_pid=
+  rm -rf "$1/broker"
 }
 
 # start_broker DIRECTORY PORT: returns once it serves. Sets $brokers, $broker_pid and $broker_log.

@@ -89,7 +89,7 @@ TEST_CASE("A commit that times out is repeated and not aborted, and its records 
   const log::Redirect redirect([&](log::Level, std::string_view line) {
     if (line.starts_with("still trying to commit the transaction")) repeated = true;
   });
-  const Broker broker;
+  Broker broker;
   Cluster cluster(broker.address());
   const std::string topic = cluster.create("out", 1);
   millrace::detail::kafka::Producer producer(cluster.settings, "slow", 2min);

@@ -3,8 +3,8 @@ target_link_libraries(test_harness PUBLIC millrace_dsl millrace_memory PRIVATE f
 target_include_directories(test_harness PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_compile_options(test_harness PRIVATE -O1)
 
-add_library(test_support STATIC broker.cpp cluster.cpp job.cpp plain_client.cpp process.cpp proxy.cpp random_job.cpp
-                                socket.cpp ticket_judge.cpp web_server.cpp)
+add_library(test_support STATIC broker.cpp broker_cluster.cpp cluster.cpp job.cpp kafka_node.cpp plain_client.cpp
+                                process.cpp proxy.cpp random_job.cpp socket.cpp ticket_judge.cpp web_server.cpp)
 target_link_libraries(test_support PUBLIC test_harness millrace_kafka RdKafka::rdkafka Threads::Threads
                                    PRIVATE fmt::fmt millrace_warnings)
 target_compile_definitions(test_support PRIVATE MILLRACE_PROGRAMS_DIRECTORY="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"

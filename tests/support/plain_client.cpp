@@ -20,6 +20,15 @@ PlainClient plain_client(rd_kafka_type_t type, const std::string& brokers,
   return client;
 }
 
+std::map<std::string, std::string> quick_failover() {
+  return {{"socket.timeout.ms", "1500"},
+          {"socket.connection.setup.timeout.ms", "1500"},
+          {"api.version.request.timeout.ms", "1500"},
+          {"topic.metadata.refresh.interval.ms", "500"},
+          {"metadata.max.age.ms", "900000"},
+          {"retry.backoff.max.ms", "200"}};
+}
+
 void require_success(rd_kafka_resp_err_t code, const std::string& what) {
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw std::runtime_error("cannot " + what + ": " + rd_kafka_err2str(code));
 }

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "support/kafka_node.hpp"
+#include "support/proxy.hpp"
+
+/// A controller and several brokers of a test's own, on loopback, with the settings of
+/// scripts/kafka/cluster.properties. Brokers are numbered from 1. Methods throw if the cluster does not do as they ask.
+class BrokerCluster {
+ public:
+  enum class Proxies { none, one_per_broker };
+
+  struct Partition {
+    std::string topic;
+    std::int32_t number = 0;
+    /// -1 if it has none.
+    int leader = -1;
+    /// The first is the preferred leader.
+    std::vector<int> replicas;
+    std::vector<int> in_sync;
+  };
+
+  /// Returns once all brokers serve, and the topics of offsets and transactions exist. `settings` are `NAME=VALUE`.
+  explicit BrokerCluster(int brokers = 3, const Lines& settings = {}, Proxies proxies = Proxies::none);
+
+  [[nodiscard]] int size() const { return static_cast<int>(ports_.size()); }
+  /// Of all brokers, with commas between them.
+  [[nodiscard]] std::string address() const;
+  [[nodiscard]] std::string address(int broker) const { return loopback(ports_.at(broker - 1)); }
+  /// A client that starts from here reaches every broker through that broker's proxy.
+  [[nodiscard]] std::string proxied_address() const;
+  [[nodiscard]] Proxy& proxy(int broker) { return proxies_.at(broker - 1); }
+  /// Of all its runs. Number 0 is the controller.
+  [[nodiscard]] std::string log(int broker) const { return nodes_.at(broker).log(); }
+
+  /// Returns once the broker has ended.
+  void stop(int broker, int signal) { nodes_.at(broker).stop(signal); }
+  /// Does not wait.
+  void signal(int broker, int signal) { nodes_.at(broker).signal(signal); }
+  /// Returns once the broker serves again. A killed one is let in only when its old session has run out.
+  void start(int broker);
+  /// Starts the broker, and leaves the waiting to `await_in_sync`.
+  void launch(int broker) { nodes_.at(broker).launch(); }
+  /// Empties a stopped broker's disk.
+  void wipe(int broker) { nodes_.at(broker).wipe(); }
+
+  /// Runs one of Kafka's own tools. `name` is its class, less `org.apache.kafka.tools.`.
+  [[nodiscard]] Outcome tool(const std::string& name, const Lines& arguments) const;
+
+  /// Of all topics, Kafka's own included.
+  [[nodiscard]] std::vector<Partition> partitions() const { return partitions_at(serving_address()); }
+  [[nodiscard]] Partition partition(const std::string& topic, std::int32_t number = 0) const;
+  [[nodiscard]] int group_coordinator(const std::string& group) const;
+  [[nodiscard]] int transaction_coordinator(const std::string& transactional_id) const;
+
+  /// Waits until every broker serves and every replica is in sync. No broker may be stopped or frozen.
+  void await_in_sync();
+  /// Gives these partitions the replicas that they list, and waits until those are in sync. A leader moves only if it
+  /// loses its replica.
+  void reassign(const std::vector<Partition>& wanted) const;
+  /// Has each partition led by its first replica, if that is in sync. Returns how many leaders had to move.
+  int elect_preferred_leaders() const;
+
+ private:
+  [[nodiscard]] static std::vector<Partition> partitions_at(const std::string& brokers);
+  [[nodiscard]] std::string serving_address() const;
+  [[nodiscard]] int coordinator(const std::string& topic, const std::string& key) const;
+  void create_coordinators() const;
+
+  std::vector<int> ports_;
+  std::deque<Proxy> proxies_;
+  /// The controller comes first.
+  std::deque<KafkaNode> nodes_;
+};
