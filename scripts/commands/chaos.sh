@@ -1,4 +1,4 @@
-# Inflicts faults on real workers and their broker, and counts the results lost, doubled and wrong.
+# Inflicts faults on real workers and their brokers, and counts the results lost, doubled and wrong.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 

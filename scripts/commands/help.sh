@@ -11,7 +11,7 @@ Usage: ./run COMMAND
   test [CTEST_OPTION...]  run the unit, model and simulation tests, and a short run on each real server
   test --all [...]        add the slow tests: chaos, outages, Java peers, the ways of installing, the benchmarks' checks
   simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
-  chaos [OPTION...]       inflict faults on three workers and their broker: --faults N, --seed S
+  chaos [OPTION...]       inflict faults on three workers and their brokers: --brokers 3, --faults N, --seed S
   soak [MINUTES]          run two workers under steady load for 30 minutes, and check that nothing grows
   sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
   fuzz [SECS] [TARGET...] fuzz the parsers, or the named targets, for ten minutes each

@@ -13,7 +13,8 @@ target_link_libraries(chaos_workload PUBLIC test_support PRIVATE fmt::fmt millra
 target_compile_options(chaos_workload PRIVATE -O1)
 add_dependencies(chaos_workload chaos_program)
 
-add_executable(chaos faults.cpp main.cpp patterns.cpp stage.cpp worker.cpp)
+add_executable(chaos broker_faults.cpp fault_report.cpp faults.cpp main.cpp patterns.cpp stage.cpp stall_meter.cpp
+                     worker.cpp)
 target_link_libraries(chaos PRIVATE chaos_workload CLI11::CLI11 fmt::fmt millrace_warnings)
 target_compile_options(chaos PRIVATE -O0)  # It mostly sleeps.
 set_target_properties(chaos_workload chaos PROPERTIES UNITY_BUILD ON)
@@ -27,3 +28,8 @@ set_tests_properties("${short_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 600)
 set(patterns_run "chaos: Each input has one fate, and no effect fires amiss")
 add_test(NAME "${patterns_run}" COMMAND chaos --patterns --faults 4 --seed 2 --logs "${PROJECT_BINARY_DIR}/chaos-logs")
 set_tests_properties("${patterns_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 600)
+
+set(cluster_run "chaos: Each kind of fault in a cluster of three brokers loses, doubles and changes nothing")
+add_test(NAME "${cluster_run}" COMMAND chaos --brokers 3 --only broker,moved,answers,SIGTERM --seed 3
+                                       --logs "${PROJECT_BINARY_DIR}/chaos-logs")
+set_tests_properties("${cluster_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 900 COST 100)

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <sstream>
 #include <stdexcept>
 
 #include <fmt/chrono.h>
 
+#include "chaos/broker_faults.hpp"
 #include "chaos/stage.hpp"
 
 using namespace std::chrono_literals;
@@ -13,9 +15,9 @@ using namespace std::chrono_literals;
 namespace chaos {
 namespace {
 
-// Mostly a worker is back before the group misses it.
-std::string restart(Stage& stage, Worker& worker) {
-  const Milliseconds away = stage.one_in(3) ? session_timeout + stage.between(200ms, 1s) : stage.between(0ms, 300ms);
+// Mostly a worker is back before the group misses it, which takes `missed_after`.
+std::string restart(Stage& stage, Worker& worker, Milliseconds missed_after) {
+  const Milliseconds away = stage.one_in(3) ? missed_after + stage.between(200ms, 1s) : stage.between(0ms, 300ms);
   stage.pause(away);
   worker.start(stage.upgraded());
   return fmt::format("{}, away for {}", worker.name(), away);
@@ -24,36 +26,41 @@ std::string restart(Stage& stage, Worker& worker) {
 std::string kill_worker(Stage& stage) {
   Worker& worker = stage.any_worker();
   worker.kill();
-  return restart(stage, worker);
+  return restart(stage, worker, stage.session_timeout);
+}
+
+void slow_down(Stage& stage, const Worker& worker, Milliseconds lag, Milliseconds lasting) {
+  stage.each_proxy([&](Proxy& proxy) { return proxy.delay(worker.name(), lag, lasting); });
 }
 
 // A slow network draws a commit out, so that the blow is likely to fall inside one.
 std::string kill_in_commit(Stage& stage) {
   Worker& worker = stage.any_worker();
   const Milliseconds wait = stage.between(300ms, 900ms);
-  stage.proxy.delay(worker.name(), 40ms, wait);
+  slow_down(stage, worker, 40ms, wait);
   stage.pause(wait);
   worker.kill();
-  return restart(stage, worker);
+  return restart(stage, worker, stage.session_timeout);
 }
 
 std::string delete_state(Stage& stage) {
   Worker& worker = stage.any_worker();
   worker.kill();
   worker.delete_state();
-  return restart(stage, worker);
+  return restart(stage, worker, stage.session_timeout);
 }
 
 std::string terminate_worker(Stage& stage) {
   Worker& worker = stage.any_worker();
   worker.terminate();
-  return restart(stage, worker);
+  // On a cluster no worker has an instance id, so each leaves the group as it stops.
+  return restart(stage, worker, stage.cluster ? 0ms : stage.session_timeout);
 }
 
 std::string freeze(Stage& stage, Milliseconds duration) {
   Worker& worker = stage.any_worker();
   const Milliseconds wait = stage.between(200ms, 500ms);
-  if (stage.one_in(2)) stage.proxy.delay(worker.name(), 30ms, wait);
+  if (stage.one_in(2)) slow_down(stage, worker, 30ms, wait);
   stage.pause(wait);
   worker.signal(SIGSTOP);
   stage.pause(duration);
@@ -62,21 +69,23 @@ std::string freeze(Stage& stage, Milliseconds duration) {
 }
 
 // It wakes with its tasks gone and its transaction still open.
-std::string freeze_past_session(Stage& stage) { return freeze(stage, session_timeout + stage.between(500ms, 2s)); }
+std::string freeze_past_session(Stage& stage) {
+  return freeze(stage, stage.session_timeout + stage.between(500ms, 2s));
+}
 
 std::string freeze_past_transaction(Stage& stage) {
-  return freeze(stage, transaction_timeout + stage.between(1200ms, 2s));
+  return freeze(stage, stage.transaction_timeout + stage.between(1200ms, 2s));
 }
 
 std::string restart_broker(Stage& stage) {
   const bool killed = !stage.one_in(3);
   // A worker that has never reached the cluster is right to give up. Its second connection shows that it has.
   for (const Worker& worker : stage.workers) {
-    eventually([&] { return stage.proxy.count(worker.name()) >= 2; });
+    eventually([&] { return stage.each_proxy([&](Proxy& proxy) { return proxy.count(worker.name()); }) >= 2; });
   }
   stage.workload.sit_out([&] {
-    stage.broker.stop(killed ? SIGKILL : SIGTERM);
-    stage.broker.start();
+    stage.broker->stop(killed ? SIGKILL : SIGTERM);
+    stage.broker->start();
   });
   return killed ? "after SIGKILL" : "after SIGTERM";
 }
@@ -87,11 +96,11 @@ std::string roll_workers(Stage& stage) {
 }
 
 // A worker that has just started may have no connection yet, and a fault that hits nothing must not count.
-std::string hit_connections(Stage& stage, const std::string& client, const std::function<int()>& hit) {
+std::string hit_connections(Stage& stage, const std::string& client, const std::function<int(Proxy&)>& hit) {
   int count = 0;
   const auto has_hit = [&] {
     stage.check();
-    count = hit();
+    count = stage.each_proxy(hit);
     return count > 0;
   };
   if (!eventually(has_hit)) throw std::runtime_error("the proxy has no connection of " + client);
@@ -102,20 +111,21 @@ std::string one_or_all(Stage& stage) { return stage.one_in(2) ? stage.any_worker
 
 std::string cut_connections(Stage& stage) {
   const std::string client = one_or_all(stage);
-  return hit_connections(stage, client, [&] { return stage.proxy.cut(client); });
+  return hit_connections(stage, client, [&](Proxy& proxy) { return proxy.cut(client); });
 }
 
 // The broker acts on requests whose senders never hear of it, which leaves commits in doubt.
 std::string lose_answers(Stage& stage) {
   const std::string client = one_or_all(stage);
-  const std::string hit = hit_connections(stage, client, [&] { return stage.proxy.drop_answers(client); });
+  const std::string hit = hit_connections(stage, client, [&](Proxy& proxy) { return proxy.drop_answers(client); });
   stage.pause(stage.between(200ms, 800ms));
-  stage.proxy.cut(client);
+  stage.each_proxy([&](Proxy& proxy) { return proxy.cut(client); });
   return hit;
 }
 
 std::string delay(Stage& stage, const std::string& client, Milliseconds lag, Milliseconds lasting) {
-  const std::string hit = hit_connections(stage, client, [&] { return stage.proxy.delay(client, lag, lasting); });
+  const std::string hit =
+      hit_connections(stage, client, [&](Proxy& proxy) { return proxy.delay(client, lag, lasting); });
   stage.pause(lasting);
   return fmt::format("{}, by {}", hit, lag);
 }
@@ -128,38 +138,77 @@ std::string delay_connections(Stage& stage) {
 // Its requests arrive after it has lost its tasks, and at times after it has given up on them.
 std::string cut_off_worker(Stage& stage) {
   const std::string client = stage.any_worker().name();
-  return delay(stage, client, stage.between(session_timeout + 500ms, transaction_timeout + 1500ms), 1s);
+  return delay(stage, client, stage.between(stage.session_timeout + 500ms, stage.transaction_timeout + 1500ms), 1s);
+}
+
+std::vector<Fault> faults_on_one_broker() {
+  return {{"kill -9", 14, &kill_worker},
+          {"kill -9 in a slow commit", 14, &kill_in_commit},
+          {"state deleted", 7, &delete_state},
+          {"SIGTERM", 12, &terminate_worker},
+          {"SIGSTOP past the session", 9, &freeze_past_session},
+          {"SIGSTOP past the transaction", 3, &freeze_past_transaction},
+          {"broker restart", 2, &restart_broker},
+          {"rolling upgrade or back", 4, &roll_workers},
+          {"connections cut", 11, &cut_connections},
+          {"answers lost", 12, &lose_answers},
+          {"connections delayed", 8, &delay_connections},
+          {"worker cut off", 4, &cut_off_worker}};
+}
+
+// The weights add up to 300. The kinds that wait out a timeout have the least, so that a run stays short. By default a
+// session and a transaction time out together, so one kind of SIGSTOP covers both.
+std::vector<Fault> faults_on_a_cluster() {
+  return {{"broker killed", 8, &kill_broker, true},
+          {"broker frozen", 8, &freeze_broker, true},
+          {"broker restarted", 8, &restart_one_broker, true},
+          {"broker wiped", 8, &wipe_broker, true},
+          {"leaders moved", 10, &move_leaders, true},
+          {"partitions moved", 8, &move_partitions, true},
+          {"kill -9", 8, &kill_worker},
+          {"kill -9 in a slow commit", 8, &kill_in_commit},
+          {"state deleted", 8, &delete_state},
+          {"SIGTERM", 30, &terminate_worker},
+          {"SIGSTOP past the transaction", 8, &freeze_past_transaction},
+          {"rolling upgrade or back", 8, &roll_workers},
+          {"connections cut", 86, &cut_connections},
+          {"answers lost", 70, &lose_answers},
+          {"connections delayed", 16, &delay_connections},
+          {"worker cut off", 8, &cut_off_worker}};
 }
 
 }  // namespace
 
-const std::vector<Fault>& all_faults() {
-  static const std::vector<Fault> faults{{"kill -9", 14, &kill_worker},
-                                         {"kill -9 in a slow commit", 14, &kill_in_commit},
-                                         {"state deleted", 7, &delete_state},
-                                         {"SIGTERM", 12, &terminate_worker},
-                                         {"SIGSTOP past the session", 9, &freeze_past_session},
-                                         {"SIGSTOP past the transaction", 3, &freeze_past_transaction},
-                                         {"broker restart", 2, &restart_broker},
-                                         {"rolling upgrade or back", 4, &roll_workers},
-                                         {"connections cut", 11, &cut_connections},
-                                         {"answers lost", 12, &lose_answers},
-                                         {"connections delayed", 8, &delay_connections},
-                                         {"worker cut off", 4, &cut_off_worker}};
-  return faults;
+std::vector<Fault> fault_kinds(int brokers, const std::string& only) {
+  std::vector<Fault> kinds = brokers == 1 ? faults_on_one_broker() : faults_on_a_cluster();
+  Lines texts;
+  std::istringstream list(only);
+  for (std::string text; std::getline(list, text, ',');) texts.push_back(text);
+  const auto matches = [](const Fault& kind, const std::string& text) {
+    return std::string_view(kind.name).find(text) != std::string_view::npos;
+  };
+  for (const std::string& text : texts) {
+    if (std::ranges::none_of(kinds, [&](const Fault& kind) { return matches(kind, text); })) {
+      throw std::runtime_error("no fault has '" + text + "' in its name");
+    }
+  }
+  std::erase_if(kinds, [&](const Fault& kind) {
+    return !texts.empty() && std::ranges::none_of(texts, [&](const std::string& text) { return matches(kind, text); });
+  });
+  return kinds;
 }
 
-std::vector<const Fault*> choose_faults(std::size_t count, const std::string& only, std::mt19937_64& random) {
-  std::vector<const Fault*> chosen;
-  std::vector<const Fault*> lots;
-  for (const Fault& fault : all_faults()) {
-    if (std::string_view(fault.name).find(only) == std::string_view::npos) continue;
-    chosen.push_back(&fault);
-    lots.insert(lots.end(), fault.weight, &fault);
+std::vector<Fault> choose_faults(const std::vector<Fault>& kinds, std::size_t count, std::mt19937_64& random) {
+  std::vector<Fault> once = kinds;
+  std::vector<Fault> again;
+  for (const Fault& kind : kinds) again.insert(again.end(), kind.weight - 1, kind);
+  std::vector<Fault> chosen;
+  while (chosen.size() < count) {
+    for (std::vector<Fault>* part : {&once, &again}) {
+      std::ranges::shuffle(*part, random);
+      chosen.insert(chosen.end(), part->begin(), part->end());
+    }
   }
-  if (chosen.empty()) throw std::runtime_error("no fault has '" + only + "' in its name");
-  std::ranges::shuffle(chosen, random);
-  while (chosen.size() < count) chosen.push_back(lots[random() % lots.size()]);
   chosen.resize(count);
   return chosen;
 }
@@ -169,7 +218,7 @@ void roll(Stage& stage) {
   for (Worker& worker : stage.workers) {
     worker.terminate();
     worker.start(stage.upgraded());
-    if (!stage.workload.advances()) {
+    if (!stage.advances()) {
       throw std::runtime_error("no result came for a minute after the roll had reached " + worker.name());
     }
   }

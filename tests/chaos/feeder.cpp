@@ -3,9 +3,17 @@
 using namespace std::chrono_literals;
 
 namespace chaos {
+namespace {
 
-Feeder::Feeder(const std::string& brokers, std::string topic, std::uint64_t seed)
-    : client_(plain_client(RD_KAFKA_PRODUCER, brokers, {{"enable.idempotence", "true"}, {"message.timeout.ms", "0"}})),
+PlainClient feeding_client(const std::string& brokers, ClientSettings settings) {
+  settings.insert({{"enable.idempotence", "true"}, {"message.timeout.ms", "0"}});
+  return plain_client(RD_KAFKA_PRODUCER, brokers, std::move(settings));
+}
+
+}  // namespace
+
+Feeder::Feeder(const std::string& brokers, std::string topic, std::uint64_t seed, ClientSettings settings)
+    : client_(feeding_client(brokers, std::move(settings))),
       topic_(std::move(topic)),
       payments_(seed),
       thread_([this](const std::stop_token& stop) { feed(stop); }) {}

@@ -13,7 +13,8 @@ namespace chaos {
 /// Writes payments to a topic at a steady rate, however long the broker is away.
 class Feeder {
  public:
-  Feeder(const std::string& brokers, std::string topic, std::uint64_t seed);
+  /// `settings` are added to those of its client.
+  Feeder(const std::string& brokers, std::string topic, std::uint64_t seed, ClientSettings settings);
 
   /// No payment so far has a later time.
   [[nodiscard]] std::int64_t event_time();

@@ -64,7 +64,7 @@ std::string repeat_without_effects(Stage& stage, const std::filesystem::path& ma
   Workload& workload = stage.workload;
   const std::string fired = read_file(mails);
   const auto command = [&](const char* verb) {
-    return workload.command(verb, stage.broker.address()) + pattern_flags(mails) + Lines{"--upgraded"};
+    return workload.command(verb, stage.address()) + pattern_flags(mails) + Lines{"--upgraded"};
   };
   const Outcome replayed = run(command("replay"));
   if (replayed.status != 0 || replayed.err.find("effects held back") == std::string::npos) return replayed.err;

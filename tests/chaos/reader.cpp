@@ -2,8 +2,6 @@
 
 #include <stdexcept>
 
-#include "chaos/model.hpp"
-
 namespace chaos {
 namespace {
 
@@ -11,19 +9,24 @@ std::string text_of(const void* bytes, std::size_t size) {
   return bytes == nullptr ? "(null)" : std::string(static_cast<const char*>(bytes), size);
 }
 
+PlainClient reading_client(const std::string& brokers, const std::string& group, ClientSettings settings) {
+  settings.insert({{"group.id", group},
+                   {"isolation.level", "read_committed"},
+                   {"enable.auto.commit", "false"},
+                   {"enable.partition.eof", "true"},
+                   {"auto.offset.reset", "error"},
+                   {"fetch.wait.max.ms", "100"}});
+  return plain_client(RD_KAFKA_CONSUMER, brokers, std::move(settings));
+}
+
 }  // namespace
 
-Reader::Reader(const std::string& brokers, std::string prefix)
-    : client_(plain_client(RD_KAFKA_CONSUMER, brokers,
-                           {{"group.id", prefix + "reader"},
-                            {"isolation.level", "read_committed"},
-                            {"enable.auto.commit", "false"},
-                            {"enable.partition.eof", "true"},
-                            {"auto.offset.reset", "error"},
-                            {"fetch.wait.max.ms", "100"}})),
+Reader::Reader(const std::string& brokers, std::string prefix, ClientSettings settings,
+               std::span<const char* const> topics)
+    : client_(reading_client(brokers, prefix + "reader", std::move(settings))),
       partitions_(rd_kafka_topic_partition_list_new(0), &rd_kafka_topic_partition_list_destroy),
       prefix_(std::move(prefix)) {
-  for (const char* topic : output_topics) {
+  for (const char* topic : topics) {
     rd_kafka_topic_partition_list_add(partitions_.get(), (prefix_ + topic).c_str(), 0)->offset = 0;
   }
   require_success(rd_kafka_assign(client_.get(), partitions_.get()), "read the outputs");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "chaos/verdict.hpp"
@@ -7,11 +8,12 @@
 
 namespace chaos {
 
-/// A `read_committed` reader of all the program's outputs, which have one partition each. It takes `prefix` off
+/// A `read_committed` reader of the program's outputs, which have one partition each. It takes `prefix` off
 /// the names of topics.
 class Reader {
  public:
-  Reader(const std::string& brokers, std::string prefix);
+  /// `settings` are added to those of its client.
+  Reader(const std::string& brokers, std::string prefix, ClientSettings settings, std::span<const char* const> topics);
 
   /// Takes in what has come, without waiting.
   void poll();

@@ -2,27 +2,48 @@
 
 #include <fmt/format.h>
 
+using namespace std::chrono_literals;
+
 namespace chaos {
 
-Stage::Stage(std::uint64_t seed, const Lines& worker_flags, std::filesystem::path logs)
+Stage::Stage(int brokers, std::uint64_t seed, const Lines& worker_flags, std::filesystem::path logs)
     : logs_(std::move(logs)),
+      session_timeout(brokers == 1 ? 2s : 10s),
+      transaction_timeout(brokers == 1 ? 5s : 10s),
       random(seed),
-      broker({{.name = "PROXIED", .port = proxied_port_, .advertised_port = proxy.port()}}),
-      workload(broker.address(), seed, [this] { check(); }) {
-  // Segments roll often, so that changelogs are compacted within a run.
-  const Lines common = workload.command("run", loopback(proxy.port())) +
-                       Lines{"--partitions", "3", "--topic-config", "segment.ms=30000"} +
-                       Lines{"-X", fmt::format("session.timeout.ms={}", session_timeout.count()), "-X",
-                             fmt::format("transaction.timeout.ms={}", transaction_timeout.count())};
-  const std::vector<Lines> variations{
-      {"--threads", "2", "--commit-interval", "200ms"}, {"--standby"}, {"--instance-id", "third", "--memory", "32MiB"}};
+      workload(start_kafka(brokers), seed, [this] { check(); }, std::min(brokers, 3)) {
+  Lines common = workload.command("run", cluster ? cluster->proxied_address() : loopback(proxy_->port()));
+  std::vector<Lines> variations(3);
+  if (cluster) {
+    meter.emplace(address(), workload.topic(""));
+  } else {
+    // Segments roll often, so that changelogs are compacted within a run.
+    common = common + Lines{"--partitions", "3", "--topic-config", "segment.ms=30000"} +
+             Lines{"-X", fmt::format("session.timeout.ms={}", session_timeout.count()), "-X",
+                   fmt::format("transaction.timeout.ms={}", transaction_timeout.count())};
+    variations = {{"--threads", "2", "--commit-interval", "200ms"},
+                  {"--standby"},
+                  {"--instance-id", "third", "--memory", "32MiB"}};
+  }
   for (const Lines& variation : variations) {
     const std::string name = fmt::format("worker-{}", workers.size() + 1);
     workers.emplace_back(name, common + variation + worker_flags, logs_ / (name + ".log")).start(upgraded());
   }
 }
 
-Stage::~Stage() { write_file(logs_ / "broker.log", broker.log()); }
+std::string Stage::start_kafka(int brokers) {
+  if (brokers > 1) return cluster.emplace(brokers, Lines(), BrokerCluster::Proxies::one_per_broker).address();
+  const int port = free_port();
+  const Broker::Listener proxied{.name = "PROXIED", .port = port, .advertised_port = proxy_.emplace(port).port()};
+  return broker.emplace(std::vector{proxied}).address();
+}
+
+Stage::~Stage() {
+  if (broker) write_file(logs_ / "broker.log", broker->log());
+  for (int node = 0; cluster && node <= cluster->size(); ++node) {
+    write_file(logs_ / (node == 0 ? "controller.log" : "broker-" + std::to_string(node) + ".log"), cluster->log(node));
+  }
+}
 
 void Stage::check() const {
   for (const Worker& worker : workers) worker.check();
@@ -31,6 +52,23 @@ void Stage::check() const {
 void Stage::pause(Milliseconds duration) const {
   std::this_thread::sleep_for(duration);
   check();
+}
+
+bool Stage::advances() {
+  if (!meter) return workload.advances();
+  // A window that ends now closes a little later.
+  const std::int64_t start = workload.event_time() - 1000;
+  return eventually([&] {
+    workload.poll();
+    return meter->has_reached(start);
+  });
+}
+
+int Stage::each_proxy(const std::function<int(Proxy&)>& hit) {
+  if (!cluster) return hit(*proxy_);
+  int count = 0;
+  for (int number = 1; number <= cluster->size(); ++number) count += hit(cluster->proxy(number));
+  return count;
 }
 
 Milliseconds Stage::between(Milliseconds least, Milliseconds most) {

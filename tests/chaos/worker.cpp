@@ -40,6 +40,14 @@ void Worker::check() const {
   if (process_ && !process_->running()) fail("exited by itself");
 }
 
+std::string Worker::identity() const {
+  const std::string before = "is running as worker ";
+  if (!process_->says(before)) fail("is not running a minute after its start");
+  const std::string log = process_->err();
+  const std::size_t start = log.find(before) + before.size();
+  return log.substr(start, log.find(':', start) - start);
+}
+
 void Worker::fail(const std::string& what) const {
   std::string message = name_ + " " + what + ". Its last lines:";
   const Lines lines = split_lines(process_->err());

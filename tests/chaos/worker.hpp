@@ -27,6 +27,9 @@ class Worker {
   /// It must not have exited by itself.
   void check() const;
 
+  /// The name that it has given itself. Waits until its log says that it is running.
+  [[nodiscard]] std::string identity() const;
+
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:

@@ -12,22 +12,27 @@ using End = millrace::detail::kafka::Admin::End;
 
 namespace chaos {
 
-Workload::Workload(const std::string& brokers, std::uint64_t seed, Watch watch)
+Workload::Workload(const std::string& brokers, std::uint64_t seed, Watch watch, std::int32_t replicas)
     : cluster(brokers),
       watch_(std::move(watch)),
-      feeder_(brokers, create_topics(), seed),
-      reader_(brokers, topic("")) {}
+      feeder_(brokers, create_topics(replicas), seed, replicas > 1 ? quick_failover() : ClientSettings()),
+      reader_(brokers, topic(""), replicas > 1 ? quick_failover() : ClientSettings(), output_topics) {}
 
 // Returns the input's name.
-std::string Workload::create_topics() {
+std::string Workload::create_topics(std::int32_t replicas) {
   const millrace::detail::Properties forever{{"retention.ms", "-1"}};
-  for (const char* name : output_topics) cluster.admin.create({topic(name), 1, std::nullopt, forever});
-  cluster.admin.create({topic("payments"), partitions, std::nullopt, forever});
+  for (const char* name : output_topics) cluster.admin.create({topic(name), 1, replicas, forever});
+  cluster.admin.create({topic("payments"), partitions, replicas, forever});
   return topic("payments");
 }
 
 Lines Workload::command(const std::string& verb, const std::string& brokers) const {
   return {"chaos_program", verb, "--brokers", brokers, "--app-id", app_id, "--prefix", topic("")};
+}
+
+void Workload::poll() {
+  watch_();
+  reader_.poll();
 }
 
 bool Workload::advances(std::chrono::seconds patience) {
@@ -36,8 +41,7 @@ bool Workload::advances(std::chrono::seconds patience) {
   std::size_t next = reader_.seen().size();
   return eventually(
       [&] {
-        watch_();
-        reader_.poll();
+        poll();
         for (; next < reader_.seen().size(); ++next) {
           const Output& output = reader_.seen()[next];
           if (output.topic == "chains" && output.key.substr(output.key.find('@') + 1) >= start) return true;
@@ -77,8 +81,7 @@ bool Workload::completes() {
   end_input();
   for (std::size_t judged = 0;;) {
     const auto more_has_come = [&] {
-      watch_();
-      reader_.poll();
+      poll();
       return reader_.seen().size() > judged;
     };
     if (!eventually(more_has_come)) return false;

@@ -16,11 +16,17 @@ class Workload {
   /// Is called while waiting, and may throw to give up.
   using Watch = std::function<void()>;
 
-  Workload(const std::string& brokers, std::uint64_t seed, Watch watch = [] {});
+  /// `replicas` is for the input and the outputs.
+  Workload(const std::string& brokers, std::uint64_t seed, Watch watch = [] {}, std::int32_t replicas = 1);
 
   /// The program's command line, for workers that reach Kafka at `brokers`.
   [[nodiscard]] Lines command(const std::string& verb, const std::string& brokers) const;
   [[nodiscard]] std::string topic(const std::string& name) const { return app_id + "." + name; }
+
+  /// No input so far has a later time.
+  [[nodiscard]] std::int64_t event_time() { return feeder_.event_time(); }
+  /// Calls the watch, and takes in the results that have come.
+  void poll();
 
   /// Whether results come out for input that is written from now on. That takes every source task.
   [[nodiscard]] bool advances(std::chrono::seconds patience = std::chrono::minutes(1));
@@ -42,7 +48,7 @@ class Workload {
   const std::string app_id = cluster.name("pay");
 
  private:
-  std::string create_topics();
+  std::string create_topics(std::int32_t replicas);
 
   Watch watch_;
   Feeder feeder_;

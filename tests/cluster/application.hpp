@@ -7,6 +7,7 @@
 
 #include "chaos/workload.hpp"
 #include "support/broker.hpp"
+#include "support/broker_cluster.hpp"
 
 /// Enough of a log to explain a failure.
 inline std::string end_of(const std::string& log) {
@@ -18,6 +19,9 @@ struct Application : chaos::Workload {
   /// Its commands reach the broker at `listener`, with the flags `credentials`.
   Application(const Broker& broker, std::string listener, Lines credentials = {})
       : Workload(broker.address(), 1), address(std::move(listener)), login(std::move(credentials)) {}
+  /// Its input and outputs have three replicas.
+  explicit Application(const BrokerCluster& brokers)
+      : Workload(brokers.address(), 1, [] {}, 3), address(brokers.address()) {}
 
   [[nodiscard]] Lines command(const std::string& verb) const { return Workload::command(verb, address) + login; }
   [[nodiscard]] Lines worker() const {

@@ -3,8 +3,7 @@
 #include <array>
 #include <stdexcept>
 
-PlainClient plain_client(rd_kafka_type_t type, const std::string& brokers,
-                         std::map<std::string, std::string> settings) {
+PlainClient plain_client(rd_kafka_type_t type, const std::string& brokers, ClientSettings settings) {
   settings.insert({{"bootstrap.servers", brokers}, {"log_level", "0"}, {"reconnect.backoff.max.ms", "500"}});
   std::array<char, 512> why{};
   rd_kafka_conf_t* conf = rd_kafka_conf_new();
@@ -20,12 +19,13 @@ PlainClient plain_client(rd_kafka_type_t type, const std::string& brokers,
   return client;
 }
 
-std::map<std::string, std::string> quick_failover() {
+ClientSettings quick_failover() {
   return {{"socket.timeout.ms", "1500"},
           {"socket.connection.setup.timeout.ms", "1500"},
           {"api.version.request.timeout.ms", "1500"},
           {"topic.metadata.refresh.interval.ms", "500"},
           {"metadata.max.age.ms", "900000"},
+          {"fetch.error.backoff.ms", "100"},
           {"retry.backoff.max.ms", "200"}};
 }
 

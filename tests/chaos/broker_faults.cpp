@@ -1,0 +1,126 @@
+#include "chaos/broker_faults.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include <fmt/chrono.h>
+#include <fmt/ranges.h>
+
+#include "chaos/stage.hpp"
+
+namespace chaos {
+namespace {
+
+using Partitions = std::vector<BrokerCluster::Partition>;
+
+struct ChosenBroker {
+  int number = 0;
+  /// With the address by which the workers' logs know it, and its roles.
+  std::string description;
+};
+
+// The group's coordinator is chosen more often than the others, since every worker depends on it.
+ChosenBroker choose_broker(Stage& stage) {
+  BrokerCluster& cluster = *stage.cluster;
+  const std::string& app_id = stage.workload.app_id;
+  const int coordinator = cluster.group_coordinator(app_id);
+  const int any = 1 + static_cast<int>(stage.random() % cluster.size());
+  const int number = stage.one_in(4) ? coordinator : any;
+
+  const Partitions all = cluster.partitions();
+  Lines roles{fmt::format("leader of {} of {} partitions",
+                          std::ranges::count(all, number, &BrokerCluster::Partition::leader), all.size())};
+  if (number == coordinator) roles.emplace_back("group coordinator");
+  for (const Worker& worker : stage.workers) {
+    // This is the transactional id of the worker's first thread.
+    if (cluster.transaction_coordinator(fmt::format("{}-{}-0", app_id, worker.identity())) == number) {
+      roles.push_back("transaction coordinator of " + worker.name());
+    }
+  }
+  return {number,
+          fmt::format("broker {} ({}): {}", number, loopback(cluster.proxy(number).port()), fmt::join(roles, ", "))};
+}
+
+// Sends the signal, and waits for the workers to get by without the broker.
+std::string take_away(Stage& stage, int broker, int signal) {
+  const auto began = std::chrono::system_clock::now();
+  if (signal == SIGSTOP) {
+    stage.cluster->signal(broker, signal);
+  } else {
+    stage.cluster->stop(broker, signal);
+  }
+  const bool resumed = stage.advances();
+  return fmt::format("; away from {:%T} to {:%T}{}", std::chrono::floor<Milliseconds>(began),
+                     std::chrono::floor<Milliseconds>(std::chrono::system_clock::now()),
+                     resumed ? "" : ", and results did not resume without it");
+}
+
+}  // namespace
+
+std::string kill_broker(Stage& stage) {
+  const ChosenBroker broker = choose_broker(stage);
+  const std::string away = take_away(stage, broker.number, SIGKILL);
+  stage.cluster->launch(broker.number);
+  return broker.description + away;
+}
+
+// It starts again at once, as on a new disk, and the controller lets it in when its old session has run out.
+std::string wipe_broker(Stage& stage) {
+  const ChosenBroker broker = choose_broker(stage);
+  stage.cluster->stop(broker.number, SIGKILL);
+  stage.cluster->wipe(broker.number);
+  stage.cluster->launch(broker.number);
+  return broker.description;
+}
+
+// It wakes in the belief that it still has its roles, so its return is a part of the fault.
+std::string freeze_broker(Stage& stage) {
+  const ChosenBroker broker = choose_broker(stage);
+  const std::string away = take_away(stage, broker.number, SIGSTOP);
+  stage.cluster->signal(broker.number, SIGCONT);
+  stage.cluster->await_in_sync();
+  return broker.description + away;
+}
+
+std::string restart_one_broker(Stage& stage) {
+  const ChosenBroker broker = choose_broker(stage);
+  stage.cluster->stop(broker.number, SIGTERM);
+  stage.cluster->start(broker.number);
+  stage.cluster->await_in_sync();
+  stage.cluster->elect_preferred_leaders();
+  return broker.description;
+}
+
+// The coordinators move too, as they lead the partitions of Kafka's own topics.
+std::string move_leaders(Stage& stage) {
+  Partitions all = stage.cluster->partitions();
+  for (auto& partition : all) std::ranges::rotate(partition.replicas, partition.replicas.begin() + 1);
+  stage.cluster->reassign(all);
+  return fmt::format("of {} partitions", stage.cluster->elect_preferred_leaders());
+}
+
+// About half of a broker's replicas are taken from it, and then copied back. They go to another broker meanwhile if
+// there is one without them, which takes more than three brokers.
+std::string move_partitions(Stage& stage) {
+  BrokerCluster& cluster = *stage.cluster;
+  const ChosenBroker broker = choose_broker(stage);
+  std::mt19937_64 random(stage.random());
+  Partitions before;
+  Partitions moved;
+  for (const auto& partition : cluster.partitions()) {
+    const auto holds = [&](int number) { return std::ranges::count(partition.replicas, number) > 0; };
+    if (!holds(broker.number) || (!moved.empty() && random() % 2 == 0)) continue;
+    before.push_back(partition);
+    std::vector<int>& replicas = moved.emplace_back(partition).replicas;
+    std::erase(replicas, broker.number);
+    for (int other = 1; other <= cluster.size() && replicas.size() < partition.replicas.size(); ++other) {
+      if (!holds(other)) replicas.push_back(other);
+    }
+  }
+  cluster.reassign(moved);
+  cluster.reassign(before);
+  cluster.elect_preferred_leaders();
+  return fmt::format("{} replicas, off and back onto {}", moved.size(), broker.description);
+}
+
+}  // namespace chaos

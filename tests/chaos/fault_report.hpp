@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace chaos {
+
+/// Prints a line that starts with the time in UTC.
+void say(const std::string& line);
+
+/// Tells of each fault as it happens, both on standard output and in a file, and sums the faults up by kind.
+class FaultReport {
+ public:
+  explicit FaultReport(std::filesystem::path file) : file_(std::move(file)) {}
+
+  void note(const std::string& line) const;
+  /// `stall` is missing where stalls are not measured.
+  void count(const std::string& kind, std::optional<std::chrono::milliseconds> stall);
+  void print_totals() const;
+
+ private:
+  std::filesystem::path file_;
+  /// For each kind, one entry a fault.
+  std::map<std::string, std::vector<std::optional<std::chrono::milliseconds>>> stalls_;
+};
+
+}  // namespace chaos
