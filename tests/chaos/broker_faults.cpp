@@ -55,14 +55,18 @@ std::string take_away(Stage& stage, int broker, int signal) {
                      resumed ? "" : ", and results did not resume without it");
 }
 
-}  // namespace
-
-std::string kill_broker(Stage& stage) {
+std::string stop_and_launch(Stage& stage, int signal) {
   const ChosenBroker broker = choose_broker(stage);
-  const std::string away = take_away(stage, broker.number, SIGKILL);
+  const std::string away = take_away(stage, broker.number, signal);
   stage.cluster->launch(broker.number);
   return broker.description + away;
 }
+
+}  // namespace
+
+std::string kill_broker(Stage& stage) { return stop_and_launch(stage, SIGKILL); }
+
+std::string restart_one_broker(Stage& stage) { return stop_and_launch(stage, SIGTERM); }
 
 // It starts again at once, as on a new disk, and the controller lets it in when its old session has run out.
 std::string wipe_broker(Stage& stage) {
@@ -80,15 +84,6 @@ std::string freeze_broker(Stage& stage) {
   stage.cluster->signal(broker.number, SIGCONT);
   stage.cluster->await_in_sync();
   return broker.description + away;
-}
-
-std::string restart_one_broker(Stage& stage) {
-  const ChosenBroker broker = choose_broker(stage);
-  stage.cluster->stop(broker.number, SIGTERM);
-  stage.cluster->start(broker.number);
-  stage.cluster->await_in_sync();
-  stage.cluster->elect_preferred_leaders();
-  return broker.description;
 }
 
 // The coordinators move too, as they lead the partitions of Kafka's own topics.

@@ -168,12 +168,12 @@ std::vector<Fault> faults_on_a_cluster() {
           {"kill -9", 8, &kill_worker},
           {"kill -9 in a slow commit", 8, &kill_in_commit},
           {"state deleted", 8, &delete_state},
-          {"SIGTERM", 30, &terminate_worker},
+          {"SIGTERM", 20, &terminate_worker},
           {"SIGSTOP past the transaction", 8, &freeze_past_transaction},
           {"rolling upgrade or back", 8, &roll_workers},
-          {"connections cut", 86, &cut_connections},
-          {"answers lost", 70, &lose_answers},
-          {"connections delayed", 16, &delay_connections},
+          {"connections cut", 104, &cut_connections},
+          {"answers lost", 68, &lose_answers},
+          {"connections delayed", 10, &delay_connections},
           {"worker cut off", 8, &cut_off_worker}};
 }
 

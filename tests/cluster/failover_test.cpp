@@ -141,7 +141,7 @@ TEST_CASE("A rolling restart of the brokers changes no result, and does not floo
   INFO(end_of(log));
   CHECK(lines_holding(log, ") does not answer: ").size() == lines_holding(log, ") answers again").size());
   CHECK_THAT(log, !ContainsSubstring("Failed to acquire transactional PID"));
-  CHECK(std::ssize(split_lines(log)) <= 10 * brokers.size());
+  CHECK(std::ssize(split_lines(log)) <= 10L * brokers.size());
   application.require_exact_results(worker.process);
 }
 

@@ -93,6 +93,7 @@ void BrokerCluster::create_coordinators() const {
 
 std::string BrokerCluster::address() const {
   Lines all;
+  all.reserve(ports_.size());
   for (const int port : ports_) all.push_back(loopback(port));
   return fmt::to_string(fmt::join(all, ","));
 }
@@ -100,6 +101,7 @@ std::string BrokerCluster::address() const {
 std::string BrokerCluster::proxied_address() const {
   if (proxies_.empty()) throw std::logic_error("this cluster was started without proxies");
   Lines all;
+  all.reserve(proxies_.size());
   for (const Proxy& one : proxies_) all.push_back(loopback(one.port()));
   return fmt::to_string(fmt::join(all, ","));
 }

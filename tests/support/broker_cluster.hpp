@@ -40,7 +40,7 @@ class BrokerCluster {
   void stop(int broker, int signal) { nodes_.at(broker).stop(signal); }
   /// Does not wait.
   void signal(int broker, int signal) { nodes_.at(broker).signal(signal); }
-  /// Returns once the broker serves again. A killed one is let in only when its old session has run out.
+  /// Returns once the broker serves again. That takes until its old session has run out, 9 s after it was stopped.
   void start(int broker);
   /// Starts the broker, and leaves the waiting to `await_in_sync`.
   void launch(int broker) { nodes_.at(broker).launch(); }
