@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-Proxy::Proxy(int target_port) : target_port_(target_port) {
+Proxy::Proxy(int target_port, int own_port) : target_port_(target_port), port_(own_port) {
   if (!listener_) throw std::runtime_error("the proxy cannot listen on " + loopback(port_));
   thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
@@ -52,7 +52,7 @@ int Proxy::drop_answers(const std::string& client) {
 void Proxy::serve(const std::stop_token& stop) {
   std::vector<pollfd> watched{{listener_.get(), POLLIN}};
   while (!stop.stop_requested()) {
-    ::poll(watched.data(), watched.size(), 10);
+    ::poll(watched.data(), watched.size(), static_cast<int>(time_to_next_delivery().count()));
     const std::scoped_lock lock(mutex_);
     auto event = watched.begin() + 1;
     for (Connection& connection : connections_) {
@@ -75,6 +75,17 @@ void Proxy::serve(const std::stop_token& stop) {
       }
     }
   }
+}
+
+Proxy::Milliseconds Proxy::time_to_next_delivery() const {
+  const Clock::time_point now = Clock::now();
+  Clock::time_point next = now + Milliseconds(10);
+  for (const Connection& connection : connections_) {
+    for (const Side* side : {&connection.client, &connection.server}) {
+      if (!side->sent.empty()) next = std::min(next, side->sent.front().due);
+    }
+  }
+  return std::max(std::chrono::ceil<Milliseconds>(next - now), Milliseconds(1));
 }
 
 void Proxy::receive(Connection& connection, Side& side) const {

@@ -17,7 +17,7 @@ class Proxy {
  public:
   using Milliseconds = std::chrono::milliseconds;
 
-  explicit Proxy(int target_port);
+  explicit Proxy(int target_port, int own_port = free_port());
 
   [[nodiscard]] int port() const { return port_; }
 
@@ -63,11 +63,12 @@ class Proxy {
   };
 
   void serve(const std::stop_token& stop);
+  [[nodiscard]] Milliseconds time_to_next_delivery() const;
   void receive(Connection& connection, Side& side) const;
   static void deliver(Connection& connection, Side& from, const Side& to);
 
   int target_port_;
-  int port_ = free_port();
+  int port_;
   Socket listener_ = Socket::listen(port_);
   std::mutex mutex_;
   std::list<Connection> connections_;
