@@ -19,6 +19,11 @@ int Proxy::count(const std::string& client) {
   return static_cast<int>(std::ranges::count_if(connections_, [&](const auto& one) { return one.is_of(client); }));
 }
 
+std::map<int, int> Proxy::requests() {
+  const std::scoped_lock lock(mutex_);
+  return requests_;
+}
+
 int Proxy::cut(const std::string& client) {
   const std::scoped_lock lock(mutex_);
   int hit = 0;
@@ -88,7 +93,7 @@ Proxy::Milliseconds Proxy::time_to_next_delivery() const {
   return std::max(std::chrono::ceil<Milliseconds>(next - now), Milliseconds(1));
 }
 
-void Proxy::receive(Connection& connection, Side& side) const {
+void Proxy::receive(Connection& connection, Side& side) {
   std::array<char, 1 << 16> buffer;
   const ssize_t size = ::recv(side.socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
@@ -96,6 +101,22 @@ void Proxy::receive(Connection& connection, Side& side) const {
   Chunk& chunk = side.sent.emplace_back(Clock::now(), std::string(buffer.data(), side.ended ? 0 : size));
   if (connection.greeting.empty()) connection.greeting = chunk.bytes;
   if (chunk.due < delay_.until && connection.is_of(delay_.client)) chunk.due += delay_.lag;
+  if (&side == &connection.client) count_requests(connection, chunk.bytes);
+}
+
+// A request starts with its size in four bytes, and then its API key in two.
+void Proxy::count_requests(Connection& connection, std::string_view bytes) {
+  auto& head = connection.request_head;
+  while (bytes.size() > connection.request_rest) {
+    bytes.remove_prefix(std::exchange(connection.request_rest, 0));
+    head.push_back(static_cast<std::uint8_t>(bytes.front()));
+    bytes.remove_prefix(1);
+    if (head.size() < 6) continue;
+    ++requests_[head[4] << 8 | head[5]];
+    connection.request_rest = (std::size_t{head[0]} << 24 | head[1] << 16 | head[2] << 8 | head[3]) - 2;
+    head.clear();
+  }
+  connection.request_rest -= bytes.size();
 }
 
 void Proxy::deliver(Connection& connection, Side& from, const Side& to) {

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
+#include <vector>
 
 #include "support/socket.hpp"
 
@@ -22,6 +26,8 @@ class Proxy {
   [[nodiscard]] int port() const { return port_; }
 
   [[nodiscard]] int count(const std::string& client);
+  /// How many Kafka requests all clients have sent, by API key.
+  [[nodiscard]] std::map<int, int> requests();
   /// Closes them, and drops what they hold.
   int cut(const std::string& client);
   /// For a time, holds back all that passes by `lag`, on new connections too. What a client sent still arrives after
@@ -52,6 +58,9 @@ class Proxy {
     std::string greeting;
     bool drops_answers = false;
     bool closed = false;
+    /// The bytes that have come of the next request's size and API key, and how many the last request still lacks.
+    std::vector<std::uint8_t> request_head;
+    std::size_t request_rest = 0;
 
     [[nodiscard]] bool is_of(const std::string& name) const { return greeting.find(name) != std::string::npos; }
   };
@@ -64,7 +73,8 @@ class Proxy {
 
   void serve(const std::stop_token& stop);
   [[nodiscard]] Milliseconds time_to_next_delivery() const;
-  void receive(Connection& connection, Side& side) const;
+  void receive(Connection& connection, Side& side);
+  void count_requests(Connection& connection, std::string_view bytes);
   static void deliver(Connection& connection, Side& from, const Side& to);
 
   int target_port_;
@@ -73,5 +83,6 @@ class Proxy {
   std::mutex mutex_;
   std::list<Connection> connections_;
   Delay delay_;
+  std::map<int, int> requests_;
   std::jthread thread_;
 };
