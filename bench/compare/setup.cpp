@@ -10,6 +10,8 @@ namespace compare {
 void Setup::add_wiring(CLI::App& command) {
   command.add_option("--brokers", brokers)->group("");
   command.add_option("--broker-pid", broker_pid)->group("");
+  command.add_option("--proxied-port", proxied_port)->group("");
+  command.add_option("--proxy-port", proxy_port)->group("");
   command.add_option("--directory", directory)->group("");
   command.add_option("--kafka-streams-command", kafka_streams_command)->group("");
   command.add_option("--flink-command", flink_command)->group("");

@@ -33,6 +33,8 @@ struct Setup {
   std::chrono::milliseconds warm_up{};
   std::string brokers;
   int broker_pid = 0;
+  int proxied_port = 0;             ///< Of the broker's second listener.
+  int proxy_port = 0;               ///< Where the broker sends that listener's clients.
   std::filesystem::path directory;  ///< Takes the engines' state and logs.
   std::filesystem::path programs;   ///< Holds millrace's programs and `bare_loop`.
   std::vector<std::string> kafka_streams_command;

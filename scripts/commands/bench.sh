@@ -46,5 +46,5 @@ if [[ $part == both ]]; then
   "$root/build/bin/micro_benchmarks" --benchmark_min_time=0.1s
 fi
 make_scratch
-start_broker "$scratch/broker" "$(free_port)"
+start_broker_for_drivers "$scratch/broker"
 run_driver "${driver[@]}" "$@"

@@ -26,7 +26,7 @@ install_servers() {
 start_servers() {
   use_web_tools
   use_estate
-  start_broker "$scratch/broker" "$(free_port)"
+  start_broker_for_drivers "$scratch/broker"
   export MILLRACE_TEST_BROKERS=$brokers
 }
 

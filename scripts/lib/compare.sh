@@ -19,9 +19,27 @@ wire_peer() {
   done
 }
 
-# run_driver PROGRAM ARGUMENT...: needs the programs and the peers built, a scratch directory and a broker.
+# start_broker_for_drivers DIRECTORY: as start_broker, with a second listener on $proxied_port. The broker sends that
+# listener's clients to $proxy_port, where a driver can put a proxy.
+start_broker_for_drivers() {
+  local port ports=()
+  while ((${#ports[@]} < 4)); do
+    port=$(free_port)
+    [[ " ${ports[*]} " == *" $port "* ]] || ports+=("$port")
+  done
+  local direct=127.0.0.1:${ports[0]} controller=127.0.0.1:${ports[1]}
+  proxied_port=${ports[2]}
+  proxy_port=${ports[3]}
+  start_broker "$1" "${ports[0]}" "controller.quorum.voters=1@$controller" \
+    "listeners=PLAINTEXT://$direct,CONTROLLER://$controller,PROXIED://127.0.0.1:$proxied_port" \
+    "advertised.listeners=PLAINTEXT://$direct,PROXIED://127.0.0.1:$proxy_port" \
+    listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT
+}
+
+# run_driver PROGRAM ARGUMENT...: needs the programs and the peers built, a scratch directory and that broker.
 run_driver() {
-  local wiring=(--brokers "$brokers" --broker-pid "$broker_pid" --directory "$scratch/compare")
+  local wiring=(--brokers "$brokers" --broker-pid "$broker_pid" --directory "$scratch/compare"
+    --proxy-port "$proxy_port" --proxied-port "$proxied_port")
   wire_peer kafka-streams millrace.peer.Yardstick
   wire_peer flink millrace.flink.Yardstick
   "$root/build/bin/$1" "${@:2}" "${wiring[@]}"

@@ -56,14 +56,14 @@ prepare_broker() {
   broker_command=("${java[@]}" kafka.Kafka server.properties)
 }
 
-# start_broker DIRECTORY PORT: returns once it serves. Sets $brokers, $broker_pid and $broker_log.
+# start_broker DIRECTORY PORT [NAME=VALUE...]: returns once it serves. Sets $brokers, $broker_pid and $broker_log.
 # The broker is stopped when the script ends.
 start_broker() {
   use_kafka
   note "Starting Kafka ..."
   brokers=127.0.0.1:$2
   broker_log=$1/broker.log
-  prepare_broker "$1" "$2" "$(free_port "$2")"
+  prepare_broker "$1" "$2" "$(free_port "$2")" "${@:3}"
   "${broker_command[@]}" </dev/null >"$broker_log" 2>&1 &
   broker_pid=$!
   at_exit stop_broker
