@@ -18,5 +18,11 @@ foreach(driver IN ITEMS avro hard http live threads)
   target_link_libraries(${driver} PRIVATE compare_parts)
 endforeach()
 
+# The tests' proxy needs neither Catch2 nor millrace.
+set(tests "${PROJECT_SOURCE_DIR}/tests")
+target_sources(hard PRIVATE backlog_cases.cpp idle_cases.cpp shaped_input.cpp slow_link.cpp
+                            "${tests}/support/proxy.cpp" "${tests}/support/socket.cpp")
+target_include_directories(hard PRIVATE "${tests}")
+
 add_executable(bare_loop bare_loop.cpp)
 target_link_libraries(bare_loop PRIVATE compare_parts simdjson::simdjson)

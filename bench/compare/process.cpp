@@ -112,6 +112,12 @@ std::int64_t Process::peak_bytes() const { return memory_figure("VmHWM:"); }
 std::int64_t Process::resident_bytes() const { return memory_figure("VmRSS:"); }
 std::string Process::log() const { return read_file(directory_ / "stderr"); }
 
+std::int64_t Process::open_files() const {
+  return std::distance(fs::directory_iterator(fmt::format("/proc/{}/fd", pid_)), {});
+}
+
+std::int64_t Process::threads() const { return std::distance(threads_of(pid_), {}); }
+
 std::int64_t Process::memory_figure(std::string_view label) const {
   const auto status = read_file(fmt::format("/proc/{}/status", pid_));
   const auto at = status.find(label);

@@ -32,6 +32,11 @@ class Process {
 
   [[nodiscard]] std::int64_t resident_bytes() const;
 
+  /// Sockets and pipes count too.
+  [[nodiscard]] std::int64_t open_files() const;
+
+  [[nodiscard]] std::int64_t threads() const;
+
   /// Its standard error so far.
   [[nodiscard]] std::string log() const;
 

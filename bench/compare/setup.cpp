@@ -39,4 +39,17 @@ std::vector<std::string> Setup::command(const Job& job, const std::string& engin
   return words;
 }
 
+std::vector<std::string> Setup::default_command(const Job& job, const std::string& id) const {
+  return {programs / job.program(),
+          "run",
+          "--job",
+          std::string(job.name),
+          "--brokers",
+          brokers,
+          "--app-id",
+          id,
+          "--state-dir",
+          state_of(id)};
+}
+
 }  // namespace compare

@@ -24,6 +24,8 @@ struct Setup {
   /// What starts that job in that engine, up to its topics. The id names its group and directory.
   [[nodiscard]] std::vector<std::string> command(const Job& job, const std::string& engine,
                                                  const std::string& id) const;
+  /// The same for millrace, with only the flags that it cannot do without.
+  [[nodiscard]] std::vector<std::string> default_command(const Job& job, const std::string& id) const;
   [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
 
   /// At the peers' interval, millrace would be done before its first commit.

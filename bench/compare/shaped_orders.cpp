@@ -16,15 +16,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Every window's length divides a day, so one starts here.
-constexpr Time midnight = std::chrono::sys_days(std::chrono::January / 6 / 2025);
-
 /// There are up to 50 million, so each is kept small.
 struct Order {
   auto operator<=>(const Order&) const = default;
 
   std::uint32_t customer = 0;
-  /// Since midnight.
+  /// Since the shape's start.
   std::int32_t second = 0;
   std::int32_t cents = 0;
 };
@@ -56,7 +53,7 @@ class WindowModel {
  private:
   const std::string& text_of(std::int64_t second) {
     std::string& text = times_[second];
-    if (text.empty()) text = format_time(midnight + second * 1s);
+    if (text.empty()) text = format_time(shape_.start + second * 1s);
     return text;
   }
 
@@ -83,8 +80,8 @@ Time generate(const Shape& shape, const TakeOrder& take_order, const TakeResult&
         orders.emplace_back(Order{static_cast<std::uint32_t>(customer), static_cast<std::int32_t>(time / 1s),
                                   static_cast<std::int32_t>(100 + below(50'000))});
     const std::string id = id_of(order.customer);
-    format_order(event, id, midnight + time, order.cents, json);
-    take_order(id, json, midnight + time);
+    format_order(event, id, shape.start + time, order.cents, json);
+    take_order(id, json, shape.start + time);
   }
 
   std::ranges::sort(orders);
@@ -95,7 +92,7 @@ Time generate(const Shape& shape, const TakeOrder& take_order, const TakeResult&
     model.add({first, end});
     first = end;
   }
-  return midnight + shape.duration + 2 * shape.disorder + shape.window;
+  return shape.start + shape.duration + 2 * shape.disorder + shape.window;
 }
 
 }  // namespace compare

@@ -23,6 +23,8 @@ struct Shape {
   std::chrono::seconds hop = window;
   /// Whether the results are of closed windows.
   bool final = true;
+  /// The earliest event time. A window must start there, as all do at midnight.
+  Time start = std::chrono::sys_days(std::chrono::January / 6 / 2025);
 };
 
 using TakeOrder = std::function<void(const std::string& customer, const std::string& json, Time time)>;

@@ -38,26 +38,6 @@ void take(Check& check, const rd_kafka_message_t& message) {
   check.take(key_of(message), is_delete(message) ? std::nullopt : std::optional(value_of(message)));
 }
 
-// Returns as soon as the last result is readable. Results that stop coming for too long are taken as lost; there may be
-// none until all the events have been read.
-void await_results(const Setup& setup, std::int64_t events, const std::string& sink, Process& process, Check check,
-                   BrokerBytes& written) {
-  const auto patience = 60s + 12 * setup.commit_interval + events * 20us;
-  const auto consumer = read_topic(setup.brokers, sink);
-  for (auto deadline = Clock::now() + patience; !check.complete() && Clock::now() < deadline;) {
-    const Message message(rd_kafka_consumer_poll(consumer.get(), 100));
-    written.follow();
-    if (!message) {
-      process.require_running();
-    } else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      require(message->err, "read " + sink);
-      take(check, *message);
-      deadline = Clock::now() + patience;
-    }
-  }
-  check.require_complete();
-}
-
 Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::string& id) {
   Process process({setup.programs / "bare_loop", setup.brokers, workload.topics.at(1)}, setup.directory / id,
                   setup.core);
@@ -72,6 +52,25 @@ Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::stri
 }
 
 }  // namespace
+
+void await_results(const Setup& setup, const std::string& sink, Process& process, Check check,
+                   std::chrono::microseconds patience, const OnPoll& on_poll) {
+  const auto consumer = read_topic(setup.brokers, sink);
+  std::int64_t results = 0;
+  for (auto deadline = Clock::now() + patience; !check.complete() && Clock::now() < deadline;) {
+    const Message message(rd_kafka_consumer_poll(consumer.get(), 100));
+    if (!message) {
+      process.require_running();
+    } else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      require(message->err, "read " + sink);
+      take(check, *message);
+      ++results;
+      deadline = Clock::now() + patience;
+    }
+    if (on_poll) on_poll(results);
+  }
+  check.require_complete();
+}
 
 void check_whole_topic(const Setup& setup, const std::string& sink, Check check) {
   const auto consumer = read_topic(setup.brokers, sink);
@@ -106,7 +105,9 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   Process process(command, setup.directory / id, setup.core);
   if (engine != millrace) process.await_line(setup.warm_up + 3min);
   const Meter meter(process, engine == millrace);
-  await_results(setup, workload.events, sink, process, std::move(first_check), written);
+  // There may be no result until all the events have been read.
+  const auto patience = 60s + 12 * setup.commit_interval + workload.events * 20us;
+  await_results(setup, sink, process, std::move(first_check), patience, [&](std::int64_t) { written.follow(); });
   Cost cost = meter.cost(workload.events);
   cost.written_megabytes = static_cast<double>(written.count()) / 1e6;
   process.stop();

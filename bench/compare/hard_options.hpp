@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "setup.hpp"
+
+namespace compare {
+
+/// What `./run bench hard` was asked to do.
+struct HardOptions {
+  [[nodiscard]] bool has(std::string_view name) const { return std::ranges::count(cases, name) > 0; }
+
+  /// Prints part of a table, unless the results are only checked.
+  void print(std::string_view rows) const {
+    if (!check_only) std::cout << rows << std::flush;
+  }
+
+  void note_checked(std::string_view name) const {
+    if (check_only) fmt::print(stderr, "The case {} equals the model\n", name);
+  }
+
+  Setup setup;
+  std::vector<std::string> cases;
+  std::vector<std::int64_t> divisors{10, 1};
+  int runs = 1;
+  /// For how long an idle worker is measured.
+  std::chrono::seconds idle_time{60};
+  bool check_only = false;
+};
+
+}  // namespace compare
