@@ -9,7 +9,8 @@
 
 /// window_stats on topics of its own.
 struct Stats {
-  explicit Stats(std::int32_t partitions = 1) : source(cluster.create("events", partitions)) {}
+  explicit Stats(std::int32_t partitions = 1, const std::string& brokers = test_brokers())
+      : cluster(brokers), source(cluster.create("events", partitions)) {}
 
   [[nodiscard]] Lines command(const std::string& verb) const {
     return {"window_stats", verb,   "--brokers",    cluster.settings.brokers,
