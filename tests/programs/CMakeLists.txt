@@ -9,7 +9,7 @@ target_compile_options(catalog_program PRIVATE -O1)
 millrace_test(programs
   SOURCES examples_test.cpp faults_test.cpp history_test.cpp moving_state_test.cpp operators_test.cpp patterns_test.cpp replay_test.cpp
           run_test.cpp speed_test.cpp workers_test.cpp
-          backfill_test.cpp changes_test.cpp keys_and_starts_test.cpp window_stats_test.cpp
+          backfill_test.cpp changes_test.cpp keys_and_starts_test.cpp many_partitions_test.cpp window_stats_test.cpp
   ON test_catalog millrace::millrace RdKafka::rdkafka
   PROPERTIES FIXTURES_REQUIRED used_broker)
 add_dependencies(programs_tests catalog_program frail_program order_generator orders_per_minute window_stats yardstick
