@@ -10,6 +10,8 @@ namespace compare {
 void Setup::add_wiring(CLI::App& command) {
   command.add_option("--brokers", brokers)->group("");
   command.add_option("--broker-pid", broker_pid)->group("");
+  command.add_option("--proxied-port", proxied_port)->group("");
+  command.add_option("--proxy-port", proxy_port)->group("");
   command.add_option("--directory", directory)->group("");
   command.add_option("--kafka-streams-command", kafka_streams_command)->group("");
   command.add_option("--flink-command", flink_command)->group("");
@@ -35,6 +37,19 @@ std::vector<std::string> Setup::command(const Job& job, const std::string& engin
   words.insert(words.end(), {"--job", std::string(job.name), "--brokers", brokers, "--app-id", id, "--state-dir",
                              state_of(id), "--commit-interval", fmt::to_string(commit_interval)});
   return words;
+}
+
+std::vector<std::string> Setup::default_command(const Job& job, const std::string& id) const {
+  return {programs / job.program(),
+          "run",
+          "--job",
+          std::string(job.name),
+          "--brokers",
+          brokers,
+          "--app-id",
+          id,
+          "--state-dir",
+          state_of(id)};
 }
 
 }  // namespace compare

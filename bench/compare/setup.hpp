@@ -24,6 +24,8 @@ struct Setup {
   /// What starts that job in that engine, up to its topics. The id names its group and directory.
   [[nodiscard]] std::vector<std::string> command(const Job& job, const std::string& engine,
                                                  const std::string& id) const;
+  /// The same for millrace, with only the flags that it cannot do without.
+  [[nodiscard]] std::vector<std::string> default_command(const Job& job, const std::string& id) const;
   [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
 
   /// At the peers' interval, millrace would be done before its first commit.
@@ -33,6 +35,8 @@ struct Setup {
   std::chrono::milliseconds warm_up{};
   std::string brokers;
   int broker_pid = 0;
+  int proxied_port = 0;             ///< Of the broker's second listener.
+  int proxy_port = 0;               ///< Where the broker sends that listener's clients.
   std::filesystem::path directory;  ///< Takes the engines' state and logs.
   std::filesystem::path programs;   ///< Holds millrace's programs and `bare_loop`.
   std::vector<std::string> kafka_streams_command;
