@@ -13,6 +13,7 @@
 #include <millrace/app/memory_budget.hpp>
 #include <millrace/app/outage.hpp>
 #include <millrace/app/schema_uses.hpp>
+#include <millrace/connectors/kafka/broker_monitor.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/connectors/kafka/replication.hpp>
 #include <millrace/core/log.hpp>
@@ -23,8 +24,7 @@ namespace {
 // Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
 constexpr Duration close_watch{10};
 constexpr Duration calm_watch{100};
-constexpr Duration pulse_interval{2000};
-constexpr Duration replication_interval{60'000};
+constexpr Duration replication_interval{30'000};
 
 const Plan* checked_for_live(const Plan* plan) {
   plan->check_sources(true);
@@ -79,6 +79,7 @@ bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   if (!register_schemas(schema_uses(plan_), [&] { return stopping.load(); })) return false;
   kafka::Admin& admin = admin_.emplace(settings_.kafka);
   log::debug("Kafka has answered");
+  monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka);
   if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
   if (watched_) front_.queries.open(prepared_.tasks, settings_.kafka);
   front_.board.kafka_heard_at = SystemClock().now();
@@ -88,28 +89,25 @@ bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   return true;
 }
 
-void LiveRun::take_pulse() {
+void LiveRun::check_replication() {
   const Time now = SystemClock().now();
-  if (!admin_ || !elapsed(pulse_taken_at_, now, pulse_interval)) return;
-  pulse_taken_at_ = now;
-  const bool ask_all = elapsed(replication_asked_at_, now, replication_interval);
-  if (ask_all) replication_asked_at_ = now;
-  const kafka::Descriptions answers = admin_->describe_later(
-      ask_all ? kafka::replicated_topics(plan_) : std::vector{plan_.subtopologies().front().changelog});
-  if (answers.empty()) return;
-  front_.board.kafka_heard_at = now;
-  for (const auto& [name, topic] : answers) prepared_.topics[name] = topic;
+  if (!admin_ || !elapsed(replication_asked_at_, now, replication_interval)) return;
+  replication_asked_at_ = now;
+  for (const auto& [name, topic] : admin_->describe_later(kafka::replicated_topics(plan_)))
+    prepared_.topics[name] = topic;
   front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
 }
 
 Counters LiveRun::work(const Host& host) {
-  const MemoryBudget memory(settings_, prepared_.input_partitions);
+  MemoryBudget memory(settings_, prepared_.input_partitions);
+  memory.kafka.monitor = monitor_;
   Crew crew({plan_, settings_, memory, rules_, disks_, identity_, prepared_.tasks, prepared_.starts, prepared_.fences,
              prepared_.key_evidence, front_.board, watched_ ? &front_.showcase : nullptr,
              site_ ? Directory::signature_for(site_->advertised()) : "", host.on_stuck});
   WorkerState state = WorkerState::starting;
   for (Duration pause = close_watch; crew.watch(pause); std::this_thread::sleep_for(pause)) {
-    take_pulse();
+    front_.board.kafka_heard_at = monitor_->heard_at();
+    check_replication();
     const WorkerState before = state;
     if (state != WorkerState::stopping && host.wants_stop()) crew.stop();
     if (crew.stopping()) {

@@ -49,7 +49,7 @@ class LiveRun {
   };
 
  private:
-  void take_pulse();
+  void check_replication();
 
   const Plan& plan_;
   const Settings& settings_;
@@ -58,9 +58,9 @@ class LiveRun {
   TextRules rules_;
   RocksDisks disks_;
   std::string identity_;
-  /// It outlasts `prepare` only to take the pulse.
+  /// It outlasts `prepare` only to keep the metric of missing replicas up to date.
   std::optional<kafka::Admin> admin_;
-  Time pulse_taken_at_ = time_before_all;
+  std::shared_ptr<const kafka::BrokerMonitor> monitor_;
   Time replication_asked_at_ = time_before_all;
   Prepared prepared_;
   std::optional<Site> site_;

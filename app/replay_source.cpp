@@ -38,9 +38,11 @@ ReplaySource::ReplaySource(const PlannedInput& input, kafka::Admin& admin, kafka
   for (std::int32_t each = 0; each < topic_.traits().partitions; ++each) partitions.emplace_back(input.topic, each);
 
   for (const auto& [partition, end] : admin.offsets(partitions, kafka::Admin::End::high)) ends_.push_back(end);
+  const kafka::Offsets by_time =
+      input.read_from > Time() ? admin.offsets_at(partitions, input.read_from) : kafka::Offsets();
   Time shortest = time_before_all;
   for (const auto& [partition, first] : admin.offsets(partitions, kafka::Admin::End::first)) {
-    starts_.push_back(input.read_from > Time() ? admin.offset_at(partition, input.read_from) : first);
+    starts_.push_back(by_time.empty() ? first : by_time.at(partition));
     if (first == 0) continue;
     const Time oldest = oldest_timestamp(topic_, partition.second, consumer);
     if (oldest < input.read_from || oldest <= shortest) continue;

@@ -25,14 +25,26 @@ StoppedApplication::StoppedApplication(const Plan& plan, const Settings& setting
   require_stopped(admin, plan);
   std::ignore = kafka::missing_internal_topics(admin, plan, {});  // Refuses a changelog that lacks partitions.
   transactions_.wait_until_ready();
-  for (const TaskId task : all_tasks(plan, transactions_)) {
-    const Changelogs::Inquiry inquiry = changelogs_.survey(plan.subtopologies()[task.subtopology], task.partition);
-    std::optional<Survey> survey;
-    while (!(survey = inquiry())) wait(Duration(50));
-    const kafka::TopicPartition changelog{plan.subtopologies()[task.subtopology].changelog, task.partition};
-    while (admin.offset(changelog, kafka::Admin::End::stable) < survey->changelog.end) wait(Duration(50));
-  }
+  wait_for_open_transactions();
   inspection_.emplace(plan, settings, admin);
+}
+
+void StoppedApplication::wait_for_open_transactions() {
+  std::vector<kafka::TopicPartition> changelogs;
+  std::vector<Changelogs::Inquiry> inquiries;
+  for (const TaskId task : all_tasks(plan_, transactions_)) {
+    const Subtopology& subtopology = plan_.subtopologies()[task.subtopology];
+    changelogs.emplace_back(subtopology.changelog, task.partition);
+    inquiries.push_back(changelogs_.survey(subtopology, task.partition));
+  }
+  kafka::Offsets ends;
+  for (std::size_t index = 0; index < inquiries.size(); ++index) {
+    std::optional<Survey> survey;
+    while (!(survey = inquiries[index]())) wait(Duration(50));
+    ends[changelogs[index]] = survey->changelog.end;
+  }
+  const auto is_open = [&](const auto& stable) { return stable.second < ends.at(stable.first); };
+  while (std::ranges::any_of(admin_.offsets(changelogs, kafka::Admin::End::stable), is_open)) wait(Duration(50));
 }
 
 // Offsets that are pending are not stable. The checkpoints' own replace these.

@@ -34,6 +34,7 @@ class StoppedApplication {
   void commit();
 
  private:
+  void wait_for_open_transactions();
   void wait(Duration longest) { transactions_.consumer().wait(longest); }
 
   const Plan& plan_;

@@ -1,5 +1,7 @@
 #include <millrace/app/test_rig.hpp>
 
+#include <limits>
+
 #include <millrace/core/log.hpp>
 #include <millrace/engine/replica.hpp>
 #include <millrace/engine/task.hpp>

@@ -13,9 +13,10 @@
 #include <millrace/codec/type.hpp>
 
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::Skip, offset, item);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::RecordEpoch, offset, leader_epoch);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, partitions, offset, watermarks, topic_id,
                         upstream, first_partitions, skips, is_reference, latest_time, whole_from, follows_gap,
-                        is_dormant);
+                        is_dormant, last_read);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature, home, dropped, kinds, former, meanings,
                         whole_from);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores, key_evidence, generation);

@@ -10,6 +10,7 @@
 #include <millrace/codec/stored.hpp>
 #include <millrace/core/time.hpp>
 #include <millrace/engine/keys/key_evidence.hpp>
+#include <millrace/engine/log.hpp>
 #include <millrace/state/disk.hpp>
 
 namespace millrace::detail {
@@ -62,6 +63,8 @@ struct InputCheckpoint {
   bool follows_gap = false;
   /// The version of the program that wrote this checkpoint does not read the input.
   bool is_dormant = false;
+  /// Of a source. It tells whether the partition has since lost records that were read.
+  std::optional<RecordEpoch> last_read;
 };
 
 /// A store that the task's input feeds, in this task or beyond a repartition.

@@ -47,7 +47,7 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
   }
 }
 
-// Some brokers give topics no ids. Release 0.1.0 stored that as an id of zeros.
+// Some brokers give all topics an id of zeros, and may give them real ones after an upgrade.
 bool may_be_same_topic(const std::string& saved_id, const InputTopic::Traits& topic) {
   const bool had_no_id = saved_id.find_first_not_of('A') == std::string::npos;
   return saved_id == topic.id || (had_no_id && topic.partitions > 0);
@@ -55,11 +55,7 @@ bool may_be_same_topic(const std::string& saved_id, const InputTopic::Traits& to
 
 void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::Traits& topic,
                  const InputCheckpoint& saved) {
-  if (!may_be_same_topic(saved.topic_id, topic)) {
-    throw Error(fmt::format(
-        "topic '{}' has been deleted and created anew, so the offsets that were read of it mean nothing; {}",
-        input.topic, start_over));
-  }
+  if (!may_be_same_topic(saved.topic_id, topic)) throw Error(created_anew(input.topic));
   if (input.stateful && saved.partitions != topic.partitions) {
     throw Error(fmt::format(
         "topic '{}' had {} partitions when its state was built and has {} now, so keys have left their state and "
@@ -154,6 +150,12 @@ std::string moved_input(const std::string& topic, const std::string& old_first, 
       "topic '{}' has been read by {}, and this program reads it in {}: a repartition, a join or a merge has been "
       "added or removed. Offsets and state cannot follow it there. Undo the change; or, with this program, {}",
       topic, tasks(old_first), tasks(now.inputs.front().topic), start_over);
+}
+
+std::string created_anew(const std::string& topic) {
+  return fmt::format(
+      "topic '{}' has been deleted and created anew, so the offsets that were read of it mean nothing; {}", topic,
+      start_over);
 }
 
 std::string gained_partitions(const std::string& topic, std::int32_t known) {

@@ -24,6 +24,9 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
 /// `old_first`.
 [[nodiscard]] std::string moved_input(const std::string& topic, const std::string& old_first, const Subtopology& now);
 
+/// Why a worker cannot go on with an input whose id has changed.
+[[nodiscard]] std::string created_anew(const std::string& topic);
+
 /// Why a worker stops when an input gains partitions under it.
 [[nodiscard]] std::string gained_partitions(const std::string& topic, std::int32_t known);
 

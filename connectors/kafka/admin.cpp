@@ -68,10 +68,13 @@ Fault read_descriptions(rd_kafka_event_t* event, Descriptions& descriptions) {
     const auto partitions = items(rd_kafka_TopicDescription_partitions, found);
     if (partitions.empty()) return fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
     const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(found);
-    const bool has_id = rd_kafka_Uuid_most_significant_bits(id) != 0 || rd_kafka_Uuid_least_significant_bits(id) != 0;
+    const auto replicas_of = [](const auto* partition) {
+      return static_cast<std::int32_t>(items(rd_kafka_TopicPartitionInfo_replicas, partition).size());
+    };
     descriptions[rd_kafka_TopicDescription_name(found)] = {
-        has_id ? rd_kafka_Uuid_base64str(id) : "", static_cast<std::int32_t>(partitions.size()),
-        static_cast<std::int32_t>(items(rd_kafka_TopicPartitionInfo_replicas, partitions.front()).size())};
+        rd_kafka_Uuid_base64str(id), static_cast<std::int32_t>(partitions.size()),
+        replicas_of(std::ranges::min(partitions, {}, replicas_of)),
+        rd_kafka_Uuid_most_significant_bits(id) != 0 || rd_kafka_Uuid_least_significant_bits(id) != 0};
   }
   return {};
 }

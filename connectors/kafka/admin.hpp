@@ -18,10 +18,12 @@ using TopicPartition = std::pair<std::string, std::int32_t>;
 using Offsets = std::map<TopicPartition, std::int64_t>;
 
 struct TopicDescription {
-  /// Empty if the broker gives its topics no ids.
   std::string id;
   std::int32_t partitions = 0;
+  /// Of the partition that has the fewest replicas.
   std::int32_t replication = 0;
+  /// Some brokers give all their topics an id of zeros.
+  bool has_own_id = true;
 };
 
 using Descriptions = std::map<std::string, TopicDescription>;

@@ -113,7 +113,8 @@ ChangelogExtent KafkaChangelogs::describe_changelog(const std::string& topic) {
   const std::optional<TopicDescription> description = admin_.describe(topic);
   // A broker that has just started may not know it yet.
   if (!description) throw NoAnswer(fmt::format("the changelog topic '{}' is not there", topic));
-  return {.topic_id = description->id, .tombstone_life = tombstone_life(admin_.config(topic))};
+  return {.topic_id = description->has_own_id ? description->id : "",
+          .tombstone_life = tombstone_life(admin_.config(topic))};
 }
 
 std::unique_ptr<Reader> KafkaChangelogs::read(const std::string& topic, std::int32_t partition, std::int64_t offset) {

@@ -180,8 +180,6 @@ void Producer::write(Target& target, const OutRecord& record) {
 void Producer::delivered(const rd_kafka_message_t& message) noexcept {
   auto& target = *static_cast<Target*>(message._private);
   if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    // The broker may no longer know the offset of a record that it was sent twice.
-    if (message.offset < 0) return;
     OffsetRange& range = target.written.try_emplace(message.partition, message.offset).first->second;
     range = {std::min(range.begin, message.offset), std::max(range.end, message.offset + 1)};
   } else if (undelivered_to_ == nullptr || (is_consequence(undelivered_) && !is_consequence(message.err))) {

@@ -149,7 +149,8 @@ void Transactions::commit() {
 
 OffsetRange Transactions::written(const std::string& topic, std::int32_t partition) {
   const std::map<std::int32_t, OffsetRange>& written = producer_->target(topic).written;
-  if (!written.contains(partition))
+  // The broker may no longer know the offset of a record that it was sent twice.
+  if (!written.contains(partition) || written.at(partition).begin < 0)
     throw TransactionLost(fmt::format("Kafka has not said where in topic '{}' the records went", topic));
   return written.at(partition);
 }

@@ -130,21 +130,20 @@ TEST_CASE("A record larger than the producer's queue is an error, not an endless
                     ContainsSubstring("queue.buffering.max.kbytes"));
 }
 
-TEST_CASE("Partitions that are added to a topic while it is read are noticed") {
-  Cluster cluster;
+TEST_CASE("No commit follows once an input has gained partitions") {
+  Copier app;
+  Seated worker(app, "worker");
+  worker.win(1);
+  worker.commit();
 
-  const std::string topic = cluster.create("topic", 1);
-  kafka::Consumer consumer(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
-  const auto reader = consumer.topic(topic).open({});
-  consumer.check_partitions();
-
-  const kafka::Client client(RD_KAFKA_PRODUCER, cluster.settings, {}, {});
+  const std::string& topic = app.in;
+  const kafka::Client client(RD_KAFKA_PRODUCER, app.cluster.settings, {}, {});
   const kafka::Queue answers(rd_kafka_queue_new(client.get()));
   std::array<char, 256> why{};
   rd_kafka_NewPartitions_t* more = rd_kafka_NewPartitions_new(topic.c_str(), 2, why.data(), why.size());
   rd_kafka_CreatePartitions(client.get(), &more, 1, nullptr, answers.get());
   rd_kafka_NewPartitions_destroy(more);
   REQUIRE(kafka::Event(rd_kafka_queue_poll(answers.get(), 30'000)));
-  CHECK_THROWS_WITH(eventually([&] { return consumer.check_partitions(), false; }),
-                    ContainsSubstring("has gained partitions"));
+  REQUIRE(eventually([&] { return app.cluster.admin.describe(topic).value().partitions == 2; }));
+  CHECK_THROWS_WITH(worker.commit(), ContainsSubstring("has gained partitions"));
 }
