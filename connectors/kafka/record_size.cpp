@@ -1,5 +1,7 @@
 #include <millrace/connectors/kafka/record_size.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/client.hpp>
@@ -16,6 +18,19 @@ std::size_t largest_batch(Admin& admin, const std::string& topic) {
     log::debug(refusal.what());
     return 1'048'588;
   }
+}
+
+void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_limits) {
+  std::size_t least = 1'000'000;
+  std::size_t most = 1'000'000;
+  for (const std::size_t limit : topic_limits) {
+    least = std::min(least, limit);
+    most = std::max(most, std::min(limit, 2 * max_record_bytes));
+  }
+  send_queue["batch.size"] = std::to_string(least);
+  send_queue["message.max.bytes"] = std::to_string(most);
+  const auto queue = send_queue.find("queue.buffering.max.kbytes");
+  if (queue != send_queue.end()) queue->second = std::to_string(std::max(std::stoul(queue->second), most / 1024 + 1));
 }
 
 void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit,

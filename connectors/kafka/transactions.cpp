@@ -75,19 +75,11 @@ void Transactions::add_output(const std::string& name) {
                                                   largest_batch(admin_, name)));
 }
 
-// Any record that its topic takes must fit the producer, and any batch must fit every topic.
 void Transactions::fit_producer_to_outputs() {
-  std::size_t least = 1'000'000;
-  std::size_t most = 1'000'000;
-  for (const auto& [name, output] : outputs_) {
-    least = std::min(least, output->limit());
-    most = std::max(most, std::min(output->limit(), 2 * max_record_bytes));
-  }
-  Properties& properties = settings_.send_queue;
-  properties["batch.size"] = std::to_string(least);
-  properties["message.max.bytes"] = std::to_string(most);
-  const auto queue = properties.find("queue.buffering.max.kbytes");
-  if (queue != properties.end()) queue->second = std::to_string(std::max(std::stoul(queue->second), most / 1024 + 1));
+  std::vector<std::size_t> limits;
+  limits.reserve(outputs_.size());
+  for (const auto& [name, output] : outputs_) limits.push_back(output->limit());
+  fit_producer(settings_.send_queue, limits);
 }
 
 // Only a topic that a record has chosen is new here.
