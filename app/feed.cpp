@@ -7,6 +7,7 @@
 #include <millrace/connectors/files/file_topics.hpp>
 #include <millrace/connectors/kafka/provision.hpp>
 #include <millrace/connectors/kafka/publisher.hpp>
+#include <millrace/connectors/kafka/record_size.hpp>
 
 namespace millrace {
 
@@ -34,7 +35,8 @@ Feed::Feed(const FeedOptions& options) : parts_(std::make_unique<Parts>(options.
     detail::kafka::Admin admin(settings);
     const auto topic = detail::kafka::require_user_topic(
         admin, options.topic, {options.create_with_partitions.has_value(), options.create_with_partitions});
-    parts_->output = &parts_->publisher.emplace(settings, options.topic, topic.partitions);
+    parts_->output = &parts_->publisher.emplace(settings, options.topic, topic.partitions,
+                                                detail::kafka::largest_batch(admin, options.topic));
   }
   value_form_ = parts_->output->traits().value_form;
 }

@@ -40,13 +40,9 @@ Time retained_from(const std::string& topic, kafka::Admin& admin) {
 
 Backfill::Backfill(const Plan& plan, std::string topic, const KafkaSettings& settings, kafka::Admin& admin)
     : topic_(std::move(topic)),
-      publisher_(settings, topic_, partitions_to_fill(plan, topic_, admin)),
-      kept_from_(retained_from(topic_, admin)),
-      topic_limit_(kafka::largest_batch(admin, topic_)) {}
-
-void Backfill::check(const OutRecord& record) const {
-  kafka::check_size(record, topic_, topic_limit_, producer_limit_);
-}
+      // Braces keep the order, so that a missing topic is reported before its settings are asked for.
+      publisher_{settings, topic_, partitions_to_fill(plan, topic_, admin), kafka::largest_batch(admin, topic_)},
+      kept_from_(retained_from(topic_, admin)) {}
 
 void Backfill::write(const OutRecord& record) {
   if (record.time && *record.time < kept_from_) {
@@ -56,8 +52,8 @@ void Backfill::write(const OutRecord& record) {
                     to_string(*record.time), topic_));
     kept_from_ = time_before_all;
   }
+  ++written_;  // A write that fails may still have reached the topic.
   publisher_.write(record);
-  ++written_;
 }
 
 }  // namespace millrace::detail

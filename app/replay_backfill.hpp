@@ -16,7 +16,7 @@ class Backfill final : public OutputTopic {
   Backfill(const Plan& plan, std::string topic, const KafkaSettings& settings, kafka::Admin& admin);
 
   [[nodiscard]] Traits traits() const override { return publisher_.traits(); }
-  void check(const OutRecord& record) const override;
+  void check(const OutRecord& record) const override { publisher_.check(record); }
   void write(const OutRecord& record) override;
 
   /// Waits until the brokers have all that was written.
@@ -30,8 +30,6 @@ class Backfill final : public OutputTopic {
   kafka::Publisher publisher_;
   /// The topic's retention deletes records that are dated before this.
   Time kept_from_;
-  std::size_t topic_limit_;
-  std::size_t producer_limit_ = publisher_.largest_record();
   std::uint64_t written_ = 0;
 };
 

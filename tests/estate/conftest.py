@@ -31,6 +31,13 @@ class Rig:
         ).values():
             made.result()
 
+    def create(self, name: str, config: dict[str, str]) -> str:
+        """Makes one more topic, and returns its whole name."""
+        topic = f"{self.name}-{name}"
+        admin = AdminClient({"bootstrap.servers": self.brokers})
+        admin.create_topics([NewTopic(topic, 1, config=config)])[topic].result()
+        return topic
+
     def own(self, process):
         self.processes.append(process)
         return process

@@ -1,10 +1,13 @@
 import json
+import random
 import time
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
 
-from servers import ROOT, eventually
+from conftest import Rig
+from registry import Registry
+from servers import ROOT, Postgres, eventually
 
 
 @pytest.fixture
@@ -106,3 +109,51 @@ def test_settings_that_can_never_work_stop_it_at_its_start(rig, postgres, table,
             "outbox_relay", "--postgres", "shop", "--brokers", rig.brokers, "--topic", rig.sink, status=1
         ).stderr
     )
+
+
+def fill(postgres: Postgres, table: str, sizes: list[int]) -> None:
+    """Inserts rows of one aggregate, with so many bytes of text that does not compress."""
+    draw = random.Random(1)
+    rows = [("a", json.dumps([number, draw.randbytes(size // 2).hex()])) for number, size in enumerate(sizes)]
+    with postgres.connect() as session:
+        session.cursor().executemany(insert(table), rows)
+
+
+def numbers_in(rig: Rig, count: int) -> list[int]:
+    return [json.loads(each.value())["data"][0] for each in rig.read(count)]
+
+
+def test_a_topic_that_takes_small_batches_gets_every_row_in_order(rig: Rig, postgres: Postgres, table: str) -> None:
+    rig.sink = rig.create("narrow", {"max.message.bytes": "500000"})
+    fill(postgres, table, [1200] * 1000)
+    rig.start(*relay(rig, postgres, table))
+    eventually(lambda: postgres.sql(f"SELECT count(published_at) FROM {table}") == [(1000,)])
+    assert numbers_in(rig, 1000) == list(range(1000))
+
+
+def test_no_row_passes_one_that_is_too_large_for_its_topic(rig: Rig, postgres: Postgres, table: str) -> None:
+    rig.sink = rig.create("narrow", {"max.message.bytes": "10000"})
+    fill(postgres, table, [10, 20_000, 10])
+    assert "position 2" in rig.call(*relay(rig, postgres, table), status=1).stderr
+    assert numbers_in(rig, 1) == [0]
+
+
+def test_no_row_passes_a_batch_that_the_broker_refuses(rig: Rig, postgres: Postgres, table: str) -> None:
+    rig.sink = rig.create("narrow", {"max.message.bytes": "100000"})
+    fill(postgres, table, [1200] * 650)
+    flags = ["-X", "batch.num.messages=200", "-X", "batch.size=1000000", "-X", "linger.ms=5000"]
+    assert "too large" in rig.call(*relay(rig, postgres, table), *flags, status=1).stderr
+    assert numbers_in(rig, 1) == [0]
+    assert postgres.sql(f"SELECT count(published_at) FROM {table}") == [(0,)]
+
+
+def test_a_backfill_fits_its_batches_to_its_topic(rig: Rig, registry: Registry) -> None:
+    target = rig.create("narrow", {"max.message.bytes": "100000"})
+    draw = random.Random(1)
+    texts = [draw.randbytes(600).hex() for _ in range(1000)]
+    lines = rig.directory / "sales.jsonl"
+    lines.write_text("".join(json.dumps({"item": text, "cents": 1}) + "\n" for text in texts))
+    replay = ["replay", "--brokers", rig.brokers, "--input", f"{rig.source}={lines}"]
+    flags = ["--output", f"{rig.sink}=kafka:{target}", "--schema-registry", registry.url, "-X", "linger.ms=5000"]
+    rig.call("estate_program", *replay, *rig.job("json"), *flags)
+    assert [json.loads(each.value()[5:])["item"] for each in rig.read(1000, target)] == texts
