@@ -8,6 +8,7 @@
 #include <millrace/app/stopped_application.hpp>
 #include <millrace/connectors/kafka/group_offsets.hpp>
 #include <millrace/connectors/kafka/publisher.hpp>
+#include <millrace/connectors/kafka/record_size.hpp>
 #include <millrace/engine/calls/call_node.hpp>
 #include <millrace/engine/calls/remains.hpp>
 #include <millrace/engine/letters/posting.hpp>
@@ -137,7 +138,7 @@ EffectFences EffectsLedger::at(const kafka::Offsets& offsets, std::optional<Time
 void EffectsLedger::write(const EffectFences& fences) {
   if (fences.empty()) return;
   kafka::provision_lasting_topics(admin_, plan_, settings_.topics);
-  kafka::Publisher ledger(settings_.kafka, plan_.ledger_topic(), 1);
+  kafka::Publisher ledger(settings_.kafka, plan_.ledger_topic(), 1, kafka::largest_batch(admin_, plan_.ledger_topic()));
   write_ledger(fences, ledger);
   ledger.flush();
 }
