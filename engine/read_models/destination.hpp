@@ -23,6 +23,8 @@ class Destination {
   /// Throws `Error` for a key that it could never write, before that is committed. `stored_size` is the size of the key
   /// in a store. Safe from any thread.
   virtual void check(const void* /*key*/, std::size_t /*stored_size*/) const {}
+  /// The same for a value.
+  virtual void check_value(const void* /*value*/) const {}
   virtual void write(std::span<const Change> changes) = 0;
   [[nodiscard]] virtual bool is_empty() = 0;
 };

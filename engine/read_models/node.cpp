@@ -45,6 +45,7 @@ class RowWriter final : public Outgoing {
     key_.clear();
     append_ordered(node_.keys.layout(), record.key, key_);
     node_.destination->check(record.key, key_.size());
+    if (record.value != nullptr) node_.destination->check_value(record.value);
     auto& [last, waiting] = progress_.update(tally_key).marks;
     last_version_ = last = std::max(last + 1, environment_.live() ? millis(environment_.clock.now()) * 1000 : 0);
     Entry& row = rows_.update(key_);
