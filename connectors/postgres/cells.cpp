@@ -39,6 +39,54 @@ std::string sql_type_of(const Type& type, const Column& column) {
   }
 }
 
+// A timestamptz holds the times from 24 November 4714 BC to the end of the year 294276.
+constexpr std::int64_t first_timestamp_ms = -210'866'803'200'000;
+constexpr std::int64_t last_timestamp_ms = 9'224'318'015'999'999;
+
+Int128 millis_of_member(const Type& type, const void* value) {
+  const Int128 ticks = load_integer(*type.element, value);
+  return ticks_in_millis(type) ? ticks : floor_divide(ticks * type.tick_numerator * 1000, type.tick_denominator);
+}
+
+// PostgreSQL takes no sign before a year, and its year before 1 is 1 BC.
+void append_timestamp(const Type& type, const void* value, std::string& out) {
+  // `check_range` refuses these times, but a backlog that it has not seen must not stop the table for good.
+  const Int128 time = millis_of_member(type, value);
+  if (time < first_timestamp_ms || time > last_timestamp_ms) {
+    out += time < 0 ? R"("-infinity")" : R"("infinity")";
+    return;
+  }
+  const std::size_t start = out.size() + 1;
+  append_json(type, value, out);
+  if (is_digit(out[start]) && out.compare(start, 4, "0000") != 0) return;
+  std::size_t length = 0;
+  const int year = std::stoi(out.substr(start), &length);
+  out.replace(start, length, fmt::format("{:04}", year > 0 ? year : 1 - year));
+  if (year <= 0) out.insert(out.size() - 1, " BC");
+}
+
+void check_cell_range(const Type& type, const Column& column, const void* value, const std::string& table) {
+  if (type.kind == Kind::optional) {
+    if (const void* held = type.choice->get(value)) check_cell_range(*type.element, column, held, table);
+    return;
+  }
+  std::string text;
+  if (type.kind == Kind::time) {
+    const Int128 time = millis_of_member(type, value);
+    if (time >= first_timestamp_ms && time <= last_timestamp_ms) return;
+    append_json(type, value, text);
+  } else if (type.kind == Kind::integer && column.precision != 0) {
+    Int128 excess = load_integer(type, value);
+    for (int digits = 0; digits < column.precision && excess != 0; ++digits) excess /= 10;
+    if (excess == 0) return;
+    text = decimal_text(load_integer(type, value), column.scale);
+  } else {
+    return;
+  }
+  throw Error(fmt::format("{} is out of range for column '{}' of table {}, which is a {}", text, column.name, table,
+                          sql_type_of(type, column)));
+}
+
 void append_cell(const Type& type, const Column& column, const void* value, std::string& out) {
   if (type.kind == Kind::optional && type.choice->get(value) != nullptr)
     return append_cell(*type.element, column, type.choice->get(value), out);
@@ -46,6 +94,8 @@ void append_cell(const Type& type, const Column& column, const void* value, std:
     out += decimal_text(load_integer(type, value), column.scale);
   } else if (type.kind == Kind::real && !std::isfinite(load_real(type, value))) {
     out += fmt::format("\"{}\"", load_real(type, value));
+  } else if (type.kind == Kind::time) {
+    append_timestamp(type, value, out);
   } else if (type.kind == Kind::bytes) {
     out += R"("\\x)" + hex(as<Bytes>(value).data) + '"';
   } else {
@@ -56,6 +106,10 @@ void append_cell(const Type& type, const Column& column, const void* value, std:
 }  // namespace
 
 std::string sql_type(const Column& column) { return sql_type_of(*column.type, column); }
+
+void check_range(std::span<const Column> columns, const void* object, const std::string& table) {
+  for (const Column& column : columns) check_cell_range(*column.type, column, column.in(object), table);
+}
 
 bool keeps_text(const Type& type, const void* value) {
   switch (type.kind) {

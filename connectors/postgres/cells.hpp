@@ -15,4 +15,7 @@ void append_cells(std::span<const Column> columns, const void* object, std::stri
 /// False if a string in the value has U+0000 or bytes that are not UTF-8, which are written as U+FFFD.
 [[nodiscard]] bool keeps_text(const Type& type, const void* value);
 
+/// Throws `Error` if a time or a decimal in the object is beyond what its column of `table` can hold.
+void check_range(std::span<const Column> columns, const void* object, const std::string& table);
+
 }  // namespace millrace::detail::postgres

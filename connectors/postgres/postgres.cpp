@@ -57,12 +57,15 @@ class PostgresTable final : public Destination {
                       "the key millrace::Bytes",
                       column.name, table_));
     }
+    check_range(keys_, key, table_);
     if (stored_size <= harmless_key_size) return;
     std::string cells;
     append_cells(keys_, key, cells);
     if (cells.size() > largest_key)
       throw Error(fmt::format("its key takes over {} bytes, too many for the index of table {}", largest_key, table_));
   }
+
+  void check_value(const void* value) const override { check_range(values_, value, table_); }
 
   void write(std::span<const Change> changes) override {
     transact([&](pqxx::work& work) {

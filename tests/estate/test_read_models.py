@@ -124,3 +124,28 @@ def test_keys_that_text_cannot_tell_apart_are_set_aside(rig: Rig, postgres: Post
     )
     assert all(b"not UTF-8" in letter.value() for letter in rig.read(2, f"{rig.source}.dlt"))
     eventually(lambda: postgres.sql(f'SELECT key, text FROM "{rig.sink}"') == [("a\ufffd", "three")])
+
+
+def test_a_time_of_any_year_that_postgresql_has_is_written(rig: Rig, postgres: Postgres, job: list[str]) -> None:
+    times = {
+        "+058243-02-03T04:05:06.789Z": "58243-02-03 04:05:06.789",
+        "+294276-12-31T23:59:59.999Z": "294276-12-31 23:59:59.999",
+        "0001-01-01T00:00:00Z": "0001-01-01 00:00:00",
+        "0000-02-29T00:00:00Z": "0001-02-29 00:00:00 BC",
+        "-004713-11-24T00:00:00Z": "4714-11-24 00:00:00 BC",
+    }
+    rig.send(*[row(time, "x", at=time) for time in times])
+    rig.start("estate_program", *rig.live(), *job)
+    query = f"""SELECT key, (at AT TIME ZONE 'UTC')::text FROM "{rig.sink}" """
+    eventually(lambda: dict(postgres.sql(query)) == times)
+
+
+def test_values_beyond_their_columns_are_set_aside(rig: Rig, postgres: Postgres, job: list[str]) -> None:
+    unfit = [{"at": "+294277-01-01T00:00:00Z"}, {"at": "-004713-11-23T23:59:59.999Z"}]
+    unfit += [{"price": 10**10}, {"price": -(10**10)}]
+    rig.send(*[row(str(number), "x", **more) for number, more in enumerate(unfit)], row("a", "x", price=10**10 - 1))
+    rig.start(
+        "estate_program", *rig.live(), *job, "--on-bad-record", "dead-letter", "--create-topics", "--partitions", 1
+    )
+    assert all(b"is out of range for column" in letter.value() for letter in rig.read(4, f"{rig.source}.dlt"))
+    eventually(lambda: postgres.sql(f'SELECT key, price::text FROM "{rig.sink}"') == [("a", "99999999.99")])
