@@ -121,6 +121,8 @@ class RawFormat final : public BytesFormat {
  public:
   explicit RawFormat(const Type& type) : type_(type) {}
 
+  [[nodiscard]] bool is_raw() const override { return true; }
+
  private:
   void decode(std::string_view bytes, void* into) const override { text_of(type_, into).assign(bytes); }
   void encode(const void* value, std::string& out) const override { out += text_of(type_, value); }
@@ -144,6 +146,8 @@ class OptionalTextFormat final : public Format {
     if (const void* text = choice_.get(value)) return text_.write(text, form, out);
     if (form != Form::bytes && form != Form::line) out += "null";
   }
+
+  [[nodiscard]] bool is_raw() const override { return true; }
 
  private:
   const ChoiceOps& choice_;

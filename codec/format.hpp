@@ -27,6 +27,9 @@ class Format {
   /// False if the program's own code fills the value, so that a struct's Hana declaration does not matter.
   [[nodiscard]] virtual bool reads_by_declaration() const { return true; }
 
+  /// True if a value is simply its bytes on a topic, so that reading and writing it changes nothing.
+  [[nodiscard]] virtual bool is_raw() const { return false; }
+
  private:
   std::vector<std::string> columns_;
 };

@@ -69,12 +69,17 @@ struct TopicSchemas {
   TopicSchemas() = default;
   TopicSchemas(const SharedFormat& keys, const SharedFormat& values)
       : key(std::dynamic_pointer_cast<const SchemaFormat>(keys)),
-        value(std::dynamic_pointer_cast<const SchemaFormat>(values)) {}
+        value(std::dynamic_pointer_cast<const SchemaFormat>(values)),
+        has_raw_keys(keys && keys->is_raw()),
+        has_raw_values(values && values->is_raw()) {}
 
   [[nodiscard]] bool any() const { return key || value; }
 
   std::shared_ptr<const SchemaFormat> key;
   std::shared_ptr<const SchemaFormat> value;
+  /// Such bytes may have a schema that the program knows nothing of.
+  bool has_raw_keys = false;
+  bool has_raw_values = false;
 };
 
 }  // namespace millrace::detail
