@@ -1,8 +1,11 @@
 #include <millrace/engine/sink.hpp>
 
+#include <algorithm>
+
 #include <millrace/codec/codec.hpp>
 #include <millrace/engine/context.hpp>
 #include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/pass_through.hpp>
 #include <millrace/engine/watch/observer.hpp>
 
 namespace millrace::detail {
@@ -10,11 +13,15 @@ namespace {
 
 class Sink final : public Operator {
  public:
-  Sink(TaskContext& context, const SinkDescription& sink, Encoder encoder, TopicChooser choose)
-      : context_(context), encoder_(std::move(encoder)), choose_(std::move(choose)), writes_rows_(sink.rows) {
+  Sink(TaskContext& context, const OperatorNode& node, Encoder encoder, TopicChooser choose)
+      : context_(context),
+        encoder_(std::move(encoder)),
+        choose_(std::move(choose)),
+        writes_rows_(node.sink->rows),
+        passes_(pass_through_to(context.environment.plan.graph(), node)) {
     if (choose_) return;
-    turn_to(sink.topic);
-    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(sink.topic);
+    turn_to(node.sink->topic);
+    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(node.sink->topic);
   }
 
   void receive(const Record& record, int input) override {
@@ -28,12 +35,10 @@ class Sink final : public Operator {
     encoder_(record, input, encoded_);
 
     OutRecord out{.headers = record.info.headers.all(), .is_row = writes_rows_};
-    if ((encoded_.is_event || has_schemas_) && !out.headers.empty()) {
+    const auto describes_input = [this](const Header& header) { return describes_only_the_input(header); };
+    if (std::ranges::any_of(out.headers, describes_input)) {
       headers_.assign(out.headers.begin(), out.headers.end());
-      std::erase_if(headers_, [&](const Header& header) {
-        if (header.name == key_schema_header || header.name == value_schema_header) return has_schemas_;
-        return encoded_.is_event && (header.name.starts_with("ce_") || header.name == "content-type");
-      });
+      std::erase_if(headers_, describes_input);
       out.headers = headers_;
     }
     if (record.info.time != time_before_all) out.time = record.info.time;
@@ -55,6 +60,13 @@ class Sink final : public Operator {
   }
 
  private:
+  // A header that names a schema is true only of the bytes that were read.
+  [[nodiscard]] bool describes_only_the_input(const Header& header) const {
+    if (header.name == key_schema_header) return !passes_.keys;
+    if (header.name == value_schema_header) return !passes_.values;
+    return encoded_.is_event && (header.name.starts_with("ce_") || header.name == "content-type");
+  }
+
   void turn_to(const std::string& topic) {
     if (output_ != nullptr && topic == topic_) return;
     if (choose_) context_.environment.plan.check_chosen_topic(topic);
@@ -72,11 +84,10 @@ class Sink final : public Operator {
   Encoder encoder_;
   TopicChooser choose_;
   bool writes_rows_;
+  PassThrough passes_;
   std::string topic_;
   OutputTopic* output_ = nullptr;
   Trend* trend_ = nullptr;
-  /// Then the headers that name a record's schema were for the bytes that were read.
-  bool has_schemas_ = context_.environment.plan.has_schemas();
   Encoded encoded_;
   std::vector<Header> headers_;
 };
@@ -89,7 +100,7 @@ void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sin
   const std::string label = choose ? "to the topic that each record chooses" : "to " + sink.topic;
   auto make = [encoder = std::move(encoder), choose = std::move(choose)](TaskContext& context,
                                                                          const OperatorNode& node) {
-    return std::make_unique<Sink>(context, *node.sink, encoder, choose);
+    return std::make_unique<Sink>(context, node, encoder, choose);
   };
   graph.add({label, std::move(inputs), OperatorNode{.make = std::move(make), .sink = sink}});
 }
