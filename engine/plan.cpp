@@ -285,14 +285,6 @@ std::vector<std::size_t> Plan::upstream_of(std::size_t node) const {
   return {found.begin(), found.end()};
 }
 
-bool Plan::has_schemas() const {
-  return std::ranges::any_of(graph_.nodes, [](const Node& node) {
-    if (const auto* op = std::get_if<OperatorNode>(&node.role)) return op->sink && op->sink->schemas.any();
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    return source != nullptr && source->schemas.any();
-  });
-}
-
 bool Plan::chooses_topics() const {
   return std::ranges::any_of(graph_.nodes, [](const Node& node) {
     const auto* op = std::get_if<OperatorNode>(&node.role);

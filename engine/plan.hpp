@@ -131,8 +131,6 @@ class Plan {
   [[nodiscard]] std::vector<std::size_t> effects() const;
   [[nodiscard]] std::string ledger_topic() const { return app_id_ + "-effects-ledger"; }
   [[nodiscard]] bool makes_calls() const;
-  /// Whether the codec of any source or sink has schemas.
-  [[nodiscard]] bool has_schemas() const;
   /// The node and all that feed it, across repartitions too, in order.
   [[nodiscard]] std::vector<std::size_t> upstream_of(std::size_t node) const;
 
