@@ -28,6 +28,27 @@ class AvroDialect : public Dialect {
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
 
+  // Where a whole schema is `bytes`, Confluent's serializers leave out the length that Avro puts before them.
+  [[nodiscard]] Reading reading_for(const Schema& writer) const final {
+    Reading plain = plain_reading_for(writer);
+    if (writer.type != "AVRO" || parse_writer(writer)->root().kind != avro::Node::Kind::bytes) return plain;
+    return [plain = std::move(plain)](std::string_view body, const Payload& payload, void* into) {
+      std::string with_length;
+      avro::append_text(body, with_length);
+      plain(with_length, payload, into);
+    };
+  }
+
+  [[nodiscard]] Reading plain_reading_for(const Schema& writer) const override = 0;
+
+  void write_body(const void* value, std::string& out) const final {
+    const std::size_t start = out.size();
+    write_plain(value, out);
+    if (own().kind != avro::Node::Kind::bytes) return;
+    const std::size_t size = avro::Input(std::string_view(out).substr(start)).bytes().size();
+    out.erase(start, out.size() - start - size);
+  }
+
   [[nodiscard]] std::string fingerprint() const override {
     return schema_.text.empty() ? "" : avro::fingerprint(own());
   }
@@ -53,6 +74,7 @@ class AvroDialect : public Dialect {
 
  protected:
   [[nodiscard]] const avro::Node& own() const { return own_.root(); }
+  virtual void write_plain(const void* value, std::string& out) const = 0;
 
  private:
   Schema schema_;
@@ -64,7 +86,7 @@ class TypedAvro final : public AvroDialect {
   TypedAvro(const Type& type, const std::string& name_space)
       : AvroDialect(avro::derive(type, name_space).dump()), type_(type) {}
 
-  [[nodiscard]] Reading reading_for(const Schema& writer) const override {
+  [[nodiscard]] Reading plain_reading_for(const Schema& writer) const override {
     const auto tree = parse_writer(writer);
     return
         [tree, read = avro::resolve(tree->root(), type_)](std::string_view body, const Payload& payload, void* into) {
@@ -74,7 +96,7 @@ class TypedAvro final : public AvroDialect {
         };
   }
 
-  void write_body(const void* value, std::string& out) const override { avro::write(own(), type_, value, out); }
+  void write_plain(const void* value, std::string& out) const override { avro::write(own(), type_, value, out); }
 
  private:
   const Type& type_;
@@ -85,7 +107,7 @@ class AvroAsJson final : public AvroDialect {
  public:
   AvroAsJson(std::string schema, SharedFormat json) : AvroDialect(std::move(schema)), json_(std::move(json)) {}
 
-  [[nodiscard]] Reading reading_for(const Schema& writer) const override {
+  [[nodiscard]] Reading plain_reading_for(const Schema& writer) const override {
     if (writer.type == "JSON") {
       return [json = json_](std::string_view body, Payload payload, void* into) {
         payload.bytes = body;
@@ -108,7 +130,7 @@ class AvroAsJson final : public AvroDialect {
     };
   }
 
-  void write_body(const void* value, std::string& out) const override { avro::from_json(own(), as<Json>(value), out); }
+  void write_plain(const void* value, std::string& out) const override { avro::from_json(own(), as<Json>(value), out); }
 
  private:
   SharedFormat json_;

@@ -1,5 +1,3 @@
-// A body starts with the path to its message within the schema's file, as zigzag varints: their number, and then the
-// place of the message among the file's, among that one's nested ones, and so on. The path [0] is a single 0.
 #include <millrace/connectors/protobuf/protobuf.hpp>
 
 #include <fmt/format.h>
@@ -8,7 +6,7 @@
 
 #include <millrace/codec/faults.hpp>
 #include <millrace/codec/text.hpp>
-#include <millrace/codec/wire.hpp>
+#include <millrace/connectors/protobuf/message_path.hpp>
 #include <millrace/connectors/registry/registry_format.hpp>
 
 namespace millrace::detail {
@@ -31,50 +29,10 @@ Schema schema_of(const pb::FileDescriptor& file) {
   return schema;
 }
 
-std::string path_to(const pb::Descriptor& type) {
-  std::vector<int> places;
-  for (const pb::Descriptor* each = &type; each != nullptr; each = each->containing_type())
-    places.insert(places.begin(), each->index());
-  if (places == std::vector{0}) places.clear();
-  std::string path;
-  wire::append_signed(std::ssize(places), path);
-  for (const int place : places) wire::append_signed(place, path);
-  return path;
-}
-
-// Takes the path off the body. Returns the message that it leads to, or null if the file is not known.
-const pb::DescriptorProto* follow_path(const pb::FileDescriptorProto* file, std::string_view& body) try {
-  wire::Reader in(body);
-  const std::int64_t count = in.signed_varint();
-  if (count < 0 || count > max_nesting) throw Error("");
-  const pb::DescriptorProto* message = nullptr;
-  for (std::int64_t step = 0; step < std::max<std::int64_t>(count, 1); ++step) {
-    const std::int64_t place = count == 0 ? 0 : in.signed_varint();
-    if (file == nullptr) continue;
-    const auto& choices = message == nullptr ? file->message_type() : message->nested_type();
-    if (place < 0 || place >= choices.size()) throw Error("");
-    message = &choices[static_cast<int>(place)];
-  }
-  body = in.rest();
-  return message;
-} catch (const Error&) {
-  throw BadRecord("it does not start with the path to one of its schema's messages");
-}
-
-// Null if the registry has given the file's text.
-std::shared_ptr<const pb::FileDescriptorProto> file_in(const Schema& schema) try {
-  std::string bytes;
-  read_base64(schema.text, bytes);
-  auto file = std::make_shared<pb::FileDescriptorProto>();
-  return file->ParseFromString(bytes) ? file : nullptr;
-} catch (const BadRecord&) {
-  return nullptr;
-}
-
 class ProtobufDialect final : public Dialect {
  public:
   ProtobufDialect(const pb::Descriptor& type, AsMessage as_message)
-      : type_(type), as_message_(as_message), schema_(schema_of(*type.file())), path_(path_to(type)) {}
+      : type_(type), as_message_(as_message), schema_(schema_of(*type.file())) {}
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
   [[nodiscard]] std::string shown() const override { return type_.file()->DebugString(); }
@@ -82,18 +40,21 @@ class ProtobufDialect final : public Dialect {
   // Protobuf would read any message as any other, so a topic's other kinds are told by their names.
   [[nodiscard]] Reading reading_for(const Schema& writer) const override {
     if (writer.type != "PROTOBUF") throw BadRecord(fmt::format("it is {}, and the codec is Protobuf", writer.type));
-    return [&type = type_, as_message = as_message_, file = file_in(writer)](std::string_view body, const Payload&,
-                                                                             void* into) {
-      const pb::DescriptorProto* written = follow_path(file.get(), body);
-      if (written != nullptr && written->name() != type.name())
+    return [&type = type_, as_message = as_message_, file = proto::file_in(writer)](std::string_view body,
+                                                                                    const Payload&, void* into) {
+      const pb::DescriptorProto& written = proto::follow_path(*file, type, body);
+      if (written.name() != type.name())
         throw UnknownKind(
-            fmt::format("it is the message {}, and the codec reads {}", excerpt(written->name()), type.name()));
+            fmt::format("it is the message {}, and the codec reads {}", excerpt(written.name()), type.name()));
       if (!as_message(into).ParseFromString(body)) throw BadRecord(fmt::format("it is no valid {}", type.name()));
     };
   }
 
+  [[nodiscard]] std::string message_path(const std::function<Schema()>& registered) const override {
+    return proto::path_to(type_, registered);
+  }
+
   void write_body(const void* value, std::string& out) const override {
-    out += path_;
     if (!as_message_(const_cast<void*>(value)).AppendToString(&out))
       throw Error(fmt::format("a {} cannot be written, as it lacks a required field", type_.name()));
   }
@@ -102,7 +63,6 @@ class ProtobufDialect final : public Dialect {
   const pb::Descriptor& type_;
   AsMessage as_message_;
   Schema schema_;
-  std::string path_;
 };
 
 class ProtobufJson final : public Format {

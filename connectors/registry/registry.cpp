@@ -43,6 +43,12 @@ std::string text_at(const Json& object, std::string_view name, std::string_view 
   return found != nullptr ? found->text() : std::string(otherwise);
 }
 
+// A 404 in a form that is not the registry's own.
+class ForeignNotFound : public RegistryAway {
+ public:
+  using RegistryAway::RegistryAway;
+};
+
 }  // namespace
 
 Registry::Registry(RegistryOptions options) : options_(std::move(options)), curl_(curl_easy_init(), curl_easy_cleanup) {
@@ -109,9 +115,10 @@ Registry::Answer Registry::request_from(const std::string& url, const std::strin
       throw SystemFault(fmt::format("{} is no schema registry: it answers {}", url, excerpt(body)));
   }
   // A proxy may answer so while the registry behind it is away.
-  if (answer.status == 404 && answer.code == 0 && has_answered_)
-    throw RegistryAway(fmt::format("{} answers 404, and not as a registry does", url));
-  has_answered_ = true;
+  const bool is_foreign = answer.status == 404 && text_at(answer.body, "error_code").empty();
+  if (is_foreign && has_answered_)
+    throw ForeignNotFound(fmt::format("{} answers 404, and not as a registry does", url));
+  has_answered_ = has_answered_ || !is_foreign;
   return answer;
 }
 
@@ -126,10 +133,40 @@ Registry::Answer Registry::request(const std::string& path, const Json& posted) 
   }
 }
 
+// Nothing if the registry lacks the route. Each kind of registry says that in its own way, and a wrong URL or a proxy
+// whose registry is away says the same. So it is believed only if it is said again after a route that all registries
+// have has been served.
+std::optional<Registry::Answer> Registry::request_if_served(const std::string& path, const Json& posted) {
+  const auto attempt = [&]() -> std::optional<Answer> {
+    try {
+      Answer answer = request(path, posted);
+      if (answer.is_unknown_route()) return std::nullopt;
+      return answer;
+    } catch (const ForeignNotFound&) {
+      return std::nullopt;
+    }
+  };
+  if (std::optional<Answer> answer = attempt()) return answer;
+  if (const Answer usual = request("/schemas/ids/1"); usual.is_unknown_route()) refuse("give any schema", usual);
+  return attempt();
+}
+
+// A schema that was registered in other words, such as a .proto file's text, is found only in its normal form. One that
+// was registered without normalizing may be found only as it is.
+Registry::Answer Registry::look_up(const std::string& subject, const Json& described) {
+  Answer answer = request(subject_path(subject), described);
+  if (answer.code != no_such_schema) return answer;
+  Answer normalized = request(subject_path(subject) + "?normalize=true", described);
+  if (normalized.status == 200) return normalized;
+  return answer;
+}
+
 void Registry::refuse(const std::string& doing, const Answer& answer) const {
   const bool denied = answer.status == 401 || answer.status == 403;
+  const char* advice = answer.is_unknown_route() ? "; check the path in its URL" : "";
   throw SystemFault(fmt::format("the schema registry at {} refuses to {}: {} {}{}", options_.url, doing, answer.status,
-                                text_at(answer.body, "message").substr(0, 2000), denied ? "; check its login" : ""));
+                                text_at(answer.body, "message").substr(0, 2000),
+                                denied ? "; check its login" : advice));
 }
 
 std::string Registry::subject_path(const std::string& subject) {
@@ -137,16 +174,19 @@ std::string Registry::subject_path(const std::string& subject) {
   return std::string("/subjects/") + escaped.get();
 }
 
-void Registry::add_references(const Json& found, std::vector<std::string>& seen, std::vector<Schema>& all) {
+// Where one name stands for several versions, the first that is met is used, as in Confluent's Java serializers.
+void Registry::add_references(const Json& found, std::vector<Visit>& seen, std::vector<Schema>& all) {
   const Json* references = found.find("references");
   if (references == nullptr) return;
   for (const Json& reference : references->elements()) {
     const std::string path = fmt::format("{}/versions/{}?deleted=true", subject_path(reference["subject"].text()),
                                          reference["version"].as_integer());
-    if (std::ranges::count(seen, path) > 0) continue;
+    const std::string name = text_at(reference, "name", path);
+    if (std::ranges::any_of(seen, [&](const Visit& visit) { return visit.name == name || visit.path == path; }))
+      continue;
     if (seen.size() == most_references)
       throw BadRecord(fmt::format("its schema refers to over {} others", most_references));
-    seen.push_back(path);
+    seen.push_back({name, path});
     const Answer answer = request(path);
     if (answer.code == no_such_subject || answer.code == no_such_version)
       throw BadRecord(fmt::format("its schema refers to subject {}, which the registry lacks",
@@ -154,8 +194,7 @@ void Registry::add_references(const Json& found, std::vector<std::string>& seen,
     if (answer.status != 200)
       refuse(fmt::format("give the referenced subject '{}'", reference["subject"].text()), answer);
     add_references(answer.body, seen, all);
-    all.push_back(
-        {text_at(answer.body, "schemaType", "AVRO"), text_at(answer.body, "schema"), {}, text_at(reference, "name")});
+    all.push_back({text_at(answer.body, "schemaType", "AVRO"), text_at(answer.body, "schema"), {}, name});
   }
 }
 
@@ -163,7 +202,7 @@ Schema Registry::with_references(const Json& found, bool serialized) {
   if (text_at(found, "schema").empty())
     throw SystemFault(options_.url + " is no schema registry: its answer has no schema");
   Schema schema{text_at(found, "schemaType", "AVRO"), text_at(found, "schema")};
-  std::vector<std::string> seen;
+  std::vector<Visit> seen;
   if (!serialized && schema.type == "AVRO") add_references(found, seen, schema.references);
   return schema;
 }
@@ -174,11 +213,12 @@ std::optional<Schema> Registry::fetch(std::string_view id, bool serialized) {
                                ? fmt::format("/schemas/ids/{}", std::stoul(digits, nullptr, 16))
                                : fmt::format("/schemas/guids/{}-{}-{}-{}-{}", digits.substr(0, 8), digits.substr(8, 4),
                                              digits.substr(12, 4), digits.substr(16, 4), digits.substr(20));
-  const Answer answer = request(path + (serialized ? "?format=serialized" : ""));
-  // An older registry has no route for GUIDs.
-  if (answer.code == no_such_schema || (id.size() != 4 && answer.code == 404)) return std::nullopt;
-  if (answer.status != 200) refuse("give " + path, answer);
-  return with_references(answer.body, serialized);
+  const std::string query = path + (serialized ? "?format=serialized" : "");
+  const std::optional<Answer> answer = id.size() == 4 ? request(query) : request_if_served(query);
+  if (!answer) throw BadRecord("its header names a schema by a GUID, and the registry cannot look those up");
+  if (answer->code == no_such_schema) return std::nullopt;
+  if (answer->status != 200) refuse("give " + path, *answer);
+  return with_references(answer->body, serialized);
 }
 
 std::optional<Schema> Registry::latest(const std::string& subject) {
@@ -195,7 +235,7 @@ std::optional<Json> Registry::describe(const Schema& schema, bool registers) {
     if (registers) std::ignore = identify(reference.name, reference);
     const std::optional<Json> described = describe(reference, false);
     if (!described) return std::nullopt;
-    const Answer found = request(subject_path(reference.name), *described);
+    const Answer found = look_up(reference.name, *described);
     if (found.code == no_such_subject || found.code == no_such_schema) return std::nullopt;
     if (found.status != 200) refuse(fmt::format("look up subject '{}'", reference.name), found);
     references.push_back(
@@ -207,7 +247,7 @@ std::optional<Json> Registry::describe(const Schema& schema, bool registers) {
 // To look it up first spares a program whose schema is there the permission to register.
 std::int32_t Registry::identify(const std::string& subject, const Schema& schema) {
   const std::optional<Json> described = describe(schema, !options_.no_register);
-  Answer answer = described ? request(subject_path(subject), *described) : Answer{404, no_such_schema};
+  Answer answer = described ? look_up(subject, *described) : Answer{404, no_such_schema};
   if (answer.code == no_such_subject || answer.code == no_such_schema) {
     if (options_.no_register || !described) {
       throw SystemFault(
@@ -223,14 +263,16 @@ std::int32_t Registry::identify(const std::string& subject, const Schema& schema
 
 std::vector<std::string> Registry::objections(const std::string& subject, const Schema& schema) {
   const std::optional<Json> described = describe(schema, false);
-  if (described && request(subject_path(subject), *described).status == 200) return {};
+  if (described && look_up(subject, *described).status == 200) return {};
   if (options_.no_register) return {"it is not registered, and --no-register-schemas keeps it from being"};
   if (!described) {
     if (!latest(subject)) return {};
     return {"a schema that it refers to is not yet registered, so the registry cannot judge it"};
   }
-  const Answer answer = request("/compatibility" + subject_path(subject) + "/versions?verbose=true", *described);
-  if (answer.code == no_such_subject) return {};
+  const std::string versions = "/compatibility" + subject_path(subject) + "/versions";
+  const std::optional<Answer> by_all = request_if_served(versions + "?verbose=true", *described);
+  const Answer answer = by_all ? *by_all : request(versions + "/latest?verbose=true", *described);
+  if (answer.code == no_such_subject || answer.code == no_such_version) return {};
   if (answer.status != 200) refuse(fmt::format("judge a schema for subject '{}'", subject), answer);
   if (text_at(answer.body, "is_compatible") == "true") return {};
   std::vector<std::string> faults;

@@ -38,7 +38,7 @@ class Registry {
   ~Registry();
 
   /// Nothing if there is none. An `id` is a record's four bytes, or the sixteen of a GUID. `serialized` asks for a
-  /// Protobuf schema as a descriptor.
+  /// Protobuf schema as a descriptor. Throws `BadRecord` for a GUID if the registry has no route for them.
   [[nodiscard]] std::optional<Schema> fetch(std::string_view id, bool serialized);
   [[nodiscard]] std::optional<Schema> latest(const std::string& subject);
 
@@ -54,14 +54,25 @@ class Registry {
     /// The registry's own, or 0.
     std::int64_t code = 0;
     Json body;
+
+    /// A 404 that names no missing subject, version or schema.
+    [[nodiscard]] bool is_unknown_route() const { return status == 404 && code / 100 != 404; }
+  };
+
+  /// A reference that has been followed.
+  struct Visit {
+    std::string name;
+    std::string path;
   };
 
   Answer request(const std::string& path, const Json& posted = {});
   Answer request_from(const std::string& url, const std::string& path, const Json& posted);
+  std::optional<Answer> request_if_served(const std::string& path, const Json& posted = {});
+  Answer look_up(const std::string& subject, const Json& described);
   [[noreturn]] void refuse(const std::string& doing, const Answer& answer) const;
   static std::string subject_path(const std::string& subject);
   Schema with_references(const Json& found, bool serialized);
-  void add_references(const Json& found, std::vector<std::string>& seen, std::vector<Schema>& all);
+  void add_references(const Json& found, std::vector<Visit>& seen, std::vector<Schema>& all);
   std::optional<Json> describe(const Schema& schema, bool registers);
 
   RegistryOptions options_;

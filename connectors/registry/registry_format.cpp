@@ -1,6 +1,7 @@
 // A record is the byte 0, its schema's id in four bytes, big-endian, and its body. Or it is its body alone, and a
-// header has that prefix, or the byte 1 and the schema's GUID. Avro's single-object encoding, which is only read, is
-// the bytes C3 01, the schema's fingerprint, and the body.
+// header has that prefix, or the byte 1 and the schema's GUID. Protobuf's path to its message follows the id or the
+// GUID, wherever that is. Avro's single-object encoding, which is only read, is the bytes C3 01, the schema's
+// fingerprint, and the body.
 //
 // No registry gives the id 0 or a negative one. The first stands for the format's own schema until it is connected, and
 // the others for those of files.
@@ -27,6 +28,8 @@ constexpr Duration reading_patience{10'000};
 struct Frame {
   std::string_view id;
   std::string_view body;
+  /// What follows the id in a header.
+  std::string_view path;
 };
 
 std::optional<Frame> frame_of(const Payload& payload) {
@@ -35,9 +38,12 @@ std::optional<Frame> frame_of(const Payload& payload) {
       payload.headers != nullptr ? payload.headers->last(payload.is_key ? key_schema_header : value_schema_header)
                                  : std::nullopt;
   const std::string_view lead = header.value_or(payload.bytes);
-  if (lead.size() > id_size && lead.front() == 0)
-    return Frame{lead.substr(1, id_size), header ? payload.bytes : lead.substr(1 + id_size)};
-  if (header && lead.size() == 1 + guid_size && lead.front() == 1) return Frame{lead.substr(1), payload.bytes};
+  if (lead.size() > id_size && lead.front() == 0) {
+    const std::string_view rest = lead.substr(1 + id_size);
+    return header ? Frame{lead.substr(1, id_size), payload.bytes, rest} : Frame{lead.substr(1, id_size), rest};
+  }
+  if (header && lead.size() > guid_size && lead.front() == 1)
+    return Frame{lead.substr(1, guid_size), payload.bytes, lead.substr(1 + guid_size)};
   if (!header && lead.size() >= 2 + fingerprint_size && lead.starts_with("\xc3\x01"))
     return Frame{lead.substr(2, fingerprint_size), lead.substr(2 + fingerprint_size)};
   return std::nullopt;
@@ -73,12 +79,14 @@ class RegistryFormat final : public SchemaFormat {
     const Reading* reading = cache_.find(frame->id, reading_patience);
     if (reading == nullptr)
       throw RegistryAway(fmt::format("the schema registry has not given {}", name_of_id(frame->id)));
-    (*reading)(frame->body, payload, into);
+    if (frame->path.empty() || !is_protobuf_) return (*reading)(frame->body, payload, into);
+    (*reading)(std::string(frame->path).append(frame->body), payload, into);
   }
 
   void write(const void* value, Form form, std::string& out) const override {
     if (form != Form::bytes || !has_schema_) return plain_->write(value, form, out);
     append_frame(id_.load(std::memory_order_relaxed), out);
+    if (is_protobuf_) out += path_;
     dialect_->write_body(value, out);
   }
 
@@ -100,6 +108,7 @@ class RegistryFormat final : public SchemaFormat {
   [[nodiscard]] bool prepare_output(const std::string& subject) const override {
     try {
       const std::int32_t id = registry()->identify(subject, dialect_->schema());
+      if (id_ == 0) find_path(id);
       if (const std::int32_t other = id_.exchange(id); other != 0 && other != id)
         throw SetupError(fmt::format(
             "subject '{}' has another id for a schema than the last; give each topic a codec of its own", subject));
@@ -130,19 +139,32 @@ class RegistryFormat final : public SchemaFormat {
     return dialect_->cutter([this](const Schema& schema) {
       std::string prefix;
       append_frame(--last_local_id_, prefix);
-      cache_.put(prefix.substr(1), dialect_->reading_for(schema));
+      cache_.put(prefix.substr(1), dialect_->plain_reading_for(schema));
       return prefix;
     });
   }
 
  private:
+  // Nothing is written for a registry until this has been done, so `write` needs no lock.
+  void find_path(std::int32_t id) const {
+    std::string path = dialect_->message_path([&] {
+      std::string frame;
+      append_frame(id, frame);
+      std::optional<Schema> registered = registry()->fetch(frame.substr(1), true);
+      if (!registered) throw RegistryAway(fmt::format("the schema registry does not yet give schema {}", id));
+      return *std::move(registered);
+    });
+    const std::scoped_lock lock(mutex_);
+    if (path != path_) path_ = std::move(path);
+  }
+
   void read_single_object(const Frame& frame, const Payload& payload, void* into) const {
     if (frame.id != fingerprint_) {
       throw BadRecord(fmt::format(
           "it is in Avro's single-object encoding, {}; read it with avro_with_schema() and its writer's schema",
           fingerprint_.empty() ? "which this codec does not read" : "with another schema's fingerprint"));
     }
-    std::call_once(resolved_own_, [&] { own_reading_ = dialect_->reading_for(dialect_->schema()); });
+    std::call_once(resolved_own_, [&] { own_reading_ = dialect_->plain_reading_for(dialect_->schema()); });
     own_reading_(frame.body, payload, into);
   }
 
@@ -159,8 +181,7 @@ class RegistryFormat final : public SchemaFormat {
       throw BadRecord(fmt::format("there is no --schema-registry to ask for {}", name));
     }
     const bool impossible = id.size() == id_size && static_cast<unsigned char>(id.front()) >= 0x80;
-    const std::optional<Schema> schema =
-        impossible ? std::nullopt : source->fetch(id, dialect_->schema().type == "PROTOBUF");
+    const std::optional<Schema> schema = impossible ? std::nullopt : source->fetch(id, is_protobuf_);
     if (!schema) throw BadRecord(fmt::format("the registry does not have {}", name));
     try {
       return dialect_->reading_for(*schema);
@@ -173,6 +194,8 @@ class RegistryFormat final : public SchemaFormat {
   SharedFormat plain_;
   std::string subject_;
   bool has_schema_;
+  bool is_protobuf_ = dialect_->schema().type == "PROTOBUF";
+  mutable std::string path_ = dialect_->message_path([this] { return dialect_->schema(); });
   std::string fingerprint_ = dialect_->fingerprint();
   mutable std::once_flag resolved_own_;
   mutable Reading own_reading_;

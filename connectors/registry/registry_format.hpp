@@ -22,7 +22,12 @@ class Dialect {
 
   /// Throws `BadRecord` if no record of that schema could be read.
   [[nodiscard]] virtual Reading reading_for(const Schema& writer) const = 0;
+  /// The same for records that no registry's serializer has written: those of container files, and single objects.
+  [[nodiscard]] virtual Reading plain_reading_for(const Schema& writer) const { return reading_for(writer); }
   virtual void write_body(const void* value, std::string& out) const = 0;
+
+  /// What stands between a schema's id and the body. `registered` gives the registry's copy of its own schema.
+  [[nodiscard]] virtual std::string message_path(const std::function<Schema()>& /*registered*/) const { return ""; }
 
   /// As `SchemaFormat` has them. `adopt` gives what a file's records must start with.
   [[nodiscard]] virtual std::vector<std::string> faults_against(std::string_view older, Compatibility level) const;

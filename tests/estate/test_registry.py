@@ -4,6 +4,7 @@ import os
 import ssl
 import subprocess
 import time
+from typing import Any
 
 import pytest
 from confluent_kafka.schema_registry import Schema
@@ -233,3 +234,25 @@ def test_a_dead_letter_that_is_sent_back_waits_for_its_schema(rig, registry, con
     eventually(lambda: "records wait for their schema" in worker.log())
     registry.away = False
     assert rig.read(1)[0].value()[5:] == b"\x06tea\x08\0"
+
+
+@pytest.mark.parametrize(
+    "body", [{"error_code": 0, "message": "No resource"}, {"error_code": 404, "message": "Not Found"}, "Not Found"]
+)
+def test_a_guid_is_a_bad_record_where_the_registry_has_no_route_for_it(
+    rig: Rig, registry: Registry, record: tuple[bytes, bytes], body: Any
+) -> None:
+    answer = registry.answer
+    registry.answer = lambda path, *rest: (404, body) if "guids" in path else answer(path, *rest)
+    rig.send((record[0], record[1][5:], [("__value_schema_id", b"\1" + bytes(16))]), record)
+    flags = ["--schema-registry", registry.url, "--on-bad-record", "skip"]
+    log = rig.call("estate_program", *rig.backfill(), *rig.job("avro"), *flags).stderr
+    assert "names a schema by a GUID" in log
+    assert "written 1, late 0, bad 1" in log
+
+
+def test_a_url_with_a_wrong_path_makes_no_bad_records(rig: Rig, registry: Registry) -> None:
+    rig.send((None, b"\x06tea\x04", [("__value_schema_id", b"\1" + bytes(16))]))
+    replay = ["replay", "--brokers", rig.brokers, "--output", f"{rig.sink}=jsonl:-", "--on-bad-record", "skip"]
+    done = rig.call("estate_program", *replay, *rig.job("avro"), "--schema-registry", f"{registry.url}/v0", status=1)
+    assert "check the path in its URL" in done.stderr
