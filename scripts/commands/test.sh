@@ -21,6 +21,7 @@ install_servers() {
   use_web_tools
   use_python_clients
   use_restartable_kafka
+  if $all; then use_apicurio; fi
 }
 
 start_servers() {

@@ -19,3 +19,5 @@ source "$root/scripts/lib/compare.sh"
 source "$root/scripts/lib/web.sh"
 # shellcheck source=estate.sh
 source "$root/scripts/lib/estate.sh"
+# shellcheck source=apicurio.sh
+source "$root/scripts/lib/apicurio.sh"

@@ -15,13 +15,16 @@ target_link_libraries(estate_program PRIVATE millrace::millrace millrace::avro m
                                              estate_messages millrace_warnings)
 target_compile_options(estate_program PRIVATE -O0)
 
-millrace_test(components SOURCES avro_connect_test.cpp avro_test.cpp read_model_test.cpp ON millrace::millrace millrace::avro)
+millrace_test(components SOURCES avro_connect_test.cpp avro_test.cpp read_model_test.cpp schema_headers_test.cpp
+              ON millrace::millrace millrace::avro)
 target_compile_options(components_tests PRIVATE -O0)
 
-foreach(part IN ITEMS avro interop loop manual outbox read_models registry)
+foreach(part IN ITEMS apicurio avro interop loop manual outbox read_models registry)
   add_test(NAME "estate: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
   set_tests_properties("estate: ${part}" PROPERTIES LABELS estate TIMEOUT 600 FIXTURES_REQUIRED used_broker)
 endforeach()
-set_property(TEST "estate: loop" APPEND PROPERTY LABELS slow)
+set_property(TEST "estate: apicurio" "estate: loop" APPEND PROPERTY LABELS slow)
+# Without --all, the test builds Apicurio itself.
+set_tests_properties("estate: apicurio" PROPERTIES TIMEOUT 1200)
 # ctest starts the costliest tests first, so that none of them is left to run alone at the end.
 set_tests_properties("estate: manual" "estate: outbox" "estate: read_models" "estate: registry" PROPERTIES COST 60)

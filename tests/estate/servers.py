@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 import psycopg
@@ -123,6 +124,33 @@ class Redis(Process):
     def start(self):
         super().start()
         eventually(self.client.ping)
+
+
+class Apicurio(Process):
+    """A real schema registry. It is installed first, if need be."""
+
+    def __init__(self, directory: Path) -> None:
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}/apis/ccompat/v6"
+        script = ["bash", ROOT / "tests/estate/run_apicurio.sh"]
+        subprocess.run(script, check=True)
+        super().__init__([*script, port], directory / "apicurio.log", cwd=directory)
+
+    def start(self) -> None:
+        super().start()
+        try:
+            eventually(self.is_serving, 180)
+        except BaseException:
+            self.kill()
+            print(self.log())
+            raise
+
+    def is_serving(self) -> bool:
+        try:
+            with urllib.request.urlopen(f"{self.url}/subjects", timeout=10):
+                return True
+        except OSError:
+            return False
 
 
 class Broker(Process):
