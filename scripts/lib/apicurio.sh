@@ -20,3 +20,10 @@ use_apicurio() {
   install_once "$directory" build_apicurio "$directory"
   apicurio_jar=$directory/target/apicurio-1-runner.jar
 }
+
+# become_apicurio PORT: replaces the script with the server, on loopback.
+become_apicurio() {
+  use_apicurio
+  exec "$JAVA_HOME/bin/java" -Xmx384m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Djava.io.tmpdir=. \
+    -Dquarkus.http.host=127.0.0.1 "-Dquarkus.http.port=$1" -Dquarkus.oidc.tenant-enabled=false -jar "$apicurio_jar"
+}
