@@ -29,9 +29,14 @@ struct Cursor {
   /// After a node that sends each key's records in one order.
   [[nodiscard]] Cursor keyed_at(Edge next) const { return at(next, {.by_key = true}); }
 
-  [[nodiscard]] Cursor then(std::string label, Step::Function function, bool rekeys = false) const {
-    return at(graph->add_step(std::move(label), edge, std::move(function), rekeys),
-              {arrival.by_key && !rekeys, arrival.by_offset});
+  [[nodiscard]] Cursor then(std::string label, Step::Function function, StepTraits traits = {}) const {
+    return at(graph->add_step(std::move(label), edge, std::move(function), traits),
+              {arrival.by_key && !traits.rekeys, arrival.by_offset});
+  }
+
+  /// For a step that passes on some or all of its records as they came.
+  [[nodiscard]] Cursor then_passing(std::string label, Step::Function function) const {
+    return then(std::move(label), std::move(function), {.keeps_values = true});
   }
 
   /// The input for a node that goes by key. The plan leaves the repartition out unless it is needed.

@@ -129,7 +129,7 @@ class Processor {
       const auto step = [](const detail::Record& record, const detail::Outlet& outlet) {
         Mapped::send(outlet, record.info, record.key, record.value_as<T>());
       };
-      cursor = cursor.then("rekey", step, true);
+      cursor = cursor.then("rekey", step, {.rekeys = true, .keeps_values = true});
     }
     return {cursor, definition_.get(), number};
   }

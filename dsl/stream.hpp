@@ -53,8 +53,8 @@ class Stream : public detail::EventPatterns<K, V> {
   template <class F>
   [[nodiscard]] Stream filter(F keep) const {
     detail::require_predicate<F, K, V>();
-    return Stream(
-        cursor_.then("filter", [keep = std::move(keep)](const detail::Record& record, const detail::Outlet& outlet) {
+    return Stream(cursor_.then_passing(
+        "filter", [keep = std::move(keep)](const detail::Record& record, const detail::Outlet& outlet) {
           if (detail::call<K, V>(keep, record)) outlet.send(record);
         }));
   }
@@ -95,7 +95,7 @@ class Stream : public detail::EventPatterns<K, V> {
   /// Calls `look` for each record, and passes it on. The call is no part of the transaction.
   template <class F>
   Stream peek(F look) const {
-    return Stream(cursor_.then("peek", [look](const detail::Record& record, const detail::Outlet& outlet) {
+    return Stream(cursor_.then_passing("peek", [look](const detail::Record& record, const detail::Outlet& outlet) {
       detail::call<K, V>(look, record);
       outlet.send(record);
     }));
@@ -174,7 +174,7 @@ class Stream : public detail::EventPatterns<K, V> {
     const detail::Cursor rows = cursor_.in_key_order<K, V>(name);
     if constexpr (detail::Optional<V>) {
       return Table<K, typename V::value_type>(
-          rows.then("to_table", [](const detail::Record& record, const detail::Outlet& outlet) {
+          rows.then_passing("to_table", [](const detail::Record& record, const detail::Outlet& outlet) {
             const V& value = record.value_as<V>();
             outlet.send({record.info, record.key, value ? &*value : nullptr});
           }));
@@ -254,7 +254,7 @@ class Stream : public detail::EventPatterns<K, V> {
     const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
       Mapped::send(outlet, record.info, record.key, detail::call_owned<K, V>(make, record));
     };
-    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, Mapped::rekeys));
+    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, {.rekeys = Mapped::rekeys}));
   }
 
   template <class F>
@@ -275,7 +275,7 @@ class Stream : public detail::EventPatterns<K, V> {
         }
       }
     };
-    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, Mapped::rekeys));
+    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, {.rekeys = Mapped::rekeys}));
   }
 
   template <class F>
@@ -288,7 +288,7 @@ class Stream : public detail::EventPatterns<K, V> {
       info.has_key = true;
       outlet.send({info, &key, record.value});
     };
-    return cursor_.then(label, step, true);
+    return cursor_.then(label, step, {.rekeys = true, .keeps_values = true});
   }
 
   template <detail::JoinKind Kind, class RightKey, class R, class F>

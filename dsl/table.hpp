@@ -21,7 +21,7 @@ namespace detail {
 template <class K, class V, class F>
 Cursor filter_rows(const Cursor& rows, F keep) {
   require_predicate<F, K, V>();
-  return rows.then("filter", [keep](const Record& row, const Outlet& outlet) {
+  return rows.then_passing("filter", [keep](const Record& row, const Outlet& outlet) {
     outlet.send({row.info, row.key, row.value != nullptr && call<K, V>(keep, row) ? row.value : nullptr});
   });
 }
@@ -73,7 +73,9 @@ class Table {
                                  .rows = {&detail::object_type<K>(), std::make_shared<detail::ObjectTypeOf<V>>()},
                                  .types = typeid(std::pair<K, V>),
                                  .fold = keep};
-    return StoredTable<K, V>(cursor_.keyed_at(detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name), fold)));
+    const detail::Edge stored = detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name), fold);
+    cursor_.graph->operator_at(stored).keeps_values = true;
+    return StoredTable<K, V>(cursor_.keyed_at(stored));
   }
 
   /// Passes on a key's first change at once, and then at most one, its latest, in each `interval` of the wall clock.
@@ -122,7 +124,7 @@ class Table {
   /// Its changes. A delete is an empty value.
   [[nodiscard]] Stream<K, std::optional<V>> to_stream() const {
     return Stream<K, std::optional<V>>(
-        cursor_.then("to_stream", [](const detail::Record& row, const detail::Outlet& outlet) {
+        cursor_.then_passing("to_stream", [](const detail::Record& row, const detail::Outlet& outlet) {
           const std::optional<V> value = detail::side_of<V, true>(row.value);
           outlet.send({row.info, row.key, &value});
         }));

@@ -33,11 +33,13 @@ Edge Graph::add(Node node) {
   return {.from = nodes.size() - 1};
 }
 
-Edge Graph::add_step(std::string label, Edge input, Step::Function function, bool rekeys) {
+Edge Graph::add_step(std::string label, Edge input, Step::Function function, StepTraits traits) {
   auto make = [function = std::move(function)](TaskContext&, const OperatorNode&) {
     return std::make_unique<Step>(function);
   };
-  return add({std::move(label), {input}, OperatorNode{.make = std::move(make), .rekeys = rekeys}});
+  return add({std::move(label),
+              {input},
+              OperatorNode{.make = std::move(make), .rekeys = traits.rekeys, .keeps_values = traits.keeps_values}});
 }
 
 Graph Graph::rewritten(const std::function<Edge(Graph&, Node, std::size_t)>& copy) const {
@@ -56,12 +58,12 @@ Edge Graph::add_branch(Edge input, std::size_t outputs, std::function<int(const 
   auto make = [outputs, choose = std::move(choose)](TaskContext&, const OperatorNode&) {
     return std::make_unique<Branch>(outputs, choose);
   };
-  return add({"branch", {input}, OperatorNode{.make = std::move(make)}});
+  return add({"branch", {input}, OperatorNode{.make = std::move(make), .keeps_values = true}});
 }
 
 Edge Graph::add_merge(std::vector<Edge> inputs) {
   auto make = [](TaskContext&, const OperatorNode&) { return std::make_unique<Merge>(); };
-  return add({"merge", std::move(inputs), OperatorNode{.make = make}});
+  return add({"merge", std::move(inputs), OperatorNode{.make = make, .keeps_values = true}});
 }
 
 }  // namespace millrace::detail

@@ -178,6 +178,8 @@ struct OperatorNode {
   bool withholds_partial = false;
   /// It gives records new keys.
   bool rekeys = false;
+  /// The values that it sends are those that it got.
+  bool keeps_values = false;
   /// It gives them all the null key.
   bool makes_one_group = false;
   /// Its results have the keys of its first input.
@@ -198,6 +200,12 @@ struct OperatorNode {
   std::shared_ptr<const CallNode> calls;
   /// For a node that keeps a read model.
   std::shared_ptr<const ReadModelNode> read_model;
+};
+
+/// What a step does to its records, as in `OperatorNode`.
+struct StepTraits {
+  bool rekeys = false;
+  bool keeps_values = false;
 };
 
 struct Edge {
@@ -228,7 +236,7 @@ struct Graph {
 
   /// Returns the new node's main output.
   Edge add(Node node);
-  Edge add_step(std::string label, Edge input, Step::Function function, bool rekeys = false);
+  Edge add_step(std::string label, Edge input, Step::Function function, StepTraits traits = {});
   /// Adds a node that passes each record on by the output that `choose` returns.
   Edge add_branch(Edge input, std::size_t outputs, std::function<int(const Record&)> choose);
   /// Adds a node that passes on the records of all its inputs.

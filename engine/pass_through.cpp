@@ -1,24 +1,12 @@
 #include <millrace/engine/pass_through.hpp>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include <millrace/engine/keys/key_origins.hpp>
 
 namespace millrace::detail {
 namespace {
-
-// The operators that pass values on as they came. A label is one of these, and perhaps a name.
-constexpr auto value_keeping_operators = std::to_array<std::string_view>(
-    {"branch", "deduplicate", "effect", "filter", "in time order", "limit rate", "merge", "peek", "range", "rekey",
-     "repartition", "table", "to_stream", "to_table"});
-
-bool keeps_values(std::string_view label) {
-  return std::ranges::any_of(value_keeping_operators, [&](std::string_view kind) {
-    return label.starts_with(kind) && (label.size() == kind.size() || label[kind.size()] == ' ');
-  });
-}
 
 bool carries_raw_values(const Graph& graph, Edge edge) {
   // Every node comes after those that feed it, so taking the last first visits each once.
@@ -28,7 +16,7 @@ bool carries_raw_values(const Graph& graph, Edge edge) {
       if (!source->schemas.has_raw_values) return false;
     } else if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
       pending.insert(repartition->writer);
-    } else if (keeps_values(node.label)) {
+    } else if (std::get<OperatorNode>(node.role).keeps_values) {
       for (const Edge& input : node.inputs) pending.insert(input.from);
     } else {
       return false;

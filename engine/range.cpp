@@ -94,7 +94,7 @@ class RangeSelection {
   [[nodiscard]] Graph filtered() const {
     return graph_.rewritten([&](Graph& made, Node node, std::size_t index) {
       for (Edge& edge : node.inputs) {
-        if (filters_.contains(index)) edge = made.add_step("range", edge, filters_.at(index));
+        if (filters_.contains(index)) edge = made.add_step("range", edge, filters_.at(index), {.keeps_values = true});
       }
       if (auto* source = std::get_if<SourceNode>(&node.role)) source->needed = needs_[index];
       if (auto* op = std::get_if<OperatorNode>(&node.role); op != nullptr && op->windows) {

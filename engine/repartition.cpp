@@ -49,8 +49,9 @@ Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition) {
   auto make = [repartition](TaskContext& context, const OperatorNode&) {
     return std::make_unique<RecordShuffle>(context, repartition);
   };
-  const Edge writer =
-      graph.add({repartition.broadcast ? "broadcast" : "repartition", {input}, OperatorNode{.make = std::move(make)}});
+  const Edge writer = graph.add({repartition.broadcast ? "broadcast" : "repartition",
+                                 {input},
+                                 OperatorNode{.make = std::move(make), .keeps_values = true}});
   return graph.add({"records",
                     {},
                     RepartitionNode{.name = repartition.name,

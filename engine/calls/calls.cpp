@@ -194,10 +194,12 @@ Edge add_calls(Graph& graph, Edge input, CallNode node) {
       describe_store(node.name, fmt::format("the {}'s queue", what), node.keys.layout(), {&node.values.layout()});
   const std::string label = fmt::format("{} {}", what, node.name);
   const auto make = [](TaskContext& context, const OperatorNode& op) { return std::make_unique<Calls>(context, op); };
-  return graph.add(
-      {label,
-       {input},
-       OperatorNode{.make = make, .stores = {store}, .calls = std::make_shared<CallNode>(std::move(node))}});
+  return graph.add({label,
+                    {input},
+                    OperatorNode{.make = make,
+                                 .stores = {store},
+                                 .keeps_values = node.is_effect(),
+                                 .calls = std::make_shared<CallNode>(std::move(node))}});
 }
 
 }  // namespace millrace::detail

@@ -87,9 +87,11 @@ Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplicat
   const auto make = [deduplication](TaskContext& context, const OperatorNode&) {
     return std::make_unique<Deduplicator>(context, deduplication);
   };
-  return graph.add({"deduplicate " + name,
-                    {input},
-                    OperatorNode{.make = make, .stores = {store}, .time_based = true, .needs_keys = options.same_key}});
+  return graph.add(
+      {"deduplicate " + name,
+       {input},
+       OperatorNode{
+           .make = make, .stores = {store}, .time_based = true, .needs_keys = options.same_key, .keeps_values = true}});
 }
 
 }  // namespace millrace::detail

@@ -173,11 +173,13 @@ Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
 Edge add_rate_limit(Graph& graph, Edge input, const std::string& name, const ObjectType& keys, const ObjectType& values,
                     Duration interval) {
   check_duration("a rate limit's interval", interval, Duration(1));
-  return add_processor(graph, "limit rate", {input},
-                       describe_store(name, "a rate limit", keys.layout(), {&values.layout()}), Ordering::none,
-                       [&keys, &values, interval](TaskContext& context, const OperatorNode& node) {
-                         return std::make_unique<RateLimit>(context, node, keys, values, interval);
-                       });
+  const Edge edge = add_processor(
+      graph, "limit rate", {input}, describe_store(name, "a rate limit", keys.layout(), {&values.layout()}),
+      Ordering::none, [&keys, &values, interval](TaskContext& context, const OperatorNode& node) {
+        return std::make_unique<RateLimit>(context, node, keys, values, interval);
+      });
+  graph.operator_at(edge).keeps_values = true;
+  return edge;
 }
 
 }  // namespace millrace::detail

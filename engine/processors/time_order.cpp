@@ -25,6 +25,7 @@ Edge add_time_order(Graph& graph, Edge input, const std::string& name, const Obj
                     });
   graph.operator_at(ordered).key_objects = &keys;
   graph.operator_at(ordered).value_objects = &values;
+  graph.operator_at(ordered).keeps_values = true;
   return ordered;
 }
 

@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <millrace/connectors/kafka/client.hpp>
+#include <millrace/connectors/kafka/membership.hpp>
 
 #include "connectors/kafka/seated.hpp"
 
@@ -149,4 +150,14 @@ TEST_CASE("A member that comes back with other inputs is given their tasks too")
       gained += change->tasks.size();
     return gained == 2;
   }));
+}
+
+TEST_CASE("Stages share a member of the group only where that cannot spread their tasks unevenly") {
+  using Stages = std::vector<std::vector<std::size_t>>;
+  const auto members = [](const std::vector<std::int32_t>& tasks, int threads) {
+    return mr::detail::kafka::stages_by_member(tasks, threads);
+  };
+  CHECK(members({4, 4}, 2) == Stages{{0}, {1}});
+  CHECK(members({4, 4}, 8) == Stages{{0, 1}});
+  CHECK(members({1, 2, 1, 1}, 1) == Stages{{0, 2, 3}, {1}});
 }
