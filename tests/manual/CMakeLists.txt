@@ -1,4 +1,4 @@
-set(pages dsl codecs kafka ../CONTRIBUTING aggregates tables joins processors test-driver events failures queries monitoring schemas read-models)
+set(pages dsl codecs kafka ../CONTRIBUTING aggregates tables joins processors test-driver events failures queries monitoring schemas read-models event-time)
 list(TRANSFORM pages REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/docs/\\1.md")
 add_custom_command(
   OUTPUT manual_test.cpp
