@@ -13,9 +13,9 @@ constexpr int samples_in_timeout = 100;
 }  // namespace
 
 bool leads(const PlannedInput& leader, const PlannedInput& follower) {
-  using Kind = SourceNode::Kind;
+  constexpr SourceNode::Kind stream = SourceNode::Kind::stream;
   return leader.source && leader.time_based && leader.family == follower.family && !leader.source->processing_time &&
-         (leader.source->kind == Kind::stream || follower.source->kind != Kind::stream);
+         (leader.source->kind == stream || follower.source->kind != stream);
 }
 
 void FollowedTime::update(Time now, Time highest, Time slowest_active) {
