@@ -25,7 +25,7 @@ class Inspection {
   /// Refuses group offsets that were moved, and input that retention removed before it was read. Only while no worker
   /// is alive do the offsets keep still for this.
   void check_offsets() const;
-  /// The first half of that alone. It also refuses a changelog that has lost commits.
+  /// Refuses group offsets that differ from the checkpoints, as they were moved or a changelog has lost commits.
   void check_group_offsets() const;
   /// Refuses a program with effects whose changelogs have lost commits, since effects' fences are derived from them.
   void require_record_of_effects() const;

@@ -5,7 +5,7 @@ millrace_floor(
           rethrow.cpp roster.cpp scheduler.cpp sink.cpp source_input.cpp standby.cpp store_description.cpp
           open_end.cpp outlier_detector.cpp windows/closed_windows.cpp
           meaning.cpp member_changes.cpp pass_through.cpp
-          followed_time.cpp frame_sender.cpp group_progress.cpp progress_note.cpp
+          followed_time.cpp frame_sender.cpp frame_writer.cpp group_progress.cpp progress_note.cpp
           loose_timers.cpp task.cpp time_queue.cpp timers.cpp worker.cpp
           keys/key_origins.cpp keys/key_wrapping.cpp keys/partition_check.cpp joins/join_keys.cpp new_stores.cpp partial_results.cpp source_input_gap.cpp
           windows/admission.cpp windows/calendar.cpp windows/combiner.cpp windows/fixed_windows.cpp windows/nesting.cpp windows/nodes.cpp

@@ -104,8 +104,10 @@ void Changelog::refuse_truncated(std::int64_t end) {
       "topic '{}' partition {} has lost committed state: this worker's disk holds it up to offset {}, and the "
       "changelog, which ends at offset {}, no longer does. A broker has lost its data, or the topic was deleted. The "
       "disk may be the last copy, so it is kept. If a broker still has the records, bring it back and start the worker "
-      "again. Otherwise stop all workers and run the reset command, which works the state out again from the input. "
-      "Leave the consumer group and the state directory as they are",
+      "again. If other workers have since run this task and the check command passes, rename the task's directory. "
+      "Otherwise stop all workers, copy the state directory, and run the reset command, which works the state out "
+      "again "
+      "from only the input that retention has kept. Do not delete the consumer group",
       place_.topic, place_.partition, position_.offset, end));
 }
 

@@ -38,6 +38,13 @@ struct Skip {
   friend bool operator==(const Skip&, const Skip&) = default;
 };
 
+/// The upstream tasks that have one watermark.
+struct SharedWatermark {
+  std::int64_t watermark = 0;
+  /// As in task_set.hpp.
+  std::string tasks;
+};
+
 struct InputCheckpoint {
   std::string topic;
   std::int32_t partition = 0;
@@ -65,6 +72,8 @@ struct InputCheckpoint {
   bool is_dormant = false;
   /// Of a source. It tells whether the partition has since lost records that were read.
   std::optional<RecordEpoch> last_read;
+  /// The stored form of many `watermarks`, since the tasks of a thread share one. It is empty in memory.
+  std::vector<SharedWatermark> shared_watermarks;
 };
 
 /// A store that the task's input feeds, in this task or beyond a repartition.

@@ -12,7 +12,6 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
 constexpr std::string_view carry_over =
     "carry the state over: 'state export' with the old program, then 'state import' with this one under another "
     "--app-id";

@@ -7,6 +7,9 @@
 
 namespace millrace::detail {
 
+/// The way on from state that is of no use.
+inline constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
+
 /// Throws `Error`, with the way forward, if going on from `saved` could give wrong results: a store has changed, moved
 /// or come to mean something else, or has missed rows of a table, or an input is a new topic or, being stateful, has
 /// gained partitions.

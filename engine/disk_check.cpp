@@ -65,22 +65,22 @@ bool DiskCheck::is_at_end(const Batch& batch) const {
 
 void DiskCheck::take_from_own_checkpoint(const Batch& batch) {
   for (const RawRecord& record : batch.records) {
-    if (logged_generation_) return rebuild(reason_);
+    if (has_own_checkpoint_) return rebuild(reason_);
     const bool is_own = record.offset == position_.checkpoint_offset;
     const std::optional<Checkpoint> logged = checkpoint_in(record);
     if (!logged && !is_own) continue;
-    if (!logged || (was_refused() && !(is_own && disk_.get(*record.key) == record.value->substr(1))))
+    if (!logged || (is_own ? disk_.get(*record.key) != record.value->substr(1) : was_refused()))
       return miss_own_checkpoint();
-    if (logged->generation != generation_ && !surely_same_topic()) return rebuild(topic_is_new);
+    if (logged->generation != generation_) return surely_same_topic() ? miss_own_checkpoint() : rebuild(topic_is_new);
     if (reason_.empty()) {
       verdict_ = Verdict::fit;
       return;
     }
     if (!is_own || !is_only_old_) return rebuild(reason_);
-    logged_generation_ = logged->generation;
+    has_own_checkpoint_ = true;
   }
   if (!is_at_end(batch)) return;
-  if (!logged_generation_) return miss_own_checkpoint();
+  if (!has_own_checkpoint_) return miss_own_checkpoint();
   verdict_ = Verdict::current;
 }
 

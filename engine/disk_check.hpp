@@ -62,6 +62,8 @@ class DiskCheck {
   std::optional<std::int64_t> logged_generation_;
   std::int64_t offset_ = 0;
   bool from_start_ = false;
+  /// What the reading has shown of the changelog, if anything.
+  bool has_own_checkpoint_ = false;
   bool lacks_own_checkpoint_ = false;
   /// The last that has been read is a record whose commit goes on.
   bool within_commit_ = false;

@@ -18,8 +18,9 @@ bool leads(const PlannedInput& leader, const PlannedInput& follower) {
          (leader.source->kind == stream || follower.source->kind != stream);
 }
 
-void FollowedTime::update(Time now, Time highest, Time slowest_active) {
-  slowest_active_ = slowest_active;
+void FollowedTime::update(Time now, const LeadingTimes& leading) {
+  const Time highest = leading.highest;
+  slowest_active_ = leading.slowest_active;
   // A clock that was set back leaves samples that seem to be from the future.
   while (!samples_.empty() && samples_.back().taken_at > now) samples_.pop_back();
   const std::size_t size = samples_.size();

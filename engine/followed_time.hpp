@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include <millrace/engine/plan.hpp>
@@ -11,6 +12,18 @@ namespace millrace::detail {
 /// down.
 [[nodiscard]] bool leads(const PlannedInput& leader, const PlannedInput& follower);
 
+/// How far the partitions have got that lead a source.
+struct LeadingTimes {
+  Time highest = time_before_all;
+  /// Of those that are not known to be quiet. One that nothing has been heard of holds its followers back.
+  Time slowest_active = time_after_all;
+
+  void add(Time event_time, bool is_quiet) {
+    highest = std::max(highest, event_time);
+    if (!is_quiet) slowest_active = std::min(slowest_active, event_time);
+  }
+};
+
 /// The event time that one source's quiet partitions follow.
 ///
 /// It is that of the slowest partition which still gets records, but no later than any partition had reached an
@@ -20,8 +33,7 @@ class FollowedTime {
  public:
   explicit FollowedTime(Duration idle_timeout) : idle_timeout_(idle_timeout) {}
 
-  /// `slowest_active` is `time_after_all` if all the leading partitions are quiet.
-  void update(Time now, Time highest, Time slowest_active);
+  void update(Time now, const LeadingTimes& leading);
 
   /// For a partition that was seen to be quiet at `seen_at`, by the wall clock.
   [[nodiscard]] Time as_of(Time seen_at) const;

@@ -3,7 +3,7 @@
 //   byte    format version
 //   signed  the watermark of its tasks after the items below
 //   signed  the event time from which their input is whole
-//   bytes   its tasks: bit N % 8 of byte N / 8 is set for task N
+//   bytes   its tasks (engine/task_set.hpp)
 //   items, to the end, each of which is
 //     byte 0 (a record)   its info (engine/packed_record.cpp),
 //     byte 1 (a partial)  signed first, signed last,
@@ -19,16 +19,14 @@
 
 #include <millrace/codec/stored.hpp>
 #include <millrace/engine/checkpoint.hpp>
-#include <millrace/engine/frame_sender.hpp>
 #include <millrace/engine/packed_record.hpp>
-#include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/task_set.hpp>
 
 namespace millrace::detail {
 namespace {
 
 constexpr char record_item = 0;
 constexpr char partial_item = 1;
-constexpr std::size_t most_tasks = 1 << 20;
 
 }  // namespace
 
@@ -36,41 +34,31 @@ void FrameHeader::append_to(std::string& frame) const {
   frame += static_cast<char>(frame_format);
   wire::append_signed(millis(watermark), frame);
   wire::append_signed(millis(whole_from), frame);
-  std::string bits(tasks.empty() ? 0 : tasks.back() / 8 + 1, '\0');
-  for (const std::int32_t task : tasks) bits[task / 8] = static_cast<char>(bits[task / 8] | 1 << task % 8);
-  wire::append_bytes(bits, frame);
+  std::string set;
+  for (const std::int32_t task : tasks) add_to_task_set(task, set);
+  wire::append_bytes(set, frame);
 }
 
-FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
-    : task_(context.partition),
-      sender_(context.senders->of(name)),
-      output_(context.guarded(sender_.add_task(task_))),
-      partitions_(output_.traits().partitions) {}
-
-FrameWriter::~FrameWriter() { sender_.remove_task(task_); }
-
-void FrameWriter::set_whole_from(Time time) { sender_.raise_whole_from(time); }
-
-void FrameWriter::add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type,
-                      const void* value) {
+std::string_view FrameItemEncoder::encode(std::string_view key, const RecordInfo& info, const Type& type,
+                                          const void* value) {
   item_.assign(1, record_item);
   append_info(info, item_);
-  finish_item(partition, key, type, value);
+  return finish(key, type, value);
 }
 
-void FrameWriter::add(const Partial& partial, const Type& type) {
+std::string_view FrameItemEncoder::encode(const Partial& partial, const Type& type) {
   item_.assign(1, partial_item);
   wire::append_signed(partial.span.first, item_);
   wire::append_signed(partial.span.last, item_);
-  finish_item(partition_for(partial.key, partitions_), partial.key, type, partial.accumulator);
+  return finish(partial.key, type, partial.accumulator);
 }
 
-void FrameWriter::finish_item(std::int32_t partition, std::string_view key, const Type& type, const void* value) {
+std::string_view FrameItemEncoder::finish(std::string_view key, const Type& type, const void* value) {
   wire::append_bytes(key, item_);
   value_.clear();
   if (value != nullptr) append_stored(type, value, value_);
   wire::append_bytes(value_, item_);
-  output_.write({.value = item_, .partition = partition});
+  return item_;
 }
 
 FrameReader::FrameReader(std::string_view frame) : reader_(frame) {
@@ -83,12 +71,7 @@ FrameReader::FrameReader(std::string_view frame) : reader_(frame) {
   }
   header_.watermark = time_at(reader_.signed_varint());
   if (version > 1) header_.whole_from = time_at(reader_.signed_varint());
-  if (has_one_task) return;
-  const std::string_view bits = reader_.bytes();
-  if (bits.size() > most_tasks / 8) throw Error("the frame is corrupt: it speaks for more tasks than there can be");
-  for (std::int32_t task = 0; task < 8 * std::ssize(bits); ++task) {
-    if ((bits[task / 8] >> task % 8 & 1) != 0) header_.tasks.push_back(task);
-  }
+  if (!has_one_task) header_.tasks = tasks_in_set(reader_.bytes());
 }
 
 const FrameReader::Item* FrameReader::next() {

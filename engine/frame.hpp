@@ -12,8 +12,6 @@
 
 namespace millrace::detail {
 
-class FrameSender;
-
 inline constexpr std::uint8_t frame_format = 3;
 
 /// What a frame says before its items.
@@ -42,33 +40,17 @@ struct Partial {
   const void* accumulator = nullptr;
 };
 
-/// Turns one task's records into the items of frames, and hands them to its thread's `FrameSender`.
-class FrameWriter {
+/// Makes the items of frames. Each lasts until the next call.
+class FrameItemEncoder {
  public:
-  FrameWriter(const TaskContext& context, const std::string& name);
-  FrameWriter(const FrameWriter&) = delete;
-  FrameWriter& operator=(const FrameWriter&) = delete;
-  ~FrameWriter();
-
-  [[nodiscard]] std::int32_t partitions() const { return partitions_; }
-
   /// A null value is a delete.
-  void add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type, const void* value);
-  void add(const Partial& partial, const Type& type);
-
-  /// Promises that nothing added from now on acts before `watermark`.
-  void advance(Time watermark) { output_.write({.time = watermark}); }
-
-  /// Says from which event time nothing is missing.
-  void set_whole_from(Time time);
+  [[nodiscard]] std::string_view encode(std::string_view key, const RecordInfo& info, const Type& type,
+                                        const void* value);
+  [[nodiscard]] std::string_view encode(const Partial& partial, const Type& type);
 
  private:
-  void finish_item(std::int32_t partition, std::string_view key, const Type& type, const void* value);
+  std::string_view finish(std::string_view key, const Type& type, const void* value);
 
-  std::int32_t task_;
-  FrameSender& sender_;
-  OutputTopic& output_;
-  std::int32_t partitions_;
   std::string item_;
   std::string value_;
 };

@@ -19,26 +19,21 @@ GroupProgress::GroupProgress(const Environment& environment) : environment_(envi
       in_use_ |= topic.followed || (moves_on_demand && partitions > environment.settings.eager_watermark_partitions);
     }
   }
+  for (auto& [node, topic] : topics_) {
+    topic.is_followed = std::ranges::any_of(topics_, [&leader = *topic.input](const auto& other) {
+      return other.second.followed && leads(leader, *other.second.input);
+    });
+  }
 }
 
 void GroupProgress::begin_update() {
-  updated_at_ = environment_.clock.now();
   for (auto& [node, topic] : topics_) {
     for (Partition& partition : topic.partitions) partition.is_own = false;
   }
 }
 
 void GroupProgress::note_own(const PlannedInput& input, std::int32_t partition, const ProgressNote& note) {
-  Partition& own = topics_.at(input.node).partitions.at(partition);
-  own.is_own = true;
-  take_note(own, note);
-}
-
-void GroupProgress::take_note(Partition& partition, const ProgressNote& note) const {
-  partition.note.due_at = note.due_at;
-  if (note.event_time <= partition.note.event_time) return;
-  partition.note.event_time = note.event_time;
-  partition.rose_at = updated_at_;
+  topics_.at(input.node).partitions.at(partition) = {note, true};
 }
 
 void GroupProgress::end_update() {
@@ -58,7 +53,7 @@ void GroupProgress::read_other_notes() {
     for (auto& [node, topic] : topics_) {
       if (topic.input->topic != offset.topic || offset.partition >= std::ssize(topic.partitions)) continue;
       Partition& partition = topic.partitions[offset.partition];
-      if (!partition.is_own) take_note(partition, ProgressNote::read(offset.metadata));
+      if (!partition.is_own) partition.note = ProgressNote::read(offset.metadata);
     }
   }
 }
@@ -66,33 +61,28 @@ void GroupProgress::read_other_notes() {
 // Each round carries the times one repartition further upstream. A sub-topology may feed itself, or one that feeds it.
 void GroupProgress::find_due_downstream() {
   std::ranges::fill(due_downstream_, time_after_all);
-  for (const auto& [node, topic] : topics_) {
-    if (topic.input->source) continue;
-    Time& due = due_downstream_[topic.input->upstream];
-    for (const Partition& partition : topic.partitions) due = std::min(due, partition.note.due_at);
-  }
-  for (std::size_t round = 1; round < due_downstream_.size(); ++round) {
+  for (std::size_t round = 0; round < due_downstream_.size(); ++round) {
     for (const auto& [node, topic] : topics_) {
       if (topic.input->source) continue;
       Time& due = due_downstream_[topic.input->upstream];
-      due = std::min(due, due_downstream_[topic.subtopology]);
+      for (const Partition& partition : topic.partitions) due = std::min(due, due_at(topic, partition));
     }
   }
 }
 
 void GroupProgress::update_followed_time(Topic& follower) const {
-  Time highest = time_before_all;
-  Time slowest_active = time_after_all;
+  LeadingTimes leading;
   for (const auto& [node, topic] : topics_) {
     if (!leads(*topic.input, *follower.input)) continue;
-    for (const Partition& partition : topic.partitions) {
-      const Time time = partition.note.event_time;
-      highest = std::max(highest, time);
-      if (time != time_before_all && !elapsed(partition.rose_at, updated_at_, *follower.input->source->idle_timeout))
-        slowest_active = std::min(slowest_active, time);
-    }
+    for (const Partition& partition : topic.partitions) leading.add(partition.note.event_time, partition.note.is_quiet);
   }
-  follower.followed->update(updated_at_, highest, slowest_active);
+  follower.followed->update(environment_.clock.now(), leading);
+}
+
+Time GroupProgress::due_at(const Topic& topic, const Partition& partition) const {
+  const Time downstream = due_downstream_[topic.subtopology];
+  return std::min(partition.note.due_at,
+                  within_limit(downstream) ? downstream + partition.note.holds_back : downstream);
 }
 
 Time GroupProgress::due_at(TaskId task) const {
@@ -101,7 +91,7 @@ Time GroupProgress::due_at(TaskId task) const {
 
 Time GroupProgress::due_at(const PlannedInput& input, std::int32_t partition) const {
   const Topic& topic = topics_.at(input.node);
-  return std::min(topic.partitions.at(partition).note.due_at, due_downstream_[topic.subtopology]);
+  return due_at(topic, topic.partitions.at(partition));
 }
 
 Time GroupProgress::followed_time(const PlannedInput& source, Time seen_at) const {

@@ -14,7 +14,7 @@ namespace millrace::detail {
 /// What one thread knows of the event time of all the group's tasks: how far their sources have got, and which
 /// watermark each is waiting for. It sees its own tasks, and reads the others' notes beside their committed offsets.
 ///
-/// Nothing here decides a result. What is stale or missing only makes a watermark move later, or more often.
+/// A due time that is stale or missing only makes a watermark move later, or more often.
 class GroupProgress {
  public:
   explicit GroupProgress(const Environment& environment);
@@ -34,14 +34,15 @@ class GroupProgress {
   /// The same for the task that reads this partition.
   [[nodiscard]] Time due_at(const PlannedInput& input, std::int32_t partition) const;
 
+  /// Whether any source's quiet partitions follow this one.
+  [[nodiscard]] bool is_followed(const PlannedInput& source) const { return topics_.at(source.node).is_followed; }
+
   /// The event time that the source's quiet partitions follow, for one that was seen to be quiet at `seen_at`.
   [[nodiscard]] Time followed_time(const PlannedInput& source, Time seen_at) const;
 
  private:
   struct Partition {
     ProgressNote note;
-    /// When its event time was last seen to rise, by the wall clock.
-    Time rose_at;
     bool is_own = false;
   };
 
@@ -51,16 +52,16 @@ class GroupProgress {
     std::vector<Partition> partitions;
     /// Only for a source whose quiet partitions follow others.
     std::optional<FollowedTime> followed;
+    bool is_followed = false;
   };
 
-  void take_note(Partition& partition, const ProgressNote& note) const;
+  [[nodiscard]] Time due_at(const Topic& topic, const Partition& partition) const;
   void read_other_notes();
   void find_due_downstream();
   void update_followed_time(Topic& follower) const;
 
   const Environment& environment_;
   bool in_use_ = false;
-  Time updated_at_;
   /// By the place in the graph of the node that reads it.
   std::map<std::size_t, Topic> topics_;
   /// For each sub-topology: the lowest watermark at which any task beyond its repartitions has something to do.

@@ -94,7 +94,7 @@ class Reader {
     return probe ? std::optional(probe->end_offset) : std::nullopt;
   }
 
-  /// The last record before `position` whose epoch it knows.
+  /// The last record before `position`, if it is sure of that and knows its epoch.
   [[nodiscard]] virtual std::optional<RecordEpoch> last_epoch(std::int64_t /*position*/) const { return std::nullopt; }
 
   /// For messages: `topic orders, partition 2, offset 17` or `orders.csv, line 19`.
@@ -112,7 +112,7 @@ struct ReadRequest {
   std::span<const std::string> columns;
   /// What reads a file that holds its own schema. Null if the source's codec has none.
   const SchemaFormat* schema = nullptr;
-  /// A record from before `offset` that has been read. Reading throws `SystemFault` if the partition has lost it.
+  /// The last record before `offset`, as it was read. Reading throws `SystemFault` if the partition has lost it.
   std::optional<RecordEpoch> last_read;
 };
 

@@ -46,15 +46,13 @@ void raise_quiet_followers(const std::vector<Task*>& tasks) {
     for (const auto& source : task->sources()) sources.push_back(source.get());
   }
   for (SourceInput* follower : sources) {
-    if (!follower->planned().follows_partitions() || follower->is_file() || !follower->ended_quiet()) continue;
-    Time highest = time_before_all;
-    Time slowest_active = time_after_all;
+    if (!follower->planned().follows_partitions() || follower->is_file() || !follower->is_quiet()) continue;
+    LeadingTimes leading;
     for (const SourceInput* leader : sources) {
-      if (!leads(leader->planned(), follower->planned())) continue;
-      highest = std::max(highest, leader->watermark_parts().front());
-      if (!leader->ended_quiet()) slowest_active = std::min(slowest_active, leader->watermark_parts().front());
+      if (leads(leader->planned(), follower->planned())) leading.add(leader->event_time(), leader->is_quiet());
     }
-    follower->raise_to(held_back(std::min(highest, slowest_active), follower->watermark_parts().limited_delay()));
+    const Time followed = std::min(leading.highest, leading.slowest_active);
+    follower->raise_to(held_back(followed, follower->watermark_parts().limited_delay()));
   }
 }
 

@@ -13,6 +13,10 @@ struct ProgressNote {
   Time due_at = time_before_all;
   /// Of a source: the latest event time that has raised its watermark.
   Time event_time = time_before_all;
+  /// How far the watermark that the task sends through its repartitions trails its inputs'.
+  Duration holds_back{};
+  /// Of a source that others follow: the broker has confirmed that it has had no record for its `idle_timeout`.
+  bool is_quiet = false;
 
   void append_to(std::string& metadata) const;
   /// What the metadata does not say keeps its default.

@@ -1,7 +1,7 @@
 #include <millrace/engine/repartition.hpp>
 
 #include <millrace/codec/ordered.hpp>
-#include <millrace/engine/frame.hpp>
+#include <millrace/engine/frame_writer.hpp>
 #include <millrace/engine/partitioner.hpp>
 
 namespace millrace::detail {

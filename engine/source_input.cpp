@@ -88,6 +88,7 @@ bool SourceInput::pull() {
   }
   const bool loaded = check_loaded();
   if (batch.records.empty()) return (source_.processing_time ? follow_clock() : check_idleness()) || loaded || moved;
+  is_quiet_ = false;
   pulled_ += std::ssize(batch.records);
   last_record_at_ = context_.environment.clock.now();
   pace_.adapt(last_record_at_ - began);
@@ -358,10 +359,10 @@ Time SourceInput::watermark_at_end() {
   const Duration timeout = source_.idle_timeout.value_or(never);
   const Time quiet_since = held_back(*as_of, timeout);
   // A file of a stream may have been cut off at any time, so its age says nothing.
-  ended_quiet_ = is_file() ? !is_stream
-                           : last_timestamp_.value_or(time_before_all) <= quiet_since &&
-                                 reader_->known_end().value_or(position_) <= position_;
-  const bool idle = ended_quiet_ && !planned_.follows_partitions();
+  is_quiet_ = is_file() ? !is_stream
+                        : last_timestamp_.value_or(time_before_all) <= quiet_since &&
+                              reader_->known_end().value_or(position_) <= position_;
+  const bool idle = is_quiet_ && !planned_.follows_partitions();
   const Duration delay = !is_stream && source_.max_delay == unlimited ? Duration::zero() : watermark_.limited_delay();
   const Time reached = held_back(std::max(watermark_.front(), idle ? quiet_since : time_before_all), delay);
   return reached >= planned_.read_until ? time_after_all : reached;
@@ -380,6 +381,11 @@ bool SourceInput::check_idleness() {
   const Duration timeout = *source_.idle_timeout;
   const Time now = environment.clock.now();
   if (now - last_record_at_ < timeout) return false;
+  // The group hears of this with the commit that follows.
+  if (!is_quiet_ && context_.progress->is_followed(planned_)) {
+    const std::optional<Silence> silence = confirmed_silence();
+    return is_quiet_ = silence && silence->length >= timeout;
+  }
 
   const auto time_as_of = [&](Time seen_at) {
     return planned_.follows_partitions() ? context_.progress->followed_time(planned_, seen_at) : seen_at - timeout;

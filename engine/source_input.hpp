@@ -54,10 +54,12 @@ class SourceInput final : public Input {
   };
   [[nodiscard]] std::optional<Silence> confirmed_silence() const;
 
+  /// Whether it has been quiet for its `idle_timeout`. That is found out only at the end of a replay, or if other
+  /// partitions follow this one.
+  [[nodiscard]] bool is_quiet() const { return is_quiet_; }
+
   /// Whether a replay has read all that it needs of the partition.
   [[nodiscard]] bool ended() const { return state_ == Batch::State::ended; }
-  /// Whether it then had been quiet for its `idle_timeout`.
-  [[nodiscard]] bool ended_quiet() const { return ended_quiet_; }
   [[nodiscard]] bool is_file() const { return !traits_.is_log; }
   /// For a partition that has ended.
   void raise_to(Time watermark) { watermark_.raise_to(watermark); }
@@ -99,7 +101,7 @@ class SourceInput final : public Input {
   Time last_record_at_;
   /// When the watermark last rose without a record, or it was opened.
   Time idled_at_ = last_record_at_;
-  bool ended_quiet_ = false;
+  bool is_quiet_ = false;
   std::int64_t pulled_ = 0;
   Pace pace_;
   bool capped_;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Duration standby_retry_pause{5000};
 constexpr int most_standby_failures = 3;
-// Each takes a thread for its survey, and then fills its queue.
+// Each fills a queue of its own.
 constexpr int catching_up_at_once = 16;
 
 }  // namespace

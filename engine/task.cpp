@@ -77,6 +77,10 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
 void Task::place(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
   Placed& placed = nodes_.emplace_back(Placed{.label = described.label.c_str()});
+  placed.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
+    const auto* repartition = std::get_if<RepartitionNode>(&other.role);
+    return repartition != nullptr && repartition->writer == node;
+  });
   for (const Edge& edge : described.inputs)
     placed.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
   if (std::holds_alternative<OperatorNode>(described.role)) return start_operator(nodes_.size() - 1);
@@ -292,11 +296,30 @@ std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
   return all;
 }
 
+// An operator is due only once those before it have passed its time on, and they may hold the watermark back.
 void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) const {
-  Time due_at = time_after_all;
-  for (const Placed& placed : nodes_) due_at = std::min(due_at, placed.op->due_at());
-  for (const auto& source : sources_) visit(*source, {due_at, source->event_time()});
-  for (const auto& repartition : repartitions_) visit(*repartition, {due_at});
+  ProgressNote note{.due_at = time_after_all, .holds_back = time_limit};
+  std::vector<Time> read;
+  const auto held_back_by = [&](std::size_t place) {
+    const Time passed = nodes_[place].watermark;
+    return within_limit(read[place]) && within_limit(passed) ? std::max(read[place] - passed, Duration()) : Duration();
+  };
+  for (const Placed& placed : nodes_) {
+    Time& lowest = read.emplace_back(time_after_all);
+    Duration delay = placed.parents.empty() ? Duration() : time_limit;
+    for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : placed.parents) {
+      lowest = std::min(lowest, read[parent]);
+      delay = std::min(delay, held_back_by(parent));
+    }
+    const Time due_at = placed.op->due_at();
+    note.due_at = std::min(note.due_at, within_limit(due_at) ? due_at + delay : due_at);
+    if (placed.writes_repartition) note.holds_back = std::min(note.holds_back, delay);
+  }
+  if (note.holds_back == time_limit) note.holds_back = {};
+  for (const auto& repartition : repartitions_) visit(*repartition, note);
+  for (const auto& source : sources_)
+    visit(*source, {note.due_at, source->event_time(), note.holds_back, source->is_quiet()});
 }
 
 bool Task::finished() const {

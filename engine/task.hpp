@@ -100,6 +100,7 @@ class Task final : private Guard::Operators {
   struct Placed {
     std::unique_ptr<Operator> op;
     const char* label = nullptr;
+    bool writes_repartition = false;
     /// Places in `nodes_`, by input.
     std::vector<std::size_t> parents;
     /// For a node that reads a topic.

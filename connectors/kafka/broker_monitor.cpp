@@ -42,8 +42,7 @@ void BrokerMonitor::watch(const std::stop_token& stop) {
       judge(has_heard);
       asked_at = clock.now();
       for (auto& [id, broker] : brokers_) {
-        const bool matters =
-            id == any_broker ? !has_heard || brokers_.size() == 1 : Connections::of_process().has_tried(broker.address);
+        const bool matters = id != any_broker || !has_heard || brokers_.size() == 1;
         if (matters && !broker.is_asked) ask(id, broker, answers.get());
       }
     }

@@ -16,7 +16,7 @@ namespace millrace::detail::kafka {
 
 class Client;
 
-/// Asks each broker that the process uses, once a second and on a thread of its own, whether it is there.
+/// Asks each broker of the cluster, once a second and on a thread of its own, whether it is there.
 ///
 /// It logs once when a broker stops answering, and once when it is back. It also ends the process's connections to such
 /// a broker. A frozen one keeps them open, and each client would otherwise wait out a timeout of its own on them.

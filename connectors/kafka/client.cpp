@@ -136,6 +136,12 @@ std::string Client::property(const char* name) const {
   return value.data();
 }
 
+void Client::change_number(const char* name, std::int64_t value) const {
+  Message ignored{};
+  rd_kafka_conf_set(const_cast<rd_kafka_conf_t*>(rd_kafka_conf(get())), name, std::to_string(value).c_str(),
+                    ignored.data(), ignored.size());
+}
+
 AdminOptions Client::admin_options(Duration timeout) const {
   AdminOptions options(rd_kafka_AdminOptions_new(get(), RD_KAFKA_ADMIN_OP_ANY));
   Message ignored{};

@@ -51,6 +51,9 @@ class Client {
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
   [[nodiscard]] TopicHandle topic(const std::string& name) const;
   [[nodiscard]] std::string property(const char* name) const;
+  /// Changes a setting of the running client. librdkafka does not promise that this has any effect, so use it only to
+  /// gain speed, and only for a number that it reads anew.
+  void change_number(const char* name, std::int64_t value) const;
   [[nodiscard]] AdminOptions admin_options(Duration timeout) const;
 
   /// Serves callbacks.

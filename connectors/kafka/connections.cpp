@@ -31,7 +31,6 @@ int Connections::connect(int socket, const sockaddr* address, int length, const 
                          const Client& owner) {
   const std::scoped_lock lock(mutex_);
   open_[socket] = {broker, &owner};
-  tried_.insert(broker);
   return ::connect(socket, address, length) == 0 || errno == EINPROGRESS ? 0 : errno;
 }
 
@@ -39,11 +38,6 @@ int Connections::close(int socket) {
   const std::scoped_lock lock(mutex_);
   open_.erase(socket);
   return ::close(socket);
-}
-
-bool Connections::has_tried(const std::string& broker) const {
-  const std::scoped_lock lock(mutex_);
-  return tried_.contains(broker);
 }
 
 void Connections::cut_all_to(const std::string& broker) const {

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <set>
 #include <string>
 
 struct sockaddr;
@@ -21,12 +20,9 @@ class Connections {
   int connect(int socket, const sockaddr* address, int length, const std::string& broker, const Client& owner);
   int close(int socket);
 
-  /// Whether any client has ever tried to reach that broker.
-  [[nodiscard]] bool has_tried(const std::string& broker) const;
-
   /// Ends all connections to that broker, which fails the requests that wait on them.
   void cut_all_to(const std::string& broker) const;
-  /// Ends one of the client's connections on which no request waits, if it has one.
+  /// Ends one of the client's connections that has been silent since an answer, if it has one.
   void cut_idle_one_of(const Client& owner) const;
 
  private:
@@ -37,7 +33,6 @@ class Connections {
 
   mutable std::mutex mutex_;
   std::map<int, Connection> open_;
-  std::set<std::string> tried_;
 };
 
 }  // namespace millrace::detail::kafka

@@ -16,8 +16,7 @@ Properties default_properties(Properties queues) {
       {"check.crcs", "true"},
       // A full queue would otherwise stall its partition for a second.
       {"fetch.queue.backoff.ms", "10"},
-      // One fetch is in flight to each broker, so a wait on quiet partitions holds up the busy ones.
-      {"fetch.wait.max.ms", "25"},
+      {FetchWait::setting, std::to_string(FetchWait::usual.count())},
       {"fetch.error.backoff.ms", "50"},
       // For each partition.
       {"queued.max.messages.kbytes", "2048"},
@@ -62,7 +61,7 @@ struct Consumer::Parts {
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = take(ends_, Admin::End::stable, request.partition);
       return std::make_unique<PartitionReader>(
-          PartitionReader::Shared{parts_.client, parts_.ends, parts_.gate, *parts_.wakeup},
+          PartitionReader::Shared{parts_.client, parts_.ends, parts_.gate, parts_.fetch_wait, *parts_.wakeup},
           TopicPartition{name_, request.partition}, PartitionReader::Range{start, end, request.last_read});
     }
 
@@ -106,6 +105,7 @@ struct Consumer::Parts {
   Client client;
   EndWatcher ends;
   FetchGate gate;
+  FetchWait fetch_wait{client};
   std::map<std::string, Topic> topics;
 };
 
@@ -121,6 +121,9 @@ InputTopic& Consumer::topic(const std::string& name) {
   return parts_->topics.try_emplace(name, *parts_, name, *description).first->second;
 }
 
-void Consumer::wait(Duration longest) { parts_->wakeup->wait(longest); }
+void Consumer::wait(Duration longest) {
+  parts_->fetch_wait.note_idle_thread();
+  parts_->wakeup->wait(longest);
+}
 
 }  // namespace millrace::detail::kafka

@@ -1,5 +1,6 @@
 #include <millrace/connectors/kafka/kafka_changelogs.hpp>
 
+#include <deque>
 #include <set>
 
 #include <fmt/format.h>
@@ -22,8 +23,8 @@ bool has_come(const auto& future) { return future.wait_for(Duration(0)) == std::
 
 struct KafkaChangelogs::SurveyBatch {
   std::vector<SurveyedTask> tasks;
-  /// Valid once it has been sent, after which it takes no more tasks.
-  std::shared_future<std::vector<Survey>> answers;
+  /// One for each task once it has been sent, after which it takes no more.
+  std::vector<std::future<Survey>> answers;
 };
 
 KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts,
@@ -39,43 +40,54 @@ KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, co
 
 Changelogs::Inquiry KafkaChangelogs::survey(const Subtopology& subtopology, std::int32_t partition) {
   std::shared_ptr<SurveyBatch> batch = last_batch_.lock();
-  if (!batch || batch->answers.valid()) last_batch_ = batch = std::make_shared<SurveyBatch>();
+  if (!batch || !batch->answers.empty()) last_batch_ = batch = std::make_shared<SurveyBatch>();
   batch->tasks.push_back({&subtopology, partition});
   return [this, batch, index = batch->tasks.size() - 1] {
-    if (!batch->answers.valid()) send(batch);
-    return has_come(batch->answers) ? std::optional(batch->answers.get()[index]) : std::nullopt;
+    if (batch->answers.empty()) send(batch);
+    return has_come(batch->answers[index]) ? std::optional(batch->answers[index].get()) : std::nullopt;
   };
 }
 
 void KafkaChangelogs::send(const std::shared_ptr<SurveyBatch>& batch) {
   threads_.remove_if([](const std::future<void>& thread) { return has_come(thread); });
-  std::promise<std::vector<Survey>> promise;
-  batch->answers = promise.get_future();
-  auto work = [this, tasks = batch->tasks, promise = std::move(promise), wanted = std::weak_ptr(batch)]() mutable {
-    for (std::uint64_t attempts = 1; !wanted.expired(); ++attempts) {
+  for (SurveyedTask& task : batch->tasks) batch->answers.push_back(task.answer.get_future());
+  auto work = [this, tasks = std::move(batch->tasks), wanted = std::weak_ptr(batch)]() mutable {
+    std::uint64_t failures = 0;
+    for (std::deque<std::span<SurveyedTask>> parts{tasks}; !parts.empty() && !wanted.expired(); parts.pop_front()) {
+      const std::span<SurveyedTask> part = parts.front();
       try {
-        promise.set_value(take_surveys(tasks));
-        break;
+        answer(part);
       } catch (const NoAnswer& silence) {
-        if (!log::worth_repeating(attempts)) continue;
-        log::warning(fmt::format("task {} waits for Kafka, or for its last owner's transaction to end{}: {}",
-                                 task_name(*tasks.front().subtopology, tasks.front().partition),
-                                 tasks.size() > 1 ? fmt::format(", as do {} more", tasks.size() - 1) : "",
+        // One partition without a leader, or one open transaction, must not hold up all the other tasks.
+        if (part.size() > 1) parts.push_back(part.first(part.size() / 2));
+        parts.push_back(part.subspan(part.size() / 2));
+        if (!log::worth_repeating(++failures)) continue;
+        log::warning(fmt::format("task {}{} waits for Kafka, or for its last owner's transaction to end: {}",
+                                 task_name(*part.front().subtopology, part.front().partition),
+                                 part.size() > 1 ? fmt::format(" or one of {} more", part.size() - 1) : "",
                                  silence.what()));
-      } catch (...) {
-        promise.set_exception(std::current_exception());
-        break;
       }
     }
-    wakeup_->ring();
   };
   threads_.push_back(std::async(std::launch::async, std::move(work)));
 }
 
-std::vector<Survey> KafkaChangelogs::take_surveys(const std::vector<SurveyedTask>& tasks) {
+// Throws `NoAnswer` if the tasks are to be tried again.
+void KafkaChangelogs::answer(std::span<SurveyedTask> tasks) {
+  try {
+    for (auto task = tasks.begin(); Survey& survey : take_surveys(tasks)) (task++)->answer.set_value(std::move(survey));
+  } catch (const NoAnswer&) {
+    throw;
+  } catch (...) {
+    for (SurveyedTask& task : tasks) task.answer.set_exception(std::current_exception());
+  }
+  wakeup_->ring();
+}
+
+std::vector<Survey> KafkaChangelogs::take_surveys(std::span<const SurveyedTask> tasks) {
   std::set<TopicPartition> inputs;
   std::vector<TopicPartition> changelogs;
-  for (const auto& [subtopology, partition] : tasks) {
+  for (const auto& [subtopology, partition, promise] : tasks) {
     for (const PlannedInput* input : subtopology->inputs_of(partition)) inputs.emplace(input->topic, partition);
     changelogs.emplace_back(subtopology->changelog, partition);
   }
@@ -94,7 +106,7 @@ std::vector<Survey> KafkaChangelogs::take_surveys(const std::vector<SurveyedTask
 
   std::vector<Survey> surveys;
   surveys.reserve(tasks.size());
-  for (const auto& [subtopology, partition] : tasks) {
+  for (const auto& [subtopology, partition, promise] : tasks) {
     Survey& survey = surveys.emplace_back(Survey{.changelog = topics.at(subtopology->changelog)});
     survey.changelog.begin = begins.at({subtopology->changelog, partition});
     survey.changelog.end = ends.at({subtopology->changelog, partition});

@@ -3,6 +3,7 @@
 #include <future>
 #include <list>
 #include <memory>
+#include <span>
 
 #include <millrace/connectors/kafka/consumer.hpp>
 #include <millrace/connectors/kafka/group_offsets.hpp>
@@ -31,11 +32,13 @@ class KafkaChangelogs final : public Changelogs {
   struct SurveyedTask {
     const Subtopology* subtopology;
     std::int32_t partition;
+    std::promise<Survey> answer;
   };
   struct SurveyBatch;
 
   void send(const std::shared_ptr<SurveyBatch>& batch);
-  [[nodiscard]] std::vector<Survey> take_surveys(const std::vector<SurveyedTask>& tasks);
+  void answer(std::span<SurveyedTask> tasks);
+  [[nodiscard]] std::vector<Survey> take_surveys(std::span<const SurveyedTask> tasks);
   [[nodiscard]] ChangelogExtent describe_changelog(const std::string& topic);
 
   Admin& admin_;

@@ -41,6 +41,9 @@ std::vector<InputOffset> OffsetWatcher::read() try {
 } catch (const NoAnswer& silence) {
   log::debug(silence.what());
   return {};
+} catch (const SystemFault& fault) {
+  if (log::worth_repeating(++failures_)) log::warning(std::string("watermarks may move late: ") + fault.what());
+  return {};
 }
 
 }  // namespace millrace::detail::kafka

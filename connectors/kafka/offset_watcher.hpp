@@ -25,6 +25,7 @@ class OffsetWatcher {
   std::string group_name_;
   std::vector<TopicPartition> partitions_;
   std::optional<GroupOffsets> group_;
+  std::uint64_t failures_ = 0;
   Time asked_at_ = time_before_all;
   std::future<std::vector<InputOffset>> answer_;
 };

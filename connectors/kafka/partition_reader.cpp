@@ -1,12 +1,14 @@
 #include <millrace/connectors/kafka/partition_reader.hpp>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/compatibility.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
@@ -19,12 +21,18 @@ void set_view(const void* bytes, std::size_t size, std::optional<std::string_vie
   if (bytes != nullptr) view.emplace(static_cast<const char*>(bytes), size);
 }
 
+std::optional<RecordEpoch> epoch_of(const rd_kafka_message_t& message) {
+  const std::int32_t epoch = rd_kafka_message_leader_epoch(&message);
+  return epoch >= 0 ? std::optional(RecordEpoch{message.offset, epoch}) : std::nullopt;
+}
+
 }  // namespace
 
 PartitionReader::PartitionReader(const Shared& shared, TopicPartition partition, const Range& range)
     : client_(shared.client),
       ends_(shared.ends),
       gate_(shared.gate),
+      fetch_wait_(shared.fetch_wait),
       wakeup_(shared.wakeup),
       partition_(std::move(partition)),
       start_(range.start),
@@ -38,12 +46,14 @@ PartitionReader::PartitionReader(const Shared& shared, TopicPartition partition,
     if (!reader.may_have_messages_.exchange(true)) reader.wakeup_.ring();
   };
   rd_kafka_queue_cb_event_enable(queue_.get(), on_arrival, this);
+  fetch_wait_.add_partition();
   gate_.add(*this);
 }
 
 PartitionReader::~PartitionReader() {
   release();
   gate_.remove(*this);
+  fetch_wait_.remove_partition();
   rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
 }
 
@@ -102,20 +112,23 @@ void PartitionReader::take_messages(std::size_t most) {
       if (!end_ || message->offset < *end_) add_record(*message);
       position_ = message->offset + 1;
       last = message;
+    } else if (fetches_early_) {
+      refuse_truncated();  // There were only markers and aborted records here.
     }
   }
   if (last == nullptr) return;
+  fetch_wait_.note_messages();
   fetches_early_ = false;
   read_before_batch_ = last_read_;
-  const std::int32_t epoch = rd_kafka_message_leader_epoch(last);
-  last_read_ = epoch >= 0 ? std::optional(RecordEpoch{last->offset, epoch}) : std::nullopt;
+  last_read_ = epoch_of(*last);
 }
 
 std::optional<RecordEpoch> PartitionReader::last_epoch(std::int64_t position) const {
-  for (const std::optional<RecordEpoch>& known : {last_read_, read_before_batch_}) {
-    if (known && known->offset < position) return known;
+  if (position >= position_) return position == position_ ? last_read_ : std::nullopt;
+  for (const rd_kafka_message_t* message : std::views::reverse(held_)) {
+    if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR && message->offset < position) return epoch_of(*message);
   }
-  return std::nullopt;
+  return !records_.empty() && records_.front().offset == position ? read_before_batch_ : std::nullopt;
 }
 
 void PartitionReader::add_record(const rd_kafka_message_t& message) {
@@ -143,20 +156,23 @@ std::span<const Header> PartitionReader::headers_of(const void* message) {
   return headers_;
 }
 
+void PartitionReader::refuse_truncated() const {
+  throw SystemFault(
+      fmt::format("topic '{}' partition {} was truncated, as by an unclean leader election, or the topic was created "
+                  "anew. It has lost "
+                  "records before offset {} that had been read, and others may have their offsets now. To work the "
+                  "results out from "
+                  "what it holds, {}",
+                  partition_.first, partition_.second, position_, start_over));
+}
+
 void PartitionReader::handle_error(const rd_kafka_message_t& message) {
   const std::string where = fmt::format("topic '{}' partition {}", partition_.first, partition_.second);
   const std::string_view why = rd_kafka_message_errstr(&message);
-  constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
   switch (message.err) {
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
-      if (why.find(rd_kafka_err2str(RD_KAFKA_RESP_ERR__LOG_TRUNCATION)) != std::string_view::npos) {
-        throw SystemFault(fmt::format(
-            "{} was truncated, as by an unclean leader election, or the topic was created anew. It has lost records "
-            "before offset {} that had been read, and others may have their offsets now. To work the results out from "
-            "what it holds, {}",
-            where, position_, start_over));
-      }
+      if (why.find(rd_kafka_err2str(RD_KAFKA_RESP_ERR__LOG_TRUNCATION)) != std::string_view::npos) refuse_truncated();
       if (fetches_early_) {
         // Retention may have removed the last record and the markers after it, and nothing more.
         last_read_.reset();

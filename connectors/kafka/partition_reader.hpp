@@ -7,6 +7,7 @@
 #include <millrace/connectors/kafka/client.hpp>
 #include <millrace/connectors/kafka/end_watcher.hpp>
 #include <millrace/connectors/kafka/fetch_gate.hpp>
+#include <millrace/connectors/kafka/fetch_wait.hpp>
 #include <millrace/connectors/kafka/wakeup.hpp>
 #include <millrace/engine/log.hpp>
 
@@ -21,6 +22,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
     const Client& client;
     EndWatcher& ends;
     FetchGate& gate;
+    FetchWait& fetch_wait;
     const Wakeup& wakeup;
   };
 
@@ -50,6 +52,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   void take_messages(std::size_t most);
   void add_record(const rd_kafka_message_t& message);
   std::span<const Header> headers_of(const void* message) override;
+  [[noreturn]] void refuse_truncated() const;
   void handle_error(const rd_kafka_message_t& message);
   [[nodiscard]] Batch::State state() const;
   [[nodiscard]] std::int64_t end_at_last_fetch() const;
@@ -57,6 +60,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   const Client& client_;
   EndWatcher& ends_;
   FetchGate& gate_;
+  FetchWait& fetch_wait_;
   const Wakeup& wakeup_;
   TopicPartition partition_;
   std::int64_t start_;

@@ -21,8 +21,6 @@ Properties default_properties(Properties properties, bool transactional, Duratio
   properties.insert({{"partitioner", "murmur2_random"},  // As Java's producer does.
                      {"compression.type", "lz4"},
                      {"linger.ms", "20"},
-                     // Each partition takes a request. With less, all partitions are searched again for each of those.
-                     {"queue.buffering.backpressure.threshold", "256"},
                      {"queue.buffering.max.kbytes", "16384"},
                      {"queue.buffering.max.messages", "50000"}});
   if (transactional) properties["transaction.timeout.ms"] = std::to_string(transaction_timeout.count());
@@ -39,11 +37,7 @@ Properties fixed_properties(const std::optional<std::string>& transactional_id) 
 // broker. A commit of 500 partitions would take 100 round trips. Kafka's limit is five for each partition, which
 // librdkafka also holds to, so the other can be lifted. It is checked only as the client is made, and read as each
 // connection comes up.
-void allow_many_requests_in_flight(const Client& client) {
-  std::array<char, 256> ignored{};
-  rd_kafka_conf_set(const_cast<rd_kafka_conf_t*>(rd_kafka_conf(client.get())), "max.in.flight", "1000", ignored.data(),
-                    ignored.size());
-}
+void allow_many_requests_in_flight(const Client& client) { client.change_number("max.in.flight", 1000); }
 
 rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
   if (headers.empty()) return nullptr;
@@ -202,13 +196,17 @@ void Producer::flush() {
 // left the cluster, that may be never, so an idle connection is ended for it. Should the call still not return, its
 // client is left behind for the next producer to fence.
 void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
+  const auto wake_client = [&] {
+    client_->poll();
+    if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().cut_idle_one_of(*client_);
+  };
   begin();
   insist("commit the input offsets", [&] {
     auto call = [client = client_, list = list_of(offsets), sender = copy_of(member)] {
       return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(), call_timeout_ms));
     };
-    std::optional<Failure> answer = call_impatiently(transaction_timeout() + Duration(call_timeout_ms), std::move(call),
-                                                     [&] { Connections::of_process().cut_idle_one_of(*client_); });
+    std::optional<Failure> answer =
+        call_impatiently(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
     if (answer) return answer->release();
     suspect_ = true;
     throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");

@@ -1,6 +1,9 @@
 #include <millrace/connectors/kafka/provision.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <millrace/connectors/kafka/replication.hpp>
 #include <millrace/core/error.hpp>
@@ -116,22 +119,30 @@ std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& set
 }
 
 TopicDescription create_topic(Admin& admin, TopicSpec spec) {
-  for (std::string refusal;;) {
+  for (std::vector<std::string> left_out;;) {
     TopicSpec tuned = spec;
     tuned.config.insert(spec.tuning.begin(), spec.tuning.end());
     try {
       TopicDescription created = admin.create(tuned);
-      if (!refusal.empty())
-        log::info(fmt::format("topic '{}' does without an optional setting: {}", spec.name, refusal));
+      if (!left_out.empty()) {
+        log::warning(
+            fmt::format("topic '{}' was created without {}, as the broker had refused it with all its settings",
+                        spec.name, fmt::join(left_out, ", ")));
+      }
       return created;
     } catch (const NoAnswer&) {
       throw;
     } catch (const SystemFault& fault) {
       if (spec.tuning.empty()) throw;
-      refusal = fault.what();
+      // The longest name that the refusal holds goes first, as one may be part of another. Those that matter most go
+      // last.
+      const auto suspicion = [refusal = std::string_view(fault.what())](const auto& setting) {
+        const std::string& name = setting.first;
+        return std::pair(refusal.find(name) != std::string_view::npos ? name.size() : 0,
+                         name != "min.insync.replicas" && name != "max.message.bytes");
+      };
+      left_out.push_back(spec.tuning.extract(std::ranges::max_element(spec.tuning, {}, suspicion)).key());
     }
-    const auto is_named = [&](const auto& setting) { return refusal.find(setting.first) != std::string::npos; };
-    if (std::erase_if(spec.tuning, is_named) == 0) spec.tuning.clear();
   }
 }
 

@@ -86,7 +86,7 @@ class RegistryFormat final : public SchemaFormat {
   void write(const void* value, Form form, std::string& out) const override {
     if (form != Form::bytes || !has_schema_) return plain_->write(value, form, out);
     append_frame(id_.load(std::memory_order_relaxed), out);
-    if (is_protobuf_) out += path_;
+    out += path_;
     dialect_->write_body(value, out);
   }
 

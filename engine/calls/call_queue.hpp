@@ -54,6 +54,8 @@ class CallQueue {
 
   /// Call before a commit can fall.
   void rest();
+  /// No lower watermark lets `pass` free anything.
+  [[nodiscard]] Time due_at() const { return fired_.due_at(); }
 
  private:
   Entry& record(Number number);

@@ -22,6 +22,7 @@ class Calls final : public Outgoing {
   void receive(const Record& record, int input) override;
   bool take_back(const std::string& keyed, int input, Time w) override;
   Time advance(const Advance& advance) override;
+  [[nodiscard]] Time due_at() const override { return queue_.due_at(); }
 
   void launch() override;
   [[nodiscard]] bool due() const override {

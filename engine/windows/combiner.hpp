@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <millrace/engine/frame.hpp>
+#include <millrace/engine/frame_writer.hpp>
 #include <millrace/engine/windows/grid.hpp>
 #include <millrace/engine/windows/nodes.hpp>
 #include <millrace/engine/windows/staging.hpp>

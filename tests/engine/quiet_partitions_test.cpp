@@ -103,6 +103,10 @@ mr::Topology job_that_waits(const std::string& kind) {
     rekeyed.group_by_key().window(mr::sliding(20s)).count("n").to("out");
   } else if (kind == "time order, and a second repartition") {
     count_to_topics(windows(rekeyed.in_time_order("order"), mr::tumbling(40s), true));
+  } else if (kind == "windows after a join that holds the watermark back") {
+    const auto keep = [](const Sample& sample, const std::optional<Sample>& /*other*/) { return sample; };
+    const Samples other = quiet_source(topology, "other", mr::IdleFollows::clock);
+    count_to_topics(windows(rekeyed.left_join("pairs", other, mr::within(60s), keep), mr::tumbling(40s), true));
   } else if (kind == "duplicates") {
     rekeyed.deduplicate("seen", 40s, amount).to("out");
   } else if (kind == "versions") {
@@ -156,6 +160,21 @@ TEST_CASE("A quiet partition follows the slowest of those that still get records
   CHECK(harness.late() == Lines{"late@9"});
 }
 
+TEST_CASE("A partition whose worker has died is not taken to be quiet") {
+  TwoWorkers workers(rekeyed_counts(mr::IdleFollows::partitions), 3);
+  Harness& harness = workers.harness;
+  for (int second = 0; second < 20; ++second) {
+    harness.put(0, "fast", 1000 + second);
+    harness.put(1, "slow", second);
+    workers.run_for(1s);
+    if (second == 2) workers.seats.pop_back();
+  }
+  harness.put(2, "in time", 3);
+  workers.run_for(1s);
+  CHECK(workers.seats.front().worker.counters().read == 21);
+  CHECK(harness.late().empty());
+}
+
 TEST_CASE("A stream that is quiet follows the stream that it is merged with, and that one follows no table") {
   mr::Topology topology;
   const Samples in = quiet_source(topology, "in", mr::IdleFollows::partitions);
@@ -180,9 +199,9 @@ TEST_CASE("A backfill closes the windows that quiet partitions have followed the
 }
 
 TEST_CASE("Watermarks that move only on demand bring out and free all that the others do, and as soon") {
-  const std::string kind =
-      GENERATE("lateness and retention", "on time", "sessions", "sliding", "time order, and a second repartition",
-               "duplicates", "versions", "two streams", "a table");
+  const std::string kind = GENERATE(
+      "lateness and retention", "on time", "sessions", "sliding", "time order, and a second repartition",
+      "windows after a join that holds the watermark back", "duplicates", "versions", "two streams", "a table");
   CAPTURE(kind);
   const auto history = [&](std::int32_t eager_partitions) {
     Harness harness(job_that_waits(kind), 3);
@@ -224,6 +243,18 @@ TEST_CASE("An idle job with many partitions writes only when a window closes, an
   const std::int64_t round = written_until(115s);
   CHECK(round > partitions);
   CHECK(round < 20 * partitions);
+}
+
+TEST_CASE("A checkpoint stores a watermark once for all the tasks that share it") {
+  Checkpoint checkpoint{{{.topic = "in"}}};
+  for (int task = 0; task < 512; ++task) checkpoint.inputs[0].watermarks.push_back(1'700'000'000'000 + task % 3);
+  Changes changes;
+  checkpoint.add_to(changes);
+  CHECK(changes.bytes() < 500);
+  changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
+    CHECK(Checkpoint::from_entry(key, value.value()).value().inputs.at(0).watermarks ==
+          checkpoint.inputs[0].watermarks);
+  });
 }
 
 TEST_CASE("A frame names the tasks that it speaks for, in each version") {
