@@ -1,5 +1,6 @@
 #include <millrace/app/live_run.hpp>
 
+#include <algorithm>
 #include <thread>
 
 #include <fmt/format.h>
@@ -47,13 +48,17 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
   for (const std::string& warning : kafka::replication_warnings(plan, prepared.topics)) log::warning(warning);
   ledger.write(new_fences);
   prepared.fences = ledger.read();
+  std::size_t sources = 0;
+  std::size_t repartitions = 0;
   for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
     for (const auto& [topic, partition] : inspection.partitions_of(subtopology.inputs.front().topic)) {
       prepared.tasks.push_back({index, partition});
-      prepared.input_partitions += subtopology.inputs.size();
+      for (const PlannedInput& input : subtopology.inputs) ++(input.source ? sources : repartitions);
     }
     ++index;
   }
+  // Frames are read before all else, and take little more room once they are unpacked.
+  prepared.input_partitions = std::max(sources, repartitions);
   return prepared;
 }
 

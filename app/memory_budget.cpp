@@ -21,14 +21,16 @@ std::size_t one_percent(const Settings& settings) {
 }
 
 // A fetch is limited before it is unpacked and comes on top of a full queue, and each message has a header of some
-// 300 bytes that no limit counts.
+// 300 bytes that no limit counts. But of the partitions whose next batch is over the limit, a broker serves only one in
+// each fetch. So a small share is overdrawn, within the margin that the manual gives, to let batches of 64 KiB through.
 Properties queues_for(std::size_t bytes_per_partition) {
   const auto part = [&](std::size_t divisor, std::size_t least, std::size_t most) {
-    return std::to_string(std::clamp(bytes_per_partition / divisor, least, most));
+    return std::clamp(bytes_per_partition / divisor, least, most);
   };
-  return {{"queued.max.messages.kbytes", part(4 * kib, 16, 2048)},
-          {"queued.min.messages", part(900, 50, 10'000)},
-          {"max.partition.fetch.bytes", part(16, 16 * kib, 512 * kib)}};
+  const std::size_t fetch = std::max(part(16, 16 * kib, 512 * kib), part(4, 16 * kib, 64 * kib));
+  return {{"queued.max.messages.kbytes", std::to_string(part(4 * kib, 16, 2048))},
+          {"queued.min.messages", std::to_string(part(900, 50, 10'000))},
+          {"max.partition.fetch.bytes", std::to_string(fetch)}};
 }
 
 }  // namespace

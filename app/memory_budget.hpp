@@ -8,7 +8,7 @@ namespace millrace::detail {
 
 /// `--memory`, shared out.
 struct MemoryBudget {
-  /// `partitions` counts those of all inputs, since one worker may come to read them all.
+  /// `partitions` is how many share the room for fetches. One worker may come to read all that there are.
   MemoryBudget(const Settings& settings, std::size_t partitions);
 
   /// For the block cache and the memtables of all tasks.

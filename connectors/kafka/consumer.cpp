@@ -121,8 +121,10 @@ InputTopic& Consumer::topic(const std::string& name) {
   return parts_->topics.try_emplace(name, *parts_, name, *description).first->second;
 }
 
+void Consumer::note_idle_thread() { parts_->fetch_wait.note_idle_thread(); }
+
 void Consumer::wait(Duration longest) {
-  parts_->fetch_wait.note_idle_thread();
+  note_idle_thread();
   parts_->wakeup->wait(longest);
 }
 

@@ -28,6 +28,8 @@ class Consumer {
 
   /// Sleeps until a partition that had no records has some, a signal comes, or `longest` has passed.
   void wait(Duration longest);
+  /// For a thread that is about to sleep elsewhere. `wait` does this itself.
+  void note_idle_thread();
 
   struct Parts;
 

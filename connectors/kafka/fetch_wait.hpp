@@ -35,10 +35,11 @@ class FetchWait {
   /// Call whenever the thread has nothing to do.
   void note_idle_thread() {
     constexpr Duration quiet_after{1000};
+    constexpr Duration shortest{50};
     constexpr Duration longest{500};
     const Time now = SystemClock().now();
     if (std::exchange(has_had_messages_, false)) quiet_since_ = now;
-    if (elapsed(quiet_since_, now, quiet_after)) set(std::clamp(Duration(partitions_), usual, longest));
+    if (elapsed(quiet_since_, now, quiet_after)) set(std::clamp(Duration(2 * partitions_), shortest, longest));
   }
 
  private:

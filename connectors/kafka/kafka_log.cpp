@@ -57,7 +57,7 @@ void KafkaLog::commit() {
 
 void KafkaLog::wait(Duration longest) {
   keep_house();
-  transactions_.consumer().wait(transactions_.settling() ? settling_wait : longest);
+  transactions_.wait(transactions_.settling() ? settling_wait : longest);
 }
 
 void KafkaLog::keep_house() {

@@ -47,8 +47,12 @@ Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& pla
   for (const Subtopology& subtopology : plan.subtopologies()) {
     add_output(subtopology.changelog);
     for (const PlannedInput& input : subtopology.inputs) {
-      consumer_.topic(input.topic);
-      if (!input.source) add_output(input.topic);
+      if (input.source) {
+        consumer_.topic(input.topic);
+        continue;
+      }
+      if (!repartition_consumer_) repartition_consumer_.emplace(settings_, admin, Consumer::Until::stopped, wakeup);
+      add_output(*repartitions_.insert(input.topic).first);
     }
   }
   // The commands that look after an application may run before these are created.
@@ -70,9 +74,19 @@ Transactions::~Transactions() {
   producer_->abort();
 }
 
+InputTopic& Transactions::input(const std::string& name) {
+  return (repartitions_.contains(name) ? *repartition_consumer_ : consumer_).topic(name);
+}
+
+// The consumers share their wake-up.
+void Transactions::wait(Duration longest) {
+  if (repartition_consumer_) repartition_consumer_->note_idle_thread();
+  consumer_.wait(longest);
+}
+
 void Transactions::add_output(const std::string& name) {
-  outputs_.emplace(name, std::make_unique<Output>(*this, name, consumer_.topic(name).traits().partitions,
-                                                  largest_batch(admin_, name)));
+  outputs_.emplace(name,
+                   std::make_unique<Output>(*this, name, input(name).traits().partitions, largest_batch(admin_, name)));
 }
 
 void Transactions::fit_producer_to_outputs() {
@@ -103,7 +117,7 @@ bool Transactions::ready() {
 void Transactions::wait_until_ready() {
   constexpr Duration patience = std::chrono::seconds(30);
   const SystemClock clock;
-  for (const Time began = clock.now(); !ready(); consumer_.wait(Duration(5))) {
+  for (const Time began = clock.now(); !ready(); wait(Duration(5))) {
     if (elapsed(began, clock.now(), patience)) throw NoAnswer("cannot start a transaction");
   }
 }

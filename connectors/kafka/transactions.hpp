@@ -4,6 +4,8 @@
 #include <future>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 
@@ -35,9 +37,11 @@ class Transactions final : public Topics {
   /// Aborts the open transaction, which would otherwise hold up readers of the outputs until it timed out.
   ~Transactions() override;
 
-  InputTopic& input(const std::string& name) override { return consumer_.topic(name); }
+  InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
-  [[nodiscard]] Consumer& consumer() { return consumer_; }
+
+  /// Sleeps until an input that had no records has some, a signal comes, or `longest` has passed.
+  void wait(Duration longest);
 
   /// As in `Journal`.
   [[nodiscard]] bool ready();
@@ -71,6 +75,10 @@ class Transactions final : public Topics {
 
   Admin& admin_;
   Consumer consumer_;
+  /// A fetch names every partition that its consumer reads, and waits if none has records. Repartitions get theirs in
+  /// bursts, so they have a consumer of their own.
+  std::optional<Consumer> repartition_consumer_;
+  std::set<std::string> repartitions_;
   std::map<std::string, std::unique_ptr<Output>> outputs_;
   std::unique_ptr<Producer> producer_;
   std::size_t largest_record_ = 0;
