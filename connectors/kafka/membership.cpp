@@ -42,27 +42,35 @@ Membership::Membership(const KafkaSettings& settings, const Plan& plan, Topics& 
   for (const Subtopology& subtopology : plan.subtopologies()) tasks.push_back(count_tasks(topics, subtopology, true));
   for (std::vector<std::size_t>& stages : stages_by_member(tasks, options.threads)) {
     const std::string suffix = members_.empty() ? "" : fmt::format(".stage{}", members_.size() + 1);
-    members_.emplace_back(settings, plan, std::move(stages), options.instance_id + suffix, options.session_timeout,
-                          wakeup);
+    members_.push_back(std::make_unique<StageMember>(settings, plan, std::move(stages), options.instance_id + suffix,
+                                                     options.session_timeout, wakeup));
   }
 }
 
 // One rebalance takes in the subscriptions of all the members.
 void Membership::join() {
-  for (StageMember& member : members_) member.join(&member == &members_.front());
+  for (const auto& member : members_) member->join(member == members_.front());
+}
+
+// Here and in `leave`, one member may have to wait for a rebalance, which waits for the others. So all go at once.
+Membership::~Membership() {
+  std::vector<std::jthread> closing;
+  closing.reserve(members_.size());
+  for (std::unique_ptr<StageMember>& member : members_) closing.emplace_back([&member] { member.reset(); });
 }
 
 void Membership::leave() {
   changing_ = nullptr;
-  for (StageMember& member : members_) member.begin_leaving();
-  for (StageMember& member : members_) member.finish_leaving();
+  std::vector<std::jthread> leaving;
+  leaving.reserve(members_.size());
+  for (const auto& member : members_) leaving.emplace_back(&StageMember::leave, member.get());
 }
 
 const Group::Change* Membership::pending() {
   for (auto member = members_.begin(); changing_ == nullptr && member != members_.end(); ++member) {
-    const Change* change = member->pending();
+    const Change* change = (*member)->pending();
     if (change == nullptr) continue;
-    changing_ = &*member;
+    changing_ = member->get();
     pending_ = *change;
     pending_.completes_assignment = std::ranges::all_of(members_, &StageMember::has_been_assigned);
   }
@@ -75,10 +83,10 @@ void Membership::accept() { std::exchange(changing_, nullptr)->accept(); }
 GroupMetadata Membership::credentials() const {
   for (int waits = 0;; ++waits) {
     std::vector<GroupMetadata> all;
-    for (const StageMember& member : members_) {
-      if (member.has_tasks()) all.push_back(member.credentials());
+    for (const auto& member : members_) {
+      if (member->has_tasks()) all.push_back(member->credentials());
     }
-    if (all.empty()) return members_.front().credentials();
+    if (all.empty()) return members_.front()->credentials();
     const auto [earliest, latest] = std::ranges::minmax_element(all, {}, generation_of);
     if (generation_of(*earliest) == generation_of(*latest) || waits == most_waits_for_generation)
       return std::move(*earliest);

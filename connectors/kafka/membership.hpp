@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +32,7 @@ class Membership final : public Group {
   /// The plan and the wake-up must outlive it.
   Membership(const KafkaSettings& settings, const Plan& plan, Topics& topics, const Options& options,
              const Wakeup& wakeup);
+  ~Membership() override;
 
   void join();
   /// Gives up its tasks at once. Without this they wait until its session times out. Nothing may be committed
@@ -47,7 +48,7 @@ class Membership final : public Group {
   [[nodiscard]] GroupMetadata credentials() const;
 
  private:
-  std::list<StageMember> members_;
+  std::vector<std::unique_ptr<StageMember>> members_;
   /// The member whose change is pending.
   StageMember* changing_ = nullptr;
   Change pending_;

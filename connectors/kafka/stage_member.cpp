@@ -92,13 +92,10 @@ void StageMember::join(bool forcing_rebalance) {
 }
 
 // A static member sends a leave when it unsubscribes, though not when it closes.
-void StageMember::begin_leaving() {
+void StageMember::leave() {
   if (std::exchange(pending_, std::nullopt)) answer(pending_assign_);
   won_as_.clear();
   rd_kafka_unsubscribe(client_->get());
-}
-
-void StageMember::finish_leaving() {
   const SystemClock clock;
   for (const Time began = clock.now(); !member_id().empty() && !elapsed(began, clock.now(), parting_patience);)
     answer_next(5);
@@ -147,12 +144,11 @@ void StageMember::accept() {
   for (const TaskId task : change.tasks) gained ? void(held_.insert(task)) : void(held_.erase(task));
   if (std::exchange(must_replace_client_, false)) {
     open_client();
-    return join(true);
+    return join(has_decoy_);
   }
   answer(pending_assign_);
   if (std::exchange(must_rejoin_, false)) {
-    begin_leaving();
-    finish_leaving();
+    leave();
     join(false);
   } else if (gained && has_decoy_) {
     join(false);

@@ -30,8 +30,7 @@ class StageMember {
   /// A member that the group already knows brings on no rebalance, unless it is `forcing_rebalance`.
   void join(bool forcing_rebalance);
   /// Gives up its tasks at once. Nothing may be committed afterwards.
-  void begin_leaving();
-  void finish_leaving();
+  void leave();
 
   /// As in `Group`. Throws `SystemFault` if the group will not have this member.
   [[nodiscard]] const Change* pending();
