@@ -1,5 +1,6 @@
 #include <millrace/connectors/kafka/broker_monitor.hpp>
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -31,6 +32,11 @@ BrokerMonitor::BrokerMonitor(const KafkaSettings& settings)
       thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
 BrokerMonitor::~BrokerMonitor() = default;
+
+bool BrokerMonitor::is_at_fault(const std::string& address) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(at_fault_, [&](const auto& broker) { return broker.second == address; });
+}
 
 void BrokerMonitor::watch(const std::stop_token& stop) {
   const Queue answers(rd_kafka_queue_new(client_->get()));
@@ -105,9 +111,13 @@ void BrokerMonitor::judge(bool has_heard) {
 void BrokerMonitor::judge(std::int32_t id, Broker& broker, Time now) {
   if (broker.failures > 0 && broker.is_listed && !elapsed(broker.answered_at, now, longest_wait_for_broker))
     writable_since_ = now;
-  const bool is_at_fault = broker.failures >= failures_of_a_fault;
-  if (std::exchange(broker.is_reported, is_at_fault) == is_at_fault) return;
-  if (!is_at_fault) return log::warning(fmt::format("broker {} ({}) answers again", id, broker.address));
+  const bool has_failed = broker.failures >= failures_of_a_fault;
+  if (std::exchange(broker.is_reported, has_failed) == has_failed) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    has_failed ? void(at_fault_[id] = broker.address) : void(at_fault_.erase(id));
+  }
+  if (!has_failed) return log::warning(fmt::format("broker {} ({}) answers again", id, broker.address));
   log::warning(fmt::format("broker {} ({}) does not answer: {}. Work goes on once other brokers lead its partitions",
                            id, broker.address, broker.failure));
   Connections::of_process().cut_all_to(broker.address);

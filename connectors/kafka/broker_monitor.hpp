@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <thread>
 
@@ -19,17 +20,21 @@ class Client;
 /// Asks each broker of the cluster, once a second and on a thread of its own, whether it is there.
 ///
 /// It logs once when a broker stops answering, and once when it is back. It also ends the process's connections to such
-/// a broker. A frozen one keeps them open, and each client would otherwise wait out a timeout of its own on them.
+/// a broker, and its clients make no new ones. A frozen broker keeps connections open and takes more, and each client
+/// would otherwise wait out timeouts of its own on them, one after another.
 class BrokerMonitor {
  public:
   explicit BrokerMonitor(const KafkaSettings& settings);
   ~BrokerMonitor();
 
-  /// When any broker last answered. Safe from any thread, as is the next.
+  /// When any broker last answered. Safe from any thread, as are the other calls.
   [[nodiscard]] Time heard_at() const { return heard_at_; }
 
   /// When the cluster was last seen to count on a broker that did not answer. Writes wait for such a broker.
   [[nodiscard]] Time writable_since() const { return writable_since_; }
+
+  /// Whether the broker at `HOST:PORT` has stopped answering, while others do.
+  [[nodiscard]] bool is_at_fault(const std::string& address) const;
 
  private:
   struct Broker {
@@ -57,6 +62,9 @@ class BrokerMonitor {
   bool cluster_is_reported_ = false;
   std::atomic<Time> heard_at_;
   std::atomic<Time> writable_since_ = time_before_all;
+  mutable std::mutex mutex_;
+  /// By id, with the address at which each has failed.
+  std::map<std::int32_t, std::string> at_fault_;
   std::jthread thread_;
 };
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <vector>
 
 #include <fmt/format.h>
 #include <syslog.h>
 
+#include <millrace/connectors/kafka/broker_monitor.hpp>
 #include <millrace/connectors/kafka/connections.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
@@ -76,7 +78,7 @@ bool may_pass(rd_kafka_resp_err_t code) {
 
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
                Deliveries* deliveries, int events)
-    : deliveries_(deliveries), oauth_token_(settings.oauth_token), is_monitored_(settings.monitor != nullptr) {
+    : deliveries_(deliveries), oauth_token_(settings.oauth_token), monitor_(settings.monitor) {
   for (const auto& [name, value] : fixed) {
     if (settings.properties.contains(name) && settings.properties.at(name) != value) {
       throw SetupError(fmt::format("-X {} cannot be changed: millrace's guarantees rest on it", name));
@@ -99,10 +101,7 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
   rd_kafka_conf_set_events(conf.get(), events);
   rd_kafka_conf_set_error_cb(conf.get(), &Client::on_error);
-  rd_kafka_conf_set_connect_cb(
-      conf.get(), [](int socket, const sockaddr* address, int length, const char* broker, void* self) {
-        return Connections::of_process().connect(socket, address, length, broker, *static_cast<Client*>(self));
-      });
+  rd_kafka_conf_set_connect_cb(conf.get(), &Client::on_connect);
   rd_kafka_conf_set_closesocket_cb(conf.get(),
                                    [](int socket, void*) { return Connections::of_process().close(socket); });
   if (oauth_token_) {
@@ -165,6 +164,13 @@ void Client::report_complaints() {
   reporting_ = true;
 }
 
+// On librdkafka's threads.
+int Client::on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self) {
+  const auto& client = *static_cast<Client*>(self);
+  if (client.monitor_ && client.monitor_->is_at_fault(broker)) return EHOSTDOWN;
+  return Connections::of_process().connect(socket, address, length, broker, client);
+}
+
 // Every error that matters is also returned by a call, or logged.
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
   if (code == RD_KAFKA_RESP_ERR__TRANSPORT) ++static_cast<Client*>(self)->transport_errors_;
@@ -208,8 +214,7 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
       message.ends_with(rd_kafka_err2str(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED))) {
     self.last_denial_ = message;
   }
-  const bool is_news =
-      complaint && self.reporting_ && !(self.is_monitored_ && tells_of_absent_broker(facility, message));
+  const bool is_news = complaint && self.reporting_ && !(self.monitor_ && tells_of_absent_broker(facility, message));
   log::write(is_news ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
 }
 

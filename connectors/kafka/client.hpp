@@ -77,6 +77,7 @@ class Client {
   static void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
   static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
 
+  static int on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self);
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* self);
   static void on_token_wanted(rd_kafka_t* handle, const char* config, void* self);
 
@@ -88,7 +89,7 @@ class Client {
   std::string last_complaint_;
   std::string last_denial_;
   bool reporting_ = false;
-  bool is_monitored_;
+  std::shared_ptr<const BrokerMonitor> monitor_;
   std::unique_ptr<rd_kafka_t, Destroyer<destroy>> handle_;
 };
 

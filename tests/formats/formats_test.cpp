@@ -33,6 +33,7 @@ struct Fixture {
 const std::vector<Fixture> fixtures{
     {"0.1.0", frozen_job, put_input},
     {"format-2", frozen_changes, put_changes},
+    {"format-3", frozen_job, put_input},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.
