@@ -8,7 +8,8 @@ add_custom_command(
 add_library(estate_messages STATIC money.pb.cc sale.pb.cc)
 target_include_directories(estate_messages SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(estate_messages PUBLIC millrace::protobuf)
-target_compile_options(estate_messages PRIVATE -O0 -Wno-conversion)  # protoc narrows the size of a map.
+target_compile_options(estate_messages PRIVATE -O0)
+set_source_files_properties(sale.pb.cc PROPERTIES COMPILE_OPTIONS -Wno-conversion)  # protoc narrows the size of a map.
 
 add_executable(estate_program estate_program.cpp)
 target_link_libraries(estate_program PRIVATE millrace::millrace millrace::avro millrace::postgres millrace::redis
