@@ -71,8 +71,8 @@ TEST_CASE("A disk that is ahead of its changelog is kept, and every start refuse
     job.add_aborted_records();
     job.clock.time += 25h;
   }
-  const auto refusal = ContainsSubstring("has lost committed state") && ContainsSubstring("reset command");
-  CHECK_THROWS_WITH(job.settle(), refusal);
+  const auto refusal = ContainsSubstring("has lost committed state");
+  CHECK_THROWS_WITH(job.settle(), refusal && ContainsSubstring("reset command"));
 
   job.crash(Harness::Disk::kept);
   job.add_aborted_records();

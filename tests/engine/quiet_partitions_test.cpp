@@ -238,7 +238,8 @@ TEST_CASE("An idle job with many partitions writes only when a window closes, an
   CHECK(written_until(22s) == 0);
   CHECK(written_until(30s) > 0);
   CHECK(harness.values().size() == 1);
-  CHECK(written_until(55s) == 0);
+  written_until(48s);  // The store finds that its next window is empty only when that falls due.
+  CHECK(written_until(58s) == 0);
   // Each partition gets a few checkpoints, a frame and their markers. A frame from each task would make it 32 squared.
   const std::int64_t round = written_until(115s);
   CHECK(round > partitions);

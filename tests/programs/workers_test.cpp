@@ -45,7 +45,7 @@ TEST_CASE("Workers and threads share the tasks, and SIGTERM hands them over with
   const TemporaryDirectory state;
   Process second(elsewhere(worker, state) + Lines{"--threads", "3"});
   REQUIRE(eventually([&] { return count_in(first.err(), "is handed over") >= 6; }));
-  CHECK(stats.cluster.admin.members(stats.app_id).size() == 4);
+  CHECK(stats.cluster.admin.members(stats.app_id).size() == 8);  // Each thread has a member for each stage.
   for (std::int32_t partition = 0; partition < 4; ++partition) stats.put("A", 2, partition);
   CHECK(second.stop(SIGTERM) == 0);
   for (std::int32_t partition = 0; partition < 4; ++partition) stats.put("A", 20, partition);
@@ -67,7 +67,7 @@ TEST_CASE("With an instance id, a worker's tasks wait for it, even if it comes b
   for (const int time : {1, 20}) {
     for (std::int32_t partition = 0; partition < 2; ++partition) stats.put("A", time, partition);
   }
-  CHECK(stats.cluster.admin.members(stats.app_id).size() == 2);
+  CHECK(stats.cluster.admin.members(stats.app_id).size() == 4);
   const TemporaryDirectory state;
   const Process second(elsewhere(named, state));
   CHECK(eventually([&] { return stats.counts() == Lines{"A=2"}; }));

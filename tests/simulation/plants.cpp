@@ -31,7 +31,8 @@ class FlawedSeat final : public MemorySeat {
     if (owner == plan_.subtopologies().end())
       return plant_ == Plant::outputs_survive_abort ? cluster_.output(name) : topic;
     const auto write = [this, &topic, owner](const OutRecord& record) {
-      if (plant_ == Plant::disk_written_before_commit) {
+      // A worker would notice a checkpoint that is not in the changelog.
+      if (plant_ == Plant::disk_written_before_commit && record.key != checkpoint_key) {
         Changes changes;
         changes.add(*record.key, record.value ? std::optional(record.value->substr(1)) : std::nullopt);
         disks_.open(task_name(*owner, *record.partition))->write(changes);
