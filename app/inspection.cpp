@@ -108,15 +108,16 @@ void Inspection::refuse_foreign_input(const Subtopology& subtopology, const Plan
   if ((!has_offsets && !written) || admin_.describe(subtopology.changelog)) return;
   if (written) {
     throw Error(fmt::format(
-        "topic '{}' has been written to, but there is no topic '{}': it is another engine's, or that changelog was "
-        "deleted. Choose another --app-id",
-        input.topic, subtopology.changelog));
+        "topic '{}' has been written to, but there is no topic '{}': if it is another engine's, choose another "
+        "--app-id. Otherwise {}",
+        input.topic, subtopology.changelog, deleted_changelog(subtopology.changelog)));
   }
   throw Error(fmt::format(
-      "consumer group '{0}' has offsets for topic '{1}', but there is no topic '{2}': the group is another program's, "
-      "or that changelog was deleted. Choose another --app-id. Only to take over from another program, and with empty "
-      "state, add --start-from group:{0}",
-      plan_.app_id(), input.topic, subtopology.changelog));
+      "consumer group '{0}' has offsets for topic '{1}', but there is no topic '{2}'. If the group is another "
+      "program's, "
+      "choose another --app-id; to take over from that program with empty state, add --start-from group:{0}. "
+      "Otherwise {3}",
+      plan_.app_id(), input.topic, subtopology.changelog, deleted_changelog(subtopology.changelog)));
 }
 
 void Inspection::require_exists() const {

@@ -157,6 +157,13 @@ std::string created_anew(const std::string& topic) {
       start_over);
 }
 
+std::string deleted_changelog(const std::string& topic) {
+  return fmt::format(
+      "topic '{}' has been deleted, and the state in it is lost. Stop all workers, create it again as the describe "
+      "command shows, and run the reset command",
+      topic);
+}
+
 std::string gained_partitions(const std::string& topic, std::int32_t known) {
   return fmt::format(
       "topic '{}' has gained partitions beyond the {} that are being read. Start the worker again, and it will say "

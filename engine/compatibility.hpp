@@ -30,6 +30,9 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
 /// Why a worker cannot go on with an input whose id has changed.
 [[nodiscard]] std::string created_anew(const std::string& topic);
 
+/// What to do about a changelog topic that is gone.
+[[nodiscard]] std::string deleted_changelog(const std::string& topic);
+
 /// Why a worker stops when an input gains partitions under it.
 [[nodiscard]] std::string gained_partitions(const std::string& topic, std::int32_t known);
 

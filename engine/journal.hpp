@@ -18,6 +18,12 @@ class TransactionLost : public SystemFault {
   using SystemFault::SystemFault;
 };
 
+/// A rebalance has passed under a commit, which is routine whenever workers come or go.
+class GroupRebalanced : public TransactionLost {
+ public:
+  GroupRebalanced() : TransactionLost("the consumer group was rebalanced during a commit") {}
+};
+
 struct InputOffset {
   std::string topic;
   std::int32_t partition = 0;

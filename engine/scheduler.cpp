@@ -108,8 +108,9 @@ void Scheduler::report_stalls() {
         "open windows wait on topic '{}' partition {}, which has had no record for {} s. {}", lowest.planned().topic,
         lowest.partition(), quiet.count() / 1000,
         timeout == never ? "With idle_timeout 'never' they wait for its next; to let them close, set --idle-timeout"
-                         : fmt::format("They close once it has been quiet for idle_timeout, {}; for sooner results, "
+                         : fmt::format("It follows {} once it has been quiet for idle_timeout, {}; for sooner results, "
                                        "lower --idle-timeout",
+                                       lowest.planned().follows_partitions() ? "the other partitions" : "the clock",
                                        to_string(timeout))));
   }
 }

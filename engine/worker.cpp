@@ -108,6 +108,8 @@ class Worker::Loop {
     try {
       work();
       return true;
+    } catch (const GroupRebalanced& rebalanced) {
+      count_loss(rebalanced, log::Level::info);
     } catch (const TransactionLost& lost) {
       count_loss(lost);
     } catch (const DiskDamaged& damage) {
@@ -268,13 +270,14 @@ class Worker::Loop {
     if (refresh) last_refresh_ = last_commit_;
   }
 
-  void count_loss(const Error& cause) {
+  void count_loss(const Error& cause, log::Level level = log::Level::warning) {
     if (losses_++ == 0) first_loss_ = now();
     if (losses_ > most_losses_in_a_row && elapsed(first_loss_, now(), longest_losing_streak)) {
       throw SystemFault(
           fmt::format("{} transactions in a row have failed, the last because {}", losses_, cause.what()));
     }
-    if (log::worth_repeating(losses_)) log::warning(fmt::format("going back to the last commit: {}", cause.what()));
+    if (log::worth_repeating(losses_))
+      log::write(level, fmt::format("going back to the last commit: {}", cause.what()));
   }
 
   void roll_back() {

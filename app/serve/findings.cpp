@@ -61,7 +61,9 @@ class Diagnosis {
     add("problem",
         fmt::format("Not running on any worker that answers: {}{}.", fmt::join(unowned, ", "),
                     count > 8 ? ", ..." : ""),
-        "A task that moves is back within seconds. If this lasts, see that every worker is up, and has --http and an "
+        "A task that moves, or that waits for a failed broker, is back within seconds. If this lasts, read the "
+        "workers' "
+        "logs, and see that every worker is up, and has --http and an "
         "--advertise address that the others can reach.");
   }
 
@@ -140,6 +142,7 @@ class Diagnosis {
     const auto found = [&](const char* level, const std::string& why, const std::string& advice) {
       add(level, holds + why + next_closing(input, lowest->watermark), advice, lowest);
     };
+    const std::string_view followed = input.follows_partitions() ? "the other partitions" : "the clock";
     const bool unread = lowest->lag.value_or(0) > 0;
     if (!highest->watermark && !unread) {
       add("notice", fmt::format("No record has come from '{}' yet.", input.topic), "");
@@ -147,9 +150,13 @@ class Diagnosis {
       found("notice", fmt::format(": it has {} records still to read.", *lowest->lag),
             "It is catching up. If that number does not fall, raise --threads or start more workers.");
     } else if (lowest->follows_clock && lowest->newest && quiet < source.idle_timeout) {
-      found("problem", ": it had been quiet and followed the clock, and its records now come from before that.",
+      found("problem",
+            fmt::format(": it had been quiet and followed {}, and its records now come from before that.", followed),
             "They may be late, though not in a replay. To wait for such records, raise --idle-timeout or set it to "
             "never.");
+    } else if (input.follows_partitions() && quiet >= source.idle_timeout && !unread) {
+      found("fine", ": it is quiet, and follows the other partitions. While those are quiet too, time stands still.",
+            "");
     } else if (lowest->follows_clock && !unread) {
       found("fine",
             fmt::format(": it is quiet, and follows the clock {} behind.",
@@ -164,10 +171,10 @@ class Diagnosis {
             fmt::format(": it has had no record for {}{}.", about(quiet),
                         lowest->newest ? "" : ", since its task started here"),
             for_good
-                ? "With idle_timeout 'never', results wait for its next. To let them out, set --idle-timeout 1m."
-                : fmt::format(
-                      "It follows the clock once it has been quiet for {}. For sooner results, lower --idle-timeout.",
-                      to_string(*source.idle_timeout)));
+                ? "With idle_timeout 'never', results wait for its next. To let them out, set --idle-timeout 1m "
+                  "--idle-follows partitions."
+                : fmt::format("It follows {} once it has been quiet for {}. For sooner results, lower --idle-timeout.",
+                              followed, to_string(*source.idle_timeout)));
     } else if (lowest->capped) {
       found("problem", ": its records are dated past their Kafka timestamps, which the watermark does not pass.",
             "If such times are right, pass --trust-future-times.");

@@ -102,7 +102,6 @@ struct Admin::Parts {
       : brokers(settings.brokers),
         client(RD_KAFKA_PRODUCER, settings, {}, {}),
         descriptions(rd_kafka_queue_new(client.get())),
-        ends(rd_kafka_queue_new(client.get())),
         purges(rd_kafka_queue_new(client.get())) {}
 
   struct Request {
@@ -185,11 +184,8 @@ struct Admin::Parts {
   std::string brokers;
   Client client;
   Queue descriptions;
-  Queue ends;
   Queue purges;
   std::uint64_t failed_purges = 0;
-  /// Those of the open question about high ends.
-  Offsets probed;
 };
 
 Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
@@ -411,26 +407,26 @@ Offsets Admin::offsets_at(const std::vector<TopicPartition>& partitions, Time ti
   return found;
 }
 
-void Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
-  Offsets& wanted = parts_->probed = {};
+Admin::OpenQuestion Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
+  Offsets wanted;
   for (const TopicPartition& partition : partitions) wanted[partition] = RD_KAFKA_OFFSET_SPEC_LATEST;
   const AdminOptions options = parts_->options(probe_patience);
   const Failure ignored(
       rd_kafka_AdminOptions_set_isolation_level(options.get(), RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-  rd_kafka_ListOffsets(parts_->client.get(), list_of(wanted).get(), options.get(), parts_->ends.get());
-}
-
-std::optional<Offsets> Admin::high_ends() {
-  const Event event(rd_kafka_queue_poll(parts_->ends.get(), 0));
-  if (!event) return std::nullopt;
-  parts_->client.poll();
-  Offsets offsets;
-  if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_NO_ERROR) read_offsets(event.get(), offsets);
-  if (offsets.size() < parts_->probed.size()) {
-    parts_->look_up_brokers(50ms);
-    parts_->look_up_leaders(parts_->probed);
-  }
-  return offsets;
+  const std::shared_ptr<rd_kafka_queue_t> answers = Queue(rd_kafka_queue_new(parts_->client.get()));
+  rd_kafka_ListOffsets(parts_->client.get(), list_of(wanted).get(), options.get(), answers.get());
+  return [this, wanted = std::move(wanted), answers]() -> std::optional<Offsets> {
+    const Event event(rd_kafka_queue_poll(answers.get(), 0));
+    if (!event) return std::nullopt;
+    parts_->client.poll();
+    Offsets offsets;
+    if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_NO_ERROR) read_offsets(event.get(), offsets);
+    if (offsets.size() < wanted.size()) {
+      parts_->look_up_brokers(50ms);
+      parts_->look_up_leaders(wanted);
+    }
+    return offsets;
+  };
 }
 
 void Admin::purge(const Offsets& below) {

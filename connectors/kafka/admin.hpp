@@ -86,10 +86,10 @@ class Admin {
   /// For each, the first offset whose Kafka timestamp is at or after `time`; the stable end if there is none.
   [[nodiscard]] Offsets offsets_at(const std::vector<TopicPartition>& partitions, Time time);
 
-  /// Asks for the high ends without waiting. One such question may be open at a time.
-  void ask_high_ends(const std::vector<TopicPartition>& partitions);
-  /// The answer, once it has come. It lacks the partitions that could not be asked.
-  [[nodiscard]] std::optional<Offsets> high_ends();
+  /// Gives the answer once it has come, and is not called after that. It must not outlive the admin.
+  using OpenQuestion = std::function<std::optional<Offsets>()>;
+  /// Asks without waiting. The answer lacks the partitions that could not be asked.
+  [[nodiscard]] OpenQuestion ask_high_ends(const std::vector<TopicPartition>& partitions);
 
   /// Asks, without waiting, that all records below the offsets be deleted. A failure is logged.
   void purge(const Offsets& below);

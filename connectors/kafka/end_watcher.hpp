@@ -26,7 +26,7 @@ class EndWatcher {
   std::set<TopicPartition> wanted_;
   std::map<TopicPartition, EndProbe> answers_;
   Time asked_at_ = time_before_all;
-  bool asking_ = false;
+  Admin::OpenQuestion question_;
 };
 
 }  // namespace millrace::detail::kafka

@@ -2,15 +2,19 @@
 
 #include <deque>
 #include <set>
+#include <thread>
 
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/topic_config.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/compatibility.hpp>
 #include <millrace/engine/replica.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
+
+constexpr int most_looks_for_changelog = 60;
 
 KafkaSettings for_restores(KafkaSettings settings) {
   settings.fetch_queues = settings.restore_queues;
@@ -122,9 +126,12 @@ std::vector<Survey> KafkaChangelogs::take_surveys(std::span<const SurveyedTask> 
 
 // All of an extent but its offsets.
 ChangelogExtent KafkaChangelogs::describe_changelog(const std::string& topic) {
-  const std::optional<TopicDescription> description = admin_.describe(topic);
+  std::optional<TopicDescription> description;
   // A broker that has just started may not know it yet.
-  if (!description) throw NoAnswer(fmt::format("the changelog topic '{}' is not there", topic));
+  for (int attempts = 1; !(description = admin_.describe(topic)); ++attempts) {
+    if (attempts == most_looks_for_changelog) throw SystemFault(deleted_changelog(topic));
+    std::this_thread::sleep_for(Duration(250));
+  }
   return {.topic_id = description->has_own_id ? description->id : "",
           .tombstone_life = tombstone_life(admin_.config(topic))};
 }

@@ -276,6 +276,8 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
     case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
       throw TransactionLost(message + ". The transaction has most likely outlasted -X transaction.timeout.ms");
+    case RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION:
+      throw GroupRebalanced();
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
       message += ". Raise the topic's max.message.bytes, and any -X message.max.bytes, or write less";

@@ -32,4 +32,4 @@ set_tests_properties("${patterns_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 60
 set(cluster_run "chaos: Each kind of fault in a cluster of three brokers loses, doubles and changes nothing")
 add_test(NAME "${cluster_run}" COMMAND chaos --brokers 3 --only broker,moved,answers,SIGTERM --seed 3
                                        --logs "${PROJECT_BINARY_DIR}/chaos-logs")
-set_tests_properties("${cluster_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 900 COST 100)
+set_tests_properties("${cluster_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 900 COST 100 PROCESSORS 5)

@@ -21,3 +21,8 @@ cluster_test("[failover]" "Workers come through the failures of one broker in th
 cluster_test("[outage]" "A worker waits out a broker that is away for a minute" slow)
 cluster_test("[restart]" "Clients come through a restart of the broker" slow)
 cluster_test("[replication]" "Topics are as replicated as the inputs, and a lost changelog costs no disk" slow)
+
+# Three brokers keep two cores busy.
+set_tests_properties("cluster: Workers come through the failures of one broker in three"
+                     "cluster: Topics are as replicated as the inputs, and a lost changelog costs no disk"
+                     PROPERTIES PROCESSORS 4)

@@ -70,11 +70,11 @@ std::map<int, int> requests_to_start(const Broker& broker, Proxy& proxy, std::in
 }
 
 // Leaves out Produce (0), which librdkafka sends for each partition without waiting in between. Also leaves out the
-// requests whose number goes by time: Fetch (1), Heartbeat (12) and those of commits (24 to 28).
+// requests whose number goes by time: Fetch (1), Metadata (3), Heartbeat (12) and those of commits (24 to 28).
 int questions(const std::map<int, int>& requests) {
   int sum = 0;
   for (const auto& [key, count] : requests) {
-    if (key > 1 && key != 12 && (key < 24 || key > 28)) sum += count;
+    if (key > 1 && key != 3 && key != 12 && (key < 24 || key > 28)) sum += count;
   }
   return sum;
 }

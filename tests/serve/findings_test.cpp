@@ -10,15 +10,21 @@ namespace {
 
 // A real worker in memory, over two partitions, and what is made of its report.
 struct Diagnosed {
-  static mr::Topology counts(mr::Duration idle_timeout) {
+  static mr::Topology counts(mr::Duration idle_timeout, mr::IdleFollows follows) {
     mr::Topology topology;
-    const auto positive =
-        samples(topology, 2s, idle_timeout).filter([](const Sample& sample) { return sample.amount > 0; });
+    const auto positive = topology
+                              .stream<Sample>("in", {.max_delay = 2s,
+                                                     .idle_timeout = idle_timeout,
+                                                     .idle_follows = follows,
+                                                     .time = &Sample::time,
+                                                     .custom_partitioner = "by the test"})
+                              .filter([](const Sample& sample) { return sample.amount > 0; });
     count_to_topics(windows(positive, mr::tumbling(1min)));
     return topology;
   }
 
-  explicit Diagnosed(mr::Duration idle_timeout = mr::never) : harness(counts(idle_timeout), 2) {
+  explicit Diagnosed(mr::Duration idle_timeout = mr::never, mr::IdleFollows follows = mr::IdleFollows::clock)
+      : harness(counts(idle_timeout, follows), 2) {
     harness.observer = &observer;
   }
 
@@ -113,4 +119,14 @@ TEST_CASE("A restore's progress is reported while it lasts") {
     if (!report.tasks.empty() && report.tasks[0].state == "restoring") left.insert(report.tasks[0].to_restore);
   }
   CHECK(left.size() >= 10);
+}
+
+TEST_CASE("The findings say that a quiet partition follows the others, where it does") {
+  Diagnosed job(1min, mr::IdleFollows::partitions);
+  job.put(0, 0s);
+  job.harness.settle();
+  job.harness.wait(20s);
+  CHECK_THAT(job.said(), ContainsSubstring("It follows the other partitions once it has been quiet for 1m"));
+  job.harness.wait(2min);
+  CHECK_THAT(job.said(), ContainsSubstring("time stands still") && !ContainsSubstring("clock"));
 }

@@ -147,3 +147,20 @@ TEST_CASE("No commit follows once an input has gained partitions") {
   REQUIRE(eventually([&] { return app.cluster.admin.describe(topic).value().partitions == 2; }));
   CHECK_THROWS_WITH(worker.commit(), ContainsSubstring("has gained partitions"));
 }
+
+TEST_CASE("Consumers that share an admin each get the answers to their own questions about ends") {
+  Cluster cluster;
+  kafka::Consumer first(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
+  kafka::Consumer second(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
+  const std::string filled = cluster.create("filled", 1);
+  cluster.produce(filled, {{.value = "one"}});
+  const auto early = first.topic(filled).open({});
+  const auto late = second.topic(cluster.create("empty", 1)).open({});
+
+  // The second call sends the question, whose answer then waits while the other consumer asks.
+  for (int call = 0; call < 2; ++call) CHECK_FALSE(early->probe_end());
+  REQUIRE(eventually([&] { return late->probe_end().has_value(); }));
+  CHECK(late->probe_end().value().end_offset == 0);
+  REQUIRE(eventually([&] { return early->probe_end().has_value(); }));
+  CHECK(early->probe_end().value().end_offset == 1);
+}
