@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <millrace/codec/binary/stored.hpp>
 #include <millrace/codec/codec.hpp>
-#include <millrace/codec/event.hpp>
-#include <millrace/codec/stored.hpp>
+#include <millrace/codec/events/event.hpp>
 
 namespace {
 

@@ -4,7 +4,7 @@
 #include <millrace/connectors/memory/local_topic.hpp>
 #include <millrace/connectors/memory/memory_disks.hpp>
 #include <millrace/dsl/topology.hpp>
-#include <millrace/engine/worker.hpp>
+#include <millrace/engine/runtime/worker.hpp>
 
 namespace {
 

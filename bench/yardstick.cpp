@@ -2,7 +2,7 @@
 #include <millrace/avro.hpp>
 #include <millrace/millrace.hpp>
 
-#include "../programs/totals.hpp"
+#include "../app/programs/totals.hpp"
 
 using namespace std::chrono_literals;
 namespace mr = millrace;

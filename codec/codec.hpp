@@ -9,8 +9,8 @@
 
 #include <millrace/codec/format.hpp>
 #include <millrace/codec/payload.hpp>
-#include <millrace/codec/text_rules.hpp>
-#include <millrace/codec/type.hpp>
+#include <millrace/codec/reflect/type.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace {

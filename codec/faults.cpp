@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
 namespace {

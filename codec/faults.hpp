@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/descriptor.hpp>
-#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/json/json_value.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/system_fault.hpp>
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include <millrace/codec/descriptor.hpp>
-#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/payload.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
 
 namespace millrace::detail {
 

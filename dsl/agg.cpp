@@ -1,6 +1,6 @@
 #include <millrace/dsl/agg.hpp>
 
-#include <millrace/engine/packed_record.hpp>
+#include <millrace/engine/graph/packed_record.hpp>
 
 namespace millrace::detail {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include <millrace/codec/bytes.hpp>
+#include <millrace/codec/reflect/bytes.hpp>
 #include <millrace/dsl/recipes.hpp>
 
 namespace millrace {

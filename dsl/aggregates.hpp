@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include <millrace/codec/number.hpp>
-#include <millrace/codec/type.hpp>
+#include <millrace/codec/json/number.hpp>
+#include <millrace/codec/reflect/type.hpp>
 #include <millrace/core/error.hpp>
 
 /// The accumulators behind `sum`, `min`, `max` and `mean`, also for use as members of your own. Each gives the same

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <millrace/dsl/narrowing.hpp>
-#include <millrace/engine/operator.hpp>
+#include <millrace/engine/graph/operator.hpp>
 
 namespace millrace::detail {
 

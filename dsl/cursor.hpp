@@ -4,9 +4,9 @@
 
 #include <millrace/codec/codec.hpp>
 #include <millrace/dsl/records.hpp>
-#include <millrace/engine/graph.hpp>
-#include <millrace/engine/processors/time_order.hpp>
-#include <millrace/engine/repartition.hpp>
+#include <millrace/engine/graph/graph.hpp>
+#include <millrace/engine/operators/processors/time_order.hpp>
+#include <millrace/engine/shuffle/repartition.hpp>
 
 namespace millrace::detail {
 

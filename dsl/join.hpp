@@ -4,10 +4,10 @@
 #include <string>
 #include <type_traits>
 
-#include <millrace/codec/ordered.hpp>
+#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/dsl/callable.hpp>
 #include <millrace/dsl/source.hpp>
-#include <millrace/engine/joins/join.hpp>
+#include <millrace/engine/operators/joins/join.hpp>
 
 namespace millrace {
 

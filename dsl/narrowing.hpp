@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <millrace/codec/described.hpp>
+#include <millrace/codec/reflect/described.hpp>
 
 // C++ lets a function of an `int` be called with a `double`, and drops the fraction. These find such functions.
 namespace millrace::detail {

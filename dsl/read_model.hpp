@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <millrace/engine/read_models/destination.hpp>
+#include <millrace/engine/operators/read_models/destination.hpp>
 
 namespace millrace {
 

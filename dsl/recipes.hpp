@@ -9,7 +9,7 @@
 
 #include <millrace/dsl/aggregates.hpp>
 #include <millrace/dsl/callable.hpp>
-#include <millrace/engine/processors/tables.hpp>
+#include <millrace/engine/operators/tables/tables.hpp>
 
 // An aggregate as the DSL passes it around, whether it ends up in a window or a table.
 namespace millrace::detail {

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include <millrace/codec/type.hpp>
+#include <millrace/codec/reflect/type.hpp>
 #include <millrace/core/time.hpp>
 
 /// The values that operators make.

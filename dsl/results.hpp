@@ -6,9 +6,9 @@
 
 #include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/stream.hpp>
-#include <millrace/engine/read_models/node.hpp>
-#include <millrace/engine/windows/nesting.hpp>
-#include <millrace/engine/windows/nodes.hpp>
+#include <millrace/engine/operators/read_models/read_model_node.hpp>
+#include <millrace/engine/operators/windows/nesting.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 
 #include <millrace/dsl/narrowing.hpp>
 #include <millrace/dsl/source.hpp>
-#include <millrace/engine/sink.hpp>
+#include <millrace/engine/operators/sinks/sink.hpp>
 
 namespace millrace {
 namespace detail {

@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include <millrace/codec/change.hpp>
 #include <millrace/codec/codec.hpp>
-#include <millrace/codec/event.hpp>
-#include <millrace/codec/fully_declared.hpp>
+#include <millrace/codec/events/change.hpp>
+#include <millrace/codec/events/event.hpp>
+#include <millrace/codec/reflect/fully_declared.hpp>
 #include <millrace/dsl/narrowing.hpp>
-#include <millrace/engine/graph.hpp>
+#include <millrace/engine/graph/graph.hpp>
 
 namespace millrace {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <millrace/dsl/records.hpp>
-#include <millrace/engine/processors/user_processor.hpp>
+#include <millrace/engine/operators/processors/user_processor.hpp>
 
 // A processor's stores, as its callbacks see them. Each lasts as long as the call, and holds only what its own task has
 // put there. A pointer or a reference to a value lasts until the call ends or the value is erased.

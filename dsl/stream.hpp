@@ -11,9 +11,9 @@
 #include <millrace/dsl/join.hpp>
 #include <millrace/dsl/patterns/event_patterns.hpp>
 #include <millrace/dsl/sink.hpp>
-#include <millrace/engine/packed_record.hpp>
-#include <millrace/engine/processors/time_order.hpp>
-#include <millrace/engine/windows/nodes.hpp>
+#include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/engine/operators/processors/time_order.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace {
 

@@ -5,9 +5,9 @@
 
 #include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/stream.hpp>
-#include <millrace/engine/processors/tables.hpp>
-#include <millrace/engine/processors/versions.hpp>
-#include <millrace/engine/read_models/node.hpp>
+#include <millrace/engine/operators/read_models/read_model_node.hpp>
+#include <millrace/engine/operators/tables/tables.hpp>
+#include <millrace/engine/operators/tables/versions.hpp>
 
 namespace millrace {
 

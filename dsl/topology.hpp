@@ -8,7 +8,7 @@
 #include <millrace/dsl/grouped_table.hpp>
 #include <millrace/dsl/patterns/change_table.hpp>
 #include <millrace/dsl/processor.hpp>
-#include <millrace/engine/watch/metrics.hpp>
+#include <millrace/engine/metrics/metrics.hpp>
 
 namespace millrace {
 

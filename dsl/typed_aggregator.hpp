@@ -5,11 +5,11 @@
 #include <type_traits>
 #include <variant>
 
+#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/codec.hpp>
-#include <millrace/codec/ordered.hpp>
 #include <millrace/dsl/recipes.hpp>
 #include <millrace/dsl/records.hpp>
-#include <millrace/engine/windows/aggregator.hpp>
+#include <millrace/engine/operators/windows/aggregator.hpp>
 
 namespace millrace::detail {
 

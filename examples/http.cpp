@@ -10,7 +10,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
-#include <millrace/engine/calls/attempt.hpp>
+#include <millrace/engine/operators/async/attempt.hpp>
 
 namespace asio = boost::asio;
 namespace web = boost::beast::http;

@@ -5,8 +5,8 @@
 #include <millrace/postgres.hpp>
 #include <millrace/redis.hpp>
 
-#include "../programs/order.hpp"
-#include "../programs/totals.hpp"
+#include "../app/programs/order.hpp"
+#include "../app/programs/totals.hpp"
 
 using namespace std::chrono_literals;
 namespace mr = millrace;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/wire.hpp>
+#include <millrace/codec/binary/wire.hpp>
 
 namespace millrace::detail {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include <millrace/codec/type.hpp>
+#include <millrace/codec/reflect/type.hpp>
 
 namespace millrace::detail {
 

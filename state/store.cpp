@@ -1,13 +1,13 @@
 // On disk and in the changelog, an entry is
 //
 //   key    the store's prefix, then the entry's key
-//   value  its two marks as zigzag varints, then its object in the stored format (codec/stored.hpp)
+//   value  its two marks as zigzag varints, then its object in the stored format (codec/binary/stored.hpp)
 #include <millrace/state/store.hpp>
 
 #include <new>
 
-#include <millrace/codec/stored.hpp>
-#include <millrace/codec/wire.hpp>
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/codec/binary/wire.hpp>
 
 namespace millrace::detail {
 namespace {

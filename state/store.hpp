@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <millrace/codec/wire.hpp>
+#include <millrace/codec/binary/wire.hpp>
 #include <millrace/state/disk.hpp>
 #include <millrace/state/key_order.hpp>
 #include <millrace/state/object_map.hpp>

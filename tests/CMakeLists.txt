@@ -14,12 +14,14 @@ function(millrace_test name)
                        PROPERTIES LABELS ${name} ${test_PROPERTIES})
 endfunction()
 
-foreach(folder IN ITEMS support catalog core codec state engine simulation dsl app differential manual connectors/files connectors/kafka programs serve estate fuzz formats install soak chaos cluster)
+foreach(folder IN ITEMS support catalog core codec state engine simulation dsl dsl/operators app differential manual
+                        connectors/files connectors/kafka app/commands app/http integration fuzz formats install soak chaos
+                        cluster)
   add_subdirectory(${folder})
 endforeach()
 
-add_test(NAME "project: Each folder includes only from the floors below it"
-         COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/floors.cmake")
+add_test(NAME "project: Each folder includes only from the layers below it"
+         COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
 
 file(GLOB script_tests CONFIGURE_DEPENDS scripts/*_test.sh)
 foreach(script IN LISTS script_tests)

@@ -1,6 +1,6 @@
 #pragma once
 
-// The headers of other projects that most tests include. cmake/PrecompileTests.cmake compiles them once.
+// The headers of other projects that most tests include. scripts/cmake/PrecompileTests.cmake compiles them once.
 #include <algorithm>
 #include <array>
 #include <atomic>

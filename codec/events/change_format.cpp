@@ -7,12 +7,12 @@
 #include <millrace/codec/events/debezium_columns.hpp>
 #include <millrace/codec/events/unlogged_columns.hpp>
 #include <millrace/codec/faults.hpp>
-#include <millrace/codec/json_reader.hpp>
-#include <millrace/codec/json_shape.hpp>
-#include <millrace/codec/json_writer.hpp>
-#include <millrace/codec/row_reader.hpp>
-#include <millrace/codec/scalar_reader.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_shape.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/row_reader.hpp>
+#include <millrace/codec/text/scalar_reader.hpp>
 
 namespace millrace::detail {
 namespace {

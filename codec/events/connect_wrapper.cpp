@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include <millrace/codec/events/debezium_columns.hpp>
-#include <millrace/codec/field_names.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/reflect/field_names.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/descriptor.hpp>
-#include <millrace/codec/json_value.hpp>
-#include <millrace/codec/text_rules.hpp>
+#include <millrace/codec/json/json_value.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 
 /// Kafka Connect's JSON converter, with `schemas.enable`, writes each key and value as `{"schema":…,"payload":…}`.
 namespace millrace::detail {

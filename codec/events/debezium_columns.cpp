@@ -4,15 +4,15 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/columns.hpp>
-#include <millrace/codec/decimal.hpp>
 #include <millrace/codec/events/logical_types.hpp>
 #include <millrace/codec/faults.hpp>
-#include <millrace/codec/field_names.hpp>
-#include <millrace/codec/rfc3339.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/type.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/reflect/field_names.hpp>
+#include <millrace/codec/reflect/type.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/columns.hpp>
+#include <millrace/codec/text/decimal.hpp>
+#include <millrace/codec/text/rfc3339.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/descriptor.hpp>
-#include <millrace/codec/json_value.hpp>
-#include <millrace/codec/text_rules.hpp>
+#include <millrace/codec/json/json_value.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 
 /// From Debezium's encodings of columns to the JSON that a C++ type reads. A schema here is Kafka Connect's, and is
 /// null where the record has none.

@@ -6,9 +6,9 @@
 #include <fmt/ranges.h>
 
 #include <millrace/codec/faults.hpp>
-#include <millrace/codec/json_reader.hpp>
-#include <millrace/codec/json_writer.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/reflect/values.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/reflect/values.hpp>
 
 namespace millrace::detail {
 

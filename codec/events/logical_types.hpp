@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include <millrace/codec/descriptor.hpp>
-#include <millrace/codec/text_rules.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 
 /// How Kafka Connect and Debezium encode dates, times and decimals, in JSON and in Avro alike.
 namespace millrace::detail {

@@ -7,12 +7,12 @@
 
 #include <millrace/codec/faults.hpp>
 #include <millrace/codec/format.hpp>
-#include <millrace/codec/json_reader.hpp>
-#include <millrace/codec/json_shape.hpp>
-#include <millrace/codec/opaque.hpp>
-#include <millrace/codec/row_reader.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_shape.hpp>
+#include <millrace/codec/json/opaque.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/row_reader.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/descriptor.hpp>
 #include <millrace/codec/events/envelope.hpp>
-#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/payload.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
 
 namespace millrace::detail {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include <millrace/codec/events/debezium_columns.hpp>
-#include <millrace/codec/json_reader.hpp>
-#include <millrace/codec/json_writer.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/reflect/values.hpp>
 
 namespace millrace::detail {
 namespace {

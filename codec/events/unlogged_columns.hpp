@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include <millrace/codec/descriptor.hpp>
-#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/json/json_value.hpp>
+#include <millrace/codec/reflect/descriptor.hpp>
 
 /// Columns that a database leaves out of its log. Debezium puts a placeholder in place of a large value that an update
 /// has not changed, and an empty value in place of a NOT NULL column of a deleted row.

@@ -7,8 +7,8 @@
 
 #include <millrace/codec/events/opened_event.hpp>
 #include <millrace/codec/faults.hpp>
-#include <millrace/codec/fully_declared.hpp>
-#include <millrace/codec/type.hpp>
+#include <millrace/codec/reflect/fully_declared.hpp>
+#include <millrace/codec/reflect/type.hpp>
 
 namespace millrace {
 namespace detail {

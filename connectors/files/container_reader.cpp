@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/schema_format.hpp>
+#include <millrace/codec/schema/schema_format.hpp>
 #include <millrace/core/batch_memory.hpp>
 #include <millrace/core/error.hpp>
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include <millrace/connectors/files/input_file.hpp>
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail::files {
 

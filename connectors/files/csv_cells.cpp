@@ -1,6 +1,6 @@
 #include <millrace/connectors/files/csv_cells.hpp>
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail::files {
 namespace {

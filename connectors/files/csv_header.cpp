@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 

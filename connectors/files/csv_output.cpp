@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/flat_output.hpp>
 
 namespace millrace::detail::files {

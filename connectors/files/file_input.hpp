@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <millrace/connectors/files/records_file.hpp>
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail::files {
 

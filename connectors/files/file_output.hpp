@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include <millrace/connectors/files/output_file.hpp>
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail::files {
 

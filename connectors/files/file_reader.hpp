@@ -4,7 +4,7 @@
 
 #include <millrace/connectors/files/lines.hpp>
 #include <millrace/core/batch_memory.hpp>
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail::files {
 

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {

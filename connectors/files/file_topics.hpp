@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail {
 

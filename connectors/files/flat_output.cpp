@@ -1,4 +1,4 @@
-// A row in the spool is its cells that are not null, and then a zero. In the terms of codec/wire.hpp, a cell is:
+// A row in the spool is its cells that are not null, and then a zero. In the terms of codec/binary/wire.hpp, a cell is:
 //
 //   column  varint  from 1
 //   kind    byte    a FlatCell::Kind
@@ -12,8 +12,8 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/wire.hpp>
+#include <millrace/codec/binary/wire.hpp>
+#include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/csv_cells.hpp>
 
 namespace millrace::detail::files {

@@ -6,7 +6,7 @@
 // A missing key, time or value is null. `headers` is there only if the record has any; they keep their order, and a
 // name may repeat. A header's value is a string, null, or {"base64":"AP8="} if it is not UTF-8.
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/file_output.hpp>
 
 namespace millrace::detail::files {

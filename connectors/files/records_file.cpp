@@ -1,4 +1,4 @@
-// A record in the spool, in the terms of codec/wire.hpp:
+// A record in the spool, in the terms of codec/binary/wire.hpp:
 //
 //   line       signed
 //   damage     bytes
@@ -13,7 +13,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/wire.hpp>
+#include <millrace/codec/binary/wire.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {

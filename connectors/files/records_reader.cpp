@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include <millrace/codec/epoch_number.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/text_rules.hpp>
+#include <millrace/codec/text/epoch_number.hpp>
+#include <millrace/codec/text/text.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/json_value.hpp>
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/json/json_value.hpp>
+#include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::http {

@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/kafka/topic_config.hpp>
+#include <millrace/connectors/kafka/admin/topic_config.hpp>
 #include <millrace/core/log.hpp>
-#include <millrace/engine/compatibility.hpp>
-#include <millrace/engine/replica.hpp>
+#include <millrace/engine/recovery/compatibility.hpp>
+#include <millrace/engine/recovery/replica.hpp>
 
 namespace millrace::detail::kafka {
 namespace {

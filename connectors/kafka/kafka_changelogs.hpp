@@ -5,9 +5,9 @@
 #include <memory>
 #include <span>
 
-#include <millrace/connectors/kafka/consumer.hpp>
-#include <millrace/connectors/kafka/group_offsets.hpp>
-#include <millrace/engine/changelogs.hpp>
+#include <millrace/connectors/kafka/fetch/consumer.hpp>
+#include <millrace/connectors/kafka/group/group_offsets.hpp>
+#include <millrace/engine/io/changelogs.hpp>
 
 namespace millrace::detail::kafka {
 

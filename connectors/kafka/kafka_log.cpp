@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/kafka/membership.hpp>
-#include <millrace/engine/clock.hpp>
+#include <millrace/connectors/kafka/group/membership.hpp>
+#include <millrace/engine/io/clock.hpp>
 
 namespace millrace::detail::kafka {
 namespace {

@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 
-#include <millrace/connectors/kafka/input_check.hpp>
+#include <millrace/connectors/kafka/admin/input_check.hpp>
+#include <millrace/connectors/kafka/group/offset_watcher.hpp>
 #include <millrace/connectors/kafka/kafka_changelogs.hpp>
-#include <millrace/connectors/kafka/offset_watcher.hpp>
-#include <millrace/connectors/kafka/transactions.hpp>
-#include <millrace/engine/journal.hpp>
+#include <millrace/connectors/kafka/produce/transactions.hpp>
+#include <millrace/engine/io/transaction.hpp>
 
 namespace millrace::detail::kafka {
 

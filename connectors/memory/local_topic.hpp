@@ -3,7 +3,7 @@
 #include <deque>
 #include <string>
 
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail {
 

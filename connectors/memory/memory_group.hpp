@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <millrace/engine/group.hpp>
+#include <millrace/engine/io/group.hpp>
 
 namespace millrace::detail {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/io/partitioner.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include <millrace/engine/clock.hpp>
-#include <millrace/engine/journal.hpp>
-#include <millrace/engine/log.hpp>
+#include <millrace/engine/io/clock.hpp>
+#include <millrace/engine/io/topics.hpp>
+#include <millrace/engine/io/transaction.hpp>
 
 namespace millrace::detail {
 

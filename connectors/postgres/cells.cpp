@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/json_writer.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/values.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail::postgres {
 namespace {

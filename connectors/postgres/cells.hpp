@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include <millrace/codec/columns.hpp>
+#include <millrace/codec/text/columns.hpp>
 
 namespace millrace::detail::postgres {
 

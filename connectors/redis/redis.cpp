@@ -1,7 +1,7 @@
 #include <millrace/connectors/redis/redis.hpp>
 
-#include <millrace/codec/columns.hpp>
-#include <millrace/codec/json_writer.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/text/columns.hpp>
 #include <millrace/connectors/redis/client.hpp>
 
 namespace millrace::detail::redis {

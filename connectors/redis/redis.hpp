@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <millrace/engine/read_models/destination.hpp>
+#include <millrace/engine/operators/read_models/destination.hpp>
 
 // Link millrace::redis.
 namespace millrace {

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <millrace/dsl/callable.hpp>
-#include <millrace/engine/calls/call_node.hpp>
+#include <millrace/engine/operators/async/call_node.hpp>
 
 // Turns the function of an effect or a look-up into a `Gate::Call`.
 namespace millrace::detail {

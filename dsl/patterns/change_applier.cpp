@@ -14,13 +14,13 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/events/change_format.hpp>
 #include <millrace/codec/events/unlogged_columns.hpp>
 #include <millrace/codec/faults.hpp>
-#include <millrace/codec/ordered.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/codec/values.hpp>
-#include <millrace/engine/processors/processor.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/text.hpp>
+#include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {
 namespace {

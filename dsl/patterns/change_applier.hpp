@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include <millrace/engine/graph.hpp>
+#include <millrace/engine/graph/graph.hpp>
 
 // The operator that makes a table's rows of Debezium's changes. A change may lack columns, so the operator keeps each
 // row's last version.

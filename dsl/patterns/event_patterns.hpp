@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
-#include <millrace/codec/ordered.hpp>
+#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/dsl/cursor.hpp>
 #include <millrace/dsl/patterns/calling.hpp>
 #include <millrace/dsl/patterns/lineage.hpp>
-#include <millrace/engine/joins/history_join.hpp>
-#include <millrace/engine/processors/deduplicate.hpp>
+#include <millrace/engine/operators/joins/history_join.hpp>
+#include <millrace/engine/operators/processors/deduplicate.hpp>
 
 namespace millrace {
 

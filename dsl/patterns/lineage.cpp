@@ -6,7 +6,7 @@
 #include <boost/uuid/namespaces.hpp>
 #include <boost/uuid/uuid_io.hpp>
 
-#include <millrace/codec/wire.hpp>
+#include <millrace/codec/binary/wire.hpp>
 
 namespace millrace::detail {
 

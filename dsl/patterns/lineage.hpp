@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/event.hpp>
+#include <millrace/codec/events/event.hpp>
 #include <millrace/core/record_info.hpp>
-#include <millrace/engine/graph.hpp>
+#include <millrace/engine/graph/graph.hpp>
 
 namespace millrace::detail {
 

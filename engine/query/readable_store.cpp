@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <millrace/codec/json_writer.hpp>
-#include <millrace/codec/ordered.hpp>
-#include <millrace/codec/stored.hpp>
-#include <millrace/codec/text.hpp>
-#include <millrace/engine/partitioner.hpp>
-#include <millrace/engine/windows/nodes.hpp>
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/text/text.hpp>
+#include <millrace/engine/io/partitioner.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace::detail {
 namespace {

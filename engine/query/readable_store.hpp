@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <millrace/engine/plan.hpp>
-#include <millrace/engine/query/question.hpp>
+#include <millrace/engine/planner/plan.hpp>
+#include <millrace/engine/query/query.hpp>
 
 namespace millrace::detail {
 

@@ -1,4 +1,4 @@
-// It reads the formats that engine/windows/ and engine/processors/ set out.
+// It reads the formats that engine/operators/windows/ and engine/operators/processors/ set out.
 #include <millrace/engine/query/task_reader.hpp>
 
 #include <algorithm>
@@ -7,11 +7,11 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/stored.hpp>
-#include <millrace/engine/processors/versions.hpp>
-#include <millrace/engine/windows/fixed_windows.hpp>
-#include <millrace/engine/windows/pane_key.hpp>
-#include <millrace/engine/windows/session_windows.hpp>
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/engine/operators/tables/versions.hpp>
+#include <millrace/engine/operators/windows/fixed_windows.hpp>
+#include <millrace/engine/operators/windows/pane_key.hpp>
+#include <millrace/engine/operators/windows/session_windows.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include <millrace/engine/query/readable_store.hpp>
-#include <millrace/engine/query/showcase.hpp>
+#include <millrace/engine/query/snapshot_registry.hpp>
 
 namespace millrace::detail {
 

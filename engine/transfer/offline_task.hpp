@@ -3,9 +3,9 @@
 #include <map>
 #include <memory>
 
-#include <millrace/engine/context.hpp>
-#include <millrace/engine/windows/nodes.hpp>
-#include <millrace/engine/windows/window_store.hpp>
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_store.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {

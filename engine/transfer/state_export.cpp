@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/ordered.hpp>
-#include <millrace/engine/frame_input.hpp>
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/engine/shuffle/frame_input.hpp>
 #include <millrace/engine/transfer/state_line.hpp>
 
 namespace millrace::detail {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/recovery/checkpoint.hpp>
 #include <millrace/engine/transfer/offline_task.hpp>
 
 namespace millrace::detail {

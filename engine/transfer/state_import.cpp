@@ -6,14 +6,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <millrace/codec/ordered.hpp>
+#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/log.hpp>
-#include <millrace/engine/compatibility.hpp>
-#include <millrace/engine/input.hpp>
-#include <millrace/engine/partitioner.hpp>
-#include <millrace/engine/replica.hpp>
-#include <millrace/engine/windows/closed_windows.hpp>
-#include <millrace/engine/windows/grid.hpp>
+#include <millrace/engine/io/partitioner.hpp>
+#include <millrace/engine/operators/windows/closed_windows.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/recovery/compatibility.hpp>
+#include <millrace/engine/recovery/replica.hpp>
+#include <millrace/engine/source/input.hpp>
 
 namespace millrace::detail {
 namespace {

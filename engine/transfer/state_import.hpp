@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include <millrace/engine/checkpoint.hpp>
+#include <millrace/engine/recovery/checkpoint.hpp>
 #include <millrace/engine/transfer/offline_task.hpp>
 #include <millrace/engine/transfer/state_line.hpp>
 

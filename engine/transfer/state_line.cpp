@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/codec/binary/stored.hpp>
 #include <millrace/codec/faults.hpp>
-#include <millrace/codec/json_reader.hpp>
-#include <millrace/codec/json_writer.hpp>
-#include <millrace/codec/ordered.hpp>
-#include <millrace/codec/stored.hpp>
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/json/json_value.hpp>
 #include <millrace/core/time.hpp>
 #include <millrace/state/object_type.hpp>
 

@@ -15,8 +15,8 @@ for argument in "$@"; do
 done
 
 cd "$root"
-install_environment "$root/environment-lint.yml"
-linters=$(prefix_of "$root/environment-lint.yml")/bin
+install_environment "$root/scripts/environments/environment-lint.yml"
+linters=$(prefix_of "$root/scripts/environments/environment-lint.yml")/bin
 
 # sources PATTERN: prints the project's files of that name.
 sources() { find "$root" \( -path "$root/build*" -o -path "$root/.*" \) -prune -o -type f -name "$1" -print | sort; }
@@ -40,17 +40,17 @@ check_shell() {
     fail "shellcheck found the faults above."
 }
 
-biome() { (cd app/page && "$linters/biome" "$@"); }
+biome() { (cd app/http/page && "$linters/biome" "$@"); }
 
 check_page() {
   note "Biome and tsc ..."
   biome ci --error-on-warnings || fail "Biome found the faults above. ./run lint --fix mends those of formatting."
-  "$linters/node" "$linters/../lib/node_modules/typescript/bin/tsc" --project app/page || fail "tsc found the faults above."
+  "$linters/node" "$linters/../lib/node_modules/typescript/bin/tsc" --project app/http/page || fail "tsc found the faults above."
 }
 
 ruff() {
   use_python_clients
-  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/estate
+  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/integration
 }
 
 check_python() {

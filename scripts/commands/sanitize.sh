@@ -13,7 +13,7 @@ esac
 sanitize() {
   local kind=$1 reports passed=true options
   configure "$kind"
-  if [[ $kind == thread ]]; then build {state,files,kafka,programs,serve,chaos,cluster}_tests chaos; else build; fi
+  if [[ $kind == thread ]]; then build {state,files,kafka,commands,http,chaos,cluster}_tests chaos; else build; fi
   reports=$build_directory/reports
   rm -rf "$reports"
   mkdir "$reports"
@@ -36,7 +36,7 @@ sanitize() {
 }
 
 use_web_tools
-use_estate
+use_integration
 make_scratch
 cd "$root"
 for kind in "${kinds[@]}"; do sanitize "$kind" "$@"; done

@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 all=false
 options=()
 # Of the benchmarks, only nexmark is needed, since the manual's commands run it.
-targets=({programs,examples,tests}/all nexmark)
+targets=({app/programs,examples,tests}/all nexmark)
 # An option that chooses tests chooses among the slow ones too.
 without_slow=(--label-exclude '^slow$')
 for argument in "$@"; do
@@ -26,7 +26,7 @@ install_servers() {
 
 start_servers() {
   use_web_tools
-  use_estate
+  use_integration
   start_broker_for_drivers "$scratch/broker"
   export MILLRACE_TEST_BROKERS=$brokers
 }

@@ -17,7 +17,7 @@ source "$root/scripts/lib/kafka.sh"
 source "$root/scripts/lib/compare.sh"
 # shellcheck source=web.sh
 source "$root/scripts/lib/web.sh"
-# shellcheck source=estate.sh
-source "$root/scripts/lib/estate.sh"
+# shellcheck source=integration.sh
+source "$root/scripts/lib/integration.sh"
 # shellcheck source=apicurio.sh
 source "$root/scripts/lib/apicurio.sh"

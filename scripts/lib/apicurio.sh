@@ -1,4 +1,4 @@
-# Apicurio Registry, the real schema registry that tests/estate/ runs. Needs java.sh.
+# Apicurio Registry, the real schema registry that tests/integration/ runs. Needs java.sh.
 
 # build_apicurio DIRECTORY: leaves the server in DIRECTORY/target.
 build_apicurio() {

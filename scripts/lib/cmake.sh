@@ -4,12 +4,12 @@
 # compiler flags, which tune for the oldest processors.
 use_toolchain() {
   local prefix
-  install_environment "$root/environment.yml"
-  prefix=$(prefix_of "$root/environment.yml")
+  install_environment "$root/scripts/environments/environment.yml"
+  prefix=$(prefix_of "$root/scripts/environments/environment.yml")
   PATH=$prefix/bin:$PATH
   CC=$prefix/bin/$(uname -m)-conda-linux-gnu-gcc
   CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
-  prefixes=$prefix:$(prefix_of "$root/environment-components.yml"):$(prefix_of "$root/environment-test.yml")
+  prefixes=$prefix:$(prefix_of "$root/scripts/environments/environment-components.yml"):$(prefix_of "$root/scripts/environments/environment-test.yml")
   CMAKE_PREFIX_PATH=$prefixes${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
   export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
@@ -18,11 +18,11 @@ use_toolchain() {
 # Puts the linters' Clang in GCC's place, with the same C and C++ libraries.
 use_clang() {
   local gcc_directory libraries=${prefixes%%:*}/lib
-  install_environment "$root/environment-lint.yml"
+  install_environment "$root/scripts/environments/environment-lint.yml"
   gcc_directory=$(dirname "$("$CXX" -print-libgcc-file-name)")
   printf -v CXXFLAGS '%q %q' "--sysroot=$("$CXX" -print-sysroot)" "--gcc-install-dir=$gcc_directory"
   printf -v LDFLAGS '%q %q %q %q %q %q' "--ld-path=${CXX%g++}ld" "-L$libraries" -Xlinker -rpath -Xlinker "$libraries"
-  CXX=$(prefix_of "$root/environment-lint.yml")/bin/clang++-22
+  CXX=$(prefix_of "$root/scripts/environments/environment-lint.yml")/bin/clang++-22
   export CXXFLAGS LDFLAGS
 }
 
@@ -37,8 +37,8 @@ configure() {
   stamp=$build_directory/environments.txt
   use_toolchain
   [[ $1 != fuzz ]] || use_clang
-  install_environment "$root/environment-components.yml"
-  [[ $1 == release ]] || install_environment "$root/environment-test.yml"
+  install_environment "$root/scripts/environments/environment-components.yml"
+  [[ $1 == release ]] || install_environment "$root/scripts/environments/environment-test.yml"
   environments=$root:$prefixes
   [[ -f $stamp && $(<"$stamp") == "$environments" ]] || options=(--fresh)
   quietly "configure the $1 preset" cmake -S "$root" --preset "$1" "${options[@]}"

@@ -2,8 +2,8 @@
 
 # Sets $JAVA_HOME. The PATH is left alone, since this environment has programs that would hide the system's.
 use_java() {
-  install_environment "$root/environment-java.yml"
-  java_prefix=$(prefix_of "$root/environment-java.yml")
+  install_environment "$root/scripts/environments/environment-java.yml"
+  java_prefix=$(prefix_of "$root/scripts/environments/environment-java.yml")
   export JAVA_HOME=$java_prefix/lib/jvm
 }
 

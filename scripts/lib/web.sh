@@ -17,8 +17,8 @@ unpack_promtool() {
 
 # Tells the tests where they are.
 use_web_tools() {
-  install_environment "$root/environment-web.yml"
-  MILLRACE_TEST_BROWSER=$(prefix_of "$root/environment-web.yml")
+  install_environment "$root/scripts/environments/environment-web.yml"
+  MILLRACE_TEST_BROWSER=$(prefix_of "$root/scripts/environments/environment-web.yml")
   if ! MILLRACE_TEST_PROMTOOL=$(command -v promtool); then
     install_once "$cache/promtool-$platform" unpack_promtool "$cache/promtool-$platform"
     MILLRACE_TEST_PROMTOOL=$cache/promtool-$platform/promtool

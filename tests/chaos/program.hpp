@@ -1,6 +1,6 @@
 #pragma once
 
-#include <millrace/app/main.hpp>
+#include <millrace/app/cli/main.hpp>
 
 namespace chaos {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <millrace/codec/json_value.hpp>
+#include <millrace/codec/json/json_value.hpp>
 #include <millrace/connectors/http/client.hpp>
 
 #include "cluster/application.hpp"

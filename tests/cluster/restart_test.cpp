@@ -2,10 +2,10 @@
 #include <csignal>
 #include <thread>
 
-#include <millrace/connectors/kafka/producer.hpp>
+#include <millrace/connectors/kafka/produce/producer.hpp>
 #include <millrace/core/log.hpp>
 
-#include "connectors/kafka/seated.hpp"
+#include "connectors/kafka/joined_member.hpp"
 #include "support/broker.hpp"
 #include "support/proxy.hpp"
 

@@ -1,3 +1,2 @@
-millrace_test(codec
-  SOURCES binary_test.cpp debezium_test.cpp events_test.cpp fields_test.cpp forms_test.cpp json_shape_test.cpp json_test.cpp text_rules_test.cpp
-  ON millrace_codec simdjson::simdjson)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+millrace_test(codec SOURCES ${sources} ON millrace_codec simdjson::simdjson)

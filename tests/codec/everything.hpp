@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include <millrace/codec/codec.hpp>
-#include <millrace/codec/event.hpp>
+#include <millrace/codec/events/event.hpp>
 
 namespace mr = millrace;
 

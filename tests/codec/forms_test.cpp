@@ -1,4 +1,4 @@
-#include "samples.hpp"
+#include "codec/samples.hpp"
 
 using namespace samples;
 using mr::Form;

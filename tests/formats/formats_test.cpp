@@ -4,7 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <millrace/core/temporary_directory.hpp>
-#include <millrace/engine/replica.hpp>
+#include <millrace/engine/recovery/replica.hpp>
 #include <millrace/state/rocks_disks.hpp>
 
 #include "formats/frozen_changes.hpp"

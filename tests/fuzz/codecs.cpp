@@ -1,16 +1,16 @@
 // JSON, the envelopes of events, and the stored formats.
 #include <algorithm>
 
-#include <millrace/codec/change.hpp>
-#include <millrace/codec/json_reader.hpp>
-#include <millrace/codec/json_shape.hpp>
-#include <millrace/codec/opaque.hpp>
-#include <millrace/codec/ordered.hpp>
-#include <millrace/codec/stored.hpp>
-#include <millrace/engine/checkpoint.hpp>
-#include <millrace/engine/frame.hpp>
-#include <millrace/engine/letters/letter.hpp>
-#include <millrace/engine/packed_record.hpp>
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/codec/events/change.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_shape.hpp>
+#include <millrace/codec/json/opaque.hpp>
+#include <millrace/engine/dead_letter/dead_letter.hpp>
+#include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/engine/recovery/checkpoint.hpp>
+#include <millrace/engine/shuffle/frame.hpp>
 
 #include "codec/everything.hpp"
 #include "fuzz/target.hpp"

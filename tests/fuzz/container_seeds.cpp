@@ -8,8 +8,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include <millrace/codec/wire.hpp>
-#include <millrace/connectors/avro/dynamic.hpp>
+#include <millrace/codec/binary/wire.hpp>
+#include <millrace/connectors/schema_registry/avro/dynamic.hpp>
 
 namespace fuzz {
 namespace {

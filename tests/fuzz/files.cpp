@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <millrace/avro.hpp>
-#include <millrace/codec/schema_format.hpp>
-#include <millrace/connectors/avro/container.hpp>
+#include <millrace/codec/schema/schema_format.hpp>
 #include <millrace/connectors/files/file_descriptor.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
+#include <millrace/connectors/schema_registry/avro/container.hpp>
 
 #include "codec/everything.hpp"
 #include "fuzz/container_seeds.hpp"

@@ -5,7 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 
 #include "fuzz/target.hpp"
 

@@ -1,8 +1,8 @@
 // What a worker takes from an HTTP request: its fields, its path and parameters, and another worker's question.
-#include <millrace/app/serve/admittance.hpp>
-#include <millrace/app/serve/as_json.hpp>
-#include <millrace/app/serve/store_routes.hpp>
-#include <millrace/codec/ordered.hpp>
+#include <millrace/app/http/as_json.hpp>
+#include <millrace/app/http/http_auth.hpp>
+#include <millrace/app/http/store_routes.hpp>
+#include <millrace/codec/binary/ordered.hpp>
 
 #include "fuzz/target.hpp"
 #include "support/harness.hpp"

@@ -2,10 +2,10 @@
 #include <google/protobuf/struct.pb.h>
 
 #include <millrace/avro.hpp>
-#include <millrace/connectors/avro/compatibility.hpp>
-#include <millrace/connectors/avro/connect_schema.hpp>
-#include <millrace/connectors/avro/dynamic.hpp>
-#include <millrace/connectors/avro/typed.hpp>
+#include <millrace/connectors/schema_registry/avro/compatibility.hpp>
+#include <millrace/connectors/schema_registry/avro/connect_schema.hpp>
+#include <millrace/connectors/schema_registry/avro/dynamic.hpp>
+#include <millrace/connectors/schema_registry/avro/typed.hpp>
 #include <millrace/protobuf.hpp>
 
 #include "codec/everything.hpp"

@@ -1,16 +1,16 @@
 // Times, numbers and the other short texts of records and flags.
-#include <millrace/codec/text.hpp>
+#include <millrace/codec/text/text.hpp>
 
 #include <array>
 
-#include <millrace/app/flag_values.hpp>
-#include <millrace/app/properties.hpp>
-#include <millrace/codec/decimal.hpp>
-#include <millrace/codec/rfc3339.hpp>
-#include <millrace/codec/text_rules.hpp>
+#include <millrace/app/cli/flag_values.hpp>
+#include <millrace/app/cli/properties.hpp>
+#include <millrace/codec/text/decimal.hpp>
+#include <millrace/codec/text/rfc3339.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 #include <millrace/connectors/files/file_spec.hpp>
 #include <millrace/connectors/http/message.hpp>
-#include <millrace/engine/windows/window.hpp>
+#include <millrace/engine/operators/windows/window.hpp>
 
 #include "fuzz/target.hpp"
 

@@ -34,7 +34,7 @@ has_programs() {
   done
   expect grep -q 'CREATE TABLE' <<<"$("$1/bin/outbox_relay" --print-table)"
   use_python_clients
-  "$MILLRACE_TEST_PYTHON/bin/python" "$root/tests/estate/avro_samples.py" tides.avro
+  "$MILLRACE_TEST_PYTHON/bin/python" "$root/tests/integration/avro_samples.py" tides.avro
   expect grep -q '"count":1' <<<"$(env -i "$1/bin/window_stats" replay --input events=tides.avro \
     --time-field time --key-field gauge --window days:Europe/Berlin)"
 }

@@ -119,10 +119,10 @@ test_concurrent_runs_share_one_install() {
 
 test_other_pins_get_another_environment_but_comments_do_not() {
   mkdir pins comments
-  sed 's/cmake=.*/cmake=3.30.0/' "$root/environment.yml" >pins/environment.yml
-  sed 's/cmake=.*/& # builds/' "$root/environment.yml" >comments/environment.yml
-  expect test "$(prefix_of pins/environment.yml)" != "$(prefix_of "$root/environment.yml")"
-  expect test "$(prefix_of comments/environment.yml)" = "$(prefix_of "$root/environment.yml")"
+  sed 's/cmake=.*/cmake=3.30.0/' "$root/scripts/environments/environment.yml" >pins/environment.yml
+  sed 's/cmake=.*/& # builds/' "$root/scripts/environments/environment.yml" >comments/environment.yml
+  expect test "$(prefix_of pins/environment.yml)" != "$(prefix_of "$root/scripts/environments/environment.yml")"
+  expect test "$(prefix_of comments/environment.yml)" = "$(prefix_of "$root/scripts/environments/environment.yml")"
 }
 
 test_a_broker_is_refused_a_port_that_is_taken() {

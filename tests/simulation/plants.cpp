@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <millrace/engine/replica.hpp>
+#include <millrace/engine/recovery/replica.hpp>
 
 using namespace millrace::detail;
 

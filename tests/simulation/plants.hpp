@@ -3,7 +3,7 @@
 #include <memory>
 
 #include <millrace/connectors/memory/memory_disks.hpp>
-#include <millrace/connectors/memory/memory_seat.hpp>
+#include <millrace/connectors/memory/memory_member.hpp>
 
 /// A flaw in the protocol, planted where the engine meets its log and its disks, to show that the simulation can fail.
 enum class Plant {

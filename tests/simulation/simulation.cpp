@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/standby.hpp>
-#include <millrace/engine/task.hpp>
+#include <millrace/engine/recovery/standby.hpp>
+#include <millrace/engine/runtime/task.hpp>
 
 #include "simulation/frail_disks.hpp"
 #include "support/process.hpp"

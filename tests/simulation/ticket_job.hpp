@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/partitioner.hpp>
+#include <millrace/engine/io/partitioner.hpp>
 
 #include "support/ticket_judge.hpp"
 

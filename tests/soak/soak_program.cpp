@@ -1,5 +1,5 @@
 // The job of `./run soak`: state of every kind that must expire, over order_generator's orders.
-#include "../../programs/order.hpp"
+#include "../../app/programs/order.hpp"
 
 using namespace std::chrono_literals;
 namespace mr = millrace;

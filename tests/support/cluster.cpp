@@ -5,8 +5,8 @@
 #include <random>
 #include <stdexcept>
 
-#include <millrace/connectors/kafka/group_offsets.hpp>
-#include <millrace/connectors/kafka/publisher.hpp>
+#include <millrace/connectors/kafka/group/group_offsets.hpp>
+#include <millrace/connectors/kafka/produce/publisher.hpp>
 
 using namespace millrace;
 using namespace millrace::detail;

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include <millrace/connectors/kafka/admin.hpp>
-#include <millrace/connectors/kafka/consumer.hpp>
+#include <millrace/connectors/kafka/admin/admin.hpp>
+#include <millrace/connectors/kafka/fetch/consumer.hpp>
 
 /// The broker of `./run test`. Throws if MILLRACE_TEST_BROKERS is not set, so that no test of Kafka can pass without
 /// one.

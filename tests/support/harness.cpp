@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/calls/ledger.hpp>
-#include <millrace/engine/letters/dead_letters.hpp>
-#include <millrace/engine/patterns.hpp>
+#include <millrace/engine/dead_letter/listing.hpp>
+#include <millrace/engine/operators/async/ledger.hpp>
+#include <millrace/engine/planner/topic_patterns.hpp>
 
 using mr::detail::millis;
 using Status = mr::detail::Worker::Status;

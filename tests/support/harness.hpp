@@ -6,10 +6,10 @@
 #include <vector>
 
 #include <millrace/connectors/memory/memory_disks.hpp>
-#include <millrace/connectors/memory/memory_seat.hpp>
+#include <millrace/connectors/memory/memory_member.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/dsl/topology.hpp>
-#include <millrace/engine/worker.hpp>
+#include <millrace/engine/runtime/worker.hpp>
 
 namespace mr = millrace;
 using namespace std::chrono_literals;

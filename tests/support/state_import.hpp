@@ -1,7 +1,7 @@
 #pragma once
 
 #include <millrace/connectors/memory/memory_log.hpp>
-#include <millrace/engine/changelog.hpp>
+#include <millrace/engine/recovery/changelog.hpp>
 #include <millrace/engine/transfer/state_import.hpp>
 
 /// Writes what has been imported, and each task's checkpoint, to the changelogs in `log`.

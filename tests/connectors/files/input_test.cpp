@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 
-#include <millrace/codec/text_rules.hpp>
+#include <millrace/codec/text/text_rules.hpp>
 
 #include "fixture.hpp"
 

@@ -1,7 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 
-#include <millrace/connectors/kafka/client.hpp>
-#include <millrace/connectors/kafka/connections.hpp>
+#include <millrace/connectors/kafka/client/client.hpp>
+#include <millrace/connectors/kafka/client/connections.hpp>
 
 #include "support/cluster.hpp"
 #include "support/process.hpp"

@@ -3,10 +3,10 @@
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/connectors/kafka/client.hpp>
-#include <millrace/connectors/kafka/membership.hpp>
+#include <millrace/connectors/kafka/client/client.hpp>
+#include <millrace/connectors/kafka/group/membership.hpp>
 
-#include "connectors/kafka/seated.hpp"
+#include "connectors/kafka/joined_member.hpp"
 
 using namespace millrace;
 using namespace millrace::detail;

@@ -2,7 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <millrace/connectors/kafka/impatient_call.hpp>
+#include <millrace/connectors/kafka/client/impatient_call.hpp>
 
 using millrace::detail::kafka::call_impatiently;
 

@@ -1,10 +1,10 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/connectors/kafka/client.hpp>
-#include <millrace/engine/partitioner.hpp>
-#include <millrace/engine/replica.hpp>
+#include <millrace/connectors/kafka/client/client.hpp>
+#include <millrace/engine/io/partitioner.hpp>
+#include <millrace/engine/recovery/replica.hpp>
 
-#include "connectors/kafka/seated.hpp"
+#include "connectors/kafka/joined_member.hpp"
 
 using namespace millrace;
 using namespace millrace::detail;

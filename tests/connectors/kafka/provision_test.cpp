@@ -1,7 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/connectors/kafka/provision.hpp>
+#include <millrace/connectors/kafka/admin/provision.hpp>
 
 #include "support/cluster.hpp"
 

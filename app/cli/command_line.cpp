@@ -1,0 +1,453 @@
+#include <millrace/app/cli/command_line.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/app/cli/flag_table.hpp>
+#include <millrace/app/cli/flag_values.hpp>
+#include <millrace/app/cli/invocation.hpp>
+#include <millrace/app/cli/properties.hpp>
+#include <millrace/codec/text/text.hpp>
+#include <millrace/core/version.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::size_t least_memory = std::size_t{32} << 20;
+// librdkafka asks again after four fifths of it. It is short, as the file's token may be about to run out.
+constexpr Duration token_file_life{2500};
+
+struct CommandInfo {
+  std::string_view name;
+  Command command;
+  std::string_view about;
+};
+
+constexpr std::array<CommandInfo, 11> commands{{
+    {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
+    {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
+    {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
+    {"describe", Command::describe, "Print the topology, its stores and its topics"},
+    {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
+    {"schemas", Command::schemas, "Print the schemas of its topics, or check them against a registry or older files"},
+    {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
+    {"dead-letters", Command::dead_letters, "List the application's dead letters, or send them back to it"},
+    {"reset", Command::reset, "Delete a stopped application's state, and rewind it"},
+    {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
+    {"state import", Command::import_state, "Give a new application its state from JSON Lines"},
+}};
+
+// The commands that look after a live application take all the flags of `run`, so that its command line serves them.
+Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
+  Flags::Commands all{Command::run,          Command::check,        Command::skip,        Command::reset,
+                      Command::export_state, Command::import_state, Command::dead_letters};
+  all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
+// Settings that are gathered as text and read once parsing is over.
+struct Gathered {
+  std::vector<std::string> properties;
+  std::vector<std::string> property_files;
+  std::string token_file;
+  std::string http_token_file;
+  std::vector<std::string> topic_config;
+  std::string state_dir;
+  /// These depend on --time-zone, which may come after them.
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> start_from;
+};
+
+auto text_into(std::optional<std::string>& target) {
+  return [&target](const std::string& text) { target = text; };
+}
+
+void read_times(const Gathered& gathered, Settings& settings) {
+  const Time now = SystemClock().now();
+  const auto read = [&](std::string_view flag, const std::optional<std::string>& text, auto parse, auto& target) {
+    try {
+      if (text) target = parse(*text, now, settings.text.time_zone);
+    } catch (const SetupError& error) {
+      throw SetupError(fmt::format("{}: {}", flag, error.what()));
+    }
+  };
+  read("--from", gathered.from, parse_moment, settings.plan.from);
+  read("--to", gathered.to, parse_moment, settings.plan.to);
+  read("--start-from", gathered.start_from, parse_start, settings.start_from);
+}
+
+auto duration_or(std::string_view endless, std::optional<Duration>& target) {
+  return [endless, &target](const std::string& text) {
+    target = text == endless ? Duration::max() : parse_duration(text);
+  };
+}
+
+auto duration_into(Duration& target) {
+  return [&target](const std::string& text) { target = parse_duration(text); };
+}
+
+void add_own_flags(Flags& flags, const Program& program) {
+  flags.group("This program");
+  for (const Flag& flag : program.flags) {
+    const auto add = [&]<class T>(T* target) {
+      if constexpr (std::is_same_v<T, bool>) {
+        return flags.toggle(flag.name, *target, flag.help);
+      } else if constexpr (std::is_same_v<T, Duration>) {
+        return flags.text(flag.name, "DURATION", duration_into(*target), flag.help)->default_str(to_string(*target));
+      } else {
+        return flags.value(flag.name, std::is_same_v<T, std::string> ? "TEXT" : "NUMBER", *target, flag.help)
+            ->capture_default_str();
+      }
+    };
+    CLI::Option* option = std::visit(add, flag.value);
+    if (flag.required) option->required()->default_str("");
+  }
+}
+
+void add_reading_flags(Flags& flags, Settings& settings) {
+  flags.group("Files", {Command::replay, Command::bench});
+  flags.list("--input", "TOPIC=[FORMAT:]FILE", settings.inputs,
+             "Read a topic from a JSON Lines, CSV or Avro file, or - for standard input. Each file is a partition",
+             true);
+  flags.group("Files", {Command::replay});
+  flags.list("--output", "TOPIC=[FORMAT:]FILE", settings.outputs,
+             "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
+             true);
+
+  flags.list("--fill", "NAME", settings.engine.filled_read_models,
+             "Write this read model, whose target must be empty; may be repeated");
+  flags.toggle("--input-complete", settings.input_complete,
+               "No more input will come, so a backfill or --fill closes every window and fires every timer");
+  flags.value("--report", "FILE.html", settings.report, "Also write a page that shows what the replay has done");
+  flags.group("Event time");
+  flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
+             "How far out of order records may be; overrides the sources' own");
+  flags.text("--idle-timeout", "DURATION|never", duration_or("never", settings.plan.idle_timeout),
+             "How long a partition may be quiet before its watermark moves on; overrides the sources' own");
+  const auto read_idle_follows = [&settings](const std::string& given) {
+    settings.plan.idle_follows = given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
+  };
+  flags
+      .text(
+          "--idle-follows", "", read_idle_follows,
+          "What it then follows: the wall clock, or the partitions that still get records; overrides the sources' own")
+      ->check(CLI::IsMember({"clock", "partitions"}));
+  flags.toggle("--trust-future-times", settings.plan.trust_future_times,
+               "Let event times move the watermark beyond their records' Kafka timestamps");
+  flags.toggle("--allow-partial", settings.plan.allow_partial,
+               "Give the results of windows that began before the input did, though they may lack records");
+
+  flags.group("Reading records", live_commands_and({Command::replay, Command::bench}));
+  flags.toggle("--custom-partitioner", settings.plan.custom_partitioner,
+               "Promise that the producers share a partitioner of their own, so that it is not checked");
+  flags.value("--time-format", "FORMAT", settings.text.time_format,
+              "For times that are neither RFC 3339 nor epoch milliseconds: a pattern such as '%d/%m/%Y %H:%M', or "
+              "epoch-seconds, epoch-micros or epoch-nanos");
+  flags.value("--time-zone", "ZONE", settings.text.time_zone,
+              "The IANA zone of times that name none, in records and in flags; UTC by default");
+  flags.toggle("--decimal-comma", settings.text.decimal_comma, "Numbers in text are written 1,5");
+}
+
+void add_failure_flags(Flags& flags, Settings& settings) {
+  FailureOptions& failures = settings.plan.failures;
+  flags.group("Records that fail", live_commands_and({Command::replay, Command::bench, Command::describe}));
+  flags.choice("--on-bad-record", failures.on_bad_record, {"stop", "skip", "dead-letter"},
+               "What a record that cannot be read does. With dead-letter, so does one that makes the program throw");
+  flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic, "In place of each source's TOPIC.dlt");
+  flags.value("--retry-topic", "PREFIX", failures.retry_topic, "In place of the TOPIC.retry in TOPIC.retry.1m");
+  flags.toggle("--dead-letter-origin-only", failures.origin_only,
+               "Keep keys, headers and payloads out of those topics");
+
+  flags.group("Effects", live_commands_and());
+  flags.text(
+      "--effects-from", "beginning|now|app:OLD",
+      [&](const std::string& text) { settings.effects_from = parse_effects_from(text); },
+      "The input for which a new application's effects are on");
+}
+
+void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+  flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe}));
+  flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
+  flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
+  flags.list("--kafka-file", "KEY=FILE", gathered.property_files,
+             "The same with its value in a file, such as sasl.password=/run/secrets/kafka");
+  flags.value("--oauth-token-file", "FILE", gathered.token_file, "Holds the OAUTHBEARER token; read again every 3 s");
+
+  flags.group("The application");
+  flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")
+      ->capture_default_str();
+
+  flags.group("The application", live_commands_and());
+  flags.value("--state-dir", "DIR", gathered.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
+  flags
+      .text("--commit-interval", "DURATION", duration_into(settings.engine.commit_interval),
+            "How often results become visible")
+      ->default_str(to_string(settings.engine.commit_interval));
+  flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
+
+  flags.text("--start-from", "earliest|latest|TIME|group:NAME", text_into(gathered.start_from),
+             "Where a new application starts to read; earliest by default");
+
+  flags.group("Topics that are created", live_commands_and({Command::describe}));
+  flags
+      .value("--partitions", "N", settings.topics.partitions,
+             "By default, a repartition topic has as many as its source, and an input or output has 4")
+      ->check(CLI::Range(1, 100'000));
+  flags.value("--replication", "N", settings.topics.replication, "By default, the inputs'")->check(CLI::Range(1, 100));
+  flags.list("--topic-config", "KEY=VALUE", gathered.topic_config, "A setting of internal topics");
+}
+
+void add_worker_flags(Flags& flags, Settings& settings) {
+  flags.group("This worker", live_commands_and({Command::replay}));
+  flags.value("--threads", "N", settings.threads, "How many threads run tasks or, in a replay, read and decode files")
+      ->check(CLI::Range(1, 256))
+      ->capture_default_str();
+  flags.group("This worker", live_commands_and());
+  flags.value("--instance-id", "ID", settings.instance_id,
+              "A lasting name for this worker. Its tasks then wait a minute for it to come back");
+  flags.toggle("--standby", settings.standby, "Keep a copy of every task's state, and catch up before joining");
+
+  flags.group("This worker", live_commands_and({Command::replay, Command::bench}));
+  flags.value("--memory", "SIZE", settings.memory, "For caches, RocksDB and Kafka's queues; more state stays on disk")
+      ->check(CLI::Validator(
+          [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the least is 32MiB" : ""; }, ""))
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->default_str("512MiB");
+  flags.group("This worker", live_commands_and());
+  flags
+      .text(
+          "--callback-timeout", "DURATION|never",
+          [&](const std::string& text) { settings.callback_timeout = text == "never" ? never : parse_duration(text); },
+          "The worker stops if one call of the program's own code takes longer")
+      ->default_str(to_string(settings.callback_timeout));
+}
+
+void add_schema_flags(Flags& flags, Settings& settings) {
+  flags.group("What to do with schemas", {Command::schemas});
+  flags.value("--subject", "NAME", settings.schemas.subject, "Print this schema alone");
+  CLI::Option* against = flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
+                                    "Check an Avro schema against an older one; may be repeated");
+  flags
+      .text(
+          "--compatibility", "BACKWARD|FORWARD|FULL|NONE",
+          [&](const std::string& text) { settings.schemas.level = parse_compatibility(text); },
+          "By which rule; BACKWARD by default")
+      ->needs(against);
+  RegistryOptions& registry = settings.registry;
+  flags.group("Schema Registry", live_commands_and({Command::replay, Command::bench, Command::schemas}));
+  flags.value("--schema-registry", "URL,...", registry.url,
+              "Where the schemas of Avro, Protobuf and JSON Schema topics are");
+  flags.value("--schema-registry-user", "NAME", registry.user, "For basic authentication");
+  flags.value("--schema-registry-password-file", "FILE", registry.password_file, "Holds that user's password");
+  flags.value("--schema-registry-token-file", "FILE", registry.token_file, "Holds a bearer token");
+  flags.value("--schema-registry-ca-file", "FILE", registry.ca_file, "The authorities to trust, in PEM");
+  flags.value("--schema-registry-certificate-file", "FILE", registry.certificate_file,
+              "The client's certificate and key, in PEM");
+  flags.toggle("--no-register-schemas", registry.no_register, "Register no output schema; each must be there already");
+}
+
+void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+  const auto address_into = [](std::optional<http::Address>& target) {
+    return [&target](const std::string& text) { target = http::Address::parse(text); };
+  };
+  flags.group("HTTP", live_commands_and());
+  flags.text("--http", "HOST:PORT", address_into(settings.http.listen),
+             "Serve the stores, health checks, metrics and a live page there");
+  flags.text("--advertise", "HOST:PORT", address_into(settings.http.advertise),
+             "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
+  flags.value("--http-token-file", "FILE", gathered.http_token_file,
+              "Holds the token that requests must bring; needed beyond loopback");
+}
+
+void finish_http(HttpSettings& settings, const Gathered& gathered) {
+  if (settings.advertise && !settings.listen) throw SetupError("--advertise needs --http");
+  if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
+    throw SetupError("--advertise needs a host by which other workers can reach this one");
+  if (gathered.http_token_file.empty()) return;
+  try {
+    settings.token = trimmed(read_secret(gathered.http_token_file));
+  } catch (const SetupError& error) {
+    throw SetupError(fmt::format("--http-token-file: {}", error.what()));
+  }
+  if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {
+    throw SetupError(fmt::format("--http-token-file: {} must hold one word of ASCII, without a byte order mark",
+                                 gathered.http_token_file));
+  }
+}
+
+void add_command_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+  flags.group("Range", {Command::replay, Command::bench});
+  flags.text("--from", "TIME|AGE", text_into(gathered.from), "Give only whole results from this event time on");
+  flags.group("Range", {Command::replay, Command::bench, Command::reset});
+  flags.text("--to", "TIME|AGE", text_into(gathered.to),
+             "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
+
+  flags.group("Resetting", {Command::reset});
+  flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done")->envname("");
+
+  flags.group("What to skip", {Command::skip});
+  flags.text(
+      "--record", "TOPIC:PARTITION:OFFSET",
+      [&](const std::string& text) { settings.skip_record = parse_record_place(text); },
+      "One record, as an error has named it");
+  flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
+
+  flags.group("Dead letters", {Command::dead_letters});
+  flags.toggle("--resend", settings.resend, "Send those that wait back to where they failed")->envname("");
+  flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.letters, "Only this one, by its id; may be repeated");
+
+  flags.group("State", {Command::export_state, Command::import_state});
+  flags.value("--state-file", "FILE", settings.state_file, "By default, standard output or standard input");
+
+  flags.group("Description", {Command::describe});
+  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Text, or a diagram");
+}
+
+void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gathered& gathered) {
+  add_own_flags(flags, program);
+  add_command_flags(flags, settings, gathered);
+  add_reading_flags(flags, settings);
+  add_failure_flags(flags, settings);
+  add_kafka_flags(flags, settings, gathered);
+  add_worker_flags(flags, settings);
+  add_schema_flags(flags, settings);
+  add_http_flags(flags, settings, gathered);
+  flags.group("The log");
+  flags.choice("--log-format", settings.log_format, {"text", "json"}, "With json, each line is an object");
+  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
+}
+
+// Removes the command's words. They may come after flags, but a flag's value is never one of them.
+const CommandInfo* take_command(const Program& program, std::vector<std::string>& words) {
+  Settings settings;
+  Gathered gathered;
+  CLI::App app;
+  Flags flags(app, std::nullopt);
+  add_all_flags(flags, program, settings, gathered);
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const auto end = word + (*word == "state" && word + 1 != words.end() ? 2 : 1);
+    const std::string name = fmt::to_string(fmt::join(word, end, " "));
+    if (const auto* found = std::ranges::find(commands, name, &CommandInfo::name); found != commands.end()) {
+      words.erase(word, end);
+      return found;
+    }
+    const CLI::Option* option = word->starts_with('-') ? app.get_option_no_throw(*word) : nullptr;
+    if (option != nullptr && option->get_items_expected_min() > 0 && word + 1 != words.end()) ++word;
+  }
+  return nullptr;
+}
+
+std::string overview(const std::string& name) {
+  std::string text = "Commands:\n";
+  for (const CommandInfo& info : commands) text += fmt::format("  {:14}{}\n", info.name, info.about);
+  return text +
+         fmt::format("\n'{0} COMMAND --help' lists a command's flags, and '{0} --version' prints the version.", name);
+}
+
+KafkaSettings kafka_settings(const Program& program, const Settings& settings, const Gathered& gathered) {
+  KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
+                      kafka_properties(gathered.properties, gathered.property_files), program.oauth_token};
+  if (!gathered.token_file.empty()) {
+    kafka.oauth_token = [path = gathered.token_file] {
+      return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};
+    };
+    kafka.oauth_token();
+  }
+  return kafka;
+}
+
+std::filesystem::path default_state_dir() {
+  if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state != 0) {
+    return std::filesystem::path(state) / "millrace";
+  }
+  if (const char* home = std::getenv("HOME")) return std::filesystem::path(home) / ".local/state/millrace";
+  throw SetupError("there is no home directory to keep state in; pass --state-dir");
+}
+
+}  // namespace
+
+std::optional<Settings> read_command_line(const Program& program, std::span<const char* const> arguments) {
+  const std::string name = std::filesystem::path(arguments.front()).filename();
+  std::vector<std::string> words(arguments.begin() + 1, arguments.end());
+  const CommandInfo* command = take_command(program, words);
+
+  Settings settings;
+  settings.plan.app_id = name;
+  Gathered gathered;
+  CLI::App app(command != nullptr ? std::string(command->about) : program.about);
+  app.usage(fmt::format("Usage: {} {} [FLAGS]", name, command != nullptr ? command->name : "COMMAND"));
+  app.get_formatter()->column_width(44);
+  app.set_config("--config", "", "Read flags from a file of 'name = value' lines")->envname("MILLRACE_CONFIG");
+  app.allow_config_extras(CLI::config_extras_mode::error);
+  Flags flags(app, command != nullptr ? std::optional(command->command) : std::nullopt);
+  add_all_flags(flags, program, settings, gathered);
+
+  if (words == std::vector<std::string>{"--version"} && command == nullptr) {
+    fmt::print("{}{}{} (millrace {})\n", name, program.version.empty() ? "" : " ", program.version, library_version);
+    return std::nullopt;
+  }
+  const bool wants_help = std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0;
+  if (wants_help) {
+    fmt::print("{}{}\n", app.help(), command != nullptr ? "" : "\n" + overview(name));
+    return std::nullopt;
+  }
+  if (command == nullptr) {
+    const bool mistyped = !words.empty() && !words.front().starts_with('-');
+    throw SetupError((mistyped ? "'" + words.front() + "' is not a command.\n\n" : "a command is needed.\n\n") +
+                     overview(name));
+  }
+  flags.refuse_misplaced(words, command->name);
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ConfigError& error) {
+    const std::string_view what = error.what();
+    throw SetupError(
+        fmt::format("{} has the unknown setting {}; each line is 'name = value', with a flag's name and no [section]",
+                    app.get_config_ptr()->as<std::string>(), what.substr(what.rfind(' ') + 1)));
+  } catch (const CLI::ParseError& error) {
+    throw SetupError(fmt::format("{}; '{} {} --help' lists the flags", error.what(), name, command->name));
+  }
+
+  read_times(gathered, settings);
+  settings.command = command->command;
+  settings.invocation = show_invocation(arguments.front(), words);
+  settings.kafka = kafka_settings(program, settings, gathered);
+  settings.topics.config = parse_properties("--topic-config", gathered.topic_config);
+  if (settings.kafka.brokers.empty() && std::ranges::count(live_commands_and(), settings.command) > 0) {
+    throw SetupError(fmt::format("'{}' needs --brokers; to read files, use 'replay --input'", command->name));
+  }
+  if (settings.command == Command::run) {
+    settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
+    finish_http(settings.http, gathered);
+  }
+  if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
+  // A file or an environment that serves all commands must not decide what is destroyed or sent back.
+  const auto typed = [&](std::string_view flag) {
+    return std::ranges::any_of(words, [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
+  };
+  settings.resend = settings.resend && typed("--resend");
+  if (settings.command == Command::reset) {
+    settings.confirmed = settings.confirmed && typed("--yes");
+    const bool to_time = typed("--to");
+    settings.start_from = {to_time ? StartFrom::Kind::time : StartFrom::Kind::earliest, settings.plan.to};
+  }
+  if (const StartFrom& start = settings.start_from;
+      start.kind == StartFrom::Kind::time && start.time > SystemClock().now()) {
+    throw SetupError(
+        fmt::format("{} is in the future, so all present input would be passed over", to_string(start.time)));
+  }
+  if (settings.command != Command::replay && settings.command != Command::bench) {
+    settings.plan.from = time_before_all;
+    settings.plan.to = time_after_all;
+  }
+  return settings;
+}
+
+}  // namespace millrace::detail

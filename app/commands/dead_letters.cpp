@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/app/cluster/effects.hpp>
+#include <millrace/app/cluster/stopped_application.hpp>
+#include <millrace/app/commands/commands.hpp>
+#include <millrace/connectors/kafka/fetch/topic_reader.hpp>
+#include <millrace/connectors/kafka/produce/transactions.hpp>
+#include <millrace/engine/dead_letter/listing.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using LetterStatus = DeadLetter::Status;
+constexpr std::array letter_statuses{"waiting", "resent", "outdated", "empty", "superseded"};
+
+class PostOffice {
+ public:
+  // The transactional id fences another run of the command before any letter is read, so none is sent back twice.
+  PostOffice(const Plan& plan, const Settings& settings, kafka::Admin& admin)
+      : plan_(plan), settings_(settings), admin_(admin), letters_(settings.kafka, admin) {
+    if (!settings.resend) return;
+    topics_.emplace(for_large_records(settings.kafka), admin, plan,
+                    kafka::TransactionSettings{plan.app_id() + "-resend", maintenance_timeout});
+    topics_->wait_until_ready();
+  }
+
+  void work() {
+    std::set<std::string> unseen(settings_.letters.begin(), settings_.letters.end());
+    list_dead_letters(plan_, letters_.whole(), topic_ids_of(admin_), [&](DeadLetter& dead) {
+      if (!settings_.letters.empty() && unseen.erase(dead.id) == 0) return;
+      ++counts_[static_cast<std::size_t>(dead.status)];
+      if (!settings_.resend) {
+        fmt::print(R"({{"id":"{}","status":"{}",{}{})", dead.id, letter_statuses[static_cast<std::size_t>(dead.status)],
+                   to_json(dead.letter).substr(1), '\n');
+      } else if (dead.status == LetterStatus::waiting) {
+        send_back(dead);
+      }
+    });
+    if (!unseen.empty()) throw Error(fmt::format("'{}' has no dead letter {}", plan_.app_id(), *unseen.begin()));
+    if (sent_ > 0) topics_->commit();
+    report();
+  }
+
+ private:
+  static KafkaSettings for_large_records(KafkaSettings settings) {
+    settings.properties.emplace("message.max.bytes", std::to_string(kafka::largest_resent_letter));
+    return settings;
+  }
+
+  void send_back(DeadLetter& dead) {
+    Letter& letter = dead.letter;
+    if (!letter.record) {
+      if (!sources_) sources_.emplace(settings_.kafka, admin_);
+      sources_->read_one({letter.origin.topic, letter.origin.partition}, letter.origin.offset,
+                         [&](const RawRecord& raw) { letter.record = contents_of(raw); });
+    }
+    try {
+      if (!letter.record) throw Error("it holds only its origin, and retention has removed that record");
+      resend(plan_, dead, *topics_);
+      ++sent_;
+    } catch (const SystemFault&) {
+      throw;
+    } catch (const Error& error) {
+      log::warning(fmt::format("cannot send back {}: {}", dead.id, error.what()));
+    }
+  }
+
+  void report() const {
+    const auto& [waiting, resent, outdated, empty, superseded] = counts_;
+    if (settings_.resend) {
+      fmt::print("sent back {} of the {} dead letters that were waiting\n", sent_, waiting);
+    } else {
+      fmt::print(stderr, "{} dead letters are waiting in {}{}\n", waiting, fmt::join(plan_.dead_letter_topics(), ", "),
+                 waiting > 0 ? "; to send them back, add --resend" : "");
+    }
+    for (const std::string& topic : plan_.dead_letter_topics()) {
+      if (admin_.describe(topic)) continue;
+      log::warning(
+          fmt::format("there is no topic '{}'; if the workers have a --dead-letter-topic, give it here too", topic));
+    }
+    const auto mention = [](std::size_t count, std::string_view what) {
+      if (count > 0) fmt::print(stderr, "{} {}\n", count, what);
+    };
+    mention(resent, "had been sent back before");
+    mention(outdated, "are from before a reset, or from a part of the topology that is gone");
+    mention(empty, "hold only their origins, and failed beyond a source, so they cannot be sent back");
+    mention(superseded, "are rows of tables whose keys have had later rows");
+    if (sent_ > 0 && !plan_.makes_calls())
+      fmt::print(stderr, "workers take them if they run with --on-bad-record dead-letter\n");
+    if (settings_.resend && sent_ < waiting) throw Error("some dead letters could not be sent back");
+  }
+
+  const Plan& plan_;
+  const Settings& settings_;
+  kafka::Admin& admin_;
+  kafka::TopicReader letters_;
+  std::optional<kafka::TopicReader> sources_;
+  std::optional<kafka::Transactions> topics_;
+  std::array<std::size_t, letter_statuses.size()> counts_{};
+  std::size_t sent_ = 0;
+};
+
+}  // namespace
+
+void dead_letters(const Plan& plan, const Settings& settings) {
+  kafka::Admin admin(settings.kafka);
+  Inspection(plan, settings, admin).require_exists();
+  PostOffice(plan, settings, admin).work();
+}
+
+}  // namespace millrace::detail

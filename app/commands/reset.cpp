@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/app/cluster/effects.hpp>
+#include <millrace/app/cluster/stopped_application.hpp>
+#include <millrace/app/commands/commands.hpp>
+#include <millrace/engine/runtime/task.hpp>
+#include <millrace/engine/source/input.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// The plan's internal topics that exist, and those of stores that earlier versions of the program had.
+std::map<std::string, TopicSpec> topics_to_delete(const Plan& plan, const Inspection& inspection, kafka::Admin& admin) {
+  std::set<std::string> names;
+  for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, {})) names.insert(topic.spec.name);
+  for (const auto& [changelog, checkpoint] : inspection.checkpoints()) {
+    names.insert(changelog.first);
+    for (const StoreCheckpoint& store : checkpoint.stores) {
+      names.insert({plan.changelog_topic(store.home), plan.repartition_topic(store.name)});
+    }
+  }
+  std::map<std::string, TopicSpec> topics;
+  for (const std::string& name : names) {
+    const std::optional<kafka::TopicDescription> found = admin.describe(name);
+    if (found) topics[name] = {name, found->partitions, found->replication, admin.config(name, true)};
+  }
+  return topics;
+}
+
+kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, kafka::Admin& admin,
+                               const StartFrom& to) {
+  kafka::Offsets offsets;
+  for (const Node& node : plan.graph().nodes) {
+    const auto* source = std::get_if<SourceNode>(&node.role);
+    if (source == nullptr) continue;
+    const bool by_time = to.kind == StartFrom::Kind::time && source->kind == SourceNode::Kind::stream;
+    const std::vector<kafka::TopicPartition> partitions = inspection.partitions_of(source->topic);
+    offsets.merge(by_time ? admin.offsets_at(partitions, to.time)
+                          : admin.offsets(partitions, kafka::Admin::End::first));
+  }
+  return offsets;
+}
+
+// The topics come back with the partitions, replication and settings that they had, unless the flags give others.
+// A topic that had fewer replicas than the inputs gets as many.
+void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin& admin,
+              std::map<std::string, TopicSpec> old) {
+  const auto names = std::views::keys(old);
+  admin.remove({names.begin(), names.end()});
+  // One at a time, as a changelog follows its input's partitions.
+  for (std::vector<TopicSpec> missing; !(missing = kafka::missing_internal_topics(admin, plan, given)).empty();) {
+    TopicSpec& spec = missing.front();
+    if (const auto was = old.find(spec.name); was != old.end()) {
+      const auto is_open = [&](const kafka::InternalTopic& topic) {
+        return topic.spec.name == spec.name && topic.takes_flag;
+      };
+      if (!given.partitions && std::ranges::any_of(kafka::internal_topics(plan, given), is_open))
+        spec.partitions = was->second.partitions;
+      if (!given.replication) spec.replication = std::max(spec.replication, was->second.replication);
+      if (spec.replication != was->second.replication) was->second.config.erase("min.insync.replicas");
+      // A service may report settings that it does not let anyone give.
+      for (const auto& [key, value] : was->second.config) spec.tuning[key] = value;
+    }
+    kafka::create_topic(admin, spec);
+  }
+}
+
+}  // namespace
+
+void reset(const Plan& plan, const Settings& settings) {
+  kafka::Admin admin(settings.kafka);
+  kafka::require_user_topics(admin, plan, {});
+  std::ignore = kafka::internal_topics(plan, settings.topics);  // Wrong settings are refused while all is still there.
+  const Inspection inspection(plan, settings, admin);
+  inspection.require_exists();
+  if (const auto doubt = inspection.other_program()) throw Error(*doubt + ", or reset with the program that last ran");
+  require_stopped(admin, plan);
+  inspection.require_record_of_effects();
+  const std::map<std::string, TopicSpec> topics = topics_to_delete(plan, inspection, admin);
+  kafka::Offsets offsets = rewound_offsets(plan, inspection, admin, settings.start_from);
+  for (const auto& [name, spec] : topics) {
+    fmt::print("delete topic '{}', which has --partitions {} --replication {}", name, spec.partitions,
+               spec.replication.value_or(0));
+    for (const auto& [key, value] : spec.config) fmt::print(" --topic-config {}={}", key, value);
+    fmt::print("\n");
+  }
+  for (const auto& [partition, offset] : offsets) {
+    fmt::print("rewind topic '{}' partition {} to offset {}\n", partition.first, partition.second, offset);
+  }
+  EffectsLedger ledger(plan, settings, admin);
+  const EffectFences fences = ledger.around_handled();
+  for (const auto& [effect, fence] : fences)
+    fmt::print("keep effect '{}' off for the input that has been handled\n", effect);
+  if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
+
+  std::fflush(stdout);
+  ledger.write(fences);
+  admin.remove_group(plan.app_id());
+  recreate(plan, settings.topics, admin, topics);
+  StoppedApplication application(plan, settings, admin);
+  for (const auto [index, partition] : all_tasks(plan, application.topics())) {
+    const Subtopology& subtopology = plan.subtopologies()[index];
+    Checkpoint checkpoint{.generation = new_generation()};
+    for (const PlannedInput* input : subtopology.inputs_of(partition)) {
+      checkpoint.inputs.push_back(first_checkpoint(plan, *input, application.topics().input(input->topic).traits(),
+                                                   partition, offsets[{input->topic, partition}]));
+    }
+    application.write(subtopology, partition, checkpoint);
+  }
+  application.commit();
+  fmt::print("'{}' has been reset. Its output topics are as they were, so results will be written again\n",
+             plan.app_id());
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,27 @@
+#include <millrace/app/cli/stop_signal.hpp>
+#include <millrace/app/cli/summary.hpp>
+#include <millrace/app/commands/commands.hpp>
+#include <millrace/app/worker/crash_handler.hpp>
+#include <millrace/app/worker/live_run.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail {
+
+void run(const Plan& plan, const Settings& settings, const Metrics& metrics) {
+  Front front(plan, settings, metrics);
+  LiveRun live(settings, front, false);
+  live.prepare();
+  const StopSignal stop;
+  const FatalSignals fatal_signals(settings.invocation);
+  const auto began = std::chrono::steady_clock::now();
+  const auto wants_stop = [&] {
+    if (stop.received() == 0) return false;
+    log::info("stopping; if Kafka is away, the same signal again exits at once, and loses nothing");
+    return true;
+  };
+  const Counters counters = live.work({.wants_stop = wants_stop});
+  log::info("stopped");
+  log::tell(summarize(plan, counters, std::chrono::steady_clock::now() - began));
+}
+
+}  // namespace millrace::detail

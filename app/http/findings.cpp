@@ -1,0 +1,266 @@
+#include <millrace/app/http/findings.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/app/cli/summary.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/recovery/replica.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration worrying_silence = 10s;
+constexpr Duration noticeable_quiet = 10s;
+constexpr Duration noticeable_gap = 1min;
+constexpr std::int64_t noticeable_lag = 10'000;
+// Fewer say little about how far out of order records come.
+constexpr std::uint64_t enough_arrivals = 1000;
+
+// Rounded up, and as a flag takes it.
+std::string about(Duration exact) {
+  for (const Duration unit : std::initializer_list<Duration>{24h, 1h, 1min, 1s}) {
+    if (exact > 3 * unit) return to_string((exact + unit - 1ms) / unit * unit);
+  }
+  return to_string(exact);
+}
+
+class Diagnosis {
+ public:
+  Diagnosis(const Plan& plan, const Report& report) : plan_(plan), report_(report) {}
+
+  void check_tasks(std::span<const TaskId> tasks) {
+    if (Duration(report_.silence_ms) > worrying_silence) {
+      add("problem", fmt::format("Kafka has not answered for {}.", about(Duration(report_.silence_ms))),
+          "Look at the brokers and the network. The worker goes on by itself, and loses nothing.");
+      return;
+    }
+    if (tasks.empty()) add("notice", "The worker is starting, and waits for Kafka.", "");
+    std::vector<std::string> unowned;
+    for (const TaskId id : tasks) {
+      const std::string name = task_name(plan_.subtopologies()[id.subtopology], id.partition);
+      const auto task = std::ranges::find(report_.tasks, name, &TaskReport::name);
+      if (task == report_.tasks.end() || task->state == "waiting") {
+        unowned.push_back(name);
+      } else if (task->state == "restoring") {
+        add("notice", fmt::format("Task {} is being restored, with {} offsets to go.", name, task->to_restore),
+            "Its results wait for that. With --standby, or a --state-dir that lasts, there is less to restore.");
+      } else if (task->saturated) {
+        add("problem", fmt::format("Task {} reads no more, as so many of its records await their calls.", name),
+            "Look at what its effect or look-up calls, or allow more calls at once.");
+      }
+    }
+    if (unowned.empty()) return;
+    const std::size_t count = unowned.size();
+    unowned.resize(std::min<std::size_t>(count, 8));
+    add("problem",
+        fmt::format("Not running on any worker that answers: {}{}.", fmt::join(unowned, ", "),
+                    count > 8 ? ", ..." : ""),
+        "A task that moves, or that waits for a failed broker, is back within seconds. If this lasts, read the "
+        "workers' "
+        "logs, and see that every worker is up, and has --http and an "
+        "--advertise address that the others can reach.");
+  }
+
+  void check_source(const PlannedInput& input, bool live) {
+    std::vector<const InputReport*> partitions;
+    for (const TaskReport& task : report_.tasks) {
+      for (const InputReport& each : task.inputs) {
+        if (each.topic == input.topic) partitions.push_back(&each);
+      }
+    }
+    if (partitions.empty()) return;
+    const SourceNode& source = *input.source;
+    if (std::ranges::any_of(partitions, &InputReport::loading)) {
+      add("notice", fmt::format("Table '{}' is still being read to its end, and what joins it waits.", input.topic),
+          "");
+    }
+    if (!input.time_based || source.kind == SourceNode::Kind::reference_table) return;
+    if (!live) {
+      check_ends(partitions);
+    } else if (source.max_delay != unlimited) {
+      check_watermark(input, partitions);
+    }
+    if (const auto arrivals = report_.arrivals.find(input.topic); arrivals != report_.arrivals.end())
+      check_delay(input, arrivals->second);
+  }
+
+  void check_replication() {
+    std::vector<std::string> topics;
+    for (const auto& [topic, missing] : report_.missing_replicas.value_or(ByName<std::int32_t>())) {
+      if (missing > 0) topics.push_back(topic);
+    }
+    if (topics.empty()) return;
+    add("problem", fmt::format("These topics have fewer replicas than the inputs: {}.", fmt::join(topics, ", ")),
+        "A broker failure that the inputs survive could lose the state. Add replicas with "
+        "kafka-reassign-partitions.sh.");
+  }
+
+  void check_steps() {
+    const std::vector<Node>& nodes = plan_.graph().nodes;
+    if (report_.edges.size() != nodes.size()) return;
+    std::map<std::size_t, std::uint64_t> passed;
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      for (std::size_t input = 0; input < std::min(nodes[node].inputs.size(), report_.edges[node].size()); ++input)
+        passed[nodes[node].inputs[input].from] += report_.edges[node][input];
+    }
+    for (const auto& [node, count] : passed) {
+      const auto* op = std::get_if<OperatorNode>(&nodes[node].role);
+      const std::uint64_t taken = std::reduce(report_.edges[node].begin(), report_.edges[node].end());
+      if (op == nullptr || !op->stores.empty() || count > 0 || taken == 0) continue;
+      add("notice",
+          fmt::format("Node {}, '{}', has taken {} records and passed none on.", node, nodes[node].label, taken), "");
+    }
+  }
+
+  std::vector<Finding> sorted() {
+    std::ranges::stable_sort(findings_, {}, [](const Finding& each) {
+      return each.level == "problem" ? 0 : each.level == "notice" ? 1 : 2;
+    });
+    return std::move(findings_);
+  }
+
+ private:
+  void add(const char* level, std::string text, std::string advice, const InputReport* holder = nullptr) {
+    Finding& finding = findings_.emplace_back(level, std::move(text), std::move(advice));
+    if (holder == nullptr) return;
+    finding.topic = holder->topic;
+    finding.partition = holder->partition;
+  }
+
+  void check_watermark(const PlannedInput& input, const std::vector<const InputReport*>& partitions) {
+    const auto [lowest, highest] = std::ranges::minmax(partitions, {}, &InputReport::watermark);
+    const SourceNode& source = *input.source;
+    const Duration quiet(lowest->quiet_ms);
+    const std::string holds = fmt::format("Partition {} of '{}' holds the watermark {}", lowest->partition, input.topic,
+                                          lowest->watermark ? "at " + to_string(*lowest->watermark) : "back");
+    const auto found = [&](const char* level, const std::string& why, const std::string& advice) {
+      add(level, holds + why + next_closing(input, lowest->watermark), advice, lowest);
+    };
+    const std::string_view followed = input.follows_partitions() ? "the other partitions" : "the clock";
+    const bool unread = lowest->lag.value_or(0) > 0;
+    if (!highest->watermark && !unread) {
+      add("notice", fmt::format("No record has come from '{}' yet.", input.topic), "");
+    } else if (lowest->lag.value_or(0) > noticeable_lag && quiet < noticeable_quiet) {
+      found("notice", fmt::format(": it has {} records still to read.", *lowest->lag),
+            "It is catching up. If that number does not fall, raise --threads or start more workers.");
+    } else if (lowest->follows_clock && lowest->newest && quiet < source.idle_timeout) {
+      found("problem",
+            fmt::format(": it had been quiet and followed {}, and its records now come from before that.", followed),
+            "They may be late, though not in a replay. To wait for such records, raise --idle-timeout or set it to "
+            "never.");
+    } else if (input.follows_partitions() && quiet >= source.idle_timeout && !unread) {
+      found("fine", ": it is quiet, and follows the other partitions. While those are quiet too, time stands still.",
+            "");
+    } else if (lowest->follows_clock && !unread) {
+      found("fine",
+            fmt::format(": it is quiet, and follows the clock {} behind.",
+                        to_string(*source.idle_timeout + *source.max_delay)),
+            "For sooner results, lower --idle-timeout.");
+    } else if (quiet >= noticeable_quiet && unread) {
+      found("problem", fmt::format(": it has records, but none could be read for {}.", about(quiet)),
+            "Look for a producer that has left a transaction open.");
+    } else if (quiet >= noticeable_quiet || !lowest->newest) {
+      const bool for_good = source.idle_timeout == never;
+      found(for_good ? "problem" : "notice",
+            fmt::format(": it has had no record for {}{}.", about(quiet),
+                        lowest->newest ? "" : ", since its task started here"),
+            for_good
+                ? "With idle_timeout 'never', results wait for its next. To let them out, set --idle-timeout 1m "
+                  "--idle-follows partitions."
+                : fmt::format("It follows {} once it has been quiet for {}. For sooner results, lower --idle-timeout.",
+                              followed, to_string(*source.idle_timeout)));
+    } else if (lowest->capped) {
+      found("problem", ": its records are dated past their Kafka timestamps, which the watermark does not pass.",
+            "If such times are right, pass --trust-future-times.");
+    } else if (const Duration gap = *highest->watermark - *lowest->watermark; gap > noticeable_gap) {
+      found("notice",
+            fmt::format(": its records are dated {} before those of partition {}.", about(gap), highest->partition),
+            "Look at its producer, which is behind or has a slow clock.");
+    } else {
+      found("fine", fmt::format(", which is max_delay, {}, behind its newest record.", to_string(*source.max_delay)),
+            "");
+    }
+  }
+
+  [[nodiscard]] std::string next_closing(const PlannedInput& input, std::optional<Time> watermark) const {
+    for (std::size_t node = 0; watermark && node < plan_.graph().nodes.size(); ++node) {
+      const auto* op = std::get_if<OperatorNode>(&plan_.graph().nodes[node].role);
+      if (op == nullptr || !op->admits || !op->admits->on_grid()) continue;
+      if (std::ranges::count(plan_.upstream_of(node), input.node) == 0) continue;
+      const Grid grid(*op->admits);
+      return fmt::format(" The next window closes when it has risen by {}.",
+                         about(time_at(grid.closing_time(grid.first_open(*watermark))) - *watermark));
+    }
+    return "";
+  }
+
+  // The end of a replay closes everything, which a live run would not.
+  void check_ends(const std::vector<const InputReport*>& partitions) {
+    const auto [first, last] = std::ranges::minmax(partitions, {}, &InputReport::newest);
+    if (!last->newest) return;
+    if (first->newest && *last->newest - *first->newest <= noticeable_gap) {
+      return add("fine",
+                 fmt::format("No partition of '{}' has held the watermark back: all end by {}.", last->topic,
+                             to_string(*last->newest)),
+                 "");
+    }
+    add("notice",
+        fmt::format("Partition {} of '{}' {}, while partition {} goes on to {}.", first->partition, first->topic,
+                    first->newest ? "ends at " + to_string(*first->newest) : "has no records", last->partition,
+                    to_string(*last->newest)),
+        "In a live run it would hold the watermark back until --idle-timeout had gone by.", first);
+  }
+
+  void check_delay(const PlannedInput& input, const Arrivals& arrivals) {
+    const Duration allowed = *input.source->max_delay;
+    const Duration most(arrivals.delays.most_ms);
+    const std::uint64_t count = std::reduce(arrivals.delays.counts.begin(), arrivals.delays.counts.end());
+    if (arrivals.shortfall_ms > 0 && most <= allowed) {
+      add("notice",
+          fmt::format("{} records of '{}' have come behind a watermark that idle_timeout had raised, some too late for "
+                      "their windows.",
+                      arrivals.overdue, input.topic),
+          "To wait for such records, raise --idle-timeout or set it to never.");
+    } else if (arrivals.shortfall_ms > 0) {
+      add("notice",
+          fmt::format("Records of '{}' have come too late for their windows, up to {} out of order.", input.topic,
+                      about(most)),
+          Duration(arrivals.shortfall_ms) > longest_advised_delay
+              ? "That is too much for a max_delay. Look for a record with a wrong date."
+              : fmt::format("--max-delay {} (now {}) would have kept every one.",
+                            about(allowed + Duration(arrivals.shortfall_ms)), to_string(allowed)));
+    } else if (count >= enough_arrivals && allowed > 1s && most < allowed / 4) {
+      add("fine",
+          fmt::format("None of {} records of '{}' has come more than {} out of order.", count, input.topic,
+                      about(most)),
+          fmt::format("--max-delay {} would have been enough for them.", about(most)));
+    }
+  }
+
+  const Plan& plan_;
+  const Report& report_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Plan& plan, const Report& report, std::span<const TaskId> tasks, bool live) {
+  Diagnosis diagnosis(plan, report);
+  diagnosis.check_tasks(tasks);
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      if (input.source) diagnosis.check_source(input, live);
+    }
+  }
+  diagnosis.check_replication();
+  diagnosis.check_steps();
+  return diagnosis.sorted();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,73 @@
+// A signature is "millrace/1 HOST:PORT". A task may add more after a space (engine/progress/progress_note.cpp).
+#include <millrace/app/http/owner_directory.hpp>
+
+#include <millrace/connectors/kafka/group/group_offsets.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::string_view signature_head = "millrace/1 ";
+constexpr Duration directory_patience{1000};
+constexpr Duration directory_life{1000};
+// However many queries miss, Kafka is asked no more often.
+constexpr Duration directory_pause{25};
+
+}  // namespace
+
+std::string Directory::signature_for(const std::string& address) { return std::string(signature_head) + address; }
+
+Directory::Directory(KafkaSettings kafka, const Plan& plan, std::vector<TaskId> tasks)
+    : kafka_(std::move(kafka)), plan_(plan), tasks_(std::move(tasks)) {}
+
+std::shared_ptr<const Directory::Owners> Directory::known() {
+  std::unique_lock lock(mutex_);
+  if (asked_at_ == Steady::time_point::min()) {
+    lock.unlock();
+    return fresh();
+  }
+  if (asked_at_ + directory_life < Steady::now() && !std::exchange(wanted_, true)) changed_.notify_all();
+  return owners_;
+}
+
+std::shared_ptr<const Directory::Owners> Directory::fresh() {
+  std::unique_lock lock(mutex_);
+  wanted_ = true;
+  changed_.notify_all();
+  changed_.wait_for(lock, directory_patience, [this, now = Steady::now()] { return asked_at_ >= now; });
+  return owners_;
+}
+
+void Directory::keep_asking(const std::stop_token& stop) {
+  const auto lead_of = [&](TaskId task) {
+    return kafka::TopicPartition(plan_.subtopologies()[task.subtopology].inputs.front().topic, task.partition);
+  };
+  std::vector<kafka::TopicPartition> leads;
+  std::ranges::transform(tasks_, std::back_inserter(leads), lead_of);
+  std::optional<kafka::GroupOffsets> group;
+  for (std::unique_lock lock(mutex_); changed_.wait(lock, stop, [&] { return wanted_; }) && !stop.stop_requested();) {
+    wanted_ = false;
+    const Steady::time_point began = Steady::now();
+    lock.unlock();
+    std::shared_ptr<Owners> owners;
+    try {
+      if (!group) group.emplace(kafka_, plan_.app_id(), kafka::GroupOffsets::Kind::present);
+      auto committed = group->fetch(leads, directory_patience);
+      owners = std::make_shared<Owners>();
+      for (const TaskId task : tasks_) {
+        const std::string& metadata = committed[lead_of(task)].second;
+        if (!metadata.starts_with(signature_head)) continue;
+        (*owners)[task] = metadata.substr(0, metadata.find(' ', signature_head.size())).substr(signature_head.size());
+      }
+    } catch (const Error& error) {
+      log::debug(std::string("the other workers cannot be found: ") + error.what());
+    }
+    lock.lock();
+    if (owners) owners_ = std::move(owners);
+    asked_at_ = began;
+    changed_.notify_all();
+    changed_.wait_for(lock, stop, directory_pause, [] { return false; });
+  }
+}
+
+}  // namespace millrace::detail

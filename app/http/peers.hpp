@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <millrace/connectors/http/client.hpp>
+#include <millrace/engine/metrics/report.hpp>
+#include <millrace/engine/query/query.hpp>
+
+namespace millrace::detail {
+
+/// Workers of two releases may share a group, so a change to what they ask each other needs a new number here.
+inline constexpr std::string_view peer_read_route = "/peer/1/read";
+inline constexpr std::string_view peer_status_route = "/peer/1/status";
+
+/// The parameter `q` of the first.
+struct PeerQuestion {
+  BOOST_HANA_DEFINE_STRUCT(PeerQuestion, (Question, question), (std::vector<std::int32_t>, partitions));
+};
+
+/// The answer of the second.
+struct WorkerStatus {
+  BOOST_HANA_DEFINE_STRUCT(WorkerStatus, (std::string, id), (std::string, state), (std::string, stuck),
+                           (Report, report));
+};
+
+/// Asks the application's other workers, which answer for themselves alone. Safe from any thread.
+///
+/// Each call throws `Unavailable` if it gets no answer within two seconds, or none that it can use. While a worker
+/// is slow to fail, only one call at a time waits for it, so that it does not take the threads that others need.
+class Peers {
+ public:
+  Peers(std::string app_id, std::string token) : app_id_(std::move(app_id)), token_(std::move(token)) {}
+
+  /// Also throws `BadQuery`.
+  [[nodiscard]] Share read(const std::string& address, const PeerQuestion& question);
+  [[nodiscard]] WorkerStatus status(const std::string& address);
+
+ private:
+  [[nodiscard]] http::Response send(const std::string& address, const http::Request& request);
+  template <class Answer>
+  Answer get(const std::string& address, std::string_view route, const std::string& parameters);
+
+  std::string app_id_;
+  std::string token_;
+  http::Client client_;
+
+  struct Silence {
+    std::string cause;
+    bool being_tried = false;
+  };
+  std::mutex mutex_;
+  /// By address.
+  std::map<std::string, Silence> silent_;
+};
+
+}  // namespace millrace::detail

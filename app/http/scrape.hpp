@@ -1,0 +1,13 @@
+#pragma once
+
+#include <millrace/app/http/peers.hpp>
+#include <millrace/engine/metrics/exposition.hpp>
+#include <millrace/engine/planner/plan.hpp>
+#include <millrace/engine/query/snapshot_registry.hpp>
+
+namespace millrace::detail {
+
+/// Adds the library's metrics, of this worker alone.
+void expose_worker(const Plan& plan, const WorkerStatus& worker, const Showcase& showcase, Exposition& out);
+
+}  // namespace millrace::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <millrace/app/http/queries.hpp>
+#include <millrace/app/http/target.hpp>
+#include <millrace/connectors/http/message.hpp>
+
+// Stores as JSON. All throw as `Queries::ask` does.
+namespace millrace::detail {
+
+struct StoreListing {
+  BOOST_HANA_DEFINE_STRUCT(StoreListing, (std::string, name),
+                           // "rows" or "windows".
+                           (std::string, kind), (std::string, key), (std::string, holds),
+                           // Of closed windows, or of rows' versions.
+                           (std::optional<std::int64_t>, retention_ms));
+};
+
+[[nodiscard]] std::vector<StoreListing> list_stores(const Queries& queries);
+
+/// `/stores/{store}/keys/{key}`
+[[nodiscard]] http::Response read_key(Queries& queries, const Target& target, Haste haste);
+
+/// `/stores/{store}`
+[[nodiscard]] http::Response read_page(Queries& queries, const Target& target, Haste haste);
+
+}  // namespace millrace::detail

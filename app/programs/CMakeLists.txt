@@ -1,0 +1,19 @@
+foreach(program IN ITEMS order_generator orders_per_minute window_stats)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE millrace::millrace millrace_warnings)
+endforeach()
+target_link_libraries(window_stats PRIVATE millrace::avro)
+target_link_libraries(order_generator PRIVATE CLI11::CLI11 fmt::fmt)
+target_compile_options(order_generator PRIVATE -O1)  # Most of it is CLI11, which runs once.
+
+# The benchmark's job is an ordinary program, so every build has it.
+add_executable(yardstick ../../bench/yardstick.cpp)
+target_link_libraries(yardstick PRIVATE millrace::millrace millrace::avro millrace_warnings)
+
+if(MILLRACE_POSTGRES)
+  find_package(libpqxx 8 REQUIRED)
+  add_executable(outbox_relay outbox_relay.cpp)
+  target_link_libraries(outbox_relay PRIVATE millrace::millrace millrace::avro millrace::postgres libpqxx::pqxx CLI11::CLI11
+                                             fmt::fmt millrace_warnings)
+  target_compile_options(outbox_relay PRIVATE -O0)
+endif()

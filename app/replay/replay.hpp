@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include <millrace/app/cli/stop_signal.hpp>
+#include <millrace/app/replay/replay_report.hpp>
+#include <millrace/app/replay/replay_topics.hpp>
+#include <millrace/engine/runtime/worker.hpp>
+#include <millrace/engine/source/decode_pool.hpp>
+#include <millrace/state/rocks_disks.hpp>
+
+namespace millrace::detail {
+
+/// A worker with no journal, and all that it needs.
+class Replay {
+ public:
+  Replay(const Plan& plan, const Settings& settings);
+
+  /// Works until the input ends, and finishes the output. Returns 0, or the signal that came first.
+  int run(bool show_progress);
+
+  [[nodiscard]] const Counters& counters() const { return worker_.counters(); }
+  [[nodiscard]] std::string summary() const;
+
+ private:
+  void prepare_schemas(const Settings& settings);
+  void drive(bool show_progress);
+
+  TextRules rules_;
+  StopSignal stop_;
+  /// Taken before any partition's end is looked up.
+  Time opened_at_ = SystemClock().now();
+  ReplayTopics topics_;
+  RocksDisks disks_;
+  SystemClock clock_;
+  std::optional<Helpers> helpers_;
+  Environment environment_;
+  std::optional<ReplayReport> report_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  Worker worker_{environment_};
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include <millrace/app/testing/test_options.hpp>
+#include <millrace/codec/text/text_rules.hpp>
+#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_member.hpp>
+#include <millrace/engine/query/snapshot_registry.hpp>
+#include <millrace/engine/runtime/worker.hpp>
+
+namespace millrace::detail {
+
+/// The real worker over a log, disks and a clock in memory, with the faults that a seed chooses.
+class TestRig final : public Clock {
+ public:
+  TestRig(const Graph& graph, const TestOptions& options);
+
+  [[nodiscard]] Time now() const override { return now_; }
+  void move_clock(Duration by) { now_ += by; }
+
+  /// With a seed, takes a few steps, so that work falls between records.
+  void stir();
+  /// Works and commits until nothing is left to do.
+  void settle();
+  /// Kills the worker. The next step starts another.
+  void crash(bool lose_disk);
+
+  /// Runs `use` with each task's committed state of a sub-topology.
+  void for_each_task(const Subtopology& subtopology, const std::function<void(const TaskView&)>& use);
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] MemoryLog& log() { return log_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  template <class Work>
+  void run(const Work& work);
+  Worker& worker();
+  bool step_by_chance();
+  bool one_in(std::uint64_t chances) { return stormy_ && random_() % chances == 0; }
+  bool fault_strikes(std::uint64_t chances);
+
+  TestOptions options_;
+  Time now_;
+  Plan plan_;
+  TextRules rules_;
+  MemoryLog log_{*this};
+  MemoryGroup group_;
+  MemoryDisks disks_;
+  std::mt19937_64 random_;
+  bool stormy_ = false;
+  int faults_left_ = 0;
+  std::vector<std::string> warnings_;
+  std::optional<MemorySeat> seat_;
+  std::optional<Environment> environment_;
+  std::optional<Worker> worker_;
+};
+
+}  // namespace millrace::detail

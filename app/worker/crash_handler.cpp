@@ -1,0 +1,107 @@
+#include <millrace/app/worker/crash_handler.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace millrace::detail {
+namespace {
+
+// librdkafka can deadlock, and its timeouts then never come. The thread would keep its tasks' disks from all others.
+constexpr Duration longest_library_call = std::chrono::minutes(2);
+
+struct FatalSignal {
+  int number;
+  const char* name;
+  struct sigaction previous;
+};
+
+// A handler can reach nothing but globals.
+std::array<FatalSignal, 5> fatal_signals{
+    {{SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}, {SIGABRT, "SIGABRT"}}};
+std::string_view fatal_invocation;
+
+// It neither allocates nor locks.
+template <class... Args>
+void say(fmt::format_string<Args...> format, Args&&... args) {
+  std::array<char, 4096> text;
+  const auto written = fmt::format_to_n(text.data(), text.size(), format, std::forward<Args>(args)...);
+  std::ignore = ::write(STDERR_FILENO, text.data(), written.out - text.data());
+}
+
+void say_where(const Whereabouts& at, std::string_view invocation) {
+  const char* node = at.node.get();
+  if (node == nullptr) return say(" outside any operator\n");
+  const bool on_record = at.on_record.get();
+  say(" in '{}', {} topic {}, partition {}, offset {}\n", node,
+      on_record ? "on the record at" : "while sending results, with the input at", at.topic.get(), at.partition.get(),
+      at.offset.get());
+  if (!on_record || invocation.empty()) return;
+  say("{}\n  {} skip --record {}:{}:{}", skip_advice, invocation, at.topic.get(), at.partition.get(), at.offset.get());
+  at.item.get() >= 0 ? say(":{}\n", at.item.get()) : say("\n");
+}
+
+void on_fatal_signal(int number) {
+  for (const FatalSignal& signal : fatal_signals) {
+    if (signal.number != number) continue;
+    say("error: fatal signal {}", signal.name);
+    say_where(whereabouts, fatal_invocation);
+    ::sigaction(number, &signal.previous, nullptr);
+  }
+  ::raise(number);
+}
+
+}  // namespace
+
+FatalSignals::FatalSignals(std::string_view invocation) {
+  fatal_invocation = invocation;
+  struct sigaction action{};
+  action.sa_handler = &on_fatal_signal;
+  action.sa_flags = SA_ONSTACK;
+  for (FatalSignal& signal : fatal_signals) ::sigaction(signal.number, &action, &signal.previous);
+}
+
+FatalSignals::~FatalSignals() {
+  for (const FatalSignal& signal : fatal_signals) ::sigaction(signal.number, &signal.previous, nullptr);
+}
+
+SignalStack::SignalStack() : memory_(std::size_t{128} << 10) {
+  const stack_t stack{.ss_sp = memory_.data(), .ss_size = memory_.size()};
+  ::sigaltstack(&stack, &previous_);
+}
+
+SignalStack::~SignalStack() { ::sigaltstack(&previous_, nullptr); }
+
+Watchdog::Verdict Watchdog::look(const Whereabouts& thread, Duration slept) {
+  const std::array seen{static_cast<std::int64_t>(thread.beats.get()), thread.offset.get(), thread.item.get()};
+  stuck_ = std::exchange(last_seen_, seen) == seen ? stuck_ + slept : Duration(0);
+  if (thread.node.get() == nullptr) {
+    const Duration longest = std::max(deadline_ == never ? Duration(0) : deadline_, longest_library_call);
+    return stuck_ <= longest ? Verdict::fine : deadline_ == never ? Verdict::suspect : Verdict::overdue;
+  }
+  if (stuck_ > deadline_) return Verdict::overdue;
+  return stuck_ > (deadline_ == never ? std::chrono::minutes(1) : deadline_ / 2) ? Verdict::suspect : Verdict::fine;
+}
+
+std::string Watchdog::complaint(const Whereabouts& thread) const {
+  const char* node = thread.node.get();
+  const std::int64_t seconds = stuck_.count() / 1000;
+  if (node == nullptr)
+    return fmt::format("a call to the Kafka client or to the disk has not returned for {} s", seconds);
+  return fmt::format("a call in '{}' has not returned for {} s, at topic {}, partition {}, offset {}", node, seconds,
+                     thread.topic.get(), thread.partition.get(), thread.offset.get());
+}
+
+void Watchdog::end_process(const Whereabouts& thread) const {
+  if (thread.node.get() == nullptr) {
+    say("error: {}. Nothing is lost: start the worker again\n", complaint(thread));
+  } else {
+    say("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
+    say_where(thread, invocation_);
+  }
+  std::_Exit(1);
+}
+
+}  // namespace millrace::detail

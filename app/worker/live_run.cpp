@@ -1,0 +1,139 @@
+#include <millrace/app/worker/live_run.hpp>
+
+#include <algorithm>
+#include <thread>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/app/cluster/effects.hpp>
+#include <millrace/app/cluster/inspection.hpp>
+#include <millrace/app/cluster/key_sample.hpp>
+#include <millrace/app/cluster/schema_uses.hpp>
+#include <millrace/app/worker/identity.hpp>
+#include <millrace/app/worker/memory_budget.hpp>
+#include <millrace/app/worker/outage.hpp>
+#include <millrace/app/worker/worker_pool.hpp>
+#include <millrace/connectors/kafka/admin/provision.hpp>
+#include <millrace/connectors/kafka/admin/replication.hpp>
+#include <millrace/connectors/kafka/client/broker_monitor.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
+constexpr Duration close_watch{10};
+constexpr Duration calm_watch{100};
+constexpr Duration replication_interval{30'000};
+
+const Plan* checked_for_live(const Plan* plan) {
+  plan->check_sources(true);
+  return plan;
+}
+
+// A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
+LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
+  if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
+  const Inspection inspection(plan, settings, admin);
+  inspection.check_compatible();
+  if (const auto doubt = inspection.other_program()) log::warning(*doubt);
+  for (const std::string& warning : stranded_records(plan, settings, admin, inspection)) log::warning(warning);
+  LiveRun::Prepared prepared{.starts = inspection.starts(settings.start_from)};
+  prepared.key_evidence = sample_keys(plan, settings, admin, inspection, prepared.starts);
+  EffectsLedger ledger(plan, settings, admin);
+  const EffectFences new_fences = ledger.missing(inspection, prepared.starts);
+  kafka::provision(admin, plan, settings.topics);
+  prepared.topics = kafka::describe_replicated_topics(admin, plan);
+  for (const std::string& warning : kafka::replication_warnings(plan, prepared.topics)) log::warning(warning);
+  ledger.write(new_fences);
+  prepared.fences = ledger.read();
+  std::size_t sources = 0;
+  std::size_t repartitions = 0;
+  for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
+    for (const auto& [topic, partition] : inspection.partitions_of(subtopology.inputs.front().topic)) {
+      prepared.tasks.push_back({index, partition});
+      for (const PlannedInput& input : subtopology.inputs) ++(input.source ? sources : repartitions);
+    }
+    ++index;
+  }
+  // Frames are read before all else, and take little more room once they are unpacked.
+  prepared.input_partitions = std::max(sources, repartitions);
+  return prepared;
+}
+
+}  // namespace
+
+LiveRun::LiveRun(const Settings& settings, Front& front, bool queried)
+    : plan_(*checked_for_live(&front.plan)),
+      settings_(settings),
+      front_(front),
+      watched_(queried || settings.http.listen),
+      rules_(settings.text),
+      disks_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
+      identity_(worker_identity(settings.instance_id, settings.state_dir / plan_.app_id())) {
+  connect_schemas(schema_uses(plan_), settings.registry);
+  if (!settings.http.listen) return;
+  site_.emplace(front, settings.http, identity_);
+  log::info(
+      fmt::format("serving http://{}/, which other workers reach at {}", site_->listening_at(), site_->advertised()));
+}
+
+// A cluster that has never answered may be the wrong one. One that has is waited for.
+bool LiveRun::prepare(const std::atomic<bool>& stopping) {
+  if (!register_schemas(schema_uses(plan_), [&] { return stopping.load(); })) return false;
+  kafka::Admin& admin = admin_.emplace(settings_.kafka);
+  log::debug("Kafka has answered");
+  monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka);
+  if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
+  if (watched_) front_.queries.open(prepared_.tasks, settings_.kafka);
+  front_.board.kafka_heard_at = SystemClock().now();
+  replication_asked_at_ = SystemClock().now();
+  front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
+  if (!site_) admin_.reset();
+  return true;
+}
+
+void LiveRun::check_replication() {
+  const Time now = SystemClock().now();
+  if (!admin_ || !elapsed(replication_asked_at_, now, replication_interval)) return;
+  replication_asked_at_ = now;
+  for (const auto& [name, topic] : admin_->describe_later(kafka::replicated_topics(plan_)))
+    prepared_.topics[name] = topic;
+  front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
+}
+
+Counters LiveRun::work(const Host& host) {
+  MemoryBudget memory(settings_, prepared_.input_partitions);
+  memory.kafka.monitor = monitor_;
+  Crew crew({plan_, settings_, memory, rules_, disks_, identity_, prepared_.tasks, prepared_.starts, prepared_.fences,
+             prepared_.key_evidence, front_.board, watched_ ? &front_.showcase : nullptr,
+             site_ ? Directory::signature_for(site_->advertised()) : "", host.on_stuck});
+  WorkerState state = WorkerState::starting;
+  for (Duration pause = close_watch; crew.watch(pause); std::this_thread::sleep_for(pause)) {
+    front_.board.kafka_heard_at = monitor_->heard_at();
+    check_replication();
+    const WorkerState before = state;
+    if (state != WorkerState::stopping && host.wants_stop()) crew.stop();
+    if (crew.stopping()) {
+      state = WorkerState::stopping;
+    } else if (crew.running()) {
+      state = WorkerState::running;
+    } else if (state == WorkerState::running) {
+      state = WorkerState::recovering;
+    }
+    pause = state == WorkerState::running ? calm_watch : close_watch;
+    if (state == before) continue;
+    front_.board.state = state;
+    if (before == WorkerState::starting && state == WorkerState::running) {
+      const std::vector<std::string> sinks = plan_.sink_topics();
+      log::info(fmt::format("'{}' is running as worker {}: reading {}{}{}", plan_.app_id(), identity_,
+                            fmt::join(plan_.source_topics(), ", "), sinks.empty() ? "" : "; writing ",
+                            fmt::join(sinks, ", ")));
+    }
+    if (host.on_state) host.on_state(state);
+  }
+  return crew.outcome();
+}
+
+}  // namespace millrace::detail

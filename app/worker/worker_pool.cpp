@@ -1,0 +1,176 @@
+#include <millrace/app/worker/worker_pool.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/app/worker/outage.hpp>
+#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/recovery/standby.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr Duration longest_wait = 100ms;
+constexpr Duration posting_interval = 500ms;
+constexpr std::size_t most_spans_shown = 8;
+
+kafka::Seat seat_for(const Settings& settings, const std::string& identity, int thread) {
+  // A dead worker's open transaction holds up readers until it times out. So that is soon, though long enough for
+  // three commit intervals, and within what brokers allow by default.
+  return {.name = fmt::format("{}-{}", identity, thread),
+          .session_timeout = settings.instance_id.empty() ? Duration(10s) : Duration(1min),
+          .transaction_timeout = std::clamp<Duration>(3 * settings.engine.commit_interval, 10s, 15min),
+          .threads = settings.threads};
+}
+
+// Call from a `catch` block. A fault that is no one record's is told with the records that were at hand.
+[[noreturn]] void rethrow_with_input(const Worker& worker) {
+  try {
+    throw;
+  } catch (const OffsetsLost&) {
+    throw;
+  } catch (const SystemFault& fault) {
+    std::vector<std::string> spans = worker.uncommitted_input();
+    if (spans.empty()) throw;
+    if (spans.size() > most_spans_shown) {
+      spans[most_spans_shown] = fmt::format("and {} more", spans.size() - most_spans_shown);
+      spans.resize(most_spans_shown + 1);
+    }
+    throw SystemFault(fmt::format("{}\nThis input was at hand, and will be read again:\n  {}", fault.what(),
+                                  fmt::join(spans, "\n  ")));
+  }
+}
+
+}  // namespace
+
+Crew::Crew(const Orders& orders) : orders_(orders), may_join_(!orders.settings.standby) {
+  for (int number = 0; number < orders.settings.threads; ++number) start([this, number] { work(number); });
+  if (orders.settings.standby) start([this] { stand_by(); });
+}
+
+Crew::~Crew() { stop(); }
+
+void Crew::start(std::function<void()> job) {
+  Hand& hand = hands_.emplace_back(Watchdog(orders_.settings.callback_timeout, orders_.settings.invocation));
+  hand.thread = std::jthread([this, &hand, job = std::move(job)] {
+    const SignalStack stack;
+    std::unique_lock lock(mutex_);
+    hand.whereabouts = &whereabouts;
+    lock.unlock();
+    try {
+      job();
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    lock.lock();
+    hand.whereabouts = nullptr;
+    hand.ended = true;
+  });
+}
+
+void Crew::fail(std::exception_ptr failure) {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::move(failure);
+  stopping_ = true;
+}
+
+bool Crew::watch(Duration slept) {
+  std::string stuck;
+  bool newly_overdue = false;
+  std::unique_lock lock(mutex_);
+  for (Hand& hand : hands_) {
+    if (hand.whereabouts == nullptr) continue;
+    const Watchdog::Verdict verdict = hand.watchdog.look(*hand.whereabouts, slept);
+    const bool overdue = verdict == Watchdog::Verdict::overdue;
+    if (overdue && !orders_.on_stuck) hand.watchdog.end_process(*hand.whereabouts);
+    if (verdict != Watchdog::Verdict::fine) stuck = hand.watchdog.complaint(*hand.whereabouts);
+    newly_overdue |= !std::exchange(hand.was_overdue, overdue) && overdue;
+  }
+  const bool alive = !std::ranges::all_of(hands_, &Hand::ended);
+  lock.unlock();
+  orders_.board.set_stuck(stuck);
+  if (newly_overdue) orders_.on_stuck(Error(stuck));
+  return alive;
+}
+
+Counters Crew::outcome() const {
+  if (failure_) std::rethrow_exception(failure_);
+  return counters_;
+}
+
+void Crew::work(int number) {
+  const Settings& settings = orders_.settings;
+  const kafka::Seat seat = seat_for(settings, orders_.identity, number);
+  std::unique_ptr<kafka::KafkaLog> connected;
+  const auto connect = [&] {
+    connected = std::make_unique<kafka::KafkaLog>(orders_.memory.kafka, orders_.plan, seat, orders_.starts);
+  };
+  if (!outlast_outage(connect, stopping_)) return;
+  kafka::KafkaLog& cluster = *connected;
+  const SystemClock clock;
+  Environment environment{orders_.plan,  cluster.topics(),     &cluster, orders_.disks, clock,
+                          orders_.rules, orders_.memory.engine};
+  environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
+  environment.fences = &orders_.fences;
+  environment.key_evidence = orders_.key_evidence;
+  environment.wake = cluster.waker();
+  environment.signature = orders_.signature;
+  environment.showcase = orders_.showcase;
+  Observer observer(orders_.plan, clock, Trend::Keeps::latest);
+  if (settings.http.listen) environment.observer = &observer;
+  Worker worker(environment);
+  try {
+    drive(number, worker, cluster);
+  } catch (...) {
+    stop();
+    cluster.abort();
+    cluster.leave();
+    rethrow_with_input(worker);
+  }
+  // Before the disks close, which may take a while.
+  if (settings.instance_id.empty()) cluster.leave();
+  const std::scoped_lock lock(mutex_);
+  counters_.add(worker.counters());
+}
+
+void Crew::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
+  for (; !may_join_ && !stopping_; whereabouts.beat()) cluster.wait(10ms);
+  if (!stopping_) cluster.join();
+  Time posted_at = time_before_all;
+  for (bool running = false; !stopping_; whereabouts.beat()) {
+    if (worker.step() == Worker::Status::idle) {
+      cluster.wait(std::clamp(worker.next_commit() - SystemClock().now(), 1ms, longest_wait));
+    }
+    const Time now = SystemClock().now();
+    if (running == worker.running() && !elapsed(posted_at, now, posting_interval)) continue;
+    posted_at = now;
+    running = worker.running();
+    orders_.board.post(number, worker.report());
+  }
+  for (; worker.wind_down(); whereabouts.beat()) cluster.wait(10ms);
+  if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");
+}
+
+void Crew::stand_by() {
+  std::unique_ptr<kafka::Admin> admin;
+  std::unique_ptr<kafka::KafkaChangelogs> changelogs;
+  const auto connect = [&] {
+    admin = std::make_unique<kafka::Admin>(orders_.memory.kafka);
+    changelogs = std::make_unique<kafka::KafkaChangelogs>(orders_.memory.kafka, *admin, orders_.plan);
+  };
+  if (!outlast_outage(connect, stopping_)) return;
+  const SystemClock clock;
+  Standby standby(orders_.plan, orders_.tasks, {changelogs.get(), orders_.disks, clock});
+  log::info("the standby is catching up, and the worker joins its group after that");
+  for (; !stopping_; whereabouts.beat()) {
+    if (!standby.step()) changelogs->wait(20ms);
+    if (may_join_ || !standby.caught_up()) continue;
+    log::info("the standby has caught up");
+    may_join_ = true;
+  }
+}
+
+}  // namespace millrace::detail

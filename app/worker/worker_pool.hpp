@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include <millrace/app/http/status_registry.hpp>
+#include <millrace/app/worker/crash_handler.hpp>
+#include <millrace/app/worker/memory_budget.hpp>
+#include <millrace/connectors/kafka/kafka_log.hpp>
+#include <millrace/engine/query/snapshot_registry.hpp>
+#include <millrace/engine/runtime/worker.hpp>
+#include <millrace/state/disk.hpp>
+
+namespace millrace::detail {
+
+/// The threads of one `run`. Each worker thread is a member of the group, with its own clients and transactions; all
+/// that they share is the disks. When one thread fails, the others commit and stop.
+class Crew {
+ public:
+  /// All must outlive the crew.
+  struct Orders {
+    const Plan& plan;
+    const Settings& settings;
+    const MemoryBudget& memory;
+    const TextRules& rules;
+    Disks& disks;
+    const std::string& identity;
+    const std::vector<TaskId>& tasks;
+    const kafka::Offsets& starts;
+    const EffectFences& fences;
+    std::shared_ptr<KeyEvidence> key_evidence;
+    Board& board;
+    /// Null if nobody will ask.
+    Showcase* showcase;
+    std::string signature;
+    /// Hears of a call that has outlasted its time, from within `watch`. Without it, that ends the process.
+    const std::function<void(const Error&)>& on_stuck;
+  };
+
+  explicit Crew(const Orders& orders);
+  ~Crew();
+
+  /// Looks after the threads, having slept so long since the last call. Returns false once all have ended.
+  bool watch(Duration slept);
+  /// Whether each thread has all its tasks running.
+  [[nodiscard]] bool running() const { return orders_.board.running(); }
+  [[nodiscard]] bool stopping() const { return stopping_; }
+
+  /// Has the threads commit and end.
+  void stop() { stopping_ = true; }
+  /// Once they have ended: what they have done, or the first one's failure.
+  [[nodiscard]] Counters outcome() const;
+
+ private:
+  struct Hand {
+    Watchdog watchdog;
+    /// Null unless its thread is alive.
+    const Whereabouts* whereabouts = nullptr;
+    bool ended = false;
+    bool was_overdue = false;
+    std::jthread thread;
+  };
+
+  void start(std::function<void()> job);
+  void fail(std::exception_ptr failure);
+  void work(int number);
+  void drive(int number, Worker& worker, kafka::KafkaLog& cluster);
+  void stand_by();
+
+  Orders orders_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> may_join_;
+  /// Guards the rest.
+  std::mutex mutex_;
+  Counters counters_;
+  std::exception_ptr failure_;
+  std::list<Hand> hands_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,257 @@
+#include <millrace/codec/json/json_shape.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <millrace/codec/events/connect_wrapper.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/json_scanner.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/scalar_reader.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Both have at least `size` bytes.
+[[gnu::always_inline]] inline bool same_bytes(const char* one, const char* other, std::size_t size) {
+  for (; size > 16; size -= 16, one += 16, other += 16) {
+    if (std::memcmp(one, other, 16) != 0) return false;
+  }
+  return size < 2 ? size == 0 || *one == *other : same_text({one, size}, {other, size});
+}
+
+// Passes a string's content, up to a quote, a backslash or a control character. Null if that is not UTF-8.
+[[gnu::always_inline]] inline const char* pass_plain_text(const char* start, const char* end) {
+  const char* at = start;
+#ifdef __SSE2__
+  // Sixteen bytes at a time, while they are ASCII. As signed bytes, all others are below a space.
+  for (; end - at >= 16; at += 16) {
+    const auto bytes = load<__m128i>(at);
+    const auto equal = [&](char byte) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)); };
+    const auto flagged = static_cast<unsigned>(_mm_movemask_epi8(
+        _mm_or_si128(_mm_or_si128(equal('"'), equal('\\')), _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')))));
+    if (flagged == 0) continue;
+    at += std::countr_zero(flagged);
+    if (*at == '"') return at;
+    break;
+  }
+#endif
+  unsigned seen = 0;
+  for (; at != end && *at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' '; ++at) {
+    seen |= static_cast<unsigned char>(*at);
+  }
+  return seen < 0x80 || simdjson::validate_utf8(start, at - start) ? at : nullptr;
+}
+
+// Passes digits, and sets `number` to what they say unless that overflows. Eight at a time where there is room, since a
+// loop over each would be mispredicted at the end of most numbers.
+[[gnu::always_inline]] inline const char* pass_digits(const char* at, const char* end, std::uint64_t& number) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  static constexpr std::array<std::uint64_t, 9> scales{1,       10,        100,        1000,       10'000,
+                                                       100'000, 1'000'000, 10'000'000, 100'000'000};
+  while (std::endian::native == std::endian::little && end - at >= 8) {
+    std::uint64_t word = load<std::uint64_t>(at) ^ (each_byte * '0');
+    const int count = std::countr_zero(((word + each_byte * (0x80 - 10)) | word) & (each_byte * 0x80)) / 8;
+    if (count == 0) return at;
+    word <<= 64 - 8 * count;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    number = number * scales[count] + ((word * 10'000 + (word >> 32)) & 0xffffffff);
+    at += count;
+    if (count < 8) return at;
+  }
+  for (; at != end && is_digit(*at); ++at) number = number * 10 + (*at - '0');
+  return at;
+}
+
+// Passes a number, `true`, `false` or `null`. Null if there is none. Sets `small` to a number of digits alone.
+[[gnu::always_inline]] inline const char* pass_word(const char* start, const char* end,
+                                                    std::optional<std::int64_t>& small) {
+  std::uint64_t digits = 0;
+  const char* const after_digits = pass_digits(start, end, digits);
+  const char* at = after_digits;
+  while (at != end && *at != ',' && *at != '}' && *at != ']' && !is_blank(*at)) ++at;
+  if (at == start) return nullptr;
+  if (at == after_digits && at - start <= 18 && (*start != '0' || at - start == 1)) {
+    small = static_cast<std::int64_t>(digits);
+    return at;
+  }
+  // Any other word that ends the text is left to the full reader, whose check looks one byte further.
+  if (at == end || *start == '{' || *start == '[') return nullptr;
+  return JsonScanner::is_valid({start, at}) ? at : nullptr;
+}
+
+void read_string(const Type& type, int scale, std::string_view text, const TextRules& rules, void* into) {
+  if (type.kind == Kind::time) return read_time(type, text, rules, into);
+  if (scale != 0) return read_quoted_decimal(type, scale, text, rules, into);
+  if (type.kind == Kind::integer || type.kind == Kind::real) return read_quoted_number(type, text, rules, into);
+  read_text(type, text, rules, into);
+}
+
+bool read_word(const Type& type, int scale, std::string_view word, const TextRules& rules, void* into) {
+  const bool is_number = word[0] == '-' || is_digit(word[0]);
+  if (type.kind == Kind::boolean) {
+    store(word[0] == 't', into);
+    return word[0] == 't' || word[0] == 'f';
+  }
+  if (!is_number) return false;
+  if (type.kind == Kind::time) {
+    read_numeric_time(type, word, rules, into);
+  } else if (scale != 0) {
+    read_decimal_digits(type, scale, *Decimal::parse(word), into);
+  } else {
+    read_number(type, *Decimal::parse(word), into);
+  }
+  return true;
+}
+
+// The shapes that one type has lately come in, the most useful first.
+class KnownShapes {
+ public:
+  explicit KnownShapes(const Type& of) : type(&of) {}
+
+  // False if the text has none of the shapes.
+  [[gnu::always_inline]] bool read(std::string_view text, const TextRules& rules, void* into) {
+    // Input of no steady shape should not pay for trying them all on every record.
+    if (credit_ > 0 || misses_ % retry_interval == 0) {
+      for (std::size_t index = 0; index < shapes_.size(); ++index) {
+        if (!shapes_[index].read(text, rules, into)) continue;
+        if (index > 0) std::swap(shapes_[index], shapes_[index - 1]);
+        credit_ = std::min(credit_ + 1, most_credit);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Reads a text of none of the shapes with the full reader, and may learn its shape.
+  void read_in_full(decltype(read_json_with_declared_fields)* reader, std::string_view text, const TextRules& rules,
+                    void* into) {
+    credit_ = std::max(credit_ - 1, 0);
+    ++misses_;
+    reader(*type, text, rules, into);
+    if (text.size() <= longest_text && (misses_ <= most_shapes || misses_ % retry_interval == retry_interval / 2))
+      learn(text);
+  }
+
+  const Type* type;
+
+ private:
+  static constexpr std::size_t most_shapes = 6;
+  static constexpr std::size_t longest_text = 64 << 10;
+  static constexpr std::size_t retry_interval = 64;
+  static constexpr int most_credit = 256;
+
+  void learn(std::string_view text) {
+    std::optional<JsonShape> shape = JsonShape::learn(*type, text);
+    if (!shape) return;
+    if (shapes_.size() == most_shapes) shapes_.pop_back();
+    shapes_.push_back(std::move(*shape));
+  }
+
+  std::vector<JsonShape> shapes_;
+  std::size_t misses_ = 0;
+  int credit_ = most_credit;
+};
+
+KnownShapes& shapes_of(const Type& type) {
+  // A user's decoder may read another type in the middle of this one, so the entries must not move.
+  thread_local std::vector<std::unique_ptr<KnownShapes>> by_type;
+  auto known = std::ranges::find(by_type, &type, &KnownShapes::type);
+  if (known == by_type.end()) known = by_type.insert(known, std::make_unique<KnownShapes>(type));
+  return **known;
+}
+
+}  // namespace
+
+bool JsonShape::read(std::string_view text, const TextRules& rules, void* into) const {
+  try {
+    return text.size() <= max_record_bytes && follow(text, rules, into);
+  } catch (const BadRecord&) {
+    return false;
+  }
+}
+
+bool JsonShape::follow(std::string_view text, const TextRules& rules, void* into) const {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  const char* expected = skeleton_.data();
+  std::array<void*, most_depth> objects;
+  void** object = objects.data();
+  *object = into;
+  for (const Step& step : steps_) {
+    if (end - at < step.skeleton_size || !same_bytes(at, expected, step.skeleton_size)) return false;
+    expected += step.skeleton_size;
+    const char* const start = at += step.skeleton_size;
+    void* const target = static_cast<char*>(*object) + step.offset;
+
+    if (step.action <= Action::text) {
+      at = pass_plain_text(start, end);
+      if (at == nullptr || at == end || *at != '"') return false;
+      if (step.action == Action::string) {
+        assign_text({start, at}, as<std::string>(target));
+      } else if (step.action == Action::text) {
+        read_string(*step.type, static_cast<int>(step.count), {start, at}, rules, target);
+      }
+    } else if (step.action == Action::word) {
+      std::optional<std::int64_t> small;
+      at = pass_word(start, end, small);
+      if (at == nullptr) return false;
+      if (step.type == nullptr ||
+          (small && step.type->kind == Kind::integer && store_integer(*step.type, *small, target)))
+        continue;
+      if (!read_word(*step.type, static_cast<int>(step.count), {start, at}, rules, target)) return false;
+    } else if (step.action != Action::nothing) {
+      object = navigate(step, target, object);
+    }
+  }
+  return at == end;
+}
+
+void** JsonShape::navigate(const Step& step, void* target, void** object) {
+  switch (step.action) {
+    case Action::enter_optional:
+      *++object = step.type->choice->select(target, 1);
+      break;
+    case Action::enter_element:
+      step.type->collection->put(target, step.count, [&](void*, void* element) { *++object = element; });
+      break;
+    case Action::leave:
+      --object;
+      break;
+    case Action::empty_optional:
+      step.type->choice->select(target, 0);
+      break;
+    case Action::end_list:
+      step.type->collection->finish(target, step.count);
+      break;
+    default:
+      const Layout& layout = step.type->layout();
+      fill_missing(layout, layout.fields[step.count], target);
+  }
+  return object;
+}
+
+void read_json_by_shape(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  KnownShapes& shapes = shapes_of(type);
+  if (!shapes.read(text, rules, into)) shapes.read_in_full(read_json, text, rules, into);
+}
+
+// No shape is learnt from a wrapper, since a type that opens it declares neither of its fields.
+void read_json_record(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  KnownShapes& shapes = shapes_of(type);
+  if (shapes.read(text, rules, into)) return;
+  const std::optional<std::string> payload = connect_payload_for(type, text, rules);
+  if (payload) {
+    text = *payload;
+    if (shapes.read(text, rules, into)) return;
+  }
+  shapes.read_in_full(read_json_with_declared_fields, text, rules, into);
+}
+
+}  // namespace millrace::detail

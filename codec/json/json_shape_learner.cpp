@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <utility>
+
+#include <millrace/codec/json/json_shape.hpp>
+#include <millrace/codec/reflect/field_names.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/text.hpp>
+
+namespace millrace::detail {
+
+// Walks a text that is known to be valid, and to suit its type. A null type is a value that nobody wants.
+class JsonShape::Learner {
+ public:
+  explicit Learner(std::string_view text) : text_(text) {}
+
+  std::optional<JsonShape> learn(const Type& type) {
+    if (!value(&type, 0)) return std::nullopt;
+    at_ = text_.size();
+    add({});
+    return std::move(shape_);
+  }
+
+ private:
+  static constexpr std::size_t most_steps = 1024;
+
+  // The next byte that is not blank.
+  char peek() {
+    while (is_blank(text_[at_])) ++at_;
+    return text_[at_];
+  }
+
+  // Passes a bracket, a comma or a colon. False if that ends an array or an object, or an empty one follows.
+  bool goes_on() {
+    const char mark = peek();
+    ++at_;
+    if (mark == '}' || mark == ']') return false;
+    return (peek() != '}' && peek() != ']') || goes_on();
+  }
+
+  // The place of the quote that ends the string whose content starts here.
+  [[nodiscard]] std::size_t closing_quote() const {
+    std::size_t end = at_;
+    while (text_[end] != '"') end += text_[end] == '\\' ? 2 : 1;
+    return end;
+  }
+
+  // All that has been passed since the last step is skeleton.
+  void add(Step step) {
+    step.skeleton_size = static_cast<std::uint32_t>(at_ - skeleton_from_);
+    shape_.skeleton_.append(text_.substr(skeleton_from_, step.skeleton_size));
+    shape_.steps_.push_back(step);
+    skeleton_from_ = at_;
+  }
+
+  // `scale` is that of a decimal.
+  bool value(const Type* type, std::size_t offset, int scale = 0) {
+    const char first = peek();
+    if (shape_.steps_.size() > most_steps) return false;
+    if (type != nullptr && type->kind == Kind::optional) {
+      if (first != 'n') return within({Action::enter_optional, 0, 0, offset, type}, scale);
+      at_ += 4;
+      add({Action::empty_optional, 0, 0, offset, type});
+      return true;
+    }
+    if (first == '{') return (type == nullptr || type->kind == Kind::record) && object(type, offset);
+    if (first == '[') return (type == nullptr || has_addressable_elements(*type)) && array(type, offset);
+
+    const std::optional<Action> action = action_for(type, first == '"');
+    if (!action) return false;
+    if (first == '"') ++at_;
+    const bool is_decimal = type != nullptr && type->kind == Kind::integer;
+    add({*action, 0, is_decimal ? static_cast<std::uint32_t>(scale) : 0, offset, type});
+    skeleton_from_ = at_ =
+        first == '"' ? closing_quote() : std::min(text_.size(), text_.find_first_of(",]} \t\r\n", at_));
+    if (first == '"') ++at_;
+    return true;
+  }
+
+  static bool has_addressable_elements(const Type& type) {
+    return type.kind == Kind::list && type.element->kind != Kind::boolean;
+  }
+
+  static std::optional<Action> action_for(const Type* type, bool quoted) {
+    if (type == nullptr) return quoted ? Action::skip_string : Action::word;
+    switch (type->kind) {
+      case Kind::string:
+        return Action::string;
+      case Kind::boolean:
+      case Kind::integer:
+      case Kind::real:
+      case Kind::time:
+      case Kind::duration:
+      case Kind::enumeration:
+      case Kind::bytes:
+        return quoted ? Action::text : Action::word;
+      default:
+        return std::nullopt;
+    }
+  }
+
+  bool within(const Step& entry, int scale = 0) {
+    if (++depth_ >= most_depth) return false;
+    add(entry);
+    if (!value(entry.type->element, 0, scale)) return false;
+    add({Action::leave});
+    --depth_;
+    return true;
+  }
+
+  bool array(const Type* type, std::size_t offset) {
+    std::uint32_t count = 0;
+    for (; goes_on(); ++count) {
+      if (!(type == nullptr ? value(nullptr, 0) : within({Action::enter_element, 0, count, offset, type})))
+        return false;
+    }
+    if (type != nullptr) add({Action::end_list, 0, count, offset, type});
+    return true;
+  }
+
+  // Whether the object that opens at `start` has a member of this name. If that cannot be told, no shape is learnt
+  // from the object anyway.
+  [[nodiscard]] bool has_name(std::size_t start, std::string_view wanted) const {
+    Learner scout(text_);
+    scout.at_ = scout.skeleton_from_ = start;
+    scout.in_root_ = true;
+    while (scout.goes_on()) {
+      if (scout.pass_name() == wanted) return true;
+      if (!scout.goes_on() || !scout.value(nullptr, 0)) break;
+    }
+    return false;
+  }
+
+  std::string_view pass_name() {
+    ++at_;
+    const std::string_view name = text_.substr(at_, closing_quote() - at_);
+    at_ += name.size() + 1;
+    return name;
+  }
+
+  bool object(const Type* type, std::size_t offset) {
+    const std::span<const Field> fields = type == nullptr ? std::span<const Field>() : type->layout().fields;
+    const std::size_t start = at_;
+    const bool is_root = !std::exchange(in_root_, true);
+    std::vector<bool> met(fields.size());
+    std::vector<bool> filled(fields.size());
+    bool has_other_fields = false;
+    while (goes_on()) {
+      const std::string_view name = pass_name();
+      if (name.find('\\') != std::string_view::npos || !goes_on()) return false;
+      std::size_t index = std::ranges::find(fields, name, &Field::name) - fields.begin();
+      if (index == fields.size()) {
+        const auto takes_it = [&](const Field& field) {
+          return answers_to(field, name) && !has_name(start, field.name);
+        };
+        index = std::ranges::find_if(fields, takes_it) - fields.begin();
+      }
+      if (index == fields.size()) {
+        has_other_fields = true;
+        if (!value(nullptr, 0)) return false;
+        continue;
+      }
+      if (met[index]) return false;
+      met[index] = true;
+      if (peek() == 'n' && takes_default_for_null(fields[index])) {
+        at_ += 4;
+        continue;
+      }
+      filled[index] = true;
+      if (!value(fields[index].type, offset + fields[index].offset, fields[index].scale)) return false;
+    }
+    if (is_root && has_other_fields && std::ranges::count(met, true) == 0) return false;
+    for (std::uint32_t index = 0; index < fields.size(); ++index) {
+      if (!filled[index]) add({Action::missing, 0, index, offset, type});
+    }
+    return true;
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+  std::size_t skeleton_from_ = 0;
+  int depth_ = 0;
+  bool in_root_ = false;
+  JsonShape shape_;
+};
+
+std::optional<JsonShape> JsonShape::learn(const Type& type, std::string_view text) { return Learner(text).learn(type); }
+
+}  // namespace millrace::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <millrace/codec/reflect/type.hpp>
+
+/// Finds, at compile time, a struct whose Hana declaration leaves a member out. Input would never fill that member.
+namespace millrace::detail {
+
+template <class T, class... Names, class... Gets>
+std::bool_constant<HasMoreMembers<T, Names...>> leaves_members_out(
+    boost::hana::tuple<boost::hana::pair<Names, Gets>...>*);
+
+template <class T>
+concept PartlyDeclared =
+    (*kind_of<T>() == Kind::record) && decltype(leaves_members_out<T>(static_cast<Accessors<T>*>(nullptr)))::value;
+
+/// Searches the first list and all its parts. Gives `void` if there is no such struct.
+template <class... Seen>
+consteval auto find_partly_declared(TypeList<>, TypeList<Seen...>) {
+  return std::type_identity<void>{};
+}
+template <class T, class... Rest, class... Seen>
+consteval auto find_partly_declared(TypeList<T, Rest...>, TypeList<Seen...> seen) {
+  if constexpr ((std::is_same_v<T, Seen> || ...)) {
+    return find_partly_declared(TypeList<Rest...>{}, seen);
+  } else if constexpr (PartlyDeclared<T>) {
+    return std::type_identity<T>{};
+  } else {
+    return find_partly_declared(decltype(joined(parts_of<T>(), TypeList<Rest...>{})){}, TypeList<T, Seen...>{});
+  }
+}
+
+template <class Culprit>
+inline constexpr bool declares_all_members = std::is_void_v<Culprit>;
+
+/// Does not compile if input that is read as a `T` would leave a member unfilled.
+template <class T>
+constexpr void require_fully_declared() {
+  if constexpr (Described<T>) {
+    using Culprit = decltype(find_partly_declared(TypeList<T>{}, TypeList<>{}))::type;
+    static_assert(
+        declares_all_members<Culprit>,
+        "a struct that is read leaves a member out of its BOOST_HANA_ADAPT_STRUCT, so that member would never "
+        "be filled: name every member there, and give one that the input lacks the rule millrace::defaulted");
+  }
+}
+
+}  // namespace millrace::detail

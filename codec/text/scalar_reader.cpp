@@ -1,0 +1,163 @@
+#include <millrace/codec/text/scalar_reader.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/faults.hpp>
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/json/non_finite.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/epoch_number.hpp>
+#include <millrace/codec/text/text.hpp>
+
+namespace millrace::detail {
+namespace {
+
+std::string unexpected(const Type& type, std::string_view text) {
+  return fmt::format("expected {}, found {}", expectation_of(type), excerpt(text));
+}
+
+bool read_boolean(const Type& type, std::string_view text) {
+  if (loosely_equal(text, "true") || trimmed(text) == "1") return true;
+  if (loosely_equal(text, "false") || trimmed(text) == "0") return false;
+  throw BadRecord(unexpected(type, text));
+}
+
+void read_name(const Type& type, std::string_view text, void* into) {
+  for (const std::string_view wanted : {text, trimmed(text)}) {
+    for (const Field& name : type.layout().fields) {
+      if (name.name != wanted) continue;
+      // A value beyond 63 bits is held as a negative one, with the right bits.
+      std::ignore = store_integer(*type.element, name.value, into);
+      return;
+    }
+  }
+  throw UnknownKind(unexpected(type, text));
+}
+
+/// Ticks, or a count with its unit such as `5s`.
+void read_duration(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  text = trimmed(text);
+  if (text.empty() || is_digit(text.back())) {
+    return read_number(type, Decimal::read(text, rules.options().decimal_comma), into);
+  }
+  Duration duration{};
+  run_decoder([&] { duration = parse_duration(text); });
+  const Int128 scaled = Int128{duration.count()} * type.tick_denominator;
+  const Int128 tick = Int128{type.tick_numerator} * 1000;
+  if (type.element->kind == Kind::real) {
+    store_real(*type.element, static_cast<double>(scaled) / static_cast<double>(tick), into);
+  } else if (scaled % tick != 0 || !store_millis(type, duration.count(), into)) {
+    throw BadRecord(fmt::format("{} does not fit the member's type, {}", excerpt(text), signature(type)));
+  }
+}
+
+/// A time whose tick is not the millisecond keeps every digit that its tick can hold.
+[[gnu::noinline]] bool read_in_other_ticks(const Type& type, std::string_view text, const TextRules& rules,
+                                           std::int64_t largest_count, void* into) {
+  // A small number in a member of days or seconds is more likely a count of those than of milliseconds.
+  if (type.tick_denominator == 1) return store_millis(type, millis(rules.time(text, 0, nullptr)), into);
+  std::int32_t nanos = 0;
+  const Int128 milliseconds = millis(rules.time(text, largest_count, &nanos));
+  Int128 scaled = 0;
+  return !__builtin_mul_overflow(milliseconds * 1'000'000 + nanos, Int128{type.tick_denominator}, &scaled) &&
+         store_integer(*type.element, floor_divide(scaled, Int128{type.tick_numerator} * 1'000'000'000), into);
+}
+
+[[gnu::always_inline]] inline void read_any_time(const Type& type, std::string_view text, const TextRules& rules,
+                                                 std::int64_t largest_count, void* into) {
+  if (ticks_in_millis(type) ? store_integer(*type.element, millis(rules.time(text, largest_count, nullptr)), into)
+                            : read_in_other_ticks(type, text, rules, largest_count, into)) {
+    return;
+  }
+  throw BadRecord(fmt::format("the time {} does not fit the member's type; use millrace::Time", excerpt(text)));
+}
+
+Decimal number_in_string(const Type& type, std::string_view text, const TextRules& rules) {
+  // `Decimal::read` explains separators. Text without a digit is simply the wrong kind of value.
+  if (text.find_first_of("0123456789") == std::string_view::npos) {
+    throw_mismatch(expectation_of(type), std::string_view(fmt::format("\"{}\"", text)));
+  }
+  return Decimal::read(text, rules.options().decimal_comma);
+}
+
+}  // namespace
+
+void read_number(const Type& type, const Decimal& number, void* into) {
+  if (type.element != nullptr) return read_number(*type.element, number, into);
+  if (type.kind == Kind::real) {
+    return type.size == sizeof(float) ? store(number.to_real<float>(), into) : store(number.to_real<double>(), into);
+  }
+  const auto whole = number.floor();
+  if (whole && !whole->is_exact) throw_mismatch("an integer", number.text());
+  if (!whole || !store_integer(type, whole->value, into)) {
+    throw_mismatch(
+        fmt::format("an integer that fits in {} {} bits", type.size * 8, type.is_signed ? "signed" : "unsigned"),
+        number.text());
+  }
+}
+
+void read_quoted_number(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  if (type.kind == Kind::real) {
+    if (const std::optional<double> value = non_finite_named(text)) return store_real(type, *value, into);
+  }
+  read_number(type, number_in_string(type, text, rules), into);
+}
+
+void read_quoted_decimal(const Type& type, int scale, std::string_view text, const TextRules& rules, void* into) {
+  const Decimal number = number_in_string(type, text, rules);
+  const auto digits = number.floor(scale);
+  if (digits && !digits->is_exact) {
+    throw_mismatch(fmt::format("a number with at most {} digits after the point", scale), number.text());
+  }
+  if (!digits || !store_integer(type, digits->value, into)) {
+    throw_mismatch(fmt::format("a number whose digits fit in {}", signature(type)), number.text());
+  }
+}
+
+void read_decimal_digits(const Type& type, int scale, const Decimal& number, void* into) {
+  if (number.is_plain_integer()) return read_number(type, number, into);
+  throw BadRecord(fmt::format(
+      "expected the digits of a decimal with a scale of {0}, without a point, found {1}. Such a member reads \"{1}\" "
+      "only from a JSON string; for a JSON number or a CSV cell, declare a double",
+      scale, number.text().substr(0, 40)));
+}
+
+void read_time(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  read_any_time(type, text, rules, largest_count_in_text, into);
+}
+
+void read_numeric_time(const Type& type, std::string_view token, const TextRules& rules, void* into) {
+  read_any_time(type, token, rules, largest_count_in_json, into);
+}
+
+void read_text(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  switch (type.kind) {
+    case Kind::boolean:
+      return store(read_boolean(type, text), into);
+    case Kind::enumeration:
+      if (!type.layout().fields.empty()) return read_name(type, text, into);
+      [[fallthrough]];
+    case Kind::integer:
+    case Kind::real:
+      return read_number(type, Decimal::read(text, rules.options().decimal_comma), into);
+    case Kind::string:
+      as<std::string>(into).assign(text);
+      return;
+    case Kind::bytes:
+      return read_base64(trimmed(text), as<Bytes>(into).data);
+    case Kind::time:
+      return read_time(type, text, rules, into);
+    case Kind::duration:
+      return read_duration(type, text, rules, into);
+    case Kind::custom:
+      return run_decoder([&] { type.custom->decode(text, into); });
+    default:
+      return read_json(type, text, rules, into);
+  }
+}
+
+bool is_written_as_text(const Type& type) {
+  return type.kind == Kind::custom || (type.kind >= Kind::boolean && type.kind <= Kind::enumeration);
+}
+
+}  // namespace millrace::detail

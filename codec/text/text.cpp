@@ -1,0 +1,122 @@
+#include <millrace/codec/text/text.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <simdjson.h>
+
+#include <millrace/codec/json/json_value.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/// Whether a byte stands for itself in a JSON string, whatever is around it.
+constexpr bool is_plain(char byte) {
+  return static_cast<unsigned char>(byte - ' ') < 0x60 && byte != '"' && byte != '\\';
+}
+
+// It does not stop at the first that is not, so that the compiler can take sixteen bytes at a time.
+bool is_all_plain(std::string_view text) {
+  unsigned char others = 0;
+  for (const char byte : text) others |= static_cast<unsigned char>(!is_plain(byte));
+  return others == 0;
+}
+
+constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+void append_escape(std::uint8_t byte, std::string& out) {
+  constexpr std::string_view plain = "\"\\\n\r\t";
+  constexpr std::string_view letters = "\"\\nrt";
+  if (const std::size_t index = plain.find(static_cast<char>(byte)); index != std::string_view::npos) {
+    out += {'\\', letters[index]};
+  } else {
+    out += fmt::format("\\u{:04x}", byte);
+  }
+}
+
+}  // namespace
+
+bool loosely_equal(std::string_view left, std::string_view right) {
+  return std::ranges::equal(trimmed(left), trimmed(right), {}, lower, lower);
+}
+
+bool is_utf8(std::string_view bytes) { return bytes.empty() || simdjson::validate_utf8(bytes); }
+
+void append_quoted(std::string_view text, std::string& out) {
+  out.push_back('"');
+  if (is_all_plain(text)) return out.append(text).push_back('"');
+  bool known_utf8 = false;
+  bool checked = false;
+  std::size_t copied = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<std::uint8_t>(text[i]);
+    if (byte >= 0x80) {
+      if (!std::exchange(checked, true)) known_utf8 = is_utf8(text);
+      if (known_utf8) continue;
+      if (const std::string_view sequence = text.substr(i, std::countl_one(byte)); is_utf8(sequence)) {
+        i += sequence.size() - 1;
+        continue;
+      }
+      out.append(text, copied, i - copied).append("\xef\xbf\xbd");
+    } else {
+      if (is_plain(text[i])) continue;
+      append_escape(byte, out.append(text, copied, i - copied));
+    }
+    copied = i + 1;
+  }
+  out.append(text, copied).push_back('"');
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  std::string shown;
+  append_quoted(text.substr(0, longest), shown);
+  if (text.size() > longest) shown += "...";
+  return shown;
+}
+
+std::string as_utf8(std::string_view bytes) {
+  return is_utf8(bytes) ? std::string(bytes) : Json::parse(Json(bytes).dump()).as_string();
+}
+
+std::string hex(std::string_view bytes) {
+  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(bytes)), ""));
+}
+
+void append_base64(std::string_view bytes, std::string& out) {
+  for (std::size_t at = 0; at < bytes.size(); at += 3) {
+    const std::string_view group = bytes.substr(at, 3);
+    std::uint32_t bits = 0;
+    for (std::size_t i = 0; i < 3; ++i) bits = bits << 8 | (i < group.size() ? static_cast<std::uint8_t>(group[i]) : 0);
+    for (std::size_t i = 0; i < 4; ++i)
+      out.push_back(i <= group.size() ? base64_digits[bits >> (18 - 6 * i) & 63] : '=');
+  }
+}
+
+void read_base64(std::string_view text, std::string& into) {
+  const std::string_view digits = text.substr(0, text.find_last_not_of('=') + 1);
+  if (digits.size() % 4 == 1 || digits.find_first_not_of(base64_digits) != std::string_view::npos) {
+    throw BadRecord(fmt::format("expected base64, found {}", excerpt(text)));
+  }
+  into.clear();
+  std::size_t bits = 0;
+  int held = 0;
+  for (const char digit : digits) {
+    bits = bits << 6 | base64_digits.find(digit);
+    held += 6;
+    if (held < 8) continue;
+    held -= 8;
+    into.push_back(static_cast<char>(bits >> held));
+  }
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,191 @@
+#include <millrace/codec/text/text_rules.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/faults.hpp>
+#include <millrace/codec/text/decimal.hpp>
+#include <millrace/codec/text/epoch_number.hpp>
+#include <millrace/codec/text/rfc3339.hpp>
+#include <millrace/codec/text/text.hpp>
+#include <millrace/codec/text/time_pattern.hpp>
+#include <millrace/core/error.hpp>
+
+namespace millrace {
+namespace {
+
+using detail::Decimal;
+using detail::excerpt;
+using detail::Timestamp;
+
+struct EpochUnit {
+  std::string_view name;
+  /// The power of ten that makes milliseconds of it.
+  int shift;
+};
+constexpr std::array<EpochUnit, 4> epoch_units{
+    {{"epoch-seconds", 3}, {"epoch-millis", 0}, {"epoch-micros", -3}, {"epoch-nanos", -6}}};
+
+/// Whether the text ends as the library's own times do when they have so many decimals.
+bool ends_as_written(std::string_view text, std::size_t decimals) {
+  return text.size() >= 21 + decimals && text.back() == 'Z' && text[text.size() - 2 - decimals] == '.' &&
+         text[text.size() - 11 - decimals] == 'T';
+}
+
+bool is_own_output(std::string_view text, bool is_fine) {
+  return ends_as_written(text, 3) || (is_fine && (ends_as_written(text, 6) || ends_as_written(text, 9)));
+}
+
+}  // namespace
+
+class TextRules::TimeReader {
+ public:
+  explicit TimeReader(const TextOptions& options) {
+    const auto* const unit = std::ranges::find(epoch_units, options.time_format, &EpochUnit::name);
+    if (unit != epoch_units.end()) {
+      unit_ = &*unit;
+    } else if (options.time_format.empty() || options.time_format.find('%') != std::string::npos) {
+      pattern_ = options.time_format;
+    } else {
+      throw SetupError(
+          fmt::format("--time-format {} has no % in it; give a pattern such as '%d/%m/%Y %H:%M:%S', or epoch-seconds, "
+                      "epoch-millis, epoch-micros or epoch-nanos",
+                      excerpt(options.time_format)));
+    }
+    if (pattern_.find("%p") != std::string::npos && pattern_.find("%I") == std::string::npos) {
+      throw SetupError("--time-format has %p, which counts only with %I for the hour");
+    }
+    if (options.time_zone.empty() || options.time_zone == "UTC") return;
+    try {
+      zone_ = std::chrono::locate_zone(options.time_zone);
+    } catch (const std::runtime_error&) {
+      throw SetupError(fmt::format("--time-zone {} is not a known zone; give an IANA name such as Europe/London",
+                                   excerpt(options.time_zone)));
+    }
+  }
+
+  [[nodiscard]] Time read(std::string_view text, std::int64_t largest_count, std::int32_t* nanos) const {
+    std::optional<Timestamp> stamp;
+    // A pattern goes first, as it may give the shape of RFC 3339 another meaning.
+    if (!pattern_.empty() && !is_own_output(text, nanos != nullptr)) stamp = read_pattern(text, nanos);
+    if (stamp && detail::in_first_century(stamp->time)) {
+      throw BadRecord(
+          fmt::format("{} would be in the first century; in --time-format, a year of two digits is %y", excerpt(text)));
+    }
+    if (!stamp) {
+      stamp = detail::parse_rfc3339(text);
+      if (!stamp) return read_epoch(text, largest_count, nanos);
+      if (nanos != nullptr) *nanos = detail::nanos_past_millis(text);
+    }
+    if (!detail::within_limit(stamp->time)) beyond_limit(text, "");
+    return stamp->has_zone || zone_ == nullptr ? stamp->time : from_local(stamp->time, text);
+  }
+
+ private:
+  [[noreturn]] static void beyond_limit(std::string_view text, std::string_view advice) {
+    throw BadRecord(fmt::format("the time {} is beyond the limit of 2^60 ms from 1970{}", excerpt(text), advice));
+  }
+
+  [[nodiscard]] Time read_epoch(std::string_view text, std::int64_t largest_count, std::int32_t* nanos) const {
+    if (!pattern_.empty()) {
+      throw BadRecord(fmt::format("{} is not a time in the --time-format '{}'; try {}", excerpt(text), pattern_,
+                                  detail::suggest_format(text)));
+    }
+    const std::optional<Decimal> number = Decimal::parse(text);
+    if (!number) {
+      throw BadRecord(fmt::format(
+          "expected a time, as RFC 3339 (2026-04-10T14:23:11Z) or {}, found {}; for another layout pass {}",
+          unit_ == nullptr ? "epoch milliseconds" : unit_->name, excerpt(text), detail::suggest_format(text)));
+    }
+    const int shift = unit_ == nullptr ? 0 : unit_->shift;
+    const auto millis = number->floor(shift);
+    if (!millis || millis->value > detail::time_limit.count() || millis->value < -detail::time_limit.count()) {
+      beyond_limit(text, unit_ == nullptr ? "; if it is in nanoseconds, pass --time-format epoch-nanos" : "");
+    }
+    if (unit_ == nullptr) detail::require_plain_millis(*number, *millis, largest_count);
+    if (nanos != nullptr)
+      *nanos = static_cast<std::int32_t>(number->floor(shift + 6)->value - millis->value * 1'000'000);
+    return detail::time_at(static_cast<std::int64_t>(millis->value));
+  }
+
+  [[nodiscard]] std::optional<Timestamp> read_pattern(std::string_view text, std::int32_t* nanos) const {
+    const std::optional<detail::PatternTime> read = detail::read_by_pattern(text, pattern_);
+    if (!read) return std::nullopt;
+    if (nanos != nullptr) *nanos = read->nanos;
+    if (read->offset) return Timestamp{.time = read->local - *read->offset, .has_zone = true};
+    if (read->zone.empty()) return Timestamp{.time = read->local, .has_zone = false};
+    return Timestamp{.time = read->local - offset_of(read->zone, read->local), .has_zone = true};
+  }
+
+  [[nodiscard]] std::chrono::local_info info_at(Time local) const {
+    return zone_->get_info(
+        std::chrono::local_seconds(std::chrono::floor<std::chrono::seconds>(local).time_since_epoch()));
+  }
+
+  /// An abbreviation such as CST stands for several offsets, so it counts only within the zone that was given.
+  [[nodiscard]] std::chrono::seconds offset_of(const std::string& abbreviation, Time local) const {
+    if (abbreviation == "UTC" || abbreviation == "GMT" || abbreviation == "Z") return {};
+    if (zone_ != nullptr) {
+      const std::chrono::local_info info = info_at(local);
+      if (info.first.abbrev == abbreviation) return info.first.offset;
+      if (info.second.abbrev == abbreviation) return info.second.offset;
+    }
+    throw BadRecord(fmt::format("the zone {} is ambiguous; pass a --time-zone that goes by that name on that date",
+                                excerpt(abbreviation)));
+  }
+
+  [[nodiscard]] Time from_local(Time local, std::string_view text) const {
+    const std::chrono::local_info info = info_at(local);
+    if (info.result == std::chrono::local_info::unique) return local - info.first.offset;
+    throw BadRecord(fmt::format("the local time {} {} in {}, as the clocks went {}; write it with its offset from UTC",
+                                excerpt(text),
+                                info.result == std::chrono::local_info::ambiguous ? "is ambiguous" : "does not exist",
+                                zone_->name(), info.result == std::chrono::local_info::ambiguous ? "back" : "forward"));
+  }
+
+  std::string pattern_;
+  const EpochUnit* unit_ = nullptr;
+  const std::chrono::time_zone* zone_ = nullptr;
+};
+
+TextRules::TextRules() : TextRules(TextOptions{}) {}
+
+TextRules::TextRules(TextOptions options)
+    : options_(std::move(options)), times_(std::make_shared<TimeReader>(options_)) {}
+
+Time TextRules::time(std::string_view text) const { return time(text, detail::largest_count_in_text, nullptr); }
+
+Time TextRules::time(std::string_view text, std::int64_t largest_count, std::int32_t* nanos) const {
+  text = detail::trimmed(text);
+  if (text.empty()) throw BadRecord("expected a time, but it is empty");
+  return times_->read(text, largest_count, nanos);
+}
+
+Time TextRules::time(const Json& value) const {
+  if (!value.is_string() && !value.is_number()) detail::throw_mismatch("a time", value);
+  return time(value.scalar_text(), value.is_number() ? detail::largest_count_in_json : detail::largest_count_in_text,
+              nullptr);
+}
+
+std::optional<Number> TextRules::number(const Json& value) const {
+  if (!value.is_string() && !value.is_number() && !value.is_null()) detail::throw_mismatch("a number", value);
+  if (detail::trimmed(value.scalar_text()).empty()) return std::nullopt;
+  const Decimal number = Decimal::read(value.scalar_text(), value.is_string() && options_.decimal_comma);
+  if (!number.is_plain_integer()) return number.to_real<double>();
+  const auto whole = number.floor();
+  if (!whole || whole->value != static_cast<std::int64_t>(whole->value)) {
+    throw BadRecord(fmt::format("the integer {} does not fit in 64 bits; write it with a fraction to have it rounded",
+                                excerpt(number.text())));
+  }
+  return static_cast<std::int64_t>(whole->value);
+}
+
+const TextRules& detail::rules_or_default(const TextRules* rules) {
+  if (rules != nullptr) return *rules;
+  static const TextRules defaults;
+  return defaults;
+}
+
+}  // namespace millrace

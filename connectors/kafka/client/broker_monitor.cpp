@@ -1,0 +1,126 @@
+#include <millrace/connectors/kafka/client/broker_monitor.hpp>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include <fmt/format.h>
+
+#include <millrace/connectors/kafka/client/client.hpp>
+#include <millrace/connectors/kafka/client/connections.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/io/clock.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+constexpr std::int32_t any_broker = -1;
+constexpr Duration asking_interval{1000};
+constexpr int answer_timeout_ms = 1900;
+// One failure may be this process's own, as after it was frozen.
+constexpr int failures_of_a_fault = 2;
+// By default, a cluster gives a broker up after 9 s. One that it keeps for longer is out of reach only from here.
+constexpr Duration longest_wait_for_broker = std::chrono::seconds(20);
+
+}  // namespace
+
+BrokerMonitor::BrokerMonitor(const KafkaSettings& settings)
+    : bootstrap_(settings.brokers),
+      client_(std::make_unique<Client>(RD_KAFKA_PRODUCER, settings, Properties(), Properties())),
+      brokers_{{any_broker, {.is_listed = false}}},
+      heard_at_(SystemClock().now()),
+      thread_([this](const std::stop_token& stop) { watch(stop); }) {}
+
+BrokerMonitor::~BrokerMonitor() = default;
+
+bool BrokerMonitor::is_at_fault(const std::string& address) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(at_fault_, [&](const auto& broker) { return broker.second == address; });
+}
+
+void BrokerMonitor::watch(const std::stop_token& stop) {
+  const Queue answers(rd_kafka_queue_new(client_->get()));
+  const std::stop_callback wake(stop, [&] { rd_kafka_queue_yield(answers.get()); });
+  const SystemClock clock;
+  for (Time asked_at = time_before_all; !stop.stop_requested(); client_->poll()) {
+    if (elapsed(asked_at, clock.now(), asking_interval)) {
+      const bool has_heard = heard_at_.load() >= asked_at;
+      judge(has_heard);
+      asked_at = clock.now();
+      for (auto& [id, broker] : brokers_) {
+        const bool matters = id != any_broker || !has_heard || brokers_.size() == 1;
+        if (matters && !broker.is_asked) ask(id, broker, answers.get());
+      }
+    }
+    const Duration left = std::clamp(asked_at + asking_interval - clock.now(), Duration(1), asking_interval);
+    if (const Event answer{rd_kafka_queue_poll(answers.get(), static_cast<int>(left.count()))}) take_answer(*answer);
+  }
+}
+
+void BrokerMonitor::ask(std::int32_t id, Broker& broker, rd_kafka_queue_t* answers) const {
+  const AdminOptions options = client_->admin_options(Duration(answer_timeout_ms));
+  std::array<char, 256> ignored{};
+  if (id != any_broker) rd_kafka_AdminOptions_set_broker(options.get(), id, ignored.data(), ignored.size());
+  rd_kafka_AdminOptions_set_opaque(options.get(), &broker);
+  rd_kafka_DescribeCluster(client_->get(), options.get(), answers);
+  broker.is_asked = true;
+}
+
+void BrokerMonitor::take_answer(rd_kafka_event_t& answer) {
+  Broker& asked = *static_cast<Broker*>(rd_kafka_event_opaque(&answer));
+  asked.is_asked = false;
+  if (const rd_kafka_resp_err_t code = rd_kafka_event_error(&answer)) {
+    ++asked.failures;
+    asked.failure = rd_kafka_err2str(code);
+    return;
+  }
+  asked.failures = 0;
+  heard_at_ = asked.answered_at = SystemClock().now();
+
+  for (auto& [id, broker] : brokers_) broker.is_listed = false;
+  std::size_t count = 0;
+  const rd_kafka_Node_t* const* nodes =
+      rd_kafka_DescribeCluster_result_nodes(rd_kafka_event_DescribeCluster_result(&answer), &count);
+  for (const rd_kafka_Node_t* node : std::span(nodes, count)) {
+    Broker& broker = brokers_.try_emplace(rd_kafka_Node_id(node), Broker{.answered_at = heard_at_}).first->second;
+    broker.address = fmt::format("{}:{}", rd_kafka_Node_host(node), rd_kafka_Node_port(node));
+    broker.is_listed = true;
+  }
+}
+
+// `has_heard` says whether any broker has answered since the last call.
+void BrokerMonitor::judge(bool has_heard) {
+  const Time now = SystemClock().now();
+  if (has_heard) brokers_.at(any_broker).failures = 0;
+  const bool is_away = brokers_.at(any_broker).failures >= failures_of_a_fault;
+  if (std::exchange(cluster_is_reported_, is_away) != is_away)
+    log::warning(
+        fmt::format("Kafka at {} {}", bootstrap_, is_away ? "does not answer; waiting for it" : "answers again"));
+  if (brokers_.at(any_broker).failures > 0) writable_since_ = now;
+
+  for (auto& [id, broker] : brokers_) {
+    if (id == any_broker) continue;
+    if (has_heard) {
+      judge(id, broker, now);
+    } else if (!broker.is_reported) {
+      broker.failures = 0;  // No one broker is at fault while none answers.
+    }
+  }
+}
+
+void BrokerMonitor::judge(std::int32_t id, Broker& broker, Time now) {
+  if (broker.failures > 0 && broker.is_listed && !elapsed(broker.answered_at, now, longest_wait_for_broker))
+    writable_since_ = now;
+  const bool has_failed = broker.failures >= failures_of_a_fault;
+  if (std::exchange(broker.is_reported, has_failed) == has_failed) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    has_failed ? void(at_fault_[id] = broker.address) : void(at_fault_.erase(id));
+  }
+  if (!has_failed) return log::warning(fmt::format("broker {} ({}) answers again", id, broker.address));
+  log::warning(fmt::format("broker {} ({}) does not answer: {}. Work goes on once other brokers lead its partitions",
+                           id, broker.address, broker.failure));
+  Connections::of_process().cut_all_to(broker.address);
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,72 @@
+#include <millrace/connectors/kafka/fetch/fetch_gate.hpp>
+
+#include <vector>
+
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::kafka {
+
+FetchGate::FetchGate(const Client& client, Admin& admin)
+    : client_(client), admin_(admin), thread_([this](const std::stop_token& stop) { watch(stop); }) {}
+
+void FetchGate::add(Fetcher& fetcher) {
+  const std::scoped_lock lock(mutex_);
+  if (open_) fetcher.start_fetching();
+  fetchers_.insert(&fetcher);
+}
+
+void FetchGate::remove(Fetcher& fetcher) {
+  const std::scoped_lock lock(mutex_);
+  if (open_) fetcher.stop_fetching();
+  fetchers_.erase(&fetcher);
+}
+
+void FetchGate::watch(const std::stop_token& stop) {
+  const Queue errors(rd_kafka_queue_get_main(client_.get()));
+  const std::stop_callback wake(stop, [&] { rd_kafka_queue_yield(errors.get()); });
+  try {
+    for (int outages = 0; !stop.stop_requested(); client_.poll(open_ && !stop.stop_requested() ? 1000 : 0)) {
+      if (outages == client_.outages()) continue;
+      set_open(false);
+      if (!cluster_is_back()) continue;
+      client_.poll();
+      outages = client_.outages();
+      set_open(true);
+    }
+  } catch (...) {
+    failure_ = std::current_exception();
+    has_failed_ = true;
+  }
+}
+
+void FetchGate::set_open(bool open) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(open_, open) == open) return;
+  for (Fetcher* fetcher : fetchers_) open ? fetcher->start_fetching() : fetcher->stop_fetching();
+}
+
+bool FetchGate::cluster_is_back() {
+  std::vector<TopicPartition> partitions;
+  std::unique_lock lock(mutex_);
+  partitions.reserve(fetchers_.size());
+  for (const Fetcher* fetcher : fetchers_) partitions.push_back(fetcher->partition());
+  lock.unlock();
+  if (partitions.empty()) return true;
+
+  bool answers = false;
+  try {
+    std::ignore = admin_.describe(partitions.front().first);
+    answers = true;
+    // Only a partition's leader answers this.
+    std::ignore = admin_.offsets(partitions, Admin::End::high);
+  } catch (const NoAnswer&) {
+    // One partition that stays without a leader must not hold up the others.
+    return answers;
+  } catch (const SystemFault& refusal) {
+    // The fetches will meet it too, and say where.
+    log::debug(refusal.what());
+  }
+  return true;
+}
+
+}  // namespace millrace::detail::kafka

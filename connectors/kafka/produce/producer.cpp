@@ -1,0 +1,303 @@
+#include <millrace/connectors/kafka/produce/producer.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/connectors/kafka/client/connections.hpp>
+#include <millrace/connectors/kafka/client/impatient_call.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/core/thread_progress.hpp>
+#include <millrace/engine/io/clock.hpp>
+
+namespace millrace::detail::kafka {
+namespace {
+
+constexpr int call_timeout_ms = 5000;
+constexpr int start_timeout_ms = 700;
+constexpr std::uint32_t writes_between_polls = 256;
+
+Properties default_properties(Properties properties, bool transactional, Duration transaction_timeout) {
+  properties.insert({{"partitioner", "murmur2_random"},  // As Java's producer does.
+                     {"compression.type", "lz4"},
+                     {"linger.ms", "20"},
+                     {"queue.buffering.max.kbytes", "16384"},
+                     {"queue.buffering.max.messages", "50000"}});
+  if (transactional) properties["transaction.timeout.ms"] = std::to_string(transaction_timeout.count());
+  return properties;
+}
+
+Properties fixed_properties(const std::optional<std::string>& transactional_id) {
+  Properties properties{{"enable.idempotence", "true"}, {"delivery.report.only.error", "false"}};
+  if (transactional_id) properties["transactional.id"] = *transactional_id;
+  return properties;
+}
+
+// librdkafka sends a request for each partition, and an idempotent producer of its lets only five be on their way to a
+// broker. A commit of 500 partitions would take 100 round trips. Kafka's limit is five for each partition, which
+// librdkafka also holds to, so the other can be lifted. It is checked only as the client is made, and read as each
+// connection comes up.
+void allow_many_requests_in_flight(const Client& client) { client.change_number("max.in.flight", 1000); }
+
+rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
+  if (headers.empty()) return nullptr;
+  rd_kafka_headers_t* copy = rd_kafka_headers_new(headers.size());
+  for (const Header& header : headers) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
+    rd_kafka_header_add(copy, header.name.data(), std::ssize(header.name),
+                        header.value ? header.value->data() : nullptr, header.value ? std::ssize(*header.value) : 0);
+  }
+  return copy;
+}
+
+PartitionList list_of(std::span<const InputOffset> offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const InputOffset& input : offsets) {
+    rd_kafka_topic_partition_t* added =
+        rd_kafka_topic_partition_list_add(list.get(), input.topic.c_str(), input.partition);
+    added->offset = input.offset;
+    if (input.metadata.empty()) continue;
+    added->metadata_size = input.metadata.size();
+    added->metadata = rd_kafka_mem_malloc(nullptr, added->metadata_size);  // The list frees it.
+    input.metadata.copy(static_cast<char*>(added->metadata), added->metadata_size);
+  }
+  return list;
+}
+
+GroupMetadata copy_of(const rd_kafka_consumer_group_metadata_t& member) {
+  return GroupMetadata(rd_kafka_consumer_group_metadata_new_with_genid(
+      rd_kafka_consumer_group_metadata_group_id(&member), rd_kafka_consumer_group_metadata_generation_id(&member),
+      rd_kafka_consumer_group_metadata_member_id(&member),
+      rd_kafka_consumer_group_metadata_group_instance_id(&member)));
+}
+
+// Whether it only follows from the failure of the whole transaction.
+bool is_consequence(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
+         code == RD_KAFKA_RESP_ERR__STATE;
+}
+
+}  // namespace
+
+Producer::Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
+                   Duration transaction_timeout)
+    : transactional_id_(transactional_id),
+      client_(std::make_shared<Client>(
+          RD_KAFKA_PRODUCER, settings,
+          default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
+          fixed_properties(transactional_id), static_cast<Deliveries*>(this))) {
+  client_->report_complaints();
+  const auto limits_requests = [](const auto& property) { return property.first.starts_with("max.in.flight"); };
+  if (transactional_id && std::ranges::none_of(settings.properties, limits_requests))
+    allow_many_requests_in_flight(*client_);
+}
+
+bool Producer::start() {
+  suspect_ = true;
+  // While the broker aborts a predecessor's transaction it refuses, and librdkafka would ask again only 500 ms later.
+  // Each new call makes it ask at once.
+  Failure failure;
+  for (int timeout_ms = 20; timeout_ms <= start_timeout_ms; timeout_ms += timeout_ms / 2) {
+    failure.reset(rd_kafka_init_transactions(client_->get(), timeout_ms));
+    if (!failure || rd_kafka_error_is_retriable(failure.get()) == 0) break;
+  }
+  client_->poll();
+  if (failure && rd_kafka_error_is_retriable(failure.get()) == 0) {
+    fail(fmt::format("start transactions as '{}'", *transactional_id_), rd_kafka_error_code(failure.get()),
+         rd_kafka_error_string(failure.get()));
+  }
+  suspect_ = failure != nullptr;
+  return !suspect_;
+}
+
+Producer::~Producer() {
+  rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+  client_->poll();
+}
+
+Producer::Target& Producer::target(const std::string& topic) {
+  Target& target = targets_[topic];
+  if (!target.handle) target = {topic, client_->topic(topic)};
+  return target;
+}
+
+Duration Producer::transaction_timeout() const {
+  return Duration(std::stoll(client_->property("transaction.timeout.ms")));
+}
+
+std::size_t Producer::largest_record() const { return std::stoull(client_->property("message.max.bytes")); }
+
+void Producer::begin() {
+  if (in_transaction_ || !transactional_id_) return;
+  insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
+  in_transaction_ = true;
+  for (auto& [name, target] : targets_) target.written.clear();
+}
+
+// Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
+std::int64_t Producer::timestamp_of(const OutRecord& record) {
+  if (!record.time) return 0;
+  if (*record.time > clock_was_) clock_was_ = SystemClock().now();
+  return std::max<std::int64_t>(1, millis(std::min(*record.time, clock_was_)));
+}
+
+void Producer::write(Target& target, const OutRecord& record) {
+  begin();
+  const std::string_view key = record.key.value_or(std::string_view());
+  const std::string_view value = record.value.value_or(std::string_view());
+  std::unique_ptr<rd_kafka_headers_t, Destroyer<rd_kafka_headers_destroy>> headers(copy_headers(record.headers));
+  const std::array<rd_kafka_vu_t, 8> fields{{
+      {RD_KAFKA_VTYPE_RKT, {.rkt = target.handle.get()}},
+      {RD_KAFKA_VTYPE_PARTITION, {.i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA)}},
+      {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+      {RD_KAFKA_VTYPE_KEY, {.mem = {const_cast<char*>(key.data()), key.size()}}},
+      {RD_KAFKA_VTYPE_VALUE, {.mem = {const_cast<char*>(value.data()), value.size()}}},
+      {RD_KAFKA_VTYPE_TIMESTAMP, {.i64 = timestamp_of(record)}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &target}},
+      {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
+  }};
+  for (bool was_empty = false;; was_empty = rd_kafka_outq_len(client_->get()) == 0) {
+    const Failure failure(rd_kafka_produceva(client_->get(), fields.data(), fields.size() - (headers ? 0 : 1)));
+    if (!failure) break;
+    const rd_kafka_resp_err_t code = rd_kafka_error_code(failure.get());
+    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || was_empty) {
+      fail(fmt::format("write {} bytes to topic '{}'", key.size() + value.size(), target.name), code,
+           rd_kafka_err2str(code));
+    }
+    client_->poll(10);
+    whereabouts.beat();
+  }
+  std::ignore = headers.release();  // The message owns them now.
+  if (++writes_ % writes_between_polls == 0) client_->poll();
+}
+
+void Producer::delivered(const rd_kafka_message_t& message) noexcept {
+  auto& target = *static_cast<Target*>(message._private);
+  if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    OffsetRange& range = target.written.try_emplace(message.partition, message.offset).first->second;
+    range = {std::min(range.begin, message.offset), std::max(range.end, message.offset + 1)};
+  } else if (undelivered_to_ == nullptr || (is_consequence(undelivered_) && !is_consequence(message.err))) {
+    undelivered_ = message.err;
+    undelivered_to_ = &target;
+  }
+}
+
+void Producer::flush() {
+  while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    log::warning("still waiting for Kafka to take what was written");
+    whereabouts.beat();
+    suspect_ = true;
+  }
+  if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
+}
+
+// librdkafka, up to 2.16 at least, sets no timer while this call waits for the group's coordinator, whatever timeout it
+// is given. It looks again only when one of its connections comes up or ends. If the coordinator that it remembers has
+// left the cluster, that may be never, so an idle connection is ended for it. Should the call still not return, its
+// client is left behind for the next producer to fence.
+void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
+  const auto wake_client = [&] {
+    client_->poll();
+    if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().cut_idle_one_of(*client_);
+  };
+  begin();
+  insist("commit the input offsets", [&] {
+    auto call = [client = client_, list = list_of(offsets), sender = copy_of(member)] {
+      return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(), call_timeout_ms));
+    };
+    std::optional<Failure> answer =
+        call_impatiently(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
+    if (answer) return answer->release();
+    suspect_ = true;
+    throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");
+  });
+}
+
+void Producer::commit() {
+  begin();
+  flush();
+  const int transport_errors = client_->transport_errors();
+  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_->get(), call_timeout_ms); });
+  in_transaction_ = false;
+  client_->poll();
+  suspect_ |= client_->transport_errors() != transport_errors;
+}
+
+bool Producer::abort() {
+  if (!std::exchange(in_transaction_, false) || suspect_) return !suspect_;
+  const int transport_errors = client_->transport_errors();
+  suspect_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
+  client_->poll();
+  suspect_ |= client_->transport_errors() != transport_errors;
+  undelivered_to_ = nullptr;
+  return !suspect_;
+}
+
+// A call that timed out is still running, so the only thing to do is to make it again.
+template <class Call>
+void Producer::insist(const char* what, const Call& call) {
+  const Time began = SystemClock().now();
+  while (const Failure failure{call()}) {
+    const char* why = rd_kafka_error_string(failure.get());
+    if (rd_kafka_error_is_retriable(failure.get()) == 0) {
+      client_->poll();
+      fail(what, rd_kafka_error_code(failure.get()), why);
+    }
+    suspect_ = true;
+    if (elapsed(began, SystemClock().now(), transaction_timeout())) {
+      throw TransactionLost(fmt::format("cannot {}: {}", what, why));
+    }
+    log::warning(fmt::format("still trying to {}: {}", what, why));
+    whereabouts.beat();
+  }
+}
+
+void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why) {
+  std::array<char, 512> fatal_text{};
+  std::string message = fmt::format("cannot {}: {}", what, why);
+  if (const auto fatal = rd_kafka_fatal_error(client_->get(), fatal_text.data(), fatal_text.size())) {
+    code = fatal;
+    suspect_ = true;
+    message = fmt::format("cannot {}: {}", what, fatal_text.data());
+  } else if (undelivered_to_ != nullptr && !is_consequence(undelivered_)) {
+    code = undelivered_;
+    message = fmt::format("cannot write to topic '{}': {}", undelivered_to_->name, rd_kafka_err2str(code));
+  } else if (in_transaction_ && is_consequence(code)) {
+    // This cannot succeed inside a transaction, and it answers with what has spoiled that one.
+    const Failure cause(rd_kafka_begin_transaction(client_->get()));
+    code = rd_kafka_error_code(cause.get());
+    message = fmt::format("cannot write: {}", rd_kafka_error_string(cause.get()));
+  }
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && !client_->last_denial().empty()) {
+    message = "cannot write: " + client_->last_denial();
+  }
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__FENCED:
+    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
+      throw TransactionLost(message + ". The transaction has most likely outlasted -X transaction.timeout.ms");
+    case RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION:
+      throw GroupRebalanced();
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+      message += ". Raise the topic's max.message.bytes, and any -X message.max.bytes, or write less";
+      if (undelivered_to_ == nullptr) throw Error(message);
+      throw SystemFault(message);
+    case RD_KAFKA_RESP_ERR__QUEUE_FULL:
+      throw Error(message + ". Raise -X queue.buffering.max.kbytes, or write less");
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+      throw SystemFault(message);
+    default:
+      throw TransactionLost(message);
+  }
+}
+
+}  // namespace millrace::detail::kafka

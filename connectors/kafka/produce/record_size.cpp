@@ -1,0 +1,57 @@
+#include <millrace/connectors/kafka/produce/record_size.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/connectors/kafka/admin/topic_config.hpp>
+#include <millrace/connectors/kafka/client/client.hpp>
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail::kafka {
+
+std::size_t largest_batch(Admin& admin, const std::string& topic) {
+  try {
+    if (const auto limit = limit_in(admin.config(topic), "max.message.bytes")) return *limit;
+  } catch (const NoAnswer&) {
+    throw;
+  } catch (const SystemFault& refusal) {
+    log::debug(refusal.what());
+  }
+  return 1'048'588;
+}
+
+void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_limits) {
+  std::size_t least = 1'000'000;
+  std::size_t most = 1'000'000;
+  for (const std::size_t limit : topic_limits) {
+    least = std::min(least, limit);
+    most = std::max(most, std::min(limit, 2 * max_record_bytes));
+  }
+  send_queue["batch.size"] = std::to_string(least);
+  send_queue["message.max.bytes"] = std::to_string(most);
+  const auto queue = send_queue.find("queue.buffering.max.kbytes");
+  if (queue != send_queue.end()) queue->second = std::to_string(std::max(std::stoul(queue->second), most / 1024 + 1));
+}
+
+void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit,
+                std::size_t producer_limit) {
+  // What a batch adds to a record that is alone in it, and a header to its name and value.
+  constexpr std::size_t batch_overhead = 100;
+  constexpr std::size_t header_overhead = 10;
+  std::size_t size = batch_overhead + record.key.value_or("").size() + record.value.value_or("").size();
+  for (const Header& header : record.headers)
+    size += header_overhead + header.name.size() + header.value.value_or("").size();
+  if (size > topic_limit) {
+    throw Error(
+        fmt::format("cannot write {} bytes to topic '{}', whose max.message.bytes is {}; raise that, or write less",
+                    size, topic, topic_limit));
+  }
+  if (size > producer_limit) {
+    throw Error(fmt::format(
+        "cannot write {} bytes to topic '{}', as the producer takes {}; raise -X message.max.bytes, or write less",
+        size, topic, producer_limit));
+  }
+}
+
+}  // namespace millrace::detail::kafka

@@ -1,0 +1,5 @@
+find_package(Snappy CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd CONFIG REQUIRED)
+millrace_layer(avro ON millrace_registry USES Snappy::snappy ZLIB::ZLIB zstd::libzstd_shared)
+add_library(millrace::avro ALIAS millrace_avro)

@@ -1,0 +1,285 @@
+#include <millrace/connectors/schema_registry/registry.hpp>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <ranges>
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/codec/text/text.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr long request_ms = 5000;
+constexpr std::size_t most_references = 200;
+constexpr std::int64_t no_such_subject = 40401;
+constexpr std::int64_t no_such_version = 40402;
+constexpr std::int64_t no_such_schema = 40403;
+
+std::string secret_in(const std::string& path) {
+  std::string secret;
+  if (!std::getline(std::ifstream(path), secret) || trimmed(secret).empty())
+    throw SetupError(fmt::format("the registry's secret cannot be read from {}", path));
+  return secret.ends_with('\r') ? secret.substr(0, secret.size() - 1) : secret;
+}
+
+std::size_t collect(char* bytes, std::size_t /*one*/, std::size_t count, void* text) {
+  auto& body = *static_cast<std::string*>(text);
+  return body.size() + count > max_record_bytes ? 0 : (body.append(bytes, count), count);
+}
+
+// The others pass by themselves.
+bool is_lasting(CURLcode code) {
+  return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||
+         code == CURLE_URL_MALFORMAT || code == CURLE_WRITE_ERROR;
+}
+
+std::string text_at(const Json& object, std::string_view name, std::string_view otherwise = "") {
+  const Json* found = object.is_object() ? object.find(name) : nullptr;
+  return found != nullptr ? found->text() : std::string(otherwise);
+}
+
+// A 404 in a form that is not the registry's own.
+class ForeignNotFound : public RegistryAway {
+ public:
+  using RegistryAway::RegistryAway;
+};
+
+}  // namespace
+
+Registry::Registry(RegistryOptions options) : options_(std::move(options)), curl_(curl_easy_init(), curl_easy_cleanup) {
+  for (const auto part : std::views::split(options_.url, ',')) {
+    std::string& url = urls_.emplace_back(trimmed({part.begin(), part.end()}));
+    if (url.find('@') != std::string::npos)
+      throw SetupError(
+          "the registry's URL may hold no login; use --schema-registry-user and --schema-registry-password-file");
+    if (!url.starts_with("http://") && !url.starts_with("https://"))
+      throw SetupError(fmt::format("the registry's URL, {}, must start with http:// or https://", excerpt(url)));
+    while (url.ends_with('/')) url.pop_back();
+  }
+  if (options_.user.empty() != options_.password_file.empty() ||
+      (!options_.user.empty() && !options_.token_file.empty()))
+    throw SetupError("give the registry either a user and a password file, or a token file");
+  for (const std::string& path : {options_.password_file, options_.token_file}) {
+    if (!path.empty()) secret_in(path);
+  }
+}
+
+Registry::~Registry() = default;
+
+Registry::Answer Registry::request_from(const std::string& url, const std::string& path, const Json& posted) {
+  CURL* curl = curl_.get();
+  curl_easy_reset(curl);
+  const auto set = [&](CURLoption option, const std::string& value) {
+    if (!value.empty()) curl_easy_setopt(curl, option, value.c_str());
+  };
+  set(CURLOPT_URL, url + path);
+  set(CURLOPT_CAINFO, options_.ca_file);
+  set(CURLOPT_SSLCERT, options_.certificate_file);
+  set(CURLOPT_USERNAME, options_.user);
+  if (!options_.user.empty()) set(CURLOPT_PASSWORD, secret_in(options_.password_file));
+  if (!options_.token_file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    set(CURLOPT_XOAUTH2_BEARER, secret_in(options_.token_file));
+  }
+  if (!posted.is_null()) set(CURLOPT_COPYPOSTFIELDS, posted.dump());
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+      curl_slist_append(nullptr, "Content-Type: application/vnd.schemaregistry.v1+json"), curl_slist_free_all);
+  std::string body;
+  std::array<char, CURL_ERROR_SIZE> why{};
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, request_ms);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, why.data());
+  const CURLcode code = curl_easy_perform(curl);
+  Answer answer;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
+  curl_easy_reset(curl);
+
+  if (is_lasting(code)) throw SystemFault(fmt::format("the schema registry at {} cannot be used: {}", url, why.data()));
+  if (code != CURLE_OK)
+    throw RegistryAway(fmt::format("the schema registry at {} does not answer: {}", url, why.data()));
+  if (answer.status == 408 || answer.status == 429 || answer.status >= 500)
+    throw RegistryAway(fmt::format("the schema registry at {} answers {}", url, answer.status));
+  try {
+    answer.body = Json::parse(body);
+    if (answer.status != 200) answer.code = Json::parse(text_at(answer.body, "error_code", "0")).as_integer();
+  } catch (const BadRecord&) {
+    if (answer.status == 200)
+      throw SystemFault(fmt::format("{} is no schema registry: it answers {}", url, excerpt(body)));
+  }
+  // A proxy may answer so while the registry behind it is away.
+  const bool is_foreign = answer.status == 404 && text_at(answer.body, "error_code").empty();
+  if (is_foreign && has_answered_)
+    throw ForeignNotFound(fmt::format("{} answers 404, and not as a registry does", url));
+  has_answered_ = has_answered_ || !is_foreign;
+  return answer;
+}
+
+Registry::Answer Registry::request(const std::string& path, const Json& posted) {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t left = urls_.size();; current_ = (current_ + 1) % urls_.size()) {
+    try {
+      return request_from(urls_[current_], path, posted);
+    } catch (const RegistryAway&) {
+      if (--left == 0) throw;
+    }
+  }
+}
+
+// Nothing if the registry lacks the route. Each kind of registry says that in its own way, and a wrong URL or a proxy
+// whose registry is away says the same. So it is believed only if it is said again after a route that all registries
+// have has been served.
+std::optional<Registry::Answer> Registry::request_if_served(const std::string& path, const Json& posted) {
+  const auto attempt = [&]() -> std::optional<Answer> {
+    try {
+      Answer answer = request(path, posted);
+      if (answer.is_unknown_route()) return std::nullopt;
+      return answer;
+    } catch (const ForeignNotFound&) {
+      return std::nullopt;
+    }
+  };
+  if (std::optional<Answer> answer = attempt()) return answer;
+  if (const Answer usual = request("/schemas/ids/1"); usual.is_unknown_route()) refuse("give any schema", usual);
+  return attempt();
+}
+
+// A schema that was registered in other words, such as a .proto file's text, is found only in its normal form. One that
+// was registered without normalizing may be found only as it is.
+Registry::Answer Registry::look_up(const std::string& subject, const Json& described) {
+  Answer answer = request(subject_path(subject), described);
+  if (answer.code != no_such_schema) return answer;
+  Answer normalized = request(subject_path(subject) + "?normalize=true", described);
+  if (normalized.status == 200) return normalized;
+  return answer;
+}
+
+void Registry::refuse(const std::string& doing, const Answer& answer) const {
+  const bool denied = answer.status == 401 || answer.status == 403;
+  const char* advice = answer.is_unknown_route() ? "; check the path in its URL" : "";
+  throw SystemFault(fmt::format("the schema registry at {} refuses to {}: {} {}{}", options_.url, doing, answer.status,
+                                text_at(answer.body, "message").substr(0, 2000),
+                                denied ? "; check its login" : advice));
+}
+
+std::string Registry::subject_path(const std::string& subject) {
+  const std::unique_ptr<char, decltype(&curl_free)> escaped(curl_easy_escape(nullptr, subject.c_str(), 0), curl_free);
+  return std::string("/subjects/") + escaped.get();
+}
+
+// Where one name stands for several versions, the first that is met is used, as in Confluent's Java serializers.
+void Registry::add_references(const Json& found, std::vector<Visit>& seen, std::vector<Schema>& all) {
+  const Json* references = found.find("references");
+  if (references == nullptr) return;
+  for (const Json& reference : references->elements()) {
+    const std::string path = fmt::format("{}/versions/{}?deleted=true", subject_path(reference["subject"].text()),
+                                         reference["version"].as_integer());
+    const std::string name = text_at(reference, "name", path);
+    if (std::ranges::any_of(seen, [&](const Visit& visit) { return visit.name == name || visit.path == path; }))
+      continue;
+    if (seen.size() == most_references)
+      throw BadRecord(fmt::format("its schema refers to over {} others", most_references));
+    seen.push_back({name, path});
+    const Answer answer = request(path);
+    if (answer.code == no_such_subject || answer.code == no_such_version)
+      throw BadRecord(fmt::format("its schema refers to subject {}, which the registry lacks",
+                                  excerpt(reference["subject"].text())));
+    if (answer.status != 200)
+      refuse(fmt::format("give the referenced subject '{}'", reference["subject"].text()), answer);
+    add_references(answer.body, seen, all);
+    all.push_back({text_at(answer.body, "schemaType", "AVRO"), text_at(answer.body, "schema"), {}, name});
+  }
+}
+
+Schema Registry::with_references(const Json& found, bool serialized) {
+  if (text_at(found, "schema").empty())
+    throw SystemFault(options_.url + " is no schema registry: its answer has no schema");
+  Schema schema{text_at(found, "schemaType", "AVRO"), text_at(found, "schema")};
+  std::vector<Visit> seen;
+  if (!serialized && schema.type == "AVRO") add_references(found, seen, schema.references);
+  return schema;
+}
+
+std::optional<Schema> Registry::fetch(std::string_view id, bool serialized) {
+  const std::string digits = hex(id);
+  const std::string path = id.size() == 4
+                               ? fmt::format("/schemas/ids/{}", std::stoul(digits, nullptr, 16))
+                               : fmt::format("/schemas/guids/{}-{}-{}-{}-{}", digits.substr(0, 8), digits.substr(8, 4),
+                                             digits.substr(12, 4), digits.substr(16, 4), digits.substr(20));
+  const std::string query = path + (serialized ? "?format=serialized" : "");
+  const std::optional<Answer> answer = id.size() == 4 ? request(query) : request_if_served(query);
+  if (!answer) throw BadRecord("its header names a schema by a GUID, and the registry cannot look those up");
+  if (answer->code == no_such_schema) return std::nullopt;
+  if (answer->status != 200) refuse("give " + path, *answer);
+  return with_references(answer->body, serialized);
+}
+
+std::optional<Schema> Registry::latest(const std::string& subject) {
+  const Answer answer = request(subject_path(subject) + "/versions/latest");
+  if (answer.code == no_such_subject || answer.code == no_such_version) return std::nullopt;
+  if (answer.status != 200) refuse(fmt::format("give subject '{}'", subject), answer);
+  return with_references(answer.body, false);
+}
+
+// As the registry takes it. Nothing if one of its references is not there.
+std::optional<Json> Registry::describe(const Schema& schema, bool registers) {
+  Json references = Json::array();
+  for (const Schema& reference : schema.references) {
+    if (registers) std::ignore = identify(reference.name, reference);
+    const std::optional<Json> described = describe(reference, false);
+    if (!described) return std::nullopt;
+    const Answer found = look_up(reference.name, *described);
+    if (found.code == no_such_subject || found.code == no_such_schema) return std::nullopt;
+    if (found.status != 200) refuse(fmt::format("look up subject '{}'", reference.name), found);
+    references.push_back(
+        Json::object({{"name", reference.name}, {"subject", reference.name}, {"version", found.body["version"]}}));
+  }
+  return Json::object({{"schemaType", schema.type}, {"schema", schema.text}, {"references", references}});
+}
+
+// To look it up first spares a program whose schema is there the permission to register.
+std::int32_t Registry::identify(const std::string& subject, const Schema& schema) {
+  const std::optional<Json> described = describe(schema, !options_.no_register);
+  Answer answer = described ? look_up(subject, *described) : Answer{404, no_such_schema};
+  if (answer.code == no_such_subject || answer.code == no_such_schema) {
+    if (options_.no_register || !described) {
+      throw SystemFault(
+          fmt::format("subject '{}' lacks this program's schema, or one that it refers to. Register what the "
+                      "schemas command prints, or run without --no-register-schemas",
+                      subject));
+    }
+    answer = request(subject_path(subject) + "/versions", *described);
+  }
+  if (answer.status != 200) refuse(fmt::format("take this program's schema for subject '{}'", subject), answer);
+  return static_cast<std::int32_t>(answer.body["id"].as_integer());
+}
+
+std::vector<std::string> Registry::objections(const std::string& subject, const Schema& schema) {
+  const std::optional<Json> described = describe(schema, false);
+  if (described && look_up(subject, *described).status == 200) return {};
+  if (options_.no_register) return {"it is not registered, and --no-register-schemas keeps it from being"};
+  if (!described) {
+    if (!latest(subject)) return {};
+    return {"a schema that it refers to is not yet registered, so the registry cannot judge it"};
+  }
+  const std::string versions = "/compatibility" + subject_path(subject) + "/versions";
+  const std::optional<Answer> by_all = request_if_served(versions + "?verbose=true", *described);
+  const Answer answer = by_all ? *by_all : request(versions + "/latest?verbose=true", *described);
+  if (answer.code == no_such_subject || answer.code == no_such_version) return {};
+  if (answer.status != 200) refuse(fmt::format("judge a schema for subject '{}'", subject), answer);
+  if (text_at(answer.body, "is_compatible") == "true") return {};
+  std::vector<std::string> faults;
+  if (const Json* messages = answer.body.find("messages"))
+    std::ranges::transform(messages->elements(), std::back_inserter(faults), &Json::text);
+  if (faults.empty()) faults.emplace_back("the registry finds it incompatible");
+  return faults;
+}
+
+}  // namespace millrace::detail

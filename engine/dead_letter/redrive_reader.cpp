@@ -1,0 +1,67 @@
+// A resent letter's value is the letter, and its key says where that is on its dead-letter topic. A task keeps one
+// entry for them, in the part 'R' of the store without a name. Its marks are the next offset, and its object is the
+// topic's id.
+#include <millrace/engine/dead_letter/redrive_reader.hpp>
+
+#include <millrace/codec/json/opaque.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+Returns::Returns(const TaskContext& context, const Subtopology& subtopology)
+    : context_(context),
+      progress_(context.state.open("", part, object_type<std::string>())),
+      state_id_(context.environment.topics.input(subtopology.changelog).traits().id) {
+  InputTopic& topic = context.environment.topics.input(subtopology.resent);
+  topic_id_ = topic.traits().id;
+  Entry* saved = progress_.find("");
+  const bool resumes = saved != nullptr && saved->as<std::string>() == topic_id_;
+  reader_ = topic.open({.partition = context.partition, .offset = resumes ? saved->marks[0] : 0});
+}
+
+bool Returns::pull(Callback<const Letter&> take) {
+  const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(1);
+  if (batch.records.empty()) return false;
+  const auto letter = read_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
+  try {
+    // One that is on its way to late() has passed this test in the task that it names.
+    if (letter && letter->record && (letter->place.state == state_id_ || letter->place.input == to_late)) take(*letter);
+  } catch (const SchemaAwaited&) {
+    held_ = batch;
+    return false;
+  }
+  Entry& saved = progress_.update("");
+  saved.marks[0] = batch.position;
+  saved.as<std::string>() = topic_id_;
+  return true;
+}
+
+ReturnedRecord::ReturnedRecord(const Letter& letter) : raw_(letter.origin.offset) {
+  const Letter::Contents& record = *letter.record;
+  headers_.reserve(record.headers.size());
+  for (const Letter::Header& header : record.headers)
+    headers_.push_back({keep(header.name).value_or(""), keep(header.value)});
+  raw_.key = keep(record.key);
+  raw_.value = keep(record.payload);
+  raw_.timestamp = record.timestamp;
+  raw_.headers = Headers(headers_);
+}
+
+std::optional<std::string_view> ReturnedRecord::keep(const Json& bytes) {
+  if (bytes.is_null()) return std::nullopt;
+  return texts_.emplace_back(opaque_from(bytes));
+}
+
+ReturnedKeyed::ReturnedKeyed(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w) try
+    : KeyedRecord(keys, values, keyed) {
+  info().watermark = w;
+} catch (const Error& error) {
+  throw UnfitLetter(std::string("its record does not fit the types that the program now has there: ") + error.what());
+}
+
+const std::string& stored_in(const Letter& letter) {
+  if (!letter.record->stored) throw UnfitLetter("its record's stored form is missing");
+  return letter.record->stored->data;
+}
+
+}  // namespace millrace::detail

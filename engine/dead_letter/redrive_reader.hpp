@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/dead_letter/dead_letter.hpp>
+#include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/state/store.hpp>
+
+// Dead letters that are sent back, as their task meets them.
+namespace millrace::detail {
+
+/// Thrown for a letter whose record's schema is still being fetched. It is offered again.
+class SchemaAwaited : public std::exception {};
+
+/// A task's partition of its topic of resent letters. The offset is in the task's state.
+class Returns {
+ public:
+  /// That part of the store without a name has its progress.
+  static constexpr char part = 'R';
+
+  Returns(const TaskContext& context, const Subtopology& subtopology);
+
+  /// Whether it has moved on. It leaves out the letters from before a reset, whose records are read anew anyway.
+  bool pull(Callback<const Letter&> take);
+
+ private:
+  const TaskContext& context_;
+  Store& progress_;
+  std::string topic_id_;
+  std::string state_id_;
+  std::unique_ptr<Reader> reader_;
+  /// One whose record awaits its schema.
+  std::optional<Batch> held_;
+};
+
+/// The record in a letter from a source.
+class ReturnedRecord {
+ public:
+  explicit ReturnedRecord(const Letter& letter);
+  ReturnedRecord(const ReturnedRecord&) = delete;
+  ReturnedRecord& operator=(const ReturnedRecord&) = delete;
+
+  [[nodiscard]] const RawRecord& raw() const { return raw_; }
+
+ private:
+  std::optional<std::string_view> keep(const Json& bytes);
+
+  std::deque<std::string> texts_;
+  std::vector<Header> headers_;
+  RawRecord raw_;
+};
+
+/// A resent letter cannot go on at its place. Nothing has changed.
+class UnfitLetter : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The record in a letter from further on, with `w` as its watermark. Throws `UnfitLetter`.
+class ReturnedKeyed : public KeyedRecord {
+ public:
+  ReturnedKeyed(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w);
+};
+
+/// What `pack_keyed` has written of such a letter's record. Throws `UnfitLetter`.
+[[nodiscard]] const std::string& stored_in(const Letter& letter);
+
+}  // namespace millrace::detail

@@ -1,0 +1,143 @@
+#include <millrace/engine/dead_letter/writer.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/json/json_writer.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/engine/metrics/observer.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// A letter must fit its topic whatever a user's exception says.
+constexpr std::size_t longest_error = 4096;
+// That it gets if it is sent back.
+constexpr std::size_t longest_key = 320;
+
+Letter::Place place_of(const TaskContext& context, const Failure& failure) {
+  const Environment& environment = context.environment;
+  const Subtopology& subtopology = subtopology_of(environment.plan, failure.node);
+  const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[failure.node].role);
+  return {op != nullptr,
+          op != nullptr ? op->stores.front().name
+                        : std::ranges::find(subtopology.inputs, failure.node, &PlannedInput::node)->topic,
+          failure.input,
+          subtopology.name,
+          context.partition,
+          environment.live() ? environment.topics.input(subtopology.changelog).traits().id : ""};
+}
+
+bool fits(const OutputTopic& topic, const std::string& json) {
+  try {
+    topic.check({.key = std::string(longest_key, ' '), .value = json});
+    return json.size() <= max_record_bytes;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// A source's record can be read again, and one that awaits a retry is in its store. Any other needs its stored form.
+void shorten(Letter& letter) {
+  if (!letter.record || !letter.record->stored) return letter.record.reset();
+  letter.record->key = Json();
+  letter.record->payload = Json();
+  letter.record->headers.clear();
+}
+
+void write_letter(const TaskContext& context, const std::string& name, Letter letter) {
+  OutputTopic& topic = context.output(name);
+  std::string json = to_json(letter);
+  if (!fits(topic, json)) {
+    shorten(letter);
+    json = to_json(letter);
+    if (letter.record && !fits(topic, json)) {
+      throw SystemFault(
+          fmt::format("a dead letter of {} bytes does not fit topic '{}', and its record could not be sent back "
+                      "without it. Raise the "
+                      "topic's max.message.bytes (no letter can exceed 16 MiB); or, to give such records up, pass "
+                      "--dead-letter-origin-only. The record has failed because {}",
+                      json.size(), name, letter.error));
+    }
+  }
+  topic.write({.value = json});
+  if (letter.retry_at) return;
+  if (Observer* observer = context.environment.observer)
+    observer->note_bad({letter.origin.topic, letter.origin.partition, letter.origin.offset}, letter.error);
+  const std::uint64_t count = ++context.counters.dead_letters;
+  log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
+             fmt::format("dead letter {} goes to '{}': {}", count, name, letter.error));
+}
+
+void post(const TaskContext& context, const Failure& failure, const Origin& origin, std::string_view correlation_id,
+          std::optional<Letter::Contents> contents) {
+  const Plan& plan = context.environment.plan;
+  const Time now = context.environment.clock.now();
+  Letter letter{.format = letter_format,
+                .error = failure.error.substr(0, longest_error),
+                .consumer = plan.app_id(),
+                .date = now,
+                .attempts = failure.attempts,
+                .origin = {std::string(origin.topic), origin.partition, origin.offset},
+                .place = place_of(context, failure)};
+  if (!correlation_id.empty()) letter.correlation_id = correlation_id.substr(0, longest_error);
+  if (failure.retry_after) letter.retry_at = now + *failure.retry_after;
+  if (!plan.failures().origin_only) letter.record = std::move(contents);
+
+  const LetterTopics& topics = plan.letter_topics(origin.topic, failure.node);
+  const std::string name = failure.retry_after ? topics.retry_after(*failure.retry_after) : topics.dead;
+  write_letter(context, name, std::move(letter));
+}
+
+Json as_json_text(const Type& type, const void* object) {
+  if (object == nullptr) return {};
+  if (type.kind == Kind::string) return as<std::string>(object);
+  std::string json;
+  append_json(type, object, json);
+  return json;
+}
+
+}  // namespace
+
+void post_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
+                 std::string_view correlation_id) {
+  post(context, failure, origin, correlation_id, raw.damage.empty() ? std::optional(contents_of(raw)) : std::nullopt);
+}
+
+void post_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
+                 const Type& values) {
+  const RecordInfo& info = record.info;
+  Letter::Contents contents{as_json_text(keys, info.has_key ? record.key : nullptr), letter_headers(info.headers),
+                            as_json_text(values, record.value)};
+  if (info.time != time_before_all) contents.timestamp = info.time;
+  if (!failure.retry_after) pack_keyed(record, keys, values, contents.stored.emplace().data);
+  post(context, failure, info.origin, info.correlation_id, std::move(contents));
+}
+
+void post_again(const TaskContext& context, std::size_t node, Letter letter, std::string_view why) {
+  letter.error = fmt::format("the record from {} was sent back, but {}",
+                             to_string(Origin{letter.origin.topic, letter.origin.partition, letter.origin.offset}), why)
+                     .substr(0, longest_error);
+  letter.date = context.environment.clock.now();
+  ++letter.attempts;
+  if (letter.place.input == to_late) letter.place.input = 0;
+  const std::string& name = context.environment.plan.letter_topics(letter.origin.topic, node).dead;
+  write_letter(context, name, std::move(letter));
+}
+
+const Subtopology& subtopology_of(const Plan& plan, std::size_t node) {
+  return *std::ranges::find_if(plan.subtopologies(),
+                               [&](const Subtopology& each) { return std::ranges::count(each.nodes, node) > 0; });
+}
+
+std::optional<std::size_t> node_of_store(const Plan& plan, std::string_view name) {
+  for (std::size_t node = 0; node < plan.graph().nodes.size(); ++node) {
+    const auto* op = std::get_if<OperatorNode>(&plan.graph().nodes[node].role);
+    if (op != nullptr && !op->stores.empty() && op->stores.front().name == name) return node;
+  }
+  return std::nullopt;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,69 @@
+#include <millrace/engine/graph/graph.hpp>
+
+#include <millrace/engine/graph/packed_record.hpp>
+
+namespace millrace::detail {
+namespace {
+
+class Branch final : public Operator {
+ public:
+  Branch(std::size_t outputs, std::function<int(const Record&)> choose)
+      : Operator(outputs), choose_(std::move(choose)) {}
+  void receive(const Record& record, int /*input*/) override { outlet(choose_(record)).send(record); }
+
+ private:
+  std::function<int(const Record&)> choose_;
+};
+
+// One record may come by several inputs, and each copy needs an origin of its own.
+class Merge final : public Operator {
+ public:
+  void receive(const Record& record, int input) override {
+    outlet().send({branched(record.info, input, branch_), record.key, record.value});
+  }
+
+ private:
+  std::string branch_;
+};
+
+}  // namespace
+
+Edge Graph::add(Node node) {
+  nodes.push_back(std::move(node));
+  return {.from = nodes.size() - 1};
+}
+
+Edge Graph::add_step(std::string label, Edge input, Step::Function function, StepTraits traits) {
+  auto make = [function = std::move(function)](TaskContext&, const OperatorNode&) {
+    return std::make_unique<Step>(function);
+  };
+  return add({std::move(label),
+              {input},
+              OperatorNode{.make = std::move(make), .rekeys = traits.rekeys, .keeps_values = traits.keeps_values}});
+}
+
+Graph Graph::rewritten(const std::function<Edge(Graph&, Node, std::size_t)>& copy) const {
+  Graph made;
+  std::vector<Edge> places;
+  for (Node node : nodes) {
+    for (Edge& edge : node.inputs) edge = {places[edge.from].from, places[edge.from].output + edge.output};
+    if (auto* repartition = std::get_if<RepartitionNode>(&node.role))
+      repartition->writer = places[repartition->writer].from;
+    places.push_back(copy(made, std::move(node), places.size()));
+  }
+  return made;
+}
+
+Edge Graph::add_branch(Edge input, std::size_t outputs, std::function<int(const Record&)> choose) {
+  auto make = [outputs, choose = std::move(choose)](TaskContext&, const OperatorNode&) {
+    return std::make_unique<Branch>(outputs, choose);
+  };
+  return add({"branch", {input}, OperatorNode{.make = std::move(make), .keeps_values = true}});
+}
+
+Edge Graph::add_merge(std::vector<Edge> inputs) {
+  auto make = [](TaskContext&, const OperatorNode&) { return std::make_unique<Merge>(); };
+  return add({"merge", std::move(inputs), OperatorNode{.make = make, .keeps_values = true}});
+}
+
+}  // namespace millrace::detail

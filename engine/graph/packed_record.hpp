@@ -1,0 +1,84 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <millrace/codec/binary/wire.hpp>
+#include <millrace/engine/graph/operator.hpp>
+#include <millrace/state/object_type.hpp>
+
+// Records as bytes, for frames and for the stores that hold records back.
+namespace millrace::detail {
+
+/// The part of a store in which an operator keeps keyed records that are still to be passed on.
+inline constexpr char queue_part = 'q';
+
+/// An origin's topic, partition, offset and branch.
+using OwnedOrigin = std::tuple<std::string, std::int32_t, std::int64_t, std::string>;
+
+[[nodiscard]] inline OwnedOrigin owned(const Origin& origin) {
+  return {std::string(origin.topic), origin.partition, origin.offset, std::string(origin.branch)};
+}
+[[nodiscard]] inline Origin view_of(const OwnedOrigin& origin) {
+  return std::apply([](const auto&... parts) { return Origin{parts...}; }, origin);
+}
+
+/// Appends bytes that sort as origins do.
+void append_origin(const Origin& origin, std::string& out);
+
+/// The origins of the records that one from a source has been paired with, which joins append to its branch.
+[[nodiscard]] std::vector<OwnedOrigin> partners_in(std::string_view branch);
+
+/// For the `index`th of the records made from one. The result's branch is in `buffer`.
+[[nodiscard]] RecordInfo branched(const RecordInfo& info, std::int64_t index, std::string& buffer);
+
+void append_info(const RecordInfo& info, std::string& out);
+
+/// Reads what `append_info` writes. The result views the bytes and `headers`.
+[[nodiscard]] RecordInfo read_info(wire::Reader& reader, std::vector<Header>& headers);
+
+/// Replaces `out` with a record less its key.
+void pack(const Record& record, const Type& values, std::string& out);
+
+/// Unpacks what `pack` writes, into objects that last until its next use. It views the bytes.
+class Unpacked {
+ public:
+  /// `in_transit` is for a queue whose store does not list the members of its values: see `read_in_transit`.
+  explicit Unpacked(const ObjectType& values, bool in_transit = false)
+      : layout_(values.layout()), in_transit_(in_transit), object_(values) {}
+
+  void read(std::string_view packed);
+
+  RecordInfo info;
+  const void* value = nullptr;
+
+ private:
+  const Type& layout_;
+  bool in_transit_;
+  Scratch object_;
+  std::vector<Header> headers_;
+};
+
+/// Replaces `out` with a record and its key.
+void pack_keyed(const Record& record, const Type& keys, const Type& values, std::string& out);
+
+/// That of a keyed record, less its headers. It views the bytes.
+[[nodiscard]] RecordInfo info_of_keyed(std::string_view keyed);
+
+/// A record that owns all its parts, from what `pack_keyed` writes.
+class KeyedRecord {
+ public:
+  KeyedRecord(const ObjectType& keys, const ObjectType& values, std::string keyed);
+
+  [[nodiscard]] Record get() const { return {rest_.info, key_.get(), rest_.value}; }
+  [[nodiscard]] RecordInfo& info() { return rest_.info; }
+
+ private:
+  std::string bytes_;
+  Scratch key_;
+  Unpacked rest_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,205 @@
+#include <millrace/engine/operators/async/async_operator.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/context/rethrow.hpp>
+#include <millrace/engine/dead_letter/redrive_reader.hpp>
+#include <millrace/engine/dead_letter/savepoint.hpp>
+#include <millrace/engine/runtime/task.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Nobody would sit out ten minutes in a replay.
+constexpr Duration longest_wait_in_replay = std::chrono::seconds(1);
+constexpr Duration longest_timeout = std::chrono::days(1);
+constexpr std::int32_t most_concurrency = 10'000;
+
+}  // namespace
+
+Calls::Calls(TaskContext& context, const OperatorNode& node)
+    : context_(context), node_(*node.calls), queue_(context.state, node_.name) {
+  traffic_.committed_through = queue_.last_added();
+  const Environment& environment = context.environment;
+  if (!node_.is_effect() || !environment.live()) return;
+  const std::size_t place = *node_of_store(environment.plan, node_.name);
+  upstream_.emplace(environment.plan, place);
+  if (environment.fences == nullptr || !environment.fences->contains(node_.name)) return;
+  fence_ = &environment.fences->at(node_.name);
+  tasks_ = count_tasks(environment.topics, subtopology_of(environment.plan, place), true);
+}
+
+EffectFence::Verdict Calls::judge(const Record& record) const {
+  if (fence_ == nullptr) return EffectFence::Verdict::fires;
+  return fence_->judge(upstream_->candidate_of(record.info), context_.partition, tasks_);
+}
+
+// The watermark alone would not tell a reset of a result that has come ahead of it: one from a task that
+// is ahead of the others, or one of a window whose other keys are still to come.
+void Calls::note_fired(const Record& record) {
+  if (!upstream_ || !upstream_->waits_for_watermark || upstream_->lacks_watermark) return;
+  if (upstream_->candidate_of(record.info).made_by_watermark) queue_.note_fired(record.info.origin, record.acts_at());
+}
+
+void Calls::receive(const Record& record, int /*input*/) {
+  const Environment& environment = context_.environment;
+  using Verdict = EffectFence::Verdict;
+  const Verdict verdict = judge(record);
+  if (node_.is_effect() && (!environment.live() || verdict == Verdict::handled)) {
+    ++context_.counters.effects_held_back;
+    return outlet().send(record);
+  }
+  if (verdict == Verdict::dead) {
+    const Failure failure{
+        fmt::format("'{}' is not called unasked for the record from {}, which was a dead letter before "
+                    "the application started over",
+                    node_.name, name_record(record.info)),
+        *node_of_store(environment.plan, node_.name)};
+    return post_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
+  }
+  pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
+  queue_.add(keyed_, record.acts_at(), record.info.has_key, environment.clock.now());
+}
+
+bool Calls::take_back(const std::string& keyed, int input, Time w) {
+  const ReturnedKeyed returned(node_.keys, node_.values, keyed, w);
+  const Record record = returned.get();
+  const Time now = context_.environment.clock.now();
+  pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
+  input == after_effect ? queue_.add_called(keyed_, record.acts_at(), now)
+                        : queue_.add(keyed_, record.acts_at(), record.info.has_key, now);
+  return true;
+}
+
+Time Calls::advance(const Advance& advance) {
+  traffic_.landed->store(false);
+  land(advance.effort);
+  begin_due(advance.effort);
+  const Time passed = queue_.pass(advance.watermark, advance.effort);
+  queue_.rest();
+  // Records that wait behind a retry do not count, as long as nothing else is to be done.
+  saturated_ =
+      queue_.untried() >= context_.environment.settings.call_backlog && (awaits_commit_ || !queue_.calling().empty());
+  return passed;
+}
+
+void Calls::land(std::size_t& effort) {
+  for (const auto& [number, flight] : traffic_.flights) {
+    if (effort == 0) return;
+    const std::optional<Flight::Outcome> outcome = flight->outcome();
+    if (!outcome) continue;
+    --effort;
+    settle(number, *flight, *outcome);
+  }
+}
+
+void Calls::settle(CallQueue::Number number, const Flight& flight, const Flight::Outcome& outcome) {
+  const Environment& environment = context_.environment;
+  const Record record = flight.record();
+  const std::int32_t attempts = flight.attempt().number;
+  const Time now = environment.clock.now();
+  if (outcome.kind == Flight::Outcome::Kind::done) {
+    if (node_.is_effect() && queue_.needs_call(number)) ++context_.counters.effects;
+    note_fired(record);
+    queue_.remove(number, record.acts_at(), now);
+    const int input = node_.is_effect() ? after_effect : 0;
+    return Guard::release(
+        context_,
+        {node_.name, std::to_string(number), record, node_.keys.layout(), node_.values.layout(), input, attempts},
+        [&] { outlet().send({record.info, record.key, node_.is_effect() ? record.value : flight.result()}); });
+  }
+
+  Failure failure{.error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info),
+                                       outcome.error),
+                  .node = *node_of_store(environment.plan, node_.name),
+                  .attempts = attempts};
+  if (outcome.kind == Flight::Outcome::Kind::out_of_memory) throw SystemFault(failure.error);
+  if (outcome.kind == Flight::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
+    queue_.remove(number, record.acts_at(), now);
+  } else {
+    failure.retry_after = node_.options.retries[attempts - 1];
+    const Duration wait = std::min(*failure.retry_after, environment.live() ? never : longest_wait_in_replay);
+    queue_.retry(number, now + wait, node_.options.keep_key_order, now);
+    if (log::worth_repeating(++context_.counters.retries))
+      log::warning(fmt::format("trying again in {}, as {}", to_string(wait), failure.error));
+    if (!environment.live()) return;
+  }
+  post_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
+}
+
+void Calls::begin_due(std::size_t& effort) {
+  const Time now = context_.environment.clock.now();
+  awaits_commit_ = false;
+  wakes_at_ = time_after_all;
+  while (!traffic_.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
+    wakes_at_ = queue_.first_due_before(time_after_all);
+    if (wakes_at_ > now) return;
+    wakes_at_ = time_after_all;
+    awaits_commit_ = node_.is_effect() && queue_.first_due() > traffic_.committed_through;
+    if (awaits_commit_) return;
+    --effort;
+    queue_.begin_first_due();
+  }
+}
+
+void Calls::launch() {
+  const Environment& environment = context_.environment;
+  std::erase_if(traffic_.flights, [&](const auto& flight) {
+    const auto call = queue_.calling().find(flight.first);
+    return call == queue_.calling().end() || call->second != flight.second->attempt().number;
+  });
+  for (const auto& [number, attempt] : queue_.calling()) {
+    if (traffic_.winding_down || traffic_.flights.contains(number)) continue;
+    const auto landed = [flag = traffic_.landed, wake = environment.wake] {
+      if (!flag->exchange(true) && wake) wake();
+    };
+    const auto flight = traffic_.flights[number] =
+        std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
+    if (queue_.needs_call(number)) {
+      environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
+    } else {
+      flight->land(nullptr);
+    }
+  }
+  const Time now = environment.clock.now();
+  for (const auto& [number, flight] : traffic_.flights) wakes_at_ = std::min(wakes_at_, now + flight->time_left());
+}
+
+void Calls::committed() {
+  traffic_.committed_through = queue_.last_added();
+  if (awaits_commit_) traffic_.landed->store(true);
+}
+
+bool Calls::wind_down() {
+  traffic_.winding_down = true;
+  std::erase_if(traffic_.flights, [](const auto& flight) { return flight.second->cancel(); });
+  return !traffic_.flights.empty();
+}
+
+bool is_call_queue(std::string_view store_signature) {
+  return store_signature.starts_with("the effect's queue") || store_signature.starts_with("the look-up's queue");
+}
+
+Edge add_calls(Graph& graph, Edge input, CallNode node) {
+  const CallOptions& options = node.options;
+  for (const Duration delay : options.retries) check_duration("a retry's delay", delay, Duration(1));
+  if (options.timeout < Duration(1) || options.timeout > longest_timeout)
+    throw SetupError(fmt::format("the timeout of '{}' must be from 1ms to 1d", node.name));
+  if (options.concurrency < 1 || options.concurrency > most_concurrency)
+    throw SetupError(fmt::format("the concurrency of '{}' must be from 1 to {}", node.name, most_concurrency));
+  node.gate = std::make_shared<Gate>(node.call, options.concurrency, node.blocks);
+  const char* what = node.is_effect() ? "effect" : "look-up";
+  const StoreDescription store =
+      describe_store(node.name, fmt::format("the {}'s queue", what), node.keys.layout(), {&node.values.layout()});
+  const std::string label = fmt::format("{} {}", what, node.name);
+  const auto make = [](TaskContext& context, const OperatorNode& op) { return std::make_unique<Calls>(context, op); };
+  return graph.add({label,
+                    {input},
+                    OperatorNode{.make = make,
+                                 .stores = {store},
+                                 .keeps_values = node.is_effect(),
+                                 .calls = std::make_shared<CallNode>(std::move(node))}});
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <millrace/engine/graph/graph.hpp>
+#include <millrace/engine/operators/async/pending_call.hpp>
+
+namespace millrace::detail {
+
+/// An effect or a look-up, as the DSL describes it.
+struct CallNode {
+  std::string name;
+  CallOptions options;
+  const ObjectType& keys;
+  const ObjectType& values;
+  /// Null for an effect, which passes on the record's own value.
+  const ObjectType* results = nullptr;
+  Gate::Call call;
+  /// `call` returns only once the flight has landed, and so needs a thread.
+  bool blocks = true;
+  /// All tasks of the process share it.
+  std::shared_ptr<Gate> gate;
+
+  [[nodiscard]] bool is_effect() const { return results == nullptr; }
+};
+
+[[nodiscard]] bool is_call_queue(std::string_view store_signature);
+
+/// Throws `SetupError`.
+Edge add_calls(Graph& graph, Edge input, CallNode node);
+
+}  // namespace millrace::detail

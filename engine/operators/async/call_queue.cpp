@@ -1,0 +1,151 @@
+// The parts of the store, in whose keys numbers and times are sortable:
+//
+//   'q'  key: a record's number; marks: how many of its calls have failed, and the next in its lane (0 for none,
+//        -1 if it is in no lane, -2 if it needs no call); object: a string, the keyed record
+//        (engine/graph/packed_record.cpp)
+//   'l'  key: a record's key; marks: the last in that lane
+//   'd'  key: when a record is due, then its number
+//   'c'  key: the number of one that is being called
+//   'a'  key: the time at which a record acts, then its number
+//   'E'  key: the time at which a record acts that has had its effect, then its origin
+//   'p'  key: "count"; marks: the last number, and how many are untried
+//        key: "watermark"; marks: that of the input
+#include <millrace/engine/operators/async/call_queue.hpp>
+
+#include <variant>
+
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/engine/graph/packed_record.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::size_t failures_mark = 0;
+constexpr std::size_t next_mark = 1;
+constexpr std::int64_t in_no_lane = -1;
+constexpr std::int64_t needs_no_call = -2;
+constexpr std::string_view count_key = "count";
+
+std::string numbered(CallQueue::Number number) {
+  std::string key;
+  wire::append_sortable(number, key);
+  return key;
+}
+
+std::string numbered_at(Time time, CallQueue::Number number) { return numbered(millis(time)) + numbered(number); }
+
+std::string_view lane_key(std::string_view keyed) { return wire::Reader(keyed).bytes(); }
+
+}  // namespace
+
+CallQueue::CallQueue(TaskState& state, const std::string& name)
+    : records_(state.open(name, queue_part, object_type<std::string>())),
+      lanes_(state.open(name, 'l', object_type<std::monostate>())),
+      calls_(state.open(name, 'c', object_type<std::monostate>())),
+      progress_(state.open(name, progress_part, object_type<std::monostate>())),
+      due_(state.open(name, 'd', object_type<std::monostate>())),
+      acts_(state.open(name, 'a', object_type<std::monostate>())),
+      fired_(state, name, fired_part) {
+  for (Store::Cursor cursor = calls_.scan(""); cursor.entry() != nullptr; cursor.next()) {
+    const Number number = wire::get_sortable(cursor.entry()->key());
+    calling_[number] = static_cast<std::int32_t>(record(number).marks[failures_mark]) + 1;
+  }
+}
+
+Entry& CallQueue::record(Number number) { return *records_.find(numbered(number)); }
+
+void CallQueue::add(const std::string& keyed, Time acts_at, bool in_lane, Time now) {
+  auto& [last, untried] = progress_.update(count_key).marks;
+  const Number number = ++last;
+  ++untried;
+  Entry& entry = records_.update(numbered(number));
+  entry.as<std::string>() = keyed;
+  entry.marks[next_mark] = in_lane ? 0 : in_no_lane;
+  acts_.add(numbered_at(acts_at, number));
+  const Number ahead = in_lane ? std::exchange(lanes_.update(lane_key(keyed)).marks[0], number) : 0;
+  if (ahead == 0) {
+    due_.add(numbered_at(now, number));
+  } else {
+    records_.update(numbered(ahead)).marks[next_mark] = number;
+  }
+}
+
+void CallQueue::add_called(const std::string& keyed, Time acts_at, Time now) {
+  add(keyed, acts_at, false, now);
+  records_.update(numbered(last_added())).marks[next_mark] = needs_no_call;
+}
+
+bool CallQueue::is_called(const std::array<std::int64_t, 2>& marks) { return marks[next_mark] == needs_no_call; }
+
+CallQueue::Number CallQueue::last_added() {
+  const Entry* count = progress_.find(count_key);
+  return count != nullptr ? count->marks[0] : 0;
+}
+
+std::int64_t CallQueue::untried() {
+  const Entry* count = progress_.find(count_key);
+  return count != nullptr ? count->marks[1] : 0;
+}
+
+CallQueue::Number CallQueue::first_due() { return wire::get_sortable(due_.front().key(), wire::sortable_size); }
+
+void CallQueue::begin_first_due() {
+  const Number number = first_due();
+  due_.pop();
+  calls_.update(numbered(number));
+  calling_[number] = static_cast<std::int32_t>(record(number).marks[failures_mark]) + 1;
+}
+
+void CallQueue::end_call(Number number) {
+  calls_.erase(*calls_.find(numbered(number)));
+  if (calling_.extract(number).mapped() == 1) --progress_.update(count_key).marks[1];
+}
+
+void CallQueue::leave_lane(Number number, Time now) {
+  Entry& entry = records_.update(numbered(number));
+  const Number next = std::exchange(entry.marks[next_mark], in_no_lane);
+  if (next > 0) due_.add(numbered_at(now, next));
+  if (next == 0) lanes_.erase(*lanes_.find(lane_key(entry.as<std::string>())));
+}
+
+void CallQueue::retry(Number number, Time due, bool keep_lane, Time now) {
+  end_call(number);
+  if (!keep_lane) leave_lane(number, now);
+  ++records_.update(numbered(number)).marks[failures_mark];
+  due_.add(numbered_at(due, number));
+}
+
+void CallQueue::remove(Number number, Time acts_at, Time now) {
+  end_call(number);
+  leave_lane(number, now);
+  records_.erase(record(number));
+  acts_.erase(numbered_at(acts_at, number));
+}
+
+void CallQueue::note_fired(const Origin& origin, Time acts_at) {
+  std::string id;
+  append_origin(origin, id);
+  fired_.set(acts_at, id);
+}
+
+OwnedOrigin CallQueue::read_fired(std::string_view key) {
+  OwnedOrigin origin;
+  read_ordered(type_of<OwnedOrigin>(), key.substr(wire::sortable_size), &origin);
+  return origin;
+}
+
+Time CallQueue::pass(Time watermark, std::size_t& effort) {
+  const Entry* noted = progress_.find(watermark_key);
+  if (watermark > (noted != nullptr ? time_at(noted->marks[0]) : time_before_all))
+    progress_.update(watermark_key).marks[0] = millis(watermark);
+  const Time passed = acts_.first_before(watermark);
+  fired_.fire_before(passed, effort, [](Time, std::string_view) {});
+  return passed;
+}
+
+void CallQueue::rest() {
+  due_.rest();
+  acts_.rest();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,178 @@
+#include <millrace/engine/operators/async/pending_work.hpp>
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/engine/dead_letter/redrive_reader.hpp>
+#include <millrace/engine/dead_letter/writer.hpp>
+#include <millrace/engine/operators/async/call_queue.hpp>
+#include <millrace/engine/operators/async/first_copies.hpp>
+#include <millrace/engine/operators/joins/join.hpp>
+#include <millrace/engine/recovery/changelog.hpp>
+#include <millrace/engine/shuffle/frame.hpp>
+
+namespace millrace::detail {
+namespace {
+
+Remains::Unfinished unfinished_of(const RecordInfo& info) {
+  return {owned(info.origin), std::max(info.time, info.watermark)};
+}
+
+Remains::Unfinished unfinished_of(const Letter& letter) {
+  const auto& [topic, partition, offset] = letter.origin;
+  if (!letter.record || !letter.record->stored) return {{topic, partition, offset, ""}, time_before_all};
+  Remains::Unfinished record = unfinished_of(info_of_keyed(stored_in(letter)));
+  record.is_called = letter.place.input == after_effect;
+  return record;
+}
+
+void raise_at(std::vector<std::int64_t>& values, std::int32_t index, std::int64_t value, std::int64_t least) {
+  values.resize(std::max<std::size_t>(values.size(), index + 1), least);
+  values[index] = std::max(values[index], value);
+}
+
+bool is_unread(const std::vector<std::int64_t>& read_up_to, std::int32_t partition, const RawRecord& raw) {
+  return partition >= std::ssize(read_up_to) || raw.offset >= read_up_to[partition];
+}
+
+// What one sub-topology's changelog holds at its end, less all that says nothing of how far records have come.
+struct Leftovers {
+  Leftovers(const std::string& changelog, const ReadWhole& read) {
+    read(changelog, [&](std::int32_t task, const RawRecord& raw) { take(changelog, task, raw); });
+  }
+
+  void take(const std::string& changelog, std::int32_t task, const RawRecord& raw) {
+    if (!is_changelog_record(raw))
+      throw Error(fmt::format("topic '{}' has a record that this release cannot read", changelog));
+    if (std::optional<Checkpoint> checkpoint = checkpoint_in(raw))
+      return void(checkpoints[task] = std::move(*checkpoint));
+    const std::string store(TaskState::store_of(*raw.key));
+    const std::string_view rest = raw.key->substr(store.size() + 1);
+    const std::pair entry(task, std::string(rest));
+    if (!raw.value) {
+      queued[store].erase(entry);
+      pairing[store].erase(entry);
+      fired[store].erase(entry);
+      first_copies[store].erase(entry);
+      return;
+    }
+    wire::Reader value(raw.value->substr(1));
+    if (store.empty()) {
+      if (rest.starts_with(Returns::part)) raise_at(returns, task, Store::read_marks(value)[0], 0);
+    } else if (rest.starts_with(queue_part)) {
+      const bool is_called = CallQueue::is_called(Store::read_marks(value));
+      std::string keyed;
+      read_stored(type_of<std::string>(), value.rest(), &keyed);
+      (queued[store][entry] = unfinished_of(info_of_keyed(keyed))).is_called = is_called;
+    } else if (rest.starts_with(unfinished_pairs_part)) {
+      pairing[store].insert(entry);
+    } else if (rest.starts_with(CallQueue::fired_part)) {
+      fired[store].insert(entry);
+    } else if (rest.starts_with(FirstCopies::part)) {
+      std::ignore = Store::read_marks(value);
+      first_copies[store][entry] = FirstCopies::read(rest.substr(1), value.rest());
+    } else if (rest.starts_with(CallQueue::progress_part) && rest.substr(1) == CallQueue::watermark_key) {
+      raise_at(watermarks[store], task, Store::read_marks(value)[0], millis(time_before_all));
+    }
+  }
+
+  using Key = std::pair<std::int32_t, std::string>;
+  std::map<std::int32_t, Checkpoint> checkpoints;
+  std::vector<std::int64_t> returns;
+  /// By store.
+  std::map<std::string, std::map<Key, Remains::Unfinished>> queued;
+  std::map<std::string, std::set<Key>> pairing;
+  std::map<std::string, std::set<Key>> fired;
+  std::map<std::string, std::map<Key, EffectFence::FirstCopy>> first_copies;
+  std::map<std::string, std::vector<std::int64_t>> watermarks;
+};
+
+bool joins_streams(const Plan& plan, const std::string& store) {
+  const std::optional<std::size_t> node = node_of_store(plan, store);
+  return node && std::get<OperatorNode>(plan.graph().nodes[*node].role).pairs;
+}
+
+}  // namespace
+
+// The sources' checkpoints name all the stores that they feed, so those come first.
+Remains::Remains(const Plan& plan, const ReadWhole& read) : plan_(plan), read_(read) {
+  std::vector<std::string> homes;
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    homes.push_back(subtopology.name);
+    for (const PlannedInput& input : subtopology.inputs) {
+      if (!input.source) repartitions_[input.topic];
+    }
+  }
+  // A source that is now joined with another may have had tasks of its own.
+  std::ranges::move(plan.source_topics(), std::back_inserter(homes));
+  std::set<std::string> seen;
+  for (std::size_t next = 0; next < homes.size(); ++next) {
+    if (const auto [name, is_new] = seen.insert(homes[next]); is_new) read_home(*name, homes);
+  }
+  for (const auto& [topic, read_up_to] : repartitions_) read_frames(topic, read_up_to);
+}
+
+void Remains::read_home(const std::string& name, std::vector<std::string>& homes) {
+  Leftovers left(plan_.changelog_topic(name), read_);
+  std::int32_t tasks = 1;
+  for (const auto& [task, checkpoint] : left.checkpoints) {
+    note(checkpoint, homes);
+    tasks = std::max(tasks, checkpoint.inputs.at(0).partitions);
+  }
+  for (const auto& [store, home] : homes_of_stores_) {
+    if (home != name) continue;
+    if (!left.pairing[store].empty() && joins_streams(plan_, store)) {
+      throw Error(
+          fmt::format("'{}' has stopped amid the pairs of a record in join '{}', so there is no telling which "
+                      "have had their effects. Run it until it has caught up",
+                      plan_.app_id(), store));
+    }
+    for (auto& [key, record] : left.queued[store]) unfinished[store].push_back(std::move(record));
+    for (const auto& [task, key] : left.fired[store]) fired[store].insert(CallQueue::read_fired(key.substr(1)));
+    for (auto& [key, copy] : left.first_copies[store]) first_copies[store].push_back(std::move(copy));
+    raise_at(watermarks[store] = left.watermarks[store], tasks - 1, millis(time_before_all), millis(time_before_all));
+  }
+  read_resent(name, left.returns);
+}
+
+// A reset leaves checkpoints too, but no watermarks in them.
+void Remains::note(const Checkpoint& checkpoint, std::vector<std::string>& homes) {
+  for (const InputCheckpoint& input : checkpoint.inputs) {
+    has_run |= !input.watermarks.empty();
+    raise_at(input.upstream.empty() ? offsets[{input.topic, input.topic_id}] : repartitions_[input.topic],
+             input.partition, input.offset, 0);
+    if (!input.upstream.empty()) homes.push_back(input.upstream);
+  }
+  for (const StoreCheckpoint& store : checkpoint.stores) {
+    if (!store.dropped && homes_of_stores_.emplace(store.name, store.home).second) homes.push_back(store.home);
+  }
+}
+
+void Remains::read_frames(const std::string& topic, const std::vector<std::int64_t>& read_up_to) {
+  read_(topic, [&](std::int32_t task, const RawRecord& raw) {
+    if (!is_unread(read_up_to, task, raw)) return;
+    FrameReader frame(raw.value.value_or(""));
+    while (const FrameReader::Item* item = frame.next()) {
+      if (!item->is_partial) unfinished[topic].push_back(unfinished_of(item->info));
+    }
+  });
+}
+
+void Remains::read_resent(const std::string& home, const std::vector<std::int64_t>& read_up_to) {
+  read_(plan_.resent_topic(home), [&](std::int32_t task, const RawRecord& raw) {
+    if (!is_unread(read_up_to, task, raw)) return;
+    const std::optional<Letter> letter = read_letter(raw.value.value_or(""), plan_.app_id());
+    if (letter) unfinished[letter->place.name].push_back(unfinished_of(*letter));
+  });
+}
+
+void Remains::read_dead_letters(const IdOfTopic& id_of) {
+  list_dead_letters(plan_, read_, id_of, [&](const DeadLetter& dead) {
+    if (dead.status != DeadLetter::Status::waiting) return;
+    unfinished[dead.letter.place.name].emplace_back(unfinished_of(dead.letter)).is_dead = true;
+  });
+}
+
+}  // namespace millrace::detail

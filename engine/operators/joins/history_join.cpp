@@ -1,0 +1,71 @@
+// The operator's own part of the store, 'v', holds the rows' versions (processors/versions.cpp).
+//
+// A timer's id is a row's key. When it fires, no question can ask for what came before one of its versions.
+#include <millrace/engine/operators/joins/history_join.hpp>
+
+#include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/tables/versions.hpp>
+#include <millrace/engine/shuffle/repartition.hpp>
+
+namespace millrace::detail {
+namespace {
+
+/// Input 0 has the questions, and input 1 the rows. A question is answered when it acts, from the rows that have by
+/// then: with the last of them whose time is not after the one that it asks about.
+class History final : public Processor {
+ public:
+  History(TaskContext& context, const OperatorNode& node, const HistoryJoin& join, const JoinSides& sides)
+      : Processor(context, node, join.keys, {{&join.questions}, {&join.rows, Port::Kind::rows}}),
+        join_(join),
+        keys_(context, sides),
+        versions_(open('v', join.rows), join.rows.layout()) {}
+
+ private:
+  void process(const Record& record, int input) override { input == 0 ? answer(record) : keep(record); }
+
+  void answer(const Record& question) {
+    const Time time = join_.time_of(question);
+    const bool retained = time >= held_back(acts_at(), join_.retention);
+    const std::string_view key = bytes_of(question.key);
+    join_.answer(outlet(), question, retained,
+                 keys_.can_match(key, 0) && retained ? versions_.row_at(key, time) : nullptr);
+  }
+
+  void keep(const Record& row) {
+    const std::string_view key = bytes_of(row.key);
+    if (!keys_.can_match(key, 1)) return;
+    versions_.keep(key, row.info.time, row.value);
+    set_timer(row.info.time + join_.retention, key);
+  }
+
+  void on_timer(const RecordInfo& info, std::string_view key) override {
+    versions_.forget_before(key, info.time - join_.retention);
+  }
+
+  HistoryJoin join_;
+  JoinKeys keys_;
+  Versions versions_;
+};
+
+}  // namespace
+
+Edge add_history_join(Graph& graph, Edge questions, Edge table, const HistoryJoin& join) {
+  check_duration("the retention of '" + join.name + "'", join.retention);
+  StoreDescription store = describe_store(join.name, "a table's versions", join.keys.layout(),
+                                          {&join.questions.layout(), &join.rows.layout()});
+  store.retention = join.retention;
+  const JoinSides sides(graph, join.name, join.keys, questions, table);
+  const Edge answers =
+      add_processor(graph, "as of",
+                    {add_repartition(graph, questions, {join.name + "-left", join.keys, join.questions}),
+                     add_repartition(graph, table, {join.name + "-right", join.keys, join.rows})},
+                    std::move(store), Ordering::always, [join, sides](TaskContext& context, const OperatorNode& node) {
+                      return std::make_unique<History>(context, node, join, sides);
+                    });
+  graph.operator_at(answers).table_inputs = {1};
+  graph.operator_at(answers).timed_by_first = true;
+  return answers;
+}
+
+}  // namespace millrace::detail

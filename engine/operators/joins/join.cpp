@@ -1,0 +1,34 @@
+#include <millrace/engine/operators/joins/join.hpp>
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include <millrace/engine/shuffle/repartition.hpp>
+
+namespace millrace::detail {
+
+std::vector<int> Join::keyless_sides() const {
+  if (kind == JoinKind::outer || keys.layout().kind == detail::Kind::optional) return {0, 1};
+  return kind == JoinKind::left ? std::vector{0} : std::vector<int>();
+}
+
+std::string Join::label(std::string_view what) const {
+  constexpr std::array kinds{"inner", "left", "outer"};
+  return fmt::format("{} {} join", kinds[static_cast<std::size_t>(kind)], what);
+}
+
+StoreDescription Join::store(std::string_view what) const {
+  StoreDescription described =
+      describe_store(name, "the " + label(what), keys.layout(), {&left.layout(), &right.layout()});
+  if (refer) described.signature += " and " + signature(right_keys.layout());
+  return described;
+}
+
+Edge Join::partition(Graph& graph, Edge input, int side) const {
+  return add_repartition(
+      graph, input,
+      side == 0 ? Repartition{name + "-left", keys, left} : Repartition{name + "-right", right_keys, right});
+}
+
+}  // namespace millrace::detail

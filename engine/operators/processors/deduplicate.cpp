@@ -1,0 +1,97 @@
+// The parts of the store:
+//
+//   'v'  key: an id; marks: the time up to which its copies are dropped
+//   'x'  timers at those times; their id is the record's
+//
+// Before an effect, it also has those of engine/operators/async/first_copies.cpp.
+#include <millrace/engine/operators/processors/deduplicate.hpp>
+
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/io/partitioner.hpp>
+#include <millrace/engine/operators/async/first_copies.hpp>
+#include <millrace/engine/operators/processors/time_order.hpp>
+#include <millrace/engine/operators/timers/timers.hpp>
+#include <millrace/engine/shuffle/repartition.hpp>
+
+namespace millrace::detail {
+namespace {
+
+class Deduplicator final : public Operator {
+ public:
+  Deduplicator(TaskContext& context, const Deduplication& deduplication)
+      : deduplication_(deduplication),
+        counters_(context.counters),
+        seen_(context.state.open(deduplication.name, 'v', object_type<std::monostate>())),
+        expiries_(context.state, deduplication.name, 'x'),
+        first_copies_(FirstCopies::where_needed(context, deduplication.name, deduplication.retention)) {}
+
+  void receive(const Record& record, int /*input*/) override {
+    id_.clear();
+    if (!deduplication_.append_id(record, id_)) return outlet().send(record);
+    if (const Entry* seen = seen_.find(id_); seen != nullptr && record.acts_at() <= time_at(seen->marks[0])) {
+      ++counters_.duplicates;
+      if (first_copies_) first_copies_->drop(record, id_, time_at(seen->marks[0]));
+      return;
+    }
+    const Time until = held_back(record.acts_at(), -deduplication_.retention);
+    seen_.update(id_).marks[0] = millis(until);
+    expiries_.set(until, id_);
+    if (first_copies_) return outlet().send({first_copies_->pass(record, id_, until), record.key, record.value});
+    outlet().send(record);
+  }
+
+  Time advance(const Advance& advance) override {
+    expiries_.fire_before(advance.watermark, advance.effort, [this](Time time, std::string_view id) {
+      if (Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] == millis(time)) seen_.erase(*seen);
+    });
+    if (first_copies_) first_copies_->expire(advance);
+    // Until then, a record may be the copy of one that was never read.
+    advance.look_back(deduplication_.retention);
+    return advance.watermark;
+  }
+
+  [[nodiscard]] Time due_at() const override {
+    return std::min(expiries_.due_at(), first_copies_ ? first_copies_->due_at() : time_after_all);
+  }
+
+ private:
+  Deduplication deduplication_;
+  Counters& counters_;
+  Store& seen_;
+  Timers expiries_;
+  std::optional<FirstCopies> first_copies_;
+  std::string id_;
+};
+
+// Records keep their keys, but go where their ids say.
+Repartition by_id(const Deduplication& deduplication) {
+  const auto partitioner = [append_id = deduplication.append_id](const Record& record, std::int32_t partitions) {
+    std::string id;
+    return append_id(record, id) ? partition_for(id, partitions) : record.info.origin.partition % partitions;
+  };
+  return {deduplication.name, deduplication.keys, deduplication.values, RepartitionNode::Use::delivery, 0, partitioner};
+}
+
+}  // namespace
+
+Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplication) {
+  const auto& [name, retention, options, keys, values, ids, append_id] = deduplication;
+  check_duration("the retention of '" + name + "'", retention);
+  input = add_repartition(graph, input, options.same_key ? Repartition{name, keys, values} : by_id(deduplication));
+  if (options.in_time_order) {
+    input = add_time_order(graph, input, name + "-order", keys, values, false);
+    graph.operator_at(input).needs_keys = options.same_key;
+  }
+  StoreDescription store = describe_store(name, "the ids seen", ids, {});
+  store.retention = retention;
+  const auto make = [deduplication](TaskContext& context, const OperatorNode&) {
+    return std::make_unique<Deduplicator>(context, deduplication);
+  };
+  return graph.add(
+      {"deduplicate " + name,
+       {input},
+       OperatorNode{
+           .make = make, .stores = {store}, .time_based = true, .needs_keys = options.same_key, .keeps_values = true}});
+}
+
+}  // namespace millrace::detail

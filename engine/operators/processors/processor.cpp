@@ -1,0 +1,148 @@
+// The parts of the store, beside those of held_records.cpp and the operator's own:
+//
+//   't'  key: the time at which a timer acts and its own, both sortable, then its id; marks: its generation
+//   'w'  timers on the wall clock
+#include <millrace/engine/operators/processors/processor.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/context/rethrow.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Once the input has ended every timer is due, so one that always sets another would never let a replay end.
+constexpr std::int64_t most_generations = 1000;
+
+void check_timer(Time time) {
+  if (!within_limit(time)) throw Error("a timer's time is beyond the limit of 2^60 ms, or its record has no time");
+}
+
+}  // namespace
+
+Processor::Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys,
+                     const std::vector<Port>& ports, std::size_t outputs)
+    : Operator(outputs),
+      context_(context),
+      name_(node.stores.front().name),
+      keys_(keys),
+      ordered_(node.ordering == Ordering::always),
+      held_(context, name_, keys, ports),
+      timers_(open('t', object_type<std::monostate>())),
+      wall_timers_(context.state, name_, 'w'),
+      key_object_(keys) {}
+
+// What a version of the program that was ordered has left behind goes first.
+void Processor::receive(const Record& record, int input) {
+  if (ordered_ || !held_.empty()) return held_.hold(record, input);
+  acts_at_ = record.acts_at();
+  process(record, input);
+}
+
+Time Processor::advance(const Advance& advance) {
+  const Time record_limit = ordered_ ? advance.watermark : time_after_all;
+  const Time timer_limit = ordered_ ? advance.watermark : time_before_all;
+  Time passed = time_before_all;
+  while (!go_on(advance.effort)) {
+    const Time record = held_.first_before(record_limit);
+    const Time timer = timers_.first_before(timer_limit);
+    passed = std::min({advance.watermark, record, ordered_ ? timer : time_after_all});
+    if (advance.effort == 0 || (record == record_limit && timer == timer_limit)) break;
+    --advance.effort;
+    ended_ = advance.watermark == time_after_all && record == record_limit;
+    generation_ = 0;
+    if (timer < timer_limit && timer < record) {
+      fire_timer();
+    } else {
+      acts_at_ = record;
+      held_.release([this](const Record& released, int input) { process(released, input); });
+    }
+  }
+  held_.rest();
+  fire_wall_timers(passed, advance.effort);
+  timers_.rest();
+  const bool more_to_come = wall_timers_.bound() != time_after_all || (ordered_ && timers_.bound() != time_after_all);
+  if (passed != time_after_all || !more_to_come) return passed;
+  advance.effort = 0;
+  return passed_;
+}
+
+template <class Call>
+void Processor::call_timer(Time time, std::string_view id, const Call& call) {
+  whereabouts.beat();
+  try {
+    call(RecordInfo{.time = time, .watermark = acts_at_, .origin = {name_, 0, millis(time), id}});
+  } catch (...) {
+    rethrow_about(fmt::format("store '{}', timer for {}", name_, to_string(time)));
+  }
+}
+
+void Processor::fire_timer() {
+  const std::string key(timers_.front().key());
+  generation_ = timers_.front().marks[0];
+  timers_.pop();
+  acts_at_ = TimeQueue::time_of(key);
+  const std::string_view id = std::string_view(key).substr(2 * wire::sortable_size);
+  call_timer(time_at(wire::get_sortable(key, wire::sortable_size)), id,
+             [&](const RecordInfo& info) { on_timer(info, id); });
+}
+
+// At the end of the input, those that are left fire at once, and can set no more.
+void Processor::fire_wall_timers(Time passed, std::size_t& effort) {
+  on_last_wall_timers_ = passed == time_after_all;
+  if (!on_last_wall_timers_) passed_ = std::max(passed_, passed);
+  if (wall_timers_.bound() == time_after_all) return;
+  const Time limit = on_last_wall_timers_ || !waits_for_clock_ ? time_after_all : now() + Duration(1);
+  wall_timers_.fire_before(limit, effort, [&](Time time, std::string_view id) {
+    acts_at_ = std::max(passed_, on_last_wall_timers_ ? acts_at_ : time_before_all);
+    call_timer(time, id, [&](const RecordInfo& info) { on_wall_timer(info, id); });
+  });
+}
+
+std::string_view Processor::timer_key(Time time, std::string_view id) {
+  wire::append_sortable(millis(time), TimeQueue::key_at(std::max(time, acts_at_), timer_key_));
+  return timer_key_.append(id);
+}
+
+void Processor::set_timer(Time time, std::string_view id) {
+  check_timer(time);
+  if (generation_ < most_generations) {
+    timers_.add(timer_key(time, id)).marks[0] = ended_ ? generation_ + 1 : 0;
+  } else if (!std::exchange(chain_reported_, true)) {
+    log::warning(fmt::format("the input has ended, and the timers of '{}' still set others; each chain stops after {}",
+                             name_, most_generations));
+  }
+}
+
+void Processor::cancel_timer(Time time, std::string_view id) { timers_.erase(timer_key(time, id)); }
+
+bool Processor::set_wall_timer(Time time, std::string_view id) {
+  check_timer(time);
+  if (!on_last_wall_timers_) wall_timers_.set(time, id);
+  return !on_last_wall_timers_;
+}
+
+std::string_view Processor::bytes_of(const void* key) {
+  key_bytes_.clear();
+  append_ordered(keys_.layout(), key, key_bytes_);
+  return key_bytes_;
+}
+
+const void* Processor::key_from(std::string_view bytes) {
+  read_ordered(keys_.layout(), bytes, key_object_.get());
+  return key_object_.get();
+}
+
+Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, StoreDescription store, Ordering ordering,
+                   decltype(OperatorNode::make) make) {
+  label += " " + store.name;
+  return graph.add(
+      {std::move(label), std::move(inputs),
+       OperatorNode{.make = std::move(make), .stores = {std::move(store)}, .ordering = ordering, .needs_keys = true}});
+}
+
+}  // namespace millrace::detail

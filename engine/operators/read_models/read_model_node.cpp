@@ -1,0 +1,216 @@
+// A read model's store holds the rows that are still to be written. Its parts:
+//
+//   'r'  key: a row's key, ordered; marks: its version, and 1 for a delete; object: its value
+//   'e'  the same, for a waiting row's last committed state while a later one is not yet committed
+//   'p'  key: "count"; marks: the last version, and how many rows wait
+//
+// A worker's versions are microseconds of the wall clock where that is ahead of the last, so that they go on rising
+// after a reset. A replay's count from 1, so that any worker's row replaces them.
+#include <millrace/engine/operators/read_models/read_model_node.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/operators/async/outgoing.hpp>
+#include <millrace/engine/operators/read_models/sink_writer.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::string_view tally_key = "count";
+constexpr std::size_t most_rows_delivered = 2000;
+constexpr std::size_t most_rows_visited = 20'000;
+constexpr std::size_t delivery_bytes = std::size_t{4} << 20;
+
+class RowWriter final : public Outgoing {
+ public:
+  RowWriter(TaskContext& context, const ReadModelNode& node)
+      : environment_(context.environment),
+        counters_(context.counters),
+        node_(node),
+        is_written_(environment_.live() || std::ranges::count(environment_.settings.filled_read_models, node.name) > 0),
+        rows_(context.state.open(node.name, 'r', node.values)),
+        earlier_(context.state.open(node.name, 'e', node.values)),
+        progress_(context.state.open(node.name, 'p', object_type<std::monostate>())),
+        last_version_(tally()[0]) {}
+
+  void receive(const Record& record, int /*input*/) override {
+    if (!is_written_) return;
+    key_.clear();
+    append_ordered(node_.keys.layout(), record.key, key_);
+    node_.destination->check(record.key, key_.size());
+    if (record.value != nullptr) node_.destination->check_value(record.value);
+    auto& [last, waiting] = progress_.update(tally_key).marks;
+    last_version_ = last = std::max(last + 1, environment_.live() ? millis(environment_.clock.now()) * 1000 : 0);
+    Entry& row = rows_.update(key_);
+    if (row.marks[0] == 0) {
+      ++waiting;
+    } else if (environment_.live() && row.marks[0] <= committed_through_) {
+      // Keep the last committed version. Only committed rows are written, so a key that changes constantly would
+      // otherwise starve.
+      Entry& kept = earlier_.update(key_);
+      kept.marks = row.marks;
+      node_.values.layout().assign(kept.object(), row.object());
+    }
+    row.marks = {last, record.value == nullptr ? 1 : 0};
+    if (record.value != nullptr) node_.values.layout().assign(row.object(), record.value);
+  }
+
+  // A replay is not over while rows wait.
+  Time advance(const Advance& advance) override {
+    if (delivery_ && delivery_->done) land();
+    if (!environment_.live()) committed();
+    waiting_ = tally()[1];
+    return waiting_ > 0 ? time_before_all : advance.watermark;
+  }
+
+  void launch() override {
+    if (delivery_ || !due()) return;
+    if (!place_) has_news_ = false;
+    failed_at_.reset();
+    delivery_ = std::make_shared<Delivery>();
+    gather();
+    delivery_->wake = environment_.wake;
+    if (delivery_->changes.empty()) {
+      delivery_.reset();
+    } else if (environment_.settings.calls_inline) {
+      node_.courier->attempt(*delivery_);
+      if (!delivery_->done) put_off();
+    } else {
+      node_.courier->submit(delivery_);
+    }
+  }
+
+  [[nodiscard]] bool due() const override {
+    return delivery_ ? delivery_->done.load() : place_ || has_news_ || may_retry();
+  }
+  [[nodiscard]] std::int64_t backlog() const override { return waiting_; }
+  void committed() override { has_news_ |= std::exchange(committed_through_, last_version_) != last_version_; }
+
+  // Rows that had been written may be back in the store.
+  [[nodiscard]] std::any hand_over() override { return std::tuple(delivery_, place_, committed_through_); }
+  void take_over(const std::any& handed) override {
+    std::tie(delivery_, place_, committed_through_) =
+        std::any_cast<std::tuple<decltype(delivery_), decltype(place_), std::int64_t>>(handed);
+    has_news_ = true;
+  }
+
+ private:
+  [[nodiscard]] std::array<std::int64_t, 2> tally() {
+    const Entry* entry = progress_.find(tally_key);
+    return entry != nullptr ? entry->marks : std::array<std::int64_t, 2>{};
+  }
+
+  // It goes round the store, so that a backlog leaves no key behind.
+  void gather() {
+    Store::Cursor cursor = rows_.scan(place_.value_or(""));
+    for (std::size_t visited = 0, bytes = 0; cursor.entry() != nullptr; cursor.next()) {
+      Entry* row = cursor.entry();
+      if (++visited > most_rows_visited || delivery_->changes.size() == most_rows_delivered || bytes > delivery_bytes) {
+        place_ = row->key();
+        return;
+      }
+      if (row->marks[0] > committed_through_) row = earlier_.find(row->key());
+      if (row == nullptr) continue;
+      void* key = delivery_->objects.emplace_back(node_.keys).get();
+      read_ordered(node_.keys.layout(), row->key(), key);
+      void* value = row->marks[1] == 0 ? delivery_->objects.emplace_back(node_.values).get() : nullptr;
+      if (value != nullptr) node_.values.layout().assign(value, row->object());
+      delivery_->changes.push_back({key, value, row->marks[0]});
+      bytes += row->key().size() + heap_bytes(node_.values.layout(), row->object());
+    }
+    place_.reset();
+  }
+
+  // Only where it is written on the task's own thread: until a row changes, or the clock moves.
+  void put_off() {
+    delivery_.reset();
+    place_.reset();
+    failed_at_ = environment_.clock.now();
+  }
+
+  [[nodiscard]] bool may_retry() const { return failed_at_ && *failed_at_ != environment_.clock.now(); }
+
+  void land() {
+    if (delivery_->refusal) {
+      throw SystemFault(fmt::format("read model '{}' cannot be written: {}. Its rows are kept for the next start",
+                                    node_.name, *delivery_->refusal));
+    }
+    counters_.written += delivery_->changes.size();
+    for (const Destination::Change& change : delivery_->changes) {
+      key_.clear();
+      append_ordered(node_.keys.layout(), change.key, key_);
+      Entry* kept = earlier_.find(key_);
+      if (kept != nullptr && kept->marks[0] <= change.version) earlier_.erase(*kept);
+      Entry* row = rows_.find(key_);
+      if (row == nullptr || row->marks[0] != change.version) continue;
+      rows_.erase(*row);
+      --progress_.update(tally_key).marks[1];
+    }
+    delivery_.reset();
+  }
+
+  const Environment& environment_;
+  Counters& counters_;
+  const ReadModelNode& node_;
+  bool is_written_;
+  Store& rows_;
+  Store& earlier_;
+  Store& progress_;
+  /// The tally's two, for where the stores may not be used.
+  std::int64_t last_version_;
+  std::int64_t waiting_ = 0;
+  std::int64_t committed_through_ = 0;
+  /// Rows have been committed since it last set out round the store.
+  bool has_news_ = false;
+  /// Where it goes on, unless it has been all round.
+  std::optional<std::string> place_;
+  std::shared_ptr<Delivery> delivery_;
+  std::optional<Time> failed_at_;
+  std::string key_;
+};
+
+}  // namespace
+
+void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node) {
+  node.courier = std::make_shared<Courier>(node.name, node.destination);
+  const StoreDescription store =
+      describe_store(node.name, "the read model's backlog", node.keys.layout(), {&node.values.layout()});
+  const auto make = [](TaskContext& context, const OperatorNode& op) {
+    return std::make_unique<RowWriter>(context, *op.read_model);
+  };
+  const std::string label = "read model " + node.name;
+  graph.add({label, std::move(inputs),
+             OperatorNode{.make = make,
+                          .stores = {store},
+                          .needs_keys = true,
+                          .read_model = std::make_shared<ReadModelNode>(std::move(node))}});
+}
+
+void check_fills(const Plan& plan, const std::vector<std::string>& names, const PlanOptions& options) {
+  std::map<std::string, Destination*> known;
+  for (const Node& node : plan.graph().nodes) {
+    const auto* op = std::get_if<OperatorNode>(&node.role);
+    if (op != nullptr && op->read_model) known[op->read_model->name] = op->read_model->destination.get();
+  }
+  for (const std::string& name : names) {
+    if (!known.contains(name))
+      throw SetupError(fmt::format("--fill: there is no read model '{}'; this program has: {}", name,
+                                   fmt::join(std::views::keys(known), ", ")));
+    if (options.from != time_before_all || options.to != time_after_all)
+      throw SetupError("--fill needs all of the history; drop --from and --to");
+    if (!known.at(name)->is_empty())
+      throw SetupError(
+          fmt::format("--fill: read model '{}' holds rows, or versions in TABLE_versions or PREFIX#versions; empty "
+                      "both, or give it a new target",
+                      name));
+  }
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <millrace/engine/graph/graph.hpp>
+#include <millrace/engine/operators/read_models/destination.hpp>
+
+namespace millrace::detail {
+
+class Courier;
+class Plan;
+struct PlanOptions;
+
+struct ReadModelNode {
+  std::string name;
+  const ObjectType& keys;
+  const ObjectType& values;
+  std::shared_ptr<Destination> destination;
+  /// All tasks of the process share it.
+  std::shared_ptr<Courier> courier;
+};
+
+/// Each key's changes must reach one task, in their order.
+void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node);
+
+/// Throws `Error` unless a replay may write the read models of these names.
+void check_fills(const Plan& plan, const std::vector<std::string>& names, const PlanOptions& options);
+
+}  // namespace millrace::detail

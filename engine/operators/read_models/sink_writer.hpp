@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include <millrace/engine/operators/read_models/destination.hpp>
+#include <millrace/state/object_type.hpp>
+
+namespace millrace::detail {
+
+/// Changes that a task shares with the thread that writes them. Either may end first.
+struct Delivery {
+  /// What `changes` point to.
+  std::deque<Scratch> objects;
+  std::vector<Destination::Change> changes;
+  std::function<void()> wake;
+  /// Why they can never be written. Read it once `done`.
+  std::optional<std::string> refusal;
+  std::atomic<bool> done = false;
+};
+
+/// Writes one read model's deliveries in turn, each until it succeeds. Safe from any thread.
+class Courier : public std::enable_shared_from_this<Courier> {
+ public:
+  Courier(std::string name, std::shared_ptr<Destination> destination)
+      : name_(std::move(name)), destination_(std::move(destination)) {}
+
+  /// One that nobody else holds any more is given up.
+  void submit(const std::shared_ptr<Delivery>& delivery);
+
+  /// Makes one attempt, on this thread.
+  void attempt(Delivery& delivery);
+
+ private:
+  void serve();
+
+  const std::string name_;
+  const std::shared_ptr<Destination> destination_;
+  std::uint64_t failures_ = 0;
+
+  std::mutex mutex_;
+  std::deque<std::weak_ptr<Delivery>> waiting_;
+  bool serving_ = false;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,118 @@
+#include <millrace/engine/operators/sinks/sink.hpp>
+
+#include <algorithm>
+
+#include <millrace/codec/codec.hpp>
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/io/partitioner.hpp>
+#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/operators/sinks/pass_through.hpp>
+
+namespace millrace::detail {
+namespace {
+
+class Sink final : public Operator {
+ public:
+  Sink(TaskContext& context, const OperatorNode& node, Encoder encoder, TopicChooser choose)
+      : context_(context),
+        encoder_(std::move(encoder)),
+        choose_(std::move(choose)),
+        writes_rows_(node.sink->rows),
+        passes_(pass_through_to(context.environment.plan.graph(), node)) {
+    if (choose_) return;
+    turn_to(node.sink->topic);
+    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(node.sink->topic);
+  }
+
+  void receive(const Record& record, int input) override {
+    if (choose_) turn_to(choose_(record));
+    encoded_.key.clear();
+    encoded_.value.clear();
+    encoded_.null_key = encoded_.tombstone = false;
+    encoded_.partition_by.reset();
+    encoded_.partition.reset();
+    encoded_.window_of.reset();
+    encoder_(record, input, encoded_);
+
+    OutRecord out{.headers = record.info.headers.all(), .is_row = writes_rows_};
+    const auto describes_input = [this](const Header& header) { return describes_only_the_input(header); };
+    if (std::ranges::any_of(out.headers, describes_input)) {
+      headers_.assign(out.headers.begin(), out.headers.end());
+      std::erase_if(headers_, describes_input);
+      out.headers = headers_;
+    }
+    if (record.info.time != time_before_all) out.time = record.info.time;
+    if (!encoded_.null_key) out.key = encoded_.key;
+    if (!encoded_.tombstone) {
+      out.value = encoded_.value;
+    } else if (!encoded_.value.empty()) {
+      out.tombstone_json = encoded_.value;
+    }
+    if (encoded_.partition) {
+      out.partition = checked_partition(*encoded_.partition, encoded_.partitions);
+    } else if (encoded_.partition_by) {
+      out.partition = partition_for(out.key->substr(0, *encoded_.partition_by), encoded_.partitions);
+    }
+    output_->write(out);
+    ++context_.counters.written;
+    if (trend_ != nullptr)
+      trend_->add(record.info.time, encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
+  }
+
+ private:
+  // A header that names a schema is true only of the bytes that were read.
+  [[nodiscard]] bool describes_only_the_input(const Header& header) const {
+    if (header.name == key_schema_header) return !passes_.keys;
+    if (header.name == value_schema_header) return !passes_.values;
+    return encoded_.is_event && (header.name.starts_with("ce_") || header.name == "content-type");
+  }
+
+  void turn_to(const std::string& topic) {
+    if (output_ != nullptr && topic == topic_) return;
+    if (choose_) context_.environment.plan.check_chosen_topic(topic);
+    output_ = &context_.output(topic);
+    topic_ = topic;
+    const OutputTopic::Traits traits = output_->traits();
+    // A table's row shares its line with its key, so both are JSON there.
+    const auto form = [this](Form wanted) { return writes_rows_ && wanted == Form::line ? Form::json : wanted; };
+    encoded_.key_form = form(traits.key_form);
+    encoded_.value_form = form(traits.value_form);
+    encoded_.partitions = traits.partitions;
+  }
+
+  const TaskContext& context_;
+  Encoder encoder_;
+  TopicChooser choose_;
+  bool writes_rows_;
+  PassThrough passes_;
+  std::string topic_;
+  OutputTopic* output_ = nullptr;
+  Trend* trend_ = nullptr;
+  Encoded encoded_;
+  std::vector<Header> headers_;
+};
+
+}  // namespace
+
+void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sink, Encoder encoder,
+              TopicChooser choose) {
+  if (!choose && sink.topic.empty()) throw SetupError("to() needs the name of a topic");
+  const std::string label = choose ? "to the topic that each record chooses" : "to " + sink.topic;
+  auto make = [encoder = std::move(encoder), choose = std::move(choose)](TaskContext& context,
+                                                                         const OperatorNode& node) {
+    return std::make_unique<Sink>(context, node, encoder, choose);
+  };
+  graph.add({label, std::move(inputs), OperatorNode{.make = std::move(make), .sink = sink}});
+}
+
+void append_window_start(Time start, Encoded& encoded) {
+  encoded.window_of = encoded.key;
+  if (encoded.key_form == Form::bytes) encoded.partition_by = encoded.key.size();
+  encoded.key.push_back('@');
+  append_time(start, encoded.key);
+  if (encoded.key_form == Form::bytes) return;
+  static const Codec<std::string> text = default_codec<std::string>();
+  text.write(std::exchange(encoded.key, {}), encoded.key_form, encoded.key);
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,113 @@
+// The parts of the store:
+//
+//   'q'  key: the time at which a record acts, its origin, its input, and a number that tells equal ones apart, all
+//        sortable; marks: its input; object: a string, the keyed record (engine/graph/packed_record.cpp)
+//   'z'  key: an input as a varint, a row's key, and for future rows their topic and partition; object: a string, the
+//        key in 'q' of the last such row that is held. Arrivals have one entry, with no row's key, and no origins in
+//        'q'
+#include <millrace/engine/operators/timers/held_records.hpp>
+
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/engine/dead_letter/redrive_reader.hpp>
+#include <millrace/engine/dead_letter/savepoint.hpp>
+
+namespace millrace::detail {
+namespace {
+
+void count_on(std::string& place) {
+  const std::size_t at = place.size() - wire::sortable_size;
+  wire::put_sortable(wire::get_sortable(place, at) + 1, &place[at]);
+}
+
+}  // namespace
+
+HeldRecords::HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys,
+                         const std::vector<Port>& ports)
+    : context_(context),
+      name_(name),
+      keys_(keys),
+      ports_(ports),
+      queue_(context.state.open(name, queue_part, object_type<std::string>())),
+      last_rows_(context.state.open(name, 'z', object_type<std::string>())),
+      key_object_(keys) {
+  for (const Port& port : ports) unpacked_.emplace_back(*port.values, true);
+  std::ignore = queue_.first_before(time_after_all);
+  queue_.rest();
+}
+
+std::string_view HeldRecords::lane_of(std::string_view key, const Origin& origin, int input) {
+  lane_.clear();
+  wire::append_varint(input, lane_);
+  if (ports_[input].kind != Port::Kind::arrivals) lane_.append(key);
+  if (ports_[input].kind == Port::Kind::future_rows) append_origin({origin.topic, origin.partition}, lane_);
+  return lane_;
+}
+
+void HeldRecords::hold(const Record& record, int input) {
+  key_.clear();
+  append_ordered(keys_.layout(), record.key, key_);
+  if (ports_[input].kind == Port::Kind::arrivals) {
+    TimeQueue::key_at(time_before_all, place_);
+  } else {
+    append_origin(record.info.origin, TimeQueue::key_at(record.acts_at(), place_));
+  }
+  place_.push_back(static_cast<char>(input));
+  wire::append_sortable(0, place_);
+  std::string* last = nullptr;
+  if (ports_[input].kind != Port::Kind::records) {
+    last = &last_rows_.update(lane_of(key_, record.info.origin, input)).as<std::string>();
+    if (place_ < *last) place_ = *last;
+  }
+  while (queue_.has(place_)) count_on(place_);
+  if (last != nullptr) *last = place_;
+
+  pack(record, ports_[input].values->layout(), bytes_);
+  Entry& entry = queue_.add(place_);
+  entry.marks[0] = input;
+  auto& stored = entry.as<std::string>();
+  stored.reserve(key_.size() + bytes_.size() + 2);
+  wire::append_bytes(key_, stored);
+  stored += bytes_;
+}
+
+void HeldRecords::take_back(const std::string& keyed, int input, Time w) {
+  hold(ReturnedKeyed(keys_, *ports_.at(input).values, keyed, w).get(), input);
+}
+
+void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
+  const std::int64_t number = wire::get_sortable(place, place.size() - wire::sortable_size);
+  if (number == 0) return;
+  wire::Reader reader(place.substr(wire::sortable_size));
+  read_ordered(type_of<decltype(origin_)>(), reader, &origin_);
+  wire::append_sortable(number, std::get<3>(origin_));
+  origin = view_of(origin_);
+}
+
+void HeldRecords::release(const Release& release) {
+  Entry& entry = queue_.front();
+  const auto input = static_cast<int>(entry.marks[0]);
+  // Only a guard may have to put the entry back, or to know the record again.
+  if (context_.guard == nullptr) {
+    bytes_.swap(entry.as<std::string>());
+  } else {
+    bytes_ = entry.as<std::string>();
+    released_ = entry.key();
+  }
+  wire::Reader reader(bytes_);
+  const std::string_view key = reader.bytes();
+  read_ordered(keys_.layout(), key, key_object_.get());
+  Unpacked& record = unpacked_[input];
+  record.read(reader.rest());
+  if (ports_[input].kind != Port::Kind::records) {
+    record.info.watermark = std::max(record.info.watermark, TimeQueue::time_of(entry.key()));
+    Entry* last = last_rows_.find(lane_of(key, record.info.origin, input));
+    if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);
+  }
+  if (ports_[input].kind == Port::Kind::rows) take_origin_of(entry.key(), record.info.origin);
+  queue_.pop();
+  const Record whole{record.info, key_object_.get(), record.value};
+  Guard::release(context_, {name_, released_, whole, keys_.layout(), ports_[input].values->layout(), input},
+                 [&] { release(whole, input); });
+}
+
+}  // namespace millrace::detail

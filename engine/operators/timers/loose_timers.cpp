@@ -1,0 +1,44 @@
+// An entry is a batch of timers. Its key is its time, sortable, then the first id. Its object is a string of the other
+// ids, each as the bytes of codec/binary/wire.hpp.
+#include <millrace/engine/operators/timers/loose_timers.hpp>
+
+#include <algorithm>
+
+namespace millrace::detail {
+
+LooseTimers::LooseTimers(TaskState& state, std::string_view name, char part, Duration slack)
+    : store_(state.open(name, part, object_type<std::string>())), queue_(store_), step_(slack.count() + 1) {}
+
+void LooseTimers::set(Time time, std::string_view id) {
+  const std::int64_t steps = millis(time) / step_ + (millis(time) % step_ > 0 ? 1 : 0);
+  const Time due = time_at(steps * step_);
+  std::string& batch = recent_[static_cast<std::uint64_t>(steps) % recent_.size()];
+  if (has_room(batch) && TimeQueue::time_of(batch) == due) {
+    wire::append_bytes(id, queue_.add(batch).as<std::string>());
+  } else {
+    queue_.add(TimeQueue::key_at(due, batch).append(id));
+  }
+}
+
+// A batch that is committed takes no more, as all of it would go to the changelog again.
+bool LooseTimers::has_room(std::string_view batch) const {
+  constexpr std::size_t batch_bytes = 1536;
+  Entry* entry = store_.cached().find(batch);
+  return entry != nullptr && !entry->logged && entry->as<std::string>().size() < batch_bytes;
+}
+
+Time LooseTimers::fire_before(Time limit, std::size_t& effort, const Fire& fire) {
+  Time first = queue_.first_before(limit);
+  for (; first < limit && effort > 0; first = queue_.first_before(limit)) {
+    Entry& batch = queue_.front();
+    ids_.assign(1, batch.key().substr(wire::sortable_size));
+    for (wire::Reader others(batch.as<std::string>()); !others.done();) ids_.push_back(others.bytes());
+    effort -= std::min(effort, ids_.size());
+    fire(ids_);
+    queue_.pop();
+  }
+  queue_.rest();
+  return first;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,74 @@
+// Part 'C' of the store without a name has an entry for each window store that the task feeds through a repartition.
+// Its key is that store's name, and its first mark is the time to which the store may have closed.
+#include <millrace/engine/operators/windows/closed_windows.hpp>
+
+#include <algorithm>
+
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+Store& closed_times(TaskState& state) { return state.open("", 'C', object_type<std::monostate>()); }
+
+struct WayToAdmission {
+  const OperatorNode* admission = nullptr;
+  bool crosses_repartition = false;
+};
+
+// Only nodes with one input lie between a window store and its admission.
+WayToAdmission way_to_admission(const Graph& graph, std::size_t node) {
+  WayToAdmission way;
+  while (way.admission == nullptr) {
+    const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
+    way.crosses_repartition |= repartition != nullptr;
+    node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.at(0).from;
+    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
+    if (op != nullptr && op->admits) way.admission = op;
+  }
+  return way;
+}
+
+}  // namespace
+
+ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& admission)
+    : context_(context), shape_(*admission.admits) {
+  if (!context.environment.live()) return;
+  if (shape_.on_grid()) grid_.emplace(shape_);
+  const Graph& graph = context.environment.plan.graph();
+  for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
+    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
+    if (op == nullptr || !op->windows) continue;
+    const WayToAdmission way = way_to_admission(graph, node);
+    if (way.admission != &admission) continue;
+    (way.crosses_repartition ? remote_stores_ : local_stores_).push_back(op->stores.front().name);
+  }
+}
+
+Time ClosedWindows::at_start() const {
+  Time closed_to = time_before_all;
+  for (const std::string& store : local_stores_) closed_to = std::max(closed_to, context_.closed_to.at(store));
+  for (const std::string& store : remote_stores_) {
+    if (const Entry* saved = closed_times(context_.state).find(store))
+      closed_to = std::max(closed_to, time_at(saved->marks[0]));
+  }
+  return closed_to;
+}
+
+void ClosedWindows::save(Time watermark) {
+  Time closed_to = held_back(watermark, shape_.lateness);
+  if (remote_stores_.empty() || !within_limit(closed_to)) return;
+  // Rounding down to the end of a window spares most commits the entry.
+  if (grid_) closed_to = time_at(grid_->end_of(grid_->start_before(grid_->first_ending_after(closed_to) - 1)));
+  if (closed_to <= last_saved_) return;
+  last_saved_ = closed_to;
+  for (const std::string& store : remote_stores_) save(context_.state, store, closed_to);
+}
+
+void ClosedWindows::save(TaskState& state, const std::string& store, Time closed_to) {
+  Store& times = closed_times(state);
+  const Entry* saved = times.find(store);
+  if (saved == nullptr || saved->marks[0] < millis(closed_to)) times.update(store).marks[0] = millis(closed_to);
+}
+
+}  // namespace millrace::detail

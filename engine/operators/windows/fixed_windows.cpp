@@ -1,0 +1,289 @@
+// The parts of the store:
+//
+//   'w'  key: see pane_key.hpp; object: the accumulator
+//   'p'  key: "closing" or "on time"; marks: the sweep's start; object: a string, the sweep's key
+//        key: "sealed"; marks: the first window that an import has left open
+#include <millrace/engine/operators/windows/fixed_windows.hpp>
+
+#include <algorithm>
+
+#include <millrace/engine/operators/windows/lateness_filter.hpp>
+#include <millrace/engine/operators/windows/pane_key.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// A roll-up is of this many panes, or of this many smaller roll-ups.
+constexpr std::int64_t roll_up_factor = 4;
+// In windows of fewer hops, rolling up costs more than it saves.
+constexpr std::int64_t least_hops_to_roll_up = 24;
+
+}  // namespace
+
+struct FixedWindows::PaneCursor {
+  Store::Cursor cursor;
+  Span pane;
+  /// No later window needs the entry that it is at.
+  bool spent = false;
+
+  [[nodiscard]] std::string_view key() const { return pane_key::record_key(cursor.entry()->key()); }
+};
+
+FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
+    : aggregate_(std::move(aggregate)),
+      aggregator_(*aggregate_.aggregator),
+      counters_(context.counters),
+      grid_(aggregate_.shape),
+      shares_panes_(aggregate_.emit == Emit::final && aggregator_.traits().combines),
+      panes_(context.state.open(aggregate_.name, panes_part, aggregator_)),
+      progress_(context.state.open(aggregate_.name, progress_part, object_type<std::string>())),
+      output_(context, aggregate_, retention, *this),
+      closing_(load(closing_name, true)),
+      on_time_(load("on time", false)),
+      first_unsealed_(load("sealed", false).start),
+      merged_(aggregator_) {
+  if (shares_panes_ && !aggregate_.takes_partials && Staging::suits(aggregator_)) staging_.emplace(aggregator_);
+}
+
+FixedWindows::Sweep FixedWindows::load(std::string_view name, bool closes) {
+  Entry* saved = progress_.find(name);
+  if (saved == nullptr) return {name, closes};
+  return {name, closes, saved->marks[0], *static_cast<std::string*>(saved->object())};
+}
+
+void FixedWindows::save(const Sweep& sweep) {
+  Entry& entry = progress_.update(sweep.name);
+  entry.marks[0] = sweep.start;
+  *static_cast<std::string*>(entry.object()) = sweep.key;
+}
+
+std::int64_t FixedWindows::first_taking() const {
+  return std::max(first_unsealed_, closing_.key.empty() ? closing_.start : grid_.next(closing_.start));
+}
+
+void FixedWindows::receive(const Record& record, int /*input*/) {
+  Span windows = aggregate_.takes_partials ? record.value_as<Partial>().span : grid_.taking(record.info);
+  windows.first = std::max(windows.first, first_taking());
+  if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
+  closing_.earliest = std::min(closing_.earliest, windows.first);
+  on_time_.earliest = std::min(on_time_.earliest, windows.first);
+  const std::int64_t lowest_last = shares_panes_ ? windows.last : windows.first;
+  closing_.index.search_again_from(lowest_last);
+  on_time_.index.search_again_from(lowest_last);
+  if (staging_) return staging_->add(windows, record) ? drain() : void();
+
+  key_.resize(pane_key::head_size);
+  if (aggregate_.takes_partials) {
+    key_.append(record.value_as<Partial>().key);
+  } else {
+    aggregator_.append_key_of(record, key_);
+  }
+  if (shares_panes_) return update(windows, record);
+  for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start))
+    update({start, start}, record);
+}
+
+void FixedWindows::update(Span pane, const Record& record) {
+  pane_key::set_span(key_, pane);
+  Entry& entry = panes_.update(key_);
+  if (aggregate_.takes_partials) {
+    aggregator_.merge(entry.object(), record.value_as<Partial>().accumulator);
+  } else {
+    aggregator_.add(entry.object(), record);
+  }
+  if (aggregate_.emit == Emit::updates) {
+    output_.note_change(entry);
+  } else if (aggregate_.emit == Emit::on_time && pane.first < on_time_.start) {
+    output_.send_early(pane_key::record_key(key_), bounds(pane.first), entry.object());
+  }
+}
+
+void FixedWindows::drain() {
+  if (staging_) staging_->drain(panes_.cached(), [&](std::string_view key) -> Entry& { return panes_.update(key); });
+}
+
+void FixedWindows::flush() {
+  drain();
+  output_.take_changed(panes_, [&](Entry& entry) {
+    output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), entry.object());
+  });
+}
+
+Time FixedWindows::advance(const Advance& advance) {
+  output_.withhold_partial(advance);
+  drain();
+  const Time passed = held_back(advance.watermark, aggregate_.shape.lateness);
+  if (!run(closing_, grid_.first_open(advance.watermark), advance.effort)) {
+    return std::min(passed, bounds(closing_.earliest).end - Duration(1));
+  }
+  if (aggregate_.emit == Emit::on_time) {
+    const std::int64_t limit = grid_.first_ending_after(advance.watermark);
+    if (run(on_time_, limit, advance.effort) && on_time_.start < limit) {
+      on_time_.start = limit;
+      save(on_time_);
+    }
+  }
+  output_.expire(advance);
+  return passed;
+}
+
+Time FixedWindows::due_at() const {
+  const auto first_end = [&](const Sweep& sweep) {
+    if (sweep.earliest == Grid::below_all) return time_before_all;
+    return sweep.earliest == Grid::above_all ? time_after_all : bounds(sweep.earliest).end;
+  };
+  return std::min({held_back(first_end(closing_), -aggregate_.shape.lateness),
+                   aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at()});
+}
+
+void FixedWindows::list(const Visit& visit) {
+  visit_all(panes_, [&](Entry& entry) {
+    const std::string_view key = pane_key::record_key(entry.key());
+    const Span pane = pane_key::span(entry.key());
+    const std::int64_t first = std::max(pane.first, first_unclosed(grid_, closing_.start, closing_.key, key));
+    if (first <= pane.last)
+      visit({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()});
+  });
+  output_.list_retained(visit);
+}
+
+void FixedWindows::put(const StoredWindow& window) {
+  if (window.kind == StoredWindow::Kind::retained) return output_.retain(window.key, window.bounds, window.accumulator);
+  const auto put_pane = [&](Span pane) {
+    const std::string key = pane_key::make(pane, window.key);
+    if (panes_.find(key) == nullptr)
+      return aggregator_.layout().assign(panes_.update(key).object(), window.accumulator);
+    if (!aggregator_.traits().merges) {
+      throw BadRecord("an earlier line has the same key and window, and the aggregate has no merge function");
+    }
+    aggregator_.merge(panes_.update(key).object(), window.accumulator);
+  };
+  const Span windows{millis(window.bounds.start), millis(window.last_start)};
+  if (shares_panes_) return put_pane(windows);
+  for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start)) put_pane({start, start});
+}
+
+Time FixedWindows::closed_to() const {
+  return first_taking() == Grid::below_all ? time_before_all : bounds(grid_.start_before(first_taking() - 1)).end;
+}
+
+void FixedWindows::close_to(Time time) {
+  first_unsealed_ = std::max(first_unsealed_, grid_.first_ending_after(time));
+  save({.name = "sealed", .start = first_unsealed_});
+}
+
+// Passes the windows that start before `limit`. Returns false if the effort ran out first.
+bool FixedWindows::run(Sweep& sweep, std::int64_t limit, std::size_t& effort) {
+  // A window that was begun is finished, even if a longer lateness has since moved the limit back.
+  while (sweep.earliest < limit || !sweep.key.empty()) {
+    if (sweep.key.empty() || sweep.panes.empty()) {
+      sweep.earliest = sweep.index.next_window(panes_, sweep.start, grid_.size, sweep.panes);
+    }
+    if (!sweep.key.empty() && sweep.earliest > sweep.start) sweep.key.clear();
+    if (sweep.earliest >= limit && sweep.key.empty()) break;
+    if (effort == 0) return false;
+    if (sweep.key.empty()) sweep.start = sweep.earliest;
+    const bool whole = pass_window(sweep, effort);
+    if (whole) sweep.earliest = sweep.start = grid_.next(sweep.start);
+    save(sweep);
+    if (!whole) return false;
+  }
+  return true;
+}
+
+// Walks the window's panes side by side in key order. Returns false if the effort ran out first.
+bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
+  std::vector<PaneCursor> cursors;
+  for (const Span pane : sweep.panes) {
+    Store::Cursor cursor = panes_.scan(pane_key::make(pane, sweep.key), pane_key::head_size);
+    if (cursor.entry() != nullptr) {
+      cursors.push_back({std::move(cursor), pane});
+    } else if (sweep.key.empty()) {
+      sweep.index.erase(pane);
+    }
+  }
+  // A heap with the lowest key on top and, for one key, the earliest pane.
+  std::vector<PaneCursor*> heap;
+  heap.reserve(cursors.size());
+  for (PaneCursor& cursor : cursors) heap.push_back(&cursor);
+  const auto later = [](const PaneCursor* one, const PaneCursor* other) {
+    const int order = one->key().compare(other->key());
+    return order != 0 ? order > 0 : one > other;
+  };
+  std::ranges::make_heap(heap, later);
+
+  const WindowBounds window = bounds(sweep.start);
+  const std::optional<Span> shared = roll_up_after(sweep.start);
+  std::vector<PaneCursor*> parts;
+  while (!heap.empty()) {
+    sweep.key = heap.front()->key();
+    if (effort == 0) return false;
+    for (parts.clear(); !heap.empty() && heap.front()->key() == sweep.key; heap.pop_back()) {
+      parts.push_back(heap.front());
+      parts.back()->spent = sweep.closes && parts.back()->pane.last == sweep.start;
+      std::ranges::pop_heap(heap, later);
+    }
+
+    effort -= std::min(effort, parts.size());  // Each may have been loaded from disk.
+
+    void* accumulator = parts.front()->cursor.entry()->object();
+    if (parts.size() > 1) {
+      try {
+        accumulator = merged_.reset();
+        for (const PaneCursor* part : parts) aggregator_.merge(accumulator, part->cursor.entry()->object());
+        if (shared) roll_up(parts, *shared, sweep);
+      } catch (...) {
+        output_.rethrow(sweep.key, window);
+      }
+    }
+    if (sweep.closes) {
+      output_.send_final(sweep.key, window, accumulator);
+    } else {
+      output_.send_early(sweep.key, window, accumulator);
+    }
+
+    for (PaneCursor* part : parts) {
+      if (part->spent) panes_.erase(*part->cursor.entry());
+      part->cursor.next();
+      if (part->cursor.entry() == nullptr) continue;
+      heap.push_back(part);
+      std::ranges::push_heap(heap, later);
+    }
+  }
+  sweep.key.clear();
+  return true;
+}
+
+// The windows after this one that hold all of its newest panes, if it is time to roll those up.
+std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
+  const std::int64_t hops = grid_.size / grid_.hop;
+  if (!shares_panes_ || grid_.calendar || hops < least_hops_to_roll_up) return std::nullopt;
+  const std::int64_t number = (start - grid_.offset) / grid_.hop + hops;
+  std::int64_t count = 1;
+  while (count <= hops / 2 / roll_up_factor && number % (count * roll_up_factor) == 0) count *= roll_up_factor;
+  if (count == 1) return std::nullopt;
+  return Span{start + grid_.hop, start + (hops - count) * grid_.hop};
+}
+
+// Of one key's parts of the window that is closing, takes those that all the `shared` windows hold.
+void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Sweep& sweep) {
+  const auto lasts = [&](const PaneCursor* part) { return part->pane.last >= shared.last; };
+  if (std::ranges::count_if(parts, lasts) < 2) return;
+  const auto accumulator_of = [&](Span pane) {
+    sweep.index.insert(pane);
+    key_.resize(pane_key::head_size);
+    pane_key::set_span(key_, pane);
+    return panes_.update(key_.append(sweep.key)).object();
+  };
+  for (PaneCursor* part : parts) {
+    if (!lasts(part)) continue;
+    const void* const accumulator = part->cursor.entry()->object();
+    aggregator_.merge(accumulator_of(shared), accumulator);
+    if (part->pane.last > shared.last)
+      aggregator_.merge(accumulator_of({grid_.next(shared.last), part->pane.last}), accumulator);
+    part->spent = true;
+  }
+}
+
+}  // namespace millrace::detail

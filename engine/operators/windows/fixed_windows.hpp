@@ -1,0 +1,93 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/operators/windows/pane_index.hpp>
+#include <millrace/engine/operators/windows/staging.hpp>
+#include <millrace/engine/operators/windows/window_output.hpp>
+
+namespace millrace::detail {
+
+/// Tumbling and hopping windows, and days.
+///
+/// Where the aggregate combines and only final results are wanted, a record updates one pane, however many windows
+/// take it, and a window is merged from its panes when it closes. Otherwise each window is a pane of its own.
+///
+/// A long window with a short hop would be merged from thousands of panes. So a key's newest 4, 16, 64, ... panes are
+/// rolled up into one, for the windows that hold them all, and are left with only the windows after those.
+class FixedWindows final : public WindowStore {
+ public:
+  static constexpr char panes_part = 'w';
+  static constexpr char progress_part = 'p';
+  static constexpr std::string_view closing_name = "closing";
+
+  /// The first window of `key` that a sweep at `start` and `at_key` has yet to close. A pane outlives its first
+  /// windows, and a window that is half closed is over for its lower keys.
+  [[nodiscard]] static std::int64_t first_unclosed(const Grid& grid, std::int64_t start, std::string_view at_key,
+                                                   std::string_view key) {
+    return key < at_key ? grid.next(start) : start;
+  }
+
+  FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
+
+  void receive(const Record& record, int input) override;
+  Time advance(const Advance& advance) override;
+  [[nodiscard]] Time due_at() const override;
+  void flush() override;
+
+  void list(const Visit& visit) override;
+  void put(const StoredWindow& window) override;
+  [[nodiscard]] Time closed_to() const override;
+  void close_to(Time time) override;
+
+ private:
+  /// A pass through the windows in the order of their starts and keys, which can stop anywhere and survive a restart.
+  struct Sweep {
+    /// Its key in the progress store.
+    std::string_view name;
+    bool closes = false;
+    /// Every window before this one has been passed.
+    std::int64_t start = Grid::below_all;
+    /// Where in that window to go on; empty before its first key.
+    std::string key;
+    /// No window from `start` on that holds anything starts before this.
+    std::int64_t earliest = Grid::below_all;
+    /// The panes of the window at `earliest`. Finding them anew in mid-window would wade through deleted entries.
+    std::vector<Span> panes;
+    PaneIndex index;
+  };
+
+  struct PaneCursor;
+
+  Sweep load(std::string_view name, bool closes);
+  void save(const Sweep& sweep);
+  [[nodiscard]] std::int64_t first_taking() const;
+  void update(Span pane, const Record& record);
+  void drain();
+  bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
+  bool pass_window(Sweep& sweep, std::size_t& effort);
+  [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;
+  void roll_up(std::span<PaneCursor* const> parts, Span shared, Sweep& sweep);
+  [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
+
+  WindowedAggregate aggregate_;
+  const Aggregator& aggregator_;
+  Counters& counters_;
+  Grid grid_;
+  bool shares_panes_;
+  Store& panes_;
+  Store& progress_;
+  WindowOutput output_;
+  Sweep closing_;
+  Sweep on_time_;
+  /// No window that starts before this takes records: it had closed when its state was exported.
+  std::int64_t first_unsealed_;
+  Scratch merged_;
+  std::optional<Staging> staging_;
+  std::string key_;
+};
+
+}  // namespace millrace::detail

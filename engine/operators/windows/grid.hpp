@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <millrace/engine/operators/windows/calendar.hpp>
+#include <millrace/engine/operators/windows/window.hpp>
+#include <millrace/engine/shuffle/frame.hpp>
+
+namespace millrace::detail {
+
+/// The arithmetic of tumbling and hopping windows, and of days. A window goes by its start, in milliseconds.
+struct Grid {
+  /// Below and above every window's start, with room left for sums.
+  static constexpr std::int64_t below_all = -3 * time_limit.count();
+  static constexpr std::int64_t above_all = 3 * time_limit.count();
+
+  explicit Grid(const WindowShape& shape)
+      : size(shape.size.count()),
+        hop(shape.hop.count()),
+        offset(shape.offset.count()),
+        lateness(shape.lateness.count()) {
+    if (shape.zone != nullptr) calendar.emplace(*shape.zone, offset);
+  }
+
+  [[nodiscard]] std::int64_t end_of(std::int64_t start) const {
+    return calendar ? calendar->day_of(start).end : start + size;
+  }
+  [[nodiscard]] std::int64_t next(std::int64_t start) const { return calendar ? end_of(start) : start + hop; }
+
+  /// The latest start at or before `time`.
+  [[nodiscard]] std::int64_t start_before(std::int64_t time) const {
+    if (calendar) return calendar->day_of(time).start;
+    const std::int64_t past = (time - offset) % hop;
+    return time - (past < 0 ? past + hop : past);
+  }
+
+  /// The first window whose end is after `watermark`.
+  [[nodiscard]] std::int64_t first_ending_after(Time watermark) const {
+    if (millis(watermark) <= below_all) return below_all;
+    if (millis(watermark) >= above_all) return above_all;
+    return calendar ? start_before(millis(watermark)) : start_before(millis(watermark) - size) + hop;
+  }
+
+  /// The first window that `watermark` has not closed.
+  [[nodiscard]] std::int64_t first_open(Time watermark) const {
+    return first_ending_after(held_back(watermark, Duration(lateness)));
+  }
+
+  /// The windows that hold `time`.
+  [[nodiscard]] Span holding(Time time) const {
+    const std::int64_t last = start_before(millis(time));
+    return {hop == size ? last : first_ending_after(time), last};
+  }
+
+  /// The windows that take a record. If it is late, `first` is beyond `last`.
+  [[nodiscard]] Span taking(const RecordInfo& info) const {
+    Span span = holding(info.time);
+    if (closing_time(span.first) <= millis(info.watermark)) span.first = first_open(info.watermark);
+    return span;
+  }
+
+  [[nodiscard]] std::int64_t closing_time(std::int64_t start) const { return end_of(start) + lateness; }
+
+  std::int64_t size;
+  std::int64_t hop;
+  std::int64_t offset;
+  std::int64_t lateness;
+  std::optional<Calendar> calendar;
+};
+
+}  // namespace millrace::detail

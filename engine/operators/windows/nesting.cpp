@@ -1,0 +1,88 @@
+#include <millrace/engine/operators/windows/nesting.hpp>
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Zones change their offsets, and a replay may read old records, so days are compared over all these years.
+constexpr Time first_day_compared = std::chrono::sys_days(std::chrono::year(2000) / 1 / 1);
+constexpr Time last_day_compared = std::chrono::sys_days(std::chrono::year(2040) / 1 / 1);
+
+// The aggregates whose results reach a node with their times, and through no other windows.
+std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::size_t outer) {
+  std::vector<const WindowedAggregate*> found;
+  std::set<std::size_t> reached{outer};
+  for (std::size_t index = outer + 1; index-- > 0;) {
+    if (!reached.contains(index)) continue;
+    const Node& node = graph.nodes[index];
+    if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) reached.insert(repartition->writer);
+    const auto* op = std::get_if<OperatorNode>(&node.role);
+    if (op == nullptr) continue;
+    if (op->windows && index != outer) {
+      found.push_back(op->windows.get());
+    } else if (op->timed_by_first) {
+      reached.insert(node.inputs.front().from);
+    } else {
+      for (const Edge& input : node.inputs) reached.insert(input.from);
+    }
+  }
+  return found;
+}
+
+// A start or an end of an `outer` window that falls within an `inner` one. Inner windows do not overlap.
+std::optional<Time> bound_within(const WindowShape& inner, const WindowShape& outer) {
+  const Grid small(inner);
+  const Grid large(outer);
+  const bool has_days = inner.zone != nullptr || outer.zone != nullptr;
+  std::int64_t start = large.start_before(millis(first_day_compared));
+  // Without days, all later windows line up if two in a row do.
+  for (int tried = 0; tried < 2 || (has_days && start < millis(last_day_compared)); ++tried) {
+    for (const std::int64_t bound : {start, large.end_of(start)}) {
+      if (small.start_before(bound) != bound) return time_at(bound);
+    }
+    start = large.next(start);
+  }
+  return std::nullopt;
+}
+
+// Windows that overlap or follow their records cannot be lined up with any others. Their results are events of their
+// own, which count at their times.
+bool could_line_up(const WindowShape& inner, const WindowShape& outer) {
+  return inner.on_grid() && inner.hop == inner.size && outer.on_grid();
+}
+
+}  // namespace
+
+void refuse_straddling_windows(const Graph& graph) {
+  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+    const auto* op = std::get_if<OperatorNode>(&graph.nodes[index].role);
+    if (op == nullptr || !op->windows) continue;
+    const WindowedAggregate& outer = *op->windows;
+    for (const WindowedAggregate* inner : windows_feeding(graph, index)) {
+      if (inner->assigned_by_end || !could_line_up(inner->shape, outer.shape)) continue;
+      const std::optional<Time> bound = bound_within(inner->shape, outer.shape);
+      if (!bound) continue;
+      throw SetupError(fmt::format(
+          "the windows of '{0}' ({1}) feed those of '{2}' ({3}), one of which begins or ends at {4}, in the middle of "
+          "one of the first. Records would count in the wrong window. Line the windows up by their size or their "
+          "offset. Or, if each result is to count wholly where it ends, call assign_by_end() on '{0}'",
+          inner->name, describe(inner->shape), outer.name, describe(outer.shape), to_string(*bound)));
+    }
+  }
+}
+
+void assign_results_by_end(Graph& graph, Edge windows) {
+  std::shared_ptr<const WindowedAggregate>& aggregate = graph.operator_at(windows).windows;
+  auto changed = std::make_shared<WindowedAggregate>(*aggregate);
+  changed->assigned_by_end = true;
+  aggregate = std::move(changed);
+}
+
+}  // namespace millrace::detail

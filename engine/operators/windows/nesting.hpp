@@ -1,0 +1,14 @@
+#pragma once
+
+#include <millrace/engine/graph/graph.hpp>
+
+namespace millrace::detail {
+
+/// A window's result has one time, its last millisecond, so further windows take it whole or not at all. Throws
+/// `SetupError` if a window can lie partly within one that it feeds, as UTC's hours do with days in India.
+void refuse_straddling_windows(const Graph& graph);
+
+/// Exempts the results of a node that `add_windows` made.
+void assign_results_by_end(Graph& graph, Edge windows);
+
+}  // namespace millrace::detail

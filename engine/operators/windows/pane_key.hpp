@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <millrace/codec/binary/wire.hpp>
+#include <millrace/engine/shuffle/frame.hpp>
+
+/// A pane holds the records of one key that exactly the same run of windows takes. Its key is the start of the run's
+/// last window, then that of its first, both sortable, then the record's key. So panes sort by when they are done with.
+namespace millrace::detail::pane_key {
+
+inline constexpr std::size_t head_size = 2 * wire::sortable_size;
+
+/// Writes the head of a key that is at least `head_size` long.
+inline void set_span(std::string& key, Span span) {
+  wire::put_sortable(span.last, key.data());
+  wire::put_sortable(span.first, key.data() + wire::sortable_size);
+}
+
+[[nodiscard]] inline std::string make(Span span, std::string_view record_key = {}) {
+  std::string key(head_size, '\0');
+  set_span(key, span);
+  return key.append(record_key);
+}
+
+[[nodiscard]] inline Span span(std::string_view key) {
+  return {.first = wire::get_sortable(key, wire::sortable_size), .last = wire::get_sortable(key)};
+}
+
+[[nodiscard]] inline std::string_view record_key(std::string_view key) { return key.substr(head_size); }
+
+}  // namespace millrace::detail::pane_key

@@ -1,0 +1,147 @@
+// Two parts of a window's store hold the retained results:
+//
+//   'k'  key: the record's key, then the window's end, sortable; marks: the window's start; object: a string, the
+//        accumulator in the stored format
+//   'r'  key: the window's end, sortable, then the record's key. It has them in the order in which they expire
+#include <millrace/engine/operators/windows/window_output.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/engine/context/partial_results.hpp>
+#include <millrace/engine/context/rethrow.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+std::string by_key(std::string_view by_end) {
+  return std::string(by_end.substr(wire::sortable_size)).append(by_end.substr(0, wire::sortable_size));
+}
+
+}  // namespace
+
+void visit_all(Store& store, const std::function<void(Entry&)>& visit) {
+  constexpr std::size_t stretch_bytes = std::size_t{1} << 20;
+  for (std::optional<std::string> from = ""; from;) {
+    store.shrink(0);
+    Store::Cursor cursor = store.scan(*from);
+    while (cursor.entry() != nullptr) {
+      visit(*cursor.entry());
+      cursor.next();
+      if (store.cached().bytes() > stretch_bytes) break;
+    }
+    from = cursor.entry() != nullptr ? std::optional<std::string>(cursor.entry()->key()) : std::nullopt;
+  }
+}
+
+WindowOutput::WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
+                           Operator& owner)
+    : aggregate_(aggregate),
+      owner_(owner),
+      counters_(context.counters),
+      retention_(retention),
+      environment_(context.environment),
+      retained_(context.state.open(aggregate.name, retained_part, object_type<std::string>(), Store::Keep::cold)),
+      expiries_(context.state.open(aggregate.name, 'r', object_type<std::monostate>(), Store::Keep::cold)) {}
+
+void WindowOutput::withhold_partial(const Advance& advance) {
+  if (advance.whole_from > whole_from_) {
+    whole_from_ = advance.whole_from;
+    if (whole_from_ >= Advance::never_whole) {
+      throw SystemFault(fmt::format(
+          "no window of store '{}' can be whole: it follows a join with an unlimited bound, and the first records of "
+          "that join's input are not read. Limit the bound, or read the input from its start. For results that may "
+          "lack records, pass --allow-partial",
+          aggregate_.name));
+    }
+    const WindowShape& shape = aggregate_.shape;
+    Time until = whole_from_ + shape.size + shape.gap;
+    if (shape.on_grid()) {
+      const Grid grid(shape);
+      until = time_at(grid.end_of(grid.start_before(millis(whole_from_) - 1)));
+    }
+    withheld_until_ = std::max(withheld_until_, until);
+  }
+  advance.whole_from = withheld_until_;
+}
+
+void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const void* accumulator) {
+  if (!aggregate_.is_given_whole(bounds)) return;
+  if (is_partial(bounds)) {
+    if (aggregate_.shape.is_session) withheld_until_ = std::max(withheld_until_, bounds.end + Duration(1));
+    return note_partial_result(counters_, aggregate_.name, needed_from(bounds), whole_from_);
+  }
+  send(0, key, bounds, true, accumulator);
+  if (environment_.queried()) retain(key, bounds, accumulator);
+}
+
+void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void* accumulator) {
+  if (!retention_) return;
+  retained_key_.clear();
+  wire::append_sortable(millis(bounds.end), retained_key_);
+  expiries_.update(retained_key_.append(key));
+  if (retained_key_ < oldest_) oldest_ = retained_key_;
+  Entry& entry = retained_.update(by_key(retained_key_));
+  entry.marks = {millis(bounds.start), 0};
+  auto& stored = *static_cast<std::string*>(entry.object());
+  stored.clear();
+  append_stored(aggregate_.aggregator->layout(), accumulator, stored);
+}
+
+void WindowOutput::list_retained(const WindowStore::Visit& visit) {
+  Scratch accumulator(*aggregate_.aggregator);
+  visit_all(retained_, [&](Entry& entry) {
+    read_stored(aggregate_.aggregator->layout(), *static_cast<std::string*>(entry.object()), accumulator.get(),
+                aggregate_.aggregator->initial());
+    const std::string_view key = group_of(entry.key());
+    const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key(), key.size()))};
+    visit({StoredWindow::Kind::retained, key, bounds, bounds.start, false, accumulator.get()});
+  });
+}
+
+void WindowOutput::send_early(std::string_view key, WindowBounds bounds, const void* accumulator) {
+  if (!is_partial(bounds)) send(0, key, bounds, false, accumulator);
+}
+
+void WindowOutput::retract(std::string_view key, WindowBounds bounds) {
+  if (!is_partial(bounds)) send(1, key, bounds, false, nullptr);
+}
+
+void WindowOutput::send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator) {
+  const Time time = aggregate_.shape.on_grid() ? bounds.end - Duration(1) : bounds.end;
+  const RecordInfo info{.time = time, .watermark = time, .origin = {aggregate_.name, 0, millis(bounds.start), key}};
+  whereabouts.beat();
+  try {
+    aggregate_.aggregator->send(owner_.outlet(output), info, key, bounds, final, accumulator);
+  } catch (...) {
+    rethrow(key, bounds);
+  }
+}
+
+void WindowOutput::rethrow(std::string_view key, WindowBounds bounds) const {
+  rethrow_about(fmt::format("store '{}', key {}, window from {} to {}", aggregate_.name,
+                            aggregate_.aggregator->show_key(key), to_string(bounds.start), to_string(bounds.end)));
+}
+
+Time WindowOutput::due_at() const {
+  return held_back(time_at(wire::get_sortable(oldest_)), -retention_.value_or(Duration::zero()));
+}
+
+void WindowOutput::expire(const Advance& advance) {
+  if (advance.watermark == time_after_all && !environment_.live()) return;  // A report shows them.
+  const Time horizon = held_back(advance.watermark, retention_.value_or(Duration::zero()));
+  const auto expired = [&] { return time_at(wire::get_sortable(oldest_)) < horizon; };
+  if (!expired()) return;
+  for (Store::Cursor cursor = expiries_.scan(oldest_); cursor.entry() != nullptr; cursor.next()) {
+    oldest_ = cursor.entry()->key();
+    if (!expired() || advance.effort == 0) return;
+    --advance.effort;
+    if (Entry* result = retained_.find(by_key(oldest_))) retained_.erase(*result);
+    expiries_.erase(*cursor.entry());
+  }
+  oldest_.assign(wire::sortable_size, '\xff');
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,75 @@
+// The part of a plan that knows its calls, and where failed records go.
+#include <set>
+
+#include <millrace/engine/operators/async/call_node.hpp>
+#include <millrace/engine/planner/plan.hpp>
+
+namespace millrace::detail {
+namespace {
+
+const CallNode* calls_of(const Node& node) {
+  const auto* op = std::get_if<OperatorNode>(&node.role);
+  return op != nullptr ? op->calls.get() : nullptr;
+}
+
+}  // namespace
+
+LetterTopics letter_topics_for(const std::string& topic, const SourceNode& source, const PlanOptions& options) {
+  const auto first_of = [](const std::string& flag, const std::string& own, const std::string& usual) {
+    return !flag.empty() ? flag : !own.empty() ? own : usual;
+  };
+  return {first_of(options.failures.dead_letter_topic, source.dead_letter_topic, topic + ".dlt"),
+          first_of(options.failures.retry_topic, source.retry_topic, topic + ".retry")};
+}
+
+std::vector<const LetterTopics*> Plan::letter_topics_before(std::size_t node) const {
+  std::vector<const LetterTopics*> found;
+  for (const std::size_t index : upstream_of(node)) {
+    const auto* source = std::get_if<SourceNode>(&graph_.nodes[index].role);
+    if (source != nullptr) found.push_back(&letter_topics_.at(source->topic));
+  }
+  return found;
+}
+
+const LetterTopics& Plan::letter_topics(std::string_view origin, std::size_t node) const {
+  const auto found = letter_topics_.find(origin);
+  return found != letter_topics_.end() ? found->second : *letter_topics_before(node).front();
+}
+
+std::vector<std::string> Plan::dead_letter_topics() const {
+  std::set<std::string> names;
+  for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
+    const bool is_source = std::holds_alternative<SourceNode>(graph_.nodes[node].role);
+    if (is_source ? failures_.on_bad_record != OnBadRecord::dead_letter : calls_of(graph_.nodes[node]) == nullptr)
+      continue;
+    for (const LetterTopics* topics : letter_topics_before(node)) names.insert(topics->dead);
+  }
+  return {names.begin(), names.end()};
+}
+
+std::vector<std::string> Plan::retry_topics() const {
+  std::set<std::string> names;
+  for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
+    const CallNode* calls = calls_of(graph_.nodes[node]);
+    if (calls == nullptr) continue;
+    for (const LetterTopics* topics : letter_topics_before(node)) {
+      for (const Duration delay : calls->options.retries) names.insert(topics->retry_after(delay));
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+std::vector<std::size_t> Plan::effects() const {
+  std::vector<std::size_t> nodes;
+  for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
+    const CallNode* calls = calls_of(graph_.nodes[node]);
+    if (calls != nullptr && calls->is_effect()) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+bool Plan::makes_calls() const {
+  return std::ranges::any_of(graph_.nodes, [](const Node& node) { return calls_of(node) != nullptr; });
+}
+
+}  // namespace millrace::detail

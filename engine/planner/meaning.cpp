@@ -1,0 +1,42 @@
+#include <millrace/engine/planner/meaning.hpp>
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/core/error.hpp>
+
+namespace millrace::detail {
+
+void assign_meanings(std::span<const Meaning> meanings, Graph& graph) {
+  for (const Meaning& meaning : meanings) {
+    std::set<std::string> unknown(meaning.stores.begin(), meaning.stores.end());
+    for (Node& node : graph.nodes) {
+      auto* op = std::get_if<OperatorNode>(&node.role);
+      if (op == nullptr) continue;
+      for (StoreDescription& store : op->stores) {
+        if (!meaning.stores.empty() && std::ranges::count(meaning.stores, store.name) == 0) continue;
+        unknown.erase(store.name);
+        const std::string& text = store.meanings.try_emplace(meaning.name, meaning.text).first->second;
+        if (text == meaning.text) continue;
+        throw SetupError(fmt::format("the meaning '{}' of store '{}' is stated both as '{}' and as '{}'; state it once",
+                                     meaning.name, store.name, text, meaning.text));
+      }
+    }
+    if (unknown.empty()) continue;
+    throw SetupError(fmt::format("the meaning '{}' is stated for store '{}', and the topology has no such store",
+                                 meaning.name, *unknown.begin()));
+  }
+}
+
+std::string changed_meaning(const StoreCheckpoint& saved, const StoreDescription& now) {
+  for (const auto& [name, text] : now.meanings) {
+    const auto old = saved.meanings.find(name);
+    if (old == saved.meanings.end() || old->second == text) continue;
+    return fmt::format("was built with {} '{}', but the program now has '{}'", name, old->second, text);
+  }
+  return {};
+}
+
+}  // namespace millrace::detail

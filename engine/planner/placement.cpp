@@ -1,0 +1,139 @@
+#include <millrace/engine/planner/placement.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <millrace/engine/operators/windows/nodes.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Says which task gets a key. Two streams with the same scheme have each key in the same task.
+//
+// A source's scheme is never that of a repartition: that would take a guess at its producers' partitioner, and Kafka's
+// clients do not agree on one.
+using Scheme = std::string;
+const Scheme scattered;
+const Scheme hashed = "hash";
+const Scheme whatever_suits = "delivery";
+
+class Placement {
+ public:
+  Placement(const Graph& graph, const std::optional<TopicSizes>& topics) : graph_(graph), topics_(topics) {
+    for (const Node& node : graph.nodes) {
+      sources_.push_back(sources_behind(node));
+      schemes_.push_back(std::visit([&](const auto& role) { return scheme_of(role, node); }, node.role));
+    }
+  }
+
+  [[nodiscard]] Graph trimmed() const {
+    Edge bypass;
+    return graph_.rewritten([&](Graph& made, Node node, std::size_t index) {
+      if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
+        if (needless_.contains(index)) return bypass;
+        if (!repartition->partials) {
+          for (const ObjectType* type : {repartition->key_objects, repartition->value_objects})
+            require_whole(type->layout(), fmt::format("the repartition for '{}'", repartition->name));
+        }
+      }
+      if (auto* source = std::get_if<SourceNode>(&node.role); source != nullptr && groups_.contains(source->topic))
+        source->copartitioned.assign(groups_.at(source->topic).begin(), groups_.at(source->topic).end());
+      if (needless_writers_.contains(index)) return bypass = node.inputs.front();
+      auto* op = std::get_if<OperatorNode>(&node.role);
+      if (op != nullptr && op->windows && needless_.contains(graph_.nodes[index].inputs.front().from)) {
+        auto windows = std::make_shared<WindowedAggregate>(*op->windows);
+        windows->takes_partials = false;
+        op->windows = windows;
+      }
+      return made.add(std::move(node));
+    });
+  }
+
+ private:
+  using TopicSet = std::set<std::string>;
+
+  // The topics whose partitioning a node's records would still have, if no repartition were needed before it.
+  [[nodiscard]] TopicSet sources_behind(const Node& node) const {
+    if (const auto* source = std::get_if<SourceNode>(&node.role)) return {source->topic};
+    if (const auto* repartition = std::get_if<RepartitionNode>(&node.role))
+      return repartition->use == RepartitionNode::Use::where_needed ? sources_[repartition->writer] : TopicSet();
+    TopicSet topics;
+    for (const Edge& edge : node.inputs) topics.insert(sources_[edge.from].begin(), sources_[edge.from].end());
+    return topics;
+  }
+
+  void require_copartitioned(const TopicSet& topics) {
+    TopicSet group = topics;
+    for (const std::string& topic : topics) group.merge(groups_[topic]);
+    for (const std::string& topic : group) groups_[topic] = group;
+  }
+
+  [[nodiscard]] Scheme scheme_of(const SourceNode& source, const Node& /*node*/) const {
+    if (source.keys == SourceNode::Keys::scattered) return scattered;
+    Scheme alone = "as topic " + source.topic;
+    // A key's bytes start with its writer's schema id, which two topics need not share.
+    if (source.keys == SourceNode::Keys::promised || source.schemas.key) return alone;
+    const bool known = topics_ && topics_->contains(source.topic);
+    // Codecs that write one key alike are taken to write all keys alike.
+    Scheme scheme = fmt::format("{} partitions by '{}' of keys like ", known ? topics_->at(source.topic) : 0,
+                                source.custom_partitioner);
+    try {
+      source.write_key(nullptr, scheme);
+    } catch (const std::exception&) {
+      return alone;
+    }
+    return scheme;
+  }
+
+  // One that may yet be left out has the scheme of what it is given.
+  [[nodiscard]] Scheme scheme_of(const RepartitionNode& repartition, const Node& /*node*/) const {
+    using Use = RepartitionNode::Use;
+    if (repartition.use == Use::where_needed) return schemes_[repartition.writer];
+    if (repartition.use == Use::apart) return "as " + repartition.name;
+    return repartition.use == Use::by_key ? hashed : whatever_suits;
+  }
+
+  Scheme scheme_of(const OperatorNode& op, const Node& node) {
+    std::set<Scheme> given;
+    for (const Edge& edge : node.inputs) given.insert(schemes_[edge.from]);
+    given.erase(whatever_suits);
+    Scheme scheme = given.size() == 1 ? *given.begin() : scattered;
+    const bool agree = scheme != scattered;
+    for (const Edge& edge : node.inputs) {
+      const auto* repartition = std::get_if<RepartitionNode>(&graph_.nodes[edge.from].role);
+      if (repartition == nullptr || repartition->use != RepartitionNode::Use::where_needed) continue;
+      if (agree || schemes_[edge.from] == hashed) {
+        needless_.insert(edge.from);
+        needless_writers_.insert(repartition->writer);
+      }
+      if (agree) {
+        require_copartitioned(sources_.back());
+      } else {
+        scheme = hashed;
+        sources_.back().clear();
+      }
+    }
+    return op.rekeys ? scattered : scheme;
+  }
+
+  const Graph& graph_;
+  const std::optional<TopicSizes>& topics_;
+  std::vector<Scheme> schemes_;
+  std::vector<TopicSet> sources_;
+  /// For each topic on whose partitioning something relies: all that must agree with it.
+  std::map<std::string, TopicSet> groups_;
+  /// The reading ends of repartitions. Each comes right after its writing end.
+  std::set<std::size_t> needless_;
+  std::set<std::size_t> needless_writers_;
+};
+
+}  // namespace
+
+Graph place_repartitions(const Graph& graph, const std::optional<TopicSizes>& topics) {
+  return Placement(graph, topics).trimmed();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,75 @@
+#include <millrace/engine/planner/topic_patterns.hpp>
+
+#include <algorithm>
+#include <regex>
+
+#include <fmt/format.h>
+
+namespace millrace::detail {
+namespace {
+
+bool is_written(const Graph& graph, const std::string& topic) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const auto* op = std::get_if<OperatorNode>(&node.role);
+    return op != nullptr && op->sink && op->sink->topic == topic;
+  });
+}
+
+// A source must not read what has failed in it.
+bool holds_letters_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
+                      const std::string& topic) {
+  return std::ranges::any_of(sources, [&](const std::string& source) {
+    const LetterTopics names = letter_topics_for(source, pattern, options);
+    return topic == names.dead || topic.starts_with(names.retry + ".");
+  });
+}
+
+std::vector<std::string> matches_of(const SourceNode& source, const Graph& graph, const PlanOptions& options) {
+  const std::optional<TopicSizes>& topics = options.topics;
+  std::string pattern = source.topic;
+  std::regex expression;
+  try {
+    expression.assign(pattern);
+  } catch (const std::regex_error& error) {
+    throw SetupError(fmt::format("the pattern '{}' is not a regular expression: {}", pattern, error.what()));
+  }
+  if (!topics) {
+    std::ranges::replace_if(pattern, [](char c) { return name_characters.find(c) == std::string_view::npos; }, '_');
+    return {"matching-" + pattern.substr(0, 100)};
+  }
+  std::vector<std::string> found;
+  for (const auto& [topic, partitions] : *topics) {
+    if (std::regex_match(topic, expression) && !is_internal_topic(topic) && !is_written(graph, topic)) {
+      found.push_back(topic);
+    }
+  }
+  std::erase_if(found, [&, all = found](const auto& topic) { return holds_letters_of(all, source, options, topic); });
+  if (found.empty()) throw SetupError(fmt::format("no topic's whole name matches the pattern '{}'", pattern));
+  return found;
+}
+
+}  // namespace
+
+bool is_internal_topic(std::string_view topic) {
+  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
+         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
+}
+
+Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
+  return graph.rewritten([&](Graph& made, Node node, std::size_t /*index*/) {
+    const auto* pattern = std::get_if<SourceNode>(&node.role);
+    if (pattern == nullptr || !pattern->is_pattern) return made.add(std::move(node));
+    std::vector<Edge> sources;
+    for (const std::string& topic : matches_of(*pattern, graph, options)) {
+      SourceNode source = *pattern;
+      source.topic = topic;
+      source.is_pattern = false;
+      // A topic that matches later, with other partitions, must not change where state lives.
+      source.keys = SourceNode::Keys::scattered;
+      sources.push_back(made.add({"stream " + topic, {}, std::move(source)}));
+    }
+    return made.add_merge(std::move(sources));
+  });
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,254 @@
+// A changelog record goes to its task's partition and carries no event time. It is
+//
+//   key    the key on disk (state/task_state.hpp)
+//   value  the format version as one byte, then the value on disk (state/store.cpp); or null for a deleted key
+//
+// The version is not in the key, so that a record of a later format compacts away the one that it replaces.
+#include <millrace/engine/recovery/changelog.hpp>
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/context/rethrow.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr std::size_t restore_batch = 4096;
+constexpr Duration report_interval = 5s;
+// Without a write-ahead log a crash loses the memtable, so these bound what a recovery must read.
+constexpr Duration flush_interval = 30s;
+constexpr Duration busy_flush_interval = 2s;
+constexpr std::int64_t busy_records = 4096;
+// An idle task commits once an hour, so a standby falls behind by this much only if it has been held up.
+constexpr Duration long_tombstone_life = 2h;
+
+}  // namespace
+
+Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, Disk& disk, Reading reading)
+    : changelogs_(changelogs),
+      clock_(clock),
+      place_(std::move(place)),
+      disk_(disk),
+      reading_(reading),
+      position_(
+          DiskPosition::read(disk).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
+      last_report_(clock.now()),
+      last_flush_(last_report_) {
+  began_at_ = flushed_at_ = position_.offset;
+  check_.emplace(disk, position_, place_.extent, place_.group_has_offsets, clock.now());
+  if (check_->verdict() != DiskCheck::Verdict::open) follow_verdict();
+}
+
+bool Changelog::restore() {
+  try {
+    return check_ ? check_disk() : recount_ ? recount() : read_on();
+  } catch (const OffsetsLost&) {
+    // Skipping is a way past lost input, but not past lost state.
+    throw SystemFault(
+        fmt::format("topic '{}' partition {} has lost records while it was being read. Start the worker again, and it "
+                    "will say whether committed state is among them",
+                    place_.topic, place_.partition));
+  }
+}
+
+bool Changelog::read_on() {
+  if (restored() && reading_ == Reading::to_end) return false;
+  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, position_.offset);
+  return take(reader_->read(restore_batch));
+}
+
+bool Changelog::check_disk() {
+  const std::int64_t from = check_->offset();
+  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, from);
+  const Time read_at = clock_.now();
+  const Batch batch = reader_->read(restore_batch);
+  check_->take(batch);
+  const DiskCheck::Verdict verdict = check_->verdict();
+  if (verdict == DiskCheck::Verdict::open) {
+    const bool goes_back = check_->offset() != batch.position;
+    if (goes_back) reader_.reset();
+    return goes_back || batch.position != from;
+  }
+  if (verdict == DiskCheck::Verdict::current) {
+    position_.offset = batch.position;
+    position_.as_of = read_at;
+  }
+  follow_verdict();
+  // As a rule the first batch decides, and the restore goes on with the same batch and reader.
+  if (verdict == DiskCheck::Verdict::fit && from <= position_.offset) {
+    take(batch);
+  } else {
+    reader_.reset();
+  }
+  if (restored() && reading_ == Reading::to_end) reader_.reset();
+  return true;
+}
+
+void Changelog::follow_verdict() {
+  if (check_->verdict() == DiskCheck::Verdict::ahead) refuse_truncated(place_.extent.end);
+  if (check_->verdict() == DiskCheck::Verdict::stale) rebuild(check_->reason());
+  if (std::exchange(position_.ahead_of, std::nullopt)) save_position();
+  check_.reset();
+}
+
+void Changelog::refuse_truncated(std::int64_t end) {
+  position_.ahead_of = place_.extent.topic_id;
+  save_position();
+  disk_.sync();
+  throw Error(fmt::format(
+      "topic '{}' partition {} has lost committed state: this worker's disk holds it up to offset {}, and the "
+      "changelog, which ends at offset {}, no longer does. A broker has lost its data, or the topic was deleted. The "
+      "disk may be the last copy, so it is kept. If a broker still has the records, bring it back and start the worker "
+      "again. If other workers have since run this task and the check command passes, rename the task's directory. "
+      "Otherwise stop all workers, copy the state directory, and run the reset command, which works the state out "
+      "again "
+      "from only the input that retention has kept. Do not delete the consumer group",
+      place_.topic, place_.partition, position_.offset, end));
+}
+
+void Changelog::rebuild(std::string_view why) {
+  log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
+  reader_.reset();
+  disk_.clear();
+  position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
+  began_at_ = flushed_at_ = position_.offset;
+  restored_records_ = 0;
+  torn_ = false;
+}
+
+// A reader that is slower than the tombstones' life may get a value and then miss its tombstone.
+bool Changelog::take(const Batch& batch) {
+  if (batch.position <= position_.offset) return false;
+  const bool was_restored = restored();
+  const Duration life = place_.extent.tombstone_life;
+  if (clock_.now() - position_.as_of > life && !position_.may_lack_deletes) {
+    // Only a reading that began with an empty disk can be verified. A standby leaves a short life to the next owner.
+    if (reading_ == Reading::to_end ? began_at_ > place_.extent.begin : was_restored && life >= long_tombstone_life) {
+      rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
+      return true;
+    }
+    position_.may_lack_deletes = true;
+  }
+  load(batch);
+  if (was_restored) {
+    flush_in_time();
+    return true;
+  }
+  report();
+  if (!restored() || reading_ == Reading::following) return true;
+  reader_.reset();
+  if (position_.may_lack_deletes) recount_ = Recount{.offset = began_at_};
+  return true;
+}
+
+// Compaction only removes records, and it removes a value no later than its tombstone. So if a second reading finds as
+// many records as the first, the first has missed no tombstone of a value that it read.
+bool Changelog::recount() {
+  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, recount_->offset);
+  const Batch batch = reader_->read(restore_batch);
+  if (batch.position == std::exchange(recount_->offset, batch.position)) return false;
+  recount_->records +=
+      std::ranges::count_if(batch.records, [&](const RawRecord& record) { return record.offset < position_.offset; });
+  if (batch.position < position_.offset) return true;
+  reader_.reset();
+  if (std::exchange(recount_, std::nullopt)->records == restored_records_) {
+    position_.may_lack_deletes = false;
+    save_position();
+  } else {
+    rebuild("the changelog was compacted during a restore that took longer than its delete.retention.ms");
+  }
+  return true;
+}
+
+void Changelog::save_position() {
+  Changes changes;
+  position_.add_to(changes);
+  disk_.write(changes);
+}
+
+void Changelog::load(const Batch& batch) {
+  Changes changes;
+  for (const RawRecord& record : batch.records) {
+    if (record.offset < position_.offset) continue;
+    std::optional<std::string_view> value = record.value;
+    if (value) {
+      const auto format = static_cast<std::uint8_t>(value->empty() ? 0 : value->front());
+      if (format != state_format) check_format(format, state_format, "the record at " + reader_->locate(record));
+      value->remove_prefix(1);
+    }
+    changes.add(record.key.value_or(""), value);
+    torn_ = !value || record.key != checkpoint_key;
+    if (!torn_) position_.checkpoint_offset = record.offset;
+    ++restored_records_;
+  }
+  position_.offset = batch.position;
+  if (batch.state == Batch::State::caught_up && batch.position >= place_.extent.end) position_.as_of = clock_.now();
+  position_.add_to(changes);
+  disk_.load(changes);
+}
+
+void Changelog::report() {
+  const std::string_view whose = reading_ == Reading::following ? "the standby has copied" : "restored";
+  if (!restored()) {
+    if (!elapsed(last_report_, clock_.now(), report_interval)) return;
+    last_report_ = clock_.now();
+    log::info(fmt::format("restoring {} partition {}: {}%, at offset {} of {}", place_.topic, place_.partition,
+                          100 * (position_.offset - began_at_) / (place_.extent.end - began_at_), position_.offset,
+                          place_.extent.end));
+  } else if (restored_records_ > 0) {
+    log::info(
+        fmt::format("{} {} records from {} partition {}", whose, restored_records_, place_.topic, place_.partition));
+    flush();
+  }
+}
+
+void Changelog::apply(Changes& changes, std::int64_t written_through, Time as_of) {
+  position_.offset = written_through;
+  position_.checkpoint_offset = written_through - 1;
+  position_.as_of = as_of;
+  position_.add_to(changes);
+  disk_.write(changes);
+  flush_in_time();
+}
+
+void Changelog::flush_in_time() {
+  const bool busy = position_.offset - flushed_at_ >= busy_records;
+  if (elapsed(last_flush_, clock_.now(), busy ? busy_flush_interval : flush_interval)) flush();
+}
+
+void Changelog::flush() {
+  last_flush_ = clock_.now();
+  flushed_at_ = position_.offset;
+  disk_.flush();
+}
+
+void append_to_changelog(const Changes& changes, OutputTopic& changelog, std::int32_t partition) {
+  std::string versioned;
+  changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
+    if (value) value = versioned.assign(1, static_cast<char>(state_format)).append(*value);
+    try {
+      changelog.write({.key = key, .value = value, .partition = partition});
+    } catch (...) {
+      const std::string_view store = TaskState::store_of(key);
+      rethrow_about(fmt::format("store '{}', entry {:?}", store, key.substr(store.size(), 200)));
+    }
+  });
+}
+
+bool is_changelog_record(const RawRecord& record) {
+  return record.key && record.key->find('\0') != std::string_view::npos &&
+         (!record.value || record.value->starts_with(static_cast<char>(state_format)));
+}
+
+std::optional<Checkpoint> checkpoint_in(const RawRecord& record) {
+  if (!record.value || record.key != checkpoint_key || record.value->empty()) return std::nullopt;
+  check_format(static_cast<std::uint8_t>(record.value->front()), state_format, "a checkpoint in the changelog");
+  return Checkpoint::from_entry(*record.key, record.value->substr(1));
+}
+
+}  // namespace millrace::detail

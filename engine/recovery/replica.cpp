@@ -1,0 +1,55 @@
+#include <millrace/engine/recovery/replica.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+
+namespace millrace::detail {
+
+std::string task_name(const Subtopology& subtopology, std::int32_t partition) {
+  return fmt::format("{}-{}", subtopology.name, partition);
+}
+
+Replica::Replica(const World& world, const Subtopology& subtopology, std::int32_t partition, Changelog::Reading reading)
+    : world_(world),
+      subtopology_(subtopology),
+      partition_(partition),
+      reading_(reading),
+      claim_(world.disks.claims(), name()) {}
+
+bool Replica::step() {
+  if (changelog_) return changelog_->restore();
+  // The survey comes after the claim, or the disk's last user could get beyond the end that the survey has seen.
+  if (!claim_.granted()) return false;
+  if (world_.changelogs != nullptr && !inquiry_) {
+    // This is a step of its own, so that all the tasks that open together ask before any of them waits.
+    inquiry_ = world_.changelogs->survey(subtopology_, partition_);
+    return true;
+  }
+  if (!disk_) {
+    disk_ = world_.disks.open(name());
+    return true;
+  }
+  std::optional<Survey> survey = inquiry_ ? inquiry_() : std::nullopt;
+  if (!survey) return false;
+  inquiry_ = nullptr;
+  survey_ = std::move(*survey);
+  const bool has_offsets =
+      std::ranges::any_of(survey_.inputs, [](const Survey::Input& input) { return input.group_offset.has_value(); });
+  changelog_.emplace(*world_.changelogs, world_.clock,
+                     Changelog::Place{subtopology_.changelog, partition_, survey_.changelog, has_offsets}, *disk_,
+                     reading_);
+  return true;
+}
+
+void Replica::look_again() {
+  changelog_.reset();
+  inquiry_ = nullptr;
+  if (!disk_ || !disk_->damaged()) return;
+  log::warning(fmt::format("rebuilding task {} from its changelog, as its disk is corrupt", name()));
+  disk_->clear();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,82 @@
+#include <millrace/engine/runtime/commit.hpp>
+
+#include <millrace/engine/io/transaction.hpp>
+
+namespace millrace::detail {
+namespace {
+
+void add_offsets(const Task& task, const Environment& environment, bool with_notes, std::vector<InputOffset>& offsets) {
+  task.report_progress([&](const Input& input, const ProgressNote& note) {
+    const PlannedInput& planned = input.planned();
+    offsets.push_back({planned.topic, input.partition(), input.position(), !planned.source, environment.signature});
+    if (with_notes) note.append_to(offsets.back().metadata);
+  });
+}
+
+// A changelog that has lost records would go on from a checkpoint whose state it lacks.
+void refuse_truncated_changelog(Replica& replica, Journal& journal) {
+  const std::int64_t begin = journal.written(replica.subtopology().changelog, replica.partition()).begin;
+  if (begin < replica.changelog().position()) replica.changelog().refuse_truncated(begin);
+}
+
+}  // namespace
+
+bool commit(Roster& roster, const Environment& environment, bool all) {
+  Assignments& assignments = roster.assignments();
+  std::vector<std::pair<Assignment*, Changes>> pending;
+  std::vector<InputOffset> offsets;
+  // Only a transaction with offsets is fenced, so frames that carry nothing but a watermark take one task's along.
+  bool needs_offsets = !roster.any_task(&Task::uncommitted) && roster.senders().hold_output();
+  for (auto& [id, assignment] : assignments) {
+    Replica& replica = assignment.replica;
+    std::optional<Task>& task = assignment.task;
+    if (!task || !(all || task->uncommitted() || std::exchange(needs_offsets, false))) continue;
+
+    // 1. The last of the outputs join the others in the open transaction.
+    task->flush();
+
+    // 2. So do the dirty entries, with the checkpoint.
+    Changes& changes = pending.emplace_back(&assignment, Changes()).second;
+    task->collect(changes);
+    append_to_changelog(changes, environment.topics.output(replica.subtopology().changelog), id.partition);
+    add_offsets(*task, environment, roster.progress().in_use(), offsets);
+  }
+  if (pending.empty()) return false;
+  roster.senders().flush();
+
+  // 3. The transaction commits, with the input offsets.
+  Journal& journal = *environment.journal;
+  const Time began = environment.clock.now();
+  journal.prepare(offsets);
+  for (auto& [assignment, changes] : pending) refuse_truncated_changelog(assignment->replica, journal);
+  journal.commit();
+
+  for (auto& [id, assignment] : assignments) {
+    if (assignment.task) assignment.task->committed();
+  }
+
+  // 4. Only now do the disks hear of it, and then queries.
+  for (auto& [assignment, changes] : pending) {
+    Replica& replica = assignment->replica;
+    replica.changelog().apply(changes, journal.written(replica.subtopology().changelog, replica.partition()).end,
+                              began);
+    changes = {};
+    assignment->show();
+  }
+  return true;
+}
+
+void settle(Roster& roster, bool to_disk) {
+  for (auto& [id, assignment] : roster.assignments()) {
+    if (!assignment.task) continue;
+    assignment.task->flush();
+    if (!to_disk) continue;
+    Changes changes;
+    assignment.task->state().collect(changes);
+    if (changes.bytes() > 0) assignment.replica.disk().write(changes);
+    assignment.show();
+  }
+  roster.senders().flush();
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,377 @@
+#include <millrace/engine/runtime/task.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/engine/dead_letter/late_redrive.hpp>
+#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/recovery/compatibility.hpp>
+#include <millrace/engine/recovery/new_stores.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Stands for a topic's node: its inputs send through its outlet.
+class Entrance final : public Operator {
+  void receive(const Record& record, int /*input*/) override { outlet().send(record); }
+};
+
+// While it lives, the thread's whereabouts are within a task.
+class Visit {
+ public:
+  Visit(const Input& input, bool on_record) {
+    input.enter();
+    whereabouts.on_record.set(on_record);
+    if (!on_record) whereabouts.node.set(nullptr);
+    whereabouts.beat();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { whereabouts.node.set(nullptr); }
+};
+
+bool is_read_whole(Topics& topics, const Subtopology& subtopology, bool live) {
+  return (!live && subtopology.inputs.size() > 1) || !topics.input(subtopology.inputs.front().topic).traits().is_log;
+}
+
+}  // namespace
+
+std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live) {
+  return is_read_whole(topics, subtopology, live) ? 1
+                                                  : topics.input(subtopology.inputs.front().topic).traits().partitions;
+}
+
+std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live) {
+  std::vector<TaskId> tasks;
+  for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
+    const std::int32_t count = count_tasks(topics, plan.subtopologies()[index], live);
+    for (std::int32_t partition = 0; partition < count; ++partition) tasks.push_back({index, partition});
+  }
+  return tasks;
+}
+
+Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
+           const Shared& shared, std::span<const InputCheckpoint> first, bool guarded)
+    : subtopology_(subtopology),
+      state_(disk, shared.budget),
+      context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
+      firing_pace_(environment.settings.firing_effort, environment.live()) {
+  if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
+  if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);
+  Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
+  generation_ = resume.inputs.empty() ? new_generation() : resume.generation;
+  resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
+  environment.key_evidence->merge(resume.key_evidence);
+  stores_ = stores_fed_by(environment.plan, subtopology, resume);
+  for (const std::size_t node : subtopology.nodes) place(node, resume);
+  std::ranges::copy_if(resume.inputs, std::back_inserter(dormant_), [&](const InputCheckpoint& saved) {
+    return std::ranges::count(subtopology.inputs, saved.topic, &PlannedInput::topic) == 0;
+  });
+  for (InputCheckpoint& input : dormant_) input.is_dormant = true;
+  find_missed_input(resume);
+  std::ranges::stable_partition(
+      inputs_, [&](const auto& input) { return &input.first->planned() == &subtopology.inputs.front(); });
+}
+
+void Task::place(std::size_t node, const Checkpoint& resume) {
+  const Node& described = context_.environment.plan.graph().nodes[node];
+  Placed& placed = nodes_.emplace_back(Placed{.label = described.label.c_str()});
+  placed.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
+    const auto* repartition = std::get_if<RepartitionNode>(&other.role);
+    return repartition != nullptr && repartition->writer == node;
+  });
+  for (const Edge& edge : described.inputs)
+    placed.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
+  if (std::holds_alternative<OperatorNode>(described.role)) return start_operator(nodes_.size() - 1);
+  placed.op = std::make_unique<Entrance>();
+  open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), placed, resume);
+}
+
+StoreCheckpoint& Task::store_named(const std::string& name) {
+  return *std::ranges::find(stores_, name, &StoreCheckpoint::name);
+}
+
+// A store that is new, or back, has missed all that the task has read. So has a repartition topic that only such stores
+// read.
+void Task::find_missed_input(const Checkpoint& resume) {
+  std::vector<Time> latest;
+  for (std::size_t place = 0; place < nodes_.size(); ++place) {
+    Placed& placed = nodes_[place];
+    Time read = time_before_all;
+    for (const Input* input : placed.inputs) {
+      read = std::max(read, input->latest_time());
+      // Idleness may have closed windows and fired timers beyond the latest record.
+      if (within_limit(input->watermark())) read = std::max(read, input->watermark() - Duration(1));
+    }
+    for (const std::size_t parent : placed.parents) read = std::max(read, latest[parent]);
+    latest.push_back(read);
+
+    std::optional<Time> whole_from;
+    for (const std::string& name : windowed_stores_behind(context_.environment.plan, subtopology_.nodes[place])) {
+      std::optional<std::int64_t>& saved = store_named(name).whole_from;
+      if (has_run_without(resume, name) && read > no_record_yet) saved = std::max(saved, {millis(read) + 1});
+      whole_from = std::min(whole_from.value_or(time_after_all), from_stored(saved));
+    }
+    placed.input_whole_from = whole_from.value_or(time_before_all);
+  }
+}
+
+void Task::start_operator(std::size_t place) {
+  const Node& described = context_.environment.plan.graph().nodes[subtopology_.nodes[place]];
+  const auto& op = std::get<OperatorNode>(described.role);
+  Placed& placed = nodes_[place];
+  placed.op = op.make(context_, op);
+  if (auto* outgoing = dynamic_cast<Outgoing*>(placed.op.get())) outgoing_.push_back(outgoing);
+  if (op.calls) calls_.push_back(static_cast<Calls*>(placed.op.get()));
+  Observer* observer = context_.environment.observer;
+  for (int input = 0; input < std::ssize(placed.parents); ++input) {
+    std::uint64_t* sent = observer != nullptr ? &observer->edge(subtopology_.nodes[place], input) : nullptr;
+    Outlet& outlet = nodes_[placed.parents[input]].op->outlet(described.inputs[input].output);
+    outlet.connect(*placed.op, input, placed.label, sent);
+  }
+}
+
+void Task::save() {
+  const char* node = whereabouts.node.get();
+  for (Placed& placed : nodes_) {
+    whereabouts.node.set(placed.label);
+    placed.op->flush();
+    placed.saved_watermark = placed.watermark;
+  }
+  whereabouts.node.set(node);
+}
+
+// The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
+// savepoint.
+void Task::renew(Callback<> between) {
+  std::vector<std::any> handed;
+  for (Outgoing* outgoing : std::exchange(outgoing_, {})) handed.push_back(outgoing->hand_over());
+  calls_.clear();
+  for (Placed& placed : nodes_) placed.parents.empty() ? void(placed.op->outlet() = {}) : placed.op.reset();
+  between();
+  for (std::size_t place = 0; place < nodes_.size(); ++place) {
+    if (!nodes_[place].op) start_operator(place);
+  }
+  for (std::size_t index = 0; index < handed.size(); ++index) outgoing_[index]->take_over(handed[index]);
+  for (Placed& placed : nodes_) {
+    std::size_t no_effort = 0;
+    placed.watermark = placed.saved_watermark;
+    if (!placed.parents.empty()) advance(placed, no_effort);
+  }
+}
+
+void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume) {
+  const Environment& environment = context_.environment;
+  const bool whole = is_read_whole(environment.topics, subtopology_, environment.live());
+  if (!whole && std::ranges::count(subtopology_.inputs_of(context_.partition), &planned) == 0) return;
+  const std::int32_t first = whole ? 0 : context_.partition;
+  const std::int32_t end = whole ? environment.topics.input(planned.topic).traits().partitions : first + 1;
+  for (std::int32_t partition = first; partition < end; ++partition) {
+    const InputCheckpoint* saved = resume.find(planned.topic, partition);
+    if (planned.source) {
+      sources_.push_back(std::make_unique<SourceInput>(context_, planned, partition, placed.op->outlet(), saved));
+      placed.inputs.push_back(sources_.back().get());
+    } else {
+      const std::int32_t writers =
+          count_tasks(environment.topics, environment.plan.subtopologies()[planned.upstream], environment.live());
+      repartitions_.push_back(
+          std::make_unique<FrameInput>(context_, planned, partition, placed.op->outlet(), saved, writers));
+      placed.inputs.push_back(repartitions_.back().get());
+    }
+    inputs_.emplace_back(placed.inputs.back(), placed.inputs.back()->position());
+  }
+}
+
+bool Task::pull(Input& input) {
+  if (saturated()) return false;
+  try {
+    const Visit visit(input, true);
+    if (!input.pull()) return false;
+  } catch (const SourceHalted&) {
+    moved_ = firing_ = true;
+    throw;
+  }
+  fire();
+  return true;
+}
+
+bool Task::pull_returns() {
+  const auto take = [this](const Letter& letter) {
+    try {
+      take_back(letter);
+    } catch (const UnfitLetter& unfit) {
+      post_again(context_, subtopology_.nodes.front(), letter, unfit.what());
+    } catch (const SystemFault&) {
+      throw;
+    } catch (const Error& error) {
+      // As a plain error, it lets nothing commit and is not offered for skipping.
+      throw Error(
+          fmt::format("a dead letter that was sent back has failed again; to set it aside, run with "
+                      "--on-bad-record dead-letter. {}",
+                      error.what()));
+    }
+  };
+  if (!returns_ || saturated() || !returns_->pull(take)) return false;
+  fire();
+  return true;
+}
+
+void Task::take_back(const Letter& letter) {
+  const Visit visit(*inputs_.front().first, false);
+  const Letter::Place& place = letter.place;
+  if (place.input == to_late) {
+    const LateLetter late(context_, letter, subtopology_);
+    const Placed& judge = nodes_[late.place_of_judge()];
+    return late.send(judge.op->outlet(1), judge.watermark);
+  }
+  const std::optional<std::size_t> store = node_of_store(context_.environment.plan, place.name);
+  for (std::size_t index = 0; index < nodes_.size(); ++index) {
+    const Placed& placed = nodes_[index];
+    const std::size_t node = subtopology_.nodes[index];
+    if (place.is_store && node == store && place.input < std::ssize(placed.parents)) {
+      const Time w = nodes_[placed.parents[std::max(place.input, 0)]].watermark;
+      if (returns_late(context_, node, letter, w) || placed.op->take_back(stored_in(letter), place.input, w)) return;
+    } else if (!place.is_store && !placed.inputs.empty() && placed.inputs.front()->planned().topic == place.name) {
+      Input& input = *placed.inputs.front();
+      if (!returns_late(context_, node, letter, input.watermark())) input.take_back(letter);
+      return;
+    }
+  }
+  throw UnfitLetter(fmt::format("this program has no '{}'", place.name));
+}
+
+Time Task::advance(Placed& placed, std::size_t& effort) {
+  given_.clear();
+  for (const Input* input : placed.inputs) {
+    given_.push_back(input->watermark());
+    placed.input_whole_from = std::max(placed.input_whole_from, input->whole_from());
+  }
+  for (const std::size_t parent : placed.parents) {
+    given_.push_back(nodes_[parent].watermark);
+    placed.input_whole_from = std::max(placed.input_whole_from, nodes_[parent].whole_from);
+  }
+  placed.whole_from = context_.environment.plan.allows_partial() ? time_before_all : placed.input_whole_from;
+  whereabouts.node.set(placed.label);
+  return placed.op->advance(
+      {given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_, placed.whole_from});
+}
+
+void Task::take_turn(std::size_t& effort) {
+  wakes_at_ = time_after_all;
+  for (Placed& placed : nodes_) {
+    placed.watermark = std::max(placed.watermark, advance(placed, effort));
+    wakes_at_ = std::min(wakes_at_, placed.op->wakes_at());
+  }
+}
+
+void Task::fire() {
+  const Visit visit(*inputs_.front().first, false);
+  const Time began = context_.environment.clock.now();
+  std::size_t effort = firing_pace_.amount();
+  context_.guard != nullptr ? guard_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
+                            : take_turn(effort);
+  for (Outgoing* outgoing : outgoing_) outgoing->launch();
+  firing_ = effort == 0;
+  if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
+  moved_ = true;
+}
+
+std::map<std::size_t, Time> Task::input_watermarks() const {
+  std::map<std::size_t, Time> watermarks;
+  for (std::size_t place = 0; place < nodes_.size(); ++place) {
+    Time& lowest = watermarks[subtopology_.nodes[place]] = time_after_all;
+    for (const Input* input : nodes_[place].inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : nodes_[place].parents)
+      lowest = std::min(lowest, watermarks.at(subtopology_.nodes[parent]));
+  }
+  return watermarks;
+}
+
+std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
+  std::vector<std::pair<std::size_t, Operator*>> all;
+  all.reserve(nodes_.size());
+  for (std::size_t place = 0; place < nodes_.size(); ++place)
+    all.emplace_back(subtopology_.nodes[place], nodes_[place].op.get());
+  return all;
+}
+
+// An operator is due only once those before it have passed its time on, and they may hold the watermark back.
+void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) const {
+  ProgressNote note{.due_at = time_after_all, .holds_back = time_limit};
+  std::vector<Time> read;
+  const auto held_back_by = [&](std::size_t place) {
+    const Time passed = nodes_[place].watermark;
+    return within_limit(read[place]) && within_limit(passed) ? std::max(read[place] - passed, Duration()) : Duration();
+  };
+  for (const Placed& placed : nodes_) {
+    Time& lowest = read.emplace_back(time_after_all);
+    Duration delay = placed.parents.empty() ? Duration() : time_limit;
+    for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : placed.parents) {
+      lowest = std::min(lowest, read[parent]);
+      delay = std::min(delay, held_back_by(parent));
+    }
+    const Time due_at = placed.op->due_at();
+    note.due_at = std::min(note.due_at, within_limit(due_at) ? due_at + delay : due_at);
+    if (placed.writes_repartition) note.holds_back = std::min(note.holds_back, delay);
+  }
+  if (note.holds_back == time_limit) note.holds_back = {};
+  for (const auto& repartition : repartitions_) visit(*repartition, note);
+  for (const auto& source : sources_)
+    visit(*source, {note.due_at, source->event_time(), note.holds_back, source->is_quiet()});
+}
+
+bool Task::finished() const {
+  return std::ranges::all_of(nodes_, [](const Placed& placed) { return placed.watermark == time_after_all; });
+}
+
+bool Task::uncommitted() const {
+  return moved_ || std::ranges::any_of(nodes_, [](const Placed& placed) { return placed.op->holds_output(); });
+}
+
+void Task::flush() {
+  const Visit visit(*inputs_.front().first, false);
+  save();
+  moved_ = false;
+}
+
+void Task::collect(Changes& changes) {
+  for (std::size_t place = 0; place < nodes_.size(); ++place) {
+    const auto* op =
+        std::get_if<OperatorNode>(&context_.environment.plan.graph().nodes[subtopology_.nodes[place]].role);
+    if (op != nullptr && op->withholds_partial)
+      store_named(op->stores.front().name).whole_from = to_stored(nodes_[place].input_whole_from);
+  }
+  Checkpoint checkpoint{
+      .stores = stores_, .key_evidence = context_.environment.key_evidence->copy(), .generation = generation_};
+  for (const auto& [input, committed] : inputs_) checkpoint.inputs.push_back(input->checkpoint());
+
+  state_.collect(changes);
+  checkpoint.inputs.insert(checkpoint.inputs.end(), dormant_.begin(), dormant_.end());
+  checkpoint.add_to(changes);
+}
+
+void Task::committed() {
+  has_committed_ = true;
+  for (auto& [input, committed] : inputs_) committed = input->position();
+  for (Outgoing* outgoing : outgoing_) outgoing->committed();
+}
+
+std::vector<std::string> Task::uncommitted_input() const {
+  std::vector<std::string> spans;
+  for (const auto& [input, committed] : inputs_) {
+    if (input->position() == committed) continue;
+    spans.push_back(fmt::format("{} up to {}", to_string(Origin{input->planned().topic, input->partition(), committed}),
+                                input->position()));
+  }
+  return spans;
+}
+
+std::int64_t Task::backlog() const {
+  std::int64_t rows = 0;
+  for (const Outgoing* outgoing : outgoing_) rows += outgoing->backlog();
+  return rows;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/dead_letter/redrive_reader.hpp>
+#include <millrace/engine/dead_letter/savepoint.hpp>
+#include <millrace/engine/io/group.hpp>
+#include <millrace/engine/operators/async/async_operator.hpp>
+#include <millrace/engine/progress/progress_note.hpp>
+#include <millrace/engine/recovery/checkpoint.hpp>
+#include <millrace/engine/shuffle/frame_input.hpp>
+#include <millrace/engine/source/source_input.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+
+/// How many tasks a sub-topology runs as. One task reads all partitions of files, which make no promise about keys, and
+/// in a replay of inputs that meet.
+[[nodiscard]] std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live);
+
+[[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live = true);
+
+/// One partition of one sub-topology, running: its inputs, its operators and their state.
+class Task final : private Guard::Operators {
+ public:
+  /// What the tasks of one thread share.
+  struct Shared {
+    CacheBudget& budget;
+    Counters& counters;
+    FrameSenders& senders;
+    const GroupProgress& progress;
+  };
+
+  /// Resumes from the checkpoint on `disk`; inputs that it lacks start where `first` says, or else at their starts. The
+  /// disk must be up to date and outlive the task. A `guarded` one sets the records aside that make user code throw.
+  Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
+       const Shared& shared, std::span<const InputCheckpoint> first, bool guarded);
+
+  [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
+  [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
+
+  /// Processes a batch from one of its inputs, and takes a turn at firing. Returns whether the input moved.
+  bool pull(Input& input);
+
+  /// Whether work that the watermark or the clock has made due is left. Finish it before pulling more.
+  [[nodiscard]] bool firing() const {
+    return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_) ||
+           std::ranges::any_of(outgoing_, &Outgoing::due);
+  }
+  void fire();
+
+  /// Stops keeping undo logs, so that a throw is no longer set aside. Call it between steps.
+  void drop_guard() { context_.guard = nullptr; }
+
+  /// Processes one dead letter that has been sent back. Returns false if there is none.
+  bool pull_returns();
+
+  /// Whether so many records await calls that it reads no more for now.
+  [[nodiscard]] bool saturated() const { return std::ranges::any_of(calls_, &Calls::saturated); }
+  /// The rows of its read models that are still to be written.
+  [[nodiscard]] std::int64_t backlog() const;
+  /// Starts no more calls. Returns whether any is still under way.
+  bool wind_down() { return std::ranges::count_if(calls_, &Calls::wind_down) > 0; }
+
+  /// For each of its nodes: the lowest watermark of the task's inputs that feed it.
+  [[nodiscard]] std::map<std::size_t, Time> input_watermarks() const;
+  /// Whether work that they have made due may be left.
+  [[nodiscard]] bool behind_watermarks() const { return firing_; }
+
+  /// Calls `visit` with each input, and what the rest of the group is to know of it.
+  void report_progress(Callback<const Input&, const ProgressNote&> visit) const;
+
+  /// Whether its inputs have ended and all has been sent on.
+  [[nodiscard]] bool finished() const;
+
+  /// Whether a commit would have anything to write for it.
+  [[nodiscard]] bool uncommitted() const;
+
+  /// Has each operator send what it holds outside its stores.
+  void flush();
+
+  /// Adds its dirty entries and its checkpoint to `changes`.
+  void collect(Changes& changes);
+
+  /// For a message: what it has read since its last commit, input by input.
+  [[nodiscard]] std::vector<std::string> uncommitted_input() const;
+  /// Tells it that its last checkpoint has been committed.
+  void committed();
+  [[nodiscard]] bool has_committed() const { return has_committed_; }
+
+  [[nodiscard]] TaskState& state() { return state_; }
+  /// Each of its operators, with its node's place in the graph. They last until the task next pulls or fires.
+  [[nodiscard]] std::vector<std::pair<std::size_t, Operator*>> operators();
+
+ private:
+  struct Placed {
+    std::unique_ptr<Operator> op;
+    const char* label = nullptr;
+    bool writes_repartition = false;
+    /// Places in `nodes_`, by input.
+    std::vector<std::size_t> parents;
+    /// For a node that reads a topic.
+    std::vector<Input*> inputs;
+    Time watermark = time_before_all;
+    /// At the last savepoint.
+    Time saved_watermark = time_before_all;
+    /// The event time from which its input lacks no record, and the same for its output.
+    Time input_whole_from = time_before_all;
+    Time whole_from = time_before_all;
+  };
+
+  void place(std::size_t node, const Checkpoint& resume);
+  void find_missed_input(const Checkpoint& resume);
+  [[nodiscard]] StoreCheckpoint& store_named(const std::string& name);
+  void start_operator(std::size_t place);
+  Time advance(Placed& placed, std::size_t& effort);
+  void take_turn(std::size_t& effort);
+  void take_back(const Letter& letter);
+  void save() override;
+  void renew(Callback<> between) override;
+  void open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume);
+
+  const Subtopology& subtopology_;
+  TaskState state_;
+  TaskContext context_;
+  std::optional<Guard> guard_;
+  std::vector<Placed> nodes_;
+  std::vector<Outgoing*> outgoing_;
+  std::vector<Calls*> calls_;
+  std::optional<Returns> returns_;
+  std::vector<std::unique_ptr<SourceInput>> sources_;
+  std::vector<std::unique_ptr<FrameInput>> repartitions_;
+  /// Each input, with its position at the last commit.
+  std::vector<std::pair<const Input*, std::int64_t>> inputs_;
+  /// Where the task stood in inputs that only another version of the program reads.
+  std::vector<InputCheckpoint> dormant_;
+  std::vector<StoreCheckpoint> stores_;
+  std::int64_t generation_ = 0;
+  std::vector<Time> given_;
+  Time wakes_at_ = time_after_all;
+  Pace firing_pace_;
+  bool firing_ = true;
+  bool moved_ = true;
+  bool has_committed_ = false;
+};
+
+}  // namespace millrace::detail

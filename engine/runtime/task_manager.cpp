@@ -1,0 +1,175 @@
+#include <millrace/engine/runtime/task_manager.hpp>
+
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+#include <millrace/engine/io/transaction.hpp>
+#include <millrace/engine/recovery/compatibility.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Most restores read a few records, as after a clean stop. Those cost a round trip and little memory, so many go at
+// once.
+constexpr std::int64_t short_restore_offsets = 256;
+constexpr std::size_t short_restores_at_once = 64;
+
+// A worker that the group has given up may not know it yet. The task's new owner then commits between the survey and
+// the restore, which looks like offsets that were moved by hand. So a difference is believed only if it stays.
+bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
+  const Replica& replica = assignment.replica;
+  std::vector<std::optional<std::int64_t>> offsets;
+  bool differ = false;
+  for (const PlannedInput* input : replica.subtopology().inputs_of(replica.partition())) {
+    const auto offset = offsets.emplace_back(replica.survey().inputs.at(offsets.size()).group_offset);
+    const InputCheckpoint* known = saved.find(input->topic, replica.partition());
+    differ |= offset && (known == nullptr || known->offset != *offset);
+  }
+  return differ && std::exchange(assignment.disputed, offsets) != offsets;
+}
+
+}  // namespace
+
+Roster::Roster(const Environment& environment, CacheBudget& budget, Counters& counters)
+    : environment_(environment), budget_(budget), counters_(counters) {
+  // A guard costs time, so it waits for a first throw, where going back to the last commit is possible and harmless.
+  if (!environment.live() || environment.plan.makes_calls()) {
+    guard_tasks();
+  } else {
+    guard_timer_.emplace();
+  }
+  reschedule();
+}
+
+bool Roster::guard_tasks() {
+  if (environment_.plan.failures().on_bad_record != OnBadRecord::dead_letter || std::exchange(guarded_, true))
+    return false;
+  if (guard_timer_) guard_timer_->start(environment_.clock.now());
+  return true;
+}
+
+void Roster::drop_idle_guards() {
+  if (!guarded_ || !guard_timer_ || recovering()) return;
+  // A record that cannot be decoded becomes a dead letter without a guard.
+  const std::uint64_t throws = counters_.dead_letters - counters_.bad;
+  if (!guard_timer_->has_run_out(environment_.clock.now(), throws)) return;
+  guarded_ = false;
+  for (auto& [id, assignment] : assignments_) {
+    if (assignment.task) assignment.task->drop_guard();
+  }
+  log::info("no record has thrown for a while, so the worker no longer keeps undo logs");
+}
+
+void Roster::add(std::span<const TaskId> tasks) {
+  const Replica::World world{environment_.live() ? &environment_.journal->changelogs() : nullptr, environment_.disks,
+                             environment_.clock};
+  for (const TaskId id : tasks) {
+    const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
+    if (const std::int32_t known = count_tasks(environment_.topics, subtopology, environment_.live());
+        id.partition >= known) {
+      throw Error(gained_partitions(subtopology.inputs.front().topic, known));
+    }
+    assignments_.try_emplace(id, world, subtopology, id.partition);
+  }
+}
+
+void Roster::remove(std::span<const TaskId> tasks, std::string_view how) {
+  for (const TaskId id : tasks) {
+    const auto node = assignments_.extract(id);
+    if (node) log::info(fmt::format("task {} {}", node.mapped().replica.name(), how));
+  }
+  reschedule();
+}
+
+void Roster::roll_back() {
+  for (auto& [id, assignment] : assignments_) {
+    assignment.task.reset();
+    assignment.place.reset();
+  }
+  senders_.roll_back();
+  reschedule();
+  for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
+}
+
+void Roster::update_progress() {
+  if (!progress_.in_use()) return;
+  progress_.begin_update();
+  for (const auto& [id, assignment] : assignments_) {
+    if (!assignment.task) continue;
+    assignment.task->report_progress([&](const Input& input, const ProgressNote& note) {
+      progress_.note_own(input.planned(), input.partition(), note);
+    });
+  }
+  progress_.end_update();
+}
+
+bool Roster::recover() {
+  std::vector<std::pair<TaskId, Replica*>> turns;
+  std::size_t long_restores = 0;
+  std::size_t short_restores = 0;
+  const auto has_room = [&](Replica& replica) {
+    if (!replica.reading()) return true;
+    const Changelog& changelog = replica.changelog();
+    return changelog.offsets_read() + changelog.offsets_left() <= short_restore_offsets
+               ? short_restores++ < short_restores_at_once
+               : long_restores++ < environment_.settings.restores_at_once;
+  };
+  for (auto& [id, assignment] : assignments_) {
+    if (assignment.task) continue;
+    if (assignment.replica.restored()) {
+      start(id, assignment);
+      return true;
+    }
+    if (has_room(assignment.replica)) turns.emplace_back(id, &assignment.replica);
+  }
+  std::ranges::rotate(turns, std::ranges::find_if(turns, [&](const auto& turn) { return turn.first > last_turn_; }));
+  return std::ranges::any_of(turns, [&](const auto& turn) {
+    last_turn_ = turn.first;
+    return turn.second->step();
+  });
+}
+
+void Roster::start(TaskId id, Assignment& assignment) {
+  Replica& replica = assignment.replica;
+  std::vector<InputCheckpoint> first;
+  if (environment_.live()) {
+    const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
+    if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
+    first = check(replica, saved);
+  }
+  assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(),
+                          Task::Shared{budget_, counters_, senders_, progress_}, first, guarded_);
+  if (environment_.showcase != nullptr) assignment.place.emplace(*environment_.showcase, id);
+  if (guard_timer_) guard_timer_->extend(environment_.clock.now());  // It has yet to reach the record that threw.
+  assignment.show();
+  reschedule();
+  if (environment_.live()) log::info(fmt::format("task {} is running", replica.name()));
+}
+
+// Returns where the inputs start that have no checkpoint.
+std::vector<InputCheckpoint> Roster::check(const Replica& replica, const Checkpoint& saved) const {
+  const Plan& plan = environment_.plan;
+  std::map<std::string, InputTopic::Traits> topics;
+  for (const PlannedInput& input : replica.subtopology().inputs) {
+    topics[input.topic] = environment_.topics.input(input.topic).traits();
+  }
+  check_compatible(plan, replica.subtopology(), topics, saved);
+  std::vector<InputCheckpoint> first;
+  auto surveyed = replica.survey().inputs.begin();
+  for (const PlannedInput* read : replica.subtopology().inputs_of(replica.partition())) {
+    const PlannedInput& input = *read;
+    const auto [group_offset, start] = *surveyed++;
+    const InputCheckpoint* known = saved.find(input.topic, replica.partition());
+    check_group_offset(plan, input.topic, replica.partition(), group_offset, known);
+    if (known == nullptr)
+      first.push_back(first_checkpoint(plan, input, topics[input.topic], replica.partition(), start));
+  }
+  return first;
+}
+
+void Roster::reschedule() {
+  running_ = std::ranges::count_if(assignments_, [](const auto& each) { return each.second.task.has_value(); });
+  scheduler_.emplace(assignments_, environment_.clock);
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <millrace/engine/shuffle/frame.hpp>
+#include <millrace/engine/source/input.hpp>
+
+namespace millrace::detail {
+
+/// A partition of a repartition topic. Its watermark is the lowest of those of the tasks that write to it.
+class FrameInput final : public Input {
+ public:
+  FrameInput(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
+             const InputCheckpoint* resume, std::int32_t upstream_tasks);
+
+  bool pull() override;
+  void take_back(const Letter& letter) override;
+  [[nodiscard]] Time watermark() const override { return lowest_; }
+
+ private:
+  [[nodiscard]] std::vector<std::int64_t> watermarks() const override { return upstream_; }
+  void unpack(const RawRecord& raw);
+  void unpack_guarded(FrameReader& frame, std::int64_t offset);
+  void process(const FrameReader::Item& item, std::int64_t offset, std::int64_t number);
+  void deliver(const FrameReader::Item& item);
+  [[nodiscard]] Record record_in(const FrameReader::Item& item);
+  void set_aside(const Record& record, const std::string& error, std::int32_t attempts);
+
+  std::vector<std::int64_t> upstream_;
+  Time lowest_;
+  const RepartitionNode& node_;
+  std::optional<Scratch> key_;
+  Scratch value_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <millrace/engine/graph/graph.hpp>
+
+namespace millrace::detail {
+
+/// A repartition topic that carries whole records.
+struct Repartition {
+  std::string name;
+  const ObjectType& keys;
+  const ObjectType& values;
+  RepartitionNode::Use use = RepartitionNode::Use::where_needed;
+  std::int32_t partitions = 0;
+  /// Chooses a record's partition, in place of the hash of its key.
+  std::function<std::int32_t(const Record&, std::int32_t partitions)> partitioner;
+  /// Every partition gets every record.
+  bool broadcast = false;
+};
+
+/// Adds its two ends, and returns the reading one.
+Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition);
+
+}  // namespace millrace::detail

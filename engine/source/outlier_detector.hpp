@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include <millrace/engine/context/counters.hpp>
+#include <millrace/engine/planner/plan.hpp>
+
+namespace millrace::detail {
+
+/// Finds a record of one source partition whose wrong date has made others late, so that the summary can name it.
+///
+/// Such a record makes the watermark leap, and the records after it go on from where the watermark was. After a real
+/// gap in the input, they go on from the new time.
+class OutlierDetector {
+ public:
+  OutlierDetector(const PlannedInput& planned, Counters& counters);
+
+  /// Whether a record is behind its watermark or far ahead of it. The difference wraps, so one comparison tells both.
+  [[nodiscard]] bool is_notable(const RecordInfo& info) const {
+    return static_cast<std::uint64_t>(millis(info.time)) - static_cast<std::uint64_t>(millis(info.watermark)) >
+           usual_lead_;
+  }
+
+  /// Takes each notable record, with the watermark that it has left.
+  void note(const RecordInfo& info, const RawRecord& raw, Time watermark, const Reader& reader);
+
+ private:
+  /// The last record that made the watermark leap.
+  struct Leap {
+    std::int64_t offset = 0;
+    std::int64_t line = 0;
+    Time time;
+    Time from = time_after_all;
+    Time to = time_before_all;
+    /// How many records have since gone on from the old watermark.
+    int left_behind = 0;
+  };
+
+  const std::string& topic_;
+  Counters& counters_;
+  std::uint64_t usual_lead_;
+  Leap leap_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/engine/context/key_evidence.hpp>
+#include <millrace/engine/graph/graph.hpp>
+#include <millrace/engine/io/partitioner.hpp>
+
+namespace millrace::detail {
+
+/// Checks, as the records of one source partition arrive, that equal keys reach one task.
+///
+/// That holds if all the topics of `SourceNode::copartitioned` were written with one known partitioner, and spell their
+/// keys alike. The check starts with every known partitioner as a candidate, and rules out each that would have put a
+/// key elsewhere. After the first few records one candidate is left, and a record costs one hash.
+class PartitionCheck {
+ public:
+  /// Throws `SystemFault` if earlier runs or other workers have already ruled out every partitioner.
+  PartitionCheck(KeyEvidence& evidence, const SourceNode& source, std::int32_t partition, std::int32_t partitions);
+
+  /// `key` is the record's decoded key. Throws `SystemFault`, so that the record is neither skipped nor set aside.
+  void check(const RawRecord& raw, const void* key) {
+    if (!raw.key) return;
+    if (partitioners_choosing(*raw.key, partition_, partitions_, candidates_) != candidates_) rule_out(raw);
+    if (spellings_to_compare_ > 0) compare_spelling(raw, key);
+  }
+
+ private:
+  void rule_out(const RawRecord& raw);
+  void compare_spelling(const RawRecord& raw, const void* key);
+  [[nodiscard]] PartitionerSet candidates_in(const KeyEvidence::Facts& facts) const;
+  [[nodiscard]] std::string locate(const RawRecord& raw) const;
+  [[nodiscard]] std::string topics() const;
+  [[nodiscard]] std::string remedy() const;
+
+  KeyEvidence& evidence_;
+  const SourceNode& source_;
+  std::int32_t partition_;
+  std::int32_t partitions_;
+  PartitionerSet candidates_;
+  int spellings_to_compare_;
+};
+
+}  // namespace millrace::detail

@@ -1,0 +1,142 @@
+#include <millrace/engine/source/read_ahead.hpp>
+
+#include <algorithm>
+
+#include <millrace/core/batch_memory.hpp>
+
+namespace millrace::detail {
+
+struct ReadAhead::Slot {
+  struct Outcome {
+    Decoder::Decoded decoded;
+    std::exception_ptr fault;
+  };
+
+  void fill(Reader& reader, std::size_t most) {
+    batch = reader.read(most);
+    progress = reader.progress();
+    memory.clear();
+    bytes = 0;
+    records.assign(batch.records.begin(), batch.records.end());
+    for (RawRecord& record : records) copy_views(record);
+    batch.records = records;
+  }
+
+  void copy_views(RawRecord& record) {
+    bytes += sizeof(record) + record.value.value_or("").size();
+    if (record.key) record.key = memory.keep(*record.key);
+    if (record.value) record.value = memory.keep(*record.value);
+    if (!record.damage.empty()) record.damage = memory.keep(record.damage);
+    if (!record.headers.empty()) record.headers = memory.keep_headers(record.headers.all());
+    if (record.row != nullptr) {
+      const std::span<std::string_view> cells = memory.keep(record.row->cells);
+      for (std::string_view& cell : cells) cell = memory.keep(cell);
+      record.row = std::construct_at(memory.allocate<CsvRow>(1).data(), CsvRow{record.row->columns, cells});
+    }
+  }
+
+  void decode() {
+    outcomes.assign(records.size(), {});
+    for (std::size_t place = 0; place < records.size(); ++place) {
+      try {
+        decoder->decode(records[place], place, outcomes[place].decoded);
+      } catch (...) {
+        outcomes[place].fault = std::current_exception();
+      }
+    }
+  }
+
+  Batch batch;
+  std::optional<double> progress;
+  /// In place of the batch.
+  std::exception_ptr fault;
+  std::vector<RawRecord> records;
+  BatchMemory memory;
+  std::size_t bytes = 0;
+  std::optional<RecordDecoder> decoder;
+  std::vector<Outcome> outcomes;
+  bool ready = false;
+};
+
+ReadAhead::ReadAhead(Helpers& helpers, std::unique_ptr<Reader> reader, std::size_t batch_records,
+                     MakeDecoder make_decoder)
+    : helpers_(helpers),
+      reader_(std::move(reader)),
+      batch_records_(batch_records),
+      make_decoder_(std::move(make_decoder)),
+      progress_(reader_->progress()) {
+  const Helpers::Lock lock = helpers_.lock();
+  helpers_.add(*this);
+}
+
+ReadAhead::~ReadAhead() {
+  Helpers::Lock lock = helpers_.lock();
+  helpers_.remove(*this);
+  while (!std::ranges::all_of(coming_, &Slot::ready)) helpers_.await_change(lock);
+  for (const auto& slot : coming_) helpers_.let_go(slot->bytes);
+}
+
+Batch ReadAhead::read(std::size_t /*most*/) {
+  Helpers::Lock lock = helpers_.lock();
+  if (current_ && !over_) spare_.push_back(std::move(current_));
+  // To help before the batches run out spares a wait for one that another thread is decoding. Only a file has a
+  // progress: a read of a pipe may wait, and would hold up the batches that are ready.
+  if (coming_.size() < helpers_.share() / 2 && progress_) help(lock);
+  while (coming_.empty() || !coming_.front()->ready) {
+    if (coming_.empty()) {
+      prepare_batch(lock);
+    } else if (!help(lock)) {
+      helpers_.await_change(lock);
+    }
+  }
+  current_ = std::move(coming_.front());
+  coming_.pop_front();
+  helpers_.let_go(current_->bytes);
+  // A helper that has got far ahead is woken for several batches, not for each.
+  if (coming_.size() <= helpers_.share() / 2) helpers_.announce_change();
+  if (current_->fault) std::rethrow_exception(current_->fault);
+  progress_ = current_->progress;
+  return current_->batch;
+}
+
+void ReadAhead::take(const RawRecord& raw, Decoder::Decoded& decoded) const {
+  const Slot::Outcome& outcome = current_->outcomes[&raw - current_->records.data()];
+  if (outcome.fault) std::rethrow_exception(outcome.fault);
+  decoded = outcome.decoded;
+}
+
+bool ReadAhead::help(Helpers::Lock& lock) noexcept {
+  if (reading_ || over_ || coming_.size() >= helpers_.share() || !helpers_.has_room()) return false;
+  prepare_batch(lock);
+  return true;
+}
+
+void ReadAhead::prepare_batch(Helpers::Lock& lock) noexcept {
+  if (spare_.empty()) spare_.push_back(std::make_unique<Slot>());
+  Slot& slot = *coming_.emplace_back(std::move(spare_.back()));
+  spare_.pop_back();
+  slot.ready = false;
+  reading_ = true;
+
+  lock.unlock();
+  try {
+    if (!slot.decoder) slot.decoder = make_decoder_(batch_records_);
+    slot.fill(*reader_, batch_records_);
+  } catch (...) {
+    slot.fault = std::current_exception();
+  }
+  lock.lock();
+  reading_ = false;
+  over_ = slot.fault || slot.batch.state == Batch::State::ended;
+  if (over_) spare_.clear();
+  helpers_.hold(slot.bytes);
+  helpers_.announce_change();
+
+  lock.unlock();
+  if (!slot.fault) slot.decode();
+  lock.lock();
+  slot.ready = true;
+  helpers_.announce_change();
+}
+
+}  // namespace millrace::detail

@@ -1,4 +1,0 @@
-#pragma once
-
-// `millrace::avro`, `avro_with_schema` and `or_avro`. Link millrace::avro.
-#include <millrace/connectors/avro/avro.hpp>

@@ -1,4 +1,0 @@
-#pragma once
-
-// `millrace::Feed`, which writes input from outside a topology.
-#include <millrace/app/feed.hpp>

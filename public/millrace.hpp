@@ -1,9 +1,0 @@
-#pragma once
-
-// All that a program needs: the DSL, the codecs, `millrace::main` and `millrace::Service`.
-#include <millrace/app/main.hpp>
-#include <millrace/app/service.hpp>
-#include <millrace/codec/codec.hpp>
-#include <millrace/codec/event.hpp>
-#include <millrace/core/version.hpp>
-#include <millrace/dsl/topology.hpp>

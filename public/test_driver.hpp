@@ -1,4 +1,0 @@
-#pragma once
-
-// `millrace::TestDriver` and `find_difference`, for testing a topology with no broker.
-#include <millrace/app/test_driver.hpp>
