@@ -1,7 +1,7 @@
 // The write-back cache: an update that hits, a commit, and an update that must go to RocksDB.
 #include <benchmark/benchmark.h>
 
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 #include <millrace/state/store.hpp>
 
 namespace {
@@ -19,14 +19,14 @@ struct Counts {
   void commit() {
     Changes changes;
     store.collect(changes);
-    disk->write(changes);
+    backend->write(changes);
   }
 
   std::vector<std::string> keys;
-  RocksDisks disks{std::nullopt, std::size_t{64} << 20};
-  std::unique_ptr<Disk> disk = disks.open("bench");
+  RocksBackends backends{std::nullopt, std::size_t{64} << 20};
+  std::unique_ptr<StateBackend> backend = backends.open("bench");
   CacheBudget budget{.limit = std::size_t{1} << 30};
-  Store store{"counts", object_type<std::int64_t>(), *disk, budget};
+  Store store{"counts", object_type<std::int64_t>(), *backend, budget};
 };
 
 void cache_hit(benchmark::State& state) {

@@ -2,7 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include <millrace/connectors/memory/local_topic.hpp>
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/dsl/topology.hpp>
 #include <millrace/engine/runtime/worker.hpp>
 
@@ -58,10 +58,10 @@ void window(benchmark::State& state, const Window& shape, bool rekey) {
 
   const Plan plan(topology.graph(), {.app_id = "bench"});
   Nowhere topics;
-  MemoryDisks disks;
+  MemoryBackends backends;
   const SystemClock clock;
   const TextRules rules;
-  const Environment environment{plan, topics, nullptr, disks, clock, rules};
+  const Environment environment{plan, topics, nullptr, backends, clock, rules};
   Worker worker(environment);
   constexpr std::uint64_t batch = 100'000;
   while (state.KeepRunningBatch(batch)) {

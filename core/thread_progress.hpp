@@ -7,7 +7,7 @@ namespace millrace::detail {
 
 /// What a thread is working on, for whoever must say so if it crashes or hangs: its signal handler, or a watchdog on
 /// another thread. Only the thread itself writes. The texts belong to the plan.
-struct Whereabouts {
+struct ThreadProgress {
   /// A value that costs no more to set than a plain one.
   template <class T>
   class Noted {
@@ -35,6 +35,6 @@ struct Whereabouts {
   Noted<std::uint64_t> beats;
 };
 
-inline constinit thread_local Whereabouts whereabouts;
+inline constinit thread_local ThreadProgress thread_progress;
 
 }  // namespace millrace::detail

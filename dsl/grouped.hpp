@@ -35,7 +35,7 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
 
   /// Puts each key's records in windows of event time. Each window gives one result, when it closes.
   [[nodiscard]] Windowed<K, V> window(const Window& window) const {
-    const detail::Edge admitted = detail::add_admission(*cursor_.graph, cursor_.edge, window);
+    const detail::Edge admitted = detail::add_lateness_filter(*cursor_.graph, cursor_.edge, window);
     return {cursor_.at(admitted, cursor_.arrival), window, detail::Emit::final, ordered_};
   }
 

@@ -22,7 +22,7 @@ class KeyValueStore {
   /// Null if there is none.
   [[nodiscard]] const V* get(const K& key) const { return static_cast<const V*>(call_.find(number_, &key)); }
   /// The value to change in place, value-initialized if there was none.
-  V& update(const K& key) const { return *static_cast<V*>(call_.update(number_, &key, call_.acts_at())); }
+  V& update(const K& key) const { return *static_cast<V*>(call_.update(number_, &key, call_.effective_time())); }
   void put(const K& key, V value) const { update(key) = std::move(value); }
   void erase(const K& key) const { call_.erase(number_, &key); }
 

@@ -295,8 +295,8 @@ class Stream : public detail::EventPatterns<K, V> {
   auto pair_up(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;
     detail::Graph& graph = *cursor_.graph;
-    const std::array sides{detail::add_join_admission(graph, cursor_.edge),
-                           detail::add_join_admission(graph, cursor_.edge_of(right.cursor()))};
+    const std::array sides{detail::add_join_lateness_filter(graph, cursor_.edge),
+                           detail::add_join_lateness_filter(graph, cursor_.edge_of(right.cursor()))};
     const detail::Edge pairs =
         detail::add_stream_join(graph, sides[0], sides[1], Join::by_key(name, combine), {bounds.before, bounds.after});
     return Joined<K, typename Join::Result, V, R>(cursor_.at(pairs, {}), sides);
@@ -334,10 +334,10 @@ class Stream : public detail::EventPatterns<K, V> {
 
 namespace detail {
 
-/// The records that the node at `admission` has found late.
+/// The records that the node at `lateness_filter` has found late.
 template <class K, class V>
-Stream<K, Late<V>> late_records(const Cursor& admission, int output = 1) {
-  const Cursor refused = admission.at({admission.edge.from, output}, admission.arrival);
+Stream<K, Late<V>> late_records(const Cursor& lateness_filter, int output = 1) {
+  const Cursor refused = lateness_filter.at({lateness_filter.edge.from, output}, lateness_filter.arrival);
   return Stream<K, Late<V>>(refused.then("late", [](const Record& record, const Outlet& outlet) {
     const RecordInfo& info = record.info;
     const Late<V> late{{std::string(info.origin.topic), info.origin.partition, info.origin.offset},

@@ -10,7 +10,7 @@
 #include <rocksdb/table.h>
 #include <rocksdb/write_buffer_manager.h>
 
-#include <millrace/state/disk.hpp>
+#include <millrace/state/state_backend.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <rocksdb/db.h>
 
-#include <millrace/state/disk.hpp>
+#include <millrace/state/state_backend.hpp>
 
 namespace millrace::detail {
 namespace {

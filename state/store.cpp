@@ -35,15 +35,15 @@ constexpr int warm_up_entries = 512;
 
 }  // namespace
 
-Store::Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep,
+Store::Store(std::string prefix, const ObjectType& type, StateBackend& backend, CacheBudget& budget, Keep keep,
              std::size_t tail_size)
     : prefix_(std::move(prefix)),
-      disk_(disk),
+      backend_(backend),
       budget_(budget),
       keep_(keep),
       objects_(type, budget),
       ordered_(tail_size) {
-  const std::optional<std::string> last = disk_.last_key(prefix_);
+  const std::optional<std::string> last = backend_.last_key(prefix_);
   if (!last) return;
   uncached_bound_ = last->substr(prefix_.size());
   if (keep_ == Keep::hot) warm_below_.emplace();
@@ -54,7 +54,7 @@ void Store::warm_up() {
   if (budget_.used >= budget_.limit / 2) warm_below_.reset();
   if (!warm_below_) return;
   int left = warm_up_entries;
-  for (const auto cursor = disk_.scan(prefix_, on_disk(*warm_below_)); cursor->valid(); cursor->next()) {
+  for (const auto cursor = backend_.scan(prefix_, on_disk(*warm_below_)); cursor->valid(); cursor->next()) {
     const std::string_view key = cursor->key().substr(prefix_.size());
     if (!may_be_on_disk(key)) break;
     if (left-- == 0 || budget_.used >= budget_.limit / 2) {
@@ -76,7 +76,7 @@ Entry* Store::find(std::string_view key) {
 Entry* Store::find_on_disk(std::string_view key) {
   if (!may_be_on_disk(key)) return nullptr;
   ++budget_.misses;
-  const std::optional<std::string> value = disk_.get(on_disk(key));
+  const std::optional<std::string> value = backend_.get(on_disk(key));
   return value ? &load(key, *value) : nullptr;
 }
 
@@ -202,7 +202,7 @@ Store::Cursor::Cursor(Store& store, std::string_view from, std::size_t prefix_si
     : store_(&store), prefix_(from.substr(0, prefix_size)), in_memory_(store.ordered_.first(from, prefix_)) {
   if (store.may_be_on_disk(from)) {
     const std::string_view start = store.on_disk(from);
-    on_disk_ = is_group ? store.disk_.scan_group(start) : store.disk_.scan(store.prefix_ + prefix_, start);
+    on_disk_ = is_group ? store.backend_.scan_group(start) : store.backend_.scan(store.prefix_ + prefix_, start);
   }
   next();
 }

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include <millrace/codec/binary/wire.hpp>
-#include <millrace/state/disk.hpp>
 #include <millrace/state/key_order.hpp>
 #include <millrace/state/object_map.hpp>
+#include <millrace/state/state_backend.hpp>
 
 namespace millrace::detail {
 
@@ -45,13 +45,13 @@ class Store {
 
     Store* store_;
     std::string prefix_;
-    std::unique_ptr<Disk::Cursor> on_disk_;
+    std::unique_ptr<StateBackend::Cursor> on_disk_;
     Entry* in_memory_ = nullptr;
     Entry* entry_ = nullptr;
   };
 
   /// A `tail_size` promises that every scan is of keys that agree in all but that many last bytes. See `KeyOrder`.
-  Store(std::string prefix, const ObjectType& type, Disk& disk, CacheBudget& budget, Keep keep = Keep::hot,
+  Store(std::string prefix, const ObjectType& type, StateBackend& backend, CacheBudget& budget, Keep keep = Keep::hot,
         std::size_t tail_size = 0);
 
   /// Null if there is none. Call `will_change` before changing it.
@@ -91,7 +91,7 @@ class Store {
     return {*this, from, prefix_size, false};
   }
 
-  /// The entries of `from`'s group, from it on. See `Disk::scan_group`.
+  /// The entries of `from`'s group, from it on. See `StateBackend::scan_group`.
   [[nodiscard]] Cursor scan_group(std::string_view from) { return {*this, from, group_of(from).size(), true}; }
 
   /// Serializes what is dirty. The changes must reach the disk before the store is used again.
@@ -126,7 +126,7 @@ class Store {
   void warm_up();
 
   std::string prefix_;
-  Disk& disk_;
+  StateBackend& backend_;
   CacheBudget& budget_;
   Keep keep_;
   ObjectMap objects_;

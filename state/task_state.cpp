@@ -8,7 +8,7 @@ Store& TaskState::open(std::string_view name, char part, const ObjectType& type,
   for (const auto& store : stores_) {
     if (store->prefix() == prefix) return *store;
   }
-  return *stores_.emplace_back(std::make_unique<Store>(prefix, type, disk_, budget_, keep, tail_size));
+  return *stores_.emplace_back(std::make_unique<Store>(prefix, type, backend_, budget_, keep, tail_size));
 }
 
 void TaskState::collect(Changes& changes) {

@@ -14,7 +14,7 @@ namespace millrace::detail {
 /// and progress apart. Names are never empty, which leaves the keys that start with a zero byte to the task itself.
 class TaskState {
  public:
-  TaskState(Disk& disk, CacheBudget& budget) : disk_(disk), budget_(budget) {}
+  TaskState(StateBackend& backend, CacheBudget& budget) : backend_(backend), budget_(budget) {}
 
   /// The store lives as long as this does. Two operators that open the same one share it.
   Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot,
@@ -38,7 +38,7 @@ class TaskState {
   [[nodiscard]] static std::string_view store_of(std::string_view key) { return key.substr(0, key.find('\0')); }
 
  private:
-  Disk& disk_;
+  StateBackend& backend_;
   CacheBudget& budget_;
   std::vector<std::unique_ptr<Store>> stores_;
 };

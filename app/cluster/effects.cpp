@@ -45,7 +45,7 @@ std::vector<std::string> stranded_records(const Plan& plan, const Settings& sett
   if (queues.empty()) return warnings;
   kafka::TopicReader reader(settings.kafka, admin);
   const ReadWhole read = reader.whole();
-  for (const auto& [queue, records] : Remains(plan, read).unfinished) {
+  for (const auto& [queue, records] : PendingWork(plan, read).unfinished) {
     if (!queues.contains(queue)) continue;
     std::string message = fmt::format(
         "{} records await a call of '{}', which this program lacks, so they would never be called or passed on. Give "

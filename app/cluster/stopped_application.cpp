@@ -35,13 +35,13 @@ void StoppedApplication::wait_for_open_transactions() {
   for (const TaskId task : all_tasks(plan_, transactions_)) {
     const Subtopology& subtopology = plan_.subtopologies()[task.subtopology];
     changelogs.emplace_back(subtopology.changelog, task.partition);
-    inquiries.push_back(changelogs_.survey(subtopology, task.partition));
+    inquiries.push_back(changelogs_.restore_offsets(subtopology, task.partition));
   }
   kafka::Offsets ends;
   for (std::size_t index = 0; index < inquiries.size(); ++index) {
-    std::optional<Survey> survey;
-    while (!(survey = inquiries[index]())) wait(Duration(50));
-    ends[changelogs[index]] = survey->changelog.end;
+    std::optional<RestoreOffsets> restore_offsets;
+    while (!(restore_offsets = inquiries[index]())) wait(Duration(50));
+    ends[changelogs[index]] = restore_offsets->changelog.end;
   }
   const auto is_open = [&](const auto& stable) { return stable.second < ends.at(stable.first); };
   while (std::ranges::any_of(admin_.offsets(changelogs, kafka::Admin::End::stable), is_open)) wait(Duration(50));

@@ -15,7 +15,7 @@
 namespace millrace::detail {
 namespace {
 
-using LetterStatus = DeadLetter::Status;
+using LetterStatus = ListedDeadLetter::Status;
 constexpr std::array letter_statuses{"waiting", "resent", "outdated", "empty", "superseded"};
 
 class PostOffice {
@@ -31,12 +31,12 @@ class PostOffice {
 
   void work() {
     std::set<std::string> unseen(settings_.letters.begin(), settings_.letters.end());
-    list_dead_letters(plan_, letters_.whole(), topic_ids_of(admin_), [&](DeadLetter& dead) {
+    list_dead_letters(plan_, letters_.whole(), topic_ids_of(admin_), [&](ListedDeadLetter& dead) {
       if (!settings_.letters.empty() && unseen.erase(dead.id) == 0) return;
       ++counts_[static_cast<std::size_t>(dead.status)];
       if (!settings_.resend) {
         fmt::print(R"({{"id":"{}","status":"{}",{}{})", dead.id, letter_statuses[static_cast<std::size_t>(dead.status)],
-                   to_json(dead.letter).substr(1), '\n');
+                   to_json(dead.dead_letter).substr(1), '\n');
       } else if (dead.status == LetterStatus::waiting) {
         send_back(dead);
       }
@@ -52,15 +52,15 @@ class PostOffice {
     return settings;
   }
 
-  void send_back(DeadLetter& dead) {
-    Letter& letter = dead.letter;
-    if (!letter.record) {
+  void send_back(ListedDeadLetter& dead) {
+    DeadLetter& dead_letter = dead.dead_letter;
+    if (!dead_letter.record) {
       if (!sources_) sources_.emplace(settings_.kafka, admin_);
-      sources_->read_one({letter.origin.topic, letter.origin.partition}, letter.origin.offset,
-                         [&](const RawRecord& raw) { letter.record = contents_of(raw); });
+      sources_->read_one({dead_letter.origin.topic, dead_letter.origin.partition}, dead_letter.origin.offset,
+                         [&](const RawRecord& raw) { dead_letter.record = contents_of(raw); });
     }
     try {
-      if (!letter.record) throw Error("it holds only its origin, and retention has removed that record");
+      if (!dead_letter.record) throw Error("it holds only its origin, and retention has removed that record");
       resend(plan_, dead, *topics_);
       ++sent_;
     } catch (const SystemFault&) {

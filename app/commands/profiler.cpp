@@ -28,10 +28,10 @@ Profiler::Profiler()
     : thread_clock_(own_cpu_clock()),
       process_before_(cpu_time(CLOCK_PROCESS_CPUTIME_ID)),
       thread_before_(cpu_time(thread_clock_)),
-      sampler_([this, watched = &whereabouts](const std::stop_token& stop) { sample(stop, *watched); }) {}
+      sampler_([this, watched = &thread_progress](const std::stop_token& stop) { sample(stop, *watched); }) {}
 
 // A sample weighs as much as the CPU time used since the last, so an operator is not charged for waiting.
-void Profiler::sample(const std::stop_token& stop, const Whereabouts& watched) {
+void Profiler::sample(const std::stop_token& stop, const ThreadProgress& watched) {
   Seconds last = thread_before_;
   for (bool stopping = false; !stopping;) {
     std::this_thread::sleep_for(sample_interval);

@@ -29,7 +29,7 @@ class Profiler {
   [[nodiscard]] Profile stop();
 
  private:
-  void sample(const std::stop_token& stop, const Whereabouts& watched);
+  void sample(const std::stop_token& stop, const ThreadProgress& watched);
 
   clockid_t thread_clock_;
   Seconds process_before_;

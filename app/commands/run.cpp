@@ -8,8 +8,8 @@
 namespace millrace::detail {
 
 void run(const Plan& plan, const Settings& settings, const Metrics& metrics) {
-  Front front(plan, settings, metrics);
-  LiveRun live(settings, front, false);
+  WorkerHandle handle(plan, settings, metrics);
+  LiveRun live(settings, handle, false);
   live.prepare();
   const StopSignal stop;
   const FatalSignals fatal_signals(settings.invocation);

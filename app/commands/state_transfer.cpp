@@ -12,7 +12,7 @@
 #include <millrace/engine/recovery/replica.hpp>
 #include <millrace/engine/transfer/state_export.hpp>
 #include <millrace/engine/transfer/state_import.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -40,8 +40,8 @@ struct Workshop {
       : memory(settings, 1),
         admin(settings.kafka),
         topics(memory.kafka, admin),
-        disks(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
-        environment{plan, topics, nullptr, disks, clock, rules, memory.engine} {
+        backends(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
+        environment{plan, topics, nullptr, backends, clock, rules, memory.engine} {
     require_stopped(admin, plan);
   }
 
@@ -56,7 +56,7 @@ struct Workshop {
   MemoryBudget memory;
   kafka::Admin admin;
   ReadOnlyTopics topics;
-  RocksDisks disks;
+  RocksBackends backends;
   Environment environment;
 };
 
@@ -72,13 +72,13 @@ kafka::Offsets settled_ends(Workshop& shop, const std::vector<kafka::TopicPartit
 
 void export_task(Workshop& shop, kafka::KafkaChangelogs& changelogs, const Subtopology& subtopology,
                  std::int32_t partition, StateExport& exporter) {
-  Replica replica({&changelogs, shop.disks, shop.clock}, subtopology, partition);
+  Replica replica({&changelogs, shop.backends, shop.clock}, subtopology, partition);
   while (!replica.restored()) {
     if (!replica.step()) changelogs.wait(transfer_pause);
     shop.check_signal();
   }
-  exporter.add_task(subtopology, partition, replica.disk());
-  replica.disk().clear();
+  exporter.add_task(subtopology, partition, replica.backend());
+  replica.backend().clear();
 }
 
 // The checkpoints that a reset leaves only say where to start.

@@ -34,7 +34,7 @@ bool is_secret(std::string_view given, std::string_view secret) {
 
 }  // namespace
 
-Admittance::Admittance(const http::Address& address, std::string own_name, std::string token)
+HttpAuth::HttpAuth(const http::Address& address, std::string own_name, std::string token)
     : on_loopback_(http::is_loopback(address.host)), own_name_(std::move(own_name)), token_(std::move(token)) {
   if (on_loopback_ || !token_.empty()) return;
   throw SetupError(fmt::format(
@@ -42,7 +42,7 @@ Admittance::Admittance(const http::Address& address, std::string own_name, std::
 }
 
 // Any web site could otherwise point its own name at 127.0.0.1, and read the stores through a visitor's browser.
-std::optional<http::Response> Admittance::check_host(const http::Request& request) const {
+std::optional<http::Response> HttpAuth::check_host(const http::Request& request) const {
   if (!on_loopback_) return std::nullopt;
   const std::string_view given = http::field(request.fields, "Host");
   const bool bracketed = given.starts_with('[');
@@ -54,7 +54,7 @@ std::optional<http::Response> Admittance::check_host(const http::Request& reques
       fmt::format("the host {} is not this worker's; ask for localhost, or name it with --advertise", excerpt(given)));
 }
 
-std::optional<http::Response> Admittance::check_token(const http::Request& request) const {
+std::optional<http::Response> HttpAuth::check_token(const http::Request& request) const {
   if (token_.empty() || is_secret(token_in(http::field(request.fields, "Authorization")), token_)) return std::nullopt;
   http::Response refusal =
       http::failure(401, "send the worker's token, as 'Authorization: Bearer TOKEN' or as a password");

@@ -8,11 +8,11 @@
 namespace millrace::detail {
 
 /// Decides whose requests are answered.
-class Admittance {
+class HttpAuth {
  public:
   /// For a server at a resolved address. `own_name` is a further host that requests may name on loopback. Throws
   /// `SetupError` if it would be open to a network without a token.
-  Admittance(const http::Address& address, std::string own_name, std::string token);
+  HttpAuth(const http::Address& address, std::string own_name, std::string token);
 
   /// Each gives the refusal, if any.
   [[nodiscard]] std::optional<http::Response> check_host(const http::Request& request) const;

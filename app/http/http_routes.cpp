@@ -44,8 +44,8 @@ auto or_refusal(const Work& work) -> decltype(work()) {
 
 }  // namespace
 
-struct Site::Route {
-  enum class Pace {
+struct HttpRoutes::Route {
+  enum class AdaptiveBatchSize {
     /// A health check, which needs no token either.
     probe,
     /// It is tried on the server's own thread first.
@@ -54,45 +54,45 @@ struct Site::Route {
   };
 
   std::string_view path;
-  http::Response (Site::*answer)(const Target&, Haste) const;
-  Pace pace;
+  http::Response (HttpRoutes::*answer)(const Target&, Urgency) const;
+  AdaptiveBatchSize pace;
   Lane lane = for_watching;
 };
 
-Site::Site(Front& front, const HttpSettings& settings, std::string identity)
-    : front_(front),
+HttpRoutes::HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::string identity)
+    : handle_(handle),
       identity_(std::move(identity)),
       address_(http::resolved(*settings.listen)),
       advertised_(to_advertise(settings, address_)),
-      admittance_(address_, advertised_.host, settings.token),
-      server_(address_, [this](const http::Request& request) { return handle(request); }, lane_threads, {}) {
+      auth_(address_, advertised_.host, settings.token),
+      server_(address_, [this](const http::Request& request) { return dispatch(request); }, lane_threads, {}) {
   server_.start();
 }
 
-std::string Site::advertised() const {
+std::string HttpRoutes::advertised() const {
   return http::Address{advertised_.host, advertised_.port != 0 ? advertised_.port : server_.address().port}.text();
 }
 
-http::Reply Site::handle(const http::Request& request) const {
-  using enum Route::Pace;
+http::Reply HttpRoutes::dispatch(const http::Request& request) const {
+  using enum Route::AdaptiveBatchSize;
   static constexpr std::array<Route, 10> routes{{
-      {"/healthz", &Site::alive, probe},
-      {"/readyz", &Site::ready, probe},
-      {"/stores/{store}/keys/{key}", &Site::key, mostly_quick, for_keys},
-      {"/stores/{store}", &Site::keys, slow, for_pages},
-      {"/stores", &Site::stores, mostly_quick},
-      {"/metrics", &Site::scrape, slow, for_peers},
-      {"/overview", &Site::show_overview, slow},
-      {"/", &Site::show_page, mostly_quick},
-      {peer_read_route, &Site::peer_read, mostly_quick, for_peers},
-      {peer_status_route, &Site::peer_status, slow, for_peers},
+      {"/healthz", &HttpRoutes::alive, probe},
+      {"/readyz", &HttpRoutes::ready, probe},
+      {"/stores/{store}/keys/{key}", &HttpRoutes::key, mostly_quick, for_keys},
+      {"/stores/{store}", &HttpRoutes::keys, slow, for_pages},
+      {"/stores", &HttpRoutes::stores, mostly_quick},
+      {"/metrics", &HttpRoutes::scrape, slow, for_peers},
+      {"/overview", &HttpRoutes::show_overview, slow},
+      {"/", &HttpRoutes::show_page, mostly_quick},
+      {peer_read_route, &HttpRoutes::peer_read, mostly_quick, for_peers},
+      {peer_status_route, &HttpRoutes::peer_status, slow, for_peers},
   }};
   return or_refusal([&]() -> http::Reply {
-    if (auto refusal = admittance_.check_host(request)) return *std::move(refusal);
+    if (auto refusal = auth_.check_host(request)) return *std::move(refusal);
     Target target(request.target);
     const auto* route = std::ranges::find_if(routes, [&](const Route& each) { return target.matches(each.path); });
     if (route == routes.end() || route->pace != probe) {
-      if (auto refusal = admittance_.check_token(request)) return *std::move(refusal);
+      if (auto refusal = auth_.check_token(request)) return *std::move(refusal);
     }
     if (route == routes.end()) {
       const bool about_key = request.target.find("/keys/") != std::string::npos;
@@ -106,71 +106,76 @@ http::Reply Site::handle(const http::Request& request) const {
       return refusal;
     }
     try {
-      if (route->pace != slow) return (this->*route->answer)(target, Haste::at_once);
+      if (route->pace != slow) return (this->*route->answer)(target, Urgency::at_once);
     } catch (const TakesLonger&) {  // NOLINT(bugprone-empty-catch): it goes to its lane
     }
     return http::Later{route->lane, [this, route, asked = std::move(target)] {
-                         return or_refusal([&] { return (this->*route->answer)(asked, Haste::usual); });
+                         return or_refusal([&] { return (this->*route->answer)(asked, Urgency::usual); });
                        }};
   });
 }
 
-WorkerStatus Site::status() const {
-  return {identity_, std::string(to_string(front_.board.state)), front_.board.stuck(), front_.board.report()};
+WorkerStatus HttpRoutes::status() const {
+  return {identity_, std::string(to_string(handle_.status_registry.state)), handle_.status_registry.stuck(),
+          handle_.status_registry.report()};
 }
 
-http::Response Site::alive(const Target& /*target*/, Haste /*haste*/) const {
-  if (const std::string stuck = front_.board.stuck(); !stuck.empty()) return http::failure(503, stuck);
-  return http::json(fmt::format(R"({{"state":"{}"}})", to_string(front_.board.state)));
+http::Response HttpRoutes::alive(const Target& /*target*/, Urgency /*urgency*/) const {
+  if (const std::string stuck = handle_.status_registry.stuck(); !stuck.empty()) return http::failure(503, stuck);
+  return http::json(fmt::format(R"({{"state":"{}"}})", to_string(handle_.status_registry.state)));
 }
 
-http::Response Site::ready(const Target& target, Haste haste) const {
-  const WorkerState state = front_.board.state;
-  if (state == WorkerState::running) return alive(target, haste);
+http::Response HttpRoutes::ready(const Target& target, Urgency urgency) const {
+  const WorkerState state = handle_.status_registry.state;
+  if (state == WorkerState::running) return alive(target, urgency);
   return http::failure(503, fmt::format("the worker is {}", to_string(state)));
 }
 
-http::Response Site::show_page(const Target& /*target*/, Haste /*haste*/) const {
+http::Response HttpRoutes::show_page(const Target& /*target*/, Urgency /*urgency*/) const {
   return {200, {{"Content-Type", "text/html; charset=utf-8"}, {"X-Frame-Options", "DENY"}}, page("null")};
 }
 
-http::Response Site::show_overview(const Target& /*target*/, Haste /*haste*/) const {
-  return http::json(overview(front_.plan, front_.queries, status(), advertised(), true));
+http::Response HttpRoutes::show_overview(const Target& /*target*/, Urgency /*urgency*/) const {
+  return http::json(overview(handle_.plan, handle_.queries, status(), advertised(), true));
 }
 
-http::Response Site::scrape(const Target& /*target*/, Haste /*haste*/) const {
+http::Response HttpRoutes::scrape(const Target& /*target*/, Urgency /*urgency*/) const {
   Exposition exposition;
-  expose_worker(front_.plan, status(), front_.showcase, exposition);
-  front_.metrics.expose(exposition);
+  expose_worker(handle_.plan, status(), handle_.snapshots, exposition);
+  handle_.metrics.expose(exposition);
   return {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, exposition.text()};
 }
 
-http::Response Site::stores(const Target& /*target*/, Haste /*haste*/) const {
-  return http::json(R"({"stores":)" + as_json(list_stores(front_.queries)) + '}');
+http::Response HttpRoutes::stores(const Target& /*target*/, Urgency /*urgency*/) const {
+  return http::json(R"({"stores":)" + as_json(list_stores(handle_.queries)) + '}');
 }
 
-http::Response Site::keys(const Target& target, Haste haste) const { return read_page(front_.queries, target, haste); }
+http::Response HttpRoutes::keys(const Target& target, Urgency urgency) const {
+  return read_page(handle_.queries, target, urgency);
+}
 
-http::Response Site::key(const Target& target, Haste haste) const { return read_key(front_.queries, target, haste); }
+http::Response HttpRoutes::key(const Target& target, Urgency urgency) const {
+  return read_key(handle_.queries, target, urgency);
+}
 
 // The address of a worker that has gone may be another application's by now.
-void Site::require_own_application(const Target& target) const {
-  if (target.parameter("app") != front_.plan.app_id())
-    throw Unavailable(fmt::format("this is a worker of another application, '{}'", front_.plan.app_id()));
+void HttpRoutes::require_own_application(const Target& target) const {
+  if (target.parameter("app") != handle_.plan.app_id())
+    throw Unavailable(fmt::format("this is a worker of another application, '{}'", handle_.plan.app_id()));
 }
 
-http::Response Site::peer_read(const Target& target, Haste haste) const {
+http::Response HttpRoutes::peer_read(const Target& target, Urgency urgency) const {
   require_own_application(target);
-  PeerQuestion asked{};
+  PeerQuery asked{};
   try {
-    asked = from_json<PeerQuestion>(target.parameter("q").value_or(""));
+    asked = from_json<PeerQuery>(target.parameter("q").value_or(""));
   } catch (const BadRecord& bad) {
     throw BadQuery(fmt::format("q: {}", bad.what()));
   }
-  return http::json(as_json(front_.queries.answer_peer(asked, haste)));
+  return http::json(as_json(handle_.queries.answer_peer(asked, urgency)));
 }
 
-http::Response Site::peer_status(const Target& target, Haste /*haste*/) const {
+http::Response HttpRoutes::peer_status(const Target& target, Urgency /*urgency*/) const {
   require_own_application(target);
   return http::json(as_json(status()));
 }

@@ -10,10 +10,10 @@
 namespace millrace::detail {
 
 /// What `--http` serves, for as long as this lives. docs/openapi.json describes it.
-class Site {
+class HttpRoutes {
  public:
   /// The front must outlive it. Throws `SetupError`.
-  Site(Front& front, const HttpSettings& settings, std::string identity);
+  HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::string identity);
 
   [[nodiscard]] std::string listening_at() const { return server_.address().text(); }
   /// Where other workers reach it.
@@ -22,27 +22,27 @@ class Site {
  private:
   struct Route;
 
-  [[nodiscard]] http::Reply handle(const http::Request& request) const;
+  [[nodiscard]] http::Reply dispatch(const http::Request& request) const;
   [[nodiscard]] WorkerStatus status() const;
   void require_own_application(const Target& target) const;
 
-  [[nodiscard]] http::Response alive(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response ready(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response show_page(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response show_overview(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response scrape(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response stores(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response keys(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response key(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response peer_read(const Target& target, Haste haste) const;
-  [[nodiscard]] http::Response peer_status(const Target& target, Haste haste) const;
+  [[nodiscard]] http::Response alive(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response ready(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response show_page(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response show_overview(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response scrape(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response stores(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response keys(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response key(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response peer_read(const Target& target, Urgency urgency) const;
+  [[nodiscard]] http::Response peer_status(const Target& target, Urgency urgency) const;
 
-  Front& front_;
+  WorkerHandle& handle_;
   std::string identity_;
   http::Address address_;
   /// A port of 0 stands for the one that it listens at.
   http::Address advertised_;
-  Admittance admittance_;
+  HttpAuth auth_;
   http::Server server_;
 };
 

@@ -15,12 +15,12 @@ constexpr Duration directory_pause{25};
 
 }  // namespace
 
-std::string Directory::signature_for(const std::string& address) { return std::string(signature_head) + address; }
+std::string OwnerDirectory::signature_for(const std::string& address) { return std::string(signature_head) + address; }
 
-Directory::Directory(KafkaSettings kafka, const Plan& plan, std::vector<TaskId> tasks)
+OwnerDirectory::OwnerDirectory(KafkaSettings kafka, const Plan& plan, std::vector<TaskId> tasks)
     : kafka_(std::move(kafka)), plan_(plan), tasks_(std::move(tasks)) {}
 
-std::shared_ptr<const Directory::Owners> Directory::known() {
+std::shared_ptr<const OwnerDirectory::Owners> OwnerDirectory::known() {
   std::unique_lock lock(mutex_);
   if (asked_at_ == Steady::time_point::min()) {
     lock.unlock();
@@ -30,7 +30,7 @@ std::shared_ptr<const Directory::Owners> Directory::known() {
   return owners_;
 }
 
-std::shared_ptr<const Directory::Owners> Directory::fresh() {
+std::shared_ptr<const OwnerDirectory::Owners> OwnerDirectory::fresh() {
   std::unique_lock lock(mutex_);
   wanted_ = true;
   changed_.notify_all();
@@ -38,7 +38,7 @@ std::shared_ptr<const Directory::Owners> Directory::fresh() {
   return owners_;
 }
 
-void Directory::keep_asking(const std::stop_token& stop) {
+void OwnerDirectory::keep_asking(const std::stop_token& stop) {
   const auto lead_of = [&](TaskId task) {
     return kafka::TopicPartition(plan_.subtopologies()[task.subtopology].inputs.front().topic, task.partition);
   };

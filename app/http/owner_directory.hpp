@@ -22,7 +22,7 @@ namespace millrace::detail {
 /// can sign. Nothing is asked of Kafka until someone asks here.
 ///
 /// Safe from any thread. No call waits for more than a second.
-class Directory {
+class OwnerDirectory {
  public:
   /// It lacks the tasks that have not run, or whose owners serve no HTTP.
   using Owners = std::map<TaskId, std::string>;
@@ -30,7 +30,7 @@ class Directory {
   [[nodiscard]] static std::string signature_for(const std::string& address);
 
   /// The plan must outlive it.
-  Directory(KafkaSettings kafka, const Plan& plan, std::vector<TaskId> tasks);
+  OwnerDirectory(KafkaSettings kafka, const Plan& plan, std::vector<TaskId> tasks);
 
   /// As last heard. It has what is old renewed for the next call.
   [[nodiscard]] std::shared_ptr<const Owners> known();

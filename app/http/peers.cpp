@@ -51,8 +51,8 @@ Answer Peers::get(const std::string& address, std::string_view route, const std:
   }
 }
 
-Share Peers::read(const std::string& address, const PeerQuestion& question) {
-  return get<Share>(address, peer_read_route, "&q=" + http::escaped(as_json(question)));
+QueryResult Peers::read(const std::string& address, const PeerQuery& question) {
+  return get<QueryResult>(address, peer_read_route, "&q=" + http::escaped(as_json(question)));
 }
 
 WorkerStatus Peers::status(const std::string& address) { return get<WorkerStatus>(address, peer_status_route, ""); }

@@ -14,8 +14,8 @@ inline constexpr std::string_view peer_read_route = "/peer/1/read";
 inline constexpr std::string_view peer_status_route = "/peer/1/status";
 
 /// The parameter `q` of the first.
-struct PeerQuestion {
-  BOOST_HANA_DEFINE_STRUCT(PeerQuestion, (Question, question), (std::vector<std::int32_t>, partitions));
+struct PeerQuery {
+  BOOST_HANA_DEFINE_STRUCT(PeerQuery, (StoreQuery, question), (std::vector<std::int32_t>, partitions));
 };
 
 /// The answer of the second.
@@ -33,7 +33,7 @@ class Peers {
   Peers(std::string app_id, std::string token) : app_id_(std::move(app_id)), token_(std::move(token)) {}
 
   /// Also throws `BadQuery`.
-  [[nodiscard]] Share read(const std::string& address, const PeerQuestion& question);
+  [[nodiscard]] QueryResult read(const std::string& address, const PeerQuery& question);
   [[nodiscard]] WorkerStatus status(const std::string& address);
 
  private:

@@ -14,7 +14,7 @@ namespace millrace::detail {
 // One question on its way round the workers.
 class Queries::Search {
  public:
-  Search(Queries& queries, const ReadableStore& store, const Question& question)
+  Search(Queries& queries, const ReadableStore& store, const StoreQuery& question)
       : queries_(queries), store_(store), question_(question) {
     const std::int32_t partitions = queries.partitions_[store.subtopology];
     const std::int32_t first = question.key ? store.home_of(question.key->data, partitions) : 0;
@@ -25,13 +25,13 @@ class Queries::Search {
 
   [[nodiscard]] bool over() const { return pending_.empty(); }
 
-  void look_here(Haste haste) {
-    take(answer(queries_.showcase_, store_, question_, std::exchange(pending_, {}), haste));
+  void look_here(Urgency urgency) {
+    take(answer(queries_.snapshots_, store_, question_, std::exchange(pending_, {}), urgency));
   }
 
-  void ask(const Directory::Owners& owners) {
+  void ask(const OwnerDirectory::Owners& owners) {
     // In the order of their likeliest partitions.
-    std::vector<std::pair<std::string, PeerQuestion>> calls;
+    std::vector<std::pair<std::string, PeerQuery>> calls;
     for (const std::int32_t partition : std::exchange(pending_, {})) {
       const auto owner = owners.find({store_.subtopology, partition});
       if (owner == owners.end() || failed_.contains(owner->second)) {
@@ -52,8 +52,8 @@ class Queries::Search {
     if (!found()) call_all(rest);
   }
 
-  Gathering finish() {
-    Gathering all{std::move(share_)};
+  CombinedResult finish() {
+    CombinedResult all{std::move(share_)};
     for (const std::int32_t partition : pending_)
       all.missing[task_name(queries_.plan_.subtopologies()[store_.subtopology], partition)] = causes_[partition];
     if (all.missing.empty() && all.share.holdings.empty() && !all.share.not_retained.empty())
@@ -66,7 +66,7 @@ class Queries::Search {
  private:
   [[nodiscard]] bool found() const { return question_.key && !share_.holdings.empty(); }
 
-  void take(Share share) {
+  void take(QueryResult share) {
     if (found()) return;
     std::ranges::copy(std::exchange(share.absent, {}), std::back_inserter(pending_));
     if (question_.key && !share.holdings.empty()) {
@@ -76,14 +76,14 @@ class Queries::Search {
     share_.merge(std::move(share), question_.limit);
   }
 
-  void call_all(std::span<const std::pair<std::string, PeerQuestion>> calls) {
-    std::vector<std::future<Share>> answers;
+  void call_all(std::span<const std::pair<std::string, PeerQuery>> calls) {
+    std::vector<std::future<QueryResult>> answers;
     for (const auto& call : calls) {
       answers.push_back(std::async(calls.size() == 1 ? std::launch::deferred : std::launch::async,
                                    [&] { return queries_.peers_.read(call.first, call.second); }));
     }
     for (auto answer = answers.begin(); const auto& [address, asked] : calls) {
-      Share share{.absent = asked.partitions};
+      QueryResult share{.absent = asked.partitions};
       std::string cause = fmt::format("it is moving or being restored, and has last run at {}", address);
       try {
         share = answer++->get();
@@ -97,8 +97,8 @@ class Queries::Search {
 
   Queries& queries_;
   const ReadableStore& store_;
-  const Question& question_;
-  Share share_{};
+  const StoreQuery& question_;
+  QueryResult share_{};
   /// The partitions that have yet to answer, and why they have not.
   std::vector<std::int32_t> pending_;
   std::map<std::int32_t, std::string> causes_;
@@ -106,13 +106,13 @@ class Queries::Search {
   std::map<std::string, std::string> failed_;
 };
 
-std::optional<Time> Gathering::watermark() const {
+std::optional<Time> CombinedResult::watermark() const {
   const Time time = time_at(share.watermark.value_or(millis(time_before_all)));
   return within_limit(time) ? std::optional(time) : std::nullopt;
 }
 
-Queries::Queries(const Plan& plan, const Showcase& showcase, const std::string& token)
-    : plan_(plan), showcase_(showcase), stores_(readable_stores(plan)), peers_(plan.app_id(), token) {}
+Queries::Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token)
+    : plan_(plan), snapshots_(snapshots), stores_(readable_stores(plan)), peers_(plan.app_id(), token) {}
 
 void Queries::open(std::vector<TaskId> tasks, const std::optional<KafkaSettings>& kafka) {
   tasks_ = std::move(tasks);
@@ -122,7 +122,7 @@ void Queries::open(std::vector<TaskId> tasks, const std::optional<KafkaSettings>
   open_ = true;
 }
 
-Gathering Queries::ask(const ReadableStore& store, const Question& question, Haste haste) {
+CombinedResult Queries::ask(const ReadableStore& store, const StoreQuery& question, Urgency urgency) {
   store.check(question);
   for (const std::optional<Bytes>& key : {question.key, question.after, std::optional(question.prefix)}) {
     if (key && key->data.size() > longest_query_key)
@@ -131,19 +131,19 @@ Gathering Queries::ask(const ReadableStore& store, const Question& question, Has
   if (closed_) throw Error("the service has stopped");
   if (!open_) throw Unavailable("the worker is starting");
   Search search(*this, store, question);
-  search.look_here(haste);
+  search.look_here(urgency);
   if (search.over() || !directory_) return search.finish();
-  if (haste == Haste::at_once) throw TakesLonger();
+  if (urgency == Urgency::at_once) throw TakesLonger();
   search.ask(*directory_->known());
   if (search.over()) return search.finish();
   // A task has moved, maybe here.
-  const std::shared_ptr<const Directory::Owners> owners = directory_->fresh();
-  search.look_here(haste);
+  const std::shared_ptr<const OwnerDirectory::Owners> owners = directory_->fresh();
+  search.look_here(urgency);
   search.ask(*owners);
   return search.finish();
 }
 
-Share Queries::answer_peer(const PeerQuestion& asked, Haste haste) const {
+QueryResult Queries::answer_peer(const PeerQuery& asked, Urgency urgency) const {
   const ReadableStore& store = find_store(stores_, asked.question.store);
   store.check(asked.question);
   try {
@@ -154,15 +154,15 @@ Share Queries::answer_peer(const PeerQuestion& asked, Haste haste) const {
   if (!open_) throw Unavailable("the worker is starting");
   const std::set<std::int32_t> distinct(asked.partitions.begin(), asked.partitions.end());
   if (distinct.size() < asked.partitions.size()) throw BadQuery("a partition is asked for twice");
-  return answer(showcase_, store, asked.question, asked.partitions, haste);
+  return answer(snapshots_, store, asked.question, asked.partitions, urgency);
 }
 
 std::map<std::string, std::variant<WorkerStatus, std::string>> Queries::workers() {
   std::map<std::string, std::future<WorkerStatus>> calls;
   if (open_ && directory_) {
-    const std::shared_ptr<const Directory::Owners> owners = directory_->known();
+    const std::shared_ptr<const OwnerDirectory::Owners> owners = directory_->known();
     for (const auto& [task, owner] : *owners) {
-      if (showcase_.view(task) || calls.contains(owner)) continue;
+      if (snapshots_.view(task) || calls.contains(owner)) continue;
       calls[owner] = std::async(std::launch::async, [this, address = owner] { return peers_.status(address); });
     }
   }

@@ -15,8 +15,8 @@
 namespace millrace::detail {
 
 /// What all of a store's tasks have to say.
-struct Gathering {
-  Share share{};
+struct CombinedResult {
+  QueryResult share{};
   /// Why each task that has not answered has not, by its name. Only a page can have any.
   std::map<std::string, std::string> missing;
 
@@ -29,7 +29,7 @@ struct Gathering {
 class Queries {
  public:
   /// The plan and the showcase must outlive it.
-  Queries(const Plan& plan, const Showcase& showcase, const std::string& token);
+  Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token);
 
   /// Call it once, when the tasks are known. Until then all is `Unavailable`. Without `kafka`, there are no other
   /// workers.
@@ -43,10 +43,11 @@ class Queries {
   [[nodiscard]] std::span<const TaskId> tasks() const { return open_ ? tasks_ : std::span<const TaskId>(); }
 
   /// Throws `BadQuery`, and `Unavailable` if a task that may have the key, or every task of a page, does not answer.
-  [[nodiscard]] Gathering ask(const ReadableStore& store, const Question& question, Haste haste = Haste::usual);
+  [[nodiscard]] CombinedResult ask(const ReadableStore& store, const StoreQuery& question,
+                                   Urgency urgency = Urgency::usual);
 
   /// From this worker's tasks alone. It throws likewise.
-  [[nodiscard]] Share answer_peer(const PeerQuestion& asked, Haste haste) const;
+  [[nodiscard]] QueryResult answer_peer(const PeerQuery& asked, Urgency urgency) const;
 
   /// The addresses of the workers that own tasks, maybe this one's too, each with its status or why it has given none.
   [[nodiscard]] std::map<std::string, std::variant<WorkerStatus, std::string>> workers();
@@ -55,7 +56,7 @@ class Queries {
   class Search;
 
   const Plan& plan_;
-  const Showcase& showcase_;
+  const SnapshotRegistry& snapshots_;
   std::vector<ReadableStore> stores_;
   Peers peers_;
   std::atomic<bool> closed_ = false;
@@ -65,7 +66,7 @@ class Queries {
   std::vector<TaskId> tasks_;
   /// By sub-topology.
   std::vector<std::int32_t> partitions_;
-  std::optional<Directory> directory_;
+  std::optional<OwnerDirectory> directory_;
 };
 
 }  // namespace millrace::detail

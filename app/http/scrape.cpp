@@ -86,13 +86,13 @@ class Scrape {
       out_.sample(static_cast<double>(records), {{"from", name_of(edge.first)}, {"to", name_of(edge.second)}});
   }
 
-  void add_stores(const Showcase& showcase) {
+  void add_stores(const SnapshotRegistry& snapshots) {
     gauge("store_bytes", "An estimate of the room that a task's share of a store takes");
-    for (const TaskId task : showcase.tasks()) {
-      const std::shared_ptr<const TaskView> view = showcase.view(task);
+    for (const TaskId task : snapshots.tasks()) {
+      const std::shared_ptr<const TaskSnapshot> view = snapshots.view(task);
       for (const StoreDescription& store : plan_.subtopologies()[task.subtopology].stores) {
         if (!view) break;
-        out_.sample(static_cast<double>(view->disk().bytes(store.name + '\0')),
+        out_.sample(static_cast<double>(view->backend().bytes(store.name + '\0')),
                     {{"store", store.name}, {"partition", std::to_string(task.partition)}});
       }
     }
@@ -153,13 +153,13 @@ class Scrape {
 
 }  // namespace
 
-void expose_worker(const Plan& plan, const WorkerStatus& worker, const Showcase& showcase, Exposition& out) {
+void expose_worker(const Plan& plan, const WorkerStatus& worker, const SnapshotRegistry& snapshots, Exposition& out) {
   Scrape scrape(plan, worker.report, out);
   scrape.add_worker(worker);
   scrape.add_tasks();
   scrape.add_inputs();
   scrape.add_edges();
-  scrape.add_stores(showcase);
+  scrape.add_stores(snapshots);
 }
 
 }  // namespace millrace::detail

@@ -8,6 +8,6 @@
 namespace millrace::detail {
 
 /// Adds the library's metrics, of this worker alone.
-void expose_worker(const Plan& plan, const WorkerStatus& worker, const Showcase& showcase, Exposition& out);
+void expose_worker(const Plan& plan, const WorkerStatus& worker, const SnapshotRegistry& snapshots, Exposition& out);
 
 }  // namespace millrace::detail

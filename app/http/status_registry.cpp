@@ -4,13 +4,13 @@
 
 namespace millrace::detail {
 
-void Board::post(int thread, Report report) {
+void StatusRegistry::post(int thread, Report report) {
   auto posted = std::make_shared<const Report>(std::move(report));
   const std::scoped_lock lock(mutex_);
   reports_[thread].swap(posted);
 }
 
-Report Board::report() const {
+Report StatusRegistry::report() const {
   std::unique_lock lock(mutex_);
   const std::vector<std::shared_ptr<const Report>> reports = reports_;
   ByName<std::int32_t> missing = missing_replicas_;
@@ -23,22 +23,22 @@ Report Board::report() const {
   return whole;
 }
 
-bool Board::running() const {
+bool StatusRegistry::running() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::all_of(reports_, [](const auto& report) { return report && report->running; });
 }
 
-void Board::set_missing_replicas(ByName<std::int32_t> missing) {
+void StatusRegistry::set_missing_replicas(ByName<std::int32_t> missing) {
   const std::scoped_lock lock(mutex_);
   missing_replicas_ = std::move(missing);
 }
 
-void Board::set_stuck(std::string what) {
+void StatusRegistry::set_stuck(std::string what) {
   const std::scoped_lock lock(mutex_);
   stuck_ = std::move(what);
 }
 
-std::string Board::stuck() const {
+std::string StatusRegistry::stuck() const {
   const std::scoped_lock lock(mutex_);
   return stuck_;
 }

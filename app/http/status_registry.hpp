@@ -13,9 +13,9 @@
 namespace millrace::detail {
 
 /// Where a worker's threads post what they are doing, for those who ask. Safe from any thread.
-class Board {
+class StatusRegistry {
  public:
-  explicit Board(int threads) : reports_(threads) {}
+  explicit StatusRegistry(int threads) : reports_(threads) {}
 
   void post(int thread, Report report);
   /// The threads' last ones, as one.

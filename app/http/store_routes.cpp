@@ -68,7 +68,8 @@ const ReadableStore& store_in(const Queries& queries, const Target& target) {
 }
 
 // The members of an object.
-void append_holding(const ReadableStore& store, const Question& question, const Holding& holding, std::string& out) {
+void append_holding(const ReadableStore& store, const StoreQuery& question, const KeyResult& holding,
+                    std::string& out) {
   out += fmt::format(R"("key":{},"partition":{},)", key_as_json(store, holding.key), holding.partition);
   out += store.windows != nullptr ? R"("windows":[)" : R"("value":)";
   store.present(question, holding, [&](const Record& record) {
@@ -80,8 +81,8 @@ void append_holding(const ReadableStore& store, const Question& question, const 
   if (holding.next_from) out += R"(,"next_from":)" + as_json(time_at(*holding.next_from));
 }
 
-Question page_question(const ReadableStore& store, const Target& target) {
-  Question question{
+StoreQuery page_question(const ReadableStore& store, const Target& target) {
+  StoreQuery question{
       .store = store.name(), .limit = usual_page, .from = time_in(target, "from"), .to = time_in(target, "to")};
   if (const std::optional<std::string> limit = target.parameter("limit")) {
     const char* end = limit->data() + limit->size();
@@ -101,7 +102,7 @@ Question page_question(const ReadableStore& store, const Target& target) {
 }
 
 // Its place is a cursor rather than a key, as not every key has a text that leads back to it.
-std::string next_page(const Target& target, const Question& question, const Bytes& last) {
+std::string next_page(const Target& target, const StoreQuery& question, const Bytes& last) {
   std::string cursor;
   append_base64(last.data.substr(0, longest_query_key), cursor);
   std::string next = fmt::format("/stores/{}?limit={}", question.store, question.limit);
@@ -124,16 +125,16 @@ std::vector<StoreListing> list_stores(const Queries& queries) {
   return all;
 }
 
-http::Response read_key(Queries& queries, const Target& target, Haste haste) {
+http::Response read_key(Queries& queries, const Target& target, Urgency urgency) {
   const ReadableStore& store = store_in(queries, target);
   target.allow({"from", "to", "at"});
-  const Question question{.store = store.name(),
-                          .key = key_from_text(store, target.segment(3)),
-                          .limit = 1,
-                          .from = time_in(target, "from"),
-                          .to = time_in(target, "to"),
-                          .at = time_in(target, "at")};
-  const Gathering found = queries.ask(store, question, haste);
+  const StoreQuery question{.store = store.name(),
+                            .key = key_from_text(store, target.segment(3)),
+                            .limit = 1,
+                            .from = time_in(target, "from"),
+                            .to = time_in(target, "to"),
+                            .at = time_in(target, "at")};
+  const CombinedResult found = queries.ask(store, question, urgency);
   std::string json = fmt::format(R"({{"store":"{}","watermark":{},)", store.name(), as_json(found.watermark()));
   if (!found.share.holdings.empty()) {
     append_holding(store, question, found.share.holdings.front(), json);
@@ -149,13 +150,13 @@ http::Response read_key(Queries& queries, const Target& target, Haste haste) {
   return absence;
 }
 
-http::Response read_page(Queries& queries, const Target& target, Haste haste) {
+http::Response read_page(Queries& queries, const Target& target, Urgency urgency) {
   const ReadableStore& store = store_in(queries, target);
   target.allow({"prefix", "limit", "after", "cursor", "from", "to"});
-  const Question question = page_question(store, target);
-  const Gathering found = queries.ask(store, question, haste);
+  const StoreQuery question = page_question(store, target);
+  const CombinedResult found = queries.ask(store, question, urgency);
   std::string json = fmt::format(R"({{"store":"{}","watermark":{},"rows":[)", store.name(), as_json(found.watermark()));
-  for (const Holding& holding : found.share.holdings) {
+  for (const KeyResult& holding : found.share.holdings) {
     append_holding(store, question, holding, json += json.back() == '[' ? "{" : ",{");
     json += '}';
   }

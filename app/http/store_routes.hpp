@@ -21,9 +21,9 @@ struct StoreListing {
 [[nodiscard]] std::vector<StoreListing> list_stores(const Queries& queries);
 
 /// `/stores/{store}/keys/{key}`
-[[nodiscard]] http::Response read_key(Queries& queries, const Target& target, Haste haste);
+[[nodiscard]] http::Response read_key(Queries& queries, const Target& target, Urgency urgency);
 
 /// `/stores/{store}`
-[[nodiscard]] http::Response read_page(Queries& queries, const Target& target, Haste haste);
+[[nodiscard]] http::Response read_page(Queries& queries, const Target& target, Urgency urgency);
 
 }  // namespace millrace::detail

@@ -8,15 +8,18 @@
 namespace millrace::detail {
 
 /// What a live worker shows to other threads. They can go on asking after it has stopped.
-struct Front {
+struct WorkerHandle {
   /// The plan must outlive it.
-  Front(const Plan& planned, const Settings& settings, Metrics own)
-      : plan(planned), metrics(std::move(own)), board(settings.threads), queries(plan, showcase, settings.http.token) {}
+  WorkerHandle(const Plan& planned, const Settings& settings, Metrics own)
+      : plan(planned),
+        metrics(std::move(own)),
+        status_registry(settings.threads),
+        queries(plan, snapshots, settings.http.token) {}
 
   const Plan& plan;
   Metrics metrics;
-  Board board;
-  Showcase showcase;
+  StatusRegistry status_registry;
+  SnapshotRegistry snapshots;
   Queries queries;
 };
 

@@ -27,8 +27,8 @@ bool wants_progress(const Plan& plan, const Settings& settings) {
 Replay::Replay(const Plan& plan, const Settings& settings)
     : rules_(settings.text),
       topics_(plan, settings, rules_),
-      disks_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
-      environment_{plan, topics_, nullptr, disks_, clock_, rules_, MemoryBudget(settings, 0).engine} {
+      backends_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
+      environment_{plan, topics_, nullptr, backends_, clock_, rules_, MemoryBudget(settings, 0).engine} {
   environment_.wake = topics_.waker();
   if (settings.command == Command::bench) environment_.settings.filled_read_models.clear();
   check_fills(plan, environment_.settings.filled_read_models, settings.plan);
@@ -36,7 +36,7 @@ Replay::Replay(const Plan& plan, const Settings& settings)
   prepare_schemas(settings);
   if (settings.command == Command::replay && !settings.report.empty()) report_.emplace(settings, environment_);
   if (settings.threads > 1)
-    environment_.helpers = &helpers_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
+    environment_.decode_pool = &decode_pool_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
 }
 
 // Files need no registry.

@@ -9,7 +9,7 @@
 #include <millrace/app/replay/replay_topics.hpp>
 #include <millrace/engine/runtime/worker.hpp>
 #include <millrace/engine/source/decode_pool.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 
 namespace millrace::detail {
 
@@ -33,9 +33,9 @@ class Replay {
   /// Taken before any partition's end is looked up.
   Time opened_at_ = SystemClock().now();
   ReplayTopics topics_;
-  RocksDisks disks_;
+  RocksBackends backends_;
   SystemClock clock_;
-  std::optional<Helpers> helpers_;
+  std::optional<DecodePool> decode_pool_;
   Environment environment_;
   std::optional<ReplayReport> report_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();

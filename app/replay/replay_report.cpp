@@ -30,19 +30,19 @@ FileSpec report_file(const Settings& settings) {
 
 ReplayReport::ReplayReport(const Settings& settings, Environment& environment)
     : plan_(environment.plan), file_(report_file(settings)), observer_(plan_, environment.clock, Trend::Keeps::all) {
-  environment.showcase = &showcase_;
+  environment.snapshots = &snapshots_;
   environment.observer = &observer_;
 }
 
 void ReplayReport::write(Worker& worker) {
   worker.show();
-  Queries queries(plan_, showcase_, "");
-  queries.open(showcase_.tasks(), std::nullopt);
+  Queries queries(plan_, snapshots_, "");
+  queries.open(snapshots_.tasks(), std::nullopt);
   std::string pages;
   for (const ReadableStore& store : queries.stores()) {
     if (store.values() == nullptr) continue;
     pages += fmt::format(R"({}"{}":{})", pages.empty() ? "" : ",", store.name(),
-                         read_page(queries, Target("/stores/" + store.name()), Haste::none).body);
+                         read_page(queries, Target("/stores/" + store.name()), Urgency::none).body);
   }
   const std::string all = overview(plan_, queries, {"replay", "stopped", "", worker.report()}, "", false);
   file_.line() += page(fmt::format(R"({{"overview":{},"pages":{{{}}}}})", all, pages));

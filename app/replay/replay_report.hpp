@@ -20,8 +20,8 @@ class ReplayReport {
  private:
   const Plan& plan_;
   files::OutputFile file_;
-  Showcase showcase_;
-  Observer observer_;
+  SnapshotRegistry snapshots_;
+  MetricsRecorder observer_;
 };
 
 }  // namespace millrace::detail

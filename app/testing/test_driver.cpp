@@ -154,11 +154,11 @@ void TestDriver::list(const std::string& store, std::type_index types,
                       const std::function<void(const detail::Record&)>& visit) {
   const std::vector<detail::ReadableStore> stores = detail::readable_stores(rig_->plan());
   const detail::ReadableStore& readable = detail::find_store(stores, store, types);
-  rig_->for_each_task(rig_->plan().subtopologies()[readable.subtopology], [&](const detail::TaskView& view) {
-    detail::Question all{};
-    for (const std::string& key : detail::TaskReader(readable, view, all, detail::Haste::none).keys(SIZE_MAX)) {
+  rig_->for_each_task(rig_->plan().subtopologies()[readable.subtopology], [&](const detail::TaskSnapshot& view) {
+    detail::StoreQuery all{};
+    for (const std::string& key : detail::TaskReader(readable, view, all, detail::Urgency::none).keys(SIZE_MAX)) {
       do {
-        const detail::Holding holding = detail::TaskReader(readable, view, all, detail::Haste::none).read(key);
+        const detail::KeyResult holding = detail::TaskReader(readable, view, all, detail::Urgency::none).read(key);
         readable.present(all, holding, visit);
         all.from = holding.next_from;
       } while (all.from);

@@ -62,16 +62,16 @@ Worker& TestRig::worker() {
     settings.frame_bytes = 1 + random_() % 1000;
     if (random_() % 2 == 0) settings.cache_bytes = 4096;
   }
-  seat_.emplace(log_, group_, plan_, "worker");
-  return worker_.emplace(environment_.emplace(plan_, *seat_, &*seat_, disks_, *this, rules_, settings));
+  member_.emplace(log_, group_, plan_, "worker");
+  return worker_.emplace(environment_.emplace(plan_, *member_, &*member_, backends_, *this, rules_, settings));
 }
 
 void TestRig::crash(bool lose_disk) {
   worker_.reset();
-  seat_.reset();
+  member_.reset();
   log_.begin("worker");
   group_.remove("worker");
-  lose_disk ? disks_.wipe() : disks_.crash();
+  lose_disk ? backends_.wipe() : backends_.crash();
 }
 
 template <class Work>
@@ -127,10 +127,10 @@ void TestRig::settle() {
   });
 }
 
-void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskView&)>& use) {
+void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use) {
   settle();
   for (std::int32_t partition = 0; partition < count_tasks(log_, subtopology, true); ++partition) {
-    use(TaskView(disks_.open(task_name(subtopology, partition))->snapshot(), {}, {}));
+    use(TaskSnapshot(backends_.open(task_name(subtopology, partition))->snapshot(), {}, {}));
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include <millrace/app/testing/test_options.hpp>
 #include <millrace/codec/text/text_rules.hpp>
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/connectors/memory/memory_member.hpp>
 #include <millrace/engine/query/snapshot_registry.hpp>
 #include <millrace/engine/runtime/worker.hpp>
@@ -30,7 +30,7 @@ class TestRig final : public Clock {
   void crash(bool lose_disk);
 
   /// Runs `use` with each task's committed state of a sub-topology.
-  void for_each_task(const Subtopology& subtopology, const std::function<void(const TaskView&)>& use);
+  void for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] MemoryLog& log() { return log_; }
@@ -50,12 +50,12 @@ class TestRig final : public Clock {
   TextRules rules_;
   MemoryLog log_{*this};
   MemoryGroup group_;
-  MemoryDisks disks_;
+  MemoryBackends backends_;
   std::mt19937_64 random_;
   bool stormy_ = false;
   int faults_left_ = 0;
   std::vector<std::string> warnings_;
-  std::optional<MemorySeat> seat_;
+  std::optional<MemoryMember> member_;
   std::optional<Environment> environment_;
   std::optional<Worker> worker_;
 };

@@ -31,7 +31,7 @@ void say(fmt::format_string<Args...> format, Args&&... args) {
   std::ignore = ::write(STDERR_FILENO, text.data(), written.out - text.data());
 }
 
-void say_where(const Whereabouts& at, std::string_view invocation) {
+void say_where(const ThreadProgress& at, std::string_view invocation) {
   const char* node = at.node.get();
   if (node == nullptr) return say(" outside any operator\n");
   const bool on_record = at.on_record.get();
@@ -47,7 +47,7 @@ void on_fatal_signal(int number) {
   for (const FatalSignal& signal : fatal_signals) {
     if (signal.number != number) continue;
     say("error: fatal signal {}", signal.name);
-    say_where(whereabouts, fatal_invocation);
+    say_where(thread_progress, fatal_invocation);
     ::sigaction(number, &signal.previous, nullptr);
   }
   ::raise(number);
@@ -74,7 +74,7 @@ SignalStack::SignalStack() : memory_(std::size_t{128} << 10) {
 
 SignalStack::~SignalStack() { ::sigaltstack(&previous_, nullptr); }
 
-Watchdog::Verdict Watchdog::look(const Whereabouts& thread, Duration slept) {
+Watchdog::Verdict Watchdog::look(const ThreadProgress& thread, Duration slept) {
   const std::array seen{static_cast<std::int64_t>(thread.beats.get()), thread.offset.get(), thread.item.get()};
   stuck_ = std::exchange(last_seen_, seen) == seen ? stuck_ + slept : Duration(0);
   if (thread.node.get() == nullptr) {
@@ -85,7 +85,7 @@ Watchdog::Verdict Watchdog::look(const Whereabouts& thread, Duration slept) {
   return stuck_ > (deadline_ == never ? std::chrono::minutes(1) : deadline_ / 2) ? Verdict::suspect : Verdict::fine;
 }
 
-std::string Watchdog::complaint(const Whereabouts& thread) const {
+std::string Watchdog::complaint(const ThreadProgress& thread) const {
   const char* node = thread.node.get();
   const std::int64_t seconds = stuck_.count() / 1000;
   if (node == nullptr)
@@ -94,7 +94,7 @@ std::string Watchdog::complaint(const Whereabouts& thread) const {
                      thread.topic.get(), thread.partition.get(), thread.offset.get());
 }
 
-void Watchdog::end_process(const Whereabouts& thread) const {
+void Watchdog::end_process(const ThreadProgress& thread) const {
   if (thread.node.get() == nullptr) {
     say("error: {}. Nothing is lost: start the worker again\n", complaint(thread));
   } else {

@@ -54,12 +54,12 @@ class Watchdog {
   };
 
   /// It adds up `slept` rather than read a clock, so that a process that was frozen as a whole does not seem stuck.
-  [[nodiscard]] Verdict look(const Whereabouts& thread, Duration slept);
+  [[nodiscard]] Verdict look(const ThreadProgress& thread, Duration slept);
 
   /// Both are for a thread that is not fine.
-  [[nodiscard]] std::string complaint(const Whereabouts& thread) const;
+  [[nodiscard]] std::string complaint(const ThreadProgress& thread) const;
   /// With status 1.
-  [[noreturn]] void end_process(const Whereabouts& thread) const;
+  [[noreturn]] void end_process(const ThreadProgress& thread) const;
 
  private:
   Duration deadline_;

@@ -64,19 +64,19 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
 
 }  // namespace
 
-LiveRun::LiveRun(const Settings& settings, Front& front, bool queried)
-    : plan_(*checked_for_live(&front.plan)),
+LiveRun::LiveRun(const Settings& settings, WorkerHandle& handle, bool queried)
+    : plan_(*checked_for_live(&handle.plan)),
       settings_(settings),
-      front_(front),
+      handle_(handle),
       watched_(queried || settings.http.listen),
       rules_(settings.text),
-      disks_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
+      backends_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
       identity_(worker_identity(settings.instance_id, settings.state_dir / plan_.app_id())) {
   connect_schemas(schema_uses(plan_), settings.registry);
   if (!settings.http.listen) return;
-  site_.emplace(front, settings.http, identity_);
-  log::info(
-      fmt::format("serving http://{}/, which other workers reach at {}", site_->listening_at(), site_->advertised()));
+  routes_.emplace(handle, settings.http, identity_);
+  log::info(fmt::format("serving http://{}/, which other workers reach at {}", routes_->listening_at(),
+                        routes_->advertised()));
 }
 
 // A cluster that has never answered may be the wrong one. One that has is waited for.
@@ -86,11 +86,11 @@ bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   log::debug("Kafka has answered");
   monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka);
   if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
-  if (watched_) front_.queries.open(prepared_.tasks, settings_.kafka);
-  front_.board.kafka_heard_at = SystemClock().now();
+  if (watched_) handle_.queries.open(prepared_.tasks, settings_.kafka);
+  handle_.status_registry.kafka_heard_at = SystemClock().now();
   replication_asked_at_ = SystemClock().now();
-  front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
-  if (!site_) admin_.reset();
+  handle_.status_registry.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
+  if (!routes_) admin_.reset();
   return true;
 }
 
@@ -100,31 +100,32 @@ void LiveRun::check_replication() {
   replication_asked_at_ = now;
   for (const auto& [name, topic] : admin_->describe_later(kafka::replicated_topics(plan_)))
     prepared_.topics[name] = topic;
-  front_.board.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
+  handle_.status_registry.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
 }
 
 Counters LiveRun::work(const Host& host) {
   MemoryBudget memory(settings_, prepared_.input_partitions);
   memory.kafka.monitor = monitor_;
-  Crew crew({plan_, settings_, memory, rules_, disks_, identity_, prepared_.tasks, prepared_.starts, prepared_.fences,
-             prepared_.key_evidence, front_.board, watched_ ? &front_.showcase : nullptr,
-             site_ ? Directory::signature_for(site_->advertised()) : "", host.on_stuck});
+  WorkerPool pool({plan_, settings_, memory, rules_, backends_, identity_, prepared_.tasks, prepared_.starts,
+                   prepared_.fences, prepared_.key_evidence, handle_.status_registry,
+                   watched_ ? &handle_.snapshots : nullptr,
+                   routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", host.on_stuck});
   WorkerState state = WorkerState::starting;
-  for (Duration pause = close_watch; crew.watch(pause); std::this_thread::sleep_for(pause)) {
-    front_.board.kafka_heard_at = monitor_->heard_at();
+  for (Duration pause = close_watch; pool.watch(pause); std::this_thread::sleep_for(pause)) {
+    handle_.status_registry.kafka_heard_at = monitor_->heard_at();
     check_replication();
     const WorkerState before = state;
-    if (state != WorkerState::stopping && host.wants_stop()) crew.stop();
-    if (crew.stopping()) {
+    if (state != WorkerState::stopping && host.wants_stop()) pool.stop();
+    if (pool.stopping()) {
       state = WorkerState::stopping;
-    } else if (crew.running()) {
+    } else if (pool.running()) {
       state = WorkerState::running;
     } else if (state == WorkerState::running) {
       state = WorkerState::recovering;
     }
     pause = state == WorkerState::running ? calm_watch : close_watch;
     if (state == before) continue;
-    front_.board.state = state;
+    handle_.status_registry.state = state;
     if (before == WorkerState::starting && state == WorkerState::running) {
       const std::vector<std::string> sinks = plan_.sink_topics();
       log::info(fmt::format("'{}' is running as worker {}: reading {}{}{}", plan_.app_id(), identity_,
@@ -133,7 +134,7 @@ Counters LiveRun::work(const Host& host) {
     }
     if (host.on_state) host.on_state(state);
   }
-  return crew.outcome();
+  return pool.outcome();
 }
 
 }  // namespace millrace::detail

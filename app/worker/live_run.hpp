@@ -9,7 +9,7 @@
 #include <millrace/connectors/kafka/admin/admin.hpp>
 #include <millrace/engine/context/counters.hpp>
 #include <millrace/engine/operators/async/effect_fence.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 
 namespace millrace::detail {
 
@@ -27,7 +27,7 @@ class LiveRun {
 
   /// Locks the state directory, and begins to serve HTTP. The arguments must outlive it. The front gets to see the
   /// worker only if that serves HTTP or is `queried` anyway.
-  LiveRun(const Settings& settings, Front& front, bool queried);
+  LiveRun(const Settings& settings, WorkerHandle& handle, bool queried);
 
   /// Looks at the cluster, and creates what is missing there. Returns false if `stopping` came first.
   bool prepare(const std::atomic<bool>& stopping = false);
@@ -36,7 +36,7 @@ class LiveRun {
   Counters work(const Host& host);
 
   /// Empty without --http.
-  [[nodiscard]] std::string listening_at() const { return site_ ? site_->listening_at() : ""; }
+  [[nodiscard]] std::string listening_at() const { return routes_ ? routes_->listening_at() : ""; }
 
   struct Prepared {
     std::vector<TaskId> tasks;
@@ -53,17 +53,17 @@ class LiveRun {
 
   const Plan& plan_;
   const Settings& settings_;
-  Front& front_;
+  WorkerHandle& handle_;
   bool watched_;
   TextRules rules_;
-  RocksDisks disks_;
+  RocksBackends backends_;
   std::string identity_;
   /// It outlasts `prepare` only to keep the metric of missing replicas up to date.
   std::optional<kafka::Admin> admin_;
   std::shared_ptr<const kafka::BrokerMonitor> monitor_;
   Time replication_asked_at_ = time_before_all;
   Prepared prepared_;
-  std::optional<Site> site_;
+  std::optional<HttpRoutes> routes_;
 };
 
 }  // namespace millrace::detail

@@ -13,7 +13,7 @@ namespace millrace::detail {
 /// Repeats a step of a worker's start for as long as Kafka does not answer. Returns false if `stopping` came first.
 bool outlast_outage(const auto& step, const std::atomic<bool>& stopping = false) {
   for (std::uint64_t attempts = 1; !stopping; ++attempts) {
-    whereabouts.beat();
+    thread_progress.beat();
     try {
       step();
       return true;

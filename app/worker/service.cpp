@@ -42,8 +42,8 @@ class Service::Runner {
         options_(std::move(options)),
         settings_(settings_of(options_)),
         plan_(detail::make_plan(topology.graph(), settings_)),
-        front_(plan_, settings_, topology.metrics()),
-        live_(std::in_place, settings_, front_, true),
+        handle_(plan_, settings_, topology.metrics()),
+        live_(std::in_place, settings_, handle_, true),
         http_address_(live_->listening_at()) {}
 
   void start() {
@@ -59,11 +59,11 @@ class Service::Runner {
   bool wait_until_running(Duration patience) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, std::min<Duration>(patience, std::chrono::years(10)),
-                      [&] { return ended_ || front_.board.state == WorkerState::running; });
-    return front_.board.state == WorkerState::running;
+                      [&] { return ended_ || handle_.status_registry.state == WorkerState::running; });
+    return handle_.status_registry.state == WorkerState::running;
   }
 
-  [[nodiscard]] detail::Front& front() { return front_; }
+  [[nodiscard]] detail::WorkerHandle& handle() { return handle_; }
   [[nodiscard]] const std::string& http_address() const { return http_address_; }
 
  private:
@@ -83,13 +83,13 @@ class Service::Runner {
       report(Error(error.what()));
     }
     live_.reset();
-    front_.queries.close();
+    handle_.queries.close();
     announce(last);
     change([&] { ended_ = true; });
   }
 
   void announce(WorkerState state) {
-    change([&] { front_.board.state = state; });
+    change([&] { handle_.status_registry.state = state; });
     call_back(options_.on_state, state);
   }
 
@@ -107,7 +107,7 @@ class Service::Runner {
   ServiceOptions options_;
   detail::Settings settings_;
   detail::Plan plan_;
-  detail::Front front_;
+  detail::WorkerHandle handle_;
   std::optional<detail::LiveRun> live_;
   std::string http_address_;
   std::atomic<bool> stopping_ = false;
@@ -126,9 +126,9 @@ Service::Service(const Topology& topology, ServiceOptions options)
 
 Service::~Service() { stop(); }
 void Service::stop() { runner_->stop(); }
-WorkerState Service::state() const { return runner_->front().board.state; }
+WorkerState Service::state() const { return runner_->handle().status_registry.state; }
 bool Service::wait_until_running(Duration patience) const { return runner_->wait_until_running(patience); }
 const std::string& Service::http_address() const { return runner_->http_address(); }
-detail::Queries& Service::queries() const { return runner_->front().queries; }
+detail::Queries& Service::queries() const { return runner_->handle().queries; }
 
 }  // namespace millrace

@@ -12,19 +12,19 @@ UntypedReader::Outcome UntypedReader::ask(const Query& query, const Visit& visit
                                           const std::function<void*()>& next) const {
   const Type& keys = store_->keys().layout();
   const auto in_millis = [](std::optional<Time> time) { return time ? std::optional(millis(*time)) : std::nullopt; };
-  Question question{.store = store_->name(),
-                    .prefix = store_->prefix_for(query.prefix),
-                    .limit = query.limit,
-                    .from = in_millis(query.range.from),
-                    .to = in_millis(query.range.to),
-                    .at = in_millis(query.at)};
+  StoreQuery question{.store = store_->name(),
+                      .prefix = store_->prefix_for(query.prefix),
+                      .limit = query.limit,
+                      .from = in_millis(query.range.from),
+                      .to = in_millis(query.range.to),
+                      .at = in_millis(query.at)};
   if (query.key != nullptr) append_ordered(keys, query.key, question.key.emplace().data);
   if (query.after != nullptr) append_ordered(keys, query.after, question.after.emplace().data);
 
   if (question.after) question.after->data.resize(std::min(question.after->data.size(), longest_query_key));
 
-  Gathering found = queries_->ask(*store_, question);
-  for (const Holding& holding : found.share.holdings) {
+  CombinedResult found = queries_->ask(*store_, question);
+  for (const KeyResult& holding : found.share.holdings) {
     const std::optional<Time> next_from = holding.next_from ? std::optional(time_at(*holding.next_from)) : std::nullopt;
     bool begins = true;
     store_->present(question, holding,

@@ -17,7 +17,7 @@ constexpr Duration longest_wait = 100ms;
 constexpr Duration posting_interval = 500ms;
 constexpr std::size_t most_spans_shown = 8;
 
-kafka::Seat seat_for(const Settings& settings, const std::string& identity, int thread) {
+kafka::MemberIdentity seat_for(const Settings& settings, const std::string& identity, int thread) {
   // A dead worker's open transaction holds up readers until it times out. So that is soon, though long enough for
   // three commit intervals, and within what brokers allow by default.
   return {.name = fmt::format("{}-{}", identity, thread),
@@ -46,19 +46,20 @@ kafka::Seat seat_for(const Settings& settings, const std::string& identity, int 
 
 }  // namespace
 
-Crew::Crew(const Orders& orders) : orders_(orders), may_join_(!orders.settings.standby) {
-  for (int number = 0; number < orders.settings.threads; ++number) start([this, number] { work(number); });
-  if (orders.settings.standby) start([this] { stand_by(); });
+WorkerPool::WorkerPool(const Config& config) : config_(config), may_join_(!config.settings.standby) {
+  for (int number = 0; number < config.settings.threads; ++number) start([this, number] { work(number); });
+  if (config.settings.standby) start([this] { stand_by(); });
 }
 
-Crew::~Crew() { stop(); }
+WorkerPool::~WorkerPool() { stop(); }
 
-void Crew::start(std::function<void()> job) {
-  Hand& hand = hands_.emplace_back(Watchdog(orders_.settings.callback_timeout, orders_.settings.invocation));
-  hand.thread = std::jthread([this, &hand, job = std::move(job)] {
+void WorkerPool::start(std::function<void()> job) {
+  WorkerThread& worker_thread =
+      threads_.emplace_back(Watchdog(config_.settings.callback_timeout, config_.settings.invocation));
+  worker_thread.thread = std::jthread([this, &worker_thread, job = std::move(job)] {
     const SignalStack stack;
     std::unique_lock lock(mutex_);
-    hand.whereabouts = &whereabouts;
+    worker_thread.thread_progress = &thread_progress;
     lock.unlock();
     try {
       job();
@@ -66,60 +67,60 @@ void Crew::start(std::function<void()> job) {
       fail(std::current_exception());
     }
     lock.lock();
-    hand.whereabouts = nullptr;
-    hand.ended = true;
+    worker_thread.thread_progress = nullptr;
+    worker_thread.ended = true;
   });
 }
 
-void Crew::fail(std::exception_ptr failure) {
+void WorkerPool::fail(std::exception_ptr failure) {
   const std::scoped_lock lock(mutex_);
   if (!failure_) failure_ = std::move(failure);
   stopping_ = true;
 }
 
-bool Crew::watch(Duration slept) {
+bool WorkerPool::watch(Duration slept) {
   std::string stuck;
   bool newly_overdue = false;
   std::unique_lock lock(mutex_);
-  for (Hand& hand : hands_) {
-    if (hand.whereabouts == nullptr) continue;
-    const Watchdog::Verdict verdict = hand.watchdog.look(*hand.whereabouts, slept);
+  for (WorkerThread& worker_thread : threads_) {
+    if (worker_thread.thread_progress == nullptr) continue;
+    const Watchdog::Verdict verdict = worker_thread.watchdog.look(*worker_thread.thread_progress, slept);
     const bool overdue = verdict == Watchdog::Verdict::overdue;
-    if (overdue && !orders_.on_stuck) hand.watchdog.end_process(*hand.whereabouts);
-    if (verdict != Watchdog::Verdict::fine) stuck = hand.watchdog.complaint(*hand.whereabouts);
-    newly_overdue |= !std::exchange(hand.was_overdue, overdue) && overdue;
+    if (overdue && !config_.on_stuck) worker_thread.watchdog.end_process(*worker_thread.thread_progress);
+    if (verdict != Watchdog::Verdict::fine) stuck = worker_thread.watchdog.complaint(*worker_thread.thread_progress);
+    newly_overdue |= !std::exchange(worker_thread.was_overdue, overdue) && overdue;
   }
-  const bool alive = !std::ranges::all_of(hands_, &Hand::ended);
+  const bool alive = !std::ranges::all_of(threads_, &WorkerThread::ended);
   lock.unlock();
-  orders_.board.set_stuck(stuck);
-  if (newly_overdue) orders_.on_stuck(Error(stuck));
+  config_.status_registry.set_stuck(stuck);
+  if (newly_overdue) config_.on_stuck(Error(stuck));
   return alive;
 }
 
-Counters Crew::outcome() const {
+Counters WorkerPool::outcome() const {
   if (failure_) std::rethrow_exception(failure_);
   return counters_;
 }
 
-void Crew::work(int number) {
-  const Settings& settings = orders_.settings;
-  const kafka::Seat seat = seat_for(settings, orders_.identity, number);
+void WorkerPool::work(int number) {
+  const Settings& settings = config_.settings;
+  const kafka::MemberIdentity member = seat_for(settings, config_.identity, number);
   std::unique_ptr<kafka::KafkaLog> connected;
   const auto connect = [&] {
-    connected = std::make_unique<kafka::KafkaLog>(orders_.memory.kafka, orders_.plan, seat, orders_.starts);
+    connected = std::make_unique<kafka::KafkaLog>(config_.memory.kafka, config_.plan, member, config_.starts);
   };
   if (!outlast_outage(connect, stopping_)) return;
   kafka::KafkaLog& cluster = *connected;
   const SystemClock clock;
-  Environment environment{orders_.plan,  cluster.topics(),     &cluster, orders_.disks, clock,
-                          orders_.rules, orders_.memory.engine};
+  Environment environment{config_.plan,  cluster.topics(),     &cluster, config_.backends, clock,
+                          config_.rules, config_.memory.engine};
   environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
-  environment.fences = &orders_.fences;
-  environment.key_evidence = orders_.key_evidence;
+  environment.fences = &config_.fences;
+  environment.key_evidence = config_.key_evidence;
   environment.wake = cluster.waker();
-  environment.signature = orders_.signature;
-  environment.showcase = orders_.showcase;
-  Observer observer(orders_.plan, clock, Trend::Keeps::latest);
+  environment.signature = config_.signature;
+  environment.snapshots = config_.snapshots;
+  MetricsRecorder observer(config_.plan, clock, Trend::Keeps::latest);
   if (settings.http.listen) environment.observer = &observer;
   Worker worker(environment);
   try {
@@ -136,11 +137,11 @@ void Crew::work(int number) {
   counters_.add(worker.counters());
 }
 
-void Crew::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
-  for (; !may_join_ && !stopping_; whereabouts.beat()) cluster.wait(10ms);
+void WorkerPool::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
+  for (; !may_join_ && !stopping_; thread_progress.beat()) cluster.wait(10ms);
   if (!stopping_) cluster.join();
   Time posted_at = time_before_all;
-  for (bool running = false; !stopping_; whereabouts.beat()) {
+  for (bool running = false; !stopping_; thread_progress.beat()) {
     if (worker.step() == Worker::Status::idle) {
       cluster.wait(std::clamp(worker.next_commit() - SystemClock().now(), 1ms, longest_wait));
     }
@@ -148,24 +149,24 @@ void Crew::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
     if (running == worker.running() && !elapsed(posted_at, now, posting_interval)) continue;
     posted_at = now;
     running = worker.running();
-    orders_.board.post(number, worker.report());
+    config_.status_registry.post(number, worker.report());
   }
-  for (; worker.wind_down(); whereabouts.beat()) cluster.wait(10ms);
+  for (; worker.wind_down(); thread_progress.beat()) cluster.wait(10ms);
   if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");
 }
 
-void Crew::stand_by() {
+void WorkerPool::stand_by() {
   std::unique_ptr<kafka::Admin> admin;
   std::unique_ptr<kafka::KafkaChangelogs> changelogs;
   const auto connect = [&] {
-    admin = std::make_unique<kafka::Admin>(orders_.memory.kafka);
-    changelogs = std::make_unique<kafka::KafkaChangelogs>(orders_.memory.kafka, *admin, orders_.plan);
+    admin = std::make_unique<kafka::Admin>(config_.memory.kafka);
+    changelogs = std::make_unique<kafka::KafkaChangelogs>(config_.memory.kafka, *admin, config_.plan);
   };
   if (!outlast_outage(connect, stopping_)) return;
   const SystemClock clock;
-  Standby standby(orders_.plan, orders_.tasks, {changelogs.get(), orders_.disks, clock});
+  Standby standby(config_.plan, config_.tasks, {changelogs.get(), config_.backends, clock});
   log::info("the standby is catching up, and the worker joins its group after that");
-  for (; !stopping_; whereabouts.beat()) {
+  for (; !stopping_; thread_progress.beat()) {
     if (!standby.step()) changelogs->wait(20ms);
     if (may_join_ || !standby.caught_up()) continue;
     log::info("the standby has caught up");

@@ -13,41 +13,41 @@
 #include <millrace/connectors/kafka/kafka_log.hpp>
 #include <millrace/engine/query/snapshot_registry.hpp>
 #include <millrace/engine/runtime/worker.hpp>
-#include <millrace/state/disk.hpp>
+#include <millrace/state/state_backend.hpp>
 
 namespace millrace::detail {
 
 /// The threads of one `run`. Each worker thread is a member of the group, with its own clients and transactions; all
 /// that they share is the disks. When one thread fails, the others commit and stop.
-class Crew {
+class WorkerPool {
  public:
   /// All must outlive the crew.
-  struct Orders {
+  struct Config {
     const Plan& plan;
     const Settings& settings;
     const MemoryBudget& memory;
     const TextRules& rules;
-    Disks& disks;
+    StateBackends& backends;
     const std::string& identity;
     const std::vector<TaskId>& tasks;
     const kafka::Offsets& starts;
     const EffectFences& fences;
     std::shared_ptr<KeyEvidence> key_evidence;
-    Board& board;
+    StatusRegistry& status_registry;
     /// Null if nobody will ask.
-    Showcase* showcase;
+    SnapshotRegistry* snapshots;
     std::string signature;
     /// Hears of a call that has outlasted its time, from within `watch`. Without it, that ends the process.
     const std::function<void(const Error&)>& on_stuck;
   };
 
-  explicit Crew(const Orders& orders);
-  ~Crew();
+  explicit WorkerPool(const Config& config);
+  ~WorkerPool();
 
   /// Looks after the threads, having slept so long since the last call. Returns false once all have ended.
   bool watch(Duration slept);
   /// Whether each thread has all its tasks running.
-  [[nodiscard]] bool running() const { return orders_.board.running(); }
+  [[nodiscard]] bool running() const { return config_.status_registry.running(); }
   [[nodiscard]] bool stopping() const { return stopping_; }
 
   /// Has the threads commit and end.
@@ -56,10 +56,10 @@ class Crew {
   [[nodiscard]] Counters outcome() const;
 
  private:
-  struct Hand {
+  struct WorkerThread {
     Watchdog watchdog;
     /// Null unless its thread is alive.
-    const Whereabouts* whereabouts = nullptr;
+    const ThreadProgress* thread_progress = nullptr;
     bool ended = false;
     bool was_overdue = false;
     std::jthread thread;
@@ -71,14 +71,14 @@ class Crew {
   void drive(int number, Worker& worker, kafka::KafkaLog& cluster);
   void stand_by();
 
-  Orders orders_;
+  Config config_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> may_join_;
   /// Guards the rest.
   std::mutex mutex_;
   Counters counters_;
   std::exception_ptr failure_;
-  std::list<Hand> hands_;
+  std::list<WorkerThread> threads_;
 };
 
 }  // namespace millrace::detail

@@ -28,7 +28,7 @@ bool has_come(const auto& future) { return future.wait_for(Duration(0)) == std::
 struct KafkaChangelogs::SurveyBatch {
   std::vector<SurveyedTask> tasks;
   /// One for each task once it has been sent, after which it takes no more.
-  std::vector<std::future<Survey>> answers;
+  std::vector<std::future<RestoreOffsets>> answers;
 };
 
 KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts,
@@ -42,7 +42,7 @@ KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, co
   for (const Subtopology& subtopology : plan.subtopologies()) consumer_.topic(subtopology.changelog);
 }
 
-Changelogs::Inquiry KafkaChangelogs::survey(const Subtopology& subtopology, std::int32_t partition) {
+Changelogs::Inquiry KafkaChangelogs::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
   std::shared_ptr<SurveyBatch> batch = last_batch_.lock();
   if (!batch || !batch->answers.empty()) last_batch_ = batch = std::make_shared<SurveyBatch>();
   batch->tasks.push_back({&subtopology, partition});
@@ -79,7 +79,8 @@ void KafkaChangelogs::send(const std::shared_ptr<SurveyBatch>& batch) {
 // Throws `NoAnswer` if the tasks are to be tried again.
 void KafkaChangelogs::answer(std::span<SurveyedTask> tasks) {
   try {
-    for (auto task = tasks.begin(); Survey& survey : take_surveys(tasks)) (task++)->answer.set_value(std::move(survey));
+    for (auto task = tasks.begin(); RestoreOffsets& restore_offsets : take_surveys(tasks))
+      (task++)->answer.set_value(std::move(restore_offsets));
   } catch (const NoAnswer&) {
     throw;
   } catch (...) {
@@ -88,7 +89,7 @@ void KafkaChangelogs::answer(std::span<SurveyedTask> tasks) {
   wakeup_->ring();
 }
 
-std::vector<Survey> KafkaChangelogs::take_surveys(std::span<const SurveyedTask> tasks) {
+std::vector<RestoreOffsets> KafkaChangelogs::take_surveys(std::span<const SurveyedTask> tasks) {
   std::set<TopicPartition> inputs;
   std::vector<TopicPartition> changelogs;
   for (const auto& [subtopology, partition, promise] : tasks) {
@@ -108,17 +109,19 @@ std::vector<Survey> KafkaChangelogs::take_surveys(std::span<const SurveyedTask> 
   const Offsets begins = admin_.offsets(begins_wanted, Admin::End::first);
   const Offsets ends = admin_.offsets(changelogs, Admin::End::high);
 
-  std::vector<Survey> surveys;
+  std::vector<RestoreOffsets> surveys;
   surveys.reserve(tasks.size());
   for (const auto& [subtopology, partition, promise] : tasks) {
-    Survey& survey = surveys.emplace_back(Survey{.changelog = topics.at(subtopology->changelog)});
-    survey.changelog.begin = begins.at({subtopology->changelog, partition});
-    survey.changelog.end = ends.at({subtopology->changelog, partition});
+    RestoreOffsets& restore_offsets =
+        surveys.emplace_back(RestoreOffsets{.changelog = topics.at(subtopology->changelog)});
+    restore_offsets.changelog.begin = begins.at({subtopology->changelog, partition});
+    restore_offsets.changelog.end = ends.at({subtopology->changelog, partition});
     for (const PlannedInput* planned : subtopology->inputs_of(partition)) {
       const TopicPartition input{planned->topic, partition};
-      survey.inputs.push_back(committed.contains(input)
-                                  ? Survey::Input{.group_offset = committed.at(input)}
-                                  : Survey::Input{.start = (starts_.contains(input) ? starts_ : begins).at(input)});
+      restore_offsets.inputs.push_back(
+          committed.contains(input)
+              ? RestoreOffsets::Input{.group_offset = committed.at(input)}
+              : RestoreOffsets::Input{.start = (starts_.contains(input) ? starts_ : begins).at(input)});
     }
   }
   return surveys;

@@ -21,7 +21,7 @@ class KafkaChangelogs final : public Changelogs {
   KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts = {},
                   const std::shared_ptr<Wakeup>& wakeup = std::make_shared<Wakeup>());
 
-  [[nodiscard]] Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override;
+  [[nodiscard]] Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override;
   [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                              std::int64_t offset) override;
 
@@ -32,13 +32,13 @@ class KafkaChangelogs final : public Changelogs {
   struct SurveyedTask {
     const Subtopology* subtopology;
     std::int32_t partition;
-    std::promise<Survey> answer;
+    std::promise<RestoreOffsets> answer;
   };
   struct SurveyBatch;
 
   void send(const std::shared_ptr<SurveyBatch>& batch);
   void answer(std::span<SurveyedTask> tasks);
-  [[nodiscard]] std::vector<Survey> take_surveys(std::span<const SurveyedTask> tasks);
+  [[nodiscard]] std::vector<RestoreOffsets> take_surveys(std::span<const SurveyedTask> tasks);
   [[nodiscard]] ChangelogExtent describe_changelog(const std::string& topic);
 
   Admin& admin_;

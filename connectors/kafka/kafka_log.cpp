@@ -13,14 +13,15 @@ constexpr Duration settling_wait{5};
 
 }  // namespace
 
-KafkaLog::KafkaLog(const KafkaSettings& settings, const Plan& plan, const Seat& seat, Offsets starts)
+KafkaLog::KafkaLog(const KafkaSettings& settings, const Plan& plan, const MemberIdentity& member, Offsets starts)
     : admin_(settings),
-      transactions_(settings, admin_, plan, {fmt::format("{}-{}", plan.app_id(), seat.name), seat.transaction_timeout},
-                    wakeup_),
+      transactions_(settings, admin_, plan,
+                    {fmt::format("{}-{}", plan.app_id(), member.name), member.transaction_timeout}, wakeup_),
       changelogs_(settings, admin_, plan, std::move(starts), wakeup_),
       membership_(std::make_unique<Membership>(
           settings, plan, transactions_,
-          Membership::Options{std::string(member_prefix) + seat.name, seat.session_timeout, seat.threads}, *wakeup_)),
+          Membership::Options{std::string(member_prefix) + member.name, member.session_timeout, member.threads},
+          *wakeup_)),
       input_check_(admin_, plan, transactions_),
       group_offsets_(settings, plan, transactions_) {
   // Described now, so that no task has to wait for it as it starts.

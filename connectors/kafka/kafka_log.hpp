@@ -18,7 +18,7 @@ inline constexpr std::string_view member_prefix = "millrace-";
 
 /// One worker thread's place in an application. A process that takes it ends the open transaction of the one before,
 /// and has that one's tasks at once.
-struct Seat {
+struct MemberIdentity {
   std::string name;
   Duration session_timeout;
   Duration transaction_timeout;
@@ -27,10 +27,10 @@ struct Seat {
 };
 
 /// A cluster as one thread of a live run sees it.
-class KafkaLog final : public Journal {
+class KafkaLog final : public Transaction {
  public:
   /// It is not yet in the group. `starts` are as for `KafkaChangelogs`. The plan must outlive it.
-  KafkaLog(const KafkaSettings& settings, const Plan& plan, const Seat& seat, Offsets starts = {});
+  KafkaLog(const KafkaSettings& settings, const Plan& plan, const MemberIdentity& member, Offsets starts = {});
   ~KafkaLog() override;
 
   void join();

@@ -15,7 +15,7 @@
 namespace millrace::detail {
 
 /// A cluster in memory, with Kafka's transactions, markers and group offsets, and hooks to make it slow or faulty.
-/// What is written to its own outputs needs no commit. Workers reach it through a `MemorySeat`.
+/// What is written to its own outputs needs no commit. Workers reach it through a `MemoryMember`.
 class MemoryLog final : public Topics {
  public:
   using TopicPartition = std::pair<std::string, std::int32_t>;

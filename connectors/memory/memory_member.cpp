@@ -8,57 +8,57 @@ namespace millrace::detail {
 
 using Moment = MemoryLog::Moment;
 
-class MemorySeat::Output final : public OutputTopic {
+class MemoryMember::Output final : public OutputTopic {
  public:
-  Output(MemorySeat& seat, std::string name) : seat_(seat), name_(std::move(name)) {}
-  [[nodiscard]] Traits traits() const override { return seat_.log_.output(name_).traits(); }
+  Output(MemoryMember& member, std::string name) : member_(member), name_(std::move(name)) {}
+  [[nodiscard]] Traits traits() const override { return member_.log_.output(name_).traits(); }
 
   void write(const OutRecord& record) override {
-    seat_.pass(Moment::write);
-    seat_.unsent_.emplace_back(name_, seat_.log_.prepare(name_, record));
-    if (!seat_.lingers) seat_.flush();
+    member_.pass(Moment::write);
+    member_.unsent_.emplace_back(name_, member_.log_.prepare(name_, record));
+    if (!member_.lingers) member_.flush();
   }
 
  private:
-  MemorySeat& seat_;
+  MemoryMember& member_;
   std::string name_;
 };
 
-MemorySeat::MemorySeat(MemoryLog& log, MemoryGroup& group, const Plan& plan, std::string name)
+MemoryMember::MemoryMember(MemoryLog& log, MemoryGroup& group, const Plan& plan, std::string name)
     : log_(log),
       group_(group),
       name_(std::move(name)),
       all_tasks_(all_tasks(plan, log)),
       transaction_(log.begin(name_)) {}
 
-MemorySeat::~MemorySeat() = default;
+MemoryMember::~MemoryMember() = default;
 
-OutputTopic& MemorySeat::output(const std::string& name) {
+OutputTopic& MemoryMember::output(const std::string& name) {
   std::unique_ptr<Output>& output = outputs_[name];
   if (!output) output = std::make_unique<Output>(*this, name);
   return *output;
 }
 
 // Anything may happen in the hook, as it may while a process is frozen.
-void MemorySeat::pass(Moment moment) {
+void MemoryMember::pass(Moment moment) {
   if (aborting_) throw std::logic_error("the journal is used before it is ready");
   if (const auto hook = log_.on_moment) hook(moment);
   if (transaction_->state == MemoryLog::Transaction::State::aborted) throw TransactionLost("it has timed out");
 }
 
-void MemorySeat::flush() {
+void MemoryMember::flush() {
   for (auto& [topic, record] : std::exchange(unsent_, {})) log_.write(topic, std::move(record), transaction_);
 }
 
 // An abort takes one call longer than no time at all.
-bool MemorySeat::ready() {
+bool MemoryMember::ready() {
   if (!std::exchange(aborting_, false)) return true;
   unsent_.clear();
   transaction_ = log_.begin(name_);
   return false;
 }
 
-void MemorySeat::prepare(std::span<const InputOffset> offsets) {
+void MemoryMember::prepare(std::span<const InputOffset> offsets) {
   pass(Moment::before_offsets);
   if (!is_member()) throw TransactionLost("the group has given this worker up");
   transaction_->offsets.assign(offsets.begin(), offsets.end());
@@ -67,7 +67,7 @@ void MemorySeat::prepare(std::span<const InputOffset> offsets) {
   written_ = transaction_->written;
 }
 
-void MemorySeat::commit() {
+void MemoryMember::commit() {
   transaction_->ending = true;
   pass(Moment::before_commit);
   log_.end(*transaction_, true);
@@ -75,31 +75,32 @@ void MemorySeat::commit() {
   transaction_ = log_.begin(name_);
 }
 
-OffsetRange MemorySeat::written(const std::string& topic, std::int32_t partition) {
+OffsetRange MemoryMember::written(const std::string& topic, std::int32_t partition) {
   return written_.at({topic, partition});
 }
 
-Changelogs::Inquiry MemorySeat::survey(const Subtopology& subtopology, std::int32_t partition) {
-  return [this, &subtopology, partition]() -> std::optional<Survey> {
-    Survey survey;
+Changelogs::Inquiry MemoryMember::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
+  return [this, &subtopology, partition]() -> std::optional<RestoreOffsets> {
+    RestoreOffsets restore_offsets;
     for (const PlannedInput* input : subtopology.inputs_of(partition)) {
       const MemoryLog::TopicPartition place{input->topic, partition};
       if (offset_pending(place)) return std::nullopt;
-      survey.inputs.push_back(
+      restore_offsets.inputs.push_back(
           {.start = log_.start_offsets.contains(place) ? log_.start_offsets.at(place) : log_.first_offset(place)});
-      if (log_.group_offsets().contains(place)) survey.inputs.back().group_offset = log_.group_offsets().at(place);
+      if (log_.group_offsets().contains(place))
+        restore_offsets.inputs.back().group_offset = log_.group_offsets().at(place);
     }
-    survey.changelog = {input(subtopology.changelog).traits().id, 0, log_.high_end({subtopology.changelog, partition}),
-                        log_.tombstone_life};
-    return survey;
+    restore_offsets.changelog = {input(subtopology.changelog).traits().id, 0,
+                                 log_.high_end({subtopology.changelog, partition}), log_.tombstone_life};
+    return restore_offsets;
   };
 }
 
-std::unique_ptr<Reader> MemorySeat::read(const std::string& topic, std::int32_t partition, std::int64_t offset) {
+std::unique_ptr<Reader> MemoryMember::read(const std::string& topic, std::int32_t partition, std::int64_t offset) {
   return input(topic).open({.partition = partition, .offset = offset});
 }
 
-const Group::Change* MemorySeat::pending() {
+const Group::Change* MemoryMember::pending() {
   if (pending_) return &*pending_;
   if (deaf) return nullptr;
   const bool joins = member_ == 0;
@@ -114,7 +115,7 @@ const Group::Change* MemorySeat::pending() {
   return tasks.empty() ? nullptr : &pending_.emplace(Change::Kind::revoked, tasks);
 }
 
-void MemorySeat::accept() {
+void MemoryMember::accept() {
   const Change change = *std::exchange(pending_, std::nullopt);
   if (change.kind == Change::Kind::gained) return held_.insert(change.tasks.begin(), change.tasks.end());
   for (const TaskId task : change.tasks) held_.erase(task);

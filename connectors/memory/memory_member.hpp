@@ -12,11 +12,11 @@ namespace millrace::detail {
 
 /// One worker's connection to a `MemoryLog` and its group. Making one fences the last of the same name. Destroying one
 /// tells nobody, as a crash would not: its transaction stays open, and its tasks stay its own.
-class MemorySeat : public Topics, public Journal, public Changelogs, private Group {
+class MemoryMember : public Topics, public Transaction, public Changelogs, private Group {
  public:
   /// It joins the group when it is first asked for changes. The arguments must outlive it.
-  MemorySeat(MemoryLog& log, MemoryGroup& group, const Plan& plan, std::string name);
-  ~MemorySeat() override;
+  MemoryMember(MemoryLog& log, MemoryGroup& group, const Plan& plan, std::string name);
+  ~MemoryMember() override;
 
   /// While true, it hears nothing from the group, and so carries on as a zombie if the group has given it up.
   bool deaf = false;
@@ -35,7 +35,7 @@ class MemorySeat : public Topics, public Journal, public Changelogs, private Gro
   [[nodiscard]] OffsetRange written(const std::string& topic, std::int32_t partition) override;
   [[nodiscard]] std::vector<InputOffset> poll_group_offsets() override { return log_.group_offsets_with_metadata(); }
 
-  [[nodiscard]] Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override;
+  [[nodiscard]] Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override;
   [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                              std::int64_t offset) override;
 

@@ -7,21 +7,21 @@
 #include <millrace/dsl/callable.hpp>
 #include <millrace/engine/operators/async/call_node.hpp>
 
-// Turns the function of an effect or a look-up into a `Gate::Call`.
+// Turns the function of an effect or a look-up into a `CallExecutor::Call`.
 namespace millrace::detail {
 
 template <class K, class V, class F>
-decltype(auto) call_for(const F& function, const Flight& flight) {
-  const Record record = flight.record();
+decltype(auto) call_for(const F& function, const PendingCall& pending_call) {
+  const Record record = pending_call.record();
   if constexpr (std::is_invocable_v<const F&, const V&>) {
     refuse_narrowing<F, const V>();
     return std::invoke(function, record.value_as<V>());
   } else if constexpr (std::is_invocable_v<const F&, const V&, const Attempt&>) {
     refuse_narrowing<F, const V, const Attempt>();
-    return std::invoke(function, record.value_as<V>(), flight.attempt());
+    return std::invoke(function, record.value_as<V>(), pending_call.attempt());
   } else if constexpr (std::is_invocable_v<const F&, const K&, const V&, const Attempt&>) {
     refuse_narrowing<F, const K, const V, const Attempt>();
-    return std::invoke(function, record.key_as<K>(), record.value_as<V>(), flight.attempt());
+    return std::invoke(function, record.key_as<K>(), record.value_as<V>(), pending_call.attempt());
   } else {
     static_assert(std::is_invocable_v<const F&, const V&>,
                   "this function must take (value), (value, const Attempt&) or (key, value, const Attempt&) of the "
@@ -31,7 +31,7 @@ decltype(auto) call_for(const F& function, const Flight& flight) {
 }
 
 template <class K, class V, class F>
-using CallResult = Owned<decltype(call_for<K, V>(std::declval<const F&>(), std::declval<const Flight&>()))>;
+using CallResult = Owned<decltype(call_for<K, V>(std::declval<const F&>(), std::declval<const PendingCall&>()))>;
 
 /// What `on_asio` returns: a `coroutine`, and a way to `spawn` what that returns.
 template <class F>
@@ -42,14 +42,14 @@ struct Calling {
   using Result = CallResult<K, V, F>;
 
   template <bool KeepsResult>
-  static Gate::Call call(F function) {
-    return [function = std::move(function)](const std::shared_ptr<Flight>& flight) {
+  static CallExecutor::Call call(F function) {
+    return [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
       if constexpr (KeepsResult) {
-        as<Result>(flight->result()) = Result(call_for<K, V>(function, *flight));
+        as<Result>(pending_call->result()) = Result(call_for<K, V>(function, *pending_call));
       } else {
-        call_for<K, V>(function, *flight);
+        call_for<K, V>(function, *pending_call);
       }
-      flight->land(nullptr);
+      pending_call->land(nullptr);
     };
   }
 };
@@ -60,13 +60,13 @@ struct Calling<K, V, F> {
 
   // A coroutine refers to its lambda's captures and to its arguments, so the handler keeps both alive.
   template <bool KeepsResult>
-  static Gate::Call call(F function) {
-    return [shared = std::make_shared<const F>(std::move(function))](const std::shared_ptr<Flight>& flight) {
-      F::spawn(call_for<K, V>(shared->coroutine, *flight), flight->attempt().timeout,
-               [shared, flight](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
+  static CallExecutor::Call call(F function) {
+    return [shared = std::make_shared<const F>(std::move(function))](const std::shared_ptr<PendingCall>& pending_call) {
+      F::spawn(call_for<K, V>(shared->coroutine, *pending_call), pending_call->attempt().timeout,
+               [shared, pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
                  if constexpr (KeepsResult)
-                   as<Result>(flight->result()) = Result(std::forward<decltype(result)>(result)...);
-                 flight->land(fault);
+                   as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
+                 pending_call->land(fault);
                });
     };
   }

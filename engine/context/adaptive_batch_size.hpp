@@ -9,9 +9,9 @@ namespace millrace::detail {
 
 /// How much work to take on in one step. No commit can fall within a step, so one with many slow callbacks could
 /// outlast every transaction. A live run therefore starts with one piece, and takes more while steps stay short.
-class Pace {
+class AdaptiveBatchSize {
  public:
-  Pace(std::size_t most, bool live) : most_(most), amount_(live ? 1 : most) {}
+  AdaptiveBatchSize(std::size_t most, bool live) : most_(most), amount_(live ? 1 : most) {}
 
   [[nodiscard]] std::size_t amount() const { return amount_; }
   void adapt(Duration took) { amount_ = std::clamp<std::size_t>(took > longest ? amount_ / 2 : amount_ * 2, 1, most_); }

@@ -12,14 +12,14 @@
 
 namespace millrace::detail {
 
-class Disks;
+class StateBackends;
 class FrameSenders;
 class GroupProgress;
-class Guard;
-class Helpers;
-class Journal;
-class Observer;
-class Showcase;
+class Savepoint;
+class DecodePool;
+class Transaction;
+class MetricsRecorder;
+class SnapshotRegistry;
 class TaskState;
 
 struct EngineSettings {
@@ -65,29 +65,29 @@ struct Environment {
   const Plan& plan;
   Topics& topics;
   /// Null in a replay, which has no transaction, no changelog and no idleness.
-  Journal* journal;
-  Disks& disks;
+  Transaction* transaction;
+  StateBackends& backends;
   const Clock& clock;
   const TextRules& rules;
   EngineSettings settings;
   /// With them, files are read and decoded ahead of their turn.
-  Helpers* helpers = nullptr;
+  DecodePool* decode_pool = nullptr;
   /// The input for which effects stay off.
   const EffectFences* fences = nullptr;
   /// Ends the wait of an idle worker. It is called from any thread, even after the worker has gone.
   std::function<void()> wake;
   /// Gets each task's state as it starts and after each commit.
-  Showcase* showcase = nullptr;
+  SnapshotRegistry* snapshots = nullptr;
   /// Goes with each offset that it commits, which tells other workers whose task that is.
   std::string signature;
   /// This worker's own.
-  Observer* observer = nullptr;
+  MetricsRecorder* observer = nullptr;
   /// The threads of one process share it.
   std::shared_ptr<KeyEvidence> key_evidence = std::make_shared<KeyEvidence>();
 
-  [[nodiscard]] bool live() const { return journal != nullptr; }
+  [[nodiscard]] bool live() const { return transaction != nullptr; }
   /// Whether anyone may come to read its stores.
-  [[nodiscard]] bool queried() const { return live() || showcase != nullptr; }
+  [[nodiscard]] bool queried() const { return live() || snapshots != nullptr; }
 };
 
 /// What an operator is given of its task. It lives as long as the operator.
@@ -101,7 +101,7 @@ struct TaskContext {
   FrameSenders* senders = nullptr;
   const GroupProgress* progress = nullptr;
   /// Null unless it is a running task that sets records aside when they fail.
-  Guard* guard = nullptr;
+  Savepoint* savepoint = nullptr;
   /// For each of the task's window stores, by name: its `closed_to` when its operator was made.
   std::map<std::string, Time> closed_to;
 

@@ -23,7 +23,7 @@ std::string describe_system_fault(const std::exception& error) {
 }
 
 void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& place) {
-  const char* node = whereabouts.node.get();
+  const char* node = thread_progress.node.get();
   const std::string thrower = "the program's own code" + (node != nullptr ? fmt::format(", in '{}',", node) : "");
   std::string message;
   try {

@@ -13,30 +13,30 @@ Json text_or_null(std::optional<std::string_view> bytes) { return bytes ? text_v
 
 }  // namespace
 
-std::vector<Letter::Header> letter_headers(const Headers& headers) {
-  std::vector<Letter::Header> copies;
+std::vector<DeadLetter::Header> dead_letter_headers(const Headers& headers) {
+  std::vector<DeadLetter::Header> copies;
   for (const Header& header : headers) copies.push_back({text_value(header.name), text_or_null(header.value)});
   return copies;
 }
 
-Letter::Contents contents_of(const RawRecord& raw) {
-  return {text_or_null(raw.key), letter_headers(raw.headers), text_or_null(raw.value), raw.timestamp};
+DeadLetter::Contents contents_of(const RawRecord& raw) {
+  return {text_or_null(raw.key), dead_letter_headers(raw.headers), text_or_null(raw.value), raw.timestamp};
 }
 
-std::string to_json(const Letter& letter) {
+std::string to_json(const DeadLetter& dead_letter) {
   std::string json;
-  append_json(type_of<Letter>(), &letter, json);
+  append_json(type_of<DeadLetter>(), &dead_letter, json);
   return json;
 }
 
-std::optional<Letter> read_letter(std::string_view json, const std::string& app_id) {
+std::optional<DeadLetter> read_dead_letter(std::string_view json, const std::string& app_id) {
   try {
     const Json whole = Json::parse(json);
     if (whole["consumer"].as_string() != app_id) return std::nullopt;
-    check_format(static_cast<std::uint8_t>(whole["format"].as_integer()), letter_format, "a dead letter");
-    Letter letter;
-    read_json(type_of<Letter>(), json, rules_or_default(nullptr), &letter);
-    return letter;
+    check_format(static_cast<std::uint8_t>(whole["format"].as_integer()), dead_letter_format, "a dead letter");
+    DeadLetter dead_letter;
+    read_json(type_of<DeadLetter>(), json, rules_or_default(nullptr), &dead_letter);
+    return dead_letter;
   } catch (const BadRecord&) {
     return std::nullopt;
   }

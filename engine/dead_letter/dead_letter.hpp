@@ -10,7 +10,7 @@
 
 namespace millrace::detail {
 
-inline constexpr std::int32_t letter_format = 1;
+inline constexpr std::int32_t dead_letter_format = 1;
 
 /// As the input of a place at an effect: the call has succeeded, and the record has failed further on.
 inline constexpr std::int32_t after_effect = -1;
@@ -18,7 +18,7 @@ inline constexpr std::int32_t after_effect = -1;
 inline constexpr std::int32_t to_late = -2;
 
 /// A record that has failed, as JSON on a dead-letter or retry topic. Bytes are as `text_value` gives them, or null.
-struct Letter {
+struct DeadLetter {
   struct From {
     BOOST_HANA_DEFINE_STRUCT(From, (std::string, topic), (std::int32_t, partition), (std::int64_t, offset));
   };
@@ -38,19 +38,19 @@ struct Letter {
                              (std::string, subtopology), (std::int32_t, task), (std::string, state));
   };
 
-  BOOST_HANA_DEFINE_STRUCT(Letter, (std::int32_t, format), (std::string, error), (std::string, consumer), (Time, date),
-                           (std::int32_t, attempts), (std::optional<Time>, retry_at),
+  BOOST_HANA_DEFINE_STRUCT(DeadLetter, (std::int32_t, format), (std::string, error), (std::string, consumer),
+                           (Time, date), (std::int32_t, attempts), (std::optional<Time>, retry_at),
                            (std::optional<std::string>, correlation_id), (From, origin),
                            (std::optional<Contents>, record), (Place, place));
 };
 
 struct RawRecord;
 
-[[nodiscard]] Letter::Contents contents_of(const RawRecord& raw);
-[[nodiscard]] std::vector<Letter::Header> letter_headers(const Headers& headers);
+[[nodiscard]] DeadLetter::Contents contents_of(const RawRecord& raw);
+[[nodiscard]] std::vector<DeadLetter::Header> dead_letter_headers(const Headers& headers);
 
-[[nodiscard]] std::string to_json(const Letter& letter);
+[[nodiscard]] std::string to_json(const DeadLetter& dead_letter);
 /// Nothing if this is not a letter of that application's. Throws `Error` for one in a later format.
-[[nodiscard]] std::optional<Letter> read_letter(std::string_view json, const std::string& app_id);
+[[nodiscard]] std::optional<DeadLetter> read_dead_letter(std::string_view json, const std::string& app_id);
 
 }  // namespace millrace::detail

@@ -32,7 +32,7 @@ bool feeds_late(const Graph& graph, std::size_t judge) {
   });
 }
 
-std::optional<std::size_t> node_at(const Plan& plan, const Letter::Place& place) {
+std::optional<std::size_t> node_at(const Plan& plan, const DeadLetter::Place& place) {
   if (place.is_store) return node_of_store(plan, place.name);
   for (const Subtopology& subtopology : plan.subtopologies()) {
     const auto input = std::ranges::find(subtopology.inputs, place.name, &PlannedInput::topic);
@@ -47,73 +47,75 @@ std::pair<const ObjectType&, const ObjectType&> record_types_at(const Node& node
   const auto* op = std::get_if<OperatorNode>(&node.role);
   if (repartition != nullptr && !repartition->partials) return {*repartition->key_objects, *repartition->value_objects};
   if (op != nullptr && op->key_objects != nullptr) return {*op->key_objects, *op->value_objects};
-  throw UnfitLetter("records no longer pass its place one by one");
+  throw CannotRedrive("records no longer pass its place one by one");
 }
 
 // What follows `late()` may count on finding the record in the task that has its key.
-std::int32_t task_of_judge(const TaskContext& context, const Subtopology& home, const Letter& letter) {
-  if (home.name == letter.place.subtopology) return context.partition;
+std::int32_t task_of_judge(const TaskContext& context, const Subtopology& home, const DeadLetter& dead_letter) {
+  if (home.name == dead_letter.place.subtopology) return context.partition;
   const std::int32_t tasks = count_tasks(context.environment.topics, home, true);
-  if (std::ranges::count(home.inputs, letter.origin.topic, &PlannedInput::topic) > 0)
-    return letter.origin.partition % tasks;
-  return partition_for(wire::Reader(stored_in(letter)).bytes(), tasks);
+  if (std::ranges::count(home.inputs, dead_letter.origin.topic, &PlannedInput::topic) > 0)
+    return dead_letter.origin.partition % tasks;
+  return partition_for(wire::Reader(stored_in(dead_letter)).bytes(), tasks);
 }
 
-void pass_toward_late(TaskContext& context, std::size_t node, std::size_t judge, Letter letter, Time w) {
+void pass_toward_late(TaskContext& context, std::size_t node, std::size_t judge, DeadLetter dead_letter, Time w) {
   const Plan& plan = context.environment.plan;
   const auto [keys, values] = record_types_at(plan.graph().nodes[node]);
-  const ReturnedKeyed record(keys, values, stored_in(letter), w);
-  pack_keyed(record.get(), keys.layout(), values.layout(), letter.record->stored->data);
-  letter.place.input = to_late;
-  letter.error = "it is late";
+  const RedrivenKeyedRecord record(keys, values, stored_in(dead_letter), w);
+  pack_keyed(record.get(), keys.layout(), values.layout(), dead_letter.record->stored->data);
+  dead_letter.place.input = to_late;
+  dead_letter.error = "it is late";
   const Subtopology& home = subtopology_of(plan, judge);
-  context.output(home.resent).write({.value = to_json(letter), .partition = task_of_judge(context, home, letter)});
+  context.output(home.resent)
+      .write({.value = to_json(dead_letter), .partition = task_of_judge(context, home, dead_letter)});
 }
 
 }  // namespace
 
-bool returns_late(TaskContext& context, std::size_t node, const Letter& letter, Time w) {
+bool redrive_if_late(TaskContext& context, std::size_t node, const DeadLetter& dead_letter, Time w) {
   const Graph& graph = context.environment.plan.graph();
   const std::optional<std::size_t> judge = judge_before(graph, node);
   if (!judge) return false;
-  RecordInfo info = info_of_keyed(stored_in(letter));
+  RecordInfo info = info_of_keyed(stored_in(dead_letter));
   info.watermark = w;
   bool admitted = false;
   Step on_time([&](const Record&, const Outlet&) { admitted = true; });
-  Step late([&](const Record&, const Outlet&) { pass_toward_late(context, node, *judge, letter, w); });
-  Admission admission(context, *std::get<OperatorNode>(graph.nodes[*judge].role).admits);
-  admission.outlet(0).connect(on_time, 0);
-  if (feeds_late(graph, *judge)) admission.outlet(1).connect(late, 0);
-  admission.receive({info, nullptr, nullptr}, 0);
+  Step late([&](const Record&, const Outlet&) { pass_toward_late(context, node, *judge, dead_letter, w); });
+  LatenessFilter lateness_filter(context, *std::get<OperatorNode>(graph.nodes[*judge].role).admits);
+  lateness_filter.outlet(0).connect(on_time, 0);
+  if (feeds_late(graph, *judge)) lateness_filter.outlet(1).connect(late, 0);
+  lateness_filter.receive({info, nullptr, nullptr}, 0);
   return !admitted;
 }
 
-LateLetter::LateLetter(TaskContext& context, const Letter& letter, const Subtopology& subtopology)
-    : context_(context), letter_(letter) {
+LateRedrive::LateRedrive(TaskContext& context, const DeadLetter& dead_letter, const Subtopology& subtopology)
+    : context_(context), dead_letter_(dead_letter) {
   const Plan& plan = context.environment.plan;
-  const std::optional<std::size_t> node = node_at(plan, letter.place);
+  const std::optional<std::size_t> node = node_at(plan, dead_letter.place);
   const std::optional<std::size_t> judge = node ? judge_before(plan.graph(), *node) : std::nullopt;
   if (!judge || std::ranges::count(subtopology.nodes, *judge) == 0 || !feeds_late(plan.graph(), *judge))
-    throw UnfitLetter(fmt::format("it was late, and this program has no late() before '{}'", letter.place.name));
+    throw CannotRedrive(fmt::format("it was late, and this program has no late() before '{}'", dead_letter.place.name));
   node_ = *node;
   judge_ = *judge;
   place_of_judge_ = std::ranges::find(subtopology.nodes, judge_) - subtopology.nodes.begin();
 }
 
-void LateLetter::send(const Outlet& late, Time w) const {
+void LateRedrive::send(const Outlet& late, Time w) const {
   const auto [keys, values] = record_types_at(context_.environment.plan.graph().nodes[node_]);
-  ReturnedKeyed record(keys, values, stored_in(letter_), std::max(w, info_of_keyed(stored_in(letter_)).watermark));
+  RedrivenKeyedRecord record(keys, values, stored_in(dead_letter_),
+                             std::max(w, info_of_keyed(stored_in(dead_letter_)).watermark));
   const auto deliver = [&](std::size_t /*number*/) {
     try {
       late.send(record.get());
     } catch (...) {
       rethrow_about("the record from " + name_record(record.info()),
-                    RecordPlace{letter_.place.name, letter_.place.task});
+                    RecordPlace{dead_letter_.place.name, dead_letter_.place.task});
     }
   };
-  if (context_.guard == nullptr) return deliver(0);
-  context_.guard->deliver(1, deliver, [&](std::size_t, const std::string& error) {
-    post_again(context_, judge_, letter_, "was late, and failed on its way from late(): " + error);
+  if (context_.savepoint == nullptr) return deliver(0);
+  context_.savepoint->deliver(1, deliver, [&](std::size_t, const std::string& error) {
+    rewrite_dead_letter(context_, judge_, dead_letter_, "was late, and failed on its way from late(): " + error);
   });
 }
 

@@ -8,14 +8,14 @@
 namespace millrace::detail {
 
 /// Whether a stored record that goes on at `node`, with the watermark `w`, is late. If so, it is counted, and passed on
-/// toward `late()` or, if the program does not call that, logged. Throws `UnfitLetter`.
-[[nodiscard]] bool returns_late(TaskContext& context, std::size_t node, const Letter& letter, Time w);
+/// toward `late()` or, if the program does not call that, logged. Throws `CannotRedrive`.
+[[nodiscard]] bool redrive_if_late(TaskContext& context, std::size_t node, const DeadLetter& dead_letter, Time w);
 
-/// A letter that `returns_late` has passed on, in the task that judges lateness. The arguments must outlive it.
-class LateLetter {
+/// A letter that `redrive_if_late` has passed on, in the task that judges lateness. The arguments must outlive it.
+class LateRedrive {
  public:
-  /// Throws `UnfitLetter` if the program has changed since.
-  LateLetter(TaskContext& context, const Letter& letter, const Subtopology& subtopology);
+  /// Throws `CannotRedrive` if the program has changed since.
+  LateRedrive(TaskContext& context, const DeadLetter& dead_letter, const Subtopology& subtopology);
 
   /// Among the sub-topology's nodes.
   [[nodiscard]] std::size_t place_of_judge() const { return place_of_judge_; }
@@ -25,7 +25,7 @@ class LateLetter {
 
  private:
   TaskContext& context_;
-  const Letter& letter_;
+  const DeadLetter& dead_letter_;
   /// Where the record had failed.
   std::size_t node_ = 0;
   std::size_t judge_ = 0;

@@ -10,7 +10,7 @@
 namespace millrace::detail {
 namespace {
 
-const Subtopology* home_of(const Plan& plan, const Letter::Place& place) {
+const Subtopology* home_of(const Plan& plan, const DeadLetter::Place& place) {
   const auto found = std::ranges::find(plan.subtopologies(), place.subtopology, &Subtopology::name);
   if (found == plan.subtopologies().end()) return nullptr;
   const auto count = place.is_store ? std::ranges::count(found->stores, place.name, &StoreDescription::name)
@@ -18,50 +18,53 @@ const Subtopology* home_of(const Plan& plan, const Letter::Place& place) {
   return count > 0 ? &*found : nullptr;
 }
 
-DeadLetter::Status status_of(const Plan& plan, const Letter& letter,
-                             const std::map<std::string, std::string>& state_ids) {
-  const Subtopology* home = home_of(plan, letter.place);
-  if (home == nullptr || state_ids.at(home->name) != letter.place.state) return DeadLetter::Status::outdated;
-  const bool from_source = !letter.place.is_store && letter.place.name == letter.origin.topic;
-  return letter.record || from_source ? DeadLetter::Status::waiting : DeadLetter::Status::empty;
+ListedDeadLetter::Status status_of(const Plan& plan, const DeadLetter& dead_letter,
+                                   const std::map<std::string, std::string>& state_ids) {
+  const Subtopology* home = home_of(plan, dead_letter.place);
+  if (home == nullptr || state_ids.at(home->name) != dead_letter.place.state) return ListedDeadLetter::Status::outdated;
+  const bool from_source = !dead_letter.place.is_store && dead_letter.place.name == dead_letter.origin.topic;
+  return dead_letter.record || from_source ? ListedDeadLetter::Status::waiting : ListedDeadLetter::Status::empty;
 }
 
 // Beyond its source, a row may have become a record for a call, which is due whatever has happened since.
-bool is_row(const Plan& plan, const Letter& letter) {
-  const std::optional<std::size_t> node = letter.place.is_store ? node_of_store(plan, letter.place.name) : std::nullopt;
+bool is_row(const Plan& plan, const DeadLetter& dead_letter) {
+  const std::optional<std::size_t> node =
+      dead_letter.place.is_store ? node_of_store(plan, dead_letter.place.name) : std::nullopt;
   if (node && std::get<OperatorNode>(plan.graph().nodes[*node].role).calls) return false;
   return std::ranges::any_of(plan.graph().nodes, [&](const Node& each) {
     const auto* source = std::get_if<SourceNode>(&each.role);
-    return source != nullptr && source->topic == letter.origin.topic && source->kind != SourceNode::Kind::stream;
+    return source != nullptr && source->topic == dead_letter.origin.topic && source->kind != SourceNode::Kind::stream;
   });
 }
 
 // By their Kafka keys. A row that is no longer in its topic has been compacted away.
-void find_superseded(const std::string& topic, std::vector<DeadLetter>& rows, const ReadWhole& read) {
-  std::multimap<std::pair<std::int32_t, std::int64_t>, DeadLetter*> by_origin;
-  for (DeadLetter& row : rows) {
-    row.status = DeadLetter::Status::superseded;
-    by_origin.emplace(std::pair(row.letter.origin.partition, row.letter.origin.offset), &row);
+void find_superseded(const std::string& topic, std::vector<ListedDeadLetter>& rows, const ReadWhole& read) {
+  std::multimap<std::pair<std::int32_t, std::int64_t>, ListedDeadLetter*> by_origin;
+  for (ListedDeadLetter& row : rows) {
+    row.status = ListedDeadLetter::Status::superseded;
+    by_origin.emplace(std::pair(row.dead_letter.origin.partition, row.dead_letter.origin.offset), &row);
   }
-  std::multimap<std::pair<std::int32_t, std::string>, DeadLetter*> newest;
+  std::multimap<std::pair<std::int32_t, std::string>, ListedDeadLetter*> newest;
   read(topic, [&](std::int32_t partition, const RawRecord& raw) {
     const std::pair key(partition, std::string(raw.key.value_or("")));
     for (auto [row, end] = newest.equal_range(key); row != end; row = newest.erase(row))
-      row->second->status = DeadLetter::Status::superseded;
+      row->second->status = ListedDeadLetter::Status::superseded;
     for (auto [row, end] = by_origin.equal_range({partition, raw.offset}); row != end; ++row) {
-      row->second->status = DeadLetter::Status::waiting;
+      row->second->status = ListedDeadLetter::Status::waiting;
       if (raw.key) newest.emplace(key, row->second);
     }
   });
 }
 
 // With its date, as a dead-letter topic that is made anew uses its offsets again.
-std::string resent_key(const DeadLetter& dead) { return fmt::format("{}@{}", dead.id, millis(dead.letter.date)); }
+std::string resent_key(const ListedDeadLetter& dead) {
+  return fmt::format("{}@{}", dead.id, millis(dead.dead_letter.date));
+}
 
 }  // namespace
 
 void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic& id_of,
-                       const std::function<void(DeadLetter&)>& visit) {
+                       const std::function<void(ListedDeadLetter&)>& visit) {
   std::set<std::string> resent;
   std::map<std::string, std::string> state_ids;
   for (const Subtopology& subtopology : plan.subtopologies()) {
@@ -69,16 +72,17 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
     state_ids[subtopology.name] = id_of(subtopology.changelog);
     read(subtopology.resent, [&](std::int32_t, const RawRecord& raw) { resent.emplace(raw.key.value_or("")); });
   }
-  std::map<std::string, std::vector<DeadLetter>> rows;
+  std::map<std::string, std::vector<ListedDeadLetter>> rows;
   for (const std::string& topic : plan.dead_letter_topics()) {
     read(topic, [&](std::int32_t partition, const RawRecord& raw) {
-      std::optional<Letter> letter = read_letter(raw.value.value_or(""), plan.app_id());
-      if (!letter) return;
-      DeadLetter dead{.id = fmt::format("{}:{}:{}", topic, partition, raw.offset), .letter = std::move(*letter)};
-      dead.status =
-          resent.contains(resent_key(dead)) ? DeadLetter::Status::resent : status_of(plan, dead.letter, state_ids);
-      const bool needs_look = dead.status == DeadLetter::Status::waiting && is_row(plan, dead.letter);
-      needs_look ? rows[dead.letter.origin.topic].push_back(dead) : visit(dead);
+      std::optional<DeadLetter> dead_letter = read_dead_letter(raw.value.value_or(""), plan.app_id());
+      if (!dead_letter) return;
+      ListedDeadLetter dead{.id = fmt::format("{}:{}:{}", topic, partition, raw.offset),
+                            .dead_letter = std::move(*dead_letter)};
+      dead.status = resent.contains(resent_key(dead)) ? ListedDeadLetter::Status::resent
+                                                      : status_of(plan, dead.dead_letter, state_ids);
+      const bool needs_look = dead.status == ListedDeadLetter::Status::waiting && is_row(plan, dead.dead_letter);
+      needs_look ? rows[dead.dead_letter.origin.topic].push_back(dead) : visit(dead);
     });
   }
   for (auto& [topic, letters] : rows) {
@@ -87,17 +91,17 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
   }
 }
 
-void resend(const Plan& plan, const DeadLetter& dead, Topics& topics) {
-  const Letter& letter = dead.letter;
-  topics.output(home_of(plan, letter.place)->resent)
-      .write({.key = resent_key(dead), .value = to_json(letter), .partition = letter.place.task});
+void resend(const Plan& plan, const ListedDeadLetter& dead, Topics& topics) {
+  const DeadLetter& dead_letter = dead.dead_letter;
+  topics.output(home_of(plan, dead_letter.place)->resent)
+      .write({.key = resent_key(dead), .value = to_json(dead_letter), .partition = dead_letter.place.task});
 }
 
 std::size_t resend_waiting(const Plan& plan, const ReadWhole& read, Topics& topics) {
   std::size_t sent = 0;
   const auto id_of = [&](const std::string& topic) { return topics.input(topic).traits().id; };
-  list_dead_letters(plan, read, id_of, [&](const DeadLetter& dead) {
-    if (dead.status != DeadLetter::Status::waiting) return;
+  list_dead_letters(plan, read, id_of, [&](const ListedDeadLetter& dead) {
+    if (dead.status != ListedDeadLetter::Status::waiting) return;
     resend(plan, dead, topics);
     ++sent;
   });

@@ -11,7 +11,7 @@
 // An application's dead letters, from outside its workers.
 namespace millrace::detail {
 
-struct DeadLetter {
+struct ListedDeadLetter {
   enum class Status {
     waiting,
     resent,
@@ -26,7 +26,7 @@ struct DeadLetter {
   /// Where it is on its topic: `TOPIC:PARTITION:OFFSET`.
   std::string id;
   Status status = Status::waiting;
-  Letter letter;
+  DeadLetter dead_letter;
 };
 
 /// Gives a topic's present id.
@@ -34,10 +34,10 @@ using IdOfTopic = std::function<std::string(const std::string& topic)>;
 
 /// Shows each in turn.
 void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic& id_of,
-                       const std::function<void(DeadLetter&)>& visit);
+                       const std::function<void(ListedDeadLetter&)>& visit);
 
 /// Writes one that is waiting, and has its record, to its task's topic of resent letters.
-void resend(const Plan& plan, const DeadLetter& dead, Topics& topics);
+void resend(const Plan& plan, const ListedDeadLetter& dead, Topics& topics);
 
 /// Does so for all that wait, which must have their records, and returns how many.
 std::size_t resend_waiting(const Plan& plan, const ReadWhole& read, Topics& topics);

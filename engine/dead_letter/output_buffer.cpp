@@ -2,18 +2,18 @@
 
 namespace millrace::detail {
 
-class Outbox::Tray final : public OutputTopic {
+class OutputBuffer::BufferedTopic final : public OutputTopic {
  public:
-  Tray(Outbox& outbox, OutputTopic& topic) : outbox_(outbox), topic_(topic) {}
+  BufferedTopic(OutputBuffer& outbox, OutputTopic& topic) : output_buffer_(outbox), topic_(topic) {}
 
   [[nodiscard]] Traits traits() const override { return topic_.traits(); }
   void check(const OutRecord& record) const override { topic_.check(record); }
 
   void write(const OutRecord& record) override {
-    if (!outbox_.holding_) return topic_.write(record);
+    if (!output_buffer_.holding_) return topic_.write(record);
     topic_.check(record);
-    OutRecord& copy = outbox_.held_.emplace_back(&topic_, record).second;
-    BatchMemory& memory = outbox_.memory_;
+    OutRecord& copy = output_buffer_.held_.emplace_back(&topic_, record).second;
+    BatchMemory& memory = output_buffer_.memory_;
     if (copy.key) copy.key = memory.keep(*copy.key);
     if (copy.value) copy.value = memory.keep(*copy.value);
     copy.tombstone_json = memory.keep(copy.tombstone_json);
@@ -21,14 +21,14 @@ class Outbox::Tray final : public OutputTopic {
   }
 
  private:
-  Outbox& outbox_;
+  OutputBuffer& output_buffer_;
   OutputTopic& topic_;
 };
 
-Outbox::Outbox(Topics& topics) : topics_(topics) {}
-Outbox::~Outbox() = default;
+OutputBuffer::OutputBuffer(Topics& topics) : topics_(topics) {}
+OutputBuffer::~OutputBuffer() = default;
 
-OutputTopic& Outbox::output(const std::string& name) {
+OutputTopic& OutputBuffer::output(const std::string& name) {
   try {
     return output(topics_.output(name));
   } catch (const SetupError& error) {
@@ -36,18 +36,18 @@ OutputTopic& Outbox::output(const std::string& name) {
   }
 }
 
-OutputTopic& Outbox::output(OutputTopic& topic) {
-  std::unique_ptr<Tray>& tray = trays_[&topic];
-  if (!tray) tray = std::make_unique<Tray>(*this, topic);
+OutputTopic& OutputBuffer::output(OutputTopic& topic) {
+  std::unique_ptr<BufferedTopic>& tray = buffered_topics_[&topic];
+  if (!tray) tray = std::make_unique<BufferedTopic>(*this, topic);
   return *tray;
 }
 
-void Outbox::send() {
+void OutputBuffer::send() {
   for (const auto& [topic, record] : held_) topic->write(record);
   drop();
 }
 
-void Outbox::drop() {
+void OutputBuffer::drop() {
   holding_ = false;
   held_.clear();
   memory_.clear();

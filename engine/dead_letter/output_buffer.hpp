@@ -11,10 +11,10 @@
 namespace millrace::detail {
 
 /// Stands before a task's output topics, and can hold their records back until it is known that they count.
-class Outbox {
+class OutputBuffer {
  public:
-  explicit Outbox(Topics& topics);
-  ~Outbox();
+  explicit OutputBuffer(Topics& topics);
+  ~OutputBuffer();
 
   [[nodiscard]] OutputTopic& output(const std::string& name);
   [[nodiscard]] OutputTopic& output(OutputTopic& topic);
@@ -25,10 +25,10 @@ class Outbox {
   void drop();
 
  private:
-  class Tray;
+  class BufferedTopic;
 
   Topics& topics_;
-  std::map<const OutputTopic*, std::unique_ptr<Tray>> trays_;
+  std::map<const OutputTopic*, std::unique_ptr<BufferedTopic>> buffered_topics_;
   bool holding_ = false;
   std::vector<std::pair<OutputTopic*, OutRecord>> held_;
   BatchMemory memory_;

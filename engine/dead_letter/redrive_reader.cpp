@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-Returns::Returns(const TaskContext& context, const Subtopology& subtopology)
+RedriveReader::RedriveReader(const TaskContext& context, const Subtopology& subtopology)
     : context_(context),
       progress_(context.state.open("", part, object_type<std::string>())),
       state_id_(context.environment.topics.input(subtopology.changelog).traits().id) {
@@ -19,13 +19,16 @@ Returns::Returns(const TaskContext& context, const Subtopology& subtopology)
   reader_ = topic.open({.partition = context.partition, .offset = resumes ? saved->marks[0] : 0});
 }
 
-bool Returns::pull(Callback<const Letter&> take) {
+bool RedriveReader::pull(Callback<const DeadLetter&> take) {
   const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(1);
   if (batch.records.empty()) return false;
-  const auto letter = read_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
+  const auto dead_letter =
+      read_dead_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
   try {
     // One that is on its way to late() has passed this test in the task that it names.
-    if (letter && letter->record && (letter->place.state == state_id_ || letter->place.input == to_late)) take(*letter);
+    if (dead_letter && dead_letter->record &&
+        (dead_letter->place.state == state_id_ || dead_letter->place.input == to_late))
+      take(*dead_letter);
   } catch (const SchemaAwaited&) {
     held_ = batch;
     return false;
@@ -36,10 +39,10 @@ bool Returns::pull(Callback<const Letter&> take) {
   return true;
 }
 
-ReturnedRecord::ReturnedRecord(const Letter& letter) : raw_(letter.origin.offset) {
-  const Letter::Contents& record = *letter.record;
+RedrivenRecord::RedrivenRecord(const DeadLetter& dead_letter) : raw_(dead_letter.origin.offset) {
+  const DeadLetter::Contents& record = *dead_letter.record;
   headers_.reserve(record.headers.size());
-  for (const Letter::Header& header : record.headers)
+  for (const DeadLetter::Header& header : record.headers)
     headers_.push_back({keep(header.name).value_or(""), keep(header.value)});
   raw_.key = keep(record.key);
   raw_.value = keep(record.payload);
@@ -47,21 +50,22 @@ ReturnedRecord::ReturnedRecord(const Letter& letter) : raw_(letter.origin.offset
   raw_.headers = Headers(headers_);
 }
 
-std::optional<std::string_view> ReturnedRecord::keep(const Json& bytes) {
+std::optional<std::string_view> RedrivenRecord::keep(const Json& bytes) {
   if (bytes.is_null()) return std::nullopt;
   return texts_.emplace_back(opaque_from(bytes));
 }
 
-ReturnedKeyed::ReturnedKeyed(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w) try
+RedrivenKeyedRecord::RedrivenKeyedRecord(const ObjectType& keys, const ObjectType& values, const std::string& keyed,
+                                         Time w) try
     : KeyedRecord(keys, values, keyed) {
   info().watermark = w;
 } catch (const Error& error) {
-  throw UnfitLetter(std::string("its record does not fit the types that the program now has there: ") + error.what());
+  throw CannotRedrive(std::string("its record does not fit the types that the program now has there: ") + error.what());
 }
 
-const std::string& stored_in(const Letter& letter) {
-  if (!letter.record->stored) throw UnfitLetter("its record's stored form is missing");
-  return letter.record->stored->data;
+const std::string& stored_in(const DeadLetter& dead_letter) {
+  if (!dead_letter.record->stored) throw CannotRedrive("its record's stored form is missing");
+  return dead_letter.record->stored->data;
 }
 
 }  // namespace millrace::detail

@@ -16,15 +16,15 @@ namespace millrace::detail {
 class SchemaAwaited : public std::exception {};
 
 /// A task's partition of its topic of resent letters. The offset is in the task's state.
-class Returns {
+class RedriveReader {
  public:
   /// That part of the store without a name has its progress.
   static constexpr char part = 'R';
 
-  Returns(const TaskContext& context, const Subtopology& subtopology);
+  RedriveReader(const TaskContext& context, const Subtopology& subtopology);
 
   /// Whether it has moved on. It leaves out the letters from before a reset, whose records are read anew anyway.
-  bool pull(Callback<const Letter&> take);
+  bool pull(Callback<const DeadLetter&> take);
 
  private:
   const TaskContext& context_;
@@ -37,11 +37,11 @@ class Returns {
 };
 
 /// The record in a letter from a source.
-class ReturnedRecord {
+class RedrivenRecord {
  public:
-  explicit ReturnedRecord(const Letter& letter);
-  ReturnedRecord(const ReturnedRecord&) = delete;
-  ReturnedRecord& operator=(const ReturnedRecord&) = delete;
+  explicit RedrivenRecord(const DeadLetter& dead_letter);
+  RedrivenRecord(const RedrivenRecord&) = delete;
+  RedrivenRecord& operator=(const RedrivenRecord&) = delete;
 
   [[nodiscard]] const RawRecord& raw() const { return raw_; }
 
@@ -54,18 +54,18 @@ class ReturnedRecord {
 };
 
 /// A resent letter cannot go on at its place. Nothing has changed.
-class UnfitLetter : public Error {
+class CannotRedrive : public Error {
  public:
   using Error::Error;
 };
 
-/// The record in a letter from further on, with `w` as its watermark. Throws `UnfitLetter`.
-class ReturnedKeyed : public KeyedRecord {
+/// The record in a letter from further on, with `w` as its watermark. Throws `CannotRedrive`.
+class RedrivenKeyedRecord : public KeyedRecord {
  public:
-  ReturnedKeyed(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w);
+  RedrivenKeyedRecord(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w);
 };
 
-/// What `pack_keyed` has written of such a letter's record. Throws `UnfitLetter`.
-[[nodiscard]] const std::string& stored_in(const Letter& letter);
+/// What `pack_keyed` has written of such a letter's record. Throws `CannotRedrive`.
+[[nodiscard]] const std::string& stored_in(const DeadLetter& dead_letter);
 
 }  // namespace millrace::detail

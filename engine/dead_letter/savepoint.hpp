@@ -16,7 +16,7 @@ namespace millrace::detail {
 /// Operators first put all that they hold into their stores, as for a commit; stores then keep what they overwrite, and
 /// outputs wait. After a throw the stores are put back, the operators are made anew as after a crash, and the stretch
 /// is done again up to the record.
-class Guard {
+class Savepoint {
  public:
   /// The task's part in that.
   class Operators {
@@ -27,11 +27,11 @@ class Guard {
     virtual void renew(Callback<> between) = 0;
   };
 
-  Guard(const TaskContext& context, Operators& operators)
-      : context_(context), operators_(operators), outbox_(context.environment.topics) {}
+  Savepoint(const TaskContext& context, Operators& operators)
+      : context_(context), operators_(operators), output_buffer_(context.environment.topics) {}
 
-  [[nodiscard]] OutputTopic& output(const std::string& name) { return outbox_.output(name); }
-  [[nodiscard]] OutputTopic& output(OutputTopic& topic) { return outbox_.output(topic); }
+  [[nodiscard]] OutputTopic& output(const std::string& name) { return output_buffer_.output(name); }
+  [[nodiscard]] OutputTopic& output(OutputTopic& topic) { return output_buffer_.output(topic); }
 
   /// Calls `deliver` with 0 to `count - 1`, maybe more than once. Where that throws `RecordFailed`, nothing of the call
   /// is left, and `set_aside` gets the number and the error.
@@ -60,9 +60,9 @@ class Guard {
 
   const TaskContext& context_;
   Operators& operators_;
-  Outbox outbox_;
+  OutputBuffer output_buffer_;
   /// The errors of queued records, by store and key, until a turn has set them aside for good.
-  std::map<std::string, std::string> condemned_;
+  std::map<std::string, std::string> failed_;
   std::vector<std::string> set_aside_;
 };
 

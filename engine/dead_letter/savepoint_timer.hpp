@@ -12,7 +12,7 @@ namespace millrace::detail {
 ///
 /// Guards cost time for every record, but a throw without them costs a return to the last commit. So they stay until
 /// no record has thrown for a minute, and for twice as long each time that they are needed again within the hour.
-class GuardTimer {
+class SavepointTimer {
  public:
   /// A throw has found the tasks unguarded.
   void start(Time now) {

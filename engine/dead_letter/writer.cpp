@@ -17,7 +17,7 @@ constexpr std::size_t longest_error = 4096;
 // That it gets if it is sent back.
 constexpr std::size_t longest_key = 320;
 
-Letter::Place place_of(const TaskContext& context, const Failure& failure) {
+DeadLetter::Place place_of(const TaskContext& context, const Failure& failure) {
   const Environment& environment = context.environment;
   const Subtopology& subtopology = subtopology_of(environment.plan, failure.node);
   const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[failure.node].role);
@@ -40,55 +40,56 @@ bool fits(const OutputTopic& topic, const std::string& json) {
 }
 
 // A source's record can be read again, and one that awaits a retry is in its store. Any other needs its stored form.
-void shorten(Letter& letter) {
-  if (!letter.record || !letter.record->stored) return letter.record.reset();
-  letter.record->key = Json();
-  letter.record->payload = Json();
-  letter.record->headers.clear();
+void shorten(DeadLetter& dead_letter) {
+  if (!dead_letter.record || !dead_letter.record->stored) return dead_letter.record.reset();
+  dead_letter.record->key = Json();
+  dead_letter.record->payload = Json();
+  dead_letter.record->headers.clear();
 }
 
-void write_letter(const TaskContext& context, const std::string& name, Letter letter) {
+void write_letter(const TaskContext& context, const std::string& name, DeadLetter dead_letter) {
   OutputTopic& topic = context.output(name);
-  std::string json = to_json(letter);
+  std::string json = to_json(dead_letter);
   if (!fits(topic, json)) {
-    shorten(letter);
-    json = to_json(letter);
-    if (letter.record && !fits(topic, json)) {
+    shorten(dead_letter);
+    json = to_json(dead_letter);
+    if (dead_letter.record && !fits(topic, json)) {
       throw SystemFault(
           fmt::format("a dead letter of {} bytes does not fit topic '{}', and its record could not be sent back "
                       "without it. Raise the "
                       "topic's max.message.bytes (no letter can exceed 16 MiB); or, to give such records up, pass "
                       "--dead-letter-origin-only. The record has failed because {}",
-                      json.size(), name, letter.error));
+                      json.size(), name, dead_letter.error));
     }
   }
   topic.write({.value = json});
-  if (letter.retry_at) return;
-  if (Observer* observer = context.environment.observer)
-    observer->note_bad({letter.origin.topic, letter.origin.partition, letter.origin.offset}, letter.error);
+  if (dead_letter.retry_at) return;
+  if (MetricsRecorder* observer = context.environment.observer)
+    observer->note_bad({dead_letter.origin.topic, dead_letter.origin.partition, dead_letter.origin.offset},
+                       dead_letter.error);
   const std::uint64_t count = ++context.counters.dead_letters;
   log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
-             fmt::format("dead letter {} goes to '{}': {}", count, name, letter.error));
+             fmt::format("dead letter {} goes to '{}': {}", count, name, dead_letter.error));
 }
 
 void post(const TaskContext& context, const Failure& failure, const Origin& origin, std::string_view correlation_id,
-          std::optional<Letter::Contents> contents) {
+          std::optional<DeadLetter::Contents> contents) {
   const Plan& plan = context.environment.plan;
   const Time now = context.environment.clock.now();
-  Letter letter{.format = letter_format,
-                .error = failure.error.substr(0, longest_error),
-                .consumer = plan.app_id(),
-                .date = now,
-                .attempts = failure.attempts,
-                .origin = {std::string(origin.topic), origin.partition, origin.offset},
-                .place = place_of(context, failure)};
-  if (!correlation_id.empty()) letter.correlation_id = correlation_id.substr(0, longest_error);
-  if (failure.retry_after) letter.retry_at = now + *failure.retry_after;
-  if (!plan.failures().origin_only) letter.record = std::move(contents);
+  DeadLetter dead_letter{.format = dead_letter_format,
+                         .error = failure.error.substr(0, longest_error),
+                         .consumer = plan.app_id(),
+                         .date = now,
+                         .attempts = failure.attempts,
+                         .origin = {std::string(origin.topic), origin.partition, origin.offset},
+                         .place = place_of(context, failure)};
+  if (!correlation_id.empty()) dead_letter.correlation_id = correlation_id.substr(0, longest_error);
+  if (failure.retry_after) dead_letter.retry_at = now + *failure.retry_after;
+  if (!plan.failures().origin_only) dead_letter.record = std::move(contents);
 
-  const LetterTopics& topics = plan.letter_topics(origin.topic, failure.node);
+  const FailureTopics& topics = plan.failure_topics(origin.topic, failure.node);
   const std::string name = failure.retry_after ? topics.retry_after(*failure.retry_after) : topics.dead;
-  write_letter(context, name, std::move(letter));
+  write_letter(context, name, std::move(dead_letter));
 }
 
 Json as_json_text(const Type& type, const void* object) {
@@ -101,30 +102,32 @@ Json as_json_text(const Type& type, const void* object) {
 
 }  // namespace
 
-void post_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
-                 std::string_view correlation_id) {
+void write_dead_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
+                       std::string_view correlation_id) {
   post(context, failure, origin, correlation_id, raw.damage.empty() ? std::optional(contents_of(raw)) : std::nullopt);
 }
 
-void post_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
-                 const Type& values) {
+void write_dead_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
+                       const Type& values) {
   const RecordInfo& info = record.info;
-  Letter::Contents contents{as_json_text(keys, info.has_key ? record.key : nullptr), letter_headers(info.headers),
-                            as_json_text(values, record.value)};
+  DeadLetter::Contents contents{as_json_text(keys, info.has_key ? record.key : nullptr),
+                                dead_letter_headers(info.headers), as_json_text(values, record.value)};
   if (info.time != time_before_all) contents.timestamp = info.time;
   if (!failure.retry_after) pack_keyed(record, keys, values, contents.stored.emplace().data);
   post(context, failure, info.origin, info.correlation_id, std::move(contents));
 }
 
-void post_again(const TaskContext& context, std::size_t node, Letter letter, std::string_view why) {
-  letter.error = fmt::format("the record from {} was sent back, but {}",
-                             to_string(Origin{letter.origin.topic, letter.origin.partition, letter.origin.offset}), why)
-                     .substr(0, longest_error);
-  letter.date = context.environment.clock.now();
-  ++letter.attempts;
-  if (letter.place.input == to_late) letter.place.input = 0;
-  const std::string& name = context.environment.plan.letter_topics(letter.origin.topic, node).dead;
-  write_letter(context, name, std::move(letter));
+void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLetter dead_letter, std::string_view why) {
+  dead_letter.error =
+      fmt::format("the record from {} was sent back, but {}",
+                  to_string(Origin{dead_letter.origin.topic, dead_letter.origin.partition, dead_letter.origin.offset}),
+                  why)
+          .substr(0, longest_error);
+  dead_letter.date = context.environment.clock.now();
+  ++dead_letter.attempts;
+  if (dead_letter.place.input == to_late) dead_letter.place.input = 0;
+  const std::string& name = context.environment.plan.failure_topics(dead_letter.origin.topic, node).dead;
+  write_letter(context, name, std::move(dead_letter));
 }
 
 const Subtopology& subtopology_of(const Plan& plan, std::size_t node) {

@@ -18,15 +18,15 @@ struct Failure {
 };
 
 /// For a record as its source has read it.
-void post_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
-                 std::string_view correlation_id);
+void write_dead_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
+                       std::string_view correlation_id);
 
 /// For one further on.
-void post_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
-                 const Type& values);
+void write_dead_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
+                       const Type& values);
 
 /// For a resent letter that cannot go on: it waits again, as it was. `node` is any of the task's.
-void post_again(const TaskContext& context, std::size_t node, Letter letter, std::string_view why);
+void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLetter dead_letter, std::string_view why);
 
 [[nodiscard]] const Subtopology& subtopology_of(const Plan& plan, std::size_t node);
 

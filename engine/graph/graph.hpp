@@ -45,7 +45,7 @@ class Decoder {
 };
 
 /// The records with times in `[from, to)` that come before their partition's watermark is at `until`.
-struct Reach {
+struct TimeRange {
   Time from = time_before_all;
   Time to = time_after_all;
   Time until = time_after_all;
@@ -100,7 +100,7 @@ struct SourceNode {
   std::type_index types = typeid(void);
   TopicSchemas schemas;
   /// Only a replay of a range needs less than all.
-  Reach needed;
+  TimeRange needed;
 };
 
 /// Reads a repartition topic. A partial aggregate leaves it as a record whose value is a `Partial`.
@@ -112,7 +112,7 @@ struct RepartitionNode {
     /// By key, but with partitions or a partitioner of its own, so that it agrees with no other topic.
     apart,
     /// Its records go to the tasks that want them, whatever their keys.
-    delivery,
+    routed,
   };
 
   std::string name;

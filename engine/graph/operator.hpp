@@ -19,7 +19,7 @@ struct Record {
   /// Null for a table's delete.
   const void* value;
 
-  [[nodiscard]] Time acts_at() const { return info.time < info.watermark ? info.watermark : info.time; }
+  [[nodiscard]] Time effective_time() const { return info.time < info.watermark ? info.watermark : info.time; }
 
   template <class K>
   [[nodiscard]] const K& key_as() const {
@@ -109,7 +109,7 @@ class Operator {
 
   /// Queues a keyed record (packed_record.hpp) again, which had failed as it left this operator's queue and is sent
   /// back from a dead letter. Returns false if there is no such queue.
-  virtual bool take_back(const std::string& /*keyed*/, int /*input*/, Time /*w*/) { return false; }
+  virtual bool redrive(const std::string& /*keyed*/, int /*input*/, Time /*w*/) { return false; }
 
   /// Output 0 is the main one.
   [[nodiscard]] Outlet& outlet(int output = 0) { return outlets_[output]; }
@@ -119,13 +119,13 @@ class Operator {
 };
 
 inline void Outlet::send(const Record& record) const {
-  const char* sender = whereabouts.node.get();
+  const char* sender = thread_progress.node.get();
   for (const Target& target : targets_) {
-    whereabouts.node.set(target.label);
+    thread_progress.node.set(target.label);
     if (target.sent != nullptr) ++*target.sent;
     target.to->receive(record, target.input);
   }
-  whereabouts.node.set(sender);
+  thread_progress.node.set(sender);
 }
 
 /// An operator without state, such as `filter` or `map`.

@@ -23,7 +23,7 @@ struct ChangelogExtent {
 
 /// What must be known of the cluster before a task's state is read. It is taken once no transaction is about to change
 /// the task's group offsets: until then, an earlier owner's last commit may yet land beyond the changelog's end.
-struct Survey {
+struct RestoreOffsets {
   struct Input {
     std::optional<std::int64_t> group_offset;
     /// Where to start if the task has no checkpoint for it.
@@ -40,10 +40,10 @@ class Changelogs {
  public:
   /// Gives nothing until the survey is ready, and is not called after that. Throws `Error`. Surveys may wait for the
   /// first call of any inquiry, so that all that were asked for by then are taken together.
-  using Inquiry = std::function<std::optional<Survey>()>;
+  using Inquiry = std::function<std::optional<RestoreOffsets>()>;
 
   virtual ~Changelogs() = default;
-  [[nodiscard]] virtual Inquiry survey(const Subtopology& subtopology, std::int32_t partition) = 0;
+  [[nodiscard]] virtual Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) = 0;
   [[nodiscard]] virtual std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                                      std::int64_t offset) = 0;
 };

@@ -12,7 +12,7 @@
 namespace millrace::detail {
 
 /// The open transaction cannot commit, or may or may not have. Any write or commit can throw this. The worker then
-/// calls `Journal::abort`, drops all that it holds in memory, and recovers as after a crash.
+/// calls `Transaction::abort`, drops all that it holds in memory, and recovers as after a crash.
 class TransactionLost : public SystemFault {
  public:
   using SystemFault::SystemFault;
@@ -40,9 +40,9 @@ struct OffsetRange {
 };
 
 /// Makes a live run durable. All that is written to any topic between two commits forms one transaction.
-class Journal {
+class Transaction {
  public:
-  virtual ~Journal() = default;
+  virtual ~Transaction() = default;
 
   [[nodiscard]] virtual Group& group() = 0;
   [[nodiscard]] virtual Changelogs& changelogs() = 0;

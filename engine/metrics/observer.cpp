@@ -19,16 +19,16 @@ std::string start_of(std::string_view text) {
 
 }  // namespace
 
-Observer::Observer(const Plan& plan, const Clock& clock, Trend::Keeps keeps)
+MetricsRecorder::MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps)
     : plan_(plan), clock_(clock), keeps_(keeps) {
   for (const Node& node : plan.graph().nodes) edges_.emplace_back(node.inputs.size());
 }
 
-Arrivals& Observer::arrivals(const std::string& topic) {
+Arrivals& MetricsRecorder::arrivals(const std::string& topic) {
   return arrivals_.try_emplace(topic, Arrivals{Distribution::empty(), 0, 0}).first->second;
 }
 
-Observer::Noted& Observer::note(std::deque<Noted>& recent, const Origin& origin) {
+MetricsRecorder::Noted& MetricsRecorder::note(std::deque<Noted>& recent, const Origin& origin) {
   auto noted = std::ranges::find_if(recent, [&](const Noted& each) { return is_about(each.incident, origin); });
   if (noted == recent.end()) {
     if (recent.size() == Report::most_incidents) recent.pop_back();
@@ -39,24 +39,24 @@ Observer::Noted& Observer::note(std::deque<Noted>& recent, const Origin& origin)
   return *noted;
 }
 
-void Observer::note_late(const RecordInfo& info) {
+void MetricsRecorder::note_late(const RecordInfo& info) {
   Noted& noted = note(late_, info.origin);
   noted.time = info.time;
   noted.watermark = info.watermark;
 }
 
-void Observer::note_bad(const Origin& origin, std::string_view cause) {
+void MetricsRecorder::note_bad(const Origin& origin, std::string_view cause) {
   note(bad_, origin).incident.cause = start_of(cause);
 }
 
-void Observer::attach_contents(const Origin& origin, const RawRecord& raw) {
+void MetricsRecorder::attach_contents(const Origin& origin, const RawRecord& raw) {
   Incident& incident = *std::exchange(unattached_, nullptr);
   if (!is_about(incident, origin)) return;
   if (raw.key) incident.key = start_of(*raw.key);
   if (raw.value) incident.value = start_of(*raw.value);
 }
 
-void Observer::add_to(Report& report) const {
+void MetricsRecorder::add_to(Report& report) const {
   report.counts["rebalances"] = rebalances;
   report.counts["rollbacks"] = rollbacks;
   report.commits = commits;

@@ -14,10 +14,10 @@ namespace millrace::detail {
 
 /// Notes what one worker does, for metrics and the page. It belongs to that worker's thread, so that noting takes no
 /// lock. Unlike `Counters` it is not rolled back: work that is done again is noted again.
-class Observer {
+class MetricsRecorder {
  public:
   /// Both must outlive it.
-  Observer(const Plan& plan, const Clock& clock, Trend::Keeps keeps);
+  MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps);
 
   /// These last as long as the observer.
   [[nodiscard]] std::uint64_t& edge(std::size_t node, std::size_t input) { return edges_[node][input]; }

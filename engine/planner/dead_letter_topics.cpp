@@ -14,7 +14,7 @@ const CallNode* calls_of(const Node& node) {
 
 }  // namespace
 
-LetterTopics letter_topics_for(const std::string& topic, const SourceNode& source, const PlanOptions& options) {
+FailureTopics failure_topics_for(const std::string& topic, const SourceNode& source, const PlanOptions& options) {
   const auto first_of = [](const std::string& flag, const std::string& own, const std::string& usual) {
     return !flag.empty() ? flag : !own.empty() ? own : usual;
   };
@@ -22,18 +22,18 @@ LetterTopics letter_topics_for(const std::string& topic, const SourceNode& sourc
           first_of(options.failures.retry_topic, source.retry_topic, topic + ".retry")};
 }
 
-std::vector<const LetterTopics*> Plan::letter_topics_before(std::size_t node) const {
-  std::vector<const LetterTopics*> found;
+std::vector<const FailureTopics*> Plan::failure_topics_before(std::size_t node) const {
+  std::vector<const FailureTopics*> found;
   for (const std::size_t index : upstream_of(node)) {
     const auto* source = std::get_if<SourceNode>(&graph_.nodes[index].role);
-    if (source != nullptr) found.push_back(&letter_topics_.at(source->topic));
+    if (source != nullptr) found.push_back(&failure_topics_.at(source->topic));
   }
   return found;
 }
 
-const LetterTopics& Plan::letter_topics(std::string_view origin, std::size_t node) const {
-  const auto found = letter_topics_.find(origin);
-  return found != letter_topics_.end() ? found->second : *letter_topics_before(node).front();
+const FailureTopics& Plan::failure_topics(std::string_view origin, std::size_t node) const {
+  const auto found = failure_topics_.find(origin);
+  return found != failure_topics_.end() ? found->second : *failure_topics_before(node).front();
 }
 
 std::vector<std::string> Plan::dead_letter_topics() const {
@@ -42,7 +42,7 @@ std::vector<std::string> Plan::dead_letter_topics() const {
     const bool is_source = std::holds_alternative<SourceNode>(graph_.nodes[node].role);
     if (is_source ? failures_.on_bad_record != OnBadRecord::dead_letter : calls_of(graph_.nodes[node]) == nullptr)
       continue;
-    for (const LetterTopics* topics : letter_topics_before(node)) names.insert(topics->dead);
+    for (const FailureTopics* topics : failure_topics_before(node)) names.insert(topics->dead);
   }
   return {names.begin(), names.end()};
 }
@@ -52,7 +52,7 @@ std::vector<std::string> Plan::retry_topics() const {
   for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
     const CallNode* calls = calls_of(graph_.nodes[node]);
     if (calls == nullptr) continue;
-    for (const LetterTopics* topics : letter_topics_before(node)) {
+    for (const FailureTopics* topics : failure_topics_before(node)) {
       for (const Duration delay : calls->options.retries) names.insert(topics->retry_after(delay));
     }
   }

@@ -171,7 +171,7 @@ void Plan::cut(const PlanOptions& options) {
       input.topic = source->topic;
       input.source = *source;
       settle_source(input, options);
-      letter_topics_[input.topic] = letter_topics_for(input.topic, *source, options);
+      failure_topics_[input.topic] = failure_topics_for(input.topic, *source, options);
     } else {
       const auto& repartition = std::get<RepartitionNode>(node.role);
       input.topic = repartition_topic(repartition.name);

@@ -86,7 +86,7 @@ struct PlanOptions {
 };
 
 /// Where the failed records of one source topic go.
-struct LetterTopics {
+struct FailureTopics {
   std::string dead;
   /// What the names of its retry topics start with.
   std::string retry;
@@ -94,8 +94,8 @@ struct LetterTopics {
   [[nodiscard]] std::string retry_after(Duration delay) const { return retry + "." + to_string(delay); }
 };
 
-[[nodiscard]] LetterTopics letter_topics_for(const std::string& topic, const SourceNode& source,
-                                             const PlanOptions& options);
+[[nodiscard]] FailureTopics failure_topics_for(const std::string& topic, const SourceNode& source,
+                                               const PlanOptions& options);
 
 /// A checked graph, cut into sub-topologies at its repartitions, with the names of its topics.
 class Plan {
@@ -129,7 +129,7 @@ class Plan {
   [[nodiscard]] bool allows_partial() const { return allow_partial_; }
   [[nodiscard]] const FailureOptions& failures() const { return failures_; }
   /// For a record with that origin. A result, which comes from no source, goes by the first source before its node.
-  [[nodiscard]] const LetterTopics& letter_topics(std::string_view origin, std::size_t node) const;
+  [[nodiscard]] const FailureTopics& failure_topics(std::string_view origin, std::size_t node) const;
   /// All that it may write.
   [[nodiscard]] std::vector<std::string> dead_letter_topics() const;
   [[nodiscard]] std::vector<std::string> retry_topics() const;
@@ -142,7 +142,7 @@ class Plan {
   [[nodiscard]] std::vector<std::size_t> upstream_of(std::size_t node) const;
 
  private:
-  [[nodiscard]] std::vector<const LetterTopics*> letter_topics_before(std::size_t node) const;
+  [[nodiscard]] std::vector<const FailureTopics*> failure_topics_before(std::size_t node) const;
   void cut(const PlanOptions& options);
   void choose_first_input(Subtopology& subtopology, const TopicSizes& topics) const;
   void check_names() const;
@@ -153,7 +153,7 @@ class Plan {
   bool allow_partial_;
   std::vector<Subtopology> subtopologies_;
   /// By source topic.
-  std::map<std::string, LetterTopics, std::less<>> letter_topics_;
+  std::map<std::string, FailureTopics, std::less<>> failure_topics_;
 };
 
 }  // namespace millrace::detail

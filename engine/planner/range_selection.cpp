@@ -12,7 +12,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr Reach no_records{time_after_all, time_before_all, time_before_all};
+constexpr TimeRange no_records{time_after_all, time_before_all, time_before_all};
 
 bool finite(Time time) { return time != time_before_all && time != time_after_all; }
 
@@ -22,12 +22,12 @@ Time moved(Time time, Duration by) {
   return time + by < Time() ? time_before_all : time_after_all;
 }
 
-void widen(Reach& reach, const Reach& more) {
+void widen(TimeRange& reach, const TimeRange& more) {
   reach = {std::min(reach.from, more.from), std::max(reach.to, more.to), std::max(reach.until, more.until)};
 }
 
 // The records behind the results whose times are wanted or, with `whole`, behind those that lie within these times.
-Reach records_behind(const WindowShape& shape, Reach results, bool whole) {
+TimeRange records_behind(const WindowShape& shape, TimeRange results, bool whole) {
   if (shape.is_session) {
     // A session that ends at a wanted time may have begun at any time.
     const Time to = moved(results.to, shape.gap);
@@ -50,14 +50,14 @@ Reach records_behind(const WindowShape& shape, Reach results, bool whole) {
 }
 
 // A pair has the later of its records' times, and a record's partners lie on both sides of it.
-Reach records_behind(JoinBounds bounds, const Reach& results) {
+TimeRange records_behind(JoinBounds bounds, const TimeRange& results) {
   const Duration span = std::max(bounds.before, bounds.after);
   if (span == unlimited) return {time_before_all, results.to, std::max(results.to, results.until)};
   const Time to = moved(results.to, span);
   return {moved(results.from, -span), to, std::max(to, results.until)};
 }
 
-Step::Function records_within(Reach reach) {
+Step::Function records_within(TimeRange reach) {
   return [reach](const Record& record, const Outlet& outlet) {
     const RecordInfo& info = record.info;
     if (info.time == time_before_all) {
@@ -109,7 +109,7 @@ class RangeSelection {
  private:
   // Notes what the node at `edge` and all before it must be given, if `need` is wanted of it. With `selects`, only
   // steps lie between it and a sink, and it returns that sink's filter.
-  Step::Function trace(Edge edge, Reach need, bool selects) {
+  Step::Function trace(Edge edge, TimeRange need, bool selects) {
     const Node& node = graph_.nodes[edge.from];
     const auto* op = std::get_if<OperatorNode>(&node.role);
     Step::Function filter;
@@ -127,7 +127,7 @@ class RangeSelection {
       if (op != nullptr && op->pairs) {
         need = records_behind(*op->pairs, need);
       } else if (op != nullptr && keeps_state(*op) && !op->looks_up) {
-        need = Reach();
+        need = TimeRange();
       }
     }
     widen(needs_[edge.from], need);
@@ -135,7 +135,7 @@ class RangeSelection {
       return trace({repartition->writer}, need, selects);
     for (std::size_t input = 0; input < node.inputs.size(); ++input) {
       const Step::Function found =
-          trace(node.inputs[input], op->looks_up && input == 1 ? Reach() : need, selects && !filter);
+          trace(node.inputs[input], op->looks_up && input == 1 ? TimeRange() : need, selects && !filter);
       if (!filter) filter = found;
     }
     return filter;
@@ -143,7 +143,7 @@ class RangeSelection {
 
   static bool keeps_state(const OperatorNode& op) { return !op.stores.empty() && !op.calls; }
 
-  void warn_if_none_fits(const WindowedAggregate& windows, const Reach& need) const {
+  void warn_if_none_fits(const WindowedAggregate& windows, const TimeRange& need) const {
     const WindowShape& shape = windows.shape;
     if (shape.zone != nullptr
             ? need.from < need.to
@@ -156,7 +156,7 @@ class RangeSelection {
   const Graph& graph_;
   Time from_;
   Time to_;
-  std::vector<Reach> needs_ = std::vector(graph_.nodes.size(), no_records);
+  std::vector<TimeRange> needs_ = std::vector(graph_.nodes.size(), no_records);
   /// By the node before which each goes.
   std::map<std::size_t, Step::Function> filters_;
 };

@@ -19,7 +19,7 @@ bool is_written(const Graph& graph, const std::string& topic) {
 bool holds_letters_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
                       const std::string& topic) {
   return std::ranges::any_of(sources, [&](const std::string& source) {
-    const LetterTopics names = letter_topics_for(source, pattern, options);
+    const FailureTopics names = failure_topics_for(source, pattern, options);
     return topic == names.dead || topic.starts_with(names.retry + ".");
   });
 }

@@ -49,7 +49,7 @@ void GroupProgress::read_other_notes() {
     return std::ranges::all_of(each.second.partitions, &Partition::is_own);
   };
   if (std::ranges::all_of(topics_, is_all_own)) return;
-  for (const InputOffset& offset : environment_.journal->poll_group_offsets()) {
+  for (const InputOffset& offset : environment_.transaction->poll_group_offsets()) {
     for (auto& [node, topic] : topics_) {
       if (topic.input->topic != offset.topic || offset.partition >= std::ssize(topic.partitions)) continue;
       Partition& partition = topic.partitions[offset.partition];

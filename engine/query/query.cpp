@@ -5,18 +5,18 @@
 
 namespace millrace::detail {
 
-void Share::merge(Share other, std::int32_t limit) {
+void QueryResult::merge(QueryResult other, std::int32_t limit) {
   if (!watermark || (other.watermark && other.watermark < watermark)) watermark = other.watermark;
   if (!stopped_at || (other.stopped_at && other.stopped_at->data < stopped_at->data)) stopped_at = other.stopped_at;
   if (not_retained.empty()) not_retained = other.not_retained;
   absent.insert(absent.end(), other.absent.begin(), other.absent.end());
   std::ranges::move(other.holdings, std::back_inserter(holdings));
-  std::ranges::sort(holdings, {}, [](const Holding& each) { return std::tie(each.key.data, each.partition); });
-  if (stopped_at) std::erase_if(holdings, [&](const Holding& each) { return each.key.data > stopped_at->data; });
+  std::ranges::sort(holdings, {}, [](const KeyResult& each) { return std::tie(each.key.data, each.partition); });
+  if (stopped_at) std::erase_if(holdings, [&](const KeyResult& each) { return each.key.data > stopped_at->data; });
   if (std::ssize(holdings) <= limit) return;
   // A processor may have put one key into several tasks' stores, and no page ends between those.
   const Bytes last = holdings[limit - 1].key;
-  if (std::erase_if(holdings, [&](const Holding& each) { return each.key.data > last.data; }) > 0) stopped_at = last;
+  if (std::erase_if(holdings, [&](const KeyResult& each) { return each.key.data > last.data; }) > 0) stopped_at = last;
 }
 
 }  // namespace millrace::detail

@@ -29,8 +29,8 @@ class BadQuery : public Error {
   using Error::Error;
 };
 
-struct Question {
-  BOOST_HANA_DEFINE_STRUCT(Question, (std::string, store),
+struct StoreQuery {
+  BOOST_HANA_DEFINE_STRUCT(StoreQuery, (std::string, store),
                            // Without it, a page: `limit` keys that start with `prefix` and lie above `after`.
                            (std::optional<Bytes>, key), (Bytes, prefix), (std::optional<Bytes>, after),
                            (std::int32_t, limit),
@@ -41,22 +41,22 @@ struct Question {
 };
 
 /// A row, or a window's accumulator.
-struct Cell {
-  BOOST_HANA_DEFINE_STRUCT(Cell, (std::int64_t, start), (std::int64_t, end), (bool, final), (Bytes, object));
+struct ResultCell {
+  BOOST_HANA_DEFINE_STRUCT(ResultCell, (std::int64_t, start), (std::int64_t, end), (bool, final), (Bytes, object));
 };
 
 /// What one task has for one key.
-struct Holding {
-  BOOST_HANA_DEFINE_STRUCT(Holding, (Bytes, key), (std::int32_t, partition), (std::vector<Cell>, cells),
+struct KeyResult {
+  BOOST_HANA_DEFINE_STRUCT(KeyResult, (Bytes, key), (std::int32_t, partition), (std::vector<ResultCell>, cells),
                            // The start of the first window that was left out.
                            (std::optional<std::int64_t>, next_from));
 };
 
 /// What some of a store's tasks have to say.
-struct Share {
-  BOOST_HANA_DEFINE_STRUCT(Share,
+struct QueryResult {
+  BOOST_HANA_DEFINE_STRUCT(QueryResult,
                            // In the order of their keys.
-                           (std::vector<Holding>, holdings),
+                           (std::vector<KeyResult>, holdings),
                            // The last key that was looked at, if there are more.
                            (std::optional<Bytes>, stopped_at),
                            // The lowest of the tasks'. Empty if none has answered.
@@ -67,7 +67,7 @@ struct Share {
                            (std::string, not_retained));
 
   /// Takes in what other tasks have said, and keeps the first `limit` keys that all have looked past.
-  void merge(Share other, std::int32_t limit);
+  void merge(QueryResult other, std::int32_t limit);
 };
 
 }  // namespace millrace::detail

@@ -55,7 +55,7 @@ Bytes ReadableStore::prefix_for(std::string_view text) const {
                              signature(keys().layout())));
 }
 
-void ReadableStore::check(const Question& question) const {
+void ReadableStore::check(const StoreQuery& question) const {
   if ((question.from || question.to) && windows == nullptr)
     throw BadQuery(fmt::format("from and to choose windows, and store '{}' has none", name()));
   if (question.from && question.to && question.from > question.to) throw BadQuery("from is after to");
@@ -73,7 +73,7 @@ void ReadableStore::check(const Question& question) const {
   }
 }
 
-void ReadableStore::present(const Question& question, const Holding& holding,
+void ReadableStore::present(const StoreQuery& question, const KeyResult& holding,
                             const std::function<void(const Record&)>& visit) const {
   Step visitor([&](const Record& record, const Outlet&) { visit(record); });
   Outlet outlet;
@@ -82,7 +82,7 @@ void ReadableStore::present(const Question& question, const Holding& holding,
   if (windows != nullptr) {
     const Aggregator& aggregator = *windows->aggregator;
     const Scratch accumulator(aggregator);
-    for (const Cell& cell : holding.cells) {
+    for (const ResultCell& cell : holding.cells) {
       read_stored(aggregator.layout(), cell.object.data, accumulator.get(), aggregator.initial());
       aggregator.send(outlet, info, holding.key.data, {time_at(cell.start), time_at(cell.end)}, cell.final,
                       accumulator.get());

@@ -42,10 +42,11 @@ struct ReadableStore {
   [[nodiscard]] Bytes prefix_for(std::string_view text) const;
 
   /// Throws `BadQuery` unless the question suits this store.
-  void check(const Question& question) const;
+  void check(const StoreQuery& question) const;
 
   /// Visits what was found for a question, as the records that the store's operator would send.
-  void present(const Question& question, const Holding& holding, const std::function<void(const Record&)>& visit) const;
+  void present(const StoreQuery& question, const KeyResult& holding,
+               const std::function<void(const Record&)>& visit) const;
 };
 
 [[nodiscard]] std::vector<ReadableStore> readable_stores(const Plan& plan);

@@ -22,15 +22,15 @@ struct PaneListing {
 };
 
 /// A task's state as of one commit. Safe from any thread. As for a `Snapshot`, hold it only for a bounded time.
-class TaskView {
+class TaskSnapshot {
  public:
   /// By the nodes' places in the graph: the lowest of those of the task's inputs that feed each.
   using Watermarks = std::map<std::size_t, Time>;
 
-  TaskView(std::shared_ptr<const Snapshot> disk, Watermarks read, Watermarks reflected)
-      : disk_(std::move(disk)), read_(std::move(read)), reflected_(std::move(reflected)) {}
+  TaskSnapshot(std::shared_ptr<const Snapshot> backend, Watermarks read, Watermarks reflected)
+      : backend_(std::move(backend)), read_(std::move(read)), reflected_(std::move(reflected)) {}
 
-  [[nodiscard]] const Snapshot& disk() const { return *disk_; }
+  [[nodiscard]] const Snapshot& backend() const { return *backend_; }
   /// All the work that this one has made due is done.
   [[nodiscard]] Time watermark(std::size_t node) const {
     return reflected_.empty() ? time_before_all : reflected_.at(node);
@@ -43,7 +43,7 @@ class TaskView {
   const PaneListing& remember(std::size_t node, PaneListing panes) const;
 
  private:
-  std::shared_ptr<const Snapshot> disk_;
+  std::shared_ptr<const Snapshot> backend_;
   Watermarks read_;
   Watermarks reflected_;
   mutable std::mutex mutex_;
@@ -52,30 +52,30 @@ class TaskView {
 
 /// Where a process's tasks put their committed state for queries, so that neither waits for the other. Safe from any
 /// thread.
-class Showcase {
+class SnapshotRegistry {
  public:
   /// One task's, for as long as it runs. It must go before the task's disk does.
   class Place {
    public:
-    Place(Showcase& showcase, TaskId task) : showcase_(showcase), task_(task) {}
+    Place(SnapshotRegistry& snapshots, TaskId task) : snapshots_(snapshots), task_(task) {}
     Place(const Place&) = delete;
     Place& operator=(const Place&) = delete;
     ~Place() { show(nullptr); }
 
-    void show(std::shared_ptr<const TaskView> view) const;
+    void show(std::shared_ptr<const TaskSnapshot> view) const;
 
    private:
-    Showcase& showcase_;
+    SnapshotRegistry& snapshots_;
     TaskId task_;
   };
 
   /// Null unless the task runs in this process.
-  [[nodiscard]] std::shared_ptr<const TaskView> view(TaskId task) const;
+  [[nodiscard]] std::shared_ptr<const TaskSnapshot> view(TaskId task) const;
   [[nodiscard]] std::vector<TaskId> tasks() const;
 
  private:
   mutable std::mutex mutex_;
-  std::map<TaskId, std::shared_ptr<const TaskView>> views_;
+  std::map<TaskId, std::shared_ptr<const TaskSnapshot>> views_;
 };
 
 }  // namespace millrace::detail

@@ -58,22 +58,23 @@ std::string merged(const Aggregator& aggregator, const std::vector<const FoundPa
 
 }  // namespace
 
-TaskReader::TaskReader(const ReadableStore& store, const TaskView& view, const Question& question, Haste haste)
+TaskReader::TaskReader(const ReadableStore& store, const TaskSnapshot& view, const StoreQuery& question,
+                       Urgency urgency)
     : store_(store),
       view_(view),
       question_(question),
-      haste_(haste),
+      urgency_(urgency),
       from_(question.from.value_or(Grid::below_all)),
       to_(question.to.value_or(Grid::above_all)) {}
 
-std::string TaskReader::part(char letter) const { return TaskState::prefix_of(store_.name(), letter); }
+std::string TaskReader::part(char dead_letter) const { return TaskState::prefix_of(store_.name(), dead_letter); }
 
 void TaskReader::spend() {
-  if (haste_ == Haste::at_once && ++spent_ > hasty_reads) throw TakesLonger();
+  if (urgency_ == Urgency::at_once && ++spent_ > hasty_reads) throw TakesLonger();
 }
 
-Holding TaskReader::read(std::string_view key) {
-  Holding holding{.key = {std::string(key)}, .partition = 0};
+KeyResult TaskReader::read(std::string_view key) {
+  KeyResult holding{.key = {std::string(key)}, .partition = 0};
   if (store_.windows == nullptr) {
     question_.at ? read_version(key, holding) : read_row(key, holding);
     return holding;
@@ -86,22 +87,22 @@ Holding TaskReader::read(std::string_view key) {
 }
 
 // Windows come in the order of their starts, as a key's closed ones all start before its open ones.
-bool TaskReader::has_room(std::int64_t start, Holding& into) const {
-  if (into.cells.size() == most_windows || (!into.cells.empty() && allowance_.used_up())) into.next_from = start;
+bool TaskReader::has_room(std::int64_t start, KeyResult& into) const {
+  if (into.cells.size() == most_windows || (!into.cells.empty() && answer_limit_.used_up())) into.next_from = start;
   return !into.next_from;
 }
 
-void TaskReader::add(Cell window, Holding& into) {
-  allowance_.take(window);
+void TaskReader::add(ResultCell window, KeyResult& into) {
+  answer_limit_.take(window);
   into.cells.push_back(std::move(window));
 }
 
-void TaskReader::read_row(std::string_view key, Holding& into) const {
-  if (const std::optional<std::string> value = view_.disk().get(part(StoredRows::part).append(key)))
+void TaskReader::read_row(std::string_view key, KeyResult& into) const {
+  if (const std::optional<std::string> value = view_.backend().get(part(StoredRows::part).append(key)))
     into.cells.push_back({0, 0, false, {std::string(Marked(*value).object)}});
 }
 
-void TaskReader::read_version(std::string_view key, Holding& into) const {
+void TaskReader::read_version(std::string_view key, KeyResult& into) const {
   const Duration retention = *store_.versions->retention;
   const Time earliest = held_back(view_.watermark_read(store_.node), retention);
   if (time_at(*question_.at) < earliest) {
@@ -109,20 +110,20 @@ void TaskReader::read_version(std::string_view key, Holding& into) const {
                                   store_.name(), to_string(retention), to_string(earliest)));
   }
   const std::string row = TaskState::prefix_of(store_.versions->name, StoredRows::part).append(key);
-  const auto cursor = view_.disk().scan(row, Versions::place_of(row, time_at(*question_.at)));
+  const auto cursor = view_.backend().scan(row, Versions::place_of(row, time_at(*question_.at)));
   if (!cursor->valid()) {
-    if (view_.disk().scan(row, row)->valid() || !view_.disk().get(part(StoredRows::part).append(key))) return;
+    if (view_.backend().scan(row, row)->valid() || !view_.backend().get(part(StoredRows::part).append(key))) return;
     throw NotRetained(fmt::format("that row has not changed since store '{}' began to retain versions", store_.name()));
   }
   const Marked version(cursor->value());
   if (!Versions::is_delete(version.marks)) into.cells.push_back({0, 0, false, {std::string(version.object)}});
 }
 
-void TaskReader::read_retained(std::string_view key, Holding& into) {
+void TaskReader::read_retained(std::string_view key, KeyResult& into) {
   const std::string own = part(WindowOutput::retained_part).append(key);
   std::string first = own;
   wire::append_sortable(from_, first);
-  for (const auto cursor = view_.disk().scan(own, first); cursor->valid(); cursor->next()) {
+  for (const auto cursor = view_.backend().scan(own, first); cursor->valid(); cursor->next()) {
     spend();
     const Marked result(cursor->value());
     const std::int64_t start = result.marks[0];
@@ -132,12 +133,12 @@ void TaskReader::read_retained(std::string_view key, Holding& into) {
   }
 }
 
-void TaskReader::read_sessions(std::string_view key, Holding& into) {
+void TaskReader::read_sessions(std::string_view key, KeyResult& into) {
   const std::string own = part(SessionWindows::sessions_part).append(key);
   std::string latest = own;
   wire::append_sortable(~(to_ - 1), latest);
-  std::deque<Cell> earliest;
-  for (const auto cursor = view_.disk().scan(own, latest); cursor->valid(); cursor->next()) {
+  std::deque<ResultCell> earliest;
+  for (const auto cursor = view_.backend().scan(own, latest); cursor->valid(); cursor->next()) {
     spend();
     const std::int64_t start = ~wire::get_sortable(cursor->key(), own.size());
     if (start < from_) break;
@@ -145,7 +146,7 @@ void TaskReader::read_sessions(std::string_view key, Holding& into) {
     earliest.push_front({start, session.marks[0], false, {std::string(session.object)}});
     if (earliest.size() > most_windows + 1) earliest.pop_back();
   }
-  for (Cell& session : earliest) {
+  for (ResultCell& session : earliest) {
     if (!has_room(session.start, into)) return;
     add(std::move(session), into);
   }
@@ -153,15 +154,15 @@ void TaskReader::read_sessions(std::string_view key, Holding& into) {
 
 const PaneListing& TaskReader::panes() const {
   if (const PaneListing* known = view_.panes(store_.node)) return *known;
-  if (haste_ == Haste::at_once) throw TakesLonger();
+  if (urgency_ == Urgency::at_once) throw TakesLonger();
   PaneListing listing{.closing_start = Grid::below_all};
-  if (const auto saved = view_.disk().get(part(FixedWindows::progress_part).append(FixedWindows::closing_name))) {
+  if (const auto saved = view_.backend().get(part(FixedWindows::progress_part).append(FixedWindows::closing_name))) {
     const Marked sweep(*saved);
     listing = {.closing_start = sweep.marks[0], .closing_key = sweep.text()};
   }
   const std::string head = part(FixedWindows::panes_part);
   // Below the window that is closing there are only deleted entries.
-  const auto cursor = view_.disk().scan(head, head + pane_key::make({Grid::below_all, listing.closing_start}));
+  const auto cursor = view_.backend().scan(head, head + pane_key::make({Grid::below_all, listing.closing_start}));
   while (cursor->valid()) {
     const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));
     cursor->seek(head + pane_key::make({span.first + 1, span.last}));
@@ -169,7 +170,7 @@ const PaneListing& TaskReader::panes() const {
   return view_.remember(store_.node, std::move(listing));
 }
 
-void TaskReader::read_panes(std::string_view key, Holding& into) {
+void TaskReader::read_panes(std::string_view key, KeyResult& into) {
   const Grid grid(store_.windows->shape);
   const PaneListing& listing = panes();
   std::int64_t start = FixedWindows::first_unclosed(grid, listing.closing_start, listing.closing_key, key);
@@ -180,7 +181,7 @@ void TaskReader::read_panes(std::string_view key, Holding& into) {
   for (const Span span : listing.spans) {
     if (span.last < start || span.first >= to_) continue;
     spend();
-    if (const std::optional<std::string> value = view_.disk().get(head + pane_key::make(span, key)))
+    if (const std::optional<std::string> value = view_.backend().get(head + pane_key::make(span, key)))
       found.push_back({span, std::string(Marked(*value).object)});
   }
   std::int64_t earliest = Grid::above_all;
@@ -222,7 +223,7 @@ void TaskReader::add_keys(const std::string& head, std::size_t tail_size, std::s
                           std::set<std::string>& keys) const {
   const std::string prefix = head + question_.prefix.data;
   const std::string first = question_.after ? std::max(prefix, after_prefix(head + question_.after->data)) : prefix;
-  for (const auto cursor = view_.disk().scan(prefix, first); cursor->valid();) {
+  for (const auto cursor = view_.backend().scan(prefix, first); cursor->valid();) {
     const std::string key(cursor->key().substr(head.size(), cursor->key().size() - head.size() - tail_size));
     if (keys.size() == most && key >= *keys.rbegin()) return;
     if (keys.insert(key).second && keys.size() > most) keys.erase(std::prev(keys.end()));

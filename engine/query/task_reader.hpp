@@ -11,7 +11,7 @@
 
 namespace millrace::detail {
 
-enum class Haste {
+enum class Urgency {
   /// For a disk that nobody else wants: an answer does not depend on how long it takes.
   none,
   /// An answer ends early once it has taken long, and says where to go on.
@@ -21,11 +21,11 @@ enum class Haste {
 };
 
 /// How much one answer may take. Past that it ends, though never before its first row or window.
-class Allowance {
+class AnswerLimit {
  public:
-  explicit Allowance(Haste haste) : timed_(haste != Haste::none) {}
+  explicit AnswerLimit(Urgency urgency) : timed_(urgency != Urgency::none) {}
 
-  void take(const Cell& cell) { bytes_ += sizeof cell + cell.object.data.size(); }
+  void take(const ResultCell& cell) { bytes_ += sizeof cell + cell.object.data.size(); }
   [[nodiscard]] bool used_up() const {
     return bytes_ > std::size_t{1} << 20 || (timed_ && std::chrono::steady_clock::now() > deadline_);
   }
@@ -47,33 +47,33 @@ struct TakesLonger {};
 /// Answers one question from one task's share of a store. Its arguments must outlive it, and it throws `Error`.
 class TaskReader {
  public:
-  TaskReader(const ReadableStore& store, const TaskView& view, const Question& question, Haste haste);
+  TaskReader(const ReadableStore& store, const TaskSnapshot& view, const StoreQuery& question, Urgency urgency);
 
   /// Without cells if the task has nothing that was asked for.
-  [[nodiscard]] Holding read(std::string_view key);
+  [[nodiscard]] KeyResult read(std::string_view key);
 
   /// The first `most` keys of the page. Some may turn out to have nothing that was asked for.
   [[nodiscard]] std::set<std::string> keys(std::size_t most);
 
  private:
-  void read_row(std::string_view key, Holding& into) const;
-  void read_version(std::string_view key, Holding& into) const;
-  void read_retained(std::string_view key, Holding& into);
-  void read_sessions(std::string_view key, Holding& into);
-  void read_panes(std::string_view key, Holding& into);
+  void read_row(std::string_view key, KeyResult& into) const;
+  void read_version(std::string_view key, KeyResult& into) const;
+  void read_retained(std::string_view key, KeyResult& into);
+  void read_sessions(std::string_view key, KeyResult& into);
+  void read_panes(std::string_view key, KeyResult& into);
   void add_keys(const std::string& head, std::size_t tail_size, std::size_t most, std::set<std::string>& keys) const;
   [[nodiscard]] const PaneListing& panes() const;
-  [[nodiscard]] std::string part(char letter) const;
+  [[nodiscard]] std::string part(char dead_letter) const;
   void spend();
-  [[nodiscard]] bool has_room(std::int64_t start, Holding& into) const;
-  void add(Cell window, Holding& into);
+  [[nodiscard]] bool has_room(std::int64_t start, KeyResult& into) const;
+  void add(ResultCell window, KeyResult& into);
 
   const ReadableStore& store_;
-  const TaskView& view_;
-  const Question& question_;
-  Haste haste_;
+  const TaskSnapshot& view_;
+  const StoreQuery& question_;
+  Urgency urgency_;
   std::size_t spent_ = 0;
-  Allowance allowance_{haste_};
+  AnswerLimit answer_limit_{urgency_};
   /// Of the starts of the windows that are wanted.
   std::int64_t from_;
   std::int64_t to_;

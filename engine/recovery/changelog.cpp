@@ -29,18 +29,18 @@ constexpr Duration long_tombstone_life = 2h;
 
 }  // namespace
 
-Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, Disk& disk, Reading reading)
+Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, StateBackend& backend, Reading reading)
     : changelogs_(changelogs),
       clock_(clock),
       place_(std::move(place)),
-      disk_(disk),
+      backend_(backend),
       reading_(reading),
       position_(
-          DiskPosition::read(disk).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
+          DiskPosition::read(backend).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
       last_report_(clock.now()),
       last_flush_(last_report_) {
   began_at_ = flushed_at_ = position_.offset;
-  check_.emplace(disk, position_, place_.extent, place_.group_has_offsets, clock.now());
+  check_.emplace(backend, position_, place_.extent, place_.group_has_offsets, clock.now());
   if (check_->verdict() != DiskCheck::Verdict::open) follow_verdict();
 }
 
@@ -99,7 +99,7 @@ void Changelog::follow_verdict() {
 void Changelog::refuse_truncated(std::int64_t end) {
   position_.ahead_of = place_.extent.topic_id;
   save_position();
-  disk_.sync();
+  backend_.sync();
   throw Error(fmt::format(
       "topic '{}' partition {} has lost committed state: this worker's disk holds it up to offset {}, and the "
       "changelog, which ends at offset {}, no longer does. A broker has lost its data, or the topic was deleted. The "
@@ -114,7 +114,7 @@ void Changelog::refuse_truncated(std::int64_t end) {
 void Changelog::rebuild(std::string_view why) {
   log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
   reader_.reset();
-  disk_.clear();
+  backend_.clear();
   position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
   began_at_ = flushed_at_ = position_.offset;
   restored_records_ = 0;
@@ -125,10 +125,11 @@ void Changelog::rebuild(std::string_view why) {
 bool Changelog::take(const Batch& batch) {
   if (batch.position <= position_.offset) return false;
   const bool was_restored = restored();
-  const Duration life = place_.extent.tombstone_life;
-  if (clock_.now() - position_.as_of > life && !position_.may_lack_deletes) {
+  const Duration generation = place_.extent.tombstone_life;
+  if (clock_.now() - position_.as_of > generation && !position_.may_lack_deletes) {
     // Only a reading that began with an empty disk can be verified. A standby leaves a short life to the next owner.
-    if (reading_ == Reading::to_end ? began_at_ > place_.extent.begin : was_restored && life >= long_tombstone_life) {
+    if (reading_ == Reading::to_end ? began_at_ > place_.extent.begin
+                                    : was_restored && generation >= long_tombstone_life) {
       rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
       return true;
     }
@@ -168,7 +169,7 @@ bool Changelog::recount() {
 void Changelog::save_position() {
   Changes changes;
   position_.add_to(changes);
-  disk_.write(changes);
+  backend_.write(changes);
 }
 
 void Changelog::load(const Batch& batch) {
@@ -189,7 +190,7 @@ void Changelog::load(const Batch& batch) {
   position_.offset = batch.position;
   if (batch.state == Batch::State::caught_up && batch.position >= place_.extent.end) position_.as_of = clock_.now();
   position_.add_to(changes);
-  disk_.load(changes);
+  backend_.load(changes);
 }
 
 void Changelog::report() {
@@ -212,7 +213,7 @@ void Changelog::apply(Changes& changes, std::int64_t written_through, Time as_of
   position_.checkpoint_offset = written_through - 1;
   position_.as_of = as_of;
   position_.add_to(changes);
-  disk_.write(changes);
+  backend_.write(changes);
   flush_in_time();
 }
 
@@ -224,7 +225,7 @@ void Changelog::flush_in_time() {
 void Changelog::flush() {
   last_flush_ = clock_.now();
   flushed_at_ = position_.offset;
-  disk_.flush();
+  backend_.flush();
 }
 
 void append_to_changelog(const Changes& changes, OutputTopic& changelog, std::int32_t partition) {

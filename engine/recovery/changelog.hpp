@@ -35,7 +35,7 @@ class Changelog {
 
   /// Finds out what the disk lacks. A disk that cannot be brought up to date is cleared, with a log line. A disk
   /// that holds commits which the changelog has lost is kept, and `Error` is thrown. Either may happen in `restore`.
-  Changelog(Changelogs& changelogs, const Clock& clock, Place place, Disk& disk, Reading reading);
+  Changelog(Changelogs& changelogs, const Clock& clock, Place place, StateBackend& backend, Reading reading);
 
   /// Applies one batch of what the disk lacks. Returns whether there was one.
   bool restore();
@@ -81,7 +81,7 @@ class Changelog {
   Changelogs& changelogs_;
   const Clock& clock_;
   Place place_;
-  Disk& disk_;
+  StateBackend& backend_;
   Reading reading_;
   DiskPosition position_;
   std::optional<DiskCheck> check_;

@@ -50,8 +50,8 @@ T parse(std::string_view value) {
 }
 
 template <class T>
-std::optional<T> get(std::string_view key, Disk& disk) {
-  const std::optional<std::string> value = disk.get(key);
+std::optional<T> get(std::string_view key, StateBackend& backend) {
+  const std::optional<std::string> value = backend.get(key);
   return value ? std::optional(parse<T>(*value)) : std::nullopt;
 }
 
@@ -96,8 +96,8 @@ void Checkpoint::add_to(Changes& changes) const {
   put(checkpoint_key, stored, changes);
 }
 
-std::optional<Checkpoint> Checkpoint::read(Disk& disk) {
-  return with_listed_watermarks(get<Checkpoint>(checkpoint_key, disk));
+std::optional<Checkpoint> Checkpoint::read(StateBackend& backend) {
+  return with_listed_watermarks(get<Checkpoint>(checkpoint_key, backend));
 }
 
 std::optional<Checkpoint> Checkpoint::from_entry(std::string_view key, std::string_view value) {
@@ -110,7 +110,9 @@ std::int64_t new_generation() {
 }
 
 void DiskPosition::add_to(Changes& changes) const { put(position_key, *this, changes); }
-std::optional<DiskPosition> DiskPosition::read(Disk& disk) { return get<DiskPosition>(position_key, disk); }
+std::optional<DiskPosition> DiskPosition::read(StateBackend& backend) {
+  return get<DiskPosition>(position_key, backend);
+}
 
 void check_format(std::uint8_t found, std::uint8_t known, std::string_view where) {
   if (found == known) return;

@@ -11,7 +11,7 @@
 #include <millrace/core/time.hpp>
 #include <millrace/engine/context/key_evidence.hpp>
 #include <millrace/engine/io/topics.hpp>
-#include <millrace/state/disk.hpp>
+#include <millrace/state/state_backend.hpp>
 
 namespace millrace::detail {
 
@@ -106,7 +106,7 @@ struct Checkpoint {
 
   [[nodiscard]] const InputCheckpoint* find(std::string_view topic, std::int32_t partition) const;
   void add_to(Changes& changes) const;
-  [[nodiscard]] static std::optional<Checkpoint> read(Disk& disk);
+  [[nodiscard]] static std::optional<Checkpoint> read(StateBackend& backend);
 
   /// Nothing if this entry of a task's state is not its checkpoint.
   [[nodiscard]] static std::optional<Checkpoint> from_entry(std::string_view key, std::string_view value);
@@ -129,7 +129,7 @@ struct DiskPosition {
   bool may_lack_deletes = false;
 
   void add_to(Changes& changes) const;
-  [[nodiscard]] static std::optional<DiskPosition> read(Disk& disk);
+  [[nodiscard]] static std::optional<DiskPosition> read(StateBackend& backend);
 };
 
 /// Throws `Error`, naming `where`, unless this program knows the format.

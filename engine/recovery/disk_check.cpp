@@ -11,8 +11,12 @@ constexpr const char* topic_is_new = "the changelog topic was created anew";
 
 }  // namespace
 
-DiskCheck::DiskCheck(Disk& disk, DiskPosition position, ChangelogExtent extent, bool group_has_offsets, Time now)
-    : disk_(disk), position_(std::move(position)), extent_(std::move(extent)), group_has_offsets_(group_has_offsets) {
+DiskCheck::DiskCheck(StateBackend& backend, DiskPosition position, ChangelogExtent extent, bool group_has_offsets,
+                     Time now)
+    : backend_(backend),
+      position_(std::move(position)),
+      extent_(std::move(extent)),
+      group_has_offsets_(group_has_offsets) {
   if (!same_id()) {
     reason_ = topic_is_new;
   } else if (position_.offset < extent_.begin || position_.offset > extent_.end) {
@@ -25,7 +29,7 @@ DiskCheck::DiskCheck(Disk& disk, DiskPosition position, ChangelogExtent extent, 
     is_only_old_ = true;
   }
 
-  const std::optional<Checkpoint> own = Checkpoint::read(disk);
+  const std::optional<Checkpoint> own = Checkpoint::read(backend);
   if (!own) {
     if (reason_.empty() && !surely_same_topic())
       reason_ = "it holds the start of a restore, and the broker does not say of which topic";
@@ -69,7 +73,7 @@ void DiskCheck::take_from_own_checkpoint(const Batch& batch) {
     const bool is_own = record.offset == position_.checkpoint_offset;
     const std::optional<Checkpoint> logged = checkpoint_in(record);
     if (!logged && !is_own) continue;
-    if (!logged || (is_own ? disk_.get(*record.key) != record.value->substr(1) : was_refused()))
+    if (!logged || (is_own ? backend_.get(*record.key) != record.value->substr(1) : was_refused()))
       return miss_own_checkpoint();
     if (logged->generation != generation_) return surely_same_topic() ? miss_own_checkpoint() : rebuild(topic_is_new);
     if (reason_.empty()) {

@@ -29,7 +29,7 @@ class DiskCheck {
   };
 
   /// The disk must outlive it.
-  DiskCheck(Disk& disk, DiskPosition position, ChangelogExtent extent, bool group_has_offsets, Time now);
+  DiskCheck(StateBackend& backend, DiskPosition position, ChangelogExtent extent, bool group_has_offsets, Time now);
 
   /// Where the next batch must begin. It may go back once.
   [[nodiscard]] std::int64_t offset() const { return offset_; }
@@ -52,7 +52,7 @@ class DiskCheck {
   [[nodiscard]] bool surely_same_topic() const { return same_id() && !extent_.topic_id.empty(); }
   [[nodiscard]] bool was_refused() const { return position_.ahead_of == extent_.topic_id; }
 
-  Disk& disk_;
+  StateBackend& backend_;
   DiskPosition position_;
   ChangelogExtent extent_;
   bool group_has_offsets_;

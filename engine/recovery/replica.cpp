@@ -17,7 +17,7 @@ Replica::Replica(const World& world, const Subtopology& subtopology, std::int32_
       subtopology_(subtopology),
       partition_(partition),
       reading_(reading),
-      claim_(world.disks.claims(), name()) {}
+      claim_(world.backends.claims(), name()) {}
 
 bool Replica::step() {
   if (changelog_) return changelog_->restore();
@@ -25,31 +25,31 @@ bool Replica::step() {
   if (!claim_.granted()) return false;
   if (world_.changelogs != nullptr && !inquiry_) {
     // This is a step of its own, so that all the tasks that open together ask before any of them waits.
-    inquiry_ = world_.changelogs->survey(subtopology_, partition_);
+    inquiry_ = world_.changelogs->restore_offsets(subtopology_, partition_);
     return true;
   }
-  if (!disk_) {
-    disk_ = world_.disks.open(name());
+  if (!backend_) {
+    backend_ = world_.backends.open(name());
     return true;
   }
-  std::optional<Survey> survey = inquiry_ ? inquiry_() : std::nullopt;
-  if (!survey) return false;
+  std::optional<RestoreOffsets> restore_offsets = inquiry_ ? inquiry_() : std::nullopt;
+  if (!restore_offsets) return false;
   inquiry_ = nullptr;
-  survey_ = std::move(*survey);
-  const bool has_offsets =
-      std::ranges::any_of(survey_.inputs, [](const Survey::Input& input) { return input.group_offset.has_value(); });
+  restore_offsets_ = std::move(*restore_offsets);
+  const bool has_offsets = std::ranges::any_of(
+      restore_offsets_.inputs, [](const RestoreOffsets::Input& input) { return input.group_offset.has_value(); });
   changelog_.emplace(*world_.changelogs, world_.clock,
-                     Changelog::Place{subtopology_.changelog, partition_, survey_.changelog, has_offsets}, *disk_,
-                     reading_);
+                     Changelog::Place{subtopology_.changelog, partition_, restore_offsets_.changelog, has_offsets},
+                     *backend_, reading_);
   return true;
 }
 
 void Replica::look_again() {
   changelog_.reset();
   inquiry_ = nullptr;
-  if (!disk_ || !disk_->damaged()) return;
+  if (!backend_ || !backend_->damaged()) return;
   log::warning(fmt::format("rebuilding task {} from its changelog, as its disk is corrupt", name()));
-  disk_->clear();
+  backend_->clear();
 }
 
 }  // namespace millrace::detail

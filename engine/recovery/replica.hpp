@@ -18,7 +18,7 @@ class Replica {
   struct World {
     /// Null in a replay, whose disks start empty.
     Changelogs* changelogs;
-    Disks& disks;
+    StateBackends& backends;
     const Clock& clock;
   };
 
@@ -30,7 +30,7 @@ class Replica {
 
   /// Whether the disk holds all that was committed when the survey was taken.
   [[nodiscard]] bool restored() const {
-    return disk_ && (world_.changelogs == nullptr || (changelog_ && changelog_->restored()));
+    return backend_ && (world_.changelogs == nullptr || (changelog_ && changelog_->restored()));
   }
   /// Whether it has its survey, and lacks only records.
   [[nodiscard]] bool reading() const { return changelog_ && !changelog_->restored(); }
@@ -43,8 +43,8 @@ class Replica {
   [[nodiscard]] bool contested() const { return claim_.contested(); }
 
   /// These are there once it is restored, though only the disk in a replay.
-  [[nodiscard]] Disk& disk() const { return *disk_; }
-  [[nodiscard]] const Survey& survey() const { return survey_; }
+  [[nodiscard]] StateBackend& backend() const { return *backend_; }
+  [[nodiscard]] const RestoreOffsets& restore_offsets() const { return restore_offsets_; }
   [[nodiscard]] Changelog& changelog() { return *changelog_; }
 
   [[nodiscard]] const Subtopology& subtopology() const { return subtopology_; }
@@ -57,9 +57,9 @@ class Replica {
   std::int32_t partition_;
   Changelog::Reading reading_;
   DiskClaims::Claim claim_;
-  std::unique_ptr<Disk> disk_;
+  std::unique_ptr<StateBackend> backend_;
   Changelogs::Inquiry inquiry_;
-  Survey survey_;
+  RestoreOffsets restore_offsets_;
   std::optional<Changelog> changelog_;
 };
 

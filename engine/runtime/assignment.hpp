@@ -18,16 +18,16 @@ struct Assignment {
   /// Lets queries see the disk as it is now, which must be as the task has last committed it.
   void show() {
     if (!place) return;
-    TaskView::Watermarks read = task->input_watermarks();
+    TaskSnapshot::Watermarks read = task->input_watermarks();
     if (!task->behind_watermarks()) reflected = read;
-    place->show(std::make_shared<TaskView>(replica.disk().snapshot(), std::move(read), reflected));
+    place->show(std::make_shared<TaskSnapshot>(replica.backend().snapshot(), std::move(read), reflected));
   }
 
   Replica replica;
   /// There while the task is, if anyone may ask.
-  std::optional<Showcase::Place> place;
+  std::optional<SnapshotRegistry::Place> place;
   /// As of the last commit at which the task had done all that they made due.
-  TaskView::Watermarks reflected;
+  TaskSnapshot::Watermarks reflected;
   /// Empty until the replica is up to date.
   std::optional<Task> task;
   /// The group's offsets when they last differed from the checkpoint's.

@@ -14,19 +14,19 @@ void add_offsets(const Task& task, const Environment& environment, bool with_not
 }
 
 // A changelog that has lost records would go on from a checkpoint whose state it lacks.
-void refuse_truncated_changelog(Replica& replica, Journal& journal) {
-  const std::int64_t begin = journal.written(replica.subtopology().changelog, replica.partition()).begin;
+void refuse_truncated_changelog(Replica& replica, Transaction& transaction) {
+  const std::int64_t begin = transaction.written(replica.subtopology().changelog, replica.partition()).begin;
   if (begin < replica.changelog().position()) replica.changelog().refuse_truncated(begin);
 }
 
 }  // namespace
 
-bool commit(Roster& roster, const Environment& environment, bool all) {
-  Assignments& assignments = roster.assignments();
+bool commit(TaskManager& task_manager, const Environment& environment, bool all) {
+  Assignments& assignments = task_manager.assignments();
   std::vector<std::pair<Assignment*, Changes>> pending;
   std::vector<InputOffset> offsets;
   // Only a transaction with offsets is fenced, so frames that carry nothing but a watermark take one task's along.
-  bool needs_offsets = !roster.any_task(&Task::uncommitted) && roster.senders().hold_output();
+  bool needs_offsets = !task_manager.any_task(&Task::uncommitted) && task_manager.senders().hold_output();
   for (auto& [id, assignment] : assignments) {
     Replica& replica = assignment.replica;
     std::optional<Task>& task = assignment.task;
@@ -39,17 +39,17 @@ bool commit(Roster& roster, const Environment& environment, bool all) {
     Changes& changes = pending.emplace_back(&assignment, Changes()).second;
     task->collect(changes);
     append_to_changelog(changes, environment.topics.output(replica.subtopology().changelog), id.partition);
-    add_offsets(*task, environment, roster.progress().in_use(), offsets);
+    add_offsets(*task, environment, task_manager.progress().in_use(), offsets);
   }
   if (pending.empty()) return false;
-  roster.senders().flush();
+  task_manager.senders().flush();
 
   // 3. The transaction commits, with the input offsets.
-  Journal& journal = *environment.journal;
+  Transaction& transaction = *environment.transaction;
   const Time began = environment.clock.now();
-  journal.prepare(offsets);
-  for (auto& [assignment, changes] : pending) refuse_truncated_changelog(assignment->replica, journal);
-  journal.commit();
+  transaction.prepare(offsets);
+  for (auto& [assignment, changes] : pending) refuse_truncated_changelog(assignment->replica, transaction);
+  transaction.commit();
 
   for (auto& [id, assignment] : assignments) {
     if (assignment.task) assignment.task->committed();
@@ -58,7 +58,7 @@ bool commit(Roster& roster, const Environment& environment, bool all) {
   // 4. Only now do the disks hear of it, and then queries.
   for (auto& [assignment, changes] : pending) {
     Replica& replica = assignment->replica;
-    replica.changelog().apply(changes, journal.written(replica.subtopology().changelog, replica.partition()).end,
+    replica.changelog().apply(changes, transaction.written(replica.subtopology().changelog, replica.partition()).end,
                               began);
     changes = {};
     assignment->show();
@@ -66,17 +66,17 @@ bool commit(Roster& roster, const Environment& environment, bool all) {
   return true;
 }
 
-void settle(Roster& roster, bool to_disk) {
-  for (auto& [id, assignment] : roster.assignments()) {
+void settle(TaskManager& task_manager, bool to_disk) {
+  for (auto& [id, assignment] : task_manager.assignments()) {
     if (!assignment.task) continue;
     assignment.task->flush();
     if (!to_disk) continue;
     Changes changes;
     assignment.task->state().collect(changes);
-    if (changes.bytes() > 0) assignment.replica.disk().write(changes);
+    if (changes.bytes() > 0) assignment.replica.backend().write(changes);
     assignment.show();
   }
-  roster.senders().flush();
+  task_manager.senders().flush();
 }
 
 }  // namespace millrace::detail

@@ -7,9 +7,9 @@ namespace millrace::detail {
 /// Makes all that the running tasks have done durable, exactly once. `all` includes tasks that have done nothing.
 /// Returns whether there was anything. After a throw the tasks must be dropped, as their caches are ahead of their
 /// disks.
-bool commit(Roster& roster, const Environment& environment, bool all);
+bool commit(TaskManager& task_manager, const Environment& environment, bool all);
 
 /// What stands for a commit in a replay, which stores nothing unless it must: `to_disk` writes the dirty entries out.
-void settle(Roster& roster, bool to_disk);
+void settle(TaskManager& task_manager, bool to_disk);
 
 }  // namespace millrace::detail

@@ -24,7 +24,7 @@ bool has_read_all(const Task* task) {
 }
 
 bool any_operator(Task* task, bool (Operator::*test)() const) {
-  return std::ranges::any_of(task->operators(), [&](const auto& placed) { return (placed.second->*test)(); });
+  return std::ranges::any_of(task->operators(), [&](const auto& slot) { return (slot.second->*test)(); });
 }
 
 // Files often follow each other in time, as daily ones do. So the one that goes furthest says how far the topic goes.

@@ -58,7 +58,7 @@ bool Scheduler::finish_started_work() {
 
 bool Scheduler::read_source() {
   const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
-  if (++reads_ % reads_between_returns == 0 && std::ranges::any_of(tasks_, &Task::pull_returns)) return true;
+  if (++reads_ % reads_between_returns == 0 && std::ranges::any_of(tasks_, &Task::pull_redriven)) return true;
   std::erase_if(loading_, [](const auto& slot) { return !slot.input->loading(); });
   if (std::ranges::any_of(loading_, [](const auto& slot) { return slot.task->pull(*slot.input); })) return true;
   if (std::ranges::any_of(loading_, [&](const auto& slot) { return is_awaited(*slot.input, clock_); }))
@@ -66,7 +66,7 @@ bool Scheduler::read_source() {
   for (std::size_t tries = sources_.size(); tries > 0; --tries) {
     if (pull(sources_[source_turn_++ % sources_.size()])) return true;
   }
-  return std::ranges::any_of(tasks_, &Task::pull_returns) || frames_may_wait;
+  return std::ranges::any_of(tasks_, &Task::pull_redriven) || frames_may_wait;
 }
 
 bool Scheduler::pull(Source& source) {

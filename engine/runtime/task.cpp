@@ -13,7 +13,7 @@ namespace millrace::detail {
 namespace {
 
 // Stands for a topic's node: its inputs send through its outlet.
-class Entrance final : public Operator {
+class InputOperator final : public Operator {
   void receive(const Record& record, int /*input*/) override { outlet().send(record); }
 };
 
@@ -22,13 +22,13 @@ class Visit {
  public:
   Visit(const Input& input, bool on_record) {
     input.enter();
-    whereabouts.on_record.set(on_record);
-    if (!on_record) whereabouts.node.set(nullptr);
-    whereabouts.beat();
+    thread_progress.on_record.set(on_record);
+    if (!on_record) thread_progress.node.set(nullptr);
+    thread_progress.beat();
   }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
-  ~Visit() { whereabouts.node.set(nullptr); }
+  ~Visit() { thread_progress.node.set(nullptr); }
 };
 
 bool is_read_whole(Topics& topics, const Subtopology& subtopology, bool live) {
@@ -51,15 +51,15 @@ std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live) {
   return tasks;
 }
 
-Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-           const Shared& shared, std::span<const InputCheckpoint> first, bool guarded)
+Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
+           StateBackend& backend, const Shared& shared, std::span<const InputCheckpoint> first, bool guarded)
     : subtopology_(subtopology),
-      state_(disk, shared.budget),
+      state_(backend, shared.budget),
       context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
-      firing_pace_(environment.settings.firing_effort, environment.live()) {
-  if (guarded) context_.guard = &guard_.emplace(context_, static_cast<Guard::Operators&>(*this));
-  if (environment.live() && !subtopology.resent.empty()) returns_.emplace(context_, subtopology);
-  Checkpoint resume = Checkpoint::read(disk).value_or(Checkpoint());
+      firing_budget_(environment.settings.firing_effort, environment.live()) {
+  if (guarded) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));
+  if (environment.live() && !subtopology.resent.empty()) redrive_reader_.emplace(context_, subtopology);
+  Checkpoint resume = Checkpoint::read(backend).value_or(Checkpoint());
   generation_ = resume.inputs.empty() ? new_generation() : resume.generation;
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   environment.key_evidence->merge(resume.key_evidence);
@@ -76,16 +76,16 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
 
 void Task::place(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
-  Placed& placed = nodes_.emplace_back(Placed{.label = described.label.c_str()});
-  placed.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
+  OperatorSlot& slot = nodes_.emplace_back(OperatorSlot{.label = described.label.c_str()});
+  slot.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
     const auto* repartition = std::get_if<RepartitionNode>(&other.role);
     return repartition != nullptr && repartition->writer == node;
   });
   for (const Edge& edge : described.inputs)
-    placed.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
+    slot.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
   if (std::holds_alternative<OperatorNode>(described.role)) return start_operator(nodes_.size() - 1);
-  placed.op = std::make_unique<Entrance>();
-  open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), placed, resume);
+  slot.op = std::make_unique<InputOperator>();
+  open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), slot, resume);
 }
 
 StoreCheckpoint& Task::store_named(const std::string& name) {
@@ -97,14 +97,14 @@ StoreCheckpoint& Task::store_named(const std::string& name) {
 void Task::find_missed_input(const Checkpoint& resume) {
   std::vector<Time> latest;
   for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    Placed& placed = nodes_[place];
+    OperatorSlot& slot = nodes_[place];
     Time read = time_before_all;
-    for (const Input* input : placed.inputs) {
+    for (const Input* input : slot.inputs) {
       read = std::max(read, input->latest_time());
       // Idleness may have closed windows and fired timers beyond the latest record.
       if (within_limit(input->watermark())) read = std::max(read, input->watermark() - Duration(1));
     }
-    for (const std::size_t parent : placed.parents) read = std::max(read, latest[parent]);
+    for (const std::size_t parent : slot.parents) read = std::max(read, latest[parent]);
     latest.push_back(read);
 
     std::optional<Time> whole_from;
@@ -113,33 +113,33 @@ void Task::find_missed_input(const Checkpoint& resume) {
       if (has_run_without(resume, name) && read > no_record_yet) saved = std::max(saved, {millis(read) + 1});
       whole_from = std::min(whole_from.value_or(time_after_all), from_stored(saved));
     }
-    placed.input_whole_from = whole_from.value_or(time_before_all);
+    slot.input_whole_from = whole_from.value_or(time_before_all);
   }
 }
 
 void Task::start_operator(std::size_t place) {
   const Node& described = context_.environment.plan.graph().nodes[subtopology_.nodes[place]];
   const auto& op = std::get<OperatorNode>(described.role);
-  Placed& placed = nodes_[place];
-  placed.op = op.make(context_, op);
-  if (auto* outgoing = dynamic_cast<Outgoing*>(placed.op.get())) outgoing_.push_back(outgoing);
-  if (op.calls) calls_.push_back(static_cast<Calls*>(placed.op.get()));
-  Observer* observer = context_.environment.observer;
-  for (int input = 0; input < std::ssize(placed.parents); ++input) {
+  OperatorSlot& slot = nodes_[place];
+  slot.op = op.make(context_, op);
+  if (auto* outgoing = dynamic_cast<Outgoing*>(slot.op.get())) outgoing_.push_back(outgoing);
+  if (op.calls) calls_.push_back(static_cast<AsyncOperator*>(slot.op.get()));
+  MetricsRecorder* observer = context_.environment.observer;
+  for (int input = 0; input < std::ssize(slot.parents); ++input) {
     std::uint64_t* sent = observer != nullptr ? &observer->edge(subtopology_.nodes[place], input) : nullptr;
-    Outlet& outlet = nodes_[placed.parents[input]].op->outlet(described.inputs[input].output);
-    outlet.connect(*placed.op, input, placed.label, sent);
+    Outlet& outlet = nodes_[slot.parents[input]].op->outlet(described.inputs[input].output);
+    outlet.connect(*slot.op, input, slot.label, sent);
   }
 }
 
 void Task::save() {
-  const char* node = whereabouts.node.get();
-  for (Placed& placed : nodes_) {
-    whereabouts.node.set(placed.label);
-    placed.op->flush();
-    placed.saved_watermark = placed.watermark;
+  const char* node = thread_progress.node.get();
+  for (OperatorSlot& slot : nodes_) {
+    thread_progress.node.set(slot.label);
+    slot.op->flush();
+    slot.saved_watermark = slot.watermark;
   }
-  whereabouts.node.set(node);
+  thread_progress.node.set(node);
 }
 
 // The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
@@ -148,20 +148,20 @@ void Task::renew(Callback<> between) {
   std::vector<std::any> handed;
   for (Outgoing* outgoing : std::exchange(outgoing_, {})) handed.push_back(outgoing->hand_over());
   calls_.clear();
-  for (Placed& placed : nodes_) placed.parents.empty() ? void(placed.op->outlet() = {}) : placed.op.reset();
+  for (OperatorSlot& slot : nodes_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
   between();
   for (std::size_t place = 0; place < nodes_.size(); ++place) {
     if (!nodes_[place].op) start_operator(place);
   }
   for (std::size_t index = 0; index < handed.size(); ++index) outgoing_[index]->take_over(handed[index]);
-  for (Placed& placed : nodes_) {
+  for (OperatorSlot& slot : nodes_) {
     std::size_t no_effort = 0;
-    placed.watermark = placed.saved_watermark;
-    if (!placed.parents.empty()) advance(placed, no_effort);
+    slot.watermark = slot.saved_watermark;
+    if (!slot.parents.empty()) advance(slot, no_effort);
   }
 }
 
-void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume) {
+void Task::open_inputs(const PlannedInput& planned, OperatorSlot& slot, const Checkpoint& resume) {
   const Environment& environment = context_.environment;
   const bool whole = is_read_whole(environment.topics, subtopology_, environment.live());
   if (!whole && std::ranges::count(subtopology_.inputs_of(context_.partition), &planned) == 0) return;
@@ -170,16 +170,16 @@ void Task::open_inputs(const PlannedInput& planned, Placed& placed, const Checkp
   for (std::int32_t partition = first; partition < end; ++partition) {
     const InputCheckpoint* saved = resume.find(planned.topic, partition);
     if (planned.source) {
-      sources_.push_back(std::make_unique<SourceInput>(context_, planned, partition, placed.op->outlet(), saved));
-      placed.inputs.push_back(sources_.back().get());
+      sources_.push_back(std::make_unique<SourceInput>(context_, planned, partition, slot.op->outlet(), saved));
+      slot.inputs.push_back(sources_.back().get());
     } else {
       const std::int32_t writers =
           count_tasks(environment.topics, environment.plan.subtopologies()[planned.upstream], environment.live());
       repartitions_.push_back(
-          std::make_unique<FrameInput>(context_, planned, partition, placed.op->outlet(), saved, writers));
-      placed.inputs.push_back(repartitions_.back().get());
+          std::make_unique<FrameInput>(context_, planned, partition, slot.op->outlet(), saved, writers));
+      slot.inputs.push_back(repartitions_.back().get());
     }
-    inputs_.emplace_back(placed.inputs.back(), placed.inputs.back()->position());
+    inputs_.emplace_back(slot.inputs.back(), slot.inputs.back()->position());
   }
 }
 
@@ -196,12 +196,12 @@ bool Task::pull(Input& input) {
   return true;
 }
 
-bool Task::pull_returns() {
-  const auto take = [this](const Letter& letter) {
+bool Task::pull_redriven() {
+  const auto take = [this](const DeadLetter& dead_letter) {
     try {
-      take_back(letter);
-    } catch (const UnfitLetter& unfit) {
-      post_again(context_, subtopology_.nodes.front(), letter, unfit.what());
+      redrive(dead_letter);
+    } catch (const CannotRedrive& unfit) {
+      rewrite_dead_letter(context_, subtopology_.nodes.front(), dead_letter, unfit.what());
     } catch (const SystemFault&) {
       throw;
     } catch (const Error& error) {
@@ -212,68 +212,69 @@ bool Task::pull_returns() {
                       error.what()));
     }
   };
-  if (!returns_ || saturated() || !returns_->pull(take)) return false;
+  if (!redrive_reader_ || saturated() || !redrive_reader_->pull(take)) return false;
   fire();
   return true;
 }
 
-void Task::take_back(const Letter& letter) {
+void Task::redrive(const DeadLetter& dead_letter) {
   const Visit visit(*inputs_.front().first, false);
-  const Letter::Place& place = letter.place;
+  const DeadLetter::Place& place = dead_letter.place;
   if (place.input == to_late) {
-    const LateLetter late(context_, letter, subtopology_);
-    const Placed& judge = nodes_[late.place_of_judge()];
+    const LateRedrive late(context_, dead_letter, subtopology_);
+    const OperatorSlot& judge = nodes_[late.place_of_judge()];
     return late.send(judge.op->outlet(1), judge.watermark);
   }
   const std::optional<std::size_t> store = node_of_store(context_.environment.plan, place.name);
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    const Placed& placed = nodes_[index];
+    const OperatorSlot& slot = nodes_[index];
     const std::size_t node = subtopology_.nodes[index];
-    if (place.is_store && node == store && place.input < std::ssize(placed.parents)) {
-      const Time w = nodes_[placed.parents[std::max(place.input, 0)]].watermark;
-      if (returns_late(context_, node, letter, w) || placed.op->take_back(stored_in(letter), place.input, w)) return;
-    } else if (!place.is_store && !placed.inputs.empty() && placed.inputs.front()->planned().topic == place.name) {
-      Input& input = *placed.inputs.front();
-      if (!returns_late(context_, node, letter, input.watermark())) input.take_back(letter);
+    if (place.is_store && node == store && place.input < std::ssize(slot.parents)) {
+      const Time w = nodes_[slot.parents[std::max(place.input, 0)]].watermark;
+      if (redrive_if_late(context_, node, dead_letter, w) || slot.op->redrive(stored_in(dead_letter), place.input, w))
+        return;
+    } else if (!place.is_store && !slot.inputs.empty() && slot.inputs.front()->planned().topic == place.name) {
+      Input& input = *slot.inputs.front();
+      if (!redrive_if_late(context_, node, dead_letter, input.watermark())) input.redrive(dead_letter);
       return;
     }
   }
-  throw UnfitLetter(fmt::format("this program has no '{}'", place.name));
+  throw CannotRedrive(fmt::format("this program has no '{}'", place.name));
 }
 
-Time Task::advance(Placed& placed, std::size_t& effort) {
+Time Task::advance(OperatorSlot& slot, std::size_t& effort) {
   given_.clear();
-  for (const Input* input : placed.inputs) {
+  for (const Input* input : slot.inputs) {
     given_.push_back(input->watermark());
-    placed.input_whole_from = std::max(placed.input_whole_from, input->whole_from());
+    slot.input_whole_from = std::max(slot.input_whole_from, input->whole_from());
   }
-  for (const std::size_t parent : placed.parents) {
+  for (const std::size_t parent : slot.parents) {
     given_.push_back(nodes_[parent].watermark);
-    placed.input_whole_from = std::max(placed.input_whole_from, nodes_[parent].whole_from);
+    slot.input_whole_from = std::max(slot.input_whole_from, nodes_[parent].whole_from);
   }
-  placed.whole_from = context_.environment.plan.allows_partial() ? time_before_all : placed.input_whole_from;
-  whereabouts.node.set(placed.label);
-  return placed.op->advance(
-      {given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_, placed.whole_from});
+  slot.whole_from = context_.environment.plan.allows_partial() ? time_before_all : slot.input_whole_from;
+  thread_progress.node.set(slot.label);
+  return slot.op->advance(
+      {given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_, slot.whole_from});
 }
 
 void Task::take_turn(std::size_t& effort) {
   wakes_at_ = time_after_all;
-  for (Placed& placed : nodes_) {
-    placed.watermark = std::max(placed.watermark, advance(placed, effort));
-    wakes_at_ = std::min(wakes_at_, placed.op->wakes_at());
+  for (OperatorSlot& slot : nodes_) {
+    slot.watermark = std::max(slot.watermark, advance(slot, effort));
+    wakes_at_ = std::min(wakes_at_, slot.op->wakes_at());
   }
 }
 
 void Task::fire() {
   const Visit visit(*inputs_.front().first, false);
   const Time began = context_.environment.clock.now();
-  std::size_t effort = firing_pace_.amount();
-  context_.guard != nullptr ? guard_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
-                            : take_turn(effort);
+  std::size_t effort = firing_budget_.amount();
+  context_.savepoint != nullptr ? savepoint_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
+                                : take_turn(effort);
   for (Outgoing* outgoing : outgoing_) outgoing->launch();
   firing_ = effort == 0;
-  if (firing_) firing_pace_.adapt(context_.environment.clock.now() - began);
+  if (firing_) firing_budget_.adapt(context_.environment.clock.now() - began);
   moved_ = true;
 }
 
@@ -304,17 +305,17 @@ void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) co
     const Time passed = nodes_[place].watermark;
     return within_limit(read[place]) && within_limit(passed) ? std::max(read[place] - passed, Duration()) : Duration();
   };
-  for (const Placed& placed : nodes_) {
+  for (const OperatorSlot& slot : nodes_) {
     Time& lowest = read.emplace_back(time_after_all);
-    Duration delay = placed.parents.empty() ? Duration() : time_limit;
-    for (const Input* input : placed.inputs) lowest = std::min(lowest, input->watermark());
-    for (const std::size_t parent : placed.parents) {
+    Duration delay = slot.parents.empty() ? Duration() : time_limit;
+    for (const Input* input : slot.inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : slot.parents) {
       lowest = std::min(lowest, read[parent]);
       delay = std::min(delay, held_back_by(parent));
     }
-    const Time due_at = placed.op->due_at();
+    const Time due_at = slot.op->due_at();
     note.due_at = std::min(note.due_at, within_limit(due_at) ? due_at + delay : due_at);
-    if (placed.writes_repartition) note.holds_back = std::min(note.holds_back, delay);
+    if (slot.writes_repartition) note.holds_back = std::min(note.holds_back, delay);
   }
   if (note.holds_back == time_limit) note.holds_back = {};
   for (const auto& repartition : repartitions_) visit(*repartition, note);
@@ -323,11 +324,11 @@ void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) co
 }
 
 bool Task::finished() const {
-  return std::ranges::all_of(nodes_, [](const Placed& placed) { return placed.watermark == time_after_all; });
+  return std::ranges::all_of(nodes_, [](const OperatorSlot& slot) { return slot.watermark == time_after_all; });
 }
 
 bool Task::uncommitted() const {
-  return moved_ || std::ranges::any_of(nodes_, [](const Placed& placed) { return placed.op->holds_output(); });
+  return moved_ || std::ranges::any_of(nodes_, [](const OperatorSlot& slot) { return slot.op->holds_output(); });
 }
 
 void Task::flush() {

@@ -25,7 +25,7 @@ namespace millrace::detail {
 [[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live = true);
 
 /// One partition of one sub-topology, running: its inputs, its operators and their state.
-class Task final : private Guard::Operators {
+class Task final : private Savepoint::Operators {
  public:
   /// What the tasks of one thread share.
   struct Shared {
@@ -35,9 +35,10 @@ class Task final : private Guard::Operators {
     const GroupProgress& progress;
   };
 
-  /// Resumes from the checkpoint on `disk`; inputs that it lacks start where `first` says, or else at their starts. The
-  /// disk must be up to date and outlive the task. A `guarded` one sets the records aside that make user code throw.
-  Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
+  /// Resumes from the checkpoint on `backend`; inputs that it lacks start where `first` says, or else at their starts.
+  /// The disk must be up to date and outlive the task. A `guarded` one sets the records aside that make user code
+  /// throw.
+  Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, StateBackend& backend,
        const Shared& shared, std::span<const InputCheckpoint> first, bool guarded);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
@@ -54,17 +55,17 @@ class Task final : private Guard::Operators {
   void fire();
 
   /// Stops keeping undo logs, so that a throw is no longer set aside. Call it between steps.
-  void drop_guard() { context_.guard = nullptr; }
+  void disable_savepoint() { context_.savepoint = nullptr; }
 
   /// Processes one dead letter that has been sent back. Returns false if there is none.
-  bool pull_returns();
+  bool pull_redriven();
 
   /// Whether so many records await calls that it reads no more for now.
-  [[nodiscard]] bool saturated() const { return std::ranges::any_of(calls_, &Calls::saturated); }
+  [[nodiscard]] bool saturated() const { return std::ranges::any_of(calls_, &AsyncOperator::saturated); }
   /// The rows of its read models that are still to be written.
   [[nodiscard]] std::int64_t backlog() const;
   /// Starts no more calls. Returns whether any is still under way.
-  bool wind_down() { return std::ranges::count_if(calls_, &Calls::wind_down) > 0; }
+  bool wind_down() { return std::ranges::count_if(calls_, &AsyncOperator::wind_down) > 0; }
 
   /// For each of its nodes: the lowest watermark of the task's inputs that feed it.
   [[nodiscard]] std::map<std::size_t, Time> input_watermarks() const;
@@ -97,7 +98,7 @@ class Task final : private Guard::Operators {
   [[nodiscard]] std::vector<std::pair<std::size_t, Operator*>> operators();
 
  private:
-  struct Placed {
+  struct OperatorSlot {
     std::unique_ptr<Operator> op;
     const char* label = nullptr;
     bool writes_repartition = false;
@@ -117,21 +118,21 @@ class Task final : private Guard::Operators {
   void find_missed_input(const Checkpoint& resume);
   [[nodiscard]] StoreCheckpoint& store_named(const std::string& name);
   void start_operator(std::size_t place);
-  Time advance(Placed& placed, std::size_t& effort);
+  Time advance(OperatorSlot& slot, std::size_t& effort);
   void take_turn(std::size_t& effort);
-  void take_back(const Letter& letter);
+  void redrive(const DeadLetter& dead_letter);
   void save() override;
   void renew(Callback<> between) override;
-  void open_inputs(const PlannedInput& planned, Placed& placed, const Checkpoint& resume);
+  void open_inputs(const PlannedInput& planned, OperatorSlot& slot, const Checkpoint& resume);
 
   const Subtopology& subtopology_;
   TaskState state_;
   TaskContext context_;
-  std::optional<Guard> guard_;
-  std::vector<Placed> nodes_;
+  std::optional<Savepoint> savepoint_;
+  std::vector<OperatorSlot> nodes_;
   std::vector<Outgoing*> outgoing_;
-  std::vector<Calls*> calls_;
-  std::optional<Returns> returns_;
+  std::vector<AsyncOperator*> calls_;
+  std::optional<RedriveReader> redrive_reader_;
   std::vector<std::unique_ptr<SourceInput>> sources_;
   std::vector<std::unique_ptr<FrameInput>> repartitions_;
   /// Each input, with its position at the last commit.
@@ -142,7 +143,7 @@ class Task final : private Guard::Operators {
   std::int64_t generation_ = 0;
   std::vector<Time> given_;
   Time wakes_at_ = time_after_all;
-  Pace firing_pace_;
+  AdaptiveBatchSize firing_budget_;
   bool firing_ = true;
   bool moved_ = true;
   bool has_committed_ = false;

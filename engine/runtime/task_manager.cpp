@@ -21,7 +21,7 @@ bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
   std::vector<std::optional<std::int64_t>> offsets;
   bool differ = false;
   for (const PlannedInput* input : replica.subtopology().inputs_of(replica.partition())) {
-    const auto offset = offsets.emplace_back(replica.survey().inputs.at(offsets.size()).group_offset);
+    const auto offset = offsets.emplace_back(replica.restore_offsets().inputs.at(offsets.size()).group_offset);
     const InputCheckpoint* known = saved.find(input->topic, replica.partition());
     differ |= offset && (known == nullptr || known->offset != *offset);
   }
@@ -30,39 +30,39 @@ bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
 
 }  // namespace
 
-Roster::Roster(const Environment& environment, CacheBudget& budget, Counters& counters)
+TaskManager::TaskManager(const Environment& environment, CacheBudget& budget, Counters& counters)
     : environment_(environment), budget_(budget), counters_(counters) {
   // A guard costs time, so it waits for a first throw, where going back to the last commit is possible and harmless.
   if (!environment.live() || environment.plan.makes_calls()) {
-    guard_tasks();
+    enable_savepoints();
   } else {
-    guard_timer_.emplace();
+    savepoint_timer_.emplace();
   }
   reschedule();
 }
 
-bool Roster::guard_tasks() {
-  if (environment_.plan.failures().on_bad_record != OnBadRecord::dead_letter || std::exchange(guarded_, true))
+bool TaskManager::enable_savepoints() {
+  if (environment_.plan.failures().on_bad_record != OnBadRecord::dead_letter || std::exchange(uses_savepoints_, true))
     return false;
-  if (guard_timer_) guard_timer_->start(environment_.clock.now());
+  if (savepoint_timer_) savepoint_timer_->start(environment_.clock.now());
   return true;
 }
 
-void Roster::drop_idle_guards() {
-  if (!guarded_ || !guard_timer_ || recovering()) return;
+void TaskManager::disable_idle_savepoints() {
+  if (!uses_savepoints_ || !savepoint_timer_ || recovering()) return;
   // A record that cannot be decoded becomes a dead letter without a guard.
   const std::uint64_t throws = counters_.dead_letters - counters_.bad;
-  if (!guard_timer_->has_run_out(environment_.clock.now(), throws)) return;
-  guarded_ = false;
+  if (!savepoint_timer_->has_run_out(environment_.clock.now(), throws)) return;
+  uses_savepoints_ = false;
   for (auto& [id, assignment] : assignments_) {
-    if (assignment.task) assignment.task->drop_guard();
+    if (assignment.task) assignment.task->disable_savepoint();
   }
   log::info("no record has thrown for a while, so the worker no longer keeps undo logs");
 }
 
-void Roster::add(std::span<const TaskId> tasks) {
-  const Replica::World world{environment_.live() ? &environment_.journal->changelogs() : nullptr, environment_.disks,
-                             environment_.clock};
+void TaskManager::add(std::span<const TaskId> tasks) {
+  const Replica::World world{environment_.live() ? &environment_.transaction->changelogs() : nullptr,
+                             environment_.backends, environment_.clock};
   for (const TaskId id : tasks) {
     const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
     if (const std::int32_t known = count_tasks(environment_.topics, subtopology, environment_.live());
@@ -73,7 +73,7 @@ void Roster::add(std::span<const TaskId> tasks) {
   }
 }
 
-void Roster::remove(std::span<const TaskId> tasks, std::string_view how) {
+void TaskManager::remove(std::span<const TaskId> tasks, std::string_view how) {
   for (const TaskId id : tasks) {
     const auto node = assignments_.extract(id);
     if (node) log::info(fmt::format("task {} {}", node.mapped().replica.name(), how));
@@ -81,7 +81,7 @@ void Roster::remove(std::span<const TaskId> tasks, std::string_view how) {
   reschedule();
 }
 
-void Roster::roll_back() {
+void TaskManager::roll_back() {
   for (auto& [id, assignment] : assignments_) {
     assignment.task.reset();
     assignment.place.reset();
@@ -91,7 +91,7 @@ void Roster::roll_back() {
   for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
 }
 
-void Roster::update_progress() {
+void TaskManager::update_progress() {
   if (!progress_.in_use()) return;
   progress_.begin_update();
   for (const auto& [id, assignment] : assignments_) {
@@ -103,7 +103,7 @@ void Roster::update_progress() {
   progress_.end_update();
 }
 
-bool Roster::recover() {
+bool TaskManager::recover() {
   std::vector<std::pair<TaskId, Replica*>> turns;
   std::size_t long_restores = 0;
   std::size_t short_restores = 0;
@@ -129,25 +129,26 @@ bool Roster::recover() {
   });
 }
 
-void Roster::start(TaskId id, Assignment& assignment) {
+void TaskManager::start(TaskId id, Assignment& assignment) {
   Replica& replica = assignment.replica;
   std::vector<InputCheckpoint> first;
   if (environment_.live()) {
-    const Checkpoint saved = Checkpoint::read(replica.disk()).value_or(Checkpoint());
+    const Checkpoint saved = Checkpoint::read(replica.backend()).value_or(Checkpoint());
     if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
     first = check(replica, saved);
   }
-  assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.disk(),
-                          Task::Shared{budget_, counters_, senders_, progress_}, first, guarded_);
-  if (environment_.showcase != nullptr) assignment.place.emplace(*environment_.showcase, id);
-  if (guard_timer_) guard_timer_->extend(environment_.clock.now());  // It has yet to reach the record that threw.
+  assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.backend(),
+                          Task::Shared{budget_, counters_, senders_, progress_}, first, uses_savepoints_);
+  if (environment_.snapshots != nullptr) assignment.place.emplace(*environment_.snapshots, id);
+  if (savepoint_timer_)
+    savepoint_timer_->extend(environment_.clock.now());  // It has yet to reach the record that threw.
   assignment.show();
   reschedule();
   if (environment_.live()) log::info(fmt::format("task {} is running", replica.name()));
 }
 
 // Returns where the inputs start that have no checkpoint.
-std::vector<InputCheckpoint> Roster::check(const Replica& replica, const Checkpoint& saved) const {
+std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Checkpoint& saved) const {
   const Plan& plan = environment_.plan;
   std::map<std::string, InputTopic::Traits> topics;
   for (const PlannedInput& input : replica.subtopology().inputs) {
@@ -155,7 +156,7 @@ std::vector<InputCheckpoint> Roster::check(const Replica& replica, const Checkpo
   }
   check_compatible(plan, replica.subtopology(), topics, saved);
   std::vector<InputCheckpoint> first;
-  auto surveyed = replica.survey().inputs.begin();
+  auto surveyed = replica.restore_offsets().inputs.begin();
   for (const PlannedInput* read : replica.subtopology().inputs_of(replica.partition())) {
     const PlannedInput& input = *read;
     const auto [group_offset, start] = *surveyed++;
@@ -167,7 +168,7 @@ std::vector<InputCheckpoint> Roster::check(const Replica& replica, const Checkpo
   return first;
 }
 
-void Roster::reschedule() {
+void TaskManager::reschedule() {
   running_ = std::ranges::count_if(assignments_, [](const auto& each) { return each.second.task.has_value(); });
   scheduler_.emplace(assignments_, environment_.clock);
 }

@@ -13,9 +13,9 @@
 namespace millrace::detail {
 
 /// The tasks that a worker owns. It brings each from an unopened disk to running, while the others run.
-class Roster {
+class TaskManager {
  public:
-  Roster(const Environment& environment, CacheBudget& budget, Counters& counters);
+  TaskManager(const Environment& environment, CacheBudget& budget, Counters& counters);
 
   void add(std::span<const TaskId> tasks);
   /// Drops tasks with all that they have not committed. `how` is for the log.
@@ -25,9 +25,9 @@ class Roster {
 
   /// Has the tasks that start from now on set aside the records that make user code throw. Returns false if they do
   /// already, or are not to.
-  bool guard_tasks();
+  bool enable_savepoints();
   /// Takes the guards off again once no record has thrown for a while, since they cost time. Call it after a commit.
-  void drop_idle_guards();
+  void disable_idle_savepoints();
 
   /// Takes one bounded step with a task that does not run yet. Returns false if all of them must wait. Throws `Error`
   /// for state that the plan cannot go on from.
@@ -62,9 +62,9 @@ class Roster {
   FrameSenders senders_{environment_, progress_};
   Assignments assignments_;
   std::size_t running_ = 0;
-  bool guarded_ = false;
+  bool uses_savepoints_ = false;
   /// Empty where tasks are guarded always, or never.
-  std::optional<GuardTimer> guard_timer_;
+  std::optional<SavepointTimer> savepoint_timer_;
   std::optional<Scheduler> scheduler_;
   /// The task that took the last step of recovery.
   TaskId last_turn_;

@@ -38,7 +38,7 @@ class Worker::Loop {
   explicit Loop(const Environment& environment)
       : environment_(environment),
         budget_{.limit = environment.settings.cache_bytes},
-        roster_(environment, budget_, counters_),
+        task_manager_(environment, budget_, counters_),
         last_commit_(now()),
         last_refresh_(last_commit_) {}
 
@@ -55,8 +55,8 @@ class Worker::Loop {
   bool wind_down() {
     bool waits = false;
     recovering_from_faults([&] {
-      if (!environment_.journal->ready()) return;
-      for (auto& [id, assignment] : roster_.assignments()) {
+      if (!environment_.transaction->ready()) return;
+      for (auto& [id, assignment] : task_manager_.assignments()) {
         if (!assignment.task || !assignment.task->wind_down()) continue;
         waits = true;
         if (assignment.task->firing()) assignment.task->fire();
@@ -67,37 +67,38 @@ class Worker::Loop {
   }
 
   [[nodiscard]] Time next_commit() const {
-    if (!roster_.any_task(&Task::uncommitted) && !frames_wait_) return last_refresh_ + refresh_interval;
+    if (!task_manager_.any_task(&Task::uncommitted) && !frames_wait_) return last_refresh_ + refresh_interval;
     const EngineSettings& settings = environment_.settings;
     // After a recovery someone is waiting, so commits grow rare only by degrees.
     const Duration rare = std::min(catch_up_interval, environment_.live() ? last_commit_ - recovery_ended_ : never);
     // The interval runs from the start of one commit to the start of the next, but at least half of it is for work.
     const Duration usual = settings.commit_interval - std::min(commit_took_, settings.commit_interval / 2);
     // Over a slow link, tasks that are opening would otherwise get only moments between commits.
-    const Duration for_recovery = roster_.recovering() ? commit_took_ : 0ms;
-    const Duration interval = std::max({usual, for_recovery, roster_.scheduler().behind() ? rare : 0ms});
-    const bool awaited =
-        environment_.live() && environment_.showcase != nullptr && roster_.any_task(std::not_fn(&Task::has_committed));
+    const Duration for_recovery = task_manager_.recovering() ? commit_took_ : 0ms;
+    const Duration interval = std::max({usual, for_recovery, task_manager_.scheduler().behind() ? rare : 0ms});
+    const bool awaited = environment_.live() && environment_.snapshots != nullptr &&
+                         task_manager_.any_task(std::not_fn(&Task::has_committed));
     const Duration longest = awaited ? std::max(first_commit_delay, for_recovery) : settings.longest_transaction;
     return last_commit_ + std::min(interval, longest);
   }
 
-  [[nodiscard]] bool running() const { return assigned_ && !roster_.recovering(); }
+  [[nodiscard]] bool running() const { return assigned_ && !task_manager_.recovering(); }
   [[nodiscard]] Report report() {
     const Counters& counters = environment_.live() ? committed_counters_ : counters_;
     Report report{};
-    if (environment_.observer != nullptr) report = make_report(environment_, roster_.assignments(), counters, budget_);
-    report.running = running() && !outcast_;
+    if (environment_.observer != nullptr)
+      report = make_report(environment_, task_manager_.assignments(), counters, budget_);
+    report.running = running() && !evicted_;
     return report;
   }
 
-  void show() { settle(roster_, true); }
+  void show() { settle(task_manager_, true); }
 
   void count_open_windows() {
     if (environment_.settings.input_as_of) open_end_.count_what_is_left([&] { commit_if_due(); });
   }
 
-  [[nodiscard]] const Roster& roster() const { return roster_; }
+  [[nodiscard]] const TaskManager& task_manager() const { return task_manager_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
 
  private:
@@ -128,7 +129,7 @@ class Worker::Loop {
 
   Status advance() {
     if (follow_group()) return Status::busy;
-    if (environment_.live() && !environment_.journal->ready()) return Status::idle;
+    if (environment_.live() && !environment_.transaction->ready()) return Status::idle;
     update_progress();
     if (commit_if_due()) return Status::busy;
     // A replay's tasks start together, and a live one's get as much time as those that are being restored.
@@ -139,48 +140,48 @@ class Worker::Loop {
       return Status::busy;
     }
     if (!environment_.live()) return finish_replay();
-    roster_.scheduler().report_stalls();
+    task_manager_.scheduler().report_stalls();
     return Status::idle;
   }
 
   void update_progress() {
-    if (!roster_.progress().in_use()) return;
+    if (!task_manager_.progress().in_use()) return;
     if (!elapsed(progress_updated_at_, now(), environment_.settings.progress_interval)) return;
     progress_updated_at_ = now();
-    roster_.update_progress();
-    frames_wait_ = roster_.senders().hold_output();
+    task_manager_.update_progress();
+    frames_wait_ = task_manager_.senders().hold_output();
   }
 
   Status finish_replay() {
-    if (!roster_.any_task(std::not_fn(&Task::finished))) return Status::finished;
-    if (!environment_.settings.input_as_of || roster_.recovering()) return Status::idle;
+    if (!task_manager_.any_task(std::not_fn(&Task::finished))) return Status::finished;
+    if (!environment_.settings.input_as_of || task_manager_.recovering()) return Status::idle;
     return open_end_.step();
   }
 
   bool follow_group() {
     if (!environment_.live()) {
       if (std::exchange(assigned_, true)) return false;
-      roster_.add(all_tasks(environment_.plan, environment_.topics, false));
+      task_manager_.add(all_tasks(environment_.plan, environment_.topics, false));
       return true;
     }
-    Group& group = environment_.journal->group();
+    Group& group = environment_.transaction->group();
     const Group::Change* change = group.pending();
     if (change == nullptr) {
       if (!assigned_) report_wait();
       return false;
     }
-    outcast_ = change->kind == Group::Change::Kind::lost;
+    evicted_ = change->kind == Group::Change::Kind::lost;
     if (environment_.observer != nullptr && !change->tasks.empty()) ++environment_.observer->rebalances;
     if (change->kind == Group::Change::Kind::gained) {
       assigned_ |= change->completes_assignment;
-      roster_.add(change->tasks);
+      task_manager_.add(change->tasks);
     } else if (change->kind == Group::Change::Kind::revoked) {
       commit();
-      roster_.remove(change->tasks, "is handed over");
+      task_manager_.remove(change->tasks, "is handed over");
       // Those tasks may have held back the watermark that frames have told of the others.
-      frames_wait_ = roster_.senders().hold_output();
+      frames_wait_ = task_manager_.senders().hold_output();
     } else {
-      roster_.remove(change->tasks, "is lost, as the group has given this worker up");
+      task_manager_.remove(change->tasks, "is lost, as the group has given this worker up");
       roll_back();
     }
     group.accept();
@@ -196,9 +197,9 @@ class Worker::Loop {
   }
 
   bool recover() {
-    if (!roster_.recovering()) return false;
+    if (!task_manager_.recovering()) return false;
     const Time began = now();
-    const bool moved = roster_.recover();
+    const bool moved = task_manager_.recover();
     recovery_ended_ = now();
     recovery_took_ = std::max(0ms, recovery_ended_ - began);
     return moved;
@@ -210,7 +211,7 @@ class Worker::Loop {
     } catch (const SystemFault&) {
       throw;
     } catch (const Error& error) {
-      if (!roster_.guard_tasks()) throw;
+      if (!task_manager_.enable_savepoints()) throw;
       log::info(fmt::format("going back to the last commit, to set this aside: {}", error.what()));
     }
     roll_back();
@@ -218,10 +219,10 @@ class Worker::Loop {
   }
 
   bool process_some() {
-    Scheduler& scheduler = roster_.scheduler();
+    Scheduler& scheduler = task_manager_.scheduler();
     if (scheduler.finish_started_work()) return true;
     // A replay's repartitions are in memory, where no backlog may form.
-    if (!environment_.live() && roster_.any_task(&Task::saturated)) return false;
+    if (!environment_.live() && task_manager_.any_task(&Task::saturated)) return false;
     if (halt_) {
       if (environment_.live()) commit();
       throw RecordFailed(*halt_);
@@ -246,20 +247,20 @@ class Worker::Loop {
   void commit() {
     const bool live = environment_.live();
     // Nothing has been written since the journal was last ready, so there is nothing to lose.
-    if (live && !environment_.journal->ready()) return;
+    if (live && !environment_.transaction->ready()) return;
     const Time began = now();
     const bool refresh = elapsed(last_refresh_, began, refresh_interval);
     const bool full = budget_.exceeded();
     if (!live) {
-      settle(roster_, full);
-    } else if (detail::commit(roster_, environment_, refresh)) {
+      settle(task_manager_, full);
+    } else if (detail::commit(task_manager_, environment_, refresh)) {
       losses_ = 0;
-      roster_.drop_idle_guards();
+      task_manager_.disable_idle_savepoints();
       if (environment_.observer != nullptr) environment_.observer->commits.add(now() - began);
     }
     if (budget_.used > budget_.limit / 4 * 3 && (full || live)) {
       const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
-      for (auto& [id, assignment] : roster_.assignments()) {
+      for (auto& [id, assignment] : task_manager_.assignments()) {
         if (assignment.task) assignment.task->state().shrink(share);
       }
     }
@@ -282,8 +283,8 @@ class Worker::Loop {
 
   void roll_back() {
     if (environment_.observer != nullptr) ++environment_.observer->rollbacks;
-    environment_.journal->abort();
-    roster_.roll_back();
+    environment_.transaction->abort();
+    task_manager_.roll_back();
     halt_.reset();
     frames_wait_ = false;
     counters_ = committed_counters_;
@@ -293,11 +294,11 @@ class Worker::Loop {
   CacheBudget budget_;
   Counters counters_;
   Counters committed_counters_;
-  Roster roster_;
-  OpenEnd open_end_{environment_, roster_.assignments(), roster_.senders(), counters_};
+  TaskManager task_manager_;
+  OpenEnd open_end_{environment_, task_manager_.assignments(), task_manager_.senders(), counters_};
   bool assigned_ = false;
   /// The group has given it up, and has not yet taken it back.
-  bool outcast_ = false;
+  bool evicted_ = false;
   std::optional<Time> joined_at_;
   bool wait_reported_ = false;
   /// Why the run stops, once all before the bad record is committed.
@@ -332,11 +333,11 @@ const Counters& Worker::counters() const { return loop_->counters(); }
 Report Worker::report() { return loop_->report(); }
 void Worker::count_open_windows() { loop_->count_open_windows(); }
 void Worker::show() { loop_->show(); }
-std::optional<double> Worker::progress() const { return loop_->roster().scheduler().progress(); }
+std::optional<double> Worker::progress() const { return loop_->task_manager().scheduler().progress(); }
 
 std::vector<std::string> Worker::uncommitted_input() const {
   std::vector<std::string> spans;
-  for (const auto& [id, assignment] : loop_->roster().assignments()) {
+  for (const auto& [id, assignment] : loop_->task_manager().assignments()) {
     if (assignment.task) std::ranges::move(assignment.task->uncommitted_input(), std::back_inserter(spans));
   }
   return spans;

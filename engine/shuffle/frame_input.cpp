@@ -29,7 +29,7 @@ bool FrameInput::pull() {
   // One frame is a batch.
   const Batch batch = reader_->read(1);
   for (const RawRecord& raw : batch.records) {
-    whereabouts.offset.set(raw.offset);
+    thread_progress.offset.set(raw.offset);
     try {
       if (!skipped(raw.offset)) unpack(raw);
     } catch (...) {
@@ -49,8 +49,8 @@ void FrameInput::unpack(const RawRecord& raw) {
   }
   whole_from_ = std::max(whole_from_, header.whole_from);
   // A merge of partial aggregates is no one record's doing.
-  if (context_.guard != nullptr && !node_.partials) {
-    unpack_guarded(frame, raw.offset);
+  if (context_.savepoint != nullptr && !node_.partials) {
+    unpack_with_savepoint(frame, raw.offset);
   } else {
     for (std::int64_t number = 0; const FrameReader::Item* item = frame.next(); ++number)
       process(*item, raw.offset, number);
@@ -59,12 +59,12 @@ void FrameInput::unpack(const RawRecord& raw) {
   lowest_ = time_at(std::ranges::min(upstream_));
 }
 
-void FrameInput::unpack_guarded(FrameReader& frame, std::int64_t offset) {
+void FrameInput::unpack_with_savepoint(FrameReader& frame, std::int64_t offset) {
   BatchMemory memory;
   std::vector<FrameReader::Item> items;
   while (const FrameReader::Item* item = frame.next())
     items.emplace_back(*item).info.headers = memory.keep_headers(item->info.headers.all());
-  context_.guard->deliver(
+  context_.savepoint->deliver(
       items.size(), [&](std::size_t number) { process(items[number], offset, static_cast<std::int64_t>(number)); },
       [&](std::size_t number, const std::string& error) { set_aside(record_in(items[number]), error, 1); });
 }
@@ -74,7 +74,7 @@ void FrameInput::process(const FrameReader::Item& item, std::int64_t offset, std
     throw Error("the frame was written for another kind of aggregate; give the changed one a new name");
   }
   if (skipped(offset, number)) return;
-  whereabouts.item.set(number);
+  thread_progress.item.set(number);
   // The aggregate that partials are for is the only reader of their topic, so no new store asks for their times.
   if (!item.is_partial) latest_time_ = std::max(latest_time_, item.info.time);
   try {
@@ -100,13 +100,13 @@ Record FrameInput::record_in(const FrameReader::Item& item) {
 }
 
 void FrameInput::set_aside(const Record& record, const std::string& error, std::int32_t attempts) {
-  post_letter(context_, {.error = error, .node = planned_.node, .attempts = attempts}, record,
-              node_.key_objects->layout(), node_.value_objects->layout());
+  write_dead_letter(context_, {.error = error, .node = planned_.node, .attempts = attempts}, record,
+                    node_.key_objects->layout(), node_.value_objects->layout());
 }
 
-void FrameInput::take_back(const Letter& letter) {
-  if (node_.partials) throw UnfitLetter("partial aggregates now go through its topic, and not records");
-  ReturnedKeyed record(*node_.key_objects, *node_.value_objects, stored_in(letter), lowest_);
+void FrameInput::redrive(const DeadLetter& dead_letter) {
+  if (node_.partials) throw CannotRedrive("partial aggregates now go through its topic, and not records");
+  RedrivenKeyedRecord record(*node_.key_objects, *node_.value_objects, stored_in(dead_letter), lowest_);
   const auto deliver = [&](std::size_t /*number*/) {
     try {
       outlet_.send(record.get());
@@ -114,9 +114,10 @@ void FrameInput::take_back(const Letter& letter) {
       rethrow_about("the record from " + name_record(record.info()), RecordPlace{planned_.topic, partition_});
     }
   };
-  if (context_.guard == nullptr) return deliver(0);
-  context_.guard->deliver(
-      1, deliver, [&](std::size_t, const std::string& error) { set_aside(record.get(), error, letter.attempts + 1); });
+  if (context_.savepoint == nullptr) return deliver(0);
+  context_.savepoint->deliver(1, deliver, [&](std::size_t, const std::string& error) {
+    set_aside(record.get(), error, dead_letter.attempts + 1);
+  });
 }
 
 }  // namespace millrace::detail

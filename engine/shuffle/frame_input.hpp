@@ -15,13 +15,13 @@ class FrameInput final : public Input {
              const InputCheckpoint* resume, std::int32_t upstream_tasks);
 
   bool pull() override;
-  void take_back(const Letter& letter) override;
+  void redrive(const DeadLetter& dead_letter) override;
   [[nodiscard]] Time watermark() const override { return lowest_; }
 
  private:
   [[nodiscard]] std::vector<std::int64_t> watermarks() const override { return upstream_; }
   void unpack(const RawRecord& raw);
-  void unpack_guarded(FrameReader& frame, std::int64_t offset);
+  void unpack_with_savepoint(FrameReader& frame, std::int64_t offset);
   void process(const FrameReader::Item& item, std::int64_t offset, std::int64_t number);
   void deliver(const FrameReader::Item& item);
   [[nodiscard]] Record record_in(const FrameReader::Item& item);

@@ -5,18 +5,18 @@
 
 namespace millrace::detail {
 
-Helpers::Helpers(int threads, std::size_t most_bytes) : most_bytes_(most_bytes) {
+DecodePool::DecodePool(int threads, std::size_t most_bytes) : most_bytes_(most_bytes) {
   for (int each = 0; each < threads; ++each)
     threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
 }
 
-std::size_t Helpers::share() const {
+std::size_t DecodePool::share() const {
   constexpr std::size_t pieces_per_thread = 4;
   return std::max<std::size_t>(2, pieces_per_thread * (threads_.size() + 1) / jobs_.size());
 }
 
 // Most waits are for one read of a file, which is over sooner than a sleeping thread can be woken.
-void Helpers::await_change(Lock& lock) {
+void DecodePool::await_change(Lock& lock) {
   constexpr std::chrono::microseconds awake{200};
   const auto changed = [this, seen = changes_.load()] { return changes_ != seen; };
   lock.unlock();
@@ -26,7 +26,7 @@ void Helpers::await_change(Lock& lock) {
   changed_.wait(lock, changed);
 }
 
-void Helpers::serve(const std::stop_token& stop) {
+void DecodePool::serve(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [&] {
     const Lock held = lock();
     announce_change();

@@ -10,7 +10,7 @@ namespace millrace::detail {
 
 /// Threads that do for a worker what it would otherwise do itself. One lock guards them and the state of all their
 /// jobs, as a piece of work takes far longer than its bookkeeping.
-class Helpers {
+class DecodePool {
  public:
   using Lock = std::unique_lock<std::mutex>;
 
@@ -22,7 +22,7 @@ class Helpers {
   };
 
   /// Jobs work ahead only while they hold fewer than `most_bytes` in all.
-  Helpers(int threads, std::size_t most_bytes);
+  DecodePool(int threads, std::size_t most_bytes);
 
   [[nodiscard]] Lock lock() { return Lock(mutex_); }
 

@@ -72,11 +72,11 @@ InputCheckpoint Input::checkpoint() const {
 }
 
 void Input::enter() const {
-  whereabouts.node.set(context_.environment.plan.graph().nodes[planned_.node].label.c_str());
-  whereabouts.topic.set(planned_.topic.c_str());
-  whereabouts.partition.set(partition_);
-  whereabouts.offset.set(position_);
-  whereabouts.item.set(-1);
+  thread_progress.node.set(context_.environment.plan.graph().nodes[planned_.node].label.c_str());
+  thread_progress.topic.set(planned_.topic.c_str());
+  thread_progress.partition.set(partition_);
+  thread_progress.offset.set(position_);
+  thread_progress.item.set(-1);
 }
 
 bool Input::find_skip(std::int64_t offset, std::optional<std::int64_t> item) const {

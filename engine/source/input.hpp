@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-struct Letter;
+struct DeadLetter;
 
 /// The checkpoint of an input that has never been read, and is to start at `offset`.
 [[nodiscard]] InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned,
@@ -33,7 +33,7 @@ class Input {
   virtual bool pull() = 0;
 
   /// Processes a record that had failed here, and is sent back from its dead letter. Its `w` is the present watermark.
-  virtual void take_back(const Letter& letter) = 0;
+  virtual void redrive(const DeadLetter& dead_letter) = 0;
 
   [[nodiscard]] virtual Time watermark() const = 0;
   /// The event time from which it lacks no record. It is settled before the watermark first moves.

@@ -58,42 +58,42 @@ struct ReadAhead::Slot {
   bool ready = false;
 };
 
-ReadAhead::ReadAhead(Helpers& helpers, std::unique_ptr<Reader> reader, std::size_t batch_records,
+ReadAhead::ReadAhead(DecodePool& decode_pool, std::unique_ptr<Reader> reader, std::size_t batch_records,
                      MakeDecoder make_decoder)
-    : helpers_(helpers),
+    : decode_pool_(decode_pool),
       reader_(std::move(reader)),
       batch_records_(batch_records),
       make_decoder_(std::move(make_decoder)),
       progress_(reader_->progress()) {
-  const Helpers::Lock lock = helpers_.lock();
-  helpers_.add(*this);
+  const DecodePool::Lock lock = decode_pool_.lock();
+  decode_pool_.add(*this);
 }
 
 ReadAhead::~ReadAhead() {
-  Helpers::Lock lock = helpers_.lock();
-  helpers_.remove(*this);
-  while (!std::ranges::all_of(coming_, &Slot::ready)) helpers_.await_change(lock);
-  for (const auto& slot : coming_) helpers_.let_go(slot->bytes);
+  DecodePool::Lock lock = decode_pool_.lock();
+  decode_pool_.remove(*this);
+  while (!std::ranges::all_of(coming_, &Slot::ready)) decode_pool_.await_change(lock);
+  for (const auto& slot : coming_) decode_pool_.let_go(slot->bytes);
 }
 
 Batch ReadAhead::read(std::size_t /*most*/) {
-  Helpers::Lock lock = helpers_.lock();
+  DecodePool::Lock lock = decode_pool_.lock();
   if (current_ && !over_) spare_.push_back(std::move(current_));
   // To help before the batches run out spares a wait for one that another thread is decoding. Only a file has a
   // progress: a read of a pipe may wait, and would hold up the batches that are ready.
-  if (coming_.size() < helpers_.share() / 2 && progress_) help(lock);
+  if (coming_.size() < decode_pool_.share() / 2 && progress_) help(lock);
   while (coming_.empty() || !coming_.front()->ready) {
     if (coming_.empty()) {
       prepare_batch(lock);
     } else if (!help(lock)) {
-      helpers_.await_change(lock);
+      decode_pool_.await_change(lock);
     }
   }
   current_ = std::move(coming_.front());
   coming_.pop_front();
-  helpers_.let_go(current_->bytes);
+  decode_pool_.let_go(current_->bytes);
   // A helper that has got far ahead is woken for several batches, not for each.
-  if (coming_.size() <= helpers_.share() / 2) helpers_.announce_change();
+  if (coming_.size() <= decode_pool_.share() / 2) decode_pool_.announce_change();
   if (current_->fault) std::rethrow_exception(current_->fault);
   progress_ = current_->progress;
   return current_->batch;
@@ -105,13 +105,13 @@ void ReadAhead::take(const RawRecord& raw, Decoder::Decoded& decoded) const {
   decoded = outcome.decoded;
 }
 
-bool ReadAhead::help(Helpers::Lock& lock) noexcept {
-  if (reading_ || over_ || coming_.size() >= helpers_.share() || !helpers_.has_room()) return false;
+bool ReadAhead::help(DecodePool::Lock& lock) noexcept {
+  if (reading_ || over_ || coming_.size() >= decode_pool_.share() || !decode_pool_.has_room()) return false;
   prepare_batch(lock);
   return true;
 }
 
-void ReadAhead::prepare_batch(Helpers::Lock& lock) noexcept {
+void ReadAhead::prepare_batch(DecodePool::Lock& lock) noexcept {
   if (spare_.empty()) spare_.push_back(std::make_unique<Slot>());
   Slot& slot = *coming_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
@@ -129,14 +129,14 @@ void ReadAhead::prepare_batch(Helpers::Lock& lock) noexcept {
   reading_ = false;
   over_ = slot.fault || slot.batch.state == Batch::State::ended;
   if (over_) spare_.clear();
-  helpers_.hold(slot.bytes);
-  helpers_.announce_change();
+  decode_pool_.hold(slot.bytes);
+  decode_pool_.announce_change();
 
   lock.unlock();
   if (!slot.fault) slot.decode();
   lock.lock();
   slot.ready = true;
-  helpers_.announce_change();
+  decode_pool_.announce_change();
 }
 
 }  // namespace millrace::detail

@@ -12,12 +12,13 @@ namespace millrace::detail {
 /// Gives a file's batches, and its faults, in the order of its own reader, but has read and decoded them beforehand.
 /// One thread at a time reads a batch and copies it, and then decodes it while another reads the next. The worker
 /// does the same rather than wait.
-class ReadAhead final : public Reader, private Helpers::Job {
+class ReadAhead final : public Reader, private DecodePool::Job {
  public:
   using MakeDecoder = std::function<RecordDecoder(std::size_t places)>;
 
   /// The reader must allow `locate` during a `read`, and share nothing that changes with any other.
-  ReadAhead(Helpers& helpers, std::unique_ptr<Reader> reader, std::size_t batch_records, MakeDecoder make_decoder);
+  ReadAhead(DecodePool& decode_pool, std::unique_ptr<Reader> reader, std::size_t batch_records,
+            MakeDecoder make_decoder);
   ~ReadAhead() override;
 
   /// It gives up to `batch_records`, whatever is asked for, and must not be called after the end.
@@ -31,10 +32,10 @@ class ReadAhead final : public Reader, private Helpers::Job {
  private:
   struct Slot;
 
-  bool help(Helpers::Lock& lock) noexcept override;
-  void prepare_batch(Helpers::Lock& lock) noexcept;
+  bool help(DecodePool::Lock& lock) noexcept override;
+  void prepare_batch(DecodePool::Lock& lock) noexcept;
 
-  Helpers& helpers_;
+  DecodePool& decode_pool_;
   std::unique_ptr<Reader> reader_;
   std::size_t batch_records_;
   MakeDecoder make_decoder_;

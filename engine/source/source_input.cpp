@@ -44,7 +44,7 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
       watermark_(planned.time_based ? *source_.max_delay : unlimited, saved_watermark(resume, 0),
                  saved_watermark(resume, 1)),
       last_record_at_(context.environment.clock.now()),
-      pace_(context.environment.settings.batch_records, context.environment.live()),
+      batch_size_(context.environment.settings.batch_records, context.environment.live()),
       capped_(traits_.is_log && planned.time_based && !source_.trust_future_times && !source_.processing_time) {
   if (observer_ != nullptr && planned.time_based) arrivals_ = &observer_->arrivals(planned.topic);
   if (traits_.is_log) open_gap(resume);
@@ -52,9 +52,9 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
       context.environment.settings.checks_partitioners) {
     partition_check_.emplace(*context.environment.key_evidence, source_, partition, traits_.partitions);
   }
-  if (context.environment.helpers == nullptr || traits_.is_log) return;
+  if (context.environment.decode_pool == nullptr || traits_.is_log) return;
   auto ahead =
-      std::make_unique<ReadAhead>(*context.environment.helpers, std::move(reader_), pace_.amount(),
+      std::make_unique<ReadAhead>(*context.environment.decode_pool, std::move(reader_), batch_size_.amount(),
                                   [&source = source_, traits = traits_, &rules = context.environment.rules](
                                       std::size_t places) { return RecordDecoder(source, traits, rules, places); });
   ahead_ = ahead.get();
@@ -68,7 +68,7 @@ std::vector<std::int64_t> SourceInput::watermarks() const {
 bool SourceInput::pull() {
   if (state_ == Batch::State::ended) return false;
   if (gap_) return measure_gap();
-  const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(pace_.amount());
+  const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(batch_size_.amount());
   const Time began = batch.records.empty() ? Time() : context_.environment.clock.now();
   const bool moved = batch.position != position_;
   if (const std::size_t done = process_ready(batch.records); done < batch.records.size()) {
@@ -91,17 +91,17 @@ bool SourceInput::pull() {
   is_quiet_ = false;
   pulled_ += std::ssize(batch.records);
   last_record_at_ = context_.environment.clock.now();
-  pace_.adapt(last_record_at_ - began);
+  batch_size_.adapt(last_record_at_ - began);
   return true;
 }
 
 // Stops at a record whose schema has yet to come, and returns how many were before it.
 std::size_t SourceInput::process_ready(std::span<const RawRecord> records) {
   const bool may_wait = traits_.is_log && source_.schemas.any();
-  if (context_.guard == nullptr) return process_all(records, may_wait);
+  if (context_.savepoint == nullptr) return process_all(records, may_wait);
   const auto unready = [&](const RawRecord& raw) { return !is_ready(raw); };
   if (may_wait) records = {records.begin(), std::ranges::find_if(records, unready)};
-  process_guarded(records);
+  process_with_savepoint(records);
   return records.size();
 }
 
@@ -115,7 +115,7 @@ std::size_t SourceInput::process_all(std::span<const RawRecord> records, bool ma
       prefetch((&raw)[prefetch_distance]);
     if (may_wait && !is_ready(raw)) return &raw - records.data();
     position_ = raw.offset;
-    whereabouts.offset.set(position_);
+    thread_progress.offset.set(position_);
     if (!skipped(raw.offset)) process(raw);
     if (observer_ != nullptr) observer_->attach(planned_.topic, partition_, raw);
     ++context_.counters.read;
@@ -125,7 +125,7 @@ std::size_t SourceInput::process_all(std::span<const RawRecord> records, bool ma
 
 // A record that is set aside after it was decoded has raised the watermark, as it would have if it had failed beyond a
 // repartition.
-void SourceInput::process_guarded(std::span<const RawRecord> records) {
+void SourceInput::process_with_savepoint(std::span<const RawRecord> records) {
   std::vector<SourceWatermark> before(records.size() + 1, watermark_);
   const auto deliver = [&](std::size_t number) {
     watermark_ = before[number];
@@ -137,7 +137,7 @@ void SourceInput::process_guarded(std::span<const RawRecord> records) {
     }
     before[number + 1] = watermark_;
   };
-  context_.guard->deliver(records.size(), deliver, [&](std::size_t number, const std::string& error) {
+  context_.savepoint->deliver(records.size(), deliver, [&](std::size_t number, const std::string& error) {
     set_aside(records[number], error);
     if (observer_ != nullptr) observer_->attach(planned_.topic, partition_, records[number]);
     ++context_.counters.read;
@@ -145,14 +145,14 @@ void SourceInput::process_guarded(std::span<const RawRecord> records) {
   watermark_ = before.back();
 }
 
-void SourceInput::take_back(const Letter& letter) {
-  const ReturnedRecord returned(letter);
+void SourceInput::redrive(const DeadLetter& dead_letter) {
+  const RedrivenRecord returned(dead_letter);
   if (!decoder_.ready(returned.raw())) throw SchemaAwaited();
   const SourceWatermark watermark = watermark_;
   const std::int64_t position = position_;
-  attempts_ = letter.attempts + 1;
+  attempts_ = dead_letter.attempts + 1;
   const std::span records(&returned.raw(), 1);
-  context_.guard != nullptr ? process_guarded(records) : void(process_all(records));
+  context_.savepoint != nullptr ? process_with_savepoint(records) : void(process_all(records));
   attempts_ = 1;
   position_ = position;
   watermark_ = watermark;
@@ -163,8 +163,9 @@ std::string SourceInput::name_of(const RawRecord& raw) const {
 }
 
 void SourceInput::set_aside(const RawRecord& raw, const std::string& error) {
-  post_letter(context_, {.error = error, .node = planned_.node, .attempts = attempts_},
-              {planned_.topic, partition_, raw.offset}, raw, find_correlation_id(raw.value.value_or(""), raw.headers));
+  write_dead_letter(context_, {.error = error, .node = planned_.node, .attempts = attempts_},
+                    {planned_.topic, partition_, raw.offset}, raw,
+                    find_correlation_id(raw.value.value_or(""), raw.headers));
 }
 
 void SourceInput::pass_over_unknown(const RawRecord& raw, const UnknownKind& unknown) {

@@ -27,7 +27,7 @@ class SourceInput final : public Input {
 
   /// Throws `SourceHalted`.
   bool pull() override;
-  void take_back(const Letter& letter) override;
+  void redrive(const DeadLetter& dead_letter) override;
   [[nodiscard]] Time watermark() const override { return watermark_.get(); }
   [[nodiscard]] InputCheckpoint checkpoint() const override;
 
@@ -73,7 +73,7 @@ class SourceInput final : public Input {
   std::size_t process_ready(std::span<const RawRecord> records);
   [[nodiscard]] bool is_ready(const RawRecord& raw) const;
   std::size_t process_all(std::span<const RawRecord> records, bool may_wait = false);
-  void process_guarded(std::span<const RawRecord> records);
+  void process_with_savepoint(std::span<const RawRecord> records);
   void process(const RawRecord& raw);
   void pass_over_unknown(const RawRecord& raw, const UnknownKind& unknown);
   void set_aside(const RawRecord& raw, const std::string& error);
@@ -103,7 +103,7 @@ class SourceInput final : public Input {
   Time idled_at_ = last_record_at_;
   bool is_quiet_ = false;
   std::int64_t pulled_ = 0;
-  Pace pace_;
+  AdaptiveBatchSize batch_size_;
   bool capped_;
   OutlierDetector outliers_{planned_, context_.counters};
   std::optional<Time> last_timestamp_;
@@ -116,7 +116,7 @@ class SourceInput final : public Input {
   std::optional<Time> latest_row_;
   std::int64_t last_capped_ = -1;
   /// Both null unless the worker is observed. The second is also null if nothing goes by this source's times.
-  Observer* observer_ = context_.environment.observer;
+  MetricsRecorder* observer_ = context_.environment.observer;
   Arrivals* arrivals_ = nullptr;
 };
 

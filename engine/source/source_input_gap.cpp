@@ -28,7 +28,7 @@ void SourceInput::open_gap(const InputCheckpoint* resume) {
 
 // Returns whether it got any further. What it reads beyond the gap is held for `pull`.
 bool SourceInput::measure_gap() {
-  Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(pace_.amount());
+  Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(batch_size_.amount());
   const std::size_t size = batch.records.size();
   for (const RawRecord& raw : std::span(batch.records)) {
     const bool in_gap = raw.offset < position_;

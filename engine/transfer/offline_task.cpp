@@ -3,8 +3,8 @@
 namespace millrace::detail {
 
 OfflineTask::OfflineTask(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
-                         Disk& disk, CacheBudget& budget)
-    : disk_(disk), state_(disk, budget), context_{environment, partition, state_, counters_} {
+                         StateBackend& backend, CacheBudget& budget)
+    : backend_(backend), state_(backend, budget), context_{environment, partition, state_, counters_} {
   for (const std::size_t node : subtopology.nodes) {
     const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[node].role);
     if (op == nullptr || !op->windows) continue;
@@ -16,7 +16,7 @@ void OfflineTask::spill() {
   for (const auto& [node, store] : stores_) store->flush();
   Changes changes;
   state_.collect(changes);
-  if (changes.bytes() > 0) disk_.write(changes);
+  if (changes.bytes() > 0) backend_.write(changes);
   state_.shrink(0);
 }
 

@@ -14,8 +14,8 @@ namespace millrace::detail {
 /// goes anywhere, and no window closes.
 class OfflineTask {
  public:
-  OfflineTask(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, Disk& disk,
-              CacheBudget& budget);
+  OfflineTask(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
+              StateBackend& backend, CacheBudget& budget);
 
   /// By their nodes.
   [[nodiscard]] const std::map<std::size_t, std::unique_ptr<WindowStore>>& stores() const { return stores_; }
@@ -25,7 +25,7 @@ class OfflineTask {
   void spill();
 
  private:
-  Disk& disk_;
+  StateBackend& backend_;
   TaskState state_;
   Counters counters_;
   TaskContext context_;

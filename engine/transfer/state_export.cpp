@@ -20,12 +20,12 @@ StateExport::StateExport(const Environment& environment, std::function<void(cons
              .finish());
 }
 
-void StateExport::add_task(const Subtopology& subtopology, std::int32_t partition, Disk& disk) {
+void StateExport::add_task(const Subtopology& subtopology, std::int32_t partition, StateBackend& backend) {
   ++tasks_[subtopology.name];
-  const Checkpoint saved = Checkpoint::read(disk).value_or(Checkpoint());
+  const Checkpoint saved = Checkpoint::read(backend).value_or(Checkpoint());
   check_stores(subtopology, saved);
   CacheBudget budget{.limit = environment_.settings.cache_bytes};
-  OfflineTask task(environment_, subtopology, partition, disk, budget);
+  OfflineTask task(environment_, subtopology, partition, backend, budget);
 
   const PlannedInput& input = subtopology.inputs.front();
   const InputCheckpoint* position = saved.find(input.topic, partition);

@@ -20,9 +20,9 @@ class StateExport {
   StateExport(const Environment& environment, std::function<void(const std::string&)> write,
               std::function<void()> wait);
 
-  /// Call it for every task that the application has had, in the order of the plan and of partitions. `disk` holds the
-  /// task's committed state, and is of no use to a worker afterward. Throws `Error`.
-  void add_task(const Subtopology& subtopology, std::int32_t partition, Disk& disk);
+  /// Call it for every task that the application has had, in the order of the plan and of partitions. `backend` holds
+  /// the task's committed state, and is of no use to a worker afterward. Throws `Error`.
+  void add_task(const Subtopology& subtopology, std::int32_t partition, StateBackend& backend);
 
   /// Writes the last line, without which no import takes the others. Returns how many windows and results there were.
   std::uint64_t finish();

@@ -101,8 +101,8 @@ StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     const InputTopic::Traits topic = environment.topics.input(input.topic).traits();
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
       Slot& slot = part.slots.emplace_back();
-      slot.disk = environment.disks.open(task_name(subtopology, partition));
-      slot.task = std::make_unique<OfflineTask>(environment, subtopology, partition, *slot.disk, budget_);
+      slot.backend = environment.backends.open(task_name(subtopology, partition));
+      slot.task = std::make_unique<OfflineTask>(environment, subtopology, partition, *slot.backend, budget_);
       slot.offsets = look_up(input.topic, partition);
       slot.input = first_checkpoint(environment.plan, input, topic, partition,
                                     input.source ? slot.offsets.start : slot.offsets.end);
@@ -309,7 +309,7 @@ void StateImport::finish(const ForTask<Changes>& write_state, const ForTask<Chec
     place_unnamed_partitions(part);
     for (const Slot& slot : part.slots) {
       Changes piece;
-      for (const auto cursor = slot.disk->scan("", ""); cursor->valid(); cursor->next()) {
+      for (const auto cursor = slot.backend->scan("", ""); cursor->valid(); cursor->next()) {
         piece.add(cursor->key(), cursor->value());
         if (piece.bytes() > piece_bytes) write_state(part.subtopology, slot.input.partition, std::exchange(piece, {}));
       }

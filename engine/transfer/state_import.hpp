@@ -42,7 +42,7 @@ class StateImport {
 
  private:
   struct Slot {
-    std::unique_ptr<Disk> disk;
+    std::unique_ptr<StateBackend> backend;
     std::unique_ptr<OfflineTask> task;
     InputCheckpoint input;
     Offsets offsets;

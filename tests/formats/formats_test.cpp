@@ -5,7 +5,7 @@
 
 #include <millrace/core/temporary_directory.hpp>
 #include <millrace/engine/recovery/replica.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 
 #include "formats/frozen_changes.hpp"
 #include "formats/frozen_job.hpp"
@@ -43,10 +43,10 @@ struct Rig {
   void copy_state() const { fs::copy(fixture.path() / "state", directory.path(), fs::copy_options::recursive); }
 
   void work(mr::Duration time) {
-    RocksDisks disks(directory.path(), std::size_t{32} << 20);
+    RocksBackends backends(directory.path(), std::size_t{32} << 20);
     MemoryGroup group;
-    MemorySeat seat(log, group, plan, "worker");
-    Environment environment(plan, seat, &seat, disks, clock, rules, {.calls_inline = true});
+    MemoryMember member(log, group, plan, "worker");
+    Environment environment(plan, member, &member, backends, clock, rules, {.calls_inline = true});
     environment.fences = &fences;
     Worker worker(environment);
     for (int round = 0; round < 20; ++round) {
@@ -77,13 +77,13 @@ struct Rig {
   }
 
   // All that the disks hold, after `change` has had each.
-  Lines on_disk(const std::function<void(Disk&)>& change = {}) const {
-    RocksDisks disks(directory.path(), std::size_t{32} << 20);
+  Lines on_disk(const std::function<void(StateBackend&)>& change = {}) const {
+    RocksBackends backends(directory.path(), std::size_t{32} << 20);
     Lines entries;
     for (const Subtopology& subtopology : plan.subtopologies()) {
-      const auto disk = disks.open(task_name(subtopology, 0));
-      if (change) change(*disk);
-      for (const auto cursor = disk->scan("", ""); cursor->valid(); cursor->next())
+      const auto backend = backends.open(task_name(subtopology, 0));
+      if (change) change(*backend);
+      for (const auto cursor = backend->scan("", ""); cursor->valid(); cursor->next())
         entries.emplace_back(cursor->key()).append(cursor->value());
     }
     return entries;
@@ -140,13 +140,13 @@ TEST_CASE("A newer format is refused, and left as it is") {
     return true;
   });
   if (place == "disk") rig.copy_state();
-  const Lines before = rig.on_disk([](Disk& disk) {
+  const Lines before = rig.on_disk([](StateBackend& backend) {
     const std::string key("\0position", 9);
-    const std::optional<std::string> value = disk.get(key);
+    const std::optional<std::string> value = backend.get(key);
     if (!value) return;
     Changes changes;
     changes.add(key, '\x63' + value->substr(1));
-    disk.write(changes);
+    backend.write(changes);
   });
   const auto stored = [&] {
     Lines values;

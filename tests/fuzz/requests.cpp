@@ -24,15 +24,15 @@ mr::Topology with_stores() {
 
 struct Served {
   Served() {
-    harness.showcase = &showcase;
+    harness.snapshots = &snapshots;
     for (const std::int64_t time : {1, 12, 50, 90, 95}) harness.put("A", time);
     harness.settle();
-    queries.open(showcase.tasks(), std::nullopt);
+    queries.open(snapshots.tasks(), std::nullopt);
   }
 
-  Showcase showcase;
+  SnapshotRegistry snapshots;
   Harness harness{with_stores()};
-  Queries queries{harness.plan(), showcase, ""};
+  Queries queries{harness.plan(), snapshots, ""};
 };
 
 // Three lines: the Host, the Authorization, and the target or a question.
@@ -40,19 +40,19 @@ bool run_requests(std::string_view input) {
   static Served served;
   http::Request request;
   for (const char* name : {"Host", "Authorization"}) request.fields.emplace_back(name, view(take_until('\n', input)));
-  const Admittance admittance({"127.0.0.1", 80}, "worker", "secret");
+  const HttpAuth admittance({"127.0.0.1", 80}, "worker", "secret");
   const bool admitted = !admittance.check_host(request) && !admittance.check_token(request);
 
-  PeerQuestion asked{};
-  const bool is_peer = input.starts_with('{') && accepts([&] { asked = from_json<PeerQuestion>(input); });
+  PeerQuery asked{};
+  const bool is_peer = input.starts_with('{') && accepts([&] { asked = from_json<PeerQuery>(input); });
   bool answered = false;
   accepts<mr::Unavailable>([&] {
     accepts<BadQuery>([&] {
-      if (is_peer) return void(answered = !served.queries.answer_peer(asked, Haste::none).holdings.empty());
+      if (is_peer) return void(answered = !served.queries.answer_peer(asked, Urgency::none).holdings.empty());
       const mr::detail::Target target(input);
       const bool for_key = target.matches("/stores/{store}/keys/{key}");
       if (!for_key && !target.matches("/stores/{store}")) return;
-      const http::Response response = (for_key ? read_key : read_page)(served.queries, target, Haste::none);
+      const http::Response response = (for_key ? read_key : read_page)(served.queries, target, Urgency::none);
       answered = mr::Json::parse(response.body).is_object() && response.status == 200;
     });
   });
@@ -68,8 +68,8 @@ Seeds request_seeds() {
   mr::Bytes key;
   append_ordered_text("A", key.data);
   for (const char* store : {"hops", "sessions"}) {
-    seeds.push_back(fields + as_json(PeerQuestion{{.store = store, .key = key, .limit = 1, .from = 0}, {0}}));
-    seeds.push_back(fields + as_json(PeerQuestion{{.store = store, .after = mr::Bytes{"0"}, .limit = 5}, {0, 7}}));
+    seeds.push_back(fields + as_json(PeerQuery{{.store = store, .key = key, .limit = 1, .from = 0}, {0}}));
+    seeds.push_back(fields + as_json(PeerQuery{{.store = store, .after = mr::Bytes{"0"}, .limit = 5}, {0, 7}}));
   }
   return seeds;
 }

@@ -23,9 +23,9 @@ const mr::Topology& topology(std::size_t choice) {
 }
 
 void import_lines(Harness& harness, std::string_view lines) {
-  MemoryDisks disks;
+  MemoryBackends backends;
   const mr::TextRules rules;
-  const Environment environment{harness.plan(), harness.log, nullptr, disks, harness.clock, rules, harness.settings};
+  const Environment environment{harness.plan(), harness.log, nullptr, backends, harness.clock, rules, harness.settings};
   StateImport importer(environment, [](const std::string&, std::int32_t) { return StateImport::Offsets(); });
   while (!lines.empty()) importer.add(view(take_until('\n', lines)));
   finish_import(importer, harness.log);

@@ -19,14 +19,14 @@ class Tapped final : public OutputTopic {
   std::function<void(const OutRecord&)> write_;
 };
 
-class FlawedSeat final : public MemorySeat {
+class FlawedSeat final : public MemoryMember {
  public:
   FlawedSeat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan, const std::string& name,
-             MemoryDisks& disks)
-      : MemorySeat(log, group, plan, name), plant_(plant), cluster_(log), plan_(plan), disks_(disks) {}
+             MemoryBackends& backends)
+      : MemoryMember(log, group, plan, name), plant_(plant), cluster_(log), plan_(plan), backends_(backends) {}
 
   OutputTopic& output(const std::string& name) override {
-    OutputTopic& topic = MemorySeat::output(name);
+    OutputTopic& topic = MemoryMember::output(name);
     const auto owner = std::ranges::find(plan_.subtopologies(), name, &Subtopology::changelog);
     if (owner == plan_.subtopologies().end())
       return plant_ == Plant::outputs_survive_abort ? cluster_.output(name) : topic;
@@ -35,45 +35,46 @@ class FlawedSeat final : public MemorySeat {
       if (plant_ == Plant::disk_written_before_commit && record.key != checkpoint_key) {
         Changes changes;
         changes.add(*record.key, record.value ? std::optional(record.value->substr(1)) : std::nullopt);
-        disks_.open(task_name(*owner, *record.partition))->write(changes);
+        backends_.open(task_name(*owner, *record.partition))->write(changes);
       }
       if (record.value || plant_ != Plant::tombstones_not_logged) topic.write(record);
     };
     return tapped_.try_emplace(name, topic, write).first->second;
   }
 
-  Inquiry survey(const Subtopology& subtopology, std::int32_t partition) override {
-    return [this, inquiry = MemorySeat::survey(subtopology, partition), &subtopology, partition] {
-      std::optional<Survey> survey = inquiry();
-      if (survey && plant_ == Plant::restore_ends_at_stable_offset) {
-        survey->changelog.end = cluster_.stable_end({subtopology.changelog, partition});
+  Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override {
+    return [this, inquiry = MemoryMember::restore_offsets(subtopology, partition), &subtopology, partition] {
+      std::optional<RestoreOffsets> restore_offsets = inquiry();
+      if (restore_offsets && plant_ == Plant::restore_ends_at_stable_offset) {
+        restore_offsets->changelog.end = cluster_.stable_end({subtopology.changelog, partition});
       }
-      if (survey && plant_ == Plant::stale_disk_trusted) survey->changelog.tombstone_life = time_limit;
-      return survey;
+      if (restore_offsets && plant_ == Plant::stale_disk_trusted)
+        restore_offsets->changelog.tombstone_life = time_limit;
+      return restore_offsets;
     };
   }
 
  private:
   [[nodiscard]] bool is_member() const override {
-    return plant_ == Plant::zombies_not_fenced || MemorySeat::is_member();
+    return plant_ == Plant::zombies_not_fenced || MemoryMember::is_member();
   }
   [[nodiscard]] bool offset_pending(const MemoryLog::TopicPartition& input) const override {
-    return plant_ != Plant::stable_offsets_not_awaited && MemorySeat::offset_pending(input);
+    return plant_ != Plant::stable_offsets_not_awaited && MemoryMember::offset_pending(input);
   }
 
   Plant plant_;
   MemoryLog& cluster_;
   const Plan& plan_;
-  MemoryDisks& disks_;
+  MemoryBackends& backends_;
   std::map<std::string, Tapped> tapped_;
 };
 
 }  // namespace
 
-std::unique_ptr<MemorySeat> make_seat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan,
-                                      const std::string& name, MemoryDisks& disks) {
-  if (plant == Plant::none) return std::make_unique<MemorySeat>(log, group, plan, name);
-  return std::make_unique<FlawedSeat>(plant, log, group, plan, name, disks);
+std::unique_ptr<MemoryMember> make_seat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan,
+                                        const std::string& name, MemoryBackends& backends) {
+  if (plant == Plant::none) return std::make_unique<MemoryMember>(log, group, plan, name);
+  return std::make_unique<FlawedSeat>(plant, log, group, plan, name, backends);
 }
 
 std::optional<std::string> as_read(Plant plant, std::string_view key, std::optional<std::string> value) {

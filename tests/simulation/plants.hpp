@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/connectors/memory/memory_member.hpp>
 
 /// A flaw in the protocol, planted where the engine meets its log and its disks, to show that the simulation can fail.
@@ -19,10 +19,10 @@ enum class Plant {
 };
 
 /// A seat with the plant's flaw, if it is one of the log's.
-std::unique_ptr<millrace::detail::MemorySeat> make_seat(Plant plant, millrace::detail::MemoryLog& log,
-                                                        millrace::detail::MemoryGroup& group,
-                                                        const millrace::detail::Plan& plan, const std::string& name,
-                                                        millrace::detail::MemoryDisks& disks);
+std::unique_ptr<millrace::detail::MemoryMember> make_seat(Plant plant, millrace::detail::MemoryLog& log,
+                                                          millrace::detail::MemoryGroup& group,
+                                                          const millrace::detail::Plan& plan, const std::string& name,
+                                                          millrace::detail::MemoryBackends& backends);
 
 /// What a disk gives for a key, with the plant's flaw, if it is one of the disk's.
 std::optional<std::string> as_read(Plant plant, std::string_view key, std::optional<std::string> value);

@@ -7,7 +7,7 @@
 #include <millrace/engine/recovery/standby.hpp>
 #include <millrace/engine/runtime/task.hpp>
 
-#include "simulation/frail_disks.hpp"
+#include "simulation/failing_backends.hpp"
 #include "support/process.hpp"
 #include "support/random_job.hpp"
 
@@ -20,17 +20,17 @@ struct Death {};
 
 // What a machine runs, for as long as it lives.
 struct Life {
-  std::unique_ptr<MemorySeat> seat;
+  std::unique_ptr<MemoryMember> member;
   std::optional<Environment> environment;
   std::optional<Worker> worker;
   std::optional<Standby> standby;
 };
 
 struct Machine {
-  explicit Machine(Plant plant) : disks(plant) {}
+  explicit Machine(Plant plant) : backends(plant) {}
 
   std::string name;
-  FrailDisks disks;
+  FailingBackends backends;
   std::unique_ptr<Life> life;
   /// It is in the middle of a step, while the others go on.
   bool frozen = false;
@@ -54,8 +54,8 @@ class Simulation {
     tasks_ = all_tasks(plan_, log_);
     for (std::int64_t count = job_.between(1, 3); count > 0; --count) {
       Machine& machine = machines_.emplace_back(plant);
-      machine.disks.corrupts = [this] { return strikes("corrupt disk", 3000); };
-      machine.disks.before_write = [this] {
+      machine.backends.corrupts = [this] { return strikes("corrupt disk", 3000); };
+      machine.backends.before_write = [this] {
         if (strikes("crash before a write to disk", 300)) die();
       };
     }
@@ -138,10 +138,10 @@ class Simulation {
       crash(machine);
     } else if (strikes("zombie", 400)) {
       group_.remove(machine.name);
-      machine.life->seat->deaf = true;
+      machine.life->member->deaf = true;
     } else if (job_.one_in(25)) {
-      machine.life->seat->deaf = false;
-      machine.life->seat->lingers = job_.one_in(2);
+      machine.life->member->deaf = false;
+      machine.life->member->lingers = job_.one_in(2);
     }
   }
 
@@ -168,20 +168,21 @@ class Simulation {
   void start(Machine& machine) {
     if (machine.name.empty()) machine.name = fmt::format("worker-{}", ++names_);
     Life& life = *(machine.life = std::make_unique<Life>());
-    life.seat = make_seat(plant_, log_, group_, plan_, machine.name, machine.disks.memory);
-    life.environment.emplace(plan_, *life.seat, life.seat.get(), machine.disks, clock_, rules_, job_.random_settings());
+    life.member = make_seat(plant_, log_, group_, plan_, machine.name, machine.backends.memory);
+    life.environment.emplace(plan_, *life.member, life.member.get(), machine.backends, clock_, rules_,
+                             job_.random_settings());
     life.environment->fences = &fences_;
     life.worker.emplace(*life.environment);
     if (strikes("standby", 2))
-      life.standby.emplace(plan_, tasks_, Replica::World{life.seat.get(), machine.disks, clock_});
+      life.standby.emplace(plan_, tasks_, Replica::World{life.member.get(), machine.backends, clock_});
   }
 
   void crash(Machine& machine) {
     machine.life.reset();
     machine.dying = false;
-    machine.disks.memory.crash();
+    machine.backends.memory.crash();
     if (!strikes("lost disk", 3)) return;
-    machine.disks.memory.wipe();
+    machine.backends.memory.wipe();
     if (job_.one_in(2)) departed_.push_back(std::exchange(machine.name, ""));
   }
 
@@ -214,7 +215,7 @@ class Simulation {
       ++quiet;
       for (Machine& machine : machines_) {
         if (!machine.life) start(machine);
-        machine.life->seat->deaf = false;
+        machine.life->member->deaf = false;
         if (step(machine)) quiet = 0;
       }
       if (quiet > 50) return true;

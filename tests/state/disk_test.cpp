@@ -6,7 +6,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include <millrace/core/temporary_directory.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 #include <millrace/state/sorted_changes.hpp>
 
 using namespace millrace::detail;
@@ -16,7 +16,7 @@ namespace {
 
 using Entries = std::map<std::string, std::string>;
 
-Entries walked(const std::unique_ptr<Disk::Cursor>& cursor) {
+Entries walked(const std::unique_ptr<StateBackend::Cursor>& cursor) {
   Entries found;
   for (; cursor->valid(); cursor->next()) found.emplace(cursor->key(), cursor->value());
   return found;
@@ -62,55 +62,55 @@ TEST_CASE("Sorted changes are the last of each key, in the order of their bytes"
 
 TEST_CASE("A disk agrees with a map through writes and loads of every size, and reopenings") {
   const TemporaryDirectory directory;
-  RocksDisks disks(directory.path(), 4 << 20);
-  std::unique_ptr<Disk> disk = disks.open("task");
+  RocksBackends backends(directory.path(), 4 << 20);
+  std::unique_ptr<StateBackend> backend = backends.open("task");
   std::mt19937 random(2);
   Entries model;
   for (int step = 0; step < 150; ++step) {
     CAPTURE(step);
     const Changes changes = random_changes(random, std::array<std::size_t, 3>{10, 1000, 8000}[random() % 3], model);
-    random() % 3 == 0 ? disk->write(changes) : disk->load(changes);
+    random() % 3 == 0 ? backend->write(changes) : backend->load(changes);
     const auto choice = random() % 12;
     if (choice == 0) {
-      disk.reset();
-      disk = disks.open("task");
+      backend.reset();
+      backend = backends.open("task");
     } else if (choice == 1) {
-      REQUIRE(walked(disk->scan("store", "store")) == model);
+      REQUIRE(walked(backend->scan("store", "store")) == model);
     } else if (choice == 2) {
-      REQUIRE(disk->last_key("store") == model.rbegin()->first);
+      REQUIRE(backend->last_key("store") == model.rbegin()->first);
     } else if (choice == 3 && step < 50) {
-      disk->clear();
+      backend->clear();
       model.clear();
     }
     for (int look = 0; look < 200 && choice >= 8; ++look) {
       const std::string key = grouped_key(random);
-      if (choice == 8) REQUIRE(disk->get(key) == (model.contains(key) ? std::optional(model[key]) : std::nullopt));
+      if (choice == 8) REQUIRE(backend->get(key) == (model.contains(key) ? std::optional(model[key]) : std::nullopt));
       const Entries group(model.lower_bound(key), model.lower_bound(after_prefix(group_of(key))));
-      REQUIRE(walked(disk->scan_group(key)) == group);
+      REQUIRE(walked(backend->scan_group(key)) == group);
     }
   }
 }
 
 TEST_CASE("A crash never keeps a large write and undoes a small one before it") {
   const TemporaryDirectory directory;
-  RocksDisks disks(directory.path(), 64 << 20);
-  const auto disk = disks.open("task");
+  RocksBackends backends(directory.path(), 64 << 20);
+  const auto backend = backends.open("task");
   Changes small;
   small.add("earlier", "value");
-  disk->write(small);
+  backend->write(small);
   Changes large;
   large.add("later", std::string(1 << 20, 'x'));
-  disk->write(large);
+  backend->write(large);
 
   std::filesystem::copy(directory.path() / "task", directory.path() / "crashed");
-  const auto crashed = disks.open("crashed");
+  const auto crashed = backends.open("crashed");
   CHECK(crashed->get("later").has_value());
   CHECK(crashed->get("earlier") == "value");
 }
 
 TEST_CASE("Threads fill, close and reopen disks that share a small budget") {
   const TemporaryDirectory directory;
-  RocksDisks disks(directory.path(), 1 << 20);
+  RocksBackends backends(directory.path(), 1 << 20);
   std::array<Entries, 3> models;
   {
     std::vector<std::jthread> threads;
@@ -119,25 +119,25 @@ TEST_CASE("Threads fill, close and reopen disks that share a small budget") {
       threads.emplace_back([&, number] {
         std::mt19937 random(number);
         for (int opening = 0; opening < 3; ++opening) {
-          const auto disk = disks.open(std::to_string(number));
-          for (int step = 0; step < 10; ++step) disk->load(random_changes(random, 500, models.at(number)));
+          const auto backend = backends.open(std::to_string(number));
+          for (int step = 0; step < 10; ++step) backend->load(random_changes(random, 500, models.at(number)));
         }
       });
     }
   }
   for (unsigned number = 0; number < models.size(); ++number) {
-    CHECK(walked(disks.open(std::to_string(number))->scan("", "")) == models.at(number));
+    CHECK(walked(backends.open(std::to_string(number))->scan("", "")) == models.at(number));
   }
 }
 
 TEST_CASE("A disk with little state holds one file descriptor") {
   const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
   const TemporaryDirectory directory;
-  RocksDisks disks(directory.path(), 8 << 20);
+  RocksBackends backends(directory.path(), 8 << 20);
   const auto before = descriptors();
-  std::vector<std::unique_ptr<Disk>> opened(10);
+  std::vector<std::unique_ptr<StateBackend>> opened(10);
   for (std::size_t task = 0; task < opened.size(); ++task) {
-    opened[task] = disks.open(std::to_string(task));
+    opened[task] = backends.open(std::to_string(task));
     for (const char* key : {"a", "b", "c"}) {
       Changes changes;
       changes.add(key, "value");

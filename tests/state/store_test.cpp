@@ -4,9 +4,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/core/temporary_directory.hpp>
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 #include <millrace/state/store.hpp>
 
 #include "support/process.hpp"
@@ -29,23 +29,23 @@ Contents scanned(Store& store, const std::string& from, std::size_t prefix_size)
   return found;
 }
 
-std::size_t commit(Store& store, Disk& disk) {
+std::size_t commit(Store& store, StateBackend& backend) {
   Changes changes;
   store.collect(changes);
-  disk.write(changes);
+  backend.write(changes);
   std::size_t count = 0;
   changes.for_each([&](auto, auto) { ++count; });
   return count;
 }
 
-void agree_with_a_map(Disks& disks, unsigned seed, std::size_t tail_size) {
+void agree_with_a_map(StateBackends& backends, unsigned seed, std::size_t tail_size) {
   std::mt19937 random(seed);
-  const auto disk = disks.open("task-" + std::to_string(seed));
+  const auto backend = backends.open("task-" + std::to_string(seed));
   Changes neighbours;
   for (const char* key : {"o", "q"}) neighbours.add(key, "another store's");
-  disk->write(neighbours);
+  backend->write(neighbours);
   CacheBudget budget{.limit = random() % 4000};
-  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget, Store::Keep::hot,
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *backend, budget, Store::Keep::hot,
                              tail_size);
   Contents model;
   for (int step = 0; step < 2000; ++step) {
@@ -65,9 +65,9 @@ void agree_with_a_map(Disks& disks, unsigned seed, std::size_t tail_size) {
       std::erase_if(expected, [&](const auto& entry) { return !entry.first.starts_with(key.substr(0, prefix_size)); });
       REQUIRE(scanned(*store, key, prefix_size) == expected);
     } else {
-      commit(*store, *disk);
+      commit(*store, *backend);
       if (choice == 18) store->shrink(static_cast<double>(random() % 3) / 3);
-      if (choice == 19) store.emplace("p", object_type<std::string>(), *disk, budget, Store::Keep::hot, tail_size);
+      if (choice == 19) store.emplace("p", object_type<std::string>(), *backend, budget, Store::Keep::hot, tail_size);
     }
   }
   store.reset();
@@ -77,9 +77,9 @@ void agree_with_a_map(Disks& disks, unsigned seed, std::size_t tail_size) {
 }  // namespace
 
 TEST_CASE("A store agrees with a map through commits, evictions and reopenings") {
-  MemoryDisks memory;
+  MemoryBackends memory;
   const TemporaryDirectory directory;
-  RocksDisks rocks(directory.path(), 8 << 20);
+  RocksBackends rocks(directory.path(), 8 << 20);
   for (unsigned seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
     agree_with_a_map(memory, seed, seed % 2);
@@ -88,65 +88,65 @@ TEST_CASE("A store agrees with a map through commits, evictions and reopenings")
 }
 
 TEST_CASE("A store writes only what is dirty, and looks up no key beyond those that it let go") {
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget{.limit = 1 << 20};
-  Store store("p", object_type<std::string>(), *disk, budget);
+  Store store("p", object_type<std::string>(), *backend, budget);
   for (const char* key : {"a", "b", "c"}) store.update(key);
   store.erase(store.update("fleeting"));
-  CHECK(commit(store, *disk) == 3);
+  CHECK(commit(store, *backend) == 3);
   store.update("b");
-  CHECK(commit(store, *disk) == 1);
+  CHECK(commit(store, *backend) == 1);
 
   store.shrink(0);
   CHECK(budget.used == 0);
-  const std::size_t reads = disks.reads();
+  const std::size_t reads = backends.reads();
   store.update("d");
-  CHECK(disks.reads() == reads);
+  CHECK(backends.reads() == reads);
   CHECK(store.find("c") != nullptr);
-  CHECK(disks.reads() == reads + 1);
+  CHECK(backends.reads() == reads + 1);
 }
 
 TEST_CASE("A store opens without reading all of its disk, and stops looking keys up once commits have") {
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget{.limit = 10 << 20};
-  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget);
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *backend, budget);
   for (int key = 1000; key < 5000; ++key) text_of(store->update(std::to_string(key))) = "old";
-  commit(*store, *disk);
+  commit(*store, *backend);
   const std::size_t whole = budget.used;
 
-  store.emplace("p", object_type<std::string>(), *disk, budget);
+  store.emplace("p", object_type<std::string>(), *backend, budget);
   CHECK(budget.used < whole / 4);
   store->erase(*store->find("1600"));
   text_of(store->update("1601")) = "new";
-  for (int round = 0; round < 10; ++round) commit(*store, *disk);
+  for (int round = 0; round < 10; ++round) commit(*store, *backend);
 
-  const std::size_t reads = disks.reads();
+  const std::size_t reads = backends.reads();
   CHECK(store->find("1600") == nullptr);
   CHECK(text_of(*store->find("1601")) == "new");
   CHECK(scanned(*store, "", 0).size() == 3999);
-  CHECK(disks.reads() == reads);
+  CHECK(backends.reads() == reads);
 }
 
 TEST_CASE("A store that lets entries go while it warms up still finds them") {
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget{.limit = 10 << 20};
-  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *disk, budget);
+  std::optional<Store> store(std::in_place, "p", object_type<std::string>(), *backend, budget);
   for (int key = 1000; key < 3000; ++key) store->update(std::to_string(key));
-  commit(*store, *disk);
-  store.emplace("p", object_type<std::string>(), *disk, budget);
+  commit(*store, *backend);
+  store.emplace("p", object_type<std::string>(), *backend, budget);
   store->shrink(0);
-  for (int round = 0; round < 10; ++round) commit(*store, *disk);
+  for (int round = 0; round < 10; ++round) commit(*store, *backend);
   CHECK(scanned(*store, "", 0).size() == 2000);
 }
 
 TEST_CASE("An object that grows in place is charged to the budget") {
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget{.limit = 100'000};
-  Store store("p", object_type<std::string>(), *disk, budget);
+  Store store("p", object_type<std::string>(), *backend, budget);
   int updates = 0;
   for (; !budget.exceeded() && updates < 1000; ++updates) text_of(store.update("key")).append(1000, 'x');
   CHECK(updates > 25);
@@ -156,14 +156,14 @@ TEST_CASE("An object that grows in place is charged to the budget") {
 TEST_CASE("A state directory keeps its data, takes one process at a time, and is cleared if it is corrupt") {
   const TemporaryDirectory directory;
   {
-    RocksDisks disks(directory.path(), 8 << 20);
+    RocksBackends backends(directory.path(), 8 << 20);
     Changes changes;
     changes.add("key", "value");
-    disks.open("task")->write(changes);
-    CHECK_THROWS_WITH(RocksDisks(directory.path(), 8 << 20), ContainsSubstring("in use by another process"));
+    backends.open("task")->write(changes);
+    CHECK_THROWS_WITH(RocksBackends(directory.path(), 8 << 20), ContainsSubstring("in use by another process"));
   }
-  RocksDisks disks(directory.path(), 8 << 20);
-  CHECK(disks.open("task")->get("key") == "value");
+  RocksBackends backends(directory.path(), 8 << 20);
+  CHECK(backends.open("task")->get("key") == "value");
   write_file(directory.path() / "task" / "CURRENT", "nonsense");
-  CHECK(disks.open("task")->get("key") == std::nullopt);
+  CHECK(backends.open("task")->get("key") == std::nullopt);
 }

@@ -61,20 +61,20 @@ void Harness::put_raw(std::optional<std::string> key, std::optional<std::string>
 void Harness::start(bool live) {
   log.bounded = !live;
   if (live) {
-    seat_.emplace(log, group_, *plan_, "worker");
-    environment_.emplace(*plan_, *seat_, &*seat_, disks, clock, rules_, settings);
+    member_.emplace(log, group_, *plan_, "worker");
+    environment_.emplace(*plan_, *member_, &*member_, backends, clock, rules_, settings);
   } else {
-    environment_.emplace(*plan_, log, nullptr, disks, clock, rules_, settings);
+    environment_.emplace(*plan_, log, nullptr, backends, clock, rules_, settings);
   }
   environment_->fences = &fences_;
-  environment_->showcase = showcase;
+  environment_->snapshots = snapshots;
   environment_->observer = observer;
   worker_.emplace(*environment_);
 }
 
 void Harness::stop() {
   worker_.reset();
-  seat_.reset();
+  member_.reset();
   log.begin("worker");
   group_.remove("worker");
 }
@@ -106,7 +106,7 @@ void Harness::wait(mr::Duration duration) {
 
 void Harness::crash(Disk disk) {
   stop();
-  disk == Disk::kept ? disks.crash() : disks.wipe();
+  disk == Disk::kept ? backends.crash() : backends.wipe();
 }
 
 mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/connectors/memory/memory_member.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/dsl/topology.hpp>
@@ -96,12 +96,12 @@ class Harness {
 
   ManualClock clock;
   mr::detail::MemoryLog log{clock};
-  mr::detail::MemoryDisks disks;
+  mr::detail::MemoryBackends backends;
   /// Takes effect when a worker starts.
   mr::detail::EngineSettings settings;
   /// These too.
-  mr::detail::Showcase* showcase = nullptr;
-  mr::detail::Observer* observer = nullptr;
+  mr::detail::SnapshotRegistry* snapshots = nullptr;
+  mr::detail::MetricsRecorder* observer = nullptr;
 
  private:
   void start(bool live);
@@ -117,7 +117,7 @@ class Harness {
 
   std::optional<mr::detail::Plan> plan_;
   mr::detail::MemoryGroup group_;
-  std::optional<mr::detail::MemorySeat> seat_;
+  std::optional<mr::detail::MemoryMember> member_;
   std::optional<mr::detail::Environment> environment_;
   std::optional<mr::detail::Worker> worker_;
 };

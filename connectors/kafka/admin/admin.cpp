@@ -129,7 +129,7 @@ struct Admin::Parts {
     for (Duration wait = request.may_resend_early ? first_resend_after : 2 * usual_patience;;) {
       const Event event(rd_kafka_queue_poll(answers, static_cast<int>(std::min(wait, left() + 500ms).count())));
       client.poll();
-      whereabouts.beat();
+      thread_progress.beat();
       Fault fault = fault_of(RD_KAFKA_RESP_ERR__TIMED_OUT);
       if (event) fault = fault_of(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = request.read(event.get());

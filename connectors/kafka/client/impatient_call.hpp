@@ -25,7 +25,7 @@ auto call_impatiently(Duration patience, Call call, const std::function<void()>&
       thread.join();
       return result.get();
     }
-    whereabouts.beat();
+    thread_progress.beat();
     if (while_waiting) while_waiting();
   }
   thread.detach();

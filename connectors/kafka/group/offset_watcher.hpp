@@ -15,7 +15,7 @@ class OffsetWatcher {
   /// `topics` say how many partitions the plan's inputs have. It makes no client before it is first polled.
   OffsetWatcher(KafkaSettings settings, const Plan& plan, Topics& topics);
 
-  /// As `Journal::poll_group_offsets`.
+  /// As `Transaction::poll_group_offsets`.
   [[nodiscard]] std::vector<InputOffset> poll();
 
  private:

@@ -165,7 +165,7 @@ void Producer::write(Target& target, const OutRecord& record) {
            rd_kafka_err2str(code));
     }
     client_->poll(10);
-    whereabouts.beat();
+    thread_progress.beat();
   }
   std::ignore = headers.release();  // The message owns them now.
   if (++writes_ % writes_between_polls == 0) client_->poll();
@@ -185,7 +185,7 @@ void Producer::delivered(const rd_kafka_message_t& message) noexcept {
 void Producer::flush() {
   while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     log::warning("still waiting for Kafka to take what was written");
-    whereabouts.beat();
+    thread_progress.beat();
     suspect_ = true;
   }
   if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
@@ -248,7 +248,7 @@ void Producer::insist(const char* what, const Call& call) {
       throw TransactionLost(fmt::format("cannot {}: {}", what, why));
     }
     log::warning(fmt::format("still trying to {}: {}", what, why));
-    whereabouts.beat();
+    thread_progress.beat();
   }
 }
 

@@ -43,7 +43,7 @@ class Transactions final : public Topics {
   /// Sleeps until an input that had no records has some, a signal comes, or `longest` has passed.
   void wait(Duration longest);
 
-  /// As in `Journal`.
+  /// As in `Transaction`.
   [[nodiscard]] bool ready();
   void abort();
   [[nodiscard]] OffsetRange written(const std::string& topic, std::int32_t partition);

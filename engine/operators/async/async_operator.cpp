@@ -18,7 +18,7 @@ constexpr std::int32_t most_concurrency = 10'000;
 
 }  // namespace
 
-Calls::Calls(TaskContext& context, const OperatorNode& node)
+AsyncOperator::AsyncOperator(TaskContext& context, const OperatorNode& node)
     : context_(context), node_(*node.calls), queue_(context.state, node_.name) {
   traffic_.committed_through = queue_.last_added();
   const Environment& environment = context.environment;
@@ -30,19 +30,20 @@ Calls::Calls(TaskContext& context, const OperatorNode& node)
   tasks_ = count_tasks(environment.topics, subtopology_of(environment.plan, place), true);
 }
 
-EffectFence::Verdict Calls::judge(const Record& record) const {
+EffectFence::Verdict AsyncOperator::judge(const Record& record) const {
   if (fence_ == nullptr) return EffectFence::Verdict::fires;
   return fence_->judge(upstream_->candidate_of(record.info), context_.partition, tasks_);
 }
 
 // The watermark alone would not tell a reset of a result that has come ahead of it: one from a task that
 // is ahead of the others, or one of a window whose other keys are still to come.
-void Calls::note_fired(const Record& record) {
+void AsyncOperator::note_fired(const Record& record) {
   if (!upstream_ || !upstream_->waits_for_watermark || upstream_->lacks_watermark) return;
-  if (upstream_->candidate_of(record.info).made_by_watermark) queue_.note_fired(record.info.origin, record.acts_at());
+  if (upstream_->candidate_of(record.info).made_by_watermark)
+    queue_.note_fired(record.info.origin, record.effective_time());
 }
 
-void Calls::receive(const Record& record, int /*input*/) {
+void AsyncOperator::receive(const Record& record, int /*input*/) {
   const Environment& environment = context_.environment;
   using Verdict = EffectFence::Verdict;
   const Verdict verdict = judge(record);
@@ -56,23 +57,23 @@ void Calls::receive(const Record& record, int /*input*/) {
                     "the application started over",
                     node_.name, name_record(record.info)),
         *node_of_store(environment.plan, node_.name)};
-    return post_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
+    return write_dead_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
   }
   pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
-  queue_.add(keyed_, record.acts_at(), record.info.has_key, environment.clock.now());
+  queue_.add(keyed_, record.effective_time(), record.info.has_key, environment.clock.now());
 }
 
-bool Calls::take_back(const std::string& keyed, int input, Time w) {
-  const ReturnedKeyed returned(node_.keys, node_.values, keyed, w);
+bool AsyncOperator::redrive(const std::string& keyed, int input, Time w) {
+  const RedrivenKeyedRecord returned(node_.keys, node_.values, keyed, w);
   const Record record = returned.get();
   const Time now = context_.environment.clock.now();
   pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
-  input == after_effect ? queue_.add_called(keyed_, record.acts_at(), now)
-                        : queue_.add(keyed_, record.acts_at(), record.info.has_key, now);
+  input == after_effect ? queue_.add_called(keyed_, record.effective_time(), now)
+                        : queue_.add(keyed_, record.effective_time(), record.info.has_key, now);
   return true;
 }
 
-Time Calls::advance(const Advance& advance) {
+Time AsyncOperator::advance(const Advance& advance) {
   traffic_.landed->store(false);
   land(advance.effort);
   begin_due(advance.effort);
@@ -84,39 +85,40 @@ Time Calls::advance(const Advance& advance) {
   return passed;
 }
 
-void Calls::land(std::size_t& effort) {
-  for (const auto& [number, flight] : traffic_.flights) {
+void AsyncOperator::land(std::size_t& effort) {
+  for (const auto& [number, pending_call] : traffic_.pending_calls) {
     if (effort == 0) return;
-    const std::optional<Flight::Outcome> outcome = flight->outcome();
+    const std::optional<PendingCall::Outcome> outcome = pending_call->outcome();
     if (!outcome) continue;
     --effort;
-    settle(number, *flight, *outcome);
+    settle(number, *pending_call, *outcome);
   }
 }
 
-void Calls::settle(CallQueue::Number number, const Flight& flight, const Flight::Outcome& outcome) {
+void AsyncOperator::settle(CallQueue::Number number, const PendingCall& pending_call,
+                           const PendingCall::Outcome& outcome) {
   const Environment& environment = context_.environment;
-  const Record record = flight.record();
-  const std::int32_t attempts = flight.attempt().number;
+  const Record record = pending_call.record();
+  const std::int32_t attempts = pending_call.attempt().number;
   const Time now = environment.clock.now();
-  if (outcome.kind == Flight::Outcome::Kind::done) {
+  if (outcome.kind == PendingCall::Outcome::Kind::done) {
     if (node_.is_effect() && queue_.needs_call(number)) ++context_.counters.effects;
     note_fired(record);
-    queue_.remove(number, record.acts_at(), now);
+    queue_.remove(number, record.effective_time(), now);
     const int input = node_.is_effect() ? after_effect : 0;
-    return Guard::release(
+    return Savepoint::release(
         context_,
         {node_.name, std::to_string(number), record, node_.keys.layout(), node_.values.layout(), input, attempts},
-        [&] { outlet().send({record.info, record.key, node_.is_effect() ? record.value : flight.result()}); });
+        [&] { outlet().send({record.info, record.key, node_.is_effect() ? record.value : pending_call.result()}); });
   }
 
   Failure failure{.error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info),
                                        outcome.error),
                   .node = *node_of_store(environment.plan, node_.name),
                   .attempts = attempts};
-  if (outcome.kind == Flight::Outcome::Kind::out_of_memory) throw SystemFault(failure.error);
-  if (outcome.kind == Flight::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
-    queue_.remove(number, record.acts_at(), now);
+  if (outcome.kind == PendingCall::Outcome::Kind::out_of_memory) throw SystemFault(failure.error);
+  if (outcome.kind == PendingCall::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
+    queue_.remove(number, record.effective_time(), now);
   } else {
     failure.retry_after = node_.options.retries[attempts - 1];
     const Duration wait = std::min(*failure.retry_after, environment.live() ? never : longest_wait_in_replay);
@@ -125,10 +127,10 @@ void Calls::settle(CallQueue::Number number, const Flight& flight, const Flight:
       log::warning(fmt::format("trying again in {}, as {}", to_string(wait), failure.error));
     if (!environment.live()) return;
   }
-  post_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
+  write_dead_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
 }
 
-void Calls::begin_due(std::size_t& effort) {
+void AsyncOperator::begin_due(std::size_t& effort) {
   const Time now = context_.environment.clock.now();
   awaits_commit_ = false;
   wakes_at_ = time_after_all;
@@ -143,38 +145,39 @@ void Calls::begin_due(std::size_t& effort) {
   }
 }
 
-void Calls::launch() {
+void AsyncOperator::launch() {
   const Environment& environment = context_.environment;
-  std::erase_if(traffic_.flights, [&](const auto& flight) {
-    const auto call = queue_.calling().find(flight.first);
-    return call == queue_.calling().end() || call->second != flight.second->attempt().number;
+  std::erase_if(traffic_.pending_calls, [&](const auto& pending_call) {
+    const auto call = queue_.calling().find(pending_call.first);
+    return call == queue_.calling().end() || call->second != pending_call.second->attempt().number;
   });
   for (const auto& [number, attempt] : queue_.calling()) {
-    if (traffic_.winding_down || traffic_.flights.contains(number)) continue;
+    if (traffic_.winding_down || traffic_.pending_calls.contains(number)) continue;
     const auto landed = [flag = traffic_.landed, wake = environment.wake] {
       if (!flag->exchange(true) && wake) wake();
     };
-    const auto flight = traffic_.flights[number] =
-        std::make_shared<Flight>(node_, queue_.keyed(number), attempt, landed);
+    const auto pending_call = traffic_.pending_calls[number] =
+        std::make_shared<PendingCall>(node_, queue_.keyed(number), attempt, landed);
     if (queue_.needs_call(number)) {
-      environment.settings.calls_inline ? node_.gate->run_now(flight) : node_.gate->submit(flight);
+      environment.settings.calls_inline ? node_.executor->run_now(pending_call) : node_.executor->submit(pending_call);
     } else {
-      flight->land(nullptr);
+      pending_call->land(nullptr);
     }
   }
   const Time now = environment.clock.now();
-  for (const auto& [number, flight] : traffic_.flights) wakes_at_ = std::min(wakes_at_, now + flight->time_left());
+  for (const auto& [number, pending_call] : traffic_.pending_calls)
+    wakes_at_ = std::min(wakes_at_, now + pending_call->time_left());
 }
 
-void Calls::committed() {
+void AsyncOperator::committed() {
   traffic_.committed_through = queue_.last_added();
   if (awaits_commit_) traffic_.landed->store(true);
 }
 
-bool Calls::wind_down() {
+bool AsyncOperator::wind_down() {
   traffic_.winding_down = true;
-  std::erase_if(traffic_.flights, [](const auto& flight) { return flight.second->cancel(); });
-  return !traffic_.flights.empty();
+  std::erase_if(traffic_.pending_calls, [](const auto& pending_call) { return pending_call.second->cancel(); });
+  return !traffic_.pending_calls.empty();
 }
 
 bool is_call_queue(std::string_view store_signature) {
@@ -188,12 +191,14 @@ Edge add_calls(Graph& graph, Edge input, CallNode node) {
     throw SetupError(fmt::format("the timeout of '{}' must be from 1ms to 1d", node.name));
   if (options.concurrency < 1 || options.concurrency > most_concurrency)
     throw SetupError(fmt::format("the concurrency of '{}' must be from 1 to {}", node.name, most_concurrency));
-  node.gate = std::make_shared<Gate>(node.call, options.concurrency, node.blocks);
+  node.executor = std::make_shared<CallExecutor>(node.call, options.concurrency, node.blocks);
   const char* what = node.is_effect() ? "effect" : "look-up";
   const StoreDescription store =
       describe_store(node.name, fmt::format("the {}'s queue", what), node.keys.layout(), {&node.values.layout()});
   const std::string label = fmt::format("{} {}", what, node.name);
-  const auto make = [](TaskContext& context, const OperatorNode& op) { return std::make_unique<Calls>(context, op); };
+  const auto make = [](TaskContext& context, const OperatorNode& op) {
+    return std::make_unique<AsyncOperator>(context, op);
+  };
   return graph.add({label,
                     {input},
                     OperatorNode{.make = make,

@@ -15,12 +15,12 @@ namespace millrace::detail {
 
 /// An effect or a look-up. Each record is stored until its call has succeeded or it is a dead letter, so that no commit
 /// waits for the outside world. An effect is called only once the record's storing has been committed.
-class Calls final : public Outgoing {
+class AsyncOperator final : public Outgoing {
  public:
-  Calls(TaskContext& context, const OperatorNode& node);
+  AsyncOperator(TaskContext& context, const OperatorNode& node);
 
   void receive(const Record& record, int input) override;
-  bool take_back(const std::string& keyed, int input, Time w) override;
+  bool redrive(const std::string& keyed, int input, Time w) override;
   Time advance(const Advance& advance) override;
   [[nodiscard]] Time due_at() const override { return queue_.due_at(); }
 
@@ -41,7 +41,7 @@ class Calls final : public Outgoing {
 
  private:
   struct Traffic {
-    std::map<CallQueue::Number, std::shared_ptr<Flight>> flights;
+    std::map<CallQueue::Number, std::shared_ptr<PendingCall>> pending_calls;
     std::shared_ptr<std::atomic<bool>> landed = std::make_shared<std::atomic<bool>>(false);
     CallQueue::Number committed_through = 0;
     bool winding_down = false;
@@ -50,7 +50,7 @@ class Calls final : public Outgoing {
   [[nodiscard]] EffectFence::Verdict judge(const Record& record) const;
   void note_fired(const Record& record);
   void land(std::size_t& effort);
-  void settle(CallQueue::Number number, const Flight& flight, const Flight::Outcome& outcome);
+  void settle(CallQueue::Number number, const PendingCall& pending_call, const PendingCall::Outcome& outcome);
   void begin_due(std::size_t& effort);
 
   Traffic traffic_;

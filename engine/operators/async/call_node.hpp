@@ -17,11 +17,11 @@ struct CallNode {
   const ObjectType& values;
   /// Null for an effect, which passes on the record's own value.
   const ObjectType* results = nullptr;
-  Gate::Call call;
+  CallExecutor::Call call;
   /// `call` returns only once the flight has landed, and so needs a thread.
   bool blocks = true;
   /// All tasks of the process share it.
-  std::shared_ptr<Gate> gate;
+  std::shared_ptr<CallExecutor> executor;
 
   [[nodiscard]] bool is_effect() const { return results == nullptr; }
 };

@@ -54,14 +54,14 @@ CallQueue::CallQueue(TaskState& state, const std::string& name)
 
 Entry& CallQueue::record(Number number) { return *records_.find(numbered(number)); }
 
-void CallQueue::add(const std::string& keyed, Time acts_at, bool in_lane, Time now) {
+void CallQueue::add(const std::string& keyed, Time effective_time, bool in_lane, Time now) {
   auto& [last, untried] = progress_.update(count_key).marks;
   const Number number = ++last;
   ++untried;
   Entry& entry = records_.update(numbered(number));
   entry.as<std::string>() = keyed;
   entry.marks[next_mark] = in_lane ? 0 : in_no_lane;
-  acts_.add(numbered_at(acts_at, number));
+  acts_.add(numbered_at(effective_time, number));
   const Number ahead = in_lane ? std::exchange(lanes_.update(lane_key(keyed)).marks[0], number) : 0;
   if (ahead == 0) {
     due_.add(numbered_at(now, number));
@@ -70,8 +70,8 @@ void CallQueue::add(const std::string& keyed, Time acts_at, bool in_lane, Time n
   }
 }
 
-void CallQueue::add_called(const std::string& keyed, Time acts_at, Time now) {
-  add(keyed, acts_at, false, now);
+void CallQueue::add_called(const std::string& keyed, Time effective_time, Time now) {
+  add(keyed, effective_time, false, now);
   records_.update(numbered(last_added())).marks[next_mark] = needs_no_call;
 }
 
@@ -115,17 +115,17 @@ void CallQueue::retry(Number number, Time due, bool keep_lane, Time now) {
   due_.add(numbered_at(due, number));
 }
 
-void CallQueue::remove(Number number, Time acts_at, Time now) {
+void CallQueue::remove(Number number, Time effective_time, Time now) {
   end_call(number);
   leave_lane(number, now);
   records_.erase(record(number));
-  acts_.erase(numbered_at(acts_at, number));
+  acts_.erase(numbered_at(effective_time, number));
 }
 
-void CallQueue::note_fired(const Origin& origin, Time acts_at) {
+void CallQueue::note_fired(const Origin& origin, Time effective_time) {
   std::string id;
   append_origin(origin, id);
-  fired_.set(acts_at, id);
+  fired_.set(effective_time, id);
 }
 
 OwnedOrigin CallQueue::read_fired(std::string_view key) {

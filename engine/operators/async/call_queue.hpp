@@ -22,9 +22,9 @@ class CallQueue {
   CallQueue(TaskState& state, const std::string& name);
 
   /// With `in_lane`, it is not due until those before it with its key have left their lane.
-  void add(const std::string& keyed, Time acts_at, bool in_lane, Time now);
+  void add(const std::string& keyed, Time effective_time, bool in_lane, Time now);
   /// For one that only has to be passed on, as its call has succeeded before.
-  void add_called(const std::string& keyed, Time acts_at, Time now);
+  void add_called(const std::string& keyed, Time effective_time, Time now);
   [[nodiscard]] bool needs_call(Number number) { return !is_called(record(number).marks); }
   [[nodiscard]] static bool is_called(const std::array<std::int64_t, 2>& marks);
   [[nodiscard]] Number last_added();
@@ -42,10 +42,10 @@ class CallQueue {
 
   /// Each ends a call.
   void retry(Number number, Time due, bool keep_lane, Time now);
-  void remove(Number number, Time acts_at, Time now);
+  void remove(Number number, Time effective_time, Time now);
 
   /// Remembers that a record has had its effect, until the watermark that is passed on says so.
-  void note_fired(const Origin& origin, Time acts_at);
+  void note_fired(const Origin& origin, Time effective_time);
   /// From a key of `fired_part`.
   [[nodiscard]] static OwnedOrigin read_fired(std::string_view key);
 

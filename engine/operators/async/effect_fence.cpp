@@ -13,7 +13,8 @@ class LifeOfRecord {
  public:
   using Verdict = EffectFence::Verdict;
 
-  LifeOfRecord(const EffectFence::Life& life, const Candidate& candidate) : life_(life), candidate_(candidate) {}
+  LifeOfRecord(const EffectFence::Generation& generation, const Candidate& candidate)
+      : life_(generation), candidate_(candidate) {}
 
   // Nothing if the record had not come as far as the effect, nor become a dead letter.
   [[nodiscard]] std::optional<Verdict> verdict(std::int32_t task, std::int32_t tasks) const {
@@ -48,7 +49,7 @@ class LifeOfRecord {
     const std::vector<std::int64_t>& watermarks = life_.watermarks;
     if (watermarks.empty()) return false;
     // With another number of tasks, there is no telling which one had the record.
-    return millis(candidate_.acts_at) <
+    return millis(candidate_.effective_time) <
            (std::ssize(watermarks) == tasks ? watermarks[task] : std::ranges::min(watermarks));
   }
 
@@ -73,7 +74,7 @@ class LifeOfRecord {
     return &life_.unfinished.at(part);
   }
 
-  const EffectFence::Life& life_;
+  const EffectFence::Generation& life_;
   const Candidate& candidate_;
 };
 
@@ -82,8 +83,8 @@ class LifeOfRecord {
 // What any life has handled stays so. Otherwise the latest life that the record had reached decides.
 EffectFence::Verdict EffectFence::judge(const Candidate& candidate, std::int32_t task, std::int32_t tasks) const {
   std::optional<Verdict> latest;
-  for (const Life& life : lives) {
-    const std::optional<Verdict> verdict = LifeOfRecord(life, candidate).verdict(task, tasks);
+  for (const Generation& generation : lives) {
+    const std::optional<Verdict> verdict = LifeOfRecord(generation, candidate).verdict(task, tasks);
     if (verdict == Verdict::handled) return Verdict::handled;
     if (!latest) latest = verdict;
   }

@@ -22,6 +22,7 @@ struct EffectFence {
   };
 
   struct Pending {
+    /// Its effective time. The ledger stores the member under this name.
     std::int64_t acts_at = 0;
     /// It had become a dead letter, and had not been sent back.
     bool is_dead = false;
@@ -31,7 +32,7 @@ struct EffectFence {
 
   /// How far the application had come between one reset and the next. Lives are kept apart: one may have read a pair's
   /// left record and the next its right one, and neither has made the pair.
-  struct Life {
+  struct Generation {
     std::map<std::string, Topic, std::less<>> topics;
     /// Only where the watermark makes records for the effect: each of the effect's tasks' watermarks, or one for all.
     std::vector<std::int64_t> watermarks;
@@ -56,7 +57,7 @@ struct EffectFence {
   static constexpr const char* any_store = "";
 
   /// The latest first.
-  std::vector<Life> lives;
+  std::vector<Generation> lives;
   /// By the name of a `deduplicate` before the effect, in the order of their ids.
   std::map<std::string, std::vector<FirstCopy>> first_copies;
 

@@ -49,7 +49,7 @@ EffectUpstream::EffectUpstream(const Plan& plan, std::size_t effect)
 }
 
 Candidate EffectUpstream::candidate_of(const RecordInfo& info) const {
-  Candidate candidate{.parts = {owned(info.origin)}, .acts_at = std::max(info.time, info.watermark)};
+  Candidate candidate{.parts = {owned(info.origin)}, .effective_time = std::max(info.time, info.watermark)};
   std::vector<OwnedOrigin>& parts = candidate.parts;
   for (std::size_t next = 0; next < parts.size(); ++next) {
     if (sources_.contains(std::get<0>(parts[next]))) {

@@ -14,7 +14,7 @@ namespace millrace::detail {
 struct Candidate {
   /// Its origin, then those of all that it has been paired with.
   std::vector<OwnedOrigin> parts;
-  Time acts_at;
+  Time effective_time;
   /// The watermark made it, as a window's result or a record without a partner. So to have read its input is not to
   /// have handled it.
   bool made_by_watermark = false;

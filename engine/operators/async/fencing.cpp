@@ -12,7 +12,8 @@
 namespace millrace::detail {
 namespace {
 
-std::vector<std::int64_t> watermarks_of(const Plan& plan, const EffectUpstream& effect, const Remains& remains) {
+std::vector<std::int64_t> watermarks_of(const Plan& plan, const EffectUpstream& effect,
+                                        const PendingWork& pending_work) {
   if (!effect.waits_for_watermark) return {};
   if (effect.lacks_watermark) {
     throw Error(fmt::format(
@@ -22,52 +23,54 @@ std::vector<std::int64_t> watermarks_of(const Plan& plan, const EffectUpstream& 
         "beginning. It can be reset from then on if each of those streams has an effect of its own",
         effect.name));
   }
-  if (!remains.watermarks.contains(effect.name)) {
+  if (!pending_work.watermarks.contains(effect.name)) {
     throw Error(fmt::format(
         "effect '{}' gets its records as the watermark moves, and '{}' has not run an effect of that name, so there is "
         "no telling which results have had it. Give it its old name; or reset with the program that last ran, and "
         "start this one with --effects-from now or beginning",
         effect.name, plan.app_id()));
   }
-  return remains.watermarks.at(effect.name);
+  return pending_work.watermarks.at(effect.name);
 }
 
 // How far the life that has left the remains has come.
-EffectFence::Life last_life(const Plan& plan, const EffectUpstream& effect, const IdOfTopic& id_of, Remains& remains) {
-  EffectFence::Life life{.watermarks = watermarks_of(plan, effect, remains), .fired = remains.fired[effect.name]};
+EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& effect, const IdOfTopic& id_of,
+                                        PendingWork& pending_work) {
+  EffectFence::Generation generation{.watermarks = watermarks_of(plan, effect, pending_work),
+                                     .fired = pending_work.fired[effect.name]};
   for (const std::string& topic : plan.source_topics()) {
     const std::string id = id_of(topic);
-    life.topics[topic] = {id, remains.offsets[{topic, id}]};
+    generation.topics[topic] = {id, pending_work.offsets[{topic, id}]};
   }
-  for (const auto& [place, records] : remains.unfinished) {
+  for (const auto& [place, records] : pending_work.unfinished) {
     // Where the plan no longer has the place of a record, that may have led to any effect.
     if (effect.leads_here.contains(place) && !effect.leads_here.at(place)) continue;
-    for (const Remains::Unfinished& record : records) {
+    for (const PendingWork::Unfinished& record : records) {
       if (record.is_called && place == effect.name) continue;
-      EffectFence::Pending& pending = life.unfinished[record.origin];
-      pending = {millis(record.acts_at), pending.is_dead || record.is_dead,
+      EffectFence::Pending& pending = generation.unfinished[record.origin];
+      pending = {millis(record.effective_time), pending.is_dead || record.is_dead,
                  pending.is_at_effect || place == effect.name};
     }
   }
-  return life;
+  return generation;
 }
 
 // A first copy is needed while another copy may be unread, or it has not had its effect.
-void carry_first_copies(const EffectUpstream& effect, const Remains& remains, EffectFence& fence) {
-  const auto marks = remains.watermarks.find(effect.name);
+void carry_first_copies(const EffectUpstream& effect, const PendingWork& pending_work, EffectFence& fence) {
+  const auto marks = pending_work.watermarks.find(effect.name);
   const std::int64_t passed =
-      marks != remains.watermarks.end() ? std::ranges::min(marks->second) : millis(time_before_all);
+      marks != pending_work.watermarks.end() ? std::ranges::min(marks->second) : millis(time_before_all);
   const auto has_expired = [&](const EffectFence::FirstCopy& copy) { return copy.until < passed; };
   const auto is_unfinished = [&](const EffectFence::FirstCopy& copy) {
-    return std::ranges::any_of(fence.lives, [&](const EffectFence::Life& life) {
-      const auto next = life.unfinished.lower_bound(copy.origin);
-      if (next == life.unfinished.end()) return false;
+    return std::ranges::any_of(fence.lives, [&](const EffectFence::Generation& generation) {
+      const auto next = generation.unfinished.lower_bound(copy.origin);
+      if (next == generation.unfinished.end()) return false;
       const Origin made = view_of(next->first);
       const Origin first = view_of(copy.origin);
       return made.topic == first.topic && made.partition == first.partition && made.offset == first.offset;
     });
   };
-  for (const auto& [store, copies] : remains.first_copies) {
+  for (const auto& [store, copies] : pending_work.first_copies) {
     if (effect.leads_here.contains(store) && effect.leads_here.at(store))
       std::ranges::copy(copies, std::back_inserter(fence.first_copies[store]));
   }
@@ -81,29 +84,29 @@ void carry_first_copies(const EffectUpstream& effect, const Remains& remains, Ef
 
 // The results of a store that has been renamed will have other origins. Its windows may have changed too, so that an
 // unfinished result never comes again, and the watermark goes back to let those fire that take its place.
-void forget_names_of_lost_stores(const EffectUpstream& effect, EffectFence::Life& life) {
+void forget_names_of_lost_stores(const EffectUpstream& effect, EffectFence::Generation& generation) {
   const auto is_lost = [&](const OwnedOrigin& origin) {
-    return !effect.leads_here.contains(std::get<0>(origin)) && !life.topics.contains(std::get<0>(origin));
+    return !effect.leads_here.contains(std::get<0>(origin)) && !generation.topics.contains(std::get<0>(origin));
   };
   const auto renamed = [&](OwnedOrigin origin) {
     if (is_lost(origin)) std::get<0>(origin) = EffectFence::any_store;
     return origin;
   };
-  for (const auto& [origin, pending] : std::exchange(life.unfinished, {})) {
-    life.unfinished[renamed(origin)] = pending;
+  for (const auto& [origin, pending] : std::exchange(generation.unfinished, {})) {
+    generation.unfinished[renamed(origin)] = pending;
     if (pending.is_dead || !is_lost(origin)) continue;
-    for (std::int64_t& watermark : life.watermarks) watermark = std::min(watermark, pending.acts_at);
+    for (std::int64_t& watermark : generation.watermarks) watermark = std::min(watermark, pending.acts_at);
   }
-  for (const OwnedOrigin& origin : std::exchange(life.fired, {})) life.fired.insert(renamed(origin));
+  for (const OwnedOrigin& origin : std::exchange(generation.fired, {})) generation.fired.insert(renamed(origin));
 }
 
-void forget_topics_made_anew(const Plan& plan, const IdOfTopic& id_of, EffectFence::Life& life) {
+void forget_topics_made_anew(const Plan& plan, const IdOfTopic& id_of, EffectFence::Generation& generation) {
   for (const std::string& topic : plan.source_topics()) {
     const std::string id = id_of(topic);
-    if (life.topics[topic].id == id) continue;
-    life.topics[topic] = {id};
-    std::erase_if(life.unfinished, [&](const auto& each) { return std::get<0>(each.first) == topic; });
-    std::erase_if(life.fired, [&](const OwnedOrigin& each) { return std::get<0>(each) == topic; });
+    if (generation.topics[topic].id == id) continue;
+    generation.topics[topic] = {id};
+    std::erase_if(generation.unfinished, [&](const auto& each) { return std::get<0>(each.first) == topic; });
+    std::erase_if(generation.fired, [&](const OwnedOrigin& each) { return std::get<0>(each) == topic; });
   }
 }
 
@@ -117,9 +120,9 @@ EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fe
     if (found == fences.end() || (effect.waits_for_watermark && found->second.lives.front().watermarks.empty()))
       continue;
     EffectFence& fence = fitted[effect.name] = std::move(found->second);
-    for (EffectFence::Life& life : fence.lives) {
-      forget_topics_made_anew(plan, id_of, life);
-      forget_names_of_lost_stores(effect, life);
+    for (EffectFence::Generation& generation : fence.lives) {
+      forget_topics_made_anew(plan, id_of, generation);
+      forget_names_of_lost_stores(effect, generation);
     }
   }
   return fitted;
@@ -130,8 +133,8 @@ EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence
   EffectFences fences;
   for (const std::size_t node : plan.effects()) {
     const EffectUpstream effect(plan, node);
-    EffectFence::Life& life = fences[effect.name].lives.emplace_back();
-    life.topics.insert(offsets.begin(), offsets.end());
+    EffectFence::Generation& generation = fences[effect.name].lives.emplace_back();
+    generation.topics.insert(offsets.begin(), offsets.end());
     if (!effect.waits_for_watermark) continue;
     if (!time) {
       throw Error(
@@ -139,22 +142,22 @@ EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence
                       "which results have had it. Use --effects-from now or beginning",
                       effect.name));
     }
-    life.watermarks = {millis(*time)};
+    generation.watermarks = {millis(*time)};
   }
   return fences;
 }
 
 EffectFences fences_around_handled(const Plan& plan, const IdOfTopic& id_of, const ReadWhole& read,
                                    EffectFences earlier) {
-  Remains remains(plan, read);
-  if (!remains.has_run) return earlier;
-  remains.read_dead_letters(id_of);
+  PendingWork pending_work(plan, read);
+  if (!pending_work.has_run) return earlier;
+  pending_work.read_dead_letters(id_of);
   EffectFences fences;
   for (const std::size_t node : plan.effects()) {
     const EffectUpstream effect(plan, node);
     EffectFence& fence = fences[effect.name] = std::move(earlier[effect.name]);
-    fence.lives.insert(fence.lives.begin(), last_life(plan, effect, id_of, remains));
-    carry_first_copies(effect, remains, fence);
+    fence.lives.insert(fence.lives.begin(), last_generation(plan, effect, id_of, pending_work));
+    carry_first_copies(effect, pending_work, fence);
   }
   return fences;
 }

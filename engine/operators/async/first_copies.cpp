@@ -66,7 +66,7 @@ FirstCopies::FirstCopies(TaskContext& context, const std::string& name, Duration
 
 RecordInfo FirstCopies::pass(const Record& record, std::string_view id, Time until) {
   RecordInfo info = record.info;
-  const OwnedOrigin* earlier = find_earlier(digest_of_id(id), record.acts_at());
+  const OwnedOrigin* earlier = find_earlier(digest_of_id(id), record.effective_time());
   const bool is_other_copy = earlier != nullptr && *earlier != owned(info.origin);
   if (is_other_copy) info.origin = view_of(*earlier);
   Entry& copy = copies_.update(first_copy_key(id, until));
@@ -99,11 +99,12 @@ void FirstCopies::expire(const Advance& advance) {
 
 // An id passes again once its retention is over, so only a copy that is within that of the earlier one is the same
 // event.
-const OwnedOrigin* FirstCopies::find_earlier(std::uint64_t id, Time acts_at) const {
+const OwnedOrigin* FirstCopies::find_earlier(std::uint64_t id, Time effective_time) const {
   for (const std::vector<EffectFence::FirstCopy>* copies : earlier_) {
     for (const EffectFence::FirstCopy& copy : std::ranges::equal_range(*copies, id, {}, &EffectFence::FirstCopy::id)) {
       const Time until = time_at(copy.until);
-      if (acts_at <= until && acts_at >= held_back(held_back(until, retention_), retention_)) return &copy.origin;
+      if (effective_time <= until && effective_time >= held_back(held_back(until, retention_), retention_))
+        return &copy.origin;
     }
   }
   return nullptr;

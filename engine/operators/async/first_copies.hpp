@@ -36,7 +36,7 @@ class FirstCopies {
  private:
   FirstCopies(TaskContext& context, const std::string& name, Duration retention);
 
-  [[nodiscard]] const OwnedOrigin* find_earlier(std::uint64_t id, Time acts_at) const;
+  [[nodiscard]] const OwnedOrigin* find_earlier(std::uint64_t id, Time effective_time) const;
   void keep_longer(Entry& copy, Time until);
 
   Duration retention_;

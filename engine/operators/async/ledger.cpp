@@ -62,15 +62,15 @@ void write_fence(const std::string& name, const EffectFence& fence, OutputTopic&
     ++places;
     return page;
   };
-  for (const EffectFence::Life& life : fence.lives) {
-    if (&life != &fence.lives.front()) {
+  for (const EffectFence::Generation& generation : fence.lives) {
+    if (&generation != &fence.lives.front()) {
       turn_page();
       page.begins_earlier_life = true;
     }
-    page.topics = life.topics;
-    page.watermarks = life.watermarks;
-    for (const auto& place : life.unfinished) page_with_room().unfinished.emplace_back(place);
-    for (const OwnedOrigin& result : life.fired) page_with_room().fired.push_back(result);
+    page.topics = generation.topics;
+    page.watermarks = generation.watermarks;
+    for (const auto& place : generation.unfinished) page_with_room().unfinished.emplace_back(place);
+    for (const OwnedOrigin& result : generation.fired) page_with_room().fired.push_back(result);
   }
   for (const auto& [store, copies] : fence.first_copies) {
     for (const EffectFence::FirstCopy& copy : copies) page_with_room().first_copies[store].push_back(copy);

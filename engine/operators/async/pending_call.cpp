@@ -21,8 +21,8 @@ std::string idempotency_key(const std::string& name, const Origin& origin) {
   return origin.branch.empty() ? key : key + ':' + hex(origin.branch);
 }
 
-Flight::Outcome outcome_of(const std::exception_ptr& fault) {
-  using Kind = Flight::Outcome::Kind;
+PendingCall::Outcome outcome_of(const std::exception_ptr& fault) {
+  using Kind = PendingCall::Outcome::Kind;
   try {
     if (fault) std::rethrow_exception(fault);
     return {};
@@ -40,72 +40,72 @@ Flight::Outcome outcome_of(const std::exception_ptr& fault) {
 
 }  // namespace
 
-Flight::Flight(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> landed)
+PendingCall::PendingCall(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> landed)
     : record_(node.keys, node.values, std::move(keyed)),
       attempt_{record_.info(), idempotency_key(node.name, record_.info().origin), number, node.options.timeout},
       landed_(std::move(landed)) {
   if (node.results != nullptr) result_.emplace(*node.results);
 }
 
-bool Flight::take_off(std::shared_ptr<Gate> gate) {
+bool PendingCall::take_off(std::shared_ptr<CallExecutor> executor) {
   const std::scoped_lock lock(mutex_);
   if (cancelled_) return false;
-  gate_ = std::move(gate);
+  executor_ = std::move(executor);
   deadline_ = Steady::now() + attempt_.timeout;
   return true;
 }
 
-void Flight::check_timeout() {
+void PendingCall::check_timeout() {
   if (outcome_ || !deadline_ || Steady::now() < *deadline_) return;
   outcome_ = {Outcome::Kind::failed, "no answer came within its timeout of " + to_string(attempt_.timeout)};
 }
 
-void Flight::land(const std::exception_ptr& fault) {
+void PendingCall::land(const std::exception_ptr& fault) {
   std::unique_lock lock(mutex_);
   if (fault) check_timeout();
   if (!outcome_) outcome_ = outcome_of(fault);
-  const std::shared_ptr<Gate> gate = std::move(gate_);
+  const std::shared_ptr<CallExecutor> executor = std::move(executor_);
   changed_.notify_all();
   lock.unlock();
-  if (gate) gate->leave();
+  if (executor) executor->leave();
   landed_();
 }
 
-std::optional<Flight::Outcome> Flight::outcome() {
+std::optional<PendingCall::Outcome> PendingCall::outcome() {
   const std::scoped_lock lock(mutex_);
   check_timeout();
   return outcome_;
 }
 
-Duration Flight::time_left() {
+Duration PendingCall::time_left() {
   const std::scoped_lock lock(mutex_);
   if (outcome_) return Duration::zero();
   return deadline_ ? std::chrono::ceil<Duration>(*deadline_ - Steady::now()) : attempt_.timeout;
 }
 
-bool Flight::cancel() {
+bool PendingCall::cancel() {
   const std::scoped_lock lock(mutex_);
   cancelled_ = !deadline_ && !outcome_;
   return cancelled_;
 }
 
-void Flight::await() {
+void PendingCall::await() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return outcome_.has_value(); });
 }
 
-void Gate::submit(const std::shared_ptr<Flight>& flight) {
+void CallExecutor::submit(const std::shared_ptr<PendingCall>& pending_call) {
   const std::scoped_lock lock(mutex_);
-  waiting_.push_back(flight);
+  waiting_.push_back(pending_call);
   dispatch();
 }
 
-void Gate::run_now(const std::shared_ptr<Flight>& flight) const {
-  start(flight);
-  flight->await();
+void CallExecutor::run_now(const std::shared_ptr<PendingCall>& pending_call) const {
+  start(pending_call);
+  pending_call->await();
 }
 
-void Gate::leave() {
+void CallExecutor::leave() {
   const std::scoped_lock lock(mutex_);
   ++free_;
   --outgoing_threads;
@@ -113,39 +113,39 @@ void Gate::leave() {
 }
 
 // The threads are detached, since one whose call never returns could not be joined.
-void Gate::dispatch() {
+void CallExecutor::dispatch() {
   for (; free_ > 0 && !waiting_.empty(); waiting_.pop_front()) {
-    std::shared_ptr<Flight> flight = waiting_.front().lock();
-    if (!flight || !flight->take_off(shared_from_this())) continue;
+    std::shared_ptr<PendingCall> pending_call = waiting_.front().lock();
+    if (!pending_call || !pending_call->take_off(shared_from_this())) continue;
     --free_;
     ++outgoing_threads;
-    cleared_.push_back(std::move(flight));
+    cleared_.push_back(std::move(pending_call));
     work_.notify_one();
     if (threads_ >= (blocks_ ? busy_threads_ + cleared_.size() : 1)) continue;
-    std::thread([gate = shared_from_this()] { gate->serve(); }).detach();
+    std::thread([executor = shared_from_this()] { executor->serve(); }).detach();
     ++threads_;
   }
 }
 
-void Gate::serve() {
+void CallExecutor::serve() {
   std::unique_lock lock(mutex_);
   while (work_.wait_for(lock, idle_thread_life, [this] { return !cleared_.empty(); })) {
-    const std::shared_ptr<Flight> flight = std::move(cleared_.front());
+    const std::shared_ptr<PendingCall> pending_call = std::move(cleared_.front());
     cleared_.pop_front();
     ++busy_threads_;
     lock.unlock();
-    start(flight);
+    start(pending_call);
     lock.lock();
     --busy_threads_;
   }
   --threads_;
 }
 
-void Gate::start(const std::shared_ptr<Flight>& flight) const {
+void CallExecutor::start(const std::shared_ptr<PendingCall>& pending_call) const {
   try {
-    call_(flight);
+    call_(pending_call);
   } catch (...) {
-    flight->land(std::current_exception());
+    pending_call->land(std::current_exception());
   }
 }
 

@@ -15,11 +15,11 @@
 namespace millrace::detail {
 
 struct CallNode;
-class Gate;
+class CallExecutor;
 
 /// One attempt, which a task shares with the thread that makes the call. It owns all that the call is given, so that
 /// either may end first.
-class Flight {
+class PendingCall {
  public:
   struct Outcome {
     enum class Kind { done, failed, failed_for_good, out_of_memory };
@@ -28,7 +28,7 @@ class Flight {
   };
 
   /// `landed` is called from any thread once there is an outcome.
-  Flight(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> landed);
+  PendingCall(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> landed);
 
   [[nodiscard]] Record record() const { return record_.get(); }
   [[nodiscard]] const Attempt& attempt() const { return attempt_; }
@@ -48,11 +48,11 @@ class Flight {
   void await();
 
  private:
-  friend class Gate;
+  friend class CallExecutor;
   using Steady = std::chrono::steady_clock;
 
   /// False if it is cancelled.
-  bool take_off(std::shared_ptr<Gate> gate);
+  bool take_off(std::shared_ptr<CallExecutor> executor);
   void check_timeout();
 
   KeyedRecord record_;
@@ -62,7 +62,7 @@ class Flight {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::shared_ptr<Gate> gate_;
+  std::shared_ptr<CallExecutor> executor_;
   std::optional<Steady::time_point> deadline_;
   std::optional<Outcome> outcome_;
   bool cancelled_ = false;
@@ -70,31 +70,31 @@ class Flight {
 
 /// Starts one node's flights in the order in which they come, so many at a time. A flight that has timed out keeps its
 /// place until its call returns. Safe from any thread.
-class Gate : public std::enable_shared_from_this<Gate> {
+class CallExecutor : public std::enable_shared_from_this<CallExecutor> {
  public:
   /// Has the flight land, now or later. To throw is to land it.
-  using Call = std::function<void(const std::shared_ptr<Flight>&)>;
+  using Call = std::function<void(const std::shared_ptr<PendingCall>&)>;
 
-  Gate(Call call, std::int32_t places, bool blocks) : call_(std::move(call)), free_(places), blocks_(blocks) {}
+  CallExecutor(Call call, std::int32_t places, bool blocks) : call_(std::move(call)), free_(places), blocks_(blocks) {}
 
   /// A flight that nobody else holds by its turn never starts.
-  void submit(const std::shared_ptr<Flight>& flight);
+  void submit(const std::shared_ptr<PendingCall>& pending_call);
   /// Makes the call on this thread, whatever else is under way, and waits for it.
-  void run_now(const std::shared_ptr<Flight>& flight) const;
+  void run_now(const std::shared_ptr<PendingCall>& pending_call) const;
 
  private:
-  friend class Flight;
+  friend class PendingCall;
 
   void leave();
   void dispatch();
   void serve();
-  void start(const std::shared_ptr<Flight>& flight) const;
+  void start(const std::shared_ptr<PendingCall>& pending_call) const;
 
   const Call call_;
   std::mutex mutex_;
   std::condition_variable work_;
-  std::deque<std::weak_ptr<Flight>> waiting_;
-  std::deque<std::shared_ptr<Flight>> cleared_;
+  std::deque<std::weak_ptr<PendingCall>> waiting_;
+  std::deque<std::shared_ptr<PendingCall>> cleared_;
   std::int32_t free_;
   const bool blocks_;
   std::size_t threads_ = 0;

@@ -16,15 +16,15 @@
 namespace millrace::detail {
 namespace {
 
-Remains::Unfinished unfinished_of(const RecordInfo& info) {
+PendingWork::Unfinished unfinished_of(const RecordInfo& info) {
   return {owned(info.origin), std::max(info.time, info.watermark)};
 }
 
-Remains::Unfinished unfinished_of(const Letter& letter) {
-  const auto& [topic, partition, offset] = letter.origin;
-  if (!letter.record || !letter.record->stored) return {{topic, partition, offset, ""}, time_before_all};
-  Remains::Unfinished record = unfinished_of(info_of_keyed(stored_in(letter)));
-  record.is_called = letter.place.input == after_effect;
+PendingWork::Unfinished unfinished_of(const DeadLetter& dead_letter) {
+  const auto& [topic, partition, offset] = dead_letter.origin;
+  if (!dead_letter.record || !dead_letter.record->stored) return {{topic, partition, offset, ""}, time_before_all};
+  PendingWork::Unfinished record = unfinished_of(info_of_keyed(stored_in(dead_letter)));
+  record.is_called = dead_letter.place.input == after_effect;
   return record;
 }
 
@@ -60,7 +60,7 @@ struct Leftovers {
     }
     wire::Reader value(raw.value->substr(1));
     if (store.empty()) {
-      if (rest.starts_with(Returns::part)) raise_at(returns, task, Store::read_marks(value)[0], 0);
+      if (rest.starts_with(RedriveReader::part)) raise_at(returns, task, Store::read_marks(value)[0], 0);
     } else if (rest.starts_with(queue_part)) {
       const bool is_called = CallQueue::is_called(Store::read_marks(value));
       std::string keyed;
@@ -82,7 +82,7 @@ struct Leftovers {
   std::map<std::int32_t, Checkpoint> checkpoints;
   std::vector<std::int64_t> returns;
   /// By store.
-  std::map<std::string, std::map<Key, Remains::Unfinished>> queued;
+  std::map<std::string, std::map<Key, PendingWork::Unfinished>> queued;
   std::map<std::string, std::set<Key>> pairing;
   std::map<std::string, std::set<Key>> fired;
   std::map<std::string, std::map<Key, EffectFence::FirstCopy>> first_copies;
@@ -97,7 +97,7 @@ bool joins_streams(const Plan& plan, const std::string& store) {
 }  // namespace
 
 // The sources' checkpoints name all the stores that they feed, so those come first.
-Remains::Remains(const Plan& plan, const ReadWhole& read) : plan_(plan), read_(read) {
+PendingWork::PendingWork(const Plan& plan, const ReadWhole& read) : plan_(plan), read_(read) {
   std::vector<std::string> homes;
   for (const Subtopology& subtopology : plan.subtopologies()) {
     homes.push_back(subtopology.name);
@@ -114,7 +114,7 @@ Remains::Remains(const Plan& plan, const ReadWhole& read) : plan_(plan), read_(r
   for (const auto& [topic, read_up_to] : repartitions_) read_frames(topic, read_up_to);
 }
 
-void Remains::read_home(const std::string& name, std::vector<std::string>& homes) {
+void PendingWork::read_home(const std::string& name, std::vector<std::string>& homes) {
   Leftovers left(plan_.changelog_topic(name), read_);
   std::int32_t tasks = 1;
   for (const auto& [task, checkpoint] : left.checkpoints) {
@@ -138,7 +138,7 @@ void Remains::read_home(const std::string& name, std::vector<std::string>& homes
 }
 
 // A reset leaves checkpoints too, but no watermarks in them.
-void Remains::note(const Checkpoint& checkpoint, std::vector<std::string>& homes) {
+void PendingWork::note(const Checkpoint& checkpoint, std::vector<std::string>& homes) {
   for (const InputCheckpoint& input : checkpoint.inputs) {
     has_run |= !input.watermarks.empty();
     raise_at(input.upstream.empty() ? offsets[{input.topic, input.topic_id}] : repartitions_[input.topic],
@@ -150,7 +150,7 @@ void Remains::note(const Checkpoint& checkpoint, std::vector<std::string>& homes
   }
 }
 
-void Remains::read_frames(const std::string& topic, const std::vector<std::int64_t>& read_up_to) {
+void PendingWork::read_frames(const std::string& topic, const std::vector<std::int64_t>& read_up_to) {
   read_(topic, [&](std::int32_t task, const RawRecord& raw) {
     if (!is_unread(read_up_to, task, raw)) return;
     FrameReader frame(raw.value.value_or(""));
@@ -160,18 +160,18 @@ void Remains::read_frames(const std::string& topic, const std::vector<std::int64
   });
 }
 
-void Remains::read_resent(const std::string& home, const std::vector<std::int64_t>& read_up_to) {
+void PendingWork::read_resent(const std::string& home, const std::vector<std::int64_t>& read_up_to) {
   read_(plan_.resent_topic(home), [&](std::int32_t task, const RawRecord& raw) {
     if (!is_unread(read_up_to, task, raw)) return;
-    const std::optional<Letter> letter = read_letter(raw.value.value_or(""), plan_.app_id());
-    if (letter) unfinished[letter->place.name].push_back(unfinished_of(*letter));
+    const std::optional<DeadLetter> dead_letter = read_dead_letter(raw.value.value_or(""), plan_.app_id());
+    if (dead_letter) unfinished[dead_letter->place.name].push_back(unfinished_of(*dead_letter));
   });
 }
 
-void Remains::read_dead_letters(const IdOfTopic& id_of) {
-  list_dead_letters(plan_, read_, id_of, [&](const DeadLetter& dead) {
-    if (dead.status != DeadLetter::Status::waiting) return;
-    unfinished[dead.letter.place.name].emplace_back(unfinished_of(dead.letter)).is_dead = true;
+void PendingWork::read_dead_letters(const IdOfTopic& id_of) {
+  list_dead_letters(plan_, read_, id_of, [&](const ListedDeadLetter& dead) {
+    if (dead.status != ListedDeadLetter::Status::waiting) return;
+    unfinished[dead.dead_letter.place.name].emplace_back(unfinished_of(dead.dead_letter)).is_dead = true;
   });
 }
 

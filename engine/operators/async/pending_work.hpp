@@ -14,18 +14,18 @@ namespace millrace::detail {
 
 /// What a stopped application's topics say of the records that it has read. Its checkpoints lead to those topics, so
 /// the plan may be of another version of its program.
-class Remains {
+class PendingWork {
  public:
   struct Unfinished {
     OwnedOrigin origin;
-    Time acts_at;
+    Time effective_time;
     /// It has had the effect at which it waits.
     bool is_called = false;
     bool is_dead = false;
   };
 
   /// Throws `Error`.
-  Remains(const Plan& plan, const ReadWhole& read);
+  PendingWork(const Plan& plan, const ReadWhole& read);
 
   /// Adds those that are waiting to the unfinished records.
   void read_dead_letters(const IdOfTopic& id_of);

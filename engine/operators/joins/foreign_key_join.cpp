@@ -263,7 +263,7 @@ Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join)
                                        {.name = join.name + "-answers",
                                         .keys = object_type<Bytes>(),
                                         .values = object_type<Answer>(),
-                                        .use = RepartitionNode::Use::delivery,
+                                        .use = RepartitionNode::Use::routed,
                                         .partitioner = home});
   auto make = [join](TaskContext& context, const OperatorNode&) { return std::make_unique<Resolver>(context, join); };
   return graph.add({"take answers", {subscriber, answers}, OperatorNode{.make = make, .keeps_left_keys = true}});

@@ -26,7 +26,7 @@ class History final : public Processor {
 
   void answer(const Record& question) {
     const Time time = join_.time_of(question);
-    const bool retained = time >= held_back(acts_at(), join_.retention);
+    const bool retained = time >= held_back(effective_time(), join_.retention);
     const std::string_view key = bytes_of(question.key);
     join_.answer(outlet(), question, retained,
                  keys_.can_match(key, 0) && retained ? versions_.row_at(key, time) : nullptr);

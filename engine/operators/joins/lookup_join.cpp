@@ -31,12 +31,12 @@ class LookupJoin final : public Operator {
 
   void receive(const Record& record, int input) override {
     if (input == 1) return keep(record);
-    const bool ready = record.acts_at() < table_watermark_ && (as_of_ || held_.empty());
+    const bool ready = record.effective_time() < table_watermark_ && (as_of_ || held_.empty());
     ready ? look_up(record) : held_.hold(record, 0);
   }
 
-  bool take_back(const std::string& keyed, int input, Time w) override {
-    held_.take_back(keyed, input, w);
+  bool redrive(const std::string& keyed, int input, Time w) override {
+    held_.redrive(keyed, input, w);
     return true;
   }
 
@@ -71,7 +71,7 @@ class LookupJoin final : public Operator {
     if (!keys_.can_match(key_, 1)) return;
     Entry* newest = newest_.find(key_);
     const Time since = newest != nullptr ? time_at(newest->marks[acts_mark]) : time_before_all;
-    const Time acts = as_of_ ? std::max(row.acts_at(), since) : time_before_all;
+    const Time acts = as_of_ ? std::max(row.effective_time(), since) : time_before_all;
     const bool past_matters = acts > earliest_lookup_;
     if (past_matters && newest != nullptr && since < acts && newest->marks[deleted_mark] == 0) {
       Entry& old = older_.update(with_time(key_, acts));
@@ -104,7 +104,7 @@ class LookupJoin final : public Operator {
     key_.clear();
     if (!join_.refer) append_ordered(join_.keys.layout(), record.key, key_);
     const bool has_key = join_.refer ? join_.refer(record, key_) : record.info.has_key;
-    const void* row = has_key && keys_.can_match(key_, 0) ? row_at(record.acts_at()) : nullptr;
+    const void* row = has_key && keys_.can_match(key_, 0) ? row_at(record.effective_time()) : nullptr;
     if (join_.yields(true, row != nullptr)) join_.combine(outlet(), record.info, record.key, record.value, row);
   }
 
@@ -132,7 +132,7 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
                             {.name = join.name + "-right",
                              .keys = join.right_keys,
                              .values = join.right,
-                             .use = RepartitionNode::Use::delivery,
+                             .use = RepartitionNode::Use::routed,
                              .broadcast = true});
   } else {
     stream = join.partition(graph, stream, 0);

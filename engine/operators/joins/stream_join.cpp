@@ -166,7 +166,7 @@ class StreamJoin final : public Operator {
     read_ordered(join_.keys.layout(), record_key(entry), key_object_.get());
     side.unpacked.read(entry.as<std::string>());
     side.unpacked.info.watermark = side.unpacked.info.time;
-    whereabouts.beat();
+    thread_progress.beat();
     try {
       act(Record{side.unpacked.info, key_object_.get(), side.unpacked.value});
     } catch (...) {

@@ -28,12 +28,12 @@ class Deduplicator final : public Operator {
   void receive(const Record& record, int /*input*/) override {
     id_.clear();
     if (!deduplication_.append_id(record, id_)) return outlet().send(record);
-    if (const Entry* seen = seen_.find(id_); seen != nullptr && record.acts_at() <= time_at(seen->marks[0])) {
+    if (const Entry* seen = seen_.find(id_); seen != nullptr && record.effective_time() <= time_at(seen->marks[0])) {
       ++counters_.duplicates;
       if (first_copies_) first_copies_->drop(record, id_, time_at(seen->marks[0]));
       return;
     }
-    const Time until = held_back(record.acts_at(), -deduplication_.retention);
+    const Time until = held_back(record.effective_time(), -deduplication_.retention);
     seen_.update(id_).marks[0] = millis(until);
     expiries_.set(until, id_);
     if (first_copies_) return outlet().send({first_copies_->pass(record, id_, until), record.key, record.value});
@@ -69,7 +69,7 @@ Repartition by_id(const Deduplication& deduplication) {
     std::string id;
     return append_id(record, id) ? partition_for(id, partitions) : record.info.origin.partition % partitions;
   };
-  return {deduplication.name, deduplication.keys, deduplication.values, RepartitionNode::Use::delivery, 0, partitioner};
+  return {deduplication.name, deduplication.keys, deduplication.values, RepartitionNode::Use::routed, 0, partitioner};
 }
 
 }  // namespace

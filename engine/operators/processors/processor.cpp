@@ -39,7 +39,7 @@ Processor::Processor(TaskContext& context, const OperatorNode& node, const Objec
 // What a version of the program that was ordered has left behind goes first.
 void Processor::receive(const Record& record, int input) {
   if (ordered_ || !held_.empty()) return held_.hold(record, input);
-  acts_at_ = record.acts_at();
+  effective_time_ = record.effective_time();
   process(record, input);
 }
 
@@ -58,7 +58,7 @@ Time Processor::advance(const Advance& advance) {
     if (timer < timer_limit && timer < record) {
       fire_timer();
     } else {
-      acts_at_ = record;
+      effective_time_ = record;
       held_.release([this](const Record& released, int input) { process(released, input); });
     }
   }
@@ -73,9 +73,9 @@ Time Processor::advance(const Advance& advance) {
 
 template <class Call>
 void Processor::call_timer(Time time, std::string_view id, const Call& call) {
-  whereabouts.beat();
+  thread_progress.beat();
   try {
-    call(RecordInfo{.time = time, .watermark = acts_at_, .origin = {name_, 0, millis(time), id}});
+    call(RecordInfo{.time = time, .watermark = effective_time_, .origin = {name_, 0, millis(time), id}});
   } catch (...) {
     rethrow_about(fmt::format("store '{}', timer for {}", name_, to_string(time)));
   }
@@ -85,7 +85,7 @@ void Processor::fire_timer() {
   const std::string key(timers_.front().key());
   generation_ = timers_.front().marks[0];
   timers_.pop();
-  acts_at_ = TimeQueue::time_of(key);
+  effective_time_ = TimeQueue::time_of(key);
   const std::string_view id = std::string_view(key).substr(2 * wire::sortable_size);
   call_timer(time_at(wire::get_sortable(key, wire::sortable_size)), id,
              [&](const RecordInfo& info) { on_timer(info, id); });
@@ -98,13 +98,13 @@ void Processor::fire_wall_timers(Time passed, std::size_t& effort) {
   if (wall_timers_.bound() == time_after_all) return;
   const Time limit = on_last_wall_timers_ || !waits_for_clock_ ? time_after_all : now() + Duration(1);
   wall_timers_.fire_before(limit, effort, [&](Time time, std::string_view id) {
-    acts_at_ = std::max(passed_, on_last_wall_timers_ ? acts_at_ : time_before_all);
+    effective_time_ = std::max(passed_, on_last_wall_timers_ ? effective_time_ : time_before_all);
     call_timer(time, id, [&](const RecordInfo& info) { on_wall_timer(info, id); });
   });
 }
 
 std::string_view Processor::timer_key(Time time, std::string_view id) {
-  wire::append_sortable(millis(time), TimeQueue::key_at(std::max(time, acts_at_), timer_key_));
+  wire::append_sortable(millis(time), TimeQueue::key_at(std::max(time, effective_time_), timer_key_));
   return timer_key_.append(id);
 }
 

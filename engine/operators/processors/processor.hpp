@@ -22,8 +22,8 @@ class Processor : public Operator {
 
   void receive(const Record& record, int input) final;
   Time advance(const Advance& advance) final;
-  bool take_back(const std::string& keyed, int input, Time w) final {
-    held_.take_back(keyed, input, w);
+  bool redrive(const std::string& keyed, int input, Time w) final {
+    held_.redrive(keyed, input, w);
     return true;
   }
   [[nodiscard]] Time due_at() const final {
@@ -39,7 +39,7 @@ class Processor : public Operator {
   void cancel_wall_timer(Time time, std::string_view id) { wall_timers_.cancel(time, id); }
 
   /// Of the record or the timer at hand.
-  [[nodiscard]] Time acts_at() const { return acts_at_; }
+  [[nodiscard]] Time effective_time() const { return effective_time_; }
   [[nodiscard]] Time now() const { return context_.environment.clock.now(); }
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -77,7 +77,7 @@ class Processor : public Operator {
   HeldRecords held_;
   TimeQueue timers_;
   Timers wall_timers_;
-  Time acts_at_ = time_before_all;
+  Time effective_time_ = time_before_all;
   /// The last watermark that it passed on, short of the end.
   Time passed_ = time_before_all;
   bool ended_ = false;

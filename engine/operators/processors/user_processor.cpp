@@ -90,7 +90,7 @@ class UserProcessor final : public Processor, private ProcessorCall {
   }
 
   [[nodiscard]] const Record& record() const override { return *record_; }
-  [[nodiscard]] Time acts_at() const override { return Processor::acts_at(); }
+  [[nodiscard]] Time effective_time() const override { return Processor::effective_time(); }
   [[nodiscard]] Time now() const override { return Processor::now(); }
 
   void send(int output, const void* value) override {

@@ -19,7 +19,7 @@ class ProcessorCall {
   virtual ~ProcessorCall() = default;
 
   [[nodiscard]] virtual const Record& record() const = 0;
-  [[nodiscard]] virtual Time acts_at() const = 0;
+  [[nodiscard]] virtual Time effective_time() const = 0;
   [[nodiscard]] virtual Time now() const = 0;
 
   virtual void send(int output, const void* value) = 0;

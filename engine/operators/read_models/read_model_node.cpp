@@ -24,9 +24,9 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::string_view tally_key = "count";
-constexpr std::size_t most_rows_delivered = 2000;
+constexpr std::size_t most_rows_in_batch = 2000;
 constexpr std::size_t most_rows_visited = 20'000;
-constexpr std::size_t delivery_bytes = std::size_t{4} << 20;
+constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 
 class RowWriter final : public Outgoing {
  public:
@@ -64,40 +64,38 @@ class RowWriter final : public Outgoing {
 
   // A replay is not over while rows wait.
   Time advance(const Advance& advance) override {
-    if (delivery_ && delivery_->done) land();
+    if (batch_ && batch_->done) land();
     if (!environment_.live()) committed();
     waiting_ = tally()[1];
     return waiting_ > 0 ? time_before_all : advance.watermark;
   }
 
   void launch() override {
-    if (delivery_ || !due()) return;
+    if (batch_ || !due()) return;
     if (!place_) has_news_ = false;
     failed_at_.reset();
-    delivery_ = std::make_shared<Delivery>();
+    batch_ = std::make_shared<WriteBatch>();
     gather();
-    delivery_->wake = environment_.wake;
-    if (delivery_->changes.empty()) {
-      delivery_.reset();
+    batch_->wake = environment_.wake;
+    if (batch_->changes.empty()) {
+      batch_.reset();
     } else if (environment_.settings.calls_inline) {
-      node_.courier->attempt(*delivery_);
-      if (!delivery_->done) put_off();
+      node_.writer->attempt(*batch_);
+      if (!batch_->done) put_off();
     } else {
-      node_.courier->submit(delivery_);
+      node_.writer->submit(batch_);
     }
   }
 
-  [[nodiscard]] bool due() const override {
-    return delivery_ ? delivery_->done.load() : place_ || has_news_ || may_retry();
-  }
+  [[nodiscard]] bool due() const override { return batch_ ? batch_->done.load() : place_ || has_news_ || may_retry(); }
   [[nodiscard]] std::int64_t backlog() const override { return waiting_; }
   void committed() override { has_news_ |= std::exchange(committed_through_, last_version_) != last_version_; }
 
   // Rows that had been written may be back in the store.
-  [[nodiscard]] std::any hand_over() override { return std::tuple(delivery_, place_, committed_through_); }
+  [[nodiscard]] std::any hand_over() override { return std::tuple(batch_, place_, committed_through_); }
   void take_over(const std::any& handed) override {
-    std::tie(delivery_, place_, committed_through_) =
-        std::any_cast<std::tuple<decltype(delivery_), decltype(place_), std::int64_t>>(handed);
+    std::tie(batch_, place_, committed_through_) =
+        std::any_cast<std::tuple<decltype(batch_), decltype(place_), std::int64_t>>(handed);
     has_news_ = true;
   }
 
@@ -112,17 +110,17 @@ class RowWriter final : public Outgoing {
     Store::Cursor cursor = rows_.scan(place_.value_or(""));
     for (std::size_t visited = 0, bytes = 0; cursor.entry() != nullptr; cursor.next()) {
       Entry* row = cursor.entry();
-      if (++visited > most_rows_visited || delivery_->changes.size() == most_rows_delivered || bytes > delivery_bytes) {
+      if (++visited > most_rows_visited || batch_->changes.size() == most_rows_in_batch || bytes > batch_bytes) {
         place_ = row->key();
         return;
       }
       if (row->marks[0] > committed_through_) row = earlier_.find(row->key());
       if (row == nullptr) continue;
-      void* key = delivery_->objects.emplace_back(node_.keys).get();
+      void* key = batch_->objects.emplace_back(node_.keys).get();
       read_ordered(node_.keys.layout(), row->key(), key);
-      void* value = row->marks[1] == 0 ? delivery_->objects.emplace_back(node_.values).get() : nullptr;
+      void* value = row->marks[1] == 0 ? batch_->objects.emplace_back(node_.values).get() : nullptr;
       if (value != nullptr) node_.values.layout().assign(value, row->object());
-      delivery_->changes.push_back({key, value, row->marks[0]});
+      batch_->changes.push_back({key, value, row->marks[0]});
       bytes += row->key().size() + heap_bytes(node_.values.layout(), row->object());
     }
     place_.reset();
@@ -130,7 +128,7 @@ class RowWriter final : public Outgoing {
 
   // Only where it is written on the task's own thread: until a row changes, or the clock moves.
   void put_off() {
-    delivery_.reset();
+    batch_.reset();
     place_.reset();
     failed_at_ = environment_.clock.now();
   }
@@ -138,12 +136,12 @@ class RowWriter final : public Outgoing {
   [[nodiscard]] bool may_retry() const { return failed_at_ && *failed_at_ != environment_.clock.now(); }
 
   void land() {
-    if (delivery_->refusal) {
+    if (batch_->refusal) {
       throw SystemFault(fmt::format("read model '{}' cannot be written: {}. Its rows are kept for the next start",
-                                    node_.name, *delivery_->refusal));
+                                    node_.name, *batch_->refusal));
     }
-    counters_.written += delivery_->changes.size();
-    for (const Destination::Change& change : delivery_->changes) {
+    counters_.written += batch_->changes.size();
+    for (const Destination::Change& change : batch_->changes) {
       key_.clear();
       append_ordered(node_.keys.layout(), change.key, key_);
       Entry* kept = earlier_.find(key_);
@@ -153,7 +151,7 @@ class RowWriter final : public Outgoing {
       rows_.erase(*row);
       --progress_.update(tally_key).marks[1];
     }
-    delivery_.reset();
+    batch_.reset();
   }
 
   const Environment& environment_;
@@ -171,7 +169,7 @@ class RowWriter final : public Outgoing {
   bool has_news_ = false;
   /// Where it goes on, unless it has been all round.
   std::optional<std::string> place_;
-  std::shared_ptr<Delivery> delivery_;
+  std::shared_ptr<WriteBatch> batch_;
   std::optional<Time> failed_at_;
   std::string key_;
 };
@@ -179,7 +177,7 @@ class RowWriter final : public Outgoing {
 }  // namespace
 
 void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node) {
-  node.courier = std::make_shared<Courier>(node.name, node.destination);
+  node.writer = std::make_shared<SinkWriter>(node.name, node.destination);
   const StoreDescription store =
       describe_store(node.name, "the read model's backlog", node.keys.layout(), {&node.values.layout()});
   const auto make = [](TaskContext& context, const OperatorNode& op) {

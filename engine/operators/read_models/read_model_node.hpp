@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-class Courier;
+class SinkWriter;
 class Plan;
 struct PlanOptions;
 
@@ -18,7 +18,7 @@ struct ReadModelNode {
   const ObjectType& values;
   std::shared_ptr<Destination> destination;
   /// All tasks of the process share it.
-  std::shared_ptr<Courier> courier;
+  std::shared_ptr<SinkWriter> writer;
 };
 
 /// Each key's changes must reach one task, in their order.

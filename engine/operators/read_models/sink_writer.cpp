@@ -10,15 +10,15 @@
 namespace millrace::detail {
 namespace {
 
-constexpr Duration courier_pause_step{100};
-constexpr Duration longest_courier_pause{2000};
+constexpr Duration retry_pause_step{100};
+constexpr Duration longest_retry_pause{2000};
 
 }  // namespace
 
 // The thread is detached, since one whose write never returns could not be joined.
-void Courier::submit(const std::shared_ptr<Delivery>& delivery) {
+void SinkWriter::submit(const std::shared_ptr<WriteBatch>& batch) {
   const std::scoped_lock lock(mutex_);
-  waiting_.push_back(delivery);
+  waiting_.push_back(batch);
   if (std::exchange(serving_, true)) return;
   ++outgoing_threads;
   std::thread([self = shared_from_this()]() mutable {
@@ -27,38 +27,38 @@ void Courier::submit(const std::shared_ptr<Delivery>& delivery) {
   }).detach();
 }
 
-void Courier::serve() {
+void SinkWriter::serve() {
   std::unique_lock lock(mutex_);
   while (!waiting_.empty()) {
-    const std::shared_ptr<Delivery> delivery = waiting_.front().lock();
-    if (!delivery || delivery->done) {
+    const std::shared_ptr<WriteBatch> batch = waiting_.front().lock();
+    if (!batch || batch->done) {
       waiting_.pop_front();
       continue;
     }
     lock.unlock();
-    attempt(*delivery);
-    if (!delivery->done)
-      std::this_thread::sleep_for(std::min<Duration>(failures_ * courier_pause_step, longest_courier_pause));
+    attempt(*batch);
+    if (!batch->done)
+      std::this_thread::sleep_for(std::min<Duration>(failures_ * retry_pause_step, longest_retry_pause));
     lock.lock();
   }
   serving_ = false;
 }
 
-void Courier::attempt(Delivery& delivery) {
+void SinkWriter::attempt(WriteBatch& batch) {
   try {
-    destination_->write(delivery.changes);
+    destination_->write(batch.changes);
     if (std::exchange(failures_, 0) > 0) log::warning(fmt::format("read model '{}' is written again", name_));
   } catch (const PermanentFailure& failure) {
-    delivery.refusal = failure.what();
+    batch.refusal = failure.what();
   } catch (const std::exception& failure) {
     if (log::worth_repeating(++failures_))
       log::warning(fmt::format("read model '{}' falls behind: {}", name_, failure.what()));
     return;
   } catch (...) {
-    delivery.refusal = "it threw something other than a std::exception";
+    batch.refusal = "it threw something other than a std::exception";
   }
-  delivery.done = true;
-  if (delivery.wake) delivery.wake();
+  batch.done = true;
+  if (batch.wake) batch.wake();
 }
 
 }  // namespace millrace::detail

@@ -10,7 +10,7 @@
 namespace millrace::detail {
 
 /// Changes that a task shares with the thread that writes them. Either may end first.
-struct Delivery {
+struct WriteBatch {
   /// What `changes` point to.
   std::deque<Scratch> objects;
   std::vector<Destination::Change> changes;
@@ -21,16 +21,16 @@ struct Delivery {
 };
 
 /// Writes one read model's deliveries in turn, each until it succeeds. Safe from any thread.
-class Courier : public std::enable_shared_from_this<Courier> {
+class SinkWriter : public std::enable_shared_from_this<SinkWriter> {
  public:
-  Courier(std::string name, std::shared_ptr<Destination> destination)
+  SinkWriter(std::string name, std::shared_ptr<Destination> destination)
       : name_(std::move(name)), destination_(std::move(destination)) {}
 
   /// One that nobody else holds any more is given up.
-  void submit(const std::shared_ptr<Delivery>& delivery);
+  void submit(const std::shared_ptr<WriteBatch>& batch);
 
   /// Makes one attempt, on this thread.
-  void attempt(Delivery& delivery);
+  void attempt(WriteBatch& batch);
 
  private:
   void serve();
@@ -40,7 +40,7 @@ class Courier : public std::enable_shared_from_this<Courier> {
   std::uint64_t failures_ = 0;
 
   std::mutex mutex_;
-  std::deque<std::weak_ptr<Delivery>> waiting_;
+  std::deque<std::weak_ptr<WriteBatch>> waiting_;
   bool serving_ = false;
 };
 

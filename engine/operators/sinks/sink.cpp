@@ -21,7 +21,7 @@ class Sink final : public Operator {
         passes_(pass_through_to(context.environment.plan.graph(), node)) {
     if (choose_) return;
     turn_to(node.sink->topic);
-    if (Observer* observer = context.environment.observer) trend_ = &observer->trend(node.sink->topic);
+    if (MetricsRecorder* observer = context.environment.observer) trend_ = &observer->trend(node.sink->topic);
   }
 
   void receive(const Record& record, int input) override {

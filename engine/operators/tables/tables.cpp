@@ -35,7 +35,7 @@ class Fold final : public Processor {
       return;
     }
     // Most updates only move the expiry. The timer stays where it was, and is set again when it fires.
-    const Time expiry = ttl_ ? acts_at() + *ttl_ : time_after_all;
+    const Time expiry = ttl_ ? effective_time() + *ttl_ : time_after_all;
     const Time before = time_at(std::exchange(entry.marks[expiry_mark], millis(expiry)));
     if (ttl_ && (!existed || expiry < before)) set_timer(expiry, key);
     if (fold_.rows.send) return fold_.rows.send(outlet(), record.info, record.key, entry.object());

@@ -49,7 +49,7 @@ void HeldRecords::hold(const Record& record, int input) {
   if (ports_[input].kind == Port::Kind::arrivals) {
     TimeQueue::key_at(time_before_all, place_);
   } else {
-    append_origin(record.info.origin, TimeQueue::key_at(record.acts_at(), place_));
+    append_origin(record.info.origin, TimeQueue::key_at(record.effective_time(), place_));
   }
   place_.push_back(static_cast<char>(input));
   wire::append_sortable(0, place_);
@@ -70,8 +70,8 @@ void HeldRecords::hold(const Record& record, int input) {
   stored += bytes_;
 }
 
-void HeldRecords::take_back(const std::string& keyed, int input, Time w) {
-  hold(ReturnedKeyed(keys_, *ports_.at(input).values, keyed, w).get(), input);
+void HeldRecords::redrive(const std::string& keyed, int input, Time w) {
+  hold(RedrivenKeyedRecord(keys_, *ports_.at(input).values, keyed, w).get(), input);
 }
 
 void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
@@ -87,7 +87,7 @@ void HeldRecords::release(const Release& release) {
   Entry& entry = queue_.front();
   const auto input = static_cast<int>(entry.marks[0]);
   // Only a guard may have to put the entry back, or to know the record again.
-  if (context_.guard == nullptr) {
+  if (context_.savepoint == nullptr) {
     bytes_.swap(entry.as<std::string>());
   } else {
     bytes_ = entry.as<std::string>();
@@ -106,8 +106,8 @@ void HeldRecords::release(const Release& release) {
   if (ports_[input].kind == Port::Kind::rows) take_origin_of(entry.key(), record.info.origin);
   queue_.pop();
   const Record whole{record.info, key_object_.get(), record.value};
-  Guard::release(context_, {name_, released_, whole, keys_.layout(), ports_[input].values->layout(), input},
-                 [&] { release(whole, input); });
+  Savepoint::release(context_, {name_, released_, whole, keys_.layout(), ports_[input].values->layout(), input},
+                     [&] { release(whole, input); });
 }
 
 }  // namespace millrace::detail

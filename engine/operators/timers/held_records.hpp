@@ -38,7 +38,7 @@ class HeldRecords {
 
   void hold(const Record& record, int input);
   /// Holds a record that is sent back from a dead letter, with `w` as its watermark.
-  void take_back(const std::string& keyed, int input, Time w);
+  void redrive(const std::string& keyed, int input, Time w);
 
   /// The lesser of `limit` and the time at which the first acts.
   [[nodiscard]] Time first_before(Time limit) { return queue_.first_before(limit); }

@@ -12,27 +12,27 @@ namespace {
 Store& closed_times(TaskState& state) { return state.open("", 'C', object_type<std::monostate>()); }
 
 struct WayToAdmission {
-  const OperatorNode* admission = nullptr;
+  const OperatorNode* lateness_filter = nullptr;
   bool crosses_repartition = false;
 };
 
 // Only nodes with one input lie between a window store and its admission.
 WayToAdmission way_to_admission(const Graph& graph, std::size_t node) {
   WayToAdmission way;
-  while (way.admission == nullptr) {
+  while (way.lateness_filter == nullptr) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
     way.crosses_repartition |= repartition != nullptr;
     node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.at(0).from;
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op != nullptr && op->admits) way.admission = op;
+    if (op != nullptr && op->admits) way.lateness_filter = op;
   }
   return way;
 }
 
 }  // namespace
 
-ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& admission)
-    : context_(context), shape_(*admission.admits) {
+ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter)
+    : context_(context), shape_(*lateness_filter.admits) {
   if (!context.environment.live()) return;
   if (shape_.on_grid()) grid_.emplace(shape_);
   const Graph& graph = context.environment.plan.graph();
@@ -40,7 +40,7 @@ ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& admission
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
     if (op == nullptr || !op->windows) continue;
     const WayToAdmission way = way_to_admission(graph, node);
-    if (way.admission != &admission) continue;
+    if (way.lateness_filter != &lateness_filter) continue;
     (way.crosses_repartition ? remote_stores_ : local_stores_).push_back(op->stores.front().name);
   }
 }

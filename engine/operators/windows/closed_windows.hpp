@@ -9,7 +9,7 @@
 
 namespace millrace::detail {
 
-/// Tells an `Admission` which windows had closed before its task started.
+/// Tells an `LatenessFilter` which windows had closed before its task started.
 ///
 /// A record's own watermark usually tells that. It does not after a restart with a longer `allowed_lateness`, or after
 /// an import. A store in the same task knows what it has closed. For a store beyond a repartition, this keeps in the
@@ -18,8 +18,8 @@ namespace millrace::detail {
 /// All times are as `WindowStore::closed_to` has them.
 class ClosedWindows {
  public:
-  /// `admission` must be a node of the plan's graph.
-  ClosedWindows(TaskContext& context, const OperatorNode& admission);
+  /// `lateness_filter` must be a node of the plan's graph.
+  ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter);
 
   /// Call it once all the task's operators have been made.
   [[nodiscard]] Time at_start() const;

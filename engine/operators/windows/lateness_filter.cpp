@@ -10,23 +10,23 @@
 
 namespace millrace::detail {
 
-void Admission::receive(const Record& record, int /*input*/) {
+void LatenessFilter::receive(const Record& record, int /*input*/) {
   const RecordInfo& info = record.info;
   if (info.time + shape_.lateness >= info.watermark && info.time >= closed_to_) return outlet().send(record);
   judge_straggler(record);
 }
 
-Time Admission::advance(const Advance& advance) {
+Time LatenessFilter::advance(const Advance& advance) {
   if (closed_ && !std::exchange(started_, true)) closed_to_ = closed_->at_start();
   watermark_ = std::max(watermark_, advance.watermark);
   return advance.watermark;
 }
 
-void Admission::flush() {
+void LatenessFilter::flush() {
   if (closed_) closed_->save(watermark_);
 }
 
-void Admission::judge_straggler(const Record& record) {
+void LatenessFilter::judge_straggler(const Record& record) {
   const RecordInfo& info = record.info;
   // The record is in time while the watermark is before `deadline`, and misses no window while it is before `earliest`.
   Time deadline = info.time + shape_.lateness + Duration(1);
@@ -55,7 +55,7 @@ void Admission::judge_straggler(const Record& record) {
 }
 
 std::uint64_t count_late(TaskContext& context, const RecordInfo& info) {
-  if (Observer* observer = context.environment.observer) observer->note_late(info);
+  if (MetricsRecorder* observer = context.environment.observer) observer->note_late(info);
   return ++context.counters.late;
 }
 

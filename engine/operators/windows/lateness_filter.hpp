@@ -10,11 +10,11 @@ namespace millrace::detail {
 
 /// Parts the records that some window takes from the late ones. It judges by each record's own `w`, so its verdicts are
 /// the same however partitions are fetched. A record is also late if its windows had closed before the task started.
-class Admission final : public Operator {
+class LatenessFilter final : public Operator {
  public:
   /// Judges by watermarks alone.
-  Admission(TaskContext& context, const WindowShape& shape) : context_(context), shape_(shape) {}
-  Admission(TaskContext& context, const OperatorNode& node)
+  LatenessFilter(TaskContext& context, const WindowShape& shape) : context_(context), shape_(shape) {}
+  LatenessFilter(TaskContext& context, const OperatorNode& node)
       : context_(context), shape_(*node.admits), closed_(std::in_place, context, node) {}
 
   void receive(const Record& record, int input) override;

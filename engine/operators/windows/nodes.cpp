@@ -25,7 +25,9 @@ std::string signature_of(const WindowedAggregate& aggregate) {
 }
 
 Edge add_judge(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
-  auto make = [](TaskContext& context, const OperatorNode& node) { return std::make_unique<Admission>(context, node); };
+  auto make = [](TaskContext& context, const OperatorNode& node) {
+    return std::make_unique<LatenessFilter>(context, node);
+  };
   return graph.add({std::move(label), {input}, OperatorNode{.make = make, .time_based = true, .admits = shape}});
 }
 
@@ -61,13 +63,13 @@ StoreDescription with_enum_numbers(StoreDescription store, const Aggregator& agg
 
 }  // namespace
 
-Edge add_admission(Graph& graph, Edge input, const Window& window) {
+Edge add_lateness_filter(Graph& graph, Edge input, const Window& window) {
   const WindowShape& shape = window.shape();
   return add_judge(graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)),
                    input, shape);
 }
 
-Edge add_join_admission(Graph& graph, Edge input) {
+Edge add_join_lateness_filter(Graph& graph, Edge input) {
   return add_judge(graph, "set late records aside", input, sliding(Duration::zero()).shape());
 }
 

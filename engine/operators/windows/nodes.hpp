@@ -12,10 +12,10 @@ namespace millrace::detail {
 
 /// Adds the node that judges lateness. Records that some window takes leave by output 0, and late ones by output 1.
 /// Lateness depends on the record alone, so it is judged before any repartition.
-Edge add_admission(Graph& graph, Edge input, const Window& window);
+Edge add_lateness_filter(Graph& graph, Edge input, const Window& window);
 
 /// The same for a join, to which a record is late if it is behind its `w`.
-Edge add_join_admission(Graph& graph, Edge input);
+Edge add_join_lateness_filter(Graph& graph, Edge input);
 
 /// One windowed aggregate.
 struct WindowedAggregate {
@@ -30,7 +30,7 @@ struct WindowedAggregate {
   /// The program has said that further windows may take each result by its end, whatever else it spans.
   bool assigned_by_end = false;
   /// The times of which it is given every record. Only a replay of a range gives it less than all.
-  Reach given;
+  TimeRange given;
 
   /// Whether it is given all the records that decide the result of this window.
   [[nodiscard]] bool is_given_whole(WindowBounds bounds) const {

@@ -112,7 +112,7 @@ void WindowOutput::retract(std::string_view key, WindowBounds bounds) {
 void WindowOutput::send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator) {
   const Time time = aggregate_.shape.on_grid() ? bounds.end - Duration(1) : bounds.end;
   const RecordInfo info{.time = time, .watermark = time, .origin = {aggregate_.name, 0, millis(bounds.start), key}};
-  whereabouts.beat();
+  thread_progress.beat();
   try {
     aggregate_.aggregator->send(owner_.outlet(output), info, key, bounds, final, accumulator);
   } catch (...) {

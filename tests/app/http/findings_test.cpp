@@ -44,7 +44,7 @@ struct Diagnosed {
   }
 
   Harness harness;
-  mr::detail::Observer observer{harness.plan(), harness.clock, mr::detail::Trend::Keeps::latest};
+  mr::detail::MetricsRecorder observer{harness.plan(), harness.clock, mr::detail::Trend::Keeps::latest};
 };
 
 }  // namespace

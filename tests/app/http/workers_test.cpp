@@ -142,19 +142,19 @@ TEST_CASE("Either worker answers for every key around rebalances and a crash, ne
 TEST_CASE("A page has the rows of the tasks that answer, and names the others") {
   mr::Topology topology;
   std::ignore = samples(topology).group_by_key().count("counts");
-  mr::detail::Showcase showcase;
+  mr::detail::SnapshotRegistry snapshots;
   Harness harness(topology, 2);
-  harness.showcase = &showcase;
+  harness.snapshots = &snapshots;
   harness.put(0, "ann", 0);
   harness.settle();
-  mr::detail::Queries queries(harness.plan(), showcase, "");
+  mr::detail::Queries queries(harness.plan(), snapshots, "");
   queries.open({{0, 0}, {0, 1}, {0, 2}}, std::nullopt);
   const mr::Json page =
-      mr::Json::parse(read_page(queries, mr::detail::Target("/stores/counts"), mr::detail::Haste::none).body);
+      mr::Json::parse(read_page(queries, mr::detail::Target("/stores/counts"), mr::detail::Urgency::none).body);
   CHECK(page["rows"].size() == 1);
   CHECK(std::ranges::equal(page["missing"].names(), Lines{"in-2"}));
   const auto status_of = [&](const char* target) {
-    return read_key(queries, mr::detail::Target(target), mr::detail::Haste::none).status;
+    return read_key(queries, mr::detail::Target(target), mr::detail::Urgency::none).status;
   };
   CHECK(status_of("/stores/counts/keys/ann") == 200);
   CHECK_THROWS_AS(status_of("/stores/counts/keys/bob"), mr::Unavailable);

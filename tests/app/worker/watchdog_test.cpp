@@ -10,7 +10,7 @@ using Verdict = millrace::detail::Watchdog::Verdict;
 // On a thread that has spent so many seconds in an operator, or with null outside any.
 Verdict after(int seconds, const char* node, millrace::Duration callback_timeout = 2s, bool beating = false) {
   millrace::detail::Watchdog watchdog(callback_timeout, "");
-  millrace::detail::Whereabouts thread;
+  millrace::detail::ThreadProgress thread;
   thread.node.set(node);
   Verdict verdict = Verdict::fine;
   for (int second = 0; second < seconds; ++second) {

@@ -96,7 +96,7 @@ TEST_CASE("The broker refuses the offsets of a member that the group does not kn
   CHECK_THROWS_AS(zombie.send_offsets(std::vector<InputOffset>{{app.in, 0, 5}}, *stale), TransactionLost);
   zombie.abort();
   CHECK(eventually([&] { return zombie.ready(); }));
-  CHECK(!owner.survey().inputs.front().group_offset);
+  CHECK(!owner.restore_offsets().inputs.front().group_offset);
 }
 
 TEST_CASE("A new owner waits for the commit of one that had already sent its offsets") {
@@ -106,15 +106,15 @@ TEST_CASE("A new owner waits for the commit of one that had already sent its off
   frozen.send_offsets(std::vector<InputOffset>{{app.in, 0, 5}}, app.plan.app_id());
 
   Seated owner(app, "a");
-  const auto inquiry = owner.log.changelogs().survey(app.plan.subtopologies().front(), 0);
+  const auto inquiry = owner.log.changelogs().restore_offsets(app.plan.subtopologies().front(), 0);
   owner.win(1);
   frozen.output(app.changelog()).write({.key = "key", .value = "late", .partition = 0});
   REQUIRE(!inquiry());
   frozen.commit();
-  std::optional<Survey> survey;
-  REQUIRE(eventually([&] { return (survey = inquiry()).has_value(); }));
-  CHECK(survey->inputs.front().group_offset == 5);
-  CHECK(survey->changelog.end >= 1);
+  std::optional<RestoreOffsets> restore_offsets;
+  REQUIRE(eventually([&] { return (restore_offsets = inquiry()).has_value(); }));
+  CHECK(restore_offsets->inputs.front().group_offset == 5);
+  CHECK(restore_offsets->changelog.end >= 1);
 }
 
 TEST_CASE("A transaction that has timed out is lost, and the worker goes on with the next") {

@@ -80,9 +80,9 @@ struct Seated {
     log.commit();
   }
 
-  mr::detail::Survey survey() {
-    const auto inquiry = log.changelogs().survey(app.plan.subtopologies().front(), 0);
-    std::optional<mr::detail::Survey> answer;
+  mr::detail::RestoreOffsets restore_offsets() {
+    const auto inquiry = log.changelogs().restore_offsets(app.plan.subtopologies().front(), 0);
+    std::optional<mr::detail::RestoreOffsets> answer;
     REQUIRE(eventually([&] { return (answer = inquiry()).has_value(); }));
     return *answer;
   }

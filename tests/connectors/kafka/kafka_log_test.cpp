@@ -20,16 +20,16 @@ TEST_CASE("A restore reaches the end of a changelog that ends in markers and abo
   worker.write_and_wait(app.changelog(), "aborted");
   worker.log.abort();
   worker.settle();
-  const Survey survey = worker.survey();
-  CHECK(survey.inputs.front().group_offset == 1);
-  CHECK(survey.changelog.end >= 2);
+  const RestoreOffsets restore_offsets = worker.restore_offsets();
+  CHECK(restore_offsets.inputs.front().group_offset == 1);
+  CHECK(restore_offsets.changelog.end >= 2);
 
   const auto reader = worker.log.changelogs().read(app.changelog(), 0, 0);
   Lines values;
   CHECK(eventually([&] {
     const Batch batch = reader->read(10);
     for (const RawRecord& record : batch.records) values.emplace_back(*record.value);
-    return batch.position >= survey.changelog.end;
+    return batch.position >= restore_offsets.changelog.end;
   }));
   CHECK(values == Lines{"kept"});
 
@@ -46,10 +46,10 @@ TEST_CASE("A changelog that is empty, and starts above 0, needs no reading") {
   app.cluster.produce(app.changelog(), {{.key = "key", .value = "gone"}});
   app.cluster.admin.purge({{{app.changelog(), 0}, 1}});
   Seated worker(app, "a");
-  REQUIRE(eventually([&] { return worker.survey().changelog.begin == 1; }));
-  MemoryDisks disks;
+  REQUIRE(eventually([&] { return worker.restore_offsets().changelog.begin == 1; }));
+  MemoryBackends backends;
   const SystemClock clock;
-  Replica replica({&worker.log.changelogs(), disks, clock}, app.plan.subtopologies().front(), 0);
+  Replica replica({&worker.log.changelogs(), backends, clock}, app.plan.subtopologies().front(), 0);
   CHECK(eventually([&] { return replica.step(), replica.restored(); }));
 }
 
@@ -57,7 +57,7 @@ TEST_CASE("An open transaction counts toward a partition's end, and a replay sto
   Copier app;
   Seated worker(app, "a");
   worker.write_and_wait(app.changelog(), "open");
-  CHECK(worker.survey().changelog.end == 1);
+  CHECK(worker.restore_offsets().changelog.end == 1);
   const auto reader = worker.log.topics().input(app.changelog()).open({});
   std::optional<EndProbe> probe;
   REQUIRE(eventually([&] { return (probe = reader->probe_end()).has_value(); }));

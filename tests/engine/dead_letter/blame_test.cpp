@@ -46,14 +46,14 @@ int times_logged(const Harness& harness, const std::string& text) {
 
 TEST_CASE("An entry that cannot be read is not kept half-read") {
   using namespace mr::detail;
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget{.limit = 1 << 20};
-  Store store(std::string("tallies\0v", 9), object_type<blame::Tally>(), *disk, budget, Store::Keep::cold);
+  Store store(std::string("tallies\0v", 9), object_type<blame::Tally>(), *backend, budget, Store::Keep::cold);
   store.update("k").as<blame::Tally>().marks = "real";
   Changes changes;
   store.collect(changes);
-  disk->write(changes);
+  backend->write(changes);
 
   blame::Tally::unreadable = true;
   CHECK_THROWS_AS(store.update("k"), SystemFault);

@@ -28,7 +28,7 @@ Plan ranged(const mr::Topology& topology, mr::Time from, mr::Time to) {
 
 mr::detail::Counters replay(Harness& harness, const Plan& plan) {
   const mr::TextRules rules;
-  const mr::detail::Environment environment{plan,          harness.log, nullptr,         harness.disks,
+  const mr::detail::Environment environment{plan,          harness.log, nullptr,         harness.backends,
                                             harness.clock, rules,       harness.settings};
   harness.log.bounded = true;
   mr::detail::Worker worker(environment);

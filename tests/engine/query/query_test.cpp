@@ -19,29 +19,29 @@ namespace {
 using Sums = std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t>;
 
 // A harness whose one store can be asked.
-struct Asked : Showcase {
+struct Asked : SnapshotRegistry {
   explicit Asked(const mr::Topology& topology, std::int32_t count = 1)
       : harness(topology, count), store(readable_stores(harness.plan()).at(0)), partitions(count) {
-    harness.showcase = this;
+    harness.snapshots = this;
     std::iota(partitions.begin(), partitions.end(), 0);
   }
 
-  Share ask(const std::string& key, Question& question) const {
+  QueryResult ask(const std::string& key, StoreQuery& question) const {
     append_key(key, question.key.emplace().data);
-    return answer(*this, store, question, partitions, Haste::none);
+    return answer(*this, store, question, partitions, Urgency::none);
   }
 
   [[nodiscard]] std::optional<std::int64_t> row(const std::string& key, std::optional<std::int64_t> at = {}) const {
-    Question question{.at = at};
+    StoreQuery question{.at = at};
     std::optional<std::int64_t> value;
-    for (const Holding& holding : ask(key, question).holdings)
+    for (const KeyResult& holding : ask(key, question).holdings)
       store.present(question, holding, [&](const Record& record) { value = record.value_as<std::int64_t>(); });
     return value;
   }
 
-  [[nodiscard]] Sums sums(const std::string& key, Question question = {}) const {
+  [[nodiscard]] Sums sums(const std::string& key, StoreQuery question = {}) const {
     Sums found;
-    for (const Holding& holding : ask(key, question).holdings) {
+    for (const KeyResult& holding : ask(key, question).holdings) {
       store.present(question, holding, [&](const Record& record) {
         const auto& window = record.value_as<mr::WindowResult<std::string, std::int64_t>>();
         CHECK(found.emplace(std::pair(millis(window.start), millis(window.end)), window.value).second);
@@ -132,7 +132,7 @@ TEST_CASE("A query sees nothing before its commit, and no task while that goes b
     if (moment == MemoryLog::Moment::before_commit) throw TransactionLost("as the test says");
   };
   REQUIRE_FALSE(harness.worker().commit());
-  Question question{};
+  StoreQuery question{};
   CHECK(asked.ask("a", question).absent == std::vector{0});
 
   harness.log.on_moment = [](MemoryLog::Moment) {};
@@ -153,11 +153,11 @@ TEST_CASE("An answer has no watermark whose work is not yet done") {
     if (step == 15) asked.harness.crash(Harness::Disk::lost);
     asked.harness.worker().step();
     asked.harness.worker().commit();
-    Question question{};
+    StoreQuery question{};
     seen.insert(asked.row("a"));
     REQUIRE((asked.ask("a", question).watermark == 400) <= (asked.row("a") == 50));
   }
-  Question question{};
+  StoreQuery question{};
   CHECK(asked.ask("a", question).watermark == 400);
   CHECK(seen.size() > 10);
 }
@@ -178,12 +178,12 @@ TEST_CASE("Pages that are put together from several workers give each key once, 
   asked.harness.settle();
 
   Lines found;
-  Question question{.prefix = asked.store.prefix_for(prefix), .limit = limit};
+  StoreQuery question{.prefix = asked.store.prefix_for(prefix), .limit = limit};
   do {
-    Share page = answer(asked, asked.store, question, std::array{0, 2});
+    QueryResult page = answer(asked, asked.store, question, std::array{0, 2});
     page.merge(answer(asked, asked.store, question, std::array{1}), limit);
     REQUIRE(std::ssize(page.holdings) <= limit);
-    for (const Holding& holding : page.holdings)
+    for (const KeyResult& holding : page.holdings)
       read_ordered(type_of<std::string>(), holding.key.data, &found.emplace_back());
     question.after = page.stopped_at;
   } while (question.after);
@@ -196,14 +196,14 @@ TEST_CASE("A key with too many windows gives the first of them, and says where t
   Asked asked(topology);
   for (int time = 0; time < 2050; ++time) asked.harness.put("a", time);
   asked.harness.settle();
-  Question question{};
-  const Holding first = asked.ask("a", question).holdings.at(0);
+  StoreQuery question{};
+  const KeyResult first = asked.ask("a", question).holdings.at(0);
   CHECK(first.cells.size() == most_windows);
   CHECK(first.cells.front().final);
   CHECK_FALSE(first.cells.back().final);
   CHECK(first.next_from == 2000);
   CHECK(asked.sums("a", {.from = 2000}).size() == 50);
-  CHECK_THROWS_AS(answer(asked, asked.store, question, asked.partitions, Haste::at_once), TakesLonger);
+  CHECK_THROWS_AS(answer(asked, asked.store, question, asked.partitions, Urgency::at_once), TakesLonger);
 }
 
 TEST_CASE("A retained table tells what a row was at any time within its retention, and forgets the rest") {
@@ -224,12 +224,12 @@ TEST_CASE("A retained table tells what a row was at any time within its retentio
   asked.harness.crash(Harness::Disk::lost);
   asked.harness.settle();
   CHECK(asked.row("a", 25) == 30);
-  Question early{.at = 24};
+  StoreQuery early{.at = 24};
   CHECK_THAT(asked.ask("a", early).not_retained, ContainsSubstring("none for times before 1970-01-01T00:00:00.025Z"));
   const auto is_version = [](const auto& entry) {
     return entry.first.starts_with(TaskState::prefix_of("balance-versions", 'v'));
   };
-  CHECK(std::ranges::count_if(asked.harness.disks.tasks().at("in-0").written, is_version) == 3);
+  CHECK(std::ranges::count_if(asked.harness.backends.tasks().at("in-0").written, is_version) == 3);
 }
 
 TEST_CASE("A task that is far ahead does not refuse for a row of one that lags, and no older row passes for absent") {
@@ -249,7 +249,7 @@ TEST_CASE("A task that is far ahead does not refuse for a row of one that lags, 
   asked.harness.put(1, "a", 10);
   asked.harness.settle();
   CHECK(asked.row("a", 10) == 1);
-  Question question{.at = 5000};
+  StoreQuery question{.at = 5000};
   CHECK_THAT(asked.ask("old", question).not_retained, ContainsSubstring("has not changed since"));
 }
 
@@ -260,6 +260,6 @@ TEST_CASE("A key's windows end early when they are large") {
   Asked asked(topology);
   for (int time = 0; time < 10; ++time) asked.harness.put("a", time);
   asked.harness.settle();
-  Question question{};
+  StoreQuery question{};
   CHECK(asked.ask("a", question).holdings.at(0).next_from == 4);
 }

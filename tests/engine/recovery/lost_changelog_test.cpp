@@ -32,8 +32,8 @@ struct Counted : Harness {
   void shut_down() { upgrade(topology()); }
 
   // All but the disk's position, which a refusal marks.
-  [[nodiscard]] mr::detail::MemoryDisks::Entries state() const {
-    mr::detail::MemoryDisks::Entries entries = disks.tasks().at("in-0").written;
+  [[nodiscard]] mr::detail::MemoryBackends::Entries state() const {
+    mr::detail::MemoryBackends::Entries entries = backends.tasks().at("in-0").written;
     entries.erase(std::string("\0position", 9));
     return entries;
   }
@@ -113,9 +113,9 @@ TEST_CASE("A standby keeps a disk that is ahead of its changelog") {
   const auto state = job.state();
   job.log.lose_from(job.changelog, 0);
   mr::detail::MemoryGroup group;
-  mr::detail::MemorySeat seat(job.log, group, job.plan(), "standby");
+  mr::detail::MemoryMember member(job.log, group, job.plan(), "standby");
   const std::vector<mr::detail::TaskId> tasks{{0, 0}};
-  mr::detail::Standby standby(job.plan(), tasks, {&seat, job.disks, job.clock});
+  mr::detail::Standby standby(job.plan(), tasks, {&member, job.backends, job.clock});
   const auto follow = [&] {
     for (int step = 0; step < 100; ++step, job.clock.time += 1s) standby.step();
   };
@@ -146,7 +146,7 @@ TEST_CASE("A disk from another cluster, or from before a reset, is rebuilt even 
   reset_application(job.plan(), job.log);
   SECTION("when the changelog is empty") { CHECK(job.finals() == Lines{"A[0,10)=2"}); }
   SECTION("when another worker has since written more than the disk holds") {
-    mr::detail::MemoryDisks::Entries old = job.disks.tasks().at("in-0").written;
+    mr::detail::MemoryBackends::Entries old = job.backends.tasks().at("in-0").written;
     job.crash(Harness::Disk::lost);
     for (const char* key : {"A", "B", "B", "B"}) {
       job.put(key, 3);
@@ -155,7 +155,7 @@ TEST_CASE("A disk from another cluster, or from before a reset, is rebuilt even 
     job.crash(Harness::Disk::lost);
     mr::detail::Changes changes;
     for (const auto& [key, value] : old) changes.add(key, value);
-    job.disks.open("in-0")->write(changes);
+    job.backends.open("in-0")->write(changes);
     if (GENERATE(true, false)) job.log.compact(job.changelog.first);
     CHECK(job.finals() == Lines{"A[0,10)=3", "B[0,10)=3"});
   }

@@ -58,13 +58,13 @@ TEST_CASE("Keys go to the partitions that Kafka's Java producer chooses") {
 TEST_CASE("A window that opens and closes between two commits is never stored, and no record reads the disk") {
   Harness harness(counts());
   harness.settle();
-  const std::size_t reads = harness.disks.reads();
+  const std::size_t reads = harness.backends.reads();
   for (int time = 0; time < 100; ++time) harness.put("A", time);
   harness.settle();
   CHECK(harness.results().size() == 9);
   CHECK(std::ranges::count_if(harness.log.records(changelog), [](const auto& record) { return !record.value; }) == 0);
   CHECK(logged_entries(harness, 'w') == 1);
-  CHECK(harness.disks.reads() == reads);
+  CHECK(harness.backends.reads() == reads);
 }
 
 TEST_CASE("Every logged window gets its tombstone, and retained results go when their retention is over") {
@@ -85,11 +85,11 @@ TEST_CASE("The disk hears of a commit only once it has succeeded") {
   harness.put("A", 1);
   int commits = 0;
   harness.log.on_moment = [&](Moment moment) {
-    if (moment == Moment::after_commit && commits++ == 0) CHECK(harness.disks.tasks().at("in-0").written.empty());
+    if (moment == Moment::after_commit && commits++ == 0) CHECK(harness.backends.tasks().at("in-0").written.empty());
   };
   harness.settle();
   CHECK(commits == 1);
-  CHECK(!harness.disks.tasks().at("in-0").written.empty());
+  CHECK(!harness.backends.tasks().at("in-0").written.empty());
 }
 
 TEST_CASE("A worker that has nothing to do commits only once an hour") {

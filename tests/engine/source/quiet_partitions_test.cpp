@@ -30,14 +30,14 @@ mr::Topology rekeyed_counts(mr::IdleFollows follows, mr::Duration window = 10ms)
 
 // Two workers on the log of a harness. The second has the tasks of partition 1.
 struct TwoWorkers {
-  struct Seat {
-    Seat(TwoWorkers& pair, const std::string& name)
-        : seat(pair.harness.log, pair.group, pair.harness.plan(), name),
-          environment(pair.harness.plan(), seat, &seat, pair.harness.disks, pair.harness.clock, pair.rules,
+  struct MemberIdentity {
+    MemberIdentity(TwoWorkers& pair, const std::string& name)
+        : member(pair.harness.log, pair.group, pair.harness.plan(), name),
+          environment(pair.harness.plan(), member, &member, pair.harness.backends, pair.harness.clock, pair.rules,
                       pair.harness.settings),
           worker(environment) {}
 
-    MemorySeat seat;
+    MemoryMember member;
     Environment environment;
     Worker worker;
   };
@@ -53,7 +53,7 @@ struct TwoWorkers {
   void run_for(mr::Duration time) {
     for (; time > 0ms; time -= 100ms) {
       harness.clock.time += 100ms;
-      for (Seat& each : seats) {
+      for (MemberIdentity& each : seats) {
         while (each.worker.step() != Worker::Status::idle) {
         }
       }
@@ -63,7 +63,7 @@ struct TwoWorkers {
   Harness harness;
   MemoryGroup group;
   mr::TextRules rules{{.time_format = "epoch-millis"}};
-  std::list<Seat> seats;
+  std::list<MemberIdentity> seats;
 };
 
 std::int64_t internal_offsets(Harness& harness) {

@@ -29,7 +29,7 @@ struct Offline {
   Offline(Harness& harness, const mr::Topology& topology)
       : log(harness.log),
         plan(topology.graph(), {.app_id = "app"}),
-        environment{plan, log, nullptr, disks, harness.clock, rules, harness.settings} {
+        environment{plan, log, nullptr, backends, harness.clock, rules, harness.settings} {
     harness.crash(Harness::Disk::lost);
     log.bounded = true;
   }
@@ -39,7 +39,7 @@ struct Offline {
 
   mr::detail::MemoryLog& log;
   mr::detail::Plan plan;
-  mr::detail::MemoryDisks disks;
+  mr::detail::MemoryBackends backends;
   mr::TextRules rules;
   mr::detail::Environment environment;
 };
@@ -55,9 +55,9 @@ Lines export_state(Harness& harness, const mr::Topology& topology) {
           *record.key, record.value ? std::optional(std::string_view(*record.value).substr(1)) : std::nullopt);
     }
     for (std::int32_t partition = 0; partition < std::ssize(tasks); ++partition) {
-      const auto disk = offline.disks.open(subtopology.name + std::to_string(partition));
-      disk->write(tasks[partition]);
-      exporter.add_task(subtopology, partition, *disk);
+      const auto backend = offline.backends.open(subtopology.name + std::to_string(partition));
+      backend->write(tasks[partition]);
+      exporter.add_task(subtopology, partition, *backend);
     }
   }
   exporter.finish();

@@ -3,7 +3,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/engine/operators/timers/loose_timers.hpp>
 
 using namespace millrace;
@@ -11,20 +11,20 @@ using namespace millrace::detail;
 
 namespace {
 
-Changes commit_to(Disk& disk, TaskState& state) {
+Changes commit_to(StateBackend& backend, TaskState& state) {
   Changes changes;
   state.collect(changes);
-  disk.write(changes);
+  backend.write(changes);
   return changes;
 }
 
 void fire_each_once_in_time(unsigned seed) {
   std::mt19937 random(seed);
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget;
   const Duration slack(random() % 3 * 20);
-  std::optional<TaskState> state(std::in_place, *disk, budget);
+  std::optional<TaskState> state(std::in_place, *backend, budget);
   std::optional<LooseTimers> timers(std::in_place, *state, "timers", 'e', slack);
   std::map<std::string, Time, std::less<>> waiting;
   Time watermark = time_at(-500);
@@ -49,18 +49,18 @@ void fire_each_once_in_time(unsigned seed) {
       REQUIRE((reached == watermark || effort == 0));
       REQUIRE(std::ranges::all_of(waiting, [&](const auto& timer) { return timer.second + slack >= reached; }));
     } else {
-      commit_to(*disk, *state);
+      commit_to(*backend, *state);
       if (choice == 98) continue;
       timers.reset();
-      timers.emplace(state.emplace(*disk, budget), "timers", 'e', slack);
+      timers.emplace(state.emplace(*backend, budget), "timers", 'e', slack);
     }
   }
   std::size_t effort = SIZE_MAX;
   watermark = time_after_all;
   CHECK(timers->fire_before(watermark, effort, fire) == time_after_all);
   CHECK(waiting.empty());
-  commit_to(*disk, *state);
-  CHECK_FALSE(disk->last_key("timers"));
+  commit_to(*backend, *state);
+  CHECK_FALSE(backend->last_key("timers"));
 }
 
 }  // namespace
@@ -73,13 +73,13 @@ TEST_CASE("Loose timers fire once, never early and within their slack, through c
 }
 
 TEST_CASE("Loose timers share entries, and none is written twice") {
-  MemoryDisks disks;
-  const auto disk = disks.open("task");
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
   CacheBudget budget;
-  TaskState state(*disk, budget);
+  TaskState state(*backend, budget);
   LooseTimers timers(state, "timers", 'e', Duration(99));
   for (int time = 1; time <= 100; ++time) timers.set(time_at(time), std::to_string(time));
-  CHECK(commit_to(*disk, state).size() == 1);
+  CHECK(commit_to(*backend, state).size() == 1);
   timers.set(time_at(50), "later");
-  CHECK(commit_to(*disk, state).bytes() < 40);
+  CHECK(commit_to(*backend, state).bytes() < 40);
 }

@@ -3,12 +3,12 @@
 #include <map>
 #include <string>
 
-#include <millrace/state/disk.hpp>
+#include <millrace/state/state_backend.hpp>
 
 namespace millrace::detail {
 
 /// Disks in memory, which lose in a crash what RocksDB would. Must outlive the disks that it opens.
-class MemoryDisks final : public Disks {
+class MemoryBackends final : public StateBackends {
  public:
   using Entries = std::map<std::string, std::string, std::less<>>;
   struct Contents {
@@ -16,7 +16,7 @@ class MemoryDisks final : public Disks {
     Entries flushed;
   };
 
-  std::unique_ptr<Disk> open(const std::string& task) override;
+  std::unique_ptr<StateBackend> open(const std::string& task) override;
 
   /// Undoes every write since each disk's last flush.
   void crash();

@@ -1,4 +1,4 @@
-#include <millrace/state/rocks_disks.hpp>
+#include <millrace/state/rocks_backends.hpp>
 
 #include <atomic>
 #include <mutex>
@@ -38,7 +38,7 @@ std::uint64_t figure_of(rocksdb::DB& db, const std::string& property) {
 
 }  // namespace
 
-struct RocksDisks::Shared {
+struct RocksBackends::Shared {
   std::filesystem::path root() {
     if (directory) return *directory;
     if (!temporary) temporary.emplace();
@@ -89,7 +89,7 @@ struct Health {
   bool damaged = false;
 };
 
-class RocksCursor : public Disk::Cursor {
+class RocksCursor : public StateBackend::Cursor {
  public:
   explicit RocksCursor(Health& health) : health_(health) {}
 
@@ -142,13 +142,13 @@ class GroupCursor final : public RocksCursor {
   std::unique_ptr<rocksdb::Iterator>& spare_;
 };
 
-class RocksDisk final : public Disk {
+class RocksBackend final : public StateBackend {
  public:
-  RocksDisk(RocksDisks::Shared& shared, std::string name) : shared_(shared), name_(std::move(name)) {
+  RocksBackend(RocksBackends::Shared& shared, std::string name) : shared_(shared), name_(std::move(name)) {
     if (shared_.directory) open();
   }
 
-  ~RocksDisk() override {
+  ~RocksBackend() override {
     try {
       write_held();
     } catch (const std::exception& error) {
@@ -176,7 +176,7 @@ class RocksDisk final : public Disk {
 
   std::unique_ptr<Cursor> scan_group(std::string_view from) override {
     write_held();
-    if (!db_ || !group_is_filtered(from)) return Disk::scan_group(from);
+    if (!db_ || !group_is_filtered(from)) return StateBackend::scan_group(from);
     if (!group_iterator_) {
       rocksdb::ReadOptions options;
       options.prefix_same_as_start = true;
@@ -315,7 +315,7 @@ class RocksDisk final : public Disk {
     db_.reset();
   }
 
-  RocksDisks::Shared& shared_;
+  RocksBackends::Shared& shared_;
   std::string name_;
   Health health_;
   std::unique_ptr<rocksdb::DB> db_;
@@ -328,7 +328,7 @@ class RocksDisk final : public Disk {
 
 }  // namespace
 
-RocksDisks::RocksDisks(const std::optional<std::filesystem::path>& directory, std::size_t memory_bytes)
+RocksBackends::RocksBackends(const std::optional<std::filesystem::path>& directory, std::size_t memory_bytes)
     : shared_(std::make_unique<Shared>()) {
   raise_open_file_limit();
   shared_->directory = directory;
@@ -339,8 +339,10 @@ RocksDisks::RocksDisks(const std::optional<std::filesystem::path>& directory, st
   shared_->options.avoid_flush_during_shutdown = !directory;
 }
 
-RocksDisks::~RocksDisks() = default;
+RocksBackends::~RocksBackends() = default;
 
-std::unique_ptr<Disk> RocksDisks::open(const std::string& task) { return std::make_unique<RocksDisk>(*shared_, task); }
+std::unique_ptr<StateBackend> RocksBackends::open(const std::string& task) {
+  return std::make_unique<RocksBackend>(*shared_, task);
+}
 
 }  // namespace millrace::detail

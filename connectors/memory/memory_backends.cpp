@@ -1,9 +1,9 @@
-#include <millrace/connectors/memory/memory_disks.hpp>
+#include <millrace/connectors/memory/memory_backends.hpp>
 
 namespace millrace::detail {
 namespace {
 
-using Entries = MemoryDisks::Entries;
+using Entries = MemoryBackends::Entries;
 
 Entries::const_iterator end_of(const Entries& entries, std::string_view prefix) {
   const std::string bound = after_prefix(prefix);
@@ -52,9 +52,9 @@ class MemorySnapshot final : public Snapshot {
   Entries entries_;
 };
 
-class MemoryDisk final : public Disk {
+class MemoryBackend final : public StateBackend {
  public:
-  MemoryDisk(MemoryDisks::Contents& contents, std::size_t& reads) : contents_(contents), reads_(reads) {}
+  MemoryBackend(MemoryBackends::Contents& contents, std::size_t& reads) : contents_(contents), reads_(reads) {}
 
   std::optional<std::string> get(std::string_view key) override {
     ++reads_;
@@ -89,21 +89,21 @@ class MemoryDisk final : public Disk {
   void clear() override { contents_ = {}; }
 
  private:
-  MemoryDisks::Contents& contents_;
+  MemoryBackends::Contents& contents_;
   std::size_t& reads_;
 };
 
 }  // namespace
 
-std::unique_ptr<Disk> MemoryDisks::open(const std::string& task) {
-  return std::make_unique<MemoryDisk>(tasks_[task], reads_);
+std::unique_ptr<StateBackend> MemoryBackends::open(const std::string& task) {
+  return std::make_unique<MemoryBackend>(tasks_[task], reads_);
 }
 
-void MemoryDisks::crash() {
+void MemoryBackends::crash() {
   for (auto& [task, contents] : tasks_) contents.written = contents.flushed;
 }
 
-void MemoryDisks::wipe() {
+void MemoryBackends::wipe() {
   for (auto& [task, contents] : tasks_) contents = {};
 }
 

@@ -13,7 +13,7 @@
 
 namespace millrace::detail {
 
-/// A disk has found its own contents corrupt. It is of use again only after `Disk::clear`.
+/// A disk has found its own contents corrupt. It is of use again only after `StateBackend::clear`.
 class DiskDamaged : public SystemFault {
  public:
   using SystemFault::SystemFault;
@@ -25,12 +25,12 @@ class DiskDamaged : public SystemFault {
 }
 
 /// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.
-class Disk {
+class StateBackend {
  public:
   /// It must not outlive a write.
   using Cursor = KeyCursor;
 
-  virtual ~Disk() = default;
+  virtual ~StateBackend() = default;
 
   [[nodiscard]] virtual std::optional<std::string> get(std::string_view key) = 0;
 
@@ -62,12 +62,12 @@ class Disk {
 };
 
 /// Opens each task's disk, by the task's name.
-class Disks {
+class StateBackends {
  public:
-  virtual ~Disks() = default;
+  virtual ~StateBackends() = default;
 
   /// Threads that share this object need a granted claim first.
-  virtual std::unique_ptr<Disk> open(const std::string& task) = 0;
+  virtual std::unique_ptr<StateBackend> open(const std::string& task) = 0;
   [[nodiscard]] DiskClaims& claims() { return claims_; }
 
  private:

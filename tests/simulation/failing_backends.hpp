@@ -5,23 +5,24 @@
 #include "simulation/plants.hpp"
 
 /// Disks in memory that may be found corrupt at any use, and under which a process may die before any write.
-class FrailDisks final : public millrace::detail::Disks {
+class FailingBackends final : public millrace::detail::StateBackends {
  public:
-  explicit FrailDisks(Plant plant) : plant_(plant) {}
+  explicit FailingBackends(Plant plant) : plant_(plant) {}
 
-  std::unique_ptr<millrace::detail::Disk> open(const std::string& task) override {
-    return std::make_unique<FrailDisk>(*this, memory.open(task));
+  std::unique_ptr<millrace::detail::StateBackend> open(const std::string& task) override {
+    return std::make_unique<FailingBackend>(*this, memory.open(task));
   }
 
-  millrace::detail::MemoryDisks memory;
+  millrace::detail::MemoryBackends memory;
   std::function<bool()> corrupts;
   /// May throw.
   std::function<void()> before_write;
 
  private:
-  class FrailDisk final : public millrace::detail::Disk {
+  class FailingBackend final : public millrace::detail::StateBackend {
    public:
-    FrailDisk(FrailDisks& owner, std::unique_ptr<Disk> disk) : owner_(owner), disk_(std::move(disk)) {}
+    FailingBackend(FailingBackends& owner, std::unique_ptr<StateBackend> backend)
+        : owner_(owner), backend_(std::move(backend)) {}
 
     std::optional<std::string> get(std::string_view key) override {
       return as_read(owner_.plant_, key, sound().get(key));
@@ -34,23 +35,23 @@ class FrailDisks final : public millrace::detail::Disks {
       owner_.before_write();
       sound().write(changes);
     }
-    std::shared_ptr<const millrace::detail::Snapshot> snapshot() override { return disk_->snapshot(); }
+    std::shared_ptr<const millrace::detail::Snapshot> snapshot() override { return backend_->snapshot(); }
     void flush() override { sound().flush(); }
     [[nodiscard]] bool damaged() const override { return damaged_; }
     void clear() override {
-      disk_->clear();
+      backend_->clear();
       damaged_ = false;
     }
 
    private:
-    Disk& sound() {
+    StateBackend& sound() {
       damaged_ = damaged_ || owner_.corrupts();
       if (damaged_) throw millrace::detail::DiskDamaged("by chance");
-      return *disk_;
+      return *backend_;
     }
 
-    FrailDisks& owner_;
-    std::unique_ptr<Disk> disk_;
+    FailingBackends& owner_;
+    std::unique_ptr<StateBackend> backend_;
     bool damaged_ = false;
   };
 
