@@ -104,19 +104,19 @@ class Processor {
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<KeyValueStore<Key, Value>> store(const std::string& name,
                                                              std::optional<Duration> ttl = {}) const {
-    return add_store<KeyValueStore<Key, Value>, Key, Value>(name, "a key-value store", ttl);
+    return add_store<KeyValueStore<Key, Value>, Key, Value>(name, {"key-value-store", "a key-value store"}, ttl);
   }
 
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<WindowStore<Key, Value>> window_store(const std::string& name, Duration retention) const {
     using Store = WindowStore<Key, Value>;
-    return add_store<Store, typename Store::Key, Value>(name, "a window store", retention);
+    return add_store<Store, typename Store::Key, Value>(name, {"window-store", "a window store"}, retention);
   }
 
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<SessionStore<Key, Value>> session_store(const std::string& name, Duration retention) const {
     using Store = SessionStore<Key, Value>;
-    return add_store<Store, typename Store::Key, Value>(name, "a session store", retention);
+    return add_store<Store, typename Store::Key, Value>(name, {"session-store", "a session store"}, retention);
   }
 
   /// Each call makes another output.
@@ -178,7 +178,8 @@ class Processor {
 
  private:
   template <class Store, class Key, class Value>
-  StoreHandle<Store> add_store(const std::string& name, const char* kind, std::optional<Duration> retention) const {
+  StoreHandle<Store> add_store(const std::string& name, const detail::StoreKind& kind,
+                               std::optional<Duration> retention) const {
     return {definition_.get(), detail::add_user_store(*cursor_.graph, cursor_.edge,
                                                       {name, kind, detail::object_type<Key>(),
                                                        std::make_shared<detail::ObjectTypeOf<Value>>(),

@@ -41,7 +41,7 @@ class Windowed : public detail::Aggregating<Windowed<K, V, Final>, K, V> {
         .shape = window_.shape(),
         .emit = emit_,
         .aggregator = std::make_shared<detail::TypedAggregator<K, Recipe>>(std::move(recipe), combines),
-        .takes_partials = combines,
+
         .types = typeid(WindowResult<K, Result>)};
     detail::Graph& graph = *cursor_.graph;
     detail::Edge input;

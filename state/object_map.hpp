@@ -23,7 +23,7 @@ struct CacheBudget {
   [[nodiscard]] bool exceeded() const { return used > limit; }
 };
 
-/// A key and a typed object. They follow this header in one allocation, so that a look-up touches little memory.
+/// A key and a typed object. They follow this header in one allocation, so that a lookup touches little memory.
 struct alignas(ObjectType::alignment) Entry
     : boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>,
                                       boost::intrusive::link_mode<boost::intrusive::normal_link>> {

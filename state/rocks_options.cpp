@@ -51,7 +51,7 @@ rocksdb::Options rocks_options(std::size_t memory_bytes) {
   table.format_version = 6;
   table.block_cache = rocksdb::NewLRUCache(memory_bytes, 2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  // In small parts, or a cache that cannot hold them all would read megabytes for one look-up.
+  // In small parts, or a cache that cannot hold them all would read megabytes for one lookup.
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   table.partition_filters = true;

@@ -1,32 +1,62 @@
-# Fails if a folder includes from its own layer or above, or sees a library that is another folder's to hide.
-set(layer_core 0)
-set(layer_codec 1)
-set(layer_state 2)
-set(layer_engine 3)
-set(layer_dsl 4)
-set(layer_connectors 4)
-set(layer_app 5)
+# Fails if a file includes from a layer that is not below its own, or includes a library that another folder hides.
+cmake_policy(VERSION 3.26)
+
+# Lowest first. A folder may include itself and the folders before it, with the exceptions below.
+set(layers
+    core codec state
+    engine/graph engine/planner engine/io engine/context engine/recovery engine/progress engine/dead_letter engine/source
+    engine/shuffle engine/runtime engine/metrics engine/query engine/transfer
+    engine/operators/timers engine/operators/sinks engine/operators/async engine/operators/read_models
+    engine/operators/processors engine/operators/tables engine/operators/windows engine/operators/joins
+    dsl connectors app)
+
+# Sets `result` to the position in `layers` of the folder that holds `path`.
+function(find_layer path result)
+  foreach(layer IN LISTS layers)
+    if(path MATCHES "^${layer}/")
+      list(FIND layers ${layer} position)
+      set(${result} ${position} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  message(FATAL_ERROR "${path} is in no known layer. Add its folder to the list in tests/layers.cmake.")
+endfunction()
+
+function(check_own_include file included)
+  find_layer("${file}" own)
+  find_layer("${included}" other)
+  if(other GREATER own OR (file MATCHES "^connectors/" AND included MATCHES "^dsl/"))
+    message(SEND_ERROR "${file} includes ${included}, whose layer is not below its own")
+  elseif(file MATCHES "^engine/operators/" AND included MATCHES "^engine/(runtime|metrics)/")
+    message(SEND_ERROR "${file} includes ${included}, but an operator knows its task only through engine/context/")
+  elseif(file MATCHES "hpp$" AND included MATCHES "flag_table")
+    message(SEND_ERROR "${file} includes ${included}, and so would bring CLI11 into other files")
+  endif()
+endfunction()
+
+function(check_library_include file include)
+  if((include MATCHES "<librdkafka/" AND NOT file MATCHES "^connectors/kafka/")
+     OR (include MATCHES "<(curl/|pqxx/|google/|boost/redis)" AND NOT file MATCHES "^connectors/(postgres|redis|schema_registry)/")
+     OR (include MATCHES "<rocksdb/" AND NOT file MATCHES "^state/.*cpp$")
+     OR (include MATCHES "<(CLI|spdlog)/" AND file MATCHES "hpp$" AND NOT file STREQUAL "app/cli/flag_table.hpp"))
+    message(SEND_ERROR "${file} may not have ${include}")
+  endif()
+endfunction()
 
 foreach(folder IN ITEMS core codec state engine dsl connectors app)
   file(GLOB_RECURSE files RELATIVE "${ROOT}" "${ROOT}/${folder}/*.?pp")
   if(NOT files)
     message(FATAL_ERROR "There are no sources in ${ROOT}/${folder}")
   endif()
+  # The ready-made programs use the library from outside.
+  list(FILTER files EXCLUDE REGEX "^app/programs/")
   foreach(file IN LISTS files)
     file(STRINGS "${ROOT}/${file}" includes REGEX "^#include")
     foreach(include IN LISTS includes)
-      if(include MATCHES "flag_table" AND file MATCHES "hpp$")
-        message(SEND_ERROR "${file} would bring CLI11 into other files: ${include}")
-      elseif(include MATCHES "<millrace/([a-z]+)")
-        if(NOT CMAKE_MATCH_1 STREQUAL folder AND NOT layer_${CMAKE_MATCH_1} LESS layer_${folder})
-          message(SEND_ERROR "${file} includes from a layer that is not below its own: ${include}")
-        endif()
-      elseif((include MATCHES "<librdkafka/" AND NOT file MATCHES "^connectors/kafka/")
-             OR (include MATCHES "<(curl/|pqxx/|google/|boost/redis)"
-                 AND NOT file MATCHES "^connectors/(postgres|redis|schema_registry)/")
-             OR (include MATCHES "<rocksdb/" AND NOT file MATCHES "^state/.*cpp$")
-             OR (include MATCHES "<(CLI|spdlog)/" AND file MATCHES "hpp$" AND NOT file STREQUAL "app/cli/flag_table.hpp"))
-        message(SEND_ERROR "${file} may not have ${include}")
+      if(include MATCHES "<millrace/([^>]+)>")
+        check_own_include("${file}" "${CMAKE_MATCH_1}")
+      else()
+        check_library_include("${file}" "${include}")
       endif()
     endforeach()
   endforeach()

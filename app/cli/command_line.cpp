@@ -121,7 +121,7 @@ void add_reading_flags(Flags& flags, Settings& settings) {
              "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
              true);
 
-  flags.list("--fill", "NAME", settings.engine.filled_read_models,
+  flags.list("--fill", "NAME", settings.filled_read_models,
              "Write this read model, whose target must be empty; may be repeated");
   flags.toggle("--input-complete", settings.input_complete,
                "No more input will come, so a backfill or --fill closes every window and fires every timer");

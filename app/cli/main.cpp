@@ -14,7 +14,7 @@
 #include <millrace/app/worker/crash_handler.hpp>
 #include <millrace/core/open_files.hpp>
 #include <millrace/engine/context/rethrow.hpp>
-#include <millrace/engine/operators/async/outgoing.hpp>
+#include <millrace/engine/operators/async/background_threads.hpp>
 
 namespace millrace {
 namespace {

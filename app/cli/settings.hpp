@@ -80,6 +80,8 @@ struct Settings {
 
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  /// The read models that a replay writes.
+  std::vector<std::string> filled_read_models;
   std::string report;
   bool input_complete = false;
 

@@ -33,7 +33,7 @@ std::vector<std::string> stranded_records(const Plan& plan, const Settings& sett
   std::set<std::string> queues;
   for (const auto& [changelog, checkpoint] : inspection.checkpoints()) {
     for (const StoreCheckpoint& store : checkpoint.stores) {
-      if (!store.dropped && is_call_queue(store.signature) && !node_of_store(plan, store.name))
+      if (!store.dropped && is_call_queue(store.typed_signature) && !plan.node_of_store(store.name))
         queues.insert(store.name);
     }
   }
@@ -50,7 +50,7 @@ std::vector<std::string> stranded_records(const Plan& plan, const Settings& sett
     std::string message = fmt::format(
         "{} records await a call of '{}', which this program lacks, so they would never be called or passed on. Give "
         "the "
-        "effect or look-up its old name; or keep one of that name, behind a filter that passes nothing, until they are "
+        "effect or lookup its old name; or keep one of that name, behind a filter that passes nothing, until they are "
         "done; or reset the application",
         records.size(), queue);
     for (const std::string& warning : warnings) message.append("\nAlso, ").append(warning);
@@ -61,7 +61,7 @@ std::vector<std::string> stranded_records(const Plan& plan, const Settings& sett
 
 EffectsLedger::EffectsLedger(const Plan& plan, const Settings& settings, kafka::Admin& admin)
     : plan_(plan), settings_(settings), admin_(admin), id_of_(topic_ids_of(admin)) {
-  if (!plan.effects().empty()) reader_.emplace(settings.kafka, admin);
+  if (plan.uses_ledger()) reader_.emplace(settings.kafka, admin);
 }
 
 EffectFences EffectsLedger::read() { return reader_ ? read_ledger(plan_, id_of_, reader_->whole()) : EffectFences(); }
@@ -90,7 +90,7 @@ EffectFences EffectsLedger::from_flag(const Inspection& inspection, const kafka:
   if (from && from->kind == EffectsFrom::Kind::app) return from_app(from->app, inputs);
 
   std::set<std::string> feeding;
-  for (const std::size_t effect : plan_.effects()) {
+  for (const std::size_t effect : effects_of(plan_)) {
     for (const std::size_t node : plan_.upstream_of(effect)) {
       const auto* source = std::get_if<SourceNode>(&plan_.graph().nodes[node].role);
       if (source != nullptr) feeding.insert(source->topic);

@@ -184,7 +184,7 @@ void Inspection::check_group_offsets() const {
 }
 
 void Inspection::require_record_of_effects() const {
-  if (plan_.effects().empty()) return;
+  if (!plan_.uses_ledger()) return;
   for (const auto& [input, offset] : group_offsets_) {
     const auto reaches_it = [&](const auto& each) {
       const InputCheckpoint* known = each.second.find(input.first, input.second);

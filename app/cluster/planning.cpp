@@ -37,7 +37,7 @@ TopicSizes topics_on_cluster(const Graph& graph, const Settings& settings) {
 bool depends_on_topics(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const Node& node) {
     const auto* op = std::get_if<OperatorNode>(&node.role);
-    return is_pattern(node) || (node.inputs.size() > 1 && !op->sink && !op->read_model);
+    return is_pattern(node) || (node.inputs.size() > 1 && !op->is_output);
   });
 }
 

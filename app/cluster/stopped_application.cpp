@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/admin/provision.hpp>
+#include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/recovery/changelog.hpp>
-#include <millrace/engine/runtime/task.hpp>
 
 namespace millrace::detail {
 

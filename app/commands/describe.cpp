@@ -76,7 +76,7 @@ std::string list_stores(const Plan& plan) {
   std::string text;
   for (const Subtopology& subtopology : plan.subtopologies()) {
     for (const StoreDescription& store : subtopology.stores) {
-      text += fmt::format("  {}: {}{}\n", store.name, store.signature,
+      text += fmt::format("  {}: {}{}\n", store.name, store.summary,
                           store.retention ? ", retained for " + to_string(*store.retention) : "");
     }
   }

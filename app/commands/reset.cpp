@@ -7,7 +7,7 @@
 #include <millrace/app/cluster/effects.hpp>
 #include <millrace/app/cluster/stopped_application.hpp>
 #include <millrace/app/commands/commands.hpp>
-#include <millrace/engine/runtime/task.hpp>
+#include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/source/input.hpp>
 
 namespace millrace::detail {

@@ -194,7 +194,7 @@ void import_state(const Plan& plan, const Settings& settings) {
       });
   application.commit();
   log::info(
-      fmt::format("imported {} windows and results into '{}', which can now run", importer.windows(), plan.app_id()));
+      fmt::format("imported {} windows and results into '{}', which can now run", importer.entries(), plan.app_id()));
 }
 
 }  // namespace millrace::detail

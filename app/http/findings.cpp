@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/cli/summary.hpp>
-#include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 
 namespace millrace::detail {
@@ -52,7 +51,7 @@ class Diagnosis {
             "Its results wait for that. With --standby, or a --state-dir that lasts, there is less to restore.");
       } else if (task->saturated) {
         add("problem", fmt::format("Task {} reads no more, as so many of its records await their calls.", name),
-            "Look at what its effect or look-up calls, or allow more calls at once.");
+            "Look at what its effect or lookup calls, or allow more calls at once.");
       }
     }
     if (unowned.empty()) return;
@@ -191,11 +190,9 @@ class Diagnosis {
   [[nodiscard]] std::string next_closing(const PlannedInput& input, std::optional<Time> watermark) const {
     for (std::size_t node = 0; watermark && node < plan_.graph().nodes.size(); ++node) {
       const auto* op = std::get_if<OperatorNode>(&plan_.graph().nodes[node].role);
-      if (op == nullptr || !op->admits || !op->admits->on_grid()) continue;
-      if (std::ranges::count(plan_.upstream_of(node), input.node) == 0) continue;
-      const Grid grid(*op->admits);
-      return fmt::format(" The next window closes when it has risen by {}.",
-                         about(time_at(grid.closing_time(grid.first_open(*watermark))) - *watermark));
+      if (op == nullptr || std::ranges::count(plan_.upstream_of(node), input.node) == 0) continue;
+      if (const std::optional<Time> closing = op->definition->next_closing(*watermark))
+        return fmt::format(" The next window closes when it has risen by {}.", about(*closing - *watermark));
     }
     return "";
   }

@@ -30,9 +30,9 @@ class Scrape {
     counter("rollbacks", "Times that a thread has gone back to its last commit").sample(count("rollbacks"));
     out_.metric(Exposition::Type::histogram, "millrace_commit_duration_seconds", "How long commits take");
     histogram(report_.commits, 2, 1 << 15, {});
-    counter("cache_hits", "Look-ups of state that needed no disk")
+    counter("cache_hits", "Lookups of state that needed no disk")
         .sample(count("cache_look_ups") - count("cache_misses"));
-    counter("cache_misses", "Look-ups of state that went to the disk").sample(count("cache_misses"));
+    counter("cache_misses", "Lookups of state that went to the disk").sample(count("cache_misses"));
     gauge("cache_bytes", "The state that is in memory").sample(count("cache_bytes"));
   }
 
@@ -92,7 +92,7 @@ class Scrape {
       const std::shared_ptr<const TaskSnapshot> view = snapshots.view(task);
       for (const StoreDescription& store : plan_.subtopologies()[task.subtopology].stores) {
         if (!view) break;
-        out_.sample(static_cast<double>(view->backend().bytes(store.name + '\0')),
+        out_.sample(static_cast<double>(view->state().bytes(store.name + '\0')),
                     {{"store", store.name}, {"partition", std::to_string(task.partition)}});
       }
     }

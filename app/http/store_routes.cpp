@@ -71,13 +71,13 @@ const ReadableStore& store_in(const Queries& queries, const Target& target) {
 void append_holding(const ReadableStore& store, const StoreQuery& question, const KeyResult& holding,
                     std::string& out) {
   out += fmt::format(R"("key":{},"partition":{},)", key_as_json(store, holding.key), holding.partition);
-  out += store.windows != nullptr ? R"("windows":[)" : R"("value":)";
+  out += store.has_windows() ? R"("windows":[)" : R"("value":)";
   store.present(question, holding, [&](const Record& record) {
     append_json(*store.values(), record.value, out);
     out += ',';
   });
   if (out.back() == ',') out.pop_back();
-  if (store.windows != nullptr) out += ']';
+  if (store.has_windows()) out += ']';
   if (holding.next_from) out += R"(,"next_from":)" + as_json(time_at(*holding.next_from));
 }
 
@@ -117,9 +117,9 @@ std::string next_page(const Target& target, const StoreQuery& question, const By
 std::vector<StoreListing> list_stores(const Queries& queries) {
   std::vector<StoreListing> all;
   for (const ReadableStore& store : queries.stores()) {
-    const StoreDescription* retains = store.windows != nullptr ? store.description : store.versions;
-    StoreListing& listing = all.emplace_back(store.name(), store.windows != nullptr ? "windows" : "rows",
-                                             signature(store.keys().layout()), store.description->signature);
+    const StoreDescription* retains = store.has_windows() ? store.description : store.versions;
+    StoreListing& listing = all.emplace_back(store.name(), store.has_windows() ? "windows" : "rows",
+                                             signature(store.keys().layout()), store.description->summary);
     if (retains != nullptr && retains->retention) listing.retention_ms = retains->retention->count();
   }
   return all;
@@ -141,9 +141,9 @@ http::Response read_key(Queries& queries, const Target& target, Urgency urgency)
     return http::json(json + '}');
   }
   const std::string cause =
-      fmt::format("store '{}' has {} key {}{}", store.name(), store.windows != nullptr ? "no window of" : "no",
+      fmt::format("store '{}' has {} key {}{}", store.name(), store.has_windows() ? "no window of" : "no",
                   excerpt(target.segment(3)), question.at || question.from || question.to ? " for that time" : "");
-  const bool forgets = store.windows != nullptr && !store.description->retention;
+  const bool forgets = store.has_windows() && !store.description->retention;
   http::Response absence = http::json(
       json + R"("error":)" + as_json(cause + (forgets ? "; without retain, it keeps only open ones" : "")) + '}');
   absence.status = 404;

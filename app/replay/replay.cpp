@@ -30,8 +30,10 @@ Replay::Replay(const Plan& plan, const Settings& settings)
       backends_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
       environment_{plan, topics_, nullptr, backends_, clock_, rules_, MemoryBudget(settings, 0).engine} {
   environment_.wake = topics_.waker();
-  if (settings.command == Command::bench) environment_.settings.filled_read_models.clear();
-  check_fills(plan, environment_.settings.filled_read_models, settings.plan);
+  if (settings.command == Command::replay) {
+    check_fills(plan, settings.filled_read_models, settings.plan);
+    environment_.settings.operators.of<ReadModelSettings>().filled = settings.filled_read_models;
+  }
   if (topics_.publishes() && !settings.input_complete) environment_.settings.input_as_of = opened_at_;
   prepare_schemas(settings);
   if (settings.command == Command::replay && !settings.report.empty()) report_.emplace(settings, environment_);

@@ -5,6 +5,7 @@
 #include <millrace/app/http/overview.hpp>
 #include <millrace/app/http/page.hpp>
 #include <millrace/app/http/store_routes.hpp>
+#include <millrace/engine/metrics/reporting.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -29,13 +30,12 @@ FileSpec report_file(const Settings& settings) {
 }  // namespace
 
 ReplayReport::ReplayReport(const Settings& settings, Environment& environment)
-    : plan_(environment.plan), file_(report_file(settings)), observer_(plan_, environment.clock, Trend::Keeps::all) {
-  environment.snapshots = &snapshots_;
-  environment.observer = &observer_;
+    : plan_(environment.plan), file_(report_file(settings)), recorder_(plan_, environment.clock, Trend::Keeps::all) {
+  environment.listeners = {&snapshots_, &recorder_};
 }
 
 void ReplayReport::write(Worker& worker) {
-  worker.show();
+  worker.publish_state();
   Queries queries(plan_, snapshots_, "");
   queries.open(snapshots_.tasks(), std::nullopt);
   std::string pages;
@@ -44,7 +44,8 @@ void ReplayReport::write(Worker& worker) {
     pages += fmt::format(R"({}"{}":{})", pages.empty() ? "" : ",", store.name(),
                          read_page(queries, Target("/stores/" + store.name()), Urgency::none).body);
   }
-  const std::string all = overview(plan_, queries, {"replay", "stopped", "", worker.report()}, "", false);
+  const std::string all =
+      overview(plan_, queries, {"replay", "stopped", "", make_report(worker, &recorder_)}, "", false);
   file_.line() += page(fmt::format(R"({{"overview":{},"pages":{{{}}}}})", all, pages));
   file_.end_line();
   file_.close();

@@ -2,7 +2,7 @@
 
 #include <millrace/app/cli/settings.hpp>
 #include <millrace/connectors/files/output_file.hpp>
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
 #include <millrace/engine/query/snapshot_registry.hpp>
 #include <millrace/engine/runtime/worker.hpp>
 
@@ -21,7 +21,7 @@ class ReplayReport {
   const Plan& plan_;
   files::OutputFile file_;
   SnapshotRegistry snapshots_;
-  MetricsRecorder observer_;
+  MetricsRecorder recorder_;
 };
 
 }  // namespace millrace::detail

@@ -36,7 +36,7 @@ bool feeds_history(const Plan& plan, const PlannedInput& input) {
   if (input.source->kind != SourceNode::Kind::stream) return false;
   for (std::size_t node = input.node; node < plan.graph().nodes.size(); ++node) {
     const auto* op = std::get_if<OperatorNode>(&plan.graph().nodes[node].role);
-    if (op == nullptr || op->stores.empty() || op->calls || op->read_model || op->looks_up) continue;
+    if (op == nullptr || !op->depends_on_history()) continue;
     if (std::ranges::count(plan.upstream_of(node), input.node) > 0) return true;
   }
   return false;
@@ -47,7 +47,7 @@ bool feeds_history(const Plan& plan, const PlannedInput& input) {
 ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules)
     : files_({settings.inputs, file_outputs(settings.outputs), &rules}),
       from_files_(files_.input_names()),
-      fills_(settings.command == Command::replay && !settings.engine.filled_read_models.empty()) {
+      fills_(settings.command == Command::replay && !settings.filled_read_models.empty()) {
   for (const std::string& input : settings.inputs) {
     if (std::ranges::count(settings.inputs, input) > 1)
       throw SetupError(fmt::format("--input {} is given twice", input));

@@ -3,8 +3,9 @@
 #include <limits>
 
 #include <millrace/core/log.hpp>
+#include <millrace/engine/io/task_count.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/recovery/replica.hpp>
-#include <millrace/engine/runtime/task.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -53,10 +54,10 @@ TestRig::TestRig(const Graph& graph, const TestOptions& options)
 
 Worker& TestRig::worker() {
   if (worker_) return *worker_;
-  EngineSettings settings{.calls_inline = true,
-                          .eager_watermark_partitions = std::numeric_limits<std::int32_t>::max(),
+  EngineSettings settings{.eager_watermark_partitions = std::numeric_limits<std::int32_t>::max(),
                           .progress_interval = Duration::zero(),
                           .checks_partitioners = false};
+  settings.operators.of<AsyncSettings>().calls_inline = true;
   if (options_.seed) {
     settings.firing_effort = 1 + random_() % 16;
     settings.frame_bytes = 1 + random_() % 1000;
@@ -130,7 +131,7 @@ void TestRig::settle() {
 void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use) {
   settle();
   for (std::int32_t partition = 0; partition < count_tasks(log_, subtopology, true); ++partition) {
-    use(TaskSnapshot(backends_.open(task_name(subtopology, partition))->snapshot(), {}, {}));
+    use(TaskSnapshot(backends_.open(task_name(subtopology, partition))->snapshot(), {}));
   }
 }
 

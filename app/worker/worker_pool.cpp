@@ -6,7 +6,8 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/worker/outage.hpp>
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
+#include <millrace/engine/metrics/reporting.hpp>
 #include <millrace/engine/recovery/standby.hpp>
 
 namespace millrace::detail {
@@ -115,16 +116,17 @@ void WorkerPool::work(int number) {
   Environment environment{config_.plan,  cluster.topics(),     &cluster, config_.backends, clock,
                           config_.rules, config_.memory.engine};
   environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
-  environment.fences = &config_.fences;
+  environment.settings.operators.of<AsyncSettings>().fences = &config_.fences;
   environment.key_evidence = config_.key_evidence;
   environment.wake = cluster.waker();
   environment.signature = config_.signature;
-  environment.snapshots = config_.snapshots;
-  MetricsRecorder observer(config_.plan, clock, Trend::Keeps::latest);
-  if (settings.http.listen) environment.observer = &observer;
+  if (config_.snapshots != nullptr) environment.listeners.push_back(config_.snapshots);
+  std::optional<MetricsRecorder> recorder;
+  if (settings.http.listen)
+    environment.listeners.push_back(&recorder.emplace(config_.plan, clock, Trend::Keeps::latest));
   Worker worker(environment);
   try {
-    drive(number, worker, cluster);
+    drive(number, worker, recorder ? &*recorder : nullptr, cluster);
   } catch (...) {
     stop();
     cluster.abort();
@@ -137,7 +139,7 @@ void WorkerPool::work(int number) {
   counters_.add(worker.counters());
 }
 
-void WorkerPool::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
+void WorkerPool::drive(int number, Worker& worker, const MetricsRecorder* recorder, kafka::KafkaLog& cluster) {
   for (; !may_join_ && !stopping_; thread_progress.beat()) cluster.wait(10ms);
   if (!stopping_) cluster.join();
   Time posted_at = time_before_all;
@@ -149,7 +151,7 @@ void WorkerPool::drive(int number, Worker& worker, kafka::KafkaLog& cluster) {
     if (running == worker.running() && !elapsed(posted_at, now, posting_interval)) continue;
     posted_at = now;
     running = worker.running();
-    config_.status_registry.post(number, worker.report());
+    config_.status_registry.post(number, make_report(worker, recorder));
   }
   for (; worker.wind_down(); thread_progress.beat()) cluster.wait(10ms);
   if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");

@@ -11,6 +11,8 @@
 #include <millrace/app/worker/crash_handler.hpp>
 #include <millrace/app/worker/memory_budget.hpp>
 #include <millrace/connectors/kafka/kafka_log.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/query/snapshot_registry.hpp>
 #include <millrace/engine/runtime/worker.hpp>
 #include <millrace/state/state_backend.hpp>
@@ -68,7 +70,7 @@ class WorkerPool {
   void start(std::function<void()> job);
   void fail(std::exception_ptr failure);
   void work(int number);
-  void drive(int number, Worker& worker, kafka::KafkaLog& cluster);
+  void drive(int number, Worker& worker, const MetricsRecorder* recorder, kafka::KafkaLog& cluster);
   void stand_by();
 
   Config config_;

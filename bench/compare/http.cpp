@@ -1,4 +1,4 @@
-// Measures a worker's key look-ups, and what being watched costs it. docs/benchmark-method.md has the method.
+// Measures a worker's key lookups, and what being watched costs it. docs/benchmark-method.md has the method.
 #include <csignal>
 #include <future>
 #include <list>
@@ -111,9 +111,9 @@ void measure_look_ups(Setup setup, const HttpOptions& options, const std::string
   enough = true;
   feeding.get();
   worker.stop();
-  fmt::print("| /healthz, a second | {} |\n| Key look-ups, a second | {} |\n| Their ratio | {} |\n",
+  fmt::print("| /healthz, a second | {} |\n| Key lookups, a second | {} |\n| Their ratio | {} |\n",
              median_and_range(health, 0), median_and_range(keys, 0), median_and_range(ratios(keys, health), 2));
-  fmt::print("| The slowest look-up while the broker is frozen for 1,000 ms, in ms | {} |\n",
+  fmt::print("| The slowest lookup while the broker is frozen for 1,000 ms, in ms | {} |\n",
              median_and_range(slowest, 1));
 }
 
@@ -164,7 +164,7 @@ void measure_watching(const Setup& setup, const HttpOptions& options, const std:
 int run(int argc, char** argv) {
   Setup setup{.commit_interval = 10s};
   HttpOptions options;
-  CLI::App app("Measures key look-ups, and what a page and metrics cost a worker.", "./run bench http");
+  CLI::App app("Measures key lookups, and what a page and metrics cost a worker.", "./run bench http");
   app.option_defaults()->always_capture_default();
   app.add_option("--events", options.events, "Of the yardstick job")->check(CLI::Range(10'000, 100'000'000));
   app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));

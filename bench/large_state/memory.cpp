@@ -46,7 +46,7 @@ class MemoryTrial {
     rig.stop(*worker);
 
     std::filesystem::remove_all(rig.state_directory());
-    // One customer in 101 orders again, which takes a look-up on disk. A prime step reaches every partition.
+    // One customer in 101 orders again, which takes a lookup on disk. A prime step reaches every partition.
     for (std::size_t customer = 0; customer < keys; customer += 101) rig.order(customer);
     worker = &rig.start();
     phase("restoring", rig, *worker, [&] { return rig.lag() == 0; });

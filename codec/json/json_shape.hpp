@@ -15,7 +15,7 @@ namespace millrace::detail {
 ///
 /// A producer writes every record with the same names in the same order. A text that has this one's bytes between its
 /// scalars, and valid scalars, is valid and has the same structure. So it can be read by a comparison and a short scan
-/// for each value, with no parsing and no look-up of names.
+/// for each value, with no parsing and no lookup of names.
 class JsonShape {
  public:
   /// `text` must have been read as `type` without fault. Nothing if it holds what only the full reader knows, such as a

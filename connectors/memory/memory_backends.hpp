@@ -24,7 +24,7 @@ class MemoryBackends final : public StateBackends {
   void wipe();
 
   [[nodiscard]] const std::map<std::string, Contents>& tasks() const { return tasks_; }
-  /// Look-ups and scans so far.
+  /// Lookups and scans so far.
   [[nodiscard]] std::size_t reads() const { return reads_; }
 
  private:

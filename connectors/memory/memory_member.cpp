@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <millrace/engine/runtime/task.hpp>
+#include <millrace/engine/io/task_count.hpp>
 
 namespace millrace::detail {
 

@@ -7,7 +7,7 @@
 #include <millrace/dsl/callable.hpp>
 #include <millrace/engine/operators/async/call_node.hpp>
 
-// Turns the function of an effect or a look-up into a `CallExecutor::Call`.
+// Turns the function of an effect or a lookup into a `CallExecutor::Call`.
 namespace millrace::detail {
 
 template <class K, class V, class F>
@@ -72,7 +72,7 @@ struct Calling<K, V, F> {
   }
 };
 
-/// Only its objects are needed, so a look-up's result need have no codec.
+/// Only its objects are needed, so a lookup's result need have no codec.
 template <class T>
 class UnstoredType final : public ObjectType {
  public:

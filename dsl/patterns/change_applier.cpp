@@ -217,12 +217,12 @@ Edge add_change_applier(Graph& graph, Edge source, const ChangeTable& table) {
       outlet.send({record.info, record.key, change.row});
     });
   }
-  return add_processor(
-      graph, "apply changes", {source},
-      describe_store(table.topic + "-last-rows", "the last rows", table.keys.layout(), {&table.rows.layout()}),
-      Ordering::none, [table](TaskContext& context, const OperatorNode& node) {
-        return std::make_unique<ChangeApplier>(context, node, table);
-      });
+  return add_processor(graph, "apply changes", {source},
+                       describe_store(table.topic + "-last-rows", {"last-rows", "the last rows"}, table.keys.layout(),
+                                      {&table.rows.layout()}),
+                       Ordering::none, [table](TaskContext& context, const OperatorNode& node) {
+                         return std::make_unique<ChangeApplier>(context, node, table);
+                       });
 }
 
 void refuse_truncate() {

@@ -7,8 +7,7 @@
 #include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/dead_letter/savepoint.hpp>
 #include <millrace/engine/io/partitioner.hpp>
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
-#include <millrace/engine/runtime/task.hpp>
+#include <millrace/engine/io/task_count.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -21,8 +20,8 @@ std::optional<std::size_t> judge_before(const Graph& graph, std::size_t node) {
     const Edge edge = repartition != nullptr ? Edge{repartition->writer} : graph.nodes[node].inputs.front();
     node = edge.from;
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op != nullptr && op->windows) return std::nullopt;
-    if (op != nullptr && op->admits) return edge.output == 0 ? std::optional(node) : std::nullopt;
+    if (op != nullptr && op->judges_lateness) return edge.output == 0 ? std::optional(node) : std::nullopt;
+    if (op != nullptr && !op->keeps_values) return std::nullopt;
   }
 }
 
@@ -33,7 +32,7 @@ bool feeds_late(const Graph& graph, std::size_t judge) {
 }
 
 std::optional<std::size_t> node_at(const Plan& plan, const DeadLetter::Place& place) {
-  if (place.is_store) return node_of_store(plan, place.name);
+  if (place.is_store) return plan.node_of_store(place.name);
   for (const Subtopology& subtopology : plan.subtopologies()) {
     const auto input = std::ranges::find(subtopology.inputs, place.name, &PlannedInput::topic);
     if (input != subtopology.inputs.end()) return input->node;
@@ -66,7 +65,7 @@ void pass_toward_late(TaskContext& context, std::size_t node, std::size_t judge,
   pack_keyed(record.get(), keys.layout(), values.layout(), dead_letter.record->stored->data);
   dead_letter.place.input = to_late;
   dead_letter.error = "it is late";
-  const Subtopology& home = subtopology_of(plan, judge);
+  const Subtopology& home = plan.subtopology_of(judge);
   context.output(home.resent)
       .write({.value = to_json(dead_letter), .partition = task_of_judge(context, home, dead_letter)});
 }
@@ -82,10 +81,11 @@ bool redrive_if_late(TaskContext& context, std::size_t node, const DeadLetter& d
   bool admitted = false;
   Step on_time([&](const Record&, const Outlet&) { admitted = true; });
   Step late([&](const Record&, const Outlet&) { pass_toward_late(context, node, *judge, dead_letter, w); });
-  LatenessFilter lateness_filter(context, *std::get<OperatorNode>(graph.nodes[*judge].role).admits);
-  lateness_filter.outlet(0).connect(on_time, 0);
-  if (feeds_late(graph, *judge)) lateness_filter.outlet(1).connect(late, 0);
-  lateness_filter.receive({info, nullptr, nullptr}, 0);
+  const OperatorNode& filter_node = graph.operator_at({*judge});
+  const std::unique_ptr<Operator> filter = filter_node.definition->make(context, filter_node);
+  filter->outlet(0).connect(on_time, 0);
+  if (feeds_late(graph, *judge)) filter->outlet(1).connect(late, 0);
+  filter->receive({info, nullptr, nullptr}, 0);
   return !admitted;
 }
 

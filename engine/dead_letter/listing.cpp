@@ -29,8 +29,8 @@ ListedDeadLetter::Status status_of(const Plan& plan, const DeadLetter& dead_lett
 // Beyond its source, a row may have become a record for a call, which is due whatever has happened since.
 bool is_row(const Plan& plan, const DeadLetter& dead_letter) {
   const std::optional<std::size_t> node =
-      dead_letter.place.is_store ? node_of_store(plan, dead_letter.place.name) : std::nullopt;
-  if (node && std::get<OperatorNode>(plan.graph().nodes[*node].role).calls) return false;
+      dead_letter.place.is_store ? plan.node_of_store(dead_letter.place.name) : std::nullopt;
+  if (node && std::get<OperatorNode>(plan.graph().nodes[*node].role).external_calls) return false;
   return std::ranges::any_of(plan.graph().nodes, [&](const Node& each) {
     const auto* source = std::get_if<SourceNode>(&each.role);
     return source != nullptr && source->topic == dead_letter.origin.topic && source->kind != SourceNode::Kind::stream;

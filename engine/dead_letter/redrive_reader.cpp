@@ -8,9 +8,19 @@
 
 namespace millrace::detail {
 
+namespace {
+
+constexpr char redrive_progress_part = 'R';
+
+}  // namespace
+
+std::optional<std::int64_t> RedriveReader::offset_in(std::string_view store, char part, const StoredValue& value) {
+  return store.empty() && part == redrive_progress_part ? std::optional(value.marks[0]) : std::nullopt;
+}
+
 RedriveReader::RedriveReader(const TaskContext& context, const Subtopology& subtopology)
     : context_(context),
-      progress_(context.state.open("", part, object_type<std::string>())),
+      progress_(context.state.open("", redrive_progress_part, object_type<std::string>())),
       state_id_(context.environment.topics.input(subtopology.changelog).traits().id) {
   InputTopic& topic = context.environment.topics.input(subtopology.resent);
   topic_id_ = topic.traits().id;

@@ -7,6 +7,7 @@
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/dead_letter/dead_letter.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/state/store.hpp>
 
 // Dead letters that are sent back, as their task meets them.
@@ -18,8 +19,9 @@ class SchemaAwaited : public std::exception {};
 /// A task's partition of its topic of resent letters. The offset is in the task's state.
 class RedriveReader {
  public:
-  /// That part of the store without a name has its progress.
-  static constexpr char part = 'R';
+  /// If this entry of a task's state is the reader's progress, returns the offset of the next dead letter to read.
+  [[nodiscard]] static std::optional<std::int64_t> offset_in(std::string_view store, char part,
+                                                             const StoredValue& value);
 
   RedriveReader(const TaskContext& context, const Subtopology& subtopology);
 

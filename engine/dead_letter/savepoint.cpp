@@ -20,7 +20,7 @@ OutputTopic& TaskContext::output(const std::string& topic) const {
   return savepoint != nullptr ? savepoint->output(topic) : environment.topics.output(topic);
 }
 
-OutputTopic& TaskContext::guarded(OutputTopic& output) const {
+OutputTopic& TaskContext::buffered(OutputTopic& output) const {
   return savepoint != nullptr ? savepoint->output(output) : output;
 }
 
@@ -85,7 +85,7 @@ void Savepoint::release(const TaskContext& context, const Queued& queued, Callba
   if (Savepoint* savepoint = context.savepoint; savepoint != nullptr && !savepoint->failed_.empty()) {
     if (const auto found = savepoint->failed_.find(id_of(queued)); found != savepoint->failed_.end()) {
       savepoint->set_aside_.push_back(found->first);
-      const Failure failure{found->second, *node_of_store(context.environment.plan, queued.store), queued.input,
+      const Failure failure{found->second, *context.environment.plan.node_of_store(queued.store), queued.input,
                             queued.attempts};
       return write_dead_letter(context, failure, queued.record, queued.keys, queued.values);
     }

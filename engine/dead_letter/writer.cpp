@@ -7,7 +7,6 @@
 #include <millrace/codec/json/json_writer.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
-#include <millrace/engine/metrics/observer.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -19,7 +18,7 @@ constexpr std::size_t longest_key = 320;
 
 DeadLetter::Place place_of(const TaskContext& context, const Failure& failure) {
   const Environment& environment = context.environment;
-  const Subtopology& subtopology = subtopology_of(environment.plan, failure.node);
+  const Subtopology& subtopology = environment.plan.subtopology_of(failure.node);
   const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[failure.node].role);
   return {op != nullptr,
           op != nullptr ? op->stores.front().name
@@ -64,9 +63,8 @@ void write_letter(const TaskContext& context, const std::string& name, DeadLette
   }
   topic.write({.value = json});
   if (dead_letter.retry_at) return;
-  if (MetricsRecorder* observer = context.environment.observer)
-    observer->note_bad({dead_letter.origin.topic, dead_letter.origin.partition, dead_letter.origin.offset},
-                       dead_letter.error);
+  const auto& [origin_topic, partition, offset] = dead_letter.origin;
+  context.environment.notify(&TaskListener::on_bad_record, Origin{origin_topic, partition, offset}, dead_letter.error);
   const std::uint64_t count = ++context.counters.dead_letters;
   log::write(log::worth_repeating(count) ? log::Level::warning : log::Level::debug,
              fmt::format("dead letter {} goes to '{}': {}", count, name, dead_letter.error));
@@ -128,19 +126,6 @@ void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLette
   if (dead_letter.place.input == to_late) dead_letter.place.input = 0;
   const std::string& name = context.environment.plan.failure_topics(dead_letter.origin.topic, node).dead;
   write_letter(context, name, std::move(dead_letter));
-}
-
-const Subtopology& subtopology_of(const Plan& plan, std::size_t node) {
-  return *std::ranges::find_if(plan.subtopologies(),
-                               [&](const Subtopology& each) { return std::ranges::count(each.nodes, node) > 0; });
-}
-
-std::optional<std::size_t> node_of_store(const Plan& plan, std::string_view name) {
-  for (std::size_t node = 0; node < plan.graph().nodes.size(); ++node) {
-    const auto* op = std::get_if<OperatorNode>(&plan.graph().nodes[node].role);
-    if (op != nullptr && !op->stores.empty() && op->stores.front().name == name) return node;
-  }
-  return std::nullopt;
 }
 
 }  // namespace millrace::detail

@@ -28,9 +28,4 @@ void write_dead_letter(const TaskContext& context, const Failure& failure, const
 /// For a resent letter that cannot go on: it waits again, as it was. `node` is any of the task's.
 void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLetter dead_letter, std::string_view why);
 
-[[nodiscard]] const Subtopology& subtopology_of(const Plan& plan, std::size_t node);
-
-/// The node that has a store of this name.
-[[nodiscard]] std::optional<std::size_t> node_of_store(const Plan& plan, std::string_view name);
-
 }  // namespace millrace::detail

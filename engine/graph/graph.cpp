@@ -29,6 +29,7 @@ class Merge final : public Operator {
 }  // namespace
 
 Edge Graph::add(Node node) {
+  if (auto* op = std::get_if<OperatorNode>(&node.role)) op->index = nodes.size();
   nodes.push_back(std::move(node));
   return {.from = nodes.size() - 1};
 }
@@ -39,7 +40,9 @@ Edge Graph::add_step(std::string label, Edge input, Step::Function function, Ste
   };
   return add({std::move(label),
               {input},
-              OperatorNode{.make = std::move(make), .rekeys = traits.rekeys, .keeps_values = traits.keeps_values}});
+              OperatorNode{.definition = define_operator(std::move(make)),
+                           .rekeys = traits.rekeys,
+                           .keeps_values = traits.keeps_values}});
 }
 
 Graph Graph::rewritten(const std::function<Edge(Graph&, Node, std::size_t)>& copy) const {
@@ -58,12 +61,29 @@ Edge Graph::add_branch(Edge input, std::size_t outputs, std::function<int(const 
   auto make = [outputs, choose = std::move(choose)](TaskContext&, const OperatorNode&) {
     return std::make_unique<Branch>(outputs, choose);
   };
-  return add({"branch", {input}, OperatorNode{.make = std::move(make), .keeps_values = true}});
+  return add({"branch", {input}, OperatorNode{.definition = define_operator(std::move(make)), .keeps_values = true}});
 }
 
 Edge Graph::add_merge(std::vector<Edge> inputs) {
   auto make = [](TaskContext&, const OperatorNode&) { return std::make_unique<Merge>(); };
-  return add({"merge", std::move(inputs), OperatorNode{.make = make, .keeps_values = true}});
+  return add({"merge", std::move(inputs), OperatorNode{.definition = define_operator(make), .keeps_values = true}});
+}
+
+std::vector<const OperatorNode*> Graph::operators() const {
+  std::vector<const OperatorNode*> found;
+  for (const Node& node : nodes) {
+    if (const OperatorNode* op = node.as_operator()) found.push_back(op);
+  }
+  return found;
+}
+
+const Node* Graph::first_untransferable() const {
+  for (const Node& node : nodes) {
+    const OperatorNode* op = node.as_operator();
+    if (op == nullptr || op->sink) continue;
+    if (node.inputs.size() > 1 || (!op->stores.empty() && !op->definition->transfer(*op))) return &node;
+  }
+  return nullptr;
 }
 
 }  // namespace millrace::detail

@@ -9,20 +9,16 @@
 #include <vector>
 
 #include <millrace/codec/binary/stored.hpp>
+#include <millrace/codec/payload.hpp>
 #include <millrace/codec/schema/schema_format.hpp>
+#include <millrace/core/error.hpp>
 #include <millrace/core/idle_follows.hpp>
 #include <millrace/engine/graph/operator.hpp>
+#include <millrace/engine/graph/operator_definition.hpp>
 #include <millrace/engine/graph/store_description.hpp>
-#include <millrace/engine/io/topics.hpp>
-#include <millrace/engine/operators/windows/window.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
-
-struct CallNode;
-struct ReadModelNode;
-struct TaskContext;
-struct WindowedAggregate;
 
 /// Turns one partition's raw records into typed ones, in objects that it owns and reuses.
 class Decoder {
@@ -42,13 +38,6 @@ class Decoder {
   /// A null pointer is a null key or value. `decoded` comes value-initialized, and its objects last until that `place`
   /// is used again. Places are numbered from 0. Throws `BadRecord`.
   virtual void decode(const Payload* key, const Payload* value, std::size_t place, Decoded& decoded) = 0;
-};
-
-/// The records with times in `[from, to)` that come before their partition's watermark is at `until`.
-struct TimeRange {
-  Time from = time_before_all;
-  Time to = time_after_all;
-  Time until = time_after_all;
 };
 
 /// Reads a user's topic.
@@ -147,59 +136,92 @@ struct SinkDescription {
   bool rows = false;
 };
 
-/// A pair matches if `left - before <= right <= left + after`.
-struct JoinBounds {
-  Duration before{};
-  Duration after{};
+/// What the planner must know about a node that calls other systems for its records.
+struct ExternalCalls {
+  /// A record waits this long after each failed call in turn, and then becomes a dead letter. Each delay has a topic.
+  std::vector<Duration> retry_delays;
+  /// The node keeps facts in the application's ledger, a compacted topic that a reset leaves alone.
+  bool uses_ledger = false;
 };
 
+/// A node that runs an `Operator`: its definition, and the facts about it from which the planner works. The defaults
+/// describe a stateless step.
 struct OperatorNode {
-  /// Makes one task's instance. It is given this node, as it stands once the topology is whole.
-  std::function<std::unique_ptr<Operator>(TaskContext&, const OperatorNode&)> make;
-  /// Throws `SetupError` if the node has been left unfinished.
-  std::function<void()> check;
-  std::optional<SinkDescription> sink;
+  std::shared_ptr<const OperatorDefinition> definition;
+
+  // State
+
+  /// The first store is the node's own, and names the node in dead letters.
   std::vector<StoreDescription> stores;
+  /// Its stores only hold records back, or hold the rows of `table_inputs`. So no result depends on a stream's earlier
+  /// records.
+  bool only_buffers = false;
+  /// The type of the values that it queues if it is ordered. Null if its stores' descriptions cover that type anyway.
+  const Type* queues = nullptr;
+  /// The types of the records in its queue, if the node does nothing but put records in time order.
+  const ObjectType* key_objects = nullptr;
+  const ObjectType* value_objects = nullptr;
+
+  // Time
+
   /// It acts on event time, so its sources need a `max_delay`.
   bool time_based = false;
   Ordering ordering = Ordering::none;
-  /// The values that it stores if it is ordered, where its stores do not have them anyway.
-  const Type* queues = nullptr;
-  /// For a node that only puts records in time order: their keys and values.
-  const ObjectType* key_objects = nullptr;
-  const ObjectType* value_objects = nullptr;
-  /// It goes by its records' keys, so they must have some.
-  bool needs_keys = false;
-  /// But these of its inputs may have records without.
-  std::vector<int> keyless_inputs;
-  /// The inputs that are tables of which it must have every row.
-  std::vector<int> table_inputs;
-  /// It withholds results that would need records from before its store's input was whole.
+  /// It passes records that are on time to output 0, and late ones to output 1.
+  bool judges_lateness = false;
+  /// Some of its results come out because the watermark has moved, and not because a record has arrived. An ordered
+  /// node need not say so.
+  bool emits_on_watermark = false;
+  /// It withholds results that would need records from before its input was whole (see `Advance::whole_from`).
   bool withholds_partial = false;
+  /// A backfill counts the results that it still holds at the end, and reports them as open windows.
+  bool reports_open_results = false;
+  /// Its results have the times of its first input's records, whatever the times of its other inputs are.
+  bool timed_by_first = false;
+  /// Its watermark moves with its first input's, even if its other inputs have no event time.
+  bool follows_first_watermark = false;
+
+  // Keys and values
+
+  /// It works by key, so its records must have keys.
+  bool needs_keys = false;
+  /// The inputs whose records may lack keys nonetheless.
+  std::vector<int> keyless_inputs;
+  /// The inputs that are tables, of which it must have every row.
+  std::vector<int> table_inputs;
   /// It gives records new keys.
   bool rekeys = false;
-  /// The values that it sends are those that it got.
+  /// It sends the values that it has received, unchanged.
   bool keeps_values = false;
-  /// It gives them all the null key.
+  /// It gives all records the null key.
   bool makes_one_group = false;
   /// Its results have the keys of its first input.
   bool keeps_left_keys = false;
-  /// For a node that judges lateness: the window that it judges by.
-  std::optional<WindowShape> admits;
-  /// For a node that keeps windows.
-  std::shared_ptr<const WindowedAggregate> windows;
-  /// For a node that joins two streams.
-  std::optional<JoinBounds> pairs;
-  /// Such a node also gives the records that find no partner.
-  bool gives_unpaired = false;
-  /// For a node that looks a stream's records up in a table, which is its second input.
-  bool looks_up = false;
-  /// Its results have the times of its first input's records, whatever those of the others are.
-  bool timed_by_first = false;
-  /// For an effect or a look-up.
-  std::shared_ptr<const CallNode> calls;
-  /// For a node that keeps a read model.
-  std::shared_ptr<const ReadModelNode> read_model;
+  /// It pairs records of two streams, and a pair's origin names both (see `partners_in`).
+  bool pairs_origins = false;
+
+  // The outside world
+
+  /// Its records leave the topology here. Several inputs are then several kinds of output, and need not meet by key.
+  bool is_output = false;
+  /// Set if that output is a topic.
+  std::optional<SinkDescription> sink;
+  std::optional<ExternalCalls> external_calls;
+
+  // Set by the graph and the planner
+
+  /// Its position in `Graph::nodes`.
+  std::size_t index = 0;
+  /// The records that are sure to reach it. Only a replay of a range gives it less than all.
+  TimeRange given;
+
+  [[nodiscard]] bool depends_on_history() const { return !stores.empty() && !only_buffers; }
+
+  /// Returns the definition if it is a `Definition`, and otherwise null. Only the operator's own folder should ask.
+  template <class Definition>
+  [[nodiscard]] const Definition* defined_as() const {
+    return dynamic_cast<const Definition*>(definition.get());
+  }
 };
 
 /// What a step does to its records, as in `OperatorNode`.
@@ -218,6 +240,9 @@ struct Node {
   std::string label;
   std::vector<Edge> inputs;
   std::variant<SourceNode, RepartitionNode, OperatorNode> role;
+
+  /// Null for a node that reads a topic.
+  [[nodiscard]] const OperatorNode* as_operator() const { return std::get_if<OperatorNode>(&role); }
 };
 
 /// A program's statement of what its callbacks compute.
@@ -247,6 +272,15 @@ struct Graph {
   [[nodiscard]] Graph rewritten(const std::function<Edge(Graph& made, Node node, std::size_t index)>& copy) const;
 
   [[nodiscard]] OperatorNode& operator_at(Edge edge) { return std::get<OperatorNode>(nodes[edge.from].role); }
+  [[nodiscard]] const OperatorNode& operator_at(Edge edge) const {
+    return std::get<OperatorNode>(nodes[edge.from].role);
+  }
+
+  /// All the nodes that run operators, in the graph's order.
+  [[nodiscard]] std::vector<const OperatorNode*> operators() const;
+
+  /// The first node whose state a state file cannot hold, or null if there is none.
+  [[nodiscard]] const Node* first_untransferable() const;
 };
 
 }  // namespace millrace::detail

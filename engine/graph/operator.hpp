@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <millrace/core/record_info.hpp>
@@ -35,7 +38,7 @@ struct Record {
 struct Advance {
   /// The lowest of the watermarks of the operator's inputs.
   Time watermark;
-  /// Take one for each piece of work, and stop at zero: another turn follows.
+  /// The remaining work budget. Decrement it for each timer or window. At zero, return; `advance` will be called again.
   std::size_t& effort;
   /// Each input's watermark.
   std::span<const Time> inputs;
@@ -74,42 +77,94 @@ class Outlet {
   std::vector<Target> targets_;
 };
 
-/// The primitive under every node of a topology. Each task has its own instance, on the task's thread.
+/// The records that an operator has stored in order to pass them on later. A record that fails as it leaves the queue
+/// becomes a dead letter, and re-enters the queue when that dead letter is resent.
+class RecordQueue {
+ public:
+  virtual ~RecordQueue() = default;
+
+  /// Queues a record as `pack_keyed` wrote it, with `watermark` in place of its own. Throws `CannotRedrive` if the
+  /// record no longer fits the operator's types.
+  virtual void requeue(const std::string& keyed, int input, Time watermark) = 0;
+};
+
+/// The running form of a topology's node. Each task has its own instance, which is used only on the task's thread.
+///
+/// A task calls `receive` for each record of a batch, then `advance`. At a commit it calls `flush`, commits the stores
+/// and the outputs, and calls `after_commit`. An instance can be destroyed between any two calls, and is then rebuilt
+/// from its stores, so it must keep there whatever it cannot afford to lose.
 class Operator {
  public:
+  /// Makes the instance that replaces another.
+  using Successor = std::function<std::unique_ptr<Operator>()>;
+
   explicit Operator(std::size_t outputs = 2) : outlets_(outputs) {}
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
   virtual ~Operator() = default;
 
+  /// `input` is the position, among the node's inputs, of the edge by which the record came.
   virtual void receive(const Record& record, int input) = 0;
 
-  /// Does what the watermark has made due. Returns the watermark to pass on, which stays behind work left undone.
+  // Time
+
+  /// Does the work that the watermark has made due. Returns the watermark to pass on, which must not pass any work that
+  /// is left undone.
   virtual Time advance(const Advance& advance) { return advance.watermark; }
 
-  /// No lower watermark gives `advance` work to do. A watermark may be held back until then, so an operator that acts
-  /// on event time must say this. It is asked often, and so may be too early rather than read a store.
+  /// The lowest watermark at which `advance` has work to do. The task may hold the watermark back until then, so every
+  /// operator that acts on event time must override this. It is called often: answer too early rather than read a
+  /// store.
   [[nodiscard]] virtual Time due_at() const { return time_after_all; }
 
-  /// When, by the wall clock, `advance` next has work to do.
+  /// The time on the wall clock at which `advance` next has work to do.
   [[nodiscard]] virtual Time wakes_at() const { return time_after_all; }
+
+  /// Called when a backfill has read all its input. The watermark stays finite, since more input may come later. It may
+  /// be called more than once, and `advance` follows each call.
+  virtual void end_input() {}
+
+  // Commits
 
   /// Whether `flush` has, or will have, something to send.
   [[nodiscard]] virtual bool holds_output() const { return false; }
 
-  /// Sends all that it holds outside its stores. A commit follows.
+  /// Called before each commit and savepoint. Sends or stores everything that the operator holds outside its stores.
   virtual void flush() {}
 
-  /// Says that a replay has read all its input, which closes nothing, since more may come later (open_end.hpp). It may
-  /// be called more than once, and `advance` follows.
-  virtual void end_input() {}
+  /// Called once everything received so far is committed. The operator must not use its stores here.
+  virtual void after_commit() {}
 
-  /// Whether it has work under way that will finish without more input.
+  /// Null unless the operator stores records to pass them on later.
+  [[nodiscard]] virtual RecordQueue* queue() { return nullptr; }
+
+  // Background work, which other threads do for the operator
+
+  /// Asked once. Unless it is true, the task may leave out the other calls of this group.
+  [[nodiscard]] virtual bool works_in_background() const { return false; }
+
+  /// Called after `advance`, at a point where nothing can be rolled back to a savepoint any more.
+  virtual void start_background_work() {}
+
+  /// Whether `advance` or `start_background_work` has something to do now, although no input has come.
+  [[nodiscard]] virtual bool needs_turn() const { return false; }
+
+  /// Whether work is under way that will finish without more input. A replay waits for it.
   [[nodiscard]] virtual bool busy() const { return false; }
 
-  /// Queues a keyed record (packed_record.hpp) again, which had failed as it left this operator's queue and is sent
-  /// back from a dead letter. Returns false if there is no such queue.
-  virtual bool redrive(const std::string& /*keyed*/, int /*input*/, Time /*w*/) { return false; }
+  /// Backpressure: while this is true, the task reads no input.
+  [[nodiscard]] virtual bool saturated() const { return false; }
+
+  /// The number of committed results that have yet to reach another system.
+  [[nodiscard]] virtual std::int64_t backlog() const { return 0; }
+
+  /// Called before a shutdown. The operator starts no more work, and returns whether any is still under way.
+  virtual bool wind_down() { return false; }
+
+  /// Called just before a rollback to a savepoint destroys this instance. Background work cannot be rolled back, so the
+  /// operator returns a function that makes a new instance which carries that work on. If the function is empty, the
+  /// node's definition makes the new instance.
+  [[nodiscard]] virtual Successor hand_over() { return nullptr; }
 
   /// Output 0 is the main one.
   [[nodiscard]] Outlet& outlet(int output = 0) { return outlets_[output]; }

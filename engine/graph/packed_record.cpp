@@ -10,8 +10,11 @@
 // key (codec/binary/ordered.hpp) as bytes, then the packed record.
 #include <millrace/engine/graph/packed_record.hpp>
 
+#include <algorithm>
+
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/binary/stored.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -137,6 +140,13 @@ void Unpacked::read(std::string_view packed) {
   if (value == nullptr) return;
   in_transit_ ? read_in_transit(layout_, reader.rest(), object_.get())
               : read_stored(layout_, reader.rest(), object_.get());
+}
+
+std::optional<PendingRecord> queued_record(char part, const StoredValue& value) {
+  if (part != queue_part) return std::nullopt;
+  const std::string keyed = value.text();
+  const RecordInfo info = info_of_keyed(keyed);
+  return PendingRecord{owned(info.origin), std::max(info.time, info.watermark)};
 }
 
 }  // namespace millrace::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -80,5 +81,18 @@ class KeyedRecord {
   Scratch key_;
   Unpacked rest_;
 };
+
+struct StoredValue;
+
+/// A record that an operator has received and stored, but not yet passed on.
+struct PendingRecord {
+  OwnedOrigin origin;
+  Time effective_time;
+  /// The operator has sent only some of the record's results, and cannot say which. The other members are then unset.
+  bool is_partly_sent = false;
+};
+
+/// Describes the record in a store's entry if `part` is `queue_part`.
+[[nodiscard]] std::optional<PendingRecord> queued_record(char part, const StoredValue& value);
 
 }  // namespace millrace::detail

@@ -6,9 +6,11 @@
 #include <optional>
 #include <string>
 #include <typeindex>
+#include <utility>
 
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/engine/graph/operator.hpp>
+#include <millrace/engine/graph/store_signature.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
@@ -31,13 +33,17 @@ struct StoredRows {
 /// What a named store holds. State written under one signature cannot be read under another.
 struct StoreDescription {
   std::string name;
-  std::string signature;
+  StoreSignature signature;
+  /// The signature in words, for messages and for `describe`. It may change freely.
+  std::string summary;
   std::optional<Duration> retention;
   /// Of its accumulator, which may gain and lose members.
   StoredKinds kinds;
   std::optional<StoredRows> rows;
   /// For a store that can be read from outside: of a pair of the key and the value, or of a window's result.
   std::type_index types = typeid(void);
+  /// Ends the message for a reader that asks for other `types`, if they are not obvious.
+  std::string reading_advice;
   /// For a store of a table's versions: the table's store.
   std::string versions_of;
   /// The earlier names of the members in `kinds`.
@@ -49,9 +55,27 @@ struct StoreDescription {
 /// For a store's signature. A struct's fields are left out, since it may gain and lose them.
 [[nodiscard]] std::string loose_signature(const Type& type);
 
-/// Describes a store of `what` with keys of one type and values of some. Throws `SetupError` if they cannot be stored
-/// whole.
-[[nodiscard]] StoreDescription describe_store(const std::string& name, std::string_view what, const Type& key,
+/// The kind of a store.
+struct StoreKind {
+  /// For `StoreSignature::kind`.
+  std::string name;
+  /// How the summary begins, if not with the name.
+  std::string phrase;
+};
+
+/// Describes a store with keys of one type and values of the listed types. Throws `SetupError` if one of the types
+/// cannot be stored whole.
+[[nodiscard]] StoreDescription describe_store(const std::string& name, const StoreKind& kind, const Type& key,
                                               std::initializer_list<const Type*> values);
+
+/// Describes a store that queries can read. Its operator keeps one `V` for each `K` in the part `StoredRows::part`,
+/// under the key's ordered bytes (codec/binary/ordered.hpp).
+template <class K, class V>
+[[nodiscard]] StoreDescription describe_row_store(const std::string& name, const StoreKind& kind) {
+  StoreDescription store = describe_store(name, kind, type_of<K>(), {&type_of<V>()});
+  store.rows = {&object_type<K>(), std::make_shared<ObjectTypeOf<V>>()};
+  store.types = typeid(std::pair<K, V>);
+  return store;
+}
 
 }  // namespace millrace::detail

@@ -1,6 +1,6 @@
 #include <millrace/engine/metrics/reporting.hpp>
 
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/runtime/worker_loop.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -24,22 +24,26 @@ void report_on(const Task& task, Time now, TaskReport& into) {
   into.backlog = task.backlog();
   for (const auto& source : task.sources()) {
     InputReport& report = into.inputs.emplace_back(report_on(*source));
-    const SourceWatermark& watermark = source->watermark_parts();
+    const SourceWatermark& watermark = source->watermarks().current();
     report.newest = if_known(watermark.front());
-    report.quiet_ms = std::max<std::int64_t>(0, (now - source->last_record_at()).count());
+    report.quiet_ms = std::max<std::int64_t>(0, (now - source->watermarks().last_record_at()).count());
     report.follows_clock = watermark.from_idleness() > watermark.from_records();
-    report.capped = source->capped_lately();
-    report.loading = source->loading();
+    report.capped = source->watermarks().capped_lately();
+    report.loading = source->watermarks().loading();
   }
   for (const auto& repartition : task.repartitions()) into.inputs.push_back(report_on(*repartition));
 }
 
 }  // namespace
 
-Report make_report(const Environment& environment, Assignments& assignments, const Counters& counters,
-                   const CacheBudget& cache) {
+Report make_report(const Worker& worker, const MetricsRecorder* recorder) {
+  const WorkerLoop& loop = worker.loop();
   Report report{};
-  environment.observer->add_to(report);
+  report.running = loop.running() && !loop.evicted();
+  if (recorder == nullptr) return report;
+  recorder->add_to(report);
+  const Counters& counters = loop.lasting_counters();
+  const CacheBudget& cache = loop.cache();
   for (const CounterName& counter : counter_names) report.counts[counter.name] = counters.*counter.count;
   report.counts["cache_look_ups"] = cache.look_ups;
   report.counts["cache_misses"] = cache.misses;
@@ -48,12 +52,12 @@ Report make_report(const Environment& environment, Assignments& assignments, con
     if (const auto more = counters.shortfall.find(topic); more != counters.shortfall.end())
       arrivals.shortfall_ms = more->second.count();
   }
-  for (auto& [id, assignment] : assignments) {
+  for (const auto& [id, assignment] : loop.task_manager().assignments()) {
     TaskReport& task = report.tasks.emplace_back();
     task.name = assignment.replica.name();
     task.state = "waiting";
     if (assignment.task) {
-      report_on(*assignment.task, environment.clock.now(), task);
+      report_on(*assignment.task, recorder->now(), task);
     } else if (assignment.replica.reading()) {
       task.state = "restoring";
       task.restored = assignment.replica.changelog().offsets_read();

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <millrace/engine/metrics/report.hpp>
-#include <millrace/engine/runtime/assignment.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
+#include <millrace/engine/runtime/worker.hpp>
 
 namespace millrace::detail {
 
-/// All of a report but whether the worker is running. The environment must have an observer.
-[[nodiscard]] Report make_report(const Environment& environment, Assignments& assignments, const Counters& counters,
-                                 const CacheBudget& cache);
+/// Says what a worker is doing. Call it on the worker's thread, between steps. Without a recorder, the report says only
+/// whether the worker is running.
+[[nodiscard]] Report make_report(const Worker& worker, const MetricsRecorder* recorder);
 
 }  // namespace millrace::detail

@@ -1,15 +1,14 @@
-// The part of a plan that knows its calls, and where failed records go.
+// The part of a plan that says where failed records go.
 #include <set>
 
-#include <millrace/engine/operators/async/call_node.hpp>
 #include <millrace/engine/planner/plan.hpp>
 
 namespace millrace::detail {
 namespace {
 
-const CallNode* calls_of(const Node& node) {
-  const auto* op = std::get_if<OperatorNode>(&node.role);
-  return op != nullptr ? op->calls.get() : nullptr;
+const ExternalCalls* calls_of(const Node& node) {
+  const OperatorNode* op = node.as_operator();
+  return op != nullptr && op->external_calls ? &*op->external_calls : nullptr;
 }
 
 }  // namespace
@@ -50,22 +49,18 @@ std::vector<std::string> Plan::dead_letter_topics() const {
 std::vector<std::string> Plan::retry_topics() const {
   std::set<std::string> names;
   for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
-    const CallNode* calls = calls_of(graph_.nodes[node]);
+    const ExternalCalls* calls = calls_of(graph_.nodes[node]);
     if (calls == nullptr) continue;
     for (const FailureTopics* topics : failure_topics_before(node)) {
-      for (const Duration delay : calls->options.retries) names.insert(topics->retry_after(delay));
+      for (const Duration delay : calls->retry_delays) names.insert(topics->retry_after(delay));
     }
   }
   return {names.begin(), names.end()};
 }
 
-std::vector<std::size_t> Plan::effects() const {
-  std::vector<std::size_t> nodes;
-  for (std::size_t node = 0; node < graph_.nodes.size(); ++node) {
-    const CallNode* calls = calls_of(graph_.nodes[node]);
-    if (calls != nullptr && calls->is_effect()) nodes.push_back(node);
-  }
-  return nodes;
+bool Plan::uses_ledger() const {
+  return std::ranges::any_of(graph_.nodes,
+                             [](const Node& node) { return calls_of(node) != nullptr && calls_of(node)->uses_ledger; });
 }
 
 bool Plan::makes_calls() const {

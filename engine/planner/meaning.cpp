@@ -30,13 +30,4 @@ void assign_meanings(std::span<const Meaning> meanings, Graph& graph) {
   }
 }
 
-std::string changed_meaning(const StoreCheckpoint& saved, const StoreDescription& now) {
-  for (const auto& [name, text] : now.meanings) {
-    const auto old = saved.meanings.find(name);
-    if (old == saved.meanings.end() || old->second == text) continue;
-    return fmt::format("was built with {} '{}', but the program now has '{}'", name, old->second, text);
-  }
-  return {};
-}
-
 }  // namespace millrace::detail

@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/operators/windows/nodes.hpp>
-
 namespace millrace::detail {
 namespace {
 
@@ -42,12 +40,6 @@ class Placement {
       if (auto* source = std::get_if<SourceNode>(&node.role); source != nullptr && groups_.contains(source->topic))
         source->copartitioned.assign(groups_.at(source->topic).begin(), groups_.at(source->topic).end());
       if (needless_writers_.contains(index)) return bypass = node.inputs.front();
-      auto* op = std::get_if<OperatorNode>(&node.role);
-      if (op != nullptr && op->windows && needless_.contains(graph_.nodes[index].inputs.front().from)) {
-        auto windows = std::make_shared<WindowedAggregate>(*op->windows);
-        windows->takes_partials = false;
-        op->windows = windows;
-      }
       return made.add(std::move(node));
     });
   }

@@ -9,7 +9,6 @@
 
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/engine/operators/windows/nesting.hpp>
 #include <millrace/engine/planner/meaning.hpp>
 #include <millrace/engine/planner/placement.hpp>
 #include <millrace/engine/planner/range_selection.hpp>
@@ -121,7 +120,7 @@ Plan::Plan(const Graph& graph, const PlanOptions& options)
       failures_(options.failures),
       allow_partial_(options.allow_partial) {
   if (graph.nodes.empty()) throw SetupError("the topology is empty; start one with topology.stream<T>(\"topic\")");
-  refuse_straddling_windows(graph_);
+
   assign_meanings(graph.meanings, graph_);
   cut(options);
   check_names();
@@ -156,7 +155,7 @@ void Plan::cut(const PlanOptions& options) {
 
     Node& node = graph_.nodes[index];
     if (auto* op = std::get_if<OperatorNode>(&node.role)) {
-      if (op->check) op->check();
+      op->definition->check(graph_, *op);
       if (op->ordering == Ordering::on_demand)
         op->ordering = needs[index].time_based ? Ordering::always : Ordering::none;
       if (op->ordering == Ordering::always && op->queues != nullptr)
@@ -311,6 +310,19 @@ std::string Plan::changelog_topic(const std::string& name) const {
 
 std::string Plan::repartition_topic(const std::string& name) const {
   return fmt::format("{}-{}-repartition", app_id_, name);
+}
+
+const Subtopology& Plan::subtopology_of(std::size_t node) const {
+  return *std::ranges::find_if(subtopologies_,
+                               [&](const Subtopology& each) { return std::ranges::count(each.nodes, node) > 0; });
+}
+
+std::optional<std::size_t> Plan::node_of_store(std::string_view name) const {
+  for (const Node& node : graph_.nodes) {
+    const OperatorNode* op = node.as_operator();
+    if (op != nullptr && !op->stores.empty() && op->stores.front().name == name) return op->index;
+  }
+  return std::nullopt;
 }
 
 }  // namespace millrace::detail

@@ -134,10 +134,12 @@ class Plan {
   [[nodiscard]] std::vector<std::string> dead_letter_topics() const;
   [[nodiscard]] std::vector<std::string> retry_topics() const;
 
-  /// The nodes that are effects.
-  [[nodiscard]] std::vector<std::size_t> effects() const;
+  [[nodiscard]] bool uses_ledger() const;
   [[nodiscard]] std::string ledger_topic() const { return app_id_ + "-effects-ledger"; }
   [[nodiscard]] bool makes_calls() const;
+  [[nodiscard]] const Subtopology& subtopology_of(std::size_t node) const;
+  /// The node whose first store has this name.
+  [[nodiscard]] std::optional<std::size_t> node_of_store(std::string_view name) const;
   /// The node and all that feed it, across repartitions too, in order.
   [[nodiscard]] std::vector<std::size_t> upstream_of(std::size_t node) const;
 

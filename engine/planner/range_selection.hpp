@@ -4,15 +4,11 @@
 
 namespace millrace::detail {
 
-/// A record's time may be this far past its Kafka timestamp, and a late record may come this long after its window has
-/// closed, and a replay of a range still has it.
-inline constexpr Duration range_margin = std::chrono::hours(1);
-
-/// The graph with filters that let its sinks have only what lies wholly between `from` and `to`, and with each source's
-/// `needed` set to what that takes.
+/// Returns the graph for a replay with `--from` and `--to`. A filter before each sink passes only the results that lie
+/// wholly within the range, and each source's `needed` says which records those results depend on.
 ///
-/// Results are chosen at the sinks, not in the windows: one that starts before `from` may feed a later window that lies
-/// within the range. A window store only drops the windows of which it has not been given every record.
+/// Results are selected at the sinks and not where they are made, because a window that starts before `from` may feed a
+/// later window that lies within the range.
 [[nodiscard]] Graph select_range(const Graph& graph, Time from, Time to);
 
 }  // namespace millrace::detail

@@ -6,11 +6,9 @@
 #include <fmt/ranges.h>
 
 #include <millrace/codec/binary/ordered.hpp>
-#include <millrace/codec/binary/stored.hpp>
 #include <millrace/codec/json/json_writer.hpp>
 #include <millrace/codec/text/text.hpp>
 #include <millrace/engine/io/partitioner.hpp>
-#include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -26,16 +24,6 @@ bool comes_hashed(const Graph& graph, const Node& node) {
 }
 
 }  // namespace
-
-const ObjectType& ReadableStore::keys() const {
-  return windows != nullptr ? *windows->aggregator->traits().key_objects : *description->rows->keys;
-}
-
-const Type* ReadableStore::values() const {
-  if (windows != nullptr) return windows->aggregator->traits().result;
-  const StoredRows& rows = *description->rows;
-  return rows.send ? rows.sent : &rows.objects->layout();
-}
 
 std::int32_t ReadableStore::home_of(std::string_view key, std::int32_t partitions) const {
   if (spread != Spread::as_produced || partitions == 1) return partition_for(key, partitions);
@@ -56,10 +44,10 @@ Bytes ReadableStore::prefix_for(std::string_view text) const {
 }
 
 void ReadableStore::check(const StoreQuery& question) const {
-  if ((question.from || question.to) && windows == nullptr)
+  if ((question.from || question.to) && !has_windows())
     throw BadQuery(fmt::format("from and to choose windows, and store '{}' has none", name()));
   if (question.from && question.to && question.from > question.to) throw BadQuery("from is after to");
-  if (question.at && windows != nullptr)
+  if (question.at && has_windows())
     throw BadQuery(fmt::format("store '{}' has windows; choose them with from and to, not with at", name()));
   if (question.at && versions == nullptr) {
     throw BadQuery(
@@ -78,23 +66,7 @@ void ReadableStore::present(const StoreQuery& question, const KeyResult& holding
   Step visitor([&](const Record& record, const Outlet&) { visit(record); });
   Outlet outlet;
   outlet.connect(visitor, 0);
-  const RecordInfo info;
-  if (windows != nullptr) {
-    const Aggregator& aggregator = *windows->aggregator;
-    const Scratch accumulator(aggregator);
-    for (const ResultCell& cell : holding.cells) {
-      read_stored(aggregator.layout(), cell.object.data, accumulator.get(), aggregator.initial());
-      aggregator.send(outlet, info, holding.key.data, {time_at(cell.start), time_at(cell.end)}, cell.final,
-                      accumulator.get());
-    }
-    return;
-  }
-  const StoredRows& rows = question.at ? *versions->rows : *description->rows;
-  const Scratch key(*rows.keys);
-  const Scratch object(*rows.objects);
-  read_ordered(rows.keys->layout(), holding.key.data, key.get());
-  read_stored(rows.objects->layout(), holding.cells.at(0).object.data, object.get(), rows.objects->initial());
-  rows.send ? rows.send(outlet, info, key.get(), object.get()) : outlet.send({info, key.get(), object.get()});
+  reader_for(question).present(holding, outlet);
 }
 
 std::vector<ReadableStore> readable_stores(const Plan& plan) {
@@ -105,13 +77,17 @@ std::vector<ReadableStore> readable_stores(const Plan& plan) {
       const auto* op = std::get_if<OperatorNode>(&plan.graph().nodes[node].role);
       if (op == nullptr) continue;
       for (const StoreDescription& store : op->stores) {
+        std::shared_ptr<const StoreReader> reader = op->definition->reader_of(*op, store);
+        if (!reader && store.rows) reader = std::make_shared<RowStoreReader>(store);
         for (ReadableStore& table : stores) {
-          if (table.name() == store.versions_of) table.versions = &store;
+          if (table.name() != store.versions_of) continue;
+          table.versions = &store;
+          table.versions_reader = reader;
         }
-        if (store.types == typeid(void)) continue;
+        if (!reader || store.types == typeid(void)) continue;
         // A node's first store goes by its records' keys, and the others are a processor's.
         const Spread hashed = &store == &op->stores.front() ? Spread::hashed : Spread::likely_hashed;
-        stores.push_back({&store, index, node, op->windows.get(), nullptr,
+        stores.push_back({&store, index, node, std::move(reader), nullptr, nullptr,
                           comes_hashed(plan.graph(), plan.graph().nodes[node]) ? hashed : Spread::as_produced});
       }
     }
@@ -133,10 +109,8 @@ const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::s
   const ReadableStore& store = find_store(stores, name);
   if (store.description->types == types) return store;
   throw Error(fmt::format("store '{}' holds {}; read it with {}<Value, Key>() of those types{}", name,
-                          store.description->signature, store.windows != nullptr ? "windows" : "store",
-                          store.description->signature.starts_with("a window store")
-                              ? ", where Key is a std::pair of the key and a Time"
-                              : ""));
+                          store.description->summary, store.has_windows() ? "windows" : "store",
+                          store.description->reading_advice));
 }
 
 }  // namespace millrace::detail

@@ -7,6 +7,7 @@
 
 #include <millrace/engine/planner/plan.hpp>
 #include <millrace/engine/query/query.hpp>
+#include <millrace/engine/query/store_reader.hpp>
 
 namespace millrace::detail {
 
@@ -15,10 +16,10 @@ struct ReadableStore {
   const StoreDescription* description = nullptr;
   std::size_t subtopology = 0;
   std::size_t node = 0;
-  /// Null for a store of rows.
-  const WindowedAggregate* windows = nullptr;
-  /// Null unless its rows' versions are retained.
+  std::shared_ptr<const StoreReader> reader;
+  /// The store that retains its rows' earlier versions, and that store's reader. Both are null if there is none.
   const StoreDescription* versions = nullptr;
+  std::shared_ptr<const StoreReader> versions_reader;
 
   enum class Spread {
     /// A key may be anywhere, as its producers or a processor have chosen. It is likeliest where Kafka's Java producer
@@ -31,9 +32,13 @@ struct ReadableStore {
   Spread spread = Spread::as_produced;
 
   [[nodiscard]] const std::string& name() const { return description->name; }
-  [[nodiscard]] const ObjectType& keys() const;
+  [[nodiscard]] const ObjectType& keys() const { return reader->keys(); }
+  [[nodiscard]] bool has_windows() const { return reader->has_windows(); }
+  [[nodiscard]] const StoreReader& reader_for(const StoreQuery& question) const {
+    return question.at ? *versions_reader : *reader;
+  }
   /// Of the values that `present` gives. Null if they have no codec.
-  [[nodiscard]] const Type* values() const;
+  [[nodiscard]] const Type* values() const { return reader->values(); }
 
   /// The partition of so many that has the key, or with another spread than `hashed` is likeliest to.
   [[nodiscard]] std::int32_t home_of(std::string_view key, std::int32_t partitions) const;

@@ -1,22 +1,28 @@
 #include <millrace/engine/query/snapshot_registry.hpp>
 
+#include <millrace/state/state_backend.hpp>
+
 namespace millrace::detail {
 
-const PaneListing* TaskSnapshot::panes(std::size_t node) const {
+const TaskSnapshot::Index* TaskSnapshot::index_of(std::size_t node) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = panes_.find(node);
-  return found != panes_.end() ? &found->second : nullptr;
+  const auto found = indexes_.find(node);
+  return found != indexes_.end() ? found->second.get() : nullptr;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved.
-const PaneListing& TaskSnapshot::remember(std::size_t node, PaneListing panes) const {
+const TaskSnapshot::Index& TaskSnapshot::keep_index(std::size_t node, std::unique_ptr<const Index> index) const {
   const std::scoped_lock lock(mutex_);
-  return panes_.try_emplace(node, std::move(panes)).first->second;
+  return *indexes_.insert({node, std::move(index)}).first->second;
 }
 
-void SnapshotRegistry::Place::show(std::shared_ptr<const TaskSnapshot> view) const {
-  const std::scoped_lock lock(snapshots_.mutex_);
-  snapshots_.views_[task_].swap(view);
+void SnapshotRegistry::on_committed_state(TaskId task, StateBackend& backend, const TaskWatermarks& watermarks) {
+  replace(task, std::make_shared<TaskSnapshot>(backend.snapshot(), watermarks));
+}
+
+// The old snapshot is released after the lock.
+void SnapshotRegistry::replace(TaskId task, std::shared_ptr<const TaskSnapshot> view) {
+  const std::scoped_lock lock(mutex_);
+  views_[task].swap(view);
 }
 
 std::shared_ptr<const TaskSnapshot> SnapshotRegistry::view(TaskId task) const {

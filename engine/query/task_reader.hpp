@@ -55,28 +55,37 @@ class TaskReader {
   /// The first `most` keys of the page. Some may turn out to have nothing that was asked for.
   [[nodiscard]] std::set<std::string> keys(std::size_t most);
 
- private:
-  void read_row(std::string_view key, KeyResult& into) const;
-  void read_version(std::string_view key, KeyResult& into) const;
-  void read_retained(std::string_view key, KeyResult& into);
-  void read_sessions(std::string_view key, KeyResult& into);
-  void read_panes(std::string_view key, KeyResult& into);
-  void add_keys(const std::string& head, std::size_t tail_size, std::size_t most, std::set<std::string>& keys) const;
-  [[nodiscard]] const PaneListing& panes() const;
-  [[nodiscard]] std::string part(char dead_letter) const;
-  void spend();
-  [[nodiscard]] bool has_room(std::int64_t start, KeyResult& into) const;
-  void add(ResultCell window, KeyResult& into);
+  // The rest is for the `StoreReader` that these two call.
 
+  [[nodiscard]] const ReadableStore& store() const { return store_; }
+  [[nodiscard]] const TaskSnapshot& snapshot() const { return view_; }
+  [[nodiscard]] const Snapshot& state() const { return view_.state(); }
+  [[nodiscard]] const StoreQuery& query() const { return question_; }
+
+  /// What the keys of one part of the store begin with.
+  [[nodiscard]] std::string prefix_of(char part) const;
+
+  /// Call it for each read of a loop. Throws `TakesLonger` if the query is urgent and has had its share.
+  void count_read();
+  /// Call it before work that grows with the size of the store. Throws `TakesLonger` if the query is urgent.
+  void allow_long_work() const;
+
+  /// Whether the answer has room for another window. If not, it notes that the next query should begin at `start`.
+  /// Windows must be offered in the order of their starts.
+  [[nodiscard]] bool has_room(std::int64_t start, KeyResult& into) const;
+  void add_window(ResultCell window, KeyResult& into);
+
+  /// Adds the page's keys from the entries whose keys are `head`, a record's key, and `tail_size` more bytes. It keeps
+  /// only the first `most`.
+  void add_keys(const std::string& head, std::size_t tail_size, std::size_t most, std::set<std::string>& keys) const;
+
+ private:
   const ReadableStore& store_;
   const TaskSnapshot& view_;
   const StoreQuery& question_;
   Urgency urgency_;
   std::size_t spent_ = 0;
   AnswerLimit answer_limit_{urgency_};
-  /// Of the starts of the windows that are wanted.
-  std::int64_t from_;
-  std::int64_t to_;
 };
 
 }  // namespace millrace::detail

@@ -14,6 +14,7 @@
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/codec/reflect/type.hpp>
 #include <millrace/engine/io/task_set.hpp>
+#include <millrace/engine/recovery/signature_migration.hpp>
 
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::Skip, offset, item);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::SharedWatermark, watermark, tasks);
@@ -21,8 +22,9 @@ BOOST_HANA_ADAPT_STRUCT(millrace::detail::RecordEpoch, offset, leader_epoch);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, partitions, offset, watermarks, topic_id,
                         upstream, first_partitions, skips, is_reference, latest_time, whole_from, follows_gap,
                         is_dormant, last_read, shared_watermarks);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreSignature, kind, keys, values, parameters);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature, home, dropped, kinds, former, meanings,
-                        whole_from);
+                        whole_from, typed_signature);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores, key_evidence, generation);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of, checkpoint_offset, ahead_of,
                         may_lack_deletes);
@@ -66,8 +68,12 @@ void share_watermarks(InputCheckpoint& input) {
   for (auto& [watermark, tasks] : sets) input.shared_watermarks.push_back({watermark, std::move(tasks)});
 }
 
-std::optional<Checkpoint> with_listed_watermarks(std::optional<Checkpoint> checkpoint) {
+// Turns a checkpoint as it is stored into its form in memory.
+std::optional<Checkpoint> as_in_memory(std::optional<Checkpoint> checkpoint) {
   if (!checkpoint) return checkpoint;
+  for (StoreCheckpoint& store : checkpoint->stores) {
+    if (store.typed_signature.kind.empty()) store.typed_signature = signature_from_sentence(store.signature);
+  }
   for (InputCheckpoint& input : checkpoint->inputs) {
     for (const SharedWatermark& shared : std::exchange(input.shared_watermarks, {})) {
       for (const std::int32_t task : tasks_in_set(shared.tasks)) {
@@ -97,11 +103,11 @@ void Checkpoint::add_to(Changes& changes) const {
 }
 
 std::optional<Checkpoint> Checkpoint::read(StateBackend& backend) {
-  return with_listed_watermarks(get<Checkpoint>(checkpoint_key, backend));
+  return as_in_memory(get<Checkpoint>(checkpoint_key, backend));
 }
 
 std::optional<Checkpoint> Checkpoint::from_entry(std::string_view key, std::string_view value) {
-  return key == checkpoint_key ? with_listed_watermarks(parse<Checkpoint>(value)) : std::nullopt;
+  return key == checkpoint_key ? as_in_memory(parse<Checkpoint>(value)) : std::nullopt;
 }
 
 std::int64_t new_generation() {

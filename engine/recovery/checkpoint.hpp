@@ -10,6 +10,7 @@
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/core/time.hpp>
 #include <millrace/engine/context/key_evidence.hpp>
+#include <millrace/engine/graph/store_signature.hpp>
 #include <millrace/engine/io/topics.hpp>
 #include <millrace/state/state_backend.hpp>
 
@@ -79,6 +80,7 @@ struct InputCheckpoint {
 /// A store that the task's input feeds, in this task or beyond a repartition.
 struct StoreCheckpoint {
   std::string name;
+  /// `StoreDescription::summary`, for messages. In formats 1 to 3 it is the only signature, hence its name.
   std::string signature;
   /// The sub-topology that holds it.
   std::string home;
@@ -93,6 +95,8 @@ struct StoreCheckpoint {
   std::map<std::string, std::string> meanings;
   /// The event time from which the store has had all that this task has for it. Nothing if it has had everything.
   std::optional<std::int64_t> whole_from;
+  /// `StoreDescription::signature`. For older formats, reading the checkpoint derives it from the sentence.
+  StoreSignature typed_signature;
 };
 
 /// Where a task stands. It is the last record of each commit to the changelog, and decides where the task resumes.

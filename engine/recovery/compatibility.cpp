@@ -4,10 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/planner/meaning.hpp>
 #include <millrace/engine/recovery/member_changes.hpp>
 #include <millrace/engine/recovery/new_stores.hpp>
-#include <millrace/engine/transfer/offline_task.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -16,7 +14,18 @@ constexpr std::string_view carry_over =
     "carry the state over: 'state export' with the old program, then 'state import' with this one under another "
     "--app-id";
 
-bool is_transferable(const Plan& plan) { return untransferable_node(plan) == nullptr; }
+bool is_transferable(const Plan& plan) { return plan.graph().first_untransferable() == nullptr; }
+
+// Says how a program's statements of meaning differ from the saved ones, or returns an empty string. A statement that
+// only one side has is no difference, so that a program can begin to make one.
+std::string changed_meaning(const StoreCheckpoint& saved, const StoreDescription& now) {
+  for (const auto& [name, text] : now.meanings) {
+    const auto old = saved.meanings.find(name);
+    if (old == saved.meanings.end() || old->second == text) continue;
+    return fmt::format("was built with {} '{}', but the program now has '{}'", name, old->second, text);
+  }
+  return {};
+}
 
 void check_store(const Plan& plan, const StoreCheckpoint& saved) {
   for (const Subtopology& subtopology : plan.subtopologies()) {
@@ -28,8 +37,8 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
           "has its state under '{}', but is now fed by '{}': its source has changed, or a repartition before it has "
           "been added or removed",
           saved.home, subtopology.name);
-    } else if (store->signature != saved.signature) {
-      change = fmt::format("holds {}, but the program now asks for {}", saved.signature, store->signature);
+    } else if (store->signature != saved.typed_signature) {
+      change = fmt::format("holds {}, but the program now asks for {}", saved.signature, store->summary);
     } else {
       change = changed_member(saved, *store);
     }
@@ -80,10 +89,11 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
 // What earlier versions of the program had is remembered, so that no change gets by in two steps.
 StoreCheckpoint checkpoint_of(const StoreDescription& store, const Subtopology& home, const Checkpoint& saved) {
   StoreCheckpoint next{.name = store.name,
-                       .signature = store.signature,
+                       .signature = store.summary,
                        .home = home.name,
                        .kinds = store.kinds,
-                       .meanings = store.meanings};
+                       .meanings = store.meanings,
+                       .typed_signature = store.signature};
   const auto old = std::ranges::find(saved.stores, store.name, &StoreCheckpoint::name);
   if (old == saved.stores.end()) return next;
   next.kinds.insert(old->kinds.begin(), old->kinds.end());

@@ -46,6 +46,7 @@ class Replica {
   [[nodiscard]] StateBackend& backend() const { return *backend_; }
   [[nodiscard]] const RestoreOffsets& restore_offsets() const { return restore_offsets_; }
   [[nodiscard]] Changelog& changelog() { return *changelog_; }
+  [[nodiscard]] const Changelog& changelog() const { return *changelog_; }
 
   [[nodiscard]] const Subtopology& subtopology() const { return subtopology_; }
   [[nodiscard]] std::int32_t partition() const { return partition_; }

@@ -2,36 +2,37 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include <millrace/engine/io/group.hpp>
-#include <millrace/engine/query/snapshot_registry.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 #include <millrace/engine/runtime/task.hpp>
 
 namespace millrace::detail {
 
-/// A task that this worker owns, from the opening of its disk, through its restore, to its running.
+/// A task that this worker owns, from the opening of its local state, through its restore, to its running.
 struct Assignment {
-  Assignment(const Replica::World& world, const Subtopology& subtopology, std::int32_t partition)
-      : replica(world, subtopology, partition) {}
+  Assignment(const Environment& environment, const Replica::World& world, TaskId id);
+  Assignment(const Assignment&) = delete;
+  Assignment& operator=(const Assignment&) = delete;
+  ~Assignment() { stop(); }
 
-  /// Lets queries see the disk as it is now, which must be as the task has last committed it.
-  void show() {
-    if (!place) return;
-    TaskSnapshot::Watermarks read = task->input_watermarks();
-    if (!task->behind_watermarks()) reflected = read;
-    place->show(std::make_shared<TaskSnapshot>(replica.backend().snapshot(), std::move(read), reflected));
-  }
+  /// Tells the listeners that the backend now holds the running task's committed state.
+  void publish_state();
+
+  /// Drops the running task, if there is one, with all that it has not committed.
+  void stop();
 
   Replica replica;
-  /// There while the task is, if anyone may ask.
-  std::optional<SnapshotRegistry::Place> place;
-  /// As of the last commit at which the task had done all that they made due.
-  TaskSnapshot::Watermarks reflected;
   /// Empty until the replica is up to date.
   std::optional<Task> task;
   /// The group's offsets when they last differed from the checkpoint's.
   std::vector<std::optional<std::int64_t>> disputed;
+
+ private:
+  const Environment& environment_;
+  TaskId id_;
+  TaskWatermarks watermarks_;
 };
 
 using Assignments = std::map<TaskId, Assignment>;

@@ -61,22 +61,9 @@ bool commit(TaskManager& task_manager, const Environment& environment, bool all)
     replica.changelog().apply(changes, transaction.written(replica.subtopology().changelog, replica.partition()).end,
                               began);
     changes = {};
-    assignment->show();
+    assignment->publish_state();
   }
   return true;
-}
-
-void settle(TaskManager& task_manager, bool to_disk) {
-  for (auto& [id, assignment] : task_manager.assignments()) {
-    if (!assignment.task) continue;
-    assignment.task->flush();
-    if (!to_disk) continue;
-    Changes changes;
-    assignment.task->state().collect(changes);
-    if (changes.bytes() > 0) assignment.replica.backend().write(changes);
-    assignment.show();
-  }
-  task_manager.senders().flush();
 }
 
 }  // namespace millrace::detail

@@ -9,7 +9,4 @@ namespace millrace::detail {
 /// disks.
 bool commit(TaskManager& task_manager, const Environment& environment, bool all);
 
-/// What stands for a commit in a replay, which stores nothing unless it must: `to_disk` writes the dirty entries out.
-void settle(TaskManager& task_manager, bool to_disk);
-
 }  // namespace millrace::detail

@@ -35,7 +35,7 @@ void align_files(const Task& task) {
     watermark = std::max(watermark, source->watermark());
   }
   for (const auto& source : task.sources()) {
-    if (source->is_file()) source->raise_to(furthest.at(source->planned().topic));
+    if (source->is_file()) source->watermarks().current().raise_to(furthest.at(source->planned().topic));
   }
 }
 
@@ -46,13 +46,15 @@ void raise_quiet_followers(const std::vector<Task*>& tasks) {
     for (const auto& source : task->sources()) sources.push_back(source.get());
   }
   for (SourceInput* follower : sources) {
-    if (!follower->planned().follows_partitions() || follower->is_file() || !follower->is_quiet()) continue;
+    if (!follower->planned().follows_partitions() || follower->is_file() || !follower->watermarks().is_quiet())
+      continue;
     LeadingTimes leading;
     for (const SourceInput* leader : sources) {
-      if (leads(leader->planned(), follower->planned())) leading.add(leader->event_time(), leader->is_quiet());
+      if (leads(leader->planned(), follower->planned()))
+        leading.add(leader->event_time(), leader->watermarks().is_quiet());
     }
     const Time followed = std::min(leading.highest, leading.slowest_active);
-    follower->raise_to(held_back(followed, follower->watermark_parts().limited_delay()));
+    follower->watermarks().current().raise_to(held_back(followed, follower->watermarks().current().limited_delay()));
   }
 }
 
@@ -99,7 +101,7 @@ void OpenEnd::count_what_is_left(Callback<> commit_if_due) {
 void OpenEnd::count_open_windows(Task& task, Callback<> commit_if_due) {
   for (const auto& [node, op] : task.operators()) {
     const auto* described = std::get_if<OperatorNode>(&environment_.plan.graph().nodes[node].role);
-    if (described == nullptr || !described->windows) continue;
+    if (described == nullptr || !described->reports_open_results) continue;
     ResultCounter results;
     op->outlet(0) = op->outlet(1) = {};
     op->outlet().connect(results, 0);

@@ -23,7 +23,7 @@ constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;
 
 bool is_awaited(const SourceInput& input, const Clock& clock) {
-  return input.behind() && !elapsed(input.last_record_at(), clock.now(), patience);
+  return input.behind() && !elapsed(input.watermarks().last_record_at(), clock.now(), patience);
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ Scheduler::Scheduler(Assignments& assignments, const Clock& clock) : clock_(cloc
       const PlannedInput& planned = input->planned();
       by_topic[planned.time_based ? fmt::format("family {}", planned.family) : planned.topic].partitions.push_back(
           {task, input.get()});
-      if (input->loading()) loading_.push_back({task, input.get()});
+      if (input->watermarks().loading()) loading_.push_back({task, input.get()});
     }
   }
   for (auto& [topic, source] : by_topic) sources_.push_back(std::move(source));
@@ -59,7 +59,7 @@ bool Scheduler::finish_started_work() {
 bool Scheduler::read_source() {
   const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
   if (++reads_ % reads_between_returns == 0 && std::ranges::any_of(tasks_, &Task::pull_redriven)) return true;
-  std::erase_if(loading_, [](const auto& slot) { return !slot.input->loading(); });
+  std::erase_if(loading_, [](const auto& slot) { return !slot.input->watermarks().loading(); });
   if (std::ranges::any_of(loading_, [](const auto& slot) { return slot.task->pull(*slot.input); })) return true;
   if (std::ranges::any_of(loading_, [&](const auto& slot) { return is_awaited(*slot.input, clock_); }))
     return frames_may_wait;
@@ -93,17 +93,20 @@ void Scheduler::report_stalls() {
         *std::ranges::min(source.partitions, {}, [](const auto& slot) { return slot.input->watermark(); }).input;
     const bool anything_waits =
         std::ranges::any_of(source.partitions, [](const auto& slot) { return slot.input->has_read(); });
-    if (!lowest.planned().time_based || !anything_waits || now - lowest.last_record_at() < noticeable_stall) continue;
+    if (!lowest.planned().time_based || !anything_waits ||
+        now - lowest.watermarks().last_record_at() < noticeable_stall)
+      continue;
     const Duration timeout = *lowest.planned().source->idle_timeout;
-    if (now - lowest.last_record_at() >= timeout || source.reported_stall == lowest.last_record_at() ||
+    if (now - lowest.watermarks().last_record_at() >= timeout ||
+        source.reported_stall == lowest.watermarks().last_record_at() ||
         !elapsed(source.reported_at, now, stall_report_interval)) {
       continue;
     }
     // A broker that fails makes partitions quiet too, and no idle_timeout helps with that.
-    const Duration quiet = lowest.confirmed_silence().value_or(SourceInput::Silence()).length;
+    const Duration quiet = lowest.watermarks().confirmed_silence().value_or(WatermarkGenerator::Silence()).length;
     if (quiet < noticeable_stall) continue;
     source.reported_at = now;
-    source.reported_stall = lowest.last_record_at();
+    source.reported_stall = lowest.watermarks().last_record_at();
     log::warning(fmt::format(
         "open windows wait on topic '{}' partition {}, which has had no record for {} s. {}", lowest.planned().topic,
         lowest.partition(), quiet.count() / 1000,

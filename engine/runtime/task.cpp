@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/engine/dead_letter/late_redrive.hpp>
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/recovery/compatibility.hpp>
 #include <millrace/engine/recovery/new_stores.hpp>
 
@@ -31,33 +31,18 @@ class Visit {
   ~Visit() { thread_progress.node.set(nullptr); }
 };
 
-bool is_read_whole(Topics& topics, const Subtopology& subtopology, bool live) {
-  return (!live && subtopology.inputs.size() > 1) || !topics.input(subtopology.inputs.front().topic).traits().is_log;
-}
-
 }  // namespace
 
-std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live) {
-  return is_read_whole(topics, subtopology, live) ? 1
-                                                  : topics.input(subtopology.inputs.front().topic).traits().partitions;
-}
-
-std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live) {
-  std::vector<TaskId> tasks;
-  for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
-    const std::int32_t count = count_tasks(topics, plan.subtopologies()[index], live);
-    for (std::int32_t partition = 0; partition < count; ++partition) tasks.push_back({index, partition});
-  }
-  return tasks;
-}
-
 Task::Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
-           StateBackend& backend, const Shared& shared, std::span<const InputCheckpoint> first, bool guarded)
+           StateBackend& backend, const Shared& shared, std::span<const InputCheckpoint> first, bool uses_savepoints)
     : subtopology_(subtopology),
       state_(backend, shared.budget),
       context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
       firing_budget_(environment.settings.firing_effort, environment.live()) {
-  if (guarded) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));
+  context_.operator_at = [this](std::size_t node) -> Operator& {
+    return *nodes_.at(std::ranges::find(subtopology_.nodes, node) - subtopology_.nodes.begin()).op;
+  };
+  if (uses_savepoints) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) redrive_reader_.emplace(context_, subtopology);
   Checkpoint resume = Checkpoint::read(backend).value_or(Checkpoint());
   generation_ = resume.inputs.empty() ? new_generation() : resume.generation;
@@ -117,16 +102,17 @@ void Task::find_missed_input(const Checkpoint& resume) {
   }
 }
 
-void Task::start_operator(std::size_t place) {
+void Task::start_operator(std::size_t place, const Operator::Successor& successor) {
   const Node& described = context_.environment.plan.graph().nodes[subtopology_.nodes[place]];
   const auto& op = std::get<OperatorNode>(described.role);
   OperatorSlot& slot = nodes_[place];
-  slot.op = op.make(context_, op);
-  if (auto* outgoing = dynamic_cast<Outgoing*>(slot.op.get())) outgoing_.push_back(outgoing);
-  if (op.calls) calls_.push_back(static_cast<AsyncOperator*>(slot.op.get()));
-  MetricsRecorder* observer = context_.environment.observer;
+  slot.op = successor ? successor() : op.definition->make(context_, op);
+  if (slot.op->works_in_background()) background_.push_back(slot.op.get());
   for (int input = 0; input < std::ssize(slot.parents); ++input) {
-    std::uint64_t* sent = observer != nullptr ? &observer->edge(subtopology_.nodes[place], input) : nullptr;
+    std::uint64_t* sent = nullptr;
+    for (TaskListener* listener : context_.environment.listeners) {
+      if (std::uint64_t* counter = listener->edge_counter(op.index, input)) sent = counter;
+    }
     Outlet& outlet = nodes_[slot.parents[input]].op->outlet(described.inputs[input].output);
     outlet.connect(*slot.op, input, slot.label, sent);
   }
@@ -145,15 +131,16 @@ void Task::save() {
 // The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
 // savepoint.
 void Task::renew(Callback<> between) {
-  std::vector<std::any> handed;
-  for (Outgoing* outgoing : std::exchange(outgoing_, {})) handed.push_back(outgoing->hand_over());
-  calls_.clear();
+  std::vector<Operator::Successor> successors;
+  successors.reserve(nodes_.size());
+  for (const OperatorSlot& slot : nodes_) successors.push_back(slot.op->hand_over());
+  background_.clear();
   for (OperatorSlot& slot : nodes_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
   between();
   for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    if (!nodes_[place].op) start_operator(place);
+    if (!nodes_[place].op) start_operator(place, successors[place]);
   }
-  for (std::size_t index = 0; index < handed.size(); ++index) outgoing_[index]->take_over(handed[index]);
+
   for (OperatorSlot& slot : nodes_) {
     std::size_t no_effort = 0;
     slot.watermark = slot.saved_watermark;
@@ -225,14 +212,14 @@ void Task::redrive(const DeadLetter& dead_letter) {
     const OperatorSlot& judge = nodes_[late.place_of_judge()];
     return late.send(judge.op->outlet(1), judge.watermark);
   }
-  const std::optional<std::size_t> store = node_of_store(context_.environment.plan, place.name);
+  const std::optional<std::size_t> store = context_.environment.plan.node_of_store(place.name);
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const OperatorSlot& slot = nodes_[index];
     const std::size_t node = subtopology_.nodes[index];
     if (place.is_store && node == store && place.input < std::ssize(slot.parents)) {
       const Time w = nodes_[slot.parents[std::max(place.input, 0)]].watermark;
-      if (redrive_if_late(context_, node, dead_letter, w) || slot.op->redrive(stored_in(dead_letter), place.input, w))
-        return;
+      if (redrive_if_late(context_, node, dead_letter, w)) return;
+      if (RecordQueue* queue = slot.op->queue()) return queue->requeue(stored_in(dead_letter), place.input, w);
     } else if (!place.is_store && !slot.inputs.empty() && slot.inputs.front()->planned().topic == place.name) {
       Input& input = *slot.inputs.front();
       if (!redrive_if_late(context_, node, dead_letter, input.watermark())) input.redrive(dead_letter);
@@ -272,7 +259,7 @@ void Task::fire() {
   std::size_t effort = firing_budget_.amount();
   context_.savepoint != nullptr ? savepoint_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
                                 : take_turn(effort);
-  for (Outgoing* outgoing : outgoing_) outgoing->launch();
+  for (Operator* op : background_) op->start_background_work();
   firing_ = effort == 0;
   if (firing_) firing_budget_.adapt(context_.environment.clock.now() - began);
   moved_ = true;
@@ -320,7 +307,7 @@ void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) co
   if (note.holds_back == time_limit) note.holds_back = {};
   for (const auto& repartition : repartitions_) visit(*repartition, note);
   for (const auto& source : sources_)
-    visit(*source, {note.due_at, source->event_time(), note.holds_back, source->is_quiet()});
+    visit(*source, {note.due_at, source->event_time(), note.holds_back, source->watermarks().is_quiet()});
 }
 
 bool Task::finished() const {
@@ -356,7 +343,7 @@ void Task::collect(Changes& changes) {
 void Task::committed() {
   has_committed_ = true;
   for (auto& [input, committed] : inputs_) committed = input->position();
-  for (Outgoing* outgoing : outgoing_) outgoing->committed();
+  for (const OperatorSlot& slot : nodes_) slot.op->after_commit();
 }
 
 std::vector<std::string> Task::uncommitted_input() const {
@@ -371,7 +358,7 @@ std::vector<std::string> Task::uncommitted_input() const {
 
 std::int64_t Task::backlog() const {
   std::int64_t rows = 0;
-  for (const Outgoing* outgoing : outgoing_) rows += outgoing->backlog();
+  for (const Operator* op : background_) rows += op->backlog();
   return rows;
 }
 

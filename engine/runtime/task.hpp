@@ -9,7 +9,6 @@
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 #include <millrace/engine/dead_letter/savepoint.hpp>
 #include <millrace/engine/io/group.hpp>
-#include <millrace/engine/operators/async/async_operator.hpp>
 #include <millrace/engine/progress/progress_note.hpp>
 #include <millrace/engine/recovery/checkpoint.hpp>
 #include <millrace/engine/shuffle/frame_input.hpp>
@@ -17,12 +16,6 @@
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
-
-/// How many tasks a sub-topology runs as. One task reads all partitions of files, which make no promise about keys, and
-/// in a replay of inputs that meet.
-[[nodiscard]] std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live);
-
-[[nodiscard]] std::vector<TaskId> all_tasks(const Plan& plan, Topics& topics, bool live = true);
 
 /// One partition of one sub-topology, running: its inputs, its operators and their state.
 class Task final : private Savepoint::Operators {
@@ -36,10 +29,10 @@ class Task final : private Savepoint::Operators {
   };
 
   /// Resumes from the checkpoint on `backend`; inputs that it lacks start where `first` says, or else at their starts.
-  /// The disk must be up to date and outlive the task. A `guarded` one sets the records aside that make user code
-  /// throw.
+  /// The disk must be up to date and outlive the task. A `uses_savepoints` one sets the records aside that make user
+  /// code throw.
   Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, StateBackend& backend,
-       const Shared& shared, std::span<const InputCheckpoint> first, bool guarded);
+       const Shared& shared, std::span<const InputCheckpoint> first, bool uses_savepoints);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
   [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
@@ -50,7 +43,7 @@ class Task final : private Savepoint::Operators {
   /// Whether work that the watermark or the clock has made due is left. Finish it before pulling more.
   [[nodiscard]] bool firing() const {
     return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_) ||
-           std::ranges::any_of(outgoing_, &Outgoing::due);
+           std::ranges::any_of(background_, &Operator::needs_turn);
   }
   void fire();
 
@@ -60,12 +53,12 @@ class Task final : private Savepoint::Operators {
   /// Processes one dead letter that has been sent back. Returns false if there is none.
   bool pull_redriven();
 
-  /// Whether so many records await calls that it reads no more for now.
-  [[nodiscard]] bool saturated() const { return std::ranges::any_of(calls_, &AsyncOperator::saturated); }
-  /// The rows of its read models that are still to be written.
+  /// Whether an operator has asked the task to read no more for now.
+  [[nodiscard]] bool saturated() const { return std::ranges::any_of(background_, &Operator::saturated); }
+  /// The sum of its operators' backlogs.
   [[nodiscard]] std::int64_t backlog() const;
-  /// Starts no more calls. Returns whether any is still under way.
-  bool wind_down() { return std::ranges::count_if(calls_, &AsyncOperator::wind_down) > 0; }
+  /// Starts no more background work. Returns whether any is still under way.
+  bool wind_down() { return std::ranges::count_if(background_, &Operator::wind_down) > 0; }
 
   /// For each of its nodes: the lowest watermark of the task's inputs that feed it.
   [[nodiscard]] std::map<std::size_t, Time> input_watermarks() const;
@@ -117,7 +110,7 @@ class Task final : private Savepoint::Operators {
   void place(std::size_t node, const Checkpoint& resume);
   void find_missed_input(const Checkpoint& resume);
   [[nodiscard]] StoreCheckpoint& store_named(const std::string& name);
-  void start_operator(std::size_t place);
+  void start_operator(std::size_t place, const Operator::Successor& successor = nullptr);
   Time advance(OperatorSlot& slot, std::size_t& effort);
   void take_turn(std::size_t& effort);
   void redrive(const DeadLetter& dead_letter);
@@ -130,8 +123,8 @@ class Task final : private Savepoint::Operators {
   TaskContext context_;
   std::optional<Savepoint> savepoint_;
   std::vector<OperatorSlot> nodes_;
-  std::vector<Outgoing*> outgoing_;
-  std::vector<AsyncOperator*> calls_;
+  /// The operators that work in the background.
+  std::vector<Operator*> background_;
   std::optional<RedriveReader> redrive_reader_;
   std::vector<std::unique_ptr<SourceInput>> sources_;
   std::vector<std::unique_ptr<FrameInput>> repartitions_;

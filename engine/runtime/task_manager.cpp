@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/io/transaction.hpp>
+#include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/recovery/compatibility.hpp>
 
 namespace millrace::detail {
@@ -30,46 +30,28 @@ bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
 
 }  // namespace
 
-TaskManager::TaskManager(const Environment& environment, CacheBudget& budget, Counters& counters)
-    : environment_(environment), budget_(budget), counters_(counters) {
-  // A guard costs time, so it waits for a first throw, where going back to the last commit is possible and harmless.
-  if (!environment.live() || environment.plan.makes_calls()) {
-    enable_savepoints();
-  } else {
-    savepoint_timer_.emplace();
-  }
+TaskManager::TaskManager(const Environment& environment, Changelogs* changelogs, CacheBudget& budget,
+                         Counters& counters)
+    : environment_(environment), changelogs_(changelogs), budget_(budget), counters_(counters) {
   reschedule();
 }
 
-bool TaskManager::enable_savepoints() {
-  if (environment_.plan.failures().on_bad_record != OnBadRecord::dead_letter || std::exchange(uses_savepoints_, true))
-    return false;
-  if (savepoint_timer_) savepoint_timer_->start(environment_.clock.now());
-  return true;
-}
-
-void TaskManager::disable_idle_savepoints() {
-  if (!uses_savepoints_ || !savepoint_timer_ || recovering()) return;
-  // A record that cannot be decoded becomes a dead letter without a guard.
-  const std::uint64_t throws = counters_.dead_letters - counters_.bad;
-  if (!savepoint_timer_->has_run_out(environment_.clock.now(), throws)) return;
-  uses_savepoints_ = false;
+void TaskManager::use_savepoints(bool wanted) {
+  uses_savepoints_ = wanted;
   for (auto& [id, assignment] : assignments_) {
-    if (assignment.task) assignment.task->disable_savepoint();
+    if (!wanted && assignment.task) assignment.task->disable_savepoint();
   }
-  log::info("no record has thrown for a while, so the worker no longer keeps undo logs");
 }
 
 void TaskManager::add(std::span<const TaskId> tasks) {
-  const Replica::World world{environment_.live() ? &environment_.transaction->changelogs() : nullptr,
-                             environment_.backends, environment_.clock};
+  const Replica::World world{changelogs_, environment_.backends, environment_.clock};
   for (const TaskId id : tasks) {
     const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
     if (const std::int32_t known = count_tasks(environment_.topics, subtopology, environment_.live());
         id.partition >= known) {
       throw Error(gained_partitions(subtopology.inputs.front().topic, known));
     }
-    assignments_.try_emplace(id, world, subtopology, id.partition);
+    assignments_.try_emplace(id, environment_, world, id);
   }
 }
 
@@ -82,10 +64,7 @@ void TaskManager::remove(std::span<const TaskId> tasks, std::string_view how) {
 }
 
 void TaskManager::roll_back() {
-  for (auto& [id, assignment] : assignments_) {
-    assignment.task.reset();
-    assignment.place.reset();
-  }
+  for (auto& [id, assignment] : assignments_) assignment.stop();
   senders_.roll_back();
   reschedule();
   for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
@@ -117,7 +96,7 @@ bool TaskManager::recover() {
   for (auto& [id, assignment] : assignments_) {
     if (assignment.task) continue;
     if (assignment.replica.restored()) {
-      start(id, assignment);
+      start(assignment);
       return true;
     }
     if (has_room(assignment.replica)) turns.emplace_back(id, &assignment.replica);
@@ -129,22 +108,19 @@ bool TaskManager::recover() {
   });
 }
 
-void TaskManager::start(TaskId id, Assignment& assignment) {
+void TaskManager::start(Assignment& assignment) {
   Replica& replica = assignment.replica;
   std::vector<InputCheckpoint> first;
-  if (environment_.live()) {
+  if (changelogs_ != nullptr) {
     const Checkpoint saved = Checkpoint::read(replica.backend()).value_or(Checkpoint());
     if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
     first = check(replica, saved);
   }
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.backend(),
                           Task::Shared{budget_, counters_, senders_, progress_}, first, uses_savepoints_);
-  if (environment_.snapshots != nullptr) assignment.place.emplace(*environment_.snapshots, id);
-  if (savepoint_timer_)
-    savepoint_timer_->extend(environment_.clock.now());  // It has yet to reach the record that threw.
-  assignment.show();
+  assignment.publish_state();
   reschedule();
-  if (environment_.live()) log::info(fmt::format("task {} is running", replica.name()));
+  if (changelogs_ != nullptr) log::info(fmt::format("task {} is running", replica.name()));
 }
 
 // Returns where the inputs start that have no checkpoint.

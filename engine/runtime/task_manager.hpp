@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 
-#include <millrace/engine/dead_letter/savepoint_timer.hpp>
 #include <millrace/engine/progress/group_progress.hpp>
 #include <millrace/engine/runtime/scheduler.hpp>
 #include <millrace/engine/shuffle/frame_sender.hpp>
@@ -15,7 +14,8 @@ namespace millrace::detail {
 /// The tasks that a worker owns. It brings each from an unopened disk to running, while the others run.
 class TaskManager {
  public:
-  TaskManager(const Environment& environment, CacheBudget& budget, Counters& counters);
+  /// Without `changelogs`, tasks start from empty state.
+  TaskManager(const Environment& environment, Changelogs* changelogs, CacheBudget& budget, Counters& counters);
 
   void add(std::span<const TaskId> tasks);
   /// Drops tasks with all that they have not committed. `how` is for the log.
@@ -23,11 +23,10 @@ class TaskManager {
   /// Drops all that is not committed. Each task then recovers as after a crash.
   void roll_back();
 
-  /// Has the tasks that start from now on set aside the records that make user code throw. Returns false if they do
-  /// already, or are not to.
-  bool enable_savepoints();
-  /// Takes the guards off again once no record has thrown for a while, since they cost time. Call it after a commit.
-  void disable_idle_savepoints();
+  /// Says whether tasks work under savepoints, and so set aside the records that make user code throw. Turning them off
+  /// applies at once. Turning them on applies to the tasks that start from now on.
+  void use_savepoints(bool wanted);
+  [[nodiscard]] bool uses_savepoints() const { return uses_savepoints_; }
 
   /// Takes one bounded step with a task that does not run yet. Returns false if all of them must wait. Throws `Error`
   /// for state that the plan cannot go on from.
@@ -51,11 +50,12 @@ class TaskManager {
   }
 
  private:
-  void start(TaskId id, Assignment& assignment);
+  void start(Assignment& assignment);
   [[nodiscard]] std::vector<InputCheckpoint> check(const Replica& replica, const Checkpoint& saved) const;
   void reschedule();
 
   const Environment& environment_;
+  Changelogs* changelogs_;
   CacheBudget& budget_;
   Counters& counters_;
   GroupProgress progress_{environment_};
@@ -63,8 +63,6 @@ class TaskManager {
   Assignments assignments_;
   std::size_t running_ = 0;
   bool uses_savepoints_ = false;
-  /// Empty where tasks are guarded always, or never.
-  std::optional<SavepointTimer> savepoint_timer_;
   std::optional<Scheduler> scheduler_;
   /// The task that took the last step of recovery.
   TaskId last_turn_;

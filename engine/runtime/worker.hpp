@@ -9,7 +9,7 @@
 
 namespace millrace::detail {
 
-struct Report;
+class WorkerLoop;
 
 /// Runs tasks on one thread: those that the group gives it or, in a replay, all.
 ///
@@ -47,10 +47,10 @@ class Worker {
   [[nodiscard]] const Counters& counters() const;
   [[nodiscard]] std::optional<double> progress() const;
 
-  /// What it is doing or, if its environment has no observer, only whether it is running.
-  [[nodiscard]] Report report();
-  /// Puts a replay's state into the showcase, as a commit would.
-  void show();
+  /// For monitoring, which looks at the tasks between steps.
+  [[nodiscard]] const WorkerLoop& loop() const { return *loop_; }
+  /// Writes a replay's state to disk and tells the listeners, as a live run's commit would.
+  void publish_state();
 
   /// For a replay that has finished: logs and counts the windows that it has left open. Its stores are then spent.
   void count_open_windows();
@@ -59,8 +59,7 @@ class Worker {
   [[nodiscard]] std::vector<std::string> uncommitted_input() const;
 
  private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  std::unique_ptr<WorkerLoop> loop_;
 };
 
 }  // namespace millrace::detail

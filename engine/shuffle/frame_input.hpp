@@ -19,7 +19,7 @@ class FrameInput final : public Input {
   [[nodiscard]] Time watermark() const override { return lowest_; }
 
  private:
-  [[nodiscard]] std::vector<std::int64_t> watermarks() const override { return upstream_; }
+  [[nodiscard]] std::vector<std::int64_t> stored_watermarks() const override { return upstream_; }
   void unpack(const RawRecord& raw);
   void unpack_with_savepoint(FrameReader& frame, std::int64_t offset);
   void process(const FrameReader::Item& item, std::int64_t offset, std::int64_t number);

@@ -7,7 +7,7 @@ namespace millrace::detail {
 FrameWriter::FrameWriter(const TaskContext& context, const std::string& name)
     : task_(context.partition),
       sender_(context.senders->of(name)),
-      output_(context.guarded(sender_.add_task(task_))),
+      output_(context.buffered(sender_.add_task(task_))),
       partitions_(output_.traits().partitions) {}
 
 FrameWriter::~FrameWriter() { sender_.remove_task(task_); }

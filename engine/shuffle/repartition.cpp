@@ -51,7 +51,7 @@ Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition) {
   };
   const Edge writer = graph.add({repartition.broadcast ? "broadcast" : "repartition",
                                  {input},
-                                 OperatorNode{.make = std::move(make), .keeps_values = true}});
+                                 OperatorNode{.definition = define_operator(std::move(make)), .keeps_values = true}});
   return graph.add({"records",
                     {},
                     RepartitionNode{.name = repartition.name,

@@ -60,7 +60,7 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
 
 InputCheckpoint Input::checkpoint() const {
   InputCheckpoint now = first_checkpoint(context_.environment.plan, planned_, traits_, partition_, position_);
-  now.watermarks = watermarks();
+  now.watermarks = stored_watermarks();
   // What has been read of a repartition topic is purged, so it could not be checked.
   if (planned_.source) now.last_read = reader_->last_epoch(position_);
   now.first_partitions = first_partitions_;

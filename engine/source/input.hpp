@@ -46,6 +46,7 @@ class Input {
   void enter() const;
 
   [[nodiscard]] const PlannedInput& planned() const { return planned_; }
+  [[nodiscard]] const InputTopic::Traits& traits() const { return traits_; }
   [[nodiscard]] std::int32_t partition() const { return partition_; }
   /// The offset of the next record to process.
   [[nodiscard]] std::int64_t position() const { return position_; }
@@ -53,7 +54,7 @@ class Input {
   [[nodiscard]] Reader& reader() const { return *reader_; }
 
  protected:
-  [[nodiscard]] virtual std::vector<std::int64_t> watermarks() const = 0;
+  [[nodiscard]] virtual std::vector<std::int64_t> stored_watermarks() const = 0;
 
   [[nodiscard]] std::span<const Skip> skips() const { return skips_; }
   /// Whether the `skip` command has named this record. If so, it says so in the log.

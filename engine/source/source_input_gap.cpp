@@ -55,7 +55,7 @@ bool SourceInput::measure_gap() {
 void SourceInput::sample_for_gap(const RawRecord& raw) {
   Decoder::Decoded decoded;
   try {
-    decoder_.decode(raw, 0, decoded);
+    decoder_.decode_sample(raw, decoded);
   } catch (const BadRecord&) {
     decoded = {};
   }
@@ -63,7 +63,8 @@ void SourceInput::sample_for_gap(const RawRecord& raw) {
   if (!is_dated && source_.time_from_payload) return;
   const std::optional<Time> time = is_dated ? decoded.time : raw.timestamp;
   if (!time || !within_limit(*time)) return;
-  const bool has_wrong_clock = capped_ && raw.timestamp && *time - SourceWatermark::far_future > *raw.timestamp;
+  const bool has_wrong_clock =
+      watermarks_.is_capped() && raw.timestamp && *time - SourceWatermark::far_future > *raw.timestamp;
   // Where Kafka's timestamps are the event times, they are as far out of order, and so one of them bounds nothing.
   const bool bounds_gap = source_.time_from_payload || raw.offset < position_;
   gap_->add_sample(has_wrong_clock ? *raw.timestamp : *time, bounds_gap ? raw.timestamp : std::nullopt);

@@ -7,8 +7,7 @@ OfflineTask::OfflineTask(const Environment& environment, const Subtopology& subt
     : backend_(backend), state_(backend, budget), context_{environment, partition, state_, counters_} {
   for (const std::size_t node : subtopology.nodes) {
     const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[node].role);
-    if (op == nullptr || !op->windows) continue;
-    stores_.emplace(node, make_window_store(context_, *op)).first->second->go_offline();
+    if (op != nullptr && !op->stores.empty()) stores_.emplace(node, op->definition->transfer(*op)->open(context_));
   }
 }
 
@@ -20,25 +19,12 @@ void OfflineTask::spill() {
   state_.shrink(0);
 }
 
-const Node* untransferable_node(const Plan& plan) {
-  for (const Node& node : plan.graph().nodes) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    if (op == nullptr || op->sink) continue;
-    if (op->windows ? op->windows->shape.is_sliding : !op->stores.empty() || node.inputs.size() > 1) return &node;
-  }
-  return nullptr;
-}
-
 void require_transferable(const Plan& plan) {
-  const Node* node = untransferable_node(plan);
+  const Node* node = plan.graph().first_untransferable();
   if (node == nullptr) return;
   throw SetupError(
       "a state file holds only tumbling, hopping, day and session windows of one source each, and this program has '" +
       node->label + "'. To rebuild its state from the input, run it under another --app-id");
-}
-
-const WindowedAggregate& aggregate_at(const Plan& plan, std::size_t node) {
-  return *std::get<OperatorNode>(plan.graph().nodes[node].role).windows;
 }
 
 }  // namespace millrace::detail

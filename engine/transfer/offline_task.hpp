@@ -4,8 +4,7 @@
 #include <memory>
 
 #include <millrace/engine/context/context.hpp>
-#include <millrace/engine/operators/windows/nodes.hpp>
-#include <millrace/engine/operators/windows/window_store.hpp>
+#include <millrace/engine/transfer/store_transfer.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -18,7 +17,7 @@ class OfflineTask {
               StateBackend& backend, CacheBudget& budget);
 
   /// By their nodes.
-  [[nodiscard]] const std::map<std::size_t, std::unique_ptr<WindowStore>>& stores() const { return stores_; }
+  [[nodiscard]] const std::map<std::size_t, std::unique_ptr<Operator>>& stores() const { return stores_; }
   [[nodiscard]] const TaskContext& context() const { return context_; }
 
   /// Moves all that is in memory to the disk.
@@ -29,14 +28,10 @@ class OfflineTask {
   TaskState state_;
   Counters counters_;
   TaskContext context_;
-  std::map<std::size_t, std::unique_ptr<WindowStore>> stores_;
+  std::map<std::size_t, std::unique_ptr<Operator>> stores_;
 };
 
-/// The first node that a state file cannot serve, or null.
-[[nodiscard]] const Node* untransferable_node(const Plan& plan);
-/// Throws `SetupError` if there is one.
+/// Throws `SetupError` if the plan has state that a state file cannot hold.
 void require_transferable(const Plan& plan);
-
-[[nodiscard]] const WindowedAggregate& aggregate_at(const Plan& plan, std::size_t node);
 
 }  // namespace millrace::detail

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/shuffle/frame_input.hpp>
 #include <millrace/engine/transfer/state_line.hpp>
 
@@ -38,9 +37,9 @@ void StateExport::add_task(const Subtopology& subtopology, std::int32_t partitio
   }
   task.spill();
   for (const auto& [node, store] : task.stores()) {
-    const WindowedAggregate& aggregate = aggregate_at(environment_.plan, node);
-    const auto known = std::ranges::find(saved.stores, aggregate.name, &StoreCheckpoint::name);
-    write_store(aggregate, *store, input.source ? position : nullptr,
+    const OperatorNode& op = environment_.plan.graph().operator_at({node});
+    const auto known = std::ranges::find(saved.stores, op.stores.front().name, &StoreCheckpoint::name);
+    write_store(op, *store, input.source ? position : nullptr,
                 std::max(whole_from, known != saved.stores.end() ? from_stored(known->whole_from) : time_before_all));
   }
 }
@@ -51,7 +50,7 @@ void StateExport::check_stores(const Subtopology& subtopology, const Checkpoint&
   for (const StoreCheckpoint& store : saved.stores) {
     const auto home = std::ranges::find(all, store.home, &Subtopology::name);
     const auto is_same = [&](const StoreDescription& now) {
-      return now.name == store.name && now.signature == store.signature;
+      return now.name == store.name && now.signature == store.typed_signature;
     };
     const bool known = home != all.end() && std::ranges::any_of(home->stores, is_same);
     const bool misread = std::ranges::count(subtopology.stores, store.name, &StoreDescription::name) > 0;
@@ -93,43 +92,21 @@ Time StateExport::absorb(OfflineTask& task, const PlannedInput& input, const Inp
   return frames.whole_from();
 }
 
-void StateExport::write_store(const WindowedAggregate& aggregate, WindowStore& store, const InputCheckpoint* source,
+void StateExport::write_store(const OperatorNode& node, Operator& opened, const InputCheckpoint* source,
                               Time whole_from) {
-  const auto begin = [&](std::string_view kind) {
+  const auto begin_line = [&](std::string_view kind) {
     StateLineWriter line(kind);
-    line.add("store", aggregate.name);
+    line.add("store", node.stores.front().name);
     if (source != nullptr) line.add("partition", source->partition).add("partitions", source->partitions);
     return line;
   };
-  write_(begin("store")
-             .add("window", describe(aggregate.shape))
-             .add_time("closed_to", store.closed_to())
-             .add_time("whole_from", whole_from)
-             .finish());
-
-  const Aggregator& aggregator = *aggregate.aggregator;
-  const ObjectType& keys = *aggregator.traits().key_objects;
-  Scratch key(keys);
-  Scratch spare_key(keys);
-  Scratch spare_accumulator(aggregator);
-  store.list([&](const StoredWindow& window) {
-    constexpr std::array kinds{"window", "result", "retraction"};
-    StateLineWriter line = begin(kinds[static_cast<std::size_t>(window.kind)]);
-    read_ordered(keys.layout(), window.key, key.get());
-    line.add_object("key", keys.layout(), key.get(), spare_key);
-    line.add_time("start", window.bounds.start).add_time("end", window.bounds.end);
-    if (window.last_start != window.bounds.start) line.add_time("last_start", window.last_start);
-    if (window.shown) line.add("shown", true);
-    if (window.accumulator != nullptr)
-      line.add_object("value", aggregator.layout(), window.accumulator, spare_accumulator);
-    write_(line.finish());
-    ++windows_;
-  });
+  const auto write = [this](const StateLineWriter& line) { write_(line.finish()); };
+  entries_ += node.definition->transfer(node)->export_task(opened, {begin_line, write, whole_from});
 }
 
 std::uint64_t StateExport::finish() {
   write_(StateLineWriter("end").finish());
-  return windows_;
+  return entries_;
 }
 
 }  // namespace millrace::detail

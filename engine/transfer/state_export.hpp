@@ -31,8 +31,7 @@ class StateExport {
   void check_stores(const Subtopology& subtopology, const Checkpoint& saved) const;
   void write_source(const std::string& topic, std::int32_t partition, const InputCheckpoint* saved);
   Time absorb(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved, const CacheBudget& budget);
-  void write_store(const WindowedAggregate& aggregate, WindowStore& store, const InputCheckpoint* source,
-                   Time whole_from);
+  void write_store(const OperatorNode& node, Operator& opened, const InputCheckpoint* source, Time whole_from);
 
   const Environment& environment_;
   std::function<void(const std::string&)> write_;
@@ -41,7 +40,7 @@ class StateExport {
   std::map<std::string, std::int32_t> tasks_;
   /// By source topic, as the application knew it.
   std::map<std::string, std::int32_t> partitions_;
-  std::uint64_t windows_ = 0;
+  std::uint64_t entries_ = 0;
 };
 
 }  // namespace millrace::detail

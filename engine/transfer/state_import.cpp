@@ -6,11 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/io/partitioner.hpp>
-#include <millrace/engine/operators/windows/closed_windows.hpp>
-#include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/recovery/compatibility.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 #include <millrace/engine/source/input.hpp>
@@ -21,77 +18,23 @@ namespace {
 constexpr std::size_t piece_bytes = std::size_t{1} << 20;
 
 /// Where a line says that its key's records are: in one of so many partitions of the source.
-struct Placement {
+struct ExportedFrom {
   std::int32_t partition = 0;
   std::int32_t partitions = 0;
 };
 
 // Only state that lies in a source's own tasks depends on how the producers partition.
-std::optional<Placement> placement_in(const StateLine& line, const Subtopology& subtopology, std::int32_t tasks) {
+std::optional<ExportedFrom> exported_from(const StateLine& line, const Subtopology& subtopology, std::int32_t tasks) {
   const auto partition = line.find<std::int32_t>("partition");
   if (!partition || !subtopology.inputs.front().source) return std::nullopt;
   const std::int32_t partitions = line.find<std::int32_t>("partitions").value_or(tasks);
   if (*partition < 0 || *partition >= partitions) {
     throw BadRecord("partition", fmt::format("{} is not one of {} partitions", *partition, partitions));
   }
-  return Placement{*partition, partitions};
-}
-
-void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window) {
-  const WindowShape& shape = aggregate.shape;
-  const auto [start, end] = window.bounds;
-  const auto has = [&] { return fmt::format("store '{}' has {}", aggregate.name, describe(shape)); };
-  if (shape.is_session) {
-    if (end < start) throw BadRecord("end", has() + ", which end at their last record, not before their first");
-    if (window.last_start != start) throw BadRecord("last_start", has() + ", which share nothing");
-    return;
-  }
-  if (window.shown || window.kind == StoredWindow::Kind::outgrown) {
-    throw BadRecord(has() + ", and only sessions are shown and retracted");
-  }
-  const Grid grid(shape);
-  const auto start_before = [&](Time time) { return time_at(grid.start_before(millis(time))); };
-  if (start != start_before(start) || millis(end) != grid.end_of(millis(start))) {
-    throw BadRecord(
-        fmt::format("{}, and {} to {} is no such window; the nearest is {} to {}. Rewrite the line's start "
-                    "and end, or delete it",
-                    has(), to_string(start), to_string(end), to_string(start_before(start)),
-                    to_string(time_at(grid.end_of(millis(start_before(start)))))));
-  }
-  if (window.last_start != start_before(window.last_start) || window.last_start < start || window.last_start >= end) {
-    throw BadRecord("last_start", has() + ", and none of them starts then, between the line's start and end");
-  }
-}
-
-// An accumulator that gives no result would stop the application when its window closed, and at every restart.
-void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
-  try {
-    aggregator.send(Outlet(), RecordInfo(), window.key, window.bounds, true, window.accumulator);
-  } catch (const std::bad_optional_access&) {
-    throw BadRecord("value", "it is empty, and a window holds at least one record");
-  } catch (const std::exception& error) {
-    // Records still to come may mend it, as they may a sum that has overflowed.
-    log::debug(fmt::format("an imported window gives no result as it stands: {}", error.what()));
-  }
-}
-
-// A repartition has no inputs in the graph, so the search ends with the task.
-bool follows_store(const Graph& graph, std::size_t node) {
-  return std::ranges::any_of(graph.nodes[node].inputs, [&](Edge input) {
-    const auto* from = std::get_if<OperatorNode>(&graph.nodes[input.from].role);
-    return from != nullptr && (from->windows || follows_store(graph, input.from));
-  });
+  return ExportedFrom{*partition, partitions};
 }
 
 }  // namespace
-
-StateImport::Target::Target(Part& home, const Graph& graph, std::size_t at, const WindowedAggregate& windows)
-    : part(home),
-      node(at),
-      aggregate(windows),
-      key(*windows.aggregator->traits().key_objects),
-      accumulator(*windows.aggregator),
-      chained(follows_store(graph, at)) {}
 
 StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     : environment_(environment), budget_{.limit = environment.settings.cache_bytes} {
@@ -108,8 +51,11 @@ StateImport::StateImport(const Environment& environment, const LookUp& look_up)
                                     input.source ? slot.offsets.start : slot.offsets.end);
     }
     for (const auto& [node, store] : part.slots.front().task->stores()) {
-      const WindowedAggregate& aggregate = aggregate_at(environment.plan, node);
-      targets_.try_emplace(aggregate.name, part, environment.plan.graph(), node, aggregate);
+      const OperatorNode& op = environment.plan.graph().operator_at({node});
+      const Target& target = targets_.try_emplace(op.stores.front().name, *this, part, op).first->second;
+      for (const std::string& kind : target.transfer->entry_kinds()) {
+        if (std::ranges::count(kinds_, kind) == 0) kinds_.push_back(kind);
+      }
     }
   }
 }
@@ -131,21 +77,11 @@ void StateImport::add(std::string_view text) {
     add_source(line);
   } else if (kind == "store") {
     add_store(line);
-  } else if (kind == "window") {
-    line.allow_only({"store", "key", "start", "end", "value", "last_start", "shown", "partition", "partitions",
-                     "key_bytes", "value_bytes"});
-    add_window(line, StoredWindow::Kind::open);
-  } else if (kind == "result") {
-    line.allow_only({"store", "key", "start", "end", "value", "partition", "partitions", "key_bytes", "value_bytes"});
-    add_window(line, StoredWindow::Kind::retained);
-  } else if (kind == "retraction") {
-    line.allow_only({"store", "key", "start", "end", "partition", "partitions", "key_bytes"});
-    add_window(line, StoredWindow::Kind::outgrown);
   } else if (kind == "end") {
     line.allow_only({});
     ended_ = true;
   } else {
-    throw BadRecord("kind", "expected source, store, window, result, retraction or end");
+    add_entry(kind, line);
   }
   if (budget_.exceeded()) spill();
 }
@@ -196,56 +132,44 @@ StateImport::Target& StateImport::target_of(const StateLine& line) {
 }
 
 void StateImport::add_store(const StateLine& line) {
-  line.allow_only({"store", "window", "closed_to", "whole_from", "partition", "partitions"});
   Target& target = target_of(line);
-  const std::string window = describe(target.aggregate.shape);
-  if (const std::string was = line.find<std::string>("window").value_or(window); was != window) {
-    warn_once(fmt::format(
-        "store '{}' had {} and now has {}: the first results may lack records that the old windows had let go",
-        target.aggregate.name, was, window));
-  }
-  const auto tasks = static_cast<std::int32_t>(target.part.slots.size());
-  const std::optional<Placement> placement = placement_in(line, target.part.subtopology, tasks);
-  const Time closed_to = line.find<Time>("closed_to").value_or(time_before_all);
+  target.transfer->import_store_line(line, target);
   target.whole_from = std::max(target.whole_from, line.find<Time>("whole_from").value_or(time_before_all));
-  // A source's tasks each go by a watermark of their own. Otherwise any task may come to hold any of the keys, and a
-  // chained store must still take what the slowest task's windows have yet to give.
-  if (placement && placement->partitions == tasks) {
-    if (closed_to > time_before_all)
-      target.part.slots[placement->partition].task->stores().at(target.node)->close_to(closed_to);
-  } else {
-    const Time others = target.closed_to.value_or(closed_to);
-    target.closed_to = target.chained ? std::min(others, closed_to) : std::max(others, closed_to);
-  }
 }
 
-void StateImport::add_window(const StateLine& line, StoredWindow::Kind kind) {
+void StateImport::add_entry(const std::string& kind, const StateLine& line) {
+  if (std::ranges::count(kinds_, kind) == 0)
+    throw BadRecord("kind", fmt::format("expected {} or end", fmt::join(kinds_, ", ")));
   Target& target = target_of(line);
-  const Aggregator& aggregator = *target.aggregate.aggregator;
-  std::string key;
-  line.read_object("key", *aggregator.traits().key, target.key.reset());
-  append_ordered(*aggregator.traits().key, target.key.get(), key);
-
-  StoredWindow window{kind, key, {line.get<Time>("start"), line.get<Time>("end")}};
-  window.last_start = line.find<Time>("last_start").value_or(window.bounds.start);
-  window.shown = line.find<bool>("shown").value_or(false);
-  check_bounds(target.aggregate, window);
-  if (kind != StoredWindow::Kind::outgrown) {
-    window.accumulator = target.accumulator.reset();
-    line.read_object("value", aggregator.layout(), window.accumulator);
-    check_filled(aggregator, window);
-  }
-  target.part.slots[route(line, target, key)].task->stores().at(target.node)->put(window);
-  ++windows_;
+  target.transfer->import_entry(kind, line, target);
+  ++entries_;
 }
 
-std::int32_t StateImport::route(const StateLine& line, const Target& target, std::string_view key) {
-  const PlannedInput& input = target.part.subtopology.inputs.front();
-  const auto tasks = static_cast<std::int32_t>(target.part.slots.size());
-  if (!input.source) return partition_for(key, tasks);
+std::vector<Operator*> StateImport::Target::operators() const {
+  std::vector<Operator*> all(tasks());
+  for (std::int32_t partition = 0; partition < tasks(); ++partition) all[partition] = &at(partition);
+  return all;
+}
 
-  const std::optional<Placement> placement = placement_in(line, target.part.subtopology, tasks);
-  if (placement && placement->partitions == tasks) return placement->partition;
+std::vector<TaskState*> StateImport::Target::upstream_states() const {
+  const PlannedInput& input = part_.subtopology.inputs.front();
+  std::vector<TaskState*> states;
+  if (input.source) return states;
+  for (const Slot& slot : import_.parts_[input.upstream].slots) states.push_back(&slot.task->context().state);
+  return states;
+}
+
+Operator* StateImport::Target::same_task(const StateLine& line) const {
+  const std::optional<ExportedFrom> from = exported_from(line, part_.subtopology, tasks());
+  return from && from->partitions == tasks() ? &at(from->partition) : nullptr;
+}
+
+Operator& StateImport::Target::task_for(const StateLine& line, const void* key, std::string_view key_bytes) {
+  const PlannedInput& input = part_.subtopology.inputs.front();
+  const std::int32_t tasks = this->tasks();
+  if (!input.source) return at(partition_for(key_bytes, tasks));
+  if (Operator* same = same_task(line)) return *same;
+  const std::optional<ExportedFrom> placement = exported_from(line, part_.subtopology, tasks);
   if (input.source->schemas.key && tasks > 1) {
     throw BadRecord(
         fmt::format("the keys of '{}' start with their producers' schema ids, so there is no telling where they go. "
@@ -253,7 +177,7 @@ std::int32_t StateImport::route(const StateLine& line, const Target& target, std
                     input.topic, tasks));
   }
   std::string on_topic;
-  input.source->write_key(target.key.get(), on_topic);
+  input.source->write_key(key, on_topic);
   if (placement && tasks > 1) {
     if (partition_for(on_topic, placement->partitions) != placement->partition) {
       throw BadRecord(
@@ -265,9 +189,9 @@ std::int32_t StateImport::route(const StateLine& line, const Target& target, std
     warn_once(
         fmt::format("store '{}' follows the partitions of '{}', which were {} and are {}. Records that were "
                     "written before that change and not yet read will miss their keys' state",
-                    target.aggregate.name, input.topic, placement->partitions, tasks));
+                    node_.stores.front().name, input.topic, placement->partitions, tasks));
   }
-  return partition_for(on_topic, tasks);
+  return at(partition_for(on_topic, tasks));
 }
 
 void StateImport::check_complete() const {
@@ -294,14 +218,9 @@ void StateImport::place_unnamed_partitions(Part& part) {
 
 void StateImport::finish(const ForTask<Changes>& write_state, const ForTask<Checkpoint>& write_checkpoint) {
   check_complete();
-  for (const auto& [name, target] : targets_) {
+  for (auto& [name, target] : targets_) {
     if (!target.named) log::warning(fmt::format("no line is about store '{}', so it starts empty", name));
-    if (target.closed_to.value_or(time_before_all) == time_before_all) continue;
-    for (const Slot& slot : target.part.slots) slot.task->stores().at(target.node)->close_to(*target.closed_to);
-    const PlannedInput& input = target.part.subtopology.inputs.front();
-    if (input.source) continue;
-    for (const Slot& slot : parts_[input.upstream].slots)
-      ClosedWindows::save(slot.task->context().state, name, *target.closed_to);
+    target.transfer->finish_import(target);
   }
   spill();
 

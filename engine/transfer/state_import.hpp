@@ -38,7 +38,7 @@ class StateImport {
   /// Hands over each task's state, in pieces, and then its checkpoint.
   void finish(const ForTask<Changes>& write_state, const ForTask<Checkpoint>& write_checkpoint);
 
-  [[nodiscard]] std::uint64_t windows() const { return windows_; }
+  [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:
   struct Slot {
@@ -56,26 +56,39 @@ class StateImport {
     std::vector<Slot> slots;
   };
 
-  struct Target {
-    Target(Part& home, const Graph& graph, std::size_t at, const WindowedAggregate& windows);
+  /// One store, with its tasks.
+  class Target final : public ImportTarget {
+   public:
+    Target(StateImport& import, Part& part, const OperatorNode& node)
+        : transfer(node.definition->transfer(node)), import_(import), part_(part), node_(node) {}
 
-    Part& part;
-    std::size_t node;
-    const WindowedAggregate& aggregate;
-    Scratch key;
-    Scratch accumulator;
-    /// It takes the results of another store of the same task.
-    bool chained;
-    std::optional<Time> closed_to;
+    [[nodiscard]] const Graph& graph() const override { return import_.environment_.plan.graph(); }
+    [[nodiscard]] std::vector<Operator*> operators() const override;
+    [[nodiscard]] std::vector<TaskState*> upstream_states() const override;
+    [[nodiscard]] Operator* same_task(const StateLine& line) const override;
+    [[nodiscard]] Operator& task_for(const StateLine& line, const void* key, std::string_view key_bytes) override;
+    void warn_once(const std::string& message) override { import_.warn_once(message); }
+
+    std::shared_ptr<StoreTransfer> transfer;
     Time whole_from = time_before_all;
+    /// Some line of the file is about this store.
     bool named = false;
+
+   private:
+    [[nodiscard]] Operator& at(std::int32_t partition) const {
+      return *part_.slots[partition].task->stores().at(node_.index);
+    }
+    [[nodiscard]] std::int32_t tasks() const { return static_cast<std::int32_t>(part_.slots.size()); }
+
+    StateImport& import_;
+    Part& part_;
+    const OperatorNode& node_;
   };
 
   void add_source(const StateLine& line);
   void add_store(const StateLine& line);
-  void add_window(const StateLine& line, StoredWindow::Kind kind);
+  void add_entry(const std::string& kind, const StateLine& line);
   Target& target_of(const StateLine& line);
-  std::int32_t route(const StateLine& line, const Target& target, std::string_view key);
   static void place_unnamed_partitions(Part& part);
   [[nodiscard]] Checkpoint checkpoint_of(const Part& part, const Slot& slot) const;
   void spill();
@@ -85,10 +98,12 @@ class StateImport {
   CacheBudget budget_;
   std::deque<Part> parts_;
   std::map<std::string, Target> targets_;
+  /// The kinds of line that may come between the header and the end.
+  std::vector<std::string> kinds_{"source", "store"};
   std::set<std::string> warnings_;
   bool begun_ = false;
   bool ended_ = false;
-  std::uint64_t windows_ = 0;
+  std::uint64_t entries_ = 0;
 };
 
 }  // namespace millrace::detail

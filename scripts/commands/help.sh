@@ -21,7 +21,7 @@ Usage: ./run COMMAND
   bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
   bench live [...]        time a worker's start and its results, and measure it idle, beside Kafka Streams
   bench hard [...]        measure the hard cases, such as 50 million keys, 512 idle partitions and a slow link
-  bench http [...]        measure key look-ups, and what a page and metrics cost a worker
+  bench http [...]        measure key lookups, and what a page and metrics cost a worker
   bench threads [...]     time a replay of a file on one thread and on two
   bench avro [...]        time a replay of the same orders as JSON and as Avro
   bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams

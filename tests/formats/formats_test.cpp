@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <millrace/core/temporary_directory.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 #include <millrace/state/rocks_backends.hpp>
 
@@ -46,8 +47,9 @@ struct Rig {
     RocksBackends backends(directory.path(), std::size_t{32} << 20);
     MemoryGroup group;
     MemoryMember member(log, group, plan, "worker");
-    Environment environment(plan, member, &member, backends, clock, rules, {.calls_inline = true});
-    environment.fences = &fences;
+    Environment environment(plan, member, &member, backends, clock, rules, {});
+    environment.settings.operators.of<AsyncSettings>().calls_inline = true;
+    environment.settings.operators.of<AsyncSettings>().fences = &fences;
     Worker worker(environment);
     for (int round = 0; round < 20; ++round) {
       while (worker.step() != Worker::Status::idle || !worker.running()) {

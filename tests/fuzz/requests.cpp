@@ -24,7 +24,7 @@ mr::Topology with_stores() {
 
 struct Served {
   Served() {
-    harness.snapshots = &snapshots;
+    harness.listeners = {&snapshots};
     for (const std::int64_t time : {1, 12, 50, 90, 95}) harness.put("A", time);
     harness.settle();
     queries.open(snapshots.tasks(), std::nullopt);

@@ -4,8 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <millrace/engine/io/task_count.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/recovery/standby.hpp>
-#include <millrace/engine/runtime/task.hpp>
 
 #include "simulation/failing_backends.hpp"
 #include "support/process.hpp"
@@ -171,7 +172,7 @@ class Simulation {
     life.member = make_seat(plant_, log_, group_, plan_, machine.name, machine.backends.memory);
     life.environment.emplace(plan_, *life.member, life.member.get(), machine.backends, clock_, rules_,
                              job_.random_settings());
-    life.environment->fences = &fences_;
+    life.environment->settings.operators.of<AsyncSettings>().fences = &fences_;
     life.worker.emplace(*life.environment);
     if (strikes("standby", 2))
       life.standby.emplace(plan_, tasks_, Replica::World{life.member.get(), machine.backends, clock_});

@@ -66,9 +66,8 @@ void Harness::start(bool live) {
   } else {
     environment_.emplace(*plan_, log, nullptr, backends, clock, rules_, settings);
   }
-  environment_->fences = &fences_;
-  environment_->snapshots = snapshots;
-  environment_->observer = observer;
+  environment_->settings.operators.of<mr::detail::AsyncSettings>().fences = &fences_;
+  environment_->listeners = listeners;
   worker_.emplace(*environment_);
 }
 

@@ -9,6 +9,7 @@
 #include <millrace/connectors/memory/memory_member.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/dsl/topology.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/runtime/worker.hpp>
 
 namespace mr = millrace;
@@ -99,9 +100,7 @@ class Harness {
   mr::detail::MemoryBackends backends;
   /// Takes effect when a worker starts.
   mr::detail::EngineSettings settings;
-  /// These too.
-  mr::detail::SnapshotRegistry* snapshots = nullptr;
-  mr::detail::MetricsRecorder* observer = nullptr;
+  std::vector<mr::detail::TaskListener*> listeners;
 
  private:
   void start(bool live);

@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include <millrace/engine/operators/async/async_settings.hpp>
+
 mr::detail::EngineSettings Job::random_settings() {
   mr::detail::EngineSettings settings;
-  settings.calls_inline = true;
+  settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   settings.batch_records = between(1, 8);
   settings.firing_effort = one_in(2) ? between(1, 3) : 1000;
   settings.frame_bytes = one_in(2) ? 50 : 10'000;

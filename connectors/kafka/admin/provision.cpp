@@ -110,7 +110,7 @@ std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& set
   for (const std::string& name : plan.dead_letter_topics())
     topics.push_back({name, 1, settings.replication, {{"retention.ms", "-1"}}});
   for (const std::string& name : plan.retry_topics()) topics.push_back({name, 1, settings.replication});
-  if (!plan.effects().empty()) topics.push_back({plan.ledger_topic(), 1, settings.replication, required_config(false)});
+  if (plan.uses_ledger()) topics.push_back({plan.ledger_topic(), 1, settings.replication, required_config(false)});
   // What is given for the clean-up of internal topics could delete letters that nobody has read.
   Properties given = settings.config;
   for (const auto& [key, value] : required_config(false)) given.erase(key);

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/runtime/task.hpp>
+#include <millrace/engine/io/task_count.hpp>
 
 namespace millrace::detail::kafka {
 namespace {

@@ -6,28 +6,35 @@
 #include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 #include <millrace/engine/dead_letter/savepoint.hpp>
-#include <millrace/engine/runtime/task.hpp>
+#include <millrace/engine/io/task_count.hpp>
 
 namespace millrace::detail {
 namespace {
 
 // Nobody would sit out ten minutes in a replay.
 constexpr Duration longest_wait_in_replay = std::chrono::seconds(1);
-constexpr Duration longest_timeout = std::chrono::days(1);
-constexpr std::int32_t most_concurrency = 10'000;
 
 }  // namespace
 
-AsyncOperator::AsyncOperator(TaskContext& context, const OperatorNode& node)
-    : context_(context), node_(*node.calls), queue_(context.state, node_.name) {
-  traffic_.committed_through = queue_.last_added();
+AsyncOperator::AsyncOperator(TaskContext& context, const OperatorNode& node, std::optional<CallsUnderWay> inherited)
+    : context_(context),
+      settings_(context.environment.settings.operators.of<AsyncSettings>()),
+      planned_(node),
+      node_(node.defined_as<AsyncDefinition>()->calls),
+      queue_(context.state, node_.name) {
+  under_way_ = inherited ? *std::move(inherited) : CallsUnderWay{.committed_through = queue_.last_added()};
   const Environment& environment = context.environment;
   if (!node_.is_effect() || !environment.live()) return;
-  const std::size_t place = *node_of_store(environment.plan, node_.name);
-  upstream_.emplace(environment.plan, place);
-  if (environment.fences == nullptr || !environment.fences->contains(node_.name)) return;
-  fence_ = &environment.fences->at(node_.name);
-  tasks_ = count_tasks(environment.topics, subtopology_of(environment.plan, place), true);
+  upstream_.emplace(environment.plan, node.index);
+  if (settings_.fences == nullptr || !settings_.fences->contains(node_.name)) return;
+  fence_ = &settings_.fences->at(node_.name);
+  tasks_ = count_tasks(environment.topics, environment.plan.subtopology_of(node.index), true);
+}
+
+Operator::Successor AsyncOperator::hand_over() {
+  return [&context = context_, &node = planned_, under_way = std::move(under_way_)] {
+    return std::make_unique<AsyncOperator>(context, node, under_way);
+  };
 }
 
 EffectFence::Verdict AsyncOperator::judge(const Record& record) const {
@@ -56,37 +63,35 @@ void AsyncOperator::receive(const Record& record, int /*input*/) {
         fmt::format("'{}' is not called unasked for the record from {}, which was a dead letter before "
                     "the application started over",
                     node_.name, name_record(record.info)),
-        *node_of_store(environment.plan, node_.name)};
+        planned_.index};
     return write_dead_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
   }
   pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
   queue_.add(keyed_, record.effective_time(), record.info.has_key, environment.clock.now());
 }
 
-bool AsyncOperator::redrive(const std::string& keyed, int input, Time w) {
-  const RedrivenKeyedRecord returned(node_.keys, node_.values, keyed, w);
+void AsyncOperator::requeue(const std::string& keyed, int input, Time watermark) {
+  const RedrivenKeyedRecord returned(node_.keys, node_.values, keyed, watermark);
   const Record record = returned.get();
   const Time now = context_.environment.clock.now();
   pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
   input == after_effect ? queue_.add_called(keyed_, record.effective_time(), now)
                         : queue_.add(keyed_, record.effective_time(), record.info.has_key, now);
-  return true;
 }
 
 Time AsyncOperator::advance(const Advance& advance) {
-  traffic_.landed->store(false);
+  under_way_.landed->store(false);
   land(advance.effort);
   begin_due(advance.effort);
   const Time passed = queue_.pass(advance.watermark, advance.effort);
   queue_.rest();
   // Records that wait behind a retry do not count, as long as nothing else is to be done.
-  saturated_ =
-      queue_.untried() >= context_.environment.settings.call_backlog && (awaits_commit_ || !queue_.calling().empty());
+  saturated_ = queue_.untried() >= settings_.call_backlog && (awaits_commit_ || !queue_.calling().empty());
   return passed;
 }
 
 void AsyncOperator::land(std::size_t& effort) {
-  for (const auto& [number, pending_call] : traffic_.pending_calls) {
+  for (const auto& [number, pending_call] : under_way_.pending_calls) {
     if (effort == 0) return;
     const std::optional<PendingCall::Outcome> outcome = pending_call->outcome();
     if (!outcome) continue;
@@ -114,7 +119,7 @@ void AsyncOperator::settle(CallQueue::Number number, const PendingCall& pending_
 
   Failure failure{.error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info),
                                        outcome.error),
-                  .node = *node_of_store(environment.plan, node_.name),
+                  .node = planned_.index,
                   .attempts = attempts};
   if (outcome.kind == PendingCall::Outcome::Kind::out_of_memory) throw SystemFault(failure.error);
   if (outcome.kind == PendingCall::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
@@ -134,77 +139,50 @@ void AsyncOperator::begin_due(std::size_t& effort) {
   const Time now = context_.environment.clock.now();
   awaits_commit_ = false;
   wakes_at_ = time_after_all;
-  while (!traffic_.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
+  while (!under_way_.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
     wakes_at_ = queue_.first_due_before(time_after_all);
     if (wakes_at_ > now) return;
     wakes_at_ = time_after_all;
-    awaits_commit_ = node_.is_effect() && queue_.first_due() > traffic_.committed_through;
+    awaits_commit_ = node_.is_effect() && queue_.first_due() > under_way_.committed_through;
     if (awaits_commit_) return;
     --effort;
     queue_.begin_first_due();
   }
 }
 
-void AsyncOperator::launch() {
+void AsyncOperator::start_background_work() {
   const Environment& environment = context_.environment;
-  std::erase_if(traffic_.pending_calls, [&](const auto& pending_call) {
+  std::erase_if(under_way_.pending_calls, [&](const auto& pending_call) {
     const auto call = queue_.calling().find(pending_call.first);
     return call == queue_.calling().end() || call->second != pending_call.second->attempt().number;
   });
   for (const auto& [number, attempt] : queue_.calling()) {
-    if (traffic_.winding_down || traffic_.pending_calls.contains(number)) continue;
-    const auto landed = [flag = traffic_.landed, wake = environment.wake] {
+    if (under_way_.winding_down || under_way_.pending_calls.contains(number)) continue;
+    const auto landed = [flag = under_way_.landed, wake = environment.wake] {
       if (!flag->exchange(true) && wake) wake();
     };
-    const auto pending_call = traffic_.pending_calls[number] =
+    const auto pending_call = under_way_.pending_calls[number] =
         std::make_shared<PendingCall>(node_, queue_.keyed(number), attempt, landed);
     if (queue_.needs_call(number)) {
-      environment.settings.calls_inline ? node_.executor->run_now(pending_call) : node_.executor->submit(pending_call);
+      settings_.calls_inline ? node_.executor->run_now(pending_call) : node_.executor->submit(pending_call);
     } else {
       pending_call->land(nullptr);
     }
   }
   const Time now = environment.clock.now();
-  for (const auto& [number, pending_call] : traffic_.pending_calls)
+  for (const auto& [number, pending_call] : under_way_.pending_calls)
     wakes_at_ = std::min(wakes_at_, now + pending_call->time_left());
 }
 
-void AsyncOperator::committed() {
-  traffic_.committed_through = queue_.last_added();
-  if (awaits_commit_) traffic_.landed->store(true);
+void AsyncOperator::after_commit() {
+  under_way_.committed_through = queue_.last_added();
+  if (awaits_commit_) under_way_.landed->store(true);
 }
 
 bool AsyncOperator::wind_down() {
-  traffic_.winding_down = true;
-  std::erase_if(traffic_.pending_calls, [](const auto& pending_call) { return pending_call.second->cancel(); });
-  return !traffic_.pending_calls.empty();
-}
-
-bool is_call_queue(std::string_view store_signature) {
-  return store_signature.starts_with("the effect's queue") || store_signature.starts_with("the look-up's queue");
-}
-
-Edge add_calls(Graph& graph, Edge input, CallNode node) {
-  const CallOptions& options = node.options;
-  for (const Duration delay : options.retries) check_duration("a retry's delay", delay, Duration(1));
-  if (options.timeout < Duration(1) || options.timeout > longest_timeout)
-    throw SetupError(fmt::format("the timeout of '{}' must be from 1ms to 1d", node.name));
-  if (options.concurrency < 1 || options.concurrency > most_concurrency)
-    throw SetupError(fmt::format("the concurrency of '{}' must be from 1 to {}", node.name, most_concurrency));
-  node.executor = std::make_shared<CallExecutor>(node.call, options.concurrency, node.blocks);
-  const char* what = node.is_effect() ? "effect" : "look-up";
-  const StoreDescription store =
-      describe_store(node.name, fmt::format("the {}'s queue", what), node.keys.layout(), {&node.values.layout()});
-  const std::string label = fmt::format("{} {}", what, node.name);
-  const auto make = [](TaskContext& context, const OperatorNode& op) {
-    return std::make_unique<AsyncOperator>(context, op);
-  };
-  return graph.add({label,
-                    {input},
-                    OperatorNode{.make = make,
-                                 .stores = {store},
-                                 .keeps_values = node.is_effect(),
-                                 .calls = std::make_shared<CallNode>(std::move(node))}});
+  under_way_.winding_down = true;
+  std::erase_if(under_way_.pending_calls, [](const auto& pending_call) { return pending_call.second->cancel(); });
+  return !under_way_.pending_calls.empty();
 }
 
 }  // namespace millrace::detail

@@ -10,7 +10,7 @@
 
 namespace millrace {
 
-/// How an effect or a look-up is called.
+/// How an effect or a lookup is called.
 struct CallOptions {
   /// How long a record waits after each failure in turn. After the last, it is a dead letter.
   std::vector<Duration> retries{std::chrono::minutes(1), std::chrono::minutes(10)};
@@ -22,7 +22,7 @@ struct CallOptions {
   bool keep_key_order = false;
 };
 
-/// One call of an effect or a look-up for one record. It lasts as long as the call.
+/// One call of an effect or a lookup for one record. It lasts as long as the call.
 struct Attempt {
   const RecordInfo& info;
   /// The node's name and the record's origin: the same in every attempt, after any crash, and after a reset.
@@ -33,7 +33,7 @@ struct Attempt {
   Duration timeout;
 };
 
-/// Thrown by an effect or a look-up when no retry could help. The record is a dead letter at once. From a `ReadModel`,
+/// Thrown by an effect or a lookup when no retry could help. The record is a dead letter at once. From a `ReadModel`,
 /// it stops the run.
 class PermanentFailure : public Error {
  public:

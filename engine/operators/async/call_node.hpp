@@ -9,7 +9,7 @@
 
 namespace millrace::detail {
 
-/// An effect or a look-up, as the DSL describes it.
+/// An effect or a lookup, as the DSL describes it.
 struct CallNode {
   std::string name;
   CallOptions options;
@@ -26,7 +26,22 @@ struct CallNode {
   [[nodiscard]] bool is_effect() const { return results == nullptr; }
 };
 
-[[nodiscard]] bool is_call_queue(std::string_view store_signature);
+class AsyncDefinition final : public OperatorDefinition {
+ public:
+  explicit AsyncDefinition(CallNode described) : calls(std::move(described)) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& node) const override;
+
+  const CallNode calls;
+};
+
+class Plan;
+
+/// The nodes that are effects.
+[[nodiscard]] std::vector<std::size_t> effects_of(const Plan& plan);
+
+/// Whether the store belongs to an effect or a lookup.
+[[nodiscard]] bool is_call_queue(const StoreSignature& store);
 
 /// Throws `SetupError`.
 Edge add_calls(Graph& graph, Edge input, CallNode node);

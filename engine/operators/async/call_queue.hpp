@@ -10,7 +10,7 @@
 
 namespace millrace::detail {
 
-/// The stored records of an effect or a look-up, each under a number that counts up from 1. A record is behind another
+/// The stored records of an effect or a lookup, each under a number that counts up from 1. A record is behind another
 /// of its key, or due at some time, or being called.
 class CallQueue {
  public:

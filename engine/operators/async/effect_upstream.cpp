@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include <millrace/engine/operators/async/call_node.hpp>
-
 namespace millrace::detail {
 namespace {
 
@@ -22,17 +20,18 @@ bool is_fed_by_event_time(const Plan& plan, std::size_t node) {
 }  // namespace
 
 EffectUpstream::EffectUpstream(const Plan& plan, std::size_t effect)
-    : name(std::get<OperatorNode>(plan.graph().nodes[effect].role).calls->name) {
+    : name(plan.graph().operator_at({effect}).stores.front().name) {
   const std::vector<std::size_t> upstream = plan.upstream_of(effect);
   const auto has_no_watermark = [&](const Edge& edge) { return !is_fed_by_event_time(plan, edge.from); };
   for (const std::size_t index : upstream) {
     const Node& node = plan.graph().nodes[index];
     const auto* op = std::get_if<OperatorNode>(&node.role);
     if (op == nullptr) continue;
-    waits_for_watermark |= op->windows || op->ordering == Ordering::always || op->gives_unpaired;
-    lacks_watermark |= node.inputs.size() > 1 && !op->looks_up && std::ranges::any_of(node.inputs, has_no_watermark);
-    joins_ += op->pairs ? 1 : 0;
-    outer_joins_ += op->gives_unpaired ? 1 : 0;
+    waits_for_watermark |= op->emits_on_watermark || op->ordering == Ordering::always;
+    lacks_watermark |=
+        node.inputs.size() > 1 && !op->follows_first_watermark && std::ranges::any_of(node.inputs, has_no_watermark);
+    joins_ += op->pairs_origins ? 1 : 0;
+    outer_joins_ += op->pairs_origins && op->emits_on_watermark ? 1 : 0;
   }
   lacks_watermark &= waits_for_watermark;
   for (const Subtopology& subtopology : plan.subtopologies()) {

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/engine/operators/async/call_node.hpp>
 #include <millrace/engine/operators/async/effect_upstream.hpp>
 #include <millrace/engine/operators/async/pending_work.hpp>
 
@@ -114,7 +115,7 @@ void forget_topics_made_anew(const Plan& plan, const IdOfTopic& id_of, EffectFen
 
 EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fences) {
   EffectFences fitted;
-  for (const std::size_t node : plan.effects()) {
+  for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     const auto found = fences.find(effect.name);
     if (found == fences.end() || (effect.waits_for_watermark && found->second.lives.front().watermarks.empty()))
@@ -131,7 +132,7 @@ EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fe
 EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence::Topic>& offsets,
                        std::optional<Time> time) {
   EffectFences fences;
-  for (const std::size_t node : plan.effects()) {
+  for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     EffectFence::Generation& generation = fences[effect.name].lives.emplace_back();
     generation.topics.insert(offsets.begin(), offsets.end());
@@ -153,7 +154,7 @@ EffectFences fences_around_handled(const Plan& plan, const IdOfTopic& id_of, con
   if (!pending_work.has_run) return earlier;
   pending_work.read_dead_letters(id_of);
   EffectFences fences;
-  for (const std::size_t node : plan.effects()) {
+  for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     EffectFence& fence = fences[effect.name] = std::move(earlier[effect.name]);
     fence.lives.insert(fence.lives.begin(), last_generation(plan, effect, id_of, pending_work));

@@ -9,7 +9,8 @@
 #include <chrono>
 
 #include <millrace/codec/binary/ordered.hpp>
-#include <millrace/engine/dead_letter/writer.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
+#include <millrace/engine/operators/async/call_node.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -43,9 +44,9 @@ OwnedOrigin first_origin_in(std::string_view bytes) {
 std::optional<FirstCopies> FirstCopies::where_needed(TaskContext& context, const std::string& name,
                                                      Duration retention) {
   const Plan& plan = context.environment.plan;
-  const std::size_t node = *node_of_store(plan, name);
+  const std::size_t node = *plan.node_of_store(name);
   const auto is_behind = [&](std::size_t effect) { return std::ranges::count(plan.upstream_of(effect), node) > 0; };
-  if (!context.environment.live() || std::ranges::none_of(plan.effects(), is_behind)) return std::nullopt;
+  if (!context.environment.live() || std::ranges::none_of(effects_of(plan), is_behind)) return std::nullopt;
   const auto inputs = std::ranges::count_if(plan.upstream_of(node), [&](std::size_t each) {
     return !std::holds_alternative<OperatorNode>(plan.graph().nodes[each].role);
   });
@@ -57,8 +58,9 @@ FirstCopies::FirstCopies(TaskContext& context, const std::string& name, Duration
     : retention_(retention),
       copies_(context.state.open(name, part, object_type<std::string>())),
       expiries_(context.state, name, 'G') {
-  if (context.environment.fences == nullptr) return;
-  for (const auto& [effect, fence] : *context.environment.fences) {
+  const EffectFences* fences = context.environment.settings.operators.of<AsyncSettings>().fences;
+  if (fences == nullptr) return;
+  for (const auto& [effect, fence] : *fences) {
     if (const auto found = fence.first_copies.find(name); found != fence.first_copies.end())
       earlier_.push_back(&found->second);
   }

@@ -8,8 +8,8 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/system_fault.hpp>
 #include <millrace/engine/context/rethrow.hpp>
+#include <millrace/engine/operators/async/background_threads.hpp>
 #include <millrace/engine/operators/async/call_node.hpp>
-#include <millrace/engine/operators/async/outgoing.hpp>
 
 namespace millrace::detail {
 namespace {

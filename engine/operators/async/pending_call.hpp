@@ -32,7 +32,7 @@ class PendingCall {
 
   [[nodiscard]] Record record() const { return record_.get(); }
   [[nodiscard]] const Attempt& attempt() const { return attempt_; }
-  /// A look-up's. The call fills it, and the task reads it once the outcome is `done`.
+  /// A lookup's. The call fills it, and the task reads it once the outcome is `done`.
   [[nodiscard]] void* result() const { return result_->get(); }
 
   /// Ends the call, with what it threw or null. Call it once.

@@ -6,10 +6,8 @@
 #include <fmt/format.h>
 
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
-#include <millrace/engine/dead_letter/writer.hpp>
 #include <millrace/engine/operators/async/call_queue.hpp>
 #include <millrace/engine/operators/async/first_copies.hpp>
-#include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/recovery/changelog.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 
@@ -39,7 +37,7 @@ bool is_unread(const std::vector<std::int64_t>& read_up_to, std::int32_t partiti
 
 // What one sub-topology's changelog holds at its end, less all that says nothing of how far records have come.
 struct Leftovers {
-  Leftovers(const std::string& changelog, const ReadWhole& read) {
+  Leftovers(const Plan& planned, const std::string& changelog, const ReadWhole& read) : plan(planned) {
     read(changelog, [&](std::int32_t task, const RawRecord& raw) { take(changelog, task, raw); });
   }
 
@@ -53,46 +51,47 @@ struct Leftovers {
     const std::pair entry(task, std::string(rest));
     if (!raw.value) {
       queued[store].erase(entry);
-      pairing[store].erase(entry);
+      partly_sent[store].erase(entry);
       fired[store].erase(entry);
       first_copies[store].erase(entry);
       return;
     }
-    wire::Reader value(raw.value->substr(1));
+    const char part = rest.front();
+    const StoredValue value(raw.value->substr(1));
     if (store.empty()) {
-      if (rest.starts_with(RedriveReader::part)) raise_at(returns, task, Store::read_marks(value)[0], 0);
-    } else if (rest.starts_with(queue_part)) {
-      const bool is_called = CallQueue::is_called(Store::read_marks(value));
-      std::string keyed;
-      read_stored(type_of<std::string>(), value.rest(), &keyed);
-      (queued[store][entry] = unfinished_of(info_of_keyed(keyed))).is_called = is_called;
-    } else if (rest.starts_with(unfinished_pairs_part)) {
-      pairing[store].insert(entry);
-    } else if (rest.starts_with(CallQueue::fired_part)) {
+      if (const std::optional<std::int64_t> offset = RedriveReader::offset_in(store, part, value))
+        raise_at(redrive_offsets, task, *offset, 0);
+    } else if (const std::optional<PendingRecord> record = pending_record(store, part, value)) {
+      if (record->is_partly_sent) return void(partly_sent[store].insert(entry));
+      queued[store][entry] = {record->origin, record->effective_time, CallQueue::is_called(value.marks)};
+    } else if (part == CallQueue::fired_part) {
       fired[store].insert(entry);
-    } else if (rest.starts_with(FirstCopies::part)) {
-      std::ignore = Store::read_marks(value);
-      first_copies[store][entry] = FirstCopies::read(rest.substr(1), value.rest());
-    } else if (rest.starts_with(CallQueue::progress_part) && rest.substr(1) == CallQueue::watermark_key) {
-      raise_at(watermarks[store], task, Store::read_marks(value)[0], millis(time_before_all));
+    } else if (part == FirstCopies::part) {
+      first_copies[store][entry] = FirstCopies::read(rest.substr(1), value.object);
+    } else if (part == CallQueue::progress_part && rest.substr(1) == CallQueue::watermark_key) {
+      raise_at(watermarks[store], task, value.marks[0], millis(time_before_all));
     }
   }
 
+  // The store may be one that only an earlier version of the program had. Its queue is then all that can be read.
+  [[nodiscard]] std::optional<PendingRecord> pending_record(const std::string& store, char part,
+                                                            const StoredValue& value) const {
+    const std::optional<std::size_t> node = plan.node_of_store(store);
+    return node ? plan.graph().operator_at({*node}).definition->pending_record(part, value)
+                : queued_record(part, value);
+  }
+
+  const Plan& plan;
   using Key = std::pair<std::int32_t, std::string>;
   std::map<std::int32_t, Checkpoint> checkpoints;
-  std::vector<std::int64_t> returns;
+  std::vector<std::int64_t> redrive_offsets;
   /// By store.
   std::map<std::string, std::map<Key, PendingWork::Unfinished>> queued;
-  std::map<std::string, std::set<Key>> pairing;
+  std::map<std::string, std::set<Key>> partly_sent;
   std::map<std::string, std::set<Key>> fired;
   std::map<std::string, std::map<Key, EffectFence::FirstCopy>> first_copies;
   std::map<std::string, std::vector<std::int64_t>> watermarks;
 };
-
-bool joins_streams(const Plan& plan, const std::string& store) {
-  const std::optional<std::size_t> node = node_of_store(plan, store);
-  return node && std::get<OperatorNode>(plan.graph().nodes[*node].role).pairs;
-}
 
 }  // namespace
 
@@ -115,7 +114,7 @@ PendingWork::PendingWork(const Plan& plan, const ReadWhole& read) : plan_(plan),
 }
 
 void PendingWork::read_home(const std::string& name, std::vector<std::string>& homes) {
-  Leftovers left(plan_.changelog_topic(name), read_);
+  Leftovers left(plan_, plan_.changelog_topic(name), read_);
   std::int32_t tasks = 1;
   for (const auto& [task, checkpoint] : left.checkpoints) {
     note(checkpoint, homes);
@@ -123,7 +122,7 @@ void PendingWork::read_home(const std::string& name, std::vector<std::string>& h
   }
   for (const auto& [store, home] : homes_of_stores_) {
     if (home != name) continue;
-    if (!left.pairing[store].empty() && joins_streams(plan_, store)) {
+    if (!left.partly_sent[store].empty()) {
       throw Error(
           fmt::format("'{}' has stopped amid the pairs of a record in join '{}', so there is no telling which "
                       "have had their effects. Run it until it has caught up",
@@ -134,7 +133,7 @@ void PendingWork::read_home(const std::string& name, std::vector<std::string>& h
     for (auto& [key, copy] : left.first_copies[store]) first_copies[store].push_back(std::move(copy));
     raise_at(watermarks[store] = left.watermarks[store], tasks - 1, millis(time_before_all), millis(time_before_all));
   }
-  read_resent(name, left.returns);
+  read_resent(name, left.redrive_offsets);
 }
 
 // A reset leaves checkpoints too, but no watermarks in them.

@@ -36,7 +36,7 @@ class PendingWork {
   std::map<std::pair<std::string, std::string>, std::vector<std::int64_t>> offsets;
   /// By the store or the topic at which they wait.
   std::map<std::string, std::vector<Unfinished>> unfinished;
-  /// For every store, one for each task. Those of effects and look-ups are the watermarks of their inputs.
+  /// For every store, one for each task. Those of effects and lookups are the watermarks of their inputs.
   std::map<std::string, std::vector<std::int64_t>> watermarks;
   /// By an effect's name: the records that had had it ahead of its watermark.
   std::map<std::string, std::set<OwnedOrigin>> fired;

@@ -250,12 +250,12 @@ Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join)
   const Edge subscriptions = add_repartition(
       graph, {subscriber.from, 1},
       {join.name + "-subscriptions", join.right_keys, object_type<Subscription>(), RepartitionNode::Use::by_key});
-  const Edge publisher = add_processor(
-      graph, "answer", {subscriptions, join.partition(graph, right, 1)},
-      describe_store(join.name + "-foreign", "the subscribers", join.right_keys.layout(), {&join.right.layout()}),
-      Ordering::none, [join, sides](TaskContext& context, const OperatorNode& node) {
-        return std::make_unique<Publisher>(context, node, join, sides);
-      });
+  const Edge publisher = add_processor(graph, "answer", {subscriptions, join.partition(graph, right, 1)},
+                                       describe_store(join.name + "-foreign", {"subscribers", "the subscribers"},
+                                                      join.right_keys.layout(), {&join.right.layout()}),
+                                       Ordering::none, [join, sides](TaskContext& context, const OperatorNode& node) {
+                                         return std::make_unique<Publisher>(context, node, join, sides);
+                                       });
   graph.operator_at(subscriber).table_inputs = {0};
   graph.operator_at(publisher).table_inputs = {1};
   const auto home = [](const Record& record, std::int32_t) { return record.value_as<Answer>().task; };
@@ -266,7 +266,9 @@ Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join)
                                         .use = RepartitionNode::Use::routed,
                                         .partitioner = home});
   auto make = [join](TaskContext& context, const OperatorNode&) { return std::make_unique<Resolver>(context, join); };
-  return graph.add({"take answers", {subscriber, answers}, OperatorNode{.make = make, .keeps_left_keys = true}});
+  return graph.add({"take answers",
+                    {subscriber, answers},
+                    OperatorNode{.definition = define_operator(make), .keeps_left_keys = true}});
 }
 
 }  // namespace millrace::detail

@@ -52,7 +52,7 @@ class History final : public Processor {
 
 Edge add_history_join(Graph& graph, Edge questions, Edge table, const HistoryJoin& join) {
   check_duration("the retention of '" + join.name + "'", join.retention);
-  StoreDescription store = describe_store(join.name, "a table's versions", join.keys.layout(),
+  StoreDescription store = describe_store(join.name, {"table-versions", "a table's versions"}, join.keys.layout(),
                                           {&join.questions.layout(), &join.rows.layout()});
   store.retention = join.retention;
   const JoinSides sides(graph, join.name, join.keys, questions, table);

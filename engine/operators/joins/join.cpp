@@ -1,5 +1,6 @@
 #include <millrace/engine/operators/joins/join.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -19,9 +20,11 @@ std::string Join::label(std::string_view what) const {
 }
 
 StoreDescription Join::store(std::string_view what) const {
+  std::string store_kind = label(what);
+  std::ranges::replace(store_kind, ' ', '-');
   StoreDescription described =
-      describe_store(name, "the " + label(what), keys.layout(), {&left.layout(), &right.layout()});
-  if (refer) described.signature += " and " + signature(right_keys.layout());
+      describe_store(name, {store_kind, "the " + label(what)}, keys.layout(), {&left.layout(), &right.layout()});
+  if (refer) described.summary += " and " + described.signature.keys.emplace_back(signature(right_keys.layout()));
   return described;
 }
 

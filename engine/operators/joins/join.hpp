@@ -9,10 +9,13 @@
 // Each function here adds a join with the repartitions that it may need, returns its results, and throws `SetupError`.
 namespace millrace::detail {
 
-/// The part of a stream join's store that has the records whose pairs have not all been given.
-inline constexpr char unfinished_pairs_part = 'm';
-
 enum class JoinKind { inner, left, outer };
+
+/// Two records of a stream join match if `left - before <= right <= left + after`.
+struct JoinBounds {
+  Duration before{};
+  Duration after{};
+};
 
 struct Join {
   /// Sends the result for two values, of which one may be null.

@@ -35,10 +35,7 @@ class LookupJoin final : public Operator {
     ready ? look_up(record) : held_.hold(record, 0);
   }
 
-  bool redrive(const std::string& keyed, int input, Time w) override {
-    held_.redrive(keyed, input, w);
-    return true;
-  }
+  [[nodiscard]] RecordQueue* queue() override { return &held_; }
 
   Time advance(const Advance& advance) override {
     table_watermark_ = advance.inputs[1];
@@ -143,15 +140,16 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
   };
   return graph.add({join.label(what) + " " + join.name,
                     {stream, table},
-                    OperatorNode{.make = make,
+                    OperatorNode{.definition = define_operator(make),
                                  .stores = {join.store(what)},
+                                 .only_buffers = true,
                                  .time_based = lookup == Lookup::as_of,
+                                 .timed_by_first = true,
+                                 .follows_first_watermark = true,
                                  .needs_keys = !join.refer,
                                  .keyless_inputs = join.keyless_sides(),
                                  .table_inputs = {1},
-                                 .keeps_left_keys = true,
-                                 .looks_up = true,
-                                 .timed_by_first = true}});
+                                 .keeps_left_keys = true}});
 }
 
 }  // namespace millrace::detail

@@ -25,6 +25,8 @@
 namespace millrace::detail {
 namespace {
 
+constexpr char unfinished_pairs_part = 'm';
+
 class StreamJoin final : public Operator {
  public:
   StreamJoin(TaskContext& context, const Join& join, JoinBounds bounds, const JoinSides& sides)
@@ -240,6 +242,37 @@ class StreamJoin final : public Operator {
   std::string branch_;
 };
 
+// A pair has the later of its records' times, and a record's partners lie on both sides of it.
+TimeRange records_behind_pairs(JoinBounds bounds, const TimeRange& results) {
+  const Duration span = std::max(bounds.before, bounds.after);
+  if (span == unlimited) return {time_before_all, results.to, std::max(results.to, results.until)};
+  const Time to = shifted(results.to, span);
+  return {shifted(results.from, -span), to, std::max(to, results.until)};
+}
+
+class StreamJoinDefinition final : public OperatorDefinition {
+ public:
+  StreamJoinDefinition(Join join, JoinBounds bounds, JoinSides sides)
+      : join_(std::move(join)), bounds_(bounds), sides_(std::move(sides)) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& /*node*/) const override {
+    return std::make_unique<StreamJoin>(context, join_, bounds_, sides_);
+  }
+
+  [[nodiscard]] RangeInput input_for(const OperatorNode& /*node*/, const RangeRequest& request) const override {
+    return {records_behind_pairs(bounds_, request.results), records_within(request.results)};
+  }
+
+  [[nodiscard]] std::optional<PendingRecord> pending_record(char part, const StoredValue& /*value*/) const override {
+    return part == unfinished_pairs_part ? std::optional(PendingRecord{.is_partly_sent = true}) : std::nullopt;
+  }
+
+ private:
+  Join join_;
+  JoinBounds bounds_;
+  JoinSides sides_;
+};
+
 }  // namespace
 
 Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, JoinBounds bounds) {
@@ -254,21 +287,19 @@ Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, Join
   const std::string span =
       fmt::format(", from {} before to {} after", to_string(bounds.before), to_string(bounds.after));
   StoreDescription store = join.store("stream");
-  store.signature += span;
+  store.signature.parameters = {{"before", to_string(bounds.before)}, {"after", to_string(bounds.after)}};
+  store.summary += span;
   const JoinSides sides(graph, join.name, join.keys, left, right);
-  auto make = [join, bounds, sides](TaskContext& context, const OperatorNode&) {
-    return std::make_unique<StreamJoin>(context, join, bounds, sides);
-  };
   return graph.add({join.label("stream") + " " + join.name + span,
                     {join.partition(graph, left, 0), join.partition(graph, right, 1)},
-                    OperatorNode{.make = make,
+                    OperatorNode{.definition = std::make_shared<StreamJoinDefinition>(join, bounds, sides),
                                  .stores = {store},
                                  .time_based = true,
+                                 .emits_on_watermark = join.kind != JoinKind::inner,
+                                 .withholds_partial = true,
                                  .needs_keys = true,
                                  .keyless_inputs = join.keyless_sides(),
-                                 .withholds_partial = true,
-                                 .pairs = bounds,
-                                 .gives_unpaired = join.kind != JoinKind::inner}});
+                                 .pairs_origins = true}});
 }
 
 }  // namespace millrace::detail

@@ -138,11 +138,13 @@ const void* Processor::key_from(std::string_view bytes) {
 }
 
 Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, StoreDescription store, Ordering ordering,
-                   decltype(OperatorNode::make) make) {
+                   MakeOperator make) {
   label += " " + store.name;
-  return graph.add(
-      {std::move(label), std::move(inputs),
-       OperatorNode{.make = std::move(make), .stores = {std::move(store)}, .ordering = ordering, .needs_keys = true}});
+  return graph.add({std::move(label), std::move(inputs),
+                    OperatorNode{.definition = define_operator(std::move(make)),
+                                 .stores = {std::move(store)},
+                                 .ordering = ordering,
+                                 .needs_keys = true}});
 }
 
 }  // namespace millrace::detail

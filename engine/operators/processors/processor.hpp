@@ -22,10 +22,7 @@ class Processor : public Operator {
 
   void receive(const Record& record, int input) final;
   Time advance(const Advance& advance) final;
-  bool redrive(const std::string& keyed, int input, Time w) final {
-    held_.redrive(keyed, input, w);
-    return true;
-  }
+  [[nodiscard]] RecordQueue* queue() final { return &held_; }
   [[nodiscard]] Time due_at() const final {
     return ordered_ ? std::min(held_.due_at(), timers_.due_at()) : time_after_all;
   }
@@ -93,6 +90,6 @@ class Processor : public Operator {
 
 /// Adds a node that runs a `Processor`, whose own state goes by the name of the first store.
 Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, StoreDescription store, Ordering ordering,
-                   decltype(OperatorNode::make) make);
+                   MakeOperator make);
 
 }  // namespace millrace::detail

@@ -9,8 +9,8 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/context/late_records.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -158,19 +158,36 @@ class UserProcessor final : public Processor, private ProcessorCall {
   std::string branch_;
 };
 
+class UserProcessorDefinition final : public OperatorDefinition {
+ public:
+  explicit UserProcessorDefinition(std::shared_ptr<const ProcessorDefinition> processor)
+      : processor_(std::move(processor)) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& node) const override {
+    return std::make_unique<UserProcessor>(context, node, *processor_);
+  }
+
+  void check(const Graph& /*graph*/, const OperatorNode& node) const override {
+    if (!processor_->on_record)
+      throw SetupError(fmt::format("processor '{}' needs an on_record()", node.stores.front().name));
+  }
+
+ private:
+  std::shared_ptr<const ProcessorDefinition> processor_;
+};
+
 }  // namespace
 
 Edge add_user_processor(Graph& graph, Edge input, const std::string& name,
                         const std::shared_ptr<const ProcessorDefinition>& definition) {
-  StoreDescription own = describe_store(name, "a processor", definition->keys.layout(), {&definition->values.layout()});
-  const Edge edge = add_processor(graph, "process", {input}, std::move(own), Ordering::on_demand,
-                                  [definition](TaskContext& context, const OperatorNode& node) {
-                                    return std::make_unique<UserProcessor>(context, node, *definition);
-                                  });
-  graph.operator_at(edge).check = [name, definition] {
-    if (!definition->on_record) throw SetupError(fmt::format("processor '{}' needs an on_record()", name));
-  };
-  return edge;
+  StoreDescription own =
+      describe_store(name, {"processor", "a processor"}, definition->keys.layout(), {&definition->values.layout()});
+  return graph.add({"process " + name,
+                    {input},
+                    OperatorNode{.definition = std::make_shared<UserProcessorDefinition>(definition),
+                                 .stores = {std::move(own)},
+                                 .ordering = Ordering::on_demand,
+                                 .needs_keys = true}});
 }
 
 std::size_t add_user_store(Graph& graph, Edge processor, const UserStore& store) {
@@ -178,6 +195,8 @@ std::size_t add_user_store(Graph& graph, Edge processor, const UserStore& store)
   StoreDescription description = describe_store(store.name, store.kind, store.keys.layout(), {&store.values->layout()});
   description.rows = {&store.keys, store.values};
   description.types = store.types;
+  if (store.kind.name == "window-store")
+    description.reading_advice = ", where Key is a std::pair of the key and a Time";
   if (store.retention) {
     check_duration("a store's time to live or retention", *store.retention, Duration(1));
     description.retention = store.retention;

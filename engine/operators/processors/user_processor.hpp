@@ -57,7 +57,7 @@ Edge add_user_processor(Graph& graph, Edge input, const std::string& name,
 
 struct UserStore {
   std::string name;
-  const char* kind = nullptr;
+  StoreKind kind;
   const ObjectType& keys;
   std::shared_ptr<const ObjectType> values;
   std::type_index types = typeid(void);

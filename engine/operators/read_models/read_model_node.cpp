@@ -16,7 +16,7 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/context/context.hpp>
-#include <millrace/engine/operators/async/outgoing.hpp>
+#include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/operators/read_models/sink_writer.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -28,13 +28,15 @@ constexpr std::size_t most_rows_in_batch = 2000;
 constexpr std::size_t most_rows_visited = 20'000;
 constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 
-class RowWriter final : public Outgoing {
+class RowWriter final : public Operator {
  public:
   RowWriter(TaskContext& context, const ReadModelNode& node)
-      : environment_(context.environment),
+      : context_(context),
+        environment_(context.environment),
         counters_(context.counters),
         node_(node),
-        is_written_(environment_.live() || std::ranges::count(environment_.settings.filled_read_models, node.name) > 0),
+        is_written_(environment_.live() ||
+                    std::ranges::count(environment_.settings.operators.of<ReadModelSettings>().filled, node.name) > 0),
         rows_(context.state.open(node.name, 'r', node.values)),
         earlier_(context.state.open(node.name, 'e', node.values)),
         progress_(context.state.open(node.name, 'p', object_type<std::monostate>())),
@@ -65,13 +67,15 @@ class RowWriter final : public Outgoing {
   // A replay is not over while rows wait.
   Time advance(const Advance& advance) override {
     if (batch_ && batch_->done) land();
-    if (!environment_.live()) committed();
+    if (!environment_.live()) after_commit();
     waiting_ = tally()[1];
     return waiting_ > 0 ? time_before_all : advance.watermark;
   }
 
-  void launch() override {
-    if (batch_ || !due()) return;
+  [[nodiscard]] bool works_in_background() const override { return true; }
+
+  void start_background_work() override {
+    if (batch_ || !needs_turn()) return;
     if (!place_) has_news_ = false;
     failed_at_.reset();
     batch_ = std::make_shared<WriteBatch>();
@@ -79,7 +83,7 @@ class RowWriter final : public Outgoing {
     batch_->wake = environment_.wake;
     if (batch_->changes.empty()) {
       batch_.reset();
-    } else if (environment_.settings.calls_inline) {
+    } else if (environment_.settings.operators.of<AsyncSettings>().calls_inline) {
       node_.writer->attempt(*batch_);
       if (!batch_->done) put_off();
     } else {
@@ -87,16 +91,23 @@ class RowWriter final : public Outgoing {
     }
   }
 
-  [[nodiscard]] bool due() const override { return batch_ ? batch_->done.load() : place_ || has_news_ || may_retry(); }
+  [[nodiscard]] bool needs_turn() const override {
+    return batch_ ? batch_->done.load() : place_ || has_news_ || may_retry();
+  }
   [[nodiscard]] std::int64_t backlog() const override { return waiting_; }
-  void committed() override { has_news_ |= std::exchange(committed_through_, last_version_) != last_version_; }
+  void after_commit() override { has_news_ |= std::exchange(committed_through_, last_version_) != last_version_; }
 
-  // Rows that had been written may be back in the store.
-  [[nodiscard]] std::any hand_over() override { return std::tuple(batch_, place_, committed_through_); }
-  void take_over(const std::any& handed) override {
-    std::tie(batch_, place_, committed_through_) =
-        std::any_cast<std::tuple<decltype(batch_), decltype(place_), std::int64_t>>(handed);
-    has_news_ = true;
+  [[nodiscard]] Successor hand_over() override {
+    return
+        [&context = context_, &node = node_, batch = batch_, place = place_, committed_through = committed_through_] {
+          auto next = std::make_unique<RowWriter>(context, node);
+          next->batch_ = batch;
+          next->place_ = place;
+          next->committed_through_ = committed_through;
+          // The rollback may have brought back rows that had been written.
+          next->has_news_ = true;
+          return next;
+        };
   }
 
  private:
@@ -154,6 +165,7 @@ class RowWriter final : public Outgoing {
     batch_.reset();
   }
 
+  TaskContext& context_;
   const Environment& environment_;
   Counters& counters_;
   const ReadModelNode& node_;
@@ -174,28 +186,37 @@ class RowWriter final : public Outgoing {
   std::string key_;
 };
 
+class ReadModelDefinition final : public OperatorDefinition {
+ public:
+  explicit ReadModelDefinition(ReadModelNode described) : model(std::move(described)) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& /*node*/) const override {
+    return std::make_unique<RowWriter>(context, model);
+  }
+
+  const ReadModelNode model;
+};
+
 }  // namespace
 
 void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node) {
   node.writer = std::make_shared<SinkWriter>(node.name, node.destination);
-  const StoreDescription store =
-      describe_store(node.name, "the read model's backlog", node.keys.layout(), {&node.values.layout()});
-  const auto make = [](TaskContext& context, const OperatorNode& op) {
-    return std::make_unique<RowWriter>(context, *op.read_model);
-  };
+  const StoreDescription store = describe_store(node.name, {"read-model-backlog", "the read model's backlog"},
+                                                node.keys.layout(), {&node.values.layout()});
   const std::string label = "read model " + node.name;
   graph.add({label, std::move(inputs),
-             OperatorNode{.make = make,
+             OperatorNode{.definition = std::make_shared<ReadModelDefinition>(std::move(node)),
                           .stores = {store},
+                          .only_buffers = true,
                           .needs_keys = true,
-                          .read_model = std::make_shared<ReadModelNode>(std::move(node))}});
+                          .is_output = true}});
 }
 
 void check_fills(const Plan& plan, const std::vector<std::string>& names, const PlanOptions& options) {
   std::map<std::string, Destination*> known;
-  for (const Node& node : plan.graph().nodes) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    if (op != nullptr && op->read_model) known[op->read_model->name] = op->read_model->destination.get();
+  for (const OperatorNode* op : plan.graph().operators()) {
+    if (const auto* definition = op->defined_as<ReadModelDefinition>())
+      known[definition->model.name] = definition->model.destination.get();
   }
   for (const std::string& name : names) {
     if (!known.contains(name))

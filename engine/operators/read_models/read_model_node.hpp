@@ -21,6 +21,12 @@ struct ReadModelNode {
   std::shared_ptr<SinkWriter> writer;
 };
 
+/// The settings of read models, in `EngineSettings::operators`.
+struct ReadModelSettings {
+  /// The names of the read models that a replay writes.
+  std::vector<std::string> filled;
+};
+
 /// Each key's changes must reach one task, in their order.
 void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node);
 

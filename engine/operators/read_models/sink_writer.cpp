@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/operators/async/outgoing.hpp>
+#include <millrace/engine/operators/async/background_threads.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -36,12 +36,9 @@ bool carries_raw_keys(const Graph& graph, Edge edge) {
 
 PassThrough pass_through_to(const Graph& graph, const OperatorNode& sink) {
   PassThrough found{sink.sink->schemas.has_raw_keys, sink.sink->schemas.has_raw_values};
-  for (const Node& node : graph.nodes) {
-    if (std::get_if<OperatorNode>(&node.role) != &sink) continue;
-    for (const Edge& input : node.inputs) {
-      found.keys = found.keys && carries_raw_keys(graph, input);
-      found.values = found.values && carries_raw_values(graph, input);
-    }
+  for (const Edge& input : graph.nodes[sink.index].inputs) {
+    found.keys = found.keys && carries_raw_keys(graph, input);
+    found.values = found.values && carries_raw_values(graph, input);
   }
   return found;
 }

@@ -5,7 +5,6 @@
 #include <millrace/codec/codec.hpp>
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/io/partitioner.hpp>
-#include <millrace/engine/metrics/observer.hpp>
 #include <millrace/engine/operators/sinks/pass_through.hpp>
 
 namespace millrace::detail {
@@ -15,13 +14,12 @@ class Sink final : public Operator {
  public:
   Sink(TaskContext& context, const OperatorNode& node, Encoder encoder, TopicChooser choose)
       : context_(context),
+        node_(node),
         encoder_(std::move(encoder)),
         choose_(std::move(choose)),
         writes_rows_(node.sink->rows),
         passes_(pass_through_to(context.environment.plan.graph(), node)) {
-    if (choose_) return;
-    turn_to(node.sink->topic);
-    if (MetricsRecorder* observer = context.environment.observer) trend_ = &observer->trend(node.sink->topic);
+    if (!choose_) turn_to(node.sink->topic);
   }
 
   void receive(const Record& record, int input) override {
@@ -55,8 +53,8 @@ class Sink final : public Operator {
     }
     output_->write(out);
     ++context_.counters.written;
-    if (trend_ != nullptr)
-      trend_->add(record.info.time, encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
+    context_.environment.notify(&TaskListener::on_result, node_, record.info.time,
+                                encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
   }
 
  private:
@@ -81,13 +79,14 @@ class Sink final : public Operator {
   }
 
   const TaskContext& context_;
+  const OperatorNode& node_;
   Encoder encoder_;
   TopicChooser choose_;
   bool writes_rows_;
   PassThrough passes_;
   std::string topic_;
   OutputTopic* output_ = nullptr;
-  Trend* trend_ = nullptr;
+
   Encoded encoded_;
   std::vector<Header> headers_;
 };
@@ -102,7 +101,8 @@ void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sin
                                                                          const OperatorNode& node) {
     return std::make_unique<Sink>(context, node, encoder, choose);
   };
-  graph.add({label, std::move(inputs), OperatorNode{.make = std::move(make), .sink = sink}});
+  graph.add({label, std::move(inputs),
+             OperatorNode{.definition = define_operator(std::move(make)), .is_output = true, .sink = sink}});
 }
 
 void append_window_start(Time start, Encoded& encoded) {

@@ -134,7 +134,7 @@ class RateLimit final : public Processor {
 }  // namespace
 
 Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
-  StoreDescription store = describe_store(fold.name, fold.kind, fold.rows.keys->layout(), {fold.stored});
+  StoreDescription store = describe_store(fold.name, {fold.kind}, fold.rows.keys->layout(), {fold.stored});
   require_whole(fold.rows.objects->layout(), "store '" + fold.name + "'");
   store.kinds = stored_kinds(fold.rows.objects->layout());
   store.aliases = stored_aliases(fold.rows.objects->layout());
@@ -158,12 +158,12 @@ void expire_rows(Graph& graph, Edge fold, Duration ttl) {
 }
 
 Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
-  const Edge edge = add_processor(
-      graph, "regroup", {input},
-      describe_store(regrouping.name, "the groups", regrouping.keys.layout(), {&regrouping.members.layout()}),
-      Ordering::on_demand, [regrouping](TaskContext& context, const OperatorNode& node) {
-        return std::make_unique<Regroup>(context, node, regrouping);
-      });
+  const Edge edge = add_processor(graph, "regroup", {input},
+                                  describe_store(regrouping.name, {"groups", "the groups"}, regrouping.keys.layout(),
+                                                 {&regrouping.members.layout()}),
+                                  Ordering::on_demand, [regrouping](TaskContext& context, const OperatorNode& node) {
+                                    return std::make_unique<Regroup>(context, node, regrouping);
+                                  });
   graph.operator_at(edge).rekeys = true;
   graph.operator_at(edge).table_inputs = {0};
   graph.operator_at(edge).queues = &regrouping.values.layout();
@@ -173,11 +173,12 @@ Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
 Edge add_rate_limit(Graph& graph, Edge input, const std::string& name, const ObjectType& keys, const ObjectType& values,
                     Duration interval) {
   check_duration("a rate limit's interval", interval, Duration(1));
-  const Edge edge = add_processor(
-      graph, "limit rate", {input}, describe_store(name, "a rate limit", keys.layout(), {&values.layout()}),
-      Ordering::none, [&keys, &values, interval](TaskContext& context, const OperatorNode& node) {
-        return std::make_unique<RateLimit>(context, node, keys, values, interval);
-      });
+  const Edge edge =
+      add_processor(graph, "limit rate", {input},
+                    describe_store(name, {"rate-limit", "a rate limit"}, keys.layout(), {&values.layout()}),
+                    Ordering::none, [&keys, &values, interval](TaskContext& context, const OperatorNode& node) {
+                      return std::make_unique<RateLimit>(context, node, keys, values, interval);
+                    });
   graph.operator_at(edge).keeps_values = true;
   return edge;
 }

@@ -12,7 +12,9 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/context/context.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
+#include <millrace/engine/query/task_reader.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -56,6 +58,43 @@ class VersionKeeper final : public Operator {
   std::string key_;
 };
 
+/// Answers a query for the row that a table had at some time. The task's store is the table's.
+class VersionReader final : public RowStoreReader {
+ public:
+  using RowStoreReader::RowStoreReader;
+
+  void read(TaskReader& task, std::string_view key, KeyResult& into) const override {
+    const Duration retention = *store_.retention;
+    const Time earliest = held_back(task.snapshot().watermark_read(task.store().node), retention);
+    if (time_at(*task.query().at) < earliest) {
+      throw NotRetained(fmt::format("store '{}' retains its rows' versions for {}, and so has none for times before {}",
+                                    store_.versions_of, to_string(retention), to_string(earliest)));
+    }
+    const std::string row = TaskState::prefix_of(store_.name, StoredRows::part).append(key);
+    const auto cursor = task.state().scan(row, Versions::place_of(row, time_at(*task.query().at)));
+    if (!cursor->valid()) {
+      if (task.state().scan(row, row)->valid() || !task.state().get(task.prefix_of(StoredRows::part).append(key)))
+        return;
+      throw NotRetained(
+          fmt::format("that row has not changed since store '{}' began to retain versions", store_.versions_of));
+    }
+    const StoredValue version(cursor->value());
+    if (!Versions::is_delete(version.marks)) into.cells.push_back({0, 0, false, {std::string(version.object)}});
+  }
+};
+
+class VersionsDefinition final : public OperatorDefinition {
+ public:
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& node) const override {
+    return std::make_unique<VersionKeeper>(context, node.stores.front());
+  }
+
+  [[nodiscard]] std::shared_ptr<const StoreReader> reader_of(const OperatorNode& /*node*/,
+                                                             const StoreDescription& store) const override {
+    return std::make_shared<VersionReader>(store);
+  }
+};
+
 }  // namespace
 
 std::string Versions::place_of(std::string_view key, Time time) {
@@ -89,14 +128,15 @@ void retain_versions(Graph& graph, Edge fold, std::shared_ptr<const ObjectType> 
   check_duration("the retention", retention);
   const StoreDescription& table = graph.operator_at(fold).stores.front();
   const std::string name = table.name + "-versions";
-  StoreDescription store = describe_store(name, "versions", table.rows->keys->layout(), {&rows->layout()});
+  StoreDescription store = describe_store(name, {"versions"}, table.rows->keys->layout(), {&rows->layout()});
   store.retention = retention;
   store.rows = {table.rows->keys, std::move(rows)};
   store.versions_of = table.name;
-  auto make = [](TaskContext& context, const OperatorNode& node) {
-    return std::make_unique<VersionKeeper>(context, node.stores.front());
-  };
-  graph.add({"retain " + name, {fold}, OperatorNode{.make = make, .stores = {std::move(store)}, .time_based = true}});
+  graph.add(
+      {"retain " + name,
+       {fold},
+       OperatorNode{
+           .definition = std::make_shared<VersionsDefinition>(), .stores = {std::move(store)}, .time_based = true}});
 }
 
 }  // namespace millrace::detail

@@ -70,8 +70,8 @@ void HeldRecords::hold(const Record& record, int input) {
   stored += bytes_;
 }
 
-void HeldRecords::redrive(const std::string& keyed, int input, Time w) {
-  hold(RedrivenKeyedRecord(keys_, *ports_.at(input).values, keyed, w).get(), input);
+void HeldRecords::requeue(const std::string& keyed, int input, Time watermark) {
+  hold(RedrivenKeyedRecord(keys_, *ports_.at(input).values, keyed, watermark).get(), input);
 }
 
 void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {

@@ -29,7 +29,7 @@ struct Port {
 };
 
 /// Stored records, which come out by the time at which they act, then by origin.
-class HeldRecords {
+class HeldRecords final : public RecordQueue {
  public:
   using Release = std::function<void(const Record&, int input)>;
 
@@ -37,8 +37,7 @@ class HeldRecords {
               const std::vector<Port>& ports);
 
   void hold(const Record& record, int input);
-  /// Holds a record that is sent back from a dead letter, with `w` as its watermark.
-  void redrive(const std::string& keyed, int input, Time w);
+  void requeue(const std::string& keyed, int input, Time watermark) override;
 
   /// The lesser of `limit` and the time at which the first acts.
   [[nodiscard]] Time first_before(Time limit) { return queue_.first_before(limit); }

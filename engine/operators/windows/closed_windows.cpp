@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <millrace/engine/operators/windows/window_definitions.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -24,30 +25,31 @@ WayToAdmission way_to_admission(const Graph& graph, std::size_t node) {
     way.crosses_repartition |= repartition != nullptr;
     node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.at(0).from;
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op != nullptr && op->admits) way.lateness_filter = op;
+    if (op != nullptr && op->judges_lateness) way.lateness_filter = op;
   }
   return way;
 }
 
 }  // namespace
 
-ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter)
-    : context_(context), shape_(*lateness_filter.admits) {
+ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter, const WindowShape& shape)
+    : context_(context), shape_(shape) {
   if (!context.environment.live()) return;
   if (shape_.on_grid()) grid_.emplace(shape_);
   const Graph& graph = context.environment.plan.graph();
   for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op == nullptr || !op->windows) continue;
+    if (op == nullptr || op->defined_as<WindowsDefinition>() == nullptr) continue;
     const WayToAdmission way = way_to_admission(graph, node);
     if (way.lateness_filter != &lateness_filter) continue;
-    (way.crosses_repartition ? remote_stores_ : local_stores_).push_back(op->stores.front().name);
+    way.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(node);
   }
 }
 
 Time ClosedWindows::at_start() const {
   Time closed_to = time_before_all;
-  for (const std::string& store : local_stores_) closed_to = std::max(closed_to, context_.closed_to.at(store));
+  for (const std::size_t node : local_nodes_)
+    closed_to = std::max(closed_to, static_cast<WindowOperator&>(context_.operator_at(node)).closed_to());
   for (const std::string& store : remote_stores_) {
     if (const Entry* saved = closed_times(context_.state).find(store))
       closed_to = std::max(closed_to, time_at(saved->marks[0]));

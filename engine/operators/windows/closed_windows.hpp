@@ -15,13 +15,13 @@ namespace millrace::detail {
 /// an import. A store in the same task knows what it has closed. For a store beyond a repartition, this keeps in the
 /// task's state how far the watermarks that it has sent there may have closed it.
 ///
-/// All times are as `WindowStore::closed_to` has them.
+/// All times are as `WindowOperator::closed_to` has them.
 class ClosedWindows {
  public:
   /// `lateness_filter` must be a node of the plan's graph.
-  ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter);
+  ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter, const WindowShape& shape);
 
-  /// Call it once all the task's operators have been made.
+  /// Call it once all the task's operators have been made, and before any has closed a window.
   [[nodiscard]] Time at_start() const;
 
   /// Stores what this watermark closes. Call it before each commit.
@@ -34,7 +34,7 @@ class ClosedWindows {
   TaskContext& context_;
   WindowShape shape_;
   std::optional<Grid> grid_;
-  std::vector<std::string> local_stores_;
+  std::vector<std::size_t> local_nodes_;
   std::vector<std::string> remote_stores_;
   Time last_saved_ = time_before_all;
 };

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/context/late_records.hpp>
 
 namespace millrace::detail {
 
@@ -17,14 +17,12 @@ void LatenessFilter::receive(const Record& record, int /*input*/) {
 }
 
 Time LatenessFilter::advance(const Advance& advance) {
-  if (closed_ && !std::exchange(started_, true)) closed_to_ = closed_->at_start();
+  if (!std::exchange(started_, true)) closed_to_ = closed_.at_start();
   watermark_ = std::max(watermark_, advance.watermark);
   return advance.watermark;
 }
 
-void LatenessFilter::flush() {
-  if (closed_) closed_->save(watermark_);
-}
+void LatenessFilter::flush() { closed_.save(watermark_); }
 
 void LatenessFilter::judge_straggler(const Record& record) {
   const RecordInfo& info = record.info;
@@ -52,16 +50,6 @@ void LatenessFilter::judge_straggler(const Record& record) {
       "dropped late record {} at {}: its time is {} and {} send late() to a topic, or a join's late_left() and "
       "late_right()",
       count, to_string(info.origin), to_string(info.time), cause));
-}
-
-std::uint64_t count_late(TaskContext& context, const RecordInfo& info) {
-  if (MetricsRecorder* observer = context.environment.observer) observer->note_late(info);
-  return ++context.counters.late;
-}
-
-void note_shortfall(Counters& counters, const RecordInfo& info, Duration shortfall) {
-  Duration& largest = counters.shortfall[std::string(info.origin.topic)];
-  largest = std::max(largest, shortfall);
 }
 
 void note_closed_window(Counters& counters, std::string_view store) {

@@ -12,10 +12,8 @@ namespace millrace::detail {
 /// the same however partitions are fetched. A record is also late if its windows had closed before the task started.
 class LatenessFilter final : public Operator {
  public:
-  /// Judges by watermarks alone.
-  LatenessFilter(TaskContext& context, const WindowShape& shape) : context_(context), shape_(shape) {}
-  LatenessFilter(TaskContext& context, const OperatorNode& node)
-      : context_(context), shape_(*node.admits), closed_(std::in_place, context, node) {}
+  LatenessFilter(TaskContext& context, const OperatorNode& node, const WindowShape& shape)
+      : context_(context), shape_(shape), closed_(context, node, shape) {}
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
@@ -26,18 +24,12 @@ class LatenessFilter final : public Operator {
 
   TaskContext& context_;
   WindowShape shape_;
-  std::optional<ClosedWindows> closed_;
+  ClosedWindows closed_;
   /// What `closed_` has said at the first `advance`, which comes before any record.
   Time closed_to_ = time_before_all;
   bool started_ = false;
   Time watermark_ = time_before_all;
 };
-
-/// Counts a late record, and returns how many there have been.
-std::uint64_t count_late(TaskContext& context, const RecordInfo& info);
-
-/// Notes that the record's source would have needed so much more `max_delay`.
-void note_shortfall(Counters& counters, const RecordInfo& info, Duration shortfall);
 
 /// Counts input that was admitted, but whose window has closed. That takes an admission and a store that went by
 /// different values of `allowed_lateness`, as when that is lowered while input waits between the two.

@@ -7,6 +7,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_definitions.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -25,8 +26,8 @@ std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::s
     if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) reached.insert(repartition->writer);
     const auto* op = std::get_if<OperatorNode>(&node.role);
     if (op == nullptr) continue;
-    if (op->windows && index != outer) {
-      found.push_back(op->windows.get());
+    if (const auto* windows = op->defined_as<WindowsDefinition>(); windows != nullptr && index != outer) {
+      found.push_back(&windows->aggregate);
     } else if (op->timed_by_first) {
       reached.insert(node.inputs.front().from);
     } else {
@@ -60,29 +61,24 @@ bool could_line_up(const WindowShape& inner, const WindowShape& outer) {
 
 }  // namespace
 
-void refuse_straddling_windows(const Graph& graph) {
-  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
-    const auto* op = std::get_if<OperatorNode>(&graph.nodes[index].role);
-    if (op == nullptr || !op->windows) continue;
-    const WindowedAggregate& outer = *op->windows;
-    for (const WindowedAggregate* inner : windows_feeding(graph, index)) {
-      if (inner->assigned_by_end || !could_line_up(inner->shape, outer.shape)) continue;
-      const std::optional<Time> bound = bound_within(inner->shape, outer.shape);
-      if (!bound) continue;
-      throw SetupError(fmt::format(
-          "the windows of '{0}' ({1}) feed those of '{2}' ({3}), one of which begins or ends at {4}, in the middle of "
-          "one of the first. Records would count in the wrong window. Line the windows up by their size or their "
-          "offset. Or, if each result is to count wholly where it ends, call assign_by_end() on '{0}'",
-          inner->name, describe(inner->shape), outer.name, describe(outer.shape), to_string(*bound)));
-    }
+void refuse_straddling_windows(const Graph& graph, std::size_t node, const WindowedAggregate& outer) {
+  for (const WindowedAggregate* inner : windows_feeding(graph, node)) {
+    if (inner->assigned_by_end || !could_line_up(inner->shape, outer.shape)) continue;
+    const std::optional<Time> bound = bound_within(inner->shape, outer.shape);
+    if (!bound) continue;
+    throw SetupError(fmt::format(
+        "the windows of '{0}' ({1}) feed those of '{2}' ({3}), one of which begins or ends at {4}, in the middle of "
+        "one of the first. Records would count in the wrong window. Line the windows up by their size or their "
+        "offset. Or, if each result is to count wholly where it ends, call assign_by_end() on '{0}'",
+        inner->name, describe(inner->shape), outer.name, describe(outer.shape), to_string(*bound)));
   }
 }
 
 void assign_results_by_end(Graph& graph, Edge windows) {
-  std::shared_ptr<const WindowedAggregate>& aggregate = graph.operator_at(windows).windows;
-  auto changed = std::make_shared<WindowedAggregate>(*aggregate);
-  changed->assigned_by_end = true;
-  aggregate = std::move(changed);
+  OperatorNode& node = graph.operator_at(windows);
+  WindowedAggregate changed = node.defined_as<WindowsDefinition>()->aggregate;
+  changed.assigned_by_end = true;
+  node.definition = std::make_shared<WindowsDefinition>(std::move(changed));
 }
 
 }  // namespace millrace::detail

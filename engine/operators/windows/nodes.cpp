@@ -6,16 +6,24 @@
 
 #include <millrace/codec/reflect/enum_numbers.hpp>
 #include <millrace/engine/operators/windows/combiner.hpp>
-#include <millrace/engine/operators/windows/fixed_windows.hpp>
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
-#include <millrace/engine/operators/windows/session_windows.hpp>
-#include <millrace/engine/operators/windows/sliding_windows.hpp>
+#include <millrace/engine/operators/windows/window_definitions.hpp>
 
 namespace millrace::detail {
 namespace {
 
-// Kept in checkpoints: a change to this text refuses every application's state.
-std::string signature_of(const WindowedAggregate& aggregate) {
+StoreSignature signature_of(const WindowedAggregate& aggregate) {
+  constexpr std::array modes{"final", "on-time", "updates"};
+  const Aggregator::Traits& traits = aggregate.aggregator->traits();
+  StoreSignature made{
+      .kind = traits.kind,
+      .keys = {signature(*traits.key)},
+      .values = {loose_signature(*traits.value)},
+      .parameters = {{"window", describe(aggregate.shape)}, {"emit", modes[static_cast<std::size_t>(aggregate.emit)]}}};
+  if (!traits.combines) made.parameters["order"] = "required";
+  return made;
+}
+
+std::string summary_of(const WindowedAggregate& aggregate) {
   constexpr std::array modes{"final results", "results on time", "updates"};
   const Aggregator::Traits& traits = aggregate.aggregator->traits();
   const std::string value = loose_signature(*traits.value);
@@ -25,19 +33,11 @@ std::string signature_of(const WindowedAggregate& aggregate) {
 }
 
 Edge add_judge(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
-  auto make = [](TaskContext& context, const OperatorNode& node) {
-    return std::make_unique<LatenessFilter>(context, node);
-  };
-  return graph.add({std::move(label), {input}, OperatorNode{.make = make, .time_based = true, .admits = shape}});
-}
-
-std::unique_ptr<Operator> make_windows(TaskContext& context, const OperatorNode& node) {
-  const auto noted = [&](auto store) -> std::unique_ptr<Operator> {
-    context.closed_to[node.stores.front().name] = store->closed_to();
-    return store;
-  };
-  if (!node.windows->shape.is_sliding) return noted(make_window_store(context, node));
-  return noted(std::make_unique<SlidingWindows>(context, *node.windows, node.stores.front().retention));
+  return graph.add(
+      {std::move(label),
+       {input},
+       OperatorNode{
+           .definition = std::make_shared<LatenessDefinition>(shape), .time_based = true, .judges_lateness = true}});
 }
 
 void check_aggregate(const WindowedAggregate& aggregate) {
@@ -77,7 +77,8 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
   auto make = [aggregate](TaskContext& context, const OperatorNode&) {
     return std::make_unique<Combiner>(context, aggregate);
   };
-  const Edge writer = graph.add({"combine and repartition", {input}, OperatorNode{.make = std::move(make)}});
+  const Edge writer =
+      graph.add({"combine and repartition", {input}, OperatorNode{.definition = define_operator(std::move(make))}});
   return graph.add({"partial aggregates",
                     {},
                     RepartitionNode{.name = aggregate.name, .writer = writer.from, .partials = aggregate.aggregator}});
@@ -87,24 +88,19 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
   check_aggregate(aggregate);
   const StoreDescription store{.name = aggregate.name,
                                .signature = signature_of(aggregate),
+                               .summary = summary_of(aggregate),
                                .kinds = stored_kinds(aggregate.aggregator->layout()),
                                .types = aggregate.types,
                                .aliases = stored_aliases(aggregate.aggregator->layout())};
   return graph.add({fmt::format("{} {}", aggregate.aggregator->traits().kind, aggregate.name),
                     {input},
-                    OperatorNode{.make = make_windows,
+                    OperatorNode{.definition = std::make_shared<WindowsDefinition>(aggregate),
                                  .stores = {with_enum_numbers(store, *aggregate.aggregator)},
                                  .time_based = true,
-                                 .needs_keys = true,
+                                 .emits_on_watermark = true,
                                  .withholds_partial = true,
-                                 .windows = std::make_shared<WindowedAggregate>(aggregate)}});
-}
-
-std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node) {
-  const WindowedAggregate& aggregate = *node.windows;
-  const std::optional<Duration> retention = node.stores.front().retention;
-  if (aggregate.shape.is_session) return std::make_unique<SessionWindows>(context, aggregate, retention);
-  return std::make_unique<FixedWindows>(context, aggregate, retention);
+                                 .reports_open_results = true,
+                                 .needs_keys = true}});
 }
 
 void retain_results(Graph& graph, Edge windows, Duration retention) {

@@ -23,7 +23,7 @@ struct WindowedAggregate {
   WindowShape shape;
   Emit emit = Emit::final;
   std::shared_ptr<const Aggregator> aggregator;
-  /// Its input is partial aggregates rather than records.
+  /// Its input is partial aggregates rather than records. This and `given` are set only in a running operator's copy.
   bool takes_partials = false;
   /// Of its results.
   std::type_index types = typeid(void);
@@ -44,9 +44,6 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
 
 /// Adds the node that keeps the windows. Results leave by output 0, and retractions by output 1. Throws `SetupError`.
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate);
-
-/// One task's instance of a node that `add_windows` made, unless its windows slide.
-[[nodiscard]] std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node);
 
 /// Has the node that `add_windows` made keep closed windows' results. Throws `SetupError`.
 void retain_results(Graph& graph, Edge windows, Duration retention);

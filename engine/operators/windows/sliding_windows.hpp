@@ -13,7 +13,7 @@ namespace millrace::detail {
 /// Time is cut into blocks as long as a window, so that each window is the tail of one block and the head of the next.
 /// A key's windows close in order. Its head is therefore one accumulator that grows, and the tails of a block are all
 /// worked out at once, latest first, when the first window that ends beyond it closes.
-class SlidingWindows final : public Operator {
+class SlidingWindows final : public WindowOperator {
  public:
   SlidingWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
@@ -22,7 +22,7 @@ class SlidingWindows final : public Operator {
   [[nodiscard]] Time due_at() const override;
 
   /// Records before this time could repeat a final result.
-  [[nodiscard]] Time closed_to() const { return held_back(closed_through_, Duration(-1)); }
+  [[nodiscard]] Time closed_to() const override { return held_back(closed_through_, Duration(-1)); }
 
  private:
   void close(std::string_view key, std::int64_t end, std::size_t& effort);

@@ -71,7 +71,8 @@ namespace detail {
 /// When a window's results come out.
 enum class Emit { final, on_time, updates };
 
-/// `hopping 5m by 1m`. It leaves out the lateness, which may change without harm to stored state.
+/// `hopping 5m by 1m`. It leaves out the lateness, which may change without harm to stored state. Signatures
+/// and state files hold this spelling, so it must not change.
 [[nodiscard]] std::string describe(const WindowShape& shape);
 
 }  // namespace detail

@@ -29,9 +29,16 @@ struct StoredWindow {
   void* accumulator = nullptr;
 };
 
+/// An operator that keeps windows.
+class WindowOperator : public Operator {
+ public:
+  /// Fixed windows that end by this time, or for sessions records before it, could repeat a final result.
+  [[nodiscard]] virtual Time closed_to() const = 0;
+};
+
 /// An operator that keeps windows, as state export and import see it. They call these outside any run, on an operator
 /// whose outlets lead nowhere and whose watermark never moves.
-class WindowStore : public Operator {
+class WindowStore : public WindowOperator {
  public:
   using Visit = std::function<void(const StoredWindow&)>;
 
@@ -44,9 +51,7 @@ class WindowStore : public Operator {
   /// Merges it with what is there. Its bounds must be those of one of the store's windows. Throws `BadRecord`.
   virtual void put(const StoredWindow& window) = 0;
 
-  /// Fixed windows that end by this time, or for sessions records before it, could repeat a final result.
-  [[nodiscard]] virtual Time closed_to() const = 0;
-  /// Refuses such input from now on, though not what `put` gives it.
+  /// From now on refuses input that is closed as of this time, though not what `put` gives it.
   virtual void close_to(Time time) = 0;
 };
 

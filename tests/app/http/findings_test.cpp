@@ -1,7 +1,8 @@
 #include <set>
 
 #include <millrace/app/http/findings.hpp>
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
+#include <millrace/engine/metrics/reporting.hpp>
 
 #include "app/http/fixture.hpp"
 #include "support/harness.hpp"
@@ -25,8 +26,12 @@ struct Diagnosed {
 
   explicit Diagnosed(mr::Duration idle_timeout = mr::never, mr::IdleFollows follows = mr::IdleFollows::clock)
       : harness(counts(idle_timeout, follows), 2) {
-    harness.observer = &observer;
+    harness.listeners = {&observer};
   }
+
+  Diagnosed(const Diagnosed&) = delete;
+  Diagnosed& operator=(const Diagnosed&) = delete;
+  ~Diagnosed() { harness.stop(); }
 
   void put(std::int32_t partition, mr::Duration from_now, std::int64_t amount = 1) {
     harness.put(partition, "key", mr::detail::millis(harness.clock.now() + from_now), amount);
@@ -34,7 +39,7 @@ struct Diagnosed {
 
   std::string said(const std::function<void(mr::detail::Report&)>& change = {}) {
     harness.settle();
-    mr::detail::Report report = harness.worker().report();
+    mr::detail::Report report = make_report(harness.worker(), &observer);
     if (change) change(report);
     std::string text;
     for (const auto& finding :
@@ -114,7 +119,7 @@ TEST_CASE("A restore's progress is reported while it lasts") {
   job.harness.log.fetch_limit = [](const std::string&, std::int32_t) { return 10; };
   std::set<std::int64_t> left;
   for (; !job.harness.worker().running(); job.harness.worker().step()) {
-    const mr::detail::Report report = job.harness.worker().report();
+    const mr::detail::Report report = make_report(job.harness.worker(), &job.observer);
     CHECK_FALSE(report.running);
     if (!report.tasks.empty() && report.tasks[0].state == "restoring") left.insert(report.tasks[0].to_restore);
   }

@@ -144,7 +144,7 @@ TEST_CASE("A page has the rows of the tasks that answer, and names the others") 
   std::ignore = samples(topology).group_by_key().count("counts");
   mr::detail::SnapshotRegistry snapshots;
   Harness harness(topology, 2);
-  harness.snapshots = &snapshots;
+  harness.listeners = {&snapshots};
   harness.put(0, "ann", 0);
   harness.settle();
   mr::detail::Queries queries(harness.plan(), snapshots, "");

@@ -119,7 +119,7 @@ TEST_CASE("A fault of the system stops the run wherever it strikes, and the reco
       .effect("mail", peek_at(effect), {.retries = {}})
       .to("out");
   Harness harness(topology);
-  harness.settings.calls_inline = true;
+  harness.settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   harness.on_bad_record(policy);
   for (const char* text : {"first", "holds the queue"}) {
     harness.put_raw("k", text);
@@ -183,7 +183,7 @@ TEST_CASE("A large record that fails beyond its source can be sent back, or else
         mailed = text.size();
       });
   Harness harness(topology);
-  harness.settings.calls_inline = true;
+  harness.settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   harness.put("A", 1);
   const bool fits = size / 3 * 4 < mr::detail::max_record_bytes;
   if (fits) {

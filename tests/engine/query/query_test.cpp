@@ -22,7 +22,7 @@ using Sums = std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t>;
 struct Asked : SnapshotRegistry {
   explicit Asked(const mr::Topology& topology, std::int32_t count = 1)
       : harness(topology, count), store(readable_stores(harness.plan()).at(0)), partitions(count) {
-    harness.snapshots = this;
+    harness.listeners = {this};
     std::iota(partitions.begin(), partitions.end(), 0);
   }
 

@@ -135,8 +135,8 @@ std::string result_across(const mr::Topology& first, const mr::Topology& second)
 
 template <class Old, class New>
 std::string loss() {
-  const StoreDescription old = describe_store("s", "rows", type_of<int>(), {&type_of<Old>()});
-  return lost_member({.kinds = old.kinds}, describe_store("s", "rows", type_of<int>(), {&type_of<New>()}));
+  const StoreDescription old = describe_store("s", {"rows"}, type_of<int>(), {&type_of<Old>()});
+  return lost_member({.kinds = old.kinds}, describe_store("s", {"rows"}, type_of<int>(), {&type_of<New>()}));
 }
 
 template <class New, class Old>

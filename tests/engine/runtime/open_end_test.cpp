@@ -12,7 +12,7 @@ namespace {
 
 void backfill(Harness& harness) {
   harness.settings.input_as_of = harness.clock.now();
-  harness.settings.calls_inline = true;
+  harness.settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   harness.replay();
   harness.worker().count_open_windows();
 }
@@ -147,7 +147,7 @@ TEST_CASE("A backfill ends with the last row behind a rate limit") {
   CHECK(harness.values() == Lines{"1", "3"});
 }
 
-TEST_CASE("A backfill waits for a look-up that is tried again") {
+TEST_CASE("A backfill waits for a lookup that is tried again") {
   mr::Topology topology;
   const auto fetch = [](const Sample& sample, const mr::Attempt& attempt) {
     if (attempt.number == 1) throw std::runtime_error("not yet");
@@ -165,7 +165,7 @@ TEST_CASE("A fill gives an open window its running value, and not as final") {
   const auto model = std::make_shared<WindowRows>();
   windows(samples(topology), mr::tumbling(10ms), true).emit_updates().count("counts").into("rows", model);
   Harness harness(topology);
-  harness.settings.filled_read_models = {"rows"};
+  harness.settings.operators.of<mr::detail::ReadModelSettings>().filled = {"rows"};
   for (const int time : {1, 2, 12}) harness.put("A", time);
   backfill(harness);
   CHECK(model->rows == Lines{"all[0,10)=2", "all[10,20)~1"});

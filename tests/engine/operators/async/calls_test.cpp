@@ -6,7 +6,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/engine/operators/async/outgoing.hpp>
+#include <millrace/engine/operators/async/background_threads.hpp>
 
 #include "support/harness.hpp"
 #include "support/process.hpp"
@@ -20,7 +20,7 @@ std::string spelled(const Sample& sample) { return sample.key + "@" + std::to_st
 
 struct Inline : Harness {
   explicit Inline(const mr::Topology& topology, std::int32_t partitions = 1) : Harness(topology, partitions) {
-    settings.calls_inline = true;
+    settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   }
 };
 
@@ -273,7 +273,7 @@ TEST_CASE("Calls run side by side up to their bound, one of a key at a time, and
   mr::Topology topology;
   samples(topology).look_up("get", fetch, {.concurrency = bound, .timeout = 10min}).to("out");
   Harness harness(topology, 2);
-  harness.settings.call_backlog = 10;
+  harness.settings.operators.of<mr::detail::AsyncSettings>().call_backlog = 10;
   harness.settings.batch_records = 5;
   for (int time = 0; time < 200; ++time) harness.put(time % 2, std::string(1, static_cast<char>('a' + time % 8)), time);
   REQUIRE(eventually([&] {

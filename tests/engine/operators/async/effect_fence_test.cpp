@@ -37,7 +37,7 @@ struct Mailbox {
 
 struct Mailer : Harness {
   explicit Mailer(const mr::Topology& topology, std::int32_t partitions = 1) : Harness(topology, partitions) {
-    settings.calls_inline = true;
+    settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   }
   // Leaves that partition of the source unread. -1 is none.
   void stall(std::int32_t stalled) {

@@ -1,4 +1,4 @@
-#include <millrace/engine/metrics/observer.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
 
 #include <algorithm>
 
@@ -20,12 +20,32 @@ std::string start_of(std::string_view text) {
 }  // namespace
 
 MetricsRecorder::MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps)
-    : plan_(plan), clock_(clock), keeps_(keeps) {
+    : plan_(plan),
+      clock_(clock),
+      arrivals_of_node_(plan.graph().nodes.size()),
+      trend_of_node_(plan.graph().nodes.size()) {
   for (const Node& node : plan.graph().nodes) edges_.emplace_back(node.inputs.size());
+  for (const OperatorNode* op : plan.graph().operators()) {
+    if (op->sink && !op->sink->topic.empty())
+      trend_of_node_[op->index] = &trends_.try_emplace(op->sink->topic, keeps).first->second;
+  }
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      if (input.source && input.time_based)
+        arrivals_of_node_[input.node] = &(arrivals_[input.topic] = {Distribution::empty(), 0, 0});
+    }
+  }
 }
 
-Arrivals& MetricsRecorder::arrivals(const std::string& topic) {
-  return arrivals_.try_emplace(topic, Arrivals{Distribution::empty(), 0, 0}).first->second;
+void MetricsRecorder::on_arrival(const PlannedInput& source, Duration delay, bool is_behind_watermark) {
+  Arrivals& arrivals = *arrivals_of_node_[source.node];
+  arrivals.delays.add(delay);
+  arrivals.overdue += is_behind_watermark ? 1 : 0;
+}
+
+void MetricsRecorder::on_result(const OperatorNode& sink, Time time, std::string_view key,
+                                std::optional<std::string_view> value) {
+  if (Trend* trend = trend_of_node_[sink.index]) trend->add(time, key, value);
 }
 
 MetricsRecorder::Noted& MetricsRecorder::note(std::deque<Noted>& recent, const Origin& origin) {
@@ -39,27 +59,28 @@ MetricsRecorder::Noted& MetricsRecorder::note(std::deque<Noted>& recent, const O
   return *noted;
 }
 
-void MetricsRecorder::note_late(const RecordInfo& info) {
+void MetricsRecorder::on_late_record(const RecordInfo& info) {
   Noted& noted = note(late_, info.origin);
   noted.time = info.time;
   noted.watermark = info.watermark;
 }
 
-void MetricsRecorder::note_bad(const Origin& origin, std::string_view cause) {
+void MetricsRecorder::on_bad_record(const Origin& origin, std::string_view cause) {
   note(bad_, origin).incident.cause = start_of(cause);
 }
 
-void MetricsRecorder::attach_contents(const Origin& origin, const RawRecord& raw) {
+void MetricsRecorder::on_record_done(const PlannedInput& source, std::int32_t partition, const RawRecord& raw) {
+  if (unattached_ == nullptr) return;
   Incident& incident = *std::exchange(unattached_, nullptr);
-  if (!is_about(incident, origin)) return;
+  if (!is_about(incident, {source.topic, partition, raw.offset})) return;
   if (raw.key) incident.key = start_of(*raw.key);
   if (raw.value) incident.value = start_of(*raw.value);
 }
 
 void MetricsRecorder::add_to(Report& report) const {
-  report.counts["rebalances"] = rebalances;
-  report.counts["rollbacks"] = rollbacks;
-  report.commits = commits;
+  report.counts["rebalances"] = rebalances_;
+  report.counts["rollbacks"] = rollbacks_;
+  report.commits = commits_;
   report.edges = edges_;
   report.arrivals = arrivals_;
   for (const auto& [topic, trend] : trends_) report.trends.push_back(trend.report(topic));

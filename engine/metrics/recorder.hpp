@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <millrace/engine/context/task_listener.hpp>
+#include <millrace/engine/io/clock.hpp>
+#include <millrace/engine/io/topics.hpp>
+#include <millrace/engine/metrics/trend.hpp>
+#include <millrace/engine/planner/plan.hpp>
+
+namespace millrace::detail {
+
+/// Notes what one worker does, for metrics and the page. It belongs to that worker's thread, so that noting takes no
+/// lock. Unlike `Counters` it is not rolled back: work that is done again is noted again.
+class MetricsRecorder final : public TaskListener {
+ public:
+  /// Both must outlive it.
+  MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps);
+
+  void on_commit(Duration took) override { commits_.add(took); }
+  void on_rollback() override { ++rollbacks_; }
+  void on_rebalance() override { ++rebalances_; }
+  [[nodiscard]] std::uint64_t* edge_counter(std::size_t node, int input) override { return &edges_[node][input]; }
+  void on_arrival(const PlannedInput& source, Duration delay, bool is_behind_watermark) override;
+  void on_record_done(const PlannedInput& source, std::int32_t partition, const RawRecord& raw) override;
+  void on_late_record(const RecordInfo& info) override;
+  void on_bad_record(const Origin& origin, std::string_view cause) override;
+  void on_result(const OperatorNode& sink, Time time, std::string_view key,
+                 std::optional<std::string_view> value) override;
+
+  [[nodiscard]] Time now() const { return clock_.now(); }
+
+  /// Fills in what it has recorded.
+  void add_to(Report& report) const;
+
+ private:
+  struct Noted {
+    Incident incident;
+    /// Of a late record, whose cause is put into words only for a report.
+    Time time;
+    Time watermark;
+  };
+
+  Noted& note(std::deque<Noted>& recent, const Origin& origin);
+
+  const Plan& plan_;
+  const Clock& clock_;
+  Distribution commits_ = Distribution::empty();
+  std::uint64_t rebalances_ = 0;
+  std::uint64_t rollbacks_ = 0;
+  std::vector<std::vector<std::uint64_t>> edges_;
+  ByName<Arrivals> arrivals_;
+  ByName<Trend> trends_;
+  /// The entries of those two maps, indexed by node. Most are null.
+  std::vector<Arrivals*> arrivals_of_node_;
+  std::vector<Trend*> trend_of_node_;
+  /// Newest first.
+  std::deque<Noted> late_;
+  std::deque<Noted> bad_;
+  /// The last incident, until its source has supplied the key and the value.
+  Incident* unattached_ = nullptr;
+};
+
+}  // namespace millrace::detail

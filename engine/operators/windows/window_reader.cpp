@@ -1,0 +1,209 @@
+#include <millrace/engine/operators/windows/window_reader.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+
+#include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/windows/fixed_windows.hpp>
+#include <millrace/engine/operators/windows/pane_key.hpp>
+#include <millrace/engine/operators/windows/session_windows.hpp>
+#include <millrace/engine/query/task_reader.hpp>
+
+namespace millrace::detail {
+namespace {
+
+/// Which panes a store of fixed windows has, and how far the closing of its windows has got.
+struct PaneListing final : TaskSnapshot::Index {
+  std::vector<Span> spans;
+  std::int64_t closing_start = Grid::below_all;
+  std::string closing_key;
+};
+
+struct FoundPane {
+  Span windows;
+  std::string object;
+  /// The first window that this pane or a later one has.
+  std::int64_t earliest = 0;
+};
+
+std::string merged(const Aggregator& aggregator, const std::vector<const FoundPane*>& parts) {
+  if (parts.size() == 1) return parts.front()->object;
+  const Scratch whole(aggregator);
+  const Scratch part(aggregator);
+  for (const FoundPane* pane : parts) {
+    read_stored(aggregator.layout(), pane->object, part.get(), aggregator.initial());
+    aggregator.merge(whole.get(), part.get());
+  }
+  std::string stored;
+  append_stored(aggregator.layout(), whole.get(), stored);
+  return stored;
+}
+
+/// One query's reading of one task's windows.
+class WindowScan {
+ public:
+  WindowScan(const WindowedAggregate& aggregate, TaskReader& task)
+      : aggregate_(aggregate),
+        task_(task),
+        from_(task.query().from.value_or(Grid::below_all)),
+        to_(task.query().to.value_or(Grid::above_all)) {}
+
+  // A key's closed windows all start before its open ones, so this finds them in the order of their starts.
+  void read(std::string_view key, KeyResult& into) {
+    if (retains()) read_retained(key, into);
+    if (into.next_from) return;
+    if (aggregate_.shape.is_session) read_sessions(key, into);
+    if (aggregate_.shape.on_grid()) read_panes(key, into);
+  }
+
+  void list_keys(std::size_t most, std::set<std::string>& keys) const {
+    if (retains()) task_.add_keys(task_.prefix_of(WindowOutput::retained_part), wire::sortable_size, most, keys);
+    if (aggregate_.shape.is_session)
+      task_.add_keys(task_.prefix_of(SessionWindows::sessions_part), wire::sortable_size, most, keys);
+    if (!aggregate_.shape.on_grid()) return;
+    for (const Span span : panes().spans) {
+      if (span.last >= from_ && span.first < to_)
+        task_.add_keys(task_.prefix_of(FixedWindows::panes_part) + pane_key::make(span), 0, most, keys);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool retains() const { return task_.store().description->retention.has_value(); }
+  void read_retained(std::string_view key, KeyResult& into);
+  void read_sessions(std::string_view key, KeyResult& into);
+  void read_panes(std::string_view key, KeyResult& into);
+  [[nodiscard]] const PaneListing& panes() const;
+
+  const WindowedAggregate& aggregate_;
+  TaskReader& task_;
+  /// The query asks for the windows that start in `[from_, to_)`.
+  std::int64_t from_;
+  std::int64_t to_;
+};
+
+void WindowScan::read_retained(std::string_view key, KeyResult& into) {
+  const std::string own = task_.prefix_of(WindowOutput::retained_part).append(key);
+  std::string first = own;
+  wire::append_sortable(from_, first);
+  for (const auto cursor = task_.state().scan(own, first); cursor->valid(); cursor->next()) {
+    task_.count_read();
+    const StoredValue result(cursor->value());
+    const std::int64_t start = result.marks[0];
+    if (start < from_) continue;
+    if (start >= to_ || !task_.has_room(start, into)) return;
+    task_.add_window({start, wire::get_sortable(cursor->key(), own.size()), true, {result.text()}}, into);
+  }
+}
+
+void WindowScan::read_sessions(std::string_view key, KeyResult& into) {
+  const std::string own = task_.prefix_of(SessionWindows::sessions_part).append(key);
+  std::string latest = own;
+  wire::append_sortable(~(to_ - 1), latest);
+  std::deque<ResultCell> earliest;
+  for (const auto cursor = task_.state().scan(own, latest); cursor->valid(); cursor->next()) {
+    task_.count_read();
+    const std::int64_t start = ~wire::get_sortable(cursor->key(), own.size());
+    if (start < from_) break;
+    const StoredValue session(cursor->value());
+    earliest.push_front({start, session.marks[0], false, {std::string(session.object)}});
+    if (earliest.size() > most_windows + 1) earliest.pop_back();
+  }
+  for (ResultCell& session : earliest) {
+    if (!task_.has_room(session.start, into)) return;
+    task_.add_window(std::move(session), into);
+  }
+}
+
+const PaneListing& WindowScan::panes() const {
+  const std::size_t node = task_.store().node;
+  if (const TaskSnapshot::Index* known = task_.snapshot().index_of(node))
+    return static_cast<const PaneListing&>(*known);
+  task_.allow_long_work();
+  PaneListing listing;
+  if (const auto saved =
+          task_.state().get(task_.prefix_of(FixedWindows::progress_part).append(FixedWindows::closing_name))) {
+    const StoredValue sweep(*saved);
+    listing.closing_start = sweep.marks[0];
+    listing.closing_key = sweep.text();
+  }
+  const std::string head = task_.prefix_of(FixedWindows::panes_part);
+  // Below the window that is closing there are only deleted entries.
+  const auto cursor = task_.state().scan(head, head + pane_key::make({Grid::below_all, listing.closing_start}));
+  while (cursor->valid()) {
+    const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));
+    cursor->seek(head + pane_key::make({span.first + 1, span.last}));
+  }
+  return static_cast<const PaneListing&>(
+      task_.snapshot().keep_index(node, std::make_unique<PaneListing>(std::move(listing))));
+}
+
+void WindowScan::read_panes(std::string_view key, KeyResult& into) {
+  const Grid grid(aggregate_.shape);
+  const PaneListing& listing = panes();
+  std::int64_t start = FixedWindows::first_unclosed(grid, listing.closing_start, listing.closing_key, key);
+  if (from_ > start) start = grid.next(grid.start_before(from_ - 1));
+
+  std::vector<FoundPane> found;
+  const std::string head = task_.prefix_of(FixedWindows::panes_part);
+  for (const Span span : listing.spans) {
+    if (span.last < start || span.first >= to_) continue;
+    task_.count_read();
+    if (const std::optional<std::string> value = task_.state().get(head + pane_key::make(span, key)))
+      found.push_back({span, std::string(StoredValue(*value).object)});
+  }
+  std::int64_t earliest = Grid::above_all;
+  for (FoundPane& pane : std::views::reverse(found)) pane.earliest = earliest = std::min(earliest, pane.windows.first);
+
+  std::vector<const FoundPane*> parts;
+  for (auto pane = found.begin(); pane != found.end();) {
+    start = std::max(start, pane->earliest);
+    if (start >= to_ || !task_.has_room(start, into)) return;
+    parts.clear();
+    for (auto later = pane; later != found.end() && later->earliest <= start; ++later) {
+      task_.count_read();
+      if (later->windows.first <= start) parts.push_back(&*later);
+    }
+    task_.add_window({start, grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}}, into);
+    start = grid.next(start);
+    while (pane != found.end() && pane->windows.last < start) ++pane;
+  }
+}
+
+class WindowStoreReader final : public StoreReader {
+ public:
+  explicit WindowStoreReader(const WindowedAggregate& aggregate) : aggregate_(aggregate) {}
+
+  [[nodiscard]] bool has_windows() const override { return true; }
+  [[nodiscard]] const ObjectType& keys() const override { return *aggregate_.aggregator->traits().key_objects; }
+  [[nodiscard]] const Type* values() const override { return aggregate_.aggregator->traits().result; }
+
+  void read(TaskReader& task, std::string_view key, KeyResult& into) const override {
+    WindowScan(aggregate_, task).read(key, into);
+  }
+
+  void list_keys(TaskReader& task, std::size_t most, std::set<std::string>& keys) const override {
+    WindowScan(aggregate_, task).list_keys(most, keys);
+  }
+
+  void present(const KeyResult& found, const Outlet& outlet) const override {
+    const Aggregator& aggregator = *aggregate_.aggregator;
+    const Scratch accumulator(aggregator);
+    for (const ResultCell& cell : found.cells) {
+      read_stored(aggregator.layout(), cell.object.data, accumulator.get(), aggregator.initial());
+      aggregator.send(outlet, RecordInfo(), found.key.data, {time_at(cell.start), time_at(cell.end)}, cell.final,
+                      accumulator.get());
+    }
+  }
+
+ private:
+  const WindowedAggregate& aggregate_;
+};
+
+}  // namespace
+
+std::shared_ptr<const StoreReader> make_window_reader(const WindowedAggregate& aggregate) {
+  return std::make_shared<WindowStoreReader>(aggregate);
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,193 @@
+// docs/moving-state.md sets out the lines.
+#include <millrace/engine/operators/windows/window_transfer.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/operators/windows/closed_windows.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/operators/windows/window_definitions.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// In the order of `StoredWindow::Kind`.
+constexpr std::array<std::string_view, 3> window_line_kinds{"window", "result", "retraction"};
+
+void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window) {
+  const WindowShape& shape = aggregate.shape;
+  const auto [start, end] = window.bounds;
+  const auto has = [&] { return fmt::format("store '{}' has {}", aggregate.name, describe(shape)); };
+  if (shape.is_session) {
+    if (end < start) throw BadRecord("end", has() + ", which end at their last record, not before their first");
+    if (window.last_start != start) throw BadRecord("last_start", has() + ", which share nothing");
+    return;
+  }
+  if (window.shown || window.kind == StoredWindow::Kind::outgrown) {
+    throw BadRecord(has() + ", and only sessions are shown and retracted");
+  }
+  const Grid grid(shape);
+  const auto start_before = [&](Time time) { return time_at(grid.start_before(millis(time))); };
+  if (start != start_before(start) || millis(end) != grid.end_of(millis(start))) {
+    throw BadRecord(
+        fmt::format("{}, and {} to {} is no such window; the nearest is {} to {}. Rewrite the line's start "
+                    "and end, or delete it",
+                    has(), to_string(start), to_string(end), to_string(start_before(start)),
+                    to_string(time_at(grid.end_of(millis(start_before(start)))))));
+  }
+  if (window.last_start != start_before(window.last_start) || window.last_start < start || window.last_start >= end) {
+    throw BadRecord("last_start", has() + ", and none of them starts then, between the line's start and end");
+  }
+}
+
+// An accumulator that gives no result would stop the application when its window closed, and at every restart.
+void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
+  try {
+    aggregator.send(Outlet(), RecordInfo(), window.key, window.bounds, true, window.accumulator);
+  } catch (const std::bad_optional_access&) {
+    throw BadRecord("value", "it is empty, and a window holds at least one record");
+  } catch (const std::exception& error) {
+    // Records still to come may mend it, as they may a sum that has overflowed.
+    log::debug(fmt::format("an imported window gives no result as it stands: {}", error.what()));
+  }
+}
+
+// A repartition has no inputs in the graph, so the search ends with the task.
+bool follows_store(const Graph& graph, std::size_t node) {
+  return std::ranges::any_of(graph.nodes[node].inputs, [&](Edge input) {
+    const auto* from = std::get_if<OperatorNode>(&graph.nodes[input.from].role);
+    return from != nullptr && (!from->stores.empty() || follows_store(graph, input.from));
+  });
+}
+
+// `WindowTransfer::open` has made the operator.
+WindowStore& as_window_store(Operator& opened) { return static_cast<WindowStore&>(opened); }
+
+class WindowTransfer final : public StoreTransfer {
+ public:
+  WindowTransfer(const OperatorNode& node, const WindowedAggregate& aggregate)
+      : node_(node),
+        aggregate_(aggregate),
+        key_(*aggregate.aggregator->traits().key_objects),
+        accumulator_(*aggregate.aggregator) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> open(TaskContext& context) const override {
+    std::unique_ptr<WindowStore> store = make_window_store(context, node_);
+    store->go_offline();
+    return store;
+  }
+
+  std::uint64_t export_task(Operator& opened, const ExportTarget& target) const override {
+    WindowStore& store = as_window_store(opened);
+    target.write(target.begin_line("store")
+                     .add("window", describe(aggregate_.shape))
+                     .add_time("closed_to", store.closed_to())
+                     .add_time("whole_from", target.whole_from));
+    std::uint64_t count = 0;
+    const Aggregator& aggregator = *aggregate_.aggregator;
+    const ObjectType& keys = *aggregator.traits().key_objects;
+    Scratch key(keys);
+    Scratch spare_key(keys);
+    Scratch spare_accumulator(aggregator);
+    store.list([&](const StoredWindow& window) {
+      StateLineWriter line = target.begin_line(window_line_kinds[static_cast<std::size_t>(window.kind)]);
+      read_ordered(keys.layout(), window.key, key.get());
+      line.add_object("key", keys.layout(), key.get(), spare_key);
+      line.add_time("start", window.bounds.start).add_time("end", window.bounds.end);
+      if (window.last_start != window.bounds.start) line.add_time("last_start", window.last_start);
+      if (window.shown) line.add("shown", true);
+      if (window.accumulator != nullptr)
+        line.add_object("value", aggregator.layout(), window.accumulator, spare_accumulator);
+      target.write(line);
+      ++count;
+    });
+
+    return count;
+  }
+
+  [[nodiscard]] std::vector<std::string> entry_kinds() const override {
+    return {window_line_kinds.begin(), window_line_kinds.end()};
+  }
+
+  void import_store_line(const StateLine& line, ImportTarget& target) override {
+    line.allow_only({"store", "window", "closed_to", "whole_from", "partition", "partitions"});
+    const std::string window = describe(aggregate_.shape);
+    if (const std::string was = line.find<std::string>("window").value_or(window); was != window) {
+      target.warn_once(fmt::format(
+          "store '{}' had {} and now has {}: the first results may lack records that the old windows had let go",
+          aggregate_.name, was, window));
+    }
+    const Time closed_to = line.find<Time>("closed_to").value_or(time_before_all);
+    // Each task of a source has a watermark of its own.
+    if (Operator* same = target.same_task(line)) {
+      if (closed_to > time_before_all) as_window_store(*same).close_to(closed_to);
+      return;
+    }
+    // Any task may come to hold any of the keys. A store that is fed by another must still take the results that the
+    // slowest task's windows have yet to give.
+    const Time others = closed_to_.value_or(closed_to);
+    closed_to_ = follows_store(target.graph(), node_.index) ? std::min(others, closed_to) : std::max(others, closed_to);
+  }
+
+  void import_entry(const std::string& kind, const StateLine& line, ImportTarget& target) override {
+    StoredWindow window{kind_of_line(kind, line)};
+    const Aggregator& aggregator = *aggregate_.aggregator;
+    std::string key;
+    line.read_object("key", *aggregator.traits().key, key_.reset());
+    append_ordered(*aggregator.traits().key, key_.get(), key);
+    window.key = key;
+    window.bounds = {line.get<Time>("start"), line.get<Time>("end")};
+    window.last_start = line.find<Time>("last_start").value_or(window.bounds.start);
+    window.shown = line.find<bool>("shown").value_or(false);
+    check_bounds(aggregate_, window);
+    if (window.kind != StoredWindow::Kind::outgrown) {
+      window.accumulator = accumulator_.reset();
+      line.read_object("value", aggregator.layout(), window.accumulator);
+      check_filled(aggregator, window);
+    }
+    as_window_store(target.task_for(line, key_.get(), key)).put(window);
+  }
+
+  void finish_import(ImportTarget& target) override {
+    const Time closed_to = closed_to_.value_or(time_before_all);
+    if (closed_to == time_before_all) return;
+    for (Operator* opened : target.operators()) as_window_store(*opened).close_to(closed_to);
+    for (TaskState* state : target.upstream_states()) ClosedWindows::save(*state, aggregate_.name, closed_to);
+  }
+
+ private:
+  // It also refuses the members that such a line cannot have.
+  static StoredWindow::Kind kind_of_line(const std::string& kind, const StateLine& line) {
+    if (kind == "window") {
+      line.allow_only({"store", "key", "start", "end", "value", "last_start", "shown", "partition", "partitions",
+                       "key_bytes", "value_bytes"});
+      return StoredWindow::Kind::open;
+    }
+    if (kind == "result") {
+      line.allow_only({"store", "key", "start", "end", "value", "partition", "partitions", "key_bytes", "value_bytes"});
+      return StoredWindow::Kind::retained;
+    }
+    if (kind != "retraction") throw BadRecord("kind", "a store of windows has the kinds window, result and retraction");
+    line.allow_only({"store", "key", "start", "end", "partition", "partitions", "key_bytes"});
+    return StoredWindow::Kind::outgrown;
+  }
+
+  const OperatorNode& node_;
+  const WindowedAggregate& aggregate_;
+  Scratch key_;
+  Scratch accumulator_;
+  /// What the `store` lines say of all tasks, where keys may have moved between tasks.
+  std::optional<Time> closed_to_;
+};
+
+}  // namespace
+
+std::shared_ptr<StoreTransfer> make_window_transfer(const OperatorNode& node, const WindowedAggregate& aggregate) {
+  return std::make_shared<WindowTransfer>(node, aggregate);
+}
+
+}  // namespace millrace::detail
