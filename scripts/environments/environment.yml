@@ -10,7 +10,7 @@ dependencies:
   - cli11=2.6.2
   - fmt=12.1.0
   - indicators=2.3
-  - libboost-headers=1.90.0
+  - libboost-devel=1.90.0
   - librdkafka=2.14.1
   - prometheus-cpp=1.3.0
   - rocksdb=11.8.1

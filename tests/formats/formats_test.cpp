@@ -35,6 +35,7 @@ const std::vector<Fixture> fixtures{
     {"0.1.0", frozen_job, put_input},
     {"format-2", frozen_changes, put_changes},
     {"format-3", frozen_job, put_input},
+    {"format-4", frozen_job, put_input},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.
