@@ -9,20 +9,21 @@
 
 namespace millrace {
 
-/// Stops a run. Its message says what happened, where, and what to do. Committed work is kept.
+/// The base class of millrace's exceptions. An error that is not handled stops the run, and committed work is kept. The
+/// message says what happened, where, and what to do.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The topology or a setting is wrong. Nothing has been read.
+/// The topology or a setting is wrong. This is thrown before any record has been read.
 class SetupError : public Error {
  public:
   using Error::Error;
 };
 
-/// Thrown while decoding: this one record is unreadable. The source adds where the record is, and then does as
-/// `--on-bad-record` says.
+/// One record cannot be decoded. The source adds the record's topic, partition and offset to the message, and then does
+/// what `--on-bad-record` says.
 class BadRecord : public Error {
  public:
   explicit BadRecord(const std::string& cause) : Error(cause), cause_(cause) {}
@@ -31,7 +32,7 @@ class BadRecord : public Error {
   BadRecord(std::string field, std::string cause)
       : Error("field '" + field + "': " + cause), field_(std::move(field)), cause_(std::move(cause)) {}
 
-  /// Empty when the fault is not in one field.
+  /// Returns the path of the field that could not be read, or an empty string if the error is not in one field.
   [[nodiscard]] const std::string& field() const { return field_; }
   [[nodiscard]] const std::string& cause() const { return cause_; }
 
@@ -40,11 +41,11 @@ class BadRecord : public Error {
   std::string cause_;
 };
 
-/// What a record that cannot be read does, as `--on-bad-record` says.
+/// What to do with a record that cannot be read. These are the choices of `--on-bad-record`.
 enum class OnBadRecord { stop, skip, dead_letter };
 
-/// A query cannot be answered for now, as while its key's task moves to another worker; or a `Feed`'s registry is away.
-/// Try again in a moment.
+/// A request cannot be served for now, and should be tried again in a moment. A query throws this while the task that
+/// owns its key moves to another worker. A `Feed` throws it while its Schema Registry cannot be reached.
 class Unavailable : public Error {
  public:
   using Error::Error;
@@ -52,27 +53,29 @@ class Unavailable : public Error {
 
 namespace detail {
 
-/// A fault of a disk or of the cluster. No record is to blame for it, whichever one was at hand.
+/// A disk or the cluster has failed. The record that was being processed is not the cause, so it must not be skipped or
+/// sent to a dead-letter topic.
 class SystemFault : public Error {
  public:
   using Error::Error;
 };
 
-/// A fault of a CSV file's header. Every row has it, so skipping them would skip the file.
+/// The header of a CSV file is wrong. Every row fails for the same reason, so skipping bad rows would skip the whole
+/// file.
 class BadHeader : public BadRecord {
  public:
   using BadRecord::BadRecord;
 };
 
-/// An event type or an enum's name that this program does not know, as a newer producer may write.
+/// A record has an event type or an enum name that this program does not know, perhaps from a newer producer.
 class UnknownKind : public BadRecord {
  public:
   using BadRecord::BadRecord;
-  /// The event's, if its envelope could be read.
+  /// The time of the event, if its envelope could be read.
   std::optional<Time> time;
 };
 
-/// Records larger than this, or nested deeper, are bad records.
+/// A record that is larger or more deeply nested than these limits is a bad record.
 inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 inline constexpr int max_nesting = 128;
 

@@ -14,7 +14,7 @@ struct Header {
 
 namespace detail {
 
-/// Unpacks a record's headers on demand. They last until it is asked about another record.
+/// Unpacks a record's headers on demand. The headers stay valid until `headers_of` is called for another record.
 class HeaderSource {
  public:
   virtual ~HeaderSource() = default;
@@ -23,8 +23,10 @@ class HeaderSource {
 
 }  // namespace detail
 
-/// A view of a record's headers, as a range of `Header`. They are unpacked only if they are looked at, which costs as
-/// much as decoding a small record even when there are none.
+/// A view of a record's headers, as a range of `Header`.
+///
+/// Unpacking headers costs as much as decoding a small record, even when there are none. So they are unpacked only when
+/// the view is used.
 class Headers {
  public:
   Headers() = default;
@@ -39,7 +41,8 @@ class Headers {
   [[nodiscard]] std::size_t size() const { return all().size(); }
   [[nodiscard]] bool empty() const { return all().empty(); }
 
-  /// The value of the last header of this name.
+  /// Returns the value of the last header with this name. Returns nothing if there is no such header, or its value is
+  /// null.
   [[nodiscard]] std::optional<std::string_view> last(std::string_view name) const {
     std::optional<std::string_view> value;
     for (const Header& each : all()) {

@@ -2,11 +2,13 @@
 
 namespace millrace {
 
-/// What moves the watermark of a partition that has been quiet for its source's `idle_timeout`.
+/// What moves a partition's watermark once the partition has had no records for its source's `idle_timeout`.
 enum class IdleFollows {
-  /// The wall clock. A stream's last windows come out, but a producer's backlog may be late.
+  /// The watermark follows the wall clock. The last windows of a stream that has stopped are closed, but records that a
+  /// producer has held back may arrive late.
   clock,
-  /// The partitions that still get records. When all are quiet, event time stands still.
+  /// The watermark follows the partitions that still get records. When all partitions are idle, event time stands
+  /// still.
   partitions,
 };
 

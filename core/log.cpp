@@ -21,7 +21,7 @@ struct Destination {
   spdlog::logger console{"millrace", std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
   std::function<void(Level, std::string_view)> receiver;
   std::atomic<std::string (*)(Level, std::string_view)> format = nullptr;
-  /// Guards the user's logger.
+  /// Protects `logger`, which the user has set.
   std::mutex mutex;
   std::shared_ptr<const Logger> logger;
 };

@@ -7,7 +7,7 @@
 
 #include <millrace/core/logger.hpp>
 
-/// The process's log, on standard error. Safe from any thread.
+/// The log of the process, which goes to standard error by default. It can be written from any thread.
 namespace millrace::detail::log {
 
 using Level = LogLevel;
@@ -18,16 +18,17 @@ inline void info(std::string_view message) { write(Level::info, message); }
 inline void warning(std::string_view message) { write(Level::warning, message); }
 inline void error(std::string_view message) { write(Level::error, message); }
 
-/// For the whole lines that end a command, which are plain on standard error, whatever the level, unless the log has a
-/// format.
+/// Prints the final output of a command, such as its summary, to standard error. The log level does not filter it.
+/// `lines` must end with a line break. They are printed without a time or a level, unless `set_format` has been called.
 void tell(std::string_view lines, Level level = Level::info);
 
 void set_level(Level level);
 
-/// Has each line on standard error made by `line`, in place of the time, the level and the message. Null undoes that.
+/// Makes `line` build each line of the log, in place of the usual time, level and message. Pass null to restore the
+/// usual format.
 void set_format(std::string (*line)(Level, std::string_view));
 
-/// Sends the log to `receiver` instead, for as long as this object lives. Make and destroy it while nothing logs.
+/// Sends the log to `receiver` for as long as this object lives. No thread may log while it is created or destroyed.
 class Redirect {
  public:
   explicit Redirect(std::function<void(Level, std::string_view)> receiver);
@@ -39,7 +40,8 @@ class Redirect {
   std::function<void(Level, std::string_view)> previous_;
 };
 
-/// Keeps a fault that repeats from flooding the log: true for its first ten times, then the 100th, the 1,000th, ...
+/// Keeps a repeated error from flooding the log. Returns true for the first ten occurrences, and then for the 100th,
+/// the 1,000th, and so on.
 [[nodiscard]] constexpr bool worth_repeating(std::uint64_t occurrence) {
   if (occurrence <= 10) return true;
   while (occurrence % 10 == 0) occurrence /= 10;

@@ -9,9 +9,11 @@ enum class LogLevel { debug, info, warning, error };
 
 using Logger = std::function<void(LogLevel, std::string_view message)>;
 
-/// Sends the process's log to `logger` in place of standard error, or with an empty one back there. `--log-level` still
-/// applies. The logger is called from any thread, from several at once, and must not throw. Safe from any thread, but a
-/// call of the last logger may still be under way when this returns.
+/// Sends the log of the process to `logger` in place of standard error. Pass an empty function to go back to standard
+/// error. `--log-level` still applies.
+///
+/// The logger must not throw, and may be called from several threads at once. Any thread may call `set_logger`, but a
+/// call of the previous logger may still be running when it returns.
 void set_logger(Logger logger);
 
 }  // namespace millrace

@@ -7,10 +7,10 @@
 
 namespace millrace {
 
-/// What a client shows to log in with `-X sasl.mechanism=OAUTHBEARER`.
+/// The token with which a Kafka client logs in under `-X sasl.mechanism=OAUTHBEARER`.
 struct OAuthToken {
   std::string value;
-  /// A new token is asked for when four fifths of the time until then have passed.
+  /// The client asks for a new token when four fifths of the time until this expiry have passed.
   Time expires;
   std::string principal = "millrace";
   /// SASL extensions, which some hosted clusters need.

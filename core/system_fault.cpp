@@ -17,7 +17,7 @@ bool is_system_fault(const std::exception& error) {
     const std::error_condition cause = failed->code().default_error_condition();
     return cause.category() == std::generic_category() && std::ranges::count(causes, cause.value()) > 0;
   }
-  // An array's length that is out of range comes from the data, and asks for no memory.
+  // An invalid array length comes from the data. It does not mean that memory has run out.
   if (dynamic_cast<const std::bad_array_new_length*>(&error) != nullptr) return false;
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
          dynamic_cast<const SystemFault*>(&error) != nullptr || dynamic_cast<const Unavailable*>(&error) != nullptr;

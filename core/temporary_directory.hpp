@@ -4,7 +4,8 @@
 
 namespace millrace::detail {
 
-/// A new private directory under `TMPDIR`, removed with all it holds when this object goes. Throws `Error`.
+/// Creates a private directory under `TMPDIR`, and removes it with all its contents on destruction. The constructor
+/// throws `Error` if the directory cannot be created.
 class TemporaryDirectory {
  public:
   TemporaryDirectory();

@@ -5,10 +5,11 @@
 
 namespace millrace::detail {
 
-/// What a thread is working on, for whoever must say so if it crashes or hangs: its signal handler, or a watchdog on
-/// another thread. Only the thread itself writes. The texts belong to the plan.
+/// When a thread crashes or hangs, the report should name the operator and the record. Each thread keeps that
+/// information here, where its signal handler or a watchdog on another thread can read it. Only the thread itself
+/// writes. The plan owns the strings.
 struct ThreadProgress {
-  /// A value that costs no more to set than a plain one.
+  /// A value that other threads may read. It uses relaxed atomics, so setting it costs no more than a plain store.
   template <class T>
   class Noted {
    public:
@@ -19,18 +20,18 @@ struct ThreadProgress {
     std::atomic<T> value_{};
   };
 
-  /// Says that the thread is not stuck.
+  /// Tells the watchdog that the thread is not stuck.
   void beat() { beats.set(beats.get() + 1); }
 
-  /// The label of the operator that runs. Null outside operators.
+  /// The label of the operator that is running. It is null outside operators.
   Noted<const char*> node;
-  /// The input that the task has read last.
+  /// The position of the input record that the task read last.
   Noted<const char*> topic;
   Noted<std::int32_t> partition;
   Noted<std::int64_t> offset;
-  /// The record's number within a frame, or -1.
+  /// The index of the record within its repartition frame, or -1.
   Noted<std::int64_t> item;
-  /// False while windows close: the offset is then only where the input stands.
+  /// False while windows are being closed. The offset then shows only how far the input has been read.
   Noted<bool> on_record;
   Noted<std::uint64_t> beats;
 };

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-/// The build reads it from here.
+/// The version of millrace. CMake reads it from this line.
 inline constexpr std::string_view library_version = "0.2.0";
 
 }  // namespace millrace

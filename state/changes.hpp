@@ -8,7 +8,8 @@
 
 namespace millrace::detail {
 
-/// Puts and deletes, in order: what one commit writes to the changelog and then to disk.
+/// A list of puts and deletes, in order. A commit collects its changes here, and writes them first to the changelog and
+/// then to the state backend.
 class Changes {
  public:
   /// A null value deletes the key.
@@ -26,7 +27,7 @@ class Changes {
 
   void reserve(std::size_t bytes) { packed_.reserve(bytes); }
 
-  /// Calls `visit(key, optional value)` for each.
+  /// Calls `visit(key, optional value)` for each change, in order.
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (wire::Reader reader(packed_); !reader.done();) visit_one(reader, visit);

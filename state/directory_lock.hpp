@@ -6,7 +6,8 @@
 
 namespace millrace::detail {
 
-/// Creates a state directory if need be and keeps other processes out of it. Throws `Error` if one has it.
+/// Keeps other processes out of a state directory for as long as this object lives. The constructor creates the
+/// directory if it is missing, and throws `Error` if another process holds the lock.
 class DirectoryLock {
  public:
   explicit DirectoryLock(const std::filesystem::path& directory);

@@ -7,10 +7,11 @@
 
 namespace millrace::detail {
 
-/// Lets the threads of one process take turns at each task's disk, in the order in which they asked.
+/// Only one thread may have a task's database open, but a task can move between the threads of a process. This class
+/// keeps a queue for each task, so that threads get the database in the order in which they asked for it.
 class DiskClaims {
  public:
-  /// A place in the queue for one disk. Close the disk before this goes.
+  /// A place in the queue for one task's database. Close the database before destroying the claim.
   class Claim {
    public:
     Claim(DiskClaims& claims, const std::string& task);
@@ -18,9 +19,9 @@ class DiskClaims {
     Claim& operator=(const Claim&) = delete;
     ~Claim();
 
-    /// Whether the disk may now be opened.
+    /// Returns true if this claim is first in its queue, so that the database may be opened.
     [[nodiscard]] bool granted() const;
-    /// Whether anyone else has the disk or waits for it.
+    /// Returns true if another claim holds the database or waits for it.
     [[nodiscard]] bool contested() const;
 
    private:

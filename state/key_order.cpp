@@ -57,7 +57,7 @@ void KeyOrder::sort_in() {
   }
 }
 
-// Each new tree is fed by just one old tree, and so in key order.
+// All entries of a new tree come from one old tree, so they arrive in key order and can be appended.
 void KeyOrder::double_the_trees() {
   for (Tree& old : std::exchange(trees_, std::vector<Tree>(2 * trees_.size()))) {
     while (Entry* entry = old.unlink_leftmost_without_rebalance()) tree_of(*entry).push_back(*entry);

@@ -9,11 +9,16 @@
 
 namespace millrace::detail {
 
-/// The key order of the entries that a store has in memory. It does not own them.
+/// A store finds its cached entries in a hash table, but a scan needs them in key order. This class provides the order.
+/// It does not own the entries.
 ///
-/// One tree of many random keys costs a wait for memory at each level. So a store that is only ever scanned for keys
-/// that agree in all but their last `tail_size` bytes has them in many small trees, picked by a hash of the rest. Any
-/// other store's entries are sorted in only when it is next scanned, and many have gone to the disk by then.
+/// In one tree of many random keys, every level costs a cache miss. There are two ways around that:
+///
+/// Some stores only scan keys that agree in all but their last `tail_size` bytes. Their entries are spread over many
+/// small trees, by a hash of the key without its tail.
+///
+/// In every other store, new entries wait in an unsorted list until the next scan. Many are evicted before then, and
+/// never need sorting.
 class KeyOrder {
  public:
   /// With a `tail_size` of 0, all keys are in one order.
@@ -22,12 +27,14 @@ class KeyOrder {
   void insert(Entry& entry);
   void erase(Entry& entry);
 
-  /// The first entry from `from` on, and the one after an entry, of those that start with `prefix`; or null. If there
-  /// are tails, `prefix` is a whole key less its tail.
+  /// Among the entries that start with `prefix`, `first` returns the first one at or above `from`, and `after` returns
+  /// the one that follows `entry`. Both return null if there is none. If `tail_size` is not 0, `prefix` must be a whole
+  /// key without its tail.
   [[nodiscard]] Entry* first(std::string_view from, std::string_view prefix);
   [[nodiscard]] Entry* after(Entry& entry, std::string_view prefix);
 
-  /// Calls `visit` with one entry after another while it returns true. It may erase the entry that it is given.
+  /// Calls `visit` for each entry, in no particular order, until it returns false. `visit` may erase the entry that it
+  /// is given.
   template <class Visit>
   void visit_while(const Visit& visit) {
     const auto visit_all = [&](auto& entries) {
@@ -53,7 +60,8 @@ class KeyOrder {
   struct AllEqual {
     bool operator()(const Entry& /*one*/, const Entry& /*other*/) const { return false; }
   };
-  /// A list, in effect, that needs no more links than an entry has.
+  /// All entries compare equal, so this tree acts as a list. A real list would need another pair of links in each
+  /// entry.
   using Arrivals = boost::intrusive::multiset<Entry, boost::intrusive::compare<AllEqual>,
                                               boost::intrusive::constant_time_size<false>>;
 
@@ -66,7 +74,7 @@ class KeyOrder {
 
   std::size_t tail_size_;
   std::size_t size_ = 0;
-  /// Their count is a power of two.
+  /// The number of trees is a power of two.
   std::vector<Tree> trees_;
   Arrivals unsorted_;
 };

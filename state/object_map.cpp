@@ -7,7 +7,7 @@ namespace {
 
 using Allocator = std::allocator<std::byte>;
 
-// The allocator's header, and the entry's share of the hash table and of a list of dirty entries.
+// Covers the allocator's header, and the entry's slots in the hash table and in the list of dirty entries.
 constexpr std::size_t entry_overhead = 40;
 
 }  // namespace

@@ -12,18 +12,19 @@
 
 namespace millrace::detail {
 
-/// The heap that all of one worker's caches may hold together. Passing the limit brings on a commit.
+/// The memory that all the caches of one worker may use together. Exceeding the limit triggers a commit.
 struct CacheBudget {
   std::size_t limit = 0;
   std::size_t used = 0;
-  /// Keys that stores were asked for, and those of them for which they went to their disks.
+  /// The number of keys that were looked up in stores, and how many of those lookups went to the state backend.
   std::uint64_t look_ups = 0;
   std::uint64_t misses = 0;
 
   [[nodiscard]] bool exceeded() const { return used > limit; }
 };
 
-/// A key and a typed object. They follow this header in one allocation, so that a lookup touches little memory.
+/// One cached entry of a store. Its key and its typed object follow this header in the same allocation, so that a
+/// lookup touches few cache lines.
 struct alignas(ObjectType::alignment) Entry
     : boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>,
                                       boost::intrusive::link_mode<boost::intrusive::normal_link>> {
@@ -39,27 +40,28 @@ struct alignas(ObjectType::alignment) Entry
     return (size + alignof(Entry) - 1) & ~(alignof(Entry) - 1);
   }
 
-  /// Two numbers that are stored with the object, for its operator's own use.
+  /// Two numbers that are stored with the object. The operator that owns the store decides what they mean.
   std::array<std::int64_t, 2> marks{};
-  /// What the object owned on the heap when it was last measured.
+  /// The heap bytes that the object owned when it was last measured.
   std::size_t heap = 0;
   std::uint32_t key_size = 0;
   std::uint32_t updates = 0;
-  /// Its place in the cache's list of dirty entries.
+  /// The entry's index in its store's list of dirty entries, or `clean`.
   std::uint32_t dirty_slot = clean;
-  /// The changelog holds this key, so erasing it takes a tombstone.
+  /// True if the changelog holds this key, so that erasing the entry must write a tombstone.
   bool logged : 1 = false;
   bool erased : 1 = false;
-  /// `KeyOrder` has not yet sorted it in.
+  /// True while the entry is in the unsorted list of `KeyOrder`.
   bool unsorted : 1 = false;
   bool recently_used = false;
-  /// A flag for the operator, which lasts until the next commit at least. Not stored.
+  /// A flag for the operator's own use. It is not stored, but keeps its value at least until the next commit.
   bool noted = false;
 };
 
-/// Typed objects by key bytes, with their heap charged to a budget. An entry never moves.
+/// A hash table from key bytes to typed objects, which charges their memory to a budget. An entry never moves.
 class ObjectMap {
-  /// Matches the first entry that the table suggests for a key, without a look at that entry.
+  /// A key for `prefetch`. It matches the first candidate that the table finds for its hash, without reading that
+  /// entry.
   struct Guess {
     std::string_view key;
   };
@@ -86,20 +88,21 @@ class ObjectMap {
     return found == entries_.end() ? nullptr : *found;
   }
 
-  /// Has the processor start to fetch the key's entry, for a `find` that follows soon.
+  /// Starts to load the key's entry into the CPU cache. Call this shortly before `find`.
   void prefetch(std::string_view key) const {
     const auto found = entries_.find(Guess{key});
     if (found == entries_.end()) return;
     for (const int ahead : {32, 96, 127}) __builtin_prefetch(reinterpret_cast<const char*>(*found) + ahead, 1);
   }
 
-  /// Adds a key that is not there, with an object of the initial value.
+  /// Adds an entry whose object has the initial value. The key must not be in the map.
   Entry& insert(std::string_view key);
   void erase(Entry& entry);
   /// Makes an erased entry live again, with the initial value.
   void reset(Entry& entry);
 
-  /// Call before changing an object. Measuring walks the object, so it happens after 1, 2, 4, 8, ... changes.
+  /// Call this before changing an object. Measuring an object's heap means walking the object, so it is measured only
+  /// after its 1st, 2nd, 4th, 8th, ... change.
   void will_change(Entry& entry) {
     if (!grows_) return;
     if (unmeasured_ != nullptr) measure(*unmeasured_);

@@ -7,7 +7,8 @@
 
 namespace millrace::detail {
 
-/// How to make and end objects of one C++ type, so that the code which holds them is compiled once for all types.
+/// Stores hold objects of the user's types, but their code should be compiled only once. This interface erases the
+/// type: it gives the size and layout of an object, and constructs and destroys objects in raw memory.
 class ObjectType {
  public:
   static constexpr std::size_t alignment = alignof(std::max_align_t);
@@ -20,11 +21,11 @@ class ObjectType {
   [[nodiscard]] const Type& layout() const { return layout_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  /// Makes an object with its initial value in raw storage.
+  /// Constructs an object with the initial value in raw storage.
   virtual void construct(void* storage) const = 0;
   virtual void destroy(void* object) const noexcept = 0;
-  /// What `construct` copies, from which a member that stored bytes lack takes its value. Null for a value-initialized
-  /// one.
+  /// Returns the initial value that `construct` copies, or null if objects are value-initialized. A member that is
+  /// missing from stored bytes is copied from this value.
   [[nodiscard]] virtual const void* initial() const { return nullptr; }
 
  private:
@@ -46,14 +47,14 @@ class ObjectTypeOf final : public ObjectType {
   T initial_;
 };
 
-/// The type whose objects start value-initialized.
+/// Returns the `ObjectType` for value-initialized objects of type `T`.
 template <class T>
 const ObjectType& object_type() {
   static const ObjectTypeOf<T> type;
   return type;
 }
 
-/// One object outside any store, to decode or merge into.
+/// Owns one object outside any store, as a place to decode or merge into.
 class Scratch {
  public:
   explicit Scratch(const ObjectType& type);
@@ -63,7 +64,7 @@ class Scratch {
 
   [[nodiscard]] void* get() const { return storage_.get(); }
 
-  /// Gives it its initial value again.
+  /// Gives the object its initial value again, and returns it.
   void* reset();
 
  private:

@@ -22,13 +22,15 @@
 namespace millrace::detail {
 namespace {
 
-// From this size on, changes become a file at once: that costs a few syncs, but a third of the work for each entry.
+// Changes of at least this size are written straight to a table file, bypassing the memtable. That costs a few syncs,
+// but only a third of the work for each entry.
 constexpr std::size_t file_worthy_bytes = std::size_t{512} << 10;
-// Keeps the step that sorts and writes them short.
+// The most that `load` buffers. The limit keeps the step that sorts and writes the buffer short.
 constexpr std::size_t most_held_bytes = std::size_t{16} << 20;
-// Smaller loads, as of a standby that has caught up, are not worth holding back.
+// Smaller loads, such as those of a standby that has caught up, are not worth buffering.
 constexpr std::size_t least_held_bytes = std::size_t{16} << 10;
-// Only writes to the memtable wait for compaction, so with this many new files all go that way.
+// RocksDB waits for compaction only on writes to the memtable. So once level 0 has this many files, all changes go
+// through the memtable.
 constexpr std::uint64_t most_new_files = 16;
 
 std::uint64_t figure_of(rocksdb::DB& db, const std::string& property) {
@@ -45,7 +47,8 @@ struct RocksBackends::Shared {
     return temporary->path();
   }
 
-  // RocksDB would flush whichever database is being written, however little it holds, and never a quiet one.
+  // Flushes the largest memtable when the memtables use too much of the budget. Left to itself, RocksDB would flush the
+  // database that is being written, however little that holds, and never an idle one.
   void limit_memtables() {
     const rocksdb::WriteBufferManager& memtables = *options.write_buffer_manager;
     if (memtables.mutable_memtable_memory_usage() <= memtables.buffer_size() / 3) return;
@@ -54,7 +57,7 @@ struct RocksBackends::Shared {
         databases, {}, [](rocksdb::DB* db) { return figure_of(*db, rocksdb::DB::Properties::kCurSizeActiveMemTable); });
     rocksdb::FlushOptions how;
     how.wait = memtables.memory_usage() > memtables.buffer_size() / 2;
-    fullest->Flush(how).PermitUncheckedError();  // Its owner hears of a fault at its next write.
+    fullest->Flush(how).PermitUncheckedError();  // The database's owner sees any error at its next write.
   }
 
   std::optional<std::filesystem::path> directory;
@@ -62,7 +65,7 @@ struct RocksBackends::Shared {
   std::optional<TemporaryDirectory> temporary;
   std::unique_ptr<rocksdb::Env> environment = rocks_environment();
   rocksdb::Options options;
-  /// What all disks together may hold back of their loads, and how many are doing so.
+  /// The bytes that all backends together may buffer in `load`, and the number of backends that are buffering.
   std::size_t load_bytes = 0;
   std::atomic<std::size_t> loading = 0;
   std::mutex mutex;
@@ -71,7 +74,8 @@ struct RocksBackends::Shared {
 
 namespace {
 
-// What a disk and its cursors know of their database's faults.
+// Turns RocksDB's errors into exceptions, and remembers whether the database is corrupt. A backend shares this with its
+// cursors.
 struct Health {
   void check(const rocksdb::Status& status) {
     if (status.ok()) return;
@@ -130,7 +134,7 @@ class PrefixCursor final : public RocksCursor {
   rocksdb::Slice high_slice_;
 };
 
-// Borrows an iterator that stops at the end of a group, and leaves it for the next such cursor.
+// Borrows the backend's iterator that stops at the end of a group, and hands it back for the next `scan_group`.
 class GroupCursor final : public RocksCursor {
  public:
   GroupCursor(std::unique_ptr<rocksdb::Iterator>& spare, Health& health) : RocksCursor(health), spare_(spare) {
@@ -266,7 +270,7 @@ class RocksBackend final : public StateBackend {
   }
 
   void add_file(const SortedChanges& sorted) {
-    // One that a crash left behind may be a second name of a file that is in use.
+    // A file that a crash left at this path may be a hard link to a live table file, so it must not be overwritten.
     const std::string path = health_.path + "/incoming";
     shared_.options.env->DeleteFile(path).PermitUncheckedError();
     rocksdb::SstFileWriter file(rocksdb::EnvOptions(shared_.options), shared_.options, nullptr, false);
@@ -276,7 +280,7 @@ class RocksBackend final : public StateBackend {
     });
     health_.check(file.Finish());
 
-    flush_memtable(true);  // Or a crash could keep these changes and undo earlier ones.
+    flush_memtable(true);  // Otherwise a crash could keep these changes and lose earlier ones.
     rocksdb::IngestExternalFileOptions options;
     options.move_files = true;
     health_.check(db_->IngestExternalFile({path}, options));
@@ -320,9 +324,9 @@ class RocksBackend final : public StateBackend {
   Health health_;
   std::unique_ptr<rocksdb::DB> db_;
   std::optional<RocksSnapshots> snapshots_{nullptr};
-  /// As of the last write. Making one costs more than a seek.
+  /// Reused by `scan_group` until the next write, because creating an iterator costs more than a seek.
   std::unique_ptr<rocksdb::Iterator> group_iterator_;
-  /// Loads that wait to be written together.
+  /// The changes that `load` has buffered, to write them together.
   std::optional<Changes> held_;
 };
 

@@ -8,12 +8,13 @@
 
 namespace millrace::detail {
 
-/// One RocksDB for each task, without a write-ahead log, all within one memory budget. Must outlive its disks.
+/// Opens one RocksDB database for each task. The databases have no write-ahead log, and share one memory budget. This
+/// object must outlive the backends that it opens.
 class RocksBackends final : public StateBackends {
  public:
-  /// Keeps the databases in `directory`, which it locks against other processes. Without a directory they are
-  /// temporary, and none is created before its first write. It raises the process's limit of open files. Throws
-  /// `Error`.
+  /// Keeps the databases in `directory`, and locks it against other processes. Without a directory, the databases are
+  /// temporary, and each is created only at its first write. Also raises the process's limit of open files. Throws
+  /// `Error` if the directory cannot be used.
   RocksBackends(const std::optional<std::filesystem::path>& directory, std::size_t memory_bytes);
   ~RocksBackends() override;
 

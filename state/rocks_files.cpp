@@ -14,7 +14,7 @@ using rocksdb::IODebugContext;
 using rocksdb::IOOptions;
 using rocksdb::IOStatus;
 
-// A smaller table file is soon in the block cache, so it is seldom read.
+// A smaller table file is soon in the block cache and is then seldom read, so it is reopened for each read.
 constexpr std::uint64_t least_bytes_kept_open = std::uint64_t{256} << 10;
 
 class ReopenedDirectory final : public rocksdb::FSDirectory {
@@ -61,7 +61,7 @@ class DiscardedLog final : public rocksdb::FSWritableFile {
   std::uint64_t GetFileSize(const IOOptions& /*options*/, IODebugContext* /*debug*/) override { return 0; }
 };
 
-// For the file of options, which no later opening reads.
+// Skips the syncs of the OPTIONS file, which is never read when a database is opened again.
 class UnsyncedFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
   using FSWritableFileOwnerWrapper::FSWritableFileOwnerWrapper;

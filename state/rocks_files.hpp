@@ -8,11 +8,12 @@ class Env;
 
 namespace millrace::detail {
 
-/// The environment of every task's database. RocksDB would hold six file descriptors for each database, and one more
-/// for each table file. With this it holds one for the manifest, and one for each large table file.
+/// Returns the RocksDB environment for the tasks' databases, which saves file descriptors. By default, RocksDB holds
+/// six descriptors for each database and one for each table file. In this environment it holds one for the manifest and
+/// one for each large table file.
 ///
-/// It takes no lock, so the caller must keep other processes and threads away from the database. It discards what is
-/// written to the write-ahead log.
+/// The environment does not lock a database, so the caller must keep other processes and threads away. It discards all
+/// writes to the write-ahead log.
 [[nodiscard]] std::unique_ptr<rocksdb::Env> rocks_environment();
 
 }  // namespace millrace::detail

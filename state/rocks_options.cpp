@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::size_t kib = 1024;
 
-// Files record its name, so another rule needs another name.
+// Extracts a key's group for the Bloom filters. Table files record the name of this class, so change the name if the
+// rule changes.
 class Groups final : public rocksdb::SliceTransform {
  public:
   [[nodiscard]] const char* Name() const override { return "millrace.groups.1"; }
@@ -29,7 +30,8 @@ class Groups final : public rocksdb::SliceTransform {
   }
 };
 
-// A log file would take a descriptor for each task. Every fault also reaches the disk's owner, at its next call.
+// Discards RocksDB's own log, which would take a file descriptor for each task. No error is lost, because the backend's
+// owner gets it at the next call.
 class NoLogFile final : public rocksdb::Logger {
  public:
   using Logger::Logv;
@@ -38,20 +40,22 @@ class NoLogFile final : public rocksdb::Logger {
 
 }  // namespace
 
-// Each group takes as much room in a filter as a key, so only part 's' of a store, its sessions, has them.
+// A group takes as much room in a filter as a key does. So only the groups of part 's' of a store, which holds
+// sessions, are filtered.
 bool group_is_filtered(std::string_view key) {
   const std::string_view group = group_of(key);
   const std::size_t name_end = group.find('\0');
   return name_end != std::string_view::npos && group.substr(name_end + 1).starts_with('s');
 }
 
-// Whatever ends up on disk is chosen here, since RocksDB's defaults change between its releases.
+// Every option that affects the files on disk is set here, because RocksDB's defaults change between releases.
 rocksdb::Options rocks_options(std::size_t memory_bytes) {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 6;
   table.block_cache = rocksdb::NewLRUCache(memory_bytes, 2);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  // In small parts, or a cache that cannot hold them all would read megabytes for one lookup.
+  // Indexes and filters are partitioned. Otherwise a cache that cannot hold them all would read megabytes for one
+  // lookup.
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   table.partition_filters = true;
@@ -64,12 +68,13 @@ rocksdb::Options rocks_options(std::size_t memory_bytes) {
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.prefix_extractor = std::make_shared<Groups>();
 
-  // This counts the memtables and charges them to the cache. The disks flush well before its limit.
+  // This counts the memtables and charges them to the block cache. The backends flush well before its limit.
   options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(memory_bytes, table.block_cache);
   options.write_buffer_size = memory_bytes / 4;
-  options.arena_block_size = 16 * kib;  // Each task that has written holds at least one.
+  options.arena_block_size = 16 * kib;  // Each task that has written holds at least one block.
 
-  // Many tasks on one budget flush small files, and levelled compaction would rewrite a whole level for every few.
+  // Many tasks that share one budget flush small files. Levelled compaction would rewrite a whole level after every few
+  // of them.
   options.compaction_style = rocksdb::kCompactionStyleUniversal;
   options.level0_file_num_compaction_trigger = 6;
   options.compaction_options_universal.min_merge_width = 4;

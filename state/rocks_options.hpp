@@ -9,10 +9,11 @@ struct Options;
 
 namespace millrace::detail {
 
-/// The options of every task's database. All that are opened with copies of them share `memory_bytes`.
+/// Returns the options for the tasks' databases. All databases that are opened with copies of the result share
+/// `memory_bytes`.
 [[nodiscard]] rocksdb::Options rocks_options(std::size_t memory_bytes);
 
-/// Whether the filters know of this key's group (see `StateBackend::scan_group`), as well as of the key.
+/// Returns true if the Bloom filters hold this key's group as well as the key. See `StateBackend::scan_group`.
 [[nodiscard]] bool group_is_filtered(std::string_view key);
 
 }  // namespace millrace::detail

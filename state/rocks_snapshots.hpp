@@ -11,10 +11,11 @@ class DB;
 
 namespace millrace::detail {
 
-/// Hands out snapshots of one database. Its end waits until all of them have gone, after which the database may close.
+/// Hands out snapshots of one database. The destructor waits until all of them have been released, so that the database
+/// can then be closed.
 class RocksSnapshots {
  public:
-  /// Without a database they are empty, and are not waited for.
+  /// If `db` is null, the snapshots are empty and the destructor does not wait for them.
   explicit RocksSnapshots(rocksdb::DB* db);
   RocksSnapshots(const RocksSnapshots&) = delete;
   RocksSnapshots& operator=(const RocksSnapshots&) = delete;
@@ -24,7 +25,7 @@ class RocksSnapshots {
 
  private:
   rocksdb::DB* db_;
-  /// Each snapshot shares it. It is never fulfilled, but broken when the last has let go.
+  /// Every snapshot shares this promise. It is never fulfilled. The last owner breaks it, which wakes the destructor.
   std::shared_ptr<std::promise<void>> lease_ = std::make_shared<std::promise<void>>();
 };
 

@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-/// Walks keys upward. Its views last until it moves.
+/// Iterates over keys in ascending order. The views that it returns are valid until it moves.
 class KeyCursor {
  public:
   virtual ~KeyCursor() = default;
@@ -18,23 +18,25 @@ class KeyCursor {
   virtual void next() = 0;
 };
 
-/// A disk as it was at one moment. Safe from any thread, and no write waits for it. Throws `Error` on any fault.
+/// A read-only view of a state backend at one moment, so that other threads can read a task's state without blocking
+/// its writes. Any thread may use it. Its functions throw `Error` on failure.
 ///
-/// The disk does wait for it before it closes or is cleared, so hold one only for a bounded piece of work.
+/// The backend waits for its snapshots before it closes or is cleared, so hold a snapshot only for a bounded piece of
+/// work.
 class Snapshot {
  public:
   class Cursor : public KeyCursor {
    public:
-    /// To the first key at or above this one, which must not be below the cursor's own.
+    /// Moves to the first key at or above `key`, which must not be below the cursor's current key.
     virtual void seek(std::string_view key) = 0;
   };
 
   virtual ~Snapshot() = default;
 
   [[nodiscard]] virtual std::optional<std::string> get(std::string_view key) const = 0;
-  /// The keys that start with `prefix`, from `from` on. The cursor must not outlive the snapshot.
+  /// Scans the keys that start with `prefix`, beginning at `from`. The cursor must not outlive the snapshot.
   [[nodiscard]] virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) const = 0;
-  /// An estimate of the room that such keys take at present, with their values.
+  /// Estimates the bytes that the keys with this prefix and their values take now, not at the time of the snapshot.
   [[nodiscard]] virtual std::uint64_t bytes(std::string_view prefix) const = 0;
 };
 

@@ -1,5 +1,6 @@
-// Keys share long beginnings and lie all over a large buffer. So they are sorted seven bytes at a time, by a number
-// that is kept beside the pointer, and only the runs that tie go on to the next seven.
+// Keys share long prefixes and are scattered over a large buffer, which makes comparing them slow. So they are sorted
+// seven bytes at a time, by a number that is kept beside the pointer. Only runs of keys that tie go on to the next
+// seven bytes.
 #include <millrace/state/sorted_changes.hpp>
 
 #include <algorithm>
@@ -10,7 +11,8 @@ namespace {
 
 constexpr std::size_t digit_bytes = 7;
 
-// The bytes, padded with zeros, then how many there are: a key sorts before those that it starts.
+// Packs up to seven bytes, padded with zeros, and then their count. The count makes a key sort before any longer key
+// that starts with it.
 std::uint64_t digit_of(std::string_view rest) {
   std::uint64_t bits = 0;
   const std::size_t size = rest.copy(reinterpret_cast<char*>(&bits), digit_bytes);

@@ -7,15 +7,16 @@
 
 namespace millrace::detail {
 
-/// The last change to each key, in key order, which is how a disk takes them fastest. It views the `Changes`.
+/// A view of `Changes` that has only the last change to each key, in key order. RocksDB writes them fastest in that
+/// order. The `Changes` must outlive the view.
 class SortedChanges {
  public:
   explicit SortedChanges(const Changes& changes);
 
-  /// Calls `visit(key, optional value)` for each.
+  /// Calls `visit(key, optional value)` for each change.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    // In key order they lie all over the buffer, and each would be a wait for memory.
+    // In key order the changes are scattered over the buffer. Without a prefetch, each would be a cache miss.
     constexpr std::size_t lead = 12;
     for (std::size_t ahead = lead; const Item& item : items_) {
       if (ahead < items_.size()) __builtin_prefetch(items_[ahead++].start);
@@ -27,9 +28,9 @@ class SortedChanges {
 
  private:
   struct Item {
-    /// The part of its key by which it is being sorted.
+    /// The part of the key that the current pass of the sort compares.
     std::uint64_t digit = 0;
-    /// Null if a later change replaces it.
+    /// The start of the change in the buffer, or null if a later change replaces it.
     const char* start = nullptr;
   };
 

@@ -13,60 +13,64 @@
 
 namespace millrace::detail {
 
-/// A disk has found its own contents corrupt. It is of use again only after `StateBackend::clear`.
+/// A state backend has found that its data is corrupt. It can be used again only after `StateBackend::clear`.
 class DiskDamaged : public SystemFault {
  public:
   using SystemFault::SystemFault;
 };
 
-/// A key less the sortable number at its end.
+/// Returns a key's group, which is the key without the sortable number at its end.
 [[nodiscard]] inline std::string_view group_of(std::string_view key) {
   return key.substr(0, key.size() - std::min(key.size(), wire::sortable_size));
 }
 
-/// One task's committed state: bytes in key order. It belongs to one thread, and throws `Error` on any fault.
+/// The local copy of one task's committed state: a map from bytes to bytes, in key order. RocksDB implements it, and
+/// tests put other implementations in its place. Only one thread may use a backend. Its functions throw `Error` on
+/// failure.
 class StateBackend {
  public:
-  /// It must not outlive a write.
+  /// A cursor must be destroyed before the next write.
   using Cursor = KeyCursor;
 
   virtual ~StateBackend() = default;
 
   [[nodiscard]] virtual std::optional<std::string> get(std::string_view key) = 0;
 
-  /// The keys that start with `prefix`, from `from` on.
+  /// Scans the keys that start with `prefix`, beginning at `from`.
   [[nodiscard]] virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) = 0;
 
-  /// The keys of `from`'s group, from it on, which is quicker. All keys that start as the group does must be of it.
+  /// Scans the keys in the group of `from`, beginning at `from`. This is faster than `scan`. Every key that has the
+  /// group as a prefix must belong to that group.
   [[nodiscard]] virtual std::unique_ptr<Cursor> scan_group(std::string_view from) { return scan(group_of(from), from); }
 
-  /// The greatest key that starts with `prefix`.
+  /// Returns the greatest key that starts with `prefix`.
   [[nodiscard]] virtual std::optional<std::string> last_key(std::string_view prefix) = 0;
 
   [[nodiscard]] virtual std::shared_ptr<const Snapshot> snapshot() = 0;
 
-  /// Applies all of the changes or none. A crash may undo the newest writes, back to the last `flush`.
+  /// Applies the changes atomically. A crash may lose the newest writes, back to the last `flush`.
   virtual void write(const Changes& changes) = 0;
   virtual void flush() = 0;
-  /// The same as `flush`, but it returns only once a crash can undo nothing.
+  /// Like `flush`, but returns only when no crash can lose a write.
   virtual void sync() { flush(); }
 
-  /// The same as `write`, for the many changes of a restore. A fault may show only at a later call.
+  /// Like `write`, for the many changes of a restore. The changes may be buffered, so an error may be thrown only by a
+  /// later call.
   virtual void load(const Changes& changes) { write(changes); }
 
-  /// Whether it has thrown `DiskDamaged` since it was last cleared.
+  /// Returns true if the backend has thrown `DiskDamaged` since it was last cleared.
   [[nodiscard]] virtual bool damaged() const { return false; }
 
   /// Removes everything.
   virtual void clear() = 0;
 };
 
-/// Opens each task's disk, by the task's name.
+/// Opens the state backend of each task, by the task's name.
 class StateBackends {
  public:
   virtual ~StateBackends() = default;
 
-  /// Threads that share this object need a granted claim first.
+  /// If several threads share this object, a thread must hold a granted claim on the task before it calls this.
   virtual std::unique_ptr<StateBackend> open(const std::string& task) = 0;
   [[nodiscard]] DiskClaims& claims() { return claims_; }
 
@@ -74,7 +78,7 @@ class StateBackends {
   DiskClaims claims_;
 };
 
-/// The least key above all that start with `prefix`; empty if there is none.
+/// Returns the least key above all keys that start with `prefix`, or an empty string if there is no such key.
 [[nodiscard]] inline std::string after_prefix(std::string_view prefix) {
   std::string bound(prefix);
   while (!bound.empty() && bound.back() == '\xff') bound.pop_back();

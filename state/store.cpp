@@ -12,10 +12,12 @@
 namespace millrace::detail {
 namespace {
 
-// At a store's opening, and then at each commit. More would hold up a task's first result.
+// The number of entries to preload when a store is opened, and then at each commit. More would delay a task's first
+// result.
 constexpr int warm_up_entries = 512;
 
-// Call from a `catch` block. No record is to blame for state that cannot be read.
+// Call this from a `catch` block. It throws a `SystemFault`, because unreadable state is not the fault of the record
+// that is being processed.
 [[noreturn]] void rethrow_as_unreadable(const std::string& prefix) {
   const std::string store = "store '" + prefix.substr(0, prefix.find('\0')) + "': ";
   try {
@@ -83,7 +85,7 @@ Entry* Store::find_on_disk(std::string_view key) {
 Entry& Store::load_or_make(std::string_view key) {
   if (Entry* tombstone = objects_.find(key)) {
     if (undo_) remember(key, nullptr);
-    // In place, as a cursor may be about to reach it.
+    // The entry is reused rather than replaced, because a cursor may be about to reach it.
     objects_.reset(*tombstone);
     return *tombstone;
   }
@@ -212,7 +214,7 @@ void Store::Cursor::next() {
     if (on_disk_ && on_disk_->valid()) {
       const std::string_view key = on_disk_->key().substr(store_->prefix_.size());
       if (in_memory_ == nullptr || key < in_memory_->key()) {
-        // Another cursor may have brought it in since this one passed that place in memory.
+        // Another cursor may have loaded the entry after this cursor passed its place in memory.
         entry_ = store_->objects_.find(key);
         if (entry_ == nullptr) entry_ = &store_->load(key, on_disk_->value());
         on_disk_->next();

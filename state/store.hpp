@@ -14,12 +14,15 @@
 
 namespace millrace::detail {
 
-/// Typed objects in key order: a write-back cache over one key prefix of a task's disk.
+/// Serializing a value or reading the disk for every record would be too slow. So a store is a write-back cache of
+/// typed objects, in key order, over one key prefix of the task's state backend.
 ///
-/// A record cannot afford a serializer or a disk, so objects are changed in place, and only those that are dirty at a
-/// commit are serialized. An entry made and erased between two commits is never stored. The store knows the greatest
-/// key that is on disk but not in memory, and looks up nothing above it: keys that start with a time soon leave that
-/// bound behind, and a store that fits in memory loses it, by reading a little more of its disk at each commit.
+/// Operators change objects in place, and a commit serializes only the dirty ones. An entry that is created and erased
+/// between two commits is never written.
+///
+/// The store knows the greatest key that is on disk but not in memory, and never asks the backend for a key above that
+/// bound. Keys that start with a time soon pass the bound. A store that fits in memory loads a little more at each
+/// commit, until it needs no bound at all.
 ///
 /// An entry stays valid until it is erased or the task commits.
 class Store {
@@ -27,15 +30,16 @@ class Store {
   enum class Keep {
     /// Clean entries stay in memory while the budget allows.
     hot,
-    /// Entries leave memory at each commit. For what is written once and seldom read.
+    /// Entries are evicted at each commit. Use this for data that is written once and seldom read.
     cold,
   };
 
-  /// Walks live entries upward, from memory and disk as one. While it lives, the only entry of its range that may be
-  /// erased is one that it has reached, and entries added to its range may be missed.
+  /// Iterates over the live entries in key order, merging those in memory with those on disk. While the cursor lives,
+  /// an entry in its range may be erased only after the cursor has reached it. The cursor may miss entries that are
+  /// added to its range.
   class Cursor {
    public:
-    /// Null past the end.
+    /// Returns the current entry, or null after the last one.
     [[nodiscard]] Entry* entry() const { return entry_; }
     void next();
 
@@ -50,14 +54,15 @@ class Store {
     Entry* entry_ = nullptr;
   };
 
-  /// A `tail_size` promises that every scan is of keys that agree in all but that many last bytes. See `KeyOrder`.
+  /// A `tail_size` other than 0 promises that the keys of each scan differ only in that many last bytes. See
+  /// `KeyOrder`.
   Store(std::string prefix, const ObjectType& type, StateBackend& backend, CacheBudget& budget, Keep keep = Keep::hot,
         std::size_t tail_size = 0);
 
-  /// Null if there is none. Call `will_change` before changing it.
+  /// Returns the key's entry, or null if there is none. Call `will_change` before changing the entry.
   [[nodiscard]] Entry* find(std::string_view key);
 
-  /// The entry to change, made with the initial value if there is none.
+  /// Returns the key's entry, ready to be changed. If there is none, creates one with the initial value.
   Entry& update(std::string_view key) {
     ++budget_.look_ups;
     Entry* entry = objects_.find(key);
@@ -76,35 +81,37 @@ class Store {
 
   void erase(Entry& entry);
 
-  /// Reads the start of an entry's value on disk. Its object follows.
+  /// Reads the marks at the start of an entry's stored value, and leaves `value` at the stored object.
   [[nodiscard]] static std::array<std::int64_t, 2> read_marks(wire::Reader& value) {
     return {value.signed_varint(), value.signed_varint()};
   }
 
   [[nodiscard]] const std::string& prefix() const { return prefix_; }
 
-  /// The entries that are in memory.
+  /// Returns the entries that are in memory.
   [[nodiscard]] const ObjectMap& cached() const { return objects_; }
 
-  /// The entries from `from` on whose keys share its first `prefix_size` bytes.
+  /// Scans the keys that share the first `prefix_size` bytes of `from`, beginning at `from`.
   [[nodiscard]] Cursor scan(std::string_view from, std::size_t prefix_size = 0) {
     return {*this, from, prefix_size, false};
   }
 
-  /// The entries of `from`'s group, from it on. See `StateBackend::scan_group`.
+  /// Scans the keys in the group of `from`, beginning at `from`. See `StateBackend::scan_group`.
   [[nodiscard]] Cursor scan_group(std::string_view from) { return {*this, from, group_of(from).size(), true}; }
 
-  /// Serializes what is dirty. The changes must reach the disk before the store is used again.
+  /// Serializes the dirty entries into `changes`. The caller must write those to the backend before it uses the store
+  /// again.
   void collect(Changes& changes);
 
-  /// From now on, keeps a copy of each entry as it was before its first change. End that with `release` or `undo`
-  /// before a commit.
+  /// Starts a savepoint: from now on, the store copies each entry before its first change. End the savepoint with
+  /// `release` or `undo` before the next commit.
   void set_savepoint() { undo_.emplace(); }
   void release() { undo_.reset(); }
-  /// Puts back all that has changed since the savepoint. No cursor may be alive.
+  /// Rolls back every change since the savepoint, and ends the savepoint. No cursor may be alive.
   void undo();
 
-  /// Lets clean entries go, the unused ones first, until at most `share` of the present bytes are left.
+  /// Evicts clean entries until at most `share` of the cached bytes are left. Entries that were not changed recently go
+  /// first.
   void shrink(double share);
 
  private:
@@ -133,7 +140,7 @@ class Store {
   KeyOrder ordered_;
   std::vector<Entry*> dirty_;
   std::optional<std::string> uncached_bound_;
-  /// While it is warming up: all keys below this are in memory.
+  /// Set while the store is warming up. All keys below this one are in memory.
   std::optional<std::string> warm_below_;
   std::string disk_key_;
   std::optional<std::map<std::string, Before, std::less<>>> undo_;

@@ -8,22 +8,23 @@
 
 namespace millrace::detail {
 
-/// All the stores of one task, over its disk.
+/// Owns all the stores of one task, which share the task's state backend.
 ///
-/// A store's prefix is its name, a zero byte, and one letter for the part: an operator may keep its windows, timers
-/// and progress apart. Names are never empty, which leaves the keys that start with a zero byte to the task itself.
+/// A store's key prefix is its name, a zero byte, and one letter for the part. Parts let an operator keep its windows,
+/// timers and progress apart under one name. Names are never empty, so keys that start with a zero byte are free for
+/// the task's own use.
 class TaskState {
  public:
   TaskState(StateBackend& backend, CacheBudget& budget) : backend_(backend), budget_(budget) {}
 
-  /// The store lives as long as this does. Two operators that open the same one share it.
+  /// Returns the store, which lives as long as this object. Operators that open the same name and part share one store.
   Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot,
               std::size_t tail_size = 0);
 
   void collect(Changes& changes);
   void shrink(double share);
 
-  /// As those of `Store`, for all that are open.
+  /// These call the `Store` function of the same name on every open store.
   void set_savepoint();
   void release();
   void undo();
@@ -34,7 +35,7 @@ class TaskState {
     return std::string(name) + '\0' + part;
   }
 
-  /// The name of the store to which a key on disk belongs.
+  /// Returns the name of the store to which a key in the backend belongs.
   [[nodiscard]] static std::string_view store_of(std::string_view key) { return key.substr(0, key.find('\0')); }
 
  private:
