@@ -12,7 +12,7 @@
 namespace millrace {
 namespace detail {
 
-/// An aggregate that has yet to learn the types of its records: `bind.operator()<K, V>()` is its `Recipe`.
+/// A built-in aggregate whose key and value types are not yet known. `for_records<K, V>()` returns its `Recipe`.
 template <class Bind>
 struct Aggregate {
   template <class K, class V>
@@ -26,11 +26,12 @@ struct Aggregate {
 template <class Bind>
 Aggregate(Bind) -> Aggregate<Bind>;
 
-/// Puts records in an order that does not depend on how they arrive: by time, then by origin.
+/// A record's time and its encoded origin. Comparing these gives records an order that does not depend on how they
+/// arrive.
 using Stamp = std::pair<Time, Bytes>;
 [[nodiscard]] Stamp stamp_of(const RecordInfo& info);
 
-/// For an accumulator whose `add` takes what `of` returns.
+/// Returns the recipe for an accumulator whose `add` takes the result of `of`.
 template <class A, class K, class V, class F>
 auto recipe_of_values(const char* kind, const F& of) {
   return recipe_of_members<A>(
@@ -44,7 +45,7 @@ auto add_up(const char* kind, F of) {
     if constexpr (Summable<ResultOf<F, K, V>>) {
       return recipe_of_values<A<ResultOf<F, K, V>>, K, V>(kind, of);
     } else {
-      return recipe_of_values<A<int>, K, V>(kind, [](const V&) { return 0; });  // Spares the user further errors.
+      return recipe_of_values<A<int>, K, V>(kind, [](const V&) { return 0; });  // Avoids further errors.
     }
   }};
 }
@@ -66,7 +67,7 @@ auto first_or_last(F of) {
   }};
 }
 
-/// The making of a `Result` from `Values`, with the one at `Place` replaced, for `NarrowedBy`.
+/// Describes `Result{values...}` with the value at `Place` replaced, so that `NarrowedBy` can test it.
 template <class Result, std::size_t Place, class Indices, class... Values>
 struct BracedWith;
 
@@ -81,7 +82,7 @@ auto all_of(std::index_sequence<I...> /*indices*/, const Parts&... parts) {
   using A = std::tuple<typename Parts::Accumulator...>;
   const auto add = [=](A& all, const Record& record) { (parts.add(std::get<I>(all), record), ...); };
   const auto merge = [=](A& all, const A& other) { (parts.merge(std::get<I>(all), std::get<I>(other)), ...); };
-  // Braces alone let an optional member, or a pair's, narrow.
+  // Braces refuse most narrowing, but not into a member that is an optional or a pair.
   constexpr bool fits = requires { Result{std::declval<typename Parts::Result>()...}; } &&
                         !(NarrowedBy<BracedWith<Result, I, std::index_sequence<I...>, typename Parts::Result...>,
                                      typename Parts::Result> ||
@@ -100,10 +101,12 @@ auto all_of(std::index_sequence<I...> /*indices*/, const Parts&... parts) {
 
 }  // namespace detail
 
-/// The built-in aggregates, for `aggregate(name, ...)`. Each works on what `of` returns, which takes the same forms as
-/// a `Stream`'s functions. All of them merge, and none cares in which order records arrive.
+/// The built-in aggregates, to pass to `aggregate(name, ...)`. Each works on the result of `of`, which takes the same
+/// forms as a function of a `Stream`. Without `of`, it works on the value itself. All of them can be merged, and none
+/// depends on the order in which records arrive.
 namespace agg {
 
+/// Counts the records, as a `std::int64_t`.
 [[nodiscard]] inline auto count() {
   return detail::Aggregate{[]<class K, class V>() {
     return detail::recipe<true>(
@@ -112,40 +115,46 @@ namespace agg {
   }};
 }
 
+/// Sums integers into a `std::int64_t`, or floating-point values into a `double`. See `Sum`.
 template <class F = std::identity>
 [[nodiscard]] auto sum(F of = {}) {
   return detail::add_up<Sum>("sum", of);
 }
 
+/// Computes the mean, as a `double`.
 template <class F = std::identity>
 [[nodiscard]] auto mean(F of = {}) {
   return detail::add_up<Mean>("mean", of);
 }
 
+/// Finds the least value, by `<`.
 template <class F = std::identity>
 [[nodiscard]] auto min(F of = {}) {
   return detail::Aggregate{
       [=]<class K, class V>() { return detail::recipe_of_values<Min<detail::ResultOf<F, K, V>>, K, V>("min", of); }};
 }
 
+/// Finds the greatest value, by `<`.
 template <class F = std::identity>
 [[nodiscard]] auto max(F of = {}) {
   return detail::Aggregate{
       [=]<class K, class V>() { return detail::recipe_of_values<Max<detail::ResultOf<F, K, V>>, K, V>("max", of); }};
 }
 
-/// Of the earliest record by event time, and among those by origin.
+/// Takes the value of the record with the earliest event time. A tie goes to the earliest origin.
 template <class F = std::identity>
 [[nodiscard]] auto first(F of = {}) {
   return detail::first_or_last<false>(of);
 }
 
+/// Takes the value of the record with the latest event time. A tie goes to the latest origin.
 template <class F = std::identity>
 [[nodiscard]] auto last(F of = {}) {
   return detail::first_or_last<true>(of);
 }
 
-/// A vector for the `k` records with the highest `score`, highest first. Of equals, the earlier wins.
+/// Collects the values of the `k` records with the highest `score` into a vector, highest first. Among equal scores,
+/// the earlier record comes first.
 template <class Score = std::identity, class F = std::identity>
 [[nodiscard]] auto top_k(std::size_t k, Score score = {}, F of = {}) {
   if (k == 0) throw SetupError("top_k needs a k of at least 1");
@@ -181,7 +190,7 @@ template <class Score = std::identity, class F = std::identity>
   }};
 }
 
-/// Exact, so it keeps every different value.
+/// Counts the distinct values. The count is exact, so the aggregate stores every distinct value.
 template <class F = std::identity>
 [[nodiscard]] auto count_distinct(F of = {}) {
   return detail::Aggregate{[=]<class K, class V>() {
@@ -193,7 +202,7 @@ template <class F = std::identity>
   }};
 }
 
-/// A vector for all the records, by event time and then by origin.
+/// Collects the values of all records into a vector, ordered by event time and then by origin.
 template <class F = std::identity>
 [[nodiscard]] auto collect(F of = {}) {
   return detail::Aggregate{[=]<class K, class V>() {
@@ -213,7 +222,8 @@ template <class F = std::identity>
   }};
 }
 
-/// Several in one pass. The result is a `Struct` whose members are theirs, in order; or without one, a tuple.
+/// Computes several aggregates in one pass. The result is a tuple of their results. With `all<Struct>(...)`, it is a
+/// `Struct` whose members take those results in order.
 template <class Struct = void, class... Binds>
 [[nodiscard]] auto all(const detail::Aggregate<Binds>&... parts) {
   return detail::Aggregate{[=]<class K, class V>() {

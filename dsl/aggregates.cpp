@@ -9,7 +9,8 @@ namespace {
 
 constexpr double million = 1e6;
 
-// Adds `value` to an expansion without losing a digit, by error-free two-sums (Shewchuk, 1997).
+// Adds `value` exactly to an expansion, which is a list of doubles that do not overlap. It uses the error-free two-sum
+// (Shewchuk, 1997).
 void grow(std::vector<double>& parts, double value) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -33,7 +34,7 @@ void grow(std::vector<double>& parts, detail::Int128 value) {
   }
 }
 
-// The double nearest to an expansion's sum.
+// Returns the double that is nearest to the sum of an expansion.
 double nearest(std::vector<double> parts) {
   double sum = 0;
   double error = 0;
@@ -42,7 +43,7 @@ double nearest(std::vector<double> parts) {
     error = parts.back() - (sum - before);
     parts.pop_back();
   }
-  // What looked like a tie is none if the smaller parts lean the same way as the error.
+  // An apparent tie in the rounding is not a tie if the smaller parts have the same sign as the error.
   const bool leans = !parts.empty() && (error < 0) == (parts.back() < 0);
   const double beyond = sum + 2 * error;
   return leans && beyond - sum == 2 * error ? beyond : sum;
@@ -85,7 +86,7 @@ double detail::ExactSum::rounded(Int128 integers) const {
   if (!std::isfinite(non_finite)) return non_finite;
   std::vector<double> all = parts;
   grow(all, integers + millionths / 1'000'000);
-  // The fraction goes in as two doubles, so that the one rounding that counts is the last.
+  // The fraction is added as two doubles, so that only the final rounding affects the result.
   const auto rest = static_cast<double>(millionths % 1'000'000);
   const double fraction = rest / million;
   grow(all, fraction);
@@ -98,7 +99,7 @@ void detail::RowSum::add(double value) {
   ++count_of(*this, value);
 }
 
-// A value that was never counted is in `total`, where an earlier release has put it.
+// Earlier releases added infinities and NaNs to `total` without counting them. Such a value is subtracted from there.
 void detail::RowSum::subtract(double value) {
   if (std::isfinite(value) || count_of(*this, value) == 0) return total.add(-value);
   --count_of(*this, value);

@@ -11,24 +11,25 @@
 #include <millrace/codec/reflect/type.hpp>
 #include <millrace/core/error.hpp>
 
-/// The accumulators behind `sum`, `min`, `max` and `mean`, also for use as members of your own. Each gives the same
-/// result in whatever order and grouping it is given its values.
+/// The accumulators behind `sum`, `min`, `max` and `mean`. You can also use them as members of an accumulator of your
+/// own. Their results do not depend on the order or grouping of the values.
 namespace millrace {
 namespace detail {
 
-/// Throws `Error` if `sum` is beyond 64 bits.
+/// Returns `sum` as 64 bits. Throws `Error` if it does not fit.
 [[nodiscard]] std::int64_t checked_sum(Int128 sum);
 
-/// A sum of floating-point values without rounding, which is what makes it independent of their order.
+/// Rounding makes an ordinary floating-point sum depend on the order of its values. This sum is exact, and is rounded
+/// only when it is read.
 struct ExactSum {
   void add(double value);
   void merge(const ExactSum& other);
   /// Rounds the sum, together with `integers`, to the nearest double.
   [[nodiscard]] double rounded(Int128 integers = 0) const;
 
-  /// The values that have at most six decimals, as prices do, in millionths: 0.1 and 0.2 then make 0.3.
+  /// The sum of the values that have at most six decimals, such as prices, in millionths. So 0.1 and 0.2 make 0.3.
   Int128 millionths = 0;
-  /// The sum of all others, as doubles that rise in size and share no binary digit.
+  /// The sum of all other finite values, as a list of doubles of increasing magnitude whose bits do not overlap.
   std::vector<double> parts;
   /// The sum of infinities and NaNs.
   double non_finite = 0;
@@ -48,7 +49,7 @@ template <class T>
   }
 }
 
-/// NaN is in no order with anything, so it is a minimum or a maximum only where there is nothing else.
+/// NaN has no order, so `Min` and `Max` use this to return NaN only if there is no other value.
 template <class T>
 [[nodiscard]] bool is_nan(const T& value) {
   if constexpr (std::floating_point<T>) return std::isnan(value);
@@ -60,12 +61,14 @@ concept Summable = std::integral<T> || std::floating_point<T> || std::same_as<T,
 
 }  // namespace detail
 
+/// An accumulator for a sum that does not depend on the order of its values.
+///
 /// Integers are added in 128 bits, and `result` throws `Error` if the total does not fit in 64. Floating-point values
-/// are added exactly and rounded once. A sum of `Number`s is an integer if all of them were.
+/// are added exactly and rounded once. A sum of `Number`s is an integer if all of them were integers.
 template <detail::Summable T>
 struct Sum {
   void add(T value) { total.add(value); }
-  /// Takes a finite value out again, exactly.
+  /// Removes a finite value that was added before, without any rounding error.
   void subtract(T value) { total.add(-value); }
   void merge(const Sum& other) { total.merge(other.total); }
   [[nodiscard]] double result() const { return total.rounded(); }
@@ -94,12 +97,13 @@ struct Sum<Number> {
   [[nodiscard]] Number result() const;
   [[nodiscard]] double as_double() const { return total.second.rounded(total.first); }
 
-  /// The integers, and the rest. Each kind of sum has a `total` of another kind, so none is read as another.
+  /// The sum of the integers, and the sum of the doubles. Each specialization of `Sum` gives `total` a different stored
+  /// kind, so that the state of one cannot be read as another.
   std::pair<detail::Int128, detail::ExactSum> total;
   bool has_reals = false;
 };
 
-/// `result` is NaN before the first value.
+/// An accumulator for the arithmetic mean. `result` is NaN until the first value has been added.
 template <detail::Summable T>
 struct Mean {
   Mean() : count(0) {}
@@ -118,7 +122,8 @@ struct Mean {
 
 namespace detail {
 
-/// The floating-point sum of a table's group. Infinities and NaNs are counted, since no subtraction takes them out.
+/// The floating-point sum of a group of table rows. Infinities and NaNs are counted separately, because subtraction
+/// cannot remove them from a sum.
 struct RowSum {
   void add(double value);
   void subtract(double value);
@@ -130,7 +135,7 @@ struct RowSum {
   std::int64_t nans = 0;
 };
 
-/// Orders a set in which all NaNs are one value, the last.
+/// The comparison for a set in which all NaNs count as one value, which sorts last.
 struct NanLast {
   template <class T>
   bool operator()(const T& left, const T& right) const {
@@ -156,10 +161,11 @@ struct Extreme {
 
 }  // namespace detail
 
-/// The least or the greatest value, with `add`, `merge` and `result`. `value` is empty before the first, and `result`
-/// then throws.
+/// An accumulator for the least value, with `add`, `merge` and `result`. Until the first value has been added, its
+/// member `value` is empty and `result` throws.
 template <class T>
 using Min = detail::Extreme<T, false>;
+/// Like `Min`, for the greatest value.
 template <class T>
 using Max = detail::Extreme<T, true>;
 

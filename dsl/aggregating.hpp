@@ -7,49 +7,56 @@
 
 namespace millrace::detail {
 
-/// The call of an accumulator's `add`, for `NarrowedBy`.
+/// Describes the call of an accumulator's `add`, so that `NarrowedBy` can test it.
 template <class A>
 struct AddTo {
   template <class P>
   static constexpr bool takes = requires(A& accumulator, P probe) { accumulator.add({probe}); };
 };
 
-/// The aggregates of records with keys `K` and values `V`, in windows or without. `Self::build(name, recipe)` adds one.
+/// The aggregate functions that `Grouped` and `Windowed` share, for records with keys `K` and values `V`. Each function
+/// adds its aggregate to the topology by calling `Self::build(name, recipe)`.
 ///
-/// Each has a name. Its store and its repartition topic are called after it, so keep it once state exists.
+/// Every aggregate takes a name. Its store and its repartition topic are named after it, so do not change the name once
+/// state exists.
 template <class Self, class K, class V>
 class Aggregating {
  public:
-  /// One of `millrace::agg`.
+  /// Computes one of the built-in aggregates in `millrace::agg`.
   template <class Bind>
   auto aggregate(const std::string& name, const Aggregate<Bind>& aggregate) const {
     return finish_with(name, aggregate.template for_records<K, V>());
   }
 
+  /// Counts the records.
   auto count(const std::string& name) const { return aggregate(name, agg::count()); }
 
+  /// Sums the values, or what `of` returns for each record.
   template <class F = std::identity>
   auto sum(const std::string& name, F of = {}) const {
     return aggregate(name, agg::sum(of));
   }
 
+  /// Computes the mean of the values, or of what `of` returns for each record.
   template <class F = std::identity>
   auto mean(const std::string& name, F of = {}) const {
     return aggregate(name, agg::mean(of));
   }
 
+  /// Finds the least of the values, or of what `of` returns for each record.
   template <class F = std::identity>
   auto min(const std::string& name, F of = {}) const {
     return aggregate(name, agg::min(of));
   }
 
+  /// Finds the greatest of the values, or of what `of` returns for each record.
   template <class F = std::identity>
   auto max(const std::string& name, F of = {}) const {
     return aggregate(name, agg::max(of));
   }
 
-  /// Folds the values with `V combine(const V& so_far, const V& next)`, one by one in the order in which they arrive.
-  /// It also joins two sessions, or the parts of a sliding window, the earlier first.
+  /// Folds the values with `V combine(const V& so_far, const V& next)`, in the order in which they arrive. `combine` is
+  /// also used to merge two sessions or two parts of a sliding window, with the earlier one as its first argument.
   template <class F>
   auto reduce(const std::string& name, F combine) const {
     static_assert(std::is_invocable_r_v<V, const F&, const V&, const V&>,
@@ -69,12 +76,12 @@ class Aggregating {
                   [](const std::optional<V>& so_far) { return so_far.value(); }));
   }
 
-  /// Starts with a copy of `initial`, and calls `void add(A&, const V&)` for each record in the order in which they
-  /// arrive.
+  /// An aggregate of your own. It starts with a copy of `initial`, and calls `void add(A&, const V&)` for each record,
+  /// in the order in which they arrive.
   ///
-  /// With `void merge(A&, const A&)`, which sessions and sliding windows need, windows combine records before a
-  /// repartition, and hopping ones share their work. The result must then not depend on order or grouping, and merging
-  /// `initial` must change nothing.
+  /// `void merge(A&, const A&)` is optional, except for session and sliding windows. It lets windows combine records
+  /// before a repartition, and lets hopping windows share their work. If you pass it, the result must not depend on the
+  /// order or grouping of the records, and merging `initial` must change nothing.
   template <class A, class Add, class Merge = NoMerge>
   auto aggregate(const std::string& name, A initial, Add add, Merge merge = {}) const {
     constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
@@ -91,8 +98,8 @@ class Aggregating {
                            std::move(merge), std::identity()));
   }
 
-  /// The same, with the functions as members of the accumulator: `add(const V&)`, optionally `merge(const A&)`, and
-  /// optionally `result() const` if the result is not the accumulator itself.
+  /// An aggregate of your own, whose functions are members of the accumulator `A`. It needs `add(const V&)`. It may
+  /// have `merge(const A&)`, and `result() const` if the result is not the accumulator itself.
   template <class A>
   auto aggregate(const std::string& name) const {
     static_assert(

@@ -13,7 +13,7 @@ template <class F, class K, class V>
 concept TakesRecord = std::is_invocable_v<const F&, const V&> || std::is_invocable_v<const F&, const K&, const V&> ||
                       std::is_invocable_v<const F&, const K&, const V&, const RecordInfo&>;
 
-/// Calls a user's function with as much of the record as it takes.
+/// Calls a user's function with `(value)`, `(key, value)` or `(key, value, info)`, whichever it takes.
 template <class K, class V, class F>
 decltype(auto) call(const F& function, const Record& record) {
   if constexpr (std::is_invocable_v<const F&, const V&>) {
@@ -33,7 +33,7 @@ decltype(auto) call(const F& function, const Record& record) {
   }
 }
 
-/// What a stream holds for a function's result: text that is only viewed is copied.
+/// The type in which a stream holds a function's result. A view of text becomes a `std::string`.
 template <class T>
 using Owned = std::conditional_t<std::is_same_v<std::decay_t<T>, std::string_view> ||
                                      std::is_same_v<std::decay_t<T>, const char*>,
@@ -42,7 +42,8 @@ using Owned = std::conditional_t<std::is_same_v<std::decay_t<T>, std::string_vie
 template <class F, class K, class V>
 using ResultOf = Owned<decltype(call<K, V>(std::declval<const F&>(), std::declval<const Record&>()))>;
 
-/// Does not compile unless `F` says yes or no to a record. An optional that holds `false` would count as a yes.
+/// Fails to compile unless `F` returns a boolean. A `std::optional<bool>` is refused, because one that holds `false`
+/// would convert to true.
 template <class F, class K, class V>
 constexpr void require_predicate() {
   using Result = ResultOf<F, K, V>;
@@ -50,7 +51,7 @@ constexpr void require_predicate() {
                 "the function of a filter or a branch must return a bool; of an optional one, take value_or(false)");
 }
 
-/// `call`, giving a `ResultOf` or a reference to one.
+/// Like `call`, but returns a `ResultOf` or a reference to one.
 template <class K, class V, class F>
 decltype(auto) call_owned(const F& function, const Record& record) {
   if constexpr (std::is_same_v<std::decay_t<decltype(call<K, V>(function, record))>, ResultOf<F, K, V>>) {
@@ -60,7 +61,7 @@ decltype(auto) call_owned(const F& function, const Record& record) {
   }
 }
 
-/// Calls a user's function with the values of two sides, and their key if it takes that.
+/// Calls a join's function with `(left, right)` or `(key, left, right)`, whichever it takes.
 template <class K, class L, class R, class F>
 decltype(auto) call_pair(const F& function, const K& key, const L& left, const R& right) {
   if constexpr (std::is_invocable_v<const F&, const L&, const R&>) {

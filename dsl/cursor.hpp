@@ -10,23 +10,24 @@
 
 namespace millrace::detail {
 
-/// What holds of the order of a stream's records, whatever the timing.
+/// What is guaranteed about the order of a stream's records, whatever the timing.
 struct Arrival {
-  /// Each key's records come in one order.
+  /// Each key's records always arrive in the same order.
   bool by_key = false;
-  /// Those from one partition of a source come by their offsets.
+  /// The records from one source partition arrive in the order of their offsets.
   bool by_offset = false;
 };
 
-/// A place in a topology to which operators can be added.
+/// A place in a topology at which operators can be added. Every stream, table and group is a typed wrapper around one.
 struct Cursor {
-  /// Not shared: a callback that holds a stream is itself held by the graph.
+  /// This does not own the graph. The graph owns the callbacks, and a callback may hold a stream, which would make a
+  /// cycle.
   Graph* graph = nullptr;
   Edge edge;
   Arrival arrival;
 
   [[nodiscard]] Cursor at(Edge next, Arrival there) const { return {graph, next, there}; }
-  /// After a node that sends each key's records in one order.
+  /// Returns the cursor after a node that always sends each key's records in the same order.
   [[nodiscard]] Cursor keyed_at(Edge next) const { return at(next, {.by_key = true}); }
 
   [[nodiscard]] Cursor then(std::string label, Step::Function function, StepTraits traits = {}) const {
@@ -34,19 +35,20 @@ struct Cursor {
               {arrival.by_key && !traits.rekeys, arrival.by_offset});
   }
 
-  /// For a step that passes on some or all of its records as they came.
+  /// Like `then`, for a step that passes on some or all of its records unchanged.
   [[nodiscard]] Cursor then_passing(std::string label, Step::Function function) const {
     return then(std::move(label), std::move(function), {.keeps_values = true});
   }
 
-  /// The input for a node that goes by key. The plan leaves the repartition out unless it is needed.
+  /// Returns the input edge for a node that works by key. This adds a repartition, which the planner removes if it is
+  /// not needed.
   template <class K, class V>
   [[nodiscard]] Edge by_key(const std::string& name) const {
     return add_repartition(*graph, edge, {name, object_type<K>(), object_type<V>()});
   }
 
-  /// Where each key's records come in one order. If they do not here, that is time order, but for those from one
-  /// partition, which keep theirs.
+  /// Returns a cursor at which each key's records always arrive in the same order. If that is not yet the case, it adds
+  /// a node that sorts them by time. Records from one partition that were in offset order stay in that order.
   template <class K, class V>
   [[nodiscard]] Cursor in_key_order(const std::string& name) const {
     if (arrival.by_key) return *this;
@@ -54,14 +56,16 @@ struct Cursor {
         add_time_order(*graph, by_key<K, V>(name), name, object_type<K>(), object_type<V>(), arrival.by_offset));
   }
 
-  /// The edge of another cursor, to be joined or merged with this one.
+  /// Returns the edge of a cursor that is to be joined or merged with this one. Throws `SetupError` if it belongs to
+  /// another topology.
   [[nodiscard]] Edge edge_of(const Cursor& other) const {
     if (other.graph != graph) throw SetupError("streams and tables of two topologies cannot be joined or merged");
     return other.edge;
   }
 };
 
-/// What a stream with keys `K` becomes when a function makes a `T` of each record.
+/// Gives the key and value types of a stream with keys `K` after a function has mapped each record to a `T`, and sends
+/// such a result. A `KeyValue` replaces the key too.
 template <class K, class T>
 struct Mapped {
   using Key = K;

@@ -9,11 +9,13 @@
 
 namespace millrace {
 
-/// The value of a cogrouped record: the place of the stream that it came from is filled, and the others are empty.
+/// The value of a record after `cogroup`. It has one optional for each input stream, and only the one for the record's
+/// own stream is filled.
 template <class... Vs>
 using OneOf = std::tuple<std::optional<Vs>...>;
 
-/// The `add` for an aggregate of a cogroup, from one `void add(A&, const V&)` for each of its streams.
+/// Builds the `add` function for an aggregate of a cogroup. Pass one `void add(A&, const V&)` for each stream, in the
+/// order of the streams.
 template <class... Adds>
 [[nodiscard]] auto each(Adds... adds) {
   return [adds...]<class A, class... Vs>(A& accumulator, const OneOf<Vs...>& value) -> void {
@@ -27,25 +29,27 @@ template <class... Adds>
   };
 }
 
-/// Records grouped by keys `K`. Without a window, each aggregate gives a `StoredTable` that changes with every record.
+/// A stream that has been grouped by keys `K`, ready for aggregation. Call an aggregate such as `count` to get a
+/// `StoredTable` that changes with every record. Or call `window` first, to get one result for each key and window.
 template <class K, class V>
 class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
  public:
   explicit Grouped(const detail::Cursor& cursor, bool ordered = false) : cursor_(cursor), ordered_(ordered) {}
 
-  /// Puts each key's records in windows of event time. Each window gives one result, when it closes.
+  /// Assigns each key's records to windows of event time. By default, each window emits one result, when it closes.
   [[nodiscard]] Windowed<K, V> window(const Window& window) const {
     const detail::Edge admitted = detail::add_lateness_filter(*cursor_.graph, cursor_.edge, window);
     return {cursor_.at(admitted, cursor_.arrival), window, detail::Emit::final, ordered_};
   }
 
-  /// Has aggregates take each key's records in time order, as `Stream::in_time_order` has it.
+  /// Makes the aggregates of this group take each key's records in time order. See `Stream::in_time_order`.
   [[nodiscard]] Grouped in_time_order() const {
     std::ignore = detail::type_of<V>();
     return Grouped(cursor_, true);
   }
 
-  /// The records of this group and the others, for one aggregate. See `each`.
+  /// Combines this group with others, so that one aggregate takes the records of all of them. Use `each` to build its
+  /// `add` function.
   template <class... Ks, class... Vs>
   [[nodiscard]] Grouped<K, OneOf<V, Vs...>> cogroup(const Grouped<Ks, Vs>&... others) const {
     static_assert((std::is_same_v<K, Ks> && ...), "the groups of a cogroup need the same key type");

@@ -10,14 +10,18 @@
 
 namespace millrace {
 
-/// A table's rows, with keys `K` and values `V`, in groups `G`. When a row changes, its old value is taken out of its
-/// group and its new one put in, and no result shows the one without the other. A group without rows is deleted.
+/// The rows of a `Table<K, V>`, grouped by new keys `G` and ready for aggregation.
+///
+/// When a row changes, its old value is subtracted from its old group, and its new value is added to its new group. If
+/// that is the same group, no result shows the subtraction without the addition. A group that has no rows left is
+/// deleted.
 template <class G, class K, class V>
 class GroupedTable {
  public:
   GroupedTable(const detail::Cursor& rows, std::function<G(const detail::Record&)> group_of)
       : rows_(rows), group_of_(std::move(group_of)) {}
 
+  /// Counts the rows of each group.
   Table<G, std::int64_t> count(const std::string& name) const {
     return build(
         "count", name, [](const V&) { return std::monostate(); }, std::int64_t{0},
@@ -25,7 +29,7 @@ class GroupedTable {
         std::identity());
   }
 
-  /// Of what `of` returns for each row.
+  /// Sums what `of` returns for each row of a group.
   template <class F = std::identity>
   auto sum(const std::string& name, F of = {}) const {
     using T = detail::ResultOf<F, K, V>;
@@ -36,8 +40,8 @@ class GroupedTable {
         [](Total& sum, T value) { sum.subtract(value); }, [](const Total& sum) { return sum.result(); });
   }
 
-  /// Starts each group with a copy of `initial`, and changes it in place with `void add(A&, const V&)` and its inverse,
-  /// `void subtract(A&, const V&)`.
+  /// An aggregate of your own. Each group starts with a copy of `initial`. `void add(A&, const V&)` adds a row to it in
+  /// place, and `void subtract(A&, const V&)` must undo that.
   template <class A, class Add, class Subtract>
   Table<G, A> aggregate(const std::string& name, A initial, Add add, Subtract subtract) const {
     static_assert(
@@ -53,7 +57,7 @@ class GroupedTable {
   auto build(const char* kind, const std::string& name, Of of, A initial, Add add, Subtract subtract,
              Finish finish) const {
     using T = detail::ResultOf<Of, K, V>;
-    /// What leaves a group, and what enters it.
+    /// The value that leaves a group, and the value that enters it.
     using Change = std::pair<std::optional<T>, std::optional<T>>;
     const auto fold = [add, subtract](void* accumulator, const detail::Record& record, std::int64_t& rows) {
       const auto& [leaving, entering] = record.value_as<Change>();

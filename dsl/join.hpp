@@ -11,19 +11,20 @@
 
 namespace millrace {
 
-/// Two records join if `left - before <= right <= left + after`, by their times. In an inner join a bound may be
-/// `unlimited`, and state then grows without end.
+/// The time bounds of a join of two streams. Two records join if their times satisfy
+/// `left - before <= right <= left + after`. In an inner join a bound may be `unlimited`, but the state then grows
+/// forever.
 struct Within {
   Duration before{};
   Duration after{};
 };
 
-/// At most `span` apart, either way.
+/// Returns the bounds for records that are at most `span` apart, in either direction.
 [[nodiscard]] constexpr Within within(Duration span) { return {span, span}; }
 
 namespace detail {
 
-/// A side of a join as its function gets it.
+/// Returns one side of a join in the form that the user's function takes: an optional if the side may be missing.
 template <class T, bool MayBeMissing>
 decltype(auto) side_of(const void* value) {
   if constexpr (MayBeMissing) {
@@ -33,7 +34,8 @@ decltype(auto) side_of(const void* value) {
   }
 }
 
-/// The few lines of a join that depend on its types.
+/// Builds the engine's untyped `Join` from the user's functions. This is the only part of a join that depends on its
+/// types.
 template <JoinKind Kind, class K, class L, class RightKey, class R, class F>
 struct TypedJoin {
   static decltype(auto) call(const F& combine, const void* key, const void* left, const void* right) {
@@ -53,7 +55,7 @@ struct TypedJoin {
     return make(name, combine, {});
   }
 
-  /// `key_of` gives the right side's key for a left record, or an optional one.
+  /// `key_of` returns the right side's key for a left record, or a `std::optional` of that key.
   template <class KeyOf>
   static Join by_reference(const std::string& name, KeyOf key_of, F combine) {
     using Key = ResultOf<KeyOf, K, L>;

@@ -9,13 +9,14 @@
 
 #include <millrace/codec/reflect/described.hpp>
 
-// C++ lets a function of an `int` be called with a `double`, and drops the fraction. These find such functions.
+// C++ lets a function that takes an `int` be called with a `double`, and silently drops the fraction. The templates
+// here detect such calls, so that the DSL can refuse them at compile time.
 namespace millrace::detail {
 
 template <class T>
 concept BuiltInNumber = std::is_arithmetic_v<T> || std::is_same_v<T, Int128>;
 
-/// Whether converting a `From` to a `To` can change a number in it.
+/// True if converting a `From` to a `To` can change a number within it.
 template <class From, class To>
 inline constexpr bool narrows = false;
 
@@ -38,7 +39,7 @@ template <template <class...> class FromTuple, class... Froms, template <class..
 inline constexpr bool narrows<FromTuple<Froms...>, ToTuple<Tos...>> =
     (narrows<std::remove_cvref_t<Froms>, std::remove_cvref_t<Tos>> || ...);
 
-// A duration in doubles is the usual way to get seconds with a fraction, so it does not count.
+// A duration of doubles is the usual way to get fractional seconds, so converting to one is allowed.
 template <class From, class FromTick, class To, class ToTick>
 inline constexpr bool narrows<std::chrono::duration<From, FromTick>, std::chrono::duration<To, ToTick>> =
     narrows<From, To> && !std::is_same_v<To, double>;
@@ -46,12 +47,13 @@ inline constexpr bool narrows<std::chrono::duration<From, FromTick>, std::chrono
 template <class From, class To>
 concept Narrows = narrows<std::remove_cvref_t<From>, std::remove_cvref_t<To>>;
 
-/// No other type can be narrowed, so no other costs the compiler a look at a function's parameters.
+/// The types that can be narrowed. Testing for them first saves compile time on all other types.
 template <class T>
 concept MayNarrow = BuiltInNumber<T> || instance_of<T, std::optional> || instance_of<T, std::pair> ||
                     instance_of<T, std::tuple> || instance_of<T, std::chrono::duration>;
 
-/// Stands in for a `From`, but converts only to the types that narrow it, or only to those that do not.
+/// Stands in for a `From` in a trial call. With `Narrowing`, it converts only to types that narrow a `From`. Without,
+/// it converts only to types that do not.
 template <class From, bool Narrowing>
 struct Probe {
   template <class To>
@@ -61,14 +63,15 @@ struct Probe {
   }
 };
 
-/// Whether `Call` narrows a `From`. `Call::takes<P>` says whether it compiles with a `P` in place of that.
+/// True if `Call` narrows an argument of type `From`. `Call::takes<P>` must say whether the call compiles with a `P` in
+/// place of that argument.
 template <class Call, class From>
 concept NarrowedBy =
     MayNarrow<std::remove_cvref_t<From>> && Call::template takes<Probe<std::remove_cvref_t<From>, true>> &&
     !Call::template takes<Probe<std::remove_cvref_t<From>, false>>;
 
-/// A call with one argument replaced. The braces keep an `auto` parameter from taking the probe, with which the
-/// function's body would not compile.
+/// Describes a call with one argument replaced by a probe. The braces keep an `auto` parameter from accepting the
+/// probe, because the function's body would not compile with it.
 template <class F, class Before, class After>
 struct CallWith;
 
@@ -104,13 +107,13 @@ constexpr void refuse_narrowed_parameter() {
                 "double's; give it the stream's own type or auto, and cast in the body if you mean to");
 }
 
-/// Does not compile if a parameter of `F` narrows its argument. Each argument is an lvalue.
+/// Fails to compile if a parameter of `F` narrows its argument. Each argument is passed as an lvalue.
 template <class F, class... Arguments>
 constexpr void refuse_narrowing() {
   refuse_narrowed_parameter<narrows_argument<F, TypeList<>, TypeList<Arguments...>>, F, Arguments...>();
 }
 
-/// Does not compile if a function's `Result` is narrowed when it is kept as a `Kept`.
+/// Fails to compile if storing a function's `Result` in a `Kept` would narrow it.
 template <class Result, class Kept>
 constexpr void refuse_narrowed_result() {
   static_assert(!Narrows<Result, Kept>,

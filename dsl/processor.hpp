@@ -10,16 +10,17 @@
 
 namespace millrace {
 
-/// Names one of a processor's stores. In a callback, `context[handle]` is the store.
+/// Identifies one of a processor's stores. Capture it by value in a callback, and use `context[handle]` to get the
+/// store.
 template <class Store>
 struct StoreHandle {
-  /// For the library.
+  /// For the library's own use.
   const detail::ProcessorDefinition* owner;
   std::size_t number;
 };
 
-/// One of a processor's outputs: a stream of the `T`s that its callbacks send. If `T` is a `KeyValue`, they have its
-/// key.
+/// One of a processor's outputs. Callbacks write to it with `Context::send`, and further operators read it as a stream.
+/// If `T` is a `KeyValue`, it sets the key of each record.
 template <class K, class T>
 class Output : public Stream<typename detail::Mapped<K, T>::Key, typename detail::Mapped<K, T>::Value> {
  public:
@@ -34,33 +35,36 @@ class Output : public Stream<typename detail::Mapped<K, T>::Key, typename detail
   int number_;
 };
 
-/// What a processor's callback can know and do. It lasts as long as the call.
+/// Gives a processor's callback its record or timer, and access to the processor's stores, outputs and timers. It is
+/// valid only during the callback.
 template <class K>
 class Context {
  public:
   Context(detail::ProcessorCall& call, const detail::ProcessorDefinition* owner) : call_(call), owner_(owner) {}
 
-  /// Of the record, or of the timer.
+  /// These return the key, the event time and the metadata of the current record or timer.
   [[nodiscard]] const K& key() const { return call_.record().key_as<K>(); }
   [[nodiscard]] Time time() const { return info().time; }
   [[nodiscard]] const RecordInfo& info() const { return call_.record().info; }
-  /// The wall clock.
+  /// Returns the wall-clock time.
   [[nodiscard]] Time now() const { return call_.now(); }
 
+  /// Returns the store for this handle. Throws `Error` if the handle belongs to another processor.
   template <class Store>
   [[nodiscard]] Store operator[](const StoreHandle<Store>& handle) const {
     check(handle.owner);
     return Store(call_, handle.number);
   }
 
-  /// The new record has the key, the time and the headers of the one at hand.
+  /// Sends a value to one of the processor's outputs. The new record has the key, the time and the headers of the
+  /// current record.
   template <class T>
   void send(const Output<K, T>& output, const std::type_identity_t<T>& value) const {
     check(output.owner_);
     call_.send(output.number_, &value);
   }
 
-  /// Does not compile, since the output would drop the value's fraction or its high bits.
+  /// This overload fails to compile on purpose, because the output would drop the value's fraction or its high bits.
   template <class T, class Wider>
     requires(detail::Narrows<Wider, T> &&
              !(std::is_integral_v<Wider> && sizeof(Wider) <= std::max(sizeof(T), sizeof(int))))
@@ -68,12 +72,15 @@ class Context {
     detail::refuse_narrowed_result<Wider, T>();
   }
 
-  /// Has `on_timer` called for this key once the watermark is past `time`. A key has at most one timer for a time.
+  /// Schedules a call of `on_timer` for the current key, once the watermark has passed `time`. A key has at most one
+  /// timer for each time.
   void set_timer(Time time) const { call_.set_timer(Kind::event_time, time, false); }
+  /// Cancels the current key's timer for `time`, if there is one.
   void cancel_timer(Time time) const { call_.set_timer(Kind::event_time, time, true); }
 
-  /// The same for `on_wall_timer`, by the wall clock.
+  /// Schedules a call of `on_wall_timer` for the current key, once the wall clock has reached `time`.
   void set_wall_timer(Time time) const { call_.set_timer(Kind::wall_clock, time, false); }
+  /// Cancels the current key's wall-clock timer for `time`, if there is one.
   void cancel_wall_timer(Time time) const { call_.set_timer(Kind::wall_clock, time, true); }
 
  private:
@@ -87,10 +94,13 @@ class Context {
   const detail::ProcessorDefinition* owner_;
 };
 
-/// An operator of your own, with stores, timers and outputs. All that it does through its `Context` is committed with
-/// its input, exactly once. Callbacks are shared by all threads, so keep state in stores and capture handles by value.
+/// Lets you write a stateful operator for logic that the built-in operators do not cover. Get one from
+/// `Stream::processor`, declare its stores and outputs, and then set its callbacks.
 ///
-/// With `on_timer`, or a store whose entries expire, it gets each key's records and timers in time order.
+/// Everything that a callback does through its `Context` is committed together with the input, exactly once. All
+/// threads share the callbacks, so keep state in stores, and capture handles by value.
+///
+/// A processor that has `on_timer`, or a store whose entries expire, gets each key's records and timers in time order.
 template <class K, class V>
 class Processor {
  public:
@@ -100,26 +110,29 @@ class Processor {
         cursor_(input.at(detail::add_user_processor(*input.graph, input.by_key<K, V>(name), name, definition_),
                          {.by_key = input.arrival.by_key})) {}
 
-  /// With a `ttl`, an entry is forgotten when it has not been changed for that long in event time.
+  /// Declares a key-value store. With a `ttl`, an entry is deleted when it has not been changed for that long in event
+  /// time.
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<KeyValueStore<Key, Value>> store(const std::string& name,
                                                              std::optional<Duration> ttl = {}) const {
     return add_store<KeyValueStore<Key, Value>, Key, Value>(name, {"key-value-store", "a key-value store"}, ttl);
   }
 
+  /// Declares a store of values by key and time. An entry is deleted `retention` after its time.
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<WindowStore<Key, Value>> window_store(const std::string& name, Duration retention) const {
     using Store = WindowStore<Key, Value>;
     return add_store<Store, typename Store::Key, Value>(name, {"window-store", "a window store"}, retention);
   }
 
+  /// Declares a store of values by key and time span. An entry is deleted `retention` after the end of its span.
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<SessionStore<Key, Value>> session_store(const std::string& name, Duration retention) const {
     using Store = SessionStore<Key, Value>;
     return add_store<Store, typename Store::Key, Value>(name, {"session-store", "a session store"}, retention);
   }
 
-  /// Each call makes another output.
+  /// Declares an output for values of type `T`. Each call adds another output.
   template <class T>
   [[nodiscard]] Output<K, T> output() const {
     using Mapped = detail::Mapped<K, T>;
@@ -134,7 +147,7 @@ class Processor {
     return {cursor, definition_.get(), number};
   }
 
-  /// `void(const Context<K>&, const V&)`, for each record.
+  /// Sets the callback for each record, which is a `void(const Context<K>&, const V&)`.
   template <class F>
   void on_record(F function) const {
     constexpr bool fits = std::is_invocable_v<const F&, Context<K>&, const V&>;
@@ -149,27 +162,30 @@ class Processor {
     }
   }
 
-  /// `void(const Context<K>&)`, for each timer on event time. Records of the same time come first.
+  /// Sets the callback for each event-time timer, which is a `void(const Context<K>&)`. A timer fires after the records
+  /// that have the same time.
   template <class F>
   void on_timer(F function) const {
     definition_->on_timer = for_timer(std::move(function));
     in_time_order();
   }
 
-  /// The same for each timer on the wall clock. Those that are left at the end of a replay fire then.
+  /// Sets the callback for each wall-clock timer, which is a `void(const Context<K>&)`. Timers that are still pending
+  /// at the end of a replay fire then.
   template <class F>
   void on_wall_timer(F function) const {
     definition_->on_wall_timer = for_timer(std::move(function));
   }
 
-  /// Has it get each key's records in time order, as `Stream::in_time_order` has it.
+  /// Makes the processor get each key's records in time order. See `Stream::in_time_order`.
   void in_time_order() const {
     definition_->in_time_order = true;
     cursor_.graph->operator_at(cursor_.edge).ordering = detail::Ordering::always;
   }
 
-  /// The records that came behind their watermark, too late for their place in time order, which this implies. Unless
-  /// this is called, they are counted, logged, and given to `on_record` out of order.
+  /// Returns the records that arrived behind their watermark, too late for their place in time order. Calling this
+  /// implies `in_time_order`. If this is never called, such records are counted, logged, and passed to `on_record` out
+  /// of order.
   [[nodiscard]] Stream<K, Late<V>> late() const {
     in_time_order();
     if (!definition_->late_output) definition_->late_output = definition_->outputs++;

@@ -10,44 +10,51 @@
 
 namespace millrace {
 
-/// The key and the value of a window's result in a read model.
+/// The key of a window's row in a read model.
 template <class K>
 struct WindowKey {
   BOOST_HANA_DEFINE_STRUCT(WindowKey, (K, key), (Time, window_start));
 };
+/// The value of a window's row in a read model.
 template <class R>
 struct WindowValue {
   BOOST_HANA_DEFINE_STRUCT(WindowValue, (Time, window_end), (bool, final), (R, value));
 };
 
-/// A row's latest committed state.
+/// The latest committed state of one row, as `ReadModel::write` gets it.
 template <class K, class V>
 struct RowChange {
   K key;
-  /// Empty for a delete.
+  /// Empty if the row has been deleted.
   std::optional<V> value;
-  /// Greater than that of any earlier change of this key.
+  /// Greater than the version of every earlier change to this key.
   std::int64_t version = 0;
 };
 
-/// A store outside Kafka that `into` keeps up to date. It is called on a thread of its own, one call at a time, and may
-/// block.
+/// Implement this interface to keep a table, or the results of windows, up to date in a database outside Kafka, and
+/// pass it to `into`. Its functions are called on a separate thread, one call at a time, and may block.
 template <class K, class V>
 class ReadModel {
  public:
   virtual ~ReadModel() = default;
 
-  /// Applies each change whose version is above the last that it has applied for that key, a delete's included, and
-  /// keeps the version in the same atomic step: after a crash, changes come again, and a zombie's come late. No key is
-  /// there twice. What it throws has the call repeated for as long as it takes, but `PermanentFailure` stops the run.
+  /// Applies a batch of changes, in which no key appears twice.
+  ///
+  /// Changes are repeated after a crash, and a worker that has lost its task may still send old ones. So apply a change
+  /// only if its version is above the last version applied for that key, and save the version in the same atomic step.
+  /// Keep the versions of deleted rows too.
+  ///
+  /// If this throws, the call is retried until it succeeds. Throw `PermanentFailure` to stop the run instead.
   virtual void write(std::span<const RowChange<K, V>> changes) = 0;
 
-  /// Whether it holds no rows and no versions. Only a replay asks, and stops if it throws.
+  /// Returns true if the model holds no rows and no versions. Only a replay calls this, and the replay stops if it
+  /// throws.
   [[nodiscard]] virtual bool is_empty() = 0;
 };
 
 namespace detail {
 
+/// Adapts a user's `ReadModel` to the engine's untyped `Destination`.
 template <class K, class V>
 class TypedDestination final : public Destination {
  public:

@@ -11,13 +11,14 @@
 #include <millrace/dsl/callable.hpp>
 #include <millrace/engine/operators/tables/tables.hpp>
 
-// An aggregate as the DSL passes it around, whether it ends up in a window or a table.
+// The form in which the DSL passes an aggregate around, whether it ends up in a window or in a table.
 namespace millrace::detail {
 
-/// In place of a merge function.
+/// Stands for the merge function of an aggregate that has none.
 struct NoMerge {};
 
-/// A function that also accepts a temporary may take its accumulator by value, and would then change only a copy.
+/// True if `F` takes its accumulator by mutable reference. A function that also accepts a temporary may take the
+/// accumulator by value, and would then change only a copy.
 template <class F, class A, class From>
 concept ChangesInPlace =
     !std::is_invocable_v<const F&, A, const From&> && requires(const F& function, A& accumulator, const From& from) {
@@ -27,8 +28,8 @@ concept ChangesInPlace =
 template <class A, class Finish>
 using Finished = std::decay_t<std::invoke_result_t<const Finish&, const A&>>;
 
-/// `add` takes an accumulator and a `Record`, `merge` two accumulators, and `finish` makes the result of one. With
-/// `Combines`, records may be added in any order and grouping.
+/// The functions of an aggregate. `add` adds a `Record` to an accumulator, `merge` adds one accumulator to another, and
+/// `finish` turns an accumulator into the result. With `Combines`, records may be added in any order and grouping.
 template <bool Combines, class A, class Add, class Merge, class Finish>
 struct Recipe {
   using Accumulator = A;
@@ -36,7 +37,7 @@ struct Recipe {
   static constexpr bool combines = Combines;
   static constexpr bool merges = !std::is_same_v<Merge, NoMerge>;
 
-  /// `count`, `sum`, ...
+  /// The name of the aggregate function, such as `count` or `sum`.
   const char* kind;
   A initial;
   Add add;
@@ -49,7 +50,7 @@ Recipe<Combines, A, Add, Merge, Finish> recipe(const char* kind, A initial, Add 
   return {kind, std::move(initial), std::move(add), std::move(merge), std::move(finish)};
 }
 
-/// For an accumulator with `merge` and `result` as members, or without them.
+/// Returns the recipe for an accumulator type, using its members `merge` and `result` if it has them.
 template <class A, class Add>
 auto recipe_of_members(const char* kind, Add add) {
   const auto finish = [](const A& accumulator) {
@@ -72,7 +73,8 @@ const Type* type_if_described() {
   return nullptr;
 }
 
-/// The type that stored state depends on: the accumulator, or for a built-in aggregate its result.
+/// Returns the type that identifies the stored state: the result type for a built-in aggregate, and otherwise the
+/// accumulator.
 template <class A, class Result>
 const Type& stored_type(std::string_view kind) {
   if constexpr (Described<Result>) {

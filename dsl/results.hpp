@@ -12,37 +12,39 @@
 
 namespace millrace {
 
-/// How `Results::to` writes a topic.
+/// The options of `Results::to`.
 template <class R, class K = std::string>
 struct ResultOptions {
-  /// By default, `{"key":…,"start":…,"end":…,"final":…,"value":…}`.
+  /// Encodes the Kafka value. The default writes `{"key":…,"start":…,"end":…,"final":…,"value":…}`.
   Codec<WindowResult<K, R>> codec = json<WindowResult<K, R>>();
-  /// By default the Kafka key is `KEY@START`, so that compaction keeps every window, and its partition is KEY's. With a
-  /// codec of your own, all of its bytes choose the partition. For a retraction it is given a value-initialized value.
+  /// Encodes the Kafka key. By default the key is `KEY@START`, so that compaction keeps every window, and KEY alone
+  /// chooses the partition. With a codec of your own, the whole encoded key chooses the partition. For a retraction,
+  /// the codec gets a result whose `value` is value-initialized.
   std::optional<Codec<WindowResult<K, R>>> key_codec;
 };
 
-/// The results `R` of a windowed aggregate. With `Final`, each window has exactly one; otherwise results come before
-/// the final one, and can only be written to a topic or a read model.
+/// The results `R` of a windowed aggregate. If `Final` is true, each window has exactly one result. Otherwise a window
+/// may have early results before its final one, and the results can only be written to a topic or a read model.
 template <class K, class R, bool Final>
 class Results {
  public:
   explicit Results(const detail::Cursor& cursor) : cursor_(cursor) {}
 
-  /// Keeps each final result in the store and its changelog until the watermark is `retention` past its window's end.
+  /// Keeps each final result available to queries, in the store and its changelog, until the watermark is `retention`
+  /// past the end of its window.
   Results retain(Duration retention) const {
     detail::retain_results(*cursor_.graph, cursor_.edge, retention);
     return *this;
   }
 
-  /// Lets these windows feed others that they do not lie within, as sessions feed days. Each result then counts wholly
-  /// in the windows that hold its last millisecond. Without this, such a topology is refused.
+  /// Allows these results to feed windows whose boundaries do not line up with theirs. Each result then counts wholly
+  /// in the windows that hold its last millisecond. Without this call, such a topology is refused.
   Results assign_by_end() const {
     detail::assign_results_by_end(*cursor_.graph, cursor_.edge);
     return *this;
   }
 
-  /// Writes the results to a topic. A retraction is a tombstone.
+  /// Writes the results to a topic. A retraction, which withdraws an early result, is written as a tombstone.
   void to(const std::string& topic, const ResultOptions<R, K>& options = {}) const {
     using Retraction = WindowResult<K, std::monostate>;
     const auto encode = [options, key_codec = default_codec<K>(), retraction_codec = json<Retraction>()](
@@ -66,8 +68,8 @@ class Results {
         {topic, !Final, {options.key_codec ? options.key_codec->format() : nullptr, options.codec.format()}}, encode);
   }
 
-  /// As a table's `into`, with a row for each window: a `WindowKey<K>` and a `WindowValue<R>`. A retraction is a
-  /// delete.
+  /// Like `Table::into`, with one row for each key and window. The row's key is a `WindowKey<K>`, and its value is a
+  /// `WindowValue<R>`. A retraction deletes the row.
   template <class Model>
   void into(const std::string& name, const Model& model) const {
     const auto rows = [&](int output) {
@@ -84,7 +86,8 @@ class Results {
                             detail::destination_of<WindowKey<K>, WindowValue<R>>(model)});
   }
 
-  /// The results as a stream, to filter, map or window again. Each has the time of its window's last millisecond.
+  /// Returns the results as a stream, to filter, map or window again. A result's event time is the last millisecond of
+  /// its window.
   [[nodiscard]] Stream<K, WindowResult<K, R>> to_stream() const {
     static_assert(Final, "only final results can feed further operators; drop emit_on_time() or emit_updates()");
     return Stream<K, WindowResult<K, R>>(cursor_);

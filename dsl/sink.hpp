@@ -11,7 +11,8 @@
 namespace millrace {
 namespace detail {
 
-/// A function from a key and a number of partitions to one of them, which must not narrow the key.
+/// Holds a partitioner: a function from a key and the number of partitions to one partition. It refuses at compile time
+/// a function that would narrow the key.
 template <class K>
 struct PartitionOfKey : std::function<std::int32_t(const K& key, std::int32_t partitions)> {
   PartitionOfKey() = default;
@@ -25,12 +26,13 @@ struct PartitionOfKey : std::function<std::int32_t(const K& key, std::int32_t pa
 
 }  // namespace detail
 
-/// How a stream or a table writes a topic.
+/// The options of `Stream::to` and `Table::to`.
 template <class V, class K = std::string>
 struct SinkOptions {
   Codec<V> codec = default_codec<V>();
   Codec<K> key_codec = default_codec<K>();
-  /// Chooses one of so many partitions, from 0. By default a key goes where Kafka's Java producer would put it.
+  /// A function `(key, partitions)` that returns the key's partition, from 0 to `partitions - 1`. By default a key goes
+  /// where Kafka's Java producer would put it.
   detail::PartitionOfKey<K> partitioner;
 };
 

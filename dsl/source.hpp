@@ -18,7 +18,8 @@ namespace millrace {
 
 namespace detail {
 
-/// A function from a value to its key, which it assigns: one that returns a reference then costs one copy.
+/// Holds a function from a value to its key. It assigns the result to an existing key, so a function that returns a
+/// reference costs only one copy.
 template <class V, class K>
 struct KeyOfValue : std::function<void(const V&, K&)> {
   KeyOfValue() = default;
@@ -30,7 +31,7 @@ struct KeyOfValue : std::function<void(const V&, K&)> {
     using Made = std::remove_cvref_t<std::invoke_result_t<const F&, const V&>>;
     refuse_narrowing<F, const V>();
     refuse_narrowed_result<Made, K>();
-    // A string takes any number as one character.
+    // Assigning a number to a string compiles, but stores one character.
     static_assert(
         !std::is_same_v<K, std::string> || std::is_same_v<Made, char> || !std::is_convertible_v<Made, char> ||
             std::is_convertible_v<Made, std::string_view>,
@@ -38,7 +39,7 @@ struct KeyOfValue : std::function<void(const V&, K&)> {
   }
 };
 
-/// A function from a value to its time, which says so if it is given anything else.
+/// Holds a function from a value to its event time. It gives a clear compile error for any other kind of function.
 template <class V>
 struct TimeOfValue : std::function<Time(const V&)> {
   TimeOfValue() = default;
@@ -58,7 +59,8 @@ Codec<V> default_value_codec() {
   return default_codec<V>();
 }
 
-/// Throws `SetupError` where the default codec would not compile for a member that is not declared.
+/// Throws `SetupError` if the codec would leave a member unfilled because the Hana declaration lacks it. The default
+/// codec makes the same check at compile time.
 template <class T>
 void require_whole_input(const Codec<T>& codec) {
   if constexpr (Described<T>) {
@@ -66,7 +68,7 @@ void require_whole_input(const Codec<T>& codec) {
   }
 }
 
-/// Every call gives the same codec, which tells it from one that a program has stated.
+/// Always returns the same codec, so that `add_source` can tell the default from a codec that the program has set.
 template <class V, class K>
 const Codec<K>& default_key_codec() {
   static const Codec<K> codec = [] {
@@ -81,52 +83,56 @@ const Codec<K>& default_key_codec() {
 
 }  // namespace detail
 
-/// The topics of a source.
+/// The topics that a source reads. Make one with `topics` or `topics_matching`.
 struct TopicChoice {
   std::vector<std::string> names;
   bool is_pattern = false;
 };
 
-/// Several topics as one source.
+/// Chooses several topics to read as one source.
 [[nodiscard]] inline TopicChoice topics(std::vector<std::string> names) { return {std::move(names)}; }
 
-/// The topics whose whole names match a regular expression (ECMAScript) when the program starts, but for internal ones
-/// and those that it writes.
+/// Chooses the topics whose whole names match an ECMAScript regular expression when the program starts. Internal topics
+/// and the topics that the program writes never match.
 [[nodiscard]] inline TopicChoice topics_matching(std::string pattern) { return {{std::move(pattern)}, true}; }
 
-/// How a source reads its topic.
+/// The options for reading a topic as a stream or a table, with values `V` and keys `K`.
 template <class V, class K = std::string>
 struct SourceOptions {
-  /// How far out of order records may be: a partition's watermark is its highest event time less this. A source that
-  /// feeds anything that goes by event time needs it, here or as `--max-delay`.
+  /// How far out of order records may arrive. A partition's watermark is its highest event time minus this delay. A
+  /// source that feeds any operator based on event time needs it, either here or as `--max-delay`.
   std::optional<Duration> max_delay;
-  /// How long a partition may be quiet before its watermark moves on without it, or `never`. `run` needs it with
-  /// `max_delay`, here or as `--idle-timeout`. A table's is 1 s by default.
+  /// How long a partition may have no records before its watermark moves on without them, or `never`. Whenever `run`
+  /// needs `max_delay`, it needs this too, either here or as `--idle-timeout`. For a table, the default is 1 s.
   std::optional<Duration> idle_timeout;
-  /// What the watermark of such a partition then follows. `--idle-follows` overrides it.
+  /// What the watermark of an idle partition follows. `--idle-follows` overrides this.
   IdleFollows idle_follows = IdleFollows::clock;
-  /// Takes event time from the payload, as in `&Trip::started_at`. Without it, an `Event` has its `occurred_at`, a
-  /// `Change` its `time`, and any other record its Kafka timestamp.
+  /// Takes the event time from the value. Give a function of the value, or a member such as `&Trip::started_at`. By
+  /// default an `Event` uses its `occurred_at`, a `Change` its `time`, and any other record its Kafka timestamp.
   detail::TimeOfValue<V> time;
-  /// Dates each record by the wall clock as it is read. Nothing is then late, and no two runs give the same results.
+  /// Gives each record the wall-clock time at which it is read. No record is then late, but no two runs give the same
+  /// results.
   bool processing_time = false;
-  /// Takes the key from the payload, in place of the record's own: a function of the value, or a member.
+  /// Takes the key from the value, in place of the record's Kafka key. Give a function of the value, or a member.
   detail::KeyOfValue<V, K> key;
-  /// With `key`: promises that all records with the same key are on one partition, which spares `group_by_key` its
+  /// Promises that all records for which `key` returns the same key are on one partition. `group_by_key` then needs no
   /// repartition.
   bool partitioned_by_key = false;
-  /// Lets event time raise the watermark beyond the record's Kafka timestamp.
+  /// Lets a record's event time raise the watermark beyond the record's Kafka timestamp. By default the timestamp is a
+  /// cap, so that one wrong clock cannot make all other records late.
   bool trust_future_times = false;
-  /// Counts and passes over a record whose event type, or one of whose enum values, the program does not know. Without
-  /// it, that is a bad record.
+  /// Counts and skips a record that has an event type or an enum value which the program does not know. By default such
+  /// a record is a bad record.
   bool skip_unknown = false;
-  /// In place of `TOPIC.dlt`, and of the `TOPIC.retry` that retry topics start with.
+  /// The dead-letter topic. The default is `TOPIC.dlt`.
   std::string dead_letter_topic;
+  /// The start of the names of the retry topics. The default is `TOPIC.retry`.
   std::string retry_topic;
   Codec<V> codec = detail::default_value_codec<V>();
   Codec<K> key_codec = detail::default_key_codec<V, K>();
-  /// A name for the producers' partitioner, if that is none of murmur2, CRC32 and FNV-1a. It promises that equal keys
-  /// are on one partition, and on the same one in each source that gives this name. That is then not checked.
+  /// Set this to a name of your choice if the producers use a partitioner other than murmur2, CRC32 or FNV-1a. It
+  /// promises that equal keys are on one partition, and on the same partition in every source that gives this name.
+  /// millrace then does not check the partitions of the keys.
   std::string custom_partitioner;
 };
 
@@ -135,9 +141,11 @@ namespace detail {
 template <class T>
 concept Optional = instance_of<T, std::optional>;
 
-/// Call from a `catch` block. Throws a `BadRecord` that says which part of the record could not be had.
+/// Call this from a `catch` block. It throws a `BadRecord` that names the `part` of the record that could not be read.
+/// A system fault is rethrown unchanged.
 [[noreturn]] void rethrow_as_bad(std::string_view part);
 
+/// Decodes a source's records with its codecs, and takes their keys and times as its options say.
 template <class K, class V>
 class TypedDecoder final : public Decoder {
  public:

@@ -9,24 +9,26 @@
 #include <millrace/dsl/records.hpp>
 #include <millrace/engine/operators/processors/user_processor.hpp>
 
-// A processor's stores, as its callbacks see them. Each lasts as long as the call, and holds only what its own task has
-// put there. A pointer or a reference to a value lasts until the call ends or the value is erased.
+// A processor's stores, as its callbacks see them. Each object is valid only during the callback, and holds only the
+// entries that its own task has written. A pointer or a reference to a value is valid until the callback returns or the
+// value is erased.
 namespace millrace {
 
-/// Values by key, in the order of the keys.
+/// A processor's store of values by key, sorted by key. Declare it with `Processor::store`. It holds only the entries
+/// of the current task, and is valid only during the callback.
 template <class K, class V>
 class KeyValueStore {
  public:
   KeyValueStore(detail::ProcessorCall& call, std::size_t number) : call_(call), number_(number) {}
 
-  /// Null if there is none.
+  /// Returns the key's value, or null if there is none.
   [[nodiscard]] const V* get(const K& key) const { return static_cast<const V*>(call_.find(number_, &key)); }
-  /// The value to change in place, value-initialized if there was none.
+  /// Returns the key's value, to be changed in place. If there is none, a value-initialized one is added.
   V& update(const K& key) const { return *static_cast<V*>(call_.update(number_, &key, call_.effective_time())); }
   void put(const K& key, V value) const { update(key) = std::move(value); }
   void erase(const K& key) const { call_.erase(number_, &key); }
 
-  /// Copies of the first `most` entries with keys in `[from, to)`. An empty bound is none.
+  /// Returns copies of the first `most` entries with keys in `[from, to)`. Pass `std::nullopt` to leave out a bound.
   [[nodiscard]] std::vector<KeyValue<K, V>> range(const std::optional<K>& from, const std::optional<K>& to,
                                                   std::size_t most = std::numeric_limits<std::size_t>::max()) const {
     std::vector<KeyValue<K, V>> found;
@@ -41,7 +43,8 @@ class KeyValueStore {
   std::size_t number_;
 };
 
-/// Values by key and time. Each is forgotten when the store's retention has gone by since its time.
+/// A processor's store of values by key and time. Declare it with `Processor::window_store`. An entry is deleted once
+/// the store's retention has passed since the entry's time.
 template <class K, class V>
 class WindowStore {
  public:
@@ -53,7 +56,10 @@ class WindowStore {
 
   WindowStore(detail::ProcessorCall& call, std::size_t number) : call_(call), number_(number), entries_(call, number) {}
 
+  /// Returns the value for this key and time, or null if there is none.
   [[nodiscard]] const V* get(const K& key, Time start) const { return entries_.get({key, start}); }
+  /// Returns the value for this key and time, to be changed in place. If there is none, a value-initialized one is
+  /// added.
   V& update(const K& key, Time start) const {
     const Key place{key, start};
     return *static_cast<V*>(call_.update(number_, &place, start));
@@ -61,7 +67,7 @@ class WindowStore {
   void put(const K& key, Time start, V value) const { update(key, start) = std::move(value); }
   void erase(const K& key, Time start) const { entries_.erase({key, start}); }
 
-  /// Copies of the key's values with times in `[from, to)`, earliest first.
+  /// Returns copies of the key's values with times in `[from, to)`, earliest first.
   [[nodiscard]] std::vector<Entry> fetch(const K& key, Time from, Time to) const {
     std::vector<Entry> found;
     for (auto& [place, value] : entries_.range(Key{key, from}, Key{key, to}))
@@ -75,12 +81,12 @@ class WindowStore {
   KeyValueStore<Key, V> entries_;
 };
 
-/// Values by key and span of time, `[start, end]`. Each is forgotten when the store's retention has gone by since its
-/// end.
+/// A processor's store of values by key and time span, `[start, end]`. Declare it with `Processor::session_store`. An
+/// entry is deleted once the store's retention has passed since the end of its span.
 template <class K, class V>
 class SessionStore {
  public:
-  /// The end comes before the start.
+  /// The stored key is (key, end, start), so that a key's sessions are sorted by their ends.
   using Key = std::tuple<K, Time, Time>;
   struct Entry {
     Time start;
@@ -97,7 +103,7 @@ class SessionStore {
   }
   void erase(const K& key, Time start, Time end) const { entries_.erase({key, end, start}); }
 
-  /// Copies of the key's sessions that touch `[from, to]`, by their ends.
+  /// Returns copies of the key's sessions that overlap `[from, to]`, ordered by their ends.
   [[nodiscard]] std::vector<Entry> find(const K& key, Time from, Time to) const {
     std::vector<Entry> found;
     for (auto& [place, value] : entries_.range(Key{key, from, Time::min()}, Key{key, Time::max(), Time::max()})) {

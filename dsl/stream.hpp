@@ -28,28 +28,33 @@ class Joined;
 template <class K, class V>
 class Processor;
 
-/// How `Stream::repartition` spreads records.
+/// The options of `Stream::repartition`.
 template <class K>
 struct RepartitionOptions {
-  /// Zero leaves it to `--partitions`, or else to the topic that feeds it.
+  /// The number of partitions. With 0, it comes from `--partitions`, or else from the topic that feeds the stream.
   std::int32_t partitions = 0;
-  /// Chooses one of so many partitions, from 0.
+  /// A function `(key, partitions)` that returns the key's partition, from 0 to `partitions - 1`.
   detail::PartitionOfKey<K> partitioner;
 };
 
-/// Records with keys `K` and values `V`. It is a handle: copy it freely, and use it twice to feed two operators.
+/// An unbounded sequence of records with keys `K` and values `V`. Get one from `Topology::stream`, and describe its
+/// processing by chaining operators. An operator only adds a step to the topology; records flow when that is run.
 ///
-/// Each function that an operator is given takes `(value)`, `(key, value)` or `(key, value, const RecordInfo&)`, or is
-/// a pointer to a member of the value. It may see a record again after a crash, so it should only compute. If it
-/// throws, nothing of the record is committed: the run stops with its origin, or it becomes a dead letter.
+/// A stream is a handle. Copy it freely, and use it twice to feed two operators.
 ///
-/// Whatever keeps state has a name. Its stores and topics are called after it, so keep it once state exists.
+/// A function that you give to an operator takes `(value)`, `(key, value)` or `(key, value, const RecordInfo&)`, or is
+/// a pointer to a member of the value. It may run on several threads, and may see a record again after a crash, so it
+/// should have no side effects. If it throws, nothing of that record is committed. The run then stops with the record's
+/// origin in the message, or the record becomes a dead letter.
+///
+/// Every operator that keeps state takes a name. Its stores and topics are named after it, so do not change the name
+/// once state exists.
 template <class K, class V>
 class Stream : public detail::EventPatterns<K, V> {
  public:
   explicit Stream(const detail::Cursor& cursor) : cursor_(cursor) {}
 
-  /// Keeps the records for which `keep` is true.
+  /// Keeps the records for which `keep` returns true.
   template <class F>
   [[nodiscard]] Stream filter(F keep) const {
     detail::require_predicate<F, K, V>();
@@ -59,24 +64,26 @@ class Stream : public detail::EventPatterns<K, V> {
         }));
   }
 
-  /// Replaces each value with what `make` returns, or key and value both if that is a `KeyValue`.
+  /// Replaces each value with the result of `make`. If the result is a `KeyValue`, it replaces the key too.
   template <class F>
   [[nodiscard]] auto map(F make) const {
     return mapped("map", std::move(make));
   }
 
-  /// Makes a record of each value or `KeyValue` in the range that `make` returns.
+  /// Calls `make`, which returns a range, and emits a record for each element. An element that is a `KeyValue` also
+  /// sets the key.
   template <class F>
   [[nodiscard]] auto flat_map(F make) const {
     return flat_mapped("flat_map", std::move(make));
   }
 
-  /// `map` and `flat_map`, with the assurance that the key stays.
+  /// Like `map`, but it does not compile if `make` would change the key.
   template <class F>
   [[nodiscard]] auto map_values(F make) const {
     static_assert(!detail::instance_of<detail::ResultOf<F, K, V>, KeyValue>, "map_values keeps the key; use map");
     return mapped("map_values", std::move(make));
   }
+  /// Like `flat_map`, but it does not compile if `make` would change the key.
   template <class F>
   [[nodiscard]] auto flat_map_values(F make) const {
     if constexpr (std::ranges::input_range<detail::ResultOf<F, K, V>>) {
@@ -92,7 +99,8 @@ class Stream : public detail::EventPatterns<K, V> {
     return Stream<detail::ResultOf<F, K, V>, V>(rekeyed("rekey", std::move(key_of)));
   }
 
-  /// Calls `look` for each record, and passes it on. The call is no part of the transaction.
+  /// Calls `look` for each record, and passes the record on. The call is not part of the transaction, so a crash can
+  /// repeat it.
   template <class F>
   Stream peek(F look) const {
     return Stream(cursor_.then_passing("peek", [look](const detail::Record& record, const detail::Outlet& outlet) {
@@ -101,7 +109,8 @@ class Stream : public detail::EventPatterns<K, V> {
     }));
   }
 
-  /// A stream for each test, of the records for which it is the first to be true; and a last one of the rest.
+  /// Splits the stream. Returns one stream for each predicate, and one more at the end. Each record goes to the stream
+  /// of the first predicate that is true for it, or to the last stream if none is.
   template <class... Tests>
   [[nodiscard]] std::array<Stream, sizeof...(Tests) + 1> branch(Tests... tests) const {
     (detail::require_predicate<Tests, K, V>(), ...);
@@ -116,7 +125,7 @@ class Stream : public detail::EventPatterns<K, V> {
     }(std::make_integer_sequence<int, sizeof...(Tests) + 1>());
   }
 
-  /// The records of this stream and the others, in no particular order.
+  /// Returns one stream with the records of this stream and the others, in no particular order.
   template <class... Ks, class... Vs>
   [[nodiscard]] Stream merge(const Stream<Ks, Vs>&... others) const {
     static_assert((std::is_same_v<Stream<Ks, Vs>, Stream> && ...),
@@ -125,8 +134,8 @@ class Stream : public detail::EventPatterns<K, V> {
                              {.by_offset = (cursor_.arrival.by_offset && ... && others.cursor().arrival.by_offset)}));
   }
 
-  /// Sends the records through a topic, by key. Operators add such topics where they need them; this one serves to
-  /// spread work over more tasks, or to share one topic among several operators.
+  /// Sends the records through an internal topic, partitioned by key. Operators add such a topic by themselves when
+  /// they need one. Call this to spread work over more tasks, or to let several operators share one topic.
   [[nodiscard]] Stream repartition(const std::string& name, const RepartitionOptions<K>& options = {}) const {
     using Use = detail::RepartitionNode::Use;
     const bool apart = options.partitions != 0 || options.partitioner;
@@ -141,24 +150,28 @@ class Stream : public detail::EventPatterns<K, V> {
         cursor_.at(detail::add_repartition(*cursor_.graph, cursor_.edge, topic), {.by_key = cursor_.arrival.by_key}));
   }
 
-  /// Holds each record until the watermark has passed it, and so puts each key's records in an order that does not
-  /// depend on timing: by the time at which they act, then by origin.
+  /// Puts each key's records in an order that does not depend on timing: by effective time, and then by origin. A
+  /// record's effective time is the later of its event time and its watermark.
+  ///
+  /// Each record waits in a store until the watermark has passed its effective time, which delays results by
+  /// `max_delay`.
   [[nodiscard]] Stream in_time_order(const std::string& name) const {
     return Stream(cursor_.keyed_at(detail::add_time_order(*cursor_.graph, cursor_.by_key<K, V>(name), name,
                                                           detail::object_type<K>(), detail::object_type<V>(), false)));
   }
 
-  /// Groups by the key that `key_of` returns. Each aggregate of the group gets a repartition topic.
+  /// Groups the records by the key that `key_of` returns, ready for aggregation. Each aggregate of the group gets its
+  /// own repartition topic.
   template <class F>
   [[nodiscard]] auto group_by(F key_of) const {
     return Grouped<detail::ResultOf<F, K, V>, V>(rekeyed("group_by", std::move(key_of)));
   }
 
-  /// Groups by the present key, with no repartition unless the key has been changed. Where it is the source's own, a
-  /// record without one is a bad record.
+  /// Groups the records by their current key, ready for aggregation. This needs no repartition unless the key has been
+  /// changed. If the key is still the source's own, a record with a null key is a bad record.
   [[nodiscard]] Grouped<K, V> group_by_key() const { return Grouped<K, V>(cursor_); }
 
-  /// Windows over the records of all keys. The results' key is null.
+  /// Puts the records of all keys in the same windows. The key of each result is null.
   [[nodiscard]] auto window_all(const Window& window) const {
     const detail::Cursor all = rekeyed("group_by", [](const V&) { return std::optional<std::string>(); });
     all.graph->operator_at(all.edge).makes_one_group = true;
@@ -168,8 +181,10 @@ class Stream : public detail::EventPatterns<K, V> {
   template <class W>
   Grouped<K, V> window(const W& /*window*/) const = delete;  // Call group_by or group_by_key first, or use window_all.
 
-  /// The table of each key's last value. An empty optional is a delete. If keys have been changed or streams merged,
-  /// the last is the last in time order, for which it keeps state.
+  /// Turns the stream into a table of each key's last value. An empty `std::optional` deletes the row.
+  ///
+  /// If keys have been changed or streams have been merged, "last" means last in time order. The operator then keeps
+  /// state to sort the records.
   [[nodiscard]] auto to_table(const std::string& name) const {
     const detail::Cursor rows = cursor_.in_key_order<K, V>(name);
     if constexpr (detail::Optional<V>) {
@@ -183,57 +198,65 @@ class Stream : public detail::EventPatterns<K, V> {
     }
   }
 
-  /// Joins with another stream: what `combine(left, right)` makes of each pair with equal keys and times within
-  /// `bounds`. A left join also gives each left record that has found no partner, once none can come, and an outer join
-  /// each of either side. A side that may be missing is a `std::optional`. `combine` may take the key first.
+  /// Joins this stream with another. Emits `combine(left, right)` for each pair of records whose keys are equal and
+  /// whose times are within `bounds`. `combine` may also take `(key, left, right)`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto join(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
     return pair_up<detail::JoinKind::inner>(name, right, bounds, combine);
   }
+  /// Like `join`, but also emits each left record that has found no partner, once the watermark shows that none can
+  /// come. `combine` gets the right value as a `std::optional`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto left_join(const std::string& name, const Stream<RightKey, R>& right, Within bounds,
                                F combine) const {
     return pair_up<detail::JoinKind::left>(name, right, bounds, combine);
   }
+  /// Like `left_join`, but emits the records of either side that have found no partner. `combine` gets both values as a
+  /// `std::optional`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto outer_join(const std::string& name, const Stream<RightKey, R>& right, Within bounds,
                                 F combine) const {
     return pair_up<detail::JoinKind::outer>(name, right, bounds, combine);
   }
 
-  /// Joins each record with its key's row: in a `Table` as that was at the record's time, and in a reference or global
-  /// table as it is now. A left join also gives the records that have none.
+  /// Joins each record with the table's row for its key, and emits `combine(value, row)`. A record without a row is
+  /// dropped. A `Table` gives the row as it was at the record's time. A reference table or a global table gives the row
+  /// as it is now.
   template <class Rows, class F>
   [[nodiscard]] auto join(const std::string& name, const Rows& table, F combine) const {
     return join_rows<detail::JoinKind::inner>(name, table, combine);
   }
+  /// Like `join` with a table, but keeps the records that have no row. `combine` gets the row as a `std::optional`.
   template <class Rows, class F>
   [[nodiscard]] auto left_join(const std::string& name, const Rows& table, F combine) const {
     return join_rows<detail::JoinKind::left>(name, table, combine);
   }
 
-  /// Joins each record with the row of a global table whose key `key_of` returns. An empty optional refers to none.
+  /// Joins each record with the row of a global table whose key `key_of` returns. If `key_of` returns an empty
+  /// `std::optional`, the record matches no row.
   template <class RightKey, class R, class KeyOf, class F>
   [[nodiscard]] auto join(const std::string& name, const LookupTable<RightKey, R, true>& table, KeyOf key_of,
                           F combine) const {
     return join_rows<detail::JoinKind::inner>(name, table, key_of, combine);
   }
+  /// Like `join` with a global table, but keeps the records that have no row. `combine` gets the row as a
+  /// `std::optional`.
   template <class RightKey, class R, class KeyOf, class F>
   [[nodiscard]] auto left_join(const std::string& name, const LookupTable<RightKey, R, true>& table, KeyOf key_of,
                                F combine) const {
     return join_rows<detail::JoinKind::left>(name, table, key_of, combine);
   }
 
-  /// Starts a processor of your own, which gets the records by key.
+  /// Adds an operator of your own. All records with the same key reach it in the same task. See `Processor`.
   [[nodiscard]] Processor<K, V> processor(const std::string& name) const { return Processor<K, V>(cursor_, name); }
 
-  /// Writes each record to a topic, with its headers. An empty optional is a null key or value.
+  /// Writes each record to a topic, with its headers. An empty `std::optional` is written as a null key or value.
   void to(const std::string& topic, const SinkOptions<V, K>& options = {}) const {
     detail::add_sink(*cursor_.graph, {cursor_.edge}, detail::describe_sink(topic, false, options),
                      detail::encoder_for(options));
   }
 
-  /// The same to the topic that `topic_of` returns for the record. It must exist.
+  /// Writes each record to the topic whose name `topic_of` returns for it. That topic must already exist.
   template <class F>
     requires(!std::is_convertible_v<F, std::string>)
   void to(F topic_of, const SinkOptions<V, K>& options = {}) const {
@@ -243,7 +266,7 @@ class Stream : public detail::EventPatterns<K, V> {
                      [topic_of](const detail::Record& record) { return detail::call_owned<K, V>(topic_of, record); });
   }
 
-  /// For the library.
+  /// For the library's own use.
   [[nodiscard]] const detail::Cursor& cursor() const { return cursor_; }
 
  private:
@@ -311,7 +334,7 @@ class Stream : public detail::EventPatterns<K, V> {
       static_assert(
           requires { Rows::lookup; },
           "a join of two streams needs bounds before its function, such as millrace::within(5min)");
-      return *this;  // Spares the user further errors.
+      return *this;  // Keeps the compiler from reporting further errors.
     }
   }
 
@@ -334,7 +357,7 @@ class Stream : public detail::EventPatterns<K, V> {
 
 namespace detail {
 
-/// The records that the node at `lateness_filter` has found late.
+/// Returns the late records that the node at `lateness_filter` sends to `output`.
 template <class K, class V>
 Stream<K, Late<V>> late_records(const Cursor& lateness_filter, int output = 1) {
   const Cursor refused = lateness_filter.at({lateness_filter.edge.from, output}, lateness_filter.arrival);
@@ -350,17 +373,18 @@ Stream<K, Late<V>> late_records(const Cursor& lateness_filter, int output = 1) {
 
 }  // namespace detail
 
-/// The results `R` of joining two streams.
+/// The result of joining two streams: a stream of `R`, which also gives access to the late records of both sides.
 template <class K, class R, class Left, class Right>
 class Joined : public Stream<K, R> {
  public:
   Joined(const detail::Cursor& results, std::array<detail::Edge, 2> sides) : Stream<K, R>(results), sides_(sides) {}
 
-  /// Each side's records that came behind their watermark, and joined nothing. Unless this is called, they are counted,
-  /// logged and dropped.
+  /// Returns the left records that arrived behind their watermark, and therefore joined nothing. If this is never
+  /// called, such records are counted, logged and dropped.
   [[nodiscard]] Stream<K, Late<Left>> late_left() const {
     return detail::late_records<K, Left>(this->cursor().at(sides_[0], {}));
   }
+  /// Like `late_left`, for the right stream.
   [[nodiscard]] Stream<K, Late<Right>> late_right() const {
     return detail::late_records<K, Right>(this->cursor().at(sides_[1], {}));
   }

@@ -38,8 +38,12 @@ Cursor map_rows(const Cursor& rows, F make) {
 
 }  // namespace detail
 
-/// Rows with keys `K` and values `V`, as a stream of their changes. It is a handle, and stores nothing by itself: each
-/// operator that needs its rows keeps them. Functions take the same forms as a `Stream`'s, and never see a delete.
+/// The latest value `V` of each key `K`, like a database table that keeps changing. Get one from `Topology::table`,
+/// `Stream::to_table`, or an aggregate without a window.
+///
+/// A table flows through the topology as a stream of updates and deletes. It is a handle and stores nothing by itself:
+/// each operator that needs the rows keeps them in its own store. Functions take the same forms as for a `Stream`, and
+/// are never called for a delete.
 template <class K, class V>
 class Table {
  public:
@@ -48,18 +52,19 @@ class Table {
 
   explicit Table(const detail::Cursor& cursor) : cursor_(cursor) {}
 
-  /// The rows for which `keep` is true. Any other is a delete.
+  /// Keeps the rows for which `keep` returns true. Every other row becomes a delete.
   template <class F>
   [[nodiscard]] Table filter(F keep) const {
     return Table(detail::filter_rows<K, V>(cursor_, std::move(keep)));
   }
 
+  /// Replaces each row's value with the result of `make`.
   template <class F>
   [[nodiscard]] auto map_values(F make) const {
     return Table<K, detail::ResultOf<F, K, V>>(detail::map_rows<K, V>(cursor_, std::move(make)));
   }
 
-  /// Keeps the rows in a store, where they can be read and can expire.
+  /// Keeps the rows in a store with this name, so that they can be queried and can expire.
   StoredTable<K, V> store(const std::string& name) const {
     const auto keep = [](void* row, const detail::Record& record, std::int64_t& rows) {
       rows = record.value != nullptr ? 1 : 0;
@@ -78,14 +83,15 @@ class Table {
     return StoredTable<K, V>(cursor_.keyed_at(stored));
   }
 
-  /// Passes on a key's first change at once, and then at most one, its latest, in each `interval` of the wall clock.
+  /// Limits how often each key is updated. A key's first change passes at once. After that, only its latest change
+  /// passes in each `interval` of wall-clock time.
   [[nodiscard]] Table limit_rate(const std::string& name, Duration interval) const {
     return Table(
         cursor_.keyed_at(detail::add_rate_limit(*cursor_.graph, cursor_.by_key<K, V>(name), name,
                                                 detail::object_type<K>(), detail::object_type<V>(), interval)));
   }
 
-  /// Groups the rows by what `group_of` returns.
+  /// Groups the rows by the key that `group_of` returns, ready for aggregation.
   template <class F>
   [[nodiscard]] auto group_by(F group_of) const {
     using Group = detail::ResultOf<F, K, V>;
@@ -94,34 +100,39 @@ class Table {
         cursor_, [group_of](const detail::Record& row) { return Group(detail::call<K, V>(group_of, row)); });
   }
 
-  /// Joins rows with equal keys, as SQL would, into what `combine(left, right)` makes of them. A side that may be
-  /// missing is a `std::optional`. `combine` may take the key first.
+  /// Joins the rows that have equal keys, like an inner join in SQL. Each row of the result is `combine(left, right)`.
+  /// `combine` may also take `(key, left, right)`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto join(const std::string& name, const Table<RightKey, R>& right, F combine) const {
     return by_key<detail::JoinKind::inner>(name, right, combine);
   }
+  /// Like `join`, but keeps the left rows that have no partner. `combine` gets the right row as a `std::optional`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto left_join(const std::string& name, const Table<RightKey, R>& right, F combine) const {
     return by_key<detail::JoinKind::left>(name, right, combine);
   }
+  /// Like `join`, but keeps the rows of either side that have no partner. `combine` gets both rows as a
+  /// `std::optional`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto outer_join(const std::string& name, const Table<RightKey, R>& right, F combine) const {
     return by_key<detail::JoinKind::outer>(name, right, combine);
   }
 
-  /// Joins each row with the right one whose key `key_of` returns. An empty optional refers to none. The result has
-  /// this table's keys.
+  /// A foreign-key join: joins each row with the row of `right` whose key `key_of` returns. If `key_of` returns an
+  /// empty `std::optional`, the row matches nothing. The result has this table's keys.
   template <class RightKey, class R, class KeyOf, class F>
   [[nodiscard]] auto join(const std::string& name, const Table<RightKey, R>& right, KeyOf key_of, F combine) const {
     return by_foreign_key<detail::JoinKind::inner>(name, right, key_of, combine);
   }
+  /// Like the foreign-key `join`, but keeps the rows that have no partner. `combine` gets the right row as a
+  /// `std::optional`.
   template <class RightKey, class R, class KeyOf, class F>
   [[nodiscard]] auto left_join(const std::string& name, const Table<RightKey, R>& right, KeyOf key_of,
                                F combine) const {
     return by_foreign_key<detail::JoinKind::left>(name, right, key_of, combine);
   }
 
-  /// Its changes. A delete is an empty value.
+  /// Returns the table's changes as a stream. A delete has an empty value.
   [[nodiscard]] Stream<K, std::optional<V>> to_stream() const {
     return Stream<K, std::optional<V>>(
         cursor_.then_passing("to_stream", [](const detail::Record& row, const detail::Outlet& outlet) {
@@ -130,14 +141,14 @@ class Table {
         }));
   }
 
-  /// Writes its changes to a topic. A delete is a tombstone.
+  /// Writes the table's changes to a topic. A delete is written as a tombstone.
   void to(const std::string& topic, const SinkOptions<V, K>& options = {}) const {
     detail::add_sink(*cursor_.graph, {cursor_.edge}, detail::describe_sink(topic, true, options),
                      detail::encoder_for(options));
   }
 
-  /// Keeps its committed rows in `model`: a `postgres_table`, `redis_keys`, or a `shared_ptr` to a `ReadModel<K, V>`.
-  /// Those still to be written wait in the store `name`.
+  /// Keeps a copy of the table's committed rows outside Kafka. `model` is a `postgres_table`, a `redis_keys`, or a
+  /// `std::shared_ptr` to a `ReadModel<K, V>`. Rows that have not yet been written wait in the store `name`.
   template <class Model>
   void into(const std::string& name, const Model& model) const {
     detail::add_read_model(
@@ -145,7 +156,7 @@ class Table {
         {name, detail::object_type<K>(), detail::object_type<V>(), detail::destination_of<K, V>(model)});
   }
 
-  /// For the library.
+  /// For the library's own use.
   [[nodiscard]] const detail::Cursor& cursor() const { return cursor_; }
   static constexpr detail::Lookup lookup = detail::Lookup::as_of;
 
@@ -167,20 +178,22 @@ class Table {
   detail::Cursor cursor_;
 };
 
-/// A table whose rows are in a store.
+/// A table whose rows are kept in a store. `Table::store` returns one, and so does an aggregate of a stream without a
+/// window.
 template <class K, class V>
 class StoredTable : public Table<K, V> {
  public:
   using Table<K, V>::Table;
 
-  /// Deletes each row that has not changed for this long in event time. An aggregate then starts afresh.
+  /// Deletes each row that has not changed for this long in event time. An aggregate then starts again from its initial
+  /// value.
   StoredTable ttl(Duration time_to_live) const {
     detail::expire_rows(*this->cursor().graph, this->cursor().edge, time_to_live);
     return *this;
   }
 
-  /// Keeps what each row was at any time up to `retention` before the watermark, for queries. The versions go into a
-  /// store of their own, NAME-versions.
+  /// Keeps the earlier versions of each row, so that a query can ask for any time up to `retention` before the
+  /// watermark. The versions are in a second store, `NAME-versions`.
   StoredTable retain(Duration retention) const {
     detail::retain_versions(*this->cursor().graph, this->cursor().edge, std::make_shared<detail::ObjectTypeOf<V>>(),
                             retention);
@@ -188,8 +201,9 @@ class StoredTable : public Table<K, V> {
   }
 };
 
-/// Rows without a useful event time, for streams to join: they are read to their end first, and later ones apply as
-/// they come.
+/// A table whose rows have no useful event time, such as a price list. It can only be joined by a stream. The table is
+/// read to its end before the first record is joined, and later changes apply as they arrive. See `ReferenceTable` and
+/// `GlobalTable`.
 template <class K, class V, bool Global>
 class LookupTable {
  public:
@@ -198,6 +212,7 @@ class LookupTable {
 
   explicit LookupTable(const detail::Cursor& cursor) : cursor_(cursor) {}
 
+  /// Keeps the rows for which `keep` returns true. Every other row becomes a delete.
   template <class F>
   [[nodiscard]] LookupTable filter(F keep) const {
     return LookupTable(detail::filter_rows<K, V>(cursor_, std::move(keep)));
@@ -208,7 +223,7 @@ class LookupTable {
     return LookupTable<K, detail::ResultOf<F, K, V>, Global>(detail::map_rows<K, V>(cursor_, std::move(make)));
   }
 
-  /// For the library.
+  /// For the library's own use.
   [[nodiscard]] const detail::Cursor& cursor() const { return cursor_; }
   static constexpr detail::Lookup lookup = Global ? detail::Lookup::global : detail::Lookup::reference;
 
@@ -216,11 +231,11 @@ class LookupTable {
   detail::Cursor cursor_;
 };
 
-/// Each task holds the rows of its own keys.
+/// A `LookupTable` of which each task holds only the rows of its own keys. A stream joins it by key.
 template <class K, class V>
 using ReferenceTable = LookupTable<K, V, false>;
 
-/// Each task holds all the rows, so a stream can join them by anything, with no repartition.
+/// A `LookupTable` of which each task holds all the rows. A stream can join it by any field, without a repartition.
 template <class K, class V>
 using GlobalTable = LookupTable<K, V, true>;
 

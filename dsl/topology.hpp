@@ -12,19 +12,21 @@
 
 namespace millrace {
 
-/// What a program computes. Building one runs nothing: hand it to `millrace::main`. Copies share one topology. Its
-/// streams and tables do not own it, and must not be used once the last copy has gone. Build it on one thread. What
-/// builds throws `SetupError`.
+/// Describes what a program computes: the topics that it reads, its operators, and the topics that it writes. Building
+/// a topology runs nothing. To run it, pass it to `millrace::main`.
+///
+/// Copies share one topology. Its streams and tables do not own it, and must not be used after the last copy has been
+/// destroyed. Build a topology on one thread. The functions that build it throw `SetupError` for a mistake.
 class Topology {
  public:
-  /// The records of a topic, with values `V` and keys `K`. A null value is an empty `V` if that is an optional, and is
-  /// otherwise counted and passed over.
+  /// Reads a topic as a stream with values `V` and keys `K`. If `V` is a `std::optional`, a null value is read as an
+  /// empty one. Otherwise a record with a null value is counted and skipped.
   template <class V, class K = std::string>
   [[nodiscard]] Stream<K, V> stream(const std::string& topic, SourceOptions<V, K> options = {}) {
     return stream(topics({topic}), std::move(options));
   }
 
-  /// The same for `topics(...)` or `topics_matching(...)`.
+  /// Reads several topics as one stream. Choose them with `topics(...)` or `topics_matching(...)`.
   template <class V, class K = std::string>
   [[nodiscard]] Stream<K, V> stream(const TopicChoice& topics, SourceOptions<V, K> options = {}) {
     const bool in_order =
@@ -33,39 +35,44 @@ class Topology {
         {graph_.get(), detail::add_source(*graph_, topics, std::move(options), Kind::stream), {in_order, true}});
   }
 
-  /// The last value of each key in a topic. A null value deletes the row.
+  /// Reads a topic as a table of each key's last value. A null value deletes the row.
   template <class V, class K = std::string>
   [[nodiscard]] Table<K, V> table(const std::string& topic, SourceOptions<V, K> options = {}) {
     return Table<K, V>(rows(topic, std::move(options), Kind::table));
   }
 
-  /// The rows of a database's table, from its Debezium topic. For the changes themselves, read a `stream<Change<Row>>`.
+  /// Reads a Debezium topic as a table of the database's rows. To get the changes themselves, read a
+  /// `stream<Change<Row>>`.
   template <class Row, class K = std::string>
   [[nodiscard]] Table<K, Row> change_table(const std::string& topic, const ChangeTableOptions<Row, K>& options = {}) {
     return Table<K, Row>(detail::add_change_table(*graph_, topic, options));
   }
 
+  /// Reads a topic as a table without event time, which a stream can join by key. See `ReferenceTable`.
   template <class V, class K = std::string>
   [[nodiscard]] ReferenceTable<K, V> reference_table(const std::string& topic, SourceOptions<V, K> options = {}) {
     return ReferenceTable<K, V>(rows(topic, std::move(options), Kind::reference_table));
   }
 
+  /// Reads a topic as a table without event time, and copies all its rows to every task. See `GlobalTable`.
   template <class V, class K = std::string>
   [[nodiscard]] GlobalTable<K, V> global_table(const std::string& topic, SourceOptions<V, K> options = {}) {
     return GlobalTable<K, V>(rows(topic, std::move(options), Kind::reference_table));
   }
 
-  /// States something on which the contents of stores depend, and which millrace cannot see: the field that a callback
-  /// groups by, say, or the version of a formula. It is kept with the state, and `check` and `run` refuse state that
-  /// was built under another `text` for this `name`. It holds for the named `stores`, or else for all.
+  /// Declares something that the contents of stores depend on, but that millrace cannot see. Examples are the field by
+  /// which a callback groups, and the version of a formula.
+  ///
+  /// The `text` is saved with the state. `check` and `run` refuse state that was built under a different `text` for
+  /// this `name`. The declaration applies to the named `stores`, or to all stores if none is named.
   void meaning(std::string name, std::string text, std::vector<std::string> stores = {}) {
     graph_->meanings.push_back({std::move(name), std::move(text), std::move(stores)});
   }
 
-  /// Where the program declares metrics of its own.
+  /// Returns the registry in which the program declares its own metrics.
   [[nodiscard]] const Metrics& metrics() const { return metrics_; }
 
-  /// For the engine.
+  /// For the library's own use.
   [[nodiscard]] const detail::Graph& graph() const { return *graph_; }
 
  private:

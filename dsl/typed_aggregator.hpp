@@ -13,7 +13,8 @@
 
 namespace millrace::detail {
 
-/// The few lines of a windowed aggregate that depend on its types.
+/// Implements the engine's untyped `Aggregator` with a recipe. This is the only part of a windowed aggregate that
+/// depends on its types.
 template <class K, class Recipe>
 class TypedAggregator final : public Aggregator {
   using A = typename Recipe::Accumulator;

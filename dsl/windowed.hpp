@@ -9,24 +9,27 @@
 
 namespace millrace {
 
-/// Grouped records in windows, ready to be aggregated, more than once if need be. Each aggregate gives `Results`.
+/// Grouped records that have been assigned to windows, as `Grouped::window` returns them. Call an aggregate such as
+/// `count` or `sum` to get `Results`. The same windows can be aggregated more than once.
 template <class K, class V, bool Final = true>
 class Windowed : public detail::Aggregating<Windowed<K, V, Final>, K, V> {
  public:
   Windowed(const detail::Cursor& cursor, const Window& window, detail::Emit emit, bool ordered)
       : cursor_(cursor), window_(window), emit_(emit), ordered_(ordered) {}
 
-  /// Also a result as soon as the watermark reaches a window's end, and a corrected one for each record after that.
+  /// Emits results before the final one: the first as soon as the watermark reaches the window's end, and a corrected
+  /// one for each record that the window accepts after that.
   [[nodiscard]] Windowed<K, V, false> emit_on_time() const {
     return {cursor_, window_, detail::Emit::on_time, ordered_};
   }
 
-  /// Also the running value of each window that has changed, once a commit.
+  /// Emits results before the final one: at each commit, the running value of every window that has changed.
   [[nodiscard]] Windowed<K, V, false> emit_updates() const {
     return {cursor_, window_, detail::Emit::updates, ordered_};
   }
 
-  /// The records that no window takes. Unless this is called, they are counted, logged and dropped.
+  /// Returns the records that arrived too late for every window. If this is never called, such records are counted,
+  /// logged and dropped.
   [[nodiscard]] Stream<K, Late<V>> late() const { return detail::late_records<K, V>(cursor_); }
 
  private:

@@ -3,9 +3,9 @@
 //   'v'  key: a row's key in the table, ordered; object: the row
 //   'k'  key: the identity of a Kafka key; object: a string, its row's key in 'v'
 //   'o'  key: a row's key in 'v'; object: a string, the identity of its Kafka key
-//   'p'  key: "keys differ", from the first entry in 'k' on
+//   'p'  key: "keys differ", which is present once part 'k' has had an entry
 //
-// 'k' and 'o' have only the rows whose key in the table is not their Kafka key.
+// Parts 'k' and 'o' hold only the rows whose key in the table differs from their Kafka key.
 #include <millrace/dsl/patterns/change_applier.hpp>
 
 #include <algorithm>
@@ -40,7 +40,8 @@ std::string ordered_key(const Type& type, const void* key) {
       excerpt(change.unavailable.front()), cause));
 }
 
-// Null is a tombstone. The names of the old row's columns come last, and are left out.
+// A null `value` is a tombstone. The result leaves out the unavailable columns of the old row, which come last in the
+// list.
 NewRow new_row_of(const ChangeTable& table, const void* value) {
   if (value == nullptr) return {};
   const NewRow change = table.new_row(value);
@@ -48,7 +49,7 @@ NewRow new_row_of(const ChangeTable& table, const void* value) {
   return {change.row, {change.unavailable.begin(), std::ranges::find_if(change.unavailable, is_old)}};
 }
 
-// Gives each string and integer in it another value.
+// Changes every string and integer within `value`.
 void vary_columns(const Type& type, void* value) {
   if (type.kind == Kind::string) as<std::string>(value) += '1';
   if (type.kind == Kind::integer) std::ignore = store_integer(type, load_integer(type, value) ^ 1, value);
@@ -107,14 +108,15 @@ class ChangeApplier final : public Processor {
     put(record.info, key_.get(), key, row);
   }
 
-  // A row may be unknown because its delete came before its tombstone, or because it is older than the store.
+  // The row may be unknown, either because its delete came before this tombstone or because it is older than the store.
   void remove_by_identity(const Record& record, const RecordKey& kafka_key) {
     if (const std::optional<std::string> key = find_row(kafka_key)) return remove(record.info, *key);
     const std::optional<std::string> key = key_of_unknown_row(record, kafka_key);
     if (key && rows_.find(*key) == nullptr) remove(record.info, *key);
   }
 
-  // Nothing if the table's key goes by columns that the change may lack.
+  // Works out the table's key for a row that the store does not hold. Returns nothing if that key depends on columns
+  // that the change may lack.
   std::optional<std::string> key_of_unknown_row(const Record& record, const RecordKey& kafka_key) {
     std::optional<std::string> of_old_row;
     if (kafka_key.has_row && ordered(record.key) != default_key_) of_old_row = ordered(record.key);
@@ -123,7 +125,8 @@ class ChangeApplier final : public Processor {
       of_record = ordered(kafka_key.as_table_key);
     try {
       if (!read_key(kafka_key, row_.reset())) return of_old_row ? of_old_row : of_record;
-      // Two rows that agree only in the Kafka key's columns show whether `key_of` goes by those alone.
+      // To learn whether `key_of` depends only on the columns of the Kafka key, call it for two rows that agree only in
+      // those columns.
       std::string key = key_of_row();
       vary_columns(table_.rows.layout(), row_.get());
       read_key(kafka_key, row_.get());
@@ -131,7 +134,7 @@ class ChangeApplier final : public Processor {
       const bool is_confirmed = of_old_row ? key == of_old_row : key == of_record || !is_key_of_empty_row(key);
       if (is_steady && is_confirmed) return key;
     } catch (const BadRecord&) {
-      return of_old_row;  // `key_of` refuses a row that is made up, but has taken this one.
+      return of_old_row;  // `key_of` refused the made-up row, but accepted the real old row.
     }
     const bool is_whole = of_old_row && table_.new_row(record.value).unavailable.empty();
     return is_whole ? of_old_row : std::nullopt;
@@ -151,7 +154,7 @@ class ChangeApplier final : public Processor {
     return key == key_of_row();
   }
 
-  // The key in the table of the row that has this Kafka key.
+  // Returns the table's key for the row that has this Kafka key.
   std::optional<std::string> find_row(const RecordKey& kafka_key) {
     if (Entry* known = table_keys_.find(kafka_key.identity)) return known->as<std::string>();
     if (kafka_key.as_table_key == nullptr) return {};
@@ -160,7 +163,8 @@ class ChangeApplier final : public Processor {
     return key;
   }
 
-  // The new row, with the columns that the change lacks. It lasts until the next call.
+  // Returns the new row, with the columns that the change lacks filled in from the last version. The result is valid
+  // until the next call.
   const void* completed(const NewRow& change, std::optional<std::string_view> old_key) {
     if (change.unavailable.empty()) return change.row;
     Entry* old = old_key ? rows_.find(*old_key) : nullptr;

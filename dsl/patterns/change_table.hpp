@@ -12,18 +12,18 @@
 
 namespace millrace {
 
-/// How a table is read from a Debezium topic. But for `whole_rows`, the members are those of `SourceOptions`.
+/// The options of `Topology::change_table`. The members without a comment are explained in `SourceOptions`.
 template <class Row, class K = std::string>
 struct ChangeTableOptions {
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
   IdleFollows idle_follows = IdleFollows::clock;
-  /// Takes the table's key from the row, as a file without keys needs. No two rows may have the same one.
+  /// Takes the table's key from the row. A file without keys needs this. No two rows may have the same key.
   detail::KeyOfValue<Row, K> key;
   bool skip_unknown = false;
   std::string dead_letter_topic;
-  /// Promises that each change has all of its row's columns, and that `key`, if it is set, gives the primary key. The
-  /// table then keeps no copy of its rows.
+  /// Promises that every change has all the columns of its row, and that `key`, if it is set, returns the primary key.
+  /// The table then keeps no copy of its rows.
   bool whole_rows = false;
   Codec<Change<Row>> codec = detail::default_value_codec<Change<Row>>();
   Codec<K> key_codec = detail::default_key_codec<Change<Row>, K>();
@@ -32,7 +32,8 @@ struct ChangeTableOptions {
 
 namespace detail {
 
-/// The key of a decoded change. A pointer to it is also one to its first member, which is all that the engine sees.
+/// The keys of a decoded change. The engine treats a pointer to this struct as a pointer to `key`, which must therefore
+/// be the first member.
 template <class K>
 struct ChangeKeys {
   K key{};
@@ -99,7 +100,7 @@ class ChangeDecoder final : public Decoder {
   std::vector<Objects> places_;
 };
 
-/// Adds the source of the changes, and the node that makes a table's rows of them.
+/// Adds a source for the changes, and the node that turns them into the rows of a table.
 template <class Row, class K>
 Cursor add_change_table(Graph& graph, const std::string& topic, const ChangeTableOptions<Row, K>& options) {
   const Edge source = add_source(graph, topics({topic}),

@@ -19,21 +19,23 @@ class Grouped;
 template <class K, class V>
 class Table;
 
-/// What a table's row was at some time.
+/// A table's row as it was at some earlier time. `join_as_of` passes this to its function.
 template <class Row>
 struct AsOf {
-  /// `retained` is false if the time is before the versions that are kept. `row` is empty then, and if there was none.
+  /// `retained` is false if the time is earlier than the versions that are kept. `row` is empty in that case, and also
+  /// if the key had no row at that time.
   BOOST_HANA_DEFINE_STRUCT(AsOf, (bool, retained), (std::optional<Row>, row));
 };
 
 namespace detail {
 
-/// The operators of a `Stream` for event-driven services.
+/// The operators of a `Stream` for event-driven services. `Stream` inherits them.
 template <class K, class V>
 class EventPatterns {
  public:
-  /// Makes an `Event` of the data that `make` returns, with the input's correlation id, the input's id as its cause,
-  /// and an id of its own that is the same whenever this input comes to a node of this name.
+  /// Turns each record into a new `Event`, whose data is the result of `make`. The event inherits the input's
+  /// correlation id, and has the input's id as its causation id. Its own id is computed from the input and from `name`,
+  /// so processing the same input again gives the same id.
   template <class F>
   [[nodiscard]] auto derive(const std::string& name, F make) const {
     using Data = ResultOf<F, K, V>;
@@ -47,8 +49,9 @@ class EventPatterns {
         }));
   }
 
-  /// Passes the first record with each id that `id_of` returns, and drops those that act up to `retention` later. An
-  /// empty string or optional is no id, and always passes.
+  /// Drops duplicates. The first record with each id that `id_of` returns is passed on. Later records with that id are
+  /// dropped if their effective time is at most `retention` after that of the first. An empty string or an empty
+  /// optional is not an id, and such a record always passes.
   template <class F>
     requires(!std::is_same_v<F, DeduplicateOptions>)
   [[nodiscard]] Stream<K, V> deduplicate(const std::string& name, Duration retention, F id_of,
@@ -70,7 +73,7 @@ class EventPatterns {
         input.at(passed, {.by_key = options.same_key && (input.arrival.by_key || options.in_time_order)}));
   }
 
-  /// The same by an `Event`'s id and source.
+  /// Drops duplicates from a stream of `Event`s. Two events are duplicates if they have the same id and source.
   [[nodiscard]] Stream<K, V> deduplicate(const std::string& name, Duration retention,
                                          DeduplicateOptions options = {}) const {
     static_assert(instance_of<V, Event>,
@@ -82,18 +85,20 @@ class EventPatterns {
     return deduplicate(name, retention, id_of, options);
   }
 
-  /// Calls `act` at least once for each record, once that is committed, and passes the record on when the call has
-  /// succeeded. In a replay, and for input that was handled before a reset, it only passes the record on.
+  /// Performs a side effect, such as sending an email. `act` is called at least once for each record, after the record
+  /// has been committed. The record is passed on when the call has succeeded. In a replay, and for input that was
+  /// handled before a reset, `act` is not called and the record is only passed on.
   ///
-  /// `act` takes `(value)`, `(value, const Attempt&)` or `(key, value, const Attempt&)`, on a thread of its own, and
-  /// may block; or it is a coroutine in `on_asio`. It fails by throwing.
+  /// `act` takes `(value)`, `(value, const Attempt&)` or `(key, value, const Attempt&)`. It runs on a separate thread
+  /// and may block. It may also be a coroutine wrapped in `on_asio`. It reports a failure by throwing.
   template <class F>
   Stream<K, V> effect(const std::string& name, F act, CallOptions options = {}) const {
     return Stream<K, V>(then_call<false>(name, std::move(act), std::move(options), nullptr));
   }
 
-  /// Replaces each value with what `fetch` returns, which is called as an effect's function is, but also in a replay
-  /// and before the commit. A key's results keep their order, unless one has to be retried.
+  /// Replaces each value with the result of `fetch`, which may call another service. `fetch` takes the same forms as
+  /// the function of `effect`. Unlike an effect, it is called before the commit, and also in a replay. The results for
+  /// one key keep their order, unless a call has to be retried.
   template <class F>
   [[nodiscard]] auto look_up(const std::string& name, F fetch, CallOptions options = {}) const {
     using Result = Calling<K, V, F>::Result;
@@ -102,8 +107,8 @@ class EventPatterns {
     return Stream<K, Result>(then_call<true>(name, std::move(fetch), std::move(options), &results));
   }
 
-  /// The table of each key's aggregate: a copy of `initial`, to which `void apply(State&, const V&)` has applied its
-  /// events in the order of their offsets, whatever their times.
+  /// Builds a table of each key's current state from its events. The state starts as a copy of `initial`, and
+  /// `void apply(State&, const V&)` applies the events in the order of their offsets, whatever their times.
   template <class State, class Apply>
   [[nodiscard]] auto event_sourced(const std::string& name, State initial, Apply apply) const {
     const Cursor events = here().template in_key_order<K, V>(name + "-order");
@@ -112,8 +117,8 @@ class EventPatterns {
     return table;
   }
 
-  /// Takes each record for a question: what was its key's row at the time that `time_of` returns? The result is what
-  /// `combine(question, const AsOf<Row>&)` makes. Versions are kept for `retention` before the question's own time.
+  /// Joins each record with its key's row as it was at the time that `time_of` returns for the record. Emits
+  /// `combine(value, const AsOf<Row>&)`. A record can look back up to `retention` before its own time.
   template <class Row, class TimeOf, class F>
   [[nodiscard]] auto join_as_of(const std::string& name, const Table<K, Row>& table, Duration retention, TimeOf time_of,
                                 F combine) const {

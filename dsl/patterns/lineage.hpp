@@ -9,10 +9,12 @@
 
 namespace millrace::detail {
 
-/// Throws `SetupError` if the name is taken, as two nodes would then give their events the same ids.
+/// Returns the label for a `derive` node. Throws `SetupError` if the name is taken, because two nodes of one name would
+/// give their events the same ids.
 [[nodiscard]] std::string derivation_label(const Graph& graph, const std::string& name);
 
-/// A version 5 UUID of a node's name and its input: that one's id or, if it has none, its origin.
+/// Returns the id of a derived event: a version 5 UUID of the node's name and of the input event's id. For an input
+/// without an id, its origin is used instead.
 [[nodiscard]] std::string derived_id(std::string_view node, std::string_view cause_id, std::string_view cause_source,
                                      const Origin& origin);
 
@@ -32,7 +34,7 @@ Event<Data> derived_event(std::string_view node, const Cause& cause, const Recor
     }
   }
   event.id = derived_id(node, lineage.causation_id, source, info.origin);
-  // An event without a correlation id starts a conversation.
+  // If the input has no correlation id, a new chain starts here, named after the input or else after the new event.
   for (const std::string_view id :
        {info.correlation_id, std::string_view(lineage.causation_id), std::string_view(event.id)}) {
     if (lineage.correlation_id.empty()) lineage.correlation_id = id;
