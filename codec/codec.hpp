@@ -16,43 +16,49 @@
 namespace millrace {
 namespace detail {
 
-/// A type of the library's own has a default codec if it has `static Codec<T> codec(LibraryType)`.
+/// A tag for the library's own types, such as `Event`. Such a type chooses its default codec by defining
+/// `static Codec<T> codec(LibraryType)`.
 struct LibraryType {};
 
 }  // namespace detail
 
-/// Turns a key or a value into bytes and back, in every `Form`. Cheap to copy, and safe from any thread.
+/// Converts keys or values of type `T` to bytes and back, on Kafka topics and in files. Get one from `json`,
+/// `default_codec`, `custom_codec` or the like, and set it in the options of a source or a sink. It is cheap to copy,
+/// and any thread may use it.
 template <class T>
 class Codec {
  public:
-  /// For the functions below.
+  /// For the library's own use.
   explicit Codec(detail::SharedFormat format) : format_(std::move(format)) {}
 
-  /// Reuses the capacity of `into`, and leaves nothing of what its declared members held. Throws `BadRecord`, after
-  /// which `into` is fit only to be read into again.
+  /// Decodes a payload. It overwrites every declared member of `into`, and reuses their memory. Throws `BadRecord` if
+  /// the payload cannot be read. The contents of `into` are then unspecified, but it can be read into again.
   void read(const Payload& payload, T& into) const { format_->read(payload, &into); }
 
-  /// Appends to `out`. `Form::row` is written as `Form::json`. Throws `Error` for a value that the format cannot hold.
+  /// Encodes a value and appends it to `out`. `Form::row` is written as `Form::json`. Throws `Error` if the format
+  /// cannot represent the value.
   void write(const T& value, Form form, std::string& out) const { format_->write(&value, form, out); }
 
-  /// The columns that the header of a CSV file should hold.
+  /// Returns the columns that the header of a CSV file should have.
   [[nodiscard]] std::span<const std::string> columns() const { return format_->columns(); }
 
-  /// For the library.
+  /// For the library's own use.
   [[nodiscard]] const detail::SharedFormat& format() const { return format_; }
 
  private:
   detail::SharedFormat format_;
 };
 
-/// JSON, and CSV rows by column name.
+/// Returns a codec for JSON. It also reads CSV rows, by their column names.
 template <class T>
 [[nodiscard]] Codec<T> json() {
   return Codec<T>(detail::json_format(detail::type_of<T>()));
 }
 
-/// A string or an optional one is its text, `Bytes` are themselves, a type with a `CodecOf` has that, and an `Event` or
-/// a `Change` comes in its envelopes. All else is JSON.
+/// Returns the codec that a source or a sink uses unless its options give another.
+///
+/// A string, or an optional string, is plain text. `Bytes` pass through unchanged. A type with a `CodecOf` uses that.
+/// An `Event` or a `Change` is read from its envelope. Every other type is JSON.
 template <class T>
 [[nodiscard]] Codec<T> default_codec() {
   if constexpr (requires { T::codec(detail::LibraryType()); }) {
@@ -62,15 +68,17 @@ template <class T>
   }
 }
 
-/// As Kafka's Short, Integer and Long serdes. In a file it is a plain number.
+/// Returns a codec for big-endian integers, as Kafka's Short, Integer and Long serdes write them. In a file, the
+/// integer is a plain number.
 template <std::integral Integer>
   requires(detail::kind_of<Integer>() == detail::Kind::integer)
 [[nodiscard]] Codec<Integer> big_endian() {
   return Codec<Integer>(detail::big_endian_format(detail::type_of<Integer>()));
 }
 
-/// An encoding of your own. Any `std::exception` from `decode` makes the record a bad one. Both functions may be called
-/// from several threads at once.
+/// Returns a codec with your own encoding. `encode` returns the bytes of a value, and `decode` returns the value for
+/// some bytes. If `decode` throws a `std::exception`, the record is a bad record. Both functions may be called from
+/// several threads at once.
 template <class T, std::invocable<const T&> Encode, std::invocable<std::string_view> Decode>
 [[nodiscard]] Codec<T> custom_codec(Encode encode, Decode decode) {
   return Codec<T>(detail::custom_format(
@@ -78,8 +86,9 @@ template <class T, std::invocable<const T&> Encode, std::invocable<std::string_v
       [decode = std::move(decode)](std::string_view bytes, void* into) { detail::as<T>(into) = decode(bytes); }));
 }
 
-/// For a type that is read by way of a `Json`, from JSON and CSV alike. `from` must overwrite all of its `T`; any
-/// `std::exception` from it makes the record a bad one, as does a CSV header that lacks one of `columns`.
+/// Returns a codec that converts a `T` from and to a `Json`, and so reads both JSON and CSV. `from` must overwrite all
+/// of its `T`. A record is a bad record if `from` throws a `std::exception`, or if its CSV header lacks one of the
+/// `columns`.
 template <class T, std::invocable<const Json&, const TextRules&, T&> From, std::invocable<const T&> To>
 [[nodiscard]] Codec<T> json_codec(std::vector<std::string> columns, From from, To to) {
   return Codec<T>(detail::dynamic_format(

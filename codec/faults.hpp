@@ -8,18 +8,18 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/system_fault.hpp>
 
-/// The ways in which the readers refuse a record.
+/// The functions with which the readers throw `BadRecord`, so that all formats give the same messages.
 namespace millrace::detail {
 
-/// What input must hold to be read as this type: `an integer`, `an object`.
+/// Describes what the input must hold to be read as this type, such as `an integer` or `an object`.
 [[nodiscard]] std::string expectation_of(const Type& type);
 
-/// `token` is a JSON scalar as it was written, or starts with a bracket.
+/// Reports a value of the wrong kind. `token` is a JSON scalar as it was written, or starts with a bracket.
 [[noreturn, gnu::cold]] void throw_mismatch(std::string_view expected, std::string_view token);
 [[noreturn, gnu::cold]] void throw_mismatch(std::string_view expected, const Json& found);
 
-/// Throws `fault` again with one more step at the front of its path. Paths are built on the way out of a failed read,
-/// so a good one pays nothing for them.
+/// Throws `fault` again with a name or an index added to the front of its path. The path is built only while a failed
+/// read unwinds, so a successful read pays nothing for it.
 [[noreturn, gnu::cold]] void throw_within(std::string_view name, const BadRecord& fault);
 [[noreturn, gnu::cold]] void throw_within(std::size_t index, const BadRecord& fault);
 
@@ -30,7 +30,7 @@ inline void check_size(std::string_view record) {
   if (record.size() > max_record_bytes) throw_too_large(record.size());
 }
 
-/// Calls a user's decoder, for which any exception but a fault of the system means a bad record.
+/// Calls a user's decoder, and turns its exceptions into `BadRecord`. A system fault passes through unchanged.
 template <class Decode>
 void run_decoder(const Decode& decode) {
   try {

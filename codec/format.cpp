@@ -18,7 +18,7 @@
 namespace millrace::detail {
 namespace {
 
-/// Makes every layout that `type` needs, so that a mistake in its rules shows before any record is read.
+/// Builds every layout that `type` needs, so that a mistake in its rules is reported before any record is read.
 void prepare(const Type& type, std::vector<const Type*>& done) {
   if (std::ranges::find(done, &type) != done.end()) return;
   done.push_back(&type);
@@ -83,7 +83,8 @@ class BigEndianFormat final : public JsonFormat {
   }
 };
 
-/// For a value that is simply some bytes. Only in files is there more to do than to pass them on.
+/// The base of formats whose encoding is arbitrary bytes. On a topic the bytes are used as they are. In a file they may
+/// need wrapping in JSON.
 class BytesFormat : public Format {
  public:
   void read(const Payload& payload, void* into) const override {
@@ -105,7 +106,7 @@ class BytesFormat : public Format {
  protected:
   virtual void decode(std::string_view bytes, void* into) const = 0;
   virtual void encode(const void* value, std::string& out) const = 0;
-  /// Text stays a string in JSON, whatever it looks like.
+  /// Returns true if the bytes must be written as a JSON string even when they are valid JSON themselves.
   [[nodiscard]] virtual bool is_text() const { return false; }
 
  private:
@@ -116,7 +117,7 @@ class BytesFormat : public Format {
   }
 };
 
-/// Of a string or `Bytes`.
+/// The format of a string or of `Bytes`.
 class RawFormat final : public BytesFormat {
  public:
   explicit RawFormat(const Type& type) : type_(type) {}
@@ -136,7 +137,8 @@ class OptionalTextFormat final : public Format {
   explicit OptionalTextFormat(const Type& type) : choice_(*type.choice), text_(*type.element) {}
 
   void read(const Payload& payload, void* into) const override {
-    // Kafka tells a null from empty bytes, and a null never gets here. A line or a cell cannot tell them apart.
+    // Kafka distinguishes null from empty bytes, and a null never reaches a format. In a line or a cell, the two look
+    // the same, so empty text is read as null.
     const bool none = payload.form == Form::json ? trimmed(payload.bytes) == "null"
                                                  : payload.form != Form::bytes && payload.bytes.empty();
     if (void* text = choice_.select(into, none ? 0 : 1)) text_.read(payload, text);
@@ -179,7 +181,7 @@ class DynamicFormat final : public Format {
       : Format(std::move(columns)), from_(std::move(from)), dump_(std::move(dump)) {}
 
   void read(const Payload& payload, void* into) const override {
-    // The storage is taken rather than borrowed, as `from_` may use another such codec.
+    // The spare value is moved out rather than used in place, because `from_` may call this function again.
     thread_local Json spare;
     Json value = std::exchange(spare, Json());
     if (payload.form == Form::row) {

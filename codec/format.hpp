@@ -12,7 +12,8 @@
 
 namespace millrace::detail {
 
-/// A `Codec` without its type. It never changes, and is safe from any thread.
+/// The implementation of a `Codec`, with the value's type erased so that it is compiled only once. A format is
+/// immutable, and any thread may use it.
 class Format {
  public:
   explicit Format(std::vector<std::string> columns = {}) : columns_(std::move(columns)) {}
@@ -24,10 +25,10 @@ class Format {
   virtual void write(const void* value, Form form, std::string& out) const = 0;
   [[nodiscard]] std::span<const std::string> columns() const { return columns_; }
 
-  /// False if the program's own code fills the value, so that a struct's Hana declaration does not matter.
+  /// Returns false if the program's own code fills in the value, so that a struct's Hana declaration does not matter.
   [[nodiscard]] virtual bool reads_by_declaration() const { return true; }
 
-  /// True if a value is simply its bytes on a topic, so that reading and writing it changes nothing.
+  /// Returns true if a value is simply its bytes on the topic, so that reading and writing it changes nothing.
   [[nodiscard]] virtual bool is_raw() const { return false; }
 
  private:

@@ -11,43 +11,44 @@ namespace millrace {
 
 class TextRules;
 
-/// The shape in which a key or a value is read or written.
+/// Where a key or a value is read from or written to. A codec may use a different representation for each.
 enum class Form {
-  /// As on a Kafka topic.
+  /// The bytes of a record on a Kafka topic.
   bytes,
-  /// As one line of a JSON Lines file: the same as `bytes`, unless those are binary or hold a line break; then `json`.
+  /// One line of a JSON Lines file. This is the same as `bytes`, but bytes that are binary or hold a line break are
+  /// wrapped in JSON.
   line,
-  /// As a JSON value, inside a `records:` line or on its way to CSV.
+  /// A JSON value, inside a line of a `records:` file or before it is converted to CSV.
   json,
-  /// As a row of a CSV file. For reading only.
+  /// A row of a CSV file. This form is only read, never written.
   row,
 };
 
 namespace detail {
 
 struct CsvRow {
-  /// The header's names. The same array, at the same address, for every row of one file.
+  /// The column names from the header. Every row of one file refers to the same array.
   std::span<const std::string> columns;
-  /// As many as there are columns, unquoted.
+  /// The cells, without their quotes. There is one for each column.
   std::span<const std::string_view> cells;
 };
 
 }  // namespace detail
 
-/// A key or a value on its way into a codec. Its views last only as long as the call that was given it.
+/// An encoded key or value, as it is passed to a codec. Its views are valid only during that call.
 struct Payload {
-  /// For a row, its text in the file.
+  /// The encoded bytes. For a CSV row, this is the row's text in the file.
   std::string_view bytes;
   Form form = Form::bytes;
-  /// The rest is for the library. This is set when `form` is `row`.
+  /// This member and the following ones are for the library's own use. `row` is set when `form` is `Form::row`.
   const detail::CsvRow* row = nullptr;
   /// How this run reads times and numbers. Null means the defaults.
   const TextRules* rules = nullptr;
-  /// Of its record, if it is read from one.
+  /// The headers and the Kafka timestamp of the record, if the payload comes from one.
   const Headers* headers = nullptr;
   const Time* timestamp = nullptr;
   bool is_key = false;
-  /// For a value, its record's key. Null if there is none.
+  /// For a value, the key of its record, or null if the record has no key.
   const Payload* key = nullptr;
 };
 

@@ -1,14 +1,16 @@
-// A key's bytes, by its kind:
+// The encoding of a key depends on its kind:
 //
 //   boolean                      0 or 1
 //   integer                      8 bytes, big-endian, the sign bit flipped if it is signed; 16 bytes for __int128
-//   real                         8 bytes of the double, all flipped if negative, else the sign bit; one zero, one NaN
+//   real                         the 8 bytes of the double, big-endian. All bits are flipped if it is negative, and
+//                                otherwise only the sign bit. Both zeros are encoded alike, and so are all NaNs
 //   time, duration, enumeration  the number that it holds
 //   string, bytes, json, custom  the bytes, with each 00 as 00 FF; then 00 01
 //   optional                     0; or 1 and the value
 //   variant                      the alternative's index as a varint, and the value
 //   tuple, record                the members in order
-//   list, set, map               1 before each element, or key and value; then 0. A hash table's go in order of bytes
+//   list, set, map               1 before each element, or before each key and its value; then 0. The entries of a
+//                                hash table are sorted by their bytes
 #include <millrace/codec/binary/ordered.hpp>
 
 #include <algorithm>
@@ -33,7 +35,7 @@ void append_unsigned(std::uint64_t value, std::string& out) {
 
 std::uint64_t read_unsigned(wire::Reader& in) { return static_cast<std::uint64_t>(in.sortable()) ^ wire::sign_bit; }
 
-/// Maps a double's bits to an integer in the same order, and back.
+/// Maps the bits of a double to an integer that sorts in the same order. The function is its own inverse.
 std::int64_t flip_negative(std::int64_t bits) {
   return bits < 0 ? bits ^ std::numeric_limits<std::int64_t>::max() : bits;
 }

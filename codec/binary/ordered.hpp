@@ -8,24 +8,25 @@
 #include <millrace/codec/binary/wire.hpp>
 #include <millrace/codec/reflect/type.hpp>
 
-/// Keys as bytes that sort as the keys do. No key is a prefix of another of its type, so more may be appended to one.
+/// Stores compare keys as bytes, so keys are encoded as bytes that sort in the same order as the keys do. No encoded
+/// key is a prefix of another key of the same type, so more bytes can be appended to a key without changing its order.
 namespace millrace::detail {
 
 void append_ordered(const Type& type, const void* key, std::string& out);
 
-/// `bytes` must be one whole key. Throws `Error`.
+/// Decodes a key. Throws `Error` unless `bytes` is exactly one key.
 void read_ordered(const Type& type, std::string_view bytes, void* into);
 
-/// Reads the key that `reader` starts with, and leaves what follows it. Throws `Error`.
+/// Decodes the key at the start of `reader`, and leaves the reader just after it. Throws `Error` if the key is corrupt.
 void read_ordered(const Type& type, wire::Reader& reader, void* into);
 
-/// What the bytes of all keys start with that are, or whose first member is, a string that starts with `text`. Nothing
-/// if keys of this type do not start with a string.
+/// Returns the common prefix of the encoded keys that begin with the string `text`. A key may be that string itself, or
+/// have it as its first member. Returns nothing if keys of this type do not begin with a string.
 [[nodiscard]] std::optional<std::string> ordered_prefix(const Type& type, std::string_view text);
 
 void append_ordered_text(std::string_view text, std::string& out);
 
-/// The same bytes as `append_ordered`, sooner for the usual keys.
+/// Appends the same bytes as `append_ordered`, but is faster for strings and integers.
 template <class K>
 void append_key(const K& key, std::string& out) {
   if constexpr (kind_of<K>() == Kind::string) {

@@ -1,4 +1,5 @@
-// A stored value is a version byte, 1, and then a value. A value is a mark and what the mark calls for:
+// A stored value is a version byte, which is 1, followed by a value. A value is a mark byte, which holds its kind and a
+// flag, followed by a body that depends on the kind:
 //
 //   nothing, boolean            -
 //   integer, enumeration        a zigzag varint; if flagged that is the high 64 bits, and a varint of the low follows
@@ -11,8 +12,8 @@
 //   variant                     a tag and a value
 //   record                      a varint count, and that many tags, each followed by its value
 //
-// A tag is 4 bytes, lowest first: a hash of the member's or the alternative's name. Any value can be skipped without
-// knowing its type, which is how a member that a struct has lost is passed over.
+// A tag is a 4-byte little-endian hash of the name of a member or an alternative. Any value can be skipped without
+// knowing its type, which is how a reader passes over a member that the struct no longer has.
 #include <millrace/codec/binary/stored.hpp>
 
 #include <algorithm>
@@ -29,10 +30,11 @@ namespace {
 
 constexpr std::uint8_t stored_version = 1;
 
-/// Bounds the stack. Deep enough for any record that was read from JSON.
+/// Limits the depth of recursion. It is enough for any record that was read from JSON.
 constexpr int max_stored_depth = 4 * max_nesting;
 
-/// A mark is the number of a `Kind`, with this bit set for true, for an optional with a value, and for a wide number.
+/// A mark is the number of a `Kind`. This bit is set for a boolean that is true, for an optional that has a value, and
+/// for a number that needs more than 64 bits.
 constexpr std::uint8_t flag = 0x80;
 static_assert(static_cast<int>(Kind::custom) == 17 && static_cast<int>(Kind::optional) == 9,
               "the numbers of the kinds are stored: add a new one at the end");
@@ -134,7 +136,7 @@ class StoredReader {
 
   [[noreturn]] static void corrupt() { throw SystemFault("stored data is corrupt"); }
 
-  // It is no fault of the record at hand, and skipping that would not help.
+  // This is a system fault, because the current record is not the cause and skipping it would not help.
   [[noreturn]] void changed(const Type& type, std::string_view found) const {
     throw SystemFault(fmt::format(
         "stored data holds {} where the program has {}{}; restore the type, or rename the member to start it afresh",
@@ -195,7 +197,7 @@ class StoredReader {
       case Kind::list:
       case Kind::set:
       case Kind::map: {
-        // Nothing is reserved, so a false count runs out of bytes before it runs out of memory.
+        // No memory is reserved in advance, so a corrupt count runs out of input before it runs out of memory.
         const std::uint64_t count = in_.varint();
         for (std::size_t i = 0; i < count; ++i) {
           type.collection->put(into, i, [&](void* key, void* element) {
@@ -221,7 +223,8 @@ class StoredReader {
     }
   }
 
-  // A value under a member's own name goes before one under its alias.
+  // Returns the index of the field for a tag, or `fields.size()` if there is none. A value that is stored under a
+  // member's own name takes precedence over one under its alias.
   static std::size_t index_of(const std::vector<Field>& fields, std::uint32_t tag,
                               const std::bitset<max_fields>& seen) {
     if (const auto own = std::ranges::find(fields, tag, &Field::tag); own != fields.end()) return own - fields.begin();
@@ -320,7 +323,7 @@ class StoredReader {
 
 }  // namespace
 
-// FNV-1a. Stored state depends on it.
+// The hash is FNV-1a. Stored state depends on it, so it must not change.
 std::uint32_t tag_of(std::string_view name) {
   std::uint32_t hash = 2'166'136'261;
   for (const char c : name) hash = (hash ^ static_cast<std::uint8_t>(c)) * 16'777'619;

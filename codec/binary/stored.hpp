@@ -7,29 +7,32 @@
 
 #include <millrace/codec/reflect/descriptor.hpp>
 
-/// Values as state stores and repartition frames hold them. A struct may gain, lose or reorder members between the
-/// program that writes and the one that reads, and may rename one that keeps its old name as an alias.
+/// The binary format of values in state stores and repartition frames. State outlives the program that wrote it, so the
+/// format lets a struct gain, lose or reorder members. A member can also be renamed, if it keeps its old name as an
+/// alias.
 namespace millrace::detail {
 
-/// What stands for the name of a member or an alternative.
+/// Returns the hash that stands for the name of a member or an alternative in stored bytes.
 [[nodiscard]] std::uint32_t tag_of(std::string_view name);
 
 void append_stored(const Type& type, const void* value, std::string& out);
 
-/// Overwrites all of `into`; a member that `bytes` lacks takes the value it has in `initial`, or without
-/// that in a value-initialized struct. Throws `Error` if `bytes` are corrupt or hold another kind of value.
+/// Decodes a value, overwriting all of `into`. A member that is missing from `bytes` is copied from `initial`, or from
+/// a value-initialized struct if `initial` is null. Throws `Error` if the bytes are corrupt or hold another kind of
+/// value.
 void read_stored(const Type& type, std::string_view bytes, void* into, const void* initial = nullptr);
 
-/// The same for a record that waits in a frame or a queue, whose type nothing has checked at the start. It also throws
-/// if `bytes` have a member that the type lacks, and lack one of the same kind, as after a rename without an alias.
+/// Like `read_stored`, for a record that has waited in a frame or a queue. No check at startup covers the types of such
+/// records, so this function also detects a rename without an alias. It throws if the bytes have an unknown member and
+/// also lack a member of the same kind.
 void read_in_transit(const Type& type, std::string_view bytes, void* into);
 
-/// The kind of each part of a type, by its path: `.items[].price` is `integer`. Stored values cannot be read as a type
-/// that has another kind at any of these paths.
+/// Maps the path of each part of a type to its kind, such as `.items[].price` to `integer`. Stored values cannot be
+/// read as a type that has a different kind at any of these paths.
 using StoredKinds = std::map<std::string, std::string>;
 [[nodiscard]] StoredKinds stored_kinds(const Type& type);
 
-/// The path of each member that has an earlier name, by that path with the earlier name at its end.
+/// Maps the old path of each member that has an alias to its current path. The old path ends with the alias.
 using StoredAliases = std::map<std::string, std::string>;
 [[nodiscard]] StoredAliases stored_aliases(const Type& type);
 

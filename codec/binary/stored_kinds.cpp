@@ -1,4 +1,4 @@
-// Lists the parts of a stored type, by which a program is compared with the state that it finds.
+// Lists the parts of a stored type, so that a program's types can be compared with those of existing state.
 #include <algorithm>
 #include <vector>
 
@@ -15,7 +15,7 @@ struct StoredParts {
   StoredAliases aliases;
 };
 
-// `enclosing` ends the walk of a record that contains itself.
+// `enclosing` holds the types around this one. It stops the recursion at a record that contains itself.
 void add_parts(const Type& type, const std::string& path, std::vector<const Type*> enclosing, StoredParts& parts) {
   std::string& kind = parts.kinds[path] = name_of(type.kind);
   if (std::ranges::count(enclosing, &type) > 0) return;
@@ -36,7 +36,7 @@ void add_parts(const Type& type, const std::string& path, std::vector<const Type
       const std::vector<Field>& fields = type.layout().fields;
       kind += fmt::format(" of {}", fields.size());
       for (std::size_t index = 0; index < fields.size(); ++index) {
-        // A long array's elements are told once.
+        // A long array lists only its first element, since all have the same type.
         if (index > 0 && fields[index].type == fields[index - 1].type && fields.size() > max_fields) continue;
         add_parts(*fields[index].type, fmt::format("{}[{}]", path, index), enclosing, parts);
       }

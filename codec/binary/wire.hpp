@@ -8,21 +8,21 @@
 
 #include <millrace/core/error.hpp>
 
-/// The numbers and strings of which millrace's binary formats are made.
+/// The encodings of numbers and strings that all of millrace's binary formats use.
 namespace millrace::detail::wire {
 
-/// Seven bits a byte, lowest first; the top bit says that more follow.
+/// Appends a varint: seven bits in each byte, lowest first. The top bit of a byte is set if more bytes follow.
 inline void append_varint(std::uint64_t value, std::string& out) {
   for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
   out.push_back(static_cast<char>(value));
 }
 
-/// A zigzag varint: 0, -1, 1, -2, ... are 0, 1, 2, 3, ...
+/// Appends a zigzag varint, in which 0, -1, 1, -2, ... become 0, 1, 2, 3, ...
 inline void append_signed(std::int64_t value, std::string& out) {
   append_varint((static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63), out);
 }
 
-/// A varint length, then the bytes.
+/// Appends the length as a varint, and then the bytes.
 inline void append_bytes(std::string_view bytes, std::string& out) {
   append_varint(bytes.size(), out);
   out.append(bytes);
@@ -35,7 +35,7 @@ inline void append_bytes(std::string_view bytes, std::string& out) {
 inline constexpr std::size_t sortable_size = 8;
 inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
-/// Eight bytes that sort as the number does: big-endian, with the sign bit flipped.
+/// Writes eight bytes that sort as the number does: big-endian, with the sign bit flipped.
 inline void put_sortable(std::int64_t value, char* at) {
   const std::uint64_t bits = to_big_endian(static_cast<std::uint64_t>(value) ^ sign_bit);
   std::memcpy(at, &bits, sizeof bits);

@@ -10,13 +10,18 @@
 
 namespace millrace {
 
-/// One change to a database's row, as Debezium's JSON has it, with or without the schema wrapper.
+/// One insert, update or delete of a database row, read from Debezium's JSON, with or without the schema wrapper. Read
+/// a `stream<Change<Row>>` to act on each change, or use `Topology::change_table` to get the current rows.
 template <class Row>
 struct Change {
-  /// `before` is also empty where the database logs too little of the old row to make a `Row`. `time` is that of the
-  /// change in the database or, where that is not given, of its capture. `unavailable` names the fields of `after` that
-  /// the database has not logged, because they are large and have not changed. Those hold their values in `Row{}`.
-  /// A name such as `before.quantity` is a field of `before` that may not have been logged.
+  /// `before` and `after` are the old and the new row. `before` is also empty if the database logs too little of the
+  /// old row to make a `Row`.
+  ///
+  /// `time` is when the database made the change or, if that is not given, when Debezium captured it.
+  ///
+  /// `unavailable` names the fields of `after` that the database did not log, because they are large and did not
+  /// change. They hold the values that they have in `Row{}`. A name such as `before.quantity` refers to a field of
+  /// `before` that may not have been logged.
   BOOST_HANA_DEFINE_STRUCT(Change, (ChangeKind, op), (std::optional<Row>, before), (std::optional<Row>, after),
                            (Time, time), (std::string, table), (std::vector<std::string>, unavailable));
 
@@ -32,7 +37,8 @@ inline constexpr auto field_rules<Change<Row>> = std::tuple{defaulted(&Change<Ro
 template <>
 inline constexpr auto enum_names<ChangeKind> = std::array{"c", "r", "u", "d", "t", "tombstone"};
 
-/// For the key of a Debezium record: a struct of the key's columns; or, if there is one column, its value.
+/// Returns a codec for the key of a Debezium record. `K` is a struct of the key's columns or, if the key has only one
+/// column, the type of that column.
 template <class K>
 [[nodiscard]] Codec<K> change_key_codec() {
   return Codec<K>(detail::change_key_format(detail::type_of<K>()));

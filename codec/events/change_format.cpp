@@ -17,7 +17,7 @@
 namespace millrace::detail {
 namespace {
 
-// Null if there is no key, or it is not JSON.
+// Returns a JSON null if there is no key, or if the key is not JSON.
 Json key_as_json(const Payload* key) {
   if (key == nullptr || key->bytes.starts_with('\0')) return {};
   try {
@@ -33,7 +33,8 @@ const Json& member_or_null(const Json& object, std::string_view path) {
   return found != nullptr ? *found : null;
 }
 
-// The source's own time is 0 in some connectors' snapshots. `time` is what a `Change` is written with.
+// Some connectors set `source.ts_ms` to 0 in snapshots, so a zero is passed over. The field `time` is present when this
+// library wrote the change.
 Time time_of_change(const Json& change) {
   for (const char* path : {"source.ts_ms", "ts_ms"}) {
     const Json& stamp = member_or_null(change, path);
@@ -43,7 +44,8 @@ Time time_of_change(const Json& change) {
   return written != nullptr ? rules_or_default(nullptr).time(*written) : time_before_all;
 }
 
-// This learns no shape from a row without declared fields, since a new row of that shape would then pass too.
+// Reads an old row, which may have none of the declared fields. No shape is learnt from such a row, because a new row
+// of that shape would then be accepted too.
 void read_old_row(const Type& type, std::string_view text, const TextRules& rules, void* into) {
   try {
     read_json_record(type, text, rules, into);
@@ -87,7 +89,7 @@ class ChangeReader {
     }
     read_before(operation, unavailable);
 
-    // MySQL's connector has called a snapshot's rows creations.
+    // Some versions of the MySQL connector label the rows of a snapshot as inserts.
     const std::string_view snapshot = member_or_null(change_, "source.snapshot").scalar_text();
     if (operation == ChangeKind::create && !snapshot.empty() && snapshot != "false") operation = ChangeKind::snapshot;
     member<Time>("time") = time_of_change(change_);
@@ -112,7 +114,7 @@ class ChangeReader {
     return name != nullptr ? name->scalar_text() : "";
   }
 
-  // Such a change has its rows as their type writes them.
+  // In a change that this library wrote, the rows are the plain JSON of their C++ type, without Debezium's encodings.
   [[nodiscard]] bool was_written_by_library() const {
     return exact_member(&change_, "time") != nullptr && exact_member(&change_, "source") == nullptr;
   }
@@ -148,7 +150,7 @@ class ChangeReader {
     }
   }
 
-  // Leaves it empty if the database has logged too little of the old row to make one.
+  // Leaves `before` empty if the database has logged too little of the old row to make a `Row`.
   void read_before(ChangeKind operation, std::vector<std::string>& unavailable) const {
     std::vector<std::string> unlogged;
     try {
@@ -161,7 +163,8 @@ class ChangeReader {
     for (const std::string& name : unlogged) unavailable.push_back("before." + name);
   }
 
-  // PostgreSQL logs only the key of a deleted row by default, and nothing in the change says so.
+  // By default PostgreSQL logs only the key of a deleted row, and nothing in the change says so. This adds the columns
+  // that hold only filler values to `unlogged`.
   void name_fillers(std::vector<std::string>& unlogged) const {
     const std::string_view source = connector();
     const bool may_be_postgres = source.empty() || source.starts_with("postgres") || source.starts_with("yugabyte");
@@ -173,7 +176,7 @@ class ChangeReader {
     const Json& key = open_connect_wrapper(whole_key).value;
     if (!holds_only_key(type, row, schema, key)) return;
     for (const std::string& name : row.names()) {
-      // A column alone passes that test if it is a filler which the type reads.
+      // A row of just this column passes the same test if the column is a filler that the type reads.
       if (!holds_only_key(type, Json::object({{name, *exact_member(&row, name)}}), schema, key)) continue;
       const Field* read_by = type.kind == Kind::record ? member_for_column(type, row, name) : nullptr;
       unlogged.emplace_back(read_by != nullptr ? read_by->name : std::string_view(name));
@@ -203,7 +206,8 @@ class ChangeFormat final : public ConnectFormat {
 
 class ChangeKeyFormat final : public ConnectFormat {
  public:
-  // A member of a row is read as the row has it. A string in a key keeps its column's text, even that of a decimal.
+  // With `is_row_member`, a column is decoded as it would be in a row. Otherwise a string keeps the column's text as it
+  // is, even for a decimal.
   ChangeKeyFormat(const Type& type, bool is_row_member) : type_(type), is_row_member_(is_row_member) {}
 
   void read_with(const Json& columns, const Json* schema, const Payload& payload, void* into) const override {
@@ -241,7 +245,7 @@ class ChangeKeyFormat final : public ConnectFormat {
 }  // namespace
 
 void ConnectFormat::read(const Payload& payload, void* into) const {
-  // The storage is taken rather than borrowed, as a member's own codec may use another such format.
+  // The spare value is moved out rather than used in place, because a member's own codec may call this function again.
   thread_local Json spare;
   Json whole = std::exchange(spare, Json());
   if (payload.form == Form::row) {
@@ -265,7 +269,7 @@ SharedFormat change_key_format(const Type& key) { return std::make_shared<Change
 std::string identity_of_key(const Payload& key) {
   const Json whole = key_as_json(&key);
   if (whole.is_null()) {
-    // A registry's framing is a zero and the schema's id.
+    // Schema Registry's framing is a zero byte followed by the schema's id.
     constexpr std::size_t framing = 5;
     return std::string(key.bytes.substr(key.bytes.starts_with('\0') && key.bytes.size() > framing ? framing : 0));
   }

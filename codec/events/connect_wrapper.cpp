@@ -10,7 +10,7 @@
 namespace millrace::detail {
 namespace {
 
-/// Spares all other records a second scan.
+/// A quick test that saves parsing every other record twice.
 bool starts_as_wrapper(std::string_view text) {
   text = trimmed(text);
   if (!text.starts_with('{')) return false;

@@ -16,12 +16,15 @@ struct ConnectValue {
   const Json* schema = nullptr;
 };
 
-/// The parts of a wrapper, or `whole` itself if it is none. Some pipelines drop the schema, so that may be missing.
+/// Returns the payload and the schema of a wrapper, or `whole` itself if it is not a wrapper. Some pipelines drop the
+/// schema, so the schema may be null.
 [[nodiscard]] ConnectValue open_connect_wrapper(const Json& whole);
 
-/// A wrapper's payload as `type` reads it, with dates, times and decimals by the schema's logical types. Nothing if the
-/// text is not a wrapper with both parts, or if `type` would read the wrapper itself: a `Json`, a map, or a struct that
-/// declares `schema` or `payload`. Throws `BadRecord`.
+/// Returns a wrapper's payload as JSON that `type` can read. Dates, times and decimals are converted according to the
+/// schema's logical types. Throws `BadRecord` if they cannot be.
+///
+/// Returns nothing if the text is not a wrapper with both parts. Also returns nothing if `type` would read the wrapper
+/// itself, as do a `Json`, a map, and a struct that declares `schema` or `payload`.
 [[nodiscard]] std::optional<std::string> connect_payload_for(const Type& type, std::string_view text,
                                                              const TextRules& rules);
 

@@ -48,7 +48,7 @@ std::string decimal_in_base64(const Json& bytes, const Json& scale) {
   return decimal_text(digits, 0).append(digits != 0 ? static_cast<std::size_t>(-places->value) : 0, '0');
 }
 
-// The text of a decimal that the schema or the value itself says to be one.
+// Returns the text of a decimal, if the schema or the value itself says that the value is a decimal.
 std::optional<std::string> stated_decimal(const Json& value, const Json* schema) {
   // A NUMERIC column without a scale gives each value its own.
   const Json* own_scale = value.size() == 2 ? exact_member(&value, "scale") : nullptr;
@@ -68,7 +68,7 @@ class ColumnWriter {
   ColumnWriter(ColumnsOf whole, const TextRules& rules, std::string& out)
       : is_document_(whole == ColumnsOf::document), is_key_(whole == ColumnsOf::key), rules_(rules), out_(out) {}
 
-  // `member` is null for a value that is no member of a struct.
+  // `member` is null if the value is not a member of a struct.
   void write(const Type& declared, const Field* member, const Json& value, const Json* schema) {
     const Type& type = without_optional(declared);
     if (value.is_null()) return value.dump(out_);
@@ -89,7 +89,7 @@ class ColumnWriter {
       case Kind::map:
       case Kind::list:
       case Kind::set:
-        // A json column is text.
+        // A database column of type json arrives as a string.
         if (value.is_string()) return write_parts(type, Json::parse(value.scalar_text()), nullptr);
         return write_parts(type, value, schema);
       default:
@@ -100,7 +100,7 @@ class ColumnWriter {
  private:
   void write_parts(const Type& type, const Json& value, const Json* schema) {
     if (!value.is_object() && !value.is_array()) return value.dump(out_);
-    // A type that contains itself could otherwise open text within text without end.
+    // Without this limit, a recursive type could keep parsing JSON strings within JSON strings.
     if (++depth_ > max_nesting) throw BadRecord(fmt::format("it is nested deeper than {}", max_nesting));
     out_ += value.is_object() ? '{' : '[';
     for (std::size_t index = 0; index < value.size(); ++index) {
@@ -131,7 +131,7 @@ class ColumnWriter {
     member != nullptr ? write(*member->type, member, part, schema_of_field(schema, name)) : void(out_ += "null");
   }
 
-  // False unless the value is one of MongoDB's wrappers, such as {"$numberLong":"7"}.
+  // Returns false, and writes nothing, unless the value is one of MongoDB's wrappers, such as {"$numberLong":"7"}.
   bool write_extended(const Type& type, const Field* member, const Json& value) {
     if (!value.is_object() || value.size() == 0 || !value.names().front().starts_with('$')) return false;
     const std::string& name = value.names().front();
@@ -173,7 +173,8 @@ class ColumnWriter {
           is_decimal ? "" : "give the member a rule decimal(member, precision, scale) with the column's scale, or ",
           send_schemas));
     }
-    // A whole number from an integer column is a decimal member's digits, as in any JSON.
+    // For a decimal member, a whole number from an integer column holds the digits without the point, as in any other
+    // JSON.
     const bool is_text_or_real =
         number && (value.is_string() || (is_decimal && (!number->is_plain_integer() || is_real_column(schema))));
     is_text_or_real ? write_decimal(type, member, text) : value.dump(out_);
@@ -226,7 +227,7 @@ class ColumnWriter {
     append_quoted(fmt::format("{}T00:00:00.000Z", text), out_);
   }
 
-  // As RFC 3339, with every digit.
+  // Writes a time as RFC 3339, without losing precision.
   void write_ticks(std::int64_t ticks, TimeUnit unit) {
     const Int128 nanos = converted_ticks(ticks, unit, {1, 1'000'000'000});
     const Int128 milliseconds = floor_divide(nanos, 1'000'000);

@@ -19,20 +19,22 @@ struct EventMetadata {
   std::string correlation_id;
   std::string causation_id;
   std::string user_id;
-  /// Who produced it.
+  /// The service that produced the event.
   std::string source;
 
   friend bool operator==(const EventMetadata&, const EventMetadata&) = default;
 };
 
-/// A domain event. It is read from any of the `usual_envelopes`, and written as these members, of which only `type`,
-/// `occurred_at` and `data` must be present in the input. If `T` is a variant, `type` chooses the alternative.
+/// A domain event: data of type `T`, with the id, type, version and time that its envelope gives it.
+///
+/// It is read from any of the `usual_envelopes`, and written as a JSON object of these members. Input in that form
+/// needs only `type`, `occurred_at` and `data`. If `T` is a variant, `type` chooses the alternative.
 template <class T>
 struct Event {
   std::string id;
   std::string type;
   std::int32_t version = 1;
-  /// `Time::min()` if neither its envelope nor its record has a time.
+  /// This is `Time::min()` if neither the envelope nor the Kafka record has a time.
   Time occurred_at;
   std::string aggregate_id;
   T data{};
@@ -51,7 +53,7 @@ template <class T>
 inline constexpr auto field_rules<Event<T>> =
     std::tuple{defaulted(&Event<T>::id), defaulted(&Event<T>::version), defaulted(&Event<T>::aggregate_id)};
 
-/// In a variant of events, each goes by the name of its data.
+/// In a variant of events, each event is tagged with the name of its data type.
 template <class T>
 inline constexpr std::string_view type_tag<Event<T>> = type_tag<T>;
 
@@ -60,7 +62,7 @@ namespace detail {
 template <class T>
 concept PlainData = !Versioned<T> && !instance_of<T, std::variant>;
 
-/// Gives an event the version of its data, and the data's name for a type if it has none.
+/// Sets an event's version and type from its data. A type that is already set is kept, unless the data is a variant.
 template <class T, class Data>
 void label_event(Event<T>& event, const Data& data) {
   if constexpr (instance_of<Data, std::variant>) {
@@ -115,7 +117,8 @@ void write_event(const void* value, std::string& out) {
 
 }  // namespace detail
 
-/// Reads events from the first of these envelopes that a record is in. It writes them as their own members.
+/// Returns a codec that reads each event from the first of these envelopes that its record is in. It writes an event as
+/// a JSON object of the members of `Event`.
 template <class T>
 [[nodiscard]] Codec<Event<T>> event_codec(std::vector<Envelope> envelopes) {
   return Codec<Event<T>>(detail::event_format(
@@ -132,7 +135,7 @@ Codec<Event<T>> Event<T>::codec(detail::LibraryType /*tag*/) {
 
 BOOST_HANA_ADAPT_STRUCT(millrace::EventMetadata, correlation_id, causation_id, user_id, source);
 
-/// What `BOOST_HANA_ADAPT_STRUCT` would write, if it took templates.
+/// This is what `BOOST_HANA_ADAPT_STRUCT` would generate, if it accepted templates.
 template <class T>
 struct boost::hana::accessors_impl<millrace::Event<T>> {
   static constexpr auto apply() {

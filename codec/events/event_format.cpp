@@ -13,7 +13,8 @@
 namespace millrace::detail {
 namespace {
 
-// An event's member `data`, if that is a struct which can be read without any of its fields. Otherwise null.
+// Returns the event's member `data` if it is a struct whose fields are all optional or defaulted. Otherwise returns
+// null.
 const Field* data_without_required_fields(const Type& event) {
   const std::vector<Field>& members = event.layout().fields;
   const auto data = std::ranges::find(members, "data", &Field::name);
@@ -22,7 +23,7 @@ const Field* data_without_required_fields(const Type& event) {
   return !fields.empty() && std::ranges::all_of(fields, may_be_missing) ? &*data : nullptr;
 }
 
-// Whether each member is as a missing field leaves it.
+// Returns true if every member has the value that it would get if its field were missing.
 bool has_only_defaults(const Layout& layout, const void* record) {
   return std::ranges::all_of(layout.fields, [&](const Field& field) {
     if (!field.defaulted)
@@ -46,8 +47,8 @@ class EventFormat final : public Format {
         members_(std::move(members)),
         lenient_data_(reads_members_ ? data_without_required_fields(type.type) : nullptr) {}
 
-  // Reading an event's own members is several times as fast as opening an envelope, but slow to fail. The result is the
-  // same whichever is tried first.
+  // Reading the members of `Event` directly is several times as fast as opening an envelope, but slow when it fails. So
+  // it is tried first only if it suited the previous record. The result is the same either way.
   void read(const Payload& payload, void* into) const override {
     thread_local bool last_was_foreign = false;
     if (reads_members_ && (!last_was_foreign || payload.form == Form::row)) {
@@ -85,7 +86,8 @@ class EventFormat final : public Format {
     if (lenient_data_ == nullptr || payload.form == Form::row) return;
     void* const data = lenient_data_->in(into);
     if (!has_only_defaults(lenient_data_->type->layout(), data)) return;
-    // The data may have had only other fields, which the reader of a whole event lets pass.
+    // The data may have had only undeclared fields. Reading the whole event does not detect that, so check the data by
+    // itself.
     const std::optional<Json> given = EventRecord(payload).find("data");
     if (!given) return;
     try {

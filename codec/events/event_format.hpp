@@ -8,20 +8,21 @@
 
 namespace millrace::detail {
 
-/// What the format of events must know of one `Event<T>`.
+/// Describes one `Event<T>` to the event format, with `T` erased.
 struct EventType {
   const Type& type;
-  /// Its data can be read without a look at its type's name and its version.
+  /// True if the data can be read without looking at the event's type and version.
   bool is_plain = false;
   void (*read)(OpenedEvent& opened, void* into) = nullptr;
   void (*write)(const void* event, std::string& out) = nullptr;
 };
 
-/// Reads events from the first of the envelopes that fits, and writes their own members. With no envelopes, it reads
-/// the usual ones.
+/// Returns a format that reads each event from the first envelope that fits, and writes the members of `Event`. If
+/// `envelopes` is empty, it uses the usual ones.
 [[nodiscard]] SharedFormat event_format(const EventType& type, std::vector<Envelope> envelopes);
 
-/// Tells whether a record's headers alone are an event of this format, as those of a CloudEvent without data are.
+/// Returns a function that says whether a record's headers alone make an event of this format, as they do for a
+/// CloudEvent without data.
 [[nodiscard]] std::function<bool(const Headers&)> envelope_in_headers(const SharedFormat& format);
 
 }  // namespace millrace::detail

@@ -12,7 +12,7 @@ namespace millrace::detail {
 
 inline constexpr std::string_view connect_decimal = "org.apache.kafka.connect.data.Decimal";
 
-/// What a whole number counts.
+/// The unit in which a whole number counts time.
 struct TimeUnit {
   /// One tick is this fraction of a second.
   std::int64_t numerator = 1;
@@ -21,23 +21,25 @@ struct TimeUnit {
   bool is_since_epoch = true;
 };
 
-/// The unit of a logical type such as `io.debezium.time.MicroTimestamp`. Nothing if the name is of no such type.
+/// Returns the unit of a logical type such as `io.debezium.time.MicroTimestamp`, or nothing if the name is not a type
+/// of time.
 [[nodiscard]] std::optional<TimeUnit> unit_of_logical_type(std::string_view name);
 
-/// The unit of a time or a duration.
+/// Returns the unit of a C++ time or duration.
 [[nodiscard]] TimeUnit unit_of_member(const Type& type);
 
-/// The count in another unit, rounded down.
+/// Converts a count to another unit, rounding down.
 [[nodiscard]] Int128 converted_ticks(std::int64_t ticks, TimeUnit from, TimeUnit to);
 
-/// Whether a count since the epoch is likely to be in this unit. A count in a coarser unit would land in the first
-/// weeks of 1970, and one in a finer unit thousands of years ahead.
+/// Returns true if a count since the epoch is likely to be in this unit. A count in a coarser unit would land in the
+/// first weeks of 1970, and a count in a finer unit would land thousands of years ahead.
 [[nodiscard]] bool is_likely_time(std::int64_t ticks, TimeUnit unit);
 
-/// Whether `--time-format` says what a plain number counts, so that nothing need be guessed.
+/// Returns true if `--time-format` gives the unit of a plain number, so that there is no need to guess.
 [[nodiscard]] bool states_epoch_unit(const TextRules& rules);
 
-/// A decimal's digits, from its bytes: two's complement, the highest first. Throws `BadRecord`.
+/// Returns a decimal's digits from its bytes, which are big-endian two's complement. Throws `BadRecord` if they need
+/// more than 128 bits.
 [[nodiscard]] Int128 digits_in(std::string_view bytes);
 
 }  // namespace millrace::detail

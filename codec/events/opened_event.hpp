@@ -13,18 +13,19 @@
 
 namespace millrace::detail {
 
-/// A record in which the paths of any envelope can be looked up. It views the payload.
+/// A parsed record, in which the paths of any envelope can be looked up. The payload must outlive it.
 class EventRecord {
  public:
   /// A value that is not JSON has no fields, but may still have its envelope in headers.
   explicit EventRecord(const Payload& payload);
 
-  /// Nothing for a null too.
+  /// Returns the value at an envelope's path, or nothing if it is missing or null.
   [[nodiscard]] std::optional<Json> find(std::string_view path) const;
-  /// A CloudEvent whose content type says that it is structured is in no envelope of `ce_` headers.
+  /// Returns true if the record is in this envelope. A CloudEvent whose content type says that it is structured never
+  /// matches an envelope of `ce_` headers.
   [[nodiscard]] bool is_in(const Envelope& envelope) const;
   [[nodiscard]] bool has_data(const Envelope& envelope) const;
-  /// Throws `BadRecord` for a batch of CloudEvents, or one in another format than JSON.
+  /// Throws `BadRecord` for a batch of CloudEvents, and for a structured CloudEvent that is not JSON.
   void check_content_type() const;
   /// Throws `BadRecord` if the value is not JSON.
   [[nodiscard]] const Json& json() const;
@@ -32,23 +33,25 @@ class EventRecord {
 
  private:
   const Payload& payload_;
-  /// What follows `application/cloudevents` in the content type, without parameters. Nothing for any other type.
+  /// The part of the content type after `application/cloudevents`, without parameters. It is not set for any other
+  /// content type.
   std::optional<std::string_view> structured_as_;
   Json json_;
   std::exception_ptr fault_;
 };
 
-/// An event whose envelope has been read, and whose data is yet to be. All of it throws `BadRecord`.
+/// An event whose envelope has been read, but whose data has not. Its functions throw `BadRecord` if the record does
+/// not fit.
 class OpenedEvent {
  public:
-  /// The arguments must outlive it.
+  /// The record and the envelope must outlive this object.
   OpenedEvent(const EventRecord& record, const Envelope& envelope);
 
-  /// Empty if the part is missing.
+  /// Returns one part of the envelope as text, or an empty string if the record lacks it.
   [[nodiscard]] std::string text(std::string Envelope::* part) const;
   void read_data(const Type& as_type, void* into) const;
 
-  /// Makes `OrderPlaced.v2` the type `OrderPlaced` in version 2.
+  /// Splits a type such as `OrderPlaced.v2` into the type `OrderPlaced` and the version 2.
   void take_version_from_type();
   void check_version(std::int32_t oldest, std::int32_t newest) const;
   [[noreturn]] void refuse_type(const Type& variant) const;

@@ -11,7 +11,7 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::string_view placeholder_text = "__debezium_unavailable_value";
-// The same for a column of bytes, an hstore as JSON text, and an array of UUIDs.
+// The forms that the placeholder takes in a column of bytes, in an hstore as JSON text, and in an array of UUIDs.
 constexpr std::string_view placeholder_in_base64 = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==";
 constexpr std::string_view placeholder_in_hstore = R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})";
 constexpr std::string_view placeholder_uuid = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
@@ -22,7 +22,7 @@ Json json_of_value(const Type& type, const void* value) {
   return Json::parse(text);
 }
 
-// Whether it is the zero of some type of column.
+// Returns true if the value is the zero or empty value of some column type.
 bool is_zero(const Json& value) {
   if (value.is_array()) return value.size() == 0;
   if (value.is_object()) return std::ranges::all_of(value.elements(), is_zero);
@@ -57,7 +57,7 @@ bool is_placeholder(const Json& column) {
   }
   if (column.is_object()) return column.size() == 1 && column.names().front() == placeholder_text;
   if (column.size() == 1) return is_placeholder(column[0]) || column[0].scalar_text() == placeholder_uuid;
-  // An array of numbers has one for each byte of the text.
+  // In an array of numbers, the placeholder has one number for each byte of its text.
   return std::ranges::equal(column.elements(), placeholder_text, [](const Json& number, char byte) {
     return number.is_number() && number.as_double() == static_cast<double>(byte);
   });

@@ -28,15 +28,16 @@ struct Upcaster {
 
 }  // namespace detail
 
-/// A step in `upcasters`: a function from an event's data in this version to that in the next. It must name its
-/// argument's type.
+/// Makes a step for `upcasters`. `function` converts an event's data from this `Version` to the next one. Its parameter
+/// must have a named type, not `auto`.
 template <std::int32_t Version, class F>
 [[nodiscard]] constexpr detail::Upcaster<Version, F> from_version(F function) {
   return {function};
 }
 
-/// The steps by which older versions of an event's data become a `T`, oldest first. With an empty tuple, `T` is
-/// version 1. Unless this is specialized, versions are not looked at.
+/// A topic keeps old versions of an event after the program has moved on. Specialize this with the steps that convert
+/// older versions of the data into a `T`, oldest first. With an empty tuple, `T` is version 1. Without a
+/// specialization, the version of an event is ignored.
 ///
 ///     template <>
 ///     inline constexpr auto mr::upcasters<Deposit> =
@@ -52,7 +53,8 @@ using Upcasters = std::remove_const_t<decltype(upcasters<T>)>;
 template <class T>
 concept Versioned = !std::is_same_v<Upcasters<T>, Unversioned>;
 
-/// The version that step number `Step` takes; past the last step, that of `T` itself.
+/// Returns the version that the step at index `Step` takes. For the index after the last step, returns the version of
+/// `T` itself.
 template <Versioned T, std::size_t Step = std::tuple_size_v<Upcasters<T>>>
 consteval std::int32_t version_at() {
   if constexpr (Step < std::tuple_size_v<Upcasters<T>>) {
@@ -64,7 +66,7 @@ consteval std::int32_t version_at() {
   }
 }
 
-/// Reads the data, as the steps before `Step` leave it.
+/// Reads the event's data in its own version, and applies the steps before `Step` to it.
 template <Versioned T, std::size_t Step = std::tuple_size_v<Upcasters<T>>, class Data>
 void read_upcast(const OpenedEvent& opened, Data& into) {
   if (opened.version == version_at<T, Step>()) return opened.read_data(type_of<Data>(), &into);

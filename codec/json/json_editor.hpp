@@ -7,19 +7,20 @@
 
 namespace millrace::detail {
 
-/// Overwrites a `Json` in place, so that records of one shape reuse its storage.
+/// Overwrites a `Json` in place, so that records with the same structure reuse its memory.
 class JsonEditor {
  public:
   explicit JsonEditor(Json& json) : json_(json) {}
 
-  /// `text` must be right for the kind.
+  /// `text` must be valid for the kind. It is not checked.
   void set_scalar(Json::Kind kind, std::string_view text) {
     if (json_.size() != 0) finish(kind, 0);
     json_.kind_ = kind;
     assign_text(text, json_.text_);
   }
 
-  /// Call one of these with 0, 1, ..., n - 1, overwrite what it returns, and then call `finish` with n.
+  /// To write an array or an object of n parts, call `element` or `member` with 0, 1, ..., n - 1, and overwrite each
+  /// result. Then call `finish` with n.
   Json& element(std::size_t index) {
     return index < json_.elements_.size() ? json_.elements_[index] : json_.elements_.emplace_back();
   }
@@ -37,7 +38,8 @@ class JsonEditor {
     json_.names_.resize(kind == Json::Kind::object ? count : 0);
   }
 
-  /// Leaves each name of an object in its first place, with its last value. True if any was repeated.
+  /// Removes repeated names from an object. Each name keeps its first position and its last value. Returns true if any
+  /// name was repeated.
   bool merge_repeats();
 
  private:

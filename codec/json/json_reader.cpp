@@ -21,7 +21,7 @@ using Value = JsonScanner::Value;
 
 constexpr bool starts_number(char first) { return first == '-' || is_digit(first); }
 
-/// True if an object in it repeats a name.
+/// Reads any value into a `Json`. Returns true if an object within the value repeats a name.
 bool read_dynamic(JsonScanner& in, Value& value, Json& into) {
   JsonEditor editor(into);
   bool repeats = false;
@@ -54,10 +54,10 @@ bool read_dynamic(JsonScanner& in, Value& value, Json& into) {
   }
 }
 
-/// `quoted` is a number in a string.
+/// How well a type suits a JSON value, from worst to best. `quoted` means a number within a string.
 enum class Fit { none, quoted, possible, natural };
 
-/// How well a type suits the JSON value that starts with `token`, as the alternative of a variant.
+/// Rates a variant's alternative against the JSON value that starts with `token`.
 Fit fit_of(const Type& type, std::string_view token) {
   const char first = token.front();
   const auto when = [](bool suits, Fit fit = Fit::natural) { return suits ? fit : Fit::none; };
@@ -102,7 +102,7 @@ class TypedReader {
  public:
   TypedReader(JsonScanner& in, const TextRules& rules) : in_(in), rules_(rules) {}
 
-  /// The commonest values are read in line, where the parser's state stays in registers.
+  /// The most common kinds of value are read inline, so that the parser's state stays in registers.
   [[gnu::always_inline]] void read(const Type& type, Value& value, void* into) {
     if (type.kind == Kind::string && JsonScanner::first_char(value) == '"') {
       return assign_text(in_.content(value), as<std::string>(into));
@@ -115,7 +115,7 @@ class TypedReader {
     read_other(type, value, into);
   }
 
-  /// Whether the struct that was finished last had fields in the text, but none of its own.
+  /// Returns true if the object that was last read into a struct had fields, but none that the struct declares.
   [[nodiscard]] bool found_only_other_fields() const { return found_only_other_fields_; }
 
  private:
@@ -148,7 +148,7 @@ class TypedReader {
     throw_mismatch(expectation_of(type), JsonScanner::token(value));
   }
 
-  /// False if the value is of the wrong kind.
+  /// Reads the less common kinds. Returns false if the JSON value is of the wrong kind.
   [[gnu::noinline]] bool read_rarer(const Type& type, char first, Value& value, void* into) {
     if (fit_of(type, JsonScanner::token(value)) == Fit::none) return false;
     switch (type.kind) {
@@ -201,7 +201,7 @@ class TypedReader {
 
   [[gnu::noinline]] void read_record(const Layout& layout, Value& value, void* into) {
     const std::span<const Field> fields = layout.fields;
-    // Each of these has a bit for each field.
+    // These masks have one bit for each field.
     std::uint64_t unseen = fields.empty() ? 0 : ~std::uint64_t{0} >> (max_fields - fields.size());
     std::uint64_t named = 0;
     std::uint64_t named_otherwise = 0;
@@ -233,7 +233,7 @@ class TypedReader {
     }
   }
 
-  /// False if the field is to have its default.
+  /// Returns false if the value is a null that stands for the field's default.
   [[gnu::always_inline]] bool read_field(const Field& field, Value& member, void* record) {
     if (JsonScanner::first_char(member) == 'n' && takes_default_for_null(field)) {
       in_.skip(member);
@@ -257,7 +257,7 @@ class TypedReader {
     }
   }
 
-  /// Those of the `candidates` that answer to the name.
+  /// Returns the mask of the `candidates` that accept `name` as an inexact match.
   static std::uint64_t answering_to(std::span<const Field> fields, std::uint64_t candidates, std::string_view name) {
     std::uint64_t found = 0;
     for (; candidates != 0; candidates &= candidates - 1) {
@@ -267,8 +267,8 @@ class TypedReader {
     return found;
   }
 
-  /// Goes through an object again, for the `wanted` fields, which it has under other names than their exact ones.
-  /// Returns the fields that got a value.
+  /// Makes a second pass over an object, to read the `wanted` fields that appear under inexact names. Returns the mask
+  /// of the fields that got a value.
   [[gnu::noinline]] std::uint64_t read_by_other_names(std::span<const Field> fields, std::uint64_t wanted,
                                                       JsonScanner::Object& object, void* into) {
     bool has_members = false;
@@ -293,7 +293,8 @@ class TypedReader {
   }
 
   void read_map(const Type& type, Value& value, void* into) {
-    // A key is the program's own text, whatever the settings for the input's times and numbers.
+    // A map key is read without the settings for the input's numbers, because it is the program's own text. Only a key
+    // that is a time follows the settings.
     const TextRules& plain_rules = type.key->kind == Kind::time ? rules_ : rules_or_default(nullptr);
     std::size_t count = 0;
     JsonScanner::Object object = JsonScanner::object(value);
@@ -325,7 +326,7 @@ class TypedReader {
 
     std::exception_ptr first_fault;
     for (const Fit wanted : {Fit::natural, Fit::possible, Fit::quoted}) {
-      // A struct that the tag names comes before a map, wherever it was declared.
+      // A struct that the `"type"` field names is preferred to a map, whatever their order in the variant.
       for (const bool records : {true, false}) {
         for (const Field& alternative : alternatives) {
           if (is_record(alternative) != records || fit_of(*alternative.type, token) != wanted) continue;
@@ -348,7 +349,8 @@ class TypedReader {
     throw BadRecord("type", cause);
   }
 
-  /// Looks through an object and goes back to its start. False if it is empty, as that cannot be entered again.
+  /// Finds the `"type"` field of an object, and rewinds to the object's start. Returns false if the object is empty,
+  /// because simdjson cannot enter an empty object again.
   bool look_for_tag(Value& value, Json& tag) {
     JsonScanner::Object object = JsonScanner::object(value);
     in_.for_each_member(object, [&](std::string_view name, Value& member) {
@@ -365,7 +367,7 @@ class TypedReader {
   bool found_only_other_fields_ = false;
 };
 
-/// These two return `found_only_other_fields`.
+/// `read_once` and `read_typed` return the reader's `found_only_other_fields`.
 bool read_once(const Type& type, std::string_view text, const TextRules& rules, void* into) {
   bool only_others = false;
   JsonScanner::scan(text, [&](JsonScanner& in, Value& root) {
@@ -380,8 +382,8 @@ bool read_typed(const Type& type, std::string_view text, const TextRules& rules,
   try {
     return read_once(type, text, rules, into);
   } catch (const BadRecord&) {
-    // Broken JSON is the better explanation, if there is any. And the fault may lie in a value that a repeat of its
-    // name replaces.
+    // Scan the whole text again, for two reasons. If the JSON is invalid, that is the better error to report. And if a
+    // name is repeated, the bad value may be one that a later value replaces.
     Json whole;
     bool repeats = false;
     JsonScanner::scan(text, [&](JsonScanner& in, Value& root) { repeats = read_dynamic(in, root, whole); });

@@ -8,11 +8,13 @@
 
 namespace millrace::detail {
 
-/// These check all of `text`, overwrite all of `into`, and throw `BadRecord`.
+/// These functions validate all of `text` and overwrite all of `into`. They throw `BadRecord` if the text is not valid
+/// JSON or does not fit the type.
 void read_json(const Type& type, std::string_view text, const TextRules& rules, void* into);
 void read_json(std::string_view text, Json& into);
 
-/// As `read_json`, and also throws if `type` is a struct with fields and the text has fields, but none of those.
+/// Like `read_json`, but also throws if `type` is a struct with fields, and the object has fields but none of the
+/// struct's.
 void read_json_with_declared_fields(const Type& type, std::string_view text, const TextRules& rules, void* into);
 
 }  // namespace millrace::detail

@@ -5,7 +5,8 @@
 namespace millrace::detail {
 namespace {
 
-/// JSON's grammar of numbers, which sets no limit to their size. The byte after a token is never part of a number.
+/// Checks a token against JSON's grammar for numbers, which does not limit their size. It needs no bounds checks,
+/// because the byte after a token is never part of a number.
 bool is_number(std::string_view token) {
   const char* at = token.data();
   const auto digits = [&] {
@@ -75,7 +76,7 @@ simdjson::padded_string_view JsonScanner::bracketed(std::string_view text) {
   padded_[0] = '[';
   text.copy(&padded_[1], text.size());
   padded_[size - 1] = ']';
-  // On-Demand takes this byte for a token when brackets are left open.
+  // On-Demand reads this byte as a token if the text leaves brackets open.
   padded_[size] = '\0';
   has_escapes_ = text.find('\\') != std::string_view::npos;
   depth_ = 0;
@@ -84,7 +85,7 @@ simdjson::padded_string_view JsonScanner::bracketed(std::string_view text) {
 
 std::string_view JsonScanner::unescape(std::string_view content) {
   if (content.find('\\') == std::string_view::npos) return content;
-  // The parser's own buffer has room for each string once, and a variant's object is read twice.
+  // The parser's own buffer has room to unescape each string only once, but the object of a variant is read twice.
   if (unescaped_.size() < padded_.size()) unescaped_.resize(padded_.size());
   auto* to = reinterpret_cast<std::uint8_t*>(unescaped_.data());
   const simdjson::ondemand::raw_json_string escaped(reinterpret_cast<const std::uint8_t*>(content.data()));

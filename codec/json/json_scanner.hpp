@@ -13,16 +13,16 @@
 
 namespace millrace::detail {
 
-/// simdjson On-Demand checks only what it is asked for. This walks all of a text with it, so that which records are
-/// bad does not depend on which fields a program declares. It is for the readers in this folder; all of its calls
-/// throw `BadRecord`.
+/// simdjson's On-Demand parser validates only the values that it is asked for. This wrapper walks the whole text, so
+/// that whether a record is bad does not depend on which fields a program declares. It is meant for the readers in this
+/// folder. All its functions throw `BadRecord` for invalid JSON.
 class JsonScanner {
  public:
   using Value = simdjson::ondemand::value;
   using Object = simdjson::ondemand::object;
 
-  /// Calls `read(scanner, root)`, which must go through all of the root, with a scanner that belongs to this thread.
-  /// A user's decoder may start another scan inside it.
+  /// Calls `read(scanner, root)` with a scanner that belongs to this thread. `read` must consume the whole root value.
+  /// Scans can be nested, because a user's decoder may parse JSON too.
   template <class Read>
   static void scan(std::string_view text, const Read& read) {
     check_size(text);
@@ -36,17 +36,19 @@ class JsonScanner {
 
   [[nodiscard, gnu::always_inline]] static char first_char(Value& value) { return *value.raw_json_token().data(); }
 
-  /// A scalar as it was written, checked but for a string's escapes; or the bracket that opens an array or an object.
+  /// Returns a scalar as it was written, or the bracket that opens an array or an object. The scalar is validated,
+  /// except for the escapes in a string.
   [[nodiscard]] static std::string_view token(Value& value) {
     const std::string_view token = unchecked_token(value);
     if (*token.data() != '"' && !is_valid(token)) throw_bad_token(token);
     return token;
   }
 
-  /// Whether it is a number, `true`, `false`, `null` or an opening bracket. The byte after it must be none of its own.
+  /// Returns true if the token is a number, `true`, `false`, `null` or an opening bracket. The byte after the token is
+  /// read too, and must not be one that could continue it.
   [[nodiscard]] static bool is_valid(std::string_view token);
 
-  /// The usual integer, quickly. False for anything but a minus and up to 18 digits.
+  /// The fast path for integers. Returns false for anything but an optional minus and up to 18 digits.
   [[nodiscard, gnu::always_inline]] static bool read_short_integer(Value& value, std::int64_t& into) {
     std::string_view digits = unchecked_token(value);
     const bool negative = digits.starts_with('-');
@@ -61,7 +63,8 @@ class JsonScanner {
     return true;
   }
 
-  /// The content of a string, which lasts until the next call of `content` or `for_each_member`.
+  /// Returns the unescaped content of a string. The view is valid until the next call of `content` or
+  /// `for_each_member`.
   [[nodiscard, gnu::always_inline]] std::string_view content(Value& value) {
     const std::string_view token = unchecked_token(value);
     pass_string(value);
@@ -74,7 +77,8 @@ class JsonScanner {
     return object;
   }
 
-  /// Calls `visit(name, value)`, which must go through all of the value. The name lasts as `content` does.
+  /// Calls `visit(name, value)` for each member. `visit` must consume the whole value. The name is valid for as long as
+  /// a result of `content` would be.
   template <class Visit>
   [[gnu::always_inline]] void for_each_member(Object& object, const Visit& visit) {
     enter();
@@ -94,7 +98,7 @@ class JsonScanner {
     --depth_;
   }
 
-  /// Calls `visit(index, value)` likewise, and returns how often.
+  /// Calls `visit(index, value)` for each element, and returns their number. `visit` must consume the whole value.
   template <class Visit>
   std::size_t for_each_element(Value& array, const Visit& visit) {
     enter();
@@ -112,7 +116,7 @@ class JsonScanner {
     return count;
   }
 
-  /// Checks a value that nobody wants.
+  /// Validates and consumes a value that is not needed.
   [[gnu::always_inline]] void skip(Value& value) {
     const char first = first_char(value);
     if (first == '"') {
@@ -125,8 +129,8 @@ class JsonScanner {
     }
   }
 
-  /// `max_fields` places for a reader to note which field it last met at each position of an object. Layouts may share
-  /// them, so they are only guesses.
+  /// Returns `max_fields` slots in which a reader can remember the field that it last found at each position of an
+  /// object. Two layouts may get the same slots, so their contents are only guesses.
   [[nodiscard]] std::uint8_t* guesses_for(const Layout& layout) {
     return guesses_[reinterpret_cast<std::uintptr_t>(&layout) / sizeof(Layout) % guesses_.size()].data();
   }
@@ -136,9 +140,10 @@ class JsonScanner {
   }
 
  private:
-  /// Not a `BadRecord`, so that it gathers no path of 128 steps on its way out.
+  /// This is not a `BadRecord`, so that the error does not collect a path of 128 steps as the stack unwinds.
   struct TooDeep {};
 
+  /// Borrows the first of this thread's scanners that is not in use.
   struct Lease {
     Lease();
     Lease(const Lease&) = delete;
@@ -148,7 +153,8 @@ class JsonScanner {
     JsonScanner& scanner;
   };
 
-  /// The text is read as the one element of an array, since On-Demand has another interface for a root.
+  /// The text is wrapped in an array and read as its only element, because On-Demand has a different interface for a
+  /// root value.
   template <class Read>
   void scan_root(std::string_view text, const Read& read) {
     simdjson::ondemand::document document;
@@ -170,7 +176,8 @@ class JsonScanner {
     return token;
   }
 
-  /// Left to skip a string by itself, On-Demand takes one before a colon for a name, and skips what follows too.
+  /// Consumes a string explicitly. When On-Demand skips a string that is followed by a colon, it takes the string for a
+  /// name and skips the next value too.
   [[gnu::always_inline]] static void pass_string(Value& value) { std::ignore = value.get_raw_json_string(); }
 
   std::string_view unescaped(std::string_view content) { return has_escapes_ ? unescape(content) : content; }
@@ -196,7 +203,7 @@ class JsonScanner {
   bool has_escapes_ = false;
   int depth_ = 0;
   bool in_use_ = false;
-  /// For a scan inside this one.
+  /// The scanner for a scan that is nested in this one.
   std::unique_ptr<JsonScanner> inner_;
 };
 

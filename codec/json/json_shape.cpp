@@ -17,7 +17,7 @@
 namespace millrace::detail {
 namespace {
 
-// Both have at least `size` bytes.
+// Both pointers must have at least `size` readable bytes.
 [[gnu::always_inline]] inline bool same_bytes(const char* one, const char* other, std::size_t size) {
   for (; size > 16; size -= 16, one += 16, other += 16) {
     if (std::memcmp(one, other, 16) != 0) return false;
@@ -25,11 +25,13 @@ namespace {
   return size < 2 ? size == 0 || *one == *other : same_text({one, size}, {other, size});
 }
 
-// Passes a string's content, up to a quote, a backslash or a control character. Null if that is not UTF-8.
+// Returns the position of the first quote, backslash or control character. Returns null if the text before it is not
+// UTF-8.
 [[gnu::always_inline]] inline const char* pass_plain_text(const char* start, const char* end) {
   const char* at = start;
 #ifdef __SSE2__
-  // Sixteen bytes at a time, while they are ASCII. As signed bytes, all others are below a space.
+  // Check sixteen bytes at a time while they are ASCII. Bytes that are not ASCII are negative as signed bytes, so they
+  // compare below a space.
   for (; end - at >= 16; at += 16) {
     const auto bytes = load<__m128i>(at);
     const auto equal = [&](char byte) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte)); };
@@ -48,8 +50,9 @@ namespace {
   return seen < 0x80 || simdjson::validate_utf8(start, at - start) ? at : nullptr;
 }
 
-// Passes digits, and sets `number` to what they say unless that overflows. Eight at a time where there is room, since a
-// loop over each would be mispredicted at the end of most numbers.
+// Returns the position after a run of digits, and accumulates their value in `number`, which may overflow. It takes
+// eight digits at a time where the text has room, because a loop over single digits would mispredict a branch at the
+// end of most numbers.
 [[gnu::always_inline]] inline const char* pass_digits(const char* at, const char* end, std::uint64_t& number) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   static constexpr std::array<std::uint64_t, 9> scales{1,       10,        100,        1000,       10'000,
@@ -69,7 +72,8 @@ namespace {
   return at;
 }
 
-// Passes a number, `true`, `false` or `null`. Null if there is none. Sets `small` to a number of digits alone.
+// Returns the position after a number, `true`, `false` or `null`, or null if there is no such word. Sets `small` if the
+// word is a plain number of up to 18 digits.
 [[gnu::always_inline]] inline const char* pass_word(const char* start, const char* end,
                                                     std::optional<std::int64_t>& small) {
   std::uint64_t digits = 0;
@@ -81,7 +85,8 @@ namespace {
     small = static_cast<std::int64_t>(digits);
     return at;
   }
-  // Any other word that ends the text is left to the full reader, whose check looks one byte further.
+  // Any other word at the very end of the text is left to the full reader, because `is_valid` reads one byte past the
+  // word.
   if (at == end || *start == '{' || *start == '[') return nullptr;
   return JsonScanner::is_valid({start, at}) ? at : nullptr;
 }
@@ -110,14 +115,14 @@ bool read_word(const Type& type, int scale, std::string_view word, const TextRul
   return true;
 }
 
-// The shapes that one type has lately come in, the most useful first.
+// The shapes in which one type has recently arrived. A shape moves toward the front each time it matches.
 class KnownShapes {
  public:
   explicit KnownShapes(const Type& of) : type(&of) {}
 
-  // False if the text has none of the shapes.
+  // Returns false if the text has none of the shapes.
   [[gnu::always_inline]] bool read(std::string_view text, const TextRules& rules, void* into) {
-    // Input of no steady shape should not pay for trying them all on every record.
+    // If the input has no steady shape, the credit runs out, and the shapes are then tried only now and then.
     if (credit_ > 0 || misses_ % retry_interval == 0) {
       for (std::size_t index = 0; index < shapes_.size(); ++index) {
         if (!shapes_[index].read(text, rules, into)) continue;
@@ -129,7 +134,7 @@ class KnownShapes {
     return false;
   }
 
-  // Reads a text of none of the shapes with the full reader, and may learn its shape.
+  // Uses the full reader on a text that matched no shape, and sometimes learns the text's shape.
   void read_in_full(decltype(read_json_with_declared_fields)* reader, std::string_view text, const TextRules& rules,
                     void* into) {
     credit_ = std::max(credit_ - 1, 0);
@@ -242,7 +247,8 @@ void read_json_by_shape(const Type& type, std::string_view text, const TextRules
   if (!shapes.read(text, rules, into)) shapes.read_in_full(read_json, text, rules, into);
 }
 
-// No shape is learnt from a wrapper, since a type that opens it declares neither of its fields.
+// No shape is ever learnt from Connect's wrapper, because a type that gets unwrapped declares neither `schema` nor
+// `payload`.
 void read_json_record(const Type& type, std::string_view text, const TextRules& rules, void* into) {
   KnownShapes& shapes = shapes_of(type);
   if (shapes.read(text, rules, into)) return;

@@ -11,19 +11,21 @@
 
 namespace millrace::detail {
 
-/// The skeleton of one JSON text, with what to do at each of its scalars to read it as one type.
+/// A fast path for reading JSON. A producer usually writes every record with the same names in the same order, so
+/// parsing each record from scratch repeats most of the work.
 ///
-/// A producer writes every record with the same names in the same order. A text that has this one's bytes between its
-/// scalars, and valid scalars, is valid and has the same structure. So it can be read by a comparison and a short scan
-/// for each value, with no parsing and no lookup of names.
+/// A shape is learnt from one text. It holds that text's skeleton, which is all the bytes between its scalars, and the
+/// steps that store each scalar in one type. Another text with the same skeleton and valid scalars is valid JSON with
+/// the same structure. Reading it takes only a comparison and a short scan for each value, with no lookup of names.
 class JsonShape {
  public:
-  /// `text` must have been read as `type` without fault. Nothing if it holds what only the full reader knows, such as a
-  /// map, a variant, a repeated name, or an outermost struct that has none of its fields.
+  /// Learns the shape of a text that the full reader has already read as `type` without error. Returns nothing if the
+  /// text needs the full reader: for example, if it has a map, a variant or a repeated name, or if it has none of the
+  /// fields of the outermost struct.
   [[nodiscard]] static std::optional<JsonShape> learn(const Type& type, std::string_view text);
 
-  /// True if `into` now holds what the full reader would have put there. Otherwise only that reader can tell whether
-  /// the text is bad, and `into` holds anything.
+  /// Returns true if the text has this shape, in which case `into` holds what the full reader would have put there.
+  /// After false, the contents of `into` are unspecified, and only the full reader can tell whether the text is bad.
   [[nodiscard]] bool read(std::string_view text, const TextRules& rules, void* into) const;
 
  private:
@@ -34,21 +36,22 @@ class JsonShape {
     string,
     /// A string that stands for a number, a time, an enum, a duration or bytes.
     text,
-    /// A number, `true`, `false` or `null`, which is skipped if the step has no type.
+    /// A number, `true`, `false` or `null`. It is skipped if the step has no type.
     word,
-    /// The rest read no value.
+    /// This action and the following ones consume no scalar.
     nothing,
-    /// Makes the content of an optional, or the element of a list at `count`, the object that offsets are into.
+    /// These enter the value of an optional, or the element of a list at index `count`. Until `leave`, the offsets of
+    /// the steps are relative to that object.
     enter_optional,
     enter_element,
     leave,
     empty_optional,
     end_list,
-    /// Gives the field at `count` of a record its value for when it is missing.
+    /// Fills in the record's field at index `count`, which the text lacks.
     missing,
   };
 
-  /// Expects some of the skeleton, then acts.
+  /// A step matches the next `skeleton_size` bytes of the skeleton, and then performs its action.
   struct Step {
     Action action = Action::nothing;
     std::uint32_t skeleton_size = 0;
@@ -58,7 +61,7 @@ class JsonShape {
     const Type* type = nullptr;
   };
 
-  /// Of optionals and lists within one another.
+  /// The limit on how deeply optionals and lists may be nested.
   static constexpr int most_depth = 8;
 
   [[nodiscard]] bool follow(std::string_view text, const TextRules& rules, void* into) const;
@@ -68,11 +71,11 @@ class JsonShape {
   std::vector<Step> steps_;
 };
 
-/// The same as `read_json`, and sooner for a text shaped like one that this thread has lately read as this type.
+/// Like `read_json`, but faster if this thread has recently read a text of the same shape as this type.
 void read_json_by_shape(const Type& type, std::string_view text, const TextRules& rules, void* into);
 
-/// The same for a whole key or value. It opens Kafka Connect's wrapper, and refuses an object that has fields but none
-/// that the struct declares.
+/// Like `read_json_by_shape`, for a whole key or value. It also unwraps Kafka Connect's schema wrapper, and refuses an
+/// object that has fields but none that the struct declares.
 void read_json_record(const Type& type, std::string_view text, const TextRules& rules, void* into);
 
 }  // namespace millrace::detail

@@ -8,7 +8,8 @@
 
 namespace millrace::detail {
 
-// Walks a text that is known to be valid, and to suit its type. A null type is a value that nobody wants.
+// Builds a shape by walking a text that is known to be valid and to fit its type. A null type stands for a value that
+// is skipped. The functions that walk a value return false if no shape can be learnt from it.
 class JsonShape::Learner {
  public:
   explicit Learner(std::string_view text) : text_(text) {}
@@ -23,13 +24,13 @@ class JsonShape::Learner {
  private:
   static constexpr std::size_t most_steps = 1024;
 
-  // The next byte that is not blank.
+  // Skips white space, and returns the next byte without consuming it.
   char peek() {
     while (is_blank(text_[at_])) ++at_;
     return text_[at_];
   }
 
-  // Passes a bracket, a comma or a colon. False if that ends an array or an object, or an empty one follows.
+  // Consumes a bracket, a comma or a colon. Returns false if that ends an array or an object, or opens an empty one.
   bool goes_on() {
     const char mark = peek();
     ++at_;
@@ -37,14 +38,14 @@ class JsonShape::Learner {
     return (peek() != '}' && peek() != ']') || goes_on();
   }
 
-  // The place of the quote that ends the string whose content starts here.
+  // Returns the position of the quote that ends the string whose content starts at the current position.
   [[nodiscard]] std::size_t closing_quote() const {
     std::size_t end = at_;
     while (text_[end] != '"') end += text_[end] == '\\' ? 2 : 1;
     return end;
   }
 
-  // All that has been passed since the last step is skeleton.
+  // Adds a step. The text that was consumed since the previous step becomes part of the skeleton.
   void add(Step step) {
     step.skeleton_size = static_cast<std::uint32_t>(at_ - skeleton_from_);
     shape_.skeleton_.append(text_.substr(skeleton_from_, step.skeleton_size));
@@ -52,7 +53,7 @@ class JsonShape::Learner {
     skeleton_from_ = at_;
   }
 
-  // `scale` is that of a decimal.
+  // `scale` comes from the member's `decimal` rule, and is 0 without one.
   bool value(const Type* type, std::size_t offset, int scale = 0) {
     const char first = peek();
     if (shape_.steps_.size() > most_steps) return false;
@@ -117,8 +118,8 @@ class JsonShape::Learner {
     return true;
   }
 
-  // Whether the object that opens at `start` has a member of this name. If that cannot be told, no shape is learnt
-  // from the object anyway.
+  // Returns true if the object that opens at `start` has a member with this name. The search may give up early, but
+  // only on an object from which no shape is learnt anyway.
   [[nodiscard]] bool has_name(std::size_t start, std::string_view wanted) const {
     Learner scout(text_);
     scout.at_ = scout.skeleton_from_ = start;

@@ -34,7 +34,7 @@ const Json* find_in(const Json& value, std::string_view path, bool loosely) {
     if (error != std::errc() || end != step.data() + step.size() || index >= value.size()) return nullptr;
     return descend(value[index], dot);
   }
-  // The longest name first.
+  // A name may contain dots, so try the longest name first.
   for (std::size_t dot = std::string_view::npos;;) {
     const std::string_view step = path.substr(0, dot);
     for (std::size_t i = 0; i < value.size(); ++i) {
@@ -173,7 +173,7 @@ bool operator==(const Json& left, const Json& right) {
 
 bool detail::JsonEditor::merge_repeats() {
   std::vector<std::string>& names = json_.names_;
-  // Comparing every pair is quicker than hashing, and allocates nothing, up to about here.
+  // Up to about this many names, comparing every pair is faster than hashing, and allocates nothing.
   constexpr std::size_t few = 64;
   std::unordered_map<std::string, std::size_t> places;
   std::size_t kept = 0;

@@ -25,7 +25,8 @@ void append_number(T value, std::string& out) {
   out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value) - digits.data());
 }
 
-/// A variant's `tag`, if not empty, goes first, and takes the place of a field of the same name.
+/// `tag` is the name of a variant's alternative, or empty. It is written first, as `"type"`, and replaces any field of
+/// that name.
 void append_record(const Type& type, const void* value, std::string_view tag, std::string& out, WholeReals reals) {
   const std::size_t start = out.size();
   if (!tag.empty()) append_quoted(tag, out += ",\"type\":");
@@ -40,7 +41,7 @@ void append_record(const Type& type, const void* value, std::string_view tag, st
   out += '}';
 }
 
-/// A string from which `read_text` gets the key back.
+/// Appends a map's key as a JSON string whose content `read_text` can read back.
 void append_map_key(const Type& type, const void* key, std::string& out) {
   if (type.kind == Kind::custom) return append_quoted(encoded(type, key), out);
   const std::size_t start = out.size();
@@ -54,7 +55,7 @@ void append_map_key(const Type& type, const void* key, std::string& out) {
 void append_time_member(const Type& type, const void* value, std::string& out) {
   const Int128 ticks = load_integer(*type.element, value);
   if (ticks_in_millis(type)) return append_time(time_at(static_cast<std::int64_t>(ticks)), out);
-  // Rounded up, because reading rounds down to a tick.
+  // Round up here, because reading rounds down to a tick.
   const Int128 nanos = -floor_divide(-ticks * type.tick_numerator * 1'000'000'000, type.tick_denominator);
   const Int128 milliseconds = floor_divide(nanos, 1'000'000);
   append_fine_time(time_at(static_cast<std::int64_t>(milliseconds)),

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string_view>
 
-/// JSON has no numbers for NaN and the infinities. They are strings there, spelled as in Protobuf's JSON.
+/// JSON has no numbers for NaN and the infinities. They are written as strings, with the spellings of Protobuf's JSON
+/// mapping.
 namespace millrace::detail {
 
 /// `value` must not be finite.

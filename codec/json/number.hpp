@@ -5,7 +5,7 @@
 
 namespace millrace {
 
-/// A number that stays exact for as long as it is an integer. In JSON it is a plain number.
+/// A number that may be an integer or a double. Integers are kept exact. In JSON it is a plain number.
 using Number = std::variant<std::int64_t, double>;
 
 }  // namespace millrace

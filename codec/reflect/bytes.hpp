@@ -5,7 +5,8 @@
 
 namespace millrace {
 
-/// Bytes that are not text. As a key or a value they pass through untouched; as a field in JSON they are base64.
+/// Binary data, as opposed to text. As a key or a value, the bytes pass through unchanged. As a field in JSON, they are
+/// written in base64.
 struct Bytes {
   std::string data;
 

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
-/// What a program can say about its types beyond their Hana declarations. Specialize these at global scope, after the
-/// type and before its first use in a topology or a codec.
+/// The templates with which a program customizes how its types are encoded, beyond their Hana declarations. Specialize
+/// them at global scope, after the type and before its first use in a topology or a codec.
 namespace millrace {
 
 namespace detail {
@@ -25,32 +25,35 @@ struct FieldRule {
 
 }  // namespace detail
 
-/// The member goes by `name` in JSON and CSV. Stored state keeps to the member's own name.
+/// A rule for `field_rules`: the member is called `name` in JSON and CSV. Stored state still uses the member's C++
+/// name.
 template <class Struct, class Member>
 [[nodiscard]] constexpr detail::FieldRule<Struct, Member> renamed(Member Struct::* member, std::string_view name) {
   return {.member = member, .name = name};
 }
 
-/// When the field is missing or null, the member takes the value that it has in `Struct{}`.
+/// A rule for `field_rules`: if the field is missing or null, the member takes the value that it has in `Struct{}`.
 template <class Struct, class Member>
 [[nodiscard]] constexpr detail::FieldRule<Struct, Member> defaulted(Member Struct::* member) {
   return {.member = member, .is_defaulted = true};
 }
 
-/// In stored state and in Avro, the member is also read from one of this earlier name.
+/// A rule for `field_rules`: the member used to be called `alias`. Stored state and Avro records that have the old name
+/// can still be read.
 template <class Struct, class Member>
 [[nodiscard]] constexpr detail::FieldRule<Struct, Member> aliased(Member Struct::* member, std::string_view alias) {
   return {.member = member, .alias = alias};
 }
 
-/// In Avro and PostgreSQL, an integer member is a decimal of `precision` digits, the last `scale` of which follow the
-/// point. The member holds those digits: 1250 for 12.50.
+/// A rule for `field_rules`: in Avro and PostgreSQL, this integer member is a decimal with `precision` digits, of which
+/// the last `scale` follow the point. The member holds the digits without the point, so 12.50 is 1250.
 template <class Struct, class Member>
 [[nodiscard]] constexpr detail::FieldRule<Struct, Member> decimal(Member Struct::* member, int precision, int scale) {
   return {.member = member, .precision = precision, .scale = scale};
 }
 
-/// A struct's rules. A member may have several.
+/// Specialize this to give rules to the members of a struct: `renamed`, `defaulted`, `aliased` or `decimal`. A member
+/// may have several rules.
 ///
 ///     template <>
 ///     inline constexpr auto mr::field_rules<Order> =
@@ -58,8 +61,8 @@ template <class Struct, class Member>
 template <class T>
 inline constexpr auto field_rules = std::tuple{};
 
-/// An enum's names: an array of (value, name) pairs, or of the names of the values 0, 1, 2, ... Without names an enum
-/// is read and written as an integer.
+/// Specialize this to read and write an enum by name, and not as an integer. Give an array of (value, name) pairs, or
+/// an array of the names of the values 0, 1, 2, and so on.
 ///
 ///     template <>
 ///     inline constexpr auto mr::enum_names<Side> = std::array{"buy", "sell"};
@@ -68,7 +71,7 @@ inline constexpr auto enum_names = std::array<std::pair<E, std::string_view>, 0>
 
 namespace detail {
 
-/// `shop::Order<int>` is `Order`.
+/// Returns the name of a type without its namespaces and template arguments: `Order` for `shop::Order<int>`.
 template <class T>
 constexpr std::string_view unqualified_name() {
   std::string_view name = __PRETTY_FUNCTION__;
@@ -80,11 +83,12 @@ constexpr std::string_view unqualified_name() {
 
 }  // namespace detail
 
-/// What the `"type"` field holds when this struct is the alternative in a variant. By default, its unqualified name.
+/// The value of the `"type"` field in JSON when a variant holds this struct. The default is the struct's unqualified
+/// name. Specialize this to choose another.
 template <class T>
 inline constexpr std::string_view type_tag = detail::unqualified_name<T>();
 
-/// Specialize it to give a type an encoding of your own, as a key, a value, a field and stored state.
+/// Specialize this to give a type your own encoding. It is used for keys, values, fields and stored state.
 ///
 ///     template <>
 ///     struct mr::CodecOf<Money> {

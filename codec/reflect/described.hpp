@@ -17,7 +17,7 @@
 #include <millrace/codec/reflect/customize.hpp>
 #include <millrace/codec/reflect/descriptor.hpp>
 
-/// Which types have a codec, and of what kind.
+/// Decides at compile time which types have a codec, and which `Kind` each one is.
 namespace millrace {
 namespace detail {
 
@@ -85,7 +85,7 @@ TypeList<std::remove_cvref_t<std::invoke_result_t<Gets, T&>>...> member_types(
 template <template <class...> class Template, class... Args>
 TypeList<Args...> argument_types(Template<Args...>*);
 
-/// The types that a `T` is directly made of.
+/// Returns the list of types that a `T` directly contains.
 template <class T>
 consteval auto parts_of() {
   constexpr Kind kind = *kind_of<T>();
@@ -107,7 +107,8 @@ consteval auto parts_of() {
 template <class... Parts, class... Rest>
 TypeList<Parts..., Rest...> joined(TypeList<Parts...>, TypeList<Rest...>);
 
-/// Searches the first list and all its parts for a type without a codec. Gives `void` if there is none.
+/// Searches the types in the first list, and all types within them, for one without a codec. The result is `void` if
+/// there is none.
 template <class... Seen>
 consteval auto find_undescribed(TypeList<>, TypeList<Seen...>) {
   return std::type_identity<void>{};
@@ -128,7 +129,7 @@ using Undescribed = decltype(find_undescribed(TypeList<T>{}, TypeList<>{}))::typ
 
 }  // namespace detail
 
-/// `T`, and all that it holds, can be read, written and stored.
+/// True if `T` and every type within it have a codec, so that a `T` can be read, written and stored.
 template <class T>
 concept Described = std::is_object_v<T> && std::is_void_v<detail::Undescribed<std::remove_cv_t<T>>>;
 

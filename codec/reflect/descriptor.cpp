@@ -19,7 +19,8 @@ std::size_t string_bytes(const std::string& text) {
   return text.capacity() > std::string().capacity() ? text.capacity() + allocation_overhead : 0;
 }
 
-/// `enclosing` holds the records that are being spelled; one that contains itself is `^N`, N records up.
+/// `enclosing` holds the records whose signatures are being written. A record that contains itself is written as `^N`,
+/// which refers to the record N levels up.
 void append_signature(const Type& type, std::vector<const Type*>& enclosing, std::string& out) {
   const auto wrap = [&](std::string_view open, const Type& part, std::string_view close) {
     out += open;

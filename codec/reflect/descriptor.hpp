@@ -6,13 +6,14 @@
 #include <string_view>
 #include <vector>
 
-/// A C++ type as data. Each format is an interpreter of these descriptors, compiled once, so that a program pays at
-/// compile time only for describing its types. `type.hpp` makes them.
+/// Instantiating every format for every user type would make programs slow to compile. So a type is described once, as
+/// data, and each format is an interpreter of these descriptors that is compiled into the library. `type.hpp` builds
+/// the descriptors.
 namespace millrace::detail {
 
 using Int128 = __int128_t;
 
-/// Borrows a callable for the length of a call.
+/// A reference to a callable. It does not own the callable, so use it only as a parameter.
 template <class... Args>
 class Callback {
  public:
@@ -56,18 +57,19 @@ struct Type;
 
 /// A member of a record or a tuple, an alternative of a variant, or a name of an enum.
 struct Field {
-  /// In JSON and CSV.
+  /// The name in JSON and CSV.
   std::string_view name;
   const Type* type = nullptr;
   std::size_t offset = 0;
-  /// Of an enum's name.
+  /// For the name of an enum value, that value.
   std::int64_t value = 0;
-  /// In C++: the name before any renaming.
+  /// The member's name in C++, before any `renamed` rule.
   std::string_view member;
-  /// In stored state.
+  /// The hash of the name, which identifies the field in stored state.
   std::uint32_t tag = 0;
   bool defaulted = false;
-  /// For Avro: earlier names, and the digits of a decimal, of which there are none for any other member.
+  /// The earlier names from `aliased` rules, and the digits from a `decimal` rule. Without that rule, both numbers are
+  /// 0.
   std::vector<std::string_view> aliases;
   int precision = 0;
   int scale = 0;
@@ -76,33 +78,36 @@ struct Field {
   [[nodiscard]] const void* in(const void* object) const { return static_cast<const char*>(object) + offset; }
 };
 
-/// Of one record. Hana's macros stop at fewer.
+/// The most fields that a record may have. Hana's macros accept fewer than this.
 inline constexpr std::size_t max_fields = 64;
 
 struct Layout {
   std::vector<Field> fields;
   /// A value-initialized record, from which defaults are copied.
   const void* prototype = nullptr;
-  /// The struct is known to have members that its declaration leaves out.
+  /// True if the struct is known to have members that its Hana declaration leaves out.
   bool has_undeclared = false;
-  /// What comes before each of a record's fields in JSON: `,"name":`.
+  /// The JSON text that comes before the value of each field: `,"name":`.
   std::vector<std::string> json_leads;
 };
 
-/// Of an optional, whose alternatives are 0 for none and 1 for a value, or of a variant.
+/// The operations on a variant or an optional. An optional has alternative 0 when it is empty, and 1 when it has a
+/// value.
 struct ChoiceOps {
   std::size_t (*index)(const void* choice);
-  /// The value held. Null for an empty optional.
+  /// Returns the value that is held, or null for an empty optional.
   const void* (*get)(const void* choice);
-  /// Switches to an alternative and returns it. A value that was there is kept, for its capacity.
+  /// Switches to an alternative, and returns its value. If that alternative is already held, its value is kept so that
+  /// its memory can be reused.
   void* (*select)(void* choice, std::size_t index);
 };
 
-/// Of a list, a set or a map. The key is null except in a map.
+/// The operations on a list, a set or a map. The callbacks take a key and an element, and the key is null except in a
+/// map.
 struct CollectionOps {
   bool is_unordered;
   std::size_t (*size)(const void* collection);
-  /// The heap that the collection holds, without what its elements own.
+  /// Returns the heap bytes of the collection itself, without those that its elements own.
   std::size_t (*own_bytes)(const void* collection);
   void (*for_each)(const void* collection, Callback<const void*, const void*> visit);
   /// To overwrite a collection, call `put` with 0, 1, ..., n - 1, then `finish` with n. `fill` must overwrite all of
@@ -116,19 +121,22 @@ struct CustomOps {
   void (*decode)(std::string_view bytes, void* into);
 };
 
+/// Describes one C++ type. Get it from `type_of<T>()`. Which members are set depends on `kind`.
 struct Type {
   Kind kind = Kind::nothing;
-  /// Of an integer.
+  /// Set only for an integer.
   bool is_signed = false;
-  /// Whether copying its bytes copies it.
+  /// True if the type is trivially copyable.
   bool is_flat = false;
   std::size_t size = 0;
   void (*assign)(void* to, const void* from) = nullptr;
-  /// What an optional or a collection holds; the number that a time, a duration or an enum is at the same address.
+  /// For an optional or a collection, the type of its elements. For a time, a duration or an enum, the underlying
+  /// number, which is at the same address.
   const Type* element = nullptr;
-  /// Of a map.
+  /// For a map, the type of its keys.
   const Type* key = nullptr;
-  /// Of a record, a tuple, a variant or an enum. It is made on first use, which lets a record contain itself.
+  /// Returns the fields of a record, a tuple, a variant or an enum. The layout is built on first use, so that a record
+  /// can contain its own type.
   const Layout& (*layout)() = nullptr;
   const ChoiceOps* choice = nullptr;
   const CollectionOps* collection = nullptr;
@@ -136,28 +144,30 @@ struct Type {
   /// A tick of a time or a duration is this fraction of a second.
   std::int64_t tick_numerator = 1;
   std::int64_t tick_denominator = 1;
-  /// Of a record, an enum or a custom type: its `type_tag`.
+  /// For a record, an enum or a custom type, its `type_tag`.
   std::string_view name;
 };
 
-/// Applies `rules`, which name their members by offset, and gives the fields their tags. Throws `SetupError`.
+/// Builds the layout of a record: applies the `rules`, which identify their members by offset, and gives each field its
+/// tag. Throws `SetupError` if a rule names an undeclared member, or two fields have the same name or tag.
 [[nodiscard]] Layout record_layout(std::string_view name, const void* prototype, std::initializer_list<Field> fields,
                                    std::initializer_list<Field> rules);
 [[nodiscard]] Layout tuple_layout(std::initializer_list<Field> fields);
 [[nodiscard]] Layout array_layout(const Type& element, std::size_t count);
 [[nodiscard]] Layout variant_layout(std::initializer_list<const Type*> alternatives);
 
-/// Throws `SetupError`, naming `use`, if storing a value of this type would lose members that are not declared.
+/// Throws `SetupError` if `type` contains a struct with undeclared members, which encoding would lose. The message
+/// starts with `use`.
 void require_whole(const Type& type, std::string_view use);
 
-/// An estimate of the heap that `value` owns, beyond its own `sizeof`.
+/// Estimates the heap bytes that `value` owns, not counting its own `sizeof`.
 [[nodiscard]] std::size_t heap_bytes(const Type& type, const void* value);
 
-/// False if `heap_bytes` is 0 for every value.
+/// Returns false if `heap_bytes` is 0 for every value of the type.
 [[nodiscard]] bool owns_heap(const Type& type);
 
-/// The shape as short, stable text, such as `{region:string,shop:i32}`. Types with the same one have the same key
-/// bytes.
+/// Returns the structure of a type as short, stable text, such as `{region:string,shop:i32}`. Types with the same
+/// signature encode keys in the same way.
 [[nodiscard]] std::string signature(const Type& type);
 
 }  // namespace millrace::detail

@@ -5,7 +5,7 @@
 
 #include <millrace/codec/reflect/descriptor.hpp>
 
-/// The few operations on standard containers that an interpreter cannot do without knowing their types.
+/// The operations on standard containers for which a format needs the real C++ type. Descriptors point to them.
 namespace millrace::detail {
 
 template <class T>

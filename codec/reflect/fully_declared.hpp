@@ -13,7 +13,8 @@ template <class T>
 concept PartlyDeclared =
     (*kind_of<T>() == Kind::record) && decltype(leaves_members_out<T>(static_cast<Accessors<T>*>(nullptr)))::value;
 
-/// Searches the first list and all its parts. Gives `void` if there is no such struct.
+/// Searches the types in the first list, and all types within them, for a partly declared struct. The result is `void`
+/// if there is none.
 template <class... Seen>
 consteval auto find_partly_declared(TypeList<>, TypeList<Seen...>) {
   return std::type_identity<void>{};
@@ -32,7 +33,7 @@ consteval auto find_partly_declared(TypeList<T, Rest...>, TypeList<Seen...> seen
 template <class Culprit>
 inline constexpr bool declares_all_members = std::is_void_v<Culprit>;
 
-/// Does not compile if input that is read as a `T` would leave a member unfilled.
+/// Fails to compile if reading input as a `T` would leave a member unfilled.
 template <class T>
 constexpr void require_fully_declared() {
   if constexpr (Described<T>) {

@@ -7,7 +7,7 @@
 
 namespace millrace::detail {
 
-/// The type and all types within it, each once, with outer ones first.
+/// Returns `type` and all the types within it. Each appears once, and outer types come first.
 [[nodiscard]] inline std::vector<const Type*> nested_types(const Type& type) {
   std::vector<const Type*> types{&type};
   const auto add = [&](const Type* part) {

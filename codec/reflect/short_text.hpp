@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-/// Names and most values are a few bytes long, and a call into the C library costs more than the work. These cover up
-/// to 16 bytes with two words that may overlap.
+/// Fast comparison and copying of short strings. Names and most values are only a few bytes long, so a call into the C
+/// library would cost more than the work itself. These functions handle up to 16 bytes as two words, which may overlap.
 namespace millrace::detail {
 
 template <class Word>

@@ -4,7 +4,7 @@
 #include <millrace/codec/reflect/descriptor.hpp>
 #include <millrace/codec/reflect/element_ops.hpp>
 
-/// Makes the descriptor of a C++ type.
+/// Builds the descriptor of a C++ type at compile time.
 namespace millrace::detail {
 
 template <class T>
@@ -35,7 +35,7 @@ Field field_by_rule(const T& object, const Rule& rule) {
   return field;
 }
 
-/// Initializes any one member of a `T`.
+/// Converts to the type of any member of `T`, so that trial initializations can count the members.
 template <class T, class Unused = void>
 struct AnyMember {
   template <class Member>
@@ -45,7 +45,7 @@ struct AnyMember {
   }
 };
 
-/// Whether an aggregate has more members than there are names.
+/// True if the aggregate `T` has more members than there are `Names`.
 template <class T, class... Names>
 concept HasMoreMembers = std::is_aggregate_v<T> && requires { T{AnyMember<T, Names>()..., AnyMember<T>()}; };
 
@@ -153,7 +153,7 @@ consteval Type describe() {
 template <class Culprit>
 inline constexpr bool has_codec = std::is_void_v<Culprit>;
 
-/// The one descriptor of `T`. It lasts as long as the program.
+/// Returns the descriptor of `T`. There is only one for each type, and it lives as long as the program.
 template <class T>
 [[nodiscard]] const Type& type_of() {
   using Plain = std::remove_cv_t<T>;

@@ -22,7 +22,7 @@ void read_encoded(const Type& type, std::string_view bytes, void* into) {
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    // State must never be skipped, and the record at hand is not to blame.
+    // This is a system fault, because state must never be skipped and the current record is not the cause.
     throw SystemFault(
         fmt::format("a stored {} cannot be read: {}", type.name.empty() ? "Json" : type.name, error.what()));
   }

@@ -10,10 +10,11 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/time.hpp>
 
-/// How the interpreters get at a value through its descriptor.
+/// The functions with which the formats read and write a value through its descriptor.
 namespace millrace::detail {
 
-/// Signatures and the tags of a variant's alternatives are made of these, so stored state depends on them.
+/// Returns the name of a kind. Do not change these names: they are part of store signatures and of the stored tags of
+/// variants.
 [[nodiscard]] constexpr std::string_view name_of(Kind kind) {
   constexpr std::array names{"nothing", "bool",     "integer", "real",     "string", "bytes",
                              "time",    "duration", "enum",    "optional", "list",   "set",
@@ -21,7 +22,8 @@ namespace millrace::detail {
   return names[static_cast<std::size_t>(kind)];
 }
 
-/// A copy of the bytes, as the object may be an enum, a time or another integer type of the same size.
+/// Reads a `T` by copying its bytes, because the object may really be an enum, a time or another integer type of the
+/// same size.
 template <class T>
 [[nodiscard]] T load(const void* from) {
   T value;
@@ -49,7 +51,7 @@ void store(T value, void* to) {
   }
 }
 
-/// False if it does not fit.
+/// Returns false if the value does not fit the type.
 [[nodiscard, gnu::always_inline]] inline bool store_integer(const Type& type, Int128 value, void* to) {
   switch (type.size) {
     case 1:
@@ -87,13 +89,13 @@ inline void store_real(const Type& type, double value, void* to) {
   return type.tick_numerator == 1 && type.tick_denominator == 1000;
 }
 
-/// Floors to the ticks of a time or a duration. False if it does not fit.
+/// Stores milliseconds in a time or a duration, rounded down to its ticks. Returns false if the result does not fit.
 [[nodiscard]] inline bool store_millis(const Type& type, Int128 millis, void* to) {
   if (!ticks_in_millis(type)) millis = floor_divide(millis * type.tick_denominator, Int128{type.tick_numerator} * 1000);
   return store_integer(*type.element, millis, to);
 }
 
-/// Of a string or `Bytes`.
+/// Returns the text of a string or of `Bytes`.
 [[nodiscard]] inline const std::string& text_of(const Type& type, const void* value) {
   return type.kind == Kind::bytes ? as<Bytes>(value).data : as<std::string>(value);
 }
@@ -102,14 +104,15 @@ inline void store_real(const Type& type, double value, void* to) {
   return type.kind == Kind::bytes ? as<Bytes>(value).data : as<std::string>(value);
 }
 
-/// The alternative that a variant holds.
+/// Returns the alternative that a variant holds. Throws `Error` if the variant is valueless.
 [[nodiscard]] inline const Field& alternative_of(const Type& variant, const void* value) {
   const std::size_t index = variant.choice->index(value);
   if (index == std::variant_npos) throw Error("a variant lost its value to an exception, and cannot be written");
   return variant.layout().fields[index];
 }
 
-/// Of a `Json` or a custom type in stored state: its bytes, and the way back, which throws `Error`.
+/// These convert a `Json` or a custom type to its bytes in stored state, and back. `read_encoded` throws `Error` if it
+/// cannot read them.
 [[nodiscard]] std::string encoded(const Type& type, const void* value);
 void read_encoded(const Type& type, std::string_view bytes, void* into);
 
@@ -119,17 +122,17 @@ void read_encoded(const Type& type, std::string_view bytes, void* into);
   return *plain;
 }
 
-/// Whether input may leave the field out.
+/// Returns true if the input may leave the field out.
 [[nodiscard]] inline bool may_be_missing(const Field& field) {
   return field.defaulted || field.type->kind == Kind::optional;
 }
 
-/// Whether a null in JSON is as though the field were missing.
+/// Returns true if a JSON null counts as a missing field.
 [[nodiscard]] inline bool takes_default_for_null(const Field& field) {
   return field.defaulted && field.type->kind != Kind::optional && field.type->kind != Kind::json;
 }
 
-/// Gives a field that `may_be_missing` its value for that case.
+/// Gives a missing field its default, or makes it an empty optional. `may_be_missing` must be true for the field.
 inline void fill_missing(const Layout& layout, const Field& field, void* record) {
   if (field.defaulted && field.type->kind == Kind::string) {
     return assign_text(as<std::string>(field.in(layout.prototype)), as<std::string>(field.in(record)));

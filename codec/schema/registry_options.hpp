@@ -4,19 +4,20 @@
 
 namespace millrace {
 
-/// How to reach a Schema Registry. Files are read again for each request.
+/// The settings for connecting to a Schema Registry. The files that they name are read again for each request.
 struct RegistryOptions {
-  /// Several, with commas between them, are tried in turn.
+  /// The registry's URL. Several URLs, separated by commas, are tried in turn.
   std::string url;
-  /// For basic authentication.
+  /// The user, and the file with the password, for basic authentication.
   std::string user;
   std::string password_file;
-  /// For a bearer token.
+  /// The file with a bearer token.
   std::string token_file;
-  /// For TLS, in PEM: the authorities to trust in place of the usual ones, and the client's certificate with its key.
+  /// PEM files for TLS: the certificate authorities to trust in place of the usual ones, and the client's certificate
+  /// with its key.
   std::string ca_file;
   std::string certificate_file;
-  /// Output schemas must be there already, and are not registered.
+  /// If true, output schemas are never registered, and must already be in the registry.
   bool no_register = false;
 };
 

@@ -7,8 +7,9 @@
 #include <millrace/codec/format.hpp>
 #include <millrace/codec/schema/registry_options.hpp>
 
-// All that the library itself knows of schemas. The optional components implement it, and a program's codecs are its
-// only way to them, so it links none that it does not use.
+// The interfaces through which the core library uses Avro and Protobuf schemas. The optional components implement them.
+// The library reaches an implementation only through a program's codecs, so a program links only the components that it
+// uses.
 namespace millrace::detail {
 
 /// The headers in which newer clients name a record's schema.
@@ -17,54 +18,59 @@ inline constexpr std::string_view value_schema_header = "__value_schema_id";
 
 enum class Compatibility { backward, forward, full, none };
 
-/// Cuts a file that holds its own schema into records, which the format that has made it can read.
+/// Splits a file that contains its own schema, such as an Avro container file, into records. The format that created
+/// this object can read those records.
 class ContainerCutter {
  public:
   struct Cut {
     enum class Kind { record, damage, starved, ended };
     Kind kind = Kind::starved;
-    /// The record, or the cause of the damage. It lasts until the next call.
+    /// The record's bytes, or a description of the damage. The view is valid until the next call.
     std::string_view bytes;
-    /// What the format needs before a record's bytes.
+    /// The bytes to put before the record's own, so that the format can read it.
     std::string_view prefix;
   };
 
   virtual ~ContainerCutter() = default;
-  /// Call it after `starved`, with nothing at the end of the file.
+  /// Supplies more of the file after `next` has returned `starved`. Pass empty bytes at the end of the file.
   virtual void feed(std::string_view bytes) = 0;
-  /// Throws `Error` if it is no such file, or none of its records could be read.
+  /// Returns the next record. Throws `Error` if the file is not of this format, or if none of its records could be
+  /// read.
   virtual Cut next() = 0;
 };
 
-/// A format whose records name their schemas in a registry. Until it is connected, it writes and reads the id 0 for its
-/// own schema, which is all that a test driver needs. Safe from any thread.
+/// A format whose records refer to their schemas in a Schema Registry. Until `connect` is called, it writes and reads
+/// its own schema under the id 0, which is enough for a test driver. Any thread may use it.
 class SchemaFormat : public Format {
  public:
   using Format::Format;
 
-  /// For people. Empty if it has no schema of its own.
+  /// Returns the format's own schema as text for the user, or an empty string if it has none.
   [[nodiscard]] virtual std::string shown_schema() const = 0;
-  /// Empty for `TOPIC-key` or `TOPIC-value`.
+  /// Returns the subject that the program has chosen, or an empty string for the default of `TOPIC-key` or
+  /// `TOPIC-value`.
   [[nodiscard]] virtual const std::string& own_subject() const = 0;
 
-  /// Asks nothing yet. Throws `SetupError`.
+  /// Sets the registry to use, but makes no request yet. Throws `SetupError` if the options are wrong.
   virtual void connect(const RegistryOptions& options) const = 0;
 
-  /// Registers its schema, or looks it up. Returns false if the registry does not answer. Throws `Error` for a refusal.
+  /// Registers the format's schema under `subject`, or looks it up. Returns false if the registry does not answer.
+  /// Throws `Error` if the registry refuses.
   [[nodiscard]] virtual bool prepare_output(const std::string& subject) const = 0;
 
-  /// False while the record's schema is being fetched. `read` would then wait for it.
+  /// Returns false while the record's schema is being fetched. `read` would block in that case.
   [[nodiscard]] virtual bool ready(const Payload& payload) const = 0;
 
-  /// What keeps it from writing, or from reading, under that subject. Each throws `Error` if it cannot tell.
+  /// These list incompatibilities. The first says what prevents writing, or reading, under `subject`. The second
+  /// compares the format's schema with an `older` one. Both throw `Error` if they cannot tell.
   [[nodiscard]] virtual std::vector<std::string> faults_in_registry(const std::string& subject, bool writes) const = 0;
   [[nodiscard]] virtual std::vector<std::string> faults_against(std::string_view older, Compatibility level) const = 0;
 
-  /// Null if it has no such files. It must not outlive the format.
+  /// Returns null if the format has no container files. The result must not outlive the format.
   [[nodiscard]] virtual std::unique_ptr<ContainerCutter> cutter() const { return nullptr; }
 };
 
-/// Of a topic's keys and values. Each is null unless its codec has schemas.
+/// The schema formats of a topic's keys and values. Each is null if its codec has no schemas.
 struct TopicSchemas {
   TopicSchemas() = default;
   TopicSchemas(const SharedFormat& keys, const SharedFormat& values)
@@ -77,7 +83,8 @@ struct TopicSchemas {
 
   std::shared_ptr<const SchemaFormat> key;
   std::shared_ptr<const SchemaFormat> value;
-  /// Such bytes may have a schema that the program knows nothing of.
+  /// True if the keys or values are passed on as raw bytes, which may have a schema that the program does not know
+  /// about.
   bool has_raw_keys = false;
   bool has_raw_values = false;
 };

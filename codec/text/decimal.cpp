@@ -17,7 +17,7 @@ bool take(std::string_view& text, char c) {
   return true;
 }
 
-/// True for a minus.
+/// Consumes an optional sign, and returns true if it is a minus.
 bool take_sign(std::string_view& text) { return !take(text, '+') && take(text, '-'); }
 
 std::string_view take_digits(std::string_view& text) {
@@ -43,7 +43,7 @@ std::string why_not_a_number(std::string_view text, bool decimal_comma) {
                                "thousands separator, save the numbers without one",
                                shown);
   }
-  // With the bytes of the no-break spaces that French and SI style put between thousands.
+  // This includes the UTF-8 bytes of the no-break spaces that separate thousands in French and SI style.
   constexpr std::string_view grouped = "0123456789.,' _\xc2\xa0\xe2\x80\xaf";
   if (magnitude.size() > 4 && is_digit(magnitude.front()) && is_digit(magnitude.back()) &&
       magnitude.find_first_not_of(grouped) == std::string_view::npos) {
@@ -81,7 +81,7 @@ Decimal Decimal::read(std::string_view text, bool decimal_comma) {
 
 std::optional<Decimal::Floor> Decimal::floor(int shift) const {
   Floor result{.value = 0, .is_exact = true};
-  // Summed with its sign, since the lowest integer has no positive twin.
+  // The digits are accumulated with their sign, because the lowest integer has no positive counterpart.
   const auto push = [&](int digit) {
     return !__builtin_mul_overflow(result.value, 10, &result.value) &&
            !__builtin_add_overflow(result.value, negative_ ? -digit : digit, &result.value);

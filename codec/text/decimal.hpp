@@ -8,16 +8,19 @@
 
 namespace millrace::detail {
 
-/// A number as it was written, from which an integer can be had without the rounding of a double. It views its text.
+/// Reading a number through a double would round large integers. This class keeps the digits as they were written, so
+/// that they can be converted exactly. It is a view, so the text must outlive it.
 class Decimal {
  public:
-  /// A sign, digits with `point` among them, and an exponent; all but the digits are optional.
+  /// Parses an optional sign, digits with an optional `point` among them, and an optional exponent. Returns nothing for
+  /// any other text.
   [[nodiscard]] static std::optional<Decimal> parse(std::string_view text, char point = '.');
 
-  /// The same for what a person typed, blanks and all. Throws a `BadRecord` that says why it is not a number.
+  /// Like `parse`, for text that a person may have typed. It ignores surrounding white space, and throws a `BadRecord`
+  /// that explains why the text is not a number.
   [[nodiscard]] static Decimal read(std::string_view text, bool decimal_comma);
 
-  /// No point and no exponent.
+  /// Returns true if the number has no point and no exponent.
   [[nodiscard]] bool is_plain_integer() const { return plain_; }
   [[nodiscard]] std::string_view text() const { return text_; }
 
@@ -26,10 +29,11 @@ class Decimal {
     bool is_exact;
   };
 
-  /// This times ten to the `shift`, rounded down. Nothing if that is beyond 128 bits.
+  /// Returns the number times ten to the power of `shift`, rounded down. Returns nothing if that does not fit in 128
+  /// bits.
   [[nodiscard]] std::optional<Floor> floor(int shift = 0) const;
 
-  /// The nearest `float` or `double`. Throws `BadRecord` if it is too large for one.
+  /// Returns the nearest `float` or `double`. Throws `BadRecord` if the number is too large for that type.
   template <class Real>
   [[nodiscard]] Real to_real() const;
 

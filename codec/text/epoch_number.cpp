@@ -11,7 +11,8 @@
 namespace millrace::detail {
 namespace {
 
-// As milliseconds these are in 1973 and 5138. Between them, no other unit gives a likely date.
+// As milliseconds, these bounds are in the years 1973 and 5138. A number between them gives no likely date in any other
+// unit.
 constexpr Int128 least_plain_millis = 100'000'000'000;
 constexpr Int128 most_plain_millis = 100'000'000'000'000;
 
@@ -22,7 +23,7 @@ bool is_last_day_of_9999(Int128 milliseconds) {
 
 bool has_leading_zero(std::string_view text) { return text.size() > 1 && text[0] == '0' && is_digit(text[1]); }
 
-// The pattern of a date such as 20260410 or 20260410090000, or nothing.
+// Returns the pattern of a date such as 20260410 or 20260410090000, or an empty string if the text is not such a date.
 std::string long_digits_pattern(std::string_view text) {
   if (!text.starts_with("19") && !text.starts_with("20")) return "";
   const char* pattern = text.size() == 8    ? "%Y%m%d"
@@ -32,7 +33,7 @@ std::string long_digits_pattern(std::string_view text) {
   return pattern != nullptr && fits_pattern(text, pattern) ? pattern : "";
 }
 
-// The same, also for a year of two digits.
+// Like `long_digits_pattern`, but also recognizes a year of two digits.
 std::string digits_pattern(std::string_view text) {
   if (text.size() == 6 && fits_pattern(text, "%y%m%d")) return "%y%m%d";
   if (text.size() == 12 && has_leading_zero(text) && fits_pattern(text, "%y%m%d%H%M%S")) return "%y%m%d%H%M%S";
@@ -44,7 +45,7 @@ std::string likelier_reading(std::string_view text, Int128 magnitude) {
     return fmt::format("If it is a date in digits, pass --time-format '{}'", pattern);
   }
   if (has_leading_zero(text)) return "If it is a date in digits, pass its pattern, as in --time-format '%d%m%y'";
-  // Days since 1900, from 1954 to 2118.
+  // As days since 1900, this range is from 1954 to 2118.
   if (magnitude > 20'000 && magnitude < 80'000) {
     return "If it is a spreadsheet's count of days, save that column as dates";
   }

@@ -4,16 +4,16 @@
 
 #include <millrace/codec/text/decimal.hpp>
 
-/// Numbers as times, when no `--time-format` gives their unit.
+/// Decides whether a number can be read as a time when no `--time-format` gives its unit.
 namespace millrace::detail {
 
-/// A whole number up to one of these is taken for milliseconds from some start, as tests and simulations write them.
-/// Text has the lower limit, because dates such as `46122` and `260410` come in the cells of spreadsheets and logs.
+/// A whole number up to these limits is read as milliseconds, because tests and simulations write such small times. The
+/// limit for text is lower, because spreadsheets and logs have dates such as `46122` and `260410`.
 inline constexpr std::int64_t largest_count_in_json = 10'000'000;
 inline constexpr std::int64_t largest_count_in_text = 9'999;
 
-/// Throws a `BadRecord` that names the likelier format, unless the number can only be meant as milliseconds.
-/// `milliseconds` is its value, rounded down.
+/// Throws `BadRecord` unless the number can only mean milliseconds. The message suggests the more likely format.
+/// `milliseconds` is the value of the number, rounded down.
 void require_plain_millis(const Decimal& number, Decimal::Floor milliseconds, std::int64_t largest_count);
 
 }  // namespace millrace::detail

@@ -12,7 +12,7 @@
 namespace millrace::detail {
 namespace {
 
-/// Negative unless both are digits.
+/// Returns the value of two digits, or -1 if either character is not a digit.
 int two_digits(const char* at) { return is_digit(at[0]) && is_digit(at[1]) ? (at[0] - '0') * 10 + (at[1] - '0') : -1; }
 
 std::optional<std::int64_t> take_year(std::string_view& text) {
@@ -32,7 +32,7 @@ std::optional<std::int64_t> take_year(std::string_view& text) {
   return end > 4 ? std::optional(year) : std::nullopt;
 }
 
-/// Leaves a point that no digit follows.
+/// Consumes a fraction of a second, and returns its milliseconds. A point without a digit after it is not consumed.
 int take_millis(std::string_view& text) {
   if (text.size() < 2 || text[0] != '.' || !is_digit(text[1])) return 0;
   int millis = 0;
@@ -44,7 +44,7 @@ int take_millis(std::string_view& text) {
   return millis;
 }
 
-/// Minutes east of UTC.
+/// Returns the offset in minutes east of UTC.
 std::optional<int> parse_offset(std::string_view text) {
   if (text.empty() || (text.size() == 1 && (text[0] == 'Z' || text[0] == 'z'))) return 0;
   if (text[0] != '+' && text[0] != '-') return std::nullopt;
@@ -55,7 +55,7 @@ std::optional<int> parse_offset(std::string_view text) {
   return (text[0] == '-' ? -1 : 1) * (hours * 60 + minutes);
 }
 
-/// The last `YYYY-MM-DDThh:mm` that was found valid, and its meaning.
+/// Caches the last valid `YYYY-MM-DDThh:mm` and the time that it stands for.
 class LastMinute {
  public:
   void remember(std::string_view text, Time start) {
@@ -63,7 +63,7 @@ class LastMinute {
     start_ = start;
   }
 
-  /// Nothing unless the text is in that minute, and goes on with seconds and a `Z`.
+  /// Returns nothing unless the text starts with the cached minute, and ends with seconds and a `Z`.
   [[nodiscard]] std::optional<Time> read_utc(std::string_view text) const {
     if (text.size() < 20 || std::memcmp(text.data(), text_.data(), text_.size()) != 0 || text[16] != ':')
       return std::nullopt;
@@ -87,7 +87,7 @@ class LastMinute {
 }  // namespace
 
 std::optional<Timestamp> parse_rfc3339(std::string_view text) {
-  // Records come roughly in order of time, so most share their minute with the one before.
+  // Records arrive roughly in time order, so most have the same minute as the previous record.
   thread_local LastMinute last;
   if (const std::optional<Time> time = last.read_utc(text)) return Timestamp{.time = *time, .has_zone = true};
 

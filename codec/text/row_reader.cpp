@@ -31,7 +31,7 @@ std::string listed(Header header) {
   throw BadHeader(path, fmt::format("there is no such column; the header has {}", listed(header)));
 }
 
-/// The one column that matches. Throws if there are two.
+/// Returns the index of the column that matches, if there is one. Throws `BadHeader` if two columns match.
 template <class Matches>
 std::optional<std::size_t> only_column(const std::string& path, Header header, const Matches& matches) {
   const auto first = std::ranges::find_if(header, matches);
@@ -60,7 +60,7 @@ std::string path_to(const std::string& parent, const Field& field) {
   return parent.empty() ? std::string(field.name) : fmt::format("{}.{}", parent, field.name);
 }
 
-/// `parent` is the path of the struct that has the field.
+/// Finds the column of a field. `parent` is the path of the struct that has the field.
 std::optional<std::size_t> column_of(const Type& record, const Field& field, const std::string& parent, Header header) {
   const std::string path = path_to(parent, field);
   if (const std::optional<std::size_t> column = exact_column(path, header)) return column;
@@ -73,7 +73,8 @@ std::optional<std::size_t> column_of(const Type& record, const Field& field, con
   });
 }
 
-/// Where a field's value is: in one column or, for a struct without a column of its own, in those of its fields.
+/// Says where a field's value is in a row. It is in one column, or, for a struct without a column of its own, in the
+/// columns of the struct's fields.
 struct Binding {
   const Field* field;
   std::string path;
@@ -102,7 +103,8 @@ struct BoundHeader {
   std::vector<Binding> bindings;
 };
 
-/// Remembers the last few headers by their names, as a later file's may be at the address of an earlier one's.
+/// Returns the bindings for a header, from a small cache if possible. The cache compares the column names, because a
+/// new file's header may be at the same address as an earlier one.
 std::shared_ptr<const BoundHeader> bound(const Type& record, Header header) {
   constexpr std::size_t most = 16;
   thread_local std::vector<std::shared_ptr<const BoundHeader>> recent;
@@ -122,15 +124,15 @@ std::shared_ptr<const BoundHeader> bound(const Type& record, Header header) {
   return fresh;
 }
 
-/// Blanks are text in a string, and nothing elsewhere.
+/// A cell of white space counts as empty, unless it is read as a string.
 bool is_empty(const Type& type, std::string_view cell) {
   return without_optional(type).kind == Kind::string ? cell.empty() : trimmed(cell).empty();
 }
 
-/// A `Number` is typed like any other number, not as JSON.
+/// A cell for a `Number` is read like any other number, and not as JSON like other variants.
 bool is_number_variant(const Type& type) { return type.choice == &variant_ops<Number>; }
 
-/// `scale` is that of a decimal.
+/// `scale` comes from the member's `decimal` rule, and is 0 without one.
 void read_cell(const Type& type, std::string_view cell, const TextRules& rules, void* into, int scale = 0) {
   if (type.kind == Kind::optional) {
     if (void* held = type.choice->select(into, is_empty(type, cell) ? 0 : 1))

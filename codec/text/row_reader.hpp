@@ -8,17 +8,18 @@
 #include <millrace/codec/payload.hpp>
 #include <millrace/codec/reflect/descriptor.hpp>
 
-/// Values from the rows of a CSV file. The readers overwrite all of `into`, and throw `BadRecord`.
+/// Reads values from the rows of a CSV file. The readers overwrite all of `into`, and throw `BadRecord` if a row does
+/// not fit.
 namespace millrace::detail {
 
-/// A struct takes its fields from the columns of their dotted paths, a map or a `Json` takes every column by its name,
-/// and anything else takes the only column.
+/// Reads a row as `type`. Each field of a struct comes from the column that is named by the field's dotted path. A map
+/// or a `Json` takes every column under its name. Any other type needs a row with exactly one column.
 void read_row(const Type& type, const CsvRow& row, const TextRules& rules, void* into);
 
-/// An object of strings. The header must hold each of `needed` once.
+/// Reads a row as a JSON object of strings. The header must have each of the `needed` columns exactly once.
 void read_row(const CsvRow& row, std::span<const std::string> needed, Json& into);
 
-/// The paths of the fields without which no row can be read as this type.
+/// Returns the paths of the fields that every row must have to be read as this type.
 [[nodiscard]] std::vector<std::string> required_columns(const Type& type);
 
 }  // namespace millrace::detail

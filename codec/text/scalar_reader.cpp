@@ -26,7 +26,8 @@ void read_name(const Type& type, std::string_view text, void* into) {
   for (const std::string_view wanted : {text, trimmed(text)}) {
     for (const Field& name : type.layout().fields) {
       if (name.name != wanted) continue;
-      // A value beyond 63 bits is held as a negative one, with the right bits.
+      // An unsigned value above 63 bits is held as a negative number. It has the right bits, although it does not seem
+      // to fit.
       std::ignore = store_integer(*type.element, name.value, into);
       return;
     }
@@ -34,7 +35,7 @@ void read_name(const Type& type, std::string_view text, void* into) {
   throw UnknownKind(unexpected(type, text));
 }
 
-/// Ticks, or a count with its unit such as `5s`.
+/// Reads a number of ticks, or a count with a unit, such as `5s`.
 void read_duration(const Type& type, std::string_view text, const TextRules& rules, void* into) {
   text = trimmed(text);
   if (text.empty() || is_digit(text.back())) {
@@ -51,7 +52,8 @@ void read_duration(const Type& type, std::string_view text, const TextRules& rul
   }
 }
 
-/// A time whose tick is not the millisecond keeps every digit that its tick can hold.
+/// Reads a time whose tick is not the millisecond, keeping every digit that the tick can hold. Returns false if it does
+/// not fit.
 [[gnu::noinline]] bool read_in_other_ticks(const Type& type, std::string_view text, const TextRules& rules,
                                            std::int64_t largest_count, void* into) {
   // A small number in a member of days or seconds is more likely a count of those than of milliseconds.

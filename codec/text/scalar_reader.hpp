@@ -6,30 +6,33 @@
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/text_rules.hpp>
 
-/// Single values from text, for JSON and CSV alike. All throw `BadRecord`.
+/// Reads single values from text, for both JSON and CSV. Every reader throws `BadRecord` if the text does not fit the
+/// type.
 namespace millrace::detail {
 
-/// Into an integer, a real, a duration, or an enum without names.
+/// Reads a number into an integer, a real, a duration, or an enum without names.
 void read_number(const Type& type, const Decimal& number, void* into);
 
-/// Into an integer or a real, from the content of a JSON string.
+/// Reads the content of a JSON string into an integer or a real.
 void read_quoted_number(const Type& type, std::string_view text, const TextRules& rules, void* into);
 
-/// Into an integer with the rule `decimal`, from the content of a JSON string: `12.50` is 1250 at a scale of 2.
+/// Reads the content of a JSON string into an integer that has a `decimal` rule. With a scale of 2, `12.50` becomes
+/// 1250.
 void read_quoted_decimal(const Type& type, int scale, std::string_view text, const TextRules& rules, void* into);
 
-/// The same from a JSON number or a cell, which hold the member's digits as the library writes them: 1250.
+/// Reads a JSON number or a CSV cell into an integer that has a `decimal` rule. The input must be the digits without a
+/// point, such as 1250, as the library writes them.
 void read_decimal_digits(const Type& type, int scale, const Decimal& number, void* into);
 
-/// From a cell or the content of a JSON string.
+/// Reads a time from a CSV cell or from the content of a JSON string.
 void read_time(const Type& type, std::string_view text, const TextRules& rules, void* into);
-/// From a JSON number.
+/// Reads a time from a JSON number.
 void read_numeric_time(const Type& type, std::string_view token, const TextRules& rules, void* into);
 
-/// Reads any type from a cell of a CSV file or a key of a JSON object. What is not a single value is JSON there.
+/// Reads any type from a CSV cell or from a key of a JSON object. For a compound type, the text must be JSON.
 void read_text(const Type& type, std::string_view text, const TextRules& rules, void* into);
 
-/// Whether `read_text` takes text as it is for this type, rather than as JSON.
+/// Returns true if `read_text` reads this type from plain text, and false if it expects JSON.
 [[nodiscard]] bool is_written_as_text(const Type& type);
 
 }  // namespace millrace::detail

@@ -22,13 +22,13 @@ using detail::Timestamp;
 
 struct EpochUnit {
   std::string_view name;
-  /// The power of ten that makes milliseconds of it.
+  /// The power of ten that converts this unit to milliseconds.
   int shift;
 };
 constexpr std::array<EpochUnit, 4> epoch_units{
     {{"epoch-seconds", 3}, {"epoch-millis", 0}, {"epoch-micros", -3}, {"epoch-nanos", -6}}};
 
-/// Whether the text ends as the library's own times do when they have so many decimals.
+/// Returns true if the text ends like a time that the library has written with this many decimals.
 bool ends_as_written(std::string_view text, std::size_t decimals) {
   return text.size() >= 21 + decimals && text.back() == 'Z' && text[text.size() - 2 - decimals] == '.' &&
          text[text.size() - 11 - decimals] == 'T';
@@ -68,7 +68,7 @@ class TextRules::TimeReader {
 
   [[nodiscard]] Time read(std::string_view text, std::int64_t largest_count, std::int32_t* nanos) const {
     std::optional<Timestamp> stamp;
-    // A pattern goes first, as it may give the shape of RFC 3339 another meaning.
+    // The pattern is tried first, because it may give another meaning to a text that looks like RFC 3339.
     if (!pattern_.empty() && !is_own_output(text, nanos != nullptr)) stamp = read_pattern(text, nanos);
     if (stamp && detail::in_first_century(stamp->time)) {
       throw BadRecord(
@@ -124,7 +124,8 @@ class TextRules::TimeReader {
         std::chrono::local_seconds(std::chrono::floor<std::chrono::seconds>(local).time_since_epoch()));
   }
 
-  /// An abbreviation such as CST stands for several offsets, so it counts only within the zone that was given.
+  /// Returns the offset of a zone abbreviation. One such as CST stands for several offsets, so it is accepted only if
+  /// it belongs to the configured zone.
   [[nodiscard]] std::chrono::seconds offset_of(const std::string& abbreviation, Time local) const {
     if (abbreviation == "UTC" || abbreviation == "GMT" || abbreviation == "Z") return {};
     if (zone_ != nullptr) {

@@ -12,18 +12,19 @@
 
 namespace millrace {
 
-/// As `--time-format`, `--time-zone` and `--decimal-comma`.
+/// The settings for reading times and numbers from text. They match `--time-format`, `--time-zone` and
+/// `--decimal-comma`.
 struct TextOptions {
   /// A `std::chrono::parse` pattern, or `epoch-seconds`, `epoch-millis`, `epoch-micros` or `epoch-nanos`.
   std::string time_format;
-  /// The IANA zone of times that name none. UTC if empty.
+  /// The IANA zone of times that do not name a zone. If this is empty, they are in UTC.
   std::string time_zone;
-  /// Whether numbers in text are written `1,5`.
+  /// True if numbers in text have a decimal comma, as in `1,5`.
   bool decimal_comma = false;
 };
 
-/// How a run reads the times and numbers that its input spells as text. What could be read in two ways is refused with
-/// a `BadRecord` that names the setting which settles it. Safe from any thread.
+/// Reads the times and numbers that the input spells as text, according to `TextOptions`. It does not guess: ambiguous
+/// text causes a `BadRecord` that names the setting which would resolve it. Any thread may use it.
 class TextRules {
  public:
   TextRules();
@@ -32,18 +33,18 @@ class TextRules {
 
   [[nodiscard]] const TextOptions& options() const { return options_; }
 
-  /// Reads the time format if there is one, else epoch milliseconds; and RFC 3339 in either case. Floors to
-  /// milliseconds. Without a format, a number that may be in another unit is refused.
+  /// Reads a time in the `time_format`, or as epoch milliseconds if there is no format. RFC 3339 is always accepted.
+  /// The result is rounded down to milliseconds. Without a format, a number that could be in another unit is refused.
   [[nodiscard]] Time time(std::string_view text) const;
   [[nodiscard]] Time time(const Json& value) const;
   [[nodiscard]] Time time(const std::string& text) const { return time(std::string_view(text)); }
   [[nodiscard]] Time time(const char* text) const { return time(std::string_view(text)); }
 
-  /// A JSON number, or a string that holds one. Nothing for null or a blank string.
+  /// Reads a JSON number, or a string that holds a number. Returns nothing for null or a blank string.
   [[nodiscard]] std::optional<Number> number(const Json& value) const;
 
-  /// For the library: `time`, with the largest small number that counts as milliseconds when there is no format. If
-  /// `nanos` is not null, it gets what the text holds beyond milliseconds.
+  /// For the library's own use. Without a format, small numbers up to `largest_count` are accepted as milliseconds. If
+  /// `nanos` is not null, it receives the part of the time below a millisecond.
   [[nodiscard]] Time time(std::string_view text, std::int64_t largest_count, std::int32_t* nanos) const;
 
  private:
@@ -55,7 +56,7 @@ class TextRules {
 
 namespace detail {
 
-/// `*rules`, or the defaults for null.
+/// Returns `*rules`, or the default rules if `rules` is null.
 [[nodiscard]] const TextRules& rules_or_default(const TextRules* rules);
 
 }  // namespace detail

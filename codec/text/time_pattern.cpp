@@ -32,7 +32,8 @@ std::optional<PatternTime> read_in_ticks(std::string_view text, const std::strin
 
 }  // namespace
 
-// `%S` takes only as many decimals as the tick has, and 64 bits of nanoseconds span too few years.
+// `%S` accepts only as many decimals as the tick has. So the second attempt uses nanoseconds, in 128 bits because 64
+// would span too few years.
 std::optional<PatternTime> read_by_pattern(std::string_view text, const std::string& pattern) {
   const std::optional<PatternTime> read = read_in_ticks<std::chrono::microseconds>(text, pattern);
   return read ? read : read_in_ticks<std::chrono::duration<__int128_t, std::nano>>(text, pattern);

@@ -7,29 +7,30 @@
 
 #include <millrace/core/time.hpp>
 
-/// Times in the layouts that need `--time-format`: reading them, and telling the user which one they have.
+/// Reads times in the layouts that need `--time-format`, and suggests a pattern when the user has given none that fits.
 namespace millrace::detail {
 
 struct PatternTime {
-  /// As though it were in UTC.
+  /// The local time, as if it were in UTC.
   Time local;
-  /// What the fraction holds beyond the milliseconds of `local`.
+  /// The part of the fraction below the milliseconds of `local`.
   std::int32_t nanos = 0;
   std::optional<std::chrono::minutes> offset;
-  /// An abbreviation, such as `CET`.
+  /// The zone's abbreviation, such as `CET`, if the text has one.
   std::string zone;
 };
 
-/// Nothing unless all of the text fits the `std::chrono::parse` pattern.
+/// Reads a time with a `std::chrono::parse` pattern. Returns nothing unless the whole text fits the pattern.
 [[nodiscard]] std::optional<PatternTime> read_by_pattern(std::string_view text, const std::string& pattern);
 
-/// Whether the pattern reads the text as a time from 1900 to 2100.
+/// Returns true if the pattern reads the text as a time between 1900 and 2100.
 [[nodiscard]] bool fits_pattern(std::string_view text, const std::string& pattern);
 
-/// Where `%Y` puts a year of two digits.
+/// Returns true for a time before the year 100. `%Y` gives such a time when the year has only two digits.
 [[nodiscard]] bool in_first_century(Time time);
 
-/// `--time-format` with the common patterns that fit the text, or else with an example.
+/// Returns advice for a message: `--time-format` with the common patterns that fit the text, or with an example if none
+/// does.
 [[nodiscard]] std::string suggest_format(std::string_view text);
 
 }  // namespace millrace::detail
