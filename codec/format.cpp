@@ -11,6 +11,7 @@
 #include <millrace/codec/json/json_shape.hpp>
 #include <millrace/codec/json/json_writer.hpp>
 #include <millrace/codec/json/opaque.hpp>
+#include <millrace/codec/reflect/nested_types.hpp>
 #include <millrace/codec/reflect/values.hpp>
 #include <millrace/codec/text/row_reader.hpp>
 #include <millrace/codec/text/text.hpp>
@@ -19,21 +20,16 @@ namespace millrace::detail {
 namespace {
 
 /// Builds every layout that `type` needs, so that a mistake in its rules is reported before any record is read.
-void prepare(const Type& type, std::vector<const Type*>& done) {
-  if (std::ranges::find(done, &type) != done.end()) return;
-  done.push_back(&type);
-  for (const Type* part : {type.key, type.element}) {
-    if (part != nullptr) prepare(*part, done);
-  }
-  if (type.layout == nullptr || type.kind == Kind::enumeration) return;
-  const std::vector<Field>& fields = type.layout().fields;
-  for (const Field& field : fields) {
-    if (type.kind == Kind::variant && field.type->kind == Kind::record &&
-        std::ranges::count(fields, field.name, &Field::name) > 1) {
-      throw SetupError(
-          fmt::format("two alternatives of a variant are named {}; specialize type_tag for one", field.name));
+void check_layouts(const Type& type) {
+  for (const Type* each : nested_types(type)) {
+    if (each->kind != Kind::variant) continue;
+    const std::vector<Field>& alternatives = each->layout().fields;
+    for (const Field& field : alternatives) {
+      if (field.type->kind == Kind::record && std::ranges::count(alternatives, field.name, &Field::name) > 1) {
+        throw SetupError(
+            fmt::format("two alternatives of a variant are named {}; specialize type_tag for one", field.name));
+      }
     }
-    prepare(*field.type, done);
   }
 }
 
@@ -205,8 +201,7 @@ class DynamicFormat final : public Format {
 }  // namespace
 
 SharedFormat json_format(const Type& type) {
-  std::vector<const Type*> done;
-  prepare(type, done);
+  check_layouts(type);
   return std::make_shared<JsonFormat>(type);
 }
 

@@ -107,25 +107,30 @@ consteval auto parts_of() {
 template <class... Parts, class... Rest>
 TypeList<Parts..., Rest...> joined(TypeList<Parts...>, TypeList<Rest...>);
 
-/// Searches the types in the first list, and all types within them, for one without a codec. The result is `void` if
-/// there is none.
-template <class... Seen>
-consteval auto find_undescribed(TypeList<>, TypeList<Seen...>) {
+/// Searches the types in the first list, and all types within them, for one that passes `Test`. The result is `void` if
+/// there is none. The second list holds the types that have been searched already.
+template <template <class> class Test, class... Seen>
+consteval auto find_type(TypeList<>, TypeList<Seen...>) {
   return std::type_identity<void>{};
 }
-template <class T, class... Rest, class... Seen>
-consteval auto find_undescribed(TypeList<T, Rest...>, TypeList<Seen...> seen) {
+
+template <template <class> class Test, class T, class... Rest, class... Seen>
+consteval auto find_type(TypeList<T, Rest...>, TypeList<Seen...> seen) {
   if constexpr ((std::is_same_v<T, Seen> || ...)) {
-    return find_undescribed(TypeList<Rest...>{}, seen);
-  } else if constexpr (!kind_of<T>().has_value()) {
+    return find_type<Test>(TypeList<Rest...>{}, seen);
+  } else if constexpr (Test<T>::value) {
     return std::type_identity<T>{};
   } else {
-    return find_undescribed(decltype(joined(parts_of<T>(), TypeList<Rest...>{})){}, TypeList<T, Seen...>{});
+    return find_type<Test>(decltype(joined(parts_of<T>(), TypeList<Rest...>{})){}, TypeList<T, Seen...>{});
   }
 }
 
 template <class T>
-using Undescribed = decltype(find_undescribed(TypeList<T>{}, TypeList<>{}))::type;
+struct LacksCodec : std::bool_constant<!kind_of<T>().has_value()> {};
+
+/// The first type within `T` that has no codec, or `void` if there is none.
+template <class T>
+using Undescribed = decltype(find_type<LacksCodec>(TypeList<T>{}, TypeList<>{}))::type;
 
 }  // namespace detail
 

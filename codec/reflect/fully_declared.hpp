@@ -13,22 +13,8 @@ template <class T>
 concept PartlyDeclared =
     (*kind_of<T>() == Kind::record) && decltype(leaves_members_out<T>(static_cast<Accessors<T>*>(nullptr)))::value;
 
-/// Searches the types in the first list, and all types within them, for a partly declared struct. The result is `void`
-/// if there is none.
-template <class... Seen>
-consteval auto find_partly_declared(TypeList<>, TypeList<Seen...>) {
-  return std::type_identity<void>{};
-}
-template <class T, class... Rest, class... Seen>
-consteval auto find_partly_declared(TypeList<T, Rest...>, TypeList<Seen...> seen) {
-  if constexpr ((std::is_same_v<T, Seen> || ...)) {
-    return find_partly_declared(TypeList<Rest...>{}, seen);
-  } else if constexpr (PartlyDeclared<T>) {
-    return std::type_identity<T>{};
-  } else {
-    return find_partly_declared(decltype(joined(parts_of<T>(), TypeList<Rest...>{})){}, TypeList<T, Seen...>{});
-  }
-}
+template <class T>
+struct IsPartlyDeclared : std::bool_constant<PartlyDeclared<T>> {};
 
 template <class Culprit>
 inline constexpr bool declares_all_members = std::is_void_v<Culprit>;
@@ -37,7 +23,7 @@ inline constexpr bool declares_all_members = std::is_void_v<Culprit>;
 template <class T>
 constexpr void require_fully_declared() {
   if constexpr (Described<T>) {
-    using Culprit = decltype(find_partly_declared(TypeList<T>{}, TypeList<>{}))::type;
+    using Culprit = decltype(find_type<IsPartlyDeclared>(TypeList<T>{}, TypeList<>{}))::type;
     static_assert(
         declares_all_members<Culprit>,
         "a struct that is read leaves a member out of its BOOST_HANA_ADAPT_STRUCT, so that member would never "

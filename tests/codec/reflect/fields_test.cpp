@@ -50,7 +50,8 @@ inline constexpr auto mr::field_rules<Sale> = std::tuple{
 namespace {
 
 template <class T>
-using Culprit = decltype(mr::detail::find_partly_declared(mr::detail::TypeList<T>{}, mr::detail::TypeList<>{}))::type;
+using Culprit = decltype(mr::detail::find_type<mr::detail::IsPartlyDeclared>(mr::detail::TypeList<T>{},
+                                                                             mr::detail::TypeList<>{}))::type;
 static_assert(std::is_same_v<Culprit<mr::Event<std::vector<Partial>>>, Partial>);
 static_assert(std::is_void_v<Culprit<mr::Event<Everything>>>);
 
