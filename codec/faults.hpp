@@ -23,6 +23,18 @@ namespace millrace::detail {
 [[noreturn, gnu::cold]] void throw_within(std::string_view name, const BadRecord& fault);
 [[noreturn, gnu::cold]] void throw_within(std::size_t index, const BadRecord& fault);
 
+/// Calls `read`, and adds `name` to the front of the path of any `BadRecord` that it throws.
+template <class Read>
+void within_field(std::string_view name, const Read& read) {
+  try {
+    read();
+  } catch (const BadHeader&) {
+    throw;
+  } catch (const BadRecord& fault) {
+    throw_within(name, fault);
+  }
+}
+
 [[noreturn, gnu::cold]] void throw_missing(const Field& field);
 [[noreturn, gnu::cold]] void throw_too_large(std::size_t size);
 

@@ -120,11 +120,9 @@ class ChangeReader {
   }
 
   void read_member(std::string_view name) const {
-    try {
+    within_field(name, [&] {
       read_json_by_shape(*field(name).type, member_or_null(change_, name).dump(), rules_, field(name).in(into_));
-    } catch (const BadRecord& fault) {
-      throw_within(name, fault);
-    }
+    });
   }
 
   void read_row_at(std::string_view name, std::vector<std::string>& unavailable) const {
@@ -132,7 +130,7 @@ class ChangeReader {
     const Json& row = member_or_null(change_, name);
     const Json* schema = schema_of_field(schema_, name);
     std::string text;
-    try {
+    within_field(name, [&] {
       if (was_written_by_library()) {
         row.dump(text);
       } else if (row.is_string() && without_optional(type).kind != Kind::string) {
@@ -145,9 +143,7 @@ class ChangeReader {
       // An old row may have only its key, which the type need not declare.
       const auto read_columns = name == "after" ? read_json_record : read_old_row;
       read_columns(type, text, rules_, field(name).in(into_));
-    } catch (const BadRecord& fault) {
-      throw_within(name, fault);
-    }
+    });
   }
 
   // Leaves `before` empty if the database has logged too little of the old row to make a `Row`.

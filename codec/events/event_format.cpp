@@ -90,11 +90,9 @@ class EventFormat final : public Format {
     // itself.
     const std::optional<Json> given = EventRecord(payload).find("data");
     if (!given) return;
-    try {
+    within_field("data", [&] {
       read_json_with_declared_fields(*lenient_data_->type, given->dump(), rules_or_default(payload.rules), data);
-    } catch (const BadRecord& fault) {
-      throw_within("data", fault);
-    }
+    });
   }
 
   [[noreturn]] void refuse(const EventRecord& record) const {

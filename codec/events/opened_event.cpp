@@ -54,17 +54,6 @@ std::string_view json_for_no_data(const Type& type) {
   }
 }
 
-template <class Read>
-void within_field(std::string_view path, const Read& read) {
-  try {
-    read();
-  } catch (const BadHeader&) {
-    throw;
-  } catch (const BadRecord& fault) {
-    throw_within(path, fault);
-  }
-}
-
 }  // namespace
 
 EventRecord::EventRecord(const Payload& payload)

@@ -171,11 +171,8 @@ void read_fields(const Type& record, const std::vector<Binding>& bindings, const
     } else if (!binding.column) {
       throw_no_column(binding.path, row.columns);
     } else {
-      try {
-        read_cell(*field.type, row.cells[*binding.column], rules, field.in(into), field.scale);
-      } catch (const BadRecord& fault) {
-        throw_within(binding.path, fault);
-      }
+      within_field(binding.path,
+                   [&] { read_cell(*field.type, row.cells[*binding.column], rules, field.in(into), field.scale); });
     }
   }
 }
@@ -185,15 +182,13 @@ void read_columns(const Type& map, const CsvRow& row, const TextRules& rules, vo
   for (std::size_t i = 0; i < row.columns.size(); ++i) {
     const Kind kind = map.element->kind;
     if (kind != Kind::string && kind != Kind::optional && is_empty(*map.element, row.cells[i])) continue;
-    try {
+    within_field(row.columns[i], [&] {
       map.collection->put(into, count++, [&](void* key, void* element) {
         read_text(*map.key, row.columns[i], rules, key);
         read_cell(*map.element, row.cells[i], rules, element);
       });
       if (map.collection->size(into) != count) throw BadRecord("two columns have this name; rename one");
-    } catch (const BadRecord& fault) {
-      throw_within(row.columns[i], fault);
-    }
+    });
   }
   map.collection->finish(into, count);
 }
@@ -222,11 +217,7 @@ void read_row(const Type& type, const CsvRow& row, const TextRules& rules, void*
     throw BadRecord(fmt::format("expected one column, with {}, but the header has {}; read several into a struct",
                                 expectation_of(type), listed(row.columns)));
   }
-  try {
-    read_cell(type, row.cells[0], rules, into);
-  } catch (const BadRecord& fault) {
-    throw_within(row.columns[0], fault);
-  }
+  within_field(row.columns[0], [&] { read_cell(type, row.cells[0], rules, into); });
 }
 
 void read_row(const CsvRow& row, std::span<const std::string> needed, Json& into) {
