@@ -134,11 +134,11 @@ class ChangeReader {
       if (was_written_by_library()) {
         row.dump(text);
       } else if (row.is_string() && without_optional(type).kind != Kind::string) {
-        append_columns(type, Json::parse(row.scalar_text()), nullptr, true, rules_, text);
+        append_columns(type, Json::parse(row.scalar_text()), nullptr, ColumnsOf::document, rules_, text);
       } else if (row.is_object() && std::ranges::any_of(row.elements(), is_placeholder)) {
-        append_columns(type, without_placeholders(type, row, unavailable), schema, false, rules_, text);
+        append_columns(type, without_placeholders(type, row, unavailable), schema, ColumnsOf::row, rules_, text);
       } else {
-        append_columns(type, row, schema, false, rules_, text);
+        append_columns(type, row, schema, ColumnsOf::row, rules_, text);
       }
       // An old row may have only its key, which the type need not declare.
       const auto read_columns = name == "after" ? read_json_record : read_old_row;
@@ -202,16 +202,16 @@ class ChangeFormat final : public ConnectFormat {
 
 class ChangeKeyFormat final : public ConnectFormat {
  public:
-  // With `is_row_member`, a column is decoded as it would be in a row. Otherwise a string keeps the column's text as it
-  // is, even for a decimal.
-  ChangeKeyFormat(const Type& type, bool is_row_member) : type_(type), is_row_member_(is_row_member) {}
+  // With `ColumnsOf::row`, a column is decoded as it would be in a row. Otherwise a string keeps the column's text as
+  // it is, even for a decimal.
+  ChangeKeyFormat(const Type& type, ColumnsOf whole) : type_(type), whole_(whole) {}
 
   void read_with(const Json& columns, const Json* schema, const Payload& payload, void* into) const override {
     const TextRules& rules = rules_or_default(payload.rules);
     const Json* id = columns.size() == 1 ? exact_member(&columns, "id") : nullptr;
     std::string text;
     if (id != nullptr && is_document_id(id->scalar_text())) {
-      append_columns(type_, Json::parse(id->scalar_text()), nullptr, true, rules, text);
+      append_columns(type_, Json::parse(id->scalar_text()), nullptr, ColumnsOf::document, rules, text);
     } else if (type_.kind != Kind::record && columns.is_object() && columns.size() == 1) {
       append(columns[0], schema_of_field(schema, columns.names().front()), rules, text);
     } else {
@@ -224,8 +224,8 @@ class ChangeKeyFormat final : public ConnectFormat {
 
  private:
   void append(const Json& value, const Json* schema, const TextRules& rules, std::string& out) const {
-    if (is_row_member_) return append_columns(type_, value, schema, false, rules, out);
-    type_.kind == Kind::string ? value.dump(out) : append_key_columns(type_, value, schema, rules, out);
+    if (whole_ == ColumnsOf::key && type_.kind == Kind::string) return value.dump(out);
+    append_columns(type_, value, schema, whole_, rules, out);
   }
 
   // MongoDB's key is the column `id`, whose text is the document's id in extended JSON.
@@ -235,7 +235,7 @@ class ChangeKeyFormat final : public ConnectFormat {
   }
 
   const Type& type_;
-  bool is_row_member_;
+  ColumnsOf whole_;
 };
 
 }  // namespace
@@ -260,7 +260,7 @@ SharedFormat change_format(const Type& change) {
   return std::make_shared<ChangeFormat>(change);
 }
 
-SharedFormat change_key_format(const Type& key) { return std::make_shared<ChangeKeyFormat>(key, false); }
+SharedFormat change_key_format(const Type& key) { return std::make_shared<ChangeKeyFormat>(key, ColumnsOf::key); }
 
 std::string identity_of_key(const Payload& key) {
   const Json whole = key_as_json(&key);
@@ -281,7 +281,7 @@ bool read_key_columns(const Type& row, const Payload& key, void* into) {
   for (const std::string& name : columns.names()) {
     const Field* member = member_for_column(row, columns, name);
     if (member == nullptr) continue;
-    ChangeKeyFormat(*member->type, true)
+    ChangeKeyFormat(*member->type, ColumnsOf::row)
         .read_with(Json::object({{name, *exact_member(&columns, name)}}), schema, key, member->in(into));
     found = true;
   }

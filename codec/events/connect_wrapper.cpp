@@ -51,7 +51,7 @@ std::optional<std::string> connect_payload_for(const Type& type, std::string_vie
   if (&payload == &whole || schema == nullptr) return std::nullopt;
   if (!schema->is_object()) return schema->is_null() ? std::optional(payload.dump()) : std::nullopt;
   std::string columns;
-  append_columns(type, payload, schema, false, rules, columns);
+  append_columns(type, payload, schema, ColumnsOf::row, rules, columns);
   return columns;
 }
 

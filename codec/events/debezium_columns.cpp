@@ -61,8 +61,6 @@ std::optional<std::string> stated_decimal(const Json& value, const Json* schema)
   return decimal_in_base64(value, *scale);
 }
 
-enum class ColumnsOf { row, document, key };
-
 class ColumnWriter {
  public:
   ColumnWriter(ColumnsOf whole, const TextRules& rules, std::string& out)
@@ -259,14 +257,9 @@ class ColumnWriter {
 
 }  // namespace
 
-void append_columns(const Type& type, const Json& value, const Json* schema, bool is_document, const TextRules& rules,
+void append_columns(const Type& type, const Json& value, const Json* schema, ColumnsOf whole, const TextRules& rules,
                     std::string& out) {
-  ColumnWriter(is_document ? ColumnsOf::document : ColumnsOf::row, rules, out).write(type, nullptr, value, schema);
-}
-
-void append_key_columns(const Type& type, const Json& value, const Json* schema, const TextRules& rules,
-                        std::string& out) {
-  ColumnWriter(ColumnsOf::key, rules, out).write(type, nullptr, value, schema);
+  ColumnWriter(whole, rules, out).write(type, nullptr, value, schema);
 }
 
 const Field* member_for_column(const Type& record, const Json& row, std::string_view column) {

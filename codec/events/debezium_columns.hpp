@@ -11,16 +11,21 @@
 /// Connect schema, or null if the record has none.
 namespace millrace::detail {
 
-/// Appends the value as the JSON that `type` would have written. Dates, times and decimals are converted by the
-/// schema's logical types, or by the members' own types if there are none. With `is_document`, the value is in
-/// MongoDB's extended JSON. Throws `BadRecord` if a column cannot be converted.
-void append_columns(const Type& type, const Json& value, const Json* schema, bool is_document, const TextRules& rules,
-                    std::string& out);
+/// What a set of columns belongs to.
+enum class ColumnsOf {
+  row,
+  /// A MongoDB document, in extended JSON.
+  document,
+  /// A Kafka key. A decimal that is read as a string stays in base64, because existing tables have stored their rows
+  /// under such keys.
+  key,
+};
 
-/// Like `append_columns`, for a key. A decimal that is read as a string stays in base64, because existing tables have
-/// stored their rows under such keys.
-void append_key_columns(const Type& type, const Json& value, const Json* schema, const TextRules& rules,
-                        std::string& out);
+/// Appends the value as the JSON that `type` would have written. Dates, times and decimals are converted by the
+/// schema's logical types, or by the members' own types if there are none. Throws `BadRecord` if a column cannot be
+/// converted.
+void append_columns(const Type& type, const Json& value, const Json* schema, ColumnsOf whole, const TextRules& rules,
+                    std::string& out);
 
 /// Returns the member of a struct that reads this column of `row`, or null if none does.
 [[nodiscard]] const Field* member_for_column(const Type& record, const Json& row, std::string_view column);
