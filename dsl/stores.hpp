@@ -24,7 +24,7 @@ class KeyValueStore {
   /// Returns the key's value, or null if there is none.
   [[nodiscard]] const V* get(const K& key) const { return static_cast<const V*>(call_.find(number_, &key)); }
   /// Returns the key's value, to be changed in place. If there is none, a value-initialized one is added.
-  V& update(const K& key) const { return *static_cast<V*>(call_.update(number_, &key, call_.effective_time())); }
+  V& update(const K& key) const { return update_at(key, call_.effective_time()); }
   void put(const K& key, V value) const { update(key) = std::move(value); }
   void erase(const K& key) const { call_.erase(number_, &key); }
 
@@ -39,6 +39,14 @@ class KeyValueStore {
   }
 
  private:
+  template <class, class>
+  friend class WindowStore;
+  template <class, class>
+  friend class SessionStore;
+
+  /// The entry's retention counts from `time`.
+  V& update_at(const K& key, Time time) const { return *static_cast<V*>(call_.update(number_, &key, time)); }
+
   detail::ProcessorCall& call_;
   std::size_t number_;
 };
@@ -54,16 +62,13 @@ class WindowStore {
     V value;
   };
 
-  WindowStore(detail::ProcessorCall& call, std::size_t number) : call_(call), number_(number), entries_(call, number) {}
+  WindowStore(detail::ProcessorCall& call, std::size_t number) : entries_(call, number) {}
 
   /// Returns the value for this key and time, or null if there is none.
   [[nodiscard]] const V* get(const K& key, Time start) const { return entries_.get({key, start}); }
   /// Returns the value for this key and time, to be changed in place. If there is none, a value-initialized one is
   /// added.
-  V& update(const K& key, Time start) const {
-    const Key place{key, start};
-    return *static_cast<V*>(call_.update(number_, &place, start));
-  }
+  V& update(const K& key, Time start) const { return entries_.update_at({key, start}, start); }
   void put(const K& key, Time start, V value) const { update(key, start) = std::move(value); }
   void erase(const K& key, Time start) const { entries_.erase({key, start}); }
 
@@ -76,8 +81,6 @@ class WindowStore {
   }
 
  private:
-  detail::ProcessorCall& call_;
-  std::size_t number_;
   KeyValueStore<Key, V> entries_;
 };
 
@@ -94,12 +97,10 @@ class SessionStore {
     V value;
   };
 
-  SessionStore(detail::ProcessorCall& call, std::size_t number)
-      : call_(call), number_(number), entries_(call, number) {}
+  SessionStore(detail::ProcessorCall& call, std::size_t number) : entries_(call, number) {}
 
   void put(const K& key, Time start, Time end, V value) const {
-    const Key place{key, end, start};
-    *static_cast<V*>(call_.update(number_, &place, end)) = std::move(value);
+    entries_.update_at({key, end, start}, end) = std::move(value);
   }
   void erase(const K& key, Time start, Time end) const { entries_.erase({key, end, start}); }
 
@@ -113,8 +114,6 @@ class SessionStore {
   }
 
  private:
-  detail::ProcessorCall& call_;
-  std::size_t number_;
   KeyValueStore<Key, V> entries_;
 };
 

@@ -17,10 +17,6 @@
 
 namespace millrace {
 
-template <class K, class V>
-class Grouped;
-template <class K, class V>
-class Table;
 template <class K, class V, bool Global>
 class LookupTable;
 template <class K, class R, class Left, class Right>

@@ -27,12 +27,6 @@ namespace {
 
 constexpr std::string_view keys_differ = "keys differ";
 
-std::string ordered_key(const Type& type, const void* key) {
-  std::string bytes;
-  append_ordered(type, key, bytes);
-  return bytes;
-}
-
 [[noreturn]] void refuse_unavailable(const NewRow& change, std::string_view cause) {
   throw BadRecord(fmt::format(
       "the change has Debezium's placeholder for column {}, and {}. To have PostgreSQL log such columns, set REPLICA "
@@ -70,7 +64,7 @@ class ChangeApplier final : public Processor {
         facts_(open('p', object_type<std::monostate>())),
         row_(table.rows),
         key_(table.keys),
-        default_key_(ordered_key(table.keys.layout(), key_.get())) {}
+        default_key_(ordered(key_.get())) {}
 
  private:
   void process(const Record& record, int /*input*/) override {
@@ -84,8 +78,7 @@ class ChangeApplier final : public Processor {
     if (table_.key_of && key == default_key_ && rows_.find(key) == nullptr) {
       throw BadRecord(
           "the delete has no Kafka key, and its old row has an empty value in place of the table's key, so nothing "
-          "says "
-          "which row it is. Keep the records' keys, as a records: file does");
+          "says which row it is. Keep the records' keys, as a records: file does");
     }
     remove(record.info, key);
   }
@@ -197,7 +190,11 @@ class ChangeApplier final : public Processor {
     if (Entry* entry = table_keys_.find(name)) table_keys_.erase(*entry);
   }
 
-  [[nodiscard]] std::string ordered(const void* key) const { return ordered_key(table_.keys.layout(), key); }
+  [[nodiscard]] std::string ordered(const void* key) const {
+    std::string bytes;
+    append_ordered(table_.keys.layout(), key, bytes);
+    return bytes;
+  }
 
   ChangeTable table_;
   Store& rows_;
