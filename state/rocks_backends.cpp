@@ -85,7 +85,7 @@ struct Health {
     damaged = status.IsCorruption() || status.IsPathNotFound();
     if (damaged) throw DiskDamaged(fmt::format("the state in {} is corrupt: {}", path, status.ToString()));
     throw SystemFault(
-        fmt::format("the state in {} cannot be used: {}. Nothing is lost: make room or mend the disk, and run again",
+        fmt::format("the state in {} cannot be used: {}. Nothing is lost: make room or fix the disk, and run again",
                     path, status.ToString()));
   }
 
