@@ -11,7 +11,7 @@ namespace millrace::detail {
 struct ThreadProgress {
   /// A value that other threads may read. It uses relaxed atomics, so setting it costs no more than a plain store.
   template <class T>
-  class Noted {
+  class Relaxed {
    public:
     void set(T value) { value_.store(value, std::memory_order_relaxed); }
     [[nodiscard]] T get() const { return value_.load(std::memory_order_relaxed); }
@@ -24,16 +24,16 @@ struct ThreadProgress {
   void beat() { beats.set(beats.get() + 1); }
 
   /// The label of the operator that is running. It is null outside operators.
-  Noted<const char*> node;
+  Relaxed<const char*> node;
   /// The position of the input record that the task read last.
-  Noted<const char*> topic;
-  Noted<std::int32_t> partition;
-  Noted<std::int64_t> offset;
+  Relaxed<const char*> topic;
+  Relaxed<std::int32_t> partition;
+  Relaxed<std::int64_t> offset;
   /// The index of the record within its repartition frame, or -1.
-  Noted<std::int64_t> item;
+  Relaxed<std::int64_t> item;
   /// False while windows are being closed. The offset then shows only how far the input has been read.
-  Noted<bool> on_record;
-  Noted<std::uint64_t> beats;
+  Relaxed<bool> on_record;
+  Relaxed<std::uint64_t> beats;
 };
 
 inline constinit thread_local ThreadProgress thread_progress;

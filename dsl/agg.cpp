@@ -4,10 +4,10 @@
 
 namespace millrace::detail {
 
-Stamp stamp_of(const RecordInfo& info) {
-  Stamp stamp{info.time, {}};
-  append_origin(info.origin, stamp.second.data);
-  return stamp;
+OrderKey order_key_of(const RecordInfo& info) {
+  OrderKey order_key{info.time, {}};
+  append_origin(info.origin, order_key.second.data);
+  return order_key;
 }
 
 }  // namespace millrace::detail

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include <millrace/codec/reflect/bytes.hpp>
-#include <millrace/dsl/recipes.hpp>
+#include <millrace/dsl/aggregate_function.hpp>
 
 namespace millrace {
 namespace detail {
 
-/// A built-in aggregate whose key and value types are not yet known. `for_records<K, V>()` returns its `Recipe`.
+/// A built-in aggregate whose key and value types are not yet known. `for_records<K, V>()` returns its
+/// `AggregateFunction`.
 template <class Bind>
 struct Aggregate {
   template <class K, class V>
@@ -28,13 +29,13 @@ Aggregate(Bind) -> Aggregate<Bind>;
 
 /// A record's time and its encoded origin. Comparing these gives records an order that does not depend on how they
 /// arrive.
-using Stamp = std::pair<Time, Bytes>;
-[[nodiscard]] Stamp stamp_of(const RecordInfo& info);
+using OrderKey = std::pair<Time, Bytes>;
+[[nodiscard]] OrderKey order_key_of(const RecordInfo& info);
 
-/// Returns the recipe for an accumulator whose `add` takes the result of `of`.
+/// Returns the aggregate function for an accumulator whose `add` takes the result of `of`.
 template <class A, class K, class V, class F>
-auto recipe_of_values(const char* kind, const F& of) {
-  return recipe_of_members<A>(
+auto function_over_values(const char* kind, const F& of) {
+  return function_from_members<A>(
       kind, [of](A& accumulator, const Record& record) { accumulator.add(call_owned<K, V>(of, record)); });
 }
 
@@ -43,9 +44,9 @@ auto add_up(const char* kind, F of) {
   return Aggregate{[=]<class K, class V>() {
     static_assert(Summable<ResultOf<F, K, V>>, "sum and mean need a function that returns a number");
     if constexpr (Summable<ResultOf<F, K, V>>) {
-      return recipe_of_values<A<ResultOf<F, K, V>>, K, V>(kind, of);
+      return function_over_values<A<ResultOf<F, K, V>>, K, V>(kind, of);
     } else {
-      return recipe_of_values<A<int>, K, V>(kind, [](const V&) { return 0; });  // Avoids further errors.
+      return function_over_values<A<int>, K, V>(kind, [](const V&) { return 0; });  // Avoids further errors.
     }
   }};
 }
@@ -53,17 +54,18 @@ auto add_up(const char* kind, F of) {
 template <bool Last, class F>
 auto first_or_last(F of) {
   return Aggregate{[=]<class K, class V>() {
-    using A = std::optional<std::pair<Stamp, ResultOf<F, K, V>>>;
+    using A = std::optional<std::pair<OrderKey, ResultOf<F, K, V>>>;
     const auto beats = [](const auto& one, const auto& other) { return Last ? other < one : one < other; };
     const auto add = [=](A& kept, const Record& record) {
       if (kept && beats(kept->first.first, record.info.time)) return;
-      Stamp stamp = stamp_of(record.info);
-      if (!kept || beats(stamp, kept->first)) kept.emplace(std::move(stamp), call_owned<K, V>(of, record));
+      OrderKey order_key = order_key_of(record.info);
+      if (!kept || beats(order_key, kept->first)) kept.emplace(std::move(order_key), call_owned<K, V>(of, record));
     };
     const auto merge = [=](A& kept, const A& other) {
       if (other && (!kept || beats(other->first, kept->first))) kept = other;
     };
-    return recipe<true>(Last ? "last" : "first", A(), add, merge, [](const A& kept) { return kept.value().second; });
+    return make_aggregate_function<true>(Last ? "last" : "first", A(), add, merge,
+                                         [](const A& kept) { return kept.value().second; });
   }};
 }
 
@@ -96,7 +98,7 @@ auto all_of(std::index_sequence<I...> /*indices*/, const Parts&... parts) {
       return Result();
     }
   };
-  return recipe<true>("aggregate", A(parts.initial...), add, merge, finish);
+  return make_aggregate_function<true>("aggregate", A(parts.initial...), add, merge, finish);
 }
 
 }  // namespace detail
@@ -109,7 +111,7 @@ namespace agg {
 /// Counts the records, as a `std::int64_t`.
 [[nodiscard]] inline auto count() {
   return detail::Aggregate{[]<class K, class V>() {
-    return detail::recipe<true>(
+    return detail::make_aggregate_function<true>(
         "count", std::int64_t{0}, [](std::int64_t& count, const detail::Record&) { ++count; },
         [](std::int64_t& count, std::int64_t more) { count += more; }, std::identity());
   }};
@@ -130,15 +132,17 @@ template <class F = std::identity>
 /// Finds the least value, by `<`.
 template <class F = std::identity>
 [[nodiscard]] auto min(F of = {}) {
-  return detail::Aggregate{
-      [=]<class K, class V>() { return detail::recipe_of_values<Min<detail::ResultOf<F, K, V>>, K, V>("min", of); }};
+  return detail::Aggregate{[=]<class K, class V>() {
+    return detail::function_over_values<Min<detail::ResultOf<F, K, V>>, K, V>("min", of);
+  }};
 }
 
 /// Finds the greatest value, by `<`.
 template <class F = std::identity>
 [[nodiscard]] auto max(F of = {}) {
-  return detail::Aggregate{
-      [=]<class K, class V>() { return detail::recipe_of_values<Max<detail::ResultOf<F, K, V>>, K, V>("max", of); }};
+  return detail::Aggregate{[=]<class K, class V>() {
+    return detail::function_over_values<Max<detail::ResultOf<F, K, V>>, K, V>("max", of);
+  }};
 }
 
 /// Takes the value of the record with the earliest event time. A tie goes to the earliest origin.
@@ -161,7 +165,7 @@ template <class Score = std::identity, class F = std::identity>
   return detail::Aggregate{[=]<class K, class V>() {
     using Points = detail::ResultOf<Score, K, V>;
     using T = detail::ResultOf<F, K, V>;
-    using Ranked = std::tuple<Points, detail::Stamp, T>;
+    using Ranked = std::tuple<Points, detail::OrderKey, T>;
     using A = std::vector<Ranked>;
     const auto lower = [](const Points& one, const Points& other) {
       return detail::is_nan(one) ? !detail::is_nan(other) : detail::is_less(one, other);
@@ -176,12 +180,12 @@ template <class Score = std::identity, class F = std::identity>
     const auto add = [=](A& top, const detail::Record& record) {
       const Points& points = detail::call_owned<K, V>(score, record);
       if (top.size() == k && lower(points, get<0>(top.back()))) return;
-      put(top, {points, detail::stamp_of(record.info), detail::call_owned<K, V>(of, record)});
+      put(top, {points, detail::order_key_of(record.info), detail::call_owned<K, V>(of, record)});
     };
     const auto merge = [=](A& top, const A& other) {
       for (const Ranked& each : other) put(top, each);
     };
-    return detail::recipe<true>("top_k", A(), add, merge, [](const A& top) {
+    return detail::make_aggregate_function<true>("top_k", A(), add, merge, [](const A& top) {
       std::vector<T> values;
       values.reserve(top.size());
       for (const Ranked& each : top) values.push_back(get<2>(each));
@@ -197,8 +201,8 @@ template <class F = std::identity>
     using A = std::set<detail::ResultOf<F, K, V>, detail::NanLast>;
     const auto add = [=](A& seen, const detail::Record& record) { seen.insert(detail::call_owned<K, V>(of, record)); };
     const auto merge = [](A& seen, const A& other) { seen.insert(other.begin(), other.end()); };
-    return detail::recipe<true>("count_distinct", A(), add, merge,
-                                [](const A& seen) { return static_cast<std::int64_t>(seen.size()); });
+    return detail::make_aggregate_function<true>("count_distinct", A(), add, merge,
+                                                 [](const A& seen) { return static_cast<std::int64_t>(seen.size()); });
   }};
 }
 
@@ -207,12 +211,12 @@ template <class F = std::identity>
 [[nodiscard]] auto collect(F of = {}) {
   return detail::Aggregate{[=]<class K, class V>() {
     using T = detail::ResultOf<F, K, V>;
-    using A = std::vector<std::pair<detail::Stamp, T>>;
+    using A = std::vector<std::pair<detail::OrderKey, T>>;
     const auto add = [=](A& all, const detail::Record& record) {
-      all.emplace_back(detail::stamp_of(record.info), detail::call_owned<K, V>(of, record));
+      all.emplace_back(detail::order_key_of(record.info), detail::call_owned<K, V>(of, record));
     };
     const auto merge = [](A& all, const A& other) { all.insert(all.end(), other.begin(), other.end()); };
-    return detail::recipe<true>("collect", A(), add, merge, [](A all) {
+    return detail::make_aggregate_function<true>("collect", A(), add, merge, [](A all) {
       std::ranges::stable_sort(all, {}, &A::value_type::first);
       std::vector<T> values;
       values.reserve(all.size());

@@ -15,7 +15,7 @@ struct AddTo {
 };
 
 /// The aggregate functions that `Grouped` and `Windowed` share, for records with keys `K` and values `V`. Each function
-/// adds its aggregate to the topology by calling `Self::build(name, recipe)`.
+/// adds its aggregate to the topology by calling `Self::build(name, function)`.
 ///
 /// Every aggregate takes a name. Its store and its repartition topic are named after it, so do not change the name once
 /// state exists.
@@ -67,7 +67,7 @@ class Aggregating {
       so_far = so_far ? V(combine(*so_far, next)) : next;
     };
     return finish_with(
-        name, recipe<false>(
+        name, make_aggregate_function<false>(
                   "reduce", std::optional<V>(),
                   [fold](std::optional<V>& so_far, const Record& record) { fold(so_far, record.value_as<V>()); },
                   [fold](std::optional<V>& so_far, const std::optional<V>& later) {
@@ -92,7 +92,7 @@ class Aggregating {
     refuse_narrowing<Add, A, const V>();
     refuse_narrowing<Merge, A, const A>();
     return finish_with(name,
-                       recipe<merges>(
+                       make_aggregate_function<merges>(
                            "aggregate", std::move(initial),
                            [add](A& accumulator, const Record& record) { add(accumulator, record.value_as<V>()); },
                            std::move(merge), std::identity()));
@@ -106,16 +106,16 @@ class Aggregating {
         requires(A accumulator, const V& value) { accumulator.add(value); },
         "this accumulator needs a member add(const Value&) for the stream's values");
     refuse_narrowed_parameter<NarrowedBy<AddTo<A>, V>, A, V>();
-    return finish_with(name, recipe_of_values<A, K, V>("aggregate", std::identity()));
+    return finish_with(name, function_over_values<A, K, V>("aggregate", std::identity()));
   }
 
  private:
   friend Self;
   Aggregating() = default;
 
-  template <class Recipe>
-  auto finish_with(const std::string& name, Recipe recipe) const {
-    return static_cast<const Self&>(*this).build(name, std::move(recipe));
+  template <class Function>
+  auto finish_with(const std::string& name, Function function) const {
+    return static_cast<const Self&>(*this).build(name, std::move(function));
   }
 };
 

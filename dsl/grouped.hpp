@@ -38,8 +38,8 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
 
   /// Assigns each key's records to windows of event time. By default, each window emits one result, when it closes.
   [[nodiscard]] Windowed<K, V> window(const Window& window) const {
-    const detail::Edge admitted = detail::add_lateness_filter(*cursor_.graph, cursor_.edge, window);
-    return {cursor_.at(admitted, cursor_.arrival), window, detail::Emit::final, ordered_};
+    const detail::Edge on_time = detail::add_lateness_filter(*cursor_.graph, cursor_.edge, window);
+    return {cursor_.at(on_time, cursor_.arrival), window, detail::Emit::final, ordered_};
   }
 
   /// Makes the aggregates of this group take each key's records in time order. See `Stream::in_time_order`.
@@ -75,17 +75,17 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
     });
   }
 
-  template <class Recipe>
-  auto build(const std::string& name, Recipe recipe) const {
-    const auto fold = [add = recipe.add](void* accumulator, const detail::Record& record, std::int64_t& rows) {
-      add(detail::as<typename Recipe::Accumulator>(accumulator), record);
+  template <class Function>
+  auto build(const std::string& name, Function function) const {
+    const auto fold = [add = function.add](void* accumulator, const detail::Record& record, std::int64_t& rows) {
+      add(detail::as<typename Function::Accumulator>(accumulator), record);
       rows = 1;
     };
-    const detail::Edge rows =
-        detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name),
-                         detail::table_fold<K, V>(recipe.kind, name, std::move(recipe.initial), fold, recipe.finish));
+    const detail::Edge rows = detail::add_fold(
+        *cursor_.graph, cursor_.by_key<K, V>(name),
+        detail::table_fold<K, V>(function.kind, name, std::move(function.initial), fold, function.finish));
     if (ordered_) cursor_.graph->operator_at(rows).ordering = detail::Ordering::always;
-    return StoredTable<K, typename Recipe::Result>(cursor_.keyed_at(rows));
+    return StoredTable<K, typename Function::Result>(cursor_.keyed_at(rows));
   }
 
   detail::Cursor cursor_;

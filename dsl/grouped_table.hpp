@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include <millrace/dsl/recipes.hpp>
+#include <millrace/dsl/aggregate_function.hpp>
 #include <millrace/dsl/table.hpp>
 
 namespace millrace {

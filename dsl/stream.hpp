@@ -198,21 +198,21 @@ class Stream : public detail::EventPatterns<K, V> {
   /// whose times are within `bounds`. `combine` may also take `(key, left, right)`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto join(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
-    return pair_up<detail::JoinKind::inner>(name, right, bounds, combine);
+    return join_stream<detail::JoinKind::inner>(name, right, bounds, combine);
   }
   /// Like `join`, but also emits each left record that has found no partner, once the watermark shows that none can
   /// come. `combine` gets the right value as a `std::optional`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto left_join(const std::string& name, const Stream<RightKey, R>& right, Within bounds,
                                F combine) const {
-    return pair_up<detail::JoinKind::left>(name, right, bounds, combine);
+    return join_stream<detail::JoinKind::left>(name, right, bounds, combine);
   }
   /// Like `left_join`, but emits the records of either side that have found no partner. `combine` gets both values as a
   /// `std::optional`.
   template <class RightKey, class R, class F>
   [[nodiscard]] auto outer_join(const std::string& name, const Stream<RightKey, R>& right, Within bounds,
                                 F combine) const {
-    return pair_up<detail::JoinKind::outer>(name, right, bounds, combine);
+    return join_stream<detail::JoinKind::outer>(name, right, bounds, combine);
   }
 
   /// Joins each record with the table's row for its key, and emits `combine(value, row)`. A record without a row is
@@ -311,7 +311,7 @@ class Stream : public detail::EventPatterns<K, V> {
   }
 
   template <detail::JoinKind Kind, class RightKey, class R, class F>
-  auto pair_up(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
+  auto join_stream(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;
     detail::Graph& graph = *cursor_.graph;
     const std::array sides{detail::add_join_lateness_filter(graph, cursor_.edge),

@@ -7,44 +7,44 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/codec.hpp>
-#include <millrace/dsl/recipes.hpp>
+#include <millrace/dsl/aggregate_function.hpp>
 #include <millrace/dsl/records.hpp>
 #include <millrace/engine/operators/windows/aggregator.hpp>
 
 namespace millrace::detail {
 
-/// Implements the engine's untyped `Aggregator` with a recipe. This is the only part of a windowed aggregate that
-/// depends on its types.
-template <class K, class Recipe>
+/// Implements the engine's untyped `Aggregator` with an `AggregateFunction`. This is the only part of a windowed
+/// aggregate that depends on its types.
+template <class K, class Function>
 class TypedAggregator final : public Aggregator {
-  using A = typename Recipe::Accumulator;
-  using Result = typename Recipe::Result;
+  using A = typename Function::Accumulator;
+  using Result = typename Function::Result;
   static_assert(alignof(A) <= alignment, "millrace cannot store an over-aligned type; drop its alignas");
 
  public:
-  TypedAggregator(Recipe recipe, bool combines)
+  TypedAggregator(Function function, bool combines)
       : Aggregator(type_of<A>(), sizeof(A),
-                   {recipe.kind, &type_of<K>(), &stored_type<A, Result>(recipe.kind), Recipe::merges, combines,
+                   {function.kind, &type_of<K>(), &stored_type<A, Result>(function.kind), Function::merges, combines,
                     &object_type<K>(), type_if_described<WindowResult<K, Result>>()}),
-        recipe_(std::move(recipe)) {}
+        function_(std::move(function)) {}
 
-  void construct(void* storage) const override { std::construct_at(static_cast<A*>(storage), recipe_.initial); }
+  void construct(void* storage) const override { std::construct_at(static_cast<A*>(storage), function_.initial); }
   void destroy(void* object) const noexcept override { std::destroy_at(static_cast<A*>(object)); }
-  [[nodiscard]] const void* initial() const override { return &recipe_.initial; }
+  [[nodiscard]] const void* initial() const override { return &function_.initial; }
   void append_key_of(const Record& record, std::string& out) const override { append_key(record.key_as<K>(), out); }
   void add(void* accumulator, const Record& record) const override {
-    recipe_.add(*static_cast<A*>(accumulator), record);
+    function_.add(*static_cast<A*>(accumulator), record);
   }
 
   void merge([[maybe_unused]] void* accumulator, [[maybe_unused]] const void* other) const override {
-    if constexpr (Recipe::merges) recipe_.merge(*static_cast<A*>(accumulator), *static_cast<const A*>(other));
+    if constexpr (Function::merges) function_.merge(*static_cast<A*>(accumulator), *static_cast<const A*>(other));
   }
 
   void send(const Outlet& outlet, const RecordInfo& info, std::string_view key, WindowBounds bounds, bool final,
             const void* accumulator) const override {
     WindowResult<K, Result> result{
         K(), bounds.start, bounds.end, final,
-        accumulator != nullptr ? recipe_.finish(*static_cast<const A*>(accumulator)) : Result()};
+        accumulator != nullptr ? function_.finish(*static_cast<const A*>(accumulator)) : Result()};
     read_ordered(type_of<K>(), key, &result.key);
     outlet.send({info, &result.key, &result});
   }
@@ -58,7 +58,7 @@ class TypedAggregator final : public Aggregator {
   }
 
  private:
-  Recipe recipe_;
+  Function function_;
 };
 
 }  // namespace millrace::detail

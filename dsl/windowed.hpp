@@ -35,22 +35,22 @@ class Windowed : public detail::Aggregating<Windowed<K, V, Final>, K, V> {
  private:
   friend detail::Aggregating<Windowed, K, V>;
 
-  template <class Recipe>
-  auto build(const std::string& name, Recipe recipe) const {
-    using Result = typename Recipe::Result;
-    const bool combines = Recipe::combines && !ordered_;
+  template <class Function>
+  auto build(const std::string& name, Function function) const {
+    using Result = typename Function::Result;
+    const bool combines = Function::combines && !ordered_;
     const detail::WindowedAggregate aggregate{
         .name = name,
         .shape = window_.shape(),
         .emit = emit_,
-        .aggregator = std::make_shared<detail::TypedAggregator<K, Recipe>>(std::move(recipe), combines),
+        .aggregator = std::make_shared<detail::TypedAggregator<K, Function>>(std::move(function), combines),
 
         .types = typeid(WindowResult<K, Result>)};
     detail::Graph& graph = *cursor_.graph;
     detail::Edge input;
     if (combines) {
       input = detail::add_combining_repartition(graph, cursor_.edge, aggregate);
-    } else if constexpr (!Recipe::combines || Described<V>) {  // Values that are combined need no codec.
+    } else if constexpr (!Function::combines || Described<V>) {  // Values that are combined need no codec.
       input = cursor_.by_key<K, V>(name);
       if (ordered_) {
         input = detail::add_time_order(graph, input, name + "-queue", detail::object_type<K>(),

@@ -62,8 +62,8 @@ class KeyOrder {
   };
   /// All entries compare equal, so this tree acts as a list. A real list would need another pair of links in each
   /// entry.
-  using Arrivals = boost::intrusive::multiset<Entry, boost::intrusive::compare<AllEqual>,
-                                              boost::intrusive::constant_time_size<false>>;
+  using UnsortedList = boost::intrusive::multiset<Entry, boost::intrusive::compare<AllEqual>,
+                                                  boost::intrusive::constant_time_size<false>>;
 
   [[nodiscard]] Tree& tree_of(std::string_view prefix);
   [[nodiscard]] Tree& tree_of(const Entry& entry) {
@@ -76,7 +76,7 @@ class KeyOrder {
   std::size_t size_ = 0;
   /// The number of trees is a power of two.
   std::vector<Tree> trees_;
-  Arrivals unsorted_;
+  UnsortedList unsorted_;
 };
 
 }  // namespace millrace::detail

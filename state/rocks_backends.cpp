@@ -24,16 +24,16 @@ namespace {
 
 // Changes of at least this size are written straight to a table file, bypassing the memtable. That costs a few syncs,
 // but only a third of the work for each entry.
-constexpr std::size_t file_worthy_bytes = std::size_t{512} << 10;
+constexpr std::size_t min_ingested_bytes = std::size_t{512} << 10;
 // The most that `load` buffers. The limit keeps the step that sorts and writes the buffer short.
-constexpr std::size_t most_held_bytes = std::size_t{16} << 20;
+constexpr std::size_t max_buffered_bytes = std::size_t{16} << 20;
 // Smaller loads, such as those of a standby that has caught up, are not worth buffering.
-constexpr std::size_t least_held_bytes = std::size_t{16} << 10;
+constexpr std::size_t min_buffered_bytes = std::size_t{16} << 10;
 // RocksDB waits for compaction only on writes to the memtable. So once level 0 has this many files, all changes go
 // through the memtable.
-constexpr std::uint64_t most_new_files = 16;
+constexpr std::uint64_t max_level0_files = 16;
 
-std::uint64_t figure_of(rocksdb::DB& db, const std::string& property) {
+std::uint64_t numeric_property(rocksdb::DB& db, const std::string& property) {
   std::string text;
   return db.GetProperty(property, &text) ? std::stoull(text) : 0;
 }
@@ -53,8 +53,9 @@ struct RocksBackends::Shared {
     const rocksdb::WriteBufferManager& memtables = *options.write_buffer_manager;
     if (memtables.mutable_memtable_memory_usage() <= memtables.buffer_size() / 3) return;
     const std::scoped_lock guard(mutex);
-    rocksdb::DB* fullest = std::ranges::max(
-        databases, {}, [](rocksdb::DB* db) { return figure_of(*db, rocksdb::DB::Properties::kCurSizeActiveMemTable); });
+    rocksdb::DB* fullest = std::ranges::max(databases, {}, [](rocksdb::DB* db) {
+      return numeric_property(*db, rocksdb::DB::Properties::kCurSizeActiveMemTable);
+    });
     rocksdb::FlushOptions how;
     how.wait = memtables.memory_usage() > memtables.buffer_size() / 2;
     fullest->Flush(how).PermitUncheckedError();  // The database's owner sees any error at its next write.
@@ -154,7 +155,7 @@ class RocksBackend final : public StateBackend {
 
   ~RocksBackend() override {
     try {
-      write_held();
+      write_buffered();
     } catch (const std::exception& error) {
       log::warning(error.what());
     }
@@ -162,7 +163,7 @@ class RocksBackend final : public StateBackend {
   }
 
   std::optional<std::string> get(std::string_view key) override {
-    write_held();
+    write_buffered();
     if (!db_) return std::nullopt;
     std::string value;
     const rocksdb::Status status = db_->Get({}, key, &value);
@@ -172,14 +173,14 @@ class RocksBackend final : public StateBackend {
   }
 
   std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
-    write_held();
+    write_buffered();
     auto cursor = std::make_unique<PrefixCursor>(db_.get(), health_, prefix);
     if (db_) cursor->iterator->Seek(from);
     return cursor;
   }
 
   std::unique_ptr<Cursor> scan_group(std::string_view from) override {
-    write_held();
+    write_buffered();
     if (!db_ || !group_is_filtered(from)) return StateBackend::scan_group(from);
     if (!group_iterator_) {
       rocksdb::ReadOptions options;
@@ -191,46 +192,46 @@ class RocksBackend final : public StateBackend {
   }
 
   std::optional<std::string> last_key(std::string_view prefix) override {
-    write_held();
+    write_buffered();
     PrefixCursor cursor(db_.get(), health_, prefix);
     if (db_) cursor.iterator->SeekToLast();
     return cursor.valid() ? std::optional(std::string(cursor.key())) : std::nullopt;
   }
 
   std::shared_ptr<const Snapshot> snapshot() override {
-    write_held();
+    write_buffered();
     return snapshots_->take();
   }
 
   void write(const Changes& changes) override {
-    write_held();
+    write_buffered();
     store(changes);
   }
 
   void load(const Changes& changes) override {
-    if (!held_) {
-      if (changes.bytes() < least_held_bytes) return store(changes);
+    if (!buffered_) {
+      if (changes.bytes() < min_buffered_bytes) return store(changes);
       ++shared_.loading;
-      held_.emplace().reserve(held_limit() + changes.bytes());
+      buffered_.emplace().reserve(buffer_limit() + changes.bytes());
     }
-    held_->append(changes);
-    if (held_->bytes() + changes.bytes() >= held_limit()) write_held();
+    buffered_->append(changes);
+    if (buffered_->bytes() + changes.bytes() >= buffer_limit()) write_buffered();
   }
 
   void flush() override {
-    write_held();
+    write_buffered();
     if (db_) flush_memtable(false);
   }
 
   void sync() override {
-    write_held();
+    write_buffered();
     if (db_) flush_memtable(true);
   }
 
   [[nodiscard]] bool damaged() const override { return health_.damaged; }
 
   void clear() override {
-    std::ignore = take_held();
+    std::ignore = take_buffered();
     if (health_.path.empty()) return;
     close();
     std::filesystem::remove_all(health_.path);
@@ -238,25 +239,25 @@ class RocksBackend final : public StateBackend {
   }
 
  private:
-  [[nodiscard]] std::size_t held_limit() const {
-    return std::min(most_held_bytes, shared_.load_bytes / shared_.loading);
+  [[nodiscard]] std::size_t buffer_limit() const {
+    return std::min(max_buffered_bytes, shared_.load_bytes / shared_.loading);
   }
 
-  std::optional<Changes> take_held() {
-    if (held_) --shared_.loading;
-    return std::exchange(held_, std::nullopt);
+  std::optional<Changes> take_buffered() {
+    if (buffered_) --shared_.loading;
+    return std::exchange(buffered_, std::nullopt);
   }
 
-  void write_held() {
-    if (held_) store(take_held().value());
+  void write_buffered() {
+    if (buffered_) store(take_buffered().value());
   }
 
   void store(const Changes& changes) {
     if (!db_) open();
     group_iterator_.reset();
     const SortedChanges sorted(changes);
-    if (changes.bytes() >= file_worthy_bytes &&
-        figure_of(*db_, rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0") < most_new_files) {
+    if (changes.bytes() >= min_ingested_bytes &&
+        numeric_property(*db_, rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0") < max_level0_files) {
       return add_file(sorted);
     }
     rocksdb::WriteBatch batch(changes.bytes());
@@ -327,7 +328,7 @@ class RocksBackend final : public StateBackend {
   /// Reused by `scan_group` until the next write, because creating an iterator costs more than a seek.
   std::unique_ptr<rocksdb::Iterator> group_iterator_;
   /// The changes that `load` has buffered, to write them together.
-  std::optional<Changes> held_;
+  std::optional<Changes> buffered_;
 };
 
 }  // namespace

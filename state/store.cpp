@@ -97,7 +97,7 @@ Entry& Store::load_or_make(std::string_view key) {
 void Store::remember(std::string_view key, Entry* entry) {
   const auto place = undo_->lower_bound(key);
   if (place != undo_->end() && place->first == key) return;
-  Before& before = undo_->try_emplace(place, std::string(key))->second;
+  SavedEntry& before = undo_->try_emplace(place, std::string(key))->second;
   if (entry == nullptr) return;
   objects_.type().layout().assign(before.object.emplace(objects_.type()).get(), entry->object());
   before.marks = entry->marks;
@@ -149,11 +149,11 @@ void Store::collect(Changes& changes) {
 void Store::shrink(double share) {
   warm_below_.reset();
   const auto target = static_cast<std::size_t>(static_cast<double>(objects_.bytes()) * share);
-  for (const bool spare_the_used : {true, false}) {
+  for (const bool keep_recent : {true, false}) {
     ordered_.visit_while([&](Entry& entry) {
       if (objects_.bytes() <= target) return false;
       const bool used = std::exchange(entry.recently_used, false);
-      if (entry.dirty_slot != Entry::clean || (used && spare_the_used)) return true;
+      if (entry.dirty_slot != Entry::clean || (used && keep_recent)) return true;
       if (!may_be_on_disk(entry.key())) uncached_bound_ = entry.key();
       remove(entry);
       return true;

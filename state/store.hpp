@@ -115,7 +115,7 @@ class Store {
   void shrink(double share);
 
  private:
-  struct Before {
+  struct SavedEntry {
     /// Empty if there was no such entry.
     std::optional<Scratch> object;
     decltype(Entry::marks) marks{};
@@ -143,7 +143,7 @@ class Store {
   /// Set while the store is warming up. All keys below this one are in memory.
   std::optional<std::string> warm_below_;
   std::string disk_key_;
-  std::optional<std::map<std::string, Before, std::less<>>> undo_;
+  std::optional<std::map<std::string, SavedEntry, std::less<>>> undo_;
 };
 
 }  // namespace millrace::detail

@@ -22,7 +22,7 @@ bool reads_wrapper_itself(const Type& type) {
   const Type& plain = without_optional(type);
   if (plain.kind == Kind::record) {
     return std::ranges::any_of(plain.layout().fields, [](const Field& field) {
-      return answers_to(field, "schema") || answers_to(field, "payload");
+      return accepts_name(field, "schema") || accepts_name(field, "payload");
     });
   }
   if (plain.kind == Kind::variant) {

@@ -266,7 +266,7 @@ const Field* member_for_column(const Type& record, const Json& row, std::string_
   const std::vector<Field>& fields = record.layout().fields;
   if (const auto exact = std::ranges::find(fields, column, &Field::name); exact != fields.end()) return &*exact;
   const auto other = std::ranges::find_if(fields, [&](const Field& field) {
-    return answers_to(field, column) && exact_member(&row, field.name) == nullptr;
+    return accepts_name(field, column) && exact_member(&row, field.name) == nullptr;
   });
   return other != fields.end() ? &*other : nullptr;
 }

@@ -50,8 +50,8 @@ class EventFormat final : public Format {
   // Reading the members of `Event` directly is several times as fast as opening an envelope, but slow when it fails. So
   // it is tried first only if it suited the previous record. The result is the same either way.
   void read(const Payload& payload, void* into) const override {
-    thread_local bool last_was_foreign = false;
-    if (reads_members_ && (!last_was_foreign || payload.form == Form::row)) {
+    thread_local bool last_had_other_envelope = false;
+    if (reads_members_ && (!last_had_other_envelope || payload.form == Form::row)) {
       try {
         return read_members(payload, into);
       } catch (const BadRecord&) {
@@ -64,10 +64,10 @@ class EventFormat final : public Format {
         envelopes_, [&](const Envelope& each) { return record.is_in(each) && record.has_data(each); });
     if (envelope == envelopes_.end())
       envelope = std::ranges::find_if(envelopes_, [&](const Envelope& each) { return record.is_in(each); });
-    if (reads_members_) last_was_foreign = envelope != envelopes_.begin();
+    if (reads_members_) last_had_other_envelope = envelope != envelopes_.begin();
     if (envelope == envelopes_.end()) return reads_members_ ? read_members(payload, into) : refuse(record);
     try {
-      if (reads_members_ && !last_was_foreign) return read_members(payload, into);
+      if (reads_members_ && !last_had_other_envelope) return read_members(payload, into);
       OpenedEvent opened(record, *envelope);
       type_.read(opened, into);
     } catch (UnknownKind& unknown) {

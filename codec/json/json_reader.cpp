@@ -214,7 +214,7 @@ class TypedReader {
       if (index >= fields.size() || !same_text(fields[index].name, name)) {
         for (index = 0; index < fields.size() && !same_text(fields[index].name, name);) ++index;
         if (index == fields.size()) {
-          named_otherwise |= answering_to(fields, unseen, name);
+          named_otherwise |= fields_accepting(fields, unseen, name);
           return in_.skip(member);
         }
         guess = static_cast<std::uint8_t>(index);
@@ -258,11 +258,12 @@ class TypedReader {
   }
 
   /// Returns the mask of the `candidates` that accept `name` as an inexact match.
-  static std::uint64_t answering_to(std::span<const Field> fields, std::uint64_t candidates, std::string_view name) {
+  static std::uint64_t fields_accepting(std::span<const Field> fields, std::uint64_t candidates,
+                                        std::string_view name) {
     std::uint64_t found = 0;
     for (; candidates != 0; candidates &= candidates - 1) {
       const int index = std::countr_zero(candidates);
-      if (answers_to(fields[index], name)) found |= std::uint64_t{1} << index;
+      if (accepts_name(fields[index], name)) found |= std::uint64_t{1} << index;
     }
     return found;
   }
@@ -277,7 +278,7 @@ class TypedReader {
     std::uint64_t filled = 0;
     in_.for_each_member(object, [&](std::string_view name, Value& member) {
       const bool is_exact = std::ranges::find(fields, name, &Field::name) != fields.end();
-      const std::uint64_t bit = is_exact ? 0 : answering_to(fields, wanted, name);
+      const std::uint64_t bit = is_exact ? 0 : fields_accepting(fields, wanted, name);
       if (bit == 0) return in_.skip(member);
       const Field& field = fields[std::countr_zero(bit)];
       if (!std::has_single_bit(bit) || (met & bit) != 0) {
@@ -321,8 +322,8 @@ class TypedReader {
     const std::string_view token = JsonScanner::token(value);
     const auto is_record = [](const Field& alternative) { return alternative.type->kind == Kind::record; };
     Json tag;
-    bool is_spent = false;
-    if (token == "{" && std::ranges::any_of(alternatives, is_record)) is_spent = !look_for_tag(value, tag);
+    bool is_empty_object = false;
+    if (token == "{" && std::ranges::any_of(alternatives, is_record)) is_empty_object = !look_for_tag(value, tag);
 
     std::exception_ptr first_fault;
     for (const Fit wanted : {Fit::natural, Fit::possible, Fit::quoted}) {
@@ -333,7 +334,8 @@ class TypedReader {
           if (records && (!tag.is_string() || tag.scalar_text() != alternative.name)) continue;
           try {
             void* held = type.choice->select(into, &alternative - alternatives.data());
-            return is_spent ? read_json(*alternative.type, "{}", rules_, held) : read(*alternative.type, value, held);
+            return is_empty_object ? read_json(*alternative.type, "{}", rules_, held)
+                                   : read(*alternative.type, value, held);
           } catch (const BadRecord&) {
             // Only a scalar can be read again.
             if (token == "{" || token == "[") throw;

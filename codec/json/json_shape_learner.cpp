@@ -31,11 +31,11 @@ class JsonShape::Learner {
   }
 
   // Consumes a bracket, a comma or a colon. Returns false if that ends an array or an object, or opens an empty one.
-  bool goes_on() {
+  bool consume_separator() {
     const char mark = peek();
     ++at_;
     if (mark == '}' || mark == ']') return false;
-    return (peek() != '}' && peek() != ']') || goes_on();
+    return (peek() != '}' && peek() != ']') || consume_separator();
   }
 
   // Returns the position of the quote that ends the string whose content starts at the current position.
@@ -110,7 +110,7 @@ class JsonShape::Learner {
 
   bool array(const Type* type, std::size_t offset) {
     std::uint32_t count = 0;
-    for (; goes_on(); ++count) {
+    for (; consume_separator(); ++count) {
       if (!(type == nullptr ? value(nullptr, 0) : within({Action::enter_element, 0, count, offset, type})))
         return false;
     }
@@ -121,12 +121,12 @@ class JsonShape::Learner {
   // Returns true if the object that opens at `start` has a member with this name. The search may give up early, but
   // only on an object from which no shape is learnt anyway.
   [[nodiscard]] bool has_name(std::size_t start, std::string_view wanted) const {
-    Learner scout(text_);
-    scout.at_ = scout.skeleton_from_ = start;
-    scout.in_root_ = true;
-    while (scout.goes_on()) {
-      if (scout.pass_name() == wanted) return true;
-      if (!scout.goes_on() || !scout.value(nullptr, 0)) break;
+    Learner lookahead(text_);
+    lookahead.at_ = lookahead.skeleton_from_ = start;
+    lookahead.in_root_ = true;
+    while (lookahead.consume_separator()) {
+      if (lookahead.pass_name() == wanted) return true;
+      if (!lookahead.consume_separator() || !lookahead.value(nullptr, 0)) break;
     }
     return false;
   }
@@ -145,13 +145,13 @@ class JsonShape::Learner {
     std::vector<bool> met(fields.size());
     std::vector<bool> filled(fields.size());
     bool has_other_fields = false;
-    while (goes_on()) {
+    while (consume_separator()) {
       const std::string_view name = pass_name();
-      if (name.find('\\') != std::string_view::npos || !goes_on()) return false;
+      if (name.find('\\') != std::string_view::npos || !consume_separator()) return false;
       std::size_t index = std::ranges::find(fields, name, &Field::name) - fields.begin();
       if (index == fields.size()) {
         const auto takes_it = [&](const Field& field) {
-          return answers_to(field, name) && !has_name(start, field.name);
+          return accepts_name(field, name) && !has_name(start, field.name);
         };
         index = std::ranges::find_if(fields, takes_it) - fields.begin();
       }

@@ -34,7 +34,7 @@ void append_record(const Type& type, const void* value, std::string_view tag, st
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Field& field = layout.fields[index];
     if (!tag.empty() && field.name == "type") continue;
-    append_json(*field.type, field.in(value), out += layout.json_leads[index], reals);
+    append_json(*field.type, field.in(value), out += layout.json_prefixes[index], reals);
   }
   if (out.size() == start) out += ',';
   out[start] = '{';  // In place of the first comma.

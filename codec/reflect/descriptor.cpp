@@ -99,7 +99,7 @@ Layout record_layout(std::string_view name, const void* prototype, std::initiali
       throw SetupError(fmt::format("the members '{}' and '{}' of {} have the same {}; rename one", earlier->member,
                                    field->member, name, earlier->name == field->name ? "field name" : "tag in state"));
     }
-    std::string& lead = layout.json_leads.emplace_back(",");
+    std::string& lead = layout.json_prefixes.emplace_back(",");
     append_quoted(field->name, lead);
     lead += ':';
   }
@@ -118,8 +118,8 @@ Layout variant_layout(std::initializer_list<const Type*> alternatives) {
   Layout layout;
   for (const Type* type : alternatives) {
     const std::string_view name = type->name.empty() ? name_of(type->kind) : type->name;
-    const auto namesakes = static_cast<std::uint32_t>(std::ranges::count(layout.fields, name, &Field::name));
-    layout.fields.push_back({.name = name, .type = type, .tag = tag_of(name) + namesakes});
+    const auto same_named = static_cast<std::uint32_t>(std::ranges::count(layout.fields, name, &Field::name));
+    layout.fields.push_back({.name = name, .type = type, .tag = tag_of(name) + same_named});
   }
   return layout;
 }

@@ -88,7 +88,7 @@ struct Layout {
   /// True if the struct is known to have members that its Hana declaration leaves out.
   bool has_undeclared = false;
   /// The JSON text that comes before the value of each field: `,"name":`.
-  std::vector<std::string> json_leads;
+  std::vector<std::string> json_prefixes;
 };
 
 /// The operations on a variant or an optional. An optional has alternative 0 when it is empty, and 1 when it has a

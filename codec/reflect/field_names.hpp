@@ -14,7 +14,7 @@ namespace millrace::detail {
 
 /// Returns true if the field accepts `name` when its exact name is absent from the input. It accepts its own name and
 /// its aliases, ignoring case and surrounding white space.
-[[nodiscard]] inline bool answers_to(const Field& field, std::string_view name) {
+[[nodiscard]] inline bool accepts_name(const Field& field, std::string_view name) {
   name = trimmed(name);
   // Comparing the sizes rules out most names without a function call.
   const auto matches = [name](std::string_view own) {

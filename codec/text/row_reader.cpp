@@ -69,7 +69,7 @@ std::optional<std::size_t> column_of(const Type& record, const Field& field, con
     const std::string_view name = trimmed(column);
     const auto is_exactly = [&](const Field& other) { return column == path_to(parent, other); };
     return name.size() >= prefix.size() && loosely_equal(name.substr(0, prefix.size()), prefix) &&
-           answers_to(field, name.substr(prefix.size())) && std::ranges::none_of(record.layout().fields, is_exactly);
+           accepts_name(field, name.substr(prefix.size())) && std::ranges::none_of(record.layout().fields, is_exactly);
   });
 }
 

@@ -31,7 +31,7 @@ using Finished = std::decay_t<std::invoke_result_t<const Finish&, const A&>>;
 /// The functions of an aggregate. `add` adds a `Record` to an accumulator, `merge` adds one accumulator to another, and
 /// `finish` turns an accumulator into the result. With `Combines`, records may be added in any order and grouping.
 template <bool Combines, class A, class Add, class Merge, class Finish>
-struct Recipe {
+struct AggregateFunction {
   using Accumulator = A;
   using Result = Finished<A, Finish>;
   static constexpr bool combines = Combines;
@@ -46,13 +46,14 @@ struct Recipe {
 };
 
 template <bool Combines, class A, class Add, class Merge, class Finish>
-Recipe<Combines, A, Add, Merge, Finish> recipe(const char* kind, A initial, Add add, Merge merge, Finish finish) {
+AggregateFunction<Combines, A, Add, Merge, Finish> make_aggregate_function(const char* kind, A initial, Add add,
+                                                                           Merge merge, Finish finish) {
   return {kind, std::move(initial), std::move(add), std::move(merge), std::move(finish)};
 }
 
-/// Returns the recipe for an accumulator type, using its members `merge` and `result` if it has them.
+/// Returns the aggregate function for an accumulator type, using its members `merge` and `result` if it has them.
 template <class A, class Add>
-auto recipe_of_members(const char* kind, Add add) {
+auto function_from_members(const char* kind, Add add) {
   const auto finish = [](const A& accumulator) {
     if constexpr (requires { accumulator.result(); }) {
       return accumulator.result();
@@ -61,9 +62,10 @@ auto recipe_of_members(const char* kind, Add add) {
     }
   };
   if constexpr (requires(A accumulator, const A& other) { accumulator.merge(other); }) {
-    return recipe<true>(kind, A(), add, [](A& accumulator, const A& other) { accumulator.merge(other); }, finish);
+    return make_aggregate_function<true>(
+        kind, A(), add, [](A& accumulator, const A& other) { accumulator.merge(other); }, finish);
   } else {
-    return recipe<false>(kind, A(), add, NoMerge(), finish);
+    return make_aggregate_function<false>(kind, A(), add, NoMerge(), finish);
   }
 }
 
