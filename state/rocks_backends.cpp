@@ -84,7 +84,7 @@ struct Health {
     if (const std::string advice = open_file_advice(status.ToString()); !advice.empty())
       throw SystemFault(fmt::format("the state in {} cannot be used: {}. {}", path, status.ToString(), advice));
     damaged = status.IsCorruption() || status.IsPathNotFound();
-    if (damaged) throw DiskDamaged(fmt::format("the state in {} is corrupt: {}", path, status.ToString()));
+    if (damaged) throw CorruptState(fmt::format("the state in {} is corrupt: {}", path, status.ToString()));
     throw SystemFault(
         fmt::format("the state in {} cannot be used: {}. Nothing is lost: make room or fix the disk, and run again",
                     path, status.ToString()));
@@ -299,7 +299,7 @@ class RocksBackend final : public StateBackend {
     health_ = {shared_.root() / name_};
     try {
       health_.check(rocksdb::DB::Open(shared_.options, health_.path, &db_));
-    } catch (const DiskDamaged& damage) {
+    } catch (const CorruptState& damage) {
       log::warning(fmt::format("rebuilding task {} from its changelog: {}", name_, damage.what()));
       std::filesystem::remove_all(health_.path);
       health_.damaged = false;

@@ -7,14 +7,14 @@
 #include <string_view>
 
 #include <millrace/core/error.hpp>
+#include <millrace/state/backend_claims.hpp>
 #include <millrace/state/changes.hpp>
-#include <millrace/state/disk_claims.hpp>
 #include <millrace/state/snapshot.hpp>
 
 namespace millrace::detail {
 
 /// A state backend has found that its data is corrupt. It can be used again only after `StateBackend::clear`.
-class DiskDamaged : public SystemFault {
+class CorruptState : public SystemFault {
  public:
   using SystemFault::SystemFault;
 };
@@ -58,7 +58,7 @@ class StateBackend {
   /// later call.
   virtual void load(const Changes& changes) { write(changes); }
 
-  /// Returns true if the backend has thrown `DiskDamaged` since it was last cleared.
+  /// Returns true if the backend has thrown `CorruptState` since it was last cleared.
   [[nodiscard]] virtual bool damaged() const { return false; }
 
   /// Removes everything.
@@ -72,10 +72,10 @@ class StateBackends {
 
   /// If several threads share this object, a thread must hold a granted claim on the task before it calls this.
   virtual std::unique_ptr<StateBackend> open(const std::string& task) = 0;
-  [[nodiscard]] DiskClaims& claims() { return claims_; }
+  [[nodiscard]] BackendClaims& claims() { return claims_; }
 
  private:
-  DiskClaims claims_;
+  BackendClaims claims_;
 };
 
 /// Returns the least key above all keys that start with `prefix`, or an empty string if there is no such key.

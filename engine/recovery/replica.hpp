@@ -57,7 +57,7 @@ class Replica {
   const Subtopology& subtopology_;
   std::int32_t partition_;
   Changelog::Reading reading_;
-  DiskClaims::Claim claim_;
+  BackendClaims::Claim claim_;
   std::unique_ptr<StateBackend> backend_;
   Changelogs::Inquiry inquiry_;
   RestoreOffsets restore_offsets_;

@@ -90,7 +90,7 @@ class LiveLoop final : public WorkerLoop {
       count_loss(rebalanced, log::Level::info);
     } catch (const TransactionLost& lost) {
       count_loss(lost);
-    } catch (const DiskDamaged& damage) {
+    } catch (const CorruptState& damage) {
       count_loss(damage);
     } catch (const OffsetsLost& lost) {
       // The task may have a new owner, which has read on and purged the topic. If so, a restore will show it.

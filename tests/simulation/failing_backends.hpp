@@ -46,7 +46,7 @@ class FailingBackends final : public millrace::detail::StateBackends {
    private:
     StateBackend& sound() {
       damaged_ = damaged_ || owner_.corrupts();
-      if (damaged_) throw millrace::detail::DiskDamaged("by chance");
+      if (damaged_) throw millrace::detail::CorruptState("by chance");
       return *backend_;
     }
 

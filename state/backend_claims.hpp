@@ -9,12 +9,12 @@ namespace millrace::detail {
 
 /// Only one thread may have a task's database open, but a task can move between the threads of a process. This class
 /// keeps a queue for each task, so that threads get the database in the order in which they asked for it.
-class DiskClaims {
+class BackendClaims {
  public:
   /// A place in the queue for one task's database. Close the database before destroying the claim.
   class Claim {
    public:
-    Claim(DiskClaims& claims, const std::string& task);
+    Claim(BackendClaims& claims, const std::string& task);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim();
