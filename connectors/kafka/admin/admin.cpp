@@ -35,14 +35,6 @@ Fault fault_of(rd_kafka_resp_err_t code, const char* text = nullptr) {
   return {code, text != nullptr && *text != 0 ? text : rd_kafka_err2str(code)};
 }
 
-// Calls one of librdkafka's getters of an array and its length.
-template <class Getter, class Result>
-auto items(Getter getter, const Result* result) {
-  std::size_t count = 0;
-  auto* first = getter(result, &count);
-  return std::span(first, first == nullptr ? 0 : count);
-}
-
 PartitionList list_of(const Offsets& offsets) {
   PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
   for (const auto& [partition, offset] : offsets) {
@@ -55,21 +47,22 @@ void ask_descriptions(const Client& client, const std::vector<std::string>& topi
                       rd_kafka_queue_t* queue) {
   std::vector<const char*> names(topics.size());
   std::ranges::transform(topics, names.begin(), &std::string::c_str);
-  const std::unique_ptr<rd_kafka_TopicCollection_t, Destroyer<rd_kafka_TopicCollection_destroy>> collection(
+  const Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> collection(
       rd_kafka_TopicCollection_of_topic_names(names.data(), names.size()));
   rd_kafka_DescribeTopics(client.get(), collection.get(), options, queue);
 }
 
 Fault read_descriptions(rd_kafka_event_t* event, Descriptions& descriptions) {
-  for (const auto* found : items(rd_kafka_DescribeTopics_result_topics, rd_kafka_event_DescribeTopics_result(event))) {
+  for (const auto* found :
+       items_of(rd_kafka_DescribeTopics_result_topics, rd_kafka_event_DescribeTopics_result(event))) {
     const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(found));
     if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
-    const auto partitions = items(rd_kafka_TopicDescription_partitions, found);
+    const auto partitions = items_of(rd_kafka_TopicDescription_partitions, found);
     if (partitions.empty()) return fault_of(RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE);
     const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(found);
     const auto replicas_of = [](const auto* partition) {
-      return static_cast<std::int32_t>(items(rd_kafka_TopicPartitionInfo_replicas, partition).size());
+      return static_cast<std::int32_t>(items_of(rd_kafka_TopicPartitionInfo_replicas, partition).size());
     };
     descriptions[rd_kafka_TopicDescription_name(found)] = {
         rd_kafka_Uuid_base64str(id), static_cast<std::int32_t>(partitions.size()),
@@ -79,9 +72,16 @@ Fault read_descriptions(rd_kafka_event_t* event, Descriptions& descriptions) {
   return {};
 }
 
+void ask_offsets(const Client& client, const Offsets& wanted, bool committed, rd_kafka_AdminOptions_t* options,
+                 rd_kafka_queue_t* queue) {
+  const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
+      options, committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+  rd_kafka_ListOffsets(client.get(), list_of(wanted).get(), options, queue);
+}
+
 Fault read_offsets(rd_kafka_event_t* event, Offsets& offsets) {
   Fault fault;
-  for (const auto* info : items(rd_kafka_ListOffsets_result_infos, rd_kafka_event_ListOffsets_result(event))) {
+  for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, rd_kafka_event_ListOffsets_result(event))) {
     const rd_kafka_topic_partition_t* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
       fault = fault_of(found->err);
@@ -115,6 +115,15 @@ struct Admin::Parts {
 
   [[nodiscard]] AdminOptions options(Duration timeout = usual_patience) const { return client.admin_options(timeout); }
 
+  // Makes the `send` of a request for one item, from a librdkafka call that takes an array of items.
+  template <class Call, class Item>
+  [[nodiscard]] auto send_one(Call call, Item* item) const {
+    return [this, call, item](rd_kafka_AdminOptions_t* request_options, rd_kafka_queue_t* queue) {
+      std::array<Item*, 1> items{item};
+      call(client.get(), items.data(), items.size(), request_options, queue);
+    };
+  }
+
   void ask(const Request& request) const {
     const Queue answers(rd_kafka_queue_new(client.get()));
     request.send(options().get(), answers.get());
@@ -144,10 +153,11 @@ struct Admin::Parts {
   }
 
   // librdkafka sends most admin requests to the broker that was last named as the controller, even if that is gone.
-  void look_up_brokers(Duration patience) const {
+  rd_kafka_resp_err_t look_up_brokers(Duration patience) const {
     const rd_kafka_metadata_t* metadata = nullptr;
-    if (rd_kafka_metadata(client.get(), 0, nullptr, &metadata, static_cast<int>(patience.count())) == 0)
-      rd_kafka_metadata_destroy(metadata);
+    const auto code = rd_kafka_metadata(client.get(), 0, nullptr, &metadata, static_cast<int>(patience.count()));
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) rd_kafka_metadata_destroy(metadata);
+    return code;
   }
 
   // librdkafka's admin calls go by the leaders that it remembers, even after a broker has said that they have changed.
@@ -163,15 +173,11 @@ struct Admin::Parts {
   [[nodiscard]] Offsets list_offsets(const Offsets& wanted, bool committed) const {
     Offsets found;
     if (wanted.empty()) return found;
-    const PartitionList list = list_of(wanted);
     bool again = false;
     ask({fmt::format("list the offsets of topic '{}'", wanted.begin()->first.first),
          [&](auto* options, auto* queue) {
            if (std::exchange(again, true)) look_up_leaders(wanted);
-           const Failure ignored(rd_kafka_AdminOptions_set_isolation_level(
-               options,
-               committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-           rd_kafka_ListOffsets(client.get(), list.get(), options, queue);
+           ask_offsets(client, wanted, committed, options, queue);
          },
          [&](rd_kafka_event_t* event) {
            const Fault fault = read_offsets(event, found);
@@ -189,15 +195,11 @@ struct Admin::Parts {
 };
 
 Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
-  const rd_kafka_metadata_t* metadata = nullptr;
-  const rd_kafka_resp_err_t code =
-      rd_kafka_metadata(parts_->client.get(), 0, nullptr, &metadata, static_cast<int>(usual_patience.count()));
-  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+  if (const rd_kafka_resp_err_t code = parts_->look_up_brokers(usual_patience)) {
     const std::string complaint = parts_->client.last_complaint();
     throw NoAnswer(fmt::format("cannot reach Kafka at {}: {}. Check --brokers, and any security settings given with -X",
                                settings.brokers, complaint.empty() ? rd_kafka_err2str(code) : complaint));
   }
-  rd_kafka_metadata_destroy(metadata);
 }
 
 Admin::~Admin() = default;
@@ -208,7 +210,7 @@ std::map<std::string, std::int32_t> Admin::topics() {
       rd_kafka_metadata(parts_->client.get(), 1, nullptr, &found, static_cast<int>(usual_patience.count()));
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
     throw NoAnswer(fmt::format("cannot list the topics: {}", rd_kafka_err2str(code)));
-  const std::unique_ptr<const rd_kafka_metadata_t, Destroyer<rd_kafka_metadata_destroy>> metadata(found);
+  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);
   std::map<std::string, std::int32_t> sizes;
   for (const rd_kafka_metadata_topic_t& topic : std::span(metadata->topics, metadata->topic_cnt)) {
     if (topic.partition_cnt > 0) sizes[topic.topic] = topic.partition_cnt;
@@ -256,19 +258,15 @@ Descriptions Admin::describe_later(const std::vector<std::string>& topics) {
 }
 
 Properties Admin::config(const std::string& topic, bool own_only) {
-  const std::unique_ptr<rd_kafka_ConfigResource_t, Destroyer<rd_kafka_ConfigResource_destroy>> resource(
+  const Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
   Properties config;
   parts_->ask({fmt::format("read the settings of topic '{}'", topic),
-               [&](auto* options, auto* queue) {
-                 rd_kafka_ConfigResource_t* one = resource.get();
-                 rd_kafka_DescribeConfigs(parts_->client.get(), &one, 1, options, queue);
-               },
-               [&](rd_kafka_event_t* event) {
-                 for (const auto* found :
-                      items(rd_kafka_DescribeConfigs_result_resources, rd_kafka_event_DescribeConfigs_result(event))) {
+               parts_->send_one(rd_kafka_DescribeConfigs, resource.get()), [&](rd_kafka_event_t* event) {
+                 for (const auto* found : items_of(rd_kafka_DescribeConfigs_result_resources,
+                                                   rd_kafka_event_DescribeConfigs_result(event))) {
                    if (const auto code = rd_kafka_ConfigResource_error(found)) return fault_of(code);
-                   for (const auto* entry : items(rd_kafka_ConfigResource_configs, found)) {
+                   for (const auto* entry : items_of(rd_kafka_ConfigResource_configs, found)) {
                      if (own_only && rd_kafka_ConfigEntry_source(entry) != RD_KAFKA_CONFIG_SOURCE_DYNAMIC_TOPIC_CONFIG)
                        continue;
                      if (const char* value = rd_kafka_ConfigEntry_value(entry))
@@ -280,20 +278,23 @@ Properties Admin::config(const std::string& topic, bool own_only) {
   return config;
 }
 
+Properties Admin::config_if_allowed(const std::string& topic) try { return config(topic); } catch (const NoAnswer&) {
+  throw;
+} catch (const SystemFault& refusal) {
+  log::debug(refusal.what());
+  return {};
+}
+
 TopicDescription Admin::create(const TopicSpec& spec) {
   std::array<char, 256> why{};
-  const std::unique_ptr<rd_kafka_NewTopic_t, Destroyer<rd_kafka_NewTopic_destroy>> topic(
+  const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> topic(
       rd_kafka_NewTopic_new(spec.name.c_str(), spec.partitions, spec.replication.value_or(-1), why.data(), why.size()));
   if (!topic) throw SetupError(fmt::format("cannot create topic '{}': {}", spec.name, why.data()));
   for (const auto& [name, value] : spec.config) rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
-  parts_->ask({fmt::format("create topic '{}'", spec.name),
-               [&](auto* options, auto* queue) {
-                 rd_kafka_NewTopic_t* one = topic.get();
-                 rd_kafka_CreateTopics(parts_->client.get(), &one, 1, options, queue);
-               },
+  parts_->ask({fmt::format("create topic '{}'", spec.name), parts_->send_one(rd_kafka_CreateTopics, topic.get()),
                [&](rd_kafka_event_t* event) {
                  for (const auto* result :
-                      items(rd_kafka_CreateTopics_result_topics, rd_kafka_event_CreateTopics_result(event))) {
+                      items_of(rd_kafka_CreateTopics_result_topics, rd_kafka_event_CreateTopics_result(event))) {
                    const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
                    if (code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
                      return fault_of(code, rd_kafka_topic_result_error_string(result));
@@ -323,7 +324,7 @@ void Admin::remove(const std::vector<std::string>& topics) {
                },
                [&](rd_kafka_event_t* event) {
                  for (const auto* result :
-                      items(rd_kafka_DeleteTopics_result_topics, rd_kafka_event_DeleteTopics_result(event))) {
+                      items_of(rd_kafka_DeleteTopics_result_topics, rd_kafka_event_DeleteTopics_result(event))) {
                    const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
                    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
                    return Fault{code,
@@ -345,13 +346,9 @@ std::vector<GroupMember> Admin::members(const std::string& group) {
   std::vector<GroupMember> members;
   const auto text = [](const char* maybe) { return maybe != nullptr ? maybe : ""; };
   parts_->ask({fmt::format("describe consumer group '{}'", group),
-               [&](auto* options, auto* queue) {
-                 const char* name = group.c_str();
-                 rd_kafka_DescribeConsumerGroups(parts_->client.get(), &name, 1, options, queue);
-               },
-               [&](rd_kafka_event_t* event) {
-                 for (const auto* found : items(rd_kafka_DescribeConsumerGroups_result_groups,
-                                                rd_kafka_event_DescribeConsumerGroups_result(event))) {
+               parts_->send_one(rd_kafka_DescribeConsumerGroups, group.c_str()), [&](rd_kafka_event_t* event) {
+                 for (const auto* found : items_of(rd_kafka_DescribeConsumerGroups_result_groups,
+                                                   rd_kafka_event_DescribeConsumerGroups_result(event))) {
                    const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_ConsumerGroupDescription_error(found));
                    if (code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) continue;
                    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return fault_of(code);
@@ -368,16 +365,11 @@ std::vector<GroupMember> Admin::members(const std::string& group) {
 }
 
 void Admin::remove_group(const std::string& group) {
-  const std::unique_ptr<rd_kafka_DeleteGroup_t, Destroyer<rd_kafka_DeleteGroup_destroy>> request(
-      rd_kafka_DeleteGroup_new(group.c_str()));
-  parts_->ask({fmt::format("delete consumer group '{}'", group),
-               [&](auto* options, auto* queue) {
-                 rd_kafka_DeleteGroup_t* one = request.get();
-                 rd_kafka_DeleteGroups(parts_->client.get(), &one, 1, options, queue);
-               },
+  const Owned<rd_kafka_DeleteGroup_t, rd_kafka_DeleteGroup_destroy> request(rd_kafka_DeleteGroup_new(group.c_str()));
+  parts_->ask({fmt::format("delete consumer group '{}'", group), parts_->send_one(rd_kafka_DeleteGroups, request.get()),
                [&](rd_kafka_event_t* event) {
                  for (const auto* result :
-                      items(rd_kafka_DeleteGroups_result_groups, rd_kafka_event_DeleteGroups_result(event))) {
+                      items_of(rd_kafka_DeleteGroups_result_groups, rd_kafka_event_DeleteGroups_result(event))) {
                    const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_group_result_error(result));
                    if (code != RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) return fault_of(code);
                  }
@@ -410,11 +402,8 @@ Offsets Admin::offsets_at(const std::vector<TopicPartition>& partitions, Time ti
 Admin::OpenQuestion Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
   Offsets wanted;
   for (const TopicPartition& partition : partitions) wanted[partition] = RD_KAFKA_OFFSET_SPEC_LATEST;
-  const AdminOptions options = parts_->options(probe_patience);
-  const Failure ignored(
-      rd_kafka_AdminOptions_set_isolation_level(options.get(), RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
   const std::shared_ptr<rd_kafka_queue_t> answers = Queue(rd_kafka_queue_new(parts_->client.get()));
-  rd_kafka_ListOffsets(parts_->client.get(), list_of(wanted).get(), options.get(), answers.get());
+  ask_offsets(parts_->client, wanted, false, parts_->options(probe_patience).get(), answers.get());
   return [this, wanted = std::move(wanted), answers]() -> std::optional<Offsets> {
     const Event event(rd_kafka_queue_poll(answers.get(), 0));
     if (!event) return std::nullopt;
@@ -441,10 +430,9 @@ void Admin::purge(const Offsets& below) {
     }
   }
   parts_->client.poll();
-  const std::unique_ptr<rd_kafka_DeleteRecords_t, Destroyer<rd_kafka_DeleteRecords_destroy>> request(
+  const Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy> request(
       rd_kafka_DeleteRecords_new(list_of(below).get()));
-  rd_kafka_DeleteRecords_t* one = request.get();
-  rd_kafka_DeleteRecords(parts_->client.get(), &one, 1, parts_->options().get(), parts_->purges.get());
+  parts_->send_one(rd_kafka_DeleteRecords, request.get())(parts_->options().get(), parts_->purges.get());
 }
 
 }  // namespace millrace::detail::kafka

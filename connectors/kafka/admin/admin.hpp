@@ -68,6 +68,9 @@ class Admin {
   [[nodiscard]] Descriptions describe_later(const std::vector<std::string>& topics);
   /// With `own_only`, just what is set on the topic itself.
   [[nodiscard]] Properties config(const std::string& topic, bool own_only = false);
+  /// Like `config`, but returns no settings if the broker refuses. A client may use a topic without having permission
+  /// to describe its settings.
+  [[nodiscard]] Properties config_if_allowed(const std::string& topic);
 
   /// Creates the topic unless it is there, and waits until it can be used.
   TopicDescription create(const TopicSpec& spec);

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/admin/provision.hpp>
-#include <millrace/core/log.hpp>
 
 namespace millrace::detail::kafka {
 
@@ -17,14 +16,7 @@ void InputReplication::look_at_inputs() {
     replicas_ = found->replication;
     most_replicated = topic;
   }
-  if (replicas_ == 0) return;
-  try {
-    least_in_sync_ = limit_in(admin_.config(most_replicated), "min.insync.replicas");
-  } catch (const NoAnswer&) {
-    throw;
-  } catch (const SystemFault& refusal) {
-    log::debug(refusal.what());  // Reading a topic takes no permission to describe its settings.
-  }
+  if (replicas_ > 0) least_in_sync_ = limit_in(admin_.config_if_allowed(most_replicated), "min.insync.replicas");
 }
 
 // With fewer than two replicas in sync, one broker's loss would take acknowledged commits with it. Kafka's own log of

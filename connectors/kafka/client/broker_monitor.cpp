@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include <fmt/format.h>
 
@@ -78,10 +77,8 @@ void BrokerMonitor::take_answer(rd_kafka_event_t& answer) {
   heard_at_ = asked.answered_at = SystemClock().now();
 
   for (auto& [id, broker] : brokers_) broker.is_listed = false;
-  std::size_t count = 0;
-  const rd_kafka_Node_t* const* nodes =
-      rd_kafka_DescribeCluster_result_nodes(rd_kafka_event_DescribeCluster_result(&answer), &count);
-  for (const rd_kafka_Node_t* node : std::span(nodes, count)) {
+  const auto* cluster = rd_kafka_event_DescribeCluster_result(&answer);
+  for (const rd_kafka_Node_t* node : items_of(rd_kafka_DescribeCluster_result_nodes, cluster)) {
     Broker& broker = brokers_.try_emplace(rd_kafka_Node_id(node), Broker{.answered_at = heard_at_}).first->second;
     broker.address = fmt::format("{}:{}", rd_kafka_Node_host(node), rd_kafka_Node_port(node));
     broker.is_listed = true;

@@ -16,7 +16,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-using Conf = std::unique_ptr<rd_kafka_conf_t, Destroyer<rd_kafka_conf_destroy>>;
+using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using Message = std::array<char, 512>;
 
 void set(rd_kafka_conf_t* conf, const Properties& properties) {
@@ -157,11 +157,6 @@ std::string Client::last_complaint() const {
 std::string Client::last_denial() const {
   const std::scoped_lock lock(mutex_);
   return last_denial_;
-}
-
-void Client::report_complaints() {
-  const std::scoped_lock lock(mutex_);
-  reporting_ = true;
 }
 
 // On librdkafka's threads.

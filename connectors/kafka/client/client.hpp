@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 
 #include <librdkafka/rdkafka.h>
@@ -17,16 +18,26 @@ struct Destroyer {
   void operator()(auto* handle) const { Destroy(handle); }
 };
 
-using Queue = std::unique_ptr<rd_kafka_queue_t, Destroyer<rd_kafka_queue_destroy>>;
-using Event = std::unique_ptr<rd_kafka_event_t, Destroyer<rd_kafka_event_destroy>>;
-using TopicHandle = std::unique_ptr<rd_kafka_topic_t, Destroyer<rd_kafka_topic_destroy>>;
-using Failure = std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>>;
-using PartitionList =
-    std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
+/// Owns a librdkafka object, and frees it with `Destroy`.
+template <class T, auto Destroy>
+using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
 
-using AdminOptions = std::unique_ptr<rd_kafka_AdminOptions_t, Destroyer<rd_kafka_AdminOptions_destroy>>;
-using GroupMetadata =
-    std::unique_ptr<rd_kafka_consumer_group_metadata_t, Destroyer<rd_kafka_consumer_group_metadata_destroy>>;
+using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
+using TopicHandle = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+using Failure = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+using AdminOptions = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
+using GroupMetadata = Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
+
+/// Calls a librdkafka getter that returns an array and its length. The span lives as long as `result` does.
+template <class Getter, class Result>
+auto items_of(Getter getter, const Result* result) {
+  std::size_t count = 0;
+  auto* first = getter(result, &count);
+  return std::span(first, first == nullptr ? 0 : count);
+}
 
 /// Whether the same request may succeed a little later.
 [[nodiscard]] bool may_pass(rd_kafka_resp_err_t code);
@@ -71,7 +82,7 @@ class Client {
   [[nodiscard]] int outages() const { return outages_; }
 
   /// From now on, complaints are worth a warning: before, they are part of one error or of none.
-  void report_complaints();
+  void report_complaints() { reporting_ = true; }
 
  private:
   static void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
@@ -88,9 +99,9 @@ class Client {
   mutable std::mutex mutex_;
   std::string last_complaint_;
   std::string last_denial_;
-  bool reporting_ = false;
+  std::atomic<bool> reporting_ = false;
   std::shared_ptr<const BrokerMonitor> monitor_;
-  std::unique_ptr<rd_kafka_t, Destroyer<destroy>> handle_;
+  Owned<rd_kafka_t, destroy> handle_;
 };
 
 }  // namespace millrace::detail::kafka

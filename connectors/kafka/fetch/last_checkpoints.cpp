@@ -50,8 +50,7 @@ class Tail {
   [[noreturn]] void refuse() const {
     throw Error(
         fmt::format("topic '{}' partition {} holds what another engine, or a newer millrace, has written. Choose "
-                    "another --app-id, or "
-                    "run the newer release",
+                    "another --app-id, or run the newer release",
                     partition_.first, partition_.second));
   }
 

@@ -29,31 +29,27 @@ std::optional<RecordEpoch> epoch_of(const rd_kafka_message_t& message) {
 }  // namespace
 
 PartitionReader::PartitionReader(const Shared& shared, TopicPartition partition, const Range& range)
-    : client_(shared.client),
-      ends_(shared.ends),
-      gate_(shared.gate),
-      fetch_wait_(shared.fetch_wait),
-      wakeup_(shared.wakeup),
+    : shared_(shared),
       partition_(std::move(partition)),
       start_(range.start),
       end_(range.end),
       position_(range.start),
       last_read_(range.last_read && range.last_read->offset < range.start ? range.last_read : std::nullopt),
-      topic_(client_.topic(partition_.first)),
-      queue_(rd_kafka_queue_new(client_.get())) {
+      topic_(shared_.client.topic(partition_.first)),
+      queue_(rd_kafka_queue_new(shared_.client.get())) {
   const auto on_arrival = [](rd_kafka_t* /*handle*/, void* self) {
     auto& reader = *static_cast<PartitionReader*>(self);
-    if (!reader.may_have_messages_.exchange(true)) reader.wakeup_.ring();
+    if (!reader.may_have_messages_.exchange(true)) reader.shared_.wakeup.ring();
   };
   rd_kafka_queue_cb_event_enable(queue_.get(), on_arrival, this);
-  fetch_wait_.add_partition();
-  gate_.add(*this);
+  shared_.fetch_wait.add_partition();
+  shared_.gate.add(*this);
 }
 
 PartitionReader::~PartitionReader() {
   release();
-  gate_.remove(*this);
-  fetch_wait_.remove_partition();
+  shared_.gate.remove(*this);
+  shared_.fetch_wait.remove_partition();
   rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
 }
 
@@ -72,7 +68,7 @@ void PartitionReader::start_fetching() {
       rd_kafka_topic_partition_list_add(list.get(), partition_.first.c_str(), partition_.second);
   place->offset = offset;
   rd_kafka_topic_partition_set_leader_epoch(place, last_read_->leader_epoch);
-  const Failure ignored(rd_kafka_seek_partitions(client_.get(), list.get(), 0));
+  const Failure ignored(rd_kafka_seek_partitions(shared_.client.get(), list.get(), 0));
 }
 
 void PartitionReader::stop_fetching() noexcept { rd_kafka_consume_stop(topic_.get(), partition_.second); }
@@ -88,13 +84,13 @@ Batch PartitionReader::read(std::size_t most) {
   release();
   if (most == 0 || (end_ && position_ >= *end_)) return {{}, position_, state()};
 
-  gate_.rethrow_failure();
+  shared_.gate.rethrow_failure();
   if (may_have_messages_.load(std::memory_order_relaxed)) take_messages(most);
   return {records_, position_, state()};
 }
 
 void PartitionReader::take_messages(std::size_t most) {
-  const std::unique_lock lock = gate_.hold();
+  const std::unique_lock lock = shared_.gate.hold();
   may_have_messages_ = false;
   held_.resize(most);
   held_.resize(std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, held_.data(), most)));
@@ -117,7 +113,7 @@ void PartitionReader::take_messages(std::size_t most) {
     }
   }
   if (last == nullptr) return;
-  fetch_wait_.note_messages();
+  shared_.fetch_wait.note_messages();
   fetches_early_ = false;
   read_before_batch_ = last_read_;
   last_read_ = epoch_of(*last);
@@ -159,10 +155,8 @@ std::span<const Header> PartitionReader::headers_of(const void* message) {
 void PartitionReader::refuse_truncated() const {
   throw SystemFault(
       fmt::format("topic '{}' partition {} was truncated, as by an unclean leader election, or the topic was created "
-                  "anew. It has lost "
-                  "records before offset {} that had been read, and others may have their offsets now. To work the "
-                  "results out from "
-                  "what it holds, {}",
+                  "anew. It has lost records before offset {} that had been read, and others may have their offsets "
+                  "now. To work the results out from what it holds, {}",
                   partition_.first, partition_.second, position_, start_over));
 }
 
@@ -181,8 +175,7 @@ void PartitionReader::handle_error(const rd_kafka_message_t& message) {
       }
       throw OffsetsLost(
           fmt::format("{} no longer has offset {}: retention removed records before they were read, or the partition "
-                      "was truncated, "
-                      "or the topic was created anew",
+                      "was truncated, or the topic was created anew",
                       where, position_));
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
@@ -211,7 +204,7 @@ Batch::State PartitionReader::state() const {
 std::int64_t PartitionReader::end_at_last_fetch() const {
   std::int64_t low = 0;
   std::int64_t high = -1;
-  rd_kafka_get_watermark_offsets(client_.get(), partition_.first.c_str(), partition_.second, &low, &high);
+  rd_kafka_get_watermark_offsets(shared_.client.get(), partition_.first.c_str(), partition_.second, &low, &high);
   return high;
 }
 

@@ -37,7 +37,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   ~PartitionReader() override;
 
   Batch read(std::size_t most) override;
-  std::optional<EndProbe> probe_end() override { return ends_.probe(partition_); }
+  std::optional<EndProbe> probe_end() override { return shared_.ends.probe(partition_); }
   [[nodiscard]] std::optional<std::int64_t> known_end() override;
   [[nodiscard]] std::optional<RecordEpoch> last_epoch(std::int64_t position) const override;
   [[nodiscard]] std::string locate(const RawRecord& record) const override;
@@ -57,11 +57,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   [[nodiscard]] Batch::State state() const;
   [[nodiscard]] std::int64_t end_at_last_fetch() const;
 
-  const Client& client_;
-  EndWatcher& ends_;
-  FetchGate& gate_;
-  FetchWait& fetch_wait_;
-  const Wakeup& wakeup_;
+  Shared shared_;
   TopicPartition partition_;
   std::int64_t start_;
   std::optional<std::int64_t> end_;

@@ -73,7 +73,7 @@ GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& p
 
 std::set<std::string> GroupOffsets::topics() {
   using Request = rd_kafka_ListConsumerGroupOffsets_t;
-  const std::unique_ptr<Request, Destroyer<rd_kafka_ListConsumerGroupOffsets_destroy>> request(
+  const Owned<Request, rd_kafka_ListConsumerGroupOffsets_destroy> request(
       rd_kafka_ListConsumerGroupOffsets_new(group_.c_str(), nullptr));
   const Queue queue(rd_kafka_queue_new(client_->get()));
   Request* one = request.get();
@@ -83,10 +83,9 @@ std::set<std::string> GroupOffsets::topics() {
     throw SystemFault(fmt::format("cannot list the offsets of consumer group '{}': {}", group_,
                                   rd_kafka_event_error_string(event.get())));
   }
-  std::size_t count = 0;
-  const auto* const* groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
-      rd_kafka_event_ListConsumerGroupOffsets_result(event.get()), &count);
-  const rd_kafka_topic_partition_list_t* list = count > 0 ? rd_kafka_group_result_partitions(*groups) : nullptr;
+  const auto groups = items_of(rd_kafka_ListConsumerGroupOffsets_result_groups,
+                               rd_kafka_event_ListConsumerGroupOffsets_result(event.get()));
+  const auto* list = groups.empty() ? nullptr : rd_kafka_group_result_partitions(groups.front());
   if (list == nullptr) return {};
   std::set<std::string> topics;
   for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) topics.insert(found.topic);

@@ -1,6 +1,6 @@
 #include <millrace/connectors/kafka/group/stage_member.hpp>
 
-#include <algorithm>
+#include <array>
 #include <span>
 #include <thread>
 

@@ -145,7 +145,7 @@ void Producer::write(Target& target, const OutRecord& record) {
   begin();
   const std::string_view key = record.key.value_or(std::string_view());
   const std::string_view value = record.value.value_or(std::string_view());
-  std::unique_ptr<rd_kafka_headers_t, Destroyer<rd_kafka_headers_destroy>> headers(copy_headers(record.headers));
+  Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(copy_headers(record.headers));
   const std::array<rd_kafka_vu_t, 8> fields{{
       {RD_KAFKA_VTYPE_RKT, {.rkt = target.handle.get()}},
       {RD_KAFKA_VTYPE_PARTITION, {.i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA)}},

@@ -5,20 +5,11 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/admin/topic_config.hpp>
-#include <millrace/connectors/kafka/client/client.hpp>
-#include <millrace/core/log.hpp>
 
 namespace millrace::detail::kafka {
 
 std::size_t largest_batch(Admin& admin, const std::string& topic) {
-  try {
-    if (const auto limit = limit_in(admin.config(topic), "max.message.bytes")) return *limit;
-  } catch (const NoAnswer&) {
-    throw;
-  } catch (const SystemFault& refusal) {
-    log::debug(refusal.what());
-  }
-  return 1'048'588;
+  return limit_in(admin.config_if_allowed(topic), "max.message.bytes").value_or(1'048'588);
 }
 
 void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_limits) {

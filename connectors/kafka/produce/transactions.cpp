@@ -1,7 +1,5 @@
 #include <millrace/connectors/kafka/produce/transactions.hpp>
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/produce/producer.hpp>
