@@ -1,1 +1,1 @@
-millrace_layer(files ON millrace_core USES millrace_codec simdjson::simdjson Threads::Threads)
+millrace_layer(files ON millrace_core Boost::headers USES millrace_codec simdjson::simdjson Threads::Threads)

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <millrace/core/error.hpp>
 
@@ -58,7 +59,7 @@ InputFile InputFile::again() const {
   other.name_ = name_;
   other.size_ = size_;
   other.start_ = start_;
-  other.descriptor_ = FileDescriptor(::fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 3));
+  other.descriptor_.reset(::fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 3));
   if (!other.descriptor_) throw Error(fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
   return other;
 }

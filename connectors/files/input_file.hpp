@@ -5,7 +5,8 @@
 #include <span>
 #include <string>
 
-#include <millrace/connectors/files/file_descriptor.hpp>
+#include <boost/scope/unique_fd.hpp>
+
 #include <millrace/connectors/files/file_spec.hpp>
 
 namespace millrace::detail::files {
@@ -35,7 +36,7 @@ class InputFile {
   InputFile() = default;
 
   std::string name_;
-  FileDescriptor descriptor_;
+  boost::scope::unique_fd descriptor_;
   std::optional<std::int64_t> size_;
   // Standard input may be a file of which the shell has read a part.
   std::int64_t start_ = 0;

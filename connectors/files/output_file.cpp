@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <millrace/core/error.hpp>
 
@@ -57,7 +58,7 @@ std::filesystem::path behind_links(const std::filesystem::path& path) {
 OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
   struct stat status{};
   if (spec.inherited) {
-    file_ = FileDescriptor(::fcntl(*spec.inherited, F_DUPFD_CLOEXEC, 3));
+    file_.reset(::fcntl(*spec.inherited, F_DUPFD_CLOEXEC, 3));
     if (file_ && (::fcntl(file_.get(), F_GETFL) & O_ACCMODE) == O_RDONLY) refuse(spec, EBADF);
   } else if (::stat(spec.path.c_str(), &status) != 0) {
     if (errno != ENOENT) refuse(spec, errno);
@@ -67,7 +68,7 @@ OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
     create_partial(spec);
     if (file_) ::fchmod(file_.get(), status.st_mode & 0777);
   } else {
-    file_ = FileDescriptor(::open(spec.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+    file_.reset(::open(spec.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
   }
   if (!file_) refuse(spec, errno);
   is_terminal_ = ::isatty(file_.get()) == 1;
@@ -80,7 +81,7 @@ void OutputFile::create_partial(const FileSpec& spec) {
   const std::string stem = target_.filename().native().substr(0, longest_stem);
   for (std::int64_t number = ::getpid(); !file_; ++number) {
     partial_ = target_.parent_path() / fmt::format("{}.{}.partial", stem, number);
-    file_ = FileDescriptor(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    file_.reset(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file_ && errno != EEXIST) refuse(spec, errno);
   }
 }
@@ -122,7 +123,10 @@ void OutputFile::close() {
   flush();
   // Without this, a power cut after the rename could leave a short file under the final name.
   if (!in_place() && ::fdatasync(file_.get()) != 0 && errno != EINVAL) fail(errno);
-  if (!file_.close()) fail(errno);
+  // A write may be reported as failed only now, and `reset` would ignore that.
+  const int descriptor = file_.get();
+  file_.release();
+  if (::close(descriptor) != 0) fail(errno);
 }
 
 void OutputFile::publish() {

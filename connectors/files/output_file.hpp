@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include <millrace/connectors/files/file_descriptor.hpp>
+#include <boost/scope/unique_fd.hpp>
+
 #include <millrace/connectors/files/file_spec.hpp>
 
 namespace millrace::detail::files {
@@ -40,7 +41,7 @@ class OutputFile {
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path partial_;
-  FileDescriptor file_;
+  boost::scope::unique_fd file_;
   std::string buffer_;
   std::size_t whole_ = 0;
   int failure_ = 0;

@@ -13,6 +13,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <millrace/core/error.hpp>
 #include <millrace/core/temporary_directory.hpp>
@@ -41,7 +42,7 @@ std::string_view bytes_of(const T& value) {
 
 Spool::Spool() {
   const TemporaryDirectory directory;
-  file_ = FileDescriptor(::open((directory.path() / "spool").c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  file_.reset(::open((directory.path() / "spool").c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file_) fail("create", errno);
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <millrace/connectors/files/file_descriptor.hpp>
+#include <boost/scope/unique_fd.hpp>
 
 namespace millrace::detail::files {
 
@@ -51,7 +51,7 @@ class Spool {
   void write_at(std::int64_t at, std::string_view bytes);
   void read_at(std::int64_t at, void* into, std::size_t size) const;
 
-  FileDescriptor file_;
+  boost::scope::unique_fd file_;
   std::int64_t size_ = 0;
   std::vector<Lane> lanes_;
 };

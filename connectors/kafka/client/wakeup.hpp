@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/scope/unique_fd.hpp>
+
 #include <millrace/core/time.hpp>
 
 struct rd_kafka_queue_s;
@@ -10,9 +12,6 @@ namespace millrace::detail::kafka {
 class Wakeup {
  public:
   Wakeup();
-  Wakeup(const Wakeup&) = delete;
-  Wakeup& operator=(const Wakeup&) = delete;
-  ~Wakeup();
 
   /// Has the queue ring whenever it stops being empty. The queue must go first.
   void listen_to(rd_kafka_queue_s* queue) const;
@@ -22,7 +21,7 @@ class Wakeup {
   void wait(Duration longest) const;
 
  private:
-  int descriptor_;
+  boost::scope::unique_fd descriptor_;
 };
 
 }  // namespace millrace::detail::kafka
