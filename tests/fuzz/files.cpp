@@ -1,12 +1,12 @@
 // Input files, from their bytes to typed records.
 #include <array>
 
+#include <boost/scope/unique_fd.hpp>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <millrace/avro.hpp>
 #include <millrace/codec/schema/schema_format.hpp>
-#include <millrace/connectors/files/file_descriptor.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
 #include <millrace/connectors/schema_registry/avro/container.hpp>
 
@@ -24,7 +24,7 @@ constexpr std::int64_t most_records = 2000;
 template <class T>
 bool read_file(const std::string& format, std::string_view content, const mr::Codec<T>& codec) {
   using namespace mr::detail;
-  const mr::detail::files::FileDescriptor file(::memfd_create("input", 0));
+  const boost::scope::unique_fd file(::memfd_create("input", 0));
   require(::pwrite(file.get(), content.data(), content.size(), 0) == std::ssize(content));
   bool some_good = false;
   accepts<mr::Error>([&] {

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
+#include <boost/scope/unique_fd.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <unistd.h>
 
-#include <millrace/connectors/files/file_descriptor.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/temporary_directory.hpp>
@@ -21,7 +21,6 @@ namespace files_test {
 
 using Catch::Matchers::ContainsSubstring;
 using millrace::detail::FileTopics;
-using millrace::detail::files::FileDescriptor;
 using Strings = std::vector<std::string>;
 
 class Folder {
@@ -56,19 +55,19 @@ struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
     REQUIRE(::pipe(ends.data()) == 0);
-    out = FileDescriptor(ends[0]);
-    in = FileDescriptor(ends[1]);
+    out = boost::scope::unique_fd(ends[0]);
+    in = boost::scope::unique_fd(ends[1]);
   }
 
   void send(std::string_view bytes) const {
     REQUIRE(::write(in.get(), bytes.data(), bytes.size()) == std::ssize(bytes));
   }
 
-  FileDescriptor out;
-  FileDescriptor in;
+  boost::scope::unique_fd out;
+  boost::scope::unique_fd in;
 };
 
-inline std::string path_of(const FileDescriptor& end) { return "/dev/fd/" + std::to_string(end.get()); }
+inline std::string path_of(const boost::scope::unique_fd& end) { return "/dev/fd/" + std::to_string(end.get()); }
 
 /// The message with which these options are refused.
 inline std::string refusal(const FileTopics::Options& options) {

@@ -233,8 +233,8 @@ TEST_CASE("Random tables come back cell for cell, from a file and from a pipe th
   std::array<int, 2> ends{};
   REQUIRE(::socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()) == 0);
   std::jthread writer;
-  const FileDescriptor out(ends[0]);
-  writer = std::jthread([&, in = FileDescriptor(ends[1])] {
+  const boost::scope::unique_fd out(ends[0]);
+  writer = std::jthread([&, in = boost::scope::unique_fd(ends[1])] {
     for (std::size_t at = 0, size = 0; at < content.size(); at += size) {
       size = std::min<std::size_t>(1 + random() % 7, content.size() - at);
       if (::send(in.get(), content.data() + at, size, MSG_NOSIGNAL) < 0) return;
@@ -256,7 +256,7 @@ TEST_CASE("A pipe gives its records as they come, and an empty batch while it is
   CHECK(silent.state == Batch::State::behind);
   CHECK_FALSE(reader->progress());
   pipe.send("4");
-  pipe.in.close();
+  pipe.in.reset();
   CHECK(drain(*reader) == Strings{"3: a=3|b=4"});
 }
 
@@ -361,7 +361,7 @@ TEST_CASE("The first line of a records: pipe says whether it has partitions") {
   FileTopics topics({.inputs = {"t=records:" + path_of(pipe.out)}});
   SECTION("if it names one, the pipe is read to its end") {
     pipe.send("{\"partition\":0,\"value\":1}\n{\"partition\":1,\"value\":2}\n");
-    pipe.in.close();
+    pipe.in.reset();
     REQUIRE(topics.input("t").traits().partitions == 2);
     CHECK(drain(*topics.input("t").open({.partition = 1})) == Strings{"2: 2"});
   }

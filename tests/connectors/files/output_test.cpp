@@ -27,13 +27,13 @@ class Captured {
  public:
   explicit Captured(const std::string& path) {
     std::fflush(stdout);
-    const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600));
+    const boost::scope::unique_fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600));
     ::dup2(file.get(), STDOUT_FILENO);
   }
   ~Captured() { ::dup2(before_.get(), STDOUT_FILENO); }
 
  private:
-  FileDescriptor before_{::dup(STDOUT_FILENO)};
+  boost::scope::unique_fd before_{::dup(STDOUT_FILENO)};
 };
 
 /// Makes writes fail as on a full disk, once a file has this many bytes.
@@ -170,14 +170,14 @@ TEST_CASE("An output takes its name only when all are whole") {
 TEST_CASE("A named pipe is written in place, and closing it is an error rather than a signal") {
   Folder folder;
   REQUIRE(::mkfifo(folder.path("pipe").c_str(), 0600) == 0);
-  FileDescriptor reader(::open(folder.path("pipe").c_str(), O_RDONLY | O_NONBLOCK));
+  boost::scope::unique_fd reader(::open(folder.path("pipe").c_str(), O_RDONLY | O_NONBLOCK));
   FileTopics topics({.outputs = {"t=" + folder.path("pipe")}});
   topics.output("t").write({.value = "12"});
   topics.flush();
   std::string received(3, '?');
   CHECK(::read(reader.get(), received.data(), received.size()) == 3);
   CHECK(received == "12\n");
-  reader.close();
+  reader.reset();
   topics.output("t").write({.value = "3"});
   CHECK_THROWS_WITH(topics.finish(), ContainsSubstring("closed the pipe"));
   CHECK(folder.names() == Strings{"pipe"});
