@@ -3,33 +3,16 @@
 
 #include <algorithm>
 
+#include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/flat_output.hpp>
 
 namespace millrace::detail::files {
 namespace {
 
-/// Such as `-5`, `+.5` and `-1.5e3`.
-bool is_plain_number(std::string_view text) {
-  const auto skip = [&text](std::string_view any, std::size_t most = std::string_view::npos) {
-    const std::size_t count = std::min({text.find_first_not_of(any), text.size(), most});
-    text.remove_prefix(count);
-    return count > 0;
-  };
-  constexpr std::string_view digits = "0123456789";
-  skip("+-", 1);
-  const bool has_whole = skip(digits);
-  const bool has_fraction = skip(".", 1) && skip(digits);
-  if (skip("eE", 1)) {
-    skip("+-", 1);
-    if (!skip(digits)) return false;
-  }
-  return (has_whole || has_fraction) && text.empty();
-}
-
 bool would_run(std::string_view text) {
   constexpr std::string_view starts = "=+-@\t\r";
-  return !text.empty() && starts.find(text.front()) != std::string_view::npos && !is_plain_number(text);
+  return !text.empty() && starts.find(text.front()) != std::string_view::npos && !Decimal::parse(text);
 }
 
 // Any of the three separators is quoted. Otherwise a spreadsheet that expects another would start a cell after it.

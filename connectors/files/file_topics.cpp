@@ -1,14 +1,10 @@
 #include <millrace/connectors/files/file_topics.hpp>
 
 #include <algorithm>
-#include <list>
-#include <map>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <millrace/connectors/files/claims.hpp>
-#include <millrace/connectors/files/file_input.hpp>
-#include <millrace/connectors/files/file_output.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail {
@@ -27,84 +23,62 @@ std::unique_ptr<files::FileOutput> make_output(const FileSpec& spec, files::Outp
 
 }  // namespace
 
-struct FileTopics::Parts {
-  const TextRules* rules = nullptr;
-  files::Claims claims;
-  std::vector<std::string> input_names;
-  std::vector<std::string> output_names;
-  std::map<std::string, files::FileInput> inputs;
-  std::list<files::OutputFile> output_files;
-  std::map<int, files::OutputFile*> streams;
-  std::map<std::string, std::unique_ptr<files::FileOutput>> outputs;
-
-  files::OutputFile& open(const FileSpec& spec) {
-    if (!spec.inherited) return output_files.emplace_back(spec);
-    files::OutputFile*& stream = streams[*spec.inherited];
-    if (stream == nullptr) stream = &output_files.emplace_back(spec);
-    return *stream;
-  }
-
-  OutputTopic& add_output(const FileSpec& spec) {
-    return *outputs.emplace(spec.topic, make_output(spec, open(spec))).first->second;
-  }
-};
-
-FileTopics::FileTopics(const Options& options) : parts_(std::make_unique<Parts>()) {
-  parts_->rules = options.rules;
+FileTopics::FileTopics(const Options& options) : rules_(options.rules) {
   std::vector<FileSpec> inputs;
   std::vector<FileSpec> outputs;
   for (const std::string& text : options.inputs) {
-    parts_->claims.read(inputs.emplace_back(FileSpec::parse(text, FileSpec::Use::input)));
+    claims_.read(inputs.emplace_back(FileSpec::parse(text, FileSpec::Use::input)));
   }
   for (const std::string& text : options.outputs) {
     const FileSpec& spec = outputs.emplace_back(FileSpec::parse(text, FileSpec::Use::output));
-    if (std::ranges::count(parts_->output_names, spec.topic) > 0) {
+    if (std::ranges::count(output_names_, spec.topic) > 0) {
       throw SetupError(fmt::format("topic {} is given two outputs; keep one --output for it", spec.topic));
     }
-    parts_->claims.write(spec);
-    parts_->output_names.push_back(spec.topic);
+    claims_.write(spec);
+    output_names_.push_back(spec.topic);
   }
 
   for (const FileSpec& spec : inputs) {
-    if (!parts_->inputs.contains(spec.topic)) parts_->input_names.push_back(spec.topic);
-    parts_->inputs[spec.topic].add(spec, files::InputFile(spec));
+    if (!inputs_.contains(spec.topic)) input_names_.push_back(spec.topic);
+    inputs_[spec.topic].add(spec, files::InputFile(spec));
   }
-  for (const FileSpec& spec : outputs) parts_->add_output(spec);
+  for (const FileSpec& spec : outputs) add_output(spec);
 }
 
-FileTopics::~FileTopics() = default;
-
-std::vector<std::string> FileTopics::input_names() const { return parts_->input_names; }
-
-std::vector<std::string> FileTopics::output_names() const { return parts_->output_names; }
+OutputTopic& FileTopics::add_output(const FileSpec& spec) {
+  files::OutputFile* file = spec.inherited ? streams_[*spec.inherited] : nullptr;
+  if (file == nullptr) file = &output_files_.emplace_back(spec);
+  if (spec.inherited) streams_[*spec.inherited] = file;
+  return *outputs_.emplace(spec.topic, make_output(spec, *file)).first->second;
+}
 
 InputTopic& FileTopics::input(const std::string& name) {
-  const auto found = parts_->inputs.find(name);
-  if (found == parts_->inputs.end()) {
+  const auto found = inputs_.find(name);
+  if (found == inputs_.end()) {
     throw SetupError(fmt::format("topic {0} has no input; add --input {0}=FILE", name));
   }
-  found->second.survey(parts_->rules);
+  found->second.survey(rules_);
   return found->second;
 }
 
 OutputTopic& FileTopics::output(const std::string& name) {
-  if (const auto found = parts_->outputs.find(name); found != parts_->outputs.end()) return *found->second;
+  if (const auto found = outputs_.find(name); found != outputs_.end()) return *found->second;
   const FileSpec spec{
       .topic = name, .format = FileFormat::records, .path = "-", .name = "standard output", .inherited = STDOUT_FILENO};
-  parts_->claims.write(spec);
-  return parts_->add_output(spec);
+  claims_.write(spec);
+  return add_output(spec);
 }
 
 void FileTopics::flush() {
-  for (files::OutputFile& file : parts_->output_files) {
+  for (files::OutputFile& file : output_files_) {
     if (file.in_place()) file.flush();
   }
 }
 
 void FileTopics::finish() {
-  for (const std::string& name : parts_->output_names) parts_->outputs.at(name)->complete();
-  for (files::OutputFile& file : parts_->output_files) file.close();
-  for (files::OutputFile& file : parts_->output_files) file.publish();
+  for (const std::string& name : output_names_) outputs_.at(name)->complete();
+  for (files::OutputFile& file : output_files_) file.close();
+  for (files::OutputFile& file : output_files_) file.publish();
 }
 
 }  // namespace millrace::detail

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include <millrace/engine/io/topics.hpp>
+#include <millrace/connectors/files/claims.hpp>
+#include <millrace/connectors/files/file_input.hpp>
+#include <millrace/connectors/files/file_output.hpp>
 
 namespace millrace::detail {
 
-/// The topics of a replay that are files, pipes or the standard streams.
+/// Lets a replay run without a broker, by presenting files, pipes and the standard streams as topics.
+///
+/// Regular output files appear only when `finish` is called. If this object is destroyed before `finish` has returned,
+/// what was written to them is removed.
 class FileTopics final : public Topics {
  public:
   struct Options {
@@ -23,12 +30,10 @@ class FileTopics final : public Topics {
   explicit FileTopics(const Options& options);
   FileTopics(const FileTopics&) = delete;
   FileTopics& operator=(const FileTopics&) = delete;
-  /// Unless `finish` has returned, removes what was written to regular files.
-  ~FileTopics() override;
 
   /// The topics that the options name, each once, in the order given.
-  [[nodiscard]] std::vector<std::string> input_names() const;
-  [[nodiscard]] std::vector<std::string> output_names() const;
+  [[nodiscard]] const std::vector<std::string>& input_names() const { return input_names_; }
+  [[nodiscard]] const std::vector<std::string>& output_names() const { return output_names_; }
 
   /// Throws `SetupError` if no input names the topic. The first call reads the topic's `records:` files through, to
   /// learn their partitions. Each partition can be opened once.
@@ -44,8 +49,17 @@ class FileTopics final : public Topics {
   void finish();
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  OutputTopic& add_output(const files::FileSpec& spec);
+
+  const TextRules* rules_;
+  files::Claims claims_;
+  std::vector<std::string> input_names_;
+  std::vector<std::string> output_names_;
+  std::map<std::string, files::FileInput> inputs_;
+  std::list<files::OutputFile> output_files_;
+  /// The output files that are inherited descriptors, by number. Topics that name the same descriptor share its file.
+  std::map<int, files::OutputFile*> streams_;
+  std::map<std::string, std::unique_ptr<files::FileOutput>> outputs_;
 };
 
 }  // namespace millrace::detail

@@ -53,15 +53,18 @@ void append_record_members(const OutRecord& record, std::string& line) {
   line += record.headers.empty() ? "}" : "}}";
 }
 
-class JsonLinesOutput final : public FileOutput {
+// Writes JSON Lines if `form` is `Form::line`, and `records:` lines if it is `Form::json`.
+class JsonOutput final : public FileOutput {
  public:
-  explicit JsonLinesOutput(OutputFile& file) : file_(file) {}
+  // `opening` is the text that comes before the "key" member of a whole record.
+  JsonOutput(OutputFile& file, Form form, std::string opening)
+      : file_(file), form_(form), opening_(std::move(opening)) {}
 
-  [[nodiscard]] Traits traits() const override { return {.key_form = Form::line, .value_form = Form::line}; }
+  [[nodiscard]] Traits traits() const override { return {.key_form = form_, .value_form = form_}; }
 
   void write(const OutRecord& record) override {
-    if (record.is_row) {
-      append_record_members(record, file_.line() += '{');
+    if (form_ == Form::json || record.is_row) {
+      append_record_members(record, file_.line() += opening_);
     } else {
       append_on_one_line(record.value.value_or(record.tombstone_json), file_.line());
     }
@@ -70,33 +73,20 @@ class JsonLinesOutput final : public FileOutput {
 
  private:
   OutputFile& file_;
-};
-
-class RecordsOutput final : public FileOutput {
- public:
-  RecordsOutput(OutputFile& file, std::string_view topic) : file_(file) {
-    append_quoted(topic, opening_);
-    opening_ += ',';
-  }
-
-  [[nodiscard]] Traits traits() const override { return {.key_form = Form::json, .value_form = Form::json}; }
-
-  void write(const OutRecord& record) override {
-    append_record_members(record, file_.line() += opening_);
-    file_.end_line();
-  }
-
- private:
-  OutputFile& file_;
-  std::string opening_ = R"({"topic":)";
+  Form form_;
+  std::string opening_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileOutput> json_lines_output(OutputFile& file) { return std::make_unique<JsonLinesOutput>(file); }
+std::unique_ptr<FileOutput> json_lines_output(OutputFile& file) {
+  return std::make_unique<JsonOutput>(file, Form::line, "{");
+}
 
 std::unique_ptr<FileOutput> records_output(OutputFile& file, std::string_view topic) {
-  return std::make_unique<RecordsOutput>(file, topic);
+  std::string opening = R"({"topic":)";
+  append_quoted(topic, opening);
+  return std::make_unique<JsonOutput>(file, Form::json, opening + ',');
 }
 
 }  // namespace millrace::detail::files
