@@ -89,7 +89,7 @@ struct MemoryLog::Topic {
     explicit Out(Topic& owner) : topic(owner) {}
     [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
     void write(const OutRecord& record) override {
-      topic.log.write(topic.name, topic.log.prepare(topic.name, record), nullptr);
+      topic.log.append(topic.name, topic.log.prepare(topic.name, record));
     }
     Topic& topic;
   };
@@ -132,10 +132,14 @@ MemoryLog::Partition& MemoryLog::find(const TopicPartition& partition) const {
   return find(partition.first).partitions.at(partition.second);
 }
 
-void MemoryLog::append(const std::string& topic, Stored record) {
-  Partition& partition = find(TopicPartition{topic, record.partition});
+void MemoryLog::append(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction) {
+  const TopicPartition place{topic, record.partition};
+  Partition& partition = find(place);
   record.offset = partition.end++;
-  partition.slots.push_back({std::move(record), nullptr});
+  partition.slots.push_back({std::move(record), transaction});
+  if (!transaction) return;
+  partition.open.emplace(transaction.get(), partition.end - 1);
+  transaction->written.try_emplace(place, partition.end - 1).first->second.end = partition.end;
 }
 
 void MemoryLog::provision(const Plan& plan, std::int32_t partitions) {
@@ -188,16 +192,6 @@ MemoryLog::Stored MemoryLog::prepare(const std::string& topic, const OutRecord& 
   for (const Header& header : record.headers) stored.headers.emplace_back(header.name, header.value);
   stored.partition = record.partition.value_or(partition_for(record.key.value_or(""), find(topic).size()));
   return stored;
-}
-
-void MemoryLog::write(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction) {
-  const TopicPartition place{topic, record.partition};
-  append(topic, std::move(record));
-  if (!transaction) return;
-  Partition& partition = find(place);
-  partition.slots.back().transaction = transaction;
-  partition.open.emplace(transaction.get(), partition.end - 1);
-  transaction->written.try_emplace(place, partition.end - 1).first->second.end = partition.end;
 }
 
 std::shared_ptr<MemoryLog::Transaction> MemoryLog::begin(const std::string& id) {

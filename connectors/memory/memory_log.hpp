@@ -70,7 +70,8 @@ class MemoryLog final : public Topics {
   [[nodiscard]] bool has(const std::string& topic) const { return topics_.contains(topic); }
   [[nodiscard]] std::vector<std::string> topics() const;
   void add_partitions(const std::string& topic, std::int32_t partitions);
-  void append(const std::string& topic, Stored record);
+  /// Appends to the partition that the record names. Without a transaction, the record is committed at once.
+  void append(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction = nullptr);
   /// Creates those of a plan's topics that are missing. The plan's own choice comes before `partitions`.
   void provision(const Plan& plan, std::int32_t partitions);
 
@@ -86,8 +87,6 @@ class MemoryLog final : public Topics {
 
   /// A copy of the record, with its partition chosen.
   [[nodiscard]] Stored prepare(const std::string& topic, const OutRecord& record) const;
-  /// Writes as part of a transaction, or with null outside any.
-  void write(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction);
 
   /// Aborts the open transaction of this transactional id, if any, and begins another.
   std::shared_ptr<Transaction> begin(const std::string& id);

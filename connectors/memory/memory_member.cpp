@@ -47,7 +47,7 @@ void MemoryMember::pass(Moment moment) {
 }
 
 void MemoryMember::flush() {
-  for (auto& [topic, record] : std::exchange(unsent_, {})) log_.write(topic, std::move(record), transaction_);
+  for (auto& [topic, record] : std::exchange(unsent_, {})) log_.append(topic, std::move(record), transaction_);
 }
 
 // An abort takes one call longer than no time at all.
