@@ -40,7 +40,7 @@ struct Counted : Harness {
 
   void add_aborted_records() {
     const auto transaction = log.begin("other");
-    for (int count = 0; count < 100; ++count) log.write(changelog.first, {.key = "key", .value = "\1"}, transaction);
+    for (int count = 0; count < 100; ++count) log.append(changelog.first, {.key = "key", .value = "\1"}, transaction);
     log.end(*transaction, false);
   }
 

@@ -81,7 +81,7 @@ TEST_CASE("A backfill lets a quiet partition follow the wall clock, as a live ru
   }
   SECTION("but not while a backlog comes in") {}
   SECTION("nor while a transaction is open") {
-    harness.log.write("in", {.key = "A", .value = sample_json("A", start + 20, 1)}, harness.log.begin("producer"));
+    harness.log.append("in", {.key = "A", .value = sample_json("A", start + 20, 1)}, harness.log.begin("producer"));
     harness.clock.time += 2min;
   }
   backfill(harness);
