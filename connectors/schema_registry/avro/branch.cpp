@@ -18,14 +18,13 @@ bool has_fields_of(const Node& record, const Json& value) {
            (name == "type" && member_of(value, name)->scalar_text() == record.name);
   };
   const auto is_given = [&](const Node::Field& field) {
-    return member_of(value, field.name) != nullptr || field.default_value ||
-           std::ranges::count(field.node->parts, Node::Kind::null, &Node::kind) > 0;
+    return member_of(value, field.name) != nullptr || field.default_value || field.node->count(Node::Kind::null) > 0;
   };
   return std::ranges::all_of(value.names(), is_field) && std::ranges::all_of(record.fields, is_given);
 }
 
 const Node* record_for(const Node& choice, const Json& value, const Json* outer_tag, bool in_default) {
-  const bool has_map = std::ranges::count(choice.parts, Node::Kind::map, &Node::kind) > 0;
+  const bool has_map = choice.count(Node::Kind::map) > 0;
   const auto fits = [&](const Node* each) {
     return each->kind == Node::Kind::record && (!has_map || has_fields_of(*each, value));
   };
@@ -34,7 +33,7 @@ const Node* record_for(const Node& choice, const Json& value, const Json* outer_
       if (tag != nullptr && each->name == tag->scalar_text() && fits(each)) return each;
     }
   }
-  if (!has_map && !in_default && std::ranges::count(choice.parts, Node::Kind::record, &Node::kind) > 1) return nullptr;
+  if (!has_map && !in_default && choice.count(Node::Kind::record) > 1) return nullptr;
   const auto first = std::ranges::find_if(choice.parts, fits);
   return first != choice.parts.end() ? *first : nullptr;
 }
@@ -53,8 +52,7 @@ bool rounds(const Node& node, const Json& value) {
 }  // namespace
 
 Branch choose_branch(const Node& choice, const Json& value, const Json* outer_tag, bool in_default) {
-  const bool has_several =
-      std::ranges::count_if(choice.parts, [](const Node* each) { return each->kind != Node::Kind::null; }) > 1;
+  const bool has_several = std::ssize(choice.parts) - choice.count(Node::Kind::null) > 1;
   if (has_several && !in_default && value.is_object() && value.size() == 1) {
     for (const Node* each : choice.parts) {
       if (branch_name(*each) == value.names().front()) return {each, &value[0]};

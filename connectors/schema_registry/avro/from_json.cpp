@@ -121,7 +121,7 @@ class JsonEncoder {
   void encode_union(const Node& node, const Json& value, const Json* outer_tag) const {
     const Branch branch = choose_branch(node, value, outer_tag, in_default_);
     if (branch.node == nullptr) {
-      const bool has_records = std::ranges::count(node.parts, Node::Kind::record, &Node::kind) > 1;
+      const bool has_records = node.count(Node::Kind::record) > 1;
       throw_mismatch(
           has_records ? "an object whose \"type\" names one of its union's records" : "one of its union's types",
           value);
@@ -160,8 +160,7 @@ class JsonEncoder {
     static const Json null;
     for (const Node::Field& field : node.fields) {
       const Json* given = member_of(value, field.name);
-      const bool nullable = std::ranges::count(field.node->parts, Node::Kind::null, &Node::kind) > 0 &&
-                            field.node->kind == Node::Kind::choice;
+      const bool nullable = field.node->count(Node::Kind::null) > 0 && field.node->kind == Node::Kind::choice;
       if (given == nullptr && !field.default_value && !nullable)
         throw BadRecord(field.name, "it is missing, and has no default");
       try {

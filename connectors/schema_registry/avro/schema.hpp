@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <optional>
@@ -58,6 +59,8 @@ struct Node {
     return kind == Kind::record || kind == Kind::enumeration || kind == Kind::fixed;
   }
   [[nodiscard]] bool is_time() const { return logical >= Logical::date && logical <= Logical::local_timestamp; }
+  /// How many of `parts` are of this kind.
+  [[nodiscard]] std::ptrdiff_t count(Kind wanted) const { return std::ranges::count(parts, wanted, &Node::kind); }
   /// For messages: `long`, `record Order`.
   [[nodiscard]] std::string described() const;
 

@@ -50,14 +50,13 @@ bool is_plain_number(const Node& node) {
 
 void union_to_json(const Node& node, Input& in, std::string& out, Branches branches) {
   const Node& branch = *node.parts[in.index(node.parts.size())];
-  const auto count = [&](Node::Kind kind) { return std::ranges::count(node.parts, kind, &Node::kind); };
   const std::size_t start = out.size();
   if (branch.kind == Node::Kind::record) {
-    record_to_json(branch, count(Node::Kind::record) + count(Node::Kind::map) > 1, in, out, branches);
+    record_to_json(branch, node.count(Node::Kind::record) + node.count(Node::Kind::map) > 1, in, out, branches);
   } else {
     to_json(branch, in, out, branches);
   }
-  if (branches == Branches::plain || std::ssize(node.parts) - count(Node::Kind::null) < 2) return;
+  if (branches == Branches::plain || std::ssize(node.parts) - node.count(Node::Kind::null) < 2) return;
   const Json value = Json::parse(std::string_view(out).substr(start));
   const Branch taken = choose_branch(node, value, nullptr, false);
   if (taken.value == &value && taken.node != nullptr &&
