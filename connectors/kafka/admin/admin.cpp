@@ -278,11 +278,15 @@ Properties Admin::config(const std::string& topic, bool own_only) {
   return config;
 }
 
-Properties Admin::config_if_allowed(const std::string& topic) try { return config(topic); } catch (const NoAnswer&) {
-  throw;
-} catch (const SystemFault& refusal) {
-  log::debug(refusal.what());
-  return {};
+Properties Admin::config_if_allowed(const std::string& topic) {
+  try {
+    return config(topic);
+  } catch (const NoAnswer&) {
+    throw;
+  } catch (const SystemFault& refusal) {
+    log::debug(refusal.what());
+    return {};
+  }
 }
 
 TopicDescription Admin::create(const TopicSpec& spec) {
