@@ -48,7 +48,7 @@ class PostOffice {
 
  private:
   static KafkaSettings for_large_records(KafkaSettings settings) {
-    settings.properties.emplace("message.max.bytes", std::to_string(kafka::largest_resent_letter));
+    settings.properties.emplace("message.max.bytes", std::to_string(kafka::largest_resent_record));
     return settings;
   }
 

@@ -20,7 +20,7 @@ FileSpec report_file(const Settings& settings) {
     for (const std::string& text : *texts) {
       if (text.find("=kafka:") != std::string::npos) continue;
       const FileSpec other = FileSpec::parse(text, use);
-      if (!other.inherited && files::behind_links(other.path) == files::behind_links(report.path))
+      if (!other.inherited && files::resolve_links(other.path) == files::resolve_links(report.path))
         throw SetupError(fmt::format("--report would overwrite {}", other.described(use)));
     }
   }

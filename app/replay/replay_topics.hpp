@@ -36,7 +36,7 @@ class ReplayTopics final : public Topics {
   /// Waits a little for Kafka, or for the waker's call.
   void wait();
   [[nodiscard]] std::function<void()> waker() const {
-    return [wakeup = wakeup_] { wakeup->ring(); };
+    return [wakeup = wakeup_] { wakeup->notify(); };
   }
 
   /// Lets readers of pipes and topics see what has been written so far.

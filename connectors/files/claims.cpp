@@ -11,7 +11,7 @@ namespace millrace::detail::files {
 Claims::Claim Claims::identify(const FileSpec& spec, bool writes) {
   struct stat status{};
   if ((spec.inherited ? ::fstat(*spec.inherited, &status) : ::stat(spec.path.c_str(), &status)) != 0) {
-    return {.spec = spec, .writes = writes, .identity = spec.inherited ? spec.path : behind_links(spec.path).native()};
+    return {.spec = spec, .writes = writes, .identity = spec.inherited ? spec.path : resolve_links(spec.path).native()};
   }
   return {.spec = spec,
           .writes = writes,

@@ -26,9 +26,9 @@ class ContainerReader final : public Reader {
       const ContainerCutter::Cut cut = next();
       if (cut.kind == Kind::ended) return {records_, position_, Batch::State::ended};
       if (cut.kind == Kind::starved) {
-        const std::optional<std::size_t> count = records_.empty() ? file_.read(room_) : std::nullopt;
+        const std::optional<std::size_t> count = records_.empty() ? file_.read(buffer_) : std::nullopt;
         if (!count) break;
-        cutter_->feed({room_.data(), *count});
+        cutter_->feed({buffer_.data(), *count});
         bytes += *count;
         bytes_read_ += *count;
         continue;
@@ -58,7 +58,7 @@ class ContainerReader final : public Reader {
 
   InputFile file_;
   std::unique_ptr<ContainerCutter> cutter_;
-  std::vector<char> room_ = std::vector<char>(std::size_t{128} << 10);
+  std::vector<char> buffer_ = std::vector<char>(std::size_t{128} << 10);
   std::size_t bytes_read_ = 0;
   BatchMemory memory_;
   std::vector<RawRecord> records_;

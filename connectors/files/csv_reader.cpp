@@ -35,7 +35,7 @@ CsvReader::CsvReader(InputFile file, FileFormat format, std::span<const std::str
       wanted_(wanted.begin(), wanted.end()),
       separators_(format == FileFormat::tsv ? "\t,;" : ",;\t") {}
 
-Step CsvReader::cut() {
+Step CsvReader::parse_next() {
   if (!header_) return seek_header();
   if (lines().held_count() > 0) return go_on_in_quotes();
   const Step step = lines().extend();

@@ -11,7 +11,7 @@ class CsvReader final : public FileReader {
   CsvReader(InputFile file, FileFormat format, std::span<const std::string> wanted);
 
  private:
-  Lines::Step cut() override;
+  Lines::Step parse_next() override;
   Lines::Step seek_header();
   Lines::Step go_on_in_quotes();
   void give_up_on_quote(std::string_view cause);

@@ -31,7 +31,7 @@ void FileInput::add(const FileSpec& spec, InputFile file) {
   sources_.push_back({.spec = spec, .file = std::move(file)});
 }
 
-void FileInput::survey(const TextRules* rules) {
+void FileInput::discover_partitions(const TextRules* rules) {
   if (!partitions_.empty()) return;
   for (Source& source : sources_) {
     if (source.spec.format == FileFormat::records) {

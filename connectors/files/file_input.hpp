@@ -16,7 +16,7 @@ class FileInput final : public InputTopic {
   void add(const FileSpec& spec, InputFile file);
 
   /// Learns the partitions. Call it before `traits` and `open`; only its first call does anything.
-  void survey(const TextRules* rules);
+  void discover_partitions(const TextRules* rules);
 
   [[nodiscard]] Traits traits() const override;
   std::unique_ptr<Reader> open(const ReadRequest& request) override;

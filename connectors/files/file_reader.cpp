@@ -15,7 +15,7 @@ Batch FileReader::read(std::size_t most) {
   memory_.clear();
   Lines::Step step = Lines::Step::line;
   while (records_.size() < most && step != Lines::Step::ended) {
-    step = cut();
+    step = parse_next();
     if (next_offset_ <= first_offset_) records_.clear();
     if (step != Lines::Step::starved) continue;
     // Filling moves the bytes that the records point to.

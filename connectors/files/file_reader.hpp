@@ -27,7 +27,7 @@ class FileReader : public Reader {
   explicit FileReader(InputFile file) : lines_(std::move(file)) {}
 
   /// Takes a step through `lines()`, and adds one record at most. It is called again after `starved`.
-  virtual Lines::Step cut() = 0;
+  virtual Lines::Step parse_next() = 0;
 
   /// Adds a record that starts on the first held line. The reference lasts until the next one is added.
   RawRecord& add();

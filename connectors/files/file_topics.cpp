@@ -57,7 +57,7 @@ InputTopic& FileTopics::input(const std::string& name) {
   if (found == inputs_.end()) {
     throw SetupError(fmt::format("topic {0} has no input; add --input {0}=FILE", name));
   }
-  found->second.survey(rules_);
+  found->second.discover_partitions(rules_);
   return found->second;
 }
 

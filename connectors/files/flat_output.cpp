@@ -145,7 +145,7 @@ void FlatOutput::write(const OutRecord& record) {
 }
 
 void FlatOutput::complete() {
-  if (spool_.lanes() == 0) return;
+  if (spool_.partitions() == 0) return;
   spool_.seal();
   std::vector<std::string> columns;
   for (std::optional<std::string>& name : flattener_->names()) {

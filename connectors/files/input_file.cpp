@@ -33,17 +33,17 @@ InputFile::InputFile(const FileSpec& spec)
   }
 }
 
-std::optional<std::size_t> InputFile::read(std::span<char> room) {
+std::optional<std::size_t> InputFile::read(std::span<char> buffer) {
   interrupted_ = false;
   ssize_t count = -1;
   if (size_) {
-    count = ::pread(descriptor_.get(), room.data(), room.size(), start_ + done_);
+    count = ::pread(descriptor_.get(), buffer.data(), buffer.size(), start_ + done_);
   } else {
     // A signal ends `poll` even under SA_RESTART, and the timeout covers one that came just before the call.
     pollfd watched{.fd = descriptor_.get(), .events = POLLIN};
     const int ready = ::poll(&watched, 1, 100);
     if (ready == 0) return std::nullopt;
-    if (ready > 0) count = ::read(descriptor_.get(), room.data(), room.size());
+    if (ready > 0) count = ::read(descriptor_.get(), buffer.data(), buffer.size());
   }
   if (count >= 0) {
     done_ += count;

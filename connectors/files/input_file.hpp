@@ -17,8 +17,8 @@ class InputFile {
   /// Does not wait for the writer of a named pipe. Throws `SetupError`.
   explicit InputFile(const FileSpec& spec);
 
-  /// How many bytes it has put in `room`: 0 at the end, and none if a signal came or a pipe was silent for 100 ms.
-  std::optional<std::size_t> read(std::span<char> room);
+  /// How many bytes it has put in `buffer`: 0 at the end, and none if a signal came or a pipe was silent for 100 ms.
+  std::optional<std::size_t> read(std::span<char> buffer);
 
   /// Whether a signal ended the last `read`.
   [[nodiscard]] bool interrupted() const { return interrupted_; }

@@ -7,7 +7,7 @@
 
 namespace millrace::detail::files {
 
-Lines::Step JsonLinesReader::cut() {
+Lines::Step JsonLinesReader::parse_next() {
   const Lines::Step step = lines().extend();
   if (step == Lines::Step::too_long) {
     if (!std::exchange(started_, true)) refuse_document(trimmed(lines().ahead()).substr(0, 2));

@@ -13,7 +13,7 @@ class JsonLinesReader : public FileReader {
   virtual void take(std::string_view line) { add().value = line; }
 
  private:
-  Lines::Step cut() final;
+  Lines::Step parse_next() final;
   void refuse_document(std::string_view first_line) const;
 
   FileFormat format_;

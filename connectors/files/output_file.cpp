@@ -35,16 +35,16 @@ ssize_t write_without_signal(int descriptor, std::string_view bytes) {
 }
 
 [[noreturn]] void refuse(const FileSpec& spec, int cause) {
-  std::string_view mend = "choose a place that you can write to";
-  if (cause == ENOENT) mend = "create its directory first";
-  if (cause == EISDIR) mend = "name a file in it";
+  std::string_view advice = "choose a place that you can write to";
+  if (cause == ENOENT) advice = "create its directory first";
+  if (cause == EISDIR) advice = "name a file in it";
   throw SetupError(
-      fmt::format("cannot write {}: {}; {}", spec.described(FileSpec::Use::output), std::strerror(cause), mend));
+      fmt::format("cannot write {}: {}; {}", spec.described(FileSpec::Use::output), std::strerror(cause), advice));
 }
 
 }  // namespace
 
-std::filesystem::path behind_links(const std::filesystem::path& path) {
+std::filesystem::path resolve_links(const std::filesystem::path& path) {
   constexpr int most_links = 40;
   std::error_code error;
   std::filesystem::path reached = std::filesystem::absolute(path, error);
@@ -77,7 +77,7 @@ OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
 void OutputFile::create_partial(const FileSpec& spec) {
   // Leaves room for the suffix in a name of 255 bytes.
   constexpr std::size_t longest_stem = 220;
-  target_ = behind_links(spec.path);
+  target_ = resolve_links(spec.path);
   const std::string stem = target_.filename().native().substr(0, longest_stem);
   for (std::int64_t number = ::getpid(); !file_; ++number) {
     partial_ = target_.parent_path() / fmt::format("{}.{}.partial", stem, number);

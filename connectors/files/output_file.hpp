@@ -50,6 +50,6 @@ class OutputFile {
 };
 
 /// The absolute path that writing to `path` would reach, through links that may lead to no file yet.
-[[nodiscard]] std::filesystem::path behind_links(const std::filesystem::path& path);
+[[nodiscard]] std::filesystem::path resolve_links(const std::filesystem::path& path);
 
 }  // namespace millrace::detail::files

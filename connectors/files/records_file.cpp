@@ -59,8 +59,11 @@ RawRecord read_record(std::int64_t offset, wire::Reader& in, BatchMemory& memory
 
 class SpooledReader final : public Reader {
  public:
-  SpooledReader(const Spool& spool, std::size_t lane, std::string name, std::int64_t first_offset)
-      : cursor_(spool, lane), name_(std::move(name)), size_(spool.bytes_in(lane)), first_offset_(first_offset) {}
+  SpooledReader(const Spool& spool, std::size_t partition, std::string name, std::int64_t first_offset)
+      : cursor_(spool, partition),
+        name_(std::move(name)),
+        size_(spool.bytes_in(partition)),
+        first_offset_(first_offset) {}
 
   Batch read(std::size_t most) override {
     records_.clear();
@@ -146,17 +149,17 @@ RecordsFile::RecordsFile(InputFile file, const std::string& topic, const TextRul
   }
   bool several = reader_->named_partition().has_value();
   if (reader_->file().size()) {
-    RecordsReader scout(reader_->file().again(), topic, rules);
-    several = names_several_partitions(scout);
+    RecordsReader scanner(reader_->file().again(), topic, rules);
+    several = names_several_partitions(scanner);
   }
   if (several && !first_.records.empty()) {
-    deal_out();
+    split_into_spool();
   } else {
     reader_->expect_one_partition();
   }
 }
 
-void RecordsFile::deal_out() {
+void RecordsFile::split_into_spool() {
   spool_.emplace();
   std::string entry;
   for (; !first_.records.empty(); first_ = wait_for_record(*reader_)) {

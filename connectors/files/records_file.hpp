@@ -17,13 +17,13 @@ class RecordsFile {
   /// record names a partition.
   RecordsFile(InputFile file, const std::string& topic, const TextRules* rules);
 
-  [[nodiscard]] std::int32_t partitions() const { return spool_ ? static_cast<std::int32_t>(spool_->lanes()) : 1; }
+  [[nodiscard]] std::int32_t partitions() const { return spool_ ? static_cast<std::int32_t>(spool_->partitions()) : 1; }
 
   /// Once for each partition. The reader must not outlive this object.
   std::unique_ptr<Reader> open(std::int32_t partition, std::int64_t offset);
 
  private:
-  void deal_out();
+  void split_into_spool();
 
   std::string name_;
   std::unique_ptr<RecordsReader> reader_;

@@ -46,9 +46,9 @@ Spool::Spool() {
   if (!file_) fail("create", errno);
 }
 
-void Spool::append(std::size_t lane, std::string_view entry) {
-  if (lane >= lanes_.size()) lanes_.resize(lane + 1);
-  Lane& chosen = lanes_[lane];
+void Spool::append(std::size_t partition, std::string_view entry) {
+  if (partition >= partitions_.size()) partitions_.resize(partition + 1);
+  Partition& chosen = partitions_[partition];
   if (chosen.pending.size() + entry.size() > block_bytes) {
     write_block(chosen, chosen.pending);
     chosen.pending.clear();
@@ -61,24 +61,24 @@ void Spool::append(std::size_t lane, std::string_view entry) {
 }
 
 void Spool::seal() {
-  for (Lane& lane : lanes_) {
-    write_block(lane, lane.pending);
-    std::string().swap(lane.pending);
+  for (Partition& partition : partitions_) {
+    write_block(partition, partition.pending);
+    std::string().swap(partition.pending);
   }
 }
 
-void Spool::write_block(Lane& lane, std::string_view entries) {
+void Spool::write_block(Partition& partition, std::string_view entries) {
   if (entries.empty()) return;
   const std::int64_t at = size_;
   write_at(at, bytes_of(BlockHead{.next = none, .size = entries.size()}));
   write_at(at + std::int64_t{sizeof(BlockHead)}, entries);
-  if (lane.last_block == none) {
-    lane.first_block = at;
+  if (partition.last_block == none) {
+    partition.first_block = at;
   } else {
-    write_at(lane.last_block, bytes_of(at));
+    write_at(partition.last_block, bytes_of(at));
   }
-  lane.last_block = at;
-  lane.bytes += std::ssize(entries);
+  partition.last_block = at;
+  partition.bytes += std::ssize(entries);
   size_ += std::int64_t{sizeof(BlockHead)} + std::ssize(entries);
 }
 
@@ -96,8 +96,8 @@ void Spool::read_at(std::int64_t at, void* into, std::size_t size) const {
   if (count != static_cast<ssize_t>(size)) fail("read", count < 0 ? errno : EIO);
 }
 
-Spool::Cursor::Cursor(const Spool& spool, std::size_t lane)
-    : spool_(&spool), at_(lane < spool.lanes() ? spool.lanes_[lane].first_block : none) {}
+Spool::Cursor::Cursor(const Spool& spool, std::size_t partition)
+    : spool_(&spool), at_(partition < spool.partitions() ? spool.partitions_[partition].first_block : none) {}
 
 std::string_view Spool::Cursor::next() {
   if (at_ == none) return {};

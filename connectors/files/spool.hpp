@@ -15,18 +15,18 @@ class Spool {
  public:
   Spool();
 
-  void append(std::size_t lane, std::string_view entry);
+  void append(std::size_t partition, std::string_view entry);
 
   /// Ends the writing. Call it before reading.
   void seal();
 
-  [[nodiscard]] std::size_t lanes() const { return lanes_.size(); }
-  [[nodiscard]] std::int64_t bytes_in(std::size_t lane) const { return lanes_[lane].bytes; }
+  [[nodiscard]] std::size_t partitions() const { return partitions_.size(); }
+  [[nodiscard]] std::int64_t bytes_in(std::size_t partition) const { return partitions_[partition].bytes; }
 
   /// Reads one lane. It must not outlive the spool.
   class Cursor {
    public:
-    Cursor(const Spool& spool, std::size_t lane);
+    Cursor(const Spool& spool, std::size_t partition);
 
     /// The next block, which lasts until the next call. Empty at the end.
     std::string_view next();
@@ -40,20 +40,20 @@ class Spool {
  private:
   static constexpr std::int64_t none = -1;
 
-  struct Lane {
+  struct Partition {
     std::string pending;
     std::int64_t first_block = none;
     std::int64_t last_block = none;
     std::int64_t bytes = 0;
   };
 
-  void write_block(Lane& lane, std::string_view entries);
+  void write_block(Partition& partition, std::string_view entries);
   void write_at(std::int64_t at, std::string_view bytes);
   void read_at(std::int64_t at, void* into, std::size_t size) const;
 
   boost::scope::unique_fd file_;
   std::int64_t size_ = 0;
-  std::vector<Lane> lanes_;
+  std::vector<Partition> partitions_;
 };
 
 }  // namespace millrace::detail::files

@@ -25,8 +25,8 @@ bool has_come(const auto& future) { return future.wait_for(Duration(0)) == std::
 
 }  // namespace
 
-struct KafkaChangelogs::SurveyBatch {
-  std::vector<SurveyedTask> tasks;
+struct KafkaChangelogs::RequestBatch {
+  std::vector<OffsetRequest> tasks;
   /// One for each task once it has been sent, after which it takes no more.
   std::vector<std::future<RestoreOffsets>> answers;
 };
@@ -43,8 +43,8 @@ KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, co
 }
 
 Changelogs::Inquiry KafkaChangelogs::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
-  std::shared_ptr<SurveyBatch> batch = last_batch_.lock();
-  if (!batch || !batch->answers.empty()) last_batch_ = batch = std::make_shared<SurveyBatch>();
+  std::shared_ptr<RequestBatch> batch = last_batch_.lock();
+  if (!batch || !batch->answers.empty()) last_batch_ = batch = std::make_shared<RequestBatch>();
   batch->tasks.push_back({&subtopology, partition});
   return [this, batch, index = batch->tasks.size() - 1] {
     if (batch->answers.empty()) send(batch);
@@ -52,16 +52,16 @@ Changelogs::Inquiry KafkaChangelogs::restore_offsets(const Subtopology& subtopol
   };
 }
 
-void KafkaChangelogs::send(const std::shared_ptr<SurveyBatch>& batch) {
+void KafkaChangelogs::send(const std::shared_ptr<RequestBatch>& batch) {
   threads_.remove_if([](const std::future<void>& thread) { return has_come(thread); });
-  for (SurveyedTask& task : batch->tasks) batch->answers.push_back(task.answer.get_future());
+  for (OffsetRequest& task : batch->tasks) batch->answers.push_back(task.answer.get_future());
   auto work = [this, tasks = std::move(batch->tasks), wanted = std::weak_ptr(batch)]() mutable {
     std::uint64_t failures = 0;
-    for (std::deque<std::span<SurveyedTask>> parts{tasks}; !parts.empty() && !wanted.expired(); parts.pop_front()) {
-      const std::span<SurveyedTask> part = parts.front();
+    for (std::deque<std::span<OffsetRequest>> parts{tasks}; !parts.empty() && !wanted.expired(); parts.pop_front()) {
+      const std::span<OffsetRequest> part = parts.front();
       try {
         answer(part);
-      } catch (const NoAnswer& silence) {
+      } catch (const NoAnswer& no_answer) {
         // One partition without a leader, or one open transaction, must not hold up all the other tasks.
         if (part.size() > 1) parts.push_back(part.first(part.size() / 2));
         parts.push_back(part.subspan(part.size() / 2));
@@ -69,7 +69,7 @@ void KafkaChangelogs::send(const std::shared_ptr<SurveyBatch>& batch) {
         log::warning(fmt::format("task {}{} waits for Kafka, or for its last owner's transaction to end: {}",
                                  task_name(*part.front().subtopology, part.front().partition),
                                  part.size() > 1 ? fmt::format(" or one of {} more", part.size() - 1) : "",
-                                 silence.what()));
+                                 no_answer.what()));
       }
     }
   };
@@ -77,19 +77,19 @@ void KafkaChangelogs::send(const std::shared_ptr<SurveyBatch>& batch) {
 }
 
 // Throws `NoAnswer` if the tasks are to be tried again.
-void KafkaChangelogs::answer(std::span<SurveyedTask> tasks) {
+void KafkaChangelogs::answer(std::span<OffsetRequest> tasks) {
   try {
-    for (auto task = tasks.begin(); RestoreOffsets& restore_offsets : take_surveys(tasks))
+    for (auto task = tasks.begin(); RestoreOffsets& restore_offsets : look_up_offsets(tasks))
       (task++)->answer.set_value(std::move(restore_offsets));
   } catch (const NoAnswer&) {
     throw;
   } catch (...) {
-    for (SurveyedTask& task : tasks) task.answer.set_exception(std::current_exception());
+    for (OffsetRequest& task : tasks) task.answer.set_exception(std::current_exception());
   }
-  wakeup_->ring();
+  wakeup_->notify();
 }
 
-std::vector<RestoreOffsets> KafkaChangelogs::take_surveys(std::span<const SurveyedTask> tasks) {
+std::vector<RestoreOffsets> KafkaChangelogs::look_up_offsets(std::span<const OffsetRequest> tasks) {
   std::set<TopicPartition> inputs;
   std::vector<TopicPartition> changelogs;
   for (const auto& [subtopology, partition, promise] : tasks) {
@@ -109,11 +109,11 @@ std::vector<RestoreOffsets> KafkaChangelogs::take_surveys(std::span<const Survey
   const Offsets begins = admin_.offsets(begins_wanted, Admin::End::first);
   const Offsets ends = admin_.offsets(changelogs, Admin::End::high);
 
-  std::vector<RestoreOffsets> surveys;
-  surveys.reserve(tasks.size());
+  std::vector<RestoreOffsets> results;
+  results.reserve(tasks.size());
   for (const auto& [subtopology, partition, promise] : tasks) {
     RestoreOffsets& restore_offsets =
-        surveys.emplace_back(RestoreOffsets{.changelog = topics.at(subtopology->changelog)});
+        results.emplace_back(RestoreOffsets{.changelog = topics.at(subtopology->changelog)});
     restore_offsets.changelog.begin = begins.at({subtopology->changelog, partition});
     restore_offsets.changelog.end = ends.at({subtopology->changelog, partition});
     for (const PlannedInput* planned : subtopology->inputs_of(partition)) {
@@ -124,7 +124,7 @@ std::vector<RestoreOffsets> KafkaChangelogs::take_surveys(std::span<const Survey
               : RestoreOffsets::Input{.start = (starts_.contains(input) ? starts_ : begins).at(input)});
     }
   }
-  return surveys;
+  return results;
 }
 
 // All of an extent but its offsets.

@@ -29,16 +29,16 @@ class KafkaChangelogs final : public Changelogs {
   void wait(Duration longest) { consumer_.wait(longest); }
 
  private:
-  struct SurveyedTask {
+  struct OffsetRequest {
     const Subtopology* subtopology;
     std::int32_t partition;
     std::promise<RestoreOffsets> answer;
   };
-  struct SurveyBatch;
+  struct RequestBatch;
 
-  void send(const std::shared_ptr<SurveyBatch>& batch);
-  void answer(std::span<SurveyedTask> tasks);
-  [[nodiscard]] std::vector<RestoreOffsets> take_surveys(std::span<const SurveyedTask> tasks);
+  void send(const std::shared_ptr<RequestBatch>& batch);
+  void answer(std::span<OffsetRequest> tasks);
+  [[nodiscard]] std::vector<RestoreOffsets> look_up_offsets(std::span<const OffsetRequest> tasks);
   [[nodiscard]] ChangelogExtent describe_changelog(const std::string& topic);
 
   Admin& admin_;
@@ -46,7 +46,7 @@ class KafkaChangelogs final : public Changelogs {
   std::shared_ptr<Wakeup> wakeup_;
   Consumer consumer_;
   GroupOffsets group_;
-  std::weak_ptr<SurveyBatch> last_batch_;
+  std::weak_ptr<RequestBatch> last_batch_;
   std::list<std::future<void>> threads_;
 };
 

@@ -41,7 +41,7 @@ Group& KafkaLog::group() { return *membership_; }
 // The check of the inputs takes no time of its own, as it is under way while the offsets are sent.
 void KafkaLog::prepare(std::span<const InputOffset> offsets) {
   const std::function<void()> finish_input_check = input_check_.begin();
-  transactions_.send_offsets(offsets, *membership_->credentials());
+  transactions_.send_offsets(offsets, *membership_->group_metadata());
   transactions_.flush();
   finish_input_check();
   prepared_purge_.clear();
@@ -53,15 +53,15 @@ void KafkaLog::prepare(std::span<const InputOffset> offsets) {
 void KafkaLog::commit() {
   transactions_.commit();
   for (const auto& [partition, offset] : prepared_purge_) to_purge_[partition] = offset;
-  keep_house();
+  do_housekeeping();
 }
 
 void KafkaLog::wait(Duration longest) {
-  keep_house();
+  do_housekeeping();
   transactions_.wait(transactions_.settling() ? settling_wait : longest);
 }
 
-void KafkaLog::keep_house() {
+void KafkaLog::do_housekeeping() {
   const Time now = SystemClock().now();
   if (!elapsed(last_housekeeping_, now, housekeeping_interval)) return;
   last_housekeeping_ = now;

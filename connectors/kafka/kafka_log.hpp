@@ -56,11 +56,11 @@ class KafkaLog final : public Transaction {
   void wait(Duration longest);
   /// Ends that sleep, from any thread. It may outlive this.
   [[nodiscard]] std::function<void()> waker() const {
-    return [wakeup = wakeup_] { wakeup->ring(); };
+    return [wakeup = wakeup_] { wakeup->notify(); };
   }
 
  private:
-  void keep_house();
+  void do_housekeeping();
 
   std::shared_ptr<Wakeup> wakeup_ = std::make_shared<Wakeup>();
   Admin admin_;

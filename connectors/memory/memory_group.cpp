@@ -12,8 +12,8 @@ bool MemoryGroup::has(const std::string& name, MemberId id) const {
 }
 
 bool MemoryGroup::is_for_another(TaskId task, const std::string& name) const {
-  const auto wished = wishes_.find(task);
-  return wished != wishes_.end() && wished->second != name && members_.contains(wished->second);
+  const auto preferred = preferred_owners_.find(task);
+  return preferred != preferred_owners_.end() && preferred->second != name && members_.contains(preferred->second);
 }
 
 const std::set<TaskId>& MemoryGroup::claim(const std::string& name, const std::vector<TaskId>& tasks) {
@@ -25,7 +25,7 @@ const std::set<TaskId>& MemoryGroup::claim(const std::string& name, const std::v
   return own;
 }
 
-std::vector<TaskId> MemoryGroup::unwanted(const std::string& name) const {
+std::vector<TaskId> MemoryGroup::tasks_to_revoke(const std::string& name) const {
   std::vector<TaskId> tasks;
   std::ranges::copy_if(members_.at(name).tasks, std::back_inserter(tasks),
                        [&](TaskId task) { return is_for_another(task, name); });

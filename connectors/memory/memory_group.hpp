@@ -22,12 +22,12 @@ class MemoryGroup {
   [[nodiscard]] bool has(const std::string& name, MemberId id) const;
 
   /// Says where a task should be. One with no such wish, or one for a member that is gone, goes to whoever asks first.
-  void wish(TaskId task, const std::string& name) { wishes_[task] = name; }
+  void prefer_owner(TaskId task, const std::string& name) { preferred_owners_[task] = name; }
 
   /// Gives the member those of `tasks` that it should have and nobody holds, and returns all that it owns.
   const std::set<TaskId>& claim(const std::string& name, const std::vector<TaskId>& tasks);
   /// The member's tasks that should be another's.
-  [[nodiscard]] std::vector<TaskId> unwanted(const std::string& name) const;
+  [[nodiscard]] std::vector<TaskId> tasks_to_revoke(const std::string& name) const;
   void release(const std::string& name, const std::vector<TaskId>& tasks);
 
  private:
@@ -39,7 +39,7 @@ class MemoryGroup {
   [[nodiscard]] bool is_for_another(TaskId task, const std::string& name) const;
 
   std::map<std::string, Member> members_;
-  std::map<TaskId, std::string> wishes_;
+  std::map<TaskId, std::string> preferred_owners_;
   MemberId joins_ = 0;
 };
 

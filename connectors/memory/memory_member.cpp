@@ -14,7 +14,7 @@ class MemoryMember::Output final : public OutputTopic {
   [[nodiscard]] Traits traits() const override { return member_.log_.output(name_).traits(); }
 
   void write(const OutRecord& record) override {
-    member_.pass(Moment::write);
+    member_.run_hook(Moment::write);
     member_.unsent_.emplace_back(name_, member_.log_.prepare(name_, record));
     if (!member_.lingers) member_.flush();
   }
@@ -40,7 +40,7 @@ OutputTopic& MemoryMember::output(const std::string& name) {
 }
 
 // Anything may happen in the hook, as it may while a process is frozen.
-void MemoryMember::pass(Moment moment) {
+void MemoryMember::run_hook(Moment moment) {
   if (aborting_) throw std::logic_error("the journal is used before it is ready");
   if (const auto hook = log_.on_moment) hook(moment);
   if (transaction_->state == MemoryLog::Transaction::State::aborted) throw TransactionLost("it has timed out");
@@ -59,19 +59,19 @@ bool MemoryMember::ready() {
 }
 
 void MemoryMember::prepare(std::span<const InputOffset> offsets) {
-  pass(Moment::before_offsets);
+  run_hook(Moment::before_offsets);
   if (!is_member()) throw TransactionLost("the group has given this worker up");
   transaction_->offsets.assign(offsets.begin(), offsets.end());
-  pass(Moment::before_flush);
+  run_hook(Moment::before_flush);
   flush();
   written_ = transaction_->written;
 }
 
 void MemoryMember::commit() {
   transaction_->ending = true;
-  pass(Moment::before_commit);
+  run_hook(Moment::before_commit);
   log_.end(*transaction_, true);
-  pass(Moment::after_commit);
+  run_hook(Moment::after_commit);
   transaction_ = log_.begin(name_);
 }
 
@@ -102,7 +102,7 @@ std::unique_ptr<Reader> MemoryMember::read(const std::string& topic, std::int32_
 
 const Group::Change* MemoryMember::pending() {
   if (pending_) return &*pending_;
-  if (deaf) return nullptr;
+  if (ignores_group) return nullptr;
   const bool joins = member_ == 0;
   if (joins) member_ = group_.join(name_);
   if (!group_.has(name_, member_))
@@ -111,7 +111,7 @@ const Group::Change* MemoryMember::pending() {
   std::vector<TaskId> tasks;
   std::ranges::set_difference(group_.claim(name_, all_tasks_), held_, std::back_inserter(tasks));
   if (joins || !tasks.empty()) return &pending_.emplace(Change::Kind::gained, tasks);
-  tasks = group_.unwanted(name_);
+  tasks = group_.tasks_to_revoke(name_);
   return tasks.empty() ? nullptr : &pending_.emplace(Change::Kind::revoked, tasks);
 }
 

@@ -19,7 +19,7 @@ class MemoryMember : public Topics, public Transaction, public Changelogs, priva
   ~MemoryMember() override;
 
   /// While true, it hears nothing from the group, and so carries on as a zombie if the group has given it up.
-  bool deaf = false;
+  bool ignores_group = false;
   /// While true, records wait in the seat, as in a producer's queue, until a commit has sent its offsets.
   bool lingers = false;
 
@@ -51,7 +51,7 @@ class MemoryMember : public Topics, public Transaction, public Changelogs, priva
 
   [[nodiscard]] const Change* pending() override;
   void accept() override;
-  void pass(MemoryLog::Moment moment);
+  void run_hook(MemoryLog::Moment moment);
   void flush();
 
   MemoryLog& log_;

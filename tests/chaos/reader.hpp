@@ -17,7 +17,7 @@ class Reader {
 
   /// Takes in what has come, without waiting.
   void poll();
-  /// Around a restart of the broker, for the reason that `FetchGate` gives.
+  /// Around a restart of the broker, for the reason that `FetchController` gives.
   void pause();
   void resume();
   /// Whether it has read or passed over everything below that offset.

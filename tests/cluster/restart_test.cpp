@@ -96,7 +96,7 @@ TEST_CASE("A commit that times out is repeated and not aborted, and its records 
   REQUIRE(eventually([&] { return producer.start(); }));
   producer.write(producer.target(topic), {.value = "once"});
   producer.flush();
-  REQUIRE_FALSE(producer.suspect());
+  REQUIRE_FALSE(producer.needs_replacing());
 
   broker.signal(SIGSTOP);
   const std::jthread waker([&] {
@@ -105,7 +105,7 @@ TEST_CASE("A commit that times out is repeated and not aborted, and its records 
   });
   producer.commit();
   CHECK(repeated);
-  CHECK(producer.suspect());
+  CHECK(producer.needs_replacing());
 
   // Its successor would abort what was still open.
   millrace::detail::kafka::Producer successor(cluster.settings, "slow", 2min);

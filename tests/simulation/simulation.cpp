@@ -116,7 +116,7 @@ class Simulation {
   }
 
   void disturb_cluster() {
-    if (strikes("rebalance", 60)) group_.wish(any_of(tasks_), any_of(machines_).name);
+    if (strikes("rebalance", 60)) group_.prefer_owner(any_of(tasks_), any_of(machines_).name);
     if (strikes("a day passes", 1500)) clock_.time += 25h;
     if (strikes("compaction", 100)) log_.compact(any_of(plan_.subtopologies()).changelog);
     for (const auto& [name, transaction] : log_.transactions()) {
@@ -139,9 +139,9 @@ class Simulation {
       crash(machine);
     } else if (strikes("zombie", 400)) {
       group_.remove(machine.name);
-      machine.life->member->deaf = true;
+      machine.life->member->ignores_group = true;
     } else if (job_.one_in(25)) {
-      machine.life->member->deaf = false;
+      machine.life->member->ignores_group = false;
       machine.life->member->lingers = job_.one_in(2);
     }
   }
@@ -216,7 +216,7 @@ class Simulation {
       ++quiet;
       for (Machine& machine : machines_) {
         if (!machine.life) start(machine);
-        machine.life->member->deaf = false;
+        machine.life->member->ignores_group = false;
         if (step(machine)) quiet = 0;
       }
       if (quiet > 50) return true;

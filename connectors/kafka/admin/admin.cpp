@@ -20,11 +20,11 @@ namespace {
 using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
-constexpr Duration usual_patience = 10s;
+constexpr Duration admin_timeout = 10s;
 // A request that has had no answer for so long may have gone to a broker that has failed.
 constexpr Duration first_resend_after = 500ms;
 // A broker that fails holds up the answers of all the others to the same question.
-constexpr Duration probe_patience = 2s;
+constexpr Duration probe_timeout = 2s;
 
 struct Fault {
   rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -113,7 +113,7 @@ struct Admin::Parts {
     bool may_resend_early = true;
   };
 
-  [[nodiscard]] AdminOptions options(Duration timeout = usual_patience) const { return client.admin_options(timeout); }
+  [[nodiscard]] AdminOptions options(Duration timeout = admin_timeout) const { return client.admin_options(timeout); }
 
   // Makes the `send` of a request for one item, from a librdkafka call that takes an array of items.
   template <class Call, class Item>
@@ -133,9 +133,9 @@ struct Admin::Parts {
   // Reads the answer to a request that has been sent. It sends that again while the fault is one that may pass, and
   // also while no answer comes, in which case the first answer to any copy counts.
   void await(const Request& request, rd_kafka_queue_t* answers) const {
-    const Steady::time_point deadline = Steady::now() + usual_patience;
+    const Steady::time_point deadline = Steady::now() + admin_timeout;
     const auto left = [&] { return std::max(Duration(100), std::chrono::ceil<Duration>(deadline - Steady::now())); };
-    for (Duration wait = request.may_resend_early ? first_resend_after : 2 * usual_patience;;) {
+    for (Duration wait = request.may_resend_early ? first_resend_after : 2 * admin_timeout;;) {
       const Event event(rd_kafka_queue_poll(answers, static_cast<int>(std::min(wait, left() + 500ms).count())));
       client.poll();
       thread_progress.beat();
@@ -144,7 +144,7 @@ struct Admin::Parts {
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) fault = request.read(event.get());
       if (fault.code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
       const std::string message = fmt::format("cannot {} at {}: {}", request.what, brokers, fault.text);
-      if (!may_pass(fault.code)) throw SystemFault(message);
+      if (!is_retriable(fault.code)) throw SystemFault(message);
       if (Steady::now() >= deadline) throw NoAnswer(message);
       event ? std::this_thread::sleep_for(25ms) : void(wait += wait / 4);
       look_up_brokers(250ms);
@@ -153,9 +153,9 @@ struct Admin::Parts {
   }
 
   // librdkafka sends most admin requests to the broker that was last named as the controller, even if that is gone.
-  rd_kafka_resp_err_t look_up_brokers(Duration patience) const {
+  rd_kafka_resp_err_t look_up_brokers(Duration timeout) const {
     const rd_kafka_metadata_t* metadata = nullptr;
-    const auto code = rd_kafka_metadata(client.get(), 0, nullptr, &metadata, static_cast<int>(patience.count()));
+    const auto code = rd_kafka_metadata(client.get(), 0, nullptr, &metadata, static_cast<int>(timeout.count()));
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) rd_kafka_metadata_destroy(metadata);
     return code;
   }
@@ -195,10 +195,10 @@ struct Admin::Parts {
 };
 
 Admin::Admin(const KafkaSettings& settings) : parts_(std::make_unique<Parts>(settings)) {
-  if (const rd_kafka_resp_err_t code = parts_->look_up_brokers(usual_patience)) {
-    const std::string complaint = parts_->client.last_complaint();
+  if (const rd_kafka_resp_err_t code = parts_->look_up_brokers(admin_timeout)) {
+    const std::string warning = parts_->client.last_warning();
     throw NoAnswer(fmt::format("cannot reach Kafka at {}: {}. Check --brokers, and any security settings given with -X",
-                               settings.brokers, complaint.empty() ? rd_kafka_err2str(code) : complaint));
+                               settings.brokers, warning.empty() ? rd_kafka_err2str(code) : warning));
   }
 }
 
@@ -207,7 +207,7 @@ Admin::~Admin() = default;
 std::map<std::string, std::int32_t> Admin::topics() {
   const rd_kafka_metadata_t* found = nullptr;
   const rd_kafka_resp_err_t code =
-      rd_kafka_metadata(parts_->client.get(), 1, nullptr, &found, static_cast<int>(usual_patience.count()));
+      rd_kafka_metadata(parts_->client.get(), 1, nullptr, &found, static_cast<int>(admin_timeout.count()));
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
     throw NoAnswer(fmt::format("cannot list the topics: {}", rd_kafka_err2str(code)));
   const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);
@@ -307,7 +307,7 @@ TopicDescription Admin::create(const TopicSpec& spec) {
                }});
 
   // The controller answers before the brokers have heard.
-  for (const Steady::time_point deadline = Steady::now() + usual_patience; Steady::now() < deadline;) {
+  for (const Steady::time_point deadline = Steady::now() + admin_timeout; Steady::now() < deadline;) {
     if (const std::optional<TopicDescription> description = describe(spec.name)) {
       std::ignore = offset({spec.name, description->partitions - 1}, End::first);
       return *description;
@@ -403,11 +403,11 @@ Offsets Admin::offsets_at(const std::vector<TopicPartition>& partitions, Time ti
   return found;
 }
 
-Admin::OpenQuestion Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
+Admin::PendingOffsets Admin::ask_high_ends(const std::vector<TopicPartition>& partitions) {
   Offsets wanted;
   for (const TopicPartition& partition : partitions) wanted[partition] = RD_KAFKA_OFFSET_SPEC_LATEST;
   const std::shared_ptr<rd_kafka_queue_t> answers = Queue(rd_kafka_queue_new(parts_->client.get()));
-  ask_offsets(parts_->client, wanted, false, parts_->options(probe_patience).get(), answers.get());
+  ask_offsets(parts_->client, wanted, false, parts_->options(probe_timeout).get(), answers.get());
   return [this, wanted = std::move(wanted), answers]() -> std::optional<Offsets> {
     const Event event(rd_kafka_queue_poll(answers.get(), 0));
     if (!event) return std::nullopt;
@@ -429,7 +429,7 @@ void Admin::purge(const Offsets& below) {
       const auto* list = rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(event.get()));
       for (const auto& result : std::span(list->elems, list->cnt)) code = result.err != 0 ? result.err : code;
     }
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && !may_pass(code) && log::worth_repeating(++parts_->failed_purges)) {
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && !is_retriable(code) && log::worth_repeating(++parts_->failed_purges)) {
       log::warning(fmt::format("repartition topics grow, since they cannot be purged: {}", rd_kafka_err2str(code)));
     }
   }

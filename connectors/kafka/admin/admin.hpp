@@ -90,9 +90,9 @@ class Admin {
   [[nodiscard]] Offsets offsets_at(const std::vector<TopicPartition>& partitions, Time time);
 
   /// Gives the answer once it has come, and is not called after that. It must not outlive the admin.
-  using OpenQuestion = std::function<std::optional<Offsets>()>;
+  using PendingOffsets = std::function<std::optional<Offsets>()>;
   /// Asks without waiting. The answer lacks the partitions that could not be asked.
-  [[nodiscard]] OpenQuestion ask_high_ends(const std::vector<TopicPartition>& partitions);
+  [[nodiscard]] PendingOffsets ask_high_ends(const std::vector<TopicPartition>& partitions);
 
   /// Asks, without waiting, that all records below the offsets be deleted. A failure is logged.
   void purge(const Offsets& below);

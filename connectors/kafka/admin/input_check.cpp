@@ -16,8 +16,8 @@ std::function<void()> InputCheck::begin() {
   return [this, answer = admin_.begin_describing(sources_)] {
     try {
       compare(answer());
-    } catch (const NoAnswer& silence) {
-      throw TransactionLost(silence.what());
+    } catch (const NoAnswer& no_answer) {
+      throw TransactionLost(no_answer.what());
     }
   };
 }

@@ -100,7 +100,7 @@ std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings
     InternalTopic& resent =
         topics.emplace_back(internal_topic(subtopology.resent, false, subtopology.inputs.front().topic, settings));
     resent.is_per_task = true;
-    resent.spec.tuning.emplace("max.message.bytes", std::to_string(largest_resent_letter));
+    resent.spec.tuning.emplace("max.message.bytes", std::to_string(largest_resent_record));
   }
   return topics;
 }

@@ -38,7 +38,7 @@ struct InternalTopic {
 inline constexpr std::int32_t default_partitions = 4;
 
 /// More than a broker's default, as a record that was too large for its dead letter is whole again in the resent one.
-inline constexpr std::size_t largest_resent_letter = 8'000'000;
+inline constexpr std::size_t largest_resent_record = 8'000'000;
 
 /// The changelogs, repartition topics and topics of resent letters of a plan, each after the one that it follows.
 /// Throws `SetupError` if the settings would let them lose data.

@@ -17,7 +17,7 @@ constexpr std::int32_t any_broker = -1;
 constexpr Duration asking_interval{1000};
 constexpr int answer_timeout_ms = 1900;
 // One failure may be this process's own, as after it was frozen.
-constexpr int failures_of_a_fault = 2;
+constexpr int failures_until_unresponsive = 2;
 // By default, a cluster gives a broker up after 9 s. One that it keeps for longer is out of reach only from here.
 constexpr Duration longest_wait_for_broker = std::chrono::seconds(20);
 
@@ -32,9 +32,9 @@ BrokerMonitor::BrokerMonitor(const KafkaSettings& settings)
 
 BrokerMonitor::~BrokerMonitor() = default;
 
-bool BrokerMonitor::is_at_fault(const std::string& address) const {
+bool BrokerMonitor::is_unresponsive(const std::string& address) const {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(at_fault_, [&](const auto& broker) { return broker.second == address; });
+  return std::ranges::any_of(unresponsive_, [&](const auto& broker) { return broker.second == address; });
 }
 
 void BrokerMonitor::watch(const std::stop_token& stop) {
@@ -44,7 +44,7 @@ void BrokerMonitor::watch(const std::stop_token& stop) {
   for (Time asked_at = time_before_all; !stop.stop_requested(); client_->poll()) {
     if (elapsed(asked_at, clock.now(), asking_interval)) {
       const bool has_heard = heard_at_.load() >= asked_at;
-      judge(has_heard);
+      update_health(has_heard);
       asked_at = clock.now();
       for (auto& [id, broker] : brokers_) {
         const bool matters = id != any_broker || !has_heard || brokers_.size() == 1;
@@ -86,10 +86,10 @@ void BrokerMonitor::take_answer(rd_kafka_event_t& answer) {
 }
 
 // `has_heard` says whether any broker has answered since the last call.
-void BrokerMonitor::judge(bool has_heard) {
+void BrokerMonitor::update_health(bool has_heard) {
   const Time now = SystemClock().now();
   if (has_heard) brokers_.at(any_broker).failures = 0;
-  const bool is_away = brokers_.at(any_broker).failures >= failures_of_a_fault;
+  const bool is_away = brokers_.at(any_broker).failures >= failures_until_unresponsive;
   if (std::exchange(cluster_is_reported_, is_away) != is_away)
     log::warning(
         fmt::format("Kafka at {} {}", bootstrap_, is_away ? "does not answer; waiting for it" : "answers again"));
@@ -98,26 +98,26 @@ void BrokerMonitor::judge(bool has_heard) {
   for (auto& [id, broker] : brokers_) {
     if (id == any_broker) continue;
     if (has_heard) {
-      judge(id, broker, now);
+      update_health(id, broker, now);
     } else if (!broker.is_reported) {
       broker.failures = 0;  // No one broker is at fault while none answers.
     }
   }
 }
 
-void BrokerMonitor::judge(std::int32_t id, Broker& broker, Time now) {
+void BrokerMonitor::update_health(std::int32_t id, Broker& broker, Time now) {
   if (broker.failures > 0 && broker.is_listed && !elapsed(broker.answered_at, now, longest_wait_for_broker))
     writable_since_ = now;
-  const bool has_failed = broker.failures >= failures_of_a_fault;
+  const bool has_failed = broker.failures >= failures_until_unresponsive;
   if (std::exchange(broker.is_reported, has_failed) == has_failed) return;
   {
     const std::scoped_lock lock(mutex_);
-    has_failed ? void(at_fault_[id] = broker.address) : void(at_fault_.erase(id));
+    has_failed ? void(unresponsive_[id] = broker.address) : void(unresponsive_.erase(id));
   }
   if (!has_failed) return log::warning(fmt::format("broker {} ({}) answers again", id, broker.address));
   log::warning(fmt::format("broker {} ({}) does not answer: {}. Work goes on once other brokers lead its partitions",
                            id, broker.address, broker.failure));
-  Connections::of_process().cut_all_to(broker.address);
+  Connections::of_process().shut_down_all_to(broker.address);
 }
 
 }  // namespace millrace::detail::kafka

@@ -34,7 +34,7 @@ class BrokerMonitor {
   [[nodiscard]] Time writable_since() const { return writable_since_; }
 
   /// Whether the broker at `HOST:PORT` has stopped answering, while others do.
-  [[nodiscard]] bool is_at_fault(const std::string& address) const;
+  [[nodiscard]] bool is_unresponsive(const std::string& address) const;
 
  private:
   struct Broker {
@@ -52,8 +52,8 @@ class BrokerMonitor {
   void watch(const std::stop_token& stop);
   void ask(std::int32_t id, Broker& broker, rd_kafka_queue_s* answers) const;
   void take_answer(rd_kafka_op_s& answer);
-  void judge(bool has_heard);
-  void judge(std::int32_t id, Broker& broker, Time now);
+  void update_health(bool has_heard);
+  void update_health(std::int32_t id, Broker& broker, Time now);
 
   std::string bootstrap_;
   std::unique_ptr<Client> client_;
@@ -64,7 +64,7 @@ class BrokerMonitor {
   std::atomic<Time> writable_since_ = time_before_all;
   mutable std::mutex mutex_;
   /// By id, with the address at which each has failed.
-  std::map<std::int32_t, std::string> at_fault_;
+  std::map<std::int32_t, std::string> unresponsive_;
   std::jthread thread_;
 };
 

@@ -42,38 +42,38 @@ bool tells_of_absent_broker(std::string_view facility, std::string_view message)
 
 }  // namespace
 
-bool may_pass(rd_kafka_resp_err_t code) {
-  constexpr std::array passing{RD_KAFKA_RESP_ERR__TIMED_OUT,
-                               RD_KAFKA_RESP_ERR__TRANSPORT,
-                               RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE,
-                               RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN,
-                               RD_KAFKA_RESP_ERR__RESOLVE,
-                               RD_KAFKA_RESP_ERR__DESTROY_BROKER,
-                               RD_KAFKA_RESP_ERR__WAIT_COORD,
-                               RD_KAFKA_RESP_ERR__UNKNOWN_BROKER,
-                               RD_KAFKA_RESP_ERR__NOENT,  // No partition of those asked about has a leader.
-                               RD_KAFKA_RESP_ERR_NETWORK_EXCEPTION,
-                               RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,
-                               RD_KAFKA_RESP_ERR_LISTENER_NOT_FOUND,
-                               RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
-                               RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
-                               RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID,
-                               RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED,
-                               RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
-                               RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
-                               RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
-                               RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
-                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
-                               RD_KAFKA_RESP_ERR_NOT_CONTROLLER,
-                               RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
-                               RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
-                               RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
-                               RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT};
-  return std::ranges::find(passing, code) != passing.end();
+bool is_retriable(rd_kafka_resp_err_t code) {
+  constexpr std::array retriable{RD_KAFKA_RESP_ERR__TIMED_OUT,
+                                 RD_KAFKA_RESP_ERR__TRANSPORT,
+                                 RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE,
+                                 RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN,
+                                 RD_KAFKA_RESP_ERR__RESOLVE,
+                                 RD_KAFKA_RESP_ERR__DESTROY_BROKER,
+                                 RD_KAFKA_RESP_ERR__WAIT_COORD,
+                                 RD_KAFKA_RESP_ERR__UNKNOWN_BROKER,
+                                 RD_KAFKA_RESP_ERR__NOENT,  // No partition of those asked about has a leader.
+                                 RD_KAFKA_RESP_ERR_NETWORK_EXCEPTION,
+                                 RD_KAFKA_RESP_ERR_BROKER_NOT_AVAILABLE,
+                                 RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
+                                 RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,
+                                 RD_KAFKA_RESP_ERR_LISTENER_NOT_FOUND,
+                                 RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
+                                 RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
+                                 RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID,
+                                 RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED,
+                                 RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
+                                 RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC,
+                                 RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
+                                 RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                                 RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                                 RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
+                                 RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
+                                 RD_KAFKA_RESP_ERR_NOT_CONTROLLER,
+                                 RD_KAFKA_RESP_ERR_NOT_COORDINATOR,
+                                 RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE,
+                                 RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS,
+                                 RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT};
+  return std::ranges::find(retriable, code) != retriable.end();
 }
 
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
@@ -149,9 +149,9 @@ AdminOptions Client::admin_options(Duration timeout) const {
   return options;
 }
 
-std::string Client::last_complaint() const {
+std::string Client::last_warning() const {
   const std::scoped_lock lock(mutex_);
-  return last_complaint_;
+  return last_warning_;
 }
 
 std::string Client::last_denial() const {
@@ -162,7 +162,7 @@ std::string Client::last_denial() const {
 // On librdkafka's threads.
 int Client::on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self) {
   const auto& client = *static_cast<Client*>(self);
-  if (client.monitor_ && client.monitor_->is_at_fault(broker)) return EHOSTDOWN;
+  if (client.monitor_ && client.monitor_->is_unresponsive(broker)) return EHOSTDOWN;
   return Connections::of_process().connect(socket, address, length, broker, client);
 }
 
@@ -202,15 +202,16 @@ void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, c
     message.remove_prefix(end + 3);
   }
   // One list of settings serves producers and consumers, and each would warn of the other's.
-  const bool complaint = level <= LOG_WARNING && std::string_view(facility) != "CONFWARN";
+  const bool is_warning = level <= LOG_WARNING && std::string_view(facility) != "CONFWARN";
   const std::scoped_lock lock(self.mutex_);
-  if (complaint) self.last_complaint_ = message;
-  if (complaint && std::string_view(facility) == "ADDPARTS" &&
+  if (is_warning) self.last_warning_ = message;
+  if (is_warning && std::string_view(facility) == "ADDPARTS" &&
       message.ends_with(rd_kafka_err2str(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED))) {
     self.last_denial_ = message;
   }
-  const bool is_news = complaint && self.reporting_ && !(self.monitor_ && tells_of_absent_broker(facility, message));
-  log::write(is_news ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
+  const bool is_reported =
+      is_warning && self.reporting_ && !(self.monitor_ && tells_of_absent_broker(facility, message));
+  log::write(is_reported ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
 }
 
 }  // namespace millrace::detail::kafka

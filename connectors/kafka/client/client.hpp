@@ -40,7 +40,7 @@ auto items_of(Getter getter, const Result* result) {
 }
 
 /// Whether the same request may succeed a little later.
-[[nodiscard]] bool may_pass(rd_kafka_resp_err_t code);
+[[nodiscard]] bool is_retriable(rd_kafka_resp_err_t code);
 
 /// A librdkafka producer or consumer, with its log sent to ours. Whatever is made from it must go before it does.
 class Client {
@@ -71,7 +71,7 @@ class Client {
   void poll(int timeout_ms = 0) const { rd_kafka_poll(get(), timeout_ms); }
 
   /// The newest complaint about a connection, for the message that gives up on it.
-  [[nodiscard]] std::string last_complaint() const;
+  [[nodiscard]] std::string last_warning() const;
 
   /// The newest complaint that names a topic which it may not write. No call's error names that topic.
   [[nodiscard]] std::string last_denial() const;
@@ -82,7 +82,7 @@ class Client {
   [[nodiscard]] int outages() const { return outages_; }
 
   /// From now on, complaints are worth a warning: before, they are part of one error or of none.
-  void report_complaints() { reporting_ = true; }
+  void report_warnings() { reporting_ = true; }
 
  private:
   static void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
@@ -97,7 +97,7 @@ class Client {
   std::atomic<int> transport_errors_ = 0;
   std::atomic<int> outages_ = 0;
   mutable std::mutex mutex_;
-  std::string last_complaint_;
+  std::string last_warning_;
   std::string last_denial_;
   std::atomic<bool> reporting_ = false;
   std::shared_ptr<const BrokerMonitor> monitor_;

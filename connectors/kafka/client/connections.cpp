@@ -40,14 +40,14 @@ int Connections::close(int socket) {
   return ::close(socket);
 }
 
-void Connections::cut_all_to(const std::string& broker) const {
+void Connections::shut_down_all_to(const std::string& broker) const {
   const std::scoped_lock lock(mutex_);
   for (const auto& [socket, connection] : open_) {
     if (connection.broker == broker) ::shutdown(socket, SHUT_RDWR);
   }
 }
 
-void Connections::cut_idle_one_of(const Client& owner) const {
+void Connections::shut_down_idle_one_of(const Client& owner) const {
   const std::scoped_lock lock(mutex_);
   for (const auto& [socket, connection] : open_) {
     if (connection.owner == &owner && is_idle(socket) && ::shutdown(socket, SHUT_RDWR) == 0) return;

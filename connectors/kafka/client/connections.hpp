@@ -21,9 +21,9 @@ class Connections {
   int close(int socket);
 
   /// Ends all connections to that broker, which fails the requests that wait on them.
-  void cut_all_to(const std::string& broker) const;
+  void shut_down_all_to(const std::string& broker) const;
   /// Ends one of the client's connections that has been silent since an answer, if it has one.
-  void cut_idle_one_of(const Client& owner) const;
+  void shut_down_idle_one_of(const Client& owner) const;
 
  private:
   struct Connection {

@@ -21,7 +21,7 @@ void Wakeup::listen_to(rd_kafka_queue_t* queue) const {
   rd_kafka_queue_io_event_enable(queue, descriptor_.get(), &one, sizeof one);
 }
 
-void Wakeup::ring() const { ::eventfd_write(descriptor_.get(), 1); }
+void Wakeup::notify() const { ::eventfd_write(descriptor_.get(), 1); }
 
 void Wakeup::wait(Duration longest) const {
   pollfd wanted{.fd = descriptor_.get(), .events = POLLIN};

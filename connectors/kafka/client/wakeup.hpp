@@ -16,7 +16,7 @@ class Wakeup {
   /// Has the queue ring whenever it stops being empty. The queue must go first.
   void listen_to(rd_kafka_queue_s* queue) const;
   /// Safe from any thread.
-  void ring() const;
+  void notify() const;
   /// Returns once it has rung, a signal has come, or `longest` has passed.
   void wait(Duration longest) const;
 

@@ -61,7 +61,7 @@ struct Consumer::Parts {
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = take(ends_, Admin::End::stable, request.partition);
       return std::make_unique<PartitionReader>(
-          PartitionReader::Shared{parts_.client, parts_.ends, parts_.gate, parts_.fetch_wait, *parts_.wakeup},
+          PartitionReader::Shared{parts_.client, parts_.ends, parts_.controller, parts_.fetch_wait, *parts_.wakeup},
           TopicPartition{name_, request.partition}, PartitionReader::Range{start, end, request.last_read});
     }
 
@@ -89,14 +89,14 @@ struct Consumer::Parts {
     Listed ends_;
   };
 
-  Parts(const KafkaSettings& settings, Admin& cluster, Until end, std::shared_ptr<Wakeup> bell)
+  Parts(const KafkaSettings& settings, Admin& cluster, Until end, std::shared_ptr<Wakeup> shared_wakeup)
       : admin(cluster),
         until(end),
-        wakeup(std::move(bell)),
+        wakeup(std::move(shared_wakeup)),
         client(RD_KAFKA_CONSUMER, settings, default_properties(settings.fetch_queues), fixed_properties()),
         ends(cluster, settings.monitor),
-        gate(client, cluster) {
-    client.report_complaints();
+        controller(client, cluster) {
+    client.report_warnings();
   }
 
   Admin& admin;
@@ -104,7 +104,7 @@ struct Consumer::Parts {
   std::shared_ptr<Wakeup> wakeup;
   Client client;
   EndWatcher ends;
-  FetchGate gate;
+  FetchController controller;
   FetchWait fetch_wait{client};
   std::map<std::string, Topic> topics;
 };

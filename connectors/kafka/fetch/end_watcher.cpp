@@ -7,15 +7,15 @@ namespace millrace::detail::kafka {
 
 std::optional<EndProbe> EndWatcher::probe(const TopicPartition& partition) {
   const bool is_repeated = !wanted_.insert(partition).second;
-  if (question_) {
-    if (const std::optional<Offsets> ends = question_()) {
-      question_ = nullptr;
+  if (pending_) {
+    if (const std::optional<Offsets> ends = pending_()) {
+      pending_ = nullptr;
       const Time writable_since = monitor_ ? monitor_->writable_since() : time_before_all;
       for (const auto& [answered, end] : *ends) answers_[answered] = {asked_at_, end, writable_since};
     }
   } else if (const Time now = SystemClock().now(); is_repeated && elapsed(asked_at_, now, std::chrono::seconds(1))) {
     asked_at_ = now;
-    question_ = admin_.ask_high_ends({wanted_.begin(), wanted_.end()});
+    pending_ = admin_.ask_high_ends({wanted_.begin(), wanted_.end()});
     wanted_.clear();
   }
   const auto answer = answers_.find(partition);

@@ -26,7 +26,7 @@ class EndWatcher {
   std::set<TopicPartition> wanted_;
   std::map<TopicPartition, EndProbe> answers_;
   Time asked_at_ = time_before_all;
-  Admin::OpenQuestion question_;
+  Admin::PendingOffsets pending_;
 };
 
 }  // namespace millrace::detail::kafka

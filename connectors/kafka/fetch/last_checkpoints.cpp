@@ -11,7 +11,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-constexpr Duration tail_patience{30'000};
+constexpr Duration tail_timeout{30'000};
 
 // Reads ever longer tails of one partition, since it may end in any number of markers and aborted records.
 class Tail {
@@ -79,7 +79,7 @@ Checkpoints last_checkpoints(const KafkaSettings& settings, Admin& admin,
   for (Time last_move = clock.now(); tails.remove_if(std::mem_fn(&Tail::done)), !tails.empty();) {
     if (std::ranges::count_if(tails, [&](Tail& tail) { return tail.read(found); }) > 0) {
       last_move = clock.now();
-    } else if (elapsed(last_move, clock.now(), tail_patience)) {
+    } else if (elapsed(last_move, clock.now(), tail_timeout)) {
       throw NoAnswer(fmt::format("cannot read the changelogs at {}: no answer came", settings.brokers));
     } else {
       consumer.wait(Duration(50));

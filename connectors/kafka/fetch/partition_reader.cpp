@@ -39,16 +39,16 @@ PartitionReader::PartitionReader(const Shared& shared, TopicPartition partition,
       queue_(rd_kafka_queue_new(shared_.client.get())) {
   const auto on_arrival = [](rd_kafka_t* /*handle*/, void* self) {
     auto& reader = *static_cast<PartitionReader*>(self);
-    if (!reader.may_have_messages_.exchange(true)) reader.shared_.wakeup.ring();
+    if (!reader.may_have_messages_.exchange(true)) reader.shared_.wakeup.notify();
   };
   rd_kafka_queue_cb_event_enable(queue_.get(), on_arrival, this);
   shared_.fetch_wait.add_partition();
-  shared_.gate.add(*this);
+  shared_.controller.add(*this);
 }
 
 PartitionReader::~PartitionReader() {
   release();
-  shared_.gate.remove(*this);
+  shared_.controller.remove(*this);
   shared_.fetch_wait.remove_partition();
   rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
 }
@@ -84,13 +84,13 @@ Batch PartitionReader::read(std::size_t most) {
   release();
   if (most == 0 || (end_ && position_ >= *end_)) return {{}, position_, state()};
 
-  shared_.gate.rethrow_failure();
+  shared_.controller.rethrow_failure();
   if (may_have_messages_.load(std::memory_order_relaxed)) take_messages(most);
   return {records_, position_, state()};
 }
 
 void PartitionReader::take_messages(std::size_t most) {
-  const std::unique_lock lock = shared_.gate.hold();
+  const std::unique_lock lock = shared_.controller.lock_fetchers();
   may_have_messages_ = false;
   held_.resize(most);
   held_.resize(std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, held_.data(), most)));

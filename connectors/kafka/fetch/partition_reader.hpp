@@ -7,7 +7,7 @@
 #include <millrace/connectors/kafka/client/client.hpp>
 #include <millrace/connectors/kafka/client/wakeup.hpp>
 #include <millrace/connectors/kafka/fetch/end_watcher.hpp>
-#include <millrace/connectors/kafka/fetch/fetch_gate.hpp>
+#include <millrace/connectors/kafka/fetch/fetch_controller.hpp>
 #include <millrace/connectors/kafka/fetch/fetch_wait.hpp>
 #include <millrace/engine/io/topics.hpp>
 
@@ -15,13 +15,13 @@ namespace millrace::detail::kafka {
 
 /// Reads one partition through a queue of its own. A full queue holds back that partition's fetches and no other's,
 /// without the loss of fetched data that pausing would bring.
-class PartitionReader final : public Reader, private HeaderSource, private FetchGate::Fetcher {
+class PartitionReader final : public Reader, private HeaderSource, private FetchController::Fetcher {
  public:
   /// What the readers of one consumer share. They ring the wake-up when records arrive.
   struct Shared {
     const Client& client;
     EndWatcher& ends;
-    FetchGate& gate;
+    FetchController& controller;
     FetchWait& fetch_wait;
     const Wakeup& wakeup;
   };

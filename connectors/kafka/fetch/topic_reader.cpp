@@ -7,7 +7,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-constexpr Duration reading_patience = std::chrono::minutes(1);
+constexpr Duration read_timeout = std::chrono::minutes(1);
 
 }  // namespace
 
@@ -47,7 +47,7 @@ void TopicReader::read(const TopicPartition& partition, std::int64_t from, std::
     }
     if (std::exchange(from, batch.position) != batch.position) {
       moved = clock.now();
-    } else if (elapsed(moved, clock.now(), reading_patience)) {
+    } else if (elapsed(moved, clock.now(), read_timeout)) {
       throw NoAnswer(fmt::format("cannot read topic '{}' partition {} beyond offset {}; is a transaction open there?",
                                  partition.first, partition.second, from));
     } else {

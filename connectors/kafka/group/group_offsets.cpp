@@ -35,14 +35,14 @@ GroupOffsets::GroupOffsets(const KafkaSettings& settings, std::string group, Kin
 
 GroupOffsets::~GroupOffsets() = default;
 
-Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duration patience) {
+Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duration timeout) {
   Offsets offsets;
-  for (const auto& [partition, committed] : fetch(partitions, patience)) offsets[partition] = committed.first;
+  for (const auto& [partition, committed] : fetch(partitions, timeout)) offsets[partition] = committed.first;
   return offsets;
 }
 
-GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& partitions, Duration patience) {
-  const auto attempt_ms = static_cast<int>(std::clamp<std::int64_t>(patience.count(), 1000, 5000));
+GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& partitions, Duration timeout) {
+  const auto attempt_ms = static_cast<int>(std::clamp<std::int64_t>(timeout.count(), 1000, 5000));
   for (const Time began = SystemClock().now(); !partitions.empty();) {
     const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
     for (const auto& [topic, partition] : partitions)
@@ -64,8 +64,8 @@ GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& p
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
     const std::string message =
         fmt::format("cannot read the offsets of consumer group '{}'{}: {}", group_, topic, rd_kafka_err2str(code));
-    if (!may_pass(code)) throw SystemFault(message);
-    if (elapsed(began, SystemClock().now(), patience)) throw NoAnswer(message);
+    if (!is_retriable(code)) throw SystemFault(message);
+    if (elapsed(began, SystemClock().now(), timeout)) throw NoAnswer(message);
     std::this_thread::sleep_for(Duration(25));
   }
   return {};

@@ -26,13 +26,13 @@ class GroupOffsets {
   GroupOffsets(const KafkaSettings& settings, std::string group, Kind kind);
   ~GroupOffsets();
 
-  /// Leaves out the partitions that have none. Throws `NoAnswer` after `patience`, and `SystemFault`.
-  [[nodiscard]] Offsets get(const std::vector<TopicPartition>& partitions, Duration patience = Duration(30'000));
+  /// Leaves out the partitions that have none. Throws `NoAnswer` after `timeout`, and `SystemFault`.
+  [[nodiscard]] Offsets get(const std::vector<TopicPartition>& partitions, Duration timeout = Duration(30'000));
 
   /// Each offset, with the metadata that was committed beside it.
   using Committed = std::map<TopicPartition, std::pair<std::int64_t, std::string>>;
   /// As `get`.
-  [[nodiscard]] Committed fetch(const std::vector<TopicPartition>& partitions, Duration patience);
+  [[nodiscard]] Committed fetch(const std::vector<TopicPartition>& partitions, Duration timeout);
 
   /// The topics that the group has any offset for. Call it after `get`, which waits for the coordinator.
   [[nodiscard]] std::set<std::string> topics();

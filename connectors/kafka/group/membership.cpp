@@ -80,13 +80,13 @@ const Group::Change* Membership::pending() {
 void Membership::accept() { std::exchange(changing_, nullptr)->accept(); }
 
 // A member that the group has given up is in no later generation. So the broker's check of the earliest covers all.
-GroupMetadata Membership::credentials() const {
+GroupMetadata Membership::group_metadata() const {
   for (int waits = 0;; ++waits) {
     std::vector<GroupMetadata> all;
     for (const auto& member : members_) {
-      if (member->has_tasks()) all.push_back(member->credentials());
+      if (member->has_tasks()) all.push_back(member->group_metadata());
     }
-    if (all.empty()) return members_.front()->credentials();
+    if (all.empty()) return members_.front()->group_metadata();
     const auto [earliest, latest] = std::ranges::minmax_element(all, {}, generation_of);
     if (generation_of(*earliest) == generation_of(*latest) || waits == most_waits_for_generation)
       return std::move(*earliest);

@@ -45,7 +45,7 @@ class Membership final : public Group {
 
   /// What the broker is to check a commit against. Throws `TransactionLost` unless each member that has tasks is still
   /// the one that won them.
-  [[nodiscard]] GroupMetadata credentials() const;
+  [[nodiscard]] GroupMetadata group_metadata() const;
 
  private:
   std::vector<std::unique_ptr<StageMember>> members_;

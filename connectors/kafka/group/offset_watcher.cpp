@@ -38,8 +38,8 @@ std::vector<InputOffset> OffsetWatcher::read() try {
     offsets.push_back({partition.first, partition.second, committed.first, false, std::move(committed.second)});
   }
   return offsets;
-} catch (const NoAnswer& silence) {
-  log::debug(silence.what());
+} catch (const NoAnswer& no_answer) {
+  log::debug(no_answer.what());
   return {};
 } catch (const SystemFault& fault) {
   if (log::worth_repeating(++failures_)) log::warning(std::string("watermarks may move late: ") + fault.what());

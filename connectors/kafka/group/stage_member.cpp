@@ -13,7 +13,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-constexpr Duration parting_patience{3000};
+constexpr Duration leave_timeout{3000};
 constexpr Duration closing_pause{500};
 // How long TCP may hold on to what a dead process has sent.
 constexpr Duration longest_packet_life = std::chrono::minutes(2);
@@ -33,7 +33,7 @@ StageMember::StageMember(KafkaSettings settings, const Plan& plan, std::vector<s
 }
 
 StageMember::~StageMember() {
-  if (pending_) answer(pending_assign_);
+  if (pending_) acknowledge(pending_assign_);
   close_client();
 }
 
@@ -51,7 +51,7 @@ void StageMember::open_client() {
   if (client_) close_client();
   client_ = std::move(client);
   had_trouble_ = false;
-  client_->report_complaints();
+  client_->report_warnings();
   rd_kafka_poll_set_consumer(client_->get());
   queue_.reset(rd_kafka_queue_get_consumer(client_->get()));
   wakeup_.listen_to(queue_.get());
@@ -63,11 +63,11 @@ void StageMember::open_client() {
 void StageMember::close_client() {
   const SystemClock clock;
   const auto closed = [&] { return rd_kafka_consumer_closed(client_->get()) != 0; };
-  while (answer_next(0)) {
+  while (acknowledge_next(0)) {
   }
   const bool closing = Failure(rd_kafka_consumer_close_queue(client_->get(), queue_.get())) == nullptr;
-  for (const Time began = clock.now(); closing && !closed() && !elapsed(began, clock.now(), parting_patience);) {
-    if (!answer_next(5)) continue;
+  for (const Time began = clock.now(); closing && !closed() && !elapsed(began, clock.now(), leave_timeout);) {
+    if (!acknowledge_next(5)) continue;
     for (const Time answered = clock.now(); !closed() && !elapsed(answered, clock.now(), closing_pause);) {
       std::this_thread::sleep_for(Duration(1));
     }
@@ -79,13 +79,13 @@ void StageMember::close_client() {
 // A static member that returns is given its old partitions, and no rebalance follows, even if it is a new version with
 // other inputs. So it first subscribes to one topic too many, and dropping that brings the rebalance on.
 void StageMember::join(bool forcing_rebalance) {
-  has_decoy_ = forcing_rebalance;
+  has_extra_topic_ = forcing_rebalance;
   const PartitionList topics(rd_kafka_topic_partition_list_new(1));
   const auto add = [&](const std::string& topic) {
     rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
   };
   for (const std::size_t stage : stages_) add(plan_.subtopologies()[stage].inputs.front().topic);
-  if (has_decoy_) add(plan_.subtopologies().front().changelog);
+  if (has_extra_topic_) add(plan_.subtopologies().front().changelog);
   if (const rd_kafka_resp_err_t code = rd_kafka_subscribe(client_->get(), topics.get())) {
     throw SystemFault(fmt::format("cannot join consumer group '{}': {}", plan_.app_id(), rd_kafka_err2str(code)));
   }
@@ -93,12 +93,12 @@ void StageMember::join(bool forcing_rebalance) {
 
 // A static member sends a leave when it unsubscribes, though not when it closes.
 void StageMember::leave() {
-  if (std::exchange(pending_, std::nullopt)) answer(pending_assign_);
-  won_as_.clear();
+  if (std::exchange(pending_, std::nullopt)) acknowledge(pending_assign_);
+  assigned_member_id_.clear();
   rd_kafka_unsubscribe(client_->get());
   const SystemClock clock;
-  for (const Time began = clock.now(); !member_id().empty() && !elapsed(began, clock.now(), parting_patience);)
-    answer_next(5);
+  for (const Time began = clock.now(); !member_id().empty() && !elapsed(began, clock.now(), leave_timeout);)
+    acknowledge_next(5);
 }
 
 // What a returning member is given may be of stages that are now another member's. The rebalance will move those.
@@ -125,14 +125,14 @@ const Group::Change* StageMember::pending() {
 void StageMember::on_rebalance(rd_kafka_event_t& event) {
   pending_assign_ = rd_kafka_event_error(&event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
   const std::string member = member_id();
-  const bool replaced = member.empty() || (member != won_as_ && !held_.empty());
+  const bool replaced = member.empty() || (member != assigned_member_id_ && !held_.empty());
   if (replaced || (!pending_assign_ && rd_kafka_assignment_lost(client_->get()) != 0)) {
     // Had it joined again as a new member, it would have claimed tasks that another may hold.
     must_rejoin_ = pending_assign_ || !member.empty();
     pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
     return;
   }
-  if (pending_assign_) won_as_ = member;
+  if (pending_assign_) assigned_member_id_ = member;
   has_been_assigned_ |= pending_assign_;
   pending_ = {pending_assign_ ? Change::Kind::gained : Change::Kind::revoked,
               tasks_of(*rd_kafka_event_topic_partition_list(&event))};
@@ -144,13 +144,13 @@ void StageMember::accept() {
   for (const TaskId task : change.tasks) gained ? void(held_.insert(task)) : void(held_.erase(task));
   if (std::exchange(must_replace_client_, false)) {
     open_client();
-    return join(has_decoy_);
+    return join(has_extra_topic_);
   }
-  answer(pending_assign_);
+  acknowledge(pending_assign_);
   if (std::exchange(must_rejoin_, false)) {
     leave();
     join(false);
-  } else if (gained && has_decoy_) {
+  } else if (gained && has_extra_topic_) {
     join(false);
   }
 }
@@ -164,7 +164,7 @@ void StageMember::on_error(rd_kafka_event_t& event) {
   std::string_view advice;
   switch (code) {
     case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
-      if (had_trouble_ || member_id().empty() || blame_predecessor()) return start_over();
+      if (had_trouble_ || member_id().empty() || may_be_fenced_by_predecessor()) return rejoin_with_new_client();
       throw SystemFault(fmt::format(
           "another process has taken this worker's place, '{}', in consumer group '{}'. Give each worker an "
           "--instance-id or a state directory of its own, and none a copy of another's",
@@ -180,7 +180,7 @@ void StageMember::on_error(rd_kafka_event_t& event) {
     case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
       break;
     default:
-      had_trouble_ |= may_pass(code);
+      had_trouble_ |= is_retriable(code);
       if (!fatal) return log::debug(why);
   }
   throw SystemFault(fmt::format("cannot be in consumer group '{}': {}{}", plan_.app_id(), why, advice));
@@ -188,32 +188,32 @@ void StageMember::on_error(rd_kafka_event_t& event) {
 
 // The last request to join of a killed process can arrive after its successor's. Each member allows for that only once,
 // so that of two live processes one still exits.
-bool StageMember::blame_predecessor() {
-  return !std::exchange(blamed_predecessor_, true) && !elapsed(began_, SystemClock().now(), longest_packet_life);
+bool StageMember::may_be_fenced_by_predecessor() {
+  return !std::exchange(was_fenced_before_, true) && !elapsed(began_, SystemClock().now(), longest_packet_life);
 }
 
 // A client can fence itself: with a heartbeat after its session has timed out, which lacks a member id, or with a
 // request to join that arrives after its own retry. If there is another process, the new client fences that one.
-void StageMember::start_over() {
+void StageMember::rejoin_with_new_client() {
   log::warning(fmt::format("joining consumer group '{}' anew, as it does not know this worker", plan_.app_id()));
-  won_as_.clear();
+  assigned_member_id_.clear();
   must_replace_client_ = true;
   pending_assign_ = false;
   pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
 }
 
 // librdkafka is told of no partition, so that it fetches none.
-void StageMember::answer(bool assign) const {
+void StageMember::acknowledge(bool assign) const {
   const PartitionList none(rd_kafka_topic_partition_list_new(0));
   const Failure ignored(
       (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_->get(), none.get()));
 }
 
 // Passes over other events. Returns false if no rebalance has come.
-bool StageMember::answer_next(int wait_ms) {
+bool StageMember::acknowledge_next(int wait_ms) {
   while (const Event event{rd_kafka_queue_poll(queue_.get(), std::exchange(wait_ms, 0))}) {
     if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_REBALANCE) continue;
-    answer(rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS);
+    acknowledge(rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS);
     return true;
   }
   return false;
@@ -224,9 +224,10 @@ std::string StageMember::member_id() const {
   return metadata ? rd_kafka_consumer_group_metadata_member_id(metadata.get()) : "";
 }
 
-GroupMetadata StageMember::credentials() const {
+GroupMetadata StageMember::group_metadata() const {
   GroupMetadata metadata(rd_kafka_consumer_group_metadata(client_->get()));
-  if (!metadata || won_as_.empty() || rd_kafka_consumer_group_metadata_member_id(metadata.get()) != won_as_ ||
+  if (!metadata || assigned_member_id_.empty() ||
+      rd_kafka_consumer_group_metadata_member_id(metadata.get()) != assigned_member_id_ ||
       rd_kafka_consumer_group_metadata_generation_id(metadata.get()) < 0) {
     throw TransactionLost("this worker has lost its place in the consumer group");
   }

@@ -42,7 +42,7 @@ class StageMember {
 
   /// What the broker is to check a commit against. Throws `TransactionLost` unless this is still the member that won
   /// the tasks: librdkafka falls back on values for which the broker checks nothing.
-  [[nodiscard]] GroupMetadata credentials() const;
+  [[nodiscard]] GroupMetadata group_metadata() const;
 
  private:
   void open_client();
@@ -50,11 +50,11 @@ class StageMember {
   [[nodiscard]] std::vector<TaskId> tasks_of(const rd_kafka_topic_partition_list_t& partitions) const;
   void on_rebalance(rd_kafka_event_t& event);
   void on_error(rd_kafka_event_t& event);
-  [[nodiscard]] bool blame_predecessor();
-  void start_over();
-  void answer(bool assign) const;
+  [[nodiscard]] bool may_be_fenced_by_predecessor();
+  void rejoin_with_new_client();
+  void acknowledge(bool assign) const;
   [[nodiscard]] std::string member_id() const;
-  bool answer_next(int wait_ms);
+  bool acknowledge_next(int wait_ms);
 
   KafkaSettings settings_;
   const Plan& plan_;
@@ -68,15 +68,15 @@ class StageMember {
   std::optional<Change> pending_;
   /// Whether the event behind `pending_` was an assignment.
   bool pending_assign_ = false;
-  bool has_decoy_ = false;
+  bool has_extra_topic_ = false;
   bool has_been_assigned_ = false;
   bool must_rejoin_ = false;
   bool must_replace_client_ = false;
   /// Whether this client has lost a connection or an answer.
   bool had_trouble_ = false;
-  bool blamed_predecessor_ = false;
+  bool was_fenced_before_ = false;
   std::set<TaskId> held_;
-  std::string won_as_;
+  std::string assigned_member_id_;
 };
 
 }  // namespace millrace::detail::kafka

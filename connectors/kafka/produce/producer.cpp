@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/client/call_with_timeout.hpp>
 #include <millrace/connectors/kafka/client/connections.hpp>
-#include <millrace/connectors/kafka/client/impatient_call.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/thread_progress.hpp>
 #include <millrace/engine/io/clock.hpp>
@@ -86,14 +86,14 @@ Producer::Producer(const KafkaSettings& settings, const std::optional<std::strin
           RD_KAFKA_PRODUCER, settings,
           default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
           fixed_properties(transactional_id), static_cast<Deliveries*>(this))) {
-  client_->report_complaints();
+  client_->report_warnings();
   const auto limits_requests = [](const auto& property) { return property.first.starts_with("max.in.flight"); };
   if (transactional_id && std::ranges::none_of(settings.properties, limits_requests))
     allow_many_requests_in_flight(*client_);
 }
 
 bool Producer::start() {
-  suspect_ = true;
+  needs_replacing_ = true;
   // While the broker aborts a predecessor's transaction it refuses, and librdkafka would ask again only 500 ms later.
   // Each new call makes it ask at once.
   Failure failure;
@@ -106,8 +106,8 @@ bool Producer::start() {
     fail(fmt::format("start transactions as '{}'", *transactional_id_), rd_kafka_error_code(failure.get()),
          rd_kafka_error_string(failure.get()));
   }
-  suspect_ = failure != nullptr;
-  return !suspect_;
+  needs_replacing_ = failure != nullptr;
+  return !needs_replacing_;
 }
 
 Producer::~Producer() {
@@ -129,7 +129,7 @@ std::size_t Producer::largest_record() const { return std::stoull(client_->prope
 
 void Producer::begin() {
   if (in_transaction_ || !transactional_id_) return;
-  insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
+  call_with_retries("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
   in_transaction_ = true;
   for (auto& [name, target] : targets_) target.written.clear();
 }
@@ -186,7 +186,7 @@ void Producer::flush() {
   while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     log::warning("still waiting for Kafka to take what was written");
     thread_progress.beat();
-    suspect_ = true;
+    needs_replacing_ = true;
   }
   if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
 }
@@ -198,17 +198,17 @@ void Producer::flush() {
 void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
   const auto wake_client = [&] {
     client_->poll();
-    if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().cut_idle_one_of(*client_);
+    if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().shut_down_idle_one_of(*client_);
   };
   begin();
-  insist("commit the input offsets", [&] {
+  call_with_retries("commit the input offsets", [&] {
     auto call = [client = client_, list = list_of(offsets), sender = copy_of(member)] {
       return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(), call_timeout_ms));
     };
     std::optional<Failure> answer =
-        call_impatiently(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
+        call_with_timeout(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
     if (answer) return answer->release();
-    suspect_ = true;
+    needs_replacing_ = true;
     throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");
   });
 }
@@ -217,25 +217,26 @@ void Producer::commit() {
   begin();
   flush();
   const int transport_errors = client_->transport_errors();
-  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_->get(), call_timeout_ms); });
+  call_with_retries("commit the transaction",
+                    [&] { return rd_kafka_commit_transaction(client_->get(), call_timeout_ms); });
   in_transaction_ = false;
   client_->poll();
-  suspect_ |= client_->transport_errors() != transport_errors;
+  needs_replacing_ |= client_->transport_errors() != transport_errors;
 }
 
 bool Producer::abort() {
-  if (!std::exchange(in_transaction_, false) || suspect_) return !suspect_;
+  if (!std::exchange(in_transaction_, false) || needs_replacing_) return !needs_replacing_;
   const int transport_errors = client_->transport_errors();
-  suspect_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
+  needs_replacing_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
   client_->poll();
-  suspect_ |= client_->transport_errors() != transport_errors;
+  needs_replacing_ |= client_->transport_errors() != transport_errors;
   undelivered_to_ = nullptr;
-  return !suspect_;
+  return !needs_replacing_;
 }
 
 // A call that timed out is still running, so the only thing to do is to make it again.
 template <class Call>
-void Producer::insist(const char* what, const Call& call) {
+void Producer::call_with_retries(const char* what, const Call& call) {
   const Time began = SystemClock().now();
   while (const Failure failure{call()}) {
     const char* why = rd_kafka_error_string(failure.get());
@@ -243,7 +244,7 @@ void Producer::insist(const char* what, const Call& call) {
       client_->poll();
       fail(what, rd_kafka_error_code(failure.get()), why);
     }
-    suspect_ = true;
+    needs_replacing_ = true;
     if (elapsed(began, SystemClock().now(), transaction_timeout())) {
       throw TransactionLost(fmt::format("cannot {}: {}", what, why));
     }
@@ -257,7 +258,7 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
   std::string message = fmt::format("cannot {}: {}", what, why);
   if (const auto fatal = rd_kafka_fatal_error(client_->get(), fatal_text.data(), fatal_text.size())) {
     code = fatal;
-    suspect_ = true;
+    needs_replacing_ = true;
     message = fmt::format("cannot {}: {}", what, fatal_text.data());
   } else if (undelivered_to_ != nullptr && !is_consequence(undelivered_)) {
     code = undelivered_;

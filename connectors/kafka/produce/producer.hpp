@@ -56,14 +56,14 @@ class Producer final : private Client::Deliveries {
 
   /// Whether a request may have gone astray. Without KIP-890, which librdkafka lacks, a stray one could end a later
   /// transaction, so this producer should give way to a new one.
-  [[nodiscard]] bool suspect() const { return suspect_; }
+  [[nodiscard]] bool needs_replacing() const { return needs_replacing_; }
 
  private:
   void delivered(const rd_kafka_message_t& message) noexcept override;
   void begin();
   [[nodiscard]] std::int64_t timestamp_of(const OutRecord& record);
   template <class Call>
-  void insist(const char* what, const Call& call);
+  void call_with_retries(const char* what, const Call& call);
   [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why);
 
   std::optional<std::string> transactional_id_;
@@ -73,7 +73,7 @@ class Producer final : private Client::Deliveries {
   /// When it last looked.
   Time clock_was_ = time_before_all;
   bool in_transaction_ = false;
-  bool suspect_ = false;
+  bool needs_replacing_ = false;
   std::uint32_t writes_ = 0;
   /// The first record that was not delivered.
   rd_kafka_resp_err_t undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;

@@ -98,8 +98,8 @@ void Transactions::fit_producer_to_outputs() {
 OutputTopic& Transactions::output(const std::string& name) {
   try {
     if (!outputs_.contains(name)) add_output(name);
-  } catch (const NoAnswer& silence) {
-    throw TransactionLost(silence.what());
+  } catch (const NoAnswer& no_answer) {
+    throw TransactionLost(no_answer.what());
   }
   return *outputs_.at(name);
 }
@@ -113,10 +113,10 @@ bool Transactions::ready() {
 }
 
 void Transactions::wait_until_ready() {
-  constexpr Duration patience = std::chrono::seconds(30);
+  constexpr Duration longest_wait = std::chrono::seconds(30);
   const SystemClock clock;
   for (const Time began = clock.now(); !ready(); wait(Duration(5))) {
-    if (elapsed(began, clock.now(), patience)) throw NoAnswer("cannot start a transaction");
+    if (elapsed(began, clock.now(), longest_wait)) throw NoAnswer("cannot start a transaction");
   }
 }
 
@@ -148,7 +148,7 @@ void Transactions::flush() { producer_->flush(); }
 
 void Transactions::commit() {
   producer_->commit();
-  replace_producer_ = producer_->suspect();
+  replace_producer_ = producer_->needs_replacing();
 }
 
 OffsetRange Transactions::written(const std::string& topic, std::int32_t partition) {

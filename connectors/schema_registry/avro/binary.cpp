@@ -101,22 +101,22 @@ void Input::skip_other(const Node& node) {
 // Short strings and numbers are nearly all of most records, and are passed with the position in a register.
 void Input::skip_record(const Node& record) {
   const Level level(*this);
-  count_value(record.passes.size());
+  count_value(record.skip_steps.size());
   std::string_view rest = rest_;
-  for (const Node::Pass& pass : record.passes) {
+  for (const Node::SkipStep& step : record.skip_steps) {
     if (rest.size() >= word_size) {
       const std::uint64_t word = word_at(rest);
-      if (pass.kind == Node::Kind::string && (word & 0x81) == 0 && (word & 0x7f) / 2 < rest.size()) {
+      if (step.kind == Node::Kind::string && (word & 0x81) == 0 && (word & 0x7f) / 2 < rest.size()) {
         rest.remove_prefix((word & 0x7f) / 2 + 1);
         continue;
       }
-      if ((pass.kind == Node::Kind::int64 || pass.kind == Node::Kind::int32) && last_bytes_in(word) != 0) {
+      if ((step.kind == Node::Kind::int64 || step.kind == Node::Kind::int32) && last_bytes_in(word) != 0) {
         rest.remove_prefix(std::countr_zero(last_bytes_in(word)) / 8 + 1);
         continue;
       }
     }
     rest_ = rest;
-    skip(pass.kind == Node::Kind::choice ? *pass.node->parts[index(pass.node->parts.size())] : *pass.node);
+    skip(step.kind == Node::Kind::choice ? *step.node->parts[index(step.node->parts.size())] : *step.node);
     rest = {rest_.data(), rest_.size()};
   }
   rest_ = rest;

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/schema_registry/avro/binary.hpp>
-#include <millrace/connectors/schema_registry/avro/unpack.hpp>
+#include <millrace/connectors/schema_registry/avro/decompress.hpp>
 
 namespace millrace::detail::avro {
 namespace {
@@ -71,7 +71,7 @@ class Cutter final : public ContainerCutter {
       return false;
     }
     used_ = buffer_.size() - in.rest().size();
-    unpack_ = unpacker_for(codec);
+    decompress_ = decompressor_for(codec);
     tree_.emplace(schema);
     prefix_ = adopt_(schema);
     return true;
@@ -80,7 +80,7 @@ class Cutter final : public ContainerCutter {
   bool read_block() {
     Input in(unread());
     std::int64_t count = 0;
-    std::string_view packed;
+    std::string_view compressed;
     lost_ = true;
     ++blocks_;
     try {
@@ -89,7 +89,7 @@ class Cutter final : public ContainerCutter {
       if (count < 0 || size > largest_block)
         throw BadRecord(
             fmt::format("it claims {} records in {} bytes; the limit is {} MiB", count, size, largest_block >> 20));
-      packed = in.take(size);
+      compressed = in.take(size);
       if (in.take(marker_size) != marker_) throw BadRecord("the file's marker does not follow it");
     } catch (const CutShort&) {
       if (ended_) throw;
@@ -99,8 +99,8 @@ class Cutter final : public ContainerCutter {
     }
     lost_ = false;
     used_ = buffer_.size() - in.rest().size();
-    if (unpack_ != nullptr) unpack_(packed, block_);
-    block_rest_ = unpack_ != nullptr ? std::string_view(block_) : packed;
+    if (decompress_ != nullptr) decompress_(compressed, block_);
+    block_rest_ = decompress_ != nullptr ? std::string_view(block_) : compressed;
     block_input_.emplace(block_rest_).count_value(count);
     records_left_ = count;
     return true;
@@ -123,7 +123,7 @@ class Cutter final : public ContainerCutter {
   std::optional<Tree> tree_;
   std::string marker_;
   std::string prefix_;
-  Unpack unpack_ = nullptr;
+  Decompress decompress_ = nullptr;
 
   std::int64_t blocks_ = 0;
   std::string block_;

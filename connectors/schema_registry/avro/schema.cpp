@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::array<std::string_view, 14> kind_names{"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                                       "string", "record",  "enum", "array", "map",   "union",  "fixed"};
-constexpr std::size_t most_passes_in_place = 16;
+constexpr std::size_t most_inlined_skip_steps = 16;
 // Each type holds a copy of its namespace.
 constexpr std::size_t longest_name = 1024;
 constexpr std::size_t largest_schema = std::size_t{4} << 20;
@@ -183,14 +183,14 @@ void Tree::parse_fields(const Json& given, const std::string& space, Node& recor
       throw_within(name, bad);
     }
   }
-  std::vector<Node::Pass> passes;
+  std::vector<Node::SkipStep> skip_steps;
   for (const Node::Field& field : record.fields) {
-    const std::vector<Node::Pass>& inner = field.node->passes;
-    const bool in_place = !inner.empty() && inner.size() <= most_passes_in_place;
-    in_place ? void(passes.insert(passes.end(), inner.begin(), inner.end()))
-             : passes.push_back({field.node->kind, field.node});
+    const std::vector<Node::SkipStep>& inner = field.node->skip_steps;
+    const bool in_place = !inner.empty() && inner.size() <= most_inlined_skip_steps;
+    in_place ? void(skip_steps.insert(skip_steps.end(), inner.begin(), inner.end()))
+             : skip_steps.push_back({field.node->kind, field.node});
   }
-  record.passes = std::move(passes);
+  record.skip_steps = std::move(skip_steps);
 }
 
 }  // namespace millrace::detail::avro

@@ -50,7 +50,7 @@ struct Node {
   };
 
   /// A part of a value that is passed over.
-  struct Pass {
+  struct SkipStep {
     Kind kind;
     const Node* node;
   };
@@ -84,7 +84,7 @@ struct Node {
   /// The logical type that Kafka Connect has noted, such as `io.debezium.time.Date`.
   std::string connect_name;
   /// Of a record: its fields, with those of small records in their place, so that one loop passes over them all.
-  std::vector<Pass> passes;
+  std::vector<SkipStep> skip_steps;
 };
 
 /// A parsed schema. It never changes.

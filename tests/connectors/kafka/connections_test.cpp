@@ -21,7 +21,7 @@ TEST_CASE("A client's idle connection can be ended, and the client goes on") {
   REQUIRE(client.outages() == 0);
 
   CHECK(eventually([&] {
-    kafka::Connections::of_process().cut_idle_one_of(client);
+    kafka::Connections::of_process().shut_down_idle_one_of(client);
     client.poll();
     return client.outages() > 0;
   }));

@@ -45,7 +45,8 @@ struct TwoWorkers {
   TwoWorkers(const mr::Topology& topology, std::int32_t partitions) : harness(topology, partitions) {
     harness.settings.eager_watermark_partitions = 0;
     harness.settings.lazy_watermark_interval = mr::never;
-    for (const TaskId task : all_tasks(harness.plan(), harness.log)) group.wish(task, task.partition == 1 ? "b" : "a");
+    for (const TaskId task : all_tasks(harness.plan(), harness.log))
+      group.prefer_owner(task, task.partition == 1 ? "b" : "a");
     for (const char* name : {"a", "b"}) seats.emplace_back(*this, name);
     run_for(1s);
   }

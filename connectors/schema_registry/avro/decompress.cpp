@@ -1,4 +1,4 @@
-#include <millrace/connectors/schema_registry/avro/unpack.hpp>
+#include <millrace/connectors/schema_registry/avro/decompress.hpp>
 
 #include <memory>
 
@@ -25,9 +25,9 @@ std::size_t grow(std::string& into) {
   return size;
 }
 
-void unpack_deflate(std::string_view packed, std::string& into) {
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size())};
+void decompress_deflate(std::string_view compressed, std::string& into) {
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(compressed.data()),
+                  .avail_in = static_cast<uInt>(compressed.size())};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> ending(&stream, inflateEnd);
   into.clear();
@@ -41,22 +41,24 @@ void unpack_deflate(std::string_view packed, std::string& into) {
 }
 
 // The CRC-32 of the contents follows, big-endian.
-void unpack_snappy(std::string_view packed, std::string& into) {
+void decompress_snappy(std::string_view compressed, std::string& into) {
   std::size_t size = 0;
-  if (packed.size() < 4 || !snappy::GetUncompressedLength(packed.data(), packed.size() - 4, &size)) throw_corrupt();
+  if (compressed.size() < 4 || !snappy::GetUncompressedLength(compressed.data(), compressed.size() - 4, &size))
+    throw_corrupt();
   if (size > largest_block) throw_oversized();
-  if (!snappy::IsValidCompressedBuffer(packed.data(), packed.size() - 4) ||
-      !snappy::Uncompress(packed.data(), packed.size() - 4, &into))
+  if (!snappy::IsValidCompressedBuffer(compressed.data(), compressed.size() - 4) ||
+      !snappy::Uncompress(compressed.data(), compressed.size() - 4, &into))
     throw_corrupt();
   uLong expected = 0;
-  for (const char byte : packed.substr(packed.size() - 4)) expected = expected << 8 | static_cast<unsigned char>(byte);
+  for (const char byte : compressed.substr(compressed.size() - 4))
+    expected = expected << 8 | static_cast<unsigned char>(byte);
   if (crc32_z(0, reinterpret_cast<const Bytef*>(into.data()), into.size()) != expected)
     throw BadRecord("its checksum is wrong");
 }
 
-void unpack_zstd(std::string_view packed, std::string& into) {
+void decompress_zstd(std::string_view compressed, std::string& into) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  ZSTD_inBuffer in{packed.data(), packed.size(), 0};
+  ZSTD_inBuffer in{compressed.data(), compressed.size(), 0};
   into.clear();
   for (std::size_t awaited = 1; awaited != 0 || in.pos < in.size;) {
     const std::size_t done = grow(into);
@@ -69,11 +71,11 @@ void unpack_zstd(std::string_view packed, std::string& into) {
 
 }  // namespace
 
-Unpack unpacker_for(std::string_view codec) {
+Decompress decompressor_for(std::string_view codec) {
   if (codec == "null") return nullptr;
-  if (codec == "deflate") return unpack_deflate;
-  if (codec == "snappy") return unpack_snappy;
-  if (codec == "zstandard") return unpack_zstd;
+  if (codec == "deflate") return decompress_deflate;
+  if (codec == "snappy") return decompress_snappy;
+  if (codec == "zstandard") return decompress_zstd;
   throw Error(fmt::format("it is packed with {}; only null, deflate, snappy and zstandard are read", excerpt(codec)));
 }
 

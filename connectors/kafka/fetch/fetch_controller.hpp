@@ -17,7 +17,7 @@ namespace millrace::detail::kafka {
 ///
 /// It has a thread of its own, which also serves the client's errors, since the reading thread may spend a whole outage
 /// inside a commit.
-class FetchGate {
+class FetchController {
  public:
   /// The fetches of one partition. The gate calls it with its lock held.
   class Fetcher {
@@ -31,14 +31,14 @@ class FetchGate {
   };
 
   /// Both must outlive it.
-  FetchGate(const Client& client, Admin& admin);
+  FetchController(const Client& client, Admin& admin);
 
   /// Starts it, unless the gate is shut.
   void add(Fetcher& fetcher);
   void remove(Fetcher& fetcher);
 
   /// Nothing is started or stopped while this is held.
-  [[nodiscard]] std::unique_lock<std::mutex> hold() { return std::unique_lock(mutex_); }
+  [[nodiscard]] std::unique_lock<std::mutex> lock_fetchers() { return std::unique_lock(mutex_); }
   /// Throws what kept a fetcher from starting again, if anything has.
   void rethrow_failure() const {
     if (has_failed_) std::rethrow_exception(failure_);
@@ -46,14 +46,14 @@ class FetchGate {
 
  private:
   void watch(const std::stop_token& stop);
-  void set_open(bool open);
+  void set_fetching(bool fetching);
   [[nodiscard]] bool cluster_is_back();
 
   const Client& client_;
   Admin& admin_;
   std::mutex mutex_;
   std::set<Fetcher*> fetchers_;
-  bool open_ = true;
+  bool fetching_ = true;
   std::exception_ptr failure_;
   std::atomic<bool> has_failed_ = false;
   std::jthread thread_;

@@ -11,16 +11,16 @@
 
 namespace millrace::detail::kafka {
 
-/// Makes a call that may never return, on a thread of its own. If that outlasts `patience` there is no result, and the
+/// Makes a call that may never return, on a thread of its own. If that outlasts `timeout` there is no result, and the
 /// call is left running, so it must own all that it uses. `while_waiting` is called twice a second.
 template <class Call>
-auto call_impatiently(Duration patience, Call call, const std::function<void()>& while_waiting = {})
+auto call_with_timeout(Duration timeout, Call call, const std::function<void()>& while_waiting = {})
     -> std::optional<decltype(call())> {
   std::packaged_task<decltype(call())()> task(std::move(call));
   auto result = task.get_future();
   std::thread thread(std::move(task));
   constexpr Duration beat_interval{500};
-  for (Duration left = patience; left > Duration::zero(); left -= beat_interval) {
+  for (Duration left = timeout; left > Duration::zero(); left -= beat_interval) {
     if (result.wait_for(std::min(left, beat_interval)) == std::future_status::ready) {
       thread.join();
       return result.get();

@@ -9,9 +9,9 @@ namespace millrace::detail::avro {
 inline constexpr std::size_t largest_block = std::size_t{64} << 20;
 
 /// Overwrites `into` with a block's contents. Throws `BadRecord`.
-using Unpack = void (*)(std::string_view packed, std::string& into);
+using Decompress = void (*)(std::string_view compressed, std::string& into);
 
 /// Null for blocks that are not packed. Throws `Error` if there is no such codec.
-[[nodiscard]] Unpack unpacker_for(std::string_view codec);
+[[nodiscard]] Decompress decompressor_for(std::string_view codec);
 
 }  // namespace millrace::detail::avro

@@ -1,4 +1,4 @@
-#include <millrace/connectors/kafka/fetch/fetch_gate.hpp>
+#include <millrace/connectors/kafka/fetch/fetch_controller.hpp>
 
 #include <vector>
 
@@ -6,32 +6,32 @@
 
 namespace millrace::detail::kafka {
 
-FetchGate::FetchGate(const Client& client, Admin& admin)
+FetchController::FetchController(const Client& client, Admin& admin)
     : client_(client), admin_(admin), thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
-void FetchGate::add(Fetcher& fetcher) {
+void FetchController::add(Fetcher& fetcher) {
   const std::scoped_lock lock(mutex_);
-  if (open_) fetcher.start_fetching();
+  if (fetching_) fetcher.start_fetching();
   fetchers_.insert(&fetcher);
 }
 
-void FetchGate::remove(Fetcher& fetcher) {
+void FetchController::remove(Fetcher& fetcher) {
   const std::scoped_lock lock(mutex_);
-  if (open_) fetcher.stop_fetching();
+  if (fetching_) fetcher.stop_fetching();
   fetchers_.erase(&fetcher);
 }
 
-void FetchGate::watch(const std::stop_token& stop) {
+void FetchController::watch(const std::stop_token& stop) {
   const Queue errors(rd_kafka_queue_get_main(client_.get()));
   const std::stop_callback wake(stop, [&] { rd_kafka_queue_yield(errors.get()); });
   try {
-    for (int outages = 0; !stop.stop_requested(); client_.poll(open_ && !stop.stop_requested() ? 1000 : 0)) {
+    for (int outages = 0; !stop.stop_requested(); client_.poll(fetching_ && !stop.stop_requested() ? 1000 : 0)) {
       if (outages == client_.outages()) continue;
-      set_open(false);
+      set_fetching(false);
       if (!cluster_is_back()) continue;
       client_.poll();
       outages = client_.outages();
-      set_open(true);
+      set_fetching(true);
     }
   } catch (...) {
     failure_ = std::current_exception();
@@ -39,13 +39,13 @@ void FetchGate::watch(const std::stop_token& stop) {
   }
 }
 
-void FetchGate::set_open(bool open) {
+void FetchController::set_fetching(bool fetching) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(open_, open) == open) return;
-  for (Fetcher* fetcher : fetchers_) open ? fetcher->start_fetching() : fetcher->stop_fetching();
+  if (std::exchange(fetching_, fetching) == fetching) return;
+  for (Fetcher* fetcher : fetchers_) fetching ? fetcher->start_fetching() : fetcher->stop_fetching();
 }
 
-bool FetchGate::cluster_is_back() {
+bool FetchController::cluster_is_back() {
   std::vector<TopicPartition> partitions;
   std::unique_lock lock(mutex_);
   partitions.reserve(fetchers_.size());
