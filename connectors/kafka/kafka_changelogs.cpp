@@ -27,7 +27,7 @@ bool has_come(const auto& future) { return future.wait_for(Duration(0)) == std::
 
 struct KafkaChangelogs::RequestBatch {
   std::vector<OffsetRequest> tasks;
-  /// One for each task once it has been sent, after which it takes no more.
+  /// Empty until the batch is sent, and then one for each task. A batch that has been sent takes no more tasks.
   std::vector<std::future<RestoreOffsets>> answers;
 };
 
@@ -38,7 +38,7 @@ KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, co
       wakeup_(wakeup),
       consumer_(for_restores(settings), admin, Consumer::Until::stopped, wakeup),
       group_(settings, plan.app_id(), GroupOffsets::Kind::stable) {
-  // Described now, so that no later call has to wait.
+  // The topics are described now, so that no later call has to wait.
   for (const Subtopology& subtopology : plan.subtopologies()) consumer_.topic(subtopology.changelog);
 }
 
@@ -62,7 +62,8 @@ void KafkaChangelogs::send(const std::shared_ptr<RequestBatch>& batch) {
       try {
         answer(part);
       } catch (const NoAnswer& no_answer) {
-        // One partition without a leader, or one open transaction, must not hold up all the other tasks.
+        // Split the batch in two and retry, so that one partition without a leader, or one open transaction, does not
+        // hold up all the other tasks.
         if (part.size() > 1) parts.push_back(part.first(part.size() / 2));
         parts.push_back(part.subspan(part.size() / 2));
         if (!log::worth_repeating(++failures)) continue;
@@ -76,7 +77,7 @@ void KafkaChangelogs::send(const std::shared_ptr<RequestBatch>& batch) {
   threads_.push_back(std::async(std::launch::async, std::move(work)));
 }
 
-// Throws `NoAnswer` if the tasks are to be tried again.
+// Gives each task its offsets or an error. Throws `NoAnswer` if the lookup should be retried.
 void KafkaChangelogs::answer(std::span<OffsetRequest> tasks) {
   try {
     for (auto task = tasks.begin(); RestoreOffsets& restore_offsets : look_up_offsets(tasks))
@@ -127,10 +128,10 @@ std::vector<RestoreOffsets> KafkaChangelogs::look_up_offsets(std::span<const Off
   return results;
 }
 
-// All of an extent but its offsets.
+// Returns the extent without its `begin` and `end`.
 ChangelogExtent KafkaChangelogs::describe_changelog(const std::string& topic) {
   std::optional<TopicDescription> description;
-  // A broker that has just started may not know it yet.
+  // A broker that has just started may not know the topic yet.
   for (int attempts = 1; !(description = admin_.describe(topic)); ++attempts) {
     if (attempts == most_looks_for_changelog) throw SystemFault(deleted_changelog(topic));
     std::this_thread::sleep_for(Duration(250));

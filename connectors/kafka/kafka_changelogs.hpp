@@ -11,13 +11,15 @@
 
 namespace millrace::detail::kafka {
 
-/// Reads changelogs on a consumer of its own, as one fetch at a time is in flight to a broker and a restore would
-/// otherwise hold up the tasks that run. Surveys that are asked for together share a thread and their requests,
-/// and wait for as long as the cluster is away.
+/// Only one fetch at a time is in flight to a broker, so a restore would hold up the running tasks if it shared their
+/// consumer. This class reads changelogs on a consumer of its own.
+///
+/// It also looks up each task's `RestoreOffsets`. Lookups that are asked for together share one background thread and
+/// their requests, and they retry for as long as the cluster is away.
 class KafkaChangelogs final : public Changelogs {
  public:
-  /// `starts` are where inputs without a checkpoint start; any others start at their first records. The admin must
-  /// outlive it.
+  /// `starts` gives the offsets at which inputs without a checkpoint start. Inputs that it does not list start at their
+  /// first record. The admin must outlive this object.
   KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts = {},
                   const std::shared_ptr<Wakeup>& wakeup = std::make_shared<Wakeup>());
 
@@ -25,7 +27,7 @@ class KafkaChangelogs final : public Changelogs {
   [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                              std::int64_t offset) override;
 
-  /// Sleeps until a survey or a record has come, or `longest` has passed.
+  /// Sleeps until a lookup finishes, a record arrives, or `longest` has passed.
   void wait(Duration longest) { consumer_.wait(longest); }
 
  private:

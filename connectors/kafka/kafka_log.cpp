@@ -24,7 +24,7 @@ KafkaLog::KafkaLog(const KafkaSettings& settings, const Plan& plan, const Member
           *wakeup_)),
       input_check_(admin_, plan, transactions_),
       group_offsets_(settings, plan, transactions_) {
-  // Described now, so that no task has to wait for it as it starts.
+  // These topics are described now, so that no task has to wait for that when it starts.
   for (const Subtopology& subtopology : plan.subtopologies()) {
     if (subtopology.resent.empty()) continue;
     transactions_.input(subtopology.resent);
@@ -38,7 +38,7 @@ void KafkaLog::join() { membership_->join(); }
 void KafkaLog::leave() { membership_->leave(); }
 Group& KafkaLog::group() { return *membership_; }
 
-// The check of the inputs takes no time of its own, as it is under way while the offsets are sent.
+// Checking the inputs adds no latency, because its request is in flight while the offsets are sent.
 void KafkaLog::prepare(std::span<const InputOffset> offsets) {
   const std::function<void()> finish_input_check = input_check_.begin();
   transactions_.send_offsets(offsets, *membership_->group_metadata());

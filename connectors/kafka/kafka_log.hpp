@@ -13,28 +13,30 @@ namespace millrace::detail::kafka {
 
 class Membership;
 
-/// How a worker's `group.instance.id` starts. It tells this library's members from others.
+/// The prefix of a worker's `group.instance.id`. It tells this library's group members from others.
 inline constexpr std::string_view member_prefix = "millrace-";
 
-/// One worker thread's place in an application. A process that takes it ends the open transaction of the one before,
-/// and has that one's tasks at once.
+/// Identifies one worker thread within an application. A process that takes over an identity ends the open transaction
+/// of its previous holder, and gets that holder's tasks at once.
 struct MemberIdentity {
   std::string name;
   Duration session_timeout;
   Duration transaction_timeout;
-  /// How many threads its process has.
+  /// How many worker threads the process has.
   int threads = 1;
 };
 
-/// A cluster as one thread of a live run sees it.
+/// A worker thread needs several Kafka clients that work together: a transactional producer, consumers, group members
+/// and an admin. This class owns them all, and implements the engine's `Transaction` with them.
 class KafkaLog final : public Transaction {
  public:
-  /// It is not yet in the group. `starts` are as for `KafkaChangelogs`. The plan must outlive it.
+  /// Does not join the group; call `join` for that. `starts` is passed to `KafkaChangelogs`. The plan must outlive this
+  /// object.
   KafkaLog(const KafkaSettings& settings, const Plan& plan, const MemberIdentity& member, Offsets starts = {});
   ~KafkaLog() override;
 
   void join();
-  /// Hands its tasks over at once. Without this, they wait until its session times out.
+  /// Hands the thread's tasks over at once. Without this call, they are reassigned only when the session times out.
   void leave();
 
   [[nodiscard]] Topics& topics() { return transactions_; }
@@ -54,7 +56,7 @@ class KafkaLog final : public Transaction {
 
   /// Sleeps until there may be something to do, or `longest` has passed.
   void wait(Duration longest);
-  /// Ends that sleep, from any thread. It may outlive this.
+  /// Returns a function that interrupts `wait` from any thread. The function may outlive this object.
   [[nodiscard]] std::function<void()> waker() const {
     return [wakeup = wakeup_] { wakeup->notify(); };
   }
@@ -69,7 +71,7 @@ class KafkaLog final : public Transaction {
   std::unique_ptr<Membership> membership_;
   InputCheck input_check_;
   OffsetWatcher group_offsets_;
-  /// What may be purged once the transaction has committed, and what may be now.
+  /// The offsets below which records may be purged once the open transaction commits, and those that may be purged now.
   Offsets prepared_purge_;
   Offsets to_purge_;
   Time last_housekeeping_ = time_before_all;

@@ -21,9 +21,9 @@ using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
 constexpr Duration admin_timeout = 10s;
-// A request that has had no answer for so long may have gone to a broker that has failed.
+// A request with no answer after this long may have gone to a broker that has failed, so it is sent again.
 constexpr Duration first_resend_after = 500ms;
-// A broker that fails holds up the answers of all the others to the same question.
+// Short, because one failed broker holds up the other brokers' answers to the same request.
 constexpr Duration probe_timeout = 2s;
 
 struct Fault {
@@ -105,11 +105,12 @@ struct Admin::Parts {
         purges(rd_kafka_queue_new(client.get())) {}
 
   struct Request {
-    /// Completes "cannot ...".
+    /// The words that follow "cannot" in the error message.
     std::string what;
     std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)> send;
     std::function<Fault(rd_kafka_event_t*)> read;
-    /// False if a copy that arrived late could do harm.
+    /// Whether the request may be sent again while the first is unanswered. False if a duplicate that arrived late
+    /// could do harm.
     bool may_resend_early = true;
   };
 
@@ -130,8 +131,8 @@ struct Admin::Parts {
     await(request, answers.get());
   }
 
-  // Reads the answer to a request that has been sent. It sends that again while the fault is one that may pass, and
-  // also while no answer comes, in which case the first answer to any copy counts.
+  // Waits for the answer to a request that has been sent. The request is sent again after a temporary error, and also
+  // while no answer comes. In that case the first answer to any of the copies counts.
   void await(const Request& request, rd_kafka_queue_t* answers) const {
     const Steady::time_point deadline = Steady::now() + admin_timeout;
     const auto left = [&] { return std::max(Duration(100), std::chrono::ceil<Duration>(deadline - Steady::now())); };
@@ -152,7 +153,8 @@ struct Admin::Parts {
     }
   }
 
-  // librdkafka sends most admin requests to the broker that was last named as the controller, even if that is gone.
+  // Refreshes the list of brokers. librdkafka sends most admin requests to the broker that was last named as the
+  // controller, even if that broker is gone.
   rd_kafka_resp_err_t look_up_brokers(Duration timeout) const {
     const rd_kafka_metadata_t* metadata = nullptr;
     const auto code = rd_kafka_metadata(client.get(), 0, nullptr, &metadata, static_cast<int>(timeout.count()));
@@ -160,7 +162,8 @@ struct Admin::Parts {
     return code;
   }
 
-  // librdkafka's admin calls go by the leaders that it remembers, even after a broker has said that they have changed.
+  // Refreshes the partitions' leaders. librdkafka's admin calls use the leaders that it has cached, even after a broker
+  // has said that they have changed.
   void look_up_leaders(const Offsets& partitions) const {
     std::vector<std::string> topics;
     for (const auto& [partition, offset] : partitions) {
@@ -306,7 +309,7 @@ TopicDescription Admin::create(const TopicSpec& spec) {
                  return Fault();
                }});
 
-  // The controller answers before the brokers have heard.
+  // The controller answers before the brokers know of the new topic.
   for (const Steady::time_point deadline = Steady::now() + admin_timeout; Steady::now() < deadline;) {
     if (const std::optional<TopicDescription> description = describe(spec.name)) {
       std::ignore = offset({spec.name, description->partitions - 1}, End::first);
@@ -393,7 +396,7 @@ Offsets Admin::offsets(const std::vector<TopicPartition>& partitions, End end) {
 }
 
 Offsets Admin::offsets_at(const std::vector<TopicPartition>& partitions, Time time) {
-  // The ends come first, or a record that arrives between the two questions would be passed over.
+  // The ends are fetched first. Otherwise a record that arrived between the two requests would be skipped.
   Offsets found = offsets(partitions, End::stable);
   Offsets wanted;
   for (const TopicPartition& partition : partitions) wanted[partition] = std::max<std::int64_t>(0, millis(time));

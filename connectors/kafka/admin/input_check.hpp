@@ -10,18 +10,18 @@
 
 namespace millrace::detail::kafka {
 
-/// Stops a worker whose input has been created anew or given more partitions, since its results would then lack
-/// records. Its calls throw `SystemFault` for that.
+/// If an input topic is recreated or gains partitions while a worker runs, the worker's results would silently lack
+/// records. This class notices both changes, and its calls then throw `SystemFault` to stop the worker.
 class InputCheck {
  public:
-  /// `topics` say what the plan's inputs are taken to be. The admin must outlive it.
+  /// Takes the expected id and partition count of each input from `topics`. The admin must outlive this object.
   InputCheck(Admin& admin, const Plan& plan, Topics& topics);
 
-  /// Asks about the sources, and returns a call that waits for the answer. If that returns, they were unchanged when
-  /// all that has been read so far was read. It throws `TransactionLost` if no answer comes.
+  /// Requests descriptions of the source topics, and returns a function that waits for the answer. If that function
+  /// returns, the topics were unchanged for every record read so far. It throws `TransactionLost` if no answer comes.
   [[nodiscard]] std::function<void()> begin();
 
-  /// Asks about all inputs without waiting, and looks at the answers to earlier calls.
+  /// Requests descriptions of all inputs without waiting, and checks the answers to earlier calls.
   void poll();
 
  private:

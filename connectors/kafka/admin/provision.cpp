@@ -23,7 +23,7 @@ InternalTopic internal_topic(const std::string& name, bool is_changelog, const s
                                    key, place->second));
     }
   }
-  // Neither compaction nor purging frees the segment that is being written.
+  // Keep segments small, because neither compaction nor purging frees the segment that is being written.
   topic.spec.tuning.emplace("segment.bytes", "67108864");
   return topic;
 }
@@ -53,7 +53,9 @@ void check_existing(Admin& admin, const InternalTopic& topic, const TopicDescrip
   }
 }
 
-// The first input is the largest when an application starts, and stays the first for as long as it has state.
+// Checks that no input has more partitions than its sub-topology has tasks. The first input decides the number of
+// tasks. It is the largest input when an application first starts, and stays first for as long as the application has
+// state.
 void check_sizes(const Subtopology& subtopology, const std::map<std::string, std::int32_t>& partitions) {
   const std::string& first = subtopology.inputs.front().topic;
   for (const PlannedInput& input : subtopology.inputs) {
@@ -111,7 +113,7 @@ std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& set
     topics.push_back({name, 1, settings.replication, {{"retention.ms", "-1"}}});
   for (const std::string& name : plan.retry_topics()) topics.push_back({name, 1, settings.replication});
   if (plan.uses_ledger()) topics.push_back({plan.ledger_topic(), 1, settings.replication, required_config(false)});
-  // What is given for the clean-up of internal topics could delete letters that nobody has read.
+  // Cleanup settings that are meant for internal topics could delete dead letters that nobody has read.
   Properties given = settings.config;
   for (const auto& [key, value] : required_config(false)) given.erase(key);
   for (TopicSpec& topic : topics) topic.config.insert(given.begin(), given.end());
@@ -134,8 +136,8 @@ TopicDescription create_topic(Admin& admin, TopicSpec spec) {
       throw;
     } catch (const SystemFault& fault) {
       if (spec.tuning.empty()) throw;
-      // The longest name that the refusal holds goes first, as one may be part of another. Those that matter most go
-      // last.
+      // Drop the setting that the error message names. Prefer the longest name, because one name may be part of
+      // another. If the message names none, drop the two most important settings last.
       const auto suspicion = [refusal = std::string_view(fault.what())](const auto& setting) {
         const std::string& name = setting.first;
         return std::pair(refusal.find(name) != std::string_view::npos ? name.size() : 0,

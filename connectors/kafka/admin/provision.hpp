@@ -10,60 +10,66 @@
 
 namespace millrace::detail::kafka {
 
-/// The user's say in the topics that an application creates.
+/// The user's settings for the topics that an application creates.
 struct TopicSettings {
   /// Whether missing input and output topics are created too.
   bool create_user_topics = false;
-  /// Of repartition topics, and of input and output topics that are created.
+  /// The partition count of repartition topics, and of any input and output topics that are created.
   std::optional<std::int32_t> partitions;
-  /// Without it, that of the most replicated input.
+  /// The replication factor. The default is that of the most replicated input.
   std::optional<std::int32_t> replication;
-  /// Of all but input and output topics.
+  /// Settings for every topic that is created, except input and output topics.
   Properties config;
 };
 
+/// A changelog, repartition topic or topic of resent dead letters, with the rule that decides its partition count.
 struct InternalTopic {
-  /// Its partitions are zero unless the program gives them.
+  /// The partition count is zero unless the program sets it.
   TopicSpec spec;
   bool is_changelog = false;
-  /// The topic whose number of partitions it has: a changelog always, and a repartition topic by default.
+  /// The topic whose partition count this topic copies. A changelog always copies it, and a repartition topic does so
+  /// by default.
   std::string follows;
-  /// `--partitions` comes before `follows`.
+  /// Whether `--partitions` takes precedence over `follows`.
   bool takes_flag = false;
-  /// It needs a partition for each of those of `follows`.
+  /// Whether the topic needs at least as many partitions as `follows` has.
   bool is_per_task = false;
 };
 
-/// Of a topic that is created with nothing to follow.
+/// The partition count of a new topic when no flag and no other topic decides it.
 inline constexpr std::int32_t default_partitions = 4;
 
-/// More than a broker's default, as a record that was too large for its dead letter is whole again in the resent one.
+/// The size limit of a resent dead letter. It is above a broker's default, because a record that was too large to fit
+/// in its dead letter is resent whole.
 inline constexpr std::size_t largest_resent_record = 8'000'000;
 
-/// The changelogs, repartition topics and topics of resent letters of a plan, each after the one that it follows.
-/// Throws `SetupError` if the settings would let them lose data.
+/// Lists a plan's changelogs, repartition topics and topics of resent dead letters. Each comes after the topic that it
+/// follows. Throws `SetupError` if the settings would let these topics lose data.
 [[nodiscard]] std::vector<InternalTopic> internal_topics(const Plan& plan, const TopicSettings& settings);
 
-/// The topics that are created for a plan and that a reset leaves alone: dead letters, retries, and the effects'
-/// ledger.
+/// Lists the topics that are created for a plan but survive a reset: the dead letter topics, the retry topics and the
+/// ledger of effects.
 [[nodiscard]] std::vector<TopicSpec> lasting_topics(const Plan& plan, const TopicSettings& settings);
-/// Creates those that are missing. Throws `Error` if the ledger could lose records.
+/// Creates any of the `lasting_topics` that are missing. Throws `Error` if the ledger's settings could lose records.
 void provision_lasting_topics(Admin& admin, const Plan& plan, const TopicSettings& settings);
 
-/// Creates the topic unless it is there, and leaves out those of its tuning settings that the broker refuses.
+/// Creates the topic unless it exists. If the broker refuses, it drops the spec's tuning settings one by one and
+/// retries.
 TopicDescription create_topic(Admin& admin, TopicSpec spec);
 
 /// Describes an input or output topic, and creates it if it is missing and the settings say so. Throws `Error`.
 TopicDescription require_user_topic(Admin& admin, const std::string& topic, const TopicSettings& settings);
 
-/// Does the same for all of a plan's input and output topics.
+/// Like `require_user_topic`, for all of a plan's input and output topics.
 void require_user_topics(Admin& admin, const Plan& plan, const TopicSettings& settings);
 
-/// The internal topics that are yet to be created, in order. Throws `Error` if one that exists is unfit.
+/// Lists the internal topics that still have to be created, in order. Throws `Error` if an existing one has unsafe
+/// settings or the wrong number of partitions.
 [[nodiscard]] std::vector<TopicSpec> missing_internal_topics(Admin& admin, const Plan& plan,
                                                              const TopicSettings& settings);
 
-/// Makes sure of every topic that a live run needs. Throws `Error` for one that is missing or unfit.
+/// Checks every topic that a live run needs, and creates the missing ones. Throws `Error` if a topic is unusable, or is
+/// missing and may not be created.
 void provision(Admin& admin, const Plan& plan, const TopicSettings& settings);
 
 }  // namespace millrace::detail::kafka

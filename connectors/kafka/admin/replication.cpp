@@ -19,15 +19,15 @@ void InputReplication::look_at_inputs() {
   if (replicas_ > 0) least_in_sync_ = limit_in(admin_.config_if_allowed(most_replicated), "min.insync.replicas");
 }
 
-// With fewer than two replicas in sync, one broker's loss would take acknowledged commits with it. Kafka's own log of
-// transactions asks for two of three by default, so a worker is no less available for this.
+// With fewer than two replicas in sync, the loss of one broker could lose acknowledged commits. Kafka's own transaction
+// log requires two of three by default, so requiring the same makes a worker no less available.
 void InputReplication::apply_to(TopicSpec& spec) {
   if (replicas_ == 0) look_at_inputs();
   if (!spec.replication && replicas_ > 0) spec.replication = replicas_;
   if (!spec.replication) return;
   const std::int64_t replicas = *spec.replication;
   if (!least_in_sync_ && replicas < 3) return;
-  // Where there are fewer replicas than the input has, one must still be able to fail.
+  // If the topic has fewer replicas than the input, it must still tolerate the failure of one.
   const std::int64_t most = replicas < replicas_ ? std::max<std::int64_t>(1, replicas - 1) : replicas;
   const std::int64_t in_sync = std::clamp<std::int64_t>(least_in_sync_.value_or(1), replicas >= 3 ? 2 : 1, most);
   if (!spec.config.contains("min.insync.replicas")) spec.tuning["min.insync.replicas"] = std::to_string(in_sync);

@@ -16,9 +16,10 @@ namespace {
 constexpr std::int32_t any_broker = -1;
 constexpr Duration asking_interval{1000};
 constexpr int answer_timeout_ms = 1900;
-// One failure may be this process's own, as after it was frozen.
+// A single failure may be this process's own fault, for example after the process was frozen.
 constexpr int failures_until_unresponsive = 2;
-// By default, a cluster gives a broker up after 9 s. One that it keeps for longer is out of reach only from here.
+// By default a cluster drops a silent broker after 9 s. A broker that stays listed for longer than this is unreachable
+// only from this process.
 constexpr Duration longest_wait_for_broker = std::chrono::seconds(20);
 
 }  // namespace
@@ -100,7 +101,7 @@ void BrokerMonitor::update_health(bool has_heard) {
     if (has_heard) {
       update_health(id, broker, now);
     } else if (!broker.is_reported) {
-      broker.failures = 0;  // No one broker is at fault while none answers.
+      broker.failures = 0;  // While no broker answers, no single broker is to blame.
     }
   }
 }

@@ -17,33 +17,38 @@ namespace millrace::detail::kafka {
 
 class Client;
 
-/// Asks each broker of the cluster, once a second and on a thread of its own, whether it is there.
+/// A frozen broker keeps its connections open and accepts new ones, so every client would wait out its own timeouts on
+/// that broker, one after another. This class detects such a broker by sending each broker a request once a second,
+/// from a thread of its own.
 ///
-/// It logs once when a broker stops answering, and once when it is back. It also ends the process's connections to such
-/// a broker, and its clients make no new ones. A frozen broker keeps connections open and takes more, and each client
-/// would otherwise wait out timeouts of its own on them, one after another.
+/// When a broker stops answering, the monitor shuts down the process's connections to it, and clients that were given
+/// the monitor make no new ones. It logs once when a broker stops answering, and once when the broker is back. All
+/// calls are safe from any thread.
 class BrokerMonitor {
  public:
   explicit BrokerMonitor(const KafkaSettings& settings);
   ~BrokerMonitor();
 
-  /// When any broker last answered. Safe from any thread, as are the other calls.
+  /// When any broker last answered.
   [[nodiscard]] Time heard_at() const { return heard_at_; }
 
-  /// When the cluster was last seen to count on a broker that did not answer. Writes wait for such a broker.
+  /// The last time at which the cluster still listed a broker that did not answer, or did not answer at all. Until
+  /// then, writes may have been waiting for that broker.
   [[nodiscard]] Time writable_since() const { return writable_since_; }
 
-  /// Whether the broker at `HOST:PORT` has stopped answering, while others do.
+  /// Whether the broker at `HOST:PORT` has stopped answering while other brokers still answer.
   [[nodiscard]] bool is_unresponsive(const std::string& address) const;
 
  private:
   struct Broker {
     std::string address;
-    /// The cluster counts it among its brokers.
+    /// Whether the cluster's latest list of brokers includes this one.
     bool is_listed = true;
+    /// Whether a request to this broker is in flight.
     bool is_asked = false;
+    /// Whether the broker has been logged as not answering.
     bool is_reported = false;
-    /// How many questions in a row it has left unanswered, and why the last has failed.
+    /// How many requests in a row have failed, and why the last one failed.
     int failures = 0;
     std::string failure;
     Time answered_at;
@@ -57,13 +62,14 @@ class BrokerMonitor {
 
   std::string bootstrap_;
   std::unique_ptr<Client> client_;
-  /// By id. One entry stands for whichever broker librdkafka chooses, which finds the others.
+  /// The brokers by id. One extra entry stands for whichever broker librdkafka chooses, and its answers reveal the
+  /// others.
   std::map<std::int32_t, Broker> brokers_;
   bool cluster_is_reported_ = false;
   std::atomic<Time> heard_at_;
   std::atomic<Time> writable_since_ = time_before_all;
   mutable std::mutex mutex_;
-  /// By id, with the address at which each has failed.
+  /// The brokers that do not answer, by id, each with the address at which it failed. `mutex_` protects this map.
   std::map<std::int32_t, std::string> unresponsive_;
   std::jthread thread_;
 };

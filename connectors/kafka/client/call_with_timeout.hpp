@@ -11,8 +11,8 @@
 
 namespace millrace::detail::kafka {
 
-/// Makes a call that may never return, on a thread of its own. If that outlasts `timeout` there is no result, and the
-/// call is left running, so it must own all that it uses. `while_waiting` is called twice a second.
+/// Runs a call that may never return on a thread of its own, and waits for it. After `timeout`, this returns nothing
+/// and leaves the call running, so the call must own everything that it uses. `while_waiting` is called twice a second.
 template <class Call>
 auto call_with_timeout(Duration timeout, Call call, const std::function<void()>& while_waiting = {})
     -> std::optional<decltype(call())> {

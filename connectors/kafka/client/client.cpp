@@ -31,7 +31,7 @@ void set(rd_kafka_conf_t* conf, const Properties& properties) {
   }
 }
 
-// Each client says these many times over while a broker is away, and recovers by itself or fails a call.
+// Every client repeats these messages while a broker is away, and then either recovers or fails a call.
 bool tells_of_absent_broker(std::string_view facility, std::string_view message) {
   constexpr std::array<std::string_view, 8> facilities{"REQTMOUT", "GETPID", "ADDOFFSETS", "ENDTXN",
                                                        "TXNERR",   "FATAL",  "SESSTMOUT",  "MSGTMOUT"};
@@ -89,7 +89,7 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
                    {"client.id", settings.client_id},
                    {"allow.auto.create.topics", "false"},
                    {"retry.backoff.ms", "10"},
-                   // Each new client waits half of this between the bootstrap broker and the next.
+                   // A new client waits half of this time between connecting to the bootstrap broker and to the next.
                    {"reconnect.backoff.ms", "20"},
                    {"reconnect.backoff.max.ms", "2000"},
                    {"socket.keepalive.enable", "true"},
@@ -118,7 +118,7 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   handle_.reset(rd_kafka_new(type, conf.get(), why.data(), why.size()));
   if (!handle_) throw SetupError(fmt::format("the Kafka client cannot start: {}", why.data()));
   std::ignore = conf.release();  // The handle owns it now.
-  // This fails only where the mechanism is another, and no token is needed.
+  // This fails only if another SASL mechanism is configured, and then no token is needed.
   if (oauth_token_) Failure(rd_kafka_sasl_background_callbacks_enable(get())).reset();
 }
 
@@ -159,14 +159,14 @@ std::string Client::last_denial() const {
   return last_denial_;
 }
 
-// On librdkafka's threads.
+// librdkafka calls this on its own threads.
 int Client::on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self) {
   const auto& client = *static_cast<Client*>(self);
   if (client.monitor_ && client.monitor_->is_unresponsive(broker)) return EHOSTDOWN;
   return Connections::of_process().connect(socket, address, length, broker, client);
 }
 
-// Every error that matters is also returned by a call, or logged.
+// Errors are only counted here. Every error that matters is also returned by a call, or logged by librdkafka.
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
   if (code == RD_KAFKA_RESP_ERR__TRANSPORT) ++static_cast<Client*>(self)->transport_errors_;
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) ++static_cast<Client*>(self)->outages_;
@@ -194,14 +194,14 @@ void Client::on_token_wanted(rd_kafka_t* handle, const char* /*config*/, void* s
   rd_kafka_oauthbearer_set_token_failure(handle, ("no token: " + fault).c_str());
 }
 
-// On librdkafka's threads.
+// librdkafka calls this on its own threads.
 void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
   auto& self = *static_cast<Client*>(rd_kafka_opaque(handle));
   std::string_view message = text;
   if (const std::size_t end = message.find("]: "); message.starts_with("[thrd:") && end != std::string_view::npos) {
     message.remove_prefix(end + 3);
   }
-  // One list of settings serves producers and consumers, and each would warn of the other's.
+  // The user's settings go to both producers and consumers, and each kind warns about the settings of the other.
   const bool is_warning = level <= LOG_WARNING && std::string_view(facility) != "CONFWARN";
   const std::scoped_lock lock(self.mutex_);
   if (is_warning) self.last_warning_ = message;

@@ -39,13 +39,15 @@ auto items_of(Getter getter, const Result* result) {
   return std::span(first, first == nullptr ? 0 : count);
 }
 
-/// Whether the same request may succeed a little later.
+/// Whether a request that failed with this code may succeed if it is sent again a little later.
 [[nodiscard]] bool is_retriable(rd_kafka_resp_err_t code);
 
-/// A librdkafka producer or consumer, with its log sent to ours. Whatever is made from it must go before it does.
+/// Every librdkafka client needs the same setup: merged settings, logging, OAuth tokens and tracked sockets. This class
+/// does that setup, and owns one producer or consumer. Destroy all queues and topic handles that were made from a
+/// client before the client itself.
 class Client {
  public:
-  /// Hears what became of each record that a producer was given, from within `poll`.
+  /// Receives the delivery report of each record that a producer was given. It is called from within `poll`.
   class Deliveries {
    public:
     virtual void delivered(const rd_kafka_message_t& message) noexcept = 0;
@@ -54,34 +56,36 @@ class Client {
     ~Deliveries() = default;
   };
 
-  /// The user's properties override `defaults`, and may not touch `fixed`. `events` are those that its queues give as
-  /// such. Throws `SetupError`.
+  /// The user's properties override `defaults`, but may not change `fixed`. `events` is a mask of the kinds that
+  /// librdkafka should deliver as events on queues. Throws `SetupError`.
   Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
          Deliveries* deliveries = nullptr, int events = 0);
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
   [[nodiscard]] TopicHandle topic(const std::string& name) const;
   [[nodiscard]] std::string property(const char* name) const;
-  /// Changes a setting of the running client. librdkafka does not promise that this has any effect, so use it only to
-  /// gain speed, and only for a number that it reads anew.
+  /// Changes a numeric setting of the running client. librdkafka does not promise that this has any effect. Use it only
+  /// to gain speed, and only for a setting that librdkafka reads again later.
   void change_number(const char* name, std::int64_t value) const;
   [[nodiscard]] AdminOptions admin_options(Duration timeout) const;
 
-  /// Serves callbacks.
+  /// Runs the callbacks that are waiting.
   void poll(int timeout_ms = 0) const { rd_kafka_poll(get(), timeout_ms); }
 
-  /// The newest complaint about a connection, for the message that gives up on it.
+  /// The latest warning or error that librdkafka has logged. It explains why a connection could not be made.
   [[nodiscard]] std::string last_warning() const;
 
-  /// The newest complaint that names a topic which it may not write. No call's error names that topic.
+  /// The latest log message that names a topic which the client is not authorized to write. The errors that calls
+  /// return do not name the topic.
   [[nodiscard]] std::string last_denial() const;
 
-  /// How many connections it has lost or failed to make, as of the last `poll`.
+  /// How many connections the client has lost or failed to make, as of the last `poll`.
   [[nodiscard]] int transport_errors() const { return transport_errors_; }
-  /// How often it has found all brokers down, as of the last `poll`.
+  /// How often the client has found all brokers down, as of the last `poll`.
   [[nodiscard]] int outages() const { return outages_; }
 
-  /// From now on, complaints are worth a warning: before, they are part of one error or of none.
+  /// From now on, logs librdkafka's warnings as warnings. Until this is called they go to the debug log, because they
+  /// either end up in an error message or do not matter.
   void report_warnings() { reporting_ = true; }
 
  private:

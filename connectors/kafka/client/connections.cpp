@@ -10,7 +10,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-// The last thing on it was an answer, and that was some time ago.
+// Whether the last traffic on the socket was a response, and that response came some time ago.
 bool is_idle(int socket) {
   constexpr unsigned least_silence_ms = 250;
   tcp_info info{};
@@ -21,7 +21,7 @@ bool is_idle(int socket) {
 
 }  // namespace
 
-// It is never destroyed, since a client that has been given up may outlive `main`.
+// The object is never destroyed, because a client that was abandoned in a hung call may outlive `main`.
 Connections& Connections::of_process() {
   static auto* const connections = new Connections;
   return *connections;

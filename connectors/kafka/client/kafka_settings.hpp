@@ -28,7 +28,8 @@ struct KafkaSettings {
   Properties fetch_queues;
   Properties restore_queues;
   Properties send_queue;
-  /// A worker has one. It then speaks of brokers that fail, and the clients do not.
+  /// Set in workers, and null elsewhere. With a monitor, failed brokers are logged once by the monitor and not by each
+  /// client.
   std::shared_ptr<const kafka::BrokerMonitor> monitor;
 };
 
@@ -40,11 +41,11 @@ struct StartFrom {
   std::string group;
 };
 
-/// A topic to create, or to hold an existing one to.
+/// Describes a topic to create, or what an existing topic is checked against.
 struct TopicSpec {
   std::string name;
   std::int32_t partitions = 1;
-  /// Without it, the broker's default.
+  /// If this is not set, the broker's default applies.
   std::optional<std::int32_t> replication;
   Properties config;
   /// Settings that `create_topic` adds to `config`, unless the broker refuses them.

@@ -8,16 +8,17 @@ struct rd_kafka_queue_s;
 
 namespace millrace::detail::kafka {
 
-/// Lets one thread sleep until any of several queues has something for it.
+/// A worker reads many librdkafka queues, but librdkafka can wait on only one at a time. This class lets a thread sleep
+/// until any of them has something.
 class Wakeup {
  public:
   Wakeup();
 
-  /// Has the queue ring whenever it stops being empty. The queue must go first.
+  /// Makes the queue wake the thread whenever it stops being empty. Destroy the queue before this object.
   void listen_to(rd_kafka_queue_s* queue) const;
-  /// Safe from any thread.
+  /// Wakes the waiting thread, or makes its next `wait` return at once. Safe from any thread.
   void notify() const;
-  /// Returns once it has rung, a signal has come, or `longest` has passed.
+  /// Returns when a queue or `notify` wakes the thread, a signal arrives, or `longest` has passed.
   void wait(Duration longest) const;
 
  private:

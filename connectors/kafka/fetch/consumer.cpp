@@ -18,7 +18,7 @@ Properties default_properties(Properties queues) {
       {"fetch.queue.backoff.ms", "10"},
       {FetchWait::setting, std::to_string(FetchWait::usual.count())},
       {"fetch.error.backoff.ms", "50"},
-      // For each partition.
+      // The next three limits apply to each partition.
       {"queued.max.messages.kbytes", "2048"},
       {"queued.min.messages", "10000"},
       {"max.partition.fetch.bytes", "524288"},
@@ -52,7 +52,7 @@ struct Consumer::Parts {
       } catch (const NoAnswer&) {
         throw;
       } catch (const std::exception&) {
-        return std::nullopt;  // Reading a topic takes no permission to describe its settings.
+        return std::nullopt;  // A client may read a topic without permission to describe its settings.
       }
     }
 
@@ -71,7 +71,8 @@ struct Consumer::Parts {
       Time listed_at;
     };
 
-    // Partitions are opened together, so one request serves them all. Each answer is used once, and only while fresh.
+    // A topic's partitions are usually opened together, so one request lists the offsets of all of them. Each offset is
+    // used only once, and only within a second of the answer.
     std::int64_t take(Listed& listed, Admin::End end, std::int32_t partition) {
       const SystemClock clock;
       if (!listed.offsets.contains({name_, partition}) || elapsed(listed.listed_at, clock.now(), Duration(1000))) {

@@ -9,7 +9,8 @@
 
 namespace millrace::detail::kafka {
 
-/// Reads committed records from partitions that are named by hand. It joins no group and commits nothing.
+/// The engine decides for itself which partitions to read and where to start. This class gives it Kafka topics to read
+/// in that way. It returns only committed records, joins no consumer group and commits no offsets.
 class Consumer {
  public:
   enum class Until {
@@ -18,7 +19,7 @@ class Consumer {
     present_end,
   };
 
-  /// The admin must outlive it.
+  /// The admin must outlive this object.
   Consumer(const KafkaSettings& settings, Admin& admin, Until until,
            std::shared_ptr<Wakeup> wakeup = std::make_shared<Wakeup>());
   ~Consumer();
@@ -26,9 +27,9 @@ class Consumer {
   /// Throws `Error` if there is no such topic.
   InputTopic& topic(const std::string& name);
 
-  /// Sleeps until a partition that had no records has some, a signal comes, or `longest` has passed.
+  /// Sleeps until a partition that had no records has some, a signal arrives, or `longest` has passed.
   void wait(Duration longest);
-  /// For a thread that is about to sleep elsewhere. `wait` does this itself.
+  /// Tells `FetchWait` that the thread is idle. Call it before sleeping anywhere but in `wait`, which calls it itself.
   void note_idle_thread();
 
   struct Parts;

@@ -9,15 +9,17 @@
 
 namespace millrace::detail::kafka {
 
-/// Asks where quiet partitions end: all in one request, at most once a second, and without waiting.
+/// A partition that delivers no records may be empty, or its records may be delayed. To tell which, the engine needs
+/// the partition's end offset. This class requests the ends of all quiet partitions in one request, at most once a
+/// second, and never waits.
 class EndWatcher {
  public:
   /// The monitor may be null.
   EndWatcher(Admin& admin, std::shared_ptr<const BrokerMonitor> monitor)
       : admin_(admin), monitor_(std::move(monitor)) {}
 
-  /// The newest answer about the partition. It will be in the next request, which waits until some partition has been
-  /// asked about twice, so that all that are quiet have had their turn.
+  /// Returns the latest known end of the partition, and adds the partition to the next request. That request is not
+  /// sent until some partition has been probed twice, so that every quiet partition has had the chance to join it.
   std::optional<EndProbe> probe(const TopicPartition& partition);
 
  private:

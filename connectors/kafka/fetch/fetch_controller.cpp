@@ -63,7 +63,7 @@ bool FetchController::cluster_is_back() {
     // One partition that stays without a leader must not hold up the others.
     return answers;
   } catch (const SystemFault& refusal) {
-    // The fetches will meet it too, and say where.
+    // The fetches will get the same error, and their message names the partition.
     log::debug(refusal.what());
   }
   return true;

@@ -10,16 +10,16 @@
 
 namespace millrace::detail::kafka {
 
-/// Stops a consumer's fetches once all brokers are down, and starts them again when its partitions have leaders.
+/// librdkafka 2.14 reads uninitialized memory, and may crash, if a fetch response names a new leader for some
+/// partitions and none for others (bug 5280 in librdkafka's tracker). A cluster that is just coming back sends such
+/// responses. This class therefore stops a consumer's fetches when all brokers are down, and starts them again when the
+/// partitions have leaders.
 ///
-/// librdkafka 2.14 reads uninitialized memory, and may crash, if one answer to a fetch names a new leader for some
-/// partitions and none for others (its issue 5280). A cluster that is just coming back gives such answers.
-///
-/// It has a thread of its own, which also serves the client's errors, since the reading thread may spend a whole outage
-/// inside a commit.
+/// It has a thread of its own, which also runs the client's error callbacks, because the reading thread may spend a
+/// whole outage inside a commit.
 class FetchController {
  public:
-  /// The fetches of one partition. The gate calls it with its lock held.
+  /// Starts and stops the fetches of one partition. The controller calls it with the controller's lock held.
   class Fetcher {
    public:
     [[nodiscard]] virtual const TopicPartition& partition() const = 0;
@@ -30,16 +30,16 @@ class FetchController {
     ~Fetcher() = default;
   };
 
-  /// Both must outlive it.
+  /// The client and the admin must outlive this object.
   FetchController(const Client& client, Admin& admin);
 
-  /// Starts it, unless the gate is shut.
+  /// Registers the fetcher, and starts it unless fetching is stopped for an outage.
   void add(Fetcher& fetcher);
   void remove(Fetcher& fetcher);
 
-  /// Nothing is started or stopped while this is held.
+  /// No fetcher is started or stopped while the returned lock is held.
   [[nodiscard]] std::unique_lock<std::mutex> lock_fetchers() { return std::unique_lock(mutex_); }
-  /// Throws what kept a fetcher from starting again, if anything has.
+  /// If a fetcher could not be started again after an outage, throws that error.
   void rethrow_failure() const {
     if (has_failed_) std::rethrow_exception(failure_);
   }

@@ -7,17 +7,20 @@
 
 namespace millrace::detail::kafka {
 
-/// Has a consumer's fetches wait longer at the broker while all its partitions are quiet.
+/// No single value of `fetch.wait.max.ms` suits both a busy and an idle consumer, so this class raises it while all
+/// partitions are quiet.
 ///
-/// One fetch is in flight to each broker, and it leaves out the partitions whose queues are full. So while records flow
-/// it must not wait long for the others. But each fetch names every partition, which costs an idle worker with hundreds
-/// of them several per cent of a core. A record ends a long wait at once.
+/// Only one fetch is in flight to each broker, and it leaves out the partitions whose queues are full. While records
+/// flow, that fetch must not wait long for the remaining partitions. But each fetch lists every partition, so short
+/// waits cost an idle worker with hundreds of partitions several per cent of a core. A long wait adds no latency,
+/// because a new record ends it at once.
 class FetchWait {
  public:
   static constexpr const char* setting = "fetch.wait.max.ms";
   static constexpr Duration usual{25};
 
-  /// A wait that is not the usual one is the user's choice, and stays. The client must outlive this.
+  /// If the client's setting differs from `usual`, the user has chosen it, and it is never changed. The client must
+  /// outlive this object.
   explicit FetchWait(const Client& client)
       : client_(client), adapts_(client.property(setting) == std::to_string(usual.count())) {}
 

@@ -13,7 +13,8 @@ namespace {
 
 constexpr Duration tail_timeout{30'000};
 
-// Reads ever longer tails of one partition, since it may end in any number of markers and aborted records.
+// Reads longer and longer tails of one partition until it finds a checkpoint, because a partition may end in any number
+// of transaction markers and aborted records.
 class Tail {
  public:
   Tail(InputTopic& topic, TopicPartition partition, std::int64_t first, std::int64_t end)
@@ -23,7 +24,7 @@ class Tail {
 
   [[nodiscard]] bool done() const { return reader_ == nullptr; }
 
-  // Returns whether it got any further.
+  // Returns whether it made any progress.
   bool read(Checkpoints& found) {
     const Batch batch = reader_->read(1024);
     for (const RawRecord& record : batch.records) {

@@ -8,11 +8,11 @@
 
 namespace millrace::detail::kafka {
 
-/// By changelog partition.
+/// The checkpoint of each changelog partition.
 using Checkpoints = std::map<TopicPartition, Checkpoint>;
 
-/// The last committed checkpoint of each changelog partition that has one. It reads only their tails. Throws `Error`
-/// for a partition that another program has written.
+/// Returns the last committed checkpoint of each changelog partition that has one. It reads only the tail of each
+/// partition. Throws `Error` if another program has written to a partition.
 [[nodiscard]] Checkpoints last_checkpoints(const KafkaSettings& settings, Admin& admin,
                                            const std::vector<TopicPartition>& changelogs);
 

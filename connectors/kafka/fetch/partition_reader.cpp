@@ -16,7 +16,7 @@ namespace {
 // A reader that lags by fewer offsets than this counts as caught up.
 constexpr std::int64_t small_lag = 2000;
 
-// In place, as copying an optional that has just been made stalls the processor.
+// Sets the optional in place, because copying an optional that has just been written stalls the processor.
 void set_view(const void* bytes, std::size_t size, std::optional<std::string_view>& view) {
   if (bytes != nullptr) view.emplace(static_cast<const char*>(bytes), size);
 }
@@ -53,8 +53,9 @@ PartitionReader::~PartitionReader() {
   rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
 }
 
-// Given an epoch, librdkafka first has the leader confirm that its log goes as far in that epoch. The markers between
-// the last record and the position may be of a later one, so fetching goes on from that record.
+// When librdkafka is given a leader epoch, it first asks the leader to confirm that the log reaches this offset in that
+// epoch. The transaction markers between the last record and the position may belong to a later epoch, so fetching
+// starts right after the last record.
 void PartitionReader::start_fetching() {
   const std::int64_t offset = last_read_ ? last_read_->offset + 1 : position_;
   fetches_early_ = offset < position_;
@@ -99,7 +100,8 @@ void PartitionReader::take_messages(std::size_t most) {
   for (const rd_kafka_message_t* message : held_) {
     at_eof_ = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (at_eof_) {
-      // It comes after every record before it, so it also tells of trailing markers and aborted records.
+      // The end-of-partition event follows all earlier records, so its offset also skips trailing markers and aborted
+      // records.
       position_ = std::max(position_, message->offset);
       fetches_early_ = false;
     } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -109,7 +111,7 @@ void PartitionReader::take_messages(std::size_t most) {
       position_ = message->offset + 1;
       last = message;
     } else if (fetches_early_) {
-      refuse_truncated();  // There were only markers and aborted records here.
+      refuse_truncated();  // This offset used to hold a marker or an aborted record.
     }
   }
   if (last == nullptr) return;
@@ -188,7 +190,7 @@ void PartitionReader::handle_error(const rd_kafka_message_t& message) {
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
       return log::warning(fmt::format("waiting for {}: {}", where, why));
     default:
-      // librdkafka passes over a batch that it cannot unpack, so going on could lose records.
+      // librdkafka skips a batch that it cannot decode, so continuing could lose records.
       throw SystemFault(fmt::format("cannot read {} at offset {}: {}", where, position_, why));
   }
 }
@@ -200,7 +202,7 @@ Batch::State PartitionReader::state() const {
   return high >= 0 && high - position_ < small_lag ? Batch::State::caught_up : Batch::State::behind;
 }
 
-// Negative before the first.
+// Returns a negative number before the first fetch.
 std::int64_t PartitionReader::end_at_last_fetch() const {
   std::int64_t low = 0;
   std::int64_t high = -1;
@@ -208,7 +210,7 @@ std::int64_t PartitionReader::end_at_last_fetch() const {
   return high;
 }
 
-// Fetches tell it sooner, but stop while the queue is full.
+// Fetches report the end sooner than probes do, but they stop while the queue is full. So both are used.
 std::optional<std::int64_t> PartitionReader::known_end() {
   if (end_) return end_;
   const std::int64_t high = std::max(end_at_last_fetch(), Reader::known_end().value_or(-1));

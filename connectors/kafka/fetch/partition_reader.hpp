@@ -13,11 +13,12 @@
 
 namespace millrace::detail::kafka {
 
-/// Reads one partition through a queue of its own. A full queue holds back that partition's fetches and no other's,
-/// without the loss of fetched data that pausing would bring.
+/// The engine reads its partitions at different speeds, and pausing a partition in librdkafka discards what has already
+/// been fetched. So each partition gets this reader, with a queue of its own. A full queue holds back the fetches of
+/// that partition only, and loses nothing.
 class PartitionReader final : public Reader, private HeaderSource, private FetchController::Fetcher {
  public:
-  /// What the readers of one consumer share. They ring the wake-up when records arrive.
+  /// The objects that the readers of one consumer share. A reader notifies `wakeup` when records arrive.
   struct Shared {
     const Client& client;
     EndWatcher& ends;
@@ -29,7 +30,7 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   struct Range {
     std::int64_t start = 0;
     std::optional<std::int64_t> end;
-    /// As in `ReadRequest`.
+    /// The last record before `start`, as in `ReadRequest`.
     std::optional<RecordEpoch> last_read;
   };
 
@@ -62,21 +63,22 @@ class PartitionReader final : public Reader, private HeaderSource, private Fetch
   std::int64_t start_;
   std::optional<std::int64_t> end_;
   std::int64_t position_;
-  /// Of the last record that has been read, and of the last before the batch that held it.
+  /// The offset and leader epoch of the last record read, and of the last record before the batch that held it.
   std::optional<RecordEpoch> last_read_;
   std::optional<RecordEpoch> read_before_batch_;
-  /// Fetching has started just after the last record read, which is before the position, and has brought nothing yet.
+  /// True while fetching has started right after the last record read, which is earlier than `position_`, and nothing
+  /// has arrived yet.
   bool fetches_early_ = false;
   bool at_eof_ = false;
-  /// False if the queue is sure to be empty. Hundreds of quiet partitions are read between any two batches of a busy
-  /// one.
+  /// False only if the queue is certainly empty. This keeps reading a quiet partition cheap, because hundreds of them
+  /// are read between any two batches of a busy one.
   std::atomic<bool> may_have_messages_ = true;
   TopicHandle topic_;
   Queue queue_;
   std::vector<rd_kafka_message_t*> held_;
   std::vector<RawRecord> records_;
   std::vector<Header> headers_;
-  /// The message whose headers those are.
+  /// The message whose headers are in `headers_`.
   const void* unpacked_ = nullptr;
 };
 

@@ -4,20 +4,22 @@
 
 namespace millrace::detail::kafka {
 
-/// For reading up to a partition's end, which is reported only after a fetch has waited there in vain.
+/// Returns settings for reading a partition to its end quickly. The end is reported only after a fetch has waited there
+/// and returned nothing, so the wait is made short.
 [[nodiscard]] KafkaSettings with_short_fetches(KafkaSettings settings);
 
-/// Reads topics for a command, which can wait. Throws `Error`.
+/// A command such as `dead-letters` needs to read a topic from start to end and, unlike a worker, can afford to wait.
+/// This class offers such blocking reads. Its calls throw `Error`.
 class TopicReader {
  public:
-  /// The admin must outlive it.
+  /// The admin must outlive this object.
   TopicReader(const KafkaSettings& settings, Admin& admin);
 
-  /// Each partition is read past all that was written when it was opened, which may wait for a transaction to end. It
-  /// must not outlive this.
+  /// Returns a function that reads each partition up to the high watermark that it had when it was opened. That may
+  /// mean waiting for an open transaction to end. The function must not outlive this object.
   [[nodiscard]] ReadWhole whole();
 
-  /// Shows the committed record at an offset, if it is still there.
+  /// Calls `visit` with the committed record at `offset`, if that record still exists.
   void read_one(const TopicPartition& partition, std::int64_t offset,
                 const std::function<void(const RawRecord&)>& visit);
 

@@ -11,7 +11,8 @@
 namespace millrace::detail::kafka {
 namespace {
 
-// A refusal to name the group's coordinator comes this way, while the call itself only times out.
+// If the broker refuses to name the group's coordinator, the error arrives on the consumer's queue, and the call itself
+// only times out.
 bool was_denied(const Client& client) {
   const Queue queue(rd_kafka_queue_get_consumer(client.get()));
   bool denied = false;

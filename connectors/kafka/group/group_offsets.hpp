@@ -11,30 +11,34 @@ namespace millrace::detail::kafka {
 
 class Client;
 
-/// Reads a consumer group's offsets without joining it. Safe from any thread.
+/// Restores and commands need a consumer group's offsets without joining the group. This class reads them, and is safe
+/// from any thread.
 ///
-/// It has a consumer of its own, since librdkafka's admin call for this crashes on a client without a group when the
-/// coordinator is not ready, as on a new cluster.
+/// It uses a consumer of its own. librdkafka's admin call for the same purpose crashes on a client without a group if
+/// the coordinator is not ready, as on a new cluster.
 class GroupOffsets {
  public:
   enum class Kind {
-    /// Waits until no transaction is about to change them.
+    /// Waits until no open transaction is about to change the offsets.
     stable,
+    /// Returns the offsets as they are now.
     present,
   };
 
   GroupOffsets(const KafkaSettings& settings, std::string group, Kind kind);
   ~GroupOffsets();
 
-  /// Leaves out the partitions that have none. Throws `NoAnswer` after `timeout`, and `SystemFault`.
+  /// Leaves out partitions that have no committed offset. Throws `NoAnswer` after `timeout`, and `SystemFault` if the
+  /// broker refuses.
   [[nodiscard]] Offsets get(const std::vector<TopicPartition>& partitions, Duration timeout = Duration(30'000));
 
   /// Each offset, with the metadata that was committed beside it.
   using Committed = std::map<TopicPartition, std::pair<std::int64_t, std::string>>;
-  /// As `get`.
+  /// Like `get`, but also returns the metadata.
   [[nodiscard]] Committed fetch(const std::vector<TopicPartition>& partitions, Duration timeout);
 
-  /// The topics that the group has any offset for. Call it after `get`, which waits for the coordinator.
+  /// Lists the topics for which the group has any offset. Call `get` first, because only `get` waits for the
+  /// coordinator.
   [[nodiscard]] std::set<std::string> topics();
 
  private:

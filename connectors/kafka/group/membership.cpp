@@ -10,7 +10,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-// The members hear of a new generation at nearly the same moment.
+// The members learn of a new generation at nearly the same moment, so a short wait is enough.
 constexpr int most_waits_for_generation = 100;
 constexpr Duration wait_for_generation{2};
 
@@ -47,12 +47,13 @@ Membership::Membership(const KafkaSettings& settings, const Plan& plan, Topics& 
   }
 }
 
-// One rebalance takes in the subscriptions of all the members.
+// Only the first member forces a rebalance, because one rebalance covers the subscriptions of all members.
 void Membership::join() {
   for (const auto& member : members_) member->join(member == members_.front());
 }
 
-// Here and in `leave`, one member may have to wait for a rebalance, which waits for the others. So all go at once.
+// A member that closes or leaves may have to wait for a rebalance, which in turn waits for the other members. So here
+// and in `leave`, all members go at the same time.
 Membership::~Membership() {
   std::vector<std::jthread> closing;
   closing.reserve(members_.size());
@@ -79,7 +80,8 @@ const Group::Change* Membership::pending() {
 
 void Membership::accept() { std::exchange(changing_, nullptr)->accept(); }
 
-// A member that the group has given up is in no later generation. So the broker's check of the earliest covers all.
+// A commit carries the metadata of only one member. A member that the group has evicted is in no later generation, so
+// the broker's check of the earliest generation covers all members.
 GroupMetadata Membership::group_metadata() const {
   for (int waits = 0;; ++waits) {
     std::vector<GroupMetadata> all;

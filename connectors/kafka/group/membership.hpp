@@ -9,42 +9,41 @@
 
 namespace millrace::detail::kafka {
 
-/// Sorts stages, given by their numbers of tasks, into the sets that share a member of the group. Stages share one only
-/// where no thread can then get two tasks of a stage while another has none. That keeps small stages on different
-/// threads.
+/// Groups stages (sub-topologies) into the sets that share one member of the consumer group. `tasks` has each stage's
+/// number of tasks. Stages share a member only if no thread could then get two tasks of a stage while another thread
+/// has none. Sharing puts the tasks of small stages on different threads.
 [[nodiscard]] std::vector<std::vector<std::size_t>> stages_by_member(std::span<const std::int32_t> tasks, int threads);
 
-/// One thread's place in the application's consumer group.
-///
-/// librdkafka takes no assignor of ours, and its cooperative one evens out only each member's total. So a thread has a
-/// member for each stage, and the tasks of that stage are spread evenly over the members that subscribe to it.
+/// The tasks of each stage should be spread evenly over all threads. But librdkafka takes no custom assignor, and its
+/// cooperative assignor evens out only each member's total. So one thread joins the consumer group as several members,
+/// one for each stage or set of small stages. This class presents those members to the engine as one.
 class Membership final : public Group {
  public:
   struct Options {
-    /// Of the first member. The others add to it.
+    /// The `group.instance.id` of the first member. The other members append a suffix to it.
     std::string instance_id;
-    /// `-X session.timeout.ms` overrides it.
+    /// `-X session.timeout.ms` overrides this.
     Duration session_timeout;
-    /// The group is taken to have at least so many threads.
+    /// The group is assumed to have at least this many threads.
     int threads = 1;
   };
 
-  /// The plan and the wake-up must outlive it.
+  /// The plan and the wakeup must outlive this object.
   Membership(const KafkaSettings& settings, const Plan& plan, Topics& topics, const Options& options,
              const Wakeup& wakeup);
   ~Membership() override;
 
   void join();
-  /// Gives up its tasks at once. Without this they wait until its session times out. Nothing may be committed
-  /// afterwards.
+  /// Gives up the thread's tasks at once. Without this call, they are reassigned only when the session times out.
+  /// Nothing may be committed afterwards.
   void leave();
 
-  /// Throws `SystemFault` if the group will not have this thread.
+  /// Throws `SystemFault` if the group rejects this thread for good.
   [[nodiscard]] const Change* pending() override;
   void accept() override;
 
-  /// What the broker is to check a commit against. Throws `TransactionLost` unless each member that has tasks is still
-  /// the one that won them.
+  /// Returns the member id and generation that the broker checks a commit against. Throws `TransactionLost` unless
+  /// every member that has tasks still has the id under which it was assigned them.
   [[nodiscard]] GroupMetadata group_metadata() const;
 
  private:

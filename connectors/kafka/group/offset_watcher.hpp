@@ -9,13 +9,14 @@
 
 namespace millrace::detail::kafka {
 
-/// Reads what an application's group has committed, at most twice a second and without waiting.
+/// A task learns how far other workers have come from the offsets and metadata that they commit. This class reads the
+/// group's commits in the background, at most twice a second, so that the worker never waits for them.
 class OffsetWatcher {
  public:
-  /// `topics` say how many partitions the plan's inputs have. It makes no client before it is first polled.
+  /// Takes the partition counts of the plan's inputs from `topics`. No client is created until the first `poll`.
   OffsetWatcher(KafkaSettings settings, const Plan& plan, Topics& topics);
 
-  /// As `Transaction::poll_group_offsets`.
+  /// See `Transaction::poll_group_offsets`.
   [[nodiscard]] std::vector<InputOffset> poll();
 
  private:

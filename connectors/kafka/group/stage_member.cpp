@@ -15,7 +15,7 @@ namespace {
 
 constexpr Duration leave_timeout{3000};
 constexpr Duration closing_pause{500};
-// How long TCP may hold on to what a dead process has sent.
+// How long after its death a process's requests may still be delivered by TCP.
 constexpr Duration longest_packet_life = std::chrono::minutes(2);
 
 }  // namespace
@@ -38,7 +38,7 @@ StageMember::~StageMember() {
 }
 
 void StageMember::open_client() {
-  // Members hear of a rebalance by their heartbeats, so those set the pace of a hand-over.
+  // Members learn of a rebalance from their heartbeats, so the heartbeat interval decides how fast tasks move.
   auto client = std::make_unique<Client>(
       RD_KAFKA_CONSUMER, settings_,
       Properties{{"session.timeout.ms", std::to_string(session_timeout_.count())}, {"heartbeat.interval.ms", "500"}},
@@ -57,9 +57,9 @@ void StageMember::open_client() {
   wakeup_.listen_to(queue_.get());
 }
 
-// librdkafka never finishes with a rebalance unanswered. Yet closing may add a second one, which the answer to the
-// first settles too, and an answer to that can hang for good. So the client gets time to close before each further
-// answer.
+// librdkafka never finishes closing while a rebalance event is unacknowledged. Closing may also add a second event,
+// which the acknowledgement of the first settles too, and acknowledging that second event can hang for ever. So after
+// each acknowledgement the client gets some time to close before the next.
 void StageMember::close_client() {
   const SystemClock clock;
   const auto closed = [&] { return rd_kafka_consumer_closed(client_->get()) != 0; };
@@ -76,8 +76,9 @@ void StageMember::close_client() {
   queue_.reset();
 }
 
-// A static member that returns is given its old partitions, and no rebalance follows, even if it is a new version with
-// other inputs. So it first subscribes to one topic too many, and dropping that brings the rebalance on.
+// A static member that returns gets its old partitions back without a rebalance, even if it is a new version of the
+// program with other inputs. To force a rebalance, the member first subscribes to one extra topic, and then drops that
+// topic.
 void StageMember::join(bool forcing_rebalance) {
   has_extra_topic_ = forcing_rebalance;
   const PartitionList topics(rd_kafka_topic_partition_list_new(1));
@@ -91,7 +92,7 @@ void StageMember::join(bool forcing_rebalance) {
   }
 }
 
-// A static member sends a leave when it unsubscribes, though not when it closes.
+// A static member sends a LeaveGroup request when it unsubscribes, but not when it closes.
 void StageMember::leave() {
   if (std::exchange(pending_, std::nullopt)) acknowledge(pending_assign_);
   assigned_member_id_.clear();
@@ -101,7 +102,8 @@ void StageMember::leave() {
     acknowledge_next(5);
 }
 
-// What a returning member is given may be of stages that are now another member's. The rebalance will move those.
+// A returning member may be assigned partitions of stages that now belong to another member. They are ignored here, and
+// the next rebalance moves them.
 std::vector<TaskId> StageMember::tasks_of(const rd_kafka_topic_partition_list_t& partitions) const {
   std::vector<TaskId> tasks;
   for (const rd_kafka_topic_partition_t& each : std::span(partitions.elems, partitions.cnt)) {
@@ -127,7 +129,8 @@ void StageMember::on_rebalance(rd_kafka_event_t& event) {
   const std::string member = member_id();
   const bool replaced = member.empty() || (member != assigned_member_id_ && !held_.empty());
   if (replaced || (!pending_assign_ && rd_kafka_assignment_lost(client_->get()) != 0)) {
-    // Had it joined again as a new member, it would have claimed tasks that another may hold.
+    // If the client has joined again under a new member id, it has claimed tasks that another member may hold. It must
+    // then leave and join afresh.
     must_rejoin_ = pending_assign_ || !member.empty();
     pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
     return;
@@ -186,14 +189,15 @@ void StageMember::on_error(rd_kafka_event_t& event) {
   throw SystemFault(fmt::format("cannot be in consumer group '{}': {}{}", plan_.app_id(), why, advice));
 }
 
-// The last request to join of a killed process can arrive after its successor's. Each member allows for that only once,
-// so that of two live processes one still exits.
+// The last JoinGroup request of a killed process can arrive after that of its successor, and fence the successor. Each
+// member allows for this only once, so that if two live processes share an id, one of them still exits.
 bool StageMember::may_be_fenced_by_predecessor() {
   return !std::exchange(was_fenced_before_, true) && !elapsed(began_, SystemClock().now(), longest_packet_life);
 }
 
-// A client can fence itself: with a heartbeat after its session has timed out, which lacks a member id, or with a
-// request to join that arrives after its own retry. If there is another process, the new client fences that one.
+// A client can fence itself in two ways: with a heartbeat that lacks a member id because the session has timed out, or
+// with a JoinGroup request that arrives after its own retry. Both are fixed by a new client. If another process really
+// has the same id, the new client fences that process.
 void StageMember::rejoin_with_new_client() {
   log::warning(fmt::format("joining consumer group '{}' anew, as it does not know this worker", plan_.app_id()));
   assigned_member_id_.clear();
@@ -202,14 +206,14 @@ void StageMember::rejoin_with_new_client() {
   pending_ = {Change::Kind::lost, {held_.begin(), held_.end()}};
 }
 
-// librdkafka is told of no partition, so that it fetches none.
+// Acknowledges a rebalance event with an empty list of partitions, so that librdkafka fetches nothing.
 void StageMember::acknowledge(bool assign) const {
   const PartitionList none(rd_kafka_topic_partition_list_new(0));
   const Failure ignored(
       (assign ? rd_kafka_incremental_assign : rd_kafka_incremental_unassign)(client_->get(), none.get()));
 }
 
-// Passes over other events. Returns false if no rebalance has come.
+// Acknowledges the next rebalance event, and discards any other events before it. Returns false if there is none.
 bool StageMember::acknowledge_next(int wait_ms) {
   while (const Event event{rd_kafka_queue_poll(queue_.get(), std::exchange(wait_ms, 0))}) {
     if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_REBALANCE) continue;

@@ -12,36 +12,36 @@
 
 namespace millrace::detail::kafka {
 
-/// A static member of the application's consumer group, which wins the tasks of some stages and fetches nothing.
-///
-/// librdkafka's cooperative assignor would part a task's inputs. So this subscribes to the first input of each of its
-/// sub-topologies alone, and to win one of those partitions is to win the task.
+/// librdkafka's cooperative assignor could give the inputs of one task to different members. So this class subscribes
+/// only to the first input of each of its sub-topologies, and being assigned one of those partitions means owning the
+/// whole task. It is a static member of the application's consumer group, and fetches no records.
 class StageMember {
  public:
   using Change = Group::Change;
 
-  /// `stages` are places in the plan. `-X session.timeout.ms` overrides `session_timeout`. The plan and the wake-up
-  /// must outlive it.
+  /// `stages` are indexes into the plan's sub-topologies. `-X session.timeout.ms` overrides `session_timeout`. The plan
+  /// and the wakeup must outlive this object.
   StageMember(KafkaSettings settings, const Plan& plan, std::vector<std::size_t> stages, std::string instance_id,
               Duration session_timeout, const Wakeup& wakeup);
-  /// Unless it has left, its tasks wait for it until its session times out.
+  /// Unless `leave` was called, the group keeps this member's tasks for it until its session times out.
   ~StageMember();
 
-  /// A member that the group already knows brings on no rebalance, unless it is `forcing_rebalance`.
+  /// A static member that the group already knows causes no rebalance when it joins, unless `forcing_rebalance` is set.
   void join(bool forcing_rebalance);
-  /// Gives up its tasks at once. Nothing may be committed afterwards.
+  /// Gives up the member's tasks at once. Nothing may be committed afterwards.
   void leave();
 
-  /// As in `Group`. Throws `SystemFault` if the group will not have this member.
+  /// See `Group`. Throws `SystemFault` if the group rejects this member for good.
   [[nodiscard]] const Change* pending();
   void accept();
 
-  /// Whether the group has ever told it its tasks, a pending change included.
+  /// Whether the member has ever received an assignment. A change that is still pending counts.
   [[nodiscard]] bool has_been_assigned() const { return has_been_assigned_; }
   [[nodiscard]] bool has_tasks() const { return !held_.empty(); }
 
-  /// What the broker is to check a commit against. Throws `TransactionLost` unless this is still the member that won
-  /// the tasks: librdkafka falls back on values for which the broker checks nothing.
+  /// Returns the member id and generation that the broker checks a commit against. Throws `TransactionLost` unless the
+  /// member still has the id under which it was assigned its tasks. Without that check, librdkafka would fall back on
+  /// values that the broker accepts unchecked.
   [[nodiscard]] GroupMetadata group_metadata() const;
 
  private:
@@ -68,11 +68,12 @@ class StageMember {
   std::optional<Change> pending_;
   /// Whether the event behind `pending_` was an assignment.
   bool pending_assign_ = false;
+  /// Whether the subscription still has the extra topic with which `join` forces a rebalance.
   bool has_extra_topic_ = false;
   bool has_been_assigned_ = false;
   bool must_rejoin_ = false;
   bool must_replace_client_ = false;
-  /// Whether this client has lost a connection or an answer.
+  /// Whether the current client has lost a connection or a response.
   bool had_trouble_ = false;
   bool was_fenced_before_ = false;
   std::set<TaskId> held_;

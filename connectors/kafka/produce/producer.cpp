@@ -33,10 +33,10 @@ Properties fixed_properties(const std::optional<std::string>& transactional_id) 
   return properties;
 }
 
-// librdkafka sends a request for each partition, and an idempotent producer of its lets only five be on their way to a
-// broker. A commit of 500 partitions would take 100 round trips. Kafka's limit is five for each partition, which
-// librdkafka also holds to, so the other can be lifted. It is checked only as the client is made, and read as each
-// connection comes up.
+// librdkafka sends one request for each partition, and limits an idempotent producer to five requests in flight to a
+// broker. A commit of 500 partitions would then take 100 round trips. Kafka's real limit is five for each partition,
+// which librdkafka also observes, so the limit for each broker can be lifted. librdkafka validates the setting only
+// when the client is created, and reads it again for each new connection.
 void allow_many_requests_in_flight(const Client& client) { client.change_number("max.in.flight", 1000); }
 
 rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
@@ -71,7 +71,7 @@ GroupMetadata copy_of(const rd_kafka_consumer_group_metadata_t& member) {
       rd_kafka_consumer_group_metadata_group_instance_id(&member)));
 }
 
-// Whether it only follows from the failure of the whole transaction.
+// Whether this error is only a result of an earlier failure of the whole transaction.
 bool is_consequence(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
          code == RD_KAFKA_RESP_ERR__STATE;
@@ -94,8 +94,8 @@ Producer::Producer(const KafkaSettings& settings, const std::optional<std::strin
 
 bool Producer::start() {
   needs_replacing_ = true;
-  // While the broker aborts a predecessor's transaction it refuses, and librdkafka would ask again only 500 ms later.
-  // Each new call makes it ask at once.
+  // The broker refuses this request while it aborts a predecessor's transaction, and librdkafka would retry only after
+  // 500 ms. Each new call makes librdkafka retry at once, so the timeouts start short.
   Failure failure;
   for (int timeout_ms = 20; timeout_ms <= start_timeout_ms; timeout_ms += timeout_ms / 2) {
     failure.reset(rd_kafka_init_transactions(client_->get(), timeout_ms));
@@ -134,7 +134,8 @@ void Producer::begin() {
   for (auto& [name, target] : targets_) target.written.clear();
 }
 
-// Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
+// Clamps the event time to between 1 ms and now. librdkafka replaces a timestamp of 0 with the wall clock's time, and
+// Kafka refuses one that is over an hour ahead.
 std::int64_t Producer::timestamp_of(const OutRecord& record) {
   if (!record.time) return 0;
   if (*record.time > clock_was_) clock_was_ = SystemClock().now();
@@ -192,9 +193,9 @@ void Producer::flush() {
 }
 
 // librdkafka, up to 2.16 at least, sets no timer while this call waits for the group's coordinator, whatever timeout it
-// is given. It looks again only when one of its connections comes up or ends. If the coordinator that it remembers has
-// left the cluster, that may be never, so an idle connection is ended for it. Should the call still not return, its
-// client is left behind for the next producer to fence.
+// is given. It looks for the coordinator again only when one of its connections comes up or ends. If the coordinator
+// that it has cached has left the cluster, that may never happen, so an idle connection is shut down to prompt it. If
+// the call still does not return, the client is abandoned, and the next producer fences it.
 void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
   const auto wake_client = [&] {
     client_->poll();
@@ -234,7 +235,8 @@ bool Producer::abort() {
   return !needs_replacing_;
 }
 
-// A call that timed out is still running, so the only thing to do is to make it again.
+// A transactional call that has timed out is still running inside librdkafka, so the only choice is to repeat the same
+// call.
 template <class Call>
 void Producer::call_with_retries(const char* what, const Call& call) {
   const Time began = SystemClock().now();
@@ -264,7 +266,7 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     code = undelivered_;
     message = fmt::format("cannot write to topic '{}': {}", undelivered_to_->name, rd_kafka_err2str(code));
   } else if (in_transaction_ && is_consequence(code)) {
-    // This cannot succeed inside a transaction, and it answers with what has spoiled that one.
+    // Beginning a transaction always fails inside another, and the error tells why the open transaction has failed.
     const Failure cause(rd_kafka_begin_transaction(client_->get()));
     code = rd_kafka_error_code(cause.get());
     message = fmt::format("cannot write: {}", rd_kafka_error_string(cause.get()));

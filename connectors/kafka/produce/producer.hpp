@@ -13,16 +13,18 @@
 
 namespace millrace::detail::kafka {
 
-/// One librdkafka producer: idempotent, and transactional if it has a transactional id. Failures that a new
-/// transaction may not meet again throw `TransactionLost`, a record that is too large throws `Error`, and all others
-/// throw `SystemFault`.
+/// librdkafka reports a producer's failures in many places, and each kind needs a different recovery. This class wraps
+/// one producer, and turns its failures into three exceptions: `TransactionLost` if a new transaction may succeed,
+/// `Error` if a record is too large, and `SystemFault` for everything else.
+///
+/// The producer is idempotent, and also transactional if it is given a transactional id.
 class Producer final : private Client::Deliveries {
  public:
-  /// A topic's handle, kept because producing by name takes a global lock.
+  /// A topic to write to. Its handle is kept because producing by topic name takes a global lock.
   struct Target {
     std::string name;
     TopicHandle handle;
-    /// By partition, where the records lie that have been delivered since the last transaction began.
+    /// For each partition, the offsets of the records that have been delivered since the last transaction began.
     std::map<std::int32_t, OffsetRange> written;
   };
 
@@ -32,30 +34,32 @@ class Producer final : private Client::Deliveries {
   Producer& operator=(const Producer&) = delete;
   ~Producer();
 
-  /// With a transactional id, this comes first. It ends any transaction that an earlier producer with that id has left
-  /// open. Returns false if it should be called again, as Kafka has not answered yet.
+  /// A transactional producer must call this first. It ends any transaction that an earlier producer with the same id
+  /// has left open. Returns false if Kafka has not answered yet; call it again then.
   [[nodiscard]] bool start();
 
   [[nodiscard]] Target& target(const std::string& topic);
 
-  /// Begins a transaction if need be.
+  /// Begins a transaction if the producer is transactional and none is open.
   void write(Target& target, const OutRecord& record);
 
   /// Waits until all that was written has been delivered.
   void flush();
 
-  /// From here on, whoever asks for the group's stable offsets waits for this transaction.
+  /// Adds the group's offsets to the transaction. From then on, any request for the group's stable offsets waits for
+  /// this transaction to end.
   void send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member);
   void commit();
 
-  /// Ends the open transaction, if any. Returns whether its fate is settled, and the producer fit for another.
+  /// Aborts the open transaction, if there is one. Returns true if the outcome is certain and the producer can begin
+  /// another.
   bool abort();
 
   [[nodiscard]] Duration transaction_timeout() const;
   [[nodiscard]] std::size_t largest_record() const;
 
-  /// Whether a request may have gone astray. Without KIP-890, which librdkafka lacks, a stray one could end a later
-  /// transaction, so this producer should give way to a new one.
+  /// Whether a request may be lost or still on its way. Without KIP-890, which librdkafka lacks, such a request could
+  /// end a later transaction, so this producer should be replaced by a new one.
   [[nodiscard]] bool needs_replacing() const { return needs_replacing_; }
 
  private:
@@ -67,15 +71,15 @@ class Producer final : private Client::Deliveries {
   [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why);
 
   std::optional<std::string> transactional_id_;
-  /// A call that has been given up shares it.
+  /// Shared, because an abandoned `call_with_timeout` may still be using the client.
   std::shared_ptr<Client> client_;
   std::map<std::string, Target> targets_;
-  /// When it last looked.
+  /// The last reading of the wall clock. The clock is read again only for a record whose time is later.
   Time clock_was_ = time_before_all;
   bool in_transaction_ = false;
   bool needs_replacing_ = false;
   std::uint32_t writes_ = 0;
-  /// The first record that was not delivered.
+  /// The error and the topic of the first record that was not delivered.
   rd_kafka_resp_err_t undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   const Target* undelivered_to_ = nullptr;
 };

@@ -43,12 +43,13 @@ void Publisher::check(const OutRecord& record) const {
   if (parts_->topic_limit) check_size(record, parts_->target.name, *parts_->topic_limit, parts_->producer_limit);
 }
 
-// There is no transaction to go back on, so a failure that a worker would try again is final here.
+// There is no transaction to abort, so a failure that a worker would retry is final here.
 void Publisher::write(const OutRecord& record) try {
   check(record);
   parts_->producer.write(parts_->target, record);
-  // A broker takes any sequence number from a producer that is new to a partition. So if it refused the first batch, it
-  // would take a second that was already on its way. Each partition's first record is therefore delivered on its own.
+  // A broker accepts any sequence number from a producer that is new to a partition. So if it refused the first batch,
+  // it would still accept a second batch that was already in flight. Each partition's first record is therefore
+  // delivered on its own.
   if (!record.key || std::ssize(parts_->begun) >= partitions_) return;
   if (parts_->begun.insert(record.partition.value_or(partition_for(*record.key, partitions_))).second)
     parts_->producer.flush();

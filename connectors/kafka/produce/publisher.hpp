@@ -9,11 +9,13 @@
 
 namespace millrace::detail::kafka {
 
-/// Writes to one topic outside any transaction, in order and without duplicates. Once the brokers have refused a
-/// record, no later record is written to its partition.
+/// Feeds, backfills and commands write to Kafka without a transaction, but still must not reorder, duplicate or skip
+/// records. This class writes to one topic in that way. Once the brokers have refused a record, no later record is
+/// written to its partition.
 class Publisher final : public OutputTopic {
  public:
-  /// `topic_limit` is the topic's `largest_batch`. Without it, only the brokers refuse what is too large.
+  /// `topic_limit` is the topic's `largest_batch`. Without it, a record that is too large is refused only by the
+  /// brokers.
   Publisher(const KafkaSettings& settings, const std::string& topic, std::int32_t partitions,
             std::optional<std::size_t> topic_limit = std::nullopt);
   ~Publisher() override;
@@ -23,7 +25,8 @@ class Publisher final : public OutputTopic {
   void check(const OutRecord& record) const override;
   void write(const OutRecord& record) override;
 
-  /// Waits until the brokers have all that was written. What they lack when this object goes is dropped.
+  /// Waits until the brokers have every record that was written. Records that they still lack when this object is
+  /// destroyed are dropped.
   void flush();
 
  private:

@@ -27,7 +27,7 @@ void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_lim
 
 void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit,
                 std::size_t producer_limit) {
-  // What a batch adds to a record that is alone in it, and a header to its name and value.
+  // The bytes that a batch adds to a single record, and the bytes that a header adds to its name and value.
   constexpr std::size_t batch_overhead = 100;
   constexpr std::size_t header_overhead = 10;
   std::size_t size = batch_overhead + record.key.value_or("").size() + record.value.value_or("").size();

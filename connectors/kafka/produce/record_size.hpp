@@ -6,14 +6,15 @@
 #include <millrace/connectors/kafka/admin/admin.hpp>
 #include <millrace/engine/io/topics.hpp>
 
-// The broker's own refusal of a large record would come later, when it is no longer known which was the cause.
+// Checks the size of a record before it is produced. The broker's own refusal would come later, when it is no longer
+// known which record caused it.
 namespace millrace::detail::kafka {
 
-/// The topic's `max.message.bytes`. Without the right to see its settings, the broker's default is the best guess.
+/// Returns the topic's `max.message.bytes`, or Kafka's default if the client may not read the topic's settings.
 [[nodiscard]] std::size_t largest_batch(Admin& admin, const std::string& topic);
 
-/// Sets a producer's defaults, given the `largest_batch` of each topic that it writes. Any record that its topic takes
-/// then fits the producer, and any batch fits every topic.
+/// Sets a producer's default size limits, given the `largest_batch` of each topic that it writes. The producer then
+/// accepts any record that its topic accepts, and its batches fit every topic.
 void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_limits);
 
 /// Throws `Error` unless the record fits both its topic and its producer.

@@ -53,7 +53,7 @@ Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& pla
       add_output(*repartitions_.insert(input.topic).first);
     }
   }
-  // The commands that look after an application may run before these are created.
+  // Maintenance commands may run before these topics have been created.
   for (const std::vector<std::string>& topics : {plan.dead_letter_topics(), plan.retry_topics()}) {
     for (const std::string& topic : topics) {
       if (admin.describe(topic)) add_output(topic);
@@ -76,7 +76,7 @@ InputTopic& Transactions::input(const std::string& name) {
   return (repartitions_.contains(name) ? *repartition_consumer_ : consumer_).topic(name);
 }
 
-// The consumers share their wake-up.
+// The two consumers share one wakeup, so waiting on either waits for both.
 void Transactions::wait(Duration longest) {
   if (repartition_consumer_) repartition_consumer_->note_idle_thread();
   consumer_.wait(longest);
@@ -94,7 +94,7 @@ void Transactions::fit_producer_to_outputs() {
   fit_producer(settings_.send_queue, limits);
 }
 
-// Only a topic that a record has chosen is new here.
+// The constructor has added every topic that the plan names. Only a topic that is chosen at run time can be new here.
 OutputTopic& Transactions::output(const std::string& name) {
   try {
     if (!outputs_.contains(name)) add_output(name);
@@ -124,7 +124,8 @@ void Transactions::abort() {
   if (!settling_.valid()) settle(true);
 }
 
-// A new producer's first act is to settle its predecessor's transaction, whatever state that was left in.
+// Aborts the open transaction in the background, or replaces the producer if that fails. Starting a new producer ends
+// its predecessor's transaction, whatever state that was left in.
 void Transactions::settle(bool started) {
   for (const auto& [name, output] : outputs_) output->forget_producer();
   settling_ = std::async(std::launch::async, [this, started] {
