@@ -36,7 +36,8 @@ void Claims::read(const FileSpec& spec) {
 void Claims::write(const FileSpec& spec) {
   Claim claim = identify(spec, true);
   for (const Claim& earlier : claims_) {
-    // Both of the standard streams often lead to one place, and then share their position in it.
+    // Standard output and standard error often lead to the same file. They then share one position, so neither
+    // overwrites the other.
     const bool both_streams = earlier.writes && earlier.spec.inherited && spec.inherited;
     if (claim.identity != earlier.identity || claim.is_shared || both_streams) continue;
     throw SetupError(fmt::format("{}, the output of topic {}, is also the {} of topic {}{}; write it to another file",

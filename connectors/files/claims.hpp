@@ -7,11 +7,12 @@
 
 namespace millrace::detail::files {
 
-/// Which files a replay reads and writes, under whatever names. Keeps it from writing over its own input, writing two
-/// outputs to one file, or reading one pipe twice: each of these throws `SetupError`.
+/// One file can be given to a replay twice under different names, through links or inherited descriptors. This class
+/// records which files are read and written. It throws `SetupError` if the replay would overwrite its own input, write
+/// two outputs to one file, or read one pipe twice.
 class Claims {
  public:
-  /// Inputs come first.
+  /// Call `read` for all inputs before the first `write`.
   void read(const FileSpec& spec);
   void write(const FileSpec& spec);
 
@@ -19,10 +20,10 @@ class Claims {
   struct Claim {
     FileSpec spec;
     bool writes = false;
-    /// A file's device and inode or, if there is no file yet, its path.
+    /// The file's device and inode or, if the file does not exist yet, its path.
     std::string identity;
     bool is_pipe = false;
-    /// Terminals, sockets and `/dev/null` lose nothing by being shared.
+    /// True for terminals, sockets and `/dev/null`, which can be shared without losing anything.
     bool is_shared = false;
   };
 

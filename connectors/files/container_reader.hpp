@@ -7,7 +7,8 @@
 
 namespace millrace::detail::files {
 
-/// Reads an Avro file from its start, for a source with this format. Throws `SetupError` if that cannot read one.
+/// Returns a reader of an Avro container file, which starts at the first record. `format` is the source's format.
+/// Throws `SetupError` if that format cannot read Avro files.
 [[nodiscard]] std::unique_ptr<Reader> container_reader(InputFile file, const SchemaFormat* format);
 
 }  // namespace millrace::detail::files

@@ -7,28 +7,30 @@
 
 namespace millrace::detail::files {
 
-/// No CSV file or table has more columns, as no spreadsheet does.
+/// The limit on the columns of a CSV file or a table. Spreadsheets allow no more either.
 inline constexpr std::size_t max_columns = 16'384;
 
 struct CsvDialect {
   char separator = ',';
-  /// Blanks around unquoted cells are layout, as in `a, b, c`.
+  /// Whether blanks around unquoted cells are only layout, as in `a, b, c`, and are trimmed.
   bool spaced = false;
 };
 
-/// The cells of one row, as RFC 4180 has them. Blanks may surround a quoted cell, and a quote that does not start a
-/// cell is text.
+/// A CSV cell may hold separators, quotes and line breaks, so a row cannot simply be split at its commas. This class
+/// splits one row by the rules of RFC 4180. It also allows blanks around a quoted cell, and treats a quote that does
+/// not start a cell as text.
 class CsvCells {
  public:
   enum class Outcome { whole, open_quote, text_after_quote };
 
-  /// The cells point into `text` or `memory`. With `in_quotes`, `text` goes on with a cell that an earlier line opened.
+  /// The cells point into `text` or `memory`. With `in_quotes`, `text` continues a quoted cell that an earlier line
+  /// opened.
   Outcome split(std::string_view text, CsvDialect dialect, BatchMemory& memory, bool in_quotes = false);
 
-  /// The first `max_columns` of them.
+  /// The cells of the last row that was split, up to `max_columns` of them.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
 
-  /// How many there are, without the blank ones at the end.
+  /// The number of cells, not counting blank ones at the end of the row.
   [[nodiscard]] std::size_t width() const;
 
  private:

@@ -15,7 +15,7 @@
 namespace millrace::detail::files {
 namespace {
 
-/// A row that is not blank, as one separator cuts it.
+/// A row that is not blank, as it is split by one of the possible separators.
 struct Candidate {
   std::string_view text;
   std::size_t first_line = 0;
@@ -25,7 +25,7 @@ struct Candidate {
   std::size_t filled = 0;
   std::size_t wanted_held = 0;
   bool is_comment = false;
-  /// It is as wide as the table, and mostly filled.
+  /// Whether the row is as wide as the table, and most of its cells are filled.
   bool fits = false;
   /// How many rows agree on a width under this separator.
   std::size_t agreement = 0;
@@ -61,7 +61,7 @@ std::vector<Candidate> rows_under(char separator, const HeaderSearch& search) {
     row.width = cells.width();
     if (row.width == 0) continue;
     row.is_comment = text.starts_with('#') && trimmed(cells.cells().front()) != "#";
-    // The first column often has no name: it is an index.
+    // The first cell always counts as filled, because an index column often has no name.
     row.filled = 1 + std::ranges::count_if(cells.cells().subspan(1), [](auto cell) { return !cell.empty(); });
     row.wanted_held = std::ranges::count_if(search.wanted, [&](const std::string& name) {
       return std::ranges::any_of(cells.cells(), [&](std::string_view cell) { return holds(cell, name); });
@@ -72,7 +72,7 @@ std::vector<Candidate> rows_under(char separator, const HeaderSearch& search) {
 }
 
 void compare_with_usual_width(std::span<Candidate> rows) {
-  // Titles are one cell wide, so such rows count for less. The earlier width wins a tie.
+  // Titles are one cell wide, so such rows get fewer votes. The width that appears first wins a tie.
   std::map<std::size_t, std::size_t> votes;
   for (const Candidate& row : rows) {
     if (!row.is_comment) votes[row.width] += row.width > 1 ? 2 : 1;
@@ -135,7 +135,8 @@ std::optional<CsvHeader> find_header(const HeaderSearch& search) {
   }
   std::ranges::stable_sort(rows, {}, &Candidate::first_line);
 
-  // A row that holds all of several columns needs no second look, so the rows of a slow pipe need not wait for one.
+  // A row that holds all of several wanted columns is certainly the header. Accepting it at once saves waiting for more
+  // lines from a slow pipe.
   for (const Candidate& row : rows) {
     if (search.wanted.size() > 1 && row.width > 1 && row.wanted_held == search.wanted.size() && !row.is_comment) {
       return header_from(row, search);

@@ -1,5 +1,5 @@
-// A header and one row for each record, in UTF-8, quoted as in RFC 4180, with LF at the end of each row. Text that a
-// spreadsheet would run as a formula gets an apostrophe before it.
+// Writes CSV: a header, then one row for each record. The text is UTF-8, quoted as in RFC 4180, and each row ends in
+// LF. Text that a spreadsheet would run as a formula gets an apostrophe before it.
 
 #include <algorithm>
 
@@ -15,7 +15,8 @@ bool would_run(std::string_view text) {
   return !text.empty() && starts.find(text.front()) != std::string_view::npos && !Decimal::parse(text);
 }
 
-// Any of the three separators is quoted. Otherwise a spreadsheet that expects another would start a cell after it.
+// A cell that holds any of the three separators is quoted. Otherwise a spreadsheet that expects a different separator
+// would split the cell there.
 bool needs_quotes(std::string_view text) {
   const auto is_special = [](char each) {
     return each == ',' || each == ';' || each == '\t' || each == '"' || each == '\n' || each == '\r';
@@ -45,7 +46,7 @@ class CsvOutput final : public FlatOutput {
         if (&cell != row.data()) file.line().push_back(separator_);
         append_text(cell.text, file.line());
       }
-      // Other programs would pass over an empty line.
+      // A single empty cell is quoted, because other programs would skip an empty line.
       if (row.size() == 1 && row.front().text.empty()) file.line() += "\"\"";
       file.end_line();
     };

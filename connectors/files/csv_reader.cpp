@@ -20,7 +20,8 @@ constexpr std::string_view not_utf8 = "the row is not UTF-8 text; save the file 
 constexpr std::string_view unclosed =
     "a quoted cell is never closed; close it, and write a quote inside a quoted cell as two quotes";
 
-/// The separator that a first line such as `sep=;` names for Excel. Saving it again may quote and pad the line.
+/// Returns the separator that a first line such as `sep=;` declares for Excel. A file that was saved again may have
+/// this line quoted and padded.
 std::optional<char> named_separator(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
   if (line.size() < 5 || !loosely_equal(line.substr(0, 4), "sep=")) return std::nullopt;
@@ -114,7 +115,7 @@ Step CsvReader::go_on_in_quotes() {
   return Step::line;
 }
 
-// Only the line that opens the quote is bad. The lines that it swallowed are read again, as rows of their own.
+// Only the line that opens the quote is a bad record. The lines after it are read again, as rows of their own.
 void CsvReader::give_up_on_quote(std::string_view cause) {
   unclosed_before_ = std::max(unclosed_before_, lines().number() + lines().held_count() - 1);
   if (lines().held_count() > 1) {
@@ -152,7 +153,7 @@ void CsvReader::take_row(Outcome outcome) {
 
 bool CsvReader::repeats_header() const {
   const std::vector<std::string>& columns = header_->columns;
-  // One cell is little evidence, so it has to be spelled exactly alike.
+  // A single cell is weak evidence, so it must match the header exactly.
   if (columns.size() == 1) return cells_.cells().front() == columns.front();
   return std::ranges::equal(columns, cells_.cells().first(columns.size()), loosely_equal);
 }

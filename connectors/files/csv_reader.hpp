@@ -5,7 +5,9 @@
 
 namespace millrace::detail::files {
 
-/// Each row under the header that is not blank is a record.
+/// CSV files that people export have titles, various separators and broken quotes. This reader finds the header, and
+/// then makes a record of each row that is not blank. A broken row becomes one bad record, and reading continues after
+/// it.
 class CsvReader final : public FileReader {
  public:
   CsvReader(InputFile file, FileFormat format, std::span<const std::string> wanted);
@@ -22,9 +24,10 @@ class CsvReader final : public FileReader {
   std::string separators_;
   std::optional<CsvHeader> header_;
   CsvCells cells_;
-  // Where each line held for the search starts in the held text, and its size. Views would not outlast a fill.
+  // The start and size, within the held text, of each line that is held for the header search. Views would become
+  // invalid when the buffer is refilled.
   std::vector<std::pair<std::size_t, std::size_t>> early_lines_;
-  // A quote that is open at the end of a line before this one is known not to close well.
+  // A quote that is still open at the end of a line before this line number is already known not to close properly.
   std::int64_t unclosed_before_ = 0;
 };
 

@@ -9,13 +9,14 @@
 
 namespace millrace::detail::files {
 
-/// An input topic whose partitions are files, or parts of `records:` files.
+/// The engine reads topics, but a replay is given files. This class presents the files of one topic as its partitions.
+/// A `records:` file may hold several partitions.
 class FileInput final : public InputTopic {
  public:
-  /// Throws `SetupError` if the file cannot be read together with the earlier ones.
+  /// Throws `SetupError` if the file's format cannot be mixed with that of the files added earlier.
   void add(const FileSpec& spec, InputFile file);
 
-  /// Learns the partitions. Call it before `traits` and `open`; only its first call does anything.
+  /// Works out the topic's partitions. Call it before `traits` and `open`. Calls after the first do nothing.
   void discover_partitions(const TextRules* rules);
 
   [[nodiscard]] Traits traits() const override;

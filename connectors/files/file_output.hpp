@@ -8,10 +8,10 @@
 
 namespace millrace::detail::files {
 
-/// An output topic in one format. Its file must outlive it.
+/// An output topic that writes one file format. The `OutputFile` that it is given must outlive it.
 class FileOutput : public OutputTopic {
  public:
-  /// Writes what had to wait for the last record.
+  /// Writes whatever could not be written until the last record was known.
   virtual void complete() {}
 };
 

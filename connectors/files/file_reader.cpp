@@ -9,7 +9,7 @@ namespace millrace::detail::files {
 std::string line_of(std::string_view file, std::int64_t line) { return fmt::format("{}, line {}", file, line); }
 
 Batch FileReader::read(std::size_t most) {
-  // The caller gets its turn even while a long stretch without records is passed over.
+  // Limits the reads of one call, so that the caller regains control even in a long stretch without records.
   int fills_left = 512;
   records_.clear();
   memory_.clear();

@@ -8,28 +8,30 @@
 
 namespace millrace::detail::files {
 
-/// `orders.csv, line 19`.
+/// Formats a place for a message, as in `orders.csv, line 19`.
 [[nodiscard]] std::string line_of(std::string_view file, std::int64_t line);
 
-/// What the readers of all formats share: batches, offsets and waiting. A format only says how lines become a record.
+/// The readers of all text formats need the same batching, offsets and waiting for pipes. This base class provides
+/// them, so that a format only has to say how lines become a record.
 class FileReader : public Reader {
  public:
-  /// Waits for a pipe only while it has no record to give, and gives an empty batch on a signal or after 100 ms.
+  /// Waits for a pipe only while there is no record to return. Returns an empty batch on a signal, or after 100 ms.
   Batch read(std::size_t most) override;
   [[nodiscard]] std::string locate(const RawRecord& record) const override;
   [[nodiscard]] std::optional<double> progress() const override { return lines_.progress(); }
   [[nodiscard]] const InputFile& file() const { return lines_.file(); }
 
-  /// Records before this offset are passed over.
+  /// Records before this offset are skipped.
   void start_at(std::int64_t offset) { first_offset_ = offset; }
 
  protected:
   explicit FileReader(InputFile file) : lines_(std::move(file)) {}
 
-  /// Takes a step through `lines()`, and adds one record at most. It is called again after `starved`.
+  /// Takes one step through `lines()`, and adds at most one record. After it returns `starved`, it is called again with
+  /// more input.
   virtual Lines::Step parse_next() = 0;
 
-  /// Adds a record that starts on the first held line. The reference lasts until the next one is added.
+  /// Adds a record that starts on the first held line. The reference is valid until the next record is added.
   RawRecord& add();
   void add_damage(std::string_view text, std::string_view cause);
   void add_too_long();

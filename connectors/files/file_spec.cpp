@@ -55,7 +55,8 @@ std::optional<int> inherited_descriptor(std::string_view path, FileSpec::Use use
 
 std::optional<FileFormat> format_by_name(const FileSpec& spec) {
   if (const auto format = look_up(extensions, std::filesystem::path(spec.path).extension().native())) return format;
-  // Pipes and devices rarely have an extension. A directory is refused later, for the better reason.
+  // Pipes and devices rarely have an extension. A directory is let through here, because it is refused later with a
+  // better message.
   std::error_code ignored;
   const auto status = std::filesystem::status(spec.path, ignored);
   if (spec.inherited || is_other(status) || is_directory(status)) return FileFormat::json_lines;

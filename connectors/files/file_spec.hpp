@@ -8,7 +8,8 @@ namespace millrace::detail::files {
 
 enum class FileFormat {
   json_lines,
-  /// A name that ends in `.json`: JSON Lines, though the name makes a single document likely.
+  /// For a name that ends in `.json`. The file is read as JSON Lines, but such a name makes it likely to be a single
+  /// document.
   json,
   csv,
   tsv,
@@ -17,26 +18,26 @@ enum class FileFormat {
   avro,
 };
 
-/// One `--input` or `--output`.
+/// The parsed value of one `--input` or `--output` flag.
 struct FileSpec {
   enum class Use { input, output };
 
   /// Reads `TOPIC=[FORMAT:]FILE`. Throws `SetupError`.
   static FileSpec parse(std::string_view text, Use use);
 
-  /// A file of lines that is no topic's.
+  /// Makes the spec of a file of lines that belongs to no topic, such as a report.
   static FileSpec plain(std::string_view path, Use use);
 
-  /// For messages: its name, and what it is for.
+  /// The file's name and its purpose, for messages.
   [[nodiscard]] std::string described(Use use) const;
 
   std::string topic;
   FileFormat format = FileFormat::json_lines;
   std::string path;
-  /// For messages: the path, `standard input` or `standard output`.
+  /// The name that messages use: the path, `standard input` or `standard output`.
   std::string name;
-  /// Set for `-`, `/dev/stdout`, `/dev/fd/63` and their like. These are used as they are: opening one again would lose
-  /// its position and whether it appends.
+  /// The descriptor that `-`, `/dev/stdout`, `/dev/fd/63` and similar paths stand for. It is used as it is, because
+  /// opening the path again would lose the position and the append mode.
   std::optional<int> inherited;
 };
 

@@ -22,11 +22,11 @@ class FileTopics final : public Topics {
     /// Each is `TOPIC=[FORMAT:]FILE`. The files of one input topic are its partitions, in this order.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
-    /// Reads the `time` of a `records:` line. It must outlive this object. Null means the defaults.
+    /// The rules for reading the `time` of a `records:` line, or null for the defaults. They must outlive this object.
     const TextRules* rules = nullptr;
   };
 
-  /// Checks every name and place, and throws `SetupError`. Reads nothing, and leaves earlier output files as they are.
+  /// Checks every name and path, and throws `SetupError`. It reads nothing, and leaves existing output files unchanged.
   explicit FileTopics(const Options& options);
   FileTopics(const FileTopics&) = delete;
   FileTopics& operator=(const FileTopics&) = delete;
@@ -35,17 +35,19 @@ class FileTopics final : public Topics {
   [[nodiscard]] const std::vector<std::string>& input_names() const { return input_names_; }
   [[nodiscard]] const std::vector<std::string>& output_names() const { return output_names_; }
 
-  /// Throws `SetupError` if no input names the topic. The first call reads the topic's `records:` files through, to
-  /// learn their partitions. Each partition can be opened once.
+  /// Throws `SetupError` if no input names the topic. The first call scans the topic's `records:` files to count their
+  /// partitions. Each partition can be opened only once.
   InputTopic& input(const std::string& name) override;
 
   /// A topic that no output names is printed on standard output, as `records:` lines.
   OutputTopic& output(const std::string& name) override;
 
-  /// Writes out what is held in buffers, so that whoever reads a pipe or a terminal sees it. Cheap when there is none.
+  /// Writes buffered lines to pipes and terminals, so that their readers see them. It is cheap when nothing is
+  /// buffered.
   void flush();
 
-  /// Completes and closes every output, and only then gives the files their names. Call it once, after the last write.
+  /// Completes and closes every output, and only then renames the files to their final names. Call it once, after the
+  /// last write.
   void finish();
 
  private:

@@ -24,11 +24,11 @@ class FlatOutput::Flattener {
  public:
   explicit Flattener(std::string file) : file_(std::move(file)) {}
 
-  /// The row for the spool. It lasts until the next call.
+  /// Returns the row as it is stored in the spool. The view is valid until the next call.
   std::string_view flatten(std::string_view value) {
     ++rows_;
     row_.clear();
-    // As a member, a lone number or string is parsed like any other.
+    // The value is wrapped in an array, so that a lone number or string is parsed like any other value.
     text_.assign("[").append(value).append("]").append(simdjson::SIMDJSON_PADDING, ' ');
     try {
       json::document document = parser_.iterate(text_.data(), value.size() + 2, text_.size());
@@ -49,7 +49,8 @@ class FlatOutput::Flattener {
     return row_;
   }
 
-  /// The names of the columns in the order first seen, and none for one that only stood for an absent object.
+  /// Returns the column names in the order in which they were first seen. A column that only ever stood for an absent
+  /// object gets no name.
   [[nodiscard]] std::vector<std::optional<std::string>> names() const {
     std::vector<std::optional<std::string>> names(columns_.size());
     for (const auto& [name, column] : columns_) {
@@ -67,7 +68,7 @@ class FlatOutput::Flattener {
     bool has_content = false;
   };
 
-  /// False if it has none.
+  /// Returns false if the object has no members.
   bool add_members(json::object object, int depth) {
     const std::size_t parent = path_.size();
     bool any = false;

@@ -15,12 +15,13 @@ struct FlatCell {
   enum class Kind : char { null, number, text };
 
   Kind kind = Kind::null;
-  /// A string's content, or the JSON of anything else but null.
+  /// The content of a string, or the JSON text of any other value except null.
   std::string_view text;
 };
 
-/// What CSV and tables share: JSON values become rows with dotted columns. The columns are known only after the last
-/// record, so the rows wait in a spool.
+/// CSV files and tables need flat rows and a header, but values are nested JSON, and the set of columns is known only
+/// after the last record. This base class flattens each value into dotted columns, and keeps the rows in a spool until
+/// `complete`.
 class FlatOutput : public FileOutput {
  public:
   explicit FlatOutput(OutputFile& file);
@@ -31,10 +32,10 @@ class FlatOutput : public FileOutput {
   void complete() final;
 
  protected:
-  /// Called if there is a row at all. The columns are in the order in which they were first seen.
+  /// Called once at the end, unless there are no rows. The columns are in the order in which they were first seen.
   virtual void print(std::span<const std::string> columns, OutputFile& file) = 0;
 
-  /// For `print`, as often as it needs. Each row has a cell for each column.
+  /// Calls `take` with every row. Each row has a cell for each column. `print` may call this as often as it needs to.
   void for_each_row(const std::function<void(std::span<const FlatCell>)>& take) const;
 
  private:
@@ -43,7 +44,7 @@ class FlatOutput : public FileOutput {
   OutputFile& file_;
   std::unique_ptr<Flattener> flattener_;
   Spool spool_;
-  // Where each column that was seen is printed, if it is.
+  // For each column that was seen, its position in the output, or nothing if it is not printed.
   std::vector<std::optional<std::size_t>> places_;
   std::size_t width_ = 0;
 };

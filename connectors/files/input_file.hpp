@@ -11,13 +11,15 @@
 
 namespace millrace::detail::files {
 
-/// The bytes of a file, a pipe or a terminal.
+/// A replay must stay responsive to signals even while its input is a silent pipe. This class reads bytes from a file,
+/// a pipe or a terminal, and never blocks for long.
 class InputFile {
  public:
   /// Does not wait for the writer of a named pipe. Throws `SetupError`.
   explicit InputFile(const FileSpec& spec);
 
-  /// How many bytes it has put in `buffer`: 0 at the end, and none if a signal came or a pipe was silent for 100 ms.
+  /// Returns the number of bytes put in `buffer`, which is 0 at the end of the file. Returns nothing if a signal
+  /// arrived, or if a pipe was silent for 100 ms.
   std::optional<std::size_t> read(std::span<char> buffer);
 
   /// Whether a signal ended the last `read`.
@@ -26,7 +28,7 @@ class InputFile {
   /// Known for a regular file only.
   [[nodiscard]] std::optional<std::int64_t> size() const { return size_; }
 
-  /// Another reader of a regular file, from its start.
+  /// Returns a second, independent reader of a regular file, which begins at the start.
   [[nodiscard]] InputFile again() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -38,7 +40,7 @@ class InputFile {
   std::string name_;
   boost::scope::unique_fd descriptor_;
   std::optional<std::int64_t> size_;
-  // Standard input may be a file of which the shell has read a part.
+  // The offset at which reading starts. Standard input may be a file that the shell has already read part of.
   std::int64_t start_ = 0;
   std::int64_t done_ = 0;
   bool interrupted_ = false;

@@ -23,8 +23,8 @@ Lines::Step JsonLinesReader::parse_next() {
   return step;
 }
 
-// A line need not be JSON, as a topic may hold plain text, and it may be an array. So unless the name says `.json`,
-// only a line of nothing but opening brackets is taken for the start of a document.
+// A line need not be JSON, because a topic may hold plain text, and a line may also be an array. So unless the file's
+// name ends in `.json`, only a line of nothing but opening brackets counts as the start of a document.
 void JsonLinesReader::refuse_document(std::string_view first_line) const {
   const bool named_json = format_ == FileFormat::json;
   const bool only_opens = first_line.find_first_not_of("[{ \t") == std::string_view::npos;

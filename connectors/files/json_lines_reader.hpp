@@ -4,7 +4,8 @@
 
 namespace millrace::detail::files {
 
-/// Each line that is not blank is a value. Throws `Error` if the file is one JSON document over many lines.
+/// Reads JSON Lines: each line that is not blank is one value. A file that is a single JSON document over many lines
+/// would give nothing but bad records, so for such a file the reader throws an `Error` that says how to convert it.
 class JsonLinesReader : public FileReader {
  public:
   JsonLinesReader(InputFile file, FileFormat format) : FileReader(std::move(file)), format_(format) {}

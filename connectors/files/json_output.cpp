@@ -33,7 +33,7 @@ void append_header_value(std::optional<std::string_view> value, std::string& out
   }
 }
 
-// The members from the key on, and the closing brace.
+// Appends a record's members from "key" onwards, and the closing brace.
 void append_record_members(const OutRecord& record, std::string& line) {
   append_on_one_line(record.key.value_or("null"), line += R"("key":)");
   if (record.time) {

@@ -9,15 +9,17 @@
 
 namespace millrace::detail::files {
 
-/// Cuts a file into lines that end in LF, CRLF or CR, without copying them.
+/// A record may span several lines, and finding a header takes looking ahead, so a parser needs more than one line at a
+/// time. This class splits a file into lines that end in LF, CRLF or CR, without copying them, and lets the parser hold
+/// several.
 ///
-/// A record may span lines, and a header is found by looking ahead. So lines are held, one more at each `extend`, until
-/// they are released or put back. Views last until the next `fill`.
+/// Each `extend` holds one more line. `release` consumes the held lines, and `put_back` returns them to be read again.
+/// All views are valid until the next `fill`.
 class Lines {
  public:
   enum class Step {
     line,
-    /// The held text would pass `max_record_bytes`. If none is held, the long line is passed over.
+    /// The held text would exceed `max_record_bytes`. If no line is held, the long line is skipped.
     too_long,
     /// Call `fill`, then try again.
     starved,
@@ -33,10 +35,11 @@ class Lines {
   void release();
   void put_back();
 
-  /// Reads more of the file. False if a pipe gave nothing. Throws `Error` if the file is not text.
+  /// Reads more of the file. Returns false if a pipe gave nothing. Throws `Error` if the file is not text.
   bool fill();
 
-  /// The held lines with the breaks between them, and the last of them. Neither starts with a byte order mark.
+  /// `held` returns the held lines with the line breaks between them, and `last` returns the last held line. A leading
+  /// byte order mark is left out of both.
   [[nodiscard]] std::string_view held() const { return view(start_.at, held_end_); }
   [[nodiscard]] std::string_view last() const { return view(last_start_, held_end_); }
   [[nodiscard]] std::int64_t held_count() const { return next_.line - start_.line; }
@@ -44,7 +47,7 @@ class Lines {
   /// The number of the first held line, from 1.
   [[nodiscard]] std::int64_t number() const { return start_.line; }
 
-  /// What has been read from the first held line on, whether or not it is whole.
+  /// Everything that has been read from the first held line onwards, including an incomplete last line.
   [[nodiscard]] std::string_view ahead() const { return view(start_.at, end_); }
 
   [[nodiscard]] std::optional<double> progress() const;
@@ -72,7 +75,8 @@ class Lines {
   Place next_;
   std::size_t last_start_ = 0;
   std::size_t held_end_ = 0;
-  // How far each kind of break has been looked for, so that no byte is searched twice for the kind that a file lacks.
+  // How far the buffer has been searched for each kind of line break. Without these, a file that lacks one kind would
+  // be searched to its end for every line.
   std::size_t next_lf_ = 0;
   std::size_t next_cr_ = 0;
   bool is_text_ = false;

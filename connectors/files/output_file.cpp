@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t buffer_bytes = std::size_t{64} << 10;
 
-/// A `write` that reports a closed pipe as EPIPE rather than end the process, whatever the program does with SIGPIPE.
+/// A `write` that reports a closed pipe as EPIPE and does not end the process, however the program handles SIGPIPE.
 ssize_t write_without_signal(int descriptor, std::string_view bytes) {
   sigset_t pipe_signal;
   sigset_t before;

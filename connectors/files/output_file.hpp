@@ -9,18 +9,21 @@
 
 namespace millrace::detail::files {
 
-/// Where the lines of an output go. A regular file is written under a name that ends in `.partial`, and takes its own
-/// only in `publish`; anything else is written in place. A failed write throws `Error`.
+/// A run that fails must not leave an output that looks complete. So a regular file is written under a name that ends
+/// in `.partial`, and is renamed only by `publish`. Pipes, terminals and inherited descriptors are written in place. A
+/// failed write throws `Error`.
 class OutputFile {
  public:
   /// Waits for the reader of a named pipe. Throws `SetupError`.
   explicit OutputFile(const FileSpec& spec);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  /// Removes a file that is not published. What is written in place gets the whole lines that it is still owed.
+  /// Removes a file that has not been published. For an output that is written in place, it writes the complete lines
+  /// that are still buffered.
   ~OutputFile();
 
-  /// Append to this, then call `end_line`. Only whole lines are sent, so topics can share a file.
+  /// Append a line to this buffer, then call `end_line`. Only complete lines are written, so several topics can share a
+  /// file.
   [[nodiscard]] std::string& line() { return buffer_; }
   void end_line();
 
@@ -34,7 +37,7 @@ class OutputFile {
 
  private:
   void create_partial(const FileSpec& spec);
-  /// The `errno` of the failure, or 0.
+  /// Writes the complete lines in the buffer. Returns 0, or the `errno` of a failure.
   int send();
   [[noreturn]] void fail(int cause) const;
 
@@ -49,7 +52,8 @@ class OutputFile {
   bool has_lines_ = false;
 };
 
-/// The absolute path that writing to `path` would reach, through links that may lead to no file yet.
+/// Returns the absolute path that writing to `path` would reach. It follows symbolic links even if their target does
+/// not exist yet.
 [[nodiscard]] std::filesystem::path resolve_links(const std::filesystem::path& path);
 
 }  // namespace millrace::detail::files

@@ -101,14 +101,14 @@ class SpooledReader final : public Reader {
   std::vector<RawRecord> records_;
 };
 
-/// Gives a batch that was read ahead, and then the rest.
+/// Returns a batch that was read ahead, and then the rest of the file.
 class ResumedReader final : public Reader {
  public:
   ResumedReader(Batch first, std::unique_ptr<Reader> rest) : first_(first), rest_(std::move(rest)) {}
 
   Batch read(std::size_t most) override {
     if (first_.records.empty()) return rest_->read(most);
-    // Even a read of nothing from the rest would free what the first batch points to.
+    // Even a read of zero records from `rest_` would free the memory that the first batch points to.
     if (most == 0) return {.position = first_.records.front().offset, .state = Batch::State::behind};
     return std::exchange(first_, {});
   }
@@ -120,7 +120,7 @@ class ResumedReader final : public Reader {
   std::unique_ptr<Reader> rest_;
 };
 
-/// One record, or none at the end.
+/// Returns a batch of one record, or an empty batch at the end of the file.
 Batch wait_for_record(RecordsReader& reader) {
   for (;;) {
     const Batch batch = reader.read(1);

@@ -9,17 +9,18 @@
 
 namespace millrace::detail::files {
 
-/// The partitions of a `records:` file. One partition is read where it is. Several are first dealt out to a spool,
-/// because their readers go at different speeds.
+/// A `records:` file may interleave several partitions, and their readers advance at different speeds. This class first
+/// splits such a file into a spool, so that each partition can be read on its own. A file with one partition is read
+/// directly.
 class RecordsFile {
  public:
-  /// Reads a regular file through to count its partitions. A pipe is one partition, and streams, unless its first
-  /// record names a partition.
+  /// Scans a regular file to count its partitions. A pipe is streamed as one partition, unless its first record names a
+  /// partition.
   RecordsFile(InputFile file, const std::string& topic, const TextRules* rules);
 
   [[nodiscard]] std::int32_t partitions() const { return spool_ ? static_cast<std::int32_t>(spool_->partitions()) : 1; }
 
-  /// Once for each partition. The reader must not outlive this object.
+  /// Call it at most once for each partition. The reader must not outlive this object.
   std::unique_ptr<Reader> open(std::int32_t partition, std::int64_t offset);
 
  private:
@@ -27,7 +28,7 @@ class RecordsFile {
 
   std::string name_;
   std::unique_ptr<RecordsReader> reader_;
-  // What has been taken from `reader_` to learn about the partitions, and is still to be given.
+  // The record that was read from `reader_` to learn about the partitions, and has not been delivered yet.
   Batch first_;
   std::optional<Spool> spool_;
 };

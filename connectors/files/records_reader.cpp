@@ -16,7 +16,7 @@ namespace {
 namespace json = simdjson::ondemand;
 static_assert(Lines::padding >= simdjson::SIMDJSON_PADDING);
 
-/// The members of a line, not yet understood. Each is JSON text, and none if it is null or absent.
+/// The members of a line, not yet parsed. Each is JSON text, or nothing if the member is null or absent.
 struct Members {
   std::optional<std::string_view> topic;
   std::optional<std::string_view> key;
@@ -34,7 +34,8 @@ std::optional<std::string_view> text_of(json::value value) {
 
 }  // namespace
 
-/// Throws `BadRecord` or `simdjson_error`. Every text that it is given lies in a line, so it is followed by padding.
+/// Its calls throw `BadRecord` or `simdjson_error`. Every text that they are given lies within a line, so the padding
+/// that simdjson needs follows it.
 class RecordsReader::Parser {
  public:
   explicit Parser(const TextRules* rules) : rules_(rules_or_default(rules)) {}
@@ -58,7 +59,7 @@ class RecordsReader::Parser {
     return found;
   }
 
-  /// The result lasts until the next call.
+  /// The result is valid until the next call.
   std::string_view string(std::string_view field, std::string_view text) {
     if (!text.starts_with('"')) throw BadRecord(std::string(field), "it must be a string");
     if (text.find('\\') == std::string_view::npos) return text.substr(1, text.size() - 2);
@@ -66,7 +67,7 @@ class RecordsReader::Parser {
   }
 
   Time time(std::string_view text) {
-    // A pattern is for the times that are written as text, here or in the value.
+    // A `--time-format` pattern applies only to times that are written as text, here or in the value.
     const bool numbers_have_rule = rules_.options().time_format.starts_with("epoch-");
     try {
       if (text.starts_with('"')) return rules_.time(string("time", text));

@@ -1,10 +1,10 @@
-// The file is a series of blocks, and the blocks of each lane form a chain:
+// The file is a series of blocks, and the blocks of each partition form a chain:
 //
-//   next     8 bytes   where the lane's next block starts, or -1
-//   size     8 bytes   of the entries
+//   next     8 bytes   where the partition's next block starts, or -1
+//   size     8 bytes   the size of the entries
 //   entries
 //
-// Numbers are in the machine's own order, as the file never outlives the process.
+// Numbers are in the machine's byte order, because the file never outlives the process.
 
 #include <millrace/connectors/files/spool.hpp>
 

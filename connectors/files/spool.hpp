@@ -9,8 +9,11 @@
 
 namespace millrace::detail::files {
 
-/// Entries that wait on disk, in any number of lanes. Each lane gives them back in order, a block of whole entries at a
-/// time. All lanes share one file without a name, so they need one descriptor and a killed process leaves nothing.
+/// Some data must be kept until the end of a file, and may not fit in memory. A spool keeps such entries on disk, in
+/// any number of partitions. Each partition returns its entries in order, one block of whole entries at a time.
+///
+/// All partitions share one unlinked file, so they need only one descriptor, and a killed process leaves nothing
+/// behind.
 class Spool {
  public:
   Spool();
@@ -23,12 +26,12 @@ class Spool {
   [[nodiscard]] std::size_t partitions() const { return partitions_.size(); }
   [[nodiscard]] std::int64_t bytes_in(std::size_t partition) const { return partitions_[partition].bytes; }
 
-  /// Reads one lane. It must not outlive the spool.
+  /// Reads one partition. It must not outlive the spool.
   class Cursor {
    public:
     Cursor(const Spool& spool, std::size_t partition);
 
-    /// The next block, which lasts until the next call. Empty at the end.
+    /// Returns the next block, which is valid until the next call. The block is empty at the end.
     std::string_view next();
 
    private:

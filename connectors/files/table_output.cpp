@@ -14,11 +14,11 @@
 namespace millrace::detail::files {
 namespace {
 
-// A longer cell is printed whole, but pushes only its own row to the right.
+// A longer cell is printed in full, but shifts only its own row to the right.
 constexpr std::size_t widest_column = 60;
 constexpr std::string_view gap = "  ";
 
-/// Control characters would break the layout, or be obeyed by the terminal.
+/// Escapes control characters, which would break the layout or be obeyed by the terminal.
 std::string printable(std::string_view text) {
   std::string shown;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -36,7 +36,8 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-/// How many places a terminal gives it. fmt knows, and tells by how much it pads.
+/// Returns the width of the text on a terminal. fmt computes that width but does not expose it, so it is derived from
+/// the padding that fmt adds.
 std::size_t width_of(std::string_view text) {
   return 2 * text.size() - fmt::formatted_size("{:<{}}", text, text.size());
 }
@@ -59,7 +60,7 @@ class TableOutput final : public FlatOutput {
  private:
   void print(std::span<const std::string> columns, OutputFile& file) override {
     const std::vector<std::string> names = short_names(columns);
-    // A name takes the kind of its column, and so its side.
+    // Each header cell takes the kind of its column, so that both are aligned to the same side.
     std::vector<FlatCell> header;
     for (const std::string& name : names) {
       header.push_back({FlatCell::Kind::null, name});

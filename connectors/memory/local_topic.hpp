@@ -7,8 +7,9 @@
 
 namespace millrace::detail {
 
-/// A replay's repartition topic: one partition of values, each forgotten once read. A worker reads repartitions before
-/// sources, so it never holds more than one step's frames.
+/// A replay has no broker to carry its repartition topics, so this class stands in for one. It is a single partition of
+/// values in memory, and each value is dropped once it has been read. A worker reads repartition topics before sources,
+/// so the topic never holds more than the frames of one step.
 class LocalTopic final : public InputTopic {
  public:
   [[nodiscard]] Traits traits() const override { return {}; }

@@ -7,7 +7,8 @@
 
 namespace millrace::detail {
 
-/// Disks in memory, which lose in a crash what RocksDB would. Must outlive the disks that it opens.
+/// Tests need to crash a worker's state at will, without real disks. This class provides state backends in memory that
+/// lose in a crash what RocksDB would lose. It must outlive the backends that it opens.
 class MemoryBackends final : public StateBackends {
  public:
   using Entries = std::map<std::string, std::string, std::less<>>;
@@ -18,13 +19,13 @@ class MemoryBackends final : public StateBackends {
 
   std::unique_ptr<StateBackend> open(const std::string& task) override;
 
-  /// Undoes every write since each disk's last flush.
+  /// Undoes every write since each backend's last flush.
   void crash();
   /// Removes everything.
   void wipe();
 
   [[nodiscard]] const std::map<std::string, Contents>& tasks() const { return tasks_; }
-  /// Lookups and scans so far.
+  /// The number of lookups and scans so far.
   [[nodiscard]] std::size_t reads() const { return reads_; }
 
  private:

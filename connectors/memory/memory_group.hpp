@@ -9,24 +9,26 @@
 
 namespace millrace::detail {
 
-/// A consumer group's coordinator, in memory. As Kafka's does, it knows who its members are, and gives a task to
-/// another only once its owner has let go of it or is gone.
+/// Tests need rebalances that they can control, so this class is a consumer group's coordinator in memory. Like Kafka's
+/// coordinator, it tracks the members, and reassigns a task only after its owner has released it or is gone.
 class MemoryGroup {
  public:
   using MemberId = int;
 
-  /// A member that has the name of a present one takes its place, and its tasks.
+  /// A member that joins under the name of a current member replaces that member, and takes over its tasks.
   MemberId join(const std::string& name);
-  /// For a member that leaves, or whose session has timed out.
+  /// Removes a member that leaves, or whose session has timed out.
   void remove(const std::string& name) { members_.erase(name); }
   [[nodiscard]] bool has(const std::string& name, MemberId id) const;
 
-  /// Says where a task should be. One with no such wish, or one for a member that is gone, goes to whoever asks first.
+  /// Says which member should own a task. A task with no preferred owner, or whose preferred owner is gone, goes to the
+  /// member that claims it first.
   void prefer_owner(TaskId task, const std::string& name) { preferred_owners_[task] = name; }
 
-  /// Gives the member those of `tasks` that it should have and nobody holds, and returns all that it owns.
+  /// Assigns to the member those of `tasks` that nobody holds and that are not meant for another member. Returns all
+  /// the tasks that the member owns.
   const std::set<TaskId>& claim(const std::string& name, const std::vector<TaskId>& tasks);
-  /// The member's tasks that should be another's.
+  /// Lists the member's tasks whose preferred owner is another member.
   [[nodiscard]] std::vector<TaskId> tasks_to_revoke(const std::string& name) const;
   void release(const std::string& name, const std::vector<TaskId>& tasks);
 

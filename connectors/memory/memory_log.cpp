@@ -48,7 +48,7 @@ class MemoryLog::PartitionReader final : public Reader {
       if (records_.size() == most) return {records_, position_ = records_.back().offset + 1, Batch::State::behind};
       if (next->record.watermark)
         return {records_, position_ = next->record.offset + 1, Batch::State::behind, *next->record.watermark};
-      // Copied, as the log may be compacted or purged while the batch is in use.
+      // The record is copied, because the log may be compacted or purged while the batch is in use.
       records_.push_back(view_of(copies_.emplace_back(next->record), headers_.emplace_back()));
     }
     position_ = std::max(position_, end);
@@ -205,7 +205,7 @@ void MemoryLog::end(Transaction& transaction, bool commit) {
   transaction.state = commit ? Transaction::State::committed : Transaction::State::aborted;
   for (const auto& [place, range] : transaction.written) {
     Partition& partition = find(place);
-    partition.end += static_cast<std::int64_t>(partition.open.erase(&transaction));  // The marker.
+    partition.end += static_cast<std::int64_t>(partition.open.erase(&transaction));  // For the marker.
   }
   if (!commit) return;
   for (const InputOffset& input : transaction.offsets) {
@@ -268,7 +268,7 @@ void MemoryLog::compact(const std::string& topic) {
       if (record.offset >= stable) return false;
       if (!slot.is(Transaction::State::committed) || last[record.key] != record.offset) return true;
       if (record.value) return false;
-      // A tombstone's time runs from the first compaction that finds it.
+      // A tombstone's life is counted from the first compaction that finds it.
       if (!slot.first_cleaned) slot.first_cleaned = clock_.now();
       return clock_.now() - *slot.first_cleaned > tombstone_life;
     });

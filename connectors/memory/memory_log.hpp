@@ -14,8 +14,10 @@
 
 namespace millrace::detail {
 
-/// A cluster in memory, with Kafka's transactions, markers and group offsets, and hooks to make it slow or faulty.
-/// What is written to its own outputs needs no commit. Workers reach it through a `MemoryMember`.
+/// Tests and simulations need a Kafka cluster that is fast, repeatable, and can fail on demand. This class is such a
+/// cluster in memory, with transactions, markers and group offsets, and with hooks to make it slow or faulty.
+///
+/// Workers reach it through a `MemoryMember`. Records that are written to its own `output` topics need no commit.
 class MemoryLog final : public Topics {
  public:
   using TopicPartition = std::pair<std::string, std::int32_t>;
@@ -27,7 +29,7 @@ class MemoryLog final : public Topics {
     std::vector<std::pair<std::string, std::optional<std::string>>> headers;
     std::int32_t partition = 0;
     std::int64_t offset = 0;
-    /// With this it is no record, but raises its partition's watermark.
+    /// If this is set, the entry is not a record, and only raises its partition's watermark.
     std::optional<Time> watermark;
   };
 
@@ -35,64 +37,65 @@ class MemoryLog final : public Topics {
     enum class State { open, committed, aborted };
 
     State state = State::open;
-    /// Sent, and so pending, once it is not empty.
+    /// The group offsets that have been sent to the transaction. They are pending until it ends.
     std::vector<InputOffset> offsets;
-    /// All its records are in the log, and the request to commit it is on its way.
+    /// True once all the transaction's records are in the log and the commit request has been sent.
     bool ending = false;
-    /// Where its records lie in each partition.
+    /// The offsets of the transaction's records in each partition.
     std::map<TopicPartition, OffsetRange> written;
   };
 
+  /// The points in a member's transaction at which `on_moment` is called.
   enum class Moment { write, before_offsets, before_flush, before_commit, after_commit };
 
-  /// How many records a read of this partition may give. Zero stalls it.
+  /// Limits how many records one read of a partition returns. Zero stalls the partition.
   std::function<std::size_t(const std::string& topic, std::int32_t partition)> fetch_limit;
-  /// May throw.
+  /// A hook for injecting faults. It may throw.
   std::function<void(Moment)> on_moment;
-  /// Where a task without a checkpoint starts, if not at the first record.
+  /// The offsets at which a task without a checkpoint starts. The default is the first record.
   std::map<TopicPartition, std::int64_t> start_offsets;
-  /// What its topics say of their retention. Only `delete_before` removes records.
+  /// The retention that the topics report. It removes nothing; only `delete_before` does.
   std::optional<Duration> retention;
   /// How long `compact` keeps a tombstone.
   Duration tombstone_life = std::chrono::days(1);
-  /// Some brokers give their topics none.
+  /// Set this to false to imitate brokers whose topics have no ids.
   bool has_topic_ids = true;
-  /// As for a replay: readers end where their partitions do.
+  /// If true, readers end at the end of their partitions, as in a replay.
   bool bounded = false;
-  /// Unless it is zero, a topic that is missing is created with this many partitions when it is written to.
+  /// If this is not zero, writing to a missing topic creates the topic with this many partitions.
   std::int32_t partitions_on_demand = 0;
 
   explicit MemoryLog(const Clock& clock);
   ~MemoryLog() override;
 
-  /// Creates a topic, in place of any of that name.
+  /// Creates a topic, and replaces any existing topic of that name.
   void create(const std::string& topic, std::int32_t partitions);
   [[nodiscard]] bool has(const std::string& topic) const { return topics_.contains(topic); }
   [[nodiscard]] std::vector<std::string> topics() const;
   void add_partitions(const std::string& topic, std::int32_t partitions);
   /// Appends to the partition that the record names. Without a transaction, the record is committed at once.
   void append(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction = nullptr);
-  /// Creates those of a plan's topics that are missing. The plan's own choice comes before `partitions`.
+  /// Creates the plan's missing topics. A partition count in the plan takes precedence over `partitions`.
   void provision(const Plan& plan, std::int32_t partitions);
 
-  /// The committed records, partition after partition.
+  /// Returns the topic's committed records, one partition after another.
   [[nodiscard]] std::vector<Stored> records(const std::string& topic) const;
   [[nodiscard]] ReadWhole whole() const;
   [[nodiscard]] std::map<TopicPartition, std::int64_t>& group_offsets() { return group_offsets_; }
-  /// The same offsets, with what was committed beside them.
+  /// Returns the group's offsets, with the metadata that was committed beside them.
   [[nodiscard]] std::vector<InputOffset> group_offsets_with_metadata() const;
 
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
 
-  /// A copy of the record, with its partition chosen.
+  /// Returns a copy of the record, with its partition chosen.
   [[nodiscard]] Stored prepare(const std::string& topic, const OutRecord& record) const;
 
   /// Aborts the open transaction of this transactional id, if any, and begins another.
   std::shared_ptr<Transaction> begin(const std::string& id);
-  /// Does nothing to one that has ended.
+  /// Commits or aborts the transaction. Does nothing if the transaction has already ended.
   void end(Transaction& transaction, bool commit);
-  /// The latest of each transactional id.
+  /// The latest transaction of each transactional id.
   [[nodiscard]] const std::map<std::string, std::shared_ptr<Transaction>>& transactions() const {
     return transactions_;
   }
@@ -106,10 +109,11 @@ class MemoryLog final : public Topics {
   /// Removes the records before an offset, as retention does.
   void delete_before(const TopicPartition& place, std::int64_t offset);
 
-  /// Forgets the records from an offset on, as a broker does that loses its data. Their offsets are given out again.
+  /// Drops the records from `offset` onwards, like a broker that loses data. Their offsets are used again.
   void lose_from(const TopicPartition& place, std::int64_t offset);
 
-  /// Leaves the last committed record of each key, unless that is a tombstone that has had its `tombstone_life`.
+  /// Keeps only the last committed record of each key, and drops that too if it is a tombstone older than
+  /// `tombstone_life`.
   void compact(const std::string& topic);
 
  private:
@@ -126,7 +130,7 @@ class MemoryLog final : public Topics {
     std::deque<Slot> slots;
     std::int64_t first = 0;
     std::int64_t end = 0;
-    /// Where each open transaction starts.
+    /// The first offset of each open transaction.
     std::map<const Transaction*, std::int64_t> open;
 
     [[nodiscard]] std::int64_t stable_end() const;

@@ -39,9 +39,9 @@ OutputTopic& MemoryMember::output(const std::string& name) {
   return *output;
 }
 
-// Anything may happen in the hook, as it may while a process is frozen.
+// Anything may happen during the hook, just as it may while a real process is frozen.
 void MemoryMember::run_hook(Moment moment) {
-  if (aborting_) throw std::logic_error("the journal is used before it is ready");
+  if (aborting_) throw std::logic_error("the transaction is used before it is ready");
   if (const auto hook = log_.on_moment) hook(moment);
   if (transaction_->state == MemoryLog::Transaction::State::aborted) throw TransactionLost("it has timed out");
 }
@@ -50,7 +50,7 @@ void MemoryMember::flush() {
   for (auto& [topic, record] : std::exchange(unsent_, {})) log_.append(topic, std::move(record), transaction_);
 }
 
-// An abort takes one call longer than no time at all.
+// After an abort, the first call returns false, so that callers have to cope with an abort that takes time.
 bool MemoryMember::ready() {
   if (!std::exchange(aborting_, false)) return true;
   unsent_.clear();

@@ -10,17 +10,21 @@
 
 namespace millrace::detail {
 
-/// One worker's connection to a `MemoryLog` and its group. Making one fences the last of the same name. Destroying one
-/// tells nobody, as a crash would not: its transaction stays open, and its tasks stay its own.
+/// To test recovery, a worker must be able to crash, be fenced or become a zombie, as it can with Kafka. This class is
+/// one worker's connection to a `MemoryLog` and its group.
+///
+/// Creating a member fences the previous member of the same name. Destroying a member is like a crash: nobody is told,
+/// its transaction stays open, and it keeps its tasks.
 class MemoryMember : public Topics, public Transaction, public Changelogs, private Group {
  public:
-  /// It joins the group when it is first asked for changes. The arguments must outlive it.
+  /// The member joins the group at the first call of `pending`. The log and the group must outlive it.
   MemoryMember(MemoryLog& log, MemoryGroup& group, const Plan& plan, std::string name);
   ~MemoryMember() override;
 
-  /// While true, it hears nothing from the group, and so carries on as a zombie if the group has given it up.
+  /// While this is true, the member sees no changes in the group. If the group has evicted it, it carries on as a
+  /// zombie.
   bool ignores_group = false;
-  /// While true, records wait in the seat, as in a producer's queue, until a commit has sent its offsets.
+  /// While this is true, records wait in the member, as in a producer's queue, until a commit has sent its offsets.
   bool lingers = false;
 
   InputTopic& input(const std::string& name) override { return log_.input(name); }
@@ -40,7 +44,7 @@ class MemoryMember : public Topics, public Transaction, public Changelogs, priva
                                              std::int64_t offset) override;
 
  protected:
-  /// The two checks that keep a zombie's commit from counting twice.
+  /// The two checks that keep a zombie's commit from counting twice. Tests override them to prove that both are needed.
   [[nodiscard]] virtual bool is_member() const { return group_.has(name_, member_); }
   [[nodiscard]] virtual bool offset_pending(const MemoryLog::TopicPartition& input) const {
     return log_.offset_pending(input);

@@ -28,7 +28,7 @@ class AvroDialect : public Dialect {
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
 
-  // Where a whole schema is `bytes`, Confluent's serializers leave out the length that Avro puts before them.
+  // If the whole schema is `bytes`, Confluent's serializers leave out the length that Avro puts before the bytes.
   [[nodiscard]] Reading reading_for(const Schema& writer) const final {
     Reading plain = plain_reading_for(writer);
     if (writer.type != "AVRO" || parse_writer(writer)->root().kind != avro::Node::Kind::bytes) return plain;
@@ -102,7 +102,7 @@ class TypedAvro final : public AvroDialect {
   const Type& type_;
 };
 
-// Without a schema, it only reads.
+// Converts between Avro and JSON. If it is given no schema, it can only read.
 class AvroAsJson final : public AvroDialect {
  public:
   AvroAsJson(std::string schema, SharedFormat json) : AvroDialect(std::move(schema)), json_(std::move(json)) {}
@@ -115,7 +115,7 @@ class AvroAsJson final : public AvroDialect {
       };
     }
     const auto tree = parse_writer(writer);
-    // Only a codec that also writes needs the branches.
+    // Only a codec that also writes needs to know which branch of a union a value came from.
     const auto branches = schema().text.empty() ? avro::Branches::plain : avro::Branches::kept;
     const auto* connect = dynamic_cast<const ConnectFormat*>(json_.get());
     return [json = json_, tree, branches, connect,

@@ -4,14 +4,16 @@
 
 #include <millrace/codec/codec.hpp>
 
-// Link millrace::avro. On a topic these are in a Schema Registry's framing. As `--input` they also read Avro's
-// container files, and in all other files they are JSON or CSV. Each throws `SetupError`.
+// Avro codecs. Link `millrace::avro` to use them.
+//
+// On a topic, records are framed as a Schema Registry's serializers frame them. With `--input`, these codecs also read
+// Avro container files. In all other files the values are JSON or CSV. Each function throws `SetupError`.
 namespace millrace {
 
 struct AvroOptions {
-  /// Of the records and enums of a schema that is derived.
+  /// The namespace of the records and enums in a derived schema.
   std::string name_space;
-  /// In place of `TOPIC-key` or `TOPIC-value`.
+  /// The registry subject to use in place of `TOPIC-key` or `TOPIC-value`.
   std::string subject;
 };
 
@@ -20,17 +22,18 @@ namespace detail {
 [[nodiscard]] SharedFormat avro_as_json_format(const SharedFormat& json);
 }  // namespace detail
 
-/// Writes under a schema that is derived from `T`, and reads any that can be resolved against it.
+/// Writes with a schema that is derived from `T`, and reads records of any schema that can be resolved against `T`.
 template <class T>
 [[nodiscard]] Codec<T> avro(const AvroOptions& options = {}) {
   return Codec<T>(detail::avro_format(detail::type_of<T>(), default_codec<T>().format(), options));
 }
 
-/// Writes JSON under the given schema, and reads any as JSON. A value that does not fit throws `BadRecord`.
+/// Writes JSON values with the given schema, and reads records of any schema as JSON. Writing a value that does not fit
+/// the schema throws `BadRecord`.
 [[nodiscard]] Codec<Json> avro_with_schema(const std::string& schema, const AvroOptions& options = {});
 
-/// A codec for JSON that also reads Avro of any schema, and JSON in a registry's framing, as the JSON that they stand
-/// for.
+/// Extends a JSON codec so that it also reads Avro of any schema, and JSON in a registry's framing. Both are read as
+/// the JSON that they stand for.
 template <class T>
 [[nodiscard]] Codec<T> or_avro(const Codec<T>& json) {
   return Codec<T>(detail::avro_as_json_format(json.format()));

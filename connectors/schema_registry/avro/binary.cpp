@@ -21,7 +21,7 @@ std::uint64_t word_at(std::string_view bytes) {
   return word;
 }
 
-// The top bit of each byte that would end a number.
+// Returns a mask with the top bit set in each byte that would end a varint.
 std::uint64_t last_bytes_in(std::uint64_t word) { return ~word & 0x8080'8080'8080'8080; }
 
 std::int64_t from_zigzag(std::uint64_t zigzag) { return static_cast<std::int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1))); }
@@ -41,7 +41,7 @@ void Input::left_over() const {
 }
 
 std::int64_t Input::long_number() {
-  // A number's length is hard to predict, so one of up to eight bytes is read without a loop.
+  // A varint's length is hard for the processor to predict, so a varint of up to eight bytes is read without a loop.
   if (const std::uint64_t ends = rest_.size() >= word_size ? last_bytes_in(word_at(rest_)) : 0) {
     std::uint64_t bits = word_at(rest_) & (ends ^ (ends - 1));
     bits = (bits & 0x007f'007f'007f'007f) | (bits & 0x7f00'7f00'7f00'7f00) >> 1;
@@ -98,7 +98,8 @@ void Input::skip_other(const Node& node) {
   }
 }
 
-// Short strings and numbers are nearly all of most records, and are passed with the position in a register.
+// Most records consist almost entirely of short strings and numbers. Those are skipped through a local copy of the
+// position, which stays in a register.
 void Input::skip_record(const Node& record) {
   const Level level(*this);
   count_value(record.skip_steps.size());

@@ -9,7 +9,7 @@
 #include <millrace/connectors/schema_registry/avro/schema.hpp>
 #include <millrace/core/error.hpp>
 
-// Avro's binary encoding. Its numbers and lengths are those of codec/binary/wire.hpp's `append_signed`.
+// Avro's binary encoding. Numbers and lengths are zigzag varints, as written by `wire::append_signed`.
 namespace millrace::detail::avro {
 
 /// The bytes end before the value does.
@@ -18,16 +18,18 @@ class CutShort : public BadRecord {
   CutShort() : BadRecord("it is cut short, or a length in it is wrong") {}
 };
 
-/// Reads values, and throws `BadRecord`. It reserves nothing, and as a value may take no bytes at all, it counts them.
+/// Avro bytes come from outside, and their lengths and counts cannot be trusted. This class reads values with every
+/// bound checked, and throws `BadRecord`. It allocates nothing. A value may take no bytes at all, so the class also
+/// limits the number of values in proportion to the input's size.
 class Input {
  public:
   explicit Input(std::string_view bytes, const TextRules* rules = nullptr)
       : rules_(rules), rest_(bytes), values_left_(8 * bytes.size() + 65'536) {}
 
-  /// How to read a time that has no unit. Null means the defaults.
+  /// The rules for reading a time that has no unit, or null for the defaults.
   [[nodiscard]] const TextRules* rules() const { return rules_; }
 
-  /// While it lives, the input is one level deeper.
+  /// Counts one level of nesting for as long as it lives, and throws `BadRecord` beyond `max_nesting`.
   class Level {
    public:
     explicit Level(Input& in) : in_(in) {
@@ -62,7 +64,7 @@ class Input {
   }
 
   [[gnu::always_inline]] std::string_view bytes() { return take(number()); }
-  /// Of a string, bytes or a fixed.
+  /// Reads the content of a `string`, `bytes` or `fixed`.
   std::string_view bytes(const Node& node) { return node.kind == Node::Kind::fixed ? take(node.size) : bytes(); }
   bool boolean();
 
@@ -73,14 +75,14 @@ class Input {
     return value;
   }
 
-  /// Of a union's branch or an enum's symbol.
+  /// Reads the index of a union's branch or of an enum's symbol.
   [[gnu::always_inline]] std::size_t index(std::size_t count) {
     const std::int64_t found = number();
     if (static_cast<std::uint64_t>(found) >= count) no_such_index(found, count);
     return found;
   }
 
-  /// Calls `each` with 0, 1, ... for the items of an array or a map, and returns their number.
+  /// Calls `each` with 0, 1, ... for the items of an array or a map, and returns the number of items.
   template <class Each>
   std::size_t items(const Each& each) {
     const Level level(*this);
@@ -129,10 +131,10 @@ void append_real(Real value, std::string& out) {
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// The way back from `digits_in`. Throws `BadRecord`.
+/// Appends a decimal. This is the inverse of `digits_in`. Throws `BadRecord` if the digits do not fit.
 void append_decimal(const Node& node, Int128 digits, std::string& out);
 
-/// A tick of a date or a timestamp is this many seconds, over its `ticks_per_second`.
+/// One tick of a date or a timestamp lasts `seconds_of(time) / time.ticks_per_second` seconds.
 [[nodiscard]] inline std::int64_t seconds_of(const Node& time) {
   return time.logical == Node::Logical::date ? 86'400 : 1;
 }

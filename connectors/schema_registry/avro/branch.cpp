@@ -11,7 +11,7 @@
 namespace millrace::detail::avro {
 namespace {
 
-// Whether the object has all the fields that the record needs, and no others but its tag.
+// Whether the object has every field that the record requires, and no other member except its "type" tag.
 bool has_fields_of(const Node& record, const Json& value) {
   const auto is_field = [&](const std::string& name) {
     return std::ranges::count(record.fields, name, &Node::Field::name) > 0 ||
@@ -38,7 +38,7 @@ const Node* record_for(const Node& choice, const Json& value, const Json* outer_
   return first != choice.parts.end() ? *first : nullptr;
 }
 
-// Whether a float or a double would come back as another number.
+// Whether the value would change if it were stored as this float or double.
 bool rounds(const Node& node, const Json& value) {
   if (!value.is_number() || (node.kind != Node::Kind::float32 && node.kind != Node::Kind::float64)) return false;
   const Decimal number = *Decimal::parse(value.scalar_text());

@@ -2,23 +2,25 @@
 
 #include <millrace/connectors/schema_registry/avro/schema.hpp>
 
-// Which branch of a union a JSON value stands for. `from_json` goes by it, and `to_json` checks its own output by it.
+// Plain JSON does not say which branch of a union a value belongs to, so these functions decide it. `from_json` follows
+// their choice, and `to_json` uses them to check that its output would be read back as the same branch.
 namespace millrace::detail::avro {
 
 struct Branch {
-  /// Null if the value suits none.
+  /// Null if the value suits no branch.
   const Node* node = nullptr;
-  /// The value itself, or what it holds if it is `{"BRANCH": ...}`.
+  /// The value itself or, if it has the form `{"BRANCH": ...}`, the value inside.
   const Json* value = nullptr;
 };
 
-/// `outer_tag` is the "type" of the object that holds the value, or null. A field's default has no tags.
+/// `outer_tag` is the "type" member of the object that holds the value, or null. Set `in_default` for a field's default
+/// value, which has no tags.
 [[nodiscard]] Branch choose_branch(const Node& choice, const Json& value, const Json* outer_tag, bool in_default);
 
-/// What names the branch in `{"BRANCH": ...}`, as in Avro's own JSON encoding.
+/// The name of the branch in `{"BRANCH": ...}`, as in Avro's own JSON encoding.
 [[nodiscard]] std::string_view branch_name(const Node& branch);
 
-/// Whether a value can be written as this type. It looks no deeper than the value itself.
+/// Whether the value can be written as this type. Its members and elements are not checked.
 [[nodiscard]] bool suits(const Node& node, const Json& value);
 
 }  // namespace millrace::detail::avro

@@ -21,7 +21,8 @@ bool is_same_sort(const Node& reader, const Node& writer) {
          (reader.name == writer.name || std::ranges::count(reader.aliases, writer.name) > 0);
 }
 
-// A union may have records of one name from several namespaces.
+// Scores how well a branch of the reader's union matches. The full name scores highest, because a union may have
+// records of the same name from several namespaces.
 int likeness(const Node& branch, const Node& writer) {
   if (is_same_sort(branch, writer)) return branch.full_name == writer.full_name ? 3 : 2;
   return is_promotion(writer.kind, branch.kind) ? 1 : 0;

@@ -7,9 +7,9 @@
 
 namespace millrace::detail::avro {
 
-/// Why a reader with the one schema could fail on what was written under the other, by the specification's rules of
-/// resolution. Each names its field. A change of a timestamp's unit or of a decimal's digits is a fault too, since most
-/// readers would give wrong values.
+/// Lists the reasons why data written with the `writer` schema might not be readable with the `reader` schema, by the
+/// specification's rules of resolution. Each reason names its field. A change of a timestamp's unit or of a decimal's
+/// digits also counts, because most readers would return wrong values.
 [[nodiscard]] std::vector<std::string> reading_faults(const Node& reader, const Node& writer);
 
 }  // namespace millrace::detail::avro

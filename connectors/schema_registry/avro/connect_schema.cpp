@@ -7,7 +7,8 @@
 namespace millrace::detail::avro {
 namespace {
 
-// A change, its rows and their columns take few levels. The limits end the walk of a record that contains itself.
+// A change event with its rows and columns needs only a few levels. These limits end the walk of a record that contains
+// itself.
 constexpr int most_connect_levels = 8;
 constexpr int most_connect_fields = 100'000;
 

@@ -4,8 +4,8 @@
 
 namespace millrace::detail::avro {
 
-/// What Kafka Connect's schema would say of the JSON that `to_json` gives: its fields, their logical types and their
-/// defaults.
+/// Returns a Kafka Connect schema for the JSON that `to_json` produces. It holds the fields, their logical types and
+/// their defaults.
 [[nodiscard]] Json connect_schema(const Node& node);
 
 }  // namespace millrace::detail::avro

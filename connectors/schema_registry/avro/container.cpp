@@ -1,5 +1,6 @@
-// A file is "Obj" and the byte 1, a map of bytes with its schema and its codec, and a marker of 16 bytes. Each block is
-// its number of records, its size, its packed records, and the marker.
+// A container file starts with "Obj" and the byte 1, a map of bytes that holds the schema and the codec, and a sync
+// marker of 16 bytes. Each block consists of its number of records, its size, its compressed records, and the marker
+// again.
 #include <millrace/connectors/schema_registry/avro/container.hpp>
 
 #include <algorithm>
@@ -117,7 +118,7 @@ class Cutter final : public ContainerCutter {
   std::string buffer_;
   std::size_t used_ = 0;
   bool ended_ = false;
-  /// It does not know where the next block starts.
+  /// True while the start of the next block is unknown, and has to be found by searching for the marker.
   bool lost_ = false;
 
   std::optional<Tree> tree_;

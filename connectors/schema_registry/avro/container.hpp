@@ -7,8 +7,9 @@
 
 namespace millrace::detail::avro {
 
-/// For Avro's object container files. `adopt` is given the file's schema, and returns what to put before each record. A
-/// damaged block is one piece of damage, after which the file goes on with the next.
+/// Returns a cutter that splits an Avro object container file into records. `adopt` is given the file's schema, and
+/// returns the prefix to put before each record. A damaged block is reported once, and reading continues with the next
+/// block.
 [[nodiscard]] std::unique_ptr<ContainerCutter> container_cutter(
     std::function<std::string(const std::string& schema)> adopt);
 

@@ -17,7 +17,7 @@ namespace {
 [[noreturn]] void throw_corrupt() { throw BadRecord("it cannot be unpacked"); }
 [[noreturn]] void throw_oversized() { throw BadRecord(fmt::format("it unpacks to over {} MiB", largest_block >> 20)); }
 
-// Makes room beyond the bytes that are in it, and returns their number.
+// Enlarges `into`, and returns its previous size.
 std::size_t grow(std::string& into) {
   const std::size_t size = into.size();
   if (size > largest_block) throw_oversized();
@@ -40,7 +40,7 @@ void decompress_deflate(std::string_view compressed, std::string& into) {
   }
 }
 
-// The CRC-32 of the contents follows, big-endian.
+// The compressed bytes are followed by the CRC-32 of the contents, in big-endian order.
 void decompress_snappy(std::string_view compressed, std::string& into) {
   std::size_t size = 0;
   if (compressed.size() < 4 || !snappy::GetUncompressedLength(compressed.data(), compressed.size() - 4, &size))

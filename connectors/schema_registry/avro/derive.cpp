@@ -25,14 +25,15 @@ Json time_schema(const Type& type) {
                                               : "timestamp-nanos");
 }
 
-// A default's bytes are the characters of the same numbers.
+// In a default value, each byte is written as the Unicode character with the same number.
 Json as_latin1(std::string_view bytes) {
   std::string text = "\"";
   for (const char byte : bytes) text += fmt::format("\\u{:04x}", static_cast<unsigned char>(byte));
   return Json::parse(text + '"');
 }
 
-// A value as a schema's "default" has it. Nothing if that cannot say it: of a union, only the first branch.
+// Reads a value, and returns it in the form of a schema's "default". Returns nothing if a default cannot express the
+// value. For example, the default of a union must be of its first branch.
 std::optional<Json> default_in(Input& in, const Node& node) {
   Json parts = node.kind == Node::Kind::array ? Json::array() : Json::object();
   bool whole = true;
@@ -84,7 +85,8 @@ std::optional<Json> default_in(Input& in, const Node& node) {
 
 class Deriver {
  public:
-  /// A member's default is written by the schema of its type, which a deriver without defaults makes.
+  /// To encode a member's default, the schema of the member's type is needed. A second deriver, without defaults, makes
+  /// that schema.
   explicit Deriver(bool with_defaults) : with_defaults_(with_defaults) {}
 
   Json derive(const Type& type, const Field* member = nullptr) {
@@ -129,7 +131,8 @@ class Deriver {
   }
 
  private:
-  // A type is defined once and then named. Two of one name are told apart by a number.
+  // Defines a type at its first use, and refers to it by name afterwards. If two types have the same name, the second
+  // gets a number appended.
   Json define(const Type& type, const char* kind, std::string name) {
     if (const auto known = names_.find(&type); known != names_.end()) return known->second;
     if (!is_name(name))
@@ -161,7 +164,7 @@ class Deriver {
 
   Json derive_record(const Type& type) {
     const Layout& layout = type.layout();
-    // An event goes by the name of its data.
+    // An event's record is named after the type of its data.
     const auto data = std::ranges::find(layout.fields, "data", &Field::member);
     const bool is_event = data != layout.fields.end() && (data->type->name == type.name || type.name == "variant");
     Json schema = define(type, "record",
@@ -199,7 +202,7 @@ class Deriver {
   std::set<std::string> taken_;
 };
 
-// Inner definitions take the namespace of the outermost.
+// Sets the namespace on the outermost definitions only, because inner definitions inherit it.
 Json in_namespace(const Json& schema, const std::string& name_space) {
   if (schema.is_string()) return schema;
   if (member_of(schema, "name") != nullptr) return Json(schema).set("namespace", name_space);

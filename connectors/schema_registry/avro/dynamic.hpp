@@ -4,22 +4,25 @@
 
 #include <millrace/connectors/schema_registry/avro/binary.hpp>
 
-// Avro and JSON, with no C++ type between them. The JSON is what a struct would have: a union is its value alone, with
-// a "type" for a record that is not its only kind of object; bytes are base64; dates and timestamps are RFC 3339; a
-// decimal is an exact number. Both throw `BadRecord`.
+// Converts between Avro and JSON without a C++ type. Both functions throw `BadRecord`.
+//
+// The JSON is the same as a struct would have. A union is just its value, and a record in a union gets a "type" member
+// if the union has other kinds of object. Bytes are base64, dates and timestamps are RFC 3339, and a decimal is an
+// exact number.
 namespace millrace::detail::avro {
 
-/// What becomes of a union's value that `from_json` would take for another branch.
+/// How `to_json` writes a union's value that `from_json` would assign to a different branch.
 enum class Branches {
+  /// The value is written as it is.
   plain,
-  /// It is written as `{"BRANCH": value}`, unless both branches are numbers.
+  /// The value is written as `{"BRANCH": value}`, unless both branches are numbers.
   kept,
 };
 
 void to_json(const Node& node, Input& in, std::string& out, Branches branches = Branches::plain);
 
-/// A field that is missing takes its default, and members that the schema lacks are left out. A union of records goes
-/// by the value's "type", or else by that of the object which holds it.
+/// A missing field takes its default, and members that the schema lacks are left out. The branch of a union of records
+/// is chosen by the value's "type" member, or else by the "type" of the object that holds the value.
 void from_json(const Node& node, const Json& value, std::string& out);
 
 }  // namespace millrace::detail::avro

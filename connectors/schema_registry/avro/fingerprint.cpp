@@ -1,4 +1,5 @@
-// The CRC-64-AVRO of a schema's Parsing Canonical Form, which keeps only what decides how its bytes are cut.
+// A fingerprint is the CRC-64-AVRO of a schema's Parsing Canonical Form. That form keeps only the parts of a schema
+// that affect how data is parsed.
 #include <set>
 
 #include <millrace/connectors/schema_registry/avro/schema.hpp>

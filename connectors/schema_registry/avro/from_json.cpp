@@ -15,7 +15,7 @@
 namespace millrace::detail::avro {
 namespace {
 
-// Times ten to the `shift`. Nothing unless that is whole.
+// Returns the value times ten to the power of `shift`, or nothing if the result is not a whole number.
 std::optional<Int128> whole_of(const Json& value, int shift = 0) {
   const std::optional<Decimal> number =
       value.is_number() || value.is_string() ? Decimal::parse(value.scalar_text()) : std::nullopt;
@@ -76,7 +76,8 @@ namespace {
 
 class JsonEncoder {
  public:
-  /// A default is written as a schema has it: its bytes are characters, and a decimal is its bytes.
+  /// With `in_default`, the value is in the form of a schema's "default": bytes are given as characters, and a decimal
+  /// is given as its bytes.
   JsonEncoder(std::string& out, bool in_default, int depth) : out_(out), in_default_(in_default), depth_(depth) {}
 
   void encode(const Node& node, const Json& value, const Json* outer_tag) const {

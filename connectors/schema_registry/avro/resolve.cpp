@@ -26,7 +26,7 @@ void store_whole(const Type& type, Int128 value, void* into) {
     throw BadRecord(fmt::format("{} does not fit the member's {}", value, signature(type)));
 }
 
-// With another number of digits after the point.
+// Converts a decimal's digits from one scale to another. Throws `BadRecord` on overflow, or if digits would be lost.
 Int128 rescaled(Int128 digits, int from, int to) {
   Int128 scaled = digits;
   for (int scale = from; scale != to; scale += from < to ? 1 : -1) {
@@ -39,7 +39,8 @@ Int128 rescaled(Int128 digits, int from, int to) {
   return scaled;
 }
 
-// How well an alternative of a variant suits what was written: not at all, by a promotion, or exactly.
+// Scores how well an alternative of a variant suits the written type. 0 is no match, 1 is a match by promotion, and
+// higher scores are closer matches.
 int fit_of(const Node& writer, const Type& type) {
   const auto exactly = [&](Kind kind) { return type.kind == kind ? 2 : 0; };
   const auto promoted = [&](auto... kinds) { return ((type.kind == kinds) || ...) ? 1 : 0; };
@@ -92,14 +93,14 @@ Reader number_reader(const Type& type, int scale) {
   return [&type](Input& in, void* into) { store_whole(type, in.number(), into); };
 }
 
-// Nothing if the schema gives none.
+// Returns nothing if the schema gives no unit.
 std::optional<TimeUnit> unit_of_writer(const Node& writer) {
   if (writer.is_time()) return TimeUnit{seconds_of(writer), writer.ticks_per_second};
   return unit_of_logical_type(writer.connect_name);
 }
 
-// A number without a unit is in that of `--time-format`, unless it is a date's count of days. Without that flag it is
-// milliseconds or the member's own ticks, whichever makes a likely time.
+// Reads a time whose schema gives no unit. The unit is that of `--time-format`, unless the number is a date's count of
+// days. Without that flag, the unit is milliseconds or the member's own unit, whichever gives a likely time.
 Reader plain_time_reader(const Type& type) {
   return [&type, own = unit_of_member(type)](Input& in, void* into) {
     const std::int64_t ticks = in.number();
@@ -117,7 +118,7 @@ Reader plain_time_reader(const Type& type) {
   };
 }
 
-// Into a time or a duration.
+// Reads a whole number into a time or a duration.
 Reader ticks_reader(const Node& writer, const Type& type) {
   const std::optional<TimeUnit> unit = unit_of_writer(writer);
   const TimeUnit own = unit_of_member(type);
@@ -183,10 +184,10 @@ Reader text_reader(const Node& writer, const Type& type) {
 
 class Resolver {
  public:
-  // What a member's rules say of its value.
+  // The parts of a member's rules that affect how its value is read.
   struct Rules {
     int scale = 0;
-    /// For a null, or a symbol that it does not know.
+    /// The member's default, if it has one. It is used for a null, and for an unknown enum symbol.
     const void* otherwise = nullptr;
   };
 
@@ -231,7 +232,8 @@ class Resolver {
         [&type, index, held = std::move(held)](Input& in, void* into) { held(in, type.choice->select(into, index)); };
   }
 
-  // To be thrown when a value comes that needs it. Call from a `catch` block.
+  // Returns a reader that throws the current exception, so that the error surfaces only if such a value arrives. Call
+  // it from a `catch` block.
   static Reader deferred() {
     return [fault = std::current_exception()](Input&, void*) { std::rethrow_exception(fault); };
   }
@@ -318,7 +320,7 @@ class Resolver {
     };
   }
 
-  // Each pair is worked out once, which also ends the walk of a record that contains itself.
+  // Each pair of a record and a type is resolved only once. That also ends the walk of a record that contains itself.
   Reader resolve_record(const Node& writer, const Type& type) {
     const auto [place, is_new] = records_.try_emplace({&writer, &type});
     Reader& reader = place->second;
@@ -337,7 +339,8 @@ class Resolver {
     return [&reader](Input& in, void* into) { reader(in, into); };
   }
 
-  // An exact name comes before one that differs in case, and is never taken for another member.
+  // Finds the written field for a member. An exact name takes precedence over one that differs in case, and a field
+  // that exactly matches one member is never used for another.
   static const Node::Field* source_of(const Field& member, const Layout& layout, const Node& writer) {
     std::vector<std::string_view> names{member.name};
     names.insert(names.end(), member.aliases.begin(), member.aliases.end());

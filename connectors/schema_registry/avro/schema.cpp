@@ -15,7 +15,7 @@ namespace {
 constexpr std::array<std::string_view, 14> kind_names{"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                                       "string", "record",  "enum", "array", "map",   "union",  "fixed"};
 constexpr std::size_t most_inlined_skip_steps = 16;
-// Each type holds a copy of its namespace.
+// Names are limited because each type holds a copy of its namespace.
 constexpr std::size_t longest_name = 1024;
 constexpr std::size_t largest_schema = std::size_t{4} << 20;
 
@@ -46,7 +46,7 @@ std::vector<std::string> aliases_in(const Json& given) {
   return aliases;
 }
 
-// As the specification asks, one that is unknown or does not suit its type is ignored.
+// A logical type that is unknown, or that does not suit its underlying type, is ignored, as the specification requires.
 void parse_logical(const Json& given, Node& node) {
   const auto text = [&](std::string_view name) {
     return member_of(given, name) != nullptr ? member_of(given, name)->text() : "";
@@ -57,7 +57,7 @@ void parse_logical(const Json& given, Node& node) {
   };
   const std::string logical = text("logicalType");
   node.connect_name = text("connect.name");
-  // Connect has names for the same times of day.
+  // Avro's times of day mean the same as these Kafka Connect types.
   if (logical == "time-millis") node.connect_name = "io.debezium.time.Time";
   if (logical == "time-micros") node.connect_name = "io.debezium.time.MicroTime";
   if (node.kind == Node::Kind::string && text("contentType") == "application/json") node.logical = Node::Logical::json;

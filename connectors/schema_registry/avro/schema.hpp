@@ -12,9 +12,10 @@
 
 namespace millrace::detail::avro {
 
-/// Of a decimal.
+/// The highest precision of a decimal.
 inline constexpr int most_digits = 38;
 
+/// One type within a parsed schema. Which members are used depends on `kind`. A union has the kind `choice`.
 struct Node {
   enum class Kind {
     null,
@@ -49,7 +50,7 @@ struct Node {
     std::optional<Json> default_value;
   };
 
-  /// A part of a value that is passed over.
+  /// One part of a record that is being skipped.
   struct SkipStep {
     Kind kind;
     const Node* node;
@@ -61,36 +62,38 @@ struct Node {
   [[nodiscard]] bool is_time() const { return logical >= Logical::date && logical <= Logical::local_timestamp; }
   /// How many of `parts` are of this kind.
   [[nodiscard]] std::ptrdiff_t count(Kind wanted) const { return std::ranges::count(parts, wanted, &Node::kind); }
-  /// For messages: `long`, `record Order`.
+  /// Describes the type for a message, as in `long` or `record Order`.
   [[nodiscard]] std::string described() const;
 
   Kind kind = Kind::null;
   Logical logical = Logical::none;
-  /// Without their namespaces, which resolution does not go by.
+  /// The name and the aliases have no namespaces, because resolution ignores namespaces.
   std::string name;
   std::vector<std::string> aliases;
   std::vector<Field> fields;
   std::vector<std::string> symbols;
   bool has_default_symbol = false;
-  /// An array's or a map's one, or a union's branches.
+  /// The element type of an array or a map, or the branches of a union.
   std::vector<const Node*> parts;
-  /// Of a fixed.
+  /// The number of bytes in a `fixed`.
   std::size_t size = 0;
   int precision = 0;
   int scale = 0;
-  /// Of a timestamp.
+  /// The resolution of a timestamp.
   std::int64_t ticks_per_second = 1;
   std::string full_name;
-  /// The logical type that Kafka Connect has noted, such as `io.debezium.time.Date`.
+  /// The logical type that Kafka Connect has recorded, such as `io.debezium.time.Date`.
   std::string connect_name;
-  /// Of a record: its fields, with those of small records in their place, so that one loop passes over them all.
+  /// A record's fields, with the fields of small nested records inlined, so that one loop can skip them all.
   std::vector<SkipStep> skip_steps;
 };
 
-/// A parsed schema. It never changes.
+/// The types of a schema refer to each other by name, and may be recursive. This class parses a schema's text into
+/// nodes that point at each other, and owns those nodes. It never changes after construction.
 class Tree {
  public:
-  /// `references` define the names that it uses, each after those that it needs. Throws `BadRecord`.
+  /// `references` are schemas that define the names which `text` uses. Each must come after the schemas that it needs.
+  /// Throws `BadRecord`.
   explicit Tree(std::string_view text, std::span<const std::string_view> references = {});
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
@@ -115,7 +118,7 @@ class Tree {
 [[nodiscard]] std::string_view name_of(Node::Kind kind);
 [[nodiscard]] bool is_name(std::string_view name);
 
-/// The member of exactly that name, or null.
+/// Returns the member that has exactly this name, or null.
 [[nodiscard]] const Json* member_of(const Json& object, std::string_view name);
 
 }  // namespace millrace::detail::avro

@@ -35,7 +35,7 @@ void write_enum(const Node& node, const Type& type, const void* value, std::stri
 
 void write_value(const Node& node, const Type& type, const void* value, int depth, std::string& out);
 
-// An optional's null comes first, before the alternatives of a variant that it holds.
+// For an optional, null is the first branch. If the optional holds a variant, the variant's alternatives follow.
 void write_union(const Node& node, const Type* type, const void* value, int depth, std::string& out) {
   std::size_t branch = 0;
   if (type->kind == Kind::optional) {

@@ -55,14 +55,14 @@ bool has_map_entries(const Descriptor* type) {
   return false;
 }
 
-// No record is a map's entry, so a writer whose path leads to one has counted in the other order. Null if it is not
-// known what it meant.
+// A record is never a map entry, so a writer whose path leads to one has counted in the other order. Returns the
+// message that the writer meant, or null if that cannot be determined.
 const DescriptorProto* meant_by(int place, const DescriptorProto& outer, const Descriptor& expected) {
   int left = place;
   for (const DescriptorProto& nested : outer.nested_type()) {
     if (!is_map_entry(nested) && left-- == 0) return &nested;
   }
-  // The registry's copy has lost protoc's order, which this program's copy of the outer message still has.
+  // The registry's copy has lost protoc's order, but this program's own copy of the outer message still has it.
   for (const Descriptor* own = expected.containing_type(); own != nullptr; own = own->containing_type()) {
     if (own->name() != outer.name() || own->nested_type_count() != outer.nested_type_size()) continue;
     const DescriptorProto* meant = message_named(outer.nested_type(), own->nested_type(place)->name());

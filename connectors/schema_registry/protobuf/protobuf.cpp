@@ -14,7 +14,7 @@ namespace {
 
 namespace pb = google::protobuf;
 
-// A descriptor in base64, which registries take in place of a file's text.
+// The schema's text is the file's descriptor in base64, which registries accept in place of .proto text.
 Schema schema_of(const pb::FileDescriptor& file) {
   pb::FileDescriptorProto described;
   file.CopyTo(&described);
@@ -37,7 +37,7 @@ class ProtobufDialect final : public Dialect {
   [[nodiscard]] const Schema& schema() const override { return schema_; }
   [[nodiscard]] std::string shown() const override { return type_.file()->DebugString(); }
 
-  // Protobuf would read any message as any other, so a topic's other kinds are told by their names.
+  // Protobuf would parse any message as any other, so the other kinds of message on a topic are recognized by name.
   [[nodiscard]] Reading reading_for(const Schema& writer) const override {
     if (writer.type != "PROTOBUF") throw BadRecord(fmt::format("it is {}, and the codec is Protobuf", writer.type));
     return [&type = type_, as_message = as_message_, file = proto::file_in(writer)](std::string_view body,

@@ -6,10 +6,11 @@
 
 #include <millrace/connectors/schema_registry/json_schema.hpp>
 
-// Link millrace::protobuf.
+// The Protobuf codec. Link `millrace::protobuf` to use it.
 namespace millrace {
 
-/// A generated message can be stored, repartitioned and be a struct's member, as its own bytes.
+/// Lets a generated message be stored, repartitioned and used as a struct's member. It is encoded as its own Protobuf
+/// bytes.
 template <std::derived_from<google::protobuf::Message> Message>
 struct CodecOf<Message> {
   static std::string encode(const Message& message) { return message.SerializeAsString(); }
@@ -29,7 +30,8 @@ using AsMessage = google::protobuf::Message& (*)(void* object);
 
 }  // namespace detail
 
-/// A generated message in a Schema Registry's framing. In files it is Protobuf's own JSON.
+/// Returns a codec for a generated message. On a topic, records have a Schema Registry's framing. In files, they are
+/// Protobuf's own JSON.
 template <std::derived_from<google::protobuf::Message> Message>
 [[nodiscard]] Codec<Message> protobuf(const SchemaOptions& options = {}) {
   const auto as_message = [](void* object) -> google::protobuf::Message& { return *static_cast<Message*>(object); };
