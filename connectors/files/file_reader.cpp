@@ -9,13 +9,13 @@ namespace millrace::detail::files {
 std::string line_of(std::string_view file, std::int64_t line) { return fmt::format("{}, line {}", file, line); }
 
 Batch FileReader::read(std::size_t most) {
-  // The caller gets its turn even while a long stretch without records is passed over.
+  // Limits the reads of one call, so that the caller regains control even in a long stretch without records.
   int fills_left = 512;
   records_.clear();
   memory_.clear();
   Lines::Step step = Lines::Step::line;
   while (records_.size() < most && step != Lines::Step::ended) {
-    step = cut();
+    step = parse_next();
     if (next_offset_ <= first_offset_) records_.clear();
     if (step != Lines::Step::starved) continue;
     // Filling moves the bytes that the records point to.

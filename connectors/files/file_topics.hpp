@@ -1,51 +1,67 @@
 #pragma once
 
+#include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include <millrace/engine/io/topics.hpp>
+#include <millrace/connectors/files/claims.hpp>
+#include <millrace/connectors/files/file_input.hpp>
+#include <millrace/connectors/files/file_output.hpp>
 
 namespace millrace::detail {
 
-/// The topics of a replay that are files, pipes or the standard streams.
+/// Lets a replay run without a broker, by presenting files, pipes and the standard streams as topics.
+///
+/// Regular output files appear only when `finish` is called. If this object is destroyed before `finish` has returned,
+/// what was written to them is removed.
 class FileTopics final : public Topics {
  public:
   struct Options {
     /// Each is `TOPIC=[FORMAT:]FILE`. The files of one input topic are its partitions, in this order.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
-    /// Reads the `time` of a `records:` line. It must outlive this object. Null means the defaults.
+    /// The rules for reading the `time` of a `records:` line, or null for the defaults. They must outlive this object.
     const TextRules* rules = nullptr;
   };
 
-  /// Checks every name and place, and throws `SetupError`. Reads nothing, and leaves earlier output files as they are.
+  /// Checks every name and path, and throws `SetupError`. It reads nothing, and leaves existing output files unchanged.
   explicit FileTopics(const Options& options);
   FileTopics(const FileTopics&) = delete;
   FileTopics& operator=(const FileTopics&) = delete;
-  /// Unless `finish` has returned, removes what was written to regular files.
-  ~FileTopics() override;
 
   /// The topics that the options name, each once, in the order given.
-  [[nodiscard]] std::vector<std::string> input_names() const;
-  [[nodiscard]] std::vector<std::string> output_names() const;
+  [[nodiscard]] const std::vector<std::string>& input_names() const { return input_names_; }
+  [[nodiscard]] const std::vector<std::string>& output_names() const { return output_names_; }
 
-  /// Throws `SetupError` if no input names the topic. The first call reads the topic's `records:` files through, to
-  /// learn their partitions. Each partition can be opened once.
+  /// Throws `SetupError` if no input names the topic. The first call scans the topic's `records:` files to count their
+  /// partitions. Each partition can be opened only once.
   InputTopic& input(const std::string& name) override;
 
   /// A topic that no output names is printed on standard output, as `records:` lines.
   OutputTopic& output(const std::string& name) override;
 
-  /// Writes out what is held in buffers, so that whoever reads a pipe or a terminal sees it. Cheap when there is none.
+  /// Writes buffered lines to pipes and terminals, so that their readers see them. It is cheap when nothing is
+  /// buffered.
   void flush();
 
-  /// Completes and closes every output, and only then gives the files their names. Call it once, after the last write.
+  /// Completes and closes every output, and only then renames the files to their final names. Call it once, after the
+  /// last write.
   void finish();
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  OutputTopic& add_output(const files::FileSpec& spec);
+
+  const TextRules* rules_;
+  files::Claims claims_;
+  std::vector<std::string> input_names_;
+  std::vector<std::string> output_names_;
+  std::map<std::string, files::FileInput> inputs_;
+  std::list<files::OutputFile> output_files_;
+  /// The output files that are inherited descriptors, by number. Topics that name the same descriptor share its file.
+  std::map<int, files::OutputFile*> streams_;
+  std::map<std::string, std::unique_ptr<files::FileOutput>> outputs_;
 };
 
 }  // namespace millrace::detail

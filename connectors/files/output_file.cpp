@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <millrace/core/error.hpp>
 
@@ -16,7 +17,7 @@ namespace {
 
 constexpr std::size_t buffer_bytes = std::size_t{64} << 10;
 
-/// A `write` that reports a closed pipe as EPIPE rather than end the process, whatever the program does with SIGPIPE.
+/// A `write` that reports a closed pipe as EPIPE and does not end the process, however the program handles SIGPIPE.
 ssize_t write_without_signal(int descriptor, std::string_view bytes) {
   sigset_t pipe_signal;
   sigset_t before;
@@ -34,16 +35,16 @@ ssize_t write_without_signal(int descriptor, std::string_view bytes) {
 }
 
 [[noreturn]] void refuse(const FileSpec& spec, int cause) {
-  std::string_view mend = "choose a place that you can write to";
-  if (cause == ENOENT) mend = "create its directory first";
-  if (cause == EISDIR) mend = "name a file in it";
+  std::string_view advice = "choose a place that you can write to";
+  if (cause == ENOENT) advice = "create its directory first";
+  if (cause == EISDIR) advice = "name a file in it";
   throw SetupError(
-      fmt::format("cannot write {}: {}; {}", spec.described(FileSpec::Use::output), std::strerror(cause), mend));
+      fmt::format("cannot write {}: {}; {}", spec.described(FileSpec::Use::output), std::strerror(cause), advice));
 }
 
 }  // namespace
 
-std::filesystem::path behind_links(const std::filesystem::path& path) {
+std::filesystem::path resolve_links(const std::filesystem::path& path) {
   constexpr int most_links = 40;
   std::error_code error;
   std::filesystem::path reached = std::filesystem::absolute(path, error);
@@ -57,7 +58,7 @@ std::filesystem::path behind_links(const std::filesystem::path& path) {
 OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
   struct stat status{};
   if (spec.inherited) {
-    file_ = FileDescriptor(::fcntl(*spec.inherited, F_DUPFD_CLOEXEC, 3));
+    file_.reset(::fcntl(*spec.inherited, F_DUPFD_CLOEXEC, 3));
     if (file_ && (::fcntl(file_.get(), F_GETFL) & O_ACCMODE) == O_RDONLY) refuse(spec, EBADF);
   } else if (::stat(spec.path.c_str(), &status) != 0) {
     if (errno != ENOENT) refuse(spec, errno);
@@ -67,7 +68,7 @@ OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
     create_partial(spec);
     if (file_) ::fchmod(file_.get(), status.st_mode & 0777);
   } else {
-    file_ = FileDescriptor(::open(spec.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+    file_.reset(::open(spec.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
   }
   if (!file_) refuse(spec, errno);
   is_terminal_ = ::isatty(file_.get()) == 1;
@@ -76,11 +77,11 @@ OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
 void OutputFile::create_partial(const FileSpec& spec) {
   // Leaves room for the suffix in a name of 255 bytes.
   constexpr std::size_t longest_stem = 220;
-  target_ = behind_links(spec.path);
+  target_ = resolve_links(spec.path);
   const std::string stem = target_.filename().native().substr(0, longest_stem);
   for (std::int64_t number = ::getpid(); !file_; ++number) {
     partial_ = target_.parent_path() / fmt::format("{}.{}.partial", stem, number);
-    file_ = FileDescriptor(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    file_.reset(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file_ && errno != EEXIST) refuse(spec, errno);
   }
 }
@@ -122,7 +123,10 @@ void OutputFile::close() {
   flush();
   // Without this, a power cut after the rename could leave a short file under the final name.
   if (!in_place() && ::fdatasync(file_.get()) != 0 && errno != EINVAL) fail(errno);
-  if (!file_.close()) fail(errno);
+  // A write may be reported as failed only now, and `reset` would ignore that.
+  const int descriptor = file_.get();
+  file_.release();
+  if (::close(descriptor) != 0) fail(errno);
 }
 
 void OutputFile::publish() {

@@ -59,8 +59,11 @@ RawRecord read_record(std::int64_t offset, wire::Reader& in, BatchMemory& memory
 
 class SpooledReader final : public Reader {
  public:
-  SpooledReader(const Spool& spool, std::size_t lane, std::string name, std::int64_t first_offset)
-      : cursor_(spool, lane), name_(std::move(name)), size_(spool.bytes_in(lane)), first_offset_(first_offset) {}
+  SpooledReader(const Spool& spool, std::size_t partition, std::string name, std::int64_t first_offset)
+      : cursor_(spool, partition),
+        name_(std::move(name)),
+        size_(spool.bytes_in(partition)),
+        first_offset_(first_offset) {}
 
   Batch read(std::size_t most) override {
     records_.clear();
@@ -98,14 +101,14 @@ class SpooledReader final : public Reader {
   std::vector<RawRecord> records_;
 };
 
-/// Gives a batch that was read ahead, and then the rest.
+/// Returns a batch that was read ahead, and then the rest of the file.
 class ResumedReader final : public Reader {
  public:
   ResumedReader(Batch first, std::unique_ptr<Reader> rest) : first_(first), rest_(std::move(rest)) {}
 
   Batch read(std::size_t most) override {
     if (first_.records.empty()) return rest_->read(most);
-    // Even a read of nothing from the rest would free what the first batch points to.
+    // Even a read of zero records from `rest_` would free the memory that the first batch points to.
     if (most == 0) return {.position = first_.records.front().offset, .state = Batch::State::behind};
     return std::exchange(first_, {});
   }
@@ -117,7 +120,7 @@ class ResumedReader final : public Reader {
   std::unique_ptr<Reader> rest_;
 };
 
-/// One record, or none at the end.
+/// Returns a batch of one record, or an empty batch at the end of the file.
 Batch wait_for_record(RecordsReader& reader) {
   for (;;) {
     const Batch batch = reader.read(1);
@@ -146,17 +149,17 @@ RecordsFile::RecordsFile(InputFile file, const std::string& topic, const TextRul
   }
   bool several = reader_->named_partition().has_value();
   if (reader_->file().size()) {
-    RecordsReader scout(reader_->file().again(), topic, rules);
-    several = names_several_partitions(scout);
+    RecordsReader scanner(reader_->file().again(), topic, rules);
+    several = names_several_partitions(scanner);
   }
   if (several && !first_.records.empty()) {
-    deal_out();
+    split_into_spool();
   } else {
     reader_->expect_one_partition();
   }
 }
 
-void RecordsFile::deal_out() {
+void RecordsFile::split_into_spool() {
   spool_.emplace();
   std::string entry;
   for (; !first_.records.empty(); first_ = wait_for_record(*reader_)) {

@@ -24,7 +24,7 @@ KafkaLog::KafkaLog(const KafkaSettings& settings, const Plan& plan, const Member
           *wakeup_)),
       input_check_(admin_, plan, transactions_),
       group_offsets_(settings, plan, transactions_) {
-  // Described now, so that no task has to wait for it as it starts.
+  // These topics are described now, so that no task has to wait for that when it starts.
   for (const Subtopology& subtopology : plan.subtopologies()) {
     if (subtopology.resent.empty()) continue;
     transactions_.input(subtopology.resent);
@@ -38,10 +38,10 @@ void KafkaLog::join() { membership_->join(); }
 void KafkaLog::leave() { membership_->leave(); }
 Group& KafkaLog::group() { return *membership_; }
 
-// The check of the inputs takes no time of its own, as it is under way while the offsets are sent.
+// Checking the inputs adds no latency, because its request is in flight while the offsets are sent.
 void KafkaLog::prepare(std::span<const InputOffset> offsets) {
   const std::function<void()> finish_input_check = input_check_.begin();
-  transactions_.send_offsets(offsets, *membership_->credentials());
+  transactions_.send_offsets(offsets, *membership_->group_metadata());
   transactions_.flush();
   finish_input_check();
   prepared_purge_.clear();
@@ -53,15 +53,15 @@ void KafkaLog::prepare(std::span<const InputOffset> offsets) {
 void KafkaLog::commit() {
   transactions_.commit();
   for (const auto& [partition, offset] : prepared_purge_) to_purge_[partition] = offset;
-  keep_house();
+  do_housekeeping();
 }
 
 void KafkaLog::wait(Duration longest) {
-  keep_house();
+  do_housekeeping();
   transactions_.wait(transactions_.settling() ? settling_wait : longest);
 }
 
-void KafkaLog::keep_house() {
+void KafkaLog::do_housekeeping() {
   const Time now = SystemClock().now();
   if (!elapsed(last_housekeeping_, now, housekeeping_interval)) return;
   last_housekeeping_ = now;

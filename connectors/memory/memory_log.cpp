@@ -48,7 +48,7 @@ class MemoryLog::PartitionReader final : public Reader {
       if (records_.size() == most) return {records_, position_ = records_.back().offset + 1, Batch::State::behind};
       if (next->record.watermark)
         return {records_, position_ = next->record.offset + 1, Batch::State::behind, *next->record.watermark};
-      // Copied, as the log may be compacted or purged while the batch is in use.
+      // The record is copied, because the log may be compacted or purged while the batch is in use.
       records_.push_back(view_of(copies_.emplace_back(next->record), headers_.emplace_back()));
     }
     position_ = std::max(position_, end);
@@ -89,7 +89,7 @@ struct MemoryLog::Topic {
     explicit Out(Topic& owner) : topic(owner) {}
     [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
     void write(const OutRecord& record) override {
-      topic.log.write(topic.name, topic.log.prepare(topic.name, record), nullptr);
+      topic.log.append(topic.name, topic.log.prepare(topic.name, record));
     }
     Topic& topic;
   };
@@ -132,10 +132,14 @@ MemoryLog::Partition& MemoryLog::find(const TopicPartition& partition) const {
   return find(partition.first).partitions.at(partition.second);
 }
 
-void MemoryLog::append(const std::string& topic, Stored record) {
-  Partition& partition = find(TopicPartition{topic, record.partition});
+void MemoryLog::append(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction) {
+  const TopicPartition place{topic, record.partition};
+  Partition& partition = find(place);
   record.offset = partition.end++;
-  partition.slots.push_back({std::move(record), nullptr});
+  partition.slots.push_back({std::move(record), transaction});
+  if (!transaction) return;
+  partition.open.emplace(transaction.get(), partition.end - 1);
+  transaction->written.try_emplace(place, partition.end - 1).first->second.end = partition.end;
 }
 
 void MemoryLog::provision(const Plan& plan, std::int32_t partitions) {
@@ -190,16 +194,6 @@ MemoryLog::Stored MemoryLog::prepare(const std::string& topic, const OutRecord& 
   return stored;
 }
 
-void MemoryLog::write(const std::string& topic, Stored record, const std::shared_ptr<Transaction>& transaction) {
-  const TopicPartition place{topic, record.partition};
-  append(topic, std::move(record));
-  if (!transaction) return;
-  Partition& partition = find(place);
-  partition.slots.back().transaction = transaction;
-  partition.open.emplace(transaction.get(), partition.end - 1);
-  transaction->written.try_emplace(place, partition.end - 1).first->second.end = partition.end;
-}
-
 std::shared_ptr<MemoryLog::Transaction> MemoryLog::begin(const std::string& id) {
   std::shared_ptr<Transaction>& latest = transactions_[id];
   if (latest) end(*latest, false);
@@ -211,7 +205,7 @@ void MemoryLog::end(Transaction& transaction, bool commit) {
   transaction.state = commit ? Transaction::State::committed : Transaction::State::aborted;
   for (const auto& [place, range] : transaction.written) {
     Partition& partition = find(place);
-    partition.end += static_cast<std::int64_t>(partition.open.erase(&transaction));  // The marker.
+    partition.end += static_cast<std::int64_t>(partition.open.erase(&transaction));  // For the marker.
   }
   if (!commit) return;
   for (const InputOffset& input : transaction.offsets) {
@@ -274,7 +268,7 @@ void MemoryLog::compact(const std::string& topic) {
       if (record.offset >= stable) return false;
       if (!slot.is(Transaction::State::committed) || last[record.key] != record.offset) return true;
       if (record.value) return false;
-      // A tombstone's time runs from the first compaction that finds it.
+      // A tombstone's life is counted from the first compaction that finds it.
       if (!slot.first_cleaned) slot.first_cleaned = clock_.now();
       return clock_.now() - *slot.first_cleaned > tombstone_life;
     });

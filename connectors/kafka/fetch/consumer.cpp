@@ -18,7 +18,7 @@ Properties default_properties(Properties queues) {
       {"fetch.queue.backoff.ms", "10"},
       {FetchWait::setting, std::to_string(FetchWait::usual.count())},
       {"fetch.error.backoff.ms", "50"},
-      // For each partition.
+      // The next three limits apply to each partition.
       {"queued.max.messages.kbytes", "2048"},
       {"queued.min.messages", "10000"},
       {"max.partition.fetch.bytes", "524288"},
@@ -52,7 +52,7 @@ struct Consumer::Parts {
       } catch (const NoAnswer&) {
         throw;
       } catch (const std::exception&) {
-        return std::nullopt;  // Reading a topic takes no permission to describe its settings.
+        return std::nullopt;  // A client may read a topic without permission to describe its settings.
       }
     }
 
@@ -61,7 +61,7 @@ struct Consumer::Parts {
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = take(ends_, Admin::End::stable, request.partition);
       return std::make_unique<PartitionReader>(
-          PartitionReader::Shared{parts_.client, parts_.ends, parts_.gate, parts_.fetch_wait, *parts_.wakeup},
+          PartitionReader::Shared{parts_.client, parts_.ends, parts_.controller, parts_.fetch_wait, *parts_.wakeup},
           TopicPartition{name_, request.partition}, PartitionReader::Range{start, end, request.last_read});
     }
 
@@ -71,7 +71,8 @@ struct Consumer::Parts {
       Time listed_at;
     };
 
-    // Partitions are opened together, so one request serves them all. Each answer is used once, and only while fresh.
+    // A topic's partitions are usually opened together, so one request lists the offsets of all of them. Each offset is
+    // used only once, and only within a second of the answer.
     std::int64_t take(Listed& listed, Admin::End end, std::int32_t partition) {
       const SystemClock clock;
       if (!listed.offsets.contains({name_, partition}) || elapsed(listed.listed_at, clock.now(), Duration(1000))) {
@@ -89,14 +90,14 @@ struct Consumer::Parts {
     Listed ends_;
   };
 
-  Parts(const KafkaSettings& settings, Admin& cluster, Until end, std::shared_ptr<Wakeup> bell)
+  Parts(const KafkaSettings& settings, Admin& cluster, Until end, std::shared_ptr<Wakeup> shared_wakeup)
       : admin(cluster),
         until(end),
-        wakeup(std::move(bell)),
+        wakeup(std::move(shared_wakeup)),
         client(RD_KAFKA_CONSUMER, settings, default_properties(settings.fetch_queues), fixed_properties()),
         ends(cluster, settings.monitor),
-        gate(client, cluster) {
-    client.report_complaints();
+        controller(client, cluster) {
+    client.report_warnings();
   }
 
   Admin& admin;
@@ -104,7 +105,7 @@ struct Consumer::Parts {
   std::shared_ptr<Wakeup> wakeup;
   Client client;
   EndWatcher ends;
-  FetchGate gate;
+  FetchController controller;
   FetchWait fetch_wait{client};
   std::map<std::string, Topic> topics;
 };

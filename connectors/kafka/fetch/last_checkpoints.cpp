@@ -11,9 +11,10 @@
 namespace millrace::detail::kafka {
 namespace {
 
-constexpr Duration tail_patience{30'000};
+constexpr Duration tail_timeout{30'000};
 
-// Reads ever longer tails of one partition, since it may end in any number of markers and aborted records.
+// Reads longer and longer tails of one partition until it finds a checkpoint, because a partition may end in any number
+// of transaction markers and aborted records.
 class Tail {
  public:
   Tail(InputTopic& topic, TopicPartition partition, std::int64_t first, std::int64_t end)
@@ -23,7 +24,7 @@ class Tail {
 
   [[nodiscard]] bool done() const { return reader_ == nullptr; }
 
-  // Returns whether it got any further.
+  // Returns whether it made any progress.
   bool read(Checkpoints& found) {
     const Batch batch = reader_->read(1024);
     for (const RawRecord& record : batch.records) {
@@ -50,8 +51,7 @@ class Tail {
   [[noreturn]] void refuse() const {
     throw Error(
         fmt::format("topic '{}' partition {} holds what another engine, or a newer millrace, has written. Choose "
-                    "another --app-id, or "
-                    "run the newer release",
+                    "another --app-id, or run the newer release",
                     partition_.first, partition_.second));
   }
 
@@ -80,7 +80,7 @@ Checkpoints last_checkpoints(const KafkaSettings& settings, Admin& admin,
   for (Time last_move = clock.now(); tails.remove_if(std::mem_fn(&Tail::done)), !tails.empty();) {
     if (std::ranges::count_if(tails, [&](Tail& tail) { return tail.read(found); }) > 0) {
       last_move = clock.now();
-    } else if (elapsed(last_move, clock.now(), tail_patience)) {
+    } else if (elapsed(last_move, clock.now(), tail_timeout)) {
       throw NoAnswer(fmt::format("cannot read the changelogs at {}: no answer came", settings.brokers));
     } else {
       consumer.wait(Duration(50));

@@ -16,7 +16,7 @@ namespace {
 // A reader that lags by fewer offsets than this counts as caught up.
 constexpr std::int64_t small_lag = 2000;
 
-// In place, as copying an optional that has just been made stalls the processor.
+// Sets the optional in place, because copying an optional that has just been written stalls the processor.
 void set_view(const void* bytes, std::size_t size, std::optional<std::string_view>& view) {
   if (bytes != nullptr) view.emplace(static_cast<const char*>(bytes), size);
 }
@@ -29,36 +29,33 @@ std::optional<RecordEpoch> epoch_of(const rd_kafka_message_t& message) {
 }  // namespace
 
 PartitionReader::PartitionReader(const Shared& shared, TopicPartition partition, const Range& range)
-    : client_(shared.client),
-      ends_(shared.ends),
-      gate_(shared.gate),
-      fetch_wait_(shared.fetch_wait),
-      wakeup_(shared.wakeup),
+    : shared_(shared),
       partition_(std::move(partition)),
       start_(range.start),
       end_(range.end),
       position_(range.start),
       last_read_(range.last_read && range.last_read->offset < range.start ? range.last_read : std::nullopt),
-      topic_(client_.topic(partition_.first)),
-      queue_(rd_kafka_queue_new(client_.get())) {
+      topic_(shared_.client.topic(partition_.first)),
+      queue_(rd_kafka_queue_new(shared_.client.get())) {
   const auto on_arrival = [](rd_kafka_t* /*handle*/, void* self) {
     auto& reader = *static_cast<PartitionReader*>(self);
-    if (!reader.may_have_messages_.exchange(true)) reader.wakeup_.ring();
+    if (!reader.may_have_messages_.exchange(true)) reader.shared_.wakeup.notify();
   };
   rd_kafka_queue_cb_event_enable(queue_.get(), on_arrival, this);
-  fetch_wait_.add_partition();
-  gate_.add(*this);
+  shared_.fetch_wait.add_partition();
+  shared_.controller.add(*this);
 }
 
 PartitionReader::~PartitionReader() {
   release();
-  gate_.remove(*this);
-  fetch_wait_.remove_partition();
+  shared_.controller.remove(*this);
+  shared_.fetch_wait.remove_partition();
   rd_kafka_queue_cb_event_enable(queue_.get(), nullptr, nullptr);
 }
 
-// Given an epoch, librdkafka first has the leader confirm that its log goes as far in that epoch. The markers between
-// the last record and the position may be of a later one, so fetching goes on from that record.
+// When librdkafka is given a leader epoch, it first asks the leader to confirm that the log reaches this offset in that
+// epoch. The transaction markers between the last record and the position may belong to a later epoch, so fetching
+// starts right after the last record.
 void PartitionReader::start_fetching() {
   const std::int64_t offset = last_read_ ? last_read_->offset + 1 : position_;
   fetches_early_ = offset < position_;
@@ -72,7 +69,7 @@ void PartitionReader::start_fetching() {
       rd_kafka_topic_partition_list_add(list.get(), partition_.first.c_str(), partition_.second);
   place->offset = offset;
   rd_kafka_topic_partition_set_leader_epoch(place, last_read_->leader_epoch);
-  const Failure ignored(rd_kafka_seek_partitions(client_.get(), list.get(), 0));
+  const Failure ignored(rd_kafka_seek_partitions(shared_.client.get(), list.get(), 0));
 }
 
 void PartitionReader::stop_fetching() noexcept { rd_kafka_consume_stop(topic_.get(), partition_.second); }
@@ -88,13 +85,13 @@ Batch PartitionReader::read(std::size_t most) {
   release();
   if (most == 0 || (end_ && position_ >= *end_)) return {{}, position_, state()};
 
-  gate_.rethrow_failure();
+  shared_.controller.rethrow_failure();
   if (may_have_messages_.load(std::memory_order_relaxed)) take_messages(most);
   return {records_, position_, state()};
 }
 
 void PartitionReader::take_messages(std::size_t most) {
-  const std::unique_lock lock = gate_.hold();
+  const std::unique_lock lock = shared_.controller.lock_fetchers();
   may_have_messages_ = false;
   held_.resize(most);
   held_.resize(std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, held_.data(), most)));
@@ -103,7 +100,8 @@ void PartitionReader::take_messages(std::size_t most) {
   for (const rd_kafka_message_t* message : held_) {
     at_eof_ = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (at_eof_) {
-      // It comes after every record before it, so it also tells of trailing markers and aborted records.
+      // The end-of-partition event follows all earlier records, so its offset also skips trailing markers and aborted
+      // records.
       position_ = std::max(position_, message->offset);
       fetches_early_ = false;
     } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -113,11 +111,11 @@ void PartitionReader::take_messages(std::size_t most) {
       position_ = message->offset + 1;
       last = message;
     } else if (fetches_early_) {
-      refuse_truncated();  // There were only markers and aborted records here.
+      refuse_truncated();  // This offset used to hold a marker or an aborted record.
     }
   }
   if (last == nullptr) return;
-  fetch_wait_.note_messages();
+  shared_.fetch_wait.note_messages();
   fetches_early_ = false;
   read_before_batch_ = last_read_;
   last_read_ = epoch_of(*last);
@@ -159,10 +157,8 @@ std::span<const Header> PartitionReader::headers_of(const void* message) {
 void PartitionReader::refuse_truncated() const {
   throw SystemFault(
       fmt::format("topic '{}' partition {} was truncated, as by an unclean leader election, or the topic was created "
-                  "anew. It has lost "
-                  "records before offset {} that had been read, and others may have their offsets now. To work the "
-                  "results out from "
-                  "what it holds, {}",
+                  "anew. It has lost records before offset {} that had been read, and others may have their offsets "
+                  "now. To work the results out from what it holds, {}",
                   partition_.first, partition_.second, position_, start_over));
 }
 
@@ -181,8 +177,7 @@ void PartitionReader::handle_error(const rd_kafka_message_t& message) {
       }
       throw OffsetsLost(
           fmt::format("{} no longer has offset {}: retention removed records before they were read, or the partition "
-                      "was truncated, "
-                      "or the topic was created anew",
+                      "was truncated, or the topic was created anew",
                       where, position_));
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
@@ -195,7 +190,7 @@ void PartitionReader::handle_error(const rd_kafka_message_t& message) {
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
       return log::warning(fmt::format("waiting for {}: {}", where, why));
     default:
-      // librdkafka passes over a batch that it cannot unpack, so going on could lose records.
+      // librdkafka skips a batch that it cannot decode, so continuing could lose records.
       throw SystemFault(fmt::format("cannot read {} at offset {}: {}", where, position_, why));
   }
 }
@@ -207,15 +202,15 @@ Batch::State PartitionReader::state() const {
   return high >= 0 && high - position_ < small_lag ? Batch::State::caught_up : Batch::State::behind;
 }
 
-// Negative before the first.
+// Returns a negative number before the first fetch.
 std::int64_t PartitionReader::end_at_last_fetch() const {
   std::int64_t low = 0;
   std::int64_t high = -1;
-  rd_kafka_get_watermark_offsets(client_.get(), partition_.first.c_str(), partition_.second, &low, &high);
+  rd_kafka_get_watermark_offsets(shared_.client.get(), partition_.first.c_str(), partition_.second, &low, &high);
   return high;
 }
 
-// Fetches tell it sooner, but stop while the queue is full.
+// Fetches report the end sooner than probes do, but they stop while the queue is full. So both are used.
 std::optional<std::int64_t> PartitionReader::known_end() {
   if (end_) return end_;
   const std::int64_t high = std::max(end_at_last_fetch(), Reader::known_end().value_or(-1));

@@ -11,7 +11,8 @@
 namespace millrace::detail::kafka {
 namespace {
 
-// A refusal to name the group's coordinator comes this way, while the call itself only times out.
+// If the broker refuses to name the group's coordinator, the error arrives on the consumer's queue, and the call itself
+// only times out.
 bool was_denied(const Client& client) {
   const Queue queue(rd_kafka_queue_get_consumer(client.get()));
   bool denied = false;
@@ -35,14 +36,14 @@ GroupOffsets::GroupOffsets(const KafkaSettings& settings, std::string group, Kin
 
 GroupOffsets::~GroupOffsets() = default;
 
-Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duration patience) {
+Offsets GroupOffsets::get(const std::vector<TopicPartition>& partitions, Duration timeout) {
   Offsets offsets;
-  for (const auto& [partition, committed] : fetch(partitions, patience)) offsets[partition] = committed.first;
+  for (const auto& [partition, committed] : fetch(partitions, timeout)) offsets[partition] = committed.first;
   return offsets;
 }
 
-GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& partitions, Duration patience) {
-  const auto attempt_ms = static_cast<int>(std::clamp<std::int64_t>(patience.count(), 1000, 5000));
+GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& partitions, Duration timeout) {
+  const auto attempt_ms = static_cast<int>(std::clamp<std::int64_t>(timeout.count(), 1000, 5000));
   for (const Time began = SystemClock().now(); !partitions.empty();) {
     const PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
     for (const auto& [topic, partition] : partitions)
@@ -64,8 +65,8 @@ GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& p
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return offsets;
     const std::string message =
         fmt::format("cannot read the offsets of consumer group '{}'{}: {}", group_, topic, rd_kafka_err2str(code));
-    if (!may_pass(code)) throw SystemFault(message);
-    if (elapsed(began, SystemClock().now(), patience)) throw NoAnswer(message);
+    if (!is_retriable(code)) throw SystemFault(message);
+    if (elapsed(began, SystemClock().now(), timeout)) throw NoAnswer(message);
     std::this_thread::sleep_for(Duration(25));
   }
   return {};
@@ -73,7 +74,7 @@ GroupOffsets::Committed GroupOffsets::fetch(const std::vector<TopicPartition>& p
 
 std::set<std::string> GroupOffsets::topics() {
   using Request = rd_kafka_ListConsumerGroupOffsets_t;
-  const std::unique_ptr<Request, Destroyer<rd_kafka_ListConsumerGroupOffsets_destroy>> request(
+  const Owned<Request, rd_kafka_ListConsumerGroupOffsets_destroy> request(
       rd_kafka_ListConsumerGroupOffsets_new(group_.c_str(), nullptr));
   const Queue queue(rd_kafka_queue_new(client_->get()));
   Request* one = request.get();
@@ -83,10 +84,9 @@ std::set<std::string> GroupOffsets::topics() {
     throw SystemFault(fmt::format("cannot list the offsets of consumer group '{}': {}", group_,
                                   rd_kafka_event_error_string(event.get())));
   }
-  std::size_t count = 0;
-  const auto* const* groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
-      rd_kafka_event_ListConsumerGroupOffsets_result(event.get()), &count);
-  const rd_kafka_topic_partition_list_t* list = count > 0 ? rd_kafka_group_result_partitions(*groups) : nullptr;
+  const auto groups = items_of(rd_kafka_ListConsumerGroupOffsets_result_groups,
+                               rd_kafka_event_ListConsumerGroupOffsets_result(event.get()));
+  const auto* list = groups.empty() ? nullptr : rd_kafka_group_result_partitions(groups.front());
   if (list == nullptr) return {};
   std::set<std::string> topics;
   for (const rd_kafka_topic_partition_t& found : std::span(list->elems, list->cnt)) topics.insert(found.topic);

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <millrace/connectors/kafka/client/call_with_timeout.hpp>
 #include <millrace/connectors/kafka/client/connections.hpp>
-#include <millrace/connectors/kafka/client/impatient_call.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/thread_progress.hpp>
 #include <millrace/engine/io/clock.hpp>
@@ -33,10 +33,10 @@ Properties fixed_properties(const std::optional<std::string>& transactional_id) 
   return properties;
 }
 
-// librdkafka sends a request for each partition, and an idempotent producer of its lets only five be on their way to a
-// broker. A commit of 500 partitions would take 100 round trips. Kafka's limit is five for each partition, which
-// librdkafka also holds to, so the other can be lifted. It is checked only as the client is made, and read as each
-// connection comes up.
+// librdkafka sends one request for each partition, and limits an idempotent producer to five requests in flight to a
+// broker. A commit of 500 partitions would then take 100 round trips. Kafka's real limit is five for each partition,
+// which librdkafka also observes, so the limit for each broker can be lifted. librdkafka validates the setting only
+// when the client is created, and reads it again for each new connection.
 void allow_many_requests_in_flight(const Client& client) { client.change_number("max.in.flight", 1000); }
 
 rd_kafka_headers_t* copy_headers(std::span<const Header> headers) {
@@ -71,7 +71,7 @@ GroupMetadata copy_of(const rd_kafka_consumer_group_metadata_t& member) {
       rd_kafka_consumer_group_metadata_group_instance_id(&member)));
 }
 
-// Whether it only follows from the failure of the whole transaction.
+// Whether this error is only a result of an earlier failure of the whole transaction.
 bool is_consequence(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
          code == RD_KAFKA_RESP_ERR__STATE;
@@ -86,16 +86,16 @@ Producer::Producer(const KafkaSettings& settings, const std::optional<std::strin
           RD_KAFKA_PRODUCER, settings,
           default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
           fixed_properties(transactional_id), static_cast<Deliveries*>(this))) {
-  client_->report_complaints();
+  client_->report_warnings();
   const auto limits_requests = [](const auto& property) { return property.first.starts_with("max.in.flight"); };
   if (transactional_id && std::ranges::none_of(settings.properties, limits_requests))
     allow_many_requests_in_flight(*client_);
 }
 
 bool Producer::start() {
-  suspect_ = true;
-  // While the broker aborts a predecessor's transaction it refuses, and librdkafka would ask again only 500 ms later.
-  // Each new call makes it ask at once.
+  needs_replacing_ = true;
+  // The broker refuses this request while it aborts a predecessor's transaction, and librdkafka would retry only after
+  // 500 ms. Each new call makes librdkafka retry at once, so the timeouts start short.
   Failure failure;
   for (int timeout_ms = 20; timeout_ms <= start_timeout_ms; timeout_ms += timeout_ms / 2) {
     failure.reset(rd_kafka_init_transactions(client_->get(), timeout_ms));
@@ -106,8 +106,8 @@ bool Producer::start() {
     fail(fmt::format("start transactions as '{}'", *transactional_id_), rd_kafka_error_code(failure.get()),
          rd_kafka_error_string(failure.get()));
   }
-  suspect_ = failure != nullptr;
-  return !suspect_;
+  needs_replacing_ = failure != nullptr;
+  return !needs_replacing_;
 }
 
 Producer::~Producer() {
@@ -129,12 +129,13 @@ std::size_t Producer::largest_record() const { return std::stoull(client_->prope
 
 void Producer::begin() {
   if (in_transaction_ || !transactional_id_) return;
-  insist("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
+  call_with_retries("begin a transaction", [&] { return rd_kafka_begin_transaction(client_->get()); });
   in_transaction_ = true;
   for (auto& [name, target] : targets_) target.written.clear();
 }
 
-// Any timestamp of 0 would become the wall clock's, and Kafka refuses one that is over an hour ahead.
+// Clamps the event time to between 1 ms and now. librdkafka replaces a timestamp of 0 with the wall clock's time, and
+// Kafka refuses one that is over an hour ahead.
 std::int64_t Producer::timestamp_of(const OutRecord& record) {
   if (!record.time) return 0;
   if (*record.time > clock_was_) clock_was_ = SystemClock().now();
@@ -145,7 +146,7 @@ void Producer::write(Target& target, const OutRecord& record) {
   begin();
   const std::string_view key = record.key.value_or(std::string_view());
   const std::string_view value = record.value.value_or(std::string_view());
-  std::unique_ptr<rd_kafka_headers_t, Destroyer<rd_kafka_headers_destroy>> headers(copy_headers(record.headers));
+  Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(copy_headers(record.headers));
   const std::array<rd_kafka_vu_t, 8> fields{{
       {RD_KAFKA_VTYPE_RKT, {.rkt = target.handle.get()}},
       {RD_KAFKA_VTYPE_PARTITION, {.i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA)}},
@@ -186,29 +187,29 @@ void Producer::flush() {
   while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     log::warning("still waiting for Kafka to take what was written");
     thread_progress.beat();
-    suspect_ = true;
+    needs_replacing_ = true;
   }
   if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
 }
 
 // librdkafka, up to 2.16 at least, sets no timer while this call waits for the group's coordinator, whatever timeout it
-// is given. It looks again only when one of its connections comes up or ends. If the coordinator that it remembers has
-// left the cluster, that may be never, so an idle connection is ended for it. Should the call still not return, its
-// client is left behind for the next producer to fence.
+// is given. It looks for the coordinator again only when one of its connections comes up or ends. If the coordinator
+// that it has cached has left the cluster, that may never happen, so an idle connection is shut down to prompt it. If
+// the call still does not return, the client is abandoned, and the next producer fences it.
 void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka_consumer_group_metadata_t& member) {
   const auto wake_client = [&] {
     client_->poll();
-    if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().cut_idle_one_of(*client_);
+    if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().shut_down_idle_one_of(*client_);
   };
   begin();
-  insist("commit the input offsets", [&] {
+  call_with_retries("commit the input offsets", [&] {
     auto call = [client = client_, list = list_of(offsets), sender = copy_of(member)] {
       return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(), call_timeout_ms));
     };
     std::optional<Failure> answer =
-        call_impatiently(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
+        call_with_timeout(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
     if (answer) return answer->release();
-    suspect_ = true;
+    needs_replacing_ = true;
     throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");
   });
 }
@@ -217,25 +218,27 @@ void Producer::commit() {
   begin();
   flush();
   const int transport_errors = client_->transport_errors();
-  insist("commit the transaction", [&] { return rd_kafka_commit_transaction(client_->get(), call_timeout_ms); });
+  call_with_retries("commit the transaction",
+                    [&] { return rd_kafka_commit_transaction(client_->get(), call_timeout_ms); });
   in_transaction_ = false;
   client_->poll();
-  suspect_ |= client_->transport_errors() != transport_errors;
+  needs_replacing_ |= client_->transport_errors() != transport_errors;
 }
 
 bool Producer::abort() {
-  if (!std::exchange(in_transaction_, false) || suspect_) return !suspect_;
+  if (!std::exchange(in_transaction_, false) || needs_replacing_) return !needs_replacing_;
   const int transport_errors = client_->transport_errors();
-  suspect_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
+  needs_replacing_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
   client_->poll();
-  suspect_ |= client_->transport_errors() != transport_errors;
+  needs_replacing_ |= client_->transport_errors() != transport_errors;
   undelivered_to_ = nullptr;
-  return !suspect_;
+  return !needs_replacing_;
 }
 
-// A call that timed out is still running, so the only thing to do is to make it again.
+// A transactional call that has timed out is still running inside librdkafka, so the only choice is to repeat the same
+// call.
 template <class Call>
-void Producer::insist(const char* what, const Call& call) {
+void Producer::call_with_retries(const char* what, const Call& call) {
   const Time began = SystemClock().now();
   while (const Failure failure{call()}) {
     const char* why = rd_kafka_error_string(failure.get());
@@ -243,7 +246,7 @@ void Producer::insist(const char* what, const Call& call) {
       client_->poll();
       fail(what, rd_kafka_error_code(failure.get()), why);
     }
-    suspect_ = true;
+    needs_replacing_ = true;
     if (elapsed(began, SystemClock().now(), transaction_timeout())) {
       throw TransactionLost(fmt::format("cannot {}: {}", what, why));
     }
@@ -257,13 +260,13 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
   std::string message = fmt::format("cannot {}: {}", what, why);
   if (const auto fatal = rd_kafka_fatal_error(client_->get(), fatal_text.data(), fatal_text.size())) {
     code = fatal;
-    suspect_ = true;
+    needs_replacing_ = true;
     message = fmt::format("cannot {}: {}", what, fatal_text.data());
   } else if (undelivered_to_ != nullptr && !is_consequence(undelivered_)) {
     code = undelivered_;
     message = fmt::format("cannot write to topic '{}': {}", undelivered_to_->name, rd_kafka_err2str(code));
   } else if (in_transaction_ && is_consequence(code)) {
-    // This cannot succeed inside a transaction, and it answers with what has spoiled that one.
+    // Beginning a transaction always fails inside another, and the error tells why the open transaction has failed.
     const Failure cause(rd_kafka_begin_transaction(client_->get()));
     code = rd_kafka_error_code(cause.get());
     message = fmt::format("cannot write: {}", rd_kafka_error_string(cause.get()));

@@ -5,20 +5,11 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/admin/topic_config.hpp>
-#include <millrace/connectors/kafka/client/client.hpp>
-#include <millrace/core/log.hpp>
 
 namespace millrace::detail::kafka {
 
 std::size_t largest_batch(Admin& admin, const std::string& topic) {
-  try {
-    if (const auto limit = limit_in(admin.config(topic), "max.message.bytes")) return *limit;
-  } catch (const NoAnswer&) {
-    throw;
-  } catch (const SystemFault& refusal) {
-    log::debug(refusal.what());
-  }
-  return 1'048'588;
+  return limit_in(admin.config_if_allowed(topic), "max.message.bytes").value_or(1'048'588);
 }
 
 void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_limits) {
@@ -36,7 +27,7 @@ void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_lim
 
 void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit,
                 std::size_t producer_limit) {
-  // What a batch adds to a record that is alone in it, and a header to its name and value.
+  // The bytes that a batch adds to a single record, and the bytes that a header adds to its name and value.
   constexpr std::size_t batch_overhead = 100;
   constexpr std::size_t header_overhead = 10;
   std::size_t size = batch_overhead + record.key.value_or("").size() + record.value.value_or("").size();

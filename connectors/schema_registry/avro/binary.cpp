@@ -21,7 +21,7 @@ std::uint64_t word_at(std::string_view bytes) {
   return word;
 }
 
-// The top bit of each byte that would end a number.
+// Returns a mask with the top bit set in each byte that would end a varint.
 std::uint64_t last_bytes_in(std::uint64_t word) { return ~word & 0x8080'8080'8080'8080; }
 
 std::int64_t from_zigzag(std::uint64_t zigzag) { return static_cast<std::int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1))); }
@@ -41,7 +41,7 @@ void Input::left_over() const {
 }
 
 std::int64_t Input::long_number() {
-  // A number's length is hard to predict, so one of up to eight bytes is read without a loop.
+  // A varint's length is hard for the processor to predict, so a varint of up to eight bytes is read without a loop.
   if (const std::uint64_t ends = rest_.size() >= word_size ? last_bytes_in(word_at(rest_)) : 0) {
     std::uint64_t bits = word_at(rest_) & (ends ^ (ends - 1));
     bits = (bits & 0x007f'007f'007f'007f) | (bits & 0x7f00'7f00'7f00'7f00) >> 1;
@@ -98,25 +98,26 @@ void Input::skip_other(const Node& node) {
   }
 }
 
-// Short strings and numbers are nearly all of most records, and are passed with the position in a register.
+// Most records consist almost entirely of short strings and numbers. Those are skipped through a local copy of the
+// position, which stays in a register.
 void Input::skip_record(const Node& record) {
   const Level level(*this);
-  count_value(record.passes.size());
+  count_value(record.skip_steps.size());
   std::string_view rest = rest_;
-  for (const Node::Pass& pass : record.passes) {
+  for (const Node::SkipStep& step : record.skip_steps) {
     if (rest.size() >= word_size) {
       const std::uint64_t word = word_at(rest);
-      if (pass.kind == Node::Kind::string && (word & 0x81) == 0 && (word & 0x7f) / 2 < rest.size()) {
+      if (step.kind == Node::Kind::string && (word & 0x81) == 0 && (word & 0x7f) / 2 < rest.size()) {
         rest.remove_prefix((word & 0x7f) / 2 + 1);
         continue;
       }
-      if ((pass.kind == Node::Kind::int64 || pass.kind == Node::Kind::int32) && last_bytes_in(word) != 0) {
+      if ((step.kind == Node::Kind::int64 || step.kind == Node::Kind::int32) && last_bytes_in(word) != 0) {
         rest.remove_prefix(std::countr_zero(last_bytes_in(word)) / 8 + 1);
         continue;
       }
     }
     rest_ = rest;
-    skip(pass.kind == Node::Kind::choice ? *pass.node->parts[index(pass.node->parts.size())] : *pass.node);
+    skip(step.kind == Node::Kind::choice ? *step.node->parts[index(step.node->parts.size())] : *step.node);
     rest = {rest_.data(), rest_.size()};
   }
   rest_ = rest;

@@ -1,5 +1,6 @@
-// A file is "Obj" and the byte 1, a map of bytes with its schema and its codec, and a marker of 16 bytes. Each block is
-// its number of records, its size, its packed records, and the marker.
+// A container file starts with "Obj" and the byte 1, a map of bytes that holds the schema and the codec, and a sync
+// marker of 16 bytes. Each block consists of its number of records, its size, its compressed records, and the marker
+// again.
 #include <millrace/connectors/schema_registry/avro/container.hpp>
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/schema_registry/avro/binary.hpp>
-#include <millrace/connectors/schema_registry/avro/unpack.hpp>
+#include <millrace/connectors/schema_registry/avro/decompress.hpp>
 
 namespace millrace::detail::avro {
 namespace {
@@ -71,7 +72,7 @@ class Cutter final : public ContainerCutter {
       return false;
     }
     used_ = buffer_.size() - in.rest().size();
-    unpack_ = unpacker_for(codec);
+    decompress_ = decompressor_for(codec);
     tree_.emplace(schema);
     prefix_ = adopt_(schema);
     return true;
@@ -80,7 +81,7 @@ class Cutter final : public ContainerCutter {
   bool read_block() {
     Input in(unread());
     std::int64_t count = 0;
-    std::string_view packed;
+    std::string_view compressed;
     lost_ = true;
     ++blocks_;
     try {
@@ -89,7 +90,7 @@ class Cutter final : public ContainerCutter {
       if (count < 0 || size > largest_block)
         throw BadRecord(
             fmt::format("it claims {} records in {} bytes; the limit is {} MiB", count, size, largest_block >> 20));
-      packed = in.take(size);
+      compressed = in.take(size);
       if (in.take(marker_size) != marker_) throw BadRecord("the file's marker does not follow it");
     } catch (const CutShort&) {
       if (ended_) throw;
@@ -99,8 +100,8 @@ class Cutter final : public ContainerCutter {
     }
     lost_ = false;
     used_ = buffer_.size() - in.rest().size();
-    if (unpack_ != nullptr) unpack_(packed, block_);
-    block_rest_ = unpack_ != nullptr ? std::string_view(block_) : packed;
+    if (decompress_ != nullptr) decompress_(compressed, block_);
+    block_rest_ = decompress_ != nullptr ? std::string_view(block_) : compressed;
     block_input_.emplace(block_rest_).count_value(count);
     records_left_ = count;
     return true;
@@ -117,13 +118,13 @@ class Cutter final : public ContainerCutter {
   std::string buffer_;
   std::size_t used_ = 0;
   bool ended_ = false;
-  /// It does not know where the next block starts.
+  /// True while the start of the next block is unknown, and has to be found by searching for the marker.
   bool lost_ = false;
 
   std::optional<Tree> tree_;
   std::string marker_;
   std::string prefix_;
-  Unpack unpack_ = nullptr;
+  Decompress decompress_ = nullptr;
 
   std::int64_t blocks_ = 0;
   std::string block_;

@@ -15,7 +15,7 @@
 namespace millrace::detail::avro {
 namespace {
 
-// Times ten to the `shift`. Nothing unless that is whole.
+// Returns the value times ten to the power of `shift`, or nothing if the result is not a whole number.
 std::optional<Int128> whole_of(const Json& value, int shift = 0) {
   const std::optional<Decimal> number =
       value.is_number() || value.is_string() ? Decimal::parse(value.scalar_text()) : std::nullopt;
@@ -76,7 +76,8 @@ namespace {
 
 class JsonEncoder {
  public:
-  /// A default is written as a schema has it: its bytes are characters, and a decimal is its bytes.
+  /// With `in_default`, the value is in the form of a schema's "default": bytes are given as characters, and a decimal
+  /// is given as its bytes.
   JsonEncoder(std::string& out, bool in_default, int depth) : out_(out), in_default_(in_default), depth_(depth) {}
 
   void encode(const Node& node, const Json& value, const Json* outer_tag) const {
@@ -121,7 +122,7 @@ class JsonEncoder {
   void encode_union(const Node& node, const Json& value, const Json* outer_tag) const {
     const Branch branch = choose_branch(node, value, outer_tag, in_default_);
     if (branch.node == nullptr) {
-      const bool has_records = std::ranges::count(node.parts, Node::Kind::record, &Node::kind) > 1;
+      const bool has_records = node.count(Node::Kind::record) > 1;
       throw_mismatch(
           has_records ? "an object whose \"type\" names one of its union's records" : "one of its union's types",
           value);
@@ -160,8 +161,7 @@ class JsonEncoder {
     static const Json null;
     for (const Node::Field& field : node.fields) {
       const Json* given = member_of(value, field.name);
-      const bool nullable = std::ranges::count(field.node->parts, Node::Kind::null, &Node::kind) > 0 &&
-                            field.node->kind == Node::Kind::choice;
+      const bool nullable = field.node->count(Node::Kind::null) > 0 && field.node->kind == Node::Kind::choice;
       if (given == nullptr && !field.default_value && !nullable)
         throw BadRecord(field.name, "it is missing, and has no default");
       try {
