@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -65,32 +66,19 @@ struct Gathered {
   std::optional<std::string> start_from;
 };
 
-auto text_into(std::optional<std::string>& target) {
-  return [&target](const std::string& text) { target = text; };
-}
-
 void read_times(const Gathered& gathered, Settings& settings) {
   const Time now = SystemClock().now();
   const auto read = [&](std::string_view flag, const std::optional<std::string>& text, auto parse, auto& target) {
-    try {
-      if (text) target = parse(*text, now, settings.text.time_zone);
-    } catch (const SetupError& error) {
-      throw SetupError(fmt::format("{}: {}", flag, error.what()));
-    }
+    if (text) with_flag_name(flag, [&] { target = parse(*text, now, settings.text.time_zone); });
   };
   read("--from", gathered.from, parse_moment, settings.plan.from);
   read("--to", gathered.to, parse_moment, settings.plan.to);
   read("--start-from", gathered.start_from, parse_start, settings.start_from);
 }
 
-auto duration_or(std::string_view endless, std::optional<Duration>& target) {
-  return [endless, &target](const std::string& text) {
-    target = text == endless ? Duration::max() : parse_duration(text);
-  };
-}
-
-auto duration_into(Duration& target) {
-  return [&target](const std::string& text) { target = parse_duration(text); };
+// Returns a parser of durations that also accepts the word `endless`, for an infinite duration.
+auto duration_or(std::string_view endless) {
+  return [endless](const std::string& text) { return text == endless ? Duration::max() : parse_duration(text); };
 }
 
 void add_own_flags(Flags& flags, const Program& program) {
@@ -100,7 +88,7 @@ void add_own_flags(Flags& flags, const Program& program) {
       if constexpr (std::is_same_v<T, bool>) {
         return flags.toggle(flag.name, *target, flag.help);
       } else if constexpr (std::is_same_v<T, Duration>) {
-        return flags.text(flag.name, "DURATION", duration_into(*target), flag.help)->default_str(to_string(*target));
+        return flags.parsed(flag.name, "DURATION", *target, parse_duration, flag.help)->default_str(to_string(*target));
       } else {
         return flags.value(flag.name, std::is_same_v<T, std::string> ? "TEXT" : "NUMBER", *target, flag.help)
             ->capture_default_str();
@@ -127,16 +115,16 @@ void add_reading_flags(Flags& flags, Settings& settings) {
                "No more input will come, so a backfill or --fill closes every window and fires every timer");
   flags.value("--report", "FILE.html", settings.report, "Also write a page that shows what the replay has done");
   flags.group("Event time");
-  flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
-             "How far out of order records may be; overrides the sources' own");
-  flags.text("--idle-timeout", "DURATION|never", duration_or("never", settings.plan.idle_timeout),
-             "How long a partition may be quiet before its watermark moves on; overrides the sources' own");
-  const auto read_idle_follows = [&settings](const std::string& given) {
-    settings.plan.idle_follows = given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
+  flags.parsed("--max-delay", "DURATION|unlimited", settings.plan.max_delay, duration_or("unlimited"),
+               "How far out of order records may be; overrides the sources' own");
+  flags.parsed("--idle-timeout", "DURATION|never", settings.plan.idle_timeout, duration_or("never"),
+               "How long a partition may be quiet before its watermark moves on; overrides the sources' own");
+  const auto parse_idle_follows = [](const std::string& given) {
+    return given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
   };
   flags
-      .text(
-          "--idle-follows", "", read_idle_follows,
+      .parsed(
+          "--idle-follows", "", settings.plan.idle_follows, parse_idle_follows,
           "What it then follows: the wall clock, or the partitions that still get records; overrides the sources' own")
       ->check(CLI::IsMember({"clock", "partitions"}));
   flags.toggle("--trust-future-times", settings.plan.trust_future_times,
@@ -166,10 +154,8 @@ void add_failure_flags(Flags& flags, Settings& settings) {
                "Keep keys, headers and payloads out of those topics");
 
   flags.group("Effects", live_commands_and());
-  flags.text(
-      "--effects-from", "beginning|now|app:OLD",
-      [&](const std::string& text) { settings.effects_from = parse_effects_from(text); },
-      "The input for which a new application's effects are on");
+  flags.parsed("--effects-from", "beginning|now|app:OLD", settings.effects_from, parse_effects_from,
+               "The input for which a new application's effects are on");
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
@@ -187,13 +173,13 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
   flags.group("The application", live_commands_and());
   flags.value("--state-dir", "DIR", gathered.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
   flags
-      .text("--commit-interval", "DURATION", duration_into(settings.engine.commit_interval),
-            "How often results become visible")
+      .parsed("--commit-interval", "DURATION", settings.engine.commit_interval, parse_duration,
+              "How often results become visible")
       ->default_str(to_string(settings.engine.commit_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
-  flags.text("--start-from", "earliest|latest|TIME|group:NAME", text_into(gathered.start_from),
-             "Where a new application starts to read; earliest by default");
+  flags.parsed("--start-from", "earliest|latest|TIME|group:NAME", gathered.start_from, std::identity(),
+               "Where a new application starts to read; earliest by default");
 
   flags.group("Topics that are created", live_commands_and({Command::describe}));
   flags
@@ -222,10 +208,8 @@ void add_worker_flags(Flags& flags, Settings& settings) {
       ->default_str("512MiB");
   flags.group("This worker", live_commands_and());
   flags
-      .text(
-          "--callback-timeout", "DURATION|never",
-          [&](const std::string& text) { settings.callback_timeout = text == "never" ? never : parse_duration(text); },
-          "The worker stops if one call of the program's own code takes longer")
+      .parsed("--callback-timeout", "DURATION|never", settings.callback_timeout, duration_or("never"),
+              "The worker stops if one call of the program's own code takes longer")
       ->default_str(to_string(settings.callback_timeout));
 }
 
@@ -235,10 +219,8 @@ void add_schema_flags(Flags& flags, Settings& settings) {
   CLI::Option* against = flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
                                     "Check an Avro schema against an older one; may be repeated");
   flags
-      .text(
-          "--compatibility", "BACKWARD|FORWARD|FULL|NONE",
-          [&](const std::string& text) { settings.schemas.level = parse_compatibility(text); },
-          "By which rule; BACKWARD by default")
+      .parsed("--compatibility", "BACKWARD|FORWARD|FULL|NONE", settings.schemas.level, parse_compatibility,
+              "By which rule; BACKWARD by default")
       ->needs(against);
   RegistryOptions& registry = settings.registry;
   flags.group("Schema Registry", live_commands_and({Command::replay, Command::bench, Command::schemas}));
@@ -254,14 +236,12 @@ void add_schema_flags(Flags& flags, Settings& settings) {
 }
 
 void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
-  const auto address_into = [](std::optional<http::Address>& target) {
-    return [&target](const std::string& text) { target = http::Address::parse(text); };
-  };
+  const auto parse_address = [](const std::string& text) { return http::Address::parse(text); };
   flags.group("HTTP", live_commands_and());
-  flags.text("--http", "HOST:PORT", address_into(settings.http.listen),
-             "Serve the stores, health checks, metrics and a live page there");
-  flags.text("--advertise", "HOST:PORT", address_into(settings.http.advertise),
-             "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
+  flags.parsed("--http", "HOST:PORT", settings.http.listen, parse_address,
+               "Serve the stores, health checks, metrics and a live page there");
+  flags.parsed("--advertise", "HOST:PORT", settings.http.advertise, parse_address,
+               "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
   flags.value("--http-token-file", "FILE", gathered.http_token_file,
               "Holds the token that requests must bring; needed beyond loopback");
 }
@@ -271,11 +251,7 @@ void finish_http(HttpSettings& settings, const Gathered& gathered) {
   if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
     throw SetupError("--advertise needs a host by which other workers can reach this one");
   if (gathered.http_token_file.empty()) return;
-  try {
-    settings.token = trimmed(read_secret(gathered.http_token_file));
-  } catch (const SetupError& error) {
-    throw SetupError(fmt::format("--http-token-file: {}", error.what()));
-  }
+  with_flag_name("--http-token-file", [&] { settings.token = trimmed(read_secret(gathered.http_token_file)); });
   if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {
     throw SetupError(fmt::format("--http-token-file: {} must hold one word of ASCII, without a byte order mark",
                                  gathered.http_token_file));
@@ -284,19 +260,18 @@ void finish_http(HttpSettings& settings, const Gathered& gathered) {
 
 void add_command_flags(Flags& flags, Settings& settings, Gathered& gathered) {
   flags.group("Range", {Command::replay, Command::bench});
-  flags.text("--from", "TIME|AGE", text_into(gathered.from), "Give only whole results from this event time on");
+  flags.parsed("--from", "TIME|AGE", gathered.from, std::identity(), "Give only whole results from this event time on");
   flags.group("Range", {Command::replay, Command::bench, Command::reset});
-  flags.text("--to", "TIME|AGE", text_into(gathered.to),
-             "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
+  flags.parsed(
+      "--to", "TIME|AGE", gathered.to, std::identity(),
+      "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
 
   flags.group("Resetting", {Command::reset});
   flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done")->envname("");
 
   flags.group("What to skip", {Command::skip});
-  flags.text(
-      "--record", "TOPIC:PARTITION:OFFSET",
-      [&](const std::string& text) { settings.skip_record = parse_record_place(text); },
-      "One record, as an error has named it");
+  flags.parsed("--record", "TOPIC:PARTITION:OFFSET", settings.skip_record, parse_record_place,
+               "One record, as an error has named it");
   flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
 
   flags.group("Dead letters", {Command::dead_letters});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,16 @@
 #include <millrace/app/cli/settings.hpp>
 
 namespace millrace::detail {
+
+/// Calls `read`. If it throws a `SetupError`, the flag's name is put before the error's message.
+template <class Read>
+void with_flag_name(std::string_view flag, const Read& read) {
+  try {
+    read();
+  } catch (const SetupError& error) {
+    throw SetupError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
 
 /// One flat parser knows every flag, so that one file or environment serves all commands. The flags of other commands
 /// are hidden from --help, and refused on the command line itself.
@@ -32,25 +43,23 @@ class Flags {
     return finish(host(name).add_option(name, target, help)->type_name(type));
   }
 
-  template <class Read>
-  CLI::Option* text(const std::string& name, const std::string& type, const Read& read, const std::string& help) {
-    const std::function<void(const std::string&)> named = [name, read](const std::string& given) {
-      try {
-        read(given);
-      } catch (const SetupError& error) {
-        throw SetupError(fmt::format("{}: {}", name, error.what()));
-      }
+  /// Adds a flag with a syntax of its own. `parse` turns the flag's text into the value for `target`.
+  template <class T, class Parse>
+  CLI::Option* parsed(const std::string& name, const std::string& type, T& target, Parse parse,
+                      const std::string& help) {
+    const std::function<void(const std::string&)> read = [name, &target, parse](const std::string& given) {
+      with_flag_name(name, [&] { target = parse(given); });
     };
-    return finish(host(name).add_option_function(name, named, help)->type_name(type));
+    return finish(host(name).add_option_function(name, read, help)->type_name(type));
   }
 
   template <class T>
   CLI::Option* choice(const std::string& name, T& target, const std::vector<std::string>& names,
                       const std::string& help) {
-    const auto read = [&target, names](const std::string& given) {
-      target = static_cast<T>(std::ranges::find(names, given) - names.begin());
+    const auto parse = [names](const std::string& given) {
+      return static_cast<T>(std::ranges::find(names, given) - names.begin());
     };
-    return text(name, "", read, help)
+    return parsed(name, "", target, parse, help)
         ->check(CLI::IsMember(names))
         ->default_str(names[static_cast<std::size_t>(target)]);
   }
