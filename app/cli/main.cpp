@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -19,44 +20,24 @@
 namespace millrace {
 namespace {
 
+// Runs the command, and returns the exit status.
 int dispatch(const detail::Plan& plan, const detail::Settings& settings, const Metrics& metrics) {
   using detail::Command;
-  switch (settings.command) {
-    case Command::run:
-      detail::run(plan, settings, metrics);
-      break;
-    case Command::replay:
-      if (const int signal = detail::replay(plan, settings)) return 128 + signal;
-      break;
-    case Command::bench:
-      if (const int signal = detail::bench(plan, settings)) return 128 + signal;
-      break;
-    case Command::describe:
-      fmt::print("{}", detail::describe(plan, settings));
-      break;
-    case Command::check:
-      detail::check(plan, settings);
-      break;
-    case Command::schemas:
-      detail::schemas(plan, settings);
-      break;
-    case Command::skip:
-      detail::skip(plan, settings);
-      break;
-    case Command::dead_letters:
-      detail::dead_letters(plan, settings);
-      break;
-    case Command::reset:
-      detail::reset(plan, settings);
-      break;
-    case Command::export_state:
-      detail::export_state(plan, settings);
-      break;
-    case Command::import_state:
-      detail::import_state(plan, settings);
-      break;
-  }
-  return 0;
+  int signal = 0;
+  const std::map<Command, std::function<void()>> actions{
+      {Command::run, [&] { detail::run(plan, settings, metrics); }},
+      {Command::replay, [&] { signal = detail::replay(plan, settings); }},
+      {Command::bench, [&] { signal = detail::bench(plan, settings); }},
+      {Command::describe, [&] { fmt::print("{}", detail::describe(plan, settings)); }},
+      {Command::check, [&] { detail::check(plan, settings); }},
+      {Command::schemas, [&] { detail::schemas(plan, settings); }},
+      {Command::skip, [&] { detail::skip(plan, settings); }},
+      {Command::dead_letters, [&] { detail::dead_letters(plan, settings); }},
+      {Command::reset, [&] { detail::reset(plan, settings); }},
+      {Command::export_state, [&] { detail::export_state(plan, settings); }},
+      {Command::import_state, [&] { detail::import_state(plan, settings); }}};
+  actions.at(settings.command)();
+  return signal == 0 ? 0 : 128 + signal;
 }
 
 // Call from a `catch` block. Adds the `skip` command that would let a live application go on.
