@@ -13,7 +13,7 @@
 #include <millrace/app/cli/flag_table.hpp>
 #include <millrace/app/cli/flag_values.hpp>
 #include <millrace/app/cli/invocation.hpp>
-#include <millrace/app/cli/properties.hpp>
+#include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/version.hpp>
 
@@ -346,6 +346,14 @@ std::filesystem::path default_state_dir() {
   throw SetupError("there is no home directory to keep state in; pass --state-dir");
 }
 
+std::string json_log_line(log::Level level, std::string_view message) {
+  constexpr std::array levels{"debug", "info", "warning", "error"};
+  return Json::object({{"time", to_string(SystemClock().now())},
+                       {"level", levels[static_cast<std::size_t>(level)]},
+                       {"message", message}})
+      .dump();
+}
+
 }  // namespace
 
 std::optional<Settings> read_command_line(const Program& program, std::span<const char* const> arguments) {
@@ -423,6 +431,11 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     settings.plan.to = time_after_all;
   }
   return settings;
+}
+
+void apply_log_settings(const Settings& settings) {
+  log::set_level(settings.log_level);
+  log::set_format(settings.log_format == LogFormat::json ? json_log_line : nullptr);
 }
 
 }  // namespace millrace::detail

@@ -12,4 +12,7 @@ namespace millrace::detail {
 /// nothing if it has printed help instead. Throws `SetupError`.
 [[nodiscard]] std::optional<Settings> read_command_line(const Program& program, std::span<const char* const> arguments);
 
+/// Gives the process's log the level and the format that the settings name.
+void apply_log_settings(const Settings& settings);
+
 }  // namespace millrace::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,5 +25,11 @@ namespace millrace::detail {
 
 /// All of a file but its last line break.
 [[nodiscard]] std::string read_secret(const std::string& path);
+
+/// Reads `KEY=VALUE` words. Throws `SetupError`, which names `flag` but no value, as it may be a secret.
+[[nodiscard]] Properties parse_properties(std::string_view flag, std::span<const std::string> words);
+
+/// Those of `-X`, and those of `--kafka-file` with what their files hold. Throws `SetupError`.
+[[nodiscard]] Properties kafka_properties(std::span<const std::string> given, std::span<const std::string> in_files);
 
 }  // namespace millrace::detail

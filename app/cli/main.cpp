@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <millrace/app/cli/command_line.hpp>
-#include <millrace/app/cli/log_settings.hpp>
 #include <millrace/app/cluster/planning.hpp>
 #include <millrace/app/commands/commands.hpp>
 #include <millrace/app/worker/crash_handler.hpp>

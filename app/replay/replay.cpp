@@ -1,12 +1,16 @@
 #include <millrace/app/replay/replay.hpp>
 
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+
 #include <fmt/format.h>
+#include <indicators/progress_bar.hpp>
 #include <unistd.h>
 
 #include <millrace/app/cli/summary.hpp>
 #include <millrace/app/cluster/schema_uses.hpp>
 #include <millrace/app/commands/commands.hpp>
-#include <millrace/app/replay/progress_bar.hpp>
 #include <millrace/app/worker/memory_budget.hpp>
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
 
@@ -15,6 +19,23 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 constexpr Duration refresh_interval{200};
+
+// Shows a replay's progress on standard error, which must be a terminal. The destructor erases the bar.
+class ProgressBar {
+ public:
+  ~ProgressBar() { std::fputs("\r\033[K", stderr); }
+
+  // `share` goes from 0 to 1, and is empty if the size of the input is unknown.
+  void show(std::optional<double> share, std::uint64_t records) {
+    bar_.set_option(indicators::option::ShowPercentage{share.has_value()});
+    bar_.set_option(indicators::option::PostfixText{fmt::format("{} read", records)});
+    // The bar stays below 100%. At 100% it would end its line, although windows have yet to close.
+    bar_.set_progress(std::min<std::size_t>(99, static_cast<std::size_t>(share.value_or(0) * 100)));
+  }
+
+ private:
+  indicators::ProgressBar bar_{indicators::option::BarWidth{30}, indicators::option::Stream{std::cerr}};
+};
 
 // Results that scroll by on the same terminal are progress enough, and a bar would tear them.
 bool wants_progress(const Plan& plan, const Settings& settings) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <millrace/app/cli/properties.hpp>
+#include <millrace/app/cli/flag_values.hpp>
 #include <millrace/app/cluster/schema_uses.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
 #include <millrace/connectors/kafka/admin/provision.hpp>

@@ -1,6 +1,11 @@
 #include <millrace/app/worker/live_run.hpp>
 
 #include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <random>
 #include <thread>
 
 #include <fmt/format.h>
@@ -10,7 +15,6 @@
 #include <millrace/app/cluster/inspection.hpp>
 #include <millrace/app/cluster/key_sample.hpp>
 #include <millrace/app/cluster/schema_uses.hpp>
-#include <millrace/app/worker/identity.hpp>
 #include <millrace/app/worker/memory_budget.hpp>
 #include <millrace/app/worker/outage.hpp>
 #include <millrace/app/worker/worker_pool.hpp>
@@ -26,6 +30,29 @@ namespace {
 constexpr Duration close_watch{10};
 constexpr Duration calm_watch{100};
 constexpr Duration replication_interval{30'000};
+
+bool is_identity(const std::string& name) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-'; };
+  return !name.empty() && name.size() <= 200 && std::ranges::all_of(name, allowed);
+}
+
+// Returns the worker's name within the application. It is `instance_id` if that is given. Otherwise it is a random
+// name, which is kept in the state directory for the next start. The caller must have locked that directory.
+std::string worker_identity(const std::string& instance_id, const std::filesystem::path& directory) {
+  if (is_identity(instance_id)) return instance_id;
+  if (!instance_id.empty()) throw SetupError("--instance-id takes up to 200 letters, digits, '.', '_' and '-'");
+
+  const std::filesystem::path path = directory / "identity";
+  std::string name;
+  std::ifstream(path) >> name;
+  if (is_identity(name)) return name;
+  std::random_device random;
+  name = fmt::format("{:08x}{:08x}", random(), random());
+  if (!(std::ofstream(path) << name << '\n' << std::flush)) {
+    throw SystemFault(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+  }
+  return name;
+}
 
 const Plan* checked_for_live(const Plan* plan) {
   plan->check_sources(true);

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include <millrace/app/cli/command_line.hpp>
-#include <millrace/app/cli/log_settings.hpp>
 #include <millrace/app/cluster/planning.hpp>
 #include <millrace/app/worker/live_run.hpp>
 #include <millrace/core/log.hpp>

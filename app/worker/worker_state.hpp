@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 namespace millrace {
@@ -16,6 +17,9 @@ enum class WorkerState {
   failed,
 };
 
-[[nodiscard]] std::string_view to_string(WorkerState state);
+[[nodiscard]] inline std::string_view to_string(WorkerState state) {
+  constexpr std::array names{"starting", "running", "recovering", "stopping", "stopped", "failed"};
+  return names[static_cast<std::size_t>(state)];
+}
 
 }  // namespace millrace
