@@ -4,7 +4,6 @@
 #include <array>
 
 #include <millrace/app/cli/flag_values.hpp>
-#include <millrace/app/cli/properties.hpp>
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/text_rules.hpp>
