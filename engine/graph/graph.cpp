@@ -77,6 +77,14 @@ std::vector<const OperatorNode*> Graph::operators() const {
   return found;
 }
 
+std::vector<const SourceNode*> Graph::sources() const {
+  std::vector<const SourceNode*> found;
+  for (const Node& node : nodes) {
+    if (const auto* source = std::get_if<SourceNode>(&node.role)) found.push_back(source);
+  }
+  return found;
+}
+
 const Node* Graph::first_untransferable() const {
   for (const Node& node : nodes) {
     const OperatorNode* op = node.as_operator();

@@ -278,6 +278,8 @@ struct Graph {
 
   /// All the nodes that run operators, in the graph's order.
   [[nodiscard]] std::vector<const OperatorNode*> operators() const;
+  /// All the nodes that read users' topics, in the graph's order.
+  [[nodiscard]] std::vector<const SourceNode*> sources() const;
 
   /// The first node whose state a state file cannot hold, or null if there is none.
   [[nodiscard]] const Node* first_untransferable() const;
