@@ -154,13 +154,12 @@ void Inspection::check_compatible() const {
     }
   }
   for (const auto& [changelog, checkpoint] : checkpoints_) check_stores(plan_, checkpoint);
-  const auto traits = [&](const std::string& topic) -> InputTopic::Traits {
-    const kafka::TopicDescription found = admin_.describe(topic).value_or(kafka::TopicDescription());
-    return {.partitions = found.partitions, .id = found.id};
-  };
   for (const Subtopology& subtopology : plan_.subtopologies()) {
     std::map<std::string, InputTopic::Traits> inputs;
-    for (const PlannedInput& input : subtopology.inputs) inputs[input.topic] = traits(input.topic);
+    for (const PlannedInput& input : subtopology.inputs) {
+      const kafka::TopicDescription found = admin_.describe(input.topic).value_or(kafka::TopicDescription());
+      inputs[input.topic] = {.partitions = found.partitions, .id = found.id};
+    }
     for (const auto& [changelog, checkpoint] : checkpoints_) {
       if (changelog.first == subtopology.changelog) detail::check_compatible(plan_, subtopology, inputs, checkpoint);
     }

@@ -5,29 +5,21 @@
 namespace millrace::detail {
 namespace {
 
-bool is_pattern(const Node& node) {
-  const auto* source = std::get_if<SourceNode>(&node.role);
-  return source != nullptr && source->is_pattern;
-}
-
 // Topics on Kafka count with their partitions, so that a replay relies on their keys just where a run would.
 TopicSizes topics_for_replay(const Graph& graph, const Settings& settings) {
   TopicSizes topics;
   for (const std::string& input : settings.inputs) topics[input.substr(0, input.find('='))] = 0;
-  const bool reads_kafka = std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    return source != nullptr && !topics.contains(source->topic);
-  });
+  const auto has_file = [&](const SourceNode* source) { return topics.contains(source->topic); };
+  const bool reads_kafka = !std::ranges::all_of(graph.sources(), has_file);
   if (reads_kafka && !settings.kafka.brokers.empty()) topics.merge(kafka::Admin(settings.kafka).topics());
   return topics;
 }
 
 TopicSizes topics_on_cluster(const Graph& graph, const Settings& settings) {
   TopicSizes topics = kafka::Admin(settings.kafka).topics();
-  for (const Node& node : graph.nodes) {
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    if (source == nullptr || source->is_pattern) continue;
-    topics.emplace(source->topic, settings.topics.partitions.value_or(kafka::default_partitions));
+  const std::int32_t partitions = settings.topics.partitions.value_or(kafka::default_partitions);
+  for (const SourceNode* source : graph.sources()) {
+    if (!source->is_pattern) topics.emplace(source->topic, partitions);
   }
   return topics;
 }
@@ -35,10 +27,11 @@ TopicSizes topics_on_cluster(const Graph& graph, const Settings& settings) {
 }  // namespace
 
 bool depends_on_topics(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    return is_pattern(node) || (node.inputs.size() > 1 && !op->is_output);
-  });
+  const auto combines_inputs = [](const Node& node) {
+    return node.inputs.size() > 1 && !node.as_operator()->is_output;
+  };
+  return std::ranges::any_of(graph.sources(), &SourceNode::is_pattern) ||
+         std::ranges::any_of(graph.nodes, combines_inputs);
 }
 
 Plan make_plan(const Graph& graph, const Settings& settings) {

@@ -40,11 +40,12 @@ void StoppedApplication::wait_for_open_transactions() {
   kafka::Offsets ends;
   for (std::size_t index = 0; index < inquiries.size(); ++index) {
     std::optional<RestoreOffsets> restore_offsets;
-    while (!(restore_offsets = inquiries[index]())) wait(Duration(50));
+    while (!(restore_offsets = inquiries[index]())) transactions_.wait(Duration(50));
     ends[changelogs[index]] = restore_offsets->changelog.end;
   }
   const auto is_open = [&](const auto& stable) { return stable.second < ends.at(stable.first); };
-  while (std::ranges::any_of(admin_.offsets(changelogs, kafka::Admin::End::stable), is_open)) wait(Duration(50));
+  while (std::ranges::any_of(admin_.offsets(changelogs, kafka::Admin::End::stable), is_open))
+    transactions_.wait(Duration(50));
 }
 
 // Offsets that are pending are not stable. The checkpoints' own replace these.

@@ -35,7 +35,6 @@ class StoppedApplication {
 
  private:
   void wait_for_open_transactions();
-  void wait(Duration longest) { transactions_.wait(longest); }
 
   const Plan& plan_;
   kafka::Admin& admin_;

@@ -34,9 +34,7 @@ std::map<std::string, TopicSpec> topics_to_delete(const Plan& plan, const Inspec
 kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, kafka::Admin& admin,
                                const StartFrom& to) {
   kafka::Offsets offsets;
-  for (const Node& node : plan.graph().nodes) {
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    if (source == nullptr) continue;
+  for (const SourceNode* source : plan.graph().sources()) {
     const bool by_time = to.kind == StartFrom::Kind::time && source->kind == SourceNode::Kind::stream;
     const std::vector<kafka::TopicPartition> partitions = inspection.partitions_of(source->topic);
     offsets.merge(by_time ? admin.offsets_at(partitions, to.time)

@@ -14,17 +14,15 @@ namespace millrace {
 namespace {
 
 const detail::SourceNode& source_of(const detail::Plan& plan, const std::string& topic) {
-  for (const detail::Node& node : plan.graph().nodes) {
-    const auto* source = std::get_if<detail::SourceNode>(&node.role);
-    if (source != nullptr && source->topic == topic) return *source;
+  for (const detail::SourceNode* source : plan.graph().sources()) {
+    if (source->topic == topic) return *source;
   }
   throw Error(fmt::format("the topology does not read '{}', but: {}", topic, fmt::join(plan.source_topics(), ", ")));
 }
 
 bool holds_updates(const detail::Plan& plan, const std::string& topic) {
-  return std::ranges::any_of(plan.graph().nodes, [&](const detail::Node& node) {
-    const auto* op = std::get_if<detail::OperatorNode>(&node.role);
-    return op != nullptr && op->sink && op->sink->topic == topic && op->sink->updates;
+  return std::ranges::any_of(plan.graph().operators(), [&](const detail::OperatorNode* op) {
+    return op->sink && op->sink->topic == topic && op->sink->updates;
   });
 }
 

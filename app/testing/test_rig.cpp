@@ -19,9 +19,8 @@ constexpr int most_faults = 8;
 
 PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
   TopicSizes topics = options.topics;
-  for (const Node& node : graph.nodes) {
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    if (source != nullptr && !source->is_pattern) topics.emplace(source->topic, options.partitions);
+  for (const SourceNode* source : graph.sources()) {
+    if (!source->is_pattern) topics.emplace(source->topic, options.partitions);
   }
   if (options.partitions < 1 || std::ranges::any_of(topics, [](const auto& topic) { return topic.second < 1; })) {
     throw SetupError("a test's topics need at least one partition each");

@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/worker/outage.hpp>
-#include <millrace/engine/metrics/recorder.hpp>
 #include <millrace/engine/metrics/reporting.hpp>
 #include <millrace/engine/recovery/standby.hpp>
 
@@ -65,18 +64,14 @@ void WorkerPool::start(std::function<void()> job) {
     try {
       job();
     } catch (...) {
-      fail(std::current_exception());
+      const std::scoped_lock failure_lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      stop();
     }
     lock.lock();
     worker_thread.thread_progress = nullptr;
     worker_thread.ended = true;
   });
-}
-
-void WorkerPool::fail(std::exception_ptr failure) {
-  const std::scoped_lock lock(mutex_);
-  if (!failure_) failure_ = std::move(failure);
-  stopping_ = true;
 }
 
 bool WorkerPool::watch(Duration slept) {

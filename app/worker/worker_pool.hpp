@@ -68,7 +68,6 @@ class WorkerPool {
   };
 
   void start(std::function<void()> job);
-  void fail(std::exception_ptr failure);
   void work(int number);
   void drive(int number, Worker& worker, const MetricsRecorder* recorder, kafka::KafkaLog& cluster);
   void stand_by();
