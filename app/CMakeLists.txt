@@ -15,5 +15,5 @@ target_sources(millrace_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp"
 add_library(millrace::millrace ALIAS millrace_app)
 
 # CLI11 takes as long to compile as the rest of the layer, so the two go side by side. The page changes by itself.
-set_source_files_properties(cli/command_line.cpp "${CMAKE_CURRENT_BINARY_DIR}/http/page_files.cpp"
+set_source_files_properties(cli/command_line.cpp "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp"
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
