@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -47,7 +48,8 @@ class Flags {
   template <class T, class Parse>
   CLI::Option* parsed(const std::string& name, const std::string& type, T& target, Parse parse,
                       const std::string& help) {
-    const std::function<void(const std::string&)> read = [name, &target, parse](const std::string& given) {
+    const std::function<void(const std::string&)> read = [name, &target,
+                                                          parse = std::move(parse)](const std::string& given) {
       with_flag_name(name, [&] { target = parse(given); });
     };
     return finish(host(name).add_option_function(name, read, help)->type_name(type));
