@@ -53,7 +53,7 @@ Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
 }
 
 // Settings that are gathered as text and read once parsing is over.
-struct Gathered {
+struct RawFlags {
   std::vector<std::string> properties;
   std::vector<std::string> property_files;
   std::string token_file;
@@ -66,14 +66,14 @@ struct Gathered {
   std::optional<std::string> start_from;
 };
 
-void read_times(const Gathered& gathered, Settings& settings) {
+void read_times(const RawFlags& raw, Settings& settings) {
   const Time now = SystemClock().now();
   const auto read = [&](std::string_view flag, const std::optional<std::string>& text, auto parse, auto& target) {
     if (text) with_flag_name(flag, [&] { target = parse(*text, now, settings.text.time_zone); });
   };
-  read("--from", gathered.from, parse_moment, settings.plan.from);
-  read("--to", gathered.to, parse_moment, settings.plan.to);
-  read("--start-from", gathered.start_from, parse_start, settings.start_from);
+  read("--from", raw.from, parse_moment, settings.plan.from);
+  read("--to", raw.to, parse_moment, settings.plan.to);
+  read("--start-from", raw.start_from, parse_start, settings.start_from);
 }
 
 // Returns a parser of durations that also accepts the word `endless`, for an infinite duration.
@@ -158,27 +158,27 @@ void add_failure_flags(Flags& flags, Settings& settings) {
                "The input for which a new application's effects are on");
 }
 
-void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe}));
   flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
-  flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
-  flags.list("--kafka-file", "KEY=FILE", gathered.property_files,
+  flags.list("-X,--kafka", "KEY=VALUE", raw.properties, "A librdkafka setting, such as security.protocol=ssl");
+  flags.list("--kafka-file", "KEY=FILE", raw.property_files,
              "The same with its value in a file, such as sasl.password=/run/secrets/kafka");
-  flags.value("--oauth-token-file", "FILE", gathered.token_file, "Holds the OAUTHBEARER token; read again every 3 s");
+  flags.value("--oauth-token-file", "FILE", raw.token_file, "Holds the OAUTHBEARER token; read again every 3 s");
 
   flags.group("The application");
   flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")
       ->capture_default_str();
 
   flags.group("The application", live_commands_and());
-  flags.value("--state-dir", "DIR", gathered.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
+  flags.value("--state-dir", "DIR", raw.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
   flags
       .parsed("--commit-interval", "DURATION", settings.engine.commit_interval, parse_duration,
               "How often results become visible")
       ->default_str(to_string(settings.engine.commit_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
-  flags.parsed("--start-from", "earliest|latest|TIME|group:NAME", gathered.start_from, std::identity(),
+  flags.parsed("--start-from", "earliest|latest|TIME|group:NAME", raw.start_from, std::identity(),
                "Where a new application starts to read; earliest by default");
 
   flags.group("Topics that are created", live_commands_and({Command::describe}));
@@ -187,7 +187,7 @@ void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
              "By default, a repartition topic has as many as its source, and an input or output has 4")
       ->check(CLI::Range(1, 100'000));
   flags.value("--replication", "N", settings.topics.replication, "By default, the inputs'")->check(CLI::Range(1, 100));
-  flags.list("--topic-config", "KEY=VALUE", gathered.topic_config, "A setting of internal topics");
+  flags.list("--topic-config", "KEY=VALUE", raw.topic_config, "A setting of internal topics");
 }
 
 void add_worker_flags(Flags& flags, Settings& settings) {
@@ -235,35 +235,35 @@ void add_schema_flags(Flags& flags, Settings& settings) {
   flags.toggle("--no-register-schemas", registry.no_register, "Register no output schema; each must be there already");
 }
 
-void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+void add_http_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   const auto parse_address = [](const std::string& text) { return http::Address::parse(text); };
   flags.group("HTTP", live_commands_and());
   flags.parsed("--http", "HOST:PORT", settings.http.listen, parse_address,
                "Serve the stores, health checks, metrics and a live page there");
   flags.parsed("--advertise", "HOST:PORT", settings.http.advertise, parse_address,
                "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
-  flags.value("--http-token-file", "FILE", gathered.http_token_file,
+  flags.value("--http-token-file", "FILE", raw.http_token_file,
               "Holds the token that requests must bring; needed beyond loopback");
 }
 
-void finish_http(HttpSettings& settings, const Gathered& gathered) {
+void finish_http(HttpSettings& settings, const RawFlags& raw) {
   if (settings.advertise && !settings.listen) throw SetupError("--advertise needs --http");
   if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
     throw SetupError("--advertise needs a host by which other workers can reach this one");
-  if (gathered.http_token_file.empty()) return;
-  with_flag_name("--http-token-file", [&] { settings.token = trimmed(read_secret(gathered.http_token_file)); });
+  if (raw.http_token_file.empty()) return;
+  with_flag_name("--http-token-file", [&] { settings.token = trimmed(read_secret(raw.http_token_file)); });
   if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {
     throw SetupError(fmt::format("--http-token-file: {} must hold one word of ASCII, without a byte order mark",
-                                 gathered.http_token_file));
+                                 raw.http_token_file));
   }
 }
 
-void add_command_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Range", {Command::replay, Command::bench});
-  flags.parsed("--from", "TIME|AGE", gathered.from, std::identity(), "Give only whole results from this event time on");
+  flags.parsed("--from", "TIME|AGE", raw.from, std::identity(), "Give only whole results from this event time on");
   flags.group("Range", {Command::replay, Command::bench, Command::reset});
   flags.parsed(
-      "--to", "TIME|AGE", gathered.to, std::identity(),
+      "--to", "TIME|AGE", raw.to, std::identity(),
       "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
 
   flags.group("Resetting", {Command::reset});
@@ -276,7 +276,8 @@ void add_command_flags(Flags& flags, Settings& settings, Gathered& gathered) {
 
   flags.group("Dead letters", {Command::dead_letters});
   flags.toggle("--resend", settings.resend, "Send those that wait back to where they failed")->envname("");
-  flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.letters, "Only this one, by its id; may be repeated");
+  flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.dead_letter_ids,
+             "Only this one, by its id; may be repeated");
 
   flags.group("State", {Command::export_state, Command::import_state});
   flags.value("--state-file", "FILE", settings.state_file, "By default, standard output or standard input");
@@ -285,15 +286,15 @@ void add_command_flags(Flags& flags, Settings& settings, Gathered& gathered) {
   flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Text, or a diagram");
 }
 
-void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gathered& gathered) {
+void add_all_flags(Flags& flags, const Program& program, Settings& settings, RawFlags& raw) {
   add_own_flags(flags, program);
-  add_command_flags(flags, settings, gathered);
+  add_command_flags(flags, settings, raw);
   add_reading_flags(flags, settings);
   add_failure_flags(flags, settings);
-  add_kafka_flags(flags, settings, gathered);
+  add_kafka_flags(flags, settings, raw);
   add_worker_flags(flags, settings);
   add_schema_flags(flags, settings);
-  add_http_flags(flags, settings, gathered);
+  add_http_flags(flags, settings, raw);
   flags.group("The log");
   flags.choice("--log-format", settings.log_format, {"text", "json"}, "With json, each line is an object");
   flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
@@ -302,10 +303,10 @@ void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gat
 // Removes the command's words. They may come after flags, but a flag's value is never one of them.
 const CommandInfo* take_command(const Program& program, std::vector<std::string>& words) {
   Settings settings;
-  Gathered gathered;
+  RawFlags raw;
   CLI::App app;
   Flags flags(app, std::nullopt);
-  add_all_flags(flags, program, settings, gathered);
+  add_all_flags(flags, program, settings, raw);
   for (auto word = words.begin(); word != words.end(); ++word) {
     const auto end = word + (*word == "state" && word + 1 != words.end() ? 2 : 1);
     const std::string name = fmt::to_string(fmt::join(word, end, " "));
@@ -326,11 +327,11 @@ std::string overview(const std::string& name) {
          fmt::format("\n'{0} COMMAND --help' lists a command's flags, and '{0} --version' prints the version.", name);
 }
 
-KafkaSettings kafka_settings(const Program& program, const Settings& settings, const Gathered& gathered) {
+KafkaSettings kafka_settings(const Program& program, const Settings& settings, const RawFlags& raw) {
   KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
-                      kafka_properties(gathered.properties, gathered.property_files), program.oauth_token};
-  if (!gathered.token_file.empty()) {
-    kafka.oauth_token = [path = gathered.token_file] {
+                      kafka_properties(raw.properties, raw.property_files), program.oauth_token};
+  if (!raw.token_file.empty()) {
+    kafka.oauth_token = [path = raw.token_file] {
       return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};
     };
     kafka.oauth_token();
@@ -363,14 +364,14 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
 
   Settings settings;
   settings.plan.app_id = name;
-  Gathered gathered;
+  RawFlags raw;
   CLI::App app(command != nullptr ? std::string(command->about) : program.about);
   app.usage(fmt::format("Usage: {} {} [FLAGS]", name, command != nullptr ? command->name : "COMMAND"));
   app.get_formatter()->column_width(44);
   app.set_config("--config", "", "Read flags from a file of 'name = value' lines")->envname("MILLRACE_CONFIG");
   app.allow_config_extras(CLI::config_extras_mode::error);
   Flags flags(app, command != nullptr ? std::optional(command->command) : std::nullopt);
-  add_all_flags(flags, program, settings, gathered);
+  add_all_flags(flags, program, settings, raw);
 
   if (words == std::vector<std::string>{"--version"} && command == nullptr) {
     fmt::print("{}{}{} (millrace {})\n", name, program.version.empty() ? "" : " ", program.version, library_version);
@@ -398,17 +399,17 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     throw SetupError(fmt::format("{}; '{} {} --help' lists the flags", error.what(), name, command->name));
   }
 
-  read_times(gathered, settings);
+  read_times(raw, settings);
   settings.command = command->command;
   settings.invocation = show_invocation(arguments.front(), words);
-  settings.kafka = kafka_settings(program, settings, gathered);
-  settings.topics.config = parse_properties("--topic-config", gathered.topic_config);
+  settings.kafka = kafka_settings(program, settings, raw);
+  settings.topics.config = parse_properties("--topic-config", raw.topic_config);
   if (settings.kafka.brokers.empty() && std::ranges::count(live_commands_and(), settings.command) > 0) {
     throw SetupError(fmt::format("'{}' needs --brokers; to read files, use 'replay --input'", command->name));
   }
   if (settings.command == Command::run) {
-    settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
-    finish_http(settings.http, gathered);
+    settings.state_dir = raw.state_dir.empty() ? default_state_dir() : std::filesystem::path(raw.state_dir);
+    finish_http(settings.http, raw);
   }
   if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
   // A file or an environment that serves all commands must not decide what is destroyed or sent back.

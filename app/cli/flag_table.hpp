@@ -33,15 +33,15 @@ class Flags {
   Flags(CLI::App& app, std::optional<Command> command) : app_(app), command_(command) {}
 
   /// Starts a group of flags, for these commands or, with none, for all.
-  Flags& group(std::string title, const Commands& takers = {}) {
-    applies_ = takers.empty() || (command_ && std::ranges::count(takers, *command_) > 0);
+  Flags& group(std::string title, const Commands& accepted_by = {}) {
+    applies_ = accepted_by.empty() || (command_ && std::ranges::count(accepted_by, *command_) > 0);
     title_ = applies_ ? std::move(title) : "";
     return *this;
   }
 
   template <class T>
   CLI::Option* value(const std::string& name, const std::string& type, T& target, const std::string& help) {
-    return finish(host(name).add_option(name, target, help)->type_name(type));
+    return finish(parser_for(name).add_option(name, target, help)->type_name(type));
   }
 
   /// Adds a flag with a syntax of its own. `parse` turns the flag's text into the value for `target`.
@@ -52,7 +52,7 @@ class Flags {
                                                           parse = std::move(parse)](const std::string& given) {
       with_flag_name(name, [&] { target = parse(given); });
     };
-    return finish(host(name).add_option_function(name, read, help)->type_name(type));
+    return finish(parser_for(name).add_option_function(name, read, help)->type_name(type));
   }
 
   template <class T>
@@ -72,13 +72,13 @@ class Flags {
   }
 
   CLI::Option* toggle(const std::string& name, bool& target, const std::string& help) {
-    return finish(host(name).add_flag(name, target, help));
+    return finish(parser_for(name).add_flag(name, target, help));
   }
 
   void refuse_misplaced(const std::vector<std::string>& words, std::string_view command) const {
     for (const std::string& word : words) {
       const std::string name = word.substr(0, word.find('='));
-      if (std::ranges::count(foreign_, app_.get_option_no_throw(name)) > 0 && name.starts_with('-')) {
+      if (std::ranges::count(inapplicable_, app_.get_option_no_throw(name)) > 0 && name.starts_with('-')) {
         throw SetupError(fmt::format("{} does not apply to '{}'", name, command));
       }
     }
@@ -86,12 +86,12 @@ class Flags {
 
  private:
   // A program's own flag keeps its name when a later release has a flag of that name too.
-  CLI::App& host(const std::string& name) { return app_.get_option_no_throw(name) == nullptr ? app_ : shadowed_; }
+  CLI::App& parser_for(const std::string& name) { return app_.get_option_no_throw(name) == nullptr ? app_ : shadowed_; }
 
   CLI::Option* finish(CLI::Option* option) {
     std::string variable = "MILLRACE_" + option->get_single_name();
     std::ranges::transform(variable, variable.begin(), [](char c) { return c == '-' ? '_' : std::toupper(c); });
-    if (!applies_) foreign_.push_back(option);
+    if (!applies_) inapplicable_.push_back(option);
     return option->group(title_)->envname(variable);
   }
 
@@ -100,7 +100,7 @@ class Flags {
   std::optional<Command> command_;
   std::string title_;
   bool applies_ = true;
-  std::vector<const CLI::Option*> foreign_;
+  std::vector<const CLI::Option*> inapplicable_;
 };
 
 }  // namespace millrace::detail

@@ -93,7 +93,7 @@ struct Settings {
   bool skip_lost = false;
   /// Whether `dead-letters` sends them back, and the ids of those that it is about, if not all.
   bool resend = false;
-  std::vector<std::string> letters;
+  std::vector<std::string> dead_letter_ids;
   /// What `state export` writes and `state import` reads.
   std::string state_file = "-";
 

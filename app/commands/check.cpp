@@ -67,7 +67,7 @@ void check(const Plan& plan, const Settings& settings) {
     fmt::print("topic '{}' would be created, with {} partitions\n", topic.name, topic.partitions);
   }
   print_stores(plan, inspection.checkpoints());
-  if (const auto doubt = inspection.other_program()) fmt::print("warning: {}\n", *doubt);
+  if (const auto mismatch = inspection.other_program()) fmt::print("warning: {}\n", *mismatch);
   for (const std::string& warning : stranded_records(plan, settings, admin, inspection))
     fmt::print("warning: {}\n", warning);
   for (const std::string& warning : kafka::replication_warnings(plan, kafka::describe_replicated_topics(admin, plan)))

@@ -15,14 +15,14 @@
 namespace millrace::detail {
 namespace {
 
-using LetterStatus = ListedDeadLetter::Status;
-constexpr std::array letter_statuses{"waiting", "resent", "outdated", "empty", "superseded"};
+using DeadLetterStatus = ListedDeadLetter::Status;
+constexpr std::array dead_letter_status_names{"waiting", "resent", "outdated", "empty", "superseded"};
 
-class PostOffice {
+class DeadLetterCommand {
  public:
   // The transactional id fences another run of the command before any letter is read, so none is sent back twice.
-  PostOffice(const Plan& plan, const Settings& settings, kafka::Admin& admin)
-      : plan_(plan), settings_(settings), admin_(admin), letters_(settings.kafka, admin) {
+  DeadLetterCommand(const Plan& plan, const Settings& settings, kafka::Admin& admin)
+      : plan_(plan), settings_(settings), admin_(admin), dead_letter_reader_(settings.kafka, admin) {
     if (!settings.resend) return;
     topics_.emplace(for_large_records(settings.kafka), admin, plan,
                     kafka::TransactionSettings{plan.app_id() + "-resend", maintenance_timeout});
@@ -30,14 +30,15 @@ class PostOffice {
   }
 
   void work() {
-    std::set<std::string> unseen(settings_.letters.begin(), settings_.letters.end());
-    list_dead_letters(plan_, letters_.whole(), topic_ids_of(admin_), [&](ListedDeadLetter& dead) {
-      if (!settings_.letters.empty() && unseen.erase(dead.id) == 0) return;
+    std::set<std::string> unseen(settings_.dead_letter_ids.begin(), settings_.dead_letter_ids.end());
+    list_dead_letters(plan_, dead_letter_reader_.whole(), topic_ids_of(admin_), [&](ListedDeadLetter& dead) {
+      if (!settings_.dead_letter_ids.empty() && unseen.erase(dead.id) == 0) return;
       ++counts_[static_cast<std::size_t>(dead.status)];
       if (!settings_.resend) {
-        fmt::print(R"({{"id":"{}","status":"{}",{}{})", dead.id, letter_statuses[static_cast<std::size_t>(dead.status)],
-                   to_json(dead.dead_letter).substr(1), '\n');
-      } else if (dead.status == LetterStatus::waiting) {
+        fmt::print(R"({{"id":"{}","status":"{}",{}{})", dead.id,
+                   dead_letter_status_names[static_cast<std::size_t>(dead.status)], to_json(dead.dead_letter).substr(1),
+                   '\n');
+      } else if (dead.status == DeadLetterStatus::waiting) {
         send_back(dead);
       }
     });
@@ -98,10 +99,10 @@ class PostOffice {
   const Plan& plan_;
   const Settings& settings_;
   kafka::Admin& admin_;
-  kafka::TopicReader letters_;
+  kafka::TopicReader dead_letter_reader_;
   std::optional<kafka::TopicReader> sources_;
   std::optional<kafka::Transactions> topics_;
-  std::array<std::size_t, letter_statuses.size()> counts_{};
+  std::array<std::size_t, dead_letter_status_names.size()> counts_{};
   std::size_t sent_ = 0;
 };
 
@@ -110,7 +111,7 @@ class PostOffice {
 void dead_letters(const Plan& plan, const Settings& settings) {
   kafka::Admin admin(settings.kafka);
   Inspection(plan, settings, admin).require_exists();
-  PostOffice(plan, settings, admin).work();
+  DeadLetterCommand(plan, settings, admin).work();
 }
 
 }  // namespace millrace::detail

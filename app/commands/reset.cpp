@@ -75,7 +75,8 @@ void reset(const Plan& plan, const Settings& settings) {
   std::ignore = kafka::internal_topics(plan, settings.topics);  // Wrong settings are refused while all is still there.
   const Inspection inspection(plan, settings, admin);
   inspection.require_exists();
-  if (const auto doubt = inspection.other_program()) throw Error(*doubt + ", or reset with the program that last ran");
+  if (const auto mismatch = inspection.other_program())
+    throw Error(*mismatch + ", or reset with the program that last ran");
   require_stopped(admin, plan);
   inspection.require_record_of_effects();
   const std::map<std::string, TopicSpec> topics = topics_to_delete(plan, inspection, admin);

@@ -35,8 +35,8 @@ class ReadOnlyTopics final : public Topics {
 };
 
 // What both commands work with. Its disks are temporary.
-struct Workshop {
-  Workshop(const Plan& plan, const Settings& settings)
+struct TransferContext {
+  TransferContext(const Plan& plan, const Settings& settings)
       : memory(settings, 1),
         admin(settings.kafka),
         topics(memory.kafka, admin),
@@ -61,21 +61,21 @@ struct Workshop {
 };
 
 // A dead worker's open transaction hides what others committed after it, so each must end before anything is read.
-kafka::Offsets settled_ends(Workshop& shop, const std::vector<kafka::TopicPartition>& partitions) {
+kafka::Offsets settled_ends(TransferContext& context, const std::vector<kafka::TopicPartition>& partitions) {
   for (bool told = false;; std::this_thread::sleep_for(transfer_pause)) {
-    kafka::Offsets ends = shop.admin.offsets(partitions, End::stable);
-    if (ends == shop.admin.offsets(partitions, End::high)) return ends;
+    kafka::Offsets ends = context.admin.offsets(partitions, End::stable);
+    if (ends == context.admin.offsets(partitions, End::high)) return ends;
     if (!std::exchange(told, true)) log::info("waiting for the last transactions of the workers to end or time out");
-    shop.check_signal();
+    context.check_signal();
   }
 }
 
-void export_task(Workshop& shop, kafka::KafkaChangelogs& changelogs, const Subtopology& subtopology,
+void export_task(TransferContext& context, kafka::KafkaChangelogs& changelogs, const Subtopology& subtopology,
                  std::int32_t partition, StateExport& exporter) {
-  Replica replica({&changelogs, shop.backends, shop.clock}, subtopology, partition);
+  Replica replica({&changelogs, context.backends, context.clock}, subtopology, partition);
   while (!replica.restored()) {
     if (!replica.step()) changelogs.wait(transfer_pause);
-    shop.check_signal();
+    context.check_signal();
   }
   exporter.add_task(subtopology, partition, replica.backend());
   replica.backend().clear();
@@ -95,9 +95,9 @@ void require_no_state(const Inspection& inspection, const Plan& plan) {
                   plan.app_id()));
 }
 
-void read_state(files::Lines& lines, const Workshop& shop, StateImport& importer) {
+void read_state(files::Lines& lines, const TransferContext& context, StateImport& importer) {
   using Step = files::Lines::Step;
-  for (;; shop.check_signal()) {
+  for (;; context.check_signal()) {
     const std::int64_t number = lines.number();
     try {
       const Step step = lines.extend();
@@ -121,36 +121,37 @@ void read_state(files::Lines& lines, const Workshop& shop, StateImport& importer
 void export_state(const Plan& plan, const Settings& settings) {
   require_transferable(plan);
   files::OutputFile file(FileSpec::plain(settings.state_file, FileSpec::Use::output));
-  Workshop shop(plan, settings);
-  const Inspection inspection(plan, settings, shop.admin);
+  TransferContext context(plan, settings);
+  const Inspection inspection(plan, settings, context.admin);
   if (inspection.checkpoints().empty()) {
     throw Error(fmt::format("'{}' has no state to export; check --app-id and --brokers", plan.app_id()));
   }
-  if (const auto doubt = inspection.other_program()) throw Error(*doubt + ", or export with the program that last ran");
+  if (const auto mismatch = inspection.other_program())
+    throw Error(*mismatch + ", or export with the program that last ran");
   std::vector<kafka::TopicPartition> internal;
   for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, {})) {
     std::ranges::move(inspection.partitions_of(topic.spec.name), std::back_inserter(internal));
   }
-  const kafka::Offsets ends = settled_ends(shop, internal);
-  Inspection(plan, settings, shop.admin).check_group_offsets();
+  const kafka::Offsets ends = settled_ends(context, internal);
+  Inspection(plan, settings, context.admin).check_group_offsets();
 
   const auto write = [&](const std::string& line) {
-    shop.check_signal();
+    context.check_signal();
     file.line() += line;
     file.end_line();
   };
-  StateExport exporter(shop.environment, write, [&] {
-    shop.topics.consumer.wait(transfer_pause);
-    shop.check_signal();
+  StateExport exporter(context.environment, write, [&] {
+    context.topics.consumer.wait(transfer_pause);
+    context.check_signal();
   });
-  kafka::KafkaChangelogs changelogs(shop.memory.kafka, shop.admin, plan);
+  kafka::KafkaChangelogs changelogs(context.memory.kafka, context.admin, plan);
   for (const Subtopology& subtopology : plan.subtopologies()) {
     const std::size_t tasks = std::min(inspection.partitions_of(subtopology.changelog).size(),
                                        inspection.partitions_of(subtopology.inputs.front().topic).size());
     for (std::int32_t task = 0; std::cmp_less(task, tasks); ++task)
-      export_task(shop, changelogs, subtopology, task, exporter);
+      export_task(context, changelogs, subtopology, task, exporter);
   }
-  if (shop.admin.offsets(internal, End::high) != ends) {
+  if (context.admin.offsets(internal, End::high) != ends) {
     throw Error(fmt::format("a worker of '{}' ran during the export; stop it, and export again", plan.app_id()));
   }
   const std::uint64_t windows = exporter.finish();
@@ -163,29 +164,29 @@ void export_state(const Plan& plan, const Settings& settings) {
 void import_state(const Plan& plan, const Settings& settings) {
   require_transferable(plan);
   files::Lines lines(files::InputFile(FileSpec::plain(settings.state_file, FileSpec::Use::input)));
-  Workshop shop(plan, settings);
-  if (!settings.topics.create_user_topics) kafka::require_user_topics(shop.admin, plan, settings.topics);
-  const Inspection inspection(plan, settings, shop.admin);
+  TransferContext context(plan, settings);
+  if (!settings.topics.create_user_topics) kafka::require_user_topics(context.admin, plan, settings.topics);
+  const Inspection inspection(plan, settings, context.admin);
   require_no_state(inspection, plan);
   const kafka::Offsets starts = inspection.starts(settings.start_from);
-  kafka::provision(shop.admin, plan, settings.topics);
+  kafka::provision(context.admin, plan, settings.topics);
 
-  StateImport importer(shop.environment, [&](const std::string& topic, std::int32_t number) {
+  StateImport importer(context.environment, [&](const std::string& topic, std::int32_t number) {
     const kafka::TopicPartition partition{topic, number};
-    const std::int64_t first = shop.admin.offset(partition, End::first);
-    return StateImport::Offsets{first, shop.admin.offset(partition, End::high),
+    const std::int64_t first = context.admin.offset(partition, End::first);
+    return StateImport::Offsets{first, context.admin.offset(partition, End::high),
                                 starts.contains(partition) ? starts.at(partition) : first};
   });
-  read_state(lines, shop, importer);
+  read_state(lines, context, importer);
 
   Settings sending = settings;
-  sending.kafka = shop.memory.kafka;
-  StoppedApplication application(plan, sending, shop.admin);
+  sending.kafka = context.memory.kafka;
+  StoppedApplication application(plan, sending, context.admin);
   require_no_state(application.inspection(), plan);
   application.hold_workers();
   importer.finish(
       [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
-        shop.check_signal();
+        context.check_signal();
         append_to_changelog(changes, application.topics().output(subtopology.changelog), partition);
       },
       [&](const Subtopology& subtopology, std::int32_t partition, Checkpoint checkpoint) {

@@ -16,7 +16,7 @@ namespace mr = millrace;
 
 namespace {
 
-struct Recipe {
+struct GeneratorOptions {
   std::uint64_t seed = 1;
   double rate = 100;
   double late_share = 0;
@@ -27,11 +27,11 @@ struct Recipe {
 
 class Generator {
  public:
-  explicit Generator(const Recipe& recipe) : recipe_(recipe), random_(recipe.seed) {}
+  explicit Generator(const GeneratorOptions& options) : options_(options), random_(options.seed) {}
 
   mr::Event<Order> order(std::int64_t number, mr::Time sent_at) {
     constexpr std::array currencies{"BRL", "EUR", "USD"};
-    const std::uint64_t customer = below(recipe_.customers);
+    const std::uint64_t customer = below(options_.customers);
     Order order{.customer_id = fmt::format("cust-{}", customer), .currency = currencies[customer % currencies.size()]};
     order.items.resize(1 + below(2));
     for (Item& item : order.items) {
@@ -39,8 +39,8 @@ class Generator {
               1 + static_cast<int>(below(3))};
       order.total_cents += item.price_cents * item.quantity;
     }
-    const bool late = static_cast<double>(below(1'000'000)) < recipe_.late_share * 1e6;
-    const mr::Duration delay = mr::Duration(below(recipe_.disorder.count() + 1)) + (late ? recipe_.late_by : 0ms);
+    const bool late = static_cast<double>(below(1'000'000)) < options_.late_share * 1e6;
+    const mr::Duration delay = mr::Duration(below(options_.disorder.count() + 1)) + (late ? options_.late_by : 0ms);
     return {
         .id = fmt::format("evt-{}", number),
         .type = "OrderPlaced",
@@ -54,18 +54,18 @@ class Generator {
   // The standard's distributions differ between libraries, and a seed should mean the same everywhere.
   std::uint64_t below(std::uint64_t bound) { return random_() % bound; }
 
-  Recipe recipe_;
+  GeneratorOptions options_;
   std::mt19937_64 random_;
 };
 
 mr::Time now() { return std::chrono::floor<mr::Duration>(std::chrono::system_clock::now()); }
 
 // With a count, writes that much history at once. Without, keeps to the wall clock until it is stopped.
-void generate(const Recipe& recipe, mr::Feed& feed, std::optional<std::int64_t> count, mr::Time start) {
-  Generator generator(recipe);
+void generate(const GeneratorOptions& options, mr::Feed& feed, std::optional<std::int64_t> count, mr::Time start) {
+  Generator generator(options);
   const auto codec = mr::json<mr::Event<Order>>();
   for (std::int64_t number = 0; !count || number < *count; ++number) {
-    const mr::Time sent_at = start + mr::Duration(std::llround(static_cast<double>(number) * 1000 / recipe.rate));
+    const mr::Time sent_at = start + mr::Duration(std::llround(static_cast<double>(number) * 1000 / options.rate));
     if (!count) std::this_thread::sleep_until(sent_at);
     const mr::Event<Order> event = generator.order(number + 1, sent_at);
     feed.write(event.data.customer_id, event, sent_at, codec);
@@ -74,7 +74,7 @@ void generate(const Recipe& recipe, mr::Feed& feed, std::optional<std::int64_t> 
 }
 
 void run(CLI::App& app, int argc, char** argv) {
-  Recipe recipe;
+  GeneratorOptions options;
   mr::FeedOptions target{.topic = "orders"};
   std::optional<std::int64_t> count;
   std::string start;
@@ -98,13 +98,13 @@ void run(CLI::App& app, int argc, char** argv) {
                       ->check(CLI::NonNegativeNumber);
   app.add_option("--start", start, "With --count, the first order's time; by default 2026-04-10T14:00:00Z")
       ->needs(counted);
-  app.add_option("--rate", recipe.rate, "Orders per second of event time")->check(CLI::Range(0.001, 1e9));
-  add_duration("--disorder", recipe.disorder, "Each order arrives up to this long after its time");
-  app.add_option("--late-share", recipe.late_share, "The share of orders that arrive later still")
+  app.add_option("--rate", options.rate, "Orders per second of event time")->check(CLI::Range(0.001, 1e9));
+  add_duration("--disorder", options.disorder, "Each order arrives up to this long after its time");
+  app.add_option("--late-share", options.late_share, "The share of orders that arrive later still")
       ->check(CLI::Range(0.0, 1.0));
-  add_duration("--late-by", recipe.late_by, "How much later");
-  app.add_option("--customers", recipe.customers, "How many customers there are")->check(CLI::PositiveNumber);
-  app.add_option("--seed", recipe.seed, "The same seed and flags give the same orders");
+  add_duration("--late-by", options.late_by, "How much later");
+  app.add_option("--customers", options.customers, "How many customers there are")->check(CLI::PositiveNumber);
+  app.add_option("--seed", options.seed, "The same seed and flags give the same orders");
   app.parse(argc, argv);
 
   if (create) target.create_with_partitions = partitions;
@@ -114,8 +114,8 @@ void run(CLI::App& app, int argc, char** argv) {
   }
   const mr::Time first = count ? mr::TextRules().time(start.empty() ? "2026-04-10T14:00:00Z" : start) : now();
   mr::Feed feed(target);
-  if (!count) fmt::print(stderr, "writing {} orders a second to '{}'; Ctrl-C stops\n", recipe.rate, target.topic);
-  generate(recipe, feed, count, first);
+  if (!count) fmt::print(stderr, "writing {} orders a second to '{}'; Ctrl-C stops\n", options.rate, target.topic);
+  generate(options, feed, count, first);
 }
 
 }  // namespace

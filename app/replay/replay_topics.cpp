@@ -68,7 +68,7 @@ ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const Tex
   std::ranges::move(plan.dead_letter_topics(), std::back_inserter(written));
   if (!plan.chooses_topics()) check_known("--output", outputs, "writes", written);
   connect(plan, settings, backfills);
-  if (settings.command == Command::bench) nowhere_.emplace();
+  if (settings.command == Command::bench) null_output_.emplace();
 }
 
 void ReplayTopics::connect(const Plan& plan, const Settings& settings,
@@ -126,7 +126,7 @@ InputTopic& ReplayTopics::input(const std::string& name) {
 
 OutputTopic& ReplayTopics::output(const std::string& name) {
   if (repartitions_.contains(name)) return repartitions_.at(name).output();
-  if (nowhere_) return *nowhere_;
+  if (null_output_) return *null_output_;
   return backfills_.contains(name) ? backfills_.at(name) : files_.output(name);
 }
 

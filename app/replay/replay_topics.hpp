@@ -50,7 +50,7 @@ class ReplayTopics final : public Topics {
 
  private:
   /// Takes a benchmark's results, once they are encoded as for Kafka.
-  struct Nowhere final : OutputTopic {
+  struct NullOutput final : OutputTopic {
     [[nodiscard]] Traits traits() const override { return {}; }
     void write(const OutRecord& /*record*/) override {}
   };
@@ -67,7 +67,7 @@ class ReplayTopics final : public Topics {
   std::map<std::string, ReplaySource> sources_;
   std::map<std::string, Backfill> backfills_;
   std::map<std::string, LocalTopic> repartitions_;
-  std::optional<Nowhere> nowhere_;
+  std::optional<NullOutput> null_output_;
 };
 
 }  // namespace millrace::detail

@@ -76,7 +76,7 @@ void TestDriver::pipe_bytes(const std::string& topic, std::optional<std::string>
   }
   const std::optional<Time> timestamp = rest.time || dates_itself ? rest.time : rig_->now();
   rig_->log().append(topic, {std::move(key), std::move(value), timestamp, rest.headers, partition});
-  rig_->stir();
+  rig_->take_random_steps();
 }
 
 void TestDriver::advance_watermark(Time time) {
@@ -95,26 +95,26 @@ void TestDriver::advance_watermark(const std::string& topic, Time time) {
 void TestDriver::end_input() {
   ended_ = true;
   advance_watermark(detail::time_after_all);
-  rig_->settle();
+  rig_->run_until_idle();
 }
 
 void TestDriver::advance_clock(Duration by) {
   detail::check_duration("the clock's advance", by);
-  rig_->settle();
+  rig_->run_until_idle();
   rig_->move_clock(by);
-  rig_->settle();
+  rig_->run_until_idle();
 }
 
 void TestDriver::restart(Disk disk) {
-  rig_->settle();
+  rig_->run_until_idle();
   rig_->crash(disk == Disk::lost);
-  rig_->settle();
+  rig_->run_until_idle();
 }
 
 std::size_t TestDriver::resend_dead_letters() {
-  rig_->settle();
+  rig_->run_until_idle();
   const std::size_t sent = detail::resend_waiting(rig_->plan(), rig_->log().whole(), rig_->log());
-  rig_->settle();
+  rig_->run_until_idle();
   return sent;
 }
 
@@ -129,7 +129,7 @@ void TestDriver::expect_same(const std::string& store, const detail::Type& type,
 }
 
 std::vector<TestDriver::RawRecord> TestDriver::read_bytes(const std::string& topic, bool only_new) {
-  rig_->settle();
+  rig_->run_until_idle();
   std::vector<RawRecord> records;
   if (!rig_->log().has(topic)) {
     if (rig_->plan().chooses_topics()) return records;
@@ -165,7 +165,7 @@ void TestDriver::list(const std::string& store, std::type_index types,
 }
 
 std::vector<std::string> TestDriver::warnings() {
-  rig_->settle();
+  rig_->run_until_idle();
   return rig_->warnings();
 }
 
@@ -205,14 +205,14 @@ std::string find_difference(const Topology& topology, const std::function<void(T
     return driver.outcome();
   };
   const std::uint64_t first = options.seed.value_or(1);
-  const std::vector<std::string> calm = outcome(std::nullopt);
+  const std::vector<std::string> baseline = outcome(std::nullopt);
   for (std::uint64_t seed = first; seed < first + seeds; ++seed) {
     const std::vector<std::string> found = outcome(seed);
-    if (found == calm) continue;
+    if (found == baseline) continue;
     std::vector<std::string> missing;
     std::vector<std::string> extra;
-    std::ranges::set_difference(calm, found, std::back_inserter(missing));
-    std::ranges::set_difference(found, calm, std::back_inserter(extra));
+    std::ranges::set_difference(baseline, found, std::back_inserter(missing));
+    std::ranges::set_difference(found, baseline, std::back_inserter(extra));
     std::string report = fmt::format("with {{.seed = {}, .crashes = true}}, {} results are missing and {} are new",
                                      seed, missing.size(), extra.size());
     if (!missing.empty()) report += "\n  missing: " + missing.front();

@@ -10,7 +10,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::string_view planted_fault = "the test's seed says so";
+constexpr std::string_view injected_fault = "the test's seed says so";
 // A topology that feeds itself through a topic, or a wall timer that sets another for the same time, may never rest.
 constexpr int most_rounds = 10'000;
 constexpr int most_steps = 10'000'000;
@@ -45,9 +45,12 @@ TestRig::TestRig(const Graph& graph, const TestOptions& options)
   for (const auto& [topic, partitions] : options.topics) log_.create(topic, partitions);
   log_.provision(plan_, options.partitions);
   log_.partitions_on_demand = options.partitions;
-  log_.fetch_limit = [this](const std::string&, std::int32_t) -> std::size_t { return stormy_ ? random_() % 5 : 512; };
+  log_.fetch_limit = [this](const std::string&, std::int32_t) -> std::size_t {
+    return randomizing_ ? random_() % 5 : 512;
+  };
   log_.on_moment = [this](MemoryLog::Moment moment) {
-    if (moment != MemoryLog::Moment::write && fault_strikes(30)) throw TransactionLost(std::string(planted_fault));
+    if (moment != MemoryLog::Moment::write && should_inject_fault(30))
+      throw TransactionLost(std::string(injected_fault));
   };
 }
 
@@ -78,7 +81,7 @@ template <class Work>
 void TestRig::run(const Work& work) {
   faults_left_ = options_.crashes ? most_faults : 0;
   const log::Redirect capture([this](log::Level level, std::string_view line) {
-    if (level == log::Level::warning && line.find(planted_fault) == std::string_view::npos)
+    if (level == log::Level::warning && line.find(injected_fault) == std::string_view::npos)
       warnings_.emplace_back(line);
   });
   try {
@@ -89,32 +92,32 @@ void TestRig::run(const Work& work) {
   }
 }
 
-bool TestRig::fault_strikes(std::uint64_t chances) {
+bool TestRig::should_inject_fault(std::uint64_t chances) {
   if (faults_left_ == 0 || !one_in(chances)) return false;
   --faults_left_;
   return true;
 }
 
 // Returns whether it did anything.
-bool TestRig::step_by_chance() {
-  stormy_ = true;
-  if (fault_strikes(150)) crash(one_in(2));
+bool TestRig::random_step() {
+  randomizing_ = true;
+  if (should_inject_fault(150)) crash(one_in(2));
   if (one_in(8)) worker().commit();
   return worker().step() == Worker::Status::busy;
 }
 
-void TestRig::stir() {
+void TestRig::take_random_steps() {
   if (!options_.seed || random_() % 4 != 0) return;
   run([&] {
-    for (auto steps = random_() % 16; steps > 0; --steps) step_by_chance();
+    for (auto steps = random_() % 16; steps > 0; --steps) random_step();
   });
 }
 
-void TestRig::settle() {
+void TestRig::run_until_idle() {
   run([&] {
     for (int idle = 0, steps = 0; options_.seed && idle < 16 && steps < most_steps / 100; ++steps)
-      idle = step_by_chance() ? 0 : idle + 1;
-    stormy_ = false;
+      idle = random_step() ? 0 : idle + 1;
+    randomizing_ = false;
     int steps = 0;
     for (int round = 0; round < most_rounds && steps < most_steps; ++round) {
       worker().commit();
@@ -128,7 +131,7 @@ void TestRig::settle() {
 }
 
 void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use) {
-  settle();
+  run_until_idle();
   for (std::int32_t partition = 0; partition < count_tasks(log_, subtopology, true); ++partition) {
     use(TaskSnapshot(backends_.open(task_name(subtopology, partition))->snapshot(), {}));
   }

@@ -23,9 +23,9 @@ class TestRig final : public Clock {
   void move_clock(Duration by) { now_ += by; }
 
   /// With a seed, takes a few steps, so that work falls between records.
-  void stir();
+  void take_random_steps();
   /// Works and commits until nothing is left to do.
-  void settle();
+  void run_until_idle();
   /// Kills the worker. The next step starts another.
   void crash(bool lose_disk);
 
@@ -40,9 +40,9 @@ class TestRig final : public Clock {
   template <class Work>
   void run(const Work& work);
   Worker& worker();
-  bool step_by_chance();
-  bool one_in(std::uint64_t chances) { return stormy_ && random_() % chances == 0; }
-  bool fault_strikes(std::uint64_t chances);
+  bool random_step();
+  bool one_in(std::uint64_t chances) { return randomizing_ && random_() % chances == 0; }
+  bool should_inject_fault(std::uint64_t chances);
 
   TestOptions options_;
   Time now_;
@@ -52,7 +52,7 @@ class TestRig final : public Clock {
   MemoryGroup group_;
   MemoryBackends backends_;
   std::mt19937_64 random_;
-  bool stormy_ = false;
+  bool randomizing_ = false;
   int faults_left_ = 0;
   std::vector<std::string> warnings_;
   std::optional<MemoryMember> member_;

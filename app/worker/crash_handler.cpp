@@ -25,29 +25,30 @@ std::string_view fatal_invocation;
 
 // It neither allocates nor locks.
 template <class... Args>
-void say(fmt::format_string<Args...> format, Args&&... args) {
+void print_to_stderr(fmt::format_string<Args...> format, Args&&... args) {
   std::array<char, 4096> text;
   const auto written = fmt::format_to_n(text.data(), text.size(), format, std::forward<Args>(args)...);
   std::ignore = ::write(STDERR_FILENO, text.data(), written.out - text.data());
 }
 
-void say_where(const ThreadProgress& at, std::string_view invocation) {
+void print_position(const ThreadProgress& at, std::string_view invocation) {
   const char* node = at.node.get();
-  if (node == nullptr) return say(" outside any operator\n");
+  if (node == nullptr) return print_to_stderr(" outside any operator\n");
   const bool on_record = at.on_record.get();
-  say(" in '{}', {} topic {}, partition {}, offset {}\n", node,
-      on_record ? "on the record at" : "while sending results, with the input at", at.topic.get(), at.partition.get(),
-      at.offset.get());
+  print_to_stderr(" in '{}', {} topic {}, partition {}, offset {}\n", node,
+                  on_record ? "on the record at" : "while sending results, with the input at", at.topic.get(),
+                  at.partition.get(), at.offset.get());
   if (!on_record || invocation.empty()) return;
-  say("{}\n  {} skip --record {}:{}:{}", skip_advice, invocation, at.topic.get(), at.partition.get(), at.offset.get());
-  at.item.get() >= 0 ? say(":{}\n", at.item.get()) : say("\n");
+  print_to_stderr("{}\n  {} skip --record {}:{}:{}", skip_advice, invocation, at.topic.get(), at.partition.get(),
+                  at.offset.get());
+  at.item.get() >= 0 ? print_to_stderr(":{}\n", at.item.get()) : print_to_stderr("\n");
 }
 
 void on_fatal_signal(int number) {
   for (const FatalSignal& signal : fatal_signals) {
     if (signal.number != number) continue;
-    say("error: fatal signal {}", signal.name);
-    say_where(thread_progress, fatal_invocation);
+    print_to_stderr("error: fatal signal {}", signal.name);
+    print_position(thread_progress, fatal_invocation);
     ::sigaction(number, &signal.previous, nullptr);
   }
   ::raise(number);
@@ -74,7 +75,7 @@ SignalStack::SignalStack() : memory_(std::size_t{128} << 10) {
 
 SignalStack::~SignalStack() { ::sigaltstack(&previous_, nullptr); }
 
-Watchdog::Verdict Watchdog::look(const ThreadProgress& thread, Duration slept) {
+Watchdog::Verdict Watchdog::check(const ThreadProgress& thread, Duration slept) {
   const std::array seen{static_cast<std::int64_t>(thread.beats.get()), thread.offset.get(), thread.item.get()};
   stuck_ = std::exchange(last_seen_, seen) == seen ? stuck_ + slept : Duration(0);
   if (thread.node.get() == nullptr) {
@@ -85,7 +86,7 @@ Watchdog::Verdict Watchdog::look(const ThreadProgress& thread, Duration slept) {
   return stuck_ > (deadline_ == never ? std::chrono::minutes(1) : deadline_ / 2) ? Verdict::suspect : Verdict::fine;
 }
 
-std::string Watchdog::complaint(const ThreadProgress& thread) const {
+std::string Watchdog::describe_stall(const ThreadProgress& thread) const {
   const char* node = thread.node.get();
   const std::int64_t seconds = stuck_.count() / 1000;
   if (node == nullptr)
@@ -96,10 +97,10 @@ std::string Watchdog::complaint(const ThreadProgress& thread) const {
 
 void Watchdog::end_process(const ThreadProgress& thread) const {
   if (thread.node.get() == nullptr) {
-    say("error: {}. Nothing is lost: start the worker again\n", complaint(thread));
+    print_to_stderr("error: {}. Nothing is lost: start the worker again\n", describe_stall(thread));
   } else {
-    say("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
-    say_where(thread, invocation_);
+    print_to_stderr("error: a call has not returned within --callback-timeout, {},", to_string(deadline_));
+    print_position(thread, invocation_);
   }
   std::_Exit(1);
 }

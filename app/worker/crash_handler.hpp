@@ -54,10 +54,10 @@ class Watchdog {
   };
 
   /// It adds up `slept` rather than read a clock, so that a process that was frozen as a whole does not seem stuck.
-  [[nodiscard]] Verdict look(const ThreadProgress& thread, Duration slept);
+  [[nodiscard]] Verdict check(const ThreadProgress& thread, Duration slept);
 
   /// Both are for a thread that is not fine.
-  [[nodiscard]] std::string complaint(const ThreadProgress& thread) const;
+  [[nodiscard]] std::string describe_stall(const ThreadProgress& thread) const;
   /// With status 1.
   [[noreturn]] void end_process(const ThreadProgress& thread) const;
 

@@ -27,8 +27,8 @@ namespace millrace::detail {
 namespace {
 
 // Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
-constexpr Duration close_watch{10};
-constexpr Duration calm_watch{100};
+constexpr Duration short_check_interval{10};
+constexpr Duration long_check_interval{100};
 constexpr Duration replication_interval{30'000};
 
 bool is_identity(const std::string& name) {
@@ -64,7 +64,7 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
   if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
   const Inspection inspection(plan, settings, admin);
   inspection.check_compatible();
-  if (const auto doubt = inspection.other_program()) log::warning(*doubt);
+  if (const auto mismatch = inspection.other_program()) log::warning(*mismatch);
   for (const std::string& warning : stranded_records(plan, settings, admin, inspection)) log::warning(warning);
   LiveRun::Prepared prepared{.starts = inspection.starts(settings.start_from)};
   prepared.key_evidence = sample_keys(plan, settings, admin, inspection, prepared.starts);
@@ -95,7 +95,7 @@ LiveRun::LiveRun(const Settings& settings, WorkerHandle& handle, bool queried)
     : plan_(*checked_for_live(&handle.plan)),
       settings_(settings),
       handle_(handle),
-      watched_(queried || settings.http.listen),
+      queryable_(queried || settings.http.listen),
       rules_(settings.text),
       backends_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
       identity_(worker_identity(settings.instance_id, settings.state_dir / plan_.app_id())) {
@@ -112,8 +112,8 @@ bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   kafka::Admin& admin = admin_.emplace(settings_.kafka);
   log::debug("Kafka has answered");
   monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka);
-  if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
-  if (watched_) handle_.queries.open(prepared_.tasks, settings_.kafka);
+  if (!retry_until_kafka_answers([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
+  if (queryable_) handle_.queries.open(prepared_.tasks, settings_.kafka);
   handle_.status_registry.kafka_heard_at = SystemClock().now();
   replication_asked_at_ = SystemClock().now();
   handle_.status_registry.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
@@ -130,19 +130,19 @@ void LiveRun::check_replication() {
   handle_.status_registry.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
 }
 
-Counters LiveRun::work(const Host& host) {
+Counters LiveRun::work(const Callbacks& callbacks) {
   MemoryBudget memory(settings_, prepared_.input_partitions);
   memory.kafka.monitor = monitor_;
   WorkerPool pool({plan_, settings_, memory, rules_, backends_, identity_, prepared_.tasks, prepared_.starts,
                    prepared_.fences, prepared_.key_evidence, handle_.status_registry,
-                   watched_ ? &handle_.snapshots : nullptr,
-                   routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", host.on_stuck});
+                   queryable_ ? &handle_.snapshots : nullptr,
+                   routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", callbacks.on_stuck});
   WorkerState state = WorkerState::starting;
-  for (Duration pause = close_watch; pool.watch(pause); std::this_thread::sleep_for(pause)) {
+  for (Duration pause = short_check_interval; pool.watch(pause); std::this_thread::sleep_for(pause)) {
     handle_.status_registry.kafka_heard_at = monitor_->heard_at();
     check_replication();
     const WorkerState before = state;
-    if (state != WorkerState::stopping && host.wants_stop()) pool.stop();
+    if (state != WorkerState::stopping && callbacks.wants_stop()) pool.stop();
     if (pool.stopping()) {
       state = WorkerState::stopping;
     } else if (pool.running()) {
@@ -150,7 +150,7 @@ Counters LiveRun::work(const Host& host) {
     } else if (state == WorkerState::running) {
       state = WorkerState::recovering;
     }
-    pause = state == WorkerState::running ? calm_watch : close_watch;
+    pause = state == WorkerState::running ? long_check_interval : short_check_interval;
     if (state == before) continue;
     handle_.status_registry.state = state;
     if (before == WorkerState::starting && state == WorkerState::running) {
@@ -159,7 +159,7 @@ Counters LiveRun::work(const Host& host) {
                             fmt::join(plan_.source_topics(), ", "), sinks.empty() ? "" : "; writing ",
                             fmt::join(sinks, ", ")));
     }
-    if (host.on_state) host.on_state(state);
+    if (callbacks.on_state) callbacks.on_state(state);
   }
   return pool.outcome();
 }

@@ -18,7 +18,7 @@ namespace millrace::detail {
 class LiveRun {
  public:
   /// Whoever has started it. All are called on the thread that calls `work`.
-  struct Host {
+  struct Callbacks {
     std::function<bool()> wants_stop;
     std::function<void(WorkerState)> on_state;
     /// Hears of a call that has outlasted its time. Without it, that ends the process.
@@ -33,7 +33,7 @@ class LiveRun {
   bool prepare(const std::atomic<bool>& stopping = false);
 
   /// Returns once the host has wanted it to stop and all is committed.
-  Counters work(const Host& host);
+  Counters work(const Callbacks& callbacks);
 
   /// Empty without --http.
   [[nodiscard]] std::string listening_at() const { return routes_ ? routes_->listening_at() : ""; }
@@ -54,7 +54,7 @@ class LiveRun {
   const Plan& plan_;
   const Settings& settings_;
   WorkerHandle& handle_;
-  bool watched_;
+  bool queryable_;
   TextRules rules_;
   RocksBackends backends_;
   std::string identity_;

@@ -55,9 +55,9 @@ class Service::Runner {
     if (std::this_thread::get_id() != own_thread_) changed_.wait(lock, [&] { return ended_; });
   }
 
-  bool wait_until_running(Duration patience) {
+  bool wait_until_running(Duration timeout) {
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, std::min<Duration>(patience, std::chrono::years(10)),
+    changed_.wait_for(lock, std::min<Duration>(timeout, std::chrono::years(10)),
                       [&] { return ended_ || handle_.status_registry.state == WorkerState::running; });
     return handle_.status_registry.state == WorkerState::running;
   }
@@ -126,7 +126,7 @@ Service::Service(const Topology& topology, ServiceOptions options)
 Service::~Service() { stop(); }
 void Service::stop() { runner_->stop(); }
 WorkerState Service::state() const { return runner_->handle().status_registry.state; }
-bool Service::wait_until_running(Duration patience) const { return runner_->wait_until_running(patience); }
+bool Service::wait_until_running(Duration timeout) const { return runner_->wait_until_running(timeout); }
 const std::string& Service::http_address() const { return runner_->http_address(); }
 detail::Queries& Service::queries() const { return runner_->handle().queries; }
 

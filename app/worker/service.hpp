@@ -44,7 +44,7 @@ class Service {
   [[nodiscard]] WorkerState state() const;
 
   /// Returns false if the time runs out first, or the worker ends.
-  bool wait_until_running(Duration patience) const;
+  bool wait_until_running(Duration timeout) const;
 
   /// `HOST:PORT`, with the port that it was given for 0. Empty without `--http`.
   [[nodiscard]] const std::string& http_address() const;

@@ -14,10 +14,10 @@ namespace {
 
 using namespace std::chrono_literals;
 constexpr Duration longest_wait = 100ms;
-constexpr Duration posting_interval = 500ms;
+constexpr Duration status_report_interval = 500ms;
 constexpr std::size_t most_spans_shown = 8;
 
-kafka::MemberIdentity seat_for(const Settings& settings, const std::string& identity, int thread) {
+kafka::MemberIdentity member_identity_for(const Settings& settings, const std::string& identity, int thread) {
   // A dead worker's open transaction holds up readers until it times out. So that is soon, though long enough for
   // three commit intervals, and within what brokers allow by default.
   return {.name = fmt::format("{}-{}", identity, thread),
@@ -48,7 +48,7 @@ kafka::MemberIdentity seat_for(const Settings& settings, const std::string& iden
 
 WorkerPool::WorkerPool(const Config& config) : config_(config), may_join_(!config.settings.standby) {
   for (int number = 0; number < config.settings.threads; ++number) start([this, number] { work(number); });
-  if (config.settings.standby) start([this] { stand_by(); });
+  if (config.settings.standby) start([this] { run_standby(); });
 }
 
 WorkerPool::~WorkerPool() { stop(); }
@@ -80,10 +80,11 @@ bool WorkerPool::watch(Duration slept) {
   std::unique_lock lock(mutex_);
   for (WorkerThread& worker_thread : threads_) {
     if (worker_thread.thread_progress == nullptr) continue;
-    const Watchdog::Verdict verdict = worker_thread.watchdog.look(*worker_thread.thread_progress, slept);
+    const Watchdog::Verdict verdict = worker_thread.watchdog.check(*worker_thread.thread_progress, slept);
     const bool overdue = verdict == Watchdog::Verdict::overdue;
     if (overdue && !config_.on_stuck) worker_thread.watchdog.end_process(*worker_thread.thread_progress);
-    if (verdict != Watchdog::Verdict::fine) stuck = worker_thread.watchdog.complaint(*worker_thread.thread_progress);
+    if (verdict != Watchdog::Verdict::fine)
+      stuck = worker_thread.watchdog.describe_stall(*worker_thread.thread_progress);
     newly_overdue |= !std::exchange(worker_thread.was_overdue, overdue) && overdue;
   }
   const bool alive = !std::ranges::all_of(threads_, &WorkerThread::ended);
@@ -100,12 +101,12 @@ Counters WorkerPool::outcome() const {
 
 void WorkerPool::work(int number) {
   const Settings& settings = config_.settings;
-  const kafka::MemberIdentity member = seat_for(settings, config_.identity, number);
+  const kafka::MemberIdentity member = member_identity_for(settings, config_.identity, number);
   std::unique_ptr<kafka::KafkaLog> connected;
   const auto connect = [&] {
     connected = std::make_unique<kafka::KafkaLog>(config_.memory.kafka, config_.plan, member, config_.starts);
   };
-  if (!outlast_outage(connect, stopping_)) return;
+  if (!retry_until_kafka_answers(connect, stopping_)) return;
   kafka::KafkaLog& cluster = *connected;
   const SystemClock clock;
   Environment environment{config_.plan,  cluster.topics(),     &cluster, config_.backends, clock,
@@ -137,14 +138,14 @@ void WorkerPool::work(int number) {
 void WorkerPool::drive(int number, Worker& worker, const MetricsRecorder* recorder, kafka::KafkaLog& cluster) {
   for (; !may_join_ && !stopping_; thread_progress.beat()) cluster.wait(10ms);
   if (!stopping_) cluster.join();
-  Time posted_at = time_before_all;
+  Time reported_at = time_before_all;
   for (bool running = false; !stopping_; thread_progress.beat()) {
     if (worker.step() == Worker::Status::idle) {
       cluster.wait(std::clamp(worker.next_commit() - SystemClock().now(), 1ms, longest_wait));
     }
     const Time now = SystemClock().now();
-    if (running == worker.running() && !elapsed(posted_at, now, posting_interval)) continue;
-    posted_at = now;
+    if (running == worker.running() && !elapsed(reported_at, now, status_report_interval)) continue;
+    reported_at = now;
     running = worker.running();
     config_.status_registry.post(number, make_report(worker, recorder));
   }
@@ -152,14 +153,14 @@ void WorkerPool::drive(int number, Worker& worker, const MetricsRecorder* record
   if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");
 }
 
-void WorkerPool::stand_by() {
+void WorkerPool::run_standby() {
   std::unique_ptr<kafka::Admin> admin;
   std::unique_ptr<kafka::KafkaChangelogs> changelogs;
   const auto connect = [&] {
     admin = std::make_unique<kafka::Admin>(config_.memory.kafka);
     changelogs = std::make_unique<kafka::KafkaChangelogs>(config_.memory.kafka, *admin, config_.plan);
   };
-  if (!outlast_outage(connect, stopping_)) return;
+  if (!retry_until_kafka_answers(connect, stopping_)) return;
   const SystemClock clock;
   Standby standby(config_.plan, config_.tasks, {changelogs.get(), config_.backends, clock});
   log::info("the standby is catching up, and the worker joins its group after that");

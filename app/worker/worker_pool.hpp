@@ -70,7 +70,7 @@ class WorkerPool {
   void start(std::function<void()> job);
   void work(int number);
   void drive(int number, Worker& worker, const MetricsRecorder* recorder, kafka::KafkaLog& cluster);
-  void stand_by();
+  void run_standby();
 
   Config config_;
   std::atomic<bool> stopping_ = false;

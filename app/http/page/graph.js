@@ -1,18 +1,18 @@
 import { svg } from "./elements.js";
 import { sum } from "./formats.js";
 
-const box = { width: 186, height: 38, gap: 14, drop: 28, letters: 27 };
+const box = { width: 186, height: 38, gap: 14, drop: 28, characters: 27 };
 
 /**
  * Two lines at most.
  * @param {string} label
  */
 function wrapped(label) {
-  if (label.length <= box.letters) return [label];
-  const space = label.lastIndexOf(" ", box.letters);
-  const cut = space > 0 ? space : box.letters;
+  if (label.length <= box.characters) return [label];
+  const space = label.lastIndexOf(" ", box.characters);
+  const cut = space > 0 ? space : box.characters;
   const rest = label.slice(cut).trim();
-  return [label.slice(0, cut), rest.length > box.letters ? `${rest.slice(0, box.letters - 1)}…` : rest];
+  return [label.slice(0, cut), rest.length > box.characters ? `${rest.slice(0, box.characters - 1)}…` : rest];
 }
 
 /**

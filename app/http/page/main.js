@@ -80,12 +80,12 @@ async function refresh() {
   document.body.classList.toggle("stale", view instanceof Error);
   if (view instanceof Error) return showState(`no answer: ${view.message}`, "problem");
   // Counts start anew with each process, so no rate spans a change of workers.
-  const crew = (/** @type {Overview} */ { workers }) =>
+  const members = (/** @type {Overview} */ { workers }) =>
     workers
       .map(({ id, state }) => id + state)
       .sort()
       .join();
-  recent = [...recent.filter((earlier) => crew(earlier) === crew(view)), view].slice(-memory);
+  recent = [...recent.filter((earlier) => members(earlier) === members(view)), view].slice(-memory);
   const state = view.workers[0]?.state ?? "";
   if (view.findings[0]?.level === "problem") showState("needs attention", "problem");
   else showState(state, state === "running" ? "fine" : "notice");

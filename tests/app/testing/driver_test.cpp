@@ -48,7 +48,7 @@ TEST_CASE("Faults leave a topology of many tasks time to come to rest") {
       plant(moment);
       --lost;
     };
-    rig.settle();
+    rig.run_until_idle();
     most = std::max(most, lost);
   }
   CHECK(most > 0);

@@ -15,7 +15,7 @@ Verdict after(int seconds, const char* node, millrace::Duration callback_timeout
   Verdict verdict = Verdict::fine;
   for (int second = 0; second < seconds; ++second) {
     if (beating) thread.beat();
-    verdict = watchdog.look(thread, 1s);
+    verdict = watchdog.check(thread, 1s);
   }
   return verdict;
 }
