@@ -1,4 +1,4 @@
-# The page's files become three strings. Its scripts are joined in this order, as one module.
+# The files of the web page are embedded as three strings. Its scripts are joined in this order, into one module.
 set(page_scripts elements.js formats.js charts.js graph.js panels.js stores.js main.js)
 list(TRANSFORM page_scripts PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/http/page/")
 add_custom_command(
@@ -11,9 +11,10 @@ add_custom_command(
 millrace_layer(app ON millrace_dsl USES millrace_files millrace_http millrace_kafka millrace_memory $<BUILD_LOCAL_INTERFACE:CLI11::CLI11> $<BUILD_LOCAL_INTERFACE:indicators::indicators>)
 target_sources(millrace_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 
-# What a program links.
+# The target that users' programs link.
 add_library(millrace::millrace ALIAS millrace_app)
 
-# CLI11 takes as long to compile as the rest of the layer, so the two go side by side. The page changes by itself.
+# CLI11 takes as long to compile as the rest of the layer, so the file that uses it is compiled in parallel with the
+# rest. The page is compiled apart too, so that an edit of the page recompiles nothing else.
 set_source_files_properties(cli/command_line.cpp "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp"
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -21,7 +21,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::size_t least_memory = std::size_t{32} << 20;
-// librdkafka asks again after four fifths of it. It is short, as the file's token may be about to run out.
+// The lifetime that is reported for a token from --oauth-token-file. librdkafka asks for a new token after four fifths
+// of the lifetime. The real one is unknown, so this is short: the file's token may be about to expire.
 constexpr Duration token_file_life{2500};
 
 struct CommandInfo {
@@ -44,7 +45,8 @@ constexpr std::array<CommandInfo, 11> commands{{
     {"state import", Command::import_state, "Give a new application its state from JSON Lines"},
 }};
 
-// The commands that look after a live application take all the flags of `run`, so that its command line serves them.
+// Returns `run`, the commands that manage a live application, and `more`. The managing commands accept all the flags of
+// `run`, so that an operator can reuse a worker's command line for them.
 Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
   Flags::Commands all{Command::run,          Command::check,        Command::skip,        Command::reset,
                       Command::export_state, Command::import_state, Command::dead_letters};
@@ -52,7 +54,7 @@ Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
   return all;
 }
 
-// Settings that are gathered as text and read once parsing is over.
+// Flags that are kept as text while the command line is parsed, and are turned into settings afterwards.
 struct RawFlags {
   std::vector<std::string> properties;
   std::vector<std::string> property_files;
@@ -60,7 +62,7 @@ struct RawFlags {
   std::string http_token_file;
   std::vector<std::string> topic_config;
   std::string state_dir;
-  /// These depend on --time-zone, which may come after them.
+  /// These times depend on --time-zone, which may come later on the command line.
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::optional<std::string> start_from;
@@ -300,7 +302,8 @@ void add_all_flags(Flags& flags, const Program& program, Settings& settings, Raw
   flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
 }
 
-// Removes the command's words. They may come after flags, but a flag's value is never one of them.
+// Finds the command among the words, and removes its name from them. Returns null if there is no command. The command
+// may come after flags, so a throwaway parser tells which words are the values of flags.
 const CommandInfo* take_command(const Program& program, std::vector<std::string>& words) {
   Settings settings;
   RawFlags raw;
@@ -412,7 +415,8 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     finish_http(settings.http, raw);
   }
   if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
-  // A file or an environment that serves all commands must not decide what is destroyed or sent back.
+  // One configuration file or environment may serve all commands, so neither may decide what is deleted or sent back.
+  // --yes, --resend and the --to of a reset count only if they are on the command line itself.
   const auto typed = [&](std::string_view flag) {
     return std::ranges::any_of(words, [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
   };

@@ -8,11 +8,11 @@
 
 namespace millrace::detail {
 
-/// Reads the arguments, `MILLRACE_*` variables and any `--config` file, and fills in the program's own flags. Returns
-/// nothing if it has printed help instead. Throws `SetupError`.
+/// Reads the settings from the arguments, the `MILLRACE_*` variables and any `--config` file, and stores the values of
+/// the program's own flags. Returns nothing if it has printed the help or the version instead. Throws `SetupError`.
 [[nodiscard]] std::optional<Settings> read_command_line(const Program& program, std::span<const char* const> arguments);
 
-/// Gives the process's log the level and the format that the settings name.
+/// Applies `--log-level` and `--log-format` to the log of the whole process.
 void apply_log_settings(const Settings& settings);
 
 }  // namespace millrace::detail

@@ -24,15 +24,16 @@ void with_flag_name(std::string_view flag, const Read& read) {
   }
 }
 
-/// One flat parser knows every flag, so that one file or environment serves all commands. The flags of other commands
-/// are hidden from --help, and refused on the command line itself.
+/// One configuration file or environment should be able to serve all commands, so the parser must know the flags of
+/// every command. This class adds them all to one CLI11 parser, each with its `MILLRACE_*` variable. The flags that the
+/// present command does not take are hidden from --help, and are refused if they are on the command line itself.
 class Flags {
  public:
   using Commands = std::vector<Command>;
 
   Flags(CLI::App& app, std::optional<Command> command) : app_(app), command_(command) {}
 
-  /// Starts a group of flags, for these commands or, with none, for all.
+  /// Starts a group of flags under a heading of --help. If `accepted_by` is empty, all commands take the flags.
   Flags& group(std::string title, const Commands& accepted_by = {}) {
     applies_ = accepted_by.empty() || (command_ && std::ranges::count(accepted_by, *command_) > 0);
     title_ = applies_ ? std::move(title) : "";
@@ -55,6 +56,7 @@ class Flags {
     return finish(parser_for(name).add_option_function(name, read, help)->type_name(type));
   }
 
+  /// Adds a flag for an enum. `names` must be in the order of the enumerators.
   template <class T>
   CLI::Option* choice(const std::string& name, T& target, const std::vector<std::string>& names,
                       const std::string& help) {
@@ -75,6 +77,7 @@ class Flags {
     return finish(parser_for(name).add_flag(name, target, help));
   }
 
+  /// Throws `SetupError` if one of the words is a flag that only other commands take.
   void refuse_misplaced(const std::vector<std::string>& words, std::string_view command) const {
     for (const std::string& word : words) {
       const std::string name = word.substr(0, word.find('='));
@@ -85,7 +88,8 @@ class Flags {
   }
 
  private:
-  // A program's own flag keeps its name when a later release has a flag of that name too.
+  // A later release of the library may add a flag whose name a program already uses. The program's flag then wins, and
+  // the library's flag is added to a parser that never runs.
   CLI::App& parser_for(const std::string& name) { return app_.get_option_no_throw(name) == nullptr ? app_ : shadowed_; }
 
   CLI::Option* finish(CLI::Option* option) {

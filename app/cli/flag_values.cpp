@@ -33,7 +33,8 @@ const std::chrono::time_zone& zone_named(std::string_view name) {
   }
 }
 
-// A date is its first instant, even where the clocks skip or repeat midnight.
+// Converts a local time to UTC. A time of day that the clocks skip or repeat is refused. A plain date means the first
+// instant of that day, even where the clocks skip or repeat midnight.
 Time instant_of_local(Time local, std::string_view text, const std::chrono::time_zone& zone) {
   using std::chrono::local_info;
   const local_info info = zone.get_info(std::chrono::local_time<Duration>(local.time_since_epoch()));

@@ -17,7 +17,7 @@ std::string quoted_for_shell(std::string_view word) {
   return quoted + "'";
 }
 
-// A secret may come under any name, if only by mistake, so the names that are known to be harmless are listed.
+// Any setting may hold a secret, if only by mistake. So values are hidden unless the setting is known to be harmless.
 bool is_harmless(std::string_view name) {
   constexpr std::array ends{".protocol", ".mechanism", ".mechanisms", ".location", ".ms", ".bytes", ".kbytes", ".id"};
   return std::ranges::any_of(ends, [&](const char* end) { return name.ends_with(end); });

@@ -39,7 +39,7 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings, const M
   return signal == 0 ? 0 : 128 + signal;
 }
 
-// Call from a `catch` block. Adds the `skip` command that would let a live application go on.
+// Call this from a `catch` block. If the `skip` command would let the application continue, it is added to the error.
 [[noreturn]] void rethrow_with_skip(const std::string& invocation) {
   const auto advise = [&](const Error& error, const std::string& flags) {
     return Error(fmt::format("{}\n{}\n  {} skip {}", error.what(), detail::skip_advice, invocation, flags));
@@ -87,7 +87,8 @@ int status_of(const Program& program, int argc, const char* const* argv) {
 
 }  // namespace
 
-// A call that still runs may use the caller's variables, so it must not see them destroyed.
+// An effect or a lookup may still be running on a background thread, and may use variables of the program's `main`. In
+// that case the process exits here, because returning would destroy those variables.
 int main(const Program& program, int argc, const char* const* argv) {
   const int status = status_of(program, argc, argv);
   if (detail::outgoing_threads == 0) return status;

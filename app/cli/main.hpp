@@ -11,32 +11,34 @@
 
 namespace millrace {
 
-/// A flag of the program's own. Like the built-in ones, it can also come from `MILLRACE_*` or a `--config` file.
+/// A flag that a program adds to the built-in ones. Like them, it can also be set by a `MILLRACE_*` variable or in a
+/// `--config` file.
 struct Flag {
-  /// With its dashes: `--min-total`.
+  /// The name with its dashes, such as `--min-total`.
   std::string name;
-  /// Where its value goes. What is there already is the default. A `bool` is a flag without a value.
+  /// The variable that receives the value. Its initial value is the default. A `bool` makes a flag that takes no value.
   std::variant<std::string*, int*, std::int64_t*, double*, Duration*, bool*> value;
   std::string help;
   bool required = false;
 };
 
-/// A program whose topology depends on its flags.
+/// A topology that depends on flags cannot be built before the command line has been read. Such a program passes this
+/// description to `main`, which reads the flags and then has the topology built.
 struct Program {
   /// The first line of `--help`.
   std::string about;
   std::vector<Flag> flags;
-  /// Is called once the flags have their values. It may throw `SetupError`.
+  /// Builds the topology. It is called after the flags have received their values, and may throw `SetupError`.
   std::function<void(Topology&)> build;
-  /// Gives a token for `-X sasl.mechanism=OAUTHBEARER`. Each Kafka client calls it, on a thread of its own. What it
-  /// throws is logged, and it is called again ten seconds later.
+  /// Returns a token for `-X sasl.mechanism=OAUTHBEARER`. Each Kafka client calls the function on a thread of its own.
+  /// If the function throws, the error is logged, and the function is called again ten seconds later.
   std::function<OAuthToken()> oauth_token;
-  /// The program's own, which `--version` prints before the library's.
+  /// The program's version, which `--version` prints before the library's.
   std::string version;
 };
 
-/// Runs the command on the command line, such as `run` or `replay`. It handles SIGINT and SIGTERM meanwhile, and
-/// reports on standard error rather than throw.
+/// Runs the command that the command line names, such as `run` or `replay`, and handles SIGINT and SIGTERM while it
+/// runs. Errors are printed on standard error and are not thrown.
 ///
 /// Returns the exit status: 0 for success, 1 for a failed run, 2 for a wrong topology or setting, and 128 plus the
 /// signal's number for an interrupted replay.

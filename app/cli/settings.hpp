@@ -30,7 +30,7 @@ enum class Command {
 };
 enum class DescribeFormat { text, mermaid, dot };
 
-/// The input for which a new application's effects are on.
+/// `--effects-from`: the point in the input from which a new application runs its effects.
 struct EffectsFrom {
   enum class Kind { beginning, now, app };
   Kind kind = Kind::beginning;
@@ -42,18 +42,18 @@ enum class LogFormat { text, json };
 struct HttpSettings {
   std::optional<http::Address> listen;
   std::optional<http::Address> advertise;
-  /// Empty if there is none.
+  /// Empty if requests need no token.
   std::string token;
 };
 
-/// What `schemas` does.
+/// The flags of the `schemas` command.
 struct SchemaSettings {
   std::string subject;
   std::vector<std::string> against;
   Compatibility level = Compatibility::backward;
 };
 
-/// All that the command line says.
+/// The values of all flags, wherever they were set. Commands read this struct, and so need not know the parser.
 struct Settings {
   Command command = Command::describe;
   PlanOptions plan;
@@ -67,7 +67,7 @@ struct Settings {
   log::Level log_level = log::Level::info;
   LogFormat log_format = LogFormat::text;
 
-  /// Each application has a directory of its own in it.
+  /// Each application keeps its state in a subdirectory that is named after its --app-id.
   std::filesystem::path state_dir;
   std::size_t memory = std::size_t{512} << 20;
   Duration callback_timeout{60'000};
@@ -87,17 +87,19 @@ struct Settings {
 
   DescribeFormat format = DescribeFormat::text;
 
-  /// Whether `reset` acts, rather than say what it would do.
+  /// Set by `reset --yes`. Without it, `reset` only prints what it would do.
   bool confirmed = false;
   std::optional<RecordPlace> skip_record;
   bool skip_lost = false;
-  /// Whether `dead-letters` sends them back, and the ids of those that it is about, if not all.
+  /// Set by `dead-letters --resend`.
   bool resend = false;
+  /// The dead letters to list or resend. Empty means all of them.
   std::vector<std::string> dead_letter_ids;
-  /// What `state export` writes and `state import` reads.
+  /// The file that `state export` writes and `state import` reads.
   std::string state_file = "-";
 
-  /// This command line as a shell would take it, less its command and its secrets.
+  /// The command line, quoted for a shell, without the command's name and without secrets. Error messages build a
+  /// `skip` command from it.
   std::string invocation;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::array<int, 4> signals{SIGINT, SIGTERM, SIGPIPE, SIGXFSZ};
 
-// A handler can reach nothing but a global.
+// This is a global because a signal handler can reach nothing else.
 std::atomic<int> received_signal;
 
 void remember(int signal) { received_signal = signal; }

@@ -5,9 +5,11 @@
 
 namespace millrace::detail {
 
-/// While it lives, the first SIGINT or SIGTERM only sets a flag and interrupts waits; the same signal again ends the
-/// process. SIGPIPE and SIGXFSZ are ignored, so that a closed pipe or a file past its quota is an error like any other.
-/// One may live at a time.
+/// A command must get the chance to commit or clean up before SIGINT or SIGTERM ends it. While this object exists, the
+/// first such signal only sets a flag and interrupts waits. The same signal a second time ends the process.
+///
+/// SIGPIPE and SIGXFSZ are ignored, so that a closed pipe or a file beyond its size limit is an ordinary write error.
+/// Only one `StopSignal` may exist at a time.
 class StopSignal {
  public:
   StopSignal();
@@ -15,7 +17,7 @@ class StopSignal {
   StopSignal& operator=(const StopSignal&) = delete;
   ~StopSignal();
 
-  /// The number of the signal that has come, or 0.
+  /// Returns the number of the signal that has arrived, or 0 if none has.
   [[nodiscard]] int received() const;
 
  private:

@@ -6,7 +6,7 @@ namespace millrace::detail {
 
 namespace {
 
-// Many milliseconds are hard to read.
+// Rounds a long duration to days, hours or minutes, because a large number of milliseconds is hard to read.
 Duration rounded_for_reading(Duration exact) {
   using namespace std::chrono_literals;
   for (const Duration unit : std::initializer_list<Duration>{24h, 1h, 1min}) {
@@ -15,9 +15,10 @@ Duration rounded_for_reading(Duration exact) {
   return exact;
 }
 
-// Says why records of a source were late, and what would have kept them.
+// Explains why records of a source were late, and which setting would have kept them. Empty if there is nothing to say.
 std::string explain_lateness(const PlannedInput& input, const Counters& counters) {
-  // The records that it has made late may lie outside a replay's range, where no window counts them.
+  // An outlier is reported even if no window has counted a late record. The records that it made late may lie outside
+  // the range of a replay.
   std::string text;
   if (const auto outlier = counters.outliers.find(input.topic); outlier != counters.outliers.end()) {
     text = fmt::format(

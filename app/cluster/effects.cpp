@@ -16,7 +16,7 @@
 namespace millrace::detail {
 namespace {
 
-// A reset leaves checkpoints too, but no watermarks in them.
+// A reset writes checkpoints too, but only a worker's checkpoints contain watermarks.
 bool has_run(const kafka::Checkpoints& checkpoints) {
   return std::ranges::any_of(checkpoints,
                              [](const auto& each) { return !each.second.inputs.at(0).watermarks.empty(); });
@@ -70,7 +70,7 @@ EffectFences EffectsLedger::around_handled() {
   return reader_ ? fences_around_handled(plan_, id_of_, reader_->whole(), read()) : EffectFences();
 }
 
-// An effect that is added to a running application starts where that stands, and needs no fence.
+// An effect that is added to an application that has already run needs no fence. It starts at the present offsets.
 EffectFences EffectsLedger::missing(const Inspection& inspection, const kafka::Offsets& starts) {
   const EffectFences known = read();
   const auto is_known = [&](const auto& fence) { return known.contains(fence.first); };
@@ -107,7 +107,8 @@ EffectFences EffectsLedger::from_flag(const Inspection& inspection, const kafka:
   return at({}, time_before_all);
 }
 
-// It may be any consumer. If it is this program, its state says more than its offsets do.
+// The old application may be any Kafka consumer, and then only its group's offsets are known. If it has a ledger, it
+// has run this program, and its state tells more exactly which records have had their effects.
 EffectFences EffectsLedger::from_app(const std::string& app, const std::vector<kafka::TopicPartition>& inputs) {
   const Plan old = plan_.under(app);
   require_stopped(admin_, old);

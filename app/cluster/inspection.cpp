@@ -31,7 +31,7 @@ Inspection::Inspection(const Plan& plan, const Settings& settings, Admin& admin)
   for (const Subtopology& subtopology : plan.subtopologies()) {
     std::ranges::move(partitions_of(subtopology.changelog), std::back_inserter(changelogs));
   }
-  // The sources of earlier versions of the program have changelogs too.
+  // The group may have offsets for sources that only earlier versions of the program read. Those have changelogs too.
   for (const std::string& topic : inputs.empty() ? std::set<std::string>() : group.topics()) {
     if (std::ranges::count(inputs, topic, &TopicPartition::first) > 0) continue;
     std::ranges::move(partitions_of(plan.changelog_topic(topic)), std::back_inserter(changelogs));
@@ -52,7 +52,8 @@ bool Inspection::has_read(const Subtopology& subtopology, const PlannedInput& in
   });
 }
 
-// An input that is new to its sub-topology may have been the first input of another, which was named after it.
+// An input that is new to its sub-topology may once have been the first input of another sub-topology. That
+// sub-topology was named after the input, so its changelog can be found by name.
 void Inspection::read_former_changelog(const Subtopology& subtopology, const PlannedInput& input) {
   if (&input == &subtopology.inputs.front() || has_read(subtopology, input)) return;
   const std::string name = input.source ? input.topic : input.topic.substr(plan_.app_id().size() + 1);
@@ -71,7 +72,8 @@ const Checkpoint* Inspection::former_reader(const Subtopology& subtopology, cons
   return nullptr;
 }
 
-// Application `a` with the source `b-c` has the same changelog as `a-b` with `c`.
+// Names can collide: application `a` with the source `b-c` has the same changelog as application `a-b` with the source
+// `c`.
 void Inspection::refuse_shared_changelog(const Subtopology& subtopology) const {
   for (const auto& [changelog, checkpoint] : checkpoints_) {
     const std::string& topic = checkpoint.inputs.at(0).topic;
@@ -98,7 +100,9 @@ void Inspection::refuse_foreign_members() const {
   }
 }
 
-// A worker creates every changelog before it commits or writes anything. So the changelog is looked for last.
+// A worker creates every changelog before it commits or writes anything. So offsets or repartitioned records without a
+// changelog belong to another program, or the changelog was deleted. The changelog is looked up last, because a worker
+// may be starting right now.
 void Inspection::refuse_foreign_input(const Subtopology& subtopology, const PlannedInput& input) const {
   const bool has_offsets =
       std::ranges::any_of(group_offsets_, [&](const auto& each) { return each.first.first == input.topic; });
@@ -219,7 +223,8 @@ kafka::Offsets Inspection::starts(const StartFrom& from) const {
     for (const PlannedInput& input : subtopology.inputs) {
       if (!input.source || input.source->kind != SourceNode::Kind::stream || from.kind == StartFrom::Kind::earliest)
         continue;
-      // All in a partition that was added later is new to the application.
+      // --start-from does not apply to partitions that were added after the application's first commit. All their
+      // records are new to the application.
       std::vector<TopicPartition> partitions = partitions_of(input.topic);
       std::size_t at_first = partitions.size();
       for (const TopicPartition& partition : partitions) {

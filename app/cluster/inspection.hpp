@@ -8,44 +8,50 @@
 
 namespace millrace::detail {
 
-/// What a cluster holds of an application, seen from outside its group. It changes nothing, and throws `Error`.
+/// A program that does not fit its application's stored state should be refused before it joins the consumer group and
+/// disturbs the running workers. An inspection reads the group's members and offsets and each task's last checkpoint
+/// from outside the group, and offers the checks on them. It changes nothing. All members throw `Error`.
 class Inspection {
  public:
-  /// Refuses a consumer group or internal topics that are another engine's. Topics may be missing. The arguments must
-  /// outlive it.
+  /// Throws if the consumer group or the internal topics belong to another program. Missing topics are no error. The
+  /// arguments must outlive this object.
   Inspection(const Plan& plan, const Settings& settings, kafka::Admin& admin);
 
-  /// Refuses an --app-id that has never run.
+  /// Throws if no application with this --app-id has ever run.
   void require_exists() const;
-  /// Says so if the application has stores and this program has none of them, as after a wrong --app-id.
+  /// Returns a warning if the application has stores and this program has none of them, which suggests a wrong
+  /// --app-id.
   [[nodiscard]] std::optional<std::string> other_program() const;
 
-  /// Refuses state that the plan cannot go on from.
+  /// Throws if the plan cannot continue from the stored state.
   void check_compatible() const;
-  /// Refuses group offsets that were moved, and input that retention removed before it was read. Only while no worker
-  /// is alive do the offsets keep still for this.
+  /// Runs `check_group_offsets`, and also throws if retention has removed input that was not read yet. Call it only
+  /// while no worker is alive, since the offsets move otherwise.
   void check_offsets() const;
-  /// Refuses group offsets that differ from the checkpoints, as they were moved or a changelog has lost commits.
+  /// Throws if the group's offsets differ from the checkpoints. Then someone has moved the offsets, or a changelog has
+  /// lost commits.
   void check_group_offsets() const;
-  /// Refuses a program with effects whose changelogs have lost commits, since effects' fences are derived from them.
+  /// Throws if the program has effects and a changelog has lost commits. The effects' fences are derived from the
+  /// changelogs, and would be wrong.
   void require_record_of_effects() const;
 
-  /// Where `from` has the source partitions start that have no checkpoint. The rest start at their first records.
+  /// Returns the start offsets that `from` gives to the partitions of streams that have no checkpoint yet. A partition
+  /// that has neither a checkpoint nor an entry here starts at its first record.
   [[nodiscard]] kafka::Offsets starts(const StartFrom& from) const;
 
-  /// Also of the sources that only earlier versions of the program had.
+  /// Includes the checkpoints of sources that only earlier versions of the program had.
   [[nodiscard]] const kafka::Checkpoints& checkpoints() const { return checkpoints_; }
-  /// Null for a partition that has no checkpoint.
+  /// Returns the checkpoint of one input partition, or null if it has none.
   [[nodiscard]] const InputCheckpoint* saved(const Subtopology& subtopology, const kafka::TopicPartition& input) const;
   [[nodiscard]] const std::vector<kafka::GroupMember>& members() const { return members_; }
 
-  /// None for a topic that does not exist.
+  /// Returns an empty list for a topic that does not exist.
   [[nodiscard]] std::vector<kafka::TopicPartition> partitions_of(const std::string& topic) const;
 
  private:
   [[nodiscard]] bool has_read(const Subtopology& subtopology, const PlannedInput& input) const;
   void read_former_changelog(const Subtopology& subtopology, const PlannedInput& input);
-  /// A checkpoint of the tasks that have read this input, if those are not the tasks that the plan gives it to.
+  /// If another sub-topology has read this input so far, returns one of its checkpoints. Otherwise returns null.
   [[nodiscard]] const Checkpoint* former_reader(const Subtopology& subtopology, const PlannedInput& input) const;
   void refuse_foreign_members() const;
   void refuse_shared_changelog(const Subtopology& subtopology) const;

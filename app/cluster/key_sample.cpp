@@ -12,11 +12,12 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::size_t sampled_records = 100;
-// The sample only spares the run a later refusal, so a partition without a leader does not hold the start up.
+// Sampling only finds a fault sooner than the run would. So it gives up after this time, and a partition without a
+// leader does not hold up the start.
 constexpr std::chrono::seconds sampling_time{10};
 
 struct PartitionSample {
-  /// Returns true once it has enough.
+  /// Checks the records that have arrived. Returns true once the sample is complete.
   bool take() {
     const Batch batch = reader->read(sampled_records - taken);
     for (const RawRecord& raw : batch.records) {
@@ -24,7 +25,7 @@ struct PartitionSample {
       try {
         if (decoder.ready(raw)) decoder.decode(raw, 0, decoded);
       } catch (const BadRecord&) {
-        continue;  // The run deals with it as --on-bad-record says.
+        continue;  // The run will handle this record as --on-bad-record says.
       }
       if (decoded.key != nullptr) check.check(raw, decoded.key);
     }
@@ -52,7 +53,8 @@ std::shared_ptr<KeyEvidence> sample_keys(const Plan& plan, const Settings& setti
       if (!input.source || input.source->copartitioned.empty()) continue;
       const std::vector<kafka::TopicPartition> partitions = inspection.partitions_of(input.topic);
       for (const kafka::TopicPartition& partition : partitions) {
-        // A worker that has a checkpoint starts sooner without the sample, and meets the same records at once.
+        // A worker does not sample a partition that has a checkpoint. Sampling would delay the restart, and the worker
+        // is about to check the same records anyway.
         const InputCheckpoint* saved = inspection.saved(subtopology, partition);
         if (partitions.size() == 1 || (saved != nullptr && settings.command != Command::check)) continue;
         unread.emplace_back(&*input.source, partition);

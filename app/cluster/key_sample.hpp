@@ -7,9 +7,11 @@
 
 namespace millrace::detail {
 
-/// Gathers what is known of the inputs' keys before a run: from all checkpoints, and from the first records of each
-/// partition that has not been read yet. A worker reads only its own partitions, so without this two workers could each
-/// find another partitioner. Throws `Error` if equal keys would not meet.
+/// Finds out before a run how the inputs' producers partition their keys. A worker reads only its own partitions, so
+/// two workers could otherwise each settle on a different partitioner, and neither would notice. The evidence comes
+/// from all checkpoints, and from the first records of each partition that has not been read yet.
+///
+/// Throws `Error` if records with equal keys would reach different tasks.
 [[nodiscard]] std::shared_ptr<KeyEvidence> sample_keys(const Plan& plan, const Settings& settings, kafka::Admin& admin,
                                                        const Inspection& inspection, const kafka::Offsets& starts);
 

@@ -5,7 +5,8 @@
 namespace millrace::detail {
 namespace {
 
-// Topics on Kafka count with their partitions, so that a replay relies on their keys just where a run would.
+// A topic that is read from files is listed with zero partitions. A topic on Kafka is listed with its real number, so
+// that a replay relies on its partitioning exactly where a live run would.
 TopicSizes topics_for_replay(const Graph& graph, const Settings& settings) {
   TopicSizes topics;
   for (const std::string& input : settings.inputs) topics[input.substr(0, input.find('='))] = 0;
@@ -37,7 +38,7 @@ bool depends_on_topics(const Graph& graph) {
 Plan make_plan(const Graph& graph, const Settings& settings) {
   const bool is_replay = settings.command == Command::replay;
   if (!depends_on_topics(graph) || (!is_replay && settings.kafka.brokers.empty())) return {graph, settings.plan};
-  // What is wrong whatever the topics are is told without a wait for the cluster.
+  // Errors that do not depend on the topics are reported first, without waiting for the cluster.
   if (settings.command == Command::run) Plan(graph, settings.plan).check_sources(true);
   PlanOptions options = settings.plan;
   options.topics = is_replay ? topics_for_replay(graph, settings) : topics_on_cluster(graph, settings);

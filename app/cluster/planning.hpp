@@ -4,10 +4,11 @@
 
 namespace millrace::detail {
 
-/// Whether the plan for this graph depends on which topics there are, and on their partitions.
+/// Whether the plan for this graph depends on which topics exist and on how many partitions they have.
 [[nodiscard]] bool depends_on_topics(const Graph& graph);
 
-/// The plan for a command. Where it must, it asks the cluster about its topics. Throws `Error`.
+/// Makes the plan for the command in `settings`. If the plan depends on the topics, and there are brokers to ask, the
+/// topics are looked up on the cluster. Throws `Error`.
 [[nodiscard]] Plan make_plan(const Graph& graph, const Settings& settings);
 
 }  // namespace millrace::detail

@@ -23,7 +23,7 @@ StoppedApplication::StoppedApplication(const Plan& plan, const Settings& setting
       transactions_(settings.kafka, admin, plan, {plan.app_id() + "-maintenance", maintenance_timeout}, wakeup_),
       changelogs_(settings.kafka, admin, plan, {}, wakeup_) {
   require_stopped(admin, plan);
-  std::ignore = kafka::missing_internal_topics(admin, plan, {});  // Refuses a changelog that lacks partitions.
+  std::ignore = kafka::missing_internal_topics(admin, plan, {});  // Throws if a changelog lacks partitions.
   transactions_.wait_until_ready();
   wait_for_open_transactions();
   inspection_.emplace(plan, settings, admin);
@@ -48,7 +48,8 @@ void StoppedApplication::wait_for_open_transactions() {
     transactions_.wait(Duration(50));
 }
 
-// Offsets that are pending are not stable. The checkpoints' own replace these.
+// A worker waits for stable group offsets when it starts, and offsets in an open transaction are not stable. The zeros
+// are placeholders, which `commit` replaces with the offsets of the checkpoints.
 void StoppedApplication::hold_workers() {
   std::vector<InputOffset> pending;
   for (const TaskId task : all_tasks(plan_, transactions_)) {
@@ -67,7 +68,8 @@ void StoppedApplication::write(const Subtopology& subtopology, std::int32_t part
     offsets_.push_back({input.topic, input.partition, input.offset});
 }
 
-// A worker that joins once the offsets are sent waits for this transaction. One that joined before is seen here.
+// A worker that joins after the offsets are sent waits for this transaction. A worker that has joined earlier is found
+// by `require_stopped`.
 void StoppedApplication::commit() {
   if (!offsets_.empty()) transactions_.send_offsets(std::exchange(offsets_, {}), plan_.app_id());
   require_stopped(admin_, plan_);

@@ -10,27 +10,32 @@
 
 namespace millrace::detail {
 
-/// Of a command's transaction: the most that brokers allow by default.
+/// The timeout of a command's transaction. It is the longest that brokers allow by default.
 inline constexpr Duration maintenance_timeout = std::chrono::minutes(15);
 
 /// Throws `Error` if the application's consumer group has members.
 void require_stopped(kafka::Admin& admin, const Plan& plan);
 
-/// Lets a command read and change an application's changelogs while no worker is alive. Throws `Error`.
+/// `skip`, `reset` and `state import` rewrite an application's checkpoints and offsets. Those must change together, and
+/// not while a worker runs. This class gives such a command one transaction, and commits it only if the consumer group
+/// is still empty. All members throw `Error`.
 class StoppedApplication {
  public:
-  /// Waits out the last commits of dead workers. All the plan's topics must exist. The arguments must outlive it.
+  /// Waits until the transactions that dead workers left open have ended. All the plan's topics must exist. The
+  /// arguments must outlive this object.
   StoppedApplication(const Plan& plan, const Settings& settings, kafka::Admin& admin);
 
   [[nodiscard]] const Inspection& inspection() const { return *inspection_; }
 
-  /// What is written to them goes into one transaction, which may last a quarter of an hour.
+  /// Everything that is written to these topics is part of the transaction, which may last up to `maintenance_timeout`.
   [[nodiscard]] Topics& topics() { return transactions_; }
-  /// Makes any worker that starts wait for the end of the transaction. Every task must then be given a checkpoint.
+  /// Makes any worker that starts from now on wait until the transaction ends. The caller must then write a checkpoint
+  /// for every task.
   void hold_workers();
-  /// Writes a task's checkpoint, which must follow all of its other changes.
+  /// Writes a task's checkpoint. Call it after all other changes of that task have been written.
   void write(const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint);
-  /// Commits all that was written, with the checkpoints' offsets, unless a worker has started meanwhile.
+  /// Commits everything that was written, together with the checkpoints' offsets. Throws instead if a worker has
+  /// started.
   void commit();
 
  private:

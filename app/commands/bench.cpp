@@ -15,7 +15,7 @@
 namespace millrace::detail {
 namespace {
 
-// With fewer, a share of a tenth is off by more than a tenth of itself.
+// With fewer samples, an operator's share of 10% could be wrong by more than one percentage point.
 constexpr std::uint64_t enough_samples = 1000;
 constexpr std::chrono::microseconds sample_interval{250};
 

@@ -5,20 +5,20 @@
 #include <millrace/app/cli/settings.hpp>
 #include <millrace/engine/metrics/metrics.hpp>
 
-// Each throws `Error`.
+// One function for each command of the command line. They all throw `Error`.
 namespace millrace::detail {
 
-/// Returns once a signal has come and all is committed.
+/// Runs a worker. Returns after SIGINT or SIGTERM, once its work is committed.
 void run(const Plan& plan, const Settings& settings, const Metrics& metrics);
 
-/// Returns 0, or the number of the signal that cut it short.
+/// Returns 0, or the number of the signal that interrupted the replay.
 [[nodiscard]] int replay(const Plan& plan, const Settings& settings);
-/// The same, but its results are dropped and the cost of each operator is printed.
+/// Works like `replay`, but drops the results and prints the cost of each operator.
 [[nodiscard]] int bench(const Plan& plan, const Settings& settings);
 
 [[nodiscard]] std::string describe(const Plan& plan, const Settings& settings);
 
-// These print what they have found or done on standard output.
+// These commands print what they have found or done on standard output.
 void check(const Plan& plan, const Settings& settings);
 void schemas(const Plan& plan, const Settings& settings);
 void skip(const Plan& plan, const Settings& settings);

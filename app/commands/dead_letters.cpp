@@ -20,7 +20,8 @@ constexpr std::array dead_letter_status_names{"waiting", "resent", "outdated", "
 
 class DeadLetterCommand {
  public:
-  // The transactional id fences another run of the command before any letter is read, so none is sent back twice.
+  // With --resend, the producer is started before any dead letter is read. Its transactional id fences any other run of
+  // this command, so no dead letter is sent back twice.
   DeadLetterCommand(const Plan& plan, const Settings& settings, kafka::Admin& admin)
       : plan_(plan), settings_(settings), admin_(admin), dead_letter_reader_(settings.kafka, admin) {
     if (!settings.resend) return;

@@ -4,7 +4,7 @@
 #include <millrace/app/cluster/planning.hpp>
 #include <millrace/app/commands/commands.hpp>
 
-// Labels need no quoting: the plan has checked that every name is made of letters, digits, '.', '_' and '-'.
+// Labels need no escaping in diagrams. The plan has checked that names hold only letters, digits, '.', '_' and '-'.
 namespace millrace::detail {
 namespace {
 
@@ -14,7 +14,7 @@ std::string label_of(const Plan& plan, std::size_t index) {
   return repartition == nullptr ? node.label : node.label + " from " + plan.repartition_topic(repartition->name);
 }
 
-// The node that a picture shows as feeding this one.
+// Returns the nodes from which a diagram draws an edge to this node. For a repartition topic, that is its writer.
 std::vector<std::size_t> feeders_of(const Node& node) {
   if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) return {repartition->writer};
   std::vector<std::size_t> feeders;
@@ -24,6 +24,7 @@ std::vector<std::size_t> feeders_of(const Node& node) {
   return feeders;
 }
 
+// The format strings of one diagram language.
 struct Notation {
   std::string_view head;
   std::string_view group;

@@ -13,7 +13,8 @@
 namespace millrace::detail {
 namespace {
 
-// The plan's internal topics that exist, and those of stores that earlier versions of the program had.
+// Returns the internal topics that exist, with their present settings. They include the topics of stores that only
+// earlier versions of the program had.
 std::map<std::string, TopicSpec> topics_to_delete(const Plan& plan, const Inspection& inspection, kafka::Admin& admin) {
   std::set<std::string> names;
   for (const kafka::InternalTopic& topic : kafka::internal_topics(plan, {})) names.insert(topic.spec.name);
@@ -43,13 +44,13 @@ kafka::Offsets rewound_offsets(const Plan& plan, const Inspection& inspection, k
   return offsets;
 }
 
-// The topics come back with the partitions, replication and settings that they had, unless the flags give others.
-// A topic that had fewer replicas than the inputs gets as many.
+// Deletes the `old` topics and creates the plan's internal topics again. Each keeps its partitions, replication and
+// settings, unless flags give others. A topic that had fewer replicas than the inputs gets as many as they have.
 void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin& admin,
               std::map<std::string, TopicSpec> old) {
   const auto names = std::views::keys(old);
   admin.remove({names.begin(), names.end()});
-  // One at a time, as a changelog follows its input's partitions.
+  // Topics are created one at a time, because a changelog takes its number of partitions from its input topic.
   for (std::vector<TopicSpec> missing; !(missing = kafka::missing_internal_topics(admin, plan, given)).empty();) {
     TopicSpec& spec = missing.front();
     if (const auto was = old.find(spec.name); was != old.end()) {
@@ -60,7 +61,7 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
         spec.partitions = was->second.partitions;
       if (!given.replication) spec.replication = std::max(spec.replication, was->second.replication);
       if (spec.replication != was->second.replication) was->second.config.erase("min.insync.replicas");
-      // A service may report settings that it does not let anyone give.
+      // A managed service may report settings that it does not let clients set. As `tuning`, those are left out.
       for (const auto& [key, value] : was->second.config) spec.tuning[key] = value;
     }
     kafka::create_topic(admin, spec);
@@ -72,7 +73,7 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
 void reset(const Plan& plan, const Settings& settings) {
   kafka::Admin admin(settings.kafka);
   kafka::require_user_topics(admin, plan, {});
-  std::ignore = kafka::internal_topics(plan, settings.topics);  // Wrong settings are refused while all is still there.
+  std::ignore = kafka::internal_topics(plan, settings.topics);  // Refuses wrong settings before any deletion.
   const Inspection inspection(plan, settings, admin);
   inspection.require_exists();
   if (const auto mismatch = inspection.other_program())

@@ -11,7 +11,7 @@
 namespace millrace::detail {
 namespace {
 
-// A subject that the program both reads and writes goes by what it writes.
+// If the program both reads and writes the subject, the schema that it writes is returned.
 SchemaUse use_named(const std::vector<SchemaUse>& uses, const std::string& subject) {
   const SchemaUse* found = nullptr;
   std::vector<std::string> subjects;
@@ -33,7 +33,7 @@ std::vector<std::string> faults_against_file(const SchemaUse& use, const std::st
   }
 }
 
-// Returns whether there are none.
+// Returns true if there are no faults.
 bool print_faults(const SchemaUse& use, const std::string& other, const std::vector<std::string>& faults) {
   fmt::print("{} {} {}\n", use.subject, faults.empty() ? "agrees with" : "does not agree with", other);
   for (const std::string& fault : faults) fmt::print("  {}\n", fault);

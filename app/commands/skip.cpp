@@ -9,7 +9,7 @@
 namespace millrace::detail {
 namespace {
 
-// Changes the checkpoints of a stopped application, and nothing else of its state.
+// Edits the checkpoints of a stopped application. The contents of its stores are not touched.
 class Skipper {
  public:
   Skipper(const Plan& plan, const Settings& settings, kafka::Admin& admin)
@@ -19,10 +19,11 @@ class Skipper {
         inspection_(application_.inspection()),
         starts_(inspection_.starts(settings.start_from)) {
     inspection_.check_compatible();
-    inspection_.check_group_offsets();  // New offsets would hide that the changelog has lost commits.
+    inspection_.check_group_offsets();  // Writing new offsets would hide that a changelog has lost commits.
   }
 
-  // The record is marked rather than moved past, as those before it may not have been committed.
+  // The checkpoint gets a note to skip the record. Its offset cannot simply be moved past the record, because earlier
+  // records may not have been committed yet.
   std::string skip_record(const RecordPlace& place) {
     for (const Subtopology& subtopology : plan_.subtopologies()) {
       const auto input = std::ranges::find(subtopology.inputs, place.topic, &PlannedInput::topic);
@@ -70,6 +71,7 @@ class Skipper {
   }
 
  private:
+  // Returns the task's last checkpoint. Inputs that the task has never read are added, at their start offsets.
   Checkpoint checkpoint_of(const Subtopology& subtopology, std::int32_t partition) {
     const auto found = inspection_.checkpoints().find({subtopology.changelog, partition});
     Checkpoint checkpoint =

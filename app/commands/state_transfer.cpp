@@ -34,7 +34,7 @@ class ReadOnlyTopics final : public Topics {
   kafka::Consumer consumer;
 };
 
-// What both commands work with. Its disks are temporary.
+// The clients and the engine's environment that both export and import need. The state backends are temporary.
 struct TransferContext {
   TransferContext(const Plan& plan, const Settings& settings)
       : memory(settings, 1),
@@ -45,7 +45,7 @@ struct TransferContext {
     require_stopped(admin, plan);
   }
 
-  // Leaving by an exception removes the disks and aborts the transaction.
+  // Throws after SIGINT or SIGTERM. Unwinding removes the temporary state and aborts the transaction.
   void check_signal() const {
     if (stop.received() != 0) throw Error("interrupted; nothing has changed");
   }
@@ -60,7 +60,8 @@ struct TransferContext {
   Environment environment;
 };
 
-// A dead worker's open transaction hides what others committed after it, so each must end before anything is read.
+// Waits until no transaction is open on the partitions, and returns their end offsets. A dead worker's open transaction
+// would hide the records that other workers have committed after it.
 kafka::Offsets settled_ends(TransferContext& context, const std::vector<kafka::TopicPartition>& partitions) {
   for (bool told = false;; std::this_thread::sleep_for(transfer_pause)) {
     kafka::Offsets ends = context.admin.offsets(partitions, End::stable);
@@ -81,7 +82,7 @@ void export_task(TransferContext& context, kafka::KafkaChangelogs& changelogs, c
   replica.backend().clear();
 }
 
-// The checkpoints that a reset leaves only say where to start.
+// The checkpoints that a reset writes do not count as state. They only say where to start reading.
 bool has_state(const Inspection& inspection) {
   return std::ranges::any_of(inspection.checkpoints(), [](const auto& each) {
     return !each.second.stores.empty() || !each.second.inputs.at(0).watermarks.empty();
@@ -117,7 +118,7 @@ void read_state(files::Lines& lines, const TransferContext& context, StateImport
 
 }  // namespace
 
-// It goes by the changelogs' partitions, not the inputs', which may since have grown.
+// Only tasks that have a changelog partition are exported. The inputs may have gained partitions since the last run.
 void export_state(const Plan& plan, const Settings& settings) {
   require_transferable(plan);
   files::OutputFile file(FileSpec::plain(settings.state_file, FileSpec::Use::output));
@@ -160,7 +161,7 @@ void export_state(const Plan& plan, const Settings& settings) {
   log::info(fmt::format("exported {} windows and results of '{}' to {}", windows, plan.app_id(), file.name()));
 }
 
-// Every line is checked and placed on local disks first. One transaction then writes all the changelogs.
+// Every line is first checked and written to temporary local state. One transaction then writes all the changelogs.
 void import_state(const Plan& plan, const Settings& settings) {
   require_transferable(plan);
   files::Lines lines(files::InputFile(FileSpec::plain(settings.state_file, FileSpec::Use::input)));

@@ -6,7 +6,7 @@ target_link_libraries(window_stats PRIVATE millrace::avro)
 target_link_libraries(order_generator PRIVATE CLI11::CLI11 fmt::fmt)
 target_compile_options(order_generator PRIVATE -O1)  # Most of it is CLI11, which runs once.
 
-# The benchmark's job is an ordinary program, so every build has it.
+# The benchmark's job is an ordinary program, so it is part of every build.
 add_executable(yardstick ../../bench/yardstick.cpp)
 target_link_libraries(yardstick PRIVATE millrace::millrace millrace::avro millrace_warnings)
 

@@ -1,4 +1,4 @@
-// Seeded orders, at a chosen rate, with a chosen disorder and share of late ones, to a file or a topic.
+// Writes random orders to a file or a topic. Flags set the seed, the rate, the disorder and the share of late orders.
 #include <array>
 #include <random>
 #include <thread>
@@ -51,7 +51,7 @@ class Generator {
   }
 
  private:
-  // The standard's distributions differ between libraries, and a seed should mean the same everywhere.
+  // The standard distributions differ between C++ libraries, and a seed should give the same orders everywhere.
   std::uint64_t below(std::uint64_t bound) { return random_() % bound; }
 
   GeneratorOptions options_;
@@ -60,7 +60,8 @@ class Generator {
 
 mr::Time now() { return std::chrono::floor<mr::Duration>(std::chrono::system_clock::now()); }
 
-// With a count, writes that much history at once. Without, keeps to the wall clock until it is stopped.
+// With a count, writes that many orders as fast as possible. Without one, writes in real time until the program is
+// stopped.
 void generate(const GeneratorOptions& options, mr::Feed& feed, std::optional<std::int64_t> count, mr::Time start) {
   Generator generator(options);
   const auto codec = mr::json<mr::Event<Order>>();

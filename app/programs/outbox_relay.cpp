@@ -1,8 +1,8 @@
-// Publishes the rows of an outbox table in PostgreSQL as events, and marks them published. docs/outbox.md has the
-// table.
+// Publishes the rows of an outbox table in PostgreSQL as events, and marks them as published. docs/outbox.md describes
+// the table.
 //
-// It asks for the rows that are unmarked, not for those past some position, so it misses none that commits late. Each
-// batch is one transaction under a lock, so relays take turns.
+// The relay selects the rows that are not marked yet, and not the rows after some position. So it also finds a row
+// whose transaction commits late. Each batch is one transaction that holds a lock, so several relays take turns.
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -48,7 +48,7 @@ SELECT position, aggregate_id::text,
   'aggregate_id', aggregate_id::text, 'data', data, 'metadata', jsonb_strip_nulls(metadata::jsonb))
 FROM {} WHERE published_at IS NULL ORDER BY position LIMIT {})";
 
-// That of an `mr::Event`.
+// The Avro schema of an `mr::Event`. The placeholder is for the schema of the event's data.
 constexpr const char* event_schema = R"({{"type": "record", "name": "OutboxEvent", "fields": [
   {{"name": "id", "type": "string"}}, {{"name": "type", "type": "string"}}, {{"name": "version", "type": "int"}},
   {{"name": "occurred_at", "type": {{"type": "long", "logicalType": "timestamp-millis"}}}},

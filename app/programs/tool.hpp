@@ -8,8 +8,8 @@
 
 #include <millrace/millrace.hpp>
 
-/// The `main` of a program that has no topology, with the exit statuses of `millrace::main`. `run` adds its flags and
-/// parses them.
+/// The `main` of a program that has no topology. It reports errors and returns exit statuses as `millrace::main` does.
+/// `run` must add the program's flags, parse them, and do the work.
 inline int tool_main(const char* name, const char* about, const std::function<void(CLI::App&)>& run) try {
   CLI::App app(about, name);
   app.option_defaults()->always_capture_default();

@@ -10,7 +10,7 @@ struct Totals {
 };
 BOOST_HANA_ADAPT_STRUCT(Totals, count, total_cents);
 
-/// Counts orders and adds up their totals, in a sum that cannot wrap.
+/// Counts orders and adds up their totals. `Sum` cannot silently overflow.
 struct Tally {
   std::int64_t count = 0;
   millrace::Sum<std::int64_t> cents;

@@ -1,4 +1,4 @@
-// Counts, sums, minima and maxima by key and window, over anyone's JSON Lines, CSV or topic.
+// Computes counts, sums, minima and maxima by key and window, over any JSON Lines, CSV or Avro file, or over a topic.
 #include <atomic>
 #include <cstdio>
 #include <optional>
@@ -11,20 +11,22 @@ namespace mr = millrace;
 
 namespace {
 
-// A field that no record has is most likely misspelt, and would give null keys, null sums or no de-duplication.
+// A field that a flag names. If no record has the field, its name is most likely misspelt, and the run would silently
+// give null keys, null sums or no de-duplication. So the program notes whether the field has ever been seen.
 struct Field {
   std::string path;
-  /// Since the program's start.
+  /// Whether any record has had the field since the program started, and how many records lacked it until then.
   mutable std::atomic<bool> seen;
   mutable std::atomic<std::int64_t> misses;
 
   [[nodiscard]] bool is_unknown() const { return !path.empty() && !seen; }
 
-  // Names the field if it is bad. A missing one is null.
+  // Converts the field's value. A missing field is converted as null. If the conversion fails, the error names the
+  // field.
   auto read(const mr::Json& whole, const auto& convert) const {
     static const mr::Json null;
     const mr::Json* found = path.empty() ? nullptr : whole.find(path);
-    // Kafka Connect puts the record into a wrapper.
+    // Kafka Connect wraps each record in an object with the members `schema` and `payload`.
     if (found == nullptr && !path.empty() && whole.find("schema") != nullptr) found = whole.find("payload." + path);
     if (is_unknown()) found != nullptr ? void(seen = true) : void(++misses);
     try {
@@ -42,7 +44,8 @@ struct Fields {
   Field id;
   bool are_optional = false;
 
-  // That is no one record's fault, so --on-bad-record does not apply.
+  // An unknown field is not the fault of any one record. So it is a `SystemFault`, to which --on-bad-record does not
+  // apply.
   void require_known(const Field& field) const {
     if (are_optional || !field.is_unknown()) return;
     throw mr::detail::SystemFault(
@@ -51,7 +54,8 @@ struct Fields {
         "with the wrong name, reset it. If records may lack the field, pass --optional-fields");
   }
 
-  // A result does not show whether ids were there, so the first record decides for that field.
+  // Results do not show whether the records had ids, so the id field must be in the first record. The key and value
+  // fields must be in one of the first 1,000 records.
   void check_record() const {
     if (id.misses > 0) require_known(id);
     for (const Field* field : {&key, &value}) {
@@ -59,7 +63,7 @@ struct Fields {
     }
   }
 
-  // After a restart, a result may come before any record. If it is not null, it shows that its field is right.
+  // After a restart, a result may come before any record. A key or sum that is not null proves that its field exists.
   void check_result(const Field& field, bool has_field) const {
     has_field ? void(field.seen = true) : require_known(field);
   }
@@ -180,7 +184,7 @@ int main(int argc, char** argv) {
                           {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
                 .build = build},
                argc, argv);
-  // Under --on-bad-record, every record may have been set aside for lack of one field.
+  // With --on-bad-record, the run may have succeeded although every record was set aside for lack of one field.
   for (const Field* field : {&fields.time, &fields.key, &fields.value, &fields.id}) {
     if (status != 0 || !field->is_unknown() || field->misses == 0 || (fields.are_optional && field != &fields.time))
       continue;

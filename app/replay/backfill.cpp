@@ -25,6 +25,7 @@ std::int32_t partitions_to_fill(const Plan& plan, const std::string& topic, kafk
   return found->partitions;
 }
 
+// Returns the time before which the topic's retention would delete a record as soon as it is written.
 Time retained_from(const std::string& topic, kafka::Admin& admin) {
   Properties config;
   try {
@@ -42,7 +43,7 @@ Time retained_from(const std::string& topic, kafka::Admin& admin) {
 
 Backfill::Backfill(const Plan& plan, std::string topic, const KafkaSettings& settings, kafka::Admin& admin)
     : topic_(std::move(topic)),
-      // Braces keep the order, so that a missing topic is reported before its settings are asked for.
+      // Arguments in braces are evaluated in order, so a missing topic is reported before its settings are requested.
       publisher_{settings, topic_, partitions_to_fill(plan, topic_, admin), kafka::largest_batch(admin, topic_)},
       kept_from_(retained_from(topic_, admin)) {}
 

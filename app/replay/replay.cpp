@@ -37,7 +37,8 @@ class ProgressBar {
   indicators::ProgressBar bar_{indicators::option::BarWidth{30}, indicators::option::Stream{std::cerr}};
 };
 
-// Results that scroll by on the same terminal are progress enough, and a bar would tear them.
+// No bar is shown if results are printed on the same terminal. They show progress themselves, and a bar would garble
+// them.
 bool wants_progress(const Plan& plan, const Settings& settings) {
   const bool prints_results = settings.outputs.size() < plan.sink_topics().size();
   return ::isatty(STDERR_FILENO) != 0 && (!prints_results || ::isatty(STDOUT_FILENO) == 0);
@@ -62,7 +63,7 @@ Replay::Replay(const Plan& plan, const Settings& settings)
     environment_.decode_pool = &decode_pool_.emplace(settings.threads - 1, MemoryBudget::read_ahead_bytes(settings));
 }
 
-// Files need no registry.
+// Connects and registers only the schemas of topics on Kafka. Files need no registry.
 void Replay::prepare_schemas(const Settings& settings) {
   std::vector<SchemaUse> uses;
   for (SchemaUse& use : schema_uses(environment_.plan)) {

@@ -13,12 +13,14 @@
 
 namespace millrace::detail {
 
-/// A worker with no journal, and all that it needs.
+/// `replay` and `bench` run a topology over a bounded input, and must leave the live application alone. This class owns
+/// the worker for that and everything it needs. The worker has temporary state, and no consumer group, transaction or
+/// changelog.
 class Replay {
  public:
   Replay(const Plan& plan, const Settings& settings);
 
-  /// Works until the input ends, and finishes the output. Returns 0, or the signal that came first.
+  /// Processes the whole input and finishes the outputs. Returns 0, or the number of the signal that interrupted it.
   int run(bool show_progress);
 
   [[nodiscard]] const Counters& counters() const { return worker_.counters(); }
@@ -30,7 +32,7 @@ class Replay {
 
   TextRules rules_;
   StopSignal stop_;
-  /// Taken before any partition's end is looked up.
+  /// Declared before `topics_`, so that the clock is read before any partition's end offset is looked up.
   Time opened_at_ = SystemClock().now();
   ReplayTopics topics_;
   RocksBackends backends_;

@@ -8,13 +8,15 @@
 
 namespace millrace::detail {
 
-/// What `replay --report` writes: the page, with all that it would ask its server for.
+/// A replay has no server that the monitoring page could ask. So `replay --report` records the metrics during the
+/// replay, and then writes the page as one HTML file with the server's answers embedded.
 class ReplayReport {
  public:
-  /// Has the environment observed. Throws `SetupError` if the file cannot be written, or is one of the replay's others.
+  /// Sets the environment's listeners, so construct the report before the worker. Throws `SetupError` if the file
+  /// cannot be written, or is also an input or an output of the replay.
   ReplayReport(const Settings& settings, Environment& environment);
 
-  /// Once the worker has finished. Throws `Error`.
+  /// Call this after the worker has finished. Throws `Error`.
   void write(Worker& worker);
 
  private:

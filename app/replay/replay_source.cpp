@@ -5,7 +5,7 @@
 namespace millrace::detail {
 namespace {
 
-// The Kafka timestamp of a partition's first record; after all times if there is no such record or timestamp.
+// Returns the Kafka timestamp of a partition's first record, or `time_after_all` if there is no record or no timestamp.
 Time oldest_timestamp(InputTopic& topic, std::int32_t partition, kafka::Consumer& consumer) {
   const std::unique_ptr<Reader> reader = topic.open({.partition = partition});
   for (;; consumer.wait(Duration(50))) {
@@ -15,7 +15,8 @@ Time oldest_timestamp(InputTopic& topic, std::int32_t partition, kafka::Consumer
   }
 }
 
-// A reader that tells where its partition ends, though it stops before the records of open transactions.
+// Makes a reader report the partition's high watermark as its end. The reader itself stops earlier if a transaction is
+// open.
 class ReaderWithEnd final : public Reader {
  public:
   ReaderWithEnd(std::unique_ptr<Reader> reader, std::int64_t end) : reader_(std::move(reader)), end_(end) {}

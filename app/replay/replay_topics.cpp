@@ -102,8 +102,9 @@ void ReplayTopics::connect(const Plan& plan, const Settings& settings,
   }
 }
 
-// Without --from, a replay asks for whatever is left. Even so its first results, which may be short, must not replace
-// whole ones on a topic or in a read model unasked.
+// Refuses the replay, or warns, if retention has removed input that results depend on. A replay without --from asks for
+// whatever is left, so a warning is enough. But its first results may lack records, so they must not replace complete
+// ones on a topic or in a read model unless --allow-partial is given.
 void ReplayTopics::check_retention(const Plan& plan, const PlannedInput& input, const Settings& settings) const {
   const std::string& loss = sources_.at(input.topic).loss();
   const bool ranged = settings.plan.from != time_before_all;

@@ -13,8 +13,11 @@
 
 namespace millrace::detail {
 
-/// Gives a replay each topic from where it is: an input from its file or else from Kafka, an output as a file or a
-/// backfill, and a repartition in memory. It writes to no Kafka topic that `--output` does not name.
+/// A replay can mix files and Kafka, and the engine should not have to know which is which. This class maps each
+/// topic's name to its place. An input is read from its `--input` files, or else from Kafka. An output is written to a
+/// file or to a `Backfill`. A repartition topic is kept in memory.
+///
+/// No Kafka topic is written unless `--output` names it.
 class ReplayTopics final : public Topics {
  public:
   /// Throws `SetupError` unless the files and brokers match the plan's topics, and `Error` if retention has removed
@@ -28,12 +31,12 @@ class ReplayTopics final : public Topics {
   [[nodiscard]] bool has_backfills() const { return !backfills_.empty(); }
   /// Whether the replay writes a Kafka topic or a read model, whose readers take its results as final.
   [[nodiscard]] bool publishes() const { return has_backfills() || fills_; }
-  /// The topic on Kafka that takes this one's records, or null.
+  /// Returns the Kafka topic to which `--output` sends the records of `topic`, or null if there is none.
   [[nodiscard]] const std::string* backfilled_as(const std::string& topic) const {
     return backfills_.contains(topic) ? &backfills_.at(topic).topic() : nullptr;
   }
 
-  /// Waits a little for Kafka, or for the waker's call.
+  /// Waits up to 50 ms, until Kafka has records or the function from `waker` is called.
   void wait();
   [[nodiscard]] std::function<void()> waker() const {
     return [wakeup = wakeup_] { wakeup->ring(); };
@@ -42,14 +45,15 @@ class ReplayTopics final : public Topics {
   /// Lets readers of pipes and topics see what has been written so far.
   void flush();
 
-  /// Call it once, after the last write. The files get their names only once Kafka has taken everything.
+  /// Call this once, after the last write. Output files get their final names only after Kafka has acknowledged
+  /// everything.
   void finish();
 
-  /// Says in the log what a replay that stops short leaves behind on Kafka.
+  /// Logs how many records an unfinished replay leaves behind on Kafka.
   void report_unfinished() const;
 
  private:
-  /// Takes a benchmark's results, once they are encoded as for Kafka.
+  /// Drops the results of `bench`. They are still encoded as for Kafka, so that encoding is measured.
   struct NullOutput final : OutputTopic {
     [[nodiscard]] Traits traits() const override { return {}; }
     void write(const OutRecord& /*record*/) override {}

@@ -169,7 +169,8 @@ std::vector<std::string> TestDriver::warnings() {
   return rig_->warnings();
 }
 
-// A sorted line for each result.
+// Ends the input, and returns one line for each result, sorted. For a topic of updates, only each key's last value
+// counts.
 std::vector<std::string> TestDriver::outcome() {
   end_input();
   std::vector<std::string> lines;

@@ -16,20 +16,21 @@ namespace detail {
 class TestRig;
 }
 
-/// Runs a topology in a test: the real engine, with Kafka, the disk and the clock in memory. It belongs to one thread,
-/// and no other driver or worker may be running while one of its calls is.
+/// A test of a topology should need no broker, and should give the same results every time. The driver runs the real
+/// engine, with Kafka, the disk and the clock replaced by models in memory. Use a driver from one thread only. No other
+/// driver or worker may run during one of its calls.
 ///
-/// Whatever reads from it first lets all work finish. What would stop a worker, such as a bad record or a throw from
-/// the topology's functions, is thrown as an `Error`; so is any misuse.
+/// Every member that reads results first lets all pending work finish. Anything that would stop a worker, such as a bad
+/// record or an exception from the topology's functions, is thrown as an `Error`. So is any misuse of the driver.
 class TestDriver {
  public:
-  /// The events of one aggregate, which have been piped.
+  /// The result of `Input::given`, which checks the state that one aggregate's events have led to.
   template <class K>
   class Given {
    public:
     Given(TestDriver& driver, K key) : driver_(driver), key_(std::move(key)) {}
 
-    /// Throws an `Error` that shows both, unless the key's row in the store has the same JSON as `state`.
+    /// Compares the key's row in the store with `state`, as JSON. If they differ, throws an `Error` that shows both.
     template <class State>
     void expect(const std::string& store, const State& state) const {
       const std::map<K, State> rows = driver_.store<State, K>(store);
@@ -42,7 +43,7 @@ class TestDriver {
     K key_;
   };
 
-  /// Pipes records to one source's topic, in that source's codecs. It must not outlive its driver.
+  /// Writes records to the topic of one source, with that source's codecs. It must not outlive its driver.
   template <class V, class K = std::string>
   class Input {
    public:
@@ -51,8 +52,8 @@ class TestDriver {
     void pipe(const K& key, const V& value, const Piped& rest = {}) const {
       driver_.pipe(topic_, detail::is_null(key) ? nullptr : &key, detail::is_null(value) ? nullptr : &value, rest);
     }
-    /// Pipes each in turn, for a test of event sourcing: `given("acct-1", {opened, paid}).expect("accounts", state)`.
-    /// An `Event` without an `aggregate_id` gets the key for one.
+    /// Pipes the events in order, for a test of event sourcing: `given("acct-1", {opened, paid}).expect("accounts",
+    /// state)`. If an `Event` has no `aggregate_id`, the key is used.
     Given<K> given(const K& key, std::vector<V> events) const {
       if constexpr (detail::instance_of<V, Event> && std::is_same_v<K, std::string>) {
         for (V& event : events) {
@@ -62,11 +63,11 @@ class TestDriver {
       for (const V& event : std::exchange(events, {})) pipe(key, event);
       return {driver_, key};
     }
-    /// With a null key.
+    /// Pipes a record with a null key.
     void pipe_value(const V& value, const Piped& rest = {}) const {
       driver_.pipe(topic_, nullptr, detail::is_null(value) ? nullptr : &value, rest);
     }
-    /// With a null value, which deletes a table's row.
+    /// Pipes a record with a null value, which deletes a table's row.
     void erase(const K& key, const Piped& rest = {}) const { driver_.pipe(topic_, &key, nullptr, rest); }
 
    private:
@@ -76,38 +77,39 @@ class TestDriver {
 
   enum class Disk { kept, lost };
 
-  /// Throws the `SetupError` with which `run` would refuse the topology. That may then be destroyed, but not built on.
+  /// Throws `SetupError` if `run` would refuse the topology. Afterwards the topology may be destroyed, but nothing may
+  /// be added to it.
   explicit TestDriver(const Topology& topology, const TestOptions& options = {});
   ~TestDriver();
 
-  /// The types must be the source's.
+  /// `V` and `K` must be the types with which the topology reads the topic.
   template <class V, class K = std::string>
   [[nodiscard]] Input<V, K> input(const std::string& topic) {
     check_input(topic, typeid(std::pair<K, V>));
     return {*this, topic};
   }
 
-  /// Pipes a record as it would be on the topic.
+  /// Pipes a record whose key and value are already encoded, as they would be on the topic.
   void pipe_bytes(const std::string& topic, std::optional<std::string> key, std::optional<std::string> value,
                   const Piped& rest = {});
 
-  /// Raises the watermark of every partition of every source, or of one, to at least `time`.
+  /// Raises the watermark of every partition to at least `time`, for all sources or for the source of one topic.
   void advance_watermark(Time time);
   void advance_watermark(const std::string& topic, Time time);
 
   /// Closes every window and fires every timer, as the end of a replay does. Nothing can be piped after it.
   void end_input();
 
-  /// Moves the wall clock, which wall timers, rate limits and `idle_timeout` go by.
+  /// Moves the wall clock forward. Wall-clock timers, rate limits and `idle_timeout` use this clock.
   void advance_clock(Duration by);
 
-  /// Lets all work finish, kills the worker, and starts another from what was committed.
+  /// Lets all pending work finish, kills the worker, and starts a new worker from the committed state.
   void restart(Disk disk = Disk::lost);
 
-  /// As `dead-letters --resend`. Returns how many it has sent back.
+  /// Works like `dead-letters --resend`. Returns the number of dead letters that were sent back.
   std::size_t resend_dead_letters();
 
-  /// The records that have been committed to a topic since the last call, partition after partition.
+  /// Returns the records that have been committed to a topic since the last call, one partition after another.
   template <class V, class K = std::string>
   [[nodiscard]] std::vector<TestRecord<V, K>> read(const std::string& topic, const Codec<V>& codec = default_codec<V>(),
                                                    const Codec<K>& key_codec = default_codec<K>()) {
@@ -121,7 +123,7 @@ class TestDriver {
     return records;
   }
 
-  /// The last value of each key in all that has been committed to a topic. A tombstone removes its key.
+  /// Returns each key's last value among all records that have been committed to a topic. A tombstone removes its key.
   template <class V, class K = std::string>
   [[nodiscard]] std::map<K, V> table(const std::string& topic, const Codec<V>& codec = default_codec<V>(),
                                      const Codec<K>& key_codec = default_codec<K>()) {
@@ -134,8 +136,8 @@ class TestDriver {
     return rows;
   }
 
-  /// The rows of a stored table, of an aggregate without a window, or of a processor's store. A window store's keys are
-  /// pairs of key and start; a session store's, tuples of key, end and start.
+  /// Returns the rows of a stored table, of an aggregate without a window, or of a processor's store. The keys of a
+  /// window store are pairs of key and start. The keys of a session store are tuples of key, end and start.
   template <class V, class K = std::string>
   [[nodiscard]] std::map<K, V> store(const std::string& name) {
     std::map<K, V> rows;
@@ -144,7 +146,8 @@ class TestDriver {
     return rows;
   }
 
-  /// The open windows of an aggregate, and as final those that it retains. Of sliding windows, only the latter.
+  /// Returns the open windows of an aggregate, and the closed windows that it retains, which are marked as final. For
+  /// sliding windows, only the retained ones are returned.
   template <class R, class K = std::string>
   [[nodiscard]] std::vector<WindowResult<K, R>> windows(const std::string& name) {
     std::vector<WindowResult<K, R>> found;
@@ -154,7 +157,7 @@ class TestDriver {
     return found;
   }
 
-  /// What a worker would have logged as warnings, such as late records that it dropped.
+  /// Returns the warnings that a worker would have logged, such as those about late records that it dropped.
   [[nodiscard]] std::vector<std::string> warnings();
 
  private:
@@ -169,20 +172,24 @@ class TestDriver {
   std::vector<std::string> outcome();
 
   std::unique_ptr<detail::TestRig> rig_;
-  /// The next offset that `read` gives of each partition.
+  /// For each partition, the offset at which the next `read` starts.
   std::map<std::pair<std::string, std::int32_t>, std::int64_t> unread_;
-  /// The partition of each key that has been piped, by the first of the topics that must agree on it.
+  /// The partition to which each key has been piped. Co-partitioned topics share their entries, under the name of the
+  /// first topic.
   std::map<std::pair<std::string, std::string>, std::int32_t> partition_of_key_;
   std::int32_t keyless_ = 0;
   bool ended_ = false;
 };
 
-/// Checks that a topology's results do not depend on timing or crashes. It has `script` pipe its input to one calm
-/// driver and to one for each of so many seeds, ends the input, and compares all output topics: a stream's records as a
-/// set, and for a table or for early results each key's last value.
+/// Checks that a topology's results do not depend on timing or crashes. `script` pipes the input, and is run once with
+/// a driver that has no seed, and once for each of `seeds` seeds, with crashes. After each run the input is ended and
+/// all output topics are compared. A stream's records are compared in any order. For a table or for early results, each
+/// key's last value is compared.
 ///
-/// Options of your own have one partition unless they ask for more, which leaves the order of partitions untested.
-/// Returns an empty string if all agree, and otherwise the first seed that differs, and how.
+/// If you pass your own `options`, set `partitions` in them. Its default of one leaves the order of partitions
+/// untested.
+///
+/// Returns an empty string if all runs agree. Otherwise the text names the first seed that differs, and the difference.
 [[nodiscard]] std::string find_difference(const Topology& topology, const std::function<void(TestDriver&)>& script,
                                           TestOptions options = {.partitions = 3}, int seeds = 100);
 

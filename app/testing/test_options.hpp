@@ -15,32 +15,34 @@ namespace millrace {
 
 using TestHeaders = std::vector<std::pair<std::string, std::optional<std::string>>>;
 
-/// The cluster that a `TestDriver` plays.
+/// Describes the cluster that a `TestDriver` simulates, and replaces the flags of a real run.
 struct TestOptions {
-  /// Of every topic but those in `topics`.
+  /// The number of partitions of every topic that is not listed in `topics`.
   std::int32_t partitions = 1;
-  /// Topics that exist, with their partitions. A pattern matches only these.
+  /// Topics that exist from the start, with their numbers of partitions. A topic pattern matches only these.
   std::map<std::string, std::int32_t> topics;
-  /// With a seed, it chooses which partition is read next, the sizes of batches, and when commits fall.
+  /// With a seed, the driver chooses at random which partition is read next, how large batches are, and when it
+  /// commits.
   std::optional<std::uint64_t> seed;
-  /// With a seed: the worker also crashes, with its disk or without, and transactions abort.
+  /// Together with a seed, makes transactions abort and the worker crash at random. Some crashes also lose the disk.
   bool crashes = false;
-  /// Where the wall clock starts. It moves only with `advance_clock`.
+  /// The initial time of the wall clock. Only `advance_clock` moves that clock.
   Time now;
-  /// As `--max-delay`, `--idle-timeout` and `--idle-follows`.
+  /// These work like `--max-delay`, `--idle-timeout` and `--idle-follows`.
   std::optional<Duration> max_delay;
   std::optional<Duration> idle_timeout;
   std::optional<IdleFollows> idle_follows;
   OnBadRecord on_bad_record = OnBadRecord::stop;
-  /// As `--time-format`.
+  /// Works like `--time-format`.
   std::string time_format;
 };
 
-/// All of a piped record but its key and value.
+/// The parts of a piped record other than its key and value.
 struct Piped {
-  /// Its Kafka timestamp. By default the wall clock; or none, if the source takes the time from the payload.
+  /// The record's Kafka timestamp. The default is the wall clock. If the source takes the time from the payload, the
+  /// default is no timestamp.
   std::optional<Time> time;
-  /// By default, that of its key. A stream's records without one take turns.
+  /// By default, the key chooses the partition. A stream's records without keys go to each partition in turn.
   std::optional<std::int32_t> partition;
   TestHeaders headers;
 };
@@ -48,11 +50,11 @@ struct Piped {
 /// A record of an output topic.
 template <class V, class K = std::string>
 struct TestRecord {
-  /// Value-initialized if it is null.
+  /// Value-initialized if the record's key is null.
   K key{};
   /// Empty for a tombstone.
   std::optional<V> value;
-  /// Its event time.
+  /// The record's event time.
   std::optional<Time> time;
   std::int32_t partition = 0;
   TestHeaders headers;

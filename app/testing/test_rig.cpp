@@ -11,10 +11,12 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::string_view injected_fault = "the test's seed says so";
-// A topology that feeds itself through a topic, or a wall timer that sets another for the same time, may never rest.
+// These limits end a test whose work never runs out. That happens if a topology feeds itself through a topic, or if a
+// wall-clock timer keeps setting another timer for the same time.
 constexpr int most_rounds = 10'000;
 constexpr int most_steps = 10'000'000;
-// In one call. Without a limit, a topology of many tasks would be struck again before it had restored them.
+// The most faults in one call of the rig. Without a limit, a topology with many tasks would meet the next fault before
+// it had restored them all.
 constexpr int most_faults = 8;
 
 PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
@@ -77,6 +79,8 @@ void TestRig::crash(bool lose_disk) {
   lose_disk ? backends_.wipe() : backends_.crash();
 }
 
+// Runs `work`, and collects the warnings that it logs. If `work` throws, the worker is killed, as a real one would
+// exit.
 template <class Work>
 void TestRig::run(const Work& work) {
   faults_left_ = options_.crashes ? most_faults : 0;
@@ -98,7 +102,7 @@ bool TestRig::should_inject_fault(std::uint64_t chances) {
   return true;
 }
 
-// Returns whether it did anything.
+// Takes one step, which a crash or a commit may precede. Returns whether the worker had anything to do.
 bool TestRig::random_step() {
   randomizing_ = true;
   if (should_inject_fault(150)) crash(one_in(2));

@@ -14,7 +14,8 @@
 
 namespace millrace::detail {
 
-/// The real worker over a log, disks and a clock in memory, with the faults that a seed chooses.
+/// The part of `TestDriver` that runs the engine, kept apart so that the driver's header need not include the runtime.
+/// It runs a real worker on a log, state backends and a clock in memory, and injects the faults that the seed chooses.
 class TestRig final : public Clock {
  public:
   TestRig(const Graph& graph, const TestOptions& options);
@@ -22,14 +23,15 @@ class TestRig final : public Clock {
   [[nodiscard]] Time now() const override { return now_; }
   void move_clock(Duration by) { now_ += by; }
 
-  /// With a seed, takes a few steps, so that work falls between records.
+  /// With a seed, sometimes takes a few steps, so that processing is interleaved with piping. Without a seed, does
+  /// nothing.
   void take_random_steps();
-  /// Works and commits until nothing is left to do.
+  /// Processes and commits until nothing is left to do.
   void run_until_idle();
-  /// Kills the worker. The next step starts another.
+  /// Kills the worker. The next step starts a new one.
   void crash(bool lose_disk);
 
-  /// Runs `use` with each task's committed state of a sub-topology.
+  /// Lets all work finish, and then calls `use` with the committed state of each task of the sub-topology.
   void for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
@@ -52,6 +54,7 @@ class TestRig final : public Clock {
   MemoryGroup group_;
   MemoryBackends backends_;
   std::mt19937_64 random_;
+  /// True while batch sizes, commits and faults are chosen at random.
   bool randomizing_ = false;
   int faults_left_ = 0;
   std::vector<std::string> warnings_;

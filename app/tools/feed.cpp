@@ -20,7 +20,7 @@ struct Feed::Parts {
   Codec<std::string> key_codec = default_codec<std::string>();
   std::string key;
   std::vector<detail::SharedFormat> registered;
-  /// The latest that has no schema. A caller may make one for each record, so they are not all kept.
+  /// The most recent format without a schema. A caller may make a new codec for each record, so only one is kept.
   detail::SharedFormat last;
 };
 

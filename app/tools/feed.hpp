@@ -13,36 +13,38 @@ namespace millrace {
 
 struct FeedOptions {
   std::string topic;
-  /// `[FORMAT:]FILE`, as `--output` takes it. Set either this or `brokers`.
+  /// The file to write, as `[FORMAT:]FILE` like in `--output`. Set either `file` or `brokers`.
   std::string file;
   std::string brokers;
-  /// librdkafka's settings, each `KEY=VALUE`.
+  /// librdkafka's settings, each as `KEY=VALUE`.
   std::vector<std::string> kafka;
-  /// The same for secrets, each `KEY=FILE`.
+  /// Settings whose values are secrets in files, each as `KEY=FILE`.
   std::vector<std::string> kafka_files;
   /// If set, a missing topic is created with this many partitions.
   std::optional<std::int32_t> create_with_partitions;
-  /// For codecs with schemas.
+  /// Needed only for codecs with schemas.
   RegistryOptions registry;
 };
 
-/// Writes records from outside a topology to a Kafka topic or a file, to generate or load input. It belongs to one
-/// thread. Every member throws `Error`.
+/// A program that generates or loads input needs to write records without running a topology. A feed writes them to a
+/// Kafka topic or to a file, with the same codecs that a topology uses.
+///
+/// Use a feed from one thread only. All members throw `Error`.
 class Feed {
  public:
   explicit Feed(const FeedOptions& options);
-  /// Unless `finish` has returned, no file is left, and a topic may lack the last records.
+  /// If `finish` has not returned, no output file is left, and a topic may lack the last records.
   ~Feed();
 
-  /// Registers the codec's schema, if it has one, as its first `write` would. Throws `Unavailable` if the registry is
-  /// away.
+  /// Registers the codec's schema now, if it has one. Otherwise the first `write` with the codec does so. Throws
+  /// `Unavailable` if the registry does not answer.
   template <class V>
   void prepare(const Codec<V>& codec) {
     prepare_format(codec.format());
   }
 
-  /// The key chooses the partition as in Kafka's Java producer. `time`, or the present if that is earlier, becomes the
-  /// Kafka timestamp.
+  /// The key chooses the partition, as in Kafka's Java producer. `time` becomes the Kafka timestamp, except that a time
+  /// in the future is replaced by the present.
   template <class V>
   void write(const std::string& key, const V& value, Time time, const Codec<V>& codec) {
     prepare(codec);
@@ -51,10 +53,10 @@ class Feed {
     write_encoded(key, time);
   }
 
-  /// Waits until all that was written so far can be read.
+  /// Waits until every record that was written so far can be read.
   void flush();
 
-  /// Call it once, after the last record.
+  /// Call this once, after the last record.
   void finish();
 
  private:

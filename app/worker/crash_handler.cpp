@@ -9,7 +9,8 @@
 namespace millrace::detail {
 namespace {
 
-// librdkafka can deadlock, and its timeouts then never come. The thread would keep its tasks' disks from all others.
+// librdkafka can deadlock, and then its own timeouts never expire. The stuck thread would keep its tasks' local state
+// locked against all other threads, so calls outside operators have a limit too.
 constexpr Duration longest_library_call = std::chrono::minutes(2);
 
 struct FatalSignal {
@@ -18,12 +19,12 @@ struct FatalSignal {
   struct sigaction previous;
 };
 
-// A handler can reach nothing but globals.
+// These are globals because a signal handler can reach nothing else.
 std::array<FatalSignal, 5> fatal_signals{
     {{SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"}, {SIGFPE, "SIGFPE"}, {SIGILL, "SIGILL"}, {SIGABRT, "SIGABRT"}}};
 std::string_view fatal_invocation;
 
-// It neither allocates nor locks.
+// Neither allocates nor takes a lock, so a signal handler may call it.
 template <class... Args>
 void print_to_stderr(fmt::format_string<Args...> format, Args&&... args) {
   std::array<char, 4096> text;

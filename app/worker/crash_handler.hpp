@@ -10,24 +10,28 @@
 #include <millrace/core/thread_progress.hpp>
 #include <millrace/core/time.hpp>
 
-// Two ends that no exception reports: a fatal signal, and a call that never returns. Both name the operator and the
-// offset, and the `skip` command if a record was at hand. Nothing uncommitted survives either, so nothing is lost.
+// Reports the two failures that throw no exception: a fatal signal, and a call that never returns. Each report names
+// the operator and the offset. If a record was being processed, it also gives the `skip` command for that record.
+// Uncommitted work is discarded in both cases and done again after a restart, so nothing is lost.
 namespace millrace::detail {
 
-/// Goes before a `skip` command in a message.
+/// The sentence that introduces a `skip` command in an error message.
 inline constexpr std::string_view skip_advice = "To go on without it and keep the state, stop every worker and run:";
 
-/// While it lives, a fatal signal is reported before it ends the process. One may live at a time.
+/// A crash in the user's code would otherwise give no hint of the record that caused it. While this object exists, a
+/// fatal signal is reported before it ends the process. Only one `FatalSignals` may exist at a time.
 class FatalSignals {
  public:
-  /// `invocation` is empty if there is no `skip` command to suggest. It must outlive this.
+  /// `invocation` is the command line from which the `skip` command is built, or empty if none should be suggested. It
+  /// must outlive this object.
   explicit FatalSignals(std::string_view invocation);
   FatalSignals(const FatalSignals&) = delete;
   FatalSignals& operator=(const FatalSignals&) = delete;
   ~FatalSignals();
 };
 
-/// Lets the calling thread report the overflow of its own stack, for as long as this lives.
+/// A signal handler cannot run on a stack that has overflowed. While this object exists, the thread that constructed it
+/// has a separate stack for signal handlers.
 class SignalStack {
  public:
   SignalStack();
@@ -40,25 +44,28 @@ class SignalStack {
   stack_t previous_{};
 };
 
-/// Watches one thread from another.
+/// A thread that is stuck in a call cannot report that itself. Another thread calls `check` regularly, and the watchdog
+/// measures how long the watched thread's `ThreadProgress` has stayed the same.
 class Watchdog {
  public:
   Watchdog(Duration deadline, std::string_view invocation) : deadline_(deadline), invocation_(invocation) {}
 
   enum class Verdict {
     fine,
-    /// It has been in one operator's call for half the deadline, or with none for a minute.
+    /// The thread has been in one operator's call for half the deadline. If the deadline is `never`, the limit is one
+    /// minute in an operator, and two minutes outside operators.
     suspect,
-    /// It has been in one call for the deadline, which outside operators is at least two minutes.
+    /// The thread has been in one call for the whole deadline. Outside operators, the deadline is at least two minutes.
     overdue,
   };
 
-  /// It adds up `slept` rather than read a clock, so that a process that was frozen as a whole does not seem stuck.
+  /// `slept` is the time that the caller has slept since its last check. The watchdog adds these times up and reads no
+  /// clock, so that a thread does not seem stuck after the whole process was frozen.
   [[nodiscard]] Verdict check(const ThreadProgress& thread, Duration slept);
 
-  /// Both are for a thread that is not fine.
+  /// Says where the thread is stuck. Call this only if the verdict is not `fine`.
   [[nodiscard]] std::string describe_stall(const ThreadProgress& thread) const;
-  /// With status 1.
+  /// Reports where the thread is stuck, and exits with status 1.
   [[noreturn]] void end_process(const ThreadProgress& thread) const;
 
  private:

@@ -26,7 +26,8 @@
 namespace millrace::detail {
 namespace {
 
-// Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
+// Each check of the worker threads costs an idle worker CPU time. So they are checked at the short interval only while
+// the worker starts, recovers or stops.
 constexpr Duration short_check_interval{10};
 constexpr Duration long_check_interval{100};
 constexpr Duration replication_interval{30'000};
@@ -59,7 +60,8 @@ const Plan* checked_for_live(const Plan* plan) {
   return plan;
 }
 
-// A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
+// The checks come first, so that a program that cannot run is refused before it creates an internal topic or disturbs
+// the consumer group.
 LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
   if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
   const Inspection inspection(plan, settings, admin);
@@ -84,7 +86,8 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
     }
     ++index;
   }
-  // Frames are read before all else, and take little more room once they are unpacked.
+  // Repartition topics are read before all other input, and their frames take little more memory once they are
+  // unpacked. So the memory for fetches is divided by the larger of the two counts, and not by their sum.
   prepared.input_partitions = std::max(sources, repartitions);
   return prepared;
 }
@@ -106,7 +109,8 @@ LiveRun::LiveRun(const Settings& settings, WorkerHandle& handle, bool queried)
                         routes_->advertised()));
 }
 
-// A cluster that has never answered may be the wrong one. One that has is waited for.
+// If the cluster does not answer at all, its address may be wrong, and the start fails. Once it has answered, the start
+// waits out any outage.
 bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   if (!register_schemas(schema_uses(plan_), [&] { return stopping.load(); })) return false;
   kafka::Admin& admin = admin_.emplace(settings_.kafka);

@@ -13,38 +13,39 @@
 
 namespace millrace::detail {
 
-/// One worker of a consumer group from its start to its stop, for `run` and for a `Service` alike. It handles no
-/// signal. All throws `Error`.
+/// The `run` command and `Service` start, supervise and stop a worker in the same way, and this class is their common
+/// part. Construct it, call `prepare`, and then call `work`. It handles no signals. All members throw `Error`.
 class LiveRun {
  public:
-  /// Whoever has started it. All are called on the thread that calls `work`.
+  /// How the owner stops the worker and hears from it. All the functions are called on the thread that calls `work`.
   struct Callbacks {
     std::function<bool()> wants_stop;
     std::function<void(WorkerState)> on_state;
-    /// Hears of a call that has outlasted its time. Without it, that ends the process.
+    /// Is told when a call has exceeded its timeout. If this function is empty, such a call ends the process.
     std::function<void(const Error&)> on_stuck;
   };
 
-  /// Locks the state directory, and begins to serve HTTP. The arguments must outlive it. The front gets to see the
-  /// worker only if that serves HTTP or is `queried` anyway.
+  /// Locks the state directory, and starts the HTTP server if --http is set. The arguments must outlive this object.
+  /// The stores can be queried through `handle` only with --http, or if `queried` is true.
   LiveRun(const Settings& settings, WorkerHandle& handle, bool queried);
 
-  /// Looks at the cluster, and creates what is missing there. Returns false if `stopping` came first.
+  /// Checks the program against the cluster, and creates the missing topics. Returns false if `stopping` is set first.
   bool prepare(const std::atomic<bool>& stopping = false);
 
-  /// Returns once the host has wanted it to stop and all is committed.
+  /// Runs the worker threads. Returns after `wants_stop` has returned true and their work is committed.
   Counters work(const Callbacks& callbacks);
 
-  /// Empty without --http.
+  /// The address of the HTTP server. Empty without --http.
   [[nodiscard]] std::string listening_at() const { return routes_ ? routes_->listening_at() : ""; }
 
+  /// What `prepare` has found out for `work`.
   struct Prepared {
     std::vector<TaskId> tasks;
     std::size_t input_partitions = 0;
     kafka::Offsets starts;
     EffectFences fences;
     std::shared_ptr<KeyEvidence> key_evidence;
-    /// Those whose replication is watched.
+    /// The topics whose replication is monitored.
     kafka::Descriptions topics;
   };
 
@@ -58,7 +59,7 @@ class LiveRun {
   TextRules rules_;
   RocksBackends backends_;
   std::string identity_;
-  /// It outlasts `prepare` only to keep the metric of missing replicas up to date.
+  /// After `prepare`, the client is kept only with --http, to update the metric of missing replicas.
   std::optional<kafka::Admin> admin_;
   std::shared_ptr<const kafka::BrokerMonitor> monitor_;
   Time replication_asked_at_ = time_before_all;

@@ -5,7 +5,8 @@
 namespace millrace::detail {
 namespace {
 
-// In percent of what the program leaves. The rest is for the copies of dirty entries that a commit makes.
+// The shares are percentages of the memory that the program itself leaves. The remaining 8% is for the copies of dirty
+// cache entries that a commit makes.
 constexpr std::size_t cache_share = 35;
 constexpr std::size_t rocksdb_share = 30;
 constexpr std::size_t fetch_share = 15;
@@ -14,15 +15,19 @@ constexpr std::size_t send_share = 4;
 
 constexpr std::size_t kib = 1024;
 
-// The program's code, its libraries and its threads' stacks come first, though they get at most half.
+// The program's code, its libraries and its threads' stacks are subtracted first, but never more than half of --memory.
 std::size_t one_percent(const Settings& settings) {
   constexpr std::size_t program_bytes = 32 * kib * kib;
   return (settings.memory - std::min(program_bytes, settings.memory / 2)) / 100;
 }
 
-// A fetch is limited before it is unpacked and comes on top of a full queue, and each message has a header of some
-// 300 bytes that no limit counts. But of the partitions whose next batch is over the limit, a broker serves only one in
-// each fetch. So a small share is overdrawn, within the margin that the manual gives, to let batches of 64 KiB through.
+// Returns librdkafka's queue limits for one partition. They are well below the partition's share, for three reasons. A
+// fetch is limited before it is decompressed. A fetch can arrive when the queue is already full. And each message has a
+// header of about 300 bytes that no limit counts.
+//
+// The fetch limit must not be too small either: of all partitions whose next batch exceeds it, a broker serves only one
+// in each fetch. So a small share may be exceeded, within the margin that the manual gives, to let batches of 64 KiB
+// through.
 Properties queues_for(std::size_t bytes_per_partition) {
   const auto part = [&](std::size_t divisor, std::size_t least, std::size_t most) {
     return std::clamp(bytes_per_partition / divisor, least, most);
@@ -38,7 +43,7 @@ Properties queues_for(std::size_t bytes_per_partition) {
 MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
     : engine(settings.engine), kafka(settings.kafka) {
   const std::size_t percent = one_percent(settings);
-  // A replay runs all its tasks on one.
+  // A replay runs all its tasks on one thread.
   const auto threads = static_cast<std::size_t>(settings.command == Command::run ? settings.threads : 1);
   const std::size_t restores = threads * engine.restores_at_once + (settings.standby ? partitions : 0);
   engine.cache_bytes = percent * cache_share / threads;
@@ -51,7 +56,7 @@ MemoryBudget::MemoryBudget(const Settings& settings, std::size_t partitions)
 
 std::size_t MemoryBudget::rocksdb_bytes(const Settings& settings) { return one_percent(settings) * rocksdb_share; }
 
-// A replay restores nothing, so it has that share to spare.
+// A replay restores no state, so it uses the restores' share for reading ahead.
 std::size_t MemoryBudget::read_ahead_bytes(const Settings& settings) {
   return one_percent(settings) * restore_share / 2;
 }

@@ -6,18 +6,20 @@
 
 namespace millrace::detail {
 
-/// `--memory`, shared out.
+/// The user sets one limit, `--memory`, but the caches, RocksDB and librdkafka's queues each need a limit of their own.
+/// The budget divides the memory among them.
 struct MemoryBudget {
-  /// `partitions` is how many share the room for fetches. One worker may come to read all that there are.
+  /// `partitions` is the number of partitions that share the memory for fetches. Pass the number for the whole
+  /// application, because one worker may be assigned all of them.
   MemoryBudget(const Settings& settings, std::size_t partitions);
 
-  /// For the block cache and the memtables of all tasks.
+  /// The memory for RocksDB's block cache and memtables, for all tasks together.
   [[nodiscard]] static std::size_t rocksdb_bytes(const Settings& settings);
 
-  /// For the records of files that are read before their turn. Their decoded objects take about as much again.
+  /// The memory for records that a replay reads ahead from files. Their decoded objects take about as much again.
   [[nodiscard]] static std::size_t read_ahead_bytes(const Settings& settings);
 
-  /// The settings' own, with the limits for each thread filled in.
+  /// Copies of the user's settings, with the limits for one thread filled in.
   EngineSettings engine;
   KafkaSettings kafka;
 };

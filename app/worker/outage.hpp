@@ -10,7 +10,7 @@
 
 namespace millrace::detail {
 
-/// Repeats a step of a worker's start for as long as Kafka does not answer. Returns false if `stopping` came first.
+/// Repeats a step of a worker's start for as long as Kafka does not answer. Returns false if `stopping` is set first.
 bool retry_until_kafka_answers(const auto& step, const std::atomic<bool>& stopping = false) {
   for (std::uint64_t attempts = 1; !stopping; ++attempts) {
     thread_progress.beat();

@@ -13,43 +13,49 @@
 
 namespace millrace {
 
-/// Its callbacks are called one at a time, on a thread of the service's own. They may query it and stop it, but not
-/// destroy it. What they throw is logged.
+/// `on_state` and `on_error` are called one at a time, on a thread that the service owns. They may query the service
+/// and stop it, but must not destroy it. An exception that they throw is logged.
 struct ServiceOptions {
-  /// Those of `run`: `{"--brokers", "kafka:9092", "--app-id", "totals"}`. `MILLRACE_*` variables apply too.
+  /// The flags of the `run` command, such as `{"--brokers", "kafka:9092", "--app-id", "totals"}`. The `MILLRACE_*`
+  /// variables apply too.
   std::vector<std::string> flags;
-  /// Hears of each state after `starting`. The last is `stopped` or `failed`.
+  /// Is called with each state that follows `starting`. The last state is `stopped` or `failed`.
   std::function<void(WorkerState)> on_state;
-  /// Hears why the worker is about to be `failed`, and of a call that has outlasted `--callback-timeout`. Without it,
-  /// both are logged.
+  /// Is called with the error just before the state becomes `failed`, and when a call exceeds `--callback-timeout`. If
+  /// this function is empty, both are logged.
   std::function<void(const Error&)> on_error;
-  /// As a `Program`'s.
+  /// See `Program::oauth_token`.
   std::function<OAuthToken()> oauth_token;
 };
 
-/// What `run` does, on threads of its own within your program. It handles no signal and never ends the process. Safe
-/// from any thread.
+/// A program that has its own `main`, such as a server, cannot hand the process over to `millrace::main`. A service
+/// runs the same worker as the `run` command, on background threads, and lets the program query the stores. It handles
+/// no signals and never ends the process. All members are safe to call from any thread.
 class Service {
  public:
-  /// Starts the worker, and does not wait for its tasks. Throws `Error` if a flag or the topology is wrong, or the
-  /// state directory or the HTTP address is taken. The topology may then be destroyed, but not built on.
+  /// Starts the worker, and returns without waiting for its tasks. Throws `Error` if a flag or the topology is wrong,
+  /// or if the state directory or the HTTP address is in use. Afterwards the topology may be destroyed, but nothing may
+  /// be added to it.
   Service(const Topology& topology, ServiceOptions options);
-  /// Stops it.
+  /// Calls `stop`.
   ~Service();
 
-  /// Commits, hands the tasks over, and frees the state directory and the HTTP address. It waits for that, unless
-  /// `on_state` or `on_error` has called it; an operator or a logger must not. To start again, make another.
+  /// Commits, hands the tasks over to other workers, and releases the state directory and the HTTP address. The call
+  /// waits until all of that is done, unless it comes from `on_state` or `on_error`. Never call it from an operator or
+  /// a logger. A stopped service cannot be restarted; construct a new one.
   void stop();
 
   [[nodiscard]] WorkerState state() const;
 
-  /// Returns false if the time runs out first, or the worker ends.
+  /// Waits until the state is `running`. Returns false if the timeout expires or the worker ends first.
   bool wait_until_running(Duration timeout) const;
 
-  /// `HOST:PORT`, with the port that it was given for 0. Empty without `--http`.
+  /// The server's address as `HOST:PORT`. If `--http` asked for port 0, this has the port that the system chose. Empty
+  /// without `--http`.
   [[nodiscard]] const std::string& http_address() const;
 
-  /// Both throw `Error` unless the topology has such a store, with these types.
+  /// `store` and `windows` return a reader of one store. They throw `Error` unless the topology has a store with this
+  /// name and these types.
   template <class V, class K = std::string>
   [[nodiscard]] RowReader<K, V> store(const std::string& name) const {
     return RowReader<K, V>({queries(), name, typeid(std::pair<K, V>)});

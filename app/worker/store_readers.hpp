@@ -10,32 +10,35 @@
 #include <millrace/dsl/records.hpp>
 #include <millrace/engine/graph/operator.hpp>
 
-// Typed queries of a `Service`'s stores. They give committed state of the whole application: what another worker has is
-// fetched from its --http address.
+// Typed queries of a `Service`'s stores. A query sees the committed state of the whole application: state that another
+// worker holds is fetched from that worker's --http address.
 //
-// Readers are cheap to copy, safe from any thread, and must not outlive their service. A call throws `Unavailable`
-// while a task that it needs moves or does not answer, and `Error` for a query that the store cannot answer.
+// Readers are cheap to copy and safe to use from any thread. They must not outlive their service. A query throws
+// `Unavailable` while a task that it needs is moving or does not answer, and `Error` if the store cannot answer that
+// kind of query.
 namespace millrace {
 
 template <class V>
 struct RowAnswer {
   std::optional<V> value;
-  /// Of the input that the answer reflects. Empty before the first, and where nothing goes by event time.
+  /// The watermark of the input that the answer reflects. Empty before the first watermark, and where nothing
+  /// depends on event time.
   std::optional<Time> watermark;
 };
 
-/// The windows that start in `[from, to)`. An empty bound is none.
+/// Selects the windows that start in `[from, to)`. An empty bound sets no limit.
 struct WindowRange {
   std::optional<Time> from;
   std::optional<Time> to;
 };
 
-/// One key's open windows, and as final those that are retained; the earliest first, and 2,000 at most.
+/// One key's open windows, and its closed windows that the store still retains, which are marked as final. They are in
+/// the order of time, and there are at most 2,000.
 template <class K, class R>
 struct KeyWindows {
   K key{};
   std::vector<WindowResult<K, R>> windows;
-  /// If there are more: the `from` that gives them.
+  /// Set if the key has more windows. Pass it as `WindowRange::from` to get them.
   std::optional<Time> next_from;
 };
 
@@ -46,22 +49,22 @@ struct WindowsAnswer : KeyWindows<K, R> {
 
 template <class K>
 struct PageOptions {
-  /// Of a key that is a string, or whose first member is.
+  /// Selects the keys that start with this text. The key, or its first member, must be a string.
   std::string prefix;
-  /// In keys, up to 1,000. A page may have fewer, or none, and still not be the last.
+  /// The most keys on a page, up to 1,000. A page may have fewer keys, or none, and still not be the last page.
   int limit = 100;
   std::optional<K> after;
 };
 
-/// Rows in the order of their keys.
+/// One page of a scan. Its rows are in the order of their keys.
 template <class K, class Row>
 struct Page {
   std::vector<Row> rows;
-  /// If there may be more: the `after` that gives them.
+  /// Set if there may be more rows. Pass it as `PageOptions::after` to get them.
   std::optional<K> next;
-  /// The lowest of the tasks'.
+  /// The lowest watermark among the tasks that answered.
   std::optional<Time> watermark;
-  /// The tasks whose rows it lacks, each with the reason.
+  /// The tasks whose rows are missing from the page, each with the reason.
   std::map<std::string, std::string> missing;
 };
 
@@ -70,11 +73,11 @@ namespace detail {
 class Queries;
 struct ReadableStore;
 
-/// A reader without its types.
+/// The part of a reader that does not depend on its types, so that it is compiled only once.
 class UntypedReader {
  public:
   struct Query {
-    /// Null for a page.
+    /// Null for a scan.
     const void* key = nullptr;
     std::string prefix;
     int limit = 1;
@@ -88,12 +91,14 @@ class UntypedReader {
     std::map<std::string, std::string> missing;
   };
 
-  /// Is given each row or window. For a key's first, `begins` is set, and `next_from` is the key's.
+  /// Is called with each row or window. `begins` is true for the first one of a key. `next_from` is that key's
+  /// `KeyWindows::next_from`.
   using Visit = std::function<void(const Record&, bool begins, std::optional<Time> next_from)>;
 
   UntypedReader(Queries& queries, const std::string& store, std::type_index types);
 
-  /// `next` gives the place for a page's next key, if there is one.
+  /// If there may be another page, `next` is called. It must return the object into which the page's `next` key is
+  /// decoded.
   Outcome ask(const Query& query, const Visit& visit, const std::function<void*()>& next = {}) const;
 
  private:
@@ -117,13 +122,13 @@ Page<K, Row> scan(const UntypedReader& reader, const PageOptions<K>& options, Wi
 
 }  // namespace detail
 
-/// Of a stored table, an aggregate without a window, or a processor's store.
+/// Reads a stored table, an aggregate without a window, or a processor's store.
 template <class K, class V>
 class RowReader {
  public:
   explicit RowReader(const detail::UntypedReader& reader) : reader_(reader) {}
 
-  /// With `at`, the row as it was at that event time, which needs the table's `retain`.
+  /// With `at`, returns the row as it was at that event time. The table must then keep old versions, with `retain`.
   [[nodiscard]] RowAnswer<V> get(const K& key, std::optional<Time> at = std::nullopt) const {
     RowAnswer<V> answer;
     const auto take = [&](const detail::Record& row, bool, std::optional<Time>) { answer.value = row.value_as<V>(); };
@@ -142,7 +147,7 @@ class RowReader {
   detail::UntypedReader reader_;
 };
 
-/// Of an aggregate in windows.
+/// Reads a windowed aggregate.
 template <class K, class R>
 class WindowReader {
  public:
@@ -158,7 +163,7 @@ class WindowReader {
     return answer;
   }
 
-  /// It leaves out the keys that have no window in the range.
+  /// Keys that have no window in the range are left out.
   [[nodiscard]] Page<K, KeyWindows<K, R>> scan(const PageOptions<K>& options = {}, WindowRange range = {}) const {
     const auto add = [](auto& rows, const detail::Record& window, bool begins, std::optional<Time> next_from) {
       if (begins) rows.push_back({window.key_as<K>(), {}, next_from});

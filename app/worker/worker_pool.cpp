@@ -18,15 +18,16 @@ constexpr Duration status_report_interval = 500ms;
 constexpr std::size_t most_spans_shown = 8;
 
 kafka::MemberIdentity member_identity_for(const Settings& settings, const std::string& identity, int thread) {
-  // A dead worker's open transaction holds up readers until it times out. So that is soon, though long enough for
-  // three commit intervals, and within what brokers allow by default.
+  // A dead worker's open transaction blocks readers until it times out. So the timeout is short, but it covers at least
+  // three commit intervals, and stays within the limit that brokers have by default.
   return {.name = fmt::format("{}-{}", identity, thread),
           .session_timeout = settings.instance_id.empty() ? Duration(10s) : Duration(1min),
           .transaction_timeout = std::clamp<Duration>(3 * settings.engine.commit_interval, 10s, 15min),
           .threads = settings.threads};
 }
 
-// Call from a `catch` block. A fault that is no one record's is told with the records that were at hand.
+// Call this from a `catch` block. A system fault is not caused by any one record, so the uncommitted input is added to
+// its message.
 [[noreturn]] void rethrow_with_input(const Worker& worker) {
   try {
     throw;
@@ -129,7 +130,7 @@ void WorkerPool::work(int number) {
     cluster.leave();
     rethrow_with_input(worker);
   }
-  // Before the disks close, which may take a while.
+  // The group is left before the state backends are closed, because closing them may take a while.
   if (settings.instance_id.empty()) cluster.leave();
   const std::scoped_lock lock(mutex_);
   counters_.add(worker.counters());

@@ -19,11 +19,15 @@
 
 namespace millrace::detail {
 
-/// The threads of one `run`. Each worker thread is a member of the group, with its own clients and transactions; all
-/// that they share is the disks. When one thread fails, the others commit and stop.
+/// A worker uses several cores by running several threads. Each worker thread is a separate member of the consumer
+/// group, with its own Kafka clients and transactions. The threads share the local state backends. With --standby, one
+/// more thread keeps a copy of every task's state.
+///
+/// The pool starts these threads, checks whether they are stuck, and collects their counts. If one thread fails, the
+/// others commit and stop.
 class WorkerPool {
  public:
-  /// All must outlive the crew.
+  /// Everything that these members refer to must outlive the pool.
   struct Config {
     const Plan& plan;
     const Settings& settings;
@@ -36,31 +40,34 @@ class WorkerPool {
     const EffectFences& fences;
     std::shared_ptr<KeyEvidence> key_evidence;
     StatusRegistry& status_registry;
-    /// Null if nobody will ask.
+    /// Null if the stores cannot be queried.
     SnapshotRegistry* snapshots;
+    /// Is committed with each offset, and tells other workers where to send queries.
     std::string signature;
-    /// Hears of a call that has outlasted its time, from within `watch`. Without it, that ends the process.
+    /// Is called from `watch` when a call has exceeded its timeout. If this function is empty, such a call ends the
+    /// process.
     const std::function<void(const Error&)>& on_stuck;
   };
 
   explicit WorkerPool(const Config& config);
   ~WorkerPool();
 
-  /// Looks after the threads, having slept so long since the last call. Returns false once all have ended.
+  /// Checks whether any thread is stuck. `slept` is the time that the caller has slept since its last call. Returns
+  /// false once all threads have ended.
   bool watch(Duration slept);
-  /// Whether each thread has all its tasks running.
+  /// Whether every thread has all its tasks running.
   [[nodiscard]] bool running() const { return config_.status_registry.running(); }
   [[nodiscard]] bool stopping() const { return stopping_; }
 
-  /// Has the threads commit and end.
+  /// Asks the threads to commit and end, and does not wait for them.
   void stop() { stopping_ = true; }
-  /// Once they have ended: what they have done, or the first one's failure.
+  /// Call this after all threads have ended. Returns the sum of their counts, or rethrows the first failure.
   [[nodiscard]] Counters outcome() const;
 
  private:
   struct WorkerThread {
     Watchdog watchdog;
-    /// Null unless its thread is alive.
+    /// Null unless the thread is running.
     const ThreadProgress* thread_progress = nullptr;
     bool ended = false;
     bool was_overdue = false;
@@ -75,7 +82,7 @@ class WorkerPool {
   Config config_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> may_join_;
-  /// Guards the rest.
+  /// Protects the members below.
   std::mutex mutex_;
   Counters counters_;
   std::exception_ptr failure_;

@@ -6,11 +6,11 @@
 namespace millrace {
 
 enum class WorkerState {
-  /// It is looking at the cluster, or waits for its first tasks and their restores.
+  /// The worker is checking the cluster, or is waiting for its first tasks to be assigned and restored.
   starting,
-  /// All its tasks are processing. It may have none.
+  /// All the worker's tasks are processing records. A worker without tasks is `running` too.
   running,
-  /// It has run, and now restores a task or waits for the group. Its other tasks go on.
+  /// The worker has been running, and is now restoring a task or waiting for the group. Its other tasks keep running.
   recovering,
   stopping,
   stopped,
