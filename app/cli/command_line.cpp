@@ -36,13 +36,14 @@ constexpr std::array<CommandInfo, 11> commands{{
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
     {"describe", Command::describe, "Print the topology, its stores and its topics"},
-    {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
-    {"schemas", Command::schemas, "Print the schemas of its topics, or check them against a registry or older files"},
-    {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
-    {"dead-letters", Command::dead_letters, "List the application's dead letters, or send them back to it"},
-    {"reset", Command::reset, "Delete a stopped application's state, and rewind it"},
+    {"check", Command::check, "Check that this program can continue from the application's state; changes nothing"},
+    {"schemas", Command::schemas, "Print the topics' schemas, or check them against a registry or older files"},
+    {"skip", Command::skip, "Move a stopped application past one record, or past offsets that were deleted"},
+    {"dead-letters", Command::dead_letters,
+     "List the application's dead letters, or send them back to be processed again"},
+    {"reset", Command::reset, "Delete a stopped application's state, and rewind its input"},
     {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
-    {"state import", Command::import_state, "Give a new application its state from JSON Lines"},
+    {"state import", Command::import_state, "Load a new application's state from JSON Lines"},
 }};
 
 // Returns `run`, the commands that manage a live application, and `more`. The managing commands accept all the flags of
@@ -112,61 +113,68 @@ void add_reading_flags(Flags& flags, Settings& settings) {
              true);
 
   flags.list("--fill", "NAME", settings.filled_read_models,
-             "Write this read model, whose target must be empty; may be repeated");
-  flags.toggle("--input-complete", settings.input_complete,
-               "No more input will come, so a backfill or --fill closes every window and fires every timer");
-  flags.value("--report", "FILE.html", settings.report, "Also write a page that shows what the replay has done");
+             "Write this read model during the replay. Its target must be empty. May be repeated");
+  flags.toggle(
+      "--input-complete", settings.input_complete,
+      "Promise that no more input will come, so that a backfill or --fill closes every window and fires every timer");
+  flags.value("--report", "FILE.html", settings.report, "Also write an HTML page that shows what the replay has done");
   flags.group("Event time");
   flags.parsed("--max-delay", "DURATION|unlimited", settings.plan.max_delay, duration_or("unlimited"),
-               "How far out of order records may be; overrides the sources' own");
+               "How far out of order records may be. Overrides each source's max_delay");
   flags.parsed("--idle-timeout", "DURATION|never", settings.plan.idle_timeout, duration_or("never"),
-               "How long a partition may be quiet before its watermark moves on; overrides the sources' own");
+               "How long a partition may be quiet before its watermark moves on. Overrides each source's idle_timeout");
   const auto parse_idle_follows = [](const std::string& given) {
     return given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
   };
   flags
-      .parsed(
-          "--idle-follows", "", settings.plan.idle_follows, parse_idle_follows,
-          "What it then follows: the wall clock, or the partitions that still get records; overrides the sources' own")
+      .parsed("--idle-follows", "", settings.plan.idle_follows, parse_idle_follows,
+              "What an idle partition's watermark follows: the wall clock, or the partitions that still get records. "
+              "Overrides each source's idle_follows")
       ->check(CLI::IsMember({"clock", "partitions"}));
   flags.toggle("--trust-future-times", settings.plan.trust_future_times,
                "Let event times move the watermark beyond their records' Kafka timestamps");
   flags.toggle("--allow-partial", settings.plan.allow_partial,
-               "Give the results of windows that began before the input did, though they may lack records");
+               "Also write the results of windows that began before the input did, although they may lack records");
 
   flags.group("Reading records", live_commands_and({Command::replay, Command::bench}));
-  flags.toggle("--custom-partitioner", settings.plan.custom_partitioner,
-               "Promise that the producers share a partitioner of their own, so that it is not checked");
+  flags.toggle(
+      "--custom-partitioner", settings.plan.custom_partitioner,
+      "Promise that all producers use the same custom partitioner. The partitions of keys are then not checked");
   flags.value("--time-format", "FORMAT", settings.text.time_format,
-              "For times that are neither RFC 3339 nor epoch milliseconds: a pattern such as '%d/%m/%Y %H:%M', or "
-              "epoch-seconds, epoch-micros or epoch-nanos");
+              "The format of times that are neither RFC 3339 nor epoch milliseconds: a pattern such as '%d/%m/%Y "
+              "%H:%M', or epoch-seconds, epoch-micros or epoch-nanos");
   flags.value("--time-zone", "ZONE", settings.text.time_zone,
-              "The IANA zone of times that name none, in records and in flags; UTC by default");
-  flags.toggle("--decimal-comma", settings.text.decimal_comma, "Numbers in text are written 1,5");
+              "The IANA time zone of times without an offset, in records and in flags; UTC by default");
+  flags.toggle("--decimal-comma", settings.text.decimal_comma, "Read numbers in text with a decimal comma, as in 1,5");
 }
 
 void add_failure_flags(Flags& flags, Settings& settings) {
   FailureOptions& failures = settings.plan.failures;
   flags.group("Records that fail", live_commands_and({Command::replay, Command::bench, Command::describe}));
   flags.choice("--on-bad-record", failures.on_bad_record, {"stop", "skip", "dead-letter"},
-               "What a record that cannot be read does. With dead-letter, so does one that makes the program throw");
-  flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic, "In place of each source's TOPIC.dlt");
-  flags.value("--retry-topic", "PREFIX", failures.retry_topic, "In place of the TOPIC.retry in TOPIC.retry.1m");
+               "What to do with a record that cannot be read. dead-letter also applies to a record for which the "
+               "program throws an exception");
+  flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic,
+              "The topic for all dead letters, instead of each source's TOPIC.dlt");
+  flags.value("--retry-topic", "PREFIX", failures.retry_topic,
+              "The prefix of retry topics, instead of the TOPIC.retry in TOPIC.retry.1m");
   flags.toggle("--dead-letter-origin-only", failures.origin_only,
-               "Keep keys, headers and payloads out of those topics");
+               "Keep keys, headers and payloads out of the dead-letter and retry topics");
 
   flags.group("Effects", live_commands_and());
   flags.parsed("--effects-from", "beginning|now|app:OLD", settings.effects_from, parse_effects_from,
-               "The input for which a new application's effects are on");
+               "Which input gets a new application's effects: all of it, only new records, or what application OLD has "
+               "not handled");
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe}));
-  flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
+  flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The addresses of the Kafka brokers");
   flags.list("-X,--kafka", "KEY=VALUE", raw.properties, "A librdkafka setting, such as security.protocol=ssl");
   flags.list("--kafka-file", "KEY=FILE", raw.property_files,
-             "The same with its value in a file, such as sasl.password=/run/secrets/kafka");
-  flags.value("--oauth-token-file", "FILE", raw.token_file, "Holds the OAUTHBEARER token; read again every 3 s");
+             "A librdkafka setting whose value is in a file, such as sasl.password=/run/secrets/kafka");
+  flags.value("--oauth-token-file", "FILE", raw.token_file,
+              "A file with the OAUTHBEARER token. It is read again every 3 s");
 
   flags.group("The application");
   flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")
@@ -176,7 +184,7 @@ void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.value("--state-dir", "DIR", raw.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
   flags
       .parsed("--commit-interval", "DURATION", settings.engine.commit_interval, parse_duration,
-              "How often results become visible")
+              "How often to commit, which makes results visible")
       ->default_str(to_string(settings.engine.commit_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
@@ -186,10 +194,14 @@ void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Topics that are created", live_commands_and({Command::describe}));
   flags
       .value("--partitions", "N", settings.topics.partitions,
-             "By default, a repartition topic has as many as its source, and an input or output has 4")
+             "The number of partitions. By default, a repartition topic has as many as its source, and an input or "
+             "output topic has 4")
       ->check(CLI::Range(1, 100'000));
-  flags.value("--replication", "N", settings.topics.replication, "By default, the inputs'")->check(CLI::Range(1, 100));
-  flags.list("--topic-config", "KEY=VALUE", raw.topic_config, "A setting of internal topics");
+  flags
+      .value("--replication", "N", settings.topics.replication,
+             "The replication factor; by default that of the most replicated input topic")
+      ->check(CLI::Range(1, 100));
+  flags.list("--topic-config", "KEY=VALUE", raw.topic_config, "A Kafka setting for the internal topics");
 }
 
 void add_worker_flags(Flags& flags, Settings& settings) {
@@ -198,54 +210,63 @@ void add_worker_flags(Flags& flags, Settings& settings) {
       ->check(CLI::Range(1, 256))
       ->capture_default_str();
   flags.group("This worker", live_commands_and());
-  flags.value("--instance-id", "ID", settings.instance_id,
-              "A lasting name for this worker. Its tasks then wait a minute for it to come back");
-  flags.toggle("--standby", settings.standby, "Keep a copy of every task's state, and catch up before joining");
+  flags.value(
+      "--instance-id", "ID", settings.instance_id,
+      "A name that this worker keeps across restarts. If the worker stops, its tasks wait a minute for it to return");
+  flags.toggle("--standby", settings.standby,
+               "Keep a copy of every task's state, and catch up before joining the consumer group");
 
   flags.group("This worker", live_commands_and({Command::replay, Command::bench}));
-  flags.value("--memory", "SIZE", settings.memory, "For caches, RocksDB and Kafka's queues; more state stays on disk")
+  flags
+      .value("--memory", "SIZE", settings.memory,
+             "The memory for caches, RocksDB and Kafka's queues. State that does not fit stays on disk")
       ->check(CLI::Validator(
-          [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the least is 32MiB" : ""; }, ""))
+          [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the minimum is 32MiB" : ""; },
+          ""))
       ->transform(CLI::AsSizeValue(false).description(""))
       ->default_str("512MiB");
   flags.group("This worker", live_commands_and());
   flags
       .parsed("--callback-timeout", "DURATION|never", settings.callback_timeout, duration_or("never"),
-              "The worker stops if one call of the program's own code takes longer")
+              "Stop the worker if one call of the program's own code takes longer than this")
       ->default_str(to_string(settings.callback_timeout));
 }
 
 void add_schema_flags(Flags& flags, Settings& settings) {
   flags.group("What to do with schemas", {Command::schemas});
-  flags.value("--subject", "NAME", settings.schemas.subject, "Print this schema alone");
+  flags.value("--subject", "NAME", settings.schemas.subject, "Print only the schema of this subject");
   CLI::Option* against = flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
                                     "Check an Avro schema against an older one; may be repeated");
   flags
       .parsed("--compatibility", "BACKWARD|FORWARD|FULL|NONE", settings.schemas.level, parse_compatibility,
-              "By which rule; BACKWARD by default")
+              "The rule that --against checks; BACKWARD by default")
       ->needs(against);
   RegistryOptions& registry = settings.registry;
   flags.group("Schema Registry", live_commands_and({Command::replay, Command::bench, Command::schemas}));
   flags.value("--schema-registry", "URL,...", registry.url,
-              "Where the schemas of Avro, Protobuf and JSON Schema topics are");
-  flags.value("--schema-registry-user", "NAME", registry.user, "For basic authentication");
-  flags.value("--schema-registry-password-file", "FILE", registry.password_file, "Holds that user's password");
-  flags.value("--schema-registry-token-file", "FILE", registry.token_file, "Holds a bearer token");
-  flags.value("--schema-registry-ca-file", "FILE", registry.ca_file, "The authorities to trust, in PEM");
+              "The registry that has the schemas of Avro, Protobuf and JSON Schema topics");
+  flags.value("--schema-registry-user", "NAME", registry.user, "The user name for basic authentication");
+  flags.value("--schema-registry-password-file", "FILE", registry.password_file,
+              "A file with the password for basic authentication");
+  flags.value("--schema-registry-token-file", "FILE", registry.token_file, "A file with a bearer token");
+  flags.value("--schema-registry-ca-file", "FILE", registry.ca_file,
+              "A PEM file with the certificate authorities to trust");
   flags.value("--schema-registry-certificate-file", "FILE", registry.certificate_file,
-              "The client's certificate and key, in PEM");
-  flags.toggle("--no-register-schemas", registry.no_register, "Register no output schema; each must be there already");
+              "A PEM file with the client's certificate and key");
+  flags.toggle("--no-register-schemas", registry.no_register,
+               "Do not register output schemas. They must already be in the registry");
 }
 
 void add_http_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   const auto parse_address = [](const std::string& text) { return http::Address::parse(text); };
   flags.group("HTTP", live_commands_and());
   flags.parsed("--http", "HOST:PORT", settings.http.listen, parse_address,
-               "Serve the stores, health checks, metrics and a live page there");
+               "Serve the stores, health checks, metrics and a live page at this address");
   flags.parsed("--advertise", "HOST:PORT", settings.http.advertise, parse_address,
-               "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
+               "The address at which other workers reach this one. By default it is that of --http, with the host's "
+               "name in place of 0.0.0.0");
   flags.value("--http-token-file", "FILE", raw.http_token_file,
-              "Holds the token that requests must bring; needed beyond loopback");
+              "A file with the token that every request must carry. Required unless --http is a loopback address");
 }
 
 void finish_http(HttpSettings& settings, const RawFlags& raw) {
@@ -262,30 +283,33 @@ void finish_http(HttpSettings& settings, const RawFlags& raw) {
 
 void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Range", {Command::replay, Command::bench});
-  flags.parsed("--from", "TIME|AGE", raw.from, std::identity(), "Give only whole results from this event time on");
+  flags.parsed("--from", "TIME|AGE", raw.from, std::identity(), "Write only complete results, from this event time on");
   flags.group("Range", {Command::replay, Command::bench, Command::reset});
   flags.parsed(
       "--to", "TIME|AGE", raw.to, std::identity(),
-      "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
+      "In a replay, write only complete results, up to this event time. In a reset, rewind to this Kafka timestamp");
 
   flags.group("Resetting", {Command::reset});
-  flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done")->envname("");
+  flags.toggle("--yes", settings.confirmed, "Carry out the reset. Without this flag, only print what it would do")
+      ->envname("");
 
   flags.group("What to skip", {Command::skip});
   flags.parsed("--record", "TOPIC:PARTITION:OFFSET", settings.skip_record, parse_record_place,
-               "One record, as an error has named it");
-  flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
+               "Skip one record, as named in the error message");
+  flags.toggle("--lost", settings.skip_lost, "Skip the offsets that retention removed before they were read");
 
   flags.group("Dead letters", {Command::dead_letters});
-  flags.toggle("--resend", settings.resend, "Send those that wait back to where they failed")->envname("");
+  flags.toggle("--resend", settings.resend, "Send the waiting dead letters back to the step where they failed")
+      ->envname("");
   flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.dead_letter_ids,
-             "Only this one, by its id; may be repeated");
+             "List or resend only the dead letter with this id. May be repeated");
 
   flags.group("State", {Command::export_state, Command::import_state});
-  flags.value("--state-file", "FILE", settings.state_file, "By default, standard output or standard input");
+  flags.value("--state-file", "FILE", settings.state_file,
+              "The file to write or read; by default standard output or standard input");
 
   flags.group("Description", {Command::describe});
-  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Text, or a diagram");
+  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Print text, or the source of a diagram");
 }
 
 void add_all_flags(Flags& flags, const Program& program, Settings& settings, RawFlags& raw) {
@@ -298,8 +322,10 @@ void add_all_flags(Flags& flags, const Program& program, Settings& settings, Raw
   add_schema_flags(flags, settings);
   add_http_flags(flags, settings, raw);
   flags.group("The log");
-  flags.choice("--log-format", settings.log_format, {"text", "json"}, "With json, each line is an object");
-  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
+  flags.choice("--log-format", settings.log_format, {"text", "json"},
+               "With json, each line of the log is a JSON object");
+  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"},
+               "The lowest level that is logged");
 }
 
 // Finds the command among the words, and removes its name from them. Returns null if there is no command. The command
@@ -428,8 +454,7 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   }
   if (const StartFrom& start = settings.start_from;
       start.kind == StartFrom::Kind::time && start.time > SystemClock().now()) {
-    throw SetupError(
-        fmt::format("{} is in the future, so all present input would be passed over", to_string(start.time)));
+    throw SetupError(fmt::format("{} is in the future, so all present input would be skipped", to_string(start.time)));
   }
   if (settings.command != Command::replay && settings.command != Command::bench) {
     settings.plan.from = time_before_all;

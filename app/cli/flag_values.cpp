@@ -88,8 +88,9 @@ Compatibility parse_compatibility(std::string_view text) {
     if (loosely_equal(text, name)) return static_cast<Compatibility>(level);
     ++level;
   }
-  throw SetupError(
-      fmt::format("'{}' is not BACKWARD, FORWARD, FULL or NONE; for a transitive one, give each older file", text));
+  throw SetupError(fmt::format(
+      "'{}' is not BACKWARD, FORWARD, FULL or NONE; for a transitive check, pass --against once for each older file",
+      text));
 }
 
 RecordPlace parse_record_place(const std::string& text) {

@@ -41,17 +41,16 @@ std::vector<std::string> stranded_records(const Plan& plan, const Settings& sett
   const Subtopology& first = plan.subtopologies().front();
   if (first.resent.empty() && !inspection.checkpoints().empty() && admin.describe(plan.resent_topic(first.name)))
     warnings.emplace_back(
-        "dead letters that are sent back wait until workers run with --on-bad-record dead-letter again");
+        "dead letters that are sent back wait, unprocessed, until workers run with --on-bad-record dead-letter again");
   if (queues.empty()) return warnings;
   kafka::TopicReader reader(settings.kafka, admin);
   const ReadWhole read = reader.whole();
   for (const auto& [queue, records] : PendingWork(plan, read).unfinished) {
     if (!queues.contains(queue)) continue;
     std::string message = fmt::format(
-        "{} records await a call of '{}', which this program lacks, so they would never be called or passed on. Give "
-        "the "
-        "effect or lookup its old name; or keep one of that name, behind a filter that passes nothing, until they are "
-        "done; or reset the application",
+        "{} records await a call of '{}', which this program lacks, so they would never be processed. Give the effect "
+        "or lookup its old name again. Or keep a step with that name, behind a filter that passes nothing, until the "
+        "records are done. Or reset the application",
         records.size(), queue);
     for (const std::string& warning : warnings) message.append("\nAlso, ").append(warning);
     throw Error(message);
@@ -99,10 +98,11 @@ EffectFences EffectsLedger::from_flag(const Inspection& inspection, const kafka:
   for (const auto& [partition, first] : admin_.offsets(inputs, kafka::Admin::End::first)) {
     const std::int64_t start = starts.contains(partition) ? starts.at(partition) : first;
     if (from || !feeding.contains(partition.first) || start >= ends.at(partition)) continue;
-    throw SetupError(fmt::format(
-        "'{}' is new and has effects, and topic '{}' holds records already. Say which of them the effects are for: "
-        "--effects-from beginning for all, now for none, or app:OLD for those that application OLD has not handled",
-        plan_.app_id(), partition.first));
+    throw SetupError(
+        fmt::format("'{}' is new and has effects, and topic '{}' holds records already. Choose which of those records "
+                    "get their effects: --effects-from beginning for all, now for none, or app:OLD for those that "
+                    "application OLD has not handled",
+                    plan_.app_id(), partition.first));
   }
   return at({}, time_before_all);
 }

@@ -196,9 +196,9 @@ void Inspection::require_record_of_effects() const {
     if (std::ranges::any_of(checkpoints_, reaches_it)) continue;
     throw Error(
         fmt::format("consumer group '{}' is at offset {} of topic '{}' partition {}, which is beyond the state in its "
-                    "changelog. So there is no telling which input has had its effects, and they could fire twice. "
-                    "Run the program under a new --app-id, with --effects-from now to fire none for the input so far, "
-                    "or beginning to fire all",
+                    "changelog. So it is unknown which input has had its effects, and effects could run twice. Run the "
+                    "program under a new --app-id, with --effects-from now to run no effects for the existing input, "
+                    "or with --effects-from beginning to run them all",
                     plan_.app_id(), offset, input.first, input.second));
   }
 }

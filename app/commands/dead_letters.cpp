@@ -62,7 +62,8 @@ class DeadLetterCommand {
                          [&](const RawRecord& raw) { dead_letter.record = contents_of(raw); });
     }
     try {
-      if (!dead_letter.record) throw Error("it holds only its origin, and retention has removed that record");
+      if (!dead_letter.record)
+        throw Error("the dead letter holds only its origin, and retention has removed that record");
       resend(plan_, dead, *topics_);
       ++sent_;
     } catch (const SystemFault&) {
@@ -90,10 +91,10 @@ class DeadLetterCommand {
     };
     mention(resent, "had been sent back before");
     mention(outdated, "are from before a reset, or from a part of the topology that is gone");
-    mention(empty, "hold only their origins, and failed beyond a source, so they cannot be sent back");
-    mention(superseded, "are rows of tables whose keys have had later rows");
+    mention(empty, "hold only their origins, and failed at a step after their source, so they cannot be sent back");
+    mention(superseded, "are table rows that a later row with the same key has replaced");
     if (sent_ > 0 && !plan_.makes_calls())
-      fmt::print(stderr, "workers take them if they run with --on-bad-record dead-letter\n");
+      fmt::print(stderr, "workers process them only if they run with --on-bad-record dead-letter\n");
     if (settings_.resend && sent_ < waiting) throw Error("some dead letters could not be sent back");
   }
 

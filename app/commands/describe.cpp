@@ -135,8 +135,8 @@ std::string list_lasting_topics(const Plan& plan, const kafka::TopicSettings& se
     text += '\n';
   }
   return text.empty() ? text
-                      : "\nTopics of one partition and the same replication, which 'run' creates unless they exist and "
-                        "'reset' keeps\n" +
+                      : "\nTopics that 'reset' keeps, which 'run' creates unless they exist, with one partition and "
+                        "the same replication\n" +
                             text;
 }
 
@@ -148,7 +148,8 @@ std::string describe(const Plan& plan, const Settings& settings) {
   return list_nodes(plan) + list_stores(plan) + list_user_topics(plan) + list_internal_topics(plan, settings.topics) +
          list_lasting_topics(plan, settings.topics) +
          (depends_on_topics(plan.graph()) && settings.kafka.brokers.empty()
-              ? "\nThis takes all input topics to have as many partitions. With --brokers it goes by the real ones.\n"
+              ? "\nThis assumes that all input topics have the same number of partitions. Pass --brokers to use the "
+                "real numbers.\n"
               : "");
 }
 

@@ -16,7 +16,7 @@ void run(const Plan& plan, const Settings& settings, const Metrics& metrics) {
   const auto began = std::chrono::steady_clock::now();
   const auto wants_stop = [&] {
     if (stop.received() == 0) return false;
-    log::info("stopping; if Kafka is away, the same signal again exits at once, and loses nothing");
+    log::info("stopping; if Kafka is unreachable, send the same signal again to exit at once, which loses nothing");
     return true;
   };
   const Counters counters = live.work({.wants_stop = wants_stop});

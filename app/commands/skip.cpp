@@ -43,7 +43,7 @@ class Skipper {
       saved.skips.push_back({place.offset, place.item});
       application_.write(subtopology, place.partition, checkpoint);
       application_.commit();
-      return fmt::format("'{}' will pass over the record at {}\n", plan_.app_id(), record);
+      return fmt::format("'{}' will skip the record at {}\n", plan_.app_id(), record);
     }
     throw Error(fmt::format("this program does not read topic '{}'", place.topic));
   }

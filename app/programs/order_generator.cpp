@@ -88,22 +88,25 @@ void run(CLI::App& app, int argc, char** argv) {
         ->type_name("DURATION")
         ->default_str(mr::to_string(duration));
   };
-  auto* brokers = app.add_option("--brokers", target.brokers, "Write to Kafka");
+  auto* brokers = app.add_option("--brokers", target.brokers, "Write to Kafka, through these brokers");
   app.add_option("--output", target.file, "Write to [FORMAT:]FILE; standard output by default")->excludes(brokers);
-  app.add_option("--topic", target.topic, "The topic");
+  app.add_option("--topic", target.topic, "The topic to write");
   app.add_flag("--create-topics", create, "Create the topic if it is missing");
-  app.add_option("--partitions", partitions, "Of a topic that is created")->check(CLI::PositiveNumber);
+  app.add_option("--partitions", partitions, "The number of partitions, if the topic is created")
+      ->check(CLI::PositiveNumber);
   app.add_option("-X,--kafka", target.kafka, "A librdkafka setting, KEY=VALUE")->default_str("");
-  auto* counted = app.add_option("--count", count,
-                                 "Write this many at once; otherwise Kafka gets orders in real time, and a file 10000")
-                      ->check(CLI::NonNegativeNumber);
+  auto* counted =
+      app.add_option(
+             "--count", count,
+             "Write this many orders at once. Without it, Kafka gets orders in real time, and a file gets 10000")
+          ->check(CLI::NonNegativeNumber);
   app.add_option("--start", start, "With --count, the first order's time; by default 2026-04-10T14:00:00Z")
       ->needs(counted);
   app.add_option("--rate", options.rate, "Orders per second of event time")->check(CLI::Range(0.001, 1e9));
   add_duration("--disorder", options.disorder, "Each order arrives up to this long after its time");
-  app.add_option("--late-share", options.late_share, "The share of orders that arrive later still")
+  app.add_option("--late-share", options.late_share, "The share of orders that arrive even later, from 0 to 1")
       ->check(CLI::Range(0.0, 1.0));
-  add_duration("--late-by", options.late_by, "How much later");
+  add_duration("--late-by", options.late_by, "How much later those orders arrive");
   app.add_option("--customers", options.customers, "How many customers there are")->check(CLI::PositiveNumber);
   app.add_option("--seed", options.seed, "The same seed and flags give the same orders");
   app.parse(argc, argv);
@@ -122,6 +125,6 @@ void run(CLI::App& app, int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return tool_main("order_generator", "Seeded orders, keyed by customer, to a file or a topic",
+  return tool_main("order_generator", "Writes random orders, keyed by customer, to a file or a topic",
                    [&](CLI::App& app) { run(app, argc, argv); });
 }

@@ -127,7 +127,7 @@ class Relay {
       } catch (const mr::Unavailable&) {
         throw;
       } catch (const mr::Error& bad) {
-        refusal = fmt::format("the row at position {} cannot be published: {}. Mend it, or set its published_at",
+        refusal = fmt::format("the row at position {} cannot be published: {}. Fix the row, or set its published_at",
                               row[0].view(), bad.what());
         break;
       }
@@ -158,29 +158,34 @@ void run(CLI::App& app, int argc, char** argv) {
   std::int32_t partitions = 4;
   mr::FeedOptions target;
 
-  app.add_option("--postgres", connection, "A libpq connection string; PGHOST, PGPASSFILE and their like apply too");
-  app.add_option("--table", table, "[SCHEMA.]NAME");
+  app.add_option("--postgres", connection,
+                 "A libpq connection string; variables such as PGHOST and PGPASSFILE apply too");
+  app.add_option("--table", table, "The outbox table, as [SCHEMA.]NAME");
   const auto* print = app.add_flag("--print-table", "Print the SQL that creates the table, and exit");
-  app.add_option("--poll-interval", interval, "How long to wait when no rows are left, with its unit");
+  app.add_option("--poll-interval", interval, "How long to wait when no rows are left, such as 500ms");
   app.add_option("--brokers", target.brokers, "The Kafka cluster");
-  app.add_option("--topic", target.topic, "Where the events go");
+  app.add_option("--topic", target.topic, "The topic for the events");
   const auto* create = app.add_flag("--create-topics", "Create the topic if it is missing");
-  app.add_option("--partitions", partitions, "Of a topic that is created")->check(CLI::PositiveNumber);
+  app.add_option("--partitions", partitions, "The number of partitions, if the topic is created")
+      ->check(CLI::PositiveNumber);
   app.add_option("-X,--kafka", target.kafka, "A librdkafka setting, KEY=VALUE")->default_str("");
-  app.add_option("--kafka-file", target.kafka_files, "The same with its value in a file, KEY=FILE")->default_str("");
+  app.add_option("--kafka-file", target.kafka_files, "A librdkafka setting whose value is in a file, KEY=FILE")
+      ->default_str("");
   app.add_option("--avro-schema", schema_file, "Write Avro, with this schema for the data; otherwise JSON")
       ->check(CLI::ExistingFile);
   const auto* print_schema =
       app.add_flag("--print-schema", "Print the events' whole Avro schema, and exit")->needs("--avro-schema");
-  app.add_option("--schema-registry", target.registry.url, "Its URL");
-  app.add_option("--schema-registry-user", target.registry.user, "For basic authentication");
-  app.add_option("--schema-registry-password-file", target.registry.password_file, "Holds that user's password");
-  app.add_option("--schema-registry-token-file", target.registry.token_file, "Holds a bearer token");
-  app.add_option("--schema-registry-ca-file", target.registry.ca_file, "The authorities to trust, in PEM");
+  app.add_option("--schema-registry", target.registry.url, "The URL of the schema registry");
+  app.add_option("--schema-registry-user", target.registry.user, "The user name for basic authentication");
+  app.add_option("--schema-registry-password-file", target.registry.password_file,
+                 "A file with the password for basic authentication");
+  app.add_option("--schema-registry-token-file", target.registry.token_file, "A file with a bearer token");
+  app.add_option("--schema-registry-ca-file", target.registry.ca_file,
+                 "A PEM file with the certificate authorities to trust");
   app.add_option("--schema-registry-certificate-file", target.registry.certificate_file,
-                 "The client's certificate and key, in PEM");
+                 "A PEM file with the client's certificate and key");
   app.add_flag("--no-register-schemas", target.registry.no_register,
-               "Do not register the schema; it must be there already");
+               "Do not register the schema. It must already be in the registry");
   app.parse(argc, argv);
   if (!print->empty()) return fmt::print(table_definition, pg::quoted_table(table));
   if (!print_schema->empty()) return fmt::print("{}\n", mr::Json::parse(event_schema_for(schema_file)).dump());

@@ -167,23 +167,24 @@ int main(int argc, char** argv) {
     fields.value.path.empty() ? finish(windows.aggregate<Count>(sink)) : finish(windows.aggregate<Stats>(sink));
     windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.whole); }).to(sink + "-late");
   };
-  const int status =
-      mr::main({.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV, Avro or a topic",
-                .flags = {{"--time-field", &fields.time.path, "The dotted path or the column of the event time", true},
-                          {"--key-field", &fields.key.path, "The field to group by"},
-                          {"--value-field", &fields.value.path, "The field to sum, with its minimum and maximum"},
-                          {"--window", &window,
-                           "tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin", true},
-                          {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
-                          {"--retain", &retention, "How long closed windows can still be queried over --http"},
-                          {"--id-field", &fields.id.path, "Records with the same value in this field count once"},
-                          {"--id-retention", &id_retention, "For how long in event time an id's repeats are dropped"},
-                          {"--optional-fields", &fields.are_optional,
-                           "Go on even if no record has had the key, value or id field"},
-                          {"--source", &source, "The topic to read"},
-                          {"--sink", &sink, "The topic to write, and the store; late rows go to SINK-late"}},
-                .build = build},
-               argc, argv);
+  const int status = mr::main(
+      {.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV, Avro or a topic",
+       .flags = {{"--time-field", &fields.time.path, "The dotted path or the column of the event time", true},
+                 {"--key-field", &fields.key.path, "The field to group by"},
+                 {"--value-field", &fields.value.path, "The field to sum, with its minimum and maximum"},
+                 {"--window", &window, "tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin",
+                  true},
+                 {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
+                 {"--retain", &retention, "How long closed windows can still be queried over --http"},
+                 {"--id-field", &fields.id.path, "Records with the same value in this field count once"},
+                 {"--id-retention", &id_retention,
+                  "How long, in event time, later records with the same id are dropped"},
+                 {"--optional-fields", &fields.are_optional,
+                  "Continue even if no record has had the key, value or id field"},
+                 {"--source", &source, "The topic to read"},
+                 {"--sink", &sink, "The name of the output topic and of the store; late rows go to SINK-late"}},
+       .build = build},
+      argc, argv);
   // With --on-bad-record, the run may have succeeded although every record was set aside for lack of one field.
   for (const Field* field : {&fields.time, &fields.key, &fields.value, &fields.id}) {
     if (status != 0 || !field->is_unknown() || field->misses == 0 || (fields.are_optional && field != &fields.time))

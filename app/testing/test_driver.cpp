@@ -36,8 +36,8 @@ TestDriver::~TestDriver() = default;
 void TestDriver::check_input(const std::string& topic, std::type_index types) const {
   if (source_of(rig_->plan(), topic).types == types) return;
   throw Error(
-      fmt::format("the source '{}' has other types; write input<Value, Key>() as the topology has them, where the "
-                  "value of a change_table<Row> is a Change<Row>",
+      fmt::format("the source '{}' has other types; call input<Value, Key>() with the types that the topology uses. "
+                  "The value of a change_table<Row> is a Change<Row>",
                   topic));
 }
 

@@ -28,7 +28,7 @@ void call_back(const std::function<void(Argument)>& callback, std::type_identity
   } catch (const std::exception& error) {
     detail::log::error(std::string("a service's callback has thrown: ") + error.what());
   } catch (...) {
-    detail::log::error("a service's callback has thrown something that is no std::exception");
+    detail::log::error("a service's callback has thrown something that is not a std::exception");
   }
 }
 

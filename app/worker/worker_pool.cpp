@@ -40,7 +40,7 @@ kafka::MemberIdentity member_identity_for(const Settings& settings, const std::s
       spans[most_spans_shown] = fmt::format("and {} more", spans.size() - most_spans_shown);
       spans.resize(most_spans_shown + 1);
     }
-    throw SystemFault(fmt::format("{}\nThis input was at hand, and will be read again:\n  {}", fault.what(),
+    throw SystemFault(fmt::format("{}\nThis input was being processed, and will be read again:\n  {}", fault.what(),
                                   fmt::join(spans, "\n  ")));
   }
 }
@@ -151,7 +151,9 @@ void WorkerPool::drive(int number, Worker& worker, const MetricsRecorder* record
     config_.status_registry.post(number, make_report(worker, recorder));
   }
   for (; worker.wind_down(); thread_progress.beat()) cluster.wait(10ms);
-  if (!worker.commit()) log::warning("the work since the last commit is left to each task's next owner");
+  if (!worker.commit())
+    log::warning(
+        "the final commit did not succeed, so each task's next owner will redo the work since the last commit");
 }
 
 void WorkerPool::run_standby() {

@@ -3,15 +3,15 @@ cat <<'EOF'
 Usage: ./run COMMAND
 
   demo                    count generated orders per minute, with no broker
-  build [TARGET...]       make a release build; programs land in build/bin/
+  build [TARGET...]       make a release build; the programs are put in build/bin/
   install PREFIX          install the library, window_stats and outbox_relay
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
   tail TOPIC [BROKERS]    print a topic's committed records from its start, and wait for more
-  send TOPIC [BROKERS]    write each line of standard input to a topic; with --keyed last, each is KEY, a tab, VALUE or null
-  test [CTEST_OPTION...]  run the unit, model and simulation tests, and a short run on each real server
+  send TOPIC [BROKERS]    write each line of standard input to a topic; add --keyed after BROKERS for lines of KEY, a tab, and VALUE or null
+  test [CTEST_OPTION...]  run the unit, model and simulation tests, and a short test against each real server
   test --all [...]        add the slow tests: chaos, outages, Java peers, the ways of installing, the benchmarks' checks
-  simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and its planted flaws
-  chaos [OPTION...]       inflict faults on three workers and their brokers: --brokers 3, --faults N, --seed S
+  simulate [SEEDS [FROM]] run 10,000 seeds of the simulation, and check that it finds deliberately planted bugs
+  chaos [OPTION...]       inject faults into three workers and their brokers: --brokers 3, --faults N, --seed S
   soak [MINUTES]          run two workers under steady load for 30 minutes, and check that nothing grows
   sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
   fuzz [SECS] [TARGET...] fuzz the parsers, or the named targets, for ten minutes each
@@ -19,14 +19,14 @@ Usage: ./run COMMAND
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams and Flink
   bench compare [...]     only the comparison; --help lists its options
   bench micro [...]       only the micro-benchmarks, with Google Benchmark's options
-  bench live [...]        time a worker's start and its results, and measure it idle, beside Kafka Streams
+  bench live [...]        time a worker's start and its results, and measure it idle, compared with Kafka Streams
   bench hard [...]        measure the hard cases, such as 50 million keys, 512 idle partitions and a slow link
-  bench http [...]        measure key lookups, and what a page and metrics cost a worker
+  bench http [...]        measure key lookups, and what the page and the metrics cost a worker
   bench threads [...]     time a replay of a file on one thread and on two
   bench avro [...]        time a replay of the same orders as JSON and as Avro
-  bench recovery [...]    time a crash, a restore and a failover with large state, beside Kafka Streams
+  bench recovery [...]    time a crash, a restore and a failover with large state, compared with Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory
-  bench joins [...]       measure the memory and time of joins with large state, and with a million rows to a key
+  bench joins [...]       measure the memory and time of joins with large state, and with a million rows for one key
   exec COMMAND...         run a command with the pinned compiler, CMake and libraries
 
 Each command installs what it needs under ${XDG_CACHE_HOME:-~/.cache}/millrace, which is safe to delete.

@@ -44,7 +44,7 @@ biome() { (cd app/http/page && "$linters/biome" "$@"); }
 
 check_page() {
   note "Biome and tsc ..."
-  biome ci --error-on-warnings || fail "Biome found the faults above. ./run lint --fix mends those of formatting."
+  biome ci --error-on-warnings || fail "Biome found the faults above. ./run lint --fix corrects the formatting faults."
   "$linters/node" "$linters/../lib/node_modules/typescript/bin/tsc" --project app/http/page || fail "tsc found the faults above."
 }
 

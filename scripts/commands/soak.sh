@@ -25,7 +25,7 @@ done
 ./order_generator --brokers "$brokers" --rate 2000 --late-share 0.001 &
 started+=($!)
 
-note "Soaking for $minutes minutes. $samples gets each worker's second, KiB of memory, KiB of disk and open files."
+note "Soaking for $minutes minutes. Each line of $samples has a worker, the elapsed seconds, its KiB of memory and disk, and its open files."
 : >"$samples"
 for ((SECONDS = 0; SECONDS < minutes * 60; )); do
   sleep 5
@@ -54,9 +54,9 @@ results() {
 results >replayed
 results --copy >live
 [[ $(cut -d ' ' -f 2 live | sort -u | wc -l) == 4 ]] || fail "an output has no results."
-[[ -z $(comm -23 live replayed) ]] || fail "some results are not a replay's, such as: $(comm -23 live replayed | head -n 5)"
-cmp -s live replayed || fail "results are lost or, if the cores were busy, a minute behind: $(comm -13 live replayed | head -n 5)"
-echo "All $(wc -l <live) results equal a replay's."
+[[ -z $(comm -23 live replayed) ]] || fail "some live results are missing from the replay, such as: $(comm -23 live replayed | head -n 5)"
+cmp -s live replayed || fail "live results are lost, or are over a minute behind because the cores were busy: $(comm -13 live replayed | head -n 5)"
+echo "All $(wc -l <live) results are the same as in a replay."
 
 # The first third fills the caches and the retained windows. Compactions make the rest a sawtooth, so peaks are compared.
 awk -v third=$((minutes * 20)) '
@@ -68,4 +68,4 @@ awk -v third=$((minutes * 20)) '
       printf "worker %d, peak %s in each third: %d, %d, %d%s\n", worker, names[column], peak[worker, column, 1],
         peak[worker, column, 2], peak[worker, column, 3], grows ? " GROWS" : ""
       failed += grows }
-    exit failed }' "$samples" || fail "a peak in the last third is over 1.2 times that in the second."
+    exit failed }' "$samples" || fail "a peak in the last third is more than 1.2 times the peak in the second third."

@@ -18,7 +18,7 @@ quietly() {
   shift
   output=$("$@" 2>&1) && return
   tail -n 60 <<<"$output" >&2
-  fail "could not $what. Mend the cause shown above and run the command again."
+  fail "could not $what. Fix the cause shown above and run the command again."
 }
 
 # timed PHASE COMMAND...: runs the command, and says how long it took if it succeeds.

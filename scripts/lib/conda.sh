@@ -17,7 +17,7 @@ download() {
   elif command -v wget >/dev/null; then
     wget --no-verbose --timeout 20 --tries 3 --output-document "$2" "$1"
   else
-    fail "downloading micromamba takes curl or wget. Install either, or $instead."
+    fail "downloading micromamba needs curl or wget. Install either, or $instead."
   fi || fail "could not download $1. Check the network, or $instead."
 }
 

@@ -119,7 +119,7 @@ await_broker() {
   until grep -qs "Kafka Server started" "$broker_log"; do
     if ! kill -0 "$broker_pid" 2>/dev/null || ((SECONDS > deadline)); then
       tail -n 40 "$broker_log" >&2
-      fail "Kafka did not start on $brokers. Mend the cause shown above and run the command again."
+      fail "Kafka did not start on $brokers. Fix the cause shown above and run the command again."
     fi
     sleep 0.2
   done

@@ -98,7 +98,7 @@ export function showResults(view) {
   fill(
     "results",
     lineChart(series, width),
-    keys.length >= 6 ? remark("Six keys are followed. Others are in the stores.") : "",
+    keys.length >= 6 ? remark("The chart follows six keys. Look up others under Stores.") : "",
   );
 }
 
@@ -116,7 +116,7 @@ export function showLateness(view) {
   const timed = view.sources.some((source) => source.time_based);
   fill(
     "lateness",
-    ...(charts.length > 0 ? charts : [remark(timed ? "No records yet." : "Nothing goes by event time.")]),
+    ...(charts.length > 0 ? charts : [remark(timed ? "No records yet." : "This program does not use event time.")]),
   );
 }
 

@@ -89,7 +89,7 @@ export class StoreBrowser {
     }
     const missing = Object.entries(answer.missing).map(([task, why]) => ` Task ${task} is missing: ${why}.`);
     const asOf = this.#frozen
-      ? `As the replay left it${answer.next ? ", up to its first keys" : ""}. Only retained windows outlast its end.`
+      ? `State at the end of the replay${answer.next ? ", first keys only" : ""}. Only retained windows remain.`
       : `Committed state${answer.watermark ? `, as of the watermark ${moment(answer.watermark)} UTC` : ""}.`;
     fill("store-note", asOf, ...missing);
     const heads = answer.rows[0]?.windows ? ["Key", "Windows", "Latest (UTC)", "Value"] : ["Key", "Value"];
