@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Makes a server of Apicurio Registry's jars, which are published only as libraries. It keeps its schemas in memory. -->
+<!-- Builds a server from Apicurio Registry's jars, which are published only as libraries. It keeps schemas in memory. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>millrace</groupId>
@@ -30,7 +30,7 @@
       <groupId>io.apicurio</groupId>
       <artifactId>apicurio-registry-app</artifactId>
       <version>${apicurio.version}</version>
-      <!-- The next dependency and NoDynamicSettings.java take the places of these, which cannot be fetched. -->
+      <!-- These cannot be fetched. The next dependency and NoDynamicSettings.java replace them. -->
       <exclusions>
         <exclusion>
           <groupId>com.github.everit-org.json-schema</groupId>

@@ -20,7 +20,7 @@ case $part in
   recovery | memory | joins) driver=(large_state "$part") ;;
 esac
 
-# Help and mistyped options are answered before anything slow is started.
+# --help and mistyped options are handled before anything slow is started.
 build "${driver[0]}"
 case " $* " in *" --help "* | *" -h "*) exec "$root/build/bin/${driver[0]}" "${driver[@]:1}" --help ;; esac
 "$root/build/bin/${driver[0]}" "${driver[@]:1}" --parse-only "$@"

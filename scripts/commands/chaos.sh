@@ -1,4 +1,4 @@
-# Inflicts faults on real workers and their brokers, and counts the results lost, doubled and wrong.
+# Injects faults into real workers and their brokers, and counts the results that are lost, duplicated or wrong.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 

@@ -1,4 +1,4 @@
-# Generates orders and shows them counted per minute.
+# Generates orders, and prints their counts per minute.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 

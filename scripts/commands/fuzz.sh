@@ -14,7 +14,7 @@ for target in "$@"; do
 done
 (($# == 0)) || targets=("$@")
 
-# fuzz SECONDS TARGET: the corpus is kept, so a run goes on from the last.
+# fuzz SECONDS TARGET: fuzzes one target. Its corpus is kept, so each run continues from the previous one.
 fuzz() {
   mkdir -p "corpus/$2" finds
   if MILLRACE_FUZZ_TARGET=$2 UBSAN_OPTIONS=print_stacktrace=1 bin/fuzzer "corpus/$2" -max_total_time="$1" -max_len=4096 \

@@ -18,7 +18,7 @@ cd "$root"
 install_environment "$root/scripts/environments/environment-lint.yml"
 linters=$(prefix_of "$root/scripts/environments/environment-lint.yml")/bin
 
-# sources PATTERN: prints the project's files of that name.
+# sources PATTERN: prints the project's files whose names match the pattern.
 sources() { find "$root" \( -path "$root/build*" -o -path "$root/.*" \) -prune -o -type f -name "$1" -print | sort; }
 
 check_format() {
@@ -31,7 +31,8 @@ check_tidy() {
   tidy_files "$linters/clang-tidy" "$scratch" "$@" || fail "clang-tidy found the faults above."
 }
 
-# The libraries are checked through the scripts that load them, where their variables are both set and used.
+# The files in scripts/lib/ are checked through the scripts that source them. ShellCheck then sees both where their
+# variables are set and where they are used.
 check_shell() {
   local scripts
   note "shellcheck ..."

@@ -1,4 +1,4 @@
-# Runs the tests under AddressSanitizer with UBSan, and those with threads under ThreadSanitizer.
+# Runs the tests under AddressSanitizer with UBSan, and the tests that use threads under ThreadSanitizer.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
@@ -9,7 +9,8 @@ case ${1:-} in
   *) fail "sanitize does not know '$1'. Usage: ./run sanitize [address|thread] [CTEST_OPTION...]" ;;
 esac
 
-# Reports go to files, since a test may kill the program that makes one, or expect it to fail.
+# The sanitizers write their reports to files. A failing exit status would not be enough, because a test may kill the
+# program that found the fault, or may expect it to fail.
 sanitize() {
   local kind=$1 reports passed=true options
   configure "$kind"
@@ -17,10 +18,10 @@ sanitize() {
   reports=$build_directory/reports
   rm -rf "$reports"
   mkdir "$reports"
-  # One test raises SIGSEGV on purpose. Any other that meets it fails by itself.
+  # SIGSEGV is not reported, because one test raises it on purpose. Any other test that meets it fails anyway.
   options="log_path='$reports/report':log_exe_name=1:handle_segv=0"
 
-  # Some tests need a cluster that no other has used.
+  # Each sanitizer gets a new broker, because some tests need a cluster that no earlier run has used.
   start_broker "$scratch/$kind" "$(free_port)"
   MILLRACE_TEST_BROKERS=$brokers ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1 \
     TSAN_OPTIONS="$options:suppressions='$root/scripts/thread-suppressions.txt'" \

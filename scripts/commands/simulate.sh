@@ -1,4 +1,4 @@
-# Runs many seeds of the deterministic simulation, and then its planted flaws.
+# Runs the deterministic simulation with many seeds. Then checks that it finds the bugs that are planted on purpose.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 

@@ -1,4 +1,5 @@
-# Runs two workers under steady load, and checks that nothing grows and that their results equal a replay's.
+# Runs two workers under steady load. Checks that their memory, disk and open files do not grow, and that their results
+# are the same as in a replay.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
@@ -8,7 +9,7 @@ configure dev
 build soak_program order_generator
 make_scratch
 start_broker "$scratch/broker" "$(free_port)"
-# A build may replace the programs meanwhile.
+# The programs are copied, because a build may replace them during the run.
 cp "$build_directory"/bin/{soak_program,order_generator} "$scratch"
 samples=$build_directory/soak.txt
 cd "$scratch"
@@ -33,20 +34,20 @@ for ((SECONDS = 0; SECONDS < minutes * 60; )); do
     process=/proc/${started[worker]}
     memory=$(awk '/^VmRSS/ { print $2 }' "$process/status" 2>/dev/null) || true
     [[ -n $memory ]] || fail "worker $worker has stopped: $(tail -n 5 "$worker.log")"
-    # Files come and go while they are counted.
+    # Files may vanish while they are counted, so errors are ignored.
     disk=$(du -sk "state-$worker" 2>/dev/null | cut -f 1) || true
     files=$(find "$process/fd" -mindepth 1 2>/dev/null | wc -l) || true
     echo "$worker $SECONDS $memory $disk $files" >>"$samples"
   done
 done
 
-# Windows that end by this time have long closed in the live run.
+# The live run has long closed the windows that end before this time.
 closed=$(date --utc --date '1 minute ago' +%FT%T)
 kill -TERM "${started[@]}"
 for worker in 0 1; do wait "${started[worker]}" || fail "worker $worker has failed: $(tail -n 5 "$worker.log")"; done
 tail -qn 1 0.log 1.log
 
-# results FLAG...: of the windows that had closed, each with its topic.
+# results FLAG...: replays with these flags, and prints the results of those closed windows, each with its topic.
 results() {
   ./soak_program replay --brokers "$brokers" --log-level error "$@" |
     sed -E 's/^\{"topic":"([a-z]+)[^{]*(\{.*"end":"([^"]*)".*"value":[0-9]+\}).*/\3 \1 \2/' | awk -v closed="$closed" '$1 < closed' | sort
@@ -58,7 +59,8 @@ results --copy >live
 cmp -s live replayed || fail "live results are lost, or are over a minute behind because the cores were busy: $(comm -13 live replayed | head -n 5)"
 echo "All $(wc -l <live) results are the same as in a replay."
 
-# The first third fills the caches and the retained windows. Compactions make the rest a sawtooth, so peaks are compared.
+# The first third of the run fills the caches and the retained windows, so only the other two are compared. Compactions
+# make the figures rise and fall, so the comparison uses their peaks.
 awk -v third=$((minutes * 20)) '
   { part = $2 > 2 * third ? 3 : $2 > third ? 2 : 1
     for (column = 3; column <= 5; column++) if ($column > peak[$1, column, part]) peak[$1, column, part] = $column }

@@ -1,12 +1,12 @@
-# Runs the tests against servers of their own. --all adds the slow tests and the benchmarks' checks.
+# Runs the tests, against servers that are started for them. --all adds the slow tests and the benchmarks' checks.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 all=false
 options=()
-# Of the benchmarks, only nexmark is needed, since the manual's commands run it.
+# nexmark is the only benchmark that is built, because the tests run the manual's commands, which use it.
 targets=({app/programs,examples,tests}/all nexmark)
-# An option that chooses tests chooses among the slow ones too.
+# The slow tests are left out, unless an option selects tests itself.
 without_slow=(--label-exclude '^slow$')
 for argument in "$@"; do
   case $argument in
@@ -36,7 +36,7 @@ run_ctest() {
     fail "the tests above failed. To run them again: ./run test --rerun-failed"
 }
 
-# The options may have asked ctest for a listing, or for its results in another file.
+# There may be no results file: the options may have asked ctest for a listing, or for results in another file.
 note_longest_tests() {
   grep -qs '<testcase' "$scratch/results.xml" || return 0
   note "The longest tests, in seconds:"

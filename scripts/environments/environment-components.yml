@@ -1,4 +1,4 @@
-# What the optional components for Protobuf and PostgreSQL link, on top of environment.yml.
+# The libraries that the optional components for Protobuf and PostgreSQL need, in addition to environment.yml.
 channels:
   - conda-forge
 dependencies:

@@ -1,4 +1,4 @@
-# What runs the local Kafka broker and the Kafka Streams benchmark.
+# Java and Maven, for the local Kafka broker and the benchmarks' Java peers.
 channels:
   - conda-forge
 dependencies:

@@ -1,4 +1,4 @@
-# The linters. clang-tidy takes stddef.h and its like from the clang package of its own version.
+# The linters. clang-tidy needs the clang package of the same version, for built-in headers such as stddef.h.
 channels:
   - conda-forge
 dependencies:

@@ -1,4 +1,4 @@
-# What the tests and benchmarks link, on top of environment.yml.
+# The libraries that the tests and benchmarks need, in addition to environment.yml.
 channels:
   - conda-forge
 dependencies:

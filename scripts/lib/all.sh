@@ -1,4 +1,4 @@
-# Everything that a command can call. Loading it installs nothing.
+# Loads all the functions that a command can call. Loading them installs nothing.
 # shellcheck source=common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # shellcheck source=conda.sh

@@ -1,4 +1,4 @@
-# Apicurio Registry, the real schema registry that tests/integration/ runs. Needs java.sh.
+# Builds and runs Apicurio Registry, the real schema registry that tests/integration/ uses. Needs java.sh.
 
 # build_apicurio DIRECTORY: leaves the server in DIRECTORY/target.
 build_apicurio() {
@@ -21,7 +21,7 @@ use_apicurio() {
   apicurio_jar=$directory/target/apicurio-1-runner.jar
 }
 
-# become_apicurio PORT: replaces the script with the server, on loopback.
+# become_apicurio PORT: replaces the script's process with the server, which listens on loopback.
 become_apicurio() {
   use_apicurio
   exec "$JAVA_HOME/bin/java" -Xmx384m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Djava.io.tmpdir=. \

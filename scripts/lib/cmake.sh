@@ -15,7 +15,7 @@ use_toolchain() {
   export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
 }
 
-# Puts the linters' Clang in GCC's place, with the same C and C++ libraries.
+# Compiles with the linters' Clang instead of GCC, but keeps GCC's C and C++ libraries.
 use_clang() {
   local gcc_directory libraries=${prefixes%%:*}/lib
   install_environment "$root/scripts/environments/environment-lint.yml"
@@ -26,8 +26,8 @@ use_clang() {
   export CXXFLAGS LDFLAGS
 }
 
-# configure PRESET: sets $build_directory. CMake remembers where it found things, so it starts afresh when the
-# environments have changed.
+# configure PRESET: runs CMake, and sets $build_directory. CMake caches the paths of libraries, so its cache is
+# discarded when the environments have changed.
 configure() {
   local stamp environments options=()
   case $1 in
@@ -45,7 +45,7 @@ configure() {
   echo "$environments" >"$stamp"
 }
 
-# build [TARGET...]: the named targets, or all. Off a terminal, only a failure is shown.
+# build [TARGET...]: builds the named targets, or all of them. Without a terminal, output is shown only on failure.
 build() {
   local command=(cmake --build "$build_directory" --target "${@:-all}")
   note "Building ${*:-everything} ..."

@@ -1,4 +1,4 @@
-# What every script starts from: strict mode, the project's directories, messages and clean-up.
+# The basics that every script needs: strict mode, the project's directories, messages and clean-up.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -12,7 +12,7 @@ fail() {
   exit 1
 }
 
-# quietly WHAT COMMAND...: shows the command's output only if it fails, and then exits.
+# quietly WHAT COMMAND...: runs the command without showing its output. If it fails, shows the output and exits.
 quietly() {
   local what=$1 output
   shift
@@ -29,13 +29,14 @@ timed() {
   note_time "$phase" "$began"
 }
 
-# note_time PHASE BEGAN: BEGAN is an earlier value of $SECONDS.
+# note_time PHASE BEGAN: prints how long the phase took. BEGAN is the value that $SECONDS had at its start.
 note_time() { printf 'Time: %3d:%02d  %s\n' $(((SECONDS - $2) / 60)) $(((SECONDS - $2) % 60)) "$1" >&2; }
 
-# A short digest of standard input, for naming what is built from it.
+# Prints a short digest of standard input, to name whatever is built from that input.
 digest() { sha256sum | cut -c 1-12; }
 
-# at_exit FUNCTION: calls it however the script ends, before those that were registered earlier.
+# at_exit FUNCTION: calls the function when the script ends, for any reason. Functions that are registered later are
+# called first.
 exit_functions=()
 at_exit() {
   exit_functions=("$1" "${exit_functions[@]}")
@@ -47,8 +48,8 @@ call_exit_functions() {
   for name in "${exit_functions[@]}"; do "$name" || true; done
 }
 
-# in_background COMMAND...: starts the command in a process group of its own, which is stopped if the script ends before
-# await_background. One such command runs at a time.
+# in_background COMMAND...: starts the command in a process group of its own. If the script ends before
+# await_background, that group is stopped. Only one such command may run at a time.
 in_background() {
   set -m
   "$@" </dev/null &
@@ -57,7 +58,7 @@ in_background() {
   at_exit stop_background
 }
 
-# Ends the script if the command has failed.
+# Waits for the background command, and ends the script if the command has failed.
 await_background() {
   wait "$background_pid" || exit
   background_pid=
@@ -73,9 +74,9 @@ make_scratch() {
 
 remove_scratch() { rm -rf "$scratch"; }
 
-# install_once DIRECTORY COMMAND...: has the command fill DIRECTORY, unless it already has.
-# A concurrent caller waits, and what an interrupted one left is discarded. The directory is filled in place, since a
-# conda environment cannot be moved.
+# install_once DIRECTORY COMMAND...: runs the command to fill DIRECTORY, unless an earlier run has done so. A concurrent
+# caller waits for the first one. The files of an interrupted run are discarded. The directory is filled in place, and
+# not renamed at the end, because a conda environment cannot be moved.
 install_once() {
   local directory=$1
   shift

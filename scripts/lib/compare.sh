@@ -1,8 +1,10 @@
-# The benchmarks that run on a broker, beside Kafka Streams and Flink. Needs java.sh and kafka.sh.
+# Runs the benchmarks that need a broker, and their peers: the same jobs in Kafka Streams and Flink. Needs java.sh and
+# kafka.sh.
 
 peers=$root/bench/peers
 
-# build_peer NAME: compiles it, with warnings as errors. Jars of an earlier pom.xml must not linger.
+# build_peer NAME: compiles the peer, with warnings as errors. The jars are copied afresh, so that none is left from an
+# earlier pom.xml.
 build_peer() {
   use_java
   note "Building the $1 peer ..."
@@ -10,7 +12,7 @@ build_peer() {
   quietly "build $peers/$1" maven --file "$peers/$1/pom.xml" compile dependency:copy-dependencies
 }
 
-# wire_peer NAME CLASS: adds the command that starts it to $wiring.
+# wire_peer NAME CLASS: adds the driver's options that say how to start the peer to $wiring.
 wire_peer() {
   local word
   for word in "$JAVA_HOME/bin/java" "@$peers/jvm.options" "@$peers/$1/jvm.options" "-Djava.io.tmpdir=$scratch" \
@@ -19,8 +21,8 @@ wire_peer() {
   done
 }
 
-# start_broker_for_drivers DIRECTORY: as start_broker, with a second listener on $proxied_port. The broker sends that
-# listener's clients to $proxy_port, where a driver can put a proxy.
+# start_broker_for_drivers DIRECTORY: works like start_broker, and adds a second listener on $proxied_port. The broker
+# advertises that listener as $proxy_port, so that a driver can put a proxy there.
 start_broker_for_drivers() {
   local port ports=()
   while ((${#ports[@]} < 4)); do
@@ -36,7 +38,8 @@ start_broker_for_drivers() {
     listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT
 }
 
-# run_driver PROGRAM ARGUMENT...: needs the programs and the peers built, a scratch directory and that broker.
+# run_driver PROGRAM ARGUMENT...: runs a benchmark driver. First build the programs and the peers, and call make_scratch
+# and start_broker_for_drivers.
 run_driver() {
   local wiring=(--brokers "$brokers" --broker-pid "$broker_pid" --directory "$scratch/compare"
     --proxy-port "$proxy_port" --proxied-port "$proxied_port")

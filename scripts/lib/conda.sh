@@ -48,12 +48,13 @@ find_installer() {
   echo "$directory/micromamba"
 }
 
-# packages_of FILE: prints its pinned packages for this platform, one a line.
+# packages_of FILE: prints the file's pinned packages for this platform, one on each line.
 packages_of() {
   sed -n "/^dependencies:/,\$ { s/_linux-64=/_$platform=/; s/^ *- *\([^ #]*\).*/\1/p }" "$1"
 }
 
-# prefix_of FILE: prints where its environment is or will be installed. Other pins give another place.
+# prefix_of FILE: prints the directory in which the file's environment is or will be installed. The directory changes
+# whenever the pinned packages do.
 prefix_of() {
   echo "$cache/$(basename "$1" .yml)-$platform-$(packages_of "$1" | digest)"
 }
@@ -69,7 +70,8 @@ create_environment() {
   escape_prefix_in_specs "$2"
 }
 
-# escape_prefix_in_specs PREFIX: GCC's specs, and Clang's and pkg-config's files, hold the prefix, which a space would split.
+# escape_prefix_in_specs PREFIX: escapes the spaces of the prefix in the configuration files of GCC, Clang and
+# pkg-config, which would otherwise split the path.
 escape_prefix_in_specs() {
   local specs text escaped=${1// /\\ }
   for specs in "$1"/lib/gcc/*/*/*specs "$1"/bin/*.cfg "$1"/lib/pkgconfig/*.pc; do

@@ -1,4 +1,4 @@
-# The servers and the Python that tests/integration/ runs. Needs conda.sh.
+# Installs the servers and the Python packages that tests/integration/ needs. Needs conda.sh.
 
 # create_python_clients PREFIX DIRECTORY
 create_python_clients() {
@@ -15,8 +15,9 @@ use_python_clients() {
   export MILLRACE_TEST_SERVERS MILLRACE_TEST_PYTHON
 }
 
-# Tells the tests where they are. PostgreSQL will not run as root, and the user who runs it instead may be unable to enter
-# root's cache. It cannot be moved either, so root installs it once more, for this run.
+# Exports the variables that tell the tests where the servers and Python are. PostgreSQL refuses to run as root, and the
+# user who runs it instead may be unable to enter root's cache. A conda environment cannot be moved, so root installs
+# the servers once more, in a temporary directory.
 use_integration() {
   use_python_clients
   ((EUID == 0)) || return 0

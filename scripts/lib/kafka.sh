@@ -1,10 +1,11 @@
-# A throw-away Apache Kafka broker, or a cluster of them, on loopback. Needs java.sh.
+# Runs a temporary Apache Kafka broker, or a cluster of them, on loopback. Needs java.sh.
 
 kafka_version=4.4.0
 kafka_cluster_id=bWlsbHJhY2UtbG9jYWwtMQ
 
-# For a broker that is to be restarted. Kafka 4.4.0 takes a partition without a leader for a deleted one, and writes no
-# end of a transaction to it. That transaction then stays open, and holds up every read_committed reader.
+# Selects an older Kafka, for tests that restart brokers. Kafka 4.4.0 mistakes a partition without a leader for a
+# deleted one, and does not write a transaction's end marker to it. That transaction then stays open, and blocks every
+# read_committed reader.
 use_restartable_kafka() {
   kafka_version=4.0.2
   use_kafka
@@ -27,12 +28,13 @@ use_kafka() {
     -Dorg.slf4j.simpleLogger.defaultLogLevel=warn)
 }
 
-# port_is_taken PORT: whether something listens on it (state 0A in the kernel's tables).
+# port_is_taken PORT: succeeds if a process listens on the port. In the kernel's tables, state 0A means listening.
 port_is_taken() {
   grep -qsE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp /proc/net/tcp6
 }
 
-# free_port [BUT_NOT]: prints one from below the range that the kernel gives to outgoing connections.
+# free_port [BUT_NOT]: prints a free port other than BUT_NOT. It lies below the range that the kernel uses for outgoing
+# connections.
 free_port() {
   local port
   while port=$(shuf -i 20000-32000 -n 1) && { [[ $port == "${1:-}" ]] || port_is_taken "$port"; }; do :; done
@@ -40,7 +42,7 @@ free_port() {
 }
 
 # prepare_broker DIRECTORY PORT CONTROLLER_PORT [NAME=VALUE...]: sets $broker_command, which runs a broker on the data
-# in DIRECTORY, new or not. The settings given win over all others. Call use_kafka first.
+# in DIRECTORY. The data is created if it is missing. The NAME=VALUE settings override all others. Call use_kafka first.
 prepare_broker() {
   local directory=$1 java
   mkdir -p "$directory"
@@ -67,7 +69,7 @@ prepare_node() {
     settings+=(process.roles=controller "listeners=CONTROLLER://127.0.0.1:$4")
   else
     settings+=(process.roles=broker "listeners=PLAINTEXT://127.0.0.1:$3")
-    # A broker needs only this file from Kafka's storage tool, and writing it here saves the start of a JVM.
+    # Kafka's storage tool would only write this file for a broker. Writing it here saves starting a JVM.
     if [[ ! -d $directory/data ]]; then
       mkdir -p "$directory/data"
       printf '%s\n' version=1 "cluster.id=$kafka_cluster_id" "node.id=$id" >"$directory/data/meta.properties"
@@ -76,7 +78,8 @@ prepare_node() {
   prepare_broker "$directory" "$3" "$4" "${settings[@]}" "${@:5}"
 }
 
-# After use_kafka, gives $kafka_java a small heap and an archive of a broker's classes, from which a JVM starts faster.
+# Gives $kafka_java a small heap, and an archive of a broker's classes that makes the JVM start faster. Call use_kafka
+# first.
 use_class_archive() {
   local archive
   archive=$cache/kafka-classes-$(digest <<<"${kafka_java[*]}")
@@ -84,7 +87,8 @@ use_class_archive() {
   kafka_java+=(-Xmx384m "-XX:SharedArchiveFile=$archive/broker.jsa" '-Xlog:cds*=off')
 }
 
-# archive_classes DIRECTORY: starts a broker and stops it. Its JVM writes the classes that it has loaded as it exits.
+# archive_classes DIRECTORY: starts a broker and stops it again. On exit, its JVM writes the classes that it has loaded
+# to the archive.
 archive_classes() {
   note "Archiving Kafka's classes into $1 (once) ..."
   brokers=127.0.0.1:$(free_port)
@@ -100,8 +104,8 @@ archive_classes() {
   rm -rf "$1/broker"
 }
 
-# start_broker DIRECTORY PORT [NAME=VALUE...]: returns once it serves. Sets $brokers, $broker_pid and $broker_log.
-# The broker is stopped when the script ends.
+# start_broker DIRECTORY PORT [NAME=VALUE...]: starts a broker, and returns once it is ready. Sets $brokers, $broker_pid
+# and $broker_log. The broker is stopped when the script ends.
 start_broker() {
   use_kafka
   note "Starting Kafka ..."
@@ -125,7 +129,7 @@ await_broker() {
   done
 }
 
-# Its data is about to be deleted, so nothing is gained by a clean shutdown.
+# The broker is killed, because its data is about to be deleted and a clean shutdown would gain nothing.
 stop_broker() {
   [[ -n $broker_pid ]] || return 0
   kill -KILL "$broker_pid" || true

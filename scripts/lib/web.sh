@@ -1,6 +1,7 @@
-# The outside programs that test the page and the metrics. Needs conda.sh.
+# Installs the programs that test the page and the metrics: a browser and promtool. Needs conda.sh.
 
-# unpack_promtool DIRECTORY: from the system's own package source, which needs no root. conda-forge's Prometheus lacks it.
+# unpack_promtool DIRECTORY: downloads promtool with apt and unpacks it, which needs no root. conda-forge's Prometheus
+# package lacks promtool.
 unpack_promtool() {
   local apt=(-o "Dir::State::Lists=$1/apt" -o "Dir::Cache=$1/apt" -o "APT::Sandbox::User=$(id -un)")
   command -v apt-get >/dev/null || fail "the tests need promtool, which comes with Prometheus. Put it on the PATH."
@@ -8,14 +9,14 @@ unpack_promtool() {
   mkdir -p "$1/apt/partial"
   cd "$1"
   quietly "list the system's packages" apt-get "${apt[@]}" update
-  # Newer systems have it in a package of its own.
+  # Newer systems have promtool in a package of its own.
   apt-get "${apt[@]}" download promtool >/dev/null 2>&1 || quietly "download Prometheus" apt-get "${apt[@]}" download prometheus
   dpkg-deb --extract ./*.deb apt
   mv apt/usr/bin/promtool .
   rm -r apt ./*.deb
 }
 
-# Tells the tests where they are.
+# Exports the variables that tell the tests where the browser and promtool are.
 use_web_tools() {
   install_environment "$root/scripts/environments/environment-web.yml"
   MILLRACE_TEST_BROWSER=$(prefix_of "$root/scripts/environments/environment-web.yml")

@@ -4,7 +4,7 @@ import { amount, span } from "./formats.js";
 const margin = { left: 52, right: 14, top: 18, bottom: 22 };
 
 /**
- * Round values that reach from `low` to `high`.
+ * Returns round values for the ticks of an axis that covers `low` to `high`.
  * @param {number} low
  * @param {number} high
  */
@@ -35,7 +35,7 @@ function frame(label, width, height, lines) {
 
 /**
  * @param {number} time
- * @param {number} range Of the whole axis.
+ * @param {number} range The length of the whole axis, which decides the precision.
  */
 function clock(time, range) {
   const text = new Date(time).toISOString().replace("T", " ");
@@ -89,9 +89,10 @@ export function lineChart(all, width) {
 }
 
 /**
- * Both its axes are logarithmic, so that the few stragglers show beside the many records that were in order.
- * @param {number[]} counts By bucket.
- * @param {number[]} bounds The most milliseconds that each bucket takes.
+ * Draws a histogram of delays. Both axes are logarithmic, so that the few delayed records are visible beside the many
+ * that were in order.
+ * @param {number[]} counts The number of records in each bucket.
+ * @param {number[]} bounds The upper bound of each bucket, in milliseconds.
  * @param {number | null} limit
  * @param {number} width
  */

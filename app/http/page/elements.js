@@ -1,4 +1,4 @@
-// Elements are only ever made here, from names and text nodes, so that no key or payload can become markup.
+// All elements are made here, from tag names and text nodes, so that no key or payload is ever parsed as HTML.
 
 /** @typedef {Node | string} Child */
 
@@ -35,7 +35,8 @@ export function part(id) {
 const filled = new Map();
 
 /**
- * Leaves what has not changed alone, so that what the reader has selected or unfolded in it stays so.
+ * Replaces an element's children. If they have not changed, they are left alone, so that the user's selection and
+ * unfolded details survive a refresh.
  * @param {string} id
  * @param {...Child} children
  */
@@ -54,7 +55,7 @@ export function remark(text) {
 /**
  * @param {string[]} heads
  * @param {Child[][]} rows
- * @param {string} otherwise What stands for a table without rows.
+ * @param {string} otherwise The text to show if there are no rows.
  */
 export function table(heads, rows, otherwise) {
   if (rows.length === 0) return remark(otherwise);
@@ -64,7 +65,7 @@ export function table(heads, rows, otherwise) {
 }
 
 /**
- * Gives a select these options, and returns the one that is chosen.
+ * Sets the options of a select element, and returns the selected one.
  * @param {string} id
  * @param {string[]} options
  */

@@ -15,7 +15,7 @@ export function span(milliseconds) {
 }
 
 /**
- * In UTC, as on the topics.
+ * Formats a time for reading. It stays in UTC, as on the topics.
  * @param {string | null} time
  */
 export function moment(time) {
@@ -28,7 +28,7 @@ export function sum(values) {
 }
 
 /**
- * The numbers in a value, by their paths.
+ * Lists the numbers in a JSON value, each with its dotted path.
  * @param {unknown} value
  * @returns {[string, number][]}
  */
@@ -39,7 +39,8 @@ export function numbersIn(value, path = "") {
 }
 
 /**
- * As `JSON.parse`, but an integer that a double cannot hold keeps its digits, for `JSON.stringify` to show.
+ * Works like `JSON.parse`, but keeps the digits of an integer that is too large for a double. `JSON.stringify` then
+ * shows that integer exactly.
  * @param {string} text
  */
 export function parseExactly(text) {

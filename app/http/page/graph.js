@@ -4,7 +4,7 @@ import { sum } from "./formats.js";
 const box = { width: 186, height: 38, gap: 14, drop: 28, characters: 27 };
 
 /**
- * Two lines at most.
+ * Wraps a label into at most two lines.
  * @param {string} label
  */
 function wrapped(label) {
@@ -16,8 +16,8 @@ function wrapped(label) {
 }
 
 /**
- * Puts each node in the row below all that feed it, as nearly under them as there is room. An edge that spans rows keeps
- * its place in them free.
+ * Puts each node in the row below all the nodes that feed it, in the nearest free column. An edge that spans several
+ * rows reserves its column in them.
  * @param {NodeView[]} nodes
  */
 function layOut(nodes) {
@@ -42,7 +42,7 @@ function layOut(nodes) {
 }
 
 /**
- * Whether it needs the whole width of the page.
+ * Whether the graph needs the whole width of the page.
  * @param {NodeView[]} nodes
  */
 export function isWide(nodes) {
@@ -60,7 +60,7 @@ function sent(nodes, to, from, report) {
   if (nodes[to]?.kind !== "repartition") {
     return sum((report.edges[to] ?? []).filter((_, input) => nodes[to]?.from[input] === from));
   }
-  // What crosses a repartition is counted as it leaves that.
+  // Records that cross a repartition topic are counted on the edge that leaves it.
   const reader = nodes.findIndex((node) => node.from.includes(to));
   return reader < 0 ? 0 : sent(nodes, reader, to, report);
 }
@@ -68,7 +68,7 @@ function sent(nodes, to, from, report) {
 /**
  * @param {NodeView[]} nodes
  * @param {Measure} measure
- * @param {number} room The width that it may take.
+ * @param {number} room The width that is available.
  */
 export function topologyGraph(nodes, measure, room) {
   const places = layOut(nodes);

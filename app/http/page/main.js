@@ -13,7 +13,7 @@ import {
 import { StoreBrowser } from "./stores.js";
 
 const pause = 2000;
-/** Rates are over so many answers. */
+/** Rates are averaged over this many of the latest answers. */
 const memory = 6;
 
 /** @type {Frozen | null} */
@@ -23,7 +23,7 @@ let recent = [];
 
 /** @param {string} path */
 async function ask(path) {
-  // Without any password in the page's own address, which `fetch` would refuse.
+  // The base URL leaves out any password in the page's own address, because `fetch` would refuse it.
   const response = await fetch(new URL(path, location.origin + location.pathname), {
     signal: AbortSignal.timeout(10000),
   });
@@ -79,7 +79,7 @@ async function refresh() {
   const view = await ask("overview").catch((/** @type {Error} */ error) => error);
   document.body.classList.toggle("stale", view instanceof Error);
   if (view instanceof Error) return showState(`no answer: ${view.message}`, "problem");
-  // Counts start anew with each process, so no rate spans a change of workers.
+  // A new process counts from zero, so answers from before a change of workers are dropped.
   const members = (/** @type {Overview} */ { workers }) =>
     workers
       .map(({ id, state }) => id + state)

@@ -46,7 +46,7 @@ export function showFindings(view) {
 }
 
 /**
- * A result's time, if it is a window's, and its numbers.
+ * Parses a result, and returns its numbers. For a window's result, it also returns the window's start.
  * @param {string} text
  */
 function readResult(text) {

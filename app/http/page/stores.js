@@ -13,15 +13,15 @@ function code(value) {
   return html("code", "", text.length > 2000 ? `${text.slice(0, 2000)}…` : text);
 }
 
-/** It asks only when the reader does, so an open page scans nothing. */
+/** Shows the contents of stores. After the first page, it queries only on request, so an open tab scans nothing. */
 export class StoreBrowser {
   /** @type {StoreListing[]} */
   #stores = [];
   /** @type {string | null} */
   #next = null;
-  /** Of the last question. Answers to earlier ones are dropped. */
+  /** The number of the latest request. Answers to earlier requests are dropped. */
   #turn = 0;
-  /** Until then it tries again by itself, as the worker may be starting. */
+  /** Whether any request has succeeded. Until then each refresh tries again, because the worker may be starting. */
   #answered = false;
   #ask;
   #frozen;

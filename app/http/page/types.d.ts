@@ -1,4 +1,5 @@
-// What the page reads of /overview and /stores. engine/metrics/report.hpp and app/serve/ say what the members mean.
+// The parts of /overview and /stores that the page reads. engine/metrics/report.hpp and the C++ files in app/http/ say
+// what the members mean.
 
 type Level = "problem" | "notice" | "fine";
 
@@ -109,7 +110,7 @@ interface StorePage {
   missing: Record<string, string>;
 }
 
-/** What a replay's report has in place of a server. */
+/** The server's answers, embedded in a replay's report. */
 interface Frozen {
   overview: Overview;
   pages: Record<string, StorePage>;
@@ -121,5 +122,5 @@ interface Series {
   points: [number, number][];
 }
 
-/** Gives a count of the report: by the second on a live page, and whole on a report or until that is known. */
+/** Turns a count into a rate per second. Gives the total in a replay's report, and until two answers have come. */
 type Measure = (count: (report: WorkReport) => number) => { value: number; text: string };
