@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -12,7 +13,7 @@
 #include <millrace/app/cli/flag_table.hpp>
 #include <millrace/app/cli/flag_values.hpp>
 #include <millrace/app/cli/invocation.hpp>
-#include <millrace/app/cli/properties.hpp>
+#include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/version.hpp>
 
@@ -20,7 +21,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::size_t least_memory = std::size_t{32} << 20;
-// librdkafka asks again after four fifths of it. It is short, as the file's token may be about to run out.
+// The lifetime that is reported for a token from --oauth-token-file. librdkafka asks for a new token after four fifths
+// of the lifetime. The real one is unknown, so this is short: the file's token may be about to expire.
 constexpr Duration token_file_life{2500};
 
 struct CommandInfo {
@@ -34,16 +36,18 @@ constexpr std::array<CommandInfo, 11> commands{{
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
     {"describe", Command::describe, "Print the topology, its stores and its topics"},
-    {"check", Command::check, "Say whether this program can go on from the application's state, and change nothing"},
-    {"schemas", Command::schemas, "Print the schemas of its topics, or check them against a registry or older files"},
-    {"skip", Command::skip, "Move a stopped application past one record, or past offsets that are gone"},
-    {"dead-letters", Command::dead_letters, "List the application's dead letters, or send them back to it"},
-    {"reset", Command::reset, "Delete a stopped application's state, and rewind it"},
+    {"check", Command::check, "Check that this program can continue from the application's state; changes nothing"},
+    {"schemas", Command::schemas, "Print the topics' schemas, or check them against a registry or older files"},
+    {"skip", Command::skip, "Move a stopped application past one record, or past offsets that were deleted"},
+    {"dead-letters", Command::dead_letters,
+     "List the application's dead letters, or send them back to be processed again"},
+    {"reset", Command::reset, "Delete a stopped application's state, and rewind its input"},
     {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
-    {"state import", Command::import_state, "Give a new application its state from JSON Lines"},
+    {"state import", Command::import_state, "Load a new application's state from JSON Lines"},
 }};
 
-// The commands that look after a live application take all the flags of `run`, so that its command line serves them.
+// Returns `run`, the commands that manage a live application, and `more`. The managing commands accept all the flags of
+// `run`, so that an operator can reuse a worker's command line for them.
 Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
   Flags::Commands all{Command::run,          Command::check,        Command::skip,        Command::reset,
                       Command::export_state, Command::import_state, Command::dead_letters};
@@ -51,46 +55,33 @@ Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
   return all;
 }
 
-// Settings that are gathered as text and read once parsing is over.
-struct Gathered {
+// Flags that are kept as text while the command line is parsed, and are turned into settings afterwards.
+struct RawFlags {
   std::vector<std::string> properties;
   std::vector<std::string> property_files;
   std::string token_file;
   std::string http_token_file;
   std::vector<std::string> topic_config;
   std::string state_dir;
-  /// These depend on --time-zone, which may come after them.
+  /// These times depend on --time-zone, which may come later on the command line.
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::optional<std::string> start_from;
 };
 
-auto text_into(std::optional<std::string>& target) {
-  return [&target](const std::string& text) { target = text; };
-}
-
-void read_times(const Gathered& gathered, Settings& settings) {
+void read_times(const RawFlags& raw, Settings& settings) {
   const Time now = SystemClock().now();
   const auto read = [&](std::string_view flag, const std::optional<std::string>& text, auto parse, auto& target) {
-    try {
-      if (text) target = parse(*text, now, settings.text.time_zone);
-    } catch (const SetupError& error) {
-      throw SetupError(fmt::format("{}: {}", flag, error.what()));
-    }
+    if (text) with_flag_name(flag, [&] { target = parse(*text, now, settings.text.time_zone); });
   };
-  read("--from", gathered.from, parse_moment, settings.plan.from);
-  read("--to", gathered.to, parse_moment, settings.plan.to);
-  read("--start-from", gathered.start_from, parse_start, settings.start_from);
+  read("--from", raw.from, parse_moment, settings.plan.from);
+  read("--to", raw.to, parse_moment, settings.plan.to);
+  read("--start-from", raw.start_from, parse_start, settings.start_from);
 }
 
-auto duration_or(std::string_view endless, std::optional<Duration>& target) {
-  return [endless, &target](const std::string& text) {
-    target = text == endless ? Duration::max() : parse_duration(text);
-  };
-}
-
-auto duration_into(Duration& target) {
-  return [&target](const std::string& text) { target = parse_duration(text); };
+// Returns a parser of durations that also accepts the word `endless`, for an infinite duration.
+auto duration_or(std::string_view endless) {
+  return [endless](const std::string& text) { return text == endless ? Duration::max() : parse_duration(text); };
 }
 
 void add_own_flags(Flags& flags, const Program& program) {
@@ -100,7 +91,7 @@ void add_own_flags(Flags& flags, const Program& program) {
       if constexpr (std::is_same_v<T, bool>) {
         return flags.toggle(flag.name, *target, flag.help);
       } else if constexpr (std::is_same_v<T, Duration>) {
-        return flags.text(flag.name, "DURATION", duration_into(*target), flag.help)->default_str(to_string(*target));
+        return flags.parsed(flag.name, "DURATION", *target, parse_duration, flag.help)->default_str(to_string(*target));
       } else {
         return flags.value(flag.name, std::is_same_v<T, std::string> ? "TEXT" : "NUMBER", *target, flag.help)
             ->capture_default_str();
@@ -122,86 +113,95 @@ void add_reading_flags(Flags& flags, Settings& settings) {
              true);
 
   flags.list("--fill", "NAME", settings.filled_read_models,
-             "Write this read model, whose target must be empty; may be repeated");
-  flags.toggle("--input-complete", settings.input_complete,
-               "No more input will come, so a backfill or --fill closes every window and fires every timer");
-  flags.value("--report", "FILE.html", settings.report, "Also write a page that shows what the replay has done");
+             "Write this read model during the replay. Its target must be empty. May be repeated");
+  flags.toggle(
+      "--input-complete", settings.input_complete,
+      "Promise that no more input will come, so that a backfill or --fill closes every window and fires every timer");
+  flags.value("--report", "FILE.html", settings.report, "Also write an HTML page that shows what the replay has done");
   flags.group("Event time");
-  flags.text("--max-delay", "DURATION|unlimited", duration_or("unlimited", settings.plan.max_delay),
-             "How far out of order records may be; overrides the sources' own");
-  flags.text("--idle-timeout", "DURATION|never", duration_or("never", settings.plan.idle_timeout),
-             "How long a partition may be quiet before its watermark moves on; overrides the sources' own");
-  const auto read_idle_follows = [&settings](const std::string& given) {
-    settings.plan.idle_follows = given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
+  flags.parsed("--max-delay", "DURATION|unlimited", settings.plan.max_delay, duration_or("unlimited"),
+               "How far out of order records may be. Overrides each source's max_delay");
+  flags.parsed("--idle-timeout", "DURATION|never", settings.plan.idle_timeout, duration_or("never"),
+               "How long a partition may be quiet before its watermark moves on. Overrides each source's idle_timeout");
+  const auto parse_idle_follows = [](const std::string& given) {
+    return given == "clock" ? IdleFollows::clock : IdleFollows::partitions;
   };
   flags
-      .text(
-          "--idle-follows", "", read_idle_follows,
-          "What it then follows: the wall clock, or the partitions that still get records; overrides the sources' own")
+      .parsed("--idle-follows", "", settings.plan.idle_follows, parse_idle_follows,
+              "What an idle partition's watermark follows: the wall clock, or the partitions that still get records. "
+              "Overrides each source's idle_follows")
       ->check(CLI::IsMember({"clock", "partitions"}));
   flags.toggle("--trust-future-times", settings.plan.trust_future_times,
                "Let event times move the watermark beyond their records' Kafka timestamps");
   flags.toggle("--allow-partial", settings.plan.allow_partial,
-               "Give the results of windows that began before the input did, though they may lack records");
+               "Also write the results of windows that began before the input did, although they may lack records");
 
   flags.group("Reading records", live_commands_and({Command::replay, Command::bench}));
-  flags.toggle("--custom-partitioner", settings.plan.custom_partitioner,
-               "Promise that the producers share a partitioner of their own, so that it is not checked");
+  flags.toggle(
+      "--custom-partitioner", settings.plan.custom_partitioner,
+      "Promise that all producers use the same custom partitioner. The partitions of keys are then not checked");
   flags.value("--time-format", "FORMAT", settings.text.time_format,
-              "For times that are neither RFC 3339 nor epoch milliseconds: a pattern such as '%d/%m/%Y %H:%M', or "
-              "epoch-seconds, epoch-micros or epoch-nanos");
+              "The format of times that are neither RFC 3339 nor epoch milliseconds: a pattern such as '%d/%m/%Y "
+              "%H:%M', or epoch-seconds, epoch-micros or epoch-nanos");
   flags.value("--time-zone", "ZONE", settings.text.time_zone,
-              "The IANA zone of times that name none, in records and in flags; UTC by default");
-  flags.toggle("--decimal-comma", settings.text.decimal_comma, "Numbers in text are written 1,5");
+              "The IANA time zone of times without an offset, in records and in flags; UTC by default");
+  flags.toggle("--decimal-comma", settings.text.decimal_comma, "Read numbers in text with a decimal comma, as in 1,5");
 }
 
 void add_failure_flags(Flags& flags, Settings& settings) {
   FailureOptions& failures = settings.plan.failures;
   flags.group("Records that fail", live_commands_and({Command::replay, Command::bench, Command::describe}));
   flags.choice("--on-bad-record", failures.on_bad_record, {"stop", "skip", "dead-letter"},
-               "What a record that cannot be read does. With dead-letter, so does one that makes the program throw");
-  flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic, "In place of each source's TOPIC.dlt");
-  flags.value("--retry-topic", "PREFIX", failures.retry_topic, "In place of the TOPIC.retry in TOPIC.retry.1m");
+               "What to do with a record that cannot be read. dead-letter also applies to a record for which the "
+               "program throws an exception");
+  flags.value("--dead-letter-topic", "TOPIC", failures.dead_letter_topic,
+              "The topic for all dead letters, instead of each source's TOPIC.dlt");
+  flags.value("--retry-topic", "PREFIX", failures.retry_topic,
+              "The prefix of retry topics, instead of the TOPIC.retry in TOPIC.retry.1m");
   flags.toggle("--dead-letter-origin-only", failures.origin_only,
-               "Keep keys, headers and payloads out of those topics");
+               "Keep keys, headers and payloads out of the dead-letter and retry topics");
 
   flags.group("Effects", live_commands_and());
-  flags.text(
-      "--effects-from", "beginning|now|app:OLD",
-      [&](const std::string& text) { settings.effects_from = parse_effects_from(text); },
-      "The input for which a new application's effects are on");
+  flags.parsed("--effects-from", "beginning|now|app:OLD", settings.effects_from, parse_effects_from,
+               "Which input gets a new application's effects: all of it, only new records, or what application OLD has "
+               "not handled");
 }
 
-void add_kafka_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe}));
-  flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The cluster");
-  flags.list("-X,--kafka", "KEY=VALUE", gathered.properties, "A librdkafka setting, such as security.protocol=ssl");
-  flags.list("--kafka-file", "KEY=FILE", gathered.property_files,
-             "The same with its value in a file, such as sasl.password=/run/secrets/kafka");
-  flags.value("--oauth-token-file", "FILE", gathered.token_file, "Holds the OAUTHBEARER token; read again every 3 s");
+  flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The addresses of the Kafka brokers");
+  flags.list("-X,--kafka", "KEY=VALUE", raw.properties, "A librdkafka setting, such as security.protocol=ssl");
+  flags.list("--kafka-file", "KEY=FILE", raw.property_files,
+             "A librdkafka setting whose value is in a file, such as sasl.password=/run/secrets/kafka");
+  flags.value("--oauth-token-file", "FILE", raw.token_file,
+              "A file with the OAUTHBEARER token. It is read again every 3 s");
 
   flags.group("The application");
   flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")
       ->capture_default_str();
 
   flags.group("The application", live_commands_and());
-  flags.value("--state-dir", "DIR", gathered.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
+  flags.value("--state-dir", "DIR", raw.state_dir, "Where local state lives; by default $XDG_STATE_HOME/millrace");
   flags
-      .text("--commit-interval", "DURATION", duration_into(settings.engine.commit_interval),
-            "How often results become visible")
+      .parsed("--commit-interval", "DURATION", settings.engine.commit_interval, parse_duration,
+              "How often to commit, which makes results visible")
       ->default_str(to_string(settings.engine.commit_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
-  flags.text("--start-from", "earliest|latest|TIME|group:NAME", text_into(gathered.start_from),
-             "Where a new application starts to read; earliest by default");
+  flags.parsed("--start-from", "earliest|latest|TIME|group:NAME", raw.start_from, std::identity(),
+               "Where a new application starts to read; earliest by default");
 
   flags.group("Topics that are created", live_commands_and({Command::describe}));
   flags
       .value("--partitions", "N", settings.topics.partitions,
-             "By default, a repartition topic has as many as its source, and an input or output has 4")
+             "The number of partitions. By default, a repartition topic has as many as its source, and an input or "
+             "output topic has 4")
       ->check(CLI::Range(1, 100'000));
-  flags.value("--replication", "N", settings.topics.replication, "By default, the inputs'")->check(CLI::Range(1, 100));
-  flags.list("--topic-config", "KEY=VALUE", gathered.topic_config, "A setting of internal topics");
+  flags
+      .value("--replication", "N", settings.topics.replication,
+             "The replication factor; by default that of the most replicated input topic")
+      ->check(CLI::Range(1, 100));
+  flags.list("--topic-config", "KEY=VALUE", raw.topic_config, "A Kafka setting for the internal topics");
 }
 
 void add_worker_flags(Flags& flags, Settings& settings) {
@@ -210,127 +210,132 @@ void add_worker_flags(Flags& flags, Settings& settings) {
       ->check(CLI::Range(1, 256))
       ->capture_default_str();
   flags.group("This worker", live_commands_and());
-  flags.value("--instance-id", "ID", settings.instance_id,
-              "A lasting name for this worker. Its tasks then wait a minute for it to come back");
-  flags.toggle("--standby", settings.standby, "Keep a copy of every task's state, and catch up before joining");
+  flags.value(
+      "--instance-id", "ID", settings.instance_id,
+      "A name that this worker keeps across restarts. If the worker stops, its tasks wait a minute for it to return");
+  flags.toggle("--standby", settings.standby,
+               "Keep a copy of every task's state, and catch up before joining the consumer group");
 
   flags.group("This worker", live_commands_and({Command::replay, Command::bench}));
-  flags.value("--memory", "SIZE", settings.memory, "For caches, RocksDB and Kafka's queues; more state stays on disk")
+  flags
+      .value("--memory", "SIZE", settings.memory,
+             "The memory for caches, RocksDB and Kafka's queues. State that does not fit stays on disk")
       ->check(CLI::Validator(
-          [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the least is 32MiB" : ""; }, ""))
+          [&](const std::string& bytes) { return std::stoull(bytes) < least_memory ? "the minimum is 32MiB" : ""; },
+          ""))
       ->transform(CLI::AsSizeValue(false).description(""))
       ->default_str("512MiB");
   flags.group("This worker", live_commands_and());
   flags
-      .text(
-          "--callback-timeout", "DURATION|never",
-          [&](const std::string& text) { settings.callback_timeout = text == "never" ? never : parse_duration(text); },
-          "The worker stops if one call of the program's own code takes longer")
+      .parsed("--callback-timeout", "DURATION|never", settings.callback_timeout, duration_or("never"),
+              "Stop the worker if one call of the program's own code takes longer than this")
       ->default_str(to_string(settings.callback_timeout));
 }
 
 void add_schema_flags(Flags& flags, Settings& settings) {
   flags.group("What to do with schemas", {Command::schemas});
-  flags.value("--subject", "NAME", settings.schemas.subject, "Print this schema alone");
+  flags.value("--subject", "NAME", settings.schemas.subject, "Print only the schema of this subject");
   CLI::Option* against = flags.list("--against", "SUBJECT=FILE", settings.schemas.against,
                                     "Check an Avro schema against an older one; may be repeated");
   flags
-      .text(
-          "--compatibility", "BACKWARD|FORWARD|FULL|NONE",
-          [&](const std::string& text) { settings.schemas.level = parse_compatibility(text); },
-          "By which rule; BACKWARD by default")
+      .parsed("--compatibility", "BACKWARD|FORWARD|FULL|NONE", settings.schemas.level, parse_compatibility,
+              "The rule that --against checks; BACKWARD by default")
       ->needs(against);
   RegistryOptions& registry = settings.registry;
   flags.group("Schema Registry", live_commands_and({Command::replay, Command::bench, Command::schemas}));
   flags.value("--schema-registry", "URL,...", registry.url,
-              "Where the schemas of Avro, Protobuf and JSON Schema topics are");
-  flags.value("--schema-registry-user", "NAME", registry.user, "For basic authentication");
-  flags.value("--schema-registry-password-file", "FILE", registry.password_file, "Holds that user's password");
-  flags.value("--schema-registry-token-file", "FILE", registry.token_file, "Holds a bearer token");
-  flags.value("--schema-registry-ca-file", "FILE", registry.ca_file, "The authorities to trust, in PEM");
+              "The registry that has the schemas of Avro, Protobuf and JSON Schema topics");
+  flags.value("--schema-registry-user", "NAME", registry.user, "The user name for basic authentication");
+  flags.value("--schema-registry-password-file", "FILE", registry.password_file,
+              "A file with the password for basic authentication");
+  flags.value("--schema-registry-token-file", "FILE", registry.token_file, "A file with a bearer token");
+  flags.value("--schema-registry-ca-file", "FILE", registry.ca_file,
+              "A PEM file with the certificate authorities to trust");
   flags.value("--schema-registry-certificate-file", "FILE", registry.certificate_file,
-              "The client's certificate and key, in PEM");
-  flags.toggle("--no-register-schemas", registry.no_register, "Register no output schema; each must be there already");
+              "A PEM file with the client's certificate and key");
+  flags.toggle("--no-register-schemas", registry.no_register,
+               "Do not register output schemas. They must already be in the registry");
 }
 
-void add_http_flags(Flags& flags, Settings& settings, Gathered& gathered) {
-  const auto address_into = [](std::optional<http::Address>& target) {
-    return [&target](const std::string& text) { target = http::Address::parse(text); };
-  };
+void add_http_flags(Flags& flags, Settings& settings, RawFlags& raw) {
+  const auto parse_address = [](const std::string& text) { return http::Address::parse(text); };
   flags.group("HTTP", live_commands_and());
-  flags.text("--http", "HOST:PORT", address_into(settings.http.listen),
-             "Serve the stores, health checks, metrics and a live page there");
-  flags.text("--advertise", "HOST:PORT", address_into(settings.http.advertise),
-             "Where other workers reach that; by default the same, or the host's name for 0.0.0.0");
-  flags.value("--http-token-file", "FILE", gathered.http_token_file,
-              "Holds the token that requests must bring; needed beyond loopback");
+  flags.parsed("--http", "HOST:PORT", settings.http.listen, parse_address,
+               "Serve the stores, health checks, metrics and a live page at this address");
+  flags.parsed("--advertise", "HOST:PORT", settings.http.advertise, parse_address,
+               "The address at which other workers reach this one. By default it is that of --http, with the host's "
+               "name in place of 0.0.0.0");
+  flags.value("--http-token-file", "FILE", raw.http_token_file,
+              "A file with the token that every request must carry. Required unless --http is a loopback address");
 }
 
-void finish_http(HttpSettings& settings, const Gathered& gathered) {
+void finish_http(HttpSettings& settings, const RawFlags& raw) {
   if (settings.advertise && !settings.listen) throw SetupError("--advertise needs --http");
   if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
     throw SetupError("--advertise needs a host by which other workers can reach this one");
-  if (gathered.http_token_file.empty()) return;
-  try {
-    settings.token = trimmed(read_secret(gathered.http_token_file));
-  } catch (const SetupError& error) {
-    throw SetupError(fmt::format("--http-token-file: {}", error.what()));
-  }
+  if (raw.http_token_file.empty()) return;
+  with_flag_name("--http-token-file", [&] { settings.token = trimmed(read_secret(raw.http_token_file)); });
   if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {
     throw SetupError(fmt::format("--http-token-file: {} must hold one word of ASCII, without a byte order mark",
-                                 gathered.http_token_file));
+                                 raw.http_token_file));
   }
 }
 
-void add_command_flags(Flags& flags, Settings& settings, Gathered& gathered) {
+void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Range", {Command::replay, Command::bench});
-  flags.text("--from", "TIME|AGE", text_into(gathered.from), "Give only whole results from this event time on");
+  flags.parsed("--from", "TIME|AGE", raw.from, std::identity(), "Write only complete results, from this event time on");
   flags.group("Range", {Command::replay, Command::bench, Command::reset});
-  flags.text("--to", "TIME|AGE", text_into(gathered.to),
-             "In a replay, give only whole results up to this event time. In a reset, rewind to this Kafka timestamp");
+  flags.parsed(
+      "--to", "TIME|AGE", raw.to, std::identity(),
+      "In a replay, write only complete results, up to this event time. In a reset, rewind to this Kafka timestamp");
 
   flags.group("Resetting", {Command::reset});
-  flags.toggle("--yes", settings.confirmed, "Do it, rather than say what would be done")->envname("");
+  flags.toggle("--yes", settings.confirmed, "Carry out the reset. Without this flag, only print what it would do")
+      ->envname("");
 
   flags.group("What to skip", {Command::skip});
-  flags.text(
-      "--record", "TOPIC:PARTITION:OFFSET",
-      [&](const std::string& text) { settings.skip_record = parse_record_place(text); },
-      "One record, as an error has named it");
-  flags.toggle("--lost", settings.skip_lost, "The offsets that retention removed before they were read");
+  flags.parsed("--record", "TOPIC:PARTITION:OFFSET", settings.skip_record, parse_record_place,
+               "Skip one record, as named in the error message");
+  flags.toggle("--lost", settings.skip_lost, "Skip the offsets that retention removed before they were read");
 
   flags.group("Dead letters", {Command::dead_letters});
-  flags.toggle("--resend", settings.resend, "Send those that wait back to where they failed")->envname("");
-  flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.letters, "Only this one, by its id; may be repeated");
+  flags.toggle("--resend", settings.resend, "Send the waiting dead letters back to the step where they failed")
+      ->envname("");
+  flags.list("--letter", "TOPIC:PARTITION:OFFSET", settings.dead_letter_ids,
+             "List or resend only the dead letter with this id. May be repeated");
 
   flags.group("State", {Command::export_state, Command::import_state});
-  flags.value("--state-file", "FILE", settings.state_file, "By default, standard output or standard input");
+  flags.value("--state-file", "FILE", settings.state_file,
+              "The file to write or read; by default standard output or standard input");
 
   flags.group("Description", {Command::describe});
-  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Text, or a diagram");
+  flags.choice("--format", settings.format, {"text", "mermaid", "dot"}, "Print text, or the source of a diagram");
 }
 
-void add_all_flags(Flags& flags, const Program& program, Settings& settings, Gathered& gathered) {
+void add_all_flags(Flags& flags, const Program& program, Settings& settings, RawFlags& raw) {
   add_own_flags(flags, program);
-  add_command_flags(flags, settings, gathered);
+  add_command_flags(flags, settings, raw);
   add_reading_flags(flags, settings);
   add_failure_flags(flags, settings);
-  add_kafka_flags(flags, settings, gathered);
+  add_kafka_flags(flags, settings, raw);
   add_worker_flags(flags, settings);
   add_schema_flags(flags, settings);
-  add_http_flags(flags, settings, gathered);
+  add_http_flags(flags, settings, raw);
   flags.group("The log");
-  flags.choice("--log-format", settings.log_format, {"text", "json"}, "With json, each line is an object");
-  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"}, "The least that is logged");
+  flags.choice("--log-format", settings.log_format, {"text", "json"},
+               "With json, each line of the log is a JSON object");
+  flags.choice("--log-level", settings.log_level, {"debug", "info", "warning", "error"},
+               "The lowest level that is logged");
 }
 
-// Removes the command's words. They may come after flags, but a flag's value is never one of them.
+// Finds the command among the words, and removes its name from them. Returns null if there is no command. The command
+// may come after flags, so a throwaway parser tells which words are the values of flags.
 const CommandInfo* take_command(const Program& program, std::vector<std::string>& words) {
   Settings settings;
-  Gathered gathered;
+  RawFlags raw;
   CLI::App app;
   Flags flags(app, std::nullopt);
-  add_all_flags(flags, program, settings, gathered);
+  add_all_flags(flags, program, settings, raw);
   for (auto word = words.begin(); word != words.end(); ++word) {
     const auto end = word + (*word == "state" && word + 1 != words.end() ? 2 : 1);
     const std::string name = fmt::to_string(fmt::join(word, end, " "));
@@ -351,11 +356,11 @@ std::string overview(const std::string& name) {
          fmt::format("\n'{0} COMMAND --help' lists a command's flags, and '{0} --version' prints the version.", name);
 }
 
-KafkaSettings kafka_settings(const Program& program, const Settings& settings, const Gathered& gathered) {
+KafkaSettings kafka_settings(const Program& program, const Settings& settings, const RawFlags& raw) {
   KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
-                      kafka_properties(gathered.properties, gathered.property_files), program.oauth_token};
-  if (!gathered.token_file.empty()) {
-    kafka.oauth_token = [path = gathered.token_file] {
+                      kafka_properties(raw.properties, raw.property_files), program.oauth_token};
+  if (!raw.token_file.empty()) {
+    kafka.oauth_token = [path = raw.token_file] {
       return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};
     };
     kafka.oauth_token();
@@ -371,6 +376,14 @@ std::filesystem::path default_state_dir() {
   throw SetupError("there is no home directory to keep state in; pass --state-dir");
 }
 
+std::string json_log_line(log::Level level, std::string_view message) {
+  constexpr std::array levels{"debug", "info", "warning", "error"};
+  return Json::object({{"time", to_string(SystemClock().now())},
+                       {"level", levels[static_cast<std::size_t>(level)]},
+                       {"message", message}})
+      .dump();
+}
+
 }  // namespace
 
 std::optional<Settings> read_command_line(const Program& program, std::span<const char* const> arguments) {
@@ -380,14 +393,14 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
 
   Settings settings;
   settings.plan.app_id = name;
-  Gathered gathered;
+  RawFlags raw;
   CLI::App app(command != nullptr ? std::string(command->about) : program.about);
   app.usage(fmt::format("Usage: {} {} [FLAGS]", name, command != nullptr ? command->name : "COMMAND"));
   app.get_formatter()->column_width(44);
   app.set_config("--config", "", "Read flags from a file of 'name = value' lines")->envname("MILLRACE_CONFIG");
   app.allow_config_extras(CLI::config_extras_mode::error);
   Flags flags(app, command != nullptr ? std::optional(command->command) : std::nullopt);
-  add_all_flags(flags, program, settings, gathered);
+  add_all_flags(flags, program, settings, raw);
 
   if (words == std::vector<std::string>{"--version"} && command == nullptr) {
     fmt::print("{}{}{} (millrace {})\n", name, program.version.empty() ? "" : " ", program.version, library_version);
@@ -415,20 +428,21 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
     throw SetupError(fmt::format("{}; '{} {} --help' lists the flags", error.what(), name, command->name));
   }
 
-  read_times(gathered, settings);
+  read_times(raw, settings);
   settings.command = command->command;
   settings.invocation = show_invocation(arguments.front(), words);
-  settings.kafka = kafka_settings(program, settings, gathered);
-  settings.topics.config = parse_properties("--topic-config", gathered.topic_config);
+  settings.kafka = kafka_settings(program, settings, raw);
+  settings.topics.config = parse_properties("--topic-config", raw.topic_config);
   if (settings.kafka.brokers.empty() && std::ranges::count(live_commands_and(), settings.command) > 0) {
     throw SetupError(fmt::format("'{}' needs --brokers; to read files, use 'replay --input'", command->name));
   }
   if (settings.command == Command::run) {
-    settings.state_dir = gathered.state_dir.empty() ? default_state_dir() : std::filesystem::path(gathered.state_dir);
-    finish_http(settings.http, gathered);
+    settings.state_dir = raw.state_dir.empty() ? default_state_dir() : std::filesystem::path(raw.state_dir);
+    finish_http(settings.http, raw);
   }
   if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
-  // A file or an environment that serves all commands must not decide what is destroyed or sent back.
+  // One configuration file or environment may serve all commands, so neither may decide what is deleted or sent back.
+  // --yes, --resend and the --to of a reset count only if they are on the command line itself.
   const auto typed = [&](std::string_view flag) {
     return std::ranges::any_of(words, [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
   };
@@ -440,14 +454,18 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   }
   if (const StartFrom& start = settings.start_from;
       start.kind == StartFrom::Kind::time && start.time > SystemClock().now()) {
-    throw SetupError(
-        fmt::format("{} is in the future, so all present input would be passed over", to_string(start.time)));
+    throw SetupError(fmt::format("{} is in the future, so all present input would be skipped", to_string(start.time)));
   }
   if (settings.command != Command::replay && settings.command != Command::bench) {
     settings.plan.from = time_before_all;
     settings.plan.to = time_after_all;
   }
   return settings;
+}
+
+void apply_log_settings(const Settings& settings) {
+  log::set_level(settings.log_level);
+  log::set_format(settings.log_format == LogFormat::json ? json_log_line : nullptr);
 }
 
 }  // namespace millrace::detail

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -12,45 +14,56 @@
 
 namespace millrace::detail {
 
-/// One flat parser knows every flag, so that one file or environment serves all commands. The flags of other commands
-/// are hidden from --help, and refused on the command line itself.
+/// Calls `read`. If it throws a `SetupError`, the flag's name is put before the error's message.
+template <class Read>
+void with_flag_name(std::string_view flag, const Read& read) {
+  try {
+    read();
+  } catch (const SetupError& error) {
+    throw SetupError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+/// One configuration file or environment should be able to serve all commands, so the parser must know the flags of
+/// every command. This class adds them all to one CLI11 parser, each with its `MILLRACE_*` variable. The flags that the
+/// present command does not take are hidden from --help, and are refused if they are on the command line itself.
 class Flags {
  public:
   using Commands = std::vector<Command>;
 
   Flags(CLI::App& app, std::optional<Command> command) : app_(app), command_(command) {}
 
-  /// Starts a group of flags, for these commands or, with none, for all.
-  Flags& group(std::string title, const Commands& takers = {}) {
-    applies_ = takers.empty() || (command_ && std::ranges::count(takers, *command_) > 0);
+  /// Starts a group of flags under a heading of --help. If `accepted_by` is empty, all commands take the flags.
+  Flags& group(std::string title, const Commands& accepted_by = {}) {
+    applies_ = accepted_by.empty() || (command_ && std::ranges::count(accepted_by, *command_) > 0);
     title_ = applies_ ? std::move(title) : "";
     return *this;
   }
 
   template <class T>
   CLI::Option* value(const std::string& name, const std::string& type, T& target, const std::string& help) {
-    return finish(host(name).add_option(name, target, help)->type_name(type));
+    return finish(parser_for(name).add_option(name, target, help)->type_name(type));
   }
 
-  template <class Read>
-  CLI::Option* text(const std::string& name, const std::string& type, const Read& read, const std::string& help) {
-    const std::function<void(const std::string&)> named = [name, read](const std::string& given) {
-      try {
-        read(given);
-      } catch (const SetupError& error) {
-        throw SetupError(fmt::format("{}: {}", name, error.what()));
-      }
+  /// Adds a flag with a syntax of its own. `parse` turns the flag's text into the value for `target`.
+  template <class T, class Parse>
+  CLI::Option* parsed(const std::string& name, const std::string& type, T& target, Parse parse,
+                      const std::string& help) {
+    const std::function<void(const std::string&)> read = [name, &target,
+                                                          parse = std::move(parse)](const std::string& given) {
+      with_flag_name(name, [&] { target = parse(given); });
     };
-    return finish(host(name).add_option_function(name, named, help)->type_name(type));
+    return finish(parser_for(name).add_option_function(name, read, help)->type_name(type));
   }
 
+  /// Adds a flag for an enum. `names` must be in the order of the enumerators.
   template <class T>
   CLI::Option* choice(const std::string& name, T& target, const std::vector<std::string>& names,
                       const std::string& help) {
-    const auto read = [&target, names](const std::string& given) {
-      target = static_cast<T>(std::ranges::find(names, given) - names.begin());
+    const auto parse = [names](const std::string& given) {
+      return static_cast<T>(std::ranges::find(names, given) - names.begin());
     };
-    return text(name, "", read, help)
+    return parsed(name, "", target, parse, help)
         ->check(CLI::IsMember(names))
         ->default_str(names[static_cast<std::size_t>(target)]);
   }
@@ -61,26 +74,28 @@ class Flags {
   }
 
   CLI::Option* toggle(const std::string& name, bool& target, const std::string& help) {
-    return finish(host(name).add_flag(name, target, help));
+    return finish(parser_for(name).add_flag(name, target, help));
   }
 
+  /// Throws `SetupError` if one of the words is a flag that only other commands take.
   void refuse_misplaced(const std::vector<std::string>& words, std::string_view command) const {
     for (const std::string& word : words) {
       const std::string name = word.substr(0, word.find('='));
-      if (std::ranges::count(foreign_, app_.get_option_no_throw(name)) > 0 && name.starts_with('-')) {
+      if (std::ranges::count(inapplicable_, app_.get_option_no_throw(name)) > 0 && name.starts_with('-')) {
         throw SetupError(fmt::format("{} does not apply to '{}'", name, command));
       }
     }
   }
 
  private:
-  // A program's own flag keeps its name when a later release has a flag of that name too.
-  CLI::App& host(const std::string& name) { return app_.get_option_no_throw(name) == nullptr ? app_ : shadowed_; }
+  // A later release of the library may add a flag whose name a program already uses. The program's flag then wins, and
+  // the library's flag is added to a parser that never runs.
+  CLI::App& parser_for(const std::string& name) { return app_.get_option_no_throw(name) == nullptr ? app_ : shadowed_; }
 
   CLI::Option* finish(CLI::Option* option) {
     std::string variable = "MILLRACE_" + option->get_single_name();
     std::ranges::transform(variable, variable.begin(), [](char c) { return c == '-' ? '_' : std::toupper(c); });
-    if (!applies_) foreign_.push_back(option);
+    if (!applies_) inapplicable_.push_back(option);
     return option->group(title_)->envname(variable);
   }
 
@@ -89,7 +104,7 @@ class Flags {
   std::optional<Command> command_;
   std::string title_;
   bool applies_ = true;
-  std::vector<const CLI::Option*> foreign_;
+  std::vector<const CLI::Option*> inapplicable_;
 };
 
 }  // namespace millrace::detail

@@ -33,7 +33,8 @@ const std::chrono::time_zone& zone_named(std::string_view name) {
   }
 }
 
-// A date is its first instant, even where the clocks skip or repeat midnight.
+// Converts a local time to UTC. A time of day that the clocks skip or repeat is refused. A plain date means the first
+// instant of that day, even where the clocks skip or repeat midnight.
 Time instant_of_local(Time local, std::string_view text, const std::chrono::time_zone& zone) {
   using std::chrono::local_info;
   const local_info info = zone.get_info(std::chrono::local_time<Duration>(local.time_since_epoch()));
@@ -87,8 +88,9 @@ Compatibility parse_compatibility(std::string_view text) {
     if (loosely_equal(text, name)) return static_cast<Compatibility>(level);
     ++level;
   }
-  throw SetupError(
-      fmt::format("'{}' is not BACKWARD, FORWARD, FULL or NONE; for a transitive one, give each older file", text));
+  throw SetupError(fmt::format(
+      "'{}' is not BACKWARD, FORWARD, FULL or NONE; for a transitive check, pass --against once for each older file",
+      text));
 }
 
 RecordPlace parse_record_place(const std::string& text) {
@@ -115,6 +117,22 @@ std::string read_secret(const std::string& path) {
   secret.erase(secret.find_last_not_of("\r\n") + 1);
   if (secret.empty()) throw SetupError(fmt::format("{} is empty", path));
   return secret;
+}
+
+Properties parse_properties(std::string_view flag, std::span<const std::string> words) {
+  Properties properties;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos) throw SetupError(fmt::format("{} takes KEY=VALUE", flag));
+    properties[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+  return properties;
+}
+
+Properties kafka_properties(std::span<const std::string> given, std::span<const std::string> in_files) {
+  Properties properties = parse_properties("-X", given);
+  for (const auto& [name, path] : parse_properties("--kafka-file", in_files)) properties[name] = read_secret(path);
+  return properties;
 }
 
 }  // namespace millrace::detail

@@ -4,11 +4,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include <fmt/format.h>
 
 #include <millrace/app/cli/command_line.hpp>
-#include <millrace/app/cli/log_settings.hpp>
 #include <millrace/app/cluster/planning.hpp>
 #include <millrace/app/commands/commands.hpp>
 #include <millrace/app/worker/crash_handler.hpp>
@@ -19,47 +19,27 @@
 namespace millrace {
 namespace {
 
+// Runs the command, and returns the exit status.
 int dispatch(const detail::Plan& plan, const detail::Settings& settings, const Metrics& metrics) {
   using detail::Command;
-  switch (settings.command) {
-    case Command::run:
-      detail::run(plan, settings, metrics);
-      break;
-    case Command::replay:
-      if (const int signal = detail::replay(plan, settings)) return 128 + signal;
-      break;
-    case Command::bench:
-      if (const int signal = detail::bench(plan, settings)) return 128 + signal;
-      break;
-    case Command::describe:
-      fmt::print("{}", detail::describe(plan, settings));
-      break;
-    case Command::check:
-      detail::check(plan, settings);
-      break;
-    case Command::schemas:
-      detail::schemas(plan, settings);
-      break;
-    case Command::skip:
-      detail::skip(plan, settings);
-      break;
-    case Command::dead_letters:
-      detail::dead_letters(plan, settings);
-      break;
-    case Command::reset:
-      detail::reset(plan, settings);
-      break;
-    case Command::export_state:
-      detail::export_state(plan, settings);
-      break;
-    case Command::import_state:
-      detail::import_state(plan, settings);
-      break;
-  }
-  return 0;
+  int signal = 0;
+  const std::map<Command, std::function<void()>> actions{
+      {Command::run, [&] { detail::run(plan, settings, metrics); }},
+      {Command::replay, [&] { signal = detail::replay(plan, settings); }},
+      {Command::bench, [&] { signal = detail::bench(plan, settings); }},
+      {Command::describe, [&] { fmt::print("{}", detail::describe(plan, settings)); }},
+      {Command::check, [&] { detail::check(plan, settings); }},
+      {Command::schemas, [&] { detail::schemas(plan, settings); }},
+      {Command::skip, [&] { detail::skip(plan, settings); }},
+      {Command::dead_letters, [&] { detail::dead_letters(plan, settings); }},
+      {Command::reset, [&] { detail::reset(plan, settings); }},
+      {Command::export_state, [&] { detail::export_state(plan, settings); }},
+      {Command::import_state, [&] { detail::import_state(plan, settings); }}};
+  actions.at(settings.command)();
+  return signal == 0 ? 0 : 128 + signal;
 }
 
-// Call from a `catch` block. Adds the `skip` command that would let a live application go on.
+// Call this from a `catch` block. If the `skip` command would let the application continue, it is added to the error.
 [[noreturn]] void rethrow_with_skip(const std::string& invocation) {
   const auto advise = [&](const Error& error, const std::string& flags) {
     return Error(fmt::format("{}\n{}\n  {} skip {}", error.what(), detail::skip_advice, invocation, flags));
@@ -107,7 +87,8 @@ int status_of(const Program& program, int argc, const char* const* argv) {
 
 }  // namespace
 
-// A call that still runs may use the caller's variables, so it must not see them destroyed.
+// An effect or a lookup may still be running on a background thread, and may use variables of the program's `main`. In
+// that case the process exits here, because returning would destroy those variables.
 int main(const Program& program, int argc, const char* const* argv) {
   const int status = status_of(program, argc, argv);
   if (detail::outgoing_threads == 0) return status;

@@ -15,14 +15,15 @@
 namespace millrace::detail {
 namespace {
 
-using LetterStatus = ListedDeadLetter::Status;
-constexpr std::array letter_statuses{"waiting", "resent", "outdated", "empty", "superseded"};
+using DeadLetterStatus = ListedDeadLetter::Status;
+constexpr std::array dead_letter_status_names{"waiting", "resent", "outdated", "empty", "superseded"};
 
-class PostOffice {
+class DeadLetterCommand {
  public:
-  // The transactional id fences another run of the command before any letter is read, so none is sent back twice.
-  PostOffice(const Plan& plan, const Settings& settings, kafka::Admin& admin)
-      : plan_(plan), settings_(settings), admin_(admin), letters_(settings.kafka, admin) {
+  // With --resend, the producer is started before any dead letter is read. Its transactional id fences any other run of
+  // this command, so no dead letter is sent back twice.
+  DeadLetterCommand(const Plan& plan, const Settings& settings, kafka::Admin& admin)
+      : plan_(plan), settings_(settings), admin_(admin), dead_letter_reader_(settings.kafka, admin) {
     if (!settings.resend) return;
     topics_.emplace(for_large_records(settings.kafka), admin, plan,
                     kafka::TransactionSettings{plan.app_id() + "-resend", maintenance_timeout});
@@ -30,14 +31,15 @@ class PostOffice {
   }
 
   void work() {
-    std::set<std::string> unseen(settings_.letters.begin(), settings_.letters.end());
-    list_dead_letters(plan_, letters_.whole(), topic_ids_of(admin_), [&](ListedDeadLetter& dead) {
-      if (!settings_.letters.empty() && unseen.erase(dead.id) == 0) return;
+    std::set<std::string> unseen(settings_.dead_letter_ids.begin(), settings_.dead_letter_ids.end());
+    list_dead_letters(plan_, dead_letter_reader_.whole(), topic_ids_of(admin_), [&](ListedDeadLetter& dead) {
+      if (!settings_.dead_letter_ids.empty() && unseen.erase(dead.id) == 0) return;
       ++counts_[static_cast<std::size_t>(dead.status)];
       if (!settings_.resend) {
-        fmt::print(R"({{"id":"{}","status":"{}",{}{})", dead.id, letter_statuses[static_cast<std::size_t>(dead.status)],
-                   to_json(dead.dead_letter).substr(1), '\n');
-      } else if (dead.status == LetterStatus::waiting) {
+        fmt::print(R"({{"id":"{}","status":"{}",{}{})", dead.id,
+                   dead_letter_status_names[static_cast<std::size_t>(dead.status)], to_json(dead.dead_letter).substr(1),
+                   '\n');
+      } else if (dead.status == DeadLetterStatus::waiting) {
         send_back(dead);
       }
     });
@@ -60,7 +62,8 @@ class PostOffice {
                          [&](const RawRecord& raw) { dead_letter.record = contents_of(raw); });
     }
     try {
-      if (!dead_letter.record) throw Error("it holds only its origin, and retention has removed that record");
+      if (!dead_letter.record)
+        throw Error("the dead letter holds only its origin, and retention has removed that record");
       resend(plan_, dead, *topics_);
       ++sent_;
     } catch (const SystemFault&) {
@@ -88,20 +91,20 @@ class PostOffice {
     };
     mention(resent, "had been sent back before");
     mention(outdated, "are from before a reset, or from a part of the topology that is gone");
-    mention(empty, "hold only their origins, and failed beyond a source, so they cannot be sent back");
-    mention(superseded, "are rows of tables whose keys have had later rows");
+    mention(empty, "hold only their origins, and failed at a step after their source, so they cannot be sent back");
+    mention(superseded, "are table rows that a later row with the same key has replaced");
     if (sent_ > 0 && !plan_.makes_calls())
-      fmt::print(stderr, "workers take them if they run with --on-bad-record dead-letter\n");
+      fmt::print(stderr, "workers process them only if they run with --on-bad-record dead-letter\n");
     if (settings_.resend && sent_ < waiting) throw Error("some dead letters could not be sent back");
   }
 
   const Plan& plan_;
   const Settings& settings_;
   kafka::Admin& admin_;
-  kafka::TopicReader letters_;
+  kafka::TopicReader dead_letter_reader_;
   std::optional<kafka::TopicReader> sources_;
   std::optional<kafka::Transactions> topics_;
-  std::array<std::size_t, letter_statuses.size()> counts_{};
+  std::array<std::size_t, dead_letter_status_names.size()> counts_{};
   std::size_t sent_ = 0;
 };
 
@@ -110,7 +113,7 @@ class PostOffice {
 void dead_letters(const Plan& plan, const Settings& settings) {
   kafka::Admin admin(settings.kafka);
   Inspection(plan, settings, admin).require_exists();
-  PostOffice(plan, settings, admin).work();
+  DeadLetterCommand(plan, settings, admin).work();
 }
 
 }  // namespace millrace::detail

@@ -68,7 +68,7 @@ ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const Tex
   std::ranges::move(plan.dead_letter_topics(), std::back_inserter(written));
   if (!plan.chooses_topics()) check_known("--output", outputs, "writes", written);
   connect(plan, settings, backfills);
-  if (settings.command == Command::bench) nowhere_.emplace();
+  if (settings.command == Command::bench) null_output_.emplace();
 }
 
 void ReplayTopics::connect(const Plan& plan, const Settings& settings,
@@ -102,8 +102,9 @@ void ReplayTopics::connect(const Plan& plan, const Settings& settings,
   }
 }
 
-// Without --from, a replay asks for whatever is left. Even so its first results, which may be short, must not replace
-// whole ones on a topic or in a read model unasked.
+// Refuses the replay, or warns, if retention has removed input that results depend on. A replay without --from asks for
+// whatever is left, so a warning is enough. But its first results may lack records, so they must not replace complete
+// ones on a topic or in a read model unless --allow-partial is given.
 void ReplayTopics::check_retention(const Plan& plan, const PlannedInput& input, const Settings& settings) const {
   const std::string& loss = sources_.at(input.topic).loss();
   const bool ranged = settings.plan.from != time_before_all;
@@ -126,7 +127,7 @@ InputTopic& ReplayTopics::input(const std::string& name) {
 
 OutputTopic& ReplayTopics::output(const std::string& name) {
   if (repartitions_.contains(name)) return repartitions_.at(name).output();
-  if (nowhere_) return *nowhere_;
+  if (null_output_) return *null_output_;
   return backfills_.contains(name) ? backfills_.at(name) : files_.output(name);
 }
 

@@ -10,18 +10,19 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::string_view planted_fault = "the test's seed says so";
-// A topology that feeds itself through a topic, or a wall timer that sets another for the same time, may never rest.
+constexpr std::string_view injected_fault = "the test's seed says so";
+// These limits end a test whose work never runs out. That happens if a topology feeds itself through a topic, or if a
+// wall-clock timer keeps setting another timer for the same time.
 constexpr int most_rounds = 10'000;
 constexpr int most_steps = 10'000'000;
-// In one call. Without a limit, a topology of many tasks would be struck again before it had restored them.
+// The most faults in one call of the rig. Without a limit, a topology with many tasks would meet the next fault before
+// it had restored them all.
 constexpr int most_faults = 8;
 
 PlanOptions plan_options(const Graph& graph, const TestOptions& options) {
   TopicSizes topics = options.topics;
-  for (const Node& node : graph.nodes) {
-    const auto* source = std::get_if<SourceNode>(&node.role);
-    if (source != nullptr && !source->is_pattern) topics.emplace(source->topic, options.partitions);
+  for (const SourceNode* source : graph.sources()) {
+    if (!source->is_pattern) topics.emplace(source->topic, options.partitions);
   }
   if (options.partitions < 1 || std::ranges::any_of(topics, [](const auto& topic) { return topic.second < 1; })) {
     throw SetupError("a test's topics need at least one partition each");
@@ -46,9 +47,12 @@ TestRig::TestRig(const Graph& graph, const TestOptions& options)
   for (const auto& [topic, partitions] : options.topics) log_.create(topic, partitions);
   log_.provision(plan_, options.partitions);
   log_.partitions_on_demand = options.partitions;
-  log_.fetch_limit = [this](const std::string&, std::int32_t) -> std::size_t { return stormy_ ? random_() % 5 : 512; };
+  log_.fetch_limit = [this](const std::string&, std::int32_t) -> std::size_t {
+    return randomizing_ ? random_() % 5 : 512;
+  };
   log_.on_moment = [this](MemoryLog::Moment moment) {
-    if (moment != MemoryLog::Moment::write && fault_strikes(30)) throw TransactionLost(std::string(planted_fault));
+    if (moment != MemoryLog::Moment::write && should_inject_fault(30))
+      throw TransactionLost(std::string(injected_fault));
   };
 }
 
@@ -75,11 +79,13 @@ void TestRig::crash(bool lose_disk) {
   lose_disk ? backends_.wipe() : backends_.crash();
 }
 
+// Runs `work`, and collects the warnings that it logs. If `work` throws, the worker is killed, as a real one would
+// exit.
 template <class Work>
 void TestRig::run(const Work& work) {
   faults_left_ = options_.crashes ? most_faults : 0;
   const log::Redirect capture([this](log::Level level, std::string_view line) {
-    if (level == log::Level::warning && line.find(planted_fault) == std::string_view::npos)
+    if (level == log::Level::warning && line.find(injected_fault) == std::string_view::npos)
       warnings_.emplace_back(line);
   });
   try {
@@ -90,32 +96,32 @@ void TestRig::run(const Work& work) {
   }
 }
 
-bool TestRig::fault_strikes(std::uint64_t chances) {
+bool TestRig::should_inject_fault(std::uint64_t chances) {
   if (faults_left_ == 0 || !one_in(chances)) return false;
   --faults_left_;
   return true;
 }
 
-// Returns whether it did anything.
-bool TestRig::step_by_chance() {
-  stormy_ = true;
-  if (fault_strikes(150)) crash(one_in(2));
+// Takes one step, which a crash or a commit may precede. Returns whether the worker had anything to do.
+bool TestRig::random_step() {
+  randomizing_ = true;
+  if (should_inject_fault(150)) crash(one_in(2));
   if (one_in(8)) worker().commit();
   return worker().step() == Worker::Status::busy;
 }
 
-void TestRig::stir() {
+void TestRig::take_random_steps() {
   if (!options_.seed || random_() % 4 != 0) return;
   run([&] {
-    for (auto steps = random_() % 16; steps > 0; --steps) step_by_chance();
+    for (auto steps = random_() % 16; steps > 0; --steps) random_step();
   });
 }
 
-void TestRig::settle() {
+void TestRig::run_until_idle() {
   run([&] {
     for (int idle = 0, steps = 0; options_.seed && idle < 16 && steps < most_steps / 100; ++steps)
-      idle = step_by_chance() ? 0 : idle + 1;
-    stormy_ = false;
+      idle = random_step() ? 0 : idle + 1;
+    randomizing_ = false;
     int steps = 0;
     for (int round = 0; round < most_rounds && steps < most_steps; ++round) {
       worker().commit();
@@ -129,7 +135,7 @@ void TestRig::settle() {
 }
 
 void TestRig::for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use) {
-  settle();
+  run_until_idle();
   for (std::int32_t partition = 0; partition < count_tasks(log_, subtopology, true); ++partition) {
     use(TaskSnapshot(backends_.open(task_name(subtopology, partition))->snapshot(), {}));
   }

@@ -14,7 +14,8 @@
 
 namespace millrace::detail {
 
-/// The real worker over a log, disks and a clock in memory, with the faults that a seed chooses.
+/// The part of `TestDriver` that runs the engine, kept apart so that the driver's header need not include the runtime.
+/// It runs a real worker on a log, state backends and a clock in memory, and injects the faults that the seed chooses.
 class TestRig final : public Clock {
  public:
   TestRig(const Graph& graph, const TestOptions& options);
@@ -22,14 +23,15 @@ class TestRig final : public Clock {
   [[nodiscard]] Time now() const override { return now_; }
   void move_clock(Duration by) { now_ += by; }
 
-  /// With a seed, takes a few steps, so that work falls between records.
-  void stir();
-  /// Works and commits until nothing is left to do.
-  void settle();
-  /// Kills the worker. The next step starts another.
+  /// With a seed, sometimes takes a few steps, so that processing is interleaved with piping. Without a seed, does
+  /// nothing.
+  void take_random_steps();
+  /// Processes and commits until nothing is left to do.
+  void run_until_idle();
+  /// Kills the worker. The next step starts a new one.
   void crash(bool lose_disk);
 
-  /// Runs `use` with each task's committed state of a sub-topology.
+  /// Lets all work finish, and then calls `use` with the committed state of each task of the sub-topology.
   void for_each_task(const Subtopology& subtopology, const std::function<void(const TaskSnapshot&)>& use);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
@@ -40,9 +42,9 @@ class TestRig final : public Clock {
   template <class Work>
   void run(const Work& work);
   Worker& worker();
-  bool step_by_chance();
-  bool one_in(std::uint64_t chances) { return stormy_ && random_() % chances == 0; }
-  bool fault_strikes(std::uint64_t chances);
+  bool random_step();
+  bool one_in(std::uint64_t chances) { return randomizing_ && random_() % chances == 0; }
+  bool should_inject_fault(std::uint64_t chances);
 
   TestOptions options_;
   Time now_;
@@ -52,7 +54,8 @@ class TestRig final : public Clock {
   MemoryGroup group_;
   MemoryBackends backends_;
   std::mt19937_64 random_;
-  bool stormy_ = false;
+  /// True while batch sizes, commits and faults are chosen at random.
+  bool randomizing_ = false;
   int faults_left_ = 0;
   std::vector<std::string> warnings_;
   std::optional<MemoryMember> member_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <millrace/app/cli/properties.hpp>
+#include <millrace/app/cli/flag_values.hpp>
 #include <millrace/app/cluster/schema_uses.hpp>
 #include <millrace/connectors/files/file_topics.hpp>
 #include <millrace/connectors/kafka/admin/provision.hpp>
@@ -20,7 +20,7 @@ struct Feed::Parts {
   Codec<std::string> key_codec = default_codec<std::string>();
   std::string key;
   std::vector<detail::SharedFormat> registered;
-  /// The latest that has no schema. A caller may make one for each record, so they are not all kept.
+  /// The most recent format without a schema. A caller may make a new codec for each record, so only one is kept.
   detail::SharedFormat last;
 };
 

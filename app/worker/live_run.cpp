@@ -1,6 +1,11 @@
 #include <millrace/app/worker/live_run.hpp>
 
 #include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <random>
 #include <thread>
 
 #include <fmt/format.h>
@@ -10,7 +15,6 @@
 #include <millrace/app/cluster/inspection.hpp>
 #include <millrace/app/cluster/key_sample.hpp>
 #include <millrace/app/cluster/schema_uses.hpp>
-#include <millrace/app/worker/identity.hpp>
 #include <millrace/app/worker/memory_budget.hpp>
 #include <millrace/app/worker/outage.hpp>
 #include <millrace/app/worker/worker_pool.hpp>
@@ -22,22 +26,47 @@
 namespace millrace::detail {
 namespace {
 
-// Each look costs an idle worker CPU time, so the crew is watched closely only while it starts or stops.
-constexpr Duration close_watch{10};
-constexpr Duration calm_watch{100};
+// Each check of the worker threads costs an idle worker CPU time. So they are checked at the short interval only while
+// the worker starts, recovers or stops.
+constexpr Duration short_check_interval{10};
+constexpr Duration long_check_interval{100};
 constexpr Duration replication_interval{30'000};
+
+bool is_identity(const std::string& name) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-'; };
+  return !name.empty() && name.size() <= 200 && std::ranges::all_of(name, allowed);
+}
+
+// Returns the worker's name within the application. It is `instance_id` if that is given. Otherwise it is a random
+// name, which is kept in the state directory for the next start. The caller must have locked that directory.
+std::string worker_identity(const std::string& instance_id, const std::filesystem::path& directory) {
+  if (is_identity(instance_id)) return instance_id;
+  if (!instance_id.empty()) throw SetupError("--instance-id takes up to 200 letters, digits, '.', '_' and '-'");
+
+  const std::filesystem::path path = directory / "identity";
+  std::string name;
+  std::ifstream(path) >> name;
+  if (is_identity(name)) return name;
+  std::random_device random;
+  name = fmt::format("{:08x}{:08x}", random(), random());
+  if (!(std::ofstream(path) << name << '\n' << std::flush)) {
+    throw SystemFault(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+  }
+  return name;
+}
 
 const Plan* checked_for_live(const Plan* plan) {
   plan->check_sources(true);
   return plan;
 }
 
-// A program that cannot run is refused here, before it has created an internal topic or disturbed the group.
+// The checks come first, so that a program that cannot run is refused before it creates an internal topic or disturbs
+// the consumer group.
 LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
   if (!settings.topics.create_user_topics) kafka::require_user_topics(admin, plan, settings.topics);
   const Inspection inspection(plan, settings, admin);
   inspection.check_compatible();
-  if (const auto doubt = inspection.other_program()) log::warning(*doubt);
+  if (const auto mismatch = inspection.other_program()) log::warning(*mismatch);
   for (const std::string& warning : stranded_records(plan, settings, admin, inspection)) log::warning(warning);
   LiveRun::Prepared prepared{.starts = inspection.starts(settings.start_from)};
   prepared.key_evidence = sample_keys(plan, settings, admin, inspection, prepared.starts);
@@ -57,7 +86,8 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
     }
     ++index;
   }
-  // Frames are read before all else, and take little more room once they are unpacked.
+  // Repartition topics are read before all other input, and their frames take little more memory once they are
+  // unpacked. So the memory for fetches is divided by the larger of the two counts, and not by their sum.
   prepared.input_partitions = std::max(sources, repartitions);
   return prepared;
 }
@@ -68,7 +98,7 @@ LiveRun::LiveRun(const Settings& settings, WorkerHandle& handle, bool queried)
     : plan_(*checked_for_live(&handle.plan)),
       settings_(settings),
       handle_(handle),
-      watched_(queried || settings.http.listen),
+      queryable_(queried || settings.http.listen),
       rules_(settings.text),
       backends_(settings.state_dir / plan_.app_id(), MemoryBudget::rocksdb_bytes(settings)),
       identity_(worker_identity(settings.instance_id, settings.state_dir / plan_.app_id())) {
@@ -79,14 +109,15 @@ LiveRun::LiveRun(const Settings& settings, WorkerHandle& handle, bool queried)
                         routes_->advertised()));
 }
 
-// A cluster that has never answered may be the wrong one. One that has is waited for.
+// If the cluster does not answer at all, its address may be wrong, and the start fails. Once it has answered, the start
+// waits out any outage.
 bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   if (!register_schemas(schema_uses(plan_), [&] { return stopping.load(); })) return false;
   kafka::Admin& admin = admin_.emplace(settings_.kafka);
   log::debug("Kafka has answered");
   monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka);
-  if (!outlast_outage([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
-  if (watched_) handle_.queries.open(prepared_.tasks, settings_.kafka);
+  if (!retry_until_kafka_answers([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
+  if (queryable_) handle_.queries.open(prepared_.tasks, settings_.kafka);
   handle_.status_registry.kafka_heard_at = SystemClock().now();
   replication_asked_at_ = SystemClock().now();
   handle_.status_registry.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
@@ -103,19 +134,19 @@ void LiveRun::check_replication() {
   handle_.status_registry.set_missing_replicas(kafka::missing_replicas(plan_, prepared_.topics));
 }
 
-Counters LiveRun::work(const Host& host) {
+Counters LiveRun::work(const Callbacks& callbacks) {
   MemoryBudget memory(settings_, prepared_.input_partitions);
   memory.kafka.monitor = monitor_;
   WorkerPool pool({plan_, settings_, memory, rules_, backends_, identity_, prepared_.tasks, prepared_.starts,
                    prepared_.fences, prepared_.key_evidence, handle_.status_registry,
-                   watched_ ? &handle_.snapshots : nullptr,
-                   routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", host.on_stuck});
+                   queryable_ ? &handle_.snapshots : nullptr,
+                   routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", callbacks.on_stuck});
   WorkerState state = WorkerState::starting;
-  for (Duration pause = close_watch; pool.watch(pause); std::this_thread::sleep_for(pause)) {
+  for (Duration pause = short_check_interval; pool.watch(pause); std::this_thread::sleep_for(pause)) {
     handle_.status_registry.kafka_heard_at = monitor_->heard_at();
     check_replication();
     const WorkerState before = state;
-    if (state != WorkerState::stopping && host.wants_stop()) pool.stop();
+    if (state != WorkerState::stopping && callbacks.wants_stop()) pool.stop();
     if (pool.stopping()) {
       state = WorkerState::stopping;
     } else if (pool.running()) {
@@ -123,7 +154,7 @@ Counters LiveRun::work(const Host& host) {
     } else if (state == WorkerState::running) {
       state = WorkerState::recovering;
     }
-    pause = state == WorkerState::running ? calm_watch : close_watch;
+    pause = state == WorkerState::running ? long_check_interval : short_check_interval;
     if (state == before) continue;
     handle_.status_registry.state = state;
     if (before == WorkerState::starting && state == WorkerState::running) {
@@ -132,7 +163,7 @@ Counters LiveRun::work(const Host& host) {
                             fmt::join(plan_.source_topics(), ", "), sinks.empty() ? "" : "; writing ",
                             fmt::join(sinks, ", ")));
     }
-    if (host.on_state) host.on_state(state);
+    if (callbacks.on_state) callbacks.on_state(state);
   }
   return pool.outcome();
 }
