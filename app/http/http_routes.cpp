@@ -18,8 +18,8 @@ namespace {
 
 // Work that waits for other workers never shares threads with work that they wait for. Pages have few, so that no
 // number of them can take the processors from the tasks.
-enum Lane : std::size_t { for_peers, for_keys, for_pages, for_watching };
-const std::vector<std::size_t> lane_threads{2, 8, 1, 2};
+enum Pool : std::size_t { for_peers, for_keys, for_pages, for_monitoring };
+const std::vector<std::size_t> pool_sizes{2, 8, 1, 2};
 
 http::Address to_advertise(const HttpSettings& settings, const http::Address& address) {
   if (settings.advertise) return *settings.advertise;
@@ -45,7 +45,7 @@ auto or_refusal(const Work& work) -> decltype(work()) {
 }  // namespace
 
 struct HttpRoutes::Route {
-  enum class AdaptiveBatchSize {
+  enum class Speed {
     /// A health check, which needs no token either.
     probe,
     /// It is tried on the server's own thread first.
@@ -55,8 +55,8 @@ struct HttpRoutes::Route {
 
   std::string_view path;
   http::Response (HttpRoutes::*answer)(const Target&, Urgency) const;
-  AdaptiveBatchSize pace;
-  Lane lane = for_watching;
+  Speed speed;
+  Pool pool = for_monitoring;
 };
 
 HttpRoutes::HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::string identity)
@@ -65,7 +65,7 @@ HttpRoutes::HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::
       address_(http::resolved(*settings.listen)),
       advertised_(to_advertise(settings, address_)),
       auth_(address_, advertised_.host, settings.token),
-      server_(address_, [this](const http::Request& request) { return dispatch(request); }, lane_threads, {}) {
+      server_(address_, [this](const http::Request& request) { return dispatch(request); }, pool_sizes, {}) {
   server_.start();
 }
 
@@ -74,7 +74,7 @@ std::string HttpRoutes::advertised() const {
 }
 
 http::Reply HttpRoutes::dispatch(const http::Request& request) const {
-  using enum Route::AdaptiveBatchSize;
+  using enum Route::Speed;
   static constexpr std::array<Route, 10> routes{{
       {"/healthz", &HttpRoutes::alive, probe},
       {"/readyz", &HttpRoutes::ready, probe},
@@ -91,7 +91,7 @@ http::Reply HttpRoutes::dispatch(const http::Request& request) const {
     if (auto refusal = auth_.check_host(request)) return *std::move(refusal);
     Target target(request.target);
     const auto* route = std::ranges::find_if(routes, [&](const Route& each) { return target.matches(each.path); });
-    if (route == routes.end() || route->pace != probe) {
+    if (route == routes.end() || route->speed != probe) {
       if (auto refusal = auth_.check_token(request)) return *std::move(refusal);
     }
     if (route == routes.end()) {
@@ -106,12 +106,12 @@ http::Reply HttpRoutes::dispatch(const http::Request& request) const {
       return refusal;
     }
     try {
-      if (route->pace != slow) return (this->*route->answer)(target, Urgency::at_once);
+      if (route->speed != slow) return (this->*route->answer)(target, Urgency::at_once);
     } catch (const TakesLonger&) {  // NOLINT(bugprone-empty-catch): it goes to its lane
     }
-    return http::Later{route->lane, [this, route, asked = std::move(target)] {
-                         return or_refusal([&] { return (this->*route->answer)(asked, Urgency::usual); });
-                       }};
+    return http::Deferred{route->pool, [this, route, asked = std::move(target)] {
+                            return or_refusal([&] { return (this->*route->answer)(asked, Urgency::usual); });
+                          }};
   });
 }
 

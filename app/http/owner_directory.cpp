@@ -8,8 +8,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::string_view signature_head = "millrace/1 ";
-constexpr Duration directory_patience{1000};
-constexpr Duration directory_life{1000};
+constexpr Duration directory_timeout{1000};
+constexpr Duration directory_max_age{1000};
 // However many queries miss, Kafka is asked no more often.
 constexpr Duration directory_pause{25};
 
@@ -26,7 +26,7 @@ std::shared_ptr<const OwnerDirectory::Owners> OwnerDirectory::known() {
     lock.unlock();
     return fresh();
   }
-  if (asked_at_ + directory_life < Steady::now() && !std::exchange(wanted_, true)) changed_.notify_all();
+  if (asked_at_ + directory_max_age < Steady::now() && !std::exchange(wanted_, true)) changed_.notify_all();
   return owners_;
 }
 
@@ -34,16 +34,16 @@ std::shared_ptr<const OwnerDirectory::Owners> OwnerDirectory::fresh() {
   std::unique_lock lock(mutex_);
   wanted_ = true;
   changed_.notify_all();
-  changed_.wait_for(lock, directory_patience, [this, now = Steady::now()] { return asked_at_ >= now; });
+  changed_.wait_for(lock, directory_timeout, [this, now = Steady::now()] { return asked_at_ >= now; });
   return owners_;
 }
 
-void OwnerDirectory::keep_asking(const std::stop_token& stop) {
-  const auto lead_of = [&](TaskId task) {
+void OwnerDirectory::refresh_loop(const std::stop_token& stop) {
+  const auto first_input_of = [&](TaskId task) {
     return kafka::TopicPartition(plan_.subtopologies()[task.subtopology].inputs.front().topic, task.partition);
   };
-  std::vector<kafka::TopicPartition> leads;
-  std::ranges::transform(tasks_, std::back_inserter(leads), lead_of);
+  std::vector<kafka::TopicPartition> first_inputs;
+  std::ranges::transform(tasks_, std::back_inserter(first_inputs), first_input_of);
   std::optional<kafka::GroupOffsets> group;
   for (std::unique_lock lock(mutex_); changed_.wait(lock, stop, [&] { return wanted_; }) && !stop.stop_requested();) {
     wanted_ = false;
@@ -52,10 +52,10 @@ void OwnerDirectory::keep_asking(const std::stop_token& stop) {
     std::shared_ptr<Owners> owners;
     try {
       if (!group) group.emplace(kafka_, plan_.app_id(), kafka::GroupOffsets::Kind::present);
-      auto committed = group->fetch(leads, directory_patience);
+      auto committed = group->fetch(first_inputs, directory_timeout);
       owners = std::make_shared<Owners>();
       for (const TaskId task : tasks_) {
-        const std::string& metadata = committed[lead_of(task)].second;
+        const std::string& metadata = committed[first_input_of(task)].second;
         if (!metadata.starts_with(signature_head)) continue;
         (*owners)[task] = metadata.substr(0, metadata.find(' ', signature_head.size())).substr(signature_head.size());
       }

@@ -40,7 +40,7 @@ class OwnerDirectory {
  private:
   using Steady = std::chrono::steady_clock;
 
-  void keep_asking(const std::stop_token& stop);
+  void refresh_loop(const std::stop_token& stop);
 
   KafkaSettings kafka_;
   const Plan& plan_;
@@ -52,7 +52,7 @@ class OwnerDirectory {
   /// When the last question that has come to an end was put.
   Steady::time_point asked_at_ = Steady::time_point::min();
   bool wanted_ = false;
-  std::jthread thread_{[this](const std::stop_token& stop) { keep_asking(stop); }};
+  std::jthread thread_{[this](const std::stop_token& stop) { refresh_loop(stop); }};
 };
 
 }  // namespace millrace::detail

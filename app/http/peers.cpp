@@ -7,7 +7,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr Duration peer_patience{2000};
+constexpr Duration peer_timeout{2000};
 
 }  // namespace
 
@@ -19,14 +19,14 @@ http::Response Peers::send(const std::string& address, const http::Request& requ
   lock.unlock();
   const auto began = std::chrono::steady_clock::now();
   try {
-    http::Response response = client_.send(http::Address::parse(address), request, peer_patience);
+    http::Response response = client_.send(http::Address::parse(address), request, peer_timeout);
     lock.lock();
     silent_.erase(address);
     return response;
   } catch (const http::Unreachable& error) {
     lock.lock();
     silent_.erase(address);
-    if (std::chrono::steady_clock::now() - began > peer_patience / 2) silent_[address].cause = error.what();
+    if (std::chrono::steady_clock::now() - began > peer_timeout / 2) silent_[address].cause = error.what();
     throw;
   }
 }

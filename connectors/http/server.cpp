@@ -42,8 +42,8 @@ auto or_failure(const Work& work) -> decltype(work()) {
 
 class Server::Loop {
  public:
-  struct Lane {
-    explicit Lane(std::size_t count) : threads(count) {}
+  struct Pool {
+    explicit Pool(std::size_t count) : threads(count) {}
 
     asio::thread_pool threads;
     std::size_t waiting = 0;
@@ -58,7 +58,7 @@ class Server::Loop {
   asio::io_context io{1};
   tcp::acceptor acceptor{io};
   asio::steady_timer pause{io};
-  std::vector<std::unique_ptr<Lane>> lanes;
+  std::vector<std::unique_ptr<Pool>> pools;
   std::jthread thread;
 };
 
@@ -67,7 +67,7 @@ namespace {
 class Session : public std::enable_shared_from_this<Session> {
  public:
   Session(Server::Loop& loop, tcp::socket socket)
-      : loop_(loop), stream_(std::move(socket)), place_(loop.sessions.insert(loop.sessions.end(), this)) {}
+      : loop_(loop), stream_(std::move(socket)), position_(loop.sessions.insert(loop.sessions.end(), this)) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() { close(); }
@@ -75,28 +75,28 @@ class Session : public std::enable_shared_from_this<Session> {
   void read() {
     parser_.emplace().header_limit(most_request_bytes);
     parser_->body_limit(boost::none);
-    stream_.expires_after(loop_.limits.patience);
+    stream_.expires_after(loop_.limits.timeout);
     web::async_read_header(stream_, buffer_, *parser_,
                            [self = shared_from_this()](error_code error, std::size_t) { self->on_read(error); });
   }
 
   void close() {
-    if (place_) loop_.sessions.erase(*std::exchange(place_, std::nullopt));
+    if (position_) loop_.sessions.erase(*std::exchange(position_, std::nullopt));
     stream_.close();
   }
 
-  [[nodiscard]] bool is_idle() const { return !in_lane_; }
+  [[nodiscard]] bool is_idle() const { return !in_pool_; }
 
  private:
   void on_read(error_code error) {
     keep_alive_ = head_only_ = false;
-    if (!place_ || error == web::error::end_of_stream || error == web::error::partial_message) return;
+    if (!position_ || error == web::error::end_of_stream || error == web::error::partial_message) return;
     if (error == web::error::header_limit)
       return send(failure(431, fmt::format("the request is over {} bytes", most_request_bytes)));
     if (error.category() == web::make_error_code(web::error::bad_method).category())
       return send(failure(400, "the request is not HTTP/1.1: " + error.message()));
     if (error) return;
-    loop_.sessions.splice(loop_.sessions.end(), loop_.sessions, *place_);
+    loop_.sessions.splice(loop_.sessions.end(), loop_.sessions, *position_);
 
     const web::request<web::empty_body>& head = parser_->get();
     Request request{head.method_string(), head.target()};
@@ -105,27 +105,27 @@ class Session : public std::enable_shared_from_this<Session> {
     head_only_ = head.method() == web::verb::head;
     response_.version(head.version());
     Reply reply = or_failure([&] { return loop_.handle(request); });
-    if (auto* later = std::get_if<Later>(&reply)) return put_off(std::move(*later));
+    if (auto* deferred = std::get_if<Deferred>(&reply)) return defer(std::move(*deferred));
     send(std::get<Response>(std::move(reply)));
   }
 
-  void put_off(Later later) {
-    Server::Loop::Lane& lane = *loop_.lanes.at(later.lane);
-    if (lane.waiting == loop_.limits.waiting) return send(failure(503, "too many requests are waiting"));
-    ++lane.waiting;
-    in_lane_ = true;
-    asio::post(lane.threads,
-               [&io = loop_.io, &lane, self = shared_from_this(), work = std::move(later.work)]() mutable {
+  void defer(Deferred deferred) {
+    Server::Loop::Pool& pool = *loop_.pools.at(deferred.pool);
+    if (pool.waiting == loop_.limits.waiting) return send(failure(503, "too many requests are waiting"));
+    ++pool.waiting;
+    in_pool_ = true;
+    asio::post(pool.threads,
+               [&io = loop_.io, &pool, self = shared_from_this(), work = std::move(deferred.work)]() mutable {
                  Response response = or_failure(work);
-                 asio::post(io, [&lane, session = std::move(self), answer = std::move(response)]() mutable {
-                   --lane.waiting;
+                 asio::post(io, [&pool, session = std::move(self), answer = std::move(response)]() mutable {
+                   --pool.waiting;
                    session->send(std::move(answer));
                  });
                });
   }
 
   void send(Response response) {
-    in_lane_ = false;
+    in_pool_ = false;
     response_.clear();
     response_.result(response.status);
     for (const auto& [name, value] : response.fields) response_.insert(name, value);
@@ -134,15 +134,15 @@ class Session : public std::enable_shared_from_this<Session> {
     response_.keep_alive(keep_alive_);
     response_.content_length(response.body.size());
     response_.body() = head_only_ ? std::string() : std::move(response.body);
-    stream_.expires_after(loop_.limits.patience);
+    stream_.expires_after(loop_.limits.timeout);
     web::async_write(stream_, response_, [self = shared_from_this()](error_code error, std::size_t) {
       std::string().swap(self->response_.body());
-      if (!error) self->keep_alive_ ? self->read() : self->part();
+      if (!error) self->keep_alive_ ? self->read() : self->shut_down();
     });
   }
 
   // To close with input unread would reset the connection, and the client might lose its answer.
-  void part() {
+  void shut_down() {
     error_code ignored;
     std::ignore = stream_.socket().shutdown(tcp::socket::shutdown_send, ignored);
     stream_.expires_after(std::chrono::seconds(1));
@@ -157,13 +157,13 @@ class Session : public std::enable_shared_from_this<Session> {
 
   Server::Loop& loop_;
   boost::beast::tcp_stream stream_;
-  std::optional<std::list<Session*>::iterator> place_;
+  std::optional<std::list<Session*>::iterator> position_;
   boost::beast::flat_buffer buffer_;
   std::optional<web::request_parser<web::empty_body>> parser_;
   web::response<web::string_body> response_;
   bool keep_alive_ = false;
   bool head_only_ = false;
-  bool in_lane_ = false;
+  bool in_pool_ = false;
 };
 
 std::optional<asio::ip::address> number_in(const std::string& host) {
@@ -209,7 +209,7 @@ bool is_wildcard(const std::string& host) {
 }
 
 Server::Server(const Address& address, std::function<Reply(const Request&)> handle,
-               const std::vector<std::size_t>& lanes, const Limits& limits)
+               const std::vector<std::size_t>& pools, const Limits& limits)
     : loop_(std::make_unique<Loop>()) {
   loop_->handle = std::move(handle);
   loop_->limits = limits;
@@ -219,7 +219,7 @@ Server::Server(const Address& address, std::function<Reply(const Request&)> hand
     throw SetupError(fmt::format("cannot listen at {}: {}", address.text(), error.code().message()));
   }
   address_ = {address.host, loop_->acceptor.local_endpoint().port()};
-  for (const std::size_t threads : lanes) loop_->lanes.push_back(std::make_unique<Loop::Lane>(threads));
+  for (const std::size_t threads : pools) loop_->pools.push_back(std::make_unique<Loop::Pool>(threads));
 }
 
 void Server::start() {

@@ -11,12 +11,12 @@
 namespace millrace::detail::http {
 
 /// An answer that takes a while. It is worked out on the threads of one of the server's lanes.
-struct Later {
-  std::size_t lane = 0;
+struct Deferred {
+  std::size_t pool = 0;
   std::function<Response()> work;
 };
 
-using Reply = std::variant<Response, Later>;
+using Reply = std::variant<Response, Deferred>;
 
 /// The same address with a number for its host. Throws `SetupError`.
 [[nodiscard]] Address resolved(const Address& address);
@@ -29,7 +29,7 @@ class Server {
  public:
   struct Limits {
     /// For a request to come, and for its answer to be taken.
-    std::chrono::milliseconds patience{10'000};
+    std::chrono::milliseconds timeout{10'000};
     /// One more closes the one that has gone longest without a request and awaits no lane, so that idle ones keep
     /// nobody out.
     std::size_t connections = 256;
@@ -39,7 +39,7 @@ class Server {
 
   /// Listens at a resolved address. `handle` is called on the server's thread; what it or a `Later` throws is answered
   /// with 500. `lanes` has each lane's number of threads. Throws `SetupError`.
-  Server(const Address& address, std::function<Reply(const Request&)> handle, const std::vector<std::size_t>& lanes,
+  Server(const Address& address, std::function<Reply(const Request&)> handle, const std::vector<std::size_t>& pools,
          const Limits& limits);
   /// Drops its connections, and waits for the work that has begun.
   ~Server();

@@ -20,7 +20,7 @@ constexpr std::size_t largest_key = 2000;
 constexpr std::size_t harmless_key_size = 128;
 
 // `pattern` for each column, with its name as {0} and its type as {1}.
-std::string listed(std::span<const Column> columns, std::string_view pattern, std::string_view between = ", ") {
+std::string join_columns(std::span<const Column> columns, std::string_view pattern, std::string_view between = ", ") {
   std::vector<std::string> parts;
   for (const Column& column : columns)
     parts.push_back(fmt::format(fmt::runtime(pattern), quoted_name(column.name), sql_type(column)));
@@ -80,13 +80,13 @@ class PostgresTable final : public Destination {
       const std::string given = fmt::format("json_populate_recordset(NULL::{}, $1) AS given", table_);
       if (deletes.size() > 1) {
         work.exec(fmt::format("DELETE FROM {} AS held USING {} WHERE {}", table_, given,
-                              listed(keys_, "held.{0} = given.{0}", " AND ")),
+                              join_columns(keys_, "held.{0} = given.{0}", " AND ")),
                   pqxx::params(close_list(']', deletes)));
       }
       if (upserts.size() > 1) {
         work.exec(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2} ON CONFLICT ({3}) DO UPDATE SET {4}", table_,
-                              listed(all_, "{0}"), given, listed(keys_, "{0}"),
-                              listed(values_.empty() ? keys_ : values_, "{0} = excluded.{0}")),
+                              join_columns(all_, "{0}"), given, join_columns(keys_, "{0}"),
+                              join_columns(values_.empty() ? keys_ : values_, "{0} = excluded.{0}")),
                   pqxx::params(close_list(']', upserts)));
       }
     });
@@ -142,7 +142,8 @@ class PostgresTable final : public Destination {
                       "with replay --fill",
                       table_, versions_));
     for (const auto& [table, columns] :
-         {std::pair(table_, fmt::format("{}, PRIMARY KEY ({})", listed(all_, "{0} {1}"), listed(keys_, "{0}"))),
+         {std::pair(table_,
+                    fmt::format("{}, PRIMARY KEY ({})", join_columns(all_, "{0} {1}"), join_columns(keys_, "{0}"))),
           {versions_, "key text COLLATE \"C\" PRIMARY KEY, version bigint NOT NULL"}}) {
       if (!exists(table)) work.exec(fmt::format("CREATE TABLE {} ({})", table, columns));
     }

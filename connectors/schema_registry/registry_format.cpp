@@ -23,7 +23,7 @@ constexpr std::size_t id_size = 4;
 constexpr std::size_t fingerprint_size = 8;
 constexpr std::size_t guid_size = 16;
 // For a schema that needs no registry, or has left the cache since `ready`.
-constexpr Duration reading_patience{10'000};
+constexpr Duration schema_timeout{10'000};
 
 struct Frame {
   std::string_view id;
@@ -76,7 +76,7 @@ class RegistryFormat final : public SchemaFormat {
     if (!frame) throw BadRecord("it names no schema, as it starts with " + excerpt(payload.bytes));
     check_size(frame->body);
     if (frame->id.size() == fingerprint_size) return read_single_object(*frame, payload, into);
-    const Reading* reading = cache_.find(frame->id, reading_patience);
+    const Reading* reading = cache_.find(frame->id, schema_timeout);
     if (reading == nullptr)
       throw RegistryAway(fmt::format("the schema registry has not given {}", name_of_id(frame->id)));
     if (frame->path.empty() || !is_protobuf_) return (*reading)(frame->body, payload, into);

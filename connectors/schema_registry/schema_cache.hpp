@@ -26,7 +26,7 @@ class SchemaCache {
 
   /// Null if it has not come within `patience`. It lasts until this thread next calls any cache. Throws `SystemFault`
   /// if the registry has refused.
-  [[nodiscard]] const Reading* find(std::string_view id, Duration patience);
+  [[nodiscard]] const Reading* find(std::string_view id, Duration timeout);
 
   /// For a schema that is in no registry. It is kept for good.
   void put(const std::string& id, Reading reading);
@@ -38,14 +38,14 @@ class SchemaCache {
     /// Null while it is being fetched.
     std::shared_ptr<const Reading> reading;
     /// An id that was unknown may have been registered since.
-    Steady::time_point doubtful_from = Steady::time_point::max();
+    Steady::time_point expires_at = Steady::time_point::max();
     bool is_local = false;
     /// Why the registry will not give it.
     std::string refusal;
   };
 
-  std::shared_ptr<const Reading> look_up(std::string_view id, Duration patience, bool& lasts);
-  void keep_fetching(const std::stop_token& stop);
+  std::shared_ptr<const Reading> look_up(std::string_view id, Duration timeout, bool& is_permanent);
+  void fetch_loop(const std::stop_token& stop);
 
   /// Tells it from every other cache, for the threads' own shortcuts.
   const std::uint64_t serial_;

@@ -49,7 +49,7 @@ struct Calling {
       } else {
         call_for<K, V>(function, *pending_call);
       }
-      pending_call->land(nullptr);
+      pending_call->complete(nullptr);
     };
   }
 };
@@ -66,7 +66,7 @@ struct Calling<K, V, F> {
                [shared, pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
                  if constexpr (KeepsResult)
                    as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
-                 pending_call->land(fault);
+                 pending_call->complete(fault);
                });
     };
   }

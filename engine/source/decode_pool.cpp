@@ -10,7 +10,7 @@ DecodePool::DecodePool(int threads, std::size_t most_bytes) : most_bytes_(most_b
     threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
 }
 
-std::size_t DecodePool::share() const {
+std::size_t DecodePool::max_ahead() const {
   constexpr std::size_t pieces_per_thread = 4;
   return std::max<std::size_t>(2, pieces_per_thread * (threads_.size() + 1) / jobs_.size());
 }

@@ -32,10 +32,10 @@ class DecodePool {
   void remove(Job& job) { std::erase(jobs_, &job); }
 
   /// How many pieces of work a job should have in hand at most.
-  [[nodiscard]] std::size_t share() const;
+  [[nodiscard]] std::size_t max_ahead() const;
 
   void hold(std::size_t bytes) { held_bytes_ += bytes; }
-  void let_go(std::size_t bytes) { held_bytes_ -= bytes; }
+  void release(std::size_t bytes) { held_bytes_ -= bytes; }
   [[nodiscard]] bool has_room() const { return held_bytes_ < most_bytes_; }
 
   /// Waits until some job's state changes, and says that one has.

@@ -72,28 +72,28 @@ ReadAhead::ReadAhead(DecodePool& decode_pool, std::unique_ptr<Reader> reader, st
 ReadAhead::~ReadAhead() {
   DecodePool::Lock lock = decode_pool_.lock();
   decode_pool_.remove(*this);
-  while (!std::ranges::all_of(coming_, &Slot::ready)) decode_pool_.await_change(lock);
-  for (const auto& slot : coming_) decode_pool_.let_go(slot->bytes);
+  while (!std::ranges::all_of(upcoming_, &Slot::ready)) decode_pool_.await_change(lock);
+  for (const auto& slot : upcoming_) decode_pool_.release(slot->bytes);
 }
 
 Batch ReadAhead::read(std::size_t /*most*/) {
   DecodePool::Lock lock = decode_pool_.lock();
-  if (current_ && !over_) spare_.push_back(std::move(current_));
+  if (current_ && !ended_) spare_.push_back(std::move(current_));
   // To help before the batches run out spares a wait for one that another thread is decoding. Only a file has a
   // progress: a read of a pipe may wait, and would hold up the batches that are ready.
-  if (coming_.size() < decode_pool_.share() / 2 && progress_) help(lock);
-  while (coming_.empty() || !coming_.front()->ready) {
-    if (coming_.empty()) {
+  if (upcoming_.size() < decode_pool_.max_ahead() / 2 && progress_) help(lock);
+  while (upcoming_.empty() || !upcoming_.front()->ready) {
+    if (upcoming_.empty()) {
       prepare_batch(lock);
     } else if (!help(lock)) {
       decode_pool_.await_change(lock);
     }
   }
-  current_ = std::move(coming_.front());
-  coming_.pop_front();
-  decode_pool_.let_go(current_->bytes);
+  current_ = std::move(upcoming_.front());
+  upcoming_.pop_front();
+  decode_pool_.release(current_->bytes);
   // A helper that has got far ahead is woken for several batches, not for each.
-  if (coming_.size() <= decode_pool_.share() / 2) decode_pool_.announce_change();
+  if (upcoming_.size() <= decode_pool_.max_ahead() / 2) decode_pool_.announce_change();
   if (current_->fault) std::rethrow_exception(current_->fault);
   progress_ = current_->progress;
   return current_->batch;
@@ -106,14 +106,14 @@ void ReadAhead::take(const RawRecord& raw, Decoder::Decoded& decoded) const {
 }
 
 bool ReadAhead::help(DecodePool::Lock& lock) noexcept {
-  if (reading_ || over_ || coming_.size() >= decode_pool_.share() || !decode_pool_.has_room()) return false;
+  if (reading_ || ended_ || upcoming_.size() >= decode_pool_.max_ahead() || !decode_pool_.has_room()) return false;
   prepare_batch(lock);
   return true;
 }
 
 void ReadAhead::prepare_batch(DecodePool::Lock& lock) noexcept {
   if (spare_.empty()) spare_.push_back(std::make_unique<Slot>());
-  Slot& slot = *coming_.emplace_back(std::move(spare_.back()));
+  Slot& slot = *upcoming_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
   slot.ready = false;
   reading_ = true;
@@ -127,8 +127,8 @@ void ReadAhead::prepare_batch(DecodePool::Lock& lock) noexcept {
   }
   lock.lock();
   reading_ = false;
-  over_ = slot.fault || slot.batch.state == Batch::State::ended;
-  if (over_) spare_.clear();
+  ended_ = slot.fault || slot.batch.state == Batch::State::ended;
+  if (ended_) spare_.clear();
   decode_pool_.hold(slot.bytes);
   decode_pool_.announce_change();
 

@@ -44,10 +44,10 @@ class ReadAhead final : public Reader, private DecodePool::Job {
   std::optional<double> progress_;
 
   // Under the helpers' lock.
-  std::deque<std::unique_ptr<Slot>> coming_;
+  std::deque<std::unique_ptr<Slot>> upcoming_;
   std::vector<std::unique_ptr<Slot>> spare_;
   bool reading_ = false;
-  bool over_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace millrace::detail

@@ -16,13 +16,13 @@ constexpr Duration longest_wait_in_replay = std::chrono::seconds(1);
 
 }  // namespace
 
-AsyncOperator::AsyncOperator(TaskContext& context, const OperatorNode& node, std::optional<CallsUnderWay> inherited)
+AsyncOperator::AsyncOperator(TaskContext& context, const OperatorNode& node, std::optional<RunningCalls> inherited)
     : context_(context),
       settings_(context.environment.settings.operators.of<AsyncSettings>()),
-      planned_(node),
+      operator_node_(node),
       node_(node.defined_as<AsyncDefinition>()->calls),
       queue_(context.state, node_.name) {
-  under_way_ = inherited ? *std::move(inherited) : CallsUnderWay{.committed_through = queue_.last_added()};
+  running_ = inherited ? *std::move(inherited) : RunningCalls{.committed_through = queue_.last_added()};
   const Environment& environment = context.environment;
   if (!node_.is_effect() || !environment.live()) return;
   upstream_.emplace(environment.plan, node.index);
@@ -32,8 +32,8 @@ AsyncOperator::AsyncOperator(TaskContext& context, const OperatorNode& node, std
 }
 
 Operator::Successor AsyncOperator::hand_over() {
-  return [&context = context_, &node = planned_, under_way = std::move(under_way_)] {
-    return std::make_unique<AsyncOperator>(context, node, under_way);
+  return [&context = context_, &node = operator_node_, running = std::move(running_)] {
+    return std::make_unique<AsyncOperator>(context, node, running);
   };
 }
 
@@ -63,7 +63,7 @@ void AsyncOperator::receive(const Record& record, int /*input*/) {
         fmt::format("'{}' is not called unasked for the record from {}, which was a dead letter before "
                     "the application started over",
                     node_.name, name_record(record.info)),
-        planned_.index};
+        operator_node_.index};
     return write_dead_letter(context_, failure, record, node_.keys.layout(), node_.values.layout());
   }
   pack_keyed(record, node_.keys.layout(), node_.values.layout(), keyed_);
@@ -80,8 +80,8 @@ void AsyncOperator::requeue(const std::string& keyed, int input, Time watermark)
 }
 
 Time AsyncOperator::advance(const Advance& advance) {
-  under_way_.landed->store(false);
-  land(advance.effort);
+  running_.has_work->store(false);
+  collect_outcomes(advance.effort);
   begin_due(advance.effort);
   const Time passed = queue_.pass(advance.watermark, advance.effort);
   queue_.rest();
@@ -90,18 +90,18 @@ Time AsyncOperator::advance(const Advance& advance) {
   return passed;
 }
 
-void AsyncOperator::land(std::size_t& effort) {
-  for (const auto& [number, pending_call] : under_way_.pending_calls) {
+void AsyncOperator::collect_outcomes(std::size_t& effort) {
+  for (const auto& [number, pending_call] : running_.pending_calls) {
     if (effort == 0) return;
     const std::optional<PendingCall::Outcome> outcome = pending_call->outcome();
     if (!outcome) continue;
     --effort;
-    settle(number, *pending_call, *outcome);
+    apply_outcome(number, *pending_call, *outcome);
   }
 }
 
-void AsyncOperator::settle(CallQueue::Number number, const PendingCall& pending_call,
-                           const PendingCall::Outcome& outcome) {
+void AsyncOperator::apply_outcome(CallQueue::Number number, const PendingCall& pending_call,
+                                  const PendingCall::Outcome& outcome) {
   const Environment& environment = context_.environment;
   const Record record = pending_call.record();
   const std::int32_t attempts = pending_call.attempt().number;
@@ -119,10 +119,10 @@ void AsyncOperator::settle(CallQueue::Number number, const PendingCall& pending_
 
   Failure failure{.error = fmt::format("'{}' failed for the record from {}: {}", node_.name, name_record(record.info),
                                        outcome.error),
-                  .node = planned_.index,
+                  .node = operator_node_.index,
                   .attempts = attempts};
   if (outcome.kind == PendingCall::Outcome::Kind::out_of_memory) throw SystemFault(failure.error);
-  if (outcome.kind == PendingCall::Outcome::Kind::failed_for_good || attempts > std::ssize(node_.options.retries)) {
+  if (outcome.kind == PendingCall::Outcome::Kind::failed_permanently || attempts > std::ssize(node_.options.retries)) {
     queue_.remove(number, record.effective_time(), now);
   } else {
     failure.retry_after = node_.options.retries[attempts - 1];
@@ -139,11 +139,11 @@ void AsyncOperator::begin_due(std::size_t& effort) {
   const Time now = context_.environment.clock.now();
   awaits_commit_ = false;
   wakes_at_ = time_after_all;
-  while (!under_way_.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
+  while (!running_.winding_down && std::ssize(queue_.calling()) < node_.options.concurrency && effort > 0) {
     wakes_at_ = queue_.first_due_before(time_after_all);
     if (wakes_at_ > now) return;
     wakes_at_ = time_after_all;
-    awaits_commit_ = node_.is_effect() && queue_.first_due() > under_way_.committed_through;
+    awaits_commit_ = node_.is_effect() && queue_.first_due() > running_.committed_through;
     if (awaits_commit_) return;
     --effort;
     queue_.begin_first_due();
@@ -152,37 +152,37 @@ void AsyncOperator::begin_due(std::size_t& effort) {
 
 void AsyncOperator::start_background_work() {
   const Environment& environment = context_.environment;
-  std::erase_if(under_way_.pending_calls, [&](const auto& pending_call) {
+  std::erase_if(running_.pending_calls, [&](const auto& pending_call) {
     const auto call = queue_.calling().find(pending_call.first);
     return call == queue_.calling().end() || call->second != pending_call.second->attempt().number;
   });
   for (const auto& [number, attempt] : queue_.calling()) {
-    if (under_way_.winding_down || under_way_.pending_calls.contains(number)) continue;
-    const auto landed = [flag = under_way_.landed, wake = environment.wake] {
+    if (running_.winding_down || running_.pending_calls.contains(number)) continue;
+    const auto on_complete = [flag = running_.has_work, wake = environment.wake] {
       if (!flag->exchange(true) && wake) wake();
     };
-    const auto pending_call = under_way_.pending_calls[number] =
-        std::make_shared<PendingCall>(node_, queue_.keyed(number), attempt, landed);
+    const auto pending_call = running_.pending_calls[number] =
+        std::make_shared<PendingCall>(node_, queue_.keyed(number), attempt, on_complete);
     if (queue_.needs_call(number)) {
       settings_.calls_inline ? node_.executor->run_now(pending_call) : node_.executor->submit(pending_call);
     } else {
-      pending_call->land(nullptr);
+      pending_call->complete(nullptr);
     }
   }
   const Time now = environment.clock.now();
-  for (const auto& [number, pending_call] : under_way_.pending_calls)
+  for (const auto& [number, pending_call] : running_.pending_calls)
     wakes_at_ = std::min(wakes_at_, now + pending_call->time_left());
 }
 
 void AsyncOperator::after_commit() {
-  under_way_.committed_through = queue_.last_added();
-  if (awaits_commit_) under_way_.landed->store(true);
+  running_.committed_through = queue_.last_added();
+  if (awaits_commit_) running_.has_work->store(true);
 }
 
 bool AsyncOperator::wind_down() {
-  under_way_.winding_down = true;
-  std::erase_if(under_way_.pending_calls, [](const auto& pending_call) { return pending_call.second->cancel(); });
-  return !under_way_.pending_calls.empty();
+  running_.winding_down = true;
+  std::erase_if(running_.pending_calls, [](const auto& pending_call) { return pending_call.second->cancel(); });
+  return !running_.pending_calls.empty();
 }
 
 }  // namespace millrace::detail

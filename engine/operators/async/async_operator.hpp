@@ -18,15 +18,15 @@ namespace millrace::detail {
 class AsyncOperator final : public Operator, private RecordQueue {
  public:
   /// The state that is not in the stores, because a call cannot be rolled back.
-  struct CallsUnderWay {
+  struct RunningCalls {
     std::map<CallQueue::Number, std::shared_ptr<PendingCall>> pending_calls;
-    std::shared_ptr<std::atomic<bool>> landed = std::make_shared<std::atomic<bool>>(false);
+    std::shared_ptr<std::atomic<bool>> has_work = std::make_shared<std::atomic<bool>>(false);
     CallQueue::Number committed_through = 0;
     bool winding_down = false;
   };
 
   /// `inherited` comes from the instance that this one replaces after a rollback to a savepoint.
-  AsyncOperator(TaskContext& context, const OperatorNode& node, std::optional<CallsUnderWay> inherited);
+  AsyncOperator(TaskContext& context, const OperatorNode& node, std::optional<RunningCalls> inherited);
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
@@ -37,7 +37,7 @@ class AsyncOperator final : public Operator, private RecordQueue {
   [[nodiscard]] bool works_in_background() const override { return true; }
   void start_background_work() override;
   [[nodiscard]] bool needs_turn() const override {
-    return under_way_.landed->load(std::memory_order_relaxed) ||
+    return running_.has_work->load(std::memory_order_relaxed) ||
            (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_);
   }
   [[nodiscard]] bool busy() const override { return !queue_.calling().empty() || wakes_at_ != time_after_all; }
@@ -49,14 +49,14 @@ class AsyncOperator final : public Operator, private RecordQueue {
   void requeue(const std::string& keyed, int input, Time watermark) override;
   [[nodiscard]] EffectFence::Verdict judge(const Record& record) const;
   void note_fired(const Record& record);
-  void land(std::size_t& effort);
-  void settle(CallQueue::Number number, const PendingCall& pending_call, const PendingCall::Outcome& outcome);
+  void collect_outcomes(std::size_t& effort);
+  void apply_outcome(CallQueue::Number number, const PendingCall& pending_call, const PendingCall::Outcome& outcome);
   void begin_due(std::size_t& effort);
 
-  CallsUnderWay under_way_;
+  RunningCalls running_;
   TaskContext& context_;
   const AsyncSettings& settings_;
-  const OperatorNode& planned_;
+  const OperatorNode& operator_node_;
   const CallNode& node_;
   /// Only for an effect in a live run.
   std::optional<EffectUpstream> upstream_;

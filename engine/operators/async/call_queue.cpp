@@ -22,7 +22,7 @@ namespace {
 
 constexpr std::size_t failures_mark = 0;
 constexpr std::size_t next_mark = 1;
-constexpr std::int64_t in_no_lane = -1;
+constexpr std::int64_t in_no_key_queue = -1;
 constexpr std::int64_t needs_no_call = -2;
 constexpr std::string_view count_key = "count";
 
@@ -34,17 +34,17 @@ std::string numbered(CallQueue::Number number) {
 
 std::string numbered_at(Time time, CallQueue::Number number) { return numbered(millis(time)) + numbered(number); }
 
-std::string_view lane_key(std::string_view keyed) { return wire::Reader(keyed).bytes(); }
+std::string_view record_key(std::string_view keyed) { return wire::Reader(keyed).bytes(); }
 
 }  // namespace
 
 CallQueue::CallQueue(TaskState& state, const std::string& name)
     : records_(state.open(name, queue_part, object_type<std::string>())),
-      lanes_(state.open(name, 'l', object_type<std::monostate>())),
+      key_queues_(state.open(name, 'l', object_type<std::monostate>())),
       calls_(state.open(name, 'c', object_type<std::monostate>())),
       progress_(state.open(name, progress_part, object_type<std::monostate>())),
       due_(state.open(name, 'd', object_type<std::monostate>())),
-      acts_(state.open(name, 'a', object_type<std::monostate>())),
+      effective_times_(state.open(name, 'a', object_type<std::monostate>())),
       fired_(state, name, fired_part) {
   for (Store::Cursor cursor = calls_.scan(""); cursor.entry() != nullptr; cursor.next()) {
     const Number number = wire::get_sortable(cursor.entry()->key());
@@ -54,15 +54,15 @@ CallQueue::CallQueue(TaskState& state, const std::string& name)
 
 Entry& CallQueue::record(Number number) { return *records_.find(numbered(number)); }
 
-void CallQueue::add(const std::string& keyed, Time effective_time, bool in_lane, Time now) {
+void CallQueue::add(const std::string& keyed, Time effective_time, bool in_key_order, Time now) {
   auto& [last, untried] = progress_.update(count_key).marks;
   const Number number = ++last;
   ++untried;
   Entry& entry = records_.update(numbered(number));
   entry.as<std::string>() = keyed;
-  entry.marks[next_mark] = in_lane ? 0 : in_no_lane;
-  acts_.add(numbered_at(effective_time, number));
-  const Number ahead = in_lane ? std::exchange(lanes_.update(lane_key(keyed)).marks[0], number) : 0;
+  entry.marks[next_mark] = in_key_order ? 0 : in_no_key_queue;
+  effective_times_.add(numbered_at(effective_time, number));
+  const Number ahead = in_key_order ? std::exchange(key_queues_.update(record_key(keyed)).marks[0], number) : 0;
   if (ahead == 0) {
     due_.add(numbered_at(now, number));
   } else {
@@ -101,25 +101,25 @@ void CallQueue::end_call(Number number) {
   if (calling_.extract(number).mapped() == 1) --progress_.update(count_key).marks[1];
 }
 
-void CallQueue::leave_lane(Number number, Time now) {
+void CallQueue::leave_key_queue(Number number, Time now) {
   Entry& entry = records_.update(numbered(number));
-  const Number next = std::exchange(entry.marks[next_mark], in_no_lane);
+  const Number next = std::exchange(entry.marks[next_mark], in_no_key_queue);
   if (next > 0) due_.add(numbered_at(now, next));
-  if (next == 0) lanes_.erase(*lanes_.find(lane_key(entry.as<std::string>())));
+  if (next == 0) key_queues_.erase(*key_queues_.find(record_key(entry.as<std::string>())));
 }
 
-void CallQueue::retry(Number number, Time due, bool keep_lane, Time now) {
+void CallQueue::retry(Number number, Time due, bool keep_key_order, Time now) {
   end_call(number);
-  if (!keep_lane) leave_lane(number, now);
+  if (!keep_key_order) leave_key_queue(number, now);
   ++records_.update(numbered(number)).marks[failures_mark];
   due_.add(numbered_at(due, number));
 }
 
 void CallQueue::remove(Number number, Time effective_time, Time now) {
   end_call(number);
-  leave_lane(number, now);
+  leave_key_queue(number, now);
   records_.erase(record(number));
-  acts_.erase(numbered_at(effective_time, number));
+  effective_times_.erase(numbered_at(effective_time, number));
 }
 
 void CallQueue::note_fired(const Origin& origin, Time effective_time) {
@@ -138,14 +138,14 @@ Time CallQueue::pass(Time watermark, std::size_t& effort) {
   const Entry* noted = progress_.find(watermark_key);
   if (watermark > (noted != nullptr ? time_at(noted->marks[0]) : time_before_all))
     progress_.update(watermark_key).marks[0] = millis(watermark);
-  const Time passed = acts_.first_before(watermark);
+  const Time passed = effective_times_.first_before(watermark);
   fired_.fire_before(passed, effort, [](Time, std::string_view) {});
   return passed;
 }
 
 void CallQueue::rest() {
   due_.rest();
-  acts_.rest();
+  effective_times_.rest();
 }
 
 }  // namespace millrace::detail

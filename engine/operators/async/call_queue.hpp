@@ -22,7 +22,7 @@ class CallQueue {
   CallQueue(TaskState& state, const std::string& name);
 
   /// With `in_lane`, it is not due until those before it with its key have left their lane.
-  void add(const std::string& keyed, Time effective_time, bool in_lane, Time now);
+  void add(const std::string& keyed, Time effective_time, bool in_key_order, Time now);
   /// For one that only has to be passed on, as its call has succeeded before.
   void add_called(const std::string& keyed, Time effective_time, Time now);
   [[nodiscard]] bool needs_call(Number number) { return !is_called(record(number).marks); }
@@ -41,7 +41,7 @@ class CallQueue {
   [[nodiscard]] const std::string& keyed(Number number) { return record(number).as<std::string>(); }
 
   /// Each ends a call.
-  void retry(Number number, Time due, bool keep_lane, Time now);
+  void retry(Number number, Time due, bool keep_key_order, Time now);
   void remove(Number number, Time effective_time, Time now);
 
   /// Remembers that a record has had its effect, until the watermark that is passed on says so.
@@ -60,14 +60,14 @@ class CallQueue {
  private:
   Entry& record(Number number);
   void end_call(Number number);
-  void leave_lane(Number number, Time now);
+  void leave_key_queue(Number number, Time now);
 
   Store& records_;
-  Store& lanes_;
+  Store& key_queues_;
   Store& calls_;
   Store& progress_;
   TimeQueue due_;
-  TimeQueue acts_;
+  TimeQueue effective_times_;
   Timers fired_;
   std::map<Number, std::int32_t> calling_;
 };

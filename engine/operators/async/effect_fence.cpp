@@ -9,12 +9,12 @@ namespace millrace::detail {
 namespace {
 
 // What one life says of one record.
-class LifeOfRecord {
+class RecordInGeneration {
  public:
   using Verdict = EffectFence::Verdict;
 
-  LifeOfRecord(const EffectFence::Generation& generation, const Candidate& candidate)
-      : life_(generation), candidate_(candidate) {}
+  RecordInGeneration(const EffectFence::Generation& generation, const Candidate& candidate)
+      : generation_(generation), candidate_(candidate) {}
 
   // Nothing if the record had not come as far as the effect, nor become a dead letter.
   [[nodiscard]] std::optional<Verdict> verdict(std::int32_t task, std::int32_t tasks) const {
@@ -33,7 +33,9 @@ class LifeOfRecord {
   }
 
  private:
-  [[nodiscard]] bool is_result(const OwnedOrigin& part) const { return !life_.topics.contains(std::get<0>(part)); }
+  [[nodiscard]] bool is_result(const OwnedOrigin& part) const {
+    return !generation_.topics.contains(std::get<0>(part));
+  }
 
   [[nodiscard]] static OwnedOrigin of_any_store(OwnedOrigin part) {
     std::get<0>(part) = EffectFence::any_store;
@@ -42,11 +44,12 @@ class LifeOfRecord {
 
   [[nodiscard]] bool has_fired() const {
     const OwnedOrigin& origin = candidate_.parts.front();
-    return life_.fired.contains(origin) || (is_result(origin) && life_.fired.contains(of_any_store(origin)));
+    return generation_.fired.contains(origin) ||
+           (is_result(origin) && generation_.fired.contains(of_any_store(origin)));
   }
 
   [[nodiscard]] bool is_behind_watermark(std::int32_t task, std::int32_t tasks) const {
-    const std::vector<std::int64_t>& watermarks = life_.watermarks;
+    const std::vector<std::int64_t>& watermarks = generation_.watermarks;
     if (watermarks.empty()) return false;
     // With another number of tasks, there is no telling which one had the record.
     return millis(candidate_.effective_time) <
@@ -56,25 +59,25 @@ class LifeOfRecord {
   [[nodiscard]] bool was_read(const OwnedOrigin& part) const {
     if (is_result(part)) return true;
     const Origin origin = view_of(part);
-    const std::vector<std::int64_t>& offsets = life_.topics.find(origin.topic)->second.offsets;
+    const std::vector<std::int64_t>& offsets = generation_.topics.find(origin.topic)->second.offsets;
     return origin.partition < std::ssize(offsets) && origin.offset < offsets[origin.partition];
   }
 
   [[nodiscard]] const EffectFence::Pending* find_unfinished(const OwnedOrigin& part) const {
-    if (life_.unfinished.empty()) return nullptr;
+    if (generation_.unfinished.empty()) return nullptr;
     const EffectFence::Pending* pending = find_maker_of(part);
     return pending == nullptr && is_result(part) ? find_maker_of(of_any_store(part)) : pending;
   }
 
   // The unfinished record that `part` is, or has been made from.
   [[nodiscard]] const EffectFence::Pending* find_maker_of(OwnedOrigin part) const {
-    for (std::string& branch = std::get<3>(part); !life_.unfinished.contains(part); branch.pop_back()) {
+    for (std::string& branch = std::get<3>(part); !generation_.unfinished.contains(part); branch.pop_back()) {
       if (branch.empty()) return nullptr;
     }
-    return &life_.unfinished.at(part);
+    return &generation_.unfinished.at(part);
   }
 
-  const EffectFence::Generation& life_;
+  const EffectFence::Generation& generation_;
   const Candidate& candidate_;
 };
 
@@ -83,8 +86,8 @@ class LifeOfRecord {
 // What any life has handled stays so. Otherwise the latest life that the record had reached decides.
 EffectFence::Verdict EffectFence::judge(const Candidate& candidate, std::int32_t task, std::int32_t tasks) const {
   std::optional<Verdict> latest;
-  for (const Generation& generation : lives) {
-    const std::optional<Verdict> verdict = LifeOfRecord(generation, candidate).verdict(task, tasks);
+  for (const Generation& generation : generations) {
+    const std::optional<Verdict> verdict = RecordInGeneration(generation, candidate).verdict(task, tasks);
     if (verdict == Verdict::handled) return Verdict::handled;
     if (!latest) latest = verdict;
   }

@@ -57,7 +57,7 @@ struct EffectFence {
   static constexpr const char* any_store = "";
 
   /// The latest first.
-  std::vector<Generation> lives;
+  std::vector<Generation> generations;
   /// By the name of a `deduplicate` before the effect, in the order of their ids.
   std::map<std::string, std::vector<FirstCopy>> first_copies;
 

@@ -63,7 +63,7 @@ void carry_first_copies(const EffectUpstream& effect, const PendingWork& pending
       marks != pending_work.watermarks.end() ? std::ranges::min(marks->second) : millis(time_before_all);
   const auto has_expired = [&](const EffectFence::FirstCopy& copy) { return copy.until < passed; };
   const auto is_unfinished = [&](const EffectFence::FirstCopy& copy) {
-    return std::ranges::any_of(fence.lives, [&](const EffectFence::Generation& generation) {
+    return std::ranges::any_of(fence.generations, [&](const EffectFence::Generation& generation) {
       const auto next = generation.unfinished.lower_bound(copy.origin);
       if (next == generation.unfinished.end()) return false;
       const Origin made = view_of(next->first);
@@ -101,7 +101,7 @@ void forget_names_of_lost_stores(const EffectUpstream& effect, EffectFence::Gene
   for (const OwnedOrigin& origin : std::exchange(generation.fired, {})) generation.fired.insert(renamed(origin));
 }
 
-void forget_topics_made_anew(const Plan& plan, const IdOfTopic& id_of, EffectFence::Generation& generation) {
+void forget_recreated_topics(const Plan& plan, const IdOfTopic& id_of, EffectFence::Generation& generation) {
   for (const std::string& topic : plan.source_topics()) {
     const std::string id = id_of(topic);
     if (generation.topics[topic].id == id) continue;
@@ -118,11 +118,11 @@ EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fe
   for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     const auto found = fences.find(effect.name);
-    if (found == fences.end() || (effect.waits_for_watermark && found->second.lives.front().watermarks.empty()))
+    if (found == fences.end() || (effect.waits_for_watermark && found->second.generations.front().watermarks.empty()))
       continue;
     EffectFence& fence = fitted[effect.name] = std::move(found->second);
-    for (EffectFence::Generation& generation : fence.lives) {
-      forget_topics_made_anew(plan, id_of, generation);
+    for (EffectFence::Generation& generation : fence.generations) {
+      forget_recreated_topics(plan, id_of, generation);
       forget_names_of_lost_stores(effect, generation);
     }
   }
@@ -134,7 +134,7 @@ EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence
   EffectFences fences;
   for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
-    EffectFence::Generation& generation = fences[effect.name].lives.emplace_back();
+    EffectFence::Generation& generation = fences[effect.name].generations.emplace_back();
     generation.topics.insert(offsets.begin(), offsets.end());
     if (!effect.waits_for_watermark) continue;
     if (!time) {
@@ -157,7 +157,7 @@ EffectFences fences_around_handled(const Plan& plan, const IdOfTopic& id_of, con
   for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     EffectFence& fence = fences[effect.name] = std::move(earlier[effect.name]);
-    fence.lives.insert(fence.lives.begin(), last_generation(plan, effect, id_of, pending_work));
+    fence.generations.insert(fence.generations.begin(), last_generation(plan, effect, id_of, pending_work));
     carry_first_copies(effect, pending_work, fence);
   }
   return fences;

@@ -35,48 +35,48 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::uint8_t ledger_format = 2;
-constexpr std::size_t places_on_a_page = 1000;
+constexpr std::size_t entries_per_page = 1000;
 
 void add_page(LedgerPage page, EffectFence& fence) {
   if (page.is_first) fence = {};
-  if (fence.lives.empty() || page.begins_earlier_life)
-    fence.lives.push_back({std::move(page.topics), std::move(page.watermarks)});
-  fence.lives.back().unfinished.insert(page.unfinished.begin(), page.unfinished.end());
-  fence.lives.back().fired.insert(page.fired.begin(), page.fired.end());
+  if (fence.generations.empty() || page.begins_earlier_life)
+    fence.generations.push_back({std::move(page.topics), std::move(page.watermarks)});
+  fence.generations.back().unfinished.insert(page.unfinished.begin(), page.unfinished.end());
+  fence.generations.back().fired.insert(page.fired.begin(), page.fired.end());
   for (auto& [store, copies] : page.first_copies)
     std::ranges::move(copies, std::back_inserter(fence.first_copies[store]));
 }
 
 void write_fence(const std::string& name, const EffectFence& fence, OutputTopic& ledger) {
   LedgerPage page;
-  std::size_t places = 0;
-  const auto turn_page = [&] {
+  std::size_t entries = 0;
+  const auto write_page = [&] {
     std::string value(1, static_cast<char>(ledger_format));
     append_stored(type_of<LedgerPage>(), &page, value);
     ledger.write({.key = name, .value = value, .partition = 0});
     page = {.is_first = false};
-    places = 0;
+    entries = 0;
   };
   const auto page_with_room = [&]() -> LedgerPage& {
-    if (places == places_on_a_page) turn_page();
-    ++places;
+    if (entries == entries_per_page) write_page();
+    ++entries;
     return page;
   };
-  for (const EffectFence::Generation& generation : fence.lives) {
-    if (&generation != &fence.lives.front()) {
-      turn_page();
+  for (const EffectFence::Generation& generation : fence.generations) {
+    if (&generation != &fence.generations.front()) {
+      write_page();
       page.begins_earlier_life = true;
     }
     page.topics = generation.topics;
     page.watermarks = generation.watermarks;
-    for (const auto& place : generation.unfinished) page_with_room().unfinished.emplace_back(place);
+    for (const auto& entry : generation.unfinished) page_with_room().unfinished.emplace_back(entry);
     for (const OwnedOrigin& result : generation.fired) page_with_room().fired.push_back(result);
   }
   for (const auto& [store, copies] : fence.first_copies) {
     for (const EffectFence::FirstCopy& copy : copies) page_with_room().first_copies[store].push_back(copy);
   }
   page.is_last = true;
-  turn_page();
+  write_page();
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ PendingCall::Outcome outcome_of(const std::exception_ptr& fault) {
     if (fault) std::rethrow_exception(fault);
     return {};
   } catch (const PermanentFailure& failure) {
-    return {Kind::failed_for_good, failure.what()};
+    return {Kind::failed_permanently, failure.what()};
   } catch (const std::bad_alloc& failure) {
     if (!is_system_fault(failure)) return {Kind::failed, failure.what()};
     return {Kind::out_of_memory, describe_system_fault(failure)};
@@ -40,10 +40,11 @@ PendingCall::Outcome outcome_of(const std::exception_ptr& fault) {
 
 }  // namespace
 
-PendingCall::PendingCall(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> landed)
+PendingCall::PendingCall(const CallNode& node, std::string keyed, std::int32_t number,
+                         std::function<void()> on_complete)
     : record_(node.keys, node.values, std::move(keyed)),
       attempt_{record_.info(), idempotency_key(node.name, record_.info().origin), number, node.options.timeout},
-      landed_(std::move(landed)) {
+      on_complete_(std::move(on_complete)) {
   if (node.results != nullptr) result_.emplace(*node.results);
 }
 
@@ -60,7 +61,7 @@ void PendingCall::check_timeout() {
   outcome_ = {Outcome::Kind::failed, "no answer came within its timeout of " + to_string(attempt_.timeout)};
 }
 
-void PendingCall::land(const std::exception_ptr& fault) {
+void PendingCall::complete(const std::exception_ptr& fault) {
   std::unique_lock lock(mutex_);
   if (fault) check_timeout();
   if (!outcome_) outcome_ = outcome_of(fault);
@@ -68,7 +69,7 @@ void PendingCall::land(const std::exception_ptr& fault) {
   changed_.notify_all();
   lock.unlock();
   if (executor) executor->leave();
-  landed_();
+  on_complete_();
 }
 
 std::optional<PendingCall::Outcome> PendingCall::outcome() {
@@ -145,7 +146,7 @@ void CallExecutor::start(const std::shared_ptr<PendingCall>& pending_call) const
   try {
     call_(pending_call);
   } catch (...) {
-    pending_call->land(std::current_exception());
+    pending_call->complete(std::current_exception());
   }
 }
 

@@ -22,13 +22,13 @@ class CallExecutor;
 class PendingCall {
  public:
   struct Outcome {
-    enum class Kind { done, failed, failed_for_good, out_of_memory };
+    enum class Kind { done, failed, failed_permanently, out_of_memory };
     Kind kind = Kind::done;
     std::string error;
   };
 
   /// `landed` is called from any thread once there is an outcome.
-  PendingCall(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> landed);
+  PendingCall(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> on_complete);
 
   [[nodiscard]] Record record() const { return record_.get(); }
   [[nodiscard]] const Attempt& attempt() const { return attempt_; }
@@ -36,7 +36,7 @@ class PendingCall {
   [[nodiscard]] void* result() const { return result_->get(); }
 
   /// Ends the call, with what it threw or null. Call it once.
-  void land(const std::exception_ptr& fault);
+  void complete(const std::exception_ptr& fault);
 
   /// Nothing while it waits for its turn, or runs within its timeout. Once there is one, it stays.
   [[nodiscard]] std::optional<Outcome> outcome();
@@ -58,7 +58,7 @@ class PendingCall {
   KeyedRecord record_;
   Attempt attempt_;
   std::optional<Scratch> result_;
-  std::function<void()> landed_;
+  std::function<void()> on_complete_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

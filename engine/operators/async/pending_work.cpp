@@ -36,8 +36,8 @@ bool is_unread(const std::vector<std::int64_t>& read_up_to, std::int32_t partiti
 }
 
 // What one sub-topology's changelog holds at its end, less all that says nothing of how far records have come.
-struct Leftovers {
-  Leftovers(const Plan& planned, const std::string& changelog, const ReadWhole& read) : plan(planned) {
+struct ChangelogContents {
+  ChangelogContents(const Plan& planned, const std::string& changelog, const ReadWhole& read) : plan(planned) {
     read(changelog, [&](std::int32_t task, const RawRecord& raw) { take(changelog, task, raw); });
   }
 
@@ -114,26 +114,27 @@ PendingWork::PendingWork(const Plan& plan, const ReadWhole& read) : plan_(plan),
 }
 
 void PendingWork::read_home(const std::string& name, std::vector<std::string>& homes) {
-  Leftovers left(plan_, plan_.changelog_topic(name), read_);
+  ChangelogContents contents(plan_, plan_.changelog_topic(name), read_);
   std::int32_t tasks = 1;
-  for (const auto& [task, checkpoint] : left.checkpoints) {
+  for (const auto& [task, checkpoint] : contents.checkpoints) {
     note(checkpoint, homes);
     tasks = std::max(tasks, checkpoint.inputs.at(0).partitions);
   }
   for (const auto& [store, home] : homes_of_stores_) {
     if (home != name) continue;
-    if (!left.partly_sent[store].empty()) {
+    if (!contents.partly_sent[store].empty()) {
       throw Error(
           fmt::format("'{}' has stopped amid the pairs of a record in join '{}', so there is no telling which "
                       "have had their effects. Run it until it has caught up",
                       plan_.app_id(), store));
     }
-    for (auto& [key, record] : left.queued[store]) unfinished[store].push_back(std::move(record));
-    for (const auto& [task, key] : left.fired[store]) fired[store].insert(CallQueue::read_fired(key.substr(1)));
-    for (auto& [key, copy] : left.first_copies[store]) first_copies[store].push_back(std::move(copy));
-    raise_at(watermarks[store] = left.watermarks[store], tasks - 1, millis(time_before_all), millis(time_before_all));
+    for (auto& [key, record] : contents.queued[store]) unfinished[store].push_back(std::move(record));
+    for (const auto& [task, key] : contents.fired[store]) fired[store].insert(CallQueue::read_fired(key.substr(1)));
+    for (auto& [key, copy] : contents.first_copies[store]) first_copies[store].push_back(std::move(copy));
+    raise_at(watermarks[store] = contents.watermarks[store], tasks - 1, millis(time_before_all),
+             millis(time_before_all));
   }
-  read_resent(name, left.redrive_offsets);
+  read_resent(name, contents.redrive_offsets);
 }
 
 // A reset leaves checkpoints too, but no watermarks in them.

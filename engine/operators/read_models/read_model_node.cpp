@@ -23,7 +23,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::string_view tally_key = "count";
+constexpr std::string_view counts_key = "count";
 constexpr std::size_t most_rows_in_batch = 2000;
 constexpr std::size_t most_rows_visited = 20'000;
 constexpr std::size_t batch_bytes = std::size_t{4} << 20;
@@ -40,7 +40,7 @@ class RowWriter final : public Operator {
         rows_(context.state.open(node.name, 'r', node.values)),
         earlier_(context.state.open(node.name, 'e', node.values)),
         progress_(context.state.open(node.name, 'p', object_type<std::monostate>())),
-        last_version_(tally()[0]) {}
+        last_version_(counts()[0]) {}
 
   void receive(const Record& record, int /*input*/) override {
     if (!is_written_) return;
@@ -48,7 +48,7 @@ class RowWriter final : public Operator {
     append_ordered(node_.keys.layout(), record.key, key_);
     node_.destination->check(record.key, key_.size());
     if (record.value != nullptr) node_.destination->check_value(record.value);
-    auto& [last, waiting] = progress_.update(tally_key).marks;
+    auto& [last, waiting] = progress_.update(counts_key).marks;
     last_version_ = last = std::max(last + 1, environment_.live() ? millis(environment_.clock.now()) * 1000 : 0);
     Entry& row = rows_.update(key_);
     if (row.marks[0] == 0) {
@@ -66,9 +66,9 @@ class RowWriter final : public Operator {
 
   // A replay is not over while rows wait.
   Time advance(const Advance& advance) override {
-    if (batch_ && batch_->done) land();
+    if (batch_ && batch_->done) complete_batch();
     if (!environment_.live()) after_commit();
-    waiting_ = tally()[1];
+    waiting_ = counts()[1];
     return waiting_ > 0 ? time_before_all : advance.watermark;
   }
 
@@ -76,53 +76,55 @@ class RowWriter final : public Operator {
 
   void start_background_work() override {
     if (batch_ || !needs_turn()) return;
-    if (!place_) has_news_ = false;
+    if (!resume_key_) has_new_commits_ = false;
     failed_at_.reset();
     batch_ = std::make_shared<WriteBatch>();
-    gather();
+    fill_batch();
     batch_->wake = environment_.wake;
     if (batch_->changes.empty()) {
       batch_.reset();
     } else if (environment_.settings.operators.of<AsyncSettings>().calls_inline) {
       node_.writer->attempt(*batch_);
-      if (!batch_->done) put_off();
+      if (!batch_->done) postpone_retry();
     } else {
       node_.writer->submit(batch_);
     }
   }
 
   [[nodiscard]] bool needs_turn() const override {
-    return batch_ ? batch_->done.load() : place_ || has_news_ || may_retry();
+    return batch_ ? batch_->done.load() : resume_key_ || has_new_commits_ || may_retry();
   }
   [[nodiscard]] std::int64_t backlog() const override { return waiting_; }
-  void after_commit() override { has_news_ |= std::exchange(committed_through_, last_version_) != last_version_; }
+  void after_commit() override {
+    has_new_commits_ |= std::exchange(committed_through_, last_version_) != last_version_;
+  }
 
   [[nodiscard]] Successor hand_over() override {
-    return
-        [&context = context_, &node = node_, batch = batch_, place = place_, committed_through = committed_through_] {
-          auto next = std::make_unique<RowWriter>(context, node);
-          next->batch_ = batch;
-          next->place_ = place;
-          next->committed_through_ = committed_through;
-          // The rollback may have brought back rows that had been written.
-          next->has_news_ = true;
-          return next;
-        };
+    return [&context = context_, &node = node_, batch = batch_, resume_key = resume_key_,
+            committed_through = committed_through_] {
+      auto next = std::make_unique<RowWriter>(context, node);
+      next->batch_ = batch;
+      next->resume_key_ = resume_key;
+      next->committed_through_ = committed_through;
+      // The rollback may have brought back rows that had been written.
+      next->has_new_commits_ = true;
+      return next;
+    };
   }
 
  private:
-  [[nodiscard]] std::array<std::int64_t, 2> tally() {
-    const Entry* entry = progress_.find(tally_key);
+  [[nodiscard]] std::array<std::int64_t, 2> counts() {
+    const Entry* entry = progress_.find(counts_key);
     return entry != nullptr ? entry->marks : std::array<std::int64_t, 2>{};
   }
 
   // It goes round the store, so that a backlog leaves no key behind.
-  void gather() {
-    Store::Cursor cursor = rows_.scan(place_.value_or(""));
+  void fill_batch() {
+    Store::Cursor cursor = rows_.scan(resume_key_.value_or(""));
     for (std::size_t visited = 0, bytes = 0; cursor.entry() != nullptr; cursor.next()) {
       Entry* row = cursor.entry();
       if (++visited > most_rows_visited || batch_->changes.size() == most_rows_in_batch || bytes > batch_bytes) {
-        place_ = row->key();
+        resume_key_ = row->key();
         return;
       }
       if (row->marks[0] > committed_through_) row = earlier_.find(row->key());
@@ -134,22 +136,22 @@ class RowWriter final : public Operator {
       batch_->changes.push_back({key, value, row->marks[0]});
       bytes += row->key().size() + heap_bytes(node_.values.layout(), row->object());
     }
-    place_.reset();
+    resume_key_.reset();
   }
 
   // Only where it is written on the task's own thread: until a row changes, or the clock moves.
-  void put_off() {
+  void postpone_retry() {
     batch_.reset();
-    place_.reset();
+    resume_key_.reset();
     failed_at_ = environment_.clock.now();
   }
 
   [[nodiscard]] bool may_retry() const { return failed_at_ && *failed_at_ != environment_.clock.now(); }
 
-  void land() {
-    if (batch_->refusal) {
+  void complete_batch() {
+    if (batch_->permanent_error) {
       throw SystemFault(fmt::format("read model '{}' cannot be written: {}. Its rows are kept for the next start",
-                                    node_.name, *batch_->refusal));
+                                    node_.name, *batch_->permanent_error));
     }
     counters_.written += batch_->changes.size();
     for (const Destination::Change& change : batch_->changes) {
@@ -160,7 +162,7 @@ class RowWriter final : public Operator {
       Entry* row = rows_.find(key_);
       if (row == nullptr || row->marks[0] != change.version) continue;
       rows_.erase(*row);
-      --progress_.update(tally_key).marks[1];
+      --progress_.update(counts_key).marks[1];
     }
     batch_.reset();
   }
@@ -178,9 +180,9 @@ class RowWriter final : public Operator {
   std::int64_t waiting_ = 0;
   std::int64_t committed_through_ = 0;
   /// Rows have been committed since it last set out round the store.
-  bool has_news_ = false;
+  bool has_new_commits_ = false;
   /// Where it goes on, unless it has been all round.
-  std::optional<std::string> place_;
+  std::optional<std::string> resume_key_;
   std::shared_ptr<WriteBatch> batch_;
   std::optional<Time> failed_at_;
   std::string key_;

@@ -49,13 +49,13 @@ void SinkWriter::attempt(WriteBatch& batch) {
     destination_->write(batch.changes);
     if (std::exchange(failures_, 0) > 0) log::warning(fmt::format("read model '{}' is written again", name_));
   } catch (const PermanentFailure& failure) {
-    batch.refusal = failure.what();
+    batch.permanent_error = failure.what();
   } catch (const std::exception& failure) {
     if (log::worth_repeating(++failures_))
       log::warning(fmt::format("read model '{}' falls behind: {}", name_, failure.what()));
     return;
   } catch (...) {
-    batch.refusal = "it threw something other than a std::exception";
+    batch.permanent_error = "it threw something other than a std::exception";
   }
   batch.done = true;
   if (batch.wake) batch.wake();

@@ -16,7 +16,7 @@ struct WriteBatch {
   std::vector<Destination::Change> changes;
   std::function<void()> wake;
   /// Why they can never be written. Read it once `done`.
-  std::optional<std::string> refusal;
+  std::optional<std::string> permanent_error;
   std::atomic<bool> done = false;
 };
 

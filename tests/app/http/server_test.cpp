@@ -21,11 +21,11 @@ struct Served {
     if (request.target == "/throws") throw std::runtime_error("as the test says");
     if (request.target == "/large") return http::Response{.body = std::string(std::size_t{32} << 20, 'x')};
     if (request.target != "/slow") return http::json("1");
-    ++put_off;
-    return http::Later{0, [this] {
-                         release.wait();
-                         return http::json("2");
-                       }};
+    ++deferred;
+    return http::Deferred{0, [this] {
+                            release.wait();
+                            return http::json("2");
+                          }};
   }
 
   [[nodiscard]] int status_of(const std::string& target) const { return fetch(server.address().text(), target).status; }
@@ -36,7 +36,7 @@ struct Served {
     return socket;
   }
 
-  std::atomic<int> put_off = 0;
+  std::atomic<int> deferred = 0;
   std::latch release{1};
   http::Server server;
 };
@@ -68,7 +68,7 @@ TEST_CASE("A request that is too large or no HTTP gets a JSON error, and a body 
 }
 
 TEST_CASE("Clients that dawdle hold up no other, and are dropped") {
-  const Served served({.patience = 1s});
+  const Served served({.timeout = 1s});
   const Socket mumbler = served.say("GET / HT");
   const Socket deaf = served.say("GET /large HTTP/1.1\r\n\r\n");
   CHECK(served.status_of("/") == 200);
@@ -78,18 +78,18 @@ TEST_CASE("Clients that dawdle hold up no other, and are dropped") {
 }
 
 TEST_CASE("Idle connections make way for new ones") {
-  const Served served({.patience = 1h, .connections = 4});
+  const Served served({.timeout = 1h, .connections = 4});
   std::list<Socket> idle;
   for (int count = 0; count < 20; ++count) idle.push_back(served.say("G"));
   CHECK(served.status_of("/") == 200);
   CHECK(hear(idle.front()).empty());
 }
 
-TEST_CASE("A full lane answers 503, quick requests pass it, and idle connections push none of its requests out") {
+TEST_CASE("A full pool answers 503, quick requests pass it, and idle connections push none of its requests out") {
   Served served({.connections = 4, .waiting = 2});
   auto first = std::async([&] { return served.status_of("/slow"); });
   auto second = std::async([&] { return served.status_of("/slow"); });
-  CHECK(eventually([&] { return served.put_off == 2; }));
+  CHECK(eventually([&] { return served.deferred == 2; }));
   const http::Response refusal = fetch(served.server.address().text(), "/slow");
   CHECK(refusal.status == 503);
   CHECK(http::field(refusal.fields, "retry-after") == "1");
