@@ -9,6 +9,9 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <boost/url/authority_view.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 
 #include <millrace/engine/operators/async/attempt.hpp>
 
@@ -27,9 +30,9 @@ asio::awaitable<std::string> http::send(Request request) {
   set("traceparent", request.traceparent);
   message.prepare_payload();
 
-  const std::size_t colon = request.server.rfind(':');
-  const std::string host = request.server.substr(0, colon);
-  const std::string port = request.server.substr(colon + 1);
+  const boost::urls::authority_view server(request.server);
+  const std::string host = server.host_address();
+  const std::string port = server.port();
   asio::ip::tcp::socket socket(co_await asio::this_coro::executor);
   asio::ip::tcp::resolver resolver(socket.get_executor());
   const auto addresses = co_await resolver.async_resolve(host, port);
@@ -47,9 +50,6 @@ asio::awaitable<std::string> http::send(Request request) {
 }
 
 std::string http::segment(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char byte : text)
-    encoded +=
-        std::isalnum(byte) != 0 || byte == '-' ? std::string(1, static_cast<char>(byte)) : std::format("%{:02X}", byte);
-  return encoded;
+  // Dots are encoded too, so that ".." cannot lead to another path.
+  return boost::urls::encode(text, boost::urls::unreserved_chars - "._~");
 }

@@ -45,9 +45,9 @@ HttpAuth::HttpAuth(const http::Address& address, std::string own_name, std::stri
 std::optional<http::Response> HttpAuth::check_host(const http::Request& request) const {
   if (!on_loopback_) return std::nullopt;
   const std::string_view given = http::field(request.fields, "Host");
-  const bool bracketed = given.starts_with('[');
-  const std::string host(bracketed ? given.substr(1, given.find(']') - 1) : given.substr(0, given.find(':')));
-  if (loosely_equal(host, "localhost") || loosely_equal(host, own_name_) || http::is_loopback(host))
+  const std::optional<http::Address> named = http::Address::try_parse(given, 80);
+  if (named && (loosely_equal(named->host, "localhost") || loosely_equal(named->host, own_name_) ||
+                http::is_loopback(named->host)))
     return std::nullopt;
   return http::failure(
       403,

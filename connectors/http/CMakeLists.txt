@@ -1,2 +1,2 @@
-millrace_layer(http ON millrace_codec USES Threads::Threads)
+millrace_layer(http ON millrace_codec USES Boost::url Threads::Threads)
 target_compile_options(millrace_http PRIVATE -O1)  # Beast takes twice as long to optimise fully.

@@ -1,8 +1,11 @@
 #include <millrace/connectors/http/message.hpp>
 
 #include <algorithm>
-#include <charconv>
 
+#include <boost/url/authority_view.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
 #include <millrace/codec/json/json_value.hpp>
@@ -11,19 +14,20 @@
 
 namespace millrace::detail::http {
 
+std::optional<Address> Address::try_parse(std::string_view text, std::optional<std::uint16_t> default_port) {
+  // A URL may have a login, and these characters in its host, but no real host name has them.
+  if (text.find_first_of("@%!$&'()*+,;=") != std::string_view::npos) return std::nullopt;
+  const auto parsed = boost::urls::parse_authority(text);
+  if (!parsed) return std::nullopt;
+  const std::optional<std::uint16_t> number = parsed->has_port() ? parsed->port_number() : default_port;
+  // Boost.URL also gives 0 for a port that is empty or too large.
+  if (!number || (*number == 0 && parsed->port() != "0")) return std::nullopt;
+  const std::string name = parsed->host_address();
+  return Address{name.empty() ? "0.0.0.0" : name, *number};
+}
+
 Address Address::parse(std::string_view text) {
-  const std::size_t colon = text.rfind(':');
-  std::string_view host = text.substr(0, colon);
-  const bool bracketed = host.starts_with('[') && host.ends_with(']');
-  if (bracketed) host = host.substr(1, host.size() - 2);
-  const auto allowed = [&](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || (bracketed && c == ':');
-  };
-  Address address{std::string(host.empty() ? "0.0.0.0" : host)};
-  if (colon != std::string_view::npos && std::ranges::all_of(host, allowed)) {
-    const auto [end, error] = std::from_chars(text.data() + colon + 1, text.data() + text.size(), address.port);
-    if (error == std::errc() && end == text.data() + text.size()) return address;
-  }
+  if (std::optional<Address> address = try_parse(text)) return *std::move(address);
   throw SetupError(fmt::format("{} is not HOST:PORT, such as 127.0.0.1:8080 or [::1]:8080", excerpt(text)));
 }
 
@@ -45,28 +49,11 @@ Response failure(int status, std::string_view cause) {
   return response;
 }
 
-std::string escaped(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = byte < 0x80 && (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~');
-    out += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return out;
-}
+std::string escaped(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
 
 std::optional<std::string> unescaped(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const char* digits = text.data() + at + 1;
-      if (text.size() - at < 3 || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) return std::nullopt;
-      at += 2;
-    }
-    out.push_back(static_cast<char>(byte));
-  }
-  return out;
+  const auto encoded = boost::urls::make_pct_string_view(text);
+  return encoded ? std::optional(encoded->decode()) : std::nullopt;
 }
 
 }  // namespace millrace::detail::http

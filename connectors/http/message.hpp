@@ -12,6 +12,9 @@ namespace millrace::detail::http {
 struct Address {
   /// Reads `HOST:PORT` or `[IPV6]:PORT`. An empty host is `0.0.0.0`. Throws `SetupError`.
   [[nodiscard]] static Address parse(std::string_view text);
+  /// Like `parse`, but returns nothing for bad text. If there is a `default_port`, the text may leave its port out.
+  [[nodiscard]] static std::optional<Address> try_parse(std::string_view text,
+                                                        std::optional<std::uint16_t> default_port = std::nullopt);
 
   [[nodiscard]] std::string text() const;
 

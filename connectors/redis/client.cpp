@@ -4,15 +4,16 @@
 #include <boost/redis/src.hpp>
 #include <fmt/format.h>
 
+#include <millrace/connectors/http/message.hpp>
+
 namespace millrace::detail::redis {
 
 namespace br = boost::redis;
 
 struct Client::Link {
   explicit Link(const RedisOptions& options) {
-    const std::size_t colon = options.address.rfind(':');
-    const std::size_t bracket = options.address.starts_with('[') ? 1 : 0;
-    config.addr = {options.address.substr(bracket, colon - 2 * bracket), options.address.substr(colon + 1)};
+    const http::Address address = http::Address::parse(options.address);
+    config.addr = {address.host, std::to_string(address.port)};
     config.username = options.user;
     config.password = options.password;
     config.database_index = options.database;
@@ -32,8 +33,8 @@ struct Client::Link {
 };
 
 Client::Client(RedisOptions options) : options_(std::move(options)) {
-  if (options_.address.find(':') == std::string::npos || options_.address.find_first_of("/@") != std::string::npos)
-    throw SetupError("the address of Redis must be HOST:PORT");
+  // The message leaves the address out, because a URL given by mistake may hold a password.
+  if (!http::Address::try_parse(options_.address)) throw SetupError("the address of Redis must be HOST:PORT");
 }
 
 Client::~Client() = default;

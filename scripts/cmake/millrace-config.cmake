@@ -9,7 +9,7 @@ find_package(RdKafka 2.13.2 QUIET MODULE)
 list(POP_FRONT CMAKE_MODULE_PATH)
 if(NOT Boost_FOUND OR NOT RdKafka_FOUND)
   set(millrace_FOUND FALSE)
-  set(millrace_NOT_FOUND_MESSAGE "millrace needs the headers of Boost 1.86 and librdkafka 2.13.2, or later ones. "
+  set(millrace_NOT_FOUND_MESSAGE "millrace needs Boost 1.86 with Boost.URL, and librdkafka 2.13.2, or later versions. "
                                  "Its share/millrace/environment.yml lists all that it links.")
   return()
 endif()

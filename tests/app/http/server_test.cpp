@@ -105,6 +105,8 @@ TEST_CASE("A full pool answers 503, quick requests pass it, and idle connections
 TEST_CASE("An address needs its host and its port") {
   CHECK(http::Address::parse("[::1]:80").text() == "[::1]:80");
   CHECK(http::Address::parse(":80").text() == "0.0.0.0:80");
-  for (const char* wrong : {"8080", "host", "host:", "host:65536", "http://host:80", "::1:80", "a b:1"})
+  CHECK(http::Address::parse("my_host-1.example:0").text() == "my_host-1.example:0");
+  for (const char* wrong :
+       {"8080", "host", "host:", "host:65536", "http://host:80", "::1:80", "a b:1", "ann@host:80", "a,b:80", "a%41:80"})
     CHECK_THROWS_AS(http::Address::parse(wrong), mr::SetupError);
 }
