@@ -6,7 +6,7 @@ endforeach()
 target_link_libraries(order_read_models PRIVATE millrace::avro millrace::postgres millrace::redis)
 
 add_library(example_http STATIC http.cpp)
-target_link_libraries(example_http PRIVATE millrace::millrace millrace_warnings)
+target_link_libraries(example_http PRIVATE millrace::millrace Boost::url millrace_warnings)
 target_compile_options(example_http PRIVATE -O0)  # Beast would take a minute to optimise.
 target_link_libraries(order_notifications PRIVATE example_http)
 target_link_libraries(thin_events PRIVATE example_http)
