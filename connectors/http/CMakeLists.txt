@@ -1,2 +1,3 @@
-millrace_layer(http ON millrace_codec USES Boost::url Threads::Threads)
+find_package(CURL 7.84 REQUIRED)
+millrace_layer(http ON millrace_codec USES Boost::url CURL::libcurl Threads::Threads)
 target_compile_options(millrace_http PRIVATE -O1)  # Beast takes twice as long to optimise fully.

@@ -1,99 +1,97 @@
 #include <millrace/connectors/http/client.hpp>
 
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/core/tcp_stream.hpp>
-#include <boost/beast/http.hpp>
+#include <array>
+#include <system_error>
+
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 namespace millrace::detail::http {
-namespace asio = boost::asio;
-namespace web = boost::beast::http;
-using asio::ip::tcp;
-using boost::system::error_code;
-using boost::system::system_error;
-
 namespace {
 
 constexpr std::size_t most_idle = 32;
-constexpr std::uint64_t largest_answer = std::uint64_t{64} << 20;
+
+struct Download {
+  std::size_t max_bytes;
+  std::string body;
+};
+
+// libcurl's write callback. Returning 0 ends the transfer with CURLE_WRITE_ERROR.
+std::size_t append_to_body(char* bytes, std::size_t /*one*/, std::size_t count, void* target) {
+  auto& download = *static_cast<Download*>(target);
+  if (download.body.size() + count > download.max_bytes) return 0;
+  download.body.append(bytes, count);
+  return count;
+}
+
+void set_options(CURL* curl, const Endpoint& to, const Request& request) {
+  const auto set = [&](CURLoption option, const std::string& value) {
+    if (!value.empty()) curl_easy_setopt(curl, option, value.c_str());
+  };
+  set(CURLOPT_URL, to.url + request.target);
+  set(CURLOPT_CAINFO, to.ca_file);
+  set(CURLOPT_SSLCERT, to.certificate_file);
+  set(CURLOPT_CUSTOMREQUEST, request.method);
+  curl_easy_setopt(curl, CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
+  set(CURLOPT_POSTFIELDS, request.body);
+  if (!to.may_use_proxy) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  // A worker that restarts may come back under the same name at another IP address.
+  curl_easy_setopt(curl, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+}
+
+int number_from(CURL* curl, CURLINFO info) {
+  long number = 0;
+  curl_easy_getinfo(curl, info, &number);
+  return static_cast<int>(number);
+}
+
+Response perform(CURL* curl, const Endpoint& to, const Request& request, std::chrono::milliseconds timeout) {
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> fields(nullptr, curl_slist_free_all);
+  for (const auto& [name, value] : request.fields)
+    fields.reset(curl_slist_append(fields.release(), fmt::format("{}: {}", name, value).c_str()));
+  Download download{to.max_response_bytes};
+  std::array<char, CURL_ERROR_SIZE> error{};
+  // The reset makes libcurl forget the variables above before they are destroyed. It keeps the connection open.
+  const std::unique_ptr<CURL, decltype(&curl_easy_reset)> reset_on_exit(curl, curl_easy_reset);
+  set_options(curl, to, request);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, fields.get());
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(timeout.count()));
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error.data());
+
+  const CURLcode code = curl_easy_perform(curl);
+  if (code == CURLE_OPERATION_TIMEDOUT)
+    throw Unreachable(fmt::format("{} has not answered within {} ms", to.name, timeout.count()));
+  if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||
+      code == CURLE_URL_MALFORMAT || code == CURLE_WRITE_ERROR)
+    throw Unusable(fmt::format("{} cannot be used: {}", to.name, error.data()));
+  if (code != CURLE_OK) {
+    // The system says why a connection failed. Only libcurl says whether that connection was to a proxy.
+    const int os_error = code == CURLE_COULDNT_CONNECT && !to.may_use_proxy ? number_from(curl, CURLINFO_OS_ERRNO) : 0;
+    const std::string cause = os_error != 0 ? std::system_category().message(os_error) : error.data();
+    throw Unreachable(fmt::format("{} does not answer: {}", to.name, cause));
+  }
+  Response response{number_from(curl, CURLINFO_RESPONSE_CODE), {}, std::move(download.body)};
+  for (curl_header* each = nullptr; (each = curl_easy_nextheader(curl, CURLH_HEADER, -1, each)) != nullptr;)
+    response.fields.emplace_back(each->name, each->value);
+  return response;
+}
 
 }  // namespace
 
-// Only Beast's asynchronous calls have deadlines, so each is run to its end on the connection's own context. All throw
-// `system_error`.
-class Client::Connection {
- public:
-  using Deadline = std::chrono::steady_clock::time_point;
-
-  Connection(const Address& to, Deadline deadline) {
-    const auto endpoints = tcp::resolver(io_).resolve(to.host, std::to_string(to.port), tcp::resolver::numeric_service);
-    stream_.expires_at(deadline);
-    stream_.async_connect(endpoints, Note{error_});
-    finish();
-    stream_.socket().set_option(tcp::no_delay(true));
-  }
-
-  web::response<web::string_body> exchange(const web::request<web::string_body>& request, Deadline deadline) {
-    stream_.expires_at(deadline);
-    web::async_write(stream_, request, Note{error_});
-    finish();
-    web::response_parser<web::string_body> parser;
-    parser.body_limit(largest_answer);
-    parser.skip(request.method() == web::verb::head);
-    web::async_read(stream_, buffer_, parser, Note{error_});
-    finish();
-    return parser.release();
-  }
-
- private:
-  struct Note {
-    void operator()(error_code outcome, const auto& /*more*/) const { error = outcome; }
-    error_code& error;
-  };
-
-  void finish() {
-    io_.restart();
-    io_.run();
-    if (error_) throw system_error(error_);
-  }
-
-  asio::io_context io_{1};
-  boost::beast::tcp_stream stream_{io_};
-  boost::beast::flat_buffer buffer_;
-  error_code error_;
-};
-
-Client::Client() = default;
-Client::~Client() = default;
-
-Response Client::send(const Address& to, const Request& request, std::chrono::milliseconds patience) {
-  const Connection::Deadline deadline = std::chrono::steady_clock::now() + patience;
-  web::request<web::string_body> message(web::string_to_verb(request.method), request.target, 11, request.body);
-  message.set(web::field::host, to.text());
-  for (const auto& [name, value] : request.fields) message.set(name, value);
-  message.prepare_payload();
-
+Response Client::send(const Endpoint& to, const Request& request, std::chrono::milliseconds timeout) {
   std::unique_lock lock(mutex_);
-  auto kept = idle_.extract(to.text());
+  auto idle = idle_.extract(to.url);
+  Handle handle = idle ? std::move(idle.mapped()) : Handle(curl_easy_init(), curl_easy_cleanup);
   lock.unlock();
-  for (std::unique_ptr<Connection> connection = kept ? std::move(kept.mapped()) : nullptr;; connection.reset()) {
-    const bool is_new = !connection;
-    try {
-      if (is_new) connection = std::make_unique<Connection>(to, deadline);
-      web::response<web::string_body> answer = connection->exchange(message, deadline);
-      Response response{static_cast<int>(answer.result_int()), {}, std::move(answer.body())};
-      for (const auto& each : answer) response.fields.emplace_back(each.name_string(), each.value());
-      lock.lock();
-      if (idle_.size() == most_idle) idle_.erase(idle_.begin());
-      if (answer.keep_alive()) idle_.emplace(to.text(), std::move(connection));
-      return response;
-    } catch (const system_error& error) {
-      const bool late = error.code() == boost::beast::error::timeout;
-      if (late) throw Unreachable(fmt::format("{} has not answered within {} ms", to.text(), patience.count()));
-      if (is_new) throw Unreachable(fmt::format("{} does not answer: {}", to.text(), error.code().message()));
-    }
-  }
+  Response response = perform(handle.get(), to, request, timeout);
+  lock.lock();
+  if (idle_.size() == most_idle) idle_.erase(idle_.begin());
+  idle_.emplace(to.url, std::move(handle));
+  return response;
 }
 
 }  // namespace millrace::detail::http

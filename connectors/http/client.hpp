@@ -10,27 +10,50 @@
 
 namespace millrace::detail::http {
 
-/// No whole answer has come.
+/// No complete response has arrived. The message starts with the server's name.
 class Unreachable : public SystemFault {
  public:
   using SystemFault::SystemFault;
 };
 
-/// An HTTP/1.1 client that keeps a few connections open. Safe from any thread.
+/// A retry would fail too: the URL or a certificate is bad, or the response is too large.
+class Unusable : public Unreachable {
+ public:
+  using Unreachable::Unreachable;
+};
+
+/// A server, and how to reach it.
+struct Endpoint {
+  /// What error messages call the server.
+  std::string name;
+  /// Starts with `http://` or `https://`. A request's target is appended to it.
+  std::string url;
+  /// Whether to obey `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy` in the environment.
+  bool may_use_proxy = false;
+  /// Optional PEM files: the authorities to trust, and the client's certificate with its key.
+  std::string ca_file;
+  std::string certificate_file;
+  std::size_t max_response_bytes = std::size_t{64} << 20;
+};
+
+/// A blocking HTTP client on libcurl, which keeps a few connections open for reuse. Safe from any thread.
 class Client {
  public:
-  Client();
-  ~Client();
-
-  /// Waits for the answer, of any status and up to 64 MiB. If a connection that was kept turns out to be closed, the
-  /// request is sent again. Throws `Unreachable`.
-  [[nodiscard]] Response send(const Address& to, const Request& request, std::chrono::milliseconds patience);
+  /// Returns the response, whatever its status. If a reused connection turns out to be closed, the request is sent
+  /// again on a new one. Throws `Unreachable`.
+  [[nodiscard]] Response send(const Endpoint& to, const Request& request, std::chrono::milliseconds timeout);
+  /// The same over plain HTTP, and never through a proxy.
+  [[nodiscard]] Response send(const Address& to, const Request& request, std::chrono::milliseconds timeout) {
+    return send(Endpoint{.name = to.text(), .url = "http://" + to.text()}, request, timeout);
+  }
 
  private:
-  class Connection;
+  /// A libcurl easy handle, which owns the connection that it has opened.
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
 
   std::mutex mutex_;
-  std::multimap<std::string, std::unique_ptr<Connection>> idle_;
+  /// The handles that no request is using, by the endpoint's URL.
+  std::multimap<std::string, Handle> idle_;
 };
 
 }  // namespace millrace::detail::http

@@ -1,20 +1,17 @@
 #include <millrace/connectors/schema_registry/registry.hpp>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <ranges>
 
-#include <curl/curl.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
 namespace {
 
-constexpr long request_ms = 5000;
+constexpr std::chrono::seconds request_timeout{5};
 constexpr std::size_t most_references = 200;
 constexpr std::int64_t no_such_subject = 40401;
 constexpr std::int64_t no_such_version = 40402;
@@ -27,16 +24,17 @@ std::string secret_in(const std::string& path) {
   return secret.ends_with('\r') ? secret.substr(0, secret.size() - 1) : secret;
 }
 
-std::size_t collect(char* bytes, std::size_t /*one*/, std::size_t count, void* text) {
-  auto& body = *static_cast<std::string*>(text);
-  return body.size() + count > max_record_bytes ? 0 : (body.append(bytes, count), count);
+// The secret is read again for each request, so that it can be rotated.
+http::Fields fields_for(const RegistryOptions& options) {
+  http::Fields fields{{"Content-Type", "application/vnd.schemaregistry.v1+json"}};
+  if (!options.token_file.empty()) fields.emplace_back("Authorization", "Bearer " + secret_in(options.token_file));
+  if (!options.user.empty())
+    append_base64(options.user + ':' + secret_in(options.password_file),
+                  fields.emplace_back("Authorization", "Basic ").second);
+  return fields;
 }
 
-// The others pass by themselves.
-bool is_lasting(CURLcode code) {
-  return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||
-         code == CURLE_URL_MALFORMAT || code == CURLE_WRITE_ERROR;
-}
+std::string subject_path(const std::string& subject) { return "/subjects/" + http::escaped(subject); }
 
 std::string text_at(const Json& object, std::string_view name, std::string_view otherwise = "") {
   const Json* found = object.is_object() ? object.find(name) : nullptr;
@@ -51,7 +49,7 @@ class ForeignNotFound : public RegistryAway {
 
 }  // namespace
 
-Registry::Registry(RegistryOptions options) : options_(std::move(options)), curl_(curl_easy_init(), curl_easy_cleanup) {
+Registry::Registry(RegistryOptions options) : options_(std::move(options)) {
   for (const auto part : std::views::split(options_.url, ',')) {
     std::string& url = urls_.emplace_back(trimmed({part.begin(), part.end()}));
     if (url.find('@') != std::string::npos)
@@ -69,50 +67,33 @@ Registry::Registry(RegistryOptions options) : options_(std::move(options)), curl
   }
 }
 
-Registry::~Registry() = default;
+http::Response Registry::send(const std::string& url, const std::string& path, const Json& posted) try {
+  const http::Endpoint endpoint{.name = "the schema registry at " + url,
+                                .url = url,
+                                .may_use_proxy = true,
+                                .ca_file = options_.ca_file,
+                                .certificate_file = options_.certificate_file,
+                                .max_response_bytes = max_record_bytes};
+  const http::Request message{posted.is_null() ? "GET" : "POST", path, fields_for(options_),
+                              posted.is_null() ? "" : posted.dump()};
+  return client_.send(endpoint, message, request_timeout);
+} catch (const http::Unusable&) {
+  throw;
+} catch (const http::Unreachable& error) {
+  throw RegistryAway(error.what());
+}
 
 Registry::Answer Registry::request_from(const std::string& url, const std::string& path, const Json& posted) {
-  CURL* curl = curl_.get();
-  curl_easy_reset(curl);
-  const auto set = [&](CURLoption option, const std::string& value) {
-    if (!value.empty()) curl_easy_setopt(curl, option, value.c_str());
-  };
-  set(CURLOPT_URL, url + path);
-  set(CURLOPT_CAINFO, options_.ca_file);
-  set(CURLOPT_SSLCERT, options_.certificate_file);
-  set(CURLOPT_USERNAME, options_.user);
-  if (!options_.user.empty()) set(CURLOPT_PASSWORD, secret_in(options_.password_file));
-  if (!options_.token_file.empty()) {
-    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    set(CURLOPT_XOAUTH2_BEARER, secret_in(options_.token_file));
-  }
-  if (!posted.is_null()) set(CURLOPT_COPYPOSTFIELDS, posted.dump());
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, "Content-Type: application/vnd.schemaregistry.v1+json"), curl_slist_free_all);
-  std::string body;
-  std::array<char, CURL_ERROR_SIZE> why{};
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, request_ms);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, why.data());
-  const CURLcode code = curl_easy_perform(curl);
-  Answer answer;
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
-  curl_easy_reset(curl);
-
-  if (is_lasting(code)) throw SystemFault(fmt::format("the schema registry at {} cannot be used: {}", url, why.data()));
-  if (code != CURLE_OK)
-    throw RegistryAway(fmt::format("the schema registry at {} does not answer: {}", url, why.data()));
+  const http::Response response = send(url, path, posted);
+  Answer answer{response.status};
   if (answer.status == 408 || answer.status == 429 || answer.status >= 500)
     throw RegistryAway(fmt::format("the schema registry at {} answers {}", url, answer.status));
   try {
-    answer.body = Json::parse(body);
+    answer.body = Json::parse(response.body);
     if (answer.status != 200) answer.code = Json::parse(text_at(answer.body, "error_code", "0")).as_integer();
   } catch (const BadRecord&) {
     if (answer.status == 200)
-      throw SystemFault(fmt::format("{} is no schema registry: it answers {}", url, excerpt(body)));
+      throw SystemFault(fmt::format("{} is no schema registry: it answers {}", url, excerpt(response.body)));
   }
   // A proxy may answer so while the registry behind it is away.
   const bool is_foreign = answer.status == 404 && text_at(answer.body, "error_code").empty();
@@ -167,11 +148,6 @@ void Registry::refuse(const std::string& doing, const Answer& answer) const {
   throw SystemFault(fmt::format("the schema registry at {} refuses to {}: {} {}{}", options_.url, doing, answer.status,
                                 text_at(answer.body, "message").substr(0, 2000),
                                 denied ? "; check its login" : advice));
-}
-
-std::string Registry::subject_path(const std::string& subject) {
-  const std::unique_ptr<char, decltype(&curl_free)> escaped(curl_easy_escape(nullptr, subject.c_str(), 0), curl_free);
-  return std::string("/subjects/") + escaped.get();
 }
 
 // Where one name stands for several versions, the first that is met is used, as in Confluent's Java serializers.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -8,6 +7,7 @@
 
 #include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/schema/registry_options.hpp>
+#include <millrace/connectors/http/client.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail {
@@ -35,7 +35,6 @@ class Registry {
  public:
   /// Throws `SetupError`.
   explicit Registry(RegistryOptions options);
-  ~Registry();
 
   /// Nothing if there is none. An `id` is a record's four bytes, or the sixteen of a GUID. `serialized` asks for a
   /// Protobuf schema as a descriptor. Throws `BadRecord` for a GUID if the registry has no route for them.
@@ -50,7 +49,7 @@ class Registry {
 
  private:
   struct Answer {
-    long status = 0;
+    int status = 0;
     /// The registry's own, or 0.
     std::int64_t code = 0;
     Json body;
@@ -65,23 +64,23 @@ class Registry {
     std::string path;
   };
 
+  http::Response send(const std::string& url, const std::string& path, const Json& posted);
   Answer request(const std::string& path, const Json& posted = {});
   Answer request_from(const std::string& url, const std::string& path, const Json& posted);
   std::optional<Answer> request_if_served(const std::string& path, const Json& posted = {});
   Answer look_up(const std::string& subject, const Json& described);
   [[noreturn]] void refuse(const std::string& doing, const Answer& answer) const;
-  static std::string subject_path(const std::string& subject);
   Schema with_references(const Json& found, bool serialized);
   void add_references(const Json& found, std::vector<Visit>& seen, std::vector<Schema>& all);
   std::optional<Json> describe(const Schema& schema, bool registers);
 
   RegistryOptions options_;
   std::vector<std::string> urls_;
+  http::Client client_;
   /// Guards the rest.
   std::mutex mutex_;
   std::size_t current_ = 0;
   bool has_answered_ = false;
-  std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
 }  // namespace millrace::detail

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <future>
 #include <latch>
 
@@ -100,6 +101,29 @@ TEST_CASE("A full pool answers 503, quick requests pass it, and idle connections
   served.release.count_down();
   CHECK(first.get() == 200);
   CHECK(second.get() == 200);
+}
+
+TEST_CASE("Only an endpoint that allows it is reached through the proxy that the environment names") {
+  // The variables must be set before the server's threads start. Each test case has a process of its own.
+  const int port = free_port();
+  ::setenv("http_proxy", ("http://" + loopback(port)).c_str(), 1);
+  ::unsetenv("no_proxy");
+  ::unsetenv("NO_PROXY");
+  {
+    const Served served({});
+    CHECK(served.status_of("/") == 200);
+    const http::Endpoint proxied{.url = "http://" + served.server.address().text(), .may_use_proxy = true};
+    CHECK_THROWS_AS(http::Client().send(proxied, {.target = "/"}, 10s), http::Unreachable);
+  }
+  ::unsetenv("http_proxy");
+}
+
+TEST_CASE("The client says why it has no response") {
+  const std::string closed = loopback(free_port());
+  CHECK(fetch(closed, "/").body == closed + " does not answer: Connection refused");
+  const Served served({});
+  const http::Endpoint limited{.url = "http://" + served.server.address().text(), .max_response_bytes = 1000};
+  CHECK_THROWS_AS(http::Client().send(limited, {.target = "/large"}, 10s), http::Unusable);
 }
 
 TEST_CASE("An address needs its host and its port") {
