@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include <boost/beast/core/detail/base64.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <simdjson.h>
@@ -17,7 +18,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+namespace beast_base64 = boost::beast::detail::base64;
 
 /// Whether a byte stands for itself in a JSON string, whatever is around it.
 constexpr bool is_plain(char byte) {
@@ -93,30 +94,19 @@ std::string hex(std::string_view bytes) {
 }
 
 void append_base64(std::string_view bytes, std::string& out) {
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i) bits = bits << 8 | (i < group.size() ? static_cast<std::uint8_t>(group[i]) : 0);
-    for (std::size_t i = 0; i < 4; ++i)
-      out.push_back(i <= group.size() ? base64_digits[bits >> (18 - 6 * i) & 63] : '=');
-  }
+  const std::size_t start = out.size();
+  out.resize(start + beast_base64::encoded_size(bytes.size()));
+  beast_base64::encode(out.data() + start, bytes.data(), bytes.size());
 }
 
 void read_base64(std::string_view text, std::string& into) {
   const std::string_view digits = text.substr(0, text.find_last_not_of('=') + 1);
-  if (digits.size() % 4 == 1 || digits.find_first_not_of(base64_digits) != std::string_view::npos) {
+  // Beast's own `decoded_size` is too small for text without padding.
+  into.resize(digits.size() * 3 / 4);
+  // Beast reports no error. It stops at the first character that is not a base64 digit.
+  const std::size_t consumed = beast_base64::decode(into.data(), digits.data(), digits.size()).second;
+  if (consumed != digits.size() || digits.size() % 4 == 1)
     throw BadRecord(fmt::format("expected base64, found {}", excerpt(text)));
-  }
-  into.clear();
-  std::size_t bits = 0;
-  int held = 0;
-  for (const char digit : digits) {
-    bits = bits << 6 | base64_digits.find(digit);
-    held += 6;
-    if (held < 8) continue;
-    held -= 8;
-    into.push_back(static_cast<char>(bits >> held));
-  }
 }
 
 }  // namespace millrace::detail
