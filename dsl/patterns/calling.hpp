@@ -7,7 +7,7 @@
 #include <millrace/dsl/callable.hpp>
 #include <millrace/engine/operators/async/call_node.hpp>
 
-// Turns the function of an effect or a lookup into a `CallExecutor::Call`.
+// Turns the function of an effect or a lookup into a `PendingCall::Function`.
 namespace millrace::detail {
 
 template <class K, class V, class F>
@@ -42,7 +42,7 @@ struct Calling {
   using Result = CallResult<K, V, F>;
 
   template <bool KeepsResult>
-  static CallExecutor::Call call(F function) {
+  static PendingCall::Function call(F function) {
     return [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
       if constexpr (KeepsResult) {
         as<Result>(pending_call->result()) = Result(call_for<K, V>(function, *pending_call));
@@ -58,12 +58,13 @@ template <class K, class V, Spawning F>
 struct Calling<K, V, F> {
   using Result = CallResult<K, V, decltype(F::coroutine)>::value_type;
 
-  // A coroutine refers to its lambda's captures and to its arguments, so the handler keeps both alive.
+  // A coroutine refers to its lambda's captures and to its arguments. The pending call owns both, so the completion
+  // handler keeps the pending call alive.
   template <bool KeepsResult>
-  static CallExecutor::Call call(F function) {
-    return [shared = std::make_shared<const F>(std::move(function))](const std::shared_ptr<PendingCall>& pending_call) {
-      F::spawn(call_for<K, V>(shared->coroutine, *pending_call), pending_call->attempt().timeout,
-               [shared, pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
+  static PendingCall::Function call(F function) {
+    return [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
+      F::spawn(call_for<K, V>(function.coroutine, *pending_call), pending_call->attempt().timeout,
+               [pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
                  if constexpr (KeepsResult)
                    as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
                  pending_call->complete(fault);

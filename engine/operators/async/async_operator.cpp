@@ -164,7 +164,7 @@ void AsyncOperator::start_background_work() {
     const auto pending_call = running_.pending_calls[number] =
         std::make_shared<PendingCall>(node_, queue_.keyed(number), attempt, on_complete);
     if (queue_.needs_call(number)) {
-      settings_.calls_inline ? node_.executor->run_now(pending_call) : node_.executor->submit(pending_call);
+      settings_.calls_inline ? pending_call->run_now() : pending_call->submit_to(*node_.executor);
     } else {
       pending_call->complete(nullptr);
     }

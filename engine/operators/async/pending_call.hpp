@@ -1,8 +1,6 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -11,94 +9,69 @@
 
 #include <millrace/engine/graph/packed_record.hpp>
 #include <millrace/engine/operators/async/attempt.hpp>
+#include <millrace/engine/operators/async/call_executor.hpp>
 
 namespace millrace::detail {
 
 struct CallNode;
-class CallExecutor;
 
-/// One attempt, which a task shares with the thread that makes the call. It owns all that the call is given, so that
-/// either may end first.
-class PendingCall {
+/// One attempt to call an effect or a lookup for one record. A task shares it with the thread that makes the call. It
+/// owns the function and all its arguments, so either the task or the call may end first.
+class PendingCall : public std::enable_shared_from_this<PendingCall> {
  public:
+  /// Wraps the user's function. It must either throw, or see that `complete` is called, now or later.
+  using Function = std::function<void(const std::shared_ptr<PendingCall>&)>;
+
   struct Outcome {
     enum class Kind { done, failed, failed_permanently, out_of_memory };
     Kind kind = Kind::done;
     std::string error;
   };
 
-  /// `landed` is called from any thread once there is an outcome.
+  /// `on_complete` is called by `complete`, on whichever thread calls that.
   PendingCall(const CallNode& node, std::string keyed, std::int32_t number, std::function<void()> on_complete);
 
   [[nodiscard]] Record record() const { return record_.get(); }
   [[nodiscard]] const Attempt& attempt() const { return attempt_; }
-  /// A lookup's. The call fills it, and the task reads it once the outcome is `done`.
+  /// The storage for a lookup's result. The call fills it, and the task reads it once the outcome is `done`.
   [[nodiscard]] void* result() const { return result_->get(); }
 
-  /// Ends the call, with what it threw or null. Call it once.
+  /// Queues the call. It never starts if it has been cancelled or destroyed before its turn. A call that has timed out
+  /// counts towards the executor's concurrency until it completes.
+  void submit_to(CallExecutor& executor);
+  /// Makes the call on this thread, with no limit on its time or on concurrency, and waits until it has completed.
+  void run_now();
+  /// Ends the call. `fault` is the exception that it threw, or null. Call this once.
   void complete(const std::exception_ptr& fault);
 
-  /// Nothing while it waits for its turn, or runs within its timeout. Once there is one, it stays.
+  /// Returns nothing while the call is queued, or is running within its timeout. An outcome never changes.
   [[nodiscard]] std::optional<Outcome> outcome();
-  /// How long at most until `outcome` must be asked again.
+  /// The longest that the task may wait before it checks `outcome` again.
   [[nodiscard]] Duration time_left();
-  /// Keeps it from starting, and returns whether it has not.
+  /// Keeps the call from starting. Returns false if it has already started or completed.
   bool cancel();
-  /// Waits until it has landed.
-  void await();
 
  private:
-  friend class CallExecutor;
   using Steady = std::chrono::steady_clock;
 
-  /// False if it is cancelled.
-  bool take_off(std::shared_ptr<CallExecutor> executor);
+  /// Starts the timeout. Returns false if the call has been cancelled.
+  bool start(CallExecutor::Permit permit);
+  void invoke();
   void check_timeout();
 
+  std::shared_ptr<const Function> function_;
   KeyedRecord record_;
   Attempt attempt_;
   std::optional<Scratch> result_;
   std::function<void()> on_complete_;
 
+  /// Guards the members below.
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::shared_ptr<CallExecutor> executor_;
+  std::condition_variable completed_;
+  CallExecutor::Permit permit_;
   std::optional<Steady::time_point> deadline_;
   std::optional<Outcome> outcome_;
   bool cancelled_ = false;
-};
-
-/// Starts one node's flights in the order in which they come, so many at a time. A flight that has timed out keeps its
-/// place until its call returns. Safe from any thread.
-class CallExecutor : public std::enable_shared_from_this<CallExecutor> {
- public:
-  /// Has the flight land, now or later. To throw is to land it.
-  using Call = std::function<void(const std::shared_ptr<PendingCall>&)>;
-
-  CallExecutor(Call call, std::int32_t places, bool blocks) : call_(std::move(call)), free_(places), blocks_(blocks) {}
-
-  /// A flight that nobody else holds by its turn never starts.
-  void submit(const std::shared_ptr<PendingCall>& pending_call);
-  /// Makes the call on this thread, whatever else is under way, and waits for it.
-  void run_now(const std::shared_ptr<PendingCall>& pending_call) const;
-
- private:
-  friend class PendingCall;
-
-  void leave();
-  void dispatch();
-  void serve();
-  void start(const std::shared_ptr<PendingCall>& pending_call) const;
-
-  const Call call_;
-  std::mutex mutex_;
-  std::condition_variable work_;
-  std::deque<std::weak_ptr<PendingCall>> waiting_;
-  std::deque<std::shared_ptr<PendingCall>> cleared_;
-  std::int32_t free_;
-  const bool blocks_;
-  std::size_t threads_ = 0;
-  std::size_t busy_threads_ = 0;
 };
 
 }  // namespace millrace::detail

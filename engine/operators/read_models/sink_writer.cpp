@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/operators/async/background_threads.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -15,33 +14,18 @@ constexpr Duration longest_retry_pause{2000};
 
 }  // namespace
 
-// The thread is detached, since one whose write never returns could not be joined.
 void SinkWriter::submit(const std::shared_ptr<WriteBatch>& batch) {
-  const std::scoped_lock lock(mutex_);
-  waiting_.push_back(batch);
-  if (std::exchange(serving_, true)) return;
-  ++outgoing_threads;
-  std::thread([self = shared_from_this()]() mutable {
-    std::exchange(self, nullptr)->serve();
-    --outgoing_threads;
-  }).detach();
+  executor_->submit([writer = weak_from_this(), queued = std::weak_ptr(batch)](const CallExecutor::Permit& /*permit*/) {
+    if (const std::shared_ptr<SinkWriter> self = writer.lock()) self->write_until_done(queued);
+  });
 }
 
-void SinkWriter::serve() {
-  std::unique_lock lock(mutex_);
-  while (!waiting_.empty()) {
-    const std::shared_ptr<WriteBatch> batch = waiting_.front().lock();
-    if (!batch || batch->done) {
-      waiting_.pop_front();
-      continue;
-    }
-    lock.unlock();
+void SinkWriter::write_until_done(const std::weak_ptr<WriteBatch>& queued) {
+  while (const std::shared_ptr<WriteBatch> batch = queued.lock()) {
     attempt(*batch);
-    if (!batch->done)
-      std::this_thread::sleep_for(std::min<Duration>(failures_ * retry_pause_step, longest_retry_pause));
-    lock.lock();
+    if (batch->done) return;
+    std::this_thread::sleep_for(std::min<Duration>(failures_ * retry_pause_step, longest_retry_pause));
   }
-  serving_ = false;
 }
 
 void SinkWriter::attempt(WriteBatch& batch) {

@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <deque>
-#include <mutex>
+#include <optional>
 
+#include <millrace/engine/operators/async/call_executor.hpp>
 #include <millrace/engine/operators/read_models/destination.hpp>
 #include <millrace/state/object_type.hpp>
 
@@ -33,15 +34,13 @@ class SinkWriter : public std::enable_shared_from_this<SinkWriter> {
   void attempt(WriteBatch& batch);
 
  private:
-  void serve();
+  void write_until_done(const std::weak_ptr<WriteBatch>& queued);
 
   const std::string name_;
   const std::shared_ptr<Destination> destination_;
+  const std::shared_ptr<CallExecutor> executor_ = std::make_shared<CallExecutor>(1, true);
+  /// The attempts that have failed since the last success.
   std::uint64_t failures_ = 0;
-
-  std::mutex mutex_;
-  std::deque<std::weak_ptr<WriteBatch>> waiting_;
-  bool serving_ = false;
 };
 
 }  // namespace millrace::detail

@@ -1,12 +1,13 @@
 #include <atomic>
 #include <latch>
 #include <set>
+#include <thread>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <millrace/engine/operators/async/background_threads.hpp>
+#include <millrace/engine/operators/async/call_executor.hpp>
 
 #include "support/harness.hpp"
 #include "support/process.hpp"
@@ -181,7 +182,7 @@ TEST_CASE("An effect behind a foreign key join is fenced, though keys are in its
   CHECK(fired == Lines{"f+F"});
 }
 
-TEST_CASE("A letter that is sent back just before a reset has its effect after it") {
+TEST_CASE("A dead letter that is sent back just before a reset has its effect after it") {
   Lines fired;
   bool down = true;
   mr::Topology topology;
@@ -234,7 +235,7 @@ TEST_CASE("A dead letter is one still after resets, and has its effect only when
   CHECK(harness.resend() == 0);
 }
 
-TEST_CASE("A letter that no longer fits its place waits again, and the worker goes on") {
+TEST_CASE("A dead letter that no longer fits its place waits again, and the worker goes on") {
   const auto refuse = [](const auto&) { throw mr::PermanentFailure("no"); };
   mr::Topology before;
   samples(before).effect("mail", refuse);
@@ -307,6 +308,31 @@ TEST_CASE("A call that outlasts its timeout has failed") {
   }));
   released->count_down();
   // The call must not outlive the types of its record, which are destroyed when the process ends.
-  REQUIRE(eventually([] { return mr::detail::outgoing_threads == 0; }));
+  REQUIRE(eventually([] { return mr::detail::CallExecutor::running_jobs == 0; }));
   CHECK_THAT(harness.values("in.dlt").at(0), ContainsSubstring("timeout of 20ms"));
+}
+
+TEST_CASE("Jobs that do not block share one thread, and wait while all the permits are in use") {
+  using mr::detail::CallExecutor;
+  constexpr std::size_t concurrency = 1000;
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  std::vector<CallExecutor::Permit> permits;
+  const auto executor = std::make_shared<CallExecutor>(std::int32_t{concurrency}, false);
+  for (std::size_t job = 0; job <= concurrency; ++job) {
+    executor->submit([&](CallExecutor::Permit permit) {
+      const std::scoped_lock lock(mutex);
+      threads.insert(std::this_thread::get_id());
+      permits.push_back(std::move(permit));
+    });
+  }
+  for (const std::size_t expected : {concurrency, std::size_t{1}}) {
+    REQUIRE(eventually([&] {
+      const std::scoped_lock lock(mutex);
+      if (permits.size() != expected) return false;
+      permits.clear();
+      return true;
+    }));
+  }
+  CHECK(threads.size() == 1);
 }
