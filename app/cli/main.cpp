@@ -14,7 +14,7 @@
 #include <millrace/app/worker/crash_handler.hpp>
 #include <millrace/core/open_files.hpp>
 #include <millrace/engine/context/rethrow.hpp>
-#include <millrace/engine/operators/async/background_threads.hpp>
+#include <millrace/engine/operators/async/call_executor.hpp>
 
 namespace millrace {
 namespace {
@@ -110,7 +110,7 @@ int status_of(const Program& program, int argc, const char* const* argv) {
 // A call that still runs may use the caller's variables, so it must not see them destroyed.
 int main(const Program& program, int argc, const char* const* argv) {
   const int status = status_of(program, argc, argv);
-  if (detail::outgoing_threads == 0) return status;
+  if (detail::CallExecutor::running_jobs == 0) return status;
   std::fflush(nullptr);
   std::_Exit(status);
 }
