@@ -1,7 +1,6 @@
 #include <millrace/connectors/http/server.hpp>
 
 #include <list>
-#include <thread>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
@@ -55,11 +54,10 @@ class Server::Loop {
   Limits limits;
   /// The one that has gone longest without a request comes first.
   std::list<Session*> sessions;
-  asio::io_context io{1};
+  asio::thread_pool io{1};
   tcp::acceptor acceptor{io};
   asio::steady_timer pause{io};
   std::vector<std::unique_ptr<Pool>> pools;
-  std::jthread thread;
 };
 
 namespace {
@@ -223,10 +221,12 @@ Server::Server(const Address& address, std::function<Reply(const Request&)> hand
 }
 
 void Server::start() {
-  loop_->accept();
-  loop_->thread = std::jthread([&io = loop_->io] { io.run(); });
+  asio::post(loop_->io, [this] { loop_->accept(); });
 }
 
-Server::~Server() { loop_->io.stop(); }
+Server::~Server() {
+  loop_->io.stop();
+  loop_->io.join();
+}
 
 }  // namespace millrace::detail::http
