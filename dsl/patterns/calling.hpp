@@ -42,15 +42,16 @@ struct Calling {
   using Result = CallResult<K, V, F>;
 
   template <bool KeepsResult>
-  static PendingCall::Function call(F function) {
-    return [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
-      if constexpr (KeepsResult) {
-        as<Result>(pending_call->result()) = Result(call_for<K, V>(function, *pending_call));
-      } else {
-        call_for<K, V>(function, *pending_call);
-      }
-      pending_call->complete(nullptr);
-    };
+  static std::shared_ptr<const PendingCall::Function> call(F function) {
+    return std::make_shared<const PendingCall::Function>(
+        [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
+          if constexpr (KeepsResult) {
+            as<Result>(pending_call->result()) = Result(call_for<K, V>(function, *pending_call));
+          } else {
+            call_for<K, V>(function, *pending_call);
+          }
+          pending_call->complete(nullptr);
+        });
   }
 };
 
@@ -61,15 +62,16 @@ struct Calling<K, V, F> {
   // A coroutine refers to its lambda's captures and to its arguments. The pending call owns both, so the completion
   // handler keeps the pending call alive.
   template <bool KeepsResult>
-  static PendingCall::Function call(F function) {
-    return [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
-      F::spawn(call_for<K, V>(function.coroutine, *pending_call), pending_call->attempt().timeout,
-               [pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
-                 if constexpr (KeepsResult)
-                   as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
-                 pending_call->complete(fault);
-               });
-    };
+  static std::shared_ptr<const PendingCall::Function> call(F function) {
+    return std::make_shared<const PendingCall::Function>(
+        [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
+          F::spawn(call_for<K, V>(function.coroutine, *pending_call), pending_call->attempt().timeout,
+                   [pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
+                     if constexpr (KeepsResult)
+                       as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
+                     pending_call->complete(fault);
+                   });
+        });
   }
 };
 

@@ -35,7 +35,6 @@ Edge add_calls(Graph& graph, Edge input, CallNode node) {
   if (options.concurrency < 1 || options.concurrency > most_concurrency)
     throw SetupError(fmt::format("the concurrency of '{}' must be from 1 to {}", node.name, most_concurrency));
   node.executor = std::make_shared<CallExecutor>(options.concurrency, node.blocks);
-  node.shared_call = std::make_shared<const PendingCall::Function>(std::move(node.call));
   const std::string what = node.is_effect() ? "effect" : "lookup";
   const StoreDescription store = describe_store(node.name, {what + "-queue", fmt::format("the {}'s queue", what)},
                                                 node.keys.layout(), {&node.values.layout()});

@@ -17,13 +17,11 @@ struct CallNode {
   const ObjectType& values;
   /// Null for an effect, which passes on the record's own value.
   const ObjectType* results = nullptr;
-  PendingCall::Function call;
+  std::shared_ptr<const PendingCall::Function> call;
   /// `call` returns only once the flight has landed, and so needs a thread.
   bool blocks = true;
   /// All tasks of the process share it.
   std::shared_ptr<CallExecutor> executor;
-  /// `add_calls` moves `call` here, so that a call can outlive the topology.
-  std::shared_ptr<const PendingCall::Function> shared_call;
 
   [[nodiscard]] bool is_effect() const { return results == nullptr; }
 };

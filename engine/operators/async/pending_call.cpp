@@ -38,7 +38,7 @@ PendingCall::Outcome outcome_of(const std::exception_ptr& fault) {
 
 PendingCall::PendingCall(const CallNode& node, std::string keyed, std::int32_t number,
                          std::function<void()> on_complete)
-    : function_(node.shared_call),
+    : function_(node.call),
       record_(node.keys, node.values, std::move(keyed)),
       attempt_{record_.info(), idempotency_key(node.name, record_.info().origin), number, node.options.timeout},
       on_complete_(std::move(on_complete)) {
