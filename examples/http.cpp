@@ -1,4 +1,4 @@
-// A small HTTP client on Boost.Beast, with a connection for each request.
+// A small asynchronous HTTP client on Boost.Beast, for use with `on_asio`. It opens a connection for each request.
 #include "http.hpp"
 
 #include <format>

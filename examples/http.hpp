@@ -10,16 +10,16 @@ struct Request {
   /// `HOST:PORT`.
   std::string server;
   std::string target;
-  /// With one it is a POST of JSON, and without a GET.
+  /// A request with a body is a POST of JSON. A request without a body is a GET.
   std::string body;
   std::string idempotency_key;
   std::string traceparent;
 };
 
-/// Returns the body of a 2xx answer. Throws `PermanentFailure` for one that says that the request itself is wrong.
+/// Returns the body of a 2xx response. Throws `PermanentFailure` if the status says that the request itself is wrong.
 boost::asio::awaitable<std::string> send(Request request);
 
-/// Text as one segment of a target, whatever it holds.
+/// Percent-encodes any text so that it is one segment of a path.
 std::string segment(std::string_view text);
 
 }  // namespace http

@@ -18,10 +18,10 @@ constexpr Duration worrying_silence = 10s;
 constexpr Duration noticeable_quiet = 10s;
 constexpr Duration noticeable_gap = 1min;
 constexpr std::int64_t noticeable_lag = 10'000;
-// Fewer say little about how far out of order records come.
+// A smaller sample says little about how far out of order records arrive.
 constexpr std::uint64_t enough_arrivals = 1000;
 
-// Rounded up, and as a flag takes it.
+// Rounds a duration up, and writes it in the form that flags accept.
 std::string about(Duration exact) {
   for (const Duration unit : std::initializer_list<Duration>{24h, 1h, 1min, 1s}) {
     if (exact > 3 * unit) return to_string((exact + unit - 1ms) / unit * unit);
@@ -197,7 +197,7 @@ class Diagnosis {
     return "";
   }
 
-  // The end of a replay closes everything, which a live run would not.
+  // The end of a replay closes all windows. Report a partition that would have held them open in a live run.
   void check_ends(const std::vector<const InputReport*>& partitions) {
     const auto [first, last] = std::ranges::minmax(partitions, {}, &InputReport::newest);
     if (!last->newest) return;

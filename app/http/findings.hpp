@@ -16,13 +16,14 @@ struct Finding {
   BOOST_HANA_DEFINE_STRUCT(Finding,
                            // "problem", "notice" or "fine".
                            (std::string, level), (std::string, text),
-                           // What to set or do. It may be empty.
+                           // What the user should set or do. It may be empty.
                            (std::string, advice),
-                           // Of the partition that holds its topic's watermark back.
+                           // The partition that holds its topic's watermark back, if the finding is about one.
                            (std::optional<std::string>, topic), (std::optional<std::int32_t>, partition));
 };
 
-/// From the report of all workers that have answered, the worst first. `tasks` are all that there should be.
+/// Returns the findings, the worst first. `report` is merged from all workers that have answered, and `tasks` are all
+/// the tasks that the application should have.
 [[nodiscard]] std::vector<Finding> diagnose(const Plan& plan, const Report& report, std::span<const TaskId> tasks,
                                             bool live);
 

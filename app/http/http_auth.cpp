@@ -9,7 +9,8 @@
 namespace millrace::detail {
 namespace {
 
-// A browser can only be asked for a name and a password. The token is the password.
+// Basic authentication is accepted too, because a browser can only prompt for a name and a password. The token is the
+// password.
 std::string token_in(std::string_view authorization) {
   const std::size_t space = std::min(authorization.find(' '), authorization.size());
   const std::string_view credentials = trimmed(authorization.substr(space));
@@ -24,7 +25,7 @@ std::string token_in(std::string_view authorization) {
   }
 }
 
-// In a time that does not tell how much of `given` is right.
+// Compares in constant time, so that the time taken does not reveal how much of `given` is right.
 bool is_secret(std::string_view given, std::string_view secret) {
   std::size_t differences = given.size() ^ secret.size();
   for (std::size_t at = 0; at < given.size(); ++at)
@@ -41,7 +42,8 @@ HttpAuth::HttpAuth(const http::Address& address, std::string own_name, std::stri
       "--http {} would open the stores to the network; add --http-token-file, or listen at 127.0.0.1", address.text()));
 }
 
-// Any web site could otherwise point its own name at 127.0.0.1, and read the stores through a visitor's browser.
+// Guards against DNS rebinding: a web site could point its own name at 127.0.0.1, and read the stores through a
+// visitor's browser.
 std::optional<http::Response> HttpAuth::check_host(const http::Request& request) const {
   if (!on_loopback_) return std::nullopt;
   const std::string_view given = http::field(request.fields, "Host");

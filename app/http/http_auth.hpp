@@ -10,11 +10,11 @@ namespace millrace::detail {
 /// Decides whose requests are answered.
 class HttpAuth {
  public:
-  /// For a server at a resolved address. `own_name` is a further host that requests may name on loopback. Throws
-  /// `SetupError` if it would be open to a network without a token.
+  /// `address` is the resolved address of the server. On loopback, requests may also name `own_name` as their host.
+  /// Throws `SetupError` if the server would be open to a network without a token.
   HttpAuth(const http::Address& address, std::string own_name, std::string token);
 
-  /// Each gives the refusal, if any.
+  /// Each returns the response that refuses the request, or nothing if the request may go on.
   [[nodiscard]] std::optional<http::Response> check_host(const http::Request& request) const;
   [[nodiscard]] std::optional<http::Response> check_token(const http::Request& request) const;
 

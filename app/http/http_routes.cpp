@@ -16,8 +16,8 @@
 namespace millrace::detail {
 namespace {
 
-// Work that waits for other workers never shares threads with work that they wait for. Pages have few, so that no
-// number of them can take the processors from the tasks.
+// Requests that wait for other workers never share a pool with the requests that those workers send, which could
+// deadlock. Pages of keys get only one thread, so that scans cannot take the processors from the tasks.
 enum Pool : std::size_t { for_peers, for_keys, for_pages, for_monitoring };
 const std::vector<std::size_t> pool_sizes{2, 8, 1, 2};
 
@@ -46,9 +46,9 @@ auto or_refusal(const Work& work) -> decltype(work()) {
 
 struct HttpRoutes::Route {
   enum class Speed {
-    /// A health check, which needs no token either.
+    /// A health check. It runs on the server's own thread, and needs no token.
     probe,
-    /// It is tried on the server's own thread first.
+    /// Tried on the server's own thread first, and moved to a pool if it would take long.
     mostly_quick,
     slow,
   };
@@ -107,7 +107,7 @@ http::Reply HttpRoutes::dispatch(const http::Request& request) const {
     }
     try {
       if (route->speed != slow) return (this->*route->answer)(target, Urgency::at_once);
-    } catch (const TakesLonger&) {  // NOLINT(bugprone-empty-catch): it goes to its lane
+    } catch (const TakesLonger&) {  // NOLINT(bugprone-empty-catch): the request goes to its pool below
     }
     return http::Deferred{route->pool, [this, route, asked = std::move(target)] {
                             return or_refusal([&] { return (this->*route->answer)(asked, Urgency::usual); });
@@ -158,7 +158,7 @@ http::Response HttpRoutes::key(const Target& target, Urgency urgency) const {
   return read_key(handle_.queries, target, urgency);
 }
 
-// The address of a worker that has gone may be another application's by now.
+// A worker of another application may have taken over the address of a worker that has stopped.
 void HttpRoutes::require_own_application(const Target& target) const {
   if (target.parameter("app") != handle_.plan.app_id())
     throw Unavailable(fmt::format("this is a worker of another application, '{}'", handle_.plan.app_id()));

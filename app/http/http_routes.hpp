@@ -9,14 +9,14 @@
 
 namespace millrace::detail {
 
-/// What `--http` serves, for as long as this lives. docs/openapi.json describes it.
+/// Serves the routes of `--http` until it is destroyed. docs/openapi.json describes them.
 class HttpRoutes {
  public:
-  /// The front must outlive it. Throws `SetupError`.
+  /// `handle` must outlive this object. Throws `SetupError`.
   HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::string identity);
 
   [[nodiscard]] std::string listening_at() const { return server_.address().text(); }
-  /// Where other workers reach it.
+  /// The address at which other workers reach this one.
   [[nodiscard]] std::string advertised() const;
 
  private:
@@ -40,7 +40,7 @@ class HttpRoutes {
   WorkerHandle& handle_;
   std::string identity_;
   http::Address address_;
-  /// A port of 0 stands for the one that it listens at.
+  /// A port of 0 stands for the port at which the server listens.
   http::Address advertised_;
   HttpAuth auth_;
   http::Server server_;

@@ -14,13 +14,13 @@ struct NodeView {
   BOOST_HANA_DEFINE_STRUCT(NodeView, (std::string, label),
                            // "source", "repartition", "store", "sink" or "step".
                            (std::string, kind),
-                           // By input. A repartition has its writer.
+                           // The node that feeds each input. For a repartition, the node that writes its topic.
                            (std::vector<std::size_t>, from));
 };
 
 struct SourceView {
   BOOST_HANA_DEFINE_STRUCT(SourceView, (std::string, topic), (bool, time_based),
-                           // Empty if it is unlimited.
+                           // Empty if the delay is unlimited.
                            (std::optional<std::int64_t>, max_delay_ms));
 };
 
@@ -33,7 +33,7 @@ struct Overview {
   BOOST_HANA_DEFINE_STRUCT(Overview, (std::string, app), (bool, live), (Time, at), (std::vector<Finding>, findings),
                            (std::vector<WorkerView>, workers), (std::vector<NodeView>, nodes),
                            (std::vector<SourceView>, sources), (std::vector<StoreListing>, stores),
-                           // The most that each bucket of a distribution takes.
+                           // The upper bound of each bucket of a distribution.
                            (std::vector<std::int64_t>, bounds_ms), (Report, report));
 };
 

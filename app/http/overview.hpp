@@ -6,7 +6,8 @@
 
 namespace millrace::detail {
 
-/// All that the page shows, as JSON: of this worker, at `address`, and of the others that answer.
+/// Returns the data for the status page, as JSON. It covers this worker, which is at `address`, and the other workers
+/// that answer.
 [[nodiscard]] std::string overview(const Plan& plan, Queries& queries, const WorkerStatus& own,
                                    const std::string& address, bool live);
 

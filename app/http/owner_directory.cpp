@@ -1,4 +1,5 @@
-// A signature is "millrace/1 HOST:PORT". A task may add more after a space (engine/progress/progress_note.cpp).
+// A signature is the metadata of a committed offset: "millrace/1 HOST:PORT". A task may add more after a space
+// (engine/progress/progress_note.cpp).
 #include <millrace/app/http/owner_directory.hpp>
 
 #include <millrace/connectors/kafka/group/group_offsets.hpp>
@@ -10,7 +11,7 @@ namespace {
 constexpr std::string_view signature_head = "millrace/1 ";
 constexpr Duration directory_timeout{1000};
 constexpr Duration directory_max_age{1000};
-// However many queries miss, Kafka is asked no more often.
+// The shortest time between two requests to Kafka, however many queries miss.
 constexpr Duration directory_pause{25};
 
 }  // namespace

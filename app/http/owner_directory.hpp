@@ -15,26 +15,26 @@
 
 namespace millrace::detail {
 
-/// Says at which address each task's owner answers.
+/// Finds the HTTP address of the worker that owns each task.
 ///
-/// librdkafka lets a member tell its group nothing. So a worker signs each offset that it commits with its address, and
-/// a task's owner is whoever has committed for it last. That takes no topic and no permission of its own, and no zombie
-/// can sign. Nothing is asked of Kafka until someone asks here.
+/// librdkafka gives a member no way to send data to its group. So a worker puts its address in the metadata of each
+/// offset that it commits, and a task's owner is the worker that committed for it last. This needs no extra topic or
+/// permission, and a fenced worker cannot commit. Kafka is not asked until the first lookup.
 ///
 /// Safe from any thread. No call waits for more than a second.
 class OwnerDirectory {
  public:
-  /// It lacks the tasks that have not run, or whose owners serve no HTTP.
+  /// Leaves out the tasks that have not run yet, and those whose owners serve no HTTP.
   using Owners = std::map<TaskId, std::string>;
 
   [[nodiscard]] static std::string signature_for(const std::string& address);
 
-  /// The plan must outlive it.
+  /// The plan must outlive the directory.
   OwnerDirectory(KafkaSettings kafka, const Plan& plan, std::vector<TaskId> tasks);
 
-  /// As last heard. It has what is old renewed for the next call.
+  /// Returns the cached owners. If they are stale, starts a refresh for the next call.
   [[nodiscard]] std::shared_ptr<const Owners> known();
-  /// As Kafka has them now, if it answers in time.
+  /// Asks Kafka now. Returns the cached owners if Kafka does not answer in time.
   [[nodiscard]] std::shared_ptr<const Owners> fresh();
 
  private:
@@ -49,7 +49,7 @@ class OwnerDirectory {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::shared_ptr<const Owners> owners_ = std::make_shared<Owners>();
-  /// When the last question that has come to an end was put.
+  /// When the last finished request to Kafka was sent.
   Steady::time_point asked_at_ = Steady::time_point::min();
   bool wanted_ = false;
   std::jthread thread_{[this](const std::stop_token& stop) { refresh_loop(stop); }};

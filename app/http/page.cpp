@@ -6,14 +6,14 @@
 
 namespace millrace::detail {
 
-// The build makes these of the files in app/http/page/.
+// The build generates these strings from the files in app/http/page/.
 extern const std::string_view page_body;
 extern const std::string_view page_style;
 extern const std::string_view page_script;
 
 std::string page(std::string_view frozen) {
   std::string data;
-  for (const char c : frozen) c == '<' ? data += "\\u003c" : data += c;  // Or a key could end its element.
+  for (const char c : frozen) c == '<' ? data += "\\u003c" : data += c;  // A key must not end the script element.
   std::random_device random;
   const std::string nonce = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
   return fmt::format(R"(<!doctype html>

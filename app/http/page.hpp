@@ -5,8 +5,8 @@
 
 namespace millrace::detail {
 
-/// The page, as one document that loads nothing else. It shows `frozen`, which is JSON; or with `null`, what its server
-/// says.
+/// Returns the status page as one self-contained document. The page shows the JSON in `frozen`. If `frozen` is `null`,
+/// the page fetches live data from its server.
 [[nodiscard]] std::string page(std::string_view frozen);
 
 }  // namespace millrace::detail

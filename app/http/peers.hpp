@@ -9,25 +9,27 @@
 
 namespace millrace::detail {
 
-/// Workers of two releases may share a group, so a change to what they ask each other needs a new number here.
+/// Workers of two releases may share a group, so any change to these requests or their responses needs a new version
+/// number in the path.
 inline constexpr std::string_view peer_read_route = "/peer/1/read";
 inline constexpr std::string_view peer_status_route = "/peer/1/status";
 
-/// The parameter `q` of the first.
+/// The parameter `q` of `peer_read_route`.
 struct PeerQuery {
   BOOST_HANA_DEFINE_STRUCT(PeerQuery, (StoreQuery, question), (std::vector<std::int32_t>, partitions));
 };
 
-/// The answer of the second.
+/// The response of `peer_status_route`.
 struct WorkerStatus {
   BOOST_HANA_DEFINE_STRUCT(WorkerStatus, (std::string, id), (std::string, state), (std::string, stuck),
                            (Report, report));
 };
 
-/// Asks the application's other workers, which answer for themselves alone. Safe from any thread.
+/// Sends requests to the application's other workers. Each worker answers only for its own tasks. Safe from any thread.
 ///
-/// Each call throws `Unavailable` if it gets no answer within two seconds, or none that it can use. While a worker
-/// is slow to fail, only one call at a time waits for it, so that it does not take the threads that others need.
+/// Each call throws `Unavailable` if it gets no usable response within two seconds. While a worker keeps failing
+/// slowly, only one call at a time waits for it and the rest fail at once, so that one silent worker cannot tie up all
+/// the threads.
 class Peers {
  public:
   Peers(std::string app_id, std::string token) : app_id_(std::move(app_id)), token_(std::move(token)) {}
@@ -50,7 +52,7 @@ class Peers {
     bool being_tried = false;
   };
   std::mutex mutex_;
-  /// By address.
+  /// The workers whose last request failed slowly, by address.
   std::map<std::string, Silence> silent_;
 };
 

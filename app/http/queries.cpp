@@ -11,7 +11,7 @@
 
 namespace millrace::detail {
 
-// One question on its way round the workers.
+// The state of one query while it is sent to the workers that may have the answer.
 class Queries::Search {
  public:
   Search(Queries& queries, const ReadableStore& store, const StoreQuery& question)
@@ -30,7 +30,7 @@ class Queries::Search {
   }
 
   void ask(const OwnerDirectory::Owners& owners) {
-    // In the order of their likeliest partitions.
+    // The worker with the partition that most likely has the key comes first.
     std::vector<std::pair<std::string, PeerQuery>> calls;
     for (const std::int32_t partition : std::exchange(pending_, {})) {
       const auto owner = owners.find({store_.subtopology, partition});
@@ -99,10 +99,10 @@ class Queries::Search {
   const ReadableStore& store_;
   const StoreQuery& question_;
   QueryResult share_{};
-  /// The partitions that have yet to answer, and why they have not.
+  /// The partitions that have yet to answer, and the reason for each.
   std::vector<std::int32_t> pending_;
   std::map<std::int32_t, std::string> causes_;
-  /// By address.
+  /// The error of each worker that has failed during this query, by address.
   std::map<std::string, std::string> failed_;
 };
 
@@ -136,7 +136,7 @@ CombinedResult Queries::ask(const ReadableStore& store, const StoreQuery& questi
   if (urgency == Urgency::at_once) throw TakesLonger();
   search.ask(*directory_->known());
   if (search.over()) return search.finish();
-  // A task has moved, maybe here.
+  // A task may have moved, possibly to this worker. Refresh the owners and try again.
   const std::shared_ptr<const OwnerDirectory::Owners> owners = directory_->fresh();
   search.look_here(urgency);
   search.ask(*owners);

@@ -14,42 +14,44 @@
 
 namespace millrace::detail {
 
-/// What all of a store's tasks have to say.
+/// The merged results of all the tasks of a store.
 struct CombinedResult {
   QueryResult share{};
-  /// Why each task that has not answered has not, by its name. Only a page can have any.
+  /// For each task that has not answered, by name: the reason. Only a query for a page can have missing tasks.
   std::map<std::string, std::string> missing;
 
-  /// Nothing before the first.
+  /// Returns nothing if there is no watermark yet.
   [[nodiscard]] std::optional<Time> watermark() const;
 };
 
-/// Answers for the whole application, from this worker's tasks and by asking the owners of the others. Safe from any
-/// thread.
+/// Answers queries for the whole application. It reads this worker's tasks directly, and asks the owners of the other
+/// tasks. Safe from any thread.
 class Queries {
  public:
-  /// The plan and the showcase must outlive it.
+  /// `plan` and `snapshots` must outlive this object.
   Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token);
 
-  /// Call it once, when the tasks are known. Until then all is `Unavailable`. Without `kafka`, there are no other
-  /// workers.
+  /// Call this once, when the tasks are known. Until then every query throws `Unavailable`. Without `kafka`, no other
+  /// workers are asked.
   void open(std::vector<TaskId> tasks, const std::optional<KafkaSettings>& kafka);
 
-  /// From now on `ask` throws a plain `Error`, as to ask again would not help.
+  /// Makes `ask` throw a plain `Error` from now on, because a retry would not help.
   void close() { closed_ = true; }
 
   [[nodiscard]] const std::vector<ReadableStore>& stores() const { return stores_; }
-  /// Of the application. None before `open`.
+  /// All the tasks of the application. Empty before `open`.
   [[nodiscard]] std::span<const TaskId> tasks() const { return open_ ? tasks_ : std::span<const TaskId>(); }
 
-  /// Throws `BadQuery`, and `Unavailable` if a task that may have the key, or every task of a page, does not answer.
+  /// Throws `BadQuery`. Throws `Unavailable` if a task that may have the key does not answer, or if no task answers for
+  /// a page.
   [[nodiscard]] CombinedResult ask(const ReadableStore& store, const StoreQuery& question,
                                    Urgency urgency = Urgency::usual);
 
-  /// From this worker's tasks alone. It throws likewise.
+  /// Answers from this worker's tasks only. Throws `BadQuery` or `Unavailable`.
   [[nodiscard]] QueryResult answer_peer(const PeerQuery& asked, Urgency urgency) const;
 
-  /// The addresses of the workers that own tasks, maybe this one's too, each with its status or why it has given none.
+  /// For each worker that owns tasks, by address: its status, or the reason why it has not answered. This worker may be
+  /// among them.
   [[nodiscard]] std::map<std::string, std::variant<WorkerStatus, std::string>> workers();
 
  private:
@@ -61,10 +63,10 @@ class Queries {
   Peers peers_;
   std::atomic<bool> closed_ = false;
 
-  /// The rest never changes once this is set.
+  /// The members below never change once `open_` is set.
   std::atomic<bool> open_ = false;
   std::vector<TaskId> tasks_;
-  /// By sub-topology.
+  /// The number of partitions of each sub-topology.
   std::vector<std::int32_t> partitions_;
   std::optional<OwnerDirectory> directory_;
 };

@@ -133,7 +133,7 @@ class Scrape {
     }
   }
 
-  // With buckets up to 1 ms, `factor` ms, its square, and so on up to `most` ms.
+  // The buckets' upper bounds start at 1 ms, and grow by `factor` up to `most` ms.
   void histogram(const Distribution& distribution, std::int64_t factor, std::int64_t most,
                  const Exposition::Labels& labels) {
     std::vector<double> bounds;

@@ -7,7 +7,7 @@
 
 namespace millrace::detail {
 
-/// Adds the library's metrics, of this worker alone.
+/// Adds the library's metrics for this worker to `out`.
 void expose_worker(const Plan& plan, const WorkerStatus& worker, const SnapshotRegistry& snapshots, Exposition& out);
 
 }  // namespace millrace::detail

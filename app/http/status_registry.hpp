@@ -12,18 +12,19 @@
 
 namespace millrace::detail {
 
-/// Where a worker's threads post what they are doing, for those who ask. Safe from any thread.
+/// Holds the latest report of each of a worker's threads, for health checks, metrics and the status page. Safe from any
+/// thread.
 class StatusRegistry {
  public:
   explicit StatusRegistry(int threads) : reports_(threads) {}
 
   void post(int thread, Report report);
-  /// The threads' last ones, as one.
+  /// Merges the latest reports of all threads.
   [[nodiscard]] Report report() const;
-  /// Whether each thread has last said so.
+  /// Whether every thread's latest report says that it is running.
   [[nodiscard]] bool running() const;
 
-  /// What a thread is stuck in. Empty while none is.
+  /// Describes the call in which a thread is stuck. Empty while no thread is stuck.
   void set_stuck(std::string what);
   [[nodiscard]] std::string stuck() const;
 
@@ -31,7 +32,8 @@ class StatusRegistry {
   void set_missing_replicas(ByName<std::int32_t> missing);
 
   std::atomic<WorkerState> state = WorkerState::starting;
-  /// No thread of the crew can tell: in an outage they wait within a commit, or have no tasks.
+  /// When Kafka last answered. The worker's threads cannot report this: in an outage they are blocked in a commit, or
+  /// have no tasks.
   std::atomic<Time> kafka_heard_at = SystemClock().now();
 
  private:

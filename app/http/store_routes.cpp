@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::int32_t usual_page = 100;
 
-// An optional key is written as what it holds, and the empty text is none.
+// An optional key is written as the value that it holds. Empty text stands for an empty optional.
 Bytes key_from_text(const ReadableStore& store, std::string_view text) {
   static const TextRules rules({.time_format = "epoch-millis"});
   const Type& type = store.keys().layout();
@@ -67,7 +67,7 @@ const ReadableStore& store_in(const Queries& queries, const Target& target) {
   throw BadQuery(fmt::format("the results of store '{}' have no codec, and so no JSON", store.name()));
 }
 
-// The members of an object.
+// Appends the JSON members for one key, without the enclosing braces.
 void append_holding(const ReadableStore& store, const StoreQuery& question, const KeyResult& holding,
                     std::string& out) {
   out += fmt::format(R"("key":{},"partition":{},)", key_as_json(store, holding.key), holding.partition);
@@ -101,7 +101,8 @@ StoreQuery page_question(const ReadableStore& store, const Target& target) {
   return question;
 }
 
-// Its place is a cursor rather than a key, as not every key has a text that leads back to it.
+// Returns the path of the next page. It uses `cursor` rather than `after`, because not every key can be written as text
+// and read back.
 std::string next_page(const Target& target, const StoreQuery& question, const Bytes& last) {
   std::string cursor;
   append_base64(last.data.substr(0, longest_query_key), cursor);

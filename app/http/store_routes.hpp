@@ -7,14 +7,14 @@
 #include <millrace/app/http/target.hpp>
 #include <millrace/connectors/http/message.hpp>
 
-// Stores as JSON. All throw as `Queries::ask` does.
+// The routes that serve stores as JSON. They throw what `Queries::ask` throws.
 namespace millrace::detail {
 
 struct StoreListing {
   BOOST_HANA_DEFINE_STRUCT(StoreListing, (std::string, name),
                            // "rows" or "windows".
                            (std::string, kind), (std::string, key), (std::string, holds),
-                           // Of closed windows, or of rows' versions.
+                           // How long closed windows, or old versions of rows, are kept.
                            (std::optional<std::int64_t>, retention_ms));
 };
 

@@ -20,6 +20,7 @@ std::string decoded(std::string_view text) {
 
 }  // namespace
 
+// Boost.URL's parser is too strict here: clients send keys as JSON without escaping the braces and quotes.
 Target::Target(std::string_view text) {
   if (!text.starts_with('/')) throw BadQuery("the path must start with '/'");
   const std::size_t mark = std::min(text.find('?'), text.size());

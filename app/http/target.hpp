@@ -9,19 +9,19 @@
 
 namespace millrace::detail {
 
-/// A request's path and parameters, decoded. All throws `BadQuery`.
+/// A request's path and parameters, decoded. The constructor and `allow` throw `BadQuery`.
 class Target {
  public:
   explicit Target(std::string_view text);
 
-  /// Whether its path is the route's, in which a segment in braces stands for any.
+  /// Whether the path matches `route`. A segment in braces matches any segment.
   [[nodiscard]] bool matches(std::string_view route) const;
-  /// From 0, which comes after the first slash.
+  /// Segment 0 follows the first slash.
   [[nodiscard]] const std::string& segment(std::size_t index) const { return segments_.at(index); }
 
-  /// Refuses any other parameter, since a mistyped one would silently give another answer.
+  /// Refuses any parameter that is not in `names`, because a mistyped one would silently change the answer.
   void allow(std::initializer_list<std::string_view> names) const;
-  /// An empty one counts as none.
+  /// A parameter with an empty value counts as absent.
   [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
 
  private:

@@ -7,9 +7,9 @@
 
 namespace millrace::detail {
 
-/// What a live worker shows to other threads. They can go on asking after it has stopped.
+/// The state of a live worker that other threads may read. They can go on reading it after the worker has stopped.
 struct WorkerHandle {
-  /// The plan must outlive it.
+  /// The plan must outlive the handle.
   WorkerHandle(const Plan& planned, const Settings& settings, Metrics own)
       : plan(planned),
         metrics(std::move(own)),

@@ -15,7 +15,7 @@ bool is_base64_object(const Json& value) {
 }
 
 bool is_compact_json(std::string_view bytes) {
-  // Saves the exception for most that is not JSON.
+  // This quick check avoids the cost of an exception for most input that is not JSON.
   const auto between = [&](char open, char close) { return bytes.starts_with(open) && bytes.ends_with(close); };
   const bool numeric = !bytes.empty() && bytes.find_first_not_of("0123456789+-.eE") == std::string_view::npos;
   if (!between('{', '}') && !between('[', ']') && !numeric) return bytes == "true" || bytes == "false";
@@ -32,7 +32,7 @@ bool is_unfit_for_a_line(std::string_view bytes) {
   return trimmed(bytes).empty() || std::ranges::any_of(bytes, is_control) || !is_utf8(bytes);
 }
 
-/// The bytes for which `append_text_value` writes exactly `text`.
+/// Returns the bytes for which `append_text_value` writes exactly `text`, if there are any.
 std::optional<std::string> unwrapped(std::string_view text) {
   if (!(text.starts_with('"') && text.ends_with('"')) && !text.starts_with(base64_start)) return std::nullopt;
   try {

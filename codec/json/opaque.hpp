@@ -6,25 +6,25 @@
 
 #include <millrace/codec/json/json_value.hpp>
 
-/// Bytes that millrace cannot see into, inside JSON and on a line of a file. Any bytes come back as they were.
+/// Represents arbitrary bytes inside JSON and on a line of a file, so that they can be read back unchanged.
 namespace millrace::detail {
 
-/// A JSON string, or `{"base64":"..."}` for what is not UTF-8.
+/// Both give a JSON string, or `{"base64":"..."}` if the bytes are not UTF-8.
 void append_text_value(std::string_view bytes, std::string& out);
 [[nodiscard]] Json text_value(std::string_view bytes);
 
-/// The same, but bytes that are compact JSON stand as they are, unless they could be taken for one of those or for
-/// null.
+/// Like `append_text_value`, but bytes that are compact JSON are appended as they are. The exceptions are JSON that is
+/// null, a string or a base64 object, which would be misread.
 void append_opaque(std::string_view bytes, std::string& out);
 
-/// The way back from either. Throws `BadRecord` for null.
+/// Returns the bytes that `append_text_value` or `append_opaque` has written as `value`. Throws `BadRecord` for null.
 [[nodiscard]] std::string opaque_from(const Json& value);
 
-/// Whether a line must hold these bytes as `append_text_value` writes them: they are blank or binary, hold a line
-/// break, or would be taken for what it writes for such bytes.
+/// Whether these bytes must go through `append_text_value` to be written as a line. They must if they are blank or
+/// binary, hold a line break, or look like a line that has been wrapped in that way.
 [[nodiscard]] bool needs_wrapping(std::string_view bytes);
 
-/// The bytes that a line stands for, if they are not the line itself.
+/// Returns the bytes that a wrapped line stands for, or nothing if the line is not wrapped.
 [[nodiscard]] std::optional<std::string> unwrapped_line(std::string_view line);
 
 }  // namespace millrace::detail

@@ -25,7 +25,7 @@ constexpr bool is_plain(char byte) {
   return static_cast<unsigned char>(byte - ' ') < 0x60 && byte != '"' && byte != '\\';
 }
 
-// It does not stop at the first that is not, so that the compiler can take sixteen bytes at a time.
+// The loop has no early exit, so that the compiler can check sixteen bytes at a time.
 bool is_all_plain(std::string_view text) {
   unsigned char others = 0;
   for (const char byte : text) others |= static_cast<unsigned char>(!is_plain(byte));

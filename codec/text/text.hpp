@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-/// Small things to do with text, which the formats share.
+/// Text utilities that the formats share.
 namespace millrace::detail {
 
 [[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -15,18 +15,18 @@ namespace millrace::detail {
   return text;
 }
 
-/// Equal but for surrounding blanks and the case of ASCII letters.
+/// Compares two strings, ignoring surrounding blanks and the case of ASCII letters.
 [[nodiscard]] bool loosely_equal(std::string_view left, std::string_view right);
 
 [[nodiscard]] bool is_utf8(std::string_view bytes);
 
-/// With U+FFFD for each byte that is not UTF-8.
+/// Returns the text with each byte that is not valid UTF-8 replaced by U+FFFD.
 [[nodiscard]] std::string as_utf8(std::string_view bytes);
 
 /// Appends a JSON string. Each byte that is not UTF-8 becomes U+FFFD.
 void append_quoted(std::string_view text, std::string& out);
 
-/// For a message: the start of `text`, in quotes and safe to print.
+/// Returns the start of `text` for use in a message, quoted and safe to print.
 [[nodiscard]] std::string excerpt(std::string_view text);
 
 /// Ends a JSON array or object in which a comma follows every entry.
@@ -35,12 +35,12 @@ inline std::string& close_list(char bracket, std::string& out) {
   return out += bracket;
 }
 
-/// Two small digits for each byte.
+/// Returns two lower-case hexadecimal digits for each byte.
 [[nodiscard]] std::string hex(std::string_view bytes);
 
 void append_base64(std::string_view bytes, std::string& out);
 
-/// Padding is optional. Throws `BadRecord`.
+/// Decodes base64, with or without padding, and replaces the contents of `into`. Throws `BadRecord`.
 void read_base64(std::string_view text, std::string& into);
 
 }  // namespace millrace::detail

@@ -34,7 +34,7 @@ struct OnAsio {
 }  // namespace detail
 
 /// Lets an effect or a lookup be a function that returns a `boost::asio::awaitable`. All such coroutines share one
-/// thread, so they need no locks among themselves, and must not block. One that passes its timeout is cancelled.
+/// thread, so they need no locks among themselves, and must not block. A coroutine is cancelled at its timeout.
 template <class F>
 [[nodiscard]] detail::OnAsio<F> on_asio(F coroutine) {
   return {std::move(coroutine)};

@@ -1,3 +1,3 @@
 find_package(CURL 7.84 REQUIRED)
 millrace_layer(http ON millrace_codec USES Boost::url CURL::libcurl Threads::Threads)
-target_compile_options(millrace_http PRIVATE -O1)  # Beast takes twice as long to optimise fully.
+target_compile_options(millrace_http PRIVATE -O1)  # Full optimisation would double the time to compile Beast.

@@ -24,12 +24,12 @@ struct Address {
 
 using Fields = std::vector<std::pair<std::string, std::string>>;
 
-/// The first of that name, whatever its case. Empty if there is none.
+/// Returns the value of the first field with this name, ignoring case. Returns an empty string if there is none.
 [[nodiscard]] std::string_view field(const Fields& fields, std::string_view name);
 
 struct Request {
   std::string method = "GET";
-  /// The path and the query, as they are sent.
+  /// The path and the query, percent-encoded.
   std::string target;
   Fields fields;
   std::string body;
@@ -43,13 +43,13 @@ struct Response {
 
 [[nodiscard]] Response json(std::string body);
 
-/// `{"error":…}`. A 503 says when to try again.
+/// A response whose body is `{"error":…}`. A 503 also gets a `Retry-After` field.
 [[nodiscard]] Response failure(int status, std::string_view cause);
 
-/// Percent-encodes all but letters, digits and `-._~`.
+/// Percent-encodes every byte except letters, digits and `-._~`.
 [[nodiscard]] std::string escaped(std::string_view text);
 
-/// Nothing if a `%` lacks its two digits.
+/// Decodes percent-encoding. Returns nothing if a `%` is not followed by two hexadecimal digits.
 [[nodiscard]] std::optional<std::string> unescaped(std::string_view text);
 
 }  // namespace millrace::detail::http

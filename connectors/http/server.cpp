@@ -21,7 +21,7 @@ using boost::system::error_code;
 
 namespace {
 
-// Of a request's line and fields.
+// The limit on the request line and the fields together.
 constexpr std::uint32_t most_request_bytes = 32 << 10;
 
 class Session;
@@ -52,7 +52,7 @@ class Server::Loop {
 
   std::function<Reply(const Request&)> handle;
   Limits limits;
-  /// The one that has gone longest without a request comes first.
+  /// The session that has gone longest without a request comes first.
   std::list<Session*> sessions;
   asio::thread_pool io{1};
   tcp::acceptor acceptor{io};
@@ -139,7 +139,8 @@ class Session : public std::enable_shared_from_this<Session> {
     });
   }
 
-  // To close with input unread would reset the connection, and the client might lose its answer.
+  // Closing a socket that has unread input resets the connection, and the client might lose the response. So the input
+  // is drained first.
   void shut_down() {
     error_code ignored;
     std::ignore = stream_.socket().shutdown(tcp::socket::shutdown_send, ignored);
@@ -174,7 +175,7 @@ std::optional<asio::ip::address> number_in(const std::string& host) {
 
 void Server::Loop::accept() {
   acceptor.async_accept([this](error_code error, tcp::socket socket) {
-    if (error) {  // Such as a lack of file descriptors, which would come again at once.
+    if (error) {  // An error such as a lack of file descriptors would repeat at once, so wait a little.
       pause.expires_after(std::chrono::milliseconds(100));
       return pause.async_wait([this](error_code) { accept(); });
     }

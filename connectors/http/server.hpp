@@ -10,7 +10,7 @@
 
 namespace millrace::detail::http {
 
-/// An answer that takes a while. It is worked out on the threads of one of the server's lanes.
+/// A response that takes a while to compute. `work` runs on the server's thread pool with the index `pool`.
 struct Deferred {
   std::size_t pool = 0;
   std::function<Response()> work;
@@ -18,9 +18,9 @@ struct Deferred {
 
 using Reply = std::variant<Response, Deferred>;
 
-/// The same address with a number for its host. Throws `SetupError`.
+/// Returns the address with its host name replaced by an IP address. Throws `SetupError`.
 [[nodiscard]] Address resolved(const Address& address);
-/// Both are false for a name.
+/// These two take an IP address, and return false for a host name.
 [[nodiscard]] bool is_loopback(const std::string& host);
 [[nodiscard]] bool is_wildcard(const std::string& host);
 
@@ -28,26 +28,26 @@ using Reply = std::variant<Response, Deferred>;
 class Server {
  public:
   struct Limits {
-    /// For a request to come, and for its answer to be taken.
+    /// How long a client may take to send a request, and how long it may take to read the response.
     std::chrono::milliseconds timeout{10'000};
-    /// One more closes the one that has gone longest without a request and awaits no lane, so that idle ones keep
-    /// nobody out.
+    /// When a connection would exceed this limit, the server closes the one that has been idle longest, so that idle
+    /// clients cannot keep others out. A connection that waits for a deferred response does not count as idle.
     std::size_t connections = 256;
-    /// Of each lane. One more is answered with 503.
+    /// How many deferred requests each pool may have, queued or running. Further requests get a 503.
     std::size_t waiting = 60;
   };
 
-  /// Listens at a resolved address. `handle` is called on the server's thread; what it or a `Later` throws is answered
-  /// with 500. `lanes` has each lane's number of threads. Throws `SetupError`.
+  /// Listens at an address that `resolved` has returned. `handle` is called on the server's thread. If `handle` or
+  /// deferred work throws, the client gets a 500. `pools` has the number of threads of each pool. Throws `SetupError`.
   Server(const Address& address, std::function<Reply(const Request&)> handle, const std::vector<std::size_t>& pools,
          const Limits& limits);
-  /// Drops its connections, and waits for the work that has begun.
+  /// Closes the connections, and waits for the deferred work that has already started.
   ~Server();
 
-  /// Until now, clients wait.
+  /// Starts to accept connections. Clients that connect earlier wait.
   void start();
 
-  /// With the port that it was given for 0.
+  /// The address at which the server listens. If port 0 was asked for, this has the port that the system chose.
   [[nodiscard]] const Address& address() const { return address_; }
 
   class Loop;

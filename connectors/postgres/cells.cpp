@@ -48,9 +48,9 @@ Int128 millis_of_member(const Type& type, const void* value) {
   return ticks_in_millis(type) ? ticks : floor_divide(ticks * type.tick_numerator * 1000, type.tick_denominator);
 }
 
-// PostgreSQL takes no sign before a year, and its year before 1 is 1 BC.
+// PostgreSQL accepts no sign before a year. It calls the year 0 "1 BC".
 void append_timestamp(const Type& type, const void* value, std::string& out) {
-  // `check_range` refuses these times, but a backlog that it has not seen must not stop the table for good.
+  // `check_range` refuses these times, but an older backlog may still hold one, and must not block the table forever.
   const Int128 time = millis_of_member(type, value);
   if (time < first_timestamp_ms || time > last_timestamp_ms) {
     out += time < 0 ? R"("-infinity")" : R"("infinity")";

@@ -12,7 +12,7 @@ namespace millrace::detail::postgres {
 /// Appends `"name":value,` for each column, as `json_populate_record` takes them.
 void append_cells(std::span<const Column> columns, const void* object, std::string& out);
 
-/// False if a string in the value has U+0000 or bytes that are not UTF-8, which are written as U+FFFD.
+/// Returns false if a string in the value has U+0000 or bytes that are not UTF-8. Those would be written as U+FFFD.
 [[nodiscard]] bool keeps_text(const Type& type, const void* value);
 
 /// Throws `Error` if a time or a decimal in the object is beyond what its column of `table` can hold.

@@ -1,5 +1,5 @@
-// NAME_versions has each key, as JSON, with the version last applied. A write first raises those, which locks them, and
-// then changes the rows of the keys whose versions it has raised.
+// The table NAME_versions holds each key, as JSON, with the last version that was applied. A write first raises those
+// versions, which locks their rows. It then changes only the rows whose versions it has raised.
 #include <millrace/connectors/postgres/postgres.hpp>
 
 #include <map>
@@ -16,10 +16,10 @@ namespace millrace::detail::postgres {
 namespace {
 
 constexpr std::size_t largest_key = 2000;
-// A key of this size in a store is far below `largest_key` as JSON.
+// A key that takes at most this many bytes in a store is far below `largest_key` as JSON, and needs no check.
 constexpr std::size_t harmless_key_size = 128;
 
-// `pattern` for each column, with its name as {0} and its type as {1}.
+// Formats `pattern` for each column, with the column's name as {0} and its type as {1}, and joins the results.
 std::string join_columns(std::span<const Column> columns, std::string_view pattern, std::string_view between = ", ") {
   std::vector<std::string> parts;
   for (const Column& column : columns)
@@ -102,7 +102,8 @@ class PostgresTable final : public Destination {
   }
 
  private:
-  // Keys that `check` has not seen, from an older backlog, may differ only in bytes that are no text.
+  // Returns the changes that are newer than what the table holds. Changes are first reduced to one for each JSON key:
+  // an older backlog may hold keys that `check` has not seen, and that differ only in bytes that are not text.
   std::vector<const Change*> raise_versions(pqxx::work& work, std::span<const Change> changes) const {
     std::map<std::string, const Change*, std::less<>> latest;
     for (const Change& change : changes) {
@@ -128,7 +129,7 @@ class PostgresTable final : public Destination {
     return raised;
   }
 
-  // Tables that are there need no permission to create them.
+  // Creates only the tables that are missing, so that existing tables need no permission to create them.
   void create_tables() {
     pqxx::work work(*session_);
     work.exec("SELECT pg_advisory_xact_lock(hashtext($1))", pqxx::params(table_));

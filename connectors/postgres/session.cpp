@@ -34,7 +34,8 @@ std::string quoted_table(std::string_view name) {
                                        : quoted_name(name.substr(0, dot)) + '.' + quoted_name(name.substr(dot + 1));
 }
 
-// Not supported, cardinality, data, constraints, schema names, syntax and permissions, and limits.
+// The permanent SQLSTATE classes are, in order: feature not supported, cardinality violation, data exception,
+// constraint violation, invalid schema name, syntax or permission error, and limit exceeded.
 bool is_lasting(const pqxx::failure& failure) {
   if (dynamic_cast<const pqxx::usage_error*>(&failure) != nullptr) return true;
   if (std::string_view(failure.what()).starts_with("Error in connection string")) return true;

@@ -6,17 +6,18 @@
 
 namespace millrace::detail::postgres {
 
-/// A connection that notices a server that has gone, and whose locks the server frees if this process freezes.
+/// Opens a connection with timeouts, so that this process notices a dead server, and the server releases the
+/// connection's locks if this process freezes.
 [[nodiscard]] pqxx::connection open_session(const std::string& connection);
 
-/// `NAME` or `SCHEMA.NAME` as SQL. Throws `SetupError` if PostgreSQL would cut it short.
+/// Quotes `NAME` or `SCHEMA.NAME` for SQL. Throws `SetupError` if a name is empty or PostgreSQL would truncate it.
 [[nodiscard]] std::string quoted_table(std::string_view name);
 [[nodiscard]] std::string quoted_name(std::string_view name);
 
-/// Whether the same statements would fail again, however long one waited.
+/// Whether the failure is permanent, so that a retry of the same statements would fail too.
 [[nodiscard]] bool is_lasting(const pqxx::failure& failure);
 
-/// The first line of its message.
+/// Returns the first line of the failure's message.
 [[nodiscard]] std::string cause_of(const pqxx::failure& failure);
 
 }  // namespace millrace::detail::postgres

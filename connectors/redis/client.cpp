@@ -22,7 +22,7 @@ struct Client::Link {
     connection.async_run(config, [this](boost::system::error_code error) { lost = error; });
   }
 
-  // An unfinished call refers to these until the context has gone.
+  // An unfinished call refers to these members, so they must be destroyed after the context.
   br::config config;
   br::request request;
   br::generic_response response;

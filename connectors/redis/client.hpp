@@ -8,14 +8,14 @@
 
 namespace millrace::detail::redis {
 
-/// A blocking client, which connects when it is used.
+/// A blocking client, which connects at its first call and again after a failure.
 class Client {
  public:
   /// Throws `SetupError`.
   explicit Client(RedisOptions options);
   ~Client();
 
-  /// Returns the reply's strings and numbers, in order. Throws `Error` for an error, or after ten seconds.
+  /// Returns the reply's strings and numbers, in order. Throws `Error` if the call fails or takes over ten seconds.
   std::vector<std::string> call(std::string_view command, const std::vector<std::string>& arguments);
 
  private:

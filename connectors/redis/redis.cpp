@@ -7,8 +7,9 @@
 namespace millrace::detail::redis {
 namespace {
 
-// The keys are the hash of versions and the rows. Each row has two arguments: its version, and its JSON, or nothing for
-// a delete. Lua's numbers hold microseconds since 1970 exactly.
+// The script's first key is the hash of versions, and the other keys are the rows. Each row has two arguments: its
+// version, and its JSON, which is empty for a delete. A version is microseconds since 1970, which Lua's numbers hold
+// exactly.
 constexpr const char* apply_script = R"(
 for i = 2, #KEYS do
   local version, value = ARGV[2 * i - 3], ARGV[2 * i - 2]

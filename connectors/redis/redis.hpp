@@ -17,7 +17,7 @@ struct RedisOptions {
   int database = 0;
 };
 
-/// For `into`: a string of JSON for each row.
+/// A read model for `into` that stores each row as a string of JSON.
 [[nodiscard]] AnyReadModel redis_keys(const RedisOptions& options);
 
 }  // namespace millrace

@@ -12,7 +12,8 @@ namespace {
 
 Json of_type(const char* name) { return Json::object({{"type", name}}); }
 
-// Of what `append_json` writes. Objects are closed, since only then does a registry let them gain an optional field.
+// Derives the schema of the JSON that `append_json` writes. Objects allow no additional properties, because only then
+// does a registry accept a new optional field as compatible.
 class JsonSchemaDeriver {
  public:
   Json derive_all(const Type& type) {

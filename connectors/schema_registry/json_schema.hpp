@@ -8,7 +8,7 @@
 namespace millrace {
 
 struct SchemaOptions {
-  /// In place of `TOPIC-key` or `TOPIC-value`.
+  /// The subject to use instead of `TOPIC-key` or `TOPIC-value`.
   std::string subject;
 };
 
@@ -16,8 +16,8 @@ namespace detail {
 [[nodiscard]] SharedFormat json_schema_format(const Type& type, const SharedFormat& json, const SchemaOptions& options);
 }
 
-/// JSON in a Schema Registry's framing, under a JSON Schema that is derived from `T`. A record is read as any JSON is,
-/// and is not validated against its writer's schema.
+/// JSON in a Schema Registry's framing, under a JSON Schema that is derived from `T`. A record is read like any other
+/// JSON, and is not validated against its writer's schema.
 template <class T>
 [[nodiscard]] Codec<T> json_schema(const SchemaOptions& options = {}) {
   const Codec<T> json = detail::type_of<T>().kind == detail::Kind::record ? default_codec<T>() : millrace::json<T>();

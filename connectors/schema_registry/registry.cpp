@@ -41,7 +41,7 @@ std::string text_at(const Json& object, std::string_view name, std::string_view 
   return found != nullptr ? found->text() : std::string(otherwise);
 }
 
-// A 404 in a form that is not the registry's own.
+// A 404 whose body does not have the form of a registry's errors.
 class ForeignNotFound : public RegistryAway {
  public:
   using RegistryAway::RegistryAway;
@@ -95,7 +95,7 @@ Registry::Answer Registry::request_from(const std::string& url, const std::strin
     if (answer.status == 200)
       throw SystemFault(fmt::format("{} is no schema registry: it answers {}", url, excerpt(response.body)));
   }
-  // A proxy may answer so while the registry behind it is away.
+  // A proxy may send such a 404 while the registry behind it is down.
   const bool is_foreign = answer.status == 404 && text_at(answer.body, "error_code").empty();
   if (is_foreign && has_answered_)
     throw ForeignNotFound(fmt::format("{} answers 404, and not as a registry does", url));
@@ -114,9 +114,9 @@ Registry::Answer Registry::request(const std::string& path, const Json& posted) 
   }
 }
 
-// Nothing if the registry lacks the route. Each kind of registry says that in its own way, and a wrong URL or a proxy
-// whose registry is away says the same. So it is believed only if it is said again after a route that all registries
-// have has been served.
+// Returns nothing if the registry lacks the route. Each kind of registry reports a missing route in its own way, and a
+// wrong URL or a proxy whose registry is down looks the same. So this first checks a route that all registries have,
+// and then tries again, before it concludes that the route is missing.
 std::optional<Registry::Answer> Registry::request_if_served(const std::string& path, const Json& posted) {
   const auto attempt = [&]() -> std::optional<Answer> {
     try {
@@ -132,8 +132,9 @@ std::optional<Registry::Answer> Registry::request_if_served(const std::string& p
   return attempt();
 }
 
-// A schema that was registered in other words, such as a .proto file's text, is found only in its normal form. One that
-// was registered without normalizing may be found only as it is.
+// Looks the schema up as it is, and then in its normal form. A schema that was registered in another notation, such as
+// the text of a .proto file, is found only in its normal form. A schema that was registered without normalizing may be
+// found only as it is.
 Registry::Answer Registry::look_up(const std::string& subject, const Json& described) {
   Answer answer = request(subject_path(subject), described);
   if (answer.code != no_such_schema) return answer;
@@ -150,7 +151,7 @@ void Registry::refuse(const std::string& doing, const Answer& answer) const {
                                 denied ? "; check its login" : advice));
 }
 
-// Where one name stands for several versions, the first that is met is used, as in Confluent's Java serializers.
+// If one name refers to several versions, the first version found is used, as in Confluent's Java serializers.
 void Registry::add_references(const Json& found, std::vector<Visit>& seen, std::vector<Schema>& all) {
   const Json* references = found.find("references");
   if (references == nullptr) return;
@@ -204,7 +205,7 @@ std::optional<Schema> Registry::latest(const std::string& subject) {
   return with_references(answer.body, false);
 }
 
-// As the registry takes it. Nothing if one of its references is not there.
+// Returns the schema as the body of a request. Returns nothing if one of its references is not registered.
 std::optional<Json> Registry::describe(const Schema& schema, bool registers) {
   Json references = Json::array();
   for (const Schema& reference : schema.references) {
@@ -220,7 +221,7 @@ std::optional<Json> Registry::describe(const Schema& schema, bool registers) {
   return Json::object({{"schemaType", schema.type}, {"schema", schema.text}, {"references", references}});
 }
 
-// To look it up first spares a program whose schema is there the permission to register.
+// The schema is looked up first, so that a program whose schema is already registered needs no permission to register.
 std::int32_t Registry::identify(const std::string& subject, const Schema& schema) {
   const std::optional<Json> described = describe(schema, !options_.no_register);
   Answer answer = described ? look_up(subject, *described) : Answer{404, no_such_schema};

@@ -16,9 +16,10 @@ struct Schema {
   /// `AVRO`, `PROTOBUF` or `JSON`.
   std::string type;
   std::string text;
-  /// Those that it refers to. Of an Avro one that was fetched: all, however indirectly, each after those that it needs.
+  /// The schemas that this one refers to. For an Avro schema that was fetched, the list also has the indirect
+  /// references, and each schema comes after those that it needs.
   std::vector<Schema> references;
-  /// Of a reference: its name, which is also the subject that it is registered under.
+  /// Set only in a reference. The name is also the subject under which the reference is registered.
   std::string name;
 };
 
@@ -28,29 +29,32 @@ class RegistryAway : public SystemFault {
   using SystemFault::SystemFault;
 };
 
-/// A Schema Registry's REST interface. Safe from any thread.
+/// A client of a Schema Registry's REST interface. Safe from any thread.
 ///
-/// Each call waits five seconds at most for each request. It throws `RegistryAway`, or `SystemFault` for a refusal.
+/// Each HTTP request may take five seconds. A method throws `RegistryAway` if a retry may help, and `SystemFault` if
+/// the registry refuses the request.
 class Registry {
  public:
   /// Throws `SetupError`.
   explicit Registry(RegistryOptions options);
 
-  /// Nothing if there is none. An `id` is a record's four bytes, or the sixteen of a GUID. `serialized` asks for a
-  /// Protobuf schema as a descriptor. Throws `BadRecord` for a GUID if the registry has no route for them.
+  /// Returns nothing if the registry has no such schema. `id` is the four bytes from a record, or the sixteen bytes of
+  /// a GUID. `serialized` asks for a Protobuf schema as a descriptor. Throws `BadRecord` if `id` is a GUID and the
+  /// registry cannot look up GUIDs.
   [[nodiscard]] std::optional<Schema> fetch(std::string_view id, bool serialized);
   [[nodiscard]] std::optional<Schema> latest(const std::string& subject);
 
-  /// Registers it with its references, or only looks them up, as the options say. Returns its id.
+  /// Returns the schema's id. Registers the schema and its references if they are missing, unless the options forbid
+  /// it.
   [[nodiscard]] std::int32_t identify(const std::string& subject, const Schema& schema);
 
-  /// Why `identify` would fail. It registers nothing.
+  /// Returns the reasons why `identify` would fail. Registers nothing.
   [[nodiscard]] std::vector<std::string> objections(const std::string& subject, const Schema& schema);
 
  private:
   struct Answer {
     int status = 0;
-    /// The registry's own, or 0.
+    /// The `error_code` in the body, or 0.
     std::int64_t code = 0;
     Json body;
 
@@ -77,7 +81,7 @@ class Registry {
   RegistryOptions options_;
   std::vector<std::string> urls_;
   http::Client client_;
-  /// Guards the rest.
+  /// Guards the members below.
   std::mutex mutex_;
   std::size_t current_ = 0;
   bool has_answered_ = false;

@@ -1,10 +1,10 @@
-// A record is the byte 0, its schema's id in four bytes, big-endian, and its body. Or it is its body alone, and a
-// header has that prefix, or the byte 1 and the schema's GUID. Protobuf's path to its message follows the id or the
-// GUID, wherever that is. Avro's single-object encoding, which is only read, is the bytes C3 01, the schema's
-// fingerprint, and the body.
+// A record is the byte 0, the schema's id in four big-endian bytes, and the body. Alternatively a record is only the
+// body, and a header holds either that prefix or the byte 1 and the schema's GUID. In Protobuf, the path to the message
+// follows the id or the GUID in both cases. Avro's single-object encoding, which is read but never written, is the
+// bytes C3 01, the schema's fingerprint, and the body.
 //
-// No registry gives the id 0 or a negative one. The first stands for the format's own schema until it is connected, and
-// the others for those of files.
+// No registry gives out the id 0 or a negative id. Here 0 stands for the format's own schema until the format is
+// connected to a registry, and negative ids stand for the schemas of container files.
 #include <millrace/connectors/schema_registry/registry_format.hpp>
 
 #include <atomic>
@@ -22,13 +22,14 @@ namespace {
 constexpr std::size_t id_size = 4;
 constexpr std::size_t fingerprint_size = 8;
 constexpr std::size_t guid_size = 16;
-// For a schema that needs no registry, or has left the cache since `ready`.
+// How long `read` waits for a schema. It waits only if the schema needs no registry, or has left the cache since
+// `ready` was called.
 constexpr Duration schema_timeout{10'000};
 
 struct Frame {
   std::string_view id;
   std::string_view body;
-  /// What follows the id in a header.
+  /// The bytes that follow the id, if the id is in a header.
   std::string_view path;
 };
 
@@ -145,7 +146,7 @@ class RegistryFormat final : public SchemaFormat {
   }
 
  private:
-  // Nothing is written for a registry until this has been done, so `write` needs no lock.
+  // This runs before any record is written with a registry's id, so `write` can read `path_` without a lock.
   void find_path(std::int32_t id) const {
     std::string path = dialect_->message_path([&] {
       std::string frame;

@@ -15,7 +15,7 @@ constexpr Duration longest_pause{2000};
 
 std::atomic<std::uint64_t> caches_made = 0;
 
-// So that a record takes no lock.
+// Each thread keeps its last few readings, so that reading a record takes no lock.
 struct RecentReading {
   std::uint64_t serial = 0;
   std::string id;
@@ -53,7 +53,7 @@ std::shared_ptr<const Reading> SchemaCache::look_up(std::string_view id, Duratio
     changed_.notify_all();
   }
   Entry entry;
-  // Most answers come within a moment, and a task that gave up at once would sleep for longer.
+  // Wait briefly for a new id. Most responses arrive at once, and a task that gave up now would sleep for longer.
   changed_.wait_for(lock, is_new && !away_ ? std::max(timeout, Duration(20)) : timeout, [&] {
     if (const auto found = entries_.find(id); found != entries_.end()) entry = found->second;
     return entry.reading || !entry.refusal.empty();

@@ -17,37 +17,38 @@ namespace millrace::detail {
 /// Reads the bodies of records that were written under one schema. Safe from any thread. Throws `BadRecord`.
 using Reading = std::function<void(std::string_view body, const Payload& payload, void* into)>;
 
-/// The reading for each schema id. Those that it lacks are fetched on a thread of its own, for as long as that takes,
-/// so that a task need not wait. Safe from any thread.
+/// Holds the `Reading` for each schema id. A missing one is fetched on the cache's own thread, with retries for as long
+/// as the registry is away, so that a task need not wait. Safe from any thread.
 class SchemaCache {
  public:
-  /// Gives the reading for an id. It throws as a `Registry` does, or `BadRecord` if such records cannot be read.
+  /// `fetch` returns the reading for an id. It throws what a `Registry` throws, or `BadRecord` if records with that id
+  /// cannot be read.
   explicit SchemaCache(std::function<Reading(const std::string& id)> fetch);
 
-  /// Null if it has not come within `patience`. It lasts until this thread next calls any cache. Throws `SystemFault`
-  /// if the registry has refused.
+  /// Returns null if the reading has not arrived within `timeout`. The pointer is valid until this thread next calls
+  /// `find` on any cache. Throws `SystemFault` if the registry has refused the request.
   [[nodiscard]] const Reading* find(std::string_view id, Duration timeout);
 
-  /// For a schema that is in no registry. It is kept for good.
+  /// Adds the reading for a schema that is in no registry. The entry is never evicted.
   void put(const std::string& id, Reading reading);
 
  private:
   using Steady = std::chrono::steady_clock;
 
   struct Entry {
-    /// Null while it is being fetched.
+    /// Null while the schema is being fetched.
     std::shared_ptr<const Reading> reading;
-    /// An id that was unknown may have been registered since.
+    /// A failure is cached only until this time, because an unknown id may be registered later.
     Steady::time_point expires_at = Steady::time_point::max();
     bool is_local = false;
-    /// Why the registry will not give it.
+    /// The error message, if the registry has refused the request.
     std::string refusal;
   };
 
   std::shared_ptr<const Reading> look_up(std::string_view id, Duration timeout, bool& is_permanent);
   void fetch_loop(const std::stop_token& stop);
 
-  /// Tells it from every other cache, for the threads' own shortcuts.
+  /// Identifies this cache in each thread's list of recent readings.
   const std::uint64_t serial_;
   std::function<Reading(const std::string&)> fetch_;
 

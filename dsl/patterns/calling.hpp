@@ -33,7 +33,7 @@ decltype(auto) call_for(const F& function, const PendingCall& pending_call) {
 template <class K, class V, class F>
 using CallResult = Owned<decltype(call_for<K, V>(std::declval<const F&>(), std::declval<const PendingCall&>()))>;
 
-/// What `on_asio` returns: a `coroutine`, and a way to `spawn` what that returns.
+/// Matches what `on_asio` returns: the user's `coroutine`, with a `spawn` function that starts it.
 template <class F>
 concept Spawning = requires(const F& function) { function.coroutine; };
 
@@ -75,7 +75,7 @@ struct Calling<K, V, F> {
   }
 };
 
-/// Only its objects are needed, so a lookup's result need have no codec.
+/// The type of a lookup's result. A result is constructed and destroyed but never stored, so it needs no codec.
 template <class T>
 class UnstoredType final : public ObjectType {
  public:

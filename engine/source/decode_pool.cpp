@@ -15,7 +15,8 @@ std::size_t DecodePool::max_ahead() const {
   return std::max<std::size_t>(2, pieces_per_thread * (threads_.size() + 1) / jobs_.size());
 }
 
-// Most waits are for one read of a file, which is over sooner than a sleeping thread can be woken.
+// Spin briefly before sleeping. Most waits are for one read of a file, which takes less time than waking a thread. That
+// is also why the pool does not queue its work on Asio's `thread_pool`, whose idle threads sleep at once.
 void DecodePool::await_change(Lock& lock) {
   constexpr std::chrono::microseconds awake{200};
   const auto changed = [this, seen = changes_.load()] { return changes_ != seen; };

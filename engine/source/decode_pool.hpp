@@ -8,8 +8,8 @@
 
 namespace millrace::detail {
 
-/// Threads that do for a worker what it would otherwise do itself. One lock guards them and the state of all their
-/// jobs, as a piece of work takes far longer than its bookkeeping.
+/// Threads that read and decode batches ahead of a worker. One lock guards the pool and the state of all its jobs,
+/// because a piece of work takes far longer than its bookkeeping.
 class DecodePool {
  public:
   using Lock = std::unique_lock<std::mutex>;
@@ -17,7 +17,7 @@ class DecodePool {
   class Job {
    public:
     virtual ~Job() = default;
-    /// Does a piece of work, for which it lets go of the lock. Returns false at once if there is none.
+    /// Does one piece of work, and releases the lock while it works. Returns false at once if there is no work.
     virtual bool help(Lock& lock) noexcept = 0;
   };
 
@@ -26,19 +26,19 @@ class DecodePool {
 
   [[nodiscard]] Lock lock() { return Lock(mutex_); }
 
-  // The rest need the lock.
+  // The caller must hold the lock for the methods below.
 
   void add(Job& job) { jobs_.push_back(&job); }
   void remove(Job& job) { std::erase(jobs_, &job); }
 
-  /// How many pieces of work a job should have in hand at most.
+  /// The most pieces of work that one job should have prepared or in progress.
   [[nodiscard]] std::size_t max_ahead() const;
 
   void hold(std::size_t bytes) { held_bytes_ += bytes; }
   void release(std::size_t bytes) { held_bytes_ -= bytes; }
   [[nodiscard]] bool has_room() const { return held_bytes_ < most_bytes_; }
 
-  /// Waits until some job's state changes, and says that one has.
+  /// `await_change` waits until a thread calls `announce_change`, to say that some job's state has changed.
   void await_change(Lock& lock);
   void announce_change() {
     ++changes_;

@@ -48,7 +48,7 @@ struct ReadAhead::Slot {
 
   Batch batch;
   std::optional<double> progress;
-  /// In place of the batch.
+  /// Set if reading failed, in which case there is no batch.
   std::exception_ptr fault;
   std::vector<RawRecord> records;
   BatchMemory memory;
@@ -79,8 +79,9 @@ ReadAhead::~ReadAhead() {
 Batch ReadAhead::read(std::size_t /*most*/) {
   DecodePool::Lock lock = decode_pool_.lock();
   if (current_ && !ended_) spare_.push_back(std::move(current_));
-  // To help before the batches run out spares a wait for one that another thread is decoding. Only a file has a
-  // progress: a read of a pipe may wait, and would hold up the batches that are ready.
+  // Prepare a batch before the queue runs out, to avoid waiting later for one that another thread is decoding. Do so
+  // only for a file, which is the only input that reports progress: a read of a pipe may block, and would hold up the
+  // batches that are ready.
   if (upcoming_.size() < decode_pool_.max_ahead() / 2 && progress_) help(lock);
   while (upcoming_.empty() || !upcoming_.front()->ready) {
     if (upcoming_.empty()) {
@@ -92,7 +93,7 @@ Batch ReadAhead::read(std::size_t /*most*/) {
   current_ = std::move(upcoming_.front());
   upcoming_.pop_front();
   decode_pool_.release(current_->bytes);
-  // A helper that has got far ahead is woken for several batches, not for each.
+  // Wake the pool only when the queue is half empty, so that a thread that is far ahead wakes once for several batches.
   if (upcoming_.size() <= decode_pool_.max_ahead() / 2) decode_pool_.announce_change();
   if (current_->fault) std::rethrow_exception(current_->fault);
   progress_ = current_->progress;

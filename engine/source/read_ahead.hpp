@@ -9,24 +9,24 @@
 
 namespace millrace::detail {
 
-/// Gives a file's batches, and its faults, in the order of its own reader, but has read and decoded them beforehand.
-/// One thread at a time reads a batch and copies it, and then decodes it while another reads the next. The worker
-/// does the same rather than wait.
+/// Wraps a file's reader, and reads and decodes batches before they are asked for. Batches and exceptions come in the
+/// same order as from the wrapped reader. One thread at a time reads a batch and copies it. That thread then decodes
+/// the batch while another reads the next. The worker joins in when it would otherwise wait.
 class ReadAhead final : public Reader, private DecodePool::Job {
  public:
   using MakeDecoder = std::function<RecordDecoder(std::size_t places)>;
 
-  /// The reader must allow `locate` during a `read`, and share nothing that changes with any other.
+  /// `reader` must allow `locate` during a `read`, and must share no mutable state with another reader.
   ReadAhead(DecodePool& decode_pool, std::unique_ptr<Reader> reader, std::size_t batch_records,
             MakeDecoder make_decoder);
   ~ReadAhead() override;
 
-  /// It gives up to `batch_records`, whatever is asked for, and must not be called after the end.
+  /// Returns up to `batch_records` records, and ignores `most`. Must not be called after the end of the input.
   Batch read(std::size_t most) override;
   [[nodiscard]] std::string locate(const RawRecord& record) const override { return reader_->locate(record); }
   [[nodiscard]] std::optional<double> progress() const override { return progress_; }
 
-  /// Gives or throws what came of decoding a record of the last batch.
+  /// Gives the decoded form of a record of the last batch, or throws the exception that decoding it threw.
   void take(const RawRecord& raw, Decoder::Decoded& decoded) const;
 
  private:
@@ -39,11 +39,11 @@ class ReadAhead final : public Reader, private DecodePool::Job {
   std::unique_ptr<Reader> reader_;
   std::size_t batch_records_;
   MakeDecoder make_decoder_;
-  /// The worker's alone.
+  /// Only the worker's thread uses these two.
   std::unique_ptr<Slot> current_;
   std::optional<double> progress_;
 
-  // Under the helpers' lock.
+  // The pool's lock guards the members below.
   std::deque<std::unique_ptr<Slot>> upcoming_;
   std::vector<std::unique_ptr<Slot>> spare_;
   bool reading_ = false;

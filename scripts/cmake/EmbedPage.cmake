@@ -5,7 +5,7 @@ foreach(path IN LISTS SCRIPTS)
   file(READ "${path}" text)
   string(APPEND script "${text}")
 endforeach()
-# Within one module, the scripts' imports of each other are not needed.
+# The scripts are joined into one module, so their imports of each other are removed.
 string(REGEX REPLACE "import [{][^}]*[}] from \"[^\"]*\";\n" "" script "${script}")
 
 set(code "#include <string_view>\n\nnamespace millrace::detail {\n")

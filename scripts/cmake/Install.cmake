@@ -1,4 +1,4 @@
-# What `cmake --install` and CPack take: the libraries, their headers, a CMake package, and the ready-made programs.
+# Declares what `cmake --install` and CPack install: the libraries, their headers, a CMake package, and the ready-made programs.
 include(CMakePackageConfigHelpers)
 set(package lib/cmake/millrace)
 

@@ -19,8 +19,9 @@ target_compile_options(millrace_warnings INTERFACE -Wall -Wextra -Wshadow -Wconv
                                                    -Wnon-virtual-dtor -Wno-missing-field-initializers)
 
 # millrace_layer(NAME [ON target...] [USES target...])
-# Declares the library millrace_NAME. ON lists what its headers include; USES, what only its sources do. Its sources are
-# all those in the current folder and below, except in folders that have a CMakeLists.txt of their own.
+# Declares the library millrace_NAME. ON lists the targets that its headers need, and USES lists those that only its
+# sources need. It is built from all sources in the current folder and below, except in folders that have their own
+# CMakeLists.txt.
 function(millrace_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ON;USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)

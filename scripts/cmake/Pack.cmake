@@ -1,6 +1,7 @@
 # millrace_pack(TARGET...)
-# Has `cmake --install` put these programs in bin/, and the shared libraries that they load, but for the C library's, in
-# lib/millrace/. That folder can be moved to any Linux with the same processor and a glibc no older than the build's.
+# Makes `cmake --install` put these programs in bin/, and the shared libraries that they load in lib/millrace/. The
+# libraries of glibc are left out. The installed tree can be moved to any Linux with the same processor architecture
+# and a glibc that is no older than the build's.
 function(millrace_pack)
   foreach(program IN LISTS ARGN)
     set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/millrace")

@@ -1,4 +1,5 @@
-# Runs as the program `built` is installed. The loader is asked, since two environments may have a library of one name.
+# Copies the shared libraries of the program `built` when it is installed. The paths come from ldd, because two
+# environments may each have a library of the same name.
 execute_process(COMMAND ldd "${built}" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[^\t\n]+ => [^\n]+" lines "${listing}")
 foreach(line IN LISTS lines)
@@ -12,6 +13,6 @@ foreach(line IN LISTS lines)
   endif()
 endforeach()
 
-# conda's compiler adds its own directory to every program's path.
+# conda's compiler adds its own directory to every program's RPATH, so the RPATH is set again here.
 cmake_path(GET built FILENAME name)
 file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/${name}" NEW_RPATH "$ORIGIN/../lib/millrace")

@@ -2,7 +2,7 @@
 # each component, and millrace_pack().
 include(CMakeFindDependencyMacro)
 
-# millrace's own modules must not answer the caller's later searches.
+# millrace's find modules are on the path only for these two calls, so that they do not affect the caller's searches.
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 find_package(Boost 1.86 QUIET MODULE)
 find_package(RdKafka 2.13.2 QUIET MODULE)

@@ -11,7 +11,7 @@
 namespace millrace::detail {
 namespace {
 
-// Nobody would sit out ten minutes in a replay.
+// A replay shortens the delay before a retry, because its user is waiting for the result.
 constexpr Duration longest_wait_in_replay = std::chrono::seconds(1);
 
 }  // namespace
@@ -42,8 +42,9 @@ EffectFence::Verdict AsyncOperator::judge(const Record& record) const {
   return fence_->judge(upstream_->candidate_of(record.info), context_.partition, tasks_);
 }
 
-// The watermark alone would not tell a reset of a result that has come ahead of it: one from a task that
-// is ahead of the others, or one of a window whose other keys are still to come.
+// A reset uses the effect's watermark to tell which results have had the effect. Some results arrive ahead of that
+// watermark, so they are recorded one by one. They come from a task that is ahead of the others, or from a window whose
+// other keys are still to come.
 void AsyncOperator::note_fired(const Record& record) {
   if (!upstream_ || !upstream_->waits_for_watermark || upstream_->lacks_watermark) return;
   if (upstream_->candidate_of(record.info).made_by_watermark)
@@ -85,7 +86,8 @@ Time AsyncOperator::advance(const Advance& advance) {
   begin_due(advance.effort);
   const Time passed = queue_.pass(advance.watermark, advance.effort);
   queue_.rest();
-  // Records that wait behind a retry do not count, as long as nothing else is to be done.
+  // A backlog that only waits for a retry must not stop the task, so the task is saturated only while calls are running
+  // or await a commit.
   saturated_ = queue_.untried() >= settings_.call_backlog && (awaits_commit_ || !queue_.calling().empty());
   return passed;
 }

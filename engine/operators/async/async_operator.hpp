@@ -13,8 +13,9 @@
 
 namespace millrace::detail {
 
-/// An effect or a lookup. Each record is stored until its call has succeeded or it is a dead letter, so that no commit
-/// waits for the outside world. An effect is called only once the record's storing has been committed.
+/// Runs an effect or a lookup. Each record is stored until its call has succeeded or the record has become a dead
+/// letter, so that no commit waits for another system. An effect is called only after the stored record has been
+/// committed.
 class AsyncOperator final : public Operator, private RecordQueue {
  public:
   /// The state that is not in the stores, because a call cannot be rolled back.
@@ -58,10 +59,10 @@ class AsyncOperator final : public Operator, private RecordQueue {
   const AsyncSettings& settings_;
   const OperatorNode& operator_node_;
   const CallNode& node_;
-  /// Only for an effect in a live run.
+  /// Set only for an effect in a live run.
   std::optional<EffectUpstream> upstream_;
   const EffectFence* fence_ = nullptr;
-  /// How many run the effect.
+  /// The number of tasks that run the effect.
   std::int32_t tasks_ = 1;
   CallQueue queue_;
   std::string keyed_;

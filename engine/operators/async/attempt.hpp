@@ -12,9 +12,10 @@ namespace millrace {
 
 /// How an effect or a lookup is called.
 struct CallOptions {
-  /// How long a record waits after each failure in turn. After the last, it is a dead letter.
+  /// How long a record waits after its first failure, its second, and so on. If the last retry fails too, the record
+  /// becomes a dead letter.
   std::vector<Duration> retries{std::chrono::minutes(1), std::chrono::minutes(10)};
-  /// The most calls under way at once in one process.
+  /// The most calls that run at once in one process.
   std::int32_t concurrency = 16;
   /// A call that takes longer has failed.
   Duration timeout = std::chrono::seconds(10);
@@ -22,19 +23,19 @@ struct CallOptions {
   bool keep_key_order = false;
 };
 
-/// One call of an effect or a lookup for one record. It lasts as long as the call.
+/// One call of an effect or a lookup for one record. It is valid until the call ends.
 struct Attempt {
   const RecordInfo& info;
-  /// The node's name and the record's origin: the same in every attempt, after any crash, and after a reset.
+  /// Made of the node's name and the record's origin. It is the same in every attempt, also after a crash or a reset.
   std::string idempotency_key;
-  /// From 1. A call that a crash has cut short is not counted.
+  /// Counts from 1. A call that a crash has interrupted is not counted.
   std::int32_t number = 1;
-  /// Give it to whatever the call waits for: a blocking function cannot be stopped from outside.
+  /// Pass this to whatever the call waits for, because a blocking function cannot be stopped from outside.
   Duration timeout;
 };
 
-/// Thrown by an effect or a lookup when no retry could help. The record is a dead letter at once. From a `ReadModel`,
-/// it stops the run.
+/// An effect or a lookup throws this when no retry could help, and the record becomes a dead letter at once. If a
+/// `ReadModel` throws it, the run stops.
 class PermanentFailure : public Error {
  public:
   using Error::Error;

@@ -18,9 +18,9 @@ struct CallNode {
   /// Null for an effect, which passes on the record's own value.
   const ObjectType* results = nullptr;
   std::shared_ptr<const PendingCall::Function> call;
-  /// `call` returns only once the flight has landed, and so needs a thread.
+  /// Whether `call` returns only when the call has completed, so that each running call needs a thread.
   bool blocks = true;
-  /// All tasks of the process share it.
+  /// All tasks of the process share the executor.
   std::shared_ptr<CallExecutor> executor;
 
   [[nodiscard]] bool is_effect() const { return results == nullptr; }
@@ -37,13 +37,13 @@ class AsyncDefinition final : public OperatorDefinition {
 
 class Plan;
 
-/// The nodes that are effects.
+/// Returns the indexes of the nodes that are effects.
 [[nodiscard]] std::vector<std::size_t> effects_of(const Plan& plan);
 
 /// Whether the store belongs to an effect or a lookup.
 [[nodiscard]] bool is_call_queue(const StoreSignature& store);
 
-/// Throws `SetupError`.
+/// Adds an effect or a lookup to the graph. Throws `SetupError` for bad options.
 Edge add_calls(Graph& graph, Edge input, CallNode node);
 
 }  // namespace millrace::detail

@@ -1,15 +1,15 @@
-// The parts of the store, in whose keys numbers and times are sortable:
+// The store has these parts. Numbers and times in their keys are in the sortable encoding.
 //
-//   'q'  key: a record's number; marks: how many of its calls have failed, and the next in its lane (0 for none,
-//        -1 if it is in no lane, -2 if it needs no call); object: a string, the keyed record
-//        (engine/graph/packed_record.cpp)
-//   'l'  key: a record's key; marks: the last in that lane
-//   'd'  key: when a record is due, then its number
-//   'c'  key: the number of one that is being called
-//   'a'  key: the time at which a record acts, then its number
-//   'E'  key: the time at which a record acts that has had its effect, then its origin
-//   'p'  key: "count"; marks: the last number, and how many are untried
-//        key: "watermark"; marks: that of the input
+//   'q'  The records. Key: the record's number. Marks: how many of its calls have failed, and the number of the next
+//        record in its key queue (0 if it is the last, -1 if it is in no key queue, -2 if it needs no call).
+//        Object: a string that holds the keyed record (engine/graph/packed_record.cpp).
+//   'l'  The key queues. Key: a record key. Marks: the number of the last record in the queue.
+//   'd'  The records that await their turn. Key: the time at which the record is due, then its number.
+//   'c'  The records that are being called. Key: the record's number.
+//   'a'  All records by time. Key: the record's effective time, then its number.
+//   'E'  The records that have had their effect ahead of the watermark. Key: the effective time, then the origin.
+//   'p'  Progress. Under the key "count", the marks are the last number given out and the count of untried records.
+//        Under the key "watermark", the first mark is the watermark of the input.
 #include <millrace/engine/operators/async/call_queue.hpp>
 
 #include <variant>

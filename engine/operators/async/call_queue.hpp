@@ -10,8 +10,9 @@
 
 namespace millrace::detail {
 
-/// The stored records of an effect or a lookup, each under a number that counts up from 1. A record is behind another
-/// of its key, or due at some time, or being called.
+/// The stored records of an effect or a lookup. Each record has a number, counting from 1, and is in one of three
+/// states: it waits behind an earlier record with the same key (in that key's "key queue"), it is due at some time, or
+/// it is being called.
 class CallQueue {
  public:
   using Number = std::int64_t;
@@ -21,40 +22,40 @@ class CallQueue {
 
   CallQueue(TaskState& state, const std::string& name);
 
-  /// With `in_lane`, it is not due until those before it with its key have left their lane.
+  /// With `in_key_order`, the record is not due until the earlier records with its key have left their key queue.
   void add(const std::string& keyed, Time effective_time, bool in_key_order, Time now);
-  /// For one that only has to be passed on, as its call has succeeded before.
+  /// Adds a record whose call has already succeeded, and which only has to be passed on.
   void add_called(const std::string& keyed, Time effective_time, Time now);
   [[nodiscard]] bool needs_call(Number number) { return !is_called(record(number).marks); }
   [[nodiscard]] static bool is_called(const std::array<std::int64_t, 2>& marks);
   [[nodiscard]] Number last_added();
-  /// How many have not yet had a call end.
+  /// The number of records whose first call has not yet ended.
   [[nodiscard]] std::int64_t untried();
 
-  /// The lesser of `limit` and the earliest time at which one is due, and that one.
+  /// Returns the earliest time at which a record is due, or `limit` if that is earlier. `first_due` returns the record.
   [[nodiscard]] Time first_due_before(Time limit) { return due_.first_before(limit); }
   [[nodiscard]] Number first_due();
   void begin_first_due();
 
-  /// Those that are being called, each with the number of its attempt.
+  /// The records that are being called, each with the number of its attempt.
   [[nodiscard]] const std::map<Number, std::int32_t>& calling() const { return calling_; }
   [[nodiscard]] const std::string& keyed(Number number) { return record(number).as<std::string>(); }
 
-  /// Each ends a call.
+  /// Each of these two ends the record's current call.
   void retry(Number number, Time due, bool keep_key_order, Time now);
   void remove(Number number, Time effective_time, Time now);
 
-  /// Remembers that a record has had its effect, until the watermark that is passed on says so.
+  /// Remembers that a record has had its effect, until the output watermark passes its effective time.
   void note_fired(const Origin& origin, Time effective_time);
-  /// From a key of `fired_part`.
+  /// Returns the origin in a key of `fired_part`.
   [[nodiscard]] static OwnedOrigin read_fired(std::string_view key);
 
-  /// Notes the watermark of the input, and returns the one to pass on.
+  /// Stores the input watermark, and returns the output watermark, which the stored records hold back.
   Time pass(Time watermark, std::size_t& effort);
 
-  /// Call before a commit can fall.
+  /// Call this before control returns to the task, which may then commit.
   void rest();
-  /// No lower watermark lets `pass` free anything.
+  /// `pass` has nothing to erase until the watermark reaches this time.
   [[nodiscard]] Time due_at() const { return fired_.due_at(); }
 
  private:

@@ -8,7 +8,7 @@
 namespace millrace::detail {
 namespace {
 
-// What one life says of one record.
+// Looks up one record in one generation.
 class RecordInGeneration {
  public:
   using Verdict = EffectFence::Verdict;
@@ -16,7 +16,7 @@ class RecordInGeneration {
   RecordInGeneration(const EffectFence::Generation& generation, const Candidate& candidate)
       : generation_(generation), candidate_(candidate) {}
 
-  // Nothing if the record had not come as far as the effect, nor become a dead letter.
+  // Returns nothing if, in this generation, the record neither reached the effect nor became a dead letter.
   [[nodiscard]] std::optional<Verdict> verdict(std::int32_t task, std::int32_t tasks) const {
     if (has_fired()) return Verdict::handled;
     // A pair has been handled if both its records have.
@@ -51,7 +51,7 @@ class RecordInGeneration {
   [[nodiscard]] bool is_behind_watermark(std::int32_t task, std::int32_t tasks) const {
     const std::vector<std::int64_t>& watermarks = generation_.watermarks;
     if (watermarks.empty()) return false;
-    // With another number of tasks, there is no telling which one had the record.
+    // If the number of tasks has changed, it is unknown which task had the record, so the lowest watermark counts.
     return millis(candidate_.effective_time) <
            (std::ssize(watermarks) == tasks ? watermarks[task] : std::ranges::min(watermarks));
   }
@@ -69,7 +69,7 @@ class RecordInGeneration {
     return pending == nullptr && is_result(part) ? find_maker_of(of_any_store(part)) : pending;
   }
 
-  // The unfinished record that `part` is, or has been made from.
+  // Finds the unfinished record that is `part` itself, or from which `part` was derived.
   [[nodiscard]] const EffectFence::Pending* find_maker_of(OwnedOrigin part) const {
     for (std::string& branch = std::get<3>(part); !generation_.unfinished.contains(part); branch.pop_back()) {
       if (branch.empty()) return nullptr;
@@ -83,7 +83,7 @@ class RecordInGeneration {
 
 }  // namespace
 
-// What any life has handled stays so. Otherwise the latest life that the record had reached decides.
+// A record that any generation has handled stays handled. Otherwise the latest generation that has a verdict decides.
 EffectFence::Verdict EffectFence::judge(const Candidate& candidate, std::int32_t task, std::int32_t tasks) const {
   std::optional<Verdict> latest;
   for (const Generation& generation : generations) {

@@ -12,33 +12,35 @@ namespace millrace::detail {
 
 struct Candidate;
 
-/// The input for which one effect stays off: what had been handled before a reset, or came before the application.
+/// Describes the input for which one effect must not be called: input that was handled before a reset, or that is older
+/// than the application.
 struct EffectFence {
   struct Topic {
-    /// Tells it from a later topic of its name.
+    /// Kafka's id of the topic, which tells it from a later topic with the same name.
     std::string id;
-    /// By partition: the first offset that had not been read.
+    /// For each partition, the first offset that had not been read.
     std::vector<std::int64_t> offsets;
   };
 
   struct Pending {
-    /// Its effective time. The ledger stores the member under this name.
+    /// The record's effective time. The ledger stores the member under this name.
     std::int64_t acts_at = 0;
-    /// It had become a dead letter, and had not been sent back.
+    /// The record had become a dead letter, and had not been resent.
     bool is_dead = false;
-    /// It had come as far as the effect.
+    /// The record had reached the effect.
     bool is_at_effect = false;
   };
 
-  /// How far the application had come between one reset and the next. Lives are kept apart: one may have read a pair's
-  /// left record and the next its right one, and neither has made the pair.
+  /// How far the application got between one reset and the next. Generations are not merged: one may have read the left
+  /// record of a pair and the next the right record, and then neither has made the pair.
   struct Generation {
     std::map<std::string, Topic, std::less<>> topics;
-    /// Only where the watermark makes records for the effect: each of the effect's tasks' watermarks, or one for all.
+    /// The watermark of each of the effect's tasks, or one watermark for all. Empty unless the effect gets records that
+    /// are emitted as the watermark moves.
     std::vector<std::int64_t> watermarks;
-    /// Records that had been read, but had not had the effect. Each stands for those made from it too.
+    /// Records that had been read, but had not had the effect. Each entry also covers the records derived from it.
     std::map<OwnedOrigin, Pending> unfinished;
-    /// Records that the watermark had made and that had had the effect, though they are not behind `watermarks`.
+    /// Records that were emitted as the watermark moved and had the effect, but are not behind `watermarks`.
     std::set<OwnedOrigin> fired;
   };
 
@@ -53,15 +55,15 @@ struct EffectFence {
 
   enum class Verdict { fires, handled, dead };
 
-  /// In an origin, it stands for the name of a store that the program no longer has.
+  /// Replaces, in an origin, the name of a store that the program no longer has.
   static constexpr const char* any_store = "";
 
-  /// The latest first.
+  /// The latest generation comes first.
   std::vector<Generation> generations;
-  /// By the name of a `deduplicate` before the effect, in the order of their ids.
+  /// For each `deduplicate` upstream of the effect, by its name: the first copies, sorted by id.
   std::map<std::string, std::vector<FirstCopy>> first_copies;
 
-  /// The record has come to the effect in one of so many `tasks`.
+  /// Decides whether to call the effect for a record that has reached it in task number `task` of `tasks`.
   [[nodiscard]] Verdict judge(const Candidate& candidate, std::int32_t task, std::int32_t tasks) const;
 };
 

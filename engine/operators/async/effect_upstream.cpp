@@ -6,7 +6,7 @@
 namespace millrace::detail {
 namespace {
 
-// A source has a watermark only if it feeds something that goes by event time.
+// A source has a watermark only if it feeds an operator that uses event time.
 bool is_fed_by_event_time(const Plan& plan, std::size_t node) {
   const std::vector<std::size_t> upstream = plan.upstream_of(node);
   return std::ranges::any_of(plan.subtopologies(), [&](const Subtopology& subtopology) {
@@ -54,11 +54,11 @@ Candidate EffectUpstream::candidate_of(const RecordInfo& info) const {
     if (sources_.contains(std::get<0>(parts[next]))) {
       std::ranges::move(partners_in(std::get<3>(parts[next])), std::back_inserter(parts));
     } else {
-      // It is a window's or a timer's result, whose branch starts with a key and cannot be taken apart.
+      // This part is the result of a window or a timer. Its branch starts with a key, and cannot be parsed.
       candidate.made_by_watermark = true;
     }
   }
-  // Behind several joins, a pair may hold a record that found no partner in one of them.
+  // After several joins, a pair may hold a record that found no partner in one of them.
   candidate.made_by_watermark |= outer_joins_ > 0 && (joins_ > 1 || parts.size() == 1);
   return candidate;
 }

@@ -10,17 +10,17 @@
 
 namespace millrace::detail {
 
-/// A record as it reaches an effect, with all that tells whether it has had the effect before.
+/// A record that has reached an effect, reduced to what a fence needs to tell whether it has had the effect before.
 struct Candidate {
-  /// Its origin, then those of all that it has been paired with.
+  /// The record's origin, followed by the origins of all records that it has been joined with.
   std::vector<OwnedOrigin> parts;
   Time effective_time;
-  /// The watermark made it, as a window's result or a record without a partner. So to have read its input is not to
-  /// have handled it.
+  /// The record was emitted as the watermark moved, like a window's result or a join's unmatched record. Such a record
+  /// may not have been handled even though its input had been read.
   bool made_by_watermark = false;
 };
 
-/// What comes before an effect in a plan.
+/// Describes the part of a plan that is upstream of an effect.
 class EffectUpstream {
  public:
   EffectUpstream(const Plan& plan, std::size_t effect);
@@ -28,11 +28,11 @@ class EffectUpstream {
   [[nodiscard]] Candidate candidate_of(const RecordInfo& info) const;
 
   std::string name;
-  /// Some of its records may be made by the watermark.
+  /// Some of the effect's records may be emitted as the watermark moves.
   bool waits_for_watermark = false;
-  /// Those records meet others that have no watermark, so the effect's never moves.
+  /// Those records are merged with others that have no watermark, so the effect's watermark never moves.
   bool lacks_watermark = false;
-  /// By the names of the plan's topics and stores.
+  /// For each topic and store of the plan, by name: whether its records can reach the effect.
   std::map<std::string, bool> leads_here;
 
  private:

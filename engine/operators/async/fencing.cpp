@@ -34,7 +34,7 @@ std::vector<std::int64_t> watermarks_of(const Plan& plan, const EffectUpstream& 
   return pending_work.watermarks.at(effect.name);
 }
 
-// How far the life that has left the remains has come.
+// Describes how far the application got in the generation that has left `pending_work`.
 EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& effect, const IdOfTopic& id_of,
                                         PendingWork& pending_work) {
   EffectFence::Generation generation{.watermarks = watermarks_of(plan, effect, pending_work),
@@ -44,7 +44,7 @@ EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& 
     generation.topics[topic] = {id, pending_work.offsets[{topic, id}]};
   }
   for (const auto& [place, records] : pending_work.unfinished) {
-    // Where the plan no longer has the place of a record, that may have led to any effect.
+    // If the plan no longer has the store or topic at which a record waits, assume that it leads to every effect.
     if (effect.leads_here.contains(place) && !effect.leads_here.at(place)) continue;
     for (const PendingWork::Unfinished& record : records) {
       if (record.is_called && place == effect.name) continue;
@@ -56,7 +56,7 @@ EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& 
   return generation;
 }
 
-// A first copy is needed while another copy may be unread, or it has not had its effect.
+// A first copy is kept while another copy may still be unread, or while the first copy has not had its effect.
 void carry_first_copies(const EffectUpstream& effect, const PendingWork& pending_work, EffectFence& fence) {
   const auto marks = pending_work.watermarks.find(effect.name);
   const std::int64_t passed =
@@ -83,8 +83,9 @@ void carry_first_copies(const EffectUpstream& effect, const PendingWork& pending
   }
 }
 
-// The results of a store that has been renamed will have other origins. Its windows may have changed too, so that an
-// unfinished result never comes again, and the watermark goes back to let those fire that take its place.
+// The results of a renamed store will have different origins. The store's windows may have changed too, so that an
+// unfinished result is never emitted again. The watermark is therefore lowered, to let the results that replace it have
+// the effect.
 void forget_names_of_lost_stores(const EffectUpstream& effect, EffectFence::Generation& generation) {
   const auto is_lost = [&](const OwnedOrigin& origin) {
     return !effect.leads_here.contains(std::get<0>(origin)) && !generation.topics.contains(std::get<0>(origin));

@@ -1,8 +1,8 @@
-// Two more parts of a de-duplication's store:
+// This file adds two parts to the store of a `deduplicate`:
 //
-//   'F'  key: the digest of an id, then the time up to which its copies are dropped, both sortable; marks: when the
-//        entry expires; object: a string, the origin of the copy that has passed (append_origin)
-//   'G'  timers at those expiries; their id is the key in 'F'
+//   'F'  The first copies. Key: the digest of the event's id, then the time up to which other copies are dropped, both
+//        sortable. Marks: when the entry expires. Object: a string with the origin of the first copy (append_origin).
+//   'G'  A timer for each expiry. The timer's id is the entry's key in 'F'.
 #include <millrace/engine/operators/async/first_copies.hpp>
 
 #include <algorithm>
@@ -15,8 +15,8 @@
 namespace millrace::detail {
 namespace {
 
-// The first copy may await a retry, or be a dead letter, after its id has expired. This is as long as Kafka keeps a
-// dead letter by default. Only events that have had copies in several partitions are remembered for so long.
+// The first copy may still await a retry, or be a dead letter, after its id has expired. A week is how long Kafka keeps
+// a dead letter by default. Only events with copies in several partitions are remembered for so long.
 constexpr Duration scattered_copies_remembered_for = std::chrono::days(7);
 
 // The 64-bit FNV-1a hash, which is the same in every release.
@@ -99,8 +99,8 @@ void FirstCopies::expire(const Advance& advance) {
   });
 }
 
-// An id passes again once its retention is over, so only a copy that is within that of the earlier one is the same
-// event.
+// An id may pass again once its retention is over. So a record is the same event as an earlier first copy only if their
+// times are within the retention of each other.
 const OwnedOrigin* FirstCopies::find_earlier(std::uint64_t id, Time effective_time) const {
   for (const std::vector<EffectFence::FirstCopy>* copies : earlier_) {
     for (const EffectFence::FirstCopy& copy : std::ranges::equal_range(*copies, id, {}, &EffectFence::FirstCopy::id)) {

@@ -9,23 +9,24 @@
 
 namespace millrace::detail {
 
-/// Remembers, for a `deduplicate` that comes before an effect, which copy of each event has passed.
+/// Remembers which copy of each event has passed a `deduplicate` that is upstream of an effect.
 ///
-/// Among copies in different partitions, timing decides, so after a reset another may pass. An effect knows a record by
-/// its origin, and would fire again or not at all. So `reset` puts what is remembered here into the effects' fences,
-/// and the copy that passes afterward takes the origin of the one that had passed before.
+/// When the copies are in different partitions, timing decides which one passes, so after a reset another copy may
+/// pass. An effect identifies a record by its origin, and would then fire twice or not at all. So `reset` adds the
+/// first copies to the effects' fences, and the copy that passes after the reset takes the origin of the first.
 class FirstCopies {
  public:
-  /// That part of the operator's store has them.
+  /// The part of the operator's store that holds the first copies.
   static constexpr char part = 'F';
 
-  /// Nothing if no effect fires behind the operator that has the store `name`, or all copies come in one order.
+  /// Returns nothing if no effect is called downstream of the operator with the store `name`, or if the copies always
+  /// arrive in the same order.
   [[nodiscard]] static std::optional<FirstCopies> where_needed(TaskContext& context, const std::string& name,
                                                                Duration retention);
 
-  /// Notes that a record passes, and that its copies are dropped up to `until`. Returns the info with which it goes on.
+  /// Notes that a record passes, and that its copies are dropped up to `until`. Returns the info to send on with it.
   [[nodiscard]] RecordInfo pass(const Record& record, std::string_view id, Time until);
-  /// Notes that a copy of that record is dropped.
+  /// Notes that `record` is dropped as a copy of one that has passed.
   void drop(const Record& record, std::string_view id, Time until);
   void expire(const Advance& advance);
   [[nodiscard]] Time due_at() const { return expiries_.due_at(); }
@@ -42,7 +43,7 @@ class FirstCopies {
   Duration retention_;
   Store& copies_;
   Timers expiries_;
-  /// From the fences.
+  /// The first copies from before the last reset, which the fences own.
   std::vector<const std::vector<EffectFence::FirstCopy>*> earlier_;
 };
 

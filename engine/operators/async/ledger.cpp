@@ -1,7 +1,7 @@
-// A record of the ledger has an effect's name as its key. Its value is the format version as one byte, then a
-// LedgerPage in the stored format (codec/binary/stored.hpp). A fence is a first page and those after it, and counts
-// once its last page is there. The first page begins its latest life. A page of version 1 lacks `is_at_effect` and the
-// last three members, and its fence has one life.
+// The key of a ledger record is an effect's name. The value is one byte for the format version, then a LedgerPage in
+// the stored format (codec/binary/stored.hpp). A fence takes one or more pages, and is valid only once its last page
+// has been written. The first page begins the latest generation. A page of version 1 lacks `is_at_effect` and the last
+// three members, and its fence has only one generation.
 #include <millrace/engine/operators/async/ledger.hpp>
 
 #include <algorithm>
@@ -14,7 +14,7 @@ namespace millrace::detail {
 struct LedgerPage {
   bool is_first = true;
   bool is_last = false;
-  /// Of the life that the page begins.
+  /// These two are set only in a page that begins a generation.
   std::map<std::string, EffectFence::Topic, std::less<>> topics;
   std::vector<std::int64_t> watermarks;
   std::vector<std::pair<OwnedOrigin, EffectFence::Pending>> unfinished;

@@ -2,13 +2,13 @@
 
 #include <millrace/engine/operators/async/fencing.hpp>
 
-// The ledger is the topic in which an application keeps its effects' fences. A reset leaves it alone.
+// The ledger is the topic in which an application keeps its effects' fences. A reset does not delete it.
 namespace millrace::detail {
 
-/// Those that fit the plan. Throws `Error`.
+/// Returns the stored fences, adapted to the plan by `fitted_to`. Throws `Error`.
 [[nodiscard]] EffectFences read_ledger(const Plan& plan, const IdOfTopic& id_of, const ReadWhole& read);
 
-/// They replace those of the same names.
+/// Each fence replaces the stored fence of the effect with the same name.
 void write_ledger(const EffectFences& fences, OutputTopic& ledger);
 
 }  // namespace millrace::detail

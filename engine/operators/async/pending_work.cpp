@@ -35,7 +35,7 @@ bool is_unread(const std::vector<std::int64_t>& read_up_to, std::int32_t partiti
   return partition >= std::ssize(read_up_to) || raw.offset >= read_up_to[partition];
 }
 
-// What one sub-topology's changelog holds at its end, less all that says nothing of how far records have come.
+// The final contents of one sub-topology's changelog, reduced to the entries that show how far records have got.
 struct ChangelogContents {
   ChangelogContents(const Plan& planned, const std::string& changelog, const ReadWhole& read) : plan(planned) {
     read(changelog, [&](std::int32_t task, const RawRecord& raw) { take(changelog, task, raw); });
@@ -73,7 +73,7 @@ struct ChangelogContents {
     }
   }
 
-  // The store may be one that only an earlier version of the program had. Its queue is then all that can be read.
+  // The store may belong to an earlier version of the program. In that case only its queue can be read.
   [[nodiscard]] std::optional<PendingRecord> pending_record(const std::string& store, char part,
                                                             const StoredValue& value) const {
     const std::optional<std::size_t> node = plan.node_of_store(store);
@@ -85,7 +85,7 @@ struct ChangelogContents {
   using Key = std::pair<std::int32_t, std::string>;
   std::map<std::int32_t, Checkpoint> checkpoints;
   std::vector<std::int64_t> redrive_offsets;
-  /// By store.
+  /// The maps below are keyed by the store's name.
   std::map<std::string, std::map<Key, PendingWork::Unfinished>> queued;
   std::map<std::string, std::set<Key>> partly_sent;
   std::map<std::string, std::set<Key>> fired;
@@ -95,7 +95,7 @@ struct ChangelogContents {
 
 }  // namespace
 
-// The sources' checkpoints name all the stores that they feed, so those come first.
+// The sources' checkpoints name all the stores that they feed, so the sources' changelogs are read first.
 PendingWork::PendingWork(const Plan& plan, const ReadWhole& read) : plan_(plan), read_(read) {
   std::vector<std::string> homes;
   for (const Subtopology& subtopology : plan.subtopologies()) {
@@ -137,7 +137,7 @@ void PendingWork::read_home(const std::string& name, std::vector<std::string>& h
   read_resent(name, contents.redrive_offsets);
 }
 
-// A reset leaves checkpoints too, but no watermarks in them.
+// A reset writes checkpoints too, but without watermarks.
 void PendingWork::note(const Checkpoint& checkpoint, std::vector<std::string>& homes) {
   for (const InputCheckpoint& input : checkpoint.inputs) {
     has_run |= !input.watermarks.empty();

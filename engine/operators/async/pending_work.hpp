@@ -12,14 +12,14 @@
 
 namespace millrace::detail {
 
-/// What a stopped application's topics say of the records that it has read. Its checkpoints lead to those topics, so
-/// the plan may be of another version of its program.
+/// Reads a stopped application's internal topics to find how far it has read, and which records are unfinished. The
+/// topics are found through the checkpoints, so the plan may be from another version of the program.
 class PendingWork {
  public:
   struct Unfinished {
     OwnedOrigin origin;
     Time effective_time;
-    /// It has had the effect at which it waits.
+    /// The record has already had the effect at which it waits.
     bool is_called = false;
     bool is_dead = false;
   };
@@ -27,20 +27,20 @@ class PendingWork {
   /// Throws `Error`.
   PendingWork(const Plan& plan, const ReadWhole& read);
 
-  /// Adds those that are waiting to the unfinished records.
+  /// Adds the dead letters that have not been resent to `unfinished`.
   void read_dead_letters(const IdOfTopic& id_of);
 
-  /// It has committed since it was made or last reset.
+  /// Whether the application has committed since it was created or last reset.
   bool has_run = false;
-  /// By a topic's name and id: each partition's first unread offset.
+  /// For each topic, by its name and id: the first unread offset of each partition.
   std::map<std::pair<std::string, std::string>, std::vector<std::int64_t>> offsets;
-  /// By the store or the topic at which they wait.
+  /// The unfinished records, by the name of the store or topic at which they wait.
   std::map<std::string, std::vector<Unfinished>> unfinished;
-  /// For every store, one for each task. Those of effects and lookups are the watermarks of their inputs.
+  /// For each store, a watermark for each task. For an effect or a lookup, this is the watermark of its input.
   std::map<std::string, std::vector<std::int64_t>> watermarks;
-  /// By an effect's name: the records that had had it ahead of its watermark.
+  /// For each effect, by name: the records that had the effect ahead of its watermark.
   std::map<std::string, std::set<OwnedOrigin>> fired;
-  /// By the name of a de-duplication.
+  /// For each `deduplicate`, by name: the copies that have passed.
   std::map<std::string, std::vector<EffectFence::FirstCopy>> first_copies;
 
  private:
@@ -52,7 +52,7 @@ class PendingWork {
   const Plan& plan_;
   const ReadWhole& read_;
   std::map<std::string, std::vector<std::int64_t>> repartitions_;
-  /// Of the stores that the last program had.
+  /// For each store of the program that ran last, the name of the sub-topology whose changelog holds it.
   std::map<std::string, std::string> homes_of_stores_;
 };
 

@@ -10,7 +10,7 @@
 namespace millrace {
 namespace detail {
 
-/// A `ReadModel` whose types are descriptors.
+/// A type-erased `ReadModel`.
 class Destination {
  public:
   struct Change {
@@ -20,8 +20,8 @@ class Destination {
   };
 
   virtual ~Destination() = default;
-  /// Throws `Error` for a key that it could never write, before that is committed. `stored_size` is the size of the key
-  /// in a store. Safe from any thread.
+  /// Called before a row is committed. Throws `Error` if the key could never be written. `stored_size` is the size of
+  /// the key in a store. Safe from any thread.
   virtual void check(const void* /*key*/, std::size_t /*stored_size*/) const {}
   /// The same for a value.
   virtual void check_value(const void* /*value*/) const {}
@@ -31,8 +31,8 @@ class Destination {
 
 }  // namespace detail
 
-/// A ready-made read model, for `into`, which throws `SetupError` for types that it cannot hold. It connects to nothing
-/// until it is written to.
+/// A ready-made read model to pass to `into`, which throws `SetupError` if the read model cannot hold the table's
+/// types. The read model does not connect until it is first used.
 using AnyReadModel =
     std::function<std::shared_ptr<detail::Destination>(const detail::Type& key, const detail::Type& value)>;
 

@@ -1,11 +1,13 @@
 // A read model's store holds the rows that are still to be written. Its parts:
 //
-//   'r'  key: a row's key, ordered; marks: its version, and 1 for a delete; object: its value
-//   'e'  the same, for a waiting row's last committed state while a later one is not yet committed
-//   'p'  key: "count"; marks: the last version, and how many rows wait
+//   'r'  The waiting rows. Key: the row's key, in the ordered encoding. Marks: the row's version, and 1 for a delete.
+//        Object: the row's value.
+//   'e'  The last committed version of each waiting row whose latest version is not yet committed, laid out as in 'r'.
+//   'p'  Under the key "count", the marks are the last version given out and the number of waiting rows.
 //
-// A worker's versions are microseconds of the wall clock where that is ahead of the last, so that they go on rising
-// after a reset. A replay's count from 1, so that any worker's row replaces them.
+// A worker takes its versions from the wall clock, in microseconds, whenever the clock is ahead of the last version.
+// Versions therefore keep rising after a reset. A replay counts its versions from 1, so a worker's row always replaces
+// a replay's row.
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
 
 #include <algorithm>
@@ -64,7 +66,7 @@ class RowWriter final : public Operator {
     if (record.value != nullptr) node_.values.layout().assign(row.object(), record.value);
   }
 
-  // A replay is not over while rows wait.
+  // Holds the watermark back while rows wait, so that a replay does not end before they are written.
   Time advance(const Advance& advance) override {
     if (batch_ && batch_->done) complete_batch();
     if (!environment_.live()) after_commit();
@@ -118,7 +120,7 @@ class RowWriter final : public Operator {
     return entry != nullptr ? entry->marks : std::array<std::int64_t, 2>{};
   }
 
-  // It goes round the store, so that a backlog leaves no key behind.
+  // Each batch resumes where the last one ended, so that every key gets its turn even if there is a backlog.
   void fill_batch() {
     Store::Cursor cursor = rows_.scan(resume_key_.value_or(""));
     for (std::size_t visited = 0, bytes = 0; cursor.entry() != nullptr; cursor.next()) {
@@ -139,7 +141,7 @@ class RowWriter final : public Operator {
     resume_key_.reset();
   }
 
-  // Only where it is written on the task's own thread: until a row changes, or the clock moves.
+  // Used only when writes run on the task's own thread. The next attempt waits until a row changes or the clock moves.
   void postpone_retry() {
     batch_.reset();
     resume_key_.reset();
@@ -175,13 +177,13 @@ class RowWriter final : public Operator {
   Store& rows_;
   Store& earlier_;
   Store& progress_;
-  /// The tally's two, for where the stores may not be used.
+  /// Copies of the two stored counts, for the methods that may not use the stores.
   std::int64_t last_version_;
   std::int64_t waiting_ = 0;
   std::int64_t committed_through_ = 0;
-  /// Rows have been committed since it last set out round the store.
+  /// Whether rows have been committed since the last pass over the store began.
   bool has_new_commits_ = false;
-  /// Where it goes on, unless it has been all round.
+  /// The key at which the current pass over the store resumes. Empty between passes.
   std::optional<std::string> resume_key_;
   std::shared_ptr<WriteBatch> batch_;
   std::optional<Time> failed_at_;

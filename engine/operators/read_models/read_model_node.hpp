@@ -17,7 +17,7 @@ struct ReadModelNode {
   const ObjectType& keys;
   const ObjectType& values;
   std::shared_ptr<Destination> destination;
-  /// All tasks of the process share it.
+  /// All tasks of the process share the writer.
   std::shared_ptr<SinkWriter> writer;
 };
 
@@ -27,7 +27,7 @@ struct ReadModelSettings {
   std::vector<std::string> filled;
 };
 
-/// Each key's changes must reach one task, in their order.
+/// Adds a read model to the graph. All changes of a key must reach the same task, in order.
 void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node);
 
 /// Throws `Error` unless a replay may write the read models of these names.

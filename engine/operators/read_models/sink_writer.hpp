@@ -10,27 +10,28 @@
 
 namespace millrace::detail {
 
-/// Changes that a task shares with the thread that writes them. Either may end first.
+/// Changes that a task shares with the thread that writes them. Either the task or the write may end first.
 struct WriteBatch {
-  /// What `changes` point to.
+  /// Owns the keys and values to which `changes` point.
   std::deque<Scratch> objects;
   std::vector<Destination::Change> changes;
   std::function<void()> wake;
-  /// Why they can never be written. Read it once `done`.
+  /// Set if the changes can never be written. Read it only after `done` is true.
   std::optional<std::string> permanent_error;
   std::atomic<bool> done = false;
 };
 
-/// Writes one read model's deliveries in turn, each until it succeeds. Safe from any thread.
+/// Writes one read model's batches one at a time, and retries each until it succeeds or fails permanently. Safe from
+/// any thread.
 class SinkWriter : public std::enable_shared_from_this<SinkWriter> {
  public:
   SinkWriter(std::string name, std::shared_ptr<Destination> destination)
       : name_(std::move(name)), destination_(std::move(destination)) {}
 
-  /// One that nobody else holds any more is given up.
+  /// Queues a batch. The writer abandons the batch if its task drops it.
   void submit(const std::shared_ptr<WriteBatch>& batch);
 
-  /// Makes one attempt, on this thread.
+  /// Tries once to write the batch, on this thread.
   void attempt(WriteBatch& batch);
 
  private:
