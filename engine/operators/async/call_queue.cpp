@@ -34,7 +34,7 @@ std::string numbered(CallQueue::Number number) {
 
 std::string numbered_at(Time time, CallQueue::Number number) { return numbered(millis(time)) + numbered(number); }
 
-std::string_view record_key(std::string_view keyed) { return wire::Reader(keyed).bytes(); }
+std::string_view key_queue_of(std::string_view keyed) { return wire::Reader(keyed).bytes(); }
 
 }  // namespace
 
@@ -62,7 +62,7 @@ void CallQueue::add(const std::string& keyed, Time effective_time, bool in_key_o
   entry.as<std::string>() = keyed;
   entry.marks[next_mark] = in_key_order ? 0 : in_no_key_queue;
   effective_times_.add(numbered_at(effective_time, number));
-  const Number ahead = in_key_order ? std::exchange(key_queues_.update(record_key(keyed)).marks[0], number) : 0;
+  const Number ahead = in_key_order ? std::exchange(key_queues_.update(key_queue_of(keyed)).marks[0], number) : 0;
   if (ahead == 0) {
     due_.add(numbered_at(now, number));
   } else {
@@ -105,7 +105,7 @@ void CallQueue::leave_key_queue(Number number, Time now) {
   Entry& entry = records_.update(numbered(number));
   const Number next = std::exchange(entry.marks[next_mark], in_no_key_queue);
   if (next > 0) due_.add(numbered_at(now, next));
-  if (next == 0) key_queues_.erase(*key_queues_.find(record_key(entry.as<std::string>())));
+  if (next == 0) key_queues_.erase(*key_queues_.find(key_queue_of(entry.as<std::string>())));
 }
 
 void CallQueue::retry(Number number, Time due, bool keep_key_order, Time now) {
