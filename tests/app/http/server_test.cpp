@@ -106,6 +106,7 @@ TEST_CASE("A full pool answers 503, quick requests pass it, and idle connections
 TEST_CASE("Only an endpoint that allows it is reached through the proxy that the environment names") {
   // The variables must be set before the server's threads start. Each test case has a process of its own.
   const int port = free_port();
+  const Socket silent_proxy = Socket::listen(port);
   ::setenv("http_proxy", ("http://" + loopback(port)).c_str(), 1);
   ::unsetenv("no_proxy");
   ::unsetenv("NO_PROXY");
@@ -113,13 +114,13 @@ TEST_CASE("Only an endpoint that allows it is reached through the proxy that the
     const Served served({});
     CHECK(served.status_of("/") == 200);
     const http::Endpoint proxied{.url = "http://" + served.server.address().text(), .may_use_proxy = true};
-    CHECK_THROWS_AS(http::Client().send(proxied, {.target = "/"}, 10s), http::Unreachable);
+    CHECK_THROWS_AS(http::Client().send(proxied, {.target = "/"}, 1s), http::Unreachable);
   }
   ::unsetenv("http_proxy");
 }
 
 TEST_CASE("The client says why it has no response") {
-  const std::string closed = loopback(free_port());
+  const std::string closed = Served({}).server.address().text();
   CHECK(fetch(closed, "/").body == closed + " does not answer: Connection refused");
   const Served served({});
   const http::Endpoint limited{.url = "http://" + served.server.address().text(), .max_response_bytes = 1000};
