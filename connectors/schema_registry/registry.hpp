@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -8,6 +7,7 @@
 
 #include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/schema/registry_options.hpp>
+#include <millrace/connectors/http/client.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail {
@@ -16,9 +16,10 @@ struct Schema {
   /// `AVRO`, `PROTOBUF` or `JSON`.
   std::string type;
   std::string text;
-  /// Those that it refers to. Of an Avro one that was fetched: all, however indirectly, each after those that it needs.
+  /// The schemas that this one refers to. For an Avro schema that was fetched, the list also has the indirect
+  /// references, and each schema comes after those that it needs.
   std::vector<Schema> references;
-  /// Of a reference: its name, which is also the subject that it is registered under.
+  /// Set only in a reference. The name is also the subject under which the reference is registered.
   std::string name;
 };
 
@@ -28,30 +29,32 @@ class RegistryAway : public SystemFault {
   using SystemFault::SystemFault;
 };
 
-/// A Schema Registry's REST interface. Safe from any thread.
+/// A client of a Schema Registry's REST interface. Safe from any thread.
 ///
-/// Each call waits five seconds at most for each request. It throws `RegistryAway`, or `SystemFault` for a refusal.
+/// Each HTTP request may take five seconds. A method throws `RegistryAway` if a retry may help, and `SystemFault` if
+/// the registry refuses the request.
 class Registry {
  public:
   /// Throws `SetupError`.
   explicit Registry(RegistryOptions options);
-  ~Registry();
 
-  /// Nothing if there is none. An `id` is a record's four bytes, or the sixteen of a GUID. `serialized` asks for a
-  /// Protobuf schema as a descriptor. Throws `BadRecord` for a GUID if the registry has no route for them.
+  /// Returns nothing if the registry has no such schema. `id` is the four bytes from a record, or the sixteen bytes of
+  /// a GUID. `serialized` asks for a Protobuf schema as a descriptor. Throws `BadRecord` if `id` is a GUID and the
+  /// registry cannot look up GUIDs.
   [[nodiscard]] std::optional<Schema> fetch(std::string_view id, bool serialized);
   [[nodiscard]] std::optional<Schema> latest(const std::string& subject);
 
-  /// Registers it with its references, or only looks them up, as the options say. Returns its id.
+  /// Returns the schema's id. Registers the schema and its references if they are missing, unless the options forbid
+  /// it.
   [[nodiscard]] std::int32_t identify(const std::string& subject, const Schema& schema);
 
-  /// Why `identify` would fail. It registers nothing.
+  /// Returns the reasons why `identify` would fail. Registers nothing.
   [[nodiscard]] std::vector<std::string> objections(const std::string& subject, const Schema& schema);
 
  private:
   struct Answer {
-    long status = 0;
-    /// The registry's own, or 0.
+    int status = 0;
+    /// The `error_code` in the body, or 0.
     std::int64_t code = 0;
     Json body;
 
@@ -65,23 +68,23 @@ class Registry {
     std::string path;
   };
 
+  http::Response send(const std::string& url, const std::string& path, const Json& posted);
   Answer request(const std::string& path, const Json& posted = {});
   Answer request_from(const std::string& url, const std::string& path, const Json& posted);
   std::optional<Answer> request_if_served(const std::string& path, const Json& posted = {});
   Answer look_up(const std::string& subject, const Json& described);
   [[noreturn]] void refuse(const std::string& doing, const Answer& answer) const;
-  static std::string subject_path(const std::string& subject);
   Schema with_references(const Json& found, bool serialized);
   void add_references(const Json& found, std::vector<Visit>& seen, std::vector<Schema>& all);
   std::optional<Json> describe(const Schema& schema, bool registers);
 
   RegistryOptions options_;
   std::vector<std::string> urls_;
-  /// Guards the rest.
+  http::Client client_;
+  /// Guards the members below.
   std::mutex mutex_;
   std::size_t current_ = 0;
   bool has_answered_ = false;
-  std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
 }  // namespace millrace::detail

@@ -7,7 +7,7 @@
 #include <millrace/dsl/callable.hpp>
 #include <millrace/engine/operators/async/call_node.hpp>
 
-// Turns the function of an effect or a lookup into a `CallExecutor::Call`.
+// Turns the function of an effect or a lookup into a `PendingCall::Function`.
 namespace millrace::detail {
 
 template <class K, class V, class F>
@@ -33,7 +33,7 @@ decltype(auto) call_for(const F& function, const PendingCall& pending_call) {
 template <class K, class V, class F>
 using CallResult = Owned<decltype(call_for<K, V>(std::declval<const F&>(), std::declval<const PendingCall&>()))>;
 
-/// What `on_asio` returns: a `coroutine`, and a way to `spawn` what that returns.
+/// Matches what `on_asio` returns: the user's `coroutine`, with a `spawn` function that starts it.
 template <class F>
 concept Spawning = requires(const F& function) { function.coroutine; };
 
@@ -42,15 +42,16 @@ struct Calling {
   using Result = CallResult<K, V, F>;
 
   template <bool KeepsResult>
-  static CallExecutor::Call call(F function) {
-    return [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
-      if constexpr (KeepsResult) {
-        as<Result>(pending_call->result()) = Result(call_for<K, V>(function, *pending_call));
-      } else {
-        call_for<K, V>(function, *pending_call);
-      }
-      pending_call->land(nullptr);
-    };
+  static std::shared_ptr<const PendingCall::Function> call(F function) {
+    return std::make_shared<const PendingCall::Function>(
+        [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
+          if constexpr (KeepsResult) {
+            as<Result>(pending_call->result()) = Result(call_for<K, V>(function, *pending_call));
+          } else {
+            call_for<K, V>(function, *pending_call);
+          }
+          pending_call->complete(nullptr);
+        });
   }
 };
 
@@ -58,21 +59,23 @@ template <class K, class V, Spawning F>
 struct Calling<K, V, F> {
   using Result = CallResult<K, V, decltype(F::coroutine)>::value_type;
 
-  // A coroutine refers to its lambda's captures and to its arguments, so the handler keeps both alive.
+  // A coroutine refers to its lambda's captures and to its arguments. The pending call owns both, so the completion
+  // handler keeps the pending call alive.
   template <bool KeepsResult>
-  static CallExecutor::Call call(F function) {
-    return [shared = std::make_shared<const F>(std::move(function))](const std::shared_ptr<PendingCall>& pending_call) {
-      F::spawn(call_for<K, V>(shared->coroutine, *pending_call), pending_call->attempt().timeout,
-               [shared, pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
-                 if constexpr (KeepsResult)
-                   as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
-                 pending_call->land(fault);
-               });
-    };
+  static std::shared_ptr<const PendingCall::Function> call(F function) {
+    return std::make_shared<const PendingCall::Function>(
+        [function = std::move(function)](const std::shared_ptr<PendingCall>& pending_call) {
+          F::spawn(call_for<K, V>(function.coroutine, *pending_call), pending_call->attempt().timeout,
+                   [pending_call](const std::exception_ptr& fault, [[maybe_unused]] auto&&... result) {
+                     if constexpr (KeepsResult)
+                       as<Result>(pending_call->result()) = Result(std::forward<decltype(result)>(result)...);
+                     pending_call->complete(fault);
+                   });
+        });
   }
 };
 
-/// Only its objects are needed, so a lookup's result need have no codec.
+/// The type of a lookup's result. A result is constructed and destroyed but never stored, so it needs no codec.
 template <class T>
 class UnstoredType final : public ObjectType {
  public:

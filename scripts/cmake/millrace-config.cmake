@@ -2,17 +2,18 @@
 # each component, and millrace_pack().
 include(CMakeFindDependencyMacro)
 
-# millrace's own modules must not answer the caller's later searches.
+# millrace's find modules are on the path only for these two calls, so that they do not affect the caller's searches.
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 find_package(Boost 1.86 QUIET MODULE)
 find_package(RdKafka 2.13.2 QUIET MODULE)
 list(POP_FRONT CMAKE_MODULE_PATH)
 if(NOT Boost_FOUND OR NOT RdKafka_FOUND)
   set(millrace_FOUND FALSE)
-  set(millrace_NOT_FOUND_MESSAGE "millrace needs the headers of Boost 1.86 and librdkafka 2.13.2, or later ones. "
+  set(millrace_NOT_FOUND_MESSAGE "millrace needs Boost 1.86 with Boost.URL, and librdkafka 2.13.2, or later versions. "
                                  "Its share/millrace/environment.yml lists all that it links.")
   return()
 endif()
+find_dependency(CURL 7.84)
 find_dependency(fmt)
 find_dependency(prometheus-cpp)
 find_dependency(RocksDB)
@@ -33,8 +34,6 @@ foreach(millrace_component IN LISTS millrace_wanted)
       set(millrace_NOT_FOUND_MESSAGE "This millrace was built without a component '${millrace_component}'.")
     endif()
     continue()
-  elseif(millrace_component STREQUAL "registry")
-    find_dependency(CURL 7.75)
   elseif(millrace_component STREQUAL "avro")
     find_dependency(Snappy CONFIG)
     find_dependency(ZLIB)

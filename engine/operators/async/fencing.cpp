@@ -34,7 +34,7 @@ std::vector<std::int64_t> watermarks_of(const Plan& plan, const EffectUpstream& 
   return pending_work.watermarks.at(effect.name);
 }
 
-// How far the life that has left the remains has come.
+// Describes how far the application got in the generation that has left `pending_work`.
 EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& effect, const IdOfTopic& id_of,
                                         PendingWork& pending_work) {
   EffectFence::Generation generation{.watermarks = watermarks_of(plan, effect, pending_work),
@@ -44,7 +44,7 @@ EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& 
     generation.topics[topic] = {id, pending_work.offsets[{topic, id}]};
   }
   for (const auto& [place, records] : pending_work.unfinished) {
-    // Where the plan no longer has the place of a record, that may have led to any effect.
+    // If the plan no longer has the store or topic at which a record waits, assume that it leads to every effect.
     if (effect.leads_here.contains(place) && !effect.leads_here.at(place)) continue;
     for (const PendingWork::Unfinished& record : records) {
       if (record.is_called && place == effect.name) continue;
@@ -56,14 +56,14 @@ EffectFence::Generation last_generation(const Plan& plan, const EffectUpstream& 
   return generation;
 }
 
-// A first copy is needed while another copy may be unread, or it has not had its effect.
+// A first copy is kept while another copy may still be unread, or while the first copy has not had its effect.
 void carry_first_copies(const EffectUpstream& effect, const PendingWork& pending_work, EffectFence& fence) {
   const auto marks = pending_work.watermarks.find(effect.name);
   const std::int64_t passed =
       marks != pending_work.watermarks.end() ? std::ranges::min(marks->second) : millis(time_before_all);
   const auto has_expired = [&](const EffectFence::FirstCopy& copy) { return copy.until < passed; };
   const auto is_unfinished = [&](const EffectFence::FirstCopy& copy) {
-    return std::ranges::any_of(fence.lives, [&](const EffectFence::Generation& generation) {
+    return std::ranges::any_of(fence.generations, [&](const EffectFence::Generation& generation) {
       const auto next = generation.unfinished.lower_bound(copy.origin);
       if (next == generation.unfinished.end()) return false;
       const Origin made = view_of(next->first);
@@ -83,8 +83,9 @@ void carry_first_copies(const EffectUpstream& effect, const PendingWork& pending
   }
 }
 
-// The results of a store that has been renamed will have other origins. Its windows may have changed too, so that an
-// unfinished result never comes again, and the watermark goes back to let those fire that take its place.
+// The results of a renamed store will have different origins. The store's windows may have changed too, so that an
+// unfinished result is never emitted again. The watermark is therefore lowered, to let the results that replace it have
+// the effect.
 void forget_names_of_lost_stores(const EffectUpstream& effect, EffectFence::Generation& generation) {
   const auto is_lost = [&](const OwnedOrigin& origin) {
     return !effect.leads_here.contains(std::get<0>(origin)) && !generation.topics.contains(std::get<0>(origin));
@@ -101,7 +102,7 @@ void forget_names_of_lost_stores(const EffectUpstream& effect, EffectFence::Gene
   for (const OwnedOrigin& origin : std::exchange(generation.fired, {})) generation.fired.insert(renamed(origin));
 }
 
-void forget_topics_made_anew(const Plan& plan, const IdOfTopic& id_of, EffectFence::Generation& generation) {
+void forget_recreated_topics(const Plan& plan, const IdOfTopic& id_of, EffectFence::Generation& generation) {
   for (const std::string& topic : plan.source_topics()) {
     const std::string id = id_of(topic);
     if (generation.topics[topic].id == id) continue;
@@ -118,11 +119,11 @@ EffectFences fitted_to(const Plan& plan, const IdOfTopic& id_of, EffectFences fe
   for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     const auto found = fences.find(effect.name);
-    if (found == fences.end() || (effect.waits_for_watermark && found->second.lives.front().watermarks.empty()))
+    if (found == fences.end() || (effect.waits_for_watermark && found->second.generations.front().watermarks.empty()))
       continue;
     EffectFence& fence = fitted[effect.name] = std::move(found->second);
-    for (EffectFence::Generation& generation : fence.lives) {
-      forget_topics_made_anew(plan, id_of, generation);
+    for (EffectFence::Generation& generation : fence.generations) {
+      forget_recreated_topics(plan, id_of, generation);
       forget_names_of_lost_stores(effect, generation);
     }
   }
@@ -134,7 +135,7 @@ EffectFences fences_at(const Plan& plan, const std::map<std::string, EffectFence
   EffectFences fences;
   for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
-    EffectFence::Generation& generation = fences[effect.name].lives.emplace_back();
+    EffectFence::Generation& generation = fences[effect.name].generations.emplace_back();
     generation.topics.insert(offsets.begin(), offsets.end());
     if (!effect.waits_for_watermark) continue;
     if (!time) {
@@ -157,7 +158,7 @@ EffectFences fences_around_handled(const Plan& plan, const IdOfTopic& id_of, con
   for (const std::size_t node : effects_of(plan)) {
     const EffectUpstream effect(plan, node);
     EffectFence& fence = fences[effect.name] = std::move(earlier[effect.name]);
-    fence.lives.insert(fence.lives.begin(), last_generation(plan, effect, id_of, pending_work));
+    fence.generations.insert(fence.generations.begin(), last_generation(plan, effect, id_of, pending_work));
     carry_first_copies(effect, pending_work, fence);
   }
   return fences;
