@@ -4,11 +4,13 @@ add_library(compare_results STATIC chart.cpp check.cpp measurements.cpp model.cp
 target_link_libraries(compare_results PUBLIC Boost::headers fmt::fmt millrace_warnings)
 
 add_library(compare_parts STATIC
-  broker_bytes.cpp file_replay.cpp kafka.cpp nexmark_events.cpp nexmark_model.cpp orders.cpp process.cpp setup.cpp shaped_orders.cpp
-  trial.cpp web_client.cpp workloads.cpp)
-target_link_libraries(compare_parts PUBLIC compare_results RdKafka::rdkafka CLI11::CLI11 Threads::Threads)
+  broker_bytes.cpp command_line.cpp file_replay.cpp kafka.cpp nexmark_events.cpp nexmark_model.cpp orders.cpp process.cpp
+  setup.cpp shaped_orders.cpp trial.cpp web_client.cpp workloads.cpp)
+target_link_libraries(compare_parts PUBLIC compare_results RdKafka::rdkafka Threads::Threads PRIVATE CLI11::CLI11)
 set_target_properties(compare_results compare_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
-set_source_files_properties(avro.cpp hard.cpp http.cpp options.cpp setup.cpp threads.cpp PROPERTIES COMPILE_OPTIONS -O0)  # They are mostly CLI11.
+# These files gain little from optimization and compile faster without it. An option of its own also keeps
+# command_line.cpp, and so CLI11, out of the unity build.
+set_source_files_properties(avro.cpp command_line.cpp hard.cpp http.cpp options.cpp threads.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(compare compare.cpp options.cpp)
 target_link_libraries(compare PRIVATE compare_parts)

@@ -1,11 +1,10 @@
 // Times a replay of the same orders as JSON and as Avro. docs/benchmark-method.md has the method.
 
-#include <cstdio>
 #include <fstream>
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "command_line.hpp"
 #include "file_replay.hpp"
 #include "measurements.hpp"
 
@@ -63,20 +62,17 @@ class OrderFile {
   std::uint64_t records_ = 0;
 };
 
-int run(int argc, char** argv) {
+void run(CommandLine& command_line) {
   Shape shape;
   int runs = 9;
   std::filesystem::path directory;
-  CLI::App app("Times a replay of the same orders as JSON and as Avro.", "./run bench avro");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--events", shape.events, "Orders in each file")->check(CLI::Range(1'000, 100'000'000));
-  app.add_option("--runs", runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
-  app.add_option("--directory", directory)->group("");
-  const auto* parse_only = app.add_flag("--parse-only")->group("");
-  CLI11_PARSE(app, argc, argv);
-  if (!parse_only->empty()) return 0;
-  if (!check_only->empty()) {
+  bool check_only = false;
+  command_line.add_option("--events", &shape.events, "Orders in each file").in_range(1'000, 100'000'000);
+  command_line.add_runs(runs);
+  command_line.add_modes(check_only);
+  command_line.add_option("--directory", &directory).hidden();
+  command_line.parse();
+  if (check_only) {
     shape.events = 50'000;
     runs = 1;
   }
@@ -93,16 +89,17 @@ int run(int argc, char** argv) {
     avro.push_back(seconds_to_replay(directory / "orders.avro", {"--avro"}, expected));
   }
   fmt::print(stderr, "Replays of JSON and Avro equal the model\n");
-  if (!check_only->empty()) return 0;
+  if (check_only) return;
   fmt::print("JSON: {} s\nAvro: {} s\nratio: {}\n", median_and_range(json, 2), median_and_range(avro, 2),
              median_and_range(ratios(json, avro), 2));
-  return 0;
 }
 
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main({.usage = "./run bench avro",
+                               .about = "Times a replay of the same orders as JSON and as Avro.",
+                               .run = compare::run},
+                              argc, argv);
 }

@@ -2,12 +2,12 @@
 // model's.
 
 #include <algorithm>
-#include <cstdio>
 #include <fstream>
 
 #include <fmt/chrono.h>
 #include <unistd.h>
 
+#include "command_line.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "trial.hpp"
@@ -72,7 +72,8 @@ void save(const std::filesystem::path& path, const std::string& text) {
   fmt::print(stderr, "Wrote {}\n", path.string());
 }
 
-void run(Options options) {
+void run(CommandLine& command_line) {
+  Options options = parse_options(command_line);
   options.setup.prepare(!options.check_only);
   if (options.output.empty()) options.output = options.setup.programs.parent_path() / "bench";
   std::filesystem::create_directories(options.output);
@@ -97,12 +98,10 @@ void run(Options options) {
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try {
-  const auto parsed = compare::parse_options(argc, argv);
-  if (const auto* status = std::get_if<int>(&parsed)) return *status;
-  compare::run(std::get<compare::Options>(parsed));
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main(
+      {.usage = "./run bench compare",
+       .about = "Runs jobs in each engine, checks their results, and compares their CPU time and memory.",
+       .run = compare::run},
+      argc, argv);
 }

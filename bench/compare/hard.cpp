@@ -1,10 +1,10 @@
 // Runs the hard cases that docs/benchmark-method.md describes.
 
-#include <cstdio>
-
-#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iterator>
 
 #include "backlog_cases.hpp"
+#include "command_line.hpp"
 #include "idle_cases.hpp"
 #include "slow_link.hpp"
 
@@ -13,25 +13,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-int run(int argc, char** argv) {
+void run(CommandLine& command_line) {
   HardOptions options{.setup = {.commit_interval = 10s, .warm_up = 20s}, .cases = backlog_case_names()};
   std::ranges::copy(idle_case_names(), std::back_inserter(options.cases));
   options.cases.emplace_back(slow_link_name);
-  auto idle_seconds = options.idle_time.count();
+  std::int64_t idle_seconds = options.idle_time.count();
 
-  CLI::App app("Measures the hard cases: long inputs at two sizes, idle workers, and a slow link.", "./run bench hard");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--cases", options.cases, "The cases to run")->delimiter(',')->check(CLI::IsMember(options.cases));
-  app.add_option("--divisors", options.divisors, "What the size of each long input is divided by")
-      ->delimiter(',')
-      ->check(CLI::Range(1, 10'000));
-  app.add_option("--idle-seconds", idle_seconds, "For how long the idle and trickle cases are measured")
-      ->check(CLI::Range(1, 3600));
-  app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  app.add_flag("--check", options.check_only, "Only check the results, on a tiny input");
-  options.setup.add_wiring(app);
-  CLI11_PARSE(app, argc, argv);
-  if (options.setup.parse_only) return 0;
+  command_line.add_option("--cases", &options.cases, "The cases to run").comma_separated().one_of(options.cases);
+  command_line.add_option("--divisors", &options.divisors, "What the size of each long input is divided by")
+      .comma_separated()
+      .in_range(1, 10'000);
+  command_line.add_option("--idle-seconds", &idle_seconds, "For how long the idle and trickle cases are measured")
+      .in_range(1, 3600);
+  command_line.add_runs(options.runs);
+  command_line.add_modes(options.check_only);
+  command_line.add_setup(options.setup);
+  command_line.parse();
   options.setup.prepare(!options.check_only);
   options.idle_time = std::chrono::seconds(idle_seconds);
   if (options.check_only) {
@@ -44,13 +41,15 @@ int run(int argc, char** argv) {
   run_backlog_cases(options);
   run_idle_cases(options);
   run_slow_link(options);
-  return 0;
 }
 
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main(
+      {.usage = "./run bench hard",
+       .about = "Measures the hard cases: long inputs at two sizes, idle workers, and a slow link.",
+       .run = compare::run},
+      argc, argv);
 }

@@ -1,14 +1,18 @@
 // Measures a worker's key lookups, and what being watched costs it. docs/benchmark-method.md has the method.
+#include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <future>
 #include <list>
+#include <stdexcept>
 #include <thread>
+#include <utility>
 
-#include <CLI/CLI.hpp>
 #include <boost/scope/scope_exit.hpp>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "command_line.hpp"
 #include "kafka.hpp"
 #include "process.hpp"
 #include "trial.hpp"
@@ -161,32 +165,31 @@ void measure_watching(const Setup& setup, const HttpOptions& options, const std:
       median_and_range(plain, 0), median_and_range(watched, 0), median_and_range(ratios(watched, plain), 3));
 }
 
-int run(int argc, char** argv) {
+void run(CommandLine& command_line) {
   Setup setup{.commit_interval = 10s};
   HttpOptions options;
-  CLI::App app("Measures key lookups, and what a page and metrics cost a worker.", "./run bench http");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--events", options.events, "Of the yardstick job")->check(CLI::Range(10'000, 100'000'000));
-  app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
-  setup.add_wiring(app);
-  CLI11_PARSE(app, argc, argv);
-  if (setup.parse_only) return 0;
-  setup.prepare(check_only->empty());
-  if (!check_only->empty()) {
+  bool check_only = false;
+  command_line.add_option("--events", &options.events, "Of the yardstick job").in_range(10'000, 100'000'000);
+  command_line.add_runs(options.runs);
+  command_line.add_modes(check_only);
+  command_line.add_setup(setup);
+  command_line.parse();
+  setup.prepare(!check_only);
+  if (check_only) {
     options = {.events = 20'000, .runs = 1, .seconds = 0.2};
     setup.commit_interval = 1s;
   }
   fmt::print("| Measure | Median (range) |\n|---|--:|\n");
   measure_look_ups(setup, options, fmt::format("http-{}-keys", getpid()));
   measure_watching(setup, options, fmt::format("http-{}", getpid()));
-  return 0;
 }
 
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main({.usage = "./run bench http",
+                               .about = "Measures key lookups, and what a page and metrics cost a worker.",
+                               .run = compare::run},
+                              argc, argv);
 }

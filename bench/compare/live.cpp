@@ -3,15 +3,15 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdio>
 #include <future>
+#include <map>
 #include <thread>
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "check.hpp"
+#include "command_line.hpp"
 #include "kafka.hpp"
 #include "measurements.hpp"
 #include "nexmark_model.hpp"
@@ -138,25 +138,23 @@ class Trial {
   Results expected_;
 };
 
-int run(int argc, char** argv) {
+void run(CommandLine& command_line) {
   Setup setup{.commit_interval = 100ms};
   Options options;
-  CLI::App app("Times a worker's start and its results, and measures it when idle.", "./run bench live");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--engines", options.engines, "The engines to run")
-      ->delimiter(',')
-      ->check(CLI::IsMember(options.engines));
-  app.add_option("--rate", options.rate, "Bids a second")->check(CLI::Range(10, 1'000'000));
-  app.add_option("--seconds", options.seconds, "How long latency is measured")->check(CLI::Range(1, 600));
-  app.add_option("--warm-up-seconds", options.warm_up_seconds, "How long bids flow before that")
-      ->check(CLI::Range(0, 600));
-  app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
-  setup.add_wiring(app);
-  CLI11_PARSE(app, argc, argv);
-  if (setup.parse_only) return 0;
-  setup.prepare(check_only->empty());
-  if (!check_only->empty()) {
+  bool check_only = false;
+  command_line.add_option("--engines", &options.engines, "The engines to run")
+      .comma_separated()
+      .one_of(options.engines);
+  command_line.add_option("--rate", &options.rate, "Bids a second").in_range(10, 1'000'000);
+  command_line.add_option("--seconds", &options.seconds, "How long latency is measured").in_range(1, 600);
+  command_line.add_option("--warm-up-seconds", &options.warm_up_seconds, "How long bids flow before that")
+      .in_range(0, 600);
+  command_line.add_runs(options.runs);
+  command_line.add_modes(check_only);
+  command_line.add_setup(setup);
+  command_line.parse();
+  setup.prepare(!check_only);
+  if (check_only) {
     options = {
         .engines = options.engines, .rate = 1000, .warm_up_seconds = 0, .seconds = 1, .idle_seconds = 1, .runs = 1};
   }
@@ -169,20 +167,21 @@ int run(int argc, char** argv) {
       fmt::print(stderr, "equals the model\n");
     }
   }
-  if (!check_only->empty()) return 0;
+  if (check_only) return;
   fmt::print(
       "\n| Engine | Start to first result, ms | p50, ms | p99, ms | Idle, % of a core |\n|---|--:|--:|--:|--:|\n");
   for (const auto& [engine, figures] : by_engine) {
     fmt::print("| {} | {} | {} | {} | {} |\n", engine, median_and_range(figures.start, 0),
                median_and_range(figures.p50, 0), median_and_range(figures.p99, 0), median_and_range(figures.idle, 2));
   }
-  return 0;
 }
 
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main({.usage = "./run bench live",
+                               .about = "Times a worker's start and its results, and measures it when idle.",
+                               .run = compare::run},
+                              argc, argv);
 }

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "command_line.hpp"
 #include "setup.hpp"
 
 namespace compare {
@@ -24,7 +24,7 @@ struct Options {
   bool check_only = false;
 };
 
-/// The options, or the status to exit with once help or an error has been printed.
-std::variant<Options, int> parse_options(int argc, char** argv);
+/// Adds the comparison's options, parses them, and applies the defaults of `--quick` and `--check`.
+Options parse_options(CommandLine& command_line);
 
 }  // namespace compare

@@ -1,22 +1,12 @@
 #include "setup.hpp"
 
-#include <CLI/CLI.hpp>
+#include <stdexcept>
+
 #include <fmt/chrono.h>
 
 #include "process.hpp"
 
 namespace compare {
-
-void Setup::add_wiring(CLI::App& command) {
-  command.add_option("--brokers", brokers)->group("");
-  command.add_option("--broker-pid", broker_pid)->group("");
-  command.add_option("--proxied-port", proxied_port)->group("");
-  command.add_option("--proxy-port", proxy_port)->group("");
-  command.add_option("--directory", directory)->group("");
-  command.add_option("--kafka-streams-command", kafka_streams_command)->group("");
-  command.add_option("--flink-command", flink_command)->group("");
-  command.add_flag("--parse-only", parse_only)->group("");
-}
 
 void Setup::prepare(bool measured) {
   if (brokers.empty()) throw std::runtime_error("this needs a broker: start it with ./run bench");

@@ -8,17 +8,12 @@
 
 #include "jobs.hpp"
 
-namespace CLI {
-class App;
-}
-
 namespace compare {
 
 /// What all trials share.
 struct Setup {
-  /// Adds the options that ./run supplies, which the help leaves out.
-  void add_wiring(CLI::App& command);
-  /// Throws unless they were given. Pins the broker and this process to one core if the trials are `measured`.
+  /// Throws unless ./run has passed a broker. If the trials are `measured`, pins the broker and this process to one
+  /// core, and keeps another for the engines.
   void prepare(bool measured);
 
   /// What starts that job in that engine, up to its topics. The id names its group and directory.
@@ -43,7 +38,6 @@ struct Setup {
   std::vector<std::string> flink_command;
   std::vector<std::string> own_flags;  ///< Further ones for millrace.
   std::optional<int> core;             ///< Where the engines run, if they are pinned.
-  bool parse_only = false;
 };
 
 }  // namespace compare

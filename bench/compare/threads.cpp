@@ -1,10 +1,8 @@
 // Times a replay of a file on one thread and on several. docs/benchmark-method.md has the method.
 
-#include <cstdio>
-
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "command_line.hpp"
 #include "file_replay.hpp"
 #include "measurements.hpp"
 
@@ -13,22 +11,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int run(int argc, char** argv) {
+void run(CommandLine& command_line) {
   Shape shape;
   int threads = 2;
   int runs = 9;
   fs::path directory;
-  CLI::App app("Times a replay of a file of orders on one thread and on several.", "./run bench threads");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--events", shape.events, "Orders in the file")->check(CLI::Range(1'000, 100'000'000));
-  app.add_option("--threads", threads, "How many to compare with one")->check(CLI::Range(2, 256));
-  app.add_option("--runs", runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
-  app.add_option("--directory", directory)->group("");
-  const auto* parse_only = app.add_flag("--parse-only")->group("");
-  CLI11_PARSE(app, argc, argv);
-  if (!parse_only->empty()) return 0;
-  if (!check_only->empty()) {
+  bool check_only = false;
+  command_line.add_option("--events", &shape.events, "Orders in the file").in_range(1'000, 100'000'000);
+  command_line.add_option("--threads", &threads, "How many to compare with one").in_range(2, 256);
+  command_line.add_runs(runs);
+  command_line.add_modes(check_only);
+  command_line.add_option("--directory", &directory).hidden();
+  command_line.parse();
+  if (check_only) {
     shape.events = 50'000;
     runs = 1;
   }
@@ -42,16 +37,17 @@ int run(int argc, char** argv) {
     several.push_back(seconds_to_replay(input, {"--threads", std::to_string(threads)}, expected));
   }
   fmt::print(stderr, "Replays on 1 and {} threads equal the model\n", threads);
-  if (!check_only->empty()) return 0;
+  if (check_only) return;
   fmt::print("1 thread: {} s\n{} threads: {} s\nratio: {}\n", median_and_range(one, 2), threads,
              median_and_range(several, 2), median_and_range(ratios(one, several), 2));
-  return 0;
 }
 
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main({.usage = "./run bench threads",
+                               .about = "Times a replay of a file of orders on one thread and on several.",
+                               .run = compare::run},
+                              argc, argv);
 }

@@ -9,4 +9,4 @@ set_target_properties(large_state_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_BA
 
 add_executable(large_state main.cpp)
 target_link_libraries(large_state PRIVATE large_state_parts)
-target_compile_options(large_state PRIVATE -O0)  # It is all CLI11, which runs once.
+target_compile_options(large_state PRIVATE -O0)  # It only declares options.
