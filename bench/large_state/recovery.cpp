@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "../compare/measurements.hpp"
 #include "rig.hpp"
 #include "targets.hpp"
 
@@ -27,11 +28,7 @@ struct Recoveries {
   std::int64_t failover_records = 0;
   double failover_seconds = 0;
 
-  [[nodiscard]] double median_crash() const {
-    auto sorted = crash_seconds;
-    std::ranges::sort(sorted);
-    return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-  }
+  [[nodiscard]] double median_crash() const { return median(crash_seconds); }
 };
 
 // Adds up the lines "restored N records from ...".

@@ -9,11 +9,16 @@ using namespace std::chrono_literals;
 
 namespace {
 
+// Waits until all replicas are in sync, and then gives each partition back to its preferred leader.
+void restore_leaders(BrokerCluster& brokers) {
+  brokers.await_in_sync();
+  brokers.elect_preferred_leaders();
+}
+
 // The cases share one cluster. Each finds it with all replicas in sync, and with leaders on every broker.
 BrokerCluster& failover_cluster() {
   static BrokerCluster brokers;
-  brokers.await_in_sync();
-  brokers.elect_preferred_leaders();
+  restore_leaders(brokers);
   return brokers;
 }
 
@@ -87,8 +92,7 @@ TEST_CASE("While a killed broker stays down, workers go on and a new one opens i
   first.process.signal(SIGCONT);
 
   brokers.start(killed);
-  brokers.await_in_sync();
-  brokers.elect_preferred_leaders();
+  restore_leaders(brokers);
   application.require_progress(first.process);
   news.check_back(first.process);
   CHECK(first.process.stop(SIGTERM) == 0);
@@ -109,8 +113,7 @@ TEST_CASE("While a broker is frozen, results go on and the log blames the broker
   news.check_gone(worker.process);
 
   brokers.signal(frozen, SIGCONT);
-  brokers.await_in_sync();
-  brokers.elect_preferred_leaders();
+  restore_leaders(brokers);
   application.require_progress(worker.process);
   news.check_back(worker.process);
   CHECK_THAT(worker.process.err().substr(logged_before), !ContainsSubstring("--idle-timeout"));
@@ -130,8 +133,7 @@ TEST_CASE("A rolling restart of the brokers changes no result, and does not floo
     brokers.stop(broker, SIGTERM);
     application.require_progress(worker.process);
     brokers.start(broker);
-    brokers.await_in_sync();
-    brokers.elect_preferred_leaders();
+    restore_leaders(brokers);
     application.require_progress(worker.process);
     // A broker that hands its roles over before it stops may never be missed.
     if (!lines_holding(worker.process.err(), news.gone).empty()) news.check_back(worker.process);

@@ -18,11 +18,14 @@ unsigned from_environment(const char* name, unsigned otherwise) {
   return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
 }
 
+unsigned first_seed() { return from_environment("MILLRACE_FIRST_SEED", 0); }
+unsigned seed_count() { return from_environment("MILLRACE_SEEDS", 450); }
+
 // Runs a third of the seeds, and returns how many that is.
 template <class Series>
 unsigned simulate_series(Tally& tally) {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count() / 3 + 1;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
     Series job(seed);
@@ -36,8 +39,8 @@ unsigned simulate_series(Tally& tally) {
 }  // namespace
 
 TEST_CASE("Every seed gives the model's final results and late records", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450);
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count();
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
@@ -51,8 +54,8 @@ TEST_CASE("Every seed gives the model's final results and late records", "[seeds
 }
 
 TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450);
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count();
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     const Operation& operation = operations()[seed % operations().size()];
@@ -70,8 +73,8 @@ TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]")
 }
 
 TEST_CASE("With producers whose partitioners differ, every operator gives its model's results or stops", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count() / 3 + 1;
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     const Operation& operation = operations()[seed % operations().size()];

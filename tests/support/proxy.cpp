@@ -24,16 +24,7 @@ std::map<int, int> Proxy::requests() {
   return requests_;
 }
 
-int Proxy::cut(const std::string& client) {
-  const std::scoped_lock lock(mutex_);
-  int hit = 0;
-  for (Connection& connection : connections_) {
-    if (!connection.is_of(client)) continue;
-    connection.closed = true;
-    ++hit;
-  }
-  return hit;
-}
+int Proxy::cut(const std::string& client) { return set_flag(client, &Connection::closed); }
 
 int Proxy::delay(const std::string& client, Milliseconds lag, Milliseconds lasting) {
   const int hit = count(client);
@@ -42,12 +33,14 @@ int Proxy::delay(const std::string& client, Milliseconds lag, Milliseconds lasti
   return hit;
 }
 
-int Proxy::drop_answers(const std::string& client) {
+int Proxy::drop_answers(const std::string& client) { return set_flag(client, &Connection::drops_answers); }
+
+int Proxy::set_flag(const std::string& client, bool Connection::* flag) {
   const std::scoped_lock lock(mutex_);
   int hit = 0;
   for (Connection& connection : connections_) {
     if (!connection.is_of(client)) continue;
-    connection.drops_answers = true;
+    connection.*flag = true;
     ++hit;
   }
   return hit;

@@ -71,6 +71,8 @@ class Proxy {
     Clock::time_point until;
   };
 
+  /// Sets the flag on each of the client's connections, and returns how many there are.
+  int set_flag(const std::string& client, bool Connection::* flag);
   void serve(const std::stop_token& stop);
   [[nodiscard]] Milliseconds time_to_next_delivery() const;
   void receive(Connection& connection, Side& side);
