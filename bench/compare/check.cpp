@@ -8,7 +8,7 @@
 namespace compare {
 
 Check::Check(const Results& expected, Kind kind)
-    : expected_(expected), kind_(kind), amiss_(std::ssize(expected.all())) {
+    : expected_(expected), kind_(kind), mismatches_(std::ssize(expected.all())) {
   for (const Results::Hashes& result : expected.all()) {
     if (kind == Kind::every_record) {
       ++awaited_[result];
@@ -22,7 +22,7 @@ void Check::take(std::string_view key, std::optional<std::string_view> value) {
   const Results::Hashes result{Results::hash(key), value ? Results::hash(*value) : 0};
   if (kind_ == Kind::last_of_each_key) {
     Row& row = rows_[result.first];
-    amiss_ += int{result.second != row.expected} - int{row.last != row.expected};
+    mismatches_ += int{result.second != row.expected} - int{row.last != row.expected};
     row.last = result.second;
     return;
   }
@@ -33,7 +33,7 @@ void Check::take(std::string_view key, std::optional<std::string_view> value) {
                                          expected_.example(result.first)));
   }
   --found->second;
-  --amiss_;
+  --mismatches_;
 }
 
 void Check::require_complete() const {
@@ -42,7 +42,7 @@ void Check::require_complete() const {
       kind_ == Kind::every_record
           ? std::ranges::find_if(awaited_, [](const auto& result) { return result.second > 0; })->first.first
           : std::ranges::find_if(rows_, [](const auto& row) { return row.second.last != row.second.expected; })->first;
-  throw std::runtime_error(fmt::format("{} of {} results {}{}", amiss_, expected_.all().size(),
+  throw std::runtime_error(fmt::format("{} of {} results {}{}", mismatches_, expected_.all().size(),
                                        kind_ == Kind::every_record ? "never came" : "are missing, wrong or made up",
                                        expected_.example(key)));
 }

@@ -22,7 +22,7 @@ class Check {
 
   void take(std::string_view key, std::optional<std::string_view> value);
 
-  [[nodiscard]] bool complete() const { return amiss_ == 0; }
+  [[nodiscard]] bool complete() const { return mismatches_ == 0; }
 
   /// Throws unless it is.
   void require_complete() const;
@@ -38,7 +38,7 @@ class Check {
   Kind kind_;
   boost::unordered_flat_map<Results::Hashes, std::int64_t> awaited_;
   boost::unordered_flat_map<std::uint64_t, Row> rows_;
-  std::int64_t amiss_;
+  std::int64_t mismatches_;
 };
 
 }  // namespace compare

@@ -87,7 +87,7 @@ void await_every_key(Process& worker, int port) {
   }
 }
 
-void measure_look_ups(Setup setup, const HttpOptions& options, const std::string& id) {
+void measure_lookups(Setup setup, const HttpOptions& options, const std::string& id) {
   setup.commit_interval = 100ms;
   const int port = unused_port();
   Writer writer = create_input(setup.brokers, id);
@@ -180,7 +180,7 @@ void run(CommandLine& command_line) {
     setup.commit_interval = 1s;
   }
   fmt::print("| Measure | Median (range) |\n|---|--:|\n");
-  measure_look_ups(setup, options, fmt::format("http-{}-keys", getpid()));
+  measure_lookups(setup, options, fmt::format("http-{}-keys", getpid()));
   measure_watching(setup, options, fmt::format("http-{}", getpid()));
 }
 

@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto patience = 5min;
+constexpr auto timeout = 5min;
 
 struct IdleCase {
   std::string_view name;
@@ -58,14 +58,14 @@ class IdleTrial {
                    {"--source", source_, "--sink", sink_, "--window", fmt::format("tumbling:{}", idle_.window),
                     "--idle-timeout", fmt::to_string(idle_.idle_timeout)});
     Process worker(command, setup_.directory / id_, setup_.core);
-    await_results(setup_, sink_, worker, check(), patience);
+    await_results(setup_, sink_, worker, check(), timeout);
 
     // The pause leaves out the end of the start-up. A trickle's first order is due a second after its window starts.
     const Time next_window = window_start() + idle_.window;
     std::this_thread::sleep_until(next_window + (idle_.orders_per_second > 0 ? 1s : idle_.window));
     measure(worker, next_window, duration, costs);
 
-    await_results(setup_, sink_, worker, check(), patience);
+    await_results(setup_, sink_, worker, check(), timeout);
     worker.stop();
     check_whole_topic(setup_, sink_, check());
     std::filesystem::remove_all(setup_.state_of(id_));

@@ -32,9 +32,9 @@ Number time_of(Number event) { return first_time + event / events_per_millisecon
 
 }  // namespace
 
-class Events::Dice {
+class Events::Random {
  public:
-  Dice(const Events& events, Number event) : letters_(events.letters_), state_(events.seed_) {
+  Random(const Events& events, Number event) : letters_(events.letters_), state_(events.seed_) {
     state_ = next() + event;
     state_ = next();
   }
@@ -74,14 +74,14 @@ Number Events::end() const { return time_of(rounds_ * 50); }
 
 void Events::each_person(const std::function<void(const Person&)>& take) const {
   for (Number round = 0; round < rounds_; ++round) {
-    Dice dice(*this, round * 50);
-    const Number place = dice.below(std::ssize(states));
-    Person person{first_id + round, std::string(dice.text(12)), cities[place], states[place], time_of(round * 50)};
-    const Number card = dice.below(10'000'000'000'000'000);
+    Random random(*this, round * 50);
+    const Number place = random.below(std::ssize(states));
+    Person person{first_id + round, std::string(random.text(12)), cities[place], states[place], time_of(round * 50)};
+    const Number card = random.below(10'000'000'000'000'000);
     person.json = fmt::format(
         FMT_COMPILE(R"({{"id":{},"name":"{}","email":"{}@example.com","credit_card":"{:016}","city":"{}",)"
                     R"("state":"{}","time":{},"extra":"{}"}})"),
-        person.id, person.name, person.name, card, person.city, person.state, person.time, dice.padding(130));
+        person.id, person.name, person.name, card, person.city, person.state, person.time, random.padding(130));
     take(person);
   }
 }
@@ -90,21 +90,21 @@ void Events::each_auction(const std::function<void(const Auction&)>& take) const
   for (Number place = 0; place < rounds_ * auctions_of_50; ++place) {
     const Number round = place / auctions_of_50;
     const Number event = round * 50 + persons_of_50 + place % auctions_of_50;
-    Dice dice(*this, event);
+    Random random(*this, event);
     Auction auction{.id = first_id + place,
-                    .item = dice.text(20),
+                    .item = random.text(20),
                     .time = time_of(event),
-                    .expires = time_of(event) + 1 + dice.below(2 * mean_lifetime),
-                    .seller = dice.pick(round, 3, active_people),
-                    .category = first_category + dice.below(categories)};
-    const std::string_view description = dice.text(100);
-    const Number initial = dice.price();
-    const Number reserve = initial + dice.price();
+                    .expires = time_of(event) + 1 + random.below(2 * mean_lifetime),
+                    .seller = random.pick(round, 3, active_people),
+                    .category = first_category + random.below(categories)};
+    const std::string_view description = random.text(100);
+    const Number initial = random.price();
+    const Number reserve = initial + random.price();
     auction.json = fmt::format(
         FMT_COMPILE(R"({{"id":{},"item":"{}","description":"{}","initial_bid":{},"reserve":{},"time":{},"expires":{},)"
                     R"("seller":{},"category":{},"extra":"{}"}})"),
         auction.id, auction.item, description, initial, reserve, auction.time, auction.expires, auction.seller,
-        auction.category, dice.padding(320));
+        auction.category, random.padding(320));
     take(auction);
   }
 }
@@ -117,17 +117,17 @@ void Events::each_bid(const std::function<void(const Bid&)>& take) const {
 
 Bid Events::bid(Number place, Number time) const {
   const Number round = place / bids_of_50;
-  Dice dice(*this, round * 50 + persons_of_50 + auctions_of_50 + place % bids_of_50);
-  Bid bid{.auction = dice.pick((round + 1) * auctions_of_50 - 1, 2, open_auctions),
-          .bidder = dice.pick(round, 3, active_people),
-          .price = dice.price(),
-          .channel = dice.below(2) == 0 ? std::string(hot_channels[dice.below(std::ssize(hot_channels))])
-                                        : fmt::format(FMT_COMPILE("channel-{}"), dice.below(10'000)),
+  Random random(*this, round * 50 + persons_of_50 + auctions_of_50 + place % bids_of_50);
+  Bid bid{.auction = random.pick((round + 1) * auctions_of_50 - 1, 2, open_auctions),
+          .bidder = random.pick(round, 3, active_people),
+          .price = random.price(),
+          .channel = random.below(2) == 0 ? std::string(hot_channels[random.below(std::ssize(hot_channels))])
+                                          : fmt::format(FMT_COMPILE("channel-{}"), random.below(10'000)),
           .time = time,
-          .extra = dice.padding(68)};
+          .extra = random.padding(68)};
   bid.json = fmt::format(FMT_COMPILE(R"({{"auction":{0},"bidder":{1},"price":{2},"channel":"{3}",)"
                                      R"("url":"https://example.com/{4}/item?from={3}","time":{5},"extra":"{6}"}})"),
-                         bid.auction, bid.bidder, bid.price, bid.channel, dice.text(17), bid.time, bid.extra);
+                         bid.auction, bid.bidder, bid.price, bid.channel, random.text(17), bid.time, bid.extra);
   return bid;
 }
 

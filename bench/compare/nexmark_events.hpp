@@ -61,7 +61,7 @@ class Events {
   [[nodiscard]] Bid bid(Number place, Number time) const;
 
  private:
-  class Dice;
+  class Random;
 
   std::uint64_t seed_;
   Number rounds_;

@@ -125,14 +125,14 @@ std::int64_t Process::memory_figure(std::string_view label) const {
   return std::stoll(status.substr(at + label.size())) * 1024;
 }
 
-std::string Process::await_line(std::chrono::milliseconds patience) {
-  for (const auto deadline = Clock::now() + patience; Clock::now() < deadline;) {
+std::string Process::await_line(std::chrono::milliseconds timeout) {
+  for (const auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     require_running();
     const auto output = read_file(directory_ / "stdout");
     if (const auto end = output.find('\n'); end != std::string::npos) return output.substr(0, end);
     std::this_thread::sleep_for(poll_interval);
   }
-  fail(fmt::format("printed nothing in {}", std::chrono::floor<std::chrono::seconds>(patience)));
+  fail(fmt::format("printed nothing in {}", std::chrono::floor<std::chrono::seconds>(timeout)));
 }
 
 void Process::require_running() {

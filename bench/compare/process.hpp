@@ -41,7 +41,7 @@ class Process {
   [[nodiscard]] std::string log() const;
 
   /// Waits for the first line of its standard output.
-  std::string await_line(std::chrono::milliseconds patience);
+  std::string await_line(std::chrono::milliseconds timeout);
 
   /// Throws if it has ended.
   void require_running();

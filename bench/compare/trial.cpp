@@ -54,10 +54,10 @@ Cost run_bare_loop(const Setup& setup, const Workload& workload, const std::stri
 }  // namespace
 
 void await_results(const Setup& setup, const std::string& sink, Process& process, Check check,
-                   std::chrono::microseconds patience, const OnPoll& on_poll) {
+                   std::chrono::microseconds timeout, const OnPoll& on_poll) {
   const auto consumer = read_topic(setup.brokers, sink);
   std::int64_t results = 0;
-  for (auto deadline = Clock::now() + patience; !check.complete() && Clock::now() < deadline;) {
+  for (auto deadline = Clock::now() + timeout; !check.complete() && Clock::now() < deadline;) {
     const Message message(rd_kafka_consumer_poll(consumer.get(), 100));
     if (!message) {
       process.require_running();
@@ -65,7 +65,7 @@ void await_results(const Setup& setup, const std::string& sink, Process& process
       require(message->err, "read " + sink);
       take(check, *message);
       ++results;
-      deadline = Clock::now() + patience;
+      deadline = Clock::now() + timeout;
     }
     if (on_poll) on_poll(results);
   }
@@ -106,8 +106,8 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   if (engine != millrace) process.await_line(setup.warm_up + 3min);
   const Meter meter(process, engine == millrace);
   // There may be no result until all the events have been read.
-  const auto patience = 60s + 12 * setup.commit_interval + workload.events * 20us;
-  await_results(setup, sink, process, std::move(first_check), patience, [&](std::int64_t) { written.follow(); });
+  const auto timeout = 60s + 12 * setup.commit_interval + workload.events * 20us;
+  await_results(setup, sink, process, std::move(first_check), timeout, [&](std::int64_t) { written.follow(); });
   Cost cost = meter.cost(workload.events);
   cost.written_megabytes = static_cast<double>(written.count()) / 1e6;
   process.stop();

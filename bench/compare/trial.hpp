@@ -18,7 +18,7 @@ using OnPoll = std::function<void(std::int64_t results)>;
 /// Reads the sink from its start, and returns as soon as the last result is readable. Throws at a wrong result, or if
 /// none comes for as long as `patience`.
 void await_results(const Setup& setup, const std::string& sink, Process& process, Check check,
-                   std::chrono::microseconds patience, const OnPoll& on_poll = {});
+                   std::chrono::microseconds timeout, const OnPoll& on_poll = {});
 
 /// Reads all that a stopped engine has committed, since a doubled result may follow the last one awaited.
 void check_whole_topic(const Setup& setup, const std::string& sink, Check check);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "join_rig.hpp"
+#include "join_application.hpp"
 #include "targets.hpp"
 
 namespace compare {
@@ -39,62 +39,65 @@ class JoinTrial {
   double large_state(std::size_t divisor) {
     constexpr std::size_t value_bytes = 1024;
     const auto lefts = static_cast<std::size_t>(options_.state_ratio * budget() * mebibyte) / value_bytes / divisor;
-    JoinRig rig = start("large", "streams", {.lefts = lefts, .value_bytes = value_bytes});
+    JoinApplication app = start("large", "streams", {.lefts = lefts, .value_bytes = value_bytes});
     const auto pair = [&](std::size_t left) {
-      rig.write_right(rig.key_of_left(left), rig.partition_of_left(left), 1);
-      rig.expect(left, 1);
+      app.write_right(app.key_of_left(left), app.partition_of_left(left), 1);
+      app.expect(left, 1);
     };
     // The results of each partition's last record show that all are stored.
     const std::size_t others = lefts - partitions;
     const auto is_paired = [](std::size_t left) { return left / partitions % 2 == 0; };
 
-    phase("storing", rig, [&] {
-      for (std::size_t left = 0; left < lefts; ++left) rig.write_left(left);
+    phase("storing", app, [&] {
+      for (std::size_t left = 0; left < lefts; ++left) app.write_left(left);
       for (std::size_t left = others; left < lefts; ++left) pair(left);
     });
-    phase("pairing", rig, [&] {
+    phase("pairing", app, [&] {
       for (std::size_t left = 0; left < others; ++left) {
         if (is_paired(left)) pair(left);
       }
     });
-    phase("expiring", rig, [&] {
+    phase("expiring", app, [&] {
       for (std::size_t left = 0; left < others; ++left) {
-        if (!is_paired(left)) rig.expect(left, 0);
+        if (!is_paired(left)) app.expect(left, 0);
       }
-      rig.close();
+      app.close();
     });
-    return finish(rig);
+    return finish(app);
   }
 
   // Each left record meets the one right record that is there; then each further right one meets them all.
   double one_key(const std::string& part, std::size_t lefts) {
     const bool streams = part == "hot-key";
-    JoinRig rig = start(part, streams ? "streams" : part, {.lefts = lefts, .value_bytes = 100, .one_key = streams});
+    JoinApplication app =
+        start(part, streams ? "streams" : part, {.lefts = lefts, .value_bytes = 100, .one_key = streams});
     // Once this pair is out, the right record is in place, and the results no longer depend on timing.
-    rig.write_right(JoinRig::shared_key, 0, 1);
-    rig.write_left(0);
-    rig.expect(0, 1);
-    rig.await_results();
+    app.write_right(JoinApplication::shared_key, 0, 1);
+    app.write_left(0);
+    app.expect(0, 1);
+    app.await_results();
 
-    phase("storing", rig, [&] {
+    phase("storing", app, [&] {
       for (std::size_t left = 1; left < lefts; ++left) {
-        rig.write_left(left);
-        rig.expect(left, 1);
+        app.write_left(left);
+        app.expect(left, 1);
       }
     });
-    phase(streams ? "pairing" : "changing", rig, [&] {
+    phase(streams ? "pairing" : "changing", app, [&] {
       for (int digit = 2; digit <= (streams ? 4 : 2); ++digit) {
-        rig.write_right(JoinRig::shared_key, 0, digit);
-        for (std::size_t left = 0; left < lefts; ++left) rig.expect(left, digit);
+        app.write_right(JoinApplication::shared_key, 0, digit);
+        for (std::size_t left = 0; left < lefts; ++left) app.expect(left, digit);
       }
     });
-    return finish(rig);
+    return finish(app);
   }
 
   [[nodiscard]] double budget() const { return static_cast<double>(options_.budget_mib); }
-  static double peak_of(const JoinRig& rig) { return static_cast<double>(rig.worker().peak_bytes()) / mebibyte; }
+  static double peak_of(const JoinApplication& app) {
+    return static_cast<double>(app.worker().peak_bytes()) / mebibyte;
+  }
 
-  JoinRig start(const std::string& part, const std::string& job, JoinRig::Shape shape) {
+  JoinApplication start(const std::string& part, const std::string& job, JoinApplication::Shape shape) {
     part_ = part;
     lefts_ = shape.lefts;
     return {setup_,
@@ -103,26 +106,26 @@ class JoinTrial {
             shape};
   }
 
-  void phase(std::string_view name, JoinRig& rig, const std::function<void()>& write) {
+  void phase(std::string_view name, JoinApplication& app, const std::function<void()>& write) {
     fmt::print(stderr, "{}, {} left rows: {} ... ", part_, lefts_, name);
     const auto began = Clock::now();
-    const auto cpu_before = rig.worker().cpu_time();
-    const std::int64_t records_before = rig.records();
+    const auto cpu_before = app.worker().cpu_time();
+    const std::int64_t records_before = app.records();
     write();
-    rig.await_results();
+    app.await_results();
     const auto tenths = [](Seconds time) { return fmt::format("{:.1f}", time.count()); };
     const auto seconds = tenths(Clock::now() - began);
-    const auto cpu = tenths(rig.worker().cpu_time() - cpu_before);
-    const auto peak = fmt::format("{:.0f}", peak_of(rig));
+    const auto cpu = tenths(app.worker().cpu_time() - cpu_before);
+    const auto peak = fmt::format("{:.0f}", peak_of(app));
     fmt::print(stderr, "{} s, {} s of CPU, {} MiB\n", seconds, cpu, peak);
-    rows_ += fmt::format(row, part_, lefts_, name, rig.records() - records_before, seconds, cpu, peak);
+    rows_ += fmt::format(row, part_, lefts_, name, app.records() - records_before, seconds, cpu, peak);
   }
 
   // Returns the CPU time for each record in or out.
-  double finish(JoinRig& rig) {
-    targets_.at_most(fmt::format("{}, {} rows: peak resident / budget", part_, lefts_), peak_of(rig) / budget(), 1.5);
-    const double cost = Seconds(rig.worker().cpu_time()).count() / static_cast<double>(rig.records());
-    rig.finish();
+  double finish(JoinApplication& app) {
+    targets_.at_most(fmt::format("{}, {} rows: peak resident / budget", part_, lefts_), peak_of(app) / budget(), 1.5);
+    const double cost = Seconds(app.worker().cpu_time()).count() / static_cast<double>(app.records());
+    app.finish();
     return cost;
   }
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "rig.hpp"
+#include "application.hpp"
 #include "targets.hpp"
 
 namespace compare {
@@ -34,32 +34,33 @@ class MemoryTrial {
   void large_state() {
     const auto keys =
         static_cast<std::size_t>(options_.state_ratio * budget() * mebibyte / static_cast<double>(options_.key_bytes));
-    Rig rig = make_rig("large", {.customers = keys, .id_bytes = options_.key_bytes});
+    Application app = make_application("large", {.customers = keys, .id_bytes = options_.key_bytes});
     report_ += fmt::format("\n{} keys of {} bytes, {:.0f} MiB in all, in one window.\n\n", keys, options_.key_bytes,
                            mebibytes(keys * options_.key_bytes));
     report_ += fmt::format(row, "Phase", "Seconds", "Peak resident MiB", "State directory MiB") + rule();
 
     // The worker starts far behind, so that its queues fill too.
-    for (std::size_t customer = 0; customer < keys; ++customer) rig.order(customer);
-    Process* worker = &rig.start();
-    phase("filling", rig, *worker, [&] { return rig.lag() == 0; });
-    rig.stop(*worker);
+    for (std::size_t customer = 0; customer < keys; ++customer) app.order(customer);
+    Process* worker = &app.start();
+    phase("filling", app, *worker, [&] { return app.lag() == 0; });
+    app.stop(*worker);
 
-    std::filesystem::remove_all(rig.state_directory());
+    std::filesystem::remove_all(app.state_directory());
     // One customer in 101 orders again, which takes a lookup on disk. A prime step reaches every partition.
-    for (std::size_t customer = 0; customer < keys; customer += 101) rig.order(customer);
-    worker = &rig.start();
-    phase("restoring", rig, *worker, [&] { return rig.lag() == 0; });
-    rig.close_windows();
-    phase("then closing the window", rig, *worker, [&] { return rig.ledger().outstanding() == 0; });
-    rig.finish();
+    for (std::size_t customer = 0; customer < keys; customer += 101) app.order(customer);
+    worker = &app.start();
+    phase("restoring", app, *worker, [&] { return app.lag() == 0; });
+    app.close_windows();
+    phase("then closing the window", app, *worker, [&] { return app.model().outstanding() == 0; });
+    app.finish();
   }
 
   void endless_keys() {
     const std::size_t keys = options_.windows * options_.keys_per_window;
-    Rig rig = make_rig("endless", {.customers = keys, .customers_per_window = options_.keys_per_window});
-    for (std::size_t customer = 0; customer < keys; ++customer) rig.order(customer);
-    rig.close_windows();
+    Application app =
+        make_application("endless", {.customers = keys, .customers_per_window = options_.keys_per_window});
+    for (std::size_t customer = 0; customer < keys; ++customer) app.order(customer);
+    app.close_windows();
 
     struct Third {
       double seconds = 0;
@@ -67,21 +68,21 @@ class MemoryTrial {
       double disk = 0;
     };
     std::array<Third, 3> thirds{};
-    const Process& worker = rig.start();
+    const Process& worker = app.start();
     auto sampled = Clock::now();
-    rig.await("its last result", [&] {
-      rig.read_results();
-      const auto done = keys - static_cast<std::size_t>(rig.ledger().outstanding());
+    app.await("its last result", [&] {
+      app.read_results();
+      const auto done = keys - static_cast<std::size_t>(app.model().outstanding());
       if (done < keys && Clock::now() - sampled < 100ms) return false;
       Third& third = thirds.at(std::min(done, keys - 1) * thirds.size() / keys);
       third.seconds += Seconds(Clock::now() - sampled).count();
       sampled = Clock::now();
       third.resident = std::max(third.resident, mebibytes(worker.resident_bytes()));
-      third.disk = std::max(third.disk, directory_mebibytes(rig.state_directory()));
+      third.disk = std::max(third.disk, directory_mebibytes(app.state_directory()));
       return done == keys;
     });
     targets_.at_most("endless keys: peak resident / budget", mebibytes(worker.peak_bytes()) / budget(), 1.5);
-    rig.finish();
+    app.finish();
 
     report_ += fmt::format("\n{} windows, each of {} new keys.\n\n", options_.windows, options_.keys_per_window);
     report_ += fmt::format(row, "Third of the results", "Seconds", "Peak resident MiB", "Peak directory MiB") + rule();
@@ -104,7 +105,7 @@ class MemoryTrial {
 
   [[nodiscard]] double budget() const { return static_cast<double>(options_.budget_mib); }
 
-  [[nodiscard]] Rig make_rig(std::string_view part, Ledger::Shape shape) const {
+  [[nodiscard]] Application make_application(std::string_view part, OrderModel::Shape shape) const {
     fmt::print(stderr, "Producing {} orders ...\n", shape.customers);
     return {setup_,
             fmt::format("memory-{}-{}", getpid(), part),
@@ -119,17 +120,17 @@ class MemoryTrial {
     report_ += fmt::format(row, name, whole(seconds), whole(resident), whole(disk));
   }
 
-  void phase(const std::string& name, Rig& rig, const Process& worker, const std::function<bool()>& done) {
+  void phase(const std::string& name, Application& app, const Process& worker, const std::function<bool()>& done) {
     fmt::print(stderr, "{} ... ", name);
     const auto began = Clock::now();
-    rig.await("the end of " + name, [&] {
-      rig.read_results();
+    app.await("the end of " + name, [&] {
+      app.read_results();
       return done();
     });
     const double peak = mebibytes(worker.peak_bytes());
     const double seconds = Seconds(Clock::now() - began).count();
     fmt::print(stderr, "{:.0f} s, {:.0f} MiB\n", seconds, peak);
-    add_row(name, seconds, peak, directory_mebibytes(rig.state_directory()));
+    add_row(name, seconds, peak, directory_mebibytes(app.state_directory()));
     targets_.at_most(name + ": peak resident / budget", peak / budget(), 1.5);
   }
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "../compare/measurements.hpp"
-#include "rig.hpp"
+#include "application.hpp"
 #include "targets.hpp"
 
 namespace compare {
@@ -67,7 +67,7 @@ class RecoveryTrial {
   RecoveryTrial(const Setup& setup, const RecoveryOptions& options, const std::string& engine)
       : options_(options),
         engine_(engine),
-        rig_(setup, fmt::format("recovery-{}-{}", getpid(), engine), command_of(setup, engine), partitions,
+        app_(setup, fmt::format("recovery-{}-{}", getpid(), engine), command_of(setup, engine), partitions,
              {.customers = options.keys, .window = 24h, .final = false}) {}
 
   Recoveries run() {
@@ -75,7 +75,7 @@ class RecoveryTrial {
     for (int kill = 0; kill < options_.kills; ++kill) crash();
     restore();
     if (engine_ == millrace) fail_over();
-    rig_.finish();
+    app_.finish();
     say("every result equals the model");
     return measured_;
   }
@@ -85,94 +85,94 @@ class RecoveryTrial {
 
   void fill() {
     const auto began = Clock::now();
-    Process& filler = rig_.start_for_bulk();
-    for (std::size_t customer = 0; customer < options_.keys; ++customer) rig_.order(customer);
-    rig_.await_results();
-    rig_.stop(filler);
+    Process& filler = app_.start_for_bulk();
+    for (std::size_t customer = 0; customer < options_.keys; ++customer) app_.order(customer);
+    app_.await_results();
+    app_.stop(filler);
     say(fmt::format("has {} keys after {:.1f} s", options_.keys, Seconds(Clock::now() - began).count()));
-    worker_ = &rig_.start();
+    worker_ = &app_.start();
     seconds_until_results(began, partitions);
   }
 
   void crash() {
-    trade_for(Seconds(options_.seconds_between_kills));
+    send_orders_for(Seconds(options_.seconds_between_kills));
     const auto killed = Clock::now();
-    rig_.kill(*worker_);
-    worker_ = &rig_.start();
+    app_.kill(*worker_);
+    worker_ = &app_.start();
     measured_.crash_seconds.push_back(seconds_until_results(killed, 1));
     say(fmt::format("gave a result {:.2f} s after kill -9", measured_.crash_seconds.back()));
-    rig_.await_results();
+    app_.await_results();
   }
 
   void restore() {
-    rig_.stop(*worker_);
-    std::filesystem::remove_all(rig_.state_directory());
+    app_.stop(*worker_);
+    std::filesystem::remove_all(app_.state_directory());
     const auto began = Clock::now();
-    worker_ = &rig_.start();
+    worker_ = &app_.start();
     measured_.restore_seconds = seconds_until_results(began, partitions);
     say(fmt::format("restored onto an empty disk in {:.2f} s", measured_.restore_seconds));
-    rig_.await_results();
+    app_.await_results();
     if (engine_ != millrace) return;
     measured_.changelog_records = records_restored(*worker_);
     if (std::cmp_less(measured_.changelog_records, options_.keys)) worker_->fail("logged too short a restore");
   }
 
   void fail_over() {
-    rig_.stop(*worker_);
+    app_.stop(*worker_);
     std::array<Process*, 3> workers{};
-    for (int disk = 0; Process*& worker : workers) worker = &rig_.start(disk++, {"--standby"});
-    rig_.await("three workers shared the tasks", [&] {
-      rig_.read_results();
+    for (int disk = 0; Process*& worker : workers) worker = &app_.start(disk++, {"--standby"});
+    app_.await("three workers shared the tasks", [&] {
+      app_.read_results();
       std::size_t owned = 0;
       for (const Process* worker : workers) owned += tasks_owned(*worker);
       return owned == partitions && std::ranges::all_of(workers, [](auto* each) { return tasks_owned(*each) > 0; });
     });
-    trade_for(Seconds(options_.seconds_between_kills));
+    send_orders_for(Seconds(options_.seconds_between_kills));
 
     std::ranges::sort(workers, {}, [](const Process* worker) { return tasks_owned(*worker); });
     const auto read_by_survivors = [&] { return records_restored(*workers[0]) + records_restored(*workers[1]); };
     const std::int64_t before = read_by_survivors();
     const auto killed = Clock::now();
-    rig_.kill(*workers[2]);
+    app_.kill(*workers[2]);
     measured_.failover_seconds = seconds_until_results(killed, partitions);
     measured_.failover_records = read_by_survivors() - before;
     say(fmt::format("failed over in {:.2f} s", measured_.failover_seconds));
   }
 
   // Sends orders of random customers at the steady rate, and checks results, until `done`.
-  void trade(const std::string& what, const std::function<bool()>& done,
-             const std::function<void(std::size_t)>& seen = {}) {
+  void send_orders(const std::string& what, const std::function<bool()>& done,
+                   const std::function<void(std::size_t)>& seen = {}) {
     const auto began = Clock::now();
     std::int64_t sent = 0;
-    rig_.await(what, [&] {
+    app_.await(what, [&] {
       const double due = Seconds(Clock::now() - began).count() * options_.orders_per_second;
-      for (; sent < std::llround(std::ceil(due)); ++sent) rig_.order(random_() % options_.keys);
-      rig_.read_results(seen);
+      for (; sent < std::llround(std::ceil(due)); ++sent) app_.order(random_() % options_.keys);
+      app_.read_results(seen);
       return done();
     });
   }
 
   // Then waits until the results are under half a second behind, so that no backlog is timed as recovery.
-  void trade_for(Seconds time) {
-    trade("the next kill", [&, end = Clock::now() + time] {
+  void send_orders_for(Seconds time) {
+    send_orders("the next kill", [&, end = Clock::now() + time] {
       if (Clock::now() > end + 1min) throw std::runtime_error(engine_ + " cannot keep up; lower --rate");
-      return Clock::now() >= end && rig_.ledger().outstanding() < options_.orders_per_second / 2;
+      return Clock::now() >= end && app_.model().outstanding() < options_.orders_per_second / 2;
     });
   }
 
   // A worker that has gone wrote all its results before now, so any that lies further on is another's.
   double seconds_until_results(Clock::time_point since, std::size_t partitions_wanted) {
-    rig_.mark_results();
+    app_.mark_results();
     std::set<int> answered;
-    trade(
+    send_orders(
         "it gave new results", [&] { return answered.size() >= partitions_wanted; },
-        [&](std::size_t customer) { answered.insert(rig_.partition_of(customer)); });
+        [&](std::size_t customer) { answered.insert(app_.partition_of(customer)); });
     return Seconds(Clock::now() - since).count();
   }
 
   const RecoveryOptions& options_;
   std::string engine_;
-  Rig rig_;
+  Application app_;
   std::mt19937_64 random_{options_.keys};
   Process* worker_ = nullptr;
   Recoveries measured_;

@@ -13,7 +13,7 @@ namespace compare {
 ///
 /// A left record follows from its number. A right one is a digit from 1 to 7, and 0 stands for none. A result has the
 /// left key, and both values with a space between.
-class JoinRig {
+class JoinApplication {
  public:
   struct Shape {
     std::size_t lefts = 0;
@@ -26,7 +26,7 @@ class JoinRig {
   static constexpr std::string_view shared_key = "shop";
 
   /// Starts the worker. The name is that of its group, topics and directory.
-  JoinRig(const Setup& setup, const std::string& name, const std::vector<std::string>& flags, Shape shape);
+  JoinApplication(const Setup& setup, const std::string& name, const std::vector<std::string>& flags, Shape shape);
 
   [[nodiscard]] std::string key_of_left(std::size_t number) const;
   [[nodiscard]] int partition_of_left(std::size_t number) const;

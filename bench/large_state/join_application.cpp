@@ -1,4 +1,4 @@
-#include "join_rig.hpp"
+#include "join_application.hpp"
 
 #include <algorithm>
 
@@ -29,7 +29,8 @@ Writer create_writer(const std::string& brokers, const std::string& topic) {
 
 }  // namespace
 
-JoinRig::JoinRig(const Setup& setup, const std::string& name, const std::vector<std::string>& flags, Shape shape)
+JoinApplication::JoinApplication(const Setup& setup, const std::string& name, const std::vector<std::string>& flags,
+                                 Shape shape)
     : setup_(setup),
       name_(name),
       shape_(shape),
@@ -48,43 +49,43 @@ JoinRig::JoinRig(const Setup& setup, const std::string& name, const std::vector<
   worker_.emplace(command, setup.directory / name, setup.core);
 }
 
-std::string JoinRig::key_of_left(std::size_t number) const {
+std::string JoinApplication::key_of_left(std::size_t number) const {
   return shape_.one_key ? std::string(shared_key) : random_letters(~number, key_bytes);
 }
 
-int JoinRig::partition_of_left(std::size_t number) const {
+int JoinApplication::partition_of_left(std::size_t number) const {
   return shape_.one_key ? 0 : static_cast<int>(number % partitions);
 }
 
-std::string JoinRig::value_of_left(std::size_t number) const {
+std::string JoinApplication::value_of_left(std::size_t number) const {
   const auto start = fmt::format("{} {} ", shared_key, number);
   return start + random_letters(number, shape_.value_bytes - start.size());
 }
 
-void JoinRig::write_left(std::size_t number) {
+void JoinApplication::write_left(std::size_t number) {
   const auto time = left_span * static_cast<std::int64_t>(number) / std::ssize(awaited_);
   left_.write(key_of_left(number), value_of_left(number), timestamp(time), partition_of_left(number));
   ++records_;
 }
 
-void JoinRig::write_right(std::string_view key, int partition, int digit) {
+void JoinApplication::write_right(std::string_view key, int partition, int digit) {
   right_.write(key, fmt::to_string(digit), timestamp(left_span + 1min), partition);
   ++records_;
 }
 
-void JoinRig::close() {
+void JoinApplication::close() {
   for (int partition = 0; partition < partitions; ++partition) {
     left_.write("last left", "", timestamp(24h), partition);
     right_.write("last right", "", timestamp(24h), partition);
   }
 }
 
-void JoinRig::expect(std::size_t left, int digit) {
+void JoinApplication::expect(std::size_t left, int digit) {
   awaited_.at(left) |= 1U << digit;
   ++outstanding_;
 }
 
-void JoinRig::await_results() {
+void JoinApplication::await_results() {
   left_.finish();
   right_.finish();
   read_until([&] {
@@ -93,7 +94,7 @@ void JoinRig::await_results() {
   });
 }
 
-void JoinRig::finish() {
+void JoinApplication::finish() {
   worker_->stop();
   const auto asker =
       make_client(RD_KAFKA_CONSUMER, make_config(setup_.brokers, {{"isolation.level", "read_uncommitted"}}));
@@ -107,7 +108,7 @@ void JoinRig::finish() {
   std::filesystem::remove_all(setup_.directory / name_ / "state");
 }
 
-void JoinRig::read_until(const std::function<bool()>& done) {
+void JoinApplication::read_until(const std::function<bool()>& done) {
   for (auto last_progress = Clock::now(); !done();) {
     if (Clock::now() - last_progress > 10min) worker_->fail(fmt::format("stalled, with {} results owed", outstanding_));
     for (int wait_ms = 10; const Message message{rd_kafka_consumer_poll(results_.get(), wait_ms)}; wait_ms = 0) {
@@ -121,7 +122,7 @@ void JoinRig::read_until(const std::function<bool()>& done) {
   }
 }
 
-void JoinRig::take(std::string_view key, std::string_view value) {
+void JoinApplication::take(std::string_view key, std::string_view value) {
   const auto refuse = [&](std::string_view fault) {
     throw std::runtime_error(fmt::format("the result {} {}: {}", key, fault, value));
   };

@@ -7,7 +7,7 @@
 #include "../compare/kafka.hpp"
 #include "../compare/process.hpp"
 #include "../compare/setup.hpp"
-#include "ledger.hpp"
+#include "order_model.hpp"
 
 namespace compare {
 
@@ -15,11 +15,11 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 /// One application under test: its topics, its workers, and the ledger that all its results are held to.
-class Rig {
+class Application {
  public:
   /// The name is that of its group, topics and directory. `command` starts a worker, given the flags of the yardstick.
-  Rig(const Setup& setup, const std::string& name, std::vector<std::string> command, int input_partitions,
-      Ledger::Shape shape);
+  Application(const Setup& setup, const std::string& name, std::vector<std::string> command, int input_partitions,
+              OrderModel::Shape shape);
 
   /// Starts a worker on the state directory of that number.
   Process& start(int disk = 0, const std::vector<std::string>& flags = {});
@@ -52,18 +52,18 @@ class Rig {
   /// The same; then stops the workers and reads their output to its end, where a doubled result might be.
   void finish();
 
-  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const OrderModel& model() const { return model_; }
 
  private:
   Process& launch(int disk, std::chrono::milliseconds commit_interval, const std::vector<std::string>& flags);
-  void write(const Ledger::Order& order, int partition);
+  void write(const OrderModel::Order& order, int partition);
 
   const Setup& setup_;
   std::string name_;
   std::string source_;
   std::string sink_;
   std::vector<std::string> command_;
-  Ledger ledger_;
+  OrderModel model_;
   std::optional<Writer> writer_;
   Client results_;
   Client group_;

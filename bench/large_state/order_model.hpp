@@ -11,7 +11,7 @@ namespace compare {
 
 /// Makes the orders of millions of customers, and checks the results. It keeps only two counts for each customer, as
 /// all else follows from the customer's number.
-class Ledger {
+class OrderModel {
  public:
   struct Shape {
     std::size_t customers = 0;
@@ -30,7 +30,7 @@ class Ledger {
     Time time;
   };
 
-  explicit Ledger(Shape shape);
+  explicit OrderModel(Shape shape);
 
   /// The customer's next order.
   Order order(std::size_t customer);
@@ -46,7 +46,7 @@ class Ledger {
   [[nodiscard]] const Shape& shape() const { return shape_; }
 
  private:
-  struct Account {
+  struct OrderCounts {
     std::uint32_t ordered = 0;
     std::uint32_t reported = 0;
   };
@@ -54,7 +54,7 @@ class Ledger {
   [[nodiscard]] std::string id_of(std::size_t customer) const;
 
   Shape shape_;
-  std::vector<Account> accounts_;
+  std::vector<OrderCounts> counts_;
   /// The start of each window, and the end of the last.
   std::vector<std::string> edges_;
   std::int64_t outstanding_ = 0;

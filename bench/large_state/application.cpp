@@ -1,4 +1,4 @@
-#include "rig.hpp"
+#include "application.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -13,14 +13,14 @@ constexpr int request_timeout_ms = 30'000;
 
 }  // namespace
 
-Rig::Rig(const Setup& setup, const std::string& name, std::vector<std::string> command, int input_partitions,
-         Ledger::Shape shape)
+Application::Application(const Setup& setup, const std::string& name, std::vector<std::string> command,
+                         int input_partitions, OrderModel::Shape shape)
     : setup_(setup),
       name_(name),
       source_(name + "-orders"),
       sink_(name + "-totals"),
       command_(std::move(command)),
-      ledger_(shape),
+      model_(shape),
       group_(make_client(RD_KAFKA_CONSUMER, make_config(setup.brokers, {{"group.id", name.c_str()},
                                                                         {"isolation.level", "read_uncommitted"}}))),
       written_(input_partitions),
@@ -32,13 +32,14 @@ Rig::Rig(const Setup& setup, const std::string& name, std::vector<std::string> c
   results_ = read_topic(setup.brokers, sink_);
 }
 
-Process& Rig::start(int disk, const std::vector<std::string>& flags) {
+Process& Application::start(int disk, const std::vector<std::string>& flags) {
   return launch(disk, setup_.commit_interval, flags);
 }
 
-Process& Rig::start_for_bulk() { return launch(0, 2s, {}); }
+Process& Application::start_for_bulk() { return launch(0, 2s, {}); }
 
-Process& Rig::launch(int disk, std::chrono::milliseconds commit_interval, const std::vector<std::string>& flags) {
+Process& Application::launch(int disk, std::chrono::milliseconds commit_interval,
+                             const std::vector<std::string>& flags) {
   auto command = command_;
   command.insert(command.end(),
                  {"--brokers", setup_.brokers, "--app-id", name_, "--state-dir", state_directory(disk),
@@ -47,33 +48,33 @@ Process& Rig::launch(int disk, std::chrono::milliseconds commit_interval, const 
   return workers_.emplace_back(command, setup_.directory / name_ / fmt::format("start-{}", ++starts_), setup_.core);
 }
 
-void Rig::kill(const Process& worker) {
+void Application::kill(const Process& worker) {
   workers_.remove_if([&](const Process& each) { return &each == &worker; });
 }
 
-void Rig::stop(Process& worker) {
+void Application::stop(Process& worker) {
   worker.stop();
   kill(worker);
 }
 
-std::filesystem::path Rig::state_directory(int disk) const {
+std::filesystem::path Application::state_directory(int disk) const {
   return setup_.directory / name_ / fmt::format("state-{}", disk);
 }
 
-void Rig::order(std::size_t customer) { write(ledger_.order(customer), partition_of(customer)); }
+void Application::order(std::size_t customer) { write(model_.order(customer), partition_of(customer)); }
 
-void Rig::close_windows() {
+void Application::close_windows() {
   for (int partition = 0; partition < std::ssize(written_); ++partition) {
-    write(ledger_.closing_order(partition), partition);
+    write(model_.closing_order(partition), partition);
   }
 }
 
-void Rig::write(const Ledger::Order& order, int partition) {
+void Application::write(const OrderModel::Order& order, int partition) {
   writer_->write(order.key, order.value, order.time.time_since_epoch().count(), partition);
   ++written_[partition];
 }
 
-void Rig::read_results(const std::function<void(std::size_t)>& seen) {
+void Application::read_results(const std::function<void(std::size_t)>& seen) {
   constexpr int most = 10'000;
   for (int taken = 0; taken < most; ++taken) {
     const Message message(rd_kafka_consumer_poll(results_.get(), taken == 0 ? 2 : 0));
@@ -84,14 +85,14 @@ void Rig::read_results(const std::function<void(std::size_t)>& seen) {
     }
     require(message->err, "read the results");
     read_[message->partition] = message->offset + 1;
-    const std::size_t customer = ledger_.take(key_of(*message), value_of(*message));
+    const std::size_t customer = model_.take(key_of(*message), value_of(*message));
     if (seen && message->offset >= marks_[message->partition]) seen(customer);
     last_progress_ = Clock::now();
   }
   for (Process& worker : workers_) worker.require_running();
 }
 
-void Rig::mark_results() {
+void Application::mark_results() {
   for (int partition = 0; std::int64_t& end : marks_) {
     std::int64_t first = 0;
     require(
@@ -100,16 +101,16 @@ void Rig::mark_results() {
   }
 }
 
-void Rig::await(const std::string& what, const std::function<bool()>& step) {
+void Application::await(const std::string& what, const std::function<bool()>& step) {
   for (last_progress_ = Clock::now(); !step();) {
     if (Clock::now() - last_progress_ < 5min) continue;
-    const auto fault = fmt::format("stalled before {}, with {} orders in no result", what, ledger_.outstanding());
+    const auto fault = fmt::format("stalled before {}, with {} orders in no result", what, model_.outstanding());
     if (workers_.empty()) throw std::runtime_error("the run " + fault);
     workers_.back().fail(fault);
   }
 }
 
-std::int64_t Rig::lag() {
+std::int64_t Application::lag() {
   if (Clock::now() - committed_as_of_ > 100ms) {
     const PartitionList list(rd_kafka_topic_partition_list_new(0));
     rd_kafka_topic_partition_list_add_range(list.get(), source_.c_str(), 0, static_cast<int>(written_.size()) - 1);
@@ -122,15 +123,15 @@ std::int64_t Rig::lag() {
   return std::reduce(written_.begin(), written_.end()) - committed_;
 }
 
-void Rig::await_results() {
+void Application::await_results() {
   writer_->finish();
   await("its last result", [&] {
     read_results();
-    return ledger_.outstanding() == 0;
+    return model_.outstanding() == 0;
   });
 }
 
-void Rig::finish() {
+void Application::finish() {
   await_results();
   while (!workers_.empty()) stop(workers_.front());
   mark_results();
