@@ -31,8 +31,8 @@ foreach(script IN LISTS script_tests)
 endforeach()
 
 if(MILLRACE_BENCHMARKS)
-  millrace_test(compare SOURCES ../bench/compare/compare_test.cpp ../bench/large_state/ledger_test.cpp
-                ON compare_results large_state_ledger)
+  millrace_test(compare SOURCES ../bench/compare/compare_test.cpp ../bench/large_state/order_model_test.cpp
+                ON compare_results large_state_model)
 endif()
 
 include(PrecompileTests)
