@@ -13,7 +13,7 @@ target_link_libraries(chaos_workload PUBLIC test_support PRIVATE fmt::fmt millra
 target_compile_options(chaos_workload PRIVATE -O1)
 add_dependencies(chaos_workload chaos_program)
 
-add_executable(chaos broker_faults.cpp fault_report.cpp faults.cpp main.cpp patterns.cpp stage.cpp stall_meter.cpp
+add_executable(chaos broker_faults.cpp fault_report.cpp faults.cpp main.cpp patterns.cpp deployment.cpp stall_meter.cpp
                      worker.cpp)
 target_link_libraries(chaos PRIVATE chaos_workload CLI11::CLI11 fmt::fmt millrace_warnings)
 target_compile_options(chaos PRIVATE -O0)  # It mostly sleeps.

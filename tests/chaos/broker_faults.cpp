@@ -6,7 +6,7 @@
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
-#include "chaos/stage.hpp"
+#include "chaos/deployment.hpp"
 
 namespace chaos {
 namespace {
@@ -20,18 +20,18 @@ struct ChosenBroker {
 };
 
 // The group's coordinator is chosen more often than the others, since every worker depends on it.
-ChosenBroker choose_broker(Stage& stage) {
-  BrokerCluster& cluster = *stage.cluster;
-  const std::string& app_id = stage.workload.app_id;
+ChosenBroker choose_broker(Deployment& deployment) {
+  BrokerCluster& cluster = *deployment.cluster;
+  const std::string& app_id = deployment.workload.app_id;
   const int coordinator = cluster.group_coordinator(app_id);
-  const int any = 1 + static_cast<int>(stage.random() % cluster.size());
-  const int number = stage.one_in(4) ? coordinator : any;
+  const int any = 1 + static_cast<int>(deployment.random() % cluster.size());
+  const int number = deployment.one_in(4) ? coordinator : any;
 
   const Partitions all = cluster.partitions();
   Lines roles{fmt::format("leader of {} of {} partitions",
                           std::ranges::count(all, number, &BrokerCluster::Partition::leader), all.size())};
   if (number == coordinator) roles.emplace_back("group coordinator");
-  for (const Worker& worker : stage.workers) {
+  for (const Worker& worker : deployment.workers) {
     // This is the transactional id of the worker's first thread.
     if (cluster.transaction_coordinator(fmt::format("{}-{}-0", app_id, worker.identity())) == number) {
       roles.push_back("transaction coordinator of " + worker.name());
@@ -42,64 +42,64 @@ ChosenBroker choose_broker(Stage& stage) {
 }
 
 // Sends the signal, and waits for the workers to get by without the broker.
-std::string take_away(Stage& stage, int broker, int signal) {
+std::string take_away(Deployment& deployment, int broker, int signal) {
   const auto began = std::chrono::system_clock::now();
   if (signal == SIGSTOP) {
-    stage.cluster->signal(broker, signal);
+    deployment.cluster->signal(broker, signal);
   } else {
-    stage.cluster->stop(broker, signal);
+    deployment.cluster->stop(broker, signal);
   }
-  const bool resumed = stage.advances();
+  const bool resumed = deployment.advances();
   return fmt::format("; away from {:%T} to {:%T}{}", std::chrono::floor<Milliseconds>(began),
                      std::chrono::floor<Milliseconds>(std::chrono::system_clock::now()),
                      resumed ? "" : ", and results did not resume without it");
 }
 
-std::string stop_and_launch(Stage& stage, int signal) {
-  const ChosenBroker broker = choose_broker(stage);
-  const std::string away = take_away(stage, broker.number, signal);
-  stage.cluster->launch(broker.number);
+std::string stop_and_launch(Deployment& deployment, int signal) {
+  const ChosenBroker broker = choose_broker(deployment);
+  const std::string away = take_away(deployment, broker.number, signal);
+  deployment.cluster->launch(broker.number);
   return broker.description + away;
 }
 
 }  // namespace
 
-std::string kill_broker(Stage& stage) { return stop_and_launch(stage, SIGKILL); }
+std::string kill_broker(Deployment& deployment) { return stop_and_launch(deployment, SIGKILL); }
 
-std::string restart_one_broker(Stage& stage) { return stop_and_launch(stage, SIGTERM); }
+std::string restart_one_broker(Deployment& deployment) { return stop_and_launch(deployment, SIGTERM); }
 
 // It starts again at once, as on a new disk, and the controller lets it in when its old session has run out.
-std::string wipe_broker(Stage& stage) {
-  const ChosenBroker broker = choose_broker(stage);
-  stage.cluster->stop(broker.number, SIGKILL);
-  stage.cluster->wipe(broker.number);
-  stage.cluster->launch(broker.number);
+std::string wipe_broker(Deployment& deployment) {
+  const ChosenBroker broker = choose_broker(deployment);
+  deployment.cluster->stop(broker.number, SIGKILL);
+  deployment.cluster->wipe(broker.number);
+  deployment.cluster->launch(broker.number);
   return broker.description;
 }
 
 // It wakes in the belief that it still has its roles, so its return is a part of the fault.
-std::string freeze_broker(Stage& stage) {
-  const ChosenBroker broker = choose_broker(stage);
-  const std::string away = take_away(stage, broker.number, SIGSTOP);
-  stage.cluster->signal(broker.number, SIGCONT);
-  stage.cluster->await_in_sync();
+std::string freeze_broker(Deployment& deployment) {
+  const ChosenBroker broker = choose_broker(deployment);
+  const std::string away = take_away(deployment, broker.number, SIGSTOP);
+  deployment.cluster->signal(broker.number, SIGCONT);
+  deployment.cluster->await_in_sync();
   return broker.description + away;
 }
 
 // The coordinators move too, as they lead the partitions of Kafka's own topics.
-std::string move_leaders(Stage& stage) {
-  Partitions all = stage.cluster->partitions();
+std::string move_leaders(Deployment& deployment) {
+  Partitions all = deployment.cluster->partitions();
   for (auto& partition : all) std::ranges::rotate(partition.replicas, partition.replicas.begin() + 1);
-  stage.cluster->reassign(all);
-  return fmt::format("of {} partitions", stage.cluster->elect_preferred_leaders());
+  deployment.cluster->reassign(all);
+  return fmt::format("of {} partitions", deployment.cluster->elect_preferred_leaders());
 }
 
 // About half of a broker's replicas are taken from it, and then copied back. They go to another broker meanwhile if
 // there is one without them, which takes more than three brokers.
-std::string move_partitions(Stage& stage) {
-  BrokerCluster& cluster = *stage.cluster;
-  const ChosenBroker broker = choose_broker(stage);
-  std::mt19937_64 random(stage.random());
+std::string move_partitions(Deployment& deployment) {
+  BrokerCluster& cluster = *deployment.cluster;
+  const ChosenBroker broker = choose_broker(deployment);
+  std::mt19937_64 random(deployment.random());
   Partitions before;
   Partitions moved;
   for (const auto& partition : cluster.partitions()) {

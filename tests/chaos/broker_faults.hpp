@@ -4,17 +4,17 @@
 
 namespace chaos {
 
-class Stage;
+class Deployment;
 
 // The faults of a cluster. Each needs all replicas in sync, and says which broker it hit and what roles that had.
 
 /// These three leave the broker on its way back.
-std::string kill_broker(Stage& stage);
-std::string restart_one_broker(Stage& stage);
-std::string wipe_broker(Stage& stage);
+std::string kill_broker(Deployment& deployment);
+std::string restart_one_broker(Deployment& deployment);
+std::string wipe_broker(Deployment& deployment);
 
-std::string freeze_broker(Stage& stage);
-std::string move_leaders(Stage& stage);
-std::string move_partitions(Stage& stage);
+std::string freeze_broker(Deployment& deployment);
+std::string move_leaders(Deployment& deployment);
+std::string move_partitions(Deployment& deployment);
 
 }  // namespace chaos

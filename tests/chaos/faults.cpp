@@ -8,7 +8,7 @@
 #include <fmt/chrono.h>
 
 #include "chaos/broker_faults.hpp"
-#include "chaos/stage.hpp"
+#include "chaos/deployment.hpp"
 
 using namespace std::chrono_literals;
 
@@ -16,129 +16,133 @@ namespace chaos {
 namespace {
 
 // Mostly a worker is back before the group misses it, which takes `missed_after`.
-std::string restart(Stage& stage, Worker& worker, Milliseconds missed_after) {
-  const Milliseconds away = stage.one_in(3) ? missed_after + stage.between(200ms, 1s) : stage.between(0ms, 300ms);
-  stage.pause(away);
-  worker.start(stage.upgraded());
+std::string restart(Deployment& deployment, Worker& worker, Milliseconds missed_after) {
+  const Milliseconds away =
+      deployment.one_in(3) ? missed_after + deployment.between(200ms, 1s) : deployment.between(0ms, 300ms);
+  deployment.pause(away);
+  worker.start(deployment.upgraded());
   return fmt::format("{}, away for {}", worker.name(), away);
 }
 
-std::string kill_worker(Stage& stage) {
-  Worker& worker = stage.any_worker();
+std::string kill_worker(Deployment& deployment) {
+  Worker& worker = deployment.any_worker();
   worker.kill();
-  return restart(stage, worker, stage.session_timeout);
+  return restart(deployment, worker, deployment.session_timeout);
 }
 
-void slow_down(Stage& stage, const Worker& worker, Milliseconds lag, Milliseconds lasting) {
-  stage.each_proxy([&](Proxy& proxy) { return proxy.delay(worker.name(), lag, lasting); });
+void slow_down(Deployment& deployment, const Worker& worker, Milliseconds lag, Milliseconds lasting) {
+  deployment.each_proxy([&](Proxy& proxy) { return proxy.delay(worker.name(), lag, lasting); });
 }
 
 // A slow network draws a commit out, so that the blow is likely to fall inside one.
-std::string kill_in_commit(Stage& stage) {
-  Worker& worker = stage.any_worker();
-  const Milliseconds wait = stage.between(300ms, 900ms);
-  slow_down(stage, worker, 40ms, wait);
-  stage.pause(wait);
+std::string kill_in_commit(Deployment& deployment) {
+  Worker& worker = deployment.any_worker();
+  const Milliseconds wait = deployment.between(300ms, 900ms);
+  slow_down(deployment, worker, 40ms, wait);
+  deployment.pause(wait);
   worker.kill();
-  return restart(stage, worker, stage.session_timeout);
+  return restart(deployment, worker, deployment.session_timeout);
 }
 
-std::string delete_state(Stage& stage) {
-  Worker& worker = stage.any_worker();
+std::string delete_state(Deployment& deployment) {
+  Worker& worker = deployment.any_worker();
   worker.kill();
   worker.delete_state();
-  return restart(stage, worker, stage.session_timeout);
+  return restart(deployment, worker, deployment.session_timeout);
 }
 
-std::string terminate_worker(Stage& stage) {
-  Worker& worker = stage.any_worker();
+std::string terminate_worker(Deployment& deployment) {
+  Worker& worker = deployment.any_worker();
   worker.terminate();
   // On a cluster no worker has an instance id, so each leaves the group as it stops.
-  return restart(stage, worker, stage.cluster ? 0ms : stage.session_timeout);
+  return restart(deployment, worker, deployment.cluster ? 0ms : deployment.session_timeout);
 }
 
-std::string freeze(Stage& stage, Milliseconds duration) {
-  Worker& worker = stage.any_worker();
-  const Milliseconds wait = stage.between(200ms, 500ms);
-  if (stage.one_in(2)) slow_down(stage, worker, 30ms, wait);
-  stage.pause(wait);
+std::string freeze(Deployment& deployment, Milliseconds duration) {
+  Worker& worker = deployment.any_worker();
+  const Milliseconds wait = deployment.between(200ms, 500ms);
+  if (deployment.one_in(2)) slow_down(deployment, worker, 30ms, wait);
+  deployment.pause(wait);
   worker.signal(SIGSTOP);
-  stage.pause(duration);
+  deployment.pause(duration);
   worker.signal(SIGCONT);
   return fmt::format("{} for {}", worker.name(), duration);
 }
 
 // It wakes with its tasks gone and its transaction still open.
-std::string freeze_past_session(Stage& stage) {
-  return freeze(stage, stage.session_timeout + stage.between(500ms, 2s));
+std::string freeze_past_session(Deployment& deployment) {
+  return freeze(deployment, deployment.session_timeout + deployment.between(500ms, 2s));
 }
 
-std::string freeze_past_transaction(Stage& stage) {
-  return freeze(stage, stage.transaction_timeout + stage.between(1200ms, 2s));
+std::string freeze_past_transaction(Deployment& deployment) {
+  return freeze(deployment, deployment.transaction_timeout + deployment.between(1200ms, 2s));
 }
 
-std::string restart_broker(Stage& stage) {
-  const bool killed = !stage.one_in(3);
+std::string restart_broker(Deployment& deployment) {
+  const bool killed = !deployment.one_in(3);
   // A worker that has never reached the cluster is right to give up. Its second connection shows that it has.
-  for (const Worker& worker : stage.workers) {
-    eventually([&] { return stage.each_proxy([&](Proxy& proxy) { return proxy.count(worker.name()); }) >= 2; });
+  for (const Worker& worker : deployment.workers) {
+    eventually([&] { return deployment.each_proxy([&](Proxy& proxy) { return proxy.count(worker.name()); }) >= 2; });
   }
-  stage.workload.sit_out([&] {
-    stage.broker->stop(killed ? SIGKILL : SIGTERM);
-    stage.broker->start();
+  deployment.workload.pause_during([&] {
+    deployment.broker->stop(killed ? SIGKILL : SIGTERM);
+    deployment.broker->start();
   });
   return killed ? "after SIGKILL" : "after SIGTERM";
 }
 
-std::string roll_workers(Stage& stage) {
-  roll(stage);
-  return stage.upgraded() ? "to the second edition" : "back to the first edition";
+std::string roll_workers(Deployment& deployment) {
+  roll(deployment);
+  return deployment.upgraded() ? "to the second edition" : "back to the first edition";
 }
 
 // A worker that has just started may have no connection yet, and a fault that hits nothing must not count.
-std::string hit_connections(Stage& stage, const std::string& client, const std::function<int(Proxy&)>& hit) {
+std::string hit_connections(Deployment& deployment, const std::string& client, const std::function<int(Proxy&)>& hit) {
   int count = 0;
   const auto has_hit = [&] {
-    stage.check();
-    count = stage.each_proxy(hit);
+    deployment.check();
+    count = deployment.each_proxy(hit);
     return count > 0;
   };
   if (!eventually(has_hit)) throw std::runtime_error("the proxy has no connection of " + client);
   return fmt::format("{} connections of {}", count, client);
 }
 
-std::string one_or_all(Stage& stage) { return stage.one_in(2) ? stage.any_worker().name() : "worker"; }
+std::string one_or_all(Deployment& deployment) {
+  return deployment.one_in(2) ? deployment.any_worker().name() : "worker";
+}
 
-std::string cut_connections(Stage& stage) {
-  const std::string client = one_or_all(stage);
-  return hit_connections(stage, client, [&](Proxy& proxy) { return proxy.cut(client); });
+std::string cut_connections(Deployment& deployment) {
+  const std::string client = one_or_all(deployment);
+  return hit_connections(deployment, client, [&](Proxy& proxy) { return proxy.cut(client); });
 }
 
 // The broker acts on requests whose senders never hear of it, which leaves commits in doubt.
-std::string lose_answers(Stage& stage) {
-  const std::string client = one_or_all(stage);
-  const std::string hit = hit_connections(stage, client, [&](Proxy& proxy) { return proxy.drop_answers(client); });
-  stage.pause(stage.between(200ms, 800ms));
-  stage.each_proxy([&](Proxy& proxy) { return proxy.cut(client); });
+std::string lose_answers(Deployment& deployment) {
+  const std::string client = one_or_all(deployment);
+  const std::string hit = hit_connections(deployment, client, [&](Proxy& proxy) { return proxy.drop_answers(client); });
+  deployment.pause(deployment.between(200ms, 800ms));
+  deployment.each_proxy([&](Proxy& proxy) { return proxy.cut(client); });
   return hit;
 }
 
-std::string delay(Stage& stage, const std::string& client, Milliseconds lag, Milliseconds lasting) {
+std::string delay(Deployment& deployment, const std::string& client, Milliseconds lag, Milliseconds lasting) {
   const std::string hit =
-      hit_connections(stage, client, [&](Proxy& proxy) { return proxy.delay(client, lag, lasting); });
-  stage.pause(lasting);
+      hit_connections(deployment, client, [&](Proxy& proxy) { return proxy.delay(client, lag, lasting); });
+  deployment.pause(lasting);
   return fmt::format("{}, by {}", hit, lag);
 }
 
-std::string delay_connections(Stage& stage) {
-  const std::string client = one_or_all(stage);
-  return delay(stage, client, stage.between(50ms, 600ms), 1500ms);
+std::string delay_connections(Deployment& deployment) {
+  const std::string client = one_or_all(deployment);
+  return delay(deployment, client, deployment.between(50ms, 600ms), 1500ms);
 }
 
 // Its requests arrive after it has lost its tasks, and at times after it has given up on them.
-std::string cut_off_worker(Stage& stage) {
-  const std::string client = stage.any_worker().name();
-  return delay(stage, client, stage.between(stage.session_timeout + 500ms, stage.transaction_timeout + 1500ms), 1s);
+std::string cut_off_worker(Deployment& deployment) {
+  const std::string client = deployment.any_worker().name();
+  return delay(deployment, client,
+               deployment.between(deployment.session_timeout + 500ms, deployment.transaction_timeout + 1500ms), 1s);
 }
 
 std::vector<Fault> faults_on_one_broker() {
@@ -213,12 +217,12 @@ std::vector<Fault> choose_faults(const std::vector<Fault>& kinds, std::size_t co
   return chosen;
 }
 
-void roll(Stage& stage) {
-  ++stage.rolls;
-  for (Worker& worker : stage.workers) {
+void roll(Deployment& deployment) {
+  ++deployment.rolls;
+  for (Worker& worker : deployment.workers) {
     worker.terminate();
-    worker.start(stage.upgraded());
-    if (!stage.advances()) {
+    worker.start(deployment.upgraded());
+    if (!deployment.advances()) {
       throw std::runtime_error("no result came for a minute after the roll had reached " + worker.name());
     }
   }

@@ -6,14 +6,14 @@
 
 namespace chaos {
 
-class Stage;
+class Deployment;
 
 struct Fault {
   const char* name;
   /// How often it is chosen, beside the others.
   int weight;
   /// Does it, and says to whom and how. It leaves every worker and broker started, though perhaps not yet recovered.
-  std::string (*inflict)(Stage&);
+  std::string (*inflict)(Deployment&);
   /// Whether all replicas must be in sync first.
   bool hits_cluster = false;
 };
@@ -27,6 +27,6 @@ std::vector<Fault> fault_kinds(int brokers, const std::string& only);
 std::vector<Fault> choose_faults(const std::vector<Fault>& kinds, std::size_t count, std::mt19937_64& random);
 
 /// Replaces the workers one by one with the other edition.
-void roll(Stage& stage);
+void roll(Deployment& deployment);
 
 }  // namespace chaos

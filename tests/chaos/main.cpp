@@ -2,10 +2,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
+#include "chaos/deployment.hpp"
 #include "chaos/fault_report.hpp"
 #include "chaos/faults.hpp"
 #include "chaos/patterns.hpp"
-#include "chaos/stage.hpp"
 
 using namespace std::chrono_literals;
 using namespace chaos;
@@ -22,85 +22,85 @@ struct Options {
   std::filesystem::path logs = "chaos-logs";
 };
 
-void require_progress(Stage& stage) {
-  if (!stage.advances()) throw std::runtime_error("no new result came for a minute");
+void require_progress(Deployment& deployment) {
+  if (!deployment.advances()) throw std::runtime_error("no new result came for a minute");
 }
 
 // Waits for a broker that is on its way back, and has it lead its partitions again. That may stall results too, so it
 // is reported like a fault.
-void restore_cluster(Stage& stage, FaultReport& report) {
-  stage.cluster->await_in_sync();
-  const int moved = stage.cluster->elect_preferred_leaders();
+void restore_cluster(Deployment& deployment, FaultReport& report) {
+  deployment.cluster->await_in_sync();
+  const int moved = deployment.cluster->elect_preferred_leaders();
   if (moved == 0) return;
   report.note(fmt::format("all replicas are in sync, and {} leaders have been handed back", moved));
-  require_progress(stage);
-  report.count("leaders handed back", stage.meter->take());
+  require_progress(deployment);
+  report.count("leaders handed back", deployment.meter->take());
 }
 
-void inflict_faults(Stage& stage, const Options& options, FaultReport& report) {
+void inflict_faults(Deployment& deployment, const Options& options, FaultReport& report) {
   std::size_t number = 0;
-  require_progress(stage);
-  if (stage.meter) {
+  require_progress(deployment);
+  if (deployment.meter) {
     // The workers' first rebalances are no fault's stall.
-    for (const Worker& worker : stage.workers) report.note(worker.name() + " runs as " + worker.identity());
-    stage.pause(3s);
-    require_progress(stage);
-    stage.meter->take();
+    for (const Worker& worker : deployment.workers) report.note(worker.name() + " runs as " + worker.identity());
+    deployment.pause(3s);
+    require_progress(deployment);
+    deployment.meter->take();
   }
-  for (const Fault& fault : choose_faults(options.kinds, options.faults, stage.random)) {
-    if (fault.hits_cluster) restore_cluster(stage, report);
+  for (const Fault& fault : choose_faults(options.kinds, options.faults, deployment.random)) {
+    if (fault.hits_cluster) restore_cluster(deployment, report);
     report.note(fmt::format("{}/{} {}", ++number, options.faults, fault.name));
-    report.note("    " + fault.inflict(stage));
-    if (stage.meter) {
+    report.note("    " + fault.inflict(deployment));
+    if (deployment.meter) {
       // Each stall must have ended before the next fault, or it would be put down to that one.
-      require_progress(stage);
-      report.count(fault.name, stage.meter->take());
+      require_progress(deployment);
+      report.count(fault.name, deployment.meter->take());
     } else {
       report.count(fault.name, std::nullopt);
       // Half of the faults fall on workers that are still recovering from the one before.
-      if (stage.one_in(2)) require_progress(stage);
-      stage.pause(stage.between(0ms, 500ms));
+      if (deployment.one_in(2)) require_progress(deployment);
+      deployment.pause(deployment.between(0ms, 500ms));
     }
   }
-  if (stage.cluster) restore_cluster(stage, report);
+  if (deployment.cluster) restore_cluster(deployment, report);
 }
 
 // Every run ends on the second edition, after at least one way back, so that what it added can be held to the model.
-void end_upgraded(Stage& stage) {
-  while (!stage.upgraded() || stage.rolls < 2) {
-    say(stage.upgraded() ? "rolling back" : "rolling forward");
-    roll(stage);
+void end_upgraded(Deployment& deployment) {
+  while (!deployment.upgraded() || deployment.rolls < 2) {
+    say(deployment.upgraded() ? "rolling back" : "rolling forward");
+    roll(deployment);
   }
-  stage.workload.upgraded();
-  stage.pause(4s);
+  deployment.workload.upgraded();
+  deployment.pause(4s);
 }
 
 bool passes(const Options& options, const std::filesystem::path& logs) {
   const std::filesystem::path mails = std::filesystem::absolute(logs / "mails.txt");
   const Lines more =
       options.patterns ? pattern_flags(mails) + Lines{"--create-topics", "--effects-from", "beginning"} : Lines();
-  Stage stage(options.brokers, options.seed, options.worker_flags + more, logs);
+  Deployment deployment(options.brokers, options.seed, options.worker_flags + more, logs);
   FaultReport report(logs / "faults.log");
   try {
-    inflict_faults(stage, options, report);
+    inflict_faults(deployment, options, report);
   } catch (const std::exception&) {
     report.print_totals();
     throw;
   }
   report.print_totals();
-  end_upgraded(stage);
-  const std::size_t records = stage.workload.end_input();
-  const bool complete = stage.workload.completes();
+  end_upgraded(deployment);
+  const std::size_t records = deployment.workload.end_input();
+  const bool complete = deployment.workload.completes();
   if (!complete) say("results are missing, and none has come for a minute");
-  std::string amiss = options.patterns ? judge_patterns(stage, mails) : "";
-  for (Worker& worker : stage.workers) worker.terminate();
+  std::string problem = options.patterns ? judge_patterns(deployment, mails) : "";
+  for (Worker& worker : deployment.workers) worker.terminate();
 
-  const Verdict verdict = stage.workload.verdict();
+  const Verdict verdict = deployment.workload.verdict();
   write_file(logs / "verdict.txt", fmt::format("{}\n", fmt::join(verdict.faults, "\n")));
   say(fmt::format("{} faults, {} input records; results: {}", options.faults, records, verdict.summary()));
-  if (options.patterns && amiss.empty()) amiss = repeat_without_effects(stage, mails);
-  if (options.patterns) say(amiss.empty() ? "each ticket has had one fate, and no effect has fired amiss" : amiss);
-  return complete && verdict.clean() && amiss.empty();
+  if (options.patterns && problem.empty()) problem = repeat_without_effects(deployment, mails);
+  if (options.patterns) say(problem.empty() ? "each ticket has had one fate, and no effect has fired amiss" : problem);
+  return complete && verdict.clean() && problem.empty();
 }
 
 int run_chaos(const Options& options) {

@@ -101,16 +101,16 @@ std::int64_t chains(const Records& records) {
 }
 
 Output result(const char* topic, const Window& window, const auto& value) {
-  return {topic, window.key + "@" + spell_time(window.start),
+  return {topic, window.key + "@" + format_time(window.start),
           fmt::format(R"({{"key":"{}","start":"{}","end":"{}","final":true,"value":{}}})", window.key,
-                      spell_time(window.start), spell_time(window.end), value)};
+                      format_time(window.start), format_time(window.end), value)};
 }
 
 Output late(const char* topic, const Record& record, Key key) {
   return {topic, record.*key,
           fmt::format(R"({{"origin":{{"topic":"payments","partition":{},"offset":{}}},"time":"{}","watermark":"{}",)"
                       R"("value":{}}})",
-                      record.partition, record.offset, spell_time(record.time), spell_time(record.watermark),
+                      record.partition, record.offset, format_time(record.time), format_time(record.watermark),
                       to_json(record))};
 }
 

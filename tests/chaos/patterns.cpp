@@ -36,35 +36,36 @@ std::vector<ReadTicket> tickets_in(Workload& workload, std::size_t& closing_id) 
 
 Lines pattern_flags(const std::filesystem::path& mails) { return {"--mails", mails, "--on-bad-record", "dead-letter"}; }
 
-std::string judge_patterns(Stage& stage, const std::filesystem::path& mails) {
-  Workload& workload = stage.workload;
+std::string judge_patterns(Deployment& deployment, const std::filesystem::path& mails) {
+  Workload& workload = deployment.workload;
   std::size_t closing_id = SIZE_MAX;
   const std::vector<ReadTicket> input = tickets_in(workload, closing_id);
   const auto values = [&](const char* topic) { return workload.cluster.values(workload.topic(topic)); };
   std::string verdict;
   Tally tally;
   eventually([&] {
-    stage.check();
+    deployment.check();
     TicketOutputs outputs{values("tickets"), values("late-tickets"), values("payments.dlt"),
                           split_lines(read_file(mails))};
     std::erase_if(outputs.mails, [&](const std::string& mail) { return std::stoull(mail) >= closing_id; });
-    std::erase_if(outputs.letters, [&](const std::string& letter) {
-      return std::stoull(mr::Json::parse(mr::Json::parse(letter)["record.payload"].text())["id"].text()) >= closing_id;
+    std::erase_if(outputs.dead_letters, [&](const std::string& dead_letter) {
+      return std::stoull(mr::Json::parse(mr::Json::parse(dead_letter)["record.payload"].text())["id"].text()) >=
+             closing_id;
     });
     tally.clear();
     return (verdict = judge_tickets(input, workload.topic("payments"), outputs, tally)).empty();
   });
   for (const auto& [what, count] : tally) fmt::println("{:7} {}", count, what);
   // A closing payment may have two retries to come.
-  stage.pause(std::chrono::seconds(3));
+  deployment.pause(std::chrono::seconds(3));
   return verdict;
 }
 
-std::string repeat_without_effects(Stage& stage, const std::filesystem::path& mails) {
-  Workload& workload = stage.workload;
+std::string repeat_without_effects(Deployment& deployment, const std::filesystem::path& mails) {
+  Workload& workload = deployment.workload;
   const std::string fired = read_file(mails);
   const auto command = [&](const char* verb) {
-    return workload.command(verb, stage.address()) + pattern_flags(mails) + Lines{"--upgraded"};
+    return workload.command(verb, deployment.address()) + pattern_flags(mails) + Lines{"--upgraded"};
   };
   const Outcome replayed = run(command("replay"));
   if (replayed.status != 0 || replayed.err.find("effects held back") == std::string::npos) return replayed.err;
@@ -75,9 +76,9 @@ std::string repeat_without_effects(Stage& stage, const std::filesystem::path& ma
   if (!eventually(is_reset, std::chrono::minutes(2))) return reset.err;
   const auto windows = [&] { return workload.cluster.values(workload.topic("tickets")).size(); };
   const std::size_t before = windows();
-  stage.workers.front().start(true);
+  deployment.workers.front().start(true);
   const bool rebuilt = eventually([&] { return windows() >= 2 * before; }, std::chrono::minutes(5));
-  stage.workers.front().terminate();
+  deployment.workers.front().terminate();
   if (!rebuilt) return "results are missing after a reset";
   return read_file(mails) == fired ? "" : "an effect has fired again after a reset";
 }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "chaos/stage.hpp"
+#include "chaos/deployment.hpp"
 
 // What `--patterns` adds to a run: the workers also handle the payments as tickets (support/tickets.hpp).
 namespace chaos {
@@ -11,10 +11,10 @@ namespace chaos {
 Lines pattern_flags(const std::filesystem::path& mails);
 
 /// Once the input has ended: waits for every ticket to meet its fate, and returns what is wrong, or nothing.
-std::string judge_patterns(Stage& stage, const std::filesystem::path& mails);
+std::string judge_patterns(Deployment& deployment, const std::filesystem::path& mails);
 
 /// Once the workers have stopped: replays the input, then resets the application and has it handle all again. Returns
 /// what is wrong, or nothing.
-std::string repeat_without_effects(Stage& stage, const std::filesystem::path& mails);
+std::string repeat_without_effects(Deployment& deployment, const std::filesystem::path& mails);
 
 }  // namespace chaos

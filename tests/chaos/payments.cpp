@@ -12,13 +12,13 @@ constexpr std::int64_t two_years = 2LL * 365 * 24 * 3600 * 1000;
 
 }  // namespace
 
-std::string spell_time(std::int64_t time) {
+std::string format_time(std::int64_t time) {
   return fmt::format("{:%FT%T}Z", std::chrono::sys_time<std::chrono::milliseconds>(std::chrono::milliseconds(time)));
 }
 
 std::string to_json(const Payment& payment) {
   return fmt::format(R"({{"id":{},"partition":{},"shop":"{}","card":"{}","cents":{},"at":"{}"}})", payment.id,
-                     payment.partition, payment.shop, payment.card, payment.cents, spell_time(payment.time));
+                     payment.partition, payment.shop, payment.card, payment.cents, format_time(payment.time));
 }
 
 Payment Payments::next() {

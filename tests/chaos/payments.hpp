@@ -20,7 +20,7 @@ struct Payment {
   std::int64_t time = 0;
 };
 
-std::string spell_time(std::int64_t time);
+std::string format_time(std::int64_t time);
 std::string to_json(const Payment& payment);
 
 /// Endless input, fixed by a seed: a little out of order, and now and then far behind.

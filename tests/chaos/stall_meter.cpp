@@ -15,7 +15,7 @@ StallMeter::StallMeter(const std::string& brokers, const std::string& prefix)
       thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
 bool StallMeter::has_reached(std::int64_t event_time) {
-  const std::string start = spell_time(event_time);
+  const std::string start = format_time(event_time);
   const std::scoped_lock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
   return !shops_.empty() && std::ranges::all_of(shops_, [&](const auto& shop) { return shop.second.window >= start; });

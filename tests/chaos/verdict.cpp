@@ -11,7 +11,7 @@
 namespace chaos {
 namespace {
 
-std::string spell(const Output& output) { return fmt::format("{} {} {}", output.topic, output.key, output.value); }
+std::string to_text(const Output& output) { return fmt::format("{} {} {}", output.topic, output.key, output.value); }
 
 // Splits `{...,"value":12}` before its number, which is 0 if there is none.
 std::pair<std::string_view, std::int64_t> split_count(std::string_view value) {
@@ -58,17 +58,17 @@ Verdict compare(const std::vector<Expected>& expected, const std::vector<Output>
   for (const Output& output : seen) {
     const auto found = wanted.find(output.identity());
     if (!met.insert(output.identity()).second) {
-      blame(verdict.doubled, "doubled: " + spell(output));
+      blame(verdict.doubled, "doubled: " + to_text(output));
     } else if (found == wanted.end()) {
-      blame(verdict.wrong, fmt::format("wrong: {}, where nothing is due", spell(output)));
+      blame(verdict.wrong, fmt::format("wrong: {}, where nothing is due", to_text(output)));
     } else if (!matches(*found->second, output)) {
-      blame(verdict.wrong, fmt::format("wrong: {}, in place of {}", spell(output), spell(found->second->output)));
+      blame(verdict.wrong, fmt::format("wrong: {}, in place of {}", to_text(output), to_text(found->second->output)));
     } else {
       ++verdict.right;
     }
   }
   for (const auto& [identity, one] : wanted) {
-    if (!one->may_fall_short && !met.contains(identity)) blame(verdict.lost, "lost: " + spell(one->output));
+    if (!one->may_fall_short && !met.contains(identity)) blame(verdict.lost, "lost: " + to_text(one->output));
   }
   return verdict;
 }

@@ -11,7 +11,7 @@ Worker::Worker(std::string name, Lines command, std::filesystem::path log)
     : name_(std::move(name)), command_(std::move(command)), log_(std::move(log)) {}
 
 Worker::~Worker() {
-  if (process_) bury("the run ended");
+  if (process_) save_log("the run ended");
 }
 
 void Worker::start(bool upgraded) {
@@ -21,7 +21,7 @@ void Worker::start(bool upgraded) {
 
 void Worker::kill() {
   if (process_->stop(SIGKILL) != -SIGKILL) fail("exited by itself");
-  bury("SIGKILL");
+  save_log("SIGKILL");
 }
 
 void Worker::terminate() {
@@ -31,7 +31,7 @@ void Worker::terminate() {
   const int status = process_->wait();
   const bool had_not_begun = status == -SIGTERM && process_->err().find(" info ") == std::string::npos;
   if (status != 0 && !had_not_begun) fail("ended with status " + std::to_string(status) + " on SIGTERM");
-  bury("SIGTERM");
+  save_log("SIGTERM");
 }
 
 void Worker::delete_state() const { std::filesystem::remove_all(state_.path() / "state"); }
@@ -57,7 +57,7 @@ void Worker::fail(const std::string& what) const {
   throw std::runtime_error(message);
 }
 
-void Worker::bury(const char* how) {
+void Worker::save_log(const char* how) {
   std::ofstream(log_, std::ios::app) << process_->err() << "---- " << how << "\n";
   process_.reset();
 }

@@ -34,7 +34,7 @@ class Worker {
 
  private:
   [[noreturn]] void fail(const std::string& what) const;
-  void bury(const char* how);
+  void save_log(const char* how);
 
   std::string name_;
   Lines command_;

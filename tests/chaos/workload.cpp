@@ -35,9 +35,9 @@ void Workload::poll() {
   reader_.poll();
 }
 
-bool Workload::advances(std::chrono::seconds patience) {
+bool Workload::advances(std::chrono::seconds timeout) {
   // Times are spelled so that they sort. A window that ends now closes a little later.
-  const std::string start = spell_time(feeder_.event_time() - 1000);
+  const std::string start = format_time(feeder_.event_time() - 1000);
   std::size_t next = reader_.seen().size();
   return eventually(
       [&] {
@@ -48,10 +48,10 @@ bool Workload::advances(std::chrono::seconds patience) {
         }
         return false;
       },
-      patience);
+      timeout);
 }
 
-void Workload::sit_out(const std::function<void()>& outage) {
+void Workload::pause_during(const std::function<void()>& outage) {
   reader_.pause();
   outage();
   for (const char* name : output_topics) std::ignore = cluster.admin.offset({topic(name), 0}, End::high);

@@ -29,10 +29,10 @@ class Workload {
   void poll();
 
   /// Whether results come out for input that is written from now on. That takes every source task.
-  [[nodiscard]] bool advances(std::chrono::seconds patience = std::chrono::minutes(1));
+  [[nodiscard]] bool advances(std::chrono::seconds timeout = std::chrono::minutes(1));
 
   /// Calls `outage`, which stops the broker and starts it again.
-  void sit_out(const std::function<void()>& outage);
+  void pause_during(const std::function<void()>& outage);
 
   /// Says that only the second edition runs from now on.
   void upgraded() { upgraded_at_ = feeder_.event_time(); }

@@ -21,7 +21,7 @@ TEST_CASE("A worker waits out a broker that is away for a minute, says so, and c
                    Lines{"--state-dir", other_state.path(), "--log-level", "debug"});
   REQUIRE(starting.says("Kafka has answered"));
 
-  application.sit_out([&] {
+  application.pause_during([&] {
     broker.stop(SIGKILL);
     std::this_thread::sleep_for(1min);
     CHECK_THAT(worker.err(), ContainsSubstring("Kafka at " + broker.address() + " does not answer; waiting for it") &&

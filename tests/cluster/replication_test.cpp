@@ -64,7 +64,7 @@ void check_default_replication(const BrokerCluster& brokers) {
 }
 
 void check_loss_of_only_replica(BrokerCluster& brokers) {
-  ReplicatedJob job(brokers, "frail");
+  ReplicatedJob job(brokers, "unreplicated");
   job.cluster.admin.create({job.changelog, 1, 1, {{"cleanup.policy", "compact"}, {"min.insync.replicas", "1"}}});
   job.run_once({});
   const auto warning = ContainsSubstring("'" + job.changelog + "' has a replication of 1, and the inputs have 3");

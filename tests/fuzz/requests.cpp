@@ -40,8 +40,8 @@ bool run_requests(std::string_view input) {
   static Served served;
   http::Request request;
   for (const char* name : {"Host", "Authorization"}) request.fields.emplace_back(name, view(take_until('\n', input)));
-  const HttpAuth admittance({"127.0.0.1", 80}, "worker", "secret");
-  const bool admitted = !admittance.check_host(request) && !admittance.check_token(request);
+  const HttpAuth auth({"127.0.0.1", 80}, "worker", "secret");
+  const bool admitted = !auth.check_host(request) && !auth.check_token(request);
 
   PeerQuery asked{};
   const bool is_peer = input.starts_with('{') && accepts([&] { asked = from_json<PeerQuery>(input); });

@@ -25,18 +25,20 @@ class FailingBackends final : public millrace::detail::StateBackends {
         : owner_(owner), backend_(std::move(backend)) {}
 
     std::optional<std::string> get(std::string_view key) override {
-      return as_read(owner_.plant_, key, sound().get(key));
+      return as_read(owner_.plant_, key, backend_or_throw().get(key));
     }
     std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
-      return sound().scan(prefix, from);
+      return backend_or_throw().scan(prefix, from);
     }
-    std::optional<std::string> last_key(std::string_view prefix) override { return sound().last_key(prefix); }
+    std::optional<std::string> last_key(std::string_view prefix) override {
+      return backend_or_throw().last_key(prefix);
+    }
     void write(const millrace::detail::Changes& changes) override {
       owner_.before_write();
-      sound().write(changes);
+      backend_or_throw().write(changes);
     }
     std::shared_ptr<const millrace::detail::Snapshot> snapshot() override { return backend_->snapshot(); }
-    void flush() override { sound().flush(); }
+    void flush() override { backend_or_throw().flush(); }
     [[nodiscard]] bool damaged() const override { return damaged_; }
     void clear() override {
       backend_->clear();
@@ -44,7 +46,7 @@ class FailingBackends final : public millrace::detail::StateBackends {
     }
 
    private:
-    StateBackend& sound() {
+    StateBackend& backend_or_throw() {
       damaged_ = damaged_ || owner_.corrupts();
       if (damaged_) throw millrace::detail::DiskDamaged("by chance");
       return *backend_;

@@ -8,9 +8,10 @@ using namespace millrace::detail;
 
 namespace {
 
-class Tapped final : public OutputTopic {
+class InterceptedTopic final : public OutputTopic {
  public:
-  Tapped(OutputTopic& topic, std::function<void(const OutRecord&)> write) : topic_(topic), write_(std::move(write)) {}
+  InterceptedTopic(OutputTopic& topic, std::function<void(const OutRecord&)> write)
+      : topic_(topic), write_(std::move(write)) {}
   [[nodiscard]] Traits traits() const override { return topic_.traits(); }
   void write(const OutRecord& record) override { write_(record); }
 
@@ -19,10 +20,10 @@ class Tapped final : public OutputTopic {
   std::function<void(const OutRecord&)> write_;
 };
 
-class FlawedSeat final : public MemoryMember {
+class FlawedMember final : public MemoryMember {
  public:
-  FlawedSeat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan, const std::string& name,
-             MemoryBackends& backends)
+  FlawedMember(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan, const std::string& name,
+               MemoryBackends& backends)
       : MemoryMember(log, group, plan, name), plant_(plant), cluster_(log), plan_(plan), backends_(backends) {}
 
   OutputTopic& output(const std::string& name) override {
@@ -39,7 +40,7 @@ class FlawedSeat final : public MemoryMember {
       }
       if (record.value || plant_ != Plant::tombstones_not_logged) topic.write(record);
     };
-    return tapped_.try_emplace(name, topic, write).first->second;
+    return intercepted_.try_emplace(name, topic, write).first->second;
   }
 
   Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override {
@@ -66,7 +67,7 @@ class FlawedSeat final : public MemoryMember {
   MemoryLog& cluster_;
   const Plan& plan_;
   MemoryBackends& backends_;
-  std::map<std::string, Tapped> tapped_;
+  std::map<std::string, InterceptedTopic> intercepted_;
 };
 
 }  // namespace
@@ -74,7 +75,7 @@ class FlawedSeat final : public MemoryMember {
 std::unique_ptr<MemoryMember> make_seat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan,
                                         const std::string& name, MemoryBackends& backends) {
   if (plant == Plant::none) return std::make_unique<MemoryMember>(log, group, plan, name);
-  return std::make_unique<FlawedSeat>(plant, log, group, plan, name, backends);
+  return std::make_unique<FlawedMember>(plant, log, group, plan, name, backends);
 }
 
 std::optional<std::string> as_read(Plant plant, std::string_view key, std::optional<std::string> value) {

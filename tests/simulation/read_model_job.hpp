@@ -31,7 +31,7 @@ class ReadModelJob final : public Job {
                       .partition = static_cast<std::int32_t>(between(0, partitions - 1))});
   }
 
-  void put_last(mr::detail::MemoryLog& /*log*/) override { target_->is_sound = true; }
+  void put_last(mr::detail::MemoryLog& /*log*/) override { target_->is_reliable = true; }
 
   [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& /*log*/, Tally& tally) const override {
     if (!target_->uncommitted.empty()) return target_->uncommitted + " was written before its commit";
@@ -68,7 +68,7 @@ class ReadModelJob final : public Job {
         if (const std::string row = fmt::format("{}={}", change.key, *change.value); !committed.contains(row))
           uncommitted = row;
       }
-      if (!is_sound && job.one_in(3)) {
+      if (!is_reliable && job.one_in(3)) {
         if (job.one_in(2)) under_way.assign(changes.begin(), changes.end());
         throw std::runtime_error("it does not answer");
       }
@@ -80,7 +80,7 @@ class ReadModelJob final : public Job {
     Job& job;
     const mr::detail::MemoryLog* log = nullptr;
     std::string uncommitted;
-    bool is_sound = false;
+    bool is_reliable = false;
     std::vector<Change> under_way;
     std::vector<Change> landed;
   };

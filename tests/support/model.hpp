@@ -15,10 +15,11 @@ class Model {
       : shape_(window.shape()), emit_(emit), max_delay_(max_delay), watermarks_(partitions, -endless) {}
 
   void add(std::int32_t partition, const std::string& key, std::int64_t time, std::int64_t amount) {
-    const std::int64_t w = watermarks_[partition];
-    const bool taken = shape_.is_session ? add_to_session(key, time, amount, w) : add_to_windows(key, time, amount, w);
+    const std::int64_t record_watermark = watermarks_[partition];
+    const bool taken = shape_.is_session ? add_to_session(key, time, amount, record_watermark)
+                                         : add_to_windows(key, time, amount, record_watermark);
     if (!taken) late.push_back(key + "@" + std::to_string(time));
-    watermarks_[partition] = std::max(w, time - max_delay_);
+    watermarks_[partition] = std::max(record_watermark, time - max_delay_);
     fire();
   }
 
@@ -59,11 +60,13 @@ class Model {
       show(window, false);
   }
 
-  bool add_to_windows(const std::string& key, std::int64_t time, std::int64_t amount, std::int64_t w) {
+  bool add_to_windows(const std::string& key, std::int64_t time, std::int64_t amount, std::int64_t record_watermark) {
     bool taken = false;
     for (std::int64_t start = time - shape_.size.count() + 1; start <= time; ++start) {
       const std::int64_t end = start + shape_.size.count();
-      if ((start - shape_.offset.count()) % shape_.hop.count() != 0 || end + shape_.lateness.count() <= w) continue;
+      if ((start - shape_.offset.count()) % shape_.hop.count() != 0 ||
+          end + shape_.lateness.count() <= record_watermark)
+        continue;
       auto window =
           std::ranges::find_if(open_, [&](const Open& open) { return open.key == key && open.start == start; });
       if (window == open_.end()) window = open_.insert(window, {key, start, end});
@@ -74,8 +77,8 @@ class Model {
     return taken;
   }
 
-  bool add_to_session(const std::string& key, std::int64_t time, std::int64_t amount, std::int64_t w) {
-    if (time + shape_.lateness.count() < w) return false;
+  bool add_to_session(const std::string& key, std::int64_t time, std::int64_t amount, std::int64_t record_watermark) {
+    if (time + shape_.lateness.count() < record_watermark) return false;
     const auto near = [&](const Open& open) {
       return open.key == key && time >= open.start - shape_.gap.count() && time <= open.end + shape_.gap.count();
     };

@@ -37,9 +37,8 @@ Lines sorted(Lines lines) {
   return lines;
 }
 
-bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience) {
-  for (const auto deadline = std::chrono::steady_clock::now() + patience;
-       std::chrono::steady_clock::now() < deadline;) {
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout) {
+  for (const auto deadline = std::chrono::steady_clock::now() + timeout; std::chrono::steady_clock::now() < deadline;) {
     if (condition()) return true;
     std::this_thread::sleep_for(20ms);
   }

@@ -18,7 +18,7 @@ Lines split_lines(const std::string& text);
 Lines sorted(Lines lines);
 
 /// Whether `condition` comes true in time.
-bool eventually(const std::function<bool()>& condition, std::chrono::seconds patience = std::chrono::minutes(1));
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout = std::chrono::minutes(1));
 
 /// Of one of the project's programs. An absolute path stays as it is.
 std::filesystem::path program_path(const std::string& name);

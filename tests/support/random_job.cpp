@@ -12,7 +12,7 @@ void add_sums(const mr::Windowed<std::string, std::int64_t, Final>& windowed, bo
 }
 
 // For each window that has closed, whether its last record on the topic is final.
-Lines last_words(const mr::detail::MemoryLog& log) {
+Lines final_flags(const mr::detail::MemoryLog& log) {
   std::map<std::string, std::optional<std::string>> latest;
   for (const auto& record : log.records("out")) latest[*record.key] = record.value;
   Lines flags;
@@ -41,7 +41,7 @@ std::string RandomJob::verdict(const mr::detail::MemoryLog& log, Tally& tally) c
   tally["late records"] += model.late.size();
   return difference("final results", finals(results_in(log)), expected) +
          difference("late records", late_in(log), sorted(model.late)) +
-         difference("what compaction leaves", last_words(log), Lines(expected.size(), "true"));
+         difference("what compaction leaves", final_flags(log), Lines(expected.size(), "true"));
 }
 
 void RandomJob::put_random(mr::detail::MemoryLog& log) {

@@ -10,10 +10,10 @@ using Passed = std::map<std::pair<std::string, std::int64_t>, std::int64_t>;
 
 std::string fate_of(const ReadTicket& ticket, Passed& passed) {
   if (ticket.is_filtered()) return "filtered";
-  const std::int64_t acts = std::max(ticket.time, ticket.watermark);
+  const std::int64_t effective_time = std::max(ticket.time, ticket.watermark);
   const auto last = passed.find({ticket.key, ticket.serial});
-  if (last != passed.end() && acts <= last->second + ticket_retention.count()) return "duplicate";
-  passed[{ticket.key, ticket.serial}] = acts;
+  if (last != passed.end() && effective_time <= last->second + ticket_retention.count()) return "duplicate";
+  passed[{ticket.key, ticket.serial}] = effective_time;
   if (ticket.makes_it_throw() || ticket.is_refused() || ticket.failures() == 3) return "dead-lettered";
   const std::int64_t size = ticket_window.count();
   return ticket.time / size * size + size <= ticket.watermark ? "late" : "processed";
@@ -26,8 +26,9 @@ Lines fates_in(const TicketOutputs& outputs) {
     for (const mr::Json& id : result["value"].elements()) fates.push_back(id.text() + " processed");
   }
   for (const std::string& late : outputs.late) fates.push_back(mr::Json::parse(late)["value.id"].text() + " late");
-  for (const std::string& letter : outputs.letters)
-    fates.push_back(mr::Json::parse(mr::Json::parse(letter)["record.payload"].text())["id"].text() + " dead-lettered");
+  for (const std::string& dead_letter : outputs.dead_letters)
+    fates.push_back(mr::Json::parse(mr::Json::parse(dead_letter)["record.payload"].text())["id"].text() +
+                    " dead-lettered");
   return fates;
 }
 

@@ -17,7 +17,7 @@ struct TicketOutputs {
   /// The values on its topics.
   Lines windows;
   Lines late;
-  Lines letters;
+  Lines dead_letters;
   /// Each successful call of the effect, as `ID KEY`.
   Lines mails;
 };

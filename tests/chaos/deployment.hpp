@@ -15,13 +15,13 @@ namespace chaos {
 using Milliseconds = std::chrono::milliseconds;
 
 /// All that a fault can hit. The workers reach each broker through a proxy; the input and the readers go straight.
-class Stage {
+class Deployment {
  public:
   /// Starts everything. The workers' and the brokers' logs go to the directory `logs`.
-  Stage(int brokers, std::uint64_t seed, const Lines& worker_flags, std::filesystem::path logs);
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-  ~Stage();
+  Deployment(int brokers, std::uint64_t seed, const Lines& worker_flags, std::filesystem::path logs);
+  Deployment(const Deployment&) = delete;
+  Deployment& operator=(const Deployment&) = delete;
+  ~Deployment();
 
   /// Throws if a worker has exited by itself.
   void check() const;

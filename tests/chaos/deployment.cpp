@@ -1,4 +1,4 @@
-#include "chaos/stage.hpp"
+#include "chaos/deployment.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@ using namespace std::chrono_literals;
 
 namespace chaos {
 
-Stage::Stage(int brokers, std::uint64_t seed, const Lines& worker_flags, std::filesystem::path logs)
+Deployment::Deployment(int brokers, std::uint64_t seed, const Lines& worker_flags, std::filesystem::path logs)
     : logs_(std::move(logs)),
       session_timeout(brokers == 1 ? 2s : 10s),
       transaction_timeout(brokers == 1 ? 5s : 10s),
@@ -31,30 +31,30 @@ Stage::Stage(int brokers, std::uint64_t seed, const Lines& worker_flags, std::fi
   }
 }
 
-std::string Stage::start_kafka(int brokers) {
+std::string Deployment::start_kafka(int brokers) {
   if (brokers > 1) return cluster.emplace(brokers, Lines(), BrokerCluster::Proxies::one_per_broker).address();
   const int port = free_port();
   const Broker::Listener proxied{.name = "PROXIED", .port = port, .advertised_port = proxy_.emplace(port).port()};
   return broker.emplace(std::vector{proxied}).address();
 }
 
-Stage::~Stage() {
+Deployment::~Deployment() {
   if (broker) write_file(logs_ / "broker.log", broker->log());
   for (int node = 0; cluster && node <= cluster->size(); ++node) {
     write_file(logs_ / (node == 0 ? "controller.log" : "broker-" + std::to_string(node) + ".log"), cluster->log(node));
   }
 }
 
-void Stage::check() const {
+void Deployment::check() const {
   for (const Worker& worker : workers) worker.check();
 }
 
-void Stage::pause(Milliseconds duration) const {
+void Deployment::pause(Milliseconds duration) const {
   std::this_thread::sleep_for(duration);
   check();
 }
 
-bool Stage::advances() {
+bool Deployment::advances() {
   if (!meter) return workload.advances();
   // A window that ends now closes a little later.
   const std::int64_t start = workload.event_time() - 1000;
@@ -64,14 +64,14 @@ bool Stage::advances() {
   });
 }
 
-int Stage::each_proxy(const std::function<int(Proxy&)>& hit) {
+int Deployment::each_proxy(const std::function<int(Proxy&)>& hit) {
   if (!cluster) return hit(*proxy_);
   int count = 0;
   for (int number = 1; number <= cluster->size(); ++number) count += hit(cluster->proxy(number));
   return count;
 }
 
-Milliseconds Stage::between(Milliseconds least, Milliseconds most) {
+Milliseconds Deployment::between(Milliseconds least, Milliseconds most) {
   return least + Milliseconds(random() % ((most - least).count() + 1));
 }
 
