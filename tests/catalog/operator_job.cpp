@@ -33,13 +33,13 @@ OperatorJob::OperatorJob(unsigned seed, const Operation& operation, const std::s
       operation_(operation),
       keys_(one_in(4) ? 1 : between(2, 6)),
       clock_(between(-100, 100) + (prefix.empty() ? 0 : 1000)) {
-  scene_ = {.max_delay = between(0, 8), .span = one_in(4) ? 150 : between(1, 20), .other_span = between(0, 12)};
-  scene_.prefix = prefix;
-  scene_.scattered = operation.reads_stream && one_in(2);
+  scenario_ = {.max_delay = between(0, 8), .span = one_in(4) ? 150 : between(1, 20), .other_span = between(0, 12)};
+  scenario_.prefix = prefix;
+  scenario_.scattered = operation.reads_stream && one_in(2);
   topics_["a"] = static_cast<std::int32_t>(between(1, 4));
   topics_["b"] = one_in(2) ? topics_["a"] : static_cast<std::int32_t>(between(1, 4));
   partitioners_["a"] = partitioners_["b"] = static_cast<ClientPartitioner>(seed / 7 % 3);
-  operation.build(scene_, topology_);
+  operation.build(scenario_, topology_);
 }
 
 void OperatorJob::mix_partitioners() {
@@ -55,22 +55,22 @@ void OperatorJob::put_random(mr::detail::MemoryLog& log) { put(log, operation_.l
 
 void OperatorJob::put(mr::detail::MemoryLog& log, const std::string& topic) {
   clock_ += one_in(20) ? between(0, 40) : between(0, 2);
-  Fact fact{.topic = topic, .key = std::string(1, static_cast<char>('a' + between(0, keys_ - 1)))};
-  fact.partition = scene_.scattered && topic == "a" ? static_cast<std::int32_t>(between(0, topics_[topic] - 1))
-                                                    : partition_of(topic, fact.key);
-  fact.offset = log.high_end({topic, fact.partition});
-  if (!one_in(6)) fact.value = between(0, 99);
-  fact.time = clock_ - (one_in(3) ? between(0, 25) : 0);
-  Number& front = fronts_.try_emplace({topic, fact.partition}, -1'000'000).first->second;
-  fact.w = front - scene_.max_delay;
-  fact.acts = std::max(fact.time, fact.w);
-  front = std::max(front, fact.time);
-  scene_.facts.push_back(fact);
-  log.append(topic, {fact.key,
-                     fact.value ? std::optional(text_of(fact.value)) : std::nullopt,
-                     mr::detail::time_at(fact.time),
+  InputRecord record{.topic = topic, .key = std::string(1, static_cast<char>('a' + between(0, keys_ - 1)))};
+  record.partition = scenario_.scattered && topic == "a" ? static_cast<std::int32_t>(between(0, topics_[topic] - 1))
+                                                         : partition_of(topic, record.key);
+  record.offset = log.high_end({topic, record.partition});
+  if (!one_in(6)) record.value = between(0, 99);
+  record.time = clock_ - (one_in(3) ? between(0, 25) : 0);
+  Number& highest = highest_times_.try_emplace({topic, record.partition}, -1'000'000).first->second;
+  record.watermark = highest - scenario_.max_delay;
+  record.effective_time = std::max(record.time, record.watermark);
+  highest = std::max(highest, record.time);
+  scenario_.inputs.push_back(record);
+  log.append(topic, {record.key,
+                     record.value ? std::optional(text_of(record.value)) : std::nullopt,
+                     mr::detail::time_at(record.time),
                      {},
-                     fact.partition});
+                     record.partition});
 }
 
 void OperatorJob::put_last(mr::detail::MemoryLog& log) {
@@ -82,7 +82,7 @@ void OperatorJob::put_last(mr::detail::MemoryLog& log) {
 }
 
 std::string OperatorJob::verdict(const mr::detail::MemoryLog& log, Tally& tally) const {
-  const Lines expected = sorted(operation_.model(scene_));
+  const Lines expected = sorted(operation_.model(scenario_));
   tally[operation_.name] += expected.size();
   return difference("results", results_of(operation_, log.records("out")), expected) +
          difference("leftovers", leftovers(log), {});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/scene.hpp"
+#include "catalog/scenario.hpp"
 #include "support/client_partitioners.hpp"
 #include "support/job.hpp"
 
@@ -22,19 +22,19 @@ class OperatorJob final : public Job {
   [[nodiscard]] std::int32_t partition_of(const std::string& topic, const std::string& key) const {
     return partition_by(partitioners_.at(topic), key, topics_.at(topic));
   }
-  [[nodiscard]] const Scene& scene() const { return scene_; }
+  [[nodiscard]] const Scenario& scenario() const { return scenario_; }
 
  private:
   void put(mr::detail::MemoryLog& log, const std::string& topic);
 
   const Operation& operation_;
-  Scene scene_;
+  Scenario scenario_;
   mr::detail::TopicSizes topics_;
   std::map<std::string, ClientPartitioner> partitioners_;
   std::int64_t keys_;
   Number clock_;
   /// The highest time of each partition.
-  std::map<mr::detail::MemoryLog::TopicPartition, Number> fronts_;
+  std::map<mr::detail::MemoryLog::TopicPartition, Number> highest_times_;
 };
 
 /// What `out` holds, sorted, as the operation's model spells it.

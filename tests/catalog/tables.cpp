@@ -1,5 +1,5 @@
 // Tables and their aggregates.
-#include "catalog/scene.hpp"
+#include "catalog/scenario.hpp"
 
 namespace {
 
@@ -12,17 +12,17 @@ Operation table_steps() {
           .results = as_table,
           .reads_stream = false,
           .build =
-              [](const Scene& scene, mr::Topology& topology) {
-                scene.table(topology, "a")
+              [](const Scenario& scenario, mr::Topology& topology) {
+                scenario.table(topology, "a")
                     .filter([](Number n) { return n % 4 != 0; })
                     .map_values([](Number n) { return 2 * n; })
                     .store("doubles")
                     .limit_rate("calm", 1s)
-                    .to(scene.prefix + "out");
+                    .to(scenario.prefix + "out");
               },
           .model =
-              [](const Scene& scene) {
-                Rows rows = scene.rows("a");
+              [](const Scenario& scenario) {
+                Rows rows = scenario.rows("a");
                 std::erase_if(rows, [](const auto& row) { return row.second % 4 == 0; });
                 for (auto& [key, value] : rows) value *= 2;
                 return lines_of(rows);
@@ -33,26 +33,26 @@ Operation table_of_stream() {
   return {.name = "to_table",
           .results = as_table,
           .build =
-              [](const Scene& scene, mr::Topology& topology) {
+              [](const Scenario& scenario, mr::Topology& topology) {
                 const auto changes = topology.stream<Maybe>(
-                    scene.prefix + "a", {.max_delay = mr::Duration(scene.max_delay), .idle_timeout = mr::never});
+                    scenario.prefix + "a", {.max_delay = mr::Duration(scenario.max_delay), .idle_timeout = mr::never});
                 const auto same = [](const std::string& key, const Maybe&) { return key; };
-                (scene.scattered ? changes.rekey(same) : changes).to_table("latest").to(scene.prefix + "out");
+                (scenario.scattered ? changes.rekey(same) : changes).to_table("latest").to(scenario.prefix + "out");
               },
-          .model = [](const Scene& scene) { return lines_of(scene.rows("a")); }};
+          .model = [](const Scenario& scenario) { return lines_of(scenario.rows("a")); }};
 }
 
 Operation running_sums() {
   return {.name = "an aggregate without a window",
           .results = as_table,
           .build =
-              [](const Scene& scene, mr::Topology& topology) {
-                scene.stream(topology, "a").group_by(group_of).sum("sums").to(scene.prefix + "out");
+              [](const Scenario& scenario, mr::Topology& topology) {
+                scenario.stream(topology, "a").group_by(group_of).sum("sums").to(scenario.prefix + "out");
               },
           .model =
-              [](const Scene& scene) {
+              [](const Scenario& scenario) {
                 Rows sums;
-                for (const Fact& fact : scene.records("a")) sums[group_of(*fact.value)] += *fact.value;
+                for (const InputRecord& record : scenario.records("a")) sums[group_of(*record.value)] += *record.value;
                 return lines_of(sums);
               }};
 }
@@ -62,13 +62,13 @@ Operation regrouping() {
           .results = as_table,
           .reads_stream = false,
           .build =
-              [](const Scene& scene, mr::Topology& topology) {
-                scene.table(topology, "a").group_by(group_of).sum("sums").to(scene.prefix + "out");
+              [](const Scenario& scenario, mr::Topology& topology) {
+                scenario.table(topology, "a").group_by(group_of).sum("sums").to(scenario.prefix + "out");
               },
           .model =
-              [](const Scene& scene) {
+              [](const Scenario& scenario) {
                 Rows sums;
-                for (const auto& [key, value] : scene.rows("a")) sums[group_of(value)] += value;
+                for (const auto& [key, value] : scenario.rows("a")) sums[group_of(value)] += value;
                 return lines_of(sums);
               }};
 }
@@ -77,20 +77,20 @@ Operation cogrouping() {
   return {.name = "cogroup",
           .results = as_table,
           .build =
-              [](const Scene& scene, mr::Topology& topology) {
-                scene.stream(topology, "a")
+              [](const Scenario& scenario, mr::Topology& topology) {
+                scenario.stream(topology, "a")
                     .group_by_key()
-                    .cogroup(scene.stream(topology, "b").group_by_key())
+                    .cogroup(scenario.stream(topology, "b").group_by_key())
                     .aggregate(
                         "balances", Number{0},
                         mr::each([](Number& sum, Number n) { sum += n; }, [](Number& sum, Number n) { sum -= 2 * n; }))
-                    .to(scene.prefix + "out");
+                    .to(scenario.prefix + "out");
               },
           .model =
-              [](const Scene& scene) {
+              [](const Scenario& scenario) {
                 Rows sums;
-                for (const Fact& fact : scene.records("a")) sums[fact.key] += *fact.value;
-                for (const Fact& fact : scene.records("b")) sums[fact.key] -= 2 * *fact.value;
+                for (const InputRecord& record : scenario.records("a")) sums[record.key] += *record.value;
+                for (const InputRecord& record : scenario.records("b")) sums[record.key] -= 2 * *record.value;
                 return lines_of(sums);
               }};
 }
@@ -99,25 +99,25 @@ Operation cogrouping() {
 Operation expiring_counts() {
   return {.name = "an aggregate with a time to live",
           .build =
-              [](const Scene& scene, mr::Topology& topology) {
-                scene.stream(topology, "a")
+              [](const Scenario& scenario, mr::Topology& topology) {
+                scenario.stream(topology, "a")
                     .group_by_key()
                     .count("counts")
-                    .ttl(mr::Duration(scene.span))
-                    .to(scene.prefix + "out");
+                    .ttl(mr::Duration(scenario.span))
+                    .to(scenario.prefix + "out");
               },
           .model =
-              [](const Scene& scene) {
+              [](const Scenario& scenario) {
                 Lines lines;
                 Rows counts;
                 Rows expiries;
-                for (const Fact& fact : scene.records("a")) {
-                  if (expiries.contains(fact.key) && expiries[fact.key] < fact.acts) {
-                    lines.push_back(line(fact.key, "-", expiries[fact.key]));
-                    counts.erase(fact.key);
+                for (const InputRecord& record : scenario.records("a")) {
+                  if (expiries.contains(record.key) && expiries[record.key] < record.effective_time) {
+                    lines.push_back(line(record.key, "-", expiries[record.key]));
+                    counts.erase(record.key);
                   }
-                  expiries[fact.key] = fact.acts + scene.span;
-                  lines.push_back(line(fact.key, text_of(++counts[fact.key]), fact.time));
+                  expiries[record.key] = record.effective_time + scenario.span;
+                  lines.push_back(line(record.key, text_of(++counts[record.key]), record.time));
                 }
                 for (const auto& [key, expiry] : expiries) lines.push_back(line(key, "-", expiry));
                 return lines;

@@ -65,18 +65,18 @@ std::vector<Comparison> comparisons() {
   };
 }
 
-Number most_behind(Disorder disorder, const Scene& scene) {
+Number most_behind(Disorder disorder, const Scenario& scenario) {
   if (disorder == Disorder::any || disorder == Disorder::late_records) return 60;
-  if (disorder == Disorder::within_grace) return scene.max_delay + scene.other_span;
-  if (disorder == Disorder::within_bounds) return std::min({scene.max_delay, scene.span, scene.other_span});
-  return scene.max_delay;
+  if (disorder == Disorder::within_grace) return scenario.max_delay + scenario.other_span;
+  if (disorder == Disorder::within_bounds) return std::min({scenario.max_delay, scenario.span, scenario.other_span});
+  return scenario.max_delay;
 }
 
 Trial random_trial(const Comparison& comparison, unsigned seed) {
   std::mt19937 random(seed);
   const auto between = [&](Number low, Number high) { return low + static_cast<Number>(random() % (high - low + 1)); };
   Trial trial{.operation = comparison.operation,
-              .scene = {.max_delay = between(0, 8), .span = between(1, 20), .other_span = between(0, 12)},
+              .scenario = {.max_delay = between(0, 8), .span = between(1, 20), .other_span = between(0, 12)},
               .partitions = comparison.disorder == Disorder::late_records ? 1 : 3};
   const Number keys = between(2, 6);
   Number clock = between(1000, 1100);
@@ -89,7 +89,7 @@ Trial random_trial(const Comparison& comparison, unsigned seed) {
                  .value = between(0, 99),
                  .time = clock};
     if (std::isupper(letter) != 0 && between(0, 4) == 0) record.value.reset();
-    if (between(0, 2) == 0) record.time -= between(0, most_behind(comparison.disorder, trial.scene));
+    if (between(0, 2) == 0) record.time -= between(0, most_behind(comparison.disorder, trial.scenario));
     if (comparison.disorder == Disorder::ordered_rows && record.topic == "b")
       record.time = newest[*record.key] = std::max(newest[*record.key], record.time);
     trial.input.push_back(record);

@@ -16,7 +16,7 @@ constexpr std::nullopt_t null = std::nullopt;
 
 // A window's result reads `key=start|sum@time`, and a join's `key=left|right@time`.
 std::vector<Difference> differences() {
-  const Scene ten{.span = 10};
+  const Scenario ten{.span = 10};
   return {
       {"Only a record's own partition can make it late",
        {"tumbling windows after a merge", ten, {{"a", "k", 1, 125}, {"b", "k", 2, 105}}},

@@ -35,8 +35,9 @@ Lines read_answer(const Trial& trial, std::istream& answers) {
 }  // namespace
 
 std::string script_of(const Trial& trial) {
-  const Scene& scene = trial.scene;
-  std::string script = fmt::format("{} {} {} {}\n", scene.max_delay, scene.span, scene.other_span, trial.operation);
+  const Scenario& scenario = trial.scenario;
+  std::string script =
+      fmt::format("{} {} {} {}\n", scenario.max_delay, scenario.span, scenario.other_span, trial.operation);
   for (const auto& [topic, key, value, time] : trial.input)
     script += fmt::format("{} {} {} {}\n", topic, key.value_or("-"), text_of(value), time);
   return script + "\n";

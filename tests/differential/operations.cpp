@@ -11,9 +11,9 @@ bool positive(Number value) { return value > 0; }
 // It depends on the order.
 Number digest(Number so_far, Number next) { return (so_far * 31 + next) % 1'000'003; }
 
-void steps(const Scene& scene, mr::Topology& topology) {
+void steps(const Scenario& scenario, mr::Topology& topology) {
   using Pair = mr::KeyValue<std::string, Number>;
-  scene.stream(topology, "a")
+  scenario.stream(topology, "a")
       .filter([](Number n) { return n % 4 != 0; })
       .map([](const std::string& key, Number n) { return Pair{key + group_of(n), n + 1}; })
       .flat_map([](const std::string& key, Number n) { return std::vector<Pair>{{key, n}, {group_of(n), -n}}; })
@@ -21,8 +21,8 @@ void steps(const Scene& scene, mr::Topology& topology) {
 }
 
 // A multiple of 5 sends its key's digest and erases it.
-void digester(const Scene& scene, mr::Topology& topology) {
-  const auto processor = scene.stream(topology, "a").processor("digester");
+void digester(const Scenario& scenario, mr::Topology& topology) {
+  const auto processor = scenario.stream(topology, "a").processor("digester");
   const auto digests = processor.store<Number>("digests");
   const auto out = processor.output<Number>();
   processor.on_record([=](mr::Context<std::string>& context, Number value) {
@@ -35,72 +35,72 @@ void digester(const Scene& scene, mr::Topology& topology) {
   out.to("out");
 }
 
-void changes(const Scene& scene, mr::Topology& topology) {
-  scene.table(topology, "a")
+void changes(const Scenario& scenario, mr::Topology& topology) {
+  scenario.table(topology, "a")
       .filter([](Number n) { return n % 4 != 0; })
       .map_values([](Number n) { return 2 * n; })
       .to_stream()
       .to("out");
 }
 
-void calm_changes(const Scene& scene, mr::Topology& topology) {
-  scene.table(topology, "a").limit_rate("calm", 1s).to("out");
+void calm_changes(const Scenario& scenario, mr::Topology& topology) {
+  scenario.table(topology, "a").limit_rate("calm", 1s).to("out");
 }
 
-void counts(const Scene& scene, mr::Topology& topology) {
-  scene.stream(topology, "a").group_by_key().count("counts").to("out");
+void counts(const Scenario& scenario, mr::Topology& topology) {
+  scenario.stream(topology, "a").group_by_key().count("counts").to("out");
 }
 
-void reduced(const Scene& scene, mr::Topology& topology) {
-  scene.stream(topology, "a").group_by_key().reduce("digests", digest).to("out");
+void reduced(const Scenario& scenario, mr::Topology& topology) {
+  scenario.stream(topology, "a").group_by_key().reduce("digests", digest).to("out");
 }
 
-void aggregated(const Scene& scene, mr::Topology& topology) {
+void aggregated(const Scenario& scenario, mr::Topology& topology) {
   const auto add = [](Number& so_far, Number next) { so_far = digest(so_far, next); };
-  scene.stream(topology, "a").group_by_key().aggregate("digests", Number{7}, add).to("out");
+  scenario.stream(topology, "a").group_by_key().aggregate("digests", Number{7}, add).to("out");
 }
 
-void regrouped_counts(const Scene& scene, mr::Topology& topology) {
-  scene.table(topology, "a").group_by(group_of).count("counts").filter(positive).to("out");
+void regrouped_counts(const Scenario& scenario, mr::Topology& topology) {
+  scenario.table(topology, "a").group_by(group_of).count("counts").filter(positive).to("out");
 }
 
-void regrouped_squares(const Scene& scene, mr::Topology& topology) {
+void regrouped_squares(const Scenario& scenario, mr::Topology& topology) {
   const auto add = [](Number& sum, Number n) { sum += n * n; };
   const auto subtract = [](Number& sum, Number n) { sum -= n * n; };
-  const auto groups = scene.table(topology, "a").group_by(group_of);
+  const auto groups = scenario.table(topology, "a").group_by(group_of);
   groups.aggregate("squares", Number{0}, add, subtract).filter(positive).to("out");
 }
 
 // As `start|sum`.
-void write_sums(const Scene& scene, const Numbers& stream, const mr::Window& window) {
+void write_sums(const Scenario& scenario, const Numbers& stream, const mr::Window& window) {
   stream.group_by_key()
-      .window(window.allowed_lateness(mr::Duration(scene.other_span)))
+      .window(window.allowed_lateness(mr::Duration(scenario.other_span)))
       .sum("sums")
       .to_stream()
       .map([](const auto& result) { return both(mr::detail::millis(result.start), result.value); })
       .to("out");
 }
 
-void tumble(const Scene& scene, mr::Topology& topology) {
-  write_sums(scene, scene.stream(topology, "a"), mr::tumbling(mr::Duration(scene.span)));
+void tumble(const Scenario& scenario, mr::Topology& topology) {
+  write_sums(scenario, scenario.stream(topology, "a"), mr::tumbling(mr::Duration(scenario.span)));
 }
 
-void filter_and_tumble(const Scene& scene, mr::Topology& topology) {
-  write_sums(scene, scene.stream(topology, "a").filter(positive), mr::tumbling(mr::Duration(scene.span)));
+void filter_and_tumble(const Scenario& scenario, mr::Topology& topology) {
+  write_sums(scenario, scenario.stream(topology, "a").filter(positive), mr::tumbling(mr::Duration(scenario.span)));
 }
 
-void merge_and_tumble(const Scene& scene, mr::Topology& topology) {
-  const Numbers merged = scene.stream(topology, "a").merge(scene.stream(topology, "b"));
-  write_sums(scene, merged, mr::tumbling(mr::Duration(scene.span)));
+void merge_and_tumble(const Scenario& scenario, mr::Topology& topology) {
+  const Numbers merged = scenario.stream(topology, "a").merge(scenario.stream(topology, "b"));
+  write_sums(scenario, merged, mr::tumbling(mr::Duration(scenario.span)));
 }
 
-void hop(const Scene& scene, mr::Topology& topology) {
-  const mr::Duration every(scene.span);
-  write_sums(scene, scene.stream(topology, "a"), mr::hopping(2 * every + 3ms, every));
+void hop(const Scenario& scenario, mr::Topology& topology) {
+  const mr::Duration every(scenario.span);
+  write_sums(scenario, scenario.stream(topology, "a"), mr::hopping(2 * every + 3ms, every));
 }
 
-void sessions(const Scene& scene, mr::Topology& topology) {
-  write_sums(scene, scene.stream(topology, "a"), mr::session(mr::Duration(scene.span)));
+void sessions(const Scenario& scenario, mr::Topology& topology) {
+  write_sums(scenario, scenario.stream(topology, "a"), mr::session(mr::Duration(scenario.span)));
 }
 
 }  // namespace

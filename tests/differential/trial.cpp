@@ -9,7 +9,7 @@
 Lines ask_millrace(const Trial& trial) {
   const Operation& operation = operation_named(trial.operation);
   mr::Topology topology;
-  operation.build(trial.scene, topology);
+  operation.build(trial.scenario, topology);
   mr::TestDriver driver(topology, {.partitions = trial.partitions});
   for (const auto& [topic, key, value, time] : trial.input) {
     driver.pipe_bytes(topic, key, value ? std::optional(text_of(value)) : std::nullopt,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/scene.hpp"
+#include "catalog/scenario.hpp"
 
 /// A record of topic `a` or `b`.
 struct Input {
@@ -13,7 +13,7 @@ struct Input {
 /// What both engines are given.
 struct Trial {
   std::string operation;
-  Scene scene;
+  Scenario scenario;
   std::vector<Input> input;
   /// Of millrace's topics. Those of `TopologyTestDriver` have one.
   std::int32_t partitions = 1;

@@ -172,7 +172,7 @@ TEST_CASE("A backfill of each operator gives what a live run has given of the sa
         job.put_first(harness.log);
         for (int record = 0; record < 100; ++record) job.put_random(harness.log);
         // A replay's join waits for all partitions, and a live one only for its own, so they get one watermark.
-        const Number newest = std::ranges::max(job.scene().facts, {}, &Fact::time).time;
+        const Number newest = std::ranges::max(job.scenario().inputs, {}, &InputRecord::time).time;
         for (const auto& [topic, partitions] : topics) {
           for (std::int32_t partition = 0; partition < partitions && !(operation.loads_b && topic == "b"); ++partition)
             harness.log.append(topic, {.partition = partition, .watermark = mr::detail::time_at(newest)});

@@ -9,7 +9,7 @@ import org.apache.kafka.streams.StreamsBuilder;
 /** The topologies, by the names of their counterparts in millrace. */
 final class Catalog {
   /** One that waits holds results back until stream time passes them. */
-  record Operation(BiConsumer<Scene, StreamsBuilder> build, boolean waits) {}
+  record Operation(BiConsumer<Scenario, StreamsBuilder> build, boolean waits) {}
 
   private final Map<String, Operation> operations = new HashMap<>();
 
@@ -20,11 +20,11 @@ final class Catalog {
     JoinOperations.addTo(this);
   }
 
-  void add(String name, BiConsumer<Scene, StreamsBuilder> build) {
+  void add(String name, BiConsumer<Scenario, StreamsBuilder> build) {
     operations.put(name, new Operation(build, false));
   }
 
-  void addWaiting(String name, BiConsumer<Scene, StreamsBuilder> build) {
+  void addWaiting(String name, BiConsumer<Scenario, StreamsBuilder> build) {
     operations.put(name, new Operation(build, true));
   }
 

@@ -1,9 +1,9 @@
 package millrace.differential;
 
-import static millrace.differential.Scene.NUMBERS;
-import static millrace.differential.Scene.both;
-import static millrace.differential.Scene.referenceIn;
-import static millrace.differential.Scene.write;
+import static millrace.differential.Scenario.NUMBERS;
+import static millrace.differential.Scenario.both;
+import static millrace.differential.Scenario.referenceIn;
+import static millrace.differential.Scenario.write;
 
 import java.time.Duration;
 import java.util.List;
@@ -28,23 +28,24 @@ final class JoinOperations {
 
   static void addTo(Catalog catalog) {
     for (String kind : List.of("inner", "left", "outer")) {
-      catalog.addWaiting(kind + " stream join", (scene, builder) -> streams(kind, scene, builder));
-      catalog.add(kind + " table join", (scene, builder) -> tables(kind, builder));
+      catalog.addWaiting(
+          kind + " stream join", (scenario, builder) -> streams(kind, scenario, builder));
+      catalog.add(kind + " table join", (scenario, builder) -> tables(kind, builder));
     }
     for (String kind : List.of("inner", "left")) {
       catalog.addWaiting(
-          kind + " stream-table join", (scene, builder) -> versioned(kind, scene, builder));
-      catalog.add(kind + " global join", (scene, builder) -> global(kind, builder));
-      catalog.add(kind + " foreign key join", (scene, builder) -> foreignKey(kind, builder));
+          kind + " stream-table join", (scenario, builder) -> versioned(kind, scenario, builder));
+      catalog.add(kind + " global join", (scenario, builder) -> global(kind, builder));
+      catalog.add(kind + " foreign key join", (scenario, builder) -> foreignKey(kind, builder));
     }
   }
 
-  private static void streams(String kind, Scene scene, StreamsBuilder builder) {
+  private static void streams(String kind, Scenario scenario, StreamsBuilder builder) {
     KStream<String, Long> left = builder.stream("a", NUMBERS);
     KStream<String, Long> right = builder.stream("b", NUMBERS);
     JoinWindows bounds =
-        JoinWindows.ofTimeDifferenceAndGrace(scene.span(), scene.maxDelay())
-            .before(scene.otherSpan());
+        JoinWindows.ofTimeDifferenceAndGrace(scenario.span(), scenario.maxDelay())
+            .before(scenario.otherSpan());
     switch (kind) {
       case "inner" -> write(left.join(right, BOTH, bounds));
       case "left" -> write(left.leftJoin(right, BOTH, bounds));
@@ -63,7 +64,7 @@ final class JoinOperations {
   }
 
   /** The only versioned store is RocksDB's. */
-  private static void versioned(String kind, Scene scene, StreamsBuilder builder) {
+  private static void versioned(String kind, Scenario scenario, StreamsBuilder builder) {
     KStream<String, Long> left = builder.stream("a", NUMBERS);
     KTable<String, Long> right =
         builder.table(
@@ -73,7 +74,7 @@ final class JoinOperations {
     // A record leaves the buffer when stream time reaches its grace; in millrace, once it is past.
     Joined<String, Long, Long> grace =
         Joined.with(Serdes.String(), Serdes.Long(), Serdes.Long())
-            .withGracePeriod(scene.maxDelay().plusMillis(1));
+            .withGracePeriod(scenario.maxDelay().plusMillis(1));
     write(kind.equals("inner") ? left.join(right, BOTH, grace) : left.leftJoin(right, BOTH, grace));
   }
 
@@ -87,7 +88,7 @@ final class JoinOperations {
   private static void foreignKey(String kind, StreamsBuilder builder) {
     KTable<String, Long> left = builder.table("a", NUMBERS);
     KTable<String, Long> right = builder.table("b", NUMBERS);
-    Function<Long, String> by = Scene::referenceIn;
+    Function<Long, String> by = Scenario::referenceIn;
     KTable<String, String> joined =
         kind.equals("inner") ? left.join(right, by, BOTH) : left.leftJoin(right, by, BOTH);
     write(joined.toStream());

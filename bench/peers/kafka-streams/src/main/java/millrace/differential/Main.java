@@ -19,8 +19,8 @@ public final class Main {
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String heading = in.readLine(); heading != null; heading = in.readLine()) {
       String[] words = heading.split(" ", 4);
-      Scene scene = new Scene(number(words[0]), number(words[1]), number(words[2]));
-      try (Trial trial = new Trial(words[3], scene, args[0])) {
+      Scenario scenario = new Scenario(number(words[0]), number(words[1]), number(words[2]));
+      try (Trial trial = new Trial(words[3], scenario, args[0])) {
         answer(trial, in.lines().takeWhile(line -> !line.isEmpty()).toArray(String[]::new));
       }
       System.out.println();

@@ -1,8 +1,8 @@
 package millrace.differential;
 
-import static millrace.differential.Scene.NUMBERS;
-import static millrace.differential.Scene.groupOf;
-import static millrace.differential.Scene.write;
+import static millrace.differential.Scenario.NUMBERS;
+import static millrace.differential.Scenario.groupOf;
+import static millrace.differential.Scenario.write;
 
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ final class StreamOperations {
     catalog.add("a processor with a store", StreamOperations::processor);
   }
 
-  private static void steps(Scene scene, StreamsBuilder builder) {
+  private static void steps(Scenario scenario, StreamsBuilder builder) {
     write(
         builder.stream("a", NUMBERS)
             .filter((key, n) -> n % 4 != 0)
@@ -36,7 +36,7 @@ final class StreamOperations {
             .flatMap((key, n) -> List.of(KeyValue.pair(key, n), KeyValue.pair(groupOf(n), -n))));
   }
 
-  private static void branches(Scene scene, StreamsBuilder builder) {
+  private static void branches(Scenario scenario, StreamsBuilder builder) {
     Map<String, KStream<String, Long>> branches =
         builder.stream("a", NUMBERS)
             .split(Named.as("is-"))
@@ -52,7 +52,7 @@ final class StreamOperations {
             .merge(builder.stream("b", NUMBERS)));
   }
 
-  private static void processor(Scene scene, StreamsBuilder builder) {
+  private static void processor(Scenario scenario, StreamsBuilder builder) {
     builder.addStateStore(
         Stores.keyValueStoreBuilder(
             Stores.inMemoryKeyValueStore("digests"), Serdes.String(), Serdes.Long()));
@@ -65,7 +65,7 @@ final class StreamOperations {
     public void process(Record<String, Long> record) {
       KeyValueStore<String, Long> digests = context().getStateStore("digests");
       long soFar = Objects.requireNonNullElse(digests.get(record.key()), 0L);
-      digests.put(record.key(), Scene.digest(soFar, record.value()));
+      digests.put(record.key(), Scenario.digest(soFar, record.value()));
       if (record.value() % 5 == 0) {
         context().forward(record.withValue(digests.delete(record.key())));
       }

@@ -1,8 +1,8 @@
 package millrace.differential;
 
-import static millrace.differential.Scene.NUMBERS;
-import static millrace.differential.Scene.digest;
-import static millrace.differential.Scene.groupOf;
+import static millrace.differential.Scenario.NUMBERS;
+import static millrace.differential.Scenario.digest;
+import static millrace.differential.Scenario.groupOf;
 import static org.apache.kafka.streams.kstream.Suppressed.BufferConfig.unbounded;
 
 import java.time.Duration;
@@ -30,7 +30,7 @@ final class TableOperations {
 
     catalog.add("count", changesOf(builder -> byKey(builder, "a").count()));
     catalog.add("a count's changes", changesOf(builder -> byKey(builder, "a").count()));
-    catalog.add("reduce", changesOf(builder -> byKey(builder, "a").reduce(Scene::digest)));
+    catalog.add("reduce", changesOf(builder -> byKey(builder, "a").reduce(Scenario::digest)));
     catalog.add("aggregate", changesOf(TableOperations::digests));
     catalog.add("an aggregate without a window", changesOf(TableOperations::sums));
     catalog.add("cogroup", changesOf(TableOperations::balances));
@@ -44,9 +44,9 @@ final class TableOperations {
     catalog.add("a regrouped table's squares above 0", changesOf(TableOperations::squares));
   }
 
-  private static BiConsumer<Scene, StreamsBuilder> changesOf(
+  private static BiConsumer<Scenario, StreamsBuilder> changesOf(
       Function<StreamsBuilder, KTable<String, Long>> table) {
-    return (scene, builder) -> Scene.write(table.apply(builder).toStream());
+    return (scenario, builder) -> Scenario.write(table.apply(builder).toStream());
   }
 
   private static KTable<String, Long> doubles(StreamsBuilder builder) {

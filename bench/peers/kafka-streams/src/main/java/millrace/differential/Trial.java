@@ -24,11 +24,11 @@ final class Trial implements AutoCloseable {
   private final Catalog.Operation operation;
   private final TopologyTestDriver driver;
 
-  Trial(String name, Scene scene, String directory) {
+  Trial(String name, Scenario scenario, String directory) {
     Properties settings = settings(directory);
     StreamsBuilder builder = new StreamsBuilder(new TopologyConfig(new StreamsConfig(settings)));
     operation = new Catalog().named(name);
-    operation.build().accept(scene, builder);
+    operation.build().accept(scenario, builder);
     driver = new TopologyTestDriver(builder.build(), settings);
   }
 
@@ -63,7 +63,9 @@ final class Trial implements AutoCloseable {
         .readRecordsToList()
         .stream()
         .filter(record -> !END_KEY.equals(record.key()))
-        .map(record -> Scene.textOf(record.key()) + " " + record.value() + " " + record.timestamp())
+        .map(
+            record ->
+                Scenario.textOf(record.key()) + " " + record.value() + " " + record.timestamp())
         .toList();
   }
 

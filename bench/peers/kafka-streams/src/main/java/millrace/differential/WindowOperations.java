@@ -1,6 +1,6 @@
 package millrace.differential;
 
-import static millrace.differential.Scene.NUMBERS;
+import static millrace.differential.Scenario.NUMBERS;
 import static org.apache.kafka.streams.kstream.Suppressed.BufferConfig.unbounded;
 
 import java.time.Duration;
@@ -27,14 +27,15 @@ final class WindowOperations {
 
   static void addTo(Catalog catalog) {
     catalog.addWaiting(
-        "tumbling windows", (scene, builder) -> tumble(scene, builder.stream("a", NUMBERS)));
+        "tumbling windows", (scenario, builder) -> tumble(scenario, builder.stream("a", NUMBERS)));
     catalog.addWaiting(
         "tumbling windows after a filter",
-        (scene, builder) -> tumble(scene, builder.stream("a", NUMBERS).filter((key, n) -> n > 0)));
+        (scenario, builder) ->
+            tumble(scenario, builder.stream("a", NUMBERS).filter((key, n) -> n > 0)));
     catalog.addWaiting(
         "tumbling windows after a merge",
-        (scene, builder) ->
-            tumble(scene, builder.stream("a", NUMBERS).merge(builder.stream("b", NUMBERS))));
+        (scenario, builder) ->
+            tumble(scenario, builder.stream("a", NUMBERS).merge(builder.stream("b", NUMBERS))));
     catalog.addWaiting("tumbling windows with their own times", WindowOperations::undated);
     catalog.addWaiting("hopping windows", WindowOperations::hop);
     catalog.addWaiting("session windows", WindowOperations::sessions);
@@ -47,8 +48,8 @@ final class WindowOperations {
         .withRetention(Duration.ofDays(1));
   }
 
-  private static TimeWindows tumbling(Scene scene) {
-    return TimeWindows.ofSizeAndGrace(scene.span(), scene.grace());
+  private static TimeWindows tumbling(Scenario scenario) {
+    return TimeWindows.ofSizeAndGrace(scenario.span(), scenario.grace());
   }
 
   private static KTable<Windowed<String>, Long> sums(KStream<String, Long> in, TimeWindows by) {
@@ -58,46 +59,46 @@ final class WindowOperations {
         .suppress(Suppressed.untilWindowCloses(unbounded()));
   }
 
-  private static void tumble(Scene scene, KStream<String, Long> in) {
-    write(sums(in, tumbling(scene)), 1);
+  private static void tumble(Scenario scenario, KStream<String, Long> in) {
+    write(sums(in, tumbling(scenario)), 1);
   }
 
-  private static void undated(Scene scene, StreamsBuilder builder) {
-    Scene.write(
-        sums(builder.stream("a", NUMBERS), tumbling(scene))
+  private static void undated(Scenario scenario, StreamsBuilder builder) {
+    Scenario.write(
+        sums(builder.stream("a", NUMBERS), tumbling(scenario))
             .toStream()
-            .map((key, sum) -> KeyValue.pair(key.key(), Scene.both(key.window().start(), sum))));
+            .map((key, sum) -> KeyValue.pair(key.key(), Scenario.both(key.window().start(), sum))));
   }
 
-  private static void hop(Scene scene, StreamsBuilder builder) {
+  private static void hop(Scenario scenario, StreamsBuilder builder) {
     TimeWindows windows =
-        TimeWindows.ofSizeAndGrace(scene.span().multipliedBy(2).plusMillis(3), scene.grace())
-            .advanceBy(scene.span());
+        TimeWindows.ofSizeAndGrace(scenario.span().multipliedBy(2).plusMillis(3), scenario.grace())
+            .advanceBy(scenario.span());
     write(sums(builder.stream("a", NUMBERS), windows), 1);
   }
 
-  private static void sessions(Scene scene, StreamsBuilder builder) {
+  private static void sessions(Scenario scenario, StreamsBuilder builder) {
     write(
         builder.stream("a", NUMBERS)
             .groupByKey()
-            .windowedBy(SessionWindows.ofInactivityGapAndGrace(scene.span(), scene.grace()))
+            .windowedBy(SessionWindows.ofInactivityGapAndGrace(scenario.span(), scenario.grace()))
             .emitStrategy(EmitStrategy.onWindowClose())
             .reduce(Long::sum, store()),
         0);
   }
 
-  private static void slide(Scene scene, StreamsBuilder builder) {
+  private static void slide(Scenario scenario, StreamsBuilder builder) {
     write(
         builder.stream("a", NUMBERS)
             .groupByKey()
-            .windowedBy(SlidingWindows.ofTimeDifferenceAndGrace(scene.span(), scene.grace()))
+            .windowedBy(SlidingWindows.ofTimeDifferenceAndGrace(scenario.span(), scenario.grace()))
             .emitStrategy(EmitStrategy.onWindowClose())
             .reduce(Long::sum, store()),
         0);
   }
 
   private static void write(KTable<Windowed<String>, Long> sums, long beforeEnd) {
-    Scene.write(sums.toStream().process(() -> new Dater(beforeEnd)));
+    Scenario.write(sums.toStream().process(() -> new Dater(beforeEnd)));
   }
 
   /** Dates each result by its window's end, as millrace does, so that ends are compared too. */
@@ -112,7 +113,7 @@ final class WindowOperations {
     @Override
     public void process(Record<Windowed<String>, Long> result) {
       Window window = result.key().window();
-      String value = Scene.both(window.start(), result.value());
+      String value = Scenario.both(window.start(), result.value());
       context().forward(new Record<>(result.key().key(), value, window.end() - beforeEnd));
     }
   }

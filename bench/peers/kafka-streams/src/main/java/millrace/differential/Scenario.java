@@ -7,11 +7,11 @@ import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Produced;
 
-/** A trial's settings and the topologies' conventions, as in tests/catalog/scene.hpp. */
-record Scene(Duration maxDelay, Duration span, Duration otherSpan) {
+/** A trial's settings and the topologies' conventions, as in tests/catalog/scenario.hpp. */
+record Scenario(Duration maxDelay, Duration span, Duration otherSpan) {
   static final Consumed<String, Long> NUMBERS = Consumed.with(Serdes.String(), Serdes.Long());
 
-  Scene(long maxDelay, long span, long otherSpan) {
+  Scenario(long maxDelay, long span, long otherSpan) {
     this(Duration.ofMillis(maxDelay), Duration.ofMillis(span), Duration.ofMillis(otherSpan));
   }
 
@@ -21,7 +21,7 @@ record Scene(Duration maxDelay, Duration span, Duration otherSpan) {
   }
 
   static void write(KStream<String, ?> results) {
-    results.mapValues(Scene::textOf).to("out", Produced.with(Serdes.String(), Serdes.String()));
+    results.mapValues(Scenario::textOf).to("out", Produced.with(Serdes.String(), Serdes.String()));
   }
 
   static String textOf(Object value) {

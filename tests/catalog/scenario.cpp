@@ -1,4 +1,4 @@
-#include "catalog/scene.hpp"
+#include "catalog/scenario.hpp"
 
 #include <algorithm>
 
@@ -6,48 +6,49 @@
 
 namespace {
 
-mr::SourceOptions<Number> options_of(const Scene& scene) {
-  return {.max_delay = mr::Duration(scene.max_delay), .idle_timeout = mr::never};
+mr::SourceOptions<Number> options_of(const Scenario& scenario) {
+  return {.max_delay = mr::Duration(scenario.max_delay), .idle_timeout = mr::never};
 }
 
-Facts in_time_order(Facts facts) {
-  std::ranges::sort(facts, {},
-                    [](const Fact& fact) { return std::tie(fact.acts, fact.topic, fact.partition, fact.offset); });
-  return facts;
+InputRecords in_time_order(InputRecords inputs) {
+  std::ranges::sort(inputs, {}, [](const InputRecord& record) {
+    return std::tie(record.effective_time, record.topic, record.partition, record.offset);
+  });
+  return inputs;
 }
 
 }  // namespace
 
-Numbers Scene::stream(mr::Topology& topology, const std::string& topic) const {
+Numbers Scenario::stream(mr::Topology& topology, const std::string& topic) const {
   const Numbers read = topology.stream<Number>(prefix + topic, options_of(*this));
   return scattered && topic == "a" ? read.rekey([](const std::string& key, Number) { return key; }) : read;
 }
 
-NumberTable Scene::table(mr::Topology& topology, const std::string& topic) const {
+NumberTable Scenario::table(mr::Topology& topology, const std::string& topic) const {
   return topology.table<Number>(prefix + topic, options_of(*this));
 }
 
-Facts Scene::records(const std::string& topic) const {
-  Facts found = facts;
-  std::erase_if(found, [&](const Fact& fact) { return fact.topic != topic || !fact.value; });
+InputRecords Scenario::records(const std::string& topic) const {
+  InputRecords found = inputs;
+  std::erase_if(found, [&](const InputRecord& record) { return record.topic != topic || !record.value; });
   return in_time_order(found);
 }
 
-Facts Scene::changes(const std::string& topic) const {
-  Facts found;
+InputRecords Scenario::changes(const std::string& topic) const {
+  InputRecords found;
   std::map<std::pair<std::string, std::int32_t>, Number> last;
-  for (Fact fact : facts) {
-    if (fact.topic != topic) continue;
-    Number& previous = last.try_emplace({fact.key, fact.partition}, fact.acts).first->second;
-    previous = fact.acts = std::max(previous, fact.acts);
-    found.push_back(fact);
+  for (InputRecord record : inputs) {
+    if (record.topic != topic) continue;
+    Number& previous = last.try_emplace({record.key, record.partition}, record.effective_time).first->second;
+    previous = record.effective_time = std::max(previous, record.effective_time);
+    found.push_back(record);
   }
   return in_time_order(found);
 }
 
-Rows Scene::rows(const std::string& topic) const {
+Rows Scenario::rows(const std::string& topic) const {
   Rows rows;
-  for (const Fact& change : changes(topic))
+  for (const InputRecord& change : changes(topic))
     change.value ? void(rows[change.key] = *change.value) : void(rows.erase(change.key));
   return rows;
 }

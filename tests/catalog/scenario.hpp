@@ -17,7 +17,7 @@ using Numbers = mr::Stream<std::string, Number>;
 using NumberTable = mr::Table<std::string, Number>;
 
 /// A record of the input, as the models see it.
-struct Fact {
+struct InputRecord {
   std::string topic;
   std::int32_t partition = 0;
   std::int64_t offset = 0;
@@ -25,23 +25,23 @@ struct Fact {
   Maybe value;
   Number time = 0;
   /// Its partition's watermark just before it.
-  Number w = 0;
+  Number watermark = 0;
   /// When it acts.
-  Number acts = 0;
+  Number effective_time = 0;
 };
-using Facts = std::vector<Fact>;
+using InputRecords = std::vector<InputRecord>;
 using Rows = std::map<std::string, Number>;
 
 /// One run's settings, and its input so far.
-struct Scene {
+struct Scenario {
   /// For building.
   [[nodiscard]] Numbers stream(mr::Topology& topology, const std::string& topic) const;
   [[nodiscard]] NumberTable table(mr::Topology& topology, const std::string& topic) const;
 
   /// A stream's records, in time order: nulls are left out.
-  [[nodiscard]] Facts records(const std::string& topic) const;
+  [[nodiscard]] InputRecords records(const std::string& topic) const;
   /// A table's changes, in time order.
-  [[nodiscard]] Facts changes(const std::string& topic) const;
+  [[nodiscard]] InputRecords changes(const std::string& topic) const;
   /// The table at the end.
   [[nodiscard]] Rows rows(const std::string& topic) const;
 
@@ -51,7 +51,7 @@ struct Scene {
   Number other_span = 0;
   /// The keys of stream `a` are on any partition, so that it takes a `rekey` and a repartition.
   bool scattered = false;
-  Facts facts;
+  InputRecords inputs;
   /// Goes before the names of its topics, on a broker that others use too.
   std::string prefix;
 };
@@ -70,8 +70,8 @@ struct Operation {
   bool reads_stream = true;
   /// All of `b` is there from the start.
   bool loads_b = false;
-  std::function<void(const Scene&, mr::Topology&)> build;
-  std::function<Lines(const Scene&)> model;
+  std::function<void(const Scenario&, mr::Topology&)> build;
+  std::function<Lines(const Scenario&)> model;
 };
 
 const std::vector<Operation>& operations();
