@@ -31,7 +31,7 @@ TEST_CASE("run, check and replay all refuse a join of topics with different part
   Cluster cluster;
   const std::string prefix = cluster.name("mixed") + "-";
   unsigned seed = 0;
-  while (OperatorJob(seed, operation_named("inner stream join")).scene().scattered) ++seed;
+  while (OperatorJob(seed, operation_named("inner stream join")).scenario().scattered) ++seed;
   for (const auto& [topic, partitioner] :
        {std::pair("a", ClientPartitioner::crc32), std::pair("b", ClientPartitioner::murmur2)}) {
     cluster.admin.create({prefix + topic, 4});

@@ -36,12 +36,12 @@ struct Application {
   unsigned seed;
 };
 
-// Writes the job's facts from the `first` on.
+// Writes the job's input records, starting at the index `first`.
 void publish(Application& app, const OperatorJob& job, std::size_t first) {
   std::map<std::string, std::vector<Cluster::Message>> messages;
-  for (const Fact& fact : std::span(job.scene().facts).subspan(first)) {
-    messages[fact.topic].push_back({fact.key, fact.value ? std::optional(text_of(fact.value)) : std::nullopt,
-                                    mr::detail::time_at(fact.time), fact.partition});
+  for (const InputRecord& record : std::span(job.scenario().inputs).subspan(first)) {
+    messages[record.topic].push_back({record.key, record.value ? std::optional(text_of(record.value)) : std::nullopt,
+                                      mr::detail::time_at(record.time), record.partition});
   }
   for (const auto& [topic, some] : messages) app.cluster.produce(app.prefix + topic, some);
 }
@@ -87,13 +87,13 @@ TEST_CASE("Joins and processors give the model's results with two workers and lo
   const std::array<TemporaryDirectory, 3> states;
   Process first(app.worker("first", states[0]));
   Process second(app.worker("second", states[1]));
-  const Fact newest = job.scene().facts.back();
+  const InputRecord newest = job.scenario().inputs.back();
   REQUIRE(eventually([&] {
     return app.cluster.group_offset(app.prefix + "app", app.prefix + newest.topic, newest.partition) > newest.offset;
   }));
   first.stop(SIGKILL);
   Process again(app.worker("first", states[2]));
-  feed(job.scene().facts.size());
+  feed(job.scenario().inputs.size());
   for (const auto& [topic, partitions] : job.topics()) {
     std::vector<Cluster::Message> last(partitions, {.key = "z", .timestamp = mr::detail::time_at(1'000'000)});
     for (std::int32_t partition = 0; Cluster::Message& message : last) {
@@ -104,7 +104,7 @@ TEST_CASE("Joins and processors give the model's results with two workers and lo
     app.cluster.produce(app.prefix + topic, last);
   }
 
-  const Lines expected = sorted(operation.model(job.scene()));
+  const Lines expected = sorted(operation.model(job.scenario()));
   REQUIRE(!expected.empty());
   eventually([&] { return results(app, "out") == expected; });
   CAPTURE(second.err(), again.err());
