@@ -1,4 +1,4 @@
-// The write-back cache: an update that hits, a commit, and an update that must go to RocksDB.
+// Measures the write-back cache: an update that hits the cache, a commit, and an update that must read from RocksDB.
 #include <benchmark/benchmark.h>
 
 #include <millrace/state/rocks_backends.hpp>

@@ -1,5 +1,5 @@
-// What one order costs to decode, beside a loop that only picks three fields and checks nothing else; and what it
-// costs in the other formats.
+// Measures the cost of decoding one order from JSON. The baseline is a loop that picks three fields and checks nothing
+// else. Encoding and the stored format are measured too.
 #include <random>
 #include <string>
 #include <vector>
@@ -23,7 +23,7 @@ using Order = mr::Event<Purchase>;
 
 constexpr std::size_t order_count = 1024;
 
-/// Shaped like those of the yardstick job.
+/// Returns orders like those of the yardstick job.
 std::vector<std::string> make_orders() {
   std::mt19937 random(1);
   std::vector<std::string> orders;

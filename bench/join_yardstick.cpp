@@ -64,7 +64,7 @@ void paid(mr::Topology& topology, const Topics& topics) {
       .to(topics.sink);
 }
 
-// The jobs of large state join lines of text.
+// The next two jobs belong to the benchmarks of large state. They join lines of text.
 
 void streams(mr::Topology& topology, const Topics& topics) {
   read_stream<std::string>(topology, topics.left)

@@ -1,4 +1,4 @@
-// Each kind of window under the real worker, with records that cost nothing to fetch or decode.
+// Measures each kind of window in the real worker, with records that cost nothing to fetch or decode.
 #include <benchmark/benchmark.h>
 
 #include <millrace/connectors/memory/local_topic.hpp>
@@ -12,7 +12,7 @@ using namespace millrace;
 using namespace millrace::detail;
 using namespace std::chrono_literals;
 
-// Ten records a millisecond over 10,000 keys, without end.
+// An endless input of ten records a millisecond, spread over 10,000 keys.
 class Endless final : public Reader {
  public:
   Endless() {

@@ -1,5 +1,5 @@
-# The comparison does not link millrace, so that it is an outside check on millrace's results.
-# The code that judges and reports results is a library of its own, since ./run test builds no other part of it.
+# The comparison does not link millrace, so it is an independent check of millrace's results. The code that checks and
+# reports results is a separate library, because it is the only part that ./run test builds.
 add_library(compare_results STATIC chart.cpp check.cpp measurements.cpp model.cpp report.cpp)
 target_link_libraries(compare_results PUBLIC Boost::headers fmt::fmt millrace_warnings)
 
@@ -20,7 +20,7 @@ foreach(driver IN ITEMS avro hard http live threads)
   target_link_libraries(${driver} PRIVATE compare_parts)
 endforeach()
 
-# The tests' proxy needs neither Catch2 nor millrace.
+# The slow-link case uses the tests' proxy, which needs neither Catch2 nor millrace.
 set(tests "${PROJECT_SOURCE_DIR}/tests")
 target_sources(hard PRIVATE backlog_cases.cpp idle_cases.cpp shaped_input.cpp slow_link.cpp
                             "${tests}/support/proxy.cpp" "${tests}/support/socket.cpp")

@@ -19,7 +19,7 @@ constexpr std::string_view order_schema = R"({"type": "record", "name": "Order",
   {"name": "metadata", "type": ["null", {"type": "record", "name": "Metadata", "fields": [{"name": "correlation_id", "type": "string"}]}]}]})";
 constexpr std::string_view marker = "0123456789abcdef";
 
-// None here is negative.
+// Encodes a number as an Avro `long`. No number in these files is negative.
 std::string number(std::uint64_t value) {
   std::string bytes;
   for (value *= 2; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
@@ -28,7 +28,7 @@ std::string number(std::uint64_t value) {
 
 std::string text(std::string_view bytes) { return number(bytes.size()).append(bytes); }
 
-// Of an order as `format_order` writes it.
+// Returns the text of one field of an order that `format_order` has written.
 std::string member(std::string_view json, std::string_view name) {
   json.remove_prefix(json.find(fmt::format("\"{}\":", name)) + name.size() + 3);
   if (json.front() == '"') json.remove_prefix(1);

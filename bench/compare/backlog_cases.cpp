@@ -17,7 +17,7 @@ using enum Shape::Customers;
 constexpr Job sprawling{"sprawling", Job::Input::orders, Job::Peers::only_kafka_streams, Job::Updates::all};
 
 struct Case {
-  /// With a part of the events and the customers, over the same stretch of event time.
+  /// Returns a smaller case, with fewer events and customers over the same range of event time.
   [[nodiscard]] Case divided_by(std::int64_t divisor) const {
     Case smaller = *this;
     smaller.shape.events /= divisor;

@@ -1,5 +1,6 @@
-// The least that the keyed job can cost: consume, decode and update a hash map, with no output and no durability.
-// At the topic's end it prints a checksum of its totals, and then stays to be measured until SIGTERM.
+// A lower bound on the cost of the keyed job. It consumes, decodes and updates a hash map, with no output and no
+// durability. At the end of the topic it prints a checksum of its totals. It then waits for SIGTERM, so that the driver
+// can measure the process.
 
 #include <array>
 #include <bitset>
@@ -20,7 +21,7 @@ namespace {
 class Aggregator {
  public:
   void add(const rd_kafka_message_t& message) {
-    // simdjson reads a little past the end of its input, which a fetch buffer does not allow for.
+    // simdjson reads a little past the end of its input. A fetch buffer has no such padding, so the value is copied.
     json_.reserve(message.len + simdjson::SIMDJSON_PADDING);
     json_.assign(value_of(message));
     simdjson::ondemand::document order = parser_.iterate(json_.data(), json_.size(), json_.capacity());

@@ -8,18 +8,18 @@
 
 namespace compare {
 
-/// Counts the bytes that the local broker stores for one trial's topics, other than those of its warm-up.
+/// Counts the bytes that the local broker stores for one trial's topics. The topics of the warm-up are left out.
 class BrokerBytes {
  public:
-  /// Whether the broker's logs of offsets and of transactions count too.
+  /// Whether the broker's internal topics for offsets and transactions are counted too.
   enum class Coordinators { left_out, counted };
 
-  /// The topics' names start with the id.
+  /// Counts the topics whose names start with `id`.
   BrokerBytes(int broker_pid, std::string id, Coordinators coordinators = Coordinators::left_out);
 
-  /// Call it often, as purged files go after a minute.
+  /// Samples the files' sizes now and then. Call this often, because the broker deletes purged files after a minute.
   void follow();
-  /// All that have been written so far.
+  /// Returns the number of bytes written so far, including those of files that have since been deleted.
   std::uintmax_t count();
 
  private:

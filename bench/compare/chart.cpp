@@ -21,7 +21,7 @@ constexpr int left = 80;
 constexpr int longest = 480;
 constexpr int step = 14;
 
-// In thousands, or 0 if it was not measured.
+// Returns thousands of events per CPU-second, or 0 if the job was not measured in this engine.
 double rate_of(const Measurements& measured, const Job& job, std::string_view engine) {
   const Series costs = figures(measured.of(job.name, engine), &Cost::nanoseconds_per_event);
   const double rate = costs.empty() ? 0 : 1e6 / median(costs);

@@ -7,28 +7,28 @@
 
 namespace compare {
 
-/// Holds an engine's records to the model's.
+/// Compares the records that an engine writes with those that the model expects.
 class Check {
  public:
   enum class Kind {
-    /// Each must come exactly once, and `take` throws at any other.
+    /// Each expected record must arrive exactly once. `take` throws on any other record.
     every_record,
-    /// They are updates and deletes of rows, which must end up as the model's.
+    /// The records are updates and deletes of rows. The final rows must equal the model's.
     last_of_each_key,
   };
 
-  /// The results must outlive it.
+  /// `expected` must outlive the check.
   Check(const Results& expected, Kind kind);
 
   void take(std::string_view key, std::optional<std::string_view> value);
 
   [[nodiscard]] bool complete() const { return mismatches_ == 0; }
 
-  /// Throws unless it is.
+  /// Throws unless `complete()` is true.
   void require_complete() const;
 
  private:
-  /// Hashes of values, or 0 for no row.
+  /// The hashes of a key's expected value and of its latest value. 0 means that there is no row.
   struct Row {
     std::uint64_t expected = 0;
     std::uint64_t last = 0;

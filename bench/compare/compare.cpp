@@ -1,4 +1,4 @@
-// Runs the comparison that docs/benchmark-method.md describes. It exits with 1 if any engine's results are not the
+// Runs the comparison that docs/benchmark-method.md describes. It exits with 1 if any engine's results differ from the
 // model's.
 
 #include <algorithm>

@@ -9,11 +9,10 @@
 
 namespace compare {
 
-/// Writes orders as JSON Lines, also gives each to `also` if there is one, and returns the results that they should
-/// have.
+/// Writes orders as JSON Lines, and returns the expected results. If `also` is set, it is called with each order.
 Results write_orders(const Shape& shape, const std::filesystem::path& path, const TakeOrder& also = {});
 
-/// The wall time of the yardstick's replay of a file. Throws unless its results are those expected.
+/// Replays the file with the yardstick job and returns the wall time. Throws unless the results are the expected ones.
 double seconds_to_replay(const std::filesystem::path& input, const std::vector<std::string>& flags,
                          const Results& expected);
 

@@ -14,11 +14,11 @@
 
 namespace compare {
 
-/// What `./run bench hard` was asked to do.
+/// The options of `./run bench hard`.
 struct HardOptions {
   [[nodiscard]] bool has(std::string_view name) const { return std::ranges::count(cases, name) > 0; }
 
-  /// Prints part of a table, unless the results are only checked.
+  /// Prints part of a table. With `--check` it prints nothing.
   void print(std::string_view rows) const {
     if (!check_only) std::cout << rows << std::flush;
   }

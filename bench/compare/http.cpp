@@ -1,4 +1,5 @@
-// Measures a worker's key lookups, and what being watched costs it. docs/benchmark-method.md has the method.
+// Measures a worker's key lookups, and what it costs the worker to be monitored. docs/benchmark-method.md has the
+// method.
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -40,7 +41,7 @@ struct Load {
 
 std::string customer(std::int64_t number) { return fmt::format("cust-{}", number % customers); }
 
-// Keeps a request open on each connection. A key's answer must be that key's windows.
+// Sends requests in rounds, one on each connection. Throws unless each key lookup returns the windows of that key.
 Load put_load(int port, bool keys, double seconds) {
   std::list<WebClient> clients;
   for (int count = 0; count < connections; ++count) clients.emplace_back(port);
@@ -63,7 +64,7 @@ Load put_load(int port, bool keys, double seconds) {
   return load;
 }
 
-// 10,000 orders a second, so that each customer has an open window.
+// Writes 10,000 orders a second, so that each customer has an open window.
 void feed(Writer& writer, const std::atomic<bool>& enough) {
   const auto now = [] { return std::chrono::system_clock::now().time_since_epoch() / 1ms; };
   std::string json;
@@ -107,7 +108,7 @@ void measure_lookups(Setup setup, const HttpOptions& options, const std::string&
   for (int run = 0; run < options.runs; ++run) {
     health.push_back(put_load(port, false, options.seconds).per_second);
     keys.push_back(put_load(port, true, options.seconds).per_second);
-    // The commit that is under way or comes next then lasts for a second.
+    // Freezing the broker makes the current or next commit last for a second.
     ::kill(setup.broker_pid, SIGSTOP);
     const boost::scope::scope_exit thaw([&] { ::kill(setup.broker_pid, SIGCONT); });
     slowest.push_back(put_load(port, true, 1).slowest_ms);
@@ -121,7 +122,8 @@ void measure_lookups(Setup setup, const HttpOptions& options, const std::string&
              median_and_range(slowest, 1));
 }
 
-// As a page does, and as a Prometheus that scrapes every other second. Returns how often.
+// Fetches the overview and the metrics every two seconds, as an open status page and Prometheus would. Returns how many
+// times both were served.
 int watch(int port, const std::atomic<bool>& enough) {
   int looks = 0;
   while (!enough) {

@@ -30,7 +30,7 @@ struct IdleCase {
 constexpr std::array all_idle_cases{IdleCase{"idle-128", 128}, IdleCase{"idle-512", 512},
                                     IdleCase{"trickle-128", 128, 10}};
 
-// Each has one figure for each run.
+// Each series has one figure per run.
 struct IdleCosts {
   Series kilobytes_per_minute;
   Series percent_of_core;
@@ -39,7 +39,7 @@ struct IdleCosts {
   Series threads;
 };
 
-// A new application on topics of its own, whose windows only idleness can close.
+// Runs a new application on its own topics. Only the idle timeout can close its windows.
 class IdleTrial {
  public:
   IdleTrial(const Setup& setup, const IdleCase& idle, const std::string& prefix)
@@ -60,7 +60,8 @@ class IdleTrial {
     Process worker(command, setup_.directory / id_, setup_.core);
     await_results(setup_, sink_, worker, check(), timeout);
 
-    // The pause leaves out the end of the start-up. A trickle's first order is due a second after its window starts.
+    // The pause keeps the end of the start-up out of the measurement. In a trickle case, the first order is due a
+    // second after its window starts.
     const Time next_window = window_start() + idle_.window;
     std::this_thread::sleep_until(next_window + (idle_.orders_per_second > 0 ? 1s : idle_.window));
     measure(worker, next_window, duration, costs);
@@ -97,7 +98,7 @@ class IdleTrial {
     costs.threads.push_back(static_cast<double>(worker.threads()));
   }
 
-  // The orders' windows must be later than those of all earlier orders.
+  // These orders must fall in later windows than all earlier orders.
   void write_orders(const Shape& orders, const std::function<void()>& after_each) {
     generate(
         orders,
@@ -113,7 +114,7 @@ class IdleTrial {
     return {.events = events, .duration = duration, .window = idle_.window, .start = start};
   }
 
-  // Of the window that the wall clock is in.
+  // Returns the start of the window that contains the current wall-clock time.
   [[nodiscard]] Time window_start() const {
     const Time now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
     return now - now.time_since_epoch() % idle_.window;

@@ -6,7 +6,7 @@
 
 namespace compare {
 
-// The engines.
+// The names of the engines.
 inline constexpr const char* millrace = "millrace";
 inline constexpr const char* kafka_streams = "kafka-streams";
 inline constexpr const char* flink = "flink";
@@ -15,7 +15,7 @@ inline constexpr const char* bare_loop = "bare-loop";
 inline constexpr std::array all_engines{bare_loop, millrace, kafka_streams, flink, flink_rocksdb};
 
 struct Job {
-  /// What it reads. Jobs that read the same share their topics.
+  /// The job's input. Jobs with the same input share their topics.
   enum class Input { orders, orders_and_customers, orders_and_payments, bids, bids_and_auctions, persons_and_auctions };
   enum class Peers { none, only_kafka_streams, both };
   /// Which engines write updates of their results, rather than each result once.

@@ -82,7 +82,8 @@ void create_topic(const std::string& brokers, const std::string& topic, int part
   const auto* results = rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
   require(rd_kafka_topic_result_error(results[0]), action);
 
-  // The controller answers before the broker has heard, and an engine may start sooner than that.
+  // The controller confirms the topic before the broker knows of it, and an engine could start in between. So wait
+  // until the broker's metadata lists the topic.
   for (int attempt = 0; attempt < 1000; ++attempt) {
     const rd_kafka_metadata_t* answer = nullptr;
     require(rd_kafka_metadata(admin.get(), 1, nullptr, &answer, 15'000), action);

@@ -12,7 +12,7 @@
 
 namespace compare {
 
-/// A topic has this many, unless it is given another number.
+/// The default number of partitions of a topic.
 inline constexpr int partitions = 4;
 
 template <auto destroy>
@@ -30,12 +30,12 @@ using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_part
 using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
 
 Config make_config(const std::string& brokers, std::initializer_list<std::pair<const char*, const char*>> settings);
-/// For a `Writer` of large inputs, in batches of 64 KiB.
+/// Returns the settings for a `Writer` of large inputs, which sends batches of 64 KiB.
 Config bulk_config(const std::string& brokers);
 Client make_client(rd_kafka_type_t type, Config config);
 
-/// A consumer of the topic's committed records, from the start. It reports each partition's end as a message.
-/// The broker holds an empty fetch for `wait`.
+/// Returns a consumer that reads the topic's committed records from the start. The consumer reports the end of each
+/// partition as a message. `wait` is how long the broker holds a fetch that has no records.
 Client read_topic(const std::string& brokers, const std::string& topic,
                   std::chrono::milliseconds wait = std::chrono::milliseconds(100));
 
@@ -52,7 +52,7 @@ class Writer {
   void write(std::string_view key, std::string_view value, std::int64_t timestamp,
              int partition = RD_KAFKA_PARTITION_UA);
 
-  /// Waits until the broker has all that was written.
+  /// Waits until the broker has acknowledged every record.
   void finish();
 
  private:

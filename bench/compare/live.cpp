@@ -100,10 +100,11 @@ class Trial {
     worker.fail("gave no result for a minute");
   }
 
-  // A bid's time is when it is due, so a writer that falls behind adds to the latency rather than hiding it.
+  // Writes bids at the steady rate, checks the results and returns their latencies. A bid's time is the time at which
+  // it is due, so a writer that falls behind adds to the latency instead of hiding it.
   Series flow(Writer& writer, Process& worker) {
     const Number count = options_.rate * (options_.warm_up_seconds + options_.seconds);
-    const Number start = static_cast<Number>(now()) + 200 + count / 400;  // Leaves time to work out the results.
+    const Number start = static_cast<Number>(now()) + 200 + count / 400;  // Allows time to compute the results.
     const auto bid_at = [&](Number place) { return events_.bid(place, start + place * 1000 / options_.rate); };
     for (Number place = 0; place < count; ++place) {
       const nexmark::Bid bid = bid_at(place);

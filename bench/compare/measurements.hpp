@@ -20,22 +20,24 @@ using Runs = std::vector<Cost>;
 using Series = std::vector<double>;
 
 Series figures(const Runs& runs, double Cost::* figure);
-/// Within each run, whose trials are close in time and so meet much the same noise. Empty if either side is.
+/// Divides the figures run by run. The trials of one run are close in time, so they see much the same noise. The result
+/// is empty if either series is empty.
 Series ratios(const Series& over, const Series& under);
 double median(Series values);
 std::string median_and_range(const Series& values, int decimals);
 
 struct Measurements {
-  /// Empty if it was not measured.
+  /// Returns the runs of a job in an engine, or none if that pair was not measured.
   [[nodiscard]] Runs of(std::string_view job, std::string_view engine) const;
-  /// How many times millrace's CPU the peer takes. Flink has its better back end.
+  /// Returns the peer's CPU time divided by millrace's. For Flink, the faster of its two state backends counts.
   [[nodiscard]] Series lead(std::string_view job, std::string_view peer) const;
-  /// The geometric mean of that over the Nexmark queries that the peers have. Empty unless all were measured.
+  /// Returns the geometric mean of `lead` over the Nexmark queries that the peer implements. The result is empty unless
+  /// all of them were measured.
   [[nodiscard]] Series nexmark_lead(std::string_view peer) const;
 
   std::map<std::pair<std::string, std::string>, Runs> by_job_and_engine;
-  Runs shorter_input;  ///< millrace's, on the keyed job.
-  Runs longer_input;   ///< The same on ten times as many events.
+  Runs shorter_input;  ///< millrace's runs of the keyed job, on the shorter of two inputs.
+  Runs longer_input;   ///< Its runs on the input with ten times as many events.
 };
 
 }  // namespace compare

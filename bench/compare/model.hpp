@@ -9,22 +9,23 @@
 
 namespace compare {
 
-/// As in 2026-04-10T14:23:00.000Z.
+/// Formats a time like 2026-04-10T14:23:00.000Z.
 std::string format_time(Time time);
 
-/// The value of a window's result.
+/// Formats the value of a window's result, as millrace writes it.
 std::string format_result(std::string_view customer, std::string_view start, std::string_view end, bool final,
                           const Totals& totals);
 
-/// The right answer, worked out in the plainest way.
+/// Computes the expected results of the window jobs in the simplest possible way.
 class Model {
  public:
   void add(const std::string& customer, Time time, std::int64_t cents);
 
-  /// Adds an order so far past the others that it closes their windows. Its own windows stay open and give no result.
+  /// Adds an order that is far enough ahead to close the windows of all others. The order's own windows stay open and
+  /// give no result.
   void add_closing(const std::string& customer, Time time, std::int64_t cents);
 
-  /// The results of windows of this size, one of which starts every minute.
+  /// Returns the results for windows of this size. A window starts every minute.
   [[nodiscard]] Results results(std::chrono::minutes size) const;
 
   /// The sum of the fingerprints of all one-minute windows, open or closed.

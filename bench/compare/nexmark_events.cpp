@@ -14,13 +14,13 @@ constexpr Number first_id = 1000;
 constexpr Number first_category = 10;
 constexpr Number categories = 5;
 constexpr Number events_per_millisecond = 10;
-/// 2025-01-06T23:59:58Z, so that even a short stream has two days, and two of every window.
+/// This is 2025-01-06T23:59:58Z, so that even a short stream spans two days and crosses an edge of every window.
 constexpr Number first_time = 1'736'207'998'000;
 
 constexpr Number hot_span = 100;
 constexpr Number open_auctions = 100;
 constexpr Number active_people = 1000;
-/// A pick may be of so many ids that do not exist yet.
+/// `pick` may also choose among this many ids that do not exist yet.
 constexpr Number lead = 10;
 constexpr Number mean_lifetime = 1700 / events_per_millisecond;
 
@@ -41,11 +41,12 @@ class Events::Random {
 
   Number below(Number limit) { return static_cast<Number>(next() % limit); }
   std::string_view text(Number size) { return letters_.substr(below(std::ssize(letters_) - size), size); }
-  /// Within a fifth of that size.
+  /// Returns text whose length is within a fifth of `size`.
   std::string_view padding(Number size) { return text(size - size / 5 + below(size * 2 / 5)); }
   Number price() { return std::llround(100 * std::pow(10.0, 6 * static_cast<double>(below(1 << 30)) / (1 << 30))); }
 
-  /// The hot id with a chance of `hot` in four, or else one of the latest or next. `newest` counts from 0.
+  /// Chooses an id. With a chance of `hot` in four it is the current hot id. Otherwise it is one of the `latest` most
+  /// recent ids, or one of the next few. `newest` is the index of the most recent id, counted from 0.
   Number pick(Number newest, Number hot, Number latest) {
     if (below(4) < hot) return first_id + newest / hot_span * hot_span;
     const Number oldest = std::max<Number>(0, newest + 1 - latest);
@@ -53,7 +54,7 @@ class Events::Random {
   }
 
  private:
-  // SplitMix64.
+  // The generator is SplitMix64.
   std::uint64_t next() {
     std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;

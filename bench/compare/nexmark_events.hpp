@@ -38,26 +38,27 @@ struct Bid {
   std::string json;
 };
 
-/// The seeded stream of an auction site. Each event depends on its number alone, so a kind can be had without the rest.
+/// Generates the events of an auction site from a seed. Each event depends only on the seed and its own number, so one
+/// kind of event can be generated without the others.
 class Events {
  public:
-  /// Of every 50 events, so many are persons, auctions and bids, in this order.
+  /// The stream consists of rounds of 50 events. Each round has this many persons, auctions and bids, in this order.
   static constexpr Number persons_of_50 = 1;
   static constexpr Number auctions_of_50 = 3;
   static constexpr Number bids_of_50 = 46;
 
-  /// `rounds` counts the fifties.
+  /// The stream has `rounds` times 50 events.
   Events(std::uint64_t seed, Number rounds);
 
   [[nodiscard]] Number rounds() const { return rounds_; }
-  /// After the last event's time.
+  /// Returns the time at which the stream ends. No event is later.
   [[nodiscard]] Number end() const;
 
   void each_person(const std::function<void(const Person&)>& take) const;
   void each_auction(const std::function<void(const Auction&)>& take) const;
   void each_bid(const std::function<void(const Bid&)>& take) const;
 
-  /// The bid at that place among the bids, but with this time.
+  /// Returns the bid whose index among the bids is `place`, with its time set to `time`.
   [[nodiscard]] Bid bid(Number place, Number time) const;
 
  private:
@@ -65,7 +66,7 @@ class Events {
 
   std::uint64_t seed_;
   Number rounds_;
-  /// All texts are cut from it. It is far longer than a compressor's memory.
+  /// Random letters from which all texts are cut. The string is far longer than a compressor's window.
   std::string letters_;
 };
 

@@ -17,7 +17,7 @@ constexpr Number day = 86'400'000;
 
 Number start_of(Number time, Number size) { return time - time % size; }
 
-// A bid without its texts.
+// A bid without its text fields.
 struct Offer {
   explicit Offer(const Bid& bid) : auction(bid.auction), bidder(bid.bidder), price(bid.price), time(bid.time) {}
 
@@ -28,7 +28,7 @@ struct Offer {
 };
 using Offers = std::vector<Offer>;
 
-// Each group is in order of time.
+// Groups the bids by `key_of`. Each group is in time order.
 template <class KeyOf>
 auto bids_by(const Events& events, const KeyOf& key_of) {
   std::map<std::invoke_result_t<KeyOf, Bid>, Offers> groups;
@@ -55,7 +55,8 @@ std::string with_auction(const Auction& auction, const Offer& bid) {
                      bid.bidder, bid.price, bid.time);
 }
 
-// How many bids, or with `of` how many different values of it, there are in all and in each band of price.
+// Returns as JSON the number of bids in total and in each price band. If `of` is given, it counts the distinct values
+// of that field instead.
 std::string bands(const Offers& bids, Number Offer::* of = nullptr) {
   std::array<std::set<Number>, 4> seen;
   for (Number place = 0; const Offer& bid : bids) {

@@ -7,7 +7,7 @@
 
 namespace compare::nexmark {
 
-/// A query's final results, worked out in the plainest way.
+/// Computes a query's final results in the simplest possible way.
 Results model(std::string_view query, const Events& events);
 
 /// The result of q1 for one bid.

@@ -9,7 +9,7 @@
 
 namespace compare {
 
-/// The length of `--quick`'s input. The targets are set for longer ones.
+/// The number of events with `--quick`. The performance targets assume a longer input.
 inline constexpr std::int64_t quick_events = 1'000'000;
 
 struct Options {

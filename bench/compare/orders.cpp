@@ -19,10 +19,12 @@ constexpr std::uint64_t customers = 10'000;
 constexpr std::int64_t events_per_millisecond = 10;
 constexpr std::chrono::milliseconds disorder = 1s;
 
-// Just before a minute ends, so that even a short input has orders out of order across a window's edge.
+// The input starts just before the end of a minute, so that even a short input has out-of-order records across the edge
+// of a window.
 constexpr Time first_time = std::chrono::sys_days(std::chrono::January / 6 / 2025) + 14h + 22min + 58s;
 
-// The closing orders are for this many customers: enough to reach every partition, before and after a repartition.
+// The orders that close the windows are written for this many customers. That is enough to reach every partition, both
+// before and after a repartition.
 constexpr std::uint64_t closing_customers = 64;
 
 std::string customer_id(std::uint64_t number) { return fmt::format(FMT_COMPILE("cust-{}"), number); }
@@ -66,7 +68,7 @@ class OrderWriter {
 
 }  // namespace
 
-// The correlation id takes up the slack.
+// The correlation id is padded to give every order the same size.
 void format_order(std::int64_t number, std::string_view customer, Time time, std::int64_t cents, std::string& json) {
   constexpr std::string_view ending = R"("}})";
   json.clear();
@@ -99,7 +101,8 @@ Input produce_orders(const std::string& brokers, const std::string& topic, std::
   return input;
 }
 
-// Rows have even times and orders odd ones: of two records with one time, Kafka Streams may take either first.
+// Rows have even times and orders have odd times, because Kafka Streams may process two records with the same time in
+// either order.
 Input produce_orders_and_customers(const std::string& brokers, const std::string& topic, std::int64_t events,
                                    std::uint64_t seed) {
   constexpr std::int64_t events_per_change = 10;

@@ -37,7 +37,7 @@ std::string cost_table(const Measurements& measured) {
   return table;
 }
 
-// A job without a target of its own should at least be ahead.
+// On a job without a target of its own, millrace should at least match the peer.
 std::string lead_rows(const Measurements& measured, const char* peer, const char* name,
                       const std::map<std::string_view, double>& targets) {
   std::string rows;

@@ -11,7 +11,8 @@
 
 namespace compare {
 
-/// The records that an engine should write. There are millions, so each is kept as hashes of its key and its value.
+/// The records that an engine should write. There are millions, so each is kept only as the hashes of its key and
+/// value.
 class Results {
  public:
   using Hashes = std::pair<std::uint64_t, std::uint64_t>;
@@ -25,7 +26,8 @@ class Results {
 
   [[nodiscard]] const std::vector<Hashes>& all() const { return all_; }
 
-  /// For a message: a key with that hash and its value, if they are among the first.
+  /// Returns the expected key and value for this key hash, as the end of an error message. The text is empty unless the
+  /// key is among the first `most_texts`.
   [[nodiscard]] std::string example(std::uint64_t key) const {
     const auto found = texts_.find(key);
     return found == texts_.end() ? "" : "; the model has " + found->second.first + " = " + found->second.second;

@@ -10,34 +10,35 @@
 
 namespace compare {
 
-/// What all trials share.
+/// The settings that all trials share.
 struct Setup {
   /// Throws unless ./run has passed a broker. If the trials are `measured`, pins the broker and this process to one
   /// core, and keeps another for the engines.
   void prepare(bool measured);
 
-  /// What starts that job in that engine, up to its topics. The id names its group and directory.
+  /// Returns the command that starts the job in the engine, without the flags for topics. `id` names the consumer group
+  /// and the directory.
   [[nodiscard]] std::vector<std::string> command(const Job& job, const std::string& engine,
                                                  const std::string& id) const;
-  /// The same for millrace, with only the flags that it cannot do without.
+  /// Returns such a command for millrace with only the required flags, so that everything else has its default.
   [[nodiscard]] std::vector<std::string> default_command(const Job& job, const std::string& id) const;
   [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
 
-  /// At the peers' interval, millrace would be done before its first commit.
+  /// millrace commits more often than the peers. At their interval, it would finish its input before its first commit.
   [[nodiscard]] std::chrono::milliseconds own_commit_interval() const { return commit_interval / 5; }
 
   std::chrono::milliseconds commit_interval{};
   std::chrono::milliseconds warm_up{};
   std::string brokers;
   int broker_pid = 0;
-  int proxied_port = 0;             ///< Of the broker's second listener.
-  int proxy_port = 0;               ///< Where the broker sends that listener's clients.
-  std::filesystem::path directory;  ///< Takes the engines' state and logs.
+  int proxied_port = 0;             ///< The port of the broker's second listener.
+  int proxy_port = 0;               ///< The port that the broker advertises for that listener.
+  std::filesystem::path directory;  ///< Holds the engines' state and logs.
   std::filesystem::path programs;   ///< Holds millrace's programs and `bare_loop`.
   std::vector<std::string> kafka_streams_command;
   std::vector<std::string> flink_command;
-  std::vector<std::string> own_flags;  ///< Further ones for millrace.
-  std::optional<int> core;             ///< Where the engines run, if they are pinned.
+  std::vector<std::string> own_flags;  ///< Extra flags for millrace.
+  std::optional<int> core;             ///< The core on which the engines run, if they are pinned.
 };
 
 }  // namespace compare

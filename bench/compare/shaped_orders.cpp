@@ -16,24 +16,24 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// There are up to 50 million, so each is kept small.
+/// The model holds up to 50 million orders, so this struct is kept small.
 struct Order {
   auto operator<=>(const Order&) const = default;
 
   std::uint32_t customer = 0;
-  /// Since the shape's start.
+  /// The order's time, in seconds since the shape's start.
   std::int32_t second = 0;
   std::int32_t cents = 0;
 };
 
-// An odd factor keeps the ids apart, and puts them out of order.
+// Multiplying by an odd number keeps the ids distinct and scrambles their order.
 std::string id_of(std::uint32_t customer) { return fmt::format("cust-{:08x}", customer * 0x9e3779b1U); }
 
 class WindowModel {
  public:
   WindowModel(const Shape& shape, const TakeResult& take) : shape_(shape), take_(take) {}
 
-  // Moves a window over one customer's orders, which are in the order of time.
+  // Slides a window over one customer's orders, which must be sorted by time.
   void add(std::span<const Order> orders) {
     const std::string customer = id_of(orders.front().customer);
     const std::int64_t size = shape_.window.count();

@@ -21,16 +21,17 @@ struct Shape {
   std::chrono::seconds disorder{1};
   std::chrono::seconds window{60};
   std::chrono::seconds hop = window;
-  /// Whether the results are of closed windows.
+  /// Whether the expected results are the final results of closed windows.
   bool final = true;
-  /// The earliest event time. A window must start there, as all do at midnight.
+  /// The earliest event time. It must be the start of a window, which midnight always is.
   Time start = std::chrono::sys_days(std::chrono::January / 6 / 2025);
 };
 
 using TakeOrder = std::function<void(const std::string& customer, const std::string& json, Time time)>;
 using TakeResult = std::function<void(std::string_view key, std::string_view value)>;
 
-/// Gives the orders, and then the results that they should have. Returns a time by which all their windows have closed.
+/// Calls `take_order` for each order, and then `take_result` for each expected result. Returns a time by which all of
+/// the orders' windows have closed.
 Time generate(const Shape& shape, const TakeOrder& take_order, const TakeResult& take_result);
 
 }  // namespace compare

@@ -17,21 +17,22 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// Each has one figure for each run.
+// Each series has one figure per run.
 struct LinkTimes {
   Series first_result_seconds;
   Series last_result_seconds;
   Series round_trip_milliseconds;
 };
 
-// Times a small request twice a second, which shows whether the proxy adds more than its delay under the worker's load.
+// Times a small request twice a second. This shows whether the proxy adds more than its configured delay under the
+// worker's load.
 class RoundTrips {
  public:
   explicit RoundTrips(const std::string& brokers)
       : client_(make_client(RD_KAFKA_PRODUCER, make_config(brokers, {}))),
         thread_([this](const std::stop_token& stop) { keep_asking(stop); }) {}
 
-  // Stops asking, and returns the median in milliseconds.
+  // Stops sending requests, and returns the median round trip in milliseconds.
   double finish() {
     thread_.request_stop();
     thread_.join();

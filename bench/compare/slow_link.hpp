@@ -6,7 +6,8 @@ namespace compare {
 
 inline constexpr const char* slow_link_name = "slow-link";
 
-/// If that case was chosen, times a new application's start through a proxy that adds latency, and prints its table.
+/// Times the start of a new application through a proxy that adds latency, and prints the table. Does nothing unless
+/// the user chose this case.
 void run_slow_link(const HardOptions& options);
 
 }  // namespace compare

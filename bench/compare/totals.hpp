@@ -23,7 +23,8 @@ struct Totals {
   }
 };
 
-/// The bare loop writes no results, so it is checked by the sum of these over all its windows.
+/// Hashes one window's totals. The bare loop writes no results, so it is checked by the sum of these hashes over all
+/// its windows.
 inline std::size_t fingerprint(std::string_view customer, Minute minute, const Totals& totals) {
   auto hash = boost::hash_value(customer);
   boost::hash_combine(hash, minute.time_since_epoch().count());

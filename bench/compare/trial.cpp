@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// What a process uses from now on.
+// Measures what a process uses. Unless `from_its_start` is set, CPU time that the process has already used is left out.
 class Meter {
  public:
   Meter(const Process& process, bool from_its_start)

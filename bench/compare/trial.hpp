@@ -12,19 +12,20 @@
 
 namespace compare {
 
-/// Is told how many results have come so far.
+/// Is called after each poll with the number of results received so far.
 using OnPoll = std::function<void(std::int64_t results)>;
 
-/// Reads the sink from its start, and returns as soon as the last result is readable. Throws at a wrong result, or if
-/// none comes for as long as `patience`.
+/// Reads the sink from its start, and returns as soon as the last expected result has arrived. Throws on a wrong
+/// result, or if no result arrives for as long as `timeout`.
 void await_results(const Setup& setup, const std::string& sink, Process& process, Check check,
                    std::chrono::microseconds timeout, const OnPoll& on_poll = {});
 
-/// Reads all that a stopped engine has committed, since a doubled result may follow the last one awaited.
+/// Checks everything that a stopped engine has committed. `await_results` is not enough, because a duplicate may follow
+/// the last expected result.
 void check_whole_topic(const Setup& setup, const std::string& sink, Check check);
 
-/// Runs one engine on one job from empty state, and throws unless its results are exactly the model's.
-/// The id names its group, topics and directory, and must not start any name on this broker.
+/// Runs one job in one engine from empty state, and throws unless the results are exactly the model's. `id` names the
+/// consumer group, the topics and the directory. No existing name on the broker may start with `id`.
 Cost run_trial(const Setup& setup, const Workload& workload, const std::string& engine, const std::string& id);
 
 }  // namespace compare

@@ -4,20 +4,20 @@
 
 namespace compare {
 
-/// One that nothing listens at just now.
+/// Returns a port on which nothing is listening at the moment.
 int unused_port();
 
-/// One connection to a worker on loopback. It does little, so that a benchmark measures the server.
+/// One HTTP connection to a worker on loopback. The client is minimal, so that a benchmark measures the server.
 class WebClient {
  public:
-  /// Throws if nothing listens there.
+  /// Throws if nothing listens on the port.
   explicit WebClient(int port);
   WebClient(const WebClient&) = delete;
   WebClient& operator=(const WebClient&) = delete;
   ~WebClient();
 
   void ask(const std::string& target) const;
-  /// Waits for the answer, with its head. It lasts until the next call.
+  /// Waits for the response and returns it, headers included. The reference is valid until the next call.
   const std::string& answer();
   const std::string& get(const std::string& target) {
     ask(target);

@@ -11,7 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 using nexmark::Events;
 
-// Each partition ends with a null value two days later, which closes every window and gives no result.
+// Writes one kind of event to a new topic. Each partition ends with a null value two days later, which closes every
+// window and gives no result.
 template <class Event>
 void produce(const std::string& brokers, const std::string& topic, const Events& events,
              void (Events::*each)(const std::function<void(const Event&)>&) const, nexmark::Number Event::* key) {

@@ -10,21 +10,21 @@
 
 namespace compare {
 
-/// A job, with its input on the broker and what should come of it.
+/// A job whose input is on the broker, with its expected results.
 struct Workload {
   const Job& job;
   /// The flags that tell an engine its topics.
   std::vector<std::string> topics;
   std::int64_t events = 0;
   Results expected;
-  /// For the bare loop.
+  /// The checksum that the bare loop should print.
   std::size_t checksum = 0;
 };
 
 /// Produces each input when a job first needs it.
 class Workloads {
  public:
-  /// The topics' names start with `prefix`. A job reads about so many `events`.
+  /// The topics' names start with `prefix`. `events` is roughly the number of events that each job reads.
   Workloads(std::string brokers, std::string prefix, std::int64_t events, std::uint64_t seed)
       : brokers_(std::move(brokers)), prefix_(std::move(prefix)), events_(events), seed_(seed) {}
 

@@ -1,10 +1,10 @@
-# Like the comparison, these do not link millrace.
+# Like the comparison, these benchmarks do not link millrace.
 add_library(large_state_model STATIC order_model.cpp)
 target_link_libraries(large_state_model PUBLIC compare_results)
 
 add_library(large_state_parts STATIC join_application.cpp joins.cpp targets.cpp memory.cpp recovery.cpp application.cpp)
 target_link_libraries(large_state_parts PUBLIC compare_parts large_state_model)
-# The first three files are one unit and the rest another, since joins.cpp and memory.cpp have a name in common.
+# The first three files form one unit and the rest another, because joins.cpp and memory.cpp both define `mebibyte`.
 set_target_properties(large_state_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
 
 add_executable(large_state main.cpp)

@@ -14,16 +14,17 @@ namespace compare {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-/// One application under test: its topics, its workers, and the ledger that all its results are held to.
+/// An application under test: its topics, its workers, and the model against which all its results are checked.
 class Application {
  public:
-  /// The name is that of its group, topics and directory. `command` starts a worker, given the flags of the yardstick.
+  /// `name` names the consumer group, the topics and the directory. `command` starts a worker once the yardstick's
+  /// flags are appended to it.
   Application(const Setup& setup, const std::string& name, std::vector<std::string> command, int input_partitions,
               OrderModel::Shape shape);
 
-  /// Starts a worker on the state directory of that number.
+  /// Starts a worker on the state directory with the number `disk`.
   Process& start(int disk = 0, const std::vector<std::string>& flags = {});
-  /// The same with few commits, for work that is not timed.
+  /// Starts a worker that commits rarely, for work that is not timed.
   Process& start_for_bulk();
   void kill(const Process& worker);
   void stop(Process& worker);
@@ -33,23 +34,23 @@ class Application {
   void close_windows();
   [[nodiscard]] int partition_of(std::size_t customer) const { return static_cast<int>(customer % written_.size()); }
 
-  /// Checks the results that have come, waiting a moment for the first, and calls `seen` with the customer of each
-  /// that lies beyond the last mark. Throws if a worker has ended.
+  /// Checks the results that have arrived, after a short wait for the first. For each result beyond the last mark, it
+  /// calls `seen` with the customer. Throws if a worker has ended.
   void read_results(const std::function<void(std::size_t)>& seen = {});
 
-  /// Marks the end of all results that have been written, whether or not they are committed.
+  /// Marks the current end of each partition of results, including results that are not committed yet.
   void mark_results();
 
   /// Calls `step` until it returns true. Throws if five minutes pass with no new result or committed offset.
   void await(const std::string& what, const std::function<bool()>& step);
 
-  /// How many orders lie beyond the group's committed offsets, as of a moment ago.
+  /// Returns how many orders lie beyond the group's committed offsets. The offsets may be up to 100 ms old.
   [[nodiscard]] std::int64_t lag();
 
   /// Waits until every order is counted in a result.
   void await_results();
 
-  /// The same; then stops the workers and reads their output to its end, where a doubled result might be.
+  /// Waits for all results, stops the workers, and then reads the output to its end to catch any duplicate.
   void finish();
 
   [[nodiscard]] const OrderModel& model() const { return model_; }
@@ -67,7 +68,8 @@ class Application {
   std::optional<Writer> writer_;
   Client results_;
   Client group_;
-  /// By partition: how many orders there are, and the offsets up to which results have been read and marked.
+  /// These three are indexed by partition. They hold the number of orders written, the offset up to which results have
+  /// been read, and the offset of the last mark.
   std::vector<std::int64_t> written_;
   std::vector<std::int64_t> read_;
   std::vector<std::int64_t> marks_;

@@ -15,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t key_bytes = 18;
 constexpr Time first_time = std::chrono::sys_days(std::chrono::January / 6 / 2025);
-// The left records' times are spread evenly over this.
+// The left records' times are spread evenly over this duration.
 constexpr std::chrono::milliseconds left_span = 10min;
 
 std::int64_t timestamp(std::chrono::milliseconds after_first) {

@@ -9,44 +9,44 @@
 
 namespace compare {
 
-/// One worker that joins lines of text, and the results that it owes.
+/// One worker that joins lines of text, and the results that are expected from it.
 ///
-/// A left record follows from its number. A right one is a digit from 1 to 7, and 0 stands for none. A result has the
-/// left key, and both values with a space between.
+/// A left record is derived from its number. A right value is a digit from 1 to 7, and in a result 0 stands for no
+/// match. A result has the left record's key, and both values with a space between them.
 class JoinApplication {
  public:
   struct Shape {
     std::size_t lefts = 0;
-    /// A left value is `shared_key`, its number, and random letters up to this length.
+    /// The length of a left value. The value consists of `shared_key`, the record's number and random letters.
     std::size_t value_bytes = 0;
-    /// Whether the left records all have `shared_key`, or random keys.
+    /// If true, all left records have the key `shared_key`. Otherwise their keys are random.
     bool one_key = false;
   };
 
   static constexpr std::string_view shared_key = "shop";
 
-  /// Starts the worker. The name is that of its group, topics and directory.
+  /// Starts the worker. `name` names the consumer group, the topics and the directory.
   JoinApplication(const Setup& setup, const std::string& name, const std::vector<std::string>& flags, Shape shape);
 
   [[nodiscard]] std::string key_of_left(std::size_t number) const;
   [[nodiscard]] int partition_of_left(std::size_t number) const;
 
   void write_left(std::size_t number);
-  /// Its time is a little after that of the last left record.
+  /// Writes a right record whose time is a little after that of the last left record.
   void write_right(std::string_view key, int partition, int digit);
-  /// Moves the time of both sides a day on. The records that do so give no results.
+  /// Advances the event time of both sides by a day. The records that do so give no results.
   void close();
 
   void expect(std::size_t left, int digit);
 
-  /// Waits for all that is expected. Throws at a result that is wrong, doubled or not expected.
+  /// Waits for all expected results. Throws on a result that is wrong, duplicated or unexpected.
   void await_results();
 
-  /// Stops the worker and reads its output to the end, where a doubled result might be.
+  /// Stops the worker, and then reads its output to the end to catch any duplicate.
   void finish();
 
   [[nodiscard]] const Process& worker() const { return *worker_; }
-  /// The records that were written and the results that came, so far.
+  /// Returns the number of records written plus the number of results received so far.
   [[nodiscard]] std::int64_t records() const { return records_; }
 
  private:
@@ -61,7 +61,7 @@ class JoinApplication {
   Writer right_;
   Client results_;
   std::optional<Process> worker_;
-  /// For each left record, a bit for each digit that it has yet to come out with.
+  /// For each left record, one bit for each right digit with which a result is still expected.
   std::vector<std::uint8_t> awaited_;
   std::int64_t outstanding_ = 0;
   std::int64_t records_ = 0;

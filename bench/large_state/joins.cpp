@@ -35,7 +35,7 @@ class JoinTrial {
  private:
   static constexpr std::string_view row = "| {:<11} | {:>9} | {:<8} | {:>10} | {:>7} | {:>11} | {:>8} |\n";
 
-  // Left records with keys of their own are stored; half of them then find a partner, and the rest expire without.
+  // Stores left records that each have their own key. Half of them then find a match, and the rest expire unmatched.
   double large_state(std::size_t divisor) {
     constexpr std::size_t value_bytes = 1024;
     const auto lefts = static_cast<std::size_t>(options_.state_ratio * budget() * mebibyte) / value_bytes / divisor;
@@ -44,7 +44,7 @@ class JoinTrial {
       app.write_right(app.key_of_left(left), app.partition_of_left(left), 1);
       app.expect(left, 1);
     };
-    // The results of each partition's last record show that all are stored.
+    // Each partition's last record is matched at once. Its result shows that the records before it have been stored.
     const std::size_t others = lefts - partitions;
     const auto is_paired = [](std::size_t left) { return left / partitions % 2 == 0; };
 
@@ -66,12 +66,12 @@ class JoinTrial {
     return finish(app);
   }
 
-  // Each left record meets the one right record that is there; then each further right one meets them all.
+  // Each left record first joins the only right record. Each further right record then joins all the left records.
   double one_key(const std::string& part, std::size_t lefts) {
     const bool streams = part == "hot-key";
     JoinApplication app =
         start(part, streams ? "streams" : part, {.lefts = lefts, .value_bytes = 100, .one_key = streams});
-    // Once this pair is out, the right record is in place, and the results no longer depend on timing.
+    // Once this result has arrived, the right record is stored, and later results no longer depend on timing.
     app.write_right(JoinApplication::shared_key, 0, 1);
     app.write_left(0);
     app.expect(0, 1);
@@ -121,7 +121,7 @@ class JoinTrial {
     rows_ += fmt::format(row, part_, lefts_, name, app.records() - records_before, seconds, cpu, peak);
   }
 
-  // Returns the CPU time for each record in or out.
+  // Returns the CPU time per record, counting both input and output records.
   double finish(JoinApplication& app) {
     targets_.at_most(fmt::format("{}, {} rows: peak resident / budget", part_, lefts_), peak_of(app) / budget(), 1.5);
     const double cost = Seconds(app.worker().cpu_time()).count() / static_cast<double>(app.records());
@@ -132,7 +132,7 @@ class JoinTrial {
   const Setup& setup_;
   const JoinOptions& options_;
   int runs_ = 0;
-  /// Of the run at hand.
+  /// These two describe the current run.
   std::string part_;
   std::size_t lefts_ = 0;
   std::string rows_;

@@ -7,9 +7,9 @@ namespace compare {
 struct JoinOptions {
   std::vector<std::string> parts{"large", "hot-key", "foreign-key"};
   std::size_t budget_mib = 64;
-  /// The large state's bytes over the budget.
+  /// The size of the state in the part `large`, as a multiple of the budget.
   double state_ratio = 10;
-  /// The left rows of the one key, in the other two parts.
+  /// The number of left rows that share one key, in the parts `hot-key` and `foreign-key`.
   std::size_t rows = 1'000'000;
 };
 

@@ -1,4 +1,4 @@
-// Runs the benchmarks of recovery, memory and joins. It exits with 1 if any engine's results are not the model's.
+// Runs the benchmarks of recovery, memory and joins. It exits with 1 if any engine's results differ from the model's.
 
 #include <fmt/format.h>
 

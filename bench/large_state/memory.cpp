@@ -17,7 +17,7 @@ constexpr double mebibyte = 1 << 20;
 
 double mebibytes(std::integral auto bytes) { return static_cast<double>(bytes) / mebibyte; }
 
-// Files come and go while it counts.
+// The worker creates and deletes files during the count, so errors are ignored.
 double directory_mebibytes(const std::filesystem::path& directory) {
   std::uintmax_t sum = 0;
   std::error_code gone;

@@ -10,11 +10,11 @@ struct MemoryOptions {
   int input_partitions = 32;
   int threads = 1;
 
-  /// The large state: its keys' bytes over the budget, and each key's length.
+  /// For the part `large`: the total size of the keys as a multiple of the budget, and the length of each key.
   double state_ratio = 10;
   std::size_t key_bytes = 512;
 
-  /// The endless input.
+  /// For the part `endless`: the number of windows, and of new keys in each.
   std::size_t windows = 15;
   std::size_t keys_per_window = 400'000;
 };

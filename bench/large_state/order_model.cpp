@@ -12,7 +12,7 @@ namespace {
 
 constexpr Time first_window = std::chrono::sys_days(std::chrono::January / 6 / 2025);
 
-// An id is random letters, then the customer's number.
+// An id consists of random letters followed by the customer's number.
 constexpr std::size_t number_digits = 10;
 
 std::uint64_t cents_of(std::size_t customer, std::uint32_t order) {

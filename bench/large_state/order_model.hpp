@@ -9,18 +9,18 @@
 
 namespace compare {
 
-/// Makes the orders of millions of customers, and checks the results. It keeps only two counts for each customer, as
-/// all else follows from the customer's number.
+/// Generates the orders of millions of customers, and checks the results. It keeps only two counts for each customer,
+/// because everything else is derived from the customer's number.
 class OrderModel {
  public:
   struct Shape {
     std::size_t customers = 0;
-    /// The first so many order in the first window, the next in the second, and so on.
+    /// This many customers place their orders in the first window, as many in the second, and so on.
     std::size_t customers_per_window = customers;
-    /// Ids are random text of this length, at least 18, so they come in no order and do not compress.
+    /// The length of an id, at least 18. Ids are random text, so they arrive unsorted and do not compress.
     std::size_t id_bytes = 18;
     std::chrono::minutes window{1};
-    /// Whether each window has one final result, or running ones.
+    /// If true, each window has one final result. Otherwise it has a series of updates.
     bool final = true;
   };
 
@@ -32,16 +32,16 @@ class OrderModel {
 
   explicit OrderModel(Shape shape);
 
-  /// The customer's next order.
+  /// Generates the customer's next order.
   Order order(std::size_t customer);
 
-  /// An order so much later that it closes every customer's window. Its own stays open.
+  /// Returns an order that is far enough ahead to close every customer's window. The order's own window stays open.
   [[nodiscard]] Order closing_order(int number) const;
 
-  /// Returns the result's customer. Throws if it is unknown, wrong, doubled or out of turn.
+  /// Checks a result and returns its customer. Throws if the result is unknown, wrong, duplicated or out of order.
   std::size_t take(std::string_view key, std::string_view value);
 
-  /// How many orders no result has counted yet.
+  /// Returns the number of orders that no result has counted yet.
   [[nodiscard]] std::int64_t outstanding() const { return outstanding_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
 

@@ -15,7 +15,7 @@ inline std::uint64_t scramble(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
-/// Text that follows from the seed, and that lz4 cannot compress.
+/// Returns text that is determined by the seed, and that lz4 cannot compress.
 inline std::string random_letters(std::uint64_t seed, std::size_t size) {
   constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
   std::string text(size, ' ');
@@ -27,7 +27,7 @@ inline std::string random_letters(std::uint64_t seed, std::size_t size) {
   return text;
 }
 
-/// The number at the start of the text; the greatest there is if there is none.
+/// Returns the number at the start of the text, or SIZE_MAX if there is none.
 inline std::size_t leading_number(std::string_view text) {
   std::size_t number = SIZE_MAX;
   std::from_chars(text.data(), text.data() + text.size(), number);

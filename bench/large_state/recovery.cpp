@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 struct Recoveries {
   std::vector<double> crash_seconds;
   double restore_seconds = 0;
-  /// millrace's alone.
+  /// The remaining figures are measured only for millrace.
   std::int64_t changelog_records = 0;
   std::int64_t failover_records = 0;
   double failover_seconds = 0;
@@ -31,7 +31,7 @@ struct Recoveries {
   [[nodiscard]] double median_crash() const { return median(crash_seconds); }
 };
 
-// Adds up the lines "restored N records from ...".
+// Adds up the numbers in the log lines "restored N records from ...".
 std::int64_t records_restored(const Process& worker) {
   std::istringstream log(worker.log());
   std::int64_t sum = 0;
@@ -41,7 +41,7 @@ std::int64_t records_restored(const Process& worker) {
   return sum;
 }
 
-// The tasks of its lines "task NAME is running", less those that it has since handed over or lost.
+// Counts the tasks that the worker has logged as running, and has not since handed over or lost.
 std::size_t tasks_owned(const Process& worker) {
   std::istringstream log(worker.log());
   std::set<std::string> owned;
@@ -56,7 +56,8 @@ std::size_t tasks_owned(const Process& worker) {
 std::vector<std::string> command_of(const Setup& setup, const std::string& engine) {
   if (engine == millrace) return {setup.programs / "yardstick", "run", "--custom-partitioner", "--job", "running"};
   auto command = setup.kafka_streams_command;
-  // After the JVM's other options, so that it wins. The comparison's heap is too small for so many keys.
+  // The comparison's heap is too small for so many keys. This option goes after the JVM's others, so that it overrides
+  // them.
   command.insert(std::ranges::find(command, "-cp"), "-Xmx2g");
   command.insert(command.end(), {"--job", "running", "--warm-up", "0ms"});
   return command;
@@ -139,7 +140,7 @@ class RecoveryTrial {
     say(fmt::format("failed over in {:.2f} s", measured_.failover_seconds));
   }
 
-  // Sends orders of random customers at the steady rate, and checks results, until `done`.
+  // Sends orders of random customers at the steady rate and checks the results, until `done` returns true.
   void send_orders(const std::string& what, const std::function<bool()>& done,
                    const std::function<void(std::size_t)>& seen = {}) {
     const auto began = Clock::now();
@@ -152,7 +153,8 @@ class RecoveryTrial {
     });
   }
 
-  // Then waits until the results are under half a second behind, so that no backlog is timed as recovery.
+  // Sends orders for at least this long, and until the results are less than half a second behind. Otherwise a backlog
+  // would be timed as part of the recovery.
   void send_orders_for(Seconds time) {
     send_orders("the next kill", [&, end = Clock::now() + time] {
       if (Clock::now() > end + 1min) throw std::runtime_error(engine_ + " cannot keep up; lower --rate");
@@ -160,7 +162,8 @@ class RecoveryTrial {
     });
   }
 
-  // A worker that has gone wrote all its results before now, so any that lies further on is another's.
+  // Returns the time from `since` until new results have arrived for this many input partitions. The old worker has
+  // already stopped, so any result beyond the current end of the topic comes from another worker.
   double seconds_until_results(Clock::time_point since, std::size_t partitions_wanted) {
     app_.mark_results();
     std::set<int> answered;

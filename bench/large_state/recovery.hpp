@@ -9,7 +9,7 @@ struct RecoveryOptions {
   std::size_t keys = 5'000'000;
   int orders_per_second = 5'000;
   int kills = 3;
-  /// How long a worker runs, caught up, before each kill.
+  /// How long a worker runs before each kill. It must also have caught up by then.
   double seconds_between_kills = 5;
 };
 

@@ -10,7 +10,7 @@ class Targets {
   void at_least(const std::string& name, double measured, double limit);
   void at_most(const std::string& name, double measured, double limit);
 
-  /// Empty if there are no rows.
+  /// Returns an empty text if there are no rows.
   [[nodiscard]] std::string table() const;
 
  private:

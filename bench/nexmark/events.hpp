@@ -1,4 +1,4 @@
-// What the queries read. A query declares only the fields that it uses, and the decoder passes over the rest.
+// The events that the queries read. A query declares only the fields that it uses, and the decoder skips the rest.
 #pragma once
 
 #include <millrace/millrace.hpp>
@@ -31,7 +31,8 @@ struct Bid {
   Number time = 0;
 };
 
-/// A query's topology and topics. Every record's key is its id, a bid's is its auction's, and its time is Kafka's.
+/// A query's topology and topics. A person or an auction is keyed by its id, and a bid by its auction's id. Every
+/// record's time is its Kafka timestamp.
 struct Site {
   mr::Topology& topology;
   std::string prefix;

@@ -12,7 +12,7 @@ struct LocalAuction {
   Number auction = 0;
 };
 
-/// An auction with its best bid so far. Bids that are read before their auction wait for it.
+/// An auction with its best bid so far. Bids that are read before their auction wait in `early`.
 struct Lot {
   std::optional<Auction> auction;
   std::optional<Bid> best;
@@ -59,7 +59,8 @@ Winner winner_of(const Auction& auction, const Bid& bid) {
   return {auction.item, auction.seller, bid.bidder, bid.price, bid.time};
 }
 
-// Gives what `report` makes of a lot and of a bid that is about to become its best.
+// Returns a stream with one record for each bid that becomes its auction's best. The record is the result of `report`,
+// which sees the lot as it was before the bid.
 template <class T>
 auto leads(const Site& site, T (*report)(const Lot&, const Bid&)) {
   using Event = std::variant<Auction, Bid>;

@@ -12,7 +12,7 @@ struct ChannelBid {
   std::string channel;
 };
 
-/// Counts in all, and in the three bands of price.
+/// A count in total and in each of the three price bands.
 struct Bands {
   Number all = 0;
   Number low = 0;
@@ -28,7 +28,7 @@ struct Bands {
   void merge(const Bands& other) {
     *this = {all + other.all, low + other.low, middle + other.middle, high + other.high};
   }
-  /// One for each count that is not zero.
+  /// Returns a copy in which each count that is not zero becomes 1.
   [[nodiscard]] Bands presence() const { return {1, Number{low > 0}, Number{middle > 0}, Number{high > 0}}; }
 };
 
@@ -74,8 +74,8 @@ namespace {
 
 std::string in_day(const std::string& key, mr::Time start) { return key + '@' + std::to_string(millis(start)); }
 
-// A day has too many bidders for one accumulator. So each bidder and each auction has a window of its own, and a second
-// window counts those.
+// A day has too many distinct bidders for one accumulator. So a first window aggregates by bidder and by auction, and a
+// second window counts the results of the first.
 void report_activity(const Site& site, bool by_channel) {
   const auto bids = site.bids<ChannelBid>();
   const auto each = [&](const std::string& name, Number ChannelBid::* who) {

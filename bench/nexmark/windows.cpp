@@ -5,7 +5,7 @@
 
 namespace nexmark {
 
-/// The highest score, and all that have it.
+/// The highest score, and all entries that have it.
 template <class T>
 struct Leaders {
   Number top = 0;
@@ -22,7 +22,7 @@ struct Leaders {
 };
 
 using HotAuctions = Leaders<Number>;
-/// Each is an auction, a bidder and a time.
+/// Each entry holds a bid's auction, bidder and time.
 using TopBids = Leaders<std::tuple<Number, Number, Number>>;
 
 struct Newcomer {

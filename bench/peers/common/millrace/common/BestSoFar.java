@@ -4,8 +4,8 @@ import java.io.Serializable;
 import java.util.HashMap;
 
 /**
- * Spares a shuffle the entries that cannot lead their window. Forgetting only lets more pass, so
- * it needs no durable state.
+ * Filters out entries that cannot lead their window, so that they need not be shuffled. Losing its
+ * state only lets more entries pass, so the state need not be durable.
  */
 public final class BestSoFar implements Serializable {
   private static final long serialVersionUID = 1;
@@ -13,7 +13,7 @@ public final class BestSoFar implements Serializable {
 
   private final HashMap<Long, long[]> tops = new HashMap<>();
 
-  /** Whether no higher score has passed for that window. */
+  /** Returns true unless a higher score has already passed for this window. */
   public boolean passes(long window, long score) {
     if (tops.size() > MOST_WINDOWS) {
       tops.clear();

@@ -14,12 +14,12 @@ public final class Flags {
     }
   }
 
-  /** Whether it was given. */
+  /** Returns whether the flag was given. */
   public boolean has(String name) {
     return values.containsKey(name);
   }
 
-  /** Throws unless it was given. */
+  /** Returns the flag's value, and throws if the flag was not given. */
   public String get(String name) {
     if (!has(name)) {
       throw new IllegalArgumentException(name + " and its value are required");
@@ -27,7 +27,7 @@ public final class Flags {
     return values.get(name);
   }
 
-  /** A duration, spelled as in 500ms. */
+  /** Returns the value of a flag that is written like 500ms. */
   public long millis(String name) {
     return Long.parseLong(get(name).replaceFirst("ms$", ""));
   }

@@ -12,14 +12,14 @@ public final class Json {
 
   private Json() {}
 
-  /** A parser that stands at the start of the object. */
+  /** Returns a parser that is positioned at the start of the object. */
   public static JsonParser open(byte[] json) throws IOException {
     JsonParser parser = FACTORY.createParser(json);
     parser.nextToken();
     return parser;
   }
 
-  /** Moves on to the value of a later field of the object at hand. */
+  /** Advances the parser to the value of a later field of the current object. */
   public static JsonParser seek(JsonParser parser, String field) throws IOException {
     for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
       parser.nextToken();
@@ -40,7 +40,7 @@ public final class Json {
     }
   }
 
-  /** The texts of fields that come in this order. */
+  /** Returns the texts of several fields, which must appear in this order. */
   public static String[] texts(byte[] json, String... fields) {
     String[] texts = new String[fields.length];
     try (JsonParser parser = open(json)) {
@@ -53,7 +53,7 @@ public final class Json {
     }
   }
 
-  /** The same for whole numbers. */
+  /** Returns the values of several integer fields, which must appear in this order. */
   public static long[] numbers(byte[] json, String... fields) {
     long[] numbers = new long[fields.length];
     try (JsonParser parser = open(json)) {

@@ -3,18 +3,19 @@ package millrace.common;
 import java.util.Arrays;
 
 /**
- * The highest score and all that have it, for queries 5 and 7. An entry is a score and then what
- * has it. The leaders are the top score and then the rest of each entry, in ascending order.
+ * Tracks the highest score and all entries that have it, for queries 5 and 7. An entry is an array
+ * of a score followed by the numbers that identify its holder. The leaders are an array of the top
+ * score followed by each holder's numbers, in ascending order.
  */
 public final class Leaders {
   private Leaders() {}
 
-  /** No leaders yet. */
+  /** Returns the leaders of an empty window. */
   public static long[] none() {
     return new long[1];
   }
 
-  /** The leaders with this entry. Neither argument is changed. */
+  /** Returns the leaders after adding the entry. Neither argument is changed. */
   public static long[] add(long[] leaders, long[] entry) {
     if (entry[0] != leaders[0]) {
       return entry[0] < leaders[0] ? leaders : entry.clone();
@@ -31,7 +32,7 @@ public final class Leaders {
     return more;
   }
 
-  /** As millrace writes them. Each leader is {@code width} numbers. */
+  /** Formats the leaders as millrace does. Each leader consists of {@code width} numbers. */
   public static String json(long[] leaders, int width) {
     StringBuilder json = new StringBuilder("{\"top\":").append(leaders[0]).append(",\"leaders\":[");
     for (int at = 1; at < leaders.length; at += width) {

@@ -4,8 +4,9 @@ import java.util.Arrays;
 import java.util.function.Consumer;
 
 /**
- * Follows each auction's top bid, for query 4. A lot is its auction's time, expiry and category
- * (0 until that is read) and its top price, and then the price and time of each bid read before it.
+ * Tracks each auction's top bid, for query 4. A lot is an array of the auction's time, expiry,
+ * category and top price. The category is 0 until the auction has been read. The price and time of
+ * each bid that was read before the auction follow.
  */
 public final class Lots {
   private static final int TIME = 0;
@@ -16,20 +17,21 @@ public final class Lots {
 
   private Lots() {}
 
-  /** What {@link #take} needs of an auction. It starts with the id. */
+  /** Returns the fields of an auction that {@link #take} needs, starting with the id. */
   public static long[] auction(byte[] json) {
     return Json.numbers(json, "id", "time", "expires", "category");
   }
 
-  /** The same of a bid, whose time is its record's. */
+  /** Returns the fields of a bid that {@link #take} needs. The time is the record's timestamp. */
   public static long[] bid(byte[] json, long time) {
     long[] fields = Json.numbers(json, "auction", "price");
     return new long[] {fields[0], fields[1], time};
   }
 
   /**
-   * Returns the lot, which may be null at first, with this auction or bid, or null if it is
-   * unchanged. Each rise is a category, and what its count of auctions and their total gain.
+   * Applies an auction or a bid to the stored lot, which is null at first. Returns the new lot, or
+   * null if nothing changed. Each rise of the top bid is reported as an array of the category, the
+   * increase in its number of auctions, and the increase in their total price.
    */
   public static long[] take(long[] stored, long[] event, Consumer<long[]> rises) {
     long[] lot = stored == null ? new long[EARLY] : stored;
@@ -48,12 +50,12 @@ public final class Lots {
     return waiting;
   }
 
-  /** Two rises of one category as one. */
+  /** Adds up two rises of the same category. */
   public static long[] sum(long[] one, long[] other) {
     return new long[] {one[0], one[1] + other[1], one[2] + other[2]};
   }
 
-  /** The result for a category's sum of rises. */
+  /** Formats the result for the sum of a category's rises. */
   public static String json(long[] sum) {
     return "{\"auctions\":" + sum[1] + ",\"mean\":" + sum[2] / sum[1] + "}";
   }

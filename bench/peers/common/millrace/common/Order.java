@@ -9,7 +9,7 @@ import org.apache.kafka.common.errors.SerializationException;
 public record Order(String customerId, long totalCents) {
   private static final JsonFactory JSON = new JsonFactory();
 
-  /** Reads no further than it must, and leaves the customer null unless it is wanted. */
+  /** Parses no further than it must. The customer is null unless it is asked for. */
   public static Order parse(byte[] json, boolean wantCustomer) {
     try (JsonParser parser = JSON.createParser(json)) {
       parser.nextToken();

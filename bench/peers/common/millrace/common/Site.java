@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import java.io.IOException;
 import org.apache.kafka.common.errors.SerializationException;
 
-/** What Nexmark's queries make of single events. */
+/** The steps of Nexmark's queries that work on a single event. */
 public final class Site {
   private Site() {}
 
@@ -25,7 +25,7 @@ public final class Site {
     }
   }
 
-  /** A result of query 3 up to the auction's id, or null if the person lives elsewhere. */
+  /** Returns a result of query 3 up to the auction's id, or null if the person is not local. */
   public static String local(byte[] person) {
     String[] fields = Json.texts(person, "name", "city", "state");
     if (!fields[2].equals("OR") && !fields[2].equals("ID") && !fields[2].equals("CA")) {
@@ -36,13 +36,16 @@ public final class Site {
     return Json.quote(json.append(",\"state\":"), fields[2]).append(",\"auction\":").toString();
   }
 
-  /** An auction's id and seller, or null unless it is in category 10. */
+  /** Returns an auction's id and seller, or null unless the auction is in category 10. */
   public static long[] inCategory10(byte[] auction) {
     long[] fields = Json.numbers(auction, "id", "seller", "category");
     return fields[2] == 10 ? new long[] {fields[0], fields[1]} : null;
   }
 
-  /** A window of query 8 holds a plus once there is an auction, and after that the name. */
+  /**
+   * Updates a window of query 8. Its text starts with a plus sign once there is an auction, and the
+   * person's name follows.
+   */
   public static String newcomer(String held, String more) {
     if (!more.equals("+")) {
       return held + more;

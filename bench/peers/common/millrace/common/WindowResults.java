@@ -6,17 +6,17 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Spells a window's result as millrace does, byte for byte. One thread may use it at a time. */
+/** Formats a window's result as millrace does, byte for byte. It is not thread-safe. */
 public final class WindowResults {
   private static final DateTimeFormatter TIME =
       new DateTimeFormatterBuilder().appendInstant(3).toFormatter();
 
-  /** Thousands of results share each window's edges. */
+  /** Caches formatted times, because thousands of results share each window's start and end. */
   private final Map<Long, String> edges = new HashMap<>();
 
   private final boolean closed;
 
-  /** For final results if closed, and else for updates. */
+  /** Formats final results if {@code closed} is true, and updates otherwise. */
   public WindowResults(boolean closed) {
     this.closed = closed;
   }

@@ -22,7 +22,7 @@ import org.apache.flink.util.Collector;
 final class Jobs {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
-  /** Only the last window operator uses it. */
+  /** This is not thread-safe, but only the last window operator uses it. */
   private static final WindowResults RESULTS = new WindowResults(true);
 
   private Jobs() {}

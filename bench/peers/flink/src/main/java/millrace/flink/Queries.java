@@ -116,7 +116,7 @@ record Queries(Topics topics) {
         3);
   }
 
-  /** The leaders of the 10 s that end at each multiple of {@code every}. */
+  /** Finds the leaders of each 10 s window that ends at a multiple of {@code every}. */
   private static DataStream<Tuple2<byte[], byte[]>> leaders(
       DataStream<long[]> entries, Duration every, int width) {
     return entries

@@ -10,7 +10,9 @@ import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.functions.co.KeyedCoProcessFunction;
 import org.apache.flink.util.Collector;
 
-/** Joins auctions to their sellers, for query 3. An auction is kept only until its seller comes. */
+/**
+ * Joins auctions to their sellers, for query 3. An auction is kept only until its seller arrives.
+ */
 final class Sellers
     extends KeyedCoProcessFunction<Long, Tuple2<Long, String>, long[], Tuple2<byte[], byte[]>> {
   private static final long serialVersionUID = 1;

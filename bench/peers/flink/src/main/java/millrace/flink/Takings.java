@@ -34,7 +34,7 @@ final class Takings extends KeyedProcessFunction<Long, long[], Tuple2<byte[], by
     out.collect(Topics.result(context.getCurrentKey().toString(), Lots.json(sum.value())));
   }
 
-  /** Gives each rise of an auction's top bid. */
+  /** Emits each rise of an auction's top bid. */
   static final class Rises extends KeyedProcessFunction<Long, long[], long[]> {
     private static final long serialVersionUID = 1;
 

@@ -23,15 +23,15 @@ import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** A job's ways in from Kafka and out to it. */
+/** A job's Kafka sources and sink. */
 record Topics(StreamExecutionEnvironment environment, String brokers, String source) {
   static final TypeInformation<byte[]> BYTES = TypeInformation.of(byte[].class);
   static final TypeInformation<long[]> NUMBERS = TypeInformation.of(long[].class);
 
-  /** A key and a value. */
+  /** The type of a result, which is a key and a value. */
   static final TypeInformation<Tuple2<byte[], byte[]>> RESULT = Types.TUPLE(BYTES, BYTES);
 
-  /** Makes an event of a record, or null to pass over it. */
+  /** Turns a record into an event, or returns null to skip the record. */
   interface Parser<T> extends Serializable {
     T parse(byte[] key, byte[] json, long time);
   }

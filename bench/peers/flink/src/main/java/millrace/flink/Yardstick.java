@@ -15,7 +15,9 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * prints a line when the measured job runs, and runs until SIGTERM.
  */
 public final class Yardstick {
-  /** Short, so that the code of a checkpoint is compiled during the warm-up too. */
+  /**
+   * The interval is short, so that the JVM also compiles the checkpoint code during the warm-up.
+   */
   private static final long WARM_UP_CHECKPOINT_MILLIS = 2000;
 
   private Yardstick() {}
@@ -29,7 +31,7 @@ public final class Yardstick {
       cancel(warmUp);
     }
     JobClient job = start(flags, "", flags.millis("--commit-interval"));
-    // Left to itself, a JVM exits with status 143 on SIGTERM.
+    // By default, a JVM exits with status 143 on SIGTERM.
     Runtime.getRuntime().addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(0)));
     System.out.println("running");
     job.getJobExecutionResult().exceptionally(failure -> null).get();

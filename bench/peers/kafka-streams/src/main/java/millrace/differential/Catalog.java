@@ -8,7 +8,7 @@ import org.apache.kafka.streams.StreamsBuilder;
 
 /** The topologies, by the names of their counterparts in millrace. */
 final class Catalog {
-  /** One that waits holds results back until stream time passes them. */
+  /** An operation that {@code waits} holds its results back until stream time passes them. */
   record Operation(BiConsumer<Scenario, StreamsBuilder> build, boolean waits) {}
 
   private final Map<String, Operation> operations = new HashMap<>();

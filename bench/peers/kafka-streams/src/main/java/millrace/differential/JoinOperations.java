@@ -20,7 +20,7 @@ import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.ValueJoiner;
 import org.apache.kafka.streams.state.Stores;
 
-/** Joins of a, on the left, with b. */
+/** Joins of topic a, on the left, with topic b. */
 final class JoinOperations {
   private static final ValueJoiner<Long, Long, String> BOTH = (left, right) -> both(left, right);
 
@@ -63,7 +63,7 @@ final class JoinOperations {
     }
   }
 
-  /** The only versioned store is RocksDB's. */
+  /** Uses RocksDB, because Kafka Streams has no other versioned store. */
   private static void versioned(String kind, Scenario scenario, StreamsBuilder builder) {
     KStream<String, Long> left = builder.stream("a", NUMBERS);
     KTable<String, Long> right =
@@ -71,7 +71,8 @@ final class JoinOperations {
             "b",
             NUMBERS,
             Materialized.as(Stores.persistentVersionedKeyValueStore("rows", Duration.ofDays(1))));
-    // A record leaves the buffer when stream time reaches its grace; in millrace, once it is past.
+    // Kafka Streams releases a record when stream time reaches the end of its grace period, and
+    // millrace only once that time has passed. The extra millisecond aligns the two.
     Joined<String, Long, Long> grace =
         Joined.with(Serdes.String(), Serdes.Long(), Serdes.Long())
             .withGracePeriod(scenario.maxDelay().plusMillis(1));

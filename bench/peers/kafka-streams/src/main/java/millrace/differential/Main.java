@@ -13,7 +13,7 @@ import org.apache.kafka.streams.errors.StreamsException;
 public final class Main {
   private Main() {}
 
-  /** Takes a directory for state. */
+  /** Takes one argument, the directory for state. */
   public static void main(String[] args) throws IOException {
     BufferedReader in =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));

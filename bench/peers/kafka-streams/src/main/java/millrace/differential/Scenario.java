@@ -41,7 +41,7 @@ record Scenario(Duration maxDelay, Duration span, Duration otherSpan) {
     return value % 7 == 6 ? null : Character.toString('a' + (int) (value % 7));
   }
 
-  /** It depends on the order. */
+  /** Folds a value into a digest that depends on the order of the values. */
   static long digest(long soFar, long next) {
     return (soFar * 31 + next) % 1_000_003;
   }

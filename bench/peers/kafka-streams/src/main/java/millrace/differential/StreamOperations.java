@@ -18,7 +18,7 @@ import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.Stores;
 
-/** Steps, and a processor. */
+/** Stateless operators, and a processor. */
 final class StreamOperations {
   private StreamOperations() {}
 
@@ -59,7 +59,7 @@ final class StreamOperations {
     write(builder.stream("a", NUMBERS).process(Digester::new, "digests"));
   }
 
-  /** A multiple of 5 sends its key's digest and erases it. */
+  /** On a value that is a multiple of 5, sends the key's digest and then erases it. */
   private static final class Digester extends ContextualProcessor<String, Long, String, Long> {
     @Override
     public void process(Record<String, Long> record) {

@@ -16,7 +16,7 @@ import org.apache.kafka.streams.state.BuiltInDslStoreSuppliers.InMemoryDslStoreS
 
 /** One operation in a TopologyTestDriver. */
 final class Trial implements AutoCloseable {
-  /** Kafka Streams has no end of input, so a record with this key and time stands for it. */
+  /** Kafka Streams has no end of input, so a record with this key and time marks the end. */
   private static final String END_KEY = "end";
 
   private static final long END_TIME = 1_000_000;

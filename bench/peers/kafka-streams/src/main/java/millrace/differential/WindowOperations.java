@@ -42,7 +42,7 @@ final class WindowOperations {
     catalog.addWaiting("sliding windows", WindowOperations::slide);
   }
 
-  /** With the default retention, a store in memory may drop a window before it comes out. */
+  /** With the default retention, an in-memory store may drop a window before it is emitted. */
   private static <S extends StateStore> Materialized<String, Long, S> store() {
     return Materialized.<String, Long, S>with(Serdes.String(), Serdes.Long())
         .withRetention(Duration.ofDays(1));

@@ -23,8 +23,9 @@ final class Jobs {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
   /**
-   * The input's disorder. It is enough after the repartition too, but only because the input is
-   * already partitioned by customer, so that each partition there is fed by one task.
+   * The grace period equals the input's disorder. That is enough after the repartition too, but
+   * only because the input is already partitioned by customer, so that one task feeds each
+   * partition of the repartition topic.
    */
   private static final Duration GRACE = Duration.ofSeconds(1);
 

@@ -20,7 +20,7 @@ import org.apache.kafka.streams.state.Stores;
 final class Joins {
   private static final Serde<String> TEXT = Serdes.String();
 
-  /** The input's disorder, and a margin. */
+  /** The table's history covers the input's disorder, plus a margin. */
   private static final Duration HISTORY = Duration.ofSeconds(2);
 
   private Joins() {}
@@ -40,9 +40,10 @@ final class Joins {
   }
 
   /**
-   * It needs no join grace, which would store every order. A task takes the earlier of its inputs'
-   * next records, and the rows are all in the log, in time order: so an order comes after every row
-   * that is older. It does need versions, since a delayed order comes after some newer rows too.
+   * This join needs no grace period, which would store every order. A task takes the earlier of its
+   * inputs' next records, and all rows are already in the log in time order. So an order is
+   * processed after every older row. The table must be versioned, because a delayed order is also
+   * processed after some newer rows.
    */
   private static KStream<String, String> enriched(
       KStream<String, Sale> sales, KStream<String, byte[]> customers) {

@@ -24,8 +24,8 @@ import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.Stores;
 
 /**
- * Nexmark's queries. Past a repartition, Kafka Streams cannot tell when a window is whole, so
- * these write the updates that leave its cache, and no final results.
+ * Nexmark's queries. After a repartition, Kafka Streams cannot tell when a window is complete. So
+ * these queries write the updates that leave its cache, and no final results.
  */
 final class Queries {
   private static final Serde<String> TEXT = Serdes.String();
@@ -33,7 +33,7 @@ final class Queries {
   private static final Duration TEN_SECONDS = Duration.ofSeconds(10);
   private static final Duration DISORDER = Duration.ofSeconds(4);
 
-  /** A grace that covers how far tasks drift apart while they catch up. */
+  /** This grace period covers how far tasks drift apart while they catch up. */
   private static final Duration DRIFT = Duration.ofDays(1);
 
   private final StreamsBuilder builder = new StreamsBuilder();
@@ -77,7 +77,7 @@ final class Queries {
         .to(sink, Produced.with(bytes, bytes));
   }
 
-  /** The DSL has no join of streams without a window. */
+  /** Uses a processor, because the DSL cannot join streams without a window. */
   private KStream<String, String> q3() {
     addStore(TEXT);
     KStream<String, String> auctions =
@@ -93,7 +93,10 @@ final class Queries {
         .process(() -> new StoredStep<>(Queries::meet), StoredStep.STORE);
   }
 
-  /** The state is the seller, which starts with a brace, or else the auctions that wait for it. */
+  /**
+   * The state is either the seller, whose text starts with a brace, or the auctions that are
+   * waiting for the seller.
+   */
   private static String meet(
       String state, Record<String, String> record, ProcessorContext<String, String> context) {
     if (record.value().startsWith("{")) {
@@ -157,7 +160,10 @@ final class Queries {
         3);
   }
 
-  /** Takes entries by their windows' starts. Only the one stream thread uses the filter. */
+  /**
+   * Takes entries that are keyed by the start of their window. The filter is not thread-safe, but
+   * there is only one stream thread.
+   */
   private static KStream<String, String> leaders(KStream<Long, long[]> entries, int width) {
     BestSoFar best = new BestSoFar();
     return entries

@@ -11,7 +11,10 @@ import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 
-/** What the joins use of an order. It is stored as a big-endian long, then the order's id. */
+/**
+ * The fields of an order that the joins use. It is stored as a big-endian long followed by the
+ * order's id.
+ */
 record Sale(String order, long totalCents) {
   static final Serde<Sale> SERDE =
       Serdes.serdeFrom(

@@ -10,7 +10,7 @@ final class StoredStep<I, S, O> implements Processor<String, I, String, O> {
   static final String STORE = "state";
 
   interface Body<I, S, O> {
-    /** Returns the key's new state, or null to leave it. */
+    /** Returns the key's new state, or null to leave the state unchanged. */
     S take(S state, Record<String, I> record, ProcessorContext<String, O> context);
   }
 

@@ -21,17 +21,20 @@ final class Tuning {
     return settings;
   }
 
-  /** Millions of small entries take several times the heap that the cache counts for them. */
+  /**
+   * Uses a smaller cache, because millions of small entries take several times the heap that the
+   * cache accounts for.
+   */
   static Properties forManyKeys() {
     Properties settings = settings();
     settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 64L << 20);
     return settings;
   }
 
-  /** What brings it back soonest after a crash, and restores its state fastest. */
+  /** The settings with which Kafka Streams restarts and restores its state fastest. */
   static Properties forRecovery(String instanceId) {
     Properties settings = forManyKeys();
-    // A static member has its tasks back without waiting for its old session to end.
+    // A static member gets its tasks back without waiting for its old session to end.
     settings.put(StreamsConfig.mainConsumerPrefix("group.instance.id"), instanceId);
     settings.put(StreamsConfig.mainConsumerPrefix("session.timeout.ms"), 10_000);
     settings.put(StreamsConfig.producerPrefix("transaction.timeout.ms"), 10_000);

@@ -14,7 +14,7 @@ import org.apache.kafka.streams.Topology;
  * afresh, prints a line when the measured run has its tasks, and runs until SIGTERM.
  */
 public final class Yardstick {
-  /** Short, so that the code of a commit is compiled during the warm-up too. */
+  /** The interval is short, so that the JVM also compiles the commit code during the warm-up. */
   private static final long WARM_UP_COMMIT_MILLIS = 2000;
 
   private final Flags flags;
@@ -42,7 +42,7 @@ public final class Yardstick {
 
   private void run() throws InterruptedException {
     KafkaStreams streams = create("", flags.millis("--commit-interval"));
-    // Left to itself, a JVM exits with status 143 on SIGTERM.
+    // By default, a JVM exits with status 143 on SIGTERM.
     Runnable stop =
         () -> {
           streams.close();
