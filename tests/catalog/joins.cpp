@@ -64,7 +64,7 @@ Operation stream_join(Kind kind, bool unlimited = false) {
               }};
 }
 
-// Both sides take the keys that their values refer to, and a seventh of those are absent.
+// Both sides are rekeyed by `reference_in`, which gives no key for a seventh of the values.
 Operation optional_key_join() {
   return {
       .name = "an outer stream join on keys that may be absent",
@@ -99,7 +99,7 @@ Operation optional_key_join() {
           }};
 }
 
-// `row_for` is given a record of the stream.
+// The model of a stream-table join. `row_for` returns the row that a record of the stream should see.
 Lines looked_up(const Scenario& scenario, Kind kind, const std::function<Maybe(const InputRecord&)>& row_for) {
   Lines lines;
   for (const InputRecord& record : scenario.records("a")) {
@@ -109,7 +109,7 @@ Lines looked_up(const Scenario& scenario, Kind kind, const std::function<Maybe(c
   return lines;
 }
 
-// The table as a record that acts at `time` sees it. Its rows live for `ttl`.
+// Returns the table as a record with the effective time `time` sees it. Each row expires after `ttl`.
 Rows rows_at(const Scenario& scenario, Number time, Number ttl = 1'000'000'000) {
   Rows rows;
   for (const InputRecord& change : scenario.changes("b")) {
@@ -156,7 +156,7 @@ Operation expiring_table_join() {
               }};
 }
 
-// One aggregate's changes are counted by another, and that is joined with the stream that feeds both.
+// A second aggregate counts the changes of the first. Its table is joined with the stream that feeds both.
 Operation aggregate_join() {
   return {.name = "a stream joined with its own aggregate",
           .build =

@@ -6,7 +6,8 @@
 
 namespace {
 
-// The entries of queues, timers, windows and unfinished work that the changelogs still hold.
+// Lists the entries of queues, timers, windows and unfinished work that the changelogs still hold. There should be none
+// at the end of a run.
 Lines leftovers(const mr::detail::MemoryLog& log) {
   Lines lines;
   for (const std::string& topic : log.topics()) {

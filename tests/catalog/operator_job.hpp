@@ -4,10 +4,10 @@
 #include "support/client_partitioners.hpp"
 #include "support/job.hpp"
 
-/// One operator of the catalog, with seeded input that has disorder, deletes and ties.
+/// A job that runs one operation of the catalog. Its seeded input has out-of-order records, deletes and equal times.
 class OperatorJob final : public Job {
  public:
-  /// With a prefix it is for a real broker, and its times are all after 1970.
+  /// A job with a topic prefix is meant for a real broker, so all its times are after 1970.
   OperatorJob(unsigned seed, const Operation& operation, const std::string& prefix = "");
 
   [[nodiscard]] mr::detail::TopicSizes topics() const override { return topics_; }
@@ -16,7 +16,7 @@ class OperatorJob final : public Job {
   void put_last(mr::detail::MemoryLog& log) override;
   [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const override;
 
-  /// Gives the two topics producers with different partitioners, and enough keys for every task to see that.
+  /// Writes the two topics with different partitioners, and with enough keys for every task to notice the mismatch.
   void mix_partitioners();
 
   [[nodiscard]] std::int32_t partition_of(const std::string& topic, const std::string& key) const {
@@ -33,9 +33,9 @@ class OperatorJob final : public Job {
   std::map<std::string, ClientPartitioner> partitioners_;
   std::int64_t keys_;
   Number clock_;
-  /// The highest time of each partition.
+  /// The highest event time written to each partition.
   std::map<mr::detail::MemoryLog::TopicPartition, Number> highest_times_;
 };
 
-/// What `out` holds, sorted, as the operation's model spells it.
+/// Returns the records of the topic `out`, sorted and formatted as the operation's model formats them.
 Lines results_of(const Operation& operation, const std::vector<mr::detail::MemoryLog::Stored>& out);

@@ -8,8 +8,8 @@
 
 #include "support/harness.hpp"
 
-// A catalog of operators, each with a plain model. All read topics `a` and `b`, whose keys are letters, whose values
-// are numbers or null, and whose times are their Kafka timestamps; and all write `out`.
+// A catalog of operators, each with a simple model of its results. Every operation reads the topics `a` and `b` and
+// writes the topic `out`. Keys are letters, values are numbers or null, and a record's time is its Kafka timestamp.
 
 using Number = std::int64_t;
 using Maybe = std::optional<Number>;
@@ -24,9 +24,9 @@ struct InputRecord {
   std::string key;
   Maybe value;
   Number time = 0;
-  /// Its partition's watermark just before it.
+  /// The partition's watermark just before this record.
   Number watermark = 0;
-  /// When it acts.
+  /// The time at which the record is processed: the later of its own time and its watermark.
   Number effective_time = 0;
 };
 using InputRecords = std::vector<InputRecord>;
@@ -34,41 +34,41 @@ using Rows = std::map<std::string, Number>;
 
 /// One run's settings, and its input so far.
 struct Scenario {
-  /// For building.
+  /// These two add a source to the topology.
   [[nodiscard]] Numbers stream(mr::Topology& topology, const std::string& topic) const;
   [[nodiscard]] NumberTable table(mr::Topology& topology, const std::string& topic) const;
 
-  /// A stream's records, in time order: nulls are left out.
+  /// Returns a stream's records in order of effective time, without those whose value is null.
   [[nodiscard]] InputRecords records(const std::string& topic) const;
-  /// A table's changes, in time order.
+  /// Returns a table's changes in order of effective time.
   [[nodiscard]] InputRecords changes(const std::string& topic) const;
-  /// The table at the end.
+  /// Returns the table's rows at the end of the input.
   [[nodiscard]] Rows rows(const std::string& topic) const;
 
   Number max_delay = 0;
-  /// Two spans of time, for whatever the operator needs.
+  /// Two durations in milliseconds, which an operation uses as it needs, such as for a window's size and lateness.
   Number span = 1;
   Number other_span = 0;
-  /// The keys of stream `a` are on any partition, so that it takes a `rekey` and a repartition.
+  /// If true, a key of stream `a` may be on any partition, so the stream needs a `rekey` and a repartition.
   bool scattered = false;
   InputRecords inputs;
-  /// Goes before the names of its topics, on a broker that others use too.
+  /// A prefix for the topics' names, for use on a broker that other tests share.
   std::string prefix;
 };
 
 struct Operation {
   enum class Results {
-    /// Each record counts, as `key=value@time`.
+    /// Every record is compared, as `key=value@time`.
     stream,
-    /// Each key's last record counts, as `key=value`.
+    /// Only each key's last record is compared, as `key=value`.
     table,
   };
 
   std::string name;
   Results results = Results::stream;
-  /// It reads `a` with `Scene::stream`.
+  /// Whether the operation reads `a` as a stream.
   bool reads_stream = true;
-  /// All of `b` is there from the start.
+  /// Whether all of `b` must be written before the workers start.
   bool loads_b = false;
   std::function<void(const Scenario&, mr::Topology&)> build;
   std::function<Lines(const Scenario&)> model;
@@ -81,12 +81,12 @@ void add_table_operations(std::vector<Operation>& all);
 void add_join_operations(std::vector<Operation>& all);
 
 std::string text_of(const Maybe& value);
-/// `3|-`.
+/// Formats two values like `3|-`, where `-` stands for null.
 std::string both(const Maybe& left, const Maybe& right);
 std::string line(const std::string& key, const std::string& value);
 std::string line(const std::string& key, const std::string& value, Number time);
 Lines lines_of(const Rows& rows);
 
-/// The key that a value refers to, if any.
+/// Returns the foreign key that a value refers to, if any.
 std::optional<std::string> reference_in(Number value);
 Maybe row_of(const Rows& rows, const std::optional<std::string>& key);

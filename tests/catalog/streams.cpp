@@ -1,4 +1,4 @@
-// Steps, windows and processors.
+// The catalog's stateless operators, windows and processors.
 #include <algorithm>
 #include <set>
 
@@ -14,7 +14,7 @@ using Context = mr::Context<std::string>;
 
 Number window_start(Number time, Number size) { return time - ((time % size) + size) % size; }
 
-// By key and start.
+// Groups the records that are not late into tumbling windows. The map's key is the record's key and the window's start.
 std::map<std::pair<std::string, Number>, InputRecords> tumble(const Scenario& scenario, bool one_key = false) {
   std::map<std::pair<std::string, Number>, InputRecords> windows;
   for (const InputRecord& record : scenario.records("a")) {
@@ -29,7 +29,7 @@ mr::Window tumbling_of(const Scenario& scenario) {
   return mr::tumbling(mr::Duration(scenario.span)).allowed_lateness(mr::Duration(scenario.other_span));
 }
 
-// It depends on the order.
+// Folds a value into a digest that depends on the order of the values.
 void digest(Number& so_far, Number next) { so_far = (so_far * 31 + next) % 1'000'003; }
 
 Operation steps() {
@@ -203,7 +203,7 @@ Operation chained_windows() {
               }};
 }
 
-// Each record moves its key's deadline. At the deadline, the digest of the key's records comes out.
+// Each record moves its key's deadline. At the deadline, the processor sends the digest of the key's records.
 Operation timers() {
   return {.name = "a processor with timers",
           .build =
@@ -246,7 +246,7 @@ Operation timers() {
               }};
 }
 
-// Each record gives the sum of its key's entries that have not expired.
+// For each record, the processor sends the sum of the key's entries that have not expired.
 Operation window_store() {
   return {.name = "a processor with a window store",
           .build =

@@ -1,4 +1,4 @@
-// Tables and their aggregates.
+// The catalog's tables and their aggregates.
 #include "catalog/scenario.hpp"
 
 namespace {
@@ -95,7 +95,7 @@ Operation cogrouping() {
               }};
 }
 
-// Every change is a result here, as a time to live puts them in order.
+// Here every change is compared, and not only the last, because a time to live puts the changes in time order.
 Operation expiring_counts() {
   return {.name = "an aggregate with a time to live",
           .build =

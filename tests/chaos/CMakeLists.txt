@@ -7,7 +7,7 @@ add_executable(chaos_program program_main.cpp)
 target_link_libraries(chaos_program PRIVATE chaos_topology)
 target_compile_options(chaos_program PRIVATE -O1)
 
-# The input, the model and the judge, which the tests in cluster/ use too.
+# The input, the model and the comparison of results. The tests in cluster/ use them too.
 add_library(chaos_workload STATIC feeder.cpp model.cpp payments.cpp reader.cpp verdict.cpp workload.cpp)
 target_link_libraries(chaos_workload PUBLIC test_support PRIVATE fmt::fmt millrace_warnings)
 target_compile_options(chaos_workload PRIVATE -O1)

@@ -15,7 +15,7 @@ using Partitions = std::vector<BrokerCluster::Partition>;
 
 struct ChosenBroker {
   int number = 0;
-  /// With the address by which the workers' logs know it, and its roles.
+  /// Names the broker, the address under which it appears in the workers' logs, and its roles.
   std::string description;
 };
 
@@ -41,7 +41,7 @@ ChosenBroker choose_broker(Deployment& deployment) {
           fmt::format("broker {} ({}): {}", number, loopback(cluster.proxy(number).port()), fmt::join(roles, ", "))};
 }
 
-// Sends the signal, and waits for the workers to get by without the broker.
+// Sends the signal to the broker, and waits until the workers produce results without that broker.
 std::string take_away(Deployment& deployment, int broker, int signal) {
   const auto began = std::chrono::system_clock::now();
   if (signal == SIGSTOP) {
@@ -68,7 +68,7 @@ std::string kill_broker(Deployment& deployment) { return stop_and_launch(deploym
 
 std::string restart_one_broker(Deployment& deployment) { return stop_and_launch(deployment, SIGTERM); }
 
-// It starts again at once, as on a new disk, and the controller lets it in when its old session has run out.
+// The broker starts again at once with an empty disk. The controller admits it when its old session has expired.
 std::string wipe_broker(Deployment& deployment) {
   const ChosenBroker broker = choose_broker(deployment);
   deployment.cluster->stop(broker.number, SIGKILL);
@@ -77,7 +77,7 @@ std::string wipe_broker(Deployment& deployment) {
   return broker.description;
 }
 
-// It wakes in the belief that it still has its roles, so its return is a part of the fault.
+// A frozen broker wakes up believing that it still has its roles, so its return is part of the fault.
 std::string freeze_broker(Deployment& deployment) {
   const ChosenBroker broker = choose_broker(deployment);
   const std::string away = take_away(deployment, broker.number, SIGSTOP);
@@ -86,7 +86,7 @@ std::string freeze_broker(Deployment& deployment) {
   return broker.description + away;
 }
 
-// The coordinators move too, as they lead the partitions of Kafka's own topics.
+// The coordinators move too, because they are the leaders of the partitions of Kafka's internal topics.
 std::string move_leaders(Deployment& deployment) {
   Partitions all = deployment.cluster->partitions();
   for (auto& partition : all) std::ranges::rotate(partition.replicas, partition.replicas.begin() + 1);
@@ -94,8 +94,8 @@ std::string move_leaders(Deployment& deployment) {
   return fmt::format("of {} partitions", deployment.cluster->elect_preferred_leaders());
 }
 
-// About half of a broker's replicas are taken from it, and then copied back. They go to another broker meanwhile if
-// there is one without them, which takes more than three brokers.
+// Removes about half of a broker's replicas and then copies them back. In between, a replica moves to a broker that
+// does not hold the partition yet, if there is one. That needs more than three brokers.
 std::string move_partitions(Deployment& deployment) {
   BrokerCluster& cluster = *deployment.cluster;
   const ChosenBroker broker = choose_broker(deployment);

@@ -6,9 +6,10 @@ namespace chaos {
 
 class Deployment;
 
-// The faults of a cluster. Each needs all replicas in sync, and says which broker it hit and what roles that had.
+// The faults that hit a cluster of brokers. Each needs all replicas to be in sync beforehand. Each returns a
+// description of what it hit, such as the broker and its roles.
 
-/// These three leave the broker on its way back.
+/// These three return while the broker is still starting again.
 std::string kill_broker(Deployment& deployment);
 std::string restart_one_broker(Deployment& deployment);
 std::string wipe_broker(Deployment& deployment);

@@ -56,7 +56,7 @@ void Deployment::pause(Milliseconds duration) const {
 
 bool Deployment::advances() {
   if (!meter) return workload.advances();
-  // A window that ends now closes a little later.
+  // A window closes a little after its end, so a window that starts a second earlier still needs new input.
   const std::int64_t start = workload.event_time() - 1000;
   return eventually([&] {
     workload.poll();

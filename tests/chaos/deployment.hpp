@@ -14,7 +14,8 @@ namespace chaos {
 
 using Milliseconds = std::chrono::milliseconds;
 
-/// All that a fault can hit. The workers reach each broker through a proxy; the input and the readers go straight.
+/// The brokers, proxies and workers that a fault can hit. The workers reach each broker through a proxy. The feeder and
+/// the readers connect directly.
 class Deployment {
  public:
   /// Starts everything. The workers' and the brokers' logs go to the directory `logs`.
@@ -26,37 +27,37 @@ class Deployment {
   /// Throws if a worker has exited by itself.
   void check() const;
   void pause(Milliseconds duration) const;
-  /// Whether results come out, within a minute, for input that is written from now on.
+  /// Returns whether, within a minute, results appear for input that is written from now on.
   [[nodiscard]] bool advances();
 
-  /// Of the brokers themselves, not of their proxies.
+  /// Returns the address of the brokers themselves, bypassing the proxies.
   [[nodiscard]] std::string address() const { return cluster ? cluster->address() : broker->address(); }
   /// Calls `hit` for each proxy, and adds up the numbers of connections that it returns.
   int each_proxy(const std::function<int(Proxy&)>& hit);
 
-  /// Whether workers start as the second edition.
+  /// Whether workers start as the upgraded version of the program.
   [[nodiscard]] bool upgraded() const { return rolls % 2 == 1; }
 
-  /// These choose by the seed.
+  /// These three make random choices that the seed determines.
   bool one_in(unsigned n) { return random() % n == 0; }
   Milliseconds between(Milliseconds least, Milliseconds most);
   Worker& any_worker() { return workers[random() % workers.size()]; }
 
  private:
-  /// Returns `address()`.
+  /// Starts the broker or the cluster, and returns its address.
   std::string start_kafka(int brokers);
 
   std::filesystem::path logs_;
-  /// In front of `broker`.
+  /// The proxy in front of `broker`. A cluster has its own proxies.
   std::optional<Proxy> proxy_;
 
  public:
-  /// The workers' own. They are the defaults on a cluster, and shorter on one broker.
+  /// The workers' timeouts. They have their defaults on a cluster, and are shorter on a single broker.
   const Milliseconds session_timeout;
   const Milliseconds transaction_timeout;
 
   std::mt19937_64 random;
-  /// There is either one broker, or a cluster and a meter.
+  /// Either `broker` is set, or both `cluster` and `meter` are.
   std::optional<Broker> broker;
   std::optional<BrokerCluster> cluster;
   Workload workload;

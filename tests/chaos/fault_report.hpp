@@ -12,19 +12,19 @@ namespace chaos {
 /// Prints a line that starts with the time in UTC.
 void say(const std::string& line);
 
-/// Tells of each fault as it happens, both on standard output and in a file, and sums the faults up by kind.
+/// Reports each fault as it happens, both on standard output and in a file, and totals the faults by kind.
 class FaultReport {
  public:
   explicit FaultReport(std::filesystem::path file) : file_(std::move(file)) {}
 
   void note(const std::string& line) const;
-  /// `stall` is missing where stalls are not measured.
+  /// Counts one fault. `stall` is empty in a run that does not measure stalls.
   void count(const std::string& kind, std::optional<std::chrono::milliseconds> stall);
   void print_totals() const;
 
  private:
   std::filesystem::path file_;
-  /// For each kind, one entry a fault.
+  /// For each kind of fault, one entry per occurrence.
   std::map<std::string, std::vector<std::optional<std::chrono::milliseconds>>> stalls_;
 };
 

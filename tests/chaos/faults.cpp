@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 namespace chaos {
 namespace {
 
-// Mostly a worker is back before the group misses it, which takes `missed_after`.
+// Starts a stopped worker again. `missed_after` is how long the group takes to notice that the worker is gone. Two
+// times out of three, the worker stays away only briefly, and otherwise for longer than that.
 std::string restart(Deployment& deployment, Worker& worker, Milliseconds missed_after) {
   const Milliseconds away =
       deployment.one_in(3) ? missed_after + deployment.between(200ms, 1s) : deployment.between(0ms, 300ms);
@@ -34,7 +35,7 @@ void slow_down(Deployment& deployment, const Worker& worker, Milliseconds lag, M
   deployment.each_proxy([&](Proxy& proxy) { return proxy.delay(worker.name(), lag, lasting); });
 }
 
-// A slow network draws a commit out, so that the blow is likely to fall inside one.
+// A slow network makes commits last longer, so the kill is likely to happen during a commit.
 std::string kill_in_commit(Deployment& deployment) {
   Worker& worker = deployment.any_worker();
   const Milliseconds wait = deployment.between(300ms, 900ms);
@@ -69,7 +70,7 @@ std::string freeze(Deployment& deployment, Milliseconds duration) {
   return fmt::format("{} for {}", worker.name(), duration);
 }
 
-// It wakes with its tasks gone and its transaction still open.
+// The worker wakes up to find its tasks gone and its transaction still open.
 std::string freeze_past_session(Deployment& deployment) {
   return freeze(deployment, deployment.session_timeout + deployment.between(500ms, 2s));
 }
@@ -80,7 +81,8 @@ std::string freeze_past_transaction(Deployment& deployment) {
 
 std::string restart_broker(Deployment& deployment) {
   const bool killed = !deployment.one_in(3);
-  // A worker that has never reached the cluster is right to give up. Its second connection shows that it has.
+  // A worker that has never reached the cluster is right to give up, so wait until each has reached it. A second
+  // connection is the evidence.
   for (const Worker& worker : deployment.workers) {
     eventually([&] { return deployment.each_proxy([&](Proxy& proxy) { return proxy.count(worker.name()); }) >= 2; });
   }
@@ -96,7 +98,8 @@ std::string roll_workers(Deployment& deployment) {
   return deployment.upgraded() ? "to the second edition" : "back to the first edition";
 }
 
-// A worker that has just started may have no connection yet, and a fault that hits nothing must not count.
+// Retries until the fault hits a connection. A worker that has just started may have none yet, and a fault that hits
+// nothing must not count.
 std::string hit_connections(Deployment& deployment, const std::string& client, const std::function<int(Proxy&)>& hit) {
   int count = 0;
   const auto has_hit = [&] {
@@ -117,7 +120,7 @@ std::string cut_connections(Deployment& deployment) {
   return hit_connections(deployment, client, [&](Proxy& proxy) { return proxy.cut(client); });
 }
 
-// The broker acts on requests whose senders never hear of it, which leaves commits in doubt.
+// The broker carries out requests, but their senders get no responses. The outcome of a commit is then unknown.
 std::string lose_answers(Deployment& deployment) {
   const std::string client = one_or_all(deployment);
   const std::string hit = hit_connections(deployment, client, [&](Proxy& proxy) { return proxy.drop_answers(client); });
@@ -138,7 +141,7 @@ std::string delay_connections(Deployment& deployment) {
   return delay(deployment, client, deployment.between(50ms, 600ms), 1500ms);
 }
 
-// Its requests arrive after it has lost its tasks, and at times after it has given up on them.
+// The worker's requests arrive after it has lost its tasks, and sometimes after it has given up on those requests.
 std::string cut_off_worker(Deployment& deployment) {
   const std::string client = deployment.any_worker().name();
   return delay(deployment, client,
@@ -160,8 +163,8 @@ std::vector<Fault> faults_on_one_broker() {
           {"worker cut off", 4, &cut_off_worker}};
 }
 
-// The weights add up to 300. The kinds that wait out a timeout have the least, so that a run stays short. By default a
-// session and a transaction time out together, so one kind of SIGSTOP covers both.
+// The weights add up to 300. The faults that wait for a timeout have the lowest weights, so that a run stays short. By
+// default a session and a transaction time out together, so one kind of SIGSTOP covers both.
 std::vector<Fault> faults_on_a_cluster() {
   return {{"broker killed", 8, &kill_broker, true},
           {"broker frozen", 8, &freeze_broker, true},

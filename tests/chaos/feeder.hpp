@@ -10,18 +10,18 @@
 
 namespace chaos {
 
-/// Writes payments to a topic at a steady rate, however long the broker is away.
+/// Writes payments to a topic at a steady rate, and keeps going through any outage of the broker.
 class Feeder {
  public:
-  /// `settings` are added to those of its client.
+  /// `settings` are added to the producer's own settings.
   Feeder(const std::string& brokers, std::string topic, std::uint64_t seed, ClientSettings settings);
 
-  /// No payment so far has a later time.
+  /// Returns the current event time. No payment so far is later.
   [[nodiscard]] std::int64_t event_time();
 
-  /// Stops, and returns all that it has sent.
+  /// Stops writing, and returns all payments that were sent.
   const std::vector<Payment>& stop();
-  /// After `stop`, writes one more to each partition, which closes every window of those before.
+  /// Writes one more payment to each partition, which closes the windows of all earlier payments. Call `stop` first.
   void close_windows();
 
  private:

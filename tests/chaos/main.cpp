@@ -1,4 +1,4 @@
-// Inflicts faults on three real workers and their brokers, and holds what they write to a plain model.
+// Injects faults into three real workers and their brokers, and compares the workers' output with a simple model.
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
@@ -26,8 +26,8 @@ void require_progress(Deployment& deployment) {
   if (!deployment.advances()) throw std::runtime_error("no new result came for a minute");
 }
 
-// Waits for a broker that is on its way back, and has it lead its partitions again. That may stall results too, so it
-// is reported like a fault.
+// Waits for a broker that is starting again, and makes it the leader of its partitions again. That may stall results
+// too, so it is reported like a fault.
 void restore_cluster(Deployment& deployment, FaultReport& report) {
   deployment.cluster->await_in_sync();
   const int moved = deployment.cluster->elect_preferred_leaders();
@@ -41,7 +41,7 @@ void inflict_faults(Deployment& deployment, const Options& options, FaultReport&
   std::size_t number = 0;
   require_progress(deployment);
   if (deployment.meter) {
-    // The workers' first rebalances are no fault's stall.
+    // Discard the stall of the workers' first rebalances, which no fault caused.
     for (const Worker& worker : deployment.workers) report.note(worker.name() + " runs as " + worker.identity());
     deployment.pause(3s);
     require_progress(deployment);
@@ -52,12 +52,12 @@ void inflict_faults(Deployment& deployment, const Options& options, FaultReport&
     report.note(fmt::format("{}/{} {}", ++number, options.faults, fault.name));
     report.note("    " + fault.inflict(deployment));
     if (deployment.meter) {
-      // Each stall must have ended before the next fault, or it would be put down to that one.
+      // Each stall must end before the next fault, or it would be attributed to that fault.
       require_progress(deployment);
       report.count(fault.name, deployment.meter->take());
     } else {
       report.count(fault.name, std::nullopt);
-      // Half of the faults fall on workers that are still recovering from the one before.
+      // Half of the faults hit workers that are still recovering from the previous fault.
       if (deployment.one_in(2)) require_progress(deployment);
       deployment.pause(deployment.between(0ms, 500ms));
     }
@@ -65,7 +65,8 @@ void inflict_faults(Deployment& deployment, const Options& options, FaultReport&
   if (deployment.cluster) restore_cluster(deployment, report);
 }
 
-// Every run ends on the second edition, after at least one way back, so that what it added can be held to the model.
+// Every run ends on the upgraded version, after at least one rollback, so that the aggregates that the upgrade adds can
+// be compared with the model.
 void end_upgraded(Deployment& deployment) {
   while (!deployment.upgraded() || deployment.rolls < 2) {
     say(deployment.upgraded() ? "rolling back" : "rolling forward");
@@ -111,7 +112,7 @@ int run_chaos(const Options& options) {
                   options.brokers == 1 ? "a broker" : fmt::format("{} brokers", options.brokers)));
   try {
     if (passes(options, logs)) {
-      // On a cluster the logs explain the stalls.
+      // On a cluster the logs are kept, because they explain the stalls.
       if (options.brokers > 1) {
         say("The logs are in " + logs.string());
       } else {

@@ -12,7 +12,7 @@ constexpr std::int64_t second = 1000;
 constexpr std::int64_t year = second * 3600 * 24 * 365;
 constexpr std::int64_t max_delay = second;
 
-// A payment with its place in its partition, and that partition's watermark just before it.
+// A payment with its offset, and with its partition's watermark just before it.
 struct Record : Payment {
   std::int64_t offset = 0;
   std::int64_t watermark = 0;

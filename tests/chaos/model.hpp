@@ -12,10 +12,11 @@ namespace chaos {
 constexpr std::array output_topics{"accounts",    "late",   "ledgers", "shops",          "visits",
                                    "late-visits", "chains", "rollups", "added-accounts", "added-shops"};
 
-/// All that program.cpp must write for this input, from the rules in the manual and with no code of the library's.
+/// Returns everything that program.cpp must write for this input. The model follows the rules in the manual, and uses
+/// no code of the library.
 ///
-/// `upgraded_at` is an event time: only the second edition has run since the input stood there. The added aggregates
-/// must be exact for windows that start after it. Without it they must write nothing.
+/// `upgraded_at` is the event time from which only the upgraded version has run. The aggregates that the upgrade adds
+/// must be exact for windows that start after that time. If `upgraded_at` is empty, they must write nothing.
 std::vector<Expected> model(const std::vector<Payment>& payments, std::optional<std::int64_t> upgraded_at);
 
 }  // namespace chaos

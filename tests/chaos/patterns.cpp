@@ -7,7 +7,8 @@
 namespace chaos {
 namespace {
 
-// The closing payments are left out, as their windows stay open.
+// Reads the input as tickets. The closing payments are left out, because their windows stay open. `closing_id` is
+// lowered to the smallest of their ids.
 std::vector<ReadTicket> tickets_in(Workload& workload, std::size_t& closing_id) {
   const mr::TextRules rules;
   std::vector<ReadTicket> tickets;
@@ -56,7 +57,7 @@ std::string judge_patterns(Deployment& deployment, const std::filesystem::path& 
     return (verdict = judge_tickets(input, workload.topic("payments"), outputs, tally)).empty();
   });
   for (const auto& [what, count] : tally) fmt::println("{:7} {}", count, what);
-  // A closing payment may have two retries to come.
+  // A closing payment may still have two retries pending.
   deployment.pause(std::chrono::seconds(3));
   return verdict;
 }

@@ -5,7 +5,7 @@
 namespace chaos {
 namespace {
 
-// In the past, so that no record's time is capped by its Kafka timestamp.
+// The times lie in the past, so that no record's time is capped by its Kafka timestamp.
 constexpr std::int64_t first_time = 1'600'000'000'000;
 constexpr std::int64_t spacing = 10;
 constexpr std::int64_t two_years = 2LL * 365 * 24 * 3600 * 1000;

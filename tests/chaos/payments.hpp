@@ -12,7 +12,7 @@ constexpr std::int32_t partitions = 4;
 struct Payment {
   std::int64_t id = 0;
   std::int32_t partition = 0;
-  /// Its Kafka key.
+  /// The account is the record's Kafka key.
   std::string account;
   std::string shop;
   std::string card;
@@ -23,15 +23,15 @@ struct Payment {
 std::string format_time(std::int64_t time);
 std::string to_json(const Payment& payment);
 
-/// Endless input, fixed by a seed: a little out of order, and now and then far behind.
+/// An endless input that is determined by a seed. Most payments are a little out of order, and a few are far behind.
 class Payments {
  public:
   explicit Payments(std::uint64_t seed) : random_(seed) {}
 
   Payment next();
-  /// No payment so far has a later time.
+  /// Returns the current event time. No payment so far is later.
   [[nodiscard]] std::int64_t now() const;
-  /// One so far ahead that its partition's watermark passes all windows of the others.
+  /// Returns a payment so far ahead that its partition's watermark passes the windows of all other payments.
   [[nodiscard]] Payment closing(std::int32_t partition) const;
 
  private:

@@ -34,7 +34,8 @@ struct Totals {
 };
 BOOST_HANA_ADAPT_STRUCT(Totals, count, cents);
 
-// The new field stays out of the result, which would otherwise depend on when the upgrade came.
+// The upgraded accumulator. Its new field is left out of the result, which would otherwise depend on the time of the
+// upgrade.
 struct NewTotals {
   std::int64_t count = 0;
   std::optional<std::int64_t> largest;
@@ -50,7 +51,8 @@ struct NewTotals {
 };
 BOOST_HANA_ADAPT_STRUCT(NewTotals, count, largest, cents);
 
-// Has no merge, so whole records cross its repartition. It changes if a partition's records come out of order.
+// This accumulator has no `merge`, so whole records cross its repartition. Its result changes if the records of one
+// partition are reordered.
 struct Chains {
   std::vector<std::int64_t> of_partition;
 
@@ -67,7 +69,7 @@ struct Chains {
 };
 BOOST_HANA_ADAPT_STRUCT(Chains, of_partition);
 
-// Lives through the whole run, and is heavy enough to spill from a small cache.
+// This accumulator lives for the whole run, and is large enough to be evicted from a small cache.
 struct Ledger {
   std::int64_t cents = 0;
   std::string ballast;

@@ -41,7 +41,8 @@ void Reader::poll() {
     if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
       throw std::runtime_error(std::string("cannot read the outputs: ") + rd_kafka_message_errstr(message.get()));
     }
-    // The client gets over other errors by itself, or else never reaches the end.
+    // The client recovers from other errors by itself. If it does not, the reader never reaches the end and the test
+    // fails.
     if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) continue;
     const std::string topic = rd_kafka_topic_name(message->rkt) + prefix_.size();
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {

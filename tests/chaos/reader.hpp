@@ -8,19 +8,20 @@
 
 namespace chaos {
 
-/// A `read_committed` reader of the program's outputs, which have one partition each. It takes `prefix` off
-/// the names of topics.
+/// A `read_committed` reader of the program's outputs, which have one partition each. It removes `prefix` from the
+/// names of topics.
 class Reader {
  public:
-  /// `settings` are added to those of its client.
+  /// `settings` are added to the consumer's own settings.
   Reader(const std::string& brokers, std::string prefix, ClientSettings settings, std::span<const char* const> topics);
 
-  /// Takes in what has come, without waiting.
+  /// Reads the records that have arrived, without waiting.
   void poll();
-  /// Around a restart of the broker, for the reason that `FetchGate` gives.
+  /// Pause the reader while the broker restarts. librdkafka may crash if it fetches from a cluster that is just coming
+  /// back (see connectors/kafka/fetch/).
   void pause();
   void resume();
-  /// Whether it has read or passed over everything below that offset.
+  /// Whether the reader has read or skipped everything below this offset.
   [[nodiscard]] bool has_reached(const std::string& topic, std::int64_t offset) const;
 
   [[nodiscard]] const std::vector<Output>& seen() const { return seen_; }

@@ -10,17 +10,18 @@
 
 namespace chaos {
 
-/// Times the gaps between committed results, on a thread of its own.
+/// Measures the gaps between committed results, on its own thread.
 ///
-/// It reads the output `chains`, where each shop gets about three results a second. Each of those needs every source
-/// task and the shop's own task. Gaps are taken for each shop, so that tasks that go on cannot hide one that is stuck.
+/// It reads the output `chains`, where each shop gets about three results a second. Each result depends on every source
+/// task and on the shop's own task. Gaps are measured for each shop, so that running tasks cannot hide a task that is
+/// stuck.
 class StallMeter {
  public:
   StallMeter(const std::string& brokers, const std::string& prefix);
 
   /// Whether every shop has a result for a window that starts at this event time or later.
   [[nodiscard]] bool has_reached(std::int64_t event_time);
-  /// The longest gap that has ended since the last call.
+  /// Returns the longest gap that has ended since the last call.
   std::chrono::milliseconds take();
 
  private:

@@ -13,7 +13,7 @@ namespace {
 
 std::string to_text(const Output& output) { return fmt::format("{} {} {}", output.topic, output.key, output.value); }
 
-// Splits `{...,"value":12}` before its number, which is 0 if there is none.
+// Splits `{...,"value":12}` into the text before the number, and the number. The number is 0 if there is none.
 std::pair<std::string_view, std::int64_t> split_count(std::string_view value) {
   const std::size_t start = value.rfind(':') + 1;
   std::int64_t count = 0;

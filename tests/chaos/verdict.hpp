@@ -12,13 +12,14 @@ struct Output {
   std::string key;
   std::string value;
 
-  /// Its topic, with its window or its origin: what must be there only once.
+  /// Returns the topic together with the record's window or origin. Each identity must occur only once in the output.
   [[nodiscard]] std::string identity() const;
 };
 
 struct Expected {
   Output output;
-  /// For a count that was not running all the while: it may be missing, or anything from 1 to that in `output`.
+  /// Set for a count that did not run for its whole window. The record may then be missing, or hold any count from 1 to
+  /// the one in `output`.
   bool may_fall_short = false;
 };
 
@@ -27,7 +28,7 @@ struct Verdict {
   std::int64_t lost = 0;
   std::int64_t doubled = 0;
   std::int64_t wrong = 0;
-  /// A line for each record that is not right.
+  /// One line for each record that is lost, doubled or wrong.
   std::vector<std::string> faults;
 
   [[nodiscard]] bool clean() const { return faults.empty(); }

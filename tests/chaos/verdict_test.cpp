@@ -6,7 +6,7 @@ using namespace chaos;
 
 namespace {
 
-// A minute of input, upgraded half-way, and a faultless output for it.
+// A minute of input with an upgrade half-way through, and the correct output for it.
 struct Sample {
   Sample() {
     Payments source(1);
@@ -17,7 +17,7 @@ struct Sample {
     for (const Expected& one : expected) seen.push_back(one.output);
   }
 
-  // Of the last record of a topic that is, or is not, allowed to fall short.
+  // Returns the index of the topic's last expected record that has this value of `may_fall_short`.
   [[nodiscard]] std::ptrdiff_t place_of(const std::string& topic, bool may_fall_short = false) const {
     std::ptrdiff_t place = std::ssize(expected) - 1;
     while (expected.at(place).output.topic != topic || expected.at(place).may_fall_short != may_fall_short) --place;

@@ -8,10 +8,10 @@
 
 namespace chaos {
 
-/// One worker through all its lives, with its state directory. Methods throw if it does not behave.
+/// One worker and its state directory, across all its restarts. The methods throw if the worker misbehaves.
 class Worker {
  public:
-  /// `name` is also its Kafka client id. What it logs is added to `log` at the end of each life.
+  /// `name` is also the worker's Kafka client id. Each time the process ends, its log is appended to the file `log`.
   Worker(std::string name, Lines command, std::filesystem::path log);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -19,15 +19,15 @@ class Worker {
 
   void start(bool upgraded);
   void kill();
-  /// SIGTERM, after which it must exit with success.
+  /// Sends SIGTERM, and throws unless the worker then exits with success.
   void terminate();
   void signal(int signal) const { process_->signal(signal); }
   void delete_state() const;
 
-  /// It must not have exited by itself.
+  /// Throws if the worker has exited by itself.
   void check() const;
 
-  /// The name that it has given itself. Waits until its log says that it is running.
+  /// Waits until the worker logs that it is running, and returns the name that it has given itself.
   [[nodiscard]] std::string identity() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }

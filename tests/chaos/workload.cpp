@@ -18,7 +18,7 @@ Workload::Workload(const std::string& brokers, std::uint64_t seed, Watch watch, 
       feeder_(brokers, create_topics(replicas), seed, replicas > 1 ? quick_failover() : ClientSettings()),
       reader_(brokers, topic(""), replicas > 1 ? quick_failover() : ClientSettings(), output_topics) {}
 
-// Returns the input's name.
+// Returns the name of the input topic.
 std::string Workload::create_topics(std::int32_t replicas) {
   const millrace::detail::Properties forever{{"retention.ms", "-1"}};
   for (const char* name : output_topics) cluster.admin.create({topic(name), 1, replicas, forever});
@@ -36,7 +36,8 @@ void Workload::poll() {
 }
 
 bool Workload::advances(std::chrono::seconds timeout) {
-  // Times are spelled so that they sort. A window that ends now closes a little later.
+  // Formatted times sort in time order. A window closes a little after its end, so a window that starts a second
+  // earlier still needs new input.
   const std::string start = format_time(feeder_.event_time() - 1000);
   std::size_t next = reader_.seen().size();
   return eventually(
@@ -58,7 +59,8 @@ void Workload::pause_during(const std::function<void()>& outage) {
   reader_.resume();
 }
 
-// The model is given what the topic holds. Across a restart of the broker, that may not be quite what was sent.
+// The model gets the payments that the topic holds. After a restart of the broker, they may differ slightly from those
+// that were sent.
 std::size_t Workload::end_input() {
   if (!input_size_) {
     std::map<std::string, Payment> sent;

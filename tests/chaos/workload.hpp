@@ -10,38 +10,39 @@
 
 namespace chaos {
 
-/// Topics of its own for program.cpp, with input that flows from the start and a judge of what comes out.
+/// Creates a private set of topics for program.cpp, writes input to them from the start, and checks the output.
 class Workload {
  public:
-  /// Is called while waiting, and may throw to give up.
+  /// Is called repeatedly during a wait, and may throw to abandon the wait.
   using Watch = std::function<void()>;
 
-  /// `replicas` is for the input and the outputs.
+  /// `replicas` is the replication factor of the input and the outputs.
   Workload(const std::string& brokers, std::uint64_t seed, Watch watch = [] {}, std::int32_t replicas = 1);
 
   /// The program's command line, for workers that reach Kafka at `brokers`.
   [[nodiscard]] Lines command(const std::string& verb, const std::string& brokers) const;
   [[nodiscard]] std::string topic(const std::string& name) const { return app_id + "." + name; }
 
-  /// No input so far has a later time.
+  /// Returns the current event time. No input so far is later.
   [[nodiscard]] std::int64_t event_time() { return feeder_.event_time(); }
-  /// Calls the watch, and takes in the results that have come.
+  /// Calls the `Watch`, and reads the results that have arrived.
   void poll();
 
-  /// Whether results come out for input that is written from now on. That takes every source task.
+  /// Returns whether results appear for input that is written from now on. That requires every source task to run.
   [[nodiscard]] bool advances(std::chrono::seconds timeout = std::chrono::minutes(1));
 
-  /// Calls `outage`, which stops the broker and starts it again.
+  /// Pauses the reader of results while it calls `outage`, which must stop the broker and start it again.
   void pause_during(const std::function<void()>& outage);
 
-  /// Says that only the second edition runs from now on.
+  /// Notes that only the upgraded version of the program runs from now on.
   void upgraded() { upgraded_at_ = feeder_.event_time(); }
 
-  /// Ends the input, and returns how many records that has.
+  /// Ends the input, and returns its number of records.
   std::size_t end_input();
-  /// Ends the input, and returns whether every result comes before a minute passes without one.
+  /// Ends the input and waits for all results. Returns false if a minute passes without a new result.
   [[nodiscard]] bool completes();
-  /// Once the workers have stopped: waits for open transactions to end, and judges all of the output.
+  /// Waits for open transactions to end, and compares all output with the model. Call this after the workers have
+  /// stopped.
   [[nodiscard]] Verdict verdict();
 
   Cluster cluster;

@@ -9,7 +9,7 @@ target_compile_options(cluster_tests PRIVATE -O0)  # It mostly waits.
 set_target_properties(cluster_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin" UNITY_BUILD ON)
 add_dependencies(cluster_tests token_program window_stats)
 
-# cluster_test(TAGS NAME [LABEL...]): the cases that TAGS selects share a process, and so a broker.
+# cluster_test(TAGS NAME [LABEL...]) runs the cases that TAGS selects in one process, so that they share a broker.
 function(cluster_test tags name)
   add_test(NAME "cluster: ${name}" COMMAND cluster_tests "${tags}" --durations yes)
   set_tests_properties("cluster: ${name}" PROPERTIES LABELS "cluster;${ARGN}" TIMEOUT 900 COST 60)

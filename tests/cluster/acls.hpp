@@ -13,7 +13,7 @@ struct Permission {
 };
 using Permissions = std::vector<Permission>;
 
-/// What one user may do. Calls return once the broker goes by the change.
+/// Grants and revokes one user's permissions. Each call returns once the broker enforces the change.
 class Acls {
  public:
   Acls(const std::string& brokers, const std::string& user);

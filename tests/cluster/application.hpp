@@ -9,17 +9,17 @@
 #include "support/broker.hpp"
 #include "support/broker_cluster.hpp"
 
-/// Enough of a log to explain a failure.
+/// Returns the end of a log, which is enough to explain a failure.
 inline std::string end_of(const std::string& log) {
   return log.substr(log.size() - std::min<std::size_t>(log.size(), 4000));
 }
 
 /// The chaos run's workload, for a test that runs one worker at a time.
 struct Application : chaos::Workload {
-  /// Its commands reach the broker at `listener`, with the flags `credentials`.
+  /// The application's commands connect to the address `listener`, and log in with the flags in `credentials`.
   Application(const Broker& broker, std::string listener, Lines credentials = {})
       : Workload(broker.address(), 1), address(std::move(listener)), login(std::move(credentials)) {}
-  /// Its input and outputs have three replicas.
+  /// On a cluster, the input and the outputs have three replicas.
   explicit Application(const BrokerCluster& brokers)
       : Workload(brokers.address(), 1, [] {}, 3), address(brokers.address()) {}
 
@@ -34,7 +34,7 @@ struct Application : chaos::Workload {
     REQUIRE(advanced);
   }
 
-  /// Lets the worker finish the input, stops it, and holds all that was ever written to the model.
+  /// Lets the worker finish the input, stops it, and compares all of the output with the model.
   void require_exact_results(Process& process) {
     const bool complete = completes();
     const int status = process.stop(SIGTERM);
@@ -52,7 +52,7 @@ struct Application : chaos::Workload {
   millrace::detail::TemporaryDirectory state;
 };
 
-/// The process must end by itself with status 1. Returns its error message.
+/// Requires that the process exits by itself with status 1, and returns its error message.
 inline std::string error_of(Process& process) {
   const bool ended = eventually([&] { return !process.running(); });
   const std::string log = process.err();

@@ -15,7 +15,7 @@ void restore_leaders(BrokerCluster& brokers) {
   brokers.elect_preferred_leaders();
 }
 
-// The cases share one cluster. Each finds it with all replicas in sync, and with leaders on every broker.
+// The cases share one cluster. Each case starts with all replicas in sync and with leaders on every broker.
 BrokerCluster& failover_cluster() {
   static BrokerCluster brokers;
   restore_leaders(brokers);
@@ -36,7 +36,7 @@ struct DefaultWorker {
   Process process;
 };
 
-// What a worker's log says of one broker.
+// Checks what a worker's log says about one broker's failure and return.
 struct BrokerNews {
   BrokerNews(const BrokerCluster& brokers, int broker)
       : gone(fmt::format("broker {} ({}) does not answer: ", broker, brokers.address(broker))),
@@ -135,7 +135,7 @@ TEST_CASE("A rolling restart of the brokers changes no result, and does not floo
     brokers.start(broker);
     restore_leaders(brokers);
     application.require_progress(worker.process);
-    // A broker that hands its roles over before it stops may never be missed.
+    // A broker that hands over its roles before it stops may never be reported as gone.
     if (!lines_holding(worker.process.err(), news.gone).empty()) news.check_back(worker.process);
   }
 
@@ -175,7 +175,7 @@ TEST_CASE("A worker stops when an unclean election has replaced input that it ha
   write(100);
   DefaultWorker running(command("running"));
   REQUIRE(running.process.says("is running as worker"));
-  // This one keeps its task through a pause, and next fetches when the log has grown past its position again.
+  // This worker keeps its task through a pause. By its next fetch, the log has grown past its position again.
   DefaultWorker paused(command("paused") + Lines{"-X", "session.timeout.ms=240000"});
   DefaultWorker stopped(command("stopped"));
   REQUIRE(all_have_read(100));

@@ -8,7 +8,7 @@
 
 namespace {
 
-// What kafka-consumer-groups says of a group.
+// The output of `kafka-consumer-groups --describe` for one group.
 struct Described {
   Described(const Broker& broker, const std::string& group)
       : text(broker.tool("consumer.group.ConsumerGroupCommand", {"--describe", "--group", group}).out) {

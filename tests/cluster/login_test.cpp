@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-// As talkative as a worker gets, so that a secret would show.
+// Turns on the most detailed logging, so that a leaked secret would show.
 Lines verbose() { return {"--log-level", "debug", "-X", "debug=conf,security"}; }
 
 }  // namespace

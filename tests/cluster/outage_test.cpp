@@ -14,7 +14,7 @@ TEST_CASE("A worker waits out a broker that is away for a minute, says so, and c
   Process worker(application.worker() + Lines{"--threads", "2"});
   application.require_progress(worker);
 
-  // This one has reached the cluster, but is still starting.
+  // The delay holds a second worker in its start-up, after it has first reached the cluster.
   proxy.delay("", 300ms, 30s);
   const millrace::detail::TemporaryDirectory other_state;
   Process starting(application.Workload::command("run", loopback(proxy.port())) +

@@ -10,7 +10,7 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-// window_stats on an input with three replicas.
+// Runs window_stats on an input with three replicas.
 struct ReplicatedJob {
   ReplicatedJob(const BrokerCluster& brokers, std::string name) : cluster(brokers.address()), app(std::move(name)) {
     cluster.admin.create({source, 1, 3, {{"retention.ms", "-1"}, {"min.insync.replicas", "2"}}});
@@ -87,7 +87,7 @@ void check_loss_of_only_replica(BrokerCluster& brokers) {
   brokers.stop(holder, SIGTERM);
   brokers.wipe(holder);
   brokers.start(holder);
-  // Kafka does not let a replica lead that has come back empty, unless it is told to.
+  // Kafka does not elect a replica that has come back empty, unless it is asked for an unclean election.
   std::ignore = brokers.tool("LeaderElectionCommand", {"--election-type", "unclean", "--all-topic-partitions"});
   brokers.await_in_sync();
   for (int start = 0; start < 2; ++start) {

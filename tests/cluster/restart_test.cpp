@@ -61,14 +61,14 @@ TEST_CASE("A member that was busy while its session ran out does not take itself
   Seated worker(app, "a");
   worker.win(1);
 
-  // The broker then still knows the member, and gets a heartbeat that lacks its id.
+  // After this restart the broker still knows the member, but gets a heartbeat without the member's id.
   broker.stop(SIGKILL);
   std::this_thread::sleep_for(3s);
   broker.start();
   std::this_thread::sleep_for(4s);
 
   REQUIRE(eventually([&] { return worker.follow() == 1 && worker.given_up.contains(0); }));
-  // A rebalance may yet pass under a commit.
+  // A rebalance may still happen during a commit, so the commit is retried.
   REQUIRE(eventually([&] {
     if (worker.follow() != 1 || !worker.log.ready()) return false;
     try {
@@ -107,7 +107,7 @@ TEST_CASE("A commit that times out is repeated and not aborted, and its records 
   CHECK(repeated);
   CHECK(producer.suspect());
 
-  // Its successor would abort what was still open.
+  // A new producer with the same id would abort the transaction if it were still open.
   millrace::detail::kafka::Producer successor(cluster.settings, "slow", 2min);
   REQUIRE(eventually([&] { return successor.start(); }));
   CHECK(cluster.values(topic) == Lines{"once"});

@@ -18,7 +18,7 @@ SecureBroker::SecureBroker() : broker({tls, scram, oauth}, make_settings()) {
   }
 }
 
-// Makes one self-signed certificate, which is the broker's, a client's and their authority.
+// Makes one self-signed certificate, which serves as the broker's certificate, the client's, and their authority.
 Lines SecureBroker::make_settings() const {
   const Lines store{"-keystore", path("keys.p12"), "-storepass", password, "-alias", "test"};
   keytool(Lines{"-genkeypair", "-keyalg", "EC", "-dname", "CN=trusted", "-ext", "san=ip:127.0.0.1"} + store);
@@ -40,7 +40,7 @@ Lines SecureBroker::make_settings() const {
           "super.users=User:ANONYMOUS;User:trusted;User:CN=trusted"};
 }
 
-// With a line's end, as an editor or `echo` leaves it.
+// Writes the secret to a file and returns the path. The file ends with a newline, as an editor or `echo` leaves it.
 std::string SecureBroker::secret_file(const std::string& secret) const {
   std::string file = path(std::to_string(std::hash<std::string>()(secret)));
   if (!std::filesystem::exists(file)) write_file(file, secret + "\n");

@@ -2,16 +2,17 @@
 
 #include "support/broker.hpp"
 
-/// A broker with a listener for each way to log in, and with ACLs. The user `trusted`, the holder of the broker's own
-/// certificate and whoever uses the plain listener may do anything. The user `limited` may do only what it is granted.
+/// A broker with ACLs and with a listener for each way to log in. Three clients may do anything: the user `trusted`,
+/// the holder of the broker's own certificate, and anyone on the plain listener. The user `limited` may do only what it
+/// is granted.
 class SecureBroker {
  public:
   static constexpr const char* password = "correct-horse-battery";
 
-  /// It starts at the first call, and serves all tests of this process.
+  /// Returns the broker that all tests of this process share. The first call starts it.
   static SecureBroker& shared();
 
-  /// Flags for a worker, which take each secret from a file.
+  /// These return flags for a worker. The flags read each secret from a file.
   [[nodiscard]] Lines trust() const;
   [[nodiscard]] Lines certificate_login() const;
   [[nodiscard]] Lines scram_login(const std::string& user, const std::string& secret = password) const;

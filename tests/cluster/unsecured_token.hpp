@@ -18,7 +18,8 @@ inline std::string base64url(std::string_view bytes) {
   return text;
 }
 
-/// The broker closes a connection whose token has run out, so a worker that outlives this has fetched new ones.
+/// The broker closes a connection whose token has expired. So a worker that runs for longer than this must have fetched
+/// new tokens.
 constexpr std::chrono::seconds token_lifetime{6};
 
 inline std::chrono::sys_seconds from_now(std::chrono::seconds lifetime) {

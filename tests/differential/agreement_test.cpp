@@ -13,19 +13,19 @@ namespace {
 /// How far a record may be behind the newest of both topics. Each limit avoids a case of `differences_test.cpp`.
 enum class Disorder {
   any,
-  /// Any, and on one partition, so that both engines find the same records late.
+  /// Any disorder, but on a single partition, so that both engines consider the same records late.
   late_records,
   within_grace,
   within_max_delay,
-  /// Also within both bounds of the join.
+  /// Within `max_delay`, and also within both bounds of the join.
   within_bounds,
-  /// Within `max_delay`, and none among the rows of one key of `b`.
+  /// Within `max_delay`, and the rows of each key of `b` are in order.
   ordered_rows,
 };
 
 struct Comparison {
   std::string operation;
-  /// A letter for each topic: a capital if it has deletes.
+  /// One letter for each input topic. A capital letter means that the topic has deletes.
   std::string topics;
   Disorder disorder = Disorder::any;
 };

@@ -9,7 +9,7 @@ case $1 in
   build) build_peer kafka-streams ;;
   answer)
     use_java
-    # The run is too short for the optimizing compiler to pay.
+    # The run is too short to benefit from the optimizing compiler.
     exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx256m \
       -Dorg.slf4j.simpleLogger.defaultLogLevel=error "-Djava.io.tmpdir=$2" \
       -cp "$peers/kafka-streams/target/classes:$peers/kafka-streams/target/dependency/*" millrace.differential.Main "$2"

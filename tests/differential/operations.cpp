@@ -1,4 +1,4 @@
-// The operations that the catalog lacks. They have no model: Kafka Streams takes its place.
+// The operations that the catalog lacks. They have no model, because they are compared only with Kafka Streams.
 #include "differential/trial.hpp"
 
 namespace {
@@ -8,7 +8,7 @@ constexpr Operation::Results final_rows = Operation::Results::table;
 std::string group_of(Number value) { return std::to_string(value % 3); }
 bool positive(Number value) { return value > 0; }
 
-// It depends on the order.
+// Folds a value into a digest that depends on the order of the values.
 Number digest(Number so_far, Number next) { return (so_far * 31 + next) % 1'000'003; }
 
 void steps(const Scenario& scenario, mr::Topology& topology) {
@@ -20,7 +20,7 @@ void steps(const Scenario& scenario, mr::Topology& topology) {
       .to("out");
 }
 
-// A multiple of 5 sends its key's digest and erases it.
+// On a value that is a multiple of 5, the processor sends the key's digest and then erases it.
 void digester(const Scenario& scenario, mr::Topology& topology) {
   const auto processor = scenario.stream(topology, "a").processor("digester");
   const auto digests = processor.store<Number>("digests");
@@ -71,7 +71,7 @@ void regrouped_squares(const Scenario& scenario, mr::Topology& topology) {
   groups.aggregate("squares", Number{0}, add, subtract).filter(positive).to("out");
 }
 
-// As `start|sum`.
+// Writes each window's result as `start|sum`.
 void write_sums(const Scenario& scenario, const Numbers& stream, const mr::Window& window) {
   stream.group_by_key()
       .window(window.allowed_lateness(mr::Duration(scenario.other_span)))

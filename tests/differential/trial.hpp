@@ -10,23 +10,24 @@ struct Input {
   Number time = 0;
 };
 
-/// What both engines are given.
+/// The operation, settings and input that both engines are given.
 struct Trial {
   std::string operation;
   Scenario scenario;
   std::vector<Input> input;
-  /// Of millrace's topics. Those of `TopologyTestDriver` have one.
+  /// The number of partitions of millrace's topics. In `TopologyTestDriver`, a topic always has one.
   std::int32_t partitions = 1;
 };
 
-/// One of the catalog, or of those that only this test has. Throws if there is none.
+/// Finds an operation in the catalog, or among those that only this test has. Throws if there is none.
 const Operation& operation_named(const std::string& name);
 
-// An answer is the output as `results_of` spells it, or the one line `stops` if the input stops the engine.
+// An answer is the engine's output, formatted by `results_of`. If the input stops the engine, the answer is the single
+// line `stops`.
 
 Lines ask_millrace(const Trial& trial);
-/// Starts one JVM for all. Throws if that fails.
+/// Runs all trials in one JVM. Throws if the JVM fails.
 std::vector<Lines> ask_kafka_streams(const std::vector<Trial>& trials);
 
-/// The trial as Kafka Streams' side reads it.
+/// Formats the trial as input for the Kafka Streams side.
 std::string script_of(const Trial& trial);

@@ -1,4 +1,4 @@
-// JSON, the envelopes of events, and the stored formats.
+// Fuzz targets for JSON, the envelopes of events, and the stored formats.
 #include <algorithm>
 
 #include <millrace/codec/binary/ordered.hpp>
@@ -31,14 +31,14 @@ T parsed(std::string_view text) {
   return value;
 }
 
-// But for the order of a hash table.
+// Whether two texts have the same bytes in any order. The entries of a hash table may be written in any order.
 bool alike(std::string one, std::string other) {
   std::ranges::sort(one);
   std::ranges::sort(other);
   return one == other;
 }
 
-// What is read can be written, and that is read as the same.
+// Checks that a value that can be read can also be written, and that the written text is read as the same value.
 template <class T>
 bool read_and_rewrite(std::string_view text) {
   std::string first;
@@ -47,14 +47,14 @@ bool read_and_rewrite(std::string_view text) {
   return true;
 }
 
-// The short cut takes nothing that the full reader refuses, and reads nothing otherwise.
+// Checks that the fast path of `JsonShape` accepts nothing that the full reader refuses, and reads the same values.
 void compare_shape(std::string_view learnt, std::string_view text) {
   const std::optional<JsonShape> shape = JsonShape::learn(type_of<Order>(), learnt);
   Order quick{.currency = "left over", .items = {{"x", 1}}, .note = "too"};
   if (shape && shape->read(text, rules_or_default(nullptr), &quick)) require(quick == parsed<Order>(text));
 }
 
-// Two texts, apart by a zero byte.
+// The input is two texts, separated by a zero byte.
 bool run_json(std::string_view input) {
   const std::vector<char> bytes = take_until('\0', input);
   const std::string_view text = view(bytes);
@@ -77,7 +77,7 @@ Seeds json_seeds() {
   return seeds;
 }
 
-// A line of headers, `NAME=VALUE;` for each, and then a record.
+// The input is a line of headers, each written as `NAME=VALUE;`, followed by a record.
 bool run_events(std::string_view input) {
   const std::vector<char> line = take_until('\n', input);
   std::vector<mr::Header> all;

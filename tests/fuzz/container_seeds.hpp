@@ -4,7 +4,7 @@
 
 namespace fuzz {
 
-/// Avro container files of two blocks each: one for each compression and each of a few schemas.
+/// Returns Avro container files of two blocks each, one file for each combination of compression and sample schema.
 [[nodiscard]] Seeds container_seeds();
 
 }  // namespace fuzz

@@ -1,4 +1,4 @@
-// Input files, from their bytes to typed records.
+// Fuzz targets for input files, from their bytes to typed records.
 #include <array>
 
 #include <sys/mman.h>
@@ -17,10 +17,10 @@
 namespace fuzz {
 namespace {
 
-// Enough to show the fault in a file that unpacks to millions.
+// A small file may unpack to millions of records. This many are enough to show a bug.
 constexpr std::int64_t most_records = 2000;
 
-// Whether some record was good.
+// Returns whether at least one record could be decoded.
 template <class T>
 bool read_file(const std::string& format, std::string_view content, const mr::Codec<T>& codec) {
   using namespace mr::detail;
@@ -75,7 +75,7 @@ Seeds file_seeds() {
 {"key":null,"time":5,"partition":1,"value":null})"};
 }
 
-// The records that a container is cut into, when it comes in pieces of that size.
+// Feeds a container file to the cutter in pieces of `piece` bytes, and returns the records.
 Seeds records_in(std::string_view content, std::size_t piece) {
   using Kind = mr::detail::ContainerCutter::Cut::Kind;
   const auto cutter = mr::detail::avro::container_cutter([](const std::string&) { return ""; });
@@ -92,7 +92,7 @@ Seeds records_in(std::string_view content, std::size_t piece) {
   return records;
 }
 
-// A codec keeps each file's schema for good, so each input has a new one.
+// A codec caches each file's schema forever, so each input gets a new codec.
 bool run_containers(std::string_view input) {
   require(records_in(input, 1 + input.size() / 3 + input.size() % 11) == records_in(input, input.size()));
   return read_file("avro", input, mr::or_avro(mr::json<mr::Json>()));

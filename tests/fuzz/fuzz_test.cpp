@@ -1,4 +1,4 @@
-// Keeps the fuzz targets honest without a fuzzer.
+// Runs the fuzz targets on their seeds and on earlier finds, without a fuzzer.
 #include <filesystem>
 #include <fstream>
 

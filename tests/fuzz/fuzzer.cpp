@@ -1,5 +1,5 @@
-// libFuzzer's way in. MILLRACE_FUZZ_TARGET names the target, whose seeds are written to the first directory given.
-// Without it, the program lists the targets.
+// The entry points for libFuzzer. MILLRACE_FUZZ_TARGET names the target, whose seeds are written to the first directory
+// on the command line. If the variable is not set, the program lists the targets.
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>

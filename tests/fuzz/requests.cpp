@@ -1,4 +1,5 @@
-// What a worker takes from an HTTP request: its fields, its path and parameters, and another worker's question.
+// A fuzz target for what a worker reads from an HTTP request: the headers, the path and its parameters, and the query
+// of another worker.
 #include <millrace/app/http/as_json.hpp>
 #include <millrace/app/http/http_auth.hpp>
 #include <millrace/app/http/store_routes.hpp>
@@ -35,7 +36,7 @@ struct Served {
   Queries queries{harness.plan(), snapshots, ""};
 };
 
-// Three lines: the Host, the Authorization, and the target or a question.
+// The input is three lines: the Host header, the Authorization header, and the request target or a peer's query.
 bool run_requests(std::string_view input) {
   static Served served;
   http::Request request;

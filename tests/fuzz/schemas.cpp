@@ -1,4 +1,4 @@
-// Avro's schemas and values, and the registry's framing of all three formats.
+// A fuzz target for Avro's schemas and values, and for the schema registry's framing of all three formats.
 #include <google/protobuf/struct.pb.h>
 
 #include <millrace/avro.hpp>
@@ -29,7 +29,7 @@ void read_resolved(const Node& writer, std::string_view body) {
   });
 }
 
-// A schema, a zero byte, and a value in binary or as JSON.
+// The input is a schema, a zero byte, and a value in binary or as JSON.
 bool read_with_schema(std::string_view input) {
   const std::vector<char> schema = take_until('\0', input);
   std::optional<Tree> tree;
@@ -56,7 +56,7 @@ bool read_with_schema(std::string_view input) {
   if (writes) {
     Input again(bytes);
     bool skips_again = false;
-    // It may have more values than a reader allows, but is never cut short.
+    // The written bytes may hold more values than a reader allows, but they are never cut short.
     accepts([&] { require(skips_again = accepts<CutShort>([&] { again.skip(root); })); });
     if (skips_again) again.require_end();
   }
@@ -69,7 +69,8 @@ const auto& framed_codecs() {
   return codecs;
 }
 
-// Without a registry, a codec knows its own schema as number 0. The first line, if any, is the header with the id.
+// Without a registry, a codec knows its own schema under the id 0. If the input's first line is not empty, it becomes
+// the header with the schema's id.
 bool read_framed(std::string_view input) {
   const std::vector<char> id = take_until('\n', input);
   const std::array<mr::Header, 1> header{{{"__value_schema_id", view(id)}}};

@@ -1,4 +1,4 @@
-// State files, which the real engine imports and then works on.
+// A fuzz target for state files. The real engine imports each file and then runs on the imported state.
 #include "fuzz/target.hpp"
 #include "support/harness.hpp"
 #include "support/state_import.hpp"
@@ -8,7 +8,7 @@ namespace {
 
 using namespace mr::detail;
 
-// The first two are combined before their repartition, and the last is not.
+// The first two topologies combine records before their repartition, and the third does not.
 const mr::Topology& topology(std::size_t choice) {
   static const std::array all = [] {
     std::array<mr::Topology, 3> made;
@@ -37,7 +37,7 @@ bool run_state_file(std::string_view input) {
   if (!accepts<mr::Error>([&] { import_lines(harness, input); })) return false;
   harness.put("A", 25);
   harness.put("A", 1000);
-  // A file may truly hold more windows than there is time to close.
+  // The steps are limited, because a valid file may hold more windows than there is time to close.
   for (int step = 0; step < 30; ++step) {
     harness.clock.time += 100ms;
     std::ignore = harness.worker().step();

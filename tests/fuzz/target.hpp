@@ -13,12 +13,12 @@ namespace fuzz {
 
 using Seeds = std::vector<std::string>;
 
-/// A group of parsers. Any exception from `run` is a fault in them.
+/// A group of parsers to fuzz. Any exception that escapes from `run` is a bug in them.
 struct Target {
   std::string_view name;
   /// Returns whether some parser accepted the input.
   bool (*run)(std::string_view input);
-  /// Inputs that are accepted, for the fuzzer to start from.
+  /// Returns valid inputs from which the fuzzer starts.
   Seeds (*seeds)();
 };
 
@@ -32,7 +32,8 @@ inline void require(bool holds, std::source_location place = std::source_locatio
   if (!holds) throw std::logic_error(std::string(place.file_name()) + ':' + std::to_string(place.line()) + " is false");
 }
 
-/// False if `parse` refuses its input in the way that its contract names.
+/// Returns false if `parse` throws a `Refusal`, which is its documented way to refuse an input. Other exceptions
+/// escape.
 template <class Refusal = millrace::BadRecord>
 bool accepts(const std::function<void()>& parse) {
   try {
@@ -44,7 +45,8 @@ bool accepts(const std::function<void()>& parse) {
   }
 }
 
-/// For what must not fail within an `accepts`.
+/// Runs `work`, which must not fail. An error is rethrown as another type, so that an enclosing `accepts` cannot take
+/// it for a refusal.
 inline void succeeds(const std::function<void()>& work) {
   try {
     work();
@@ -53,7 +55,8 @@ inline void succeeds(const std::function<void()>& work) {
   }
 }
 
-/// Takes what comes before the first `separator` off the input. The copy lets a sanitizer see a read past its end.
+/// Removes and returns the input up to the first `separator`. It returns a copy, so that a sanitizer can detect a read
+/// past the end.
 inline std::vector<char> take_until(char separator, std::string_view& input) {
   const std::string_view taken = input.substr(0, input.find(separator));
   input.remove_prefix(std::min(input.size(), taken.size() + 1));
@@ -62,7 +65,7 @@ inline std::vector<char> take_until(char separator, std::string_view& input) {
 
 inline std::string_view view(const std::vector<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
-/// Takes the first byte off the input, to choose one of `count` things. `a` chooses the first, `b` the second.
+/// Removes the input's first byte, and uses it to choose one of `count` things. `a` chooses the first, `b` the second.
 inline std::size_t take_choice(std::size_t count, std::string_view& input) {
   if (input.empty()) return 0;
   const auto choice = static_cast<unsigned char>(input.front() - 'a');

@@ -1,4 +1,4 @@
-// Times, numbers and the other short texts of records and flags.
+// A fuzz target for times, numbers and the other short texts in records and flags.
 #include <millrace/codec/text/text.hpp>
 
 #include <array>
@@ -55,7 +55,7 @@ bool read_encodings(std::string_view input) {
 }
 
 bool read_flag(std::string_view input) {
-  input = input.substr(0, input.find('\0'));  // As an argument ends.
+  input = input.substr(0, input.find('\0'));  // A command-line argument ends at a zero byte.
   const std::string word(input);
   const std::array<std::function<void()>, 10> parsers{
       [&] { require(mr::parse_duration(mr::to_string(mr::parse_duration(input))) == mr::parse_duration(input)); },

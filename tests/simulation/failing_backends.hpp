@@ -4,7 +4,7 @@
 
 #include "simulation/plants.hpp"
 
-/// Disks in memory that may be found corrupt at any use, and under which a process may die before any write.
+/// In-memory state backends with faults. Any use may find the disk corrupt, and the process may die before any write.
 class FailingBackends final : public millrace::detail::StateBackends {
  public:
   explicit FailingBackends(Plant plant) : plant_(plant) {}
@@ -15,7 +15,7 @@ class FailingBackends final : public millrace::detail::StateBackends {
 
   millrace::detail::MemoryBackends memory;
   std::function<bool()> corrupts;
-  /// May throw.
+  /// Is called before each write, and may throw to simulate a crash.
   std::function<void()> before_write;
 
  private:

@@ -4,8 +4,9 @@
 
 #include "support/random_job.hpp"
 
-/// A windowed sum whose workers start in the middle of their input. The model is told of all records, so each final
-/// result must be one of the model's, and each window that begins after the unread records must have its result.
+/// A windowed sum whose workers start in the middle of their input. The model sees all records, including the unread
+/// ones. Each final result must be one of the model's, and each window that begins after the unread records must have
+/// its result.
 class LateStartJob final : public RandomJob {
  public:
   explicit LateStartJob(unsigned seed)

@@ -32,7 +32,7 @@ class FlawedMember final : public MemoryMember {
     if (owner == plan_.subtopologies().end())
       return plant_ == Plant::outputs_survive_abort ? cluster_.output(name) : topic;
     const auto write = [this, &topic, owner](const OutRecord& record) {
-      // A worker would notice a checkpoint that is not in the changelog.
+      // The checkpoint is left out, because a worker would notice a checkpoint that is not in the changelog.
       if (plant_ == Plant::disk_written_before_commit && record.key != checkpoint_key) {
         Changes changes;
         changes.add(*record.key, record.value ? std::optional(record.value->substr(1)) : std::nullopt);

@@ -5,7 +5,8 @@
 #include <millrace/connectors/memory/memory_backends.hpp>
 #include <millrace/connectors/memory/memory_member.hpp>
 
-/// A flaw in the protocol, planted where the engine meets its log and its disks, to show that the simulation can fail.
+/// A deliberate flaw in the protocol, planted between the engine and its log or its disks. The flaws show that the
+/// simulation can detect a bug.
 enum class Plant {
   none,
   disk_written_before_commit,
@@ -18,11 +19,11 @@ enum class Plant {
   stale_disk_trusted,
 };
 
-/// A seat with the plant's flaw, if it is one of the log's.
+/// Returns a member of the group. If the planted flaw concerns the log, the member has that flaw.
 std::unique_ptr<millrace::detail::MemoryMember> make_seat(Plant plant, millrace::detail::MemoryLog& log,
                                                           millrace::detail::MemoryGroup& group,
                                                           const millrace::detail::Plan& plan, const std::string& name,
                                                           millrace::detail::MemoryBackends& backends);
 
-/// What a disk gives for a key, with the plant's flaw, if it is one of the disk's.
+/// Returns the value that a disk gives for a key. If the planted flaw concerns reads from disk, the value is altered.
 std::optional<std::string> as_read(Plant plant, std::string_view key, std::optional<std::string> value);

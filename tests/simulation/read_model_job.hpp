@@ -6,8 +6,8 @@
 
 #include "support/job.hpp"
 
-/// Running totals, through a repartition, into a target that fails at times, and in which a write that has failed may
-/// still land much later, as a zombie's does.
+/// Writes running totals, through a repartition, to a read model that sometimes fails. A write that has failed may
+/// still take effect much later, as a zombie's write can.
 class ReadModelJob final : public Job {
  public:
   explicit ReadModelJob(unsigned seed) : Job(seed) {

@@ -19,7 +19,7 @@ namespace {
 
 struct Death {};
 
-// What a machine runs, for as long as it lives.
+// The worker process on a machine, from its start until it crashes.
 struct Life {
   std::unique_ptr<MemoryMember> member;
   std::optional<Environment> environment;
@@ -33,7 +33,7 @@ struct Machine {
   std::string name;
   FailingBackends backends;
   std::unique_ptr<Life> life;
-  /// It is in the middle of a step, while the others go on.
+  /// Whether the machine is paused in the middle of a step, while the other machines keep running.
   bool frozen = false;
   bool dying = false;
 };
@@ -160,7 +160,7 @@ class Simulation {
     stepping_ = &machine;
   }
 
-  // The engine may wrap what is thrown through it, so the machine is marked.
+  // Kills the current machine. The engine may wrap the exception in another, so the machine is also marked as dying.
   [[noreturn]] void die() {
     stepping_->dying = true;
     throw Death();
@@ -187,7 +187,7 @@ class Simulation {
     if (job_.one_in(2)) departed_.push_back(std::exchange(machine.name, ""));
   }
 
-  // Returns whether it did anything.
+  // Runs one step on the machine, and returns whether anything happened.
   bool step(Machine& machine) {
     stepping_ = &machine;
     try {
@@ -196,7 +196,8 @@ class Simulation {
       const bool moved = life.worker->step() == Worker::Status::busy || followed || !life.worker->running();
       if (!machine.dying) return moved;
     } catch (const mr::Error& error) {
-      // These two stop a worker by design, and whatever runs it starts it again.
+      // A worker stops by design after too many failures of its transactions or its standby in a row. Its supervisor
+      // then starts it again.
       const std::string_view what = error.what();
       const bool gave_up = what.find("in a row") != std::string::npos;
       if (!machine.dying && !gave_up) throw;

@@ -21,7 +21,7 @@ unsigned from_environment(const char* name, unsigned otherwise) {
 unsigned first_seed() { return from_environment("MILLRACE_FIRST_SEED", 0); }
 unsigned seed_count() { return from_environment("MILLRACE_SEEDS", 450); }
 
-// Runs a third of the seeds, and returns how many that is.
+// Simulates a job for a third of the usual number of seeds, and returns how many seeds it ran.
 template <class Series>
 unsigned simulate_series(Tally& tally) {
   const unsigned first = first_seed();
@@ -49,7 +49,7 @@ TEST_CASE("Every seed gives the model's final results and late records", "[seeds
     REQUIRE(verdict.empty());
   }
   for (const auto& [what, count] : tally) fmt::print("{:>10}  {}\n", count, what);
-  // Every kind of fault, and of recovery from one, has come up.
+  // Every kind of fault, and every kind of recovery, must have occurred.
   if (seeds >= 100) CHECK(tally.size() == 22);
 }
 
@@ -136,7 +136,7 @@ TEST_CASE("A read model shows a disk written before the commit", "[plants]") {
     ReadModelJob job(seed);
     return simulate(job, plant, tally);
   };
-  // A worker's own guards often notice first, which says nothing of the job's checks.
+  // A worker's own checks often notice the flaw first, which says nothing about the job's checks.
   const auto is_from_job = [](const std::string& text) {
     return !text.empty() && !text.starts_with("a worker stopped");
   };
@@ -171,7 +171,8 @@ TEST_CASE("A backfill of each operator gives what a live run has given of the sa
         harness.settings = job.random_settings();
         job.put_first(harness.log);
         for (int record = 0; record < 100; ++record) job.put_random(harness.log);
-        // A replay's join waits for all partitions, and a live one only for its own, so they get one watermark.
+        // A join in a replay waits for all partitions, but a live join waits only for its own. So every partition gets
+        // the same final watermark.
         const Number newest = std::ranges::max(job.scenario().inputs, {}, &InputRecord::time).time;
         for (const auto& [topic, partitions] : topics) {
           for (std::int32_t partition = 0; partition < partitions && !(operation.loads_b && topic == "b"); ++partition)

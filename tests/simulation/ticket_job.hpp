@@ -6,7 +6,7 @@
 
 #include "support/ticket_judge.hpp"
 
-/// `handle_tickets` on random input.
+/// Runs `handle_tickets` on random input.
 class TicketJob final : public Job {
  public:
   explicit TicketJob(unsigned seed) : Job(seed) {

@@ -1,4 +1,4 @@
-// The job of `./run soak`: state of every kind that must expire, over order_generator's orders.
+// The job that `./run soak` runs on order_generator's orders. It has every kind of state that must expire.
 #include "../../app/programs/order.hpp"
 
 using namespace std::chrono_literals;

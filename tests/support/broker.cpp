@@ -8,7 +8,7 @@ Lines broker_arguments(int port, std::vector<KafkaListener> listeners) {
   const int controller_port = free_port();
   listeners.insert(listeners.begin(),
                    {{.name = "PLAINTEXT", .port = port}, {.name = "CONTROLLER", .port = controller_port}});
-  // A killed broker is let back in only once its session with the controller has run out.
+  // A killed broker can rejoin only after its session with the controller has expired, so the session is short.
   const Lines quick_return{"broker.session.timeout.ms=2000", "broker.heartbeat.interval.ms=200"};
   return Lines{std::to_string(port), std::to_string(controller_port)} + listener_settings(listeners) + quick_return;
 }

@@ -5,26 +5,28 @@
 
 #include "support/kafka_node.hpp"
 
-/// A real broker of a test's own, on loopback, which can be stopped and started again on its data.
+/// A real broker on loopback that belongs to one test. It can be stopped, and started again on the same data.
 class Broker {
  public:
   using Listener = KafkaListener;
 
-  /// Returns once it serves. `listeners` come beside a plain one, and `settings` are `NAME=VALUE`.
+  /// Starts the broker and waits until it serves. `listeners` are added to a plaintext listener. Each of `settings` is
+  /// `NAME=VALUE`.
   explicit Broker(const std::vector<Listener>& listeners = {}, const Lines& settings = {});
 
   void stop(int signal) { node_.stop(signal); }
-  /// Does not wait.
+  /// Sends the signal without waiting.
   void signal(int signal) { node_.signal(signal); }
-  /// Returns once it serves again.
+  /// Starts a stopped broker and waits until it serves.
   void start();
 
-  /// Of the plain listener.
+  /// Returns the address of the plaintext listener.
   [[nodiscard]] std::string address() const { return loopback(port_); }
-  /// Of all its runs.
+  /// Returns the log of all the broker's runs.
   [[nodiscard]] std::string log() const { return node_.log(); }
 
-  /// Runs one of Kafka's own tools against the plain listener. `name` is its class, less `org.apache.kafka.tools.`.
+  /// Runs one of Kafka's own tools against the plaintext listener. `name` is the tool's class without the prefix
+  /// `org.apache.kafka.tools.`.
   [[nodiscard]] Outcome tool(const std::string& name, const Lines& arguments) const;
 
  private:

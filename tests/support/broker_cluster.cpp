@@ -36,7 +36,7 @@ void await_cluster(const std::string& what, const std::function<bool()>& conditi
   if (!eventually(holds, 3min)) throw std::runtime_error("waited three minutes in vain for " + what);
 }
 
-// Its answer is not read, since the partitions' leaders show whether it has worked.
+// The response is ignored, because the partitions' leaders show whether the election worked.
 void request_election(const std::string& brokers, const std::vector<Partition>& partitions) {
   const PlainClient client = plain_client(RD_KAFKA_PRODUCER, brokers);
   rd_kafka_topic_partition_list_t* list = rd_kafka_topic_partition_list_new(0);
@@ -78,7 +78,8 @@ BrokerCluster::BrokerCluster(int brokers, const Lines& settings, Proxies proxies
   await_in_sync();
 }
 
-// Kafka creates these two topics when a client first needs them, and cannot do so while a broker is away.
+// Makes Kafka create its topics for offsets and transactions. Kafka creates them when a client first needs them, and
+// cannot do so while a broker is down.
 void BrokerCluster::create_coordinators() const {
   const PlainClient consumer = plain_client(RD_KAFKA_CONSUMER, address(), {{"group.id", "first-group"}});
   const PlainClient producer = plain_client(RD_KAFKA_PRODUCER, address(), {{"transactional.id", "first-producer"}});
@@ -123,7 +124,7 @@ Outcome BrokerCluster::tool(const std::string& name, const Lines& arguments) con
   return kafka_tool("cluster-tool", name, serving_address(), arguments);
 }
 
-// A new client has no connection to a broker that has failed, and nothing cached.
+// Uses a new client each time, which has no connection to a failed broker and no cached metadata.
 std::vector<Partition> BrokerCluster::partitions_at(const std::string& brokers) {
   const rd_kafka_metadata_t* answer = nullptr;
   await_cluster("metadata from " + brokers, [&] {
@@ -159,7 +160,8 @@ int BrokerCluster::transaction_coordinator(const std::string& transactional_id) 
   return coordinator(transactions_topic, transactional_id);
 }
 
-// A key's coordinator leads the partition that Java's `String.hashCode` picks. Keys are taken to be ASCII.
+// A key's coordinator is the leader of the partition that Java's `String.hashCode` selects. Keys are assumed to be
+// ASCII.
 int BrokerCluster::coordinator(const std::string& topic, const std::string& key) const {
   std::uint32_t hash = 0;
   for (const char letter : key) hash = hash * 31 + static_cast<unsigned char>(letter);
@@ -172,7 +174,7 @@ int BrokerCluster::coordinator(const std::string& topic, const std::string& key)
   return leaders.at(java_hash == INT32_MIN ? 0 : std::abs(java_hash) % static_cast<std::int32_t>(leaders.size()));
 }
 
-// Every broker is asked, since one that has just been thawed does not yet know that it has fallen behind.
+// Every broker is asked, because a broker that has just been unfrozen does not know yet that it has fallen behind.
 void BrokerCluster::await_in_sync() {
   for (KafkaNode& node : nodes_) node.await();
   await_cluster("all replicas to be in sync", [&] {

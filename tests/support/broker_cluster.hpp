@@ -7,8 +7,9 @@
 #include "support/kafka_node.hpp"
 #include "support/proxy.hpp"
 
-/// A controller and several brokers of a test's own, on loopback, with the settings of
-/// scripts/kafka/cluster.properties. Brokers are numbered from 1. Methods throw if the cluster does not do as they ask.
+/// A controller and several brokers on loopback that belong to one test. They use the settings in
+/// scripts/kafka/cluster.properties. Brokers are numbered from 1. A method throws if the cluster does not do what it
+/// asks.
 class BrokerCluster {
  public:
   enum class Proxies { none, one_per_broker };
@@ -16,41 +17,43 @@ class BrokerCluster {
   struct Partition {
     std::string topic;
     std::int32_t number = 0;
-    /// -1 if it has none.
+    /// The leader is -1 if the partition has none.
     int leader = -1;
-    /// The first is the preferred leader.
+    /// The first replica is the preferred leader.
     std::vector<int> replicas;
     std::vector<int> in_sync;
   };
 
-  /// Returns once all brokers serve, and the topics of offsets and transactions exist. `settings` are `NAME=VALUE`.
+  /// Starts the cluster, and waits until all brokers serve and the topics for offsets and transactions exist. Each of
+  /// `settings` is `NAME=VALUE`.
   explicit BrokerCluster(int brokers = 3, const Lines& settings = {}, Proxies proxies = Proxies::none);
 
   [[nodiscard]] int size() const { return static_cast<int>(ports_.size()); }
-  /// Of all brokers, with commas between them.
+  /// Returns the addresses of all brokers, separated by commas.
   [[nodiscard]] std::string address() const;
   [[nodiscard]] std::string address(int broker) const { return loopback(ports_.at(broker - 1)); }
-  /// A client that starts from here reaches every broker through that broker's proxy.
+  /// Returns the proxies' addresses. A client that bootstraps from them reaches every broker through that broker's
+  /// proxy.
   [[nodiscard]] std::string proxied_address() const;
   [[nodiscard]] Proxy& proxy(int broker) { return proxies_.at(broker - 1); }
-  /// Of all its runs. Number 0 is the controller.
+  /// Returns the log of all of a broker's runs. Number 0 is the controller.
   [[nodiscard]] std::string log(int broker) const { return nodes_.at(broker).log(); }
 
-  /// Returns once the broker has ended.
+  /// Sends the signal and waits until the broker has ended.
   void stop(int broker, int signal) { nodes_.at(broker).stop(signal); }
-  /// Does not wait.
+  /// Sends the signal without waiting.
   void signal(int broker, int signal) { nodes_.at(broker).signal(signal); }
-  /// Returns once the broker serves again. That takes until its old session has run out, 9 s after it was stopped.
+  /// Starts a stopped broker and waits until it serves. Its old session must expire first, 9 s after it was stopped.
   void start(int broker);
   /// Starts the broker, and leaves the waiting to `await_in_sync`.
   void launch(int broker) { nodes_.at(broker).launch(); }
   /// Empties a stopped broker's disk.
   void wipe(int broker) { nodes_.at(broker).wipe(); }
 
-  /// Runs one of Kafka's own tools. `name` is its class, less `org.apache.kafka.tools.`.
+  /// Runs one of Kafka's own tools. `name` is the tool's class without the prefix `org.apache.kafka.tools.`.
   [[nodiscard]] Outcome tool(const std::string& name, const Lines& arguments) const;
 
-  /// Of all topics, Kafka's own included.
+  /// Returns the partitions of all topics, including Kafka's internal ones.
   [[nodiscard]] std::vector<Partition> partitions() const { return partitions_at(serving_address()); }
   [[nodiscard]] Partition partition(const std::string& topic, std::int32_t number = 0) const;
   [[nodiscard]] int group_coordinator(const std::string& group) const;
@@ -61,7 +64,7 @@ class BrokerCluster {
   /// Gives these partitions the replicas that they list, and waits until those are in sync. A leader moves only if it
   /// loses its replica.
   void reassign(const std::vector<Partition>& wanted) const;
-  /// Has each partition led by its first replica, if that is in sync. Returns how many leaders had to move.
+  /// Makes each partition's first replica its leader, if that replica is in sync. Returns how many leaders had to move.
   int elect_preferred_leaders() const;
 
  private:

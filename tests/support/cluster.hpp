@@ -7,11 +7,11 @@
 #include <millrace/connectors/kafka/admin/admin.hpp>
 #include <millrace/connectors/kafka/fetch/consumer.hpp>
 
-/// The broker of `./run test`. Throws if MILLRACE_TEST_BROKERS is not set, so that no test of Kafka can pass without
-/// one.
+/// Returns the address of the broker that `./run test` starts. Throws if MILLRACE_TEST_BROKERS is not set, so that no
+/// test of Kafka can pass without a broker.
 std::string test_brokers();
 
-/// A real broker, with names that no other test uses.
+/// A test's connection to a real broker. It gives topics and groups names that no other test uses.
 class Cluster {
  public:
   struct Message {
@@ -26,13 +26,13 @@ class Cluster {
 
   [[nodiscard]] std::string name(const std::string& base) const { return base + "-" + suffix_; }
 
-  /// Returns the topic's full name.
+  /// Creates a topic and returns its full name.
   std::string create(const std::string& base, std::int32_t partitions, millrace::detail::Properties config = {});
   void produce(const std::string& topic, const std::vector<Message>& messages) const;
 
-  /// All that is committed, partition after partition.
+  /// Returns all committed records, partition by partition.
   std::vector<Message> read(const std::string& topic);
-  /// The same records' values, sorted.
+  /// Returns the values of all committed records, sorted.
   std::vector<std::string> values(const std::string& topic);
 
   [[nodiscard]] std::optional<std::int64_t> group_offset(const std::string& group, const std::string& topic,

@@ -31,7 +31,7 @@ inline Text pair_text(const MaybeText& left, const MaybeText& right) {
   return left.value_or("-") + "+" + right.value_or("-");
 }
 
-/// The new records of a topic, as `key=value@time`.
+/// Returns the topic's records since the last read, each as `key=value@time`.
 inline Lines taken(mr::TestDriver& driver, const Text& topic = "out") {
   Lines lines;
   for (const auto& record : driver.read<Text>(topic)) {

@@ -86,7 +86,8 @@ mr::detail::Worker& Harness::worker() {
 void Harness::settle() {
   for (int rounds = 0; rounds < 1'000'000; ++rounds) {
     if (worker().step() != Status::idle || !worker().running()) continue;
-    // Idleness raises a watermark whenever the clock moves, so a few commits are all that can be waited for.
+    // An idle partition's watermark rises whenever the clock moves, so the worker may never run out of things to
+    // commit. A fixed number of commits has to do.
     for (int commits = 0; commits < 4; ++commits) {
       clock.time += settings.commit_interval;
       worker().commit();

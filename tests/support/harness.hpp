@@ -15,7 +15,7 @@
 namespace mr = millrace;
 using namespace std::chrono_literals;
 
-/// The record of most tests.
+/// The record type that most tests use.
 struct Sample {
   std::string key;
   mr::Time time;
@@ -45,16 +45,17 @@ class ManualClock final : public mr::detail::Clock {
 /// A `Sample` as JSON.
 std::string sample_json(const std::string& key, std::int64_t time, std::int64_t amount);
 
-/// The committed window results, sorted: `A[0,10)=2`, with `~` for `=` unless final; a retraction is `A@0 gone`.
+/// Returns the committed window results, sorted. A final result looks like `A[0,10)=2`, any other result like
+/// `A[0,10)~2`, and a retraction like `A@0 gone`.
 Lines results_in(const mr::detail::MemoryLog& log, const std::string& topic = "out");
-/// The committed late samples, sorted: `A@2`.
+/// Returns the committed late samples, sorted. Each is a key and a time, like `A@2`.
 Lines late_in(const mr::detail::MemoryLog& log);
 
-/// Does what the reset command does, once every transaction has ended. Returns the effects' fences, as the ledger then
-/// has them.
+/// Does what the reset command does. All transactions must have ended. Returns the effects' fences that the ledger
+/// holds afterwards.
 mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log);
 
-/// Runs the real worker over a log, disks and a clock in memory.
+/// Runs the real worker with an in-memory log, in-memory disks and a manual clock.
 class Harness {
  public:
   enum class Disk { kept, lost };
@@ -62,43 +63,43 @@ class Harness {
   /// Creates every topic that the topology needs, with this many partitions.
   explicit Harness(const mr::Topology& topology, std::int32_t partitions = 1);
 
-  /// Appends a `Sample` to `in`, with the present as its Kafka timestamp.
+  /// Appends a `Sample` to the topic `in`. Its Kafka timestamp is the clock's current time.
   void put(std::int32_t partition, const std::string& key, std::int64_t time, std::int64_t amount = 1);
   void put(const std::string& key, std::int64_t time) { put(0, key, time); }
   void put_raw(std::optional<std::string> key, std::optional<std::string> value, std::int32_t partition = 0);
 
-  /// Starts the worker if none runs.
+  /// Returns the worker, and starts it first if none is running.
   mr::detail::Worker& worker();
 
   /// Steps and commits until nothing is left to do. The clock moves only as far as commits need.
   void settle();
-  /// Moves the clock on, and settles.
+  /// Advances the clock, and then calls `settle`.
   void wait(mr::Duration duration);
   /// Kills the worker. Its open transaction is aborted, and its disks lose what they had not flushed.
   void crash(Disk disk);
-  /// Stops the worker. The next one runs this topology.
+  /// Stops the worker. The next worker runs this topology.
   void upgrade(const mr::Topology& topology);
-  /// The same for the present topology.
+  /// Stops the worker. The next worker runs the same topology with this policy for bad records.
   void on_bad_record(mr::OnBadRecord policy);
-  /// Does to the topics in memory what the reset command does.
+  /// Does what the reset command does, on the in-memory topics.
   void reset();
-  /// Sends back the dead letters that wait, and returns how many.
+  /// Resends the waiting dead letters, and returns how many there were.
   int resend();
   /// Runs a replay of the input to its end.
   void replay();
 
   [[nodiscard]] Lines results(const std::string& topic = "out") const { return results_in(log, topic); }
   [[nodiscard]] Lines late() const { return late_in(log); }
-  /// The committed values, partition after partition.
+  /// Returns the committed values, partition by partition.
   [[nodiscard]] Lines values(const std::string& topic = "out") const;
   [[nodiscard]] const mr::detail::Plan& plan() const { return *plan_; }
-  /// All that has been logged.
+  /// Returns everything that has been logged.
   [[nodiscard]] const std::string& logged() const { return logged_; }
 
   ManualClock clock;
   mr::detail::MemoryLog log{clock};
   mr::detail::MemoryBackends backends;
-  /// Takes effect when a worker starts.
+  /// Changes to these two take effect when the next worker starts.
   mr::detail::EngineSettings settings;
   std::vector<mr::detail::TaskListener*> listeners;
 
@@ -121,5 +122,5 @@ class Harness {
   std::optional<mr::detail::Worker> worker_;
 };
 
-/// A window result as `Harness::results` spells it.
+/// Formats a window result as `Harness::results` does.
 std::string spell(const std::string& key, std::int64_t start, std::int64_t end, bool final, const std::string& value);

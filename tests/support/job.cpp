@@ -14,7 +14,7 @@ mr::detail::EngineSettings Job::random_settings() {
   settings.frame_bytes = one_in(2) ? 50 : 10'000;
   settings.cache_bytes = one_in(2) ? between(0, 3000) : 1'000'000;
   settings.restores_at_once = between(1, 4);
-  // Watermarks that move only on demand must still close everything.
+  // Watermarks that are sent only on demand must still close every window.
   if (one_in(2)) settings.eager_watermark_partitions = 0;
   settings.lazy_watermark_interval = mr::never;
   return settings;

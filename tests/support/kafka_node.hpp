@@ -11,33 +11,34 @@ struct KafkaListener {
   std::string name;
   std::string protocol = "PLAINTEXT";
   int port = free_port();
-  /// Where its clients are sent instead, such as to a proxy.
+  /// The port that clients are told to use instead of `port`, such as a proxy's port.
   std::optional<int> advertised_port;
 };
 
-/// The settings that give a broker these listeners. It does not advertise one that is named CONTROLLER.
+/// Returns the settings that give a broker these listeners. A listener named CONTROLLER is not advertised.
 Lines listener_settings(const std::vector<KafkaListener>& listeners);
 
-/// One Kafka server process with its data directory, through all its runs.
+/// One Kafka server and its data directory, across all its restarts.
 class KafkaNode {
  public:
-  /// Does not start it. `mode` and `arguments` are the words for run_kafka.sh before and after the directory.
+  /// Does not start the server. `mode` and `arguments` are the arguments of run_kafka.sh before and after the
+  /// directory.
   KafkaNode(const std::string& mode, const Lines& arguments);
 
-  /// Starts it, and does not wait.
+  /// Starts the server without waiting.
   void launch();
-  /// Returns once it serves, and throws if it does not come to.
+  /// Waits until the server is serving. Throws if it fails to start.
   void await();
-  /// Returns once it has ended, even if it was frozen.
+  /// Sends the signal and waits until the server has ended, even if it was frozen.
   void stop(int signal);
-  /// Does not wait.
+  /// Sends the signal without waiting.
   void signal(int signal);
-  /// Deletes its data. It must be stopped.
+  /// Deletes the server's data. The server must be stopped.
   void wipe();
 
-  /// Whether `await` has returned, and it has been neither stopped nor left frozen since.
+  /// Whether `await` has returned, and the server is now neither stopped nor frozen.
   [[nodiscard]] bool serves() const { return started_ && !frozen_; }
-  /// Of all its runs.
+  /// Returns the log of all the server's runs.
   [[nodiscard]] std::string log() const { return earlier_log_ + (process_ ? process_->err() : ""); }
 
  private:
@@ -51,6 +52,7 @@ class KafkaNode {
   bool frozen_ = false;
 };
 
-/// Runs one of Kafka's own tools. `mode` is for run_kafka.sh, and `name` is a class less `org.apache.kafka.tools.`.
+/// Runs one of Kafka's own tools. `mode` is the first argument of run_kafka.sh. `name` is the tool's class without the
+/// prefix `org.apache.kafka.tools.`.
 Outcome kafka_tool(const std::string& mode, const std::string& name, const std::string& brokers,
                    const Lines& arguments);

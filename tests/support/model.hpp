@@ -8,7 +8,8 @@
 
 #include "support/harness.hpp"
 
-/// The rules of windows, written as plainly as they can be: sums by key, over partitions read in any order.
+/// A model of windowed sums by key, which states the rules of windows as simply as possible. The partitions may be read
+/// in any order.
 class Model {
  public:
   Model(const mr::Window& window, mr::detail::Emit emit, std::int64_t max_delay, std::int32_t partitions)
@@ -28,7 +29,8 @@ class Model {
     fire();
   }
 
-  /// Every output so far. Those before the final ones are right for one partition with a commit after each record.
+  /// Every output so far. The results that are not final are exact only for one partition with a commit after each
+  /// record.
   Lines results;
   Lines late;
 

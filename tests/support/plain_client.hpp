@@ -13,8 +13,8 @@ using PlainClient = std::unique_ptr<rd_kafka_t, decltype(&rd_kafka_destroy)>;
 
 PlainClient plain_client(rd_kafka_type_t type, const std::string& brokers, ClientSettings settings = {});
 
-/// Settings with which a client leaves a dead or frozen broker within about a second of the cluster's doing so.
+/// Returns settings with which a client abandons a dead or frozen broker about a second after the cluster does.
 ClientSettings quick_failover();
 
-/// Throws unless it is no error.
+/// Throws "cannot WHAT: cause" unless the code is a success.
 void require_success(rd_kafka_resp_err_t code, const std::string& what);

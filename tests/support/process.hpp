@@ -17,13 +17,13 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 Lines split_lines(const std::string& text);
 Lines sorted(Lines lines);
 
-/// Whether `condition` comes true in time.
+/// Polls `condition`, and returns whether it became true before the timeout.
 bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout = std::chrono::minutes(1));
 
-/// Of one of the project's programs. An absolute path stays as it is.
+/// Returns the path of one of the project's programs. An absolute path is returned unchanged.
 std::filesystem::path program_path(const std::string& name);
 
-/// One of the project's programs, running. It is killed if it still runs when this goes.
+/// A running program of the project. The destructor kills the process if it still runs.
 class Process {
  public:
   /// The first word is a program's name, or an absolute path. `input` is its standard input. `environment` adds
@@ -33,19 +33,19 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// Waits for it to end. Returns its exit status, or minus the signal that killed it.
+  /// Waits for the process to end. Returns its exit status, or minus the number of the signal that killed it.
   int wait();
   int stop(int signal);
   [[nodiscard]] pid_t pid() const { return pid_; }
-  /// Does not wait.
+  /// Sends the signal without waiting.
   void signal(int signal) const;
-  /// One that SIGSTOP holds still counts as running.
+  /// A process that SIGSTOP has frozen still counts as running.
   [[nodiscard]] bool running() const;
 
   [[nodiscard]] std::string out() const { return read_file(streams_.path() / "out"); }
   [[nodiscard]] std::string err() const { return read_file(streams_.path() / "err"); }
 
-  /// Whether its standard error comes to hold this text.
+  /// Waits up to a minute for this text on standard error, and returns whether it appeared.
   [[nodiscard]] bool says(const std::string& text) const;
 
  private:

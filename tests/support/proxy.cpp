@@ -46,7 +46,7 @@ int Proxy::set_flag(const std::string& client, bool Connection::* flag) {
   return hit;
 }
 
-// Only this thread adds and removes connections, so their places in `watched` hold while it waits.
+// Only this thread adds and removes connections, so their positions in `watched` stay valid during the poll.
 void Proxy::serve(const std::stop_token& stop) {
   std::vector<pollfd> watched{{listener_.get(), POLLIN}};
   while (!stop.stop_requested()) {
@@ -121,7 +121,7 @@ void Proxy::deliver(Connection& connection, Side& from, const Side& to) {
     }
     const ssize_t size = ::send(to.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    // If the other end has gone, reading from it will say so.
+    // If the other end has closed, the bytes are dropped. The next read from that end notices the close.
     bytes.erase(0, size < 0 ? bytes.size() : size);
     if (bytes.empty()) from.sent.pop_front();
   }

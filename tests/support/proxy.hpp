@@ -13,10 +13,11 @@
 
 #include "support/socket.hpp"
 
-/// Passes connections from one loopback port to another, and spoils them on demand.
+/// Forwards connections from one loopback port to another, and injects network faults on demand.
 ///
-/// A fault is for the connections whose first bytes hold the text `client`, as Kafka's hold the client id. An empty
-/// text means all. Each returns how many open connections it hit.
+/// A fault applies to the connections whose first bytes contain the text `client`. The first bytes of a Kafka
+/// connection contain the client id. An empty text matches all connections. Each method that injects a fault returns
+/// how many open connections it hit.
 class Proxy {
  public:
   using Milliseconds = std::chrono::milliseconds;
@@ -28,12 +29,12 @@ class Proxy {
   [[nodiscard]] int count(const std::string& client);
   /// How many Kafka requests all clients have sent, by API key.
   [[nodiscard]] std::map<int, int> requests();
-  /// Closes them, and drops what they hold.
+  /// Closes the connections, and drops any bytes that they have not delivered.
   int cut(const std::string& client);
-  /// For a time, holds back all that passes by `lag`, on new connections too. What a client sent still arrives after
-  /// that client has hung up.
+  /// Delays all traffic by `lag` for the duration `lasting`, on new connections too. What a client has sent still
+  /// arrives after that client has disconnected.
   int delay(const std::string& client, Milliseconds lag, Milliseconds lasting);
-  /// Lets requests through but no answers, until the connection is cut.
+  /// Forwards requests but no responses, until the connection is cut.
   int drop_answers(const std::string& client);
 
  private:
@@ -41,11 +42,11 @@ class Proxy {
 
   struct Chunk {
     Clock::time_point due;
-    /// Empty for the end of the stream.
+    /// An empty chunk marks the end of the stream.
     std::string bytes;
   };
 
-  /// One end of a connection, with what it has sent.
+  /// One end of a connection, with the bytes that it has sent and the proxy has not delivered yet.
   struct Side {
     Socket socket;
     std::deque<Chunk> sent;
@@ -58,7 +59,8 @@ class Proxy {
     std::string greeting;
     bool drops_answers = false;
     bool closed = false;
-    /// The bytes that have come of the next request's size and API key, and how many the last request still lacks.
+    /// `request_head` collects the next request's size and API key. `request_rest` is the number of bytes of the
+    /// current request that have not arrived yet.
     std::vector<std::uint8_t> request_head;
     std::size_t request_rest = 0;
 

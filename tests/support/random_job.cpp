@@ -11,7 +11,8 @@ void add_sums(const mr::Windowed<std::string, std::int64_t, Final>& windowed, bo
   (combines ? windowed.sum("sums") : windowed.reduce("sums", std::plus())).retain(30ms).to("out");
 }
 
-// For each window that has closed, whether its last record on the topic is final.
+// Returns the `final` flag of each window's last record on the topic. It leaves out retracted windows, and the windows
+// of the `z` keys, which stay open.
 Lines final_flags(const mr::detail::MemoryLog& log) {
   std::map<std::string, std::optional<std::string>> latest;
   for (const auto& record : log.records("out")) latest[*record.key] = record.value;

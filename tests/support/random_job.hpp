@@ -3,7 +3,7 @@
 #include "support/job.hpp"
 #include "support/model.hpp"
 
-/// A windowed sum with seeded settings, and seeded input for it, of which it keeps the model told.
+/// A windowed sum with seeded settings and seeded input. Every input record is also given to the model.
 class RandomJob : public Job {
  public:
   /// A `long_hopping` window has enough hops for its panes to be rolled up.
@@ -16,7 +16,7 @@ class RandomJob : public Job {
   [[nodiscard]] mr::detail::TopicSizes topics() const override { return {{"in", partitions_}}; }
 
   void put_random(mr::detail::MemoryLog& log) override;
-  /// Closes every window but those of these records, whose keys start with `z`.
+  /// Writes records whose keys start with `z`. They close every window but their own.
   void put_last(mr::detail::MemoryLog& log) override;
   [[nodiscard]] std::string verdict(const mr::detail::MemoryLog& log, Tally& tally) const override;
 
@@ -36,5 +36,5 @@ class RandomJob : public Job {
   Model model;
 };
 
-/// The final ones among results, sorted.
+/// Returns only the final results, sorted.
 Lines finals(Lines results);

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-/// A TCP socket on 127.0.0.1, which child processes do not inherit. It is false if it could not be had.
+/// A TCP socket on 127.0.0.1, which child processes do not inherit. It converts to false if it could not be opened.
 class Socket {
  public:
   Socket() = default;
@@ -24,8 +24,9 @@ class Socket {
   int descriptor_ = -1;
 };
 
-/// One that it has not given before, from below the range that the kernel gives to outgoing connections.
+/// Returns a free port that earlier calls have not returned. The port is below the range that the kernel uses for
+/// outgoing connections.
 int free_port();
 
-/// `127.0.0.1:PORT`
+/// Returns `127.0.0.1:PORT`.
 std::string loopback(int port);

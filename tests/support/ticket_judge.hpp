@@ -12,9 +12,9 @@ struct ReadTicket : Ticket {
   std::int64_t watermark = 0;
 };
 
-/// What `handle_tickets` has done.
+/// The outputs of `handle_tickets`.
 struct TicketOutputs {
-  /// The values on its topics.
+  /// These three hold the values on the topics for window results, late tickets and dead letters.
   Lines windows;
   Lines late;
   Lines dead_letters;
@@ -22,8 +22,8 @@ struct TicketOutputs {
   Lines mails;
 };
 
-/// Checks that each ticket has ended as exactly one of processed, filtered, duplicate, late and dead-lettered, as a
-/// model says, and that just the processed and the late have had their effect. Returns what is wrong, or nothing. Each
-/// partition's tickets must be in order.
+/// Checks that each ticket has exactly the outcome that a model predicts: processed, filtered, duplicate, late or
+/// dead-lettered. Also checks that the effect has fired for the processed and the late tickets, and for no others. Each
+/// partition's tickets must be in order in `input`. Returns a description of what is wrong, or an empty text.
 std::string judge_tickets(const std::vector<ReadTicket>& input, const std::string& topic, const TicketOutputs& outputs,
                           Tally& tally);

@@ -7,16 +7,17 @@
 
 #include <millrace/dsl/topology.hpp>
 
-/// The record of a job with all the patterns, whose id decides what becomes of it.
+/// The record of a job that uses filters, de-duplication, effects, retries and dead letters. The id decides what
+/// happens to the ticket.
 struct Ticket {
   std::int64_t id = 0;
-  /// Tickets of one key with the same one are copies.
+  /// Tickets with the same key and the same serial are duplicates.
   std::int64_t serial = 0;
 
   [[nodiscard]] bool is_filtered() const { return id % 13 == 1; }
   [[nodiscard]] bool makes_it_throw() const { return id % 17 == 2; }
   [[nodiscard]] bool is_refused() const { return id % 19 == 3; }
-  /// How many of its calls fail before one succeeds. There are three attempts.
+  /// Returns how many of the ticket's calls fail before one succeeds. The effect makes three attempts.
   [[nodiscard]] int failures() const { return id % 5 == 0 ? static_cast<int>(id / 5 % 4) : 0; }
 };
 BOOST_HANA_ADAPT_STRUCT(Ticket, id, serial);
@@ -24,8 +25,9 @@ BOOST_HANA_ADAPT_STRUCT(Ticket, id, serial);
 inline constexpr millrace::Duration ticket_retention{3000};
 inline constexpr millrace::Duration ticket_window{1000};
 
-/// Filters, de-duplicates, throws, has an effect that calls `mail` with an id and its idempotency key, and lists the
-/// ids in windows. It writes the topics PREFIXtickets and PREFIXlate-tickets. Run it with dead letters.
+/// Builds a job that filters and de-duplicates the tickets, throws on some, and lists their ids in windows. Its effect
+/// calls `mail` with each ticket's id and idempotency key. The job writes the topics PREFIXtickets and
+/// PREFIXlate-tickets. Run it with dead letters turned on.
 inline void handle_tickets(const millrace::Stream<std::string, Ticket>& tickets, const std::string& prefix,
                            const std::function<void(std::int64_t, const std::string&)>& mail) {
   namespace mr = millrace;
@@ -46,7 +48,7 @@ inline void handle_tickets(const millrace::Stream<std::string, Ticket>& tickets,
                            .window(mr::tumbling(ticket_window));
   windows.aggregate("lists", std::vector<std::int64_t>(), add).to(prefix + "tickets");
   windows.late().to(prefix + "late-tickets");
-  // It comes after the effect has stored the record, which must therefore be undone.
+  // This step runs after the effect has stored the record, so an exception here must roll that change back.
   fresh.peek([](const Ticket& ticket) {
     if (ticket.makes_it_throw()) throw std::runtime_error("a bug");
   });

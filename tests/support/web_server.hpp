@@ -17,12 +17,12 @@ class WebServer {
     std::string body;
   };
 
-  /// `answer` is given each request whole. With the status 0, it is left waiting.
+  /// `answer` is called with each complete request. If it returns the status 0, the client gets no response.
   explicit WebServer(std::function<Answer(const std::string& request)> answer);
   ~WebServer();
 
   [[nodiscard]] std::string address() const { return loopback(port_); }
-  /// Those that were answered with 200.
+  /// Returns the requests that were answered with 200.
   [[nodiscard]] std::vector<std::string> accepted() const;
 
  private:
