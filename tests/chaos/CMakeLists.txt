@@ -25,7 +25,7 @@ set(short_run "chaos: Each kind of fault loses, doubles and changes nothing")
 add_test(NAME "${short_run}" COMMAND chaos --seed 1 --logs "${PROJECT_BINARY_DIR}/chaos-logs")
 set_tests_properties("${short_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 600)
 
-set(patterns_run "chaos: Each input has one fate, and no effect fires amiss")
+set(patterns_run "chaos: Each input has one outcome, and no effect fires wrongly")
 add_test(NAME "${patterns_run}" COMMAND chaos --patterns --faults 4 --seed 2 --logs "${PROJECT_BINARY_DIR}/chaos-logs")
 set_tests_properties("${patterns_run}" PROPERTIES LABELS "chaos;slow" TIMEOUT 600)
 

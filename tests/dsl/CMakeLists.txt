@@ -2,7 +2,7 @@ millrace_test(dsl SOURCES aggregates_test.cpp narrowing_test.cpp non_finite_test
 
 function(mistake macro what expected)
   add_test(
-    NAME "dsl: ${what} gives one compiler error, which names the mend"
+    NAME "dsl: ${what} gives one compiler error, which names the fix"
     COMMAND
       "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DMILLRACE=${millrace_include}" "-DBOOST=${Boost_INCLUDE_DIR}"
       "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/wrong_program.cpp" -DMISTAKE=${macro} "-DEXPECTED=${expected}" -P

@@ -94,7 +94,7 @@ TEST_CASE("After a late start, every final result is whole, and every whole wind
   if (seeds >= 30) CHECK(tally["whole windows"] * tally["windows not given"] > 0);
 }
 
-TEST_CASE("Every input has one fate, and no effect fires amiss or again after a reset", "[seeds]") {
+TEST_CASE("Every input has one outcome, and no effect fires wrongly or again after a reset", "[seeds]") {
   Tally tally;
   const unsigned seeds = simulate_series<TicketJob>(tally);
   for (const std::string fate : {"processed", "filtered", "duplicate", "late", "dead-lettered"}) {

@@ -182,7 +182,7 @@ TEST_CASE("A program that has lost an effect is refused while records await it")
                                             ContainsSubstring("dead letters that are sent back wait"));
 }
 
-TEST_CASE("A letter with its origin alone, by option or for its size, is sent back from its source") {
+TEST_CASE("A dead letter with its origin alone, by option or for its size, is sent back from its source") {
   const bool large = GENERATE(false, true);
   Stats app;
   // Each backslash takes two in the letter.

@@ -67,7 +67,7 @@ Strings without_lines(Strings records) {
   return records;
 }
 
-TEST_CASE("An input that cannot be used is refused at the start, with the mend") {
+TEST_CASE("An input that cannot be used is refused at the start, with the fix") {
   Folder folder;
   const std::string file = folder.put("a.jsonl", "1\n");
   const auto of = [](const Strings& inputs) { return refusal({.inputs = inputs}); };

@@ -192,7 +192,7 @@ TEST_CASE("To keep a key's order, calls are repartitioned where its records are 
   CHECK(repartitions(topology) == Lines{"scattered"});
 }
 
-TEST_CASE("A throw as a window closes stops the run even with dead letters") {
+TEST_CASE("An exception as a window closes stops the run even with dead letters") {
   mr::Topology topology;
   const auto counts = topology.stream<Text>("in", timed()).group_by_key().window(mr::tumbling(10ms)).count("counts");
   counts.to_stream().peek([](const auto&) { throw std::runtime_error("a bug"); });

@@ -124,7 +124,7 @@ TEST_CASE("A processor's mistakes are named") {
         [theirs = other.store<int>("theirs")](Context& context, const Text&) { context[theirs].put("k", 1); });
     why = "of another";
   }
-  SECTION("a throw on a stored record") {
+  SECTION("an exception on a stored record") {
     processor.on_record([](Context&, const Text&) { throw std::runtime_error("boom"); });
     processor.in_time_order();
     why = "record from topic in, partition 0, offset 0";

@@ -349,7 +349,7 @@ TEST_CASE("A bad record stops the run, with all before it committed and nothing 
   CHECK(harness.results() == Lines{"A[0,10)=1", "A[10,20)=1"});
 }
 
-TEST_CASE("A throw from the program's own code names the record and commits nothing of it") {
+TEST_CASE("An exception from the program's own code names the record and commits nothing of it") {
   mr::Topology topology;
   const Samples stream = samples(topology);
   stream.to("out");

@@ -181,7 +181,7 @@ TEST_CASE("An effect behind a foreign key join is fenced, though keys are in its
   CHECK(fired == Lines{"f+F"});
 }
 
-TEST_CASE("A letter that is sent back just before a reset has its effect after it") {
+TEST_CASE("A dead letter that is sent back just before a reset has its effect after it") {
   Lines fired;
   bool down = true;
   mr::Topology topology;
@@ -234,7 +234,7 @@ TEST_CASE("A dead letter is one still after resets, and has its effect only when
   CHECK(harness.resend() == 0);
 }
 
-TEST_CASE("A letter that no longer fits its place waits again, and the worker goes on") {
+TEST_CASE("A dead letter that no longer fits its place waits again, and the worker goes on") {
   const auto refuse = [](const auto&) { throw mr::PermanentFailure("no"); };
   mr::Topology before;
   samples(before).effect("mail", refuse);
