@@ -1,14 +1,19 @@
-// Measures a worker's key lookups, and what being watched costs it. docs/benchmark-method.md has the method.
+// Measures a worker's key lookups, and what it costs the worker to be monitored. docs/benchmark-method.md has the
+// method.
+#include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <future>
 #include <list>
+#include <stdexcept>
 #include <thread>
+#include <utility>
 
-#include <CLI/CLI.hpp>
 #include <boost/scope/scope_exit.hpp>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "command_line.hpp"
 #include "kafka.hpp"
 #include "process.hpp"
 #include "trial.hpp"
@@ -36,7 +41,7 @@ struct Load {
 
 std::string customer(std::int64_t number) { return fmt::format("cust-{}", number % customers); }
 
-// Keeps a request open on each connection. A key's answer must be that key's windows.
+// Sends requests in rounds, one on each connection. Throws unless each key lookup returns the windows of that key.
 Load put_load(int port, bool keys, double seconds) {
   std::list<WebClient> clients;
   for (int count = 0; count < connections; ++count) clients.emplace_back(port);
@@ -59,7 +64,7 @@ Load put_load(int port, bool keys, double seconds) {
   return load;
 }
 
-// 10,000 orders a second, so that each customer has an open window.
+// Writes 10,000 orders a second, so that each customer has an open window.
 void feed(Writer& writer, const std::atomic<bool>& enough) {
   const auto now = [] { return std::chrono::system_clock::now().time_since_epoch() / 1ms; };
   std::string json;
@@ -83,7 +88,7 @@ void await_every_key(Process& worker, int port) {
   }
 }
 
-void measure_look_ups(Setup setup, const HttpOptions& options, const std::string& id) {
+void measure_lookups(Setup setup, const HttpOptions& options, const std::string& id) {
   setup.commit_interval = 100ms;
   const int port = unused_port();
   Writer writer = create_input(setup.brokers, id);
@@ -103,7 +108,7 @@ void measure_look_ups(Setup setup, const HttpOptions& options, const std::string
   for (int run = 0; run < options.runs; ++run) {
     health.push_back(put_load(port, false, options.seconds).per_second);
     keys.push_back(put_load(port, true, options.seconds).per_second);
-    // The commit that is under way or comes next then lasts for a second.
+    // Freezing the broker makes the current or next commit last for a second.
     ::kill(setup.broker_pid, SIGSTOP);
     const boost::scope::scope_exit thaw([&] { ::kill(setup.broker_pid, SIGCONT); });
     slowest.push_back(put_load(port, true, 1).slowest_ms);
@@ -117,7 +122,8 @@ void measure_look_ups(Setup setup, const HttpOptions& options, const std::string
              median_and_range(slowest, 1));
 }
 
-// As a page does, and as a Prometheus that scrapes every other second. Returns how often.
+// Fetches the overview and the metrics every two seconds, as an open status page and Prometheus would. Returns how many
+// times both were served.
 int watch(int port, const std::atomic<bool>& enough) {
   int looks = 0;
   while (!enough) {
@@ -161,32 +167,31 @@ void measure_watching(const Setup& setup, const HttpOptions& options, const std:
       median_and_range(plain, 0), median_and_range(watched, 0), median_and_range(ratios(watched, plain), 3));
 }
 
-int run(int argc, char** argv) {
+void run(CommandLine& command_line) {
   Setup setup{.commit_interval = 10s};
   HttpOptions options;
-  CLI::App app("Measures key lookups, and what a page and metrics cost a worker.", "./run bench http");
-  app.option_defaults()->always_capture_default();
-  app.add_option("--events", options.events, "Of the yardstick job")->check(CLI::Range(10'000, 100'000'000));
-  app.add_option("--runs", options.runs, "How many times to measure each")->check(CLI::Range(1, 100));
-  const auto* check_only = app.add_flag("--check", "Only check the results, on a tiny input");
-  setup.add_wiring(app);
-  CLI11_PARSE(app, argc, argv);
-  if (setup.parse_only) return 0;
-  setup.prepare(check_only->empty());
-  if (!check_only->empty()) {
+  bool check_only = false;
+  command_line.add_option("--events", &options.events, "Of the yardstick job").in_range(10'000, 100'000'000);
+  command_line.add_runs(options.runs);
+  command_line.add_modes(check_only);
+  command_line.add_setup(setup);
+  command_line.parse();
+  setup.prepare(!check_only);
+  if (check_only) {
     options = {.events = 20'000, .runs = 1, .seconds = 0.2};
     setup.commit_interval = 1s;
   }
   fmt::print("| Measure | Median (range) |\n|---|--:|\n");
-  measure_look_ups(setup, options, fmt::format("http-{}-keys", getpid()));
+  measure_lookups(setup, options, fmt::format("http-{}-keys", getpid()));
   measure_watching(setup, options, fmt::format("http-{}", getpid()));
-  return 0;
 }
 
 }  // namespace
 }  // namespace compare
 
-int main(int argc, char** argv) try { return compare::run(argc, argv); } catch (const std::exception& error) {
-  std::fprintf(stderr, "failed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return compare::driver_main({.usage = "./run bench http",
+                               .about = "Measures key lookups, and what a page and metrics cost a worker.",
+                               .run = compare::run},
+                              argc, argv);
 }

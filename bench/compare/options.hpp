@@ -2,14 +2,14 @@
 
 #include <cstdint>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "command_line.hpp"
 #include "setup.hpp"
 
 namespace compare {
 
-/// The length of `--quick`'s input. The targets are set for longer ones.
+/// The number of events with `--quick`. The performance targets assume a longer input.
 inline constexpr std::int64_t quick_events = 1'000'000;
 
 struct Options {
@@ -24,7 +24,7 @@ struct Options {
   bool check_only = false;
 };
 
-/// The options, or the status to exit with once help or an error has been printed.
-std::variant<Options, int> parse_options(int argc, char** argv);
+/// Adds the comparison's options, parses them, and applies the defaults of `--quick` and `--check`.
+Options parse_options(CommandLine& command_line);
 
 }  // namespace compare

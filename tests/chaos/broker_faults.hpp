@@ -4,17 +4,18 @@
 
 namespace chaos {
 
-class Stage;
+class Deployment;
 
-// The faults of a cluster. Each needs all replicas in sync, and says which broker it hit and what roles that had.
+// The faults that hit a cluster of brokers. Each needs all replicas to be in sync beforehand. Each returns a
+// description of what it hit, such as the broker and its roles.
 
-/// These three leave the broker on its way back.
-std::string kill_broker(Stage& stage);
-std::string restart_one_broker(Stage& stage);
-std::string wipe_broker(Stage& stage);
+/// These three return while the broker is still starting again.
+std::string kill_broker(Deployment& deployment);
+std::string restart_one_broker(Deployment& deployment);
+std::string wipe_broker(Deployment& deployment);
 
-std::string freeze_broker(Stage& stage);
-std::string move_leaders(Stage& stage);
-std::string move_partitions(Stage& stage);
+std::string freeze_broker(Deployment& deployment);
+std::string move_leaders(Deployment& deployment);
+std::string move_partitions(Deployment& deployment);
 
 }  // namespace chaos

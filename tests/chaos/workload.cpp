@@ -18,7 +18,7 @@ Workload::Workload(const std::string& brokers, std::uint64_t seed, Watch watch, 
       feeder_(brokers, create_topics(replicas), seed, replicas > 1 ? quick_failover() : ClientSettings()),
       reader_(brokers, topic(""), replicas > 1 ? quick_failover() : ClientSettings(), output_topics) {}
 
-// Returns the input's name.
+// Returns the name of the input topic.
 std::string Workload::create_topics(std::int32_t replicas) {
   const millrace::detail::Properties forever{{"retention.ms", "-1"}};
   for (const char* name : output_topics) cluster.admin.create({topic(name), 1, replicas, forever});
@@ -35,9 +35,10 @@ void Workload::poll() {
   reader_.poll();
 }
 
-bool Workload::advances(std::chrono::seconds patience) {
-  // Times are spelled so that they sort. A window that ends now closes a little later.
-  const std::string start = spell_time(feeder_.event_time() - 1000);
+bool Workload::advances(std::chrono::seconds timeout) {
+  // Formatted times sort in time order. A window closes a little after its end, so a window that starts a second
+  // earlier still needs new input.
+  const std::string start = format_time(feeder_.event_time() - 1000);
   std::size_t next = reader_.seen().size();
   return eventually(
       [&] {
@@ -48,17 +49,18 @@ bool Workload::advances(std::chrono::seconds patience) {
         }
         return false;
       },
-      patience);
+      timeout);
 }
 
-void Workload::sit_out(const std::function<void()>& outage) {
+void Workload::pause_during(const std::function<void()>& outage) {
   reader_.pause();
   outage();
   for (const char* name : output_topics) std::ignore = cluster.admin.offset({topic(name), 0}, End::high);
   reader_.resume();
 }
 
-// The model is given what the topic holds. Across a restart of the broker, that may not be quite what was sent.
+// The model gets the payments that the topic holds. After a restart of the broker, they may differ slightly from those
+// that were sent.
 std::size_t Workload::end_input() {
   if (!input_size_) {
     std::map<std::string, Payment> sent;

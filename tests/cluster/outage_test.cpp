@@ -14,14 +14,14 @@ TEST_CASE("A worker waits out a broker that is away for a minute, says so, and c
   Process worker(application.worker() + Lines{"--threads", "2"});
   application.require_progress(worker);
 
-  // This one has reached the cluster, but is still starting.
+  // The delay holds a second worker in its start-up, after it has first reached the cluster.
   proxy.delay("", 300ms, 30s);
   const millrace::detail::TemporaryDirectory other_state;
   Process starting(application.Workload::command("run", loopback(proxy.port())) +
                    Lines{"--state-dir", other_state.path(), "--log-level", "debug"});
   REQUIRE(starting.says("Kafka has answered"));
 
-  application.sit_out([&] {
+  application.pause_during([&] {
     broker.stop(SIGKILL);
     std::this_thread::sleep_for(1min);
     CHECK_THAT(worker.err(), ContainsSubstring("Kafka at " + broker.address() + " does not answer; waiting for it") &&

@@ -4,7 +4,7 @@
 
 #include "simulation/plants.hpp"
 
-/// Disks in memory that may be found corrupt at any use, and under which a process may die before any write.
+/// In-memory state backends with faults. Any use may find the disk corrupt, and the process may die before any write.
 class FailingBackends final : public millrace::detail::StateBackends {
  public:
   explicit FailingBackends(Plant plant) : plant_(plant) {}
@@ -15,7 +15,7 @@ class FailingBackends final : public millrace::detail::StateBackends {
 
   millrace::detail::MemoryBackends memory;
   std::function<bool()> corrupts;
-  /// May throw.
+  /// Is called before each write, and may throw to simulate a crash.
   std::function<void()> before_write;
 
  private:
@@ -25,18 +25,20 @@ class FailingBackends final : public millrace::detail::StateBackends {
         : owner_(owner), backend_(std::move(backend)) {}
 
     std::optional<std::string> get(std::string_view key) override {
-      return as_read(owner_.plant_, key, sound().get(key));
+      return as_read(owner_.plant_, key, backend_or_throw().get(key));
     }
     std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
-      return sound().scan(prefix, from);
+      return backend_or_throw().scan(prefix, from);
     }
-    std::optional<std::string> last_key(std::string_view prefix) override { return sound().last_key(prefix); }
+    std::optional<std::string> last_key(std::string_view prefix) override {
+      return backend_or_throw().last_key(prefix);
+    }
     void write(const millrace::detail::Changes& changes) override {
       owner_.before_write();
-      sound().write(changes);
+      backend_or_throw().write(changes);
     }
     std::shared_ptr<const millrace::detail::Snapshot> snapshot() override { return backend_->snapshot(); }
-    void flush() override { sound().flush(); }
+    void flush() override { backend_or_throw().flush(); }
     [[nodiscard]] bool damaged() const override { return damaged_; }
     void clear() override {
       backend_->clear();
@@ -44,7 +46,7 @@ class FailingBackends final : public millrace::detail::StateBackends {
     }
 
    private:
-    StateBackend& sound() {
+    StateBackend& backend_or_throw() {
       damaged_ = damaged_ || owner_.corrupts();
       if (damaged_) throw millrace::detail::CorruptState("by chance");
       return *backend_;

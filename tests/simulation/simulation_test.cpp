@@ -18,11 +18,14 @@ unsigned from_environment(const char* name, unsigned otherwise) {
   return value != nullptr ? static_cast<unsigned>(std::stoul(value)) : otherwise;
 }
 
-// Runs a third of the seeds, and returns how many that is.
+unsigned first_seed() { return from_environment("MILLRACE_FIRST_SEED", 0); }
+unsigned seed_count() { return from_environment("MILLRACE_SEEDS", 450); }
+
+// Simulates a job for a third of the usual number of seeds, and returns how many seeds it ran.
 template <class Series>
 unsigned simulate_series(Tally& tally) {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count() / 3 + 1;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
     Series job(seed);
@@ -36,8 +39,8 @@ unsigned simulate_series(Tally& tally) {
 }  // namespace
 
 TEST_CASE("Every seed gives the model's final results and late records", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450);
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count();
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
@@ -46,13 +49,13 @@ TEST_CASE("Every seed gives the model's final results and late records", "[seeds
     REQUIRE(verdict.empty());
   }
   for (const auto& [what, count] : tally) fmt::print("{:>10}  {}\n", count, what);
-  // Every kind of fault, and of recovery from one, has come up.
+  // Every kind of fault, and every kind of recovery, must have occurred.
   if (seeds >= 100) CHECK(tally.size() == 22);
 }
 
 TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450);
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count();
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     const Operation& operation = operations()[seed % operations().size()];
@@ -70,8 +73,8 @@ TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]")
 }
 
 TEST_CASE("With producers whose partitioners differ, every operator gives its model's results or stops", "[seeds]") {
-  const unsigned first = from_environment("MILLRACE_FIRST_SEED", 0);
-  const unsigned seeds = from_environment("MILLRACE_SEEDS", 450) / 3 + 1;
+  const unsigned first = first_seed();
+  const unsigned seeds = seed_count() / 3 + 1;
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
     const Operation& operation = operations()[seed % operations().size()];
@@ -91,7 +94,7 @@ TEST_CASE("After a late start, every final result is whole, and every whole wind
   if (seeds >= 30) CHECK(tally["whole windows"] * tally["windows not given"] > 0);
 }
 
-TEST_CASE("Every input has one fate, and no effect fires amiss or again after a reset", "[seeds]") {
+TEST_CASE("Every input has one outcome, and no effect fires wrongly or again after a reset", "[seeds]") {
   Tally tally;
   const unsigned seeds = simulate_series<TicketJob>(tally);
   for (const std::string fate : {"processed", "filtered", "duplicate", "late", "dead-lettered"}) {
@@ -133,7 +136,7 @@ TEST_CASE("A read model shows a disk written before the commit", "[plants]") {
     ReadModelJob job(seed);
     return simulate(job, plant, tally);
   };
-  // A worker's own guards often notice first, which says nothing of the job's checks.
+  // A worker's own checks often notice the flaw first, which says nothing about the job's checks.
   const auto is_from_job = [](const std::string& text) {
     return !text.empty() && !text.starts_with("a worker stopped");
   };
@@ -168,8 +171,9 @@ TEST_CASE("A backfill of each operator gives what a live run has given of the sa
         harness.settings = job.random_settings();
         job.put_first(harness.log);
         for (int record = 0; record < 100; ++record) job.put_random(harness.log);
-        // A replay's join waits for all partitions, and a live one only for its own, so they get one watermark.
-        const Number newest = std::ranges::max(job.scene().facts, {}, &Fact::time).time;
+        // A join in a replay waits for all partitions, but a live join waits only for its own. So every partition gets
+        // the same final watermark.
+        const Number newest = std::ranges::max(job.scenario().inputs, {}, &InputRecord::time).time;
         for (const auto& [topic, partitions] : topics) {
           for (std::int32_t partition = 0; partition < partitions && !(operation.loads_b && topic == "b"); ++partition)
             harness.log.append(topic, {.partition = partition, .watermark = mr::detail::time_at(newest)});

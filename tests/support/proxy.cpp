@@ -24,16 +24,7 @@ std::map<int, int> Proxy::requests() {
   return requests_;
 }
 
-int Proxy::cut(const std::string& client) {
-  const std::scoped_lock lock(mutex_);
-  int hit = 0;
-  for (Connection& connection : connections_) {
-    if (!connection.is_of(client)) continue;
-    connection.closed = true;
-    ++hit;
-  }
-  return hit;
-}
+int Proxy::cut(const std::string& client) { return set_flag(client, &Connection::closed); }
 
 int Proxy::delay(const std::string& client, Milliseconds lag, Milliseconds lasting) {
   const int hit = count(client);
@@ -42,18 +33,20 @@ int Proxy::delay(const std::string& client, Milliseconds lag, Milliseconds lasti
   return hit;
 }
 
-int Proxy::drop_answers(const std::string& client) {
+int Proxy::drop_answers(const std::string& client) { return set_flag(client, &Connection::drops_answers); }
+
+int Proxy::set_flag(const std::string& client, bool Connection::* flag) {
   const std::scoped_lock lock(mutex_);
   int hit = 0;
   for (Connection& connection : connections_) {
     if (!connection.is_of(client)) continue;
-    connection.drops_answers = true;
+    connection.*flag = true;
     ++hit;
   }
   return hit;
 }
 
-// Only this thread adds and removes connections, so their places in `watched` hold while it waits.
+// Only this thread adds and removes connections, so their positions in `watched` stay valid during the poll.
 void Proxy::serve(const std::stop_token& stop) {
   std::vector<pollfd> watched{{listener_.get(), POLLIN}};
   while (!stop.stop_requested()) {
@@ -128,7 +121,7 @@ void Proxy::deliver(Connection& connection, Side& from, const Side& to) {
     }
     const ssize_t size = ::send(to.socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    // If the other end has gone, reading from it will say so.
+    // If the other end has closed, the bytes are dropped. The next read from that end notices the close.
     bytes.erase(0, size < 0 ? bytes.size() : size);
     if (bytes.empty()) from.sent.pop_front();
   }

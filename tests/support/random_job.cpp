@@ -11,8 +11,9 @@ void add_sums(const mr::Windowed<std::string, std::int64_t, Final>& windowed, bo
   (combines ? windowed.sum("sums") : windowed.reduce("sums", std::plus())).retain(30ms).to("out");
 }
 
-// For each window that has closed, whether its last record on the topic is final.
-Lines last_words(const mr::detail::MemoryLog& log) {
+// Returns the `final` flag of each window's last record on the topic. It leaves out retracted windows, and the windows
+// of the `z` keys, which stay open.
+Lines final_flags(const mr::detail::MemoryLog& log) {
   std::map<std::string, std::optional<std::string>> latest;
   for (const auto& record : log.records("out")) latest[*record.key] = record.value;
   Lines flags;
@@ -41,7 +42,7 @@ std::string RandomJob::verdict(const mr::detail::MemoryLog& log, Tally& tally) c
   tally["late records"] += model.late.size();
   return difference("final results", finals(results_in(log)), expected) +
          difference("late records", late_in(log), sorted(model.late)) +
-         difference("what compaction leaves", last_words(log), Lines(expected.size(), "true"));
+         difference("what compaction leaves", final_flags(log), Lines(expected.size(), "true"));
 }
 
 void RandomJob::put_random(mr::detail::MemoryLog& log) {

@@ -1,9 +1,9 @@
 package millrace.differential;
 
-import static millrace.differential.Scene.NUMBERS;
-import static millrace.differential.Scene.both;
-import static millrace.differential.Scene.referenceIn;
-import static millrace.differential.Scene.write;
+import static millrace.differential.Scenario.NUMBERS;
+import static millrace.differential.Scenario.both;
+import static millrace.differential.Scenario.referenceIn;
+import static millrace.differential.Scenario.write;
 
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +20,7 @@ import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.ValueJoiner;
 import org.apache.kafka.streams.state.Stores;
 
-/** Joins of a, on the left, with b. */
+/** Joins of topic a, on the left, with topic b. */
 final class JoinOperations {
   private static final ValueJoiner<Long, Long, String> BOTH = (left, right) -> both(left, right);
 
@@ -28,23 +28,24 @@ final class JoinOperations {
 
   static void addTo(Catalog catalog) {
     for (String kind : List.of("inner", "left", "outer")) {
-      catalog.addWaiting(kind + " stream join", (scene, builder) -> streams(kind, scene, builder));
-      catalog.add(kind + " table join", (scene, builder) -> tables(kind, builder));
+      catalog.addWaiting(
+          kind + " stream join", (scenario, builder) -> streams(kind, scenario, builder));
+      catalog.add(kind + " table join", (scenario, builder) -> tables(kind, builder));
     }
     for (String kind : List.of("inner", "left")) {
       catalog.addWaiting(
-          kind + " stream-table join", (scene, builder) -> versioned(kind, scene, builder));
-      catalog.add(kind + " global join", (scene, builder) -> global(kind, builder));
-      catalog.add(kind + " foreign key join", (scene, builder) -> foreignKey(kind, builder));
+          kind + " stream-table join", (scenario, builder) -> versioned(kind, scenario, builder));
+      catalog.add(kind + " global join", (scenario, builder) -> global(kind, builder));
+      catalog.add(kind + " foreign key join", (scenario, builder) -> foreignKey(kind, builder));
     }
   }
 
-  private static void streams(String kind, Scene scene, StreamsBuilder builder) {
+  private static void streams(String kind, Scenario scenario, StreamsBuilder builder) {
     KStream<String, Long> left = builder.stream("a", NUMBERS);
     KStream<String, Long> right = builder.stream("b", NUMBERS);
     JoinWindows bounds =
-        JoinWindows.ofTimeDifferenceAndGrace(scene.span(), scene.maxDelay())
-            .before(scene.otherSpan());
+        JoinWindows.ofTimeDifferenceAndGrace(scenario.span(), scenario.maxDelay())
+            .before(scenario.otherSpan());
     switch (kind) {
       case "inner" -> write(left.join(right, BOTH, bounds));
       case "left" -> write(left.leftJoin(right, BOTH, bounds));
@@ -62,18 +63,19 @@ final class JoinOperations {
     }
   }
 
-  /** The only versioned store is RocksDB's. */
-  private static void versioned(String kind, Scene scene, StreamsBuilder builder) {
+  /** Uses RocksDB, because Kafka Streams has no other versioned store. */
+  private static void versioned(String kind, Scenario scenario, StreamsBuilder builder) {
     KStream<String, Long> left = builder.stream("a", NUMBERS);
     KTable<String, Long> right =
         builder.table(
             "b",
             NUMBERS,
             Materialized.as(Stores.persistentVersionedKeyValueStore("rows", Duration.ofDays(1))));
-    // A record leaves the buffer when stream time reaches its grace; in millrace, once it is past.
+    // Kafka Streams releases a record when stream time reaches the end of its grace period, and
+    // millrace only once that time has passed. The extra millisecond aligns the two.
     Joined<String, Long, Long> grace =
         Joined.with(Serdes.String(), Serdes.Long(), Serdes.Long())
-            .withGracePeriod(scene.maxDelay().plusMillis(1));
+            .withGracePeriod(scenario.maxDelay().plusMillis(1));
     write(kind.equals("inner") ? left.join(right, BOTH, grace) : left.leftJoin(right, BOTH, grace));
   }
 
@@ -87,7 +89,7 @@ final class JoinOperations {
   private static void foreignKey(String kind, StreamsBuilder builder) {
     KTable<String, Long> left = builder.table("a", NUMBERS);
     KTable<String, Long> right = builder.table("b", NUMBERS);
-    Function<Long, String> by = Scene::referenceIn;
+    Function<Long, String> by = Scenario::referenceIn;
     KTable<String, String> joined =
         kind.equals("inner") ? left.join(right, by, BOTH) : left.leftJoin(right, by, BOTH);
     write(joined.toStream());
