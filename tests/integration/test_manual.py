@@ -16,7 +16,8 @@ ELSEWHERE = {
     "cp -r starter": "tests/install copies the starter",
     "jq -c": "it needs jq",
 }
-# No worker has stopped at such a record, so these are refused, though not for their flags.
+# These commands may exit with status 1, because no worker has stopped at the record that they name. A wrong flag gives
+# status 2, and still fails the test.
 REFUSED = ["skip --brokers"]
 ENDLESS = re.compile(r"\S+ run --|order_generator --brokers|outbox_relay --postgres")
 
@@ -116,7 +117,7 @@ class Terminal:
 
 @pytest.fixture
 def terminal(request, rig, broker, postgres, cache, registry):
-    if "outbox" in request.node.name:  # Its orders are Avro, and the other pages' are JSON.
+    if "outbox" in request.node.name:  # This page writes Avro to `orders`, and the other pages write JSON.
         broker = rig.own(Broker(rig.directory))
     in_checkout = set(ROOT.iterdir())
     made = Terminal(rig, broker, postgres, cache, registry)
@@ -125,7 +126,7 @@ def terminal(request, rig, broker, postgres, cache, registry):
     assert set(ROOT.iterdir()) == in_checkout
 
 
-# What a page takes for granted.
+# Commands that set up what a page assumes to exist already.
 BEFORE = {
     "docs/failures.md": ["orders run --brokers $B --on-bad-record dead-letter --create-topics"],
     "docs/files.md": ["order_generator --output csv:- --count 500 | gzip > orders.csv.gz"],
@@ -153,13 +154,15 @@ def test_the_commands_run(terminal, page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
 def test_the_output_is_as_shown(terminal, page):
     for block in blocks(page, "console"):
-        for shown in block.split("$ ")[1:]:
-            command, output = shown.split("\n", 1)
+        for shown in re.split(r"^\$ ", block, flags=re.M)[1:]:
+            # A command ends at the first line that does not end in a backslash.
+            command, output = re.split(r"(?<!\\)\n", shown, maxsplit=1)
             assert terminal.type(command) == output
 
 
 @pytest.mark.parametrize(
-    ("page", "language"), [("README.md", "cpp"), ("docs/tutorial.md", "cpp"), ("docs/install.md", "cmake")]
+    ("page", "language"),
+    [("README.md", "cpp"), ("docs/tutorial.md", "cpp"), ("docs/kafka-streams.md", "cpp"), ("docs/install.md", "cmake")],
 )
 def test_quoted_code_is_that_of_a_program_which_is_built(page, language):
     paths = [
