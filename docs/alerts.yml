@@ -7,20 +7,20 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A call has not returned on {{ $labels.instance }}"
-          description: Its /healthz names the operator and the offset.
+          description: The worker's /healthz names the operator and the offset.
       - alert: MillraceNotReady
         expr: millrace_ready == 0 unless on (job, instance) changes(millrace_restore_remaining_offsets[5m]) > 0
         for: 10m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} is not processing, and no restore makes progress"
-          description: Its log and its page say what it waits for.
+          description: The worker's log and its live page say what it is waiting for.
       - alert: MillraceKafkaSilent
         expr: millrace_kafka_silence_seconds > 60
         labels: {severity: critical}
         annotations:
           summary: "Kafka does not answer {{ $labels.instance }}"
-          description: The worker waits, and loses nothing.
+          description: The worker is waiting for Kafka. No data is lost.
       - alert: MillraceMissingReplicas
         expr: millrace_missing_replicas > 0
         for: 30m
@@ -34,7 +34,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Partition {{ $labels.partition }} of {{ $labels.topic }} holds results back"
-          description: Its watermark stands still. The page says why, and what to set.
+          description: The partition's watermark is not moving. The live page says why, and what to set.
       - alert: MillraceLagGrowing
         expr: millrace_lag_offsets > 10000 and deriv(millrace_lag_offsets[10m]) > 0
         for: 15m
@@ -48,19 +48,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Over 1% of the records on {{ $labels.instance }} are late"
-          description: The page says which --max-delay would keep them.
+          description: The live page says which --max-delay would keep those records.
       - alert: MillraceBadRecords
         expr: increase(millrace_bad_records_total[10m]) > 0 or increase(millrace_dead_letters_total[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} has skipped records, or set them aside"
-          description: The page shows the latest.
+          summary: "{{ $labels.instance }} has skipped bad records or written dead letters"
+          description: The live page shows the latest of those records.
       - alert: MillraceRollbacks
         expr: increase(millrace_rollbacks_total[10m]) > 10
         labels: {severity: warning}
         annotations:
           summary: "Transactions keep failing on {{ $labels.instance }}"
-          description: Its log says why.
+          description: The worker's log says why.
       - alert: MillraceRebalancing
         expr: increase(millrace_rebalances_total[10m]) > 5
         for: 20m
