@@ -1,4 +1,4 @@
-// Folds each account's events into its balance, and answers what that was at an earlier time.
+// Computes each account's balance from its events, and answers questions about the balance at an earlier time.
 #include <millrace/millrace.hpp>
 
 using namespace std::chrono_literals;
@@ -9,7 +9,7 @@ struct AccountOpened {
 };
 BOOST_HANA_ADAPT_STRUCT(AccountOpened, owner);
 
-// Version 1 counted in whole euros.
+// Version 1 of this event gave the amount in whole euros.
 struct DepositedV1 {
   std::int32_t euros = 0;
 };
@@ -64,7 +64,7 @@ int main(int argc, char** argv) {
   std::string prefix;
 
   const auto build = [&](mr::Topology& topology) {
-    // The producers must keep each account in one partition, as they do if it is their records' key.
+    // The producers must keep each account's events in one partition. They do if the account is the Kafka key.
     const auto events = topology.stream<AccountEvent>(
         prefix + "account-events",
         {.max_delay = 1s, .idle_timeout = 1s, .key = account_of, .partitioned_by_key = true});

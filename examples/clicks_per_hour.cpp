@@ -1,3 +1,4 @@
+// Counts each user's clicks per hour.
 #include <millrace/millrace.hpp>
 
 using namespace std::chrono_literals;

@@ -1,4 +1,4 @@
-// Each minute, every sensor's mean over the last five, with its extremes.
+// Every minute, writes each sensor's mean, lowest and highest temperature over the last five minutes.
 #include <millrace/millrace.hpp>
 
 using namespace std::chrono_literals;

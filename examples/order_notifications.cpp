@@ -1,5 +1,5 @@
-// Tells customers of their orders through a mail service that may fail: never for a repeated event, and not again in a
-// replay or after a reset.
+// Sends each customer a mail about their order, through a mail service that may fail. A duplicate event sends no second
+// mail, and neither does a replay or a reset.
 #include <millrace/asio.hpp>
 #include <millrace/millrace.hpp>
 
@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
     const auto& order = std::get<OrderPlaced>(event.data);
     const mr::Json body = mr::Json::object(
         {{"to", order.customer_id}, {"order", event.aggregate_id}, {"total_cents", order.total_cents}});
-    // Copies of an event have its id, wherever they lie in the topic.
+    // The event's id is the better idempotency key: all copies of an event share it, whatever their offsets.
     return http::send({mailer, "/mails", body.dump(), event.id.empty() ? attempt.idempotency_key : "mail:" + event.id,
                        std::string(attempt.info.header("traceparent").value_or(""))});
   };

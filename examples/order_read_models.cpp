@@ -1,5 +1,5 @@
-// Keeps the totals of each minute and of each customer in PostgreSQL and in Redis, from the Avro events that
-// outbox_relay publishes under order.avsc. docs/outbox.md runs the whole loop.
+// Keeps order totals by minute and by customer in PostgreSQL and in Redis. The input is the Avro events that
+// outbox_relay publishes with the schema order.avsc. docs/outbox.md shows how to run the two programs together.
 #include <millrace/avro.hpp>
 #include <millrace/millrace.hpp>
 #include <millrace/postgres.hpp>

@@ -1,4 +1,4 @@
-// Gives each order the price that was in force at its time, however the two topics are read.
+// Gives each order the price that applied at the order's time, no matter which of the two topics is read first.
 #include <millrace/millrace.hpp>
 
 using namespace std::chrono_literals;

@@ -1,4 +1,4 @@
-// Keeps each product's stock over all warehouses, from the Debezium topic of an inventory table.
+// Sums each product's stock over all warehouses. The input is the Debezium topic of an inventory table.
 #include <millrace/millrace.hpp>
 
 using namespace std::chrono_literals;

@@ -1,4 +1,4 @@
-// Fills in events that carry only an id, from an HTTP service.
+// Reads events that carry only a user's id, and looks up each user in an HTTP service.
 #include <millrace/asio.hpp>
 #include <millrace/millrace.hpp>
 

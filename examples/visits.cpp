@@ -1,4 +1,5 @@
-// Each user's visits to a site: clicks at most 30 minutes apart, with how many there were and the slowest page.
+// Groups each user's clicks into visits, in which clicks are at most 30 minutes apart. Writes the number of clicks in
+// each visit, and the slowest load time of each visit in which a page took more than 2 seconds.
 #include <millrace/millrace.hpp>
 
 using namespace std::chrono_literals;

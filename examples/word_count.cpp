@@ -1,4 +1,4 @@
-// Counts each word of some lines of text. A word's count is written at most once a second.
+// Counts the words in lines of text. A word's count is written at most once a second.
 #include <cctype>
 
 #include <millrace/millrace.hpp>
@@ -6,7 +6,7 @@
 using namespace std::chrono_literals;
 namespace mr = millrace;
 
-// Bytes beyond ASCII count as letters.
+// Splits a line into lower-case words. Bytes outside ASCII count as letters.
 std::vector<std::string> words_of(const std::string& line) {
   std::vector<std::string> words(1);
   for (const unsigned char letter : line) {

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.26)
 project(page_views VERSION 1.0.0 LANGUAGES CXX)
 
-# An installed millrace if CMake can find one, and otherwise the checkout in millrace/.
+# Use an installed millrace if CMake can find one, and otherwise the checkout in millrace/.
 if(NOT TARGET millrace::millrace)
   find_package(millrace 0.1 QUIET)
 endif()

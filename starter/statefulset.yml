@@ -1,4 +1,4 @@
-# Needs a secret named page-views, whose `token` is one random word.
+# Create a secret named page-views first. Its `token` is one random word, which HTTP requests must present.
 apiVersion: v1
 kind: Service
 metadata:
