@@ -11,6 +11,7 @@ dependencies:
   - fmt=12.1.0
   - indicators=2.3
   - libboost-devel=1.90.0
+  - libcurl=8.23.0
   - librdkafka=2.14.1
   - prometheus-cpp=1.3.0
   - rocksdb=11.8.1
