@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <millrace/engine/context/counters.hpp>
+#include <millrace/engine/io/topics.hpp>
 #include <millrace/engine/planner/plan.hpp>
 
 namespace millrace::detail {

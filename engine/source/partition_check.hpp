@@ -5,6 +5,7 @@
 #include <millrace/engine/context/key_evidence.hpp>
 #include <millrace/engine/graph/graph.hpp>
 #include <millrace/engine/io/partitioner.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <millrace/connectors/kafka/admin/admin.hpp>
+#include <millrace/engine/io/topics.hpp>
 #include <millrace/engine/planner/plan.hpp>
 
 namespace millrace::detail::kafka {

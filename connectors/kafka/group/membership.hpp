@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <millrace/connectors/kafka/group/stage_member.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail::kafka {
 
