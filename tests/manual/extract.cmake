@@ -4,6 +4,7 @@ set(code [=[
 #include <iostream>
 #include <catch2/catch_test_macros.hpp>
 #include <millrace/test_driver.hpp>
+#include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/avro.hpp>
 #include <millrace/postgres.hpp>
 #include <millrace/redis.hpp>
