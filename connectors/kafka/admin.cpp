@@ -444,7 +444,12 @@ void Admin::purge(const Offsets& below) {
   const std::unique_ptr<rd_kafka_DeleteRecords_t, Destroyer<rd_kafka_DeleteRecords_destroy>> request(
       rd_kafka_DeleteRecords_new(list_of(below).get()));
   rd_kafka_DeleteRecords_t* one = request.get();
-  rd_kafka_DeleteRecords(parts_->client.get(), &one, 1, parts_->options().get(), parts_->purges.get());
+  // By default the leader answers only once every replica has deleted too, for up to a minute, and all other requests
+  // on that connection wait behind it. With no time allowed, it answers at once and still deletes.
+  const AdminOptions options = parts_->options();
+  std::array<char, 256> ignored{};
+  rd_kafka_AdminOptions_set_operation_timeout(options.get(), 0, ignored.data(), ignored.size());
+  rd_kafka_DeleteRecords(parts_->client.get(), &one, 1, options.get(), parts_->purges.get());
 }
 
 }  // namespace millrace::detail::kafka
