@@ -439,7 +439,12 @@ void Admin::purge(const Offsets& below) {
   parts_->client.poll();
   const Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy> request(
       rd_kafka_DeleteRecords_new(list_of(below).get()));
-  parts_->send_one(rd_kafka_DeleteRecords, request.get())(parts_->options().get(), parts_->purges.get());
+  // By default the leader answers only once every replica has deleted too, for up to a minute, and all other requests
+  // on that connection wait behind it. With no time allowed, it answers at once and still deletes.
+  const AdminOptions options = parts_->options();
+  std::array<char, 256> ignored{};
+  rd_kafka_AdminOptions_set_operation_timeout(options.get(), 0, ignored.data(), ignored.size());
+  parts_->send_one(rd_kafka_DeleteRecords, request.get())(options.get(), parts_->purges.get());
 }
 
 }  // namespace millrace::detail::kafka
