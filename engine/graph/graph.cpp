@@ -1,5 +1,7 @@
 #include <millrace/engine/graph/graph.hpp>
 
+#include <set>
+
 #include <millrace/engine/graph/packed_record.hpp>
 
 namespace millrace::detail {
@@ -85,6 +87,26 @@ std::vector<const SourceNode*> Graph::sources() const {
   return found;
 }
 
+std::vector<const Node*> Graph::origins_of(std::size_t start,
+                                           const std::function<Follow(const OperatorNode&)>& follow) const {
+  std::vector<const Node*> origins;
+  // Every node comes after the nodes that feed it, so taking the last one first visits each node once.
+  for (std::set<std::size_t> pending{start}; !pending.empty();) {
+    const Node& node = nodes[pending.extract(std::prev(pending.end())).value()];
+    const Follow followed = node.as_operator() != nullptr ? follow(*node.as_operator()) : Follow::none;
+    if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
+      pending.insert(repartition->writer);
+    } else if (followed == Follow::none) {
+      origins.push_back(&node);
+    } else if (followed == Follow::first_input) {
+      pending.insert(node.inputs.front().from);
+    } else {
+      for (const Edge& input : node.inputs) pending.insert(input.from);
+    }
+  }
+  return origins;
+}
+
 const Node* Graph::first_untransferable() const {
   for (const Node& node : nodes) {
     const OperatorNode* op = node.as_operator();
@@ -92,6 +114,13 @@ const Node* Graph::first_untransferable() const {
     if (node.inputs.size() > 1 || (!op->stores.empty() && !op->definition->transfer(*op))) return &node;
   }
   return nullptr;
+}
+
+std::vector<const Node*> key_origins(const Graph& graph, Edge edge) {
+  return graph.origins_of(edge.from, [](const OperatorNode& op) {
+    if (op.rekeys) return Graph::Follow::none;
+    return op.keeps_left_keys ? Graph::Follow::first_input : Graph::Follow::all_inputs;
+  });
 }
 
 }  // namespace millrace::detail

@@ -255,6 +255,9 @@ struct Meaning {
 
 /// A topology as the DSL describes it. Every node comes after those that feed it.
 struct Graph {
+  /// Says through which of an operator's inputs `origins_of` goes on.
+  enum class Follow { none, first_input, all_inputs };
+
   std::vector<Node> nodes;
   /// The plan copies them to the descriptions of the stores.
   std::vector<Meaning> meanings;
@@ -281,8 +284,16 @@ struct Graph {
   /// All the nodes that read users' topics, in the graph's order.
   [[nodiscard]] std::vector<const SourceNode*> sources() const;
 
+  /// Walks upstream from the node at `start`, across repartitions too. Returns the nodes at which the walk ends, last
+  /// first. These are sources, and the operators for which `follow` returns `Follow::none`.
+  [[nodiscard]] std::vector<const Node*> origins_of(std::size_t start,
+                                                    const std::function<Follow(const OperatorNode&)>& follow) const;
+
   /// The first node whose state a state file cannot hold, or null if there is none.
   [[nodiscard]] const Node* first_untransferable() const;
 };
+
+/// Returns the nodes that gave the records at `edge` their keys: sources, and operators that change keys.
+[[nodiscard]] std::vector<const Node*> key_origins(const Graph& graph, Edge edge);
 
 }  // namespace millrace::detail
