@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/binary/ordered.hpp>
-#include <millrace/engine/graph/key_origins.hpp>
 #include <millrace/engine/source/key_wrapping.hpp>
 
 namespace millrace::detail {

@@ -1,28 +1,18 @@
 #include <millrace/engine/operators/sinks/pass_through.hpp>
 
 #include <algorithm>
-#include <set>
-
-#include <millrace/engine/graph/key_origins.hpp>
 
 namespace millrace::detail {
 namespace {
 
 bool carries_raw_values(const Graph& graph, Edge edge) {
-  // Every node comes after those that feed it, so taking the last first visits each once.
-  for (std::set<std::size_t> pending{edge.from}; !pending.empty();) {
-    const Node& node = graph.nodes[pending.extract(std::prev(pending.end())).value()];
-    if (const auto* source = std::get_if<SourceNode>(&node.role)) {
-      if (!source->schemas.has_raw_values) return false;
-    } else if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
-      pending.insert(repartition->writer);
-    } else if (std::get<OperatorNode>(node.role).keeps_values) {
-      for (const Edge& input : node.inputs) pending.insert(input.from);
-    } else {
-      return false;
-    }
-  }
-  return true;
+  const auto follow = [](const OperatorNode& op) {
+    return op.keeps_values ? Graph::Follow::all_inputs : Graph::Follow::none;
+  };
+  return std::ranges::all_of(graph.origins_of(edge.from, follow), [](const Node* origin) {
+    const auto* source = std::get_if<SourceNode>(&origin->role);
+    return source != nullptr && source->schemas.has_raw_values;
+  });
 }
 
 bool carries_raw_keys(const Graph& graph, Edge edge) {

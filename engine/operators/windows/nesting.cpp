@@ -1,7 +1,5 @@
 #include <millrace/engine/operators/windows/nesting.hpp>
 
-#include <set>
-
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
@@ -18,21 +16,14 @@ constexpr Time last_day_compared = std::chrono::sys_days(std::chrono::year(2040)
 
 // The aggregates whose results reach a node with their times, and through no other windows.
 std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::size_t outer) {
+  const auto follow = [outer](const OperatorNode& op) {
+    if (op.index != outer && op.defined_as<WindowsDefinition>() != nullptr) return Graph::Follow::none;
+    return op.timed_by_first ? Graph::Follow::first_input : Graph::Follow::all_inputs;
+  };
   std::vector<const WindowedAggregate*> found;
-  std::set<std::size_t> reached{outer};
-  for (std::size_t index = outer + 1; index-- > 0;) {
-    if (!reached.contains(index)) continue;
-    const Node& node = graph.nodes[index];
-    if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) reached.insert(repartition->writer);
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    if (op == nullptr) continue;
-    if (const auto* windows = op->defined_as<WindowsDefinition>(); windows != nullptr && index != outer) {
-      found.push_back(&windows->aggregate);
-    } else if (op->timed_by_first) {
-      reached.insert(node.inputs.front().from);
-    } else {
-      for (const Edge& input : node.inputs) reached.insert(input.from);
-    }
+  for (const Node* origin : graph.origins_of(outer, follow)) {
+    if (const OperatorNode* op = origin->as_operator())
+      found.push_back(&op->defined_as<WindowsDefinition>()->aggregate);
   }
   return found;
 }
