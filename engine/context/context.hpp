@@ -77,4 +77,10 @@ struct TaskContext {
   [[nodiscard]] OutputTopic& buffered(OutputTopic& output) const;
 };
 
+/// Counts a late record and tells the listeners. Returns how many late records there have been.
+inline std::uint64_t count_late(const TaskContext& context, const RecordInfo& info) {
+  context.environment.notify(&TaskListener::on_late_record, info);
+  return ++context.counters.late;
+}
+
 }  // namespace millrace::detail

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 
-#include <millrace/core/time.hpp>
+#include <millrace/core/record_info.hpp>
 
 namespace millrace::detail {
 
@@ -52,6 +51,13 @@ struct Counters {
   void add(const Counters& other);
 };
 
+/// Notes that the record would have been on time if its source's `max_delay` were longer by `shortfall`.
+void note_shortfall(Counters& counters, const RecordInfo& info, Duration shortfall);
+
+/// Counts and logs a result that is withheld. The result depends on records from `needed_from` on, but its store has
+/// had all of its input only since `whole_from`.
+void note_partial_result(Counters& counters, std::string_view store, Time needed_from, Time whole_from);
+
 struct CounterName {
   std::uint64_t Counters::* count;
   const char* name;
@@ -74,14 +80,5 @@ inline constexpr std::array<CounterName, 14> counter_names{{
     {&Counters::effects, "effects", "Effects done"},
     {&Counters::effects_held_back, "effects_held_back", "Effects not done, as their input had been handled before"},
 }};
-
-inline void Counters::add(const Counters& other) {
-  for (const CounterName& counter : counter_names) this->*counter.count += other.*counter.count;
-  for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);
-  for (const auto& [topic, outlier] : other.outliers) {
-    if (outlier.lead > outliers[topic].lead) outliers[topic] = outlier;
-  }
-  open_windows += other.open_windows;
-}
 
 }  // namespace millrace::detail

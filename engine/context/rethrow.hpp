@@ -5,7 +5,7 @@
 
 #include <millrace/core/error.hpp>
 #include <millrace/core/record_info.hpp>
-#include <millrace/engine/io/record_place.hpp>
+#include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail {
 

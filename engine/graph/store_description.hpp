@@ -7,10 +7,10 @@
 #include <string>
 #include <typeindex>
 #include <utility>
+#include <vector>
 
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/engine/graph/operator.hpp>
-#include <millrace/engine/graph/store_signature.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
@@ -28,6 +28,21 @@ struct StoredRows {
   SendRow send;
   /// Of what `send` sends. Null if that has no codec.
   const Type* sent = nullptr;
+};
+
+/// Says how a store's bytes are to be read. Checkpoints keep it, and a program refuses state that was written under
+/// another signature. So none of the texts here may ever change for an existing operator.
+struct StoreSignature {
+  /// The kind of store, such as `count` or `left-stream-join`.
+  std::string kind;
+  /// The types of its keys, as `signature` spells them.
+  std::vector<std::string> keys;
+  /// The types of its values, as `loose_signature` spells them.
+  std::vector<std::string> values;
+  /// Any settings that give the stored bytes their meaning, such as a window's size.
+  std::map<std::string, std::string> parameters;
+
+  friend bool operator==(const StoreSignature&, const StoreSignature&) = default;
 };
 
 /// What a named store holds. State written under one signature cannot be read under another.

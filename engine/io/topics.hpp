@@ -37,6 +37,15 @@ struct RawRecord {
   std::string_view damage;
 };
 
+/// One record of an input, as the `skip` command names it: `TOPIC:PARTITION:OFFSET[:ITEM]`.
+struct RecordPlace {
+  std::string topic;
+  std::int32_t partition = 0;
+  std::int64_t offset = 0;
+  /// In a repartition topic, its number within the frame at that offset.
+  std::optional<std::int64_t> item;
+};
+
 /// What a reader has to give. Its views last until the next `read`.
 struct Batch {
   enum class State {

@@ -1,11 +1,10 @@
-#include <millrace/engine/planner/meaning.hpp>
-
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
+#include <millrace/engine/planner/passes.hpp>
 
 namespace millrace::detail {
 

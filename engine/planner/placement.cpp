@@ -1,10 +1,10 @@
-#include <millrace/engine/planner/placement.hpp>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include <fmt/format.h>
+
+#include <millrace/engine/planner/passes.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -9,10 +9,7 @@
 
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/engine/planner/meaning.hpp>
-#include <millrace/engine/planner/placement.hpp>
-#include <millrace/engine/planner/range_selection.hpp>
-#include <millrace/engine/planner/topic_patterns.hpp>
+#include <millrace/engine/planner/passes.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -104,6 +101,11 @@ void settle_source(PlannedInput& input, const PlanOptions& options) {
 }
 
 }  // namespace
+
+bool is_internal_topic(std::string_view topic) {
+  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
+         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
+}
 
 std::vector<const PlannedInput*> Subtopology::inputs_of(std::int32_t partition) const {
   std::vector<const PlannedInput*> found;

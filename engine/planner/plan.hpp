@@ -97,6 +97,9 @@ struct FailureTopics {
 [[nodiscard]] FailureTopics failure_topics_for(const std::string& topic, const SourceNode& source,
                                                const PlanOptions& options);
 
+/// Whether a topic with this name is private to an application or to the broker.
+[[nodiscard]] bool is_internal_topic(std::string_view topic);
+
 /// A checked graph, cut into sub-topologies at its repartitions, with the names of its topics.
 class Plan {
  public:

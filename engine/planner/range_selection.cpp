@@ -1,5 +1,3 @@
-#include <millrace/engine/planner/range_selection.hpp>
-
 #include <algorithm>
 #include <map>
 #include <vector>
@@ -7,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
+#include <millrace/engine/planner/passes.hpp>
 
 namespace millrace::detail {
 namespace {

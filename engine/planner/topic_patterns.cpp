@@ -1,9 +1,9 @@
-#include <millrace/engine/planner/topic_patterns.hpp>
-
 #include <algorithm>
 #include <regex>
 
 #include <fmt/format.h>
+
+#include <millrace/engine/planner/passes.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -49,11 +49,6 @@ std::vector<std::string> matches_of(const SourceNode& source, const Graph& graph
 }
 
 }  // namespace
-
-bool is_internal_topic(std::string_view topic) {
-  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
-         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
-}
 
 Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
   return graph.rewritten([&](Graph& made, Node node, std::size_t /*index*/) {

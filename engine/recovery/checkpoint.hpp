@@ -10,7 +10,7 @@
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/core/time.hpp>
 #include <millrace/engine/context/key_evidence.hpp>
-#include <millrace/engine/graph/store_signature.hpp>
+#include <millrace/engine/graph/store_description.hpp>
 #include <millrace/engine/io/topics.hpp>
 #include <millrace/state/state_backend.hpp>
 

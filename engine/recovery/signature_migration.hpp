@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <millrace/engine/graph/store_signature.hpp>
+#include <millrace/engine/graph/store_description.hpp>
 
 namespace millrace::detail {
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/dead_letter/savepoint_timer.hpp>
+#include <millrace/engine/dead_letter/savepoint.hpp>
 #include <millrace/engine/io/transaction.hpp>
 #include <millrace/engine/runtime/commit.hpp>
 #include <millrace/engine/runtime/worker_loop.hpp>

@@ -7,7 +7,6 @@
 #include <millrace/engine/dead_letter/late_redrive.hpp>
 #include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/recovery/compatibility.hpp>
-#include <millrace/engine/recovery/new_stores.hpp>
 
 namespace millrace::detail {
 namespace {

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include <millrace/engine/io/partitioner.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 #include <millrace/engine/shuffle/frame_sender.hpp>
 
@@ -11,16 +12,24 @@ namespace millrace::detail {
 /// Turns one task's records into the items of frames, and hands them to its thread's `FrameSender`.
 class FrameWriter {
  public:
-  FrameWriter(const TaskContext& context, const std::string& name);
+  FrameWriter(const TaskContext& context, const std::string& name)
+      : task_(context.partition),
+        sender_(context.senders->of(name)),
+        output_(context.buffered(sender_.add_task(task_))),
+        partitions_(output_.traits().partitions) {}
   FrameWriter(const FrameWriter&) = delete;
   FrameWriter& operator=(const FrameWriter&) = delete;
-  ~FrameWriter();
+  ~FrameWriter() { sender_.remove_task(task_); }
 
   [[nodiscard]] std::int32_t partitions() const { return partitions_; }
 
   /// A null value is a delete.
-  void add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type, const void* value);
-  void add(const Partial& partial, const Type& type);
+  void add(std::int32_t partition, std::string_view key, const RecordInfo& info, const Type& type, const void* value) {
+    output_.write({.value = items_.encode(key, info, type, value), .partition = partition});
+  }
+  void add(const Partial& partial, const Type& type) {
+    output_.write({.value = items_.encode(partial, type), .partition = partition_for(partial.key, partitions_)});
+  }
 
   /// Promises that nothing added from now on acts before `watermark`.
   void advance(Time watermark) { output_.write({.time = watermark}); }

@@ -1,10 +1,26 @@
-#include <millrace/engine/context/partial_results.hpp>
+#include <millrace/engine/context/counters.hpp>
+
+#include <algorithm>
 
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
 
 namespace millrace::detail {
+
+void Counters::add(const Counters& other) {
+  for (const CounterName& counter : counter_names) this->*counter.count += other.*counter.count;
+  for (const auto& [topic, more] : other.shortfall) shortfall[topic] = std::max(shortfall[topic], more);
+  for (const auto& [topic, outlier] : other.outliers) {
+    if (outlier.lead > outliers[topic].lead) outliers[topic] = outlier;
+  }
+  open_windows += other.open_windows;
+}
+
+void note_shortfall(Counters& counters, const RecordInfo& info, Duration shortfall) {
+  Duration& largest = counters.shortfall[std::string(info.origin.topic)];
+  largest = std::max(largest, shortfall);
+}
 
 void note_partial_result(Counters& counters, std::string_view store, Time needed_from, Time whole_from) {
   // There is one for each key, and all have the same cause.
