@@ -11,7 +11,6 @@
 #include <millrace/connectors/kafka/admin/provision.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/context/context.hpp>
-#include <millrace/engine/io/record_place.hpp>
 
 namespace millrace::detail {
 

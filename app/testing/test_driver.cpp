@@ -7,7 +7,7 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/engine/dead_letter/listing.hpp>
 #include <millrace/engine/io/partitioner.hpp>
-#include <millrace/engine/planner/topic_patterns.hpp>
+#include <millrace/engine/planner/plan.hpp>
 #include <millrace/engine/query/task_reader.hpp>
 
 namespace millrace {

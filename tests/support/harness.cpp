@@ -7,7 +7,7 @@
 
 #include <millrace/engine/dead_letter/listing.hpp>
 #include <millrace/engine/operators/async/ledger.hpp>
-#include <millrace/engine/planner/topic_patterns.hpp>
+#include <millrace/engine/planner/plan.hpp>
 
 using mr::detail::millis;
 using Status = mr::detail::Worker::Status;

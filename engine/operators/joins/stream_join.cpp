@@ -14,7 +14,6 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/context/context.hpp>
-#include <millrace/engine/context/partial_results.hpp>
 #include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
 #include <millrace/engine/operators/joins/join.hpp>

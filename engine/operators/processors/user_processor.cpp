@@ -9,7 +9,6 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/log.hpp>
-#include <millrace/engine/context/late_records.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {

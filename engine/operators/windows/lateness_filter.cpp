@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/context/late_records.hpp>
 
 namespace millrace::detail {
 

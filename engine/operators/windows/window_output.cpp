@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/binary/stored.hpp>
-#include <millrace/engine/context/partial_results.hpp>
 #include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/state/task_state.hpp>
