@@ -1,6 +1,5 @@
-#include <millrace/engine/runtime/commit.hpp>
-
 #include <millrace/engine/io/transaction.hpp>
+#include <millrace/engine/runtime/task_manager.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -21,13 +20,12 @@ void refuse_truncated_changelog(Replica& replica, Transaction& transaction) {
 
 }  // namespace
 
-bool commit(TaskManager& task_manager, const Environment& environment, bool all) {
-  Assignments& assignments = task_manager.assignments();
+bool TaskManager::commit(bool all) {
   std::vector<std::pair<Assignment*, Changes>> pending;
   std::vector<InputOffset> offsets;
   // Only a transaction with offsets is fenced, so frames that carry nothing but a watermark take one task's along.
-  bool needs_offsets = !task_manager.any_task(&Task::uncommitted) && task_manager.senders().hold_output();
-  for (auto& [id, assignment] : assignments) {
+  bool needs_offsets = !any_task(&Task::uncommitted) && senders_.hold_output();
+  for (auto& [id, assignment] : assignments_) {
     Replica& replica = assignment.replica;
     std::optional<Task>& task = assignment.task;
     if (!task || !(all || task->uncommitted() || std::exchange(needs_offsets, false))) continue;
@@ -38,20 +36,20 @@ bool commit(TaskManager& task_manager, const Environment& environment, bool all)
     // 2. So do the dirty entries, with the checkpoint.
     Changes& changes = pending.emplace_back(&assignment, Changes()).second;
     task->collect(changes);
-    append_to_changelog(changes, environment.topics.output(replica.subtopology().changelog), id.partition);
-    add_offsets(*task, environment, task_manager.progress().in_use(), offsets);
+    append_to_changelog(changes, environment_.topics.output(replica.subtopology().changelog), id.partition);
+    add_offsets(*task, environment_, progress_.in_use(), offsets);
   }
   if (pending.empty()) return false;
-  task_manager.senders().flush();
+  senders_.flush();
 
   // 3. The transaction commits, with the input offsets.
-  Transaction& transaction = *environment.transaction;
-  const Time began = environment.clock.now();
+  Transaction& transaction = *environment_.transaction;
+  const Time began = environment_.clock.now();
   transaction.prepare(offsets);
   for (auto& [assignment, changes] : pending) refuse_truncated_changelog(assignment->replica, transaction);
   transaction.commit();
 
-  for (auto& [id, assignment] : assignments) {
+  for (auto& [id, assignment] : assignments_) {
     if (assignment.task) assignment.task->committed();
   }
 

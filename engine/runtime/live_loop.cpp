@@ -8,7 +8,6 @@
 #include <millrace/core/log.hpp>
 #include <millrace/engine/dead_letter/savepoint.hpp>
 #include <millrace/engine/io/transaction.hpp>
-#include <millrace/engine/runtime/commit.hpp>
 #include <millrace/engine/runtime/worker_loop.hpp>
 
 namespace millrace::detail {
@@ -196,7 +195,7 @@ class LiveLoop final : public WorkerLoop {
     if (!transaction_.ready()) return;
     const Time began = now();
     const bool refresh = elapsed(last_refresh_, began, refresh_interval);
-    if (detail::commit(task_manager_, environment_, refresh)) {
+    if (task_manager_.commit(refresh)) {
       losses_ = 0;
       drop_idle_savepoints();
       environment_.notify(&TaskListener::on_commit, now() - began);

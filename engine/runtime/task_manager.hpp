@@ -20,6 +20,10 @@ class TaskManager {
   void add(std::span<const TaskId> tasks);
   /// Drops tasks with all that they have not committed. `how` is for the log.
   void remove(std::span<const TaskId> tasks, std::string_view how);
+  /// Commits everything that the running tasks of a live worker have done, in one transaction. With `all`, tasks that
+  /// have done nothing commit too. Returns whether there was anything to commit. After an exception the tasks must be
+  /// dropped, because their caches are ahead of their backends. It is in commit.cpp.
+  bool commit(bool all);
   /// Drops all that is not committed. Each task then recovers as after a crash.
   void roll_back();
 
