@@ -19,7 +19,7 @@ std::string describe_system_fault(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
     return "the process is out of memory. No record is set aside for that; give it more, or lower --memory, and run it "
            "again";
-  return fmt::format("{}. No record is set aside for that; mend the cause, and run the program again", error.what());
+  return fmt::format("{}. No record is set aside for that; fix the cause, and run the program again", error.what());
 }
 
 void rethrow_about(std::string_view subject, const std::optional<RecordPlace>& place) {

@@ -19,7 +19,7 @@ std::optional<std::size_t> judge_before(const Graph& graph, std::size_t node) {
     if (repartition == nullptr && graph.nodes[node].inputs.size() != 1) return std::nullopt;
     const Edge edge = repartition != nullptr ? Edge{repartition->writer} : graph.nodes[node].inputs.front();
     node = edge.from;
-    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
+    const OperatorNode* op = graph.nodes[node].as_operator();
     if (op != nullptr && op->judges_lateness) return edge.output == 0 ? std::optional(node) : std::nullopt;
     if (op != nullptr && !op->keeps_values) return std::nullopt;
   }
@@ -43,7 +43,7 @@ std::optional<std::size_t> node_at(const Plan& plan, const DeadLetter::Place& pl
 // Of the records at a repartition, or in a queue before a window.
 std::pair<const ObjectType&, const ObjectType&> record_types_at(const Node& node) {
   const auto* repartition = std::get_if<RepartitionNode>(&node.role);
-  const auto* op = std::get_if<OperatorNode>(&node.role);
+  const OperatorNode* op = node.as_operator();
   if (repartition != nullptr && !repartition->partials) return {*repartition->key_objects, *repartition->value_objects};
   if (op != nullptr && op->key_objects != nullptr) return {*op->key_objects, *op->value_objects};
   throw CannotRedrive("records no longer pass its place one by one");
@@ -98,7 +98,6 @@ LateRedrive::LateRedrive(TaskContext& context, const DeadLetter& dead_letter, co
     throw CannotRedrive(fmt::format("it was late, and this program has no late() before '{}'", dead_letter.place.name));
   node_ = *node;
   judge_ = *judge;
-  place_of_judge_ = std::ranges::find(subtopology.nodes, judge_) - subtopology.nodes.begin();
 }
 
 void LateRedrive::send(const Outlet& late, Time w) const {

@@ -18,7 +18,7 @@ class LateRedrive {
   LateRedrive(TaskContext& context, const DeadLetter& dead_letter, const Subtopology& subtopology);
 
   /// Among the sub-topology's nodes.
-  [[nodiscard]] std::size_t place_of_judge() const { return place_of_judge_; }
+  [[nodiscard]] std::size_t judge() const { return judge_; }
 
   /// Sends the record to `late`, as late for `w` at least. If that throws under a guard, it is a dead letter again.
   void send(const Outlet& late, Time w) const;
@@ -29,7 +29,6 @@ class LateRedrive {
   /// Where the record had failed.
   std::size_t node_ = 0;
   std::size_t judge_ = 0;
-  std::size_t place_of_judge_ = 0;
 };
 
 }  // namespace millrace::detail

@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/dead_letter/writer.hpp>
-
 namespace millrace::detail {
 namespace {
 
@@ -30,10 +28,9 @@ ListedDeadLetter::Status status_of(const Plan& plan, const DeadLetter& dead_lett
 bool is_row(const Plan& plan, const DeadLetter& dead_letter) {
   const std::optional<std::size_t> node =
       dead_letter.place.is_store ? plan.node_of_store(dead_letter.place.name) : std::nullopt;
-  if (node && std::get<OperatorNode>(plan.graph().nodes[*node].role).external_calls) return false;
-  return std::ranges::any_of(plan.graph().nodes, [&](const Node& each) {
-    const auto* source = std::get_if<SourceNode>(&each.role);
-    return source != nullptr && source->topic == dead_letter.origin.topic && source->kind != SourceNode::Kind::stream;
+  if (node && plan.graph().operator_at({*node}).external_calls) return false;
+  return std::ranges::any_of(plan.graph().sources(), [&](const SourceNode* source) {
+    return source->topic == dead_letter.origin.topic && source->kind != SourceNode::Kind::stream;
   });
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include <millrace/core/batch_memory.hpp>
@@ -13,11 +11,10 @@ namespace millrace::detail {
 /// Stands before a task's output topics, and can hold their records back until it is known that they count.
 class OutputBuffer {
  public:
-  explicit OutputBuffer(Topics& topics);
-  ~OutputBuffer();
-
-  [[nodiscard]] OutputTopic& output(const std::string& name);
-  [[nodiscard]] OutputTopic& output(OutputTopic& topic);
+  /// Returns the output that stands in for `topic`. Both must outlive their use.
+  [[nodiscard]] OutputTopic& output(OutputTopic& topic) {
+    return buffered_topics_.try_emplace(&topic, *this, topic).first->second;
+  }
 
   /// Holds all that is written until one of the two calls below.
   void hold() { holding_ = true; }
@@ -25,10 +22,20 @@ class OutputBuffer {
   void drop();
 
  private:
-  class BufferedTopic;
+  class BufferedTopic final : public OutputTopic {
+   public:
+    BufferedTopic(OutputBuffer& buffer, OutputTopic& topic) : buffer_(buffer), topic_(topic) {}
 
-  Topics& topics_;
-  std::map<const OutputTopic*, std::unique_ptr<BufferedTopic>> buffered_topics_;
+    [[nodiscard]] Traits traits() const override { return topic_.traits(); }
+    void check(const OutRecord& record) const override { topic_.check(record); }
+    void write(const OutRecord& record) override;
+
+   private:
+    OutputBuffer& buffer_;
+    OutputTopic& topic_;
+  };
+
+  std::map<const OutputTopic*, BufferedTopic> buffered_topics_;
   bool holding_ = false;
   std::vector<std::pair<OutputTopic*, OutRecord>> held_;
   BatchMemory memory_;

@@ -17,7 +17,12 @@ std::string id_of(const Savepoint::Queued& queued) { return (queued.store + '\0'
 }  // namespace
 
 OutputTopic& TaskContext::output(const std::string& topic) const {
-  return savepoint != nullptr ? savepoint->output(topic) : environment.topics.output(topic);
+  if (savepoint == nullptr) return environment.topics.output(topic);
+  try {
+    return savepoint->output(environment.topics.output(topic));
+  } catch (const SetupError& error) {
+    throw SystemFault(error.what());  // The settings are at fault, so the record must not become a dead letter.
+  }
 }
 
 OutputTopic& TaskContext::buffered(OutputTopic& output) const {

@@ -29,10 +29,8 @@ class Savepoint {
     virtual void renew(Callback<> between) = 0;
   };
 
-  Savepoint(const TaskContext& context, Operators& operators)
-      : context_(context), operators_(operators), output_buffer_(context.environment.topics) {}
+  Savepoint(const TaskContext& context, Operators& operators) : context_(context), operators_(operators) {}
 
-  [[nodiscard]] OutputTopic& output(const std::string& name) { return output_buffer_.output(name); }
   [[nodiscard]] OutputTopic& output(OutputTopic& topic) { return output_buffer_.output(topic); }
 
   /// Calls `deliver` with 0 to `count - 1`, maybe more than once. Where that throws `RecordFailed`, nothing of the call

@@ -19,7 +19,7 @@ constexpr std::size_t longest_key = 320;
 DeadLetter::Place place_of(const TaskContext& context, const Failure& failure) {
   const Environment& environment = context.environment;
   const Subtopology& subtopology = environment.plan.subtopology_of(failure.node);
-  const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[failure.node].role);
+  const OperatorNode* op = environment.plan.graph().nodes[failure.node].as_operator();
   return {op != nullptr,
           op != nullptr ? op->stores.front().name
                         : std::ranges::find(subtopology.inputs, failure.node, &PlannedInput::node)->topic,
@@ -53,12 +53,11 @@ void write_letter(const TaskContext& context, const std::string& name, DeadLette
     shorten(dead_letter);
     json = to_json(dead_letter);
     if (dead_letter.record && !fits(topic, json)) {
-      throw SystemFault(
-          fmt::format("a dead letter of {} bytes does not fit topic '{}', and its record could not be sent back "
-                      "without it. Raise the "
-                      "topic's max.message.bytes (no letter can exceed 16 MiB); or, to give such records up, pass "
-                      "--dead-letter-origin-only. The record has failed because {}",
-                      json.size(), name, dead_letter.error));
+      throw SystemFault(fmt::format(
+          "a dead letter of {} bytes does not fit topic '{}', and its record could not be sent back without it. Raise "
+          "the topic's max.message.bytes (no dead letter can exceed 16 MiB); or, to give such records up, pass "
+          "--dead-letter-origin-only. The record has failed because {}",
+          json.size(), name, dead_letter.error));
     }
   }
   topic.write({.value = json});

@@ -41,7 +41,7 @@ std::vector<PlannedInput> find_needs(const Graph& graph) {
   for (std::size_t index = graph.nodes.size(); index-- > 0;) {
     const Node& node = graph.nodes[index];
     PlannedInput& need = needs[index];
-    const auto* op = std::get_if<OperatorNode>(&node.role);
+    const OperatorNode* op = node.as_operator();
     if (op != nullptr) {
       need.time_based |= op->time_based || op->ordering == Ordering::always;
       need.stateful |= !op->stores.empty();
@@ -242,9 +242,8 @@ void Plan::check_sources(bool live) const {
       if (!source.max_delay || (live && source.max_delay == unlimited)) {
         throw SetupError(fmt::format(
             "source '{}' feeds a window or something else that goes by event time, so it needs a {}max_delay: how far "
-            "out of order its records may be. A longer "
-            "one makes fewer records late, and every result wait longer. Pass --max-delay 5s, or set .max_delay in "
-            "the source's options{}",
+            "out of order its records may be. A longer one makes fewer records late, and every result wait longer. "
+            "Pass --max-delay 5s, or set .max_delay in the source's options{}",
             source.topic, source.max_delay ? "limited " : "", live ? "" : "; in a replay it may be 'unlimited'"));
       }
       if (live && !source.idle_timeout) {
@@ -253,10 +252,8 @@ void Plan::check_sources(bool live) const {
             "For most jobs, pass --idle-timeout 1m --idle-follows partitions: a partition that is quiet for that long "
             "follows those that still get records, and time stands still while all are quiet. With a duration alone it "
             "follows the wall clock: its last windows come out, but after a longer outage a producer's backlog is "
-            "late. "
-            "With --idle-timeout never, no backlog is late, but one quiet partition holds every window open. A "
-            "source's "
-            "options have .idle_timeout and .idle_follows too",
+            "late. With --idle-timeout never, no backlog is late, but one quiet partition holds every window open. A "
+            "source's options have .idle_timeout and .idle_follows too",
             source.topic));
       }
       if (source.max_delay != unlimited) check_duration("max_delay", *source.max_delay);
@@ -267,17 +264,14 @@ void Plan::check_sources(bool live) const {
 
 std::vector<std::string> Plan::source_topics() const {
   std::vector<std::string> topics;
-  for (const Node& node : graph_.nodes) {
-    if (const auto* source = std::get_if<SourceNode>(&node.role)) topics.push_back(source->topic);
-  }
+  for (const SourceNode* source : graph_.sources()) topics.push_back(source->topic);
   return topics;
 }
 
 std::vector<std::string> Plan::sink_topics() const {
   std::vector<std::string> topics;
-  for (const Node& node : graph_.nodes) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    if (op == nullptr || !op->sink || op->sink->topic.empty()) continue;
+  for (const OperatorNode* op : graph_.operators()) {
+    if (!op->sink || op->sink->topic.empty()) continue;
     if (std::ranges::count(topics, op->sink->topic) == 0) topics.push_back(op->sink->topic);
   }
   return topics;
@@ -293,10 +287,7 @@ std::vector<std::size_t> Plan::upstream_of(std::size_t node) const {
 }
 
 bool Plan::chooses_topics() const {
-  return std::ranges::any_of(graph_.nodes, [](const Node& node) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    return op != nullptr && op->sink && op->sink->topic.empty();
-  });
+  return std::ranges::any_of(graph_.operators(), [](const auto* op) { return op->sink && op->sink->topic.empty(); });
 }
 
 void Plan::check_chosen_topic(const std::string& topic) const {

@@ -9,10 +9,7 @@ namespace millrace::detail {
 namespace {
 
 bool is_written(const Graph& graph, const std::string& topic) {
-  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    return op != nullptr && op->sink && op->sink->topic == topic;
-  });
+  return std::ranges::any_of(graph.operators(), [&](const auto* op) { return op->sink && op->sink->topic == topic; });
 }
 
 // A source must not read what has failed in it.

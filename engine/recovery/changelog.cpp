@@ -106,8 +106,7 @@ void Changelog::refuse_truncated(std::int64_t end) {
       "disk may be the last copy, so it is kept. If a broker still has the records, bring it back and start the worker "
       "again. If other workers have since run this task and the check command passes, rename the task's directory. "
       "Otherwise stop all workers, copy the state directory, and run the reset command, which works the state out "
-      "again "
-      "from only the input that retention has kept. Do not delete the consumer group",
+      "again from only the input that retention has kept. Do not delete the consumer group",
       place_.topic, place_.partition, position_.offset, end));
 }
 

@@ -123,10 +123,6 @@ std::vector<StoreCheckpoint> stores_downstream_of(const Plan& plan, const Subtop
 // A reset writes checkpoints too, but without watermarks.
 bool has_been_read(const InputCheckpoint& input) { return !input.watermarks.empty() && input.offset > 0; }
 
-bool knows_store(const Checkpoint& saved, const std::string& store) {
-  return std::ranges::count(saved.stores, store, &StoreCheckpoint::name) > 0;
-}
-
 // The table whose rows have passed this node in an earlier run: a source, or a store that the checkpoint has. Empty if
 // there is none. A dormant input was not read, so the store has missed none of its rows.
 std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoint& saved) {
@@ -140,7 +136,7 @@ std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoi
     const Node& feeder = plan.graph().nodes[index];
     const auto* source = std::get_if<SourceNode>(&feeder.role);
     if (was_read(index) && source->kind != SourceNode::Kind::stream) return fmt::format("topic '{}'", source->topic);
-    const auto* op = std::get_if<OperatorNode>(&feeder.role);
+    const OperatorNode* op = feeder.as_operator();
     if (op == nullptr || op->stores.empty() || !op->stores.front().rows) continue;
     const std::string& name = op->stores.front().name;
     if (!has_run_without(saved, name) && std::ranges::any_of(plan.upstream_of(index), was_read))
@@ -163,12 +159,11 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
         "Bring back the broker that has the records, or {}",
         group, *group_offset, topic, partition, start_over));
   }
-  throw Error(
-      fmt::format("consumer group '{}' is at offset {} of topic '{}' partition {}, but the state stands at offset {}: "
-                  "the group was moved, or a broker has lost "
-                  "commits. Going on would lose or repeat results. Bring back the broker that has the commits; or, "
-                  "only if you know that the group was moved by hand from that very offset, undo the move; or {}",
-                  group, *group_offset, topic, partition, saved->offset, start_over));
+  throw Error(fmt::format(
+      "consumer group '{}' is at offset {} of topic '{}' partition {}, but the state stands at offset {}: the group "
+      "was moved, or a broker has lost commits. Going on would lose or repeat results. Bring back the broker that has "
+      "the commits; or, only if you know that the group was moved by hand from that very offset, undo the move; or {}",
+      group, *group_offset, topic, partition, saved->offset, start_over));
 }
 
 std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology, const Checkpoint& saved) {
@@ -229,19 +224,18 @@ bool has_run_without(const Checkpoint& saved, const std::string& store) {
 }
 
 void check_rows_complete(const Plan& plan, const Checkpoint& saved) {
-  for (const Node& node : plan.graph().nodes) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    if (op == nullptr || op->table_inputs.empty() || !has_run_without(saved, op->stores.front().name)) continue;
+  for (const OperatorNode* op : plan.graph().operators()) {
+    if (op->table_inputs.empty() || !has_run_without(saved, op->stores.front().name)) continue;
     const std::string& store = op->stores.front().name;
     for (const int input : op->table_inputs) {
-      const std::string table = table_read_before(plan, node.inputs[input].from, saved);
+      const std::string table = table_read_before(plan, plan.graph().nodes[op->index].inputs[input].from, saved);
       if (table.empty()) continue;
+      const bool is_new = std::ranges::count(saved.stores, store, &StoreCheckpoint::name) == 0;
+      const char* cause = is_new ? "it is new and the application has read those rows already"
+                                 : "the application has since run without the store";
       throw Error(fmt::format(
-          "store '{}' needs every row of {}, but {}, so it would lack rows for good. Undo the change, or start over "
-          "with the reset command or under another --app-id",
-          store, table,
-          knows_store(saved, store) ? "the application has since run without the store"
-                                    : "it is new and the application has read those rows already"));
+          "store '{}' needs every row of {}, but {}, so it would lack rows for good. Undo the change, or {}", store,
+          table, cause, start_over));
     }
   }
 }
@@ -253,7 +247,7 @@ std::vector<std::string> windowed_stores_behind(const Plan& plan, std::size_t no
   const bool writes_topic = reader != nullptr && reader->writer == node;
   std::vector<std::string> names;
   for (std::size_t index = node; index < (writes_topic ? nodes.size() : node + 1); ++index) {
-    const auto* op = std::get_if<OperatorNode>(&nodes[index].role);
+    const OperatorNode* op = nodes[index].as_operator();
     if (op != nullptr && op->withholds_partial && std::ranges::binary_search(plan.upstream_of(index), node))
       names.push_back(op->stores.front().name);
   }

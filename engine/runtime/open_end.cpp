@@ -100,7 +100,7 @@ void OpenEnd::count_what_is_left(Callback<> commit_if_due) {
 // Each store is cut off from what it feeds, and then closes its windows into a counter.
 void OpenEnd::count_open_windows(Task& task, Callback<> commit_if_due) {
   for (const auto& [node, op] : task.operators()) {
-    const auto* described = std::get_if<OperatorNode>(&environment_.plan.graph().nodes[node].role);
+    const OperatorNode* described = environment_.plan.graph().nodes[node].as_operator();
     if (described == nullptr || !described->reports_open_results) continue;
     ResultCounter results;
     op->outlet(0) = op->outlet(1) = {};

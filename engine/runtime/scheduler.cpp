@@ -93,20 +93,16 @@ void Scheduler::report_stalls() {
         *std::ranges::min(source.partitions, {}, [](const auto& slot) { return slot.input->watermark(); }).input;
     const bool anything_waits =
         std::ranges::any_of(source.partitions, [](const auto& slot) { return slot.input->has_read(); });
-    if (!lowest.planned().time_based || !anything_waits ||
-        now - lowest.watermarks().last_record_at() < noticeable_stall)
-      continue;
+    const Time last_record_at = lowest.watermarks().last_record_at();
+    if (!lowest.planned().time_based || !anything_waits || now - last_record_at < noticeable_stall) continue;
     const Duration timeout = *lowest.planned().source->idle_timeout;
-    if (now - lowest.watermarks().last_record_at() >= timeout ||
-        source.reported_stall == lowest.watermarks().last_record_at() ||
-        !elapsed(source.reported_at, now, stall_report_interval)) {
-      continue;
-    }
+    if (now - last_record_at >= timeout || source.reported_stall == last_record_at) continue;
+    if (!elapsed(source.reported_at, now, stall_report_interval)) continue;
     // A broker that fails makes partitions quiet too, and no idle_timeout helps with that.
     const Duration quiet = lowest.watermarks().confirmed_silence().value_or(WatermarkGenerator::Silence()).length;
     if (quiet < noticeable_stall) continue;
     source.reported_at = now;
-    source.reported_stall = lowest.watermarks().last_record_at();
+    source.reported_stall = last_record_at;
     log::warning(fmt::format(
         "open windows wait on topic '{}' partition {}, which has had no record for {} s. {}", lowest.planned().topic,
         lowest.partition(), quiet.count() / 1000,

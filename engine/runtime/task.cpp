@@ -38,9 +38,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
       state_(backend, shared.budget),
       context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
       firing_budget_(environment.settings.firing_effort, environment.live()) {
-  context_.operator_at = [this](std::size_t node) -> Operator& {
-    return *nodes_.at(std::ranges::find(subtopology_.nodes, node) - subtopology_.nodes.begin()).op;
-  };
+  context_.operator_at = [this](std::size_t node) -> Operator& { return *nodes_.at(slot_index(node)).op; };
   if (uses_savepoints) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) redrive_reader_.emplace(context_, subtopology);
   Checkpoint resume = Checkpoint::read(backend).value_or(Checkpoint());
@@ -60,14 +58,13 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
 
 void Task::place(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
-  OperatorSlot& slot = nodes_.emplace_back(OperatorSlot{.label = described.label.c_str()});
+  OperatorSlot& slot = nodes_.emplace_back(OperatorSlot{.node = node, .label = described.label.c_str()});
   slot.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
     const auto* repartition = std::get_if<RepartitionNode>(&other.role);
     return repartition != nullptr && repartition->writer == node;
   });
-  for (const Edge& edge : described.inputs)
-    slot.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
-  if (std::holds_alternative<OperatorNode>(described.role)) return start_operator(nodes_.size() - 1);
+  for (const Edge& edge : described.inputs) slot.parents.push_back(slot_index(edge.from));
+  if (described.as_operator() != nullptr) return start_operator(slot);
   slot.op = std::make_unique<InputOperator>();
   open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), slot, resume);
 }
@@ -80,8 +77,7 @@ StoreCheckpoint& Task::store_named(const std::string& name) {
 // read.
 void Task::find_missed_input(const Checkpoint& resume) {
   std::vector<Time> latest;
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    OperatorSlot& slot = nodes_[place];
+  for (OperatorSlot& slot : nodes_) {
     Time read = time_before_all;
     for (const Input* input : slot.inputs) {
       read = std::max(read, input->latest_time());
@@ -92,7 +88,7 @@ void Task::find_missed_input(const Checkpoint& resume) {
     latest.push_back(read);
 
     std::optional<Time> whole_from;
-    for (const std::string& name : windowed_stores_behind(context_.environment.plan, subtopology_.nodes[place])) {
+    for (const std::string& name : windowed_stores_behind(context_.environment.plan, slot.node)) {
       std::optional<std::int64_t>& saved = store_named(name).whole_from;
       if (has_run_without(resume, name) && read > no_record_yet) saved = std::max(saved, {millis(read) + 1});
       whole_from = std::min(whole_from.value_or(time_after_all), from_stored(saved));
@@ -101,10 +97,9 @@ void Task::find_missed_input(const Checkpoint& resume) {
   }
 }
 
-void Task::start_operator(std::size_t place, const Operator::Successor& successor) {
-  const Node& described = context_.environment.plan.graph().nodes[subtopology_.nodes[place]];
-  const auto& op = std::get<OperatorNode>(described.role);
-  OperatorSlot& slot = nodes_[place];
+void Task::start_operator(OperatorSlot& slot, const Operator::Successor& successor) {
+  const Node& described = context_.environment.plan.graph().nodes[slot.node];
+  const OperatorNode& op = *described.as_operator();
   slot.op = successor ? successor() : op.definition->make(context_, op);
   if (slot.op->works_in_background()) background_.push_back(slot.op.get());
   for (int input = 0; input < std::ssize(slot.parents); ++input) {
@@ -136,8 +131,8 @@ void Task::renew(Callback<> between) {
   background_.clear();
   for (OperatorSlot& slot : nodes_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
   between();
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    if (!nodes_[place].op) start_operator(place, successors[place]);
+  for (std::size_t index = 0; index < nodes_.size(); ++index) {
+    if (!nodes_[index].op) start_operator(nodes_[index], successors[index]);
   }
 
   for (OperatorSlot& slot : nodes_) {
@@ -208,20 +203,18 @@ void Task::redrive(const DeadLetter& dead_letter) {
   const DeadLetter::Place& place = dead_letter.place;
   if (place.input == to_late) {
     const LateRedrive late(context_, dead_letter, subtopology_);
-    const OperatorSlot& judge = nodes_[late.place_of_judge()];
+    const OperatorSlot& judge = nodes_[slot_index(late.judge())];
     return late.send(judge.op->outlet(1), judge.watermark);
   }
   const std::optional<std::size_t> store = context_.environment.plan.node_of_store(place.name);
-  for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    const OperatorSlot& slot = nodes_[index];
-    const std::size_t node = subtopology_.nodes[index];
-    if (place.is_store && node == store && place.input < std::ssize(slot.parents)) {
+  for (const OperatorSlot& slot : nodes_) {
+    if (place.is_store && slot.node == store && place.input < std::ssize(slot.parents)) {
       const Time w = nodes_[slot.parents[std::max(place.input, 0)]].watermark;
-      if (redrive_if_late(context_, node, dead_letter, w)) return;
+      if (redrive_if_late(context_, slot.node, dead_letter, w)) return;
       if (RecordQueue* queue = slot.op->queue()) return queue->requeue(stored_in(dead_letter), place.input, w);
     } else if (!place.is_store && !slot.inputs.empty() && slot.inputs.front()->planned().topic == place.name) {
       Input& input = *slot.inputs.front();
-      if (!redrive_if_late(context_, node, dead_letter, input.watermark())) input.redrive(dead_letter);
+      if (!redrive_if_late(context_, slot.node, dead_letter, input.watermark())) input.redrive(dead_letter);
       return;
     }
   }
@@ -266,11 +259,10 @@ void Task::fire() {
 
 std::map<std::size_t, Time> Task::input_watermarks() const {
   std::map<std::size_t, Time> watermarks;
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    Time& lowest = watermarks[subtopology_.nodes[place]] = time_after_all;
-    for (const Input* input : nodes_[place].inputs) lowest = std::min(lowest, input->watermark());
-    for (const std::size_t parent : nodes_[place].parents)
-      lowest = std::min(lowest, watermarks.at(subtopology_.nodes[parent]));
+  for (const OperatorSlot& slot : nodes_) {
+    Time& lowest = watermarks[slot.node] = time_after_all;
+    for (const Input* input : slot.inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : slot.parents) lowest = std::min(lowest, watermarks.at(nodes_[parent].node));
   }
   return watermarks;
 }
@@ -278,8 +270,7 @@ std::map<std::size_t, Time> Task::input_watermarks() const {
 std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
   std::vector<std::pair<std::size_t, Operator*>> all;
   all.reserve(nodes_.size());
-  for (std::size_t place = 0; place < nodes_.size(); ++place)
-    all.emplace_back(subtopology_.nodes[place], nodes_[place].op.get());
+  for (const OperatorSlot& slot : nodes_) all.emplace_back(slot.node, slot.op.get());
   return all;
 }
 
@@ -324,11 +315,10 @@ void Task::flush() {
 }
 
 void Task::collect(Changes& changes) {
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    const auto* op =
-        std::get_if<OperatorNode>(&context_.environment.plan.graph().nodes[subtopology_.nodes[place]].role);
+  for (const OperatorSlot& slot : nodes_) {
+    const OperatorNode* op = context_.environment.plan.graph().nodes[slot.node].as_operator();
     if (op != nullptr && op->withholds_partial)
-      store_named(op->stores.front().name).whole_from = to_stored(nodes_[place].input_whole_from);
+      store_named(op->stores.front().name).whole_from = to_stored(slot.input_whole_from);
   }
   Checkpoint checkpoint{
       .stores = stores_, .key_evidence = context_.environment.key_evidence->copy(), .generation = generation_};

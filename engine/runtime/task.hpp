@@ -92,6 +92,8 @@ class Task final : private Savepoint::Operators {
 
  private:
   struct OperatorSlot {
+    /// The index of the node in the graph.
+    std::size_t node = 0;
     std::unique_ptr<Operator> op;
     const char* label = nullptr;
     bool writes_repartition = false;
@@ -107,10 +109,13 @@ class Task final : private Savepoint::Operators {
     Time whole_from = time_before_all;
   };
 
+  [[nodiscard]] std::size_t slot_index(std::size_t node) const {
+    return std::ranges::find(subtopology_.nodes, node) - subtopology_.nodes.begin();
+  }
   void place(std::size_t node, const Checkpoint& resume);
   void find_missed_input(const Checkpoint& resume);
   [[nodiscard]] StoreCheckpoint& store_named(const std::string& name);
-  void start_operator(std::size_t place, const Operator::Successor& successor = nullptr);
+  void start_operator(OperatorSlot& slot, const Operator::Successor& successor = nullptr);
   Time advance(OperatorSlot& slot, std::size_t& effort);
   void take_turn(std::size_t& effort);
   void redrive(const DeadLetter& dead_letter);

@@ -71,7 +71,6 @@ void TaskManager::roll_back() {
 }
 
 void TaskManager::update_progress() {
-  if (!progress_.in_use()) return;
   progress_.begin_update();
   for (const auto& [id, assignment] : assignments_) {
     if (!assignment.task) continue;

@@ -99,11 +99,10 @@ void PartitionCheck::compare_spelling(const RawRecord& raw, const void* key) {
     for (const std::string& topic : source_.copartitioned) {
       const std::uint32_t theirs = KeyEvidence::bits_of(facts, spellings_in(topic));
       if (topic == source_.topic || theirs == 0 || (theirs & own) != 0) continue;
-      throw SystemFault(
-          fmt::format("the key {} at {} is spelled differently from those of topic '{}', for example with other spaces "
-                      "in its JSON. "
-                      "Equal keys are then on different partitions, where they never meet. {}",
-                      excerpt(*raw.key), locate(raw), topic, remedy()));
+      throw SystemFault(fmt::format(
+          "the key {} at {} is spelled differently from those of topic '{}', for example with other spaces in its "
+          "JSON. Equal keys are then on different partitions, where they never meet. {}",
+          excerpt(*raw.key), locate(raw), topic, remedy()));
     }
     facts[spellings_in(source_.topic)] = own;
   });
@@ -122,8 +121,7 @@ std::string PartitionCheck::remedy() const {
   const bool is_lone_table = source_.kind != SourceNode::Kind::stream && source_.copartitioned.size() == 1;
   return fmt::format(
       "To bring equal keys together, {}. If the application has state, then reset it. If the producers do share a "
-      "partitioner of "
-      "their own, name it in each source's .custom_partitioner, or pass --custom-partitioner",
+      "partitioner of their own, name it in each source's .custom_partitioner, or pass --custom-partitioner",
       is_lone_table                      ? "read the topic as a stream and call rekey() and to_table()"
       : source_.copartitioned.size() > 1 ? "call repartition() on one of the inputs"
                                          : "call repartition() on the stream");
