@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <vector>
 
 #include <millrace/engine/dead_letter/dead_letter.hpp>
 #include <millrace/engine/io/topics.hpp>

@@ -8,7 +8,6 @@
 #include <variant>
 #include <vector>
 
-#include <millrace/codec/binary/stored.hpp>
 #include <millrace/codec/payload.hpp>
 #include <millrace/codec/schema/schema_format.hpp>
 #include <millrace/core/error.hpp>

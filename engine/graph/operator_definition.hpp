@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string_view>
 
 #include <millrace/engine/graph/operator.hpp>
 #include <millrace/engine/graph/time_range.hpp>

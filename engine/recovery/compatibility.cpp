@@ -145,6 +145,24 @@ std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoi
   return {};
 }
 
+// Throws `Error` if a store that must hold all rows of a table has missed some. No later record would make up for them.
+void check_rows_complete(const Plan& plan, const Checkpoint& saved) {
+  for (const OperatorNode* op : plan.graph().operators()) {
+    if (op->table_inputs.empty() || !has_run_without(saved, op->stores.front().name)) continue;
+    const std::string& store = op->stores.front().name;
+    for (const int input : op->table_inputs) {
+      const std::string table = table_read_before(plan, plan.graph().nodes[op->index].inputs[input].from, saved);
+      if (table.empty()) continue;
+      const bool is_new = std::ranges::count(saved.stores, store, &StoreCheckpoint::name) == 0;
+      const char* cause = is_new ? "it is new and the application has read those rows already"
+                                 : "the application has since run without the store";
+      throw Error(fmt::format(
+          "store '{}' needs every row of {}, but {}, so it would lack rows for good. Undo the change, or {}", store,
+          table, cause, start_over));
+    }
+  }
+}
+
 }  // namespace
 
 void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
@@ -221,23 +239,6 @@ void check_compatible(const Plan& plan, const Subtopology& subtopology,
 bool has_run_without(const Checkpoint& saved, const std::string& store) {
   const auto known = std::ranges::find(saved.stores, store, &StoreCheckpoint::name);
   return std::ranges::any_of(saved.inputs, has_been_read) && (known == saved.stores.end() || known->dropped);
-}
-
-void check_rows_complete(const Plan& plan, const Checkpoint& saved) {
-  for (const OperatorNode* op : plan.graph().operators()) {
-    if (op->table_inputs.empty() || !has_run_without(saved, op->stores.front().name)) continue;
-    const std::string& store = op->stores.front().name;
-    for (const int input : op->table_inputs) {
-      const std::string table = table_read_before(plan, plan.graph().nodes[op->index].inputs[input].from, saved);
-      if (table.empty()) continue;
-      const bool is_new = std::ranges::count(saved.stores, store, &StoreCheckpoint::name) == 0;
-      const char* cause = is_new ? "it is new and the application has read those rows already"
-                                 : "the application has since run without the store";
-      throw Error(fmt::format(
-          "store '{}' needs every row of {}, but {}, so it would lack rows for good. Undo the change, or {}", store,
-          table, cause, start_over));
-    }
-  }
 }
 
 std::vector<std::string> windowed_stores_behind(const Plan& plan, std::size_t node) {

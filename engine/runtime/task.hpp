@@ -8,7 +8,6 @@
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 #include <millrace/engine/dead_letter/savepoint.hpp>
-#include <millrace/engine/io/group.hpp>
 #include <millrace/engine/progress/progress_note.hpp>
 #include <millrace/engine/recovery/checkpoint.hpp>
 #include <millrace/engine/shuffle/frame_input.hpp>

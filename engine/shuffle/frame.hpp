@@ -8,7 +8,6 @@
 #include <millrace/codec/binary/wire.hpp>
 #include <millrace/codec/reflect/type.hpp>
 #include <millrace/core/record_info.hpp>
-#include <millrace/engine/context/context.hpp>
 
 namespace millrace::detail {
 
