@@ -39,7 +39,7 @@ struct Environment {
   /// Ends the wait of an idle worker. It is called from any thread, even after the worker has gone.
   std::function<void()> wake;
   /// Goes with each offset that it commits, which tells other workers whose task that is.
-  std::string signature;
+  std::string offset_metadata;
   /// They hear what the worker does. If there is any, the stores must also be fit to be queried.
   std::vector<TaskListener*> listeners;
   /// The threads of one process share it.

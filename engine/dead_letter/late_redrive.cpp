@@ -13,7 +13,7 @@ namespace millrace::detail {
 namespace {
 
 // The node that has admitted the records at `node`, if they are still on their way to its window or join.
-std::optional<std::size_t> judge_before(const Graph& graph, std::size_t node) {
+std::optional<std::size_t> lateness_filter_before(const Graph& graph, std::size_t node) {
   for (;;) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
     if (repartition == nullptr && graph.nodes[node].inputs.size() != 1) return std::nullopt;
@@ -25,9 +25,10 @@ std::optional<std::size_t> judge_before(const Graph& graph, std::size_t node) {
   }
 }
 
-bool feeds_late(const Graph& graph, std::size_t judge) {
+bool feeds_late(const Graph& graph, std::size_t filter_index) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return std::ranges::any_of(node.inputs, [&](const Edge& edge) { return edge.from == judge && edge.output == 1; });
+    return std::ranges::any_of(node.inputs,
+                               [&](const Edge& edge) { return edge.from == filter_index && edge.output == 1; });
   });
 }
 
@@ -50,7 +51,7 @@ std::pair<const ObjectType&, const ObjectType&> record_types_at(const Node& node
 }
 
 // What follows `late()` may count on finding the record in the task that has its key.
-std::int32_t task_of_judge(const TaskContext& context, const Subtopology& home, const DeadLetter& dead_letter) {
+std::int32_t task_of_filter(const TaskContext& context, const Subtopology& home, const DeadLetter& dead_letter) {
   if (home.name == dead_letter.place.subtopology) return context.partition;
   const std::int32_t tasks = count_tasks(context.environment.topics, home, true);
   if (std::ranges::count(home.inputs, dead_letter.origin.topic, &PlannedInput::topic) > 0)
@@ -58,52 +59,55 @@ std::int32_t task_of_judge(const TaskContext& context, const Subtopology& home, 
   return partition_for(wire::Reader(stored_in(dead_letter)).bytes(), tasks);
 }
 
-void pass_toward_late(TaskContext& context, std::size_t node, std::size_t judge, DeadLetter dead_letter, Time w) {
+void pass_toward_late(TaskContext& context, std::size_t node, std::size_t filter_index, DeadLetter dead_letter,
+                      Time watermark) {
   const Plan& plan = context.environment.plan;
   const auto [keys, values] = record_types_at(plan.graph().nodes[node]);
-  const RedrivenKeyedRecord record(keys, values, stored_in(dead_letter), w);
+  const RedrivenKeyedRecord record(keys, values, stored_in(dead_letter), watermark);
   pack_keyed(record.get(), keys.layout(), values.layout(), dead_letter.record->stored->data);
   dead_letter.place.input = to_late;
   dead_letter.error = "it is late";
-  const Subtopology& home = plan.subtopology_of(judge);
+  const Subtopology& home = plan.subtopology_of(filter_index);
   context.output(home.resent)
-      .write({.value = to_json(dead_letter), .partition = task_of_judge(context, home, dead_letter)});
+      .write({.value = to_json(dead_letter), .partition = task_of_filter(context, home, dead_letter)});
 }
 
 }  // namespace
 
-bool redrive_if_late(TaskContext& context, std::size_t node, const DeadLetter& dead_letter, Time w) {
+bool redrive_if_late(TaskContext& context, std::size_t node, const DeadLetter& dead_letter, Time watermark) {
   const Graph& graph = context.environment.plan.graph();
-  const std::optional<std::size_t> judge = judge_before(graph, node);
-  if (!judge) return false;
+  const std::optional<std::size_t> filter_index = lateness_filter_before(graph, node);
+  if (!filter_index) return false;
   RecordInfo info = info_of_keyed(stored_in(dead_letter));
-  info.watermark = w;
-  bool admitted = false;
-  Step on_time([&](const Record&, const Outlet&) { admitted = true; });
-  Step late([&](const Record&, const Outlet&) { pass_toward_late(context, node, *judge, dead_letter, w); });
-  const OperatorNode& filter_node = graph.operator_at({*judge});
+  info.watermark = watermark;
+  bool is_on_time = false;
+  Step on_time([&](const Record&, const Outlet&) { is_on_time = true; });
+  Step late(
+      [&](const Record&, const Outlet&) { pass_toward_late(context, node, *filter_index, dead_letter, watermark); });
+  const OperatorNode& filter_node = graph.operator_at({*filter_index});
   const std::unique_ptr<Operator> filter = filter_node.definition->make(context, filter_node);
   filter->outlet(0).connect(on_time, 0);
-  if (feeds_late(graph, *judge)) filter->outlet(1).connect(late, 0);
+  if (feeds_late(graph, *filter_index)) filter->outlet(1).connect(late, 0);
   filter->receive({info, nullptr, nullptr}, 0);
-  return !admitted;
+  return !is_on_time;
 }
 
 LateRedrive::LateRedrive(TaskContext& context, const DeadLetter& dead_letter, const Subtopology& subtopology)
     : context_(context), dead_letter_(dead_letter) {
   const Plan& plan = context.environment.plan;
   const std::optional<std::size_t> node = node_at(plan, dead_letter.place);
-  const std::optional<std::size_t> judge = node ? judge_before(plan.graph(), *node) : std::nullopt;
-  if (!judge || std::ranges::count(subtopology.nodes, *judge) == 0 || !feeds_late(plan.graph(), *judge))
+  const std::optional<std::size_t> filter_index = node ? lateness_filter_before(plan.graph(), *node) : std::nullopt;
+  if (!filter_index || std::ranges::count(subtopology.nodes, *filter_index) == 0 ||
+      !feeds_late(plan.graph(), *filter_index))
     throw CannotRedrive(fmt::format("it was late, and this program has no late() before '{}'", dead_letter.place.name));
   node_ = *node;
-  judge_ = *judge;
+  filter_index_ = *filter_index;
 }
 
-void LateRedrive::send(const Outlet& late, Time w) const {
+void LateRedrive::send(const Outlet& late, Time watermark) const {
   const auto [keys, values] = record_types_at(context_.environment.plan.graph().nodes[node_]);
   RedrivenKeyedRecord record(keys, values, stored_in(dead_letter_),
-                             std::max(w, info_of_keyed(stored_in(dead_letter_)).watermark));
+                             std::max(watermark, info_of_keyed(stored_in(dead_letter_)).watermark));
   const auto deliver = [&](std::size_t /*number*/) {
     try {
       late.send(record.get());
@@ -114,7 +118,7 @@ void LateRedrive::send(const Outlet& late, Time w) const {
   };
   if (context_.savepoint == nullptr) return deliver(0);
   context_.savepoint->deliver(1, deliver, [&](std::size_t, const std::string& error) {
-    rewrite_dead_letter(context_, judge_, dead_letter_, "was late, and failed on its way from late(): " + error);
+    rewrite_dead_letter(context_, filter_index_, dead_letter_, "was late, and failed on its way from late(): " + error);
   });
 }
 

@@ -78,13 +78,13 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
                             .dead_letter = std::move(*dead_letter)};
       dead.status = resent.contains(resent_key(dead)) ? ListedDeadLetter::Status::resent
                                                       : status_of(plan, dead.dead_letter, state_ids);
-      const bool needs_look = dead.status == ListedDeadLetter::Status::waiting && is_row(plan, dead.dead_letter);
-      needs_look ? rows[dead.dead_letter.origin.topic].push_back(dead) : visit(dead);
+      const bool may_be_superseded = dead.status == ListedDeadLetter::Status::waiting && is_row(plan, dead.dead_letter);
+      may_be_superseded ? rows[dead.dead_letter.origin.topic].push_back(dead) : visit(dead);
     });
   }
-  for (auto& [topic, letters] : rows) {
-    find_superseded(topic, letters, read);
-    std::ranges::for_each(letters, visit);
+  for (auto& [topic, topic_rows] : rows) {
+    find_superseded(topic, topic_rows, read);
+    std::ranges::for_each(topic_rows, visit);
   }
 }
 

@@ -66,9 +66,9 @@ std::optional<std::string_view> RedrivenRecord::keep(const Json& bytes) {
 }
 
 RedrivenKeyedRecord::RedrivenKeyedRecord(const ObjectType& keys, const ObjectType& values, const std::string& keyed,
-                                         Time w) try
+                                         Time watermark) try
     : KeyedRecord(keys, values, keyed) {
-  info().watermark = w;
+  info().watermark = watermark;
 } catch (const Error& error) {
   throw CannotRedrive(std::string("its record does not fit the types that the program now has there: ") + error.what());
 }

@@ -64,7 +64,7 @@ class CannotRedrive : public Error {
 /// The record in a letter from further on, with `w` as its watermark. Throws `CannotRedrive`.
 class RedrivenKeyedRecord : public KeyedRecord {
  public:
-  RedrivenKeyedRecord(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time w);
+  RedrivenKeyedRecord(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time watermark);
 };
 
 /// What `pack_keyed` has written of such a letter's record. Throws `CannotRedrive`.

@@ -41,7 +41,7 @@ void Savepoint::attempt(Callback<> work) {
   } catch (const Error&) {
     output_buffer_.drop();
     context_.counters = counters;
-    operators_.renew([&] { context_.state.undo(); });
+    operators_.rebuild([&] { context_.state.undo(); });
     throw;
   }
   context_.state.release();

@@ -26,7 +26,7 @@ class Savepoint {
     virtual ~Operators() = default;
     virtual void save() = 0;
     /// Replaces them with new ones, and calls `between` while there are none.
-    virtual void renew(Callback<> between) = 0;
+    virtual void rebuild(Callback<> between) = 0;
   };
 
   Savepoint(const TaskContext& context, Operators& operators) : context_(context), operators_(operators) {}

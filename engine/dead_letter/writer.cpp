@@ -46,7 +46,7 @@ void shorten(DeadLetter& dead_letter) {
   dead_letter.record->headers.clear();
 }
 
-void write_letter(const TaskContext& context, const std::string& name, DeadLetter dead_letter) {
+void write_to_topic(const TaskContext& context, const std::string& name, DeadLetter dead_letter) {
   OutputTopic& topic = context.output(name);
   std::string json = to_json(dead_letter);
   if (!fits(topic, json)) {
@@ -69,8 +69,8 @@ void write_letter(const TaskContext& context, const std::string& name, DeadLette
              fmt::format("dead letter {} goes to '{}': {}", count, name, dead_letter.error));
 }
 
-void post(const TaskContext& context, const Failure& failure, const Origin& origin, std::string_view correlation_id,
-          std::optional<DeadLetter::Contents> contents) {
+void build_and_write(const TaskContext& context, const Failure& failure, const Origin& origin,
+                     std::string_view correlation_id, std::optional<DeadLetter::Contents> contents) {
   const Plan& plan = context.environment.plan;
   const Time now = context.environment.clock.now();
   DeadLetter dead_letter{.format = dead_letter_format,
@@ -86,7 +86,7 @@ void post(const TaskContext& context, const Failure& failure, const Origin& orig
 
   const FailureTopics& topics = plan.failure_topics(origin.topic, failure.node);
   const std::string name = failure.retry_after ? topics.retry_after(*failure.retry_after) : topics.dead;
-  write_letter(context, name, std::move(dead_letter));
+  write_to_topic(context, name, std::move(dead_letter));
 }
 
 Json as_json_text(const Type& type, const void* object) {
@@ -101,7 +101,8 @@ Json as_json_text(const Type& type, const void* object) {
 
 void write_dead_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
                        std::string_view correlation_id) {
-  post(context, failure, origin, correlation_id, raw.damage.empty() ? std::optional(contents_of(raw)) : std::nullopt);
+  build_and_write(context, failure, origin, correlation_id,
+                  raw.damage.empty() ? std::optional(contents_of(raw)) : std::nullopt);
 }
 
 void write_dead_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
@@ -111,7 +112,7 @@ void write_dead_letter(const TaskContext& context, const Failure& failure, const
                                 dead_letter_headers(info.headers), as_json_text(values, record.value)};
   if (info.time != time_before_all) contents.timestamp = info.time;
   if (!failure.retry_after) pack_keyed(record, keys, values, contents.stored.emplace().data);
-  post(context, failure, info.origin, info.correlation_id, std::move(contents));
+  build_and_write(context, failure, info.origin, info.correlation_id, std::move(contents));
 }
 
 void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLetter dead_letter, std::string_view why) {
@@ -124,7 +125,7 @@ void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLette
   ++dead_letter.attempts;
   if (dead_letter.place.input == to_late) dead_letter.place.input = 0;
   const std::string& name = context.environment.plan.failure_topics(dead_letter.origin.topic, node).dead;
-  write_letter(context, name, std::move(dead_letter));
+  write_to_topic(context, name, std::move(dead_letter));
 }
 
 }  // namespace millrace::detail

@@ -49,12 +49,12 @@ Edge Graph::add_step(std::string label, Edge input, Step::Function function, Ste
 
 Graph Graph::rewritten(const std::function<Edge(Graph&, Node, std::size_t)>& copy) const {
   Graph made;
-  std::vector<Edge> places;
+  std::vector<Edge> new_edges;
   for (Node node : nodes) {
-    for (Edge& edge : node.inputs) edge = {places[edge.from].from, places[edge.from].output + edge.output};
+    for (Edge& edge : node.inputs) edge = {new_edges[edge.from].from, new_edges[edge.from].output + edge.output};
     if (auto* repartition = std::get_if<RepartitionNode>(&node.role))
-      repartition->writer = places[repartition->writer].from;
-    places.push_back(copy(made, std::move(node), places.size()));
+      repartition->writer = new_edges[repartition->writer].from;
+    new_edges.push_back(copy(made, std::move(node), new_edges.size()));
   }
   return made;
 }

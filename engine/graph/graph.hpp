@@ -36,7 +36,7 @@ class Decoder {
 
   /// A null pointer is a null key or value. `decoded` comes value-initialized, and its objects last until that `place`
   /// is used again. Places are numbered from 0. Throws `BadRecord`.
-  virtual void decode(const Payload* key, const Payload* value, std::size_t place, Decoded& decoded) = 0;
+  virtual void decode(const Payload* key, const Payload* value, std::size_t index, Decoded& decoded) = 0;
 };
 
 /// Reads a user's topic.
@@ -77,7 +77,7 @@ struct SourceNode {
   /// leaves it empty if nothing relies on where this topic's keys are.
   std::vector<std::string> copartitioned;
   std::vector<std::string> columns;
-  std::function<std::unique_ptr<Decoder>(std::size_t places)> make_decoder;
+  std::function<std::unique_ptr<Decoder>(std::size_t capacity)> make_decoder;
   /// Whether a record with a null value has all of its value in these headers. It is then decoded as an empty one.
   std::function<bool(const Headers&)> value_in_headers;
   /// Appends the bytes that one of the stream's keys has on the topic; for null, the value-initialized one.

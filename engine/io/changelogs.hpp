@@ -40,10 +40,10 @@ class Changelogs {
  public:
   /// Gives nothing until the survey is ready, and is not called after that. Throws `Error`. Surveys may wait for the
   /// first call of any inquiry, so that all that were asked for by then are taken together.
-  using Inquiry = std::function<std::optional<RestoreOffsets>()>;
+  using PendingOffsets = std::function<std::optional<RestoreOffsets>()>;
 
   virtual ~Changelogs() = default;
-  [[nodiscard]] virtual Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) = 0;
+  [[nodiscard]] virtual PendingOffsets restore_offsets(const Subtopology& subtopology, std::int32_t partition) = 0;
   [[nodiscard]] virtual std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                                      std::int64_t offset) = 0;
 };

@@ -15,7 +15,7 @@ namespace {
 using Scheme = std::string;
 const Scheme scattered;
 const Scheme hashed = "hash";
-const Scheme whatever_suits = "delivery";
+const Scheme routed_scheme = "delivery";
 
 class Placement {
  public:
@@ -84,13 +84,13 @@ class Placement {
     using Use = RepartitionNode::Use;
     if (repartition.use == Use::where_needed) return schemes_[repartition.writer];
     if (repartition.use == Use::apart) return "as " + repartition.name;
-    return repartition.use == Use::by_key ? hashed : whatever_suits;
+    return repartition.use == Use::by_key ? hashed : routed_scheme;
   }
 
   Scheme scheme_of(const OperatorNode& op, const Node& node) {
     std::set<Scheme> given;
     for (const Edge& edge : node.inputs) given.insert(schemes_[edge.from]);
-    given.erase(whatever_suits);
+    given.erase(routed_scheme);
     Scheme scheme = given.size() == 1 ? *given.begin() : scattered;
     const bool agree = scheme != scattered;
     for (const Edge& edge : node.inputs) {

@@ -71,7 +71,7 @@ std::vector<std::size_t> find_components(const Graph& graph, bool across_reparti
   return first;
 }
 
-void settle_source(PlannedInput& input, const PlanOptions& options) {
+void apply_source_options(PlannedInput& input, const PlanOptions& options) {
   SourceNode& source = *input.source;
   if (options.max_delay) source.max_delay = options.max_delay;
   // A table that has been left its default is often quiet, and a stream's timeout would hold its joins up.
@@ -124,7 +124,7 @@ Plan::Plan(const Graph& graph, const PlanOptions& options)
   if (graph.nodes.empty()) throw SetupError("the topology is empty; start one with topology.stream<T>(\"topic\")");
 
   assign_meanings(graph.meanings, graph_);
-  cut(options);
+  split_into_subtopologies(options);
   check_names();
 }
 
@@ -144,7 +144,7 @@ Plan Plan::under(const std::string& app_id) const {
   return other;
 }
 
-void Plan::cut(const PlanOptions& options) {
+void Plan::split_into_subtopologies(const PlanOptions& options) {
   const std::vector<PlannedInput> needs = find_needs(graph_);
   const std::vector<std::size_t> first = find_components(graph_, false);
   const std::vector<std::size_t> family = find_components(graph_, true);
@@ -171,7 +171,7 @@ void Plan::cut(const PlanOptions& options) {
     if (const auto* source = std::get_if<SourceNode>(&node.role)) {
       input.topic = source->topic;
       input.source = *source;
-      settle_source(input, options);
+      apply_source_options(input, options);
       failure_topics_[input.topic] = failure_topics_for(input.topic, *source, options);
     } else {
       const auto& repartition = std::get<RepartitionNode>(node.role);

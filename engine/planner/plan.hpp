@@ -148,7 +148,7 @@ class Plan {
 
  private:
   [[nodiscard]] std::vector<const FailureTopics*> failure_topics_before(std::size_t node) const;
-  void cut(const PlanOptions& options);
+  void split_into_subtopologies(const PlanOptions& options);
   void choose_first_input(Subtopology& subtopology, const TopicSizes& topics) const;
   void check_names() const;
 

@@ -13,8 +13,8 @@ bool is_written(const Graph& graph, const std::string& topic) {
 }
 
 // A source must not read what has failed in it.
-bool holds_letters_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
-                      const std::string& topic) {
+bool is_failure_topic_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
+                         const std::string& topic) {
   return std::ranges::any_of(sources, [&](const std::string& source) {
     const FailureTopics names = failure_topics_for(source, pattern, options);
     return topic == names.dead || topic.starts_with(names.retry + ".");
@@ -40,7 +40,8 @@ std::vector<std::string> matches_of(const SourceNode& source, const Graph& graph
       found.push_back(topic);
     }
   }
-  std::erase_if(found, [&, all = found](const auto& topic) { return holds_letters_of(all, source, options, topic); });
+  std::erase_if(found,
+                [&, all = found](const auto& topic) { return is_failure_topic_of(all, source, options, topic); });
   if (found.empty()) throw SetupError(fmt::format("no topic's whole name matches the pattern '{}'", pattern));
   return found;
 }

@@ -29,19 +29,20 @@ constexpr Duration long_tombstone_life = 2h;
 
 }  // namespace
 
-Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, StateBackend& backend, Reading reading)
+Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Location location, StateBackend& backend,
+                     Reading reading)
     : changelogs_(changelogs),
       clock_(clock),
-      place_(std::move(place)),
+      location_(std::move(location)),
       backend_(backend),
       reading_(reading),
-      position_(
-          DiskPosition::read(backend).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
+      position_(DiskPosition::read(backend).value_or(
+          DiskPosition{location_.extent.topic_id, location_.extent.begin, clock.now()})),
       last_report_(clock.now()),
       last_flush_(last_report_) {
   began_at_ = flushed_at_ = position_.offset;
-  check_.emplace(backend, position_, place_.extent, place_.group_has_offsets, clock.now());
-  if (check_->verdict() != DiskCheck::Verdict::open) follow_verdict();
+  check_.emplace(backend, position_, location_.extent, location_.group_has_offsets, clock.now());
+  if (check_->verdict() != DiskCheck::Verdict::undecided) follow_verdict();
 }
 
 bool Changelog::restore() {
@@ -52,24 +53,24 @@ bool Changelog::restore() {
     throw SystemFault(
         fmt::format("topic '{}' partition {} has lost records while it was being read. Start the worker again, and it "
                     "will say whether committed state is among them",
-                    place_.topic, place_.partition));
+                    location_.topic, location_.partition));
   }
 }
 
 bool Changelog::read_on() {
   if (restored() && reading_ == Reading::to_end) return false;
-  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, position_.offset);
+  if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, position_.offset);
   return take(reader_->read(restore_batch));
 }
 
 bool Changelog::check_disk() {
   const std::int64_t from = check_->offset();
-  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, from);
+  if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, from);
   const Time read_at = clock_.now();
   const Batch batch = reader_->read(restore_batch);
   check_->take(batch);
   const DiskCheck::Verdict verdict = check_->verdict();
-  if (verdict == DiskCheck::Verdict::open) {
+  if (verdict == DiskCheck::Verdict::undecided) {
     const bool goes_back = check_->offset() != batch.position;
     if (goes_back) reader_.reset();
     return goes_back || batch.position != from;
@@ -90,14 +91,14 @@ bool Changelog::check_disk() {
 }
 
 void Changelog::follow_verdict() {
-  if (check_->verdict() == DiskCheck::Verdict::ahead) refuse_truncated(place_.extent.end);
+  if (check_->verdict() == DiskCheck::Verdict::ahead) refuse_truncated(location_.extent.end);
   if (check_->verdict() == DiskCheck::Verdict::stale) rebuild(check_->reason());
   if (std::exchange(position_.ahead_of, std::nullopt)) save_position();
   check_.reset();
 }
 
 void Changelog::refuse_truncated(std::int64_t end) {
-  position_.ahead_of = place_.extent.topic_id;
+  position_.ahead_of = location_.extent.topic_id;
   save_position();
   backend_.sync();
   throw Error(fmt::format(
@@ -107,28 +108,29 @@ void Changelog::refuse_truncated(std::int64_t end) {
       "again. If other workers have since run this task and the check command passes, rename the task's directory. "
       "Otherwise stop all workers, copy the state directory, and run the reset command, which works the state out "
       "again from only the input that retention has kept. Do not delete the consumer group",
-      place_.topic, place_.partition, position_.offset, end));
+      location_.topic, location_.partition, position_.offset, end));
 }
 
 void Changelog::rebuild(std::string_view why) {
-  log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
+  log::warning(
+      fmt::format("rebuilding the local state of {} partition {}: {}", location_.topic, location_.partition, why));
   reader_.reset();
   backend_.clear();
-  position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
+  position_ = {location_.extent.topic_id, location_.extent.begin, clock_.now()};
   began_at_ = flushed_at_ = position_.offset;
   restored_records_ = 0;
-  torn_ = false;
+  ends_within_commit_ = false;
 }
 
 // A reader that is slower than the tombstones' life may get a value and then miss its tombstone.
 bool Changelog::take(const Batch& batch) {
   if (batch.position <= position_.offset) return false;
   const bool was_restored = restored();
-  const Duration generation = place_.extent.tombstone_life;
-  if (clock_.now() - position_.as_of > generation && !position_.may_lack_deletes) {
+  const Duration tombstone_life = location_.extent.tombstone_life;
+  if (clock_.now() - position_.as_of > tombstone_life && !position_.may_lack_deletes) {
     // Only a reading that began with an empty disk can be verified. A standby leaves a short life to the next owner.
-    if (reading_ == Reading::to_end ? began_at_ > place_.extent.begin
-                                    : was_restored && generation >= long_tombstone_life) {
+    if (reading_ == Reading::to_end ? began_at_ > location_.extent.begin
+                                    : was_restored && tombstone_life >= long_tombstone_life) {
       rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
       return true;
     }
@@ -149,7 +151,7 @@ bool Changelog::take(const Batch& batch) {
 // Compaction only removes records, and it removes a value no later than its tombstone. So if a second reading finds as
 // many records as the first, the first has missed no tombstone of a value that it read.
 bool Changelog::recount() {
-  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, recount_->offset);
+  if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, recount_->offset);
   const Batch batch = reader_->read(restore_batch);
   if (batch.position == std::exchange(recount_->offset, batch.position)) return false;
   recount_->records +=
@@ -182,12 +184,12 @@ void Changelog::load(const Batch& batch) {
       value->remove_prefix(1);
     }
     changes.add(record.key.value_or(""), value);
-    torn_ = !value || record.key != checkpoint_key;
-    if (!torn_) position_.checkpoint_offset = record.offset;
+    ends_within_commit_ = !value || record.key != checkpoint_key;
+    if (!ends_within_commit_) position_.checkpoint_offset = record.offset;
     ++restored_records_;
   }
   position_.offset = batch.position;
-  if (batch.state == Batch::State::caught_up && batch.position >= place_.extent.end) position_.as_of = clock_.now();
+  if (batch.state == Batch::State::caught_up && batch.position >= location_.extent.end) position_.as_of = clock_.now();
   position_.add_to(changes);
   backend_.load(changes);
 }
@@ -197,12 +199,12 @@ void Changelog::report() {
   if (!restored()) {
     if (!elapsed(last_report_, clock_.now(), report_interval)) return;
     last_report_ = clock_.now();
-    log::info(fmt::format("restoring {} partition {}: {}%, at offset {} of {}", place_.topic, place_.partition,
-                          100 * (position_.offset - began_at_) / (place_.extent.end - began_at_), position_.offset,
-                          place_.extent.end));
+    log::info(fmt::format("restoring {} partition {}: {}%, at offset {} of {}", location_.topic, location_.partition,
+                          100 * (position_.offset - began_at_) / (location_.extent.end - began_at_), position_.offset,
+                          location_.extent.end));
   } else if (restored_records_ > 0) {
-    log::info(
-        fmt::format("{} {} records from {} partition {}", whose, restored_records_, place_.topic, place_.partition));
+    log::info(fmt::format("{} {} records from {} partition {}", whose, restored_records_, location_.topic,
+                          location_.partition));
     flush();
   }
 }

@@ -25,7 +25,7 @@ class Changelog {
     following,
   };
 
-  struct Place {
+  struct Location {
     std::string topic;
     std::int32_t partition = 0;
     ChangelogExtent extent;
@@ -35,21 +35,21 @@ class Changelog {
 
   /// Finds out what the disk lacks. A disk that cannot be brought up to date is cleared, with a log line. A disk
   /// that holds commits which the changelog has lost is kept, and `Error` is thrown. Either may happen in `restore`.
-  Changelog(Changelogs& changelogs, const Clock& clock, Place place, StateBackend& backend, Reading reading);
+  Changelog(Changelogs& changelogs, const Clock& clock, Location location, StateBackend& backend, Reading reading);
 
   /// Applies one batch of what the disk lacks. Returns whether there was one.
   bool restore();
-  [[nodiscard]] bool restored() const { return !check_ && !recount_ && position_.offset >= place_.extent.end; }
+  [[nodiscard]] bool restored() const { return !check_ && !recount_ && position_.offset >= location_.extent.end; }
   /// The offset of the changelog up to which the disk holds everything.
   [[nodiscard]] std::int64_t position() const { return position_.offset; }
   /// Of this restore.
   [[nodiscard]] std::int64_t offsets_read() const { return position_.offset - began_at_; }
   [[nodiscard]] std::int64_t offsets_left() const {
-    return std::max<std::int64_t>(0, place_.extent.end - position_.offset);
+    return std::max<std::int64_t>(0, location_.extent.end - position_.offset);
   }
 
   /// Whether what it has read ends within a commit. If it is restored, another worker has been writing meanwhile.
-  [[nodiscard]] bool torn() const { return torn_; }
+  [[nodiscard]] bool ends_within_commit() const { return ends_within_commit_; }
 
   /// Writes the same changes to disk that `append_to_changelog` wrote, once their transaction has committed. `as_of` is
   /// from before the commit, as the process may have been frozen for any time since.
@@ -80,7 +80,7 @@ class Changelog {
 
   Changelogs& changelogs_;
   const Clock& clock_;
-  Place place_;
+  Location location_;
   StateBackend& backend_;
   Reading reading_;
   DiskPosition position_;
@@ -90,7 +90,7 @@ class Changelog {
   std::int64_t restored_records_ = 0;
   std::int64_t began_at_ = 0;
   std::int64_t flushed_at_ = 0;
-  bool torn_ = false;
+  bool ends_within_commit_ = false;
   Time last_report_;
   Time last_flush_;
 };

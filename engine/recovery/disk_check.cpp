@@ -98,7 +98,7 @@ void DiskCheck::read_from_start() {
   from_start_ = true;
   within_commit_ = false;
   offset_ = extent_.begin;
-  if (extent_.begin == extent_.end) judge_whole_changelog();
+  if (extent_.begin == extent_.end) decide_from_whole_changelog();
 }
 
 void DiskCheck::take_from_start(const Batch& batch) {
@@ -107,11 +107,11 @@ void DiskCheck::take_from_start(const Batch& batch) {
   }
   // Only without topic ids does the last checkpoint matter. Otherwise any shows that the changelog has state.
   const bool has_ids = !same_id() || surely_same_topic();
-  if (logged_generation_ ? has_ids || batch.position >= extent_.end : is_at_end(batch)) judge_whole_changelog();
+  if (logged_generation_ ? has_ids || batch.position >= extent_.end : is_at_end(batch)) decide_from_whole_changelog();
 }
 
 // A reset deletes the group first, and a new cluster has none. So offsets without any state mean a loss.
-void DiskCheck::judge_whole_changelog() {
+void DiskCheck::decide_from_whole_changelog() {
   const bool same_generation = same_id() && logged_generation_ == generation_;
   if (logged_generation_ ? same_generation && lacks_own_checkpoint_
                          : group_has_offsets_ || surely_same_topic() || was_refused()) {

@@ -17,7 +17,7 @@ class DiskCheck {
  public:
   enum class Verdict {
     /// More of the changelog must be read.
-    open,
+    undecided,
     /// The changelog can bring the disk up to date.
     fit,
     /// The disk is old, but nothing has been committed between its position and `offset()`, the changelog's end.
@@ -44,7 +44,7 @@ class DiskCheck {
   void take_from_start(const Batch& batch);
   void miss_own_checkpoint();
   void read_from_start();
-  void judge_whole_changelog();
+  void decide_from_whole_changelog();
   void rebuild(std::string reason);
 
   [[nodiscard]] bool is_at_end(const Batch& batch) const;
@@ -68,7 +68,7 @@ class DiskCheck {
   /// The last that has been read is a record whose commit goes on.
   bool within_commit_ = false;
   bool is_only_old_ = false;
-  Verdict verdict_ = Verdict::open;
+  Verdict verdict_ = Verdict::undecided;
   std::string reason_;
 };
 

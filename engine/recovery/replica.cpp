@@ -12,41 +12,42 @@ std::string task_name(const Subtopology& subtopology, std::int32_t partition) {
   return fmt::format("{}-{}", subtopology.name, partition);
 }
 
-Replica::Replica(const World& world, const Subtopology& subtopology, std::int32_t partition, Changelog::Reading reading)
-    : world_(world),
+Replica::Replica(const Dependencies& dependencies, const Subtopology& subtopology, std::int32_t partition,
+                 Changelog::Reading reading)
+    : dependencies_(dependencies),
       subtopology_(subtopology),
       partition_(partition),
       reading_(reading),
-      claim_(world.backends.claims(), name()) {}
+      claim_(dependencies.backends.claims(), name()) {}
 
 bool Replica::step() {
   if (changelog_) return changelog_->restore();
   // The survey comes after the claim, or the disk's last user could get beyond the end that the survey has seen.
   if (!claim_.granted()) return false;
-  if (world_.changelogs != nullptr && !inquiry_) {
+  if (dependencies_.changelogs != nullptr && !pending_offsets_) {
     // This is a step of its own, so that all the tasks that open together ask before any of them waits.
-    inquiry_ = world_.changelogs->restore_offsets(subtopology_, partition_);
+    pending_offsets_ = dependencies_.changelogs->restore_offsets(subtopology_, partition_);
     return true;
   }
   if (!backend_) {
-    backend_ = world_.backends.open(name());
+    backend_ = dependencies_.backends.open(name());
     return true;
   }
-  std::optional<RestoreOffsets> restore_offsets = inquiry_ ? inquiry_() : std::nullopt;
+  std::optional<RestoreOffsets> restore_offsets = pending_offsets_ ? pending_offsets_() : std::nullopt;
   if (!restore_offsets) return false;
-  inquiry_ = nullptr;
+  pending_offsets_ = nullptr;
   restore_offsets_ = std::move(*restore_offsets);
   const bool has_offsets = std::ranges::any_of(
       restore_offsets_.inputs, [](const RestoreOffsets::Input& input) { return input.group_offset.has_value(); });
-  changelog_.emplace(*world_.changelogs, world_.clock,
-                     Changelog::Place{subtopology_.changelog, partition_, restore_offsets_.changelog, has_offsets},
+  changelog_.emplace(*dependencies_.changelogs, dependencies_.clock,
+                     Changelog::Location{subtopology_.changelog, partition_, restore_offsets_.changelog, has_offsets},
                      *backend_, reading_);
   return true;
 }
 
-void Replica::look_again() {
+void Replica::restart() {
   changelog_.reset();
-  inquiry_ = nullptr;
+  pending_offsets_ = nullptr;
   if (!backend_ || !backend_->damaged()) return;
   log::warning(fmt::format("rebuilding task {} from its changelog, as its disk is corrupt", name()));
   backend_->clear();

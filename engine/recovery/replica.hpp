@@ -15,14 +15,14 @@ namespace millrace::detail {
 /// takes its turn at the disk, has the cluster surveyed, and reads the changelog.
 class Replica {
  public:
-  struct World {
+  struct Dependencies {
     /// Null in a replay, whose disks start empty.
     Changelogs* changelogs;
     StateBackends& backends;
     const Clock& clock;
   };
 
-  Replica(const World& world, const Subtopology& subtopology, std::int32_t partition,
+  Replica(const Dependencies& dependencies, const Subtopology& subtopology, std::int32_t partition,
           Changelog::Reading reading = Changelog::Reading::to_end);
 
   /// Returns whether it got any further.
@@ -30,14 +30,14 @@ class Replica {
 
   /// Whether the disk holds all that was committed when the survey was taken.
   [[nodiscard]] bool restored() const {
-    return backend_ && (world_.changelogs == nullptr || (changelog_ && changelog_->restored()));
+    return backend_ && (dependencies_.changelogs == nullptr || (changelog_ && changelog_->restored()));
   }
   /// Whether it has its survey, and lacks only records.
   [[nodiscard]] bool reading() const { return changelog_ && !changelog_->restored(); }
 
   /// Forgets what it knew of the changelog, to which a transaction may or may not have added. A damaged disk is
   /// cleared.
-  void look_again();
+  void restart();
 
   /// Whether another thread has the disk, or waits for it.
   [[nodiscard]] bool contested() const { return claim_.contested(); }
@@ -53,13 +53,13 @@ class Replica {
   [[nodiscard]] std::string name() const { return task_name(subtopology_, partition_); }
 
  private:
-  World world_;
+  Dependencies dependencies_;
   const Subtopology& subtopology_;
   std::int32_t partition_;
   Changelog::Reading reading_;
   BackendClaims::Claim claim_;
   std::unique_ptr<StateBackend> backend_;
-  Changelogs::Inquiry inquiry_;
+  Changelogs::PendingOffsets pending_offsets_;
   RestoreOffsets restore_offsets_;
   std::optional<Changelog> changelog_;
 };

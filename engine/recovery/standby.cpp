@@ -16,7 +16,8 @@ constexpr int catching_up_at_once = 16;
 
 }  // namespace
 
-Standby::Standby(const Plan& plan, std::span<const TaskId> tasks, const Replica::World& world) : world_(world) {
+Standby::Standby(const Plan& plan, std::span<const TaskId> tasks, const Replica::Dependencies& dependencies)
+    : dependencies_(dependencies) {
   for (const TaskId id : tasks) followed_.emplace_back(plan.subtopologies()[id.subtopology], id.partition);
 }
 
@@ -36,15 +37,15 @@ bool Standby::step() {
 bool Standby::step(Followed& followed) {
   std::optional<Replica>& replica = followed.replica;
   const bool is_new = !replica;
-  if (is_new) replica.emplace(world_, followed.subtopology, followed.partition, Changelog::Reading::following);
+  if (is_new) replica.emplace(dependencies_, followed.subtopology, followed.partition, Changelog::Reading::following);
   if (replica->contested()) {
     replica.reset();
     return false;
   }
   if (is_new) return true;
-  if (!elapsed(followed.failed_at, world_.clock.now(), standby_retry_pause)) return false;
+  if (!elapsed(followed.failed_at, dependencies_.clock.now(), standby_retry_pause)) return false;
   try {
-    if (std::exchange(followed.failed_at, time_before_all) != time_before_all) replica->look_again();
+    if (std::exchange(followed.failed_at, time_before_all) != time_before_all) replica->restart();
     return replica->step();
   } catch (const Error& error) {
     if (!caught_up_ && ++followed.failures == most_standby_failures) {
@@ -52,7 +53,7 @@ bool Standby::step(Followed& followed) {
                                     followed.failures, error.what()));
     }
     log::warning(fmt::format("the standby will try task {} again: {}", replica->name(), error.what()));
-    followed.failed_at = world_.clock.now();
+    followed.failed_at = dependencies_.clock.now();
     return false;
   }
 }

@@ -16,7 +16,7 @@ namespace millrace::detail {
 /// so until then a fault that lasts is thrown.
 class Standby {
  public:
-  Standby(const Plan& plan, std::span<const TaskId> tasks, const Replica::World& world);
+  Standby(const Plan& plan, std::span<const TaskId> tasks, const Replica::Dependencies& dependencies);
 
   /// Takes one step with each task. Returns false if none got any further.
   bool step();
@@ -35,7 +35,7 @@ class Standby {
 
   bool step(Followed& followed);
 
-  Replica::World world_;
+  Replica::Dependencies dependencies_;
   std::deque<Followed> followed_;
   bool caught_up_ = false;
 };

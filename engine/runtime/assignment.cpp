@@ -2,8 +2,8 @@
 
 namespace millrace::detail {
 
-Assignment::Assignment(const Environment& environment, const Replica::World& world, TaskId id)
-    : replica(world, environment.plan.subtopologies().at(id.subtopology), id.partition),
+Assignment::Assignment(const Environment& environment, const Replica::Dependencies& dependencies, TaskId id)
+    : replica(dependencies, environment.plan.subtopologies().at(id.subtopology), id.partition),
       environment_(environment),
       id_(id) {}
 

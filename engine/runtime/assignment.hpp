@@ -12,7 +12,7 @@ namespace millrace::detail {
 
 /// A task that this worker owns, from the opening of its local state, through its restore, to its running.
 struct Assignment {
-  Assignment(const Environment& environment, const Replica::World& world, TaskId id);
+  Assignment(const Environment& environment, const Replica::Dependencies& dependencies, TaskId id);
   Assignment(const Assignment&) = delete;
   Assignment& operator=(const Assignment&) = delete;
   ~Assignment() { stop(); }
@@ -27,7 +27,7 @@ struct Assignment {
   /// Empty until the replica is up to date.
   std::optional<Task> task;
   /// The group's offsets when they last differed from the checkpoint's.
-  std::vector<std::optional<std::int64_t>> disputed;
+  std::vector<std::optional<std::int64_t>> mismatched_offsets;
 
  private:
   const Environment& environment_;

@@ -7,7 +7,8 @@ namespace {
 void add_offsets(const Task& task, const Environment& environment, bool with_notes, std::vector<InputOffset>& offsets) {
   task.report_progress([&](const Input& input, const ProgressNote& note) {
     const PlannedInput& planned = input.planned();
-    offsets.push_back({planned.topic, input.partition(), input.position(), !planned.source, environment.signature});
+    offsets.push_back(
+        {planned.topic, input.partition(), input.position(), !planned.source, environment.offset_metadata});
     if (with_notes) note.append_to(offsets.back().metadata);
   });
 }

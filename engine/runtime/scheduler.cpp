@@ -14,16 +14,16 @@ namespace {
 using namespace std::chrono_literals;
 
 // How long the partitions that are ahead wait for one whose records have stopped coming.
-constexpr Duration patience = 1s;
+constexpr Duration longest_wait_for_records = 1s;
 // Other workers can send frames faster than this one takes them, and no window closes until its own sources move.
 constexpr int most_frames_in_a_row = 16;
 // Dead letters are seldom sent back, so a busy worker seldom looks for them.
-constexpr std::size_t reads_between_returns = 16;
+constexpr std::size_t reads_between_redrives = 16;
 constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;
 
 bool is_awaited(const SourceInput& input, const Clock& clock) {
-  return input.behind() && !elapsed(input.watermarks().last_record_at(), clock.now(), patience);
+  return input.behind() && !elapsed(input.watermarks().last_record_at(), clock.now(), longest_wait_for_records);
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ bool Scheduler::finish_started_work() {
 
 bool Scheduler::read_source() {
   const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
-  if (++reads_ % reads_between_returns == 0 && std::ranges::any_of(tasks_, &Task::pull_redriven)) return true;
+  if (++reads_ % reads_between_redrives == 0 && std::ranges::any_of(tasks_, &Task::pull_redriven)) return true;
   std::erase_if(loading_, [](const auto& slot) { return !slot.input->watermarks().loading(); });
   if (std::ranges::any_of(loading_, [](const auto& slot) { return slot.task->pull(*slot.input); })) return true;
   if (std::ranges::any_of(loading_, [&](const auto& slot) { return is_awaited(*slot.input, clock_); }))

@@ -17,17 +17,17 @@ class InputOperator final : public Operator {
 };
 
 // While it lives, the thread's whereabouts are within a task.
-class Visit {
+class ThreadProgressScope {
  public:
-  Visit(const Input& input, bool on_record) {
-    input.enter();
+  ThreadProgressScope(const Input& input, bool on_record) {
+    input.update_thread_progress();
     thread_progress.on_record.set(on_record);
     if (!on_record) thread_progress.node.set(nullptr);
     thread_progress.beat();
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() { thread_progress.node.set(nullptr); }
+  ThreadProgressScope(const ThreadProgressScope&) = delete;
+  ThreadProgressScope& operator=(const ThreadProgressScope&) = delete;
+  ~ThreadProgressScope() { thread_progress.node.set(nullptr); }
 };
 
 }  // namespace
@@ -38,7 +38,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
       state_(backend, shared.budget),
       context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
       firing_budget_(environment.settings.firing_effort, environment.live()) {
-  context_.operator_at = [this](std::size_t node) -> Operator& { return *nodes_.at(slot_index(node)).op; };
+  context_.operator_at = [this](std::size_t node) -> Operator& { return *slots_.at(slot_index(node)).op; };
   if (uses_savepoints) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) redrive_reader_.emplace(context_, subtopology);
   Checkpoint resume = Checkpoint::read(backend).value_or(Checkpoint());
@@ -46,7 +46,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   environment.key_evidence->merge(resume.key_evidence);
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
-  for (const std::size_t node : subtopology.nodes) place(node, resume);
+  for (const std::size_t node : subtopology.nodes) add_slot(node, resume);
   std::ranges::copy_if(resume.inputs, std::back_inserter(dormant_), [&](const InputCheckpoint& saved) {
     return std::ranges::count(subtopology.inputs, saved.topic, &PlannedInput::topic) == 0;
   });
@@ -56,9 +56,9 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
       inputs_, [&](const auto& input) { return &input.first->planned() == &subtopology.inputs.front(); });
 }
 
-void Task::place(std::size_t node, const Checkpoint& resume) {
+void Task::add_slot(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
-  OperatorSlot& slot = nodes_.emplace_back(OperatorSlot{.node = node, .label = described.label.c_str()});
+  OperatorSlot& slot = slots_.emplace_back(OperatorSlot{.node = node, .label = described.label.c_str()});
   slot.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
     const auto* repartition = std::get_if<RepartitionNode>(&other.role);
     return repartition != nullptr && repartition->writer == node;
@@ -77,7 +77,7 @@ StoreCheckpoint& Task::store_named(const std::string& name) {
 // read.
 void Task::find_missed_input(const Checkpoint& resume) {
   std::vector<Time> latest;
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     Time read = time_before_all;
     for (const Input* input : slot.inputs) {
       read = std::max(read, input->latest_time());
@@ -107,14 +107,14 @@ void Task::start_operator(OperatorSlot& slot, const Operator::Successor& success
     for (TaskListener* listener : context_.environment.listeners) {
       if (std::uint64_t* counter = listener->edge_counter(op.index, input)) sent = counter;
     }
-    Outlet& outlet = nodes_[slot.parents[input]].op->outlet(described.inputs[input].output);
+    Outlet& outlet = slots_[slot.parents[input]].op->outlet(described.inputs[input].output);
     outlet.connect(*slot.op, input, slot.label, sent);
   }
 }
 
 void Task::save() {
   const char* node = thread_progress.node.get();
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     thread_progress.node.set(slot.label);
     slot.op->flush();
     slot.saved_watermark = slot.watermark;
@@ -124,18 +124,18 @@ void Task::save() {
 
 // The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
 // savepoint.
-void Task::renew(Callback<> between) {
+void Task::rebuild(Callback<> between) {
   std::vector<Operator::Successor> successors;
-  successors.reserve(nodes_.size());
-  for (const OperatorSlot& slot : nodes_) successors.push_back(slot.op->hand_over());
+  successors.reserve(slots_.size());
+  for (const OperatorSlot& slot : slots_) successors.push_back(slot.op->hand_over());
   background_.clear();
-  for (OperatorSlot& slot : nodes_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
+  for (OperatorSlot& slot : slots_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
   between();
-  for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    if (!nodes_[index].op) start_operator(nodes_[index], successors[index]);
+  for (std::size_t index = 0; index < slots_.size(); ++index) {
+    if (!slots_[index].op) start_operator(slots_[index], successors[index]);
   }
 
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     std::size_t no_effort = 0;
     slot.watermark = slot.saved_watermark;
     if (!slot.parents.empty()) advance(slot, no_effort);
@@ -167,7 +167,7 @@ void Task::open_inputs(const PlannedInput& planned, OperatorSlot& slot, const Ch
 bool Task::pull(Input& input) {
   if (saturated()) return false;
   try {
-    const Visit visit(input, true);
+    const ThreadProgressScope scope(input, true);
     if (!input.pull()) return false;
   } catch (const SourceHalted&) {
     moved_ = firing_ = true;
@@ -199,19 +199,19 @@ bool Task::pull_redriven() {
 }
 
 void Task::redrive(const DeadLetter& dead_letter) {
-  const Visit visit(*inputs_.front().first, false);
+  const ThreadProgressScope scope(*inputs_.front().first, false);
   const DeadLetter::Place& place = dead_letter.place;
   if (place.input == to_late) {
     const LateRedrive late(context_, dead_letter, subtopology_);
-    const OperatorSlot& judge = nodes_[slot_index(late.judge())];
-    return late.send(judge.op->outlet(1), judge.watermark);
+    const OperatorSlot& filter = slots_[slot_index(late.filter_index())];
+    return late.send(filter.op->outlet(1), filter.watermark);
   }
   const std::optional<std::size_t> store = context_.environment.plan.node_of_store(place.name);
-  for (const OperatorSlot& slot : nodes_) {
+  for (const OperatorSlot& slot : slots_) {
     if (place.is_store && slot.node == store && place.input < std::ssize(slot.parents)) {
-      const Time w = nodes_[slot.parents[std::max(place.input, 0)]].watermark;
-      if (redrive_if_late(context_, slot.node, dead_letter, w)) return;
-      if (RecordQueue* queue = slot.op->queue()) return queue->requeue(stored_in(dead_letter), place.input, w);
+      const Time watermark = slots_[slot.parents[std::max(place.input, 0)]].watermark;
+      if (redrive_if_late(context_, slot.node, dead_letter, watermark)) return;
+      if (RecordQueue* queue = slot.op->queue()) return queue->requeue(stored_in(dead_letter), place.input, watermark);
     } else if (!place.is_store && !slot.inputs.empty() && slot.inputs.front()->planned().topic == place.name) {
       Input& input = *slot.inputs.front();
       if (!redrive_if_late(context_, slot.node, dead_letter, input.watermark())) input.redrive(dead_letter);
@@ -222,31 +222,31 @@ void Task::redrive(const DeadLetter& dead_letter) {
 }
 
 Time Task::advance(OperatorSlot& slot, std::size_t& effort) {
-  given_.clear();
+  advance_inputs_.clear();
   for (const Input* input : slot.inputs) {
-    given_.push_back(input->watermark());
+    advance_inputs_.push_back(input->watermark());
     slot.input_whole_from = std::max(slot.input_whole_from, input->whole_from());
   }
   for (const std::size_t parent : slot.parents) {
-    given_.push_back(nodes_[parent].watermark);
-    slot.input_whole_from = std::max(slot.input_whole_from, nodes_[parent].whole_from);
+    advance_inputs_.push_back(slots_[parent].watermark);
+    slot.input_whole_from = std::max(slot.input_whole_from, slots_[parent].whole_from);
   }
   slot.whole_from = context_.environment.plan.allows_partial() ? time_before_all : slot.input_whole_from;
   thread_progress.node.set(slot.label);
-  return slot.op->advance(
-      {given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_, slot.whole_from});
+  return slot.op->advance({advance_inputs_.empty() ? time_after_all : std::ranges::min(advance_inputs_), effort,
+                           advance_inputs_, slot.whole_from});
 }
 
 void Task::take_turn(std::size_t& effort) {
   wakes_at_ = time_after_all;
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     slot.watermark = std::max(slot.watermark, advance(slot, effort));
     wakes_at_ = std::min(wakes_at_, slot.op->wakes_at());
   }
 }
 
 void Task::fire() {
-  const Visit visit(*inputs_.front().first, false);
+  const ThreadProgressScope scope(*inputs_.front().first, false);
   const Time began = context_.environment.clock.now();
   std::size_t effort = firing_budget_.amount();
   context_.savepoint != nullptr ? savepoint_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
@@ -259,18 +259,18 @@ void Task::fire() {
 
 std::map<std::size_t, Time> Task::input_watermarks() const {
   std::map<std::size_t, Time> watermarks;
-  for (const OperatorSlot& slot : nodes_) {
+  for (const OperatorSlot& slot : slots_) {
     Time& lowest = watermarks[slot.node] = time_after_all;
     for (const Input* input : slot.inputs) lowest = std::min(lowest, input->watermark());
-    for (const std::size_t parent : slot.parents) lowest = std::min(lowest, watermarks.at(nodes_[parent].node));
+    for (const std::size_t parent : slot.parents) lowest = std::min(lowest, watermarks.at(slots_[parent].node));
   }
   return watermarks;
 }
 
 std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
   std::vector<std::pair<std::size_t, Operator*>> all;
-  all.reserve(nodes_.size());
-  for (const OperatorSlot& slot : nodes_) all.emplace_back(slot.node, slot.op.get());
+  all.reserve(slots_.size());
+  for (const OperatorSlot& slot : slots_) all.emplace_back(slot.node, slot.op.get());
   return all;
 }
 
@@ -278,11 +278,11 @@ std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
 void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) const {
   ProgressNote note{.due_at = time_after_all, .holds_back = time_limit};
   std::vector<Time> read;
-  const auto held_back_by = [&](std::size_t place) {
-    const Time passed = nodes_[place].watermark;
-    return within_limit(read[place]) && within_limit(passed) ? std::max(read[place] - passed, Duration()) : Duration();
+  const auto held_back_by = [&](std::size_t index) {
+    const Time passed = slots_[index].watermark;
+    return within_limit(read[index]) && within_limit(passed) ? std::max(read[index] - passed, Duration()) : Duration();
   };
-  for (const OperatorSlot& slot : nodes_) {
+  for (const OperatorSlot& slot : slots_) {
     Time& lowest = read.emplace_back(time_after_all);
     Duration delay = slot.parents.empty() ? Duration() : time_limit;
     for (const Input* input : slot.inputs) lowest = std::min(lowest, input->watermark());
@@ -301,21 +301,21 @@ void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) co
 }
 
 bool Task::finished() const {
-  return std::ranges::all_of(nodes_, [](const OperatorSlot& slot) { return slot.watermark == time_after_all; });
+  return std::ranges::all_of(slots_, [](const OperatorSlot& slot) { return slot.watermark == time_after_all; });
 }
 
 bool Task::uncommitted() const {
-  return moved_ || std::ranges::any_of(nodes_, [](const OperatorSlot& slot) { return slot.op->holds_output(); });
+  return moved_ || std::ranges::any_of(slots_, [](const OperatorSlot& slot) { return slot.op->holds_output(); });
 }
 
 void Task::flush() {
-  const Visit visit(*inputs_.front().first, false);
+  const ThreadProgressScope scope(*inputs_.front().first, false);
   save();
   moved_ = false;
 }
 
 void Task::collect(Changes& changes) {
-  for (const OperatorSlot& slot : nodes_) {
+  for (const OperatorSlot& slot : slots_) {
     const OperatorNode* op = context_.environment.plan.graph().nodes[slot.node].as_operator();
     if (op != nullptr && op->withholds_partial)
       store_named(op->stores.front().name).whole_from = to_stored(slot.input_whole_from);
@@ -332,7 +332,7 @@ void Task::collect(Changes& changes) {
 void Task::committed() {
   has_committed_ = true;
   for (auto& [input, committed] : inputs_) committed = input->position();
-  for (const OperatorSlot& slot : nodes_) slot.op->after_commit();
+  for (const OperatorSlot& slot : slots_) slot.op->after_commit();
 }
 
 std::vector<std::string> Task::uncommitted_input() const {

@@ -111,7 +111,7 @@ class Task final : private Savepoint::Operators {
   [[nodiscard]] std::size_t slot_index(std::size_t node) const {
     return std::ranges::find(subtopology_.nodes, node) - subtopology_.nodes.begin();
   }
-  void place(std::size_t node, const Checkpoint& resume);
+  void add_slot(std::size_t node, const Checkpoint& resume);
   void find_missed_input(const Checkpoint& resume);
   [[nodiscard]] StoreCheckpoint& store_named(const std::string& name);
   void start_operator(OperatorSlot& slot, const Operator::Successor& successor = nullptr);
@@ -119,14 +119,14 @@ class Task final : private Savepoint::Operators {
   void take_turn(std::size_t& effort);
   void redrive(const DeadLetter& dead_letter);
   void save() override;
-  void renew(Callback<> between) override;
+  void rebuild(Callback<> between) override;
   void open_inputs(const PlannedInput& planned, OperatorSlot& slot, const Checkpoint& resume);
 
   const Subtopology& subtopology_;
   TaskState state_;
   TaskContext context_;
   std::optional<Savepoint> savepoint_;
-  std::vector<OperatorSlot> nodes_;
+  std::vector<OperatorSlot> slots_;
   /// The operators that work in the background.
   std::vector<Operator*> background_;
   std::optional<RedriveReader> redrive_reader_;
@@ -138,7 +138,7 @@ class Task final : private Savepoint::Operators {
   std::vector<InputCheckpoint> dormant_;
   std::vector<StoreCheckpoint> stores_;
   std::int64_t generation_ = 0;
-  std::vector<Time> given_;
+  std::vector<Time> advance_inputs_;
   Time wakes_at_ = time_after_all;
   AdaptiveBatchSize firing_budget_;
   bool firing_ = true;

@@ -25,7 +25,7 @@ bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
     const InputCheckpoint* known = saved.find(input->topic, replica.partition());
     differ |= offset && (known == nullptr || known->offset != *offset);
   }
-  return differ && std::exchange(assignment.disputed, offsets) != offsets;
+  return differ && std::exchange(assignment.mismatched_offsets, offsets) != offsets;
 }
 
 }  // namespace
@@ -44,14 +44,14 @@ void TaskManager::use_savepoints(bool wanted) {
 }
 
 void TaskManager::add(std::span<const TaskId> tasks) {
-  const Replica::World world{changelogs_, environment_.backends, environment_.clock};
+  const Replica::Dependencies dependencies{changelogs_, environment_.backends, environment_.clock};
   for (const TaskId id : tasks) {
     const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
     if (const std::int32_t known = count_tasks(environment_.topics, subtopology, environment_.live());
         id.partition >= known) {
       throw Error(gained_partitions(subtopology.inputs.front().topic, known));
     }
-    assignments_.try_emplace(id, environment_, world, id);
+    assignments_.try_emplace(id, environment_, dependencies, id);
   }
 }
 
@@ -67,7 +67,7 @@ void TaskManager::roll_back() {
   for (auto& [id, assignment] : assignments_) assignment.stop();
   senders_.roll_back();
   reschedule();
-  for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
+  for (auto& [id, assignment] : assignments_) assignment.replica.restart();
 }
 
 void TaskManager::update_progress() {
@@ -112,7 +112,7 @@ void TaskManager::start(Assignment& assignment) {
   std::vector<InputCheckpoint> first;
   if (changelogs_ != nullptr) {
     const Checkpoint saved = Checkpoint::read(replica.backend()).value_or(Checkpoint());
-    if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
+    if (replica.changelog().ends_within_commit() || may_be_overtaken(assignment, saved)) return replica.restart();
     first = check(replica, saved);
   }
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.backend(),
@@ -131,10 +131,10 @@ std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Ch
   }
   check_compatible(plan, replica.subtopology(), topics, saved);
   std::vector<InputCheckpoint> first;
-  auto surveyed = replica.restore_offsets().inputs.begin();
+  auto offsets = replica.restore_offsets().inputs.begin();
   for (const PlannedInput* read : replica.subtopology().inputs_of(replica.partition())) {
     const PlannedInput& input = *read;
-    const auto [group_offset, start] = *surveyed++;
+    const auto [group_offset, start] = *offsets++;
     const InputCheckpoint* known = saved.find(input.topic, replica.partition());
     check_group_offset(plan, input.topic, replica.partition(), group_offset, known);
     if (known == nullptr)

@@ -27,7 +27,7 @@ FrameSender::FrameSender(const Environment& environment, const GroupProgress& pr
       partitions_(output_.traits().partitions),
       // The partitions share one allowance, so that many of them do not mean much memory.
       frame_limit_(environment.settings.frame_bytes / (1 + partitions_.size() / 16)),
-      told_all_at_(environment.clock.now()) {}
+      sent_to_all_at_(environment.clock.now()) {}
 
 FrameSender::TaskOutput& FrameSender::add_task(std::int32_t task) {
   TaskOutput& output = tasks_.try_emplace(task, *this).first->second;
@@ -81,9 +81,9 @@ void FrameSender::update_header() {
 }
 
 // A reference table's watermark is infinite once it has been loaded, and records would wait to hear that.
-bool FrameSender::tells_all() const {
+bool FrameSender::sends_to_all() const {
   return !environment_.live() || watermark_ == time_after_all ||
-         environment_.settings.moves_watermark_anyway(static_cast<std::int32_t>(partitions_.size()), told_all_at_,
+         environment_.settings.moves_watermark_anyway(static_cast<std::int32_t>(partitions_.size()), sent_to_all_at_,
                                                       environment_.clock.now());
 }
 
@@ -95,15 +95,15 @@ bool FrameSender::needs_frame(std::int32_t partition, bool all) const {
 
 bool FrameSender::holds_output() {
   update_header();
-  const bool all = tells_all();
+  const bool all = sends_to_all();
   return std::ranges::any_of(std::views::iota(0, static_cast<std::int32_t>(partitions_.size())),
                              [&](std::int32_t partition) { return needs_frame(partition, all); });
 }
 
 void FrameSender::flush() {
   update_header();
-  const bool all = tells_all();
-  if (all) told_all_at_ = environment_.clock.now();
+  const bool all = sends_to_all();
+  if (all) sent_to_all_at_ = environment_.clock.now();
   for (std::int32_t partition = 0; partition < std::ssize(partitions_); ++partition) {
     if (needs_frame(partition, all)) send(partition);
   }

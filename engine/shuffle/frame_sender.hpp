@@ -61,7 +61,7 @@ class FrameSender {
   void raise_watermark(TaskOutput& task, Time watermark);
   void update_header();
   void forget_sent_watermarks();
-  [[nodiscard]] bool tells_all() const;
+  [[nodiscard]] bool sends_to_all() const;
   [[nodiscard]] bool needs_frame(std::int32_t partition, bool all) const;
   void send(std::int32_t partition);
 
@@ -79,7 +79,7 @@ class FrameSender {
   /// stale.
   Time watermark_ = time_before_all;
   std::string header_;
-  Time told_all_at_;
+  Time sent_to_all_at_;
   std::string frame_;
 };
 

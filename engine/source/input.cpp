@@ -71,7 +71,7 @@ InputCheckpoint Input::checkpoint() const {
   return now;
 }
 
-void Input::enter() const {
+void Input::update_thread_progress() const {
   thread_progress.node.set(context_.environment.plan.graph().nodes[planned_.node].label.c_str());
   thread_progress.topic.set(planned_.topic.c_str());
   thread_progress.partition.set(partition_);

@@ -43,7 +43,7 @@ class Input {
   [[nodiscard]] virtual InputCheckpoint checkpoint() const;
 
   /// Notes where it stands in the thread's whereabouts.
-  void enter() const;
+  void update_thread_progress() const;
 
   [[nodiscard]] const PlannedInput& planned() const { return planned_; }
   [[nodiscard]] const InputTopic::Traits& traits() const { return traits_; }

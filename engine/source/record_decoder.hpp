@@ -11,8 +11,8 @@ namespace millrace::detail {
 /// A source's `Decoder`, with the forms and rules by which one topic's records are read.
 class RecordDecoder {
  public:
-  RecordDecoder(const SourceNode& source, const InputTopic::Traits& topic, const TextRules& rules, std::size_t places)
-      : decoder_(source.make_decoder(places)),
+  RecordDecoder(const SourceNode& source, const InputTopic::Traits& topic, const TextRules& rules, std::size_t capacity)
+      : decoder_(source.make_decoder(capacity)),
         schemas_(source.schemas),
         value_in_headers_(source.value_in_headers),
         key_form_(topic.key_form),
@@ -26,7 +26,7 @@ class RecordDecoder {
   }
 
   /// As `Decoder::decode`.
-  void decode(const RawRecord& raw, std::size_t place, Decoder::Decoded& decoded) {
+  void decode(const RawRecord& raw, std::size_t index, Decoder::Decoded& decoded) {
     if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
     const Payload key = key_of(raw);
     Payload value = value_of(raw);
@@ -35,7 +35,7 @@ class RecordDecoder {
       throw BadRecord("the record is larger than the limit of 16 MiB");
     }
     const bool has_value = raw.value || (value_in_headers_ && value_in_headers_(raw.headers));
-    decoder_->decode(value.key, has_value ? &value : nullptr, place, decoded);
+    decoder_->decode(value.key, has_value ? &value : nullptr, index, decoded);
   }
 
  private:

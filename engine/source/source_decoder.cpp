@@ -15,7 +15,7 @@ SourceDecoder::SourceDecoder(const Environment& environment, const Input& input)
 
 std::unique_ptr<Reader> SourceDecoder::read_ahead(std::unique_ptr<Reader> reader, std::size_t batch_records) {
   const auto make_decoder = [&source = source_, traits = input_.traits(), &rules = environment_.rules](
-                                std::size_t places) { return RecordDecoder(source, traits, rules, places); };
+                                std::size_t capacity) { return RecordDecoder(source, traits, rules, capacity); };
   auto ahead = std::make_unique<ReadAhead>(*environment_.decode_pool, std::move(reader), batch_records, make_decoder);
   ahead_ = ahead.get();
   return ahead;

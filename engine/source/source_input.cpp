@@ -121,12 +121,12 @@ void SourceInput::process_with_savepoint(std::span<const RawRecord> records) {
 }
 
 void SourceInput::redrive(const DeadLetter& dead_letter) {
-  const RedrivenRecord returned(dead_letter);
-  if (!decoder_.ready(returned.raw())) throw SchemaAwaited();
+  const RedrivenRecord redriven(dead_letter);
+  if (!decoder_.ready(redriven.raw())) throw SchemaAwaited();
   const SourceWatermark watermark = watermarks_.current();
   const std::int64_t position = position_;
   bad_records_.attempts = dead_letter.attempts + 1;
-  const std::span records(&returned.raw(), 1);
+  const std::span records(&redriven.raw(), 1);
   context_.savepoint != nullptr ? process_with_savepoint(records) : void(process_all(records));
   bad_records_.attempts = 1;
   position_ = position;
