@@ -31,7 +31,7 @@ StoppedApplication::StoppedApplication(const Plan& plan, const Settings& setting
 
 void StoppedApplication::wait_for_open_transactions() {
   std::vector<kafka::TopicPartition> changelogs;
-  std::vector<Changelogs::Inquiry> inquiries;
+  std::vector<Changelogs::PendingOffsets> inquiries;
   for (const TaskId task : all_tasks(plan_, transactions_)) {
     const Subtopology& subtopology = plan_.subtopologies()[task.subtopology];
     changelogs.emplace_back(subtopology.changelog, task.partition);

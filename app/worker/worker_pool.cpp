@@ -116,7 +116,7 @@ void WorkerPool::work(int number) {
   environment.settings.operators.of<AsyncSettings>().fences = &config_.fences;
   environment.key_evidence = config_.key_evidence;
   environment.wake = cluster.waker();
-  environment.signature = config_.signature;
+  environment.offset_metadata = config_.signature;
   if (config_.snapshots != nullptr) environment.listeners.push_back(config_.snapshots);
   std::optional<MetricsRecorder> recorder;
   if (settings.http.listen)

@@ -42,7 +42,7 @@ KafkaChangelogs::KafkaChangelogs(const KafkaSettings& settings, Admin& admin, co
   for (const Subtopology& subtopology : plan.subtopologies()) consumer_.topic(subtopology.changelog);
 }
 
-Changelogs::Inquiry KafkaChangelogs::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
+Changelogs::PendingOffsets KafkaChangelogs::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
   std::shared_ptr<RequestBatch> batch = last_batch_.lock();
   if (!batch || !batch->answers.empty()) last_batch_ = batch = std::make_shared<RequestBatch>();
   batch->tasks.push_back({&subtopology, partition});

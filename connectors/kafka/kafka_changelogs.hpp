@@ -23,7 +23,7 @@ class KafkaChangelogs final : public Changelogs {
   KafkaChangelogs(const KafkaSettings& settings, Admin& admin, const Plan& plan, Offsets starts = {},
                   const std::shared_ptr<Wakeup>& wakeup = std::make_shared<Wakeup>());
 
-  [[nodiscard]] Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override;
+  [[nodiscard]] PendingOffsets restore_offsets(const Subtopology& subtopology, std::int32_t partition) override;
   [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                              std::int64_t offset) override;
 

@@ -79,7 +79,7 @@ OffsetRange MemoryMember::written(const std::string& topic, std::int32_t partiti
   return written_.at({topic, partition});
 }
 
-Changelogs::Inquiry MemoryMember::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
+Changelogs::PendingOffsets MemoryMember::restore_offsets(const Subtopology& subtopology, std::int32_t partition) {
   return [this, &subtopology, partition]() -> std::optional<RestoreOffsets> {
     RestoreOffsets restore_offsets;
     for (const PlannedInput* input : subtopology.inputs_of(partition)) {

@@ -39,7 +39,7 @@ class MemoryMember : public Topics, public Transaction, public Changelogs, priva
   [[nodiscard]] OffsetRange written(const std::string& topic, std::int32_t partition) override;
   [[nodiscard]] std::vector<InputOffset> poll_group_offsets() override { return log_.group_offsets_with_metadata(); }
 
-  [[nodiscard]] Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override;
+  [[nodiscard]] PendingOffsets restore_offsets(const Subtopology& subtopology, std::int32_t partition) override;
   [[nodiscard]] std::unique_ptr<Reader> read(const std::string& topic, std::int32_t partition,
                                              std::int64_t offset) override;
 

@@ -43,7 +43,7 @@ class FlawedMember final : public MemoryMember {
     return intercepted_.try_emplace(name, topic, write).first->second;
   }
 
-  Inquiry restore_offsets(const Subtopology& subtopology, std::int32_t partition) override {
+  PendingOffsets restore_offsets(const Subtopology& subtopology, std::int32_t partition) override {
     return [this, inquiry = MemoryMember::restore_offsets(subtopology, partition), &subtopology, partition] {
       std::optional<RestoreOffsets> restore_offsets = inquiry();
       if (restore_offsets && plant_ == Plant::restore_ends_at_stable_offset) {

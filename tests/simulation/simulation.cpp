@@ -175,7 +175,7 @@ class Simulation {
     life.environment->settings.operators.of<AsyncSettings>().fences = &fences_;
     life.worker.emplace(*life.environment);
     if (strikes("standby", 2))
-      life.standby.emplace(plan_, tasks_, Replica::World{life.member.get(), machine.backends, clock_});
+      life.standby.emplace(plan_, tasks_, Replica::Dependencies{life.member.get(), machine.backends, clock_});
   }
 
   void crash(Machine& machine) {
