@@ -7,8 +7,9 @@
 
 namespace millrace::detail {
 
-/// How much work to take on in one step. No commit can fall within a step, so one with many slow callbacks could
-/// outlast every transaction. A live run therefore starts with one piece, and takes more while steps stay short.
+/// Decides how much work to do in one step. A commit cannot happen within a step, so a step with many slow callbacks
+/// could make every transaction time out. A live run therefore starts with one unit of work, and does more for as long
+/// as the steps stay short.
 class AdaptiveBatchSize {
  public:
   AdaptiveBatchSize(std::size_t most, bool live) : most_(most), amount_(live ? 1 : most) {}

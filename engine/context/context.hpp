@@ -24,7 +24,7 @@ class Transaction;
 
 class TaskState;
 
-/// All that a worker is handed of the world. Each part must outlive the worker.
+/// Everything outside itself that a worker uses. Each part must outlive the worker.
 struct Environment {
   const Plan& plan;
   Topics& topics;
@@ -34,19 +34,19 @@ struct Environment {
   const Clock& clock;
   const TextRules& rules;
   EngineSettings settings;
-  /// With them, files are read and decoded ahead of their turn.
+  /// If it is set, its threads read and decode files ahead of the worker.
   DecodePool* decode_pool = nullptr;
-  /// Ends the wait of an idle worker. It is called from any thread, even after the worker has gone.
+  /// Wakes the worker if it is idle. Any thread may call it, even after the worker has been destroyed.
   std::function<void()> wake;
-  /// Goes with each offset that it commits, which tells other workers whose task that is.
+  /// The worker commits this with each offset, which tells the other workers who owns the task.
   std::string offset_metadata;
-  /// They hear what the worker does. If there is any, the stores must also be fit to be queried.
+  /// The listeners are told what the worker does. If there is any listener, the stores must be kept ready for queries.
   std::vector<TaskListener*> listeners;
-  /// The threads of one process share it.
+  /// All threads of a process share one object.
   std::shared_ptr<KeyEvidence> key_evidence = std::make_shared<KeyEvidence>();
 
   [[nodiscard]] bool live() const { return transaction != nullptr; }
-  /// Whether anyone may come to read its stores.
+  /// Whether the worker's stores may be queried.
   [[nodiscard]] bool queried() const { return live() || !listeners.empty(); }
 
   /// Calls one member of `TaskListener` on each listener.
@@ -56,24 +56,25 @@ struct Environment {
   }
 };
 
-/// What an operator is given of its task. It lives as long as the operator.
+/// The parts of its task that an operator may use. The context lives at least as long as the operator.
 struct TaskContext {
   const Environment& environment;
   /// The task's number within its sub-topology.
   std::int32_t partition;
   TaskState& state;
   Counters& counters;
-  /// Those of the task's thread. Both are null unless it is a running task.
+  /// These belong to the task's thread. Both are null unless a worker is running the task.
   FrameSenders* senders = nullptr;
   const GroupProgress* progress = nullptr;
-  /// Null unless it is a running task that sets records aside when they fail.
+  /// Null unless a worker is running the task, and the task turns records that fail into dead letters.
   Savepoint* savepoint = nullptr;
   /// Returns the task's operator for another of its nodes. Call it only once all operators have been made.
   std::function<Operator&(std::size_t node)> operator_at;
 
-  /// Operators write through this, so that what they write can be taken back.
+  /// Returns the output for a topic. Operators must write through it, so that a rollback to a savepoint can discard
+  /// their writes.
   [[nodiscard]] OutputTopic& output(const std::string& topic) const;
-  /// The same for an output that is no topic of the environment's. It must outlive the task.
+  /// Does the same for an output that is not one of the environment's topics. `output` must outlive the task.
   [[nodiscard]] OutputTopic& buffered(OutputTopic& output) const;
 };
 

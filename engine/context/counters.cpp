@@ -23,7 +23,7 @@ void note_shortfall(Counters& counters, const RecordInfo& info, Duration shortfa
 }
 
 void note_partial_result(Counters& counters, std::string_view store, Time needed_from, Time whole_from) {
-  // There is one for each key, and all have the same cause.
+  // Each key has a partial result, and they all have the same cause. So the log skips from the first to the tenth.
   const std::uint64_t count = ++counters.partial_windows;
   if (count != 1 && (count < 10 || !log::worth_repeating(count))) return;
   log::warning(fmt::format(

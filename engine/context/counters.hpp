@@ -9,11 +9,11 @@
 
 namespace millrace::detail {
 
-/// A record that is dated far ahead of those after it, and so has put them behind the watermark.
+/// A record that is dated far ahead of the records after it, and so has put them behind the watermark.
 struct TimeOutlier {
   std::string place;
   Time time;
-  /// How far it is ahead of them.
+  /// How far the record is ahead of the records after it.
   Duration lead{};
 };
 
@@ -25,27 +25,27 @@ struct Counters {
   std::uint64_t written = 0;
   std::uint64_t late = 0;
   std::uint64_t bad = 0;
-  /// Results that were withheld, as their windows began before the input did.
+  /// Results that were withheld because their windows began before the input did.
   std::uint64_t partial_windows = 0;
   /// Null values in a stream whose type cannot hold one.
   std::uint64_t null_values = 0;
-  /// Records more than a day past their Kafka timestamps.
+  /// Records dated more than a day after their Kafka timestamps.
   std::uint64_t far_future = 0;
   /// Records behind a watermark that idleness had raised.
   std::uint64_t behind_idleness = 0;
-  /// Events of types, or with enum values, that the program does not know and skips.
+  /// Events that were skipped because the program does not know their type or one of their enum values.
   std::uint64_t unknown = 0;
   std::uint64_t duplicates = 0;
   std::uint64_t dead_letters = 0;
   std::uint64_t retries = 0;
   std::uint64_t effects = 0;
-  /// In a replay, or for input that had been handled before.
+  /// Effects that were not run, because this is a replay or their input had been handled before.
   std::uint64_t effects_held_back = 0;
-  /// By source topic: how much more `max_delay` would have let every window take every record.
+  /// For each source topic, how much longer `max_delay` would have had to be for no record to be late.
   std::map<std::string, Duration, std::less<>> shortfall;
-  /// By source topic: the outlier with the longest lead.
+  /// For each source topic, the outlier with the longest lead.
   std::map<std::string, TimeOutlier, std::less<>> outliers;
-  /// Windows that a backfill has not written, as its input had not closed them.
+  /// Windows that a backfill has not written, because its input had not closed them.
   std::uint64_t open_windows = 0;
 
   void add(const Counters& other);

@@ -33,33 +33,35 @@ class OperatorSettings {
 };
 
 struct EngineSettings {
-  /// How often to commit when caught up. Far behind, it commits at most once a second.
+  /// How often a worker commits when it has caught up. While it is far behind, it commits at most once a second.
   Duration commit_interval{100};
-  /// A commit comes this early at the latest, whatever else is set.
+  /// The longest time for which work stays uncommitted, whatever else is set.
   Duration longest_transaction{20'000};
   std::size_t cache_bytes = std::size_t{64} << 20;
   /// The most records read, and the most results fired, in one step.
   std::size_t batch_records = 512;
   std::size_t firing_effort = 4096;
-  /// Tasks beyond these wait their turn to read their changelogs.
+  /// How many tasks may have a long restore under way at once. The others wait their turn.
   std::size_t restores_at_once = 4;
   /// A frame is sent once it has grown past this.
   std::size_t frame_bytes = std::size_t{256} << 10;
-  /// On a topic with more partitions, a watermark that no record carries moves only when it can close, fire or free
-  /// something, and otherwise once in the interval below. Each such move costs a checkpoint for every partition.
+  /// Moving a watermark without a record costs a checkpoint for every partition. So on a topic with more partitions
+  /// than this, such a watermark moves only when it can close, fire or free something, and otherwise once in each
+  /// `lazy_watermark_interval`.
   std::int32_t eager_watermark_partitions = 16;
   Duration lazy_watermark_interval = std::chrono::minutes(1);
   /// How often a thread works out which watermarks its group is waiting for.
   Duration progress_interval{50};
-  /// A test driver knows every key's partition, and so checks that itself.
+  /// The test driver turns this off. It knows every key's partition, and does the check itself.
   bool checks_partitioners = true;
-  /// Set for a replay whose input may go on after its end: the time at which the replay began (open_end.hpp).
+  /// Set for a replay whose input may continue later (see runtime/open_end.hpp). It is the time at which the replay
+  /// began.
   std::optional<Time> input_as_of;
   OperatorSettings operators;
 
-  /// Whether such a watermark, which last moved at `moved_at`, is to move though nothing waits for it.
+  /// Whether a watermark that no record carries should move although nothing waits for it. It last moved at `moved_at`.
   [[nodiscard]] bool moves_watermark_anyway(std::int32_t partitions, Time moved_at, Time now) const {
-    // All tasks move in the same interval of the clock, and so in few commits.
+    // The intervals are aligned to the clock, so that all tasks move together and share a few commits.
     const auto interval_of = [&](Time time) { return time.time_since_epoch() / lazy_watermark_interval; };
     return partitions <= eager_watermark_partitions || interval_of(moved_at) != interval_of(now);
   }

@@ -24,7 +24,7 @@ struct TaskWatermarks {
   ByNode reflected;
 };
 
-/// Hears what a worker's tasks do. Queries and monitoring are built on it, so the runtime knows neither.
+/// Is told what a worker's tasks do. Queries and monitoring are built on it, so the runtime knows neither.
 ///
 /// Every call is made on the worker's thread, and must be quick. Nothing is taken back after a rollback: work that is
 /// done again is reported again.

@@ -12,7 +12,8 @@
 namespace millrace::detail {
 namespace {
 
-// The node that has admitted the records at `node`, if they are still on their way to its window or join.
+// Returns the lateness filter that the records at `node` have passed, if they are still on their way to its window or
+// join.
 std::optional<std::size_t> lateness_filter_before(const Graph& graph, std::size_t node) {
   for (;;) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
@@ -41,7 +42,7 @@ std::optional<std::size_t> node_at(const Plan& plan, const DeadLetter::Place& pl
   return std::nullopt;
 }
 
-// Of the records at a repartition, or in a queue before a window.
+// Returns the types of the keys and values at a repartition, or in a queue before a window.
 std::pair<const ObjectType&, const ObjectType&> record_types_at(const Node& node) {
   const auto* repartition = std::get_if<RepartitionNode>(&node.role);
   const OperatorNode* op = node.as_operator();
@@ -50,7 +51,7 @@ std::pair<const ObjectType&, const ObjectType&> record_types_at(const Node& node
   throw CannotRedrive("records no longer pass its place one by one");
 }
 
-// What follows `late()` may count on finding the record in the task that has its key.
+// Operators after `late()` may rely on getting the record in the task that owns its key.
 std::int32_t task_of_filter(const TaskContext& context, const Subtopology& home, const DeadLetter& dead_letter) {
   if (home.name == dead_letter.place.subtopology) return context.partition;
   const std::int32_t tasks = count_tasks(context.environment.topics, home, true);

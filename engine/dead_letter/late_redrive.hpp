@@ -2,32 +2,35 @@
 
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 
-// A resent letter's record may be late by now for the window or the join that had admitted it. The node that judges
-// lateness, and so `late()`, comes before the repartition or the queue at which the record failed, and may be in
-// another worker. So the letter is passed on through the topic of resent letters of that node's task.
+// By the time a dead letter is resent, its record may be late for the window or the join that it was on its way to. It
+// must then go to `late()`, which is an output of the lateness filter. That filter comes before the repartition or the
+// queue at which the record failed, and may run in another worker. So the dead letter is forwarded to the filter's
+// task, through that task's topic of resent dead letters.
 namespace millrace::detail {
 
-/// Whether a stored record that goes on at `node`, with the watermark `w`, is late. If so, it is counted, and passed on
-/// toward `late()` or, if the program does not call that, logged. Throws `CannotRedrive`.
+/// Returns whether a resent record that re-enters at `node` is late for `watermark`. A late record is counted, and is
+/// forwarded to `late()`, or logged if the program does not call `late()`. Throws `CannotRedrive`.
 [[nodiscard]] bool redrive_if_late(TaskContext& context, std::size_t node, const DeadLetter& dead_letter,
                                    Time watermark);
 
-/// A letter that `redrive_if_late` has passed on, in the task that judges lateness. The arguments must outlive it.
+/// Handles a dead letter that `redrive_if_late` has forwarded, in the task of the lateness filter. The context and the
+/// dead letter must outlive it.
 class LateRedrive {
  public:
-  /// Throws `CannotRedrive` if the program has changed since.
+  /// Throws `CannotRedrive` if the program has changed, so that this task has no `late()` for the record.
   LateRedrive(TaskContext& context, const DeadLetter& dead_letter, const Subtopology& subtopology);
 
-  /// Among the sub-topology's nodes.
+  /// The index in the graph of the lateness filter.
   [[nodiscard]] std::size_t filter_index() const { return filter_index_; }
 
-  /// Sends the record to `late`, as late for `w` at least. If that throws under a guard, it is a dead letter again.
+  /// Sends the record to `late`, with a watermark of at least `watermark`. If that throws under a savepoint, the record
+  /// becomes a dead letter again.
   void send(const Outlet& late, Time watermark) const;
 
  private:
   TaskContext& context_;
   const DeadLetter& dead_letter_;
-  /// Where the record had failed.
+  /// The node at which the record failed.
   std::size_t node_ = 0;
   std::size_t filter_index_ = 0;
 };

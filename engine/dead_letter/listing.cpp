@@ -24,7 +24,8 @@ ListedDeadLetter::Status status_of(const Plan& plan, const DeadLetter& dead_lett
   return dead_letter.record || from_source ? ListedDeadLetter::Status::waiting : ListedDeadLetter::Status::empty;
 }
 
-// Beyond its source, a row may have become a record for a call, which is due whatever has happened since.
+// Whether the record is a table's row, which a later row can supersede. A record that failed at an effect or a lookup
+// does not count, because its call is due whatever has happened to the row since.
 bool is_row(const Plan& plan, const DeadLetter& dead_letter) {
   const std::optional<std::size_t> node =
       dead_letter.place.is_store ? plan.node_of_store(dead_letter.place.name) : std::nullopt;
@@ -34,7 +35,8 @@ bool is_row(const Plan& plan, const DeadLetter& dead_letter) {
   });
 }
 
-// By their Kafka keys. A row that is no longer in its topic has been compacted away.
+// Marks the rows for which the topic has a later record with the same Kafka key. A row that is no longer in the topic
+// has been compacted away, so it is superseded too.
 void find_superseded(const std::string& topic, std::vector<ListedDeadLetter>& rows, const ReadWhole& read) {
   std::multimap<std::pair<std::int32_t, std::int64_t>, ListedDeadLetter*> by_origin;
   for (ListedDeadLetter& row : rows) {
@@ -53,7 +55,7 @@ void find_superseded(const std::string& topic, std::vector<ListedDeadLetter>& ro
   });
 }
 
-// With its date, as a dead-letter topic that is made anew uses its offsets again.
+// The key includes the date, because a dead-letter topic that is created again reuses its offsets.
 std::string resent_key(const ListedDeadLetter& dead) {
   return fmt::format("{}@{}", dead.id, millis(dead.dead_letter.date));
 }

@@ -7,7 +7,7 @@
 #include <millrace/engine/io/topics.hpp>
 #include <millrace/engine/planner/plan.hpp>
 
-// An application's dead letters, from outside its workers.
+// Lists and resends an application's dead letters, from outside its workers.
 namespace millrace::detail {
 
 struct ListedDeadLetter {
@@ -16,29 +16,30 @@ struct ListedDeadLetter {
     resent,
     /// The application has been reset since, or no longer has the place where the record failed.
     outdated,
-    /// It has only its origin, and is not from a source, where the record could be read again.
+    /// The dead letter holds only the record's origin. The record failed beyond its source, so reading it again would
+    /// not do.
     empty,
-    /// It is a table's row, and its key has had a later one.
+    /// The record is a table's row, and its key has since had a later row.
     superseded,
   };
 
-  /// Where it is on its topic: `TOPIC:PARTITION:OFFSET`.
+  /// The dead letter's position on its own topic, as `TOPIC:PARTITION:OFFSET`.
   std::string id;
   Status status = Status::waiting;
   DeadLetter dead_letter;
 };
 
-/// Gives a topic's present id.
+/// Returns a topic's current id.
 using IdOfTopic = std::function<std::string(const std::string& topic)>;
 
-/// Shows each in turn.
+/// Calls `visit` with each of the application's dead letters.
 void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic& id_of,
                        const std::function<void(ListedDeadLetter&)>& visit);
 
-/// Writes one that is waiting, and has its record, to its task's topic of resent letters.
+/// Writes a dead letter to its task's topic of resent dead letters. It must be waiting, and must hold its record.
 void resend(const Plan& plan, const ListedDeadLetter& dead, Topics& topics);
 
-/// Does so for all that wait, which must have their records, and returns how many.
+/// Resends all waiting dead letters, which must hold their records. Returns how many there were.
 std::size_t resend_waiting(const Plan& plan, const ReadWhole& read, Topics& topics);
 
 }  // namespace millrace::detail

@@ -8,15 +8,16 @@
 
 namespace millrace::detail {
 
-/// Stands before a task's output topics, and can hold their records back until it is known that they count.
+/// Sits between a task's operators and its output topics. It can hold records back until it is known that they will not
+/// be rolled back.
 class OutputBuffer {
  public:
-  /// Returns the output that stands in for `topic`. Both must outlive their use.
+  /// Returns the output to write in place of `topic`. It lives as long as this buffer, and `topic` must too.
   [[nodiscard]] OutputTopic& output(OutputTopic& topic) {
     return buffered_topics_.try_emplace(&topic, *this, topic).first->second;
   }
 
-  /// Holds all that is written until one of the two calls below.
+  /// Holds back everything that is written, until `send` or `drop` is called.
   void hold() { holding_ = true; }
   void send();
   void drop();

@@ -1,6 +1,8 @@
-// A resent letter's value is the letter, and its key says where that is on its dead-letter topic. A task keeps one
-// entry for them, in the part 'R' of the store without a name. Its marks are the next offset, and its object is the
-// topic's id.
+// On a topic of resent dead letters, a record's value is the dead letter, and its key says where that is on the
+// dead-letter topic.
+//
+// A task keeps its progress in one entry, in part 'R' of the store with an empty name. The entry's first mark is the
+// next offset to read, and its object is the topic's id.
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 
 #include <millrace/codec/json/opaque.hpp>
@@ -35,7 +37,7 @@ bool RedriveReader::pull(Callback<const DeadLetter&> take) {
   const auto dead_letter =
       read_dead_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
   try {
-    // One that is on its way to late() has passed this test in the task that it names.
+    // A dead letter on its way to late() has already had its state id checked, by the task that its place names.
     if (dead_letter && dead_letter->record &&
         (dead_letter->place.state == state_id_ || dead_letter->place.input == to_late))
       take(*dead_letter);

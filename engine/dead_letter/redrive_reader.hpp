@@ -10,13 +10,13 @@
 #include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/state/store.hpp>
 
-// Dead letters that are sent back, as their task meets them.
+// The task's side of resending dead letters. To redrive a dead letter is to process its record again.
 namespace millrace::detail {
 
-/// Thrown for a letter whose record's schema is still being fetched. It is offered again.
+/// Thrown for a dead letter whose record's schema is still being fetched. The dead letter is offered again later.
 class SchemaAwaited : public std::exception {};
 
-/// A task's partition of its topic of resent letters. The offset is in the task's state.
+/// Reads a task's partition of its topic of resent dead letters. The offset is kept in the task's state.
 class RedriveReader {
  public:
   /// If this entry of a task's state is the reader's progress, returns the offset of the next dead letter to read.
@@ -25,7 +25,8 @@ class RedriveReader {
 
   RedriveReader(const TaskContext& context, const Subtopology& subtopology);
 
-  /// Whether it has moved on. It leaves out the letters from before a reset, whose records are read anew anyway.
+  /// Passes the next dead letter to `take`, and returns whether the reader has moved on. It skips dead letters from
+  /// before a reset, because their records are read again anyway.
   bool pull(Callback<const DeadLetter&> take);
 
  private:
@@ -34,11 +35,11 @@ class RedriveReader {
   std::string topic_id_;
   std::string state_id_;
   std::unique_ptr<Reader> reader_;
-  /// One whose record awaits its schema.
+  /// A dead letter whose record is waiting for its schema.
   std::optional<Batch> held_;
 };
 
-/// The record in a letter from a source.
+/// Rebuilds the raw record of a dead letter that failed at its source.
 class RedrivenRecord {
  public:
   explicit RedrivenRecord(const DeadLetter& dead_letter);
@@ -55,19 +56,20 @@ class RedrivenRecord {
   RawRecord raw_;
 };
 
-/// A resent letter cannot go on at its place. Nothing has changed.
+/// A resent dead letter cannot re-enter the topology at its place. No state has been changed.
 class CannotRedrive : public Error {
  public:
   using Error::Error;
 };
 
-/// The record in a letter from further on, with `w` as its watermark. Throws `CannotRedrive`.
+/// Rebuilds the record of a dead letter that failed beyond its source, and gives it a new watermark. Throws
+/// `CannotRedrive` if the record does not fit the types.
 class RedrivenKeyedRecord : public KeyedRecord {
  public:
   RedrivenKeyedRecord(const ObjectType& keys, const ObjectType& values, const std::string& keyed, Time watermark);
 };
 
-/// What `pack_keyed` has written of such a letter's record. Throws `CannotRedrive`.
+/// Returns the record of such a dead letter as `pack_keyed` wrote it. Throws `CannotRedrive` if that form is missing.
 [[nodiscard]] const std::string& stored_in(const DeadLetter& dead_letter);
 
 }  // namespace millrace::detail

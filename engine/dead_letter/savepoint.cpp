@@ -79,7 +79,8 @@ void Savepoint::take_turn(std::size_t& effort, Callback<std::size_t&> turn) {
       break;
     } catch (const QueuedRecordFailed& failed) {
       failed_[failed.id] = failed.what();
-      // To stop just after the record spares all before it a third time, if the next one fails too.
+      // The next attempt stops just after this record. If the following record fails too, the work before it is then
+      // not done a third time.
       allowed = std::max<std::size_t>(1, allowed - effort);
     }
   }

@@ -11,9 +11,10 @@
 namespace millrace::detail {
 namespace {
 
-// A letter must fit its topic whatever a user's exception says.
+// Error messages are cut to this length, so that no exception of the user's can make a dead letter too large for its
+// topic.
 constexpr std::size_t longest_error = 4096;
-// That it gets if it is sent back.
+// Bytes reserved for the key that is added when a dead letter is resent.
 constexpr std::size_t longest_key = 320;
 
 DeadLetter::Place place_of(const TaskContext& context, const Failure& failure) {
@@ -38,7 +39,8 @@ bool fits(const OutputTopic& topic, const std::string& json) {
   }
 }
 
-// A source's record can be read again, and one that awaits a retry is in its store. Any other needs its stored form.
+// Drops what a dead letter that is too large can do without. A source's record can be read again, and a record that
+// awaits a retry is in its store. Any other record needs its stored form.
 void shorten(DeadLetter& dead_letter) {
   if (!dead_letter.record || !dead_letter.record->stored) return dead_letter.record.reset();
   dead_letter.record->key = Json();

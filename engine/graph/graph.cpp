@@ -17,7 +17,7 @@ class Branch final : public Operator {
   std::function<int(const Record&)> choose_;
 };
 
-// One record may come by several inputs, and each copy needs an origin of its own.
+// The same record may arrive by several inputs, so each copy gets an origin of its own.
 class Merge final : public Operator {
  public:
   void receive(const Record& record, int input) override {

@@ -19,14 +19,15 @@
 
 namespace millrace::detail {
 
-/// Turns one partition's raw records into typed ones, in objects that it owns and reuses.
+/// Turns the raw records of one partition into typed keys and values. The decoder owns those objects, and reuses them.
 class Decoder {
  public:
   struct Decoded {
-    /// Both null for a null value that the stream's type cannot hold. A table's delete has its key alone.
+    /// Both are null if the record's value is null and the stream's type cannot hold a null. A table's delete has a key
+    /// and no value.
     const void* key = nullptr;
     const void* value = nullptr;
-    /// The payload's own time, if the source takes it from there.
+    /// The time in the payload, if the source takes its event time from there.
     std::optional<Time> time;
     bool has_key = false;
     std::string_view correlation_id;
@@ -34,23 +35,25 @@ class Decoder {
 
   virtual ~Decoder() = default;
 
-  /// A null pointer is a null key or value. `decoded` comes value-initialized, and its objects last until that `place`
-  /// is used again. Places are numbered from 0. Throws `BadRecord`.
+  /// Decodes a record into the decoder's objects at `index`, which counts from 0. They stay valid until that index is
+  /// used again. A null pointer stands for a null key or value. `decoded` must be value-initialized. Throws
+  /// `BadRecord`.
   virtual void decode(const Payload* key, const Payload* value, std::size_t index, Decoded& decoded) = 0;
 };
 
-/// Reads a user's topic.
+/// A node that reads a user's topic.
 struct SourceNode {
   enum class Kind { stream, table, reference_table };
   enum class Keys {
-    /// The records' own, by which their producers have partitioned them.
+    /// The stream uses the records' Kafka keys, by which the producers partitioned them.
     own,
-    /// Others, each of which keeps to one partition.
+    /// The stream has other keys, and the program promises that each key stays on one partition.
     promised,
+    /// Equal keys may be on any partition.
     scattered,
   };
 
-  /// Or, until the plan has found the topics that match it, a regular expression.
+  /// With `is_pattern`, this is a regular expression until the planner has found the topics that match it.
   std::string topic;
   bool is_pattern = false;
   Kind kind = Kind::stream;
@@ -60,46 +63,48 @@ struct SourceNode {
   bool trust_future_times = false;
   bool time_from_payload = false;
   bool processing_time = false;
-  /// Its records' times are those of their envelopes.
+  /// The records take their event times from their envelopes.
   bool time_from_envelope = false;
   bool skip_unknown = false;
-  /// Empty for `TOPIC.dlt` and `TOPIC.retry`.
+  /// If these are empty, `TOPIC.dlt` and `TOPIC.retry` are used.
   std::string dead_letter_topic;
   std::string retry_topic;
   Keys keys = Keys::own;
-  /// Its keys are its records' own, and the program has stated no codec for them.
+  /// The stream uses the records' Kafka keys, and the program has not chosen a codec for them.
   bool has_default_keys = false;
-  /// The name that the program gives its producers' partitioner. Empty if that is one of the known ones.
+  /// The program's name for its producers' partitioner. It is empty if they use one of the known partitioners.
   std::string custom_partitioner;
   /// The program has promised that equal keys are on one partition, so that is not checked.
   bool trusts_partitions = false;
-  /// The topics, this one among them, that must all have equal keys on the same partition. The plan fills it, and
-  /// leaves it empty if nothing relies on where this topic's keys are.
+  /// The topics, including this one, that must have equal keys on the same partition. The planner fills it in. It stays
+  /// empty if nothing relies on how this topic is partitioned.
   std::vector<std::string> copartitioned;
   std::vector<std::string> columns;
+  /// Makes a decoder that can hold `capacity` decoded records at once.
   std::function<std::unique_ptr<Decoder>(std::size_t capacity)> make_decoder;
-  /// Whether a record with a null value has all of its value in these headers. It is then decoded as an empty one.
+  /// Returns whether these headers hold the whole value of a record whose payload is null. Such a record is decoded as
+  /// if its payload were empty.
   std::function<bool(const Headers&)> value_in_headers;
-  /// Appends the bytes that one of the stream's keys has on the topic; for null, the value-initialized one.
+  /// Appends the bytes that a key of the stream has on the topic. A null pointer stands for the value-initialized key.
   std::function<void(const void* key, std::string& out)> write_key;
-  /// The same for a value.
+  /// Does the same as `write_key` for a value.
   std::function<void(const void* value, std::string& out)> write_value;
-  /// Of a pair of the key and the value.
+  /// The type of a pair of the key and the value.
   std::type_index types = typeid(void);
   TopicSchemas schemas;
-  /// Only a replay of a range needs less than all.
+  /// The records that must be read. Only a replay of a range needs less than the whole topic.
   TimeRange needed;
 };
 
-/// Reads a repartition topic. A partial aggregate leaves it as a record whose value is a `Partial`.
+/// A node that reads a repartition topic. It passes on a partial aggregate as a record whose value is a `Partial`.
 struct RepartitionNode {
   enum class Use {
-    /// The plan leaves it out if the node that it feeds finds equal keys together anyway.
+    /// The planner drops the repartition if equal keys already reach the same task of the next node.
     where_needed,
     by_key,
-    /// By key, but with partitions or a partitioner of its own, so that it agrees with no other topic.
+    /// It goes by key, but has its own partition count or partitioner, so it is co-partitioned with no other topic.
     apart,
-    /// Its records go to the tasks that want them, whatever their keys.
+    /// The writer chooses which tasks get each record, whatever the key is.
     routed,
   };
 
@@ -107,31 +112,31 @@ struct RepartitionNode {
   Use use = Use::where_needed;
   /// The node that writes the topic.
   std::size_t writer = 0;
-  /// For a topic of records: their keys and values.
+  /// The types of the keys and values, if the topic carries records.
   const ObjectType* key_objects = nullptr;
   const ObjectType* value_objects = nullptr;
-  /// For a topic of partial aggregates.
+  /// The type of the accumulators, if the topic carries partial aggregates.
   std::shared_ptr<const ObjectType> partials;
-  /// Zero leaves it to the command line.
+  /// If it is zero, the command line decides.
   std::int32_t partitions = 0;
 };
 
 /// Whether an operator takes its records in the order of event time.
 enum class Ordering {
   none,
-  /// If something downstream acts on event time. The plan makes this one of the others.
+  /// Ordered only if something downstream uses event time. The planner replaces this with `none` or `always`.
   on_demand,
   always,
 };
 
 /// What a node writes to users' topics.
 struct SinkDescription {
-  /// Empty if each record chooses its own.
+  /// Empty if each record chooses its own topic.
   std::string topic;
-  /// Only each key's last record is a result.
+  /// Each record updates its key, so only the last record of a key is a result.
   bool updates = false;
   TopicSchemas schemas;
-  /// It writes a table, whose values need not hold their keys.
+  /// The node writes the rows of a table, whose values need not contain their keys.
   bool rows = false;
 };
 
@@ -152,8 +157,8 @@ struct OperatorNode {
 
   /// The first store is the node's own, and names the node in dead letters.
   std::vector<StoreDescription> stores;
-  /// Its stores only hold records back, or hold the rows of `table_inputs`. So no result depends on a stream's earlier
-  /// records.
+  /// The node's stores only hold records back, or hold the rows of `table_inputs`. So no result depends on a stream's
+  /// earlier records.
   bool only_buffers = false;
   /// The type of the values that it queues if it is ordered. Null if its stores' descriptions cover that type anyway.
   const Type* queues = nullptr;
@@ -163,45 +168,46 @@ struct OperatorNode {
 
   // Time
 
-  /// It acts on event time, so its sources need a `max_delay`.
+  /// The node uses event time, so its sources need a `max_delay`.
   bool time_based = false;
   Ordering ordering = Ordering::none;
-  /// It passes records that are on time to output 0, and late ones to output 1.
+  /// The node passes records that are on time to output 0, and late ones to output 1.
   bool judges_lateness = false;
   /// Some of its results come out because the watermark has moved, and not because a record has arrived. An ordered
   /// node need not say so.
   bool emits_on_watermark = false;
-  /// It withholds results that would need records from before its input was whole (see `Advance::whole_from`).
+  /// The node withholds results that would need records from before its input was whole (see `Advance::whole_from`).
   bool withholds_partial = false;
   /// A backfill counts the results that it still holds at the end, and reports them as open windows.
   bool reports_open_results = false;
-  /// Its results have the times of its first input's records, whatever the times of its other inputs are.
+  /// The node's results have the times of its first input's records, whatever the times of its other inputs are.
   bool timed_by_first = false;
-  /// Its watermark moves with its first input's, even if its other inputs have no event time.
+  /// The node's watermark moves with its first input's, even if its other inputs have no event time.
   bool follows_first_watermark = false;
 
   // Keys and values
 
-  /// It works by key, so its records must have keys.
+  /// The node works by key, so its records must have keys.
   bool needs_keys = false;
   /// The inputs whose records may lack keys nonetheless.
   std::vector<int> keyless_inputs;
   /// The inputs that are tables, of which it must have every row.
   std::vector<int> table_inputs;
-  /// It gives records new keys.
+  /// The node gives records new keys.
   bool rekeys = false;
-  /// It sends the values that it has received, unchanged.
+  /// The node sends the values that it has received, unchanged.
   bool keeps_values = false;
-  /// It gives all records the null key.
+  /// The node gives all records the null key.
   bool makes_one_group = false;
-  /// Its results have the keys of its first input.
+  /// The node's results have the keys of its first input.
   bool keeps_left_keys = false;
-  /// It pairs records of two streams, and a pair's origin names both (see `partners_in`).
+  /// The node pairs records of two streams, and a pair's origin names both (see `partners_in`).
   bool pairs_origins = false;
 
   // The outside world
 
-  /// Its records leave the topology here. Several inputs are then several kinds of output, and need not meet by key.
+  /// The node's records leave the topology here. Several inputs are then several kinds of output, and need not meet by
+  /// key.
   bool is_output = false;
   /// Set if that output is a topic.
   std::optional<SinkDescription> sink;
@@ -209,7 +215,7 @@ struct OperatorNode {
 
   // Set by the graph and the planner
 
-  /// Its position in `Graph::nodes`.
+  /// The node's position in `Graph::nodes`.
   std::size_t index = 0;
   /// The records that are sure to reach it. Only a replay of a range gives it less than all.
   TimeRange given;
@@ -235,7 +241,7 @@ struct Edge {
 };
 
 struct Node {
-  /// For `describe`: `filter`, `count orders-per-minute`.
+  /// What the `describe` command shows, such as `filter` or `count orders-per-minute`.
   std::string label;
   std::vector<Edge> inputs;
   std::variant<SourceNode, RepartitionNode, OperatorNode> role;
@@ -244,21 +250,22 @@ struct Node {
   [[nodiscard]] const OperatorNode* as_operator() const { return std::get_if<OperatorNode>(&role); }
 };
 
-/// A program's statement of what its callbacks compute.
+/// A program's statement of what its callbacks compute, which the library cannot see for itself. Checkpoints keep the
+/// statement with the stores, so that a change is noticed.
 struct Meaning {
   std::string name;
   std::string text;
-  /// Those whose contents depend on it. Empty for all.
+  /// The stores whose contents depend on the meaning. An empty list stands for all stores.
   std::vector<std::string> stores;
 };
 
-/// A topology as the DSL describes it. Every node comes after those that feed it.
+/// A topology as the DSL describes it. Every node comes after the nodes that feed it.
 struct Graph {
   /// Says through which of an operator's inputs `origins_of` goes on.
   enum class Follow { none, first_input, all_inputs };
 
   std::vector<Node> nodes;
-  /// The plan copies them to the descriptions of the stores.
+  /// The planner copies these into the descriptions of the stores.
   std::vector<Meaning> meanings;
 
   /// Returns the new node's main output.
@@ -269,8 +276,9 @@ struct Graph {
   /// Adds a node that passes on the records of all its inputs.
   Edge add_merge(std::vector<Edge> inputs);
 
-  /// A new graph, to which `copy` adds what stands for each node in turn. It is given the node with its edges already
-  /// in terms of the new graph, and its old place. It returns the edge that takes the place of the node's main output.
+  /// Builds a new graph by calling `copy` for each node in turn. `copy` gets the node, whose edges already refer to the
+  /// new graph, and the node's old index. It adds whatever replaces the node, and returns the edge that replaces the
+  /// node's main output.
   [[nodiscard]] Graph rewritten(const std::function<Edge(Graph& made, Node node, std::size_t index)>& copy) const;
 
   [[nodiscard]] OperatorNode& operator_at(Edge edge) { return std::get<OperatorNode>(nodes[edge.from].role); }

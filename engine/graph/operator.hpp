@@ -14,8 +14,8 @@
 
 namespace millrace::detail {
 
-/// A record between two operators: a view of typed objects that last as long as the call. The DSL has checked the
-/// types, so that the operators need not be templates.
+/// A record on its way from one operator to the next. It points to typed objects that are valid only during the call.
+/// The DSL has checked their types, so operators need not be templates.
 struct Record {
   const RecordInfo& info;
   const void* key;
@@ -34,7 +34,8 @@ struct Record {
   }
 };
 
-/// One turn at firing timers and closing windows. No turn may be too big to commit.
+/// The arguments for one turn at firing timers and closing windows. A turn is bounded, so that its work always fits
+/// into one commit.
 struct Advance {
   /// The lowest of the watermarks of the operator's inputs.
   Time watermark;
@@ -46,7 +47,7 @@ struct Advance {
   /// operator whose results depend on earlier records withholds them, and raises this for the operators after it.
   Time& whole_from;
 
-  /// For an operator whose results depend on records up to `span` before them.
+  /// Raises `whole_from`. Call it in an operator whose results depend on records up to `span` before them.
   void look_back(Duration span) const {
     if (whole_from == time_before_all) return;
     whole_from = span < time_limit ? std::min(whole_from + span, never_whole) : never_whole;
@@ -57,7 +58,7 @@ struct Advance {
 
 class Operator;
 
-/// One output of an operator, with all that is connected to it.
+/// One output of an operator, with the inputs that are connected to it.
 class Outlet {
  public:
   /// `label` names the operator in messages, and `sent` counts its records.

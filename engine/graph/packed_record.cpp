@@ -1,13 +1,15 @@
 // Numbers and strings are those of codec/binary/wire.hpp. A record's info is
 //
-//   signed time, signed w
+//   signed time, signed watermark
 //   origin: bytes topic, signed partition, signed offset, bytes branch
-//   varint twice the count of labels, plus 1 if the record has a key
-//   each label: bytes, then byte 0 for a header of that name without a value; or byte 1 and bytes value, for one with;
-//               or byte 2 if that is the correlation id
+//   varint: twice the number of labels, plus 1 if the record has a key. A label is a header or the correlation id
+//   each label, as one of:
+//     bytes name, byte 0               a header without a value
+//     bytes name, byte 1, bytes value  a header with a value
+//     bytes id, byte 2                 the correlation id
 //
-// A packed record is its info, then its value (codec/binary/stored.hpp), or nothing for a delete. A keyed one is its
-// key (codec/binary/ordered.hpp) as bytes, then the packed record.
+// A packed record is its info, followed by its value (codec/binary/stored.hpp). A delete has no value. A keyed record
+// is its key (codec/binary/ordered.hpp) as bytes, followed by the packed record.
 #include <millrace/engine/graph/packed_record.hpp>
 
 #include <algorithm>
@@ -30,8 +32,9 @@ void append_origin(const Origin& origin, std::string& out) {
   append_ordered_text(origin.branch, out);
 }
 
-// An index is never negative, so its first byte is one that no topic's name starts with. A foreign key join
-// appends a key, beyond which nothing can be told apart.
+// A branch is a sequence of indexes and origins. An index is never negative, so its first byte has the high bit set,
+// which the first byte of a topic's name never has. A foreign key join appends a key, and nothing after that key can be
+// parsed.
 std::vector<OwnedOrigin> partners_in(std::string_view branch) {
   std::vector<OwnedOrigin> partners;
   try {

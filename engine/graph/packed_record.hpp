@@ -10,7 +10,7 @@
 #include <millrace/engine/graph/operator.hpp>
 #include <millrace/state/object_type.hpp>
 
-// Records as bytes, for frames and for the stores that hold records back.
+// Turns records into bytes and back, for repartition frames and for stores that hold records back.
 namespace millrace::detail {
 
 /// The part of a store in which an operator keeps keyed records that are still to be passed on.
@@ -26,27 +26,30 @@ using OwnedOrigin = std::tuple<std::string, std::int32_t, std::int64_t, std::str
   return std::apply([](const auto&... parts) { return Origin{parts...}; }, origin);
 }
 
-/// Appends bytes that sort as origins do.
+/// Appends the origin as bytes that sort in the same order as origins do.
 void append_origin(const Origin& origin, std::string& out);
 
-/// The origins of the records that one from a source has been paired with, which joins append to its branch.
+/// A join appends the partner's origin to a record's branch. Given the branch of a record that came from a source, this
+/// returns the origins of its partners.
 [[nodiscard]] std::vector<OwnedOrigin> partners_in(std::string_view branch);
 
-/// For the `index`th of the records made from one. The result's branch is in `buffer`.
+/// Returns the info for result number `index` of the several that are made from one record. The new branch is kept in
+/// `buffer`.
 [[nodiscard]] RecordInfo branched(const RecordInfo& info, std::int64_t index, std::string& buffer);
 
 void append_info(const RecordInfo& info, std::string& out);
 
-/// Reads what `append_info` writes. The result views the bytes and `headers`.
+/// Reads what `append_info` writes. The result points into the reader's bytes and into `headers`.
 [[nodiscard]] RecordInfo read_info(wire::Reader& reader, std::vector<Header>& headers);
 
-/// Replaces `out` with a record less its key.
+/// Replaces `out` with the record's info and value, without its key.
 void pack(const Record& record, const Type& values, std::string& out);
 
-/// Unpacks what `pack` writes, into objects that last until its next use. It views the bytes.
+/// Unpacks what `pack` writes. `info` and `value` are valid until the next `read`, and `info` points into the packed
+/// bytes.
 class Unpacked {
  public:
-  /// `in_transit` is for a queue whose store does not list the members of its values: see `read_in_transit`.
+  /// Set `in_transit` for a queue whose store does not list the members of its values (see `read_in_transit`).
   explicit Unpacked(const ObjectType& values, bool in_transit = false)
       : layout_(values.layout()), in_transit_(in_transit), object_(values) {}
 
@@ -62,13 +65,13 @@ class Unpacked {
   std::vector<Header> headers_;
 };
 
-/// Replaces `out` with a record and its key.
+/// Replaces `out` with the record's key, info and value.
 void pack_keyed(const Record& record, const Type& keys, const Type& values, std::string& out);
 
-/// That of a keyed record, less its headers. It views the bytes.
+/// Returns the info of what `pack_keyed` wrote, without the headers. The result points into `keyed`.
 [[nodiscard]] RecordInfo info_of_keyed(std::string_view keyed);
 
-/// A record that owns all its parts, from what `pack_keyed` writes.
+/// Unpacks what `pack_keyed` writes, into a record that owns all its parts.
 class KeyedRecord {
  public:
   KeyedRecord(const ObjectType& keys, const ObjectType& values, std::string keyed);

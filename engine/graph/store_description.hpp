@@ -15,7 +15,7 @@
 
 namespace millrace::detail {
 
-/// Sends one row of a table, which it makes of a stored object.
+/// Makes a table's row from a stored object, and sends it.
 using SendRow = std::function<void(const Outlet&, const RecordInfo&, const void* key, const void* object)>;
 
 /// How a store that keeps one object for each key is read from outside its operator.
@@ -24,9 +24,9 @@ struct StoredRows {
 
   const ObjectType* keys = nullptr;
   std::shared_ptr<const ObjectType> objects;
-  /// Without it, the object is the row's value.
+  /// If it is empty, the stored object itself is the row's value.
   SendRow send;
-  /// Of what `send` sends. Null if that has no codec.
+  /// The type of the values that `send` sends. It is null if that type has no codec.
   const Type* sent = nullptr;
 };
 
@@ -52,29 +52,30 @@ struct StoreDescription {
   /// The signature in words, for messages and for `describe`. It may change freely.
   std::string summary;
   std::optional<Duration> retention;
-  /// Of its accumulator, which may gain and lose members.
+  /// The kinds of the members of the stored values. The values may gain and lose members between versions of a program.
   StoredKinds kinds;
   std::optional<StoredRows> rows;
-  /// For a store that can be read from outside: of a pair of the key and the value, or of a window's result.
+  /// For a store that can be read from outside, the type that a reader must ask for. That is a pair of the key and the
+  /// value, or a window's result.
   std::type_index types = typeid(void);
   /// Ends the message for a reader that asks for other `types`, if they are not obvious.
   std::string reading_advice;
-  /// For a store of a table's versions: the table's store.
+  /// If the store holds a table's versions, this is the name of the table's own store.
   std::string versions_of;
   /// The earlier names of the members in `kinds`.
   StoredAliases aliases;
-  /// What the program has stated of its contents, by name.
+  /// The text of each `Meaning` that applies to the store, by the meaning's name.
   std::map<std::string, std::string> meanings;
 };
 
-/// For a store's signature. A struct's fields are left out, since it may gain and lose them.
+/// Spells a value's type for a store's signature. A struct's fields are left out, because it may gain and lose them.
 [[nodiscard]] std::string loose_signature(const Type& type);
 
 /// The kind of a store.
 struct StoreKind {
-  /// For `StoreSignature::kind`.
+  /// The value for `StoreSignature::kind`.
   std::string name;
-  /// How the summary begins, if not with the name.
+  /// The words with which the summary begins. If it is empty, the name is used.
   std::string phrase;
 };
 

@@ -12,7 +12,7 @@
 namespace millrace::detail {
 
 /// The value of a store's entry as it is on disk and in the changelog, for code that reads it without a `Store`. It
-/// views the bytes that it is given.
+/// points into the bytes that it is given.
 struct StoredValue {
   explicit StoredValue(std::string_view bytes) {
     wire::Reader reader(bytes);
@@ -28,7 +28,7 @@ struct StoredValue {
   }
 
   std::array<std::int64_t, 2> marks{};
-  /// In the stored format (codec/binary/stored.hpp).
+  /// The entry's object, in the stored format (codec/binary/stored.hpp).
   std::string_view object;
 };
 

@@ -12,21 +12,22 @@
 namespace millrace::detail {
 
 struct ChangelogExtent {
-  /// Changes when the topic is deleted and created anew. It is empty if the broker gives topics no ids.
+  /// The id changes when the topic is deleted and created again. It is empty if the broker gives topics no ids.
   std::string topic_id;
   std::int64_t begin = 0;
-  /// Beyond the records of open transactions too.
+  /// The end offset, which counts the records of open transactions too.
   std::int64_t end = 0;
-  /// How long compaction is sure to keep a tombstone. It is `never` if tombstones stay for ever.
+  /// How long compaction is sure to keep a tombstone. It is `never` if tombstones are kept forever.
   Duration tombstone_life{};
 };
 
-/// What must be known of the cluster before a task's state is read. It is taken once no transaction is about to change
-/// the task's group offsets: until then, an earlier owner's last commit may yet land beyond the changelog's end.
+/// The offsets that must be fetched from the cluster before a task's state is restored. They are fetched only once no
+/// open transaction can change the task's group offsets. Until then, the last commit of an earlier owner could still
+/// land beyond the changelog's end.
 struct RestoreOffsets {
   struct Input {
     std::optional<std::int64_t> group_offset;
-    /// Where to start if the task has no checkpoint for it.
+    /// The offset to start at if the task has no checkpoint for the input.
     std::int64_t start = 0;
   };
 
@@ -35,11 +36,12 @@ struct RestoreOffsets {
   ChangelogExtent changelog;
 };
 
-/// The reading side of an application's changelogs. Nothing here waits.
+/// Reads an application's changelogs. None of its functions blocks.
 class Changelogs {
  public:
-  /// Gives nothing until the survey is ready, and is not called after that. Throws `Error`. Surveys may wait for the
-  /// first call of any inquiry, so that all that were asked for by then are taken together.
+  /// Returns nothing until the offsets have arrived, and must not be called after that. Throws `Error` if they cannot
+  /// be fetched. A fetch may be put off until one of these functions is first called, so that all requests made by then
+  /// are sent together.
   using PendingOffsets = std::function<std::optional<RestoreOffsets>()>;
 
   virtual ~Changelogs() = default;

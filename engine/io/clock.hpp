@@ -4,7 +4,7 @@
 
 namespace millrace::detail {
 
-/// The wall clock, handed to the engine so that a test can move it.
+/// The wall clock. It is passed to the engine, so that a test can control it.
 class Clock {
  public:
   virtual ~Clock() = default;
@@ -16,8 +16,8 @@ class SystemClock final : public Clock {
   [[nodiscard]] Time now() const override { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 };
 
-/// Whether `span` has gone by since `then`. A clock that was set back counts as having gone by, so that it never
-/// holds up what happens at intervals.
+/// Whether `span` has passed since `then`. It is also true if the clock has been set back, so that periodic work is
+/// never held up by that.
 [[nodiscard]] inline bool elapsed(Time then, Time now, Duration span) { return now < then || now - span >= then; }
 
 }  // namespace millrace::detail

@@ -41,7 +41,7 @@ std::int32_t crc32_partition(std::string_view key, std::int32_t partitions) {
   return static_cast<std::int32_t>(crc.checksum() % static_cast<std::uint32_t>(partitions));
 }
 
-// Sarama takes the hash for a signed number, and drops the sign of the remainder.
+// Sarama treats the hash as a signed number, and drops the sign of the remainder.
 std::int32_t fnv1a_partition(std::string_view key, std::int32_t partitions) {
   std::uint32_t hash = 0x811c9dc5;
   for (const char byte : key) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x01000193;

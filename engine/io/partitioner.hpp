@@ -6,22 +6,22 @@
 
 namespace millrace::detail {
 
-/// The partition that Kafka's Java producer chooses for these key bytes.
+/// Returns the partition that Kafka's Java producer chooses for these key bytes.
 [[nodiscard]] std::int32_t partition_for(std::string_view key, std::int32_t partitions);
 
-/// A bit for each of the partitioners that Kafka's clients have by default: murmur2, CRC32 and FNV-1a. Checkpoints hold
+/// A set with one bit for each default partitioner of Kafka's clients: murmur2, CRC32 and FNV-1a. Checkpoints store
 /// these bits.
 using PartitionerSet = std::uint32_t;
 inline constexpr PartitionerSet known_partitioners = 7;
 
-/// Those of `candidates` that choose this partition for these key bytes.
+/// Returns the partitioners among `candidates` that choose this partition for these key bytes.
 [[nodiscard]] PartitionerSet partitioners_choosing(std::string_view key, std::int32_t partition,
                                                    std::int32_t partitions, PartitionerSet candidates);
 
-/// For a message.
+/// Returns the names of the partitioners, for a message.
 [[nodiscard]] std::string name_partitioners(PartitionerSet partitioners);
 
-/// Returns what a user's partitioner has chosen. Throws `Error` if there is no such partition.
+/// Returns `chosen`, the answer of a user's partitioner. Throws `Error` if there is no such partition.
 [[nodiscard]] std::int32_t checked_partition(std::int32_t chosen, std::int32_t partitions);
 
 }  // namespace millrace::detail

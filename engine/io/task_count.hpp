@@ -9,8 +9,8 @@
 
 namespace millrace::detail {
 
-/// Whether one task reads all partitions of a sub-topology's inputs. That is so for files, which make no promise about
-/// where keys are, and in a replay for inputs that meet.
+/// Whether a single task reads all partitions of a sub-topology's inputs. That is so for files, because a key may be in
+/// any of them. In a replay, it is also so for a sub-topology with several inputs.
 [[nodiscard]] bool is_read_whole(Topics& topics, const Subtopology& subtopology, bool live);
 
 [[nodiscard]] std::int32_t count_tasks(Topics& topics, const Subtopology& subtopology, bool live);

@@ -7,7 +7,7 @@
 
 #include <millrace/core/error.hpp>
 
-// A set of a sub-topology's tasks as bytes: bit N % 8 of byte N / 8 is set for task N.
+// A set of a sub-topology's tasks, stored as bytes. Task N is in the set if bit N % 8 of byte N / 8 is set.
 namespace millrace::detail {
 
 inline constexpr std::size_t most_tasks = 1 << 20;
@@ -17,7 +17,7 @@ inline void add_to_task_set(std::size_t task, std::string& set) {
   set[task / 8] = static_cast<char>(set[task / 8] | 1 << task % 8);
 }
 
-/// In order. Throws `Error` for a set that is too large to be one.
+/// Returns the tasks in ascending order. Throws `Error` if the set is too large to be valid.
 [[nodiscard]] inline std::vector<std::int32_t> tasks_in_set(std::string_view set) {
   if (set.size() > most_tasks / 8) throw Error("a set of tasks is corrupt: it has more than there can be");
   std::vector<std::int32_t> tasks;

@@ -12,28 +12,30 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/record_info.hpp>
 
-// The engine's view of topics. Kafka, files and memory implement it, and a run chooses among them topic by topic.
-// Everything here belongs to one thread, and throws `Error` when it cannot go on.
+// The engine's interfaces to topics. Kafka, files and memory implement them, and a run chooses an implementation for
+// each topic. Each object is used by one thread, and throws `Error` when it cannot go on.
 namespace millrace::detail {
 
 class SchemaFormat;
 
 /// A record as it is read, before decoding.
 struct RawRecord {
-  /// With a default constructor, a vector would first zero every byte, which costs a tenth as much as decoding.
+  /// There is no default constructor, because a vector would then zero every byte first. That costs a tenth as much as
+  /// decoding.
   explicit RawRecord(std::int64_t at) : offset(at) {}
 
   std::optional<std::string_view> key;
   std::optional<std::string_view> value;
   std::int64_t offset;
-  /// Its Kafka timestamp, or the time on its `records:` line.
+  /// The record's Kafka timestamp, or the time on its line in a `records:` file.
   std::optional<Time> timestamp;
   Headers headers;
   /// The cells of `value`, when that is a row of a CSV file.
   const CsvRow* row = nullptr;
-  /// The line of its file on which it starts, from 1.
+  /// The line of the file on which the record starts, counted from 1.
   std::int64_t line = 0;
-  /// When not empty, why the record could not be read. It is a bad record, and the reader can go on after it.
+  /// If it is not empty, it says why the record could not be read. The record is then a bad record, and the reader can
+  /// go on after it.
   std::string_view damage;
 };
 
@@ -42,16 +44,16 @@ struct RecordPlace {
   std::string topic;
   std::int32_t partition = 0;
   std::int64_t offset = 0;
-  /// In a repartition topic, its number within the frame at that offset.
+  /// In a repartition topic, the record's index within the frame at that offset.
   std::optional<std::int64_t> item;
 };
 
-/// What a reader has to give. Its views last until the next `read`.
+/// The records that one `read` returns. They are valid until the next `read`.
 struct Batch {
   enum class State {
-    /// Much more is known to be there, or may be.
+    /// Many more records are waiting to be read, or may be.
     behind,
-    /// Little or nothing more was there when the reader last looked.
+    /// Few or no records were left when the reader last checked.
     caught_up,
     /// A bounded input is over after these records.
     ended,
@@ -61,20 +63,21 @@ struct Batch {
   /// The offset at which reading goes on after these records. It also moves past transaction markers.
   std::int64_t position = 0;
   State state = State::behind;
-  /// The partition's watermark is at least this after these records. Only a test's log says so.
+  /// After these records, the partition's watermark is at least this. Only the in-memory topics of tests set it.
   Time watermark = time_before_all;
 };
 
-/// The answer to "where does this partition end?", counting records of open transactions too.
+/// The broker's answer to where a partition ends. The records of open transactions count too.
 struct EndProbe {
   Time asked_at;
   std::int64_t end_offset = 0;
-  /// Until then a failing broker may have held producers up, so that a lack of records says nothing.
+  /// Before this time, a failing broker may have blocked the producers, so a lack of records does not prove that they
+  /// were idle.
   Time writable_since = time_before_all;
 };
 
-/// A record that has been read, and the epoch of the leader that appended it. If a partition is truncated and grows
-/// again, it has another epoch at that offset.
+/// The offset of a record that has been read, and the epoch of the leader that appended it. If the partition is
+/// truncated and then grows again, the record at that offset has another epoch.
 struct RecordEpoch {
   std::int64_t offset = 0;
   std::int32_t leader_epoch = 0;
@@ -91,35 +94,37 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  /// Up to `most` records, and none if none is ready: it does not wait. With 0, it only tells the position.
+  /// Returns up to `most` records. It does not block, so the batch may be empty. Pass 0 to get only the position.
   virtual Batch read(std::size_t most) = 0;
 
-  /// The newest answer about the partition's end, if any. Calling it keeps fresh answers coming.
+  /// Returns the newest answer about the partition's end, if there is one. Fresh answers are fetched for as long as
+  /// this is being called.
   virtual std::optional<EndProbe> probe_end() { return std::nullopt; }
 
-  /// Where the partition ends, by all that the reader has heard so far.
+  /// Returns the partition's end offset, as far as the reader knows it.
   [[nodiscard]] virtual std::optional<std::int64_t> known_end() {
     const std::optional<EndProbe> probe = probe_end();
     return probe ? std::optional(probe->end_offset) : std::nullopt;
   }
 
-  /// The last record before `position`, if it is sure of that and knows its epoch.
+  /// Returns the last record before `position`, if the reader is sure which one that is and knows its epoch.
   [[nodiscard]] virtual std::optional<RecordEpoch> last_epoch(std::int64_t /*position*/) const { return std::nullopt; }
 
-  /// For messages: `topic orders, partition 2, offset 17` or `orders.csv, line 19`.
+  /// Says where a record is, for messages: `topic orders, partition 2, offset 17` or `orders.csv, line 19`.
   [[nodiscard]] virtual std::string locate(const RawRecord& record) const = 0;
 
-  /// The share of a bounded input that has been read, from 0 to 1, where its size is known.
+  /// Returns the fraction of a bounded input that has been read, from 0 to 1, if the input's size is known.
   [[nodiscard]] virtual std::optional<double> progress() const { return std::nullopt; }
 };
 
 struct ReadRequest {
   std::int32_t partition = 0;
-  /// Where to start; without it, at the first record that is still there.
+  /// The offset to start at. If it is not set, reading starts at the first record that the partition still has.
   std::optional<std::int64_t> offset;
-  /// Columns that the reader of a CSV file can expect in the header. They tell it from a title above it.
+  /// The columns that a CSV file's header is expected to have. The reader uses them to tell the header from a title
+  /// above it.
   std::span<const std::string> columns;
-  /// What reads a file that holds its own schema. Null if the source's codec has none.
+  /// The format that reads a file which contains its own schema. It is null if the source's codec has no such format.
   const SchemaFormat* schema = nullptr;
   /// The last record before `offset`, as it was read. Reading throws `SystemFault` if the partition has lost it.
   std::optional<RecordEpoch> last_read;
@@ -132,35 +137,35 @@ class InputTopic {
     std::int32_t partitions = 1;
     Form key_form = Form::bytes;
     Form value_form = Form::bytes;
-    /// True for a Kafka topic: each key keeps to one partition, and timestamps say when records were produced.
+    /// True for a Kafka topic, where each key stays on one partition and timestamps say when records were produced.
     bool is_log = true;
-    /// Changes when the topic is deleted and created anew.
+    /// The id changes when the topic is deleted and created again.
     std::string id;
   };
 
   virtual ~InputTopic() = default;
   [[nodiscard]] virtual Traits traits() const = 0;
 
-  /// How long it keeps a record, if there is a limit and the cluster tells it.
+  /// Returns how long the topic keeps a record, if there is a limit and the cluster reports it.
   [[nodiscard]] virtual std::optional<Duration> retention() const { return std::nullopt; }
 
   /// The reader must not outlive this topic.
   virtual std::unique_ptr<Reader> open(const ReadRequest& request) = 0;
 };
 
-/// A record as it is written. Its views last only as long as the call.
+/// A record to write. Its views need to be valid only during the call.
 struct OutRecord {
   std::optional<std::string_view> key;
   /// Null is a tombstone.
   std::optional<std::string_view> value;
-  /// Event time. Internal records have none, and take the time of writing.
+  /// The event time. Internal records have none, and are stamped with the time of writing.
   std::optional<Time> time;
   std::span<const Header> headers;
-  /// Without it, the key decides.
+  /// If it is not set, the key decides the partition.
   std::optional<std::int32_t> partition;
-  /// JSON that stands for a tombstone in a file of values alone, where the key that it deletes is not shown.
+  /// The JSON that is written for a tombstone in a file that has only values, and so does not show the deleted key.
   std::string_view tombstone_json = "null";
-  /// It changes a table, so what people read shows its key.
+  /// The record is a change to a table, so output that is meant for people shows its key.
   bool is_row = false;
 };
 
@@ -169,7 +174,7 @@ class OutputTopic {
  public:
   struct Traits {
     std::int32_t partitions = 1;
-    /// The forms in which it wants keys and values.
+    /// The forms in which keys and values must be encoded for this topic.
     Form key_form = Form::bytes;
     Form value_form = Form::bytes;
   };
@@ -181,11 +186,12 @@ class OutputTopic {
   virtual void write(const OutRecord& record) = 0;
 };
 
-/// Shows all of a topic's committed records, each partition's in order. A topic that does not exist has none.
+/// Calls `visit` with every committed record of a topic, in order within each partition. A topic that does not exist
+/// counts as empty.
 using ReadWhole = std::function<void(const std::string& topic,
                                      const std::function<void(std::int32_t partition, const RawRecord&)>& visit)>;
 
-/// Gives the engine each topic by its name. The topics live as long as this does.
+/// Finds topics by name for the engine. The topics live as long as this object.
 class Topics {
  public:
   virtual ~Topics() = default;

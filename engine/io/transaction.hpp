@@ -11,14 +11,14 @@
 
 namespace millrace::detail {
 
-/// The open transaction cannot commit, or may or may not have. Any write or commit can throw this. The worker then
-/// calls `Transaction::abort`, drops all that it holds in memory, and recovers as after a crash.
+/// The open transaction cannot commit, or it is unknown whether it has committed. Any write or commit can throw this.
+/// The worker then calls `Transaction::abort`, drops everything that it holds in memory, and recovers as after a crash.
 class TransactionLost : public SystemFault {
  public:
   using SystemFault::SystemFault;
 };
 
-/// A rebalance has passed under a commit, which is routine whenever workers come or go.
+/// The group was rebalanced during a commit. That is routine whenever workers join or leave.
 class GroupRebalanced : public TransactionLost {
  public:
   GroupRebalanced() : TransactionLost("the consumer group was rebalanced during a commit") {}
@@ -28,9 +28,9 @@ struct InputOffset {
   std::string topic;
   std::int32_t partition = 0;
   std::int64_t offset = 0;
-  /// Nobody else reads this topic, so all below the offset may be deleted once it is committed.
+  /// Nobody else reads this topic, so the records before the offset may be deleted once it is committed.
   bool purge = false;
-  /// What the group keeps beside the offset.
+  /// The metadata that is committed with the offset.
   std::string metadata;
 };
 
@@ -39,7 +39,7 @@ struct OffsetRange {
   std::int64_t end = 0;
 };
 
-/// Makes a live run durable. All that is written to any topic between two commits forms one transaction.
+/// Makes a live run durable. Everything that is written to any topic between two commits forms one transaction.
 class Transaction {
  public:
   virtual ~Transaction() = default;
@@ -47,22 +47,23 @@ class Transaction {
   [[nodiscard]] virtual Group& group() = 0;
   [[nodiscard]] virtual Changelogs& changelogs() = 0;
 
-  /// Whether the fate of every earlier transaction is settled. Until then nothing may be written. It does not wait.
+  /// Whether every earlier transaction has been committed or aborted. Until then nothing may be written. It does not
+  /// block.
   [[nodiscard]] virtual bool ready() = 0;
 
-  /// Adds the consumer group's offsets to the transaction, unless the group has given the worker up, and waits until
-  /// all that was written has arrived. Throws `SystemFault` if an input is no longer the topic that was read.
+  /// Adds the consumer group's offsets to the transaction, unless the group has evicted the worker. It then waits until
+  /// all written records have arrived. Throws `SystemFault` if an input is no longer the same topic that was read.
   virtual void prepare(std::span<const InputOffset> offsets) = 0;
   virtual void commit() = 0;
 
-  /// Begins to end the transaction, if one is open or in doubt.
+  /// Starts to abort the transaction, if one is open or its outcome is unknown.
   virtual void abort() = 0;
 
-  /// Where the records lie that the last transaction to be prepared has written to a partition.
+  /// Returns the offsets of the records that the last prepared transaction wrote to a partition.
   [[nodiscard]] virtual OffsetRange written(const std::string& topic, std::int32_t partition) = 0;
 
-  /// What the whole group has committed, if a fresh answer has come since the last call. It does not wait, and calling
-  /// it keeps answers coming.
+  /// Returns the offsets that the whole group has committed, if a new answer has arrived since the last call. It does
+  /// not block. New answers are fetched for as long as this is being called.
   [[nodiscard]] virtual std::vector<InputOffset> poll_group_offsets() = 0;
 };
 

@@ -1,4 +1,4 @@
-// The part of a plan that says where failed records go.
+// The members of `Plan` that say where failed records go.
 #include <set>
 
 #include <millrace/engine/planner/plan.hpp>

@@ -8,13 +8,15 @@
 namespace millrace::detail {
 namespace {
 
-// Says which task gets a key. Two streams with the same scheme have each key in the same task.
+// A scheme names the rule that decides which task gets a key. Two streams with the same scheme have each key in the
+// same task.
 //
-// A source's scheme is never that of a repartition: that would take a guess at its producers' partitioner, and Kafka's
-// clients do not agree on one.
+// A source never has the same scheme as a repartition. That would need a guess at the producers' partitioner, and
+// Kafka's clients have different defaults.
 using Scheme = std::string;
 const Scheme scattered;
 const Scheme hashed = "hash";
+// The writer of a routed repartition picks the tasks, so its records agree with any other scheme.
 const Scheme routed_scheme = "delivery";
 
 class Placement {
@@ -46,7 +48,7 @@ class Placement {
  private:
   using TopicSet = std::set<std::string>;
 
-  // The topics whose partitioning a node's records would still have, if no repartition were needed before it.
+  // Returns the topics whose partitioning the node's records would still have if no repartition were needed before it.
   [[nodiscard]] TopicSet sources_behind(const Node& node) const {
     if (const auto* source = std::get_if<SourceNode>(&node.role)) return {source->topic};
     if (const auto* repartition = std::get_if<RepartitionNode>(&node.role))
@@ -65,10 +67,10 @@ class Placement {
   [[nodiscard]] Scheme scheme_of(const SourceNode& source, const Node& /*node*/) const {
     if (source.keys == SourceNode::Keys::scattered) return scattered;
     Scheme alone = "as topic " + source.topic;
-    // A key's bytes start with its writer's schema id, which two topics need not share.
+    // With a key schema, a key's bytes start with a schema id, which may differ from one topic to another.
     if (source.keys == SourceNode::Keys::promised || source.schemas.key) return alone;
     const bool known = topics_ && topics_->contains(source.topic);
-    // Codecs that write one key alike are taken to write all keys alike.
+    // Two codecs that write the value-initialized key alike are assumed to write all keys alike.
     Scheme scheme = fmt::format("{} partitions by '{}' of keys like ", known ? topics_->at(source.topic) : 0,
                                 source.custom_partitioner);
     try {
@@ -79,7 +81,7 @@ class Placement {
     return scheme;
   }
 
-  // One that may yet be left out has the scheme of what it is given.
+  // A repartition that may still be dropped has the scheme of its input.
   [[nodiscard]] Scheme scheme_of(const RepartitionNode& repartition, const Node& /*node*/) const {
     using Use = RepartitionNode::Use;
     if (repartition.use == Use::where_needed) return schemes_[repartition.writer];
@@ -114,9 +116,9 @@ class Placement {
   const std::optional<TopicSizes>& topics_;
   std::vector<Scheme> schemes_;
   std::vector<TopicSet> sources_;
-  /// For each topic on whose partitioning something relies: all that must agree with it.
+  /// For each topic whose partitioning something relies on, all the topics that must be co-partitioned with it.
   std::map<std::string, TopicSet> groups_;
-  /// The reading ends of repartitions. Each comes right after its writing end.
+  /// The reading and the writing ends of the repartitions to drop. Each reading end comes right after its writing end.
   std::set<std::size_t> needless_;
   std::set<std::size_t> needless_writers_;
 };

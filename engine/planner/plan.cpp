@@ -14,7 +14,8 @@
 namespace millrace::detail {
 namespace {
 
-// Kafka's rule for topics, which store names and application ids become part of.
+// This is Kafka's rule for topic names. Store names and application ids must follow it too, because they become part of
+// topic names.
 bool is_name(const std::string& name) {
   return !name.empty() && name.size() <= 249 && name != "." && name != ".." &&
          name.find_first_not_of(name_characters) == std::string::npos;
@@ -35,7 +36,7 @@ std::vector<std::size_t> feeders_of(const Node& node, bool across_repartitions) 
   return feeders;
 }
 
-// What each node's descendants need of it, found by walking the graph backward.
+// Walks the graph backward, and returns for each node what the nodes downstream need from it.
 std::vector<PlannedInput> find_needs(const Graph& graph) {
   std::vector<PlannedInput> needs(graph.nodes.size());
   for (std::size_t index = graph.nodes.size(); index-- > 0;) {
@@ -58,7 +59,7 @@ std::vector<PlannedInput> find_needs(const Graph& graph) {
   return needs;
 }
 
-// For each node, the first node of those connected to it.
+// Returns, for each node, the lowest index among the nodes that are connected to it.
 std::vector<std::size_t> find_components(const Graph& graph, bool across_repartitions) {
   std::vector<std::size_t> first(graph.nodes.size());
   std::iota(first.begin(), first.end(), 0);
@@ -74,7 +75,8 @@ std::vector<std::size_t> find_components(const Graph& graph, bool across_reparti
 void apply_source_options(PlannedInput& input, const PlanOptions& options) {
   SourceNode& source = *input.source;
   if (options.max_delay) source.max_delay = options.max_delay;
-  // A table that has been left its default is often quiet, and a stream's timeout would hold its joins up.
+  // The command line's idleness settings do not apply to a table that has no timeout of its own. Tables are often
+  // quiet, and a timeout meant for streams would delay their joins.
   if (source.kind == SourceNode::Kind::stream || source.idle_timeout) {
     if (options.idle_timeout) source.idle_timeout = options.idle_timeout;
     source.idle_follows = options.idle_follows.value_or(source.idle_follows);
@@ -94,7 +96,7 @@ void apply_source_options(PlannedInput& input, const PlanOptions& options) {
     if (!source.idle_timeout) source.idle_timeout = std::chrono::seconds(1);
   }
   if (source.kind == SourceNode::Kind::reference_table) input.time_based = false;
-  // Where times may run ahead of Kafka's timestamps by any amount, those say nothing of where a range begins.
+  // If event times may be any distance ahead of Kafka's timestamps, the timestamps cannot show where a range begins.
   if (!source.trust_future_times) input.read_from = held_back(source.needed.from, range_margin);
   input.read_until = source.needed.until;
   if (options.topics && options.topics->contains(input.topic)) input.partitions = options.topics->at(input.topic);
@@ -183,8 +185,8 @@ void Plan::split_into_subtopologies(const PlanOptions& options) {
   for (Subtopology& part : subtopologies_) choose_first_input(part, options.topics.value_or(TopicSizes()));
 }
 
-// Workers share a sub-topology's tasks out by its first input, and name its state after it. So one that has been first
-// stays so, whatever inputs are added.
+// The first input decides how a sub-topology's tasks are shared out among workers, and what its state is named. So an
+// input that already has a changelog stays first, whatever inputs are added.
 void Plan::choose_first_input(Subtopology& subtopology, const TopicSizes& topics) const {
   const auto name_of = [&](const PlannedInput& input) {
     return input.source ? input.topic : input.topic.substr(app_id_.size() + 1);

@@ -12,7 +12,7 @@ bool is_written(const Graph& graph, const std::string& topic) {
   return std::ranges::any_of(graph.operators(), [&](const auto* op) { return op->sink && op->sink->topic == topic; });
 }
 
-// A source must not read what has failed in it.
+// A pattern must not match the dead-letter and retry topics of the topics that it reads.
 bool is_failure_topic_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
                          const std::string& topic) {
   return std::ranges::any_of(sources, [&](const std::string& source) {
@@ -57,7 +57,8 @@ Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
       SourceNode source = *pattern;
       source.topic = topic;
       source.is_pattern = false;
-      // A topic that matches later, with other partitions, must not change where state lives.
+      // A topic with another number of partitions may match later, and that must not change which task holds a key's
+      // state.
       source.keys = SourceNode::Keys::scattered;
       sources.push_back(made.add({"stream " + topic, {}, std::move(source)}));
     }

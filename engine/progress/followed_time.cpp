@@ -5,9 +5,10 @@
 namespace millrace::detail {
 namespace {
 
-// A partition is seen to be quiet some time before that is acted on.
+// Some time passes between seeing that a partition is quiet and moving its watermark, so samples are kept this much
+// longer.
 constexpr Duration oldest_sighting = std::chrono::seconds(10);
-// However long the timeout, about so many samples cover it.
+// About this many samples are kept for one `idle_timeout`, however long it is.
 constexpr int samples_in_timeout = 100;
 
 }  // namespace

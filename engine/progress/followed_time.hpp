@@ -7,15 +7,16 @@
 
 namespace millrace::detail {
 
-/// Whether the quiet partitions of `follower` go by the event time of `leader`, under `IdleFollows::partitions`. Both
-/// are sources whose records meet. A table leads no stream, as its rows may go on while the stream's producers are
-/// down.
+/// Whether the quiet partitions of `follower` follow the event time of `leader`, under `IdleFollows::partitions`. The
+/// two must be sources whose records meet. A stream never follows a table, because the table may still get rows while
+/// the stream's producers are down.
 [[nodiscard]] bool leads(const PlannedInput& leader, const PlannedInput& follower);
 
-/// How far the partitions have got that lead a source.
+/// The event times reached by the partitions that a source follows.
 struct LeadingTimes {
   Time highest = time_before_all;
-  /// Of those that are not known to be quiet. One that nothing has been heard of holds its followers back.
+  /// The lowest event time among the partitions that are not known to be quiet. A partition about which nothing is
+  /// known holds its followers back.
   Time slowest_active = time_after_all;
 
   void add(Time event_time, bool is_quiet) {
@@ -24,18 +25,18 @@ struct LeadingTimes {
   }
 };
 
-/// The event time that one source's quiet partitions follow.
+/// The event time that the quiet partitions of one source follow.
 ///
-/// It is that of the slowest partition which still gets records, but no later than any partition had reached an
-/// `idle_timeout` ago. Without that second bound, the first partition to get its backlog after an outage would make the
-/// others' backlogs late.
+/// It is the event time of the slowest partition that still gets records. But it is never later than the highest time
+/// that any partition had reached one `idle_timeout` ago. Without that limit, the first partition to get its backlog
+/// after an outage would make the other partitions' backlogs late.
 class FollowedTime {
  public:
   explicit FollowedTime(Duration idle_timeout) : idle_timeout_(idle_timeout) {}
 
   void update(Time now, const LeadingTimes& leading);
 
-  /// For a partition that was seen to be quiet at `seen_at`, by the wall clock.
+  /// Returns the time to follow for a partition that was seen to be quiet at the wall-clock time `seen_at`.
   [[nodiscard]] Time as_of(Time seen_at) const;
 
  private:

@@ -58,7 +58,8 @@ void GroupProgress::read_other_notes() {
   }
 }
 
-// Each round carries the times one repartition further upstream. A sub-topology may feed itself, or one that feeds it.
+// Each round carries the due times one repartition further upstream. Rounds are needed because of cycles: a
+// sub-topology may feed itself, or another sub-topology that feeds it.
 void GroupProgress::find_due_downstream() {
   std::ranges::fill(due_downstream_, time_after_all);
   for (std::size_t round = 0; round < due_downstream_.size(); ++round) {

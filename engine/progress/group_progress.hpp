@@ -10,33 +10,34 @@
 
 namespace millrace::detail {
 
-/// What one thread knows of the event time of all the group's tasks: how far their sources have got, and which
-/// watermark each is waiting for. It sees its own tasks, and reads the others' notes beside their committed offsets.
+/// What one thread knows about event time in all the tasks of the group: how far their sources have got, and which
+/// watermark each task is waiting for. The thread asks its own tasks directly. For the other tasks, it reads the
+/// `ProgressNote`s in their committed offsets.
 ///
-/// A due time that is stale or missing only makes a watermark move later, or more often.
+/// If a due time is out of date or missing, a watermark only moves later or more often.
 class GroupProgress {
  public:
   explicit GroupProgress(const Environment& environment);
 
-  /// False for a replay, and for a run whose topics are small and whose quiet partitions follow no others. Nothing is
-  /// then noted or read.
+  /// False for a replay, and for a run in which topics have few partitions and no quiet partition follows others. No
+  /// notes are then written or read.
   [[nodiscard]] bool in_use() const { return in_use_; }
 
-  /// Starts an update, in which the thread's own tasks are noted one input at a time.
+  /// Starts an update. Then call `note_own` for each input of the thread's own tasks.
   void begin_update();
   void note_own(const PlannedInput& input, std::int32_t partition, const ProgressNote& note);
-  /// Takes in what has come from the other tasks, and works out what follows.
+  /// Reads the notes of the other tasks, and works out the due times and the followed times.
   void end_update();
 
-  /// The lowest watermark at which that task, or any task that it feeds, has something to do.
+  /// Returns the lowest watermark at which the task, or any task that it feeds, has work to do.
   [[nodiscard]] Time due_at(TaskId task) const;
-  /// The same for the task that reads this partition.
+  /// Returns the same for the task that reads this partition.
   [[nodiscard]] Time due_at(const PlannedInput& input, std::int32_t partition) const;
 
-  /// Whether any source's quiet partitions follow this one.
+  /// Whether the quiet partitions of any source follow this source.
   [[nodiscard]] bool is_followed(const PlannedInput& source) const { return topics_.at(source.node).is_followed; }
 
-  /// The event time that the source's quiet partitions follow, for one that was seen to be quiet at `seen_at`.
+  /// Returns the event time to follow for a partition of the source that was seen to be quiet at `seen_at`.
   [[nodiscard]] Time followed_time(const PlannedInput& source, Time seen_at) const;
 
  private:
@@ -49,7 +50,7 @@ class GroupProgress {
     const PlannedInput* input;
     std::size_t subtopology;
     std::vector<Partition> partitions;
-    /// Only for a source whose quiet partitions follow others.
+    /// Set only for a source whose quiet partitions follow others.
     std::optional<FollowedTime> followed;
     bool is_followed = false;
   };
@@ -61,9 +62,9 @@ class GroupProgress {
 
   const Environment& environment_;
   bool in_use_ = false;
-  /// By the place in the graph of the node that reads it.
+  /// Indexed by the position in the graph of the node that reads the topic.
   std::map<std::size_t, Topic> topics_;
-  /// For each sub-topology: the lowest watermark at which any task beyond its repartitions has something to do.
+  /// For each sub-topology, the lowest watermark at which any task beyond its repartitions has work to do.
   std::vector<Time> due_downstream_;
 };
 

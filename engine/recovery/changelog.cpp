@@ -3,7 +3,7 @@
 //   key    the key on disk (state/task_state.hpp)
 //   value  the format version as one byte, then the value on disk (state/store.cpp); or null for a deleted key
 //
-// The version is not in the key, so that a record of a later format compacts away the one that it replaces.
+// The version is not in the key, so that compaction removes an old record when one of a later format replaces it.
 #include <millrace/engine/recovery/changelog.hpp>
 
 #include <utility>
@@ -20,11 +20,12 @@ namespace {
 using namespace std::chrono_literals;
 constexpr std::size_t restore_batch = 4096;
 constexpr Duration report_interval = 5s;
-// Without a write-ahead log a crash loses the memtable, so these bound what a recovery must read.
+// RocksDB has no write-ahead log here, so a crash loses its memtable. Regular flushes limit how much a recovery must
+// read.
 constexpr Duration flush_interval = 30s;
 constexpr Duration busy_flush_interval = 2s;
 constexpr std::int64_t busy_records = 4096;
-// An idle task commits once an hour, so a standby falls behind by this much only if it has been held up.
+// An idle task commits once an hour, so a standby falls this far behind only if something has held it up.
 constexpr Duration long_tombstone_life = 2h;
 
 }  // namespace
@@ -49,7 +50,7 @@ bool Changelog::restore() {
   try {
     return check_ ? check_disk() : recount_ ? recount() : read_on();
   } catch (const OffsetsLost&) {
-    // Skipping is a way past lost input, but not past lost state.
+    // Lost input can be skipped, but lost state cannot, so this case gets its own message.
     throw SystemFault(
         fmt::format("topic '{}' partition {} has lost records while it was being read. Start the worker again, and it "
                     "will say whether committed state is among them",
@@ -80,7 +81,7 @@ bool Changelog::check_disk() {
     position_.as_of = read_at;
   }
   follow_verdict();
-  // As a rule the first batch decides, and the restore goes on with the same batch and reader.
+  // The first batch usually decides the check, and the restore then goes on with the same batch and reader.
   if (verdict == DiskCheck::Verdict::fit && from <= position_.offset) {
     take(batch);
   } else {
@@ -122,13 +123,14 @@ void Changelog::rebuild(std::string_view why) {
   ends_within_commit_ = false;
 }
 
-// A reader that is slower than the tombstones' life may get a value and then miss its tombstone.
+// If reading takes longer than tombstones are kept, the reader may get a value and then miss its tombstone.
 bool Changelog::take(const Batch& batch) {
   if (batch.position <= position_.offset) return false;
   const bool was_restored = restored();
   const Duration tombstone_life = location_.extent.tombstone_life;
   if (clock_.now() - position_.as_of > tombstone_life && !position_.may_lack_deletes) {
-    // Only a reading that began with an empty disk can be verified. A standby leaves a short life to the next owner.
+    // `recount` can verify only a restore that began with an empty backend. If tombstones are kept only briefly, a
+    // standby goes on reading, and leaves the rebuild to the task's next owner.
     if (reading_ == Reading::to_end ? began_at_ > location_.extent.begin
                                     : was_restored && tombstone_life >= long_tombstone_life) {
       rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
@@ -148,8 +150,8 @@ bool Changelog::take(const Batch& batch) {
   return true;
 }
 
-// Compaction only removes records, and it removes a value no later than its tombstone. So if a second reading finds as
-// many records as the first, the first has missed no tombstone of a value that it read.
+// Compaction only removes records, and it removes a value no later than that value's tombstone. So if a second pass
+// finds as many records as the first, the first pass missed no tombstone of a value that it read.
 bool Changelog::recount() {
   if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, recount_->offset);
   const Batch batch = reader_->read(restore_batch);

@@ -12,16 +12,17 @@
 
 namespace millrace::detail {
 
-/// One task's partition of a changelog topic, and the disk that mirrors it.
+/// One task's partition of a changelog topic, and the state backend that holds a local copy of it.
 ///
-/// The disk holds committed data only and knows how far it has got, so one path recovers from a crash, an abort, a
-/// move or a lost disk, and keeps a standby warm: read the changelog from there.
+/// The backend holds only committed data, and records how much of the changelog it has. Reading the changelog from that
+/// offset therefore recovers from a crash, an abort, a move to another worker or a lost disk. A standby stays up to
+/// date in the same way.
 class Changelog {
  public:
   enum class Reading {
-    /// Up to the extent's end, after which the task's owner writes.
+    /// Reads up to the end of the extent. After that, this worker writes the changelog.
     to_end,
-    /// On and on, behind another worker that writes.
+    /// Keeps reading, while another worker writes the changelog.
     following,
   };
 
@@ -33,34 +34,36 @@ class Changelog {
     bool group_has_offsets = false;
   };
 
-  /// Finds out what the disk lacks. A disk that cannot be brought up to date is cleared, with a log line. A disk
-  /// that holds commits which the changelog has lost is kept, and `Error` is thrown. Either may happen in `restore`.
+  /// Finds out what the backend lacks. If the backend cannot be brought up to date, it is cleared, and that is logged.
+  /// If it holds commits that the changelog has lost, it is kept and `Error` is thrown. Either can also happen later,
+  /// in `restore`.
   Changelog(Changelogs& changelogs, const Clock& clock, Location location, StateBackend& backend, Reading reading);
 
-  /// Applies one batch of what the disk lacks. Returns whether there was one.
+  /// Reads one batch of the changelog, and applies what the backend lacks. Returns whether it made progress.
   bool restore();
   [[nodiscard]] bool restored() const { return !check_ && !recount_ && position_.offset >= location_.extent.end; }
-  /// The offset of the changelog up to which the disk holds everything.
+  /// The changelog offset up to which the backend holds everything.
   [[nodiscard]] std::int64_t position() const { return position_.offset; }
-  /// Of this restore.
+  /// These say how far the current restore has got.
   [[nodiscard]] std::int64_t offsets_read() const { return position_.offset - began_at_; }
   [[nodiscard]] std::int64_t offsets_left() const {
     return std::max<std::int64_t>(0, location_.extent.end - position_.offset);
   }
 
-  /// Whether what it has read ends within a commit. If it is restored, another worker has been writing meanwhile.
+  /// Whether the last record that was read is in the middle of a commit. If that is so after a complete restore,
+  /// another worker has been writing meanwhile.
   [[nodiscard]] bool ends_within_commit() const { return ends_within_commit_; }
 
-  /// Writes the same changes to disk that `append_to_changelog` wrote, once their transaction has committed. `as_of` is
-  /// from before the commit, as the process may have been frozen for any time since.
+  /// Writes to the backend the changes that `append_to_changelog` wrote. Call it once their transaction has committed.
+  /// Take `as_of` before the commit, because the process may have been frozen for any length of time since.
   void apply(Changes& changes, std::int64_t written_through, Time as_of);
 
-  /// For a changelog that has lost records and now ends at `end`. Marks the disk, so that later starts refuse too, and
-  /// throws `Error` with the way forward.
+  /// Call it if the changelog has lost records and now ends at `end`. It marks the backend, so that later starts refuse
+  /// to run too, and throws an `Error` that says how to go on.
   [[noreturn]] void refuse_truncated(std::int64_t end);
 
  private:
-  /// A second reading of what a slow restore has read.
+  /// The progress of a second pass over the records that a slow restore has read.
   struct Recount {
     std::int64_t offset = 0;
     std::int64_t records = 0;
@@ -98,10 +101,10 @@ class Changelog {
 /// Writes a task's changes into the open transaction.
 void append_to_changelog(const Changes& changes, OutputTopic& changelog, std::int32_t partition);
 
-/// False for a record that this release cannot have written to a changelog.
+/// Returns false for a record that this release cannot have written to a changelog.
 [[nodiscard]] bool is_changelog_record(const RawRecord& record);
 
-/// The checkpoint that such a record holds, if any.
+/// Returns the checkpoint in a changelog record, if the record holds one.
 [[nodiscard]] std::optional<Checkpoint> checkpoint_in(const RawRecord& record);
 
 }  // namespace millrace::detail

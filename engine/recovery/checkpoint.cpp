@@ -1,4 +1,4 @@
-// A task keeps two entries of its own beside its stores':
+// Besides the entries of its stores, a task keeps two entries of its own:
 //
 //   "\0checkpoint"  the format version as one byte, then a Checkpoint in the stored format (codec/binary/stored.hpp)
 //   "\0position"    the same for a DiskPosition
@@ -57,7 +57,7 @@ std::optional<T> get(std::string_view key, StateBackend& backend) {
   return value ? std::optional(parse<T>(*value)) : std::nullopt;
 }
 
-// Up to so many watermarks are stored one by one.
+// An input with up to this many watermarks stores them as a plain list.
 constexpr std::size_t most_listed_watermarks = 16;
 
 void share_watermarks(InputCheckpoint& input) {

@@ -15,8 +15,8 @@ constexpr std::string_view carry_over =
 
 bool is_transferable(const Plan& plan) { return plan.graph().first_untransferable() == nullptr; }
 
-// Says how a program's statements of meaning differ from the saved ones, or returns an empty string. A statement that
-// only one side has is no difference, so that a program can begin to make one.
+// Says how the program's meanings for a store differ from the saved ones, or returns an empty string. A meaning that
+// only one side has does not count, so that a program can begin to state one.
 std::string changed_meaning(const StoreCheckpoint& saved, const StoreDescription& now) {
   for (const auto& [name, text] : now.meanings) {
     const auto old = saved.meanings.find(name);
@@ -46,7 +46,7 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
           is_transferable(plan) ? fmt::format("give the store a new name; or {}", carry_over) : std::string(start_over);
       throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, change, way));
     }
-    // State that answers another question is of no use, so carrying it over is no way on.
+    // State with another meaning is of no use, so this message does not suggest carrying it over.
     if (const std::string other = changed_meaning(saved, *store); !other.empty())
       throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, other, start_over));
     if (const std::string loss = lost_member(saved, *store); !loss.empty())
@@ -85,7 +85,8 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
   }
 }
 
-// What earlier versions of the program had is remembered, so that no change gets by in two steps.
+// The checkpoint keeps what earlier versions of the program had, so that a forbidden change cannot be made in two
+// steps.
 StoreCheckpoint checkpoint_of(const StoreDescription& store, const Subtopology& home, const Checkpoint& saved) {
   StoreCheckpoint next{.name = store.name,
                        .signature = store.summary,
@@ -102,7 +103,7 @@ StoreCheckpoint checkpoint_of(const StoreDescription& store, const Subtopology& 
   return next;
 }
 
-// A sub-topology may feed itself, or one that feeds it.
+// The search must handle cycles: a sub-topology may feed itself, or another sub-topology that feeds it.
 std::vector<StoreCheckpoint> stores_downstream_of(const Plan& plan, const Subtopology& start, const Checkpoint& saved) {
   std::vector<StoreCheckpoint> stores;
   std::vector<const Subtopology*> reached{&start};
@@ -123,8 +124,8 @@ std::vector<StoreCheckpoint> stores_downstream_of(const Plan& plan, const Subtop
 // A reset writes checkpoints too, but without watermarks.
 bool has_been_read(const InputCheckpoint& input) { return !input.watermarks.empty() && input.offset > 0; }
 
-// The table whose rows have passed this node in an earlier run: a source, or a store that the checkpoint has. Empty if
-// there is none. A dormant input was not read, so the store has missed none of its rows.
+// Names a table whose rows passed this node in an earlier run, or returns an empty string. The table is a source, or a
+// store that is in the checkpoint. A dormant input does not count: it was not read, so none of its rows were missed.
 std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoint& saved) {
   const auto was_read = [&](std::size_t index) {
     const auto* source = std::get_if<SourceNode>(&plan.graph().nodes[index].role);
@@ -167,7 +168,7 @@ void check_rows_complete(const Plan& plan, const Checkpoint& saved) {
 
 void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
                         std::optional<std::int64_t> group_offset, const InputCheckpoint* saved) {
-  // A group's offsets may expire. The checkpoint then stands alone.
+  // A group's offsets may expire. The checkpoint alone then decides.
   if (!group_offset || (saved != nullptr && saved->offset == *group_offset)) return;
   const std::string& group = plan.app_id();
   if (saved == nullptr) {

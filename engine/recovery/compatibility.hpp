@@ -7,37 +7,38 @@
 
 namespace millrace::detail {
 
-/// The way on from state that is of no use.
+/// What messages advise when the stored state cannot be used.
 inline constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
 
-/// Throws `Error`, with the way forward, if going on from `saved` could give wrong results: a store has changed, moved
-/// or come to mean something else, or has missed rows of a table, or an input is a new topic or, being stateful, has
-/// gained partitions.
+/// Throws an `Error` that says how to go on, if resuming from `saved` could give wrong results. That is so if a store
+/// has changed its signature or its meaning, has moved, or has missed rows of a table. It is also so if an input has
+/// been created again, or feeds state and has gained partitions.
 void check_compatible(const Plan& plan, const Subtopology& subtopology,
                       const std::map<std::string, InputTopic::Traits>& inputs, const Checkpoint& saved);
 
-/// The same for the stores alone.
+/// Checks only that no store has changed or moved.
 void check_stores(const Plan& plan, const Checkpoint& saved);
 
-/// Throws `Error` if the group's offset for an input is not its checkpoint's, which is null if it has none.
+/// Throws `Error` if the group's offset for an input differs from the checkpoint's. `saved` is null if the input has no
+/// checkpoint.
 void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
                         std::optional<std::int64_t> group_offset, const InputCheckpoint* saved);
 
-/// Why a program cannot go on that reads `topic` in other tasks than those which have read it, whose first input was
-/// `old_first`.
+/// Returns the message for a program that now reads `topic` in other tasks than before. `old_first` was the first input
+/// of the earlier tasks.
 [[nodiscard]] std::string moved_input(const std::string& topic, const std::string& old_first, const Subtopology& now);
 
-/// Why a worker cannot go on with an input whose id has changed.
+/// Returns the message for an input whose topic id has changed.
 [[nodiscard]] std::string created_anew(const std::string& topic);
 
-/// What to do about a changelog topic that is gone.
+/// Returns the message for a changelog topic that has been deleted.
 [[nodiscard]] std::string deleted_changelog(const std::string& topic);
 
-/// Why a worker stops when an input gains partitions under it.
+/// Returns the message for an input that gains partitions while the worker runs.
 [[nodiscard]] std::string gained_partitions(const std::string& topic, std::int32_t known);
 
-/// The stores for a task's next checkpoints: those that it feeds, and as dropped those of `saved` that it feeds no
-/// more.
+/// Returns the stores to list in a task's next checkpoints. These are the stores that the task feeds, and, marked as
+/// dropped, the stores in `saved` that it no longer feeds.
 [[nodiscard]] std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology,
                                                          const Checkpoint& saved);
 
@@ -45,8 +46,8 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
 /// application, or that returns to it, has missed that input.
 [[nodiscard]] bool has_run_without(const Checkpoint& saved, const std::string& store);
 
-/// The stores of windows and of stream joins whose input passes through a node: its own or, if it writes a repartition
-/// topic, all beyond that topic.
+/// Returns the stores of windows and stream joins whose input passes through the node. That is the node's own store or,
+/// if the node writes a repartition topic, all such stores beyond that topic.
 [[nodiscard]] std::vector<std::string> windowed_stores_behind(const Plan& plan, std::size_t node);
 
 }  // namespace millrace::detail

@@ -45,7 +45,7 @@ DiskCheck::DiskCheck(StateBackend& backend, DiskPosition position, ChangelogExte
   } else if (was_refused()) {
     miss_own_checkpoint();
   } else if (surely_same_topic() && reason_.empty()) {
-    verdict_ = Verdict::fit;  // An earlier release wrote it, and did not note where its checkpoint is.
+    verdict_ = Verdict::fit;  // An earlier release wrote this state, without its checkpoint's offset.
   } else {
     read_from_start();
   }
@@ -62,7 +62,8 @@ void DiskCheck::take(const Batch& batch) {
   from_start_ ? take_from_start(batch) : take_from_own_checkpoint(batch);
 }
 
-// The end that the survey saw is not enough: a checkpoint beyond it may have compacted the earlier ones away.
+// Reaching the end offset that was fetched earlier is not enough. Compaction may have removed the earlier checkpoints
+// in favour of a checkpoint beyond that offset.
 bool DiskCheck::is_at_end(const Batch& batch) const {
   return batch.position >= extent_.end && !within_commit_ && batch.state != Batch::State::behind;
 }
@@ -105,12 +106,14 @@ void DiskCheck::take_from_start(const Batch& batch) {
   for (const RawRecord& record : batch.records) {
     if (const std::optional<Checkpoint> logged = checkpoint_in(record)) logged_generation_ = logged->generation;
   }
-  // Only without topic ids does the last checkpoint matter. Otherwise any shows that the changelog has state.
+  // The last checkpoint matters only if topics have no ids. Otherwise any checkpoint shows that the changelog has
+  // state.
   const bool has_ids = !same_id() || surely_same_topic();
   if (logged_generation_ ? has_ids || batch.position >= extent_.end : is_at_end(batch)) decide_from_whole_changelog();
 }
 
-// A reset deletes the group first, and a new cluster has none. So offsets without any state mean a loss.
+// A reset deletes the consumer group first, and a new cluster has no group. So if the group has offsets and the
+// changelog has no state, the state has been lost.
 void DiskCheck::decide_from_whole_changelog() {
   const bool same_generation = same_id() && logged_generation_ == generation_;
   if (logged_generation_ ? same_generation && lacks_own_checkpoint_

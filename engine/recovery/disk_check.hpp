@@ -8,35 +8,36 @@
 
 namespace millrace::detail {
 
-/// Finds out how a task's disk stands to its changelog, before either is changed.
+/// Compares a task's local state with its changelog, before either is changed.
 ///
-/// Offsets alone cannot tell. A broker that has lost records gives their offsets to other records, and some brokers
-/// give topics no ids. So the changelog must still hold the disk's checkpoint, or a later one of the same generation.
-/// A disk with a checkpoint is called stale only once the changelog is known to have state to replace it with.
+/// Comparing offsets is not enough. A broker that has lost records reuses their offsets for other records, and some
+/// brokers give topics no ids. So the changelog must still hold the local checkpoint, or a later checkpoint of the same
+/// generation. Local state that has a checkpoint is called stale only once the changelog is known to have state to
+/// replace it.
 class DiskCheck {
  public:
   enum class Verdict {
     /// More of the changelog must be read.
     undecided,
-    /// The changelog can bring the disk up to date.
+    /// The changelog can bring the local state up to date.
     fit,
-    /// The disk is old, but nothing has been committed between its position and `offset()`, the changelog's end.
+    /// The local state is old, but nothing has been committed between its position and `offset()`, the changelog's end.
     current,
-    /// The disk must be rebuilt.
+    /// The local state must be rebuilt.
     stale,
-    /// The changelog has lost commits that the disk holds.
+    /// The changelog has lost commits that the local state holds.
     ahead,
   };
 
-  /// The disk must outlive it.
+  /// The backend must outlive the check.
   DiskCheck(StateBackend& backend, DiskPosition position, ChangelogExtent extent, bool group_has_offsets, Time now);
 
-  /// Where the next batch must begin. It may go back once.
+  /// The offset at which the next batch must begin. It may move back once, to the changelog's start.
   [[nodiscard]] std::int64_t offset() const { return offset_; }
   void take(const Batch& batch);
 
   [[nodiscard]] Verdict verdict() const { return verdict_; }
-  /// Why the disk is stale.
+  /// Says why the local state is stale.
   [[nodiscard]] const std::string& reason() const { return reason_; }
 
  private:
@@ -56,17 +57,19 @@ class DiskCheck {
   DiskPosition position_;
   ChangelogExtent extent_;
   bool group_has_offsets_;
-  /// Of the disk's checkpoint.
+  /// The generation of the local checkpoint.
   std::int64_t generation_ = 0;
-  /// Of the last checkpoint that has been read from the changelog.
+  /// The generation of the last checkpoint that has been read from the changelog.
   std::optional<std::int64_t> logged_generation_;
   std::int64_t offset_ = 0;
   bool from_start_ = false;
-  /// What the reading has shown of the changelog, if anything.
+  /// Whether the changelog has been found to hold the local checkpoint, or to lack it. Both are false until that is
+  /// known.
   bool has_own_checkpoint_ = false;
   bool lacks_own_checkpoint_ = false;
-  /// The last that has been read is a record whose commit goes on.
+  /// The last record that was read is in the middle of a commit.
   bool within_commit_ = false;
+  /// The only fault of the local state is its age.
   bool is_only_old_ = false;
   Verdict verdict_ = Verdict::undecided;
   std::string reason_;

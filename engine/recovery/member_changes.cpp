@@ -10,13 +10,13 @@
 namespace millrace::detail {
 namespace {
 
-// A path is a row of steps, each of which starts with one of these.
+// A path is a sequence of steps, each of which starts with one of these characters.
 constexpr std::string_view step_starts = ".[";
 
 std::string parent_path(const std::string& path) { return path.substr(0, path.find_last_of(step_starts)); }
 std::string last_name(const std::string& path) { return path.substr(path.find_last_of(step_starts) + 1); }
 
-// Where the program reads the values that were stored under `path`.
+// Returns the path into which the program reads the values that were stored under `path`.
 std::string through_aliases(const std::string& path, const StoredAliases& aliases) {
   std::string found;
   for (std::size_t start = 0; start < path.size();) {
@@ -34,7 +34,7 @@ bool is_member_of_struct(const std::string& path, const StoredKinds& kinds) {
   return parent != kinds.end() && parent->second == name_of(Kind::record);
 }
 
-// The kinds of a member and of its parts, by their paths from the member.
+// Returns the kinds of a member and of its parts, with paths that are relative to the member.
 StoredKinds kinds_within(const std::string& member, const StoredKinds& kinds) {
   StoredKinds within{{"", kinds.at(member)}};
   for (const auto& [path, kind] : kinds) {
@@ -43,8 +43,9 @@ StoredKinds kinds_within(const std::string& member, const StoredKinds& kinds) {
   return within;
 }
 
-// A struct may gain, lose or rename members in the same change that renames the member that holds it. So two types are
-// taken for one if they are made of the same kinds, or if they agree wherever both have a part and share a whole one.
+// A change that renames a member may also add, remove or rename members inside it. So two types count as the same if
+// they are made of the same kinds. They also count as the same if all the paths that they share have the same kinds,
+// and at least one of those paths is a leaf.
 bool may_be_same_type(const StoredKinds& one, const StoredKinds& other) {
   const auto kind_of_part = &StoredKinds::value_type::second;
   if (one.at("") != other.at("")) return false;

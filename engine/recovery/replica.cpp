@@ -22,10 +22,11 @@ Replica::Replica(const Dependencies& dependencies, const Subtopology& subtopolog
 
 bool Replica::step() {
   if (changelog_) return changelog_->restore();
-  // The survey comes after the claim, or the disk's last user could get beyond the end that the survey has seen.
+  // The offsets are fetched only after the claim is granted. Otherwise the backend's previous user could still write
+  // beyond the end offset that was fetched.
   if (!claim_.granted()) return false;
   if (dependencies_.changelogs != nullptr && !pending_offsets_) {
-    // This is a step of its own, so that all the tasks that open together ask before any of them waits.
+    // Asking is a step of its own, so that all the tasks that open together have asked before any of them waits.
     pending_offsets_ = dependencies_.changelogs->restore_offsets(subtopology_, partition_);
     return true;
   }

@@ -8,15 +8,15 @@
 
 namespace millrace::detail {
 
-/// `orders-2`. It names the task in the log, and its folder in the state directory.
+/// Returns a name such as `orders-2`. It names the task in the log, and the task's folder in the state directory.
 [[nodiscard]] std::string task_name(const Subtopology& subtopology, std::int32_t partition);
 
-/// This process's copy of one task's state. It goes in bounded steps, none of which waits, toward being up to date: it
-/// takes its turn at the disk, has the cluster surveyed, and reads the changelog.
+/// This process's copy of one task's state. It is brought up to date in bounded steps that never block. The replica
+/// first claims the task's backend, then fetches the `RestoreOffsets`, and then reads the changelog.
 class Replica {
  public:
   struct Dependencies {
-    /// Null in a replay, whose disks start empty.
+    /// Null in a replay, whose backends start empty.
     Changelogs* changelogs;
     StateBackends& backends;
     const Clock& clock;
@@ -25,24 +25,24 @@ class Replica {
   Replica(const Dependencies& dependencies, const Subtopology& subtopology, std::int32_t partition,
           Changelog::Reading reading = Changelog::Reading::to_end);
 
-  /// Returns whether it got any further.
+  /// Takes one step, and returns whether it made progress.
   bool step();
 
-  /// Whether the disk holds all that was committed when the survey was taken.
+  /// Whether the backend holds everything that was committed when the offsets were fetched.
   [[nodiscard]] bool restored() const {
     return backend_ && (dependencies_.changelogs == nullptr || (changelog_ && changelog_->restored()));
   }
-  /// Whether it has its survey, and lacks only records.
+  /// Whether the replica has fetched its offsets, and is still reading the changelog.
   [[nodiscard]] bool reading() const { return changelog_ && !changelog_->restored(); }
 
-  /// Forgets what it knew of the changelog, to which a transaction may or may not have added. A damaged disk is
-  /// cleared.
+  /// Starts the restore again with fresh offsets, because a transaction may have added to the changelog. A damaged
+  /// backend is cleared.
   void restart();
 
-  /// Whether another thread has the disk, or waits for it.
+  /// Whether another thread holds the task's backend, or is waiting for it.
   [[nodiscard]] bool contested() const { return claim_.contested(); }
 
-  /// These are there once it is restored, though only the disk in a replay.
+  /// These may be used once the replica is restored. In a replay, only the backend exists.
   [[nodiscard]] StateBackend& backend() const { return *backend_; }
   [[nodiscard]] const RestoreOffsets& restore_offsets() const { return restore_offsets_; }
   [[nodiscard]] Changelog& changelog() { return *changelog_; }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Duration standby_retry_pause{5000};
 constexpr int most_standby_failures = 3;
-// Each fills a queue of its own.
+// Each replica that is catching up fills a fetch queue of its own, so their number is limited.
 constexpr int catching_up_at_once = 16;
 
 }  // namespace

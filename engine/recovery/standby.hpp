@@ -9,19 +9,21 @@
 
 namespace millrace::detail {
 
-/// Keeps a replica of every task that no worker of this process owns, so that gaining one takes no long restore.
+/// Keeps a replica of every task that no worker of this process owns, so that a worker that gains a task needs no long
+/// restore.
 ///
-/// It gives a disk up as soon as a worker asks for it. Like `Worker`, it is a step function that never waits. It is
-/// only a head start, so a fault is logged, and the task is tried again later. But the worker waits for it to catch up,
-/// so until then a fault that lasts is thrown.
+/// The standby releases a task's backend as soon as a worker asks for it. Like `Worker`, it is a step function that
+/// never blocks. Its replicas only save time, so a fault is logged and the task is tried again later. But the worker
+/// waits until the standby has first caught up, so until then a repeated fault is thrown.
 class Standby {
  public:
   Standby(const Plan& plan, std::span<const TaskId> tasks, const Replica::Dependencies& dependencies);
 
-  /// Takes one step with each task. Returns false if none got any further.
+  /// Takes one step with each task. Returns false if no task made progress.
   bool step();
 
-  /// Whether all replicas have once been at the ends that their changelogs had when the standby took them up.
+  /// Whether there has been a moment at which every replica had reached the end that its changelog had when the replica
+  /// began to read.
   [[nodiscard]] bool caught_up() const { return caught_up_; }
 
  private:

@@ -10,7 +10,8 @@
 
 namespace millrace::detail {
 
-/// A task that this worker owns, from the opening of its local state, through its restore, to its running.
+/// A task that this worker owns. The assignment exists while the task's local state is opened and restored, and while
+/// the task runs.
 struct Assignment {
   Assignment(const Environment& environment, const Replica::Dependencies& dependencies, TaskId id);
   Assignment(const Assignment&) = delete;
@@ -20,13 +21,13 @@ struct Assignment {
   /// Tells the listeners that the backend now holds the running task's committed state.
   void publish_state();
 
-  /// Drops the running task, if there is one, with all that it has not committed.
+  /// Drops the running task, if there is one, together with its uncommitted work.
   void stop();
 
   Replica replica;
   /// Empty until the replica is up to date.
   std::optional<Task> task;
-  /// The group's offsets when they last differed from the checkpoint's.
+  /// The group's offsets as they were when they last differed from the checkpoint's.
   std::vector<std::optional<std::int64_t>> mismatched_offsets;
 
  private:

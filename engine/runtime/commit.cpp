@@ -13,7 +13,7 @@ void add_offsets(const Task& task, const Environment& environment, bool with_not
   });
 }
 
-// A changelog that has lost records would go on from a checkpoint whose state it lacks.
+// If the changelog has lost records, this commit would add a checkpoint for state that the changelog no longer holds.
 void refuse_truncated_changelog(Replica& replica, Transaction& transaction) {
   const std::int64_t begin = transaction.written(replica.subtopology().changelog, replica.partition()).begin;
   if (begin < replica.changelog().position()) replica.changelog().refuse_truncated(begin);
@@ -24,17 +24,17 @@ void refuse_truncated_changelog(Replica& replica, Transaction& transaction) {
 bool TaskManager::commit(bool all) {
   std::vector<std::pair<Assignment*, Changes>> pending;
   std::vector<InputOffset> offsets;
-  // Only a transaction with offsets is fenced, so frames that carry nothing but a watermark take one task's along.
+  // Only a transaction that has offsets is fenced. So if there are only watermarks to send, one task commits with them.
   bool needs_offsets = !any_task(&Task::uncommitted) && senders_.hold_output();
   for (auto& [id, assignment] : assignments_) {
     Replica& replica = assignment.replica;
     std::optional<Task>& task = assignment.task;
     if (!task || !(all || task->uncommitted() || std::exchange(needs_offsets, false))) continue;
 
-    // 1. The last of the outputs join the others in the open transaction.
+    // 1. The operators write their remaining output into the open transaction.
     task->flush();
 
-    // 2. So do the dirty entries, with the checkpoint.
+    // 2. The dirty entries and the checkpoint are written to the changelog, in the same transaction.
     Changes& changes = pending.emplace_back(&assignment, Changes()).second;
     task->collect(changes);
     append_to_changelog(changes, environment_.topics.output(replica.subtopology().changelog), id.partition);
@@ -54,7 +54,7 @@ bool TaskManager::commit(bool all) {
     if (assignment.task) assignment.task->committed();
   }
 
-  // 4. Only now do the disks hear of it, and then queries.
+  // 4. Only now are the changes written to the state backends, and then shown to queries.
   for (auto& [assignment, changes] : pending) {
     Replica& replica = assignment->replica;
     replica.changelog().apply(changes, transaction.written(replica.subtopology().changelog, replica.partition()).end,

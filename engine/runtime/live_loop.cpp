@@ -15,12 +15,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Quiet tasks commit this often too, or their group offsets would expire and their disks pass for stale.
+// Even idle tasks commit this often. Otherwise their group offsets would expire, and their local state would count as
+// stale.
 constexpr Duration refresh_interval = 1h;
-// Queries learn a task's watermark, and other workers whose it is, from its first commit here.
+// A task's first commit on this worker comes soon, because it tells queries the task's watermark, and tells other
+// workers who owns the task.
 constexpr Duration first_commit_delay = 100ms;
 constexpr Duration noticeable_wait = 5s;
-// A worker gives up after so many transactions in a row have failed, over so long.
+// A worker stops once more than this many transactions in a row have failed, over at least this long.
 constexpr int most_losses_in_a_row = 10;
 constexpr Duration longest_losing_streak = 1min;
 
@@ -230,7 +232,7 @@ class LiveLoop final : public WorkerLoop {
   Counters committed_counters_;
   /// Empty if savepoints are never switched while the worker runs.
   std::optional<SavepointTimer> savepoint_timer_;
-  /// The group has given this worker up, and has not yet taken it back.
+  /// The group has evicted this worker, and has not yet taken it back.
   bool evicted_ = false;
   std::optional<Time> joined_at_;
   bool wait_reported_ = false;

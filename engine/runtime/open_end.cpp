@@ -27,7 +27,8 @@ bool any_operator(Task* task, bool (Operator::*test)() const) {
   return std::ranges::any_of(task->operators(), [&](const auto& slot) { return (slot.second->*test)(); });
 }
 
-// Files often follow each other in time, as daily ones do. So the one that goes furthest says how far the topic goes.
+// The files of one topic often follow each other in time, as daily files do. So they all get the highest of their
+// watermarks.
 void align_files(const Task& task) {
   std::map<std::string, Time> furthest;
   for (const auto& source : task.sources()) {
@@ -39,7 +40,7 @@ void align_files(const Task& task) {
   }
 }
 
-// A live run would have had its quiet partitions follow the others this far.
+// Raises the watermarks of quiet partitions as far as they would have followed the other partitions in a live run.
 void raise_quiet_followers(const std::vector<Task*>& tasks) {
   std::vector<SourceInput*> sources;
   for (const Task* task : tasks) {
@@ -79,7 +80,7 @@ Worker::Status OpenEnd::step() {
       for (const auto& [node, op] : task->operators()) op->end_input();
       task->fire();
       task->flush();
-      task->fire();  // Read models take up the rows that the flush has sent.
+      task->fire();  // Read models start to write the rows that the flush has sent.
     }
     senders_.flush();
     flushed_ = true;
@@ -97,7 +98,7 @@ void OpenEnd::count_what_is_left(Callback<> commit_if_due) {
   }
 }
 
-// Each store is cut off from what it feeds, and then closes its windows into a counter.
+// Each operator is disconnected from the nodes that it feeds, and then closes all its windows into a counter.
 void OpenEnd::count_open_windows(Task& task, Callback<> commit_if_due) {
   for (const auto& [node, op] : task.operators()) {
     const OperatorNode* described = environment_.plan.graph().nodes[node].as_operator();

@@ -7,11 +7,11 @@
 
 namespace millrace::detail {
 
-/// Ends a replay whose input may go on later.
+/// Ends a replay whose input may continue later.
 ///
 /// A replay usually ends with an infinite watermark, which closes every window and fires every timer. A backfill must
-/// not, because its readers would take a part of a window for the whole. So its sources stop at the watermarks that
-/// their input has reached, and the replay is over when nothing more follows from those.
+/// not do that, because its readers would mistake part of a window for the whole. So its sources stop at the watermarks
+/// that their input has reached, and the replay is over when those watermarks leave no more work to do.
 class OpenEnd {
  public:
   OpenEnd(const Environment& environment, Assignments& assignments, FrameSenders& senders, Counters& counters)
@@ -23,8 +23,8 @@ class OpenEnd {
   /// Call when the worker has found nothing to do.
   Worker::Status step();
 
-  /// Logs and counts what has been left open, which empties the window stores. Call it last. `commit_if_due` is called
-  /// between pieces of the work.
+  /// Logs and counts what has been left open. That empties the window stores, so call it last. `commit_if_due` is
+  /// called between pieces of the work.
   void count_what_is_left(Callback<> commit_if_due);
 
  private:

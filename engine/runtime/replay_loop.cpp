@@ -22,7 +22,7 @@ class ReplayLoop final : public WorkerLoop {
       task_manager_.add(all_tasks(environment_.plan, environment_.topics, false));
       return Worker::Status::busy;
     }
-    // All tasks start before any reads.
+    // All tasks start before any of them reads.
     if (commit_if_due() || (task_manager_.recovering() && task_manager_.recover())) return Worker::Status::busy;
     if (!process()) return finish();
     open_end_.note_work();

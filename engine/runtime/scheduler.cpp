@@ -15,9 +15,10 @@ using namespace std::chrono_literals;
 
 // How long the partitions that are ahead wait for one whose records have stopped coming.
 constexpr Duration longest_wait_for_records = 1s;
-// Other workers can send frames faster than this one takes them, and no window closes until its own sources move.
+// Other workers can send frames faster than this worker reads them. Its own sources must still get turns, because no
+// window closes until they move.
 constexpr int most_frames_in_a_row = 16;
-// Dead letters are seldom sent back, so a busy worker seldom looks for them.
+// Dead letters are seldom resent, so a busy worker seldom looks for them.
 constexpr std::size_t reads_between_redrives = 16;
 constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;

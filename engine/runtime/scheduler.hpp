@@ -6,32 +6,32 @@
 
 namespace millrace::detail {
 
-/// Chooses what to read next. Results do not depend on its choices; the size of the state does.
+/// Chooses which input to read next. Its choices affect the size of the state, but never the results.
 ///
-/// Work downstream comes first, so that no backlog forms between sub-topologies. Then come tables that are loading.
-/// Other sources take turns, and within one, or among those whose records meet, the partition that is furthest back in
-/// event time goes first. If that one has records on their way, the others wait for it a little, rather than open
-/// windows that cannot close.
+/// Work downstream comes first, so that no backlog forms between sub-topologies. Tables that are loading come next. The
+/// other sources take turns. Within a source, or among sources whose records meet, the partition that is furthest back
+/// in event time goes first. If that partition has records on their way, the others wait briefly for it, so that they
+/// do not open windows that cannot close yet.
 class Scheduler {
  public:
-  /// Takes in the tasks that are running. They must outlive this.
+  /// Schedules the tasks that are running now. They must outlive the scheduler.
   Scheduler(Assignments& assignments, const Clock& clock);
 
-  /// Processes one frame of a repartition, or takes one turn at firing. Returns false if there is no such work, or the
-  /// sources are due a turn.
+  /// Processes one frame of a repartition, or takes one turn at firing. Returns false if there is no such work, or if
+  /// it is the sources' turn.
   bool finish_started_work();
 
-  /// Processes one batch of a source, after `finish_started_work` has returned false. Returns false if there is nothing
-  /// to do.
+  /// Processes one batch of a source. Call it after `finish_started_work` has returned false. Returns false if there is
+  /// nothing to do.
   bool read_source();
 
   /// Whether any source is far from its end.
   [[nodiscard]] bool behind() const;
 
-  /// Says in the log when a quiet partition holds windows open, and what to set.
+  /// Logs a warning, with the setting to change, when a quiet partition holds windows open.
   void report_stalls();
 
-  /// The share of bounded sources that has been read, if all know their sizes.
+  /// Returns the fraction of the bounded sources that has been read, if the sizes of all of them are known.
   [[nodiscard]] std::optional<double> progress() const;
 
  private:
@@ -43,14 +43,14 @@ class Scheduler {
   struct Source {
     std::vector<Slot<SourceInput>> partitions;
     Time reported_at = time_before_all;
-    /// The last record before the stall that was last reported.
+    /// When the last record arrived before the stall that was last reported.
     Time reported_stall = time_before_all;
   };
 
   bool pull(Source& source);
 
   const Clock& clock_;
-  /// Downstream first.
+  /// The tasks, with those furthest downstream first.
   std::vector<Task*> tasks_;
   std::vector<Slot<FrameInput>> repartitions_;
   std::vector<Source> sources_;

@@ -11,12 +11,12 @@
 namespace millrace::detail {
 namespace {
 
-// Stands for a topic's node: its inputs send through its outlet.
+// The operator for a node that reads a topic. The node's inputs send their records through its outlet.
 class InputOperator final : public Operator {
   void receive(const Record& record, int /*input*/) override { outlet().send(record); }
 };
 
-// While it lives, the thread's whereabouts are within a task.
+// For as long as it exists, `thread_progress` says that the thread is working in a task.
 class ThreadProgressScope {
  public:
   ThreadProgressScope(const Input& input, bool on_record) {
@@ -73,8 +73,8 @@ StoreCheckpoint& Task::store_named(const std::string& name) {
   return *std::ranges::find(stores_, name, &StoreCheckpoint::name);
 }
 
-// A store that is new, or back, has missed all that the task has read. So has a repartition topic that only such stores
-// read.
+// A store that is new, or that has returned to the program, has missed everything that the task has read. So has a
+// repartition topic that feeds only such stores.
 void Task::find_missed_input(const Checkpoint& resume) {
   std::vector<Time> latest;
   for (OperatorSlot& slot : slots_) {
@@ -122,8 +122,8 @@ void Task::save() {
   thread_progress.node.set(node);
 }
 
-// The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
-// savepoint.
+// Each `InputOperator` stays, because the inputs refer to its outlet. The new operators are then given the watermarks
+// that the old ones had at the savepoint.
 void Task::rebuild(Callback<> between) {
   std::vector<Operator::Successor> successors;
   successors.reserve(slots_.size());
@@ -186,7 +186,8 @@ bool Task::pull_redriven() {
     } catch (const SystemFault&) {
       throw;
     } catch (const Error& error) {
-      // As a plain error, it lets nothing commit and is not offered for skipping.
+      // This is rethrown as a plain `Error`, so that nothing is committed and the message does not suggest the skip
+      // command.
       throw Error(
           fmt::format("a dead letter that was sent back has failed again; to set it aside, run with "
                       "--on-bad-record dead-letter. {}",
@@ -274,7 +275,8 @@ std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
   return all;
 }
 
-// An operator is due only once those before it have passed its time on, and they may hold the watermark back.
+// An operator's work is due only once the operators before it have passed that watermark on. They may hold the
+// watermark back, so their delay is added.
 void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) const {
   ProgressNote note{.due_at = time_after_all, .holds_back = time_limit};
   std::vector<Time> read;

@@ -16,7 +16,7 @@
 
 namespace millrace::detail {
 
-/// One partition of one sub-topology, running: its inputs, its operators and their state.
+/// Runs one partition of one sub-topology. It owns the inputs, the operators and their state.
 class Task final : private Savepoint::Operators {
  public:
   /// What the tasks of one thread share.
@@ -27,66 +27,69 @@ class Task final : private Savepoint::Operators {
     const GroupProgress& progress;
   };
 
-  /// Resumes from the checkpoint on `backend`; inputs that it lacks start where `first` says, or else at their starts.
-  /// The disk must be up to date and outlive the task. A `uses_savepoints` one sets the records aside that make user
-  /// code throw.
+  /// Resumes from the checkpoint in `backend`. An input that is not in the checkpoint starts where `first` says, or
+  /// else at its beginning. The backend must be up to date, and must outlive the task. With `uses_savepoints`, records
+  /// that make user code throw become dead letters.
   Task(const Environment& environment, const Subtopology& subtopology, std::int32_t partition, StateBackend& backend,
        const Shared& shared, std::span<const InputCheckpoint> first, bool uses_savepoints);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SourceInput>>& sources() const { return sources_; }
   [[nodiscard]] const std::vector<std::unique_ptr<FrameInput>>& repartitions() const { return repartitions_; }
 
-  /// Processes a batch from one of its inputs, and takes a turn at firing. Returns whether the input moved.
+  /// Processes a batch from one of the task's inputs, and then takes a turn at firing. Returns whether the input moved.
   bool pull(Input& input);
 
-  /// Whether work that the watermark or the clock has made due is left. Finish it before pulling more.
+  /// Whether work is left that the watermark, the clock or a background thread has made due. Call `fire` until this is
+  /// false before pulling more input.
   [[nodiscard]] bool firing() const {
     return firing_ || (wakes_at_ != time_after_all && context_.environment.clock.now() >= wakes_at_) ||
            std::ranges::any_of(background_, &Operator::needs_turn);
   }
+  /// Takes one bounded turn at firing timers and closing windows, and then starts background work.
   void fire();
 
-  /// Stops keeping undo logs, so that a throw is no longer set aside. Call it between steps.
+  /// Stops using savepoints, so that a record that throws no longer becomes a dead letter. Call it between steps.
   void disable_savepoint() { context_.savepoint = nullptr; }
 
-  /// Processes one dead letter that has been sent back. Returns false if there is none.
+  /// Processes one resent dead letter. Returns false if there is none.
   bool pull_redriven();
 
   /// Whether an operator has asked the task to read no more for now.
   [[nodiscard]] bool saturated() const { return std::ranges::any_of(background_, &Operator::saturated); }
-  /// The sum of its operators' backlogs.
+  /// Returns the sum of the operators' backlogs.
   [[nodiscard]] std::int64_t backlog() const;
   /// Starts no more background work. Returns whether any is still under way.
   bool wind_down() { return std::ranges::count_if(background_, &Operator::wind_down) > 0; }
 
-  /// For each of its nodes: the lowest watermark of the task's inputs that feed it.
+  /// Returns, for each node of the task, the lowest watermark of the task's inputs that feed the node.
   [[nodiscard]] std::map<std::size_t, Time> input_watermarks() const;
-  /// Whether work that they have made due may be left.
+  /// Whether work that those watermarks have made due may still be left.
   [[nodiscard]] bool behind_watermarks() const { return firing_; }
 
-  /// Calls `visit` with each input, and what the rest of the group is to know of it.
+  /// Calls `visit` with each input, and with the note about it for the rest of the group.
   void report_progress(Callback<const Input&, const ProgressNote&> visit) const;
 
-  /// Whether its inputs have ended and all has been sent on.
+  /// Whether all inputs have ended, and all results have been sent.
   [[nodiscard]] bool finished() const;
 
-  /// Whether a commit would have anything to write for it.
+  /// Whether a commit would have anything to write for this task.
   [[nodiscard]] bool uncommitted() const;
 
   /// Has each operator send what it holds outside its stores.
   void flush();
 
-  /// Adds its dirty entries and its checkpoint to `changes`.
+  /// Adds the stores' dirty entries and the task's checkpoint to `changes`.
   void collect(Changes& changes);
 
-  /// For a message: what it has read since its last commit, input by input.
+  /// Describes, for a message, which offsets of each input have been read since the last commit.
   [[nodiscard]] std::vector<std::string> uncommitted_input() const;
-  /// Tells it that its last checkpoint has been committed.
+  /// Call it when the task's last checkpoint has been committed.
   void committed();
   [[nodiscard]] bool has_committed() const { return has_committed_; }
 
   [[nodiscard]] TaskState& state() { return state_; }
-  /// Each of its operators, with its node's place in the graph. They last until the task next pulls or fires.
+  /// Returns each operator, with the index of its node in the graph. The pointers are valid until the task next pulls
+  /// or fires.
   [[nodiscard]] std::vector<std::pair<std::size_t, Operator*>> operators();
 
  private:
@@ -96,14 +99,14 @@ class Task final : private Savepoint::Operators {
     std::unique_ptr<Operator> op;
     const char* label = nullptr;
     bool writes_repartition = false;
-    /// Places in `nodes_`, by input.
+    /// For each input of the node, the index in `slots_` of the node that feeds it.
     std::vector<std::size_t> parents;
-    /// For a node that reads a topic.
+    /// The partitions that the node reads, if it reads a topic.
     std::vector<Input*> inputs;
     Time watermark = time_before_all;
-    /// At the last savepoint.
+    /// The value of `watermark` at the last savepoint.
     Time saved_watermark = time_before_all;
-    /// The event time from which its input lacks no record, and the same for its output.
+    /// The event times from which the operator's input and its output lack no record.
     Time input_whole_from = time_before_all;
     Time whole_from = time_before_all;
   };
@@ -134,14 +137,16 @@ class Task final : private Savepoint::Operators {
   std::vector<std::unique_ptr<FrameInput>> repartitions_;
   /// Each input, with its position at the last commit.
   std::vector<std::pair<const Input*, std::int64_t>> inputs_;
-  /// Where the task stood in inputs that only another version of the program reads.
+  /// The checkpoints of inputs that only another version of the program reads.
   std::vector<InputCheckpoint> dormant_;
   std::vector<StoreCheckpoint> stores_;
   std::int64_t generation_ = 0;
+  /// A buffer for `Advance::inputs`.
   std::vector<Time> advance_inputs_;
   Time wakes_at_ = time_after_all;
   AdaptiveBatchSize firing_budget_;
   bool firing_ = true;
+  /// The task has done something since it was last flushed.
   bool moved_ = true;
   bool has_committed_ = false;
 };

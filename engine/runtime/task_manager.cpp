@@ -9,13 +9,14 @@
 namespace millrace::detail {
 namespace {
 
-// Most restores read a few records, as after a clean stop. Those cost a round trip and little memory, so many go at
-// once.
+// Most restores read only a few records, as after a clean stop. Such a restore costs one round trip and little memory,
+// so many may run at once.
 constexpr std::int64_t short_restore_offsets = 256;
 constexpr std::size_t short_restores_at_once = 64;
 
-// A worker that the group has given up may not know it yet. The task's new owner then commits between the survey and
-// the restore, which looks like offsets that were moved by hand. So a difference is believed only if it stays.
+// A worker that has been evicted may not know it yet. The task's new owner can then commit after this worker has
+// fetched the group's offsets and before its restore ends. That looks as if the offsets had been moved by hand. So a
+// difference counts only if the next attempt finds the same offsets.
 bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
   const Replica& replica = assignment.replica;
   std::vector<std::optional<std::int64_t>> offsets;
@@ -122,7 +123,8 @@ void TaskManager::start(Assignment& assignment) {
   if (changelogs_ != nullptr) log::info(fmt::format("task {} is running", replica.name()));
 }
 
-// Returns where the inputs start that have no checkpoint.
+// Throws `Error` if the state does not fit the plan or the group's offsets. Returns the starting points of the inputs
+// that have no checkpoint.
 std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Checkpoint& saved) const {
   const Plan& plan = environment_.plan;
   std::map<std::string, InputTopic::Traits> topics;

@@ -11,20 +11,20 @@
 
 namespace millrace::detail {
 
-/// The tasks that a worker owns. It brings each from an unopened disk to running, while the others run.
+/// Holds the tasks that a worker owns. It opens, restores and starts each task, while the other tasks keep running.
 class TaskManager {
  public:
   /// Without `changelogs`, tasks start from empty state.
   TaskManager(const Environment& environment, Changelogs* changelogs, CacheBudget& budget, Counters& counters);
 
   void add(std::span<const TaskId> tasks);
-  /// Drops tasks with all that they have not committed. `how` is for the log.
+  /// Drops the tasks, together with their uncommitted work. `how` ends the line in the log.
   void remove(std::span<const TaskId> tasks, std::string_view how);
   /// Commits everything that the running tasks of a live worker have done, in one transaction. With `all`, tasks that
   /// have done nothing commit too. Returns whether there was anything to commit. After an exception the tasks must be
   /// dropped, because their caches are ahead of their backends. It is in commit.cpp.
   bool commit(bool all);
-  /// Drops all that is not committed. Each task then recovers as after a crash.
+  /// Drops all uncommitted work. Each task then recovers as after a crash.
   void roll_back();
 
   /// Says whether tasks work under savepoints, and so set aside the records that make user code throw. Turning them off
@@ -32,8 +32,8 @@ class TaskManager {
   void use_savepoints(bool wanted);
   [[nodiscard]] bool uses_savepoints() const { return uses_savepoints_; }
 
-  /// Takes one bounded step with a task that does not run yet. Returns false if all of them must wait. Throws `Error`
-  /// for state that the plan cannot go on from.
+  /// Takes one bounded step with a task that is not running yet. Returns false if all such tasks must wait. Throws
+  /// `Error` if a task's state does not fit the plan.
   bool recover();
   [[nodiscard]] bool recovering() const { return running_ < assignments_.size(); }
 
@@ -41,9 +41,10 @@ class TaskManager {
   [[nodiscard]] const Assignments& assignments() const { return assignments_; }
   [[nodiscard]] FrameSenders& senders() { return senders_; }
   [[nodiscard]] const GroupProgress& progress() const { return progress_; }
-  /// Brings `progress` up to date with the tasks that run, and with what the others have committed.
+  /// Updates `progress` from the running tasks, and from what the other tasks have committed. Call it only if
+  /// `progress().in_use()`.
   void update_progress();
-  /// Of the tasks that run.
+  /// The scheduler of the running tasks. It is replaced whenever a task starts or stops.
   [[nodiscard]] Scheduler& scheduler() { return *scheduler_; }
   [[nodiscard]] const Scheduler& scheduler() const { return *scheduler_; }
 

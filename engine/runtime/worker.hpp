@@ -11,17 +11,18 @@ namespace millrace::detail {
 
 class WorkerLoop;
 
-/// Runs tasks on one thread: those that the group gives it or, in a replay, all.
+/// Runs tasks on one thread. A live worker runs the tasks that the consumer group gives it, and a replay runs all of
+/// them.
 ///
-/// It is a step function that never waits for input and is handed its log, clock and disks. So a live run, a replay
-/// and a seeded simulation that crashes it between any two steps all run the same code.
+/// The worker is a step function that never waits for input, and it is given its topics, clock and state backends. So
+/// the same code serves a live run, a replay, and a seeded simulation that crashes the worker between any two steps.
 class Worker {
  public:
   enum class Status {
     busy,
     /// Nothing can be done until input arrives or a little time has passed.
     idle,
-    /// Every input has ended, and every result is out.
+    /// Every input has ended, and every result has been written.
     finished,
   };
 
@@ -29,20 +30,20 @@ class Worker {
   explicit Worker(const Environment& environment);
   ~Worker();
 
-  /// Does a bounded piece of work. After a throw, which is an `Error`, the worker can only be destroyed.
+  /// Does a bounded piece of work. If it throws, the exception is an `Error`, and the worker can only be destroyed.
   Status step();
 
   /// Commits what has been done so far, as before a shutdown. Returns false if it had to go back to the last commit.
   bool commit();
 
-  /// Before a live run's shutdown, in place of `step`: reads nothing and starts no call, but commits what comes of the
-  /// calls that are under way. Returns false once there is none.
+  /// Call it in place of `step` before a live run shuts down. It reads nothing and starts no outside call, but commits
+  /// the results of the calls that are under way. Returns false once no call is left.
   bool wind_down();
 
   /// When the next commit falls due.
   [[nodiscard]] Time next_commit() const;
 
-  /// Whether it has been told its tasks, and all of them are processing.
+  /// Whether the worker has been assigned its tasks, and all of them are running.
   [[nodiscard]] bool running() const;
   [[nodiscard]] const Counters& counters() const;
   [[nodiscard]] std::optional<double> progress() const;
@@ -52,10 +53,11 @@ class Worker {
   /// Writes a replay's state to disk and tells the listeners, as a live run's commit would.
   void publish_state();
 
-  /// For a replay that has finished: logs and counts the windows that it has left open. Its stores are then spent.
+  /// Call it when a replay has finished. It logs and counts the windows that are still open. The stores cannot be used
+  /// afterwards.
   void count_open_windows();
 
-  /// For a message: the input that has been read since the last commit.
+  /// Describes, for a message, the input that has been read since the last commit.
   [[nodiscard]] std::vector<std::string> uncommitted_input() const;
 
  private:

@@ -20,7 +20,7 @@ class WorkerLoop {
   virtual void publish_state() {}
   virtual void count_open_windows() {}
   [[nodiscard]] virtual Time next_commit() const = 0;
-  /// Whether the consumer group has given this worker up, and not yet taken it back.
+  /// Whether the consumer group has evicted this worker, and has not yet taken it back.
   [[nodiscard]] virtual bool evicted() const { return false; }
   /// The counts that no rollback can take back.
   [[nodiscard]] virtual const Counters& lasting_counters() const { return counters_; }

@@ -9,7 +9,7 @@
 //     byte 1 (a partial)  signed first, signed last,
 //   and then for both: bytes key (codec/binary/ordered.hpp), bytes value (codec/binary/stored.hpp; empty for a delete).
 //
-// That is version 3. In versions 1 and 2 a frame speaks for one task, and starts with that task as a varint and its
+// That is version 3. In versions 1 and 2 a frame comes from one task, and starts with that task as a varint and its
 // watermark. Version 2 then has the time from which the input is whole.
 //
 // Unless its repartition says otherwise, an item goes to the partition of its key's bytes.

@@ -13,33 +13,33 @@ namespace millrace::detail {
 
 inline constexpr std::uint8_t frame_format = 3;
 
-/// What a frame says before its items.
+/// A frame is one message on a repartition topic, and holds many items. This is what comes before the items.
 struct FrameHeader {
-  /// The tasks that it speaks for, in order.
+  /// The upstream tasks to which the watermark applies, in ascending order.
   std::vector<std::int32_t> tasks;
-  /// After the frame's last item, none of them has a lower watermark.
+  /// After the frame's last item, none of those tasks has a lower watermark than this.
   Time watermark;
-  /// From this event time on, none of them lacks a record.
+  /// From this event time on, none of those tasks lacks a record.
   Time whole_from = time_before_all;
 
   void append_to(std::string& frame) const;
 };
 
-/// The first and last of something: the starts of a run of windows, or the times of a session's records.
+/// The first and last start of a run of windows, or the first and last time of a session's records.
 struct Span {
   std::int64_t first = 0;
   std::int64_t last = 0;
 };
 
-/// Records of one key that were aggregated before a repartition. None of them was late.
+/// The aggregate of some records of one key, made before a repartition. None of the records was late.
 struct Partial {
-  /// As `append_key` writes it.
+  /// The key's ordered bytes (codec/binary/ordered.hpp).
   std::string_view key;
   Span span;
   const void* accumulator = nullptr;
 };
 
-/// Makes the items of frames. Each lasts until the next call.
+/// Encodes the items of frames. Each result is valid until the next call.
 class FrameItemEncoder {
  public:
   /// A null value is a delete.
@@ -54,17 +54,17 @@ class FrameItemEncoder {
   std::string value_;
 };
 
-/// Unpacks one frame. Throws `Error` if it is not one.
+/// Unpacks one frame. Throws `Error` if the bytes are not a valid frame.
 class FrameReader {
  public:
   struct Item {
     bool is_partial = false;
     std::string_view key;
-    /// In the stored format. Empty for a delete.
+    /// The value in the stored format. It is empty for a delete.
     std::string_view value;
-    /// Of a partial aggregate.
+    /// Set only for a partial aggregate.
     Span span;
-    /// Of a record.
+    /// Set only for a record.
     RecordInfo info;
   };
 
@@ -72,7 +72,7 @@ class FrameReader {
 
   [[nodiscard]] const FrameHeader& header() const { return header_; }
 
-  /// Null after the last. An item lasts until the next call.
+  /// Returns null after the last item. An item is valid until the next call.
   const Item* next();
 
  private:

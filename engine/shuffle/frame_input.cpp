@@ -26,7 +26,7 @@ FrameInput::FrameInput(const TaskContext& context, const PlannedInput& planned, 
 }
 
 bool FrameInput::pull() {
-  // One frame is a batch.
+  // A frame holds many records, so one frame makes a batch.
   const Batch batch = reader_->read(1);
   for (const RawRecord& raw : batch.records) {
     thread_progress.offset.set(raw.offset);
@@ -48,7 +48,7 @@ void FrameInput::unpack(const RawRecord& raw) {
                             header.tasks.back(), upstream_.size()));
   }
   whole_from_ = std::max(whole_from_, header.whole_from);
-  // A merge of partial aggregates is no one record's doing.
+  // If a merge of partial aggregates fails, no single record can be set aside for it, so it needs no savepoint.
   if (context_.savepoint != nullptr && !node_.partials) {
     unpack_with_savepoint(frame, raw.offset);
   } else {
@@ -75,7 +75,7 @@ void FrameInput::process(const FrameReader::Item& item, std::int64_t offset, std
   }
   if (skipped(offset, number)) return;
   thread_progress.item.set(number);
-  // The aggregate that partials are for is the only reader of their topic, so no new store asks for their times.
+  // Only one aggregate reads a topic of partial aggregates, so no new store can need their latest time.
   if (!item.is_partial) latest_time_ = std::max(latest_time_, item.info.time);
   try {
     deliver(item);

@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-/// A partition of a repartition topic. Its watermark is the lowest of those of the tasks that write to it.
+/// A partition of a repartition topic. Its watermark is the lowest watermark of all the tasks that write to it.
 class FrameInput final : public Input {
  public:
   FrameInput(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,

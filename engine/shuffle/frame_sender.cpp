@@ -25,7 +25,7 @@ FrameSender::FrameSender(const Environment& environment, const GroupProgress& pr
       reader_(reader),
       output_(environment.topics.output(topic)),
       partitions_(output_.traits().partitions),
-      // The partitions share one allowance, so that many of them do not mean much memory.
+      // With many partitions each frame is smaller, so that the buffers together do not take much memory.
       frame_limit_(environment.settings.frame_bytes / (1 + partitions_.size() / 16)),
       sent_to_all_at_(environment.clock.now()) {}
 
@@ -34,7 +34,7 @@ FrameSender::TaskOutput& FrameSender::add_task(std::int32_t task) {
   output.watermark_ = time_before_all;
   ++unfinished_;
   header_.clear();
-  // The task's last owner may have left its watermark untold.
+  // The task's previous owner may not have sent its last watermark.
   forget_sent_watermarks();
   return output;
 }
@@ -63,7 +63,7 @@ void FrameSender::add(std::int32_t partition, std::string_view item) {
 
 void FrameSender::raise_watermark(TaskOutput& task, Time watermark) {
   if (task.watermark_ >= watermark) return;
-  // Only the rise of the lowest can change what a frame says.
+  // The header can change only if the lowest watermark rises.
   if (std::exchange(task.watermark_, watermark) == watermark_) header_.clear();
   if (watermark == time_after_all && --unfinished_ == 0) flush();
 }
@@ -80,7 +80,8 @@ void FrameSender::update_header() {
   header.append_to(header_);
 }
 
-// A reference table's watermark is infinite once it has been loaded, and records would wait to hear that.
+// Whether every partition gets the watermark, even if its reader has nothing due. An infinite watermark is always sent,
+// because it says that a reference table has been loaded, and records wait for that.
 bool FrameSender::sends_to_all() const {
   return !environment_.live() || watermark_ == time_after_all ||
          environment_.settings.moves_watermark_anyway(static_cast<std::int32_t>(partitions_.size()), sent_to_all_at_,

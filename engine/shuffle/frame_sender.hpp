@@ -9,14 +9,16 @@
 
 namespace millrace::detail {
 
-/// Packs what all the tasks of one thread write to one repartition topic into frames, with one watermark for them all.
+/// Packs everything that the tasks of one thread write to one repartition topic into frames, with one watermark for all
+/// those tasks.
 ///
-/// The Kafka client's cost is for each message, and a frame shares it among thousands of records. A reader waits for
-/// the lowest watermark of all the tasks that write, so it loses nothing by hearing only the lowest of a thread's.
+/// The Kafka client has a cost for each message, and a frame spreads that cost over thousands of records. A reader
+/// waits for the lowest watermark of all the writing tasks, so it needs only the lowest watermark of each thread.
 class FrameSender {
  public:
-  /// Where one task writes. A record with a partition is an item, and one without is the task's watermark, as its time.
-  /// Both pass through the same call, so that a guard can hold them back in their order.
+  /// The output to which one task writes. A record with a partition is an item. A record without a partition carries
+  /// the task's watermark as its time. Both go through `write`, so that a savepoint can hold them back and keep their
+  /// order.
   class TaskOutput final : public OutputTopic {
    public:
     explicit TaskOutput(FrameSender& sender) : sender_(sender) {}
@@ -29,26 +31,28 @@ class FrameSender {
     friend FrameSender;
 
     FrameSender& sender_;
-    /// Nothing while the task does not run on this thread.
+    /// Empty while the task is not running on this thread.
     std::optional<Time> watermark_;
   };
 
-  /// `reader` is the place in the plan of the sub-topology that reads the topic.
+  /// `reader` is the index in the plan of the sub-topology that reads the topic.
   FrameSender(const Environment& environment, const GroupProgress& progress, const std::string& topic,
               std::size_t reader);
 
-  /// Until `remove_task`, frames speak for this task. Its output lasts as long as this does.
+  /// Until `remove_task` is called, frames list this task and respect its watermark. The output lives as long as the
+  /// sender.
   TaskOutput& add_task(std::int32_t task);
   void remove_task(std::int32_t task);
 
-  /// Says from which event time a task lacks no record. All later frames carry the latest such time.
+  /// Says from which event time a task lacks no record. All later frames carry the latest time that any task has given.
   void raise_whole_from(Time time);
 
-  /// Sends all items, and the watermark to the partitions that need it.
+  /// Sends all waiting items, and sends the watermark to the partitions that need it.
   void flush();
   /// Whether `flush` would send anything.
   [[nodiscard]] bool holds_output();
-  /// Drops what has not been sent, and forgets what has been, as after a transaction is lost.
+  /// Drops the items that have not been sent, and forgets which watermarks have been. Call it when a transaction is
+  /// lost.
   void roll_back();
 
  private:
@@ -72,11 +76,11 @@ class FrameSender {
   std::vector<Partition> partitions_;
   std::size_t frame_limit_;
   std::map<std::int32_t, TaskOutput> tasks_;
-  /// How many of them run and have not reached the end of their input.
+  /// How many tasks are running and have not reached the end of their input.
   std::size_t unfinished_ = 0;
   Time whole_from_ = time_before_all;
-  /// The lowest of the tasks' watermarks, and a frame's first bytes, which tell it. Those are empty while both are
-  /// stale.
+  /// The lowest of the tasks' watermarks, and the encoded frame header that carries it. An empty header means that both
+  /// must be worked out again.
   Time watermark_ = time_before_all;
   std::string header_;
   Time sent_to_all_at_;
@@ -89,7 +93,7 @@ class FrameSenders {
   FrameSenders(const Environment& environment, const GroupProgress& progress)
       : environment_(environment), progress_(progress) {}
 
-  /// For the repartition of that name.
+  /// Returns the sender for the repartition with this name.
   [[nodiscard]] FrameSender& of(const std::string& name);
 
   void flush();

@@ -31,10 +31,10 @@ class FrameWriter {
     output_.write({.value = items_.encode(partial, type), .partition = partition_for(partial.key, partitions_)});
   }
 
-  /// Promises that nothing added from now on acts before `watermark`.
+  /// Promises that no record added from now on has an effective time before `watermark`.
   void advance(Time watermark) { output_.write({.time = watermark}); }
 
-  /// Says from which event time nothing is missing.
+  /// Says from which event time the task lacks no record.
   void set_whole_from(Time time) { sender_.raise_whole_from(time); }
 
  private:

@@ -14,13 +14,13 @@ struct Repartition {
   const ObjectType& values;
   RepartitionNode::Use use = RepartitionNode::Use::where_needed;
   std::int32_t partitions = 0;
-  /// Chooses a record's partition, in place of the hash of its key.
+  /// If it is set, it chooses each record's partition, in place of the hash of the key.
   std::function<std::int32_t(const Record&, std::int32_t partitions)> partitioner;
   /// Every partition gets every record.
   bool broadcast = false;
 };
 
-/// Adds its two ends, and returns the reading one.
+/// Adds the nodes that write and read the repartition topic, and returns the output of the reading node.
 Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition);
 
 }  // namespace millrace::detail

@@ -7,7 +7,7 @@
 
 namespace millrace::detail {
 
-/// A bad record has stopped its source. All before it has been processed and can be committed.
+/// A bad record has stopped its source. Everything before the record has been processed, and can be committed.
 class SourceHalted : public RecordFailed {
  public:
   using RecordFailed::RecordFailed;

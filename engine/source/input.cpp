@@ -9,7 +9,8 @@
 namespace millrace::detail {
 namespace {
 
-// An imported checkpoint, or one of release 0.1.0, has only watermarks. They trail the latest time by a max_delay.
+// Estimates the latest event time for an imported checkpoint or one of release 0.1.0. Those have only watermarks, which
+// are one max_delay behind that time.
 Time latest_by_watermarks(const TaskContext& context, const InputCheckpoint& saved) {
   const Time highest = saved.watermarks.empty() ? time_before_all : time_at(std::ranges::max(saved.watermarks));
   if (!within_limit(highest)) return time_before_all;
@@ -61,7 +62,7 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
 InputCheckpoint Input::checkpoint() const {
   InputCheckpoint now = first_checkpoint(context_.environment.plan, planned_, traits_, partition_, position_);
   now.watermarks = stored_watermarks();
-  // What has been read of a repartition topic is purged, so it could not be checked.
+  // Records that have been read from a repartition topic are purged, so their epochs could not be checked later.
   if (planned_.source) now.last_read = reader_->last_epoch(position_);
   now.first_partitions = first_partitions_;
   now.latest_time = to_stored(latest_time_);

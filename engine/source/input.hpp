@@ -10,19 +10,20 @@ namespace millrace::detail {
 
 struct DeadLetter;
 
-/// The checkpoint of an input that has never been read, and is to start at `offset`.
+/// Returns the checkpoint of an input that has never been read, and is to start at `offset`.
 [[nodiscard]] InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned,
                                                const InputTopic::Traits& topic, std::int32_t partition,
                                                std::int64_t offset);
 
-/// The latest event time of an input that is known to have had no record. `time_before_all` means that nothing is
-/// known.
+/// The value of the latest event time for an input that is known to have had no record. In contrast, `time_before_all`
+/// means that nothing is known.
 inline constexpr Time no_record_yet{-time_limit};
 
 /// One partition that a task reads, with its offset and its watermark.
 class Input {
  public:
-  /// Opens the partition where `resume` says, or at its start. A task that is new has no watermarks there.
+  /// Opens the partition at the offset in `resume`, or at its start if `resume` is null. For a new task, `resume` has
+  /// no watermarks.
   Input(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
         const InputCheckpoint* resume);
   Input(const Input&) = delete;
@@ -32,17 +33,17 @@ class Input {
   /// Sends one batch through the task's operators. Returns whether the offset or the watermark moved.
   virtual bool pull() = 0;
 
-  /// Processes a record that had failed here, and is sent back from its dead letter. Its `w` is the present watermark.
+  /// Processes a resent dead letter whose record failed at this input. The record gets the input's current watermark.
   virtual void redrive(const DeadLetter& dead_letter) = 0;
 
   [[nodiscard]] virtual Time watermark() const = 0;
-  /// The event time from which it lacks no record. It is settled before the watermark first moves.
+  /// The event time from which the input lacks no record. It is known before the watermark first moves.
   [[nodiscard]] Time whole_from() const { return whole_from_; }
   /// The latest event time that has been read, in earlier runs too.
   [[nodiscard]] Time latest_time() const { return latest_time_; }
   [[nodiscard]] virtual InputCheckpoint checkpoint() const;
 
-  /// Notes where it stands in the thread's whereabouts.
+  /// Writes the input's topic, partition and offset to `thread_progress`.
   void update_thread_progress() const;
 
   [[nodiscard]] const PlannedInput& planned() const { return planned_; }
@@ -57,7 +58,7 @@ class Input {
   [[nodiscard]] virtual std::vector<std::int64_t> stored_watermarks() const = 0;
 
   [[nodiscard]] std::span<const Skip> skips() const { return skips_; }
-  /// Whether the `skip` command has named this record. If so, it says so in the log.
+  /// Whether the `skip` command has named this record. If so, the skip is logged.
   [[nodiscard]] bool skipped(std::int64_t offset, std::optional<std::int64_t> item = std::nullopt) const {
     return !skips_.empty() && find_skip(offset, item);
   }

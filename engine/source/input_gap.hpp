@@ -10,14 +10,15 @@ namespace millrace::detail {
 
 /// The records of a source partition that lie before the offset at which reading starts.
 ///
-/// A window that would hold any of them is partial, so the task must know their latest event time. It is worked out
-/// from a sample: the last records of the gap if Kafka still has them, and otherwise the first record after it.
+/// A window that would contain any of them is partial, so the task must know their latest event time. That time is
+/// estimated from a sample: the last records of the gap if Kafka still has them, and otherwise the first record after
+/// the gap.
 class InputGap {
  public:
   /// How many offsets before the start are read for the sample.
   static constexpr std::int64_t look_back = 1000;
 
-  /// `sampled_whole` says that the sample will be all of the gap.
+  /// `sampled_whole` says that the sample will cover the whole gap.
   InputGap(Duration max_delay, bool sampled_whole)
       : max_delay_(max_delay == unlimited || sampled_whole ? Duration::zero() : max_delay) {}
 
@@ -29,8 +30,9 @@ class InputGap {
 
   [[nodiscard]] bool has_sample() const { return latest_ != time_before_all; }
 
-  /// The event time from which the partition lacks no record. An unseen record can be later than the earliest sample
-  /// only by `max_delay`. If no sample is dated after its Kafka timestamp, the unseen ones are taken not to be either.
+  /// Returns the event time from which the partition lacks no record. A record that was not sampled can be at most
+  /// `max_delay` later than the earliest sample. If no sample is dated after its Kafka timestamp, the other records are
+  /// assumed not to be either.
   [[nodiscard]] Time end() const {
     if (!has_sample()) return time_before_all;
     return std::max(latest_, std::min(earliest_ + max_delay_, latest_timestamp_)) + Duration(1);

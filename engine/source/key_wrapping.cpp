@@ -11,7 +11,7 @@ constexpr Wrappings json_quotes = 2;
 constexpr Wrappings registry_header = 4;
 constexpr Wrappings json_object = 8;
 
-// What the keys are, and the codec that reads them.
+// Returns a description of the keys, and the codec that reads them.
 std::pair<const char*, const char*> describe_wrapping(Wrappings wrappings) {
   if ((wrappings & json_quotes) != 0) return {"are JSON strings, with their quotes", "millrace::json<std::string>()"};
   if ((wrappings & registry_header) != 0) {

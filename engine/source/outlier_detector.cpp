@@ -6,7 +6,7 @@ namespace millrace::detail {
 namespace {
 
 constexpr Duration least_leap = std::chrono::hours(1);
-// A single record far behind another may as well have the wrong date itself.
+// If only one record is far behind another, either of the two may have the wrong date.
 constexpr int least_left_behind = 2;
 
 std::uint64_t usual_lead_of(const PlannedInput& planned) {

@@ -8,21 +8,23 @@
 
 namespace millrace::detail {
 
-/// Finds a record of one source partition whose wrong date has made others late, so that the summary can name it.
+/// Finds a record in one source partition whose wrong date has made other records late, so that the summary can name
+/// it.
 ///
-/// Such a record makes the watermark leap, and the records after it go on from where the watermark was. After a real
-/// gap in the input, they go on from the new time.
+/// Such a record makes the watermark leap, while the records after it continue from the old time. After a real pause in
+/// the input, they would continue from the new time.
 class OutlierDetector {
  public:
   OutlierDetector(const PlannedInput& planned, Counters& counters);
 
-  /// Whether a record is behind its watermark or far ahead of it. The difference wraps, so one comparison tells both.
+  /// Whether a record is behind its watermark or far ahead of it. The unsigned difference wraps around, so one
+  /// comparison covers both.
   [[nodiscard]] bool is_notable(const RecordInfo& info) const {
     return static_cast<std::uint64_t>(millis(info.time)) - static_cast<std::uint64_t>(millis(info.watermark)) >
            usual_lead_;
   }
 
-  /// Takes each notable record, with the watermark that it has left.
+  /// Call it for each notable record. `watermark` is the partition's watermark after the record.
   void note(const RecordInfo& info, const RawRecord& raw, Time watermark, const Reader& reader);
 
  private:
@@ -33,7 +35,7 @@ class OutlierDetector {
     Time time;
     Time from = time_after_all;
     Time to = time_before_all;
-    /// How many records have since gone on from the old watermark.
+    /// How many records have since continued from the old time.
     int left_behind = 0;
   };
 

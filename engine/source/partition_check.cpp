@@ -1,9 +1,9 @@
-// The subjects in the key evidence:
+// This file keeps these subjects in the `KeyEvidence`, which checkpoints store:
 //
 //   "partitioners ruled out by TOPIC": a PartitionerSet.
 //   "spellings in TOPIC": bit 0 is for a key that the source's codec writes with the same bytes. Any other key sets one
 //   of the other bits, which is chosen by how much longer or shorter its bytes are.
-//   "wrappings in TOPIC": the Wrappings of its keys, if it has no codec for them.
+//   "wrappings in TOPIC": the Wrappings of the topic's keys, if the source has no codec for them.
 #include <millrace/engine/source/partition_check.hpp>
 
 #include <algorithm>
@@ -17,14 +17,16 @@
 namespace millrace::detail {
 namespace {
 
-// A producer spells all its keys alike, and writing a key again costs more than hashing it.
+// Only the first few keys are compared. A producer encodes all its keys alike, and encoding a key again costs more than
+// hashing it.
 constexpr int spellings_per_partition = 64;
 
 std::string ruled_out_by(const std::string& topic) { return "partitioners ruled out by " + topic; }
 std::string spellings_in(const std::string& topic) { return "spellings in " + topic; }
 std::string wrappings_in(const std::string& topic) { return "wrappings in " + topic; }
 
-// A join looks at its keys itself. This also covers topics that are merged, and lets `check` see the fault.
+// A join checks the wrapping of its keys itself. This check also covers merged topics, and lets the `check` command see
+// the fault.
 void note_key_wrapping(KeyEvidence::Facts& facts, const SourceNode& source, std::string_view key) {
   const Wrappings own = KeyEvidence::bits_of(facts, wrappings_in(source.topic)) | wrapping_of(key);
   for (const std::string& topic : source.copartitioned) {
@@ -88,7 +90,8 @@ void PartitionCheck::compare_spelling(const RawRecord& raw, const void* key) {
   --spellings_to_compare_;
   if (source_.has_default_keys)
     evidence_.update([&](KeyEvidence::Facts& facts) { note_key_wrapping(facts, source_, *raw.key); });
-  // Whether a character is escaped depends on the key as much as on the producer.
+  // Keys with escapes or non-ASCII bytes are not compared, because escaping depends on the key as much as on the
+  // producer.
   if (std::ranges::any_of(*raw.key, [](char byte) { return byte == '\\' || (byte & 0x80) != 0; })) return;
   std::string written;
   source_.write_key(key, written);

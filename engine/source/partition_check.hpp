@@ -9,11 +9,12 @@
 
 namespace millrace::detail {
 
-/// Checks, as the records of one source partition arrive, that equal keys reach one task.
+/// Checks, as the records of one source partition arrive, that equal keys reach the same task.
 ///
-/// That holds if all the topics of `SourceNode::copartitioned` were written with one known partitioner, and spell their
-/// keys alike. The check starts with every known partitioner as a candidate, and rules out each that would have put a
-/// key elsewhere. After the first few records one candidate is left, and a record costs one hash.
+/// That holds if all the topics of `SourceNode::copartitioned` were written with the same known partitioner, and encode
+/// equal keys with the same bytes. The check starts with every known partitioner as a candidate, and rules out each one
+/// that would have put a key elsewhere. After the first few records only one candidate is left, so a record costs one
+/// hash.
 class PartitionCheck {
  public:
   /// Throws `SystemFault` if earlier runs or other workers have already ruled out every partitioner.

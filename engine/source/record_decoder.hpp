@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-/// A source's `Decoder`, with the forms and rules by which one topic's records are read.
+/// Wraps a source's `Decoder`, and supplies the forms and the text rules with which one topic's records are read.
 class RecordDecoder {
  public:
   RecordDecoder(const SourceNode& source, const InputTopic::Traits& topic, const TextRules& rules, std::size_t capacity)
@@ -25,7 +25,7 @@ class RecordDecoder {
            (!schemas_.value || !raw.value || schemas_.value->ready(value_of(raw)));
   }
 
-  /// As `Decoder::decode`.
+  /// See `Decoder::decode`.
   void decode(const RawRecord& raw, std::size_t index, Decoder::Decoded& decoded) {
     if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
     const Payload key = key_of(raw);

@@ -48,7 +48,7 @@ class SourceDecoder {
   const PlannedInput& planned_;
   const SourceNode& source_;
   RecordDecoder decoder_;
-  /// The partition's reader, if that decodes too.
+  /// The partition's reader if it decodes ahead, and otherwise null.
   const ReadAhead* ahead_ = nullptr;
   std::optional<Time> latest_row_time_;
 };

@@ -12,7 +12,8 @@
 namespace millrace::detail {
 namespace {
 
-// Records have waited in a fetch buffer for long enough to leave the processor's caches.
+// Records wait in a fetch buffer for long enough to drop out of the CPU's caches, so they are prefetched this far
+// ahead.
 constexpr std::ptrdiff_t prefetch_distance = 4;
 
 void prefetch(const RawRecord& raw) {
@@ -72,7 +73,7 @@ bool SourceInput::pull() {
   return !batch.records.empty() || watermarks_.on_empty_read() || loaded || moved;
 }
 
-// Stops at a record whose schema has yet to come, and returns how many were before it.
+// Stops at the first record whose schema has not arrived yet, and returns how many records came before it.
 std::size_t SourceInput::process_ready(std::span<const RawRecord> records) {
   const bool may_wait = traits_.is_log && source_.schemas.any();
   if (context_.savepoint == nullptr) return process_all(records, may_wait);
@@ -99,8 +100,8 @@ std::size_t SourceInput::process_all(std::span<const RawRecord> records, bool ma
   return records.size();
 }
 
-// A record that is set aside after it was decoded has raised the watermark, as it would have if it had failed beyond a
-// repartition.
+// A record that becomes a dead letter after it was decoded still raises the watermark. It would do the same if it
+// failed beyond a repartition.
 void SourceInput::process_with_savepoint(std::span<const RawRecord> records) {
   std::vector<SourceWatermark> before(records.size() + 1, watermarks_.current());
   const auto deliver = [&](std::size_t number) {
@@ -164,7 +165,7 @@ void SourceInput::process(const RawRecord& raw) {
   } catch (const BadRecord& bad) {
     return bad_records_.handle(raw, bad);
   } catch (const std::exception&) {
-    // The decoders make a BadRecord of all that is the record's fault.
+    // The decoders throw BadRecord whenever the record is at fault, so any other exception is a fault of the system.
     rethrow_as_fault(bad_records_.name_of(raw));
   } catch (...) {
     rethrow_about(bad_records_.name_of(raw), bad_records_.place_of(raw));
@@ -176,7 +177,8 @@ void SourceInput::process(const RawRecord& raw) {
     return;
   }
 
-  // With a member left out, GCC first clears the whole, which costs a fiftieth of a light job.
+  // Every member is initialized here. Otherwise GCC first clears the whole struct, which costs 2% of a light job's
+  // time.
   RecordInfo info{.time = decoded.time.value_or(time_before_all),
                   .watermark = watermarks_.current().get(),
                   .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset, .branch = ""},
@@ -191,7 +193,7 @@ void SourceInput::process(const RawRecord& raw) {
   if (watermarks_.current().behind_idleness(info.time)) watermarks_.note_behind_idleness(raw, info.time);
   if (raw.value || !source_.time_from_payload || source_.value_in_headers) raise_watermark(raw, info.time);
   if (outliers_.is_notable(info)) outliers_.note(info, raw, watermarks_.current().get(), *reader_);
-  // A row with a wrong clock would otherwise hold back all later rows of its key.
+  // A row that is dated too late would otherwise hold back all later rows of its key.
   if (source_.kind == SourceNode::Kind::table && watermarks_.is_capped() && raw.timestamp)
     info.time = std::min(info.time, std::max(*raw.timestamp, Time(-time_limit)));
   try {

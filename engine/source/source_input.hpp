@@ -67,7 +67,7 @@ class SourceInput final : public Input {
   OutlierDetector outliers_{planned_, context_.counters};
   std::optional<PartitionCheck> partition_check_;
   AdaptiveBatchSize batch_size_;
-  /// The rest of a batch whose first record awaits its schema.
+  /// The rest of a batch whose first record is waiting for its schema.
   std::optional<Batch> held_;
   /// Set while the records before the starting offset have yet to be sampled.
   std::optional<InputGap> gap_;

@@ -1,13 +1,15 @@
-// How a source partition that does not start at offset 0 learns from which event time it is whole.
+// The members of `SourceInput` that find, for a partition that does not start at offset 0, the event time from which no
+// record is missing.
 #include <algorithm>
 
 #include <millrace/engine/source/source_input.hpp>
 
 namespace millrace::detail {
 
-// A replay of a range starts early enough for all of its results, and has checked retention itself.
+// A replay of a range needs no gap. It starts early enough for all of its results, and has checked retention itself.
 void SourceInput::open_gap(const InputCheckpoint* resume) {
-  // Nothing is known of the earlier times at a first start, or if release 0.1.0 has run with nothing that went by time.
+  // Earlier event times are unknown at a first start, and after release 0.1.0 has run a topology that used no event
+  // time.
   const bool knows_past = resume != nullptr && latest_time_ != time_before_all && !resume->follows_gap;
   if (position_ == 0) latest_time_ = std::max(latest_time_, no_record_yet);
   if (position_ == 0 || knows_past || !planned_.time_based || source_.processing_time ||
@@ -16,7 +18,7 @@ void SourceInput::open_gap(const InputCheckpoint* resume) {
   }
   std::int64_t sample_from = position_;
   if (resume != nullptr) {
-    // A consumer has one reader for a partition at a time.
+    // A consumer can have only one reader for a partition at a time.
     InputTopic& topic = context_.environment.topics.input(planned_.topic);
     reader_.reset();
     const std::int64_t first = topic.open({.partition = partition_})->read(0).position;
@@ -26,7 +28,7 @@ void SourceInput::open_gap(const InputCheckpoint* resume) {
   gap_.emplace(*source_.max_delay, sample_from == 0);
 }
 
-// Returns whether it got any further. What it reads beyond the gap is held for `pull`.
+// Returns whether it made progress. Records that it reads beyond the gap are held for `pull`.
 bool SourceInput::measure_gap() {
   Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(batch_size_.amount());
   const std::size_t size = batch.records.size();
@@ -42,7 +44,7 @@ bool SourceInput::measure_gap() {
   }
   if (batch.records.empty() && batch.state != Batch::State::ended) {
     if (batch.position < position_) return size > 0;
-    // With nothing before the start, the first record is awaited, unless the partition is empty.
+    // If no record before the start was sampled, wait for the first record after it, unless the partition is empty.
     const std::optional<EndProbe> probe = gap_->has_sample() ? std::nullopt : reader_->probe_end();
     if (!gap_->has_sample() && (!probe || batch.position < probe->end_offset)) return size > 0;
   }
@@ -51,7 +53,7 @@ bool SourceInput::measure_gap() {
   return true;
 }
 
-// A record that cannot be decoded says nothing of event time.
+// A record that cannot be decoded has no event time of its own, so only its Kafka timestamp can be used.
 void SourceInput::sample_for_gap(const RawRecord& raw) {
   Decoder::Decoded decoded;
   try {
@@ -65,7 +67,8 @@ void SourceInput::sample_for_gap(const RawRecord& raw) {
   if (!time || !within_limit(*time)) return;
   const bool has_wrong_clock =
       watermarks_.is_capped() && raw.timestamp && *time - SourceWatermark::far_future > *raw.timestamp;
-  // Where Kafka's timestamps are the event times, they are as far out of order, and so one of them bounds nothing.
+  // If Kafka's timestamps are the event times, they are just as far out of order. The timestamp of a record after the
+  // gap is then no upper bound for the gap.
   const bool bounds_gap = source_.time_from_payload || raw.offset < position_;
   gap_->add_sample(has_wrong_clock ? *raw.timestamp : *time, bounds_gap ? raw.timestamp : std::nullopt);
 }
@@ -74,11 +77,11 @@ void SourceInput::close_gap() {
   const Environment& environment = context_.environment;
   Time end = gap_->end();
   if (!gap_->has_sample()) {
-    // All that the partition had is gone, and so was older than the topic keeps.
+    // All of the partition's records have been deleted, so they were older than the topic's retention.
     const std::optional<Duration> retention = environment.topics.input(planned_.topic).retention();
     if (retention && *retention < time_limit) end = environment.clock.now() - *retention;
   }
-  // With a latest time in its checkpoint, the task does not measure this gap again.
+  // Once the checkpoint has a latest time, the task does not measure this gap again.
   latest_time_ = std::max({latest_time_, held_back(end, Duration(1)), no_record_yet});
   if (latest_time_ > no_record_yet) whole_from_ = std::max(whole_from_, latest_time_ + Duration(1));
   gap_.reset();

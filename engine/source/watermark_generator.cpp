@@ -11,9 +11,9 @@
 namespace millrace::detail {
 namespace {
 
-// A clock this far ahead of Kafka's timestamps holds results back for long enough to deserve a word.
+// Event times that are this far ahead of Kafka's timestamps delay results for long enough to deserve a warning.
 constexpr Duration noticeable_cap = std::chrono::seconds(10);
-// Each rise of a watermark takes a commit.
+// With processing time, the watermark rises in steps of at least this size, because each rise needs a commit.
 constexpr Duration clock_step{100};
 
 Time saved_watermark(const InputCheckpoint* resume, std::size_t index) {
@@ -39,7 +39,7 @@ void WatermarkGenerator::on_batch(std::optional<Time> last_timestamp) {
   is_quiet_ = false;
 }
 
-// The record is dated after its Kafka timestamp.
+// Handles a record that is dated after its Kafka timestamp.
 bool WatermarkGenerator::on_record_ahead(const RawRecord& raw, Time time) {
   const Duration ahead = time - std::max(*raw.timestamp, Time(-time_limit));
   if (ahead > noticeable_cap) last_capped_ = raw.offset;
@@ -94,7 +94,7 @@ bool WatermarkGenerator::check_loaded() {
   return true;
 }
 
-// For a rise that no record brings.
+// Decides whether to raise the watermark when no record has arrived.
 bool WatermarkGenerator::is_worth_raising_to(Time watermark, Time now) const {
   const Environment& environment = context_.environment;
   return !environment.live() ||
@@ -110,7 +110,7 @@ bool WatermarkGenerator::follow_clock() {
   return true;
 }
 
-// Where more input may come, this is the watermark that a live run would have had when the replay began.
+// If more input may come later, this returns the watermark that a live run would have had when the replay began.
 Time WatermarkGenerator::watermark_at_end() {
   const std::optional<Time> as_of = context_.environment.settings.input_as_of;
   if (!as_of || source_.kind == SourceNode::Kind::reference_table) return time_after_all;
@@ -118,7 +118,7 @@ Time WatermarkGenerator::watermark_at_end() {
   const bool is_stream = source_.kind == SourceNode::Kind::stream;
   const Duration timeout = source_.idle_timeout.value_or(never);
   const Time quiet_since = held_back(*as_of, timeout);
-  // A file of a stream may have been cut off at any time, so its age says nothing.
+  // A stream's file may have been cut off at any time, so its age does not show that the stream is quiet.
   is_quiet_ = !input_.traits().is_log
                   ? !is_stream
                   : last_timestamp_.value_or(time_before_all) <= quiet_since &&
@@ -129,7 +129,8 @@ Time WatermarkGenerator::watermark_at_end() {
   return reached >= planned_.read_until ? time_after_all : reached;
 }
 
-// Quiet is not enough, for the broker may be slow or a transaction open: the broker must say that there is no more.
+// Receiving no records is not enough, because the broker may be slow or a transaction may be open. The broker must
+// confirm that the partition has no more records.
 std::optional<WatermarkGenerator::Silence> WatermarkGenerator::confirmed_silence() const {
   const std::optional<EndProbe> probe = input_.reader().probe_end();
   if (!probe || input_.position() < probe->end_offset) return std::nullopt;
@@ -142,7 +143,7 @@ bool WatermarkGenerator::check_idleness() {
   const Duration timeout = *source_.idle_timeout;
   const Time now = environment.clock.now();
   if (now - last_record_at_ < timeout) return false;
-  // The group hears of this with the commit that follows.
+  // The commit that follows tells the rest of the group that the partition is quiet.
   if (!is_quiet_ && context_.progress->is_followed(planned_)) {
     const std::optional<Silence> silence = confirmed_silence();
     return is_quiet_ = silence && silence->length >= timeout;

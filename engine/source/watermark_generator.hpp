@@ -11,7 +11,8 @@ namespace millrace::detail {
 /// The watermark of one source partition: the highest event time read from it, less `max_delay`.
 class SourceWatermark {
  public:
-  /// A record further than this past its Kafka timestamp comes from a wrong clock, and raises nothing.
+  /// A record that is dated more than this after its Kafka timestamp comes from a wrong clock, and does not raise the
+  /// watermark.
   static constexpr Duration far_future = std::chrono::days(1);
 
   SourceWatermark(Duration max_delay, Time from_records, Time from_idleness)
@@ -21,21 +22,23 @@ class SourceWatermark {
   [[nodiscard]] Time from_records() const { return from_records_; }
   [[nodiscard]] Time from_idleness() const { return from_idleness_; }
 
-  /// The highest time that has raised it. It orders partitions even when `max_delay` is unlimited.
+  /// The highest event time that has raised the watermark in this run. It can rank partitions even when `max_delay` is
+  /// unlimited.
   [[nodiscard]] Time front() const { return front_; }
 
-  /// The highest time that has raised it, before a restart too.
+  /// The highest event time that has raised the watermark, in earlier runs too.
   [[nodiscard]] Time newest() const {
     return within_limit(from_records_) && max_delay_ != unlimited ? from_records_ + max_delay_ : front_;
   }
 
-  /// The `max_delay`, or if that is unlimited, the least under which no record so far would have been behind.
+  /// Returns `max_delay`. If that is unlimited, it returns the least delay under which no record so far would have been
+  /// behind the watermark.
   [[nodiscard]] Duration limited_delay() const { return max_delay_ == unlimited ? disorder_ : max_delay_; }
 
-  /// How far this time is behind the newest.
+  /// Returns how far `time` is behind `newest()`.
   [[nodiscard]] Duration delay_of(Time time) const { return time < newest() ? newest() - time : Duration::zero(); }
 
-  /// Only a rise from idleness puts this time behind the watermark.
+  /// Whether `time` is behind the watermark only because idleness has raised the watermark.
   [[nodiscard]] bool behind_idleness(Time time) const { return time < from_idleness_ && time >= from_records_; }
 
   void raise_by_record(Time time) {
@@ -47,7 +50,7 @@ class SourceWatermark {
     from_records_ = std::max(from_records_, held_back(time, max_delay_));
   }
 
-  /// Returns whether it rose.
+  /// Returns whether the watermark rose.
   bool raise_by_idleness(Time quiet_since) {
     const Time target = held_back(quiet_since, max_delay_);
     if (target <= get()) return false;
