@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/dead_letter/writer.hpp>
-
 namespace millrace::detail {
 namespace {
 
@@ -26,18 +24,19 @@ ListedDeadLetter::Status status_of(const Plan& plan, const DeadLetter& dead_lett
   return dead_letter.record || from_source ? ListedDeadLetter::Status::waiting : ListedDeadLetter::Status::empty;
 }
 
-// Beyond its source, a row may have become a record for a call, which is due whatever has happened since.
+// Whether the record is a table's row, which a later row can supersede. A record that failed at an effect or a lookup
+// does not count, because its call is due whatever has happened to the row since.
 bool is_row(const Plan& plan, const DeadLetter& dead_letter) {
   const std::optional<std::size_t> node =
       dead_letter.place.is_store ? plan.node_of_store(dead_letter.place.name) : std::nullopt;
-  if (node && std::get<OperatorNode>(plan.graph().nodes[*node].role).external_calls) return false;
-  return std::ranges::any_of(plan.graph().nodes, [&](const Node& each) {
-    const auto* source = std::get_if<SourceNode>(&each.role);
-    return source != nullptr && source->topic == dead_letter.origin.topic && source->kind != SourceNode::Kind::stream;
+  if (node && plan.graph().operator_at({*node}).external_calls) return false;
+  return std::ranges::any_of(plan.graph().sources(), [&](const SourceNode* source) {
+    return source->topic == dead_letter.origin.topic && source->kind != SourceNode::Kind::stream;
   });
 }
 
-// By their Kafka keys. A row that is no longer in its topic has been compacted away.
+// Marks the rows for which the topic has a later record with the same Kafka key. A row that is no longer in the topic
+// has been compacted away, so it is superseded too.
 void find_superseded(const std::string& topic, std::vector<ListedDeadLetter>& rows, const ReadWhole& read) {
   std::multimap<std::pair<std::int32_t, std::int64_t>, ListedDeadLetter*> by_origin;
   for (ListedDeadLetter& row : rows) {
@@ -56,7 +55,7 @@ void find_superseded(const std::string& topic, std::vector<ListedDeadLetter>& ro
   });
 }
 
-// With its date, as a dead-letter topic that is made anew uses its offsets again.
+// The key includes the date, because a dead-letter topic that is created again reuses its offsets.
 std::string resent_key(const ListedDeadLetter& dead) {
   return fmt::format("{}@{}", dead.id, millis(dead.dead_letter.date));
 }
@@ -81,13 +80,13 @@ void list_dead_letters(const Plan& plan, const ReadWhole& read, const IdOfTopic&
                             .dead_letter = std::move(*dead_letter)};
       dead.status = resent.contains(resent_key(dead)) ? ListedDeadLetter::Status::resent
                                                       : status_of(plan, dead.dead_letter, state_ids);
-      const bool needs_look = dead.status == ListedDeadLetter::Status::waiting && is_row(plan, dead.dead_letter);
-      needs_look ? rows[dead.dead_letter.origin.topic].push_back(dead) : visit(dead);
+      const bool may_be_superseded = dead.status == ListedDeadLetter::Status::waiting && is_row(plan, dead.dead_letter);
+      may_be_superseded ? rows[dead.dead_letter.origin.topic].push_back(dead) : visit(dead);
     });
   }
-  for (auto& [topic, letters] : rows) {
-    find_superseded(topic, letters, read);
-    std::ranges::for_each(letters, visit);
+  for (auto& [topic, topic_rows] : rows) {
+    find_superseded(topic, topic_rows, read);
+    std::ranges::for_each(topic_rows, visit);
   }
 }
 

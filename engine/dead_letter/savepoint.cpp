@@ -17,7 +17,12 @@ std::string id_of(const Savepoint::Queued& queued) { return (queued.store + '\0'
 }  // namespace
 
 OutputTopic& TaskContext::output(const std::string& topic) const {
-  return savepoint != nullptr ? savepoint->output(topic) : environment.topics.output(topic);
+  if (savepoint == nullptr) return environment.topics.output(topic);
+  try {
+    return savepoint->output(environment.topics.output(topic));
+  } catch (const SetupError& error) {
+    throw SystemFault(error.what());  // The settings are at fault, so the record must not become a dead letter.
+  }
 }
 
 OutputTopic& TaskContext::buffered(OutputTopic& output) const {
@@ -36,7 +41,7 @@ void Savepoint::attempt(Callback<> work) {
   } catch (const Error&) {
     output_buffer_.drop();
     context_.counters = counters;
-    operators_.renew([&] { context_.state.undo(); });
+    operators_.rebuild([&] { context_.state.undo(); });
     throw;
   }
   context_.state.release();
@@ -74,7 +79,8 @@ void Savepoint::take_turn(std::size_t& effort, Callback<std::size_t&> turn) {
       break;
     } catch (const QueuedRecordFailed& failed) {
       failed_[failed.id] = failed.what();
-      // To stop just after the record spares all before it a third time, if the next one fails too.
+      // The next attempt stops just after this record. If the following record fails too, the work before it is then
+      // not done a third time.
       allowed = std::max<std::size_t>(1, allowed - effort);
     }
   }

@@ -11,15 +11,16 @@
 namespace millrace::detail {
 namespace {
 
-// A letter must fit its topic whatever a user's exception says.
+// Error messages are cut to this length, so that no exception of the user's can make a dead letter too large for its
+// topic.
 constexpr std::size_t longest_error = 4096;
-// That it gets if it is sent back.
+// Bytes reserved for the key that is added when a dead letter is resent.
 constexpr std::size_t longest_key = 320;
 
 DeadLetter::Place place_of(const TaskContext& context, const Failure& failure) {
   const Environment& environment = context.environment;
   const Subtopology& subtopology = environment.plan.subtopology_of(failure.node);
-  const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[failure.node].role);
+  const OperatorNode* op = environment.plan.graph().nodes[failure.node].as_operator();
   return {op != nullptr,
           op != nullptr ? op->stores.front().name
                         : std::ranges::find(subtopology.inputs, failure.node, &PlannedInput::node)->topic,
@@ -38,7 +39,8 @@ bool fits(const OutputTopic& topic, const std::string& json) {
   }
 }
 
-// A source's record can be read again, and one that awaits a retry is in its store. Any other needs its stored form.
+// Drops what a dead letter that is too large can do without. A source's record can be read again, and a record that
+// awaits a retry is in its store. Any other record needs its stored form.
 void shorten(DeadLetter& dead_letter) {
   if (!dead_letter.record || !dead_letter.record->stored) return dead_letter.record.reset();
   dead_letter.record->key = Json();
@@ -46,19 +48,18 @@ void shorten(DeadLetter& dead_letter) {
   dead_letter.record->headers.clear();
 }
 
-void write_letter(const TaskContext& context, const std::string& name, DeadLetter dead_letter) {
+void write_to_topic(const TaskContext& context, const std::string& name, DeadLetter dead_letter) {
   OutputTopic& topic = context.output(name);
   std::string json = to_json(dead_letter);
   if (!fits(topic, json)) {
     shorten(dead_letter);
     json = to_json(dead_letter);
     if (dead_letter.record && !fits(topic, json)) {
-      throw SystemFault(
-          fmt::format("a dead letter of {} bytes does not fit topic '{}', and its record could not be sent back "
-                      "without it. Raise the "
-                      "topic's max.message.bytes (no letter can exceed 16 MiB); or, to give such records up, pass "
-                      "--dead-letter-origin-only. The record has failed because {}",
-                      json.size(), name, dead_letter.error));
+      throw SystemFault(fmt::format(
+          "a dead letter of {} bytes does not fit topic '{}', and its record could not be sent back without it. Raise "
+          "the topic's max.message.bytes (no dead letter can exceed 16 MiB); or, to give such records up, pass "
+          "--dead-letter-origin-only. The record has failed because {}",
+          json.size(), name, dead_letter.error));
     }
   }
   topic.write({.value = json});
@@ -70,8 +71,8 @@ void write_letter(const TaskContext& context, const std::string& name, DeadLette
              fmt::format("dead letter {} goes to '{}': {}", count, name, dead_letter.error));
 }
 
-void post(const TaskContext& context, const Failure& failure, const Origin& origin, std::string_view correlation_id,
-          std::optional<DeadLetter::Contents> contents) {
+void build_and_write(const TaskContext& context, const Failure& failure, const Origin& origin,
+                     std::string_view correlation_id, std::optional<DeadLetter::Contents> contents) {
   const Plan& plan = context.environment.plan;
   const Time now = context.environment.clock.now();
   DeadLetter dead_letter{.format = dead_letter_format,
@@ -87,7 +88,7 @@ void post(const TaskContext& context, const Failure& failure, const Origin& orig
 
   const FailureTopics& topics = plan.failure_topics(origin.topic, failure.node);
   const std::string name = failure.retry_after ? topics.retry_after(*failure.retry_after) : topics.dead;
-  write_letter(context, name, std::move(dead_letter));
+  write_to_topic(context, name, std::move(dead_letter));
 }
 
 Json as_json_text(const Type& type, const void* object) {
@@ -102,7 +103,8 @@ Json as_json_text(const Type& type, const void* object) {
 
 void write_dead_letter(const TaskContext& context, const Failure& failure, const Origin& origin, const RawRecord& raw,
                        std::string_view correlation_id) {
-  post(context, failure, origin, correlation_id, raw.damage.empty() ? std::optional(contents_of(raw)) : std::nullopt);
+  build_and_write(context, failure, origin, correlation_id,
+                  raw.damage.empty() ? std::optional(contents_of(raw)) : std::nullopt);
 }
 
 void write_dead_letter(const TaskContext& context, const Failure& failure, const Record& record, const Type& keys,
@@ -112,7 +114,7 @@ void write_dead_letter(const TaskContext& context, const Failure& failure, const
                                 dead_letter_headers(info.headers), as_json_text(values, record.value)};
   if (info.time != time_before_all) contents.timestamp = info.time;
   if (!failure.retry_after) pack_keyed(record, keys, values, contents.stored.emplace().data);
-  post(context, failure, info.origin, info.correlation_id, std::move(contents));
+  build_and_write(context, failure, info.origin, info.correlation_id, std::move(contents));
 }
 
 void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLetter dead_letter, std::string_view why) {
@@ -125,7 +127,7 @@ void rewrite_dead_letter(const TaskContext& context, std::size_t node, DeadLette
   ++dead_letter.attempts;
   if (dead_letter.place.input == to_late) dead_letter.place.input = 0;
   const std::string& name = context.environment.plan.failure_topics(dead_letter.origin.topic, node).dead;
-  write_letter(context, name, std::move(dead_letter));
+  write_to_topic(context, name, std::move(dead_letter));
 }
 
 }  // namespace millrace::detail

@@ -9,15 +9,13 @@
 
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/engine/planner/meaning.hpp>
-#include <millrace/engine/planner/placement.hpp>
-#include <millrace/engine/planner/range_selection.hpp>
-#include <millrace/engine/planner/topic_patterns.hpp>
+#include <millrace/engine/planner/passes.hpp>
 
 namespace millrace::detail {
 namespace {
 
-// Kafka's rule for topics, which store names and application ids become part of.
+// This is Kafka's rule for topic names. Store names and application ids must follow it too, because they become part of
+// topic names.
 bool is_name(const std::string& name) {
   return !name.empty() && name.size() <= 249 && name != "." && name != ".." &&
          name.find_first_not_of(name_characters) == std::string::npos;
@@ -38,13 +36,13 @@ std::vector<std::size_t> feeders_of(const Node& node, bool across_repartitions) 
   return feeders;
 }
 
-// What each node's descendants need of it, found by walking the graph backward.
+// Walks the graph backward, and returns for each node what the nodes downstream need from it.
 std::vector<PlannedInput> find_needs(const Graph& graph) {
   std::vector<PlannedInput> needs(graph.nodes.size());
   for (std::size_t index = graph.nodes.size(); index-- > 0;) {
     const Node& node = graph.nodes[index];
     PlannedInput& need = needs[index];
-    const auto* op = std::get_if<OperatorNode>(&node.role);
+    const OperatorNode* op = node.as_operator();
     if (op != nullptr) {
       need.time_based |= op->time_based || op->ordering == Ordering::always;
       need.stateful |= !op->stores.empty();
@@ -61,7 +59,7 @@ std::vector<PlannedInput> find_needs(const Graph& graph) {
   return needs;
 }
 
-// For each node, the first node of those connected to it.
+// Returns, for each node, the lowest index among the nodes that are connected to it.
 std::vector<std::size_t> find_components(const Graph& graph, bool across_repartitions) {
   std::vector<std::size_t> first(graph.nodes.size());
   std::iota(first.begin(), first.end(), 0);
@@ -74,10 +72,11 @@ std::vector<std::size_t> find_components(const Graph& graph, bool across_reparti
   return first;
 }
 
-void settle_source(PlannedInput& input, const PlanOptions& options) {
+void apply_source_options(PlannedInput& input, const PlanOptions& options) {
   SourceNode& source = *input.source;
   if (options.max_delay) source.max_delay = options.max_delay;
-  // A table that has been left its default is often quiet, and a stream's timeout would hold its joins up.
+  // The command line's idleness settings do not apply to a table that has no timeout of its own. Tables are often
+  // quiet, and a timeout meant for streams would delay their joins.
   if (source.kind == SourceNode::Kind::stream || source.idle_timeout) {
     if (options.idle_timeout) source.idle_timeout = options.idle_timeout;
     source.idle_follows = options.idle_follows.value_or(source.idle_follows);
@@ -97,13 +96,18 @@ void settle_source(PlannedInput& input, const PlanOptions& options) {
     if (!source.idle_timeout) source.idle_timeout = std::chrono::seconds(1);
   }
   if (source.kind == SourceNode::Kind::reference_table) input.time_based = false;
-  // Where times may run ahead of Kafka's timestamps by any amount, those say nothing of where a range begins.
+  // If event times may be any distance ahead of Kafka's timestamps, the timestamps cannot show where a range begins.
   if (!source.trust_future_times) input.read_from = held_back(source.needed.from, range_margin);
   input.read_until = source.needed.until;
   if (options.topics && options.topics->contains(input.topic)) input.partitions = options.topics->at(input.topic);
 }
 
 }  // namespace
+
+bool is_internal_topic(std::string_view topic) {
+  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
+         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
+}
 
 std::vector<const PlannedInput*> Subtopology::inputs_of(std::int32_t partition) const {
   std::vector<const PlannedInput*> found;
@@ -122,7 +126,7 @@ Plan::Plan(const Graph& graph, const PlanOptions& options)
   if (graph.nodes.empty()) throw SetupError("the topology is empty; start one with topology.stream<T>(\"topic\")");
 
   assign_meanings(graph.meanings, graph_);
-  cut(options);
+  split_into_subtopologies(options);
   check_names();
 }
 
@@ -142,7 +146,7 @@ Plan Plan::under(const std::string& app_id) const {
   return other;
 }
 
-void Plan::cut(const PlanOptions& options) {
+void Plan::split_into_subtopologies(const PlanOptions& options) {
   const std::vector<PlannedInput> needs = find_needs(graph_);
   const std::vector<std::size_t> first = find_components(graph_, false);
   const std::vector<std::size_t> family = find_components(graph_, true);
@@ -169,7 +173,7 @@ void Plan::cut(const PlanOptions& options) {
     if (const auto* source = std::get_if<SourceNode>(&node.role)) {
       input.topic = source->topic;
       input.source = *source;
-      settle_source(input, options);
+      apply_source_options(input, options);
       failure_topics_[input.topic] = failure_topics_for(input.topic, *source, options);
     } else {
       const auto& repartition = std::get<RepartitionNode>(node.role);
@@ -181,8 +185,8 @@ void Plan::cut(const PlanOptions& options) {
   for (Subtopology& part : subtopologies_) choose_first_input(part, options.topics.value_or(TopicSizes()));
 }
 
-// Workers share a sub-topology's tasks out by its first input, and name its state after it. So one that has been first
-// stays so, whatever inputs are added.
+// The first input decides how a sub-topology's tasks are shared out among workers, and what its state is named. So an
+// input that already has a changelog stays first, whatever inputs are added.
 void Plan::choose_first_input(Subtopology& subtopology, const TopicSizes& topics) const {
   const auto name_of = [&](const PlannedInput& input) {
     return input.source ? input.topic : input.topic.substr(app_id_.size() + 1);
@@ -240,9 +244,8 @@ void Plan::check_sources(bool live) const {
       if (!source.max_delay || (live && source.max_delay == unlimited)) {
         throw SetupError(fmt::format(
             "source '{}' feeds a window or something else that goes by event time, so it needs a {}max_delay: how far "
-            "out of order its records may be. A longer "
-            "one makes fewer records late, and every result wait longer. Pass --max-delay 5s, or set .max_delay in "
-            "the source's options{}",
+            "out of order its records may be. A longer one makes fewer records late, and every result wait longer. "
+            "Pass --max-delay 5s, or set .max_delay in the source's options{}",
             source.topic, source.max_delay ? "limited " : "", live ? "" : "; in a replay it may be 'unlimited'"));
       }
       if (live && !source.idle_timeout) {
@@ -251,10 +254,8 @@ void Plan::check_sources(bool live) const {
             "For most jobs, pass --idle-timeout 1m --idle-follows partitions: a partition that is quiet for that long "
             "follows those that still get records, and time stands still while all are quiet. With a duration alone it "
             "follows the wall clock: its last windows come out, but after a longer outage a producer's backlog is "
-            "late. "
-            "With --idle-timeout never, no backlog is late, but one quiet partition holds every window open. A "
-            "source's "
-            "options have .idle_timeout and .idle_follows too",
+            "late. With --idle-timeout never, no backlog is late, but one quiet partition holds every window open. A "
+            "source's options have .idle_timeout and .idle_follows too",
             source.topic));
       }
       if (source.max_delay != unlimited) check_duration("max_delay", *source.max_delay);
@@ -265,17 +266,14 @@ void Plan::check_sources(bool live) const {
 
 std::vector<std::string> Plan::source_topics() const {
   std::vector<std::string> topics;
-  for (const Node& node : graph_.nodes) {
-    if (const auto* source = std::get_if<SourceNode>(&node.role)) topics.push_back(source->topic);
-  }
+  for (const SourceNode* source : graph_.sources()) topics.push_back(source->topic);
   return topics;
 }
 
 std::vector<std::string> Plan::sink_topics() const {
   std::vector<std::string> topics;
-  for (const Node& node : graph_.nodes) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    if (op == nullptr || !op->sink || op->sink->topic.empty()) continue;
+  for (const OperatorNode* op : graph_.operators()) {
+    if (!op->sink || op->sink->topic.empty()) continue;
     if (std::ranges::count(topics, op->sink->topic) == 0) topics.push_back(op->sink->topic);
   }
   return topics;
@@ -291,10 +289,7 @@ std::vector<std::size_t> Plan::upstream_of(std::size_t node) const {
 }
 
 bool Plan::chooses_topics() const {
-  return std::ranges::any_of(graph_.nodes, [](const Node& node) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    return op != nullptr && op->sink && op->sink->topic.empty();
-  });
+  return std::ranges::any_of(graph_.operators(), [](const auto* op) { return op->sink && op->sink->topic.empty(); });
 }
 
 void Plan::check_chosen_topic(const std::string& topic) const {

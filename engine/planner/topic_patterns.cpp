@@ -1,23 +1,20 @@
-#include <millrace/engine/planner/topic_patterns.hpp>
-
 #include <algorithm>
 #include <regex>
 
 #include <fmt/format.h>
 
+#include <millrace/engine/planner/passes.hpp>
+
 namespace millrace::detail {
 namespace {
 
 bool is_written(const Graph& graph, const std::string& topic) {
-  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    const auto* op = std::get_if<OperatorNode>(&node.role);
-    return op != nullptr && op->sink && op->sink->topic == topic;
-  });
+  return std::ranges::any_of(graph.operators(), [&](const auto* op) { return op->sink && op->sink->topic == topic; });
 }
 
-// A source must not read what has failed in it.
-bool holds_letters_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
-                      const std::string& topic) {
+// A pattern must not match the dead-letter and retry topics of the topics that it reads.
+bool is_failure_topic_of(const std::vector<std::string>& sources, const SourceNode& pattern, const PlanOptions& options,
+                         const std::string& topic) {
   return std::ranges::any_of(sources, [&](const std::string& source) {
     const FailureTopics names = failure_topics_for(source, pattern, options);
     return topic == names.dead || topic.starts_with(names.retry + ".");
@@ -43,17 +40,13 @@ std::vector<std::string> matches_of(const SourceNode& source, const Graph& graph
       found.push_back(topic);
     }
   }
-  std::erase_if(found, [&, all = found](const auto& topic) { return holds_letters_of(all, source, options, topic); });
+  std::erase_if(found,
+                [&, all = found](const auto& topic) { return is_failure_topic_of(all, source, options, topic); });
   if (found.empty()) throw SetupError(fmt::format("no topic's whole name matches the pattern '{}'", pattern));
   return found;
 }
 
 }  // namespace
-
-bool is_internal_topic(std::string_view topic) {
-  return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
-         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
-}
 
 Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
   return graph.rewritten([&](Graph& made, Node node, std::size_t /*index*/) {
@@ -64,7 +57,8 @@ Graph expand_patterns(const Graph& graph, const PlanOptions& options) {
       SourceNode source = *pattern;
       source.topic = topic;
       source.is_pattern = false;
-      // A topic that matches later, with other partitions, must not change where state lives.
+      // A topic with another number of partitions may match later, and that must not change which task holds a key's
+      // state.
       source.keys = SourceNode::Keys::scattered;
       sources.push_back(made.add({"stream " + topic, {}, std::move(source)}));
     }

@@ -3,7 +3,7 @@
 //   key    the key on disk (state/task_state.hpp)
 //   value  the format version as one byte, then the value on disk (state/store.cpp); or null for a deleted key
 //
-// The version is not in the key, so that a record of a later format compacts away the one that it replaces.
+// The version is not in the key, so that compaction removes an old record when one of a later format replaces it.
 #include <millrace/engine/recovery/changelog.hpp>
 
 #include <utility>
@@ -20,56 +20,58 @@ namespace {
 using namespace std::chrono_literals;
 constexpr std::size_t restore_batch = 4096;
 constexpr Duration report_interval = 5s;
-// Without a write-ahead log a crash loses the memtable, so these bound what a recovery must read.
+// RocksDB has no write-ahead log here, so a crash loses its memtable. Regular flushes limit how much a recovery must
+// read.
 constexpr Duration flush_interval = 30s;
 constexpr Duration busy_flush_interval = 2s;
 constexpr std::int64_t busy_records = 4096;
-// An idle task commits once an hour, so a standby falls behind by this much only if it has been held up.
+// An idle task commits once an hour, so a standby falls this far behind only if something has held it up.
 constexpr Duration long_tombstone_life = 2h;
 
 }  // namespace
 
-Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Place place, StateBackend& backend, Reading reading)
+Changelog::Changelog(Changelogs& changelogs, const Clock& clock, Location location, StateBackend& backend,
+                     Reading reading)
     : changelogs_(changelogs),
       clock_(clock),
-      place_(std::move(place)),
+      location_(std::move(location)),
       backend_(backend),
       reading_(reading),
-      position_(
-          DiskPosition::read(backend).value_or(DiskPosition{place_.extent.topic_id, place_.extent.begin, clock.now()})),
+      position_(DiskPosition::read(backend).value_or(
+          DiskPosition{location_.extent.topic_id, location_.extent.begin, clock.now()})),
       last_report_(clock.now()),
       last_flush_(last_report_) {
   began_at_ = flushed_at_ = position_.offset;
-  check_.emplace(backend, position_, place_.extent, place_.group_has_offsets, clock.now());
-  if (check_->verdict() != DiskCheck::Verdict::open) follow_verdict();
+  check_.emplace(backend, position_, location_.extent, location_.group_has_offsets, clock.now());
+  if (check_->verdict() != DiskCheck::Verdict::undecided) follow_verdict();
 }
 
 bool Changelog::restore() {
   try {
     return check_ ? check_disk() : recount_ ? recount() : read_on();
   } catch (const OffsetsLost&) {
-    // Skipping is a way past lost input, but not past lost state.
+    // Lost input can be skipped, but lost state cannot, so this case gets its own message.
     throw SystemFault(
         fmt::format("topic '{}' partition {} has lost records while it was being read. Start the worker again, and it "
                     "will say whether committed state is among them",
-                    place_.topic, place_.partition));
+                    location_.topic, location_.partition));
   }
 }
 
 bool Changelog::read_on() {
   if (restored() && reading_ == Reading::to_end) return false;
-  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, position_.offset);
+  if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, position_.offset);
   return take(reader_->read(restore_batch));
 }
 
 bool Changelog::check_disk() {
   const std::int64_t from = check_->offset();
-  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, from);
+  if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, from);
   const Time read_at = clock_.now();
   const Batch batch = reader_->read(restore_batch);
   check_->take(batch);
   const DiskCheck::Verdict verdict = check_->verdict();
-  if (verdict == DiskCheck::Verdict::open) {
+  if (verdict == DiskCheck::Verdict::undecided) {
     const bool goes_back = check_->offset() != batch.position;
     if (goes_back) reader_.reset();
     return goes_back || batch.position != from;
@@ -79,7 +81,7 @@ bool Changelog::check_disk() {
     position_.as_of = read_at;
   }
   follow_verdict();
-  // As a rule the first batch decides, and the restore goes on with the same batch and reader.
+  // The first batch usually decides the check, and the restore then goes on with the same batch and reader.
   if (verdict == DiskCheck::Verdict::fit && from <= position_.offset) {
     take(batch);
   } else {
@@ -90,14 +92,14 @@ bool Changelog::check_disk() {
 }
 
 void Changelog::follow_verdict() {
-  if (check_->verdict() == DiskCheck::Verdict::ahead) refuse_truncated(place_.extent.end);
+  if (check_->verdict() == DiskCheck::Verdict::ahead) refuse_truncated(location_.extent.end);
   if (check_->verdict() == DiskCheck::Verdict::stale) rebuild(check_->reason());
   if (std::exchange(position_.ahead_of, std::nullopt)) save_position();
   check_.reset();
 }
 
 void Changelog::refuse_truncated(std::int64_t end) {
-  position_.ahead_of = place_.extent.topic_id;
+  position_.ahead_of = location_.extent.topic_id;
   save_position();
   backend_.sync();
   throw Error(fmt::format(
@@ -106,30 +108,31 @@ void Changelog::refuse_truncated(std::int64_t end) {
       "disk may be the last copy, so it is kept. If a broker still has the records, bring it back and start the worker "
       "again. If other workers have since run this task and the check command passes, rename the task's directory. "
       "Otherwise stop all workers, copy the state directory, and run the reset command, which works the state out "
-      "again "
-      "from only the input that retention has kept. Do not delete the consumer group",
-      place_.topic, place_.partition, position_.offset, end));
+      "again from only the input that retention has kept. Do not delete the consumer group",
+      location_.topic, location_.partition, position_.offset, end));
 }
 
 void Changelog::rebuild(std::string_view why) {
-  log::warning(fmt::format("rebuilding the local state of {} partition {}: {}", place_.topic, place_.partition, why));
+  log::warning(
+      fmt::format("rebuilding the local state of {} partition {}: {}", location_.topic, location_.partition, why));
   reader_.reset();
   backend_.clear();
-  position_ = {place_.extent.topic_id, place_.extent.begin, clock_.now()};
+  position_ = {location_.extent.topic_id, location_.extent.begin, clock_.now()};
   began_at_ = flushed_at_ = position_.offset;
   restored_records_ = 0;
-  torn_ = false;
+  ends_within_commit_ = false;
 }
 
-// A reader that is slower than the tombstones' life may get a value and then miss its tombstone.
+// If reading takes longer than tombstones are kept, the reader may get a value and then miss its tombstone.
 bool Changelog::take(const Batch& batch) {
   if (batch.position <= position_.offset) return false;
   const bool was_restored = restored();
-  const Duration generation = place_.extent.tombstone_life;
-  if (clock_.now() - position_.as_of > generation && !position_.may_lack_deletes) {
-    // Only a reading that began with an empty disk can be verified. A standby leaves a short life to the next owner.
-    if (reading_ == Reading::to_end ? began_at_ > place_.extent.begin
-                                    : was_restored && generation >= long_tombstone_life) {
+  const Duration tombstone_life = location_.extent.tombstone_life;
+  if (clock_.now() - position_.as_of > tombstone_life && !position_.may_lack_deletes) {
+    // `recount` can verify only a restore that began with an empty backend. If tombstones are kept only briefly, a
+    // standby goes on reading, and leaves the rebuild to the task's next owner.
+    if (reading_ == Reading::to_end ? began_at_ > location_.extent.begin
+                                    : was_restored && tombstone_life >= long_tombstone_life) {
       rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
       return true;
     }
@@ -147,10 +150,10 @@ bool Changelog::take(const Batch& batch) {
   return true;
 }
 
-// Compaction only removes records, and it removes a value no later than its tombstone. So if a second reading finds as
-// many records as the first, the first has missed no tombstone of a value that it read.
+// Compaction only removes records, and it removes a value no later than that value's tombstone. So if a second pass
+// finds as many records as the first, the first pass missed no tombstone of a value that it read.
 bool Changelog::recount() {
-  if (!reader_) reader_ = changelogs_.read(place_.topic, place_.partition, recount_->offset);
+  if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, recount_->offset);
   const Batch batch = reader_->read(restore_batch);
   if (batch.position == std::exchange(recount_->offset, batch.position)) return false;
   recount_->records +=
@@ -183,12 +186,12 @@ void Changelog::load(const Batch& batch) {
       value->remove_prefix(1);
     }
     changes.add(record.key.value_or(""), value);
-    torn_ = !value || record.key != checkpoint_key;
-    if (!torn_) position_.checkpoint_offset = record.offset;
+    ends_within_commit_ = !value || record.key != checkpoint_key;
+    if (!ends_within_commit_) position_.checkpoint_offset = record.offset;
     ++restored_records_;
   }
   position_.offset = batch.position;
-  if (batch.state == Batch::State::caught_up && batch.position >= place_.extent.end) position_.as_of = clock_.now();
+  if (batch.state == Batch::State::caught_up && batch.position >= location_.extent.end) position_.as_of = clock_.now();
   position_.add_to(changes);
   backend_.load(changes);
 }
@@ -198,12 +201,12 @@ void Changelog::report() {
   if (!restored()) {
     if (!elapsed(last_report_, clock_.now(), report_interval)) return;
     last_report_ = clock_.now();
-    log::info(fmt::format("restoring {} partition {}: {}%, at offset {} of {}", place_.topic, place_.partition,
-                          100 * (position_.offset - began_at_) / (place_.extent.end - began_at_), position_.offset,
-                          place_.extent.end));
+    log::info(fmt::format("restoring {} partition {}: {}%, at offset {} of {}", location_.topic, location_.partition,
+                          100 * (position_.offset - began_at_) / (location_.extent.end - began_at_), position_.offset,
+                          location_.extent.end));
   } else if (restored_records_ > 0) {
-    log::info(
-        fmt::format("{} {} records from {} partition {}", whose, restored_records_, place_.topic, place_.partition));
+    log::info(fmt::format("{} {} records from {} partition {}", whose, restored_records_, location_.topic,
+                          location_.partition));
     flush();
   }
 }

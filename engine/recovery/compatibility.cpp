@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <millrace/engine/recovery/member_changes.hpp>
-#include <millrace/engine/recovery/new_stores.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -16,8 +15,8 @@ constexpr std::string_view carry_over =
 
 bool is_transferable(const Plan& plan) { return plan.graph().first_untransferable() == nullptr; }
 
-// Says how a program's statements of meaning differ from the saved ones, or returns an empty string. A statement that
-// only one side has is no difference, so that a program can begin to make one.
+// Says how the program's meanings for a store differ from the saved ones, or returns an empty string. A meaning that
+// only one side has does not count, so that a program can begin to state one.
 std::string changed_meaning(const StoreCheckpoint& saved, const StoreDescription& now) {
   for (const auto& [name, text] : now.meanings) {
     const auto old = saved.meanings.find(name);
@@ -47,7 +46,7 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
           is_transferable(plan) ? fmt::format("give the store a new name; or {}", carry_over) : std::string(start_over);
       throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, change, way));
     }
-    // State that answers another question is of no use, so carrying it over is no way on.
+    // State with another meaning is of no use, so this message does not suggest carrying it over.
     if (const std::string other = changed_meaning(saved, *store); !other.empty())
       throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, other, start_over));
     if (const std::string loss = lost_member(saved, *store); !loss.empty())
@@ -86,7 +85,8 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
   }
 }
 
-// What earlier versions of the program had is remembered, so that no change gets by in two steps.
+// The checkpoint keeps what earlier versions of the program had, so that a forbidden change cannot be made in two
+// steps.
 StoreCheckpoint checkpoint_of(const StoreDescription& store, const Subtopology& home, const Checkpoint& saved) {
   StoreCheckpoint next{.name = store.name,
                        .signature = store.summary,
@@ -103,7 +103,7 @@ StoreCheckpoint checkpoint_of(const StoreDescription& store, const Subtopology& 
   return next;
 }
 
-// A sub-topology may feed itself, or one that feeds it.
+// The search must handle cycles: a sub-topology may feed itself, or another sub-topology that feeds it.
 std::vector<StoreCheckpoint> stores_downstream_of(const Plan& plan, const Subtopology& start, const Checkpoint& saved) {
   std::vector<StoreCheckpoint> stores;
   std::vector<const Subtopology*> reached{&start};
@@ -121,11 +121,54 @@ std::vector<StoreCheckpoint> stores_downstream_of(const Plan& plan, const Subtop
   return stores;
 }
 
+// A reset writes checkpoints too, but without watermarks.
+bool has_been_read(const InputCheckpoint& input) { return !input.watermarks.empty() && input.offset > 0; }
+
+// Names a table whose rows passed this node in an earlier run, or returns an empty string. The table is a source, or a
+// store that is in the checkpoint. A dormant input does not count: it was not read, so none of its rows were missed.
+std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoint& saved) {
+  const auto was_read = [&](std::size_t index) {
+    const auto* source = std::get_if<SourceNode>(&plan.graph().nodes[index].role);
+    return source != nullptr && std::ranges::any_of(saved.inputs, [&](const InputCheckpoint& input) {
+             return input.topic == source->topic && has_been_read(input) && !input.is_dormant;
+           });
+  };
+  for (const std::size_t index : plan.upstream_of(node)) {
+    const Node& feeder = plan.graph().nodes[index];
+    const auto* source = std::get_if<SourceNode>(&feeder.role);
+    if (was_read(index) && source->kind != SourceNode::Kind::stream) return fmt::format("topic '{}'", source->topic);
+    const OperatorNode* op = feeder.as_operator();
+    if (op == nullptr || op->stores.empty() || !op->stores.front().rows) continue;
+    const std::string& name = op->stores.front().name;
+    if (!has_run_without(saved, name) && std::ranges::any_of(plan.upstream_of(index), was_read))
+      return fmt::format("store '{}'", name);
+  }
+  return {};
+}
+
+// Throws `Error` if a store that must hold all rows of a table has missed some. No later record would make up for them.
+void check_rows_complete(const Plan& plan, const Checkpoint& saved) {
+  for (const OperatorNode* op : plan.graph().operators()) {
+    if (op->table_inputs.empty() || !has_run_without(saved, op->stores.front().name)) continue;
+    const std::string& store = op->stores.front().name;
+    for (const int input : op->table_inputs) {
+      const std::string table = table_read_before(plan, plan.graph().nodes[op->index].inputs[input].from, saved);
+      if (table.empty()) continue;
+      const bool is_new = std::ranges::count(saved.stores, store, &StoreCheckpoint::name) == 0;
+      const char* cause = is_new ? "it is new and the application has read those rows already"
+                                 : "the application has since run without the store";
+      throw Error(fmt::format(
+          "store '{}' needs every row of {}, but {}, so it would lack rows for good. Undo the change, or {}", store,
+          table, cause, start_over));
+    }
+  }
+}
+
 }  // namespace
 
 void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t partition,
                         std::optional<std::int64_t> group_offset, const InputCheckpoint* saved) {
-  // A group's offsets may expire. The checkpoint then stands alone.
+  // A group's offsets may expire. The checkpoint alone then decides.
   if (!group_offset || (saved != nullptr && saved->offset == *group_offset)) return;
   const std::string& group = plan.app_id();
   if (saved == nullptr) {
@@ -135,12 +178,11 @@ void check_group_offset(const Plan& plan, const std::string& topic, std::int32_t
         "Bring back the broker that has the records, or {}",
         group, *group_offset, topic, partition, start_over));
   }
-  throw Error(
-      fmt::format("consumer group '{}' is at offset {} of topic '{}' partition {}, but the state stands at offset {}: "
-                  "the group was moved, or a broker has lost "
-                  "commits. Going on would lose or repeat results. Bring back the broker that has the commits; or, "
-                  "only if you know that the group was moved by hand from that very offset, undo the move; or {}",
-                  group, *group_offset, topic, partition, saved->offset, start_over));
+  throw Error(fmt::format(
+      "consumer group '{}' is at offset {} of topic '{}' partition {}, but the state stands at offset {}: the group "
+      "was moved, or a broker has lost commits. Going on would lose or repeat results. Bring back the broker that has "
+      "the commits; or, only if you know that the group was moved by hand from that very offset, undo the move; or {}",
+      group, *group_offset, topic, partition, saved->offset, start_over));
 }
 
 std::vector<StoreCheckpoint> stores_fed_by(const Plan& plan, const Subtopology& subtopology, const Checkpoint& saved) {
@@ -193,6 +235,25 @@ void check_compatible(const Plan& plan, const Subtopology& subtopology,
     if (planned != subtopology.inputs.end()) check_topic(plan, *planned, inputs.at(input.topic), input);
   }
   check_rows_complete(plan, saved);
+}
+
+bool has_run_without(const Checkpoint& saved, const std::string& store) {
+  const auto known = std::ranges::find(saved.stores, store, &StoreCheckpoint::name);
+  return std::ranges::any_of(saved.inputs, has_been_read) && (known == saved.stores.end() || known->dropped);
+}
+
+std::vector<std::string> windowed_stores_behind(const Plan& plan, std::size_t node) {
+  const std::vector<Node>& nodes = plan.graph().nodes;
+  // The reading end of a repartition comes right after its writing end.
+  const auto* reader = node + 1 < nodes.size() ? std::get_if<RepartitionNode>(&nodes[node + 1].role) : nullptr;
+  const bool writes_topic = reader != nullptr && reader->writer == node;
+  std::vector<std::string> names;
+  for (std::size_t index = node; index < (writes_topic ? nodes.size() : node + 1); ++index) {
+    const OperatorNode* op = nodes[index].as_operator();
+    if (op != nullptr && op->withholds_partial && std::ranges::binary_search(plan.upstream_of(index), node))
+      names.push_back(op->stores.front().name);
+  }
+  return names;
 }
 
 }  // namespace millrace::detail

@@ -1,6 +1,5 @@
-#include <millrace/engine/runtime/commit.hpp>
-
 #include <millrace/engine/io/transaction.hpp>
+#include <millrace/engine/runtime/task_manager.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -8,12 +7,13 @@ namespace {
 void add_offsets(const Task& task, const Environment& environment, bool with_notes, std::vector<InputOffset>& offsets) {
   task.report_progress([&](const Input& input, const ProgressNote& note) {
     const PlannedInput& planned = input.planned();
-    offsets.push_back({planned.topic, input.partition(), input.position(), !planned.source, environment.signature});
+    offsets.push_back(
+        {planned.topic, input.partition(), input.position(), !planned.source, environment.offset_metadata});
     if (with_notes) note.append_to(offsets.back().metadata);
   });
 }
 
-// A changelog that has lost records would go on from a checkpoint whose state it lacks.
+// If the changelog has lost records, this commit would add a checkpoint for state that the changelog no longer holds.
 void refuse_truncated_changelog(Replica& replica, Transaction& transaction) {
   const std::int64_t begin = transaction.written(replica.subtopology().changelog, replica.partition()).begin;
   if (begin < replica.changelog().position()) replica.changelog().refuse_truncated(begin);
@@ -21,41 +21,40 @@ void refuse_truncated_changelog(Replica& replica, Transaction& transaction) {
 
 }  // namespace
 
-bool commit(TaskManager& task_manager, const Environment& environment, bool all) {
-  Assignments& assignments = task_manager.assignments();
+bool TaskManager::commit(bool all) {
   std::vector<std::pair<Assignment*, Changes>> pending;
   std::vector<InputOffset> offsets;
-  // Only a transaction with offsets is fenced, so frames that carry nothing but a watermark take one task's along.
-  bool needs_offsets = !task_manager.any_task(&Task::uncommitted) && task_manager.senders().hold_output();
-  for (auto& [id, assignment] : assignments) {
+  // Only a transaction that has offsets is fenced. So if there are only watermarks to send, one task commits with them.
+  bool needs_offsets = !any_task(&Task::uncommitted) && senders_.hold_output();
+  for (auto& [id, assignment] : assignments_) {
     Replica& replica = assignment.replica;
     std::optional<Task>& task = assignment.task;
     if (!task || !(all || task->uncommitted() || std::exchange(needs_offsets, false))) continue;
 
-    // 1. The last of the outputs join the others in the open transaction.
+    // 1. The operators write their remaining output into the open transaction.
     task->flush();
 
-    // 2. So do the dirty entries, with the checkpoint.
+    // 2. The dirty entries and the checkpoint are written to the changelog, in the same transaction.
     Changes& changes = pending.emplace_back(&assignment, Changes()).second;
     task->collect(changes);
-    append_to_changelog(changes, environment.topics.output(replica.subtopology().changelog), id.partition);
-    add_offsets(*task, environment, task_manager.progress().in_use(), offsets);
+    append_to_changelog(changes, environment_.topics.output(replica.subtopology().changelog), id.partition);
+    add_offsets(*task, environment_, progress_.in_use(), offsets);
   }
   if (pending.empty()) return false;
-  task_manager.senders().flush();
+  senders_.flush();
 
   // 3. The transaction commits, with the input offsets.
-  Transaction& transaction = *environment.transaction;
-  const Time began = environment.clock.now();
+  Transaction& transaction = *environment_.transaction;
+  const Time began = environment_.clock.now();
   transaction.prepare(offsets);
   for (auto& [assignment, changes] : pending) refuse_truncated_changelog(assignment->replica, transaction);
   transaction.commit();
 
-  for (auto& [id, assignment] : assignments) {
+  for (auto& [id, assignment] : assignments_) {
     if (assignment.task) assignment.task->committed();
   }
 
-  // 4. Only now do the disks hear of it, and then queries.
+  // 4. Only now are the changes written to the state backends, and then shown to queries.
   for (auto& [assignment, changes] : pending) {
     Replica& replica = assignment->replica;
     replica.changelog().apply(changes, transaction.written(replica.subtopology().changelog, replica.partition()).end,

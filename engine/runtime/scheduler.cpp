@@ -14,16 +14,17 @@ namespace {
 using namespace std::chrono_literals;
 
 // How long the partitions that are ahead wait for one whose records have stopped coming.
-constexpr Duration patience = 1s;
-// Other workers can send frames faster than this one takes them, and no window closes until its own sources move.
+constexpr Duration longest_wait_for_records = 1s;
+// Other workers can send frames faster than this worker reads them. Its own sources must still get turns, because no
+// window closes until they move.
 constexpr int most_frames_in_a_row = 16;
-// Dead letters are seldom sent back, so a busy worker seldom looks for them.
-constexpr std::size_t reads_between_returns = 16;
+// Dead letters are seldom resent, so a busy worker seldom looks for them.
+constexpr std::size_t reads_between_redrives = 16;
 constexpr Duration noticeable_stall = 10s;
 constexpr Duration stall_report_interval = 5min;
 
 bool is_awaited(const SourceInput& input, const Clock& clock) {
-  return input.behind() && !elapsed(input.watermarks().last_record_at(), clock.now(), patience);
+  return input.behind() && !elapsed(input.watermarks().last_record_at(), clock.now(), longest_wait_for_records);
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ bool Scheduler::finish_started_work() {
 
 bool Scheduler::read_source() {
   const bool frames_may_wait = std::exchange(frames_in_a_row_, 0) == most_frames_in_a_row;
-  if (++reads_ % reads_between_returns == 0 && std::ranges::any_of(tasks_, &Task::pull_redriven)) return true;
+  if (++reads_ % reads_between_redrives == 0 && std::ranges::any_of(tasks_, &Task::pull_redriven)) return true;
   std::erase_if(loading_, [](const auto& slot) { return !slot.input->watermarks().loading(); });
   if (std::ranges::any_of(loading_, [](const auto& slot) { return slot.task->pull(*slot.input); })) return true;
   if (std::ranges::any_of(loading_, [&](const auto& slot) { return is_awaited(*slot.input, clock_); }))
@@ -93,20 +94,16 @@ void Scheduler::report_stalls() {
         *std::ranges::min(source.partitions, {}, [](const auto& slot) { return slot.input->watermark(); }).input;
     const bool anything_waits =
         std::ranges::any_of(source.partitions, [](const auto& slot) { return slot.input->has_read(); });
-    if (!lowest.planned().time_based || !anything_waits ||
-        now - lowest.watermarks().last_record_at() < noticeable_stall)
-      continue;
+    const Time last_record_at = lowest.watermarks().last_record_at();
+    if (!lowest.planned().time_based || !anything_waits || now - last_record_at < noticeable_stall) continue;
     const Duration timeout = *lowest.planned().source->idle_timeout;
-    if (now - lowest.watermarks().last_record_at() >= timeout ||
-        source.reported_stall == lowest.watermarks().last_record_at() ||
-        !elapsed(source.reported_at, now, stall_report_interval)) {
-      continue;
-    }
+    if (now - last_record_at >= timeout || source.reported_stall == last_record_at) continue;
+    if (!elapsed(source.reported_at, now, stall_report_interval)) continue;
     // A broker that fails makes partitions quiet too, and no idle_timeout helps with that.
     const Duration quiet = lowest.watermarks().confirmed_silence().value_or(WatermarkGenerator::Silence()).length;
     if (quiet < noticeable_stall) continue;
     source.reported_at = now;
-    source.reported_stall = lowest.watermarks().last_record_at();
+    source.reported_stall = last_record_at;
     log::warning(fmt::format(
         "open windows wait on topic '{}' partition {}, which has had no record for {} s. {}", lowest.planned().topic,
         lowest.partition(), quiet.count() / 1000,

@@ -7,28 +7,27 @@
 #include <millrace/engine/dead_letter/late_redrive.hpp>
 #include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/recovery/compatibility.hpp>
-#include <millrace/engine/recovery/new_stores.hpp>
 
 namespace millrace::detail {
 namespace {
 
-// Stands for a topic's node: its inputs send through its outlet.
+// The operator for a node that reads a topic. The node's inputs send their records through its outlet.
 class InputOperator final : public Operator {
   void receive(const Record& record, int /*input*/) override { outlet().send(record); }
 };
 
-// While it lives, the thread's whereabouts are within a task.
-class Visit {
+// For as long as it exists, `thread_progress` says that the thread is working in a task.
+class ThreadProgressScope {
  public:
-  Visit(const Input& input, bool on_record) {
-    input.enter();
+  ThreadProgressScope(const Input& input, bool on_record) {
+    input.update_thread_progress();
     thread_progress.on_record.set(on_record);
     if (!on_record) thread_progress.node.set(nullptr);
     thread_progress.beat();
   }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() { thread_progress.node.set(nullptr); }
+  ThreadProgressScope(const ThreadProgressScope&) = delete;
+  ThreadProgressScope& operator=(const ThreadProgressScope&) = delete;
+  ~ThreadProgressScope() { thread_progress.node.set(nullptr); }
 };
 
 }  // namespace
@@ -39,9 +38,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
       state_(backend, shared.budget),
       context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
       firing_budget_(environment.settings.firing_effort, environment.live()) {
-  context_.operator_at = [this](std::size_t node) -> Operator& {
-    return *nodes_.at(std::ranges::find(subtopology_.nodes, node) - subtopology_.nodes.begin()).op;
-  };
+  context_.operator_at = [this](std::size_t node) -> Operator& { return *slots_.at(slot_index(node)).op; };
   if (uses_savepoints) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));
   if (environment.live() && !subtopology.resent.empty()) redrive_reader_.emplace(context_, subtopology);
   Checkpoint resume = Checkpoint::read(backend).value_or(Checkpoint());
@@ -49,7 +46,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
   resume.inputs.insert(resume.inputs.end(), first.begin(), first.end());
   environment.key_evidence->merge(resume.key_evidence);
   stores_ = stores_fed_by(environment.plan, subtopology, resume);
-  for (const std::size_t node : subtopology.nodes) place(node, resume);
+  for (const std::size_t node : subtopology.nodes) add_slot(node, resume);
   std::ranges::copy_if(resume.inputs, std::back_inserter(dormant_), [&](const InputCheckpoint& saved) {
     return std::ranges::count(subtopology.inputs, saved.topic, &PlannedInput::topic) == 0;
   });
@@ -59,16 +56,15 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
       inputs_, [&](const auto& input) { return &input.first->planned() == &subtopology.inputs.front(); });
 }
 
-void Task::place(std::size_t node, const Checkpoint& resume) {
+void Task::add_slot(std::size_t node, const Checkpoint& resume) {
   const Node& described = context_.environment.plan.graph().nodes[node];
-  OperatorSlot& slot = nodes_.emplace_back(OperatorSlot{.label = described.label.c_str()});
+  OperatorSlot& slot = slots_.emplace_back(OperatorSlot{.node = node, .label = described.label.c_str()});
   slot.writes_repartition = std::ranges::any_of(context_.environment.plan.graph().nodes, [&](const Node& other) {
     const auto* repartition = std::get_if<RepartitionNode>(&other.role);
     return repartition != nullptr && repartition->writer == node;
   });
-  for (const Edge& edge : described.inputs)
-    slot.parents.push_back(std::ranges::find(subtopology_.nodes, edge.from) - subtopology_.nodes.begin());
-  if (std::holds_alternative<OperatorNode>(described.role)) return start_operator(nodes_.size() - 1);
+  for (const Edge& edge : described.inputs) slot.parents.push_back(slot_index(edge.from));
+  if (described.as_operator() != nullptr) return start_operator(slot);
   slot.op = std::make_unique<InputOperator>();
   open_inputs(*std::ranges::find(subtopology_.inputs, node, &PlannedInput::node), slot, resume);
 }
@@ -77,12 +73,11 @@ StoreCheckpoint& Task::store_named(const std::string& name) {
   return *std::ranges::find(stores_, name, &StoreCheckpoint::name);
 }
 
-// A store that is new, or back, has missed all that the task has read. So has a repartition topic that only such stores
-// read.
+// A store that is new, or that has returned to the program, has missed everything that the task has read. So has a
+// repartition topic that feeds only such stores.
 void Task::find_missed_input(const Checkpoint& resume) {
   std::vector<Time> latest;
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    OperatorSlot& slot = nodes_[place];
+  for (OperatorSlot& slot : slots_) {
     Time read = time_before_all;
     for (const Input* input : slot.inputs) {
       read = std::max(read, input->latest_time());
@@ -93,7 +88,7 @@ void Task::find_missed_input(const Checkpoint& resume) {
     latest.push_back(read);
 
     std::optional<Time> whole_from;
-    for (const std::string& name : windowed_stores_behind(context_.environment.plan, subtopology_.nodes[place])) {
+    for (const std::string& name : windowed_stores_behind(context_.environment.plan, slot.node)) {
       std::optional<std::int64_t>& saved = store_named(name).whole_from;
       if (has_run_without(resume, name) && read > no_record_yet) saved = std::max(saved, {millis(read) + 1});
       whole_from = std::min(whole_from.value_or(time_after_all), from_stored(saved));
@@ -102,10 +97,9 @@ void Task::find_missed_input(const Checkpoint& resume) {
   }
 }
 
-void Task::start_operator(std::size_t place, const Operator::Successor& successor) {
-  const Node& described = context_.environment.plan.graph().nodes[subtopology_.nodes[place]];
-  const auto& op = std::get<OperatorNode>(described.role);
-  OperatorSlot& slot = nodes_[place];
+void Task::start_operator(OperatorSlot& slot, const Operator::Successor& successor) {
+  const Node& described = context_.environment.plan.graph().nodes[slot.node];
+  const OperatorNode& op = *described.as_operator();
   slot.op = successor ? successor() : op.definition->make(context_, op);
   if (slot.op->works_in_background()) background_.push_back(slot.op.get());
   for (int input = 0; input < std::ssize(slot.parents); ++input) {
@@ -113,14 +107,14 @@ void Task::start_operator(std::size_t place, const Operator::Successor& successo
     for (TaskListener* listener : context_.environment.listeners) {
       if (std::uint64_t* counter = listener->edge_counter(op.index, input)) sent = counter;
     }
-    Outlet& outlet = nodes_[slot.parents[input]].op->outlet(described.inputs[input].output);
+    Outlet& outlet = slots_[slot.parents[input]].op->outlet(described.inputs[input].output);
     outlet.connect(*slot.op, input, slot.label, sent);
   }
 }
 
 void Task::save() {
   const char* node = thread_progress.node.get();
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     thread_progress.node.set(slot.label);
     slot.op->flush();
     slot.saved_watermark = slot.watermark;
@@ -128,20 +122,20 @@ void Task::save() {
   thread_progress.node.set(node);
 }
 
-// The inputs keep their entrances. The new operators are then told the watermarks that the old ones had at the
-// savepoint.
-void Task::renew(Callback<> between) {
+// Each `InputOperator` stays, because the inputs refer to its outlet. The new operators are then given the watermarks
+// that the old ones had at the savepoint.
+void Task::rebuild(Callback<> between) {
   std::vector<Operator::Successor> successors;
-  successors.reserve(nodes_.size());
-  for (const OperatorSlot& slot : nodes_) successors.push_back(slot.op->hand_over());
+  successors.reserve(slots_.size());
+  for (const OperatorSlot& slot : slots_) successors.push_back(slot.op->hand_over());
   background_.clear();
-  for (OperatorSlot& slot : nodes_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
+  for (OperatorSlot& slot : slots_) slot.parents.empty() ? void(slot.op->outlet() = {}) : slot.op.reset();
   between();
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    if (!nodes_[place].op) start_operator(place, successors[place]);
+  for (std::size_t index = 0; index < slots_.size(); ++index) {
+    if (!slots_[index].op) start_operator(slots_[index], successors[index]);
   }
 
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     std::size_t no_effort = 0;
     slot.watermark = slot.saved_watermark;
     if (!slot.parents.empty()) advance(slot, no_effort);
@@ -173,7 +167,7 @@ void Task::open_inputs(const PlannedInput& planned, OperatorSlot& slot, const Ch
 bool Task::pull(Input& input) {
   if (saturated()) return false;
   try {
-    const Visit visit(input, true);
+    const ThreadProgressScope scope(input, true);
     if (!input.pull()) return false;
   } catch (const SourceHalted&) {
     moved_ = firing_ = true;
@@ -192,7 +186,8 @@ bool Task::pull_redriven() {
     } catch (const SystemFault&) {
       throw;
     } catch (const Error& error) {
-      // As a plain error, it lets nothing commit and is not offered for skipping.
+      // This is rethrown as a plain `Error`, so that nothing is committed and the message does not suggest the skip
+      // command.
       throw Error(
           fmt::format("a dead letter that was sent back has failed again; to set it aside, run with "
                       "--on-bad-record dead-letter. {}",
@@ -205,24 +200,22 @@ bool Task::pull_redriven() {
 }
 
 void Task::redrive(const DeadLetter& dead_letter) {
-  const Visit visit(*inputs_.front().first, false);
+  const ThreadProgressScope scope(*inputs_.front().first, false);
   const DeadLetter::Place& place = dead_letter.place;
   if (place.input == to_late) {
     const LateRedrive late(context_, dead_letter, subtopology_);
-    const OperatorSlot& judge = nodes_[late.place_of_judge()];
-    return late.send(judge.op->outlet(1), judge.watermark);
+    const OperatorSlot& filter = slots_[slot_index(late.filter_index())];
+    return late.send(filter.op->outlet(1), filter.watermark);
   }
   const std::optional<std::size_t> store = context_.environment.plan.node_of_store(place.name);
-  for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    const OperatorSlot& slot = nodes_[index];
-    const std::size_t node = subtopology_.nodes[index];
-    if (place.is_store && node == store && place.input < std::ssize(slot.parents)) {
-      const Time w = nodes_[slot.parents[std::max(place.input, 0)]].watermark;
-      if (redrive_if_late(context_, node, dead_letter, w)) return;
-      if (RecordQueue* queue = slot.op->queue()) return queue->requeue(stored_in(dead_letter), place.input, w);
+  for (const OperatorSlot& slot : slots_) {
+    if (place.is_store && slot.node == store && place.input < std::ssize(slot.parents)) {
+      const Time watermark = slots_[slot.parents[std::max(place.input, 0)]].watermark;
+      if (redrive_if_late(context_, slot.node, dead_letter, watermark)) return;
+      if (RecordQueue* queue = slot.op->queue()) return queue->requeue(stored_in(dead_letter), place.input, watermark);
     } else if (!place.is_store && !slot.inputs.empty() && slot.inputs.front()->planned().topic == place.name) {
       Input& input = *slot.inputs.front();
-      if (!redrive_if_late(context_, node, dead_letter, input.watermark())) input.redrive(dead_letter);
+      if (!redrive_if_late(context_, slot.node, dead_letter, input.watermark())) input.redrive(dead_letter);
       return;
     }
   }
@@ -230,31 +223,31 @@ void Task::redrive(const DeadLetter& dead_letter) {
 }
 
 Time Task::advance(OperatorSlot& slot, std::size_t& effort) {
-  given_.clear();
+  advance_inputs_.clear();
   for (const Input* input : slot.inputs) {
-    given_.push_back(input->watermark());
+    advance_inputs_.push_back(input->watermark());
     slot.input_whole_from = std::max(slot.input_whole_from, input->whole_from());
   }
   for (const std::size_t parent : slot.parents) {
-    given_.push_back(nodes_[parent].watermark);
-    slot.input_whole_from = std::max(slot.input_whole_from, nodes_[parent].whole_from);
+    advance_inputs_.push_back(slots_[parent].watermark);
+    slot.input_whole_from = std::max(slot.input_whole_from, slots_[parent].whole_from);
   }
   slot.whole_from = context_.environment.plan.allows_partial() ? time_before_all : slot.input_whole_from;
   thread_progress.node.set(slot.label);
-  return slot.op->advance(
-      {given_.empty() ? time_after_all : std::ranges::min(given_), effort, given_, slot.whole_from});
+  return slot.op->advance({advance_inputs_.empty() ? time_after_all : std::ranges::min(advance_inputs_), effort,
+                           advance_inputs_, slot.whole_from});
 }
 
 void Task::take_turn(std::size_t& effort) {
   wakes_at_ = time_after_all;
-  for (OperatorSlot& slot : nodes_) {
+  for (OperatorSlot& slot : slots_) {
     slot.watermark = std::max(slot.watermark, advance(slot, effort));
     wakes_at_ = std::min(wakes_at_, slot.op->wakes_at());
   }
 }
 
 void Task::fire() {
-  const Visit visit(*inputs_.front().first, false);
+  const ThreadProgressScope scope(*inputs_.front().first, false);
   const Time began = context_.environment.clock.now();
   std::size_t effort = firing_budget_.amount();
   context_.savepoint != nullptr ? savepoint_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
@@ -267,32 +260,31 @@ void Task::fire() {
 
 std::map<std::size_t, Time> Task::input_watermarks() const {
   std::map<std::size_t, Time> watermarks;
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    Time& lowest = watermarks[subtopology_.nodes[place]] = time_after_all;
-    for (const Input* input : nodes_[place].inputs) lowest = std::min(lowest, input->watermark());
-    for (const std::size_t parent : nodes_[place].parents)
-      lowest = std::min(lowest, watermarks.at(subtopology_.nodes[parent]));
+  for (const OperatorSlot& slot : slots_) {
+    Time& lowest = watermarks[slot.node] = time_after_all;
+    for (const Input* input : slot.inputs) lowest = std::min(lowest, input->watermark());
+    for (const std::size_t parent : slot.parents) lowest = std::min(lowest, watermarks.at(slots_[parent].node));
   }
   return watermarks;
 }
 
 std::vector<std::pair<std::size_t, Operator*>> Task::operators() {
   std::vector<std::pair<std::size_t, Operator*>> all;
-  all.reserve(nodes_.size());
-  for (std::size_t place = 0; place < nodes_.size(); ++place)
-    all.emplace_back(subtopology_.nodes[place], nodes_[place].op.get());
+  all.reserve(slots_.size());
+  for (const OperatorSlot& slot : slots_) all.emplace_back(slot.node, slot.op.get());
   return all;
 }
 
-// An operator is due only once those before it have passed its time on, and they may hold the watermark back.
+// An operator's work is due only once the operators before it have passed that watermark on. They may hold the
+// watermark back, so their delay is added.
 void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) const {
   ProgressNote note{.due_at = time_after_all, .holds_back = time_limit};
   std::vector<Time> read;
-  const auto held_back_by = [&](std::size_t place) {
-    const Time passed = nodes_[place].watermark;
-    return within_limit(read[place]) && within_limit(passed) ? std::max(read[place] - passed, Duration()) : Duration();
+  const auto held_back_by = [&](std::size_t index) {
+    const Time passed = slots_[index].watermark;
+    return within_limit(read[index]) && within_limit(passed) ? std::max(read[index] - passed, Duration()) : Duration();
   };
-  for (const OperatorSlot& slot : nodes_) {
+  for (const OperatorSlot& slot : slots_) {
     Time& lowest = read.emplace_back(time_after_all);
     Duration delay = slot.parents.empty() ? Duration() : time_limit;
     for (const Input* input : slot.inputs) lowest = std::min(lowest, input->watermark());
@@ -311,25 +303,24 @@ void Task::report_progress(Callback<const Input&, const ProgressNote&> visit) co
 }
 
 bool Task::finished() const {
-  return std::ranges::all_of(nodes_, [](const OperatorSlot& slot) { return slot.watermark == time_after_all; });
+  return std::ranges::all_of(slots_, [](const OperatorSlot& slot) { return slot.watermark == time_after_all; });
 }
 
 bool Task::uncommitted() const {
-  return moved_ || std::ranges::any_of(nodes_, [](const OperatorSlot& slot) { return slot.op->holds_output(); });
+  return moved_ || std::ranges::any_of(slots_, [](const OperatorSlot& slot) { return slot.op->holds_output(); });
 }
 
 void Task::flush() {
-  const Visit visit(*inputs_.front().first, false);
+  const ThreadProgressScope scope(*inputs_.front().first, false);
   save();
   moved_ = false;
 }
 
 void Task::collect(Changes& changes) {
-  for (std::size_t place = 0; place < nodes_.size(); ++place) {
-    const auto* op =
-        std::get_if<OperatorNode>(&context_.environment.plan.graph().nodes[subtopology_.nodes[place]].role);
+  for (const OperatorSlot& slot : slots_) {
+    const OperatorNode* op = context_.environment.plan.graph().nodes[slot.node].as_operator();
     if (op != nullptr && op->withholds_partial)
-      store_named(op->stores.front().name).whole_from = to_stored(nodes_[place].input_whole_from);
+      store_named(op->stores.front().name).whole_from = to_stored(slot.input_whole_from);
   }
   Checkpoint checkpoint{
       .stores = stores_, .key_evidence = context_.environment.key_evidence->copy(), .generation = generation_};
@@ -343,7 +334,7 @@ void Task::collect(Changes& changes) {
 void Task::committed() {
   has_committed_ = true;
   for (auto& [input, committed] : inputs_) committed = input->position();
-  for (const OperatorSlot& slot : nodes_) slot.op->after_commit();
+  for (const OperatorSlot& slot : slots_) slot.op->after_commit();
 }
 
 std::vector<std::string> Task::uncommitted_input() const {

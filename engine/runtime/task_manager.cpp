@@ -9,13 +9,14 @@
 namespace millrace::detail {
 namespace {
 
-// Most restores read a few records, as after a clean stop. Those cost a round trip and little memory, so many go at
-// once.
+// Most restores read only a few records, as after a clean stop. Such a restore costs one round trip and little memory,
+// so many may run at once.
 constexpr std::int64_t short_restore_offsets = 256;
 constexpr std::size_t short_restores_at_once = 64;
 
-// A worker that the group has given up may not know it yet. The task's new owner then commits between the survey and
-// the restore, which looks like offsets that were moved by hand. So a difference is believed only if it stays.
+// A worker that has been evicted may not know it yet. The task's new owner can then commit after this worker has
+// fetched the group's offsets and before its restore ends. That looks as if the offsets had been moved by hand. So a
+// difference counts only if the next attempt finds the same offsets.
 bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
   const Replica& replica = assignment.replica;
   std::vector<std::optional<std::int64_t>> offsets;
@@ -25,7 +26,7 @@ bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
     const InputCheckpoint* known = saved.find(input->topic, replica.partition());
     differ |= offset && (known == nullptr || known->offset != *offset);
   }
-  return differ && std::exchange(assignment.disputed, offsets) != offsets;
+  return differ && std::exchange(assignment.mismatched_offsets, offsets) != offsets;
 }
 
 }  // namespace
@@ -44,14 +45,14 @@ void TaskManager::use_savepoints(bool wanted) {
 }
 
 void TaskManager::add(std::span<const TaskId> tasks) {
-  const Replica::World world{changelogs_, environment_.backends, environment_.clock};
+  const Replica::Dependencies dependencies{changelogs_, environment_.backends, environment_.clock};
   for (const TaskId id : tasks) {
     const Subtopology& subtopology = environment_.plan.subtopologies().at(id.subtopology);
     if (const std::int32_t known = count_tasks(environment_.topics, subtopology, environment_.live());
         id.partition >= known) {
       throw Error(gained_partitions(subtopology.inputs.front().topic, known));
     }
-    assignments_.try_emplace(id, environment_, world, id);
+    assignments_.try_emplace(id, environment_, dependencies, id);
   }
 }
 
@@ -67,11 +68,10 @@ void TaskManager::roll_back() {
   for (auto& [id, assignment] : assignments_) assignment.stop();
   senders_.roll_back();
   reschedule();
-  for (auto& [id, assignment] : assignments_) assignment.replica.look_again();
+  for (auto& [id, assignment] : assignments_) assignment.replica.restart();
 }
 
 void TaskManager::update_progress() {
-  if (!progress_.in_use()) return;
   progress_.begin_update();
   for (const auto& [id, assignment] : assignments_) {
     if (!assignment.task) continue;
@@ -113,7 +113,7 @@ void TaskManager::start(Assignment& assignment) {
   std::vector<InputCheckpoint> first;
   if (changelogs_ != nullptr) {
     const Checkpoint saved = Checkpoint::read(replica.backend()).value_or(Checkpoint());
-    if (replica.changelog().torn() || may_be_overtaken(assignment, saved)) return replica.look_again();
+    if (replica.changelog().ends_within_commit() || may_be_overtaken(assignment, saved)) return replica.restart();
     first = check(replica, saved);
   }
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.backend(),
@@ -123,7 +123,8 @@ void TaskManager::start(Assignment& assignment) {
   if (changelogs_ != nullptr) log::info(fmt::format("task {} is running", replica.name()));
 }
 
-// Returns where the inputs start that have no checkpoint.
+// Throws `Error` if the state does not fit the plan or the group's offsets. Returns the starting points of the inputs
+// that have no checkpoint.
 std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Checkpoint& saved) const {
   const Plan& plan = environment_.plan;
   std::map<std::string, InputTopic::Traits> topics;
@@ -132,10 +133,10 @@ std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Ch
   }
   check_compatible(plan, replica.subtopology(), topics, saved);
   std::vector<InputCheckpoint> first;
-  auto surveyed = replica.restore_offsets().inputs.begin();
+  auto offsets = replica.restore_offsets().inputs.begin();
   for (const PlannedInput* read : replica.subtopology().inputs_of(replica.partition())) {
     const PlannedInput& input = *read;
-    const auto [group_offset, start] = *surveyed++;
+    const auto [group_offset, start] = *offsets++;
     const InputCheckpoint* known = saved.find(input.topic, replica.partition());
     check_group_offset(plan, input.topic, replica.partition(), group_offset, known);
     if (known == nullptr)

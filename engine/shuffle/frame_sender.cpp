@@ -25,16 +25,16 @@ FrameSender::FrameSender(const Environment& environment, const GroupProgress& pr
       reader_(reader),
       output_(environment.topics.output(topic)),
       partitions_(output_.traits().partitions),
-      // The partitions share one allowance, so that many of them do not mean much memory.
+      // With many partitions each frame is smaller, so that the buffers together do not take much memory.
       frame_limit_(environment.settings.frame_bytes / (1 + partitions_.size() / 16)),
-      told_all_at_(environment.clock.now()) {}
+      sent_to_all_at_(environment.clock.now()) {}
 
 FrameSender::TaskOutput& FrameSender::add_task(std::int32_t task) {
   TaskOutput& output = tasks_.try_emplace(task, *this).first->second;
   output.watermark_ = time_before_all;
   ++unfinished_;
   header_.clear();
-  // The task's last owner may have left its watermark untold.
+  // The task's previous owner may not have sent its last watermark.
   forget_sent_watermarks();
   return output;
 }
@@ -63,7 +63,7 @@ void FrameSender::add(std::int32_t partition, std::string_view item) {
 
 void FrameSender::raise_watermark(TaskOutput& task, Time watermark) {
   if (task.watermark_ >= watermark) return;
-  // Only the rise of the lowest can change what a frame says.
+  // The header can change only if the lowest watermark rises.
   if (std::exchange(task.watermark_, watermark) == watermark_) header_.clear();
   if (watermark == time_after_all && --unfinished_ == 0) flush();
 }
@@ -80,10 +80,11 @@ void FrameSender::update_header() {
   header.append_to(header_);
 }
 
-// A reference table's watermark is infinite once it has been loaded, and records would wait to hear that.
-bool FrameSender::tells_all() const {
+// Whether every partition gets the watermark, even if its reader has nothing due. An infinite watermark is always sent,
+// because it says that a reference table has been loaded, and records wait for that.
+bool FrameSender::sends_to_all() const {
   return !environment_.live() || watermark_ == time_after_all ||
-         environment_.settings.moves_watermark_anyway(static_cast<std::int32_t>(partitions_.size()), told_all_at_,
+         environment_.settings.moves_watermark_anyway(static_cast<std::int32_t>(partitions_.size()), sent_to_all_at_,
                                                       environment_.clock.now());
 }
 
@@ -95,15 +96,15 @@ bool FrameSender::needs_frame(std::int32_t partition, bool all) const {
 
 bool FrameSender::holds_output() {
   update_header();
-  const bool all = tells_all();
+  const bool all = sends_to_all();
   return std::ranges::any_of(std::views::iota(0, static_cast<std::int32_t>(partitions_.size())),
                              [&](std::int32_t partition) { return needs_frame(partition, all); });
 }
 
 void FrameSender::flush() {
   update_header();
-  const bool all = tells_all();
-  if (all) told_all_at_ = environment_.clock.now();
+  const bool all = sends_to_all();
+  if (all) sent_to_all_at_ = environment_.clock.now();
   for (std::int32_t partition = 0; partition < std::ssize(partitions_); ++partition) {
     if (needs_frame(partition, all)) send(partition);
   }
