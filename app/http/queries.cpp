@@ -17,8 +17,8 @@ class Queries::Search {
   Search(Queries& queries, const ReadableStore& store, const StoreQuery& question)
       : queries_(queries), store_(store), question_(question) {
     const std::int32_t partitions = queries.partitions_[store.subtopology];
-    const std::int32_t first = question.key ? store.home_of(question.key->data, partitions) : 0;
-    const bool certain = question.key && store.spread == ReadableStore::Spread::hashed;
+    const std::int32_t first = question.key ? store.likely_partition(question.key->data, partitions) : 0;
+    const bool certain = question.key && store.partitioning == ReadableStore::Partitioning::hashed;
     for (std::int32_t step = 0; step < (certain ? 1 : partitions); ++step)
       pending_.push_back((first + step) % partitions);
   }
@@ -162,7 +162,7 @@ std::map<std::string, std::variant<WorkerStatus, std::string>> Queries::workers(
   if (open_ && directory_) {
     const std::shared_ptr<const OwnerDirectory::Owners> owners = directory_->known();
     for (const auto& [task, owner] : *owners) {
-      if (snapshots_.view(task) || calls.contains(owner)) continue;
+      if (snapshots_.snapshot_of(task) || calls.contains(owner)) continue;
       calls[owner] = std::async(std::launch::async, [this, address = owner] { return peers_.status(address); });
     }
   }

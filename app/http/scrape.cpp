@@ -89,7 +89,7 @@ class Scrape {
   void add_stores(const SnapshotRegistry& snapshots) {
     gauge("store_bytes", "An estimate of the room that a task's share of a store takes");
     for (const TaskId task : snapshots.tasks()) {
-      const std::shared_ptr<const TaskSnapshot> view = snapshots.view(task);
+      const std::shared_ptr<const TaskSnapshot> view = snapshots.snapshot_of(task);
       for (const StoreDescription& store : plan_.subtopologies()[task.subtopology].stores) {
         if (!view) break;
         out_.sample(static_cast<double>(view->state().bytes(store.name + '\0')),

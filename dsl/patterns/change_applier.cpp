@@ -56,7 +56,7 @@ void vary_columns(const Type& type, void* value) {
 class ChangeApplier final : public Processor {
  public:
   ChangeApplier(TaskContext& context, const OperatorNode& node, const ChangeTable& table)
-      : Processor(context, node, table.keys, {{&table.changes, Port::Kind::rows}}),
+      : Processor(context, node, table.keys, {{&table.changes, InputSpec::Kind::rows}}),
         table_(table),
         rows_(open('v', table.rows)),
         table_keys_(open('k', object_type<std::string>())),

@@ -11,8 +11,7 @@ namespace millrace::detail {
 /// something. An answer ends early once it is large or has taken long, so that no task's disk is kept from closing.
 ///
 /// Safe from any thread. Throws `Error`.
-[[nodiscard]] QueryResult answer(const SnapshotRegistry& snapshots, const ReadableStore& store,
-                                 const StoreQuery& question, std::span<const std::int32_t> partitions,
-                                 Urgency urgency = Urgency::usual);
+[[nodiscard]] QueryResult answer(const SnapshotRegistry& snapshots, const ReadableStore& store, const StoreQuery& query,
+                                 std::span<const std::int32_t> partitions, Urgency urgency = Urgency::usual);
 
 }  // namespace millrace::detail

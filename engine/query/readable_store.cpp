@@ -13,20 +13,20 @@
 namespace millrace::detail {
 namespace {
 
-bool comes_hashed(const Graph& graph, const Node& node) {
+bool is_hash_partitioned(const Graph& graph, const Node& node) {
   if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
     return repartition->use == RepartitionNode::Use::where_needed || repartition->use == RepartitionNode::Use::by_key;
   }
   const auto* op = std::get_if<OperatorNode>(&node.role);
   return op != nullptr && !op->rekeys && std::ranges::all_of(node.inputs, [&](const Edge& edge) {
-           return comes_hashed(graph, graph.nodes[edge.from]);
+           return is_hash_partitioned(graph, graph.nodes[edge.from]);
          });
 }
 
 }  // namespace
 
-std::int32_t ReadableStore::home_of(std::string_view key, std::int32_t partitions) const {
-  if (spread != Spread::as_produced || partitions == 1) return partition_for(key, partitions);
+std::int32_t ReadableStore::likely_partition(std::string_view key, std::int32_t partitions) const {
+  if (partitioning != Partitioning::as_produced || partitions == 1) return partition_for(key, partitions);
   const Type& type = keys().layout();
   const Scratch object(keys());
   read_ordered(type, key, object.get());
@@ -43,34 +43,34 @@ Bytes ReadableStore::prefix_for(std::string_view text) const {
                              signature(keys().layout())));
 }
 
-void ReadableStore::check(const StoreQuery& question) const {
-  if ((question.from || question.to) && !has_windows())
+void ReadableStore::check(const StoreQuery& query) const {
+  if ((query.from || query.to) && !has_windows())
     throw BadQuery(fmt::format("from and to choose windows, and store '{}' has none", name()));
-  if (question.from && question.to && question.from > question.to) throw BadQuery("from is after to");
-  if (question.at && has_windows())
+  if (query.from && query.to && query.from > query.to) throw BadQuery("from is after to");
+  if (query.at && has_windows())
     throw BadQuery(fmt::format("store '{}' has windows; choose them with from and to, not with at", name()));
-  if (question.at && versions == nullptr) {
+  if (query.at && versions == nullptr) {
     throw BadQuery(
         fmt::format("store '{}' keeps no earlier versions of its rows; give its table a retain(duration)", name()));
   }
-  if (question.at && !question.key) throw BadQuery("at needs a key");
-  if (!question.key && (question.limit < 1 || question.limit > most_keys))
+  if (query.at && !query.key) throw BadQuery("at needs a key");
+  if (!query.key && (query.limit < 1 || query.limit > most_keys))
     throw BadQuery(fmt::format("limit must be from 1 to {}", most_keys));
-  for (const std::optional<std::int64_t>& time : {question.from, question.to, question.at}) {
+  for (const std::optional<std::int64_t>& time : {query.from, query.to, query.at}) {
     if (time && !within_limit(time_at(*time))) throw BadQuery("a time is beyond the limit of 2^60 ms");
   }
 }
 
-void ReadableStore::present(const StoreQuery& question, const KeyResult& holding,
+void ReadableStore::present(const StoreQuery& query, const KeyResult& found,
                             const std::function<void(const Record&)>& visit) const {
   Step visitor([&](const Record& record, const Outlet&) { visit(record); });
   Outlet outlet;
   outlet.connect(visitor, 0);
-  reader_for(question).present(holding, outlet);
+  reader_for(query).present(found, outlet);
 }
 
 std::vector<ReadableStore> readable_stores(const Plan& plan) {
-  using Spread = ReadableStore::Spread;
+  using Partitioning = ReadableStore::Partitioning;
   std::vector<ReadableStore> stores;
   for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
     for (const std::size_t node : plan.subtopologies()[index].nodes) {
@@ -86,9 +86,10 @@ std::vector<ReadableStore> readable_stores(const Plan& plan) {
         }
         if (!reader || store.types == typeid(void)) continue;
         // A node's first store goes by its records' keys, and the others are a processor's.
-        const Spread hashed = &store == &op->stores.front() ? Spread::hashed : Spread::likely_hashed;
-        stores.push_back({&store, index, node, std::move(reader), nullptr, nullptr,
-                          comes_hashed(plan.graph(), plan.graph().nodes[node]) ? hashed : Spread::as_produced});
+        const Partitioning hashed = &store == &op->stores.front() ? Partitioning::hashed : Partitioning::likely_hashed;
+        stores.push_back(
+            {&store, index, node, std::move(reader), nullptr, nullptr,
+             is_hash_partitioned(plan.graph(), plan.graph().nodes[node]) ? hashed : Partitioning::as_produced});
       }
     }
   }

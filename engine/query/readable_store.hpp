@@ -21,7 +21,7 @@ struct ReadableStore {
   const StoreDescription* versions = nullptr;
   std::shared_ptr<const StoreReader> versions_reader;
 
-  enum class Spread {
+  enum class Partitioning {
     /// A key may be anywhere, as its producers or a processor have chosen. It is likeliest where Kafka's Java producer
     /// would put it.
     as_produced,
@@ -29,29 +29,28 @@ struct ReadableStore {
     likely_hashed,
     hashed,
   };
-  Spread spread = Spread::as_produced;
+  Partitioning partitioning = Partitioning::as_produced;
 
   [[nodiscard]] const std::string& name() const { return description->name; }
   [[nodiscard]] const ObjectType& keys() const { return reader->keys(); }
   [[nodiscard]] bool has_windows() const { return reader->has_windows(); }
-  [[nodiscard]] const StoreReader& reader_for(const StoreQuery& question) const {
-    return question.at ? *versions_reader : *reader;
+  [[nodiscard]] const StoreReader& reader_for(const StoreQuery& query) const {
+    return query.at ? *versions_reader : *reader;
   }
   /// Of the values that `present` gives. Null if they have no codec.
   [[nodiscard]] const Type* values() const { return reader->values(); }
 
   /// The partition of so many that has the key, or with another spread than `hashed` is likeliest to.
-  [[nodiscard]] std::int32_t home_of(std::string_view key, std::int32_t partitions) const;
+  [[nodiscard]] std::int32_t likely_partition(std::string_view key, std::int32_t partitions) const;
 
   /// A question's `prefix` for keys that start with this text. Throws `BadQuery`.
   [[nodiscard]] Bytes prefix_for(std::string_view text) const;
 
   /// Throws `BadQuery` unless the question suits this store.
-  void check(const StoreQuery& question) const;
+  void check(const StoreQuery& query) const;
 
   /// Visits what was found for a question, as the records that the store's operator would send.
-  void present(const StoreQuery& question, const KeyResult& holding,
-               const std::function<void(const Record&)>& visit) const;
+  void present(const StoreQuery& query, const KeyResult& found, const std::function<void(const Record&)>& visit) const;
 };
 
 [[nodiscard]] std::vector<ReadableStore> readable_stores(const Plan& plan);

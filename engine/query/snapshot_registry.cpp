@@ -20,24 +20,24 @@ void SnapshotRegistry::on_committed_state(TaskId task, StateBackend& backend, co
 }
 
 // The old snapshot is released after the lock.
-void SnapshotRegistry::replace(TaskId task, std::shared_ptr<const TaskSnapshot> view) {
+void SnapshotRegistry::replace(TaskId task, std::shared_ptr<const TaskSnapshot> snapshot) {
   const std::scoped_lock lock(mutex_);
-  views_[task].swap(view);
+  snapshots_[task].swap(snapshot);
 }
 
-std::shared_ptr<const TaskSnapshot> SnapshotRegistry::view(TaskId task) const {
+std::shared_ptr<const TaskSnapshot> SnapshotRegistry::snapshot_of(TaskId task) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = views_.find(task);
-  return found != views_.end() ? found->second : nullptr;
+  const auto found = snapshots_.find(task);
+  return found != snapshots_.end() ? found->second : nullptr;
 }
 
 std::vector<TaskId> SnapshotRegistry::tasks() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<TaskId> shown;
-  for (const auto& [task, view] : views_) {
-    if (view) shown.push_back(task);
+  std::vector<TaskId> running;
+  for (const auto& [task, snapshot] : snapshots_) {
+    if (snapshot) running.push_back(task);
   }
-  return shown;
+  return running;
 }
 
 }  // namespace millrace::detail

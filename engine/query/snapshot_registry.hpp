@@ -51,14 +51,14 @@ class SnapshotRegistry : public TaskListener {
   void on_task_stopped(TaskId task) override { replace(task, nullptr); }
 
   /// Null unless the task runs in this process.
-  [[nodiscard]] std::shared_ptr<const TaskSnapshot> view(TaskId task) const;
+  [[nodiscard]] std::shared_ptr<const TaskSnapshot> snapshot_of(TaskId task) const;
   [[nodiscard]] std::vector<TaskId> tasks() const;
 
  private:
-  void replace(TaskId task, std::shared_ptr<const TaskSnapshot> view);
+  void replace(TaskId task, std::shared_ptr<const TaskSnapshot> snapshot);
 
   mutable std::mutex mutex_;
-  std::map<TaskId, std::shared_ptr<const TaskSnapshot>> views_;
+  std::map<TaskId, std::shared_ptr<const TaskSnapshot>> snapshots_;
 };
 
 }  // namespace millrace::detail

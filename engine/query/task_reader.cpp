@@ -12,14 +12,14 @@ constexpr std::size_t most_urgent_reads = 64;
 
 }  // namespace
 
-TaskReader::TaskReader(const ReadableStore& store, const TaskSnapshot& view, const StoreQuery& question,
+TaskReader::TaskReader(const ReadableStore& store, const TaskSnapshot& snapshot, const StoreQuery& query,
                        Urgency urgency)
-    : store_(store), view_(view), question_(question), urgency_(urgency) {}
+    : store_(store), snapshot_(snapshot), query_(query), urgency_(urgency) {}
 
 std::string TaskReader::prefix_of(char part) const { return TaskState::prefix_of(store_.name(), part); }
 
 void TaskReader::count_read() {
-  if (urgency_ == Urgency::at_once && ++spent_ > most_urgent_reads) throw TakesLonger();
+  if (urgency_ == Urgency::at_once && ++reads_ > most_urgent_reads) throw TakesLonger();
 }
 
 void TaskReader::allow_long_work() const {
@@ -28,7 +28,7 @@ void TaskReader::allow_long_work() const {
 
 KeyResult TaskReader::read(std::string_view key) {
   KeyResult found{.key = {std::string(key)}, .partition = 0};
-  store_.reader_for(question_).read(*this, key, found);
+  store_.reader_for(query_).read(*this, key, found);
   return found;
 }
 
@@ -50,9 +50,9 @@ std::set<std::string> TaskReader::keys(std::size_t most) {
 
 void TaskReader::add_keys(const std::string& head, std::size_t tail_size, std::size_t most,
                           std::set<std::string>& keys) const {
-  const std::string prefix = head + question_.prefix.data;
-  const std::string first = question_.after ? std::max(prefix, after_prefix(head + question_.after->data)) : prefix;
-  for (const auto cursor = view_.state().scan(prefix, first); cursor->valid();) {
+  const std::string prefix = head + query_.prefix.data;
+  const std::string first = query_.after ? std::max(prefix, after_prefix(head + query_.after->data)) : prefix;
+  for (const auto cursor = snapshot_.state().scan(prefix, first); cursor->valid();) {
     const std::string key(cursor->key().substr(head.size(), cursor->key().size() - head.size() - tail_size));
     if (keys.size() == most && key >= *keys.rbegin()) return;
     if (keys.insert(key).second && keys.size() > most) keys.erase(std::prev(keys.end()));

@@ -47,7 +47,7 @@ struct TakesLonger {};
 /// Answers one question from one task's share of a store. Its arguments must outlive it, and it throws `Error`.
 class TaskReader {
  public:
-  TaskReader(const ReadableStore& store, const TaskSnapshot& view, const StoreQuery& question, Urgency urgency);
+  TaskReader(const ReadableStore& store, const TaskSnapshot& snapshot, const StoreQuery& query, Urgency urgency);
 
   /// Without cells if the task has nothing that was asked for.
   [[nodiscard]] KeyResult read(std::string_view key);
@@ -58,9 +58,9 @@ class TaskReader {
   // The rest is for the `StoreReader` that these two call.
 
   [[nodiscard]] const ReadableStore& store() const { return store_; }
-  [[nodiscard]] const TaskSnapshot& snapshot() const { return view_; }
-  [[nodiscard]] const Snapshot& state() const { return view_.state(); }
-  [[nodiscard]] const StoreQuery& query() const { return question_; }
+  [[nodiscard]] const TaskSnapshot& snapshot() const { return snapshot_; }
+  [[nodiscard]] const Snapshot& state() const { return snapshot_.state(); }
+  [[nodiscard]] const StoreQuery& query() const { return query_; }
 
   /// What the keys of one part of the store begin with.
   [[nodiscard]] std::string prefix_of(char part) const;
@@ -81,10 +81,10 @@ class TaskReader {
 
  private:
   const ReadableStore& store_;
-  const TaskSnapshot& view_;
-  const StoreQuery& question_;
+  const TaskSnapshot& snapshot_;
+  const StoreQuery& query_;
   Urgency urgency_;
-  std::size_t spent_ = 0;
+  std::size_t reads_ = 0;
   AnswerLimit answer_limit_{urgency_};
 };
 

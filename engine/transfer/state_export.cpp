@@ -33,7 +33,7 @@ void StateExport::add_task(const Subtopology& subtopology, std::int32_t partitio
     write_source(input.topic, partition, position);
     if (position == nullptr) return;
   } else {
-    whole_from = absorb(task, input, position, budget);
+    whole_from = read_frames(task, input, position, budget);
   }
   task.spill();
   for (const auto& [node, store] : task.stores()) {
@@ -77,8 +77,8 @@ void StateExport::write_source(const std::string& topic, std::int32_t partition,
 }
 
 // Returns the event time from which the frames have been whole.
-Time StateExport::absorb(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
-                         const CacheBudget& budget) {
+Time StateExport::read_frames(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
+                              const CacheBudget& budget) {
   Outlet outlet;
   for (const auto& [node, store] : task.stores()) {
     if (environment_.plan.graph().nodes[node].inputs.front().from == input.node) outlet.connect(*store, 0);

@@ -30,7 +30,8 @@ class StateExport {
  private:
   void check_stores(const Subtopology& subtopology, const Checkpoint& saved) const;
   void write_source(const std::string& topic, std::int32_t partition, const InputCheckpoint* saved);
-  Time absorb(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved, const CacheBudget& budget);
+  Time read_frames(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
+                   const CacheBudget& budget);
   void write_store(const OperatorNode& node, Operator& opened, const InputCheckpoint* source, Time whole_from);
 
   const Environment& environment_;

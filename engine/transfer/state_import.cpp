@@ -39,20 +39,20 @@ std::optional<ExportedFrom> exported_from(const StateLine& line, const Subtopolo
 StateImport::StateImport(const Environment& environment, const LookUp& look_up)
     : environment_(environment), budget_{.limit = environment.settings.cache_bytes} {
   for (const Subtopology& subtopology : environment.plan.subtopologies()) {
-    Part& part = parts_.emplace_back(subtopology);
+    Stage& stage = stages_.emplace_back(subtopology);
     const PlannedInput& input = subtopology.inputs.front();
     const InputTopic::Traits topic = environment.topics.input(input.topic).traits();
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
-      Slot& slot = part.slots.emplace_back();
+      Slot& slot = stage.slots.emplace_back();
       slot.backend = environment.backends.open(task_name(subtopology, partition));
       slot.task = std::make_unique<OfflineTask>(environment, subtopology, partition, *slot.backend, budget_);
       slot.offsets = look_up(input.topic, partition);
       slot.input = first_checkpoint(environment.plan, input, topic, partition,
                                     input.source ? slot.offsets.start : slot.offsets.end);
     }
-    for (const auto& [node, store] : part.slots.front().task->stores()) {
+    for (const auto& [node, store] : stage.slots.front().task->stores()) {
       const OperatorNode& op = environment.plan.graph().operator_at({node});
-      const Target& target = targets_.try_emplace(op.stores.front().name, *this, part, op).first->second;
+      const Target& target = targets_.try_emplace(op.stores.front().name, *this, stage, op).first->second;
       for (const std::string& kind : target.transfer->entry_kinds()) {
         if (std::ranges::count(kinds_, kind) == 0) kinds_.push_back(kind);
       }
@@ -89,18 +89,18 @@ void StateImport::add(std::string_view text) {
 void StateImport::add_source(const StateLine& line) {
   line.allow_only({"topic", "partition", "offset", "watermark", "topic_id"});
   const auto topic = line.get<std::string>("topic");
-  const auto part = std::ranges::find_if(parts_, [&](const Part& each) {
+  const auto stage = std::ranges::find_if(stages_, [&](const Stage& each) {
     return each.subtopology.inputs.front().source && each.subtopology.inputs.front().topic == topic;
   });
-  if (part == parts_.end()) {
+  if (stage == stages_.end()) {
     throw BadRecord("topic", fmt::format("this program does not read '{}', but: {}", topic,
                                          fmt::join(environment_.plan.source_topics(), ", ")));
   }
   const auto partition = line.get<std::int32_t>("partition");
-  if (partition < 0 || partition >= std::ssize(part->slots)) {
-    throw BadRecord("partition", fmt::format("topic '{}' has {} partitions", topic, part->slots.size()));
+  if (partition < 0 || partition >= std::ssize(stage->slots)) {
+    throw BadRecord("partition", fmt::format("topic '{}' has {} partitions", topic, stage->slots.size()));
   }
-  Slot& slot = part->slots[partition];
+  Slot& slot = stage->slots[partition];
   if (std::exchange(slot.named, true)) throw BadRecord("partition", "an earlier line has the same topic and partition");
   if (line.find<std::string>("topic_id").value_or(slot.input.topic_id) != slot.input.topic_id) {
     throw BadRecord("topic_id",
@@ -152,24 +152,24 @@ std::vector<Operator*> StateImport::Target::operators() const {
 }
 
 std::vector<TaskState*> StateImport::Target::upstream_states() const {
-  const PlannedInput& input = part_.subtopology.inputs.front();
+  const PlannedInput& input = stage_.subtopology.inputs.front();
   std::vector<TaskState*> states;
   if (input.source) return states;
-  for (const Slot& slot : import_.parts_[input.upstream].slots) states.push_back(&slot.task->context().state);
+  for (const Slot& slot : import_.stages_[input.upstream].slots) states.push_back(&slot.task->context().state);
   return states;
 }
 
 Operator* StateImport::Target::same_task(const StateLine& line) const {
-  const std::optional<ExportedFrom> from = exported_from(line, part_.subtopology, tasks());
+  const std::optional<ExportedFrom> from = exported_from(line, stage_.subtopology, tasks());
   return from && from->partitions == tasks() ? &at(from->partition) : nullptr;
 }
 
 Operator& StateImport::Target::task_for(const StateLine& line, const void* key, std::string_view key_bytes) {
-  const PlannedInput& input = part_.subtopology.inputs.front();
+  const PlannedInput& input = stage_.subtopology.inputs.front();
   const std::int32_t tasks = this->tasks();
   if (!input.source) return at(partition_for(key_bytes, tasks));
   if (Operator* same = same_task(line)) return *same;
-  const std::optional<ExportedFrom> placement = exported_from(line, part_.subtopology, tasks);
+  const std::optional<ExportedFrom> placement = exported_from(line, stage_.subtopology, tasks);
   if (input.source->schemas.key && tasks > 1) {
     throw BadRecord(
         fmt::format("the keys of '{}' start with their producers' schema ids, so there is no telling where they go. "
@@ -199,17 +199,17 @@ void StateImport::check_complete() const {
 }
 
 // A partition that the file lacks has been added since: none of it has been read, and time stands where it did.
-void StateImport::place_unnamed_partitions(Part& part) {
+void StateImport::place_unnamed_partitions(Stage& stage) {
   std::optional<std::vector<std::int64_t>> lowest;
-  for (const Slot& slot : part.slots) {
+  for (const Slot& slot : stage.slots) {
     if (slot.named && (!lowest || slot.input.watermarks < *lowest)) lowest = slot.input.watermarks;
   }
-  const PlannedInput& input = part.subtopology.inputs.front();
+  const PlannedInput& input = stage.subtopology.inputs.front();
   if (input.source && !lowest) {
     log::warning(
         fmt::format("no line gives an offset of topic '{}', so it is read from where --start-from says", input.topic));
   }
-  for (Slot& slot : part.slots) {
+  for (Slot& slot : stage.slots) {
     if (slot.named || !lowest) continue;
     slot.input.offset = slot.offsets.first;
     slot.input.watermarks = *lowest;
@@ -224,27 +224,27 @@ void StateImport::finish(const ForTask<Changes>& write_state, const ForTask<Chec
   }
   spill();
 
-  for (Part& part : parts_) {
-    place_unnamed_partitions(part);
-    for (const Slot& slot : part.slots) {
+  for (Stage& stage : stages_) {
+    place_unnamed_partitions(stage);
+    for (const Slot& slot : stage.slots) {
       Changes piece;
       for (const auto cursor = slot.backend->scan("", ""); cursor->valid(); cursor->next()) {
         piece.add(cursor->key(), cursor->value());
-        if (piece.bytes() > piece_bytes) write_state(part.subtopology, slot.input.partition, std::exchange(piece, {}));
+        if (piece.bytes() > piece_bytes) write_state(stage.subtopology, slot.input.partition, std::exchange(piece, {}));
       }
-      write_state(part.subtopology, slot.input.partition, piece);
-      write_checkpoint(part.subtopology, slot.input.partition, checkpoint_of(part, slot));
+      write_state(stage.subtopology, slot.input.partition, piece);
+      write_checkpoint(stage.subtopology, slot.input.partition, checkpoint_of(stage, slot));
     }
   }
 }
 
 // A store that no line is about is left out, so that the first run takes it for a new one.
-Checkpoint StateImport::checkpoint_of(const Part& part, const Slot& slot) const {
-  Checkpoint checkpoint{{slot.input}, stores_fed_by(environment_.plan, part.subtopology, {})};
+Checkpoint StateImport::checkpoint_of(const Stage& stage, const Slot& slot) const {
+  Checkpoint checkpoint{{slot.input}, stores_fed_by(environment_.plan, stage.subtopology, {})};
   const auto is_unnamed = [&](const StoreCheckpoint& store) { return !targets_.at(store.name).named; };
   const bool has_all_stores = std::erase_if(checkpoint.stores, is_unnamed) == 0;
   for (StoreCheckpoint& store : checkpoint.stores) {
-    if (store.home == part.subtopology.name) store.whole_from = to_stored(targets_.at(store.name).whole_from);
+    if (store.home == stage.subtopology.name) store.whole_from = to_stored(targets_.at(store.name).whole_from);
   }
   // The file's windows stand for the records before the start, so those are not missing.
   InputCheckpoint& input = checkpoint.inputs.front();
@@ -254,8 +254,8 @@ Checkpoint StateImport::checkpoint_of(const Part& part, const Slot& slot) const 
 }
 
 void StateImport::spill() {
-  for (const Part& part : parts_) {
-    for (const Slot& slot : part.slots) slot.task->spill();
+  for (const Stage& stage : stages_) {
+    for (const Slot& slot : stage.slots) slot.task->spill();
   }
 }
 

@@ -51,7 +51,7 @@ class StateImport {
   };
 
   /// A sub-topology's tasks.
-  struct Part {
+  struct Stage {
     const Subtopology& subtopology;
     std::vector<Slot> slots;
   };
@@ -59,8 +59,8 @@ class StateImport {
   /// One store, with its tasks.
   class Target final : public ImportTarget {
    public:
-    Target(StateImport& import, Part& part, const OperatorNode& node)
-        : transfer(node.definition->transfer(node)), import_(import), part_(part), node_(node) {}
+    Target(StateImport& import, Stage& stage, const OperatorNode& node)
+        : transfer(node.definition->transfer(node)), import_(import), stage_(stage), node_(node) {}
 
     [[nodiscard]] const Graph& graph() const override { return import_.environment_.plan.graph(); }
     [[nodiscard]] std::vector<Operator*> operators() const override;
@@ -76,12 +76,12 @@ class StateImport {
 
    private:
     [[nodiscard]] Operator& at(std::int32_t partition) const {
-      return *part_.slots[partition].task->stores().at(node_.index);
+      return *stage_.slots[partition].task->stores().at(node_.index);
     }
-    [[nodiscard]] std::int32_t tasks() const { return static_cast<std::int32_t>(part_.slots.size()); }
+    [[nodiscard]] std::int32_t tasks() const { return static_cast<std::int32_t>(stage_.slots.size()); }
 
     StateImport& import_;
-    Part& part_;
+    Stage& stage_;
     const OperatorNode& node_;
   };
 
@@ -89,14 +89,14 @@ class StateImport {
   void add_store(const StateLine& line);
   void add_entry(const std::string& kind, const StateLine& line);
   Target& target_of(const StateLine& line);
-  static void place_unnamed_partitions(Part& part);
-  [[nodiscard]] Checkpoint checkpoint_of(const Part& part, const Slot& slot) const;
+  static void place_unnamed_partitions(Stage& stage);
+  [[nodiscard]] Checkpoint checkpoint_of(const Stage& stage, const Slot& slot) const;
   void spill();
   void warn_once(const std::string& message);
 
   const Environment& environment_;
   CacheBudget budget_;
-  std::deque<Part> parts_;
+  std::deque<Stage> stages_;
   std::map<std::string, Target> targets_;
   /// The kinds of line that may come between the header and the end.
   std::vector<std::string> kinds_{"source", "store"};

@@ -85,7 +85,7 @@ Time AsyncOperator::advance(const Advance& advance) {
   collect_outcomes(advance.effort);
   begin_due(advance.effort);
   const Time passed = queue_.pass(advance.watermark, advance.effort);
-  queue_.rest();
+  queue_.close_cursor();
   // A backlog that only waits for a retry must not stop the task, so the task is saturated only while calls are running
   // or await a commit.
   saturated_ = queue_.untried() >= settings_.call_backlog && (awaits_commit_ || !queue_.calling().empty());

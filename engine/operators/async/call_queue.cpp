@@ -143,9 +143,9 @@ Time CallQueue::pass(Time watermark, std::size_t& effort) {
   return passed;
 }
 
-void CallQueue::rest() {
-  due_.rest();
-  effective_times_.rest();
+void CallQueue::close_cursor() {
+  due_.close_cursor();
+  effective_times_.close_cursor();
 }
 
 }  // namespace millrace::detail

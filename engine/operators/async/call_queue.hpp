@@ -54,7 +54,7 @@ class CallQueue {
   Time pass(Time watermark, std::size_t& effort);
 
   /// Call this before control returns to the task, which may then commit.
-  void rest();
+  void close_cursor();
   /// `pass` has nothing to erase until the watermark reaches this time.
   [[nodiscard]] Time due_at() const { return fired_.due_at(); }
 

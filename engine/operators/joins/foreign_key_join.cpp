@@ -48,23 +48,23 @@ namespace millrace::detail {
 namespace {
 
 // Sends the result for a left row, or takes back the one that is out.
-void show_row(const Join& join, const Outlet& outlet, const RecordInfo& info, const void* key, Store& rows, Entry& left,
-              const void* right) {
-  const bool shows = join.yields(true, right != nullptr);
-  const bool was_shown = left.marks[1] != 0;
-  if (shows != was_shown) {
+void send_result(const Join& join, const Outlet& outlet, const RecordInfo& info, const void* key, Store& rows,
+                 Entry& left, const void* right) {
+  const bool has_result = join.yields(true, right != nullptr);
+  const bool had_result = left.marks[1] != 0;
+  if (has_result != had_result) {
     rows.will_change(left);
-    left.marks[1] = shows ? 1 : 0;
+    left.marks[1] = has_result ? 1 : 0;
   }
-  if (shows) return join.combine(outlet, info, key, left.object(), right);
-  if (was_shown) outlet.send({info, key, nullptr});
+  if (has_result) return join.combine(outlet, info, key, left.object(), right);
+  if (had_result) outlet.send({info, key, nullptr});
 }
 
 /// Output 0 has the results that need no answer, and output 1 the subscriptions.
 class Subscriber final : public Processor {
  public:
   Subscriber(TaskContext& context, const OperatorNode& node, const Join& join, const JoinSides& sides)
-      : Processor(context, node, join.keys, {{&join.left, Port::Kind::rows}}, 2),
+      : Processor(context, node, join.keys, {{&join.left, InputSpec::Kind::rows}}, 2),
         join_(join),
         keys_(context, sides),
         rows_(open('l', join.left)),
@@ -91,7 +91,7 @@ class Subscriber final : public Processor {
     Entry& row = rows_.update(key);
     join_.left.layout().assign(row.object(), record.value);
     row.marks[0] = ++progress_.update("").marks[0];
-    if (!refers) return show_row(join_, outlet(), record.info, record.key, rows_, row, nullptr);
+    if (!refers) return send_result(join_, outlet(), record.info, record.key, rows_, row, nullptr);
     if (old == nullptr) referred_.update(key).as<std::string>() = target_;
     subscribe(record.info, key, target_, row.marks[0]);
   }
@@ -115,7 +115,8 @@ class Subscriber final : public Processor {
 class Publisher final : public Processor {
  public:
   Publisher(TaskContext& context, const OperatorNode& node, const Join& join, const JoinSides& sides)
-      : Processor(context, node, join.right_keys, {{&object_type<Subscription>()}, {&join.right, Port::Kind::rows}}),
+      : Processor(context, node, join.right_keys,
+                  {{&object_type<Subscription>()}, {&join.right, InputSpec::Kind::rows}}),
         layout_(join.right.layout()),
         keys_(context, sides),
         rows_(open('r', object_type<std::string>())),
@@ -155,13 +156,13 @@ class Publisher final : public Processor {
     }
     std::size_t effort = answers_on_arrival;
     std::string from = key;
-    if (tell(row.info, key, from, effort)) return;
+    if (answer_subscribers(row.info, key, from, effort)) return;
     Change& change = changes_.update(key).as<Change>() = {"", from};
     append_info(row.info, change.first);
     first_change_ = std::min(first_change_.value_or(key), key);
   }
 
-  bool go_on(std::size_t& effort) override {
+  bool resume_work(std::size_t& effort) override {
     if (!first_change_) return false;
     for (Store::Cursor cursor = changes_.scan(*first_change_); cursor.entry() != nullptr; cursor.next()) {
       Entry& entry = *cursor.entry();
@@ -169,7 +170,7 @@ class Publisher final : public Processor {
       changes_.will_change(entry);
       auto& [info, from] = entry.as<Change>();
       wire::Reader reader(info);
-      if (!tell(read_info(reader, headers_), entry.key(), from, effort)) return true;
+      if (!answer_subscribers(read_info(reader, headers_), entry.key(), from, effort)) return true;
       changes_.erase(entry);
     }
     first_change_.reset();
@@ -177,7 +178,7 @@ class Publisher final : public Processor {
   }
 
   // Answers a row's subscribers from `from` on. Returns false, and moves `from`, if the effort ran out first.
-  bool tell(RecordInfo info, std::string_view key, std::string& from, std::size_t& effort) {
+  bool answer_subscribers(RecordInfo info, std::string_view key, std::string& from, std::size_t& effort) {
     const std::size_t stem = branch_.assign(info.origin.branch).size();
     for (Store::Cursor cursor = subscribers_.scan(from, key.size()); cursor.entry() != nullptr; cursor.next()) {
       if (effort == 0) {
@@ -228,7 +229,7 @@ class Resolver final : public Operator {
     read_ordered(join_.keys.layout(), key, key_.get());
     const bool found = !answer.row.data.empty();
     if (found) read_stored(join_.right.layout(), answer.row.data, right_.get());
-    show_row(join_, outlet(), record.info, key_.get(), rows_, *left, found ? right_.get() : nullptr);
+    send_result(join_, outlet(), record.info, key_.get(), rows_, *left, found ? right_.get() : nullptr);
   }
 
  private:

@@ -16,7 +16,7 @@ namespace {
 class History final : public Processor {
  public:
   History(TaskContext& context, const OperatorNode& node, const HistoryJoin& join, const JoinSides& sides)
-      : Processor(context, node, join.keys, {{&join.questions}, {&join.rows, Port::Kind::rows}}),
+      : Processor(context, node, join.keys, {{&join.lookups}, {&join.rows, InputSpec::Kind::rows}}),
         join_(join),
         keys_(context, sides),
         versions_(open('v', join.rows), join.rows.layout()) {}
@@ -24,11 +24,11 @@ class History final : public Processor {
  private:
   void process(const Record& record, int input) override { input == 0 ? answer(record) : keep(record); }
 
-  void answer(const Record& question) {
-    const Time time = join_.time_of(question);
+  void answer(const Record& lookup) {
+    const Time time = join_.time_of(lookup);
     const bool retained = time >= held_back(effective_time(), join_.retention);
-    const std::string_view key = bytes_of(question.key);
-    join_.answer(outlet(), question, retained,
+    const std::string_view key = bytes_of(lookup.key);
+    join_.answer(outlet(), lookup, retained,
                  keys_.can_match(key, 0) && retained ? versions_.row_at(key, time) : nullptr);
   }
 
@@ -50,15 +50,15 @@ class History final : public Processor {
 
 }  // namespace
 
-Edge add_history_join(Graph& graph, Edge questions, Edge table, const HistoryJoin& join) {
+Edge add_history_join(Graph& graph, Edge lookups, Edge table, const HistoryJoin& join) {
   check_duration("the retention of '" + join.name + "'", join.retention);
   StoreDescription store = describe_store(join.name, {"table-versions", "a table's versions"}, join.keys.layout(),
-                                          {&join.questions.layout(), &join.rows.layout()});
+                                          {&join.lookups.layout(), &join.rows.layout()});
   store.retention = join.retention;
-  const JoinSides sides(graph, join.name, join.keys, questions, table);
+  const JoinSides sides(graph, join.name, join.keys, lookups, table);
   const Edge answers =
       add_processor(graph, "as of",
-                    {add_repartition(graph, questions, {join.name + "-left", join.keys, join.questions}),
+                    {add_repartition(graph, lookups, {join.name + "-left", join.keys, join.lookups}),
                      add_repartition(graph, table, {join.name + "-right", join.keys, join.rows})},
                     std::move(store), Ordering::always, [join, sides](TaskContext& context, const OperatorNode& node) {
                       return std::make_unique<History>(context, node, join, sides);

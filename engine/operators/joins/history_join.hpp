@@ -12,14 +12,14 @@ struct HistoryJoin {
   std::string name;
   Duration retention;
   const ObjectType& keys;
-  const ObjectType& questions;
+  const ObjectType& lookups;
   const ObjectType& rows;
-  std::function<Time(const Record& question)> time_of;
+  std::function<Time(const Record& lookup)> time_of;
   /// Sends the answer. The row is null if there was none, or if the time is not `retained`.
-  std::function<void(const Outlet&, const Record& question, bool retained, const void* row)> answer;
+  std::function<void(const Outlet&, const Record& lookup, bool retained, const void* row)> answer;
 };
 
 /// Throws `SetupError`.
-Edge add_history_join(Graph& graph, Edge questions, Edge table, const HistoryJoin& join);
+Edge add_history_join(Graph& graph, Edge lookups, Edge table, const HistoryJoin& join);
 
 }  // namespace millrace::detail

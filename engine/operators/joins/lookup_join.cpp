@@ -24,7 +24,8 @@ class LookupJoin final : public Operator {
       : join_(join),
         keys_(context, sides),
         as_of_(as_of),
-        held_(context, join.name, join.keys, {{&join.left, as_of ? Port::Kind::records : Port::Kind::arrivals}}),
+        held_(context, join.name, join.keys,
+              {{&join.left, as_of ? InputSpec::Kind::records : InputSpec::Kind::arrivals}}),
         newest_(context.state.open(join.name, 'r', join.right)),
         older_(context.state.open(join.name, 'o', join.right)),
         obsolete_(context.state, join.name, 'x') {}
@@ -45,7 +46,7 @@ class LookupJoin final : public Operator {
       held_.release([this](const Record& record, int) { look_up(record); });
     }
     earliest_lookup_ = held_.first_before(advance.inputs[0]);
-    held_.rest();
+    held_.close_cursor();
     const Time limit = earliest_lookup_ == time_after_all ? time_after_all : earliest_lookup_ + Duration(1);
     obsolete_.fire_before(limit, advance.effort, [this](Time time, std::string_view key) { forget(time, key); });
     return earliest_lookup_;
@@ -54,7 +55,7 @@ class LookupJoin final : public Operator {
   [[nodiscard]] Time due_at() const override { return std::min(held_.due_at(), obsolete_.due_at()); }
 
  private:
-  static constexpr std::size_t acts_mark = 0;
+  static constexpr std::size_t effective_time_mark = 0;
   static constexpr std::size_t deleted_mark = 1;
 
   std::string_view with_time(std::string_view key, Time time) {
@@ -67,20 +68,20 @@ class LookupJoin final : public Operator {
     append_ordered(join_.right_keys.layout(), row.key, key_);
     if (!keys_.can_match(key_, 1)) return;
     Entry* newest = newest_.find(key_);
-    const Time since = newest != nullptr ? time_at(newest->marks[acts_mark]) : time_before_all;
-    const Time acts = as_of_ ? std::max(row.effective_time(), since) : time_before_all;
-    const bool past_matters = acts > earliest_lookup_;
-    if (past_matters && newest != nullptr && since < acts && newest->marks[deleted_mark] == 0) {
-      Entry& old = older_.update(with_time(key_, acts));
-      old.marks[acts_mark] = millis(since);
+    const Time since = newest != nullptr ? time_at(newest->marks[effective_time_mark]) : time_before_all;
+    const Time effective = as_of_ ? std::max(row.effective_time(), since) : time_before_all;
+    const bool past_matters = effective > earliest_lookup_;
+    if (past_matters && newest != nullptr && since < effective && newest->marks[deleted_mark] == 0) {
+      Entry& old = older_.update(with_time(key_, effective));
+      old.marks[effective_time_mark] = millis(since);
       join_.right.layout().assign(old.object(), newest->object());
-      obsolete_.set(acts, key_);
+      obsolete_.set(effective, key_);
     }
     if (row.value == nullptr && !past_matters) return newest != nullptr ? newest_.erase(*newest) : void();
 
     newest = &newest_.update(key_);
-    newest->marks = {millis(acts), row.value == nullptr ? 1 : 0};
-    row.value == nullptr ? obsolete_.set(acts, key_) : join_.right.layout().assign(newest->object(), row.value);
+    newest->marks = {millis(effective), row.value == nullptr ? 1 : 0};
+    row.value == nullptr ? obsolete_.set(effective, key_) : join_.right.layout().assign(newest->object(), row.value);
   }
 
   void forget(Time time, std::string_view key) {
@@ -91,9 +92,10 @@ class LookupJoin final : public Operator {
 
   [[nodiscard]] const void* row_at(Time time) {
     Entry* row = newest_.find(key_);
-    if (row != nullptr && time_at(row->marks[acts_mark]) > time)
+    if (row != nullptr && time_at(row->marks[effective_time_mark]) > time)
       row = older_.scan_group(with_time(key_, time + Duration(1))).entry();
-    const bool found = row != nullptr && time_at(row->marks[acts_mark]) <= time && row->marks[deleted_mark] == 0;
+    const bool found =
+        row != nullptr && time_at(row->marks[effective_time_mark]) <= time && row->marks[deleted_mark] == 0;
     return found ? row->object() : nullptr;
   }
 

@@ -38,7 +38,7 @@ class StreamJoin final : public Operator {
                Side{open_side(context, join, 'r'), join.right, Unpacked(join.right), bounds.after, bounds.before,
                     join.kind == JoinKind::outer}},
         expiries_(context.state, join.name, 'c'),
-        sweeps_(context.state, join.name, 'e', longest_limited(bounds) / 32),
+        cleanups_(context.state, join.name, 'e', longest_limited(bounds) / 32),
         unfinished_(context.state.open(join.name, unfinished_pairs_part, object_type<std::string>())),
         progress_(context.state.open(join.name, 'p', object_type<std::monostate>())),
         key_object_(join.keys) {
@@ -68,7 +68,7 @@ class StreamJoin final : public Operator {
     if (may_end_unpaired(side, entry)) {
       expiries_.set(record.info.time + side.later, id_);
     } else if (side.later != unlimited) {
-      sweeps_.set(record.info.time + side.later, id_);
+      cleanups_.set(record.info.time + side.later, id_);
     }
     if (done) return;
     unfinished_.update(id_).as<std::string>() = from_;
@@ -82,11 +82,11 @@ class StreamJoin final : public Operator {
     if (!finish_pairs(advance.effort)) return time_before_all;
     const Time expired =
         expiries_.fire_before(advance.watermark, advance.effort, [this](Time, std::string_view id) { expire(id); });
-    const Time swept = sweeps_.fire_before(advance.watermark, advance.effort, [this](auto ids) { sweep(ids); });
-    return held_back(std::min(expired, swept), holds_back_);
+    const Time cleaned = cleanups_.fire_before(advance.watermark, advance.effort, [this](auto ids) { clean_up(ids); });
+    return held_back(std::min(expired, cleaned), holds_back_);
   }
 
-  [[nodiscard]] Time due_at() const override { return std::min(expiries_.due_at(), sweeps_.due_at()); }
+  [[nodiscard]] Time due_at() const override { return std::min(expiries_.due_at(), cleanups_.due_at()); }
 
  private:
   static constexpr std::size_t pairs_on_arrival = 32;
@@ -218,7 +218,7 @@ class StreamJoin final : public Operator {
     side.records.erase(entry);
   }
 
-  void sweep(std::span<const std::string_view> ids) {
+  void clean_up(std::span<const std::string_view> ids) {
     for (const std::string_view id : ids) sides_[id[0] == 0 ? 0 : 1].records.cached().prefetch(id.substr(1));
     for (const std::string_view id : ids) expire(id);
   }
@@ -228,7 +228,7 @@ class StreamJoin final : public Operator {
   Counters& counters_;
   std::array<Side, 2> sides_;
   Timers expiries_;
-  LooseTimers sweeps_;
+  LooseTimers cleanups_;
   Store& unfinished_;
   Store& progress_;
   Duration holds_back_{};

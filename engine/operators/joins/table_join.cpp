@@ -11,7 +11,8 @@ namespace {
 class TableJoin final : public Processor {
  public:
   TableJoin(TaskContext& context, const OperatorNode& node, const Join& join, const JoinSides& sides)
-      : Processor(context, node, join.keys, {{&join.left, Port::Kind::rows}, {&join.right, Port::Kind::rows}}),
+      : Processor(context, node, join.keys,
+                  {{&join.left, InputSpec::Kind::rows}, {&join.right, InputSpec::Kind::rows}}),
         join_(join),
         keys_(context, sides),
         sides_{&open('l', join.left), &open('r', join.right)} {}

@@ -25,13 +25,13 @@ void check_timer(Time time) {
 }  // namespace
 
 Processor::Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys,
-                     const std::vector<Port>& ports, std::size_t outputs)
+                     const std::vector<InputSpec>& inputs, std::size_t outputs)
     : Operator(outputs),
       context_(context),
       name_(node.stores.front().name),
       keys_(keys),
       ordered_(node.ordering == Ordering::always),
-      held_(context, name_, keys, ports),
+      held_(context, name_, keys, inputs),
       timers_(open('t', object_type<std::monostate>())),
       wall_timers_(context.state, name_, 'w'),
       key_object_(keys) {}
@@ -47,7 +47,7 @@ Time Processor::advance(const Advance& advance) {
   const Time record_limit = ordered_ ? advance.watermark : time_after_all;
   const Time timer_limit = ordered_ ? advance.watermark : time_before_all;
   Time passed = time_before_all;
-  while (!go_on(advance.effort)) {
+  while (!resume_work(advance.effort)) {
     const Time record = held_.first_before(record_limit);
     const Time timer = timers_.first_before(timer_limit);
     passed = std::min({advance.watermark, record, ordered_ ? timer : time_after_all});
@@ -62,9 +62,9 @@ Time Processor::advance(const Advance& advance) {
       held_.release([this](const Record& released, int input) { process(released, input); });
     }
   }
-  held_.rest();
+  held_.close_cursor();
   fire_wall_timers(passed, advance.effort);
-  timers_.rest();
+  timers_.close_cursor();
   const bool more_to_come = wall_timers_.bound() != time_after_all || (ordered_ && timers_.bound() != time_after_all);
   if (passed != time_after_all || !more_to_come) return passed;
   advance.effort = 0;

@@ -17,8 +17,8 @@ namespace millrace::detail {
 /// its records and its timers in one order, however they were fetched. Only then may it set timers on event time.
 class Processor : public Operator {
  public:
-  Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys, const std::vector<Port>& ports,
-            std::size_t outputs = 1);
+  Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys,
+            const std::vector<InputSpec>& inputs, std::size_t outputs = 1);
 
   void receive(const Record& record, int input) final;
   Time advance(const Advance& advance) final;
@@ -48,7 +48,7 @@ class Processor : public Operator {
   virtual void on_wall_timer(const RecordInfo& /*info*/, std::string_view /*id*/) {}
 
   /// Goes on with work that was too much for one step. Returns whether any is left, which holds the watermark back.
-  virtual bool go_on(std::size_t& /*effort*/) { return false; }
+  virtual bool resume_work(std::size_t& /*effort*/) { return false; }
 
   Store& open(char part, const ObjectType& type) { return context_.state.open(name_, part, type); }
 

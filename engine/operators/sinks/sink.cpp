@@ -19,11 +19,11 @@ class Sink final : public Operator {
         choose_(std::move(choose)),
         writes_rows_(node.sink->rows),
         passes_(pass_through_to(context.environment.plan.graph(), node)) {
-    if (!choose_) turn_to(node.sink->topic);
+    if (!choose_) select_topic(node.sink->topic);
   }
 
   void receive(const Record& record, int input) override {
-    if (choose_) turn_to(choose_(record));
+    if (choose_) select_topic(choose_(record));
     encoded_.key.clear();
     encoded_.value.clear();
     encoded_.null_key = encoded_.tombstone = false;
@@ -65,7 +65,7 @@ class Sink final : public Operator {
     return encoded_.is_event && (header.name.starts_with("ce_") || header.name == "content-type");
   }
 
-  void turn_to(const std::string& topic) {
+  void select_topic(const std::string& topic) {
     if (output_ != nullptr && topic == topic_) return;
     if (choose_) context_.environment.plan.check_chosen_topic(topic);
     output_ = &context_.output(topic);

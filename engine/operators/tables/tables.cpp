@@ -15,7 +15,7 @@ class Fold final : public Processor {
  public:
   Fold(TaskContext& context, const OperatorNode& node, const TableFold& fold)
       : Processor(context, node, *fold.rows.keys,
-                  {{fold.values, fold.takes_rows ? Port::Kind::rows : Port::Kind::records}}),
+                  {{fold.values, fold.takes_rows ? InputSpec::Kind::rows : InputSpec::Kind::records}}),
         fold_(fold),
         ttl_(node.stores.front().retention),
         objects_(open(StoredRows::part, *fold_.rows.objects)) {}
@@ -60,7 +60,7 @@ class Fold final : public Processor {
 class Regroup final : public Processor {
  public:
   Regroup(TaskContext& context, const OperatorNode& node, const Regrouping& regrouping)
-      : Processor(context, node, regrouping.keys, {{&regrouping.values, Port::Kind::rows}}),
+      : Processor(context, node, regrouping.keys, {{&regrouping.values, InputSpec::Kind::rows}}),
         regrouping_(regrouping),
         members_(open('v', regrouping.members)),
         next_(regrouping.members) {}
@@ -96,7 +96,7 @@ class RateLimit final : public Processor {
  public:
   RateLimit(TaskContext& context, const OperatorNode& node, const ObjectType& keys, const ObjectType& values,
             Duration interval)
-      : Processor(context, node, keys, {{&values, Port::Kind::rows}}),
+      : Processor(context, node, keys, {{&values, InputSpec::Kind::rows}}),
         values_(values),
         interval_(interval),
         waiting_(open('v', object_type<std::string>())),

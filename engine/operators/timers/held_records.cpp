@@ -14,55 +14,56 @@
 namespace millrace::detail {
 namespace {
 
-void count_on(std::string& place) {
-  const std::size_t at = place.size() - wire::sortable_size;
-  wire::put_sortable(wire::get_sortable(place, at) + 1, &place[at]);
+void increment_sequence(std::string& queue_key) {
+  const std::size_t at = queue_key.size() - wire::sortable_size;
+  wire::put_sortable(wire::get_sortable(queue_key, at) + 1, &queue_key[at]);
 }
 
 }  // namespace
 
 HeldRecords::HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys,
-                         const std::vector<Port>& ports)
+                         const std::vector<InputSpec>& inputs)
     : context_(context),
       name_(name),
       keys_(keys),
-      ports_(ports),
+      inputs_(inputs),
       queue_(context.state.open(name, queue_part, object_type<std::string>())),
       last_rows_(context.state.open(name, 'z', object_type<std::string>())),
       key_object_(keys) {
-  for (const Port& port : ports) unpacked_.emplace_back(*port.values, true);
+  for (const InputSpec& spec : inputs) unpacked_.emplace_back(*spec.values, true);
   std::ignore = queue_.first_before(time_after_all);
-  queue_.rest();
+  queue_.close_cursor();
 }
 
-std::string_view HeldRecords::lane_of(std::string_view key, const Origin& origin, int input) {
-  lane_.clear();
-  wire::append_varint(input, lane_);
-  if (ports_[input].kind != Port::Kind::arrivals) lane_.append(key);
-  if (ports_[input].kind == Port::Kind::future_rows) append_origin({origin.topic, origin.partition}, lane_);
-  return lane_;
+std::string_view HeldRecords::last_row_key(std::string_view key, const Origin& origin, int input) {
+  last_row_key_.clear();
+  wire::append_varint(input, last_row_key_);
+  if (inputs_[input].kind != InputSpec::Kind::arrivals) last_row_key_.append(key);
+  if (inputs_[input].kind == InputSpec::Kind::future_rows)
+    append_origin({origin.topic, origin.partition}, last_row_key_);
+  return last_row_key_;
 }
 
 void HeldRecords::hold(const Record& record, int input) {
   key_.clear();
   append_ordered(keys_.layout(), record.key, key_);
-  if (ports_[input].kind == Port::Kind::arrivals) {
-    TimeQueue::key_at(time_before_all, place_);
+  if (inputs_[input].kind == InputSpec::Kind::arrivals) {
+    TimeQueue::key_at(time_before_all, queue_key_);
   } else {
-    append_origin(record.info.origin, TimeQueue::key_at(record.effective_time(), place_));
+    append_origin(record.info.origin, TimeQueue::key_at(record.effective_time(), queue_key_));
   }
-  place_.push_back(static_cast<char>(input));
-  wire::append_sortable(0, place_);
+  queue_key_.push_back(static_cast<char>(input));
+  wire::append_sortable(0, queue_key_);
   std::string* last = nullptr;
-  if (ports_[input].kind != Port::Kind::records) {
-    last = &last_rows_.update(lane_of(key_, record.info.origin, input)).as<std::string>();
-    if (place_ < *last) place_ = *last;
+  if (inputs_[input].kind != InputSpec::Kind::records) {
+    last = &last_rows_.update(last_row_key(key_, record.info.origin, input)).as<std::string>();
+    if (queue_key_ < *last) queue_key_ = *last;
   }
-  while (queue_.has(place_)) count_on(place_);
-  if (last != nullptr) *last = place_;
+  while (queue_.has(queue_key_)) increment_sequence(queue_key_);
+  if (last != nullptr) *last = queue_key_;
 
-  pack(record, ports_[input].values->layout(), bytes_);
-  Entry& entry = queue_.add(place_);
+  pack(record, inputs_[input].values->layout(), bytes_);
+  Entry& entry = queue_.add(queue_key_);
   entry.marks[0] = input;
   auto& stored = entry.as<std::string>();
   stored.reserve(key_.size() + bytes_.size() + 2);
@@ -71,13 +72,13 @@ void HeldRecords::hold(const Record& record, int input) {
 }
 
 void HeldRecords::requeue(const std::string& keyed, int input, Time watermark) {
-  hold(RedrivenKeyedRecord(keys_, *ports_.at(input).values, keyed, watermark).get(), input);
+  hold(RedrivenKeyedRecord(keys_, *inputs_.at(input).values, keyed, watermark).get(), input);
 }
 
-void HeldRecords::take_origin_of(std::string_view place, Origin& origin) {
-  const std::int64_t number = wire::get_sortable(place, place.size() - wire::sortable_size);
+void HeldRecords::take_origin_of(std::string_view queue_key, Origin& origin) {
+  const std::int64_t number = wire::get_sortable(queue_key, queue_key.size() - wire::sortable_size);
   if (number == 0) return;
-  wire::Reader reader(place.substr(wire::sortable_size));
+  wire::Reader reader(queue_key.substr(wire::sortable_size));
   read_ordered(type_of<decltype(origin_)>(), reader, &origin_);
   wire::append_sortable(number, std::get<3>(origin_));
   origin = view_of(origin_);
@@ -98,15 +99,15 @@ void HeldRecords::release(const Release& release) {
   read_ordered(keys_.layout(), key, key_object_.get());
   Unpacked& record = unpacked_[input];
   record.read(reader.rest());
-  if (ports_[input].kind != Port::Kind::records) {
+  if (inputs_[input].kind != InputSpec::Kind::records) {
     record.info.watermark = std::max(record.info.watermark, TimeQueue::time_of(entry.key()));
-    Entry* last = last_rows_.find(lane_of(key, record.info.origin, input));
+    Entry* last = last_rows_.find(last_row_key(key, record.info.origin, input));
     if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);
   }
-  if (ports_[input].kind == Port::Kind::rows) take_origin_of(entry.key(), record.info.origin);
+  if (inputs_[input].kind == InputSpec::Kind::rows) take_origin_of(entry.key(), record.info.origin);
   queue_.pop();
   const Record whole{record.info, key_object_.get(), record.value};
-  Savepoint::release(context_, {name_, released_, whole, keys_.layout(), ports_[input].values->layout(), input},
+  Savepoint::release(context_, {name_, released_, whole, keys_.layout(), inputs_[input].values->layout(), input},
                      [&] { release(whole, input); });
 }
 

@@ -13,7 +13,7 @@
 namespace millrace::detail {
 
 /// One input of an operator that may hold records back.
-struct Port {
+struct InputSpec {
   enum class Kind {
     records,
     /// A table's rows: none acts before the one of its key that came last.
@@ -34,7 +34,7 @@ class HeldRecords final : public RecordQueue {
   using Release = std::function<void(const Record&, int input)>;
 
   HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys,
-              const std::vector<Port>& ports);
+              const std::vector<InputSpec>& inputs);
 
   void hold(const Record& record, int input);
   void requeue(const std::string& keyed, int input, Time watermark) override;
@@ -50,24 +50,24 @@ class HeldRecords final : public RecordQueue {
   void release(const Release& release);
 
   /// Call before a commit can fall.
-  void rest() { queue_.rest(); }
+  void close_cursor() { queue_.close_cursor(); }
 
  private:
-  void take_origin_of(std::string_view place, Origin& origin);
-  std::string_view lane_of(std::string_view key, const Origin& origin, int input);
+  void take_origin_of(std::string_view queue_key, Origin& origin);
+  std::string_view last_row_key(std::string_view key, const Origin& origin, int input);
 
   const TaskContext& context_;
   std::string name_;
   const ObjectType& keys_;
-  std::vector<Port> ports_;
+  std::vector<InputSpec> inputs_;
   TimeQueue queue_;
   Store& last_rows_;
   std::deque<Unpacked> unpacked_;
   Scratch key_object_;
   std::string key_;
-  std::string place_;
+  std::string queue_key_;
   std::string released_;
-  std::string lane_;
+  std::string last_row_key_;
   std::string bytes_;
   OwnedOrigin origin_;
 };

@@ -37,7 +37,7 @@ Time LooseTimers::fire_before(Time limit, std::size_t& effort, const Fire& fire)
     fire(ids_);
     queue_.pop();
   }
-  queue_.rest();
+  queue_.close_cursor();
   return first;
 }
 

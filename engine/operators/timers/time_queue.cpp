@@ -21,7 +21,7 @@ Entry& TimeQueue::add(std::string_view key) {
 void TimeQueue::erase(std::string_view key) {
   Entry* entry = store_.find(key);
   if (entry == nullptr) return;
-  rest();
+  close_cursor();
   store_.erase(*entry);
 }
 

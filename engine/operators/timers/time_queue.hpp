@@ -11,8 +11,8 @@ namespace millrace::detail {
 
 /// A store whose keys start with a sortable time, and whose entries are taken from the front.
 ///
-/// It keeps a cursor from one entry to the next, since each new one costs a seek on disk. Call `rest` before a commit
-/// can fall.
+/// It keeps a cursor from one entry to the next, since each new one costs a seek on disk. Call `close_cursor` before a
+/// commit can fall.
 class TimeQueue {
  public:
   explicit TimeQueue(Store& store);
@@ -37,7 +37,7 @@ class TimeQueue {
   [[nodiscard]] Entry& front() { return *cursor_->entry(); }
   void pop();
 
-  void rest() { cursor_.reset(); }
+  void close_cursor() { cursor_.reset(); }
 
  private:
   Store& store_;

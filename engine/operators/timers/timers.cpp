@@ -17,7 +17,7 @@ Time Timers::fire_before(Time limit, std::size_t& effort, const Fire& fire) {
     queue_.pop();
     fire(first, std::string_view(key).substr(wire::sortable_size));
   }
-  queue_.rest();
+  queue_.close_cursor();
   return first;
 }
 

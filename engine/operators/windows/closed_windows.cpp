@@ -12,22 +12,22 @@ namespace {
 
 Store& closed_times(TaskState& state) { return state.open("", 'C', object_type<std::monostate>()); }
 
-struct WayToAdmission {
+struct PathToFilter {
   const OperatorNode* lateness_filter = nullptr;
   bool crosses_repartition = false;
 };
 
 // Only nodes with one input lie between a window store and its admission.
-WayToAdmission way_to_admission(const Graph& graph, std::size_t node) {
-  WayToAdmission way;
-  while (way.lateness_filter == nullptr) {
+PathToFilter path_to_filter(const Graph& graph, std::size_t node) {
+  PathToFilter path;
+  while (path.lateness_filter == nullptr) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
-    way.crosses_repartition |= repartition != nullptr;
+    path.crosses_repartition |= repartition != nullptr;
     node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.at(0).from;
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op != nullptr && op->judges_lateness) way.lateness_filter = op;
+    if (op != nullptr && op->judges_lateness) path.lateness_filter = op;
   }
-  return way;
+  return path;
 }
 
 }  // namespace
@@ -40,9 +40,9 @@ ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& lateness_
   for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
     const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
     if (op == nullptr || op->defined_as<WindowsDefinition>() == nullptr) continue;
-    const WayToAdmission way = way_to_admission(graph, node);
-    if (way.lateness_filter != &lateness_filter) continue;
-    way.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(node);
+    const PathToFilter path = path_to_filter(graph, node);
+    if (path.lateness_filter != &lateness_filter) continue;
+    path.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(node);
   }
 }
 

@@ -6,7 +6,7 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::size_t least_sweep = 4096;
+constexpr std::size_t least_partials_to_send = 4096;
 
 // An entry's marks are the span of its partial aggregate.
 constexpr std::size_t span_first_mark = 0;
@@ -21,15 +21,15 @@ Combiner::Combiner(TaskContext& context, WindowedAggregate aggregate)
                                         : aggregate_.shape),
       frames_(context, aggregate_.name),
       partials_(aggregator_, context.state.budget()),
-      sweep_at_(least_sweep) {
-  if (aggregate_.shape.on_grid() && aggregate_.emit != Emit::on_time && Staging::suits(aggregator_))
-    staging_.emplace(aggregator_);
+      send_at_size_(least_partials_to_send) {
+  if (aggregate_.shape.on_grid() && aggregate_.emit != Emit::on_time && PrefetchBatch::suits(aggregator_))
+    batch_.emplace(aggregator_);
 }
 
 void Combiner::receive(const Record& record, int /*input*/) {
   const bool on_grid = aggregate_.shape.on_grid();
   const Span pane = on_grid ? grid_.taking(record.info) : grid_.holding(record.info.time);
-  if (staging_) return staging_->add(pane, record) ? drain() : void();
+  if (batch_) return batch_->add(pane, record) ? drain() : void();
 
   key_.resize(pane_key::head_size);
   pane_key::set_span(key_, pane);
@@ -58,8 +58,8 @@ Entry& Combiner::partial_for(std::string_view key, Span span) {
 }
 
 void Combiner::drain() {
-  if (!staging_) return;
-  staging_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
+  if (!batch_) return;
+  batch_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
 }
 
 void Combiner::flush() {
@@ -71,7 +71,7 @@ Time Combiner::advance(const Advance& advance) {
   drain();
   frames_.set_whole_from(advance.whole_from);
   watermark_unsent_ |= advance.watermark > std::exchange(watermark_, advance.watermark);
-  if (watermark_ == time_after_all || held_.size() >= sweep_at_) send(watermark_);
+  if (watermark_ == time_after_all || held_.size() >= send_at_size_) send(watermark_);
   return watermark_;
 }
 
@@ -89,7 +89,7 @@ void Combiner::send(Time due_by) {
     send(*entry);
     return true;
   });
-  sweep_at_ = std::max(least_sweep, 2 * held_.size());
+  send_at_size_ = std::max(least_partials_to_send, 2 * held_.size());
   frames_.advance(watermark_);
   watermark_unsent_ = false;
 }

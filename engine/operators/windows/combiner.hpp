@@ -6,7 +6,7 @@
 
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
-#include <millrace/engine/operators/windows/staging.hpp>
+#include <millrace/engine/operators/windows/prefetch_batch.hpp>
 #include <millrace/engine/shuffle/frame_writer.hpp>
 #include <millrace/state/object_map.hpp>
 
@@ -37,9 +37,9 @@ class Combiner final : public Operator {
   Grid grid_;
   FrameWriter frames_;
   ObjectMap partials_;
-  std::optional<Staging> staging_;
+  std::optional<PrefetchBatch> batch_;
   std::vector<Entry*> held_;
-  std::size_t sweep_at_ = 0;
+  std::size_t send_at_size_ = 0;
   Time watermark_ = time_before_all;
   bool watermark_unsent_ = false;
   std::string key_;

@@ -43,35 +43,35 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       on_time_(load("on time", false)),
       first_unsealed_(load("sealed", false).start),
       merged_(aggregator_) {
-  if (shares_panes_ && !aggregate_.takes_partials && Staging::suits(aggregator_)) staging_.emplace(aggregator_);
+  if (shares_panes_ && !aggregate_.takes_partials && PrefetchBatch::suits(aggregator_)) batch_.emplace(aggregator_);
 }
 
-FixedWindows::Sweep FixedWindows::load(std::string_view name, bool closes) {
+FixedWindows::Scan FixedWindows::load(std::string_view name, bool closes) {
   Entry* saved = progress_.find(name);
   if (saved == nullptr) return {name, closes};
   return {name, closes, saved->marks[0], *static_cast<std::string*>(saved->object())};
 }
 
-void FixedWindows::save(const Sweep& sweep) {
-  Entry& entry = progress_.update(sweep.name);
-  entry.marks[0] = sweep.start;
-  *static_cast<std::string*>(entry.object()) = sweep.key;
+void FixedWindows::save(const Scan& scan) {
+  Entry& entry = progress_.update(scan.name);
+  entry.marks[0] = scan.start;
+  *static_cast<std::string*>(entry.object()) = scan.key;
 }
 
-std::int64_t FixedWindows::first_taking() const {
+std::int64_t FixedWindows::first_accepting() const {
   return std::max(first_unsealed_, closing_.key.empty() ? closing_.start : grid_.next(closing_.start));
 }
 
 void FixedWindows::receive(const Record& record, int /*input*/) {
   Span windows = aggregate_.takes_partials ? record.value_as<Partial>().span : grid_.taking(record.info);
-  windows.first = std::max(windows.first, first_taking());
+  windows.first = std::max(windows.first, first_accepting());
   if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
   closing_.earliest = std::min(closing_.earliest, windows.first);
   on_time_.earliest = std::min(on_time_.earliest, windows.first);
   const std::int64_t lowest_last = shares_panes_ ? windows.last : windows.first;
   closing_.index.search_again_from(lowest_last);
   on_time_.index.search_again_from(lowest_last);
-  if (staging_) return staging_->add(windows, record) ? drain() : void();
+  if (batch_) return batch_->add(windows, record) ? drain() : void();
 
   key_.resize(pane_key::head_size);
   if (aggregate_.takes_partials) {
@@ -100,7 +100,7 @@ void FixedWindows::update(Span pane, const Record& record) {
 }
 
 void FixedWindows::drain() {
-  if (staging_) staging_->drain(panes_.cached(), [&](std::string_view key) -> Entry& { return panes_.update(key); });
+  if (batch_) batch_->drain(panes_.cached(), [&](std::string_view key) -> Entry& { return panes_.update(key); });
 }
 
 void FixedWindows::flush() {
@@ -129,9 +129,9 @@ Time FixedWindows::advance(const Advance& advance) {
 }
 
 Time FixedWindows::due_at() const {
-  const auto first_end = [&](const Sweep& sweep) {
-    if (sweep.earliest == Grid::below_all) return time_before_all;
-    return sweep.earliest == Grid::above_all ? time_after_all : bounds(sweep.earliest).end;
+  const auto first_end = [&](const Scan& scan) {
+    if (scan.earliest == Grid::below_all) return time_before_all;
+    return scan.earliest == Grid::above_all ? time_after_all : bounds(scan.earliest).end;
   };
   return std::min({held_back(first_end(closing_), -aggregate_.shape.lateness),
                    aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at()});
@@ -165,7 +165,7 @@ void FixedWindows::put(const StoredWindow& window) {
 }
 
 Time FixedWindows::closed_to() const {
-  return first_taking() == Grid::below_all ? time_before_all : bounds(grid_.start_before(first_taking() - 1)).end;
+  return first_accepting() == Grid::below_all ? time_before_all : bounds(grid_.start_before(first_accepting() - 1)).end;
 }
 
 void FixedWindows::close_to(Time time) {
@@ -174,33 +174,33 @@ void FixedWindows::close_to(Time time) {
 }
 
 // Passes the windows that start before `limit`. Returns false if the effort ran out first.
-bool FixedWindows::run(Sweep& sweep, std::int64_t limit, std::size_t& effort) {
+bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
   // A window that was begun is finished, even if a longer lateness has since moved the limit back.
-  while (sweep.earliest < limit || !sweep.key.empty()) {
-    if (sweep.key.empty() || sweep.panes.empty()) {
-      sweep.earliest = sweep.index.next_window(panes_, sweep.start, grid_.size, sweep.panes);
+  while (scan.earliest < limit || !scan.key.empty()) {
+    if (scan.key.empty() || scan.panes.empty()) {
+      scan.earliest = scan.index.next_window(panes_, scan.start, grid_.size, scan.panes);
     }
-    if (!sweep.key.empty() && sweep.earliest > sweep.start) sweep.key.clear();
-    if (sweep.earliest >= limit && sweep.key.empty()) break;
+    if (!scan.key.empty() && scan.earliest > scan.start) scan.key.clear();
+    if (scan.earliest >= limit && scan.key.empty()) break;
     if (effort == 0) return false;
-    if (sweep.key.empty()) sweep.start = sweep.earliest;
-    const bool whole = pass_window(sweep, effort);
-    if (whole) sweep.earliest = sweep.start = grid_.next(sweep.start);
-    save(sweep);
+    if (scan.key.empty()) scan.start = scan.earliest;
+    const bool whole = pass_window(scan, effort);
+    if (whole) scan.earliest = scan.start = grid_.next(scan.start);
+    save(scan);
     if (!whole) return false;
   }
   return true;
 }
 
 // Walks the window's panes side by side in key order. Returns false if the effort ran out first.
-bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
+bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
   std::vector<PaneCursor> cursors;
-  for (const Span pane : sweep.panes) {
-    Store::Cursor cursor = panes_.scan(pane_key::make(pane, sweep.key), pane_key::head_size);
+  for (const Span pane : scan.panes) {
+    Store::Cursor cursor = panes_.scan(pane_key::make(pane, scan.key), pane_key::head_size);
     if (cursor.entry() != nullptr) {
       cursors.push_back({std::move(cursor), pane});
-    } else if (sweep.key.empty()) {
-      sweep.index.erase(pane);
+    } else if (scan.key.empty()) {
+      scan.index.erase(pane);
     }
   }
   // A heap with the lowest key on top and, for one key, the earliest pane.
@@ -213,15 +213,15 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
   };
   std::ranges::make_heap(heap, later);
 
-  const WindowBounds window = bounds(sweep.start);
-  const std::optional<Span> shared = roll_up_after(sweep.start);
+  const WindowBounds window = bounds(scan.start);
+  const std::optional<Span> shared = roll_up_after(scan.start);
   std::vector<PaneCursor*> parts;
   while (!heap.empty()) {
-    sweep.key = heap.front()->key();
+    scan.key = heap.front()->key();
     if (effort == 0) return false;
-    for (parts.clear(); !heap.empty() && heap.front()->key() == sweep.key; heap.pop_back()) {
+    for (parts.clear(); !heap.empty() && heap.front()->key() == scan.key; heap.pop_back()) {
       parts.push_back(heap.front());
-      parts.back()->spent = sweep.closes && parts.back()->pane.last == sweep.start;
+      parts.back()->spent = scan.closes && parts.back()->pane.last == scan.start;
       std::ranges::pop_heap(heap, later);
     }
 
@@ -232,15 +232,15 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
       try {
         accumulator = merged_.reset();
         for (const PaneCursor* part : parts) aggregator_.merge(accumulator, part->cursor.entry()->object());
-        if (shared) roll_up(parts, *shared, sweep);
+        if (shared) roll_up(parts, *shared, scan);
       } catch (...) {
-        output_.rethrow(sweep.key, window);
+        output_.rethrow(scan.key, window);
       }
     }
-    if (sweep.closes) {
-      output_.send_final(sweep.key, window, accumulator);
+    if (scan.closes) {
+      output_.send_final(scan.key, window, accumulator);
     } else {
-      output_.send_early(sweep.key, window, accumulator);
+      output_.send_early(scan.key, window, accumulator);
     }
 
     for (PaneCursor* part : parts) {
@@ -251,7 +251,7 @@ bool FixedWindows::pass_window(Sweep& sweep, std::size_t& effort) {
       std::ranges::push_heap(heap, later);
     }
   }
-  sweep.key.clear();
+  scan.key.clear();
   return true;
 }
 
@@ -267,14 +267,14 @@ std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
 }
 
 // Of one key's parts of the window that is closing, takes those that all the `shared` windows hold.
-void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Sweep& sweep) {
+void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan) {
   const auto lasts = [&](const PaneCursor* part) { return part->pane.last >= shared.last; };
   if (std::ranges::count_if(parts, lasts) < 2) return;
   const auto accumulator_of = [&](Span pane) {
-    sweep.index.insert(pane);
+    scan.index.insert(pane);
     key_.resize(pane_key::head_size);
     pane_key::set_span(key_, pane);
-    return panes_.update(key_.append(sweep.key)).object();
+    return panes_.update(key_.append(scan.key)).object();
   };
   for (PaneCursor* part : parts) {
     if (!lasts(part)) continue;

@@ -6,7 +6,7 @@
 
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/pane_index.hpp>
-#include <millrace/engine/operators/windows/staging.hpp>
+#include <millrace/engine/operators/windows/prefetch_batch.hpp>
 #include <millrace/engine/operators/windows/window_output.hpp>
 
 namespace millrace::detail {
@@ -45,7 +45,7 @@ class FixedWindows final : public WindowStore {
 
  private:
   /// A pass through the windows in the order of their starts and keys, which can stop anywhere and survive a restart.
-  struct Sweep {
+  struct Scan {
     /// Its key in the progress store.
     std::string_view name;
     bool closes = false;
@@ -62,15 +62,15 @@ class FixedWindows final : public WindowStore {
 
   struct PaneCursor;
 
-  Sweep load(std::string_view name, bool closes);
-  void save(const Sweep& sweep);
-  [[nodiscard]] std::int64_t first_taking() const;
+  Scan load(std::string_view name, bool closes);
+  void save(const Scan& scan);
+  [[nodiscard]] std::int64_t first_accepting() const;
   void update(Span pane, const Record& record);
   void drain();
-  bool run(Sweep& sweep, std::int64_t limit, std::size_t& effort);
-  bool pass_window(Sweep& sweep, std::size_t& effort);
+  bool run(Scan& scan, std::int64_t limit, std::size_t& effort);
+  bool pass_window(Scan& scan, std::size_t& effort);
   [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;
-  void roll_up(std::span<PaneCursor* const> parts, Span shared, Sweep& sweep);
+  void roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan);
   [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
 
   WindowedAggregate aggregate_;
@@ -81,12 +81,12 @@ class FixedWindows final : public WindowStore {
   Store& panes_;
   Store& progress_;
   WindowOutput output_;
-  Sweep closing_;
-  Sweep on_time_;
+  Scan closing_;
+  Scan on_time_;
   /// No window that starts before this takes records: it had closed when its state was exported.
   std::int64_t first_unsealed_;
   Scratch merged_;
-  std::optional<Staging> staging_;
+  std::optional<PrefetchBatch> batch_;
   std::string key_;
 };
 

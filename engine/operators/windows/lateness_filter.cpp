@@ -13,7 +13,7 @@ namespace millrace::detail {
 void LatenessFilter::receive(const Record& record, int /*input*/) {
   const RecordInfo& info = record.info;
   if (info.time + shape_.lateness >= info.watermark && info.time >= closed_to_) return outlet().send(record);
-  judge_straggler(record);
+  filter_out_of_order(record);
 }
 
 Time LatenessFilter::advance(const Advance& advance) {
@@ -24,7 +24,7 @@ Time LatenessFilter::advance(const Advance& advance) {
 
 void LatenessFilter::flush() { closed_.save(watermark_); }
 
-void LatenessFilter::judge_straggler(const Record& record) {
+void LatenessFilter::filter_out_of_order(const Record& record) {
   const RecordInfo& info = record.info;
   // The record is in time while the watermark is before `deadline`, and misses no window while it is before `earliest`.
   Time deadline = info.time + shape_.lateness + Duration(1);

@@ -20,7 +20,7 @@ class LatenessFilter final : public Operator {
   void flush() override;
 
  private:
-  void judge_straggler(const Record& record);
+  void filter_out_of_order(const Record& record);
 
   TaskContext& context_;
   WindowShape shape_;

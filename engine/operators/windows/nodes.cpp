@@ -32,7 +32,7 @@ std::string summary_of(const WindowedAggregate& aggregate) {
                      modes[static_cast<std::size_t>(aggregate.emit)]);
 }
 
-Edge add_judge(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
+Edge add_filter_node(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
   return graph.add(
       {std::move(label),
        {input},
@@ -65,12 +65,12 @@ StoreDescription with_enum_numbers(StoreDescription store, const Aggregator& agg
 
 Edge add_lateness_filter(Graph& graph, Edge input, const Window& window) {
   const WindowShape& shape = window.shape();
-  return add_judge(graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)),
-                   input, shape);
+  return add_filter_node(
+      graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)), input, shape);
 }
 
 Edge add_join_lateness_filter(Graph& graph, Edge input) {
-  return add_judge(graph, "set late records aside", input, sliding(Duration::zero()).shape());
+  return add_filter_node(graph, "set late records aside", input, sliding(Duration::zero()).shape());
 }
 
 Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate& aggregate) {

@@ -123,9 +123,9 @@ const PaneListing& WindowScan::panes() const {
   PaneListing listing;
   if (const auto saved =
           task_.state().get(task_.prefix_of(FixedWindows::progress_part).append(FixedWindows::closing_name))) {
-    const StoredValue sweep(*saved);
-    listing.closing_start = sweep.marks[0];
-    listing.closing_key = sweep.text();
+    const StoredValue scan(*saved);
+    listing.closing_start = scan.marks[0];
+    listing.closing_key = scan.text();
   }
   const std::string head = task_.prefix_of(FixedWindows::panes_part);
   // Below the window that is closing there are only deleted entries.

@@ -16,14 +16,14 @@ namespace millrace::detail {
 ///
 /// The input streams through the processor's caches and pushes the panes out, so an update spends most of its time
 /// waiting for one entry. Thirty of those waits take little longer than one.
-class Staging {
+class PrefetchBatch {
  public:
   /// Whether an extra accumulator and merge for each record are allowed, and cheap.
   [[nodiscard]] static bool suits(const Aggregator& aggregator) {
     return aggregator.traits().combines && !owns_heap(aggregator.layout());
   }
 
-  explicit Staging(const Aggregator& aggregator) : aggregator_(aggregator) {
+  explicit PrefetchBatch(const Aggregator& aggregator) : aggregator_(aggregator) {
     for (Held& held : held_) held.accumulator = &accumulators_.emplace_back(aggregator);
   }
 
