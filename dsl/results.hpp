@@ -7,7 +7,6 @@
 #include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/stream.hpp>
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
-#include <millrace/engine/operators/windows/nesting.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace {

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include <millrace/engine/operators/windows/window_definitions.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_store.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {

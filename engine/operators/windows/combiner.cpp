@@ -1,6 +1,13 @@
-#include <millrace/engine/operators/windows/combiner.hpp>
+#include <optional>
+#include <string>
+#include <vector>
 
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
+#include <millrace/engine/operators/windows/prefetch_batch.hpp>
+#include <millrace/engine/shuffle/frame_writer.hpp>
+#include <millrace/state/object_map.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -12,92 +19,123 @@ constexpr std::size_t least_partials_to_send = 4096;
 constexpr std::size_t span_first_mark = 0;
 constexpr std::size_t span_last_mark = 1;
 
+/// Aggregates records before a repartition, so that what crosses it grows with keys and commits, not with records.
+///
+/// Records combine when they share a key and a pane or, for sessions, lie in one stretch of time no longer than the
+/// gap; for sliding windows, when they share a millisecond. It stores nothing: each commit empties it.
+class Combiner final : public Operator {
+ public:
+  Combiner(TaskContext& context, WindowedAggregate aggregate)
+      : aggregate_(std::move(aggregate)),
+        aggregator_(*aggregate_.aggregator),
+        grid_(!aggregate_.shape.on_grid() ? tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()
+                                          : aggregate_.shape),
+        frames_(context, aggregate_.name),
+        partials_(aggregator_, context.state.budget()),
+        send_at_size_(least_partials_to_send) {
+    if (aggregate_.shape.on_grid() && aggregate_.emit != Emit::on_time && PrefetchBatch::suits(aggregator_))
+      batch_.emplace(aggregator_);
+  }
+
+  void receive(const Record& record, int /*input*/) override {
+    const bool on_grid = aggregate_.shape.on_grid();
+    const Span pane = on_grid ? grid_.taking(record.info) : grid_.holding(record.info.time);
+    if (batch_) return batch_->add(pane, record) ? drain() : void();
+
+    key_.resize(pane_key::head_size);
+    pane_key::set_span(key_, pane);
+    aggregator_.append_key_of(record, key_);
+    Entry& entry = partial_for(key_, on_grid ? pane : Span{millis(record.info.time), millis(record.info.time)});
+    aggregator_.add(entry.object(), record);
+
+    // A result on time is corrected for each record, so no two may travel as one.
+    if (aggregate_.emit == Emit::on_time) {
+      send(entry);
+      held_.clear();
+    }
+  }
+
+  Time advance(const Advance& advance) override {
+    drain();
+    frames_.set_whole_from(advance.whole_from);
+    watermark_unsent_ |= advance.watermark > std::exchange(watermark_, advance.watermark);
+    if (watermark_ == time_after_all || held_.size() >= send_at_size_) send(watermark_);
+    return watermark_;
+  }
+
+  [[nodiscard]] bool holds_output() const override { return !held_.empty() || watermark_unsent_; }
+
+  void flush() override {
+    drain();
+    send(time_after_all);
+  }
+
+ private:
+  Entry& partial_for(std::string_view key, Span span) {
+    Entry* entry = partials_.find(key);
+    if (entry == nullptr) {
+      entry = held_.emplace_back(&partials_.insert(key));
+      entry->marks = {span.first, span.last};
+    } else if (aggregate_.shape.is_session) {
+      entry->marks = {std::min(entry->marks[span_first_mark], span.first),
+                      std::max(entry->marks[span_last_mark], span.last)};
+    }
+    partials_.will_change(*entry);
+    return *entry;
+  }
+
+  void drain() {
+    if (!batch_) return;
+    batch_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
+  }
+
+  // The watermark may pass a partial aggregate only as long as no window that needs it can close.
+  [[nodiscard]] Time needed_by(const Entry& entry) const {
+    const std::int64_t first = entry.marks[span_first_mark];
+    return aggregate_.shape.on_grid() ? time_at(grid_.closing_time(first)) : time_at(first) + aggregate_.shape.lateness;
+  }
+
+  void send(Time due_by) {
+    std::erase_if(held_, [&](Entry* entry) {
+      if (needed_by(*entry) > due_by) return false;
+      send(*entry);
+      return true;
+    });
+    send_at_size_ = std::max(least_partials_to_send, 2 * held_.size());
+    frames_.advance(watermark_);
+    watermark_unsent_ = false;
+  }
+
+  void send(Entry& entry) {
+    const Span span{entry.marks[span_first_mark], entry.marks[span_last_mark]};
+    frames_.add({pane_key::record_key(entry.key()), span, entry.object()}, aggregator_.layout());
+    partials_.erase(entry);
+  }
+
+  WindowedAggregate aggregate_;
+  const Aggregator& aggregator_;
+  Grid grid_;
+  FrameWriter frames_;
+  ObjectMap partials_;
+  std::optional<PrefetchBatch> batch_;
+  std::vector<Entry*> held_;
+  std::size_t send_at_size_ = 0;
+  Time watermark_ = time_before_all;
+  bool watermark_unsent_ = false;
+  std::string key_;
+};
+
 }  // namespace
 
-Combiner::Combiner(TaskContext& context, WindowedAggregate aggregate)
-    : aggregate_(std::move(aggregate)),
-      aggregator_(*aggregate_.aggregator),
-      grid_(!aggregate_.shape.on_grid() ? tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()
-                                        : aggregate_.shape),
-      frames_(context, aggregate_.name),
-      partials_(aggregator_, context.state.budget()),
-      send_at_size_(least_partials_to_send) {
-  if (aggregate_.shape.on_grid() && aggregate_.emit != Emit::on_time && PrefetchBatch::suits(aggregator_))
-    batch_.emplace(aggregator_);
-}
-
-void Combiner::receive(const Record& record, int /*input*/) {
-  const bool on_grid = aggregate_.shape.on_grid();
-  const Span pane = on_grid ? grid_.taking(record.info) : grid_.holding(record.info.time);
-  if (batch_) return batch_->add(pane, record) ? drain() : void();
-
-  key_.resize(pane_key::head_size);
-  pane_key::set_span(key_, pane);
-  aggregator_.append_key_of(record, key_);
-  Entry& entry = partial_for(key_, on_grid ? pane : Span{millis(record.info.time), millis(record.info.time)});
-  aggregator_.add(entry.object(), record);
-
-  // A result on time is corrected for each record, so no two may travel as one.
-  if (aggregate_.emit == Emit::on_time) {
-    send(entry);
-    held_.clear();
-  }
-}
-
-Entry& Combiner::partial_for(std::string_view key, Span span) {
-  Entry* entry = partials_.find(key);
-  if (entry == nullptr) {
-    entry = held_.emplace_back(&partials_.insert(key));
-    entry->marks = {span.first, span.last};
-  } else if (aggregate_.shape.is_session) {
-    entry->marks = {std::min(entry->marks[span_first_mark], span.first),
-                    std::max(entry->marks[span_last_mark], span.last)};
-  }
-  partials_.will_change(*entry);
-  return *entry;
-}
-
-void Combiner::drain() {
-  if (!batch_) return;
-  batch_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
-}
-
-void Combiner::flush() {
-  drain();
-  send(time_after_all);
-}
-
-Time Combiner::advance(const Advance& advance) {
-  drain();
-  frames_.set_whole_from(advance.whole_from);
-  watermark_unsent_ |= advance.watermark > std::exchange(watermark_, advance.watermark);
-  if (watermark_ == time_after_all || held_.size() >= send_at_size_) send(watermark_);
-  return watermark_;
-}
-
-bool Combiner::holds_output() const { return !held_.empty() || watermark_unsent_; }
-
-// The watermark may pass a partial aggregate only as long as no window that needs it can close.
-Time Combiner::needed_by(const Entry& entry) const {
-  const std::int64_t first = entry.marks[span_first_mark];
-  return aggregate_.shape.on_grid() ? time_at(grid_.closing_time(first)) : time_at(first) + aggregate_.shape.lateness;
-}
-
-void Combiner::send(Time due_by) {
-  std::erase_if(held_, [&](Entry* entry) {
-    if (needed_by(*entry) > due_by) return false;
-    send(*entry);
-    return true;
-  });
-  send_at_size_ = std::max(least_partials_to_send, 2 * held_.size());
-  frames_.advance(watermark_);
-  watermark_unsent_ = false;
-}
-
-void Combiner::send(Entry& entry) {
-  const Span span{entry.marks[span_first_mark], entry.marks[span_last_mark]};
-  frames_.add({pane_key::record_key(entry.key()), span, entry.object()}, aggregator_.layout());
-  partials_.erase(entry);
+Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
+  auto make = [aggregate](TaskContext& context, const OperatorNode&) {
+    return std::make_unique<Combiner>(context, aggregate);
+  };
+  const Edge writer =
+      graph.add({"combine and repartition", {input}, OperatorNode{.definition = define_operator(std::move(make))}});
+  return graph.add({"partial aggregates",
+                    {},
+                    RepartitionNode{.name = aggregate.name, .writer = writer.from, .partials = aggregate.aggregator}});
 }
 
 }  // namespace millrace::detail

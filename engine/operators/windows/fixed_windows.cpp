@@ -7,7 +7,6 @@
 
 #include <algorithm>
 
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/state/task_state.hpp>
 

@@ -1,62 +1,123 @@
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
-
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
+#include <millrace/engine/context/context.hpp>
 #include <millrace/engine/context/late_records.hpp>
+#include <millrace/engine/operators/windows/closed_windows.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace::detail {
+namespace {
 
-void LatenessFilter::receive(const Record& record, int /*input*/) {
-  const RecordInfo& info = record.info;
-  if (info.time + shape_.lateness >= info.watermark && info.time >= closed_to_) return outlet().send(record);
-  filter_out_of_order(record);
-}
+/// Parts the records that some window takes from the late ones. It judges by each record's own `w`, so its verdicts are
+/// the same however partitions are fetched. A record is also late if its windows had closed before the task started.
+class LatenessFilter final : public Operator {
+ public:
+  LatenessFilter(TaskContext& context, const OperatorNode& node, const WindowShape& shape)
+      : context_(context), shape_(shape), closed_(context, node, shape) {}
 
-Time LatenessFilter::advance(const Advance& advance) {
-  if (!std::exchange(started_, true)) closed_to_ = closed_.at_start();
-  watermark_ = std::max(watermark_, advance.watermark);
-  return advance.watermark;
-}
-
-void LatenessFilter::flush() { closed_.save(watermark_); }
-
-void LatenessFilter::filter_out_of_order(const Record& record) {
-  const RecordInfo& info = record.info;
-  // The record is in time while the watermark is before `deadline`, and misses no window while it is before `earliest`.
-  Time deadline = info.time + shape_.lateness + Duration(1);
-  Time earliest = deadline;
-  if (shape_.on_grid()) {
-    const Grid grid(shape_);
-    const Span windows = grid.holding(info.time);
-    earliest = time_at(grid.closing_time(windows.first));
-    deadline = time_at(grid.closing_time(windows.last));
+  void receive(const Record& record, int /*input*/) override {
+    const RecordInfo& info = record.info;
+    if (info.time + shape_.lateness >= info.watermark && info.time >= closed_to_) return outlet().send(record);
+    filter_out_of_order(record);
   }
-  if (earliest <= info.watermark) note_shortfall(context_.counters, info, info.watermark - earliest + Duration(1));
-  const bool behind_watermark = deadline <= info.watermark;
-  if (!behind_watermark && deadline - shape_.lateness > closed_to_) return outlet().send(record);
 
-  const std::uint64_t count = count_late(context_, info);
-  if (outlet(1).connected()) return outlet(1).send(record);
-  if (!log::worth_repeating(count)) return;
-  const std::string cause =
-      behind_watermark
-          ? fmt::format("the watermark was {}. To keep such records, raise --max-delay or", to_string(info.watermark))
-          : "its window had closed before allowed_lateness was raised or the state imported. To keep such records,";
-  log::warning(fmt::format(
-      "dropped late record {} at {}: its time is {} and {} send late() to a topic, or a join's late_left() and "
-      "late_right()",
-      count, to_string(info.origin), to_string(info.time), cause));
+  Time advance(const Advance& advance) override {
+    if (!std::exchange(started_, true)) closed_to_ = closed_.at_start();
+    watermark_ = std::max(watermark_, advance.watermark);
+    return advance.watermark;
+  }
+
+  void flush() override { closed_.save(watermark_); }
+
+ private:
+  void filter_out_of_order(const Record& record) {
+    const RecordInfo& info = record.info;
+    // The record is in time while the watermark is before `deadline`, and misses no window while it is before
+    // `earliest`.
+    Time deadline = info.time + shape_.lateness + Duration(1);
+    Time earliest = deadline;
+    if (shape_.on_grid()) {
+      const Grid grid(shape_);
+      const Span windows = grid.holding(info.time);
+      earliest = time_at(grid.closing_time(windows.first));
+      deadline = time_at(grid.closing_time(windows.last));
+    }
+    if (earliest <= info.watermark) note_shortfall(context_.counters, info, info.watermark - earliest + Duration(1));
+    const bool behind_watermark = deadline <= info.watermark;
+    if (!behind_watermark && deadline - shape_.lateness > closed_to_) return outlet().send(record);
+
+    const std::uint64_t count = count_late(context_, info);
+    if (outlet(1).connected()) return outlet(1).send(record);
+    if (!log::worth_repeating(count)) return;
+    const std::string cause =
+        behind_watermark
+            ? fmt::format("the watermark was {}. To keep such records, raise --max-delay or", to_string(info.watermark))
+            : "its window had closed before allowed_lateness was raised or the state imported. To keep such records,";
+    log::warning(fmt::format(
+        "dropped late record {} at {}: its time is {} and {} send late() to a topic, or a join's late_left() and "
+        "late_right()",
+        count, to_string(info.origin), to_string(info.time), cause));
+  }
+
+  TaskContext& context_;
+  WindowShape shape_;
+  ClosedWindows closed_;
+  /// What `closed_` has said at the first `advance`, which comes before any record.
+  Time closed_to_ = time_before_all;
+  bool started_ = false;
+  Time watermark_ = time_before_all;
+};
+
+class LatenessDefinition final : public OperatorDefinition {
+ public:
+  explicit LatenessDefinition(const WindowShape& shape) : shape_(shape) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& node) const override {
+    return std::make_unique<LatenessFilter>(context, node, shape_);
+  }
+
+  // Only late records can reach a sink from here without passing a store.
+  [[nodiscard]] RangeInput input_for(const OperatorNode& /*node*/, const RangeRequest& request) const override {
+    if (!request.feeds_sink) return {request.results, nullptr};
+    TimeRange records = request.results;
+    records.until = shifted(request.to, shape_.size + shape_.gap + shape_.lateness + range_margin);
+    return {records, records_within(records)};
+  }
+
+  [[nodiscard]] std::optional<Time> next_closing(Time watermark) const override {
+    if (!shape_.on_grid()) return std::nullopt;
+    const Grid grid(shape_);
+    return time_at(grid.closing_time(grid.first_open(watermark)));
+  }
+
+ private:
+  WindowShape shape_;
+};
+
+Edge add_filter_node(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
+  return graph.add(
+      {std::move(label),
+       {input},
+       OperatorNode{
+           .definition = std::make_shared<LatenessDefinition>(shape), .time_based = true, .judges_lateness = true}});
 }
 
-void note_closed_window(Counters& counters, std::string_view store) {
-  if (!log::worth_repeating(++counters.late)) return;
-  log::warning(fmt::format(
-      "store '{}' dropped input that was admitted under a longer allowed_lateness than the one which closed its window",
-      store));
+}  // namespace
+
+Edge add_lateness_filter(Graph& graph, Edge input, const Window& window) {
+  const WindowShape& shape = window.shape();
+  return add_filter_node(
+      graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)), input, shape);
+}
+
+Edge add_join_lateness_filter(Graph& graph, Edge input) {
+  return add_filter_node(graph, "set late records aside", input, sliding(Duration::zero()).shape());
 }
 
 }  // namespace millrace::detail

@@ -1,4 +1,3 @@
-#include <millrace/engine/operators/windows/nesting.hpp>
 
 #include <set>
 
@@ -7,7 +6,6 @@
 #include <millrace/core/error.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
-#include <millrace/engine/operators/windows/window_definitions.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -61,16 +59,16 @@ bool could_line_up(const WindowShape& inner, const WindowShape& outer) {
 
 }  // namespace
 
-void refuse_straddling_windows(const Graph& graph, std::size_t node, const WindowedAggregate& outer) {
-  for (const WindowedAggregate* inner : windows_feeding(graph, node)) {
-    if (inner->assigned_by_end || !could_line_up(inner->shape, outer.shape)) continue;
-    const std::optional<Time> bound = bound_within(inner->shape, outer.shape);
+void WindowsDefinition::check(const Graph& graph, const OperatorNode& node) const {
+  for (const WindowedAggregate* inner : windows_feeding(graph, node.index)) {
+    if (inner->assigned_by_end || !could_line_up(inner->shape, aggregate.shape)) continue;
+    const std::optional<Time> bound = bound_within(inner->shape, aggregate.shape);
     if (!bound) continue;
     throw SetupError(fmt::format(
         "the windows of '{0}' ({1}) feed those of '{2}' ({3}), one of which begins or ends at {4}, in the middle of "
         "one of the first. Records would count in the wrong window. Line the windows up by their size or their "
         "offset. Or, if each result is to count wholly where it ends, call assign_by_end() on '{0}'",
-        inner->name, describe(inner->shape), outer.name, describe(outer.shape), to_string(*bound)));
+        inner->name, describe(inner->shape), aggregate.name, describe(aggregate.shape), to_string(*bound)));
   }
 }
 

@@ -1,48 +1,37 @@
 #include <millrace/engine/operators/windows/nodes.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
 
-#include <millrace/codec/reflect/enum_numbers.hpp>
-#include <millrace/engine/operators/windows/combiner.hpp>
-#include <millrace/engine/operators/windows/window_definitions.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/operators/windows/fixed_windows.hpp>
+#include <millrace/engine/operators/windows/session_windows.hpp>
+#include <millrace/engine/operators/windows/sliding_windows.hpp>
 
 namespace millrace::detail {
 namespace {
 
-StoreSignature signature_of(const WindowedAggregate& aggregate) {
-  constexpr std::array modes{"final", "on-time", "updates"};
+StoreDescription describe_window_store(const WindowedAggregate& aggregate) {
+  constexpr std::array emit_names{"final", "on-time", "updates"};
+  constexpr std::array emit_phrases{"final results", "results on time", "updates"};
+  const auto emit = static_cast<std::size_t>(aggregate.emit);
   const Aggregator::Traits& traits = aggregate.aggregator->traits();
-  StoreSignature made{
-      .kind = traits.kind,
-      .keys = {signature(*traits.key)},
-      .values = {loose_signature(*traits.value)},
-      .parameters = {{"window", describe(aggregate.shape)}, {"emit", modes[static_cast<std::size_t>(aggregate.emit)]}}};
-  if (!traits.combines) made.parameters["order"] = "required";
-  return made;
-}
-
-std::string summary_of(const WindowedAggregate& aggregate) {
-  constexpr std::array modes{"final results", "results on time", "updates"};
-  const Aggregator::Traits& traits = aggregate.aggregator->traits();
-  const std::string value = loose_signature(*traits.value);
-  return fmt::format("{} of {}{} by key {} in {}, {}", traits.kind, value, traits.combines ? "" : " in order",
-                     signature(*traits.key), describe(aggregate.shape),
-                     modes[static_cast<std::size_t>(aggregate.emit)]);
-}
-
-Edge add_filter_node(Graph& graph, std::string label, Edge input, const WindowShape& shape) {
-  return graph.add(
-      {std::move(label),
-       {input},
-       OperatorNode{
-           .definition = std::make_shared<LatenessDefinition>(shape), .time_based = true, .judges_lateness = true}});
+  StoreDescription store =
+      describe_store(aggregate.name, {traits.kind}, *traits.key, {&aggregate.aggregator->layout()});
+  // The signature of a built-in aggregate names the type of its result, not the type of its accumulator.
+  store.signature.values.front() = loose_signature(*traits.value);
+  store.signature.parameters = {{"window", describe(aggregate.shape)}, {"emit", emit_names[emit]}};
+  if (!traits.combines) store.signature.parameters["order"] = "required";
+  store.summary = fmt::format("{} of {}{} by key {} in {}, {}", traits.kind, store.signature.values.front(),
+                              traits.combines ? "" : " in order", signature(*traits.key), describe(aggregate.shape),
+                              emit_phrases[emit]);
+  store.types = aggregate.types;
+  return store;
 }
 
 void check_aggregate(const WindowedAggregate& aggregate) {
-  require_whole(*aggregate.aggregator->traits().key, fmt::format("the key of store '{}'", aggregate.name));
-  require_whole(aggregate.aggregator->layout(), fmt::format("store '{}'", aggregate.name));
   if (!aggregate.shape.on_grid() && !aggregate.aggregator->traits().merges) {
     throw SetupError(fmt::format(
         "aggregate '{}' needs a merge function, since {}", aggregate.name,
@@ -55,47 +44,60 @@ void check_aggregate(const WindowedAggregate& aggregate) {
   }
 }
 
-StoreDescription with_enum_numbers(StoreDescription store, const Aggregator& aggregator) {
-  add_enum_numbers(*aggregator.traits().key, store.kinds);
-  add_enum_numbers(aggregator.layout(), store.kinds);
-  return store;
+// The records behind the results whose times are wanted or, with `whole`, behind those that lie within these times.
+TimeRange records_behind_windows(const WindowShape& shape, TimeRange results, bool whole) {
+  if (shape.is_session) {
+    // A session that ends at a wanted time may have begun at any time.
+    const Time to = shifted(results.to, shape.gap);
+    return {whole ? results.from : time_before_all, to, shifted(to, shape.lateness)};
+  }
+  if (shape.is_sliding) {
+    // A window that starts at a wanted time is there because of a record just before it.
+    const Duration before = Duration(1) + (whole ? Duration::zero() : shape.size);
+    return {shifted(results.from, -before), results.to, shifted(results.to, shape.lateness)};
+  }
+  const Grid grid(shape);
+  if (is_finite(results.from)) {
+    results.from =
+        time_at(whole ? grid.next(grid.start_before(millis(results.from) - 1)) : grid.first_ending_after(results.from));
+  }
+  if (is_finite(results.to)) {
+    results.to = time_at(grid.end_of(grid.start_before(grid.first_ending_after(results.to) - 1)));
+  }
+  return {results.from, results.to, shifted(results.to, shape.lateness)};
+}
+
+// Through every step, a result's origin keeps its start, and its time is its window's last millisecond.
+Step::Function results_within(Time from, Time to, Duration gap) {
+  return [=](const Record& record, const Outlet& outlet) {
+    if (time_at(record.info.origin.offset) - gap >= from && record.info.time < to) outlet.send(record);
+  };
+}
+
+bool any_window_fits(const WindowShape& shape, const TimeRange& records, Time to) {
+  if (shape.zone != nullptr) return records.from < records.to;
+  return shifted(records.from, shape.is_session ? shape.gap + Duration(1) : shape.size) <= std::min(records.to, to);
+}
+
+// The aggregate, with what the planner has decided for its node.
+WindowedAggregate as_planned(const TaskContext& context, const OperatorNode& node) {
+  const std::vector<Node>& nodes = context.environment.plan.graph().nodes;
+  const auto* repartition = std::get_if<RepartitionNode>(&nodes[nodes[node.index].inputs.front().from].role);
+  WindowedAggregate aggregate = node.defined_as<WindowsDefinition>()->aggregate;
+  aggregate.takes_partials = repartition != nullptr && repartition->partials;
+  aggregate.given = node.given;
+  return aggregate;
 }
 
 }  // namespace
 
-Edge add_lateness_filter(Graph& graph, Edge input, const Window& window) {
-  const WindowShape& shape = window.shape();
-  return add_filter_node(
-      graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)), input, shape);
-}
-
-Edge add_join_lateness_filter(Graph& graph, Edge input) {
-  return add_filter_node(graph, "set late records aside", input, sliding(Duration::zero()).shape());
-}
-
-Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
-  auto make = [aggregate](TaskContext& context, const OperatorNode&) {
-    return std::make_unique<Combiner>(context, aggregate);
-  };
-  const Edge writer =
-      graph.add({"combine and repartition", {input}, OperatorNode{.definition = define_operator(std::move(make))}});
-  return graph.add({"partial aggregates",
-                    {},
-                    RepartitionNode{.name = aggregate.name, .writer = writer.from, .partials = aggregate.aggregator}});
-}
-
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
+  const StoreDescription store = describe_window_store(aggregate);
   check_aggregate(aggregate);
-  const StoreDescription store{.name = aggregate.name,
-                               .signature = signature_of(aggregate),
-                               .summary = summary_of(aggregate),
-                               .kinds = stored_kinds(aggregate.aggregator->layout()),
-                               .types = aggregate.types,
-                               .aliases = stored_aliases(aggregate.aggregator->layout())};
   return graph.add({fmt::format("{} {}", aggregate.aggregator->traits().kind, aggregate.name),
                     {input},
                     OperatorNode{.definition = std::make_shared<WindowsDefinition>(aggregate),
-                                 .stores = {with_enum_numbers(store, *aggregate.aggregator)},
+                                 .stores = {store},
                                  .time_based = true,
                                  .emits_on_watermark = true,
                                  .withholds_partial = true,
@@ -106,6 +108,27 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
 void retain_results(Graph& graph, Edge windows, Duration retention) {
   check_duration("the retention", retention);
   graph.operator_at(windows).stores.front().retention = retention;
+}
+
+std::unique_ptr<Operator> WindowsDefinition::make(TaskContext& context, const OperatorNode& node) const {
+  if (!aggregate.shape.is_sliding) return make_window_store(context, node);
+  return std::make_unique<SlidingWindows>(context, as_planned(context, node), node.stores.front().retention);
+}
+
+RangeInput WindowsDefinition::input_for(const OperatorNode& /*node*/, const RangeRequest& request) const {
+  const TimeRange records = records_behind_windows(aggregate.shape, request.results, request.feeds_sink);
+  if (request.feeds_sink && !any_window_fits(aggregate.shape, records, request.to)) {
+    log::warning(fmt::format("store '{}' gives no result: none of its windows ({}) fits between --from and --to",
+                             aggregate.name, describe(aggregate.shape)));
+  }
+  return {records, results_within(request.from, request.to, aggregate.shape.gap)};
+}
+
+std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node) {
+  const WindowedAggregate aggregate = as_planned(context, node);
+  const std::optional<Duration> retention = node.stores.front().retention;
+  if (aggregate.shape.is_session) return std::make_unique<SessionWindows>(context, aggregate, retention);
+  return std::make_unique<FixedWindows>(context, aggregate, retention);
 }
 
 }  // namespace millrace::detail

@@ -6,7 +6,6 @@
 #include <millrace/engine/graph/graph.hpp>
 #include <millrace/engine/operators/windows/aggregator.hpp>
 #include <millrace/engine/operators/windows/window.hpp>
-#include <millrace/engine/operators/windows/window_store.hpp>
 
 namespace millrace::detail {
 
@@ -47,5 +46,23 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate);
 
 /// Has the node that `add_windows` made keep closed windows' results. Throws `SetupError`.
 void retain_results(Graph& graph, Edge windows, Duration retention);
+
+/// Exempts the results of a node that `add_windows` made.
+void assign_results_by_end(Graph& graph, Edge windows);
+
+/// The node that keeps the windows of one aggregate.
+class WindowsDefinition final : public OperatorDefinition {
+ public:
+  explicit WindowsDefinition(WindowedAggregate described) : aggregate(std::move(described)) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& node) const override;
+  void check(const Graph& graph, const OperatorNode& node) const override;
+  [[nodiscard]] RangeInput input_for(const OperatorNode& node, const RangeRequest& request) const override;
+  [[nodiscard]] std::shared_ptr<const StoreReader> reader_of(const OperatorNode& node,
+                                                             const StoreDescription& store) const override;
+  [[nodiscard]] std::shared_ptr<StoreTransfer> transfer(const OperatorNode& node) const override;
+
+  const WindowedAggregate aggregate;
+};
 
 }  // namespace millrace::detail

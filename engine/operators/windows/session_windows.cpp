@@ -12,8 +12,6 @@
 #include <limits>
 #include <ranges>
 
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
-
 namespace millrace::detail {
 namespace {
 

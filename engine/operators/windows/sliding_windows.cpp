@@ -8,7 +8,6 @@
 #include <millrace/engine/operators/windows/sliding_windows.hpp>
 
 #include <millrace/codec/reflect/values.hpp>
-#include <millrace/engine/operators/windows/lateness_filter.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 
 namespace millrace::detail {

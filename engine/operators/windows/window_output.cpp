@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/binary/stored.hpp>
+#include <millrace/core/log.hpp>
 #include <millrace/engine/context/partial_results.hpp>
 #include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
@@ -142,6 +143,13 @@ void WindowOutput::expire(const Advance& advance) {
     expiries_.erase(*cursor.entry());
   }
   oldest_.assign(wire::sortable_size, '\xff');
+}
+
+void note_closed_window(Counters& counters, std::string_view store) {
+  if (!log::worth_repeating(++counters.late)) return;
+  log::warning(fmt::format(
+      "store '{}' dropped input that was admitted under a longer allowed_lateness than the one which closed its window",
+      store));
 }
 
 }  // namespace millrace::detail

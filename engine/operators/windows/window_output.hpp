@@ -79,4 +79,8 @@ class WindowOutput {
   std::string retained_key_;
 };
 
+/// Counts input that was admitted, but whose window has closed. That takes an admission and a store that went by
+/// different values of `allowed_lateness`, as when that is lowered while input waits between the two.
+void note_closed_window(Counters& counters, std::string_view store);
+
 }  // namespace millrace::detail

@@ -1,13 +1,13 @@
-#include <millrace/engine/operators/windows/window_reader.hpp>
-
 #include <algorithm>
 #include <deque>
 #include <ranges>
 
 #include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/engine/operators/windows/fixed_windows.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/engine/operators/windows/session_windows.hpp>
+#include <millrace/engine/query/store_reader.hpp>
 #include <millrace/engine/query/task_reader.hpp>
 
 namespace millrace::detail {
@@ -70,10 +70,95 @@ class WindowScan {
 
  private:
   [[nodiscard]] bool retains() const { return task_.store().description->retention.has_value(); }
-  void read_retained(std::string_view key, KeyResult& into);
-  void read_sessions(std::string_view key, KeyResult& into);
-  void read_panes(std::string_view key, KeyResult& into);
-  [[nodiscard]] const PaneListing& panes() const;
+
+  void read_retained(std::string_view key, KeyResult& into) {
+    const std::string own = task_.prefix_of(WindowOutput::retained_part).append(key);
+    std::string first = own;
+    wire::append_sortable(from_, first);
+    for (const auto cursor = task_.state().scan(own, first); cursor->valid(); cursor->next()) {
+      task_.count_read();
+      const StoredValue result(cursor->value());
+      const std::int64_t start = result.marks[0];
+      if (start < from_) continue;
+      if (start >= to_ || !task_.has_room(start, into)) return;
+      task_.add_window({start, wire::get_sortable(cursor->key(), own.size()), true, {result.text()}}, into);
+    }
+  }
+
+  void read_sessions(std::string_view key, KeyResult& into) {
+    const std::string own = task_.prefix_of(SessionWindows::sessions_part).append(key);
+    std::string latest = own;
+    wire::append_sortable(~(to_ - 1), latest);
+    std::deque<ResultCell> earliest;
+    for (const auto cursor = task_.state().scan(own, latest); cursor->valid(); cursor->next()) {
+      task_.count_read();
+      const std::int64_t start = ~wire::get_sortable(cursor->key(), own.size());
+      if (start < from_) break;
+      const StoredValue session(cursor->value());
+      earliest.push_front({start, session.marks[0], false, {std::string(session.object)}});
+      if (earliest.size() > most_windows + 1) earliest.pop_back();
+    }
+    for (ResultCell& session : earliest) {
+      if (!task_.has_room(session.start, into)) return;
+      task_.add_window(std::move(session), into);
+    }
+  }
+
+  [[nodiscard]] const PaneListing& panes() const {
+    const std::size_t node = task_.store().node;
+    if (const TaskSnapshot::Index* known = task_.snapshot().index_of(node))
+      return static_cast<const PaneListing&>(*known);
+    task_.allow_long_work();
+    PaneListing listing;
+    if (const auto saved =
+            task_.state().get(task_.prefix_of(FixedWindows::progress_part).append(FixedWindows::closing_name))) {
+      const StoredValue scan(*saved);
+      listing.closing_start = scan.marks[0];
+      listing.closing_key = scan.text();
+    }
+    const std::string head = task_.prefix_of(FixedWindows::panes_part);
+    // Below the window that is closing there are only deleted entries.
+    const auto cursor = task_.state().scan(head, head + pane_key::make({Grid::below_all, listing.closing_start}));
+    while (cursor->valid()) {
+      const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));
+      cursor->seek(head + pane_key::make({span.first + 1, span.last}));
+    }
+    return static_cast<const PaneListing&>(
+        task_.snapshot().keep_index(node, std::make_unique<PaneListing>(std::move(listing))));
+  }
+
+  void read_panes(std::string_view key, KeyResult& into) {
+    const Grid grid(aggregate_.shape);
+    const PaneListing& listing = panes();
+    std::int64_t start = FixedWindows::first_unclosed(grid, listing.closing_start, listing.closing_key, key);
+    if (from_ > start) start = grid.next(grid.start_before(from_ - 1));
+
+    std::vector<FoundPane> found;
+    const std::string head = task_.prefix_of(FixedWindows::panes_part);
+    for (const Span span : listing.spans) {
+      if (span.last < start || span.first >= to_) continue;
+      task_.count_read();
+      if (const std::optional<std::string> value = task_.state().get(head + pane_key::make(span, key)))
+        found.push_back({span, std::string(StoredValue(*value).object)});
+    }
+    std::int64_t earliest = Grid::above_all;
+    for (FoundPane& pane : std::views::reverse(found))
+      pane.earliest = earliest = std::min(earliest, pane.windows.first);
+
+    std::vector<const FoundPane*> parts;
+    for (auto pane = found.begin(); pane != found.end();) {
+      start = std::max(start, pane->earliest);
+      if (start >= to_ || !task_.has_room(start, into)) return;
+      parts.clear();
+      for (auto later = pane; later != found.end() && later->earliest <= start; ++later) {
+        task_.count_read();
+        if (later->windows.first <= start) parts.push_back(&*later);
+      }
+      task_.add_window({start, grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}}, into);
+      start = grid.next(start);
+      while (pane != found.end() && pane->windows.last < start) ++pane;
+    }
+  }
 
   const WindowedAggregate& aggregate_;
   TaskReader& task_;
@@ -81,94 +166,6 @@ class WindowScan {
   std::int64_t from_;
   std::int64_t to_;
 };
-
-void WindowScan::read_retained(std::string_view key, KeyResult& into) {
-  const std::string own = task_.prefix_of(WindowOutput::retained_part).append(key);
-  std::string first = own;
-  wire::append_sortable(from_, first);
-  for (const auto cursor = task_.state().scan(own, first); cursor->valid(); cursor->next()) {
-    task_.count_read();
-    const StoredValue result(cursor->value());
-    const std::int64_t start = result.marks[0];
-    if (start < from_) continue;
-    if (start >= to_ || !task_.has_room(start, into)) return;
-    task_.add_window({start, wire::get_sortable(cursor->key(), own.size()), true, {result.text()}}, into);
-  }
-}
-
-void WindowScan::read_sessions(std::string_view key, KeyResult& into) {
-  const std::string own = task_.prefix_of(SessionWindows::sessions_part).append(key);
-  std::string latest = own;
-  wire::append_sortable(~(to_ - 1), latest);
-  std::deque<ResultCell> earliest;
-  for (const auto cursor = task_.state().scan(own, latest); cursor->valid(); cursor->next()) {
-    task_.count_read();
-    const std::int64_t start = ~wire::get_sortable(cursor->key(), own.size());
-    if (start < from_) break;
-    const StoredValue session(cursor->value());
-    earliest.push_front({start, session.marks[0], false, {std::string(session.object)}});
-    if (earliest.size() > most_windows + 1) earliest.pop_back();
-  }
-  for (ResultCell& session : earliest) {
-    if (!task_.has_room(session.start, into)) return;
-    task_.add_window(std::move(session), into);
-  }
-}
-
-const PaneListing& WindowScan::panes() const {
-  const std::size_t node = task_.store().node;
-  if (const TaskSnapshot::Index* known = task_.snapshot().index_of(node))
-    return static_cast<const PaneListing&>(*known);
-  task_.allow_long_work();
-  PaneListing listing;
-  if (const auto saved =
-          task_.state().get(task_.prefix_of(FixedWindows::progress_part).append(FixedWindows::closing_name))) {
-    const StoredValue scan(*saved);
-    listing.closing_start = scan.marks[0];
-    listing.closing_key = scan.text();
-  }
-  const std::string head = task_.prefix_of(FixedWindows::panes_part);
-  // Below the window that is closing there are only deleted entries.
-  const auto cursor = task_.state().scan(head, head + pane_key::make({Grid::below_all, listing.closing_start}));
-  while (cursor->valid()) {
-    const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));
-    cursor->seek(head + pane_key::make({span.first + 1, span.last}));
-  }
-  return static_cast<const PaneListing&>(
-      task_.snapshot().keep_index(node, std::make_unique<PaneListing>(std::move(listing))));
-}
-
-void WindowScan::read_panes(std::string_view key, KeyResult& into) {
-  const Grid grid(aggregate_.shape);
-  const PaneListing& listing = panes();
-  std::int64_t start = FixedWindows::first_unclosed(grid, listing.closing_start, listing.closing_key, key);
-  if (from_ > start) start = grid.next(grid.start_before(from_ - 1));
-
-  std::vector<FoundPane> found;
-  const std::string head = task_.prefix_of(FixedWindows::panes_part);
-  for (const Span span : listing.spans) {
-    if (span.last < start || span.first >= to_) continue;
-    task_.count_read();
-    if (const std::optional<std::string> value = task_.state().get(head + pane_key::make(span, key)))
-      found.push_back({span, std::string(StoredValue(*value).object)});
-  }
-  std::int64_t earliest = Grid::above_all;
-  for (FoundPane& pane : std::views::reverse(found)) pane.earliest = earliest = std::min(earliest, pane.windows.first);
-
-  std::vector<const FoundPane*> parts;
-  for (auto pane = found.begin(); pane != found.end();) {
-    start = std::max(start, pane->earliest);
-    if (start >= to_ || !task_.has_room(start, into)) return;
-    parts.clear();
-    for (auto later = pane; later != found.end() && later->earliest <= start; ++later) {
-      task_.count_read();
-      if (later->windows.first <= start) parts.push_back(&*later);
-    }
-    task_.add_window({start, grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}}, into);
-    start = grid.next(start);
-    while (pane != found.end() && pane->windows.last < start) ++pane;
-  }
-}
 
 class WindowStoreReader final : public StoreReader {
  public:
@@ -202,7 +199,8 @@ class WindowStoreReader final : public StoreReader {
 
 }  // namespace
 
-std::shared_ptr<const StoreReader> make_window_reader(const WindowedAggregate& aggregate) {
+std::shared_ptr<const StoreReader> WindowsDefinition::reader_of(const OperatorNode& /*node*/,
+                                                                const StoreDescription& /*store*/) const {
   return std::make_shared<WindowStoreReader>(aggregate);
 }
 

@@ -3,7 +3,8 @@
 #include <functional>
 #include <string_view>
 
-#include <millrace/engine/operators/windows/aggregator.hpp>
+#include <millrace/engine/context/context.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace::detail {
 
@@ -54,5 +55,8 @@ class WindowStore : public WindowOperator {
   /// From now on refuses input that is closed as of this time, though not what `put` gives it.
   virtual void close_to(Time time) = 0;
 };
+
+/// Makes one task's instance of a node whose windows do not slide.
+[[nodiscard]] std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node);
 
 }  // namespace millrace::detail

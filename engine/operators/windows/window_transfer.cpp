@@ -1,5 +1,4 @@
 // docs/moving-state.md sets out the lines.
-#include <millrace/engine/operators/windows/window_transfer.hpp>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +9,9 @@
 #include <millrace/core/log.hpp>
 #include <millrace/engine/operators/windows/closed_windows.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
-#include <millrace/engine/operators/windows/window_definitions.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_store.hpp>
+#include <millrace/engine/transfer/store_transfer.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -186,8 +187,8 @@ class WindowTransfer final : public StoreTransfer {
 
 }  // namespace
 
-std::shared_ptr<StoreTransfer> make_window_transfer(const OperatorNode& node, const WindowedAggregate& aggregate) {
-  return std::make_shared<WindowTransfer>(node, aggregate);
+std::shared_ptr<StoreTransfer> WindowsDefinition::transfer(const OperatorNode& node) const {
+  return aggregate.shape.is_sliding ? nullptr : std::make_shared<WindowTransfer>(node, aggregate);
 }
 
 }  // namespace millrace::detail
