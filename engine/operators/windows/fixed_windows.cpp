@@ -30,9 +30,7 @@ struct FixedWindows::PaneCursor {
 };
 
 FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
-    : aggregate_(std::move(aggregate)),
-      aggregator_(*aggregate_.aggregator),
-      counters_(context.counters),
+    : WindowStore(context, std::move(aggregate)),
       grid_(aggregate_.shape),
       shares_panes_(aggregate_.emit == Emit::final && aggregator_.traits().combines),
       panes_(context.state.open(aggregate_.name, panes_part, aggregator_)),
@@ -48,13 +46,13 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
 FixedWindows::Scan FixedWindows::load(std::string_view name, bool closes) {
   Entry* saved = progress_.find(name);
   if (saved == nullptr) return {name, closes};
-  return {name, closes, saved->marks[0], *static_cast<std::string*>(saved->object())};
+  return {name, closes, saved->marks[0], saved->as<std::string>()};
 }
 
 void FixedWindows::save(const Scan& scan) {
   Entry& entry = progress_.update(scan.name);
   entry.marks[0] = scan.start;
-  *static_cast<std::string*>(entry.object()) = scan.key;
+  entry.as<std::string>() = scan.key;
 }
 
 std::int64_t FixedWindows::first_accepting() const {

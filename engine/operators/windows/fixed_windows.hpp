@@ -73,9 +73,6 @@ class FixedWindows final : public WindowStore {
   void roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan);
   [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
 
-  WindowedAggregate aggregate_;
-  const Aggregator& aggregator_;
-  Counters& counters_;
   Grid grid_;
   bool shares_panes_;
   Store& panes_;

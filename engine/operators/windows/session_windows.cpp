@@ -32,9 +32,7 @@ WindowBounds bounds_of(const Entry& session) {
 }  // namespace
 
 SessionWindows::SessionWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
-    : aggregate_(std::move(aggregate)),
-      aggregator_(*aggregate_.aggregator),
-      counters_(context.counters),
+    : WindowStore(context, std::move(aggregate)),
       sessions_(context.state.open(aggregate_.name, sessions_part, aggregator_)),
       progress_(context.state.open(aggregate_.name, 'p', object_type<std::monostate>())),
       closing_(context.state, aggregate_.name, 'c'),

@@ -38,9 +38,6 @@ class SessionWindows final : public WindowStore {
   void show(Entry& session);
   Time fire(Timers& timers, Time limit, std::size_t& effort, const std::function<void(Entry&)>& act);
 
-  WindowedAggregate aggregate_;
-  const Aggregator& aggregator_;
-  Counters& counters_;
   Store& sessions_;
   Store& progress_;
   Timers closing_;

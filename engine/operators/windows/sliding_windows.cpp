@@ -13,9 +13,7 @@
 namespace millrace::detail {
 
 SlidingWindows::SlidingWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
-    : aggregate_(std::move(aggregate)),
-      aggregator_(*aggregate_.aggregator),
-      counters_(context.counters),
+    : WindowOperator(context, std::move(aggregate)),
       length_(aggregate_.shape.size.count() + 1),
       points_(context.state.open(aggregate_.name, 'n', aggregator_)),
       tails_(context.state.open(aggregate_.name, 't', aggregator_)),

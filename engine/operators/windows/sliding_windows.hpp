@@ -30,9 +30,6 @@ class SlidingWindows final : public WindowOperator {
   [[nodiscard]] Entry* tail_from(std::string_view key, std::int64_t time);
   std::string_view place(std::string_view key, std::int64_t number);
 
-  WindowedAggregate aggregate_;
-  const Aggregator& aggregator_;
-  Counters& counters_;
   /// Of a window, with both its ends.
   std::int64_t length_;
   Store& points_;

@@ -86,7 +86,7 @@ void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void*
   if (retained_key_ < oldest_) oldest_ = retained_key_;
   Entry& entry = retained_.update(by_key(retained_key_));
   entry.marks = {millis(bounds.start), 0};
-  auto& stored = *static_cast<std::string*>(entry.object());
+  auto& stored = entry.as<std::string>();
   stored.clear();
   append_stored(aggregate_.aggregator->layout(), accumulator, stored);
 }
@@ -94,7 +94,7 @@ void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void*
 void WindowOutput::list_retained(const WindowStore::Visit& visit) {
   Scratch accumulator(*aggregate_.aggregator);
   visit_all(retained_, [&](Entry& entry) {
-    read_stored(aggregate_.aggregator->layout(), *static_cast<std::string*>(entry.object()), accumulator.get(),
+    read_stored(aggregate_.aggregator->layout(), entry.as<std::string>(), accumulator.get(),
                 aggregate_.aggregator->initial());
     const std::string_view key = group_of(entry.key());
     const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key(), key.size()))};

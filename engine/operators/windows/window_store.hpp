@@ -33,14 +33,23 @@ struct StoredWindow {
 /// An operator that keeps windows.
 class WindowOperator : public Operator {
  public:
+  WindowOperator(TaskContext& context, WindowedAggregate aggregate)
+      : aggregate_(std::move(aggregate)), aggregator_(*aggregate_.aggregator), counters_(context.counters) {}
+
   /// Fixed windows that end by this time, or for sessions records before it, could repeat a final result.
   [[nodiscard]] virtual Time closed_to() const = 0;
+
+ protected:
+  WindowedAggregate aggregate_;
+  const Aggregator& aggregator_;
+  Counters& counters_;
 };
 
 /// An operator that keeps windows, as state export and import see it. They call these outside any run, on an operator
 /// whose outlets lead nowhere and whose watermark never moves.
 class WindowStore : public WindowOperator {
  public:
+  using WindowOperator::WindowOperator;
   using Visit = std::function<void(const StoredWindow&)>;
 
   /// From now on it stores the retractions that it would send. Its next run sends them.
