@@ -5,7 +5,7 @@
 #include <millrace/app/http/overview.hpp>
 #include <millrace/app/http/page.hpp>
 #include <millrace/app/http/store_routes.hpp>
-#include <millrace/engine/metrics/reporting.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
 
 namespace millrace::detail {
 namespace {

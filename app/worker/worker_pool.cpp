@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/worker/outage.hpp>
-#include <millrace/engine/metrics/reporting.hpp>
+#include <millrace/engine/metrics/recorder.hpp>
 #include <millrace/engine/recovery/standby.hpp>
 
 namespace millrace::detail {

@@ -7,7 +7,7 @@
 #include <millrace/dsl/cursor.hpp>
 #include <millrace/dsl/patterns/calling.hpp>
 #include <millrace/dsl/patterns/lineage.hpp>
-#include <millrace/engine/operators/joins/history_join.hpp>
+#include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/processors/deduplicate.hpp>
 
 namespace millrace {

@@ -10,6 +10,7 @@
 #include <millrace/engine/io/topics.hpp>
 #include <millrace/engine/metrics/trend.hpp>
 #include <millrace/engine/planner/plan.hpp>
+#include <millrace/engine/runtime/worker.hpp>
 
 namespace millrace::detail {
 
@@ -63,5 +64,9 @@ class MetricsRecorder final : public TaskListener {
   /// The last incident, until its source has supplied the key and the value.
   Incident* unattached_ = nullptr;
 };
+
+/// Says what a worker is doing. Call it on the worker's thread, between steps. Without a recorder, the report says only
+/// whether the worker is running.
+[[nodiscard]] Report make_report(const Worker& worker, const MetricsRecorder* recorder);
 
 }  // namespace millrace::detail

@@ -4,7 +4,6 @@
 #include <string>
 
 #include <millrace/engine/graph/packed_record.hpp>
-#include <millrace/engine/operators/timers/time_queue.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/state/task_state.hpp>
 

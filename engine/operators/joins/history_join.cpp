@@ -1,8 +1,7 @@
 // The operator's own part of the store, 'v', holds the rows' versions (processors/versions.cpp).
 //
 // A timer's id is a row's key. When it fires, no question can ask for what came before one of its versions.
-#include <millrace/engine/operators/joins/history_join.hpp>
-
+#include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/engine/operators/tables/versions.hpp>

@@ -68,4 +68,19 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
 Edge add_table_join(Graph& graph, Edge left, Edge right, const Join& join);
 Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join);
 
+/// Answers a stream of questions from the versions that a table's rows have had.
+struct HistoryJoin {
+  std::string name;
+  Duration retention;
+  const ObjectType& keys;
+  const ObjectType& lookups;
+  const ObjectType& rows;
+  std::function<Time(const Record& lookup)> time_of;
+  /// Sends the answer. The row is null if there was none, or if the time is not `retained`.
+  std::function<void(const Outlet&, const Record& lookup, bool retained, const void* row)> answer;
+};
+
+/// Throws `SetupError`.
+Edge add_history_join(Graph& graph, Edge lookups, Edge table, const HistoryJoin& join);
+
 }  // namespace millrace::detail

@@ -7,7 +7,7 @@
 
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
-#include <millrace/engine/operators/timers/time_queue.hpp>
+#include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {

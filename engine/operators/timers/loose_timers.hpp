@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <millrace/core/time.hpp>
-#include <millrace/engine/operators/timers/time_queue.hpp>
+#include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {

@@ -2,7 +2,6 @@
 
 #include <millrace/app/http/findings.hpp>
 #include <millrace/engine/metrics/recorder.hpp>
-#include <millrace/engine/metrics/reporting.hpp>
 
 #include "app/http/fixture.hpp"
 #include "support/harness.hpp"

@@ -1,4 +1,4 @@
-#include <millrace/engine/operators/windows/calendar.hpp>
+#include <millrace/engine/operators/windows/grid.hpp>
 
 #include <algorithm>
 
