@@ -17,7 +17,7 @@ bool is_hash_partitioned(const Graph& graph, const Node& node) {
   if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) {
     return repartition->use == RepartitionNode::Use::where_needed || repartition->use == RepartitionNode::Use::by_key;
   }
-  const auto* op = std::get_if<OperatorNode>(&node.role);
+  const OperatorNode* op = node.as_operator();
   return op != nullptr && !op->rekeys && std::ranges::all_of(node.inputs, [&](const Edge& edge) {
            return is_hash_partitioned(graph, graph.nodes[edge.from]);
          });
@@ -74,7 +74,7 @@ std::vector<ReadableStore> readable_stores(const Plan& plan) {
   std::vector<ReadableStore> stores;
   for (std::size_t index = 0; index < plan.subtopologies().size(); ++index) {
     for (const std::size_t node : plan.subtopologies()[index].nodes) {
-      const auto* op = std::get_if<OperatorNode>(&plan.graph().nodes[node].role);
+      const OperatorNode* op = plan.graph().nodes[node].as_operator();
       if (op == nullptr) continue;
       for (const StoreDescription& store : op->stores) {
         std::shared_ptr<const StoreReader> reader = op->definition->reader_of(*op, store);

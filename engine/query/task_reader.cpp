@@ -12,10 +12,6 @@ constexpr std::size_t most_urgent_reads = 64;
 
 }  // namespace
 
-TaskReader::TaskReader(const ReadableStore& store, const TaskSnapshot& snapshot, const StoreQuery& query,
-                       Urgency urgency)
-    : store_(store), snapshot_(snapshot), query_(query), urgency_(urgency) {}
-
 std::string TaskReader::prefix_of(char part) const { return TaskState::prefix_of(store_.name(), part); }
 
 void TaskReader::count_read() {

@@ -47,7 +47,8 @@ struct TakesLonger {};
 /// Answers one question from one task's share of a store. Its arguments must outlive it, and it throws `Error`.
 class TaskReader {
  public:
-  TaskReader(const ReadableStore& store, const TaskSnapshot& snapshot, const StoreQuery& query, Urgency urgency);
+  TaskReader(const ReadableStore& store, const TaskSnapshot& snapshot, const StoreQuery& query, Urgency urgency)
+      : store_(store), snapshot_(snapshot), query_(query), urgency_(urgency) {}
 
   /// Without cells if the task has nothing that was asked for.
   [[nodiscard]] KeyResult read(std::string_view key);

@@ -6,7 +6,7 @@ OfflineTask::OfflineTask(const Environment& environment, const Subtopology& subt
                          StateBackend& backend, CacheBudget& budget)
     : backend_(backend), state_(backend, budget), context_{environment, partition, state_, counters_} {
   for (const std::size_t node : subtopology.nodes) {
-    const auto* op = std::get_if<OperatorNode>(&environment.plan.graph().nodes[node].role);
+    const OperatorNode* op = environment.plan.graph().nodes[node].as_operator();
     if (op != nullptr && !op->stores.empty()) stores_.emplace(node, op->definition->transfer(*op)->open(context_));
   }
 }

@@ -31,7 +31,7 @@ std::string topic_of_keys(const Graph& graph, Edge side) {
 
 bool has_one_group(const Graph& graph, Edge side) {
   return std::ranges::all_of(key_origins(graph, side), [](const Node* origin) {
-    const auto* op = std::get_if<OperatorNode>(&origin->role);
+    const OperatorNode* op = origin->as_operator();
     return op != nullptr && op->makes_one_group;
   });
 }

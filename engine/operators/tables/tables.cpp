@@ -5,7 +5,6 @@
 //   a rate limit  object: a string, the packed row that waits, or empty. The entry lasts as long as its timer
 #include <millrace/engine/operators/tables/tables.hpp>
 
-#include <millrace/codec/reflect/enum_numbers.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {
@@ -134,14 +133,14 @@ class RateLimit final : public Processor {
 }  // namespace
 
 Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
-  StoreDescription store = describe_store(fold.name, {fold.kind}, fold.rows.keys->layout(), {fold.stored});
-  require_whole(fold.rows.objects->layout(), "store '" + fold.name + "'");
-  store.kinds = stored_kinds(fold.rows.objects->layout());
-  store.aliases = stored_aliases(fold.rows.objects->layout());
+  const Type& key = fold.rows.keys->layout();
+  StoreDescription store = describe_store(fold.name, {fold.kind}, key, {fold.stored});
+  // The signature may name the type of the result, but the members that are stored are the accumulator's.
+  const StoreDescription objects = describe_store(fold.name, {fold.kind}, key, {&fold.rows.objects->layout()});
+  store.kinds = objects.kinds;
+  store.aliases = objects.aliases;
   store.rows = fold.rows;
   store.types = fold.types;
-  add_enum_numbers(fold.rows.keys->layout(), store.kinds);
-  add_enum_numbers(fold.rows.objects->layout(), store.kinds);
   const Edge edge = add_processor(
       graph, fold.kind, {input}, std::move(store), Ordering::on_demand,
       [fold](TaskContext& context, const OperatorNode& node) { return std::make_unique<Fold>(context, node, fold); });

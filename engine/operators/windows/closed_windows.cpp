@@ -25,7 +25,7 @@ PathToFilter path_to_filter(const Graph& graph, std::size_t node) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
     path.crosses_repartition |= repartition != nullptr;
     node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.at(0).from;
-    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
+    const OperatorNode* op = graph.nodes[node].as_operator();
     if (op != nullptr && op->judges_lateness) path.lateness_filter = op;
   }
   return path;
@@ -38,12 +38,11 @@ ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& lateness_
   if (!context.environment.live()) return;
   if (shape_.on_grid()) grid_.emplace(shape_);
   const Graph& graph = context.environment.plan.graph();
-  for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
-    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op == nullptr || op->defined_as<WindowsDefinition>() == nullptr) continue;
-    const PathToFilter path = path_to_filter(graph, node);
+  for (const OperatorNode* op : graph.operators()) {
+    if (op->defined_as<WindowsDefinition>() == nullptr) continue;
+    const PathToFilter path = path_to_filter(graph, op->index);
     if (path.lateness_filter != &lateness_filter) continue;
-    path.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(node);
+    path.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(op->index);
   }
 }
 

@@ -22,7 +22,7 @@ std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::s
     if (!reached.contains(index)) continue;
     const Node& node = graph.nodes[index];
     if (const auto* repartition = std::get_if<RepartitionNode>(&node.role)) reached.insert(repartition->writer);
-    const auto* op = std::get_if<OperatorNode>(&node.role);
+    const OperatorNode* op = node.as_operator();
     if (op == nullptr) continue;
     if (const auto* windows = op->defined_as<WindowsDefinition>(); windows != nullptr && index != outer) {
       found.push_back(&windows->aggregate);

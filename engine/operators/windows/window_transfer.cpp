@@ -60,7 +60,7 @@ void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
 // A repartition has no inputs in the graph, so the search ends with the task.
 bool follows_store(const Graph& graph, std::size_t node) {
   return std::ranges::any_of(graph.nodes[node].inputs, [&](Edge input) {
-    const auto* from = std::get_if<OperatorNode>(&graph.nodes[input.from].role);
+    const OperatorNode* from = graph.nodes[input.from].as_operator();
     return from != nullptr && (!from->stores.empty() || follows_store(graph, input.from));
   });
 }
