@@ -36,7 +36,8 @@ class LatenessFilter final : public Operator {
   void flush() override { closed_.save(watermark_); }
 
  private:
-  void filter_out_of_order(const Record& record) {
+  // This is kept out of line, so that `receive` stays small for the records that are in order.
+  [[gnu::noinline]] void filter_out_of_order(const Record& record) {
     const RecordInfo& info = record.info;
     // The record is in time while the watermark is before `deadline`, and misses no window while it is before
     // `earliest`.
