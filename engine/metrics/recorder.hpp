@@ -1,8 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <string>
 #include <string_view>
 
 #include <millrace/engine/context/task_listener.hpp>

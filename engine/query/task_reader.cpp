@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <millrace/state/key_order.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {

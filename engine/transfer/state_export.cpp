@@ -1,7 +1,6 @@
 #include <millrace/engine/transfer/state_export.hpp>
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <millrace/codec/reflect/descriptor.hpp>
 #include <millrace/engine/graph/graph.hpp>

@@ -1,5 +1,4 @@
 // docs/moving-state.md sets out the lines.
-
 #include <algorithm>
 #include <array>
 
