@@ -11,7 +11,8 @@
 
 namespace millrace::detail {
 
-/// Counts durations in buckets, four for each doubling. Bucket 0 has zero alone, and the last all above 49 days.
+/// A histogram of durations, with four buckets for each doubling. Bucket 0 counts only zero, and the last bucket counts
+/// everything above 49 days.
 struct Distribution {
   static constexpr std::size_t buckets = 126;
 
@@ -20,7 +21,7 @@ struct Distribution {
 
   [[nodiscard]] static Distribution empty() { return {std::vector<std::uint64_t>(buckets), 0, 0}; }
 
-  /// The most milliseconds that a bucket takes.
+  /// Returns a bucket's inclusive upper bound, in milliseconds.
   [[nodiscard]] static constexpr std::int64_t bound(std::size_t bucket) {
     if (bucket <= 4) return static_cast<std::int64_t>(bucket);
     const std::size_t shift = (bucket - 5) / 4;

@@ -12,14 +12,15 @@ class Exposition;
 class OwnMetric;
 }  // namespace detail
 
-/// One for each of a metric's labels, in their order; another number throws `Error`. A value is cut at 200 bytes.
-/// Beyond 1,000 different lists of them, a metric takes every value of a new list to be `other`.
+/// One value for each of a metric's labels, in the order of the labels. Any other number of values throws `Error`. A
+/// value is cut off at 200 bytes. Once a metric has 1,000 different lists of values, it replaces every value of a new
+/// list with `other`.
 using LabelValues = std::initializer_list<std::string_view>;
 
-/// A program's own metrics, which `/metrics` serves beside the library's. They are no part of a transaction: a record
-/// that is processed again after a fault is counted again, and they start from nothing with each process.
+/// A program's own metrics, which `/metrics` serves beside the library's. Metrics are not part of a transaction: a
+/// record that is processed again after a failure is counted again, and each process starts from zero.
 ///
-/// This and the handles that it gives are cheap to copy, and safe from any thread.
+/// A `Metrics` object and the handles that it returns are cheap to copy, and safe to use from any thread.
 class Metrics {
  public:
   class Counter {
@@ -55,14 +56,15 @@ class Metrics {
 
   Metrics();
 
-  /// Each throws `SetupError` for a name that is taken, starts with `millrace_` or is not one that Prometheus takes.
+  /// `counter`, `gauge` and `histogram` throw `SetupError` if the name is already in use, starts with `millrace_`, or
+  /// is not a valid Prometheus name.
   [[nodiscard]] Counter counter(std::string name, std::string help, std::vector<std::string> labels = {}) const;
   [[nodiscard]] Gauge gauge(std::string name, std::string help, std::vector<std::string> labels = {}) const;
-  /// `bounds` are the upper ends of its buckets, rising.
+  /// `bounds` are the upper bounds of the buckets, in increasing order.
   [[nodiscard]] Histogram histogram(std::string name, std::string help, std::vector<double> bounds,
                                     std::vector<std::string> labels = {}) const;
 
-  /// For the library.
+  /// Only the library calls this.
   void expose(detail::Exposition& exposition) const;
 
  private:

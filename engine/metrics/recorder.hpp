@@ -12,11 +12,12 @@
 
 namespace millrace::detail {
 
-/// Notes what one worker does, for metrics and the page. It belongs to that worker's thread, so that noting takes no
-/// lock. Unlike `Counters` it is not rolled back: work that is done again is noted again.
+/// Records what one worker does, for the metrics and the web page. Only that worker's thread uses the recorder, so
+/// recording takes no lock. Unlike `Counters`, the recorder is never rolled back: work that is repeated is recorded
+/// again.
 class MetricsRecorder final : public TaskListener {
  public:
-  /// Both must outlive it.
+  /// The plan and the clock must outlive the recorder.
   MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps);
 
   void on_commit(Duration took) override { commits_.add(took); }
@@ -32,13 +33,13 @@ class MetricsRecorder final : public TaskListener {
 
   [[nodiscard]] Time now() const { return clock_.now(); }
 
-  /// Fills in what it has recorded.
+  /// Copies everything that has been recorded into `report`.
   void add_to(Report& report) const;
 
  private:
   struct Noted {
     Incident incident;
-    /// Of a late record, whose cause is put into words only for a report.
+    /// Set only for a late record. The text of its cause is built from these when a report is made.
     Time time;
     Time watermark;
   };
@@ -59,7 +60,7 @@ class MetricsRecorder final : public TaskListener {
   /// Newest first.
   std::deque<Noted> late_;
   std::deque<Noted> bad_;
-  /// The last incident, until its source has supplied the key and the value.
+  /// The latest incident, until its source has supplied the record's key and value. Otherwise null.
   Incident* unattached_ = nullptr;
 };
 

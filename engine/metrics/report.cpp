@@ -23,7 +23,7 @@ void Report::merge(const Report& other) {
     edges[node].resize(std::max(edges[node].size(), other.edges[node].size()));
     std::ranges::transform(other.edges[node], edges[node], edges[node].begin(), std::plus());
   }
-  // A task that has just moved may be in both.
+  // A task that has just moved between threads may be in both reports.
   for (const TaskReport& task : other.tasks) {
     if (std::ranges::count(tasks, task.name, &TaskReport::name) == 0) tasks.push_back(task);
   }

@@ -11,22 +11,24 @@
 #include <millrace/core/time.hpp>
 #include <millrace/engine/metrics/distribution.hpp>
 
-// What a worker is doing, as plain values. They go to other threads, and as JSON to other workers and the page.
+// A worker's status, as plain values. Reports are passed to other threads, and sent as JSON to other workers and to the
+// web page.
 namespace millrace::detail {
 
 /// One partition that a running task reads.
 struct InputReport {
   BOOST_HANA_DEFINE_STRUCT(InputReport, (std::string, topic), (std::int32_t, partition), (std::int64_t, position),
                            (std::optional<std::int64_t>, lag), (std::optional<Time>, watermark),
-                           // The rest is of sources alone. The highest time that has raised the watermark:
+                           // The remaining members are set only for sources. This one is the highest event time that
+                           // has raised the watermark.
                            (std::optional<Time>, newest),
-                           // Since its last record, or since the task started.
+                           // The time since the last record, or since the task started.
                            (std::int64_t, quiet_ms),
-                           // Idleness has raised the watermark last.
+                           // The watermark was last raised by idleness, and not by a record.
                            (bool, follows_clock),
                            // Event times are well past their Kafka timestamps, which cap the watermark.
                            (bool, capped),
-                           // It is a table that is read to its end first.
+                           // The input is a table that is being read to its end before other input.
                            (bool, loading));
 };
 
@@ -34,35 +36,37 @@ struct TaskReport {
   BOOST_HANA_DEFINE_STRUCT(TaskReport, (std::string, name),
                            // "waiting", "restoring" or "running".
                            (std::string, state),
-                           // Offsets of its changelog that a restore has read, and has still to.
+                           // How many changelog offsets a restore has read, and how many remain.
                            (std::int64_t, restored), (std::int64_t, to_restore),
-                           // So many records await their calls that it reads no more for now.
+                           // So many records are waiting for outside calls that the task reads no input.
                            (bool, saturated),
-                           // Rows of its read models that are still to be written.
+                           // The number of rows that the task has yet to write to read models.
                            (std::int64_t, backlog), (std::vector<InputReport>, inputs));
 };
 
-/// How far behind their partitions' newest records a source's records have come.
+/// How far out of order a source's records arrive. A record's delay is measured from the newest record of its
+/// partition.
 struct Arrivals {
   BOOST_HANA_DEFINE_STRUCT(Arrivals, (Distribution, delays),
-                           // Those that were behind the watermark.
+                           // The number of records that were behind the watermark.
                            (std::uint64_t, overdue),
                            // How much more `max_delay` would have let every window take every record.
                            (std::int64_t, shortfall_ms));
 };
 
-/// A record that was late, or bad.
+/// A late record or a bad record.
 struct Incident {
   BOOST_HANA_DEFINE_STRUCT(Incident, (Time, seen_at), (std::string, topic), (std::int32_t, partition),
                            (std::int64_t, offset), (std::string, cause),
-                           // Their starts. Empty where the record is no longer at hand as it was read.
+                           // The first bytes of the key and the value. Both are empty if the raw record was no longer
+                           // available.
                            (std::optional<std::string>, key), (std::optional<std::string>, value));
 };
 
-/// The results of one stretch of event time.
+/// The results within one interval of event time.
 struct TrendPoint {
   BOOST_HANA_DEFINE_STRUCT(TrendPoint, (Time, time), (std::uint64_t, count),
-                           // The last value of each key that is followed.
+                           // The last value of each key in `TrendReport::keys`.
                            (std::vector<std::optional<std::string>>, values));
 };
 
@@ -75,24 +79,25 @@ template <class T>
 using ByName = std::map<std::string, T>;
 
 struct Report {
-  /// Of late records, and of bad ones.
+  /// A report keeps at most this many late records, and this many bad records.
   static constexpr std::size_t most_incidents = 20;
 
   BOOST_HANA_DEFINE_STRUCT(Report,
-                           // The group has told each thread its tasks, and all of them run.
+                           // The group has assigned each thread its tasks, and all of those are running.
                            (bool, running),
-                           // Since Kafka last answered the process.
+                           // The time since Kafka last answered the process.
                            (std::int64_t, silence_ms),
-                           // By the names in `counter_names`, and then "rebalances", "rollbacks" and the cache's.
+                           // The counts in `counter_names`, "rebalances", "rollbacks", and the cache's counts.
                            (ByName<std::uint64_t>, counts), (Distribution, commits),
-                           // The records that each input of each node has been sent.
+                           // The number of records sent to each input of each node.
                            (std::vector<std::vector<std::uint64_t>>, edges), (std::vector<TaskReport>, tasks),
                            (ByName<Arrivals>, arrivals), (std::vector<TrendReport>, trends),
                            (std::vector<Incident>, late), (std::vector<Incident>, bad),
-                           // How many fewer replicas than the inputs each internal topic has. Older workers do not say.
+                           // For each internal topic, how many fewer replicas it has than the input topics. Workers of
+                           // older releases do not send this.
                            (std::optional<ByName<std::int32_t>>, missing_replicas));
 
-  /// Takes in another thread's.
+  /// Adds another thread's report to this one.
   void merge(const Report& other);
 };
 

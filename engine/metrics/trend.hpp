@@ -10,14 +10,14 @@
 
 namespace millrace::detail {
 
-/// A sample of a topic's results by event time, in bounded memory: how many there were, and the values of the first few
-/// keys that it has met.
+/// A sample of a topic's results over event time, in bounded memory. Each point has the number of results, and the
+/// values of a few followed keys. The first keys that appear are the ones followed.
 class Trend {
  public:
   enum class Keeps {
-    /// The newest points, a second apart at least. A key makes way for another once its last point has gone.
+    /// Keeps the newest points, one for each second. A key is no longer followed once its last point is dropped.
     latest,
-    /// All of time, in ever longer steps.
+    /// Keeps the whole history, and doubles the length of a point whenever there are too many.
     all,
   };
   static constexpr std::size_t most_keys = 6;
@@ -25,7 +25,7 @@ class Trend {
 
   explicit Trend(Keeps keeps) : keeps_(keeps), step_(keeps == Keeps::latest ? 1000 : 1) {}
 
-  /// A null value is only counted.
+  /// A result without a value is counted, but not sampled.
   void add(Time time, std::string_view key, std::optional<std::string_view> value);
 
   [[nodiscard]] TrendReport report(const std::string& topic) const;
@@ -44,9 +44,9 @@ class Trend {
 
   Keeps keeps_;
   std::int64_t step_;
-  /// By their starts.
+  /// Indexed by each point's start time.
   std::map<std::int64_t, Point> points_;
-  /// The one that was last added to, and its start.
+  /// The point of the latest result, and its start time.
   Point* current_ = nullptr;
   std::int64_t start_ = 0;
   std::array<std::optional<Followed>, most_keys> followed_;

@@ -6,7 +6,8 @@
 namespace millrace::detail {
 namespace {
 
-// The view, if there is one. The share hears of its watermark, or of its absence.
+// Returns the task's snapshot, and lowers the result's watermark to the task's. If the task does not run in this
+// process, marks it as absent in the result and returns null.
 std::shared_ptr<const TaskSnapshot> take_snapshot(const SnapshotRegistry& snapshots, const ReadableStore& store,
                                                   std::int32_t partition, QueryResult& result) {
   std::shared_ptr<const TaskSnapshot> snapshot = snapshots.snapshot_of({store.subtopology, partition});
@@ -40,12 +41,12 @@ QueryResult answer_key(const SnapshotRegistry& snapshots, const ReadableStore& s
   return result;
 }
 
-// It holds one task's view at a time, and only for one listing or one key.
+// Holds only one task's snapshot at a time, and only for as long as it takes to list the keys or to read one key.
 QueryResult answer_page(const SnapshotRegistry& snapshots, const ReadableStore& store, const StoreQuery& query,
                         std::span<const std::int32_t> partitions, Urgency urgency) {
   QueryResult result{};
   const auto limit = static_cast<std::size_t>(query.limit);
-  // One more than the page, to tell whether it is the last.
+  // Collect one key more than a page holds, to find out whether this is the last page.
   std::map<std::string, std::vector<std::int32_t>> keys;
   for (const std::int32_t partition : partitions) {
     const std::shared_ptr<const TaskSnapshot> snapshot = take_snapshot(snapshots, store, partition, result);

@@ -14,7 +14,7 @@ void QueryResult::merge(QueryResult other, std::int32_t limit) {
   std::ranges::sort(holdings, {}, [](const KeyResult& each) { return std::tie(each.key.data, each.partition); });
   if (stopped_at) std::erase_if(holdings, [&](const KeyResult& each) { return each.key.data > stopped_at->data; });
   if (std::ssize(holdings) <= limit) return;
-  // A processor may have put one key into several tasks' stores, and no page ends between those.
+  // A processor may have stored one key in several tasks. A page must include all the results for its last key.
   const Bytes last = holdings[limit - 1].key;
   if (std::erase_if(holdings, [&](const KeyResult& each) { return each.key.data > last.data; }) > 0) stopped_at = last;
 }

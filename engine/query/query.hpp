@@ -10,20 +10,20 @@
 #include <millrace/codec/reflect/bytes.hpp>
 #include <millrace/core/error.hpp>
 
-// A query and its answer, in terms that need no types, so that one worker can pass them to another. Keys are ordered
-// bytes (codec/binary/ordered.hpp), objects are in the stored format (codec/binary/stored.hpp), and times are
-// milliseconds.
+// A query and its answer. They are untyped, so that one worker can pass them to another. Keys are ordered bytes
+// (codec/binary/ordered.hpp), objects are in the stored format (codec/binary/stored.hpp), and times are milliseconds.
 namespace millrace::detail {
 
-/// Of one key in one answer.
+/// The most windows that one answer has for one key.
 inline constexpr std::size_t most_windows = 2000;
-/// Of one page.
+/// The most keys on one page.
 inline constexpr std::int32_t most_keys = 1000;
 
-/// So that the question for its owner fits a request. A page goes on after all keys that start with its `after`.
+/// Limits a key's bytes, so that a query forwarded to the key's owner fits in a request. A page can still continue
+/// after a longer key, because it skips all keys that start with `after`.
 inline constexpr std::size_t longest_query_key = 4096;
 
-/// The query itself is at fault.
+/// The query is invalid, so a retry would not help.
 class BadQuery : public Error {
  public:
   using Error::Error;
@@ -31,12 +31,13 @@ class BadQuery : public Error {
 
 struct StoreQuery {
   BOOST_HANA_DEFINE_STRUCT(StoreQuery, (std::string, store),
-                           // Without it, a page: `limit` keys that start with `prefix` and lie above `after`.
+                           // Without a key, the query asks for a page: up to `limit` keys that start with `prefix` and
+                           // sort after `after`.
                            (std::optional<Bytes>, key), (Bytes, prefix), (std::optional<Bytes>, after),
                            (std::int32_t, limit),
-                           // Of windows' starts.
+                           // Selects the windows that start in `[from, to)`.
                            (std::optional<std::int64_t>, from), (std::optional<std::int64_t>, to),
-                           // Of a row's version.
+                           // Selects the version that a row had at this time.
                            (std::optional<std::int64_t>, at));
 };
 
@@ -52,21 +53,22 @@ struct KeyResult {
                            (std::optional<std::int64_t>, next_from));
 };
 
-/// What some of a store's tasks have to say.
+/// The answer from some of a store's tasks.
 struct QueryResult {
   BOOST_HANA_DEFINE_STRUCT(QueryResult,
-                           // In the order of their keys.
+                           // Sorted by key.
                            (std::vector<KeyResult>, holdings),
-                           // The last key that was looked at, if there are more.
+                           // If more keys follow, the last key that was examined.
                            (std::optional<Bytes>, stopped_at),
-                           // The lowest of the tasks'. Empty if none has answered.
+                           // The lowest watermark of the tasks. Empty if no task has answered.
                            (std::optional<std::int64_t>, watermark),
-                           // The partitions whose tasks do not run where they were asked for.
+                           // The partitions whose tasks do not run on the worker that was asked.
                            (std::vector<std::int32_t>, absent),
-                           // Why a task could not tell whether it had the row at that time. Otherwise empty.
+                           // Why a task could not tell what the row was at time `at`. Usually empty.
                            (std::string, not_retained));
 
-  /// Takes in what other tasks have said, and keeps the first `limit` keys that all have looked past.
+  /// Adds the answer from other tasks. Keeps at most `limit` keys, and none beyond the point where either answer
+  /// stopped.
   void merge(QueryResult other, std::int32_t limit);
 };
 

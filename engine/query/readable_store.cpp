@@ -85,7 +85,8 @@ std::vector<ReadableStore> readable_stores(const Plan& plan) {
           table.versions_reader = reader;
         }
         if (!reader || store.types == typeid(void)) continue;
-        // A node's first store goes by its records' keys, and the others are a processor's.
+        // A node's first store has the keys of the node's records. Any further store belongs to a user's processor,
+        // which may choose other keys.
         const Partitioning hashed = &store == &op->stores.front() ? Partitioning::hashed : Partitioning::likely_hashed;
         stores.push_back(
             {&store, index, node, std::move(reader), nullptr, nullptr,

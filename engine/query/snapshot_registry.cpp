@@ -19,7 +19,7 @@ void SnapshotRegistry::on_committed_state(TaskId task, StateBackend& backend, co
   replace(task, std::make_shared<TaskSnapshot>(backend.snapshot(), watermarks));
 }
 
-// The old snapshot is released after the lock.
+// The swap leaves the old snapshot in the parameter, so that it is destroyed after the lock is released.
 void SnapshotRegistry::replace(TaskId task, std::shared_ptr<const TaskSnapshot> snapshot) {
   const std::scoped_lock lock(mutex_);
   snapshots_[task].swap(snapshot);

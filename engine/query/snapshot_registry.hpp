@@ -14,7 +14,7 @@ namespace millrace::detail {
 /// time.
 class TaskSnapshot {
  public:
-  /// Something that a store's reader has worked out from the snapshot, and keeps for later queries.
+  /// Data that a store's reader has derived from the snapshot, and caches for later queries.
   struct Index {
     virtual ~Index() = default;
   };
@@ -33,7 +33,7 @@ class TaskSnapshot {
 
   /// Null until `keep_index` has been called for the node.
   [[nodiscard]] const Index* index_of(std::size_t node) const;
-  /// Returns the index that is kept, which is another thread's if that came first.
+  /// Caches the index and returns it. If another thread has already cached one for the node, returns that one instead.
   const Index& keep_index(std::size_t node, std::unique_ptr<const Index> index) const;
 
  private:

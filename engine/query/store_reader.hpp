@@ -27,7 +27,7 @@ class StoreReader {
   /// The type of the values that `present` sends. Null if they have no codec.
   [[nodiscard]] virtual const Type* values() const = 0;
 
-  /// Adds to `into` what one task has for a key, which is given as ordered bytes.
+  /// Adds one task's row or windows for a key to `into`. The key is given as ordered bytes.
   virtual void read(TaskReader& task, std::string_view key, KeyResult& into) const = 0;
 
   /// Finds the first `most` keys of a page in one task, usually by calling `TaskReader::add_keys`.

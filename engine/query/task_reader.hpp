@@ -11,16 +11,17 @@
 
 namespace millrace::detail {
 
+/// How long a query may take.
 enum class Urgency {
-  /// For a disk that nobody else wants: an answer does not depend on how long it takes.
+  /// There is no time limit, so the answer does not depend on timing. Use it when nothing waits to close the backend.
   none,
-  /// An answer ends early once it has taken long, and says where to go on.
+  /// An answer ends early once it has taken long, and says where the next query should continue.
   usual,
-  /// For a thread that others wait on: more than a few reads of the disk throw `TakesLonger`.
+  /// For a thread that must not block. A query that needs more than a few reads throws `TakesLonger`.
   at_once,
 };
 
-/// How much one answer may take. Past that it ends, though never before its first row or window.
+/// Limits the size and the duration of one answer. An answer always gets its first row or window, whatever the limit.
 class AnswerLimit {
  public:
   explicit AnswerLimit(Urgency urgency) : timed_(urgency != Urgency::none) {}
@@ -36,48 +37,50 @@ class AnswerLimit {
   std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + Duration(100);
 };
 
-/// A task cannot tell what a row was at the time asked for. Another may.
+/// A task cannot tell what a row was at the requested time. Another task may still have the row.
 class NotRetained : public BadQuery {
  public:
   using BadQuery::BadQuery;
 };
 
+/// Thrown if a query with `Urgency::at_once` needs more work. The caller should repeat the query on another thread.
 struct TakesLonger {};
 
-/// Answers one question from one task's share of a store. Its arguments must outlive it, and it throws `Error`.
+/// Answers one query from one task's snapshot of a store. The constructor's arguments must outlive the reader. Its
+/// functions throw `Error`.
 class TaskReader {
  public:
   TaskReader(const ReadableStore& store, const TaskSnapshot& snapshot, const StoreQuery& query, Urgency urgency)
       : store_(store), snapshot_(snapshot), query_(query), urgency_(urgency) {}
 
-  /// Without cells if the task has nothing that was asked for.
+  /// The result has no cells if the task has nothing that matches the query.
   [[nodiscard]] KeyResult read(std::string_view key);
 
-  /// The first `most` keys of the page. Some may turn out to have nothing that was asked for.
+  /// Returns the first `most` keys of the page. Some of them may turn out to have nothing that matches the query.
   [[nodiscard]] std::set<std::string> keys(std::size_t most);
 
-  // The rest is for the `StoreReader` that these two call.
+  // The remaining functions are for the `StoreReader` that `read` and `keys` call.
 
   [[nodiscard]] const ReadableStore& store() const { return store_; }
   [[nodiscard]] const TaskSnapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const Snapshot& state() const { return snapshot_.state(); }
   [[nodiscard]] const StoreQuery& query() const { return query_; }
 
-  /// What the keys of one part of the store begin with.
+  /// Returns the prefix of all the backend's keys in one part of the store.
   [[nodiscard]] std::string prefix_of(char part) const;
 
-  /// Call it for each read of a loop. Throws `TakesLonger` if the query is urgent and has had its share.
+  /// Call this for each read in a loop. Throws `TakesLonger` if the query is urgent and has used up its reads.
   void count_read();
-  /// Call it before work that grows with the size of the store. Throws `TakesLonger` if the query is urgent.
+  /// Call this before work that grows with the size of the store. Throws `TakesLonger` if the query is urgent.
   void allow_long_work() const;
 
-  /// Whether the answer has room for another window. If not, it notes that the next query should begin at `start`.
-  /// Windows must be offered in the order of their starts.
+  /// Returns whether the answer has room for another window. If not, sets `into.next_from` to `start`. Offer the
+  /// windows in the order of their starts.
   [[nodiscard]] bool has_room(std::int64_t start, KeyResult& into) const;
   void add_window(ResultCell window, KeyResult& into);
 
-  /// Adds the page's keys from the entries whose keys are `head`, a record's key, and `tail_size` more bytes. It keeps
-  /// only the first `most`.
+  /// Scans the entries whose keys consist of `head`, a record's key and `tail_size` more bytes, and adds the record
+  /// keys that belong to the page. Only the lowest `most` stay in `keys`.
   void add_keys(const std::string& head, std::size_t tail_size, std::size_t most, std::set<std::string>& keys) const;
 
  private:

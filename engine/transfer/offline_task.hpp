@@ -9,18 +9,18 @@
 
 namespace millrace::detail {
 
-/// One task's stores without the rest of its topology, over a disk that nobody else will read. Nothing that they send
-/// goes anywhere, and no window closes.
+/// One task's stateful operators, without the rest of the topology, for state export and import. The backend is a
+/// private copy that no worker reads. The operators' outputs are not connected, and no window closes.
 class OfflineTask {
  public:
   OfflineTask(const Environment& environment, const Subtopology& subtopology, std::int32_t partition,
               StateBackend& backend, CacheBudget& budget);
 
-  /// By their nodes.
+  /// Indexed by each node's position in the graph.
   [[nodiscard]] const std::map<std::size_t, std::unique_ptr<Operator>>& stores() const { return stores_; }
   [[nodiscard]] const TaskContext& context() const { return context_; }
 
-  /// Moves all that is in memory to the disk.
+  /// Writes all dirty entries to the backend, and empties the cache.
   void spill();
 
  private:

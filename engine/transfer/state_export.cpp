@@ -43,7 +43,7 @@ void StateExport::add_task(const Subtopology& subtopology, std::int32_t partitio
   }
 }
 
-// Read by another program, the state would be misread or left out in silence.
+// Refuses state that another program wrote, which would otherwise be misread or silently left out.
 void StateExport::check_stores(const Subtopology& subtopology, const Checkpoint& saved) const {
   const std::vector<Subtopology>& all = environment_.plan.subtopologies();
   for (const StoreCheckpoint& store : saved.stores) {
@@ -75,7 +75,8 @@ void StateExport::write_source(const std::string& topic, std::int32_t partition,
   write_(line.finish());
 }
 
-// Returns the event time from which the frames have been whole.
+// Adds the unread frames of a repartition topic to the task's stores. Returns the event time from which the frames lack
+// no input.
 Time StateExport::read_frames(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
                               const CacheBudget& budget) {
   Outlet outlet;

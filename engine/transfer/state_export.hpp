@@ -9,22 +9,24 @@
 
 namespace millrace::detail {
 
-/// Writes a stopped application's state as the lines of a state file, task by task. It writes to no topic.
+/// Writes a stopped application's state as the lines of a state file, one task at a time. Nothing is written to Kafka.
 ///
-/// The offsets of the sources are past records that still wait in repartition topics. So those are first added to their
-/// windows, on the copy of the state that is exported. No window closes meanwhile: whatever is due comes out after the
-/// import.
+/// The sources' offsets are already past the records that still wait in repartition topics. So the export first adds
+/// those records to their windows, in its own copy of the state. No window closes during the export. Results that are
+/// due come out after the import.
 class StateExport {
  public:
-  /// The environment's readers must end where their partitions do. `wait` is called while one has nothing to give.
+  /// The environment's readers must stop at the end of their partitions. `wait` is called while a reader has no data
+  /// yet.
   StateExport(const Environment& environment, std::function<void(const std::string&)> write,
               std::function<void()> wait);
 
-  /// Call it for every task that the application has had, in the order of the plan and of partitions. `backend` holds
-  /// the task's committed state, and is of no use to a worker afterward. Throws `Error`.
+  /// Call this for every task that the application has had, in the order of the plan and then of the partitions.
+  /// `backend` holds the task's committed state. The export changes the backend, so no worker may use it afterward.
+  /// Throws `Error`.
   void add_task(const Subtopology& subtopology, std::int32_t partition, StateBackend& backend);
 
-  /// Writes the last line, without which no import takes the others. Returns how many windows and results there were.
+  /// Writes the last line, without which an import refuses the file. Returns the number of entries exported.
   std::uint64_t finish();
 
  private:
@@ -37,9 +39,9 @@ class StateExport {
   const Environment& environment_;
   std::function<void(const std::string&)> write_;
   std::function<void()> wait_;
-  /// By sub-topology.
+  /// The number of tasks so far, by sub-topology.
   std::map<std::string, std::int32_t> tasks_;
-  /// By source topic, as the application knew it.
+  /// The number of partitions of each source topic, as the application last knew it.
   std::map<std::string, std::int32_t> partitions_;
   std::uint64_t entries_ = 0;
 };

@@ -17,13 +17,14 @@ namespace {
 
 constexpr std::size_t piece_bytes = std::size_t{1} << 20;
 
-/// Where a line says that its key's records are: in one of so many partitions of the source.
+/// The partition of the source from which a line was exported, and how many partitions the source had then.
 struct ExportedFrom {
   std::int32_t partition = 0;
   std::int32_t partitions = 0;
 };
 
-// Only state that lies in a source's own tasks depends on how the producers partition.
+// Returns nothing for a store behind a repartition. Only the state in a source's own tasks depends on how the producers
+// partition their records.
 std::optional<ExportedFrom> exported_from(const StateLine& line, const Subtopology& subtopology, std::int32_t tasks) {
   const auto partition = line.find<std::int32_t>("partition");
   if (!partition || !subtopology.inputs.front().source) return std::nullopt;
@@ -198,7 +199,8 @@ void StateImport::check_complete() const {
   if (!ended_) throw BadRecord(R"(the last line is not {"kind":"end"}, so the file may have been cut short)");
 }
 
-// A partition that the file lacks has been added since: none of it has been read, and time stands where it did.
+// A partition that the file does not name was added after the export. It is read from its first offset, and starts with
+// the lowest watermark of the other partitions.
 void StateImport::place_unnamed_partitions(Stage& stage) {
   std::optional<std::vector<std::int64_t>> lowest;
   for (const Slot& slot : stage.slots) {
@@ -238,7 +240,7 @@ void StateImport::finish(const ForTask<Changes>& write_state, const ForTask<Chec
   }
 }
 
-// A store that no line is about is left out, so that the first run takes it for a new one.
+// A store that the file does not mention is left out of the checkpoint, so that the first run treats it as a new store.
 Checkpoint StateImport::checkpoint_of(const Stage& stage, const Slot& slot) const {
   Checkpoint checkpoint{{slot.input}, stores_fed_by(environment_.plan, stage.subtopology, {})};
   const auto is_unnamed = [&](const StoreCheckpoint& store) { return !targets_.at(store.name).named; };
@@ -246,7 +248,7 @@ Checkpoint StateImport::checkpoint_of(const Stage& stage, const Slot& slot) cons
   for (StoreCheckpoint& store : checkpoint.stores) {
     if (store.home == stage.subtopology.name) store.whole_from = to_stored(targets_.at(store.name).whole_from);
   }
-  // The file's windows stand for the records before the start, so those are not missing.
+  // The imported windows stand for the records before the start offset, so the input does not count as incomplete.
   InputCheckpoint& input = checkpoint.inputs.front();
   const bool has_watermark = !input.watermarks.empty() && input.watermarks.front() != millis(time_before_all);
   if (has_all_stores && !has_watermark) input.latest_time = millis(no_record_yet);

@@ -12,8 +12,8 @@
 
 namespace millrace::detail {
 
-/// Builds every task's state from the lines of a state file, on empty disks. It writes to no topic until all the lines
-/// have been found right.
+/// Builds every task's state from the lines of a state file, in empty backends. Nothing is written to Kafka until all
+/// the lines have been validated.
 class StateImport {
  public:
   struct Offsets {
@@ -29,24 +29,25 @@ class StateImport {
   /// The application's topics must exist.
   StateImport(const Environment& environment, const LookUp& look_up);
 
-  /// Throws `BadRecord`.
+  /// Imports one line. Throws `BadRecord`.
   void add(std::string_view text);
 
-  /// Throws `BadRecord` if the last line has not come.
+  /// Throws `BadRecord` if the end line has not been added.
   void check_complete() const;
 
-  /// Hands over each task's state, in pieces, and then its checkpoint.
+  /// For each task, passes the state to `write_state` in pieces, and then the checkpoint to `write_checkpoint`.
   void finish(const ForTask<Changes>& write_state, const ForTask<Checkpoint>& write_checkpoint);
 
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:
+  /// One task, with its backend and its position in its input.
   struct Slot {
     std::unique_ptr<StateBackend> backend;
     std::unique_ptr<OfflineTask> task;
     InputCheckpoint input;
     Offsets offsets;
-    /// A source line has named its partition.
+    /// The file has a `source` line for this task's partition.
     bool named = false;
   };
 

@@ -21,7 +21,7 @@ bool reads_back(const Type& type, const void* object, std::string_view json, voi
   } catch (const BadRecord&) {
     return false;
   }
-  // Unlike their stored bytes, these do not depend on the order of a hash table.
+  // Compare the ordered bytes. Unlike the stored bytes, they do not depend on the order of a hash table.
   std::string before;
   std::string after;
   append_ordered(type, object, before);

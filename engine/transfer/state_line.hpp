@@ -9,7 +9,7 @@
 #include <millrace/core/time.hpp>
 #include <millrace/state/object_type.hpp>
 
-// The lines of a state file. docs/moving-state.md says what each kind holds.
+// The lines of a state file. docs/moving-state.md describes each kind of line.
 namespace millrace::detail {
 
 inline constexpr std::int64_t state_file_version = 1;
@@ -20,11 +20,11 @@ class StateLineWriter {
   explicit StateLineWriter(std::string_view kind) { add("kind", kind); }
 
   StateLineWriter& add(std::string_view name, const Json& value);
-  /// Leaves out a time that is before all.
+  /// Adds nothing if the time is `time_before_all`.
   StateLineWriter& add_time(std::string_view name, Time time);
 
-  /// As JSON if that reads back as the same object, which `spare` is used to find out. If not, as with NaN or text that
-  /// is not UTF-8, the member is `NAME_bytes`, and holds the stored format in base64.
+  /// Adds the object as JSON, if that JSON reads back as the same object. `spare` is overwritten to check this.
+  /// Otherwise, as with NaN or text that is not UTF-8, adds a member `NAME_bytes` with the stored format in base64.
   StateLineWriter& add_object(std::string_view name, const Type& type, const void* object, Scratch& spare);
 
   [[nodiscard]] std::string finish() const { return text_ + '}'; }
@@ -35,12 +35,12 @@ class StateLineWriter {
   std::string text_;
 };
 
-/// Takes one line apart. Everything here throws `BadRecord`, naming the member at fault.
+/// Parses one line. Every function throws `BadRecord` for invalid input, and names the member at fault.
 class StateLine {
  public:
   explicit StateLine(std::string_view text);
 
-  /// Refuses any other member but `kind`: a mistyped name must not pass for one that was left out.
+  /// Refuses any member other than `kind` and these names, so that a mistyped name is not taken for an omitted member.
   void allow_only(std::initializer_list<std::string_view> names) const;
 
   [[nodiscard]] bool has(std::string_view name) const { return json_.find(name) != nullptr; }
@@ -52,7 +52,7 @@ class StateLine {
     return value;
   }
 
-  /// Nothing if it is missing or null.
+  /// Returns nothing if the member is missing or null.
   template <class T>
   [[nodiscard]] std::optional<T> find(std::string_view name) const {
     return has(name) ? get<std::optional<T>>(name) : std::nullopt;

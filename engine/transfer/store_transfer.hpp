@@ -11,7 +11,7 @@
 
 namespace millrace::detail {
 
-/// Where one task's share of a store is exported to.
+/// Receives the lines that one task exports for one store.
 struct ExportTarget {
   /// Starts a line of this kind, with the members that name the store and the task.
   std::function<StateLineWriter(std::string_view kind)> begin_line;
@@ -56,7 +56,7 @@ class StoreTransfer {
   /// Writes the lines of an operator that `open` has made and that has nothing dirty. Returns the number of entries.
   virtual std::uint64_t export_task(Operator& opened, const ExportTarget& target) const = 0;
 
-  /// The kinds of line that hold its entries.
+  /// Returns the kinds of line that hold the store's entries.
   [[nodiscard]] virtual std::vector<std::string> entry_kinds() const = 0;
 
   // These two throw `BadRecord`.

@@ -1,18 +1,19 @@
-// A left row stays with its own key, and subscribes to the right row that it refers to. That row's task answers now,
-// and again at each change. A subscription has a number, so that the answers to an older one can be told and dropped.
+// A left row stays in the task of its own key, and subscribes to the right row that it refers to. The right row's task
+// answers at once, and again whenever that row changes. Each subscription has a number, so that answers to an older
+// subscription can be recognized and dropped.
 //
 // The parts of the store NAME, in the left row's task:
 //
-//   'l'  key: the left row's; marks: its subscription's number, and 1 if a result is out; object: the row
-//   'k'  key: the same; object: a string, the key that it has subscribed to
-//   'p'  one entry, with an empty key; marks: the last number
+//   'l'  key: the left row's key; marks: the number of its subscription, and 1 if it has a result; object: the row
+//   'k'  key: the left row's key; object: a string, the right key to which the row has subscribed
+//   'p'  one entry, with an empty key; marks: the last subscription number
 //
-// Those of NAME-foreign, in the right row's task:
+// The parts of the store NAME-foreign, in the right row's task:
 //
-//   'r'  key: the right row's; object: a string, the row in the stored format
-//   's'  key: the right row's, then the left row's; marks: the left row's task, and the subscription's number
-//   'f'  changes that some subscribers have yet to hear of. Key: the right row's; object: two strings, the change's
-//        info and the key in 's' at which to go on
+//   'r'  key: the right row's key; object: a string, the row in the stored format
+//   's'  key: the right row's key, then the left row's key; marks: the left row's task, and the subscription's number
+//   'f'  changes that have not yet been sent to all subscribers. Key: the right row's key; object: two strings, the
+//        change's info and the key in 's' at which to continue
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
@@ -22,7 +23,7 @@
 namespace millrace::detail {
 namespace {
 
-/// Its key is the right row's.
+/// The key of this record is the right row's key.
 struct Subscription {
   Bytes left_key;
   std::int32_t task = 0;
@@ -30,11 +31,11 @@ struct Subscription {
   std::int64_t number = 0;
 };
 
-/// Its key is the left row's, as bytes.
+/// The key of this record is the left row's key, as bytes.
 struct Answer {
   std::int32_t task = 0;
   std::int64_t number = 0;
-  /// In the stored format. Empty if there is none.
+  /// The right row in the stored format. Empty if there is no such row.
   Bytes row;
 };
 
@@ -47,7 +48,7 @@ BOOST_HANA_ADAPT_STRUCT(millrace::detail::Answer, task, number, row);
 namespace millrace::detail {
 namespace {
 
-// Sends the result for a left row, or takes back the one that is out.
+// Sends the result for a left row. If the row no longer has a result, deletes the one that was sent before.
 void send_result(const Join& join, const Outlet& outlet, const RecordInfo& info, const void* key, Store& rows,
                  Entry& left, const void* right) {
   const bool has_result = join.yields(true, right != nullptr);
@@ -177,7 +178,8 @@ class Publisher final : public Processor {
     return false;
   }
 
-  // Answers a row's subscribers from `from` on. Returns false, and moves `from`, if the effort ran out first.
+  // Answers a row's subscribers, starting at `from`. If the effort runs out, sets `from` to the next subscriber and
+  // returns false.
   bool answer_subscribers(RecordInfo info, std::string_view key, std::string& from, std::size_t& effort) {
     const std::size_t stem = branch_.assign(info.origin.branch).size();
     for (Store::Cursor cursor = subscribers_.scan(from, key.size()); cursor.entry() != nullptr; cursor.next()) {
@@ -206,7 +208,7 @@ class Publisher final : public Processor {
   Store& rows_;
   Store& subscribers_;
   Store& changes_;
-  /// No change that is unfinished has a lower key. Nothing if there is none.
+  /// No unfinished change has a lower key. Has no value if all changes are finished.
   std::optional<std::string> first_change_ = "";
   std::vector<Header> headers_;
   std::string branch_;

@@ -1,6 +1,7 @@
-// The operator's own part of the store, 'v', holds the rows' versions (processors/versions.cpp).
+// The operator's own part of the store, 'v', holds the rows' versions (engine/operators/tables/versions.cpp).
 //
-// A timer's id is a row's key. When it fires, no question can ask for what came before one of its versions.
+// Each version has a timer, whose id is the row's key. When the timer fires, no lookup can ask for the row's earlier
+// versions any more.
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
@@ -10,8 +11,8 @@
 namespace millrace::detail {
 namespace {
 
-/// Input 0 has the questions, and input 1 the rows. A question is answered when it acts, from the rows that have by
-/// then: with the last of them whose time is not after the one that it asks about.
+/// Input 0 has the lookups, and input 1 the rows. Both are handled in the order of their effective times. A lookup is
+/// answered with the latest row so far whose time is not after the requested time.
 class History final : public Processor {
  public:
   History(TaskContext& context, const OperatorNode& node, const HistoryJoin& join, const JoinSides& sides)

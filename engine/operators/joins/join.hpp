@@ -6,7 +6,8 @@
 
 #include <millrace/engine/graph/graph.hpp>
 
-// Each function here adds a join with the repartitions that it may need, returns its results, and throws `SetupError`.
+// Each `add_` function here adds a join and the repartitions that it may need, and returns the edge with the join's
+// results. Each throws `SetupError`.
 namespace millrace::detail {
 
 enum class JoinKind { inner, left, outer };
@@ -24,21 +25,21 @@ struct Join {
   /// Appends the key of the right row that a left record refers to. Returns false if there is none.
   using Refer = std::function<bool(const Record&, std::string& key)>;
 
-  /// Whether there is a result for a key of which these sides have a value.
+  /// Returns whether a key has a result, given which sides have a value for it.
   [[nodiscard]] bool yields(bool has_left, bool has_right) const {
     if (kind == JoinKind::outer) return has_left || has_right;
     return has_left && (has_right || kind == JoinKind::left);
   }
 
-  /// The sides on which a record may lack its key, and then joins nothing. On a side that is not kept, such a record
-  /// would vanish, so it is a bad record there unless the type of the keys says that they may be absent.
+  /// Returns the sides on which a record may lack a key. Such a record joins nothing. On a side whose unmatched records
+  /// are dropped it would vanish silently, so there it is a bad record, unless the key type is optional.
   [[nodiscard]] std::vector<int> keyless_sides() const;
 
-  /// `left stream join`, for a `what` of `stream`.
+  /// Returns a label such as `left stream join`, where `what` is `stream`.
   [[nodiscard]] std::string label(std::string_view what) const;
-  /// The store of a join that keeps values of both sides.
+  /// Describes the store of a join that keeps values of both sides.
   [[nodiscard]] StoreDescription store(std::string_view what) const;
-  /// Adds the repartition before one side, 0 or 1, for the plan to keep if it is needed.
+  /// Adds a repartition before side 0 (left) or 1 (right). The planner drops it if it is not needed.
   Edge partition(Graph& graph, Edge input, int side) const;
 
   std::string name;
@@ -48,19 +49,19 @@ struct Join {
   const ObjectType& right_keys;
   const ObjectType& right;
   Combine combine;
-  /// Without it, equal keys join.
+  /// If this is empty, records join on equal keys.
   Refer refer;
 };
 
-/// Its inputs must hold no late record.
+/// Late records must already have been filtered out of both inputs.
 Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, JoinBounds bounds);
 
 enum class Lookup {
   /// A record sees the table as it was at the record's time.
   as_of,
-  /// It sees the latest row.
+  /// A record sees the latest row.
   reference,
-  /// The same, in a copy of the whole table that its task keeps.
+  /// A record sees the latest row, in a copy of the whole table that each task keeps.
   global,
 };
 
@@ -68,7 +69,7 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
 Edge add_table_join(Graph& graph, Edge left, Edge right, const Join& join);
 Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join);
 
-/// Answers a stream of questions from the versions that a table's rows have had.
+/// Looks up each record of a stream in a table as it was at a time that the record names.
 struct HistoryJoin {
   std::string name;
   Duration retention;
@@ -76,7 +77,8 @@ struct HistoryJoin {
   const ObjectType& lookups;
   const ObjectType& rows;
   std::function<Time(const Record& lookup)> time_of;
-  /// Sends the answer. The row is null if there was none, or if the time is not `retained`.
+  /// Sends the result. `row` is null if there was no row at that time. It is also null if that time is beyond the
+  /// retention, and `retained` is then false.
   std::function<void(const Outlet&, const Record& lookup, bool retained, const void* row)> answer;
 };
 

@@ -1,9 +1,9 @@
-// The parts of the store, beside those of held_records.cpp:
+// The parts of the store, besides those in engine/operators/timers/held_records.cpp:
 //
-//   'r'  key: the row's; marks: the time at which it acts, and 1 for a delete; object: the newest row
-//   'o'  key: the row's, then the time at which it was replaced, sortable; marks: the time at which it acts; object: an
-//        older row, which a record may yet need
-//   'x'  timers at which an older row or a delete can be forgotten; their id is the row's key
+//   'r'  key: the row's key; marks: the row's effective time, and 1 for a delete; object: the newest row
+//   'o'  key: the row's key, then the time at which the row was replaced, sortable; marks: the row's effective time;
+//        object: an older row, which a record may still need
+//   'x'  timers at which an older row or a delete can be erased, whose id is the row's key
 #include <algorithm>
 
 #include <millrace/codec/binary/ordered.hpp>
@@ -17,7 +17,8 @@
 namespace millrace::detail {
 namespace {
 
-/// Looks each record of a stream up in a table, once the table's watermark says that no row for it is still to come.
+/// Looks up each record of a stream in a table. A record waits until the table's watermark shows that no row which it
+/// should see is still to come.
 class LookupJoin final : public Operator {
  public:
   LookupJoin(TaskContext& context, const Join& join, bool as_of, const JoinSides& sides)
@@ -115,7 +116,7 @@ class LookupJoin final : public Operator {
   Store& older_;
   Timers obsolete_;
   Time table_watermark_ = time_before_all;
-  /// No record of the stream that is held or still to come acts before this.
+  /// No held or future record of the stream has an effective time before this.
   Time earliest_lookup_ = time_before_all;
   std::string key_;
   std::string versioned_;

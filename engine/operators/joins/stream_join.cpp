@@ -1,12 +1,13 @@
-// Each record gets a number as it arrives, and is paired with those of the other side that came before it. The parts of
-// the store:
+// Each record gets a number as it arrives, and is paired with the other side's records that arrived before it. The
+// parts of the store:
 //
-//   'l', 'r'  key: the record's key, then its time and its number, sortable; marks: 1 if it has been paired; object: a
-//             string, the packed record
-//   'c'       timers after which a record can be paired no more; their id is its side as a byte, then its key
-//   'e'       the same as loose timers, for the records that give no result then
+//   'l', 'r'  key: the record's key, then its time and its number, sortable; marks: 1 if the record has been paired;
+//             object: a string, the packed record
+//   'c'       timers after which a record can no longer be paired. The id is the record's side as a byte, then its key
+//             in 'l' or 'r'
+//   'e'       loose timers with the same ids, for the records that give no result when they expire
 //   'm'       records with more pairs than fit in one step. Key: the same id; object: a string, the key on the other
-//             side at which to go on
+//             side at which to continue
 //   'p'       one entry, with an empty key; marks: the next number
 #include <algorithm>
 
@@ -77,7 +78,7 @@ class StreamJoin final : public Operator {
 
   Time advance(const Advance& advance) override {
     whole_from_ = advance.whole_from;
-    // A pair has the later time of its records, of which the earlier may be missing.
+    // A pair has the time of its later record, and the earlier record may be from before the input was complete.
     advance.look_back(std::max(sides_[0].earlier, sides_[0].later));
     if (!finish_pairs(advance.effort)) return time_before_all;
     const Time expired =
@@ -96,7 +97,7 @@ class StreamJoin final : public Operator {
     Store& records;
     const ObjectType& values;
     Unpacked unpacked;
-    /// How far from one of its records the other side's may be.
+    /// How far before and after one of this side's records a partner may be.
     Duration earlier;
     Duration later;
     bool keeps_unpaired;
@@ -129,8 +130,8 @@ class StreamJoin final : public Operator {
     entry.marks[0] = 1;
   }
 
-  // Pairs a record with the other side's from `from_` on. Returns false, and moves `from_`, if the effort ran out
-  // first.
+  // Pairs a record with the other side's records, starting at `from_`. If the effort runs out, sets `from_` to the next
+  // of those records and returns false.
   bool pair(const Record& record, int input, Entry& own, std::size_t& effort) {
     Side& side = sides_[input];
     Side& other = sides_[1 - input];
@@ -162,7 +163,7 @@ class StreamJoin final : public Operator {
     join_.combine(outlet(), info, left.key, left.value, right.value);
   }
 
-  // Calls `act` with a stored record.
+  // Unpacks a stored record and calls `act` with it. An error is rethrown with the record's origin.
   template <class Act>
   void with_record(Side& side, Entry& entry, const Act& act) {
     read_ordered(join_.keys.layout(), record_key(entry), key_object_.get());
@@ -208,7 +209,7 @@ class StreamJoin final : public Operator {
     Side& side = sides_[is_left ? 0 : 1];
     Entry& entry = *side.records.find(id.substr(1));
     if (may_end_unpaired(side, entry)) {
-      // Its partner may be among the records that were never read.
+      // The record's partner may be among the records that were never read.
       if (const Time needed_from = time_of(entry) - side.earlier; needed_from < whole_from_) {
         note_partial_result(counters_, join_.name, needed_from, whole_from_);
       } else {
@@ -233,7 +234,7 @@ class StreamJoin final : public Operator {
   Store& progress_;
   Duration holds_back_{};
   Time whole_from_ = time_before_all;
-  /// No unfinished record has a lower id. Nothing if there is none.
+  /// No unfinished record has a lower id. Has no value if all records are finished.
   std::optional<std::string> first_unfinished_ = "";
   Scratch key_object_;
   std::string id_;
@@ -242,7 +243,8 @@ class StreamJoin final : public Operator {
   std::string branch_;
 };
 
-// A pair has the later of its records' times, and a record's partners lie on both sides of it.
+// Returns the records needed for these results. A pair has the time of its later record, and a record's partners may
+// lie before or after it.
 TimeRange records_behind_pairs(JoinBounds bounds, const TimeRange& results) {
   const Duration span = std::max(bounds.before, bounds.after);
   if (span == unlimited) return {time_before_all, results.to, std::max(results.to, results.until)};

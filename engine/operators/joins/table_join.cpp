@@ -1,4 +1,4 @@
-// The parts of the store are 'l' and 'r', each side's rows by their keys.
+// The store has the parts 'l' and 'r', which hold each side's rows under their keys.
 #include <array>
 
 #include <millrace/engine/operators/joins/join.hpp>

@@ -1,9 +1,9 @@
 // The parts of the store:
 //
-//   'v'  key: an id; marks: the time up to which its copies are dropped
-//   'x'  timers at those times; their id is the record's
+//   'v'  key: an id; marks: the time up to which records with that id are dropped
+//   'x'  timers at those times, whose id is the record's id
 //
-// Before an effect, it also has those of engine/operators/async/first_copies.cpp.
+// If the node feeds an effect, the store also has the parts in engine/operators/async/first_copies.cpp.
 #include <millrace/engine/operators/processors/deduplicate.hpp>
 
 #include <millrace/engine/context/context.hpp>
@@ -45,7 +45,7 @@ class Deduplicator final : public Operator {
       if (Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] == millis(time)) seen_.erase(*seen);
     });
     if (first_copies_) first_copies_->expire(advance);
-    // Until then, a record may be the copy of one that was never read.
+    // For one retention after a late start, a record may be a duplicate of a record that was never read.
     advance.look_back(deduplication_.retention);
     return advance.watermark;
   }
@@ -63,7 +63,7 @@ class Deduplicator final : public Operator {
   std::string id_;
 };
 
-// Records keep their keys, but go where their ids say.
+// The records keep their keys, but are partitioned by their ids.
 Repartition by_id(const Deduplication& deduplication) {
   const auto partitioner = [append_id = deduplication.append_id](const Record& record, std::int32_t partitions) {
     std::string id;

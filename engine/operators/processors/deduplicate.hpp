@@ -7,10 +7,10 @@
 
 namespace millrace {
 
-/// How `deduplicate` meets the copies of a record.
+/// The options of `deduplicate`.
 struct DeduplicateOptions {
-  /// Promises that copies have the same key, as a producer's retries do. That spares a repartition by id, and so keeps
-  /// the order of each key's records.
+  /// Promises that all copies of a record have the same key, as a producer's retries do. No repartition by id is then
+  /// needed, so each key's records keep their order.
   bool same_key = false;
   /// Holds records back as `in_time_order` does, so that which copy passes does not depend on timing.
   bool in_time_order = false;
@@ -25,7 +25,7 @@ struct Deduplication {
   const ObjectType& keys;
   const ObjectType& values;
   const Type& ids;
-  /// Appends the record's id as bytes. Returns false if it has none, and so is no copy.
+  /// Appends the record's id as bytes. Returns false if the record has no id. Such a record is never a duplicate.
   std::function<bool(const Record&, std::string& out)> append_id;
 };
 

@@ -1,7 +1,8 @@
-// The parts of the store, beside those of held_records.cpp and the operator's own:
+// The parts of the store, besides those in engine/operators/timers/held_records.cpp and the derived operator's own:
 //
-//   't'  key: the time at which a timer acts and its own, both sortable, then its id; marks: its generation
-//   'w'  timers on the wall clock
+//   't'  event-time timers. Key: the timer's effective time and the time that it was set for, both sortable, then its
+//        id; marks: its generation
+//   'w'  wall-clock timers
 #include <millrace/engine/operators/processors/processor.hpp>
 
 #include <algorithm>
@@ -15,7 +16,7 @@
 namespace millrace::detail {
 namespace {
 
-// Once the input has ended every timer is due, so one that always sets another would never let a replay end.
+// Once the input has ended, every timer is due. A timer that always sets another would then keep a replay from ending.
 constexpr std::int64_t most_generations = 1000;
 
 void check_timer(Time time) {
@@ -36,7 +37,7 @@ Processor::Processor(TaskContext& context, const OperatorNode& node, const Objec
       wall_timers_(context.state, name_, 'w'),
       key_object_(keys) {}
 
-// What a version of the program that was ordered has left behind goes first.
+// An earlier version of the program may have been ordered, and left records in the queue. Those are processed first.
 void Processor::receive(const Record& record, int input) {
   if (ordered_ || !held_.empty()) return held_.hold(record, input);
   effective_time_ = record.effective_time();
@@ -91,7 +92,7 @@ void Processor::fire_timer() {
              [&](const RecordInfo& info) { on_timer(info, id); });
 }
 
-// At the end of the input, those that are left fire at once, and can set no more.
+// At the end of the input, the remaining wall-clock timers fire at once, and cannot set new ones.
 void Processor::fire_wall_timers(Time passed, std::size_t& effort) {
   on_last_wall_timers_ = passed == time_after_all;
   if (!on_last_wall_timers_) passed_ = std::max(passed_, passed);

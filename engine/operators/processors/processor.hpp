@@ -11,10 +11,12 @@
 
 namespace millrace::detail {
 
-/// An operator that keeps state by key, under a name: the primitive beneath tables, their joins and users' processors.
+/// The base of operators that keep state by key, such as tables, table joins and users' processors. It provides stores,
+/// timers and time order.
 ///
-/// If its node is ordered, it holds each record until the watermark is past the time at which that acts, and so meets
-/// its records and its timers in one order, however they were fetched. Only then may it set timers on event time.
+/// If the node is ordered, the processor holds each record until the watermark has passed the record's effective time.
+/// Records and timers are then handled in the same order, however the partitions were fetched. Only an ordered
+/// processor may set event-time timers.
 class Processor : public Operator {
  public:
   Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys,
@@ -28,14 +30,14 @@ class Processor : public Operator {
   }
   [[nodiscard]] Time wakes_at() const final { return wall_timers_.bound(); }
 
-  /// One that is set already stays as it is. One for a time that has passed fires next.
+  /// Setting a timer that is already set does nothing. A timer for a time that has passed fires next.
   void set_timer(Time time, std::string_view id);
   void cancel_timer(Time time, std::string_view id);
-  /// Returns false, and sets none, once the input has ended.
+  /// Once the input has ended, sets no timer and returns false.
   bool set_wall_timer(Time time, std::string_view id);
   void cancel_wall_timer(Time time, std::string_view id) { wall_timers_.cancel(time, id); }
 
-  /// Of the record or the timer at hand.
+  /// Returns the effective time of the record or timer that is being handled.
   [[nodiscard]] Time effective_time() const { return effective_time_; }
   [[nodiscard]] Time now() const { return context_.environment.clock.now(); }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -43,20 +45,20 @@ class Processor : public Operator {
  protected:
   virtual void process(const Record& record, int input) = 0;
 
-  /// `info` is for what the timer sends: its time is the timer's.
+  /// Use `info` for the records that the timer sends. Its time is the timer's time.
   virtual void on_timer(const RecordInfo& /*info*/, std::string_view /*id*/) {}
   virtual void on_wall_timer(const RecordInfo& /*info*/, std::string_view /*id*/) {}
 
-  /// Goes on with work that was too much for one step. Returns whether any is left, which holds the watermark back.
+  /// Continues work that was too much for one step. Returns true if work remains, which holds the watermark back.
   virtual bool resume_work(std::size_t& /*effort*/) { return false; }
 
   Store& open(char part, const ObjectType& type) { return context_.state.open(name_, part, type); }
 
-  /// A key as bytes, and the way back. Each result lasts until the next call.
+  /// These convert a key to its ordered bytes, and back. Each result is valid until the next call of the same function.
   std::string_view bytes_of(const void* key);
   const void* key_from(std::string_view bytes);
 
-  /// From now on, wall timers fire without waiting for their times.
+  /// After this call, wall-clock timers fire without waiting for their times.
   void stop_waiting_for_clock() { waits_for_clock_ = false; }
 
   TaskContext& context_;
@@ -75,12 +77,12 @@ class Processor : public Operator {
   TimeQueue timers_;
   Timers wall_timers_;
   Time effective_time_ = time_before_all;
-  /// The last watermark that it passed on, short of the end.
+  /// The highest watermark passed on before the end of the input.
   Time passed_ = time_before_all;
   bool ended_ = false;
   bool on_last_wall_timers_ = false;
   bool waits_for_clock_ = true;
-  /// Of the timer at hand: how many have led up to it since the input ended.
+  /// For the timer that is firing: how many timers have set each other in a chain since the input ended.
   std::int64_t generation_ = 0;
   bool chain_reported_ = false;
   Scratch key_object_;
@@ -88,7 +90,7 @@ class Processor : public Operator {
   std::string timer_key_;
 };
 
-/// Adds a node that runs a `Processor`, whose own state goes by the name of the first store.
+/// Adds a node that runs a `Processor`. The processor keeps its queue and its timers under the name of `store`.
 Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, StoreDescription store, Ordering ordering,
                    MakeOperator make);
 

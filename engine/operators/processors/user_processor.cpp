@@ -1,6 +1,7 @@
-// Each of the user's stores has one part, 'v'. Its marks are when the entry expires, and 1 if it does.
+// Each of the user's stores has one part, 'v'. An entry's marks are its expiry time, and 1 if it has one.
 //
-// A timer's id is a store's name as bytes and an entry's key, for an expiry; or an empty name and the record's key.
+// The id of an expiry timer is the store's name, written by `wire::append_bytes`, and then the entry's key. The id of a
+// user's timer is an empty name, and then the record's key.
 #include <millrace/engine/operators/processors/user_processor.hpp>
 
 #include <deque>
@@ -53,7 +54,7 @@ class UserProcessor final : public Processor, private ProcessorCall {
     if (function) function(*this);
   }
 
-  // Lateness is judged as a record leaves the queue, which is also where a resent dead letter comes in.
+  // Lateness is checked as a record leaves the queue, so that the check also covers dead letters that are resent.
   void process(const Record& record, int /*input*/) override {
     if (goes_by_event_time_ && record.info.time < record.info.watermark) return process_late(record);
     call(definition_.on_record, record);
@@ -140,7 +141,7 @@ class UserProcessor final : public Processor, private ProcessorCall {
     Opened& opened = stores_[store];
     const std::string start = opened.bytes_of(from);
     const std::string end = opened.bytes_of(to);
-    // Without it, a scan would wade through the deleted entries beyond its end.
+    // Limit the scan to the bounds' common prefix. Otherwise it would skip through the deleted entries beyond its end.
     const auto shared = static_cast<std::size_t>(std::ranges::mismatch(start, end).in1 - start.begin());
     for (Store::Cursor cursor = opened.store.scan(start, shared); cursor.entry() != nullptr && most-- > 0;
          cursor.next()) {

@@ -10,7 +10,7 @@
 
 namespace millrace::detail {
 
-/// What a user's callback can do, without the types. It lasts as long as the call.
+/// The untyped interface through which a user's callback reaches its processor. It is valid only during the callback.
 class ProcessorCall {
  public:
   enum class TimerKind { event_time, wall_clock };
@@ -24,17 +24,19 @@ class ProcessorCall {
   virtual void send(int output, const void* value) = 0;
   virtual void set_timer(TimerKind kind, Time time, bool cancel) = 0;
 
-  /// Null if there is none.
+  /// Returns the key's value, or null if there is none. `store` is the number that `add_user_store` returned.
   [[nodiscard]] virtual const void* find(std::size_t store, const void* key) = 0;
-  /// The value to change. In a store with a retention, it expires that long after `from`.
+  /// Returns the key's value, ready to be changed. In a store with a retention, the entry expires that long after
+  /// `from`.
   virtual void* update(std::size_t store, const void* key, Time from) = 0;
   virtual void erase(std::size_t store, const void* key) = 0;
-  /// Visits at most `most` keys and values in `[from, to)`, in order. A null bound is none.
+  /// Visits at most `most` entries with keys in `[from, to)`, in key order. A null bound means no limit.
   virtual void scan(std::size_t store, const void* from, const void* to, std::size_t most,
                     Callback<const void*, const void*> visit) = 0;
 };
 
-/// A user's processor, as it is declared. Its node's first store is its own, and the others are the user's.
+/// A user's processor, as the program declares it. The node's first store holds the queue and the timers, and the
+/// others are the user's stores.
 struct ProcessorDefinition {
   using Function = std::function<void(ProcessorCall&)>;
 
@@ -44,13 +46,13 @@ struct ProcessorDefinition {
   Function on_record;
   Function on_timer;
   Function on_wall_timer;
-  /// The program has asked for time order. The plan may also order a processor for the sake of what it feeds.
+  /// The program has asked for time order. The planner may also order a processor because a later node needs that.
   bool in_time_order = false;
-  /// Takes the records that are behind their watermarks, in place of `on_record`.
+  /// If set, records that are behind their watermarks go to this output, and not to `on_record`.
   std::optional<int> late_output;
 };
 
-/// The definition may change until the topology is whole.
+/// The caller may still change the definition until the topology is complete.
 Edge add_user_processor(Graph& graph, Edge input, const std::string& name,
                         const std::shared_ptr<const ProcessorDefinition>& definition);
 
@@ -63,7 +65,7 @@ struct UserStore {
   std::optional<Duration> retention;
 };
 
-/// Returns its number. Throws `SetupError`.
+/// Adds a store to a processor's node, and returns the store's number for `ProcessorCall`. Throws `SetupError`.
 std::size_t add_user_store(Graph& graph, Edge processor, const UserStore& store);
 
 }  // namespace millrace::detail

@@ -11,14 +11,15 @@
 namespace millrace::detail {
 namespace {
 
-/// Whether a sink writes its records' keys, and their values, with the very bytes that their sources read.
+/// Whether a sink writes exactly the bytes that the sources read, for keys and for values. Whatever a program's
+/// function returns counts as a new key or value.
 struct PassThrough {
   bool keys = false;
   bool values = false;
 };
 
 bool carries_raw_values(const Graph& graph, Edge edge) {
-  // Every node comes after those that feed it, so taking the last first visits each once.
+  // Every node comes after the nodes that feed it, so taking the highest index first visits each node once.
   for (std::set<std::size_t> pending{edge.from}; !pending.empty();) {
     const Node& node = graph.nodes[pending.extract(std::prev(pending.end())).value()];
     if (const auto* source = std::get_if<SourceNode>(&node.role)) {
@@ -98,7 +99,7 @@ class Sink final : public Operator {
   }
 
  private:
-  // A header that names a schema is true only of the bytes that were read.
+  // A header that names a schema describes the bytes that were read. It is wrong for any other bytes.
   [[nodiscard]] bool describes_only_the_input(const Header& header) const {
     if (header.name == key_schema_header) return !passes_.keys;
     if (header.name == value_schema_header) return !passes_.values;
@@ -111,7 +112,7 @@ class Sink final : public Operator {
     output_ = &context_.output(topic);
     topic_ = topic;
     const OutputTopic::Traits traits = output_->traits();
-    // A table's row shares its line with its key, so both are JSON there.
+    // In a file, a table's row and its key are on one line, so both must be JSON.
     const auto form = [this](Form wanted) { return writes_rows_ && wanted == Form::line ? Form::json : wanted; };
     encoded_.key_form = form(traits.key_form);
     encoded_.value_form = form(traits.value_form);

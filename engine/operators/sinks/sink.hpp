@@ -8,37 +8,38 @@
 
 namespace millrace::detail {
 
-/// A record's bytes, in buffers that its sink reuses. They are empty and the flags false when an encoder gets it.
+/// A record's bytes, in buffers that the sink reuses. The sink clears the key, the value and the choices of the
+/// previous record before it calls the encoder.
 struct Encoded {
   Form key_form = Form::bytes;
   Form value_form = Form::bytes;
   std::int32_t partitions = 1;
   std::string key;
-  /// For a tombstone, what stands for it in a file of values alone, if not `null`.
+  /// For a tombstone, this is the text to write to a file that holds only values. If empty, that text is `null`.
   std::string value;
   bool null_key = false;
   bool tombstone = false;
-  /// The value has an envelope of its own, which CloudEvents' headers would contradict.
+  /// The value is an event with its own envelope, so the sink drops the input's CloudEvents headers.
   bool is_event = false;
   /// When set, only this many of the key's first bytes choose the partition.
   std::optional<std::size_t> partition_by;
-  /// Of a window: its key less its start.
+  /// Set for a window's result: the key without the window's start.
   std::optional<std::string> window_of;
-  /// What a user's partitioner has chosen.
+  /// The partition that a user's partitioner has chosen.
   std::optional<std::int32_t> partition;
 };
 
-/// Is given a record and the input by which it came.
+/// Encodes a record. `input` is the sink's input by which the record came.
 using Encoder = std::function<void(const Record&, int input, Encoded&)>;
 
 /// Gives the topic for a record.
 using TopicChooser = std::function<std::string(const Record&)>;
 
-/// Adds a node that writes to a user's topic, or else to those that `choose` names.
+/// Adds a node that writes to a user's topic. If `choose` is set, it names the topic for each record.
 void add_sink(Graph& graph, std::vector<Edge> inputs, const SinkDescription& sink, Encoder encoder,
               TopicChooser choose = {});
 
-/// Turns the key bytes in `encoded` into a window's key, `KEY@START`, which is partitioned as KEY.
+/// Turns the key in `encoded` into a window's key, `KEY@START`. Only KEY chooses the partition.
 void append_window_start(Time start, Encoded& encoded);
 
 }  // namespace millrace::detail

@@ -1,8 +1,8 @@
-// Each keeps one part of its own, 'v', whose key is the record's:
+// Besides the parts of a `Processor`, each operator here has one part, 'v', whose key is the record's key:
 //
-//   a fold        marks: its number of rows, and when it expires; object: the accumulator or the row
+//   a fold        marks: the number of rows, and the expiry time; object: the accumulator or the row
 //   a regrouping  object: the row's group and value
-//   a rate limit  object: a string, the packed row that waits, or empty. The entry lasts as long as its timer
+//   a rate limit  object: a string, the packed row that is waiting, or empty. The entry lasts as long as its timer
 #include <millrace/engine/operators/tables/tables.hpp>
 
 #include <millrace/engine/operators/processors/processor.hpp>
@@ -33,7 +33,7 @@ class Fold final : public Processor {
       if (existed) outlet().send({record.info, record.key, nullptr});
       return;
     }
-    // Most updates only move the expiry. The timer stays where it was, and is set again when it fires.
+    // Most updates only postpone the expiry. The timer then stays where it is, and is set again when it fires.
     const Time expiry = ttl_ ? effective_time() + *ttl_ : time_after_all;
     const Time before = time_at(std::exchange(entry.marks[expiry_mark], millis(expiry)));
     if (ttl_ && (!existed || expiry < before)) set_timer(expiry, key);
@@ -101,7 +101,7 @@ class RateLimit final : public Processor {
         waiting_(open('v', object_type<std::string>())),
         row_(values) {}
 
-  // The rows that wait are results already, which the limit only delays.
+  // The waiting rows are already results, which the limit only delays. So a backfill sends them at its end.
   void end_input() override { stop_waiting_for_clock(); }
 
  private:

@@ -1,11 +1,11 @@
 // A version is an entry with
 //
-//   key     the row's, then the complement of the version's time, sortable, so that a scan meets the latest first
+//   key     the row's key, then the complement of the version's time, sortable, so that a scan finds the latest first
 //   marks   1 for a delete
 //   object  the row
 //
-// A store that retains them for queries has them in part 'v'. Part 'c' has timers, whose id is a row's key: when one
-// fires, no query can ask for what came before one of that row's versions.
+// A store that retains versions for queries keeps them in part 'v'. Part 'c' has a timer for each version, whose id is
+// the row's key. When the timer fires, no query can ask for the row's earlier versions any more.
 #include <millrace/engine/operators/tables/versions.hpp>
 
 #include <fmt/format.h>
@@ -58,7 +58,8 @@ class VersionKeeper final : public Operator {
   std::string key_;
 };
 
-/// Answers a query for the row that a table had at some time. The task's store is the table's.
+/// Answers a query for the row that a table had at some time. `task.store()` is the table's store, and `store_` is the
+/// store of its versions.
 class VersionReader final : public RowStoreReader {
  public:
   using RowStoreReader::RowStoreReader;

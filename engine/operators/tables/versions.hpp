@@ -9,21 +9,22 @@
 
 namespace millrace::detail {
 
-/// What a table's rows have been, by event time. Keys are the rows', as bytes.
+/// The versions of a table's rows, by event time. Keys are the rows' keys as ordered bytes.
 class Versions {
  public:
   Versions(Store& store, const Type& rows) : store_(store), rows_(rows) {}
 
-  /// Takes a key's next row, or with null its delete. It replaces the versions that are not dated before it.
+  /// Stores a key's next row, or its delete if `row` is null. This replaces the key's versions at or after `time`.
   void keep(std::string_view key, Time time, const void* row);
 
-  /// The last row that is not dated after `time`. Null if there was none.
+  /// Returns the key's latest row at or before `time`. Returns null if there was none, or if it had been deleted.
   [[nodiscard]] const void* row_at(std::string_view key, Time time);
 
-  /// Drops what only earlier times need.
+  /// Erases the key's versions that are needed only for times before `time`.
   void forget_before(std::string_view key, Time time);
 
-  /// The first entry from here on that starts with `key` is its version at that time.
+  /// Returns where to start a scan for the key's version at `time`. That version is the first entry found that starts
+  /// with `key`.
   [[nodiscard]] static std::string place_of(std::string_view key, Time time);
   [[nodiscard]] static bool is_delete(const decltype(Entry::marks)& marks) { return marks[0] != 0; }
 
@@ -32,8 +33,8 @@ class Versions {
   const Type& rows_;
 };
 
-/// Has the rows of the node that `add_fold` made kept for queries, as they were at any time up to `retention` before
-/// the watermark. Throws `SetupError`.
+/// Keeps the versions of the rows of a node from `add_fold`, so that queries can ask for any time up to `retention`
+/// before the watermark. Throws `SetupError`.
 void retain_versions(Graph& graph, Edge fold, std::shared_ptr<const ObjectType> rows, Duration retention);
 
 }  // namespace millrace::detail

@@ -1,10 +1,12 @@
 // The parts of the store:
 //
-//   'q'  key: the time at which a record acts, its origin, its input, and a number that tells equal ones apart, all
-//        sortable; marks: its input; object: a string, the keyed record (engine/graph/packed_record.cpp)
-//   'z'  key: an input as a varint, a row's key, and for future rows their topic and partition; object: a string, the
-//        key in 'q' of the last such row that is held. Arrivals have one entry, with no row's key, and no origins in
-//        'q'
+//   'q'  key: the record's effective time, its origin, its input, and a sequence number that tells equal keys apart,
+//   all
+//        sortable; marks: the input; object: a string, the keyed record (engine/graph/packed_record.cpp)
+//   'z'  key: an input as a varint, a row's key, and for `future_rows` the row's topic and partition; object: a string,
+//        the key in 'q' of the last such row that is held
+//
+// An input of `arrivals` has only one entry in 'z', without a row's key. Its keys in 'q' have no origin.
 #include <millrace/engine/operators/timers/held_records.hpp>
 
 #include <millrace/codec/binary/ordered.hpp>
@@ -87,7 +89,7 @@ void HeldRecords::take_origin_of(std::string_view queue_key, Origin& origin) {
 void HeldRecords::release(const Release& release) {
   Entry& entry = queue_.front();
   const auto input = static_cast<int>(entry.marks[0]);
-  // Only a guard may have to put the entry back, or to know the record again.
+  // Only a savepoint needs the entry intact, to restore it after a rollback and to recognize the record again.
   if (context_.savepoint == nullptr) {
     bytes_.swap(entry.as<std::string>());
   } else {

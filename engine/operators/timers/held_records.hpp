@@ -12,15 +12,17 @@
 
 namespace millrace::detail {
 
-/// One input of an operator that may hold records back.
+/// Describes one input of an operator that may hold records back: the type of its values, and how they are ordered.
 struct InputSpec {
   enum class Kind {
+    /// A stream's records, in the order of their effective times.
     records,
-    /// A table's rows: none acts before the one of its key that came last.
+    /// A table's rows. A row never overtakes the previous row of its key, even if its effective time is earlier.
     rows,
-    /// Records that are to become rows: the same, among those from one partition.
+    /// Records that will become a table's rows. A record never overtakes the previous one of its key and source
+    /// partition.
     future_rows,
-    /// Records that keep the order in which they came, whatever their times. They all act before all time.
+    /// Records that keep their order of arrival, whatever their times. They are all queued at `time_before_all`.
     arrivals,
   };
 
@@ -28,7 +30,7 @@ struct InputSpec {
   Kind kind = Kind::records;
 };
 
-/// Stored records, which come out by the time at which they act, then by origin.
+/// A stored queue of records. They are released in the order of their effective times, and then of their origins.
 class HeldRecords final : public RecordQueue {
  public:
   using Release = std::function<void(const Record&, int input)>;
@@ -39,17 +41,18 @@ class HeldRecords final : public RecordQueue {
   void hold(const Record& record, int input);
   void requeue(const std::string& keyed, int input, Time watermark) override;
 
-  /// The lesser of `limit` and the time at which the first acts.
+  /// Returns the effective time of the first record, or `limit` if that is lower.
   [[nodiscard]] Time first_before(Time limit) { return queue_.first_before(limit); }
   [[nodiscard]] Time due_at() const { return queue_.due_at(); }
-  /// After a release it may be false though nothing is held, until `first_before` has looked.
+  /// After the last record is released, this still returns false until `first_before` is called again.
   [[nodiscard]] bool empty() const { return queue_.bound() == time_after_all; }
 
-  /// Hands over the one that `first_before` has just found. A row's `w` is then the time at which it acts, and one
-  /// that has had to wait for another has an origin just after that one's, so that no later queue swaps them.
+  /// Removes the record that `first_before` has just found, and passes it to `release`. A row's watermark is raised to
+  /// the time at which it was queued. A row that had to wait for the previous row of its key gets an origin just after
+  /// that row's, so that no later queue swaps the two.
   void release(const Release& release);
 
-  /// Call before a commit can fall.
+  /// Call this before any point at which the task may commit.
   void close_cursor() { queue_.close_cursor(); }
 
  private:

@@ -1,5 +1,5 @@
-// An entry is a batch of timers. Its key is its time, sortable, then the first id. Its object is a string of the other
-// ids, each as the bytes of codec/binary/wire.hpp.
+// Each entry is a batch of timers. The key is the batch's time, sortable, and then its first id. The object is a string
+// of the other ids, each written by `wire::append_bytes`.
 #include <millrace/engine/operators/timers/loose_timers.hpp>
 
 #include <algorithm>
@@ -20,7 +20,7 @@ void LooseTimers::set(Time time, std::string_view id) {
   }
 }
 
-// A batch that is committed takes no more, as all of it would go to the changelog again.
+// A committed batch takes no more timers, because the whole batch would be written to the changelog again.
 bool LooseTimers::has_room(std::string_view batch) const {
   constexpr std::size_t batch_bytes = 1536;
   Entry* entry = store_.cached().find(batch);

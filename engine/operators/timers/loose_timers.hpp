@@ -13,7 +13,8 @@
 
 namespace millrace::detail {
 
-/// Stored timers for work that only frees room. Each may fire up to `slack` late, so many share one entry of the store.
+/// Stored timers for work that only frees space. A timer may fire up to `slack` late, which lets many timers share one
+/// entry of the store.
 class LooseTimers {
  public:
   using Fire = std::function<void(std::span<const std::string_view> ids)>;
@@ -25,7 +26,7 @@ class LooseTimers {
 
   [[nodiscard]] Time due_at() const { return queue_.due_at(); }
 
-  /// As `Timers::fire_before`, but `fire` takes several at once and may set none.
+  /// Like `Timers::fire_before`, but `fire` gets a batch of ids at once, and must not set timers.
   Time fire_before(Time limit, std::size_t& effort, const Fire& fire);
 
  private:
@@ -35,7 +36,7 @@ class LooseTimers {
   TimeQueue queue_;
   /// All batches are due at a multiple of this.
   std::int64_t step_;
-  /// The keys of the batches that were added to last, by their time.
+  /// The keys of the batches that were most recently added to, indexed by their due time modulo the array's size.
   std::array<std::string, 16> recent_;
   std::vector<std::string_view> ids_;
 };

@@ -13,29 +13,30 @@ namespace millrace::detail {
 
 /// A store whose keys start with a sortable time, and whose entries are taken from the front.
 ///
-/// It keeps a cursor from one entry to the next, since each new one costs a seek on disk. Call `close_cursor` before a
-/// commit can fall.
+/// The queue keeps its cursor from one entry to the next, because each new cursor costs a seek on disk. Call
+/// `close_cursor` before any point at which the task may commit.
 class TimeQueue {
  public:
   explicit TimeQueue(Store& store);
 
-  /// Starts a key.
+  /// Replaces `key` with the time as sortable bytes, and returns it so that the caller can append the rest.
   static std::string& key_at(Time time, std::string& key);
   [[nodiscard]] static Time time_of(std::string_view key) { return time_at(wire::get_sortable(key)); }
 
   [[nodiscard]] bool has(std::string_view key) { return store_.find(key) != nullptr; }
-  /// The entry to change, made if there is none.
+  /// Returns the key's entry, ready to be changed. Creates the entry if there is none.
   Entry& add(std::string_view key);
   void erase(std::string_view key);
 
-  /// The lesser of `limit` and the first entry's time.
+  /// Returns the time of the first entry, or `limit` if that is lower.
   [[nodiscard]] Time first_before(Time limit);
-  /// No entry has an earlier time. It costs no look at the store.
+  /// Returns a lower bound on the entries' times, without reading the store.
   [[nodiscard]] Time bound() const { return time_of(lowest_); }
-  /// For `Operator::due_at`, where entries are taken once they are before the watermark less `delay`.
+  /// Returns the value for `Operator::due_at`, if an entry is due once the watermark is more than `delay` past its
+  /// time.
   [[nodiscard]] Time due_at(Duration delay = {}) const { return held_back(bound(), -delay); }
 
-  /// These need `first_before` to have just found an entry.
+  /// Call `front` and `pop` only just after `first_before` has found an entry.
   [[nodiscard]] Entry& front() { return *cursor_->entry(); }
   void pop();
 
@@ -43,14 +44,14 @@ class TimeQueue {
 
  private:
   Store& store_;
-  /// No entry has a lower key. A time alone would have each turn wade through the deleted entries of that time.
+  /// No entry has a lower key. If this were only a time, each scan would have to skip the deleted entries of that time.
   std::string lowest_;
   std::optional<Store::Cursor> cursor_;
-  /// The lowest key that was added under the cursor, which may miss it.
+  /// The lowest key that was added while the cursor was open. The cursor may miss that entry.
   std::optional<std::string> missed_;
 };
 
-/// Stored timers, each a time and some bytes. Setting one that is set already does nothing.
+/// Stored timers, each of which has a time and an id. Setting a timer that is already set does nothing.
 class Timers {
  public:
   using Fire = std::function<void(Time time, std::string_view id)>;
@@ -60,14 +61,14 @@ class Timers {
   void set(Time time, std::string_view id) { queue_.add(TimeQueue::key_at(time, key_).append(id)); }
   void cancel(Time time, std::string_view id) { queue_.erase(TimeQueue::key_at(time, key_).append(id)); }
 
-  /// No timer is earlier.
+  /// Returns a lower bound on the timers' times.
   [[nodiscard]] Time bound() const { return queue_.bound(); }
 
-  /// For `Operator::due_at`, where they fire before the watermark less `delay`.
+  /// Returns the value for `Operator::due_at`, if a timer fires once the watermark is more than `delay` past its time.
   [[nodiscard]] Time due_at(Duration delay = {}) const { return queue_.due_at(delay); }
 
-  /// Fires and deletes the timers before `limit`, earliest first, while the effort lasts. `fire` may set timers.
-  /// Returns the lesser of `limit` and the time of the first timer left.
+  /// Fires and deletes the timers before `limit`, earliest first, until `effort` is used up. `fire` may set timers.
+  /// Returns the time of the first remaining timer, or `limit` if that is lower.
   Time fire_before(Time limit, std::size_t& effort, const Fire& fire);
 
  private:

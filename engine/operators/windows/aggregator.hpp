@@ -13,21 +13,22 @@ struct WindowBounds {
   Time end;
 };
 
-/// All that a window needs to know of its key, value and accumulator types. Its objects are the accumulators. One is
-/// shared by every task.
+/// Gives the untyped window operators what they need of an aggregate's key, value and accumulator types. As an
+/// `ObjectType`, it describes the accumulators. All tasks share one aggregator.
 class Aggregator : public ObjectType {
  public:
   struct Traits {
     /// `count`, `sum`, ...
     std::string kind;
     const Type* key = nullptr;
-    /// The type that stored state depends on: the accumulator, or for a built-in aggregate its result.
+    /// The type that the store's signature names: the accumulator, or for a built-in aggregate its result.
     const Type* value = nullptr;
     bool merges = false;
-    /// Records may be added in any order and grouping, so they can be combined early and share slices.
+    /// Records may be added in any order and grouping. So they can be combined before a repartition, and windows can
+    /// share panes.
     bool combines = false;
     const ObjectType* key_objects = nullptr;
-    /// Of what `send` sends. Null if that has no codec.
+    /// The type of the values that `send` sends. Null if they have no codec.
     const Type* result = nullptr;
   };
 
@@ -41,11 +42,11 @@ class Aggregator : public ObjectType {
   virtual void add(void* accumulator, const Record& record) const = 0;
   virtual void merge(void* accumulator, const void* other) const = 0;
 
-  /// Sends a window's result, or with a null accumulator its retraction.
+  /// Sends a window's result. With a null accumulator, sends a retraction.
   virtual void send(const Outlet& outlet, const RecordInfo& info, std::string_view key, WindowBounds bounds, bool final,
                     const void* accumulator) const = 0;
 
-  /// For messages.
+  /// Returns the key as text, for messages.
   [[nodiscard]] virtual std::string show_key(std::string_view key) const = 0;
 
  private:

@@ -1,5 +1,5 @@
 // Part 'C' of the store without a name has an entry for each window store that the task feeds through a repartition.
-// Its key is that store's name, and its first mark is the time to which the store may have closed.
+// The key is that store's name, and the first mark is the time up to which its windows may have closed.
 #include <millrace/engine/operators/windows/closed_windows.hpp>
 
 #include <algorithm>
@@ -18,7 +18,7 @@ struct PathToFilter {
   bool crosses_repartition = false;
 };
 
-// Only nodes with one input lie between a window store and its admission.
+// Only nodes with one input lie between a window store and its lateness filter.
 PathToFilter path_to_filter(const Graph& graph, std::size_t node) {
   PathToFilter path;
   while (path.lateness_filter == nullptr) {
@@ -60,7 +60,7 @@ Time ClosedWindows::at_start() const {
 void ClosedWindows::save(Time watermark) {
   Time closed_to = held_back(watermark, shape_.lateness);
   if (remote_stores_.empty() || !within_limit(closed_to)) return;
-  // Rounding down to the end of a window spares most commits the entry.
+  // Round down to the end of a window, so that most commits need not write the entry.
   if (grid_) closed_to = time_at(grid_->end_of(grid_->start_before(grid_->first_ending_after(closed_to) - 1)));
   if (closed_to <= last_saved_) return;
   last_saved_ = closed_to;

@@ -9,25 +9,26 @@
 
 namespace millrace::detail {
 
-/// Tells an `LatenessFilter` which windows had closed before its task started.
+/// Tells a lateness filter which windows had closed before its task started.
 ///
-/// A record's own watermark usually tells that. It does not after a restart with a longer `allowed_lateness`, or after
-/// an import. A store in the same task knows what it has closed. For a store beyond a repartition, this keeps in the
-/// task's state how far the watermarks that it has sent there may have closed it.
+/// A record's own watermark usually shows whether its windows have closed. It does not after a restart with a longer
+/// `allowed_lateness`, or after an import. A window store in the same task can be asked what it has closed. For a store
+/// behind a repartition, this class saves in the task's state how far the watermarks that the task has sent may have
+/// closed that store's windows.
 ///
-/// All times are as `WindowOperator::closed_to` has them.
+/// All times have the meaning that `WindowOperator::closed_to` gives them.
 class ClosedWindows {
  public:
   /// `lateness_filter` must be a node of the plan's graph.
   ClosedWindows(TaskContext& context, const OperatorNode& lateness_filter, const WindowShape& shape);
 
-  /// Call it once all the task's operators have been made, and before any has closed a window.
+  /// Call this after all the task's operators have been made, and before any of them has closed a window.
   [[nodiscard]] Time at_start() const;
 
-  /// Stores what this watermark closes. Call it before each commit.
+  /// Saves how far this watermark closes the stores behind repartitions. Call this before each commit.
   void save(Time watermark);
 
-  /// Stores it in a task that feeds the store of that name through a repartition.
+  /// Saves `closed_to` in the state of a task that feeds the named store through a repartition.
   static void save(TaskState& state, const std::string& store, Time closed_to);
 
  private:

@@ -15,14 +15,16 @@ namespace {
 
 constexpr std::size_t least_partials_to_send = 4096;
 
-// An entry's marks are the span of its partial aggregate.
+// An entry's marks are the first and last values of its partial aggregate's span.
 constexpr std::size_t span_first_mark = 0;
 constexpr std::size_t span_last_mark = 1;
 
-/// Aggregates records before a repartition, so that what crosses it grows with keys and commits, not with records.
+/// Aggregates records before a repartition. The traffic on the repartition topic then grows with the number of keys and
+/// commits, and not with the number of records.
 ///
-/// Records combine when they share a key and a pane or, for sessions, lie in one stretch of time no longer than the
-/// gap; for sliding windows, when they share a millisecond. It stores nothing: each commit empties it.
+/// Records of one key are combined if they fall in the same pane. For sessions, they must fall in one interval that is
+/// no longer than the gap. For sliding windows, they must have the same millisecond. The combiner has no store, because
+/// it sends all its partial aggregates at each commit.
 class Combiner final : public Operator {
  public:
   Combiner(TaskContext& context, WindowedAggregate aggregate)
@@ -48,7 +50,7 @@ class Combiner final : public Operator {
     Entry& entry = partial_for(key_, on_grid ? pane : Span{millis(record.info.time), millis(record.info.time)});
     aggregator_.add(entry.object(), record);
 
-    // A result on time is corrected for each record, so no two may travel as one.
+    // With `Emit::on_time`, each record may correct a result, so each record must be sent on its own.
     if (aggregate_.emit == Emit::on_time) {
       send(entry);
       held_.clear();
@@ -89,7 +91,8 @@ class Combiner final : public Operator {
     batch_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
   }
 
-  // The watermark may pass a partial aggregate only as long as no window that needs it can close.
+  // Returns the watermark by which a partial aggregate must have been sent, because a window that needs it may then
+  // close.
   [[nodiscard]] Time needed_by(const Entry& entry) const {
     const std::int64_t first = entry.marks[span_first_mark];
     return aggregate_.shape.on_grid() ? time_at(grid_.closing_time(first)) : time_at(first) + aggregate_.shape.lateness;

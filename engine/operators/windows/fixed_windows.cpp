@@ -1,7 +1,7 @@
 // The parts of the store:
 //
 //   'w'  key: see pane_key.hpp; object: the accumulator
-//   'p'  key: "closing" or "on time"; marks: the sweep's start; object: a string, the sweep's key
+//   'p'  key: "closing" or "on time"; marks: that scan's start; object: a string, that scan's key
 //        key: "sealed"; marks: the first window that an import has left open
 #include <millrace/engine/operators/windows/fixed_windows.hpp>
 
@@ -13,7 +13,7 @@
 namespace millrace::detail {
 namespace {
 
-// A roll-up is of this many panes, or of this many smaller roll-ups.
+// One roll-up merges this many panes, or this many smaller roll-ups.
 constexpr std::int64_t roll_up_factor = 4;
 // In windows of fewer hops, rolling up costs more than it saves.
 constexpr std::int64_t least_hops_to_roll_up = 24;
@@ -23,7 +23,7 @@ constexpr std::int64_t least_hops_to_roll_up = 24;
 struct FixedWindows::PaneCursor {
   Store::Cursor cursor;
   Span pane;
-  /// No later window needs the entry that it is at.
+  /// No later window needs the entry at the cursor.
   bool spent = false;
 
   [[nodiscard]] std::string_view key() const { return pane_key::record_key(cursor.entry()->key()); }
@@ -170,9 +170,9 @@ void FixedWindows::close_to(Time time) {
   save({.name = "sealed", .start = first_unsealed_});
 }
 
-// Passes the windows that start before `limit`. Returns false if the effort ran out first.
+// Scans the windows that start before `limit`. Returns false if the effort ran out first.
 bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
-  // A window that was begun is finished, even if a longer lateness has since moved the limit back.
+  // A window that was begun is always finished, even if a longer lateness has since moved the limit back.
   while (scan.earliest < limit || !scan.key.empty()) {
     if (scan.key.empty() || scan.panes.empty()) {
       scan.earliest = scan.index.next_window(panes_, scan.start, grid_.size, scan.panes);
@@ -189,7 +189,7 @@ bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
   return true;
 }
 
-// Walks the window's panes side by side in key order. Returns false if the effort ran out first.
+// Sends one window's results, by merging its panes in key order. Returns false if the effort ran out first.
 bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
   std::vector<PaneCursor> cursors;
   for (const Span pane : scan.panes) {
@@ -252,7 +252,7 @@ bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
   return true;
 }
 
-// The windows after this one that hold all of its newest panes, if it is time to roll those up.
+// If it is time to roll up this window's newest panes, returns the later windows that contain all of those panes.
 std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
   const std::int64_t hops = grid_.size / grid_.hop;
   if (!shares_panes_ || grid_.calendar || hops < least_hops_to_roll_up) return std::nullopt;
@@ -263,7 +263,7 @@ std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
   return Span{start + grid_.hop, start + (hops - count) * grid_.hop};
 }
 
-// Of one key's parts of the window that is closing, takes those that all the `shared` windows hold.
+// `parts` are one key's panes in the window that is closing. Rolls up those that all the `shared` windows contain.
 void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan) {
   const auto lasts = [&](const PaneCursor* part) { return part->pane.last >= shared.last; };
   if (std::ranges::count_if(parts, lasts) < 2) return;

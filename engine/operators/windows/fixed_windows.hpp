@@ -13,19 +13,21 @@ namespace millrace::detail {
 
 /// Tumbling and hopping windows, and days.
 ///
-/// Where the aggregate combines and only final results are wanted, a record updates one pane, however many windows
-/// take it, and a window is merged from its panes when it closes. Otherwise each window is a pane of its own.
+/// If the aggregate combines and only final results are wanted, a record updates one pane, however many windows contain
+/// it. A window is merged from its panes when it closes. Otherwise each window is a pane of its own.
 ///
 /// A long window with a short hop would be merged from thousands of panes. So a key's newest 4, 16, 64, ... panes are
-/// rolled up into one, for the windows that hold them all, and are left with only the windows after those.
+/// rolled up into one pane, which serves the windows that contain them all. The original panes then serve only the
+/// windows after those.
 class FixedWindows final : public WindowStore {
  public:
   static constexpr char panes_part = 'w';
   static constexpr char progress_part = 'p';
   static constexpr std::string_view closing_name = "closing";
 
-  /// The first window of `key` that a sweep at `start` and `at_key` has yet to close. A pane outlives its first
-  /// windows, and a window that is half closed is over for its lower keys.
+  /// Returns the first window of `key` that is still open when the closing scan has reached `start` and `at_key`. The
+  /// window at `start` is already closed for the keys below `at_key`. A pane does not tell this, because it stays until
+  /// its last window closes.
   [[nodiscard]] static std::int64_t first_unclosed(const Grid& grid, std::int64_t start, std::string_view at_key,
                                                    std::string_view key) {
     return key < at_key ? grid.next(start) : start;
@@ -44,18 +46,20 @@ class FixedWindows final : public WindowStore {
   void close_to(Time time) override;
 
  private:
-  /// A pass through the windows in the order of their starts and keys, which can stop anywhere and survive a restart.
+  /// A scan of the windows in the order of their starts, and then of their keys. It can stop at any point, and continue
+  /// after a restart.
   struct Scan {
-    /// Its key in the progress store.
+    /// The scan's key in the progress store.
     std::string_view name;
+    /// True for the scan that closes windows, and false for the one that sends results on time.
     bool closes = false;
-    /// Every window before this one has been passed.
+    /// The scan has finished every window before this one.
     std::int64_t start = Grid::below_all;
-    /// Where in that window to go on; empty before its first key.
+    /// The key at which to continue in that window. Empty if the window has not been begun.
     std::string key;
-    /// No window from `start` on that holds anything starts before this.
+    /// A lower bound on the start of the next window that holds anything.
     std::int64_t earliest = Grid::below_all;
-    /// The panes of the window at `earliest`. Finding them anew in mid-window would wade through deleted entries.
+    /// The panes of the window at `earliest`. Finding them again in mid-window would mean skipping deleted entries.
     std::vector<Span> panes;
     PaneIndex index;
   };
@@ -80,7 +84,7 @@ class FixedWindows final : public WindowStore {
   WindowOutput output_;
   Scan closing_;
   Scan on_time_;
-  /// No window that starts before this takes records: it had closed when its state was exported.
+  /// Windows that start before this accept no records, because they had closed when the state was exported.
   std::int64_t first_unsealed_;
   Scratch merged_;
   std::optional<PrefetchBatch> batch_;

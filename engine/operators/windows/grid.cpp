@@ -8,7 +8,7 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::int64_t day_length = Duration(std::chrono::days(1)).count();
-// Beyond this many years from 1970, a zone keeps the offset that it has there.
+// For times further than this from 1970, a zone keeps the UTC offset that it has at this limit.
 constexpr std::int64_t calendar_reach = Duration(std::chrono::years(8000)).count();
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace millrace::detail {
 
-/// Cuts time into the days of a zone. It remembers the last one, so it belongs to one thread.
+/// Divides time into the days of a time zone. It caches the last day that it found, so only one thread may use it.
 class Calendar {
  public:
   struct Day {
@@ -17,7 +17,7 @@ class Calendar {
     std::int64_t end = 0;
   };
 
-  /// Days start `offset` milliseconds after midnight: when the clocks first show that, or jump past it.
+  /// A day starts when local clocks first show `offset` milliseconds after midnight, or jump past that time.
   Calendar(const std::chrono::time_zone& zone, std::int64_t offset) : zone_(&zone), offset_(offset) {}
 
   [[nodiscard]] const Day& day_of(std::int64_t time) const {
@@ -34,9 +34,9 @@ class Calendar {
   mutable Day last_;
 };
 
-/// The arithmetic of tumbling and hopping windows, and of days. A window goes by its start, in milliseconds.
+/// The arithmetic of tumbling windows, hopping windows and days. A window is identified by its start, in milliseconds.
 struct Grid {
-  /// Below and above every window's start, with room left for sums.
+  /// Values below and above every window's start. Adding a duration to them cannot overflow.
   static constexpr std::int64_t below_all = -3 * time_limit.count();
   static constexpr std::int64_t above_all = 3 * time_limit.count();
 
@@ -72,13 +72,14 @@ struct Grid {
     return first_ending_after(held_back(watermark, Duration(lateness)));
   }
 
-  /// The windows that hold `time`.
+  /// The windows that contain `time`.
   [[nodiscard]] Span holding(Time time) const {
     const std::int64_t last = start_before(millis(time));
     return {hop == size ? last : first_ending_after(time), last};
   }
 
-  /// The windows that take a record. If it is late, `first` is beyond `last`.
+  /// The windows that contain a record and are still open at its watermark. For a late record, `first` is beyond
+  /// `last`.
   [[nodiscard]] Span taking(const RecordInfo& info) const {
     Span span = holding(info.time);
     if (closing_time(span.first) <= millis(info.watermark)) span.first = first_open(info.watermark);

@@ -14,8 +14,9 @@
 namespace millrace::detail {
 namespace {
 
-/// Parts the records that some window takes from the late ones. It judges by each record's own `w`, so its verdicts are
-/// the same however partitions are fetched. A record is also late if its windows had closed before the task started.
+/// Separates late records from those that some window accepts. It decides by each record's own watermark, so the
+/// outcome is the same however the partitions are fetched. A record is also late if its windows had closed before the
+/// task started.
 class LatenessFilter final : public Operator {
  public:
   LatenessFilter(TaskContext& context, const OperatorNode& node, const WindowShape& shape)
@@ -39,8 +40,7 @@ class LatenessFilter final : public Operator {
   // This is kept out of line, so that `receive` stays small for the records that are in order.
   [[gnu::noinline]] void filter_out_of_order(const Record& record) {
     const RecordInfo& info = record.info;
-    // The record is in time while the watermark is before `deadline`, and misses no window while it is before
-    // `earliest`.
+    // The record's last window closes at `deadline`, and its first window at `earliest`.
     Time deadline = info.time + shape_.lateness + Duration(1);
     Time earliest = deadline;
     if (shape_.on_grid()) {
@@ -69,7 +69,7 @@ class LatenessFilter final : public Operator {
   TaskContext& context_;
   WindowShape shape_;
   ClosedWindows closed_;
-  /// What `closed_` has said at the first `advance`, which comes before any record.
+  /// The result of `closed_.at_start()`. It is read in the first `advance`, which comes before any record.
   Time closed_to_ = time_before_all;
   bool started_ = false;
   Time watermark_ = time_before_all;

@@ -9,11 +9,11 @@
 namespace millrace::detail {
 namespace {
 
-// Zones change their offsets, and a replay may read old records, so days are compared over all these years.
+// Time zones change their offsets, and a replay may read old records, so days are compared over all these years.
 constexpr Time first_day_compared = std::chrono::sys_days(std::chrono::year(2000) / 1 / 1);
 constexpr Time last_day_compared = std::chrono::sys_days(std::chrono::year(2040) / 1 / 1);
 
-// The aggregates whose results reach a node with their times, and through no other windows.
+// Returns the windowed aggregates whose results reach a node with their times unchanged, and through no other windows.
 std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::size_t outer) {
   std::vector<const WindowedAggregate*> found;
   std::set<std::size_t> reached{outer};
@@ -34,13 +34,14 @@ std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::s
   return found;
 }
 
-// A start or an end of an `outer` window that falls within an `inner` one. Inner windows do not overlap.
+// Returns a start or an end of an `outer` window that falls inside an `inner` window, if there is one. The inner
+// windows must not overlap.
 std::optional<Time> bound_within(const WindowShape& inner, const WindowShape& outer) {
   const Grid small(inner);
   const Grid large(outer);
   const bool has_days = inner.zone != nullptr || outer.zone != nullptr;
   std::int64_t start = large.start_before(millis(first_day_compared));
-  // Without days, all later windows line up if two in a row do.
+  // Unless days are involved, all later windows line up if two in a row do.
   for (int tried = 0; tried < 2 || (has_days && start < millis(last_day_compared)); ++tried) {
     for (const std::int64_t bound : {start, large.end_of(start)}) {
       if (small.start_before(bound) != bound) return time_at(bound);
@@ -50,14 +51,17 @@ std::optional<Time> bound_within(const WindowShape& inner, const WindowShape& ou
   return std::nullopt;
 }
 
-// Windows that overlap or follow their records cannot be lined up with any others. Their results are events of their
-// own, which count at their times.
+// Hopping, session and sliding windows cannot be lined up with other windows. Their results are treated as events, each
+// of which counts at its own time.
 bool could_line_up(const WindowShape& inner, const WindowShape& outer) {
   return inner.on_grid() && inner.hop == inner.size && outer.on_grid();
 }
 
 }  // namespace
 
+// A window's result has one time, the window's last millisecond, so a later window takes all of the result or none of
+// it. This refuses a topology in which a window can lie partly inside a window that it feeds, as UTC hours do with days
+// in India.
 void WindowsDefinition::check(const Graph& graph, const OperatorNode& node) const {
   for (const WindowedAggregate* inner : windows_feeding(graph, node.index)) {
     if (inner->assigned_by_end || !could_line_up(inner->shape, aggregate.shape)) continue;

@@ -44,7 +44,8 @@ void check_aggregate(const WindowedAggregate& aggregate) {
   }
 }
 
-// The records behind the results whose times are wanted or, with `whole`, behind those that lie within these times.
+// Returns the records needed for the results whose times are in `results`. With `whole`, only the windows that lie
+// wholly in that range count.
 TimeRange records_behind_windows(const WindowShape& shape, TimeRange results, bool whole) {
   if (shape.is_session) {
     // A session that ends at a wanted time may have begun at any time.
@@ -52,7 +53,7 @@ TimeRange records_behind_windows(const WindowShape& shape, TimeRange results, bo
     return {whole ? results.from : time_before_all, to, shifted(to, shape.lateness)};
   }
   if (shape.is_sliding) {
-    // A window that starts at a wanted time is there because of a record just before it.
+    // A window that starts at a wanted time exists because of a record just before that time.
     const Duration before = Duration(1) + (whole ? Duration::zero() : shape.size);
     return {shifted(results.from, -before), results.to, shifted(results.to, shape.lateness)};
   }
@@ -67,7 +68,8 @@ TimeRange records_behind_windows(const WindowShape& shape, TimeRange results, bo
   return {results.from, results.to, shifted(results.to, shape.lateness)};
 }
 
-// Through every step, a result's origin keeps its start, and its time is its window's last millisecond.
+// Returns a filter for the results whose windows lie between `from` and `to`. Stateless steps keep a result's origin
+// and time. The origin's offset is the window's start, and the time is the window's last millisecond.
 Step::Function results_within(Time from, Time to, Duration gap) {
   return [=](const Record& record, const Outlet& outlet) {
     if (time_at(record.info.origin.offset) - gap >= from && record.info.time < to) outlet.send(record);
@@ -79,7 +81,7 @@ bool any_window_fits(const WindowShape& shape, const TimeRange& records, Time to
   return shifted(records.from, shape.is_session ? shape.gap + Duration(1) : shape.size) <= std::min(records.to, to);
 }
 
-// The aggregate, with what the planner has decided for its node.
+// Returns a copy of the aggregate, with what the planner has decided for its node.
 WindowedAggregate as_planned(const TaskContext& context, const OperatorNode& node) {
   const std::vector<Node>& nodes = context.environment.plan.graph().nodes;
   const auto* repartition = std::get_if<RepartitionNode>(&nodes[nodes[node.index].inputs.front().from].role);

@@ -9,11 +9,11 @@
 
 namespace millrace::detail {
 
-/// Adds the node that judges lateness. Records that some window takes leave by output 0, and late ones by output 1.
-/// Lateness depends on the record alone, so it is judged before any repartition.
+/// Adds a lateness filter. Records that some window accepts leave by output 0, and late records by output 1. Lateness
+/// depends only on the record, so the filter comes before any repartition.
 Edge add_lateness_filter(Graph& graph, Edge input, const Window& window);
 
-/// The same for a join, to which a record is late if it is behind its `w`.
+/// Adds a lateness filter for a join. A record is late for a join if it is behind its own watermark.
 Edge add_join_lateness_filter(Graph& graph, Edge input);
 
 /// One windowed aggregate.
@@ -22,16 +22,16 @@ struct WindowedAggregate {
   WindowShape shape;
   Emit emit = Emit::final;
   std::shared_ptr<const Aggregator> aggregator;
-  /// Its input is partial aggregates rather than records. This and `given` are set only in a running operator's copy.
+  /// The input is partial aggregates, not records. This and `given` are set only in a running operator's copy.
   bool takes_partials = false;
-  /// Of its results.
+  /// The type of the results.
   std::type_index types = typeid(void);
-  /// The program has said that further windows may take each result by its end, whatever else it spans.
+  /// The program has allowed later windows to assign each result by its end, even if the result spans several of them.
   bool assigned_by_end = false;
-  /// The times of which it is given every record. Only a replay of a range gives it less than all.
+  /// The times for which the operator is given every record. Only a replay of a range limits them.
   TimeRange given;
 
-  /// Whether it is given all the records that decide the result of this window.
+  /// Returns whether the operator is given all the records that decide this window's result.
   [[nodiscard]] bool is_given_whole(WindowBounds bounds) const {
     return bounds.start - shape.gap >= given.from &&
            bounds.end + shape.gap + Duration(shape.on_grid() ? 0 : 1) <= given.to;
@@ -44,13 +44,14 @@ Edge add_combining_repartition(Graph& graph, Edge input, const WindowedAggregate
 /// Adds the node that keeps the windows. Results leave by output 0, and retractions by output 1. Throws `SetupError`.
 Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate);
 
-/// Has the node that `add_windows` made keep closed windows' results. Throws `SetupError`.
+/// Makes a node from `add_windows` keep the results of closed windows. Throws `SetupError`.
 void retain_results(Graph& graph, Edge windows, Duration retention);
 
-/// Exempts the results of a node that `add_windows` made.
+/// Allows the results of a node from `add_windows` to feed windows that do not line up with theirs.
 void assign_results_by_end(Graph& graph, Edge windows);
 
-/// The node that keeps the windows of one aggregate.
+/// The definition of the node that keeps the windows of one aggregate. `check` is in nesting.cpp, `reader_of` in
+/// window_reader.cpp, and `transfer` in window_transfer.cpp.
 class WindowsDefinition final : public OperatorDefinition {
  public:
   explicit WindowsDefinition(WindowedAggregate described) : aggregate(std::move(described)) {}

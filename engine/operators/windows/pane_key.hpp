@@ -6,13 +6,14 @@
 #include <millrace/codec/binary/wire.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 
-/// A pane holds the records of one key that exactly the same run of windows takes. Its key is the start of the run's
-/// last window, then that of its first, both sortable, then the record's key. So panes sort by when they are done with.
+/// A pane holds the records of one key that belong to exactly the same run of windows. The pane's key is the start of
+/// the run's last window, then the start of its first window, both sortable, and then the record's key. So panes sort
+/// by the time at which they can be erased.
 namespace millrace::detail::pane_key {
 
 inline constexpr std::size_t head_size = 2 * wire::sortable_size;
 
-/// Writes the head of a key that is at least `head_size` long.
+/// Writes the span at the start of `key`, which must be at least `head_size` long.
 inline void set_span(std::string& key, Span span) {
   wire::put_sortable(span.last, key.data());
   wire::put_sortable(span.first, key.data() + wire::sortable_size);

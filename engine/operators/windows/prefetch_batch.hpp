@@ -12,13 +12,13 @@
 
 namespace millrace::detail {
 
-/// Holds a few records back, each in an accumulator of its own, so that their panes are fetched from memory together.
+/// Holds a few records back, each in an accumulator of its own, so that their panes can be prefetched together.
 ///
-/// The input streams through the processor's caches and pushes the panes out, so an update spends most of its time
-/// waiting for one entry. Thirty of those waits take little longer than one.
+/// The input pushes the panes out of the CPU's caches, so an update spends most of its time waiting for one entry to
+/// load. Thirty such loads at once take little longer than one.
 class PrefetchBatch {
  public:
-  /// Whether an extra accumulator and merge for each record are allowed, and cheap.
+  /// Returns whether the aggregate allows an extra accumulator and an extra merge for each record, and both are cheap.
   [[nodiscard]] static bool suits(const Aggregator& aggregator) {
     return aggregator.traits().combines && !owns_heap(aggregator.layout());
   }
@@ -27,7 +27,7 @@ class PrefetchBatch {
     for (Held& held : held_) held.accumulator = &accumulators_.emplace_back(aggregator);
   }
 
-  /// Returns whether it is now full, and must be drained.
+  /// Returns true if the batch is now full, and must be drained.
   [[nodiscard]] bool add(Span pane, const Record& record) {
     Held& held = held_[size_];
     held.key.erase(pane_key::head_size);
@@ -37,7 +37,8 @@ class PrefetchBatch {
     return ++size_ == held_.size();
   }
 
-  /// Merges each record into `Entry& entry_for(pane key)`, which should be one of `panes`.
+  /// Merges each record into the `Entry&` that `entry_for` returns for its pane key. The entries are prefetched from
+  /// `panes`.
   template <class EntryFor>
   void drain(const ObjectMap& panes, const EntryFor& entry_for) {
     const std::span<Held> all(held_.data(), std::exchange(size_, 0));

@@ -1,10 +1,11 @@
 // The parts of the store:
 //
-//   's'  key: the record's key, then the complement of the session's first time, sortable, so that a scan meets a key's
-//        sessions latest first; marks: its last time, and 1 if a result with these bounds is out; object: the
-//        accumulator
-//   'c'  timers to close sessions, 'o' timers for results on time; their time is a session's last, their id its key
-//   'x'  timers of the same form, all due at once, for retractions that an export or an import has put off
+//   's'  key: the record's key, then the complement of the session's first time, sortable, so that a scan finds a key's
+//        latest session first; marks: the session's last time, and 1 if a result with these bounds has been sent;
+//        object: the accumulator
+//   'c'  timers that close sessions. A timer's time is the session's last time, and its id is the session's key in 's'
+//   'o'  timers of the same form, for results on time
+//   'x'  timers of the same form, all due at once, for retractions that an export or an import has postponed
 //   'p'  one entry, with an empty key; marks: the latest end of any session that has closed
 #include <millrace/engine/operators/windows/session_windows.hpp>
 
@@ -63,7 +64,8 @@ void SessionWindows::receive(const Record& record, int /*input*/) {
   if (aggregate_.emit == Emit::on_time && time_at(session->marks[last_mark]) < ended_before_) show(*session);
 }
 
-// Makes one session of `span` and all of the sessions of the key in `key_` that lie within the gap of it.
+// Merges `span` with all the sessions that lie within the gap of it, and returns the merged session. `key_` must hold
+// the record's key.
 Entry& SessionWindows::join(Span span) {
   const std::int64_t gap = aggregate_.shape.gap.count();
   const std::size_t key_size = key_.size();
@@ -75,7 +77,7 @@ Entry& SessionWindows::join(Span span) {
     if (found.last + gap < span.first) break;
     joined_.push_back(cursor.entry());
     whole = {std::min(whole.first, found.first), std::max(whole.last, found.last)};
-    if (found.first <= span.first) break;  // Any earlier one is over a gap before this one.
+    if (found.first <= span.first) break;  // Earlier sessions are more than a gap away.
   }
 
   wire::put_sortable(~whole.first, key_.data() + key_size);
@@ -139,7 +141,7 @@ Time SessionWindows::advance(const Advance& advance) {
   fire(on_time_, ended_before_, advance.effort, [&](Entry& session) {
     if (session.marks[shown_mark] == 0) show(session);
   });
-  // A partial session may end at any time.
+  // A session that lacks its first records may end at any time.
   advance.whole_from = output_.withheld_until();
   output_.expire(advance);
   return passed;
@@ -187,7 +189,7 @@ void SessionWindows::put(const StoredWindow& window) {
   outgrown_.set(window.bounds.end, key_);
 }
 
-// In terms of records, so that it holds under another gap.
+// The result is a time of records, and not of sessions' ends, so that it stays valid if the gap changes.
 Time SessionWindows::closed_to() const {
   return closed_through_ == time_before_all ? time_before_all : closed_through_ + aggregate_.shape.gap + Duration(1);
 }

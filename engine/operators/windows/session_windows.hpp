@@ -12,8 +12,9 @@ namespace millrace::detail {
 
 /// Session windows.
 ///
-/// Most records only move a session's end. So a session is stored under its start, and its timer is left where it was:
-/// a timer that finds its session longer is set again, and one that finds it merged away does nothing.
+/// Most records only move a session's end. So a session is stored under its start, and its timer is not moved. If the
+/// timer finds that its session has grown, it is set again. If the session was merged into another, the timer does
+/// nothing.
 class SessionWindows final : public WindowStore {
  public:
   static constexpr char sessions_part = 's';

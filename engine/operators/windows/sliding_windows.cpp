@@ -1,9 +1,10 @@
 // The parts of the store. All times in keys are sortable.
 //
-//   'n'  key: the record's key, then the complement of a time; object: the accumulator of that millisecond
-//   't'  key: the record's key, then a time; object: the accumulator from then to the end of its block
-//   'h'  key: the record's key; marks: the start of a block, and 1 if it has had a record; object: its accumulator
-//   'c'  timers at the ends of windows; their id is the record's key
+//   'n'  points. Key: the record's key, then the complement of a time; object: the accumulator of that millisecond
+//   't'  tails. Key: the record's key, then a time; object: the accumulator from then to the end of the block
+//   'h'  heads. Key: the record's key; marks: a block's start, and 1 if the block has had a record; object: the
+//        accumulator of the block so far
+//   'c'  timers at the ends of windows, whose id is the record's key
 //   'p'  one entry, with an empty key; marks: the latest end of any window that has closed
 #include <millrace/engine/operators/windows/sliding_windows.hpp>
 

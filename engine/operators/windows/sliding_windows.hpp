@@ -8,11 +8,11 @@
 
 namespace millrace::detail {
 
-/// Sliding windows, at three merges a result however many records a window holds.
+/// Sliding windows. Each result costs three merges, however many records its window holds.
 ///
-/// Time is cut into blocks as long as a window, so that each window is the tail of one block and the head of the next.
-/// A key's windows close in order. Its head is therefore one accumulator that grows, and the tails of a block are all
-/// worked out at once, latest first, when the first window that ends beyond it closes.
+/// Time is divided into blocks as long as a window, so each window is the tail of one block and the head of the next. A
+/// key's windows close in order, so the head is one accumulator that grows. All the tails of a block are computed at
+/// once, latest first, when the first window that ends beyond the block closes.
 class SlidingWindows final : public WindowOperator {
  public:
   SlidingWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
@@ -30,7 +30,7 @@ class SlidingWindows final : public WindowOperator {
   [[nodiscard]] Entry* tail_from(std::string_view key, std::int64_t time);
   std::string_view place(std::string_view key, std::int64_t number);
 
-  /// Of a window, with both its ends.
+  /// A window's length in milliseconds, counting both its ends.
   std::int64_t length_;
   Store& points_;
   Store& tails_;

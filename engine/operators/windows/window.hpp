@@ -7,8 +7,8 @@
 namespace millrace {
 namespace detail {
 
-/// A session has a `gap`, and a sliding window a `size`. The others lie on a grid: they have a
-/// `size`, a `hop` and an `offset` below the hop, which for days are in the local time of a `zone`.
+/// A session has a `gap`, and a sliding window has a `size`. All other windows lie on a grid. They have a `size`, a
+/// `hop`, and an `offset` that is less than the hop. For days, these three are in the local time of `zone`.
 struct WindowShape {
   [[nodiscard]] bool on_grid() const { return !is_session && !is_sliding; }
 
@@ -24,17 +24,18 @@ struct WindowShape {
 
 }  // namespace detail
 
-/// How records are grouped in event time. Made by the functions below. A duration that is out of range
-/// throws `SetupError`.
+/// Says how records are grouped in event time. Make one with the functions below. They throw `SetupError` for a
+/// duration that is out of range.
 class Window {
  public:
-  /// Keeps each window open for this much longer, in event time. Records that come later still are late.
+  /// Keeps each window open for this much longer, in event time. A record that arrives after that is late.
   [[nodiscard]] Window allowed_lateness(Duration lateness) const;
 
-  /// Moves the starts of tumbling and hopping windows from the epoch, and those of days from midnight.
+  /// Shifts the starts of the windows. Without an offset, tumbling and hopping windows are aligned to the epoch, and
+  /// days start at midnight.
   [[nodiscard]] Window offset(Duration offset) const;
 
-  /// For the library.
+  /// Only the library calls this.
   [[nodiscard]] const detail::WindowShape& shape() const { return shape_; }
 
  private:
@@ -56,8 +57,8 @@ class Window {
 /// Windows `[first, last]` over each key's records that lie at most `gap` apart.
 [[nodiscard]] Window session(Duration gap);
 
-/// Windows `[end - size, end]`: one for each set of a key's records that such a window can hold. One ends at each
-/// record, and one starts just after it unless that would be empty.
+/// Windows `[end - size, end]`, one for each distinct set of a key's records that such a window can hold. One window
+/// ends at each record. Another starts just after each record, unless it would be empty.
 [[nodiscard]] Window sliding(Duration size);
 
 /// Calendar days in an IANA zone, such as `Europe/Berlin`. Where clocks change, a day may have 23 or 25 hours.
@@ -71,8 +72,8 @@ namespace detail {
 /// When a window's results come out.
 enum class Emit { final, on_time, updates };
 
-/// `hopping 5m by 1m`. It leaves out the lateness, which may change without harm to stored state. Signatures
-/// and state files hold this spelling, so it must not change.
+/// Returns text such as `hopping 5m by 1m`. The lateness is left out, because it may change without harm to stored
+/// state. Signatures and state files hold this text, so its spelling must never change.
 [[nodiscard]] std::string describe(const WindowShape& shape);
 
 }  // namespace detail

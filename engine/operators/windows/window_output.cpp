@@ -2,7 +2,7 @@
 //
 //   'k'  key: the record's key, then the window's end, sortable; marks: the window's start; object: a string, the
 //        accumulator in the stored format
-//   'r'  key: the window's end, sortable, then the record's key. It has them in the order in which they expire
+//   'r'  key: the window's end, sortable, then the record's key. This part lists the results in order of expiry
 #include <millrace/engine/operators/windows/window_output.hpp>
 
 #include <fmt/format.h>
@@ -131,7 +131,7 @@ Time WindowOutput::due_at() const {
 }
 
 void WindowOutput::expire(const Advance& advance) {
-  if (advance.watermark == time_after_all && !environment_.live()) return;  // A report shows them.
+  if (advance.watermark == time_after_all && !environment_.live()) return;  // Keep them for the replay's report.
   const Time horizon = held_back(advance.watermark, retention_.value_or(Duration::zero()));
   const auto expired = [&] { return time_at(wire::get_sortable(oldest_)) < horizon; };
   if (!expired()) return;

@@ -11,10 +11,10 @@
 
 namespace millrace::detail {
 
-/// Visits every entry of a store in which nothing is dirty, and keeps few of them in memory.
+/// Visits every entry of a store, and keeps few of them in memory. No entry may be dirty.
 void visit_all(Store& store, const std::function<void(Entry&)>& visit);
 
-/// What every kind of window does with its results: send them, retract them, and retain the final ones.
+/// Sends, retracts and retains the results of windows. Every kind of window uses it.
 class WindowOutput {
  public:
   static constexpr char retained_part = 'k';
@@ -22,8 +22,8 @@ class WindowOutput {
   WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
                Operator& owner);
 
-  /// Call it at the start of each `advance`. From then on, nothing is sent of a window that began before the input was
-  /// whole. It raises `advance.whole_from` past the results of such windows.
+  /// Call this at the start of each `advance`. Afterward, no result is sent for a window that began before
+  /// `advance.whole_from`. It raises `advance.whole_from` past the results of such windows.
   void withhold_partial(const Advance& advance);
   /// The time after the last result that has been withheld.
   [[nodiscard]] Time withheld_until() const { return withheld_until_; }
@@ -32,13 +32,13 @@ class WindowOutput {
   void send_early(std::string_view key, WindowBounds bounds, const void* accumulator);
   void retract(std::string_view key, WindowBounds bounds);
 
-  /// Does nothing unless the store has a retention.
+  /// Stores a final result for queries. Does nothing unless the store has a retention.
   void retain(std::string_view key, WindowBounds bounds, const void* accumulator);
   void list_retained(const WindowStore::Visit& visit);
 
   /// Deletes the retained results of windows that ended more than the retention before the watermark.
   void expire(const Advance& advance);
-  /// No lower watermark gives `expire` work to do.
+  /// Returns the lowest watermark at which `expire` may have work to do.
   [[nodiscard]] Time due_at() const;
 
   /// Remembers that an entry has changed, for `take_changed`.
@@ -55,11 +55,11 @@ class WindowOutput {
     }
   }
 
-  /// Call from a `catch` block: throws again, naming the store, the key and the window.
+  /// Call this from a `catch` block. It throws the error again, naming the store, the key and the window.
   [[noreturn]] void rethrow(std::string_view key, WindowBounds bounds) const;
 
  private:
-  /// The earliest time at which a record could have belonged to the window. A session's gap is otherwise zero.
+  /// The earliest time of a record that could have changed the window. Only sessions have a gap other than zero.
   [[nodiscard]] Time needed_from(WindowBounds bounds) const { return bounds.start - aggregate_.shape.gap; }
   [[nodiscard]] bool is_partial(WindowBounds bounds) const { return needed_from(bounds) < whole_from_; }
   void send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator);
@@ -79,8 +79,8 @@ class WindowOutput {
   std::string retained_key_;
 };
 
-/// Counts input that was admitted, but whose window has closed. That takes an admission and a store that went by
-/// different values of `allowed_lateness`, as when that is lowered while input waits between the two.
+/// Counts input that passed the lateness filter although its window has closed. That happens only if the filter and the
+/// store used different values of `allowed_lateness`, as when the value is lowered while input waits between them.
 void note_closed_window(Counters& counters, std::string_view store);
 
 }  // namespace millrace::detail

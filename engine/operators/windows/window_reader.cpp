@@ -13,7 +13,7 @@
 namespace millrace::detail {
 namespace {
 
-/// Which panes a store of fixed windows has, and how far the closing of its windows has got.
+/// The spans of a fixed-window store's panes, and the position of its closing scan. Each snapshot caches one.
 struct PaneListing final : TaskSnapshot::Index {
   std::vector<Span> spans;
   std::int64_t closing_start = Grid::below_all;
@@ -23,7 +23,7 @@ struct PaneListing final : TaskSnapshot::Index {
 struct FoundPane {
   Span windows;
   std::string object;
-  /// The first window that this pane or a later one has.
+  /// The earliest window of this pane and of all the panes after it.
   std::int64_t earliest = 0;
 };
 
@@ -40,7 +40,7 @@ std::string merged(const Aggregator& aggregator, const std::vector<const FoundPa
   return stored;
 }
 
-/// One query's reading of one task's windows.
+/// Reads one task's windows for one query.
 class WindowScan {
  public:
   WindowScan(const WindowedAggregate& aggregate, TaskReader& task)
@@ -117,7 +117,7 @@ class WindowScan {
       listing.closing_key = scan.text();
     }
     const std::string head = task_.prefix_of(FixedWindows::panes_part);
-    // Below the window that is closing there are only deleted entries.
+    // The panes before the window that is closing have all been deleted, so skip them.
     const auto cursor = task_.state().scan(head, head + pane_key::make({Grid::below_all, listing.closing_start}));
     while (cursor->valid()) {
       const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));

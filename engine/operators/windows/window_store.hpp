@@ -8,13 +8,13 @@
 
 namespace millrace::detail {
 
-/// One thing that a window's store holds, in terms that do not depend on how it is stored.
+/// One entry of a window store, in a form that does not depend on how the entry is stored.
 struct StoredWindow {
   enum class Kind {
     open,
     /// A closed window's result.
     retained,
-    /// A session that has been shown and then outgrown, and whose retraction is not yet out.
+    /// A session that has grown since its early result was sent, and whose retraction has not been sent yet.
     outgrown,
   };
 
@@ -22,9 +22,9 @@ struct StoredWindow {
   /// As `append_key` writes it.
   std::string_view key;
   WindowBounds bounds;
-  /// After `bounds.start` if hopping windows share the accumulator: each that starts up to here has it as a part.
+  /// If hopping windows share the accumulator, the start of the last of them. Otherwise equal to `bounds.start`.
   Time last_start;
-  /// Of a session: a result with these bounds is out.
+  /// For a session: a result with these bounds has been sent.
   bool shown = false;
   /// Null for an outgrown session. `put` may change it.
   void* accumulator = nullptr;
@@ -36,7 +36,8 @@ class WindowOperator : public Operator {
   WindowOperator(TaskContext& context, WindowedAggregate aggregate)
       : aggregate_(std::move(aggregate)), aggregator_(*aggregate_.aggregator), counters_(context.counters) {}
 
-  /// Fixed windows that end by this time, or for sessions records before it, could repeat a final result.
+  /// Input for a fixed window that ends at or before this time could repeat a final result. For sessions, so could a
+  /// record before this time.
   [[nodiscard]] virtual Time closed_to() const = 0;
 
  protected:
@@ -45,27 +46,27 @@ class WindowOperator : public Operator {
   Counters& counters_;
 };
 
-/// An operator that keeps windows, as state export and import see it. They call these outside any run, on an operator
-/// whose outlets lead nowhere and whose watermark never moves.
+/// A window operator whose state can be exported and imported. These functions are called outside any run, while the
+/// operator's outputs are not connected and its watermark does not move.
 class WindowStore : public WindowOperator {
  public:
   using WindowOperator::WindowOperator;
   using Visit = std::function<void(const StoredWindow&)>;
 
-  /// From now on it stores the retractions that it would send. Its next run sends them.
+  /// After this call, the operator stores retractions instead of sending them. Its next run sends them.
   virtual void go_offline() {}
 
-  /// Visits all whose final result is still to come, and all that is retained. Nothing may be dirty.
+  /// Visits every open window, retained result and postponed retraction. No entry may be dirty.
   virtual void list(const Visit& visit) = 0;
 
-  /// Merges it with what is there. Its bounds must be those of one of the store's windows. Throws `BadRecord`.
+  /// Merges a window into the store. The bounds must be valid for the store's kind of window. Throws `BadRecord`.
   virtual void put(const StoredWindow& window) = 0;
 
-  /// From now on refuses input that is closed as of this time, though not what `put` gives it.
+  /// Raises `closed_to` to this time, so that input for earlier windows is refused. `put` still accepts such windows.
   virtual void close_to(Time time) = 0;
 };
 
-/// Makes one task's instance of a node whose windows do not slide.
+/// Makes one task's operator for a node from `add_windows`. The node must not have sliding windows.
 [[nodiscard]] std::unique_ptr<WindowStore> make_window_store(TaskContext& context, const OperatorNode& node);
 
 }  // namespace millrace::detail

@@ -1,4 +1,4 @@
-// docs/moving-state.md sets out the lines.
+// Exports and imports stores of fixed windows and of sessions. docs/moving-state.md describes the lines.
 #include <algorithm>
 #include <array>
 
@@ -44,19 +44,20 @@ void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window
   }
 }
 
-// An accumulator that gives no result would stop the application when its window closed, and at every restart.
+// Refuses an empty accumulator, which would stop the application when its window closed, and again at every restart.
 void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
   try {
     aggregator.send(Outlet(), RecordInfo(), window.key, window.bounds, true, window.accumulator);
   } catch (const std::bad_optional_access&) {
     throw BadRecord("value", "it is empty, and a window holds at least one record");
   } catch (const std::exception& error) {
-    // Records still to come may mend it, as they may a sum that has overflowed.
+    // Later records may still fix the accumulator, for example if its sum has overflowed.
     log::debug(fmt::format("an imported window gives no result as it stands: {}", error.what()));
   }
 }
 
-// A repartition has no inputs in the graph, so the search ends with the task.
+// Returns whether another store in the same task feeds this node. A repartition has no inputs in the graph, so the
+// search stays within the task.
 bool follows_store(const Graph& graph, std::size_t node) {
   return std::ranges::any_of(graph.nodes[node].inputs, [&](Edge input) {
     const OperatorNode* from = graph.nodes[input.from].as_operator();
@@ -127,8 +128,8 @@ class WindowTransfer final : public StoreTransfer {
       if (closed_to > time_before_all) as_window_store(*same).close_to(closed_to);
       return;
     }
-    // Any task may come to hold any of the keys. A store that is fed by another must still take the results that the
-    // slowest task's windows have yet to give.
+    // Any task may receive any of the keys, so all tasks get one time. That is the highest, unless another store feeds
+    // this one. In that case this store must still accept the results that the slowest task's windows have yet to send.
     const Time others = closed_to_.value_or(closed_to);
     closed_to_ = follows_store(target.graph(), node_.index) ? std::min(others, closed_to) : std::max(others, closed_to);
   }
@@ -160,7 +161,7 @@ class WindowTransfer final : public StoreTransfer {
   }
 
  private:
-  // It also refuses the members that such a line cannot have.
+  // Also refuses the members that a line of this kind cannot have.
   static StoredWindow::Kind kind_of_line(const std::string& kind, const StateLine& line) {
     if (kind == "window") {
       line.allow_only({"store", "key", "start", "end", "value", "last_start", "shown", "partition", "partitions",
@@ -180,7 +181,7 @@ class WindowTransfer final : public StoreTransfer {
   const WindowedAggregate& aggregate_;
   Scratch key_;
   Scratch accumulator_;
-  /// What the `store` lines say of all tasks, where keys may have moved between tasks.
+  /// The `closed_to` for all tasks, from those `store` lines whose keys may have moved between tasks.
   std::optional<Time> closed_to_;
 };
 
