@@ -110,7 +110,7 @@ namespace samples {
 
 using Random = std::mt19937_64;
 
-/// Of every magnitude.
+/// Returns an integer of a random magnitude.
 inline std::int64_t random_integer(Random& random) {
   const auto bits = static_cast<std::int64_t>(random());
   return bits >> random() % 64;

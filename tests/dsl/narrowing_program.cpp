@@ -1,5 +1,5 @@
-// A callback in each place that takes one, on a stream of floats. With NARROW, each takes or keeps a number as an int,
-// and must be refused. Without it, each widens to a double, and must compile.
+// Passes a callback to each function that takes one, on a stream of floats. With NARROW defined, each callback takes or
+// keeps a number as an int, and must be refused. Without it, each widens to a double, and must compile.
 #include <millrace/millrace.hpp>
 
 namespace mr = millrace;

@@ -1,4 +1,4 @@
-// Which callbacks count as narrowing. That each operator refuses them is tested by compiling wrong_program.cpp.
+// Tests which callbacks count as narrowing. Compiling narrowing_program.cpp tests that each operator refuses them.
 #include <any>
 #include <cstdint>
 #include <functional>

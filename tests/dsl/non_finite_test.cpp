@@ -1,4 +1,4 @@
-// Infinities and NaNs, which a callback's division can make, spoil no result that does not depend on them.
+// A division in a callback can produce infinities and NaNs. They must not spoil results that do not depend on them.
 #include <limits>
 
 #include <catch2/catch_test_macros.hpp>

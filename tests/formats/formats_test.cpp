@@ -79,7 +79,7 @@ struct Rig {
     return results;
   }
 
-  // All that the disks hold, after `change` has had each.
+  // Calls `change` on each task's backend, and then returns all their entries.
   Lines on_disk(const std::function<void(StateBackend&)>& change = {}) const {
     RocksBackends backends(directory.path(), std::size_t{32} << 20);
     Lines entries;

@@ -6,9 +6,9 @@
 #include <millrace/connectors/memory/memory_log.hpp>
 #include <millrace/dsl/topology.hpp>
 
-// The job whose state the fixtures hold. Like them it must never change: a new kind of state takes a job of its own.
+// The job whose state the fixtures hold. Like the fixtures, it must never change. A new kind of state needs a new job.
 
-/// The target of its effect and of its read model.
+/// The target of the job's effect and of its read model.
 struct Outside {
   bool is_away = false;
   std::map<std::string, std::int64_t> rows;
@@ -17,5 +17,5 @@ struct Outside {
 /// Has a store of each kind, and both kinds of frame. Outputs whose names start with `rows-` are tables.
 millrace::Topology frozen_job(Outside& outside);
 
-/// Appends that run of its input.
+/// Appends the job's input from `from` to `to`.
 void put_input(millrace::detail::MemoryLog& log, int from, int to);

@@ -16,7 +16,7 @@ struct Record {
                            (decltype(MemoryLog::Stored::headers), headers));
 };
 
-/// They stand in the order in which they were created, which gives them their ids.
+/// The file lists the topics in the order in which they were created, which determines their ids.
 struct Topic {
   BOOST_HANA_DEFINE_STRUCT(Topic, (std::string, name), (std::int64_t, end), (std::vector<Record>, records));
 };

@@ -12,5 +12,5 @@ void save_topics(millrace::detail::MemoryLog& log, const std::filesystem::path& 
 /// May change a record. If it returns false, the record is left out, and its offset stays used.
 using Alteration = std::function<bool(const std::string& topic, millrace::detail::MemoryLog::Stored& record)>;
 
-/// Into a log that has no topics yet.
+/// Loads the topics into a log that has none yet.
 void load_topics(const std::filesystem::path& path, millrace::detail::MemoryLog& log, const Alteration& alter);

@@ -22,7 +22,7 @@ Entries walked(const std::unique_ptr<StateBackend::Cursor>& cursor) {
   return found;
 }
 
-// In a part whose groups are filtered, or in one whose are not.
+// Returns a random key, either in a part whose groups are filtered or in a part whose groups are not.
 std::string grouped_key(std::mt19937& random) {
   std::string key = "store\0"s + "sw"[random() % 2] + std::to_string(random() % 5000) + '.';
   wire::append_sortable(static_cast<std::int64_t>(random() % 4), key);

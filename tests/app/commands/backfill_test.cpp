@@ -1,4 +1,4 @@
-// What the end of its input means to a backfill, against a real broker.
+// Tests what a backfill does at the end of its input, against a real broker.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 

@@ -1,4 +1,4 @@
-// What the commands make of changed programs and flags, and of times in a zone.
+// Tests how the commands handle changed programs, changed flags, and times in a time zone.
 #include <algorithm>
 #include <csignal>
 

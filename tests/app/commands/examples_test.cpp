@@ -10,7 +10,7 @@ namespace {
 
 std::string example_file(const std::string& name) { return MILLRACE_EXAMPLES_DIRECTORY "/" + name; }
 
-// A line for each record, with these of its fields.
+// Returns one line for each record, with the given fields of the record.
 Lines replayed(const Lines& command, const Lines& fields) {
   const Outcome outcome = run(command);
   CAPTURE(outcome.err);

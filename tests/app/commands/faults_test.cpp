@@ -1,4 +1,4 @@
-// What stops a worker, what it says, and how an operator gets it going again.
+// Tests the failures that stop a worker, their messages, and how to get the worker running again.
 #include <csignal>
 #include <iterator>
 #include <sstream>
@@ -15,7 +15,7 @@ using End = millrace::detail::kafka::Admin::End;
 
 namespace {
 
-// The command on a message's last line.
+// Returns the words of the command that a message advises on its last line.
 Lines advised(const std::string& message) {
   std::istringstream line(split_lines(message).back());
   Lines words{std::istream_iterator<std::string>(line), {}};
@@ -61,7 +61,7 @@ TEST_CASE("A record that stops a worker is named, with a skip command that gets 
   Frail app;
   app.cluster.produce(app.source, {{.value = "before"}, {.value = word}, {.value = "after"}});
   const Outcome stopped = run(app.frail());
-  // A sanitizer has its own end for a fatal signal.
+  // A sanitizer handles a fatal signal itself, and exits with another status.
   CHECK((stopped.status == status || (status < 0 && stopped.status != 0)));
   CHECK_THAT(stopped.err, ContainsSubstring(cause));
   CHECK_THAT(stopped.err, ContainsSubstring(fmt::format("topic {}, partition 0, offset 1", app.source)));
@@ -132,7 +132,7 @@ TEST_CASE("A disk that takes no more stops a worker, and nothing is lost") {
     REQUIRE(cramped.says("created topic"));
     const rlimit quota{100'000, 100'000};
     REQUIRE(::prlimit(cramped.pid(), RLIMIT_FSIZE, &quota, nullptr) == 0);
-    // RocksDB meets the fault in the background, and tells of it at the next write.
+    // RocksDB hits the failure in a background thread, and reports it at the next write.
     REQUIRE(eventually([&] { return stats.put("more", 1), cramped.err().find("error:") != std::string::npos; }));
     CHECK(cramped.wait() == 1);
     CHECK_THAT(cramped.err(), ContainsSubstring("cannot be used") && ContainsSubstring("Nothing is lost"));

@@ -1,4 +1,5 @@
-// Copies words to a topic, and fails in the way that a word names: before a repartition, or with `later-` behind one.
+// Copies words to a topic. Some words name a way to fail. The failure comes before a repartition, or after it if the
+// word starts with `later-`.
 #include <csignal>
 #include <stdexcept>
 #include <thread>

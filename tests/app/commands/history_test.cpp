@@ -21,7 +21,7 @@ namespace {
 constexpr Time midnight{std::chrono::sys_days(std::chrono::year(2026) / 4 / 10)};
 const Lines noon_to_two{"--from", "2026-04-10T12:00:00Z", "--to", "2026-04-10T14:00:00Z"};
 
-// A day of events on two partitions, each with one every 10 s, and a third partition that begins in the evening.
+// A day of events. Two partitions each have an event every 10 s, and a third partition begins in the evening.
 struct Day {
   static constexpr int per_hour = 360;
 
@@ -98,7 +98,8 @@ TEST_CASE("A replay of two hours gives that slice of the day's results, and read
     CHECK(!late.empty());
     CHECK(Day::values(part, day.sink + "-late") == late);
 
-    // An hour before, under two after, and a batch more on each partition.
+    // The replay may also read one hour before the range, under two hours after it, and one more batch on each
+    // partition.
     CHECK_THAT(full.err, ContainsSubstring("read 18720,"));
     CHECK(std::stoi(part.err.substr(part.err.find("read ") + 5)) < 2 * 5 * Day::per_hour + 3 * 512);
   }

@@ -70,7 +70,8 @@ std::map<int, int> requests_to_start(const Broker& broker, Proxy& proxy, std::in
 }
 
 // Leaves out Produce (0), which librdkafka sends for each partition without waiting in between. Also leaves out the
-// requests whose number goes by time: Fetch (1), Metadata (3), Heartbeat (12) and those of commits (24 to 28).
+// requests whose number depends on elapsed time: Fetch (1), Metadata (3), Heartbeat (12) and those of commits (24 to
+// 28).
 int questions(const std::map<int, int>& requests) {
   int sum = 0;
   for (const auto& [key, count] : requests) {
@@ -79,7 +80,7 @@ int questions(const std::map<int, int>& requests) {
   return sum;
 }
 
-// How many tasks of the stage the worker has, going by its log.
+// Returns how many of the stage's tasks the worker has, according to its log.
 std::int32_t tasks_of(const Process& worker, const std::string& stage) {
   const std::string lead = "info task ";
   std::set<std::string> tasks;

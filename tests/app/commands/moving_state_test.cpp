@@ -13,7 +13,7 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-// window_stats on one pair of topics, under any --app-id.
+// Runs window_stats on one pair of topics, under any --app-id.
 struct Applications {
   [[nodiscard]] Lines command(const Lines& verb, const std::string& app) const {
     Lines all = Lines{"window_stats"} + verb + Lines{"--brokers",     cluster.settings.brokers,
@@ -60,7 +60,7 @@ TEST_CASE("State that is exported in mid-stream and imported to more tasks gives
   CAPTURE(apps.window);
   Cluster& cluster = apps.cluster;
   apps.produce(0, 30'000);
-  // It may be stopped before it has read anything.
+  // The worker may be stopped before it has read anything.
   for (int tries = 0; tries < 5 && split_lines(run(apps.command({"state", "export"}, "old")).out).size() <= 200;
        ++tries) {
     Process old(apps.command({"run", "--partitions", "3", "--commit-interval", "1m"}, "old"));

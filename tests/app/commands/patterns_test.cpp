@@ -24,7 +24,7 @@ Lines fields(const Lines& lines, const std::string& path) {
   return sorted(found);
 }
 
-// order_notifications, with a mail service that fails as each customer's name says.
+// Runs order_notifications with a mock mail service. Each customer's name says how the service fails for that customer.
 struct Shop {
   [[nodiscard]] Lines command(const std::string& verb, const std::string& app = "shop") const {
     const Lines words{"order_notifications",
@@ -185,7 +185,7 @@ TEST_CASE("A program that has lost an effect is refused while records await it")
 TEST_CASE("A dead letter with its origin alone, by option or for its size, is sent back from its source") {
   const bool large = GENERATE(false, true);
   Stats app;
-  // Each backslash takes two in the letter.
+  // Each backslash is escaped in the dead letter, and so takes two bytes there.
   const std::string padding(large ? 600'000 : 2, '\\');
   app.cluster.produce(app.source, {{.value = fmt::format(R"({{"k":"a","t":"01/02/2026","padding":"{}"}})", padding)}});
   const Lines flags = Lines{"--on-bad-record", "dead-letter", "--dead-letter-topic", app.cluster.name("own")} +

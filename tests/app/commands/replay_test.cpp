@@ -28,7 +28,7 @@ std::string order(const std::string& time, const std::string& currency, const st
 const Lines stats{"window_stats", "replay", "--time-field", "at", "--window", "tumbling:1h"};
 const Lines stats_of_csv = stats + Lines{"--input", "events=csv:-", "--output", "stats=-"};
 
-// Each result's key and value.
+// Returns each result's key and value.
 Lines brief(const std::string& results) {
   Lines lines;
   for (const std::string& line : split_lines(results)) {

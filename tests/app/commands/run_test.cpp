@@ -106,7 +106,7 @@ TEST_CASE("The last window comes out after idle_timeout, though one partition ha
   CHECK(result.key == "A@1970-01-01T00:00:00.000Z");
   CHECK(result.timestamp == millrace::Time(9ms));
 
-  // What has been read of the repartition topic is purged.
+  // The part of the repartition topic that has been read is purged.
   const std::string repartition = fmt::format("{}-{}-repartition", stats.app_id, stats.sink);
   CHECK(eventually([&] { return stats.cluster.admin.offset({repartition, 0}, End::first) > 0; }));
 }

@@ -1,4 +1,4 @@
-// What a program offers for speed: replays on more threads, and the bench command. Nothing here is timed.
+// Tests replays on several threads, and the bench command. Nothing here is timed.
 #include <csignal>
 #include <fstream>
 
@@ -20,7 +20,7 @@ const Lines question{"--time-field", "at",       "--key-field", "user",        "
 const Lines replay = Lines{"window_stats", "replay"} + question;
 constexpr int record_count = 20'000;
 
-// Every 97th is late, and the one at `bad` has no number.
+// Every 97th event is late, and the event at index `bad` has no valid number.
 std::string events(const std::string& format, int bad = -1) {
   std::string text = format == "csv" ? "at,user,amount\n" : "";
   for (int number = 0; number < record_count; ++number) {

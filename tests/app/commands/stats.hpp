@@ -7,7 +7,7 @@
 #include "support/cluster.hpp"
 #include "support/process.hpp"
 
-/// window_stats on topics of its own.
+/// Runs window_stats on topics of its own.
 struct Stats {
   explicit Stats(std::int32_t partitions = 1, const std::string& brokers = test_brokers())
       : cluster(brokers), source(cluster.create("events", partitions)) {}
@@ -23,7 +23,7 @@ struct Stats {
     return command("run") +
            Lines{"--state-dir", state.path(), "--create-topics", "--idle-timeout", idle_timeout, "--window", window};
   }
-  /// The same flags under another command.
+  /// Returns the command line for another command, with the worker's flags.
   [[nodiscard]] Lines tool(const std::string& verb, const std::string& window = "tumbling:10ms") const {
     Lines words = worker("never", window);
     words[1] = verb;

@@ -1,4 +1,4 @@
-// Several workers, and the commands that look after them.
+// Tests several workers together, and the commands that manage them.
 #include <algorithm>
 #include <csignal>
 
@@ -108,7 +108,7 @@ TEST_CASE("A new application starts where it is told, and one that has state ign
       {{"earliest", "A=6"}, {"latest", "A=2"}, {"2026-04-10T13:30:00Z", "A=4"}, {"group:", "A=3"}}));
   CAPTURE(start);
   if (start == "group:") {
-    // A stopped application of its own leaves a group at offset 3.
+    // Run, stop and reset another application, to get a group whose offset is 3.
     Process once(old.worker());
     REQUIRE(once.says("is running as"));
     REQUIRE(once.stop(SIGTERM) == 0);
@@ -244,7 +244,7 @@ TEST_CASE("reset refuses while a worker is alive, does nothing without --yes, an
 
   CHECK(stats.cluster.admin.describe(fmt::format("{}-{}-repartition", stats.app_id, stats.sink))->partitions == 3);
 
-  // The state directory is stale now, and the window is another.
+  // The state directory is now stale, and the new worker has a different window.
   const Process second(stats.worker("never", "tumbling:1s") + Lines{"--allow-partial", "--start-from", "latest"});
   CHECK(eventually([&] { return sorted(stats.counts()) == Lines{"A=2", "A=3"}; }));
   CHECK_THAT(second.err(), ContainsSubstring("created anew"));

@@ -3,7 +3,7 @@
 #include "app/http/fixture.hpp"
 #include "support/socket.hpp"
 
-/// A headless Firefox, by way of WebDriver. It can resolve no name, so it reaches only loopback.
+/// A headless Firefox, driven through WebDriver. It cannot resolve host names, so it reaches only loopback addresses.
 class Browser {
  public:
   enum class Theme { light, dark };
@@ -15,13 +15,13 @@ class Browser {
 
   void open(const std::string& url) { command("POST", "/url", mr::Json::object({{"url", url}})); }
   mr::Json evaluate(const std::string& expression);
-  /// Of the first element that a CSS selector picks.
+  /// Returns the text of the first element that matches a CSS selector.
   std::string text(const std::string& selector);
-  /// Whether that comes to hold the text.
+  /// Waits until that element's text contains `wanted`. Returns false if it never does.
   bool shows(const std::string& selector, const std::string& wanted);
   void click(const std::string& selector);
   void type(const std::string& selector, const std::string& keys);
-  /// Of the whole page, into the build's screenshots/.
+  /// Saves a screenshot of the whole page in the build's screenshots/ folder.
   void photograph(const std::string& name);
 
  private:

@@ -8,7 +8,7 @@
 
 namespace {
 
-// A real worker in memory, over two partitions, and what is made of its report.
+// A real worker over two partitions in memory, and the findings that are derived from its report.
 struct Diagnosed {
   static mr::Topology counts(mr::Duration idle_timeout, mr::IdleFollows follows) {
     mr::Topology topology;

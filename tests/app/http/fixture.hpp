@@ -20,7 +20,7 @@ using Catch::Matchers::ContainsSubstring;
 http::Response fetch(const std::string& address, const std::string& target, const http::Fields& fields = {});
 mr::Json fetch_json(const std::string& address, const std::string& target);
 
-/// Of a tool that `./run test` installs. Throws if it is not set.
+/// Returns the path of a tool that `./run test` installs. Throws if the environment variable is not set.
 std::string installed(const char* variable);
 
 std::filesystem::path source_file(const std::string& path);
@@ -34,16 +34,16 @@ class Shop {
 
   explicit Shop(const std::string& brokers = test_brokers());
 
-  /// Into the key's partition by Kafka's Java producer, unless another is given.
+  /// Writes a sale. By default it goes to the partition that Kafka's Java producer would choose.
   void sell(const std::string& customer, const std::string& amount, mr::Duration after_opening,
             std::optional<std::int32_t> partition = {}) const;
 
-  /// For a new worker, with a state directory of its own.
+  /// Returns the flags for a new worker, which has a state directory of its own.
   [[nodiscard]] Lines flags(const std::string& address = "127.0.0.1:0");
   [[nodiscard]] Lines command(const std::string& address) {
     return Lines{"shop_program", "run", "--prefix", prefix} + flags(address);
   }
-  /// Returns once it is running.
+  /// Starts a service, and returns once it is running.
   mr::Service& start(const Lines& more_flags = {});
 
   Cluster cluster;

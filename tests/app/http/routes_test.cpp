@@ -13,7 +13,7 @@ const mr::Json* member(const mr::Json& object, std::string_view name) {
   return found == object.names().end() ? nullptr : &object.elements()[found - object.names().begin()];
 }
 
-// Holds answers to docs/openapi.json, as far as that uses JSON Schema.
+// Validates responses against docs/openapi.json. It knows only the parts of JSON Schema that the file uses.
 class Contract {
  public:
   void check(const std::string& route, const http::Response& response) {
@@ -136,7 +136,8 @@ TEST_CASE("The routes answer as the OpenAPI file says") {
   get("/peer/1/read", "/peer/1/read?q=1&app=" + shop.prefix + "app", 400);
   CHECK_THAT(get("/peer/1/read", "/peer/1/read?app=other", 503), ContainsSubstring("another application"));
 
-  // The server names its routes, and a route its parameters, when it is asked for another.
+  // The error for an unknown route lists all routes, and the error for an unknown parameter lists the route's
+  // parameters.
   const auto words_after = [](const std::string& text, const std::string& lead) {
     std::istringstream rest(text.substr(text.find(lead) + lead.size()));
     std::set<std::string> words;

@@ -7,7 +7,7 @@
 
 namespace {
 
-// What a service has said, from whichever thread.
+// Collects a service's messages, from any thread.
 struct Heard {
   void add(std::string_view line) {
     const std::scoped_lock lock(mutex);

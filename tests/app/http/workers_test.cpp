@@ -17,8 +17,8 @@ constexpr int customers = 16;
 
 std::string customer(int number) { return "c" + std::to_string(number); }
 
-// Sells without a pause, so that there is always work that is not yet committed. Half of the customers are not where
-// Kafka's Java producer would put them.
+// Writes sales without a pause, so that there is always uncommitted work. Half of the customers are not in the
+// partition that Kafka's Java producer would choose.
 std::jthread keep_selling(const Shop& shop) {
   return std::jthread([&shop](const std::stop_token& stop) {
     for (int round = 0; !stop.stop_requested(); ++round) {
@@ -60,7 +60,7 @@ class Asker {
   }
 
   std::set<std::string> stamps;
-  /// Anything but an answer, or a 503 that says when to come back.
+  /// The responses that were neither an answer nor a 503 that says when to retry.
   Lines wrong;
   int unavailable = 0;
 
@@ -117,7 +117,7 @@ TEST_CASE("Either worker answers for every key around rebalances and a crash, ne
   std::optional<Process> second(std::in_place, second_command);
   both_answer();
 
-  // With uncommitted work in hand.
+  // Kill the worker while it has uncommitted work.
   second->stop(SIGKILL);
   const std::string pages = fetch(addresses[0], "/stores/totals").body + fetch(addresses[0], "/stores/amounts").body;
   CHECK_THAT(pages, ContainsSubstring(addresses[1] + " does not answer"));
@@ -169,7 +169,7 @@ TEST_CASE("While the broker hangs in the middle of a commit, a worker is alive a
   REQUIRE(eventually([&] { return total().ends_with("\"value\":5}\n"); }));
 
   shop.sell("ann", "-1", 1s);
-  std::this_thread::sleep_for(1s);  // It is then held up in that sale, and commits it next.
+  std::this_thread::sleep_for(1s);  // The worker now blocks in that sale, and commits it next.
   broker.signal(SIGSTOP);
   shop.stall = false;
   for (int turn = 0; turn < 30; ++turn) {

@@ -7,7 +7,8 @@ namespace {
 using namespace std::chrono_literals;
 using Verdict = millrace::detail::Watchdog::Verdict;
 
-// On a thread that has spent so many seconds in an operator, or with null outside any.
+// Returns the verdict on a thread that has spent this many seconds in an operator. A null `node` means outside any
+// operator.
 Verdict after(int seconds, const char* node, millrace::Duration callback_timeout = 2s, bool beating = false) {
   millrace::detail::Watchdog watchdog(callback_timeout, "");
   millrace::detail::ThreadProgress thread;

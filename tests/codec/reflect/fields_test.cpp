@@ -55,7 +55,8 @@ using Culprit = decltype(mr::detail::find_type<mr::detail::IsPartlyDeclared>(mr:
 static_assert(std::is_same_v<Culprit<mr::Event<std::vector<Partial>>>, Partial>);
 static_assert(std::is_void_v<Culprit<mr::Event<Everything>>>);
 
-/// The value as JSON, or why it is refused. The first reading is the full reader's, and later ones may go by shape.
+/// Returns the value as JSON, or the reason why it is refused. The first read uses the full reader, and later reads may
+/// use the learned shape.
 template <class T>
 std::string copied(std::string_view text, const mr::TextRules& rules = {}) {
   std::array<std::string, 3> outcomes;

@@ -8,7 +8,7 @@ using mr::TextRules;
 
 namespace {
 
-/// The time in UTC, or why it is refused.
+/// Returns the time in UTC, or the reason why it is refused.
 std::string time_of(std::string_view text, const mr::TextOptions& options = {}) {
   try {
     return mr::to_string(TextRules(options).time(text));

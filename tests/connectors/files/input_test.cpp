@@ -229,7 +229,7 @@ TEST_CASE("Random tables come back cell for cell, from a file and from a pipe th
     return;
   }
 
-  // Unlike a plain pipe, this pair gives each scrap to a read of its own.
+  // Unlike a plain pipe, this pair delivers each written piece in a separate read.
   std::array<int, 2> ends{};
   REQUIRE(::socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()) == 0);
   std::jthread writer;

@@ -1,4 +1,4 @@
-// Sharing partitions, and what keeps a worker that has lost them from committing.
+// Tests how workers share partitions, and that a worker which has lost its partitions cannot commit.
 #include <thread>
 
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -20,7 +20,7 @@ TEST_CASE("A second worker takes half the tasks and no more move, and they come 
   REQUIRE(eventually([&] { return first.follow() + 10 * second.follow() == 22; }));
   CHECK(first.given_up == second.tasks);
 
-  // The session is a minute long, so only a leave can explain this.
+  // The session timeout is a minute, so this can only happen if the member has left the group.
   second.log.leave();
   CHECK(eventually([&] { return first.follow(), app.cluster.admin.members(app.plan.app_id()).size() == 1; }));
   CHECK_THROWS_AS(second.commit(), TransactionLost);

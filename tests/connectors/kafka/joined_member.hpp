@@ -33,7 +33,7 @@ struct Copier {
   mr::detail::Plan plan;
 };
 
-/// A worker's place in it, driven by hand.
+/// One worker's membership in that application, which the test drives step by step.
 struct Seated {
   using Change = mr::detail::Group::Change;
 
@@ -47,7 +47,7 @@ struct Seated {
     REQUIRE(eventually([&] { return log.ready(); }));
   }
 
-  /// Accepts the changes that have come, and returns how many tasks it has.
+  /// Accepts the pending changes of assignment, and returns how many tasks the member has.
   std::size_t follow() {
     while (const Change* change = log.group().pending()) {
       for (const auto task : change->tasks) {
@@ -59,7 +59,7 @@ struct Seated {
     return tasks.size();
   }
 
-  /// Waits until it has that many tasks, and its generation has stopped changing.
+  /// Waits until the member has that many tasks, and its generation has stopped changing.
   void win(std::size_t count) {
     int steady = 0;
     REQUIRE(eventually([&] {

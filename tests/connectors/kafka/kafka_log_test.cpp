@@ -33,7 +33,7 @@ TEST_CASE("A restore reaches the end of a changelog that ends in markers and abo
   }));
   CHECK(values == Lines{"kept"});
 
-  // The same producer goes on after an abort.
+  // The same producer can be used after an abort.
   worker.write(app.out, "after");
   worker.commit(2);
   CHECK(eventually([&] { return app.cluster.values(app.out) == Lines{"after"}; }));
@@ -157,7 +157,7 @@ TEST_CASE("Consumers that share an admin each get the answers to their own quest
   const auto early = first.topic(filled).open({});
   const auto late = second.topic(cluster.create("empty", 1)).open({});
 
-  // The second call sends the question, whose answer then waits while the other consumer asks.
+  // The second call sends the request. Its response then waits while the other consumer makes its own request.
   for (int call = 0; call < 2; ++call) CHECK_FALSE(early->probe_end());
   REQUIRE(eventually([&] { return late->probe_end().has_value(); }));
   CHECK(late->probe_end().value().end_offset == 0);

@@ -26,7 +26,7 @@ void put_post(mr::TestDriver& driver, int id, const Text& slug, int rank, const 
   driver.pipe_bytes("in", post_key(id), post_change("u", id, slug, rank, body));
 }
 
-// As PostgreSQL's connector writes a delete by default.
+// Pipes in a delete as PostgreSQL's connector writes it by default.
 void delete_post(mr::TestDriver& driver, int id) {
   driver.pipe_bytes("in", post_key(id), post_change("d", id, "", 0, ""));
   driver.pipe_bytes("in", post_key(id), std::nullopt);

@@ -94,7 +94,7 @@ TEST_CASE("A fault of the system stops the run wherever it strikes, and the reco
   bool failing = true;
   const auto strike = [&](Where here) {
     if (!failing || here != where) return;
-    // To a call, the other faults are reasons to try again.
+    // An effect treats the other faults as reasons to retry, so it always runs out of memory here.
     if (what == memory || where == effect) throw std::bad_alloc();
     if (what == disk_space) throw std::system_error(ENOSPC, std::generic_category());
     throw mr::Unavailable("the store is moving");
@@ -152,7 +152,7 @@ TEST_CASE("A worker keeps undo logs only while records throw, and longer each ti
       .to("out");
   Harness harness(topology);
   harness.on_bad_record(mr::OnBadRecord::dead_letter);
-  // Only a worker without undo logs goes back to its last commit.
+  // Only a worker that sets no savepoints rolls back to its last commit.
   const auto returns_after = [&](mr::Duration quiet) {
     harness.put_raw("k", "not JSON");
     harness.put("fine", 1);

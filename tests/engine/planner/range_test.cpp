@@ -1,4 +1,4 @@
-// Replays of a range of time, held to slices of full ones. A failure shows its seed.
+// Compares replays of a range of time with slices of full replays. A failure shows its seed.
 #include <random>
 
 #include <catch2/catch_test_macros.hpp>
@@ -91,7 +91,7 @@ class History {
     std::vector<bool> begun(partitions_);
     for (const Stored& record : records_) {
       if (record.timestamp >= plan.subtopologies().front().inputs.front().read_from) begun[record.partition] = true;
-      // Offsets stay as they were, for late records show them.
+      // The offsets must stay the same, because late records show them.
       harness.log.append("in", begun[record.partition] ? record : Stored{.partition = record.partition});
     }
     const mr::detail::Counters counters = replay(harness, plan);

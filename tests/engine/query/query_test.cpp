@@ -18,7 +18,7 @@ namespace {
 
 using Sums = std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t>;
 
-// A harness whose one store can be asked.
+// A harness whose one store can be queried.
 struct Asked : SnapshotRegistry {
   explicit Asked(const mr::Topology& topology, std::int32_t count = 1)
       : harness(topology, count), store(readable_stores(harness.plan()).at(0)), partitions(count) {

@@ -6,7 +6,7 @@
 
 namespace {
 
-// Versions of one enum. Which is which does not show in its name.
+// Versions of one enum. All versions have the same name.
 template <int Version>
 struct Program {
   enum class Side { first, second, third };

@@ -31,7 +31,7 @@ struct Counted : Harness {
 
   void shut_down() { upgrade(topology()); }
 
-  // All but the disk's position, which a refusal marks.
+  // Returns the state on disk, without the disk's position, because a refusal changes that entry.
   [[nodiscard]] mr::detail::MemoryBackends::Entries state() const {
     mr::detail::MemoryBackends::Entries entries = backends.tasks().at("in-0").written;
     entries.erase(std::string("\0position", 9));

@@ -1,4 +1,4 @@
-// What becomes of state when the next version of a program renames a member, or states another meaning.
+// Tests what happens to state when the next version of a program renames a member, or states another meaning.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -28,7 +28,7 @@ struct AliasedReal {
   double cents = 0;
 };
 
-// Versions of one that holds others.
+// Versions of an accumulator that contains other structs.
 struct Outer {
   std::vector<Original> items;
 };
@@ -80,7 +80,7 @@ mr::Topology summing(Member A::* member, A initial = {}) {
   return topology;
 }
 
-// The same without a window, and with the values in a repartition topic and a queue on their way.
+// The same job without a window. The values pass through a repartition topic and a queue.
 template <class A>
 mr::Topology queueing(std::int64_t A::* member) {
   mr::Topology topology;

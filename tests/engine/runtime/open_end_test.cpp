@@ -1,4 +1,4 @@
-// Replays whose input may go on later, as those into a topic or a read model.
+// Tests replays whose input may continue later, such as replays into a topic or a read model.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>

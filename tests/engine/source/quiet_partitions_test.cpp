@@ -88,7 +88,7 @@ std::size_t stored_entries(const Harness& harness) {
   return entries.size();
 }
 
-// Each has something that only a watermark brings out or frees, beyond a repartition.
+// Each of these jobs has state behind a repartition that only a watermark can emit or free.
 mr::Topology job_that_waits(const std::string& kind) {
   mr::Topology topology;
   const Samples in = quiet_source(topology, "in", mr::IdleFollows::clock);
@@ -211,7 +211,7 @@ TEST_CASE("Watermarks that move only on demand bring out and free all that the o
     const mr::Time start = harness.clock.time;
     harness.put(0, "A", millis(start));
     harness.put(1, "A", millis(start - 1s), 2);
-    // Every deadline is near a multiple of 20 s, and the looks fall between those.
+    // Every deadline is near a multiple of 20 s, and the test samples the output between those times.
     std::vector<std::pair<std::size_t, std::size_t>> seen;
     for (mr::Duration time = 0s; time < 200s; time += 1s) {
       harness.clock.time = start + time;

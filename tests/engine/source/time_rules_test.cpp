@@ -1,4 +1,5 @@
-// The cases of event time, one by one. Counts per key in tumbling windows of 10 ms, unless said.
+// Tests the rules of event time, one by one. Unless a test says otherwise, it counts by key in tumbling windows of 10
+// ms.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 

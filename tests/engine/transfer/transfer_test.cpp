@@ -24,7 +24,7 @@ namespace {
 
 enum class Kind { tumbling, hopping, session, long_hopping };
 
-// The harness's topics with no worker, and disks of its own.
+// The harness's topics without a worker, and with separate state backends.
 struct Offline {
   Offline(Harness& harness, const mr::Topology& topology)
       : log(harness.log),
@@ -73,7 +73,7 @@ void import_state(Harness& harness, const mr::Topology& topology, const Lines& l
   finish_import(importer, harness.log);
 }
 
-// The new harness has topics of its own, with the same records.
+// Removes the topic ids, because the new harness has topics of its own with the same records.
 Lines without_topic_ids(Lines lines) {
   for (std::string& line : lines) {
     if (const std::size_t at = line.find(R"(,"topic_id")"); at != std::string::npos) line.replace(at, line.size(), "}");
@@ -95,7 +95,7 @@ mr::Topology counts(const mr::Window& window, bool rekey = false) {
   return topology;
 }
 
-// All that an application's outputs hold, over one harness or several in turn.
+// Collects an application's outputs, from one harness or from several in turn.
 struct Outputs {
   void add(const Harness& harness) {
     for (const std::string topic : {"out", "again"}) {
@@ -153,7 +153,8 @@ class Move {
     return low + static_cast<std::int64_t>(random_() % (high - low + 1));
   }
 
-  // An application with all the input before it, small steps, and its own number of tasks after each repartition.
+  // Makes an application that has all its input unread, takes small steps, and has its own number of tasks after each
+  // repartition.
   std::unique_ptr<Harness> application() {
     auto harness = std::make_unique<Harness>(topology, partitions_);
     const mr::detail::Plan plan(topology.graph(), {.app_id = "app"});
@@ -170,7 +171,7 @@ class Move {
     return harness;
   }
 
-  // Stops in the midst of things: with frames unread, and perhaps a window half closed.
+  // Stops partway, with unread frames and perhaps a window that is half closed.
   void run_a_while(Harness& harness) {
     bool stalled = false;
     harness.log.fetch_limit = [&](const std::string& topic, std::int32_t) {

@@ -79,7 +79,7 @@ TEST_CASE("After resets an effect fires for all that had not had it, and for not
 
   harness.reset();
   if (resets == 2) {
-    harness.settle();  // All is read again, and stays in frames.
+    harness.settle();  // All input is read again, and stays in frames.
     harness.reset();
   }
   down = false;

@@ -13,7 +13,7 @@ namespace {
 
 using Count = mr::WindowResult<std::string, std::int64_t>;
 
-// Notes the effects, and fails those that are named in `failing`.
+// Records the effects, and fails those that are named in `failing`.
 struct Mailbox {
   void take(const std::string& text, const mr::Attempt& attempt) {
     if (failing.contains(text)) throw std::runtime_error("no answer");
@@ -39,7 +39,7 @@ struct Mailer : Harness {
   explicit Mailer(const mr::Topology& topology, std::int32_t partitions = 1) : Harness(topology, partitions) {
     settings.operators.of<mr::detail::AsyncSettings>().calls_inline = true;
   }
-  // Leaves that partition of the source unread. -1 is none.
+  // Leaves that partition of the source unread. With -1, all partitions are read.
   void stall(std::int32_t stalled) {
     log.fetch_limit = [stalled](const std::string& topic, std::int32_t partition) {
       return topic == "in" && partition == stalled ? 0 : 100;

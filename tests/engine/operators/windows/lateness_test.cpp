@@ -1,4 +1,4 @@
-// Where late records go, and what is said about them.
+// Tests where late records go, and how they are reported.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>

@@ -1,4 +1,5 @@
-// Seeded random inputs and settings on one worker, held to the model. A failure shows its seed.
+// Runs one worker with seeded random inputs and settings, and compares its results with the model. A failure shows its
+// seed.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 

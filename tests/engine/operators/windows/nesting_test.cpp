@@ -1,4 +1,4 @@
-// Which windows may feed which.
+// Tests which windows may feed which other windows.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
