@@ -47,9 +47,9 @@ class HeldRecords final : public RecordQueue {
   /// After the last record is released, this still returns false until `first_before` is called again.
   [[nodiscard]] bool empty() const { return queue_.bound() == time_after_all; }
 
-  /// Removes the record that `first_before` has just found, and passes it to `release`. A row's watermark is raised to
-  /// the time at which it was queued. A row that had to wait for the previous row of its key gets an origin just after
-  /// that row's, so that no later queue swaps the two.
+  /// Removes the record that `first_before` has just found, and passes it to `release`. The watermark of a row is
+  /// raised to the time in its queue key. A row that had to wait for the previous row of its key gets an origin just
+  /// after that of the previous row, so that no later queue swaps the two.
   void release(const Release& release);
 
   /// Call this before any point at which the task may commit.
