@@ -1,7 +1,6 @@
 #include <millrace/engine/transfer/state_export.hpp>
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
@@ -33,7 +32,7 @@ void StateExport::add_task(const Subtopology& subtopology, std::int32_t partitio
     write_source(input.topic, partition, position);
     if (position == nullptr) return;
   } else {
-    whole_from = absorb(task, input, position, budget);
+    whole_from = read_frames(task, input, position, budget);
   }
   task.spill();
   for (const auto& [node, store] : task.stores()) {
@@ -44,7 +43,7 @@ void StateExport::add_task(const Subtopology& subtopology, std::int32_t partitio
   }
 }
 
-// Read by another program, the state would be misread or left out in silence.
+// Refuses state that another program wrote, which would otherwise be misread or silently left out.
 void StateExport::check_stores(const Subtopology& subtopology, const Checkpoint& saved) const {
   const std::vector<Subtopology>& all = environment_.plan.subtopologies();
   for (const StoreCheckpoint& store : saved.stores) {
@@ -76,9 +75,10 @@ void StateExport::write_source(const std::string& topic, std::int32_t partition,
   write_(line.finish());
 }
 
-// Returns the event time from which the frames have been whole.
-Time StateExport::absorb(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
-                         const CacheBudget& budget) {
+// Adds the unread frames of a repartition topic to the task's stores. Returns the event time from which the frames lack
+// no input.
+Time StateExport::read_frames(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
+                              const CacheBudget& budget) {
   Outlet outlet;
   for (const auto& [node, store] : task.stores()) {
     if (environment_.plan.graph().nodes[node].inputs.front().from == input.node) outlet.connect(*store, 0);

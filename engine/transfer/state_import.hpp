@@ -12,8 +12,8 @@
 
 namespace millrace::detail {
 
-/// Builds every task's state from the lines of a state file, on empty disks. It writes to no topic until all the lines
-/// have been found right.
+/// Builds every task's state from the lines of a state file, in empty backends. Nothing is written to Kafka until all
+/// the lines have been validated.
 class StateImport {
  public:
   struct Offsets {
@@ -29,29 +29,30 @@ class StateImport {
   /// The application's topics must exist.
   StateImport(const Environment& environment, const LookUp& look_up);
 
-  /// Throws `BadRecord`.
+  /// Imports one line. Throws `BadRecord`.
   void add(std::string_view text);
 
-  /// Throws `BadRecord` if the last line has not come.
+  /// Throws `BadRecord` if the end line has not been added.
   void check_complete() const;
 
-  /// Hands over each task's state, in pieces, and then its checkpoint.
+  /// For each task, passes the state to `write_state` in pieces, and then the checkpoint to `write_checkpoint`.
   void finish(const ForTask<Changes>& write_state, const ForTask<Checkpoint>& write_checkpoint);
 
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:
+  /// One task, with its backend and its position in its input.
   struct Slot {
     std::unique_ptr<StateBackend> backend;
     std::unique_ptr<OfflineTask> task;
     InputCheckpoint input;
     Offsets offsets;
-    /// A source line has named its partition.
+    /// The file has a `source` line for this task's partition.
     bool named = false;
   };
 
   /// A sub-topology's tasks.
-  struct Part {
+  struct Stage {
     const Subtopology& subtopology;
     std::vector<Slot> slots;
   };
@@ -59,8 +60,8 @@ class StateImport {
   /// One store, with its tasks.
   class Target final : public ImportTarget {
    public:
-    Target(StateImport& import, Part& part, const OperatorNode& node)
-        : transfer(node.definition->transfer(node)), import_(import), part_(part), node_(node) {}
+    Target(StateImport& import, Stage& stage, const OperatorNode& node)
+        : transfer(node.definition->transfer(node)), import_(import), stage_(stage), node_(node) {}
 
     [[nodiscard]] const Graph& graph() const override { return import_.environment_.plan.graph(); }
     [[nodiscard]] std::vector<Operator*> operators() const override;
@@ -76,12 +77,12 @@ class StateImport {
 
    private:
     [[nodiscard]] Operator& at(std::int32_t partition) const {
-      return *part_.slots[partition].task->stores().at(node_.index);
+      return *stage_.slots[partition].task->stores().at(node_.index);
     }
-    [[nodiscard]] std::int32_t tasks() const { return static_cast<std::int32_t>(part_.slots.size()); }
+    [[nodiscard]] std::int32_t tasks() const { return static_cast<std::int32_t>(stage_.slots.size()); }
 
     StateImport& import_;
-    Part& part_;
+    Stage& stage_;
     const OperatorNode& node_;
   };
 
@@ -89,14 +90,14 @@ class StateImport {
   void add_store(const StateLine& line);
   void add_entry(const std::string& kind, const StateLine& line);
   Target& target_of(const StateLine& line);
-  static void place_unnamed_partitions(Part& part);
-  [[nodiscard]] Checkpoint checkpoint_of(const Part& part, const Slot& slot) const;
+  static void place_unnamed_partitions(Stage& stage);
+  [[nodiscard]] Checkpoint checkpoint_of(const Stage& stage, const Slot& slot) const;
   void spill();
   void warn_once(const std::string& message);
 
   const Environment& environment_;
   CacheBudget budget_;
-  std::deque<Part> parts_;
+  std::deque<Stage> stages_;
   std::map<std::string, Target> targets_;
   /// The kinds of line that may come between the header and the end.
   std::vector<std::string> kinds_{"source", "store"};

@@ -1,8 +1,8 @@
-// The operator's own part of the store, 'v', holds the rows' versions (processors/versions.cpp).
+// The operator's own part of the store, 'v', holds the rows' versions (engine/operators/tables/versions.cpp).
 //
-// A timer's id is a row's key. When it fires, no question can ask for what came before one of its versions.
-#include <millrace/engine/operators/joins/history_join.hpp>
-
+// Each version has a timer, whose id is the row's key. When the timer fires, no lookup can ask for the row's earlier
+// versions any more.
+#include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/engine/operators/tables/versions.hpp>
@@ -11,12 +11,12 @@
 namespace millrace::detail {
 namespace {
 
-/// Input 0 has the questions, and input 1 the rows. A question is answered when it acts, from the rows that have by
-/// then: with the last of them whose time is not after the one that it asks about.
+/// Input 0 has the lookups, and input 1 the rows. Both are handled in the order of their effective times. A lookup is
+/// answered with the latest row so far whose time is not after the requested time.
 class History final : public Processor {
  public:
   History(TaskContext& context, const OperatorNode& node, const HistoryJoin& join, const JoinSides& sides)
-      : Processor(context, node, join.keys, {{&join.questions}, {&join.rows, Port::Kind::rows}}),
+      : Processor(context, node, join.keys, {{&join.lookups}, {&join.rows, InputSpec::Kind::rows}}),
         join_(join),
         keys_(context, sides),
         versions_(open('v', join.rows), join.rows.layout()) {}
@@ -24,11 +24,11 @@ class History final : public Processor {
  private:
   void process(const Record& record, int input) override { input == 0 ? answer(record) : keep(record); }
 
-  void answer(const Record& question) {
-    const Time time = join_.time_of(question);
+  void answer(const Record& lookup) {
+    const Time time = join_.time_of(lookup);
     const bool retained = time >= held_back(effective_time(), join_.retention);
-    const std::string_view key = bytes_of(question.key);
-    join_.answer(outlet(), question, retained,
+    const std::string_view key = bytes_of(lookup.key);
+    join_.answer(outlet(), lookup, retained,
                  keys_.can_match(key, 0) && retained ? versions_.row_at(key, time) : nullptr);
   }
 
@@ -50,15 +50,15 @@ class History final : public Processor {
 
 }  // namespace
 
-Edge add_history_join(Graph& graph, Edge questions, Edge table, const HistoryJoin& join) {
+Edge add_history_join(Graph& graph, Edge lookups, Edge table, const HistoryJoin& join) {
   check_duration("the retention of '" + join.name + "'", join.retention);
   StoreDescription store = describe_store(join.name, {"table-versions", "a table's versions"}, join.keys.layout(),
-                                          {&join.questions.layout(), &join.rows.layout()});
+                                          {&join.lookups.layout(), &join.rows.layout()});
   store.retention = join.retention;
-  const JoinSides sides(graph, join.name, join.keys, questions, table);
+  const JoinSides sides(graph, join.name, join.keys, lookups, table);
   const Edge answers =
       add_processor(graph, "as of",
-                    {add_repartition(graph, questions, {join.name + "-left", join.keys, join.questions}),
+                    {add_repartition(graph, lookups, {join.name + "-left", join.keys, join.lookups}),
                      add_repartition(graph, table, {join.name + "-right", join.keys, join.rows})},
                     std::move(store), Ordering::always, [join, sides](TaskContext& context, const OperatorNode& node) {
                       return std::make_unique<History>(context, node, join, sides);

@@ -1,9 +1,9 @@
-// The parts of the store, beside those of held_records.cpp:
+// The parts of the store, besides those in engine/operators/timers/held_records.cpp:
 //
-//   'r'  key: the row's; marks: the time at which it acts, and 1 for a delete; object: the newest row
-//   'o'  key: the row's, then the time at which it was replaced, sortable; marks: the time at which it acts; object: an
-//        older row, which a record may yet need
-//   'x'  timers at which an older row or a delete can be forgotten; their id is the row's key
+//   'r'  key: the row's key; marks: the row's effective time, and 1 for a delete; object: the newest row
+//   'o'  key: the row's key, then the time at which the row was replaced, sortable; marks: the row's effective time;
+//        object: an older row, which a record may still need
+//   'x'  timers at which an older row or a delete can be erased, whose id is the row's key
 #include <algorithm>
 
 #include <millrace/codec/binary/ordered.hpp>
@@ -17,14 +17,16 @@
 namespace millrace::detail {
 namespace {
 
-/// Looks each record of a stream up in a table, once the table's watermark says that no row for it is still to come.
+/// Looks up each record of a stream in a table. A record waits until the table's watermark shows that no row which it
+/// should see is still to come.
 class LookupJoin final : public Operator {
  public:
   LookupJoin(TaskContext& context, const Join& join, bool as_of, const JoinSides& sides)
       : join_(join),
         keys_(context, sides),
         as_of_(as_of),
-        held_(context, join.name, join.keys, {{&join.left, as_of ? Port::Kind::records : Port::Kind::arrivals}}),
+        held_(context, join.name, join.keys,
+              {{&join.left, as_of ? InputSpec::Kind::records : InputSpec::Kind::arrivals}}),
         newest_(context.state.open(join.name, 'r', join.right)),
         older_(context.state.open(join.name, 'o', join.right)),
         obsolete_(context.state, join.name, 'x') {}
@@ -45,7 +47,7 @@ class LookupJoin final : public Operator {
       held_.release([this](const Record& record, int) { look_up(record); });
     }
     earliest_lookup_ = held_.first_before(advance.inputs[0]);
-    held_.rest();
+    held_.close_cursor();
     const Time limit = earliest_lookup_ == time_after_all ? time_after_all : earliest_lookup_ + Duration(1);
     obsolete_.fire_before(limit, advance.effort, [this](Time time, std::string_view key) { forget(time, key); });
     return earliest_lookup_;
@@ -54,7 +56,7 @@ class LookupJoin final : public Operator {
   [[nodiscard]] Time due_at() const override { return std::min(held_.due_at(), obsolete_.due_at()); }
 
  private:
-  static constexpr std::size_t acts_mark = 0;
+  static constexpr std::size_t effective_time_mark = 0;
   static constexpr std::size_t deleted_mark = 1;
 
   std::string_view with_time(std::string_view key, Time time) {
@@ -67,20 +69,20 @@ class LookupJoin final : public Operator {
     append_ordered(join_.right_keys.layout(), row.key, key_);
     if (!keys_.can_match(key_, 1)) return;
     Entry* newest = newest_.find(key_);
-    const Time since = newest != nullptr ? time_at(newest->marks[acts_mark]) : time_before_all;
-    const Time acts = as_of_ ? std::max(row.effective_time(), since) : time_before_all;
-    const bool past_matters = acts > earliest_lookup_;
-    if (past_matters && newest != nullptr && since < acts && newest->marks[deleted_mark] == 0) {
-      Entry& old = older_.update(with_time(key_, acts));
-      old.marks[acts_mark] = millis(since);
+    const Time since = newest != nullptr ? time_at(newest->marks[effective_time_mark]) : time_before_all;
+    const Time effective = as_of_ ? std::max(row.effective_time(), since) : time_before_all;
+    const bool past_matters = effective > earliest_lookup_;
+    if (past_matters && newest != nullptr && since < effective && newest->marks[deleted_mark] == 0) {
+      Entry& old = older_.update(with_time(key_, effective));
+      old.marks[effective_time_mark] = millis(since);
       join_.right.layout().assign(old.object(), newest->object());
-      obsolete_.set(acts, key_);
+      obsolete_.set(effective, key_);
     }
     if (row.value == nullptr && !past_matters) return newest != nullptr ? newest_.erase(*newest) : void();
 
     newest = &newest_.update(key_);
-    newest->marks = {millis(acts), row.value == nullptr ? 1 : 0};
-    row.value == nullptr ? obsolete_.set(acts, key_) : join_.right.layout().assign(newest->object(), row.value);
+    newest->marks = {millis(effective), row.value == nullptr ? 1 : 0};
+    row.value == nullptr ? obsolete_.set(effective, key_) : join_.right.layout().assign(newest->object(), row.value);
   }
 
   void forget(Time time, std::string_view key) {
@@ -91,9 +93,10 @@ class LookupJoin final : public Operator {
 
   [[nodiscard]] const void* row_at(Time time) {
     Entry* row = newest_.find(key_);
-    if (row != nullptr && time_at(row->marks[acts_mark]) > time)
+    if (row != nullptr && time_at(row->marks[effective_time_mark]) > time)
       row = older_.scan_group(with_time(key_, time + Duration(1))).entry();
-    const bool found = row != nullptr && time_at(row->marks[acts_mark]) <= time && row->marks[deleted_mark] == 0;
+    const bool found =
+        row != nullptr && time_at(row->marks[effective_time_mark]) <= time && row->marks[deleted_mark] == 0;
     return found ? row->object() : nullptr;
   }
 
@@ -113,7 +116,7 @@ class LookupJoin final : public Operator {
   Store& older_;
   Timers obsolete_;
   Time table_watermark_ = time_before_all;
-  /// No record of the stream that is held or still to come acts before this.
+  /// No held or future record of the stream has an effective time before this.
   Time earliest_lookup_ = time_before_all;
   std::string key_;
   std::string versioned_;

@@ -1,4 +1,4 @@
-// The parts of the store are 'l' and 'r', each side's rows by their keys.
+// The store has the parts 'l' and 'r', which hold each side's rows under their keys.
 #include <array>
 
 #include <millrace/engine/operators/joins/join.hpp>
@@ -11,7 +11,8 @@ namespace {
 class TableJoin final : public Processor {
  public:
   TableJoin(TaskContext& context, const OperatorNode& node, const Join& join, const JoinSides& sides)
-      : Processor(context, node, join.keys, {{&join.left, Port::Kind::rows}, {&join.right, Port::Kind::rows}}),
+      : Processor(context, node, join.keys,
+                  {{&join.left, InputSpec::Kind::rows}, {&join.right, InputSpec::Kind::rows}}),
         join_(join),
         keys_(context, sides),
         sides_{&open('l', join.left), &open('r', join.right)} {}

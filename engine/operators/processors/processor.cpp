@@ -1,7 +1,8 @@
-// The parts of the store, beside those of held_records.cpp and the operator's own:
+// The parts of the store, besides those in engine/operators/timers/held_records.cpp and the derived operator's own:
 //
-//   't'  key: the time at which a timer acts and its own, both sortable, then its id; marks: its generation
-//   'w'  timers on the wall clock
+//   't'  event-time timers. Key: the timer's effective time and the time that it was set for, both sortable, then its
+//        id; marks: its generation
+//   'w'  wall-clock timers
 #include <millrace/engine/operators/processors/processor.hpp>
 
 #include <algorithm>
@@ -15,7 +16,7 @@
 namespace millrace::detail {
 namespace {
 
-// Once the input has ended every timer is due, so one that always sets another would never let a replay end.
+// Once the input has ended, every timer is due. A timer that always sets another would then keep a replay from ending.
 constexpr std::int64_t most_generations = 1000;
 
 void check_timer(Time time) {
@@ -25,18 +26,18 @@ void check_timer(Time time) {
 }  // namespace
 
 Processor::Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys,
-                     const std::vector<Port>& ports, std::size_t outputs)
+                     const std::vector<InputSpec>& inputs, std::size_t outputs)
     : Operator(outputs),
       context_(context),
       name_(node.stores.front().name),
       keys_(keys),
       ordered_(node.ordering == Ordering::always),
-      held_(context, name_, keys, ports),
+      held_(context, name_, keys, inputs),
       timers_(open('t', object_type<std::monostate>())),
       wall_timers_(context.state, name_, 'w'),
       key_object_(keys) {}
 
-// What a version of the program that was ordered has left behind goes first.
+// An earlier version of the program may have been ordered, and left records in the queue. Those are processed first.
 void Processor::receive(const Record& record, int input) {
   if (ordered_ || !held_.empty()) return held_.hold(record, input);
   effective_time_ = record.effective_time();
@@ -47,7 +48,7 @@ Time Processor::advance(const Advance& advance) {
   const Time record_limit = ordered_ ? advance.watermark : time_after_all;
   const Time timer_limit = ordered_ ? advance.watermark : time_before_all;
   Time passed = time_before_all;
-  while (!go_on(advance.effort)) {
+  while (!resume_work(advance.effort)) {
     const Time record = held_.first_before(record_limit);
     const Time timer = timers_.first_before(timer_limit);
     passed = std::min({advance.watermark, record, ordered_ ? timer : time_after_all});
@@ -62,9 +63,9 @@ Time Processor::advance(const Advance& advance) {
       held_.release([this](const Record& released, int input) { process(released, input); });
     }
   }
-  held_.rest();
+  held_.close_cursor();
   fire_wall_timers(passed, advance.effort);
-  timers_.rest();
+  timers_.close_cursor();
   const bool more_to_come = wall_timers_.bound() != time_after_all || (ordered_ && timers_.bound() != time_after_all);
   if (passed != time_after_all || !more_to_come) return passed;
   advance.effort = 0;
@@ -91,7 +92,7 @@ void Processor::fire_timer() {
              [&](const RecordInfo& info) { on_timer(info, id); });
 }
 
-// At the end of the input, those that are left fire at once, and can set no more.
+// At the end of the input, the remaining wall-clock timers fire at once, and cannot set new ones.
 void Processor::fire_wall_timers(Time passed, std::size_t& effort) {
   on_last_wall_timers_ = passed == time_after_all;
   if (!on_last_wall_timers_) passed_ = std::max(passed_, passed);

@@ -5,10 +5,42 @@
 #include <millrace/codec/codec.hpp>
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/io/partitioner.hpp>
-#include <millrace/engine/operators/sinks/pass_through.hpp>
 
 namespace millrace::detail {
 namespace {
+
+/// Whether a sink writes exactly the bytes that the sources read, for keys and for values. Whatever a program's
+/// function returns counts as a new key or value.
+struct PassThrough {
+  bool keys = false;
+  bool values = false;
+};
+
+bool carries_raw_values(const Graph& graph, Edge edge) {
+  const auto follow = [](const OperatorNode& op) {
+    return op.keeps_values ? Graph::Follow::all_inputs : Graph::Follow::none;
+  };
+  return std::ranges::all_of(graph.origins_of(edge.from, follow), [](const Node* origin) {
+    const auto* source = std::get_if<SourceNode>(&origin->role);
+    return source != nullptr && source->schemas.has_raw_values;
+  });
+}
+
+bool carries_raw_keys(const Graph& graph, Edge edge) {
+  return std::ranges::all_of(key_origins(graph, edge), [](const Node* origin) {
+    const auto* source = std::get_if<SourceNode>(&origin->role);
+    return source != nullptr && source->keys == SourceNode::Keys::own && source->schemas.has_raw_keys;
+  });
+}
+
+PassThrough pass_through_to(const Graph& graph, const OperatorNode& sink) {
+  PassThrough found{sink.sink->schemas.has_raw_keys, sink.sink->schemas.has_raw_values};
+  for (const Edge& input : graph.nodes[sink.index].inputs) {
+    found.keys = found.keys && carries_raw_keys(graph, input);
+    found.values = found.values && carries_raw_values(graph, input);
+  }
+  return found;
+}
 
 class Sink final : public Operator {
  public:
@@ -19,11 +51,11 @@ class Sink final : public Operator {
         choose_(std::move(choose)),
         writes_rows_(node.sink->rows),
         passes_(pass_through_to(context.environment.plan.graph(), node)) {
-    if (!choose_) turn_to(node.sink->topic);
+    if (!choose_) select_topic(node.sink->topic);
   }
 
   void receive(const Record& record, int input) override {
-    if (choose_) turn_to(choose_(record));
+    if (choose_) select_topic(choose_(record));
     encoded_.key.clear();
     encoded_.value.clear();
     encoded_.null_key = encoded_.tombstone = false;
@@ -58,20 +90,20 @@ class Sink final : public Operator {
   }
 
  private:
-  // A header that names a schema is true only of the bytes that were read.
+  // A header that names a schema describes the bytes that were read. It is wrong for any other bytes.
   [[nodiscard]] bool describes_only_the_input(const Header& header) const {
     if (header.name == key_schema_header) return !passes_.keys;
     if (header.name == value_schema_header) return !passes_.values;
     return encoded_.is_event && (header.name.starts_with("ce_") || header.name == "content-type");
   }
 
-  void turn_to(const std::string& topic) {
+  void select_topic(const std::string& topic) {
     if (output_ != nullptr && topic == topic_) return;
     if (choose_) context_.environment.plan.check_chosen_topic(topic);
     output_ = &context_.output(topic);
     topic_ = topic;
     const OutputTopic::Traits traits = output_->traits();
-    // A table's row shares its line with its key, so both are JSON there.
+    // In a file, a table's row and its key are on one line, so both must be JSON.
     const auto form = [this](Form wanted) { return writes_rows_ && wanted == Form::line ? Form::json : wanted; };
     encoded_.key_form = form(traits.key_form);
     encoded_.value_form = form(traits.value_form);

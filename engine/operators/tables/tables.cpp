@@ -1,11 +1,10 @@
-// Each keeps one part of its own, 'v', whose key is the record's:
+// Besides the parts of a `Processor`, each operator here has one part, 'v', whose key is the record's key:
 //
-//   a fold        marks: its number of rows, and when it expires; object: the accumulator or the row
+//   a fold        marks: the number of rows, and the expiry time; object: the accumulator or the row
 //   a regrouping  object: the row's group and value
-//   a rate limit  object: a string, the packed row that waits, or empty. The entry lasts as long as its timer
+//   a rate limit  object: a string, the packed row that is waiting, or empty. The entry lasts as long as its timer
 #include <millrace/engine/operators/tables/tables.hpp>
 
-#include <millrace/codec/reflect/enum_numbers.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {
@@ -15,7 +14,7 @@ class Fold final : public Processor {
  public:
   Fold(TaskContext& context, const OperatorNode& node, const TableFold& fold)
       : Processor(context, node, *fold.rows.keys,
-                  {{fold.values, fold.takes_rows ? Port::Kind::rows : Port::Kind::records}}),
+                  {{fold.values, fold.takes_rows ? InputSpec::Kind::rows : InputSpec::Kind::records}}),
         fold_(fold),
         ttl_(node.stores.front().retention),
         objects_(open(StoredRows::part, *fold_.rows.objects)) {}
@@ -34,7 +33,7 @@ class Fold final : public Processor {
       if (existed) outlet().send({record.info, record.key, nullptr});
       return;
     }
-    // Most updates only move the expiry. The timer stays where it was, and is set again when it fires.
+    // Most updates only postpone the expiry. The timer then stays where it is, and is set again when it fires.
     const Time expiry = ttl_ ? effective_time() + *ttl_ : time_after_all;
     const Time before = time_at(std::exchange(entry.marks[expiry_mark], millis(expiry)));
     if (ttl_ && (!existed || expiry < before)) set_timer(expiry, key);
@@ -60,7 +59,7 @@ class Fold final : public Processor {
 class Regroup final : public Processor {
  public:
   Regroup(TaskContext& context, const OperatorNode& node, const Regrouping& regrouping)
-      : Processor(context, node, regrouping.keys, {{&regrouping.values, Port::Kind::rows}}),
+      : Processor(context, node, regrouping.keys, {{&regrouping.values, InputSpec::Kind::rows}}),
         regrouping_(regrouping),
         members_(open('v', regrouping.members)),
         next_(regrouping.members) {}
@@ -96,13 +95,13 @@ class RateLimit final : public Processor {
  public:
   RateLimit(TaskContext& context, const OperatorNode& node, const ObjectType& keys, const ObjectType& values,
             Duration interval)
-      : Processor(context, node, keys, {{&values, Port::Kind::rows}}),
+      : Processor(context, node, keys, {{&values, InputSpec::Kind::rows}}),
         values_(values),
         interval_(interval),
         waiting_(open('v', object_type<std::string>())),
         row_(values) {}
 
-  // The rows that wait are results already, which the limit only delays.
+  // The waiting rows are already results, which the limit only delays. So a backfill sends them at its end.
   void end_input() override { stop_waiting_for_clock(); }
 
  private:
@@ -134,14 +133,14 @@ class RateLimit final : public Processor {
 }  // namespace
 
 Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
-  StoreDescription store = describe_store(fold.name, {fold.kind}, fold.rows.keys->layout(), {fold.stored});
-  require_whole(fold.rows.objects->layout(), "store '" + fold.name + "'");
-  store.kinds = stored_kinds(fold.rows.objects->layout());
-  store.aliases = stored_aliases(fold.rows.objects->layout());
+  const Type& key = fold.rows.keys->layout();
+  StoreDescription store = describe_store(fold.name, {fold.kind}, key, {fold.stored});
+  // The signature may name the type of the result, but the members that are stored are the accumulator's.
+  const StoreDescription objects = describe_store(fold.name, {fold.kind}, key, {&fold.rows.objects->layout()});
+  store.kinds = objects.kinds;
+  store.aliases = objects.aliases;
   store.rows = fold.rows;
   store.types = fold.types;
-  add_enum_numbers(fold.rows.keys->layout(), store.kinds);
-  add_enum_numbers(fold.rows.objects->layout(), store.kinds);
   const Edge edge = add_processor(
       graph, fold.kind, {input}, std::move(store), Ordering::on_demand,
       [fold](TaskContext& context, const OperatorNode& node) { return std::make_unique<Fold>(context, node, fold); });

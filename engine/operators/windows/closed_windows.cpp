@@ -1,10 +1,11 @@
 // Part 'C' of the store without a name has an entry for each window store that the task feeds through a repartition.
-// Its key is that store's name, and its first mark is the time to which the store may have closed.
+// The key is that store's name, and the first mark is the time up to which its windows may have closed.
 #include <millrace/engine/operators/windows/closed_windows.hpp>
 
 #include <algorithm>
 
-#include <millrace/engine/operators/windows/window_definitions.hpp>
+#include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_store.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -12,22 +13,22 @@ namespace {
 
 Store& closed_times(TaskState& state) { return state.open("", 'C', object_type<std::monostate>()); }
 
-struct WayToAdmission {
+struct PathToFilter {
   const OperatorNode* lateness_filter = nullptr;
   bool crosses_repartition = false;
 };
 
-// Only nodes with one input lie between a window store and its admission.
-WayToAdmission way_to_admission(const Graph& graph, std::size_t node) {
-  WayToAdmission way;
-  while (way.lateness_filter == nullptr) {
+// Only nodes with one input lie between a window store and its lateness filter.
+PathToFilter path_to_filter(const Graph& graph, std::size_t node) {
+  PathToFilter path;
+  while (path.lateness_filter == nullptr) {
     const auto* repartition = std::get_if<RepartitionNode>(&graph.nodes[node].role);
-    way.crosses_repartition |= repartition != nullptr;
+    path.crosses_repartition |= repartition != nullptr;
     node = repartition != nullptr ? repartition->writer : graph.nodes[node].inputs.at(0).from;
-    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op != nullptr && op->judges_lateness) way.lateness_filter = op;
+    const OperatorNode* op = graph.nodes[node].as_operator();
+    if (op != nullptr && op->judges_lateness) path.lateness_filter = op;
   }
-  return way;
+  return path;
 }
 
 }  // namespace
@@ -37,12 +38,11 @@ ClosedWindows::ClosedWindows(TaskContext& context, const OperatorNode& lateness_
   if (!context.environment.live()) return;
   if (shape_.on_grid()) grid_.emplace(shape_);
   const Graph& graph = context.environment.plan.graph();
-  for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
-    const auto* op = std::get_if<OperatorNode>(&graph.nodes[node].role);
-    if (op == nullptr || op->defined_as<WindowsDefinition>() == nullptr) continue;
-    const WayToAdmission way = way_to_admission(graph, node);
-    if (way.lateness_filter != &lateness_filter) continue;
-    way.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(node);
+  for (const OperatorNode* op : graph.operators()) {
+    if (op->defined_as<WindowsDefinition>() == nullptr) continue;
+    const PathToFilter path = path_to_filter(graph, op->index);
+    if (path.lateness_filter != &lateness_filter) continue;
+    path.crosses_repartition ? remote_stores_.push_back(op->stores.front().name) : local_nodes_.push_back(op->index);
   }
 }
 
@@ -60,7 +60,7 @@ Time ClosedWindows::at_start() const {
 void ClosedWindows::save(Time watermark) {
   Time closed_to = held_back(watermark, shape_.lateness);
   if (remote_stores_.empty() || !within_limit(closed_to)) return;
-  // Rounding down to the end of a window spares most commits the entry.
+  // Round down to the end of a window, so that most commits need not write the entry.
   if (grid_) closed_to = time_at(grid_->end_of(grid_->start_before(grid_->first_ending_after(closed_to) - 1)));
   if (closed_to <= last_saved_) return;
   last_saved_ = closed_to;

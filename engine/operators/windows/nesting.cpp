@@ -1,20 +1,18 @@
-#include <millrace/engine/operators/windows/nesting.hpp>
 
 #include <fmt/format.h>
 
 #include <millrace/core/error.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
-#include <millrace/engine/operators/windows/window_definitions.hpp>
 
 namespace millrace::detail {
 namespace {
 
-// Zones change their offsets, and a replay may read old records, so days are compared over all these years.
+// Time zones change their offsets, and a replay may read old records, so days are compared over all these years.
 constexpr Time first_day_compared = std::chrono::sys_days(std::chrono::year(2000) / 1 / 1);
 constexpr Time last_day_compared = std::chrono::sys_days(std::chrono::year(2040) / 1 / 1);
 
-// The aggregates whose results reach a node with their times, and through no other windows.
+// Returns the windowed aggregates whose results reach a node with their times unchanged, and through no other windows.
 std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::size_t outer) {
   const auto follow = [outer](const OperatorNode& op) {
     if (op.index != outer && op.defined_as<WindowsDefinition>() != nullptr) return Graph::Follow::none;
@@ -28,13 +26,14 @@ std::vector<const WindowedAggregate*> windows_feeding(const Graph& graph, std::s
   return found;
 }
 
-// A start or an end of an `outer` window that falls within an `inner` one. Inner windows do not overlap.
+// Returns a start or an end of an `outer` window that falls inside an `inner` window, if there is one. The inner
+// windows must not overlap.
 std::optional<Time> bound_within(const WindowShape& inner, const WindowShape& outer) {
   const Grid small(inner);
   const Grid large(outer);
   const bool has_days = inner.zone != nullptr || outer.zone != nullptr;
   std::int64_t start = large.start_before(millis(first_day_compared));
-  // Without days, all later windows line up if two in a row do.
+  // Unless days are involved, all later windows line up if two in a row do.
   for (int tried = 0; tried < 2 || (has_days && start < millis(last_day_compared)); ++tried) {
     for (const std::int64_t bound : {start, large.end_of(start)}) {
       if (small.start_before(bound) != bound) return time_at(bound);
@@ -44,24 +43,27 @@ std::optional<Time> bound_within(const WindowShape& inner, const WindowShape& ou
   return std::nullopt;
 }
 
-// Windows that overlap or follow their records cannot be lined up with any others. Their results are events of their
-// own, which count at their times.
+// Hopping, session and sliding windows cannot be lined up with other windows. Their results are treated as events, each
+// of which counts at its own time.
 bool could_line_up(const WindowShape& inner, const WindowShape& outer) {
   return inner.on_grid() && inner.hop == inner.size && outer.on_grid();
 }
 
 }  // namespace
 
-void refuse_straddling_windows(const Graph& graph, std::size_t node, const WindowedAggregate& outer) {
-  for (const WindowedAggregate* inner : windows_feeding(graph, node)) {
-    if (inner->assigned_by_end || !could_line_up(inner->shape, outer.shape)) continue;
-    const std::optional<Time> bound = bound_within(inner->shape, outer.shape);
+// A window's result has one time, the window's last millisecond, so a later window takes all of the result or none of
+// it. This refuses a topology in which a window can lie partly inside a window that it feeds, as UTC hours do with days
+// in India.
+void WindowsDefinition::check(const Graph& graph, const OperatorNode& node) const {
+  for (const WindowedAggregate* inner : windows_feeding(graph, node.index)) {
+    if (inner->assigned_by_end || !could_line_up(inner->shape, aggregate.shape)) continue;
+    const std::optional<Time> bound = bound_within(inner->shape, aggregate.shape);
     if (!bound) continue;
     throw SetupError(fmt::format(
         "the windows of '{0}' ({1}) feed those of '{2}' ({3}), one of which begins or ends at {4}, in the middle of "
         "one of the first. Records would count in the wrong window. Line the windows up by their size or their "
         "offset. Or, if each result is to count wholly where it ends, call assign_by_end() on '{0}'",
-        inner->name, describe(inner->shape), outer.name, describe(outer.shape), to_string(*bound)));
+        inner->name, describe(inner->shape), aggregate.name, describe(aggregate.shape), to_string(*bound)));
   }
 }
 

@@ -12,8 +12,9 @@ namespace millrace::detail {
 
 /// Session windows.
 ///
-/// Most records only move a session's end. So a session is stored under its start, and its timer is left where it was:
-/// a timer that finds its session longer is set again, and one that finds it merged away does nothing.
+/// Most records only move a session's end. So a session is stored under its start, and its timer is not moved. If the
+/// timer finds that its session has grown, it is set again. If the session was merged into another, the timer does
+/// nothing.
 class SessionWindows final : public WindowStore {
  public:
   static constexpr char sessions_part = 's';
@@ -38,9 +39,6 @@ class SessionWindows final : public WindowStore {
   void show(Entry& session);
   Time fire(Timers& timers, Time limit, std::size_t& effort, const std::function<void(Entry&)>& act);
 
-  WindowedAggregate aggregate_;
-  const Aggregator& aggregator_;
-  Counters& counters_;
   Store& sessions_;
   Store& progress_;
   Timers closing_;

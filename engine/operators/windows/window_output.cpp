@@ -2,12 +2,13 @@
 //
 //   'k'  key: the record's key, then the window's end, sortable; marks: the window's start; object: a string, the
 //        accumulator in the stored format
-//   'r'  key: the window's end, sortable, then the record's key. It has them in the order in which they expire
+//   'r'  key: the window's end, sortable, then the record's key. This part lists the results in order of expiry
 #include <millrace/engine/operators/windows/window_output.hpp>
 
 #include <fmt/format.h>
 
 #include <millrace/codec/binary/stored.hpp>
+#include <millrace/core/log.hpp>
 #include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/state/task_state.hpp>
@@ -84,7 +85,7 @@ void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void*
   if (retained_key_ < oldest_) oldest_ = retained_key_;
   Entry& entry = retained_.update(by_key(retained_key_));
   entry.marks = {millis(bounds.start), 0};
-  auto& stored = *static_cast<std::string*>(entry.object());
+  auto& stored = entry.as<std::string>();
   stored.clear();
   append_stored(aggregate_.aggregator->layout(), accumulator, stored);
 }
@@ -92,7 +93,7 @@ void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void*
 void WindowOutput::list_retained(const WindowStore::Visit& visit) {
   Scratch accumulator(*aggregate_.aggregator);
   visit_all(retained_, [&](Entry& entry) {
-    read_stored(aggregate_.aggregator->layout(), *static_cast<std::string*>(entry.object()), accumulator.get(),
+    read_stored(aggregate_.aggregator->layout(), entry.as<std::string>(), accumulator.get(),
                 aggregate_.aggregator->initial());
     const std::string_view key = group_of(entry.key());
     const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key(), key.size()))};
@@ -129,7 +130,7 @@ Time WindowOutput::due_at() const {
 }
 
 void WindowOutput::expire(const Advance& advance) {
-  if (advance.watermark == time_after_all && !environment_.live()) return;  // A report shows them.
+  if (advance.watermark == time_after_all && !environment_.live()) return;  // Keep them for the replay's report.
   const Time horizon = held_back(advance.watermark, retention_.value_or(Duration::zero()));
   const auto expired = [&] { return time_at(wire::get_sortable(oldest_)) < horizon; };
   if (!expired()) return;
@@ -141,6 +142,13 @@ void WindowOutput::expire(const Advance& advance) {
     expiries_.erase(*cursor.entry());
   }
   oldest_.assign(wire::sortable_size, '\xff');
+}
+
+void note_closed_window(Counters& counters, std::string_view store) {
+  if (!log::worth_repeating(++counters.late)) return;
+  log::warning(fmt::format(
+      "store '{}' dropped input that was admitted under a longer allowed_lateness than the one which closed its window",
+      store));
 }
 
 }  // namespace millrace::detail
