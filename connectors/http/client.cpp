@@ -1,5 +1,6 @@
 #include <millrace/connectors/http/client.hpp>
 
+#include <algorithm>
 #include <array>
 #include <system_error>
 
@@ -57,7 +58,8 @@ Response perform(CURL* curl, const Endpoint& to, const Request& request, std::ch
   const std::unique_ptr<CURL, decltype(&curl_easy_reset)> reset_on_exit(curl, curl_easy_reset);
   set_options(curl, to, request);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, fields.get());
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(timeout.count()));
+  // To libcurl, zero means no limit.
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::max<long>(1, timeout.count()));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error.data());

@@ -221,7 +221,7 @@ Edge add_change_applier(Graph& graph, Edge source, const ChangeTable& table) {
   return add_processor(graph, "apply changes", {source},
                        describe_store(table.topic + "-last-rows", {"last-rows", "the last rows"}, table.keys.layout(),
                                       {&table.rows.layout()}),
-                       Ordering::none, [table](TaskContext& context, const OperatorNode& node) {
+                       Ordering::none, ResultKeys::same, [table](TaskContext& context, const OperatorNode& node) {
                          return std::make_unique<ChangeApplier>(context, node, table);
                        });
 }

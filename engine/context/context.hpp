@@ -54,6 +54,13 @@ struct Environment {
   void notify(Event event, Arguments&&... arguments) const {
     for (TaskListener* listener : listeners) (listener->*event)(arguments...);
   }
+
+  /// The listeners that want to hear of every record.
+  [[nodiscard]] std::vector<TaskListener*> record_listeners() const {
+    std::vector<TaskListener*> watching = listeners;
+    std::erase_if(watching, [](const TaskListener* listener) { return !listener->watches_records(); });
+    return watching;
+  }
 };
 
 /// The parts of its task that an operator may use. The context lives at least as long as the operator.

@@ -45,12 +45,15 @@ class TaskListener {
   /// must outlive the worker. Only the last listener that returns one is served.
   [[nodiscard]] virtual std::uint64_t* edge_counter(std::size_t /*node*/, int /*input*/) { return nullptr; }
 
+  virtual void on_late_record(const RecordInfo& /*info*/) {}
+  virtual void on_bad_record(const Origin& /*origin*/, std::string_view /*cause*/) {}
+
+  /// Asked when a task starts. The three calls below come for every record, and so only if this is true.
+  [[nodiscard]] virtual bool watches_records() const { return false; }
   /// A source with event time has decoded a record that is `delay` behind the newest one of its partition.
   virtual void on_arrival(const PlannedInput& /*source*/, Duration /*delay*/, bool /*is_behind_watermark*/) {}
   /// A source is done with a record, whatever has become of it.
   virtual void on_record_done(const PlannedInput& /*source*/, std::int32_t /*partition*/, const RawRecord& /*raw*/) {}
-  virtual void on_late_record(const RecordInfo& /*info*/) {}
-  virtual void on_bad_record(const Origin& /*origin*/, std::string_view /*cause*/) {}
   /// A sink has written a record. For a window's result, `key` lacks the window's start.
   virtual void on_result(const OperatorNode& /*sink*/, Time /*time*/, std::string_view /*key*/,
                          std::optional<std::string_view> /*value*/) {}

@@ -173,9 +173,8 @@ struct OperatorNode {
   Ordering ordering = Ordering::none;
   /// The node passes records that are on time to output 0, and late ones to output 1.
   bool judges_lateness = false;
-  /// Some of its results come out because the watermark has moved, and not because a record has arrived. An ordered
-  /// node need not say so.
-  bool emits_on_watermark = false;
+  /// Although the node has stores and acts on event time, it makes no result merely because the watermark has moved.
+  bool emits_only_for_records = false;
   /// The node withholds results that would need records from before its input was whole (see `Advance::whole_from`).
   bool withholds_partial = false;
   /// A backfill counts the results that it still holds at the end, and reports them as open windows.
@@ -220,6 +219,9 @@ struct OperatorNode {
   /// The records that are sure to reach it. Only a replay of a range gives it less than all.
   TimeRange given;
 
+  [[nodiscard]] bool emits_on_watermark() const {
+    return ordering == Ordering::always || (time_based && !stores.empty() && !emits_only_for_records);
+  }
   [[nodiscard]] bool depends_on_history() const { return !stores.empty() && !only_buffers; }
 
   /// Returns the definition if it is a `Definition`, and otherwise null. Only the operator's own folder should ask.

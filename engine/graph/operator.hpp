@@ -169,6 +169,7 @@ class Operator {
 
   /// Output 0 is the main one.
   [[nodiscard]] Outlet& outlet(int output = 0) { return outlets_[output]; }
+  void disconnect() { std::ranges::fill(outlets_, Outlet()); }
 
  private:
   std::vector<Outlet> outlets_;

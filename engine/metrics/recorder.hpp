@@ -24,6 +24,7 @@ class MetricsRecorder final : public TaskListener {
   void on_rollback() override { ++rollbacks_; }
   void on_rebalance() override { ++rebalances_; }
   [[nodiscard]] std::uint64_t* edge_counter(std::size_t node, int input) override { return &edges_[node][input]; }
+  [[nodiscard]] bool watches_records() const override { return true; }
   void on_arrival(const PlannedInput& source, Duration delay, bool is_behind_watermark) override;
   void on_record_done(const PlannedInput& source, std::int32_t partition, const RawRecord& raw) override;
   void on_late_record(const RecordInfo& info) override;

@@ -104,14 +104,14 @@ void OpenEnd::count_open_windows(Task& task, Callback<> commit_if_due) {
     const OperatorNode* described = environment_.plan.graph().nodes[node].as_operator();
     if (described == nullptr || !described->reports_open_results) continue;
     ResultCounter results;
-    op->outlet(0) = op->outlet(1) = {};
+    op->disconnect();
     op->outlet().connect(results, 0);
     for (Time passed = time_before_all; passed != time_after_all; commit_if_due()) {
       std::size_t effort = environment_.settings.firing_effort;
       Time whole_from = time_before_all;
       passed = op->advance({time_after_all, effort, {}, whole_from});
     }
-    op->outlet() = {};
+    op->disconnect();
     counters_.open_windows += results.count;
     if (results.count == 0) continue;
     log::info(fmt::format("windows of store '{}' that the input has not closed, and that are not written: {}",

@@ -135,7 +135,7 @@ void SourceInput::redrive(const DeadLetter& dead_letter) {
 }
 
 void SourceInput::finish_record(const RawRecord& raw) {
-  if (has_listeners_) context_.environment.notify(&TaskListener::on_record_done, planned_, partition_, raw);
+  for (TaskListener* listener : listeners_) listener->on_record_done(planned_, partition_, raw);
   ++context_.counters.read;
 }
 
@@ -185,9 +185,9 @@ void SourceInput::process(const RawRecord& raw) {
                   .headers = raw.headers,
                   .has_key = decoded.has_key,
                   .correlation_id = decoded.correlation_id};
-  if (has_listeners_ && planned_.time_based) {
-    context_.environment.notify(&TaskListener::on_arrival, planned_, watermarks_.current().delay_of(info.time),
-                                info.time < info.watermark);
+  for (TaskListener* listener : listeners_) {
+    if (planned_.time_based)
+      listener->on_arrival(planned_, watermarks_.current().delay_of(info.time), info.time < info.watermark);
   }
   if (partition_check_) partition_check_->check(raw, decoded.key);
   if (watermarks_.current().behind_idleness(info.time)) watermarks_.note_behind_idleness(raw, info.time);

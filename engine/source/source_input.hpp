@@ -72,7 +72,7 @@ class SourceInput final : public Input {
   /// Set while the records before the starting offset have yet to be sampled.
   std::optional<InputGap> gap_;
   std::int64_t pulled_ = 0;
-  bool has_listeners_ = !context_.environment.listeners.empty();
+  std::vector<TaskListener*> listeners_ = context_.environment.record_listeners();
 };
 
 }  // namespace millrace::detail

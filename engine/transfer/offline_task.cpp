@@ -7,7 +7,9 @@ OfflineTask::OfflineTask(const Environment& environment, const Subtopology& subt
     : backend_(backend), state_(backend, budget), context_{environment, partition, state_, counters_} {
   for (const std::size_t node : subtopology.nodes) {
     const OperatorNode* op = environment.plan.graph().nodes[node].as_operator();
-    if (op != nullptr && !op->stores.empty()) stores_.emplace(node, op->definition->transfer(*op)->open(context_));
+    if (op == nullptr || op->stores.empty()) continue;
+    transfers_[node] = op->definition->transfer(*op);
+    stores_[node] = transfers_[node]->open(context_);
   }
 }
 

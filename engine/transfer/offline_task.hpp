@@ -28,6 +28,8 @@ class OfflineTask {
   TaskState state_;
   Counters counters_;
   TaskContext context_;
+  /// Each outlives the operator that it has opened.
+  std::map<std::size_t, std::shared_ptr<StoreTransfer>> transfers_;
   std::map<std::size_t, std::unique_ptr<Operator>> stores_;
 };
 

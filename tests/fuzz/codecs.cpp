@@ -101,7 +101,7 @@ bool run_events(std::string_view input) {
                                  mr::default_codec<mr::Change<Item>>(), mr::change_key_codec<std::int64_t>()};
   bool accepted = std::apply([&](const auto&... each) { return (int{read_by(each)} + ...) > 0; }, codecs);
   std::ignore = find_correlation_id(input, headers);
-  accepts<mr::Error>([&] { accepted = read_letter(input, "app").has_value() || accepted; });
+  accepts<mr::Error>([&] { accepted = read_dead_letter(input, "app").has_value() || accepted; });
 
   std::string wrapped;
   append_opaque(input, wrapped);
@@ -131,9 +131,9 @@ Seeds event_seeds() {
       no_headers +
           R"({"payload":{"op":"u","after":{"product_id":"__debezium_unavailable_value","quantity":{"scale":1,"value":"Hg=="}}}})",
       no_headers + R"({"op":"c","after":"{\"product_id\":{\"$oid\":\"ab\"},\"quantity\":{\"$numberLong\":\"3\"}}"})",
-      "\n" + to_json(Letter{.format = letter_format,
-                            .consumer = "app",
-                            .record = Letter::Contents{.key = text_value("\xff"), .headers = {{"h", "v"}}}})};
+      "\n" + to_json(DeadLetter{.format = dead_letter_format,
+                                .consumer = "app",
+                                .record = DeadLetter::Contents{.key = text_value("\xff"), .headers = {{"h", "v"}}}})};
 }
 
 template <class T>

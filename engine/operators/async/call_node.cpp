@@ -35,9 +35,11 @@ Edge add_calls(Graph& graph, Edge input, CallNode node) {
   if (options.concurrency < 1 || options.concurrency > most_concurrency)
     throw SetupError(fmt::format("the concurrency of '{}' must be from 1 to {}", node.name, most_concurrency));
   node.executor = std::make_shared<CallExecutor>(options.concurrency, node.blocks);
-  const std::string what = node.is_effect() ? "effect" : "lookup";
-  const StoreDescription store = describe_store(node.name, {what + "-queue", fmt::format("the {}'s queue", what)},
-                                                node.keys.layout(), {&node.values.layout()});
+  // The label is part of the labels of metrics, so it keeps this spelling.
+  const std::string what = node.is_effect() ? "effect" : "look-up";
+  const StoreDescription store = describe_store(
+      node.name, {node.is_effect() ? "effect-queue" : "lookup-queue", fmt::format("the {}'s queue", what)},
+      node.keys.layout(), {&node.values.layout()});
   const std::string label = fmt::format("{} {}", what, node.name);
   return graph.add({label,
                     {input},

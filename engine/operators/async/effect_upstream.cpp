@@ -27,11 +27,11 @@ EffectUpstream::EffectUpstream(const Plan& plan, std::size_t effect)
     const Node& node = plan.graph().nodes[index];
     const auto* op = std::get_if<OperatorNode>(&node.role);
     if (op == nullptr) continue;
-    waits_for_watermark |= op->emits_on_watermark || op->ordering == Ordering::always;
+    waits_for_watermark |= op->emits_on_watermark();
     lacks_watermark |=
         node.inputs.size() > 1 && !op->follows_first_watermark && std::ranges::any_of(node.inputs, has_no_watermark);
     joins_ += op->pairs_origins ? 1 : 0;
-    outer_joins_ += op->pairs_origins && op->emits_on_watermark ? 1 : 0;
+    outer_joins_ += op->pairs_origins && op->emits_on_watermark() ? 1 : 0;
   }
   lacks_watermark &= waits_for_watermark;
   for (const Subtopology& subtopology : plan.subtopologies()) {

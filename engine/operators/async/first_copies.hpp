@@ -18,6 +18,8 @@ class FirstCopies {
  public:
   /// The part of the operator's store that holds the first copies.
   static constexpr char part = 'F';
+  /// The kind of the stores that may have that part.
+  static constexpr const char* store_kind = "ids-seen";
 
   /// Returns nothing if no effect is called downstream of the operator with the store `name`, or if the copies always
   /// arrive in the same order.

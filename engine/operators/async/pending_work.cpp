@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
+#include <millrace/engine/operators/async/call_node.hpp>
 #include <millrace/engine/operators/async/call_queue.hpp>
 #include <millrace/engine/operators/async/first_copies.hpp>
 #include <millrace/engine/recovery/changelog.hpp>
@@ -39,6 +40,29 @@ bool is_unread(const std::vector<std::int64_t>& read_up_to, std::int32_t partiti
 struct ChangelogContents {
   ChangelogContents(const Plan& planned, const std::string& changelog, const ReadWhole& read) : plan(planned) {
     read(changelog, [&](std::int32_t task, const RawRecord& raw) { take(changelog, task, raw); });
+    std::set<std::string> seen;
+    for (const auto& [task, checkpoint] : checkpoints) {
+      for (const StoreCheckpoint& store : checkpoint.stores) {
+        if (seen.insert(store.name).second) interpret_own_entries(store);
+      }
+    }
+  }
+
+  // Other kinds of store may use the same parts for something else, and only the checkpoints tell a store's kind.
+  void interpret_own_entries(const StoreCheckpoint& store) {
+    const bool is_queue = is_call_queue(store.typed_signature);
+    for (const auto& [entry, bytes] : uninterpreted[store.name]) {
+      const auto& [task, key] = entry;
+      const StoredValue value(bytes);
+      if (key.front() == FirstCopies::part) {
+        if (store.typed_signature.kind == FirstCopies::store_kind)
+          first_copies[store.name][entry] = FirstCopies::read(key.substr(1), value.object);
+      } else if (is_queue && key.front() == CallQueue::fired_part) {
+        fired[store.name].insert(entry);
+      } else if (is_queue) {
+        raise_at(watermarks[store.name], task, value.marks[0], millis(time_before_all));
+      }
+    }
   }
 
   void take(const std::string& changelog, std::int32_t task, const RawRecord& raw) {
@@ -52,8 +76,7 @@ struct ChangelogContents {
     if (!raw.value) {
       queued[store].erase(entry);
       partly_sent[store].erase(entry);
-      fired[store].erase(entry);
-      first_copies[store].erase(entry);
+      uninterpreted[store].erase(entry);
       return;
     }
     const char part = rest.front();
@@ -64,12 +87,9 @@ struct ChangelogContents {
     } else if (const std::optional<PendingRecord> record = pending_record(store, part, value)) {
       if (record->is_partly_sent) return void(partly_sent[store].insert(entry));
       queued[store][entry] = {record->origin, record->effective_time, CallQueue::is_called(value.marks)};
-    } else if (part == CallQueue::fired_part) {
-      fired[store].insert(entry);
-    } else if (part == FirstCopies::part) {
-      first_copies[store][entry] = FirstCopies::read(rest.substr(1), value.object);
-    } else if (part == CallQueue::progress_part && rest.substr(1) == CallQueue::watermark_key) {
-      raise_at(watermarks[store], task, value.marks[0], millis(time_before_all));
+    } else if (part == CallQueue::fired_part || part == FirstCopies::part ||
+               (part == CallQueue::progress_part && rest.substr(1) == CallQueue::watermark_key)) {
+      uninterpreted[store][entry] = raw.value->substr(1);
     }
   }
 
@@ -88,6 +108,7 @@ struct ChangelogContents {
   /// The maps below are keyed by the store's name.
   std::map<std::string, std::map<Key, PendingWork::Unfinished>> queued;
   std::map<std::string, std::set<Key>> partly_sent;
+  std::map<std::string, std::map<Key, std::string>> uninterpreted;
   std::map<std::string, std::set<Key>> fired;
   std::map<std::string, std::map<Key, EffectFence::FirstCopy>> first_copies;
   std::map<std::string, std::vector<std::int64_t>> watermarks;

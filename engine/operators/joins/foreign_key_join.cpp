@@ -247,18 +247,19 @@ Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join)
   const JoinSides sides(graph, join.name, join.right_keys, std::nullopt, right);
   const Edge subscriber =
       add_processor(graph, join.label("foreign key"), {join.partition(graph, left, 0)}, join.store("foreign key"),
-                    Ordering::none, [join, sides](TaskContext& context, const OperatorNode& node) {
+                    Ordering::none, ResultKeys::same, [join, sides](TaskContext& context, const OperatorNode& node) {
                       return std::make_unique<Subscriber>(context, node, join, sides);
                     });
   const Edge subscriptions = add_repartition(
       graph, {subscriber.from, 1},
       {join.name + "-subscriptions", join.right_keys, object_type<Subscription>(), RepartitionNode::Use::by_key});
-  const Edge publisher = add_processor(graph, "answer", {subscriptions, join.partition(graph, right, 1)},
-                                       describe_store(join.name + "-foreign", {"subscribers", "the subscribers"},
-                                                      join.right_keys.layout(), {&join.right.layout()}),
-                                       Ordering::none, [join, sides](TaskContext& context, const OperatorNode& node) {
-                                         return std::make_unique<Publisher>(context, node, join, sides);
-                                       });
+  const Edge publisher =
+      add_processor(graph, "answer", {subscriptions, join.partition(graph, right, 1)},
+                    describe_store(join.name + "-foreign", {"subscribers", "the subscribers"}, join.right_keys.layout(),
+                                   {&join.right.layout()}),
+                    Ordering::none, ResultKeys::same, [join, sides](TaskContext& context, const OperatorNode& node) {
+                      return std::make_unique<Publisher>(context, node, join, sides);
+                    });
   graph.operator_at(subscriber).table_inputs = {0};
   graph.operator_at(publisher).table_inputs = {1};
   const auto home = [](const Record& record, std::int32_t) { return record.value_as<Answer>().task; };

@@ -56,13 +56,13 @@ Edge add_history_join(Graph& graph, Edge lookups, Edge table, const HistoryJoin&
                                           {&join.lookups.layout(), &join.rows.layout()});
   store.retention = join.retention;
   const JoinSides sides(graph, join.name, join.keys, lookups, table);
-  const Edge answers =
-      add_processor(graph, "as of",
-                    {add_repartition(graph, lookups, {join.name + "-left", join.keys, join.lookups}),
-                     add_repartition(graph, table, {join.name + "-right", join.keys, join.rows})},
-                    std::move(store), Ordering::always, [join, sides](TaskContext& context, const OperatorNode& node) {
-                      return std::make_unique<History>(context, node, join, sides);
-                    });
+  const Edge answers = add_processor(graph, "as of",
+                                     {add_repartition(graph, lookups, {join.name + "-left", join.keys, join.lookups}),
+                                      add_repartition(graph, table, {join.name + "-right", join.keys, join.rows})},
+                                     std::move(store), Ordering::always, ResultKeys::same,
+                                     [join, sides](TaskContext& context, const OperatorNode& node) {
+                                       return std::make_unique<History>(context, node, join, sides);
+                                     });
   graph.operator_at(answers).table_inputs = {1};
   graph.operator_at(answers).timed_by_first = true;
   return answers;

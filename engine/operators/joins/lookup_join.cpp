@@ -147,6 +147,7 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
                                  .stores = {join.store(what)},
                                  .only_buffers = true,
                                  .time_based = lookup == Lookup::as_of,
+                                 .emits_only_for_records = true,
                                  .timed_by_first = true,
                                  .follows_first_watermark = true,
                                  .needs_keys = !join.refer,

@@ -296,7 +296,7 @@ Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, Join
                     OperatorNode{.definition = std::make_shared<StreamJoinDefinition>(join, bounds, sides),
                                  .stores = {store},
                                  .time_based = true,
-                                 .emits_on_watermark = join.kind != JoinKind::inner,
+                                 .emits_only_for_records = join.kind == JoinKind::inner,
                                  .withholds_partial = true,
                                  .needs_keys = true,
                                  .keyless_inputs = join.keyless_sides(),

@@ -59,11 +59,12 @@ class TableJoin final : public Processor {
 
 Edge add_table_join(Graph& graph, Edge left, Edge right, const Join& join) {
   const JoinSides sides(graph, join.name, join.keys, left, right);
-  const Edge rows = add_processor(
-      graph, join.label("table"), {join.partition(graph, left, 0), join.partition(graph, right, 1)},
-      join.store("table"), Ordering::on_demand, [join, sides](TaskContext& context, const OperatorNode& node) {
-        return std::make_unique<TableJoin>(context, node, join, sides);
-      });
+  const Edge rows =
+      add_processor(graph, join.label("table"), {join.partition(graph, left, 0), join.partition(graph, right, 1)},
+                    join.store("table"), Ordering::on_demand, ResultKeys::same,
+                    [join, sides](TaskContext& context, const OperatorNode& node) {
+                      return std::make_unique<TableJoin>(context, node, join, sides);
+                    });
   graph.operator_at(rows).table_inputs = {0, 1};
   return rows;
 }

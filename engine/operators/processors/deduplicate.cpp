@@ -82,7 +82,7 @@ Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplicat
     input = add_time_order(graph, input, name + "-order", keys, values, false);
     graph.operator_at(input).needs_keys = options.same_key;
   }
-  StoreDescription store = describe_store(name, {"ids-seen", "the ids seen"}, ids, {});
+  StoreDescription store = describe_store(name, {FirstCopies::store_kind, "the ids seen"}, ids, {});
   store.retention = retention;
   const auto make = [deduplication](TaskContext& context, const OperatorNode&) {
     return std::make_unique<Deduplicator>(context, deduplication);
@@ -92,6 +92,7 @@ Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplicat
                     OperatorNode{.definition = define_operator(make),
                                  .stores = {store},
                                  .time_based = true,
+                                 .emits_only_for_records = true,
                                  .needs_keys = options.same_key,
                                  .keeps_values = true}});
 }

@@ -45,6 +45,7 @@ void Processor::receive(const Record& record, int input) {
 }
 
 Time Processor::advance(const Advance& advance) {
+  on_advance(advance);
   const Time record_limit = ordered_ ? advance.watermark : time_after_all;
   const Time timer_limit = ordered_ ? advance.watermark : time_before_all;
   Time passed = time_before_all;
@@ -110,6 +111,8 @@ std::string_view Processor::timer_key(Time time, std::string_view id) {
 }
 
 void Processor::set_timer(Time time, std::string_view id) {
+  if (!ordered_)
+    throw SystemFault(fmt::format("'{}' sets an event-time timer, which never fires without Ordering::always", name_));
   check_timer(time);
   if (generation_ < most_generations) {
     timers_.add(timer_key(time, id)).marks[0] = ended_ ? generation_ + 1 : 0;
@@ -139,13 +142,14 @@ const void* Processor::key_from(std::string_view bytes) {
 }
 
 Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, StoreDescription store, Ordering ordering,
-                   MakeOperator make) {
+                   ResultKeys keys, MakeOperator make) {
   label += " " + store.name;
   return graph.add({std::move(label), std::move(inputs),
                     OperatorNode{.definition = define_operator(std::move(make)),
                                  .stores = {std::move(store)},
                                  .ordering = ordering,
-                                 .needs_keys = true}});
+                                 .needs_keys = true,
+                                 .rekeys = keys == ResultKeys::changed}});
 }
 
 }  // namespace millrace::detail

@@ -49,6 +49,9 @@ class Processor : public Operator {
   virtual void on_timer(const RecordInfo& /*info*/, std::string_view /*id*/) {}
   virtual void on_wall_timer(const RecordInfo& /*info*/, std::string_view /*id*/) {}
 
+  /// Called before each turn's records and timers. A processor whose results depend on earlier records reads
+  /// `advance.whole_from` here, and raises it for the operators after it.
+  virtual void on_advance(const Advance& /*advance*/) {}
   /// Continues work that was too much for one step. Returns true if work remains, which holds the watermark back.
   virtual bool resume_work(std::size_t& /*effort*/) { return false; }
 
@@ -90,8 +93,12 @@ class Processor : public Operator {
   std::string timer_key_;
 };
 
+/// Whether every result has the key of the record or timer that led to it. If the planner is wrongly told `same`, it
+/// leaves out a repartition that the next operator needs.
+enum class ResultKeys { same, changed };
+
 /// Adds a node that runs a `Processor`. The processor keeps its queue and its timers under the name of `store`.
 Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, StoreDescription store, Ordering ordering,
-                   MakeOperator make);
+                   ResultKeys keys, MakeOperator make);
 
 }  // namespace millrace::detail

@@ -18,11 +18,11 @@ class TimeOrder final : public Processor {
 Edge add_time_order(Graph& graph, Edge input, const std::string& name, const ObjectType& keys, const ObjectType& values,
                     bool as_rows) {
   const InputSpec spec{&values, as_rows ? InputSpec::Kind::future_rows : InputSpec::Kind::records};
-  const Edge ordered = add_processor(graph, "in time order", {input},
-                                     describe_store(name, {"queue", "a queue"}, keys.layout(), {&values.layout()}),
-                                     Ordering::always, [&keys, spec](TaskContext& context, const OperatorNode& node) {
-                                       return std::make_unique<TimeOrder>(context, node, keys, std::vector{spec});
-                                     });
+  const Edge ordered = add_processor(
+      graph, "in time order", {input}, describe_store(name, {"queue", "a queue"}, keys.layout(), {&values.layout()}),
+      Ordering::always, ResultKeys::same, [&keys, spec](TaskContext& context, const OperatorNode& node) {
+        return std::make_unique<TimeOrder>(context, node, keys, std::vector{spec});
+      });
   graph.operator_at(ordered).key_objects = &keys;
   graph.operator_at(ordered).value_objects = &values;
   graph.operator_at(ordered).keeps_values = true;

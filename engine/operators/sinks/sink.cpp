@@ -85,8 +85,8 @@ class Sink final : public Operator {
     }
     output_->write(out);
     ++context_.counters.written;
-    context_.environment.notify(&TaskListener::on_result, node_, record.info.time,
-                                encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
+    for (TaskListener* listener : listeners_)
+      listener->on_result(node_, record.info.time, encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
   }
 
  private:
@@ -112,6 +112,7 @@ class Sink final : public Operator {
 
   const TaskContext& context_;
   const OperatorNode& node_;
+  std::vector<TaskListener*> listeners_ = context_.environment.record_listeners();
   Encoder encoder_;
   TopicChooser choose_;
   bool writes_rows_;

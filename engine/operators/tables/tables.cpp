@@ -142,7 +142,7 @@ Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
   store.rows = fold.rows;
   store.types = fold.types;
   const Edge edge = add_processor(
-      graph, fold.kind, {input}, std::move(store), Ordering::on_demand,
+      graph, fold.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same,
       [fold](TaskContext& context, const OperatorNode& node) { return std::make_unique<Fold>(context, node, fold); });
   graph.operator_at(edge).queues = &fold.values->layout();
   if (fold.takes_rows) graph.operator_at(edge).table_inputs = {0};
@@ -160,10 +160,11 @@ Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
   const Edge edge = add_processor(graph, "regroup", {input},
                                   describe_store(regrouping.name, {"groups", "the groups"}, regrouping.keys.layout(),
                                                  {&regrouping.members.layout()}),
-                                  Ordering::on_demand, [regrouping](TaskContext& context, const OperatorNode& node) {
+                                  Ordering::on_demand, ResultKeys::changed,
+                                  [regrouping](TaskContext& context, const OperatorNode& node) {
                                     return std::make_unique<Regroup>(context, node, regrouping);
                                   });
-  graph.operator_at(edge).rekeys = true;
+
   graph.operator_at(edge).table_inputs = {0};
   graph.operator_at(edge).queues = &regrouping.values.layout();
   return edge;
@@ -172,12 +173,12 @@ Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
 Edge add_rate_limit(Graph& graph, Edge input, const std::string& name, const ObjectType& keys, const ObjectType& values,
                     Duration interval) {
   check_duration("a rate limit's interval", interval, Duration(1));
-  const Edge edge =
-      add_processor(graph, "limit rate", {input},
-                    describe_store(name, {"rate-limit", "a rate limit"}, keys.layout(), {&values.layout()}),
-                    Ordering::none, [&keys, &values, interval](TaskContext& context, const OperatorNode& node) {
-                      return std::make_unique<RateLimit>(context, node, keys, values, interval);
-                    });
+  const Edge edge = add_processor(
+      graph, "limit rate", {input},
+      describe_store(name, {"rate-limit", "a rate limit"}, keys.layout(), {&values.layout()}), Ordering::none,
+      ResultKeys::same, [&keys, &values, interval](TaskContext& context, const OperatorNode& node) {
+        return std::make_unique<RateLimit>(context, node, keys, values, interval);
+      });
   graph.operator_at(edge).keeps_values = true;
   return edge;
 }

@@ -101,7 +101,7 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
                     OperatorNode{.definition = std::make_shared<WindowsDefinition>(aggregate),
                                  .stores = {store},
                                  .time_based = true,
-                                 .emits_on_watermark = true,
+
                                  .withholds_partial = true,
                                  .reports_open_results = true,
                                  .needs_keys = true}});

@@ -30,7 +30,8 @@ struct Diagnosed {
 
   Diagnosed(const Diagnosed&) = delete;
   Diagnosed& operator=(const Diagnosed&) = delete;
-  ~Diagnosed() { harness.stop(); }
+  // The worker must go before its listener.
+  ~Diagnosed() { harness.crash(Harness::Disk::kept); }
 
   void put(std::int32_t partition, mr::Duration from_now, std::int64_t amount = 1) {
     harness.put(partition, "key", mr::detail::millis(harness.clock.now() + from_now), amount);

@@ -6,6 +6,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include <millrace/engine/io/task_count.hpp>
+#include <millrace/engine/recovery/checkpoint.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 
 #include "support/harness.hpp"
