@@ -49,7 +49,7 @@ struct StoreSignature {
 struct StoreDescription {
   std::string name;
   StoreSignature signature;
-  /// The signature in words, for messages and for `describe`. It may change freely.
+  /// The signature in words, for messages and for `describe`. Only workers of formats 1 to 3 compare it.
   std::string summary;
   std::optional<Duration> retention;
   /// The kinds of the members of the stored values. The values may gain and lose members between versions of a program.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <millrace/engine/context/context.hpp>
+#include <millrace/engine/operators/async/effect_fence.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 
 namespace millrace::detail {
