@@ -61,7 +61,7 @@ void window(benchmark::State& state, const Window& shape, bool rekey) {
   MemoryBackends backends;
   const SystemClock clock;
   const TextRules rules;
-  const Environment environment{plan, topics, nullptr, backends, clock, rules};
+  const Environment environment{plan, topics, nullptr, backends, clock, rules, EngineSettings()};
   Worker worker(environment);
   constexpr std::uint64_t batch = 100'000;
   while (state.KeepRunningBatch(batch)) {

@@ -72,8 +72,8 @@ class FlawedMember final : public MemoryMember {
 
 }  // namespace
 
-std::unique_ptr<MemoryMember> make_seat(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan,
-                                        const std::string& name, MemoryBackends& backends) {
+std::unique_ptr<MemoryMember> make_member(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan,
+                                          const std::string& name, MemoryBackends& backends) {
   if (plant == Plant::none) return std::make_unique<MemoryMember>(log, group, plan, name);
   return std::make_unique<FlawedMember>(plant, log, group, plan, name, backends);
 }

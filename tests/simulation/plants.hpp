@@ -20,10 +20,10 @@ enum class Plant {
 };
 
 /// Returns a member of the group. If the planted flaw concerns the log, the member has that flaw.
-std::unique_ptr<millrace::detail::MemoryMember> make_seat(Plant plant, millrace::detail::MemoryLog& log,
-                                                          millrace::detail::MemoryGroup& group,
-                                                          const millrace::detail::Plan& plan, const std::string& name,
-                                                          millrace::detail::MemoryBackends& backends);
+std::unique_ptr<millrace::detail::MemoryMember> make_member(Plant plant, millrace::detail::MemoryLog& log,
+                                                            millrace::detail::MemoryGroup& group,
+                                                            const millrace::detail::Plan& plan, const std::string& name,
+                                                            millrace::detail::MemoryBackends& backends);
 
 /// Returns the value that a disk gives for a key. If the planted flaw concerns reads from disk, the value is altered.
 std::optional<std::string> as_read(Plant plant, std::string_view key, std::optional<std::string> value);

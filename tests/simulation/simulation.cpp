@@ -169,7 +169,7 @@ class Simulation {
   void start(Machine& machine) {
     if (machine.name.empty()) machine.name = fmt::format("worker-{}", ++names_);
     Life& life = *(machine.life = std::make_unique<Life>());
-    life.member = make_seat(plant_, log_, group_, plan_, machine.name, machine.backends.memory);
+    life.member = make_member(plant_, log_, group_, plan_, machine.name, machine.backends.memory);
     life.environment.emplace(plan_, *life.member, life.member.get(), machine.backends, clock_, rules_,
                              job_.random_settings());
     life.environment->settings.operators.of<AsyncSettings>().fences = &fences_;

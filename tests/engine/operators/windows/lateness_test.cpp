@@ -124,7 +124,8 @@ TEST_CASE("A record for a window that imported state has closed reaches late()")
   Harness harness(counts_with_late(window, rekey));
   const mr::TextRules rules;
   mr::detail::MemoryBackends backends;
-  const mr::detail::Environment environment{harness.plan(), harness.log, nullptr, backends, harness.clock, rules, {}};
+  const mr::detail::Environment environment{harness.plan(), harness.log, nullptr,         backends,
+                                            harness.clock,  rules,       harness.settings};
   mr::detail::StateImport importer(environment,
                                    [](const std::string&, std::int32_t) { return mr::detail::StateImport::Offsets(); });
   for (const char* line :
@@ -161,7 +162,8 @@ TEST_CASE("A replay stops where --from may have missed records that are dated lo
   harness.put("A", millis(harness.clock.now() + 2h));
   harness.log.bounded = true;
   const mr::TextRules rules;
-  const mr::detail::Environment environment{plan, harness.log, nullptr, harness.backends, harness.clock, rules, {}};
+  const mr::detail::Environment environment{plan,          harness.log, nullptr,         harness.backends,
+                                            harness.clock, rules,       harness.settings};
   mr::detail::Worker worker(environment);
   const auto replay = [&] {
     while (worker.step() != mr::detail::Worker::Status::finished) harness.clock.time += 10ms;
