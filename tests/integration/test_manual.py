@@ -105,7 +105,9 @@ class Terminal:
             )
             return done
 
-        asks = command.startswith(("curl", "orders reset", "psql shop -c 'TABLE"))
+        # A worker that is stopped while it joins its group stays a member until its session runs out.
+        needs_empty_group = command.startswith(("orders reset", "old/orders state export"))
+        asks = needs_empty_group or command.startswith(("curl", "psql shop -c 'TABLE"))
         return (eventually(attempt) if asks else attempt()).stdout
 
     def stop_all(self):
