@@ -10,6 +10,12 @@ target_compile_options(order_generator PRIVATE -O1)  # Most of it is CLI11, whic
 add_executable(yardstick ../../bench/yardstick.cpp)
 target_link_libraries(yardstick PRIVATE millrace::millrace millrace::avro millrace_warnings)
 
+# The README builds this example by its name. With the tests, examples/ declares it.
+if(NOT MILLRACE_TESTS)
+  add_executable(clicks_per_hour EXCLUDE_FROM_ALL ../../examples/clicks_per_hour.cpp)
+  target_link_libraries(clicks_per_hour PRIVATE millrace::millrace millrace_warnings)
+endif()
+
 if(MILLRACE_POSTGRES)
   find_package(libpqxx 8 REQUIRED)
   add_executable(outbox_relay outbox_relay.cpp)

@@ -42,9 +42,9 @@ struct RangeInput {
 /// Everything that differs from one kind of operator to another. The planner, the runtime, queries, `reset` and state
 /// transfer ask a node's definition, and never test which kind of operator it is.
 ///
-/// Only `make` is required. The other defaults are safe: they may be slow or refuse a feature, but are never wrong. One
-/// definition is shared by all threads and plans, so it must not change once it is in a graph. The `node` arguments are
-/// the planned node, which may differ from the one that the DSL added.
+/// Only `make` is required. CONTRIBUTING.md says when an operator must override another member as well. One definition
+/// is shared by all threads and plans, so it must not change once it is in a graph. The `node` arguments are the
+/// planned node, which may differ from the one that the DSL added.
 class OperatorDefinition {
  public:
   virtual ~OperatorDefinition() = default;

@@ -87,10 +87,11 @@ std::vector<ReadableStore> readable_stores(const Plan& plan) {
         if (!reader || store.types == typeid(void)) continue;
         // A node's first store has the keys of the node's records. Any further store belongs to a user's processor,
         // which may choose other keys.
-        const Partitioning hashed = &store == &op->stores.front() ? Partitioning::hashed : Partitioning::likely_hashed;
+        const Partitioning if_hashed =
+            &store == &op->stores.front() ? Partitioning::hashed : Partitioning::likely_hashed;
         stores.push_back(
             {&store, index, node, std::move(reader), nullptr, nullptr,
-             is_hash_partitioned(plan.graph(), plan.graph().nodes[node]) ? hashed : Partitioning::as_produced});
+             is_hash_partitioned(plan.graph(), plan.graph().nodes[node]) ? if_hashed : Partitioning::as_produced});
       }
     }
   }

@@ -38,11 +38,10 @@ DiskCheck::DiskCheck(StateBackend& backend, DiskPosition position, ChangelogExte
     return;
   }
   generation_ = own->generation;
-  if (same_id() && position_.offset > extent_.end) {
-    miss_own_checkpoint();
-  } else if (same_id() && position_.checkpoint_offset) {
+  const bool is_past_end = same_id() && position_.offset > extent_.end;
+  if (same_id() && position_.checkpoint_offset && !is_past_end) {
     offset_ = std::max(*position_.checkpoint_offset, extent_.begin);
-  } else if (was_refused()) {
+  } else if (is_past_end || was_refused()) {
     miss_own_checkpoint();
   } else if (surely_same_topic() && reason_.empty()) {
     verdict_ = Verdict::fit;  // An earlier release wrote this state, without its checkpoint's offset.

@@ -6,9 +6,8 @@
 
 namespace {
 
-// Lists the entries of queues, timers, windows and unfinished work that the changelogs still hold. There should be none
-// at the end of a run.
-Lines leftovers(const mr::detail::MemoryLog& log) {
+// Lists the entries of these parts that the changelogs still hold.
+Lines leftovers(const mr::detail::MemoryLog& log, std::string_view parts) {
   Lines lines;
   for (const std::string& topic : log.topics()) {
     if (!topic.ends_with("-changelog")) continue;
@@ -20,7 +19,7 @@ Lines leftovers(const mr::detail::MemoryLog& log) {
     for (const auto& [partition, key] : live) {
       const std::size_t name_size = key.find('\0');
       const char part = key[name_size + 1];
-      if (name_size > 0 && std::string_view("cfhmnoqtwxz").find(part) != std::string_view::npos)
+      if (name_size > 0 && parts.find(part) != std::string_view::npos)
         lines.push_back(key.substr(0, name_size) + " " + part);
     }
   }
@@ -86,7 +85,7 @@ std::string OperatorJob::verdict(const mr::detail::MemoryLog& log, Tally& tally)
   const Lines expected = sorted(operation_.model(scenario_));
   tally[operation_.name] += expected.size();
   return difference("results", results_of(operation_, log.records("out")), expected) +
-         difference("leftovers", leftovers(log), {});
+         difference("leftovers", leftovers(log, operation_.transient_parts), {});
 }
 
 Lines results_of(const Operation& operation, const std::vector<mr::detail::MemoryLog::Stored>& out) {

@@ -72,6 +72,9 @@ struct Operation {
   bool loads_b = false;
   std::function<void(const Scenario&, mr::Topology&)> build;
   std::function<Lines(const Scenario&)> model;
+  /// The parts of its stores that must be empty once the input has ended. The default has those in which the built-in
+  /// operators keep queues, timers, windows and unfinished work.
+  std::string transient_parts = "cfhmnoqtwxz";
 };
 
 const std::vector<Operation>& operations();

@@ -53,19 +53,30 @@ TEST_CASE("Every seed gives the model's final results and late records", "[seeds
   if (seeds >= 100) CHECK(tally.size() == 22);
 }
 
-TEST_CASE("Every operator gives its model's results, for every seed", "[seeds]") {
+// Those whose names contain the text in MILLRACE_OPERATION, or all.
+std::vector<Operation> chosen_operations() {
+  const char* wanted = std::getenv("MILLRACE_OPERATION");
+  std::vector<Operation> chosen = operations();
+  std::erase_if(
+      chosen, [&](const Operation& each) { return wanted != nullptr && each.name.find(wanted) == std::string::npos; });
+  return chosen;
+}
+
+TEST_CASE("Every operator gives its model's results, for every seed", "[seeds][operators]") {
   const unsigned first = first_seed();
   const unsigned seeds = seed_count();
+  const std::vector<Operation> chosen = chosen_operations();
+  REQUIRE_FALSE(chosen.empty());
   Tally tally;
   for (unsigned seed = first; seed < first + seeds; ++seed) {
-    const Operation& operation = operations()[seed % operations().size()];
+    const Operation& operation = chosen[seed % chosen.size()];
     CAPTURE(seed, operation.name);
     OperatorJob job(seed, operation);
     const std::string verdict = simulate(job, Plant::none, tally);
     CAPTURE(verdict);
     REQUIRE(verdict.empty());
   }
-  for (const Operation& operation : operations()) {
+  for (const Operation& operation : chosen) {
     CAPTURE(operation.name);
     fmt::print("{:>10}  results of {}\n", tally[operation.name], operation.name);
     if (seeds >= 100) CHECK(tally[operation.name] > 0);

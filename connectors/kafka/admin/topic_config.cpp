@@ -28,7 +28,7 @@ Properties required_config(bool is_changelog) {
 }
 
 std::optional<std::string> unsafe_setting(const Properties& config, bool is_changelog) {
-  const std::string key = "cleanup.policy";
+  constexpr const char* key = "cleanup.policy";
   const std::string policy = config.contains(key) ? config.at(key) : required_config(is_changelog).at(key);
   if ((policy.find("compact") != std::string::npos) != is_changelog) return key;
   if (policy.find("delete") == std::string::npos) return std::nullopt;

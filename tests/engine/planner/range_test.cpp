@@ -8,6 +8,7 @@
 
 #include "support/harness.hpp"
 #include "support/process.hpp"
+#include "support/range_replay.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using mr::detail::Emit;
@@ -21,20 +22,6 @@ using Stored = mr::detail::MemoryLog::Stored;
 namespace {
 
 enum class Kind { tumbling, hopping, session };
-
-Plan ranged(const mr::Topology& topology, mr::Time from, mr::Time to) {
-  return {topology.graph(), {.app_id = "app", .from = from, .to = to}};
-}
-
-mr::detail::Counters replay(Harness& harness, const Plan& plan) {
-  const mr::TextRules rules;
-  const mr::detail::Environment environment{plan,          harness.log, nullptr,         harness.backends,
-                                            harness.clock, rules,       harness.settings};
-  harness.log.bounded = true;
-  mr::detail::Worker worker(environment);
-  while (worker.step() != mr::detail::Worker::Status::finished) harness.clock.time += 10ms;
-  return worker.counters();
-}
 
 mr::Time time_of(const std::string& value, const char* member) {
   return mr::TextRules().time(mr::Json::parse(value)[member]);

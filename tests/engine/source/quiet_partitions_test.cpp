@@ -245,7 +245,7 @@ TEST_CASE("An idle job with many partitions writes only when a window closes, an
   // Each partition gets a few checkpoints, a frame and their markers. A frame from each task would make it 32 squared.
   const std::int64_t round = written_until(115s);
   CHECK(round > partitions);
-  CHECK(round < 20 * partitions);
+  CHECK(round < std::int64_t{20} * partitions);
 }
 
 TEST_CASE("A checkpoint stores a watermark once for all the tasks that share it") {
