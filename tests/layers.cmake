@@ -36,7 +36,7 @@ endfunction()
 
 function(check_library_include file include)
   if((include MATCHES "<librdkafka/" AND NOT file MATCHES "^connectors/kafka/")
-     OR (include MATCHES "<(curl|boost/url)/" AND NOT file MATCHES "^connectors/http/.*cpp$")
+     OR (include MATCHES "<(curl|boost/url)/" AND NOT file MATCHES "^connectors/(http|kafka/network)/.*cpp$")
      OR (include MATCHES "<(pqxx/|google/|boost/redis)" AND NOT file MATCHES "^connectors/(postgres|redis|schema_registry)/")
      OR (include MATCHES "<rocksdb/" AND NOT file MATCHES "^state/.*cpp$")
      OR (include MATCHES "<(CLI|spdlog)/" AND file MATCHES "hpp$" AND NOT file STREQUAL "app/cli/flag_table.hpp"))

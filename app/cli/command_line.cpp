@@ -175,6 +175,9 @@ void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
              "A librdkafka setting whose value is in a file, such as sasl.password=/run/secrets/kafka");
   flags.value("--oauth-token-file", "FILE", raw.token_file,
               "A file with the OAUTHBEARER token. It is read again every 3 s");
+  flags.choice(
+      "--fetcher", settings.kafka.fetcher, {"batch", "librdkafka"},
+      "What reads records from the brokers. librdkafka takes more CPU, and is used anyway if a -X setting needs it");
 
   flags.group("The application");
   flags.value("--app-id", "ID", settings.plan.app_id, "Names the consumer group, the internal topics and the state")
@@ -358,7 +361,9 @@ std::string overview(const std::string& name) {
 
 KafkaSettings kafka_settings(const Program& program, const Settings& settings, const RawFlags& raw) {
   KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
-                      kafka_properties(raw.properties, raw.property_files), program.oauth_token};
+                      kafka_properties(raw.properties, raw.property_files), program.oauth_token,
+                      settings.kafka.fetcher};
+  kafka.fetch_limits.largest_batch = kafka.restore_limits.largest_batch = settings.memory / 5;
   if (!raw.token_file.empty()) {
     kafka.oauth_token = [path = raw.token_file] {
       return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};

@@ -6,8 +6,8 @@
 
 namespace millrace::detail {
 
-/// The user sets one limit, `--memory`, but the caches, RocksDB and librdkafka's queues each need a limit of their own.
-/// The budget divides the memory among them.
+/// The user sets one limit, `--memory`, but the caches, RocksDB and the Kafka clients' queues each need a limit of
+/// their own. The budget divides the memory among them.
 struct MemoryBudget {
   /// `partitions` is the number of partitions that share the memory for fetches. Pass the number for the whole
   /// application, because one worker may be assigned all of them.

@@ -1,1 +1,25 @@
-millrace_layer(kafka ON millrace_engine USES RdKafka::rdkafka Threads::Threads)
+find_package(Crc32c CONFIG REQUIRED)
+find_package(LZ4 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(Snappy CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd CONFIG REQUIRED)
+millrace_layer(kafka ON millrace_engine
+               USES Boost::url Crc32c::crc32c LZ4::lz4 OpenSSL::SSL RdKafka::rdkafka Snappy::snappy Threads::Threads
+                    ZLIB::ZLIB zstd::libzstd_shared)
+
+# Asio takes long to compile, so the files that use it form one unit. The others are grouped by folder.
+get_target_property(sources millrace_kafka SOURCES)
+set_target_properties(millrace_kafka PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  if(source MATCHES "^(network/connection|fetch/batch/([a-z]+_fetcher|fetch_context))\\.cpp$")
+    set(group asio)
+  elseif(source MATCHES "^(fetch|network|protocol)/")
+    set(group fetch)
+  elseif(source MATCHES "^(admin|client)/")
+    set(group admin)
+  else()
+    set(group rest)
+  endif()
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()

@@ -17,7 +17,7 @@ namespace {
 constexpr int most_looks_for_changelog = 60;
 
 KafkaSettings for_restores(KafkaSettings settings) {
-  settings.fetch_queues = settings.restore_queues;
+  settings.fetch_limits = settings.restore_limits;
   return settings;
 }
 

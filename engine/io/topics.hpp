@@ -110,6 +110,10 @@ class Reader {
   /// Returns the last record before `position`, if the reader is sure which one that is and knows its epoch.
   [[nodiscard]] virtual std::optional<RecordEpoch> last_epoch(std::int64_t /*position*/) const { return std::nullopt; }
 
+  /// Whether the reader holds fetched records while the memory for them is used up. Read such a reader first, because
+  /// until then the others can fetch nothing ahead.
+  [[nodiscard]] virtual bool holds_scarce_memory() const { return false; }
+
   /// Says where a record is, for messages: `topic orders, partition 2, offset 17` or `orders.csv, line 19`.
   [[nodiscard]] virtual std::string locate(const RawRecord& record) const = 0;
 

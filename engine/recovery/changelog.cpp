@@ -61,7 +61,10 @@ bool Changelog::restore() {
 bool Changelog::read_on() {
   if (restored() && reading_ == Reading::to_end) return false;
   if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, position_.offset);
-  return take(reader_->read(restore_batch));
+  const bool moved = take(reader_->read(restore_batch));
+  while (reader_ && reader_->holds_scarce_memory() && take(reader_->read(restore_batch))) {
+  }
+  return moved;
 }
 
 bool Changelog::check_disk() {

@@ -75,6 +75,9 @@ bool Scheduler::pull(Source& source) {
     return std::tuple(slot.input->rank(), slot.input->partition(), slot.input->planned().node);
   });
   for (const auto& [task, input] : source.partitions) {
+    if (input->reader().holds_scarce_memory() && task->pull(*input)) return true;
+  }
+  for (const auto& [task, input] : source.partitions) {
     if (task->pull(*input)) return true;
     if (input->planned().time_based && is_awaited(*input, clock_)) break;
   }

@@ -25,7 +25,8 @@ install(SCRIPT scripts/cmake/InstallHeaders.cmake)
 
 write_basic_package_version_file(millrace-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES scripts/cmake/millrace-config.cmake "${PROJECT_BINARY_DIR}/millrace-config-version.cmake" scripts/cmake/FindBoost.cmake
-              scripts/cmake/FindRdKafka.cmake scripts/cmake/Pack.cmake scripts/cmake/PackLibraries.cmake
+              scripts/cmake/FindLZ4.cmake scripts/cmake/FindRdKafka.cmake scripts/cmake/Pack.cmake
+              scripts/cmake/PackLibraries.cmake
         DESTINATION ${package})
 install(FILES scripts/environments/environment.yml scripts/environments/environment-components.yml docs/alerts.yml
         DESTINATION share/millrace)

@@ -11,10 +11,15 @@ dependencies:
   - fmt=12.1.0
   - indicators=2.3
   - libboost-devel=1.90.0
+  - libcrc32c=1.1.2
   - libcurl=8.23.0
   - librdkafka=2.14.1
+  - lz4-c=1.10.0
+  - openssl=3.6.5
   - prometheus-cpp=1.3.0
   - rocksdb=11.8.1
-  - zlib=1.3.2 # RocksDB's CMake configuration looks for it.
+  - snappy=1.2.2
   - simdjson=4.6.4
   - spdlog=1.17.0
+  - zlib=1.3.2
+  - zstd=1.5.7

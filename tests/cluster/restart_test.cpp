@@ -2,6 +2,8 @@
 #include <csignal>
 #include <thread>
 
+#include <catch2/generators/catch_generators.hpp>
+
 #include <millrace/connectors/kafka/produce/producer.hpp>
 #include <millrace/core/log.hpp>
 
@@ -22,6 +24,7 @@ TEST_CASE("Clients find new leaders after a restart, and fetch nothing until the
   Cluster cluster(broker.address());
   const std::string topic = cluster.create("in", partitions);
   const std::string unread = cluster.create("unread", 1);
+  cluster.settings.fetcher = GENERATE(millrace::detail::FetcherKind::batch, millrace::detail::FetcherKind::librdkafka);
   kafka::Consumer consumer(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
   std::vector<std::unique_ptr<millrace::detail::Reader>> readers;
   readers.reserve(partitions);

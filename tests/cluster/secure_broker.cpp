@@ -24,20 +24,23 @@ Lines SecureBroker::make_settings() const {
   keytool(Lines{"-genkeypair", "-keyalg", "EC", "-dname", "CN=trusted", "-ext", "san=ip:127.0.0.1"} + store);
   keytool(Lines{"-exportcert", "-rfc", "-file", path("authority.pem")} + store);
   const std::string modules = "org.apache.kafka.common.security";
-  return {"ssl.keystore.type=PKCS12",
-          "ssl.keystore.location=" + path("keys.p12"),
-          fmt::format("ssl.keystore.password={}", password),
-          "ssl.truststore.type=PEM",
-          "ssl.truststore.location=" + path("authority.pem"),
-          "listener.name.tls.ssl.client.auth=required",
-          "listener.name.scram.sasl.enabled.mechanisms=SCRAM-SHA-512",
-          "listener.name.scram.scram-sha-512.sasl.jaas.config=" + modules + ".scram.ScramLoginModule required;",
-          "listener.name.oauth.sasl.enabled.mechanisms=OAUTHBEARER",
-          "listener.name.oauth.oauthbearer.sasl.jaas.config=" + modules +
-              R"(.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";)",
-          "listener.name.oauth.oauthbearer.connections.max.reauth.ms=60000",
-          "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-          "super.users=User:ANONYMOUS;User:trusted;User:CN=trusted"};
+  return {
+      "ssl.keystore.type=PKCS12",
+      "ssl.keystore.location=" + path("keys.p12"),
+      fmt::format("ssl.keystore.password={}", password),
+      "ssl.truststore.type=PEM",
+      "ssl.truststore.location=" + path("authority.pem"),
+      "listener.name.tls.ssl.client.auth=required",
+      "listener.name.scram.sasl.enabled.mechanisms=SCRAM-SHA-512,PLAIN",
+      fmt::format(R"(listener.name.scram.plain.sasl.jaas.config={}.plain.PlainLoginModule required user_trusted="{}";)",
+                  modules, password),
+      "listener.name.scram.scram-sha-512.sasl.jaas.config=" + modules + ".scram.ScramLoginModule required;",
+      "listener.name.oauth.sasl.enabled.mechanisms=OAUTHBEARER",
+      "listener.name.oauth.oauthbearer.sasl.jaas.config=" + modules +
+          R"(.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";)",
+      "listener.name.oauth.oauthbearer.connections.max.reauth.ms=60000",
+      "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+      "super.users=User:ANONYMOUS;User:trusted;User:CN=trusted"};
 }
 
 // Writes the secret to a file and returns the path. The file ends with a newline, as an editor or `echo` leaves it.

@@ -18,6 +18,9 @@ class SecureBroker {
   [[nodiscard]] Lines scram_login(const std::string& user, const std::string& secret = password) const;
   [[nodiscard]] Lines oauth_login() const;
 
+  /// The broker's files are `keys.p12` and `authority.pem`. A test may add its own.
+  [[nodiscard]] std::string path(const std::string& name) const { return files_.path() / name; }
+
   const Broker::Listener tls{"TLS", "SSL"};
   const Broker::Listener scram{"SCRAM", "SASL_SSL"};
   const Broker::Listener oauth{"OAUTH", "SASL_SSL"};
@@ -25,7 +28,7 @@ class SecureBroker {
  private:
   SecureBroker();
   [[nodiscard]] Lines make_settings() const;
-  [[nodiscard]] std::string path(const std::string& name) const { return files_.path() / name; }
+
   [[nodiscard]] std::string secret_file(const std::string& secret) const;
 
   millrace::detail::TemporaryDirectory files_;

@@ -22,10 +22,11 @@ struct Target {
   Seeds (*seeds)();
 };
 
-extern const Target json, events, text, requests, files, stored, state_file, avro, containers;
+extern const Target json, events, text, requests, files, stored, state_file, avro, containers, kafka_responses,
+    kafka_batches;
 
 inline std::vector<Target> targets() {
-  return {json, events, text, requests, files, stored, state_file, avro, containers};
+  return {json, events, text, requests, files, stored, state_file, avro, containers, kafka_responses, kafka_batches};
 }
 
 inline void require(bool holds, std::source_location place = std::source_location::current()) {

@@ -64,8 +64,9 @@ Process& KafkaNode::process() {
   return *process_;
 }
 
-Outcome kafka_tool(const std::string& mode, const std::string& name, const std::string& brokers,
-                   const Lines& arguments) {
-  return run(Lines{MILLRACE_KAFKA_SCRIPT, mode, "org.apache.kafka.tools." + name, "--bootstrap-server", brokers} +
-             arguments);
+Outcome kafka_tool(const std::string& mode, const std::string& name, const std::string& brokers, const Lines& arguments,
+                   std::string_view input) {
+  return run(
+      Lines{MILLRACE_KAFKA_SCRIPT, mode, "org.apache.kafka.tools." + name, "--bootstrap-server", brokers} + arguments,
+      input);
 }

@@ -54,5 +54,5 @@ class KafkaNode {
 
 /// Runs one of Kafka's own tools. `mode` is the first argument of run_kafka.sh. `name` is the tool's class without the
 /// prefix `org.apache.kafka.tools.`.
-Outcome kafka_tool(const std::string& mode, const std::string& name, const std::string& brokers,
-                   const Lines& arguments);
+Outcome kafka_tool(const std::string& mode, const std::string& name, const std::string& brokers, const Lines& arguments,
+                   std::string_view input = "");

@@ -9,6 +9,7 @@
 #include <syslog.h>
 
 #include <millrace/connectors/kafka/client/broker_monitor.hpp>
+#include <millrace/connectors/kafka/client/config.hpp>
 #include <millrace/connectors/kafka/client/connections.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
@@ -16,20 +17,7 @@
 namespace millrace::detail::kafka {
 namespace {
 
-using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using Message = std::array<char, 512>;
-
-void set(rd_kafka_conf_t* conf, const Properties& properties) {
-  Message why{};
-  for (const auto& [name, value] : properties) {
-    const rd_kafka_conf_res_t result = rd_kafka_conf_set(conf, name.c_str(), value.c_str(), why.data(), why.size());
-    if (result == RD_KAFKA_CONF_OK) continue;
-    // librdkafka's own message quotes the value, which may be a secret given under the wrong name.
-    throw SetupError(
-        fmt::format("-X {}: {}; see librdkafka's CONFIGURATION.md", name,
-                    result == RD_KAFKA_CONF_UNKNOWN ? "there is no such setting" : "it cannot take that value"));
-  }
-}
 
 // Every client repeats these messages while a broker is away, and then either recovers or fails a call.
 bool tells_of_absent_broker(std::string_view facility, std::string_view message) {
@@ -79,24 +67,7 @@ bool is_retriable(rd_kafka_resp_err_t code) {
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
                Deliveries* deliveries, int events)
     : deliveries_(deliveries), oauth_token_(settings.oauth_token), monitor_(settings.monitor) {
-  for (const auto& [name, value] : fixed) {
-    if (settings.properties.contains(name) && settings.properties.at(name) != value) {
-      throw SetupError(fmt::format("-X {} cannot be changed: millrace's guarantees rest on it", name));
-    }
-  }
-  Conf conf(rd_kafka_conf_new());
-  set(conf.get(), {{"bootstrap.servers", settings.brokers},
-                   {"client.id", settings.client_id},
-                   {"allow.auto.create.topics", "false"},
-                   {"retry.backoff.ms", "10"},
-                   // A new client waits half of this time between connecting to the bootstrap broker and to the next.
-                   {"reconnect.backoff.ms", "20"},
-                   {"reconnect.backoff.max.ms", "2000"},
-                   {"socket.keepalive.enable", "true"},
-                   {"enable.metrics.push", "false"}});
-  set(conf.get(), defaults);
-  set(conf.get(), settings.properties);
-  set(conf.get(), fixed);
+  Config conf(settings, defaults, fixed);
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
   rd_kafka_conf_set_events(conf.get(), events);
@@ -117,7 +88,7 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   Message why{};
   handle_.reset(rd_kafka_new(type, conf.get(), why.data(), why.size()));
   if (!handle_) throw SetupError(fmt::format("the Kafka client cannot start: {}", why.data()));
-  std::ignore = conf.release();  // The handle owns it now.
+  conf.release();
   // This fails only if another SASL mechanism is configured, and then no token is needed.
   if (oauth_token_) Failure(rd_kafka_sasl_background_callbacks_enable(get())).reset();
 }

@@ -17,6 +17,21 @@ class BrokerMonitor;
 
 using Properties = std::map<std::string, std::string>;
 
+/// The limits of one consumer's fetches.
+struct FetchLimits {
+  /// The memory for all that the consumer has fetched or decompressed.
+  std::size_t total_bytes = std::size_t{64} << 20;
+  /// librdkafka has no limit for a whole consumer, so it is given this share for each partition instead.
+  std::size_t partition_bytes = std::size_t{8} << 20;
+  /// The batch fetcher refuses a batch that is larger than this, before or after decompression.
+  std::size_t largest_batch = std::size_t{128} << 20;
+  /// How long a broker may hold a fetch for which it has no records. If it is not set, the fetcher chooses.
+  std::optional<Duration> longest_wait;
+};
+
+/// The choices of `--fetcher`.
+enum class FetcherKind { batch, librdkafka };
+
 /// How to reach a cluster.
 struct KafkaSettings {
   std::string brokers;
@@ -24,9 +39,11 @@ struct KafkaSettings {
   /// librdkafka's own settings, from `-X`. They may hold secrets, and their values are never logged.
   Properties properties;
   std::function<OAuthToken()> oauth_token;
-  /// Defaults for librdkafka's queues, which keep them within the memory budget.
-  Properties fetch_queues;
-  Properties restore_queues;
+  FetcherKind fetcher = FetcherKind::batch;
+  /// These keep the consumers of inputs and of changelogs within the memory budget.
+  FetchLimits fetch_limits;
+  FetchLimits restore_limits;
+  /// Defaults for the producer's queue, which keep it within the memory budget.
   Properties send_queue;
   /// Set in workers, and null elsewhere. With a monitor, failed brokers are logged once by the monitor and not by each
   /// client.

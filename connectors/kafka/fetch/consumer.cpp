@@ -1,36 +1,35 @@
 #include <millrace/connectors/kafka/fetch/consumer.hpp>
 
 #include <map>
+#include <mutex>
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/kafka/fetch/partition_reader.hpp>
+#include <millrace/connectors/kafka/client/config.hpp>
+#include <millrace/connectors/kafka/fetch/batch/batch_fetcher.hpp>
+#include <millrace/connectors/kafka/fetch/librdkafka/librdkafka_fetcher.hpp>
+#include <millrace/connectors/kafka/network/connection_settings.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/log.hpp>
 #include <millrace/engine/io/clock.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
 
-Properties default_properties(Properties queues) {
-  queues.insert({
-      {"check.crcs", "true"},
-      // A full queue would otherwise stall its partition for a second.
-      {"fetch.queue.backoff.ms", "10"},
-      {FetchWait::setting, std::to_string(FetchWait::usual.count())},
-      {"fetch.error.backoff.ms", "50"},
-      // The next three limits apply to each partition.
-      {"queued.max.messages.kbytes", "2048"},
-      {"queued.min.messages", "10000"},
-      {"max.partition.fetch.bytes", "524288"},
-      {"fetch.max.bytes", "8388608"},
+std::unique_ptr<Fetcher> make_fetcher(const KafkaSettings& settings, Admin& admin, EndWatcher& ends,
+                                      const Wakeup& wakeup) {
+  if (settings.fetcher == FetcherKind::librdkafka)
+    return std::make_unique<LibrdkafkaFetcher>(settings, admin, ends, wakeup);
+  std::ignore = Config(settings, {}, LibrdkafkaFetcher::fixed_properties());  // It refuses a change to those.
+  const std::optional<std::string> unsupported = unsupported_setting(settings);
+  if (!unsupported) return make_batch_fetcher(settings, ends, wakeup);
+  static std::once_flag logged;  // A process has many consumers, all with the same settings.
+  std::call_once(logged, [&] {
+    log::info(fmt::format(
+        "records are fetched through librdkafka, which takes more CPU, because the batch fetcher does not support {}",
+        *unsupported));
   });
-  return queues;
-}
-
-Properties fixed_properties() {
-  return {{"isolation.level", "read_committed"}, {"auto.offset.reset", "error"},
-          {"enable.partition.eof", "true"},      {"enable.auto.commit", "false"},
-          {"enable.auto.offset.store", "false"}, {"group.id", ""}};
+  return std::make_unique<LibrdkafkaFetcher>(settings, admin, ends, wakeup);
 }
 
 }  // namespace
@@ -60,9 +59,12 @@ struct Consumer::Parts {
       const std::int64_t start = request.offset ? *request.offset : take(firsts_, Admin::End::first, request.partition);
       std::optional<std::int64_t> end;
       if (parts_.until == Until::present_end) end = take(ends_, Admin::End::stable, request.partition);
-      return std::make_unique<PartitionReader>(
-          PartitionReader::Shared{parts_.client, parts_.ends, parts_.controller, parts_.fetch_wait, *parts_.wakeup},
-          TopicPartition{name_, request.partition}, PartitionReader::Range{start, end, request.last_read});
+      const bool follows_last_read = request.last_read && request.last_read->offset < start;
+      return parts_.fetcher->open({.partition = {name_, request.partition},
+                                   .topic_id = description_.has_own_id ? description_.id : "",
+                                   .start = start,
+                                   .end = end,
+                                   .last_read = follows_last_read ? request.last_read : std::nullopt});
     }
 
    private:
@@ -94,19 +96,14 @@ struct Consumer::Parts {
       : admin(cluster),
         until(end),
         wakeup(std::move(shared_wakeup)),
-        client(RD_KAFKA_CONSUMER, settings, default_properties(settings.fetch_queues), fixed_properties()),
         ends(cluster, settings.monitor),
-        controller(client, cluster) {
-    client.report_warnings();
-  }
+        fetcher(make_fetcher(settings, cluster, ends, *wakeup)) {}
 
   Admin& admin;
   Until until;
   std::shared_ptr<Wakeup> wakeup;
-  Client client;
   EndWatcher ends;
-  FetchController controller;
-  FetchWait fetch_wait{client};
+  std::unique_ptr<Fetcher> fetcher;
   std::map<std::string, Topic> topics;
 };
 
@@ -122,7 +119,7 @@ InputTopic& Consumer::topic(const std::string& name) {
   return parts_->topics.try_emplace(name, *parts_, name, *description).first->second;
 }
 
-void Consumer::note_idle_thread() { parts_->fetch_wait.note_idle_thread(); }
+void Consumer::note_idle_thread() { parts_->fetcher->note_idle_thread(); }
 
 void Consumer::wait(Duration longest) {
   note_idle_thread();

@@ -29,7 +29,7 @@ class Consumer {
 
   /// Sleeps until a partition that had no records has some, a signal arrives, or `longest` has passed.
   void wait(Duration longest);
-  /// Tells `FetchWait` that the thread is idle. Call it before sleeping anywhere but in `wait`, which calls it itself.
+  /// Tells the fetcher that the thread is idle. Call it before sleeping anywhere but in `wait`, which calls it itself.
   void note_idle_thread();
 
   struct Parts;

@@ -1,85 +1,67 @@
 #pragma once
 
-#include <atomic>
+#include <memory>
 #include <optional>
-#include <vector>
+#include <string>
 
-#include <millrace/connectors/kafka/client/client.hpp>
-#include <millrace/connectors/kafka/client/wakeup.hpp>
 #include <millrace/connectors/kafka/fetch/end_watcher.hpp>
-#include <millrace/connectors/kafka/fetch/fetch_controller.hpp>
-#include <millrace/connectors/kafka/fetch/fetch_wait.hpp>
 #include <millrace/engine/io/topics.hpp>
 
 namespace millrace::detail::kafka {
 
-/// The engine reads its partitions at different speeds, and pausing a partition in librdkafka discards what has already
-/// been fetched. So each partition gets this reader, with a queue of its own. A full queue holds back the fetches of
-/// that partition only, and loses nothing.
-class PartitionReader final : public Reader, private HeaderSource, private FetchController::Fetcher {
+/// What to read of one partition.
+struct PartitionRange {
+  TopicPartition partition;
+  /// The id as `TopicDescription` has it, or empty if the broker gives topics no ids.
+  std::string topic_id;
+  std::int64_t start = 0;
+  std::optional<std::int64_t> end;
+  /// The last record before `start`, as in `ReadRequest`. Transaction markers may lie between the two, and may belong
+  /// to a later epoch. So fetching starts right after this record, where the leader can confirm the epoch.
+  std::optional<RecordEpoch> last_read;
+};
+
+/// Gets the records of a consumer's partitions from the brokers.
+class Fetcher {
  public:
-  /// The objects that the readers of one consumer share. A reader notifies `wakeup` when records arrive.
-  struct Shared {
-    const Client& client;
-    EndWatcher& ends;
-    FetchController& controller;
-    FetchWait& fetch_wait;
-    const Wakeup& wakeup;
-  };
+  virtual ~Fetcher() = default;
 
-  struct Range {
-    std::int64_t start = 0;
-    std::optional<std::int64_t> end;
-    /// The last record before `start`, as in `ReadRequest`.
-    std::optional<RecordEpoch> last_read;
-  };
+  /// The reader must not outlive the fetcher.
+  [[nodiscard]] virtual std::unique_ptr<Reader> open(const PartitionRange& range) = 0;
+  /// Called whenever the reading thread has nothing to do.
+  virtual void note_idle_thread() {}
+};
 
-  PartitionReader(const Shared& shared, TopicPartition partition, const Range& range);
-  ~PartitionReader() override;
+/// What the readers of both fetchers have in common.
+class PartitionReader : public Reader {
+ public:
+  std::optional<EndProbe> probe_end() final { return ends_.probe(range_.partition); }
+  [[nodiscard]] std::optional<std::int64_t> known_end() final;
+  [[nodiscard]] std::string locate(const RawRecord& record) const final;
+  [[nodiscard]] std::optional<double> progress() const final;
 
-  Batch read(std::size_t most) override;
-  std::optional<EndProbe> probe_end() override { return shared_.ends.probe(partition_); }
-  [[nodiscard]] std::optional<std::int64_t> known_end() override;
-  [[nodiscard]] std::optional<RecordEpoch> last_epoch(std::int64_t position) const override;
-  [[nodiscard]] std::string locate(const RawRecord& record) const override;
-  [[nodiscard]] std::optional<double> progress() const override;
+ protected:
+  PartitionReader(const PartitionRange& range, EndWatcher& ends) : range_(range), position_(range.start), ends_(ends) {}
+
+  [[nodiscard]] bool has_ended() const { return range_.end && position_ >= *range_.end; }
+  [[nodiscard]] Batch::State state() const;
+
+  /// Whether the last fetch had no committed record beyond the position.
+  [[nodiscard]] virtual bool at_stable_end() const = 0;
+  /// Returns a negative number before the first fetch.
+  [[nodiscard]] virtual std::int64_t high_watermark() const = 0;
+
+  const PartitionRange range_;
+  std::int64_t position_;
 
  private:
-  [[nodiscard]] const TopicPartition& partition() const override { return partition_; }
-  void start_fetching() override;
-  void stop_fetching() noexcept override;
-
-  void release();
-  void take_messages(std::size_t most);
-  void add_record(const rd_kafka_message_t& message);
-  std::span<const Header> headers_of(const void* message) override;
-  [[noreturn]] void refuse_truncated() const;
-  void handle_error(const rd_kafka_message_t& message);
-  [[nodiscard]] Batch::State state() const;
-  [[nodiscard]] std::int64_t end_at_last_fetch() const;
-
-  Shared shared_;
-  TopicPartition partition_;
-  std::int64_t start_;
-  std::optional<std::int64_t> end_;
-  std::int64_t position_;
-  /// The offset and leader epoch of the last record read, and of the last record before the batch that held it.
-  std::optional<RecordEpoch> last_read_;
-  std::optional<RecordEpoch> read_before_batch_;
-  /// True while fetching has started right after the last record read, which is earlier than `position_`, and nothing
-  /// has arrived yet.
-  bool fetches_early_ = false;
-  bool at_eof_ = false;
-  /// False only if the queue is certainly empty. This keeps reading a quiet partition cheap, because hundreds of them
-  /// are read between any two batches of a busy one.
-  std::atomic<bool> may_have_messages_ = true;
-  TopicHandle topic_;
-  Queue queue_;
-  std::vector<rd_kafka_message_t*> held_;
-  std::vector<RawRecord> records_;
-  std::vector<Header> headers_;
-  /// The message whose headers are in `headers_`.
-  const void* unpacked_ = nullptr;
+  EndWatcher& ends_;
 };
+
+// The errors that stop a reader. `offset` is where it was to go on.
+[[nodiscard]] SystemFault truncation_error(const TopicPartition& partition, std::int64_t offset);
+[[nodiscard]] OffsetsLost lost_offset_error(const TopicPartition& partition, std::int64_t offset);
+[[nodiscard]] SystemFault deleted_topic_error(const TopicPartition& partition);
+[[nodiscard]] SystemFault read_error(const TopicPartition& partition, std::int64_t offset, std::string_view why);
 
 }  // namespace millrace::detail::kafka

@@ -12,7 +12,7 @@ constexpr Duration read_timeout = std::chrono::minutes(1);
 }  // namespace
 
 KafkaSettings with_short_fetches(KafkaSettings settings) {
-  settings.fetch_queues["fetch.wait.max.ms"] = "2";
+  settings.fetch_limits.longest_wait = Duration(2);
   return settings;
 }
 

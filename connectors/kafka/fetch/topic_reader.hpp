@@ -4,8 +4,8 @@
 
 namespace millrace::detail::kafka {
 
-/// Returns settings for reading a partition to its end quickly. The end is reported only after a fetch has waited there
-/// and returned nothing, so the wait is made short.
+/// Returns settings for reading one partition after another quickly. A fetch that waits at the end of one partition
+/// holds up the next, so the wait is made short.
 [[nodiscard]] KafkaSettings with_short_fetches(KafkaSettings settings);
 
 /// A command such as `dead-letters` needs to read a topic from start to end and, unlike a worker, can afford to wait.

@@ -1,4 +1,4 @@
-#include <millrace/connectors/kafka/fetch/fetch_controller.hpp>
+#include <millrace/connectors/kafka/fetch/librdkafka/fetch_controller.hpp>
 
 #include <vector>
 
@@ -9,16 +9,16 @@ namespace millrace::detail::kafka {
 FetchController::FetchController(const Client& client, Admin& admin)
     : client_(client), admin_(admin), thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
-void FetchController::add(Fetcher& fetcher) {
+void FetchController::add(Partition& partition) {
   const std::scoped_lock lock(mutex_);
-  if (fetching_) fetcher.start_fetching();
-  fetchers_.insert(&fetcher);
+  if (fetching_) partition.start_fetching();
+  partitions_.insert(&partition);
 }
 
-void FetchController::remove(Fetcher& fetcher) {
+void FetchController::remove(Partition& partition) {
   const std::scoped_lock lock(mutex_);
-  if (fetching_) fetcher.stop_fetching();
-  fetchers_.erase(&fetcher);
+  if (fetching_) partition.stop_fetching();
+  partitions_.erase(&partition);
 }
 
 void FetchController::watch(const std::stop_token& stop) {
@@ -42,14 +42,14 @@ void FetchController::watch(const std::stop_token& stop) {
 void FetchController::set_fetching(bool fetching) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(fetching_, fetching) == fetching) return;
-  for (Fetcher* fetcher : fetchers_) fetching ? fetcher->start_fetching() : fetcher->stop_fetching();
+  for (Partition* partition : partitions_) fetching ? partition->start_fetching() : partition->stop_fetching();
 }
 
 bool FetchController::cluster_is_back() {
   std::vector<TopicPartition> partitions;
   std::unique_lock lock(mutex_);
-  partitions.reserve(fetchers_.size());
-  for (const Fetcher* fetcher : fetchers_) partitions.push_back(fetcher->partition());
+  partitions.reserve(partitions_.size());
+  for (const Partition* partition : partitions_) partitions.push_back(partition->partition());
   lock.unlock();
   if (partitions.empty()) return true;
 

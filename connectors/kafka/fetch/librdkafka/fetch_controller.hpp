@@ -20,26 +20,26 @@ namespace millrace::detail::kafka {
 class FetchController {
  public:
   /// Starts and stops the fetches of one partition. The controller calls it with the controller's lock held.
-  class Fetcher {
+  class Partition {
    public:
     [[nodiscard]] virtual const TopicPartition& partition() const = 0;
     virtual void start_fetching() = 0;
     virtual void stop_fetching() noexcept = 0;
 
    protected:
-    ~Fetcher() = default;
+    ~Partition() = default;
   };
 
   /// The client and the admin must outlive this object.
   FetchController(const Client& client, Admin& admin);
 
-  /// Registers the fetcher, and starts it unless fetching is stopped for an outage.
-  void add(Fetcher& fetcher);
-  void remove(Fetcher& fetcher);
+  /// Registers the partition, and starts it unless fetching is stopped for an outage.
+  void add(Partition& partition);
+  void remove(Partition& partition);
 
-  /// No fetcher is started or stopped while the returned lock is held.
-  [[nodiscard]] std::unique_lock<std::mutex> lock_fetchers() { return std::unique_lock(mutex_); }
-  /// If a fetcher could not be started again after an outage, throws that error.
+  /// No partition is started or stopped while the returned lock is held.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_partitions() { return std::unique_lock(mutex_); }
+  /// If a partition could not be started again after an outage, throws that error.
   void rethrow_failure() const {
     if (has_failed_) std::rethrow_exception(failure_);
   }
@@ -52,7 +52,7 @@ class FetchController {
   const Client& client_;
   Admin& admin_;
   std::mutex mutex_;
-  std::set<Fetcher*> fetchers_;
+  std::set<Partition*> partitions_;
   bool fetching_ = true;
   std::exception_ptr failure_;
   std::atomic<bool> has_failed_ = false;
