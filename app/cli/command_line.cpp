@@ -363,7 +363,8 @@ KafkaSettings kafka_settings(const Program& program, const Settings& settings, c
   KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
                       kafka_properties(raw.properties, raw.property_files), program.oauth_token,
                       settings.kafka.fetcher};
-  kafka.fetch_limits.largest_batch = kafka.restore_limits.largest_batch = settings.memory / 5;
+  kafka.fetch_limits.largest_batch = kafka.restore_limits.largest_batch =
+      settings.memory / 5 / (settings.command == Command::run ? settings.threads : 1);
   if (!raw.token_file.empty()) {
     kafka.oauth_token = [path = raw.token_file] {
       return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};

@@ -65,4 +65,11 @@ SystemFault read_error(const TopicPartition& partition, std::int64_t offset, std
                                  partition.second, offset, why)};
 }
 
+SystemFault oversized_batch_error(std::string_view what_failed, std::size_t limit) {
+  return SystemFault{
+      fmt::format("{}: a batch of records needs more than {} MiB, which is all that one batch may take of the memory. "
+                  "Raise --memory",
+                  what_failed, limit >> 20)};
+}
+
 }  // namespace millrace::detail::kafka

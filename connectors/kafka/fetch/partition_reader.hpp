@@ -64,4 +64,7 @@ class PartitionReader : public Reader {
 [[nodiscard]] SystemFault deleted_topic_error(const TopicPartition& partition);
 [[nodiscard]] SystemFault read_error(const TopicPartition& partition, std::int64_t offset, std::string_view why);
 
+/// Returns the error for a batch that needs more than `limit` bytes. Its message starts with `what_failed`.
+[[nodiscard]] SystemFault oversized_batch_error(std::string_view what_failed, std::size_t limit);
+
 }  // namespace millrace::detail::kafka

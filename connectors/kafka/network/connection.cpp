@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
@@ -18,7 +19,17 @@ using boost::asio::use_awaitable;
 using boost::asio::ip::tcp;
 
 // The limit for responses before the broker is trusted. It also catches a listener that speaks another protocol.
-constexpr std::size_t largest_greeting = std::size_t{1} << 20;
+constexpr std::size_t largest_handshake_response = std::size_t{1} << 20;
+
+template <class Work>
+Awaitable<std::invoke_result_t<Work>> as_coroutine(Work work) {
+  co_return work();
+}
+
+tcp::resolver::results_type resolve(const BrokerAddress& address) {
+  boost::asio::io_context unused;
+  return tcp::resolver(unused).resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service);
+}
 
 SaslResponse accepted(SaslResponse response) {
   if (response.error != 0) throw AuthenticationError("SASL authentication failed: " + response.error_message);
@@ -32,22 +43,27 @@ ConnectionContext::ConnectionContext(const KafkaSettings& kafka, BufferPool& poo
   if (settings.sasl) sasl.emplace(*settings.sasl);
 }
 
+// Runs work that may block on a thread of its own, so that the other connections go on meanwhile.
+template <class Work>
+Awaitable<std::invoke_result_t<Work>> Connection::in_background(Work work) {
+  auto result = co_await boost::asio::co_spawn(background_.emplace(1), as_coroutine(std::move(work)), use_awaitable);
+  background_.reset();
+  co_return result;
+}
+
 Awaitable<> Connection::open(BrokerAddress address) {
   address_ = std::move(address);
   was_interrupted_ = false;
   co_await connect();
   if (context_.tls) co_await start_tls();
-  const Response versions = co_await exchange(api_versions_request(), {}, largest_greeting);
+  const Response versions = co_await exchange(api_versions_request(), {}, largest_handshake_response);
   versions_ = read_api_versions(versions.body);
   if (context_.sasl) co_await authenticate();
 }
 
 Awaitable<> Connection::connect() {
   expect_progress();
-  tcp::resolver resolver(context_.io);
-  const std::string port = std::to_string(address_.port);
-  const auto found =
-      co_await resolver.async_resolve(address_.host, port, tcp::resolver::numeric_service, use_awaitable);
+  const auto found = co_await in_background([this] { return resolve(address_); });
   const std::string& family = context_.settings.address_family;
   std::vector<tcp::endpoint> endpoints;
   for (const auto& entry : found) {
@@ -86,22 +102,21 @@ Awaitable<> Connection::start_tls() {
   expect_progress();
   boost::system::error_code error;
   co_await tls_->async_handshake(boost::asio::ssl::stream_base::client, redirect_error(use_awaitable, error));
-  if (!error) co_return;
-  if (error.category() != boost::asio::error::get_ssl_category()) throw ConnectionError(error.message());
-  const std::string fault = certificate_fault(tls_->native_handle());
-  throw AuthenticationError(fault.empty() ? "the TLS handshake failed: " + error.message()
-                                          : "its certificate cannot be verified: " + fault);
+  if (error && error.category() != boost::asio::error::get_ssl_category()) throw ConnectionError(error.message());
+  if (context_.settings.tls->verifies_certificate) check_certificate(tls_->native_handle(), !error);
+  if (error) throw AuthenticationError("the TLS handshake failed: " + error.message());
 }
 
 // The same requests serve to authenticate again on a connection that is in use (KIP-368).
 Awaitable<> Connection::authenticate() {
-  const std::unique_ptr<SaslExchange> sasl = context_.sasl->begin_exchange();
-  std::ignore = version_of(api::sasl_authenticate);
+  const std::unique_ptr<SaslExchange> sasl = co_await in_background([this] { return context_.sasl->begin_exchange(); });
+  std::ignore = version_of(api::sasl_authenticate);  // This throws if the broker is too old.
   const Steady::time_point began = Steady::now();
-  Response response = co_await exchange(sasl_handshake_request(context_.sasl->mechanism()), {}, largest_greeting);
+  Response response =
+      co_await exchange(sasl_handshake_request(context_.sasl->mechanism()), {}, largest_handshake_response);
   SaslResponse last = accepted(read_sasl_handshake(response.body));
   for (std::optional<std::string> message; (message = sasl->respond(last.challenge));) {
-    response = co_await exchange(sasl_authenticate_request(*message), {}, largest_greeting);
+    response = co_await exchange(sasl_authenticate_request(*message), {}, largest_handshake_response);
     last = accepted(read_sasl_authenticate(response.body));
   }
   // By 85% of the session, the token that it began with has been renewed. A broker refuses a second attempt within 1 s.
@@ -112,6 +127,7 @@ Awaitable<> Connection::authenticate() {
 }
 
 void Connection::close() {
+  background_.reset();
   tls_.reset();
   boost::system::error_code ignored;
   std::ignore = socket_.close(ignored);

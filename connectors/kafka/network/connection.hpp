@@ -10,6 +10,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/thread_pool.hpp>
 
 #include <millrace/connectors/kafka/network/buffer_pool.hpp>
 #include <millrace/connectors/kafka/network/connection_error.hpp>
@@ -84,6 +85,8 @@ class Connection {
   using Steady = std::chrono::steady_clock;
   using Socket = boost::asio::ip::tcp::socket;
 
+  template <class Work>
+  Awaitable<std::invoke_result_t<Work>> in_background(Work work);
   Awaitable<> connect();
   void open_socket(const boost::asio::ip::tcp& protocol);
   Awaitable<> start_tls();
@@ -103,6 +106,8 @@ class Connection {
   std::optional<Steady::time_point> progress_due_at_;
   std::optional<Steady::time_point> authenticate_at_;
   bool was_interrupted_ = false;
+  /// It exists only during `in_background`.
+  std::optional<boost::asio::thread_pool> background_;
 };
 
 }  // namespace millrace::detail::kafka

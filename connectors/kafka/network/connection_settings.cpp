@@ -31,8 +31,8 @@ constexpr std::array<std::pair<const char*, std::string TlsSettings::*>, 13> tls
     {"ssl.sigalgs.list", &TlsSettings::sigalgs_list},
 }};
 
-// A setting that could bear on security is supported only if it is listed here. So none is ever ignored, not even one
-// that a later librdkafka adds.
+// A setting whose name has one of the sensitive words is supported only if it is listed here. That also covers the
+// security settings that a later librdkafka adds.
 bool is_supported(const std::string& name) {
   constexpr std::array<std::string_view, 7> sensitive{"ssl", "tls", "sasl", "security", "plugin", "prox", "dns"};
   constexpr std::array<std::string_view, 7> implemented{"security.protocol",
@@ -49,12 +49,15 @@ bool is_supported(const std::string& name) {
 
 // The list has the form that librdkafka takes: `[PROTOCOL://]HOST[:PORT]`, separated by commas or spaces. librdkafka
 // has already complained of any other entry.
-std::vector<BrokerAddress> parse_brokers(const std::string& list) {
+std::vector<BrokerAddress> parse_brokers(const std::string& list, const std::string& protocol) {
   std::vector<std::string> entries;
   boost::split(entries, list, boost::is_any_of(", "));
   std::vector<BrokerAddress> brokers;
   for (std::string_view entry : entries) {
-    if (const std::size_t end = entry.find("://"); end != std::string_view::npos) entry.remove_prefix(end + 3);
+    if (const std::size_t end = entry.find("://"); end != std::string_view::npos) {
+      if (!boost::iequals(entry.substr(0, end), protocol)) continue;
+      entry.remove_prefix(end + 3);
+    }
     const auto address = boost::urls::parse_authority(entry.substr(0, entry.find('/')));
     if (entry.empty() || !address) continue;
     brokers.push_back({address->host().empty() ? "localhost" : address->host_address(),
@@ -68,14 +71,14 @@ std::vector<BrokerAddress> parse_brokers(const std::string& list) {
 
 ConnectionSettings::ConnectionSettings(const KafkaSettings& settings) {
   const Config config(settings, {{"socket.timeout.ms", "15000"}});
-  bootstrap = parse_brokers(config.text("metadata.broker.list"));
+  const std::string protocol = config.text("security.protocol");
+  bootstrap = parse_brokers(config.text("metadata.broker.list"), protocol);
   client_id = config.text("client.id");
   address_family = config.text("broker.address.family");
   receive_buffer = config.number("socket.receive.buffer.bytes");
   send_buffer = config.number("socket.send.buffer.bytes");
   timeout = Duration(config.number("socket.timeout.ms"));
 
-  const std::string protocol = config.text("security.protocol");
   if (protocol.ends_with("ssl")) {
     tls = {.verifies_certificate = config.text("enable.ssl.certificate.verification") != "false",
            .verifies_host_name = config.text("ssl.endpoint.identification.algorithm") != "none"};

@@ -1,6 +1,6 @@
 #include <millrace/connectors/kafka/network/sasl.hpp>
 
-#include <array>
+#include <algorithm>
 #include <charconv>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -149,14 +149,17 @@ std::unique_ptr<SaslExchange> SaslCredentials::begin_exchange() {
   if (mechanism().starts_with("SCRAM")) return begin_scram(settings_, random_nonce());
   if (mechanism() == "PLAIN")
     return std::make_unique<SingleMessage>('\0' + settings_.username + '\0' + settings_.password);
-  const OAuthToken& token = current_token();
+  const OAuthToken token = current_token();
   std::string message = "n,,\1auth=Bearer " + token.value + '\1';
   for (const auto& [name, value] : token.extensions) message += fmt::format("{}={}\1", name, value);
+  if (std::ranges::count(message, '\1') != std::ssize(token.extensions) + 2 || token.extensions.contains("auth"))
+    throw AuthenticationError("the OAUTHBEARER token has a control character, or an extension named 'auth'");
   return std::make_unique<SingleMessage>(message + '\1');
 }
 
 // If the program cannot give a new token, the old one serves until it expires.
-const OAuthToken& SaslCredentials::current_token() {
+OAuthToken SaslCredentials::current_token() {
+  const std::scoped_lock lock(mutex_);
   const Time now = SystemClock().now();
   if (now < renew_token_at_) return token_;
   try {

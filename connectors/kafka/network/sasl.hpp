@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,19 +20,20 @@ class SaslExchange {
   [[nodiscard]] virtual std::optional<std::string> respond(std::string_view challenge) = 0;
 };
 
-/// The credentials for PLAIN, SCRAM or OAUTHBEARER, which the connections of one thread share.
+/// The credentials for PLAIN, SCRAM or OAUTHBEARER, which the connections of one fetcher share.
 class SaslCredentials {
  public:
   explicit SaslCredentials(SaslSettings settings) : settings_(std::move(settings)) {}
 
   [[nodiscard]] const std::string& mechanism() const { return settings_.mechanism; }
-  /// It may call the program for a new token. Throws `AuthenticationError`.
+  /// It may wait for the program to give a new token, and is safe from any thread. Throws `AuthenticationError`.
   [[nodiscard]] std::unique_ptr<SaslExchange> begin_exchange();
 
  private:
-  const OAuthToken& current_token();
+  OAuthToken current_token();
 
-  SaslSettings settings_;
+  const SaslSettings settings_;
+  std::mutex mutex_;
   OAuthToken token_;
   Time renew_token_at_ = time_before_all;
 };

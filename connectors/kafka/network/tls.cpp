@@ -147,9 +147,12 @@ void expect_host(ssl_st* connection, std::string host, const TlsSettings& settin
   }
 }
 
-std::string certificate_fault(const ssl_st* connection) {
-  const long result = SSL_get_verify_result(connection);
-  return result == X509_V_OK ? "" : X509_verify_cert_error_string(result);
+void check_certificate(const ssl_st* connection, bool has_succeeded) {
+  if (const long result = SSL_get_verify_result(connection); result != X509_V_OK)
+    throw AuthenticationError(
+        fmt::format("its certificate cannot be verified: {}", X509_verify_cert_error_string(result)));
+  if (has_succeeded && SSL_get0_peer_certificate(connection) == nullptr)
+    throw AuthenticationError("it has shown no certificate");
 }
 
 }  // namespace millrace::detail::kafka

@@ -18,7 +18,8 @@ using TlsContext = std::unique_ptr<ssl_ctx_st, void (*)(ssl_ctx_st*)>;
 /// Tells a new connection which host it is meant to reach. Throws `ConnectionError`.
 void expect_host(ssl_st* connection, std::string host, const TlsSettings& settings);
 
-/// After a failed handshake, returns why the broker's certificate was refused, or an empty string if it was not.
-[[nodiscard]] std::string certificate_fault(const ssl_st* connection);
+/// Call this after the handshake. Throws `AuthenticationError` if the broker's certificate was refused, or if the
+/// handshake has succeeded without one, as an anonymous cipher suite allows.
+void check_certificate(const ssl_st* connection, bool has_succeeded);
 
 }  // namespace millrace::detail::kafka

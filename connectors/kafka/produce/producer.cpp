@@ -1,14 +1,15 @@
 #include <millrace/connectors/kafka/produce/producer.hpp>
 
 #include <algorithm>
+#include <random>
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/kafka/client/call_with_timeout.hpp>
 #include <millrace/connectors/kafka/client/connections.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/thread_progress.hpp>
 #include <millrace/engine/io/clock.hpp>
+#include <millrace/engine/io/partitioner.hpp>
 
 namespace millrace::detail::kafka {
 namespace {
@@ -16,11 +17,15 @@ namespace {
 constexpr int call_timeout_ms = 5000;
 constexpr int start_timeout_ms = 700;
 constexpr std::uint32_t writes_between_polls = 256;
+constexpr std::size_t keyless_records_in_a_row = 1000;
+// This is the default of Java's producer, which `partition_for` computes too.
+constexpr const char* usual_partitioner = "murmur2_random";
 
 Properties default_properties(Properties properties, bool transactional, Duration transaction_timeout) {
-  properties.insert({{"partitioner", "murmur2_random"},  // As Java's producer does.
+  properties.insert({{"partitioner", usual_partitioner},
                      {"compression.type", "lz4"},
-                     {"linger.ms", "20"},
+                     // A transactional producer hands over whole batches, and this is time enough to do that.
+                     {"linger.ms", transactional ? "10" : "20"},
                      {"queue.buffering.max.kbytes", "16384"},
                      {"queue.buffering.max.messages", "50000"}});
   if (transactional) properties["transaction.timeout.ms"] = std::to_string(transaction_timeout.count());
@@ -85,7 +90,10 @@ Producer::Producer(const KafkaSettings& settings, const std::optional<std::strin
       client_(std::make_shared<Client>(
           RD_KAFKA_PRODUCER, settings,
           default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
-          fixed_properties(transactional_id), static_cast<Deliveries*>(this))) {
+          fixed_properties(transactional_id), static_cast<Deliveries*>(this))),
+      send_buffer_(*client_, [this](SendBuffer::Partition& partition, const OutRecord& record) {
+        produce(partition.topic, record, &partition);
+      }) {
   client_->report_warnings();
   const auto limits_requests = [](const auto& property) { return property.first.starts_with("max.in.flight"); };
   if (transactional_id && std::ranges::none_of(settings.properties, limits_requests))
@@ -115,9 +123,17 @@ Producer::~Producer() {
   client_->poll();
 }
 
-Producer::Target& Producer::target(const std::string& topic) {
+Producer::Target& Producer::target(const std::string& topic, std::int32_t partitions) {
   Target& target = targets_[topic];
-  if (!target.handle) target = {topic, client_->topic(topic)};
+  if (target.handle) return target;
+  target = {.name = topic, .handle = client_->topic(topic), .keyless_records = std::random_device()()};
+  targets_by_handle_[target.handle.get()] = &target;
+  if (partitions == 0 || client_->property("partitioner") != usual_partitioner) {
+    target.partitions.push_back(&send_buffer_.add_partition(target.handle.get(), RD_KAFKA_PARTITION_UA));
+    return target;
+  }
+  for (std::int32_t number = 0; number < partitions; ++number)
+    target.partitions.push_back(&send_buffer_.add_partition(target.handle.get(), number));
   return target;
 }
 
@@ -144,17 +160,34 @@ std::int64_t Producer::timestamp_of(const OutRecord& record) {
 
 void Producer::write(Target& target, const OutRecord& record) {
   begin();
+  transactional_id_ ? send_buffer_.add(partition_of(target, record), record)
+                    : produce(target.handle.get(), record, nullptr);
+  if (++writes_ % writes_between_polls == 0) client_->poll();
+}
+
+SendBuffer::Partition& Producer::partition_of(Target& target, const OutRecord& record) {
+  const auto count = static_cast<std::int32_t>(target.partitions.size());
+  if (count == 1) return *target.partitions.front();
+  if (record.partition) return *target.partitions[checked_partition(*record.partition, count)];
+  if (record.key) return *target.partitions[partition_for(*record.key, count)];
+  return *target.partitions[++target.keyless_records / keyless_records_in_a_row % count];
+}
+
+// `buffered` is the partition of the send buffer that holds the record, or null if librdkafka has to copy the record.
+void Producer::produce(rd_kafka_topic_t* topic, const OutRecord& record, SendBuffer::Partition* buffered) {
+  const std::int32_t partition =
+      record.partition.value_or(buffered != nullptr ? buffered->number : RD_KAFKA_PARTITION_UA);
   const std::string_view key = record.key.value_or(std::string_view());
   const std::string_view value = record.value.value_or(std::string_view());
   Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers(copy_headers(record.headers));
   const std::array<rd_kafka_vu_t, 8> fields{{
-      {RD_KAFKA_VTYPE_RKT, {.rkt = target.handle.get()}},
-      {RD_KAFKA_VTYPE_PARTITION, {.i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA)}},
-      {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+      {RD_KAFKA_VTYPE_RKT, {.rkt = topic}},
+      {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
+      {RD_KAFKA_VTYPE_MSGFLAGS, {.i = buffered != nullptr ? 0 : RD_KAFKA_MSG_F_COPY}},
       {RD_KAFKA_VTYPE_KEY, {.mem = {const_cast<char*>(key.data()), key.size()}}},
       {RD_KAFKA_VTYPE_VALUE, {.mem = {const_cast<char*>(value.data()), value.size()}}},
       {RD_KAFKA_VTYPE_TIMESTAMP, {.i64 = timestamp_of(record)}},
-      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &target}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = buffered}},
       {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}},
   }};
   for (bool was_empty = false;; was_empty = rd_kafka_outq_len(client_->get()) == 0) {
@@ -162,18 +195,18 @@ void Producer::write(Target& target, const OutRecord& record) {
     if (!failure) break;
     const rd_kafka_resp_err_t code = rd_kafka_error_code(failure.get());
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || was_empty) {
-      fail(fmt::format("write {} bytes to topic '{}'", key.size() + value.size(), target.name), code,
+      fail(fmt::format("write {} bytes to topic '{}'", key.size() + value.size(), rd_kafka_topic_name(topic)), code,
            rd_kafka_err2str(code));
     }
     client_->poll(10);
     thread_progress.beat();
   }
   std::ignore = headers.release();  // The message owns them now.
-  if (++writes_ % writes_between_polls == 0) client_->poll();
 }
 
 void Producer::delivered(const rd_kafka_message_t& message) noexcept {
-  auto& target = *static_cast<Target*>(message._private);
+  if (message._private != nullptr) send_buffer_.on_report(*static_cast<SendBuffer::Partition*>(message._private));
+  Target& target = *targets_by_handle_.find(message.rkt)->second;
   if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
     OffsetRange& range = target.written.try_emplace(message.partition, message.offset).first->second;
     range = {std::min(range.begin, message.offset), std::max(range.end, message.offset + 1)};
@@ -184,12 +217,15 @@ void Producer::delivered(const rd_kafka_message_t& message) noexcept {
 }
 
 void Producer::flush() {
-  while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    log::warning("still waiting for Kafka to take what was written");
-    thread_progress.beat();
-    needs_replacing_ = true;
+  for (bool any_left = true; any_left;) {
+    any_left = send_buffer_.send_runs();
+    while (rd_kafka_flush(client_->get(), call_timeout_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      log::warning("still waiting for Kafka to take what was written");
+      thread_progress.beat();
+      needs_replacing_ = true;
+    }
+    if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
   }
-  if (undelivered_to_ != nullptr) fail("write", undelivered_, rd_kafka_err2str(undelivered_));
 }
 
 // librdkafka, up to 2.16 at least, sets no timer while this call waits for the group's coordinator, whatever timeout it
@@ -202,12 +238,14 @@ void Producer::send_offsets(std::span<const InputOffset> offsets, const rd_kafka
     if (rd_kafka_outq_len(client_->get()) == 0) Connections::of_process().shut_down_idle_one_of(*client_);
   };
   begin();
+  client_->poll();
+  send_buffer_.send_runs();
   call_with_retries("commit the input offsets", [&] {
     auto call = [client = client_, list = list_of(offsets), sender = copy_of(member)] {
       return Failure(rd_kafka_send_offsets_to_transaction(client->get(), list.get(), sender.get(), call_timeout_ms));
     };
     std::optional<Failure> answer =
-        call_with_timeout(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
+        caller_.call(transaction_timeout() + Duration(call_timeout_ms), std::move(call), wake_client);
     if (answer) return answer->release();
     needs_replacing_ = true;
     throw TransactionLost("cannot commit the input offsets: the Kafka client has not returned from the call");
@@ -226,6 +264,7 @@ void Producer::commit() {
 }
 
 bool Producer::abort() {
+  send_buffer_.discard();
   if (!std::exchange(in_transaction_, false) || needs_replacing_) return !needs_replacing_;
   const int transport_errors = client_->transport_errors();
   needs_replacing_ = Failure(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)) != nullptr;
@@ -284,10 +323,10 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
       message += ". Raise the topic's max.message.bytes, and any -X message.max.bytes, or write less";
-      if (undelivered_to_ == nullptr) throw Error(message);
-      throw SystemFault(message);
+      break;
     case RD_KAFKA_RESP_ERR__QUEUE_FULL:
-      throw Error(message + ". Raise -X queue.buffering.max.kbytes, or write less");
+      message += ". Raise -X queue.buffering.max.kbytes, or write less";
+      break;
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
@@ -301,6 +340,9 @@ void Producer::fail(std::string_view what, rd_kafka_resp_err_t code, std::string
     default:
       throw TransactionLost(message);
   }
+  // Only a record that is refused while it is being written can be blamed, and perhaps set aside.
+  if (transactional_id_ || undelivered_to_ != nullptr) throw SystemFault(message);
+  throw Error(message);
 }
 
 }  // namespace millrace::detail::kafka

@@ -5,9 +5,12 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <millrace/connectors/kafka/admin/admin.hpp>
 #include <millrace/connectors/kafka/client/client.hpp>
+#include <millrace/connectors/kafka/client/timed_caller.hpp>
+#include <millrace/connectors/kafka/produce/send_buffer.hpp>
 #include <millrace/engine/io/topics.hpp>
 #include <millrace/engine/io/transaction.hpp>
 
@@ -26,6 +29,10 @@ class Producer final : private Client::Deliveries {
     TopicHandle handle;
     /// For each partition, the offsets of the records that have been delivered since the last transaction began.
     std::map<std::int32_t, OffsetRange> written;
+    /// The topic's partitions in the send buffer. If only librdkafka can choose a partition, one stands for them all.
+    std::vector<SendBuffer::Partition*> partitions;
+    /// Records without a key fill one partition for a while, and then the next. This counts them.
+    std::size_t keyless_records = 0;
   };
 
   Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
@@ -38,10 +45,14 @@ class Producer final : private Client::Deliveries {
   /// has left open. Returns false if Kafka has not answered yet; call it again then.
   [[nodiscard]] bool start();
 
-  [[nodiscard]] Target& target(const std::string& topic);
+  /// `partitions` is the topic's number of partitions, or 0 if that is not known. Only the first call for a topic
+  /// counts.
+  [[nodiscard]] Target& target(const std::string& topic, std::int32_t partitions = 0);
 
-  /// Begins a transaction if the producer is transactional and none is open.
+  /// A transactional producer begins a transaction if none is open, and keeps the record in its send buffer.
   void write(Target& target, const OutRecord& record);
+  /// Call this often. It sends the records that have been in the send buffer for a while.
+  void send_lingering() { send_buffer_.send_lingering_runs(); }
 
   /// Waits until all that was written has been delivered.
   void flush();
@@ -65,15 +76,21 @@ class Producer final : private Client::Deliveries {
  private:
   void delivered(const rd_kafka_message_t& message) noexcept override;
   void begin();
+  [[nodiscard]] SendBuffer::Partition& partition_of(Target& target, const OutRecord& record);
+  void produce(rd_kafka_topic_t* topic, const OutRecord& record, SendBuffer::Partition* buffered);
   [[nodiscard]] std::int64_t timestamp_of(const OutRecord& record);
   template <class Call>
   void call_with_retries(const char* what, const Call& call);
   [[noreturn]] void fail(std::string_view what, rd_kafka_resp_err_t code, std::string_view why);
 
   std::optional<std::string> transactional_id_;
-  /// Shared, because an abandoned `call_with_timeout` may still be using the client.
+  /// Shared, because an abandoned call of `caller_` may still be using the client.
   std::shared_ptr<Client> client_;
+  TimedCaller caller_;
+  SendBuffer send_buffer_;
   std::map<std::string, Target> targets_;
+  /// The same targets by their handles, as delivery reports name them.
+  std::map<const rd_kafka_topic_t*, Target*> targets_by_handle_;
   /// The last reading of the wall clock. The clock is read again only for a record whose time is later.
   Time clock_was_ = time_before_all;
   bool in_transaction_ = false;

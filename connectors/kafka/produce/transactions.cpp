@@ -22,7 +22,7 @@ class Transactions::Output final : public OutputTopic {
 
   void write(const OutRecord& record) override {
     check(record);
-    if (target_ == nullptr) target_ = &owner_.producer_->target(name_);
+    if (target_ == nullptr) target_ = &owner_.producer_->target(name_, partitions_);
     owner_.producer_->write(*target_, record);
   }
 
@@ -106,7 +106,10 @@ OutputTopic& Transactions::output(const std::string& name) {
 
 bool Transactions::ready() {
   if (std::exchange(replace_producer_, false)) abort();
-  if (!settling_.valid()) return true;
+  if (!settling_.valid()) {
+    producer_->send_lingering();
+    return true;
+  }
   if (settling_.wait_for(Duration(0)) != std::future_status::ready) return false;
   settling_.get();
   return true;

@@ -81,7 +81,7 @@ class FieldReader {
         reinterpret_cast<const unsigned char*>(raw(sizeof(T)).data()));
   }
 
-  std::uint64_t varint() {
+  [[gnu::always_inline]] std::uint64_t varint() {
     std::uint64_t value = 0;
     for (int shift = 0; at_ != end_ && shift < 64; shift += 7) {
       const auto next = static_cast<std::uint8_t>(*at_++);
@@ -91,7 +91,7 @@ class FieldReader {
     refuse("a number is cut short or too long");
   }
 
-  std::int64_t signed_varint() {
+  [[gnu::always_inline]] std::int64_t signed_varint() {
     const std::uint64_t zigzag = varint();
     return static_cast<std::int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1)));
   }

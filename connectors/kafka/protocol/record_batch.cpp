@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t end_of_length = 12;
 constexpr std::size_t start_of_crc = 17;
 
+// This is librdkafka's limit too. An empty header takes two bytes in a batch, and twenty times as many once it is read.
+constexpr std::int64_t most_headers = 100'000;
+
 constexpr unsigned compression_bits = 0x07;
 constexpr unsigned append_time_bit = 0x08;
 constexpr unsigned transactional_bit = 0x10;
@@ -21,11 +24,12 @@ constexpr unsigned control_bit = 0x20;
 template <class Visit>
 void visit_headers(std::string_view headers, const Visit& visit) {
   FieldReader in(headers);
-  for (std::int64_t left = in.signed_varint(); left != 0; --left) {
+  const std::int64_t count = in.signed_varint();
+  if (count < 0 || count > most_headers) throw Malformed("a record claims more than 100,000 headers");
+  for (std::int64_t left = count; left > 0; --left) {
     Header header{.name = in.raw(in.signed_varint())};
     if (const std::int64_t size = in.signed_varint(); size >= 0) header.value = in.raw(size);
     visit(header);
-    if (left < 0) throw Malformed("a record has a negative number of headers");
   }
   if (!in.rest().empty()) throw Malformed("a record is longer than its fields");
 }

@@ -49,8 +49,13 @@ class RecordCursor {
 
   /// Sets the offset, timestamp, key and value of a new `record`. Returns the bytes of its headers for `read_headers`,
   /// which are empty if it has none.
-  std::string_view next(RawRecord& record) {
+  [[gnu::always_inline]] std::string_view next(RawRecord& record) {
+    // Each record's start depends on the length of the one before, so the processor cannot load them side by side
+    // itself.
+    const char* const start = in_.rest().data();
     FieldReader in(in_.raw(in_.signed_varint()));
+    if (const std::size_t step = in_.rest().data() - start; records_ahead * step < in_.rest().size())
+      __builtin_prefetch(in_.rest().data() + records_ahead * step);
     in.raw(1);  // The record's attributes, which Kafka does not use.
     const std::uint64_t timestamp = base_timestamp_ + (in.signed_varint() & timestamp_delta_mask_);
     if (timestamp != no_timestamp) record.timestamp = time_at(static_cast<std::int64_t>(timestamp));
@@ -66,6 +71,7 @@ class RecordCursor {
 
  private:
   static constexpr std::uint64_t no_timestamp = -1;
+  static constexpr std::size_t records_ahead = 8;
 
   void check_end() const;
   static std::string_view checked_headers(std::string_view headers);

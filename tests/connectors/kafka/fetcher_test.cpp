@@ -134,7 +134,7 @@ TEST_CASE("Partitions that nobody reads cannot starve one that is read") {
   REQUIRE(eventually([&] { return holders() > 0; }));
   Reading reading;
   CHECK(eventually([&] { return reading.read_from(*readers.back()), reading.values.size() == 5; }));
-  CHECK(holders() <= 3);
+  CHECK(holders() < partitions - 1);
 }
 
 TEST_CASE("Two readers of one partition each get all of it") {
@@ -158,10 +158,10 @@ TEST_CASE("A reader that resumes in a partition that has other records than it r
   cluster.produce(topic, {{.value = "a"}, {.value = "b"}, {.value = "c"}});
 
   kafka::Consumer consumer(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
-  // Either offset 1 was read in an epoch that the leader never had, or it used to hold a marker.
-  const RecordEpoch last_read = GENERATE(RecordEpoch{1, 7}, RecordEpoch{0, 0});
+  // Either offset 1 used to hold a marker, or the partition used to be longer.
+  const auto [offset, last_read] = GENERATE(std::pair(2, RecordEpoch{0, 0}), std::pair(5, RecordEpoch{4, 0}));
 
-  const auto reader = consumer.topic(topic).open({.offset = 2, .last_read = last_read});
+  const auto reader = consumer.topic(topic).open({.offset = offset, .last_read = last_read});
   CHECK_THROWS_WITH(eventually([&] { return !reader->read(1).records.empty(); }), ContainsSubstring("was truncated"));
 }
 

@@ -73,7 +73,7 @@ struct Seated {
   void write_and_wait(const std::string& topic, const std::string& value) {
     const std::int64_t end = app.high_end(topic);
     write(topic, value);
-    REQUIRE(eventually([&] { return app.high_end(topic) > end; }));
+    REQUIRE(eventually([&] { return log.ready() && app.high_end(topic) > end; }));
   }
   void commit(std::int64_t offset = 0) {
     log.prepare(std::vector<mr::detail::InputOffset>{{app.in, 0, offset}});

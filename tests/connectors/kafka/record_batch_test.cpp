@@ -117,6 +117,15 @@ TEST_CASE("A new leader must confirm that it has what was read") {
   CHECK_THROWS_WITH(fetching.queue->pop(), ContainsSubstring("was truncated"));
 }
 
+TEST_CASE("A leader of an epoch before the last record's is given time to hear that it has been replaced") {
+  Fetching fetching({.partition = {"t", 0}, .start = 10, .last_read = RecordEpoch{9, 6}});
+  fetching.state.on_epoch_end({}, fetching.now);
+  CHECK(fetching.state.needs_metadata());
+  CHECK_FALSE(fetching.queue->pop());
+  fetching.state.on_epoch_end({}, fetching.now + std::chrono::seconds(10));
+  CHECK_THROWS_WITH(fetching.queue->pop(), ContainsSubstring("was truncated"));
+}
+
 TEST_CASE("Metadata from before the latest election is ignored") {
   Fetching fetching;
   fetching.elect(2, 4);

@@ -52,6 +52,6 @@ TEST_CASE("A security setting that the batch fetcher lacks leaves the fetching t
 }
 
 TEST_CASE("Brokers are named in the forms that librdkafka takes") {
-  const ConnectionSettings settings({.brokers = "one:1, PLAINTEXT://two:2,three,[::1]:4"});
+  const ConnectionSettings settings({.brokers = "one:1, PLAINTEXT://two:2,SSL://other:3,three,[::1]:4"});
   CHECK(settings.bootstrap == std::vector<BrokerAddress>{{"one", 1}, {"two", 2}, {"three", 9092}, {"::1", 4}});
 }

@@ -16,17 +16,13 @@ std::optional<RecordEpoch> if_known(RecordEpoch record) {
 
 }  // namespace
 
-SystemFault oversized_batch_error(std::string_view what_failed, std::size_t limit) {
-  return SystemFault{
-      fmt::format("{}: a batch of records needs more than {} MiB, which is all that one batch may take of the memory. "
-                  "Raise --memory",
-                  what_failed, limit >> 20)};
-}
-
 BatchReader::BatchReader(Shared& shared, const PartitionRange& range, std::shared_ptr<FetchQueue> queue)
     : PartitionReader(range, shared.ends), shared_(shared), queue_(std::move(queue)), read_before_(range.last_read) {}
 
-BatchReader::~BatchReader() { shared_.on_close(*queue_); }
+BatchReader::~BatchReader() {
+  hold_decompressed({});
+  shared_.on_close(*queue_);
+}
 
 Batch BatchReader::read(std::size_t most) {
   if (!records_.empty()) {
@@ -43,7 +39,7 @@ Batch BatchReader::read(std::size_t most) {
   }
   if (records_.empty() && has_ended()) {
     fetched_ = {};
-    decompressed_ = {};
+    hold_decompressed({});
   }
   return {records_, position_, state()};
 }
@@ -71,15 +67,14 @@ bool BatchReader::begin_next_batch() {
 bool BatchReader::take_from_queue() {
   if (fetched_.buffer.size() > 0) {
     fetched_ = {};
-    decompressed_ = {};
-    room_ = {};
+    hold_decompressed({});
   }
   std::optional<FetchedBatches> next = queue_->pop();
   if (next) {
     fetched_ = std::move(*next);
     filter_ = CommittedFilter(std::move(fetched_.aborted));
   }
-  if (next || (!queue_->is_awaited && !queue_->is_awaited.exchange(true))) shared_.on_demand();
+  if (next || (!queue_->reader_is_waiting && !queue_->reader_is_waiting.exchange(true))) shared_.on_demand();
   return next.has_value();
 }
 
@@ -94,9 +89,8 @@ std::optional<std::string_view> BatchReader::records_of(const RecordBatch& batch
   std::optional<std::size_t> size;
   for (; !size; wanted = 2 * room_.size()) {
     if (records_.empty()) {
-      decompressed_ = {};
-      decompressed_ = shared_.buffers.take(std::min(wanted, shared_.largest_batch));
-      room_ = decompressed_.bytes().first(std::min(decompressed_.size(), shared_.largest_batch));
+      hold_decompressed({});
+      hold_decompressed(shared_.buffers.take(std::min(wanted, shared_.largest_batch)));
     }
     size = shared_.decompressor.decompress(batch.compression, batch.records, room_);
     if (!size && !records_.empty()) return std::nullopt;
@@ -144,8 +138,18 @@ std::optional<RecordEpoch> BatchReader::last_epoch(std::int64_t position) const 
   return if_known({offset, std::ranges::lower_bound(batch_ends_, offset, {}, &RecordEpoch::offset)->leader_epoch});
 }
 
+void BatchReader::hold_decompressed(BufferPool::Buffer buffer) {
+  if (decompressed_.size() > 0) --shared_.decompressing_readers;
+  decompressed_ = std::move(buffer);
+  if (decompressed_.size() > 0) ++shared_.decompressing_readers;
+  room_ = decompressed_.bytes().first(std::min(decompressed_.size(), shared_.largest_batch));
+}
+
+// Reading compressed batches first takes more memory, so the batches that are already decompressed go before them.
 bool BatchReader::holds_scarce_memory() const {
-  return shared_.buffers.available() == 0 && (fetched_.buffer.size() > 0 || queue_->bytes() > 0);
+  if (shared_.buffers.available() > 0) return false;
+  if (shared_.decompressing_readers > 0) return decompressed_.size() > 0;
+  return fetched_.buffer.size() > 0 || queue_->bytes() > 0;
 }
 
 bool BatchReader::at_stable_end() const {

@@ -24,6 +24,8 @@ class BatchReader final : public PartitionReader, private HeaderSource {
     /// Called when a reader is destroyed.
     std::function<void(const FetchQueue&)> on_close;
     Decompressor decompressor;
+    /// How many readers hold decompressed batches.
+    std::size_t decompressing_readers = 0;
   };
 
   BatchReader(Shared& shared, const PartitionRange& range, std::shared_ptr<FetchQueue> queue);
@@ -42,6 +44,7 @@ class BatchReader final : public PartitionReader, private HeaderSource {
   bool take_from_queue();
   std::optional<std::string_view> records_of(const RecordBatch& batch);
   void take_records(std::size_t most);
+  void hold_decompressed(BufferPool::Buffer buffer);
 
   Shared& shared_;
   std::shared_ptr<FetchQueue> queue_;
@@ -67,8 +70,5 @@ class BatchReader final : public PartitionReader, private HeaderSource {
   /// The element of `header_bytes_` that `headers_` was read from.
   const void* headers_read_from_ = nullptr;
 };
-
-/// Returns the error for a batch that needs more than `limit` bytes. Its message starts with `what_failed`.
-[[nodiscard]] SystemFault oversized_batch_error(std::string_view what_failed, std::size_t limit);
 
 }  // namespace millrace::detail::kafka

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <millrace/connectors/kafka/fetch/batch/batch_reader.hpp>
 #include <millrace/core/log.hpp>
 
 namespace millrace::detail::kafka {
@@ -22,6 +21,7 @@ constexpr Duration opening_burst = 1s;
 // Once an answer is this late, the broker's partitions may have new leaders.
 constexpr Duration suspicious_delay = 1s;
 
+constexpr std::size_t least_response = std::size_t{64} << 10;
 constexpr std::size_t least_partition_fetch = std::size_t{16} << 10;
 constexpr std::size_t largest_partition_fetch = std::size_t{2} << 20;
 
@@ -36,7 +36,7 @@ Awaitable<> BrokerFetcher::run() {
       continue;
     }
     choose_partitions();
-    if (asked_.empty()) {
+    if (requested_.empty()) {
       // After setting the flag, look once more, because a reader may have made room just before.
       if (has_left_out_ && !context_.awaits_demand.exchange(true)) continue;
       const Duration longest = has_left_out_ ? 50ms : Duration(1h);
@@ -46,7 +46,7 @@ Awaitable<> BrokerFetcher::run() {
     try {
       co_await serve();
     } catch (const SystemFault&) {
-      for (const Asked& asked : asked_) asked.state->fail(std::current_exception());
+      for (const Requested& requested : requested_) requested.state->fail(std::current_exception());
       connection_.close();
       context_.wakeup.notify();
     } catch (const std::runtime_error& error) {
@@ -57,13 +57,13 @@ Awaitable<> BrokerFetcher::run() {
 }
 
 void BrokerFetcher::choose_partitions() {
-  asked_.clear();
+  requested_.clear();
   has_left_out_ = false;
   const FetchState::Instant now = steady_now();
   for (const std::shared_ptr<FetchState>& state : context_.partitions) {
     if (state->broker() != broker_) continue;
     if (now >= state->retry_at() && has_room(*state)) {
-      asked_.push_back({state, state->generation()});
+      requested_.push_back({state, state->generation()});
     } else {
       has_left_out_ = true;
     }
@@ -72,7 +72,7 @@ void BrokerFetcher::choose_partitions() {
 
 bool BrokerFetcher::has_room(const FetchState& state) const {
   const FetchQueue& queue = state.queue();
-  if (context_.buffers.available() == 0) return queue.is_awaited && queue.bytes() == 0;
+  if (context_.buffers.available() == 0) return queue.reader_is_waiting && queue.bytes() == 0;
   return queue.bytes() <= partition_bytes() / 2;
 }
 
@@ -90,13 +90,13 @@ Duration BrokerFetcher::max_wait() const {
 }
 
 // A request may name a partition only once, so a second reader of the same partition goes first in the next request.
-void BrokerFetcher::index_asked(bool by_id) {
+void BrokerFetcher::index_requested(bool by_id) {
   index_.clear();
-  std::erase_if(asked_, [&](const Asked& asked) {
-    const PartitionRequest request = asked.state->request(0);
-    if (index_.try_emplace({by_id ? request.topic_id : request.topic, request.partition}, index_.size()).second)
+  std::erase_if(requested_, [&](const Requested& requested) {
+    const auto& [topic, partition] = requested.state->partition();
+    if (index_.try_emplace({by_id ? requested.state->topic_id() : topic, partition}, index_.size()).second)
       return false;
-    std::ranges::stable_partition(context_.partitions, [&](const auto& state) { return state == asked.state; });
+    std::ranges::stable_partition(context_.partitions, [&](const auto& state) { return state == requested.state; });
     has_left_out_ = true;
     return true;
   });
@@ -104,18 +104,18 @@ void BrokerFetcher::index_asked(bool by_id) {
 
 std::vector<PartitionRequest> BrokerFetcher::requests() const {
   std::vector<PartitionRequest> all;
-  all.reserve(asked_.size());
-  for (const std::size_t bytes = partition_bytes(); const Asked& asked : asked_)
-    all.push_back(asked.state->request(bytes));
+  all.reserve(requested_.size());
+  for (const std::size_t bytes = partition_bytes(); const Requested& requested : requested_)
+    all.push_back(requested.state->request(bytes));
   return all;
 }
 
 // Returns null if the partition has moved or been closed since the request was sent.
-FetchState* BrokerFetcher::find_asked(std::string_view topic, std::int32_t partition) const {
+FetchState* BrokerFetcher::find_requested(std::string_view topic, std::int32_t partition) const {
   const auto found = index_.find({topic, partition});
   if (found == index_.end()) throw Malformed("it answers about a partition that it was not asked about");
-  const Asked& asked = asked_[found->second];
-  return asked.is_current() ? asked.state.get() : nullptr;
+  const Requested& requested = requested_[found->second];
+  return requested.is_current() ? requested.state.get() : nullptr;
 }
 
 Awaitable<> BrokerFetcher::serve() {
@@ -128,11 +128,11 @@ Awaitable<> BrokerFetcher::serve() {
     co_await connection_.open(address);
     co_return;
   }
-  const auto is_validated = [](const Asked& asked) { return !asked.state->needs_validation(); };
-  if (std::ranges::all_of(asked_, is_validated)) {
+  const auto is_validated = [](const Requested& requested) { return !requested.state->needs_validation(); };
+  if (std::ranges::all_of(requested_, is_validated)) {
     co_await fetch();
   } else {
-    std::erase_if(asked_, is_validated);
+    std::erase_if(requested_, is_validated);
     co_await validate();
   }
   failures_ = 0;
@@ -141,33 +141,33 @@ Awaitable<> BrokerFetcher::serve() {
 
 Awaitable<> BrokerFetcher::validate() {
   if (!connection_.supports(api::offset_for_leader_epoch)) {
-    for (const Asked& asked : asked_) asked.state->skip_validation();
+    for (const Requested& requested : requested_) requested.state->skip_validation();
     co_return;
   }
-  index_asked(false);
+  index_requested(false);
   const Connection::Response response = co_await connection_.call(epoch_ends_request(requests()));
   const std::vector<EpochEnd> ends = read_epoch_ends(response.body);
-  if (ends.size() != asked_.size()) throw Malformed("it leaves partitions out of its answer");
+  if (ends.size() != requested_.size()) throw Malformed("it leaves partitions out of its answer");
   for (const EpochEnd& end : ends) {
-    if (FetchState* state = find_asked(end.topic, end.partition)) state->on_epoch_end(end, steady_now());
+    if (FetchState* state = find_requested(end.topic, end.partition)) state->on_epoch_end(end, steady_now());
   }
   context_.wakeup.notify();
 }
 
 Awaitable<> BrokerFetcher::fetch() {
-  const auto has_id = [](const Asked& asked) { return !asked.state->request(0).topic_id.empty(); };
+  const auto has_id = [](const Requested& requested) { return !requested.state->topic_id().empty(); };
   std::int16_t version = connection_.version_of(api::fetch);
-  if (!std::ranges::all_of(asked_, has_id)) version = std::min<std::int16_t>(version, first_fetch_with_ids - 1);
-  index_asked(version >= first_fetch_with_ids);
+  if (!std::ranges::all_of(requested_, has_id)) version = std::min<std::int16_t>(version, first_fetch_with_ids - 1);
+  index_requested(version >= first_fetch_with_ids);
 
   // The response and the copies of its parts must fit, for all brokers at once. A broker sends one batch in any case.
   const FetchSettings& settings = context_.settings;
   const std::size_t room = context_.buffers.available() / 2 / context_.cluster.brokers.size();
-  const std::size_t max_bytes = std::max<std::size_t>(std::min(room, settings.response_bytes), 1);
+  const std::size_t max_bytes = std::min(std::max(room, least_response), settings.response_bytes);
   const FetchOptions options{max_wait(), settings.min_bytes, static_cast<std::int32_t>(max_bytes), settings.rack};
   is_long_poll_ = options.max_wait > short_fetch_wait;
   // The partitions' own fields and their lists of aborted transactions come on top of the batches.
-  const std::size_t largest = std::max(max_bytes, settings.limits.largest_batch) + max_bytes + 1024 * asked_.size();
+  const std::size_t largest = std::max(max_bytes, settings.limits.largest_batch) + max_bytes + 1024 * requested_.size();
 
   Connection::Response response;
   try {
@@ -186,17 +186,17 @@ Awaitable<> BrokerFetcher::fetch() {
 
 void BrokerFetcher::deliver(FetchResponse& response) {
   const FetchState::Instant now = steady_now();
-  for (const Asked& asked : asked_) {
-    if (response.error != 0 && asked.is_current()) asked.state->on_error(response.error, now);
+  for (const Requested& requested : requested_) {
+    if (response.error != 0 && requested.is_current()) requested.state->on_error(response.error, now);
   }
   bool has_news = response.error != 0;
   std::set<const FetchState*> served;
   for (FetchedPartition& fetched : response.partitions) {
-    FetchState* state = find_asked(fetched.topic, fetched.partition);
+    FetchState* state = find_requested(fetched.topic, fetched.partition);
     if (state == nullptr) continue;
-    const std::int64_t offset = state->request(0).offset;
+    const std::int64_t offset = state->next_offset();
     has_news |= state->on_fetched(fetched, context_.buffers, now);
-    if (state->request(0).offset != offset) served.insert(state);
+    if (state->next_offset() != offset) served.insert(state);
   }
   if (!served.empty()) {
     // A broker fills its response from the front of the request, so those that it has served go to the back.
@@ -204,19 +204,19 @@ void BrokerFetcher::deliver(FetchResponse& response) {
                                   [&](const auto& state) { return !served.contains(state.get()); });
     // While memory is short, each further fetch needs a reader that is still waiting after this one.
     if (context_.buffers.available() == 0) {
-      for (const auto& state : context_.partitions) state->queue().is_awaited = false;
+      for (const auto& state : context_.partitions) state->queue().reader_is_waiting = false;
     }
   }
   if (has_news) context_.wakeup.notify();
 }
 
 void BrokerFetcher::after_answers() {
-  if (std::ranges::any_of(asked_, [](const Asked& asked) { return asked.state->needs_metadata(); }))
+  if (std::ranges::any_of(requested_, [](const Requested& requested) { return requested.state->needs_metadata(); }))
     context_.refresh_metadata();
-  const auto has_moved = [&](const Asked& asked) {
-    return asked.state->broker() != broker_ && asked.state->broker() != no_broker;
+  const auto has_moved = [&](const Requested& requested) {
+    return requested.state->broker() != broker_ && requested.state->broker() != no_broker;
   };
-  if (std::ranges::any_of(asked_, has_moved)) context_.on_assignment();
+  if (std::ranges::any_of(requested_, has_moved)) context_.on_assignment();
 }
 
 // Returns how long to wait before the next request.
@@ -226,8 +226,8 @@ Duration BrokerFetcher::on_failure(const std::runtime_error& error) {
     connection_.close();
     return 0ms;
   }
-  for (const Asked& asked : asked_) {
-    if (asked.is_current()) asked.state->leave_replica();
+  for (const Requested& requested : requested_) {
+    if (requested.is_current()) requested.state->leave_replica();
   }
   after_answers();
   context_.refresh_metadata();
@@ -239,7 +239,8 @@ void BrokerFetcher::on_assignment() {
   alarm_.wake();
   if (!is_long_poll_) return;
   const auto is_here = [&](const auto& state) { return state->broker() == broker_; };
-  if (std::ranges::count_if(context_.partitions, is_here) == std::ranges::count_if(asked_, &Asked::is_current)) return;
+  if (std::ranges::count_if(context_.partitions, is_here) == std::ranges::count_if(requested_, &Requested::is_current))
+    return;
   is_long_poll_cancelled_ = true;
   connection_.interrupt();
 }

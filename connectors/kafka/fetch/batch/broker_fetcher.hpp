@@ -27,7 +27,7 @@ class BrokerFetcher {
 
  private:
   /// A partition of the request in flight.
-  struct Asked {
+  struct Requested {
     std::shared_ptr<FetchState> state;
     std::uint64_t generation;
 
@@ -39,8 +39,8 @@ class BrokerFetcher {
   [[nodiscard]] std::size_t partition_bytes() const;
   [[nodiscard]] Duration max_wait() const;
   [[nodiscard]] std::vector<PartitionRequest> requests() const;
-  [[nodiscard]] FetchState* find_asked(std::string_view topic, std::int32_t partition) const;
-  void index_asked(bool by_id);
+  [[nodiscard]] FetchState* find_requested(std::string_view topic, std::int32_t partition) const;
+  void index_requested(bool by_id);
 
   Awaitable<> serve();
   Awaitable<> validate();
@@ -54,10 +54,10 @@ class BrokerFetcher {
   Connection connection_;
   Alarm alarm_;
 
-  std::vector<Asked> asked_;
-  /// Positions in `asked_`, by the topic's name or id and by partition.
+  std::vector<Requested> requested_;
+  /// Positions in `requested_`, by the topic's name or id and by partition.
   std::map<std::pair<std::string_view, std::int32_t>, std::size_t> index_;
-  /// Some partition of this broker is not in `asked_`, and will want a turn soon.
+  /// Some partition of this broker is not in `requested_`, and will want a turn soon.
   bool has_left_out_ = false;
   /// The request in flight may wait so long that a new partition should not wait for it.
   bool is_long_poll_ = false;

@@ -5,43 +5,13 @@
 #include <memory>
 #include <vector>
 
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
-
 #include <millrace/connectors/kafka/client/wakeup.hpp>
+#include <millrace/connectors/kafka/fetch/batch/fetch_settings.hpp>
 #include <millrace/connectors/kafka/fetch/batch/fetch_state.hpp>
+#include <millrace/connectors/kafka/network/alarm.hpp>
 #include <millrace/connectors/kafka/network/connection.hpp>
 
 namespace millrace::detail::kafka {
-
-/// Lets a coroutine sleep until another one on the same thread wakes it.
-class Alarm {
- public:
-  explicit Alarm(boost::asio::io_context& io) : timer_(io) {}
-
-  Awaitable<> sleep(Duration longest) {
-    timer_.expires_after(longest);
-    boost::system::error_code woken;
-    co_await timer_.async_wait(boost::asio::redirect_error(boost::asio::use_awaitable, woken));
-  }
-  void wake() { timer_.cancel(); }
-
- private:
-  boost::asio::steady_timer timer_;
-};
-
-/// The user's settings for the size of fetches and for how long they wait.
-struct FetchSettings {
-  explicit FetchSettings(const KafkaSettings& kafka);
-
-  FetchLimits limits;
-  std::int32_t min_bytes = 1;
-  std::size_t response_bytes = 0;
-  /// If it is not set, each partition gets a share of the memory.
-  std::optional<std::size_t> partition_bytes;
-  std::string rack;
-};
 
 /// What the coroutines of one batch fetcher share. Unless a member says otherwise, only their thread uses it.
 struct FetchContext {

@@ -56,7 +56,7 @@ class FetchQueue {
   std::atomic<std::int64_t> high_watermark = -1;
   std::atomic<std::int64_t> last_stable_offset = -1;
   /// The reader sets this when it finds the queue empty. Such a partition is fetched even if the memory is used up.
-  std::atomic<bool> is_awaited = false;
+  std::atomic<bool> reader_is_waiting = false;
 
  private:
   std::mutex mutex_;

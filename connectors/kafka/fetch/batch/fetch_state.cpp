@@ -13,12 +13,17 @@ namespace millrace::detail::kafka {
 namespace {
 
 constexpr Duration wait_after_refusal{50};
-// A broker that has just started may not know a topic yet, so a topic counts as deleted only after this long.
-constexpr std::chrono::seconds longest_absence{10};
+// A broker may lag behind its cluster, so bad news of a topic is believed only once it has lasted this long.
+constexpr std::chrono::seconds longest_metadata_lag{10};
 // A replica that has fallen behind does not say so. The leader is asked again this often, and then names another.
 constexpr std::chrono::minutes longest_stay_with_replica{1};
 
-bool may_pass(rd_kafka_resp_err_t code) {
+bool has_lasted(std::optional<FetchState::Instant>& since, FetchState::Instant now) {
+  if (!since) since = now;
+  return now - *since >= longest_metadata_lag;
+}
+
+bool is_transient(rd_kafka_resp_err_t code) {
   constexpr int inconsistent_topic_id = 103;  // librdkafka has no name for it.
   return is_retriable(code) || code == inconsistent_topic_id || code == RD_KAFKA_RESP_ERR_UNKNOWN;
 }
@@ -86,13 +91,18 @@ void FetchState::on_metadata(const ClusterMetadata& cluster, Instant now) {
   if (const TopicMetadata* topic = topic_in(cluster)) {
     missing_since_.reset();
     if (topic->error != 0) on_error(topic->error, now);
-  } else if (now - *(missing_since_ = missing_since_.value_or(now)) >= longest_absence) {
+  } else if (has_lasted(missing_since_, now)) {
     fail(std::make_exception_ptr(deleted_topic_error(partition())));
   }
 }
 
 void FetchState::on_epoch_end(const EpochEnd& end, Instant now) {
   if (end.error != 0) return on_error(end.error, now);
+  // A leader that has not heard of the election that replaced it cannot judge its successor's records. If the epoch
+  // stays lower than theirs, the partition has been created anew.
+  const bool may_be_stale = leader_.epoch < last_epoch_ && !has_lasted(stale_since_, now);
+  if (may_be_stale) return on_error(RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH, now);
+  stale_since_.reset();
   needs_validation_ = false;
   if (end.epoch < last_epoch_ || end.end_offset < next_offset_)
     fail(std::make_exception_ptr(truncation_error(partition(), std::max(next_offset_, range_.start))));
@@ -136,7 +146,7 @@ bool FetchState::take_batches(FetchedPartition& fetched, BufferPool& buffers) {
     largest_recent_batch_ = largest;
     FetchedBatches copy{.buffer = buffers.take(whole.size()), .aborted = std::move(fetched.aborted)};
     copy.batches = {copy.buffer.bytes().data(), whole.copy(copy.buffer.bytes().data(), whole.size())};
-    queue_->is_awaited = false;
+    queue_->reader_is_waiting = false;
     queue_->push(std::move(copy));
   }
   if (damage) fail(damage);
@@ -155,7 +165,7 @@ void FetchState::on_out_of_range(Instant now) {
 void FetchState::on_error(std::int16_t code, Instant now) {
   const auto error = static_cast<rd_kafka_resp_err_t>(code);
   const SystemFault fault = read_error(partition(), next_offset_, rd_kafka_err2str(error));
-  if (!may_pass(error)) return fail(std::make_exception_ptr(fault));
+  if (!is_transient(error)) return fail(std::make_exception_ptr(fault));
   const bool is_worrying = error == RD_KAFKA_RESP_ERR_UNKNOWN && log::worth_repeating(++unknown_errors_);
   log::write(is_worrying ? log::Level::warning : log::Level::debug, fmt::format("trying again: {}", fault.what()));
   leave_replica();

@@ -18,6 +18,8 @@ class FetchState {
   FetchState(PartitionRange range, std::shared_ptr<FetchQueue> queue);
 
   [[nodiscard]] const TopicPartition& partition() const { return range_.partition; }
+  [[nodiscard]] const std::string& topic_id() const { return topic_id_; }
+  [[nodiscard]] std::int64_t next_offset() const { return next_offset_; }
   [[nodiscard]] FetchQueue& queue() const { return *queue_; }
 
   /// The broker to ask. It is `no_broker` while there is no leader, and once there is nothing more to fetch.
@@ -42,7 +44,7 @@ class FetchState {
   void on_epoch_end(const EpochEnd& end, Instant now);
   /// Returns whether the reader has something new to see.
   bool on_fetched(FetchedPartition& fetched, BufferPool& buffers, Instant now);
-  /// Takes an error code from a broker. An error that may pass leads to new metadata and another try.
+  /// Takes an error code from a broker. A transient error leads to new metadata and another try.
   void on_error(std::int16_t code, Instant now);
   /// Goes back to the leader, if a nearer replica is being read.
   void leave_replica();
@@ -76,7 +78,9 @@ class FetchState {
   bool is_finished_ = false;
   Instant retry_at_;
   std::uint64_t unknown_errors_ = 0;
+  /// Since when the topic has been missing, and since when the leader's epoch has been lower than `last_epoch_`.
   std::optional<Instant> missing_since_;
+  std::optional<Instant> stale_since_;
 };
 
 }  // namespace millrace::detail::kafka

@@ -5,12 +5,13 @@
 namespace millrace::detail::kafka {
 namespace {
 
-// A leader that is cut off from its cluster does not know that it has been replaced, and gives no error.
+// A broker that is cut off from its cluster has stale metadata, and as a leader it gives no error. So the metadata is
+// refreshed this often even without a cause, and then from another broker. After this many refreshes, another broker is
+// asked in any case.
 constexpr Duration metadata_interval = std::chrono::seconds(30);
-// While refreshes do not help, the pause between them grows by this step. After this many, another broker is asked, in
-// case this one's metadata is stale.
-constexpr Duration metadata_pause{25};
 constexpr int refreshes_with_one_broker = 10;
+// While refreshes follow each other, the pause between them grows by this step.
+constexpr Duration metadata_pause{25};
 
 }  // namespace
 
@@ -26,6 +27,7 @@ Awaitable<> MetadataFetcher::run() {
       is_idle_ = true;
       co_await alarm_.sleep(metadata_interval);
       is_idle_ = false;
+      if (!is_wanted_) connection_.close();
       if (context_.partitions.empty()) continue;
     }
     is_wanted_ = false;
@@ -33,7 +35,7 @@ Awaitable<> MetadataFetcher::run() {
     try {
       co_await fetch();
       failures_ = 0;
-      if (in_a_row % refreshes_with_one_broker == 0) connection_.close();
+      if (++refreshes_ % refreshes_with_one_broker == 0) connection_.close();
     } catch (const SystemFault&) {
       for (const auto& state : context_.partitions) state->fail(std::current_exception());
       connection_.close();
@@ -76,10 +78,10 @@ BrokerAddress MetadataFetcher::next_broker() {
   return all[turn_++ % all.size()];
 }
 
-// Any broker will do, so a slow one is soon given up. If they all are slow, the link is, and the patience grows.
+// Any broker will do, so a slow one is soon given up. If they all are slow, the link is, and the timeout grows.
 void MetadataFetcher::check_timeout() {
-  const Duration patience = std::chrono::seconds(2 + failures_);
-  if (connection_.overdue() >= std::min(patience, context_.connections.settings.timeout)) connection_.interrupt();
+  const Duration timeout = std::chrono::seconds(2 + failures_);
+  if (connection_.overdue() >= std::min(timeout, context_.connections.settings.timeout)) connection_.interrupt();
 }
 
 }  // namespace millrace::detail::kafka

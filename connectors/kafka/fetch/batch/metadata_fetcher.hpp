@@ -33,6 +33,7 @@ class MetadataFetcher {
   bool is_wanted_ = false;
   bool is_idle_ = false;
   std::size_t turn_ = 0;
+  std::uint64_t refreshes_ = 0;
   std::uint64_t failures_ = 0;
 };
 

@@ -2,17 +2,20 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <millrace/connectors/kafka/client/call_with_timeout.hpp>
-
-using millrace::detail::kafka::call_with_timeout;
+#include <millrace/connectors/kafka/client/timed_caller.hpp>
 
 TEST_CASE("A call that hangs is given up, and keeps what it owns until it returns") {
-  CHECK(call_with_timeout(std::chrono::minutes(1), [] { return 7; }) == 7);
+  millrace::detail::kafka::TimedCaller caller;
+  const auto thread_of_call = [&] {
+    return caller.call(std::chrono::minutes(1), [] { return std::this_thread::get_id(); }).value();
+  };
+  const std::thread::id first = thread_of_call();
+  CHECK(thread_of_call() == first);
 
   std::promise<void> release;
   std::promise<int> seen;
   std::future<int> late = seen.get_future();
-  const auto answer = call_with_timeout(
+  const auto answer = caller.call(
       std::chrono::milliseconds(10),
       [released = release.get_future(), seen = std::move(seen), owned = std::make_unique<int>(8)]() mutable {
         released.wait();
@@ -20,6 +23,7 @@ TEST_CASE("A call that hangs is given up, and keeps what it owns until it return
         return true;
       });
   CHECK_FALSE(answer);
+  CHECK(thread_of_call() != first);
   release.set_value();
   CHECK(late.get() == 8);
 }
