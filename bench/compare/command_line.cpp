@@ -66,6 +66,10 @@ CommandLine::Option CommandLine::add_modes(bool& check_only) {
 
 void CommandLine::add_setup(Setup& setup) {
   add_option("--brokers", &setup.brokers).hidden();
+  add_option("--secure-address", &setup.secure_listener.address).hidden();
+  add_option("--secure-authority", &setup.secure_listener.authority).hidden();
+  add_option("--secure-user", &setup.secure_listener.user).hidden();
+  add_option("--secure-password", &setup.secure_listener.password).hidden();
   add_option("--broker-pid", &setup.broker_pid).hidden();
   add_option("--proxied-port", &setup.proxied_port).hidden();
   add_option("--proxy-port", &setup.proxy_port).hidden();

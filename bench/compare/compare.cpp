@@ -79,17 +79,16 @@ void run(CommandLine& command_line) {
   std::filesystem::create_directories(options.output);
   const auto measured = Comparison(options).measure();
   if (options.check_only) return;
+  const Setup& setup = options.setup;
   fmt::print(
-      "\n{} events, {} run(s); a figure is the median, with the range of several runs.\n"
-      "The peers commit every {} and millrace every {}, so wall time has a different wait in it for each.\n\n{}",
-      options.events, options.runs, options.setup.commit_interval, options.setup.own_commit_interval(),
-      report(measured));
+      "\n{} events, commits every {}, {}, {} run(s). A figure is the median, with the range of several runs.\n\n{}",
+      options.events, setup.commit_interval, setup.secure ? "TLS and SCRAM" : "no encryption", options.runs,
+      report(measured, setup));
   save(options.output / "results.json",
-       fmt::format(
-           R"({{"events":{},"seed":{},"peers_commit_ms":{},"millrace_commit_ms":{},"warm_up_ms":{},"trials":{}}})"
-           "\n",
-           options.events, options.seed, options.setup.commit_interval.count(),
-           options.setup.own_commit_interval().count(), options.setup.warm_up.count(), to_json(measured)));
+       fmt::format(R"({{"events":{},"seed":{},"commit_ms":{},"secure":{},"warm_up_ms":{},"trials":{}}})"
+                   "\n",
+                   options.events, options.seed, setup.commit_interval.count(), setup.secure, setup.warm_up.count(),
+                   to_json(measured)));
   save(options.output / "chart.svg", chart(measured));
   if (options.events <= quick_events)
     fmt::print("\nThe targets are set for a longer input: this gives only a rough idea.\n");

@@ -66,14 +66,16 @@ TEST_CASE("The check of updates accepts only the model's last rows") {
 TEST_CASE("A target is judged by the median of the runs' ratios, and left out if a side was not measured") {
   Measurements measured;
   measured.by_job_and_engine[{"keyed", millrace}] = {{100, 30}, {100, 30}, {200, 30}};
-  measured.by_job_and_engine[{"keyed", kafka_streams}] = {{400, 100}, {800, 100}, {1800, 100}};
-  const auto text = report(measured);
+  measured.by_job_and_engine[{"keyed", kafka_streams}] = {{400, 100}, {1300, 100}, {2800, 100}};
+  const auto text = report(measured, {.commit_interval = std::chrono::seconds(1)});
 
-  CHECK_THAT(text, Matches(R"([^]*CPU, Kafka Streams / millrace[ |]+8.00 \(4.00 to 9.00\).*held[^]*)"));
+  CHECK_THAT(text, Matches(R"([^]*CPU, Kafka Streams / millrace[ |]+13.00 \(4.00 to 14.00\).*held[^]*)"));
+  CHECK_THAT(report(measured, {.commit_interval = std::chrono::milliseconds(100)}),
+             Matches(R"([^]*CPU, Kafka Streams / millrace.*at least 15 .*missed[^]*)"));
   CHECK_THAT(text, Matches(R"([^]*memory, millrace / Kafka Streams[ |]+0.30 .*missed[^]*)"));
   CHECK_THAT(text, !ContainsSubstring("bare loop") && !ContainsSubstring("Nexmark"));
   CHECK_THAT(to_json(measured), ContainsSubstring(R"("engine":"millrace","cpu_ns_per_event":[100.0,100.0,200.0])"));
-  CHECK_THAT(chart(measured), ContainsSubstring(R"(width="60.0")") && ContainsSubstring(">1250 Kafka Streams<"));
+  CHECK_THAT(chart(measured), ContainsSubstring(R"(width="36.9")") && ContainsSubstring(">769 Kafka Streams<"));
 
   measured.by_job_and_engine.erase({"keyed", kafka_streams});
   CHECK_THAT(chart(measured), ContainsSubstring(">10000 millrace<"));

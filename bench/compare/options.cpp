@@ -5,6 +5,12 @@
 namespace compare {
 namespace {
 
+void keep_secure_engines(Options& options, bool were_chosen) {
+  const auto cannot_log_in = [](const std::string& engine) { return engine != millrace && engine != kafka_streams; };
+  if (std::erase_if(options.engines, cannot_log_in) > 0 && were_chosen)
+    CommandLine::reject("--engines", "with --secure, only millrace and kafka-streams can run");
+}
+
 void require_some_trial(const Options& options) {
   for (const std::string& job : options.jobs) {
     if (std::ranges::any_of(options.engines, [&](const auto& engine) { return job_named(job).runs_in(engine); }))
@@ -18,7 +24,7 @@ void require_some_trial(const Options& options) {
 Options parse_options(CommandLine& command_line) {
   Options options;
   auto& setup = options.setup;
-  double commit_seconds = 10;
+  double commit_seconds = 1;
   double warm_up_seconds = 20;
   bool quick = false;
 
@@ -38,7 +44,7 @@ Options parse_options(CommandLine& command_line) {
       .add_option("--output", &options.output, "A directory for results.json and chart.svg; build/bench by default")
       .directory_or_new();
   command_line.add_option("--seed", &options.seed, "Decides the events");
-  command_line.add_option("--commit-seconds", &commit_seconds, "The peers' commit interval; millrace has a fifth")
+  command_line.add_option("--commit-seconds", &commit_seconds, "The commit interval of every engine")
       .in_range(0.1, 60.0);
   command_line.add_option("--warm-up-seconds", &warm_up_seconds, "How long a JVM runs unmeasured first")
       .in_range(0.0, 600.0);
@@ -46,15 +52,20 @@ Options parse_options(CommandLine& command_line) {
       .add_option("--memory-input", &options.memory_input,
                   "The length of a second input, on which millrace's memory should be the same")
       .one_of({"tenth", "tenfold", "none"});
+  command_line.add_flag("--secure", setup.secure,
+                        "Connect with TLS and SCRAM, which only millrace and kafka-streams do");
   const auto quick_flag =
       command_line.add_flag("--quick", quick, "A rough look: fewer jobs and events, short commits and warm-up");
   command_line.add_modes(options.check_only).excludes(quick_flag);
   command_line.add_setup(setup);
-  command_line.parse([&] { require_some_trial(options); });
+  command_line.parse([&] {
+    if (setup.secure) keep_secure_engines(options, command_line.has("--engines"));
+    require_some_trial(options);
+  });
 
   if (quick || options.check_only) {
     if (!command_line.has("--events")) options.events = quick ? quick_events : 50'000;
-    if (!command_line.has("--commit-seconds")) commit_seconds = quick ? 2 : 0.5;
+    if (!command_line.has("--commit-seconds")) commit_seconds = 0.5;
     if (!command_line.has("--warm-up-seconds")) warm_up_seconds = quick ? 5 : 0;
     if (!command_line.has("--memory-input")) options.memory_input = "none";
     if (!command_line.has("--runs")) options.runs = 1;

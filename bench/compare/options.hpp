@@ -16,7 +16,7 @@ struct Options {
   Setup setup;
   std::vector<std::string> jobs;
   std::vector<std::string> engines{all_engines.begin(), all_engines.end()};
-  std::int64_t events = 5'000'000;
+  std::int64_t events = 20'000'000;
   std::uint64_t seed = 1;
   int runs = 3;
   std::string memory_input = "tenth";

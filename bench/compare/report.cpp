@@ -49,15 +49,22 @@ std::string lead_rows(const Measurements& measured, const char* peer, const char
                            Bound::at_least, targets.at("nexmark"));
 }
 
-std::string target_table(const Measurements& measured) {
+// Encryption costs both engines about the same for each byte, and frequent commits cost Kafka Streams more.
+double keyed_target(const Setup& setup) {
+  if (setup.secure) return 10;
+  return setup.commit_interval <= std::chrono::milliseconds(100) ? 15 : 12;
+}
+
+std::string target_table(const Measurements& measured, const Setup& setup) {
   const auto ours_over = [&](const char* job, const char* engine, double Cost::* figure) {
     return ratios(figures(measured.of(job, millrace), figure), figures(measured.of(job, engine), figure));
   };
-  std::string rows =
-      lead_rows(measured, kafka_streams, "Kafka Streams",
-                {{"keyed", 7}, {"rekeyed", 10}, {"hopping", 25}, {"enriched", 3}, {"paid", 3}, {"nexmark", 6}});
-  rows += lead_rows(measured, flink, "Flink", {{"keyed", 3}, {"hopping", 8}, {"nexmark", 3}});
-  rows += target_row("keyed: CPU, millrace / bare loop", ours_over("keyed", bare_loop, cpu), Bound::at_most, 1.5);
+  std::string rows = lead_rows(
+      measured, kafka_streams, "Kafka Streams",
+      {{"keyed", keyed_target(setup)}, {"rekeyed", 18}, {"hopping", 40}, {"enriched", 3}, {"paid", 3}, {"nexmark", 6}});
+  rows += lead_rows(measured, flink, "Flink",
+                    {{"keyed", 5}, {"hopping", 8}, {"q1", 2.5}, {"q5", 4}, {"q7", 3}, {"nexmark", 3}});
+  rows += target_row("keyed: CPU, millrace / bare loop", ours_over("keyed", bare_loop, cpu), Bound::at_most, 0.6);
   for (const char* job : {"keyed", "rekeyed", "hopping"}) {
     rows += target_row(fmt::format("{}: memory, millrace / Kafka Streams", job), ours_over(job, kafka_streams, memory),
                        Bound::at_most, 0.25);
@@ -72,7 +79,9 @@ std::string target_table(const Measurements& measured) {
 
 }  // namespace
 
-std::string report(const Measurements& measured) { return cost_table(measured) + target_table(measured); }
+std::string report(const Measurements& measured, const Setup& setup) {
+  return cost_table(measured) + target_table(measured, setup);
+}
 
 std::string to_json(const Measurements& measured) {
   std::vector<std::string> lines;

@@ -3,11 +3,12 @@
 #include <string>
 
 #include "measurements.hpp"
+#include "setup.hpp"
 
 namespace compare {
 
 /// Returns two Markdown tables: the costs, and every target for which both sides were measured.
-std::string report(const Measurements& measured);
+std::string report(const Measurements& measured, const Setup& setup);
 
 /// Returns a JSON array with every run's figures, by job and engine.
 std::string to_json(const Measurements& measured);

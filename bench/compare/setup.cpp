@@ -1,5 +1,7 @@
 #include "setup.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <stdexcept>
 
 #include <fmt/chrono.h>
@@ -7,6 +9,18 @@
 #include "process.hpp"
 
 namespace compare {
+namespace {
+
+std::vector<std::string> login_flags(const SecureListener& listener, const std::string& engine) {
+  if (engine != millrace) {
+    return {"--authority", listener.authority, "--user", listener.user, "--password", listener.password};
+  }
+  return {"-X", "security.protocol=sasl_ssl",        "-X", "ssl.ca.location=" + listener.authority,
+          "-X", "sasl.mechanism=SCRAM-SHA-512",      "-X", "sasl.username=" + listener.user,
+          "-X", "sasl.password=" + listener.password};
+}
+
+}  // namespace
 
 void Setup::prepare(bool measured) {
   if (brokers.empty()) throw std::runtime_error("this needs a broker: start it with ./run bench");
@@ -24,8 +38,10 @@ std::vector<std::string> Setup::command(const Job& job, const std::string& engin
   if (engine == flink || engine == flink_rocksdb) {
     words.insert(words.end(), {"--backend", engine == flink ? "hashmap" : "rocksdb"});
   }
-  words.insert(words.end(), {"--job", std::string(job.name), "--brokers", brokers, "--app-id", id, "--state-dir",
-                             state_of(id), "--commit-interval", fmt::to_string(commit_interval)});
+  words.insert(words.end(),
+               {"--job", std::string(job.name), "--brokers", secure ? secure_listener.address : brokers, "--app-id", id,
+                "--state-dir", state_of(id), "--commit-interval", fmt::to_string(commit_interval)});
+  if (secure) std::ranges::copy(login_flags(secure_listener, engine), std::back_inserter(words));
   return words;
 }
 

@@ -10,6 +10,14 @@
 
 namespace compare {
 
+/// The broker's listener that needs TLS and SCRAM-SHA-512, and how to log in to it.
+struct SecureListener {
+  std::string address;
+  std::string authority;  ///< The path of the certificate that signed the broker's.
+  std::string user;
+  std::string password;
+};
+
 /// The settings that all trials share.
 struct Setup {
   /// Throws unless ./run has passed a broker. If the trials are `measured`, pins the broker and this process to one
@@ -24,12 +32,11 @@ struct Setup {
   [[nodiscard]] std::vector<std::string> default_command(const Job& job, const std::string& id) const;
   [[nodiscard]] std::filesystem::path state_of(const std::string& id) const { return directory / id / "state"; }
 
-  /// millrace commits more often than the peers. At their interval, it would finish its input before its first commit.
-  [[nodiscard]] std::chrono::milliseconds own_commit_interval() const { return commit_interval / 5; }
-
   std::chrono::milliseconds commit_interval{};
   std::chrono::milliseconds warm_up{};
   std::string brokers;
+  SecureListener secure_listener;
+  bool secure = false;  ///< The engines connect to the secure listener. The driver never does.
   int broker_pid = 0;
   int proxied_port = 0;             ///< The port of the broker's second listener.
   int proxy_port = 0;               ///< The port that the broker advertises for that listener.

@@ -92,9 +92,7 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   const auto sink = id + "-results";
   create_topic(setup.brokers, sink);
   if (engine != millrace) create_topic(setup.brokers, sink + "-warm-up");
-  Setup own = setup;
-  if (engine == millrace) own.commit_interval = setup.own_commit_interval();
-  auto command = own.command(workload.job, engine, id);
+  auto command = setup.command(workload.job, engine, id);
   command.insert(command.end(), workload.topics.begin(), workload.topics.end());
   command.insert(command.end(), {"--sink", sink});
   const Check check(workload.expected,

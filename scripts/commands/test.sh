@@ -49,6 +49,7 @@ check_benchmarks() {
   build_peer flink
   run_driver compare --check
   run_driver compare --check --jobs q4 --engines flink-rocksdb
+  run_driver compare --check --jobs keyed --secure
   run_driver live --check
   run_driver hard --check
   run_driver http --check >/dev/null

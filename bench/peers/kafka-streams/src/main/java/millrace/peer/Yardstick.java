@@ -3,12 +3,14 @@ package millrace.peer;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import millrace.common.Flags;
+import org.apache.kafka.common.security.scram.ScramLoginModule;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 
 /**
  * The benchmarks' jobs in Kafka Streams. It takes the flags of millrace's programs, and --warm-up.
+ * With --authority, --user and --password, it connects with TLS and SCRAM.
  *
  * <p>It first runs the job for that long as another application, into SINK-warm-up. It then starts
  * afresh, prints a line when the measured run has its tasks, and runs until SIGTERM.
@@ -67,7 +69,22 @@ public final class Yardstick {
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, flags.get("--app-id") + suffix);
     settings.put(StreamsConfig.STATE_DIR_CONFIG, flags.get("--state-dir"));
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, commitMillis);
+    if (flags.has("--user")) {
+      addLogin(settings);
+    }
     return new KafkaStreams(topology(flags.get("--job"), flags.get("--sink") + suffix), settings);
+  }
+
+  private void addLogin(Properties settings) {
+    settings.put(StreamsConfig.SECURITY_PROTOCOL_CONFIG, "SASL_SSL");
+    settings.put("ssl.truststore.type", "PEM");
+    settings.put("ssl.truststore.location", flags.get("--authority"));
+    settings.put("sasl.mechanism", "SCRAM-SHA-512");
+    settings.put(
+        "sasl.jaas.config",
+        "%s required username=\"%s\" password=\"%s\";"
+            .formatted(
+                ScramLoginModule.class.getName(), flags.get("--user"), flags.get("--password")));
   }
 
   private Topology topology(String job, String sink) {
