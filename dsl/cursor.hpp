@@ -30,8 +30,9 @@ struct Cursor {
   /// Returns the cursor after a node that always sends each key's records in the same order.
   [[nodiscard]] Cursor keyed_at(Edge next) const { return at(next, {.by_key = true}); }
 
-  [[nodiscard]] Cursor then(std::string label, Step::Function function, StepTraits traits = {}) const {
-    return at(graph->add_step(std::move(label), edge, std::move(function), traits),
+  [[nodiscard]] Cursor then(std::string label, Step::Function function, StepTraits traits = {},
+                            Step::BatchFunction for_batches = nullptr) const {
+    return at(graph->add_step(std::move(label), edge, std::move(function), traits, std::move(for_batches)),
               {arrival.by_key && !traits.rekeys, arrival.by_offset});
   }
 

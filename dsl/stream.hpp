@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include <millrace/dsl/batch_steps.hpp>
 #include <millrace/dsl/callable.hpp>
 #include <millrace/dsl/cursor.hpp>
 #include <millrace/dsl/join.hpp>
@@ -54,10 +55,10 @@ class Stream : public detail::EventPatterns<K, V> {
   template <class F>
   [[nodiscard]] Stream filter(F keep) const {
     detail::require_predicate<F, K, V>();
-    return Stream(cursor_.then_passing(
-        "filter", [keep = std::move(keep)](const detail::Record& record, const detail::Outlet& outlet) {
-          if (detail::call<K, V>(keep, record)) outlet.send(record);
-        }));
+    const auto step = [keep](const detail::Record& record, const detail::Outlet& outlet) {
+      if (detail::call<K, V>(keep, record)) outlet.send(record);
+    };
+    return Stream(cursor_.then("filter", step, {.keeps_values = true}, detail::batch_filter<K, V>(keep)));
   }
 
   /// Replaces each value with the result of `make`. If the result is a `KeyValue`, it replaces the key too.
@@ -273,7 +274,8 @@ class Stream : public detail::EventPatterns<K, V> {
     const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
       Mapped::send(outlet, record.info, record.key, detail::call_owned<K, V>(make, record));
     };
-    return Stream<typename Mapped::Key, typename Mapped::Value>(cursor_.then(label, step, {.rekeys = Mapped::rekeys}));
+    return Stream<typename Mapped::Key, typename Mapped::Value>(
+        cursor_.then(label, step, {.rekeys = Mapped::rekeys}, detail::batch_map<K, V>(make)));
   }
 
   template <class F>
@@ -307,7 +309,7 @@ class Stream : public detail::EventPatterns<K, V> {
       info.has_key = true;
       outlet.send({info, &key, record.value});
     };
-    return cursor_.then(label, step, {.rekeys = true, .keeps_values = true});
+    return cursor_.then(label, step, {.rekeys = true, .keeps_values = true}, detail::batch_rekey<K, V>(key_of));
   }
 
   template <detail::JoinKind Kind, class RightKey, class R, class F>

@@ -8,6 +8,7 @@
 #include <boost/intrusive/set_hook.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include <millrace/codec/reflect/short_text.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
@@ -58,23 +59,36 @@ struct alignas(ObjectType::alignment) Entry
   bool noted = false;
 };
 
+/// A key with its hash, for a caller that prefetches the key's entry before it looks the key up.
+struct HashedKey {
+  HashedKey() = default;
+  explicit HashedKey(std::string_view key) : bytes(key), hash(boost::hash<std::string_view>()(key)) {}
+
+  std::string_view bytes;
+  std::size_t hash = 0;
+};
+
 /// A hash table from key bytes to typed objects, which charges their memory to a budget. An entry never moves.
 class ObjectMap {
   /// A key for `prefetch`. It matches the first candidate that the table finds for its hash, without reading that
   /// entry.
   struct Guess {
-    std::string_view key;
+    std::size_t hash;
   };
 
-  struct Keyed {
+  struct Hash {
     using is_transparent = void;
     using is_avalanching = std::true_type;
-    static std::string_view key(const Entry* entry) { return entry->key(); }
-    static std::string_view key(std::string_view key) { return key; }
-    static std::string_view key(Guess guess) { return guess.key; }
-    bool operator()(const Guess& /*guess*/, const auto& /*entry*/) const { return true; }
-    std::size_t operator()(const auto& one) const { return boost::hash<std::string_view>()(key(one)); }
-    bool operator()(const auto& one, const auto& other) const { return key(one) == key(other); }
+    std::size_t operator()(const Entry* entry) const { return HashedKey(entry->key()).hash; }
+    std::size_t operator()(const HashedKey& key) const { return key.hash; }
+    std::size_t operator()(Guess guess) const { return guess.hash; }
+  };
+
+  struct Equal {
+    using is_transparent = void;
+    bool operator()(const Entry* one, const Entry* other) const { return one->key() == other->key(); }
+    bool operator()(const HashedKey& key, const Entry* entry) const { return same_text(key.bytes, entry->key()); }
+    bool operator()(Guess /*guess*/, const Entry* /*entry*/) const { return true; }
   };
 
  public:
@@ -83,14 +97,15 @@ class ObjectMap {
   ObjectMap& operator=(const ObjectMap&) = delete;
   ~ObjectMap();
 
-  [[nodiscard]] Entry* find(std::string_view key) const {
+  [[nodiscard]] Entry* find(std::string_view key) const { return find(HashedKey(key)); }
+  [[nodiscard]] Entry* find(const HashedKey& key) const {
     const auto found = entries_.find(key);
     return found == entries_.end() ? nullptr : *found;
   }
 
   /// Starts to load the key's entry into the CPU cache. Call this shortly before `find`.
-  void prefetch(std::string_view key) const {
-    const auto found = entries_.find(Guess{key});
+  void prefetch(const HashedKey& key) const {
+    const auto found = entries_.find(Guess{key.hash});
     if (found == entries_.end()) return;
     for (const int ahead : {32, 96, 127}) __builtin_prefetch(reinterpret_cast<const char*>(*found) + ahead, 1);
   }
@@ -124,7 +139,7 @@ class ObjectMap {
   bool grows_;
   Entry* unmeasured_ = nullptr;
   std::size_t bytes_ = 0;
-  boost::unordered_flat_set<Entry*, Keyed, Keyed> entries_;
+  boost::unordered_flat_set<Entry*, Hash, Equal> entries_;
 };
 
 }  // namespace millrace::detail

@@ -63,10 +63,11 @@ class Store {
   [[nodiscard]] Entry* find(std::string_view key);
 
   /// Returns the key's entry, ready to be changed. If there is none, creates one with the initial value.
-  Entry& update(std::string_view key) {
+  Entry& update(std::string_view key) { return update(HashedKey(key)); }
+  Entry& update(const HashedKey& key) {
     ++budget_.look_ups;
     Entry* entry = objects_.find(key);
-    if (entry == nullptr || entry->erased) entry = &load_or_make(key);
+    if (entry == nullptr || entry->erased) entry = &load_or_make(key.bytes);
     will_change(*entry);
     return *entry;
   }

@@ -72,22 +72,27 @@ namespace {
   return at;
 }
 
-// Returns the position after a number, `true`, `false` or `null`, or null if there is no such word. Sets `small` if the
-// word is a plain number of up to 18 digits.
-[[gnu::always_inline]] inline const char* pass_word(const char* start, const char* end,
-                                                    std::optional<std::int64_t>& small) {
-  std::uint64_t digits = 0;
-  const char* const after_digits = pass_digits(start, end, digits);
-  const char* at = after_digits;
+// Returns the closing quote of the string whose content begins at `start`, or null if the string is not plain.
+[[gnu::always_inline]] inline const char* pass_string(const char* start, const char* end) {
+  const char* const at = pass_plain_text(start, end);
+  return at != nullptr && at != end && *at == '"' ? at : nullptr;
+}
+
+// Returns the position after a plain number of up to 18 digits, and sets `number`. Returns null for any other word. The
+// number must be followed by `delimiter`, or by the end of the text.
+[[gnu::always_inline]] inline const char* pass_small_number(const char* start, const char* end, char delimiter,
+                                                            std::uint64_t& number) {
+  const char* const at = pass_digits(start, end, number);
+  const std::ptrdiff_t digits = at - start;
+  return digits > 0 && digits <= 18 && (at == end || *at == delimiter) && (*start != '0' || digits == 1) ? at : nullptr;
+}
+
+// Returns the position after a number, `true`, `false` or `null`, or null if there is no such word.
+const char* pass_word(const char* start, const char* end) {
+  const char* at = start;
   while (at != end && *at != ',' && *at != '}' && *at != ']' && !is_blank(*at)) ++at;
-  if (at == start) return nullptr;
-  if (at == after_digits && at - start <= 18 && (*start != '0' || at - start == 1)) {
-    small = static_cast<std::int64_t>(digits);
-    return at;
-  }
-  // Any other word at the very end of the text is left to the full reader, because `is_valid` reads one byte past the
-  // word.
-  if (at == end || *start == '{' || *start == '[') return nullptr;
+  // A word at the very end of the text is left to the full reader, because `is_valid` reads one byte past the word.
+  if (at == start || at == end || *start == '{' || *start == '[') return nullptr;
   return JsonScanner::is_valid({start, at}) ? at : nullptr;
 }
 
@@ -124,8 +129,10 @@ class KnownShapes {
   [[gnu::always_inline]] bool read(std::string_view text, const TextRules& rules, void* into) {
     // If the input has no steady shape, the credit runs out, and the shapes are then tried only now and then.
     if (credit_ > 0 || misses_ % retry_interval == 0) {
+      QuoteIndex quotes;
+      const bool has_quotes = quotes.build(text);
       for (std::size_t index = 0; index < shapes_.size(); ++index) {
-        if (!shapes_[index].read(text, rules, into)) continue;
+        if (!shapes_[index].read(text, rules, into, has_quotes ? &quotes : nullptr)) continue;
         if (index > 0) std::swap(shapes_[index], shapes_[index - 1]);
         credit_ = std::min(credit_ + 1, most_credit);
         return true;
@@ -164,7 +171,7 @@ class KnownShapes {
   int credit_ = most_credit;
 };
 
-KnownShapes& shapes_of(const Type& type) {
+[[gnu::noinline]] KnownShapes& find_shapes(const Type& type) {
   // A user's decoder may read another type in the middle of this one, so the entries must not move.
   thread_local std::vector<std::unique_ptr<KnownShapes>> by_type;
   auto known = std::ranges::find(by_type, &type, &KnownShapes::type);
@@ -172,17 +179,29 @@ KnownShapes& shapes_of(const Type& type) {
   return **known;
 }
 
+[[gnu::always_inline]] inline KnownShapes& shapes_of(const Type& type) {
+  // A source often reads two types in turn: that of its keys and that of its values.
+  constinit thread_local std::array<KnownShapes*, 2> recent{};
+  for (KnownShapes* shapes : recent) {
+    if (shapes != nullptr && shapes->type == &type) return *shapes;
+  }
+  recent = {&find_shapes(type), recent[0]};
+  return *recent[0];
+}
+
 }  // namespace
 
-bool JsonShape::read(std::string_view text, const TextRules& rules, void* into) const {
+bool JsonShape::read(std::string_view text, const TextRules& rules, void* into, const QuoteIndex* quotes) const {
+  // No value has a quote inside it, so the text must have just those of the skeleton.
+  if (quotes != nullptr && quotes->size() != steps_.back().quotes_before) return false;
   try {
-    return text.size() <= max_record_bytes && follow(text, rules, into);
+    return text.size() <= max_record_bytes && follow(text, rules, into, quotes);
   } catch (const BadRecord&) {
     return false;
   }
 }
 
-bool JsonShape::follow(std::string_view text, const TextRules& rules, void* into) const {
+bool JsonShape::follow(std::string_view text, const TextRules& rules, void* into, const QuoteIndex* quotes) const {
   const char* at = text.data();
   const char* const end = at + text.size();
   const char* expected = skeleton_.data();
@@ -196,20 +215,26 @@ bool JsonShape::follow(std::string_view text, const TextRules& rules, void* into
     void* const target = static_cast<char*>(*object) + step.offset;
 
     if (step.action <= Action::text) {
-      at = pass_plain_text(start, end);
-      if (at == nullptr || at == end || *at != '"') return false;
+      at = quotes != nullptr ? text.data() + (*quotes)[step.quotes_before] : pass_string(start, end);
+      if (at == nullptr) return false;
       if (step.action == Action::string) {
         assign_text({start, at}, as<std::string>(target));
       } else if (step.action == Action::text) {
         read_string(*step.type, static_cast<int>(step.count), {start, at}, rules, target);
       }
     } else if (step.action == Action::word) {
-      std::optional<std::int64_t> small;
-      at = pass_word(start, end, small);
-      if (at == nullptr) return false;
-      if (step.type == nullptr ||
-          (small && step.type->kind == Kind::integer && store_integer(*step.type, *small, target)))
+      std::uint64_t number = 0;
+      at = pass_small_number(start, end, *expected, number);
+      if (at != nullptr && step.is_wide_integer) {
+        store(number, target);
         continue;
+      }
+      if (at != nullptr && step.type != nullptr && step.type->kind == Kind::integer &&
+          store_integer(*step.type, number, target))
+        continue;
+      if (at == nullptr) at = pass_word(start, end);
+      if (at == nullptr) return false;
+      if (step.type == nullptr) continue;
       if (!read_word(*step.type, static_cast<int>(step.count), {start, at}, rules, target)) return false;
     } else if (step.action != Action::nothing) {
       object = navigate(step, target, object);

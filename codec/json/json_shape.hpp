@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <millrace/codec/json/quote_index.hpp>
 #include <millrace/codec/reflect/descriptor.hpp>
 #include <millrace/codec/text/text_rules.hpp>
 
@@ -26,7 +27,9 @@ class JsonShape {
 
   /// Returns true if the text has this shape, in which case `into` holds what the full reader would have put there.
   /// After false, the contents of `into` are unspecified, and only the full reader can tell whether the text is bad.
-  [[nodiscard]] bool read(std::string_view text, const TextRules& rules, void* into) const;
+  /// `quotes` is null, or has been built from the text, which makes this faster.
+  [[nodiscard]] bool read(std::string_view text, const TextRules& rules, void* into,
+                          const QuoteIndex* quotes = nullptr) const;
 
  private:
   class Learner;
@@ -59,12 +62,16 @@ class JsonShape {
     std::uint32_t count = 0;
     std::size_t offset = 0;
     const Type* type = nullptr;
+    /// The number of quotes in the skeleton up to this step's value. So the quote with this number ends a string.
+    std::uint32_t quotes_before = 0;
+    /// The value is an integer of 64 bits, so any plain number of up to 18 digits fits it.
+    bool is_wide_integer = false;
   };
 
   /// The limit on how deeply optionals and lists may be nested.
   static constexpr int most_depth = 8;
 
-  [[nodiscard]] bool follow(std::string_view text, const TextRules& rules, void* into) const;
+  [[nodiscard]] bool follow(std::string_view text, const TextRules& rules, void* into, const QuoteIndex* quotes) const;
   static void** navigate(const Step& step, void* target, void** object);
 
   std::string skeleton_;

@@ -48,7 +48,11 @@ class JsonShape::Learner {
   // Adds a step. The text that was consumed since the previous step becomes part of the skeleton.
   void add(Step step) {
     step.skeleton_size = static_cast<std::uint32_t>(at_ - skeleton_from_);
-    shape_.skeleton_.append(text_.substr(skeleton_from_, step.skeleton_size));
+    const std::string_view skeleton = text_.substr(skeleton_from_, step.skeleton_size);
+    step.quotes_before = quotes_ += static_cast<std::uint32_t>(std::ranges::count(skeleton, '"'));
+    step.is_wide_integer =
+        step.type != nullptr && step.type->kind == Kind::integer && step.type->size == sizeof(std::int64_t);
+    shape_.skeleton_.append(skeleton);
     shape_.steps_.push_back(step);
     skeleton_from_ = at_;
   }
@@ -179,6 +183,7 @@ class JsonShape::Learner {
   std::string_view text_;
   std::size_t at_ = 0;
   std::size_t skeleton_from_ = 0;
+  std::uint32_t quotes_ = 0;
   int depth_ = 0;
   bool in_root_ = false;
   JsonShape shape_;

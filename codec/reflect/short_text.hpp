@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 
 /// Fast comparison and copying of short strings. Names and most values are only a few bytes long, so a call into the C
-/// library would cost more than the work itself. These functions handle up to 16 bytes as two words, which may overlap.
+/// library would cost more than the work itself. These functions handle such a string as two words, which may overlap.
 namespace millrace::detail {
 
 template <class Word>
@@ -19,7 +20,8 @@ template <class Word>
 [[nodiscard, gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
   const std::size_t size = left.size();
   if (size != right.size()) return false;
-  if (size > 16 || size < 2) return left == right;
+  if (size > 32 || size < 2) return left == right;
+  if (size >= 16) return same_ends<std::array<char, 16>>(left, right);
   if (size >= 8) return same_ends<std::uint64_t>(left, right);
   if (size >= 4) return same_ends<std::uint32_t>(left, right);
   return same_ends<std::uint16_t>(left, right);

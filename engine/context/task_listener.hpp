@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include <millrace/engine/io/group.hpp>
@@ -52,8 +53,9 @@ class TaskListener {
   [[nodiscard]] virtual bool watches_records() const { return false; }
   /// A source with event time has decoded a record that is `delay` behind the newest one of its partition.
   virtual void on_arrival(const PlannedInput& /*source*/, Duration /*delay*/, bool /*is_behind_watermark*/) {}
-  /// A source is done with a record, whatever has become of it.
-  virtual void on_record_done(const PlannedInput& /*source*/, std::int32_t /*partition*/, const RawRecord& /*raw*/) {}
+  /// A source is done with some records, whatever has become of them.
+  virtual void on_records_done(const PlannedInput& /*source*/, std::int32_t /*partition*/,
+                               std::span<const RawRecord> /*records*/) {}
   /// A sink has written a record. For a window's result, `key` lacks the window's start.
   virtual void on_result(const OperatorNode& /*sink*/, Time /*time*/, std::string_view /*key*/,
                          std::optional<std::string_view> /*value*/) {}

@@ -36,10 +36,10 @@ Edge Graph::add(Node node) {
   return {.from = nodes.size() - 1};
 }
 
-Edge Graph::add_step(std::string label, Edge input, Step::Function function, StepTraits traits) {
-  auto make = [function = std::move(function)](TaskContext&, const OperatorNode&) {
-    return std::make_unique<Step>(function);
-  };
+Edge Graph::add_step(std::string label, Edge input, Step::Function function, StepTraits traits,
+                     Step::BatchFunction for_batches) {
+  auto make = [function = std::move(function), for_batches = std::move(for_batches)](
+                  TaskContext&, const OperatorNode&) { return std::make_unique<Step>(function, for_batches); };
   return add({std::move(label),
               {input},
               OperatorNode{.definition = define_operator(std::move(make)),

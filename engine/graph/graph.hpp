@@ -272,7 +272,8 @@ struct Graph {
 
   /// Returns the new node's main output.
   Edge add(Node node);
-  Edge add_step(std::string label, Edge input, Step::Function function, StepTraits traits = {});
+  Edge add_step(std::string label, Edge input, Step::Function function, StepTraits traits = {},
+                Step::BatchFunction for_batches = nullptr);
   /// Adds a node that passes each record on by the output that `choose` returns.
   Edge add_branch(Edge input, std::size_t outputs, std::function<int(const Record&)> choose);
   /// Adds a node that passes on the records of all its inputs.

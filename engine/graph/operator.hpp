@@ -9,30 +9,10 @@
 #include <string>
 #include <vector>
 
-#include <millrace/core/record_info.hpp>
 #include <millrace/core/thread_progress.hpp>
+#include <millrace/engine/graph/record.hpp>
 
 namespace millrace::detail {
-
-/// A record on its way from one operator to the next. It points to typed objects that are valid only during the call.
-/// The DSL has checked their types, so operators need not be templates.
-struct Record {
-  const RecordInfo& info;
-  const void* key;
-  /// Null for a table's delete.
-  const void* value;
-
-  [[nodiscard]] Time effective_time() const { return info.time < info.watermark ? info.watermark : info.time; }
-
-  template <class K>
-  [[nodiscard]] const K& key_as() const {
-    return *static_cast<const K*>(key);
-  }
-  template <class V>
-  [[nodiscard]] const V& value_as() const {
-    return *static_cast<const V*>(value);
-  }
-};
 
 /// The arguments for one turn at firing timers and closing windows. A turn is bounded, so that its work always fits
 /// into one commit.
@@ -66,6 +46,7 @@ class Outlet {
     targets_.push_back({&to, input, label, sent});
   }
   void send(const Record& record) const;
+  void send_batch(Records records) const;
   [[nodiscard]] bool connected() const { return !targets_.empty(); }
 
  private:
@@ -91,7 +72,7 @@ class RecordQueue {
 
 /// The running form of a topology's node. Each task has its own instance, which is used only on the task's thread.
 ///
-/// A task calls `receive` for each record of a batch, then `advance`. At a commit it calls `flush`, commits the stores
+/// A task passes it some records, and then calls `advance`. At a commit it calls `flush`, commits the stores
 /// and the outputs, and calls `after_commit`. An instance can be destroyed between any two calls, and is then rebuilt
 /// from its stores, so it must keep there whatever it cannot afford to lose.
 class Operator {
@@ -106,6 +87,12 @@ class Operator {
 
   /// `input` is the position, among the node's inputs, of the edge by which the record came.
   virtual void receive(const Record& record, int input) = 0;
+
+  /// Override this only to gain speed. It must have the same effect as `receive` has on each record in turn, and must
+  /// call users' code only within `for_each_record`.
+  virtual void receive_batch(Records records, int input) {
+    for_each_record(records, [&](const Record& record) { receive(record, input); });
+  }
 
   // Time
 
@@ -185,16 +172,37 @@ inline void Outlet::send(const Record& record) const {
   thread_progress.node.set(sender);
 }
 
+inline void Outlet::send_batch(Records records) const {
+  // Branches may meet again, and results can depend on the order in which their records arrive there.
+  if (targets_.size() != 1 || records.size() < 2)
+    return for_each_record(records, [this](const Record& record) { send(record); });
+  const Target& target = targets_.front();
+  const char* sender = thread_progress.node.get();
+  thread_progress.node.set(target.label);
+  thread_progress.offset.set(records.front().info.origin.offset);
+  if (target.sent != nullptr) *target.sent += records.size();
+  target.to->receive_batch(records, target.input);
+  thread_progress.node.set(sender);
+}
+
 /// An operator without state, such as `filter` or `map`.
 class Step final : public Operator {
  public:
   using Function = std::function<void(const Record&, const Outlet&)>;
+  using BatchFunction = std::function<void(Records, const Outlet&)>;
 
-  explicit Step(Function function) : function_(std::move(function)) {}
+  /// `for_batches` may be empty. The step then sends its records on one at a time.
+  explicit Step(Function function, BatchFunction for_batches = nullptr)
+      : function_(std::move(function)), for_batches_(std::move(for_batches)) {}
+
   void receive(const Record& record, int /*input*/) override { function_(record, outlet()); }
+  void receive_batch(Records records, int input) override {
+    for_batches_ ? for_batches_(records, outlet()) : Operator::receive_batch(records, input);
+  }
 
  private:
   Function function_;
+  BatchFunction for_batches_;
 };
 
 }  // namespace millrace::detail

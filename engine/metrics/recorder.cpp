@@ -86,7 +86,7 @@ MetricsRecorder::Noted& MetricsRecorder::note(std::deque<Noted>& recent, const O
     recent.push_front({{clock_.now(), std::string(origin.topic), origin.partition, origin.offset}});
     noted = recent.begin();
   }
-  unattached_ = plan_.failures().origin_only ? nullptr : &noted->incident;
+  awaits_records_ = !plan_.failures().origin_only;
   return *noted;
 }
 
@@ -100,12 +100,18 @@ void MetricsRecorder::on_bad_record(const Origin& origin, std::string_view cause
   note(bad_, origin).incident.cause = start_of(cause);
 }
 
-void MetricsRecorder::on_record_done(const PlannedInput& source, std::int32_t partition, const RawRecord& raw) {
-  if (unattached_ == nullptr) return;
-  Incident& incident = *std::exchange(unattached_, nullptr);
-  if (!is_about(incident, {source.topic, partition, raw.offset})) return;
-  if (raw.key) incident.key = start_of(*raw.key);
-  if (raw.value) incident.value = start_of(*raw.value);
+void MetricsRecorder::on_records_done(const PlannedInput& source, std::int32_t partition,
+                                      std::span<const RawRecord> records) {
+  if (!std::exchange(awaits_records_, false)) return;
+  for (std::deque<Noted>* recent : {&late_, &bad_}) {
+    for (Noted& noted : *recent) {
+      Incident& incident = noted.incident;
+      const auto raw = std::ranges::find(records, incident.offset, &RawRecord::offset);
+      if (raw == records.end() || !is_about(incident, {source.topic, partition, raw->offset})) continue;
+      if (raw->key) incident.key = start_of(*raw->key);
+      if (raw->value) incident.value = start_of(*raw->value);
+    }
+  }
 }
 
 void MetricsRecorder::add_to(Report& report) const {

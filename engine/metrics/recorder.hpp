@@ -26,7 +26,7 @@ class MetricsRecorder final : public TaskListener {
   [[nodiscard]] std::uint64_t* edge_counter(std::size_t node, int input) override { return &edges_[node][input]; }
   [[nodiscard]] bool watches_records() const override { return true; }
   void on_arrival(const PlannedInput& source, Duration delay, bool is_behind_watermark) override;
-  void on_record_done(const PlannedInput& source, std::int32_t partition, const RawRecord& raw) override;
+  void on_records_done(const PlannedInput& source, std::int32_t partition, std::span<const RawRecord> records) override;
   void on_late_record(const RecordInfo& info) override;
   void on_bad_record(const Origin& origin, std::string_view cause) override;
   void on_result(const OperatorNode& sink, Time time, std::string_view key,
@@ -61,8 +61,8 @@ class MetricsRecorder final : public TaskListener {
   /// Newest first.
   std::deque<Noted> late_;
   std::deque<Noted> bad_;
-  /// The latest incident, until its source has supplied the record's key and value. Otherwise null.
-  Incident* unattached_ = nullptr;
+  /// An incident has been noted, and its source has yet to supply the record's key and value.
+  bool awaits_records_ = false;
 };
 
 /// Says what a worker is doing. Call it on the worker's thread, between steps. Without a recorder, the report says only

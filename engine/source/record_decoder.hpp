@@ -26,7 +26,7 @@ class RecordDecoder {
   }
 
   /// See `Decoder::decode`.
-  void decode(const RawRecord& raw, std::size_t index, Decoder::Decoded& decoded) {
+  [[gnu::always_inline]] void decode(const RawRecord& raw, std::size_t index, Decoder::Decoded& decoded) {
     if (!raw.damage.empty()) throw BadRecord(std::string(raw.damage));
     const Payload key = key_of(raw);
     Payload value = value_of(raw);

@@ -24,9 +24,10 @@ class SourceDecoder {
   /// False while a schema that the record needs is being fetched.
   [[nodiscard]] bool ready(const RawRecord& raw) const { return decoder_.ready(raw); }
 
-  /// `decoded` must be value-initialized, and its objects last until the next call. Throws `BadRecord`.
-  void decode(const RawRecord& raw, Decoder::Decoded& decoded) {
-    ahead_ != nullptr ? ahead_->take(raw, decoded) : decoder_.decode(raw, 0, decoded);
+  /// `index` is the record's place in its batch. `decoded` must be value-initialized, and its objects last until that
+  /// index is used again. Throws `BadRecord`.
+  void decode(const RawRecord& raw, std::size_t index, Decoder::Decoded& decoded) {
+    ahead_ != nullptr ? ahead_->take(raw, decoded) : decoder_.decode(raw, index, decoded);
     if (decoded.key == nullptr) return;
     if (source_.processing_time) decoded.time = std::max(environment_.clock.now(), input_.watermark());
     if (decoded.time.value_or(time_before_all) == time_before_all) decoded.time = raw.timestamp;

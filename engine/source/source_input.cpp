@@ -16,6 +16,19 @@ namespace {
 // ahead.
 constexpr std::ptrdiff_t prefetch_distance = 4;
 
+// Each place in a batch keeps the memory of the largest record that it has held. So a larger record than this goes on
+// its own, in the first place.
+constexpr std::size_t largest_batched_record = 1024;
+
+bool is_large(const RawRecord& raw) {
+  return raw.key.value_or("").size() + raw.value.value_or("").size() > largest_batched_record;
+}
+
+// Returns the records before the one that the thread is working on.
+std::span<const RawRecord> before_current(std::span<const RawRecord> records) {
+  return {records.begin(), std::ranges::find(records, thread_progress.offset.get(), &RawRecord::offset)};
+}
+
 void prefetch(const RawRecord& raw) {
   const std::string_view start = raw.value.value_or("").substr(0, 512);
   for (std::size_t at = 0; at < start.size(); at += 64) __builtin_prefetch(&start[at]);
@@ -88,16 +101,65 @@ bool SourceInput::is_ready(const RawRecord& raw) const {
 }
 
 std::size_t SourceInput::process_all(std::span<const RawRecord> records, bool may_wait) {
-  for (const RawRecord& raw : records) {
-    if (!decoder_.reads_ahead() && records.data() + records.size() - &raw > prefetch_distance)
-      prefetch((&raw)[prefetch_distance]);
-    if (may_wait && !is_ready(raw)) return &raw - records.data();
-    position_ = raw.offset;
-    thread_progress.offset.set(position_);
-    if (!skipped(raw.offset)) process(raw);
-    finish_record(raw);
+  std::span<const RawRecord> rest = records;
+  while (const std::size_t size = next_batch_size(rest, may_wait)) {
+    try {
+      process_batch(rest.first(size), rest.data() + rest.size());
+    } catch (...) {
+      finish_records(before_current(rest.first(size)));
+      throw;
+    }
+    finish_records(rest.first(size));
+    rest = rest.subspan(size);
   }
-  return records.size();
+  return records.size() - rest.size();
+}
+
+std::size_t SourceInput::next_batch_size(std::span<const RawRecord> records, bool may_wait) const {
+  std::size_t size = 0;
+  for (const RawRecord& raw : records.first(std::min(records.size(), max_batch_size))) {
+    if (may_wait && !is_ready(raw)) break;
+    if (is_large(raw)) return std::max<std::size_t>(size, 1);
+    ++size;
+  }
+  return size;
+}
+
+// The records up to `readable_end` may be prefetched.
+void SourceInput::process_batch(std::span<const RawRecord> records, const RawRecord* readable_end) {
+  BatchBuilder batch;
+  const auto send_batch = [&] { send(batch.take(), records); };
+  const auto decode_all = [&] {
+    for (const RawRecord& raw : records) {
+      if (!decoder_.reads_ahead() && readable_end - &raw > prefetch_distance) prefetch((&raw)[prefetch_distance]);
+      position_ = raw.offset;
+      thread_progress.offset.set(raw.offset);
+      if (skipped(raw.offset)) continue;
+      Decoder::Decoded decoded;
+      try {
+        decoder_.decode(raw, batch.size(), decoded);
+      } catch (...) {
+        send_batch();
+        thread_progress.offset.set(raw.offset);
+        handle_undecodable(raw);
+        continue;
+      }
+      add_to_batch(raw, decoded, batch);
+    }
+  };
+  in_two_passes(decode_all, send_batch);
+}
+
+// `records` are those from which the batch was decoded.
+void SourceInput::send(Records batch, std::span<const RawRecord> records) {
+  try {
+    outlet_.send_batch(batch);
+  } catch (...) {
+    const RawRecord& raw = records[before_current(records).size()];
+    const auto failed =
+        std::ranges::find(batch, raw.offset, [](const Record& record) { return record.info.origin.offset; });
+    rethrow_about(with_correlation(reader_->locate(raw), failed->info.correlation_id), bad_records_.place_of(raw));
+  }
 }
 
 // A record that becomes a dead letter after it was decoded still raises the watermark. It would do the same if it
@@ -116,7 +178,7 @@ void SourceInput::process_with_savepoint(std::span<const RawRecord> records) {
   };
   context_.savepoint->deliver(records.size(), deliver, [&](std::size_t number, const std::string& error) {
     bad_records_.set_aside(records[number], error);
-    finish_record(records[number]);
+    finish_records(records.subspan(number, 1));
   });
   watermarks_.current() = before.back();
 }
@@ -134,12 +196,12 @@ void SourceInput::redrive(const DeadLetter& dead_letter) {
   watermarks_.current() = watermark;
 }
 
-void SourceInput::finish_record(const RawRecord& raw) {
-  for (TaskListener* listener : listeners_) listener->on_record_done(planned_, partition_, raw);
-  ++context_.counters.read;
+void SourceInput::finish_records(std::span<const RawRecord> records) {
+  for (TaskListener* listener : listeners_) listener->on_records_done(planned_, partition_, records);
+  context_.counters.read += records.size();
 }
 
-void SourceInput::raise_watermark(const RawRecord& raw, Time time) {
+inline void SourceInput::raise_watermark(const RawRecord& raw, Time time) {
   if (watermarks_.on_record(raw, time)) latest_time_ = std::max(latest_time_, time);
 }
 
@@ -152,10 +214,10 @@ void SourceInput::pass_over_unknown(const RawRecord& raw, const UnknownKind& unk
   if (time && within_limit(*time) && !source_.processing_time) raise_watermark(raw, *time);
 }
 
-void SourceInput::process(const RawRecord& raw) {
-  Decoder::Decoded decoded;
+// Call it from the `catch` block for the decoder's exception.
+void SourceInput::handle_undecodable(const RawRecord& raw) {
   try {
-    decoder_.decode(raw, decoded);
+    throw;
   } catch (const SystemFault&) {
     throw;
   } catch (const BadHeader&) {
@@ -170,6 +232,9 @@ void SourceInput::process(const RawRecord& raw) {
   } catch (...) {
     rethrow_about(bad_records_.name_of(raw), bad_records_.place_of(raw));
   }
+}
+
+inline void SourceInput::add_to_batch(const RawRecord& raw, const Decoder::Decoded& decoded, BatchBuilder& batch) {
   if (decoded.key == nullptr) {
     ++context_.counters.null_values;
     if (!source_.time_from_payload && !source_.processing_time && raw.timestamp && within_limit(*raw.timestamp))
@@ -177,30 +242,29 @@ void SourceInput::process(const RawRecord& raw) {
     return;
   }
 
-  // Every member is initialized here. Otherwise GCC first clears the whole struct, which costs 2% of a light job's
-  // time.
-  RecordInfo info{.time = decoded.time.value_or(time_before_all),
-                  .watermark = watermarks_.current().get(),
-                  .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset, .branch = ""},
-                  .headers = raw.headers,
-                  .has_key = decoded.has_key,
-                  .correlation_id = decoded.correlation_id};
-  for (TaskListener* listener : listeners_) {
-    if (planned_.time_based)
-      listener->on_arrival(planned_, watermarks_.current().delay_of(info.time), info.time < info.watermark);
-  }
-  if (partition_check_) partition_check_->check(raw, decoded.key);
-  if (watermarks_.current().behind_idleness(info.time)) watermarks_.note_behind_idleness(raw, info.time);
-  if (raw.value || !source_.time_from_payload || source_.value_in_headers) raise_watermark(raw, info.time);
-  if (outliers_.is_notable(info)) outliers_.note(info, raw, watermarks_.current().get(), *reader_);
-  // A row that is dated too late would otherwise hold back all later rows of its key.
-  if (source_.kind == SourceNode::Kind::table && watermarks_.is_capped() && raw.timestamp)
-    info.time = std::min(info.time, std::max(*raw.timestamp, Time(-time_limit)));
-  try {
-    outlet_.send({info, decoded.key, decoded.value});
-  } catch (...) {
-    rethrow_about(with_correlation(reader_->locate(raw), info.correlation_id), bad_records_.place_of(raw));
-  }
+  const auto observe = [&] {
+    // Every member is initialized here. Otherwise GCC first clears the whole struct, which costs 2% of a light job's
+    // time.
+    RecordInfo info{.time = decoded.time.value_or(time_before_all),
+                    .watermark = watermarks_.current().get(),
+                    .origin = {.topic = planned_.topic, .partition = partition_, .offset = raw.offset, .branch = ""},
+                    .headers = raw.headers,
+                    .has_key = decoded.has_key,
+                    .correlation_id = decoded.correlation_id};
+    for (TaskListener* listener : listeners_) {
+      if (planned_.time_based)
+        listener->on_arrival(planned_, watermarks_.current().delay_of(info.time), info.time < info.watermark);
+    }
+    if (partition_check_) partition_check_->check(raw, decoded.key);
+    if (watermarks_.current().behind_idleness(info.time)) watermarks_.note_behind_idleness(raw, info.time);
+    if (raw.value || !source_.time_from_payload || source_.value_in_headers) raise_watermark(raw, info.time);
+    if (outliers_.is_notable(info)) outliers_.note(info, raw, watermarks_.current().get(), *reader_);
+    // A row that is dated too late would otherwise hold back all later rows of its key.
+    if (source_.kind == SourceNode::Kind::table && watermarks_.is_capped() && raw.timestamp)
+      info.time = std::min(info.time, std::max(*raw.timestamp, Time(-time_limit)));
+    return info;
+  };
+  batch.add(observe, decoded.key, decoded.value);
 }
 
 }  // namespace millrace::detail

@@ -15,8 +15,8 @@
 
 namespace millrace::detail {
 
-/// A partition of a user's topic. It reads batches, and sends each record through the task's operators with its event
-/// time and the partition's watermark.
+/// A partition of a user's topic. It reads records, gives each its event time and the partition's watermark, and sends
+/// them through the task's operators in small batches.
 class SourceInput final : public Input {
  public:
   SourceInput(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
@@ -55,8 +55,12 @@ class SourceInput final : public Input {
   [[nodiscard]] bool is_ready(const RawRecord& raw) const;
   std::size_t process_all(std::span<const RawRecord> records, bool may_wait = false);
   void process_with_savepoint(std::span<const RawRecord> records);
-  void process(const RawRecord& raw);
-  void finish_record(const RawRecord& raw);
+  [[nodiscard]] std::size_t next_batch_size(std::span<const RawRecord> records, bool may_wait) const;
+  void process_batch(std::span<const RawRecord> records, const RawRecord* readable_end);
+  void add_to_batch(const RawRecord& raw, const Decoder::Decoded& decoded, BatchBuilder& batch);
+  void handle_undecodable(const RawRecord& raw);
+  void send(Records batch, std::span<const RawRecord> records);
+  void finish_records(std::span<const RawRecord> records);
   void pass_over_unknown(const RawRecord& raw, const UnknownKind& unknown);
   void raise_watermark(const RawRecord& raw, Time time);
 

@@ -50,8 +50,12 @@ bool read_and_rewrite(std::string_view text) {
 // Checks that the fast path of `JsonShape` accepts nothing that the full reader refuses, and reads the same values.
 void compare_shape(std::string_view learnt, std::string_view text) {
   const std::optional<JsonShape> shape = JsonShape::learn(type_of<Order>(), learnt);
-  Order quick{.currency = "left over", .items = {{"x", 1}}, .note = "too"};
-  if (shape && shape->read(text, rules_or_default(nullptr), &quick)) require(quick == parsed<Order>(text));
+  if (!shape) return;
+  QuoteIndex quotes;
+  for (const QuoteIndex* index : {quotes.build(text) ? &quotes : nullptr, static_cast<QuoteIndex*>(nullptr)}) {
+    Order quick{.currency = "left over", .items = {{"x", 1}}, .note = "too"};
+    if (shape->read(text, rules_or_default(nullptr), &quick, index)) require(quick == parsed<Order>(text));
+  }
 }
 
 // The input is two texts, separated by a zero byte.

@@ -219,7 +219,7 @@ class StreamJoin final : public Operator {
   }
 
   void clean_up(std::span<const std::string_view> ids) {
-    for (const std::string_view id : ids) sides_[id[0] == 0 ? 0 : 1].records.cached().prefetch(id.substr(1));
+    for (const std::string_view id : ids) sides_[id[0] == 0 ? 0 : 1].records.cached().prefetch(HashedKey(id.substr(1)));
     for (const std::string_view id : ids) expire(id);
   }
 

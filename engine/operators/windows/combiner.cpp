@@ -1,11 +1,10 @@
-#include <optional>
 #include <string>
 #include <vector>
 
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/pane_batch.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
-#include <millrace/engine/operators/windows/prefetch_batch.hpp>
 #include <millrace/engine/shuffle/frame_writer.hpp>
 #include <millrace/state/object_map.hpp>
 #include <millrace/state/task_state.hpp>
@@ -30,35 +29,25 @@ class Combiner final : public Operator {
   Combiner(TaskContext& context, WindowedAggregate aggregate)
       : aggregate_(std::move(aggregate)),
         aggregator_(*aggregate_.aggregator),
-        grid_(!aggregate_.shape.on_grid() ? tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()
-                                          : aggregate_.shape),
+        on_grid_(aggregate_.shape.on_grid()),
+        grid_(on_grid_ ? aggregate_.shape : tumbling(std::max(aggregate_.shape.gap, Duration(1))).shape()),
         frames_(context, aggregate_.name),
         partials_(aggregator_, context.state.budget()),
-        send_at_size_(least_partials_to_send) {
-    if (aggregate_.shape.on_grid() && aggregate_.emit != Emit::on_time && PrefetchBatch::suits(aggregator_))
-      batch_.emplace(aggregator_);
-  }
+        send_at_size_(least_partials_to_send) {}
 
   void receive(const Record& record, int /*input*/) override {
-    const bool on_grid = aggregate_.shape.on_grid();
-    const Span pane = on_grid ? grid_.taking(record.info) : grid_.holding(record.info.time);
-    if (batch_) return batch_->add(pane, record) ? drain() : void();
-
-    key_.resize(pane_key::head_size);
-    pane_key::set_span(key_, pane);
+    pane_key::assign(key_, pane_of(record));
     aggregator_.append_key_of(record, key_);
-    Entry& entry = partial_for(key_, on_grid ? pane : Span{millis(record.info.time), millis(record.info.time)});
-    aggregator_.add(entry.object(), record);
+    update(record, HashedKey(key_));
+  }
 
-    // With `Emit::on_time`, each record may correct a result, so each record must be sent on its own.
-    if (aggregate_.emit == Emit::on_time) {
-      send(entry);
-      held_.clear();
-    }
+  void receive_batch(Records records, int /*input*/) override {
+    batch_.process(
+        records, partials_, [this](const Record& record) { return pane_of(record); },
+        [this](const Record& record, const HashedKey& key) { update(record, key); });
   }
 
   Time advance(const Advance& advance) override {
-    drain();
     frames_.set_whole_from(advance.whole_from);
     watermark_unsent_ |= advance.watermark > std::exchange(watermark_, advance.watermark);
     if (watermark_ == time_after_all || held_.size() >= send_at_size_) send(watermark_);
@@ -67,35 +56,38 @@ class Combiner final : public Operator {
 
   [[nodiscard]] bool holds_output() const override { return !held_.empty() || watermark_unsent_; }
 
-  void flush() override {
-    drain();
-    send(time_after_all);
-  }
+  void flush() override { send(time_after_all); }
 
  private:
-  Entry& partial_for(std::string_view key, Span span) {
-    Entry* entry = partials_.find(key);
-    if (entry == nullptr) {
-      entry = held_.emplace_back(&partials_.insert(key));
-      entry->marks = {span.first, span.last};
-    } else if (aggregate_.shape.is_session) {
-      entry->marks = {std::min(entry->marks[span_first_mark], span.first),
-                      std::max(entry->marks[span_last_mark], span.last)};
-    }
-    partials_.will_change(*entry);
-    return *entry;
+  [[nodiscard]] Span pane_of(const Record& record) const {
+    return on_grid_ ? grid_.taking(record.info) : grid_.holding(record.info.time);
   }
 
-  void drain() {
-    if (!batch_) return;
-    batch_->drain(partials_, [&](std::string_view key) -> Entry& { return partial_for(key, pane_key::span(key)); });
+  void update(const Record& record, const HashedKey& key) {
+    const std::int64_t time = millis(record.info.time);
+    Entry* entry = partials_.find(key);
+    if (entry == nullptr) {
+      entry = held_.emplace_back(&partials_.insert(key.bytes));
+      const Span span = on_grid_ ? pane_key::span(key.bytes) : Span{time, time};
+      entry->marks = {span.first, span.last};
+    } else if (aggregate_.shape.is_session) {
+      entry->marks = {std::min(entry->marks[span_first_mark], time), std::max(entry->marks[span_last_mark], time)};
+    }
+    partials_.will_change(*entry);
+    aggregator_.add(entry->object(), record);
+
+    // With `Emit::on_time`, each record may correct a result, so each record must be sent on its own.
+    if (aggregate_.emit == Emit::on_time) {
+      send(*entry);
+      held_.clear();
+    }
   }
 
   // Returns the watermark by which a partial aggregate must have been sent, because a window that needs it may then
   // close.
   [[nodiscard]] Time needed_by(const Entry& entry) const {
     const std::int64_t first = entry.marks[span_first_mark];
-    return aggregate_.shape.on_grid() ? time_at(grid_.closing_time(first)) : time_at(first) + aggregate_.shape.lateness;
+    return on_grid_ ? time_at(grid_.closing_time(first)) : time_at(first) + aggregate_.shape.lateness;
   }
 
   void send(Time due_by) {
@@ -117,10 +109,11 @@ class Combiner final : public Operator {
 
   WindowedAggregate aggregate_;
   const Aggregator& aggregator_;
+  bool on_grid_;
   Grid grid_;
   FrameWriter frames_;
   ObjectMap partials_;
-  std::optional<PrefetchBatch> batch_;
+  PaneBatch batch_{aggregator_};
   std::vector<Entry*> held_;
   std::size_t send_at_size_ = 0;
   Time watermark_ = time_before_all;

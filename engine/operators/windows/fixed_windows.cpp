@@ -39,9 +39,7 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       closing_(load(closing_name, true)),
       on_time_(load("on time", false)),
       first_unsealed_(load("sealed", false).start),
-      merged_(aggregator_) {
-  if (shares_panes_ && !aggregate_.takes_partials && PrefetchBatch::suits(aggregator_)) batch_.emplace(aggregator_);
-}
+      merged_(aggregator_) {}
 
 FixedWindows::Scan FixedWindows::load(std::string_view name, bool closes) {
   Entry* saved = progress_.find(name);
@@ -59,31 +57,21 @@ std::int64_t FixedWindows::first_accepting() const {
   return std::max(first_unsealed_, closing_.key.empty() ? closing_.start : grid_.next(closing_.start));
 }
 
-void FixedWindows::receive(const Record& record, int /*input*/) {
-  Span windows = aggregate_.takes_partials ? record.value_as<Partial>().span : grid_.taking(record.info);
+// Returns those of a record's windows that still accept records, and tells the scans about them. If there are none,
+// `first` is beyond `last`.
+inline Span FixedWindows::accept(Span windows) {
   windows.first = std::max(windows.first, first_accepting());
-  if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
+  if (windows.first > windows.last) return windows;
   closing_.earliest = std::min(closing_.earliest, windows.first);
   on_time_.earliest = std::min(on_time_.earliest, windows.first);
   const std::int64_t lowest_last = shares_panes_ ? windows.last : windows.first;
   closing_.index.search_again_from(lowest_last);
   on_time_.index.search_again_from(lowest_last);
-  if (batch_) return batch_->add(windows, record) ? drain() : void();
-
-  key_.resize(pane_key::head_size);
-  if (aggregate_.takes_partials) {
-    key_.append(record.value_as<Partial>().key);
-  } else {
-    aggregator_.append_key_of(record, key_);
-  }
-  if (shares_panes_) return update(windows, record);
-  for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start))
-    update({start, start}, record);
+  return windows;
 }
 
-void FixedWindows::update(Span pane, const Record& record) {
-  pane_key::set_span(key_, pane);
-  Entry& entry = panes_.update(key_);
+inline void FixedWindows::update(const HashedKey& key, const Record& record) {
+  Entry& entry = panes_.update(key);
   if (aggregate_.takes_partials) {
     aggregator_.merge(entry.object(), record.value_as<Partial>().accumulator);
   } else {
@@ -91,17 +79,39 @@ void FixedWindows::update(Span pane, const Record& record) {
   }
   if (aggregate_.emit == Emit::updates) {
     output_.note_change(entry);
-  } else if (aggregate_.emit == Emit::on_time && pane.first < on_time_.start) {
-    output_.send_early(pane_key::record_key(key_), bounds(pane.first), entry.object());
+  } else if (aggregate_.emit == Emit::on_time) {
+    const std::int64_t start = pane_key::span(key.bytes).first;
+    if (start < on_time_.start) output_.send_early(pane_key::record_key(key.bytes), bounds(start), entry.object());
   }
 }
 
-void FixedWindows::drain() {
-  if (batch_) batch_->drain(panes_.cached(), [&](std::string_view key) -> Entry& { return panes_.update(key); });
+void FixedWindows::receive(const Record& record, int /*input*/) {
+  const Span windows = accept(aggregate_.takes_partials ? record.value_as<Partial>().span : grid_.taking(record.info));
+  if (windows.first > windows.last) return note_closed_window(counters_, aggregate_.name);
+  pane_key::assign(key_, windows);
+  if (aggregate_.takes_partials) {
+    key_.append(record.value_as<Partial>().key);
+  } else {
+    aggregator_.append_key_of(record, key_);
+  }
+  if (shares_panes_) return update(HashedKey(key_), record);
+  for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start)) {
+    pane_key::set_span(key_, {start, start});
+    update(HashedKey(key_), record);
+  }
+}
+
+void FixedWindows::receive_batch(Records records, int input) {
+  const bool has_one_pane_each = shares_panes_ || grid_.hop == grid_.size;
+  if (!has_one_pane_each || aggregate_.takes_partials) return Operator::receive_batch(records, input);
+  const auto pane_of = [this](const Record& record) { return accept(grid_.taking(record.info)); };
+  batch_.process(records, panes_.cached(), pane_of, [this](const Record& record, const HashedKey& key) {
+    const Span windows = pane_key::span(key.bytes);
+    windows.first > windows.last ? note_closed_window(counters_, aggregate_.name) : update(key, record);
+  });
 }
 
 void FixedWindows::flush() {
-  drain();
   output_.take_changed(panes_, [&](Entry& entry) {
     output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), entry.object());
   });
@@ -109,7 +119,6 @@ void FixedWindows::flush() {
 
 Time FixedWindows::advance(const Advance& advance) {
   output_.withhold_partial(advance);
-  drain();
   const Time passed = held_back(advance.watermark, aggregate_.shape.lateness);
   if (!run(closing_, grid_.first_open(advance.watermark), advance.effort)) {
     return std::min(passed, bounds(closing_.earliest).end - Duration(1));
@@ -269,8 +278,7 @@ void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Scan
   if (std::ranges::count_if(parts, lasts) < 2) return;
   const auto accumulator_of = [&](Span pane) {
     scan.index.insert(pane);
-    key_.resize(pane_key::head_size);
-    pane_key::set_span(key_, pane);
+    pane_key::assign(key_, pane);
     return panes_.update(key_.append(scan.key)).object();
   };
   for (PaneCursor* part : parts) {

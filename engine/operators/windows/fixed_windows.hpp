@@ -5,8 +5,8 @@
 #include <vector>
 
 #include <millrace/engine/operators/windows/grid.hpp>
+#include <millrace/engine/operators/windows/pane_batch.hpp>
 #include <millrace/engine/operators/windows/pane_index.hpp>
-#include <millrace/engine/operators/windows/prefetch_batch.hpp>
 #include <millrace/engine/operators/windows/window_output.hpp>
 
 namespace millrace::detail {
@@ -36,6 +36,7 @@ class FixedWindows final : public WindowStore {
   FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention);
 
   void receive(const Record& record, int input) override;
+  void receive_batch(Records records, int input) override;
   Time advance(const Advance& advance) override;
   [[nodiscard]] Time due_at() const override;
   void flush() override;
@@ -69,8 +70,8 @@ class FixedWindows final : public WindowStore {
   Scan load(std::string_view name, bool closes);
   void save(const Scan& scan);
   [[nodiscard]] std::int64_t first_accepting() const;
-  void update(Span pane, const Record& record);
-  void drain();
+  [[nodiscard]] Span accept(Span windows);
+  void update(const HashedKey& key, const Record& record);
   bool run(Scan& scan, std::int64_t limit, std::size_t& effort);
   bool pass_window(Scan& scan, std::size_t& effort);
   [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;
@@ -87,7 +88,7 @@ class FixedWindows final : public WindowStore {
   /// Windows that start before this accept no records, because they had closed when the state was exported.
   std::int64_t first_unsealed_;
   Scratch merged_;
-  std::optional<PrefetchBatch> batch_;
+  PaneBatch batch_{aggregator_};
   std::string key_;
 };
 

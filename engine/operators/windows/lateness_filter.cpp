@@ -22,9 +22,18 @@ class LatenessFilter final : public Operator {
       : context_(context), shape_(shape), closed_(context, node, shape) {}
 
   void receive(const Record& record, int /*input*/) override {
-    const RecordInfo& info = record.info;
-    if (info.time + shape_.lateness >= info.watermark && info.time >= closed_to_) return outlet().send(record);
-    filter_out_of_order(record);
+    is_in_order(record.info) ? outlet().send(record) : filter_out_of_order(record);
+  }
+
+  void receive_batch(Records records, int /*input*/) override {
+    while (!records.empty()) {
+      const auto odd =
+          std::ranges::find_if(records, [this](const Record& record) { return !is_in_order(record.info); });
+      outlet().send_batch({records.begin(), odd});
+      if (odd == records.end()) return;
+      for_each_record({odd, 1}, [this](const Record& record) { filter_out_of_order(record); });
+      records = {odd + 1, records.end()};
+    }
   }
 
   Time advance(const Advance& advance) override {
@@ -36,6 +45,10 @@ class LatenessFilter final : public Operator {
   void flush() override { closed_.save(watermark_); }
 
  private:
+  [[nodiscard]] bool is_in_order(const RecordInfo& info) const {
+    return info.time + shape_.lateness >= info.watermark && info.time >= closed_to_;
+  }
+
   // This is kept out of line, so that `receive` stays small for the records that are in order.
   [[gnu::noinline]] void filter_out_of_order(const Record& record) {
     const RecordInfo& info = record.info;

@@ -19,6 +19,12 @@ inline void set_span(std::string& key, Span span) {
   wire::put_sortable(span.first, key.data() + wire::sortable_size);
 }
 
+/// Replaces the contents of `key` with the span, so that a record's key can be appended.
+inline void assign(std::string& key, Span span) {
+  key.size() < head_size ? key.resize(head_size) : void(key.erase(head_size));
+  set_span(key, span);
+}
+
 [[nodiscard]] inline std::string make(Span span, std::string_view record_key = {}) {
   std::string key(head_size, '\0');
   set_span(key, span);

@@ -78,6 +78,7 @@ TEST_CASE("A shape reads only what the full reader takes, and gives the same val
   const std::array words{"null", "true", "false", "1", "\"\"", "300", "99999999999999999999", "\\\"", "\\u0041", "00"};
   std::mt19937 random(1);
   Whole reused;
+  Whole indexed;
   Whole fresh;
   int taken = 0;
   for (const std::string& original : texts) {
@@ -91,9 +92,14 @@ TEST_CASE("A shape reads only what the full reader takes, and gives the same val
                                                 : std::string(random() % 2, alphabet[random() % alphabet.size()]);
       text.replace(at, random() % 50 == 0 ? text.size() : random() % 5, put);
       if (round % 100 == 0) read_in_full(texts[random() % texts.size()], reused);
-      if (!shape->read(text, mr::TextRules(), &reused)) continue;
       CAPTURE(text);
+      // An index is built only if the processor has the instructions for it.
+      mr::detail::QuoteIndex quotes;
+      const bool by_index = shape->read(text, mr::TextRules(), &indexed, quotes.build(text) ? &quotes : nullptr);
+      REQUIRE(shape->read(text, mr::TextRules(), &reused) == by_index);
+      if (!by_index) continue;
       REQUIRE(shown(reused) == read_in_full(text, fresh));
+      REQUIRE(shown(indexed) == shown(fresh));
       ++taken;
     }
   }
