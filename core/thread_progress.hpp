@@ -25,7 +25,8 @@ struct ThreadProgress {
 
   /// The label of the operator that is running. It is null outside operators.
   Relaxed<const char*> node;
-  /// The position of the input record that the task read last.
+  /// The position of the input record that the task is working on, or has read last. When an operator throws, a source
+  /// learns from `offset` which record of its batch has failed.
   Relaxed<const char*> topic;
   Relaxed<std::int32_t> partition;
   Relaxed<std::int64_t> offset;

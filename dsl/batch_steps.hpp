@@ -1,23 +1,17 @@
 #pragma once
 
+#include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
-#include <millrace/codec/reflect/described.hpp>
+#include <millrace/codec/reflect/self_contained.hpp>
 #include <millrace/dsl/callable.hpp>
 #include <millrace/dsl/records.hpp>
 #include <millrace/engine/graph/operator.hpp>
 
-/// The forms of `filter`, `map` and `rekey` that take a batch and pass a batch on.
+/// The functions of `filter`, `map` and `rekey`, which take a batch and pass a batch on.
 namespace millrace::detail {
-
-/// Calls `add(record, batch)` for each record, and sends what it has added to the batch.
-template <class Add>
-void send_transformed(Records records, const Outlet& outlet, const Add& add) {
-  BatchBuilder batch;
-  in_two_passes([&] { for_each_record(records, [&](const Record& record) { add(record, batch); }); },
-                [&] { outlet.send_batch(batch.take()); });
-}
 
 inline void add_with_new_key(const Record& record, const void* key, const void* value, BatchBuilder& batch) {
   if (record.info.has_key) return batch.add({record.info, key, value});
@@ -29,52 +23,107 @@ inline void add_with_new_key(const Record& record, const void* key, const void* 
   batch.add(with_key, key, value);
 }
 
-/// Whether the results of a function can be kept while it is called for later records. A type without a codec might
-/// point into a buffer that the function reuses.
 template <class T>
-inline constexpr bool can_be_kept = Described<T> && std::is_copy_constructible_v<T>;
+inline constexpr bool is_self_contained = SelfContained<T>;
 template <class K, class V>
-inline constexpr bool can_be_kept<KeyValue<K, V>> = can_be_kept<K> && can_be_kept<V>;
+inline constexpr bool is_self_contained<KeyValue<K, V>> = SelfContained<K> && SelfContained<V>;
 
-/// Holds a result in a vector, which would otherwise pack `bool`s into bits.
+/// Whether results that a function returns as `Returned` can be kept safely, and without an expensive copy.
+template <class Returned, class T = std::remove_cvref_t<Returned>>
+concept Keepable =
+    is_self_contained<T> && std::is_move_constructible_v<T> &&
+    (!std::is_reference_v<Returned> || std::is_trivially_copyable_v<T> || std::is_same_v<T, std::string>);
+
 template <class T>
-struct Kept {
-  template <class Make>
-  explicit Kept(const Make& make) : object(make()) {}
-  T object;
-};
-
-/// Returns a function that calls `make` for each record, and then `add(record, result, batch)`. The function is empty
-/// if the results cannot be kept.
-template <class K, class V, class F, class Add>
-Step::BatchFunction with_kept_results([[maybe_unused]] const F& make, [[maybe_unused]] Add add) {
-  using Result = ResultOf<F, K, V>;
-  if constexpr (can_be_kept<Result>) {
-    return [make, add](Records records, const Outlet& outlet) {
-      std::vector<Kept<Result>> results;
-      results.reserve(records.size());
-      send_transformed(records, outlet, [&](const Record& record, BatchBuilder& batch) {
-        const auto result = [&]() -> Result { return call_owned<K, V>(make, record); };
-        add(record, results.emplace_back(result).object, batch);
-      });
-    };
+std::size_t heap_bytes_of(const T& result) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return 0;
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return result.capacity();
+  } else if constexpr (instance_of<T, KeyValue>) {
+    return heap_bytes_of(result.key) + heap_bytes_of(result.value);
   } else {
-    return nullptr;
+    return heap_bytes(type_of<T>(), &result);
   }
 }
 
-template <class K, class V, class F>
-Step::BatchFunction batch_filter(const F& keep) {
-  return [keep](Records records, const Outlet& outlet) {
-    send_transformed(records, outlet, [&](const Record& record, BatchBuilder& batch) {
-      if (call<K, V>(keep, record)) batch.add(record);
-    });
+/// The results of a function for the records of one batch.
+template <class T>
+class BatchResults {
+ public:
+  explicit BatchResults(std::size_t size) { results_.reserve(size); }
+
+  template <class Make>
+  const T& add(const Make& make) {
+    const T& result = results_.emplace_back(make).object;
+    heap_bytes_ += heap_bytes_of(result);
+    return result;
+  }
+
+  /// Whether the results take so much memory that they should be sent before more are made.
+  [[nodiscard]] bool are_large() const { return heap_bytes_ > most_heap_bytes; }
+
+  void clear() {
+    results_.clear();
+    heap_bytes_ = 0;
+  }
+
+ private:
+  static constexpr std::size_t most_heap_bytes = 256 << 10;
+
+  /// Lets a result be made in place, and keeps the vector from packing `bool`s into bits.
+  struct Result {
+    template <class Make>
+    explicit Result(const Make& make) : object(make()) {}
+    T object;
+  };
+
+  std::vector<Result> results_;
+  std::size_t heap_bytes_ = 0;
+};
+
+/// Returns a step's function, which calls `make` for each record, and then `add(record, result, batch)`.
+template <class K, class V, class F, class Add>
+BatchStep::Function step_with_results(F make, Add add) {
+  return [make = std::move(make), add](Records records, const Outlet& outlet) {
+    using Result = ResultOf<F, K, V>;
+    using Returned = decltype(call_owned<K, V>(make, records.front()));
+    const auto send_alone = [&](const Record& record) {
+      const Result& result = call_owned<K, V>(make, record);
+      BatchBuilder batch;
+      add(record, result, batch);
+      outlet.send(batch.take().front());
+    };
+    if (records.size() == 1) return send_alone(records.front());
+
+    if constexpr (std::is_member_object_pointer_v<F> && std::is_reference_v<Returned>) {
+      // The member lives as long as its record.
+      send_transformed(records, outlet, [&](const Record& record, BatchBuilder& batch) {
+        add(record, call_owned<K, V>(make, record), batch);
+      });
+    } else if constexpr (Keepable<Returned>) {
+      BatchResults<Result> results(records.size());
+      send_transformed(records, outlet, [&](const Record& record, BatchBuilder& batch) {
+        add(record, results.add([&]() -> Result { return call_owned<K, V>(make, record); }), batch);
+        if (!results.are_large()) return;
+        outlet.send_batch(batch.take());
+        results.clear();
+      });
+    } else {
+      for_each_record(records, send_alone);
+    }
   };
 }
 
 template <class K, class V, class F>
-Step::BatchFunction batch_map(const F& make) {
-  return with_kept_results<K, V>(make,
+BatchStep::Function filter_step(F keep) {
+  return selecting(
+      [keep = std::move(keep)](const Record& record) { return static_cast<bool>(call<K, V>(keep, record)); });
+}
+
+template <class K, class V, class F>
+BatchStep::Function map_step(F make) {
+  return step_with_results<K, V>(std::move(make),
                                  []<class Result>(const Record& record, const Result& result, BatchBuilder& batch) {
                                    if constexpr (instance_of<Result, KeyValue>) {
                                      add_with_new_key(record, &result.key, &result.value, batch);
@@ -85,8 +134,8 @@ Step::BatchFunction batch_map(const F& make) {
 }
 
 template <class K, class V, class F>
-Step::BatchFunction batch_rekey(const F& key_of) {
-  return with_kept_results<K, V>(key_of, [](const Record& record, const auto& key, BatchBuilder& batch) {
+BatchStep::Function rekey_step(F key_of) {
+  return step_with_results<K, V>(std::move(key_of), [](const Record& record, const auto& key, BatchBuilder& batch) {
     add_with_new_key(record, &key, record.value, batch);
   });
 }

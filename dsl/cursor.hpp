@@ -30,10 +30,17 @@ struct Cursor {
   /// Returns the cursor after a node that always sends each key's records in the same order.
   [[nodiscard]] Cursor keyed_at(Edge next) const { return at(next, {.by_key = true}); }
 
-  [[nodiscard]] Cursor then(std::string label, Step::Function function, StepTraits traits = {},
-                            Step::BatchFunction for_batches = nullptr) const {
-    return at(graph->add_step(std::move(label), edge, std::move(function), traits, std::move(for_batches)),
-              {arrival.by_key && !traits.rekeys, arrival.by_offset});
+  /// Returns the cursor after a step that has been added here.
+  [[nodiscard]] Cursor after_step(Edge next, StepTraits traits) const {
+    return at(next, {arrival.by_key && !traits.rekeys, arrival.by_offset});
+  }
+
+  [[nodiscard]] Cursor then(std::string label, Step::Function function, StepTraits traits = {}) const {
+    return after_step(graph->add_step(std::move(label), edge, std::move(function), traits), traits);
+  }
+
+  [[nodiscard]] Cursor then_in_batches(std::string label, BatchStep::Function function, StepTraits traits) const {
+    return after_step(graph->add_batch_step(std::move(label), edge, std::move(function), traits), traits);
   }
 
   /// Like `then`, for a step that passes on some or all of its records unchanged.

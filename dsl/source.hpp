@@ -11,6 +11,7 @@
 #include <millrace/codec/events/change.hpp>
 #include <millrace/codec/events/event.hpp>
 #include <millrace/codec/reflect/fully_declared.hpp>
+#include <millrace/codec/reflect/self_contained.hpp>
 #include <millrace/dsl/narrowing.hpp>
 #include <millrace/engine/graph/graph.hpp>
 
@@ -233,6 +234,7 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
                     .keys = instance_of<V, Change> ? SourceNode::Keys::promised : SourceNode::Keys::own,
                     .types = typeid(std::pair<K, V>),
                     .schemas = {options.key_codec.format(), options.codec.format()}};
+  source.decodes_batches = SelfContained<K> && SelfContained<V>;
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
   if constexpr (instance_of<V, Event>) {
     if (kind == SourceNode::Kind::stream) source.value_in_headers = envelope_in_headers(options.codec.format());

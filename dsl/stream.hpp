@@ -55,10 +55,8 @@ class Stream : public detail::EventPatterns<K, V> {
   template <class F>
   [[nodiscard]] Stream filter(F keep) const {
     detail::require_predicate<F, K, V>();
-    const auto step = [keep](const detail::Record& record, const detail::Outlet& outlet) {
-      if (detail::call<K, V>(keep, record)) outlet.send(record);
-    };
-    return Stream(cursor_.then("filter", step, {.keeps_values = true}, detail::batch_filter<K, V>(keep)));
+    return Stream(
+        cursor_.then_in_batches("filter", detail::filter_step<K, V>(std::move(keep)), {.keeps_values = true}));
   }
 
   /// Replaces each value with the result of `make`. If the result is a `KeyValue`, it replaces the key too.
@@ -271,11 +269,8 @@ class Stream : public detail::EventPatterns<K, V> {
   auto mapped(const char* label, F make) const {
     static_assert(!std::is_void_v<detail::ResultOf<F, K, V>>, "map's function must return the new value");
     using Mapped = detail::Mapped<K, detail::ResultOf<F, K, V>>;
-    const auto step = [make](const detail::Record& record, const detail::Outlet& outlet) {
-      Mapped::send(outlet, record.info, record.key, detail::call_owned<K, V>(make, record));
-    };
     return Stream<typename Mapped::Key, typename Mapped::Value>(
-        cursor_.then(label, step, {.rekeys = Mapped::rekeys}, detail::batch_map<K, V>(make)));
+        cursor_.then_in_batches(label, detail::map_step<K, V>(std::move(make)), {.rekeys = Mapped::rekeys}));
   }
 
   template <class F>
@@ -303,13 +298,8 @@ class Stream : public detail::EventPatterns<K, V> {
   detail::Cursor rekeyed(const char* label, F key_of) const {
     using Key = detail::ResultOf<F, K, V>;
     static_assert(!std::is_void_v<Key>, "this function must return the key");
-    const auto step = [key_of](const detail::Record& record, const detail::Outlet& outlet) {
-      const Key& key = detail::call_owned<K, V>(key_of, record);
-      RecordInfo info = record.info;
-      info.has_key = true;
-      outlet.send({info, &key, record.value});
-    };
-    return cursor_.then(label, step, {.rekeys = true, .keeps_values = true}, detail::batch_rekey<K, V>(key_of));
+    return cursor_.then_in_batches(label, detail::rekey_step<K, V>(std::move(key_of)),
+                                   {.rekeys = true, .keeps_values = true});
   }
 
   template <detail::JoinKind Kind, class RightKey, class R, class F>

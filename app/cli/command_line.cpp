@@ -189,6 +189,10 @@ void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
       .parsed("--commit-interval", "DURATION", settings.engine.commit_interval, parse_duration,
               "How often to commit, which makes results visible")
       ->default_str(to_string(settings.engine.commit_interval));
+  flags
+      .parsed("--catch-up-interval", "DURATION", settings.engine.catch_up_interval, parse_duration,
+              "How often to commit while far behind the input, if that is longer")
+      ->default_str(to_string(settings.engine.catch_up_interval));
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
   flags.parsed("--start-from", "earliest|latest|TIME|group:NAME", raw.start_from, std::identity(),

@@ -33,8 +33,11 @@ class OperatorSettings {
 };
 
 struct EngineSettings {
-  /// How often a worker commits when it has caught up. While it is far behind, it commits at most once a second.
+  /// How often a worker commits when it has caught up.
   Duration commit_interval{100};
+  /// The commit interval while a worker is far behind, if it is longer. Nobody then waits for the next result, and
+  /// fewer commits mean less work.
+  Duration catch_up_interval{1000};
   /// The longest time for which work stays uncommitted, whatever else is set.
   Duration longest_transaction{20'000};
   std::size_t cache_bytes = std::size_t{64} << 20;

@@ -24,9 +24,30 @@ class Merge final : public Operator {
     outlet().send({branched(record.info, input, branch_), record.key, record.value});
   }
 
+  // The records of a batch have all come the same way, so they can share one `branch_`.
+  void receive_batch(Records records, int input) override {
+    const std::string_view branch = branched(records.front().info, input, branch_).origin.branch;
+    send_transformed(records, outlet(), [&](const Record& record, BatchBuilder& batch) {
+      const auto on_branch = [&] {
+        RecordInfo info = record.info;
+        info.origin.branch = branch;
+        return info;
+      };
+      batch.add(on_branch, record.key, record.value);
+    });
+  }
+
  private:
   std::string branch_;
 };
+
+template <class AnyStep>
+OperatorNode step_node(typename AnyStep::Function function, StepTraits traits) {
+  auto make = [function = std::move(function)](TaskContext&, const OperatorNode&) {
+    return std::make_unique<AnyStep>(function);
+  };
+  return {.definition = define_operator(std::move(make)), .rekeys = traits.rekeys, .keeps_values = traits.keeps_values};
+}
 
 }  // namespace
 
@@ -36,15 +57,12 @@ Edge Graph::add(Node node) {
   return {.from = nodes.size() - 1};
 }
 
-Edge Graph::add_step(std::string label, Edge input, Step::Function function, StepTraits traits,
-                     Step::BatchFunction for_batches) {
-  auto make = [function = std::move(function), for_batches = std::move(for_batches)](
-                  TaskContext&, const OperatorNode&) { return std::make_unique<Step>(function, for_batches); };
-  return add({std::move(label),
-              {input},
-              OperatorNode{.definition = define_operator(std::move(make)),
-                           .rekeys = traits.rekeys,
-                           .keeps_values = traits.keeps_values}});
+Edge Graph::add_step(std::string label, Edge input, Step::Function function, StepTraits traits) {
+  return add({std::move(label), {input}, step_node<Step>(std::move(function), traits)});
+}
+
+Edge Graph::add_batch_step(std::string label, Edge input, BatchStep::Function function, StepTraits traits) {
+  return add({std::move(label), {input}, step_node<BatchStep>(std::move(function), traits)});
 }
 
 Graph Graph::rewritten(const std::function<Edge(Graph&, Node, std::size_t)>& copy) const {

@@ -66,6 +66,8 @@ struct SourceNode {
   /// The records take their event times from their envelopes.
   bool time_from_envelope = false;
   bool skip_unknown = false;
+  /// A decoded record stays intact while later ones are decoded, so that several can be sent on as a batch.
+  bool decodes_batches = false;
   /// If these are empty, `TOPIC.dlt` and `TOPIC.retry` are used.
   std::string dead_letter_topic;
   std::string retry_topic;
@@ -272,8 +274,8 @@ struct Graph {
 
   /// Returns the new node's main output.
   Edge add(Node node);
-  Edge add_step(std::string label, Edge input, Step::Function function, StepTraits traits = {},
-                Step::BatchFunction for_batches = nullptr);
+  Edge add_step(std::string label, Edge input, Step::Function function, StepTraits traits = {});
+  Edge add_batch_step(std::string label, Edge input, BatchStep::Function function, StepTraits traits = {});
   /// Adds a node that passes each record on by the output that `choose` returns.
   Edge add_branch(Edge input, std::size_t outputs, std::function<int(const Record&)> choose);
   /// Adds a node that passes on the records of all its inputs.

@@ -185,24 +185,49 @@ inline void Outlet::send_batch(Records records) const {
   thread_progress.node.set(sender);
 }
 
-/// An operator without state, such as `filter` or `map`.
+/// An operator without state, such as `flat_map` or `peek`.
 class Step final : public Operator {
  public:
   using Function = std::function<void(const Record&, const Outlet&)>;
-  using BatchFunction = std::function<void(Records, const Outlet&)>;
 
-  /// `for_batches` may be empty. The step then sends its records on one at a time.
-  explicit Step(Function function, BatchFunction for_batches = nullptr)
-      : function_(std::move(function)), for_batches_(std::move(for_batches)) {}
-
+  explicit Step(Function function) : function_(std::move(function)) {}
   void receive(const Record& record, int /*input*/) override { function_(record, outlet()); }
-  void receive_batch(Records records, int input) override {
-    for_batches_ ? for_batches_(records, outlet()) : Operator::receive_batch(records, input);
-  }
 
  private:
   Function function_;
-  BatchFunction for_batches_;
 };
+
+/// An operator without state that passes batches on, such as `filter` or `map`.
+class BatchStep final : public Operator {
+ public:
+  /// A single record need not come from a source, so it must be sent with `Outlet::send`, outside `for_each_record`.
+  using Function = std::function<void(Records, const Outlet&)>;
+
+  explicit BatchStep(Function function) : function_(std::move(function)) {}
+  void receive(const Record& record, int /*input*/) override { function_({&record, 1}, outlet()); }
+  void receive_batch(Records records, int /*input*/) override { function_(records, outlet()); }
+
+ private:
+  Function function_;
+};
+
+/// Calls `add(record, builder)` for each record of a batch, and sends the records that it has added.
+template <class Add>
+void send_transformed(Records records, const Outlet& outlet, const Add& add) {
+  BatchBuilder batch;
+  in_two_passes([&] { for_each_record(records, [&](const Record& record) { add(record, batch); }); },
+                [&] { outlet.send_batch(batch.take()); });
+}
+
+/// Returns the function of a step that passes on the records for which `keep` is true.
+template <class Keep>
+BatchStep::Function selecting(Keep keep) {
+  return [keep = std::move(keep)](Records records, const Outlet& outlet) {
+    if (records.size() == 1) return keep(records.front()) ? outlet.send(records.front()) : void();
+    send_transformed(records, outlet, [&](const Record& record, BatchBuilder& batch) {
+      if (keep(record)) batch.add(record);
+    });
+  };
+}
 
 }  // namespace millrace::detail

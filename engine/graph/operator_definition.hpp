@@ -36,7 +36,7 @@ struct RangeInput {
   TimeRange records;
   /// The filter to put before the sink, which passes only the results that belong to the replay. Leave it empty if the
   /// node passes records on with their own times, so that the nodes before it choose.
-  Step::Function select;
+  BatchStep::Function select;
 };
 
 /// Everything that differs from one kind of operator to another. The planner, the runtime, queries, `reset` and state

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -67,7 +68,10 @@ void in_two_passes(const Prepare& prepare, const Finish& finish) {
 class BatchBuilder {
  public:
   /// The record's `info` must outlive the batch.
-  void add(const Record& record) { std::construct_at(records() + size_++, record); }
+  void add(const Record& record) {
+    assert(size_ < max_batch_size);
+    std::construct_at(records() + size_++, record);
+  }
 
   /// Adds a record with the `RecordInfo` that `make_info` returns, and keeps that in the builder.
   template <class MakeInfo>

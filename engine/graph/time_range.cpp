@@ -10,16 +10,16 @@ Time shifted(Time bound, Duration by) {
   return bound + by < Time() ? time_before_all : time_after_all;
 }
 
-Step::Function records_within(TimeRange range) {
-  return [range](const Record& record, const Outlet& outlet) {
+BatchStep::Function records_within(TimeRange range) {
+  return selecting([range](const Record& record) {
     const RecordInfo& info = record.info;
     if (info.time == time_before_all) {
       throw Error(
           "it has no time by which --from and --to could select it; set .time in the source's options, or read a "
           "records: file");
     }
-    if (info.time >= range.from && info.time < range.to && info.watermark < range.until) outlet.send(record);
-  };
+    return info.time >= range.from && info.time < range.to && info.watermark < range.until;
+  });
 }
 
 }  // namespace millrace::detail

@@ -23,6 +23,6 @@ inline constexpr Duration range_margin = std::chrono::hours(1);
 [[nodiscard]] Time shifted(Time bound, Duration by);
 
 /// Returns a filter that passes the records within `range`. It throws `Error` for a record that has no time.
-[[nodiscard]] Step::Function records_within(TimeRange range);
+[[nodiscard]] BatchStep::Function records_within(TimeRange range);
 
 }  // namespace millrace::detail

@@ -31,7 +31,8 @@ class RangeSelection {
   [[nodiscard]] Graph filtered() const {
     return graph_.rewritten([&](Graph& made, Node node, std::size_t index) {
       for (Edge& edge : node.inputs) {
-        if (filters_.contains(index)) edge = made.add_step("range", edge, filters_.at(index), {.keeps_values = true});
+        if (filters_.contains(index))
+          edge = made.add_batch_step("range", edge, filters_.at(index), {.keeps_values = true});
       }
       if (auto* source = std::get_if<SourceNode>(&node.role)) source->needed = needs_[index];
       if (auto* op = std::get_if<OperatorNode>(&node.role)) op->given = needs_[index];
@@ -42,7 +43,7 @@ class RangeSelection {
  private:
   // Records which input the node at `edge`, and every node before it, needs in order to give `results`. If
   // `feeds_sink`, it returns the filter for that sink.
-  Step::Function trace(Edge edge, TimeRange results, bool feeds_sink) {
+  BatchStep::Function trace(Edge edge, TimeRange results, bool feeds_sink) {
     const Node& node = graph_.nodes[edge.from];
     const OperatorNode* op = node.as_operator();
     if (op == nullptr) {
@@ -56,7 +57,8 @@ class RangeSelection {
     widen(needs_[edge.from], records);
     for (int input = 0; input < std::ssize(node.inputs); ++input) {
       const bool is_table = std::ranges::count(op->table_inputs, input) > 0;
-      const Step::Function found = trace(node.inputs[input], is_table ? TimeRange() : records, feeds_sink && !filter);
+      const BatchStep::Function found =
+          trace(node.inputs[input], is_table ? TimeRange() : records, feeds_sink && !filter);
       if (!filter) filter = found;
     }
     return filter;
@@ -67,7 +69,7 @@ class RangeSelection {
   Time to_;
   std::vector<TimeRange> needs_ = std::vector(graph_.nodes.size(), no_records);
   /// Indexed by the node before which the filter goes.
-  std::map<std::size_t, Step::Function> filters_;
+  std::map<std::size_t, BatchStep::Function> filters_;
 };
 
 }  // namespace

@@ -67,8 +67,9 @@ class LiveLoop final : public WorkerLoop {
   [[nodiscard]] Time next_commit() const override {
     if (!task_manager_.any_task(&Task::uncommitted) && !frames_wait_) return last_refresh_ + refresh_interval;
     // After a recovery someone is waiting, so commits grow rare only by degrees.
-    const Duration rare =
-        task_manager_.scheduler().behind() ? std::min(catch_up_interval, last_commit_ - recovery_ended_) : 0ms;
+    const Duration rare = task_manager_.scheduler().behind()
+                              ? std::min(environment_.settings.catch_up_interval, last_commit_ - recovery_ended_)
+                              : 0ms;
     // Over a slow link, tasks that are opening would otherwise get only moments between commits.
     const Duration for_recovery = task_manager_.recovering() ? commit_took_ : 0ms;
     const bool awaited = !environment_.listeners.empty() && task_manager_.any_task(std::not_fn(&Task::has_committed));

@@ -42,7 +42,8 @@ class ReplayLoop final : public WorkerLoop {
 
   [[nodiscard]] Time next_commit() const override {
     if (!task_manager_.any_task(&Task::uncommitted)) return last_commit_ + std::chrono::hours(1);
-    const Duration least = task_manager_.scheduler().behind() ? catch_up_interval : Duration::zero();
+    const Duration least =
+        task_manager_.scheduler().behind() ? environment_.settings.catch_up_interval : Duration::zero();
     return last_commit_ + std::min(std::max(usual_commit_interval(), least), environment_.settings.longest_transaction);
   }
 

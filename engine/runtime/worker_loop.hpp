@@ -31,9 +31,6 @@ class WorkerLoop {
   [[nodiscard]] const CacheBudget& cache() const { return budget_; }
 
  protected:
-  /// While a worker is far behind, nobody waits for the next result, and fewer commits mean less work.
-  static constexpr Duration catch_up_interval = std::chrono::seconds(1);
-
   [[nodiscard]] Time now() const { return environment_.clock.now(); }
   [[nodiscard]] bool sets_records_aside() const {
     return environment_.plan.failures().on_bad_record == OnBadRecord::dead_letter;

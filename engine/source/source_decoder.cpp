@@ -11,7 +11,7 @@ SourceDecoder::SourceDecoder(const Environment& environment, const Input& input)
       input_(input),
       planned_(input.planned()),
       source_(*planned_.source),
-      decoder_(source_, input.traits(), environment.rules, max_batch_size) {}
+      decoder_(source_, input.traits(), environment.rules, batch_size()) {}
 
 std::unique_ptr<Reader> SourceDecoder::read_ahead(std::unique_ptr<Reader> reader, std::size_t batch_records) {
   const auto make_decoder = [&source = source_, traits = input_.traits(), &rules = environment_.rules](

@@ -21,6 +21,9 @@ class SourceDecoder {
   [[nodiscard]] std::unique_ptr<Reader> read_ahead(std::unique_ptr<Reader> reader, std::size_t batch_records);
   [[nodiscard]] bool reads_ahead() const { return ahead_ != nullptr; }
 
+  /// How many decoded records it can hold at once.
+  [[nodiscard]] std::size_t batch_size() const { return source_.decodes_batches ? max_batch_size : 1; }
+
   /// False while a schema that the record needs is being fetched.
   [[nodiscard]] bool ready(const RawRecord& raw) const { return decoder_.ready(raw); }
 

@@ -117,10 +117,15 @@ std::size_t SourceInput::process_all(std::span<const RawRecord> records, bool ma
 
 std::size_t SourceInput::next_batch_size(std::span<const RawRecord> records, bool may_wait) const {
   std::size_t size = 0;
-  for (const RawRecord& raw : records.first(std::min(records.size(), max_batch_size))) {
-    if (may_wait && !is_ready(raw)) break;
-    if (is_large(raw)) return std::max<std::size_t>(size, 1);
-    ++size;
+  try {
+    for (const RawRecord& raw : records.first(std::min(records.size(), decoder_.batch_size()))) {
+      if (may_wait && !is_ready(raw)) break;
+      if (is_large(raw)) return std::max<std::size_t>(size, 1);
+      ++size;
+    }
+  } catch (const SystemFault&) {
+    // A schema cannot be had. That is reported once the records before it have had their turn.
+    if (size == 0) throw;
   }
   return size;
 }
@@ -155,9 +160,11 @@ void SourceInput::send(Records batch, std::span<const RawRecord> records) {
   try {
     outlet_.send_batch(batch);
   } catch (...) {
-    const RawRecord& raw = records[before_current(records).size()];
-    const auto failed =
-        std::ranges::find(batch, raw.offset, [](const Record& record) { return record.info.origin.offset; });
+    const auto offset_of = [](const Record& record) { return record.info.origin.offset; };
+    const auto failed = std::ranges::find(batch, thread_progress.offset.get(), offset_of);
+    if (failed == batch.end()) throw;
+    position_ = offset_of(*failed);
+    const RawRecord& raw = *std::ranges::find(records, position_, &RawRecord::offset);
     rethrow_about(with_correlation(reader_->locate(raw), failed->info.correlation_id), bad_records_.place_of(raw));
   }
 }

@@ -4,3 +4,5 @@ channels:
 dependencies:
   - libpqxx=8.0.1
   - libprotobuf=7.35.1
+  # libpq needs OpenSSL too. A program loads only one copy, so this must be the version in environment.yml.
+  - openssl=3.6.5

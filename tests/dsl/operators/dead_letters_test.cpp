@@ -277,17 +277,17 @@ TEST_CASE("A merge that throws stops the run, and blames no record") {
   mr::Topology topology;
   topology.stream<Text>("in", timed())
       .group_by_key()
-      .window(mr::tumbling(1h))
+      .window(mr::hopping(1h, 30min))
       .aggregate(
           "sums", 0, [](int& sum, const Text&) { ++sum; }, [](int&, int) { throw std::runtime_error("a bug"); })
       .to("out");
-  for (const int records : {1, 100}) {
+  for (const int records : {2, 100}) {
     mr::TestDriver driver(topology);
     const auto run = [&] {
-      for (int number = 0; number < records; ++number) driver.input<Text>("in").pipe("k", "", at(number));
+      for (int number = 0; number < records; ++number) driver.input<Text>("in").pipe("k", "", at(number * 1'800'000LL));
       driver.end_input();
       std::ignore = driver.read<mr::Json>("out");
     };
-    CHECK_THROWS_WITH(run(), ContainsSubstring("a merge of accumulators") && !ContainsSubstring("offset"));
+    CHECK_THROWS_WITH(run(), ContainsSubstring("a bug") && !ContainsSubstring("offset"));
   }
 }

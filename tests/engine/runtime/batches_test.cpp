@@ -44,12 +44,19 @@ std::string error_when(const std::array<std::int64_t, stages>& failing, bool rep
   return "no error";
 }
 
-// Has no codec, and points to memory that the next call of the function reuses.
+// Points to memory that the next call of a function reuses. Its declaration leaves the pointer out.
 struct Borrowed {
+  int number = 0;
   const std::string* text = nullptr;
 };
 
+struct View {
+  std::string_view text;
+};
+
 }  // namespace
+
+BOOST_HANA_ADAPT_STRUCT(Borrowed, number);
 
 TEST_CASE("Results, late records and the order where branches meet are the same in batches as one at a time") {
   mr::Topology topology;
@@ -106,7 +113,7 @@ TEST_CASE("A function may return a reference or a pointer to memory that it reus
   const bool by_pointer = GENERATE(false, true);
   if (by_pointer) {
     samples(topology)
-        .map_values([&](const Sample& sample) { return Borrowed{&describe(sample)}; })
+        .map_values([&](const Sample& sample) { return Borrowed{0, &describe(sample)}; })
         .map_values([](const Borrowed& borrowed) { return *borrowed.text; })
         .to("out");
   } else {
@@ -116,6 +123,34 @@ TEST_CASE("A function may return a reference or a pointer to memory that it reus
   for (const char* key : {"a", "b", "c"}) harness.put(key, 1);
   harness.settle();
   CHECK(harness.values() == Lines{"a!", "b!", "c!"});
+}
+
+TEST_CASE("A codec may return a view of memory that it reuses") {
+  std::string reused;
+  const auto codec = mr::custom_codec<View>([](const View& view) { return std::string(view.text); },
+                                            [&](std::string_view bytes) { return View{reused = bytes}; });
+  mr::Topology topology;
+  topology.stream<View>("in", {.codec = codec}).map_values(&View::text).to("out");
+  Harness harness(topology);
+  for (const char* value : {"a", "b", "c"}) harness.put_raw("key", value);
+  harness.settle();
+  CHECK(harness.values() == Lines{"a", "b", "c"});
+}
+
+TEST_CASE("A map that makes large values does not hold a whole batch of them") {
+  int made = 0;
+  int most_ahead = 0;
+  mr::Topology topology;
+  samples(topology)
+      .map_values([&](const Sample&) { return ++made, std::vector<std::int64_t>(20'000); })
+      .peek([&, seen = std::make_shared<int>()](const auto&) { most_ahead = std::max(most_ahead, made - (*seen)++); })
+      .map_values([](const std::vector<std::int64_t>& numbers) { return numbers.size(); })
+      .to("out");
+  Harness harness(topology);
+  for (int number = 0; number < 40; ++number) harness.put("a", number);
+  harness.settle();
+  CHECK(harness.values() == Lines(40, "20000"));
+  CHECK(most_ahead == 2);
 }
 
 TEST_CASE("Monitoring shows the key of every late record in a batch") {
