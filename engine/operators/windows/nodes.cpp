@@ -70,10 +70,9 @@ TimeRange records_behind_windows(const WindowShape& shape, TimeRange results, bo
 
 // Returns a filter for the results whose windows lie between `from` and `to`. Stateless steps keep a result's origin
 // and time. The origin's offset is the window's start, and the time is the window's last millisecond.
-Step::Function results_within(Time from, Time to, Duration gap) {
-  return [=](const Record& record, const Outlet& outlet) {
-    if (time_at(record.info.origin.offset) - gap >= from && record.info.time < to) outlet.send(record);
-  };
+BatchStep::Function results_within(Time from, Time to, Duration gap) {
+  return selecting(
+      [=](const Record& record) { return time_at(record.info.origin.offset) - gap >= from && record.info.time < to; });
 }
 
 bool any_window_fits(const WindowShape& shape, const TimeRange& records, Time to) {
