@@ -1,6 +1,6 @@
-// A lower bound on the cost of the keyed job. It consumes, decodes and updates a hash map, with no output and no
-// durability. At the end of the topic it prints a checksum of its totals. It then waits for SIGTERM, so that the driver
-// can measure the process.
+// The least that the keyed job can cost with librdkafka's consumer. It consumes, decodes and updates a hash map, with
+// no output and no durability. At the end of the topic it prints a checksum of its totals. It then waits for SIGTERM,
+// so that the driver can measure the process.
 
 #include <array>
 #include <bitset>
