@@ -47,7 +47,9 @@ def test_values_pass_both_ways(rig: Rig, url: str, confluent: SchemaRegistryClie
 
 
 def refusal(rig: Rig, url: str, job: str, *flags: str) -> str:
-    return rig.call("integration_program", *rig.backfill(), *rig.job(job), "--schema-registry", url, *flags, status=1).stderr
+    return rig.call(
+        "integration_program", *rig.backfill(), *rig.job(job), "--schema-registry", url, *flags, status=1
+    ).stderr
 
 
 def test_messages_are_told_apart_by_a_descriptor(rig: Rig, url: str, confluent: SchemaRegistryClient) -> None:
@@ -93,7 +95,17 @@ def test_the_server_judges_compatibility(rig: Rig, url: str, confluent: SchemaRe
     for topic, text in older.items():
         confluent.register_schema(f"{topic}-value", Schema(text, "AVRO"))
         confluent.set_compatibility(f"{topic}-value", "BACKWARD")
-    check = ["integration_program", "schemas", "--job", "avro", "--source", rig.source, "--schema-registry", url, "--sink"]
+    check = [
+        "integration_program",
+        "schemas",
+        "--job",
+        "avro",
+        "--source",
+        rig.source,
+        "--schema-registry",
+        url,
+        "--sink",
+    ]
     assert f"{rig.sink}-value agrees" in rig.call(*check, rig.sink).stdout
     assert "incompatible" in rig.call(*check, f"{rig.sink}-copy", status=1).stdout
     assert "409 Incompatible" in refusal(rig, url, "avro")

@@ -107,7 +107,15 @@ def test_a_single_object_is_read_under_its_own_schema_alone(rig: Rig, registry: 
     schema = record_of("harbour.Pilot", badge="long", name="string", waters={"type": "array", "items": "string"})
     value = {"badge": 71, "name": "Ines", "waters": ["estuary", "sound"]}
     rig.send((None, single_object(schema, value)))
-    replay = ["integration_program", "replay", "--brokers", rig.brokers, *rig.job("any"), "--output", f"{rig.sink}=jsonl:-"]
+    replay = [
+        "integration_program",
+        "replay",
+        "--brokers",
+        rig.brokers,
+        *rig.job("any"),
+        "--output",
+        f"{rig.sink}=jsonl:-",
+    ]
     replay += ["--schema-registry", registry.url]
     assert json.loads(rig.call(*replay, "--schema", json.dumps(schema)).stdout) == value
     assert "fingerprint" in rig.call(*replay, "--schema", '"long"', status=1).stderr

@@ -39,7 +39,13 @@ def record(rig, confluent):
 def test_an_outage_holds_the_start_and_then_the_records_and_spoils_none(rig, registry, record):
     registry.away = True
     worker = rig.start(
-        "integration_program", *rig.live(), *rig.job("avro"), "--schema-registry", registry.url, "--on-bad-record", "skip"
+        "integration_program",
+        *rig.live(),
+        *rig.job("avro"),
+        "--schema-registry",
+        registry.url,
+        "--on-bad-record",
+        "skip",
     )
     eventually(lambda: "the start waits" in worker.log())
     registry.away = False
@@ -70,7 +76,8 @@ def test_it_only_looks_schemas_up_if_told_to(rig, registry, confluent, record):
     for subject in (f"{rig.sink}-key", f"{rig.sink}-value"):
         assert subject not in registry.subjects
         confluent.register_schema(
-            subject, Schema(rig.call("integration_program", "schemas", *flags, "--subject", subject).stdout.strip(), "AVRO")
+            subject,
+            Schema(rig.call("integration_program", "schemas", *flags, "--subject", subject).stdout.strip(), "AVRO"),
         )
     rig.send(record)
     rig.start("integration_program", *rig.live(), *flags)
@@ -165,7 +172,13 @@ def test_it_goes_on_to_the_next_url(rig, registry, record):
 
 def test_the_404_of_a_proxy_is_an_outage(rig, registry, record):
     worker = rig.start(
-        "integration_program", *rig.live(), *rig.job("avro"), "--schema-registry", registry.url, "--on-bad-record", "skip"
+        "integration_program",
+        *rig.live(),
+        *rig.job("avro"),
+        "--schema-registry",
+        registry.url,
+        "--on-bad-record",
+        "skip",
     )
     eventually(lambda: f"{rig.sink}-value" in registry.subjects)
     registry.answer = lambda *_: (404, "Not Found")
@@ -182,7 +195,9 @@ def test_a_rule_needs_something_to_judge(rig):
 
 def test_a_check_is_not_dropped_for_printing_a_subject(rig: Rig) -> None:
     flags = ["--subject", f"{rig.sink}-value", "--against", f"{rig.sink}-value=older.avsc"]
-    assert "would check nothing" in rig.call("integration_program", "schemas", *rig.job("avro"), *flags, status=2).stderr
+    assert (
+        "would check nothing" in rig.call("integration_program", "schemas", *rig.job("avro"), *flags, status=2).stderr
+    )
 
 
 @pytest.mark.parametrize("kind", ["basic", "bearer"])
@@ -229,7 +244,14 @@ def test_a_dead_letter_that_is_sent_back_waits_for_its_schema(rig, registry, con
     time.sleep(0.5)
     registry.away = True
     rig.call(
-        "integration_program", "dead-letters", "--resend", "--brokers", rig.brokers, "--app-id", rig.name, *rig.job("avro")
+        "integration_program",
+        "dead-letters",
+        "--resend",
+        "--brokers",
+        rig.brokers,
+        "--app-id",
+        rig.name,
+        *rig.job("avro"),
     )
     eventually(lambda: "records wait for their schema" in worker.log())
     registry.away = False
@@ -254,5 +276,7 @@ def test_a_guid_is_a_bad_record_where_the_registry_has_no_route_for_it(
 def test_a_url_with_a_wrong_path_makes_no_bad_records(rig: Rig, registry: Registry) -> None:
     rig.send((None, b"\x06tea\x04", [("__value_schema_id", b"\1" + bytes(16))]))
     replay = ["replay", "--brokers", rig.brokers, "--output", f"{rig.sink}=jsonl:-", "--on-bad-record", "skip"]
-    done = rig.call("integration_program", *replay, *rig.job("avro"), "--schema-registry", f"{registry.url}/v0", status=1)
+    done = rig.call(
+        "integration_program", *replay, *rig.job("avro"), "--schema-registry", f"{registry.url}/v0", status=1
+    )
     assert "check the path in its URL" in done.stderr
