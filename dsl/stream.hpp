@@ -98,10 +98,11 @@ class Stream : public detail::EventPatterns<K, V> {
   /// repeat it.
   template <class F>
   Stream peek(F look) const {
-    return Stream(cursor_.then_passing("peek", [look](const detail::Record& record, const detail::Outlet& outlet) {
-      detail::call<K, V>(look, record);
-      outlet.send(record);
-    }));
+    return Stream(cursor_.then_passing(
+        "peek", [look = std::move(look)](const detail::Record& record, const detail::Outlet& outlet) {
+          detail::call<K, V>(look, record);
+          outlet.send(record);
+        }));
   }
 
   /// Splits the stream. Returns one stream for each predicate, and one more at the end. Each record goes to the stream

@@ -367,8 +367,10 @@ KafkaSettings kafka_settings(const Program& program, const Settings& settings, c
   KafkaSettings kafka{settings.kafka.brokers, settings.plan.app_id,
                       kafka_properties(raw.properties, raw.property_files), program.oauth_token,
                       settings.kafka.fetcher};
+  // A batch of the size that Kafka's producers allow by default must fit in any budget.
+  constexpr std::size_t usual_batch = std::size_t{1280} << 10;
   kafka.fetch_limits.largest_batch = kafka.restore_limits.largest_batch =
-      settings.memory / 5 / (settings.command == Command::run ? settings.threads : 1);
+      std::max(usual_batch, settings.memory / 5 / (settings.command == Command::run ? settings.threads : 1));
   if (!raw.token_file.empty()) {
     kafka.oauth_token = [path = raw.token_file] {
       return OAuthToken{read_secret(path), SystemClock().now() + token_file_life};

@@ -11,6 +11,7 @@
 #include <millrace/connectors/kafka/client/broker_monitor.hpp>
 #include <millrace/connectors/kafka/client/config.hpp>
 #include <millrace/connectors/kafka/client/connections.hpp>
+#include <millrace/connectors/kafka/client/security_check.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 
@@ -67,6 +68,7 @@ bool is_retriable(rd_kafka_resp_err_t code) {
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
                Deliveries* deliveries, int events)
     : deliveries_(deliveries), oauth_token_(settings.oauth_token), monitor_(settings.monitor) {
+  check_security_settings(settings);
   Config conf(settings, defaults, fixed);
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);

@@ -67,9 +67,10 @@ SystemFault read_error(const TopicPartition& partition, std::int64_t offset, std
 
 SystemFault oversized_batch_error(std::string_view what_failed, std::size_t limit) {
   return SystemFault{
-      fmt::format("{}: a batch of records needs more than {} MiB, which is all that one batch may take of the memory. "
-                  "Raise --memory",
-                  what_failed, limit >> 20)};
+      fmt::format("{}: a batch of records needs more than {} KiB. One batch may take a fifth of --memory, divided by a "
+                  "worker's --threads. "
+                  "Raise --memory, lower --threads, or pass --fetcher librdkafka",
+                  what_failed, limit >> 10)};
 }
 
 }  // namespace millrace::detail::kafka

@@ -73,7 +73,7 @@ Awaitable<> Connection::connect() {
 
   boost::system::error_code error = boost::asio::error::host_not_found;
   for (std::size_t tried = 0; error && tried < endpoints.size(); ++tried) {
-    const tcp::endpoint endpoint = endpoints[attempts_++ % endpoints.size()];
+    const tcp::endpoint& endpoint = endpoints[attempts_++ % endpoints.size()];
     expect_progress();
     try {
       open_socket(endpoint.protocol());

@@ -110,7 +110,7 @@ int withhold_unwanted_certificate(SSL* connection, void* /*argument*/) {
   const X509* own = SSL_get_certificate(connection);
   if (own == nullptr || sk_X509_NAME_num(wanted) <= 0 || is_wanted(own)) return 1;
   STACK_OF(X509)* chain = nullptr;
-  SSL_get0_chain_certs(connection, &chain);
+  SSL_get0_chain_certs(connection, static_cast<void*>(&chain));
   for (int at = 0; at < sk_X509_num(chain); ++at) {
     if (is_wanted(sk_X509_value(chain, at))) return 1;
   }

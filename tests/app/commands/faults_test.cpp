@@ -111,8 +111,8 @@ TEST_CASE("Offsets lost to retention stop a worker, and skip moves it past them 
 TEST_CASE("The skip command that an error prints shows no secret") {
   Stats stats;
   stats.cluster.produce(stats.source, {{.value = "not JSON"}});
-  const Outcome stopped =
-      run(stats.worker() + Lines{"-X", "sasl.password=swordfish", "--kafka=ssl.key.password=swordfish"});
+  const Outcome stopped = run(stats.worker() + Lines{"-X", "security.protocol=plaintext", "-X",
+                                                     "sasl.password=swordfish", "--kafka=ssl.key.password=swordfish"});
   CHECK_THAT(stopped.err, ContainsSubstring("sasl.password=...") && !ContainsSubstring("swordfish"));
   CHECK_THAT(run(stats.tool("skip") + Lines{"--record", stats.source + ":0:7"}).err,
              ContainsSubstring("no such record"));

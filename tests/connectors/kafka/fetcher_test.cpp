@@ -121,7 +121,7 @@ TEST_CASE("Partitions that nobody reads cannot starve one that is read") {
   constexpr std::int32_t partitions = 8;
   Cluster cluster;
   const std::string topic = cluster.create("topic", partitions);
-  std::vector<Cluster::Message> messages(5 * partitions, {.value = incompressible(50'000)});
+  std::vector<Cluster::Message> messages(std::size_t{5} * partitions, {.value = incompressible(50'000)});
   for (std::int32_t number = 0; Cluster::Message& message : messages) message.partition = number++ % partitions;
   cluster.settings.properties["batch.num.messages"] = "1";
   cluster.produce(topic, messages);
@@ -170,7 +170,7 @@ TEST_CASE("With a setting that only librdkafka supports, librdkafka fetches, and
   Cluster cluster;
   const std::string topic = cluster.create("topic", 1);
   cluster.produce(topic, {{.value = "a"}});
-  cluster.settings.properties["sasl.kerberos.service.name"] = "kafka";
+  cluster.settings.properties = {{"security.protocol", "plaintext"}, {"sasl.kerberos.service.name", "kafka"}};
   CHECK(cluster.values(topic) == Lines{"a"});
   CHECK(log.has("does not support -X sasl.kerberos.service.name"));
 }

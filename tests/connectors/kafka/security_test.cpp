@@ -2,6 +2,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <millrace/connectors/kafka/client/security_check.hpp>
 #include <millrace/connectors/kafka/network/connection_error.hpp>
 #include <millrace/connectors/kafka/network/sasl.hpp>
 
@@ -49,6 +50,23 @@ TEST_CASE("A security setting that the batch fetcher lacks leaves the fetching t
   CHECK(unsupported_in({{"ssl.ca.location", "probe"}}) == "-X ssl.ca.location=probe");
   CHECK_THAT(unsupported_in({{"security.protocol", "sasl_ssl"}, {"sasl.mechanism", "OAUTHBEARER"}}),
              ContainsSubstring("OAUTHBEARER"));
+}
+
+TEST_CASE("Security settings that would be ignored, or that cannot work, are refused with their cause") {
+  const auto check = [](const Properties& properties) {
+    check_security_settings({.brokers = "127.0.0.1:1", .properties = properties});
+  };
+  CHECK_THROWS_WITH(check({{"sasl.password", "secret"}}),
+                    ContainsSubstring("without -X security.protocol") && !ContainsSubstring("secret"));
+  CHECK_THROWS_WITH(check({{"ssl.ca.location", "/"}}), ContainsSubstring("without -X security.protocol"));
+  CHECK_THROWS_WITH(check({{"security.protocol", "ssl"}, {"ssl.key.location", "/no/such/file"}}),
+                    ContainsSubstring("ssl.key.location: there is no such file"));
+  CHECK_THROWS_WITH(check({{"security.protocol", "sasl_ssl"}, {"sasl.username", "a"}}),
+                    ContainsSubstring("needs -X sasl.mechanism"));
+  CHECK_THROWS_WITH(check({{"security.protocol", "sasl_ssl"}, {"sasl.mechanism", "OAUTHBEARER"}}),
+                    ContainsSubstring("--oauth-token-file"));
+  CHECK_NOTHROW(check({{"security.protocol", "plaintext"}, {"sasl.username", "a"}}));
+  CHECK_NOTHROW(check({{"security.protocol", "SASL_SSL"}, {"sasl.mechanisms", "PLAIN"}, {"sasl.username", "a"}}));
 }
 
 TEST_CASE("Brokers are named in the forms that librdkafka takes") {
