@@ -7,8 +7,5 @@ target_link_libraries(micro_benchmarks PRIVATE millrace_dsl millrace_memory simd
 add_executable(join_yardstick join_yardstick.cpp)
 target_link_libraries(join_yardstick PRIVATE millrace::millrace millrace_warnings)
 
-add_executable(nexmark nexmark/joins.cpp nexmark/main.cpp nexmark/reports.cpp nexmark/stateless.cpp nexmark/windows.cpp)
-target_link_libraries(nexmark PRIVATE millrace::millrace millrace_warnings)
-
 add_subdirectory(compare)
 add_subdirectory(large_state)
