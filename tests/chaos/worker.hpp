@@ -25,7 +25,7 @@ class Worker {
   void delete_state() const;
 
   /// Throws if the worker has exited by itself.
-  void check() const;
+  void check();
 
   /// Waits until the worker logs that it is running, and returns the name that it has given itself.
   [[nodiscard]] std::string identity() const;
