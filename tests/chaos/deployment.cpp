@@ -45,8 +45,8 @@ Deployment::~Deployment() {
   }
 }
 
-void Deployment::check() {
-  for (Worker& worker : workers) worker.check();
+void Deployment::check() const {
+  for (const Worker& worker : workers) worker.check();
 }
 
 void Deployment::pause(Milliseconds duration) const {

@@ -25,7 +25,7 @@ class Deployment {
   ~Deployment();
 
   /// Throws if a worker has exited by itself.
-  void check();
+  void check() const;
   void pause(Milliseconds duration) const;
   /// Returns whether, within a minute, results appear for input that is written from now on.
   [[nodiscard]] bool advances();

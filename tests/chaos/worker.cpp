@@ -36,7 +36,7 @@ void Worker::terminate() {
 
 void Worker::delete_state() const { std::filesystem::remove_all(state_.path() / "state"); }
 
-void Worker::check() {
+void Worker::check() const {
   if (process_ && !process_->running()) fail("exited by itself, with status " + std::to_string(process_->wait()));
 }
 

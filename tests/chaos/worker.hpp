@@ -25,7 +25,7 @@ class Worker {
   void delete_state() const;
 
   /// Throws if the worker has exited by itself.
-  void check();
+  void check() const;
 
   /// Waits until the worker logs that it is running, and returns the name that it has given itself.
   [[nodiscard]] std::string identity() const;
@@ -40,7 +40,8 @@ class Worker {
   Lines command_;
   std::filesystem::path log_;
   millrace::detail::TemporaryDirectory state_;
-  std::optional<Process> process_;
+  /// It is mutable, because `check` collects the status of a process that has ended.
+  mutable std::optional<Process> process_;
 };
 
 }  // namespace chaos
