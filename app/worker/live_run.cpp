@@ -115,7 +115,7 @@ bool LiveRun::prepare(const std::atomic<bool>& stopping) {
   if (!register_schemas(schema_uses(plan_), [&] { return stopping.load(); })) return false;
   kafka::Admin& admin = admin_.emplace(settings_.kafka);
   log::debug("Kafka has answered");
-  monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka);
+  monitor_ = std::make_shared<kafka::BrokerMonitor>(settings_.kafka, plan_.app_id());
   if (!retry_until_kafka_answers([&] { prepared_ = prepare_cluster(plan_, settings_, admin); }, stopping)) return false;
   if (queryable_) handle_.queries.open(prepared_.tasks, settings_.kafka);
   handle_.status_registry.kafka_heard_at = SystemClock().now();

@@ -25,6 +25,12 @@ void Broker::start() {
   node_.await();
 }
 
+void Broker::unregister() const {
+  const Outcome outcome = run({MILLRACE_KAFKA_SCRIPT, "tool", "org.apache.kafka.tools.ClusterTool", "unregister",
+                               "--bootstrap-server", address(), "--id", "1"});
+  if (outcome.status != 0) throw std::runtime_error("cannot unregister the broker: " + outcome.out + outcome.err);
+}
+
 Outcome Broker::tool(const std::string& name, const Lines& arguments) const {
   return kafka_tool("tool", name, address(), arguments);
 }

@@ -17,6 +17,8 @@ class Broker {
   void stop(int signal) { node_.stop(signal); }
   /// Sends the signal without waiting.
   void signal(int signal) { node_.signal(signal); }
+  /// Takes the broker off the cluster's list until its next start. It goes on answering, as a fenced broker does.
+  void unregister() const;
   /// Starts a stopped broker and waits until it serves.
   void start();
 

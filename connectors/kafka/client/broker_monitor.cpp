@@ -16,6 +16,10 @@ namespace {
 constexpr std::int32_t any_broker = -1;
 constexpr Duration asking_interval{1000};
 constexpr int answer_timeout_ms = 1900;
+// While every broker answers, the list of brokers is read only this often.
+constexpr Duration listing_interval = std::chrono::seconds(10);
+// The monitor waits for the list, so the timeout is shorter than `asking_interval`.
+constexpr int listing_timeout_ms = 900;
 // A single failure may be this process's own fault, for example after the process was frozen.
 constexpr int failures_until_unresponsive = 2;
 // By default a cluster drops a silent broker after 9 s. A broker that stays listed for longer than this is unreachable
@@ -24,8 +28,11 @@ constexpr Duration longest_wait_for_broker = std::chrono::seconds(20);
 
 }  // namespace
 
-BrokerMonitor::BrokerMonitor(const KafkaSettings& settings)
+// The name has a space in it, so no topic can have it or be created with it. It has the application's prefix, so that
+// no broker logs the request as denied.
+BrokerMonitor::BrokerMonitor(const KafkaSettings& settings, const std::string& app_id)
     : bootstrap_(settings.brokers),
+      probe_topic_(app_id + "- probe"),
       client_(std::make_unique<Client>(RD_KAFKA_PRODUCER, settings, Properties(), Properties())),
       brokers_{{any_broker, {.is_listed = false}}},
       heard_at_(SystemClock().now()),
@@ -57,12 +64,17 @@ void BrokerMonitor::watch(const std::stop_token& stop) {
   }
 }
 
+// DescribeCluster would be the natural request, but librdkafka crashes if the answer to it lists no broker. A broker
+// answers like that while the controller has fenced them all. An answer that names a topic is safe.
 void BrokerMonitor::ask(std::int32_t id, Broker& broker, rd_kafka_queue_t* answers) const {
   const AdminOptions options = client_->admin_options(Duration(answer_timeout_ms));
   std::array<char, 256> ignored{};
   if (id != any_broker) rd_kafka_AdminOptions_set_broker(options.get(), id, ignored.data(), ignored.size());
   rd_kafka_AdminOptions_set_opaque(options.get(), &broker);
-  rd_kafka_DescribeCluster(client_->get(), options.get(), answers);
+  const char* name = probe_topic_.c_str();
+  const Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics(
+      rd_kafka_TopicCollection_of_topic_names(&name, 1));
+  rd_kafka_DescribeTopics(client_->get(), topics.get(), options.get(), answers);
   broker.is_asked = true;
 }
 
@@ -77,11 +89,21 @@ void BrokerMonitor::take_answer(rd_kafka_event_t& answer) {
   asked.failures = 0;
   heard_at_ = asked.answered_at = SystemClock().now();
 
+  const auto may_be_unlisted = [](const auto& each) { return each.second.failures > 0 && each.second.is_listed; };
+  const bool is_urgent = brokers_.size() == 1 || std::ranges::any_of(brokers_, may_be_unlisted);
+  if (elapsed(listed_at_, heard_at_, is_urgent ? asking_interval / 2 : listing_interval)) list_brokers();
+}
+
+void BrokerMonitor::list_brokers() {
+  const rd_kafka_metadata_t* found = nullptr;
+  const rd_kafka_resp_err_t code = rd_kafka_metadata(client_->get(), 0, nullptr, &found, listing_timeout_ms);
+  listed_at_ = SystemClock().now();
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);
   for (auto& [id, broker] : brokers_) broker.is_listed = false;
-  const auto* cluster = rd_kafka_event_DescribeCluster_result(&answer);
-  for (const rd_kafka_Node_t* node : items_of(rd_kafka_DescribeCluster_result_nodes, cluster)) {
-    Broker& broker = brokers_.try_emplace(rd_kafka_Node_id(node), Broker{.answered_at = heard_at_}).first->second;
-    broker.address = fmt::format("{}:{}", rd_kafka_Node_host(node), rd_kafka_Node_port(node));
+  for (const rd_kafka_metadata_broker_t& listed : std::span(metadata->brokers, metadata->broker_cnt)) {
+    Broker& broker = brokers_.try_emplace(listed.id, Broker{.answered_at = heard_at_}).first->second;
+    broker.address = fmt::format("{}:{}", listed.host, listed.port);
     broker.is_listed = true;
   }
 }

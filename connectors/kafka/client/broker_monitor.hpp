@@ -26,7 +26,7 @@ class Client;
 /// calls are safe from any thread.
 class BrokerMonitor {
  public:
-  explicit BrokerMonitor(const KafkaSettings& settings);
+  BrokerMonitor(const KafkaSettings& settings, const std::string& app_id);
   ~BrokerMonitor();
 
   /// When any broker last answered.
@@ -57,14 +57,17 @@ class BrokerMonitor {
   void watch(const std::stop_token& stop);
   void ask(std::int32_t id, Broker& broker, rd_kafka_queue_s* answers) const;
   void take_answer(rd_kafka_op_s& answer);
+  void list_brokers();
   void update_health(bool has_heard);
   void update_health(std::int32_t id, Broker& broker, Time now);
 
   std::string bootstrap_;
+  /// The monitor asks about this topic, which does not exist.
+  std::string probe_topic_;
   std::unique_ptr<Client> client_;
-  /// The brokers by id. One extra entry stands for whichever broker librdkafka chooses, and its answers reveal the
-  /// others.
+  /// The brokers by id. One extra entry stands for whichever broker librdkafka chooses.
   std::map<std::int32_t, Broker> brokers_;
+  Time listed_at_ = time_before_all;
   bool cluster_is_reported_ = false;
   std::atomic<Time> heard_at_;
   std::atomic<Time> writable_since_ = time_before_all;

@@ -1,0 +1,28 @@
+#include <csignal>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include <millrace/connectors/kafka/client/broker_monitor.hpp>
+#include <millrace/engine/io/clock.hpp>
+
+#include "support/broker.hpp"
+#include "support/process.hpp"
+
+namespace kafka = millrace::detail::kafka;
+
+TEST_CASE("The monitor outlives a cluster that lists no broker, and hears it again afterwards") {
+  Broker broker;
+  const millrace::detail::KafkaSettings settings{.brokers = broker.address()};
+  const kafka::BrokerMonitor monitor(settings, "app");
+  const auto hears_again = [](const kafka::BrokerMonitor& listener) {
+    return eventually([&, since = millrace::detail::SystemClock().now()] { return listener.heard_at() > since; });
+  };
+  REQUIRE(hears_again(monitor));
+
+  broker.unregister();
+  CHECK(hears_again(monitor));
+
+  broker.stop(SIGKILL);
+  broker.start();
+  CHECK(hears_again(monitor));
+}
