@@ -9,20 +9,10 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include <millrace/codec/reflect/short_text.hpp>
+#include <millrace/state/cache_budget.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
-
-/// The memory that all the caches of one worker may use together. Exceeding the limit triggers a commit.
-struct CacheBudget {
-  std::size_t limit = 0;
-  std::size_t used = 0;
-  /// The number of keys that were looked up in stores, and how many of those lookups went to the state backend.
-  std::uint64_t look_ups = 0;
-  std::uint64_t misses = 0;
-
-  [[nodiscard]] bool exceeded() const { return used > limit; }
-};
 
 /// One cached entry of a store. Its key and its typed object follow this header in the same allocation, so that a
 /// lookup touches few cache lines.
@@ -127,6 +117,7 @@ class ObjectMap {
   void measure(Entry& entry);
 
   [[nodiscard]] const ObjectType& type() const { return type_; }
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:

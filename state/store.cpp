@@ -71,8 +71,20 @@ void Store::warm_up() {
 
 Entry* Store::find(std::string_view key) {
   ++budget_.look_ups;
-  if (Entry* entry = objects_.find(key)) return entry->erased ? nullptr : entry;
-  return find_on_disk(key);
+  Entry* entry = objects_.find(key);
+  if (entry == nullptr) entry = find_on_disk(key);
+  if (entry == nullptr || entry->erased) return nullptr;
+  entry->recently_used = true;
+  return entry;
+}
+
+// A savepoint needs the old value.
+Entry& Store::put(std::string_view key) {
+  if (undo_ || objects_.find(key) != nullptr) return update(key);
+  Entry& entry = insert(key);
+  entry.logged = may_be_on_disk(key);
+  will_change(entry);
+  return entry;
 }
 
 Entry* Store::find_on_disk(std::string_view key) {
@@ -125,6 +137,12 @@ void Store::erase(Entry& entry) {
   entry.erased = true;
 }
 
+void Store::serialize(Entry& entry, std::string& value) const {
+  value.clear();
+  for (const std::int64_t mark : entry.marks) wire::append_signed(mark, value);
+  append_stored(objects_.type().layout(), entry.object(), value);
+}
+
 void Store::collect(Changes& changes) {
   warm_up();
   std::string value;
@@ -135,9 +153,7 @@ void Store::collect(Changes& changes) {
       remove(*entry);
       continue;
     }
-    value.clear();
-    for (const std::int64_t mark : entry->marks) wire::append_signed(mark, value);
-    append_stored(objects_.type().layout(), entry->object(), value);
+    serialize(*entry, value);
     changes.add(on_disk(entry->key()), value);
     entry->logged = true;
     objects_.measure(*entry);
@@ -152,8 +168,10 @@ void Store::shrink(double share) {
   for (const bool keep_recent : {true, false}) {
     ordered_.visit_while([&](Entry& entry) {
       if (objects_.bytes() <= target) return false;
+      const bool is_large = keep_ == Keep::hot && entry.heap >= budget_.large_entry_bytes();
+      if (is_large && keep_recent && entry.recently_used) return true;  // The second pass clears its flag.
       const bool used = std::exchange(entry.recently_used, false);
-      if (entry.dirty_slot != Entry::clean || (used && keep_recent)) return true;
+      if (entry.dirty_slot != Entry::clean || (used && (keep_recent || is_large))) return true;
       if (!may_be_on_disk(entry.key())) uncached_bound_ = entry.key();
       remove(entry);
       return true;

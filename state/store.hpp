@@ -72,6 +72,18 @@ class Store {
     return *entry;
   }
 
+  /// Like `update`, but returns null unless the key has a live entry in memory.
+  [[nodiscard]] Entry* update_if_cached(const HashedKey& key) {
+    ++budget_.look_ups;
+    Entry* entry = objects_.find(key);
+    if (entry == nullptr || entry->erased) return nullptr;
+    will_change(*entry);
+    return entry;
+  }
+
+  /// Like `update`, but need not read the disk. The caller must overwrite the entry's marks and object.
+  Entry& put(std::string_view key);
+
   void will_change(Entry& entry) {
     if (undo_) [[unlikely]]
       remember(entry.key(), &entry);
@@ -81,6 +93,13 @@ class Store {
   }
 
   void erase(Entry& entry);
+  /// Erases a key that is known to exist, without reading it.
+  void erase(std::string_view key) { erase(put(key)); }
+
+  /// Returns true only if the store is known to have no entries.
+  [[nodiscard]] bool is_surely_empty() const { return objects_.empty() && !uncached_bound_; }
+  /// Whether a key that is not in memory would have to be looked for on disk.
+  [[nodiscard]] bool may_be_on_disk(std::string_view key) const { return uncached_bound_ && key <= *uncached_bound_; }
 
   /// Reads the marks at the start of an entry's stored value, and leaves `value` at the stored object.
   [[nodiscard]] static std::array<std::int64_t, 2> read_marks(wire::Reader& value) {
@@ -111,19 +130,21 @@ class Store {
   /// Rolls back every change since the savepoint, and ends the savepoint. No cursor may be alive.
   void undo();
 
-  /// Evicts clean entries until at most `share` of the cached bytes are left. Entries that were not changed recently go
-  /// first.
+  /// Evicts clean entries until at most `share` of the cached bytes are left. Entries that were not used recently go
+  /// first. A large entry stays if it has been used since the last call.
   void shrink(double share);
 
  private:
+  friend class PartReader;
+
   struct SavedEntry {
     /// Empty if there was no such entry.
     std::optional<Scratch> object;
     decltype(Entry::marks) marks{};
   };
 
+  void serialize(Entry& entry, std::string& value) const;
   void remember(std::string_view key, Entry* entry);
-  [[nodiscard]] bool may_be_on_disk(std::string_view key) const { return uncached_bound_ && key <= *uncached_bound_; }
   [[nodiscard]] std::string_view on_disk(std::string_view key);
   Entry& insert(std::string_view key);
   Entry& load(std::string_view key, std::string_view value);

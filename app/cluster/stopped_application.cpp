@@ -63,7 +63,7 @@ void StoppedApplication::hold_workers() {
 void StoppedApplication::write(const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint) {
   Changes changes;
   checkpoint.add_to(changes);
-  append_to_changelog(changes, transactions_.output(subtopology.changelog), partition);
+  ChangelogWriter().append(changes, transactions_.output(subtopology.changelog), partition);
   for (const InputCheckpoint& input : checkpoint.inputs)
     offsets_.push_back({input.topic, input.partition, input.offset});
 }

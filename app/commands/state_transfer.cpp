@@ -188,7 +188,7 @@ void import_state(const Plan& plan, const Settings& settings) {
   importer.finish(
       [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
         context.check_signal();
-        append_to_changelog(changes, application.topics().output(subtopology.changelog), partition);
+        ChangelogWriter().append(changes, application.topics().output(subtopology.changelog), partition);
       },
       [&](const Subtopology& subtopology, std::int32_t partition, Checkpoint checkpoint) {
         checkpoint.generation = new_generation();

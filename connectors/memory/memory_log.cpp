@@ -87,7 +87,9 @@ struct MemoryLog::Topic {
 
   struct Out final : OutputTopic {
     explicit Out(Topic& owner) : topic(owner) {}
-    [[nodiscard]] Traits traits() const override { return {.partitions = topic.size()}; }
+    [[nodiscard]] Traits traits() const override {
+      return {.partitions = topic.size(), .largest_record = topic.log.largest_record};
+    }
     void write(const OutRecord& record) override {
       topic.log.append(topic.name, topic.log.prepare(topic.name, record));
     }

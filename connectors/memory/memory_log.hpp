@@ -56,6 +56,8 @@ class MemoryLog final : public Topics {
   std::map<TopicPartition, std::int64_t> start_offsets;
   /// The retention that the topics report. It removes nothing; only `delete_before` does.
   std::optional<Duration> retention;
+  /// The size limit that the topics report. Larger records are still accepted.
+  std::size_t largest_record = SIZE_MAX;
   /// How long `compact` keeps a tombstone.
   Duration tombstone_life = std::chrono::days(1);
   /// Set this to false to imitate brokers whose topics have no ids.

@@ -181,6 +181,8 @@ class OutputTopic {
     /// The forms in which keys and values must be encoded for this topic.
     Form key_form = Form::bytes;
     Form value_form = Form::bytes;
+    /// The most bytes that a record's key and value may have together.
+    std::size_t largest_record = SIZE_MAX;
   };
 
   virtual ~OutputTopic() = default;

@@ -1,9 +1,3 @@
-// A changelog record goes to its task's partition and carries no event time. It is
-//
-//   key    the key on disk (state/task_state.hpp)
-//   value  the format version as one byte, then the value on disk (state/store.cpp); or null for a deleted key
-//
-// The version is not in the key, so that compaction removes an old record when one of a later format replaces it.
 #include <millrace/engine/recovery/changelog.hpp>
 
 #include <utility>
@@ -11,8 +5,6 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
-#include <millrace/engine/context/rethrow.hpp>
-#include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -120,6 +112,7 @@ void Changelog::rebuild(std::string_view why) {
       fmt::format("rebuilding the local state of {} partition {}: {}", location_.topic, location_.partition, why));
   reader_.reset();
   backend_.clear();
+  decoder_ = {};
   position_ = {location_.extent.topic_id, location_.extent.begin, clock_.now()};
   began_at_ = flushed_at_ = position_.offset;
   restored_records_ = 0;
@@ -182,20 +175,19 @@ void Changelog::load(const Batch& batch) {
   Changes changes;
   for (const RawRecord& record : batch.records) {
     if (record.offset < position_.offset) continue;
-    std::optional<std::string_view> value = record.value;
-    if (value) {
-      const auto format = static_cast<std::uint8_t>(value->empty() ? 0 : value->front());
-      if (format != state_format) check_format(format, state_format, "the record at " + reader_->locate(record));
-      value->remove_prefix(1);
-    }
-    changes.add(record.key.value_or(""), value);
+    if (!is_changelog_record(record)) refuse_changelog_record(record, "the record at " + reader_->locate(record));
+    const std::optional<std::string_view> value = decoder_.take(record);
+    changes.add(*record.key, value);
     ends_within_commit_ = !value || record.key != checkpoint_key;
     if (!ends_within_commit_) position_.checkpoint_offset = record.offset;
     ++restored_records_;
   }
   position_.offset = batch.position;
   if (batch.state == Batch::State::caught_up && batch.position >= location_.extent.end) position_.as_of = clock_.now();
-  position_.add_to(changes);
+  // After a crash, the restore must read again all the fragments of a value that the backend does not have yet.
+  DiskPosition resumable = position_;
+  resumable.offset = decoder_.unfinished_from().value_or(position_.offset);
+  resumable.add_to(changes);
   backend_.load(changes);
 }
 
@@ -212,6 +204,14 @@ void Changelog::report() {
                           location_.partition));
     flush();
   }
+}
+
+void Changelog::append(Changes& changes, OutputTopic& topic) {
+  if (!writer_) {
+    writer_.emplace(backend_);
+    decoder_ = {};
+  }
+  changes.append(writer_->append(changes, topic, location_.partition));
 }
 
 void Changelog::apply(Changes& changes, std::int64_t written_through, Time as_of) {
@@ -232,30 +232,6 @@ void Changelog::flush() {
   last_flush_ = clock_.now();
   flushed_at_ = position_.offset;
   backend_.flush();
-}
-
-void append_to_changelog(const Changes& changes, OutputTopic& changelog, std::int32_t partition) {
-  std::string versioned;
-  changes.for_each([&](std::string_view key, std::optional<std::string_view> value) {
-    if (value) value = versioned.assign(1, static_cast<char>(state_format)).append(*value);
-    try {
-      changelog.write({.key = key, .value = value, .partition = partition});
-    } catch (...) {
-      const std::string_view store = TaskState::store_of(key);
-      rethrow_about(fmt::format("store '{}', entry {:?}", store, key.substr(store.size(), 200)));
-    }
-  });
-}
-
-bool is_changelog_record(const RawRecord& record) {
-  return record.key && record.key->find('\0') != std::string_view::npos &&
-         (!record.value || record.value->starts_with(static_cast<char>(state_format)));
-}
-
-std::optional<Checkpoint> checkpoint_in(const RawRecord& record) {
-  if (!record.value || record.key != checkpoint_key || record.value->empty()) return std::nullopt;
-  check_format(static_cast<std::uint8_t>(record.value->front()), state_format, "a checkpoint in the changelog");
-  return Checkpoint::from_entry(*record.key, record.value->substr(1));
 }
 
 }  // namespace millrace::detail

@@ -7,7 +7,7 @@
 
 #include <millrace/engine/io/changelogs.hpp>
 #include <millrace/engine/io/clock.hpp>
-#include <millrace/engine/recovery/checkpoint.hpp>
+#include <millrace/engine/recovery/changelog_record.hpp>
 #include <millrace/engine/recovery/disk_check.hpp>
 
 namespace millrace::detail {
@@ -54,7 +54,11 @@ class Changelog {
   /// another worker has been writing meanwhile.
   [[nodiscard]] bool ends_within_commit() const { return ends_within_commit_; }
 
-  /// Writes to the backend the changes that `append_to_changelog` wrote. Call it once their transaction has committed.
+  /// Writes the changes into the open transaction, and adds to them what only the backend needs. If that transaction
+  /// is lost, this object must be replaced.
+  void append(Changes& changes, OutputTopic& topic);
+
+  /// Writes to the backend the changes that `append` wrote. Call it once their transaction has committed.
   /// Take `as_of` before the commit, because the process may have been frozen for any length of time since.
   void apply(Changes& changes, std::int64_t written_through, Time as_of);
 
@@ -90,6 +94,9 @@ class Changelog {
   std::optional<DiskCheck> check_;
   std::optional<Recount> recount_;
   std::unique_ptr<Reader> reader_;
+  ChangelogDecoder decoder_;
+  /// Made at the first commit, when the backend is up to date.
+  std::optional<ChangelogWriter> writer_;
   std::int64_t restored_records_ = 0;
   std::int64_t began_at_ = 0;
   std::int64_t flushed_at_ = 0;
@@ -97,14 +104,5 @@ class Changelog {
   Time last_report_;
   Time last_flush_;
 };
-
-/// Writes a task's changes into the open transaction.
-void append_to_changelog(const Changes& changes, OutputTopic& changelog, std::int32_t partition);
-
-/// Returns false for a record that this release cannot have written to a changelog.
-[[nodiscard]] bool is_changelog_record(const RawRecord& record);
-
-/// Returns the checkpoint in a changelog record, if the record holds one.
-[[nodiscard]] std::optional<Checkpoint> checkpoint_in(const RawRecord& record);
 
 }  // namespace millrace::detail

@@ -121,7 +121,7 @@ std::optional<DiskPosition> DiskPosition::read(StateBackend& backend) {
 }
 
 void check_format(std::uint8_t found, std::uint8_t known, std::string_view where) {
-  if (found == known) return;
+  if (found >= 1 && found <= known) return;
   throw Error(fmt::format(
       "{} is in format {}, and this program knows format {}: a newer millrace or another program wrote it. Run the "
       "newer release, or choose another --app-id",

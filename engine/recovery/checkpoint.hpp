@@ -16,8 +16,8 @@
 
 namespace millrace::detail {
 
-/// The format version of everything that a task stores: its keys and values, its checkpoint and its changelog records.
-inline constexpr std::uint8_t state_format = 1;
+/// The version of a task's checkpoint. It rises when stores gain parts that an earlier release would overlook.
+inline constexpr std::uint8_t state_format = 2;
 
 /// The key of a task's `Checkpoint`, in its backend and in its changelog.
 inline constexpr std::string_view checkpoint_key{"\0checkpoint", 11};
@@ -143,7 +143,7 @@ struct DiskPosition {
   [[nodiscard]] static std::optional<DiskPosition> read(StateBackend& backend);
 };
 
-/// Throws `Error`, naming `where`, unless this program knows the format.
+/// Throws `Error`, naming `where`, unless the format is from 1 to `known`.
 void check_format(std::uint8_t found, std::uint8_t known, std::string_view where);
 
 }  // namespace millrace::detail

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/recovery/changelog.hpp>
+#include <millrace/engine/recovery/changelog_record.hpp>
 
 namespace millrace::detail {
 namespace {

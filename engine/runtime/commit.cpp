@@ -37,7 +37,7 @@ bool TaskManager::commit(bool all) {
     // 2. The dirty entries and the checkpoint are written to the changelog, in the same transaction.
     Changes& changes = pending.emplace_back(&assignment, Changes()).second;
     task->collect(changes);
-    append_to_changelog(changes, environment_.topics.output(replica.subtopology().changelog), id.partition);
+    replica.changelog().append(changes, environment_.topics.output(replica.subtopology().changelog));
     add_offsets(*task, environment_, progress_.in_use(), offsets);
   }
   if (pending.empty()) return false;

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include <millrace/core/log.hpp>
+
 namespace millrace::detail {
 
 WorkerLoop::WorkerLoop(const Environment& environment, Changelogs* changelogs)
@@ -30,11 +34,19 @@ bool WorkerLoop::commit_if_due() {
 }
 
 void WorkerLoop::shrink_cache() {
-  if (budget_.used <= budget_.limit / 4 * 3) return;
-  const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
-  for (auto& [id, assignment] : task_manager_.assignments()) {
-    if (assignment.task) assignment.task->state().shrink(share);
+  if (budget_.is_nearly_full()) {
+    const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
+    for (auto& [id, assignment] : task_manager_.assignments()) {
+      if (assignment.task) assignment.task->state().shrink(share);
+    }
   }
+  budget_.allow_for_remainder();
+  const bool is_far_over = budget_.used > budget_.limit + budget_.large_entry_bytes();
+  if (!is_far_over || std::exchange(has_reported_overrun_, true)) return;
+  log::warning(fmt::format(
+      "the values in use take {} MiB, and the cache has room for {} MiB, so the process may exceed --memory. Raise "
+      "--memory, or keep large collections in count_distinct, collect, a list store or a map store",
+      budget_.used >> 20, budget_.limit >> 20));
 }
 
 void WorkerLoop::note_commit(Time began) {

@@ -62,6 +62,7 @@ class WorkerLoop {
 
  private:
   bool just_committed_ = false;
+  bool has_reported_overrun_ = false;
 };
 
 /// Runs the tasks that the consumer group gives it, and commits through the environment's transaction.

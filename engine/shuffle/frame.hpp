@@ -11,7 +11,7 @@
 
 namespace millrace::detail {
 
-inline constexpr std::uint8_t frame_format = 3;
+inline constexpr std::uint8_t frame_format = 4;
 
 /// A frame is one message on a repartition topic, and holds many items. This is what comes before the items.
 struct FrameHeader {
@@ -47,10 +47,16 @@ class FrameItemEncoder {
                                         const void* value);
   [[nodiscard]] std::string_view encode(const Partial& partial, const Type& type);
 
+  /// Replaces the item that was encoded last with fragments of its value, followed by the item without its value. Calls
+  /// `send` with each. `task` is the writing task.
+  void split(std::int32_t task, std::size_t fragment_bytes, Callback<std::string_view> send) const;
+
  private:
   std::string_view finish(std::string_view key, const Type& type, const void* value);
 
   std::string item_;
+  /// The bytes of `item_` before its value.
+  std::size_t head_size_ = 0;
   std::string value_;
 };
 
@@ -58,7 +64,9 @@ class FrameItemEncoder {
 class FrameReader {
  public:
   struct Item {
-    bool is_partial = false;
+    enum class Kind : std::uint8_t { record, partial, fragment };
+
+    Kind kind = Kind::record;
     std::string_view key;
     /// The value in the stored format. It is empty for a delete.
     std::string_view value;
@@ -66,6 +74,10 @@ class FrameReader {
     Span span;
     /// Set only for a record.
     RecordInfo info;
+    /// For a fragment, its number. For another item, the number of fragments that hold its value, which is usually 0.
+    std::int64_t fragments = 0;
+    /// The task that wrote those fragments.
+    std::int64_t writer = 0;
   };
 
   explicit FrameReader(std::string_view frame);

@@ -12,6 +12,11 @@
 #include <millrace/engine/shuffle/frame.hpp>
 
 namespace millrace::detail {
+namespace {
+
+using ItemKind = FrameReader::Item::Kind;
+
+}  // namespace
 
 FrameInput::FrameInput(const TaskContext& context, const PlannedInput& planned, std::int32_t partition,
                        const Outlet& outlet, const InputCheckpoint* resume, std::int32_t upstream_tasks)
@@ -21,7 +26,8 @@ FrameInput::FrameInput(const TaskContext& context, const PlannedInput& planned, 
                     : std::vector(upstream_tasks, millis(time_before_all))),
       lowest_(time_at(std::ranges::min(upstream_))),
       node_(std::get<RepartitionNode>(context.environment.plan.graph().nodes[planned.node].role)),
-      value_(node_.partials ? *node_.partials : *node_.value_objects) {
+      value_(node_.partials ? *node_.partials : *node_.value_objects),
+      fragments_(context.state, planned.topic, partition) {
   if (!node_.partials) key_.emplace(*node_.key_objects);
 }
 
@@ -52,9 +58,12 @@ void FrameInput::unpack(const RawRecord& raw) {
   if (context_.savepoint != nullptr && !node_.partials) {
     unpack_with_savepoint(frame, raw.offset);
   } else {
-    for (std::int64_t number = 0; const FrameReader::Item* item = frame.next(); ++number)
-      process(*item, raw.offset, number);
+    for (std::int64_t number = 0; const FrameReader::Item* item = frame.next(); ++number) {
+      const bool is_whole = item->kind != ItemKind::fragment && item->fragments == 0;
+      is_whole ? process(*item, raw.offset, number) : process(joined(*item, raw.offset, number), raw.offset, number);
+    }
   }
+  joined_values_.clear();
   for (const std::int32_t task : header.tasks) upstream_[task] = std::max(upstream_[task], millis(header.watermark));
   lowest_ = time_at(std::ranges::min(upstream_));
 }
@@ -62,31 +71,50 @@ void FrameInput::unpack(const RawRecord& raw) {
 void FrameInput::unpack_with_savepoint(FrameReader& frame, std::int64_t offset) {
   BatchMemory memory;
   std::vector<FrameReader::Item> items;
-  while (const FrameReader::Item* item = frame.next())
-    items.emplace_back(*item).info.headers = memory.keep_headers(item->info.headers.all());
+  while (const FrameReader::Item* item = frame.next()) {
+    items.push_back(joined(*item, offset, std::ssize(items)));
+    if (item->kind == ItemKind::record) items.back().info.headers = memory.keep_headers(item->info.headers.all());
+  }
   context_.savepoint->deliver(
       items.size(), [&](std::size_t number) { process(items[number], offset, static_cast<std::int64_t>(number)); },
       [&](std::size_t number, const std::string& error) { set_aside(record_in(items[number]), error, 1); });
 }
 
+// Stores a fragment, or gives a split item its value. Call it outside any savepoint, once for each item.
+FrameReader::Item FrameInput::joined(FrameReader::Item item, std::int64_t offset, std::int64_t number) {
+  if (item.kind == ItemKind::fragment) {
+    fragments_.add(item);
+  } else if (item.fragments > 0) {
+    std::optional<std::string> value = fragments_.take_value(item);
+    if (!value && !skipped(offset, number)) {
+      throw RecordFailed("a part of this item was in a frame that has been skipped",
+                         {planned_.topic, partition_, offset, number});
+    }
+    item.value = joined_values_.emplace_back(std::move(value).value_or(""));
+  }
+  return item;
+}
+
 void FrameInput::process(const FrameReader::Item& item, std::int64_t offset, std::int64_t number) {
-  if (item.is_partial != (node_.partials != nullptr)) {
+  if (item.kind == ItemKind::fragment) return;
+  const bool is_partial = item.kind == ItemKind::partial;
+  if (is_partial != (node_.partials != nullptr)) {
     throw Error("the frame was written for another kind of aggregate; give the changed one a new name");
   }
   if (skipped(offset, number)) return;
   thread_progress.item.set(number);
   // Only one aggregate reads a topic of partial aggregates, so no new store can need their latest time.
-  if (!item.is_partial) latest_time_ = std::max(latest_time_, item.info.time);
+  if (!is_partial) latest_time_ = std::max(latest_time_, item.info.time);
   try {
     deliver(item);
   } catch (...) {
-    rethrow_about(item.is_partial ? "a partial aggregate" : "the record from " + name_record(item.info),
+    rethrow_about(is_partial ? "a partial aggregate" : "the record from " + name_record(item.info),
                   RecordPlace{planned_.topic, partition_, offset, number});
   }
 }
 
 void FrameInput::deliver(const FrameReader::Item& item) {
-  if (!item.is_partial) return outlet_.send(record_in(item));
+  if (item.kind == ItemKind::record) return outlet_.send(record_in(item));
   read_stored(node_.partials->layout(), item.value, value_.get(), node_.partials->initial());
   const Partial partial{item.key, item.span, value_.get()};
   outlet_.send({item.info, nullptr, &partial});

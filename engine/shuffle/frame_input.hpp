@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
+#include <millrace/engine/shuffle/fragment_store.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 #include <millrace/engine/source/input.hpp>
 
@@ -22,6 +24,7 @@ class FrameInput final : public Input {
   [[nodiscard]] std::vector<std::int64_t> stored_watermarks() const override { return upstream_; }
   void unpack(const RawRecord& raw);
   void unpack_with_savepoint(FrameReader& frame, std::int64_t offset);
+  [[nodiscard]] FrameReader::Item joined(FrameReader::Item item, std::int64_t offset, std::int64_t number);
   void process(const FrameReader::Item& item, std::int64_t offset, std::int64_t number);
   void deliver(const FrameReader::Item& item);
   [[nodiscard]] Record record_in(const FrameReader::Item& item);
@@ -32,6 +35,9 @@ class FrameInput final : public Input {
   const RepartitionNode& node_;
   std::optional<Scratch> key_;
   Scratch value_;
+  FragmentStore fragments_;
+  /// The values of the split items in the current frame.
+  std::deque<std::string> joined_values_;
 };
 
 }  // namespace millrace::detail

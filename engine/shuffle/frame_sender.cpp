@@ -26,7 +26,7 @@ FrameSender::FrameSender(const Environment& environment, const GroupProgress& pr
       output_(environment.topics.output(topic)),
       partitions_(output_.traits().partitions),
       // With many partitions each frame is smaller, so that the buffers together do not take much memory.
-      frame_limit_(environment.settings.frame_bytes / (1 + partitions_.size() / 16)),
+      frame_limit_(std::min(environment.settings.frame_bytes / (1 + partitions_.size() / 16), largest_item())),
       sent_to_all_at_(environment.clock.now()) {}
 
 FrameSender::TaskOutput& FrameSender::add_task(std::int32_t task) {

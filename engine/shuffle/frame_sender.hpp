@@ -44,6 +44,9 @@ class FrameSender {
   TaskOutput& add_task(std::int32_t task);
   void remove_task(std::int32_t task);
 
+  /// A larger item must be split. The other half of a message is left for the frame's header.
+  [[nodiscard]] std::size_t largest_item() const { return output_.traits().largest_record / 2 + 1; }
+
   /// Says from which event time a task lacks no record. All later frames carry the latest time that any task has given.
   void raise_whole_from(Time time);
 

@@ -8,7 +8,7 @@
 inline void finish_import(millrace::detail::StateImport& importer, millrace::detail::MemoryLog& log) {
   using namespace millrace::detail;
   const auto write = [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
-    append_to_changelog(changes, log.output(subtopology.changelog), partition);
+    mr::detail::ChangelogWriter().append(changes, log.output(subtopology.changelog), partition);
   };
   importer.finish(write, [&](const Subtopology& subtopology, std::int32_t partition, const Checkpoint& checkpoint) {
     Changes changes;

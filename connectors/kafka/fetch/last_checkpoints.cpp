@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include <millrace/connectors/kafka/fetch/topic_reader.hpp>
-#include <millrace/engine/recovery/changelog.hpp>
+#include <millrace/engine/recovery/changelog_record.hpp>
 
 namespace millrace::detail::kafka {
 namespace {

@@ -17,6 +17,9 @@ namespace millrace::detail::kafka {
 /// accepts any record that its topic accepts, and its batches fit every topic.
 void fit_producer(Properties& send_queue, std::span<const std::size_t> topic_limits);
 
+/// Returns the most bytes of key and value that `check_size` accepts in a record without headers.
+[[nodiscard]] std::size_t largest_key_and_value(std::size_t topic_limit, std::size_t producer_limit);
+
 /// Throws `Error` unless the record fits both its topic and its producer.
 void check_size(const OutRecord& record, const std::string& topic, std::size_t topic_limit, std::size_t producer_limit);
 

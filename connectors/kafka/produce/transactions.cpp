@@ -14,7 +14,9 @@ class Transactions::Output final : public OutputTopic {
   Output(Transactions& owner, std::string name, std::int32_t partitions, std::size_t limit)
       : owner_(owner), name_(std::move(name)), partitions_(partitions), limit_(limit) {}
 
-  [[nodiscard]] Traits traits() const override { return {.partitions = partitions_}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.partitions = partitions_, .largest_record = largest_key_and_value(limit_, owner_.largest_record_)};
+  }
   [[nodiscard]] std::size_t limit() const { return limit_; }
   void forget_producer() { target_ = nullptr; }
 

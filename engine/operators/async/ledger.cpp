@@ -86,8 +86,7 @@ EffectFences read_ledger(const Plan& plan, const IdOfTopic& id_of, const ReadWho
   EffectFences fences;
   read(plan.ledger_topic(), [&](std::int32_t, const RawRecord& raw) {
     wire::Reader reader(raw.value.value_or(""));
-    if (const std::uint8_t version = reader.byte(); version != 1)
-      check_format(version, ledger_format, "the ledger of effects");
+    check_format(reader.byte(), ledger_format, "the ledger of effects");
     LedgerPage page;
     read_stored(type_of<LedgerPage>(), reader.rest(), &page);
     const std::string name(raw.key.value_or(""));

@@ -9,7 +9,7 @@
 #include <millrace/engine/operators/async/call_node.hpp>
 #include <millrace/engine/operators/async/call_queue.hpp>
 #include <millrace/engine/operators/async/first_copies.hpp>
-#include <millrace/engine/recovery/changelog.hpp>
+#include <millrace/engine/recovery/changelog_record.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
 
 namespace millrace::detail {
@@ -70,17 +70,19 @@ struct ChangelogContents {
       throw Error(fmt::format("topic '{}' has a record that this release cannot read", changelog));
     if (std::optional<Checkpoint> checkpoint = checkpoint_in(raw))
       return void(checkpoints[task] = std::move(*checkpoint));
+    const std::optional<std::string_view> bytes = decoders[task].take(raw);
+    if (is_fragment_key(*raw.key)) return;
     const std::string store(TaskState::store_of(*raw.key));
     const std::string_view rest = raw.key->substr(store.size() + 1);
     const std::pair entry(task, std::string(rest));
-    if (!raw.value) {
+    if (!bytes || bytes->empty()) {
       queued[store].erase(entry);
       partly_sent[store].erase(entry);
       uninterpreted[store].erase(entry);
       return;
     }
     const char part = rest.front();
-    const StoredValue value(raw.value->substr(1));
+    const StoredValue value(*bytes);
     if (store.empty()) {
       if (const std::optional<std::int64_t> offset = RedriveReader::offset_in(store, part, value))
         raise_at(redrive_offsets, task, *offset, 0);
@@ -89,7 +91,7 @@ struct ChangelogContents {
       queued[store][entry] = {record->origin, record->effective_time, CallQueue::is_called(value.marks)};
     } else if (part == CallQueue::fired_part || part == FirstCopies::part ||
                (part == CallQueue::progress_part && rest.substr(1) == CallQueue::watermark_key)) {
-      uninterpreted[store][entry] = raw.value->substr(1);
+      uninterpreted[store][entry] = *bytes;
     }
   }
 
@@ -103,6 +105,7 @@ struct ChangelogContents {
 
   const Plan& plan;
   using Key = std::pair<std::int32_t, std::string>;
+  std::map<std::int32_t, ChangelogDecoder> decoders;
   std::map<std::int32_t, Checkpoint> checkpoints;
   std::vector<std::int64_t> redrive_offsets;
   /// The maps below are keyed by the store's name.
@@ -176,7 +179,7 @@ void PendingWork::read_frames(const std::string& topic, const std::vector<std::i
     if (!is_unread(read_up_to, task, raw)) return;
     FrameReader frame(raw.value.value_or(""));
     while (const FrameReader::Item* item = frame.next()) {
-      if (!item->is_partial) unfinished[topic].push_back(unfinished_of(item->info));
+      if (item->kind == FrameReader::Item::Kind::record) unfinished[topic].push_back(unfinished_of(item->info));
     }
   });
 }

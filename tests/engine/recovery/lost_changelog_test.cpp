@@ -88,7 +88,7 @@ TEST_CASE("A disk that is ahead of its changelog is kept, and every start refuse
   const mr::detail::InputCheckpoint start{
       .topic = "in", .partitions = 1, .topic_id = job.log.input("in").traits().id, .first_partitions = 1};
   mr::detail::Checkpoint{.inputs = {start}, .generation = mr::detail::new_generation()}.add_to(changes);
-  append_to_changelog(changes, job.log.output(job.changelog.first), 0);
+  mr::detail::ChangelogWriter().append(changes, job.log.output(job.changelog.first), 0);
   CHECK(job.finals() == Lines{"A[0,10)=2"});
   CHECK_THAT(job.logged(), ContainsSubstring("created anew"));
 }
