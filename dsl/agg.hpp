@@ -69,6 +69,26 @@ auto first_or_last(F of) {
   }};
 }
 
+/// The accumulator of `count_distinct`. It is stored as a plain set.
+template <class T>
+struct DistinctValues : std::set<T, NanLast> {
+  /// See `Collection::spilled_count`.
+  std::int64_t spilled = 0;
+};
+
+template <class Set>
+Collections spillable_set() {
+  if (!compares_as_bytes(type_of<typename Set::value_type>())) return {};
+  return {{.objects = &object_type<Set>(), .spilled_count = [](void* set) -> std::int64_t& { return as<Set>(set).spilled; }}};
+}
+
+template <class List, class Merge>
+Collections spillable_list(Merge merge, std::size_t most_kept = 0) {
+  return {{.objects = &object_type<List>(),
+           .merge = [merge](void* list, const void* other) { merge(as<List>(list), as<List>(other)); },
+           .most_kept = most_kept}};
+}
+
 /// Describes `Result{values...}` with the value at `Place` replaced, so that `NarrowedBy` can test it.
 template <class Result, std::size_t Place, class Indices, class... Values>
 struct BracedWith;
@@ -98,7 +118,13 @@ auto all_of(std::index_sequence<I...> /*indices*/, const Parts&... parts) {
       return Result();
     }
   };
-  return make_aggregate_function<true>("aggregate", A(parts.initial...), add, merge, finish);
+  A initial(parts.initial...);
+  Collections collections;
+  const auto add_collections = [&](const Collections& own, std::size_t offset) {
+    for (const Collection& collection : own) collections.emplace_back(collection).offset += offset;
+  };
+  (add_collections(parts.collections, field_at(initial, std::get<I>(initial)).offset), ...);
+  return make_aggregate_function<true>("aggregate", std::move(initial), add, merge, finish, std::move(collections));
 }
 
 }  // namespace detail
@@ -170,27 +196,30 @@ template <class Score = std::identity, class F = std::identity>
     const auto lower = [](const Points& one, const Points& other) {
       return detail::is_nan(one) ? !detail::is_nan(other) : detail::is_less(one, other);
     };
-    const auto put = [=](A& top, Ranked next) {
-      const auto place = std::ranges::partition_point(top, [&](const Ranked& each) {
-        return lower(get<0>(next), get<0>(each)) || (!lower(get<0>(each), get<0>(next)) && get<1>(each) < get<1>(next));
-      });
-      top.insert(place, std::move(next));
-      if (top.size() > k) top.resize(k);
+    const auto ranks_before = [=](const Ranked& one, const Ranked& other) {
+      return lower(get<0>(other), get<0>(one)) || (!lower(get<0>(one), get<0>(other)) && get<1>(one) < get<1>(other));
     };
     const auto add = [=](A& top, const detail::Record& record) {
       const Points& points = detail::call_owned<K, V>(score, record);
       if (top.size() == k && lower(points, get<0>(top.back()))) return;
-      put(top, {points, detail::order_key_of(record.info), detail::call_owned<K, V>(of, record)});
+      Ranked next{points, detail::order_key_of(record.info), detail::call_owned<K, V>(of, record)};
+      const auto place = std::lower_bound(top.begin(), top.end(), next, ranks_before);
+      top.insert(place, std::move(next));
+      if (top.size() > k) top.resize(k);
     };
     const auto merge = [=](A& top, const A& other) {
-      for (const Ranked& each : other) put(top, each);
+      const auto added = top.insert(top.end(), other.begin(), other.end());
+      if (!std::is_sorted(added, top.end(), ranks_before)) std::stable_sort(added, top.end(), ranks_before);
+      std::inplace_merge(top.begin(), added, top.end(), ranks_before);
+      if (top.size() > k) top.resize(k);
     };
-    return detail::make_aggregate_function<true>("top_k", A(), add, merge, [](const A& top) {
+    const auto finish = [](const A& top) {
       std::vector<T> values;
       values.reserve(top.size());
       for (const Ranked& each : top) values.push_back(get<2>(each));
       return values;
-    });
+    };
+    return detail::make_aggregate_function<true>("top_k", A(), add, merge, finish, detail::spillable_list<A>(merge, k));
   }};
 }
 
@@ -198,11 +227,11 @@ template <class Score = std::identity, class F = std::identity>
 template <class F = std::identity>
 [[nodiscard]] auto count_distinct(F of = {}) {
   return detail::Aggregate{[=]<class K, class V>() {
-    using A = std::set<detail::ResultOf<F, K, V>, detail::NanLast>;
+    using A = detail::DistinctValues<detail::ResultOf<F, K, V>>;
     const auto add = [=](A& seen, const detail::Record& record) { seen.insert(detail::call_owned<K, V>(of, record)); };
     const auto merge = [](A& seen, const A& other) { seen.insert(other.begin(), other.end()); };
-    return detail::make_aggregate_function<true>("count_distinct", A(), add, merge,
-                                                 [](const A& seen) { return static_cast<std::int64_t>(seen.size()); });
+    const auto finish = [](const A& seen) { return static_cast<std::int64_t>(seen.size()) + seen.spilled; };
+    return detail::make_aggregate_function<true>("count_distinct", A(), add, merge, finish, detail::spillable_set<A>());
   }};
 }
 
@@ -216,13 +245,14 @@ template <class F = std::identity>
       all.emplace_back(detail::order_key_of(record.info), detail::call_owned<K, V>(of, record));
     };
     const auto merge = [](A& all, const A& other) { all.insert(all.end(), other.begin(), other.end()); };
-    return detail::make_aggregate_function<true>("collect", A(), add, merge, [](A all) {
+    const auto finish = [](A all) {
       std::ranges::stable_sort(all, {}, &A::value_type::first);
       std::vector<T> values;
       values.reserve(all.size());
       for (auto& each : all) values.push_back(std::move(each.second));
       return values;
-    });
+    };
+    return detail::make_aggregate_function<true>("collect", A(), add, merge, finish, detail::spillable_list<A>(merge));
   }};
 }
 

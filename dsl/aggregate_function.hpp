@@ -9,6 +9,7 @@
 
 #include <millrace/dsl/aggregates.hpp>
 #include <millrace/dsl/callable.hpp>
+#include <millrace/engine/operators/collections/collection.hpp>
 #include <millrace/engine/operators/tables/tables.hpp>
 
 // The form in which the DSL passes an aggregate around, whether it ends up in a window or in a table.
@@ -43,12 +44,14 @@ struct AggregateFunction {
   Add add;
   Merge merge;
   Finish finish;
+  /// The parts of the accumulator that may be spilled.
+  Collections collections;
 };
 
 template <bool Combines, class A, class Add, class Merge, class Finish>
 AggregateFunction<Combines, A, Add, Merge, Finish> make_aggregate_function(const char* kind, A initial, Add add,
-                                                                           Merge merge, Finish finish) {
-  return {kind, std::move(initial), std::move(add), std::move(merge), std::move(finish)};
+                                                                           Merge merge, Finish finish, Collections collections = {}) {
+  return {kind, std::move(initial), std::move(add), std::move(merge), std::move(finish), std::move(collections)};
 }
 
 /// Returns the aggregate function for an accumulator type, using its members `merge` and `result` if it has them.

@@ -81,9 +81,10 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
       add(detail::as<typename Function::Accumulator>(accumulator), record);
       rows = 1;
     };
-    const detail::Edge rows = detail::add_fold(
-        *cursor_.graph, cursor_.by_key<K, V>(name),
-        detail::table_fold<K, V>(function.kind, name, std::move(function.initial), fold, function.finish));
+    detail::TableFold described =
+        detail::table_fold<K, V>(function.kind, name, std::move(function.initial), fold, function.finish);
+    described.collections = std::move(function.collections);
+    const detail::Edge rows = detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name), described);
     if (ordered_) cursor_.graph->operator_at(rows).ordering = detail::Ordering::always;
     return StoredTable<K, typename Function::Result>(cursor_.keyed_at(rows));
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <millrace/dsl/collection_stores.hpp>
 #include <millrace/dsl/stores.hpp>
 #include <millrace/dsl/stream.hpp>
 
@@ -122,7 +123,8 @@ class Processor {
   template <class Value, class Key = K>
   [[nodiscard]] StoreHandle<WindowStore<Key, Value>> window_store(const std::string& name, Duration retention) const {
     using Store = WindowStore<Key, Value>;
-    return add_store<Store, typename Store::Key, Value>(name, {"window-store", "a window store"}, retention);
+    return add_store<Store, typename Store::Key, Value>(name, {"window-store", "a window store"}, retention,
+ ", where Key is a std::pair of the key and a Time");
   }
 
   /// Declares a store of values by key and time span. An entry is deleted `retention` after the end of its span.
@@ -130,6 +132,24 @@ class Processor {
   [[nodiscard]] StoreHandle<SessionStore<Key, Value>> session_store(const std::string& name, Duration retention) const {
     using Store = SessionStore<Key, Value>;
     return add_store<Store, typename Store::Key, Value>(name, {"session-store", "a session store"}, retention);
+  }
+
+  /// Declares a store with a list of values for each key.
+  template <class Value, class Key = K>
+  [[nodiscard]] StoreHandle<ListStore<Key, Value>> list_store(const std::string& name) const {
+    using Store = ListStore<Key, Value>;
+    return add_store<Store, typename Store::Key, Value>(name, {detail::list_store_kind, "a list store"}, std::nullopt,
+                                                        ", where Key is a std::pair of the key and a std::int64_t");
+  }
+
+  /// Declares a store with a map from `MapKey` to `Value` for each key. With a `ttl`, an entry of a map is deleted when
+  /// it has not been changed for that long in event time.
+  template <class MapKey, class Value, class Key = K>
+  [[nodiscard]] StoreHandle<MapStore<Key, MapKey, Value>> map_store(const std::string& name,
+                                                                    std::optional<Duration> ttl = {}) const {
+    using Store = MapStore<Key, MapKey, Value>;
+    return add_store<Store, typename Store::Key, Value>(name, {"map-store", "a map store"}, ttl,
+                                                        ", where Key is a std::pair of the key and the map's key");
   }
 
   /// Declares an output for values of type `T`. Each call adds another output.
@@ -195,11 +215,11 @@ class Processor {
  private:
   template <class Store, class Key, class Value>
   StoreHandle<Store> add_store(const std::string& name, const detail::StoreKind& kind,
-                               std::optional<Duration> retention) const {
+                               std::optional<Duration> retention, const char* reading_advice = "") const {
     return {definition_.get(), detail::add_user_store(*cursor_.graph, cursor_.edge,
                                                       {name, kind, detail::object_type<Key>(),
                                                        std::make_shared<detail::ObjectTypeOf<Value>>(),
-                                                       typeid(std::pair<Key, Value>), retention})};
+                                                       typeid(std::pair<Key, Value>), retention, reading_advice})};
   }
 
   template <class F>

@@ -25,7 +25,7 @@ class TypedAggregator final : public Aggregator {
   TypedAggregator(Function function, bool combines)
       : Aggregator(type_of<A>(), sizeof(A),
                    {function.kind, &type_of<K>(), &stored_type<A, Result>(function.kind), Function::merges, combines,
-                    &object_type<K>(), type_if_described<WindowResult<K, Result>>()}),
+                    &object_type<K>(), type_if_described<WindowResult<K, Result>>(), function.collections}),
         function_(std::move(function)) {}
 
   void construct(void* storage) const override { std::construct_at(static_cast<A*>(storage), function_.initial); }

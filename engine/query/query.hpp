@@ -43,7 +43,9 @@ struct StoreQuery {
 
 /// A row, or a window's accumulator.
 struct ResultCell {
-  BOOST_HANA_DEFINE_STRUCT(ResultCell, (std::int64_t, start), (std::int64_t, end), (bool, final), (Bytes, object));
+  BOOST_HANA_DEFINE_STRUCT(ResultCell, (std::int64_t, start), (std::int64_t, end), (bool, final), (Bytes, object),
+                           // The sizes of the accumulator's sets, as far as their elements are not in `object`.
+                           (std::vector<std::int64_t>, spilled));
 };
 
 /// What one task has for one key.

@@ -20,13 +20,17 @@ void RowStoreReader::list_keys(TaskReader& task, std::size_t most, std::set<std:
   task.add_keys(task.prefix_of(StoredRows::part), 0, most, keys);
 }
 
+void RowStoreReader::decode(const ResultCell& cell, void* object) const {
+  read_stored(store_.rows->objects->layout(), cell.object.data, object, store_.rows->objects->initial());
+}
+
 void RowStoreReader::present(const KeyResult& found, const Outlet& outlet) const {
   const StoredRows& rows = *store_.rows;
   const RecordInfo info;
   const Scratch key(*rows.keys);
   const Scratch object(*rows.objects);
   read_ordered(rows.keys->layout(), found.key.data, key.get());
-  read_stored(rows.objects->layout(), found.cells.at(0).object.data, object.get(), rows.objects->initial());
+  decode(found.cells.at(0), object.get());
   rows.send ? rows.send(outlet, info, key.get(), object.get()) : outlet.send({info, key.get(), object.get()});
 }
 

@@ -50,6 +50,9 @@ class RowStoreReader : public StoreReader {
   void present(const KeyResult& found, const Outlet& outlet) const override;
 
  protected:
+  /// Decodes the cell into a stored object.
+  virtual void decode(const ResultCell& cell, void* object) const;
+
   const StoreDescription& store_;
 };
 

@@ -1,4 +1,5 @@
-// Each of the user's stores has one part, 'v'. An entry's marks are its expiry time, and 1 if it has one.
+// Each of the user's stores has one part, 'v'. An entry's marks are its expiry time, and 1 if it has one. A list
+// store also has the part 'b', with an entry for each list that is not empty, whose marks are the list's bounds.
 //
 // The id of an expiry timer is the store's name, written by `wire::append_bytes`, and then the entry's key. The id of a
 // user's timer is an empty name, and then the record's key.
@@ -21,6 +22,8 @@ class UserProcessor final : public Processor, private ProcessorCall {
       : Processor(context, node, definition.keys, {{&definition.values}}, definition.outputs), definition_(definition) {
     for (const StoreDescription& store : std::span(node.stores).subspan(1)) {
       stores_.emplace_back(store, context.state.open(store.name, StoredRows::part, *store.rows->objects));
+      if (store.signature.kind == list_store_kind)
+        stores_.back().bounds = &context.state.open(store.name, 'b', object_type<std::monostate>());
       goes_by_event_time_ |= store.retention.has_value();
     }
   }
@@ -36,8 +39,20 @@ class UserProcessor final : public Processor, private ProcessorCall {
       return bytes;
     }
 
+    [[nodiscard]] std::string prefix_of(const void* first) const {
+      std::string bytes;
+      append_ordered(*description.rows->keys->layout().layout().fields.front().type, first, bytes);
+      return bytes;
+    }
+
+    void visit(Entry& entry, Callback<const void*, const void*> visitor) const {
+      read_ordered(description.rows->keys->layout(), entry.key(), key.get());
+      visitor(key.get(), entry.object());
+    }
+
     const StoreDescription& description;
     Store& store;
+    Store* bounds = nullptr;
     Scratch key;
   };
 
@@ -145,9 +160,36 @@ class UserProcessor final : public Processor, private ProcessorCall {
     for (Store::Cursor cursor = opened.store.scan(start, shared); cursor.entry() != nullptr && most-- > 0;
          cursor.next()) {
       if (to != nullptr && cursor.entry()->key() >= end) break;
-      read_ordered(opened.description.rows->keys->layout(), cursor.entry()->key(), opened.key.get());
-      visit(opened.key.get(), cursor.entry()->object());
+      opened.visit(*cursor.entry(), visit);
     }
+  }
+
+  void scan_under(std::size_t store, const void* first, const void* from, std::size_t most,
+                  Callback<const void*, const void*> visit) override {
+    const Opened& opened = stores_[store];
+    const std::string prefix = opened.prefix_of(first);
+    for (Store::Cursor cursor = opened.store.scan(from != nullptr ? opened.bytes_of(from) : prefix, prefix.size());
+         cursor.entry() != nullptr && most-- > 0; cursor.next()) {
+      opened.visit(*cursor.entry(), visit);
+    }
+  }
+
+  void erase_under(std::size_t store, const void* first) override {
+    const Opened& opened = stores_[store];
+    const std::string prefix = opened.prefix_of(first);
+    for (Store::Cursor cursor = opened.store.scan(prefix, prefix.size()); cursor.entry() != nullptr; cursor.next())
+      opened.store.erase(*cursor.entry());
+  }
+
+  [[nodiscard]] std::array<std::int64_t, 2> list_bounds(std::size_t store, const void* first) override {
+    const Entry* entry = stores_[store].bounds->find(stores_[store].prefix_of(first));
+    return entry != nullptr ? entry->marks : std::array<std::int64_t, 2>{};
+  }
+
+  void set_list_bounds(std::size_t store, const void* first, std::array<std::int64_t, 2> bounds) override {
+    Store& all = *stores_[store].bounds;
+    Entry& entry = all.put(stores_[store].prefix_of(first));
+    bounds[0] == bounds[1] ? all.erase(entry) : void(entry.marks = bounds);
   }
 
   const ProcessorDefinition& definition_;
@@ -195,8 +237,7 @@ std::size_t add_user_store(Graph& graph, Edge processor, const UserStore& store)
   StoreDescription description = describe_store(store.name, store.kind, store.keys.layout(), {&store.values->layout()});
   description.rows = {&store.keys, store.values};
   description.types = store.types;
-  if (store.kind.name == "window-store")
-    description.reading_advice = ", where Key is a std::pair of the key and a Time";
+  description.reading_advice = store.reading_advice;
   if (store.retention) {
     check_duration("a store's time to live or retention", *store.retention, Duration(1));
     description.retention = store.retention;

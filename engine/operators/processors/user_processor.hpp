@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -33,6 +34,16 @@ class ProcessorCall {
   /// Visits at most `most` entries with keys in `[from, to)`, in key order. A null bound means no limit.
   virtual void scan(std::size_t store, const void* from, const void* to, std::size_t most,
                     Callback<const void*, const void*> visit) = 0;
+
+  // The keys of a map store or a list store are pairs. In the functions below, `first` is the first half of such a key.
+
+  /// Like `scan`, for the keys that begin with `first`.
+  virtual void scan_under(std::size_t store, const void* first, const void* from, std::size_t most,
+                          Callback<const void*, const void*> visit) = 0;
+  virtual void erase_under(std::size_t store, const void* first) = 0;
+  /// A list's values are at the positions from the first number up to the second.
+  [[nodiscard]] virtual std::array<std::int64_t, 2> list_bounds(std::size_t store, const void* first) = 0;
+  virtual void set_list_bounds(std::size_t store, const void* first, std::array<std::int64_t, 2> bounds) = 0;
 };
 
 /// A user's processor, as the program declares it. The node's first store holds the queue and the timers, and the
@@ -56,6 +67,8 @@ struct ProcessorDefinition {
 Edge add_user_processor(Graph& graph, Edge input, const std::string& name,
                         const std::shared_ptr<const ProcessorDefinition>& definition);
 
+inline constexpr const char* list_store_kind = "list-store";
+
 struct UserStore {
   std::string name;
   StoreKind kind;
@@ -63,6 +76,8 @@ struct UserStore {
   std::shared_ptr<const ObjectType> values;
   std::type_index types = typeid(void);
   std::optional<Duration> retention;
+  /// See `StoreDescription::reading_advice`.
+  std::string reading_advice;
 };
 
 /// Adds a store to a processor's node, and returns the store's number for `ProcessorCall`. Throws `SetupError`.

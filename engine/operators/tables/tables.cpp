@@ -3,8 +3,12 @@
 //   a fold        marks: the number of rows, and the expiry time; object: the accumulator or the row
 //   a regrouping  object: the row's group and value
 //   a rate limit  object: a string, the packed row that is waiting, or empty. The entry lasts as long as its timer
+//
+// A fold whose accumulator has collections also has the parts in engine/operators/collections/element_store.cpp.
 #include <millrace/engine/operators/tables/tables.hpp>
 
+#include <millrace/engine/operators/collections/element_store.hpp>
+#include <millrace/engine/operators/collections/queried_elements.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {
@@ -17,7 +21,8 @@ class Fold final : public Processor {
                   {{fold.values, fold.takes_rows ? InputSpec::Kind::rows : InputSpec::Kind::records}}),
         fold_(fold),
         ttl_(node.stores.front().retention),
-        objects_(open(StoredRows::part, *fold_.rows.objects)) {}
+        objects_(open(StoredRows::part, *fold_.rows.objects)),
+        elements_(ElementStore::where_needed(context, name(), *fold_.rows.objects, fold_.collections)) {}
 
  private:
   static constexpr std::size_t rows_mark = 0;
@@ -37,9 +42,13 @@ class Fold final : public Processor {
     const Time expiry = ttl_ ? effective_time() + *ttl_ : time_after_all;
     const Time before = time_at(std::exchange(entry.marks[expiry_mark], millis(expiry)));
     if (ttl_ && (!existed || expiry < before)) set_timer(expiry, key);
-    if (fold_.rows.send) return fold_.rows.send(outlet(), record.info, record.key, entry.object());
-    outlet().send({record.info, record.key, entry.object()});
+    if (elements_) elements_->after_change_with_result(entry);
+    const void* const object = elements_ ? elements_->whole(entry) : entry.object();
+    if (fold_.rows.send) return fold_.rows.send(outlet(), record.info, record.key, object);
+    outlet().send({record.info, record.key, object});
   }
+
+  bool resume_work(std::size_t& effort) override { return elements_ && elements_->erase_dropped(effort); }
 
   void on_timer(const RecordInfo& info, std::string_view key) override {
     Entry* entry = objects_.find(key);
@@ -47,6 +56,7 @@ class Fold final : public Processor {
     const Time expiry = time_at(entry->marks[expiry_mark]);
     if (expiry == time_after_all) return;
     if (expiry > info.time) return set_timer(expiry, key);
+    if (elements_) elements_->drop(key);
     objects_.erase(*entry);
     outlet().send({info, key_from(key), nullptr});
   }
@@ -54,6 +64,43 @@ class Fold final : public Processor {
   TableFold fold_;
   std::optional<Duration> ttl_;
   Store& objects_;
+  std::unique_ptr<ElementStore> elements_;
+};
+
+class FoldReader final : public RowStoreReader {
+ public:
+  FoldReader(const StoreDescription& store, const Collections& collections)
+      : RowStoreReader(store), collections_(collections) {}
+
+  void read(TaskReader& task, std::string_view key, KeyResult& into) const override {
+    RowStoreReader::read(task, key, into);
+    if (!into.cells.empty()) QueriedElements(task, *store_.rows->objects, collections_).complete(key, into.cells.back());
+  }
+
+ private:
+  void decode(const ResultCell& cell, void* object) const override {
+    RowStoreReader::decode(cell, object);
+    set_spilled_counts(collections_, cell.spilled, object);
+  }
+
+  const Collections& collections_;
+};
+
+class FoldDefinition final : public OperatorDefinition {
+ public:
+  explicit FoldDefinition(TableFold fold) : fold_(std::move(fold)) {}
+
+  [[nodiscard]] std::unique_ptr<Operator> make(TaskContext& context, const OperatorNode& node) const override {
+    return std::make_unique<Fold>(context, node, fold_);
+  }
+
+  [[nodiscard]] std::shared_ptr<const StoreReader> reader_of(const OperatorNode& /*node*/,
+                                                             const StoreDescription& store) const override {
+    return fold_.collections.empty() ? nullptr : std::make_shared<FoldReader>(store, fold_.collections);
+  }
+
+ private:
+  TableFold fold_;
 };
 
 class Regroup final : public Processor {
@@ -141,9 +188,8 @@ Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
   store.aliases = objects.aliases;
   store.rows = fold.rows;
   store.types = fold.types;
-  const Edge edge = add_processor(
-      graph, fold.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same,
-      [fold](TaskContext& context, const OperatorNode& node) { return std::make_unique<Fold>(context, node, fold); });
+  const Edge edge = add_processor(graph, fold.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same, {});
+  graph.operator_at(edge).definition = std::make_shared<FoldDefinition>(fold);
   graph.operator_at(edge).queues = &fold.values->layout();
   if (fold.takes_rows) graph.operator_at(edge).table_inputs = {0};
   return edge;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <millrace/engine/graph/graph.hpp>
+#include <millrace/engine/operators/collections/collection.hpp>
 
 // The operators that build and store tables. On a table's edge, each key's rows come in order, and a delete is a record
 // without a value. Each function here needs its input partitioned by key, and throws `SetupError`.
@@ -26,6 +27,7 @@ struct TableFold {
   StoredRows rows;
   std::type_index types = typeid(void);
   Fold fold;
+  Collections collections;
 };
 
 Edge add_fold(Graph& graph, Edge input, const TableFold& fold);

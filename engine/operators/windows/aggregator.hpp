@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <millrace/engine/graph/operator.hpp>
+#include <millrace/engine/operators/collections/collection.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
@@ -30,6 +31,7 @@ class Aggregator : public ObjectType {
     const ObjectType* key_objects = nullptr;
     /// The type of the values that `send` sends. Null if they have no codec.
     const Type* result = nullptr;
+    Collections collections;
   };
 
   Aggregator(const Type& accumulator, std::size_t size, Traits traits)

@@ -13,6 +13,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr std::size_t least_partials_to_send = 4096;
+// A partial aggregate is sent once it has collected this many elements, which bounds its size.
+constexpr std::size_t most_partial_elements = 4096;
 
 // An entry's marks are the first and last values of its partial aggregate's span.
 constexpr std::size_t span_first_mark = 0;
@@ -80,6 +82,9 @@ class Combiner final : public Operator {
     if (aggregate_.emit == Emit::on_time) {
       send(*entry);
       held_.clear();
+    } else if (!collections_.empty() && has_more_elements_than(most_partial_elements, collections_, entry->object())) {
+      std::erase(held_, entry);
+      send(*entry);
     }
   }
 
@@ -109,6 +114,7 @@ class Combiner final : public Operator {
 
   WindowedAggregate aggregate_;
   const Aggregator& aggregator_;
+  const Collections& collections_ = aggregator_.traits().collections;
   bool on_grid_;
   Grid grid_;
   FrameWriter frames_;

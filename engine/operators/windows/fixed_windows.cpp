@@ -3,6 +3,8 @@
 //   'w'  key: see pane_key.hpp; object: the accumulator
 //   'p'  key: "closing" or "on time"; marks: that scan's start; object: a string, that scan's key
 //        key: "sealed"; marks: the first window that an import has left open
+//
+// An accumulator with collections adds the parts in engine/operators/collections/element_store.cpp.
 #include <millrace/engine/operators/windows/fixed_windows.hpp>
 
 #include <algorithm>
@@ -77,11 +79,12 @@ inline void FixedWindows::update(const HashedKey& key, const Record& record) {
   } else {
     aggregator_.add(entry.object(), record);
   }
+  after_change(entry);
   if (aggregate_.emit == Emit::updates) {
     output_.note_change(entry);
   } else if (aggregate_.emit == Emit::on_time) {
     const std::int64_t start = pane_key::span(key.bytes).first;
-    if (start < on_time_.start) output_.send_early(pane_key::record_key(key.bytes), bounds(start), entry.object());
+    if (start < on_time_.start) output_.send_early(pane_key::record_key(key.bytes), bounds(start), whole(entry));
   }
 }
 
@@ -113,7 +116,7 @@ void FixedWindows::receive_batch(Records records, int input) {
 
 void FixedWindows::flush() {
   output_.take_changed(panes_, [&](Entry& entry) {
-    output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), entry.object());
+    output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), whole(entry));
   });
 }
 
@@ -131,6 +134,7 @@ Time FixedWindows::advance(const Advance& advance) {
     }
   }
   output_.expire(advance);
+  erase_dropped_elements(advance);
   return passed;
 }
 
@@ -140,7 +144,7 @@ Time FixedWindows::due_at() const {
     return scan.earliest == Grid::above_all ? time_after_all : bounds(scan.earliest).end;
   };
   return std::min({held_back(first_end(closing_), -aggregate_.shape.lateness),
-                   aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at()});
+                   aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at(), elements_due_at()});
 }
 
 void FixedWindows::list(const Visit& visit) {
@@ -148,8 +152,10 @@ void FixedWindows::list(const Visit& visit) {
     const std::string_view key = pane_key::record_key(entry.key());
     const Span pane = pane_key::span(entry.key());
     const std::int64_t first = std::max(pane.first, first_unclosed(grid_, closing_.start, closing_.key, key));
-    if (first <= pane.last)
-      visit({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()});
+    if (first > pane.last) return;
+    visit_with_elements(
+        {.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()},
+        entry.key(), visit);
   });
   output_.list_retained(visit);
 }
@@ -158,12 +164,13 @@ void FixedWindows::put(const StoredWindow& window) {
   if (window.kind == StoredWindow::Kind::retained) return output_.retain(window.key, window.bounds, window.accumulator);
   const auto put_pane = [&](Span pane) {
     const std::string key = pane_key::make(pane, window.key);
-    if (panes_.find(key) == nullptr)
-      return aggregator_.layout().assign(panes_.update(key).object(), window.accumulator);
-    if (!aggregator_.traits().merges) {
+    const bool is_new = panes_.find(key) == nullptr;
+    if (!is_new && !aggregator_.traits().merges)
       throw BadRecord("an earlier line has the same key and window, and the aggregate has no merge function");
-    }
-    aggregator_.merge(panes_.update(key).object(), window.accumulator);
+    Entry& entry = panes_.update(key);
+    is_new ? aggregator_.layout().assign(entry.object(), window.accumulator)
+           : aggregator_.merge(entry.object(), window.accumulator);
+    after_change(entry);
   };
   const Span windows{millis(window.bounds.start), millis(window.last_start)};
   if (shares_panes_) return put_pane(windows);
@@ -190,10 +197,10 @@ bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
     if (scan.earliest >= limit && scan.key.empty()) break;
     if (effort == 0) return false;
     if (scan.key.empty()) scan.start = scan.earliest;
-    const bool whole = pass_window(scan, effort);
-    if (whole) scan.earliest = scan.start = grid_.next(scan.start);
+    const bool is_done = pass_window(scan, effort);
+    if (is_done) scan.earliest = scan.start = grid_.next(scan.start);
     save(scan);
-    if (!whole) return false;
+    if (!is_done) return false;
   }
   return true;
 }
@@ -233,15 +240,21 @@ bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
 
     effort -= std::min(effort, parts.size());  // Each may have been loaded from disk.
 
-    void* accumulator = parts.front()->cursor.entry()->object();
-    if (parts.size() > 1) {
-      try {
-        accumulator = merged_.reset();
-        for (const PaneCursor* part : parts) aggregator_.merge(accumulator, part->cursor.entry()->object());
-        if (shared) roll_up(parts, *shared, scan);
-      } catch (...) {
-        output_.rethrow(scan.key, window);
+    const void* accumulator = parts.front()->cursor.entry()->object();
+    try {
+      spills_.clear();
+      for (const PaneCursor* part : parts) {
+        if (elements_) elements_->find(part->cursor.entry()->key(), spills_);
       }
+      if (parts.size() > 1) {
+        accumulator = merged_.reset();
+        for (const PaneCursor* part : parts) aggregator_.merge(merged_.get(), part->cursor.entry()->object());
+        // Spilled elements belong to one pane, and a roll-up might need them in two.
+        if (shared && spills_.empty()) roll_up(parts, *shared, scan);
+      }
+      if (elements_) accumulator = elements_->whole(spills_, accumulator);
+    } catch (...) {
+      output_.rethrow(scan.key, window);
     }
     if (scan.closes) {
       output_.send_final(scan.key, window, accumulator);
@@ -250,7 +263,10 @@ bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
     }
 
     for (PaneCursor* part : parts) {
-      if (part->spent) panes_.erase(*part->cursor.entry());
+      if (part->spent) {
+        drop_elements(*part->cursor.entry());
+        panes_.erase(*part->cursor.entry());
+      }
       part->cursor.next();
       if (part->cursor.entry() == nullptr) continue;
       heap.push_back(part);
@@ -276,17 +292,18 @@ std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
 void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan) {
   const auto lasts = [&](const PaneCursor* part) { return part->pane.last >= shared.last; };
   if (std::ranges::count_if(parts, lasts) < 2) return;
-  const auto accumulator_of = [&](Span pane) {
+  const auto merge_into = [&](Span pane, const void* accumulator) {
     scan.index.insert(pane);
     pane_key::assign(key_, pane);
-    return panes_.update(key_.append(scan.key)).object();
+    Entry& entry = panes_.update(key_.append(scan.key));
+    aggregator_.merge(entry.object(), accumulator);
+    after_change(entry);
   };
   for (PaneCursor* part : parts) {
     if (!lasts(part)) continue;
     const void* const accumulator = part->cursor.entry()->object();
-    aggregator_.merge(accumulator_of(shared), accumulator);
-    if (part->pane.last > shared.last)
-      aggregator_.merge(accumulator_of({grid_.next(shared.last), part->pane.last}), accumulator);
+    merge_into(shared, accumulator);
+    if (part->pane.last > shared.last) merge_into({grid_.next(shared.last), part->pane.last}, accumulator);
     part->spent = true;
   }
 }

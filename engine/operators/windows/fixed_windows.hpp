@@ -88,6 +88,7 @@ class FixedWindows final : public WindowStore {
   /// Windows that start before this accept no records, because they had closed when the state was exported.
   std::int64_t first_unsealed_;
   Scratch merged_;
+  Spills spills_;
   PaneBatch batch_{aggregator_};
   std::string key_;
 };

@@ -7,6 +7,8 @@
 //   'o'  timers of the same form, for results on time
 //   'x'  timers of the same form, all due at once, for retractions that an export or an import has postponed
 //   'p'  one entry, with an empty key; marks: the latest end of any session that has closed
+//
+// An accumulator with collections adds the parts in engine/operators/collections/element_store.cpp.
 #include <millrace/engine/operators/windows/session_windows.hpp>
 
 #include <algorithm>
@@ -60,6 +62,7 @@ void SessionWindows::receive(const Record& record, int /*input*/) {
     session = &join(span);
     aggregator_.add(session->object(), record);
   }
+  after_change(*session);
   if (aggregate_.emit == Emit::updates) output_.note_change(*session);
   if (aggregate_.emit == Emit::on_time && time_at(session->marks[last_mark]) < ended_before_) show(*session);
 }
@@ -71,22 +74,22 @@ Entry& SessionWindows::join(Span span) {
   const std::size_t key_size = key_.size();
   wire::append_sortable(~(span.last + gap), key_);
   joined_.clear();
-  Span whole = span;
+  Span merged = span;
   for (Store::Cursor cursor = sessions_.scan_group(key_); cursor.entry() != nullptr; cursor.next()) {
     const Span found = span_of(*cursor.entry());
     if (found.last + gap < span.first) break;
     joined_.push_back(cursor.entry());
-    whole = {std::min(whole.first, found.first), std::max(whole.last, found.last)};
+    merged = {std::min(merged.first, found.first), std::max(merged.last, found.last)};
     if (found.first <= span.first) break;  // Earlier sessions are more than a gap away.
   }
 
-  wire::put_sortable(~whole.first, key_.data() + key_size);
-  const bool is_new = joined_.empty() || span_of(*joined_.back()).first != whole.first;
+  wire::put_sortable(~merged.first, key_.data() + key_size);
+  const bool is_new = joined_.empty() || span_of(*joined_.back()).first != merged.first;
   Entry& session = sessions_.update(key_);
   bool needs_on_time_timer = is_new;
   if (!is_new) {
     joined_.pop_back();
-    if (session.marks[last_mark] != whole.last) {
+    if (session.marks[last_mark] != merged.last) {
       needs_on_time_timer = session.marks[shown_mark] != 0;
       retract_if_shown(session);
     }
@@ -94,11 +97,12 @@ Entry& SessionWindows::join(Span span) {
   for (Entry* later : std::views::reverse(joined_)) {
     retract_if_shown(*later);
     aggregator_.merge(session.object(), later->object());
+    if (elements_) elements_->move(later->key(), session.key());
     sessions_.erase(*later);
   }
-  session.marks[last_mark] = whole.last;
-  if (is_new) closing_.set(time_at(whole.last), key_);
-  if (needs_on_time_timer && aggregate_.emit == Emit::on_time) on_time_.set(time_at(whole.last), key_);
+  session.marks[last_mark] = merged.last;
+  if (is_new) closing_.set(time_at(merged.last), key_);
+  if (needs_on_time_timer && aggregate_.emit == Emit::on_time) on_time_.set(time_at(merged.last), key_);
   return session;
 }
 
@@ -119,7 +123,7 @@ void SessionWindows::show(Entry& session) {
   if (offline_) return;
   sessions_.will_change(session);
   session.marks[shown_mark] = 1;
-  output_.send_early(record_key(session), bounds_of(session), session.object());
+  output_.send_early(record_key(session), bounds_of(session), whole(session));
 }
 
 void SessionWindows::flush() {
@@ -134,8 +138,9 @@ Time SessionWindows::advance(const Advance& advance) {
   ended_before_ = held_back(advance.watermark, aggregate_.shape.gap);
   const Time closed_before = held_back(ended_before_, aggregate_.shape.lateness);
   const Time passed = fire(closing_, closed_before, advance.effort, [&](Entry& session) {
-    output_.send_final(record_key(session), bounds_of(session), session.object());
+    output_.send_final(record_key(session), bounds_of(session), whole(session));
     close_through(bounds_of(session).end);
+    drop_elements(session);
     sessions_.erase(session);
   });
   fire(on_time_, ended_before_, advance.effort, [&](Entry& session) {
@@ -144,12 +149,13 @@ Time SessionWindows::advance(const Advance& advance) {
   // A session that lacks its first records may end at any time.
   advance.whole_from = output_.withheld_until();
   output_.expire(advance);
+  erase_dropped_elements(advance);
   return passed;
 }
 
 Time SessionWindows::due_at() const {
   const WindowShape& shape = aggregate_.shape;
-  return std::min({closing_.due_at(shape.gap + shape.lateness), on_time_.due_at(shape.gap), output_.due_at()});
+  return std::min({closing_.due_at(shape.gap + shape.lateness), on_time_.due_at(shape.gap), output_.due_at(), elements_due_at()});
 }
 
 void SessionWindows::list(const Visit& visit) {
@@ -160,8 +166,9 @@ void SessionWindows::list(const Visit& visit) {
   });
   visit_all(sessions_, [&](Entry& session) {
     const WindowBounds bounds = bounds_of(session);
-    visit({StoredWindow::Kind::open, record_key(session), bounds, bounds.start, session.marks[shown_mark] != 0,
-           session.object()});
+    visit_with_elements({StoredWindow::Kind::open, record_key(session), bounds, bounds.start,
+                         session.marks[shown_mark] != 0, session.object()},
+                        session.key(), visit);
   });
   output_.list_retained(visit);
 }
@@ -169,18 +176,19 @@ void SessionWindows::list(const Visit& visit) {
 void SessionWindows::put(const StoredWindow& window) {
   if (window.kind == StoredWindow::Kind::retained) return output_.retain(window.key, window.bounds, window.accumulator);
   const Span span{millis(window.bounds.start), millis(window.bounds.end)};
-  if (window.kind == StoredWindow::Kind::open) {
+  if (window.kind != StoredWindow::Kind::outgrown) {
     key_.assign(window.key);
     Entry& session = join(span);
-    const Span whole = span_of(session);
-    if (whole.first == span.first) {  // The earlier part of a merge comes first.
+    const Span joined = span_of(session);
+    if (joined.first == span.first) {  // The earlier part of a merge comes first.
       aggregator_.merge(window.accumulator, session.object());
       aggregator_.layout().assign(session.object(), window.accumulator);
     } else {
       aggregator_.merge(session.object(), window.accumulator);
     }
+    after_change(session);
     if (!window.shown) return;
-    if (whole.first == span.first && whole.last == span.last) {
+    if (joined.first == span.first && joined.last == span.last) {
       session.marks[shown_mark] = 1;
       return;
     }

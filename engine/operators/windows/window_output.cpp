@@ -1,7 +1,7 @@
 // Two parts of a window's store hold the retained results:
 //
-//   'k'  key: the record's key, then the window's end, sortable; marks: the window's start; object: a string, the
-//        accumulator in the stored format
+//   'k'  key: the record's key, then the window's end, sortable; marks: the window's start, and the number of
+//        `spilled_counts`; object: a string, those counts as signed varints and then the accumulator in the stored format
 //   'r'  key: the window's end, sortable, then the record's key. This part lists the results in order of expiry
 #include <millrace/engine/operators/windows/window_output.hpp>
 
@@ -34,6 +34,12 @@ void visit_all(Store& store, const std::function<void(Entry&)>& visit) {
     }
     from = cursor.entry() != nullptr ? std::optional<std::string>(cursor.entry()->key()) : std::nullopt;
   }
+}
+
+RetainedResult::RetainedResult(const std::array<std::int64_t, 2>& marks, std::string_view object) {
+  wire::Reader reader(object);
+  while (std::ssize(spilled) < marks[1]) spilled.push_back(reader.signed_varint());
+  accumulator = reader.rest();
 }
 
 WindowOutput::WindowOutput(TaskContext& context, const WindowedAggregate& aggregate, std::optional<Duration> retention,
@@ -84,17 +90,21 @@ void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void*
   expiries_.update(retained_key_.append(key));
   if (retained_key_ < oldest_) oldest_ = retained_key_;
   Entry& entry = retained_.update(by_key(retained_key_));
-  entry.marks = {millis(bounds.start), 0};
+  const std::vector<std::int64_t> spilled = spilled_counts(aggregate_.aggregator->traits().collections, accumulator);
+  entry.marks = {millis(bounds.start), std::ssize(spilled)};
   auto& stored = entry.as<std::string>();
   stored.clear();
+  for (const std::int64_t count : spilled) wire::append_signed(count, stored);
   append_stored(aggregate_.aggregator->layout(), accumulator, stored);
 }
 
 void WindowOutput::list_retained(const WindowStore::Visit& visit) {
   Scratch accumulator(*aggregate_.aggregator);
   visit_all(retained_, [&](Entry& entry) {
-    read_stored(aggregate_.aggregator->layout(), entry.as<std::string>(), accumulator.get(),
+    const RetainedResult result(entry.marks, entry.as<std::string>());
+    read_stored(aggregate_.aggregator->layout(), result.accumulator, accumulator.get(),
                 aggregate_.aggregator->initial());
+    set_spilled_counts(aggregate_.aggregator->traits().collections, result.spilled, accumulator.get());
     const std::string_view key = group_of(entry.key());
     const WindowBounds bounds{time_at(entry.marks[0]), time_at(wire::get_sortable(entry.key(), key.size()))};
     visit({StoredWindow::Kind::retained, key, bounds, bounds.start, false, accumulator.get()});

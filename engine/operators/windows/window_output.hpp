@@ -14,6 +14,15 @@ namespace millrace::detail {
 /// Visits every entry of a store, and keeps few of them in memory. No entry may be dirty.
 void visit_all(Store& store, const std::function<void(Entry&)>& visit);
 
+/// Decodes an entry of `WindowOutput::retained_part`. It points into the bytes that it is given.
+struct RetainedResult {
+  RetainedResult(const std::array<std::int64_t, 2>& marks, std::string_view object);
+
+  std::vector<std::int64_t> spilled;
+  /// In the stored format.
+  std::string_view accumulator;
+};
+
 /// Sends, retracts and retains the results of windows. Every kind of window uses it.
 class WindowOutput {
  public:

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/collections/queried_elements.hpp>
 #include <millrace/engine/operators/windows/fixed_windows.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
@@ -23,6 +24,7 @@ struct PaneListing final : TaskSnapshot::Index {
 struct FoundPane {
   Span windows;
   std::string object;
+  Spills spills;
   /// The earliest window of this pane and of all the panes after it.
   std::int64_t earliest = 0;
 };
@@ -46,6 +48,7 @@ class WindowScan {
   WindowScan(const WindowedAggregate& aggregate, TaskReader& task)
       : aggregate_(aggregate),
         task_(task),
+        elements_(task, *aggregate.aggregator, aggregate.aggregator->traits().collections),
         from_(task.query().from.value_or(Grid::below_all)),
         to_(task.query().to.value_or(Grid::above_all)) {}
 
@@ -81,7 +84,11 @@ class WindowScan {
       const std::int64_t start = result.marks[0];
       if (start < from_) continue;
       if (start >= to_ || !task_.has_room(start, into)) return;
-      task_.add_window({start, wire::get_sortable(cursor->key(), own.size()), true, {result.text()}}, into);
+      const std::string text = result.text();
+      RetainedResult retained(result.marks, text);
+      task_.add_window({start, wire::get_sortable(cursor->key(), own.size()), true, {std::string(retained.accumulator)},
+                        std::move(retained.spilled)},
+                       into);
     }
   }
 
@@ -100,6 +107,9 @@ class WindowScan {
     }
     for (ResultCell& session : earliest) {
       if (!task_.has_room(session.start, into)) return;
+      std::string owner(key);
+      wire::append_sortable(~session.start, owner);
+      elements_.complete(owner, session);
       task_.add_window(std::move(session), into);
     }
   }
@@ -138,8 +148,9 @@ class WindowScan {
     for (const Span span : listing.spans) {
       if (span.last < start || span.first >= to_) continue;
       task_.count_read();
-      if (const std::optional<std::string> value = task_.state().get(head + pane_key::make(span, key)))
-        found.push_back({span, std::string(StoredValue(*value).object)});
+      const std::string pane = pane_key::make(span, key);
+      if (const std::optional<std::string> value = task_.state().get(head + pane))
+        elements_.find(pane, found.emplace_back(span, std::string(StoredValue(*value).object)).spills);
     }
     std::int64_t earliest = Grid::above_all;
     for (FoundPane& pane : std::views::reverse(found))
@@ -154,7 +165,11 @@ class WindowScan {
         task_.count_read();
         if (later->windows.first <= start) parts.push_back(&*later);
       }
-      task_.add_window({start, grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}}, into);
+      ResultCell window{start, grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}};
+      Spills spills;
+      for (const FoundPane* part : parts) spills.insert(spills.end(), part->spills.begin(), part->spills.end());
+      elements_.complete(spills, window);
+      task_.add_window(std::move(window), into);
       start = grid.next(start);
       while (pane != found.end() && pane->windows.last < start) ++pane;
     }
@@ -162,6 +177,7 @@ class WindowScan {
 
   const WindowedAggregate& aggregate_;
   TaskReader& task_;
+  QueriedElements elements_;
   /// The query asks for the windows that start in `[from_, to_)`.
   std::int64_t from_;
   std::int64_t to_;
@@ -188,6 +204,7 @@ class WindowStoreReader final : public StoreReader {
     const Scratch accumulator(aggregator);
     for (const ResultCell& cell : found.cells) {
       read_stored(aggregator.layout(), cell.object.data, accumulator.get(), aggregator.initial());
+      set_spilled_counts(aggregator.traits().collections, cell.spilled, accumulator.get());
       aggregator.send(outlet, RecordInfo(), found.key.data, {time_at(cell.start), time_at(cell.end)}, cell.final,
                       accumulator.get());
     }

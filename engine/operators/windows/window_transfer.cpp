@@ -16,7 +16,9 @@ namespace millrace::detail {
 namespace {
 
 // In the order of `StoredWindow::Kind`.
-constexpr std::array<std::string_view, 3> window_line_kinds{"window", "result", "retraction"};
+constexpr std::array<std::string_view, 4> window_line_kinds{"window", "result", "retraction", "elements"};
+
+using Counts = std::vector<std::int64_t>;
 
 void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window) {
   const WindowShape& shape = aggregate.shape;
@@ -54,6 +56,15 @@ void check_filled(const Aggregator& aggregator, const StoredWindow& window) {
     // Later records may still fix the accumulator, for example if its sum has overflowed.
     log::debug(fmt::format("an imported window gives no result as it stands: {}", error.what()));
   }
+}
+
+void read_more_distinct(const StateLine& line, const Collections& collections, void* accumulator) {
+  const std::optional<Counts> more = line.find<Counts>("more_distinct");
+  if (!more) return;
+  const auto sets = std::ranges::count_if(collections, &Collection::is_set);
+  if (std::ssize(*more) != sets || std::ranges::any_of(*more, [](std::int64_t count) { return count < 0; }))
+    throw BadRecord("more_distinct", fmt::format("it must list {} counts, one for each count_distinct", sets));
+  set_spilled_counts(collections, *more, accumulator);
 }
 
 // Returns whether another store in the same task feeds this node. A repartition has no inputs in the graph, so the
@@ -94,6 +105,7 @@ class WindowTransfer final : public StoreTransfer {
     Scratch key(keys);
     Scratch spare_key(keys);
     Scratch spare_accumulator(aggregator);
+    Scratch spare_counts(object_type<Counts>());
     store.list([&](const StoredWindow& window) {
       StateLineWriter line = target.begin_line(window_line_kinds[static_cast<std::size_t>(window.kind)]);
       read_ordered(keys.layout(), window.key, key.get());
@@ -103,8 +115,12 @@ class WindowTransfer final : public StoreTransfer {
       if (window.shown) line.add("shown", true);
       if (window.accumulator != nullptr)
         line.add_object("value", aggregator.layout(), window.accumulator, spare_accumulator);
+      if (window.kind == StoredWindow::Kind::retained) {
+        const Counts more = spilled_counts(aggregator.traits().collections, window.accumulator);
+        if (!more.empty()) line.add_object("more_distinct", type_of<Counts>(), &more, spare_counts);
+      }
       target.write(line);
-      ++count;
+      count += window.kind != StoredWindow::Kind::elements ? 1 : 0;
     });
 
     return count;
@@ -148,7 +164,8 @@ class WindowTransfer final : public StoreTransfer {
     if (window.kind != StoredWindow::Kind::outgrown) {
       window.accumulator = accumulator_.reset();
       line.read_object("value", aggregator.layout(), window.accumulator);
-      check_filled(aggregator, window);
+      read_more_distinct(line, aggregator.traits().collections, window.accumulator);
+      if (window.kind != StoredWindow::Kind::elements) check_filled(aggregator, window);
     }
     as_window_store(target.task_for(line, key_.get(), key)).put(window);
   }
@@ -168,11 +185,17 @@ class WindowTransfer final : public StoreTransfer {
                        "key_bytes", "value_bytes"});
       return StoredWindow::Kind::open;
     }
+    if (kind == "elements") {
+      line.allow_only(
+          {"store", "key", "start", "end", "value", "last_start", "partition", "partitions", "key_bytes", "value_bytes"});
+      return StoredWindow::Kind::elements;
+    }
     if (kind == "result") {
-      line.allow_only({"store", "key", "start", "end", "value", "partition", "partitions", "key_bytes", "value_bytes"});
+      line.allow_only({"store", "key", "start", "end", "value", "more_distinct", "partition", "partitions", "key_bytes",
+                       "value_bytes"});
       return StoredWindow::Kind::retained;
     }
-    if (kind != "retraction") throw BadRecord("kind", "a store of windows has the kinds window, result and retraction");
+    if (kind != "retraction") throw BadRecord("kind", "a store of windows has the kinds window, elements, result and retraction");
     line.allow_only({"store", "key", "start", "end", "partition", "partitions", "key_bytes"});
     return StoredWindow::Kind::outgrown;
   }
