@@ -6,7 +6,7 @@ set(layers
     core codec state
     engine/graph engine/planner engine/io engine/context engine/recovery engine/progress engine/dead_letter engine/source
     engine/shuffle engine/runtime engine/metrics engine/query engine/transfer
-    engine/operators/timers engine/operators/collections engine/operators/sinks engine/operators/async engine/operators/read_models
+    engine/operators/segments engine/operators/timers engine/operators/collections engine/operators/sinks engine/operators/async engine/operators/read_models
     engine/operators/processors engine/operators/tables engine/operators/windows engine/operators/joins
     dsl connectors app)
 

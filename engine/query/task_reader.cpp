@@ -43,14 +43,19 @@ std::set<std::string> TaskReader::keys(std::size_t most) {
   return keys;
 }
 
+bool TaskReader::offer_key(std::string_view key, std::size_t most, std::set<std::string>& keys) {
+  if (keys.size() == most && key >= *keys.rbegin()) return false;
+  if (keys.emplace(key).second && keys.size() > most) keys.erase(std::prev(keys.end()));
+  return true;
+}
+
 void TaskReader::add_keys(const std::string& head, std::size_t tail_size, std::size_t most,
                           std::set<std::string>& keys) const {
   const std::string prefix = head + query_.prefix.data;
   const std::string first = query_.after ? std::max(prefix, after_prefix(head + query_.after->data)) : prefix;
   for (const auto cursor = snapshot_.state().scan(prefix, first); cursor->valid();) {
     const std::string key(cursor->key().substr(head.size(), cursor->key().size() - head.size() - tail_size));
-    if (keys.size() == most && key >= *keys.rbegin()) return;
-    if (keys.insert(key).second && keys.size() > most) keys.erase(std::prev(keys.end()));
+    if (!offer_key(key, most, keys)) return;
     tail_size == 0 ? cursor->next() : cursor->seek(after_prefix(head + key));
   }
 }

@@ -82,6 +82,8 @@ class TaskReader {
   /// Scans the entries whose keys consist of `head`, a record's key and `tail_size` more bytes, and adds the record
   /// keys that belong to the page. Only the lowest `most` stay in `keys`.
   void add_keys(const std::string& head, std::size_t tail_size, std::size_t most, std::set<std::string>& keys) const;
+  /// Adds one such key. Returns false if no greater key can belong to the page.
+  static bool offer_key(std::string_view key, std::size_t most, std::set<std::string>& keys);
 
  private:
   const ReadableStore& store_;

@@ -29,6 +29,8 @@ struct FrameHeader {
 struct Span {
   std::int64_t first = 0;
   std::int64_t last = 0;
+
+  friend bool operator==(Span, Span) = default;
 };
 
 /// The aggregate of some records of one key, made before a repartition. None of the records was late.

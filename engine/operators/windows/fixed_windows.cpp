@@ -4,11 +4,16 @@
 //   'p'  key: "closing" or "on time"; marks: that scan's start; object: a string, that scan's key
 //        key: "sealed"; marks: the first window that an import has left open
 //
-// An accumulator with collections adds the parts in engine/operators/collections/element_store.cpp.
+// Runs add the parts in run_cursor.cpp. An accumulator with collections adds those in
+// engine/operators/collections/element_store.cpp.
 #include <millrace/engine/operators/windows/fixed_windows.hpp>
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/engine/context/rethrow.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -20,16 +25,13 @@ constexpr std::int64_t roll_up_factor = 4;
 // In windows of fewer hops, rolling up costs more than it saves.
 constexpr std::int64_t least_hops_to_roll_up = 24;
 
+// A live worker logs every entry that changes, so runs soon cost it less. A replay needs them only once the cache has
+// overflowed.
+std::size_t most_cached_pane_bytes(const TaskContext& context) {
+  return context.environment.live() ? std::min(std::size_t{4} << 20, context.state.budget().limit / 16) : SIZE_MAX;
+}
+
 }  // namespace
-
-struct FixedWindows::PaneCursor {
-  Store::Cursor cursor;
-  Span pane;
-  /// No later window needs the entry at the cursor.
-  bool spent = false;
-
-  [[nodiscard]] std::string_view key() const { return pane_key::record_key(cursor.entry()->key()); }
-};
 
 FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, std::optional<Duration> retention)
     : WindowStore(context, std::move(aggregate)),
@@ -41,7 +43,12 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       closing_(load(closing_name, true)),
       on_time_(load("on time", false)),
       first_unsealed_(load("sealed", false).start),
-      merged_(aggregator_) {}
+      merged_(aggregator_),
+      decoded_(aggregator_),
+      most_cached_bytes_(most_cached_pane_bytes(context)) {
+  // Roll-ups and spilled elements both need an entry for each pane.
+  if (shares_panes_ && !rolls_up() && !elements_) runs_.emplace(context, aggregate_.name, aggregator_);
+}
 
 FixedWindows::Scan FixedWindows::load(std::string_view name, bool closes) {
   Entry* saved = progress_.find(name);
@@ -72,8 +79,14 @@ inline Span FixedWindows::accept(Span windows) {
   return windows;
 }
 
+inline Entry& FixedWindows::pane_to_change(const HashedKey& key) {
+  if (Entry* cached = panes_.update_if_cached(key)) return *cached;
+  const bool goes_to_run = runs_ && (panes_.cached().bytes() > most_cached_bytes_ || panes_.may_be_on_disk(key.bytes));
+  return goes_to_run ? runs_->update(key) : panes_.update(key);
+}
+
 inline void FixedWindows::update(const HashedKey& key, const Record& record) {
-  Entry& entry = panes_.update(key);
+  Entry& entry = pane_to_change(key);
   if (aggregate_.takes_partials) {
     aggregator_.merge(entry.object(), record.value_as<Partial>().accumulator);
   } else {
@@ -115,6 +128,7 @@ void FixedWindows::receive_batch(Records records, int input) {
 }
 
 void FixedWindows::flush() {
+  if (runs_) runs_->flush();
   output_.take_changed(panes_, [&](Entry& entry) {
     output_.send_early(pane_key::record_key(entry.key()), bounds(pane_key::span(entry.key()).first), whole(entry));
   });
@@ -123,7 +137,9 @@ void FixedWindows::flush() {
 Time FixedWindows::advance(const Advance& advance) {
   output_.withhold_partial(advance);
   const Time passed = held_back(advance.watermark, aggregate_.shape.lateness);
-  if (!run(closing_, grid_.first_open(advance.watermark), advance.effort)) {
+  const std::int64_t first_open = grid_.first_open(advance.watermark);
+  if (runs_ && runs_->first_buffered() < first_open) runs_->flush();
+  if (!run(closing_, first_open, advance.effort)) {
     return std::min(passed, bounds(closing_.earliest).end - Duration(1));
   }
   if (aggregate_.emit == Emit::on_time) {
@@ -135,6 +151,11 @@ Time FixedWindows::advance(const Advance& advance) {
   }
   output_.expire(advance);
   erase_dropped_elements(advance);
+  try {
+    if (runs_) runs_->merge_some();
+  } catch (...) {
+    rethrow_about(fmt::format("store '{}', merging two accumulators", aggregate_.name));
+  }
   return passed;
 }
 
@@ -148,15 +169,19 @@ Time FixedWindows::due_at() const {
 }
 
 void FixedWindows::list(const Visit& visit) {
-  visit_all(panes_, [&](Entry& entry) {
-    const std::string_view key = pane_key::record_key(entry.key());
-    const Span pane = pane_key::span(entry.key());
+  const auto visit_if_open = [&](Span pane, std::string_view key, void* accumulator) {
     const std::int64_t first = std::max(pane.first, first_unclosed(grid_, closing_.start, closing_.key, key));
     if (first > pane.last) return;
-    visit_with_elements(
-        {.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = entry.object()},
-        entry.key(), visit);
+    visit_with_elements({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = accumulator},
+                        pane_key::make(pane, key), visit);
+  };
+  visit_all(panes_, [&](Entry& entry) {
+    visit_if_open(pane_key::span(entry.key()), pane_key::record_key(entry.key()), entry.object());
   });
+  for (const Run& run : runs_ ? runs_->all() : std::vector<Run>()) {
+    for (PaneCursor cursor(run.pane, runs_->read(run, "")); cursor.valid(); cursor.next())
+      visit_if_open(run.pane, cursor.key(), accumulator_at(cursor));
+  }
   output_.list_retained(visit);
 }
 
@@ -191,7 +216,11 @@ bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
   // A window that was begun is always finished, even if a longer lateness has since moved the limit back.
   while (scan.earliest < limit || !scan.key.empty()) {
     if (scan.key.empty() || scan.panes.empty()) {
+      if (runs_) {
+        for (const Run& run : runs_->all()) scan.index.insert(run.pane);
+      }
       scan.earliest = scan.index.next_window(panes_, scan.start, grid_.size, scan.panes);
+      if (runs_) scan.earliest = std::min(scan.earliest, runs_->first_buffered());
     }
     if (!scan.key.empty() && scan.earliest > scan.start) scan.key.clear();
     if (scan.earliest >= limit && scan.key.empty()) break;
@@ -207,80 +236,120 @@ bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
 
 // Sends one window's results, by merging its panes in key order. Returns false if the effort ran out first.
 bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
-  std::vector<PaneCursor> cursors;
-  for (const Span pane : scan.panes) {
-    Store::Cursor cursor = panes_.scan(pane_key::make(pane, scan.key), pane_key::head_size);
-    if (cursor.entry() != nullptr) {
-      cursors.push_back({std::move(cursor), pane});
-    } else if (scan.key.empty()) {
-      scan.index.erase(pane);
-    }
-  }
+  std::vector<PaneCursor> cursors = open_panes(scan);
   // A heap with the lowest key on top and, for one key, the earliest pane.
   std::vector<PaneCursor*> heap;
   heap.reserve(cursors.size());
-  for (PaneCursor& cursor : cursors) heap.push_back(&cursor);
+  for (PaneCursor& cursor : cursors) {
+    if (cursor.valid()) heap.push_back(&cursor);
+  }
   const auto later = [](const PaneCursor* one, const PaneCursor* other) {
     const int order = one->key().compare(other->key());
     return order != 0 ? order > 0 : one > other;
   };
   std::ranges::make_heap(heap, later);
 
-  const WindowBounds window = bounds(scan.start);
   const std::optional<Span> shared = roll_up_after(scan.start);
   std::vector<PaneCursor*> parts;
   while (!heap.empty()) {
     scan.key = heap.front()->key();
-    if (effort == 0) return false;
+    if (effort == 0) break;
     for (parts.clear(); !heap.empty() && heap.front()->key() == scan.key; heap.pop_back()) {
       parts.push_back(heap.front());
       parts.back()->spent = scan.closes && parts.back()->pane.last == scan.start;
       std::ranges::pop_heap(heap, later);
     }
-
     effort -= std::min(effort, parts.size());  // Each may have been loaded from disk.
-
-    const void* accumulator = parts.front()->cursor.entry()->object();
-    try {
-      spills_.clear();
-      for (const PaneCursor* part : parts) {
-        if (elements_) elements_->find(part->cursor.entry()->key(), spills_);
-      }
-      if (parts.size() > 1) {
-        accumulator = merged_.reset();
-        for (const PaneCursor* part : parts) aggregator_.merge(merged_.get(), part->cursor.entry()->object());
-        // Spilled elements belong to one pane, and a roll-up might need them in two.
-        if (shared && spills_.empty()) roll_up(parts, *shared, scan);
-      }
-      if (elements_) accumulator = elements_->whole(spills_, accumulator);
-    } catch (...) {
-      output_.rethrow(scan.key, window);
-    }
-    if (scan.closes) {
-      output_.send_final(scan.key, window, accumulator);
-    } else {
-      output_.send_early(scan.key, window, accumulator);
-    }
+    send_result(parts, shared, scan);
 
     for (PaneCursor* part : parts) {
-      if (part->spent) {
-        drop_elements(*part->cursor.entry());
-        panes_.erase(*part->cursor.entry());
+      if (Entry* entry = part->entry(); part->spent && entry != nullptr) {
+        drop_elements(*entry);
+        panes_.erase(*entry);
       }
-      part->cursor.next();
-      if (part->cursor.entry() == nullptr) continue;
+      part->next();
+      if (!part->valid()) continue;
       heap.push_back(part);
       std::ranges::push_heap(heap, later);
     }
   }
-  scan.key.clear();
-  return true;
+  const bool is_done = heap.empty();
+  if (is_done) scan.key.clear();
+  if (runs_) erase_spent_runs(std::move(cursors), scan, is_done);
+  return is_done;
+}
+
+// Returns cursors at `scan.key` in the panes of the scan's window.
+std::vector<PaneCursor> FixedWindows::open_panes(Scan& scan) {
+  std::vector<PaneCursor> cursors;
+  for (const Span pane : scan.panes) {
+    Store::Cursor entries = panes_.scan(pane_key::make(pane, scan.key), pane_key::head_size);
+    if (entries.entry() != nullptr) {
+      cursors.emplace_back(pane, std::move(entries));
+    } else if (scan.key.empty()) {
+      scan.index.erase(pane);
+    }
+    if (!runs_) continue;
+    for (const Run& run : runs_->all()) {
+      if (run.pane == pane) cursors.emplace_back(pane, runs_->read(run, scan.key));
+    }
+  }
+  return cursors;
+}
+
+// An accumulator from a run is valid until the next call.
+void* FixedWindows::accumulator_at(const PaneCursor& cursor) {
+  if (Entry* entry = cursor.entry()) return entry->object();
+  read_stored(aggregator_.layout(), cursor.run()->accumulator(), decoded_.get(), aggregator_.initial());
+  return decoded_.get();
+}
+
+// Sends the result for `scan.key`, whose accumulators are at the cursors in `parts`.
+void FixedWindows::send_result(std::span<PaneCursor* const> parts, std::optional<Span> shared, Scan& scan) {
+  const WindowBounds window = bounds(scan.start);
+  const void* accumulator = nullptr;
+  try {
+    spills_.clear();
+    for (const PaneCursor* part : parts) {
+      if (elements_) elements_->find(part->entry()->key(), spills_);
+    }
+    if (parts.size() == 1) {
+      accumulator = accumulator_at(*parts.front());
+    } else {
+      accumulator = merged_.reset();
+      for (const PaneCursor* part : parts) aggregator_.merge(merged_.get(), accumulator_at(*part));
+      // Spilled elements belong to one pane, and a roll-up might need them in two.
+      if (shared && spills_.empty()) roll_up(parts, *shared, scan);
+    }
+    if (elements_) accumulator = elements_->whole(spills_, accumulator);
+  } catch (...) {
+    output_.rethrow(scan.key, window);
+  }
+  scan.closes ? output_.send_final(scan.key, window, accumulator) : output_.send_early(scan.key, window, accumulator);
+}
+
+// Erases what has been read of the runs that only the scan's window needs.
+void FixedWindows::erase_spent_runs(std::vector<PaneCursor> cursors, const Scan& scan, bool is_done) {
+  std::vector<std::string> blocks;
+  std::vector<Span> panes;
+  for (const PaneCursor& cursor : cursors) {
+    if (cursor.run() == nullptr || cursor.pane.last != scan.start) continue;
+    blocks.insert(blocks.end(), cursor.run()->passed_blocks().begin(), cursor.run()->passed_blocks().end());
+    if (is_done && (panes.empty() || panes.back() != cursor.pane)) panes.push_back(cursor.pane);
+  }
+  cursors.clear();
+  runs_->erase_blocks(blocks);
+  for (const Span pane : panes) runs_->erase(pane);
+}
+
+bool FixedWindows::rolls_up() const {
+  return shares_panes_ && !grid_.calendar && grid_.size / grid_.hop >= least_hops_to_roll_up;
 }
 
 // If it is time to roll up this window's newest panes, returns the later windows that contain all of those panes.
 std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
+  if (!rolls_up()) return std::nullopt;
   const std::int64_t hops = grid_.size / grid_.hop;
-  if (!shares_panes_ || grid_.calendar || hops < least_hops_to_roll_up) return std::nullopt;
   const std::int64_t number = (start - grid_.offset) / grid_.hop + hops;
   std::int64_t count = 1;
   while (count <= hops / 2 / roll_up_factor && number % (count * roll_up_factor) == 0) count *= roll_up_factor;
@@ -301,7 +370,7 @@ void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Scan
   };
   for (PaneCursor* part : parts) {
     if (!lasts(part)) continue;
-    const void* const accumulator = part->cursor.entry()->object();
+    const void* const accumulator = part->entry()->object();
     merge_into(shared, accumulator);
     if (part->pane.last > shared.last) merge_into({grid_.next(shared.last), part->pane.last}, accumulator);
     part->spent = true;

@@ -6,7 +6,9 @@
 
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/pane_batch.hpp>
+#include <millrace/engine/operators/windows/pane_cursor.hpp>
 #include <millrace/engine/operators/windows/pane_index.hpp>
+#include <millrace/engine/operators/windows/pane_runs.hpp>
 #include <millrace/engine/operators/windows/window_output.hpp>
 
 namespace millrace::detail {
@@ -19,6 +21,8 @@ namespace millrace::detail {
 /// A long window with a short hop would be merged from thousands of panes. So a key's newest 4, 16, 64, ... panes are
 /// rolled up into one pane, which serves the windows that contain them all. The original panes then serve only the
 /// windows after those.
+///
+/// Once shared panes have very many keys, further keys go into `PaneRuns`, and not into entries of their own.
 class FixedWindows final : public WindowStore {
  public:
   static constexpr char panes_part = 'w';
@@ -65,15 +69,19 @@ class FixedWindows final : public WindowStore {
     PaneIndex index;
   };
 
-  struct PaneCursor;
-
   Scan load(std::string_view name, bool closes);
   void save(const Scan& scan);
   [[nodiscard]] std::int64_t first_accepting() const;
   [[nodiscard]] Span accept(Span windows);
+  [[nodiscard]] Entry& pane_to_change(const HashedKey& key);
   void update(const HashedKey& key, const Record& record);
   bool run(Scan& scan, std::int64_t limit, std::size_t& effort);
   bool pass_window(Scan& scan, std::size_t& effort);
+  [[nodiscard]] std::vector<PaneCursor> open_panes(Scan& scan);
+  void send_result(std::span<PaneCursor* const> parts, std::optional<Span> shared, Scan& scan);
+  void erase_spent_runs(std::vector<PaneCursor> cursors, const Scan& scan, bool is_done);
+  [[nodiscard]] void* accumulator_at(const PaneCursor& cursor);
+  [[nodiscard]] bool rolls_up() const;
   [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;
   void roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan);
   [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
@@ -88,7 +96,12 @@ class FixedWindows final : public WindowStore {
   /// Windows that start before this accept no records, because they had closed when the state was exported.
   std::int64_t first_unsealed_;
   Scratch merged_;
+  Scratch decoded_;
   Spills spills_;
+  /// Empty unless the aggregate can use runs.
+  std::optional<PaneRuns> runs_;
+  /// Once the cached panes take this much memory, new keys go into runs.
+  std::size_t most_cached_bytes_;
   PaneBatch batch_{aggregator_};
   std::string key_;
 };

@@ -16,7 +16,9 @@ namespace {
 
 /// The spans of a fixed-window store's panes, and the position of its closing scan. Each snapshot caches one.
 struct PaneListing final : TaskSnapshot::Index {
+  /// These are sorted as panes are. `spans` has the panes of the runs too.
   std::vector<Span> spans;
+  std::vector<Run> runs;
   std::int64_t closing_start = Grid::below_all;
   std::string closing_key;
 };
@@ -69,10 +71,27 @@ class WindowScan {
       if (span.last >= from_ && span.first < to_)
         task_.add_keys(task_.prefix_of(FixedWindows::panes_part) + pane_key::make(span), 0, most, keys);
     }
+    for (const Run& run : panes().runs) {
+      if (run.pane.last >= from_ && run.pane.first < to_) list_keys_of(run, most, keys);
+    }
   }
 
  private:
   [[nodiscard]] bool retains() const { return task_.store().description->retention.has_value(); }
+
+  [[nodiscard]] RunCursor read_run(const Run& run, std::string_view from) const {
+    return {PartReader(task_.state(), task_.prefix_of(Run::blocks_part)), run, from};
+  }
+
+  void list_keys_of(const Run& run, std::size_t most, std::set<std::string>& keys) const {
+    const StoreQuery& query = task_.query();
+    const std::string& prefix = query.prefix.data;
+    for (RunCursor cursor = read_run(run, query.after ? std::max(prefix, query.after->data) : prefix);
+         cursor.valid() && cursor.key().starts_with(prefix); cursor.next()) {
+      if (query.after && cursor.key().starts_with(query.after->data)) continue;
+      if (!TaskReader::offer_key(cursor.key(), most, keys)) return;
+    }
+  }
 
   void read_retained(std::string_view key, KeyResult& into) {
     const std::string own = task_.prefix_of(WindowOutput::retained_part).append(key);
@@ -133,6 +152,10 @@ class WindowScan {
       const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));
       cursor->seek(head + pane_key::make({span.first + 1, span.last}));
     }
+    listing.runs = Run::all_in(PartReader(task_.state(), task_.prefix_of(Run::directory_part)));
+    for (const Run& run : listing.runs) listing.spans.push_back(run.pane);
+    std::ranges::sort(listing.spans, {}, [](Span span) { return std::pair(span.last, span.first); });
+    listing.spans.erase(std::ranges::unique(listing.spans).begin(), listing.spans.end());
     return static_cast<const PaneListing&>(
         task_.snapshot().keep_index(node, std::make_unique<PaneListing>(std::move(listing))));
   }
@@ -151,6 +174,12 @@ class WindowScan {
       const std::string pane = pane_key::make(span, key);
       if (const std::optional<std::string> value = task_.state().get(head + pane))
         elements_.find(pane, found.emplace_back(span, std::string(StoredValue(*value).object)).spills);
+      for (const Run& run : listing.runs) {
+        if (run.pane != span) continue;
+        task_.count_read();
+        if (const RunCursor cursor = read_run(run, key); cursor.valid() && cursor.key() == key)
+          found.emplace_back(span, std::string(cursor.accumulator()));
+      }
     }
     std::int64_t earliest = Grid::above_all;
     for (FoundPane& pane : std::views::reverse(found))

@@ -1,0 +1,217 @@
+#include <millrace/engine/operators/windows/pane_runs.hpp>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include <millrace/codec/binary/stored.hpp>
+#include <millrace/engine/operators/segments/segment_settings.hpp>
+#include <millrace/engine/operators/windows/pane_key.hpp>
+#include <millrace/state/sorted_changes.hpp>
+#include <millrace/state/task_state.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// This many runs of one size class are merged into a run of the next class.
+constexpr std::int64_t runs_in_merge = 8;
+// Each item that is written allows this many to be merged, which is enough for runs of any size.
+constexpr std::size_t merges_for_each_item = 8;
+
+auto order_of(const Run& run) { return std::tuple(run.pane.last, run.pane.first, run.id); }
+
+}  // namespace
+
+/// Appends items, in key order, to the end of a run.
+class PaneRuns::Writer {
+ public:
+  Writer(PaneRuns& owner, const Run& run) : owner_(owner), run_(run), block_key_(run.key()) {}
+
+  [[nodiscard]] Span pane() const { return run_.pane; }
+
+  void add(std::string_view key, std::string_view accumulator) {
+    wire::append_bytes(key, block_);
+    last_key_ = {block_.size() - key.size(), key.size()};
+    wire::append_bytes(accumulator, block_);
+    if (block_.size() >= owner_.block_bytes_) end_block();
+  }
+
+  void finish() {
+    if (!block_.empty()) end_block();
+    if (bytes_ > 0) owner_.resize(run_, bytes_);
+  }
+
+ private:
+  void end_block() {
+    block_key_.resize(pane_key::head_size + wire::sortable_size);
+    owner_.blocks_.put(block_key_.append(block_, last_key_.first, last_key_.second)).as<std::string>() = block_;
+    bytes_ += std::ssize(block_);
+    block_.clear();
+  }
+
+  PaneRuns& owner_;
+  Run run_;
+  std::string block_key_;
+  std::string block_;
+  /// The position and the size of the last key in `block_`.
+  std::pair<std::size_t, std::size_t> last_key_;
+  std::int64_t bytes_ = 0;
+};
+
+PaneRuns::PaneRuns(TaskContext& context, const std::string& name, const Aggregator& aggregator)
+    : aggregator_(aggregator),
+      budget_(context.state.budget()),
+      block_bytes_(context.environment.settings.operators.of<SegmentSettings>().block_bytes),
+      blocks_(context.state.open(name, Run::blocks_part, object_type<std::string>(), Store::Keep::cold)),
+      directory_(context.state.open(name, Run::directory_part, object_type<std::monostate>())),
+      runs_(Run::all_in(PartReader(directory_))),
+      sum_(aggregator),
+      part_(aggregator) {}
+
+Entry& PaneRuns::update(const HashedKey& key) {
+  if (!buffer_) buffer_.emplace(aggregator_, budget_);
+  Entry* entry = buffer_->find(key);
+  if (entry == nullptr) {
+    entry = buffered_.emplace_back(&buffer_->insert(key.bytes));
+    first_buffered_ = std::min(first_buffered_, pane_key::span(key.bytes).first);
+  }
+  buffer_->will_change(*entry);
+  return *entry;
+}
+
+void PaneRuns::flush() {
+  if (buffered_.empty()) return;
+  Changes items;
+  for (Entry* entry : std::exchange(buffered_, {})) {
+    stored_.clear();
+    append_stored(aggregator_.layout(), entry->object(), stored_);
+    items.add(entry->key(), stored_);
+  }
+  buffer_.reset();
+  first_buffered_ = Grid::above_all;
+  // The second term lets a trickle of tiny runs pay for their merges.
+  credit_ += merges_for_each_item * items.size() + block_bytes_ / 16;
+
+  std::optional<Writer> writer;
+  SortedChanges(items).for_each([&](std::string_view key, std::optional<std::string_view> accumulator) {
+    const Span pane = pane_key::span(key);
+    if (!writer || writer->pane() != pane) {
+      if (writer) writer->finish();
+      writer.emplace(*this, new_run(pane));
+    }
+    writer->add(pane_key::record_key(key), *accumulator);
+  });
+  writer->finish();
+}
+
+// The output of a merge is not listed until it has an item, so its id is avoided too.
+Run PaneRuns::new_run(Span pane) const {
+  std::int64_t id = merge_ ? merge_->output.id + 1 : 0;
+  for (const Run& run : runs_) id = std::max(id, run.id + 1);
+  return {pane, id};
+}
+
+void PaneRuns::resize(const Run& run, std::int64_t more_bytes) {
+  auto place = std::ranges::lower_bound(runs_, order_of(run), {}, order_of);
+  if (place == runs_.end() || order_of(*place) != order_of(run)) place = runs_.insert(place, {run.pane, run.id});
+  directory_.put(run.key()).marks[0] = place->bytes += more_bytes;
+}
+
+void PaneRuns::remove(const Run& run) {
+  directory_.erase(run.key());
+  runs_.erase(std::ranges::lower_bound(runs_, order_of(run), {}, order_of));
+}
+
+void PaneRuns::erase_blocks(std::span<const std::string> keys) {
+  for (const std::string& key : keys) blocks_.erase(key);
+}
+
+void PaneRuns::erase(Span pane) {
+  if (merge_ && merge_->output.pane == pane) merge_.reset();
+  const std::string head = pane_key::make(pane);
+  for (Store::Cursor cursor = blocks_.scan(head, head.size()); cursor.entry() != nullptr; cursor.next())
+    blocks_.erase(*cursor.entry());
+  for (const Run& run : std::vector(runs_)) {
+    if (run.pane == pane) remove(run);
+  }
+}
+
+void PaneRuns::merge_some() {
+  if (credit_ < block_bytes_ / 4) return;
+  if (!merge_) merge_ = choose_merge();
+  const std::size_t most_items = merge_ ? std::min(credit_, 2 * block_bytes_) : credit_;
+  credit_ -= most_items;
+  if (merge_) merge_step(most_items);
+}
+
+// Chooses the smallest runs of which one pane has enough.
+std::optional<PaneRuns::Merge> PaneRuns::choose_merge() const {
+  std::map<std::tuple<int, std::int64_t, std::int64_t>, std::vector<Run>> classes;
+  for (const Run& run : runs_) {
+    int size_class = 0;
+    for (auto limit = static_cast<std::int64_t>(4 * block_bytes_); run.bytes > limit; limit *= runs_in_merge)
+      ++size_class;
+    classes[{size_class, run.pane.last, run.pane.first}].push_back(run);
+  }
+  for (auto& [size_class, runs] : classes) {
+    if (std::ssize(runs) >= runs_in_merge) return Merge{new_run(runs.front().pane), std::move(runs)};
+  }
+  return std::nullopt;
+}
+
+void PaneRuns::merge_step(std::size_t most_items) {
+  std::vector<RunCursor> cursors;
+  cursors.reserve(merge_->inputs.size());
+  std::vector<RunCursor*> heap;
+  for (const Run& input : merge_->inputs) {
+    if (cursors.emplace_back(read(input, merge_->from)).valid()) heap.push_back(&cursors.back());
+  }
+  std::ranges::make_heap(heap, std::greater(), &RunCursor::key);
+
+  Writer writer(*this, merge_->output);
+  std::vector<RunCursor*> same;
+  for (std::size_t items = 0; !heap.empty() && items < most_items; items += same.size()) {
+    same.clear();
+    do {
+      std::ranges::pop_heap(heap, std::greater(), &RunCursor::key);
+      same.push_back(heap.back());
+      heap.pop_back();
+    } while (!heap.empty() && heap.front()->key() == same.front()->key());
+    writer.add(same.front()->key(), merged(same));
+    for (RunCursor* cursor : same) {
+      cursor->next();
+      if (!cursor->valid()) continue;
+      heap.push_back(cursor);
+      std::ranges::push_heap(heap, std::greater(), &RunCursor::key);
+    }
+  }
+  writer.finish();
+
+  // What has been merged now leaves the inputs.
+  if (!heap.empty()) merge_->from = heap.front()->key();
+  std::vector<std::string> passed;
+  for (const RunCursor& cursor : cursors) {
+    passed.insert(passed.end(), cursor.passed_blocks().begin(), cursor.passed_blocks().end());
+    if (cursor.valid()) blocks_.put(cursor.block_key()).as<std::string>() = cursor.rest_of_block();
+  }
+  cursors.clear();
+  erase_blocks(passed);
+  if (!heap.empty()) return;
+  const std::vector<Run> inputs = std::move(std::exchange(merge_, std::nullopt)->inputs);
+  for (const Run& input : inputs) remove(input);
+}
+
+// Returns the stored form of the sum of the cursors' accumulators.
+std::string_view PaneRuns::merged(std::span<RunCursor* const> cursors) {
+  if (cursors.size() == 1) return cursors.front()->accumulator();
+  sum_.reset();
+  for (const RunCursor* cursor : cursors) {
+    read_stored(aggregator_.layout(), cursor->accumulator(), part_.get(), aggregator_.initial());
+    aggregator_.merge(sum_.get(), part_.get());
+  }
+  stored_.clear();
+  append_stored(aggregator_.layout(), sum_.get(), stored_);
+  return stored_;
+}
+
+}  // namespace millrace::detail
