@@ -27,8 +27,8 @@ RangeInput OperatorDefinition::input_for(const OperatorNode& node, const RangeRe
   return {TimeRange(), records_within(request.results)};
 }
 
-std::optional<PendingRecord> OperatorDefinition::pending_record(char part, const StoredValue& value) const {
-  return queued_record(part, value);
+std::vector<PendingRecord> OperatorDefinition::pending_records(char part, const StoredValue& value) const {
+  return queued_records(part, value);
 }
 
 std::shared_ptr<const OperatorDefinition> define_operator(MakeOperator make) {

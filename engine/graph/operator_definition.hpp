@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <millrace/engine/graph/operator.hpp>
 #include <millrace/engine/graph/time_range.hpp>
@@ -59,10 +60,10 @@ class OperatorDefinition {
   /// records asks for the whole history, and any other node for the range itself.
   [[nodiscard]] virtual RangeInput input_for(const OperatorNode& node, const RangeRequest& request) const;
 
-  /// If this entry of the node's first store is a record that the node has received but not yet passed on, describes
-  /// that record. `reset` uses it to find the records that have not reached their effects. The default knows the
-  /// entries of a record queue (`queue_part`).
-  [[nodiscard]] virtual std::optional<PendingRecord> pending_record(char part, const StoredValue& value) const;
+  /// If this entry of the node's first store holds records that the node has received but not yet passed on, describes
+  /// them. `reset` uses it to find the records that have not reached their effects. The default knows the entries of a
+  /// record queue (see `queued_records`).
+  [[nodiscard]] virtual std::vector<PendingRecord> pending_records(char part, const StoredValue& value) const;
 
   /// Returns the reader that answers queries about one of the node's stores. Null leaves it to the description: a store
   /// with `rows` is read as one row for each key, and any other cannot be queried.

@@ -116,6 +116,10 @@ RecordInfo info_of_keyed(std::string_view keyed) {
 
 void pack(const Record& record, const Type& values, std::string& out) {
   out.clear();
+  append_packed(record, values, out);
+}
+
+void append_packed(const Record& record, const Type& values, std::string& out) {
   append_info(record.info, out);
   if (record.value != nullptr) append_stored(values, record.value, out);
 }
@@ -125,8 +129,7 @@ void pack_keyed(const Record& record, const Type& keys, const Type& values, std:
   append_ordered(keys, record.key, key);
   out.clear();
   wire::append_bytes(key, out);
-  append_info(record.info, out);
-  if (record.value != nullptr) append_stored(values, record.value, out);
+  append_packed(record, values, out);
 }
 
 KeyedRecord::KeyedRecord(const ObjectType& keys, const ObjectType& values, std::string keyed)
@@ -145,11 +148,20 @@ void Unpacked::read(std::string_view packed) {
               : read_stored(layout_, reader.rest(), object_.get());
 }
 
-std::optional<PendingRecord> queued_record(char part, const StoredValue& value) {
-  if (part != queue_part) return std::nullopt;
-  const std::string keyed = value.text();
-  const RecordInfo info = info_of_keyed(keyed);
-  return PendingRecord{owned(info.origin), std::max(info.time, info.watermark)};
+std::vector<PendingRecord> queued_records(char part, const StoredValue& value) {
+  std::vector<PendingRecord> records;
+  const auto add = [&](std::string_view keyed) {
+    const RecordInfo info = info_of_keyed(keyed);
+    records.push_back({owned(info.origin), std::max(info.time, info.watermark)});
+  };
+  if (part == queue_part) add(value.text());
+  if (part != queue_blocks_part) return records;
+  const std::string block = value.text();
+  for (wire::Reader reader(block); !reader.done();) {
+    std::ignore = reader.bytes();
+    add(reader.bytes());
+  }
+  return records;
 }
 
 }  // namespace millrace::detail

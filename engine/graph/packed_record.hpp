@@ -15,6 +15,9 @@ namespace millrace::detail {
 
 /// The part of a store in which an operator keeps keyed records that are still to be passed on.
 inline constexpr char queue_part = 'q';
+/// The part that has blocks of such records. A block is a string in which each record, as bytes, follows its key in the
+/// queue, as bytes.
+inline constexpr char queue_blocks_part = 'Q';
 
 /// An origin's topic, partition, offset and branch.
 using OwnedOrigin = std::tuple<std::string, std::int32_t, std::int64_t, std::string>;
@@ -44,6 +47,8 @@ void append_info(const RecordInfo& info, std::string& out);
 
 /// Replaces `out` with the record's info and value, without its key.
 void pack(const Record& record, const Type& values, std::string& out);
+/// Like `pack`, but keeps what `out` holds.
+void append_packed(const Record& record, const Type& values, std::string& out);
 
 /// Unpacks what `pack` writes. `info` and `value` are valid until the next `read`, and `info` points into the packed
 /// bytes.
@@ -95,7 +100,7 @@ struct PendingRecord {
   bool is_partly_sent = false;
 };
 
-/// Describes the record in a store's entry if `part` is `queue_part`.
-[[nodiscard]] std::optional<PendingRecord> queued_record(char part, const StoredValue& value);
+/// Describes the records in a store's entry if `part` is `queue_part` or `queue_blocks_part`.
+[[nodiscard]] std::vector<PendingRecord> queued_records(char part, const StoredValue& value);
 
 }  // namespace millrace::detail

@@ -86,9 +86,11 @@ struct ChangelogContents {
     if (store.empty()) {
       if (const std::optional<std::int64_t> offset = RedriveReader::offset_in(store, part, value))
         raise_at(redrive_offsets, task, *offset, 0);
-    } else if (const std::optional<PendingRecord> record = pending_record(store, part, value)) {
-      if (record->is_partly_sent) return void(partly_sent[store].insert(entry));
-      queued[store][entry] = {record->origin, record->effective_time, CallQueue::is_called(value.marks)};
+    } else if (const std::vector<PendingRecord> records = pending_records(store, part, value); !records.empty()) {
+      if (records.front().is_partly_sent) return void(partly_sent[store].insert(entry));
+      std::vector<PendingWork::Unfinished>& unfinished = queued[store][entry] = {};
+      for (const PendingRecord& record : records)
+        unfinished.push_back({record.origin, record.effective_time, CallQueue::is_called(value.marks)});
     } else if (part == CallQueue::fired_part || part == FirstCopies::part ||
                (part == CallQueue::progress_part && rest.substr(1) == CallQueue::watermark_key)) {
       uninterpreted[store][entry] = *bytes;
@@ -96,11 +98,11 @@ struct ChangelogContents {
   }
 
   // The store may belong to an earlier version of the program. In that case only its queue can be read.
-  [[nodiscard]] std::optional<PendingRecord> pending_record(const std::string& store, char part,
+  [[nodiscard]] std::vector<PendingRecord> pending_records(const std::string& store, char part,
                                                             const StoredValue& value) const {
     const std::optional<std::size_t> node = plan.node_of_store(store);
-    return node ? plan.graph().operator_at({*node}).definition->pending_record(part, value)
-                : queued_record(part, value);
+    return node ? plan.graph().operator_at({*node}).definition->pending_records(part, value)
+                : queued_records(part, value);
   }
 
   const Plan& plan;
@@ -109,7 +111,7 @@ struct ChangelogContents {
   std::map<std::int32_t, Checkpoint> checkpoints;
   std::vector<std::int64_t> redrive_offsets;
   /// The maps below are keyed by the store's name.
-  std::map<std::string, std::map<Key, PendingWork::Unfinished>> queued;
+  std::map<std::string, std::map<Key, std::vector<PendingWork::Unfinished>>> queued;
   std::map<std::string, std::set<Key>> partly_sent;
   std::map<std::string, std::map<Key, std::string>> uninterpreted;
   std::map<std::string, std::set<Key>> fired;
@@ -152,7 +154,7 @@ void PendingWork::read_home(const std::string& name, std::vector<std::string>& h
                       "have had their effects. Run it until it has caught up",
                       plan_.app_id(), store));
     }
-    for (auto& [key, record] : contents.queued[store]) unfinished[store].push_back(std::move(record));
+    for (auto& [key, records] : contents.queued[store]) std::ranges::move(records, std::back_inserter(unfinished[store]));
     for (const auto& [task, key] : contents.fired[store]) fired[store].insert(CallQueue::read_fired(key.substr(1)));
     for (auto& [key, copy] : contents.first_copies[store]) first_copies[store].push_back(std::move(copy));
     raise_at(watermarks[store] = contents.watermarks[store], tasks - 1, millis(time_before_all),

@@ -37,6 +37,7 @@ class LookupJoin final : public Operator {
     ready ? look_up(record) : held_.hold(record, 0);
   }
 
+  void flush() override { held_.flush(); }
   [[nodiscard]] RecordQueue* queue() override { return &held_; }
 
   Time advance(const Advance& advance) override {

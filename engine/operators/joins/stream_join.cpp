@@ -1,7 +1,10 @@
 // Each record gets a number as it arrives, and is paired with the other side's records that arrived before it. The
 // parts of the store:
 //
-//   'l', 'r'  key: the record's key, then its time and its number, sortable; marks: 1 if the record has been paired;
+//   'G'       the records of both sides that only wait for partners (engine/operators/segments/indexed_log.cpp). The
+//             value is: byte side, signed time, signed number, the packed record
+//   'l', 'r'  all other records: those that may give a result without a partner, those of 'm', and those for which 'G'
+//             has no room. Key: the record's key, then its time and its number, sortable; marks: 1 if the record has been paired;
 //             object: a string, the packed record
 //   'c'       timers after which a record can no longer be paired. The id is the record's side as a byte, then its key
 //             in 'l' or 'r'
@@ -10,6 +13,7 @@
 //             side at which to continue
 //   'p'       one entry, with an empty key; marks: the next number
 #include <algorithm>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -19,6 +23,7 @@
 #include <millrace/engine/graph/packed_record.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/segments/indexed_log.hpp>
 #include <millrace/engine/operators/timers/loose_timers.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 
@@ -37,6 +42,7 @@ class StreamJoin final : public Operator {
                     join.kind != JoinKind::inner},
                Side{open_side(context, join, 'r'), join.right, Unpacked(join.right), bounds.after, bounds.before,
                     join.kind == JoinKind::outer}},
+        log_(context, join.name, 'G'),
         expiries_(context.state, join.name, 'c'),
         cleanups_(context.state, join.name, 'e', longest_limited(bounds) / 32),
         unfinished_(context.state.open(join.name, unfinished_pairs_part, object_type<std::string>())),
@@ -44,35 +50,32 @@ class StreamJoin final : public Operator {
         key_object_(join.keys) {
     for (const Side& side : sides_)
       holds_back_ = std::max(holds_back_, side.keeps_unpaired ? side.later : Duration::zero());
+    if (const Entry* saved = progress_.find("")) next_number_ = saved_number_ = saved->marks[0];
   }
 
   void receive(const Record& record, int input) override {
     Side& side = sides_[input];
-    id_.assign(1, static_cast<char>(input));
-    append_ordered(join_.keys.layout(), record.key, id_);
-    if (!record.info.has_key || !keys_.can_match(std::string_view(id_).substr(1), input)) {
+    key_.clear();
+    append_ordered(join_.keys.layout(), record.key, key_);
+    if (!record.info.has_key || !keys_.can_match(key_, input)) {
       RecordInfo info = record.info;
       info.watermark = info.time;
       return side.keeps_unpaired ? send_unpaired({info, record.key, record.value}, input == 0) : void();
     }
-    from_.assign(id_, 1);
-    wire::append_sortable(millis(held_back(record.info.time, side.earlier)), from_);
-    wire::append_sortable(millis(record.info.time), id_);
-    wire::append_sortable(progress_.update("").marks[0]++, id_);
-
-    Entry& entry = side.records.update(std::string_view(id_).substr(1));
-    pack(record, side.values.layout(), packed_);
-    entry.as<std::string>() = packed_;
+    const HashedKey key(key_);
+    const std::size_t logged = find_logged(key, input);
+    Pairing pairing{.own = {record.info.time, next_number_++}, .from = {held_back(record.info.time, side.earlier)}};
     std::size_t effort = pairs_on_arrival;
-    const bool done = pair(record, input, entry, effort);
-    if (may_end_unpaired(side, entry)) {
-      expiries_.set(record.info.time + side.later, id_);
-    } else if (side.later != unlimited) {
-      cleanups_.set(record.info.time + side.later, id_);
-    }
-    if (done) return;
-    unfinished_.update(id_).as<std::string>() = from_;
-    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
+    const bool done = pair(record, input, pairing, effort);
+
+    const bool only_waits = done && (!side.keeps_unpaired || pairing.has_partner);
+    only_waits && logged < most_logged_for_key && log_.has_room() ? append_to_log(record, input, key, pairing.own)
+                                                                  : store(record, input, pairing, done);
+  }
+
+  void flush() override {
+    log_.flush();
+    if (saved_number_ != next_number_) progress_.update("").marks[0] = saved_number_ = next_number_;
   }
 
   Time advance(const Advance& advance) override {
@@ -80,17 +83,41 @@ class StreamJoin final : public Operator {
     // A pair has the time of its later record, and the earlier record may be from before the input was complete.
     advance.look_back(std::max(sides_[0].earlier, sides_[0].later));
     if (!finish_pairs(advance.effort)) return time_before_all;
+    log_.expire(advance.watermark);
     const Time expired =
         expiries_.fire_before(advance.watermark, advance.effort, [this](Time, std::string_view id) { expire(id); });
     const Time cleaned = cleanups_.fire_before(advance.watermark, advance.effort, [this](auto ids) { clean_up(ids); });
     return held_back(std::min(expired, cleaned), holds_back_);
   }
 
-  [[nodiscard]] Time due_at() const override { return std::min(expiries_.due_at(), cleanups_.due_at()); }
+  [[nodiscard]] Time due_at() const override { return std::min({log_.due_at(), expiries_.due_at(), cleanups_.due_at()}); }
 
  private:
   static constexpr std::size_t pairs_on_arrival = 32;
+  /// A lookup in the log reads all of a key's records, so a key with more keeps them in order in the store.
+  static constexpr std::size_t most_logged_for_key = 64;
   static constexpr std::size_t tail_size = 2 * wire::sortable_size;
+
+  /// A record's place among the records of its key and side.
+  struct Place {
+    Time time;
+    std::int64_t number = std::numeric_limits<std::int64_t>::min();
+
+    friend auto operator<=>(const Place&, const Place&) = default;
+  };
+
+  struct Logged {
+    Place place;
+    std::string_view packed;
+  };
+
+  /// How far one record has got in being paired.
+  struct Pairing {
+    Place own;
+    /// The place on the other side at which to continue.
+    Place from;
+    bool has_partner = false;
+  };
 
   struct Side {
     Store& records;
@@ -112,11 +139,20 @@ class StreamJoin final : public Operator {
   }
 
   static std::string_view record_key(const Entry& entry) { return entry.key().substr(0, entry.key_size - tail_size); }
-  static Time time_of(const Entry& entry) {
-    return time_at(wire::get_sortable(entry.key(), entry.key_size - tail_size));
+  static Place place_in(std::string_view stored_key) {
+    const std::size_t tail = stored_key.size() - tail_size;
+    return {time_at(wire::get_sortable(stored_key, tail)), wire::get_sortable(stored_key, tail + wire::sortable_size)};
   }
-  static std::int64_t number_of(const Entry& entry) {
-    return wire::get_sortable(entry.key(), entry.key_size - wire::sortable_size);
+
+  // Appends the key in 'l' or 'r' of a record of `key_`.
+  std::string& append_stored_key(Place place, std::string& out) const {
+    wire::append_sortable(millis(place.time), out.append(key_));
+    wire::append_sortable(place.number, out);
+    return out;
+  }
+
+  static Time last_partner_time(const Side& side, Time time) {
+    return side.later == unlimited ? time_after_all : time + side.later;
   }
 
   static bool may_end_unpaired(const Side& side, const Entry& entry) {
@@ -129,29 +165,71 @@ class StreamJoin final : public Operator {
     entry.marks[0] = 1;
   }
 
-  // Pairs a record with the other side's records, starting at `from_`. If the effort runs out, sets `from_` to the next
-  // of those records and returns false.
-  bool pair(const Record& record, int input, Entry& own, std::size_t& effort) {
-    Side& side = sides_[input];
-    Side& other = sides_[1 - input];
-    const Time last = side.later == unlimited ? time_after_all : record.info.time + side.later;
-    for (Store::Cursor cursor = other.records.scan(from_, record_key(own).size()); cursor.entry() != nullptr;
-         cursor.next()) {
-      Entry& found = *cursor.entry();
-      if (time_of(found) > last) break;
-      if (effort == 0) {
-        from_ = found.key();
-        return false;
-      }
-      --effort;
-      if (number_of(found) > number_of(own)) continue;
-      note_paired(side, own);
-      note_paired(other, found);
-      other.unpacked.read(found.as<std::string>());
-      const Record partner{other.unpacked.info, record.key, other.unpacked.value};
-      input == 0 ? send_pair(record, partner) : send_pair(partner, record);
+  // Sets `logged_` to the key's records on the other side that are in the log. Returns how many both sides have there.
+  std::size_t find_logged(const HashedKey& key, int input) {
+    logged_.clear();
+    std::size_t count = 0;
+    log_.find(key, [&](Time /*expiry*/, std::string_view value) {
+      ++count;
+      wire::Reader reader(value);
+      if (reader.byte() != input) logged_.push_back({{time_at(reader.signed_varint()), reader.signed_varint()}, reader.rest()});
+      return true;
+    });
+    std::ranges::sort(logged_, {}, &Logged::place);
+    return count;
+  }
+
+  void append_to_log(const Record& record, int input, const HashedKey& key, Place place) {
+    const Side& side = sides_[input];
+    packed_.assign(1, static_cast<char>(input));
+    wire::append_signed(millis(place.time), packed_);
+    wire::append_signed(place.number, packed_);
+    append_packed(record, side.values.layout(), packed_);
+    log_.append(key, last_partner_time(side, place.time), packed_);
+  }
+
+  void store(const Record& record, int input, const Pairing& pairing, bool done) {
+    const Side& side = sides_[input];
+    append_stored_key(pairing.own, id_.assign(1, static_cast<char>(input)));
+    Entry& entry = side.records.put(std::string_view(id_).substr(1));
+    pack(record, side.values.layout(), packed_);
+    entry.as<std::string>() = packed_;
+    entry.marks[0] = side.keeps_unpaired && pairing.has_partner ? 1 : 0;
+    if (may_end_unpaired(side, entry)) {
+      expiries_.set(record.info.time + side.later, id_);
+    } else if (side.later != unlimited) {
+      cleanups_.set(record.info.time + side.later, id_);
     }
-    return true;
+    if (done) return;
+    append_stored_key(pairing.from, unfinished_.put(id_).as<std::string>());
+    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
+  }
+
+  // Pairs a record of `key_` with the other side's records, in the order of their places. They are in `logged_` and in
+  // the store. Returns false if the effort ran out first.
+  bool pair(const Record& record, int input, Pairing& pairing, std::size_t& effort) {
+    Side& other = sides_[1 - input];
+    const Time last = last_partner_time(sides_[input], record.info.time);
+    std::optional<Store::Cursor> stored;
+    if (!other.records.is_surely_empty())
+      stored = other.records.scan(append_stored_key(pairing.from, from_.erase()), key_.size());
+    for (auto logged = std::ranges::lower_bound(logged_, pairing.from, {}, &Logged::place);;) {
+      Entry* entry = stored ? stored->entry() : nullptr;
+      if (logged != logged_.end() && entry != nullptr && logged->place < place_in(entry->key())) entry = nullptr;
+      if (entry == nullptr && logged == logged_.end()) return true;
+      pairing.from = entry != nullptr ? place_in(entry->key()) : logged->place;
+      if (pairing.from.time > last) return true;
+      if (effort == 0) return false;
+      --effort;
+      if (pairing.from.number < pairing.own.number) {
+        pairing.has_partner = true;
+        if (entry != nullptr) note_paired(other, *entry);
+        other.unpacked.read(entry != nullptr ? std::string_view(entry->as<std::string>()) : logged->packed);
+        const Record partner{other.unpacked.info, record.key, other.unpacked.value};
+        input == 0 ? send_pair(record, partner) : send_pair(partner, record);
+      }
+      entry != nullptr ? stored->next() : void(++logged);
+    }
   }
 
   void send_pair(const Record& left, const Record& right) {
@@ -184,12 +262,15 @@ class StreamJoin final : public Operator {
       first_unfinished_ = work.key();
       const int input = work.key()[0] == 0 ? 0 : 1;
       Entry& own = *sides_[input].records.find(work.key().substr(1));
-      from_ = work.as<std::string>();
+      key_ = record_key(own);
+      find_logged(HashedKey(key_), input);
+      Pairing pairing{place_in(own.key()), place_in(work.as<std::string>())};
       bool done = false;
-      with_record(sides_[input], own, [&](const Record& record) { done = pair(record, input, own, effort); });
+      with_record(sides_[input], own, [&](const Record& record) { done = pair(record, input, pairing, effort); });
+      if (pairing.has_partner) note_paired(sides_[input], own);
       if (!done) {
         unfinished_.will_change(work);
-        work.as<std::string>() = from_;
+        append_stored_key(pairing.from, work.as<std::string>().erase());
         return false;
       }
       unfinished_.erase(work);
@@ -209,7 +290,7 @@ class StreamJoin final : public Operator {
     Entry& entry = *side.records.find(id.substr(1));
     if (may_end_unpaired(side, entry)) {
       // The record's partner may be among the records that were never read.
-      if (const Time needed_from = time_of(entry) - side.earlier; needed_from < whole_from_) {
+      if (const Time needed_from = place_in(entry.key()).time - side.earlier; needed_from < whole_from_) {
         note_partial_result(counters_, join_.name, needed_from, whole_from_);
       } else {
         with_record(side, entry, [&](const Record& record) { send_unpaired(record, is_left); });
@@ -227,6 +308,7 @@ class StreamJoin final : public Operator {
   JoinKeys keys_;
   Counters& counters_;
   std::array<Side, 2> sides_;
+  IndexedLog log_;
   Timers expiries_;
   LooseTimers cleanups_;
   Store& unfinished_;
@@ -235,7 +317,12 @@ class StreamJoin final : public Operator {
   Time whole_from_ = time_before_all;
   /// No unfinished record has a lower id. Has no value if all records are finished.
   std::optional<std::string> first_unfinished_ = "";
+  std::int64_t next_number_ = 0;
+  std::int64_t saved_number_ = 0;
   Scratch key_object_;
+  /// The key of the record that is being paired, and its possible partners in the log.
+  std::string key_;
+  std::vector<Logged> logged_;
   std::string id_;
   std::string from_;
   std::string packed_;
@@ -264,8 +351,9 @@ class StreamJoinDefinition final : public OperatorDefinition {
     return {records_behind_pairs(bounds_, request.results), records_within(request.results)};
   }
 
-  [[nodiscard]] std::optional<PendingRecord> pending_record(char part, const StoredValue& /*value*/) const override {
-    return part == unfinished_pairs_part ? std::optional(PendingRecord{.is_partly_sent = true}) : std::nullopt;
+  [[nodiscard]] std::vector<PendingRecord> pending_records(char part, const StoredValue& /*value*/) const override {
+    if (part != unfinished_pairs_part) return {};
+    return {{.is_partly_sent = true}};
   }
 
  private:

@@ -1,6 +1,8 @@
 // The parts of the store:
 //
-//   'v'  key: an id; marks: the time up to which records with that id are dropped
+//   'G'  the ids (engine/operators/segments/indexed_log.cpp). Each expires at the time up to which records with that
+//        id are dropped
+//   'v'  the ids for which 'G' had no room. Key: an id; marks: that time
 //   'x'  timers at those times, whose id is the record's id
 //
 // If the node feeds an effect, the store also has the parts in engine/operators/async/first_copies.cpp.
@@ -10,6 +12,7 @@
 #include <millrace/engine/io/partitioner.hpp>
 #include <millrace/engine/operators/async/first_copies.hpp>
 #include <millrace/engine/operators/processors/time_order.hpp>
+#include <millrace/engine/operators/segments/indexed_log.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
@@ -21,6 +24,7 @@ class Deduplicator final : public Operator {
   Deduplicator(TaskContext& context, const Deduplication& deduplication)
       : deduplication_(deduplication),
         counters_(context.counters),
+        log_(context, deduplication.name, 'G'),
         seen_(context.state.open(deduplication.name, 'v', object_type<std::monostate>())),
         expiries_(context.state, deduplication.name, 'x'),
         first_copies_(FirstCopies::where_needed(context, deduplication.name, deduplication.retention)) {}
@@ -28,19 +32,27 @@ class Deduplicator final : public Operator {
   void receive(const Record& record, int /*input*/) override {
     id_.clear();
     if (!deduplication_.append_id(record, id_)) return outlet().send(record);
-    if (const Entry* seen = seen_.find(id_); seen != nullptr && record.effective_time() <= time_at(seen->marks[0])) {
+    const HashedKey id(id_);
+    if (const std::optional<Time> until = dropped_until(id); until && record.effective_time() <= *until) {
       ++counters_.duplicates;
-      if (first_copies_) first_copies_->drop(record, id_, time_at(seen->marks[0]));
+      if (first_copies_) first_copies_->drop(record, id_, *until);
       return;
     }
     const Time until = held_back(record.effective_time(), -deduplication_.retention);
-    seen_.update(id_).marks[0] = millis(until);
-    expiries_.set(until, id_);
+    if (log_.has_room()) {
+      log_.append(id, until, {});
+    } else {
+      seen_.update(id).marks[0] = millis(until);
+      expiries_.set(until, id_);
+    }
     if (first_copies_) return outlet().send({first_copies_->pass(record, id_, until), record.key, record.value});
     outlet().send(record);
   }
 
+  void flush() override { log_.flush(); }
+
   Time advance(const Advance& advance) override {
+    log_.expire(advance.watermark);
     expiries_.fire_before(advance.watermark, advance.effort, [this](Time time, std::string_view id) {
       if (Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] == millis(time)) seen_.erase(*seen);
     });
@@ -51,12 +63,24 @@ class Deduplicator final : public Operator {
   }
 
   [[nodiscard]] Time due_at() const override {
-    return std::min(expiries_.due_at(), first_copies_ ? first_copies_->due_at() : time_after_all);
+    return std::min({log_.due_at(), expiries_.due_at(), first_copies_ ? first_copies_->due_at() : time_after_all});
   }
 
  private:
+  // An id passes again only after its time, so its newest entry in the log has its latest time there.
+  [[nodiscard]] std::optional<Time> dropped_until(const HashedKey& id) {
+    std::optional<Time> until;
+    log_.find(id, [&](Time expiry, std::string_view /*value*/) {
+      until = expiry;
+      return false;
+    });
+    const Entry* seen = seen_.is_surely_empty() ? nullptr : seen_.find(id.bytes);
+    return seen != nullptr ? std::max(until, {time_at(seen->marks[0])}) : until;
+  }
+
   Deduplication deduplication_;
   Counters& counters_;
+  IndexedLog log_;
   Store& seen_;
   Timers expiries_;
   std::optional<FirstCopies> first_copies_;

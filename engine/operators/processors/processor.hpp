@@ -24,6 +24,7 @@ class Processor : public Operator {
 
   void receive(const Record& record, int input) final;
   Time advance(const Advance& advance) final;
+  void flush() final { held_.flush(); }
   [[nodiscard]] RecordQueue* queue() final { return &held_; }
   [[nodiscard]] Time due_at() const final {
     return ordered_ ? std::min(held_.due_at(), timers_.due_at()) : time_after_all;

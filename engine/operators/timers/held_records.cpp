@@ -1,8 +1,9 @@
 // The parts of the store:
 //
 //   'q'  key: the record's effective time, its origin, its input, and a sequence number that tells equal keys apart,
-//   all
-//        sortable; marks: the input; object: a string, the keyed record (engine/graph/packed_record.cpp)
+//        all sortable; marks: the input; object: a string, the keyed record (engine/graph/packed_record.cpp)
+//   'Q'  blocks (block_queue.cpp) of keyed records, under keys of the same form
+//   'N'  one entry, with an empty key; marks: the next sequence number in 'Q'
 //   'z'  key: an input as a varint, a row's key, and for `future_rows` the row's topic and partition; object: a string,
 //        the key in 'q' of the last such row that is held
 //
@@ -15,6 +16,14 @@
 
 namespace millrace::detail {
 namespace {
+
+// The sequence numbers in blocks are above those of entries, so that the two never have the same key.
+constexpr std::int64_t first_block_sequence = std::int64_t{1} << 40;
+
+std::int64_t saved_sequence_in(Store& store) {
+  const Entry* saved = store.find("");
+  return saved != nullptr ? saved->marks[0] : first_block_sequence;
+}
 
 void increment_sequence(std::string& queue_key) {
   const std::size_t at = queue_key.size() - wire::sortable_size;
@@ -30,11 +39,21 @@ HeldRecords::HeldRecords(const TaskContext& context, const std::string& name, co
       keys_(keys),
       inputs_(inputs),
       queue_(context.state.open(name, queue_part, object_type<std::string>())),
+      blocks_(context, name, queue_blocks_part),
+      sequence_(context.state.open(name, 'N', object_type<std::monostate>())),
+      next_sequence_(saved_sequence_in(sequence_)),
+      saved_sequence_(next_sequence_),
       last_rows_(context.state.open(name, 'z', object_type<std::string>())),
       key_object_(keys) {
   for (const InputSpec& spec : inputs) unpacked_.emplace_back(*spec.values, true);
   std::ignore = queue_.first_before(time_after_all);
-  queue_.close_cursor();
+  std::ignore = blocks_.first_before(time_after_all);
+  close_cursor();
+}
+
+void HeldRecords::flush() {
+  blocks_.flush();
+  if (saved_sequence_ != next_sequence_) sequence_.update("").marks[0] = saved_sequence_ = next_sequence_;
 }
 
 std::string_view HeldRecords::last_row_key(std::string_view key, const Origin& origin, int input) {
@@ -55,22 +74,22 @@ void HeldRecords::hold(const Record& record, int input) {
     append_origin(record.info.origin, TimeQueue::key_at(record.effective_time(), queue_key_));
   }
   queue_key_.push_back(static_cast<char>(input));
-  wire::append_sortable(0, queue_key_);
-  std::string* last = nullptr;
-  if (inputs_[input].kind != InputSpec::Kind::records) {
-    last = &last_rows_.update(last_row_key(key_, record.info.origin, input)).as<std::string>();
-    if (queue_key_ < *last) queue_key_ = *last;
+  bytes_.clear();
+  wire::append_bytes(key_, bytes_);
+  append_packed(record, inputs_[input].values->layout(), bytes_);
+  if (inputs_[input].kind == InputSpec::Kind::records) {
+    wire::append_sortable(next_sequence_++, queue_key_);
+    return blocks_.push({queue_key_, bytes_});
   }
-  while (queue_.has(queue_key_)) increment_sequence(queue_key_);
-  if (last != nullptr) *last = queue_key_;
 
-  pack(record, inputs_[input].values->layout(), bytes_);
-  Entry& entry = queue_.add(queue_key_);
+  wire::append_sortable(0, queue_key_);
+  auto& last = last_rows_.update(last_row_key(key_, record.info.origin, input)).as<std::string>();
+  if (queue_key_ < last) queue_key_ = last;
+  while (queue_.has(queue_key_)) increment_sequence(queue_key_);
+  last = queue_key_;
+  Entry& entry = queue_.put(queue_key_);
   entry.marks[0] = input;
-  auto& stored = entry.as<std::string>();
-  stored.reserve(key_.size() + bytes_.size() + 2);
-  wire::append_bytes(key_, stored);
-  stored += bytes_;
+  entry.as<std::string>() = bytes_;
 }
 
 void HeldRecords::requeue(const std::string& keyed, int input, Time watermark) {
@@ -87,6 +106,23 @@ void HeldRecords::take_origin_of(std::string_view queue_key, Origin& origin) {
 }
 
 void HeldRecords::release(const Release& release) {
+  const Time after = first_ + Duration(1);
+  if (blocks_.first_before(after) == after) return take_from_entries(release);
+  const BlockQueue::Item item = blocks_.front();
+  const bool entry_is_first = queue_.first_before(after) < after && queue_.front().key() < item.key;
+  entry_is_first ? take_from_entries(release) : take_from_blocks(item, release);
+}
+
+void HeldRecords::take_from_blocks(BlockQueue::Item item, const Release& release) {
+  const int input = static_cast<std::uint8_t>(item.key[item.key.size() - wire::sortable_size - 1]);
+  bytes_ = item.value;
+  if (context_.savepoint != nullptr) released_ = item.key;
+  blocks_.pop();
+  std::ignore = unpack(input);
+  pass_on(input, release);
+}
+
+void HeldRecords::take_from_entries(const Release& release) {
   Entry& entry = queue_.front();
   const auto input = static_cast<int>(entry.marks[0]);
   // Only a savepoint needs the entry intact, to restore it after a rollback and to recognize the record again.
@@ -96,19 +132,29 @@ void HeldRecords::release(const Release& release) {
     bytes_ = entry.as<std::string>();
     released_ = entry.key();
   }
+  const std::string_view key = unpack(input);
+  RecordInfo& info = unpacked_[input].info;
+  if (inputs_[input].kind != InputSpec::Kind::records) {
+    info.watermark = std::max(info.watermark, TimeQueue::time_of(entry.key()));
+    Entry* last = last_rows_.find(last_row_key(key, info.origin, input));
+    if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);
+  }
+  if (inputs_[input].kind == InputSpec::Kind::rows) take_origin_of(entry.key(), info.origin);
+  queue_.pop();
+  pass_on(input, release);
+}
+
+// Decodes the keyed record in `bytes_`, and returns its key's bytes.
+std::string_view HeldRecords::unpack(int input) {
   wire::Reader reader(bytes_);
   const std::string_view key = reader.bytes();
   read_ordered(keys_.layout(), key, key_object_.get());
-  Unpacked& record = unpacked_[input];
-  record.read(reader.rest());
-  if (inputs_[input].kind != InputSpec::Kind::records) {
-    record.info.watermark = std::max(record.info.watermark, TimeQueue::time_of(entry.key()));
-    Entry* last = last_rows_.find(last_row_key(key, record.info.origin, input));
-    if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);
-  }
-  if (inputs_[input].kind == InputSpec::Kind::rows) take_origin_of(entry.key(), record.info.origin);
-  queue_.pop();
-  const Record whole{record.info, key_object_.get(), record.value};
+  unpacked_[input].read(reader.rest());
+  return key;
+}
+
+void HeldRecords::pass_on(int input, const Release& release) {
+  const Record whole{unpacked_[input].info, key_object_.get(), unpacked_[input].value};
   Savepoint::release(context_, {name_, released_, whole, keys_.layout(), inputs_[input].values->layout(), input},
                      [&] { release(whole, input); });
 }

@@ -7,6 +7,7 @@
 
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/engine/operators/timers/block_queue.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -42,10 +43,10 @@ class HeldRecords final : public RecordQueue {
   void requeue(const std::string& keyed, int input, Time watermark) override;
 
   /// Returns the effective time of the first record, or `limit` if that is lower.
-  [[nodiscard]] Time first_before(Time limit) { return queue_.first_before(limit); }
-  [[nodiscard]] Time due_at() const { return queue_.due_at(); }
-  /// After the last record is released, this still returns false until `first_before` is called again.
-  [[nodiscard]] bool empty() const { return queue_.bound() == time_after_all; }
+  [[nodiscard]] Time first_before(Time limit) { return first_ = blocks_.first_before(queue_.first_before(limit)); }
+  [[nodiscard]] Time due_at() const { return std::min(queue_.bound(), blocks_.bound()); }
+  /// After the last record is released, this may still return false until `first_before` is called again.
+  [[nodiscard]] bool empty() const { return due_at() == time_after_all; }
 
   /// Removes the record that `first_before` has just found, and passes it to `release`. The watermark of a row is
   /// raised to the time in its queue key. A row that had to wait for the previous row of its key gets an origin just
@@ -53,9 +54,19 @@ class HeldRecords final : public RecordQueue {
   void release(const Release& release);
 
   /// Call this before any point at which the task may commit.
-  void close_cursor() { queue_.close_cursor(); }
+  void close_cursor() {
+    queue_.close_cursor();
+    blocks_.close_cursor();
+  }
+
+  /// Call this from `Operator::flush`.
+  void flush();
 
  private:
+  void pass_on(int input, const Release& release);
+  void take_from_blocks(BlockQueue::Item item, const Release& release);
+  void take_from_entries(const Release& release);
+  [[nodiscard]] std::string_view unpack(int input);
   void take_origin_of(std::string_view queue_key, Origin& origin);
   std::string_view last_row_key(std::string_view key, const Origin& origin, int input);
 
@@ -63,7 +74,14 @@ class HeldRecords final : public RecordQueue {
   std::string name_;
   const ObjectType& keys_;
   std::vector<InputSpec> inputs_;
+  /// A stream's records are in `blocks_`. Rows are in `queue_`, because each must find the row before it.
   TimeQueue queue_;
+  BlockQueue blocks_;
+  /// What `first_before` last returned.
+  Time first_;
+  Store& sequence_;
+  std::int64_t next_sequence_;
+  std::int64_t saved_sequence_;
   Store& last_rows_;
   std::deque<Unpacked> unpacked_;
   Scratch key_object_;

@@ -14,10 +14,19 @@ std::string& TimeQueue::key_at(Time time, std::string& key) {
   return key;
 }
 
-Entry& TimeQueue::add(std::string_view key) {
+void TimeQueue::note_added(std::string_view key) {
   if (key < lowest_) lowest_ = key;
   if (cursor_ && (!missed_ || key < *missed_)) missed_ = key;
+}
+
+Entry& TimeQueue::add(std::string_view key) {
+  note_added(key);
   return store_.update(key);
+}
+
+Entry& TimeQueue::put(std::string_view key) {
+  note_added(key);
+  return store_.put(key);
 }
 
 void TimeQueue::erase(std::string_view key) {

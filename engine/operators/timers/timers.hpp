@@ -26,6 +26,8 @@ class TimeQueue {
   [[nodiscard]] bool has(std::string_view key) { return store_.find(key) != nullptr; }
   /// Returns the key's entry, ready to be changed. Creates the entry if there is none.
   Entry& add(std::string_view key);
+  /// Like `add`, but the caller must overwrite the entry. See `Store::put`.
+  Entry& put(std::string_view key);
   void erase(std::string_view key);
 
   /// Returns the time of the first entry, or `limit` if that is lower.
@@ -43,6 +45,8 @@ class TimeQueue {
   void close_cursor() { cursor_.reset(); }
 
  private:
+  void note_added(std::string_view key);
+
   Store& store_;
   /// No entry has a lower key. If this were only a time, each scan would have to skip the deleted entries of that time.
   std::string lowest_;
@@ -58,7 +62,7 @@ class Timers {
 
   Timers(TaskState& state, std::string_view name, char part);
 
-  void set(Time time, std::string_view id) { queue_.add(TimeQueue::key_at(time, key_).append(id)); }
+  void set(Time time, std::string_view id) { queue_.put(TimeQueue::key_at(time, key_).append(id)); }
   void cancel(Time time, std::string_view id) { queue_.erase(TimeQueue::key_at(time, key_).append(id)); }
 
   /// Returns a lower bound on the timers' times.
