@@ -61,7 +61,8 @@ Operation stream_join(Kind kind, bool unlimited = false) {
                     lines.push_back(line(right.key, both({}, right.value), right.time));
                 }
                 return lines;
-              }};
+              },
+          .transient_parts = unlimited ? "cem" : "Gcelmr"};
 }
 
 // Both sides are rekeyed by `reference_in`, which gives no key for a seventh of the values.

@@ -74,12 +74,13 @@ struct Operation {
   std::function<Lines(const Scenario&)> model;
   /// The parts of its stores that must be empty once the input has ended. The default has those in which the built-in
   /// operators keep queues, timers, windows and unfinished work.
-  std::string transient_parts = "cfhmnoqtwxz";
+  std::string transient_parts = "BDEGLOQUcfhmnoqtwxz";
 };
 
 const std::vector<Operation>& operations();
 const Operation& operation_named(std::string_view name);
 void add_stream_operations(std::vector<Operation>& all);
+void add_collection_operations(std::vector<Operation>& all);
 void add_table_operations(std::vector<Operation>& all);
 void add_join_operations(std::vector<Operation>& all);
 

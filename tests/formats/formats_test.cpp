@@ -28,6 +28,8 @@ struct Fixture {
   const char* folder;
   mr::Topology (*build)(Outside&);
   void (*put_input)(MemoryLog&, int from, int to);
+  /// The job runs with limits so small that it uses every part of its stores.
+  bool spills = false;
 };
 
 // A new format adds its fixtures at the end.
@@ -36,6 +38,7 @@ const std::vector<Fixture> fixtures{
     {"format-2", frozen_changes, put_changes},
     {"format-3", frozen_job, put_input},
     {"format-4", frozen_job, put_input},
+    {"format-5", frozen_job_with_collections, put_input, true},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.
@@ -51,6 +54,11 @@ struct Rig {
     Environment environment(plan, member, &member, backends, clock, rules, {});
     environment.settings.operators.of<AsyncSettings>().calls_inline = true;
     environment.settings.operators.of<AsyncSettings>().fences = &fences;
+    if (fixture.spills) {
+      spill_early(environment.settings);
+      environment.settings.cache_bytes = 4000;
+      log.largest_record = 100;
+    }
     Worker worker(environment);
     for (int round = 0; round < 20; ++round) {
       while (worker.step() != Worker::Status::idle || !worker.running()) {

@@ -96,11 +96,23 @@ void add_processor(const Sales& sales) {
   notes.to("notes");
 }
 
-}  // namespace
+void add_collection_stores(const Sales& sales) {
+  const auto tally = sales.processor("tally");
+  const auto prices = tally.list_store<std::int64_t>("price-lists");
+  const auto shops = tally.map_store<std::string, std::int64_t>("shop-maps");
+  const auto notes = tally.output<std::string>();
+  tally.in_time_order();
+  tally.on_record([=](mr::Context<std::string>& context, const Sale& sale) {
+    context[prices].push_back(context.key(), sale.cents);
+    const auto oldest = context[prices].size(context.key()) > 4 ? context[prices].pop_front(context.key()) : 0;
+    context.send(notes, fmt::format("{} {}", *oldest, ++context[shops].update(context.key(), sale.shop)));
+  });
+  notes.to("tallies");
+}
 
-mr::Topology frozen_job(Outside& outside) {
-  mr::Topology topology;
-  const Sales sales = topology.stream<Sale>("sales", {.max_delay = 100ms, .idle_timeout = mr::never});
+// Returns the stream of sales.
+Sales add_frozen_job(mr::Topology& topology, Outside& outside) {
+  Sales sales = topology.stream<Sale>("sales", {.max_delay = 100ms, .idle_timeout = mr::never});
   const auto homes = topology.table<std::string>("homes", {.max_delay = 100ms, .idle_timeout = mr::never});
   add_windows(sales);
   add_joins(sales, homes);
@@ -114,6 +126,20 @@ mr::Topology frozen_job(Outside& outside) {
   sales.group_by([](const Sale& sale) { return std::to_string(sale.cents); })
       .count("prices")
       .into("copy", std::make_shared<Copy>(outside));
+  return sales;
+}
+
+}  // namespace
+
+mr::Topology frozen_job(Outside& outside) {
+  mr::Topology topology;
+  add_frozen_job(topology, outside);
+  return topology;
+}
+
+mr::Topology frozen_job_with_collections(Outside& outside) {
+  mr::Topology topology;
+  add_collection_stores(add_frozen_job(topology, outside));
   return topology;
 }
 

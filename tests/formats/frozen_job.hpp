@@ -17,5 +17,8 @@ struct Outside {
 /// Has a store of each kind, and both kinds of frame. Outputs whose names start with `rows-` are tables.
 millrace::Topology frozen_job(Outside& outside);
 
+/// The same, and a list store and a map store.
+millrace::Topology frozen_job_with_collections(Outside& outside);
+
 /// Appends the job's input from `from` to `to`.
 void put_input(millrace::detail::MemoryLog& log, int from, int to);

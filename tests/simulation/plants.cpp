@@ -1,6 +1,7 @@
 #include "simulation/plants.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <millrace/engine/recovery/replica.hpp>
 
@@ -20,6 +21,16 @@ class InterceptedTopic final : public OutputTopic {
   std::function<void(const OutRecord&)> write_;
 };
 
+bool is_left_out(Plant plant, const OutRecord& record) {
+  if (plant == Plant::tombstones_not_logged) return !record.value;
+  static const std::map<Plant, char> parts{
+      {Plant::value_fragments_not_logged, 'f'}, {Plant::frame_fragments_not_logged, 'F'},
+      {Plant::set_elements_not_logged, 'E'},    {Plant::list_chunks_not_logged, 'L'},
+      {Plant::runs_not_logged, 'B'},            {Plant::segments_not_logged, 'G'},
+      {Plant::queue_blocks_not_logged, 'Q'},    {Plant::list_bounds_not_logged, 'b'}};
+  return parts.contains(plant) && record.key->at(record.key->find('\0') + 1) == parts.at(plant);
+}
+
 class FlawedMember final : public MemoryMember {
  public:
   FlawedMember(Plant plant, MemoryLog& log, MemoryGroup& group, const Plan& plan, const std::string& name,
@@ -38,7 +49,7 @@ class FlawedMember final : public MemoryMember {
         changes.add(*record.key, record.value ? std::optional(record.value->substr(1)) : std::nullopt);
         backends_.open(task_name(*owner, *record.partition))->write(changes);
       }
-      if (record.value || plant_ != Plant::tombstones_not_logged) topic.write(record);
+      if (!is_left_out(plant_, record)) topic.write(record);
     };
     return intercepted_.try_emplace(name, topic, write).first->second;
   }

@@ -17,6 +17,15 @@ enum class Plant {
   restore_ends_at_stable_offset,
   outputs_survive_abort,
   stale_disk_trusted,
+  // Each of these leaves one kind of entry out of the changelog.
+  value_fragments_not_logged,
+  frame_fragments_not_logged,
+  set_elements_not_logged,
+  list_chunks_not_logged,
+  runs_not_logged,
+  segments_not_logged,
+  queue_blocks_not_logged,
+  list_bounds_not_logged,
 };
 
 /// Returns a member of the group. If the planted flaw concerns the log, the member has that flaw.

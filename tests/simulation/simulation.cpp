@@ -51,6 +51,7 @@ class Simulation {
       most_partitions = std::max(most_partitions, partitions);
     }
     log_.provision(plan_, most_partitions);
+    if (job_.one_in(4)) log_.largest_record = job_.between(50, 150);
     job.put_first(log_);
     tasks_ = all_tasks(plan_, log_);
     for (std::int64_t count = job_.between(1, 3); count > 0; --count) {

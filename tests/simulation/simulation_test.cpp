@@ -141,6 +141,32 @@ TEST_CASE("Each planted flaw is caught", "[plants]") {
   fmt::print("If {}, seed {} fails: {}\n", name, seed, verdict.substr(0, 120));
 }
 
+TEST_CASE("A planted flaw is caught in each kind of store", "[plants]") {
+  const auto [plant, operation] = GENERATE(table<Plant, const char*>({
+      {Plant::value_fragments_not_logged, "composed aggregates over all keys"},
+      {Plant::frame_fragments_not_logged, "composed aggregates over all keys"},
+      {Plant::set_elements_not_logged, "collections in hopping windows"},
+      {Plant::list_chunks_not_logged, "collections in sessions"},
+      {Plant::runs_not_logged, "windows of windows' results"},
+      {Plant::segments_not_logged, "inner stream join"},
+      {Plant::segments_not_logged, "deduplicate"},
+      {Plant::queue_blocks_not_logged, "in_time_order"},
+      {Plant::list_bounds_not_logged, "a processor with a list store and a map store"},
+  }));
+  CAPTURE(plant, operation);
+  const auto verdict_of = [&](unsigned seed, Plant planted) {
+    Tally tally;
+    OperatorJob job(seed, operation_named(operation));
+    return simulate(job, planted, tally);
+  };
+  std::string verdict;
+  unsigned seed = 0;
+  while (seed < 2000 && (verdict = verdict_of(seed, plant)).empty()) ++seed;
+  REQUIRE(!verdict.empty());
+  CHECK(verdict_of(seed, Plant::none).empty());
+  fmt::print("In {}, seed {} fails: {}\n", operation, seed, verdict.substr(0, 120));
+}
+
 TEST_CASE("A read model shows a disk written before the commit", "[plants]") {
   const auto verdict_of = [](unsigned seed, Plant plant) {
     Tally tally;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/engine/operators/segments/segment_settings.hpp>
 #include <millrace/engine/dead_letter/listing.hpp>
 #include <millrace/engine/operators/async/ledger.hpp>
 #include <millrace/engine/planner/plan.hpp>
@@ -26,6 +27,11 @@ SampleWindows windows(const Samples& stream, const mr::Window& window, bool reke
 void count_to_topics(const SampleWindows& windowed) {
   windowed.count("counts").to("out");
   windowed.late().to("late");
+}
+
+void spill_early(mr::detail::EngineSettings& settings, std::size_t most_inline, std::size_t block_bytes) {
+  settings.operators.of<mr::detail::CollectionSettings>().most_inline = most_inline;
+  settings.operators.of<mr::detail::SegmentSettings>().block_bytes = block_bytes;
 }
 
 Harness::Harness(const mr::Topology& topology, std::int32_t partitions)

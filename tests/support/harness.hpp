@@ -55,6 +55,9 @@ Lines late_in(const mr::detail::MemoryLog& log);
 /// holds afterwards.
 mr::detail::EffectFences reset_application(const mr::detail::Plan& plan, mr::detail::MemoryLog& log);
 
+/// Makes collections spill and blocks end at sizes that a small test reaches.
+void spill_early(mr::detail::EngineSettings& settings, std::size_t most_inline = 1, std::size_t block_bytes = 64);
+
 /// Runs the real worker with an in-memory log, in-memory disks and a manual clock.
 class Harness {
  public:

@@ -13,6 +13,7 @@ mr::detail::EngineSettings Job::random_settings() {
   settings.firing_effort = one_in(2) ? between(1, 3) : 1000;
   settings.frame_bytes = one_in(2) ? 50 : 10'000;
   settings.cache_bytes = one_in(2) ? between(0, 3000) : 1'000'000;
+  if (one_in(2)) spill_early(settings, between(0, 3), between(16, 200));
   settings.restores_at_once = between(1, 4);
   // Watermarks that are sent only on demand must still close every window.
   if (one_in(2)) settings.eager_watermark_partitions = 0;

@@ -157,3 +157,25 @@ TEST_CASE("A worker that waits for its tasks is alive but not ready, and asks fo
   CHECK(fetch(service.http_address(), "/stores/totals").status == 503);
   CHECK(eventually([&] { return fetch(service.http_address(), "/readyz").status == 200; }));
 }
+
+TEST_CASE("Values larger than a Kafka record cross a real repartition and come back from a real changelog") {
+  Cluster cluster;
+  const std::string in = cluster.create("sizes", 1);
+  const std::string out = cluster.create("totals", 1);
+  mr::Topology topology;
+  topology.stream<std::string>(in)
+      .map_values([](const std::string& size) { return std::string(std::stoul(size), 'x'); })
+      .repartition("large")
+      .group_by_key()
+      .reduce("texts", std::plus<std::string>())
+      .to_stream()
+      .map_values([](const std::string& text) { return text.size(); })
+      .to(out);
+  for (const Lines& expected : {Lines{"3000000"}, Lines{"3000000", "6000000"}}) {
+    cluster.produce(in, {{"a", "3000000"}});
+    const mr::detail::TemporaryDirectory directory;
+    const mr::Service service(topology, {Lines{"--brokers", cluster.settings.brokers, "--app-id", cluster.name("large"),
+                                               "--state-dir", directory.path()}});
+    REQUIRE(eventually([&] { return cluster.values(out) == expected; }));
+  }
+}

@@ -133,3 +133,37 @@ TEST_CASE("A processor's mistakes are named") {
   driver.input<Text>("in").pipe("k", "");
   CHECK_THROWS_WITH(driver.end_input(), ContainsSubstring(why));
 }
+
+TEST_CASE("A list store and a map store keep each key's elements apart, and can be read in parts") {
+  mr::Topology topology;
+  const auto processor = topology.stream<int>("in").processor("parts");
+  const auto lists = processor.list_store<int>("lists");
+  const auto maps = processor.map_store<int, Text>("maps");
+  processor.on_record([=](Context& context, int value) {
+    const Text& key = context.key();
+    if (value != 0) {
+      context[lists].push_back(key, value);
+      return context[maps].put(key, value, key);
+    }
+    CHECK(context[lists].pop_front(key) == 30);
+    CHECK(context[lists].values(key, 1, 1) == std::vector{20});
+    CHECK(context[lists].values(key, 3).empty());
+    CHECK(*context[lists].get(key, 0) == -10);
+    CHECK(context[lists].get(key, 3) == nullptr);
+    CHECK(context[lists].pop_front("nobody") == std::nullopt);
+    context[maps].erase(key, 30);
+    CHECK(context[maps].get(key, 30) == nullptr);
+    CHECK(context[maps].entries(key).size() == 3);
+    CHECK(context[maps].entries(key, 0, 1).at(0).key == 20);
+    context[lists].clear(key);
+    context[maps].clear(key);
+  });
+  mr::TestDriver driver(topology);
+  for (const int value : {30, -10, 20, 40}) driver.input<int>("in").pipe("a", value, at(0));
+  driver.input<int>("in").pipe("ab", 5, at(0));
+  driver.restart();
+  driver.input<int>("in").pipe("a", 0, at(0));
+  using Place = std::pair<Text, std::int64_t>;
+  CHECK(driver.store<int, Place>("lists") == std::map<Place, int>{{{"ab", 0}, 5}});
+  CHECK(driver.store<Text, std::pair<Text, int>>("maps").size() == 1);
+}

@@ -76,6 +76,12 @@ Sums plain_sums(const mr::detail::WindowShape& shape, std::span<const Sample> re
   return sums;
 }
 
+// Without a cache, nearly all panes go into runs.
+void use_runs(Harness& harness) {
+  spill_early(harness.settings);
+  harness.settings.cache_bytes = 0;
+}
+
 mr::Topology running_sums() {
   mr::Topology topology;
   std::ignore = samples(topology).group_by_key().sum("sums", &Sample::amount);
@@ -94,6 +100,7 @@ TEST_CASE("At every commit, a key's open and retained windows are those of the c
     windows(samples(topology, 10ms), window).sum("sums", &Sample::amount).retain(1h);
     Asked asked(topology);
     asked.harness.settings.firing_effort = 1 + random() % 3;
+    if (seed % 2 == 1) use_runs(asked.harness);
     std::vector<Sample> records;
     for (std::int64_t number = 0; number < 80; ++number) {
       const std::string key(1, static_cast<char>('a' + random() % 3));
@@ -113,6 +120,39 @@ TEST_CASE("At every commit, a key's open and retained windows are those of the c
       REQUIRE(asked.sums(key, {.from = from, .to = to}) == expected);
     }
     CHECK(asked.sums("a").size() > 5);
+  }
+}
+
+TEST_CASE("A query counts the spilled elements of open windows, retained windows and rows") {
+  const auto window = GENERATE(std::optional<mr::Window>(), mr::tumbling(40ms), mr::hopping(40ms, 10ms), mr::session(4ms));
+  CAPTURE(window ? describe(window->shape()) : "no window");
+  const auto distinct = mr::agg::count_distinct(&Sample::amount);
+  mr::Topology topology;
+  window ? void(windows(samples(topology, 10ms), *window).aggregate("distinct", distinct).retain(1h))
+         : void(samples(topology).group_by_key().aggregate("distinct", distinct));
+  Asked asked(topology);
+  spill_early(asked.harness.settings, 2);
+  std::mt19937 random(1);
+  std::vector<Sample> records;
+  const auto distinct_in = [&](std::int64_t from, std::int64_t to) {
+    std::set<std::int64_t> amounts;
+    for (const Sample& record : records) {
+      if (millis(record.time) >= from && millis(record.time) < to) amounts.insert(record.amount);
+    }
+    return std::ssize(amounts);
+  };
+  for (std::int64_t number = 0; number < 100; ++number) {
+    const Sample& record = records.emplace_back("a", time_at(2 * number - random() % 10 + 10), random() % 30);
+    asked.harness.put(0, "a", millis(record.time), record.amount);
+    asked.harness.settle();
+    if (!window) {
+      REQUIRE(asked.row("a") == distinct_in(0, 1000));
+      continue;
+    }
+    const Sums found = asked.sums("a");
+    REQUIRE(!found.empty());
+    for (const auto& [bounds, count] : found)
+      REQUIRE(count == distinct_in(bounds.first, bounds.second + (window->shape().is_session ? 1 : 0)));
   }
 }
 
@@ -169,6 +209,7 @@ TEST_CASE("Pages that are put together from several workers give each key once, 
   mr::Topology topology = running_sums();
   if (windowed) windows(samples(topology = {}, 5ms), mr::hopping(20ms, 10ms)).count("counts").retain(1h);
   Asked asked(topology, 3);
+  if (GENERATE(false, true)) use_runs(asked.harness);
   std::set<std::string> expected;
   for (int number = 0; number < 100; ++number) {
     const std::string key = (number % 2 == 0 ? "a" : "b") + std::to_string(number % 60);

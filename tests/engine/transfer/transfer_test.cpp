@@ -168,6 +168,7 @@ class Move {
     harness->settings.batch_records = between(1, 8);
     harness->settings.firing_effort = between(1, 2);
     harness->settings.cache_bytes = between(0, 1) == 1 ? between(0, 3000) : 1'000'000;
+    spill_early(harness->settings);
     return harness;
   }
 
@@ -424,4 +425,34 @@ TEST_CASE("An import refuses each line that does not fit, and writes nothing") {
   CHECK_THAT(refusal({R"({"kind":"header","version":2})"}), ContainsSubstring("has version 2"));
   CHECK_THAT(refusal({R"({"kind":"header","version":1})", plain}), ContainsSubstring("cut short"));
   CHECK(harness.log.records("app-in-changelog").empty());
+}
+
+TEST_CASE("Spilled elements are moved with their open windows, and are counted in retained ones") {
+  namespace agg = mr::agg;
+  const mr::Window window = GENERATE(mr::tumbling(20ms), mr::hopping(20ms, 10ms), mr::session(5ms));
+  mr::Topology topology;
+  windows(samples(topology), window)
+      .aggregate("all", agg::all(agg::first(&Sample::amount), agg::count_distinct(&Sample::amount),
+                                 agg::collect(&Sample::amount)))
+      .retain(1h)
+      .to("out");
+  const auto run_to = [&](std::int64_t end, const Lines& state) {
+    auto harness = std::make_unique<Harness>(topology);
+    spill_early(harness->settings, 2);
+    for (std::int64_t number = 0; number < end; ++number)
+      harness->put(0, "a", number + number / 15 * 10, number * number % 11);
+    if (!state.empty()) import_state(*harness, topology, state);
+    harness->settle();
+    return harness;
+  };
+  const auto first = run_to(40, {});
+  const Lines state = without_topic_ids(export_state(*first, topology));
+  CHECK(count_with(state, R"("kind":"elements")") > 0);
+  CHECK(count_with(state, R"("more_distinct":[)") > 0);
+  const auto second = run_to(100, state);
+  CHECK(first->values() + second->values() == run_to(100, {})->values());
+
+  const auto is_retained = [](const std::string& line) { return line.starts_with(R"({"kind":"result")"); };
+  const Lines later = export_state(*second, topology);
+  for (const std::string& line : state) CHECK((!is_retained(line) || std::ranges::count(later, line) == 1));
 }
