@@ -57,6 +57,7 @@ const std::vector<Operation>& operations() {
   static const std::vector<Operation> all = [] {
     std::vector<Operation> made;
     add_stream_operations(made);
+    add_collection_operations(made);
     add_table_operations(made);
     add_join_operations(made);
     return made;

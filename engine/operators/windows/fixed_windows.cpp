@@ -46,8 +46,9 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       merged_(aggregator_),
       decoded_(aggregator_),
       most_cached_bytes_(most_cached_pane_bytes(context)) {
-  // Roll-ups and spilled elements both need an entry for each pane.
-  if (shares_panes_ && !rolls_up() && !elements_) runs_.emplace(context, aggregate_.name, aggregator_);
+  // Spilled elements belong to an entry. The blocks of a long window are read again for each hop.
+  if (shares_panes_ && !elements_)
+    runs_.emplace(context, aggregate_.name, aggregator_, rolls_up() ? Store::Keep::hot : Store::Keep::cold);
 }
 
 FixedWindows::Scan FixedWindows::load(std::string_view name, bool closes) {
@@ -137,9 +138,7 @@ void FixedWindows::flush() {
 Time FixedWindows::advance(const Advance& advance) {
   output_.withhold_partial(advance);
   const Time passed = held_back(advance.watermark, aggregate_.shape.lateness);
-  const std::int64_t first_open = grid_.first_open(advance.watermark);
-  if (runs_ && runs_->first_buffered() < first_open) runs_->flush();
-  if (!run(closing_, first_open, advance.effort)) {
+  if (!run(closing_, grid_.first_open(advance.watermark), advance.effort)) {
     return std::min(passed, bounds(closing_.earliest).end - Duration(1));
   }
   if (aggregate_.emit == Emit::on_time) {
@@ -178,7 +177,7 @@ void FixedWindows::list(const Visit& visit) {
   visit_all(panes_, [&](Entry& entry) {
     visit_if_open(pane_key::span(entry.key()), pane_key::record_key(entry.key()), entry.object());
   });
-  for (const Run& run : runs_ ? runs_->all() : std::vector<Run>()) {
+  for (const auto& [run, bytes] : runs_ ? runs_->all() : RunDirectory()) {
     for (PaneCursor cursor(run.pane, runs_->read(run, "")); cursor.valid(); cursor.next())
       visit_if_open(run.pane, cursor.key(), accumulator_at(cursor));
   }
@@ -215,13 +214,7 @@ void FixedWindows::close_to(Time time) {
 bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
   // A window that was begun is always finished, even if a longer lateness has since moved the limit back.
   while (scan.earliest < limit || !scan.key.empty()) {
-    if (scan.key.empty() || scan.panes.empty()) {
-      if (runs_) {
-        for (const Run& run : runs_->all()) scan.index.insert(run.pane);
-      }
-      scan.earliest = scan.index.next_window(panes_, scan.start, grid_.size, scan.panes);
-      if (runs_) scan.earliest = std::min(scan.earliest, runs_->first_buffered());
-    }
+    if (scan.key.empty() || scan.panes.empty()) find_next_window(scan, limit);
     if (!scan.key.empty() && scan.earliest > scan.start) scan.key.clear();
     if (scan.earliest >= limit && scan.key.empty()) break;
     if (effort == 0) return false;
@@ -232,6 +225,16 @@ bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
     if (!is_done) return false;
   }
   return true;
+}
+
+// Sets the scan's `earliest` and `panes`. The panes are complete only if that window starts before `limit`.
+void FixedWindows::find_next_window(Scan& scan, std::int64_t limit) {
+  if (runs_) {
+    if (runs_->first_buffered() < limit) runs_->flush();
+    for (const Span pane : runs_->take_new_panes()) scan.index.insert(pane);
+  }
+  scan.earliest = scan.index.next_window(panes_, scan.start, grid_.size, scan.panes);
+  if (runs_) scan.earliest = std::min(scan.earliest, runs_->first_buffered());
 }
 
 // Sends one window's results, by merging its panes in key order. Returns false if the effort ran out first.
@@ -275,7 +278,7 @@ bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
   }
   const bool is_done = heap.empty();
   if (is_done) scan.key.clear();
-  if (runs_) erase_spent_runs(std::move(cursors), scan, is_done);
+  if (runs_) erase_spent_runs(cursors, scan, shared, is_done);
   return is_done;
 }
 
@@ -283,16 +286,13 @@ bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
 std::vector<PaneCursor> FixedWindows::open_panes(Scan& scan) {
   std::vector<PaneCursor> cursors;
   for (const Span pane : scan.panes) {
+    const std::size_t before = cursors.size();
     Store::Cursor entries = panes_.scan(pane_key::make(pane, scan.key), pane_key::head_size);
-    if (entries.entry() != nullptr) {
-      cursors.emplace_back(pane, std::move(entries));
-    } else if (scan.key.empty()) {
-      scan.index.erase(pane);
+    if (entries.entry() != nullptr) cursors.emplace_back(pane, std::move(entries));
+    if (runs_) {
+      for (const auto& [run, bytes] : runs_of(runs_->all(), pane)) cursors.emplace_back(pane, runs_->read(run, scan.key));
     }
-    if (!runs_) continue;
-    for (const Run& run : runs_->all()) {
-      if (run.pane == pane) cursors.emplace_back(pane, runs_->read(run, scan.key));
-    }
+    if (cursors.size() == before && scan.key.empty()) scan.index.erase(pane);
   }
   return cursors;
 }
@@ -313,13 +313,13 @@ void FixedWindows::send_result(std::span<PaneCursor* const> parts, std::optional
     for (const PaneCursor* part : parts) {
       if (elements_) elements_->find(part->entry()->key(), spills_);
     }
+    // Spilled elements belong to one pane, and a roll-up might need them in two.
+    if (shared && spills_.empty()) roll_up(parts, *shared, scan);
     if (parts.size() == 1) {
       accumulator = accumulator_at(*parts.front());
     } else {
       accumulator = merged_.reset();
       for (const PaneCursor* part : parts) aggregator_.merge(merged_.get(), accumulator_at(*part));
-      // Spilled elements belong to one pane, and a roll-up might need them in two.
-      if (shared && spills_.empty()) roll_up(parts, *shared, scan);
     }
     if (elements_) accumulator = elements_->whole(spills_, accumulator);
   } catch (...) {
@@ -328,18 +328,15 @@ void FixedWindows::send_result(std::span<PaneCursor* const> parts, std::optional
   scan.closes ? output_.send_final(scan.key, window, accumulator) : output_.send_early(scan.key, window, accumulator);
 }
 
-// Erases what has been read of the runs that only the scan's window needs.
-void FixedWindows::erase_spent_runs(std::vector<PaneCursor> cursors, const Scan& scan, bool is_done) {
-  std::vector<std::string> blocks;
-  std::vector<Span> panes;
+// Erases what has been read of the runs that no later window needs, or that have been rolled up.
+void FixedWindows::erase_spent_runs(std::span<const PaneCursor> cursors, const Scan& scan, std::optional<Span> shared,
+                                    bool is_done) {
   for (const PaneCursor& cursor : cursors) {
-    if (cursor.run() == nullptr || cursor.pane.last != scan.start) continue;
-    blocks.insert(blocks.end(), cursor.run()->passed_blocks().begin(), cursor.run()->passed_blocks().end());
-    if (is_done && (panes.empty() || panes.back() != cursor.pane)) panes.push_back(cursor.pane);
+    const bool is_spent = cursor.pane.last == scan.start || (shared && cursor.pane.last >= shared->last);
+    if (cursor.run() == nullptr || !is_spent) continue;
+    runs_->erase_passed(*cursor.run());
+    if (is_done) runs_->erase(cursor.pane);
   }
-  cursors.clear();
-  runs_->erase_blocks(blocks);
-  for (const Span pane : panes) runs_->erase(pane);
 }
 
 bool FixedWindows::rolls_up() const {
@@ -359,18 +356,16 @@ std::optional<Span> FixedWindows::roll_up_after(std::int64_t start) const {
 
 // `parts` are one key's panes in the window that is closing. Rolls up those that all the `shared` windows contain.
 void FixedWindows::roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan) {
-  const auto lasts = [&](const PaneCursor* part) { return part->pane.last >= shared.last; };
-  if (std::ranges::count_if(parts, lasts) < 2) return;
   const auto merge_into = [&](Span pane, const void* accumulator) {
     scan.index.insert(pane);
     pane_key::assign(key_, pane);
-    Entry& entry = panes_.update(key_.append(scan.key));
+    Entry& entry = pane_to_change(HashedKey(key_.append(scan.key)));
     aggregator_.merge(entry.object(), accumulator);
     after_change(entry);
   };
   for (PaneCursor* part : parts) {
-    if (!lasts(part)) continue;
-    const void* const accumulator = part->entry()->object();
+    if (part->pane.last < shared.last) continue;
+    const void* const accumulator = accumulator_at(*part);
     merge_into(shared, accumulator);
     if (part->pane.last > shared.last) merge_into({grid_.next(shared.last), part->pane.last}, accumulator);
     part->spent = true;

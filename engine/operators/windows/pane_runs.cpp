@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/engine/operators/segments/segment_settings.hpp>
@@ -17,8 +16,6 @@ namespace {
 constexpr std::int64_t runs_in_merge = 8;
 // Each item that is written allows this many to be merged, which is enough for runs of any size.
 constexpr std::size_t merges_for_each_item = 8;
-
-auto order_of(const Run& run) { return std::tuple(run.pane.last, run.pane.first, run.id); }
 
 }  // namespace
 
@@ -58,15 +55,21 @@ class PaneRuns::Writer {
   std::int64_t bytes_ = 0;
 };
 
-PaneRuns::PaneRuns(TaskContext& context, const std::string& name, const Aggregator& aggregator)
+PaneRuns::PaneRuns(TaskContext& context, const std::string& name, const Aggregator& aggregator, Store::Keep keep)
     : aggregator_(aggregator),
       budget_(context.state.budget()),
       block_bytes_(context.environment.settings.operators.of<SegmentSettings>().block_bytes),
-      blocks_(context.state.open(name, Run::blocks_part, object_type<std::string>(), Store::Keep::cold)),
+      blocks_(context.state.open(name, Run::blocks_part, object_type<std::string>(), keep)),
       directory_(context.state.open(name, Run::directory_part, object_type<std::monostate>())),
-      runs_(Run::all_in(PartReader(directory_))),
+      runs_(read_run_directory(PartReader(directory_))),
       sum_(aggregator),
-      part_(aggregator) {}
+      part_(aggregator) {
+  for (const auto& [run, bytes] : runs_) {
+    next_id_ = std::max(next_id_, run.id + 1);
+    new_panes_.push_back(run.pane);
+    crowded_.insert({run.pane});
+  }
+}
 
 Entry& PaneRuns::update(const HashedKey& key) {
   if (!buffer_) buffer_.emplace(aggregator_, budget_);
@@ -97,43 +100,34 @@ void PaneRuns::flush() {
     const Span pane = pane_key::span(key);
     if (!writer || writer->pane() != pane) {
       if (writer) writer->finish();
-      writer.emplace(*this, new_run(pane));
+      writer.emplace(*this, Run{pane, next_id_++});
+      new_panes_.push_back(pane);
     }
     writer->add(pane_key::record_key(key), *accumulator);
   });
   writer->finish();
 }
 
-// The output of a merge is not listed until it has an item, so its id is avoided too.
-Run PaneRuns::new_run(Span pane) const {
-  std::int64_t id = merge_ ? merge_->output.id + 1 : 0;
-  for (const Run& run : runs_) id = std::max(id, run.id + 1);
-  return {pane, id};
-}
-
 void PaneRuns::resize(const Run& run, std::int64_t more_bytes) {
-  auto place = std::ranges::lower_bound(runs_, order_of(run), {}, order_of);
-  if (place == runs_.end() || order_of(*place) != order_of(run)) place = runs_.insert(place, {run.pane, run.id});
-  directory_.put(run.key()).marks[0] = place->bytes += more_bytes;
+  directory_.put(run.key()).marks[0] = runs_[run] += more_bytes;
+  if (std::ranges::distance(runs_of(runs_, run.pane)) >= runs_in_merge) crowded_.insert({run.pane});
 }
 
 void PaneRuns::remove(const Run& run) {
   directory_.erase(run.key());
-  runs_.erase(std::ranges::lower_bound(runs_, order_of(run), {}, order_of));
+  runs_.erase(run);
 }
 
-void PaneRuns::erase_blocks(std::span<const std::string> keys) {
-  for (const std::string& key : keys) blocks_.erase(key);
+// No other cursor is within this run, so erasing its blocks disturbs none.
+void PaneRuns::erase_passed(const RunCursor& cursor) {
+  if (cursor.valid()) blocks_.put(cursor.block_key()).as<std::string>() = cursor.rest_of_block();
+  for (const std::string& key : cursor.passed_blocks()) blocks_.erase(key);
 }
 
 void PaneRuns::erase(Span pane) {
   if (merge_ && merge_->output.pane == pane) merge_.reset();
-  const std::string head = pane_key::make(pane);
-  for (Store::Cursor cursor = blocks_.scan(head, head.size()); cursor.entry() != nullptr; cursor.next())
-    blocks_.erase(*cursor.entry());
-  for (const Run& run : std::vector(runs_)) {
-    if (run.pane == pane) remove(run);
-  }
+  crowded_.erase({pane});
+  while (!runs_of(runs_, pane).empty()) remove(Run(runs_of(runs_, pane).front().first));
 }
 
 void PaneRuns::merge_some() {
@@ -144,17 +138,19 @@ void PaneRuns::merge_some() {
   if (merge_) merge_step(most_items);
 }
 
-// Chooses the smallest runs of which one pane has enough.
-std::optional<PaneRuns::Merge> PaneRuns::choose_merge() const {
-  std::map<std::tuple<int, std::int64_t, std::int64_t>, std::vector<Run>> classes;
-  for (const Run& run : runs_) {
-    int size_class = 0;
-    for (auto limit = static_cast<std::int64_t>(4 * block_bytes_); run.bytes > limit; limit *= runs_in_merge)
-      ++size_class;
-    classes[{size_class, run.pane.last, run.pane.first}].push_back(run);
-  }
-  for (auto& [size_class, runs] : classes) {
-    if (std::ssize(runs) >= runs_in_merge) return Merge{new_run(runs.front().pane), std::move(runs)};
+// Chooses the smallest runs of which a pane has enough.
+std::optional<PaneRuns::Merge> PaneRuns::choose_merge() {
+  for (; !crowded_.empty(); crowded_.erase(crowded_.begin())) {
+    const Span pane = crowded_.begin()->pane;
+    std::map<int, std::vector<Run>> classes;
+    for (const auto& [run, bytes] : runs_of(runs_, pane)) {
+      int size_class = 0;
+      for (auto limit = static_cast<std::int64_t>(4 * block_bytes_); bytes > limit; limit *= runs_in_merge) ++size_class;
+      classes[size_class].push_back(run);
+    }
+    for (auto& [size_class, runs] : classes) {
+      if (std::ssize(runs) >= runs_in_merge) return Merge{{pane, next_id_++}, std::move(runs)};
+    }
   }
   return std::nullopt;
 }
@@ -187,16 +183,8 @@ void PaneRuns::merge_step(std::size_t most_items) {
   }
   writer.finish();
 
-  // What has been merged now leaves the inputs.
-  if (!heap.empty()) merge_->from = heap.front()->key();
-  std::vector<std::string> passed;
-  for (const RunCursor& cursor : cursors) {
-    passed.insert(passed.end(), cursor.passed_blocks().begin(), cursor.passed_blocks().end());
-    if (cursor.valid()) blocks_.put(cursor.block_key()).as<std::string>() = cursor.rest_of_block();
-  }
-  cursors.clear();
-  erase_blocks(passed);
-  if (!heap.empty()) return;
+  for (const RunCursor& cursor : cursors) erase_passed(cursor);
+  if (!heap.empty()) return void(merge_->from = heap.front()->key());
   const std::vector<Run> inputs = std::move(std::exchange(merge_, std::nullopt)->inputs);
   for (const Run& input : inputs) remove(input);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,7 +21,8 @@ namespace millrace::detail {
 /// and between any two steps every record is in exactly one run.
 class PaneRuns {
  public:
-  PaneRuns(TaskContext& context, const std::string& name, const Aggregator& aggregator);
+  /// `keep` applies to the blocks.
+  PaneRuns(TaskContext& context, const std::string& name, const Aggregator& aggregator, Store::Keep keep);
 
   /// Returns the buffered accumulator for a pane's key (pane_key.hpp), ready to be changed.
   [[nodiscard]] Entry& update(const HashedKey& key);
@@ -29,12 +31,14 @@ class PaneRuns {
   /// Writes the buffer as one run for each pane.
   void flush();
 
-  /// Sorted as panes are.
-  [[nodiscard]] const std::vector<Run>& all() const { return runs_; }
+  [[nodiscard]] const RunDirectory& all() const { return runs_; }
+  /// Returns the panes that have gained a run since the last call. The first call returns all panes.
+  [[nodiscard]] std::vector<Span> take_new_panes() { return std::exchange(new_panes_, {}); }
   [[nodiscard]] RunCursor read(const Run& run, std::string_view from) const { return {reader_, run, from}; }
 
-  /// These erase blocks whose keys a cursor has given, and all the runs of a pane. No cursor may be alive.
-  void erase_blocks(std::span<const std::string> keys);
+  /// Erases all the items that the cursor has passed. After that, the cursor must not move.
+  void erase_passed(const RunCursor& cursor);
+  /// Forgets the runs of a pane, once all their items have been erased.
   void erase(Span pane);
 
   /// Does some merging, in proportion to what has been written. Do not call it while a window is half closed.
@@ -51,10 +55,9 @@ class PaneRuns {
     std::string from;
   };
 
-  [[nodiscard]] Run new_run(Span pane) const;
   void resize(const Run& run, std::int64_t more_bytes);
   void remove(const Run& run);
-  [[nodiscard]] std::optional<Merge> choose_merge() const;
+  [[nodiscard]] std::optional<Merge> choose_merge();
   void merge_step(std::size_t most_items);
   [[nodiscard]] std::string_view merged(std::span<RunCursor* const> cursors);
 
@@ -64,7 +67,11 @@ class PaneRuns {
   Store& blocks_;
   Store& directory_;
   PartReader reader_{blocks_};
-  std::vector<Run> runs_;
+  RunDirectory runs_;
+  std::int64_t next_id_ = 0;
+  std::vector<Span> new_panes_;
+  /// The panes that may have enough runs for a merge, each as a run with the id 0.
+  std::set<Run> crowded_;
   std::optional<ObjectMap> buffer_;
   std::vector<Entry*> buffered_;
   std::int64_t first_buffered_ = Grid::above_all;

@@ -10,11 +10,11 @@
 
 namespace millrace::detail {
 
-std::vector<Run> Run::all_in(const PartReader& directory) {
-  std::vector<Run> runs;
+RunDirectory read_run_directory(const PartReader& directory) {
+  RunDirectory runs;
   for (PartReader::Cursor cursor = directory.scan(""); cursor.valid(); cursor.next()) {
-    runs.push_back({pane_key::span(cursor.key()), wire::get_sortable(cursor.key(), pane_key::head_size),
-                    StoredValue(cursor.value()).marks[0]});
+    const Run run{pane_key::span(cursor.key()), wire::get_sortable(cursor.key(), pane_key::head_size)};
+    runs[run] = StoredValue(cursor.value()).marks[0];
   }
   return runs;
 }

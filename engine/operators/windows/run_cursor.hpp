@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <millrace/engine/shuffle/frame.hpp>
@@ -15,16 +18,26 @@ struct Run {
   static constexpr char blocks_part = 'B';
   static constexpr char directory_part = 'U';
 
-  /// Reads the directory of a store's runs. They are sorted as panes are, and then by their ids.
-  [[nodiscard]] static std::vector<Run> all_in(const PartReader& directory);
-
   /// Returns the run's key in the directory. The keys of its blocks start with it.
   [[nodiscard]] std::string key() const;
 
   Span pane;
   std::int64_t id = 0;
-  std::int64_t bytes = 0;
+
+  /// Runs sort as their keys do.
+  friend bool operator<(const Run& one, const Run& other) {
+    return std::tie(one.pane.last, one.pane.first, one.id) < std::tie(other.pane.last, other.pane.first, other.id);
+  }
 };
+
+/// All the runs of a store, with their sizes in bytes.
+using RunDirectory = std::map<Run, std::int64_t>;
+
+[[nodiscard]] RunDirectory read_run_directory(const PartReader& directory);
+
+[[nodiscard]] inline auto runs_of(const RunDirectory& runs, Span pane) {
+  return std::ranges::subrange(runs.lower_bound({pane, 0}), runs.lower_bound({pane, INT64_MAX}));
+}
 
 /// Reads one run, for its operator or for a query. Its limits are those of `PartReader::Cursor`.
 class RunCursor {

@@ -16,9 +16,9 @@ namespace {
 
 /// The spans of a fixed-window store's panes, and the position of its closing scan. Each snapshot caches one.
 struct PaneListing final : TaskSnapshot::Index {
-  /// These are sorted as panes are. `spans` has the panes of the runs too.
+  /// Sorted as panes are. It has the panes of the runs too.
   std::vector<Span> spans;
-  std::vector<Run> runs;
+  RunDirectory runs;
   std::int64_t closing_start = Grid::below_all;
   std::string closing_key;
 };
@@ -71,7 +71,7 @@ class WindowScan {
       if (span.last >= from_ && span.first < to_)
         task_.add_keys(task_.prefix_of(FixedWindows::panes_part) + pane_key::make(span), 0, most, keys);
     }
-    for (const Run& run : panes().runs) {
+    for (const auto& [run, bytes] : panes().runs) {
       if (run.pane.last >= from_ && run.pane.first < to_) list_keys_of(run, most, keys);
     }
   }
@@ -152,8 +152,8 @@ class WindowScan {
       const Span span = listing.spans.emplace_back(pane_key::span(cursor->key().substr(head.size())));
       cursor->seek(head + pane_key::make({span.first + 1, span.last}));
     }
-    listing.runs = Run::all_in(PartReader(task_.state(), task_.prefix_of(Run::directory_part)));
-    for (const Run& run : listing.runs) listing.spans.push_back(run.pane);
+    listing.runs = read_run_directory(PartReader(task_.state(), task_.prefix_of(Run::directory_part)));
+    for (const auto& [run, bytes] : listing.runs) listing.spans.push_back(run.pane);
     std::ranges::sort(listing.spans, {}, [](Span span) { return std::pair(span.last, span.first); });
     listing.spans.erase(std::ranges::unique(listing.spans).begin(), listing.spans.end());
     return static_cast<const PaneListing&>(
@@ -174,8 +174,7 @@ class WindowScan {
       const std::string pane = pane_key::make(span, key);
       if (const std::optional<std::string> value = task_.state().get(head + pane))
         elements_.find(pane, found.emplace_back(span, std::string(StoredValue(*value).object)).spills);
-      for (const Run& run : listing.runs) {
-        if (run.pane != span) continue;
+      for (const auto& [run, bytes] : runs_of(listing.runs, span)) {
         task_.count_read();
         if (const RunCursor cursor = read_run(run, key); cursor.valid() && cursor.key() == key)
           found.emplace_back(span, std::string(cursor.accumulator()));
