@@ -79,7 +79,8 @@ struct DistinctValues : std::set<T, NanLast> {
 template <class Set>
 Collections spillable_set() {
   if (!compares_as_bytes(type_of<typename Set::value_type>())) return {};
-  return {{.objects = &object_type<Set>(), .spilled_count = [](void* set) -> std::int64_t& { return as<Set>(set).spilled; }}};
+  return {{.objects = &object_type<Set>(),
+           .spilled_count = [](void* set) -> std::int64_t& { return as<Set>(set).spilled; }}};
 }
 
 template <class List, class Merge>

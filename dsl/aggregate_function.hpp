@@ -50,7 +50,8 @@ struct AggregateFunction {
 
 template <bool Combines, class A, class Add, class Merge, class Finish>
 AggregateFunction<Combines, A, Add, Merge, Finish> make_aggregate_function(const char* kind, A initial, Add add,
-                                                                           Merge merge, Finish finish, Collections collections = {}) {
+                                                                           Merge merge, Finish finish,
+                                                                           Collections collections = {}) {
   return {kind, std::move(initial), std::move(add), std::move(merge), std::move(finish), std::move(collections)};
 }
 

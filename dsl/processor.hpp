@@ -124,7 +124,7 @@ class Processor {
   [[nodiscard]] StoreHandle<WindowStore<Key, Value>> window_store(const std::string& name, Duration retention) const {
     using Store = WindowStore<Key, Value>;
     return add_store<Store, typename Store::Key, Value>(name, {"window-store", "a window store"}, retention,
- ", where Key is a std::pair of the key and a Time");
+                                                        ", where Key is a std::pair of the key and a Time");
   }
 
   /// Declares a store of values by key and time span. An entry is deleted `retention` after the end of its span.

@@ -63,7 +63,8 @@ Changes ChangelogWriter::append(const Changes& changes, OutputTopic& changelog, 
   const auto write_change = [&](std::string_view key, std::optional<std::string_view> value) {
     // A checkpoint is read without a restore, so it stays whole. A key that leaves no room fails in the topic.
     const std::size_t overhead = fragment_prefix.size() + key.size() + wire::sortable_size + 1;
-    const bool splits = value && key.size() + 1 + value->size() > largest && key != checkpoint_key && overhead < largest;
+    const bool splits =
+        value && key.size() + 1 + value->size() > largest && key != checkpoint_key && overhead < largest;
     const auto known = fragments_.find(key);
     const std::int64_t before = known != fragments_.end() ? known->second : 0;
     if (!splits && before == 0) return write(key, whole_value, value);
@@ -98,8 +99,8 @@ Changes ChangelogWriter::append(const Changes& changes, OutputTopic& changelog, 
   return for_backend;
 }
 
-// Compaction may remove fragments while they are being read, but only if a later record replaces their value. Until that
-// record is read, the value is empty, which no store accepts.
+// Compaction may remove fragments while they are being read, but only if a later record replaces their value. Until
+// that record is read, the value is empty, which no store accepts.
 std::optional<std::string_view> ChangelogDecoder::take(const RawRecord& record) {
   const std::int64_t had = std::exchange(fragments_, 0);
   if (!record.value) return std::nullopt;

@@ -16,8 +16,8 @@
 // The item follows with an empty value, after: byte 3, varint the writing task, varint the number of fragments. Frames
 // of other tasks may come in between.
 //
-// That is version 4. Version 3 has no split items. In versions 1 and 2 a frame comes from one task, and starts with that task as a varint and its
-// watermark. Version 2 then has the time from which the input is whole.
+// That is version 4. Version 3 has no split items. In versions 1 and 2 a frame comes from one task, and starts with
+// that task as a varint and its watermark. Version 2 then has the time from which the input is whole.
 //
 // Unless its repartition says otherwise, an item goes to the partition of its key's bytes.
 #include <millrace/engine/shuffle/frame.hpp>

@@ -80,7 +80,8 @@ Operation session_collections() {
                 std::erase_if(taken, [&](const InputRecord& record) {
                   return record.time + 3 * scenario.other_span < record.watermark;
                 });
-                std::ranges::sort(taken, {}, [](const InputRecord& record) { return std::tie(record.key, record.time); });
+                std::ranges::sort(taken, {},
+                                  [](const InputRecord& record) { return std::tie(record.key, record.time); });
                 Lines lines;
                 InputRecords session;
                 for (auto next = taken.begin(); next != taken.end();) {
@@ -108,7 +109,9 @@ Operation table_collections() {
               [](const Scenario& scenario) {
                 Lines lines;
                 std::map<std::string, InputRecords> rows;
-                const auto expiry_of = [&](const InputRecords& row) { return row.back().effective_time + scenario.span; };
+                const auto expiry_of = [&](const InputRecords& row) {
+                  return row.back().effective_time + scenario.span;
+                };
                 for (const InputRecord& record : scenario.records("a")) {
                   InputRecords& row = rows[record.key];
                   if (!row.empty() && expiry_of(row) < record.effective_time)
@@ -123,44 +126,45 @@ Operation table_collections() {
 
 // The list has a key's last five values, and the map counts its values by their tens. A multiple of 13 clears both.
 Operation list_and_map_stores() {
-  return {.name = "a processor with a list store and a map store",
-          .build =
-              [](const Scenario& scenario, mr::Topology& topology) {
-                const auto processor = scenario.stream(topology, "a").processor("recent");
-                const auto lists = processor.list_store<Number>("lists");
-                const auto maps = processor.map_store<Number, Number>("maps");
-                const auto out = processor.output<std::string>();
-                processor.in_time_order();
-                processor.on_record([=](mr::Context<std::string>& context, Number value) {
-                  const std::string& key = context.key();
-                  if (value % 13 == 0) {
-                    context[lists].clear(key);
-                    context[maps].clear(key);
-                  }
-                  context[lists].push_back(key, value);
-                  const Maybe dropped = context[lists].size(key) > 5 ? context[lists].pop_front(key) : std::nullopt;
-                  ++context[maps].update(key, tens_of(value));
-                  std::map<Number, Number> counts;
-                  for (const auto& [tens, count] : context[maps].entries(key)) counts[tens] = count;
-                  context.send(out, fmt::format("{} {} {}", text_of(dropped), context[lists].values(key), counts));
-                });
-                out.to(scenario.prefix + "out");
-              },
-          .model =
-              [](const Scenario& scenario) {
-                Lines lines;
-                std::map<std::string, std::pair<std::deque<Number>, std::map<Number, Number>>> state;
-                for (const InputRecord& record : scenario.records("a")) {
-                  if (*record.value % 13 == 0) state.erase(record.key);
-                  auto& [list, counts] = state[record.key];
-                  list.push_back(*record.value);
-                  const Maybe dropped = list.size() > 5 ? Maybe(list.front()) : std::nullopt;
-                  if (dropped) list.pop_front();
-                  ++counts[tens_of(*record.value)];
-                  lines.push_back(line(record.key, fmt::format("{} {} {}", text_of(dropped), list, counts), record.time));
-                }
-                return lines;
-              }};
+  return {
+      .name = "a processor with a list store and a map store",
+      .build =
+          [](const Scenario& scenario, mr::Topology& topology) {
+            const auto processor = scenario.stream(topology, "a").processor("recent");
+            const auto lists = processor.list_store<Number>("lists");
+            const auto maps = processor.map_store<Number, Number>("maps");
+            const auto out = processor.output<std::string>();
+            processor.in_time_order();
+            processor.on_record([=](mr::Context<std::string>& context, Number value) {
+              const std::string& key = context.key();
+              if (value % 13 == 0) {
+                context[lists].clear(key);
+                context[maps].clear(key);
+              }
+              context[lists].push_back(key, value);
+              const Maybe dropped = context[lists].size(key) > 5 ? context[lists].pop_front(key) : std::nullopt;
+              ++context[maps].update(key, tens_of(value));
+              std::map<Number, Number> counts;
+              for (const auto& [tens, count] : context[maps].entries(key)) counts[tens] = count;
+              context.send(out, fmt::format("{} {} {}", text_of(dropped), context[lists].values(key), counts));
+            });
+            out.to(scenario.prefix + "out");
+          },
+      .model =
+          [](const Scenario& scenario) {
+            Lines lines;
+            std::map<std::string, std::pair<std::deque<Number>, std::map<Number, Number>>> state;
+            for (const InputRecord& record : scenario.records("a")) {
+              if (*record.value % 13 == 0) state.erase(record.key);
+              auto& [list, counts] = state[record.key];
+              list.push_back(*record.value);
+              const Maybe dropped = list.size() > 5 ? Maybe(list.front()) : std::nullopt;
+              if (dropped) list.pop_front();
+              ++counts[tens_of(*record.value)];
+              lines.push_back(line(record.key, fmt::format("{} {} {}", text_of(dropped), list, counts), record.time));
+            }
+            return lines;
+          }};
 }
 
 Operation distinct_records() {

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include <millrace/engine/operators/segments/segment_settings.hpp>
 #include <millrace/engine/dead_letter/listing.hpp>
 #include <millrace/engine/operators/async/ledger.hpp>
+#include <millrace/engine/operators/segments/segment_settings.hpp>
 #include <millrace/engine/planner/plan.hpp>
 
 using mr::detail::millis;

@@ -50,8 +50,8 @@ void check_size(const OutRecord& record, const std::string& topic, std::size_t t
                     size, with_key, topic, topic_limit));
   }
   throw Error(fmt::format(
-      "cannot write {} bytes{} to topic '{}', as the producer takes {}; raise -X message.max.bytes, or write less", size,
-      with_key, topic, producer_limit));
+      "cannot write {} bytes{} to topic '{}', as the producer takes {}; raise -X message.max.bytes, or write less",
+      size, with_key, topic, producer_limit));
 }
 
 }  // namespace millrace::detail::kafka

@@ -99,7 +99,7 @@ struct ChangelogContents {
 
   // The store may belong to an earlier version of the program. In that case only its queue can be read.
   [[nodiscard]] std::vector<PendingRecord> pending_records(const std::string& store, char part,
-                                                            const StoredValue& value) const {
+                                                           const StoredValue& value) const {
     const std::optional<std::size_t> node = plan.node_of_store(store);
     return node ? plan.graph().operator_at({*node}).definition->pending_records(part, value)
                 : queued_records(part, value);
@@ -154,7 +154,8 @@ void PendingWork::read_home(const std::string& name, std::vector<std::string>& h
                       "have had their effects. Run it until it has caught up",
                       plan_.app_id(), store));
     }
-    for (auto& [key, records] : contents.queued[store]) std::ranges::move(records, std::back_inserter(unfinished[store]));
+    for (auto& [key, records] : contents.queued[store])
+      std::ranges::move(records, std::back_inserter(unfinished[store]));
     for (const auto& [task, key] : contents.fired[store]) fired[store].insert(CallQueue::read_fired(key.substr(1)));
     for (auto& [key, copy] : contents.first_copies[store]) first_copies[store].push_back(std::move(copy));
     raise_at(watermarks[store] = contents.watermarks[store], tasks - 1, millis(time_before_all),

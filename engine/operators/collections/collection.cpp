@@ -17,7 +17,8 @@ bool compares_as_bytes(const Type& type) {
       return compares_as_bytes(*type.element);
     case Kind::tuple:
     case Kind::variant:
-      return std::ranges::all_of(type.layout().fields, [](const Field& field) { return compares_as_bytes(*field.type); });
+      return std::ranges::all_of(type.layout().fields,
+                                 [](const Field& field) { return compares_as_bytes(*field.type); });
     default:
       return true;
   }

@@ -100,7 +100,8 @@ void ElementStore::prune_list(Spill& spill, std::size_t collection) {
 }
 
 void ElementStore::find(std::string_view owner, Spills& spills) {
-  if (Entry* entry = owners_.find(owner)) spills.insert(spills.end(), entry->as<Spills>().begin(), entry->as<Spills>().end());
+  if (Entry* entry = owners_.find(owner))
+    spills.insert(spills.end(), entry->as<Spills>().begin(), entry->as<Spills>().end());
 }
 
 const void* ElementStore::whole(const Spills& spills, const void* accumulator) {

@@ -4,8 +4,8 @@
 //   'G'       the records of both sides that only wait for partners (engine/operators/segments/indexed_log.cpp). The
 //             value is: byte side, signed time, signed number, the packed record
 //   'l', 'r'  all other records: those that may give a result without a partner, those of 'm', and those for which 'G'
-//             has no room. Key: the record's key, then its time and its number, sortable; marks: 1 if the record has been paired;
-//             object: a string, the packed record
+//             has no room. Key: the record's key, then its time and its number, sortable; marks: 1 if the record has
+//             been paired; object: a string, the packed record
 //   'c'       timers after which a record can no longer be paired. The id is the record's side as a byte, then its key
 //             in 'l' or 'r'
 //   'e'       loose timers with the same ids, for the records that give no result when they expire
@@ -69,8 +69,8 @@ class StreamJoin final : public Operator {
     const bool done = pair(record, input, pairing, effort);
 
     const bool only_waits = done && (!side.keeps_unpaired || pairing.has_partner);
-    only_waits && logged < most_logged_for_key && log_.has_room() ? append_to_log(record, input, key, pairing.own)
-                                                                  : store(record, input, pairing, done);
+    only_waits&& logged < most_logged_for_key&& log_.has_room() ? append_to_log(record, input, key, pairing.own)
+                                                                : store(record, input, pairing, done);
   }
 
   void flush() override {
@@ -90,7 +90,9 @@ class StreamJoin final : public Operator {
     return held_back(std::min(expired, cleaned), holds_back_);
   }
 
-  [[nodiscard]] Time due_at() const override { return std::min({log_.due_at(), expiries_.due_at(), cleanups_.due_at()}); }
+  [[nodiscard]] Time due_at() const override {
+    return std::min({log_.due_at(), expiries_.due_at(), cleanups_.due_at()});
+  }
 
  private:
   static constexpr std::size_t pairs_on_arrival = 32;
@@ -172,7 +174,8 @@ class StreamJoin final : public Operator {
     log_.find(key, [&](Time /*expiry*/, std::string_view value) {
       ++count;
       wire::Reader reader(value);
-      if (reader.byte() != input) logged_.push_back({{time_at(reader.signed_varint()), reader.signed_varint()}, reader.rest()});
+      if (reader.byte() != input)
+        logged_.push_back({{time_at(reader.signed_varint()), reader.signed_varint()}, reader.rest()});
       return true;
     });
     std::ranges::sort(logged_, {}, &Logged::place);

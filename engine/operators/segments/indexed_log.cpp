@@ -53,7 +53,8 @@ void IndexedLog::append(const HashedKey& key, Time expiry, std::string_view valu
 // A small log has small segments, because a worker may have hundreds of tasks.
 std::string_view IndexedLog::copy_to_segment(std::string_view bytes) {
   if (segments_.empty() || segments_.back().size + bytes.size() > segments_.back().capacity) {
-    const std::size_t capacity = std::max(bytes.size(), std::clamp(segment_bytes_ / 8, block_bytes_ / 16, block_bytes_));
+    const std::size_t capacity =
+        std::max(bytes.size(), std::clamp(segment_bytes_ / 8, block_bytes_ / 16, block_bytes_));
     segments_.push_back({std::make_unique_for_overwrite<char[]>(capacity), capacity});
     segment_bytes_ += capacity;
     update_charge();

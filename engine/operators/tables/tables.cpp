@@ -74,7 +74,8 @@ class FoldReader final : public RowStoreReader {
 
   void read(TaskReader& task, std::string_view key, KeyResult& into) const override {
     RowStoreReader::read(task, key, into);
-    if (!into.cells.empty()) QueriedElements(task, *store_.rows->objects, collections_).complete(key, into.cells.back());
+    if (!into.cells.empty())
+      QueriedElements(task, *store_.rows->objects, collections_).complete(key, into.cells.back());
   }
 
  private:
@@ -188,7 +189,8 @@ Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
   store.aliases = objects.aliases;
   store.rows = fold.rows;
   store.types = fold.types;
-  const Edge edge = add_processor(graph, fold.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same, {});
+  const Edge edge =
+      add_processor(graph, fold.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same, {});
   graph.operator_at(edge).definition = std::make_shared<FoldDefinition>(fold);
   graph.operator_at(edge).queues = &fold.values->layout();
   if (fold.takes_rows) graph.operator_at(edge).table_inputs = {0};

@@ -1,5 +1,5 @@
-// A block's key is the key of its first item. Its object is a string of items in key order, each of which is: bytes key,
-// bytes value.
+// A block's key is the key of its first item. Its object is a string of items in key order, each of which is: bytes
+// key, bytes value.
 #include <millrace/engine/operators/timers/block_queue.hpp>
 
 #include <algorithm>

@@ -164,15 +164,17 @@ Time FixedWindows::due_at() const {
     return scan.earliest == Grid::above_all ? time_after_all : bounds(scan.earliest).end;
   };
   return std::min({held_back(first_end(closing_), -aggregate_.shape.lateness),
-                   aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at(), elements_due_at()});
+                   aggregate_.emit == Emit::on_time ? first_end(on_time_) : time_after_all, output_.due_at(),
+                   elements_due_at()});
 }
 
 void FixedWindows::list(const Visit& visit) {
   const auto visit_if_open = [&](Span pane, std::string_view key, void* accumulator) {
     const std::int64_t first = std::max(pane.first, first_unclosed(grid_, closing_.start, closing_.key, key));
     if (first > pane.last) return;
-    visit_with_elements({.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = accumulator},
-                        pane_key::make(pane, key), visit);
+    visit_with_elements(
+        {.key = key, .bounds = bounds(first), .last_start = time_at(pane.last), .accumulator = accumulator},
+        pane_key::make(pane, key), visit);
   };
   visit_all(panes_, [&](Entry& entry) {
     visit_if_open(pane_key::span(entry.key()), pane_key::record_key(entry.key()), entry.object());
@@ -290,7 +292,8 @@ std::vector<PaneCursor> FixedWindows::open_panes(Scan& scan) {
     Store::Cursor entries = panes_.scan(pane_key::make(pane, scan.key), pane_key::head_size);
     if (entries.entry() != nullptr) cursors.emplace_back(pane, std::move(entries));
     if (runs_) {
-      for (const auto& [run, bytes] : runs_of(runs_->all(), pane)) cursors.emplace_back(pane, runs_->read(run, scan.key));
+      for (const auto& [run, bytes] : runs_of(runs_->all(), pane))
+        cursors.emplace_back(pane, runs_->read(run, scan.key));
     }
     if (cursors.size() == before && scan.key.empty()) scan.index.erase(pane);
   }

@@ -80,7 +80,8 @@ class FixedWindows final : public WindowStore {
   bool pass_window(Scan& scan, std::size_t& effort);
   [[nodiscard]] std::vector<PaneCursor> open_panes(Scan& scan);
   void send_result(std::span<PaneCursor* const> parts, std::optional<Span> shared, Scan& scan);
-  void erase_spent_runs(std::span<const PaneCursor> cursors, const Scan& scan, std::optional<Span> shared, bool is_done);
+  void erase_spent_runs(std::span<const PaneCursor> cursors, const Scan& scan, std::optional<Span> shared,
+                        bool is_done);
   [[nodiscard]] void* accumulator_at(const PaneCursor& cursor);
   [[nodiscard]] bool rolls_up() const;
   [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;

@@ -145,7 +145,8 @@ std::optional<PaneRuns::Merge> PaneRuns::choose_merge() {
     std::map<int, std::vector<Run>> classes;
     for (const auto& [run, bytes] : runs_of(runs_, pane)) {
       int size_class = 0;
-      for (auto limit = static_cast<std::int64_t>(4 * block_bytes_); bytes > limit; limit *= runs_in_merge) ++size_class;
+      for (auto limit = static_cast<std::int64_t>(4 * block_bytes_); bytes > limit; limit *= runs_in_merge)
+        ++size_class;
       classes[size_class].push_back(run);
     }
     for (auto& [size_class, runs] : classes) {

@@ -155,7 +155,8 @@ Time SessionWindows::advance(const Advance& advance) {
 
 Time SessionWindows::due_at() const {
   const WindowShape& shape = aggregate_.shape;
-  return std::min({closing_.due_at(shape.gap + shape.lateness), on_time_.due_at(shape.gap), output_.due_at(), elements_due_at()});
+  return std::min(
+      {closing_.due_at(shape.gap + shape.lateness), on_time_.due_at(shape.gap), output_.due_at(), elements_due_at()});
 }
 
 void SessionWindows::list(const Visit& visit) {

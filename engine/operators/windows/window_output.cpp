@@ -1,7 +1,8 @@
 // Two parts of a window's store hold the retained results:
 //
 //   'k'  key: the record's key, then the window's end, sortable; marks: the window's start, and the number of
-//        `spilled_counts`; object: a string, those counts as signed varints and then the accumulator in the stored format
+//        `spilled_counts`; object: a string, those counts as signed varints and then the accumulator in the stored
+//        format
 //   'r'  key: the window's end, sortable, then the record's key. This part lists the results in order of expiry
 #include <millrace/engine/operators/windows/window_output.hpp>
 

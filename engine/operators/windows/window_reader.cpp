@@ -105,7 +105,10 @@ class WindowScan {
       if (start >= to_ || !task_.has_room(start, into)) return;
       const std::string text = result.text();
       RetainedResult retained(result.marks, text);
-      task_.add_window({start, wire::get_sortable(cursor->key(), own.size()), true, {std::string(retained.accumulator)},
+      task_.add_window({start,
+                        wire::get_sortable(cursor->key(), own.size()),
+                        true,
+                        {std::string(retained.accumulator)},
                         std::move(retained.spilled)},
                        into);
     }

@@ -57,8 +57,7 @@ class WindowStore : public WindowOperator {
 
   WindowStore(TaskContext& context, WindowedAggregate aggregate)
       : WindowOperator(context, std::move(aggregate)),
-        elements_(
-            ElementStore::where_needed(context, aggregate_.name, aggregator_, aggregator_.traits().collections)),
+        elements_(ElementStore::where_needed(context, aggregate_.name, aggregator_, aggregator_.traits().collections)),
         is_live_(context.environment.live()) {}
 
   /// After this call, the operator stores retractions instead of sending them. Its next run sends them.

@@ -186,8 +186,8 @@ class WindowTransfer final : public StoreTransfer {
       return StoredWindow::Kind::open;
     }
     if (kind == "elements") {
-      line.allow_only(
-          {"store", "key", "start", "end", "value", "last_start", "partition", "partitions", "key_bytes", "value_bytes"});
+      line.allow_only({"store", "key", "start", "end", "value", "last_start", "partition", "partitions", "key_bytes",
+                       "value_bytes"});
       return StoredWindow::Kind::elements;
     }
     if (kind == "result") {
@@ -195,7 +195,8 @@ class WindowTransfer final : public StoreTransfer {
                        "value_bytes"});
       return StoredWindow::Kind::retained;
     }
-    if (kind != "retraction") throw BadRecord("kind", "a store of windows has the kinds window, elements, result and retraction");
+    if (kind != "retraction")
+      throw BadRecord("kind", "a store of windows has the kinds window, elements, result and retraction");
     line.allow_only({"store", "key", "start", "end", "partition", "partitions", "key_bytes"});
     return StoredWindow::Kind::outgrown;
   }

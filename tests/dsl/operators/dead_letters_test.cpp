@@ -288,6 +288,7 @@ TEST_CASE("A merge that throws stops the run, and blames no record") {
       driver.end_input();
       std::ignore = driver.read<mr::Json>("out");
     };
-    CHECK_THROWS_WITH(run(), ContainsSubstring("a bug") && ContainsSubstring(R"(store 'sums', key "k", window from)") && !ContainsSubstring("offset"));
+    CHECK_THROWS_WITH(run(), ContainsSubstring("a bug") && ContainsSubstring(R"(store 'sums', key "k", window from)") &&
+                                 !ContainsSubstring("offset"));
   }
 }

@@ -124,7 +124,8 @@ TEST_CASE("At every commit, a key's open and retained windows are those of the c
 }
 
 TEST_CASE("A query counts the spilled elements of open windows, retained windows and rows") {
-  const auto window = GENERATE(std::optional<mr::Window>(), mr::tumbling(40ms), mr::hopping(40ms, 10ms), mr::session(4ms));
+  const auto window =
+      GENERATE(std::optional<mr::Window>(), mr::tumbling(40ms), mr::hopping(40ms, 10ms), mr::session(4ms));
   CAPTURE(window ? describe(window->shape()) : "no window");
   const auto distinct = mr::agg::count_distinct(&Sample::amount);
   mr::Topology topology;

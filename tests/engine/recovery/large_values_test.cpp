@@ -136,8 +136,8 @@ TEST_CASE("A commit writes only what a large collection has gained") {
   const auto window = GENERATE(mr::tumbling(1h), mr::hopping(1h, 30min), mr::session(1h));
   mr::Topology topology;
   windows(samples(topology), window)
-      .aggregate("all",
-                 agg::all(agg::count_distinct(visitor_of), agg::collect(visitor_of), agg::top_k(2000, &Sample::amount, visitor_of)))
+      .aggregate("all", agg::all(agg::count_distinct(visitor_of), agg::collect(visitor_of),
+                                 agg::top_k(2000, &Sample::amount, visitor_of)))
       .to_stream()
       .map([](const auto& result) {
         const auto& [distinct, all, top] = result.value;
