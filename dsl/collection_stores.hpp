@@ -62,6 +62,7 @@ class ListStore {
     return first;
   }
 
+  /// Loads all the list's values in one step.
   void clear(const K& key) const {
     call_.erase_under(number_, &key);
     call_.set_list_bounds(number_, &key, {});
@@ -87,6 +88,7 @@ class MapStore {
   V& update(const K& key, const M& map_key) const { return entries_.update({key, map_key}); }
   void put(const K& key, const M& map_key, V value) const { update(key, map_key) = std::move(value); }
   void erase(const K& key, const M& map_key) const { entries_.erase({key, map_key}); }
+  /// Loads all the map's entries in one step.
   void clear(const K& key) const { call_.erase_under(number_, &key); }
 
   /// Returns copies of up to `most` entries of the key's map, in the order of their keys, beginning at `from`.

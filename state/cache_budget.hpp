@@ -20,7 +20,9 @@ struct CacheBudget {
   std::size_t raised_limit = 0;
 
   [[nodiscard]] bool exceeded() const { return used > std::max(limit, raised_limit); }
-  [[nodiscard]] bool is_nearly_full() const { return used > limit / 4 * 3; }
+  [[nodiscard]] std::size_t room_for_stores() const { return limit - std::min(pinned, limit); }
+  [[nodiscard]] std::size_t used_by_stores() const { return used - pinned; }
+  [[nodiscard]] bool is_nearly_full() const { return used_by_stores() > room_for_stores() / 4 * 3; }
   [[nodiscard]] bool may_pin() const { return pinned < limit / 2; }
 
   /// An entry of this size stays in memory for as long as it is in use, even beyond the limit. Otherwise each record

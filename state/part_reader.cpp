@@ -35,7 +35,11 @@ std::string_view PartReader::Cursor::value() const {
 }
 
 void PartReader::Cursor::next() {
-  is_at_cached_ ? void(cached_ = store_->ordered_.after(*cached_, prefix_)) : on_disk_->next();
+  if (is_at_cached_) {
+    cached_ = store_->ordered_.after(*cached_, prefix_);
+  } else {
+    on_disk_->next();
+  }
   settle();
 }
 

@@ -16,9 +16,8 @@ namespace millrace::detail {
 /// Keys are without the part's prefix. Values are as `StoredValue` takes them.
 class PartReader {
  public:
-  /// While a cursor lives, the task must not commit, and no entry that the cursor has yet to leave may be
-  /// erased. The cursor may
-  /// miss entries that are added to its range.
+  /// While a cursor lives, the task must not commit, and an entry may be erased only after the cursor has left it. The
+  /// cursor may miss entries that are added to its range.
   class Cursor final : public KeyCursor {
    public:
     [[nodiscard]] bool valid() const override { return cached_ != nullptr || has_disk_entry(); }

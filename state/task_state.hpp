@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -7,6 +8,16 @@
 #include <millrace/state/store.hpp>
 
 namespace millrace::detail {
+
+/// Something in memory that is derived from one store, and that would take long to derive again. So it outlives its
+/// operator, and takes part in savepoints as a `Store` does.
+class StoreIndex {
+ public:
+  virtual ~StoreIndex() = default;
+  virtual void set_savepoint() = 0;
+  virtual void release() = 0;
+  virtual void undo() = 0;
+};
 
 /// Owns all the stores of one task, which share the task's state backend.
 ///
@@ -17,14 +28,22 @@ class TaskState {
  public:
   TaskState(StateBackend& backend, CacheBudget& budget) : backend_(backend), budget_(budget) {}
 
-  /// Returns the store, which lives as long as this object. Operators that open the same name and part share one store.
+  /// Returns the store, which lives as long as this object. Operators that open the same name and part share one store,
+  /// and must give the same type.
   Store& open(std::string_view name, char part, const ObjectType& type, Store::Keep keep = Store::Keep::hot,
               std::size_t tail_size = 0);
+
+  /// Returns the store's index, which lives as long as this object. The first call makes it from the arguments.
+  template <class Index, class... Arguments>
+  Index& index_of(const Store& store, Arguments&... arguments) {
+    if (!indexes_.contains(&store)) indexes_.emplace(&store, std::make_unique<Index>(arguments...));
+    return static_cast<Index&>(*indexes_.at(&store));
+  }
 
   void collect(Changes& changes);
   void shrink(double share);
 
-  /// These call the `Store` function of the same name on every open store.
+  /// These call the `Store` function of the same name on every open store and index.
   void set_savepoint();
   void release();
   void undo();
@@ -42,6 +61,7 @@ class TaskState {
   StateBackend& backend_;
   CacheBudget& budget_;
   std::vector<std::unique_ptr<Store>> stores_;
+  std::map<const Store*, std::unique_ptr<StoreIndex>> indexes_;
 };
 
 }  // namespace millrace::detail

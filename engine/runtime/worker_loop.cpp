@@ -35,7 +35,8 @@ bool WorkerLoop::commit_if_due() {
 
 void WorkerLoop::shrink_cache() {
   if (budget_.is_nearly_full()) {
-    const double share = static_cast<double>(budget_.limit) / 2 / static_cast<double>(budget_.used);
+    const double share =
+        static_cast<double>(budget_.room_for_stores()) / 2 / static_cast<double>(budget_.used_by_stores());
     for (auto& [id, assignment] : task_manager_.assignments()) {
       if (assignment.task) assignment.task->state().shrink(share);
     }

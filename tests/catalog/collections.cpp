@@ -187,7 +187,7 @@ Operation distinct_records() {
                 }
                 return lines;
               },
-          .transient_parts = "GQvx"};
+          .transient_parts = "QSvx"};
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ Operation stream_join(Kind kind, bool unlimited = false) {
                 }
                 return lines;
               },
-          .transient_parts = unlimited ? "cem" : "Gcelmr"};
+          .transient_parts = unlimited ? "cem" : "Scelmr"};
 }
 
 // Both sides are rekeyed by `reference_in`, which gives no key for a seventh of the values.

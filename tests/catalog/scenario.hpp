@@ -74,7 +74,7 @@ struct Operation {
   std::function<Lines(const Scenario&)> model;
   /// The parts of its stores that must be empty once the input has ended. The default has those in which the built-in
   /// operators keep queues, timers, windows and unfinished work.
-  std::string transient_parts = "BDEGLOQUcfhmnoqtwxz";
+  std::string transient_parts = "BDLOQSUVcfhmnoqtwxz";
 };
 
 const std::vector<Operation>& operations();

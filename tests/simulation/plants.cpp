@@ -25,10 +25,10 @@ bool is_left_out(Plant plant, const OutRecord& record) {
   if (plant == Plant::tombstones_not_logged) return !record.value;
   static const std::map<Plant, char> parts{{Plant::value_fragments_not_logged, 'f'},
                                            {Plant::frame_fragments_not_logged, 'F'},
-                                           {Plant::set_elements_not_logged, 'E'},
+                                           {Plant::set_elements_not_logged, 'V'},
                                            {Plant::list_chunks_not_logged, 'L'},
                                            {Plant::runs_not_logged, 'B'},
-                                           {Plant::segments_not_logged, 'G'},
+                                           {Plant::segments_not_logged, 'S'},
                                            {Plant::queue_blocks_not_logged, 'Q'},
                                            {Plant::list_bounds_not_logged, 'b'}};
   return parts.contains(plant) && record.key->at(record.key->find('\0') + 1) == parts.at(plant);

@@ -7,7 +7,7 @@
 
 #include <millrace/engine/dead_letter/listing.hpp>
 #include <millrace/engine/operators/async/ledger.hpp>
-#include <millrace/engine/operators/segments/segment_settings.hpp>
+#include <millrace/engine/operators/segments/block_settings.hpp>
 #include <millrace/engine/planner/plan.hpp>
 
 using mr::detail::millis;
@@ -31,7 +31,7 @@ void count_to_topics(const SampleWindows& windowed) {
 
 void spill_early(mr::detail::EngineSettings& settings, std::size_t most_inline, std::size_t block_bytes) {
   settings.operators.of<mr::detail::CollectionSettings>().most_inline = most_inline;
-  settings.operators.of<mr::detail::SegmentSettings>().block_bytes = block_bytes;
+  settings.operators.of<mr::detail::BlockSettings>().block_bytes = block_bytes;
 }
 
 Harness::Harness(const mr::Topology& topology, std::int32_t partitions)

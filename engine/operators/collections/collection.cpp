@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include <millrace/codec/reflect/values.hpp>
+
 namespace millrace::detail {
 
 bool compares_as_bytes(const Type& type) {
@@ -21,6 +25,13 @@ bool compares_as_bytes(const Type& type) {
                                  [](const Field& field) { return compares_as_bytes(*field.type); });
     default:
       return true;
+  }
+}
+
+void add_element_kinds(const Collections& collections, StoredKinds& kinds) {
+  for (int number = 1; const Collection& collection : collections) {
+    if (collection.is_set())
+      kinds[fmt::format("[values of count_distinct {}]", number++)] = signature(*collection.type().element);
   }
 }
 

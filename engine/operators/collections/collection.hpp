@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <millrace/codec/binary/stored.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
@@ -22,10 +23,10 @@ struct Collection {
   /// The type of the set or the list.
   const ObjectType* objects = nullptr;
   std::size_t offset = 0;
-  /// For a set. The aggregate needs only the set's size, so spilled elements never come back. This returns the member
-  /// that counts them instead. That member is not stored.
+  /// Only a set has this function. The aggregate needs only the set's size, so spilled elements are never loaded again.
+  /// They are counted in a member of the set, which this function returns. That member is not stored.
   std::int64_t& (*spilled_count)(void* set) = nullptr;
-  /// For a list. Adds the elements of one list to another.
+  /// Only a list has this function. It adds the elements of one list to another.
   std::function<void(void* list, const void* other)> merge;
   /// If `merge` keeps only the best elements, this is how many. Otherwise it is 0.
   std::size_t most_kept = 0;
@@ -36,6 +37,9 @@ using Collections = std::vector<Collection>;
 /// Whether values of this type are equivalent under `<` exactly if their ordered bytes are equal. Only such elements
 /// can be spilled from a set. A struct does not qualify, because its `<` may ignore a member.
 [[nodiscard]] bool compares_as_bytes(const Type& type);
+
+/// A set's spilled elements are stored as keys are, so their type cannot change. This notes those types in `kinds`.
+void add_element_kinds(const Collections& collections, StoredKinds& kinds);
 
 /// Returns the `spilled_count` of each set, or an empty list if they are all 0.
 [[nodiscard]] std::vector<std::int64_t> spilled_counts(const Collections& collections, const void* accumulator);

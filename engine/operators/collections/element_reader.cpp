@@ -51,14 +51,23 @@ void ElementReader::complete(std::span<const Spill> spills, void* accumulator) c
   }
 }
 
+// A merge into a list of the best elements passes over that whole list. So its chunks are first joined into one.
 void ElementReader::read_list(const Spill& spill, std::size_t collection, void* list) const {
   const Collection& described = collections_[collection];
+  const Type& type = described.type();
   const Scratch chunk(*described.objects);
+  const Scratch joined(*described.objects);
+  std::size_t count = 0;
+  const auto join = [&](const void* /*key*/, const void* element) {
+    type.collection->put(joined.get(), count++,
+                         [&](void* /*key*/, void* copy) { type.element->assign(copy, element); });
+  };
   for (PartReader::Cursor cursor = lists_.scan(prefix_of(spill.id, collection)); cursor.valid(); cursor.next()) {
-    read_stored(described.type(), StoredValue(cursor.value()).text(), chunk.get());
-    described.merge(list, chunk.get());
+    read_stored(type, StoredValue(cursor.value()).text(), chunk.get());
+    described.most_kept > 0 ? type.collection->for_each(chunk.get(), join) : described.merge(list, chunk.get());
     thread_progress.beat();
   }
+  if (count > 0) described.merge(list, joined.get());
 }
 
 // Returns the number of distinct spilled elements that are not in `set` as well.
@@ -99,7 +108,11 @@ std::int64_t ElementReader::count_union(std::span<const Spill> spills, std::size
       count += std::ranges::binary_search(known, *previous) ? 0 : 1;
     }
     heap.back()->next();
-    heap.back()->valid() ? void(std::ranges::push_heap(heap, std::greater(), element_at)) : heap.pop_back();
+    if (heap.back()->valid()) {
+      std::ranges::push_heap(heap, std::greater(), element_at);
+    } else {
+      heap.pop_back();
+    }
     if (read % elements_between_beats == 0) thread_progress.beat();
   }
   return count;

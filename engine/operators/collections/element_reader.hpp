@@ -20,14 +20,14 @@ struct Spill {
                            (std::vector<std::int64_t>, sizes));
 };
 
-/// An accumulator has several if it was merged from others.
+/// An accumulator has more than one spill if it was merged from accumulators that each had a spill.
 using Spills = std::vector<Spill>;
 
 /// Reads the entries of an `ElementStore`, either for its operator or for a query.
 class ElementReader {
  public:
   static constexpr char owners_part = 'O';
-  static constexpr char sets_part = 'E';
+  static constexpr char sets_part = 'V';
   static constexpr char lists_part = 'L';
 
   /// The collections must outlive the reader.

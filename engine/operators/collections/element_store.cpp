@@ -1,7 +1,7 @@
 // The parts of the store, besides the operator's own. A spill's id is sortable, and a collection's index is a varint.
 //
 //   'O'  key: an owner; object: its `Spills`
-//   'E'  key: a spill's id, a set's index, and an element's ordered bytes
+//   'V'  key: a spill's id, a set's index, and an element's ordered bytes
 //   'L'  key: a spill's id, a list's index, and the number of earlier elements, sortable; object: a string, a chunk of
 //        the list in the stored format
 //   'D'  key: the id of a spill whose elements are still to be erased
@@ -107,6 +107,7 @@ void ElementStore::find(std::string_view owner, Spills& spills) {
 const void* ElementStore::whole(const Spills& spills, const void* accumulator) {
   if (spills.empty()) return accumulator;
   accumulators_.layout().assign(whole_.reset(), accumulator);
+  has_whole_ = true;
   reader_.complete(spills, whole_.get());
   return whole_.get();
 }
@@ -143,6 +144,7 @@ void ElementStore::drop(std::string_view owner) {
 }
 
 bool ElementStore::erase_dropped(std::size_t& effort) {
+  if (std::exchange(has_whole_, false)) whole_.reset();
   if (!may_have_dropped_) return false;
   for (Store::Cursor cursor = dropped_.scan(""); cursor.entry() != nullptr; cursor.next()) {
     const std::string_view id = cursor.entry()->key();

@@ -35,7 +35,8 @@ class ElementStore {
   /// Adds the owner's spills to `spills`.
   void find(std::string_view owner, Spills& spills);
 
-  /// These return an accumulator from which the result can be computed. It is valid until the next call.
+  /// These return an accumulator from which the result can be computed. It is valid until the next call of
+  /// `whole` or `erase_dropped`.
   [[nodiscard]] const void* whole(const Spills& spills, const void* accumulator);
   [[nodiscard]] const void* whole(Entry& owner);
 
@@ -67,7 +68,9 @@ class ElementStore {
   Store& next_id_;
   ElementReader reader_;
   const ObjectType& accumulators_;
+  /// The last result of `whole`. It may be large, so `erase_dropped` frees it.
   Scratch whole_;
+  bool has_whole_ = false;
   bool may_have_dropped_ = true;
   /// The key in `sets_` or `lists_` at which `erase_dropped` stopped. Starting earlier would mean skipping deletes.
   std::string erased_to_;

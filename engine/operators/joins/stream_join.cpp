@@ -1,9 +1,9 @@
 // Each record gets a number as it arrives, and is paired with the other side's records that arrived before it. The
 // parts of the store:
 //
-//   'G'       the records of both sides that only wait for partners (engine/operators/segments/indexed_log.cpp). The
+//   'S'       the records of both sides that only wait for partners (engine/operators/segments/indexed_log.cpp). The
 //             value is: byte side, signed time, signed number, the packed record
-//   'l', 'r'  all other records: those that may give a result without a partner, those of 'm', and those for which 'G'
+//   'l', 'r'  all other records: those that may give a result without a partner, those of 'm', and those for which 'S'
 //             has no room. Key: the record's key, then its time and its number, sortable; marks: 1 if the record has
 //             been paired; object: a string, the packed record
 //   'c'       timers after which a record can no longer be paired. The id is the record's side as a byte, then its key
@@ -42,7 +42,7 @@ class StreamJoin final : public Operator {
                     join.kind != JoinKind::inner},
                Side{open_side(context, join, 'r'), join.right, Unpacked(join.right), bounds.after, bounds.before,
                     join.kind == JoinKind::outer}},
-        log_(context, join.name, 'G'),
+        log_(IndexedLog::open(context, join.name, 'S')),
         expiries_(context.state, join.name, 'c'),
         cleanups_(context.state, join.name, 'e', longest_limited(bounds) / 32),
         unfinished_(context.state.open(join.name, unfinished_pairs_part, object_type<std::string>())),
@@ -54,13 +54,15 @@ class StreamJoin final : public Operator {
   }
 
   void receive(const Record& record, int input) override {
+    if (log_.has_overflow()) log_.take_all_overflow([this](auto key, Time, auto value) { store_logged(key, value); });
     Side& side = sides_[input];
     key_.clear();
     append_ordered(join_.keys.layout(), record.key, key_);
     if (!record.info.has_key || !keys_.can_match(key_, input)) {
       RecordInfo info = record.info;
       info.watermark = info.time;
-      return side.keeps_unpaired ? send_unpaired({info, record.key, record.value}, input == 0) : void();
+      if (side.keeps_unpaired) send_unpaired({info, record.key, record.value}, input == 0);
+      return;
     }
     const HashedKey key(key_);
     const std::size_t logged = find_logged(key, input);
@@ -69,8 +71,13 @@ class StreamJoin final : public Operator {
     const bool done = pair(record, input, pairing, effort);
 
     const bool only_waits = done && (!side.keeps_unpaired || pairing.has_partner);
-    only_waits&& logged < most_logged_for_key&& log_.has_room() ? append_to_log(record, input, key, pairing.own)
-                                                                : store(record, input, pairing, done);
+    if (only_waits && logged < most_logged_for_key && may_log(side))
+      return append_to_log(record, input, key, pairing.own);
+    pack(record, side.values.layout(), packed_);
+    store(input, pairing.own, packed_, pairing.has_partner);
+    if (done) return;
+    append_stored_key(pairing.from, unfinished_.put(id_).as<std::string>());
+    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
   }
 
   void flush() override {
@@ -82,7 +89,8 @@ class StreamJoin final : public Operator {
     whole_from_ = advance.whole_from;
     // A pair has the time of its later record, and the earlier record may be from before the input was complete.
     advance.look_back(std::max(sides_[0].earlier, sides_[0].later));
-    if (!finish_pairs(advance.effort)) return time_before_all;
+    const auto keep = [this](std::string_view key, Time, std::string_view value) { store_logged(key, value); };
+    if (!log_.take_overflow(advance.effort, keep) || !finish_pairs(advance.effort)) return time_before_all;
     log_.expire(advance.watermark);
     const Time expired =
         expiries_.fire_before(advance.watermark, advance.effort, [this](Time, std::string_view id) { expire(id); });
@@ -167,15 +175,18 @@ class StreamJoin final : public Operator {
     entry.marks[0] = 1;
   }
 
+  static Logged logged_in(std::string_view value) {
+    wire::Reader reader(value.substr(1));
+    return {{time_at(reader.signed_varint()), reader.signed_varint()}, reader.rest()};
+  }
+
   // Sets `logged_` to the key's records on the other side that are in the log. Returns how many both sides have there.
   std::size_t find_logged(const HashedKey& key, int input) {
     logged_.clear();
     std::size_t count = 0;
     log_.find(key, [&](Time /*expiry*/, std::string_view value) {
       ++count;
-      wire::Reader reader(value);
-      if (reader.byte() != input)
-        logged_.push_back({{time_at(reader.signed_varint()), reader.signed_varint()}, reader.rest()});
+      if (value.front() != input) logged_.push_back(logged_in(value));
       return true;
     });
     std::ranges::sort(logged_, {}, &Logged::place);
@@ -191,21 +202,30 @@ class StreamJoin final : public Operator {
     log_.append(key, last_partner_time(side, place.time), packed_);
   }
 
-  void store(const Record& record, int input, const Pairing& pairing, bool done) {
+  // A record that never expires would keep its whole segment, and with it the other side's expired records.
+  [[nodiscard]] bool may_log(const Side& side) const {
+    return log_.has_room() && (side.later != unlimited || side.earlier == unlimited);
+  }
+
+  // Stores a record of `key_`, and sets `id_` to its id.
+  void store(int input, Place place, std::string_view packed, bool has_partner) {
     const Side& side = sides_[input];
-    append_stored_key(pairing.own, id_.assign(1, static_cast<char>(input)));
+    append_stored_key(place, id_.assign(1, static_cast<char>(input)));
     Entry& entry = side.records.put(std::string_view(id_).substr(1));
-    pack(record, side.values.layout(), packed_);
-    entry.as<std::string>() = packed_;
-    entry.marks[0] = side.keeps_unpaired && pairing.has_partner ? 1 : 0;
+    entry.as<std::string>() = packed;
+    entry.marks[0] = side.keeps_unpaired && has_partner ? 1 : 0;
     if (may_end_unpaired(side, entry)) {
-      expiries_.set(record.info.time + side.later, id_);
+      expiries_.set(place.time + side.later, id_);
     } else if (side.later != unlimited) {
-      cleanups_.set(record.info.time + side.later, id_);
+      cleanups_.set(place.time + side.later, id_);
     }
-    if (done) return;
-    append_stored_key(pairing.from, unfinished_.put(id_).as<std::string>());
-    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
+  }
+
+  // A record in the log never gives a result without a partner, so it is stored as if it had one.
+  void store_logged(std::string_view key, std::string_view value) {
+    key_ = key;
+    const Logged logged = logged_in(value);
+    store(value.front(), logged.place, logged.packed, true);
   }
 
   // Pairs a record of `key_` with the other side's records, in the order of their places. They are in `logged_` and in
@@ -231,7 +251,11 @@ class StreamJoin final : public Operator {
         const Record partner{other.unpacked.info, record.key, other.unpacked.value};
         input == 0 ? send_pair(record, partner) : send_pair(partner, record);
       }
-      entry != nullptr ? stored->next() : void(++logged);
+      if (entry != nullptr) {
+        stored->next();
+      } else {
+        ++logged;
+      }
     }
   }
 
@@ -311,7 +335,7 @@ class StreamJoin final : public Operator {
   JoinKeys keys_;
   Counters& counters_;
   std::array<Side, 2> sides_;
-  IndexedLog log_;
+  IndexedLog& log_;
   Timers expiries_;
   LooseTimers cleanups_;
   Store& unfinished_;

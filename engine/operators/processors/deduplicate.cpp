@@ -1,8 +1,8 @@
 // The parts of the store:
 //
-//   'G'  the ids (engine/operators/segments/indexed_log.cpp). Each expires at the time up to which records with that
+//   'S'  the ids (engine/operators/segments/indexed_log.cpp). Each expires at the time up to which records with that
 //        id are dropped
-//   'v'  the ids for which 'G' had no room. Key: an id; marks: that time
+//   'v'  the ids for which 'S' had no room. Key: an id; marks: that time
 //   'x'  timers at those times, whose id is the record's id
 //
 // If the node feeds an effect, the store also has the parts in engine/operators/async/first_copies.cpp.
@@ -24,12 +24,13 @@ class Deduplicator final : public Operator {
   Deduplicator(TaskContext& context, const Deduplication& deduplication)
       : deduplication_(deduplication),
         counters_(context.counters),
-        log_(context, deduplication.name, 'G'),
+        log_(IndexedLog::open(context, deduplication.name, 'S')),
         seen_(context.state.open(deduplication.name, 'v', object_type<std::monostate>())),
         expiries_(context.state, deduplication.name, 'x'),
         first_copies_(FirstCopies::where_needed(context, deduplication.name, deduplication.retention)) {}
 
   void receive(const Record& record, int /*input*/) override {
+    if (log_.has_overflow()) log_.take_all_overflow([this](auto id, Time until, auto) { store(id, until); });
     id_.clear();
     if (!deduplication_.append_id(record, id_)) return outlet().send(record);
     const HashedKey id(id_);
@@ -39,12 +40,7 @@ class Deduplicator final : public Operator {
       return;
     }
     const Time until = held_back(record.effective_time(), -deduplication_.retention);
-    if (log_.has_room()) {
-      log_.append(id, until, {});
-    } else {
-      seen_.update(id).marks[0] = millis(until);
-      expiries_.set(until, id_);
-    }
+    log_.has_room() ? log_.append(id, until, {}) : store(id_, until);
     if (first_copies_) return outlet().send({first_copies_->pass(record, id_, until), record.key, record.value});
     outlet().send(record);
   }
@@ -52,6 +48,8 @@ class Deduplicator final : public Operator {
   void flush() override { log_.flush(); }
 
   Time advance(const Advance& advance) override {
+    if (!log_.take_overflow(advance.effort, [this](auto id, Time until, auto) { store(id, until); }))
+      return time_before_all;
     log_.expire(advance.watermark);
     expiries_.fire_before(advance.watermark, advance.effort, [this](Time time, std::string_view id) {
       if (Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] == millis(time)) seen_.erase(*seen);
@@ -67,6 +65,12 @@ class Deduplicator final : public Operator {
   }
 
  private:
+  void store(std::string_view id, Time until) {
+    if (const Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] >= millis(until)) return;
+    seen_.put(id).marks[0] = millis(until);
+    expiries_.set(until, id);
+  }
+
   // An id passes again only after its time, so its newest entry in the log has its latest time there.
   [[nodiscard]] std::optional<Time> dropped_until(const HashedKey& id) {
     std::optional<Time> until;
@@ -80,7 +84,7 @@ class Deduplicator final : public Operator {
 
   Deduplication deduplication_;
   Counters& counters_;
-  IndexedLog log_;
+  IndexedLog& log_;
   Store& seen_;
   Timers expiries_;
   std::optional<FirstCopies> first_copies_;

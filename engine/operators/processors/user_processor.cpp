@@ -189,7 +189,8 @@ class UserProcessor final : public Processor, private ProcessorCall {
   void set_list_bounds(std::size_t store, const void* first, std::array<std::int64_t, 2> bounds) override {
     Store& all = *stores_[store].bounds;
     Entry& entry = all.put(stores_[store].prefix_of(first));
-    bounds[0] == bounds[1] ? all.erase(entry) : void(entry.marks = bounds);
+    entry.marks = bounds;
+    if (bounds[0] == bounds[1]) all.erase(entry);
   }
 
   const ProcessorDefinition& definition_;

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include <millrace/engine/graph/stored_value.hpp>
-#include <millrace/engine/operators/segments/segment_settings.hpp>
+#include <millrace/engine/operators/segments/block_settings.hpp>
 #include <millrace/state/part_reader.hpp>
 
 namespace millrace::detail {
@@ -18,30 +18,69 @@ std::string block_key(std::int64_t number) {
   return key;
 }
 
+struct BlockRecord {
+  Time expiry;
+  std::string_view key;
+  std::string_view value;
+  /// The key and the value as they are encoded.
+  std::string_view encoded;
+};
+
+BlockRecord read_block_record(wire::Reader& block) {
+  const Time expiry = time_at(block.signed_varint());
+  const char* const start = block.rest().data();
+  return {expiry, block.bytes(), block.bytes(), {start, block.rest().data()}};
+}
+
 }  // namespace
 
-IndexedLog::IndexedLog(TaskContext& context, std::string_view name, char part)
+IndexedLog& IndexedLog::open(TaskContext& context, std::string_view name, char part) {
+  Store& blocks = context.state.open(name, part, object_type<std::string>(), Store::Keep::cold);
+  return context.state.index_of<IndexedLog>(blocks, context, blocks);
+}
+
+IndexedLog::IndexedLog(TaskContext& context, Store& blocks)
     : budget_(context.state.budget()),
-      block_bytes_(context.environment.settings.operators.of<SegmentSettings>().block_bytes),
-      blocks_(context.state.open(name, part, object_type<std::string>(), Store::Keep::cold)) {
-  for (PartReader::Cursor cursor = PartReader(blocks_).scan(""); cursor.valid(); cursor.next())
+      block_bytes_(context.environment.settings.operators.of<BlockSettings>().block_bytes),
+      blocks_(blocks) {
+  PartReader::Cursor cursor = PartReader(blocks_).scan("");
+  for (; cursor.valid() && has_room(); cursor.next())
     load_block(wire::get_sortable(cursor.key()), StoredValue(cursor.value()).text());
+  if (cursor.valid()) first_overflow_ = wire::get_sortable(cursor.key());
 }
 
 void IndexedLog::load_block(std::int64_t number, std::string_view block) {
   for (wire::Reader reader(copy_to_segment(block)); !reader.done();) {
-    const Time expiry = time_at(reader.signed_varint());
-    const std::string_view rest = reader.rest();
-    const HashedKey key(reader.bytes());
-    std::ignore = reader.bytes();
-    index(key, expiry, rest.substr(0, rest.size() - reader.rest().size()));
+    const BlockRecord record = read_block_record(reader);
+    index(HashedKey(record.key), record.expiry, record.encoded);
   }
   segments_.back().stored = segments_.back().size;
   segments_.back().blocks.push_back(number);
   next_block_ = number + 1;
 }
 
+bool IndexedLog::take_overflow(std::size_t& effort, Keep keep) {
+  if (!first_overflow_) return true;
+  for (Store::Cursor cursor = blocks_.scan(block_key(*first_overflow_)); cursor.entry() != nullptr; cursor.next()) {
+    first_overflow_ = wire::get_sortable(cursor.entry()->key());
+    if (effort == 0) return false;
+    for (wire::Reader reader(cursor.entry()->as<std::string>()); !reader.done(); effort -= effort > 0 ? 1 : 0) {
+      const BlockRecord record = read_block_record(reader);
+      keep(record.key, record.expiry, record.value);
+    }
+    blocks_.erase(*cursor.entry());
+  }
+  first_overflow_.reset();
+  return true;
+}
+
+void IndexedLog::take_all_overflow(Keep keep) {
+  std::size_t effort = SIZE_MAX;
+  take_overflow(effort, keep);
+}
+
 void IndexedLog::append(const HashedKey& key, Time expiry, std::string_view value) {
+  if (expiry < expired_before_) return;
   encoded_.clear();
   wire::append_signed(millis(expiry), encoded_);
   const std::size_t expiry_size = encoded_.size();
@@ -103,6 +142,10 @@ void IndexedLog::update_charge() {
 }
 
 void IndexedLog::expire(Time watermark) {
+  if (saved_) {
+    saved_->postponed_expiry = watermark;
+    return;
+  }
   expired_before_ = std::max(expired_before_, watermark);
   if (first_expiry_ >= watermark) return;
   first_expiry_ = time_after_all;
@@ -116,7 +159,8 @@ void IndexedLog::expire(Time watermark) {
     records_ -= segment.records;
     return true;
   });
-  records_ < slots_.capacity() / 8 || records_ == 0 ? rebuild_index() : update_charge();
+  if (records_ < slots_.capacity() / 8 || records_ == 0) rebuild_index();
+  update_charge();
 }
 
 // Only the last few segments can have gained records.
@@ -129,6 +173,30 @@ void IndexedLog::flush() {
         .assign(segment.bytes.get() + segment.stored, segment.size - segment.stored);
     segment.stored = segment.size;
   }
+}
+
+void IndexedLog::set_savepoint() {
+  saved_ = {.segments = segments_.size(),
+            .records = records_,
+            .last_size = segments_.empty() ? 0 : segments_.back().size,
+            .last_records = segments_.empty() ? 0 : segments_.back().records,
+            .first_overflow = first_overflow_};
+}
+
+void IndexedLog::release() { expire(std::exchange(saved_, std::nullopt)->postponed_expiry); }
+
+// The new records have the last slots, and each of those is the first of its chain when its turn comes.
+void IndexedLog::undo() {
+  const Saved saved = *std::exchange(saved_, std::nullopt);
+  for (; records_ > saved.records; --records_, slots_.pop_back())
+    heads_[slots_.back().hash & (heads_.size() - 1)] = slots_.back().next;
+  for (; segments_.size() > saved.segments; segments_.pop_back()) segment_bytes_ -= segments_.back().capacity;
+  if (!segments_.empty()) {
+    segments_.back().size = saved.last_size;
+    segments_.back().records = saved.last_records;
+  }
+  first_overflow_ = saved.first_overflow;
+  update_charge();
 }
 
 }  // namespace millrace::detail

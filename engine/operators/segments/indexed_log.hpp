@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,11 +19,21 @@ namespace millrace::detail {
 /// of its own. The index is only in memory, and is rebuilt from the blocks.
 ///
 /// The whole log stays in memory. While it has no room, the operator must keep new records in an ordinary store.
-class IndexedLog {
+class IndexedLog final : public StoreIndex {
  public:
-  IndexedLog(TaskContext& context, std::string_view name, char part);
+  /// Returns the log in this part of a store. It lives as long as the task.
+  [[nodiscard]] static IndexedLog& open(TaskContext& context, std::string_view name, char part);
+  IndexedLog(TaskContext& context, Store& blocks);
 
   [[nodiscard]] bool has_room() const { return budget_.may_pin(); }
+
+  /// A log may have been written with more memory than it has now. The records that do not fit are its *overflow*.
+  /// This removes them, and calls `keep(key, expiry, value)` for each. It returns false if the effort ran out first.
+  /// The operator must finish this before it appends or looks for a record.
+  using Keep = Callback<std::string_view, Time, std::string_view>;
+  bool take_overflow(std::size_t& effort, Keep keep);
+  void take_all_overflow(Keep keep);
+  [[nodiscard]] bool has_overflow() const { return first_overflow_.has_value(); }
 
   /// The record lasts until the watermark has passed `expiry`. A key may have any number of records.
   void append(const HashedKey& key, Time expiry, std::string_view value);
@@ -49,14 +60,18 @@ class IndexedLog {
   /// Returns the value for `Operator::due_at`.
   [[nodiscard]] Time due_at() const { return first_expiry_; }
 
-  /// Stores the new records. Call it from `Operator::flush`.
+  /// Stores the new records. Call it from `Operator::flush`, which is never called within a savepoint.
   void flush();
+
+  void set_savepoint() override;
+  void release() override;
+  void undo() override;
 
  private:
   static constexpr std::uint32_t no_slot = UINT32_MAX;
 
   struct Segment {
-    /// It never grows, because slots point into it.
+    /// This buffer is never reallocated, because slots point into it.
     std::unique_ptr<char[]> bytes;
     std::size_t capacity = 0;
     std::size_t size = 0;
@@ -77,6 +92,17 @@ class IndexedLog {
     std::uint32_t next;
   };
 
+  /// What a rollback needs. Within a savepoint the log only grows, because `expire` waits for the savepoint's end.
+  struct Saved {
+    std::size_t segments = 0;
+    std::size_t records = 0;
+    /// The size of the last segment, and its number of records.
+    std::size_t last_size = 0;
+    std::size_t last_records = 0;
+    std::optional<std::int64_t> first_overflow;
+    Time postponed_expiry = time_before_all;
+  };
+
   [[nodiscard]] static std::uint32_t short_hash(const HashedKey& key) { return static_cast<std::uint32_t>(key.hash); }
 
   void load_block(std::int64_t number, std::string_view block);
@@ -91,6 +117,9 @@ class IndexedLog {
   std::size_t block_bytes_;
   Store& blocks_;
   std::int64_t next_block_ = 0;
+  /// The blocks from this number on have not been loaded.
+  std::optional<std::int64_t> first_overflow_;
+  std::optional<Saved> saved_;
   std::vector<Segment> segments_;
   /// The sums over all segments.
   std::size_t segment_bytes_ = 0;

@@ -186,6 +186,7 @@ Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
   // The signature may name the type of the result, but the members that are stored are the accumulator's.
   const StoreDescription objects = describe_store(fold.name, {fold.kind}, key, {&fold.rows.objects->layout()});
   store.kinds = objects.kinds;
+  add_element_kinds(fold.collections, store.kinds);
   store.aliases = objects.aliases;
   store.rows = fold.rows;
   store.types = fold.types;

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include <millrace/engine/operators/segments/segment_settings.hpp>
+#include <millrace/engine/operators/segments/block_settings.hpp>
 
 namespace millrace::detail {
 
 BlockQueue::BlockQueue(const TaskContext& context, std::string_view name, char part)
-    : block_bytes_(context.environment.settings.operators.of<SegmentSettings>().block_bytes),
+    : block_bytes_(context.environment.settings.operators.of<BlockSettings>().block_bytes),
       blocks_(context.state.open(name, part, object_type<std::string>())),
       charge_(context.state.budget(), BudgetCharge::Kind::until_commit) {}
 

@@ -55,7 +55,7 @@ class BlockQueue {
   std::size_t block_bytes_;
   TimeQueue blocks_;
   BudgetCharge charge_;
-  /// The items, encoded as in a block. It also has `popped_bytes_` of items that have left the heap.
+  /// The items, encoded as in a block. Items that have left the heap stay here for a while, and take `popped_bytes_`.
   std::string bytes_;
   std::size_t popped_bytes_ = 0;
   std::vector<Held> heap_;

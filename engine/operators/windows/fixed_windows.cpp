@@ -46,7 +46,8 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       merged_(aggregator_),
       decoded_(aggregator_),
       most_cached_bytes_(most_cached_pane_bytes(context)) {
-  // Spilled elements belong to an entry. The blocks of a long window are read again for each hop.
+  // An accumulator with collections cannot go into a run, because its spilled elements are found by its entry's key.
+  // A long window reads its blocks again for each hop, so they stay in memory.
   if (shares_panes_ && !elements_)
     runs_.emplace(context, aggregate_.name, aggregator_, rolls_up() ? Store::Keep::hot : Store::Keep::cold);
 }
@@ -229,7 +230,8 @@ bool FixedWindows::run(Scan& scan, std::int64_t limit, std::size_t& effort) {
   return true;
 }
 
-// Sets the scan's `earliest` and `panes`. The panes are complete only if that window starts before `limit`.
+// Sets the scan's `earliest` and `panes`. Buffered records become runs only once their window starts before `limit`, so
+// for a later window `panes` may lack them.
 void FixedWindows::find_next_window(Scan& scan, std::int64_t limit) {
   if (runs_) {
     if (runs_->first_buffered() < limit) runs_->flush();

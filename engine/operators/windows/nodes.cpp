@@ -27,6 +27,7 @@ StoreDescription describe_window_store(const WindowedAggregate& aggregate) {
   store.summary = fmt::format("{} of {}{} by key {} in {}, {}", traits.kind, store.signature.values.front(),
                               traits.combines ? "" : " in order", signature(*traits.key), describe(aggregate.shape),
                               emit_phrases[emit]);
+  if (!aggregate.shape.is_sliding) add_element_kinds(traits.collections, store.kinds);
   store.types = aggregate.types;
   return store;
 }

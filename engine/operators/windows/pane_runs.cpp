@@ -4,7 +4,7 @@
 #include <map>
 
 #include <millrace/codec/binary/stored.hpp>
-#include <millrace/engine/operators/segments/segment_settings.hpp>
+#include <millrace/engine/operators/segments/block_settings.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/state/sorted_changes.hpp>
 #include <millrace/state/task_state.hpp>
@@ -16,6 +16,8 @@ namespace {
 constexpr std::int64_t runs_in_merge = 8;
 // Each item that is written allows this many to be merged, which is enough for runs of any size.
 constexpr std::size_t merges_for_each_item = 8;
+// One step of a merge ends once it has written this many blocks.
+constexpr std::size_t most_blocks_in_step = 64;
 
 }  // namespace
 
@@ -25,6 +27,9 @@ class PaneRuns::Writer {
   Writer(PaneRuns& owner, const Run& run) : owner_(owner), run_(run), block_key_(run.key()) {}
 
   [[nodiscard]] Span pane() const { return run_.pane; }
+  [[nodiscard]] bool has_written(std::size_t blocks) const {
+    return std::cmp_greater(bytes_, blocks * owner_.block_bytes_);
+  }
 
   void add(std::string_view key, std::string_view accumulator) {
     wire::append_bytes(key, block_);
@@ -58,7 +63,7 @@ class PaneRuns::Writer {
 PaneRuns::PaneRuns(TaskContext& context, const std::string& name, const Aggregator& aggregator, Store::Keep keep)
     : aggregator_(aggregator),
       budget_(context.state.budget()),
-      block_bytes_(context.environment.settings.operators.of<SegmentSettings>().block_bytes),
+      block_bytes_(context.environment.settings.operators.of<BlockSettings>().block_bytes),
       blocks_(context.state.open(name, Run::blocks_part, object_type<std::string>(), keep)),
       directory_(context.state.open(name, Run::directory_part, object_type<std::monostate>())),
       runs_(read_run_directory(PartReader(directory_))),
@@ -68,6 +73,8 @@ PaneRuns::PaneRuns(TaskContext& context, const std::string& name, const Aggregat
     next_id_ = std::max(next_id_, run.id + 1);
     new_panes_.push_back(run.pane);
     crowded_.insert({run.pane});
+    // Otherwise an operator that is often made anew, as after each dead letter, would never get to merge.
+    credit_ += block_bytes_ / 16;
   }
 }
 
@@ -133,9 +140,8 @@ void PaneRuns::erase(Span pane) {
 void PaneRuns::merge_some() {
   if (credit_ < block_bytes_ / 4) return;
   if (!merge_) merge_ = choose_merge();
-  const std::size_t most_items = merge_ ? std::min(credit_, 2 * block_bytes_) : credit_;
-  credit_ -= most_items;
-  if (merge_) merge_step(most_items);
+  // A step opens all its runs, so it has a cost even if it merges few items.
+  credit_ -= merge_ ? std::min(credit_, merge_step(std::min(credit_, 2 * block_bytes_)) + block_bytes_ / 16) : credit_;
 }
 
 // Chooses the smallest runs of which a pane has enough.
@@ -156,7 +162,8 @@ std::optional<PaneRuns::Merge> PaneRuns::choose_merge() {
   return std::nullopt;
 }
 
-void PaneRuns::merge_step(std::size_t most_items) {
+// Returns the number of items that it has merged.
+std::size_t PaneRuns::merge_step(std::size_t most_items) {
   std::vector<RunCursor> cursors;
   cursors.reserve(merge_->inputs.size());
   std::vector<RunCursor*> heap;
@@ -167,7 +174,8 @@ void PaneRuns::merge_step(std::size_t most_items) {
 
   Writer writer(*this, merge_->output);
   std::vector<RunCursor*> same;
-  for (std::size_t items = 0; !heap.empty() && items < most_items; items += same.size()) {
+  std::size_t items = 0;
+  for (; !heap.empty() && items < most_items && !writer.has_written(most_blocks_in_step); items += same.size()) {
     same.clear();
     do {
       std::ranges::pop_heap(heap, std::greater(), &RunCursor::key);
@@ -185,9 +193,13 @@ void PaneRuns::merge_step(std::size_t most_items) {
   writer.finish();
 
   for (const RunCursor& cursor : cursors) erase_passed(cursor);
-  if (!heap.empty()) return void(merge_->from = heap.front()->key());
-  const std::vector<Run> inputs = std::move(std::exchange(merge_, std::nullopt)->inputs);
-  for (const Run& input : inputs) remove(input);
+  if (heap.empty()) {
+    for (const Run& input : merge_->inputs) remove(input);
+    merge_.reset();
+  } else {
+    merge_->from = heap.front()->key();
+  }
+  return items;
 }
 
 // Returns the stored form of the sum of the cursors' accumulators.

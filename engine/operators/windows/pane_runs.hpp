@@ -58,7 +58,7 @@ class PaneRuns {
   void resize(const Run& run, std::int64_t more_bytes);
   void remove(const Run& run);
   [[nodiscard]] std::optional<Merge> choose_merge();
-  void merge_step(std::size_t most_items);
+  std::size_t merge_step(std::size_t most_items);
   [[nodiscard]] std::string_view merged(std::span<RunCursor* const> cursors);
 
   const Aggregator& aggregator_;
