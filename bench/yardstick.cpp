@@ -28,8 +28,8 @@ int main(int argc, char** argv) {
 
   const auto build = [&](mr::Topology& topology) {
     const bool updates = job == "running" || job == "sprawling";
-    if (job != "keyed" && job != "rekeyed" && job != "hopping" && !updates) {
-      throw mr::SetupError("--job is keyed, rekeyed, hopping, running or sprawling");
+    if (job != "keyed" && job != "rekeyed" && job != "hopping" && job != "distinct" && !updates) {
+      throw mr::SetupError("--job is keyed, rekeyed, hopping, distinct, running or sprawling");
     }
     const auto customer = [](const Order& order) -> const std::string& { return order.data.customer_id; };
     const auto orders = topology.stream<Order>(source, {.max_delay = 1s,
@@ -42,6 +42,14 @@ int main(int argc, char** argv) {
       orders.group_by_key().window(mr::tumbling(24h)).emit_updates().aggregate<Tally>("totals").to(sink);
       return;
     }
+    if (job == "distinct") {
+      const auto cents = [](const Order& order) { return order.data.total_cents; };
+      orders.group_by([](const Order&) { return std::string("all"); })
+          .window(mr::parse_window(window))
+          .aggregate("totals", mr::agg::all<Totals>(mr::agg::count_distinct(customer), mr::agg::sum(cents)))
+          .to(sink);
+      return;
+    }
     (job == "rekeyed" ? orders.group_by(customer) : orders.group_by_key())
         .window(job == "hopping" ? mr::hopping(5min, 1min) : mr::parse_window(window))
         .aggregate<Tally>("totals")
@@ -49,7 +57,8 @@ int main(int argc, char** argv) {
   };
   return mr::main(
       {.about = "The count and total of each customer's orders by window",
-       .flags = {{"--job", &job, "keyed, rekeyed (through a repartition), hopping, or running or sprawling (updates)"},
+       .flags = {{"--job", &job,
+                  "keyed, rekeyed (through a repartition), hopping, distinct, or running or sprawling (updates)"},
                  {"--window", &window, "Of the jobs keyed and rekeyed"},
                  {"--source", &source, "The topic of orders, keyed by customer"},
                  {"--avro", &avro, "The orders are Avro"},

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 using enum Shape::Customers;
 
 constexpr Job sprawling{"sprawling", Job::Input::orders, Job::Peers::only_kafka_streams, Job::Updates::all};
+constexpr Job distinct{"distinct", Job::Input::orders};
 
 struct Case {
   /// Returns a smaller case, with fewer events and customers over the same range of event time.
@@ -29,6 +30,7 @@ struct Case {
   Shape shape;
   const Job* job = &job_named("keyed");
   int input_partitions = partitions;
+  std::vector<std::string> own_flags;
 };
 
 std::vector<Case> all_cases() {
@@ -41,12 +43,21 @@ std::vector<Case> all_cases() {
       {"partitions", {}, &job_named("keyed"), 256},
       {"partitions-rekeyed", {}, rekeyed, 256},
       {"long-hopping", {.customers = 500, .duration = 2h, .window = 1h, .hop = 1s}},
+      {"distinct",
+       {.events = 10'000'000, .spread = one_order_each, .window = 24h, .counts_customers = true},
+       &distinct,
+       partitions,
+       {"--memory", "128MiB"}},
       {"beyond-memory", {.events = 10'000'000, .customers = 10'000'000, .window = 24h, .final = false}, &sprawling}};
 }
 
 // Prints the case's rows of the table, and returns millrace's costs.
 Runs measure(const HardOptions& options, const Case& hard) {
-  const Setup& setup = options.setup;
+  Setup setup = options.setup;
+  setup.own_flags = hard.own_flags;
+  Setup baseline = setup;
+  baseline.programs = options.baseline;
+  baseline.has_catch_up_interval = false;
   const std::string topic = fmt::format("hard-{}-{}-{}", getpid(), hard.shape.events, hard.name);
   const Workload workload =
       produce_shaped(setup.brokers, topic + "-orders", hard.input_partitions, *hard.job, hard.shape);
@@ -56,6 +67,9 @@ Runs measure(const HardOptions& options, const Case& hard) {
       if (engine != millrace && hard.job != &sprawling) continue;
       by_engine[engine].push_back(run_trial(setup, workload, engine, fmt::format("{}-{}-{:03}", topic, engine, run)));
     }
+    if (!options.baseline.empty() && hard.job != &distinct)
+      by_engine["baseline"].push_back(
+          run_trial(baseline, workload, millrace, fmt::format("{}-baseline-{:03}", topic, run)));
   }
   for (const auto& [engine, runs] : by_engine) {
     options.print(fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", hard.name, engine, workload.events,

@@ -25,6 +25,8 @@ void run(CommandLine& command_line) {
       .in_range(1, 10'000);
   command_line.add_option("--idle-seconds", &idle_seconds, "For how long the idle and trickle cases are measured")
       .in_range(1, 3600);
+  command_line.add_option("--baseline", &options.baseline,
+                          "The bin folder of another build, to run the long inputs too");
   command_line.add_runs(options.runs);
   command_line.add_modes(options.check_only);
   command_line.add_setup(options.setup);

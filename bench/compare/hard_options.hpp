@@ -31,6 +31,8 @@ struct HardOptions {
   std::vector<std::string> cases;
   std::vector<std::int64_t> divisors{10, 1};
   int runs = 1;
+  /// The folder with the `yardstick` of another build, which takes turns with this one. It may be empty.
+  std::string baseline;
   /// For how long an idle worker is measured.
   std::chrono::seconds idle_time{60};
   bool check_only = false;

@@ -61,9 +61,17 @@ std::string target_table(const Measurements& measured, const Setup& setup) {
   };
   std::string rows = lead_rows(
       measured, kafka_streams, "Kafka Streams",
-      {{"keyed", keyed_target(setup)}, {"rekeyed", 18}, {"hopping", 40}, {"enriched", 3}, {"paid", 3}, {"nexmark", 6}});
+      {{"keyed", keyed_target(setup)}, {"rekeyed", 18}, {"hopping", 40}, {"enriched", 7}, {"paid", 7}, {"nexmark", 6}});
   rows += lead_rows(measured, flink, "Flink",
-                    {{"keyed", 5}, {"hopping", 8}, {"q1", 2.5}, {"q5", 4}, {"q7", 3}, {"nexmark", 3}});
+                    {{"keyed", 5},
+                     {"hopping", 8},
+                     {"q1", 2.5},
+                     {"q3", 2.5},
+                     {"q4", 3},
+                     {"q5", 4},
+                     {"q7", 3},
+                     {"q8", 4},
+                     {"nexmark", 3.5}});
   rows += target_row("keyed: CPU, millrace / bare loop", ours_over("keyed", bare_loop, cpu), Bound::at_most, 0.6);
   for (const char* job : {"keyed", "rekeyed", "hopping"}) {
     rows += target_row(fmt::format("{}: memory, millrace / Kafka Streams", job), ours_over(job, kafka_streams, memory),

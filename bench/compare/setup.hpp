@@ -45,6 +45,7 @@ struct Setup {
   std::vector<std::string> kafka_streams_command;
   std::vector<std::string> flink_command;
   std::vector<std::string> own_flags;  ///< Extra flags for millrace.
+  bool has_catch_up_interval = true;   ///< False for a release of millrace that lacks this flag.
   std::optional<int> core;             ///< The core on which the engines run, if they are pinned.
 };
 

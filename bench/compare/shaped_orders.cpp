@@ -50,6 +50,16 @@ class WindowModel {
     }
   }
 
+  // The orders must be sorted by customer.
+  void add_all_as_one(std::span<const Order> orders) {
+    Totals totals;
+    for (const Order* previous = nullptr; const Order& order : orders) {
+      totals += {previous == nullptr || previous->customer != order.customer ? 1 : 0, order.cents};
+      previous = &order;
+    }
+    take_("all@" + text_of(0), format_result("all", text_of(0), text_of(shape_.window.count()), true, totals));
+  }
+
  private:
   const std::string& text_of(std::int64_t second) {
     std::string& text = times_[second];
@@ -86,7 +96,8 @@ Time generate(const Shape& shape, const TakeOrder& take_order, const TakeResult&
 
   std::ranges::sort(orders);
   WindowModel model(shape, take_result);
-  for (auto first = orders.begin(); first != orders.end();) {
+  if (shape.counts_customers) model.add_all_as_one(orders);
+  for (auto first = orders.begin(); !shape.counts_customers && first != orders.end();) {
     const auto end =
         std::find_if(first, orders.end(), [&](const Order& order) { return order.customer != first->customer; });
     model.add({first, end});

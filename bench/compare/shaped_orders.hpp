@@ -23,6 +23,9 @@ struct Shape {
   std::chrono::seconds hop = window;
   /// Whether the expected results are the final results of closed windows.
   bool final = true;
+  /// If true, there is only one result, under the key `all`. Its count is the number of distinct customers. All orders
+  /// must be in one window.
+  bool counts_customers = false;
   /// The earliest event time. It must be the start of a window, which midnight always is.
   Time start = std::chrono::sys_days(std::chrono::January / 6 / 2025);
 };

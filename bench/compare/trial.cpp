@@ -96,7 +96,8 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   command.insert(command.end(), workload.topics.begin(), workload.topics.end());
   command.insert(command.end(), {"--sink", sink});
   // On a backlog, millrace would otherwise commit less often than the peers.
-  if (engine == millrace) command.insert(command.end(), {"--catch-up-interval", fmt::to_string(setup.commit_interval)});
+  if (engine == millrace && setup.has_catch_up_interval)
+    command.insert(command.end(), {"--catch-up-interval", fmt::to_string(setup.commit_interval)});
   const Check check(workload.expected,
                     workload.job.updates_in(engine) ? Check::Kind::last_of_each_key : Check::Kind::every_record);
   Check first_check = check;

@@ -123,7 +123,7 @@ class JoinTrial {
 
   // Returns the CPU time per record, counting both input and output records.
   double finish(JoinApplication& app) {
-    targets_.at_most(fmt::format("{}, {} rows: peak resident / budget", part_, lefts_), peak_of(app) / budget(), 1.5);
+    targets_.within_memory(fmt::format("{}, {} rows", part_, lefts_), peak_of(app), budget());
     const double cost = Seconds(app.worker().cpu_time()).count() / static_cast<double>(app.records());
     app.finish();
     return cost;

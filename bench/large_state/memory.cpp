@@ -81,7 +81,7 @@ class MemoryTrial {
       third.disk = std::max(third.disk, directory_mebibytes(app.state_directory()));
       return done == keys;
     });
-    targets_.at_most("endless keys: peak resident / budget", mebibytes(worker.peak_bytes()) / budget(), 1.5);
+    targets_.within_memory("endless keys", mebibytes(worker.peak_bytes()), budget());
     app.finish();
 
     report_ += fmt::format("\n{} windows, each of {} new keys.\n\n", options_.windows, options_.keys_per_window);
@@ -131,7 +131,7 @@ class MemoryTrial {
     const double seconds = Seconds(Clock::now() - began).count();
     fmt::print(stderr, "{:.0f} s, {:.0f} MiB\n", seconds, peak);
     add_row(name, seconds, peak, directory_mebibytes(app.state_directory()));
-    targets_.at_most(name + ": peak resident / budget", peak / budget(), 1.5);
+    targets_.within_memory(name, peak, budget());
   }
 
   const Setup& setup_;

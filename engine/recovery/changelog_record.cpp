@@ -61,7 +61,8 @@ Changes ChangelogWriter::append(const Changes& changes, OutputTopic& changelog, 
   };
 
   const auto write_change = [&](std::string_view key, std::optional<std::string_view> value) {
-    // A checkpoint is read without a restore, so it stays whole. A key that leaves no room fails in the topic.
+    // A checkpoint is never split, because it is also read by itself. If the key leaves no room for a fragment, the
+    // record is written whole, and the topic refuses it with a clear error.
     const std::size_t overhead = fragment_prefix.size() + key.size() + wire::sortable_size + 1;
     const bool splits =
         value && key.size() + 1 + value->size() > largest && key != checkpoint_key && overhead < largest;

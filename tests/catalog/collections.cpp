@@ -142,6 +142,7 @@ Operation list_and_map_stores() {
                 context[maps].clear(key);
               }
               context[lists].push_back(key, value);
+              if (context[lists].get(key, 0) == nullptr) throw std::runtime_error("the list has lost its first value");
               const Maybe dropped = context[lists].size(key) > 5 ? context[lists].pop_front(key) : std::nullopt;
               ++context[maps].update(key, tens_of(value));
               std::map<Number, Number> counts;

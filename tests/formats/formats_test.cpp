@@ -187,6 +187,9 @@ TEST_CASE("Freeze the newest format", "[.freeze]") {
   };
   fixture.put_input(rig.log, frozen_at - 10, frozen_at);
   rig.work(2s);
+  for (const auto& subtopology : rig.plan.subtopologies()) {
+    if (fixture.spills) rig.log.compact(subtopology.changelog);  // With its tiny cache, the job commits very often.
+  }
   save_topics(rig.log, release / "topics.jsonl");
   for (const auto& entry : fs::recursive_directory_iterator(rig.directory.path())) {
     const fs::path copy = release / "state" / fs::relative(entry.path(), rig.directory.path());

@@ -5,6 +5,7 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/thread_progress.hpp>
 #include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/segments/key_merge.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -12,6 +13,16 @@ namespace {
 
 constexpr std::size_t elements_between_beats = 4096;
 constexpr std::size_t set_chunk_elements = 256;
+
+// Its keys are the elements of one spilled set, without their prefix.
+struct ElementCursor {
+  [[nodiscard]] bool valid() const { return entries.valid(); }
+  [[nodiscard]] std::string_view key() const { return entries.key().substr(prefix_size); }
+  void next() { entries.next(); }
+
+  PartReader::Cursor entries;
+  std::size_t prefix_size = 0;
+};
 
 }  // namespace
 
@@ -90,30 +101,15 @@ std::int64_t ElementReader::count_union(std::span<const Spill> spills, std::size
                                         std::vector<std::string> known) const {
   std::ranges::sort(known);
   const std::size_t prefix_size = prefix_of(0, collection).size();
-  std::vector<PartReader::Cursor> cursors;
+  std::vector<ElementCursor> cursors;
   cursors.reserve(spills.size());
-  std::vector<PartReader::Cursor*> heap;
-  for (const Spill& spill : spills) {
-    if (cursors.emplace_back(sets_.scan(prefix_of(spill.id, collection))).valid()) heap.push_back(&cursors.back());
-  }
-  const auto element_at = [&](const PartReader::Cursor* cursor) { return cursor->key().substr(prefix_size); };
-  std::ranges::make_heap(heap, std::greater(), element_at);
+  for (const Spill& spill : spills) cursors.push_back({sets_.scan(prefix_of(spill.id, collection)), prefix_size});
 
   std::int64_t count = std::ssize(known);
-  std::optional<std::string> previous;
-  for (std::size_t read = 1; !heap.empty(); ++read) {
-    std::ranges::pop_heap(heap, std::greater(), element_at);
-    if (const std::string_view element = element_at(heap.back()); element != previous) {
-      previous = element;
-      count += std::ranges::binary_search(known, *previous) ? 0 : 1;
-    }
-    heap.back()->next();
-    if (heap.back()->valid()) {
-      std::ranges::push_heap(heap, std::greater(), element_at);
-    } else {
-      heap.pop_back();
-    }
-    if (read % elements_between_beats == 0) thread_progress.beat();
+  std::size_t read = 0;
+  for (KeyMerge<ElementCursor> elements(cursors); elements.valid(); elements.next()) {
+    count += std::ranges::binary_search(known, elements.key(), std::less()) ? 0 : 1;
+    if (++read % elements_between_beats == 0) thread_progress.beat();
   }
   return count;
 }

@@ -10,6 +10,7 @@
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/timers/held_records.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
@@ -35,6 +36,16 @@ class LookupJoin final : public Operator {
     if (input == 1) return keep(record);
     const bool ready = record.effective_time() < table_watermark_ && (as_of_ || held_.empty());
     ready ? look_up(record) : held_.hold(record, 0);
+  }
+
+  void receive_batch(Records records, int input) override {
+    if (input == 0 && join_.refer) return Operator::receive_batch(records, input);
+    const auto assign_key = [&](const Record& record, std::string& key) {
+      key.clear();
+      append_ordered((input == 0 ? join_.keys : join_.right_keys).layout(), record.key, key);
+    };
+    batch_.process(records, newest_.cached(), assign_key,
+                   [&](const Record& record, const HashedKey& /*key*/) { receive(record, input); });
   }
 
   void flush() override { held_.flush(); }
@@ -119,6 +130,7 @@ class LookupJoin final : public Operator {
   Time table_watermark_ = time_before_all;
   /// No held or future record of the stream has an effective time before this.
   Time earliest_lookup_ = time_before_all;
+  KeyBatch batch_;
   std::string key_;
   std::string versioned_;
 };

@@ -24,6 +24,7 @@
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/segments/indexed_log.hpp>
+#include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/timers/loose_timers.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 
@@ -54,30 +55,14 @@ class StreamJoin final : public Operator {
   }
 
   void receive(const Record& record, int input) override {
-    if (log_.has_overflow()) log_.take_all_overflow([this](auto key, Time, auto value) { store_logged(key, value); });
-    Side& side = sides_[input];
-    key_.clear();
-    append_ordered(join_.keys.layout(), record.key, key_);
-    if (!record.info.has_key || !keys_.can_match(key_, input)) {
-      RecordInfo info = record.info;
-      info.watermark = info.time;
-      if (side.keeps_unpaired) send_unpaired({info, record.key, record.value}, input == 0);
-      return;
-    }
-    const HashedKey key(key_);
-    const std::size_t logged = find_logged(key, input);
-    Pairing pairing{.own = {record.info.time, next_number_++}, .from = {held_back(record.info.time, side.earlier)}};
-    std::size_t effort = pairs_on_arrival;
-    const bool done = pair(record, input, pairing, effort);
+    assign_key(record, received_key_);
+    take(record, input, HashedKey(received_key_));
+  }
 
-    const bool only_waits = done && (!side.keeps_unpaired || pairing.has_partner);
-    if (only_waits && logged < most_logged_for_key && may_log(side))
-      return append_to_log(record, input, key, pairing.own);
-    pack(record, side.values.layout(), packed_);
-    store(input, pairing.own, packed_, pairing.has_partner);
-    if (done) return;
-    append_stored_key(pairing.from, unfinished_.put(id_).as<std::string>());
-    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
+  void receive_batch(Records records, int input) override {
+    batch_.process(
+        records, log_, [this](const Record& record, std::string& key) { assign_key(record, key); },
+        [&](const Record& record, const HashedKey& key) { take(record, input, key); });
   }
 
   void flush() override {
@@ -200,6 +185,36 @@ class StreamJoin final : public Operator {
     wire::append_signed(place.number, packed_);
     append_packed(record, side.values.layout(), packed_);
     log_.append(key, last_partner_time(side, place.time), packed_);
+  }
+
+  void assign_key(const Record& record, std::string& key) const {
+    key.clear();
+    append_ordered(join_.keys.layout(), record.key, key);
+  }
+
+  void take(const Record& record, int input, const HashedKey& key) {
+    if (log_.has_overflow()) log_.take_all_overflow([this](auto of, Time, auto value) { store_logged(of, value); });
+    const Side& side = sides_[input];
+    key_ = key.bytes;
+    if (!record.info.has_key || !keys_.can_match(key_, input)) {
+      RecordInfo info = record.info;
+      info.watermark = info.time;
+      if (side.keeps_unpaired) send_unpaired({info, record.key, record.value}, input == 0);
+      return;
+    }
+    const std::size_t logged = find_logged(key, input);
+    Pairing pairing{.own = {record.info.time, next_number_++}, .from = {held_back(record.info.time, side.earlier)}};
+    std::size_t effort = pairs_on_arrival;
+    const bool done = pair(record, input, pairing, effort);
+
+    const bool only_waits = done && (!side.keeps_unpaired || pairing.has_partner);
+    if (only_waits && logged < most_logged_for_key && may_log(side))
+      return append_to_log(record, input, key, pairing.own);
+    pack(record, side.values.layout(), packed_);
+    store(input, pairing.own, packed_, pairing.has_partner);
+    if (done) return;
+    append_stored_key(pairing.from, unfinished_.put(id_).as<std::string>());
+    first_unfinished_ = std::min(first_unfinished_.value_or(id_), id_);
   }
 
   // A record that never expires would keep its whole segment, and with it the other side's expired records.
@@ -348,8 +363,10 @@ class StreamJoin final : public Operator {
   std::int64_t saved_number_ = 0;
   Scratch key_object_;
   /// The key of the record that is being paired, and its possible partners in the log.
-  std::string key_;
+  std::string_view key_;
   std::vector<Logged> logged_;
+  std::string received_key_;
+  KeyBatch batch_;
   std::string id_;
   std::string from_;
   std::string packed_;

@@ -89,6 +89,22 @@ void IndexedLog::append(const HashedKey& key, Time expiry, std::string_view valu
   index(key, expiry, copy_to_segment(encoded_).substr(expiry_size));
 }
 
+// Each pass uses what the pass before it has loaded.
+void IndexedLog::prefetch(std::span<const HashedKey> keys) const {
+  if (heads_.empty()) return;
+  const auto head_of = [&](const HashedKey& key) { return &heads_[short_hash(key) & (heads_.size() - 1)]; };
+  for (const HashedKey& key : keys) __builtin_prefetch(head_of(key), 1);
+  for (const HashedKey& key : keys) {
+    if (*head_of(key) != no_slot) __builtin_prefetch(&slots_[*head_of(key)]);
+  }
+  for (const HashedKey& key : keys) {
+    if (*head_of(key) == no_slot) continue;
+    const Slot& first = slots_[*head_of(key)];
+    if (first.hash == short_hash(key)) __builtin_prefetch(first.record);
+    if (first.next != no_slot) __builtin_prefetch(&slots_[first.next]);
+  }
+}
+
 // A small log has small segments, because a worker may have hundreds of tasks.
 std::string_view IndexedLog::copy_to_segment(std::string_view bytes) {
   if (segments_.empty() || segments_.back().size + bytes.size() > segments_.back().capacity) {

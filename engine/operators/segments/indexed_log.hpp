@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,9 @@ class IndexedLog final : public StoreIndex {
       if (record.bytes() == key.bytes && !visit(slot.expiry, record.bytes())) return;
     }
   }
+
+  /// Starts to load the keys' newest records into the CPU cache. Call it shortly before `find`.
+  void prefetch(std::span<const HashedKey> keys) const;
 
   void expire(Time watermark);
   /// Returns the value for `Operator::due_at`.

@@ -1,9 +1,10 @@
 #include <string>
 #include <vector>
 
+#include <millrace/engine/operators/segments/key_batch.hpp>
+#include <millrace/engine/operators/windows/aggregator.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
-#include <millrace/engine/operators/windows/pane_batch.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/engine/shuffle/frame_writer.hpp>
 #include <millrace/state/object_map.hpp>
@@ -38,14 +39,13 @@ class Combiner final : public Operator {
         send_at_size_(least_partials_to_send) {}
 
   void receive(const Record& record, int /*input*/) override {
-    pane_key::assign(key_, pane_of(record));
-    aggregator_.append_key_of(record, key_);
+    assign_key(record, key_);
     update(record, HashedKey(key_));
   }
 
   void receive_batch(Records records, int /*input*/) override {
     batch_.process(
-        records, partials_, [this](const Record& record) { return pane_of(record); },
+        records, partials_, [this](const Record& record, std::string& key) { assign_key(record, key); },
         [this](const Record& record, const HashedKey& key) { update(record, key); });
   }
 
@@ -61,6 +61,11 @@ class Combiner final : public Operator {
   void flush() override { send(time_after_all); }
 
  private:
+  void assign_key(const Record& record, std::string& key) {
+    pane_key::assign(key, pane_of(record));
+    aggregator_.append_key_of(record, key);
+  }
+
   [[nodiscard]] Span pane_of(const Record& record) const {
     return on_grid_ ? grid_.taking(record.info) : grid_.holding(record.info.time);
   }
@@ -119,7 +124,7 @@ class Combiner final : public Operator {
   Grid grid_;
   FrameWriter frames_;
   ObjectMap partials_;
-  PaneBatch batch_{aggregator_};
+  KeyBatch batch_;
   std::vector<Entry*> held_;
   std::size_t send_at_size_ = 0;
   Time watermark_ = time_before_all;

@@ -14,6 +14,7 @@
 
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/engine/context/rethrow.hpp>
+#include <millrace/engine/operators/segments/key_merge.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -122,8 +123,11 @@ void FixedWindows::receive(const Record& record, int /*input*/) {
 void FixedWindows::receive_batch(Records records, int input) {
   const bool has_one_pane_each = shares_panes_ || grid_.hop == grid_.size;
   if (!has_one_pane_each || aggregate_.takes_partials) return Operator::receive_batch(records, input);
-  const auto pane_of = [this](const Record& record) { return accept(grid_.taking(record.info)); };
-  batch_.process(records, panes_.cached(), pane_of, [this](const Record& record, const HashedKey& key) {
+  const auto assign_key = [this](const Record& record, std::string& key) {
+    pane_key::assign(key, accept(grid_.taking(record.info)));
+    aggregator_.append_key_of(record, key);
+  };
+  batch_.process(records, panes_.cached(), assign_key, [this](const Record& record, const HashedKey& key) {
     const Span windows = pane_key::span(key.bytes);
     windows.first > windows.last ? note_closed_window(counters_, aggregate_.name) : update(key, record);
   });
@@ -244,43 +248,24 @@ void FixedWindows::find_next_window(Scan& scan, std::int64_t limit) {
 // Sends one window's results, by merging its panes in key order. Returns false if the effort ran out first.
 bool FixedWindows::pass_window(Scan& scan, std::size_t& effort) {
   std::vector<PaneCursor> cursors = open_panes(scan);
-  // A heap with the lowest key on top and, for one key, the earliest pane.
-  std::vector<PaneCursor*> heap;
-  heap.reserve(cursors.size());
-  for (PaneCursor& cursor : cursors) {
-    if (cursor.valid()) heap.push_back(&cursor);
-  }
-  const auto later = [](const PaneCursor* one, const PaneCursor* other) {
-    const int order = one->key().compare(other->key());
-    return order != 0 ? order > 0 : one > other;
-  };
-  std::ranges::make_heap(heap, later);
-
   const std::optional<Span> shared = roll_up_after(scan.start);
-  std::vector<PaneCursor*> parts;
-  while (!heap.empty()) {
-    scan.key = heap.front()->key();
+  KeyMerge<PaneCursor> keys(cursors);
+  for (; keys.valid(); keys.next()) {
+    scan.key = keys.key();
     if (effort == 0) break;
-    for (parts.clear(); !heap.empty() && heap.front()->key() == scan.key; heap.pop_back()) {
-      parts.push_back(heap.front());
-      parts.back()->spent = scan.closes && parts.back()->pane.last == scan.start;
-      std::ranges::pop_heap(heap, later);
-    }
+    const std::span<PaneCursor* const> parts = keys.cursors();
+    for (PaneCursor* part : parts) part->spent = scan.closes && part->pane.last == scan.start;
     effort -= std::min(effort, parts.size());  // Each may have been loaded from disk.
     send_result(parts, shared, scan);
 
-    for (PaneCursor* part : parts) {
+    for (const PaneCursor* part : parts) {
       if (Entry* entry = part->entry(); part->spent && entry != nullptr) {
         drop_elements(*entry);
         panes_.erase(*entry);
       }
-      part->next();
-      if (!part->valid()) continue;
-      heap.push_back(part);
-      std::ranges::push_heap(heap, later);
     }
   }
-  const bool is_done = heap.empty();
+  const bool is_done = !keys.valid();
   if (is_done) scan.key.clear();
   if (runs_) erase_spent_runs(cursors, scan, shared, is_done);
   return is_done;

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
-#include <millrace/engine/operators/windows/pane_batch.hpp>
 #include <millrace/engine/operators/windows/pane_cursor.hpp>
 #include <millrace/engine/operators/windows/pane_index.hpp>
 #include <millrace/engine/operators/windows/pane_runs.hpp>
@@ -104,7 +104,7 @@ class FixedWindows final : public WindowStore {
   std::optional<PaneRuns> runs_;
   /// Once the cached panes take this much memory, new keys go into runs.
   std::size_t most_cached_bytes_;
-  PaneBatch batch_{aggregator_};
+  KeyBatch batch_;
   std::string key_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <millrace/codec/binary/stored.hpp>
 #include <millrace/engine/operators/segments/block_settings.hpp>
+#include <millrace/engine/operators/segments/key_merge.hpp>
 #include <millrace/engine/operators/windows/pane_key.hpp>
 #include <millrace/state/sorted_changes.hpp>
 #include <millrace/state/task_state.hpp>
@@ -166,38 +167,23 @@ std::optional<PaneRuns::Merge> PaneRuns::choose_merge() {
 std::size_t PaneRuns::merge_step(std::size_t most_items) {
   std::vector<RunCursor> cursors;
   cursors.reserve(merge_->inputs.size());
-  std::vector<RunCursor*> heap;
-  for (const Run& input : merge_->inputs) {
-    if (cursors.emplace_back(read(input, merge_->from)).valid()) heap.push_back(&cursors.back());
-  }
-  std::ranges::make_heap(heap, std::greater(), &RunCursor::key);
+  for (const Run& input : merge_->inputs) cursors.push_back(read(input, merge_->from));
 
   Writer writer(*this, merge_->output);
-  std::vector<RunCursor*> same;
+  KeyMerge<RunCursor> keys(cursors);
   std::size_t items = 0;
-  for (; !heap.empty() && items < most_items && !writer.has_written(most_blocks_in_step); items += same.size()) {
-    same.clear();
-    do {
-      std::ranges::pop_heap(heap, std::greater(), &RunCursor::key);
-      same.push_back(heap.back());
-      heap.pop_back();
-    } while (!heap.empty() && heap.front()->key() == same.front()->key());
-    writer.add(same.front()->key(), merged(same));
-    for (RunCursor* cursor : same) {
-      cursor->next();
-      if (!cursor->valid()) continue;
-      heap.push_back(cursor);
-      std::ranges::push_heap(heap, std::greater(), &RunCursor::key);
-    }
+  for (; keys.valid() && items < most_items && !writer.has_written(most_blocks_in_step); keys.next()) {
+    writer.add(keys.key(), merged(keys.cursors()));
+    items += keys.cursors().size();
   }
   writer.finish();
 
   for (const RunCursor& cursor : cursors) erase_passed(cursor);
-  if (heap.empty()) {
+  if (!keys.valid()) {
     for (const Run& input : merge_->inputs) remove(input);
     merge_.reset();
   } else {
-    merge_->from = heap.front()->key();
+    merge_->from = keys.key();
   }
   return items;
 }

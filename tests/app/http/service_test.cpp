@@ -168,7 +168,6 @@ TEST_CASE("Values larger than a Kafka record cross a real repartition and come b
       .repartition("large")
       .group_by_key()
       .reduce("texts", std::plus<std::string>())
-      .to_stream()
       .map_values([](const std::string& text) { return text.size(); })
       .to(out);
   for (const Lines& expected : {Lines{"3000000"}, Lines{"3000000", "6000000"}}) {

@@ -66,7 +66,7 @@ TEST_CASE("A value of any size comes back from the changelog, and leaves no frag
     harness.settle();
     CHECK(harness.values() == expected);
     expected.push_back(std::to_string(size));
-    CHECK(live_fragments(harness.log) == (size < 1000 ? 0 : size / 970 + 1));
+    CHECK(std::cmp_equal(live_fragments(harness.log), size < 1000 ? 0 : size / 970 + 1));
     for (const auto& record : harness.log.records(changelog)) REQUIRE(size_of(record) <= 1000);
     harness.log.compact(changelog);
     harness.crash(disk);
@@ -172,6 +172,21 @@ TEST_CASE("An accumulator that outgrows the cache stays in it, and is not commit
   harness.put(0, "z", 100'000'000);
   harness.settle();
   CHECK(harness.values() == Lines{"20000"});
-  CHECK(std::ranges::count(harness.log.records(changelog), checkpoint_key, &MemoryLog::Stored::key) < 20);
+  CHECK(std::ranges::count_if(harness.log.records(changelog),
+                              [](const auto& each) { return each.key == checkpoint_key; }) < 20);
   CHECK_THAT(harness.logged(), Catch::Matchers::ContainsSubstring("may exceed --memory"));
+}
+
+TEST_CASE("A change of the type that count_distinct counts is refused") {
+  const auto counting = []<class Integer>(Integer /*example*/) {
+    mr::Topology topology;
+    const auto amount = [](const Sample& sample) { return static_cast<Integer>(sample.amount); };
+    windows(samples(topology), mr::tumbling(1h)).aggregate("visitors", mr::agg::count_distinct(amount)).to("out");
+    return topology;
+  };
+  Harness harness(counting(std::int32_t()));
+  harness.put("a", 0);
+  harness.settle();
+  harness.upgrade(counting(std::uint64_t()));
+  CHECK_THROWS_WITH(harness.settle(), Catch::Matchers::ContainsSubstring("[values of count_distinct 1]"));
 }

@@ -246,8 +246,8 @@ TEST_CASE("A change that state cannot follow is refused, and any other keeps it"
   }
   SECTION("a newer format") {
     harness.crash(Harness::Disk::kept);
-    harness.log.append(changelog, {.key = "whatever", .value = "\2x"});
-    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("is in format 2"));
+    harness.log.append(changelog, {.key = "whatever", .value = "\3x"});
+    CHECK_THROWS_WITH(harness.settle(), ContainsSubstring("is in format 3"));
   }
   SECTION("a filter and a longer lateness, which reopens no window") {
     mr::Topology next;
