@@ -21,6 +21,12 @@ using boost::asio::ip::tcp;
 // The limit for responses before the broker is trusted. It also catches a listener that speaks another protocol.
 constexpr std::size_t largest_handshake_response = std::size_t{1} << 20;
 
+// A broker sends TLS records of 16 KiB one at a time, and waking for each costs more than decrypting it. So within a
+// large response, the socket counts as readable only once it has this many bytes.
+constexpr int tls_low_watermark = 128 << 10;
+// Asio and OpenSSL may already hold up to this much of what is still to be read.
+constexpr std::size_t most_buffered_by_tls = std::size_t{64} << 10;
+
 template <class Work>
 Awaitable<std::invoke_result_t<Work>> as_coroutine(Work work) {
   co_return work();
@@ -184,7 +190,10 @@ Awaitable<Connection::Response> Connection::exchange(Request request, Duration w
 }
 
 Awaitable<> Connection::receive(std::span<char> into) {
-  while (!into.empty()) {
+  for (bool is_raised = false; !into.empty();) {
+    const bool raises = tls_ && into.size() > tls_low_watermark + most_buffered_by_tls;
+    if (std::exchange(is_raised, raises) != raises)
+      socket_.set_option(Socket::receive_low_watermark(raises ? tls_low_watermark : 1));
     const boost::asio::mutable_buffer rest(into.data(), into.size());
     if (tls_) {
       into = into.subspan(co_await tls_->async_read_some(rest, use_awaitable));
