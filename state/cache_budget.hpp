@@ -31,7 +31,9 @@ struct CacheBudget {
 
   /// Call this after each commit and eviction. If the caches are still nearly full, they may grow by half before the
   /// next commit. So the cost of those commits stays in proportion to the input.
-  void allow_for_remainder() { raised_limit = is_nearly_full() ? used + std::max(used / 2, limit / 4) : 0; }
+  void allow_for_remainder() {
+    raised_limit = is_nearly_full() || used > limit ? used + std::max(used / 2, limit / 4) : 0;
+  }
 };
 
 /// Charges memory that is in no store to a budget, for as long as this object lives.

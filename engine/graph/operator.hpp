@@ -94,6 +94,10 @@ class Operator {
     for_each_record(records, [&](const Record& record) { receive(record, input); });
   }
 
+  /// Rearranges stored state when the task starts, in bounded steps. Returns false if the effort ran out first. Until
+  /// all of a task's operators have returned true, none gets a record or a watermark. It must not send anything.
+  virtual bool prepare(std::size_t& /*effort*/) { return true; }
+
   // Time
 
   /// Does the work that the watermark has made due. Returns the watermark to pass on, which must not pass any work that

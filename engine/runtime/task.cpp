@@ -250,6 +250,12 @@ void Task::fire() {
   const ThreadProgressScope scope(*inputs_.front().first, false);
   const Time began = context_.environment.clock.now();
   std::size_t effort = firing_budget_.amount();
+  is_prepared_ =
+      is_prepared_ || std::ranges::all_of(slots_, [&](OperatorSlot& slot) { return slot.op->prepare(effort); });
+  if (!is_prepared_) {
+    moved_ = true;
+    return;
+  }
   context_.savepoint != nullptr ? savepoint_->take_turn(effort, [this](std::size_t& allowed) { take_turn(allowed); })
                                 : take_turn(effort);
   for (Operator* op : background_) op->start_background_work();

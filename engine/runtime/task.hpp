@@ -146,6 +146,7 @@ class Task final : private Savepoint::Operators {
   Time wakes_at_ = time_after_all;
   AdaptiveBatchSize firing_budget_;
   bool firing_ = true;
+  bool is_prepared_ = false;
   /// The task has done something since it was last flushed.
   bool moved_ = true;
   bool has_committed_ = false;

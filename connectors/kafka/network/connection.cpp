@@ -190,8 +190,15 @@ Awaitable<Connection::Response> Connection::exchange(Request request, Duration w
 }
 
 Awaitable<> Connection::receive(std::span<char> into) {
+  const Steady::time_point began = Steady::now();
+  const std::size_t size = into.size();
   for (bool is_raised = false; !into.empty();) {
-    const bool raises = tls_ && into.size() > tls_low_watermark + most_buffered_by_tls;
+    // On a slow link, the wait for that many bytes would look as if the broker had stopped answering. A link
+    // counts as fast above 1 KiB a millisecond.
+    const auto is_fast = [&] {
+      return std::cmp_greater((size - into.size()) >> 10, (Steady::now() - began) / Duration(1));
+    };
+    const bool raises = tls_ && into.size() > tls_low_watermark + most_buffered_by_tls && is_fast();
     if (std::exchange(is_raised, raises) != raises)
       socket_.set_option(Socket::receive_low_watermark(raises ? tls_low_watermark : 1));
     const boost::asio::mutable_buffer rest(into.data(), into.size());

@@ -65,6 +65,11 @@ class StreamJoin final : public Operator {
         [&](const Record& record, const HashedKey& key) { take(record, input, key); });
   }
 
+  bool prepare(std::size_t& effort) override {
+    return log_.take_overflow(effort,
+                              [this](std::string_view key, Time, std::string_view value) { store_logged(key, value); });
+  }
+
   void flush() override {
     log_.flush();
     if (saved_number_ != next_number_) progress_.update("").marks[0] = saved_number_ = next_number_;
@@ -74,8 +79,7 @@ class StreamJoin final : public Operator {
     whole_from_ = advance.whole_from;
     // A pair has the time of its later record, and the earlier record may be from before the input was complete.
     advance.look_back(std::max(sides_[0].earlier, sides_[0].later));
-    const auto keep = [this](std::string_view key, Time, std::string_view value) { store_logged(key, value); };
-    if (!log_.take_overflow(advance.effort, keep) || !finish_pairs(advance.effort)) return time_before_all;
+    if (!finish_pairs(advance.effort)) return time_before_all;
     log_.expire(advance.watermark);
     const Time expired =
         expiries_.fire_before(advance.watermark, advance.effort, [this](Time, std::string_view id) { expire(id); });
@@ -193,7 +197,6 @@ class StreamJoin final : public Operator {
   }
 
   void take(const Record& record, int input, const HashedKey& key) {
-    if (log_.has_overflow()) log_.take_all_overflow([this](auto of, Time, auto value) { store_logged(of, value); });
     const Side& side = sides_[input];
     key_ = key.bytes;
     if (!record.info.has_key || !keys_.can_match(key_, input)) {

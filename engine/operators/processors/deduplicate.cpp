@@ -30,7 +30,6 @@ class Deduplicator final : public Operator {
         first_copies_(FirstCopies::where_needed(context, deduplication.name, deduplication.retention)) {}
 
   void receive(const Record& record, int /*input*/) override {
-    if (log_.has_overflow()) log_.take_all_overflow([this](auto id, Time until, auto) { store(id, until); });
     id_.clear();
     if (!deduplication_.append_id(record, id_)) return outlet().send(record);
     const HashedKey id(id_);
@@ -45,11 +44,13 @@ class Deduplicator final : public Operator {
     outlet().send(record);
   }
 
+  bool prepare(std::size_t& effort) override {
+    return log_.take_overflow(effort, [this](std::string_view id, Time until, std::string_view) { store(id, until); });
+  }
+
   void flush() override { log_.flush(); }
 
   Time advance(const Advance& advance) override {
-    if (!log_.take_overflow(advance.effort, [this](auto id, Time until, auto) { store(id, until); }))
-      return time_before_all;
     log_.expire(advance.watermark);
     expiries_.fire_before(advance.watermark, advance.effort, [this](Time time, std::string_view id) {
       if (Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] == millis(time)) seen_.erase(*seen);

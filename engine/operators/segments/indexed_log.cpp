@@ -59,7 +59,7 @@ void IndexedLog::load_block(std::int64_t number, std::string_view block) {
   next_block_ = number + 1;
 }
 
-bool IndexedLog::take_overflow(std::size_t& effort, Keep keep) {
+bool IndexedLog::take_overflow(std::size_t& effort, Callback<std::string_view, Time, std::string_view> keep) {
   if (!first_overflow_) return true;
   for (Store::Cursor cursor = blocks_.scan(block_key(*first_overflow_)); cursor.entry() != nullptr; cursor.next()) {
     first_overflow_ = wire::get_sortable(cursor.entry()->key());
@@ -72,11 +72,6 @@ bool IndexedLog::take_overflow(std::size_t& effort, Keep keep) {
   }
   first_overflow_.reset();
   return true;
-}
-
-void IndexedLog::take_all_overflow(Keep keep) {
-  std::size_t effort = SIZE_MAX;
-  take_overflow(effort, keep);
 }
 
 void IndexedLog::append(const HashedKey& key, Time expiry, std::string_view value) {
@@ -192,11 +187,11 @@ void IndexedLog::flush() {
 }
 
 void IndexedLog::set_savepoint() {
-  saved_ = {.segments = segments_.size(),
-            .records = records_,
-            .last_size = segments_.empty() ? 0 : segments_.back().size,
-            .last_records = segments_.empty() ? 0 : segments_.back().records,
-            .first_overflow = first_overflow_};
+  saved_ = {.segments = segments_.size(), .records = records_};
+  if (segments_.empty()) return;
+  saved_->last_size = segments_.back().size;
+  saved_->last_records = segments_.back().records;
+  saved_->last_expiry = segments_.back().last_expiry;
 }
 
 void IndexedLog::release() { expire(std::exchange(saved_, std::nullopt)->postponed_expiry); }
@@ -210,8 +205,8 @@ void IndexedLog::undo() {
   if (!segments_.empty()) {
     segments_.back().size = saved.last_size;
     segments_.back().records = saved.last_records;
+    segments_.back().last_expiry = saved.last_expiry;
   }
-  first_overflow_ = saved.first_overflow;
   update_charge();
 }
 

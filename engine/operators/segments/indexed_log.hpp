@@ -30,11 +30,8 @@ class IndexedLog final : public StoreIndex {
 
   /// A log may have been written with more memory than it has now. The records that do not fit are its *overflow*.
   /// This removes them, and calls `keep(key, expiry, value)` for each. It returns false if the effort ran out first.
-  /// The operator must finish this before it appends or looks for a record.
-  using Keep = Callback<std::string_view, Time, std::string_view>;
-  bool take_overflow(std::size_t& effort, Keep keep);
-  void take_all_overflow(Keep keep);
-  [[nodiscard]] bool has_overflow() const { return first_overflow_.has_value(); }
+  /// Call it from `Operator::prepare`.
+  bool take_overflow(std::size_t& effort, Callback<std::string_view, Time, std::string_view> keep);
 
   /// The record lasts until the watermark has passed `expiry`. A key may have any number of records.
   void append(const HashedKey& key, Time expiry, std::string_view value);
@@ -100,10 +97,10 @@ class IndexedLog final : public StoreIndex {
   struct Saved {
     std::size_t segments = 0;
     std::size_t records = 0;
-    /// The size of the last segment, and its number of records.
+    /// These describe the last segment.
     std::size_t last_size = 0;
     std::size_t last_records = 0;
-    std::optional<std::int64_t> first_overflow;
+    Time last_expiry = time_before_all;
     Time postponed_expiry = time_before_all;
   };
 

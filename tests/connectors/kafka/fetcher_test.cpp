@@ -137,6 +137,25 @@ TEST_CASE("Partitions that nobody reads cannot starve one that is read") {
   CHECK(holders() < partitions - 1);
 }
 
+TEST_CASE("A partition that has caught up gets new records while another one's backlog has no room") {
+  Cluster cluster;
+  const std::string topic = cluster.create("topic", 2);
+  cluster.settings.properties["batch.num.messages"] = "1";
+  cluster.produce(topic, std::vector<Cluster::Message>(20, {.value = incompressible(50'000), .partition = 0}));
+
+  cluster.settings.fetch_limits.total_bytes = 400'000;
+  kafka::Consumer consumer(cluster.settings, cluster.admin, kafka::Consumer::Until::stopped);
+  const auto backlog = consumer.topic(topic).open({.partition = 0});
+  const auto quiet = consumer.topic(topic).open({.partition = 1});
+  Reading news;
+  for (std::size_t count = 1; count <= 3; ++count) {
+    cluster.produce(topic, {{.value = "new", .partition = 1}});
+    REQUIRE(eventually([&] { return news.read_from(*quiet), news.values.size() == count; }));
+  }
+  Reading old;
+  CHECK(eventually([&] { return old.read_from(*backlog), old.values.size() == 20; }));
+}
+
 TEST_CASE("Two readers of one partition each get all of it") {
   Cluster cluster;
   const std::string topic = cluster.create("topic", 1);

@@ -27,6 +27,11 @@ constexpr std::size_t largest_partition_fetch = std::size_t{2} << 20;
 
 FetchState::Instant steady_now() { return std::chrono::steady_clock::now(); }
 
+bool is_caught_up(const FetchState& state) {
+  const std::int64_t stable_end = state.queue().last_stable_offset;
+  return stable_end >= 0 && state.next_offset() >= stable_end;
+}
+
 }  // namespace
 
 Awaitable<> BrokerFetcher::run() {
@@ -36,13 +41,17 @@ Awaitable<> BrokerFetcher::run() {
       continue;
     }
     choose_partitions();
-    if (requested_.empty()) {
+    is_poll_ =
+        has_left_out_ && std::ranges::all_of(requested_, [](const auto& each) { return is_caught_up(*each.state); });
+    const auto until_poll = std::chrono::ceil<Duration>(polled_at_ + short_fetch_wait - steady_now());
+    if (requested_.empty() || (is_poll_ && until_poll > 0ms)) {
       // After setting the flag, look once more, because a reader may have made room just before.
       if (has_left_out_ && !context_.awaits_demand.exchange(true)) continue;
-      const Duration longest = has_left_out_ ? 50ms : Duration(1h);
+      const Duration longest = !requested_.empty() ? until_poll : has_left_out_ ? 50ms : Duration(1h);
       co_await alarm_.sleep(longest);
       continue;
     }
+    if (is_poll_) polled_at_ = steady_now();
     try {
       co_await serve();
     } catch (const SystemFault&) {
@@ -84,6 +93,7 @@ std::size_t BrokerFetcher::partition_bytes() const {
 }
 
 Duration BrokerFetcher::max_wait() const {
+  if (is_poll_) return 0ms;
   const Duration longest = context_.settings.limits.longest_wait.value_or(long_fetch_wait);
   const bool is_hurried = has_left_out_ || steady_now() - context_.last_opened_at < opening_burst;
   return is_hurried ? std::min(longest, short_fetch_wait) : longest;

@@ -59,6 +59,10 @@ class BrokerFetcher {
   std::map<std::pair<std::string_view, std::int32_t>, std::size_t> index_;
   /// Some partition of this broker is not in `requested_`, and will want a turn soon.
   bool has_left_out_ = false;
+  /// Only partitions that have caught up have room. The broker must not hold such a fetch, because a partition with a
+  /// backlog would then wait for it each time its reader makes room. So these fetches are spaced out here instead.
+  bool is_poll_ = false;
+  FetchState::Instant polled_at_;
   /// The request in flight may wait so long that a new partition should not wait for it.
   bool is_long_poll_ = false;
   bool is_long_poll_cancelled_ = false;
