@@ -28,8 +28,8 @@ struct BlockRecord {
 
 BlockRecord read_block_record(wire::Reader& block) {
   const Time expiry = time_at(block.signed_varint());
-  const char* const start = block.rest().data();
-  return {expiry, block.bytes(), block.bytes(), {start, block.rest().data()}};
+  const std::string_view rest = block.rest();
+  return {expiry, block.bytes(), block.bytes(), rest.substr(0, rest.size() - block.rest().size())};
 }
 
 }  // namespace

@@ -143,7 +143,8 @@ TEST_CASE("A query counts the spilled elements of open windows, retained windows
     return std::ssize(amounts);
   };
   for (std::int64_t number = 0; number < 100; ++number) {
-    const Sample& record = records.emplace_back("a", time_at(2 * number - random() % 10 + 10), random() % 30);
+    const Sample& record =
+        records.emplace_back("a", time_at(2 * number + 10 - static_cast<std::int64_t>(random() % 10)), random() % 30);
     asked.harness.put(0, "a", millis(record.time), record.amount);
     asked.harness.settle();
     if (!window) {
