@@ -9,6 +9,7 @@
 #include <millrace/state/rocks_backends.hpp>
 
 #include "formats/frozen_changes.hpp"
+#include "formats/frozen_global_join.hpp"
 #include "formats/frozen_job.hpp"
 #include "formats/frozen_topics.hpp"
 #include "support/harness.hpp"
@@ -30,6 +31,7 @@ struct Fixture {
   void (*put_input)(MemoryLog&, int from, int to);
   /// The job runs with limits so small that it uses every part of its stores.
   bool spills = false;
+  std::int32_t partitions = 1;
 };
 
 // A new format adds its fixtures at the end.
@@ -39,6 +41,7 @@ const std::vector<Fixture> fixtures{
     {"format-3", frozen_job, put_input},
     {"format-4", frozen_job, put_input},
     {"format-5", frozen_job_with_collections, put_input, true},
+    {"format-5-global-table", frozen_global_join, put_lookups, false, 2},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.
@@ -113,7 +116,7 @@ struct Rig {
 
 Results uninterrupted(const Fixture& fixture) {
   Rig rig(fixture);
-  rig.log.provision(rig.plan, 1);
+  rig.log.provision(rig.plan, fixture.partitions);
   fixture.put_input(rig.log, 0, frozen_at);
   return rig.finish();
 }
@@ -178,7 +181,7 @@ TEST_CASE("Freeze the newest format", "[.freeze]") {
   REQUIRE(fs::create_directory(release));
   Rig rig(fixture);
   rig.outside.is_away = true;
-  rig.log.provision(rig.plan, 1);
+  rig.log.provision(rig.plan, fixture.partitions);
   fixture.put_input(rig.log, 0, frozen_at - 10);
   rig.work(2s);
   // The frames of the last ten records stay unread.

@@ -16,9 +16,11 @@ struct Record {
                            (decltype(MemoryLog::Stored::headers), headers));
 };
 
-/// The file lists the topics in the order in which they were created, which determines their ids.
+/// One partition of a topic. The file lists the topics in the order in which they were created, which determines their
+/// ids, and each topic's last partition first.
 struct Topic {
-  BOOST_HANA_DEFINE_STRUCT(Topic, (std::string, name), (std::int64_t, end), (std::vector<Record>, records));
+  BOOST_HANA_DEFINE_STRUCT(Topic, (std::string, name), (std::optional<std::int32_t>, partition), (std::int64_t, end),
+                           (std::vector<Record>, records));
 };
 
 }  // namespace frozen
@@ -31,13 +33,17 @@ void save_topics(MemoryLog& log, const std::filesystem::path& path) {
   };
   std::ofstream file(path);
   for (const std::string& name : names) {
-    frozen::Topic topic{name, log.high_end({name, 0}), {}};
-    for (const MemoryLog::Stored& record : log.records(name))
-      topic.records.push_back(
-          {record.offset, bytes(record.key), bytes(record.value), record.timestamp, record.headers});
-    std::string line;
-    mr::json<frozen::Topic>().write(topic, mr::Form::line, line);
-    file << line << '\n';
+    for (std::int32_t partition = log.input(name).traits().partitions; partition-- > 0;) {
+      frozen::Topic topic{name, partition, log.high_end({name, partition}), {}};
+      for (const MemoryLog::Stored& record : log.records(name)) {
+        if (record.partition != partition) continue;
+        topic.records.push_back(
+            {record.offset, bytes(record.key), bytes(record.value), record.timestamp, record.headers});
+      }
+      std::string line;
+      mr::json<frozen::Topic>().write(topic, mr::Form::line, line);
+      file << line << '\n';
+    }
   }
 }
 
@@ -49,14 +55,15 @@ void load_topics(const std::filesystem::path& path, MemoryLog& log, const Altera
   for (std::string line; std::getline(file, line);) {
     frozen::Topic topic;
     mr::json<frozen::Topic>().read({line}, topic);
-    log.create(topic.name, 1);
+    const std::int32_t partition = topic.partition.value_or(0);
+    if (std::ranges::count(log.topics(), topic.name) == 0) log.create(topic.name, partition + 1);
     // A watermark that raises nothing takes an offset and is no record, like a transaction's marker.
     const auto skip_to = [&](std::int64_t offset) {
-      while (log.high_end({topic.name, 0}) < offset) log.append(topic.name, {.watermark = mr::detail::time_before_all});
+      while (log.high_end({topic.name, partition}) < offset) log.append(topic.name, {.partition = partition, .watermark = mr::detail::time_before_all});
     };
     for (const frozen::Record& saved : topic.records) {
       skip_to(saved.offset);
-      MemoryLog::Stored record{text(saved.key), text(saved.value), saved.time, saved.headers};
+      MemoryLog::Stored record{text(saved.key), text(saved.value), saved.time, saved.headers, partition};
       if (alter(topic.name, record)) log.append(topic.name, record);
     }
     skip_to(topic.end);
