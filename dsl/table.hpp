@@ -235,7 +235,7 @@ class LookupTable {
 template <class K, class V>
 using ReferenceTable = LookupTable<K, V, false>;
 
-/// A `LookupTable` of which each task holds all the rows. A stream can join it by any field, without a repartition.
+/// A `LookupTable` of which each worker holds all the rows. A stream can join it by any field, without a repartition.
 template <class K, class V>
 using GlobalTable = LookupTable<K, V, true>;
 

@@ -54,7 +54,7 @@ class Topology {
     return ReferenceTable<K, V>(rows(topic, std::move(options), Kind::reference_table));
   }
 
-  /// Reads a topic as a table without event time, and copies all its rows to every task. See `GlobalTable`.
+  /// Reads a topic as a table without event time, of which every worker has all rows. See `GlobalTable`.
   template <class V, class K = std::string>
   [[nodiscard]] GlobalTable<K, V> global_table(const std::string& topic, SourceOptions<V, K> options = {}) {
     return GlobalTable<K, V>(rows(topic, std::move(options), Kind::reference_table));

@@ -69,10 +69,10 @@ void Store::warm_up() {
   uncached_bound_.reset();
 }
 
-Entry* Store::find(std::string_view key) {
+Entry* Store::find(const HashedKey& key) {
   ++budget_.look_ups;
   Entry* entry = objects_.find(key);
-  if (entry == nullptr) entry = find_on_disk(key);
+  if (entry == nullptr) entry = find_on_disk(key.bytes);
   if (entry == nullptr || entry->erased) return nullptr;
   entry->recently_used = true;
   return entry;
@@ -88,9 +88,10 @@ Entry& Store::put(std::string_view key) {
 }
 
 Entry* Store::find_on_disk(std::string_view key) {
-  if (!may_be_on_disk(key)) return nullptr;
+  if (!may_be_on_disk(key) || !filter_.may_contain(key)) return nullptr;
   ++budget_.misses;
   const std::optional<std::string> value = backend_.get(on_disk(key));
+  if (!value && !filter_.is_by_group()) filter_.note_absent(key);
   return value ? &load(key, *value) : nullptr;
 }
 
@@ -172,11 +173,24 @@ void Store::shrink(double share) {
       if (is_large && keep_recent && entry.recently_used) return true;  // The second pass clears its flag.
       const bool used = std::exchange(entry.recently_used, false);
       if (entry.dirty_slot != Entry::clean || (used && (keep_recent || is_large))) return true;
-      if (!may_be_on_disk(entry.key())) uncached_bound_ = entry.key();
+      note_uncached(entry.key());
       remove(entry);
       return true;
     });
   }
+}
+
+void Store::apply(std::string_view key, std::optional<std::string_view> value) {
+  if (Entry* outdated = objects_.find(key)) remove(*outdated);
+  if (!value) return;
+  if (!budget_.is_nearly_full()) return void(load(key, *value));
+  warm_below_.reset();
+  note_uncached(key);
+}
+
+void Store::note_uncached(std::string_view key) {
+  if (!may_be_on_disk(key)) uncached_bound_ = key;
+  filter_.add(key);
 }
 
 std::string_view Store::on_disk(std::string_view key) { return disk_key_.assign(prefix_).append(key); }
@@ -220,9 +234,11 @@ void Store::remove(Entry& entry) {
 
 Store::Cursor::Cursor(Store& store, std::string_view from, std::size_t prefix_size, bool is_group)
     : store_(&store), prefix_(from.substr(0, prefix_size)), in_memory_(store.ordered_.first(from, prefix_)) {
-  if (store.may_be_on_disk(from)) {
+  const bool is_filtered = is_group && store.filter_.is_by_group();
+  if (store.may_be_on_disk(from) && (!is_filtered || store.filter_.may_contain(from))) {
     const std::string_view start = store.on_disk(from);
     on_disk_ = is_group ? store.backend_.scan_group(start) : store.backend_.scan(store.prefix_ + prefix_, start);
+    if (is_filtered && !on_disk_->valid()) store.filter_.note_absent(from);
   }
   next();
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <millrace/codec/binary/wire.hpp>
+#include <millrace/state/key_filter.hpp>
 #include <millrace/state/key_order.hpp>
 #include <millrace/state/object_map.hpp>
 #include <millrace/state/state_backend.hpp>
@@ -22,7 +23,7 @@ namespace millrace::detail {
 ///
 /// The store knows the greatest key that is on disk but not in memory, and never asks the backend for a key above that
 /// bound. Keys that start with a time soon pass the bound. A store that fits in memory loads a little more at each
-/// commit, until it needs no bound at all.
+/// commit, until it needs no bound at all. Below the bound, a `KeyFilter` answers most lookups of absent keys.
 ///
 /// An entry stays valid until it is erased or the task commits.
 class Store {
@@ -60,7 +61,8 @@ class Store {
         std::size_t tail_size = 0);
 
   /// Returns the key's entry, or null if there is none. Call `will_change` before changing the entry.
-  [[nodiscard]] Entry* find(std::string_view key);
+  [[nodiscard]] Entry* find(std::string_view key) { return find(HashedKey(key)); }
+  [[nodiscard]] Entry* find(const HashedKey& key);
 
   /// Returns the key's entry, ready to be changed. If there is none, creates one with the initial value.
   Entry& update(std::string_view key) { return update(HashedKey(key)); }
@@ -119,6 +121,15 @@ class Store {
   /// Scans the keys in the group of `from`, beginning at `from`. See `StateBackend::scan_group`.
   [[nodiscard]] Cursor scan_group(std::string_view from) { return {*this, from, group_of(from).size(), true}; }
 
+  /// Call this right after opening a store that is often asked by `scan_group` for groups that it does not have.
+  void filter_by_group() { filter_.filter_by_group(); }
+
+  /// Loads a few more entries, if the whole store may fit in memory. Each commit does that too.
+  void warm_up();
+
+  /// Takes note of a change that someone else makes to the backend. The store must have no dirty entry.
+  void apply(std::string_view key, std::optional<std::string_view> value);
+
   /// Serializes the dirty entries into `changes`. The caller must write those to the backend before it uses the store
   /// again.
   void collect(Changes& changes);
@@ -152,7 +163,7 @@ class Store {
   Entry& load_or_make(std::string_view key);
   void make_dirty(Entry& entry);
   void remove(Entry& entry);
-  void warm_up();
+  void note_uncached(std::string_view key);
 
   std::string prefix_;
   StateBackend& backend_;
@@ -160,6 +171,7 @@ class Store {
   Keep keep_;
   ObjectMap objects_;
   KeyOrder ordered_;
+  KeyFilter filter_{prefix_, backend_, budget_};
   std::vector<Entry*> dirty_;
   std::optional<std::string> uncached_bound_;
   /// Set while the store is warming up. All keys below this one are in memory.

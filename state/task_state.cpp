@@ -24,6 +24,18 @@ void TaskState::shrink(double share) {
   for (const auto& store : stores_) store->shrink(share);
 }
 
+void TaskState::warm_up() {
+  for (const auto& store : stores_) store->warm_up();
+}
+
+void TaskState::apply(const Changes& changes) {
+  changes.for_each([this](std::string_view key, std::optional<std::string_view> value) {
+    for (const auto& store : stores_) {
+      if (key.starts_with(store->prefix())) store->apply(key.substr(store->prefix().size()), value);
+    }
+  });
+}
+
 void TaskState::set_savepoint() {
   for (const auto& store : stores_) store->set_savepoint();
   for (const auto& [store, index] : indexes_) index->set_savepoint();

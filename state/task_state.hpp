@@ -42,6 +42,10 @@ class TaskState {
 
   void collect(Changes& changes);
   void shrink(double share);
+  void warm_up();
+
+  /// Tells the open stores of changes that someone else makes to the backend.
+  void apply(const Changes& changes);
 
   /// These call the `Store` function of the same name on every open store and index.
   void set_savepoint();

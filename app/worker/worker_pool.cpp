@@ -115,6 +115,7 @@ void WorkerPool::work(int number) {
   environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
   environment.settings.operators.of<AsyncSettings>().fences = &config_.fences;
   environment.key_evidence = config_.key_evidence;
+  if (settings.threads > 1) environment.copy_suffix = fmt::format(".copy-{}", number);
   environment.wake = cluster.waker();
   environment.offset_metadata = config_.signature;
   if (config_.snapshots != nullptr) environment.listeners.push_back(config_.snapshots);

@@ -63,7 +63,7 @@ Runs measure(const HardOptions& options, const Case& hard) {
       produce_shaped(setup.brokers, topic + "-orders", hard.input_partitions, *hard.job, hard.shape);
   std::map<std::string, Runs> by_engine;
   for (int run = 0; run < options.runs; ++run) {
-    for (const char* engine : {millrace, kafka_streams}) {
+    for (const std::string& engine : options.engines) {
       if (engine != millrace && hard.job != &sprawling) continue;
       by_engine[engine].push_back(run_trial(setup, workload, engine, fmt::format("{}-{}-{:03}", topic, engine, run)));
     }

@@ -27,6 +27,9 @@ void run(CommandLine& command_line) {
       .in_range(1, 3600);
   command_line.add_option("--baseline", &options.baseline,
                           "The bin folder of another build, to run the long inputs too");
+  command_line.add_option("--engines", &options.engines, "The engines to run, in the cases that have a peer")
+      .comma_separated()
+      .one_of(options.engines);
   command_line.add_runs(options.runs);
   command_line.add_modes(options.check_only);
   command_line.add_setup(options.setup);

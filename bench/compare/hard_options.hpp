@@ -29,6 +29,7 @@ struct HardOptions {
 
   Setup setup;
   std::vector<std::string> cases;
+  std::vector<std::string> engines{millrace, kafka_streams};
   std::vector<std::int64_t> divisors{10, 1};
   int runs = 1;
   /// The folder with the `yardstick` of another build, which takes turns with this one. It may be empty.

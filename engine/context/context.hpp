@@ -44,6 +44,9 @@ struct Environment {
   std::vector<TaskListener*> listeners;
   /// All threads of a process share one object.
   std::shared_ptr<KeyEvidence> key_evidence = std::make_shared<KeyEvidence>();
+  /// If a process has several workers, each needs its own copy of another task's state. This ends that directory's
+  /// name.
+  std::string copy_suffix;
 
   [[nodiscard]] bool live() const { return transaction != nullptr; }
   /// Whether the worker's stores may be queried.
@@ -63,6 +66,15 @@ struct Environment {
   }
 };
 
+/// The state of a sub-topology's first task, as the sub-topology's other tasks on one thread may read it. It changes
+/// only between two steps of the worker.
+struct GlobalState {
+  /// Null while the state cannot be read. Use only its global stores, and change nothing.
+  TaskState* state = nullptr;
+  /// This rises whenever `state` changes. The stores that were opened before must then be opened again.
+  std::uint64_t version = 0;
+};
+
 /// The parts of its task that an operator may use. The context lives at least as long as the operator.
 struct TaskContext {
   const Environment& environment;
@@ -73,6 +85,8 @@ struct TaskContext {
   /// These belong to the task's thread. Both are null unless a worker is running the task.
   FrameSenders* senders = nullptr;
   const GroupProgress* progress = nullptr;
+  /// Null unless a worker is running the task, and the sub-topology has a global store.
+  const GlobalState* global_state = nullptr;
   /// Null unless a worker is running the task, and the task turns records that fail into dead letters.
   Savepoint* savepoint = nullptr;
   /// Returns the task's operator for another of its nodes. Call it only once all operators have been made.

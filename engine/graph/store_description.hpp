@@ -66,6 +66,8 @@ struct StoreDescription {
   StoredAliases aliases;
   /// The text of each `Meaning` that applies to the store, by the meaning's name.
   std::map<std::string, std::string> meanings;
+  /// All tasks of the sub-topology may read what its first task keeps in this store. See `TaskContext::global_state`.
+  bool is_global = false;
 };
 
 /// Spells a value's type for a store's signature. A struct's fields are left out, because it may gain and lose them.

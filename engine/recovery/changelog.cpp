@@ -50,6 +50,12 @@ bool Changelog::restore() {
   }
 }
 
+void Changelog::follow(std::function<void(const Changes&)> listener) {
+  reading_ = Reading::following;
+  is_behind_ = true;
+  listener_ = std::move(listener);
+}
+
 bool Changelog::read_on() {
   if (restored() && reading_ == Reading::to_end) return false;
   if (!reader_) reader_ = changelogs_.read(location_.topic, location_.partition, position_.offset);
@@ -121,6 +127,7 @@ void Changelog::rebuild(std::string_view why) {
 
 // If reading takes longer than tombstones are kept, the reader may get a value and then miss its tombstone.
 bool Changelog::take(const Batch& batch) {
+  is_behind_ = batch.state == Batch::State::behind;
   if (batch.position <= position_.offset) return false;
   const bool was_restored = restored();
   const Duration tombstone_life = location_.extent.tombstone_life;
@@ -129,6 +136,7 @@ bool Changelog::take(const Batch& batch) {
     // standby goes on reading, and leaves the rebuild to the task's next owner.
     if (reading_ == Reading::to_end ? began_at_ > location_.extent.begin
                                     : was_restored && tombstone_life >= long_tombstone_life) {
+      if (was_restored) location_.extent.end = batch.position;
       rebuild("its reading has fallen behind by more than the changelog's delete.retention.ms");
       return true;
     }
@@ -189,6 +197,7 @@ void Changelog::load(const Batch& batch) {
   resumable.offset = decoder_.unfinished_from().value_or(position_.offset);
   resumable.add_to(changes);
   backend_.load(changes);
+  if (listener_) listener_(changes);
 }
 
 void Changelog::report() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -54,6 +55,13 @@ class Changelog {
   /// another worker has been writing meanwhile.
   [[nodiscard]] bool ends_within_commit() const { return ends_within_commit_; }
 
+  /// Call it once the restore is complete, to go on as with `Reading::following`. `listener` is told of each change to
+  /// the backend. If the backend has to be cleared, `restored` becomes false again.
+  void follow(std::function<void(const Changes&)> listener);
+  /// Whether the last read has left many records unread, or there has been no read since `follow`.
+  [[nodiscard]] bool is_behind() const { return is_behind_; }
+  [[nodiscard]] bool may_lack_deletes() const { return position_.may_lack_deletes; }
+
   /// Writes the changes into the open transaction, and adds to them what only the backend needs. If that transaction
   /// is lost, this object must be replaced.
   void append(Changes& changes, OutputTopic& topic);
@@ -101,6 +109,8 @@ class Changelog {
   std::int64_t began_at_ = 0;
   std::int64_t flushed_at_ = 0;
   bool ends_within_commit_ = false;
+  bool is_behind_ = true;
+  std::function<void(const Changes&)> listener_;
   Time last_report_;
   Time last_flush_;
 };

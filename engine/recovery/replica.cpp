@@ -13,12 +13,13 @@ std::string task_name(const Subtopology& subtopology, std::int32_t partition) {
 }
 
 Replica::Replica(const Dependencies& dependencies, const Subtopology& subtopology, std::int32_t partition,
-                 Changelog::Reading reading)
+                 Changelog::Reading reading, const std::string& directory)
     : dependencies_(dependencies),
       subtopology_(subtopology),
       partition_(partition),
       reading_(reading),
-      claim_(dependencies.backends.claims(), name()) {}
+      directory_(directory.empty() ? name() : directory),
+      claim_(dependencies.backends.claims(), directory_) {}
 
 bool Replica::step() {
   if (changelog_) return changelog_->restore();
@@ -31,7 +32,7 @@ bool Replica::step() {
     return true;
   }
   if (!backend_) {
-    backend_ = dependencies_.backends.open(name());
+    backend_ = dependencies_.backends.open(directory_);
     return true;
   }
   std::optional<RestoreOffsets> restore_offsets = pending_offsets_ ? pending_offsets_() : std::nullopt;

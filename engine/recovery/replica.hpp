@@ -22,8 +22,9 @@ class Replica {
     const Clock& clock;
   };
 
+  /// `directory` names the state backend. If it is empty, the task's name is used.
   Replica(const Dependencies& dependencies, const Subtopology& subtopology, std::int32_t partition,
-          Changelog::Reading reading = Changelog::Reading::to_end);
+          Changelog::Reading reading = Changelog::Reading::to_end, const std::string& directory = "");
 
   /// Takes one step, and returns whether it made progress.
   bool step();
@@ -57,6 +58,7 @@ class Replica {
   const Subtopology& subtopology_;
   std::int32_t partition_;
   Changelog::Reading reading_;
+  std::string directory_;
   BackendClaims::Claim claim_;
   std::unique_ptr<StateBackend> backend_;
   Changelogs::PendingOffsets pending_offsets_;

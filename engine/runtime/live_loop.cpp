@@ -108,9 +108,11 @@ class LiveLoop final : public WorkerLoop {
     if (!transaction_.ready()) return Worker::Status::idle;
     update_progress();
     if (commit_if_due()) return Worker::Status::busy;
+    const bool followed = task_manager_.global_stores().step();
     // The running tasks get as much time as those that are being restored.
     const bool recovery_first = elapsed(recovery_ended_, now(), recovery_took_ + 1ms);
     if (recovery_first ? recover() || process() : process() || recover()) return Worker::Status::busy;
+    if (followed) return Worker::Status::busy;
     task_manager_.scheduler().report_stalls();
     return Worker::Status::idle;
   }

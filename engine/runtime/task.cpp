@@ -36,7 +36,7 @@ Task::Task(const Environment& environment, const Subtopology& subtopology, std::
            StateBackend& backend, const Shared& shared, std::span<const InputCheckpoint> first, bool uses_savepoints)
     : subtopology_(subtopology),
       state_(backend, shared.budget),
-      context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress},
+      context_{environment, partition, state_, shared.counters, &shared.senders, &shared.progress, shared.global_state},
       firing_budget_(environment.settings.firing_effort, environment.live()) {
   context_.operator_at = [this](std::size_t node) -> Operator& { return *slots_.at(slot_index(node)).op; };
   if (uses_savepoints) context_.savepoint = &savepoint_.emplace(context_, static_cast<Savepoint::Operators&>(*this));

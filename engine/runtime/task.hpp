@@ -25,6 +25,7 @@ class Task final : private Savepoint::Operators {
     Counters& counters;
     FrameSenders& senders;
     const GroupProgress& progress;
+    const GlobalState* global_state;
   };
 
   /// Resumes from the checkpoint in `backend`. An input that is not in the checkpoint starts where `first` says, or

@@ -53,7 +53,9 @@ void TaskManager::add(std::span<const TaskId> tasks) {
       throw Error(gained_partitions(subtopology.inputs.front().topic, known));
     }
     assignments_.try_emplace(id, environment_, dependencies, id);
+    global_stores_.catch_up(id);
   }
+  global_stores_.update();
 }
 
 void TaskManager::remove(std::span<const TaskId> tasks, std::string_view how) {
@@ -68,7 +70,10 @@ void TaskManager::roll_back() {
   for (auto& [id, assignment] : assignments_) assignment.stop();
   senders_.roll_back();
   reschedule();
-  for (auto& [id, assignment] : assignments_) assignment.replica.restart();
+  for (auto& [id, assignment] : assignments_) {
+    assignment.replica.restart();
+    global_stores_.catch_up(id);
+  }
 }
 
 void TaskManager::update_progress() {
@@ -96,7 +101,7 @@ bool TaskManager::recover() {
   for (auto& [id, assignment] : assignments_) {
     if (assignment.task) continue;
     if (assignment.replica.restored()) {
-      start(assignment);
+      start(id, assignment);
       return true;
     }
     if (has_room(assignment.replica)) turns.emplace_back(id, &assignment.replica);
@@ -108,7 +113,7 @@ bool TaskManager::recover() {
   });
 }
 
-void TaskManager::start(Assignment& assignment) {
+void TaskManager::start(TaskId id, Assignment& assignment) {
   Replica& replica = assignment.replica;
   std::vector<InputCheckpoint> first;
   if (changelogs_ != nullptr) {
@@ -117,7 +122,8 @@ void TaskManager::start(Assignment& assignment) {
     first = check(replica, saved);
   }
   assignment.task.emplace(environment_, replica.subtopology(), replica.partition(), replica.backend(),
-                          Task::Shared{budget_, counters_, senders_, progress_}, first, uses_savepoints_);
+                          Task::Shared{budget_, counters_, senders_, progress_, global_stores_.state_for(id)}, first,
+                          uses_savepoints_);
   assignment.publish_state();
   reschedule();
   if (changelogs_ != nullptr) log::info(fmt::format("task {} is running", replica.name()));
@@ -147,6 +153,7 @@ std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Ch
 
 void TaskManager::reschedule() {
   running_ = std::ranges::count_if(assignments_, [](const auto& each) { return each.second.task.has_value(); });
+  global_stores_.update();
   scheduler_.emplace(assignments_, environment_.clock);
 }
 

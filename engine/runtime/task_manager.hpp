@@ -6,6 +6,7 @@
 #include <span>
 
 #include <millrace/engine/progress/group_progress.hpp>
+#include <millrace/engine/runtime/global_stores.hpp>
 #include <millrace/engine/runtime/scheduler.hpp>
 #include <millrace/engine/shuffle/frame_sender.hpp>
 
@@ -39,6 +40,8 @@ class TaskManager {
 
   [[nodiscard]] Assignments& assignments() { return assignments_; }
   [[nodiscard]] const Assignments& assignments() const { return assignments_; }
+  [[nodiscard]] GlobalStores& global_stores() { return global_stores_; }
+  [[nodiscard]] const GlobalStores& global_stores() const { return global_stores_; }
   [[nodiscard]] FrameSenders& senders() { return senders_; }
   [[nodiscard]] const GroupProgress& progress() const { return progress_; }
   /// Updates `progress` from the running tasks, and from what the other tasks have committed. Call it only if
@@ -55,7 +58,7 @@ class TaskManager {
   }
 
  private:
-  void start(Assignment& assignment);
+  void start(TaskId id, Assignment& assignment);
   [[nodiscard]] std::vector<InputCheckpoint> check(const Replica& replica, const Checkpoint& saved) const;
   void reschedule();
 
@@ -66,6 +69,7 @@ class TaskManager {
   GroupProgress progress_{environment_};
   FrameSenders senders_{environment_, progress_};
   Assignments assignments_;
+  GlobalStores global_stores_{environment_, changelogs_, budget_, assignments_};
   std::size_t running_ = 0;
   bool uses_savepoints_ = false;
   std::optional<Scheduler> scheduler_;

@@ -40,6 +40,7 @@ void WorkerLoop::shrink_cache() {
     for (auto& [id, assignment] : task_manager_.assignments()) {
       if (assignment.task) assignment.task->state().shrink(share);
     }
+    task_manager_.global_stores().shrink(share);
   }
   budget_.allow_for_remainder();
   const bool is_far_over = budget_.used > budget_.limit + budget_.large_entry_bytes();

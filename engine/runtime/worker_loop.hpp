@@ -25,7 +25,9 @@ class WorkerLoop {
   /// The counts that no rollback can take back.
   [[nodiscard]] virtual const Counters& lasting_counters() const { return counters_; }
 
-  [[nodiscard]] bool running() const { return assigned_ && !task_manager_.recovering(); }
+  [[nodiscard]] bool running() const {
+    return assigned_ && !task_manager_.recovering() && !task_manager_.global_stores().recovering();
+  }
   [[nodiscard]] const TaskManager& task_manager() const { return task_manager_; }
   [[nodiscard]] const Counters& counters() const { return counters_; }
   [[nodiscard]] const CacheBudget& cache() const { return budget_; }

@@ -16,9 +16,7 @@ class RecordShuffle final : public Operator {
     key_.clear();
     append_ordered(repartition_.keys.layout(), record.key, key_);
     const std::int32_t partitions = frames_.partitions();
-    if (repartition_.broadcast) {
-      for (std::int32_t partition = 0; partition < partitions; ++partition) add(partition, record);
-    } else if (repartition_.partitioner && partitions > 1) {
+    if (repartition_.partitioner && partitions > 1) {
       add(checked_partition(repartition_.partitioner(record, partitions), partitions), record);
     } else {
       add(partition_for(key_, partitions), record);
@@ -49,9 +47,8 @@ Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition) {
   auto make = [repartition](TaskContext& context, const OperatorNode&) {
     return std::make_unique<RecordShuffle>(context, repartition);
   };
-  const Edge writer = graph.add({repartition.broadcast ? "broadcast" : "repartition",
-                                 {input},
-                                 OperatorNode{.definition = define_operator(std::move(make)), .keeps_values = true}});
+  const Edge writer = graph.add(
+      {"repartition", {input}, OperatorNode{.definition = define_operator(std::move(make)), .keeps_values = true}});
   return graph.add({"records",
                     {},
                     RepartitionNode{.name = repartition.name,

@@ -16,8 +16,6 @@ struct Repartition {
   std::int32_t partitions = 0;
   /// If it is set, it chooses each record's partition, in place of the hash of the key.
   std::function<std::int32_t(const Record&, std::int32_t partitions)> partitioner;
-  /// Every partition gets every record.
-  bool broadcast = false;
 };
 
 /// Adds the nodes that write and read the repartition topic, and returns the output of the reading node.

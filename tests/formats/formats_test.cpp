@@ -7,6 +7,7 @@
 #include <millrace/engine/operators/async/async_settings.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 #include <millrace/state/rocks_backends.hpp>
+#include <millrace/state/task_state.hpp>
 
 #include "formats/frozen_changes.hpp"
 #include "formats/frozen_global_join.hpp"
@@ -142,6 +143,32 @@ TEST_CASE("What a release has stored opens whole, and gives the results of a run
     CHECK(!expected.empty());
     CHECK(results[topic] == expected);
   }
+}
+
+TEST_CASE("A global table that each task has stored is then kept by the first task alone") {
+  const Fixture& fixture = *std::ranges::find(fixtures, &frozen_global_join, &Fixture::build);
+  Rig rig(fixture);
+  rig.copy_state();
+  load_topics(fixture.path() / "topics.jsonl", rig.log, [](const std::string&, MemoryLog::Stored&) { return true; });
+  const auto has_rows = [&](const std::string& task) {
+    const std::string rows = TaskState::prefix_of("titles", 'r');
+    return RocksBackends(rig.directory.path(), std::size_t{32} << 20).open(task)->scan(rows, rows)->valid();
+  };
+  REQUIRE(has_rows("orders-1"));
+  rig.log.append("titles", {.key = "p1", .value = "a new title"});
+  rig.log.append("titles", {.key = "p2"});
+  rig.work(1s);
+  CHECK(has_rows("orders-0"));
+  CHECK_FALSE(has_rows("orders-1"));
+
+  for (const char* product : {"p1", "p2", "p3"})
+    rig.log.append("orders", {.key = "new", .value = product, .partition = 1});
+  rig.work(1s);
+  Lines titles;
+  for (const auto& record : rig.log.records("titled")) {
+    if (record.key == "new") titles.push_back(record.value.value());
+  }
+  CHECK(titles == Lines{"a new title", "none", "title of p3"});
 }
 
 TEST_CASE("A newer format is refused, and left as it is") {

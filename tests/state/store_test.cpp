@@ -2,6 +2,7 @@
 #include <random>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <millrace/connectors/memory/memory_backends.hpp>
@@ -85,6 +86,38 @@ TEST_CASE("A store agrees with a map through commits, evictions and reopenings")
     agree_with_a_map(memory, seed, seed % 2);
     agree_with_a_map(rocks, seed, seed % 2);
   }
+}
+
+TEST_CASE("A store beyond its cache finds every key that it has, and seldom reads the disk for the others") {
+  const bool by_group = GENERATE(false, true);
+  CAPTURE(by_group);
+  MemoryBackends backends;
+  const auto backend = backends.open("task");
+  CacheBudget budget{.limit = 256 << 10};
+  Store store("p", object_type<std::monostate>(), *backend, budget, Store::Keep::cold);
+  if (by_group) store.filter_by_group();
+  const auto key_of = [](std::uint64_t number, std::int64_t place) {
+    std::string key;
+    for (const auto part : {static_cast<std::int64_t>(number * 0x9e3779b97f4a7c15), place})
+      wire::append_sortable(part, key);
+    return key;
+  };
+  const auto has = [&](std::uint64_t number) {
+    return (by_group ? store.scan_group(key_of(number, 0)).entry() : store.find(key_of(number, 2))) != nullptr;
+  };
+  constexpr std::uint64_t count = 20'000;
+  for (std::uint64_t number = 0; number < count; ++number) {
+    REQUIRE_FALSE(has(number));
+    for (const std::int64_t place : {1, 2}) store.put(key_of(number, place));
+    if (number % 100 == 99) commit(store, *backend);
+  }
+  CHECK(backends.reads() < count / 5);
+  for (std::uint64_t number = 0; number < count; ++number) REQUIRE(has(number));
+
+  const std::size_t with_filters = budget.pinned;
+  commit(store, *backend);
+  for (std::uint64_t lookup = 0; lookup < 5 * count; ++lookup) REQUIRE_FALSE(has(count));
+  CHECK(budget.pinned < with_filters / 10);
 }
 
 TEST_CASE("A store writes only what is dirty, and looks up no key beyond those that it let go") {

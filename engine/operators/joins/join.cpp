@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
 namespace millrace::detail {
@@ -26,6 +27,26 @@ StoreDescription Join::store(std::string_view what) const {
       describe_store(name, {store_kind, "the " + label(what)}, keys.layout(), {&left.layout(), &right.layout()});
   if (refer) described.summary += " and " + described.signature.keys.emplace_back(signature(right_keys.layout()));
   return described;
+}
+
+OperatorNode Join::lookup_node(std::string_view what, MakeOperator make) const {
+  return {.definition = define_operator(std::move(make)),
+          .stores = {store(what)},
+          .only_buffers = true,
+          .emits_only_for_records = true,
+          .timed_by_first = true,
+          .follows_first_watermark = true,
+          .needs_keys = !refer,
+          .keyless_inputs = keyless_sides(),
+          .table_inputs = {1},
+          .keeps_left_keys = true};
+}
+
+bool Join::assign_right_key(const Record& record, std::string& key) const {
+  key.clear();
+  if (refer) return refer(record, key);
+  append_ordered(keys.layout(), record.key, key);
+  return record.info.has_key;
 }
 
 Edge Join::partition(Graph& graph, Edge input, int side) const {

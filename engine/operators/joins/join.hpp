@@ -39,6 +39,10 @@ struct Join {
   [[nodiscard]] std::string label(std::string_view what) const;
   /// Describes the store of a join that keeps values of both sides.
   [[nodiscard]] StoreDescription store(std::string_view what) const;
+  /// Describes the node of a join that looks up a stream's records in a table.
+  [[nodiscard]] OperatorNode lookup_node(std::string_view what, MakeOperator make) const;
+  /// Sets `key` to the key of the right row that a left record joins. Returns false if there is none.
+  bool assign_right_key(const Record& record, std::string& key) const;
   /// Adds a repartition before side 0 (left) or 1 (right). The planner drops it if it is not needed.
   Edge partition(Graph& graph, Edge input, int side) const;
 
@@ -61,11 +65,13 @@ enum class Lookup {
   as_of,
   /// A record sees the latest row.
   reference,
-  /// A record sees the latest row, in a copy of the whole table that each task keeps.
+  /// A record sees the latest row, whichever partition the record is on.
   global,
 };
 
 Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lookup lookup);
+/// `add_lookup_join` calls this for `Lookup::global`.
+Edge add_global_join(Graph& graph, Edge stream, Edge table, const Join& join);
 Edge add_table_join(Graph& graph, Edge left, Edge right, const Join& join);
 Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join);
 

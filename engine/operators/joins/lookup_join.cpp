@@ -13,7 +13,6 @@
 #include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/timers/held_records.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
-#include <millrace/engine/shuffle/repartition.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -32,20 +31,12 @@ class LookupJoin final : public Operator {
         older_(context.state.open(join.name, 'o', join.right)),
         obsolete_(context.state, join.name, 'x') {}
 
-  void receive(const Record& record, int input) override {
-    if (input == 1) return keep(record);
-    const bool ready = record.effective_time() < table_watermark_ && (as_of_ || held_.empty());
-    ready ? look_up(record) : held_.hold(record, 0);
-  }
+  void receive(const Record& record, int input) override { take(record, input, key_of(record)); }
 
   void receive_batch(Records records, int input) override {
-    if (input == 0 && join_.refer) return Operator::receive_batch(records, input);
-    const auto assign_key = [&](const Record& record, std::string& key) {
-      key.clear();
-      append_ordered((input == 0 ? join_.keys : join_.right_keys).layout(), record.key, key);
-    };
-    batch_.process(records, newest_.cached(), assign_key,
-                   [&](const Record& record, const HashedKey& /*key*/) { receive(record, input); });
+    batch_.process(
+        records, newest_.cached(), [this](const Record& record, std::string& key) { assign_key(record, key); },
+        [&](const Record& record, const HashedKey& key) { take(record, input, key); });
   }
 
   void flush() override { held_.flush(); }
@@ -56,7 +47,7 @@ class LookupJoin final : public Operator {
     Time first = held_.first_before(table_watermark_);
     for (; first < table_watermark_ && advance.effort > 0; first = held_.first_before(table_watermark_)) {
       --advance.effort;
-      held_.release([this](const Record& record, int) { look_up(record); });
+      held_.release([this](const Record& record, int) { look_up(record, key_of(record)); });
     }
     earliest_lookup_ = held_.first_before(advance.inputs[0]);
     held_.close_cursor();
@@ -76,25 +67,40 @@ class LookupJoin final : public Operator {
     return versioned_;
   }
 
-  void keep(const Record& row) {
-    key_.clear();
-    append_ordered(join_.right_keys.layout(), row.key, key_);
-    if (!keys_.can_match(key_, 1)) return;
-    Entry* newest = newest_.find(key_);
+  void assign_key(const Record& record, std::string& key) const {
+    key.clear();
+    append_ordered(join_.keys.layout(), record.key, key);
+  }
+
+  HashedKey key_of(const Record& record) {
+    assign_key(record, key_);
+    return HashedKey(key_);
+  }
+
+  void take(const Record& record, int input, const HashedKey& key) {
+    if (input == 1) return keep(record, key);
+    const bool ready = record.effective_time() < table_watermark_ && (as_of_ || held_.empty());
+    ready ? look_up(record, key) : held_.hold(record, 0);
+  }
+
+  void keep(const Record& row, const HashedKey& key) {
+    if (!keys_.can_match(key.bytes, 1)) return;
+    Entry* newest = newest_.find(key);
     const Time since = newest != nullptr ? time_at(newest->marks[effective_time_mark]) : time_before_all;
     const Time effective = as_of_ ? std::max(row.effective_time(), since) : time_before_all;
     const bool past_matters = effective > earliest_lookup_;
     if (past_matters && newest != nullptr && since < effective && newest->marks[deleted_mark] == 0) {
-      Entry& old = older_.update(with_time(key_, effective));
+      Entry& old = older_.update(with_time(key.bytes, effective));
       old.marks[effective_time_mark] = millis(since);
       join_.right.layout().assign(old.object(), newest->object());
-      obsolete_.set(effective, key_);
+      obsolete_.set(effective, key.bytes);
     }
     if (row.value == nullptr && !past_matters) return newest != nullptr ? newest_.erase(*newest) : void();
 
-    newest = &newest_.update(key_);
+    newest = &newest_.update(key);
     newest->marks = {millis(effective), row.value == nullptr ? 1 : 0};
-    row.value == nullptr ? obsolete_.set(effective, key_) : join_.right.layout().assign(newest->object(), row.value);
+    row.value == nullptr ? obsolete_.set(effective, key.bytes)
+                         : join_.right.layout().assign(newest->object(), row.value);
   }
 
   void forget(Time time, std::string_view key) {
@@ -103,20 +109,18 @@ class LookupJoin final : public Operator {
     if (newest != nullptr && newest->marks == std::array<std::int64_t, 2>{millis(time), 1}) newest_.erase(*newest);
   }
 
-  [[nodiscard]] const void* row_at(Time time) {
-    Entry* row = newest_.find(key_);
+  [[nodiscard]] const void* row_at(const HashedKey& key, Time time) {
+    Entry* row = newest_.find(key);
     if (row != nullptr && time_at(row->marks[effective_time_mark]) > time)
-      row = older_.scan_group(with_time(key_, time + Duration(1))).entry();
+      row = older_.scan_group(with_time(key.bytes, time + Duration(1))).entry();
     const bool found =
         row != nullptr && time_at(row->marks[effective_time_mark]) <= time && row->marks[deleted_mark] == 0;
     return found ? row->object() : nullptr;
   }
 
-  void look_up(const Record& record) {
-    key_.clear();
-    if (!join_.refer) append_ordered(join_.keys.layout(), record.key, key_);
-    const bool has_key = join_.refer ? join_.refer(record, key_) : record.info.has_key;
-    const void* row = has_key && keys_.can_match(key_, 0) ? row_at(record.effective_time()) : nullptr;
+  void look_up(const Record& record, const HashedKey& key) {
+    const bool can_match = record.info.has_key && keys_.can_match(key.bytes, 0);
+    const void* row = can_match ? row_at(key, record.effective_time()) : nullptr;
     if (join_.yields(true, row != nullptr)) join_.combine(outlet(), record.info, record.key, record.value, row);
   }
 
@@ -138,35 +142,17 @@ class LookupJoin final : public Operator {
 }  // namespace
 
 Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lookup lookup) {
-  const char* what = lookup == Lookup::as_of ? "stream-table" : lookup == Lookup::global ? "global" : "reference";
-  const JoinSides sides(graph, join.name, join.right_keys, join.refer ? std::nullopt : std::optional(stream), table);
-  if (lookup == Lookup::global) {
-    table = add_repartition(graph, table,
-                            {.name = join.name + "-right",
-                             .keys = join.right_keys,
-                             .values = join.right,
-                             .use = RepartitionNode::Use::routed,
-                             .broadcast = true});
-  } else {
-    stream = join.partition(graph, stream, 0);
-    table = join.partition(graph, table, 1);
-  }
-  auto make = [join, lookup, sides](TaskContext& context, const OperatorNode&) {
-    return std::make_unique<LookupJoin>(context, join, lookup == Lookup::as_of, sides);
-  };
-  return graph.add({join.label(what) + " " + join.name,
-                    {stream, table},
-                    OperatorNode{.definition = define_operator(make),
-                                 .stores = {join.store(what)},
-                                 .only_buffers = true,
-                                 .time_based = lookup == Lookup::as_of,
-                                 .emits_only_for_records = true,
-                                 .timed_by_first = true,
-                                 .follows_first_watermark = true,
-                                 .needs_keys = !join.refer,
-                                 .keyless_inputs = join.keyless_sides(),
-                                 .table_inputs = {1},
-                                 .keeps_left_keys = true}});
+  if (lookup == Lookup::global) return add_global_join(graph, stream, table, join);
+  const bool as_of = lookup == Lookup::as_of;
+  const char* what = as_of ? "stream-table" : "reference";
+  const JoinSides sides(graph, join.name, join.right_keys, stream, table);
+  OperatorNode node = join.lookup_node(what, [join, as_of, sides](TaskContext& context, const OperatorNode&) {
+    return std::make_unique<LookupJoin>(context, join, as_of, sides);
+  });
+  node.time_based = as_of;
+  stream = join.partition(graph, stream, 0);
+  table = join.partition(graph, table, 1);
+  return graph.add({join.label(what) + " " + join.name, {stream, table}, std::move(node)});
 }
 
 }  // namespace millrace::detail

@@ -45,7 +45,9 @@ class Deduplicator final : public Operator {
   }
 
   bool prepare(std::size_t& effort) override {
-    return log_.take_overflow(effort, [this](std::string_view id, Time until, std::string_view) { store(id, until); });
+    return log_.take_overflow(effort, [this](std::string_view id, Time until, std::string_view) {
+      if (const Entry* seen = seen_.find(id); seen == nullptr || seen->marks[0] < millis(until)) store(id, until);
+    });
   }
 
   void flush() override { log_.flush(); }
@@ -67,7 +69,6 @@ class Deduplicator final : public Operator {
 
  private:
   void store(std::string_view id, Time until) {
-    if (const Entry* seen = seen_.find(id); seen != nullptr && seen->marks[0] >= millis(until)) return;
     seen_.put(id).marks[0] = millis(until);
     expiries_.set(until, id);
   }
@@ -79,7 +80,7 @@ class Deduplicator final : public Operator {
       until = expiry;
       return false;
     });
-    const Entry* seen = seen_.is_surely_empty() ? nullptr : seen_.find(id.bytes);
+    const Entry* seen = seen_.is_surely_empty() ? nullptr : seen_.find(id);
     return seen != nullptr ? std::max(until, {time_at(seen->marks[0])}) : until;
   }
 

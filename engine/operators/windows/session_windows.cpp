@@ -42,6 +42,7 @@ SessionWindows::SessionWindows(TaskContext& context, WindowedAggregate aggregate
       on_time_(context.state, aggregate_.name, 'o'),
       outgrown_(context.state, aggregate_.name, 'x'),
       output_(context, aggregate_, retention, *this) {
+  sessions_.filter_by_group();
   if (const Entry* saved = progress_.find("")) closed_through_ = time_at(saved->marks[0]);
 }
 
