@@ -183,7 +183,8 @@ void Store::shrink(double share) {
 void Store::apply(std::string_view key, std::optional<std::string_view> value) {
   if (Entry* outdated = objects_.find(key)) remove(*outdated);
   if (!value) return;
-  if (!budget_.is_nearly_full()) return void(load(key, *value));
+  // A value is empty if compaction has removed its fragments. The value that has replaced it comes later.
+  if (!value->empty() && !budget_.is_nearly_full()) return void(load(key, *value));
   warm_below_.reset();
   note_uncached(key);
 }

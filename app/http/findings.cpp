@@ -49,6 +49,8 @@ class Diagnosis {
       } else if (task->state == "restoring") {
         add("notice", fmt::format("Task {} is being restored, with {} offsets to go.", name, task->to_restore),
             "Its results wait for that. With --standby, or a --state-dir that lasts, there is less to restore.");
+      } else if (task->saturated && !plan_.makes_calls()) {
+        add("notice", fmt::format("Task {} waits for its thread's copy of a global table to be restored.", name), "");
       } else if (task->saturated) {
         add("problem", fmt::format("Task {} reads no more, as so many of its records await their calls.", name),
             "Look at what its effect or lookup calls, or allow more calls at once.");

@@ -62,7 +62,15 @@ bool Changelog::read_on() {
   const bool moved = take(reader_->read(restore_batch));
   while (reader_ && reader_->holds_scarce_memory() && take(reader_->read(restore_batch))) {
   }
+  if (!moved && listener_) confirm_end();
   return moved;
+}
+
+// An idle task may write nothing for longer than tombstones are kept. That must not look as if the reader were behind.
+void Changelog::confirm_end() {
+  if (clock_.now() - position_.as_of < location_.extent.tombstone_life / 4) return;
+  const std::optional<EndProbe> probe = reader_->probe_end();
+  if (probe && probe->end_offset == position_.offset) position_.as_of = std::max(position_.as_of, probe->asked_at);
 }
 
 bool Changelog::check_disk() {

@@ -82,6 +82,7 @@ class Changelog {
   };
 
   bool read_on();
+  void confirm_end();
   bool check_disk();
   void follow_verdict();
   void rebuild(std::string_view why);

@@ -8,7 +8,7 @@
 
 namespace millrace::detail {
 
-/// A cached, read-only copy of the committed state of a task that runs on another worker. It restores the task's
+/// A cached, read-only copy of the committed state of a task that runs on another thread, in this process or another. It restores the task's
 /// changelog, and then keeps reading it.
 class Follower {
  public:

@@ -26,21 +26,24 @@ bool TaskManager::commit(bool all) {
   std::vector<InputOffset> offsets;
   // Only a transaction that has offsets is fenced. So if there are only watermarks to send, one task commits with them.
   bool needs_offsets = !any_task(&Task::uncommitted) && senders_.hold_output();
+
+  // 1. The operators write their remaining output into the open transaction. They may read another task's global store,
+  //    so no store is collected yet.
   for (auto& [id, assignment] : assignments_) {
-    Replica& replica = assignment.replica;
     std::optional<Task>& task = assignment.task;
     if (!task || !(all || task->uncommitted() || std::exchange(needs_offsets, false))) continue;
-
-    // 1. The operators write their remaining output into the open transaction.
     task->flush();
-
-    // 2. The dirty entries and the checkpoint are written to the changelog, in the same transaction.
-    Changes& changes = pending.emplace_back(&assignment, Changes()).second;
-    task->collect(changes);
-    replica.changelog().append(changes, environment_.topics.output(replica.subtopology().changelog));
-    add_offsets(*task, environment_, progress_.in_use(), offsets);
+    pending.emplace_back(&assignment, Changes());
   }
   if (pending.empty()) return false;
+
+  // 2. The dirty entries and the checkpoints are written to the changelog, in the same transaction.
+  for (auto& [assignment, changes] : pending) {
+    Replica& replica = assignment->replica;
+    assignment->task->collect(changes);
+    replica.changelog().append(changes, environment_.topics.output(replica.subtopology().changelog));
+    add_offsets(*assignment->task, environment_, progress_.in_use(), offsets);
+  }
   senders_.flush();
 
   // 3. The transaction commits, with the input offsets.
