@@ -17,7 +17,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/scripts/cmake")
 
-find_package(Boost 1.86 REQUIRED)
+find_package(Boost 1.88 REQUIRED)
 find_package(CLI11 2.4 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(indicators REQUIRED)

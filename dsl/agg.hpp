@@ -12,20 +12,75 @@
 namespace millrace {
 namespace detail {
 
+/// `T` if that is an optional, and otherwise an optional `T`.
+template <class T>
+using OptionalOf = std::conditional_t<instance_of<T, std::optional>, T, std::optional<T>>;
+
 /// A built-in aggregate whose key and value types are not yet known. `for_records<K, V>()` returns its
-/// `AggregateFunction`.
-template <class Bind>
+/// `AggregateFunction`. With `NeedsRecord`, it has no result for no records.
+template <class Bind, bool NeedsRecord = false>
 struct Aggregate {
   template <class K, class V>
   [[nodiscard]] auto for_records() const {
     return bind.template operator()<K, V>();
   }
 
+  /// Returns the same aggregate over only the records for which `keep` returns true. If it has no result for no
+  /// records, as `min` has not, its result becomes a `std::optional`.
+  template <class F>
+  [[nodiscard]] auto where(F keep) const;
+
   Bind bind;
 };
 
 template <class Bind>
 Aggregate(Bind) -> Aggregate<Bind>;
+
+template <class Bind>
+Aggregate<Bind, true> needing_a_record(Aggregate<Bind> aggregate) {
+  return {std::move(aggregate.bind)};
+}
+
+/// Returns the function with a result that is empty until a record has been added.
+template <class Function>
+auto or_empty(const Function& function) {
+  using A = std::pair<typename Function::Accumulator, bool>;
+  const auto add = [=](A& all, const Record& record) {
+    function.add(all.first, record);
+    all.second = true;
+  };
+  const auto merge = [=](A& all, const A& other) {
+    function.merge(all.first, other.first);
+    all.second |= other.second;
+  };
+  const auto finish = [=](const A& all) {
+    return all.second ? OptionalOf<typename Function::Result>(function.finish(all.first)) : std::nullopt;
+  };
+  return make_aggregate_function<true>(function.kind, A(function.initial, false), add, merge, finish,
+                                       function.collections);
+}
+
+template <class K, class V, class Function, class F>
+auto only_where(const Function& function, F keep) {
+  require_predicate<F, K, V>();
+  const auto add = [=](typename Function::Accumulator& accumulator, const Record& record) {
+    if (call<K, V>(keep, record)) function.add(accumulator, record);
+  };
+  return make_aggregate_function<true>(function.kind, function.initial, add, function.merge, function.finish,
+                                       function.collections);
+}
+
+template <class Bind, bool NeedsRecord>
+template <class F>
+auto Aggregate<Bind, NeedsRecord>::where(F keep) const {
+  return detail::Aggregate{[all = *this, keep]<class K, class V>() {
+    if constexpr (NeedsRecord) {
+      return only_where<K, V>(or_empty(all.template for_records<K, V>()), keep);
+    } else {
+      return only_where<K, V>(all.template for_records<K, V>(), keep);
+    }
+  }};
+}
 
 /// A record's time and its encoded origin. Comparing these gives records an order that does not depend on how they
 /// arrive.
@@ -53,7 +108,7 @@ auto add_up(const char* kind, F of) {
 
 template <bool Last, class F>
 auto first_or_last(F of) {
-  return Aggregate{[=]<class K, class V>() {
+  return needing_a_record(Aggregate{[=]<class K, class V>() {
     using A = std::optional<std::pair<OrderKey, ResultOf<F, K, V>>>;
     const auto beats = [](const auto& one, const auto& other) { return Last ? other < one : one < other; };
     const auto add = [=](A& kept, const Record& record) {
@@ -66,7 +121,15 @@ auto first_or_last(F of) {
     };
     return make_aggregate_function<true>(Last ? "last" : "first", A(), add, merge,
                                          [](const A& kept) { return kept.value().second; });
-  }};
+  }});
+}
+
+/// Whether a record would leave the accumulator of `first` or `last` as it is. The accumulator must not be empty.
+template <bool Last, class T>
+bool loses_to_kept(const void* accumulator, const Record& record) {
+  const OrderKey& kept = as<std::optional<std::pair<OrderKey, T>>>(accumulator).value().first;
+  if (kept.first != record.info.time) return Last == (record.info.time < kept.first);
+  return Last ? !(kept < order_key_of(record.info)) : !(order_key_of(record.info) < kept);
 }
 
 /// The accumulator of `count_distinct`. It is stored as a plain set.
@@ -88,6 +151,46 @@ Collections spillable_list(Merge merge, std::size_t most_kept = 0) {
   return {{.objects = &object_type<List>(),
            .merge = [merge](void* list, const void* other) { merge(as<List>(list), as<List>(other)); },
            .most_kept = most_kept}};
+}
+
+template <bool Highest, class Score, class F>
+auto best_k(std::size_t k, Score score, F of) {
+  const char* const kind = Highest ? "top_k" : "bottom_k";
+  if (k == 0) throw SetupError(std::string(kind) + " needs a k of at least 1");
+  return Aggregate{[=]<class K, class V>() {
+    using Points = ResultOf<Score, K, V>;
+    using T = ResultOf<F, K, V>;
+    using Scored = std::tuple<Points, OrderKey, T>;
+    using A = std::vector<Scored>;
+    const auto is_worse = [](const Points& one, const Points& other) {
+      return is_nan(one) ? !is_nan(other) : Highest ? is_less(one, other) : is_less(other, one);
+    };
+    const auto ranks_before = [=](const Scored& one, const Scored& other) {
+      return is_worse(get<0>(other), get<0>(one)) ||
+             (!is_worse(get<0>(one), get<0>(other)) && get<1>(one) < get<1>(other));
+    };
+    const auto add = [=](A& top, const Record& record) {
+      const Points& points = call_owned<K, V>(score, record);
+      if (top.size() == k && is_worse(points, get<0>(top.back()))) return;
+      Scored next{points, order_key_of(record.info), call_owned<K, V>(of, record)};
+      const auto place = std::lower_bound(top.begin(), top.end(), next, ranks_before);
+      top.insert(place, std::move(next));
+      if (top.size() > k) top.resize(k);
+    };
+    const auto merge = [=](A& top, const A& other) {
+      const auto added = top.insert(top.end(), other.begin(), other.end());
+      if (!std::is_sorted(added, top.end(), ranks_before)) std::stable_sort(added, top.end(), ranks_before);
+      std::inplace_merge(top.begin(), added, top.end(), ranks_before);
+      if (top.size() > k) top.resize(k);
+    };
+    const auto finish = [](const A& top) {
+      std::vector<T> values;
+      values.reserve(top.size());
+      for (const Scored& each : top) values.push_back(get<2>(each));
+      return values;
+    };
+    return make_aggregate_function<true>(kind, A(), add, merge, finish, spillable_list<A>(merge, k));
+  }};
 }
 
 /// Describes `Result{values...}` with the value at `Place` replaced, so that `NarrowedBy` can test it.
@@ -153,23 +256,23 @@ template <class F = std::identity>
 /// Computes the mean, as a `double`.
 template <class F = std::identity>
 [[nodiscard]] auto mean(F of = {}) {
-  return detail::add_up<Mean>("mean", of);
+  return detail::needing_a_record(detail::add_up<Mean>("mean", of));
 }
 
 /// Finds the least value, by `<`.
 template <class F = std::identity>
 [[nodiscard]] auto min(F of = {}) {
-  return detail::Aggregate{[=]<class K, class V>() {
+  return detail::needing_a_record(detail::Aggregate{[=]<class K, class V>() {
     return detail::function_over_values<Min<detail::ResultOf<F, K, V>>, K, V>("min", of);
-  }};
+  }});
 }
 
 /// Finds the greatest value, by `<`.
 template <class F = std::identity>
 [[nodiscard]] auto max(F of = {}) {
-  return detail::Aggregate{[=]<class K, class V>() {
+  return detail::needing_a_record(detail::Aggregate{[=]<class K, class V>() {
     return detail::function_over_values<Max<detail::ResultOf<F, K, V>>, K, V>("max", of);
-  }};
+  }});
 }
 
 /// Takes the value of the record with the earliest event time. A tie goes to the earliest origin.
@@ -188,40 +291,13 @@ template <class F = std::identity>
 /// the earlier record comes first.
 template <class Score = std::identity, class F = std::identity>
 [[nodiscard]] auto top_k(std::size_t k, Score score = {}, F of = {}) {
-  if (k == 0) throw SetupError("top_k needs a k of at least 1");
-  return detail::Aggregate{[=]<class K, class V>() {
-    using Points = detail::ResultOf<Score, K, V>;
-    using T = detail::ResultOf<F, K, V>;
-    using Ranked = std::tuple<Points, detail::OrderKey, T>;
-    using A = std::vector<Ranked>;
-    const auto lower = [](const Points& one, const Points& other) {
-      return detail::is_nan(one) ? !detail::is_nan(other) : detail::is_less(one, other);
-    };
-    const auto ranks_before = [=](const Ranked& one, const Ranked& other) {
-      return lower(get<0>(other), get<0>(one)) || (!lower(get<0>(one), get<0>(other)) && get<1>(one) < get<1>(other));
-    };
-    const auto add = [=](A& top, const detail::Record& record) {
-      const Points& points = detail::call_owned<K, V>(score, record);
-      if (top.size() == k && lower(points, get<0>(top.back()))) return;
-      Ranked next{points, detail::order_key_of(record.info), detail::call_owned<K, V>(of, record)};
-      const auto place = std::lower_bound(top.begin(), top.end(), next, ranks_before);
-      top.insert(place, std::move(next));
-      if (top.size() > k) top.resize(k);
-    };
-    const auto merge = [=](A& top, const A& other) {
-      const auto added = top.insert(top.end(), other.begin(), other.end());
-      if (!std::is_sorted(added, top.end(), ranks_before)) std::stable_sort(added, top.end(), ranks_before);
-      std::inplace_merge(top.begin(), added, top.end(), ranks_before);
-      if (top.size() > k) top.resize(k);
-    };
-    const auto finish = [](const A& top) {
-      std::vector<T> values;
-      values.reserve(top.size());
-      for (const Ranked& each : top) values.push_back(get<2>(each));
-      return values;
-    };
-    return detail::make_aggregate_function<true>("top_k", A(), add, merge, finish, detail::spillable_list<A>(merge, k));
-  }};
+  return detail::best_k<true>(k, score, of);
+}
+
+/// Like `top_k`, for the lowest scores, lowest first.
+template <class Score = std::identity, class F = std::identity>
+[[nodiscard]] auto bottom_k(std::size_t k, Score score = {}, F of = {}) {
+  return detail::best_k<false>(k, score, of);
 }
 
 /// Counts the distinct values. The count is exact, so the aggregate stores every distinct value.
@@ -259,13 +335,14 @@ template <class F = std::identity>
 
 /// Computes several aggregates in one pass. The result is a tuple of their results. With `all<Struct>(...)`, it is a
 /// `Struct` whose members take those results in order.
-template <class Struct = void, class... Binds>
-[[nodiscard]] auto all(const detail::Aggregate<Binds>&... parts) {
-  return detail::Aggregate{[=]<class K, class V>() {
+template <class Struct = void, class... Binds, bool... NeedRecords>
+[[nodiscard]] auto all(const detail::Aggregate<Binds, NeedRecords>&... parts) {
+  auto bind = [=]<class K, class V>() {
     using Tuple = std::tuple<typename decltype(parts.template for_records<K, V>())::Result...>;
     return detail::all_of<std::conditional_t<std::is_void_v<Struct>, Tuple, Struct>>(
         std::index_sequence_for<Binds...>(), parts.template for_records<K, V>()...);
-  }};
+  };
+  return detail::Aggregate<decltype(bind), (NeedRecords || ...)>{std::move(bind)};
 }
 
 }  // namespace agg

@@ -1,6 +1,7 @@
 #include <millrace/dsl/aggregates.hpp>
 
 #include <limits>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -31,6 +32,18 @@ void grow(std::vector<double>& parts, detail::Int128 value) {
     const auto head = static_cast<double>(value);
     grow(parts, head);
     value -= static_cast<detail::Int128>(head);
+  }
+}
+
+// Adds the product of two expansions. Each product of two doubles is exactly the sum of two doubles.
+void add_product(std::vector<double>& parts, std::span<const double> left, std::span<const double> right,
+                 double sign = 1) {
+  for (const double one : left) {
+    for (const double other : right) {
+      const double product = one * other;
+      grow(parts, sign * product);
+      grow(parts, sign * std::fma(one, other, -product));
+    }
   }
 }
 
@@ -109,6 +122,40 @@ double detail::RowSum::result() const {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (nans > 0) return std::numeric_limits<double>::quiet_NaN();
   return total.rounded() + (infinities > 0 ? infinity : 0) - (negative_infinities > 0 ? infinity : 0);
+}
+
+void detail::Moments::add(double value) {
+  ++count;
+  has_non_finite |= !std::isfinite(value);
+  if (!std::isfinite(value)) return;
+  grow(sum, value);
+  add_product(squares, {&value, 1}, {&value, 1});
+}
+
+void detail::Moments::add(Int128 value) {
+  if (static_cast<Int128>(static_cast<double>(value)) == value) return add(static_cast<double>(value));
+  ++count;
+  std::vector<double> parts;
+  grow(parts, value);
+  grow(sum, value);
+  add_product(squares, parts, parts);
+}
+
+void detail::Moments::merge(const Moments& other) {
+  count += other.count;
+  for (const double part : other.sum) grow(sum, part);
+  for (const double part : other.squares) grow(squares, part);
+  has_non_finite |= other.has_non_finite;
+}
+
+double detail::Moments::variance(std::int64_t divisor) const {
+  if (has_non_finite) return std::numeric_limits<double>::quiet_NaN();
+  const auto size = static_cast<double>(count);
+  std::vector<double> spread;
+  add_product(spread, squares, {&size, 1});
+  add_product(spread, sum, sum, -1);
+  // Only squares that are too small for a double can make it negative.
+  return std::max(nearest(std::move(spread)), 0.0) / (size * static_cast<double>(divisor));
 }
 
 bool detail::number_less(const Number& left, const Number& right) {

@@ -135,6 +135,23 @@ struct RowSum {
   std::int64_t nans = 0;
 };
 
+/// The exact sums of some values and of their squares. A variance that is computed from them has no error from
+/// cancellation, however large the mean is.
+struct Moments {
+  void add(double value);
+  void add(Int128 value);
+  void merge(const Moments& other);
+  /// Returns the sum of the squared distances from the mean, divided by `divisor`. It is NaN if any value is not
+  /// finite.
+  [[nodiscard]] double variance(std::int64_t divisor) const;
+
+  std::int64_t count = 0;
+  /// These have the form of `ExactSum::parts`.
+  std::vector<double> sum;
+  std::vector<double> squares;
+  bool has_non_finite = false;
+};
+
 /// The comparison for a set in which all NaNs count as one value, which sorts last.
 struct NanLast {
   template <class T>
@@ -173,4 +190,5 @@ using Max = detail::Extreme<T, true>;
 
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::ExactSum, millionths, parts, non_finite);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::RowSum, total, infinities, negative_infinities, nans);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::Moments, count, sum, squares, has_non_finite);
 BOOST_HANA_ADAPT_STRUCT(millrace::Sum<millrace::Number>, total, has_reals);

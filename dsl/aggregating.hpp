@@ -14,8 +14,8 @@ struct AddTo {
   static constexpr bool takes = requires(A& accumulator, P probe) { accumulator.add({probe}); };
 };
 
-/// The aggregate functions that `Grouped` and `Windowed` share, for records with keys `K` and values `V`. Each function
-/// adds its aggregate to the topology by calling `Self::build(name, function)`.
+/// The aggregate functions that `Grouped`, `Windowed` and `Over` share, for records with keys `K` and values `V`. Each
+/// function adds its aggregate to the topology by calling `Self::build(name, function)`.
 ///
 /// Every aggregate takes a name. Its store and its repartition topic are named after it, so do not change the name once
 /// state exists.
@@ -23,8 +23,8 @@ template <class Self, class K, class V>
 class Aggregating {
  public:
   /// Computes one of the built-in aggregates in `millrace::agg`.
-  template <class Bind>
-  auto aggregate(const std::string& name, const Aggregate<Bind>& aggregate) const {
+  template <class Bind, bool NeedsRecord>
+  auto aggregate(const std::string& name, const Aggregate<Bind, NeedsRecord>& aggregate) const {
     return finish_with(name, aggregate.template for_records<K, V>());
   }
 

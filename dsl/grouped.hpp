@@ -4,6 +4,9 @@
 #include <string>
 #include <tuple>
 
+#include <millrace/dsl/over.hpp>
+#include <millrace/dsl/pattern.hpp>
+#include <millrace/dsl/statistics.hpp>
 #include <millrace/dsl/table.hpp>
 #include <millrace/dsl/windowed.hpp>
 
@@ -42,6 +45,45 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
     return {cursor_.at(on_time, cursor_.arrival), window, detail::Emit::final, ordered_};
   }
 
+  /// Gives each record a past, such as `preceding(30 * 24h)`, ready for aggregation. Records are taken in time order.
+  [[nodiscard]] Over<K, V> over(const OverFrame& frame) const { return {cursor_, frame}; }
+
+  /// Passes each record on in time order, as an `OverResult` with the value of the key's record `distance` places
+  /// before it, or with what `of` returns for that record. That is a `std::optional`, which is empty if there is no
+  /// such record.
+  template <class F = std::identity>
+  [[nodiscard]] auto lag(const std::string& name, F of = {}, int distance = 1) const {
+    if (distance < 1) throw SetupError("lag needs a distance of at least 1");
+    return over(last_records(std::int64_t{distance} + 1)).aggregate(name, detail::lagged(of, distance));
+  }
+
+  /// Finds the pattern in each key's records, which are taken in time order.
+  [[nodiscard]] Matches<K, V> match(const std::string& name, const Pattern<V>& pattern) const {
+    const auto [matches, on_time] = detail::add_pattern<K>(cursor_, name, pattern, detail::match_of<V>);
+    return {matches, on_time};
+  }
+
+  /// Emits a key's last value once the key has had no record for `span` of event time.
+  [[nodiscard]] WithLate<K, V, V> silent_for(const std::string& name, Duration span) const {
+    const auto [silences, on_time] =
+        detail::add_pattern<K>(cursor_, name, Pattern<V>("last").not_followed_by("another").within(span),
+                               [](const detail::Captures& match) -> V { return MatchSoFar<V>(match)["last"].front(); });
+    return {silences, on_time};
+  }
+
+  /// These return a table with the value of each key's earliest or latest record, by event time and then by origin, or
+  /// with what `of` returns for it. A row changes only when another record takes that place.
+  template <class F = std::identity>
+  auto first(const std::string& name, F of = {}) const {
+    return build(name, agg::first(of).template for_records<K, V>(),
+                 detail::loses_to_kept<false, detail::ResultOf<F, K, V>>);
+  }
+  template <class F = std::identity>
+  auto last(const std::string& name, F of = {}) const {
+    return build(name, agg::last(of).template for_records<K, V>(),
+                 detail::loses_to_kept<true, detail::ResultOf<F, K, V>>);
+  }
+
   /// Makes the aggregates of this group take each key's records in time order. See `Stream::in_time_order`.
   [[nodiscard]] Grouped in_time_order() const {
     std::ignore = detail::type_of<V>();
@@ -76,7 +118,8 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
   }
 
   template <class Function>
-  auto build(const std::string& name, Function function) const {
+  auto build(const std::string& name, Function function,
+             bool (*ignores)(const void*, const detail::Record&) = nullptr) const {
     const auto fold = [add = function.add](void* accumulator, const detail::Record& record, std::int64_t& rows) {
       add(detail::as<typename Function::Accumulator>(accumulator), record);
       rows = 1;
@@ -84,6 +127,7 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
     detail::TableFold described =
         detail::table_fold<K, V>(function.kind, name, std::move(function.initial), fold, function.finish);
     described.collections = std::move(function.collections);
+    described.ignores = ignores;
     const detail::Edge rows = detail::add_fold(*cursor_.graph, cursor_.by_key<K, V>(name), described);
     if (ordered_) cursor_.graph->operator_at(rows).ordering = detail::Ordering::always;
     return StoredTable<K, typename Function::Result>(cursor_.keyed_at(rows));

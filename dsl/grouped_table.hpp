@@ -7,6 +7,7 @@
 
 #include <millrace/dsl/aggregate_function.hpp>
 #include <millrace/dsl/table.hpp>
+#include <millrace/engine/operators/tables/ranking.hpp>
 
 namespace millrace {
 
@@ -16,7 +17,7 @@ namespace millrace {
 /// that is the same group, no result shows the subtraction without the addition. A group that has no rows left is
 /// deleted.
 template <class G, class K, class V>
-class GroupedTable {
+class GroupedTable : public detail::Ranking<GroupedTable<G, K, V>> {
  public:
   GroupedTable(const detail::Cursor& rows, std::function<G(const detail::Record&)> group_of)
       : rows_(rows), group_of_(std::move(group_of)) {}
@@ -53,6 +54,47 @@ class GroupedTable {
   }
 
  private:
+  friend detail::Ranking<GroupedTable>;
+  friend Table<K, V>;
+
+  template <bool Highest, class F>
+  Table<G, std::vector<Ranked<K, V>>> rank(const std::string& name, std::size_t count, F score) const {
+    using Rows = std::vector<Ranked<K, V>>;
+    using Member = std::pair<Bytes, Ranked<K, V>>;
+    using Change = std::pair<std::optional<Member>, std::optional<Member>>;
+    using Stored = std::pair<Bytes, Rows>;
+    const auto member_of = [score](const K& key, const V& value, const RecordInfo& info) {
+      Member member{{}, {key, value}};
+      const detail::ResultOf<F, K, V> points = detail::call_owned<K, V>(score, {info, &key, &value});
+      detail::append_score(detail::type_of<decltype(points)>(), &points, Highest, member.first.data);
+      detail::append_key(key, member.first.data);
+      return member;
+    };
+    const auto members_in = [](const detail::Record& record) {
+      const auto view = [](const std::optional<Member>& member) {
+        return member ? detail::TableRanking::Member{member->first.data, &member->second}
+                      : detail::TableRanking::Member();
+      };
+      return std::array{view(record.value_as<Change>().first), view(record.value_as<Change>().second)};
+    };
+    const auto send = [](const detail::Outlet& outlet, const RecordInfo& info, const void* key, const void* stored) {
+      outlet.send({info, key, &detail::as<Stored>(stored).second});
+    };
+    const detail::TableRanking ranking{
+        .name = name,
+        .kind = Highest ? "top" : "bottom",
+        .count = count,
+        .changes = &detail::object_type<Change>(),
+        .members = &detail::object_type<Ranked<K, V>>(),
+        .rows = {&detail::object_type<G>(), std::make_shared<detail::ObjectTypeOf<Stored>>(), send,
+                 &detail::type_of<Rows>()},
+        .types = typeid(std::pair<G, Rows>),
+        .members_in = members_in};
+    const detail::Cursor changes = rows_.at(regroup<Member, Change>(name + "-rows", member_of), {});
+    return Table<G, Rows>(
+        changes.keyed_at(detail::add_table_ranking(*rows_.graph, changes.by_key<G, Change>(name), ranking)));
+  }
+
   template <class Of, class A, class Add, class Subtract, class Finish>
   auto build(const char* kind, const std::string& name, Of of, A initial, Add add, Subtract subtract,
              Finish finish) const {

@@ -307,8 +307,8 @@ class Stream : public detail::EventPatterns<K, V> {
   auto join_stream(const std::string& name, const Stream<RightKey, R>& right, Within bounds, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;
     detail::Graph& graph = *cursor_.graph;
-    const std::array sides{detail::add_join_lateness_filter(graph, cursor_.edge),
-                           detail::add_join_lateness_filter(graph, cursor_.edge_of(right.cursor()))};
+    const std::array sides{detail::add_lateness_filter(graph, cursor_.edge),
+                           detail::add_lateness_filter(graph, cursor_.edge_of(right.cursor()))};
     const detail::Edge pairs =
         detail::add_stream_join(graph, sides[0], sides[1], Join::by_key(name, combine), {bounds.before, bounds.after});
     return Joined<K, typename Join::Result, V, R>(cursor_.at(pairs, {}), sides);
@@ -361,6 +361,23 @@ Stream<K, Late<V>> late_records(const Cursor& lateness_filter, int output = 1) {
 }
 
 }  // namespace detail
+
+/// The results `R` of an operator that takes records `V` in time order. It also gives access to the late records.
+template <class K, class R, class V>
+class WithLate : public Stream<K, R> {
+ public:
+  WithLate(const detail::Cursor& results, detail::Edge lateness_filter)
+      : Stream<K, R>(results), lateness_filter_(lateness_filter) {}
+
+  /// Returns the records that arrived behind their watermark, and therefore took no part. If this is never called, such
+  /// records are counted, logged and dropped.
+  [[nodiscard]] Stream<K, Late<V>> late() const {
+    return detail::late_records<K, V>(this->cursor().at(lateness_filter_, {}));
+  }
+
+ private:
+  detail::Edge lateness_filter_;
+};
 
 /// The result of joining two streams: a stream of `R`, which also gives access to the late records of both sides.
 template <class K, class R, class Left, class Right>

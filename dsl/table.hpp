@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <millrace/dsl/ranking.hpp>
 #include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/stream.hpp>
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
@@ -45,7 +46,7 @@ Cursor map_rows(const Cursor& rows, F make) {
 /// each operator that needs the rows keeps them in its own store. Functions take the same forms as for a `Stream`, and
 /// are never called for a delete.
 template <class K, class V>
-class Table {
+class Table : public detail::Ranking<Table<K, V>> {
  public:
   using Key = K;
   using Value = V;
@@ -161,6 +162,14 @@ class Table {
   static constexpr detail::Lookup lookup = detail::Lookup::as_of;
 
  private:
+  friend detail::Ranking<Table>;
+
+  // The ranking of all rows is a table with the one key `all`.
+  template <bool Highest, class F>
+  auto rank(const std::string& name, std::size_t count, F score) const {
+    return group_by([](const V&) { return std::string("all"); }).template rank<Highest>(name, count, score);
+  }
+
   template <detail::JoinKind Kind, class RightKey, class R, class F>
   auto by_key(const std::string& name, const Table<RightKey, R>& right, F combine) const {
     using Join = detail::TypedJoin<Kind, K, V, RightKey, R, F>;

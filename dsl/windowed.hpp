@@ -28,6 +28,16 @@ class Windowed : public detail::Aggregating<Windowed<K, V, Final>, K, V> {
     return {cursor_, window_, detail::Emit::updates, ordered_};
   }
 
+  /// These take the value of each window's earliest or latest record, or what `of` returns for it.
+  template <class F = std::identity>
+  auto first(const std::string& name, F of = {}) const {
+    return this->aggregate(name, agg::first(of));
+  }
+  template <class F = std::identity>
+  auto last(const std::string& name, F of = {}) const {
+    return this->aggregate(name, agg::last(of));
+  }
+
   /// Returns the records that arrived too late for every window. If this is never called, such records are counted,
   /// logged and dropped.
   [[nodiscard]] Stream<K, Late<V>> late() const { return detail::late_records<K, V>(cursor_); }

@@ -8,6 +8,7 @@ set(layers
     engine/shuffle engine/runtime engine/metrics engine/query engine/transfer
     engine/operators/segments engine/operators/timers engine/operators/collections engine/operators/sinks engine/operators/async engine/operators/read_models
     engine/operators/processors engine/operators/tables engine/operators/windows engine/operators/joins
+    engine/operators/over engine/operators/cep
     dsl connectors app)
 
 # Sets `result` to the position in `layers` of the folder that holds `path`.

@@ -172,7 +172,9 @@ int main(int argc, char** argv) {
        .flags = {{"--time-field", &fields.time.path, "The dotted path or the column of the event time", true},
                  {"--key-field", &fields.key.path, "The field to group by"},
                  {"--value-field", &fields.value.path, "The field to sum, with its minimum and maximum"},
-                 {"--window", &window, "tumbling:1m, hopping:5m/1m, session:30m, sliding:5m or days:Europe/Berlin",
+                 {"--window", &window,
+                  "tumbling:1m, hopping:5m/1m, session:30m, sliding:5m, days:Europe/Berlin, weeks:UTC, months:UTC, "
+                  "cumulating:1h/1m or cumulating:days:UTC/1m",
                   true},
                  {"--allowed-lateness", &lateness, "How long each window stays open after its end"},
                  {"--retain", &retention, "How long closed windows can still be queried over --http"},

@@ -17,19 +17,23 @@ inline constexpr std::array all_engines{bare_loop, millrace, kafka_streams, flin
 struct Job {
   /// The job's input. Jobs with the same input share their topics.
   enum class Input { orders, orders_and_customers, orders_and_payments, bids, bids_and_auctions, persons_and_auctions };
-  enum class Peers { none, only_kafka_streams, both };
+  enum class Peers { none, only_kafka_streams, only_flink, both };
   /// Which engines write updates of their results, rather than each result once.
   enum class Updates { none, only_kafka_streams, all };
 
   [[nodiscard]] bool is_nexmark() const { return input >= Input::bids; }
 
+  [[nodiscard]] bool is_analytics() const { return peers == Peers::only_flink; }
+
   [[nodiscard]] const char* program() const {
+    if (is_analytics()) return "analytics_yardstick";
     if (is_nexmark()) return "nexmark";
     return input == Input::orders ? "yardstick" : "join_yardstick";
   }
 
   [[nodiscard]] bool runs_in(std::string_view engine) const {
     if (engine == bare_loop) return name == "keyed";
+    if (peers == Peers::only_flink) return engine != kafka_streams;
     return engine == millrace || peers == Peers::both || (peers != Peers::none && engine == kafka_streams);
   }
 
@@ -50,6 +54,10 @@ inline constexpr auto all_jobs = [] {
   return std::to_array<Job>({{"keyed", orders, Peers::both},
                              {"rekeyed", orders, Peers::both},
                              {"hopping", orders, Peers::both},
+                             {"top", orders, Peers::only_flink},
+                             {"trailing", orders, Peers::only_flink},
+                             {"trailing-sql", orders, Peers::only_flink},
+                             {"pattern", orders, Peers::only_flink},
                              {"enriched", orders_and_customers, Peers::only_kafka_streams},
                              {"paid", orders_and_payments, Peers::only_kafka_streams},
                              {"q0", bids},

@@ -27,8 +27,6 @@ constexpr Time first_time = std::chrono::sys_days(std::chrono::January / 6 / 202
 // before and after a repartition.
 constexpr std::uint64_t closing_customers = 64;
 
-std::string customer_id(std::uint64_t number) { return fmt::format(FMT_COMPILE("cust-{}"), number); }
-
 Time clock_at(std::int64_t event) { return first_time + 1ms * (event / events_per_millisecond); }
 
 std::chrono::milliseconds less_than(std::chrono::milliseconds limit, std::mt19937_64& random) {
@@ -68,6 +66,8 @@ class OrderWriter {
 
 }  // namespace
 
+std::string customer_id(std::uint64_t number) { return fmt::format(FMT_COMPILE("cust-{}"), number); }
+
 // The correlation id is padded to give every order the same size.
 void format_order(std::int64_t number, std::string_view customer, Time time, std::int64_t cents, std::string& json) {
   constexpr std::string_view ending = R"("}})";
@@ -87,11 +87,13 @@ Input produce_orders(const std::string& brokers, const std::string& topic, std::
   std::mt19937_64 random(seed);
 
   for (std::int64_t event = 0; event < events; ++event) {
-    const auto customer = customer_id(random() % customers);
+    const std::uint64_t number = random() % customers;
+    const auto customer = customer_id(number);
     const auto time = clock_at(event) - less_than(disorder, random);
     const auto cents = some_cents(random);
     writer.write(customer, time, cents);
     input.model.add(customer, time, cents);
+    input.orders.push_back({number, time, cents});
   }
   for (std::uint64_t number = 0; number < closing_customers; ++number) {
     writer.write(customer_id(number), clock_at(events) + 1h, 1);

@@ -2,16 +2,27 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model.hpp"
 
 namespace compare {
+
+struct PlacedOrder {
+  std::uint64_t customer = 0;
+  Time time;
+  std::int64_t cents = 0;
+};
+
+std::string customer_id(std::uint64_t number);
 
 /// A topic of orders, with its expected results.
 struct Input {
   std::string topic;
   std::int64_t events = 0;
   Model model;
+  /// All orders but those that close the windows. It is empty for a join.
+  std::vector<PlacedOrder> orders;
 
   /// For a join: the second topic, whose records are included in `events`, and the expected results.
   std::string right_topic;

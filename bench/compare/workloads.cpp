@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analytics_model.hpp"
 #include "kafka.hpp"
 #include "nexmark_model.hpp"
 
@@ -45,6 +46,7 @@ Workload Workloads::of_orders(const Job& job) {
     orders_[job.input] = produce_input(brokers_, fmt::format("{}-{}", prefix_, job.name), events_, seed_);
   }
   const Input& input = orders_[job.input];
+  if (job.is_analytics()) return {job, {"--source", input.topic}, events_, analytics_model(job.name, input.orders)};
   if (job.input != orders) return {job, {"--source", input.topic, "--right", input.right_topic}, events_, input.joined};
   return {job,
           {"--source", input.topic},

@@ -164,7 +164,7 @@ struct OperatorNode {
   bool only_buffers = false;
   /// The type of the values that it queues if it is ordered. Null if its stores' descriptions cover that type anyway.
   const Type* queues = nullptr;
-  /// The types of the records in its queue, if the node does nothing but put records in time order.
+  /// The types of the records in its queue, if they come to it straight from a lateness filter or a repartition.
   const ObjectType* key_objects = nullptr;
   const ObjectType* value_objects = nullptr;
 

@@ -4,13 +4,13 @@ include(CMakeFindDependencyMacro)
 
 # millrace's find modules are on the path only for these three calls, so that they do not affect the caller's searches.
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
-find_package(Boost 1.86 QUIET MODULE)
+find_package(Boost 1.88 QUIET MODULE)
 find_package(LZ4 QUIET MODULE)
 find_package(RdKafka 2.13.2 QUIET MODULE)
 list(POP_FRONT CMAKE_MODULE_PATH)
 if(NOT Boost_FOUND OR NOT LZ4_FOUND OR NOT RdKafka_FOUND)
   set(millrace_FOUND FALSE)
-  set(millrace_NOT_FOUND_MESSAGE "millrace needs Boost 1.86 with Boost.URL, liblz4, and librdkafka 2.13.2, or later versions. "
+  set(millrace_NOT_FOUND_MESSAGE "millrace needs Boost 1.88 with Boost.URL, liblz4, and librdkafka 2.13.2, or later versions. "
                                  "Its share/millrace/environment.yml lists all that it links.")
   return()
 endif()

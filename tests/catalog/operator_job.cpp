@@ -95,6 +95,8 @@ Lines results_of(const Operation& operation, const std::vector<mr::detail::Memor
     const std::string key = record.key.value_or("");
     if (operation.results == Operation::Results::stream) {
       lines.push_back(line(key, record.value.value_or("-"), mr::detail::millis(record.timestamp.value())));
+    } else if (operation.results == Operation::Results::untimed_stream) {
+      lines.push_back(line(key, record.value.value_or("-")));
     } else {
       record.value ? void(latest[key] = *record.value) : void(latest.erase(key));
     }

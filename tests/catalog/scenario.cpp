@@ -60,6 +60,8 @@ const std::vector<Operation>& operations() {
     add_collection_operations(made);
     add_table_operations(made);
     add_join_operations(made);
+    add_analytics_operations(made);
+    add_pattern_operations(made);
     return made;
   }();
   return all;
@@ -80,6 +82,21 @@ Lines lines_of(const Rows& rows) {
   Lines lines;
   for (const auto& [key, value] : rows) lines.push_back(line(key, text_of(value)));
   return lines;
+}
+
+void write_late(const Scenario& scenario, const mr::Stream<std::string, mr::Late<Number>>& late) {
+  late.map([](const mr::Late<Number>& record) { return "late:" + text_of(record.value); }).to(scenario.prefix + "out");
+}
+
+std::string late_line(const InputRecord& record) {
+  return line(record.key, "late:" + text_of(record.value), record.time);
+}
+
+InputRecords on_time(const Scenario& scenario, Lines& late) {
+  InputRecords records;
+  for (const InputRecord& record : scenario.records("a"))
+    record.time < record.watermark ? late.push_back(late_line(record)) : records.push_back(record);
+  return records;
 }
 
 std::optional<std::string> reference_in(Number value) {

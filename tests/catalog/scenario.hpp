@@ -60,6 +60,8 @@ struct Operation {
   enum class Results {
     /// Every record is compared, as `key=value@time`.
     stream,
+    /// Every record is compared, as `key=value`.
+    untimed_stream,
     /// Only each key's last record is compared, as `key=value`.
     table,
   };
@@ -81,6 +83,8 @@ const std::vector<Operation>& operations();
 const Operation& operation_named(std::string_view name);
 void add_stream_operations(std::vector<Operation>& all);
 void add_collection_operations(std::vector<Operation>& all);
+void add_analytics_operations(std::vector<Operation>& all);
+void add_pattern_operations(std::vector<Operation>& all);
 void add_table_operations(std::vector<Operation>& all);
 void add_join_operations(std::vector<Operation>& all);
 
@@ -90,6 +94,12 @@ std::string both(const Maybe& left, const Maybe& right);
 std::string line(const std::string& key, const std::string& value);
 std::string line(const std::string& key, const std::string& value, Number time);
 Lines lines_of(const Rows& rows);
+
+/// Writes late records to the topic `out`, as `late_line` formats them.
+void write_late(const Scenario& scenario, const mr::Stream<std::string, mr::Late<Number>>& late);
+std::string late_line(const InputRecord& record);
+/// Returns the records of stream `a` that are not behind their watermarks, in time order. Adds the others to `late`.
+InputRecords on_time(const Scenario& scenario, Lines& late);
 
 /// Returns the foreign key that a value refers to, if any.
 std::optional<std::string> reference_in(Number value);

@@ -6,8 +6,9 @@
 
 #include "catalog/operator_job.hpp"
 
-Lines ask_millrace(const Trial& trial) {
-  const Operation& operation = operation_named(trial.operation);
+Lines ask_millrace(const Trial& trial) { return ask_millrace(trial, operation_named(trial.operation)); }
+
+Lines ask_millrace(const Trial& trial, const Operation& operation) {
   mr::Topology topology;
   operation.build(trial.scenario, topology);
   mr::TestDriver driver(topology, {.partitions = trial.partitions});

@@ -26,8 +26,12 @@ const Operation& operation_named(const std::string& name);
 // line `stops`.
 
 Lines ask_millrace(const Trial& trial);
+/// Runs an operation that has no name in any catalog.
+Lines ask_millrace(const Trial& trial, const Operation& operation);
 /// Runs all trials in one JVM. Throws if the JVM fails.
 std::vector<Lines> ask_kafka_streams(const std::vector<Trial>& trials);
+/// Does the same in Flink. Its answers have no times, and a table is answered with its final rows.
+std::vector<Lines> ask_flink(const std::vector<Trial>& trials);
 
-/// Formats the trial as input for the Kafka Streams side.
+/// Formats the trial as input for a peer.
 std::string script_of(const Trial& trial);

@@ -1,4 +1,4 @@
-millrace_test(dsl SOURCES aggregates_test.cpp narrowing_test.cpp non_finite_test.cpp stream_test.cpp narrowing_program.cpp wrong_program.cpp ON test_support)
+millrace_test(dsl SOURCES aggregates_test.cpp narrowing_test.cpp non_finite_test.cpp statistics_test.cpp stream_test.cpp narrowing_program.cpp wrong_program.cpp ON test_support)
 
 function(mistake macro what expected)
   add_test(

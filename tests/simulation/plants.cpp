@@ -30,7 +30,10 @@ bool is_left_out(Plant plant, const OutRecord& record) {
                                            {Plant::runs_not_logged, 'B'},
                                            {Plant::segments_not_logged, 'S'},
                                            {Plant::queue_blocks_not_logged, 'Q'},
-                                           {Plant::list_bounds_not_logged, 'b'}};
+                                           {Plant::list_bounds_not_logged, 'b'},
+                                           {Plant::frame_chunks_not_logged, 'n'},
+                                           {Plant::table_rows_not_logged, 'r'},
+                                           {Plant::keyed_state_not_logged, 'v'}};
   return parts.contains(plant) && record.key->at(record.key->find('\0') + 1) == parts.at(plant);
 }
 

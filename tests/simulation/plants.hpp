@@ -26,6 +26,9 @@ enum class Plant {
   segments_not_logged,
   queue_blocks_not_logged,
   list_bounds_not_logged,
+  frame_chunks_not_logged,
+  table_rows_not_logged,
+  keyed_state_not_logged,
 };
 
 /// Returns a member of the group. If the planted flaw concerns the log, the member has that flaw.

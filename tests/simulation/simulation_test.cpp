@@ -152,6 +152,10 @@ TEST_CASE("A planted flaw is caught in each kind of store", "[plants]") {
       {Plant::segments_not_logged, "deduplicate"},
       {Plant::queue_blocks_not_logged, "in_time_order"},
       {Plant::list_bounds_not_logged, "a processor with a list store and a map store"},
+      {Plant::table_rows_not_logged, "left global join"},
+      {Plant::frame_chunks_not_logged, "over a range"},
+      {Plant::table_rows_not_logged, "top rows of a table"},
+      {Plant::keyed_state_not_logged, "patterns that skip"},
   }));
   CAPTURE(plant, operation);
   const auto verdict_of = [&](unsigned seed, Plant planted) {

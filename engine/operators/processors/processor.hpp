@@ -56,6 +56,7 @@ class Processor : public Operator {
   /// Continues work that was too much for one step. Returns true if work remains, which holds the watermark back.
   virtual bool resume_work(std::size_t& /*effort*/) { return false; }
 
+  [[nodiscard]] HeldRecords& held() { return held_; }
   Store& open(char part, const ObjectType& type) { return context_.state.open(name_, part, type); }
 
   /// These convert a key to its ordered bytes, and back. Each result is valid until the next call of the same function.

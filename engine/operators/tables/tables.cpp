@@ -30,6 +30,8 @@ class Fold final : public Processor {
 
   void process(const Record& record, int /*input*/) override {
     const std::string_view key = bytes_of(record.key);
+    Entry* known = fold_.ignores ? objects_.find(key) : nullptr;
+    if (known != nullptr && fold_.ignores(known->object(), record)) return;
     Entry& entry = objects_.update(key);
     const bool existed = entry.marks[rows_mark] > 0;
     fold_.fold(entry.object(), record, entry.marks[rows_mark]);

@@ -28,6 +28,8 @@ struct TableFold {
   std::type_index types = typeid(void);
   Fold fold;
   Collections collections;
+  /// If it is set, it returns whether a record would leave the key's object as it is. Such a record gives no result.
+  std::function<bool(const void* object, const Record&)> ignores;
 };
 
 Edge add_fold(Graph& graph, Edge input, const TableFold& fold);

@@ -8,6 +8,8 @@
 //        the key in 'q' of the last such row that is held
 //
 // An input of `arrivals` has only one entry in 'z', without a row's key. Its keys in 'q' have no origin.
+// For an input of `peers`, the time in a key of 'Q' is followed by the record's key, and by a byte that is 1 if the
+// record has been released before.
 #include <millrace/engine/operators/timers/held_records.hpp>
 
 #include <millrace/codec/binary/ordered.hpp>
@@ -71,13 +73,15 @@ void HeldRecords::hold(const Record& record, int input) {
   if (inputs_[input].kind == InputSpec::Kind::arrivals) {
     TimeQueue::key_at(time_before_all, queue_key_);
   } else {
-    append_origin(record.info.origin, TimeQueue::key_at(record.effective_time(), queue_key_));
+    TimeQueue::key_at(record.effective_time(), queue_key_);
+    if (inputs_[input].kind == InputSpec::Kind::peers) queue_key_.append(key_).push_back(0);
+    append_origin(record.info.origin, queue_key_);
   }
   queue_key_.push_back(static_cast<char>(input));
   bytes_.clear();
   wire::append_bytes(key_, bytes_);
   append_packed(record, inputs_[input].values->layout(), bytes_);
-  if (inputs_[input].kind == InputSpec::Kind::records) {
+  if (inputs_[input].is_stream()) {
     wire::append_sortable(next_sequence_++, queue_key_);
     return blocks_.push({queue_key_, bytes_});
   }
@@ -116,10 +120,22 @@ void HeldRecords::release(const Release& release) {
 void HeldRecords::take_from_blocks(BlockQueue::Item item, const Release& release) {
   const int input = static_cast<std::uint8_t>(item.key[item.key.size() - wire::sortable_size - 1]);
   bytes_ = item.value;
-  if (context_.savepoint != nullptr) released_ = item.key;
+  const bool has_peers = inputs_[input].kind == InputSpec::Kind::peers;
+  if (context_.savepoint != nullptr || has_peers) released_ = item.key;
   blocks_.pop();
-  std::ignore = unpack(input);
+  peers_prefix_size_ = wire::sortable_size + unpack(input).size();
+  is_second_release_ = has_peers && released_[peers_prefix_size_] != 0;
   pass_on(input, release);
+}
+
+bool HeldRecords::hold_behind_peers() {
+  const Time after = TimeQueue::time_of(released_) + Duration(1);
+  const std::string_view prefix = std::string_view(released_).substr(0, peers_prefix_size_);
+  if (blocks_.first_before(after) == after || !blocks_.front().key.starts_with(prefix)) return false;
+  queue_key_ = released_;
+  queue_key_[peers_prefix_size_] = 1;
+  blocks_.push({queue_key_, bytes_});
+  return true;
 }
 
 void HeldRecords::take_from_entries(const Release& release) {
@@ -134,7 +150,7 @@ void HeldRecords::take_from_entries(const Release& release) {
   }
   const std::string_view key = unpack(input);
   RecordInfo& info = unpacked_[input].info;
-  if (inputs_[input].kind != InputSpec::Kind::records) {
+  if (!inputs_[input].is_stream()) {
     info.watermark = std::max(info.watermark, TimeQueue::time_of(entry.key()));
     Entry* last = last_rows_.find(last_row_key(key, info.origin, input));
     if (last != nullptr && last->as<std::string>() == entry.key()) last_rows_.erase(*last);

@@ -18,6 +18,8 @@ struct InputSpec {
   enum class Kind {
     /// A stream's records, in the order of their effective times.
     records,
+    /// Like `records`, but those that have the same key and time, which are peers, are released one after the other.
+    peers,
     /// A table's rows. A row never overtakes the previous row of its key, even if its effective time is earlier.
     rows,
     /// Records that will become a table's rows. A record never overtakes the previous one of its key and source
@@ -26,6 +28,8 @@ struct InputSpec {
     /// Records that keep their order of arrival, whatever their times. They are all queued at `time_before_all`.
     arrivals,
   };
+
+  [[nodiscard]] bool is_stream() const { return kind == Kind::records || kind == Kind::peers; }
 
   const ObjectType* values = nullptr;
   Kind kind = Kind::records;
@@ -52,6 +56,11 @@ class HeldRecords final : public RecordQueue {
   /// raised to the time in its queue key. A row that had to wait for the previous row of its key gets an origin just
   /// after that of the previous row, so that no later queue swaps the two.
   void release(const Release& release);
+
+  /// Call this while a record of an input of `peers` is being released for the first time. If any of its peers is
+  /// queued, it queues the record again and returns true. No peer's second release comes before another's first.
+  bool hold_behind_peers();
+  [[nodiscard]] bool is_second_release() const { return is_second_release_; }
 
   /// Call this before any point at which the task may commit.
   void close_cursor() {
@@ -88,6 +97,9 @@ class HeldRecords final : public RecordQueue {
   std::string key_;
   std::string queue_key_;
   std::string released_;
+  /// For a peer that is being released: the size of the time and the key at the start of `released_`.
+  std::size_t peers_prefix_size_ = 0;
+  bool is_second_release_ = false;
   std::string last_row_key_;
   std::string bytes_;
   OwnedOrigin origin_;

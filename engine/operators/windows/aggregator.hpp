@@ -5,14 +5,10 @@
 
 #include <millrace/engine/graph/operator.hpp>
 #include <millrace/engine/operators/collections/collection.hpp>
+#include <millrace/engine/operators/windows/window.hpp>
 #include <millrace/state/object_type.hpp>
 
 namespace millrace::detail {
-
-struct WindowBounds {
-  Time start;
-  Time end;
-};
 
 /// Gives the untyped window operators what they need of an aggregate's key, value and accumulator types. As an
 /// `ObjectType`, it describes the accumulators. All tasks share one aggregator.

@@ -38,6 +38,7 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
     : WindowStore(context, std::move(aggregate)),
       grid_(aggregate_.shape),
       shares_panes_(aggregate_.emit == Emit::final && aggregator_.traits().combines),
+      cumulates_panes_(shares_panes_ && grid_.cumulates && !grid_.takes_results),
       panes_(context.state.open(aggregate_.name, panes_part, aggregator_)),
       progress_(context.state.open(aggregate_.name, progress_part, object_type<std::string>())),
       output_(context, aggregate_, retention, *this),
@@ -48,8 +49,9 @@ FixedWindows::FixedWindows(TaskContext& context, WindowedAggregate aggregate, st
       decoded_(aggregator_),
       most_cached_bytes_(most_cached_pane_bytes(context)) {
   // An accumulator with collections cannot go into a run, because its spilled elements are found by its entry's key.
+  // Cumulating windows read all their keys at each step anyway.
   // A long window reads its blocks again for each hop, so they stay in memory.
-  if (shares_panes_ && !elements_)
+  if (shares_panes_ && !elements_ && !cumulates_panes_)
     runs_.emplace(context, aggregate_.name, aggregator_, rolls_up() ? Store::Keep::hot : Store::Keep::cold);
 }
 
@@ -203,7 +205,8 @@ void FixedWindows::put(const StoredWindow& window) {
            : aggregator_.merge(entry.object(), window.accumulator);
     after_change(entry);
   };
-  const Span windows{millis(window.bounds.start), millis(window.last_start)};
+  const std::int64_t first = grid_.window_with(window.bounds);
+  const Span windows{first, std::max(first, millis(window.last_start))};
   if (shares_panes_) return put_pane(windows);
   for (std::int64_t start = windows.first; start <= windows.last; start = grid_.next(start)) put_pane({start, start});
 }
@@ -241,7 +244,7 @@ void FixedWindows::find_next_window(Scan& scan, std::int64_t limit) {
     if (runs_->first_buffered() < limit) runs_->flush();
     for (const Span pane : runs_->take_new_panes()) scan.index.insert(pane);
   }
-  scan.earliest = scan.index.next_window(panes_, scan.start, grid_.size, scan.panes);
+  scan.earliest = scan.index.next_window(panes_, scan.start, grid_.reach(), scan.panes);
   if (runs_) scan.earliest = std::min(scan.earliest, runs_->first_buffered());
 }
 
@@ -299,23 +302,45 @@ void FixedWindows::send_result(std::span<PaneCursor* const> parts, std::optional
   const WindowBounds window = bounds(scan.start);
   const void* accumulator = nullptr;
   try {
-    spills_.clear();
-    for (const PaneCursor* part : parts) {
-      if (elements_) elements_->find(part->entry()->key(), spills_);
-    }
-    // Spilled elements belong to one pane, and a roll-up might need them in two.
-    if (shared && spills_.empty()) roll_up(parts, *shared, scan);
-    if (parts.size() == 1) {
-      accumulator = accumulator_at(*parts.front());
-    } else {
-      accumulator = merged_.reset();
-      for (const PaneCursor* part : parts) aggregator_.merge(merged_.get(), accumulator_at(*part));
-    }
-    if (elements_) accumulator = elements_->whole(spills_, accumulator);
+    const bool has_later_steps = cumulates_panes_ && scan.start < grid_.steps_around(scan.start).last;
+    accumulator = has_later_steps ? cumulate(parts, scan) : merge_panes(parts, shared, scan);
   } catch (...) {
     output_.rethrow(scan.key, window);
   }
   scan.closes ? output_.send_final(scan.key, window, accumulator) : output_.send_early(scan.key, window, accumulator);
+}
+
+const void* FixedWindows::merge_panes(std::span<PaneCursor* const> parts, std::optional<Span> shared, Scan& scan) {
+  spills_.clear();
+  for (const PaneCursor* part : parts) {
+    if (elements_) elements_->find(part->entry()->key(), spills_);
+  }
+  // Spilled elements belong to one pane, and a roll-up might need them in two.
+  if (shared && spills_.empty()) roll_up(parts, *shared, scan);
+  const void* accumulator = parts.size() == 1 ? accumulator_at(*parts.front()) : merged_.reset();
+  if (parts.size() > 1) {
+    for (const PaneCursor* part : parts) aggregator_.merge(merged_.get(), accumulator_at(*part));
+  }
+  return elements_ ? elements_->whole(spills_, accumulator) : accumulator;
+}
+
+// Moves a key's panes into the pane of the whole period, and returns that pane's accumulator.
+const void* FixedWindows::cumulate(std::span<PaneCursor* const> parts, Scan& scan) {
+  const Span period = grid_.steps_around(scan.start);
+  if (parts.size() == 1 && parts.front()->pane == period) return whole(*parts.front()->entry());
+  scan.index.insert(period);
+  Entry& total = panes_.update(pane_key::make(period, scan.key));
+  const auto add = [&](const void* accumulator) {
+    aggregator_.merge(total.object(), accumulator);
+    after_change(total);
+  };
+  for (PaneCursor* part : parts) {
+    if (part->pane == period) continue;
+    add(part->entry()->object());
+    if (elements_) elements_->for_each_chunk(part->entry()->key(), add);
+    part->spent = true;
+  }
+  return whole(total);
 }
 
 // Erases what has been read of the runs that no later window needs, or that have been rolled up.
@@ -330,7 +355,8 @@ void FixedWindows::erase_spent_runs(std::span<const PaneCursor> cursors, const S
 }
 
 bool FixedWindows::rolls_up() const {
-  return shares_panes_ && !grid_.calendar && grid_.size / grid_.hop >= least_hops_to_roll_up;
+  const bool hops = !grid_.calendar && !grid_.cumulates && !grid_.takes_results;
+  return shares_panes_ && hops && grid_.size / grid_.hop >= least_hops_to_roll_up;
 }
 
 // If it is time to roll up this window's newest panes, returns the later windows that contain all of those panes.

@@ -13,7 +13,7 @@
 
 namespace millrace::detail {
 
-/// Tumbling and hopping windows, and days.
+/// Tumbling, hopping, cumulating and calendar windows.
 ///
 /// If the aggregate combines and only final results are wanted, a record updates one pane, however many windows contain
 /// it. A window is merged from its panes when it closes. Otherwise each window is a pane of its own.
@@ -21,6 +21,8 @@ namespace millrace::detail {
 /// A long window with a short hop would be merged from thousands of panes. So a key's newest 4, 16, 64, ... panes are
 /// rolled up into one pane, which serves the windows that contain them all. The original panes then serve only the
 /// windows after those.
+///
+/// When a cumulating window closes, each key's panes are merged into one pane that spans the whole period.
 ///
 /// Once shared panes have very many keys, further keys go into `PaneRuns`, and not into entries of their own.
 class FixedWindows final : public WindowStore {
@@ -83,13 +85,16 @@ class FixedWindows final : public WindowStore {
   void erase_spent_runs(std::span<const PaneCursor> cursors, const Scan& scan, std::optional<Span> shared,
                         bool is_done);
   [[nodiscard]] void* accumulator_at(const PaneCursor& cursor);
+  [[nodiscard]] const void* merge_panes(std::span<PaneCursor* const> parts, std::optional<Span> shared, Scan& scan);
+  [[nodiscard]] const void* cumulate(std::span<PaneCursor* const> parts, Scan& scan);
   [[nodiscard]] bool rolls_up() const;
   [[nodiscard]] std::optional<Span> roll_up_after(std::int64_t start) const;
   void roll_up(std::span<PaneCursor* const> parts, Span shared, Scan& scan);
-  [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return {time_at(start), time_at(grid_.end_of(start))}; }
+  [[nodiscard]] WindowBounds bounds(std::int64_t start) const { return grid_.bounds(start); }
 
   Grid grid_;
   bool shares_panes_;
+  bool cumulates_panes_;
   Store& panes_;
   Store& progress_;
   WindowOutput output_;

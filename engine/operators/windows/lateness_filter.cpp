@@ -129,7 +129,7 @@ Edge add_lateness_filter(Graph& graph, Edge input, const Window& window) {
       graph, fmt::format("window {}, allowed lateness {}", describe(shape), to_string(shape.lateness)), input, shape);
 }
 
-Edge add_join_lateness_filter(Graph& graph, Edge input) {
+Edge add_lateness_filter(Graph& graph, Edge input) {
   return add_filter_node(graph, "set late records aside", input, sliding(Duration::zero()).shape());
 }
 

@@ -38,15 +38,15 @@ std::optional<Time> bound_within(const WindowShape& inner, const WindowShape& ou
     for (const std::int64_t bound : {start, large.end_of(start)}) {
       if (small.start_before(bound) != bound) return time_at(bound);
     }
-    start = large.next(start);
+    start = large.next(large.cumulates ? large.steps_around(start).last : start);
   }
   return std::nullopt;
 }
 
-// Hopping, session and sliding windows cannot be lined up with other windows. Their results are treated as events, each
-// of which counts at its own time.
+// Hopping, cumulating, session and sliding windows cannot be lined up with other windows. Their results are treated as
+// events, each of which counts at its own time.
 bool could_line_up(const WindowShape& inner, const WindowShape& outer) {
-  return inner.on_grid() && inner.hop == inner.size && outer.on_grid();
+  return inner.on_grid() && inner.hop == inner.size && !inner.cumulates() && outer.on_grid();
 }
 
 }  // namespace

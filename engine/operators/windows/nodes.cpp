@@ -38,10 +38,10 @@ void check_aggregate(const WindowedAggregate& aggregate) {
         "aggregate '{}' needs a merge function, since {}", aggregate.name,
         aggregate.shape.is_session ? "one record can join two sessions" : "sliding windows share their parts"));
   }
-  if (aggregate.shape.is_sliding && aggregate.emit != Emit::final) {
+  if ((aggregate.shape.is_sliding || aggregate.shape.cumulates()) && aggregate.emit != Emit::final) {
     throw SetupError(fmt::format(
-        "aggregate '{}' has sliding windows, which give final results only; drop emit_on_time() or emit_updates()",
-        aggregate.name));
+        "aggregate '{}' has {} windows, which give final results only; drop emit_on_time() or emit_updates()",
+        aggregate.name, aggregate.shape.is_sliding ? "sliding" : "cumulating"));
   }
 }
 
@@ -60,8 +60,8 @@ TimeRange records_behind_windows(const WindowShape& shape, TimeRange results, bo
   }
   const Grid grid(shape);
   if (is_finite(results.from)) {
-    results.from =
-        time_at(whole ? grid.next(grid.start_before(millis(results.from) - 1)) : grid.first_ending_after(results.from));
+    results.from = whole ? time_at(grid.next(grid.start_before(millis(results.from) - 1)))
+                         : grid.bounds(grid.first_ending_after(results.from)).start;
   }
   if (is_finite(results.to)) {
     results.to = time_at(grid.end_of(grid.start_before(grid.first_ending_after(results.to) - 1)));
@@ -77,7 +77,7 @@ BatchStep::Function results_within(Time from, Time to, Duration gap) {
 }
 
 bool any_window_fits(const WindowShape& shape, const TimeRange& records, Time to) {
-  if (shape.zone != nullptr) return records.from < records.to;
+  if (shape.zone != nullptr || shape.cumulates()) return records.from < records.to;
   return shifted(records.from, shape.is_session ? shape.gap + Duration(1) : shape.size) <= std::min(records.to, to);
 }
 
@@ -110,6 +110,20 @@ Edge add_windows(Graph& graph, Edge input, const WindowedAggregate& aggregate) {
 void retain_results(Graph& graph, Edge windows, Duration retention) {
   check_duration("the retention", retention);
   graph.operator_at(windows).stores.front().retention = retention;
+}
+
+Window window_for_results(const Graph& graph, Edge windows) {
+  const WindowedAggregate& aggregate = graph.operator_at(windows).defined_as<WindowsDefinition>()->aggregate;
+  WindowShape shape = aggregate.shape;
+  if (!shape.on_grid()) {
+    throw SetupError(fmt::format(
+        "the keys of '{}' cannot be ranked by window, since each key has its own ({}). To rank the results that end in "
+        "each hour, call to_stream(), window_all(tumbling(1h)) and agg::top_k",
+        aggregate.name, describe(shape)));
+  }
+  shape.lateness = {};
+  shape.takes_results = true;
+  return Window(shape);
 }
 
 std::unique_ptr<Operator> WindowsDefinition::make(TaskContext& context, const OperatorNode& node) const {

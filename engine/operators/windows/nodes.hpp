@@ -13,8 +13,9 @@ namespace millrace::detail {
 /// depends only on the record, so the filter comes before any repartition.
 Edge add_lateness_filter(Graph& graph, Edge input, const Window& window);
 
-/// Adds a lateness filter for a join. A record is late for a join if it is behind its own watermark.
-Edge add_join_lateness_filter(Graph& graph, Edge input);
+/// Adds a lateness filter for a join, or for an operator that takes records in time order. A record is late there if it
+/// is behind its own watermark.
+Edge add_lateness_filter(Graph& graph, Edge input);
 
 /// One windowed aggregate.
 struct WindowedAggregate {
@@ -49,6 +50,17 @@ void retain_results(Graph& graph, Edge windows, Duration retention);
 
 /// Allows the results of a node from `add_windows` to feed windows that do not line up with theirs.
 void assign_results_by_end(Graph& graph, Edge windows);
+
+/// Returns the windows in which the results of a node from `add_windows` can be aggregated again, each with the other
+/// results of its own window. Throws `SetupError` if keys do not share their windows.
+[[nodiscard]] Window window_for_results(const Graph& graph, Edge windows);
+
+using RowIsFinal = bool (*)(const void* row);
+
+/// `rows` has the results of `windows` as the rows of a table. This adds a node that deletes each row `retention` after
+/// the end of its window. Throws `SetupError`.
+Edge add_row_expiry(Graph& graph, Edge rows, Edge windows, Duration retention, const ObjectType& keys,
+                    RowIsFinal is_final);
 
 /// The definition of the node that keeps the windows of one aggregate. `check` is in nesting.cpp, `reader_of` in
 /// window_reader.cpp, and `transfer` in window_transfer.cpp.

@@ -7,10 +7,16 @@
 namespace millrace {
 namespace detail {
 
+struct WindowBounds {
+  Time start;
+  Time end;
+};
+
 /// A session has a `gap`, and a sliding window has a `size`. All other windows lie on a grid. They have a `size`, a
-/// `hop`, and an `offset` that is less than the hop. For days, these three are in the local time of `zone`.
+/// `hop` and an `offset`. With a `zone`, these three are in its local time, and the size of months is 31 days.
 struct WindowShape {
   [[nodiscard]] bool on_grid() const { return !is_session && !is_sliding; }
+  [[nodiscard]] bool cumulates() const { return step != Duration::zero(); }
 
   bool is_session = false;
   bool is_sliding = false;
@@ -20,6 +26,11 @@ struct WindowShape {
   Duration offset{};
   Duration gap{};
   Duration lateness{};
+  bool is_months = false;
+  /// If it is not zero, windows share their start and end this far apart, up to the size.
+  Duration step{};
+  /// The records are the results of windows of this same shape, and each belongs only to the window that made it.
+  bool takes_results = false;
 };
 
 }  // namespace detail
@@ -32,19 +43,14 @@ class Window {
   [[nodiscard]] Window allowed_lateness(Duration lateness) const;
 
   /// Shifts the starts of the windows. Without an offset, tumbling and hopping windows are aligned to the epoch, and
-  /// days start at midnight.
+  /// days, weeks and months start at midnight.
   [[nodiscard]] Window offset(Duration offset) const;
 
-  /// Only the library calls this.
+  /// Only the library calls these.
+  explicit Window(const detail::WindowShape& shape) : shape_(shape) {}
   [[nodiscard]] const detail::WindowShape& shape() const { return shape_; }
 
  private:
-  explicit Window(const detail::WindowShape& shape) : shape_(shape) {}
-  friend Window hopping(Duration size, Duration hop);
-  friend Window session(Duration gap);
-  friend Window sliding(Duration size);
-  friend Window days(std::string_view zone);
-
   detail::WindowShape shape_;
 };
 
@@ -64,7 +70,21 @@ class Window {
 /// Calendar days in an IANA zone, such as `Europe/Berlin`. Where clocks change, a day may have 23 or 25 hours.
 [[nodiscard]] Window days(std::string_view zone);
 
-/// Reads `tumbling:1m`, `hopping:5m/1m`, `session:30m`, `sliding:5m` or `days:Europe/Berlin`. Throws `SetupError`.
+/// Calendar weeks in an IANA zone. They start on Monday.
+[[nodiscard]] Window weeks(std::string_view zone);
+
+/// Calendar months in an IANA zone.
+[[nodiscard]] Window months(std::string_view zone);
+
+/// Windows that grow by `step` from the start of each `period` until they cover it, such as the day so far for each
+/// minute. The period is a tumbling window, which the step must divide. Or it is `days`, `weeks` or `months`, and the
+/// step must divide a day.
+[[nodiscard]] Window cumulating(const Window& period, Duration step);
+/// Does the same for periods of `tumbling(size)`.
+[[nodiscard]] Window cumulating(Duration size, Duration step);
+
+/// Reads `tumbling:1m`, `hopping:5m/1m`, `session:30m`, `sliding:5m`, `days:Europe/Berlin`, `weeks:UTC`, `months:UTC`,
+/// `cumulating:1h/1m` or `cumulating:days:Europe/Berlin/1m`. Throws `SetupError`.
 [[nodiscard]] Window parse_window(std::string_view text);
 
 namespace detail {

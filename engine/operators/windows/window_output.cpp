@@ -67,7 +67,7 @@ void WindowOutput::withhold_partial(const Advance& advance) {
     Time until = whole_from_ + shape.size + shape.gap;
     if (shape.on_grid()) {
       const Grid grid(shape);
-      until = time_at(grid.end_of(grid.start_before(millis(whole_from_) - 1)));
+      until = time_at(grid.end_of(grid.holding(whole_from_ - Duration(1)).last));
     }
     withheld_until_ = std::max(withheld_until_, until);
   }
@@ -122,7 +122,12 @@ void WindowOutput::retract(std::string_view key, WindowBounds bounds) {
 
 void WindowOutput::send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator) {
   const Time time = aggregate_.shape.on_grid() ? bounds.end - Duration(1) : bounds.end;
-  const RecordInfo info{.time = time, .watermark = time, .origin = {aggregate_.name, 0, millis(bounds.start), key}};
+  RecordInfo info{.time = time, .watermark = time, .origin = {aggregate_.name, 0, millis(bounds.start), key}};
+  // Each result needs an origin of its own, and cumulating windows share their start.
+  if (aggregate_.shape.cumulates()) {
+    wire::append_sortable(millis(bounds.end), branch_.assign(key));
+    info.origin.branch = branch_;
+  }
   thread_progress.beat();
   try {
     aggregate_.aggregator->send(owner_.outlet(output), info, key, bounds, final, accumulator);

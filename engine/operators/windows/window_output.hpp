@@ -86,6 +86,7 @@ class WindowOutput {
   std::string oldest_ = std::string(wire::sortable_size, '\0');
   std::vector<std::string> changed_;
   std::string retained_key_;
+  std::string branch_;
 };
 
 /// Counts input that passed the lateness filter although its window has closed. That happens only if the filter and the

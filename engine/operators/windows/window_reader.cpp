@@ -97,16 +97,19 @@ class WindowScan {
     const std::string own = task_.prefix_of(WindowOutput::retained_part).append(key);
     std::string first = own;
     wire::append_sortable(from_, first);
+    std::optional<Grid> steps;
+    if (aggregate_.shape.cumulates()) steps.emplace(aggregate_.shape);
     for (const auto cursor = task_.state().scan(own, first); cursor->valid(); cursor->next()) {
       task_.count_read();
       const StoredValue result(cursor->value());
-      const std::int64_t start = result.marks[0];
+      const WindowBounds bounds{time_at(result.marks[0]), time_at(wire::get_sortable(cursor->key(), own.size()))};
+      const std::int64_t start = steps ? steps->window_with(bounds) : millis(bounds.start);
       if (start < from_) continue;
       if (start >= to_ || !task_.has_room(start, into)) return;
       const std::string text = result.text();
       RetainedResult retained(result.marks, text);
-      task_.add_window({start,
-                        wire::get_sortable(cursor->key(), own.size()),
+      task_.add_window({millis(bounds.start),
+                        millis(bounds.end),
                         true,
                         {std::string(retained.accumulator)},
                         std::move(retained.spilled)},
@@ -196,11 +199,15 @@ class WindowScan {
         task_.count_read();
         if (later->windows.first <= start) parts.push_back(&*later);
       }
-      ResultCell window{start, grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}};
+      ResultCell window{
+          millis(grid.bounds(start).start), grid.end_of(start), false, {merged(*aggregate_.aggregator, parts)}};
       Spills spills;
       for (const FoundPane* part : parts) spills.insert(spills.end(), part->spills.begin(), part->spills.end());
       elements_.complete(spills, window);
       task_.add_window(std::move(window), into);
+      // Cumulating windows that end after the key's latest record all have the same value, so only the first is shown.
+      const auto starts_later = [&](const FoundPane& later) { return later.windows.first > start; };
+      if (grid.cumulates && std::none_of(pane, found.end(), starts_later)) return;
       start = grid.next(start);
       while (pane != found.end() && pane->windows.last < start) ++pane;
     }

@@ -33,15 +33,16 @@ void check_bounds(const WindowedAggregate& aggregate, const StoredWindow& window
     throw BadRecord(has() + ", and only sessions are shown and retracted");
   }
   const Grid grid(shape);
-  const auto start_before = [&](Time time) { return time_at(grid.start_before(millis(time))); };
-  if (start != start_before(start) || millis(end) != grid.end_of(millis(start))) {
+  const std::int64_t own = grid.window_with(window.bounds);
+  const WindowBounds nearest = grid.bounds(own);
+  if (start != nearest.start || end != nearest.end) {
     throw BadRecord(
         fmt::format("{}, and {} to {} is no such window; the nearest is {} to {}. Rewrite the line's start "
                     "and end, or delete it",
-                    has(), to_string(start), to_string(end), to_string(start_before(start)),
-                    to_string(time_at(grid.end_of(millis(start_before(start)))))));
+                    has(), to_string(start), to_string(end), to_string(nearest.start), to_string(nearest.end)));
   }
-  if (window.last_start != start_before(window.last_start) || window.last_start < start || window.last_start >= end) {
+  const std::int64_t last = millis(window.last_start);
+  if (last != grid.start_before(last) || window.last_start < start || last > grid.holding(end - Duration(1)).last) {
     throw BadRecord("last_start", has() + ", and none of them starts then, between the line's start and end");
   }
 }

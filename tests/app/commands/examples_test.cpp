@@ -72,6 +72,32 @@ TEST_CASE("The moving_average example gives a mean for each minute") {
   CHECK(means == Lines{"20.0", "20.0", "20.5", "20.5", "20.5", "23.0", "23.0", "25.0", "25.0", "25.0"});
 }
 
+TEST_CASE("The retail_analytics example ranks, and totals each customer's last 30 days") {
+  const auto of_topic = [](const std::string& topic, const Lines& fields) {
+    Lines lines = replayed(replay_of("retail_analytics", {"sales"}), fields);
+    std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(topic); });
+    for (std::string& line : lines) line.erase(0, topic.size() + 1);
+    return lines;
+  };
+  CHECK(of_topic("best-products", {"value.value"}).front() == R"([{"key":"tea","value":4},{"key":"mug","value":3}])");
+  CHECK(of_topic("best-customers", {"value"}).back() == R"([{"key":"c1","value":6800},{"key":"c2","value":1200}])");
+  CHECK(of_topic("thirty-day-totals", {"key", "value.value"}) ==
+        Lines{"c1 2800", "c1 2800", "c2 2400", "c2 1200", "c1 6000", "c1 4000"});
+  const Lines days = of_topic("day-so-far", {"value.end", "value.value"});
+  REQUIRE(days.size() == 4);
+  CHECK(days[0] == R"(2026-03-02T18:00:00.000Z {"cents":5200,"customers":2,"returns":0,"median_cents":1600})");
+  CHECK(days[1] == R"(2026-03-03T00:00:00.000Z {"cents":4000,"customers":2,"returns":1,"median_cents":1200})");
+}
+
+TEST_CASE("The login_alerts example finds a guessed password, a journey and the silent gateways") {
+  const Lines command = replay_of("login_alerts", {"logins"});
+  CHECK(sorted(replayed(command, {"key"})) ==
+        Lines{"guessed-passwords u1", "impossible-journeys u1", "silent-gateways east", "silent-gateways west"});
+  CHECK(std::ranges::count(replayed(command, {"value.start", "value.end"}),
+                           "guessed-passwords 2026-04-10T09:01:10.000Z 2026-04-10T09:01:40.000Z") == 1);
+  CHECK(std::ranges::count(replayed(command, {"value"}), "impossible-journeys DE to BR") == 1);
+}
+
 TEST_CASE("The word_count example ends with each word's count") {
   std::map<std::string, std::string> last;
   for (const std::string& line :
@@ -95,6 +121,14 @@ TEST_CASE("window_stats has sliding windows and days, and a range of them is a s
                      "stats 2026-04-10T09:02:30.001Z 1"});
   CHECK(counts("sliding:3m", {"--from", "2026-04-10T09:00:30.001Z", "--to", "2026-04-10T09:05:30.001Z"}) ==
         Lines{all.at(2), all.at(3)});
+
+  CHECK(counts("weeks:Europe/Berlin", {}) == Lines{"stats 2026-04-05T22:00:00.000Z 3"});
+  CHECK(counts("months:Europe/Berlin", {}) == Lines{"stats 2026-03-31T22:00:00.000Z 3"});
+  const Lines so_far = counts("cumulating:4m/2m", {});
+  CHECK(so_far == Lines{"stats 2026-04-10T09:00:00.000Z 1", "stats 2026-04-10T09:00:00.000Z 2",
+                        "stats 2026-04-10T09:04:00.000Z 1", "stats 2026-04-10T09:04:00.000Z 1"});
+  CHECK(counts("cumulating:4m/2m", {"--from", "2026-04-10T09:00:10Z", "--to", "2026-04-10T09:06:00Z"}) ==
+        Lines{so_far.at(2)});
 
   const Lines day{"stats 2026-04-09T22:00:00.000Z 3"};
   CHECK(counts("days:Europe/Berlin", {}) == day);

@@ -72,12 +72,13 @@ class TwoWorkers {
     return {topology.graph(), {.app_id = "app"}};
   }
 
-  log::Redirect quiet_{[](auto, std::string_view) {}};
+  log::Redirect quiet_{[this](auto, std::string_view line) { rebuilds += line.starts_with("rebuilding") ? 1 : 0; }};
   mr::TextRules rules_;
   MemoryGroup group_;
   int lookups_ = 0;
 
  public:
+  int rebuilds = 0;
   Plan plan = make_plan();
   ManualClock clock;
   MemoryLog log{clock};
@@ -110,6 +111,14 @@ TEST_CASE("A global table is logged once, and a task on another worker sees its 
       CHECK(workers.look_up({"tea", "jam"}) == Lines{"Tea from the " + owner, "Plum jam"});
     }
   }
+  SECTION("and keeps its copy while the first task is idle for longer than tombstones are kept") {
+    workers.log.tombstone_life = 10min;
+    for (const std::string owner : {"second", "first"}) workers.give_first_task_to(owner);
+    workers.rebuilds = 0;
+    for (int minute = 0; minute < 130; ++minute, workers.clock.time += 1min) workers.work();
+    CHECK(workers.rebuilds == 0);
+    CHECK(workers.look_up({"jam"}) == Lines{"Plum jam"});
+  }
   SECTION("and sees a delete that was compacted away while it was frozen") {
     workers.log.append("titles", {.key = "jam"});
     for (int round = 0; round < 100; ++round, workers.clock.time += 1h) {
@@ -118,4 +127,42 @@ TEST_CASE("A global table is logged once, and a task on another worker sees its 
     }
     CHECK(workers.look_up({"jam"}) == Lines{"none"});
   }
+}
+
+TEST_CASE("A lookup during a commit does not bring a deleted row of a global table back") {
+  mr::Topology topology;
+  topology.stream<Text>("orders", {.max_delay = 0ms, .idle_timeout = mr::never})
+      .group_by_key()
+      .window(mr::tumbling(1h))
+      .emit_updates()
+      .count("counts")
+      .to_table()
+      .to_stream()
+      .left_join(
+          "titles", topology.global_table<Text>("titles", {.custom_partitioner = "first"}),
+          [](const auto& /*count*/) { return Text("tea"); },
+          [](const auto& /*count*/, const std::optional<Text>& title) { return title.value_or("none"); })
+      .map([](const Text& title) { return mr::KeyValue{Text(), title}; })
+      .to("out");
+  Harness harness(topology, 2);
+  harness.settings.checks_partitioners = false;
+  for (int row = 0; row < 5000; ++row) harness.log.append("titles", {.key = std::to_string(row), .value = "other"});
+  harness.log.append("titles", {.key = "tea", .value = "Green tea"});
+  harness.settle();
+  harness.worker().commit();
+  // After a restart, only the first rows are in memory. The order's update is sent by the commit that has the delete.
+  harness.crash(Harness::Disk::lost);
+  harness.log.append("titles", {.key = "tea"});
+  const auto run_until_idle = [&] {
+    while (harness.worker().step() != Worker::Status::idle || !harness.worker().running()) {
+    }
+  };
+  run_until_idle();
+  harness.worker().commit();
+  for (int order = 0; order < 2; ++order) {
+    harness.log.append("orders", {.key = "ann", .value = "tea", .timestamp = mr::Time(1s), .partition = 1});
+    run_until_idle();
+    harness.worker().commit();
+  }
+  CHECK(harness.values() == Lines{"none", "none"});
 }

@@ -47,10 +47,13 @@ public final class Yardstick {
     StreamExecutionEnvironment environment =
         StreamExecutionEnvironment.createLocalEnvironment(1, settings(flags, interval));
     Topics topics = new Topics(environment, flags.get("--brokers"), flags.get("--source"));
+    String name = flags.get("--job");
     topics.write(
-        flags.get("--job").startsWith("q")
-            ? Queries.results(flags.get("--job"), topics)
-            : Jobs.results(flags.get("--job"), topics),
+        name.startsWith("q")
+            ? Queries.results(name, topics)
+            : Analytics.JOBS.contains(name)
+                ? Analytics.results(name, topics)
+                : Jobs.results(name, topics),
         flags.get("--sink") + suffix);
     JobClient job = environment.executeAsync();
     while (job.getJobStatus().get() != JobStatus.RUNNING) {

@@ -8,7 +8,7 @@ import org.apache.kafka.streams.errors.StreamsException;
 
 /**
  * Kafka Streams' side of the differential test. It answers the trials on its standard input, in the
- * format that tests/differential/kafka_streams.cpp sets out.
+ * format that tests/differential/peer.cpp sets out.
  */
 public final class Main {
   private Main() {}

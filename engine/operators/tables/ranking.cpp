@@ -1,0 +1,107 @@
+// Besides the parts of a `Processor`, the store has:
+//
+//   'r'  key: the group, then a row's place; object: the row. So each group's rows are stored in the order of their
+//   ranks 'v'  key: the group; object: a pair. Its second member lists the group's first rows. If that list is full,
+//   the first
+//        member is the place of its last row, and otherwise it is empty
+#include <millrace/engine/operators/tables/ranking.hpp>
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <millrace/codec/binary/ordered.hpp>
+#include <millrace/codec/json/number.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/engine/operators/processors/processor.hpp>
+
+namespace millrace::detail {
+namespace {
+
+class RankingOperator final : public Processor {
+ public:
+  RankingOperator(TaskContext& context, const OperatorNode& node, const TableRanking& ranking)
+      : Processor(context, node, *ranking.rows.keys, {{ranking.changes}}),
+        ranking_(ranking),
+        rows_(open('r', *ranking.members)),
+        leaders_(open(StoredRows::part, *ranking.rows.objects)),
+        fields_(ranking.rows.objects->layout().layout().fields) {}
+
+ private:
+  [[nodiscard]] std::string& last_place_in(Entry& leaders) const {
+    return as<Bytes>(fields_[0].in(leaders.object())).data;
+  }
+
+  void process(const Record& change, int /*input*/) override {
+    const std::string_view group = bytes_of(change.key);
+    const auto [leaving, entering] = ranking_.members_in(change);
+    if (leaving.row != nullptr) rows_.erase(key_.assign(group).append(leaving.place));
+    if (entering.row != nullptr)
+      ranking_.members->layout().assign(rows_.put(key_.assign(group).append(entering.place)).object(), entering.row);
+
+    Entry* leaders = leaders_.find(group);
+    const std::string_view last = leaders != nullptr ? last_place_in(*leaders) : std::string_view();
+    const auto leads = [&](const TableRanking::Member& member) {
+      return member.row != nullptr && (last.empty() || member.place <= last);
+    };
+    if (leads(leaving) || leads(entering)) rank(group, change);
+  }
+
+  void rank(std::string_view group, const Record& change) {
+    Entry& leaders = leaders_.update(group);
+    const Type& list = *fields_[1].type;
+    void* const rows = fields_[1].in(leaders.object());
+    last_place_in(leaders).clear();
+    std::size_t count = 0;
+    for (Store::Cursor cursor = rows_.scan(group, group.size()); cursor.entry() != nullptr; cursor.next()) {
+      list.collection->put(rows, count++,
+                           [&](void* /*key*/, void* row) { list.element->assign(row, cursor.entry()->object()); });
+      if (count < ranking_.count) continue;
+      last_place_in(leaders) = cursor.entry()->key().substr(group.size());
+      break;
+    }
+    list.collection->finish(rows, count);
+    if (count == 0) leaders_.erase(leaders);
+    outlet().send({change.info, change.key, count > 0 ? rows : nullptr});
+  }
+
+  TableRanking ranking_;
+  Store& rows_;
+  Store& leaders_;
+  const std::vector<Field>& fields_;
+  std::string key_;
+};
+
+// An integer and a double must sort by their values. The second member tells apart integers that round to one double.
+std::pair<double, double> sortable_number(const Number& number) {
+  const long double exact = std::visit([](auto value) { return static_cast<long double>(value); }, number);
+  const auto rounded = static_cast<double>(exact);
+  return {rounded, std::isfinite(rounded) ? static_cast<double>(exact - rounded) : 0};
+}
+
+}  // namespace
+
+void append_score(const Type& type, const void* score, bool highest_first, std::string& out) {
+  out.push_back(type.kind == Kind::real && std::isnan(load_real(type, score)) ? 1 : 0);
+  const std::size_t begin = out.size();
+  &type == &type_of<Number>() ? append_key(sortable_number(as<Number>(score)), out) : append_ordered(type, score, out);
+  for (std::size_t at = begin; highest_first && at < out.size(); ++at) out[at] = static_cast<char>(~out[at]);
+}
+
+Edge add_table_ranking(Graph& graph, Edge input, const TableRanking& ranking) {
+  if (ranking.count == 0) throw SetupError(fmt::format("ranking '{}' needs a count of at least 1", ranking.name));
+  StoreDescription store =
+      describe_store(ranking.name, {ranking.kind + "-rows", fmt::format("the {} {} rows", ranking.kind, ranking.count)},
+                     ranking.rows.keys->layout(), {&ranking.members->layout()});
+  store.signature.parameters["count"] = std::to_string(ranking.count);
+  store.rows = ranking.rows;
+  store.types = ranking.types;
+  const Edge edge = add_processor(graph, ranking.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same,
+                                  [ranking](TaskContext& context, const OperatorNode& node) {
+                                    return std::make_unique<RankingOperator>(context, node, ranking);
+                                  });
+  graph.operator_at(edge).queues = &ranking.changes->layout();
+  return edge;
+}
+
+}  // namespace millrace::detail
