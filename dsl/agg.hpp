@@ -163,7 +163,8 @@ auto best_k(std::size_t k, Score score, F of) {
     using Scored = std::tuple<Points, OrderKey, T>;
     using A = std::vector<Scored>;
     const auto is_worse = [](const Points& one, const Points& other) {
-      return is_nan(one) ? !is_nan(other) : Highest ? is_less(one, other) : is_less(other, one);
+      if (is_missing(one) || is_missing(other)) return !is_missing(other);
+      return Highest ? is_less(unwrapped(one), unwrapped(other)) : is_less(unwrapped(other), unwrapped(one));
     };
     const auto ranks_before = [=](const Scored& one, const Scored& other) {
       return is_worse(get<0>(other), get<0>(one)) ||

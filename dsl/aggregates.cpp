@@ -126,8 +126,8 @@ double detail::RowSum::result() const {
 
 void detail::Moments::add(double value) {
   ++count;
-  has_non_finite |= !std::isfinite(value);
-  if (!std::isfinite(value)) return;
+  is_out_of_range |= std::isnan(value) || std::abs(value) > 1e140;
+  if (is_out_of_range) return;
   grow(sum, value);
   add_product(squares, {&value, 1}, {&value, 1});
 }
@@ -145,11 +145,11 @@ void detail::Moments::merge(const Moments& other) {
   count += other.count;
   for (const double part : other.sum) grow(sum, part);
   for (const double part : other.squares) grow(squares, part);
-  has_non_finite |= other.has_non_finite;
+  is_out_of_range |= other.is_out_of_range;
 }
 
 double detail::Moments::variance(std::int64_t divisor) const {
-  if (has_non_finite) return std::numeric_limits<double>::quiet_NaN();
+  if (is_out_of_range) return std::numeric_limits<double>::quiet_NaN();
   const auto size = static_cast<double>(count);
   std::vector<double> spread;
   add_product(spread, squares, {&size, 1});

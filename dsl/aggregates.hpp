@@ -56,6 +56,28 @@ template <class T>
   return false;
 }
 
+/// Whether a score is NaN or an empty optional. Every ranking puts such scores last.
+template <class T>
+[[nodiscard]] bool is_missing(const T& score) {
+  if constexpr (instance_of<T, std::optional>) {
+    return !score || is_missing(*score);
+  } else if constexpr (std::same_as<T, Number>) {
+    return std::holds_alternative<double>(score) && std::isnan(std::get<double>(score));
+  } else {
+    return is_nan(score);
+  }
+}
+
+/// Returns the value of a score that is not missing.
+template <class T>
+[[nodiscard]] const auto& unwrapped(const T& score) {
+  if constexpr (instance_of<T, std::optional>) {
+    return unwrapped(*score);
+  } else {
+    return score;
+  }
+}
+
 template <class T>
 concept Summable = std::integral<T> || std::floating_point<T> || std::same_as<T, Number>;
 
@@ -141,15 +163,15 @@ struct Moments {
   void add(double value);
   void add(Int128 value);
   void merge(const Moments& other);
-  /// Returns the sum of the squared distances from the mean, divided by `divisor`. It is NaN if any value is not
-  /// finite.
+  /// Returns the sum of the squared distances from the mean, divided by `divisor`. It is NaN if any value is NaN or
+  /// beyond 1e140 either way, where the sums could overflow.
   [[nodiscard]] double variance(std::int64_t divisor) const;
 
   std::int64_t count = 0;
   /// These have the form of `ExactSum::parts`.
   std::vector<double> sum;
   std::vector<double> squares;
-  bool has_non_finite = false;
+  bool is_out_of_range = false;
 };
 
 /// The comparison for a set in which all NaNs count as one value, which sorts last.
@@ -190,5 +212,5 @@ using Max = detail::Extreme<T, true>;
 
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::ExactSum, millionths, parts, non_finite);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::RowSum, total, infinities, negative_infinities, nans);
-BOOST_HANA_ADAPT_STRUCT(millrace::detail::Moments, count, sum, squares, has_non_finite);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::Moments, count, sum, squares, is_out_of_range);
 BOOST_HANA_ADAPT_STRUCT(millrace::Sum<millrace::Number>, total, has_reals);

@@ -63,10 +63,12 @@ class GroupedTable : public detail::Ranking<GroupedTable<G, K, V>> {
     using Member = std::pair<Bytes, Ranked<K, V>>;
     using Change = std::pair<std::optional<Member>, std::optional<Member>>;
     using Stored = std::pair<Bytes, Rows>;
+    using Score = std::decay_t<decltype(detail::unwrapped(std::declval<detail::ResultOf<F, K, V>>()))>;
     const auto member_of = [score](const K& key, const V& value, const RecordInfo& info) {
       Member member{{}, {key, value}};
       const detail::ResultOf<F, K, V> points = detail::call_owned<K, V>(score, {info, &key, &value});
-      detail::append_score(detail::type_of<decltype(points)>(), &points, Highest, member.first.data);
+      detail::append_score(detail::type_of<Score>(), detail::is_missing(points) ? nullptr : &detail::unwrapped(points),
+                           Highest, member.first.data);
       detail::append_key(key, member.first.data);
       return member;
     };
@@ -84,6 +86,7 @@ class GroupedTable : public detail::Ranking<GroupedTable<G, K, V>> {
         .name = name,
         .kind = Highest ? "top" : "bottom",
         .count = count,
+        .scores = &detail::type_of<Score>(),
         .changes = &detail::object_type<Change>(),
         .members = &detail::object_type<Ranked<K, V>>(),
         .rows = {&detail::object_type<G>(), std::make_shared<detail::ObjectTypeOf<Stored>>(), send,

@@ -17,7 +17,8 @@ struct Ranked {
 namespace detail {
 
 /// The rankings that tables and the results of windows share. Each function adds its ranking to the topology by calling
-/// `Self::rank<Highest>(name, count, score)`. Of equal scores, the lower key comes first. A NaN comes last.
+/// `Self::rank<Highest>(name, count, score)`. Of equal scores, the lower key comes first. A NaN or an empty optional
+/// comes last.
 template <class Self>
 class Ranking {
  public:

@@ -100,6 +100,14 @@ class ObjectMap {
     for (const int ahead : {32, 96, 127}) __builtin_prefetch(reinterpret_cast<const char*>(*found) + ahead, 1);
   }
 
+  /// Does the same for an object of which more than the start is needed.
+  void prefetch(const HashedKey& key, std::size_t object_bytes) const {
+    const auto found = entries_.find(Guess{key.hash});
+    if (found == entries_.end()) return;
+    for (std::size_t ahead = 32; ahead < sizeof(Entry) + key.bytes.size() + object_bytes + 64; ahead += 64)
+      __builtin_prefetch(reinterpret_cast<const char*>(*found) + ahead, 1);
+  }
+
   /// Adds an entry whose object has the initial value. The key must not be in the map.
   Entry& insert(std::string_view key);
   void erase(Entry& entry);

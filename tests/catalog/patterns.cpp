@@ -34,7 +34,9 @@ class Search {
   Search(const PatternSpec& spec, InputRecords records) : spec_(spec), records_(std::move(records)) {
     for (std::size_t first = 0; first < records_.size(); ++first) {
       for (std::size_t step = 0; step == 0 || (step < spec.steps.size() && spec.steps[step - 1].is_optional); ++step) {
-        if (fits(step, first, {})) extend({{first, step}});
+        if (!fits(step, first, {})) continue;
+        extend({{first, step}});
+        if (spec.steps[step].is_greedy) break;
       }
     }
   }
@@ -99,7 +101,8 @@ class Search {
         return (gap != Gap::none || record == taken.back().first + 1) && fits(other, record, taken);
       };
       for (std::size_t between = last + 1; between < step; ++between) {
-        if (spec_.steps[between].is_negated && meets(between, spec_.steps[between].before)) return false;
+        const Step& passed = spec_.steps[between];
+        if ((passed.is_negated || passed.is_greedy) && meets(between, passed.before)) return false;
       }
       if (step != last && may_repeat && spec_.steps[last].is_greedy && meets(last, spec_.steps[last].between))
         return false;

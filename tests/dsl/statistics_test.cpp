@@ -104,7 +104,7 @@ TEST_CASE("A variance loses nothing to a large mean") {
   CHECK(result_of(agg::stddev(), Values(1000, 0.1)) == 0);
   CHECK(result_of(agg::variance(), Values{3}) == std::nullopt);
   CHECK(std::isnan(result_of(agg::variance_pop(), Values{3, INFINITY})));
-  CHECK_THROWS_WITH(result_of(agg::variance(), Values{1e200}), Catch::Matchers::ContainsSubstring("overflowed"));
+  CHECK(std::isnan(result_of(agg::variance_pop(), Values{1e154, 1})));
 }
 
 TEST_CASE("Quantiles leave NaN out, and refuse settings that are out of range") {

@@ -9,6 +9,7 @@
 #include <millrace/state/rocks_backends.hpp>
 #include <millrace/state/task_state.hpp>
 
+#include "formats/frozen_analytics.hpp"
 #include "formats/frozen_changes.hpp"
 #include "formats/frozen_global_join.hpp"
 #include "formats/frozen_job.hpp"
@@ -43,6 +44,7 @@ const std::vector<Fixture> fixtures{
     {"format-4", frozen_job, put_input},
     {"format-5", frozen_job_with_collections, put_input, true},
     {"format-5-global-table", frozen_global_join, put_lookups, false, 2},
+    {"format-6", frozen_analytics, put_input},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.

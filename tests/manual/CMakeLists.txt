@@ -1,4 +1,4 @@
-set(pages dsl codecs kafka ../CONTRIBUTING aggregates tables joins processors recipes test-driver events failures queries
+set(pages dsl codecs kafka ../CONTRIBUTING aggregates tables joins processors analytics patterns test-driver events failures queries
           monitoring schemas read-models event-time ../tests/manual/wrong_output)
 list(TRANSFORM pages REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/docs/\\1.md")
 set(extract "${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake")

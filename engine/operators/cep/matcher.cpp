@@ -30,8 +30,9 @@ bool Matcher::look_at(const Record& record) {
   known_.assign(rules_.steps.size(), std::nullopt);
   starting_steps_.clear();
   for (std::int32_t step = 0; step < std::ssize(rules_.steps); ++step) {
-    if (holds(step, record, {rules_, {}, nullptr, {}})) starting_steps_.push_back(step);
-    if (!rules_.steps[step].is_optional) break;
+    const bool fits = holds(step, record, {rules_, {}, nullptr, {}});
+    if (fits) starting_steps_.push_back(step);
+    if (!rules_.steps[step].is_optional || (fits && rules_.steps[step].is_greedy)) break;
   }
   return !starting_steps_.empty();
 }
@@ -58,13 +59,13 @@ void Matcher::advance(const Key& key, const Record& record, Time time) {
   state.times.push_back(time);
 }
 
-// Whether the record meets a negated step, or belongs to a greedy step that the match has already left.
+// Whether the record meets a negated step, or belongs to a greedy step that the match has left or left out.
 bool Matcher::is_ruled_out(const PartialMatch& match, const Record& record, const Captures& so_far) {
   const std::int32_t last = match.captures.back().second;
   const auto applies = [&](Contiguity contiguity) { return match.is_adjacent || contiguity != Contiguity::none; };
   for (std::int32_t step = last + 1; step < match.awaited; ++step) {
     const PatternStep& rule = rules_.steps[step];
-    if (rule.is_negated && applies(rule.before_first) && holds(step, record, so_far)) return true;
+    if ((rule.is_negated || rule.is_greedy) && applies(rule.before_first) && holds(step, record, so_far)) return true;
   }
   const PatternStep& left = rules_.steps[last];
   return left.is_greedy && match.awaited > last && repeats_in(match.captures) < left.most &&

@@ -20,7 +20,8 @@ const char* fault_of_step(const PatternRules& rules, std::size_t index) {
     return "must not occur, so it cannot follow an optional step";
   if (step.most == 1 && step.between_repeats != Contiguity::unwanted)
     return "is not repeated, so it takes neither consecutive() nor allow_combinations()";
-  if (step.is_greedy && step.least == step.most) return "has a fixed number of records, so it cannot be greedy";
+  if (step.is_greedy && step.least == step.most && !step.is_optional)
+    return "has a fixed number of records, so it cannot be greedy";
   if (step.is_greedy && !rules.requires_step_after(index))
     return "is greedy, so a required step must follow it and show where it ends";
   if (!step.is_negated && !rules.within && !rules.requires_step_after(index) && rules.forbids_later_after(index))

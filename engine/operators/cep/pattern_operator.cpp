@@ -23,7 +23,9 @@ class PatternOperator final : public Processor {
         matching_(matching),
         states_(open(StoredRows::part, *matching.rows.objects)),
         fields_(matching.rows.objects->layout().layout().fields),
-        matcher_(*matching.rules, *fields_[1].type) {}
+        matcher_(*matching.rules, *fields_[1].type) {
+    allow_long_timer_chains();
+  }
 
  private:
   static constexpr std::size_t timer_mark = 0;
@@ -77,7 +79,10 @@ class PatternOperator final : public Processor {
   }
 
   void send(int output, const RecordInfo& info, std::int64_t number, const void* key, const Captures& match) {
-    if (outlet(output).connected()) matching_.send(outlet(output), branched(info, number, branch_), key, match);
+    if (!outlet(output).connected()) return;
+    const Time start = match.times[match.all.front().first];
+    if (start < whole_from_) return note_partial_result(context_.counters, name(), start, whole_from_);
+    matching_.send(outlet(output), branched(info, number, branch_), key, match);
   }
 
   void check_size(const MatchState& state, const void* key) const {
@@ -97,13 +102,19 @@ class PatternOperator final : public Processor {
         name(), matches, shown, captures, limit, captures_per_partial_match));
   }
 
-  // Whether a match is skipped may depend on earlier matches, without limit. That is treated like a running total.
-  void on_advance(const Advance& advance) override { advance.look_back(matching_.rules->within.value_or(Duration())); }
+  // A record that is missing might have ruled out a match, so those that start too early are withheld. Without a limit
+  // of time, such a match may end at any time. That is treated like a running total, as is a match that it would have
+  // skipped.
+  void on_advance(const Advance& advance) override {
+    whole_from_ = advance.whole_from;
+    advance.look_back(matching_.rules->within.value_or(Duration()));
+  }
 
   PatternMatching matching_;
   Store& states_;
   const std::vector<Field>& fields_;
   Matcher matcher_;
+  Time whole_from_ = time_before_all;
   std::string branch_;
 };
 
@@ -124,6 +135,7 @@ Edge add_pattern_matching(Graph& graph, Edge input, const PatternMatching& match
   OperatorNode& node = graph.operator_at(edge);
   node.key_objects = matching.rows.keys;
   node.value_objects = matching.values;
+  node.withholds_partial = true;
   return edge;
 }
 

@@ -32,6 +32,12 @@ class FrameQueue {
 
   FrameQueue(TaskContext& context, const OverAggregate& aggregate);
 
+  /// Starts to load into the CPU's cache what `push` and `total` will need.
+  static void prefetch(const Head& head) {
+    __builtin_prefetch(head.state.front.data.data());
+    __builtin_prefetch(head.state.tail.data.data() + head.state.tail.data.size(), 1);
+  }
+
   void push(const Head& head, const Record& record, Time time);
   /// Removes the oldest item. Call it, and the two functions after it, only for a bounded frame that is not empty.
   void pop(const Head& head);

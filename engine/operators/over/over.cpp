@@ -22,7 +22,9 @@ class OverOperator final : public Processor {
         frame_(aggregate.frame),
         heads_(open(StoredRows::part, *aggregate.rows.objects)),
         fields_(aggregate.rows.objects->layout().layout().fields),
-        queue_(context, aggregate) {}
+        queue_(context, aggregate) {
+    allow_long_timer_chains();
+  }
 
  private:
   [[nodiscard]] bool has_range() const { return frame_.range != unlimited; }
@@ -33,6 +35,8 @@ class OverOperator final : public Processor {
   // A record whose peers are still queued is added now, and queued again behind them to get its result.
   void process(const Record& record, int /*input*/) override {
     Entry& entry = heads_.update(bytes_of(record.key));
+    FrameQueue::prefetch(head_in(entry));
+    heads_.cached().prefetch(HashedKey(held().next_key()), aggregate_.rows.objects->size());
     void* const result = fields_[2].in(entry.object());
     if (!held().is_second_release()) {
       add(head_in(entry), record);

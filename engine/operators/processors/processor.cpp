@@ -114,7 +114,7 @@ void Processor::set_timer(Time time, std::string_view id) {
   if (!ordered_)
     throw SystemFault(fmt::format("'{}' sets an event-time timer, which never fires without Ordering::always", name_));
   check_timer(time);
-  if (generation_ < most_generations) {
+  if (generation_ < most_generations || !limits_timer_chains_) {
     timers_.add(timer_key(time, id)).marks[0] = ended_ ? generation_ + 1 : 0;
   } else if (!std::exchange(chain_reported_, true)) {
     log::warning(fmt::format("the input has ended, and the timers of '{}' still set others; each chain stops after {}",

@@ -63,6 +63,10 @@ class Processor : public Operator {
   std::string_view bytes_of(const void* key);
   const void* key_from(std::string_view bytes);
 
+  /// A chain of timers that set each other is cut off some time after the input has ended, since it may be endless.
+  /// Call this in the constructor if the processor's chains always end.
+  void allow_long_timer_chains() { limits_timer_chains_ = false; }
+
   /// After this call, wall-clock timers fire without waiting for their times.
   void stop_waiting_for_clock() { waits_for_clock_ = false; }
 
@@ -89,6 +93,7 @@ class Processor : public Operator {
   bool waits_for_clock_ = true;
   /// For the timer that is firing: how many timers have set each other in a chain since the input ended.
   std::int64_t generation_ = 0;
+  bool limits_timer_chains_ = true;
   bool chain_reported_ = false;
   Scratch key_object_;
   std::string key_bytes_;

@@ -1,9 +1,9 @@
 // Besides the parts of a `Processor`, the store has:
 //
-//   'r'  key: the group, then a row's place; object: the row. So each group's rows are stored in the order of their
-//   ranks 'v'  key: the group; object: a pair. Its second member lists the group's first rows. If that list is full,
-//   the first
-//        member is the place of its last row, and otherwise it is empty
+//   'r'  key: the group, then a row's place; object: the row. So a group's rows are stored in ranked order
+//   'k'  key: the group, then a row's key; object: a string, the row's place
+//   'v'  key: the group; object: a pair of bytes and the list of the group's first rows. The bytes are the place of
+//        the last of those rows if the list is full, and are empty otherwise
 #include <millrace/engine/operators/tables/ranking.hpp>
 
 #include <cmath>
@@ -12,7 +12,6 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/json/number.hpp>
-#include <millrace/codec/reflect/values.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {
@@ -24,6 +23,7 @@ class RankingOperator final : public Processor {
       : Processor(context, node, *ranking.rows.keys, {{ranking.changes}}),
         ranking_(ranking),
         rows_(open('r', *ranking.members)),
+        places_(open('k', object_type<std::string>())),
         leaders_(open(StoredRows::part, *ranking.rows.objects)),
         fields_(ranking.rows.objects->layout().layout().fields) {}
 
@@ -35,16 +35,24 @@ class RankingOperator final : public Processor {
   void process(const Record& change, int /*input*/) override {
     const std::string_view group = bytes_of(change.key);
     const auto [leaving, entering] = ranking_.members_in(change);
-    if (leaving.row != nullptr) rows_.erase(key_.assign(group).append(leaving.place));
-    if (entering.row != nullptr)
-      ranking_.members->layout().assign(rows_.put(key_.assign(group).append(entering.place)).object(), entering.row);
-
     Entry* leaders = leaders_.find(group);
     const std::string_view last = leaders != nullptr ? last_place_in(*leaders) : std::string_view();
-    const auto leads = [&](const TableRanking::Member& member) {
-      return member.row != nullptr && (last.empty() || member.place <= last);
-    };
-    if (leads(leaving) || leads(entering)) rank(group, change);
+    const auto leads = [&](std::string_view place) { return !place.empty() && (last.empty() || place <= last); };
+
+    // The row's place is looked up, because an earlier change of the row may have become a dead letter.
+    const Field& row_key = ranking_.members->layout().layout().fields.front();
+    append_ordered(*row_key.type, row_key.in(entering.row != nullptr ? entering.row : leaving.row), key_.assign(group));
+    Entry& known = places_.update(key_);
+    auto& place = known.as<std::string>();
+    const bool changes_leaders = leads(place) || leads(entering.place);
+    if (!place.empty()) rows_.erase(key_.assign(group).append(place));
+    if (entering.row != nullptr) {
+      place = entering.place;
+      ranking_.members->layout().assign(rows_.put(key_.assign(group).append(place)).object(), entering.row);
+    } else {
+      places_.erase(known);
+    }
+    if (changes_leaders) rank(group, change);
   }
 
   void rank(std::string_view group, const Record& change) {
@@ -67,6 +75,7 @@ class RankingOperator final : public Processor {
 
   TableRanking ranking_;
   Store& rows_;
+  Store& places_;
   Store& leaders_;
   const std::vector<Field>& fields_;
   std::string key_;
@@ -82,7 +91,8 @@ std::pair<double, double> sortable_number(const Number& number) {
 }  // namespace
 
 void append_score(const Type& type, const void* score, bool highest_first, std::string& out) {
-  out.push_back(type.kind == Kind::real && std::isnan(load_real(type, score)) ? 1 : 0);
+  out.push_back(score == nullptr ? 1 : 0);
+  if (score == nullptr) return;
   const std::size_t begin = out.size();
   &type == &type_of<Number>() ? append_key(sortable_number(as<Number>(score)), out) : append_ordered(type, score, out);
   for (std::size_t at = begin; highest_first && at < out.size(); ++at) out[at] = static_cast<char>(~out[at]);
@@ -94,6 +104,8 @@ Edge add_table_ranking(Graph& graph, Edge input, const TableRanking& ranking) {
       describe_store(ranking.name, {ranking.kind + "-rows", fmt::format("the {} {} rows", ranking.kind, ranking.count)},
                      ranking.rows.keys->layout(), {&ranking.members->layout()});
   store.signature.parameters["count"] = std::to_string(ranking.count);
+  store.signature.parameters["score"] = signature(*ranking.scores);
+  store.summary += ", ranked by " + signature(*ranking.scores);
   store.rows = ranking.rows;
   store.types = ranking.types;
   const Edge edge = add_processor(graph, ranking.kind, {input}, std::move(store), Ordering::on_demand, ResultKeys::same,

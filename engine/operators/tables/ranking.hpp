@@ -21,7 +21,9 @@ struct TableRanking {
   /// `top` or `bottom`.
   std::string kind;
   std::size_t count = 0;
+  const Type* scores = nullptr;
   const ObjectType* changes = nullptr;
+  /// A member is a struct whose first field is the row's key.
   const ObjectType* members = nullptr;
   /// The stored objects are pairs of `Bytes` and a list of members. `send` sends the list.
   StoredRows rows;
@@ -30,7 +32,7 @@ struct TableRanking {
   std::function<std::array<Member, 2>(const Record& change)> members_in;
 };
 
-/// Appends bytes that sort as the scores do, or else in reverse. A NaN comes last in both cases.
+/// Appends bytes that sort as the scores do, or else in reverse. A null `score` comes last in both cases.
 void append_score(const Type& type, const void* score, bool highest_first, std::string& out);
 
 /// Throws `SetupError`.

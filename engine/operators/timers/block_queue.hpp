@@ -34,6 +34,11 @@ class BlockQueue {
   [[nodiscard]] Item front();
   void pop();
 
+  /// Returns an empty string if all items are in blocks.
+  [[nodiscard]] std::string_view first_value_in_memory() const {
+    return heap_.empty() ? "" : item_at(heap_.front()).value;
+  }
+
   /// Stores the items that are in memory. Call it from `Operator::flush`.
   void flush();
 

@@ -62,6 +62,12 @@ class HeldRecords final : public RecordQueue {
   bool hold_behind_peers();
   [[nodiscard]] bool is_second_release() const { return is_second_release_; }
 
+  /// Returns the key of a record that is likely to be released next, or else an empty string. Use it to prefetch.
+  [[nodiscard]] std::string_view next_key() const {
+    const std::string_view keyed = blocks_.first_value_in_memory();
+    return keyed.empty() ? keyed : wire::Reader(keyed).bytes();
+  }
+
   /// Call this before any point at which the task may commit.
   void close_cursor() {
     queue_.close_cursor();

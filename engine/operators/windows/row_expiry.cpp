@@ -25,6 +25,9 @@ class RowExpiry final : public Operator {
   void receive(const Record& row, int /*input*/) override {
     if (row.value != nullptr && is_final_(row.value)) {
       append_ordered(keys_.layout(), row.key, key_.erase());
+      // Cumulating windows share a row. Its earlier result must expire first, even if the timer has not fired yet.
+      if (Entry* earlier = expiries_.find(key_); earlier != nullptr && time_at(earlier->marks[0]) < row.info.time)
+        expire(*earlier);
       const Time expiry = row.info.time + *store_.retention;
       expiries_.put(key_).marks[0] = millis(expiry);
       timers_.set(expiry, key_);
@@ -34,19 +37,21 @@ class RowExpiry final : public Operator {
 
   Time advance(const Advance& advance) override {
     return timers_.fire_before(advance.watermark, advance.effort, [this](Time time, std::string_view key) {
-      // Cumulating windows share a row, so it may have had a later result since.
-      Entry* entry = expiries_.find(key);
-      if (entry == nullptr || entry->marks[0] != millis(time)) return;
-      expiries_.erase(*entry);
-      read_ordered(keys_.layout(), key, key_object_.get());
-      const RecordInfo info{.time = time, .watermark = time, .origin = {store_.name, 0, millis(time), key}};
-      outlet().send({info, key_object_.get(), nullptr});
+      if (Entry* entry = expiries_.find(key); entry != nullptr && entry->marks[0] == millis(time)) expire(*entry);
     });
   }
 
   [[nodiscard]] Time due_at() const override { return timers_.due_at(); }
 
  private:
+  void expire(Entry& entry) {
+    const Time time = time_at(entry.marks[0]);
+    read_ordered(keys_.layout(), entry.key(), key_object_.get());
+    const RecordInfo info{.time = time, .watermark = time, .origin = {store_.name, 0, millis(time), entry.key()}};
+    outlet().send({info, key_object_.get(), nullptr});
+    expiries_.erase(entry);
+  }
+
   const StoreDescription& store_;
   const ObjectType& keys_;
   RowIsFinal is_final_;

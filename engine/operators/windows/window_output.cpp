@@ -65,7 +65,9 @@ void WindowOutput::withhold_partial(const Advance& advance) {
     }
     const WindowShape& shape = aggregate_.shape;
     Time until = whole_from_ + shape.size + shape.gap;
-    if (shape.on_grid()) {
+    if (shape.takes_results) {
+      until = whole_from_;
+    } else if (shape.on_grid()) {
       const Grid grid(shape);
       until = time_at(grid.end_of(grid.holding(whole_from_ - Duration(1)).last));
     }

@@ -69,7 +69,9 @@ class WindowOutput {
 
  private:
   /// The earliest time of a record that could have changed the window. Only sessions have a gap other than zero.
-  [[nodiscard]] Time needed_from(WindowBounds bounds) const { return bounds.start - aggregate_.shape.gap; }
+  [[nodiscard]] Time needed_from(WindowBounds bounds) const {
+    return aggregate_.shape.takes_results ? bounds.end - Duration(1) : bounds.start - aggregate_.shape.gap;
+  }
   [[nodiscard]] bool is_partial(WindowBounds bounds) const { return needed_from(bounds) < whole_from_; }
   void send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator);
 

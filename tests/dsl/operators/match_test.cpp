@@ -51,7 +51,7 @@ TEST_CASE("A match has the time of the record or the deadline that settles it") 
 TEST_CASE("Of the matches that start and end together, skipping keeps the longest") {
   const Letters pattern = Letters("a", letter('a')).one_or_more().followed_by("b", letter('b')).within(9ms);
   CHECK(matches_of(pattern, {"a1", "a2", "b1"}) ==
- Lines{"k=a1a2b1@3", "k=a1b1@3", "k=a2b1@3", "timeout k=a1a2@10", "timeout k=a2@11"});
+        Lines{"k=a1a2b1@3", "k=a1b1@3", "k=a2b1@3", "timeout k=a1a2@10", "timeout k=a2@11"});
   CHECK(matches_of(pattern.skip_past_last(), {"a1", "a2", "b1"}) == Lines{"k=a1a2b1@3"});
 }
 
@@ -98,4 +98,9 @@ TEST_CASE("A pattern that cannot work is refused, with the step and the cause") 
                                              {first.one_or_more().next("b").skip_past_last(), "could wait for ever"}}) {
     CHECK_THROWS_WITH(matches_of(pattern, {}), ContainsSubstring(cause));
   }
+}
+
+TEST_CASE("At the end of the input, thousands of one key's partial matches all reach their deadlines") {
+  const Letters unpaid = Letters("a", letter('a')).not_followed_by("b", letter('b')).within(1h);
+  CHECK(matches_of(unpaid, Lines(1500, "a")).size() == 1500);
 }

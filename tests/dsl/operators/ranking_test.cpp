@@ -33,18 +33,31 @@ TEST_CASE("A score of NaN ranks last, and integers rank among doubles by their v
   const auto rows = topology.table<Text>("in");
   const auto real = [](const Text& text) { return std::stod(text); };
   const auto number = [](const Text& text) {
-    return text.size() == 1 ? mr::Number(std::stoll(text)) : mr::Number(text == "nan" ? 0 : std::stod(text));
+    return text.size() == 1 ? mr::Number(std::stoll(text)) : mr::Number(std::stod(text));
   };
   const auto keys = keys_of<std::vector<mr::Ranked<Text, Text>>>;
   rows.top("top", 9, real).map_values(keys).to("top");
   rows.bottom("bottom", 9, real).map_values(keys).to("bottom");
   rows.top("numbers", 9, number).map_values(keys).to("numbers");
+  const auto maybe = [=](const Text& text) { return text == "inf" ? std::nullopt : std::optional(number(text)); };
+  rows.bottom("optionals", 9, maybe).map_values(keys).to("optionals");
+  topology.stream<Text>("scores", timed())
+      .group_by_key()
+      .window(mr::tumbling(1s))
+      .last("last")
+      .bottom("window", 9, [=](const auto& result) { return maybe(result.value); })
+      .to_stream()
+      .map([=](const auto& ranking) { return keys(ranking.value); })
+      .to("window");
   mr::TestDriver driver(topology);
   for (const auto& [key, value] : {std::pair("a", "nan"), {"b", "-0.5"}, {"c", "3"}, {"d", "2.5"}, {"e", "inf"}})
-    driver.input<Text>("in").pipe(key, value);
+    for (const char* topic : {"in", "scores"}) driver.input<Text>(topic).pipe(key, value, at(0));
+  driver.end_input();
+  CHECK(driver.table<Text>("optionals").at("all") == "bdcae");
+  CHECK(driver.read<Text>("window").at(0).value == "bdcae");
   CHECK(driver.table<Text>("top").at("all") == "ecdba");
   CHECK(driver.table<Text>("bottom").at("all") == "bdcea");
-  CHECK(driver.table<Text>("numbers").at("all") == "ecdab");
+  CHECK(driver.table<Text>("numbers").at("all") == "ecdba");
 }
 
 TEST_CASE("A window's ranking can be retained and queried, and sessions have none") {
@@ -102,4 +115,32 @@ TEST_CASE("Early results reach a join and a ranking before their window closes")
   CHECK(driver.table<Text>("out") == TextRows{{"all", "Bob"}});
   driver.advance_watermark(mr::Time(61min));
   CHECK(driver.table<Text>("out").empty());
+}
+
+TEST_CASE("A change that becomes a dead letter leaves no second copy of its row in a ranking") {
+  mr::Topology topology;
+  const auto unless_seven = [](const std::vector<mr::Ranked<Text, int>>& ranking) {
+    return ranking.front().value == 7 ? throw std::runtime_error("seven") : keys_of(ranking);
+  };
+  topology.table<int>("in").top("top", 3).map_values(unless_seven).to("out");
+  mr::TestDriver driver(topology, {.on_bad_record = mr::OnBadRecord::dead_letter});
+  for (const auto& [key, value] : {std::pair("a", 5), {"b", 3}, {"a", 7}, {"a", 1}})
+    driver.input<int>("in").pipe(key, value, at(0));
+  CHECK(taken(driver) == Lines{"all=a@0", "all=ab@0", "all=ba@0"});
+}
+
+TEST_CASE("The row of cumulating windows expires after each step, even if several steps close at once") {
+  mr::Topology topology;
+  topology.stream<Text>("in", timed())
+      .group_by_key()
+      .window(mr::cumulating(20ms, 10ms))
+      .count("counts")
+      .to_table(2ms)
+      .to_stream()
+      .map([](const mr::WindowKey<Text>& window, const auto& row) { return mr::KeyValue{window.key, row.has_value()}; })
+      .to("out");
+  mr::TestDriver driver(topology);
+  driver.input<Text>("in").pipe("k", "", at(1));
+  driver.end_input();
+  CHECK(taken(driver) == Lines{"k=true@9", "k=false@11", "k=true@19", "k=false@21"});
 }

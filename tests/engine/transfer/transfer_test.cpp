@@ -456,3 +456,19 @@ TEST_CASE("Spilled elements are moved with their open windows, and are counted i
   const Lines later = export_state(*second, topology);
   for (const std::string& line : state) CHECK((!is_retained(line) || std::ranges::count(later, line) == 1));
 }
+
+TEST_CASE("Cumulating windows go on after an export and an import") {
+  mr::Topology topology;
+  windows(samples(topology, 10ms), mr::cumulating(40ms, 10ms)).count("counts").retain(1s).to("out");
+  Harness before(topology);
+  for (const std::int64_t time : {1, 12, 25, 31}) before.put("A", time);
+  before.settle();
+  CHECK(before.results() == Lines{"A[0,10)=1", "A[0,20)=2"});
+  const Lines exported = without_topic_ids(export_state(before, topology));
+
+  Harness after(topology);
+  for (const std::int64_t time : {1, 12, 25, 31, 28, 50}) after.put("A", time);
+  import_state(after, topology, exported);
+  after.settle();
+  CHECK(after.results() == Lines{"A[0,30)=4", "A[0,40)=5"});
+}

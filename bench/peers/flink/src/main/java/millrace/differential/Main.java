@@ -24,13 +24,24 @@ public final class Main {
       settings.setString("taskmanager.host", "127.0.0.1");
       settings.setString("table.local-time-zone", "UTC");
       var environment = StreamExecutionEnvironment.createLocalEnvironment(1, settings);
-      List<String> answer =
-          Patterns.has(trial)
-              ? Patterns.answer(trial, environment)
-              : SqlQueries.answer(trial, environment);
-      answer.forEach(System.out::println);
+      answer(trial, environment).forEach(System.out::println);
       System.out.println();
     }
     System.exit(0);
+  }
+
+  /** If the job fails, the answer is one record with the key "fails" and the cause as its value. */
+  private static List<String> answer(Trial trial, StreamExecutionEnvironment environment) {
+    try {
+      return Patterns.has(trial)
+          ? Patterns.answer(trial, environment)
+          : SqlQueries.answer(trial, environment);
+    } catch (Exception failure) {
+      Throwable cause = failure;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      return List.of("fails " + cause.toString().replaceAll("\\s+", "_") + " 0");
+    }
   }
 }

@@ -50,7 +50,7 @@ final class Patterns {
     if (numbers[1] == 0) {
       all = all.union(matches.getSideOutput(TIMED_OUT));
     }
-    return all.executeAndCollect(Integer.MAX_VALUE);
+    return all.executeAndCollect(Trial.MOST_RESULTS);
   }
 
   private static String name(int step) {

@@ -27,7 +27,12 @@ final class SqlQueries {
   static List<String> answer(Trial trial, StreamExecutionEnvironment environment) throws Exception {
     StreamTableEnvironment tables = StreamTableEnvironment.create(environment);
     if (trial.operation().endsWith("of a table")) {
-      Schema schema = Schema.newBuilder().column("k", "STRING NOT NULL").primaryKey("k").build();
+      Schema schema =
+          Schema.newBuilder()
+              .column("k", "STRING NOT NULL")
+              .column("v", "BIGINT")
+              .primaryKey("k")
+              .build();
       var rows = trial.records(environment);
       tables.createTemporaryView(
           "a", tables.fromChangelogStream(rows, schema, ChangelogMode.upsert()));
@@ -44,7 +49,7 @@ final class SqlQueries {
         tables.toChangelogStream(
             tables.sqlQuery(query), Schema.derived(), ChangelogMode.all());
     List<List<String>> rows = new ArrayList<>();
-    for (Row change : changes.executeAndCollect(Integer.MAX_VALUE)) {
+    for (Row change : changes.executeAndCollect(Trial.MOST_RESULTS)) {
       List<String> cells = new ArrayList<>();
       for (int column = 0; column < change.getArity(); column++) {
         cells.add(text(change.getField(column)));

@@ -21,6 +21,8 @@ record Trial(long maxDelay, long span, long otherSpan, String operation, List<Ro
   static final TypeInformation<Row> RECORD =
       Types.ROW_NAMED(new String[] {"k", "v", "t"}, Types.STRING, Types.LONG, Types.LONG);
 
+  static final int MOST_RESULTS = 1_000_000;
+
   /** Returns null at the end of the input. */
   static Trial read(BufferedReader lines) throws IOException {
     String head = lines.readLine();
