@@ -65,6 +65,7 @@ class Grouped : public detail::Aggregating<Grouped<K, V>, K, V> {
 
   /// Emits a key's last value once the key has had no record for `span` of event time.
   [[nodiscard]] WithLate<K, V, V> silent_for(const std::string& name, Duration span) const {
+    detail::check_duration("the span of silent_for", span, Duration(1));
     const auto [silences, on_time] =
         detail::add_pattern<K>(cursor_, name, Pattern<V>("last").not_followed_by("another").within(span),
                                [](const detail::Captures& match) -> V { return MatchSoFar<V>(match)["last"].front(); });

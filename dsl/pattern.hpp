@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,24 @@ struct Match {
   BOOST_HANA_DEFINE_STRUCT(Match, (Time, start), (Time, end), (Steps, steps));
 };
 
+namespace detail {
+
+/// A view of the values that a step has taken. A step may have taken none, so asking for a missing value throws
+/// `Error`.
+template <class View>
+struct TakenValues : View {
+  [[nodiscard]] const auto& front() const { return (*this)[0]; }
+  [[nodiscard]] const auto& back() const { return (*this)[this->size() - 1]; }
+  [[nodiscard]] const auto& operator[](std::size_t index) const {
+    if (index >= this->size()) refuse_missing_capture(step, this->size());
+    return this->begin()[static_cast<std::ptrdiff_t>(index)];
+  }
+
+  std::string_view step;
+};
+
+}  // namespace detail
+
 /// What a match has taken before the record that a condition is asked about. It is valid only during that call.
 template <class V>
 class MatchSoFar {
@@ -32,11 +51,13 @@ class MatchSoFar {
   explicit MatchSoFar(const detail::Captures& captures) : captures_(captures) {}
 
   /// Returns the values that a step has taken, in order, as a range with `size`, `empty`, `front`, `back` and `[]`.
-  [[nodiscard]] auto operator[](std::string_view step) const {
-    return captures_.of_step(step) |
-           std::views::transform([values = captures_.values](const detail::Capture& capture) -> const V& {
-             return detail::as<std::vector<V>>(values)[capture.first];
-           });
+  [[nodiscard]] auto operator[](std::string_view name) const {
+    const std::size_t step = captures_.rules.existing_step(name);
+    const auto value_of = [values = captures_.values](const detail::Capture& capture) -> const V& {
+      return detail::as<std::vector<V>>(values)[capture.first];
+    };
+    const auto values = std::views::transform(captures_.of_step(step), value_of);
+    return detail::TakenValues<std::decay_t<decltype(values)>>{values, captures_.rules.steps[step].name};
   }
 
  private:
@@ -44,7 +65,7 @@ class MatchSoFar {
 };
 
 /// A sequence of steps that a key's records must follow in time order. Pass it to `Grouped::match`. Each function
-/// returns a changed copy. A mistake is reported by `match`, which throws `SetupError`.
+/// returns a changed copy. A mistake throws `SetupError`, at the latest in `match`.
 ///
 /// A step has a name and a condition, which takes `(const V&)` or `(const V&, const MatchSoFar<V>&)` and returns a
 /// bool. It may also be a pointer to a member. A step without a condition fits every record.
@@ -94,6 +115,8 @@ class Pattern {
   /// These repeat the last step. Records that do not fit may lie between those that it takes.
   [[nodiscard]] Pattern times(std::int64_t count) const { return times(count, count); }
   [[nodiscard]] Pattern times(std::int64_t least, std::int64_t most) const {
+    if (rules_.steps.back().most != 1)
+      throw SetupError("the pattern's step '" + rules_.steps.back().name + "' is already repeated");
     return with_step(&Step::least, least).with_step(&Step::most, most);
   }
   [[nodiscard]] Pattern times_or_more(std::int64_t least) const { return times(least, Step::no_limit); }
@@ -109,7 +132,11 @@ class Pattern {
   [[nodiscard]] Pattern optional() const { return with_step(&Step::is_optional, true); }
 
   /// All records of a match must be less than `span` after its first.
-  [[nodiscard]] Pattern within(Duration span) const { return with(&Rules::within, std::optional(span)); }
+  [[nodiscard]] Pattern within(Duration span) const {
+    if (rules_.within)
+      throw SetupError("a pattern takes only one within(), which applies to all of its steps together");
+    return with(&Rules::within, std::optional(span));
+  }
 
   /// By default, matches may overlap. After this call, a match drops all others that start at or before its last
   /// record.

@@ -9,6 +9,7 @@
 #include <millrace/dsl/read_model.hpp>
 #include <millrace/dsl/table.hpp>
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
+#include <millrace/engine/operators/tables/ranking.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
 
 namespace millrace {
@@ -39,7 +40,7 @@ class GroupedResults : public detail::Ranking<GroupedResults<G, K, R>> {
   template <bool Highest, class F>
   auto rank(const std::string& name, std::size_t count, F score) const {
     using Result = WindowResult<K, R>;
-    if (count == 0) throw SetupError("ranking '" + name + "' needs a count of at least 1");
+    detail::check_ranking_count(name, count);
     const auto score_of = [score](const Result& result) -> decltype(auto) {
       static_assert(std::is_invocable_v<const F&, const Result&>, "a ranking's score must take a const WindowResult&");
       if constexpr (std::is_same_v<F, std::identity>) {
@@ -114,7 +115,9 @@ class Results : public detail::Ranking<Results<K, R, Final>> {
   /// Returns the results as a stream, to filter, map or window again. A result's event time is the last millisecond of
   /// its window.
   [[nodiscard]] Stream<K, WindowResult<K, R>> to_stream() const {
-    static_assert(Final, "only final results make a stream; call to_table(), or drop emit_on_time() or emit_updates()");
+    static_assert(Final,
+                  "only final results can be ranked or make a stream; call to_table() first, or drop emit_on_time() or "
+                  "emit_updates()");
     return Stream<K, WindowResult<K, R>>(cursor_);
   }
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <map>
 
 #include <fmt/format.h>
@@ -70,6 +71,21 @@ int execute(const Program& program, std::span<const char* const> arguments) {
     rethrow_with_skip(settings->invocation);
   }
 }
+
+// Most programs build their topology before they call `main`, where nothing catches a `SetupError`. This reports such
+// an error as `main` would. It is a global because it must be in place before the program's own code runs.
+const std::terminate_handler earlier_terminate_handler = std::set_terminate([] {
+  try {
+    if (const std::exception_ptr uncaught = std::current_exception()) std::rethrow_exception(uncaught);
+  } catch (const SetupError& error) {
+    detail::log::tell(std::string(error.what()) + '\n', LogLevel::error);
+    std::fflush(nullptr);
+    std::_Exit(2);
+  } catch (...) {
+    earlier_terminate_handler();
+  }
+  earlier_terminate_handler();
+});
 
 int status_of(const Program& program, int argc, const char* const* argv) {
   try {

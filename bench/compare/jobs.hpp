@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <string_view>
 
 namespace compare {
@@ -45,6 +46,8 @@ struct Job {
   Input input;
   Peers peers = Peers::none;
   Updates updates = Updates::none;
+  /// The job keeps every event, and Flink's heap would not hold many more than this.
+  std::int64_t most_events = INT64_MAX;
 };
 
 inline constexpr auto all_jobs = [] {
@@ -55,8 +58,8 @@ inline constexpr auto all_jobs = [] {
                              {"rekeyed", orders, Peers::both},
                              {"hopping", orders, Peers::both},
                              {"top", orders, Peers::only_flink},
-                             {"trailing", orders, Peers::only_flink},
-                             {"trailing-sql", orders, Peers::only_flink},
+                             {"trailing", orders, Peers::only_flink, Updates::none, 3'000'000},
+                             {"trailing-sql", orders, Peers::only_flink, Updates::none, 500'000},
                              {"pattern", orders, Peers::only_flink},
                              {"enriched", orders_and_customers, Peers::only_kafka_streams},
                              {"paid", orders_and_payments, Peers::only_kafka_streams},

@@ -38,19 +38,20 @@ Workload Workloads::of(const Job& job) {
 
 Workload Workloads::of_orders(const Job& job) {
   using enum Job::Input;
-  if (!orders_.contains(job.input)) {
-    fmt::print(stderr, "Producing {} events for {} ...\n", events_, job.name);
+  const std::int64_t events = std::min(events_, job.most_events);
+  if (!orders_.contains({job.input, events})) {
+    fmt::print(stderr, "Producing {} events for {} ...\n", events, job.name);
     const auto produce_input = job.input == orders                ? produce_orders
                                : job.input == orders_and_payments ? produce_orders_and_payments
                                                                   : produce_orders_and_customers;
-    orders_[job.input] = produce_input(brokers_, fmt::format("{}-{}", prefix_, job.name), events_, seed_);
+    orders_[{job.input, events}] = produce_input(brokers_, fmt::format("{}-{}", prefix_, job.name), events, seed_);
   }
-  const Input& input = orders_[job.input];
-  if (job.is_analytics()) return {job, {"--source", input.topic}, events_, analytics_model(job.name, input.orders)};
-  if (job.input != orders) return {job, {"--source", input.topic, "--right", input.right_topic}, events_, input.joined};
+  const Input& input = orders_[{job.input, events}];
+  if (job.is_analytics()) return {job, {"--source", input.topic}, events, analytics_model(job.name, input.orders)};
+  if (job.input != orders) return {job, {"--source", input.topic, "--right", input.right_topic}, events, input.joined};
   return {job,
           {"--source", input.topic},
-          events_,
+          events,
           input.model.results(job.name == "hopping" ? 5min : 1min),
           input.model.checksum()};
 }

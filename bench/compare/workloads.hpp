@@ -38,7 +38,7 @@ class Workloads {
   std::string prefix_;
   std::int64_t events_;
   std::uint64_t seed_;
-  std::map<Job::Input, Input> orders_;
+  std::map<std::pair<Job::Input, std::int64_t>, Input> orders_;
   std::set<std::string> nexmark_topics_;
 };
 

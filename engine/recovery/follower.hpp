@@ -8,8 +8,8 @@
 
 namespace millrace::detail {
 
-/// A cached, read-only copy of the committed state of a task that runs on another thread, in this process or another. It restores the task's
-/// changelog, and then keeps reading it.
+/// A cached, read-only copy of the committed state of a task that runs on another thread, in this process or another.
+/// It restores the task's changelog, and then keeps reading it.
 class Follower {
  public:
   /// `directory` names the state backend, as in `Replica`.

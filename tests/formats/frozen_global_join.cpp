@@ -8,7 +8,8 @@ mr::Topology frozen_global_join(Outside& /*outside*/) {
   mr::Topology topology;
   topology.stream<std::string>("orders")
       .left_join(
-          "titles", topology.global_table<std::string>("titles", {.custom_partitioner = "first"}), [](const std::string& product) { return product; },
+          "titles", topology.global_table<std::string>("titles", {.custom_partitioner = "first"}),
+          [](const std::string& product) { return product; },
           [](const std::string&, const std::optional<std::string>& title) { return title.value_or("none"); })
       .to("titled");
   return topology;

@@ -59,7 +59,8 @@ void load_topics(const std::filesystem::path& path, MemoryLog& log, const Altera
     if (std::ranges::count(log.topics(), topic.name) == 0) log.create(topic.name, partition + 1);
     // A watermark that raises nothing takes an offset and is no record, like a transaction's marker.
     const auto skip_to = [&](std::int64_t offset) {
-      while (log.high_end({topic.name, partition}) < offset) log.append(topic.name, {.partition = partition, .watermark = mr::detail::time_before_all});
+      while (log.high_end({topic.name, partition}) < offset)
+        log.append(topic.name, {.partition = partition, .watermark = mr::detail::time_before_all});
     };
     for (const frozen::Record& saved : topic.records) {
       skip_to(saved.offset);

@@ -143,7 +143,7 @@ std::int32_t Matcher::first_start_after(const Captures& match) const {
   if (rules_.after_match == AfterMatch::keep_all) return 0;
   if (rules_.after_match == AfterMatch::skip_to_next) return match.all.front().first + 1;
   if (rules_.after_match == AfterMatch::skip_past_last) return match.all.back().first + 1;
-  const std::span<const Capture> step = match.of_step(rules_.skip_to_step);
+  const std::span<const Capture> step = match.of_step(rules_.step_named(rules_.skip_to_step));
   if (step.empty()) return 0;
   return (rules_.after_match == AfterMatch::skip_to_first_of_step ? step.front() : step.back()).first;
 }

@@ -45,10 +45,21 @@ bool can_overtake(const PatternRules& rules) {
 
 }  // namespace
 
-std::span<const Capture> Captures::of_step(std::string_view name) const {
-  const std::size_t step = rules.step_named(name);
-  if (step == rules.steps.size()) throw Error(fmt::format("the pattern has no step named '{}'", name));
+std::span<const Capture> Captures::of_step(std::size_t step) const {
   return std::ranges::equal_range(all, static_cast<std::int32_t>(step), {}, &Capture::second);
+}
+
+void refuse_missing_capture(std::string_view step, std::size_t taken) {
+  throw Error(
+      fmt::format("a condition asks for a value of the pattern's step '{}', which has taken {} so far; check empty() "
+                  "or size() first",
+                  step, taken));
+}
+
+std::size_t PatternRules::existing_step(std::string_view name) const {
+  const std::size_t step = step_named(name);
+  if (step == steps.size()) throw Error(fmt::format("the pattern has no step named '{}'", name));
+  return step;
 }
 
 std::size_t PatternRules::step_named(std::string_view name) const {

@@ -21,8 +21,7 @@ struct PatternRules;
 
 /// The records that a match has taken so far, in order.
 struct Captures {
-  /// Returns the captures of one step. Throws `Error` if the pattern has no step with this name.
-  [[nodiscard]] std::span<const Capture> of_step(std::string_view name) const;
+  [[nodiscard]] std::span<const Capture> of_step(std::size_t step) const;
 
   const PatternRules& rules;
   std::span<const Capture> all;
@@ -30,6 +29,9 @@ struct Captures {
   const void* values;
   std::span<const Time> times;
 };
+
+/// Throws the `Error` for a condition that asks for a value that a step has not taken.
+[[noreturn]] void refuse_missing_capture(std::string_view step, std::size_t taken);
 
 /// Which records may lie between a record and the one that the match took before it.
 enum class Contiguity {
@@ -67,6 +69,8 @@ struct PatternRules {
   [[nodiscard]] std::string describe() const;
   /// Returns the number of steps if there is no step with this name.
   [[nodiscard]] std::size_t step_named(std::string_view name) const;
+  /// Like `step_named`, but throws `Error` if there is no such step.
+  [[nodiscard]] std::size_t existing_step(std::string_view name) const;
   /// Whether a step after this one must take a record.
   [[nodiscard]] bool requires_step_after(std::size_t step) const;
   /// Whether a `not_followed_by` comes after this step.

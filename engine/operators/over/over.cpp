@@ -35,7 +35,6 @@ class OverOperator final : public Processor {
   // A record whose peers are still queued is added now, and queued again behind them to get its result.
   void process(const Record& record, int /*input*/) override {
     Entry& entry = heads_.update(bytes_of(record.key));
-    FrameQueue::prefetch(head_in(entry));
     heads_.cached().prefetch(HashedKey(held().next_key()), aggregate_.rows.objects->size());
     void* const result = fields_[2].in(entry.object());
     if (!held().is_second_release()) {
@@ -45,6 +44,8 @@ class OverOperator final : public Processor {
     }
     if (has_range() && effective_time() - frame_.range < whole_from_)
       return note_partial_result(context_.counters, name(), effective_time() - frame_.range, whole_from_);
+    // The next key's entry has been loaded by now. What it points to can load while this result is written.
+    if (Entry* next = heads_.cached().find(held().next_key())) FrameQueue::prefetch(head_in(*next));
     aggregate_.send(outlet(), record, result);
   }
 

@@ -47,12 +47,12 @@ void Processor::receive(const Record& record, int input) {
 Time Processor::advance(const Advance& advance) {
   on_advance(advance);
   const Time record_limit = ordered_ ? advance.watermark : time_after_all;
-  const Time timer_limit = ordered_ ? advance.watermark : time_before_all;
+  const Time timer_limit = has_timers_ ? advance.watermark : time_before_all;
   Time passed = time_before_all;
   while (!resume_work(advance.effort)) {
     const Time record = held_.first_before(record_limit);
     const Time timer = timers_.first_before(timer_limit);
-    passed = std::min({advance.watermark, record, ordered_ ? timer : time_after_all});
+    passed = std::min({advance.watermark, record, has_timers_ ? timer : time_after_all});
     if (advance.effort == 0 || (record == record_limit && timer == timer_limit)) break;
     --advance.effort;
     ended_ = advance.watermark == time_after_all && record == record_limit;
@@ -67,7 +67,8 @@ Time Processor::advance(const Advance& advance) {
   held_.close_cursor();
   fire_wall_timers(passed, advance.effort);
   timers_.close_cursor();
-  const bool more_to_come = wall_timers_.bound() != time_after_all || (ordered_ && timers_.bound() != time_after_all);
+  const bool more_to_come =
+      wall_timers_.bound() != time_after_all || (has_timers_ && timers_.bound() != time_after_all);
   if (passed != time_after_all || !more_to_come) return passed;
   advance.effort = 0;
   return passed_;
@@ -111,7 +112,7 @@ std::string_view Processor::timer_key(Time time, std::string_view id) {
 }
 
 void Processor::set_timer(Time time, std::string_view id) {
-  if (!ordered_)
+  if (!has_timers_)
     throw SystemFault(fmt::format("'{}' sets an event-time timer, which never fires without Ordering::always", name_));
   check_timer(time);
   if (generation_ < most_generations || !limits_timer_chains_) {

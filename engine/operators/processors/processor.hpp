@@ -15,8 +15,8 @@ namespace millrace::detail {
 /// timers and time order.
 ///
 /// If the node is ordered, the processor holds each record until the watermark has passed the record's effective time.
-/// Records and timers are then handled in the same order, however the partitions were fetched. Only an ordered
-/// processor may set event-time timers.
+/// Records and timers are then handled in the same order, however the partitions were fetched. Event-time timers
+/// normally need that.
 class Processor : public Operator {
  public:
   Processor(TaskContext& context, const OperatorNode& node, const ObjectType& keys,
@@ -27,7 +27,7 @@ class Processor : public Operator {
   void flush() final { held_.flush(); }
   [[nodiscard]] RecordQueue* queue() final { return &held_; }
   [[nodiscard]] Time due_at() const final {
-    return ordered_ ? std::min(held_.due_at(), timers_.due_at()) : time_after_all;
+    return has_timers_ ? std::min(held_.due_at(), timers_.due_at()) : time_after_all;
   }
   [[nodiscard]] Time wakes_at() const final { return wall_timers_.bound(); }
 
@@ -67,6 +67,10 @@ class Processor : public Operator {
   /// Call this in the constructor if the processor's chains always end.
   void allow_long_timer_chains() { limits_timer_chains_ = false; }
 
+  /// Call this in the constructor to have event-time timers although the node is not ordered. A timer still fires after
+  /// all the records up to its time, but later records may come before it too.
+  void allow_timers_out_of_order() { has_timers_ = true; }
+
   /// After this call, wall-clock timers fire without waiting for their times.
   void stop_waiting_for_clock() { waits_for_clock_ = false; }
 
@@ -82,6 +86,7 @@ class Processor : public Operator {
   std::string name_;
   const ObjectType& keys_;
   bool ordered_;
+  bool has_timers_ = ordered_;
   HeldRecords held_;
   TimeQueue timers_;
   Timers wall_timers_;

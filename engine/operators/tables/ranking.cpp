@@ -25,7 +25,9 @@ class RankingOperator final : public Processor {
         rows_(open('r', *ranking.members)),
         places_(open('k', object_type<std::string>())),
         leaders_(open(StoredRows::part, *ranking.rows.objects)),
-        fields_(ranking.rows.objects->layout().layout().fields) {}
+        fields_(ranking.rows.objects->layout().layout().fields) {
+    allow_timers_out_of_order();
+  }
 
  private:
   [[nodiscard]] std::string& last_place_in(Entry& leaders) const {
@@ -52,10 +54,23 @@ class RankingOperator final : public Processor {
     } else {
       places_.erase(known);
     }
-    if (changes_leaders) rank(group, change);
+    if (!changes_leaders) return;
+    entering.row == nullptr&& is_expiry(change.info) ? set_timer(change.info.time, group)
+                                                     : rank(group, change.info, change.key);
   }
 
-  void rank(std::string_view group, const Record& change) {
+  // Rows that expire at the same time leave one by one, and each of the others would lead for a moment. So the group is
+  // ranked only once they have all gone.
+  [[nodiscard]] bool is_expiry(const RecordInfo& info) const {
+    const bool is_from_timer = info.origin.offset == millis(info.time) && info.time == info.watermark;
+    return is_from_timer && context_.environment.plan.node_of_store(info.origin.topic);
+  }
+
+  void on_timer(const RecordInfo& info, std::string_view group) override {
+    if (leaders_.find(group) != nullptr) rank(group, info, key_from(group));
+  }
+
+  void rank(std::string_view group, const RecordInfo& info, const void* key) {
     Entry& leaders = leaders_.update(group);
     const Type& list = *fields_[1].type;
     void* const rows = fields_[1].in(leaders.object());
@@ -70,7 +85,7 @@ class RankingOperator final : public Processor {
     }
     list.collection->finish(rows, count);
     if (count == 0) leaders_.erase(leaders);
-    outlet().send({change.info, change.key, count > 0 ? rows : nullptr});
+    outlet().send({info, key, count > 0 ? rows : nullptr});
   }
 
   TableRanking ranking_;
@@ -98,8 +113,13 @@ void append_score(const Type& type, const void* score, bool highest_first, std::
   for (std::size_t at = begin; highest_first && at < out.size(); ++at) out[at] = static_cast<char>(~out[at]);
 }
 
+void check_ranking_count(const std::string& name, std::size_t count) {
+  if (const auto given = static_cast<std::int64_t>(count); given < 1)
+    throw SetupError(fmt::format("ranking '{}' needs a count of at least 1, and not {}", name, given));
+}
+
 Edge add_table_ranking(Graph& graph, Edge input, const TableRanking& ranking) {
-  if (ranking.count == 0) throw SetupError(fmt::format("ranking '{}' needs a count of at least 1", ranking.name));
+  check_ranking_count(ranking.name, ranking.count);
   StoreDescription store =
       describe_store(ranking.name, {ranking.kind + "-rows", fmt::format("the {} {} rows", ranking.kind, ranking.count)},
                      ranking.rows.keys->layout(), {&ranking.members->layout()});

@@ -35,6 +35,9 @@ struct TableRanking {
 /// Appends bytes that sort as the scores do, or else in reverse. A null `score` comes last in both cases.
 void append_score(const Type& type, const void* score, bool highest_first, std::string& out);
 
+/// Throws `SetupError` for 0, and for a negative number that has been converted.
+void check_ranking_count(const std::string& name, std::size_t count);
+
 /// Throws `SetupError`.
 Edge add_table_ranking(Graph& graph, Edge input, const TableRanking& ranking);
 

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include <millrace/engine/graph/graph.hpp>
-#include <millrace/state/store.hpp>
 
 namespace millrace::detail {
+
+class Store;
 
 /// The versions of a table's rows, by event time. Keys are the rows' keys as ordered bytes.
 class Versions {
@@ -26,7 +29,7 @@ class Versions {
   /// Returns where to start a scan for the key's version at `time`. That version is the first entry found that starts
   /// with `key`.
   [[nodiscard]] static std::string place_of(std::string_view key, Time time);
-  [[nodiscard]] static bool is_delete(const decltype(Entry::marks)& marks) { return marks[0] != 0; }
+  [[nodiscard]] static bool is_delete(const std::array<std::int64_t, 2>& marks) { return marks[0] != 0; }
 
  private:
   Store& store_;

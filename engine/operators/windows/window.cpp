@@ -88,8 +88,9 @@ Window cumulating(const Window& period, Duration step) {
   detail::check_duration("a cumulating window's step", step, Duration(1));
   const Duration whole = shape.zone != nullptr ? std::chrono::days(1) : shape.size;
   if (whole % step != Duration::zero()) {
-    throw SetupError(fmt::format("a step of {} does not divide {}; the period comes first, and then the step",
-                                 to_string(step), to_string(whole)));
+    throw SetupError(fmt::format("a step of {} does not divide {}; {}", to_string(step), to_string(whole),
+                                 shape.zone != nullptr ? "days, weeks and months take steps that divide a day"
+                                                       : "the period comes first, and then the step"));
   }
   if (shape.size / step > most_windows_per_record) {
     throw SetupError(fmt::format("cumulating {} by {} puts a record in over {} windows; choose a longer step",

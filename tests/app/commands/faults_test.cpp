@@ -216,3 +216,9 @@ TEST_CASE("No command goes on from a changelog that was emptied, but for reset",
   const Process second(stats.worker());
   CHECK(eventually([&] { return stats.counts() == Lines{"A=2"}; }));
 }
+
+TEST_CASE("A mistake in a topology that is built before mr::main is reported like any other") {
+  const Outcome outcome = run({"frail_program"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, ContainsSubstring("a window's size") && !ContainsSubstring("terminate"));
+}

@@ -21,6 +21,7 @@ std::string obey(const std::string& word) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc == 1) std::ignore = millrace::tumbling(millrace::Duration(0));
   std::string source;
   std::string sink;
   const auto build = [&](millrace::Topology& topology) {

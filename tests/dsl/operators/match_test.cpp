@@ -104,3 +104,14 @@ TEST_CASE("At the end of the input, thousands of one key's partial matches all r
   const Letters unpaid = Letters("a", letter('a')).not_followed_by("b", letter('b')).within(1h);
   CHECK(matches_of(unpaid, Lines(1500, "a")).size() == 1500);
 }
+
+TEST_CASE("A condition that asks for a value which no step has taken fails with a message") {
+  const auto repeats = [](const Text& value, const mr::MatchSoFar<Text>& match) { return value == match["a"].back(); };
+  CHECK_THROWS_WITH(matches_of(Letters("a", letter('a')).optional().next("b", repeats), {"b"}),
+                    ContainsSubstring("step 'a', which has taken 0 so far"));
+}
+
+TEST_CASE("A second within() or times() is refused, since it would replace the first") {
+  CHECK_THROWS_WITH(Letters("a").within(1s).next("b").within(2s), ContainsSubstring("only one within()"));
+  CHECK_THROWS_WITH(Letters("a").times(2).times(3), ContainsSubstring("already repeated"));
+}

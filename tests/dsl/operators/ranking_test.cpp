@@ -144,3 +144,26 @@ TEST_CASE("The row of cumulating windows expires after each step, even if severa
   driver.end_input();
   CHECK(taken(driver) == Lines{"k=true@9", "k=false@11", "k=true@19", "k=false@21"});
 }
+
+TEST_CASE("Rows that expire together give no leader that never led") {
+  mr::Topology topology;
+  const auto counts = topology.stream<Text>("in", timed())
+                          .group_by_key()
+                          .window(mr::tumbling(10ms))
+                          .emit_updates()
+                          .count("counts")
+                          .to_table(20ms);
+  CHECK_THROWS_WITH(mr::detail::check_ranking_count("none", -1), ContainsSubstring("at least 1, and not -1"));
+  counts.top("top", 1, &mr::WindowValue<std::int64_t>::value)
+      .map_values([](const auto& ranking) { return ranking.front().key.key; })
+      .to("out");
+  mr::TestDriver driver(topology, {.partitions = 3});
+  for (const char* key : {"a", "a", "a", "a", "b", "b", "b", "c", "c"}) driver.input<Text>("in").pipe(key, "", at(1));
+  driver.input<Text>("in").pipe("d", "", at(11));
+  driver.advance_watermark(ms(25));
+  CHECK(taken(driver).back() == "all=a@9");
+  driver.advance_watermark(ms(30));
+  CHECK(taken(driver) == Lines{"all=d@29"});
+  driver.end_input();
+  CHECK(taken(driver) == Lines{"all=-@39"});
+}
