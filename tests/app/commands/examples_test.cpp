@@ -10,16 +10,18 @@ namespace {
 
 std::string example_file(const std::string& name) { return MILLRACE_EXAMPLES_DIRECTORY "/" + name; }
 
-// Returns one line for each record, with the given fields of the record.
-Lines replayed(const Lines& command, const Lines& fields) {
+// Returns one line for each record, with its topic and the given fields. If `only_topic` is given, only that topic's
+// records are returned, and the lines do not name it.
+Lines replayed(const Lines& command, const Lines& fields, const std::string& only_topic = "") {
   const Outcome outcome = run(command);
   CAPTURE(outcome.err);
   REQUIRE(outcome.status == 0);
   Lines found;
   for (const std::string& line : split_lines(outcome.out)) {
     const millrace::Json record = millrace::Json::parse(line);
-    std::string& text = found.emplace_back(record["topic"].text());
-    for (const std::string& field : fields) text += " " + record[field].text();
+    if (!only_topic.empty() && record["topic"].text() != only_topic) continue;
+    std::string& text = found.emplace_back(only_topic.empty() ? record["topic"].text() : "");
+    for (const std::string& field : fields) text += (text.empty() ? "" : " ") + record[field].text();
   }
   return found;
 }
@@ -74,10 +76,7 @@ TEST_CASE("The moving_average example gives a mean for each minute") {
 
 TEST_CASE("The retail_analytics example ranks, and totals each customer's last 30 days") {
   const auto of_topic = [](const std::string& topic, const Lines& fields) {
-    Lines lines = replayed(replay_of("retail_analytics", {"sales"}), fields);
-    std::erase_if(lines, [&](const std::string& line) { return !line.starts_with(topic); });
-    for (std::string& line : lines) line.erase(0, topic.size() + 1);
-    return lines;
+    return replayed(replay_of("retail_analytics", {"sales"}), fields, topic);
   };
   CHECK(of_topic("best-products", {"value.value"}).front() == R"([{"key":"tea","value":4},{"key":"mug","value":3}])");
   CHECK(of_topic("best-customers", {"value"}).back() == R"([{"key":"c1","value":6800},{"key":"c2","value":1200}])");
@@ -93,9 +92,9 @@ TEST_CASE("The login_alerts example finds a guessed password, a journey and the 
   const Lines command = replay_of("login_alerts", {"logins"});
   CHECK(sorted(replayed(command, {"key"})) ==
         Lines{"guessed-passwords u1", "impossible-journeys u1", "silent-gateways east", "silent-gateways west"});
-  CHECK(std::ranges::count(replayed(command, {"value.start", "value.end"}),
-                           "guessed-passwords 2026-04-10T09:01:10.000Z 2026-04-10T09:01:40.000Z") == 1);
-  CHECK(std::ranges::count(replayed(command, {"value"}), "impossible-journeys DE to BR") == 1);
+  CHECK(replayed(command, {"value.start", "value.end"}, "guessed-passwords") ==
+        Lines{"2026-04-10T09:01:10.000Z 2026-04-10T09:01:40.000Z"});
+  CHECK(replayed(command, {"value"}, "impossible-journeys") == Lines{"DE to BR"});
 }
 
 TEST_CASE("The word_count example ends with each word's count") {
