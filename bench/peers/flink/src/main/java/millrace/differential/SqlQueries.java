@@ -134,7 +134,8 @@ final class SqlQueries {
   }
 
   private static String over(String select, String frame) {
-    String window = "OVER (PARTITION BY k ORDER BY rowtime " + frame + " PRECEDING AND CURRENT ROW)";
+    String window =
+        "OVER (PARTITION BY k ORDER BY rowtime " + frame + " PRECEDING AND CURRENT ROW)";
     return select.replace("$W", window);
   }
 
