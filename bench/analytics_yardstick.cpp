@@ -21,6 +21,7 @@ using Customers = mr::Grouped<std::string, std::int64_t>;
 void write_top(const Customers& customers, const std::string& sink) {
   const auto rows = [](const auto& minute) {
     std::vector<mr::KeyValue<std::string, std::array<std::int64_t, 3>>> ranks;
+    ranks.reserve(minute.value.size());
     for (const auto& [customer, total] : minute.value)
       ranks.push_back({customer, {minute.start.time_since_epoch().count(), std::ssize(ranks) + 1, total}});
     return ranks;

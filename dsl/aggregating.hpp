@@ -114,8 +114,8 @@ class Aggregating {
   Aggregating() = default;
 
   template <class Function>
-  auto finish_with(const std::string& name, Function function) const {
-    return static_cast<const Self&>(*this).build(name, std::move(function));
+  auto finish_with(const std::string& name, Function&& function) const {
+    return static_cast<const Self&>(*this).build(name, std::forward<Function>(function));
   }
 };
 

@@ -41,7 +41,7 @@ class GroupedResults : public detail::Ranking<GroupedResults<G, K, R>> {
   auto rank(const std::string& name, std::size_t count, F score) const {
     using Result = WindowResult<K, R>;
     detail::check_ranking_count(name, count);
-    const auto score_of = [score](const Result& result) -> decltype(auto) {
+    const auto score_of = [=](const Result& result) -> decltype(auto) {
       static_assert(std::is_invocable_v<const F&, const Result&>, "a ranking's score must take a const WindowResult&");
       if constexpr (std::is_same_v<F, std::identity>) {
         return (result.value);

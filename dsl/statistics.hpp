@@ -63,7 +63,7 @@ template <class F = std::identity>
 
 /// Like `quantile`, but estimates several from one sketch. The result is a vector in the order of `shares`.
 template <class F = std::identity>
-[[nodiscard]] auto quantiles(std::vector<double> shares, F of = {}, double relative_error = 0.01) {
+[[nodiscard]] auto quantiles(const std::vector<double>& shares, F of = {}, double relative_error = 0.01) {
   for (const double share : shares) detail::QuantileSketch::check(share);
   return detail::from_quantile_sketch(of, relative_error, [=](const detail::QuantileSketch& sketch) {
     std::vector<double> values = shares;

@@ -22,9 +22,9 @@ void LooseTimers::set(Time time, std::string_view id) {
 
 // A committed batch takes no more timers, because the whole batch would be written to the changelog again.
 bool LooseTimers::has_room(std::string_view batch) const {
-  constexpr std::size_t batch_bytes = 1536;
+  constexpr std::size_t most_bytes = 1536;
   Entry* entry = store_.cached().find(batch);
-  return entry != nullptr && !entry->logged && entry->as<std::string>().size() < batch_bytes;
+  return entry != nullptr && !entry->logged && entry->as<std::string>().size() < most_bytes;
 }
 
 Time LooseTimers::fire_before(Time limit, std::size_t& effort, const Fire& fire) {
