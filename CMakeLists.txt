@@ -11,6 +11,7 @@ option(MILLRACE_AVRO "Build millrace::avro, which the ready-made programs need" 
 option(MILLRACE_PROTOBUF "Build millrace::protobuf" ${MILLRACE_TESTS})
 option(MILLRACE_REGISTRY "Build millrace::registry, for JSON Schema; Avro and Protobuf bring it with them" OFF)
 option(MILLRACE_POSTGRES "Build millrace::postgres, and the outbox relay" ${MILLRACE_TESTS})
+option(MILLRACE_SQL "Build millrace::sql, and the program millrace; it needs Avro and PostgreSQL" ${MILLRACE_TESTS})
 option(MILLRACE_REDIS "Build millrace::redis" ${MILLRACE_TESTS})
 
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -35,6 +36,10 @@ foreach(folder IN ITEMS core codec state engine dsl connectors/files connectors/
   add_subdirectory(${folder})
 endforeach()
 
+if(MILLRACE_SQL)
+  set(MILLRACE_AVRO ON)
+  set(MILLRACE_POSTGRES ON)
+endif()
 if(MILLRACE_AVRO OR MILLRACE_PROTOBUF)
   set(MILLRACE_REGISTRY ON)
 endif()
@@ -47,6 +52,11 @@ foreach(folder IN ITEMS schema_registry schema_registry/avro schema_registry/pro
     list(APPEND millrace_components ${component})
   endif()
 endforeach()
+
+if(MILLRACE_SQL)
+  add_subdirectory(sql)
+  list(APPEND millrace_components sql)
+endif()
 
 if(MILLRACE_PROGRAMS)
   add_subdirectory(app/programs)

@@ -33,7 +33,7 @@ std::string expectation_of(const Type& type) {
     case Kind::boolean:
       return "true or false";
     case Kind::integer:
-      return "an integer";
+      return type.is_decimal() ? "a number" : "an integer";
     case Kind::real:
       return "a number";
     case Kind::string:

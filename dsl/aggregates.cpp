@@ -118,6 +118,13 @@ void detail::RowSum::subtract(double value) {
   --count_of(*this, value);
 }
 
+void detail::RowSum::merge(const RowSum& other) {
+  total.merge(other.total);
+  infinities += other.infinities;
+  negative_infinities += other.negative_infinities;
+  nans += other.nans;
+}
+
 double detail::RowSum::result() const {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (nans > 0) return std::numeric_limits<double>::quiet_NaN();

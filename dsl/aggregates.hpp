@@ -149,6 +149,7 @@ namespace detail {
 struct RowSum {
   void add(double value);
   void subtract(double value);
+  void merge(const RowSum& other);
   [[nodiscard]] double result() const;
 
   ExactSum total;

@@ -74,6 +74,7 @@ class Topology {
 
   /// For the library's own use.
   [[nodiscard]] const detail::Graph& graph() const { return *graph_; }
+  [[nodiscard]] detail::Graph& mutable_graph() { return *graph_; }
 
  private:
   using Kind = detail::SourceNode::Kind;

@@ -9,7 +9,10 @@ set(layers
     engine/operators/segments engine/operators/timers engine/operators/collections engine/operators/sinks engine/operators/async engine/operators/read_models
     engine/operators/processors engine/operators/tables engine/operators/windows engine/operators/joins
     engine/operators/over engine/operators/cep
-    dsl connectors app)
+    dsl connectors
+    sql/types sql/syntax sql/expressions sql/functions sql/aggregates sql/operators sql/tables sql/planner sql/binder
+    sql/lowering sql
+    app)
 
 # Sets `result` to the position in `layers` of the folder that holds `path`.
 function(find_layer path result)
@@ -37,7 +40,7 @@ endfunction()
 
 function(check_library_include file include)
   if((include MATCHES "<librdkafka/" AND NOT file MATCHES "^connectors/kafka/")
-     OR (include MATCHES "<(curl|boost/url)/" AND NOT file MATCHES "^connectors/(http|kafka/network)/.*cpp$")
+     OR (include MATCHES "<(curl|boost/url)/" AND NOT file MATCHES "^(connectors/(http|kafka/network)|sql/tables)/.*cpp$")
      OR (include MATCHES "<(pqxx/|google/|boost/redis)" AND NOT file MATCHES "^connectors/(postgres|redis|schema_registry)/")
      OR (include MATCHES "<rocksdb/" AND NOT file MATCHES "^state/.*cpp$")
      OR (include MATCHES "<(CLI|spdlog)/" AND file MATCHES "hpp$" AND NOT file STREQUAL "app/cli/flag_table.hpp"))
@@ -45,7 +48,7 @@ function(check_library_include file include)
   endif()
 endfunction()
 
-foreach(folder IN ITEMS core codec state engine dsl connectors app)
+foreach(folder IN ITEMS core codec state engine dsl connectors sql app)
   file(GLOB_RECURSE files RELATIVE "${ROOT}" "${ROOT}/${folder}/*.?pp")
   if(NOT files)
     message(FATAL_ERROR "There are no sources in ${ROOT}/${folder}")

@@ -445,6 +445,8 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   settings.invocation = show_invocation(arguments.front(), words);
   settings.kafka = kafka_settings(program, settings, raw);
   settings.topics.config = parse_properties("--topic-config", raw.topic_config);
+  settings.has_start_from = raw.start_from.has_value();
+  if (program.prepare) program.prepare(settings);
   if (settings.kafka.brokers.empty() && std::ranges::count(live_commands_and(), settings.command) > 0) {
     throw SetupError(fmt::format("'{}' needs --brokers; to read files, use 'replay --input'", command->name));
   }

@@ -10,6 +10,9 @@
 #include <millrace/dsl/topology.hpp>
 
 namespace millrace {
+namespace detail {
+struct Settings;
+}
 
 /// A flag that a program adds to the built-in ones. Like them, it can also be set by a `MILLRACE_*` variable or in a
 /// `--config` file.
@@ -35,6 +38,8 @@ struct Program {
   std::function<OAuthToken()> oauth_token;
   /// The program's version, which `--version` prints before the library's.
   std::string version;
+  /// For the library's own use. It is called once the flags have been read, and may add to the settings.
+  std::function<void(detail::Settings&)> prepare;
 };
 
 /// Runs the command that the command line names, such as `run` or `replay`, and handles SIGINT and SIGTERM while it

@@ -75,6 +75,8 @@ struct Settings {
   std::string instance_id;
   bool standby = false;
   StartFrom start_from;
+  /// Whether `start_from` is more than a default.
+  bool has_start_from = false;
   std::optional<EffectsFrom> effects_from;
 
   std::vector<std::string> inputs;

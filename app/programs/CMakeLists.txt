@@ -16,6 +16,11 @@ if(NOT MILLRACE_TESTS)
   target_link_libraries(clicks_per_hour PRIVATE millrace::millrace millrace_warnings)
 endif()
 
+if(MILLRACE_SQL)
+  add_executable(millrace millrace.cpp)
+  target_link_libraries(millrace PRIVATE millrace::sql fmt::fmt millrace_warnings)
+endif()
+
 if(MILLRACE_POSTGRES)
   find_package(libpqxx 8 REQUIRED)
   add_executable(outbox_relay outbox_relay.cpp)

@@ -160,10 +160,11 @@ class ColumnWriter {
       return write_decimal(type, member, *text);
     const std::string_view text = value.scalar_text();
     const std::optional<Decimal> number = Decimal::parse(text);
-    const bool is_decimal = member != nullptr && member->precision != 0;
+    const bool is_decimal = type.is_decimal() || (member != nullptr && member->precision != 0);
     const bool may_be_bytes = value.is_string() && schema == nullptr && !is_document_ && looks_like_base64(text);
     if (may_be_bytes && !number && is_decimal)
-      return write_decimal(type, member, decimal_in_base64(value, Json(member->scale)));
+      return write_decimal(type, member,
+                           decimal_in_base64(value, Json(type.is_decimal() ? type.scale : member->scale)));
     if (may_be_bytes && (number ? is_decimal : text != "Infinity")) {
       throw BadRecord(fmt::format(
           "{} may be a decimal in base64, and {}; {}{}", excerpt(text),
@@ -185,6 +186,7 @@ class ColumnWriter {
                                          : fmt::to_string(number.to_real<double>());
       return;
     }
+    if (type.is_decimal()) return append_quoted(text, out_);
     const int scale = member != nullptr ? member->scale : 0;
     const std::optional<Decimal::Floor> digits = number.floor(scale);
     if (!digits || !digits->is_exact) {

@@ -108,7 +108,8 @@ class TypedReader {
       return assign_text(in_.content(value), as<std::string>(into));
     }
     std::int64_t whole = 0;
-    if (type.kind == Kind::integer && JsonScanner::read_short_integer(value, whole) && store_integer(type, whole, into))
+    if (type.kind == Kind::integer && !type.is_decimal() && JsonScanner::read_short_integer(value, whole) &&
+        store_integer(type, whole, into))
       return;
     if (type.kind == Kind::record && JsonScanner::first_char(value) == '{')
       return read_record(type.layout(), value, into);

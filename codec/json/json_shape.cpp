@@ -229,7 +229,7 @@ bool JsonShape::follow(std::string_view text, const TextRules& rules, void* into
         store(number, target);
         continue;
       }
-      if (at != nullptr && step.type != nullptr && step.type->kind == Kind::integer &&
+      if (at != nullptr && step.type != nullptr && step.type->kind == Kind::integer && !step.type->is_decimal() &&
           store_integer(*step.type, number, target))
         continue;
       if (at == nullptr) at = pass_word(start, end);

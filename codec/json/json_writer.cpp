@@ -9,6 +9,7 @@
 #include <millrace/codec/json/non_finite.hpp>
 #include <millrace/codec/json/opaque.hpp>
 #include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/scalar_reader.hpp>
 #include <millrace/codec/text/text.hpp>
@@ -91,6 +92,7 @@ void append_json(const Type& type, const void* value, std::string& out, WholeRea
       return;
     case Kind::integer: {
       const Int128 number = load_integer(type, value);
+      if (type.is_decimal()) return append_decimal_text(number, type.scale, out);
       const auto narrow = static_cast<std::int64_t>(number);
       return narrow == number ? append_number(narrow, out) : append_number(number, out);
     }

@@ -38,7 +38,8 @@ void append_signature(const Type& type, std::vector<const Type*>& enclosing, std
   };
   switch (type.kind) {
     case Kind::integer:
-      out += fmt::format("{}{}", type.is_signed ? 'i' : 'u', type.size * 8);
+      out += type.is_decimal() ? fmt::format("decimal({},{})", type.precision, type.scale)
+                               : fmt::format("{}{}", type.is_signed ? 'i' : 'u', type.size * 8);
       return;
     case Kind::real:
       out += fmt::format("f{}", type.size * 8);
@@ -74,9 +75,9 @@ void append_signature(const Type& type, std::vector<const Type*>& enclosing, std
 
 }  // namespace
 
-Layout record_layout(std::string_view name, const void* prototype, std::initializer_list<Field> fields,
+Layout record_layout(std::string_view name, const void* prototype, std::vector<Field> fields,
                      std::initializer_list<Field> rules) {
-  Layout layout{.fields = fields, .prototype = prototype};
+  Layout layout{.fields = std::move(fields), .prototype = prototype};
   for (Field& field : layout.fields) {
     field.member = field.name;
     field.tag = tag_of(field.member);
@@ -126,7 +127,7 @@ Layout variant_layout(std::initializer_list<const Type*> alternatives) {
 
 void require_whole(const Type& type, std::string_view use) {
   for (const Type* each : nested_types(type)) {
-    if (each->layout == nullptr || !each->layout().has_undeclared) continue;
+    if (!each->has_layout() || !each->layout().has_undeclared) continue;
     throw SetupError(fmt::format("{} would lose members of struct {}; name all of them in its BOOST_HANA_ADAPT_STRUCT",
                                  use, each->name));
   }
@@ -170,7 +171,7 @@ std::size_t heap_bytes(const Type& type, const void* value) {
 bool owns_heap(const Type& type) {
   if (type.is_flat) return false;
   if (type.kind == Kind::optional) return owns_heap(*type.element);
-  if (type.layout == nullptr) return true;
+  if (!type.has_layout()) return true;
   return std::ranges::any_of(type.layout().fields, [](const Field& field) { return owns_heap(*field.type); });
 }
 

@@ -121,23 +121,36 @@ struct CustomOps {
   void (*decode)(std::string_view bytes, void* into);
 };
 
-/// Describes one C++ type. Get it from `type_of<T>()`. Which members are set depends on `kind`.
+/// Describes one C++ type, as `type_of<T>()` returns it, or a type that is made at run time. Which members are set
+/// depends on `kind`. Formats remember types by their addresses, so a type must live as long as the program.
 struct Type {
+  void assign(void* to, const void* from) const {
+    if (copy != nullptr) return copy(to, from);
+    for (const Field& field : layout().fields) field.type->assign(field.in(to), field.in(from));
+  }
+
+  [[nodiscard]] bool has_layout() const { return build_layout != nullptr || made_layout != nullptr; }
+  /// Returns the fields of a record, a tuple, a variant or an enum.
+  [[nodiscard]] const Layout& layout() const { return made_layout != nullptr ? *made_layout : build_layout(); }
+
+  [[nodiscard]] bool is_decimal() const { return precision != 0; }
+
   Kind kind = Kind::nothing;
   /// Set only for an integer.
   bool is_signed = false;
   /// True if the type is trivially copyable.
   bool is_flat = false;
   std::size_t size = 0;
-  void (*assign)(void* to, const void* from) = nullptr;
+  /// A record or a tuple that is made at run time has no such function, and is copied field by field.
+  void (*copy)(void* to, const void* from) = nullptr;
   /// For an optional or a collection, the type of its elements. For a time, a duration or an enum, the underlying
   /// number, which is at the same address.
   const Type* element = nullptr;
   /// For a map, the type of its keys.
   const Type* key = nullptr;
-  /// Returns the fields of a record, a tuple, a variant or an enum. The layout is built on first use, so that a record
-  /// can contain its own type.
-  const Layout& (*layout)() = nullptr;
+  /// The layout of a C++ type is built on first use, so that a record can contain its own type.
+  const Layout& (*build_layout)() = nullptr;
+  const Layout* made_layout = nullptr;
   const ChoiceOps* choice = nullptr;
   const CollectionOps* collection = nullptr;
   const CustomOps* custom = nullptr;
@@ -146,11 +159,17 @@ struct Type {
   std::int64_t tick_denominator = 1;
   /// For a record, an enum or a custom type, its `type_tag`.
   std::string_view name;
+  /// A decimal is an integer that holds a number's digits, of which `scale` are after the point. Unlike a member with
+  /// the `decimal` rule, it is read and written with its point.
+  int precision = 0;
+  int scale = 0;
+  /// Whether a number with more digits after its point is rounded to the scale. Otherwise it is refused.
+  bool rounds = false;
 };
 
 /// Builds the layout of a record: applies the `rules`, which identify their members by offset, and gives each field its
 /// tag. Throws `SetupError` if a rule names an undeclared member, or two fields have the same name or tag.
-[[nodiscard]] Layout record_layout(std::string_view name, const void* prototype, std::initializer_list<Field> fields,
+[[nodiscard]] Layout record_layout(std::string_view name, const void* prototype, std::vector<Field> fields,
                                    std::initializer_list<Field> rules);
 [[nodiscard]] Layout tuple_layout(std::initializer_list<Field> fields);
 [[nodiscard]] Layout array_layout(const Type& element, std::size_t count);

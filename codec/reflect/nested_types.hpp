@@ -17,7 +17,7 @@ namespace millrace::detail {
     const Type& each = *types[next++];
     add(each.key);
     add(each.element);
-    if (each.layout == nullptr) continue;
+    if (!each.has_layout()) continue;
     for (const Field& field : each.layout().fields) add(field.type);
   }
   return types;

@@ -119,7 +119,7 @@ inline constexpr CustomOps custom_ops{
 template <class T>
 consteval Type describe() {
   constexpr Kind kind = *kind_of<T>();
-  Type type{.kind = kind, .is_flat = std::is_trivially_copyable_v<T>, .size = sizeof(T), .assign = assign_value<T>};
+  Type type{.kind = kind, .is_flat = std::is_trivially_copyable_v<T>, .size = sizeof(T), .copy = assign_value<T>};
   if constexpr (kind == Kind::integer) type.is_signed = std::is_signed_v<T> || std::is_same_v<T, Int128>;
   if constexpr (kind == Kind::time || kind == Kind::duration) {
     type.element = &descriptor<typename T::rep>;
@@ -145,7 +145,7 @@ consteval Type describe() {
   if constexpr (kind == Kind::custom) type.custom = &custom_ops<T>;
   if constexpr (kind == Kind::record || kind == Kind::enumeration || kind == Kind::custom) type.name = type_tag<T>;
   if constexpr (kind == Kind::record || kind == Kind::tuple || kind == Kind::variant || kind == Kind::enumeration) {
-    type.layout = layout_of<T>;
+    type.build_layout = layout_of<T>;
   }
   return type;
 }

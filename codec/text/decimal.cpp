@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <millrace/codec/text/text.hpp>
@@ -101,6 +102,32 @@ std::optional<Decimal::Floor> Decimal::floor(int shift) const {
   }
   if (negative_ && !result.is_exact && __builtin_sub_overflow(result.value, 1, &result.value)) return std::nullopt;
   return result;
+}
+
+std::optional<Int128> Decimal::rounded(int shift) const {
+  Decimal size = *this;
+  size.negative_ = false;
+  std::optional<Floor> down = size.floor(shift);
+  if (!down) return std::nullopt;
+  if (const std::int64_t next = std::ssize(whole_) + exponent_ + shift; !down->is_exact && next >= 0) {
+    const char dropped = next < std::ssize(whole_) ? whole_[next] : fraction_[next - std::ssize(whole_)];
+    if (dropped >= '5' && __builtin_add_overflow(down->value, 1, &down->value)) return std::nullopt;
+  }
+  return negative_ ? -down->value : down->value;
+}
+
+void append_decimal_text(Int128 digits, int scale, std::string& out) {
+  std::array<char, 48> buffer;
+  const auto narrow = static_cast<std::int64_t>(digits);
+  const char* end = narrow == digits ? fmt::format_to(buffer.data(), FMT_COMPILE("{}"), narrow)
+                                     : fmt::format_to(buffer.data(), FMT_COMPILE("{}"), digits);
+  std::string_view text(buffer.data() + (digits < 0 ? 1 : 0), end);
+  for (; scale > 0 && text.size() > 1 && text.back() == '0'; --scale) text.remove_suffix(1);
+  if (digits < 0) out += '-';
+  if (scale == 0 || digits == 0) return void(out += text);
+  const std::ptrdiff_t whole = std::ssize(text) - scale;
+  if (whole <= 0) return void(out.append("0.").append(-whole, '0').append(text));
+  out.append(text.substr(0, whole)).append(1, '.').append(text.substr(whole));
 }
 
 template <class Real>

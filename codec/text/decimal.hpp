@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ class Decimal {
   /// bits.
   [[nodiscard]] std::optional<Floor> floor(int shift = 0) const;
 
+  /// Like `floor`, but rounds to the nearest integer, and halves away from zero.
+  [[nodiscard]] std::optional<Int128> rounded(int shift) const;
+
   /// Returns the nearest `float` or `double`. Throws `BadRecord` if the number is too large for that type.
   template <class Real>
   [[nodiscard]] Real to_real() const;
@@ -45,5 +49,26 @@ class Decimal {
   bool negative_ = false;
   bool plain_ = true;
 };
+
+/// The most digits that a decimal in 128 bits can have.
+inline constexpr int most_decimal_digits = 38;
+
+/// `exponent` must be from 0 to `most_decimal_digits`.
+[[nodiscard]] inline Int128 power_of_ten(int exponent) {
+  static constexpr auto powers = [] {
+    std::array<Int128, most_decimal_digits + 1> all{1};
+    for (std::size_t index = 1; index < all.size(); ++index) all[index] = all[index - 1] * 10;
+    return all;
+  }();
+  return powers[exponent];
+}
+
+[[nodiscard]] inline bool fits_precision(Int128 digits, int precision) {
+  return digits < power_of_ten(precision) && digits > -power_of_ten(precision);
+}
+
+/// Appends the number that has these digits, of which `scale` are after the point. Zeros at the end of the fraction are
+/// left out.
+void append_decimal_text(Int128 digits, int scale, std::string& out);
 
 }  // namespace millrace::detail

@@ -118,6 +118,12 @@ std::optional<Timestamp> parse_rfc3339(std::string_view text) {
                    .has_zone = !rest.empty()};
 }
 
+std::optional<Time> parse_date(std::string_view text) {
+  if (text.size() != std::string_view("YYYY-MM-DD").size()) return std::nullopt;
+  const std::optional<Timestamp> start = parse_rfc3339(std::string(text) + "T00:00:00Z");
+  return start ? std::optional(start->time) : std::nullopt;
+}
+
 std::int32_t nanos_past_millis(std::string_view text) {
   const bool is_leap_second = text.substr(text.find(':') + 4, 2) == "60";
   if (is_leap_second) return 999'999;

@@ -24,6 +24,9 @@ struct Timestamp {
 /// exists.
 [[nodiscard]] std::optional<Timestamp> parse_rfc3339(std::string_view text);
 
+/// Parses `YYYY-MM-DD` as the start of that day in UTC. It returns and throws as `parse_rfc3339` does.
+[[nodiscard]] std::optional<Time> parse_date(std::string_view text);
+
 /// Returns the nanoseconds that `parse_rfc3339` dropped from a text that it has accepted.
 [[nodiscard]] std::int32_t nanos_past_millis(std::string_view text);
 

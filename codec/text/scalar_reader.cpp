@@ -7,6 +7,7 @@
 #include <millrace/codec/json/non_finite.hpp>
 #include <millrace/codec/reflect/values.hpp>
 #include <millrace/codec/text/epoch_number.hpp>
+#include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
@@ -56,6 +57,8 @@ void read_duration(const Type& type, std::string_view text, const TextRules& rul
 /// not fit.
 [[gnu::noinline]] bool read_in_other_ticks(const Type& type, std::string_view text, const TextRules& rules,
                                            std::int64_t largest_count, void* into) {
+  if (const auto day = type.tick_numerator >= 86'400 ? parse_date(trimmed(text)) : std::nullopt)
+    return store_millis(type, millis(*day), into);
   // A small number in a member of days or seconds is more likely a count of those than of milliseconds.
   if (type.tick_denominator == 1) return store_millis(type, millis(rules.time(text, 0, nullptr)), into);
   std::int32_t nanos = 0;
@@ -74,6 +77,18 @@ void read_duration(const Type& type, std::string_view text, const TextRules& rul
   throw BadRecord(fmt::format("the time {} does not fit the member's type; use millrace::Time", excerpt(text)));
 }
 
+void read_decimal_with_point(const Type& type, const Decimal& number, void* into) {
+  const std::optional<Decimal::Floor> down = number.floor(type.scale);
+  const bool is_exact = down && down->is_exact;
+  const std::optional<Int128> digits = is_exact ? down->value : number.rounded(type.scale);
+  if (!digits || !fits_precision(*digits, type.precision) || (!is_exact && !type.rounds)) {
+    throw_mismatch(fmt::format("a number with at most {} digits before the point and {} after it",
+                               type.precision - type.scale, type.scale),
+                   number.text());
+  }
+  store(*digits, into);
+}
+
 Decimal number_in_string(const Type& type, std::string_view text, const TextRules& rules) {
   // `Decimal::read` explains separators. Text without a digit is simply the wrong kind of value.
   if (text.find_first_of("0123456789") == std::string_view::npos) {
@@ -89,6 +104,7 @@ void read_number(const Type& type, const Decimal& number, void* into) {
   if (type.kind == Kind::real) {
     return type.size == sizeof(float) ? store(number.to_real<float>(), into) : store(number.to_real<double>(), into);
   }
+  if (type.is_decimal()) return read_decimal_with_point(type, number, into);
   const auto whole = number.floor();
   if (whole && !whole->is_exact) throw_mismatch("an integer", number.text());
   if (!whole || !store_integer(type, whole->value, into)) {

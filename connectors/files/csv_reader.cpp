@@ -34,7 +34,11 @@ std::optional<char> named_separator(std::string_view line) {
 CsvReader::CsvReader(InputFile file, FileFormat format, std::span<const std::string> wanted)
     : FileReader(std::move(file)),
       wanted_(wanted.begin(), wanted.end()),
-      separators_(format == FileFormat::tsv ? "\t,;" : ",;\t") {}
+      separators_(format == FileFormat::tsv ? "\t,;" : ",;\t") {
+  if (format != FileFormat::headerless_csv) return;
+  if (wanted_.empty()) throw SetupError("headerless-csv: needs a source that declares its columns");
+  header_ = CsvHeader{.columns = wanted_};
+}
 
 Step CsvReader::parse_next() {
   if (!header_) return seek_header();

@@ -9,7 +9,9 @@
 namespace millrace::detail::files {
 namespace {
 
-bool has_rows(FileFormat format) { return format == FileFormat::csv || format == FileFormat::tsv; }
+bool has_rows(FileFormat format) {
+  return format == FileFormat::csv || format == FileFormat::tsv || format == FileFormat::headerless_csv;
+}
 
 }  // namespace
 

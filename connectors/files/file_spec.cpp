@@ -19,7 +19,8 @@ struct Spelling {
   FileFormat format;
 };
 
-constexpr std::array<Spelling, 6> prefixes{{{"avro:", FileFormat::avro},
+constexpr std::array<Spelling, 7> prefixes{{{"avro:", FileFormat::avro},
+                                            {"headerless-csv:", FileFormat::headerless_csv},
                                             {"jsonl:", FileFormat::json_lines},
                                             {"csv:", FileFormat::csv},
                                             {"tsv:", FileFormat::tsv},
@@ -90,6 +91,9 @@ FileSpec FileSpec::parse(std::string_view text, Use use) {
   if (format == FileFormat::table && use == Use::input) {
     throw SetupError(fmt::format("--input '{}': a table cannot be read; use jsonl:, csv:, tsv: or records:", text));
   }
+
+  if (format == FileFormat::headerless_csv && use == Use::output)
+    throw SetupError(fmt::format("--output '{}': CSV is always written with a header; use csv:", text));
 
   FileSpec spec = plain(path, use);
   spec.topic = text.substr(0, equals);

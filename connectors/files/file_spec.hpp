@@ -13,6 +13,8 @@ enum class FileFormat {
   json,
   csv,
   tsv,
+  /// CSV whose columns are those that the source wants, in order.
+  headerless_csv,
   records,
   table,
   avro,

@@ -2,7 +2,7 @@
 # for those in app/include/millrace/, <millrace/name.hpp>.
 set(millrace_include "${PROJECT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${millrace_include}/millrace")
-foreach(name IN ITEMS core codec state engine dsl connectors app)
+foreach(name IN ITEMS core codec state engine dsl connectors sql app)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${name}" "${millrace_include}/millrace/${name}" SYMBOLIC)
 endforeach()
 set(public_folder "${PROJECT_SOURCE_DIR}/app/include/millrace")

@@ -1,4 +1,4 @@
-# find_package(millrace [COMPONENTS avro postgres protobuf redis registry]) defines millrace::millrace, a target for
+# find_package(millrace [COMPONENTS avro postgres protobuf redis registry sql]) defines millrace::millrace, a target for
 # each component, and millrace_pack().
 include(CMakeFindDependencyMacro)
 
@@ -30,6 +30,9 @@ include("${CMAKE_CURRENT_LIST_DIR}/millrace-library.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Pack.cmake")
 
 set(millrace_wanted ${millrace_FIND_COMPONENTS})
+if("sql" IN_LIST millrace_wanted)
+  list(PREPEND millrace_wanted avro postgres)
+endif()
 if("avro" IN_LIST millrace_wanted OR "protobuf" IN_LIST millrace_wanted)
   list(PREPEND millrace_wanted registry)
 endif()
@@ -44,6 +47,8 @@ foreach(millrace_component IN LISTS millrace_wanted)
     find_dependency(protobuf CONFIG)
   elseif(millrace_component STREQUAL "postgres")
     find_dependency(libpqxx 8)
+  elseif(millrace_component STREQUAL "sql")
+    find_dependency(re2 CONFIG)
   endif()
   include("${CMAKE_CURRENT_LIST_DIR}/millrace-${millrace_component}.cmake")
   set(millrace_${millrace_component}_FOUND TRUE)

@@ -100,6 +100,7 @@ class Deriver {
         return "boolean";
       case Kind::integer:
         if (is_decimal) return decimal_schema(member->precision, member->scale);
+        if (type.is_decimal()) return decimal_schema(type.precision, type.scale);
         if (type.size > 8) return decimal_schema(most_digits, 0);
         return type.size < (type.is_signed ? 8 : 4) ? "int" : "long";
       case Kind::real:

@@ -239,6 +239,7 @@ class Resolver {
   }
 
   static Reader resolve_scalar(const Node& writer, const Type& type, Rules rules) {
+    if (type.is_decimal()) rules.scale = type.scale;
     const bool is_number = type.kind == Kind::integer || type.kind == Kind::real;
     const bool has_names = type.kind == Kind::enumeration && !type.layout().fields.empty();
     if (writer.logical == Node::Logical::decimal && (is_number || type.kind == Kind::string))

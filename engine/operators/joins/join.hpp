@@ -55,6 +55,8 @@ struct Join {
   Combine combine;
   /// If this is empty, records join on equal keys.
   Refer refer;
+  /// If this is set, two records of a stream join are a pair only if it returns true for their values.
+  std::function<bool(const void* left, const void* right)> accepts;
 };
 
 /// Late records must already have been filtered out of both inputs.

@@ -263,11 +263,15 @@ class StreamJoin final : public Operator {
       if (effort == 0) return false;
       --effort;
       if (pairing.from.number < pairing.own.number) {
-        pairing.has_partner = true;
-        if (entry != nullptr) note_paired(other, *entry);
         other.unpacked.read(entry != nullptr ? std::string_view(entry->as<std::string>()) : logged->packed);
         const Record partner{other.unpacked.info, record.key, other.unpacked.value};
-        input == 0 ? send_pair(record, partner) : send_pair(partner, record);
+        const Record& left = input == 0 ? record : partner;
+        const Record& right = input == 0 ? partner : record;
+        if (!join_.accepts || join_.accepts(left.value, right.value)) {
+          pairing.has_partner = true;
+          if (entry != nullptr) note_paired(other, *entry);
+          send_pair(left, right);
+        }
       }
       if (entry != nullptr) {
         stored->next();

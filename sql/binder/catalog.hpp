@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <millrace/sql/functions/function.hpp>
+#include <millrace/sql/planner/relation.hpp>
+
+namespace millrace::detail::sql {
+
+/// What the statements so far have declared and set. The members throw `SetupError`.
+class Catalog {
+ public:
+  explicit Catalog(const Deployment& deployment);
+
+  void create_table(const CreateTable& statement);
+  void add_table(Table table);
+  void add_view(const Name& name, RelationPointer view);
+  void set(const Option& option);
+
+  /// Returns the rows of a table or a view. `others` are further names to suggest if there is none.
+  [[nodiscard]] RelationPointer find(const Name& name, std::vector<std::string> others = {}) const;
+  [[nodiscard]] const Table& table_to_write(const Name& name) const;
+  /// Returns the rows of a file. `time_name` may name the column that a window goes by.
+  [[nodiscard]] RelationPointer find_file(const Name& path, const std::string& time_name);
+
+  /// A program's own functions.
+  Functions functions;
+  Zone zone = nullptr;
+  std::optional<Duration> time_to_live;
+
+ private:
+  void check_new(const Name& name) const;
+
+  const Deployment& deployment_;
+  std::optional<Duration> idle_timeout_;
+  std::map<std::string, std::shared_ptr<Table>> tables_;
+  std::map<std::string, std::shared_ptr<const Table>> files_;
+  std::map<std::string, RelationPointer> views_;
+};
+
+/// Makes the table that a statement declares.
+[[nodiscard]] Table declare_table(const CreateTable& statement, const Catalog& catalog, const Deployment& deployment);
+
+}  // namespace millrace::detail::sql

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include <millrace/engine/graph/graph.hpp>
+#include <millrace/sql/expressions/expression.hpp>
+
+namespace millrace::detail::sql {
+
+/// A relation on its way into the graph: an edge, and the filter and the projection that are still to be applied to the
+/// edge's rows. They wait so that the next operator that needs other rows can do all of them in one step.
+struct Flow {
+  /// Returns an expression over the relation's columns as one over the edge's cells.
+  [[nodiscard]] Expr value(const Expr& expression) const { return substitute(expression, columns); }
+  [[nodiscard]] Exprs values(const Exprs& expressions) const;
+  /// Returns the weight, which is 1 if rows are only added.
+  [[nodiscard]] Expr weight_or_one() const { return weight ? weight : integer_constant(1); }
+
+  /// Adds the needed columns to the `cells` that an operator will be given. Returns the columns as expressions over its
+  /// results, which have those cells from `offset` on. `side` goes before their texts.
+  [[nodiscard]] Exprs carry(const ColumnSet& needed, Exprs& cells, std::size_t offset = 0,
+                            const std::string& side = {}) const;
+
+  /// Returns an expression for a cell that the next operator adds. Its text differs from those of all earlier cells.
+  [[nodiscard]] Expr new_cell(std::size_t index, const DataType& type, const std::string& text) const;
+
+  /// Describes rows of these keys and cells that are made from the flow.
+  [[nodiscard]] std::string describe(const Exprs& keys, const Exprs& cells) const;
+
+  Edge edge;
+  /// An expression over the edge's cells for each of the relation's columns. One that is not needed may be a null.
+  Exprs columns;
+  Expr condition;
+  /// It is null if rows are only added.
+  Expr weight;
+  /// Says what the edge's records are. Equal texts mean equal records.
+  std::string origin;
+  /// How many operators have added cells so far.
+  int depth = 0;
+};
+
+}  // namespace millrace::detail::sql

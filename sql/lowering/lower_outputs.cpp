@@ -1,0 +1,81 @@
+// Writes a query's rows to a table.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/sql/lowering/lowering.hpp>
+#include <millrace/sql/operators/upserts.hpp>
+#include <millrace/sql/tables/sink.hpp>
+
+namespace millrace::detail::sql {
+namespace {
+
+ColumnSet all_columns_of(const Relation& relation) {
+  ColumnSet all(relation.columns.size(), true);
+  return all;
+}
+
+}  // namespace
+
+Edge Lowering::rows_of(const Relation& relation) {
+  const Flow flow = lower(relation, {all_columns_of(relation)});
+  return project(flow, flow.columns).edge;
+}
+
+void Lowering::write_upserts(const Output& output, const Flow& flow, const Table& table) {
+  const Relation& relation = *output.relation;
+  Exprs keys;
+  for (const std::size_t column : table.primary_key) keys.push_back(flow.columns[column]);
+  Exprs cells = flow.columns;
+  if (flow.weight) cells.push_back(flow.weight);
+  const auto is_in_key = [&](std::size_t column) { return std::ranges::count(table.primary_key, column) > 0; };
+  const auto add_rows = [&] { return project(flow, cells, Keys::of_groups, keys); };
+  Edge rows;
+  if (!flow.weight) {
+    rows = add_rows().edge;
+  } else if (relation.unique_key && std::ranges::all_of(*relation.unique_key, is_in_key)) {
+    rows = add_upserts_of_unique_rows(graph_, add_rows());
+  } else {
+    rows = after_store(flow, "upserts", "upserts of " + flow.describe(keys, cells), [&](const StateOptions& options) {
+             return add_upserts(graph_, add_rows(), options);
+           }).edge;
+  }
+  const bool gets_final_rows =
+      job_.deployment.outputs == Deployment::Outputs::files && table.connector != Connector::jdbc;
+  if (gets_final_rows)
+    rows = add_final_rows(graph_, {rows, types_of(keys), types_of(flow.columns)}, name_ + "-final", false, {});
+  add_table_sink(graph_, rows, table, !gets_final_rows, job_.deployment);
+}
+
+void Lowering::write(const Output& output, const Table& table, bool is_bare) {
+  const Relation& relation = *output.relation;
+  const Flow flow = lower(relation, {all_columns_of(relation)});
+  if (table.connector == Connector::upsert_kafka || table.connector == Connector::jdbc ||
+      (table.connector == Connector::filesystem && !table.primary_key.empty()))
+    return write_upserts(output, flow, table);
+  if (!flow.weight && output.order.empty())
+    return add_table_sink(graph_, project(flow, flow.columns).edge, table, false, job_.deployment);
+
+  if (!is_bare && table.connector == Connector::kafka) {
+    relation.at.fail(
+        fmt::format("this query changes its rows, and table '{}' can only have rows added. Give that table "
+                    "a PRIMARY KEY and the connector 'upsert-kafka', or group by a window",
+                    table.name.text));
+  }
+  if (job_.deployment.outputs == Deployment::Outputs::topics) {
+    relation.at.fail(flow.weight
+                         ? "this query changes its rows, and they have no key. For a topic, declare a table with a "
+                           "PRIMARY KEY, and use INSERT INTO"
+                         : "ORDER BY needs the end of the input, so it works only in a replay to files");
+  }
+  std::vector<SortKey> order;
+  order.reserve(output.order.size());
+  for (const auto& [value, is_descending, nulls_first] : output.order)
+    order.push_back({value->type, value->column, is_descending, nulls_first});
+  Exprs cells = flow.columns;
+  cells.push_back(flow.weight_or_one());
+  const Edge rows = add_final_rows(graph_, project(flow, cells, Keys::of_groups), name_ + "-final", true, order);
+  add_table_sink(graph_, rows, table, false, job_.deployment);
+}
+
+}  // namespace millrace::detail::sql

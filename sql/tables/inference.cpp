@@ -1,0 +1,204 @@
+#include <millrace/sql/tables/inference.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <millrace/codec/text/decimal.hpp>
+#include <millrace/codec/text/rfc3339.hpp>
+#include <millrace/codec/text/text.hpp>
+#include <millrace/connectors/files/file_topics.hpp>
+#include <millrace/connectors/schema_registry/avro/avro.hpp>
+
+namespace millrace::detail::sql {
+namespace {
+
+constexpr std::size_t sampled_rows = 10'000;
+constexpr std::size_t sampled_bytes = std::size_t{4} << 20;
+
+// Money is exact in this type, and so is the product of two such numbers. It leaves room for later rows with more
+// digits than the sample has.
+const DataType inferred_decimal(TypeId::decimal, 18, 6);
+
+class TypeGuesser {
+ public:
+  explicit TypeGuesser(const TextRules& rules) : rules_(rules) {}
+
+  void add_cell(DataType& type, std::string_view cell) const {
+    cell = trimmed(cell);
+    if (cell.empty() || type.id == TypeId::string) return;
+    if (loosely_equal(cell, "true") || loosely_equal(cell, "false")) return widen(type, TypeId::boolean);
+    const std::optional<Decimal> number = Decimal::parse(cell, rules_.options().decimal_comma ? ',' : '.');
+    // A number would lose the zero of a postcode, and the plus of a telephone number.
+    const bool is_code = cell.front() == '+' || (cell.size() > 1 && cell.front() == '0' && is_digit(cell[1]));
+    widen(type, !number ? type_of_text(cell) : is_code ? TypeId::string : type_of_number(*number));
+  }
+
+  void add_json(DataType& type, const Json& value) const {
+    if (value.is_null()) return;
+    if (value.is_bool()) return widen(type, TypeId::boolean);
+    if (value.is_number()) return widen(type, type_of_number(*Decimal::parse(value.scalar_text())));
+    if (value.is_string()) {
+      const bool is_text = type.id == TypeId::string || Decimal::parse(value.scalar_text());
+      return widen(type, is_text ? TypeId::string : type_of_text(value.scalar_text()));
+    }
+    const TypeId id = value.is_array() ? TypeId::array : TypeId::row;
+    if (type.id == TypeId::null) type = id;
+    if (type.id != id) return void(type = TypeId::string);
+    for (std::size_t index = 0; index < value.size(); ++index) {
+      DataType* part = value.is_array() ? &part_named(type, "") : find_field(type, value.names()[index]);
+      if (part != nullptr) add_json(*part, value.elements()[index]);
+    }
+  }
+
+ private:
+  static DataType& part_named(DataType& type, const std::string& name) {
+    const std::size_t index = std::ranges::find(type.names, name) - type.names.begin();
+    if (index < type.names.size()) return type.parts[index];
+    type.names.push_back(name);
+    return type.parts.emplace_back();
+  }
+
+  // An object whose names are data could have any number of them.
+  static DataType* find_field(DataType& row, const std::string& name) {
+    constexpr std::size_t most_names = 1000;
+    return row.names.size() < most_names || std::ranges::count(row.names, name) > 0 ? &part_named(row, name) : nullptr;
+  }
+
+  static void widen(DataType& type, const DataType& seen) {
+    if (type == seen) return;
+    const std::optional<DataType> common = type.is_nested() ? std::nullopt : common_type(type, seen);
+    const bool has_long_integers = type.id == TypeId::decimal && type.scale == 0;
+    type = common.value_or(TypeId::string);
+    if (type.id == TypeId::decimal && type.scale > 0 && !has_long_integers) type = inferred_decimal;
+  }
+
+  static DataType type_of_number(const Decimal& number) {
+    const std::optional<Decimal::Floor> digits = number.floor(number.is_plain_integer() ? 0 : 4);
+    if (!digits || !digits->is_exact) return TypeId::float64;
+    if (!number.is_plain_integer()) return fits_precision(digits->value, 13) ? inferred_decimal : TypeId::float64;
+    if (digits->value == static_cast<std::int64_t>(digits->value)) return TypeId::int64;
+    return {TypeId::decimal, most_decimal_digits};
+  }
+
+  [[nodiscard]] DataType type_of_text(std::string_view text) const try {
+    if (text.find_first_of("0123456789") == std::string_view::npos) return TypeId::string;
+    if (parse_date(text)) return TypeId::date;
+    std::int32_t nanos = 0;
+    std::ignore = rules_.time(text, 0, &nanos);
+    const std::optional<Timestamp> stamp = parse_rfc3339(text);
+    const bool is_instant = (stamp && stamp->has_zone) || !rules_.options().time_zone.empty();
+    return {is_instant ? TypeId::timestamp_ltz : TypeId::timestamp, most_timestamp_digits};
+  } catch (const BadRecord&) {
+    return TypeId::string;
+  }
+
+  const TextRules& rules_;
+};
+
+// Gives a type to what was only ever null or empty, and makes a map of an object that has too many names for a row.
+DataType completed_guess(const DataType& guess) {
+  if (!guess.is_nested()) return guess.id == TypeId::null ? TypeId::string : guess;
+  std::vector<DataType> parts;
+  parts.reserve(guess.parts.size());
+  for (const DataType& part : guess.parts) parts.push_back(completed_guess(part));
+  const DataType first = parts.empty() ? TypeId::string : parts.front();
+  if (guess.id == TypeId::array) return array_of(first);
+  return parts.empty() || parts.size() > max_fields ? map_of(TypeId::string, first) : row_of(guess.names, parts);
+}
+
+// Returns a row whose fields are the file's columns. A record that cannot be read is left for the run to report.
+DataType sample_file(const std::string& path, const TextRules& rules) {
+  FileTopics files({{"sample=" + path}, {}, &rules});
+  InputTopic& input = files.input("sample");
+  const SharedFormat format = avro_as_json_format(json_format(type_of<Json>()));
+  const std::unique_ptr<Reader> reader = input.open({.schema = dynamic_cast<const SchemaFormat*>(format.get())});
+  const TypeGuesser guesser(rules);
+  DataType row = TypeId::row;
+  Json value;
+  for (std::size_t rows = 0, bytes = 0; rows < sampled_rows && bytes < sampled_bytes;) {
+    const Batch batch = reader->read(std::min<std::size_t>(256, sampled_rows - rows));
+    for (const RawRecord& record : batch.records) {
+      ++rows;
+      bytes += record.value.value_or("").size();
+      if (record.row != nullptr) {
+        if (row.names.empty()) row.names.assign(record.row->columns.begin(), record.row->columns.end());
+        row.parts.resize(row.names.size());
+        for (std::size_t cell = 0; cell < row.parts.size(); ++cell)
+          guesser.add_cell(row.parts[cell], record.row->cells[cell]);
+      } else if (record.value && record.damage.empty()) {
+        try {
+          format->read({*record.value, input.traits().value_form, nullptr, &rules, &record.headers}, &value);
+        } catch (const BadRecord&) {
+          continue;
+        }
+        if (value.is_object()) guesser.add_json(row, value);
+      }
+    }
+    if (batch.state == Batch::State::ended) break;
+  }
+  return row;
+}
+
+}  // namespace
+
+std::vector<std::string> files_at(const Table& table) try {
+  namespace fs = std::filesystem;
+  if (!fs::is_directory(table.path)) return {table.path};
+  std::vector<std::string> files;
+  for (auto entry = fs::recursive_directory_iterator(table.path); entry != fs::recursive_directory_iterator();
+       ++entry) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name.starts_with('_')) {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory()) {
+      files.push_back(entry->path());
+    }
+  }
+  if (files.empty()) table.name.at.fail(fmt::format("the folder {} has no files", table.path));
+  std::ranges::sort(files);
+  return files;
+} catch (const std::filesystem::filesystem_error& error) {
+  table.name.at.fail(error.what());
+}
+
+void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment) {
+  const std::string path = files_at(table).front();
+  std::error_code unused;
+  if (path == "-" || std::filesystem::is_other(path, unused))
+    table.name.at.fail(
+        "a pipe can be read only once, so declare its table with CREATE TABLE, and name it with --input");
+  const TextRules rules(deployment.text);
+  try {
+    const DataType row = sample_file(path, rules);
+    if (row.names.empty())
+      throw Error(fmt::format("{} has no row of CSV and no JSON object to take columns from", path));
+    for (std::size_t index = 0; index < row.names.size(); ++index) {
+      DataType type = completed_guess(row.parts[index]);
+      if (row.names[index] == time_name && !type.is_timestamp()) {
+        const bool is_instant = type.is_number() || !deployment.text.time_zone.empty();
+        type = {is_instant ? TypeId::timestamp_ltz : TypeId::timestamp, 3};
+      }
+      if (std::ranges::count(row.names, row.names[index]) > 1)
+        throw Error(fmt::format("{} has two columns named {}; rename one", path, excerpt(row.names[index])));
+      table.columns.push_back({row.names[index], type});
+    }
+  } catch (const Error& error) {
+    table.name.at.fail(error.what());
+  }
+}
+
+std::string advise_declaring(const Table& table) {
+  std::vector<std::string> columns;
+  columns.reserve(table.columns.size());
+  for (const TableColumn& column : table.columns)
+    columns.push_back(fmt::format("`{}` {}", column.name, to_string(column.type)));
+  return fmt::format(
+      ". The column's type was inferred from the file's first rows. To give it another, change it in this statement, "
+      "select from `{0}`, and pass --input {0}={1}: CREATE TABLE `{0}` ({2});",
+      table.topics.front(), table.path, fmt::join(columns, ", "));
+}
+
+}  // namespace millrace::detail::sql

@@ -1,0 +1,77 @@
+#include <millrace/sql/tables/sink.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include <millrace/connectors/postgres/postgres.hpp>
+#include <millrace/engine/operators/read_models/read_model_node.hpp>
+#include <millrace/engine/operators/sinks/sink.hpp>
+#include <millrace/engine/shuffle/repartition.hpp>
+#include <millrace/sql/tables/options.hpp>
+#include <millrace/sql/tables/record_fields.hpp>
+
+namespace millrace::detail::sql {
+namespace {
+
+// A read model takes the digits of a decimal column from its field.
+Field describe_database_column(const TableColumn& column, std::size_t cell, bool is_nullable) {
+  Field field = describe_cell(column.type, cell, column.name, Encoding::internal, is_nullable);
+  if (column.type.id == TypeId::decimal)
+    std::tie(field.precision, field.scale) = std::pair(column.type.precision, column.type.scale);
+  return field;
+}
+
+void add_database_sink(Graph& graph, Edge input, const Table& table) {
+  std::vector<Field> key_fields;
+  for (const std::size_t column : table.primary_key)
+    key_fields.push_back(describe_database_column(table.columns[column], key_fields.size(), false));
+  std::vector<Field> value_fields;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (std::ranges::count(table.primary_key, column) == 0)
+      value_fields.push_back(describe_database_column(table.columns[column], column, true));
+  }
+  const Type& key = describe_fields(Kind::record, key_fields, "Key");
+  const Type& value = describe_fields(Kind::record, value_fields);
+  const ObjectType& keys = row_objects(key, key_fields.size());
+  const ObjectType& values = row_objects(value, table.columns.size());
+  const std::string name = table.topics.front();
+  add_read_model(graph, {add_repartition(graph, input, {name, keys, values})},
+                 {name, keys, values, postgres_table({table.database, table.database_table})(key, value)});
+}
+
+void request_output_file(const Table& table, Deployment& deployment) {
+  if (!deployment.may_read_files)
+    table.name.at.fail("only the command replay writes files; declare a table on a topic");
+  const bool is_csv = table.value_format.kind == RecordFormat::Kind::csv;
+  std::filesystem::path path = table.path;
+  std::error_code unused;
+  if (std::filesystem::is_directory(path, unused)) path /= table.topics.front() + (is_csv ? ".csv" : ".jsonl");
+  deployment.output_files[table.topics.front()] = (is_csv ? "csv:" : "jsonl:") + path.string();
+}
+
+}  // namespace
+
+void add_table_sink(Graph& graph, Edge input, const Table& table, bool is_keyed, Deployment& deployment) {
+  if (table.topic_is_pattern || table.topics.size() > 1)
+    table.name.at.fail("a table that is written needs one 'topic'");
+  if (table.value_format.kind == RecordFormat::Kind::debezium)
+    table.name.at.refuse("writing 'debezium-json'", "use the connector 'upsert-kafka'");
+  if (table.connector == Connector::jdbc) return add_database_sink(graph, input, table);
+  if (table.connector == Connector::filesystem) request_output_file(table, deployment);
+  request_connections(table, deployment);
+
+  std::vector<RecordField> key_fields = key_fields_of(table);
+  for (std::size_t cell = 0; is_keyed && cell < key_fields.size(); ++cell) key_fields[cell].cell = cell;
+  const bool has_key = is_keyed || (!key_fields.empty() && !table.is_updated());
+  FieldWriter keys(has_key ? table.key_format : RecordFormat(), key_fields);
+  FieldWriter values(table.value_format, value_fields_of(table));
+  const SinkDescription sink{table.topics.front(), is_keyed, {keys.format(), values.format()}, is_keyed};
+  add_sink(graph, {input}, sink, [=](const Record& record, int, Encoded& out) mutable {
+    out.null_key = !has_key;
+    out.tombstone = record.value == nullptr;
+    if (has_key) keys.write(cells_of(is_keyed ? record.key : record.value), out.key_form, out.key);
+    if (!out.tombstone) values.write(cells_of(record.value), out.value_form, out.value);
+  });
+}
+
+}  // namespace millrace::detail::sql
