@@ -51,13 +51,16 @@ check_page() {
 
 ruff() {
   use_python_clients
-  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/integration
+  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/integration tests/flink_sql
 }
 
 check_python() {
   note "Ruff ..."
   ruff format --check || fail "the files above are not formatted. Run ./run lint --fix."
   ruff check || fail "Ruff found the faults above."
+  note "mypy ..."
+  "$MILLRACE_TEST_PYTHON/bin/python" -m mypy --config-file tests/flink_sql/pyproject.toml tests/flink_sql ||
+    fail "mypy found the faults above."
 }
 
 check_java() {
@@ -67,6 +70,8 @@ check_java() {
     note "Checkstyle ..."
     quietly "pass Checkstyle" maven --file "$peers/$peer/pom.xml" checkstyle:check
   done
+  # Building this peer would fetch Flink's planner and its tests, which Checkstyle does not need.
+  quietly "pass Checkstyle" maven --file "$peers/flink-sql/pom.xml" checkstyle:check
 }
 
 whole_project=false

@@ -60,7 +60,7 @@ def type_text(of: SqlType) -> str:
     return re.sub(r" NOT NULL| \*ROWTIME\*", "", of["text"])
 
 
-def comparable(value: object, of: SqlType) -> object:
+def comparable(value: object, of: SqlType) -> Any:  # noqa: ANN401
     """Makes a value from JSON hashable, and leaves out the order of a map's entries."""
     root, parts = of["root"], of["parts"]
     if isinstance(value, dict) and root == "ROW" and len(value) == len(parts):

@@ -18,7 +18,7 @@ class Case:
     listed: str | None = None
     must_fail: bool = False
     # The one expression that this case compares, if it is a column of a longer query.
-    expression: str | None = None
+    expression: str = ""
 
 
 def statements_in(text: str) -> list[str]:
@@ -43,7 +43,9 @@ def sections_in(folder: str) -> list[tuple[str, str]]:
     sections = []
     for file in sorted((HERE / folder).glob("*.sql")):
         _, *pieces = re.split(r"(?m)^-- case: (.*)\n", file.read_text())
-        sections += [(f"{folder}/{file.name}: {name}", text) for name, text in zip(pieces[::2], pieces[1::2], strict=True)]
+        sections += [
+            (f"{folder}/{file.name}: {name}", text) for name, text in zip(pieces[::2], pieces[1::2], strict=True)
+        ]
     return sections
 
 
@@ -55,12 +57,12 @@ def selecting(statements: list[str], expressions: list[str]) -> list[str]:
     """Gives other columns to a query that has its key on the first line, and one expression on each line up to FROM."""
     first, rest = statements[-1].split("\n", 1)
     columns = ",\n".join(f"  {expression} AS v{index}" for index, expression in enumerate(expressions))
-    return [*statements[:-1], f"{first}\n{columns}\n{rest[re.search(r'(?m)^FROM ', rest).start() :]}"]
+    return [*statements[:-1], first + "\n" + columns + rest[rest.index("\nFROM ") :]]
 
 
 def expression_groups() -> list[list[Case]]:
     """Returns a case for each expression, grouped by the query that has them."""
-    groups = []
+    groups: list[list[Case]] = []
     for name, text in sections_in("expressions"):
         statements = with_tables(statements_in(text))
         groups.append([])

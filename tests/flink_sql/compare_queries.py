@@ -1,18 +1,12 @@
 """Gives the project's queries to Flink and to millrace, and compares the answers."""
 
-import textwrap
-import tomllib
-from collections import Counter
-from typing import Literal
+from functools import partial
 
 from answers import Failure, comparable, difference_of_rows, type_text
-from cases import HERE, Case, expression_groups, selecting, whole_queries
+from cases import Case, expression_groups, selecting, whole_queries
 from flink import Flink, Result
-from millrace import Crash, Millrace
-
-type Outcome = Literal["agrees", "both fail", "differs", "refused", "fails", "accepted", "empty", "crashes"]
-
-DIFFERENCES = tomllib.loads((HERE / "differences.toml").read_text())
+from millrace import Millrace
+from report import FAILURES_OF_FLINK, Outcome, Report, expected_outcome
 
 
 def ask_together(flink: Flink, cases: list[Case]) -> None:
@@ -26,7 +20,7 @@ def ask_together(flink: Flink, cases: list[Case]) -> None:
 
 
 def difference_of_types(case: Case, wanted: Result, names: list[str], millrace: Millrace) -> str:
-    if case.expression is None and names != wanted.type["names"]:
+    if not case.expression and names != wanted.type["names"]:
         return f"Flink's columns are {wanted.type['names']}, and millrace's are {names}."
     width = len(wanted.type["parts"])
     expected = type_text({**wanted.type, "names": [f"EXPR${index}" for index in range(width)]})
@@ -36,7 +30,7 @@ def difference_of_types(case: Case, wanted: Result, names: list[str], millrace: 
 
 def compare(case: Case, flink: Flink, millrace: Millrace) -> tuple[Outcome, str]:
     wanted = flink.answer(case.statements)
-    lines = millrace.replay(case.statements)
+    lines = millrace.answer(case.statements)
     if isinstance(wanted, Failure):
         if isinstance(lines, Failure):
             return "both fail", f"Flink: {wanted.message[:400]}\n{lines.message}"
@@ -50,41 +44,16 @@ def compare(case: Case, flink: Flink, millrace: Millrace) -> tuple[Outcome, str]
     return "differs" if rows or types else "agrees", f"{types}\n{rows}".strip()
 
 
-def expected_outcome(case: Case) -> Outcome:
-    if case.listed:
-        return DIFFERENCES[case.listed]["outcome"]
-    return "both fail" if case.must_fail else "agrees"
+def compare_queries(flink: Flink, millrace: Millrace, only: str, report: Report) -> None:
+    def judge(suite: str, case: Case) -> None:
+        report.judge(suite, case.name, partial(compare, case, flink, millrace), case.listed, case.must_fail)
 
-
-def compare_queries(flink: Flink, millrace: Millrace, only: str) -> bool:
-    """Prints the faults and the counts, and returns whether each case has the outcome that its file gives it."""
-    groups = [[case for case in group if only in case.name] for group in expression_groups()]
-    for group in groups:
-        expected_to_run = [case for case in group if expected_outcome(case) not in ("both fail", "accepted")]
-        ask_together(flink, [case for case in expected_to_run if not flink.knows(case.statements)])
-    suites = {
-        "expressions": [case for group in groups for case in group],
-        "queries": [case for case in whole_queries() if only in case.name],
-    }
-    if not any(suites.values()):
-        print(f"No case has '{only}' in its name.")
-        return False
-    counts = {suite: Counter[str]() for suite in suites}
-    for suite, cases in suites.items():
-        for case in cases:
-            try:
-                outcome, detail = compare(case, flink, millrace)
-            except Crash as crash:
-                outcome, detail = "crashes", str(crash)
-            if outcome == expected_outcome(case):
-                counts[suite][f"listed as '{outcome}'" if case.listed else outcome] += 1
-            else:
-                counts[suite]["FAULTS"] += 1
-                print(f"FAULT {case.name}\n  The outcome is '{outcome}', and not '{expected_outcome(case)}'.")
-                print(textwrap.indent(detail, "  "), flush=True)
-    for suite, count in counts.items():
-        print(f"{count.total()} {suite}: " + ", ".join(f"{name} {number}" for name, number in count.most_common()))
-    unused = set() if only else DIFFERENCES.keys() - {case.listed for cases in suites.values() for case in cases}
-    if unused:
-        print(f"FAULT No case shows these entries of differences.toml: {', '.join(sorted(unused))}.")
-    return not unused and not any(count["FAULTS"] for count in counts.values())
+    for group in expression_groups():
+        chosen = [case for case in group if only in case.name]
+        running = [case for case in chosen if expected_outcome(case.listed, case.must_fail) not in FAILURES_OF_FLINK]
+        ask_together(flink, [case for case in running if not flink.knows(case.statements)])
+        for case in chosen:
+            judge("expressions", case)
+    for case in whole_queries():
+        if only in case.name:
+            judge("queries", case)

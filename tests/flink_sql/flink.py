@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from answers import Failure, Row, SqlType, comparable, parse_json
+from inputs import clear_written
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Result:
 def export_programs(java: list[str], directory: Path) -> list[dict[str, Any]]:
     file = directory / "programs.json"
     subprocess.run([*java, "millrace.sql.ExportPrograms", file], check=True)
-    return json.loads(file.read_text())
+    programs: list[dict[str, Any]] = json.loads(file.read_text())
+    return programs
 
 
 class Flink:
@@ -71,7 +73,7 @@ class Flink:
     def _file_for(self, statements: list[str]) -> Path:
         script = ";".join(statements)
         digest = hashlib.sha256(script.encode())
-        for path in re.findall(r"'path' = '(.*?)'", script):
+        for path in re.findall(r"'path' = '(?!written/)(.*?)'", script):
             digest.update((self.inputs / path).read_bytes())
         return self.kept / f"{digest.hexdigest()[:24]}.json"
 
@@ -84,6 +86,8 @@ class Flink:
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
             )
+        assert self.process.stdin and self.process.stdout
+        clear_written(self.inputs)
         print(json.dumps(statements), file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline()
         if not answer:

@@ -6,6 +6,7 @@ No row is late, and no two rows of a table have the same time, so Flink's answer
 import base64
 import csv
 import json
+import shutil
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -18,7 +19,18 @@ START = datetime(2026, 3, 29)
 CUSTOMERS = ["ann", "bob", "cyd", "dee", "eve", "fay"]
 CURRENCIES = ["EUR", "GBP", "JPY", "BRL"]
 TEXTS = ["", " ", "a", "abc", "Hello, World", "  padded  ", "a,b,,c", "100%", "a_b", "xxabxx", "o'neil mc-DONALD 3rd"]
-TEXTS += ["naïve café", "ÀÉÎ", "日本語", "tab\there", "two\nlines", 'say "hi"', "back\\slash", "ab12cd345", "aaa", "a.c"]
+TEXTS += [
+    "naïve café",
+    "ÀÉÎ",
+    "日本語",
+    "tab\there",
+    "two\nlines",
+    'say "hi"',
+    "back\\slash",
+    "ab12cd345",
+    "aaa",
+    "a.c",
+]
 TIMES = ["2024-02-29 23:59:59.999", "2026-01-31 00:00:00", "2021-01-03 12:00:00", "2024-12-30 06:07:08.09"]
 TIMES += ["2026-03-29 00:59:59.5", "2026-03-29 01:00:00", "2026-10-25 00:30:00", "2026-10-25 01:30:00"]
 TIMES += ["1970-01-01 00:00:00", "2000-01-01 00:00:00.001", "2026-03-01 00:00:00", "2026-07-01 00:00:01"]
@@ -167,6 +179,12 @@ def rates(random: Random) -> Iterable[tuple[object, Record]]:
     for time in sorted(event_times(random, 300))[5::5]:
         currency = random.choice(CURRENCIES[:3])
         yield currency, {"currency": currency, "rate": random.randint(1, 30_000) / 10**4, "ts": text_of(time)}
+
+
+def clear_written(directory: Path) -> None:
+    """Empties the folder for the tables that scripts write, so that neither engine reads the other's rows."""
+    shutil.rmtree(directory / "written", ignore_errors=True)
+    (directory / "written").mkdir()
 
 
 def write_inputs(directory: Path, seed: int) -> None:

@@ -10,6 +10,7 @@ from compare_queries import compare_queries
 from flink import Flink, export_programs
 from inputs import write_inputs
 from millrace import Millrace
+from report import Report
 
 
 def parse_options() -> argparse.Namespace:
@@ -27,14 +28,14 @@ def main() -> bool:
     options = parse_options()
     options.directory.mkdir(parents=True, exist_ok=True)
     millrace = Millrace(options.program.resolve(), options.directory)
-    passed = True
+    report = Report()
     if options.suite != "queries":
-        passed &= compare_programs(export_programs(options.java, options.directory), millrace, options.only)
+        compare_programs(export_programs(options.java, options.directory), millrace, options.only, report)
     if options.suite != "programs":
         write_inputs(options.directory, options.seed)
         with closing(Flink(options.java, options.directory, options.answers)) as flink:
-            passed &= compare_queries(flink, millrace, options.only)
-    return passed
+            compare_queries(flink, millrace, options.only, report)
+    return report.finish(is_whole=not options.suite and not options.only)
 
 
 if __name__ == "__main__":

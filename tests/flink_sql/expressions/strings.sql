@@ -81,7 +81,7 @@ SELECT id,
   SPLIT(s, ''),
   SPLIT(s, ',')[2],
   STR_TO_MAP('a=1,b=2'),
-  PARSE_URL('http://shop.example/cart?item=' || id, 'QUERY', 'item')
+  PARSE_URL('http://shop.example/cart?item=' || t, 'QUERY', 'item')
 FROM scalars;
 
 -- case: characters beyond the basic plane
@@ -197,7 +197,7 @@ SELECT id,
   JSON_OBJECT('x' VALUE x),
   JSON_OBJECT('ts' VALUE ts),
   JSON_OBJECT('o' VALUE JSON_OBJECT('a' VALUE JSON_ARRAY(i, t))),
-  JSON_OBJECT('k' || id VALUE i),
+  JSON_OBJECT('k' || CAST(id AS STRING) VALUE i),
   JSON_OBJECT('i' VALUE i ABSENT ON NULL),
   JSON_ARRAY(i, s, p),
   JSON_ARRAY(),

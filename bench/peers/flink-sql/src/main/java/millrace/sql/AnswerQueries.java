@@ -69,7 +69,7 @@ public final class AnswerQueries {
       if (setting.matches()) {
         tables.getConfig().set(setting.group(1), setting.group(2));
       } else {
-        tables.executeSql(statement);
+        tables.executeSql(statement).await();
       }
     }
     TableResult result = tables.executeSql(statements.getLast());

@@ -17,11 +17,10 @@ import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
-import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.planner.plan.nodes.exec.common.CalcTestPrograms;
 import org.apache.flink.table.test.program.ConfigOptionTestStep;
-import org.apache.flink.table.test.program.FailingSqlTestStep;
+import org.apache.flink.table.test.program.FunctionTestStep;
 import org.apache.flink.table.test.program.SinkTestStep;
 import org.apache.flink.table.test.program.SourceTestStep;
 import org.apache.flink.table.test.program.SqlTestStep;
@@ -85,15 +84,15 @@ public final class ExportPrograms {
     out.put("kind", step.getKind().name());
     switch (step) {
       case SqlTestStep sql -> out.put("statements", List.of(sql.sql));
-      case FailingSqlTestStep sql -> out.put("statements", List.of(sql.sql));
       case StatementSetTestStep set -> out.put("statements", set.statements);
       case ConfigOptionTestStep<?> setting -> {
         out.put("key", setting.option.key());
         out.put("value", ConfigurationUtils.convertValue(setting.value, String.class));
       }
+      case FunctionTestStep function -> out.put("name", function.name);
       case TableTestStep table -> exportTable(table, out);
       default -> {
-        // The other steps hold Java code, so their kind is all that can be said of them.
+        // A program with any other step is not run, so the step's kind is enough.
       }
     }
     return out;
@@ -103,17 +102,10 @@ public final class ExportPrograms {
       throws IOException {
     out.put("name", table.name);
     out.put("schema", table.schemaComponents);
-    out.put("options", table.options);
-    ResolvedSchema schema;
-    try {
-      table.apply(TABLES, Map.of("connector", "values"));
-      schema = TABLES.from(table.name).getResolvedSchema();
-    } catch (ValidationException needsMoreSteps) {
-      out.put("error", needsMoreSteps.getMessage());
-      return;
-    } finally {
-      TABLES.executeSql("DROP TABLE IF EXISTS " + table.name);
-    }
+    out.put("mode", table.options.getOrDefault("changelog-mode", "I"));
+    table.apply(TABLES, Map.of("connector", "values"));
+    ResolvedSchema schema = TABLES.from(table.name).getResolvedSchema();
+    TABLES.executeSql("DROP TABLE " + table.name);
     LogicalType type = schema.toSinkRowDataType().getLogicalType();
     out.put("type", Values.describe(type));
     out.put("key", schema.getPrimaryKey().map(key -> key.getColumns()).orElse(List.of()));
