@@ -1,10 +1,11 @@
+#include <cctype>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <millrace/app/cluster/planning.hpp>
 #include <millrace/app/commands/commands.hpp>
 
-// Labels need no escaping in diagrams. The plan has checked that names hold only letters, digits, '.', '_' and '-'.
 namespace millrace::detail {
 namespace {
 
@@ -32,23 +33,36 @@ struct Notation {
   std::string_view group_end;
   std::string_view edge;
   std::string_view tail;
+  /// A character of a label, by its number.
+  std::string_view escape;
 };
 
 constexpr Notation mermaid{"flowchart TD\n", "  subgraph s{} [\"{}\"]\n", "    n{}[\"{}\"]\n",
-                           "  end\n",        "  n{} --> n{}\n",           ""};
+                           "  end\n",        "  n{} --> n{}\n", "", "#{};"};
 constexpr Notation dot{"digraph topology {\n  node [shape=box];\n",
                        "  subgraph cluster_{} {{\n    label=\"{}\";\n",
                        "    n{} [label=\"{}\"];\n",
                        "  }\n",
                        "  n{} -> n{};\n",
-                       "}\n"};
+                       "}\n", "&#{};"};
+
+// A label may quote a query, and so have any text.
+std::string escaped_label(std::string_view label, const Notation& notation) {
+  std::string text;
+  for (const char byte : label) {
+    const bool is_plain = std::iscntrl(static_cast<unsigned char>(byte)) == 0 &&
+                          std::string_view(R"("#&<>\`)").find(byte) == std::string_view::npos;
+    text += is_plain ? std::string(1, byte) : fmt::format(fmt::runtime(notation.escape), int{byte});
+  }
+  return text;
+}
 
 std::string draw(const Plan& plan, const Notation& notation) {
   std::string text(notation.head);
   for (const Subtopology& subtopology : plan.subtopologies()) {
     text += fmt::format(fmt::runtime(notation.group), subtopology.nodes.front(), subtopology.name);
     for (const std::size_t index : subtopology.nodes) {
-      text += fmt::format(fmt::runtime(notation.node), index, label_of(plan, index));
+      text += fmt::format(fmt::runtime(notation.node), index, escaped_label(label_of(plan, index), notation));
     }
     text += notation.group_end;
   }

@@ -5,6 +5,10 @@
 #include <string>
 
 #include <millrace/avro.hpp>
+#include <millrace/codec/faults.hpp>
+#include <millrace/codec/json/json_editor.hpp>
+#include <millrace/codec/json/json_selector.hpp>
+#include <millrace/codec/text/row_reader.hpp>
 #include <millrace/millrace.hpp>
 
 namespace mr = millrace;
@@ -21,13 +25,16 @@ struct Field {
 
   [[nodiscard]] bool is_unknown() const { return !path.empty() && !seen; }
 
-  // Converts the field's value. A missing field is converted as null. If the conversion fails, the error names the
-  // field.
-  auto read(const mr::Json& whole, const auto& convert) const {
-    static const mr::Json null;
+  [[nodiscard]] const mr::Json* find_in(const mr::Json& whole) const {
     const mr::Json* found = path.empty() ? nullptr : whole.find(path);
     // Kafka Connect wraps each record in an object with the members `schema` and `payload`.
-    if (found == nullptr && !path.empty() && whole.find("schema") != nullptr) found = whole.find("payload." + path);
+    return found == nullptr && !path.empty() && whole.find("schema") != nullptr ? whole.find("payload." + path) : found;
+  }
+
+  // Converts the field's value. A missing field is converted as null. If the conversion fails, the error names the
+  // field.
+  auto read(const mr::Json* found, const auto& convert) const {
+    static const mr::Json null;
     if (is_unknown()) found != nullptr ? void(seen = true) : void(++misses);
     try {
       return convert(found != nullptr ? *found : null);
@@ -43,6 +50,10 @@ struct Fields {
   Field value;
   Field id;
   bool are_optional = false;
+
+  [[nodiscard]] std::vector<const mr::Json*> find_in(const mr::Json& whole) const {
+    return {time.find_in(whole), key.find_in(whole), value.find_in(whole), id.find_in(whole)};
+  }
 
   // An unknown field is not the fault of any one record. So it is a `SystemFault`, to which --on-bad-record does not
   // apply.
@@ -70,6 +81,9 @@ struct Fields {
 };
 
 struct Line {
+  [[nodiscard]] mr::Json record() const { return whole.is_string() ? mr::Json::parse(whole.as_string()) : whole; }
+
+  /// The record, or a string with its JSON. Only a late record needs to be parsed whole.
   mr::Json whole;
   mr::Time time;
   std::optional<std::string> key;
@@ -116,19 +130,45 @@ struct Stats {
   }
 };
 
+class LineFormat final : public mr::detail::Format {
+ public:
+  LineFormat(const Fields& fields, std::vector<std::string> columns) : Format(std::move(columns)), fields_(fields) {}
+
+  void read(const mr::detail::Payload& payload, void* into) const override {
+    auto& line = mr::detail::as<Line>(into);
+    const mr::TextRules& rules = mr::detail::rules_or_default(payload.rules);
+    if (payload.form == mr::Form::row) {
+      mr::detail::check_size(payload.bytes);
+      mr::detail::read_row(*payload.row, columns(), line.whole);
+      return convert(fields_.find_in(line.whole), rules, line);
+    }
+    thread_local mr::detail::JsonSelector selector([this](const mr::Json& whole) { return fields_.find_in(whole); });
+    convert(selector.read(payload.bytes), rules, line);
+    mr::detail::JsonEditor(line.whole).set_scalar(mr::Json::Kind::string, payload.bytes);
+  }
+
+  void write(const void* line, mr::Form /*form*/, std::string& out) const override {
+    mr::detail::as<Line>(line).record().dump(out);
+  }
+  [[nodiscard]] bool reads_by_declaration() const override { return false; }
+
+ private:
+  void convert(std::span<const mr::Json* const> found, const mr::TextRules& rules, Line& line) const {
+    const auto as_text = [](const mr::Json& field) { return field.text(); };
+    line.time = fields_.time.read(found[0], [&](const mr::Json& field) { return rules.time(field); });
+    line.value = fields_.value.read(found[2], [&](const mr::Json& field) { return rules.number(field); });
+    line.key = fields_.key.read(found[1], as_text);
+    if (line.key->empty()) line.key.reset();
+    if (!fields_.id.path.empty()) line.id = fields_.id.read(found[3], as_text);
+  }
+
+  const Fields& fields_;
+};
+
 mr::Codec<Line> line_codec(const Fields& fields) {
   std::vector<std::string> columns{fields.time.path, fields.key.path, fields.value.path, fields.id.path};
   std::erase(columns, "");
-  const auto read = [&fields](const mr::Json& whole, const mr::TextRules& rules, Line& line) {
-    line.whole = whole;
-    line.time = fields.time.read(whole, [&](const mr::Json& field) { return rules.time(field); });
-    line.value = fields.value.read(whole, [&](const mr::Json& field) { return rules.number(field); });
-    line.key = fields.key.read(whole, [](const mr::Json& field) { return field.text(); });
-    if (line.key->empty()) line.key.reset();
-    if (!fields.id.path.empty()) line.id = fields.id.read(whole, [](const mr::Json& field) { return field.text(); });
-  };
-  return mr::or_avro(
-      mr::json_codec<Line>(columns, read, [](const Line& line) -> const mr::Json& { return line.whole; }));
+  return mr::or_avro(mr::Codec<Line>(std::make_shared<LineFormat>(fields, columns)));
 }
 
 }  // namespace
@@ -165,7 +205,7 @@ int main(int argc, char** argv) {
       (retention > mr::Duration::zero() ? results.retain(retention) : results).to(sink);
     };
     fields.value.path.empty() ? finish(windows.aggregate<Count>(sink)) : finish(windows.aggregate<Stats>(sink));
-    windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.whole); }).to(sink + "-late");
+    windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.record()); }).to(sink + "-late");
   };
   const int status = mr::main(
       {.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV, Avro or a topic",

@@ -5,7 +5,8 @@ target_link_libraries(compare_results PUBLIC Boost::headers fmt::fmt millrace_wa
 
 add_library(compare_parts STATIC
   analytics_model.cpp broker_bytes.cpp command_line.cpp file_replay.cpp kafka.cpp nexmark_events.cpp nexmark_model.cpp
-  orders.cpp process.cpp setup.cpp shaped_orders.cpp trial.cpp web_client.cpp workloads.cpp)
+  nexmark_sql_model.cpp orders.cpp process.cpp setup.cpp shaped_orders.cpp sql_script.cpp trial.cpp web_client.cpp workloads.cpp)
+target_compile_definitions(compare_parts PRIVATE MILLRACE_SQL_QUERIES="${PROJECT_SOURCE_DIR}/bench/sql")
 target_link_libraries(compare_parts PUBLIC compare_results RdKafka::rdkafka Threads::Threads PRIVATE CLI11::CLI11)
 set_target_properties(compare_results compare_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 # These files gain little from optimization and compile faster without it. An option of its own also keeps

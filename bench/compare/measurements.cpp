@@ -47,11 +47,11 @@ Series Measurements::lead(std::string_view job, std::string_view peer) const {
   return ratios(theirs, cpu(millrace));
 }
 
-Series Measurements::nexmark_lead(std::string_view peer) const {
+Series Measurements::nexmark_lead(std::string_view peer, bool in_sql) const {
   Series product;
   double count = 0;
   for (const Job& job : all_jobs) {
-    if (!job.is_nexmark() || !job.runs_in(peer)) continue;
+    if (!job.is_nexmark() || job.is_sql() != in_sql || !job.runs_in(peer)) continue;
     const Series leads = lead(job.name, peer);
     if (leads.empty()) return {};
     product.resize(leads.size(), 1);

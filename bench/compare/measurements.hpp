@@ -31,9 +31,9 @@ struct Measurements {
   [[nodiscard]] Runs of(std::string_view job, std::string_view engine) const;
   /// Returns the peer's CPU time divided by millrace's. For Flink, the faster of its two state backends counts.
   [[nodiscard]] Series lead(std::string_view job, std::string_view peer) const;
-  /// Returns the geometric mean of `lead` over the Nexmark queries that the peer implements. The result is empty unless
-  /// all of them were measured.
-  [[nodiscard]] Series nexmark_lead(std::string_view peer) const;
+  /// Returns the geometric mean of `lead` over the Nexmark queries that the peer implements, either in SQL or in code.
+  /// The result is empty unless all of them were measured.
+  [[nodiscard]] Series nexmark_lead(std::string_view peer, bool in_sql = false) const;
 
   std::map<std::pair<std::string, std::string>, Runs> by_job_and_engine;
   Runs shorter_input;  ///< millrace's runs of the keyed job, on the shorter of two inputs.

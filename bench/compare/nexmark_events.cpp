@@ -125,10 +125,11 @@ Bid Events::bid(Number place, Number time) const {
           .channel = random.below(2) == 0 ? std::string(hot_channels[random.below(std::ssize(hot_channels))])
                                           : fmt::format(FMT_COMPILE("channel-{}"), random.below(10'000)),
           .time = time,
-          .extra = random.padding(68)};
+          .extra = random.padding(68),
+          .folder = random.text(17)};
   bid.json = fmt::format(FMT_COMPILE(R"({{"auction":{0},"bidder":{1},"price":{2},"channel":"{3}",)"
                                      R"("url":"https://example.com/{4}/item?from={3}","time":{5},"extra":"{6}"}})"),
-                         bid.auction, bid.bidder, bid.price, bid.channel, random.text(17), bid.time, bid.extra);
+                         bid.auction, bid.bidder, bid.price, bid.channel, bid.folder, bid.time, bid.extra);
   return bid;
 }
 

@@ -35,6 +35,8 @@ struct Bid {
   std::string channel;
   Number time = 0;
   std::string_view extra;
+  /// The part of the URL that follows the host.
+  std::string_view folder;
   std::string json;
 };
 

@@ -4,10 +4,11 @@
 #include <array>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include "nexmark_rules.hpp"
 
 namespace compare::nexmark {
 namespace {
@@ -15,57 +16,14 @@ namespace {
 using std::to_string;
 constexpr Number day = 86'400'000;
 
-Number start_of(Number time, Number size) { return time - time % size; }
-
-// A bid without its text fields.
-struct Offer {
-  explicit Offer(const Bid& bid) : auction(bid.auction), bidder(bid.bidder), price(bid.price), time(bid.time) {}
-
-  Number auction;
-  Number bidder;
-  Number price;
-  Number time;
-};
-using Offers = std::vector<Offer>;
-
-// Groups the bids by `key_of`. Each group is in time order.
-template <class KeyOf>
-auto bids_by(const Events& events, const KeyOf& key_of) {
-  std::map<std::invoke_result_t<KeyOf, Bid>, Offers> groups;
-  events.each_bid([&](const Bid& bid) { groups[key_of(bid)].emplace_back(bid); });
-  return groups;
-}
-
-auto bids_by_auction(const Events& events) {
-  return bids_by(events, [](const Bid& bid) { return bid.auction; });
-}
-
-void each_winner(const Events& events, const std::function<void(const Auction&, const Offer&)>& take) {
-  auto bids = bids_by_auction(events);
-  events.each_auction([&](const Auction& auction) {
-    Offers& offers = bids[auction.id];
-    std::erase_if(offers, [&](const Offer& bid) { return bid.time < auction.time || bid.time > auction.expires; });
-    const auto rank = [](const Offer& bid) { return std::tuple(-bid.price, bid.time, bid.bidder); };
-    if (!offers.empty()) take(auction, std::ranges::min(offers, {}, rank));
-  });
-}
-
 std::string with_auction(const Auction& auction, const Offer& bid) {
   return fmt::format(R"({{"item":"{}","seller":{},"bidder":{},"price":{},"time":{}}})", auction.item, auction.seller,
                      bid.bidder, bid.price, bid.time);
 }
 
-// Returns as JSON the number of bids in total and in each price band. If `of` is given, it counts the distinct values
-// of that field instead.
 std::string bands(const Offers& bids, Number Offer::* of = nullptr) {
-  std::array<std::set<Number>, 4> seen;
-  for (Number place = 0; const Offer& bid : bids) {
-    const Number value = of != nullptr ? bid.*of : place++;
-    seen[0].insert(value);
-    seen[bid.price < 10'000 ? 1 : bid.price < 1'000'000 ? 2 : 3].insert(value);
-  }
-  return fmt::format(R"({{"all":{},"low":{},"middle":{},"high":{}}})", seen[0].size(), seen[1].size(), seen[2].size(),
-                     seen[3].size());
+  const auto [all, low, middle, high] = count_in_bands(bids, of);
+  return fmt::format(R"({{"all":{},"low":{},"middle":{},"high":{}}})", all, low, middle, high);
 }
 
 void q0(const Events& events, Results& results) {
@@ -84,42 +42,23 @@ void q2(const Events& events, Results& results) {
 }
 
 void q3(const Events& events, Results& results) {
-  std::map<Number, Person> locals;
-  events.each_person([&](const Person& person) {
-    if (person.state == "OR" || person.state == "ID" || person.state == "CA") locals[person.id] = person;
-  });
-  events.each_auction([&](const Auction& auction) {
-    if (auction.category != 10 || !locals.contains(auction.seller)) return;
-    const Person& seller = locals[auction.seller];
+  each_local_sale(events, [&](const Person& seller, const Auction& auction) {
     results.add(to_string(seller.id), fmt::format(R"({{"name":"{}","city":"{}","state":"{}","auction":{}}})",
                                                   seller.name, seller.city, seller.state, auction.id));
   });
 }
 
 void q4(const Events& events, Results& results) {
-  std::map<Number, std::pair<Number, Number>> takings;
-  each_winner(events, [&](const Auction& auction, const Offer& bid) {
-    ++takings[auction.category].first;
-    takings[auction.category].second += bid.price;
-  });
-  for (const auto& [category, sold] : takings) {
+  for (const auto& [category, sold] : takings_by_category(events)) {
     results.add(to_string(category),
                 fmt::format(R"({{"auctions":{},"mean":{}}})", sold.first, sold.second / sold.first));
   }
 }
 
 void q5(const Events& events, Results& results) {
-  std::map<Number, std::map<Number, Number>> windows;
-  events.each_bid([&](const Bid& bid) {
-    for (Number start = start_of(bid.time, 2000); start + 10'000 > bid.time; start -= 2000)
-      ++windows[start][bid.auction];
-  });
-  for (const auto& [start, counts] : windows) {
-    std::map<Number, std::vector<Number>> by_count;
-    for (const auto& [auction, count] : counts) by_count[count].push_back(auction);
-    const auto& [top, leaders] = *by_count.rbegin();
+  each_busiest(events, [&](Number start, Number top, const std::vector<Number>& leaders) {
     results.add(to_string(start), fmt::format(R"({{"top":{},"leaders":[{}]}})", top, fmt::join(leaders, ",")));
-  }
+  });
 }
 
 void q7(const Events& events, Results& results) {
@@ -136,11 +75,8 @@ void q7(const Events& events, Results& results) {
 }
 
 void q8(const Events& events, Results& results) {
-  std::set<std::pair<Number, Number>> sellers;
-  events.each_auction([&](const Auction& auction) { sellers.emplace(auction.seller, start_of(auction.time, 10'000)); });
-  events.each_person([&](const Person& person) {
-    const Number start = start_of(person.time, 10'000);
-    if (sellers.contains({person.id, start})) results.add(fmt::format("{}@{}", person.id, start), person.name);
+  each_new_seller(events, [&](const Person& person) {
+    results.add(fmt::format("{}@{}", person.id, start_of(person.time, 10'000)), person.name);
   });
 }
 
@@ -151,13 +87,9 @@ void q9(const Events& events, Results& results) {
 }
 
 void q11(const Events& events, Results& results) {
-  for (const auto& [bidder, bids] : bids_by(events, [](const Bid& bid) { return bid.bidder; })) {
-    for (std::size_t first = 0, last = 0; last < bids.size(); ++last) {
-      if (last + 1 < bids.size() && bids[last + 1].time - bids[last].time <= 10'000) continue;
-      results.add(fmt::format("{}@{}-{}", bidder, bids[first].time, bids[last].time), to_string(last + 1 - first));
-      first = last + 1;
-    }
-  }
+  each_session(events, [&](std::span<const Offer> bids) {
+    results.add(fmt::format("{}@{}-{}", bids[0].bidder, bids[0].time, bids.back().time), to_string(bids.size()));
+  });
 }
 
 template <bool ByChannel>

@@ -10,6 +10,9 @@ namespace compare::nexmark {
 /// Computes a query's final results in the simplest possible way.
 Results model(std::string_view query, const Events& events);
 
+/// Does the same for a query in bench/sql/.
+Results sql_model(std::string_view query, const Events& events);
+
 /// The result of q1 for one bid.
 std::string converted(const Bid& bid);
 

@@ -8,6 +8,7 @@
 #include "check.hpp"
 #include "kafka.hpp"
 #include "process.hpp"
+#include "sql_script.hpp"
 
 namespace compare {
 namespace {
@@ -93,8 +94,14 @@ Cost run_trial(const Setup& setup, const Workload& workload, const std::string& 
   create_topic(setup.brokers, sink);
   if (engine != millrace) create_topic(setup.brokers, sink + "-warm-up");
   auto command = setup.command(workload.job, engine, id);
-  command.insert(command.end(), workload.topics.begin(), workload.topics.end());
-  command.insert(command.end(), {"--sink", sink});
+  if (workload.job.is_sql()) {
+    const std::filesystem::path script = setup.directory / (id + ".sql");
+    write_sql_script(workload.job.query(), {setup.brokers, workload.topics.at(1), sink}, script);
+    command.insert(command.end(), {"--sql", script});
+  } else {
+    command.insert(command.end(), workload.topics.begin(), workload.topics.end());
+  }
+  if (!workload.job.is_sql() || engine != millrace) command.insert(command.end(), {"--sink", sink});
   // On a backlog, millrace would otherwise commit less often than the peers.
   if (engine == millrace && setup.has_catch_up_interval)
     command.insert(command.end(), {"--catch-up-interval", fmt::to_string(setup.commit_interval)});

@@ -12,17 +12,17 @@ namespace {
 using namespace std::chrono_literals;
 using nexmark::Events;
 
-// Writes one kind of event to a new topic. Each partition ends with a null value two days later, which closes every
-// window and gives no result.
+// Writes one kind of event to a new topic. Each partition ends with the value `last` two days later, which closes
+// every window and gives no result.
 template <class Event>
 void produce(const std::string& brokers, const std::string& topic, const Events& events,
-             void (Events::*each)(const std::function<void(const Event&)>&) const, nexmark::Number Event::* key) {
+             void (Events::*each)(const std::function<void(const Event&)>&) const, nexmark::Number Event::* key, std::string_view last) {
   fmt::print(stderr, "Producing {} ...\n", topic.substr(topic.rfind('-') + 1));
   Writer writer = create_input(brokers, topic);
   (events.*each)([&](const Event& event) { writer.write(std::to_string(event.*key), event.json, event.time); });
   writer.finish();
   for (int partition = 0; partition < partitions; ++partition) {
-    writer.write("0", {}, events.end() + std::chrono::milliseconds(48h).count(), partition);
+    writer.write("0", last, events.end() + std::chrono::milliseconds(48h).count(), partition);
   }
   writer.finish();
 }
@@ -59,17 +59,23 @@ Workload Workloads::of_orders(const Job& job) {
 // Persons and auctions are few, so the queries that read no bids have a longer stream of their own.
 Workload Workloads::of_nexmark(const Job& job) {
   const bool bids = job.input != Job::Input::persons_and_auctions;
+  const bool persons = job.input >= Job::Input::persons_and_auctions;
   const bool auctions = job.input != Job::Input::bids;
-  const std::string source = prefix_ + (bids ? "-site" : "-long-site");
-  const Events events(seed_, events_ / (bids ? Events::bids_of_50 : Events::persons_of_50 + Events::auctions_of_50));
+  const std::int64_t count = std::min(events_, job.most_events);
+  const Events events(seed_, count / (bids ? Events::bids_of_50 : Events::persons_of_50 + Events::auctions_of_50));
+  const std::string source = fmt::format("{}-{}-{}", prefix_, job.is_sql() ? "sql-site" : "site", events.rounds());
+  // Flink SQL skips a null value before it moves the watermark.
+  const std::string_view last = job.is_sql() ? "{}" : std::string_view();
   const auto provide = [&](const char* kind, auto each, auto key) {
-    if (nexmark_topics_.insert(source + kind).second) produce(brokers_, source + kind, events, each, key);
+    if (nexmark_topics_.insert(source + kind).second) produce(brokers_, source + kind, events, each, key, last);
   };
   if (bids) provide("-bids", &Events::each_bid, &nexmark::Bid::auction);
-  if (!bids) provide("-persons", &Events::each_person, &nexmark::Person::id);
+  if (persons) provide("-persons", &Events::each_person, &nexmark::Person::id);
   if (auctions) provide("-auctions", &Events::each_auction, &nexmark::Auction::id);
-  const auto read_of_50 = (bids ? Events::bids_of_50 : Events::persons_of_50) + (auctions ? Events::auctions_of_50 : 0);
-  return {job, {"--source", source}, events.rounds() * read_of_50, nexmark::model(job.name, events)};
+  const auto read_of_50 = (bids ? Events::bids_of_50 : 0) + (persons ? Events::persons_of_50 : 0) +
+                          (auctions ? Events::auctions_of_50 : 0);
+  return {job, {"--source", source}, events.rounds() * read_of_50,
+          (job.is_sql() ? nexmark::sql_model : nexmark::model)(job.query(), events)};
 }
 
 }  // namespace compare

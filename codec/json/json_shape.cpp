@@ -9,6 +9,7 @@
 #endif
 
 #include <millrace/codec/events/connect_wrapper.hpp>
+#include <millrace/codec/json/json_editor.hpp>
 #include <millrace/codec/json/json_reader.hpp>
 #include <millrace/codec/json/json_scanner.hpp>
 #include <millrace/codec/reflect/values.hpp>
@@ -98,6 +99,7 @@ const char* pass_word(const char* start, const char* end) {
 
 void read_string(const Type& type, int scale, std::string_view text, const TextRules& rules, void* into) {
   if (type.kind == Kind::time) return read_time(type, text, rules, into);
+  if (type.kind == Kind::json) return JsonEditor(as<Json>(into)).set_scalar(Json::Kind::string, text);
   if (scale != 0) return read_quoted_decimal(type, scale, text, rules, into);
   if (type.kind == Kind::integer || type.kind == Kind::real) return read_quoted_number(type, text, rules, into);
   read_text(type, text, rules, into);
@@ -105,6 +107,11 @@ void read_string(const Type& type, int scale, std::string_view text, const TextR
 
 bool read_word(const Type& type, int scale, std::string_view word, const TextRules& rules, void* into) {
   const bool is_number = word[0] == '-' || is_digit(word[0]);
+  if (type.kind == Kind::json) {
+    const Json::Kind kind = is_number ? Json::Kind::number : word[0] == 'n' ? Json::Kind::null : Json::Kind::boolean;
+    JsonEditor(as<Json>(into)).set_scalar(kind, kind == Json::Kind::null ? "" : word);
+    return true;
+  }
   if (type.kind == Kind::boolean) {
     store(word[0] == 't', into);
     return word[0] == 't' || word[0] == 'f';

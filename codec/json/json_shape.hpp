@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,11 @@ class JsonShape {
   /// text needs the full reader: for example, if it has a map, a variant or a repeated name, or if it has none of the
   /// fields of the outermost struct.
   [[nodiscard]] static std::optional<JsonShape> learn(const Type& type, std::string_view text);
+
+  /// Learns a shape that reads some scalars of a valid text into an array of `Json`. `places` has an element for each
+  /// value of the text, in the order in which they start. That is the value's index in the array, or -1 to skip it.
+  /// Returns nothing if the text has another number of values, or if an array or an object has a place.
+  [[nodiscard]] static std::optional<JsonShape> learn_scalars(std::span<const int> places, std::string_view text);
 
   /// Returns true if the text has this shape, in which case `into` holds what the full reader would have put there.
   /// After false, the contents of `into` are unspecified, and only the full reader can tell whether the text is bad.

@@ -3,6 +3,7 @@
 
 #include <millrace/codec/json/json_shape.hpp>
 #include <millrace/codec/reflect/field_names.hpp>
+#include <millrace/codec/reflect/type.hpp>
 #include <millrace/codec/reflect/values.hpp>
 #include <millrace/codec/text/text.hpp>
 
@@ -14,11 +15,17 @@ class JsonShape::Learner {
  public:
   explicit Learner(std::string_view text) : text_(text) {}
 
-  std::optional<JsonShape> learn(const Type& type) {
-    if (!value(&type, 0)) return std::nullopt;
+  std::optional<JsonShape> learn(const Type* type) {
+    if (!value(type, 0)) return std::nullopt;
     at_ = text_.size();
     add({});
     return std::move(shape_);
+  }
+
+  std::optional<JsonShape> learn_scalars(std::span<const int> places) {
+    places_ = places;
+    std::optional<JsonShape> shape = learn(nullptr);
+    return values_ == places.size() ? shape : std::nullopt;
   }
 
  private:
@@ -61,6 +68,10 @@ class JsonShape::Learner {
   bool value(const Type* type, std::size_t offset, int scale = 0) {
     const char first = peek();
     if (shape_.steps_.size() > most_steps) return false;
+    if (const int place = values_++ < places_.size() ? places_[values_ - 1] : -1; place >= 0) {
+      type = &type_of<Json>();
+      offset = place * sizeof(Json);
+    }
     if (type != nullptr && type->kind == Kind::optional) {
       if (first != 'n') return within({Action::enter_optional, 0, 0, offset, type}, scale);
       at_ += 4;
@@ -97,6 +108,7 @@ class JsonShape::Learner {
       case Kind::duration:
       case Kind::enumeration:
       case Kind::bytes:
+      case Kind::json:
         return quoted ? Action::text : Action::word;
       default:
         return std::nullopt;
@@ -173,7 +185,7 @@ class JsonShape::Learner {
       filled[index] = true;
       if (!value(fields[index].type, offset + fields[index].offset, fields[index].scale)) return false;
     }
-    if (is_root && has_other_fields && std::ranges::count(met, true) == 0) return false;
+    if (is_root && type != nullptr && has_other_fields && std::ranges::count(met, true) == 0) return false;
     for (std::uint32_t index = 0; index < fields.size(); ++index) {
       if (!filled[index]) add({Action::missing, 0, index, offset, type});
     }
@@ -186,9 +198,15 @@ class JsonShape::Learner {
   std::uint32_t quotes_ = 0;
   int depth_ = 0;
   bool in_root_ = false;
+  std::span<const int> places_;
+  std::size_t values_ = 0;
   JsonShape shape_;
 };
 
-std::optional<JsonShape> JsonShape::learn(const Type& type, std::string_view text) { return Learner(text).learn(type); }
+std::optional<JsonShape> JsonShape::learn(const Type& type, std::string_view text) { return Learner(text).learn(&type); }
+
+std::optional<JsonShape> JsonShape::learn_scalars(std::span<const int> places, std::string_view text) {
+  return Learner(text).learn_scalars(places);
+}
 
 }  // namespace millrace::detail

@@ -36,7 +36,7 @@ case $part in
     ;;
   live) build nexmark ;;
   *)
-    build yardstick analytics_yardstick join_yardstick nexmark bare_loop
+    build yardstick analytics_yardstick join_yardstick nexmark bare_loop millrace
     build_peer flink
     ;;
 esac

@@ -18,6 +18,15 @@ std::string numbered(const std::string& name, std::map<std::string, int>& counts
   return number == 1 ? name : fmt::format("{}-{}", name, number);
 }
 
+// A store's summary starts with its types, which say less than the query does. Any remarks follow a semicolon.
+void summarize_store(Node& node, const std::string& name, const std::string& origin) {
+  auto* operation = std::get_if<OperatorNode>(&node.role);
+  if (operation == nullptr) return;
+  for (StoreDescription& store : operation->stores) {
+    if (store.name == name) store.summary.replace(0, store.summary.find("; "), shortened(origin));
+  }
+}
+
 // Splits each of Debezium's changes into the removal of its old row and the addition of its new one.
 Edge add_change_splitter(Graph& graph, Edge input, std::size_t width) {
   return graph.add_step("split changes", input,
@@ -80,7 +89,10 @@ Flow Lowering::after_store(const Flow& input, const std::string& kind, const std
   return after(input, origin, [&] {
     const std::string name = numbered(name_ + '-' + kind, store_counts_);
     graph_.meanings.push_back({"the query", shortened(origin), {name}});
-    return add({name, time_to_live_});
+    const std::size_t first_node = graph_.nodes.size();
+    const Edge results = add({name, time_to_live_});
+    for (Node& node : std::span(graph_.nodes).subspan(first_node)) summarize_store(node, name, origin);
+    return results;
   });
 }
 

@@ -62,6 +62,7 @@ const std::vector<Operation>& operations() {
     add_join_operations(made);
     add_analytics_operations(made);
     add_pattern_operations(made);
+    add_sql_operations(made);
     return made;
   }();
   return all;

@@ -85,6 +85,7 @@ void add_stream_operations(std::vector<Operation>& all);
 void add_collection_operations(std::vector<Operation>& all);
 void add_analytics_operations(std::vector<Operation>& all);
 void add_pattern_operations(std::vector<Operation>& all);
+void add_sql_operations(std::vector<Operation>& all);
 void add_table_operations(std::vector<Operation>& all);
 void add_join_operations(std::vector<Operation>& all);
 

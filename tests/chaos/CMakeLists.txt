@@ -1,5 +1,5 @@
 add_library(chaos_topology STATIC program.cpp)
-target_link_libraries(chaos_topology PUBLIC millrace::millrace millrace_warnings)
+target_link_libraries(chaos_topology PUBLIC millrace::millrace millrace::sql millrace_warnings)
 target_include_directories(chaos_topology PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_compile_options(chaos_topology PRIVATE -O1)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -114,6 +115,31 @@ Output late(const char* topic, const Record& record, Key key) {
                       to_json(record))};
 }
 
+// The results of the SQL queries have no end, and repeat their start in its place.
+void expect_queries(const Records& records, std::vector<Expected>& all) {
+  std::map<std::int64_t, std::set<std::pair<std::int64_t, std::string>>> rankings;
+  for (const auto& [window, taken] : fixed(records, &Payment::shop, 2 * second, 2 * second, 0).taken) {
+    std::set<std::string> cards;
+    for (const Record& record : taken) cards.insert(record.card);
+    rankings[window.start].emplace(-cents(taken) - std::ssize(cards), window.key);
+  }
+  for (const auto& [start, ranking] : rankings) {
+    for (int rank = 0; const auto& [negated, shop] : ranking) {
+      if (++rank <= 3) all.push_back({result("sql-best-shops", {shop, start, start}, -negated)});
+    }
+  }
+
+  Records large = records;
+  std::erase_if(large, [](const Record& record) { return record.cents <= 990'000; });
+  for (const Record& left : large) {
+    for (const Record& right : large) {
+      if (left.card != right.card || left.id >= right.id) continue;
+      const Window name{fmt::format("{}+{}", left.id, right.id), left.time, left.time};
+      all.push_back({result("sql-large-pairs", name, left.cents + right.cents)});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Expected> model(const std::vector<Payment>& payments, std::optional<std::int64_t> upgraded_at) {
@@ -146,6 +172,8 @@ std::vector<Expected> model(const std::vector<Payment>& payments, std::optional<
     rollups[{{window.key.back()}, start, start + 10 * second}] += chains(taken);
   }
   for (const auto& [window, sum] : rollups) all.push_back({result("rollups", window, sum)});
+
+  expect_queries(records, all);
 
   if (upgraded_at) {
     expect_added("added-accounts", accounts);

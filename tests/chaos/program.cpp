@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include <millrace/millrace.hpp>
+#include <millrace/sql.hpp>
 
 #include "support/tickets.hpp"
 
@@ -82,7 +83,38 @@ struct Ledger {
 };
 BOOST_HANA_ADAPT_STRUCT(Ledger, cents, ballast);
 
+struct QueryRow {
+  std::string name;
+  mr::Time start;
+  std::int64_t value = 0;
+};
+BOOST_HANA_ADAPT_STRUCT(QueryRow, name, start, value);
+
 namespace {
+
+// Each query has the columns `name`, `start` and `value`, and its rows are written as the model writes a result.
+void add_queries(mr::Topology& topology, const mr::Stream<std::string, Payment>& payments, const std::string& prefix) {
+  mr::Sql sql(topology);
+  sql.table("payments", payments);
+  const auto write = [&](const std::string& topic, const std::string& query) {
+    sql.query<QueryRow>(topic, query)
+        .rekey([](const QueryRow& row) { return row.name + '@' + mr::to_string(row.start); })
+        .map([](const QueryRow& row) { return mr::WindowResult<std::string, std::int64_t>{row.name, row.start, row.start, true, row.value}; })
+        .to(prefix + topic);
+  };
+  write("sql-best-shops", R"(
+      SELECT shop AS name, window_start AS `start`, total AS `value` FROM (
+        SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end ORDER BY total DESC, shop) AS n FROM (
+          SELECT shop, window_start, window_end, SUM(cents) + COUNT(DISTINCT card) AS total
+          FROM TUMBLE(TABLE payments, DESCRIPTOR(rowtime), INTERVAL '2' SECOND)
+          GROUP BY shop, window_start, window_end))
+      WHERE n <= 3)");
+  write("sql-large-pairs", R"(
+      WITH large AS (SELECT * FROM payments WHERE cents > 990000)
+      SELECT CONCAT(CAST(l.id AS STRING), '+', CAST(r.id AS STRING)) AS name, l.`at` AS `start`,
+             l.cents + r.cents AS `value`
+      FROM large AS l JOIN large AS r ON l.card = r.card AND l.id < r.id)");
+}
 
 template <class T>
 void build(mr::Topology& topology, const std::string& prefix, const std::string& mails) {
@@ -111,6 +143,8 @@ void build(mr::Topology& topology, const std::string& prefix, const std::string&
       .window(mr::tumbling(10s))
       .sum("rollups", [](const auto& chain) { return chain.value; })
       .to(prefix + "rollups");
+
+  add_queries(topology, payments, prefix);
 
   if (!mails.empty()) {
     const auto mail = [mails](std::int64_t id, const std::string& key) {

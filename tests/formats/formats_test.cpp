@@ -13,6 +13,7 @@
 #include "formats/frozen_changes.hpp"
 #include "formats/frozen_global_join.hpp"
 #include "formats/frozen_job.hpp"
+#include "formats/frozen_sql.hpp"
 #include "formats/frozen_topics.hpp"
 #include "support/harness.hpp"
 
@@ -45,6 +46,7 @@ const std::vector<Fixture> fixtures{
     {"format-5", frozen_job_with_collections, put_input, true},
     {"format-5-global-table", frozen_global_join, put_lookups, false, 2},
     {"format-6", frozen_analytics, put_input},
+    {"format-7", frozen_sql, put_input},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.

@@ -2,9 +2,9 @@ find_package(Snappy CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
 add_library(fuzz_targets OBJECT codecs.cpp container_seeds.cpp files.cpp fuzzer.cpp kafka.cpp requests.cpp schemas.cpp
-                                state_file.cpp text.cpp)
-target_link_libraries(fuzz_targets PUBLIC millrace::millrace millrace::avro millrace::protobuf test_harness millrace_warnings
-                                          batch_writer Snappy::snappy ZLIB::ZLIB zstd::libzstd_shared)
+                                sql.cpp state_file.cpp text.cpp)
+target_link_libraries(fuzz_targets PUBLIC millrace::millrace millrace::avro millrace::protobuf millrace::sql test_harness
+                                          millrace_warnings batch_writer Snappy::snappy ZLIB::ZLIB zstd::libzstd_shared)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzzer)

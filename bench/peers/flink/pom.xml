@@ -54,5 +54,10 @@
       <artifactId>flink-table-runtime</artifactId>
       <version>2.2.1</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-json</artifactId>
+      <version>2.2.1</version>
+    </dependency>
   </dependencies>
 </project>

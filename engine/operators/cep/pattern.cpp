@@ -88,7 +88,7 @@ void PatternRules::check() const {
   if (after_match >= AfterMatch::skip_to_first_of_step && (target == steps.size() || steps[target].is_negated))
     throw SetupError(
         fmt::format("the pattern cannot skip to '{}', since no step of that name takes records", skip_to_step));
-  if (after_match != AfterMatch::keep_all && !within && can_overtake(*this)) {
+  if (after_match != AfterMatch::keep_all && !within && !may_wait_for_ever && can_overtake(*this)) {
     throw SetupError(
         "this pattern skips, so a match must wait until all that have started before it are settled. It could wait for "
         "ever; limit the wait with within()");

@@ -81,6 +81,12 @@ struct PatternRules {
   AfterMatch after_match = AfterMatch::keep_all;
   std::string skip_to_step;
   std::int64_t most_partial_matches = 10'000;
+  /// What users are told to do about a key that has more.
+  std::string advice_at_limit =
+      "Raise it with max_partial_matches(). Or, under a new name, narrow the pattern with within(), next(), "
+      "consecutive() or greedy()";
+  /// Whether a complete match may wait without a time limit for one that has started before it.
+  bool may_wait_for_ever = false;
 };
 
 /// A match in the making, which waits for one step to take a record.

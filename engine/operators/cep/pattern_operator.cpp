@@ -97,9 +97,8 @@ class PatternOperator final : public Processor {
     append_json(matching_.rows.keys->layout(), key, shown);
     throw Error(fmt::format(
         "pattern '{}' has {} partial matches for key {}, which hold {} records. The limit is {} matches, or {} records "
-        "for each of those. Raise it with max_partial_matches(). Or, under a new name, narrow the pattern with "
-        "within(), next(), consecutive() or greedy()",
-        name(), matches, shown, captures, limit, captures_per_partial_match));
+        "for each of those. {}",
+        name(), matches, shown, captures, limit, captures_per_partial_match, matching_.rules->advice_at_limit));
   }
 
   // A record that is missing might have ruled out a match, so those that start too early are withheld. Without a limit

@@ -1,15 +1,21 @@
 package millrace.flink;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import millrace.common.Flags;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.TableResult;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 
 /**
  * The benchmarks' jobs in Flink. It takes the flags of millrace's programs, --warm-up, and
- * --backend, which is hashmap or rocksdb.
+ * --backend, which is hashmap or rocksdb. With --sql in place of --job, it runs that script.
  *
  * <p>It first runs the job for the warm-up's length, into SINK-warm-up. It then starts afresh,
  * prints a line when the measured job runs, and runs until SIGTERM.
@@ -19,6 +25,8 @@ public final class Yardstick {
    * The interval is short, so that the JVM also compiles the checkpoint code during the warm-up.
    */
   private static final long WARM_UP_CHECKPOINT_MILLIS = 2000;
+
+  private static final Pattern SETTING = Pattern.compile("(?m)^SET '(.+)' = '(.+)'$");
 
   private Yardstick() {}
 
@@ -46,6 +54,36 @@ public final class Yardstick {
   private static JobClient start(Flags flags, String suffix, long interval) throws Exception {
     StreamExecutionEnvironment environment =
         StreamExecutionEnvironment.createLocalEnvironment(1, settings(flags, interval));
+    JobClient job =
+        flags.has("--sql")
+            ? startScript(environment, flags, suffix)
+            : startProgram(environment, flags, suffix);
+    while (job.getJobStatus().get() != JobStatus.RUNNING) {
+      Thread.sleep(Duration.ofMillis(10));
+    }
+    return job;
+  }
+
+  /** Runs a script whose last statement is its only INSERT. */
+  private static JobClient startScript(
+      StreamExecutionEnvironment environment, Flags flags, String suffix) throws Exception {
+    StreamTableEnvironment tables = StreamTableEnvironment.create(environment);
+    String sink = flags.get("--sink");
+    String script = Files.readString(Path.of(flags.get("--sql"))).replace(sink, sink + suffix);
+    TableResult last = null;
+    for (String statement : script.split(";\n")) {
+      Matcher setting = SETTING.matcher(statement);
+      if (setting.find()) {
+        tables.getConfig().set(setting.group(1), setting.group(2));
+      } else {
+        last = tables.executeSql(statement);
+      }
+    }
+    return last.getJobClient().orElseThrow();
+  }
+
+  private static JobClient startProgram(
+      StreamExecutionEnvironment environment, Flags flags, String suffix) throws Exception {
     Topics topics = new Topics(environment, flags.get("--brokers"), flags.get("--source"));
     String name = flags.get("--job");
     topics.write(
@@ -55,11 +93,7 @@ public final class Yardstick {
                 ? Analytics.results(name, topics)
                 : Jobs.results(name, topics),
         flags.get("--sink") + suffix);
-    JobClient job = environment.executeAsync();
-    while (job.getJobStatus().get() != JobStatus.RUNNING) {
-      Thread.sleep(Duration.ofMillis(10));
-    }
-    return job;
+    return environment.executeAsync();
   }
 
   private static Configuration settings(Flags flags, long interval) {

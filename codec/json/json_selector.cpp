@@ -1,0 +1,48 @@
+#include <millrace/codec/json/json_selector.hpp>
+
+#include <algorithm>
+
+#include <millrace/codec/json/json_reader.hpp>
+
+namespace millrace::detail {
+namespace {
+
+// Appends a place for the value and for each one within it. A value that is selected twice gets the first place.
+void append_places(const Json& value, std::span<const Json* const> selected, std::vector<int>& places) {
+  const auto found = std::ranges::find(selected, &value);
+  places.push_back(found == selected.end() ? -1 : static_cast<int>(found - selected.begin()));
+  for (const Json& element : value.elements()) append_places(element, selected, places);
+}
+
+}  // namespace
+
+std::span<const Json* const> JsonSelector::read(std::string_view text) {
+  QuoteIndex quotes;
+  const bool has_quotes = quotes.build(text);
+  for (Known& known : known_) {
+    if (known.shape.read(text, rules_or_default(nullptr), known.values.data(), has_quotes ? &quotes : nullptr))
+      return known.selected;
+  }
+  read_json(text, whole_);
+  selected_ = select_(whole_);
+  learn(text);
+  return selected_;
+}
+
+// Learning costs more than parsing, so after the first few shapes it is done only now and then.
+void JsonSelector::learn(std::string_view text) {
+  constexpr std::size_t most_shapes = 6;
+  if (++misses_ > most_shapes && misses_ % 64 != 0) return;
+  std::vector<int> places;
+  append_places(whole_, selected_, places);
+  // The text has more values than `whole_` if it repeats a name, and no shape is learnt then.
+  std::optional<JsonShape> shape = JsonShape::learn_scalars(places, text);
+  if (!shape) return;
+  if (known_.size() == most_shapes) known_.pop_back();
+  Known known{std::move(*shape), std::vector<Json>(selected_.size())};
+  for (const Json* value : selected_)
+    known.selected.push_back(value == nullptr ? nullptr : &known.values[std::ranges::find(selected_, value) - selected_.begin()]);
+  known_.insert(known_.begin(), std::move(known));
+}
+
+}  // namespace millrace::detail
