@@ -19,9 +19,7 @@ namespace sql = mr::detail::sql;
 using mr::detail::Command;
 using mr::detail::Settings;
 
-sql::Script read_script(const std::string& path, const std::string& text) {
-  if (path.empty() == text.empty()) throw mr::SetupError("give the script either with --sql FILE or with -e TEXT");
-  if (path.empty()) return {"", text};
+sql::Script read_script(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string content(sql::largest_script + 1, '\0');
   content.resize(file.read(content.data(), std::ssize(content)).gcount());
@@ -79,7 +77,9 @@ int main(int argc, char** argv) {
   const auto prepare = [&](Settings& settings) {
     sql::Deployment deployment = deployment_for(settings);
     sql::Session session(topology.mutable_graph(), deployment);
-    session.execute(read_script(path, text));
+    if (path.empty() && text.empty()) throw mr::SetupError("give a script with --sql FILE or with -e TEXT");
+    if (!path.empty()) session.execute(read_script(path));
+    if (!text.empty()) session.execute({"", text});
     if (!session.has_outputs())
       throw mr::SetupError("the script has no SELECT and no INSERT INTO, so there is nothing to run");
     if (session.has_bare_select())
@@ -87,7 +87,7 @@ int main(int argc, char** argv) {
     follow_requests(deployment, settings);
   };
   return mr::main({.about = "Streaming SQL over Kafka topics and files",
-                   .flags = {{"--sql", &path, "A file with the script"}, {"-e,--execute", &text, "The script itself"}},
+                   .flags = {{"--sql", &path, "A file with the script"}, {"-e,--execute", &text, "The script itself, or statements to run after the file's"}},
                    .build = [&](mr::Topology& built) { built = topology; },
                    .prepare = prepare},
                   argc, argv);

@@ -4,7 +4,7 @@ Usage: ./run COMMAND
 
   demo                    count generated orders per minute, with no broker
   build [TARGET...]       make a release build; the programs are put in build/bin/
-  install PREFIX          install the library, window_stats and outbox_relay
+  install PREFIX          install the library, and the programs millrace, window_stats and outbox_relay
   broker [--port N]       run a local Kafka until Ctrl-C, on 127.0.0.1:9092 by default
   tail TOPIC [BROKERS]    print a topic's committed records from its start, and wait for more
   send TOPIC [BROKERS]    write each line of standard input to a topic; add --keyed after BROKERS for lines of KEY, a tab, and VALUE or null

@@ -20,7 +20,7 @@ millrace_test(components SOURCES avro_connect_test.cpp avro_test.cpp read_model_
               ON millrace::millrace millrace::avro)
 target_compile_options(components_tests PRIVATE -O0)
 
-foreach(part IN ITEMS apicurio avro interop loop manual outbox read_models registry)
+foreach(part IN ITEMS apicurio avro interop loop manual outbox read_models registry sql sql_duckdb sql_kafka)
   add_test(NAME "integration: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
   set_tests_properties("integration: ${part}" PROPERTIES LABELS integration TIMEOUT 600 FIXTURES_REQUIRED used_broker)
 endforeach()
@@ -28,4 +28,5 @@ set_property(TEST "integration: apicurio" "integration: loop" APPEND PROPERTY LA
 # Without --all, the test builds Apicurio itself.
 set_tests_properties("integration: apicurio" PROPERTIES TIMEOUT 1200)
 # ctest starts the costliest tests first, so that none of them is left to run alone at the end.
-set_tests_properties("integration: manual" "integration: outbox" "integration: read_models" "integration: registry" PROPERTIES COST 60)
+set_tests_properties("integration: manual" "integration: outbox" "integration: read_models" "integration: registry"
+                     "integration: sql_kafka" PROPERTIES COST 60)

@@ -1,9 +1,11 @@
 """Runs the commands of the README and the manual, with this test's servers in place of the ones that they name."""
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
+import tty
 
 import pytest
 
@@ -110,6 +112,21 @@ class Terminal:
         asks = needs_empty_group or command.startswith(("curl", "psql shop -c 'TABLE"))
         return (eventually(attempt) if asks else attempt()).stdout
 
+    def show(self, command: str) -> str:
+        """Runs a command whose output is a terminal. Returns that output, or the error if the script is refused."""
+        reader, writer = os.openpty()
+        tty.setraw(writer)
+        options = {"cwd": self.directory, "env": self.environment, "stdout": writer, "stderr": subprocess.PIPE}
+        with subprocess.Popen(["bash", "-o", "pipefail", "-c", command], text=True, **options) as child:
+            os.close(writer)
+            output = b""
+            with open(reader, "rb", buffering=0) as screen, contextlib.suppress(OSError):  # Its end is an error.
+                while part := screen.read(4096):
+                    output += part
+            errors = child.stderr.read()
+        assert child.returncode in (0, 2), errors
+        return errors if child.returncode else output.decode()
+
     def stop_all(self):
         while self.running:
             started = self.running.pop()
@@ -157,9 +174,10 @@ def test_the_commands_run(terminal, page):
 def test_the_output_is_as_shown(terminal, page):
     for block in blocks(page, "console"):
         for shown in re.split(r"^\$ ", block, flags=re.M)[1:]:
-            # A command ends at the first line that does not end in a backslash.
-            command, output = re.split(r"(?<!\\)\n", shown, maxsplit=1)
-            assert terminal.type(command) == output
+            # A command goes on past a line that ends in a backslash or within double quotes.
+            command, output = re.match(r'((?:"[^"]*"|\\\n|[^\n])*)\n(.*)', shown, re.S).groups()
+            is_sql = re.match(r"(build/bin/)?millrace ", command)
+            assert (terminal.show(command) if is_sql else terminal.type(command)) == output
 
 
 @pytest.mark.parametrize(

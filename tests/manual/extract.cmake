@@ -40,6 +40,7 @@ set(code [=[
 #include <millrace/avro.hpp>
 #include <millrace/postgres.hpp>
 #include <millrace/redis.hpp>
+#include <millrace/sql.hpp>
 #include <millrace/millrace.hpp>
 #include "manual/shown_records.hpp"
 #pragma GCC diagnostic ignored "-Wunused-parameter"

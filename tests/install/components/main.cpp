@@ -7,6 +7,7 @@
 #include <millrace/postgres.hpp>
 #include <millrace/protobuf.hpp>
 #include <millrace/redis.hpp>
+#include <millrace/sql.hpp>
 
 namespace mr = millrace;
 
@@ -17,6 +18,7 @@ int main(int argc, char** argv) {
     numbers.into("sql", mr::postgres_table({.table = "numbers"}));
     numbers.into("cache", mr::redis_keys({.address = "127.0.0.1:6379", .prefix = "numbers"}));
     topology.stream<google::protobuf::Struct>("structs", {.codec = mr::protobuf<google::protobuf::Struct>()}).to("out");
+    mr::Sql(topology).execute("CREATE TABLE lines (line STRING); SELECT * FROM lines WHERE REGEXP(line, 'a+')");
   };
   return mr::main({.build = build}, argc, argv);
 }
