@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
 case ${1:-} in
-  micro | compare | live | hard | http | threads | avro | recovery | memory | joins) part=$1 && shift ;;
+  micro | compare | live | hard | http | threads | avro | sql | recovery | memory | joins) part=$1 && shift ;;
   [!-]*) fail "there is no benchmark '$1'. ./run help lists them." ;;
 esac
 configure dev
@@ -12,6 +12,13 @@ configure dev
 if [[ $part == micro ]]; then
   build micro_benchmarks
   exec "$root/build/bin/micro_benchmarks" "$@"
+fi
+
+if [[ $part == sql ]]; then
+  build millrace yardstick window_stats
+  make_scratch
+  run_sql_benchmark "$@"
+  exit
 fi
 
 driver=(compare)

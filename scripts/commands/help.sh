@@ -25,6 +25,7 @@ Usage: ./run COMMAND
   bench http [...]        measure key lookups, and what the page and the metrics cost a worker
   bench threads [...]     time a replay of a file on one thread and on two
   bench avro [...]        time a replay of the same orders as JSON and as Avro
+  bench sql [...]         time SQL on files, compared with DuckDB and with the DSL
   bench recovery [...]    time a crash, a restore and a failover with large state, compared with Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory
   bench joins [...]       measure the memory and time of joins with large state, and with a million rows for one key

@@ -51,7 +51,7 @@ check_page() {
 
 ruff() {
   use_python_clients
-  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/integration tests/flink_sql
+  "$MILLRACE_TEST_PYTHON/bin/python" -m ruff "$@" --no-cache tests/integration tests/flink_sql bench/sql
 }
 
 check_python() {
@@ -59,7 +59,7 @@ check_python() {
   ruff format --check || fail "the files above are not formatted. Run ./run lint --fix."
   ruff check || fail "Ruff found the faults above."
   note "mypy ..."
-  "$MILLRACE_TEST_PYTHON/bin/python" -m mypy --config-file tests/flink_sql/pyproject.toml tests/flink_sql ||
+  "$MILLRACE_TEST_PYTHON/bin/python" -m mypy --config-file tests/flink_sql/pyproject.toml tests/flink_sql bench/sql ||
     fail "mypy found the faults above."
 }
 

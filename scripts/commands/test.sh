@@ -55,6 +55,7 @@ check_benchmarks() {
   run_driver http --check >/dev/null
   build/bin/threads --directory "$scratch" --check
   build/bin/avro --directory "$scratch" --check
+  run_sql_benchmark --check
   run_driver large_state recovery --check
   run_driver large_state memory --check
   run_driver large_state joins --check

@@ -73,3 +73,9 @@ run_driver() {
   wire_peer flink millrace.flink.Yardstick
   "$root/build/bin/$1" "${@:2}" "${wiring[@]}"
 }
+
+# run_sql_benchmark ARGUMENT...: runs the benchmark of SQL on files. First build its programs, and call make_scratch.
+run_sql_benchmark() {
+  use_python_clients
+  "$MILLRACE_TEST_PYTHON/bin/python" -B "$root/bench/sql/files.py" --programs "$root/build/bin" --directory "$scratch" "$@"
+}
