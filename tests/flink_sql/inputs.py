@@ -1,6 +1,7 @@
 """Writes the files that tables.sql declares. A seed determines them.
 
-No row is late, and no two rows of a table have the same time, so Flink's answers do not depend on its timing.
+Flink's answers must not depend on its timing. So no two rows of a table have the same time, and only strays has late
+rows.
 """
 
 import base64
@@ -142,6 +143,14 @@ def ticks(random: Random) -> Iterable[Record]:
         yield {"id": index, "ts": text_of(time), "symbol": random.choice("ABC"), "price": random.randint(1, 20)}
 
 
+def strays(random: Random) -> Iterable[Record]:
+    """Flink sends a watermark at once if it has moved by more than 200 ms, so whole seconds make lateness exact."""
+    seconds = random.sample(range(900), 300)
+    seconds.sort(key=lambda second: second + random.choice([0, 0, 0, 10, 25, 70]))
+    for index, time in enumerate(START + timedelta(seconds=second) for second in seconds):
+        yield {"id": index, "ts": text_of(time), "symbol": random.choice("ABC"), "price": random.randint(1, 20)}
+
+
 def visits(random: Random) -> Iterable[Record]:
     """These span the days around both changes of Europe's clocks."""
     spans = (START - timedelta(days=2), datetime(2026, 10, 23))
@@ -197,6 +206,7 @@ def write_inputs(directory: Path, seed: int) -> None:
         "orders": orders(random("orders")),
         "payments": payments(random("payments")),
         "ticks": ticks(random("ticks")),
+        "strays": strays(random("strays")),
         "visits": visits(random("visits")),
         "products": changes(random("deletes"), products(random("products")), 0.25),
         "rates": changes(random("deletes"), rates(random("rates")), 0),

@@ -53,3 +53,9 @@ CREATE TABLE quotes (
   currency STRING, rate DECIMAL(6, 4), ts TIMESTAMP(3),
   WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
 ) WITH ('connector' = 'filesystem', 'path' = 'quotes.jsonl', 'format' = 'json');
+
+-- Many of its rows are late. Its times are whole seconds, so no row and no window's bound is ever on the watermark.
+CREATE TABLE strays (
+  id INT, ts TIMESTAMP(3), symbol STRING, price INT,
+  WATERMARK FOR ts AS ts - INTERVAL '5.5' SECOND
+) WITH ('connector' = 'filesystem', 'path' = 'strays.jsonl', 'format' = 'json');

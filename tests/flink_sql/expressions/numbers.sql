@@ -38,7 +38,7 @@ SELECT id,
   i + 2147483647,
   big * big,
   ABS(CAST(-2147483648 AS INT) + id * 0),
-  CAST(wide AS DECIMAL(38, 0)) * 99999999999999999999999999999999999,
+  CAST(wide AS DECIMAL(38, 0)) * big * big * big,
   i / n,  -- error
   MOD(i, n),  -- error
   d / n,  -- error

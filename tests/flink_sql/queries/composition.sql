@@ -10,8 +10,8 @@ CREATE VIEW counts AS SELECT customer, region, COUNT(*) AS n FROM orders GROUP B
 SELECT a.customer, a.region, b.region AS other FROM counts a JOIN counts b ON a.customer = b.customer AND a.n > b.n;
 
 -- case: WITH
-WITH large AS (SELECT * FROM orders WHERE qty > 5), sums (who, n) AS (SELECT customer, SUM(qty) FROM large GROUP BY customer)
-SELECT id, n FROM large, sums WHERE customer = who;
+WITH bulk AS (SELECT * FROM orders WHERE qty > 5), sums (who, n) AS (SELECT customer, SUM(qty) FROM bulk GROUP BY customer)
+SELECT id, n FROM bulk, sums WHERE customer = who;
 
 -- case: nested subqueries
 SELECT t.*, twice + 1 FROM (SELECT id, q * 2 AS twice FROM (SELECT id, qty FROM orders) AS u (id, q) WHERE q > 2) AS t;

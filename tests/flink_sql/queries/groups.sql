@@ -25,7 +25,7 @@ SELECT DISTINCT customer, region FROM orders;
 SELECT DISTINCT category, stock / 10 AS tens FROM products;
 
 -- case: FILTER and DISTINCT together
-SELECT customer, COUNT(DISTINCT product) FILTER (WHERE qty > 5) AS large,
+SELECT customer, COUNT(DISTINCT product) FILTER (WHERE qty > 5) AS bulk,
   COUNT(DISTINCT product) FILTER (WHERE region = 'north') AS northern, SUM(DISTINCT product) AS all_products
 FROM orders GROUP BY customer;
 

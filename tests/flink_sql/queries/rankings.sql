@@ -52,7 +52,7 @@ SELECT customer, SUM(price) AS total FROM (
 SELECT id, price FROM orders ORDER BY price DESC, id LIMIT 7;
 
 -- case: ORDER BY with OFFSET
-SELECT product, SUM(price) AS total FROM orders GROUP BY product ORDER BY total DESC OFFSET 2 ROWS FETCH NEXT 4 ROWS ONLY;
+SELECT id, price FROM orders ORDER BY price DESC, id OFFSET 2 ROWS FETCH NEXT 4 ROWS ONLY;
 
 -- case: QUALIFY
 SELECT id, symbol FROM ticks QUALIFY ROW_NUMBER() OVER (PARTITION BY symbol ORDER BY price, id) <= 2;

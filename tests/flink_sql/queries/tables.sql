@@ -20,7 +20,7 @@ SELECT category FROM products;
 
 -- case: computed columns
 CREATE TABLE totals (
-  id INT, total AS qty * price, qty INT, price DECIMAL(8, 2), customer STRING, initial AS UPPER(LEFT(customer, 1))
+  id INT, total AS qty * price, qty INT, price DECIMAL(8, 2), customer STRING, letter AS UPPER(LEFT(customer, 1))
 ) WITH ('connector' = 'filesystem', 'path' = 'orders.jsonl', 'format' = 'json');
 SELECT * FROM totals WHERE total > 100;
 
@@ -69,14 +69,14 @@ CREATE TABLE wrong (s INT) WITH ('connector' = 'filesystem', 'path' = 'scalars.j
 SELECT * FROM wrong;
 
 -- case: several INSERT INTO
-CREATE TABLE large (id BIGINT, price DECIMAL(10, 1))
-WITH ('connector' = 'filesystem', 'path' = 'written/large', 'format' = 'json');
-CREATE TABLE minutes (`start` TIMESTAMP(3), n BIGINT)
-WITH ('connector' = 'filesystem', 'path' = 'written/minutes', 'format' = 'json');
-INSERT INTO large SELECT id, price FROM orders WHERE price > 150;
-INSERT INTO minutes SELECT window_start, COUNT(*) FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
+CREATE TABLE dear (id BIGINT, price DECIMAL(10, 1))
+WITH ('connector' = 'filesystem', 'path' = 'written/dear', 'format' = 'json');
+CREATE TABLE tallies (`start` TIMESTAMP(3), n BIGINT)
+WITH ('connector' = 'filesystem', 'path' = 'written/tallies', 'format' = 'json');
+INSERT INTO dear SELECT id, price FROM orders WHERE price > 150;
+INSERT INTO tallies SELECT window_start, COUNT(*) FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
 GROUP BY window_start, window_end;
-SELECT CAST(id AS STRING) AS k, price AS v FROM large UNION ALL SELECT CAST(`start` AS STRING), n FROM minutes;
+SELECT CAST(id AS STRING) AS k, price AS v FROM dear UNION ALL SELECT CAST(`start` AS STRING), n FROM tallies;
 
 -- case: a statement set that writes one table twice, with lists of columns
 CREATE TABLE ledger (id INT, debit DECIMAL(8, 2), credit DECIMAL(8, 2))
