@@ -37,14 +37,15 @@ struct Notation {
   std::string_view escape;
 };
 
-constexpr Notation mermaid{"flowchart TD\n", "  subgraph s{} [\"{}\"]\n", "    n{}[\"{}\"]\n",
-                           "  end\n",        "  n{} --> n{}\n", "", "#{};"};
+constexpr Notation mermaid{
+    "flowchart TD\n", "  subgraph s{} [\"{}\"]\n", "    n{}[\"{}\"]\n", "  end\n", "  n{} --> n{}\n", "", "#{};"};
 constexpr Notation dot{"digraph topology {\n  node [shape=box];\n",
                        "  subgraph cluster_{} {{\n    label=\"{}\";\n",
                        "    n{} [label=\"{}\"];\n",
                        "  }\n",
                        "  n{} -> n{};\n",
-                       "}\n", "&#{};"};
+                       "}\n",
+                       "&#{};"};
 
 // A label may quote a query, and so have any text.
 std::string escaped_label(std::string_view label, const Notation& notation) {

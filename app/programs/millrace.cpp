@@ -87,7 +87,8 @@ int main(int argc, char** argv) {
     follow_requests(deployment, settings);
   };
   return mr::main({.about = "Streaming SQL over Kafka topics and files",
-                   .flags = {{"--sql", &path, "A file with the script"}, {"-e,--execute", &text, "The script itself, or statements to run after the file's"}},
+                   .flags = {{"--sql", &path, "A file with the script"},
+                             {"-e,--execute", &text, "The script itself, or statements to run after the file's"}},
                    .build = [&](mr::Topology& built) { built = topology; },
                    .prepare = prepare},
                   argc, argv);

@@ -134,7 +134,7 @@ class LineFormat final : public mr::detail::Format {
  public:
   LineFormat(const Fields& fields, std::vector<std::string> columns) : Format(std::move(columns)), fields_(fields) {}
 
-  void read(const mr::detail::Payload& payload, void* into) const override {
+  void read(const mr::Payload& payload, void* into) const override {
     auto& line = mr::detail::as<Line>(into);
     const mr::TextRules& rules = mr::detail::rules_or_default(payload.rules);
     if (payload.form == mr::Form::row) {

@@ -17,7 +17,15 @@ inline constexpr std::array all_engines{bare_loop, millrace, kafka_streams, flin
 
 struct Job {
   /// The job's input. Jobs with the same input share their topics.
-  enum class Input { orders, orders_and_customers, orders_and_payments, bids, bids_and_auctions, persons_and_auctions, all_of_nexmark };
+  enum class Input {
+    orders,
+    orders_and_customers,
+    orders_and_payments,
+    bids,
+    bids_and_auctions,
+    persons_and_auctions,
+    all_of_nexmark
+  };
   enum class Peers { none, only_kafka_streams, only_flink, both };
   /// Which engines write updates of their results, rather than each result once.
   enum class Updates { none, only_kafka_streams, all };
@@ -85,26 +93,26 @@ inline constexpr auto all_jobs = [] {
                              {"q18", bids, Peers::none, Updates::all},
                              {"q19", bids, Peers::none, Updates::all},
                              {"q20", bids_and_auctions},
-{"sql-q0", bids, Peers::only_flink},
-{"sql-q1", bids, Peers::only_flink},
-{"sql-q2", bids, Peers::only_flink},
-{"sql-q3", persons_and_auctions, Peers::only_flink, Updates::none, 2'000'000},
-{"sql-q4", bids_and_auctions, Peers::only_flink, Updates::all, 2'000'000},
-{"sql-q5", bids, Peers::only_flink},
-{"sql-q7", bids, Peers::only_flink, Updates::none, 2'000'000},
-{"sql-q8", persons_and_auctions, Peers::only_flink},
-{"sql-q9", bids_and_auctions, Peers::only_flink, Updates::all, 2'000'000},
-{"sql-q10", bids, Peers::only_flink},
-{"sql-q11", bids, Peers::only_flink},
-{"sql-q15", bids, Peers::only_flink, Updates::all},
-{"sql-q16", bids, Peers::only_flink, Updates::all},
-{"sql-q17", bids, Peers::only_flink, Updates::all},
-{"sql-q18", bids, Peers::only_flink, Updates::all, 2'000'000},
-{"sql-q19", bids, Peers::only_flink, Updates::all},
-{"sql-q20", bids_and_auctions, Peers::only_flink, Updates::none, 2'000'000},
-{"sql-q21", bids, Peers::only_flink},
-{"sql-q22", bids, Peers::only_flink},
-{"sql-q23", all_of_nexmark, Peers::only_flink, Updates::none, 20'000}});
+                             {"sql-q0", bids, Peers::only_flink},
+                             {"sql-q1", bids, Peers::only_flink},
+                             {"sql-q2", bids, Peers::only_flink},
+                             {"sql-q3", persons_and_auctions, Peers::only_flink, Updates::none, 2'000'000},
+                             {"sql-q4", bids_and_auctions, Peers::only_flink, Updates::all, 2'000'000},
+                             {"sql-q5", bids, Peers::only_flink},
+                             {"sql-q7", bids, Peers::only_flink, Updates::none, 2'000'000},
+                             {"sql-q8", persons_and_auctions, Peers::only_flink},
+                             {"sql-q9", bids_and_auctions, Peers::only_flink, Updates::all, 2'000'000},
+                             {"sql-q10", bids, Peers::only_flink},
+                             {"sql-q11", bids, Peers::only_flink},
+                             {"sql-q15", bids, Peers::only_flink, Updates::all},
+                             {"sql-q16", bids, Peers::only_flink, Updates::all},
+                             {"sql-q17", bids, Peers::only_flink, Updates::all},
+                             {"sql-q18", bids, Peers::only_flink, Updates::all, 2'000'000},
+                             {"sql-q19", bids, Peers::only_flink, Updates::all},
+                             {"sql-q20", bids_and_auctions, Peers::only_flink, Updates::none, 2'000'000},
+                             {"sql-q21", bids, Peers::only_flink},
+                             {"sql-q22", bids, Peers::only_flink},
+                             {"sql-q23", all_of_nexmark, Peers::only_flink, Updates::none, 20'000}});
 }();
 
 inline const Job& job_named(std::string_view name) {

@@ -76,7 +76,8 @@ void q7(const Events& events, Results& results) {
   for (const auto& [start, bids] : bids_by(events, [](const Bid& bid) { return start_of(bid.time, 10'000); })) {
     for (const Number top = std::ranges::max(bids, {}, &Offer::price).price; const Offer& bid : bids) {
       if (bid.price != top) continue;
-      results.add("", format(R"({{"auction":{},"bidder":{},"price":{},"time":{}}})", bid.auction, bid.bidder, top, bid.time));
+      results.add(
+          "", format(R"({{"auction":{},"bidder":{},"price":{},"time":{}}})", bid.auction, bid.bidder, top, bid.time));
     }
   }
 }
@@ -110,13 +111,17 @@ void q15(const Events& events, Results& results) {
 }
 
 void q16(const Events& events, Results& results) {
-  const auto key_of = [](const Bid& bid) { return format(R"("channel":"{}","day":"{}")", bid.channel, day_of(bid.time)); };
+  const auto key_of = [](const Bid& bid) {
+    return format(R"("channel":"{}","day":"{}")", bid.channel, day_of(bid.time));
+  };
   for (const auto& [key, bids] : bids_by(events, key_of))
     upsert(results, key, format(R"("last_minute":"{}",{})", minute_of(bids.back().time), activity_columns(bids)));
 }
 
 void q17(const Events& events, Results& results) {
-  const auto key_of = [](const Bid& bid) { return format(R"("auction":{},"day":"{}")", bid.auction, day_of(bid.time)); };
+  const auto key_of = [](const Bid& bid) {
+    return format(R"("auction":{},"day":"{}")", bid.auction, day_of(bid.time));
+  };
   for (const auto& [key, bids] : bids_by(events, key_of)) {
     const auto [lowest, highest] = std::ranges::minmax(bids, {}, &Offer::price);
     Number total = 0;
@@ -169,17 +174,33 @@ void q23(const Events& events, Results& results) {
   events.each_auction([&](const Auction& auction) {
     if (!names.contains(auction.seller)) return;
     for (const Offer& bid : bids[auction.seller]) {
-      results.add("", format(R"({{"name":"{}","price":{},"own_auction":{}}})", names[auction.seller], bid.price, auction.id));
+      results.add(
+          "", format(R"({{"name":"{}","price":{},"own_auction":{}}})", names[auction.seller], bid.price, auction.id));
     }
   });
 }
 
 const std::map<std::string_view, void (*)(const Events&, Results&)>& queries() {
-  static const std::map<std::string_view, void (*)(const Events&, Results&)> all{
-      {"q0", for_each_bid<q0>}, {"q1", for_each_bid<converted>}, {"q2", for_each_bid<q2>}, {"q3", q3}, {"q4", q4},
-      {"q5", q5}, {"q7", q7}, {"q8", q8}, {"q9", q9}, {"q10", for_each_bid<q10>}, {"q11", q11}, {"q15", q15},
-      {"q16", q16}, {"q17", q17}, {"q18", q18}, {"q19", q19}, {"q20", q20}, {"q21", for_each_bid<q21>},
-      {"q22", for_each_bid<q22>}, {"q23", q23}};
+  static const std::map<std::string_view, void (*)(const Events&, Results&)> all{{"q0", for_each_bid<q0>},
+                                                                                 {"q1", for_each_bid<converted>},
+                                                                                 {"q2", for_each_bid<q2>},
+                                                                                 {"q3", q3},
+                                                                                 {"q4", q4},
+                                                                                 {"q5", q5},
+                                                                                 {"q7", q7},
+                                                                                 {"q8", q8},
+                                                                                 {"q9", q9},
+                                                                                 {"q10", for_each_bid<q10>},
+                                                                                 {"q11", q11},
+                                                                                 {"q15", q15},
+                                                                                 {"q16", q16},
+                                                                                 {"q17", q17},
+                                                                                 {"q18", q18},
+                                                                                 {"q19", q19},
+                                                                                 {"q20", q20},
+                                                                                 {"q21", for_each_bid<q21>},
+                                                                                 {"q22", for_each_bid<q22>},
+                                                                                 {"q23", q23}};
   return all;
 }
 

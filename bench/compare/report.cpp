@@ -79,9 +79,10 @@ std::string target_table(const Measurements& measured, const Setup& setup) {
   rows += target_row("SQL queries' mean: Flink / millrace", measured.nexmark_lead(flink, true), Bound::at_least, 4);
   for (const Job& job : all_jobs) {
     if (!job.is_sql()) continue;
-    rows += target_row(fmt::format("{}: CPU, SQL / the DSL", job.query()),
-                       ratios(figures(measured.of(job.name, millrace), cpu), figures(measured.of(job.query(), millrace), cpu)),
-                       Bound::at_most, 1.5);
+    rows += target_row(
+        fmt::format("{}: CPU, SQL / the DSL", job.query()),
+        ratios(figures(measured.of(job.name, millrace), cpu), figures(measured.of(job.query(), millrace), cpu)),
+        Bound::at_most, 1.5);
   }
   rows += target_row("keyed: CPU, millrace / bare loop", ours_over("keyed", bare_loop, cpu), Bound::at_most, 0.6);
   for (const char* job : {"keyed", "rekeyed", "hopping"}) {

@@ -39,9 +39,8 @@ std::vector<std::string> Setup::command(const Job& job, const std::string& engin
     words.insert(words.end(), {"--backend", engine == flink ? "hashmap" : "rocksdb"});
   }
   if (!job.is_sql()) words.insert(words.end(), {"--job", std::string(job.name)});
-  words.insert(words.end(),
-               {"--brokers", secure ? secure_listener.address : brokers, "--app-id", id,
-                "--state-dir", state_of(id), "--commit-interval", fmt::to_string(commit_interval)});
+  words.insert(words.end(), {"--brokers", secure ? secure_listener.address : brokers, "--app-id", id, "--state-dir",
+                             state_of(id), "--commit-interval", fmt::to_string(commit_interval)});
   if (secure) std::ranges::copy(login_flags(secure_listener, engine), std::back_inserter(words));
   return words;
 }

@@ -17,7 +17,8 @@ constexpr const char* reading_options = R"('connector' = 'kafka', 'format' = 'js
   'properties.receive.buffer.bytes' = '-1', 'properties.commit.offsets.on.checkpoint' = 'false',
   'properties.register.consumer.metrics' = 'false')";
 constexpr const char* appending_options = "'connector' = 'kafka', 'format' = 'json', ${writing}";
-constexpr const char* upserting_options = R"('connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json',
+constexpr const char* upserting_options =
+    R"('connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json',
   'sink.buffer-flush.max-rows' = '50000', 'sink.buffer-flush.interval' = '1 s', ${writing})";
 constexpr const char* writing_options = R"('topic' = '${sink}', 'properties.bootstrap.servers' = '${brokers}',
   'sink.delivery-guarantee' = 'exactly-once', 'sink.transactional-id-prefix' = '${sink}',
@@ -37,7 +38,8 @@ void write_sql_script(std::string_view query, const SqlPlaces& places, const std
   std::string script = read_sql("tables") + read_sql(query);
   const std::initializer_list<std::pair<std::string, std::string>> values{
       {"reading", reading_options}, {"appending", appending_options}, {"upserting", upserting_options},
-      {"writing", writing_options}, {"brokers", places.brokers}, {"source", places.source}, {"sink", places.sink}};
+      {"writing", writing_options}, {"brokers", places.brokers},      {"source", places.source},
+      {"sink", places.sink}};
   for (const auto& [name, value] : values) boost::replace_all(script, "${" + name + '}', value);
   std::filesystem::create_directories(path.parent_path());
   if (!(std::ofstream(path) << script << std::flush)) throw std::runtime_error("could not write " + path.string());

@@ -16,7 +16,8 @@ using nexmark::Events;
 // every window and gives no result.
 template <class Event>
 void produce(const std::string& brokers, const std::string& topic, const Events& events,
-             void (Events::*each)(const std::function<void(const Event&)>&) const, nexmark::Number Event::* key, std::string_view last) {
+             void (Events::*each)(const std::function<void(const Event&)>&) const, nexmark::Number Event::* key,
+             std::string_view last) {
   fmt::print(stderr, "Producing {} ...\n", topic.substr(topic.rfind('-') + 1));
   Writer writer = create_input(brokers, topic);
   (events.*each)([&](const Event& event) { writer.write(std::to_string(event.*key), event.json, event.time); });
@@ -72,9 +73,11 @@ Workload Workloads::of_nexmark(const Job& job) {
   if (bids) provide("-bids", &Events::each_bid, &nexmark::Bid::auction);
   if (persons) provide("-persons", &Events::each_person, &nexmark::Person::id);
   if (auctions) provide("-auctions", &Events::each_auction, &nexmark::Auction::id);
-  const auto read_of_50 = (bids ? Events::bids_of_50 : 0) + (persons ? Events::persons_of_50 : 0) +
-                          (auctions ? Events::auctions_of_50 : 0);
-  return {job, {"--source", source}, events.rounds() * read_of_50,
+  const auto read_of_50 =
+      (bids ? Events::bids_of_50 : 0) + (persons ? Events::persons_of_50 : 0) + (auctions ? Events::auctions_of_50 : 0);
+  return {job,
+          {"--source", source},
+          events.rounds() * read_of_50,
           (job.is_sql() ? nexmark::sql_model : nexmark::model)(job.query(), events)};
 }
 

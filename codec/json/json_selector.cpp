@@ -41,7 +41,8 @@ void JsonSelector::learn(std::string_view text) {
   if (known_.size() == most_shapes) known_.pop_back();
   Known known{std::move(*shape), std::vector<Json>(selected_.size())};
   for (const Json* value : selected_)
-    known.selected.push_back(value == nullptr ? nullptr : &known.values[std::ranges::find(selected_, value) - selected_.begin()]);
+    known.selected.push_back(value == nullptr ? nullptr
+                                              : &known.values[std::ranges::find(selected_, value) - selected_.begin()]);
   known_.insert(known_.begin(), std::move(known));
 }
 

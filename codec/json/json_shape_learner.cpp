@@ -203,7 +203,9 @@ class JsonShape::Learner {
   JsonShape shape_;
 };
 
-std::optional<JsonShape> JsonShape::learn(const Type& type, std::string_view text) { return Learner(text).learn(&type); }
+std::optional<JsonShape> JsonShape::learn(const Type& type, std::string_view text) {
+  return Learner(text).learn(&type);
+}
 
 std::optional<JsonShape> JsonShape::learn_scalars(std::span<const int> places, std::string_view text) {
   return Learner(text).learn_scalars(places);

@@ -9,7 +9,10 @@ if [[ -z $program ]]; then
   program=$build_directory/bin/millrace
 fi
 [[ -x $program ]] || fail "MILLRACE_PROGRAM names $program, which is not a program."
-use_python_clients
+case ${1:-} in
+  queries | programs) use_python_clients ;;
+  *) use_integration ;;
+esac
 build_peer flink-sql
 make_scratch
 
@@ -21,4 +24,6 @@ for word in "$JAVA_HOME/bin/java" "@$peers/jvm.options" "@$peer/jvm.options" "-D
   -cp "$peer/target/classes:$peer/target/dependency/*"; do
   wiring+=("--java=$word")
 done
+# The connectors' cases start the same servers as the tests in this folder.
+export PYTHONPATH=$root/tests/integration
 timed "./run flink-sql" "$MILLRACE_TEST_PYTHON/bin/python" -B -X utf8 "$root/tests/flink_sql/main.py" "${wiring[@]}" "$@"

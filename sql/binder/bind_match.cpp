@@ -114,7 +114,8 @@ PatternRules rules_for(Position at, const from::Match& match, const TermBinder& 
   constexpr std::array skips{AfterMatch::skip_past_last, AfterMatch::skip_to_next, AfterMatch::skip_to_first_of_step,
                              AfterMatch::skip_to_last_of_step};
   if (match.pattern.size() > most_variables) at.fail(fmt::format("a PATTERN may have {} variables", most_variables));
-  PatternRules rules{.after_match = skips[static_cast<std::size_t>(match.skip)], .skip_to_step = match.skip_to.text,
+  PatternRules rules{.after_match = skips[static_cast<std::size_t>(match.skip)],
+                     .skip_to_step = match.skip_to.text,
                      .advice_at_limit = "Narrow the pattern with WITHIN, or with stricter conditions",
                      .may_wait_for_ever = true};
   for (const from::PatternVariable& variable : match.pattern) {

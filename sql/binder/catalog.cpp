@@ -14,9 +14,16 @@ namespace {
 
 // These settings tune Flink, and change no final result.
 bool only_tunes(std::string_view key) {
-  constexpr std::array prefixes{"table.exec.mini-batch.", "table.exec.resource.", "table.exec.sink.upsert-materialize",
-                                "table.optimizer.", "execution.checkpointing.", "state.backend", "parallelism.",
-                                "pipeline.name", "sql-client.", "restart-strategy"};
+  constexpr std::array prefixes{"table.exec.mini-batch.",
+                                "table.exec.resource.",
+                                "table.exec.sink.upsert-materialize",
+                                "table.optimizer.",
+                                "execution.checkpointing.",
+                                "state.backend",
+                                "parallelism.",
+                                "pipeline.name",
+                                "sql-client.",
+                                "restart-strategy"};
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return key.starts_with(prefix); });
 }
 

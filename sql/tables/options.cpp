@@ -117,12 +117,13 @@ KeyOptions read_kafka_options(OptionReader& options, Table& table) {
   if (const Name* idle = options.find("scan.watermark.idle-timeout")) table.idle_timeout = parse_option_duration(*idle);
   options.choice("properties.isolation.level", {"read_committed"});
   options.choice("sink.partitioner", {"default"});
-  options.ignore({"scan.topic-partition-discovery.interval", "sink.delivery-guarantee", "sink.transactional-id-prefix"});
-  for (const char* tuning : {"acks", "batch.size", "buffer.memory", "client.id", "commit.offsets.on.checkpoint",
-                             "compression.type", "enable.auto.commit", "fetch.max.bytes", "fetch.max.wait.ms",
-                             "fetch.min.bytes", "group.id", "linger.ms", "max.partition.fetch.bytes", "max.poll.records",
-                             "receive.buffer.bytes", "register.consumer.metrics", "register.producer.metrics",
-                             "send.buffer.bytes", "transaction.timeout.ms"})
+  options.ignore(
+      {"scan.topic-partition-discovery.interval", "sink.delivery-guarantee", "sink.transactional-id-prefix"});
+  for (const char* tuning :
+       {"acks", "batch.size", "buffer.memory", "client.id", "commit.offsets.on.checkpoint", "compression.type",
+        "enable.auto.commit", "fetch.max.bytes", "fetch.max.wait.ms", "fetch.min.bytes", "group.id", "linger.ms",
+        "max.partition.fetch.bytes", "max.poll.records", "receive.buffer.bytes", "register.consumer.metrics",
+        "register.producer.metrics", "send.buffer.bytes", "transaction.timeout.ms"})
     options.ignore({std::string("properties.") + tuning});
 
   table.value_format = read_format(options, options.find("value.format") != nullptr ? "value.format" : "format");

@@ -1,10 +1,10 @@
 // The catalog's SQL queries. The tables `a`, `b` and `results` have the columns `k` and `v`, and the inputs also `t`.
+#include <millrace/sql.hpp>
+
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
-
-#include <millrace/sql.hpp>
 
 #include "catalog/scenario.hpp"
 
@@ -25,7 +25,8 @@ std::string interval(Number millis) { return fmt::format("INTERVAL '{}.{:03}' SE
 std::string declare(const Scenario& scenario, const std::string& topic, bool is_keyed) {
   const bool is_input = topic != "out";
   const std::string columns = is_input ? "v BIGINT, t TIMESTAMP_LTZ(3) METADATA FROM 'timestamp', "
-                                         "WATERMARK FOR t AS t - " + interval(scenario.max_delay)
+                                         "WATERMARK FOR t AS t - " +
+                                             interval(scenario.max_delay)
                                        : "v STRING";
   return fmt::format(
       "CREATE TABLE {} (k STRING, {}{}) WITH ('topic' = '{}', {}, 'key.format' = 'raw', 'value.format' = '{}', "
@@ -120,7 +121,8 @@ Lines best_of_windows(const Scenario& scenario) {
   for (const auto& [start, keys] : by_window(scenario, "a", 1)) {
     Rows totals;
     for (const auto& [key, records] : keys) totals[key] = total_of(records);
-    for (Number rank = 0; const auto& [key, total] : highest_two(totals)) lines.push_back(line(key, both(start, ++rank)));
+    for (Number rank = 0; const auto& [key, total] : highest_two(totals))
+      lines.push_back(line(key, both(start, ++rank)));
   }
   return lines;
 }
@@ -138,7 +140,8 @@ Lines groups_of_groups(const Scenario& scenario) {
   std::map<Number, std::multiset<Number>> groups;
   for (const auto& [key, total] : totals) groups[total % 3].insert(total);
   Lines lines;
-  for (const auto& [rest, members] : groups) lines.push_back(line(text_of(rest), both(members.size(), *members.begin())));
+  for (const auto& [rest, members] : groups)
+    lines.push_back(line(text_of(rest), both(members.size(), *members.begin())));
   return lines;
 }
 
@@ -230,7 +233,8 @@ Lines recent_totals(const Scenario& scenario) {
   for (const auto& [key, records] : punctual_by_key(scenario, "a")) {
     for (const InputRecord& record : records) {
       InputRecords frame = records;
-      std::erase_if(frame, [&](const auto& each) { return each.time > record.time || each.time < record.time - scenario.span; });
+      std::erase_if(
+          frame, [&](const auto& each) { return each.time > record.time || each.time < record.time - scenario.span; });
       lines.push_back(line(key, both(record.value, total_of(frame))));
     }
   }
@@ -239,7 +243,8 @@ Lines recent_totals(const Scenario& scenario) {
 
 Lines first_rows(const Scenario& scenario) {
   Lines lines;
-  for (const auto& [key, records] : punctual_by_key(scenario, "a")) lines.push_back(line(key, text_of(records.front().time)));
+  for (const auto& [key, records] : punctual_by_key(scenario, "a"))
+    lines.push_back(line(key, text_of(records.front().time)));
   return lines;
 }
 

@@ -9,8 +9,9 @@
 
 namespace chaos {
 
-constexpr std::array output_topics{"accounts",    "late",   "ledgers", "shops",          "visits",
-                                   "late-visits", "chains", "rollups", "sql-best-shops", "sql-large-pairs", "added-accounts", "added-shops"};
+constexpr std::array output_topics{"accounts",       "late",       "ledgers", "shops",          "visits",
+                                   "late-visits",    "chains",     "rollups", "sql-best-shops", "sql-large-pairs",
+                                   "added-accounts", "added-shops"};
 
 /// Returns everything that program.cpp must write for this input. The model follows the rules in the manual, and uses
 /// no code of the library.

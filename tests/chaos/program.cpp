@@ -99,7 +99,9 @@ void add_queries(mr::Topology& topology, const mr::Stream<std::string, Payment>&
   const auto write = [&](const std::string& topic, const std::string& query) {
     sql.query<QueryRow>(topic, query)
         .rekey([](const QueryRow& row) { return row.name + '@' + mr::to_string(row.start); })
-        .map([](const QueryRow& row) { return mr::WindowResult<std::string, std::int64_t>{row.name, row.start, row.start, true, row.value}; })
+        .map([](const QueryRow& row) {
+          return mr::WindowResult<std::string, std::int64_t>{row.name, row.start, row.start, true, row.value};
+        })
         .to(prefix + topic);
   };
   write("sql-best-shops", R"(

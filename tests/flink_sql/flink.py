@@ -18,6 +18,13 @@ class Result:
     rows: list[Row]
 
 
+def result_in(text: str) -> Result | Failure:
+    answer = parse_json(text)
+    if "error" in answer:
+        return Failure(answer["error"])
+    return Result(answer["type"], [comparable(row, answer["type"]) for row in answer["rows"]])
+
+
 def export_programs(java: list[str], directory: Path) -> list[dict[str, Any]]:
     file = directory / "programs.json"
     subprocess.run([*java, "millrace.sql.ExportPrograms", file], check=True)
@@ -44,10 +51,11 @@ class Flink:
     def answer(self, statements: list[str]) -> Result | Failure:
         if not self.knows(statements):
             self._keep(statements, self._ask(statements))
-        answer = parse_json(self._file_for(statements).read_text())
-        if "error" in answer:
-            return Failure(answer["error"])
-        return Result(answer["type"], [comparable(row, answer["type"]) for row in answer["rows"]])
+        return result_in(self._file_for(statements).read_text())
+
+    def answer_afresh(self, statements: list[str]) -> Result | Failure:
+        """Keeps no answer. This is for scripts that use a server."""
+        return result_in(self._ask(statements))
 
     def answer_together(self, whole: list[str], parts: list[list[str]]) -> bool:
         """Answers many queries with one job, if it succeeds.

@@ -26,9 +26,9 @@ class Millrace:
     program: Path
     directory: Path
 
-    def replay(self, statements: list[str]) -> list[dict[str, Any]] | Failure:
+    def replay(self, statements: list[str], *flags: str) -> list[dict[str, Any]] | Failure:
         """Returns the lines of standard output."""
-        command = [str(self.program), "replay", "-e", ";\n".join(statements), "--log-level", "error"]
+        command = [str(self.program), "replay", "-e", ";\n".join(statements), "--log-level", "error", *flags]
         try:
             ended = subprocess.run(command, cwd=self.directory, capture_output=True, timeout=60)
         except subprocess.TimeoutExpired as timeout:

@@ -26,7 +26,8 @@ extern const Target json, events, text, requests, files, stored, state_file, avr
     kafka_batches, sql;
 
 inline std::vector<Target> targets() {
-  return {json, events, text, requests, files, stored, state_file, avro, containers, kafka_responses, kafka_batches, sql};
+  return {json,       events, text,       requests,        files,         stored,
+          state_file, avro,   containers, kafka_responses, kafka_batches, sql};
 }
 
 inline void require(bool holds, std::source_location place = std::source_location::current()) {

@@ -1,10 +1,9 @@
-#include <millrace/codec/json/json_selector.hpp>
-
 #include <random>
 
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/format.h>
 
+#include <millrace/codec/json/json_selector.hpp>
 #include <millrace/core/error.hpp>
 
 namespace {
@@ -26,8 +25,9 @@ std::vector<std::string> texts_of(std::span<const Json* const> values) {
 }  // namespace
 
 TEST_CASE("A selector gives what a whole parse gives, whatever texts came before") {
-  const std::vector<std::string> values{"1", "-2.5e3", "18446744073709551615", "null", "true", R"("x")", R"("\u00e9\n")",
-                                        "[1]", R"({"c":7})", R"({"c":"7"})", R"({"d":1,"c":null})", "{}"};
+  const std::vector<std::string> values{"1",          "-2.5e3",       "18446744073709551615", "null",
+                                        "true",       R"("x")",       R"("\u00e9\n")",        "[1]",
+                                        R"({"c":7})", R"({"c":"7"})", R"({"d":1,"c":null})",  "{}"};
   const std::vector<std::string> layouts{R"({{"a":{},"b":{}}})", R"({{"b":{},"a":{}}})", R"({{"z":{}, "a" : {}}})"};
   std::mt19937 random(1);
   const auto any_of = [&](const std::vector<std::string>& all) { return all[random() % all.size()]; };
