@@ -42,7 +42,7 @@ def test_an_aggregate_gives_what_the_manual_shows(folder: Folder, example: str, 
 
 
 def test_inferred_columns_lose_nothing(folder: Folder) -> None:
-    folder.write("t.csv", "zip,phone,price,id", "01234,+4930,0.1,9007199254740993", "99999,112,0.2,1", ",,,")
+    folder.write("t.csv", "zip,phone,price,id", "01234,+4930,0.1,9007199254740993", "99999,112,0.2,1", ",,,2")
     assert folder.tuples("SELECT MIN(zip), MIN(phone), SUM(price), MAX(id), COUNT(*) FROM 't.csv'") == [
         ("01234", "+4930", Decimal("0.3"), 9007199254740993, 3)
     ]
@@ -145,7 +145,7 @@ def test_a_mistake_is_shown_with_its_place_and_a_way_on(folder: Folder, script: 
     text = f"{TABLE};\n{script}"
     before = text[: text.rindex(place)].split("\n")
     message = folder.refusal(text, "--input", "t=one.csv")
-    assert f"job.sql:{len(before)}:{len(before[-1]) + 1}" in message
+    assert f"job.sql, line {len(before)}, column {len(before[-1]) + 1}" in message
     assert words in message
     shown, caret = message.rstrip().split("\n")[-2:]
     assert shown[caret.index("^") :].startswith(place)
