@@ -23,7 +23,7 @@ class SqlType(TypedDict):
 
 
 class Digits(str):
-    """A number in JSON. It stays text, so that a decimal keeps its scale."""
+    """A number in JSON. It stays text, so that a decimal keeps all its digits."""
 
     def __repr__(self) -> str:
         return str(self)
@@ -71,6 +71,9 @@ def comparable(value: object, of: SqlType) -> Any:  # noqa: ANN401
         return tuple(comparable(item, parts[0]) for item in value)
     if isinstance(value, str) and root in TOLERANCES and re.fullmatch(r"[-+.\deE]+|-?Infinity", value):
         return Real(float(value), TOLERANCES[root])
+    if isinstance(value, str) and root == "DECIMAL" and "." in value:
+        # JSON has a decimal without its trailing zeros. The scale is compared as a part of the type.
+        return Digits(value.rstrip("0").removesuffix("."))
     return json.dumps(value) if isinstance(value, dict | list) else value
 
 

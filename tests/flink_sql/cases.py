@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).parent
-MARK = re.compile(r"-- (?:listed: (?P<listed>[\w-]+)|(?P<error>error))$", re.MULTILINE)
+MARK = re.compile(r"-- (?:listed: (?P<listed>[\w-]+)(?:; right: (?P<right>.+))?|(?P<error>error))$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Case:
     must_fail: bool = False
     # The one expression that this case compares, if it is a column of a longer query.
     expression: str = ""
+    # Where the engines differ, this is another script, to which Flink gives the answer that millrace must give.
+    right: list[str] | None = None
 
 
 def statements_in(text: str) -> list[str]:
@@ -34,9 +36,20 @@ def with_tables(statements: list[str]) -> list[str]:
     return [*settings, *tables, *statements[len(settings) :]]
 
 
+def rewritten(case: Case, change: str) -> list[str]:
+    """The change is another expression, or for a whole query OLD => NEW."""
+    if case.expression:
+        return selecting(case.statements, [change])
+    old, new = change.split(" => ")
+    return [statement.replace(old, new) for statement in case.statements]
+
+
 def marked(case: Case, text: str) -> Case:
     mark = MARK.search(text)
-    return replace(case, listed=mark["listed"], must_fail=bool(mark["error"])) if mark else case
+    if not mark:
+        return case
+    right = rewritten(case, mark["right"]) if mark["right"] else None
+    return replace(case, listed=mark["listed"], must_fail=bool(mark["error"]), right=right)
 
 
 def sections_in(folder: str) -> list[tuple[str, str]]:

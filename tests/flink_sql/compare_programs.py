@@ -38,7 +38,8 @@ def obstacle(steps: list[Step]) -> str:
     """Says why a program cannot be given to millrace at all. The text is empty if it can."""
     kinds = {step["kind"] for step in steps}
     script = " ".join(statements_of(steps))
-    if any(step["kind"] == "FUNCTION" and names(script, step["name"]) for step in steps):
+    functions = ["inlineFunction", *(step["name"] for step in steps if step["kind"] == "FUNCTION")]
+    if any(names(script, function) for function in functions):
         return "it calls a function that is written in Java"
     if "MODEL" in kinds:
         return "it calls a model"
@@ -49,9 +50,13 @@ def obstacle(steps: list[Step]) -> str:
     return ""
 
 
+def only_adds(source: Step) -> bool:
+    return source["mode"] == "I" and all(kind == "+I" for kind, _ in source["changes"])
+
+
 def records_of(source: Step) -> list[str]:
     """Returns the lines of a source's file. A source that changes its rows gets Debezium's records."""
-    if source["mode"] == "I":
+    if only_adds(source):
         return [row for _, row in source["changes"]]
     records = []
     table: dict[str, str] = {}
@@ -81,14 +86,14 @@ def declare(table: Step, script: str, directory: Path) -> str:
     is_source = "changes" in table
     if is_source:
         (directory / path).write_text("".join(record + "\n" for record in records_of(table)))
-    format_name = "debezium-json" if is_source and table["mode"] != "I" else "json"
+    format_name = "debezium-json" if is_source and not only_adds(table) else "json"
     options = f"'connector' = 'filesystem', 'path' = '{path}', 'format' = '{format_name}'"
     return f"CREATE TABLE {table['name']} ({schema}) WITH ({options})"
 
 
 def expected_rows(sink: Step) -> list[str]:
     """Returns the rows that are left when the expected changes have been applied."""
-    changes: list[str] = sink.get("final", sink["expected"])
+    changes: list[str] = sink["final" if "final" in sink else "expected"]
     if not sink["key"]:
         added = Counter("+I" + change[2:] for change in changes if change.startswith("+"))
         added.subtract("+I" + change[2:] for change in changes if change.startswith("-"))

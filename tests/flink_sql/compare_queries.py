@@ -1,6 +1,7 @@
 """Gives the project's queries to Flink and to millrace, and compares the answers."""
 
 from functools import partial
+from typing import Any
 
 from answers import Failure, comparable, difference_of_rows, type_text
 from cases import Case, expression_groups, selecting, whole_queries
@@ -28,6 +29,12 @@ def difference_of_types(case: Case, wanted: Result, names: list[str], millrace: 
     return "" if actual == expected else f"Flink's type is {expected}, and millrace's is {actual}."
 
 
+def difference_from(wanted: Result | Failure, lines: list[dict[str, Any]]) -> str:
+    if isinstance(wanted, Failure):
+        return f"Flink: {wanted.message[:400]}"
+    return difference_of_rows(wanted.rows, [comparable(line, wanted.type) for line in lines])
+
+
 def compare(case: Case, flink: Flink, millrace: Millrace) -> tuple[Outcome, str]:
     wanted = flink.answer(case.statements)
     lines = millrace.answer(case.statements)
@@ -39,7 +46,9 @@ def compare(case: Case, flink: Flink, millrace: Millrace) -> tuple[Outcome, str]
         return "refused" if lines.is_refusal else "fails", f"Flink: {wanted.rows[:3]}\n{lines.message}"
     if not wanted.rows:
         return "empty", "Flink gives no rows, so this case proves nothing."
-    rows = difference_of_rows(wanted.rows, [comparable(line, wanted.type) for line in lines])
+    if case.right and (fault := difference_from(flink.answer(case.right), lines)):
+        return "wrong", f"The rows are not those of the case's right query.\n{fault}"
+    rows = difference_from(wanted, lines)
     types = difference_of_types(case, wanted, list(lines[0]), millrace) if lines else ""
     return "differs" if rows or types else "agrees", f"{types}\n{rows}".strip()
 

@@ -41,4 +41,6 @@ def java_text(value: Any, of: SqlType) -> str:  # noqa: ANN401
         return time_text(value)
     if root in ("FLOAT", "DOUBLE"):
         return real_text(value)
+    if root == "DECIMAL":
+        return f"{Decimal(value):.{re.findall(r'\d+', of['text'])[1]}f}"
     return str(value).lower() if root == "BOOLEAN" else str(value)

@@ -11,7 +11,7 @@ from cases import HERE
 from millrace import Crash
 
 # millrace refuses a script before it reads a row, and fails on a row. It has accepted a script that Flink cannot run.
-type Outcome = Literal["agrees", "both fail", "differs", "refused", "fails", "accepted", "empty"]
+type Outcome = Literal["agrees", "both fail", "differs", "refused", "fails", "accepted", "empty", "wrong"]
 
 FAILURES_OF_FLINK = ("both fail", "accepted")
 DIFFERENCES = tomllib.loads((HERE / "differences.toml").read_text())

@@ -8,7 +8,7 @@ SELECT MOD(id, 7) AS k,
   COUNT(ints),
   COUNT(DISTINCT n),
   COUNT(DISTINCT t),
-  COUNT(DISTINCT p, q),
+  COUNT(DISTINCT p, q),  -- error
   COUNT(DISTINCT n) FILTER (WHERE p),
   COUNT(*) FILTER (WHERE p),
   SUM(ti),
@@ -56,10 +56,10 @@ SELECT MOD(id, 7) AS k,
   VAR_POP(y),
   VAR_SAMP(x),
   VAR_SAMP(x) FILTER (WHERE id < 9),
-  VAR_POP(i),
-  STDDEV_SAMP(i),
-  VAR_POP(d),
-  STDDEV_POP(d),
+  VAR_POP(i),  -- listed: variance; right: VAR_POP(CAST(i AS DOUBLE))
+  STDDEV_SAMP(i),  -- listed: variance; right: STDDEV_SAMP(CAST(i AS DOUBLE))
+  VAR_POP(d),  -- listed: variance; right: VAR_POP(CAST(d AS DOUBLE))
+  STDDEV_POP(d),  -- listed: variance; right: STDDEV_POP(CAST(d AS DOUBLE))
   FIRST_VALUE(i),
   FIRST_VALUE(s),
   FIRST_VALUE(d) FILTER (WHERE id > 30),
@@ -70,12 +70,12 @@ SELECT MOD(id, 7) AS k,
   LISTAGG(t),
   LISTAGG(s),
   LISTAGG(t, ' | '),
-  LISTAGG(DISTINCT CAST(n AS STRING)),
+  LISTAGG(DISTINCT CAST(n AS STRING)),  -- listed: order-in-lists; right: ARRAY_JOIN(ARRAY_SORT(ARRAY_AGG(DISTINCT CAST(n AS STRING))), ',')
   LISTAGG(t) FILTER (WHERE id < 3),
   ARRAY_AGG(i),
   ARRAY_AGG(t) FILTER (WHERE p),
-  ARRAY_AGG(DISTINCT n),
-  ARRAY_AGG(i IGNORE NULLS),
+  ARRAY_AGG(DISTINCT n),  -- listed: order-in-lists; right: ARRAY_SORT(ARRAY_AGG(DISTINCT n))
+  ARRAY_AGG(i IGNORE NULLS),  -- listed: unlisted-forms
   ARRAY_AGG(ROW(i, t)),
   SUM(d) / COUNT(*),
   SUM(d) / SUM(e),
@@ -84,10 +84,10 @@ SELECT MOD(id, 7) AS k,
   ROUND(AVG(d), 2),
   MAX(i) - MIN(i),
   CAST(SUM(i) AS DOUBLE) / COUNT(i),
-  SUM(ABS(ti) * CAST(10 AS TINYINT)),
-  COLLECT(n),
-  PERCENTILE(x, 0.5),
-  JSON_ARRAYAGG(i)
+  SUM(ABS(ti) * CAST(10 AS TINYINT)),  -- listed: overflow
+  COLLECT(n),  -- listed: unlisted-functions
+  PERCENTILE(x, 0.5),  -- listed: unlisted-functions
+  JSON_ARRAYAGG(i)  -- listed: unlisted-functions
 FROM scalars
 GROUP BY MOD(id, 7);
 
@@ -112,12 +112,21 @@ SELECT CAST(window_start AS STRING) || customer AS k,
   VAR_SAMP(weight),
   MIN(ts),
   MAX(ts),
-  FIRST_VALUE(id),
-  LAST_VALUE(id),
-  LISTAGG(region),
-  ARRAY_AGG(qty)
+  FIRST_VALUE(id),  -- listed: order-in-lists
+  LAST_VALUE(id),  -- listed: order-in-lists
+  LISTAGG(region),  -- listed: order-in-lists
+  ARRAY_AGG(qty)  -- listed: order-in-lists
 FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE))
 GROUP BY window_start, window_end, customer;
+
+-- case: in windows, of rows that arrive in the order of their times
+SELECT CAST(window_end AS STRING) || currency AS k,
+  FIRST_VALUE(rate),
+  LAST_VALUE(rate),
+  LISTAGG(CAST(rate AS STRING), ' '),
+  ARRAY_AGG(rate)
+FROM TABLE(TUMBLE(TABLE quotes, DESCRIPTOR(ts), INTERVAL '3' MINUTE))
+GROUP BY window_start, window_end, currency;
 
 -- case: in overlapping windows
 SELECT CAST(window_start AS STRING) || customer AS k,
@@ -179,10 +188,10 @@ SELECT category,
   MAX(cost),
   MAX(CAST(version AS STRING)),
   MIN(cost) FILTER (WHERE stock > 10),
-  VAR_POP(CAST(stock AS DOUBLE)),
-  LAST_VALUE(version),
-  CHAR_LENGTH(LISTAGG(CAST(version AS STRING))),
-  CARDINALITY(ARRAY_AGG(id))
+  VAR_POP(CAST(stock AS DOUBLE)),  -- listed: changing-rows
+  LAST_VALUE(version),  -- listed: changing-rows
+  CHAR_LENGTH(LISTAGG(CAST(version AS STRING))),  -- listed: changing-rows
+  CARDINALITY(ARRAY_AGG(id))  -- listed: changing-rows
 FROM products
 GROUP BY category;
 
@@ -209,22 +218,38 @@ SELECT id,
 FROM orders
 WINDOW w AS (PARTITION BY customer ORDER BY ts ROWS BETWEEN 3 PRECEDING AND CURRENT ROW);
 
+-- case: over a range of time
+SELECT id,
+  COUNT(DISTINCT qty) OVER w,
+  AVG(price) OVER w,
+  MIN(region) OVER w,
+  FIRST_VALUE(qty) OVER w,
+  LAST_VALUE(id) OVER w,
+  LISTAGG(CAST(id AS STRING)) OVER w,
+  ARRAY_AGG(id) OVER w
+FROM orders
+WINDOW w AS (PARTITION BY customer ORDER BY ts RANGE BETWEEN INTERVAL '1' MINUTE PRECEDING AND CURRENT ROW);
+
 -- case: over the whole history
 SELECT id,
   LAG(qty) OVER w,
   LAG(region, 2) OVER w,
-  LAG(qty, 1, 0) OVER w,
-  LAG(qty, 3, -1) OVER w,
-  LAG(price, 1, CAST(0 AS DECIMAL(8, 2))) OVER w,
-  LAG(qty, 1, product) OVER w,
+  LAG(qty, 1, 0) OVER w,  -- listed: default-of-lag; right: CASE WHEN COUNT(*) OVER w > 1 THEN LAG(qty) OVER w ELSE 0 END
+  LAG(qty, 3, -1) OVER w,  -- listed: default-of-lag; right: CASE WHEN COUNT(*) OVER w > 3 THEN LAG(qty, 3) OVER w ELSE -1 END
+  LAG(product, 2, 0) OVER w,
+  LAG(price, 1, CAST(0 AS DECIMAL(8, 2))) OVER w,  -- listed: crash-of-flink
+  LAG(qty, 1, product) OVER w,  -- listed: unlisted-forms
   LAG(qty, 0) OVER w,
   TIMESTAMPDIFF(SECOND, LAG(ts) OVER w, ts),
-  ROW_NUMBER() OVER w,
+  ROW_NUMBER() OVER w,  -- listed: unlisted-forms
   COUNT(*) OVER w,
   SUM(price) OVER w,
   MIN(qty) OVER w,
   FIRST_VALUE(region) OVER w,
   LAST_VALUE(region) OVER w,
-  RANK() OVER w
+  LISTAGG(region) OVER w,
+  DENSE_RANK() OVER w,  -- listed: ranks
+  LEAD(qty) OVER w,  -- error
+  RANK() OVER w  -- listed: ranks
 FROM orders
 WINDOW w AS (PARTITION BY customer ORDER BY ts);

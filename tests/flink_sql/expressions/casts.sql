@@ -25,7 +25,7 @@ SELECT id,
   point,
   'it''s',
   x'00ff',
-  U&'\00e9',
+  U&'\00e9',  -- listed: unlisted-forms
   TRUE,
   DATE '2026-02-28',
   TIMESTAMP '2026-02-28 01:02:03',
@@ -76,7 +76,7 @@ SELECT id,
   CAST(INTERVAL '1 02:03:04.5' DAY TO SECOND AS STRING),
   CAST(INTERVAL '14' MONTH AS STRING),
   CAST(s AS BYTES),
-  CAST(s AS VARBINARY(2))
+  CAST(s AS VARBINARY(2))  -- listed: unlisted-forms
 FROM scalars;
 
 -- case: between numbers
@@ -109,7 +109,7 @@ SELECT id,
   CAST(p AS DOUBLE),
   CAST(p AS DECIMAL(3, 1)),
   CAST(n AS BOOLEAN),
-  CAST(d AS BOOLEAN),
+  CAST(d AS BOOLEAN),  -- listed: unlisted-forms
   CAST(2.5 AS INT),
   CAST(-2.7 AS INT),
   CAST(1.005 AS DECIMAL(4, 2))
@@ -117,11 +117,11 @@ FROM scalars;
 
 -- case: numbers that do not fit
 SELECT id,
-  CAST(big AS INT),
-  CAST(i AS TINYINT),
-  CAST(x * 1e9 AS INT),
-  CAST(d AS DECIMAL(4, 2)),
-  TRY_CAST(big AS INT),
+  CAST(big AS INT),  -- listed: overflow
+  CAST(i AS TINYINT),  -- listed: overflow
+  CAST(x * 1e9 AS INT),  -- listed: overflow
+  CAST(d AS DECIMAL(4, 2)),  -- listed: overflow
+  TRY_CAST(big AS INT),  -- listed: overflow-in-try-cast; right: TRY_CAST(CAST(big AS STRING) AS INT)
   TRY_CAST(d AS DECIMAL(4, 2)),
   TRY_CAST(numeral AS TINYINT),
   TRY_CAST(numeral AS DECIMAL(4, 1))
@@ -145,8 +145,8 @@ SELECT id,
   TRY_CAST(s AS INT),
   TRY_CAST(t AS INT),
   TRY_CAST(t AS DOUBLE),
-  TRY_CAST(t AS DECIMAL(5, 1)),
-  TRY_CAST(t AS BOOLEAN),
+  TRY_CAST(t AS DECIMAL(5, 1)),  -- listed: letters-in-decimals; right: CAST(TRY_CAST(t AS DOUBLE) AS DECIMAL(5, 1))
+  TRY_CAST(t AS BOOLEAN),  -- listed: unusual-text; right: TRY_CAST(TRIM(t) AS BOOLEAN)
   TRY_CAST(s AS DATE),
   TRY_CAST(s AS TIMESTAMP(3)),
   CAST(s AS INT),  -- error
@@ -170,28 +170,28 @@ SELECT id,
   TRY_CAST('2147483648' AS INT),
   TRY_CAST('1e3' AS DOUBLE),
   TRY_CAST(' 1.5 ' AS DOUBLE),
-  TRY_CAST('1.5d' AS DOUBLE),
+  TRY_CAST('1.5d' AS DOUBLE),  -- listed: unusual-text
   TRY_CAST('NaN' AS DOUBLE),
   TRY_CAST('-Infinity' AS DOUBLE),
   TRY_CAST('inf' AS DOUBLE),
-  TRY_CAST('1e999' AS DOUBLE),
+  TRY_CAST('1e999' AS DOUBLE),  -- listed: unusual-text
   TRY_CAST('1.5e2' AS DECIMAL(6, 1)),
   TRY_CAST(' -.55 ' AS DECIMAL(6, 1)),
   TRY_CAST('Yes' AS BOOLEAN),
   TRY_CAST('F' AS BOOLEAN),
-  TRY_CAST(' true' AS BOOLEAN),
+  TRY_CAST(' true' AS BOOLEAN),  -- listed: unusual-text
   TRY_CAST('t-rue' AS BOOLEAN),
   TRY_CAST('2026-1-5' AS DATE),
   TRY_CAST('2026-02-30' AS DATE),
-  TRY_CAST('2026-02' AS DATE),
+  TRY_CAST('2026-02' AS DATE),  -- listed: unusual-text
   TRY_CAST('2026/02/03' AS DATE),
-  TRY_CAST('2026-02-03T04:05:06' AS TIMESTAMP(3)),
+  TRY_CAST('2026-02-03T04:05:06' AS TIMESTAMP(3)),  -- listed: unusual-text
   TRY_CAST('2026-02-03 04:05:06Z' AS TIMESTAMP(3)),
   TRY_CAST('2026-02-03 04:05' AS TIMESTAMP(3)),
   TRY_CAST('2026-2-3 4:5:6' AS TIMESTAMP(3)),
   TRY_CAST('2026-02-03 04:05:06.123456789' AS TIMESTAMP(6)),
-  TRY_CAST('2026-02-30 04:05:06' AS TIMESTAMP(3)),
-  TRY_CAST('2026-02-03 24:00:00' AS TIMESTAMP(3))
+  TRY_CAST('2026-02-30 04:05:06' AS TIMESTAMP(3)),  -- listed: unusual-text
+  TRY_CAST('2026-02-03 24:00:00' AS TIMESTAMP(3))  -- listed: unusual-text
 FROM scalars WHERE id = 0;
 
 -- case: between times
@@ -209,8 +209,8 @@ SELECT id,
   CAST(ltz AS TIMESTAMP_LTZ(0)),
   CAST(big AS TIMESTAMP(3)),  -- error
   CAST(ts AS BIGINT),  -- error
-  CAST(ts AS TIME),
-  CAST(ts AS TIMESTAMP(9))
+  CAST(ts AS TIME),  -- listed: types
+  CAST(ts AS TIMESTAMP(9))  -- listed: types
 FROM scalars;
 
 -- case: between nested types

@@ -21,13 +21,13 @@ SELECT id,
   ARRAY_JOIN(words, '-', '?'),
   ARRAY_JOIN(words, t),
   ints IS NULL,
-  ARRAY_DISTINCT(ints),
-  ARRAY_POSITION(ints, 1),
-  ARRAY_CONCAT(ints, ints),
-  ARRAY_MAX(ints),
-  ARRAY_SORT(ints),
-  ARRAY_SLICE(ints, 1, 2),
-  ELEMENT(ARRAY[i])
+  ARRAY_DISTINCT(ints),  -- listed: unlisted-functions
+  ARRAY_POSITION(ints, 1),  -- listed: unlisted-functions
+  ARRAY_CONCAT(ints, ints),  -- listed: unlisted-functions
+  ARRAY_MAX(ints),  -- listed: unlisted-functions
+  ARRAY_SORT(ints),  -- listed: unlisted-functions
+  ARRAY_SLICE(ints, 1, 2),  -- listed: unlisted-functions
+  ELEMENT(ARRAY[i])  -- listed: unlisted-functions
 FROM scalars;
 
 -- case: maps
@@ -45,8 +45,9 @@ SELECT id,
   MAP_VALUES(MAP['a', i]),
   ARRAY_CONTAINS(MAP_KEYS(counts), 'b'),
   CARDINALITY(MAP_VALUES(counts)),
-  MAP_KEYS(counts),
-  counts = MAP['a', 1]
+  MAP_KEYS(counts),  -- listed: order-of-keys
+  CHAR_LENGTH(ARRAY_JOIN(MAP_KEYS(counts), '')),
+  counts = MAP['a', 1]  -- listed: unlisted-forms
 FROM scalars;
 
 -- case: rows

@@ -48,8 +48,8 @@ SELECT id,
   bin = CAST(t AS BYTES),
   bin < x'61',
   ts < ts6,
-  ts = dt,
-  dt < ts,
+  ts = dt,  -- listed: more-types
+  dt < ts,  -- listed: more-types
   ts = ltz,
   ts > '2024-02-29 23:59:59',
   dt = '2026-01-31',
@@ -64,15 +64,16 @@ SELECT id,
   d BETWEEN -0.5 AND 100,
   s BETWEEN 'a' AND 'b',
   ts BETWEEN ts0 AND ts6,
-  n BETWEEN SYMMETRIC 3 AND j,
+  n BETWEEN SYMMETRIC 3 AND j,  -- listed: unlisted-forms
   ints = ARRAY[1],
   (n, j) = (1, 2),
+  (n, j) <> (1, 2),
   x = -x,
-  numeral > 5,
+  numeral > 5,  -- listed: unlisted-forms
   numeral = 5,  -- error
-  p = 1,
-  p = 'true',
-  SQRT(x) = SQRT(x),
+  p = 1,  -- error
+  p = 'true',  -- listed: unlisted-forms
+  SQRT(x) = SQRT(x * 1e0 - 0e0 * j),
   SQRT(x) > 1
 FROM scalars;
 
@@ -110,8 +111,8 @@ SELECT id,
   CASE WHEN p THEN 'yes' ELSE 'no' END || '!',
   CASE WHEN p THEN s ELSE NULL END,
   CASE WHEN p THEN ts ELSE ts6 END,
-  CASE WHEN p THEN ts ELSE dt END,
-  CASE WHEN p THEN s ELSE i END,
+  CASE WHEN p THEN ts ELSE dt END,  -- listed: more-types
+  CASE WHEN p THEN s ELSE i END,  -- error
   CASE n WHEN 0 THEN 'zero' WHEN 1 THEN 'unit' ELSE s END,
   CASE n WHEN 0, 1 THEN 1 WHEN j THEN 2 END,
   CASE WHEN n = 0 THEN 0 ELSE i / n END,
@@ -137,7 +138,8 @@ SELECT id,
   IFNULL(i, big),
   GREATEST(i, j, n),
   LEAST(i, big),
-  GREATEST(d, e),
+  GREATEST(d, e),  -- listed: crash-of-flink
+  GREATEST(d, -d),
   LEAST(x, i),
   GREATEST(s, t),
   LEAST(ts, ts6)
@@ -156,7 +158,7 @@ SELECT id,
   s LIKE 'a_c',
   s LIKE 'a.c',
   s LIKE '%a%b%',
-  s LIKE 'two_lines',
+  s LIKE 'two_lines',  -- listed: underscore-and-newline; right: REGEXP(s, '(?s)^two.lines$')
   s LIKE 'two%',
   s LIKE 'na_ve%',
   s NOT LIKE '%b%',
@@ -167,5 +169,5 @@ SELECT id,
   s LIKE 'back\slash',
   s LIKE '%' || t || '%',
   s LIKE t,
-  s SIMILAR TO '(a|b)+c?'
+  s SIMILAR TO '(a|b)+c?'  -- listed: unlisted-forms
 FROM scalars;

@@ -29,16 +29,16 @@ SELECT id,
   -2147483648,
   9223372036854775807,
   i + CAST(NULL AS INT),
-  i + NULL,
-  numeral + 1
+  i + NULL,  -- listed: more-types
+  numeral + 1  -- error
 FROM scalars;
 
 -- case: overflow and division by zero
 SELECT id,
-  i + 2147483647,
-  big * big,
-  ABS(CAST(-2147483648 AS INT) + id * 0),
-  CAST(wide AS DECIMAL(38, 0)) * big * big * big,
+  i + 2147483647,  -- listed: overflow
+  big * big,  -- listed: overflow
+  ABS(CAST(-2147483648 AS INT) + id * 0),  -- listed: overflow
+  CAST(wide AS DECIMAL(38, 0)) * big * big * big,  -- listed: overflow
   i / n,  -- error
   MOD(i, n),  -- error
   d / n,  -- error
@@ -56,12 +56,12 @@ SELECT id,
   f * i,
   f / j,
   f + big,
-  f + x,
+  f + x,  -- listed: float-and-double; right: CAST(f AS DOUBLE) + x
   f * d,
   x * d,
   x * 1.5,
-  x % y,
-  MOD(x, 2),
+  x % y,  -- listed: more-types
+  MOD(x, 2),  -- listed: more-types
   -x,
   -f,
   1e3,
@@ -128,7 +128,7 @@ SELECT id,
   00.50,
   100.00,
   .5,
-  12345678901234567890
+  12345678901234567890  -- listed: more-types
 FROM scalars;
 
 -- case: rounding
@@ -149,7 +149,7 @@ SELECT id,
   ROUND(x, 2),
   ROUND(x, -1),
   ROUND(f, 1),
-  ROUND(x, n),
+  ROUND(x, n),  -- listed: unlisted-forms
   TRUNCATE(d),
   TRUNCATE(d, 1),
   TRUNCATE(d, -1),
@@ -212,6 +212,6 @@ SELECT id,
   SINH(y),
   COSH(y),
   TANH(y),
-  BIN(id),
-  HEX(id)
+  BIN(id),  -- listed: unlisted-functions
+  HEX(id)  -- listed: unlisted-functions
 FROM scalars;

@@ -4,17 +4,17 @@
 SELECT id,
   s || t,
   s || '-' || t,
-  s || i,
+  s || i,  -- listed: more-types
   CONCAT(s, t, '!'),
   CONCAT(s),
-  CONCAT(s, i),
+  CONCAT(s, i),  -- listed: more-types
   CONCAT_WS('-', s, t, numeral),
   CONCAT_WS(t, s, 'z'),
   CONCAT_WS('', s, t),
-  bin || bin,
+  bin || bin,  -- listed: more-types
   UPPER(s),
   LOWER(s),
-  UPPER('straße'),
+  UPPER('straße'),  -- listed: edges-of-text; right: 'STRAßE'
   INITCAP(s),
   REVERSE(s),
   REPEAT(t, 3),
@@ -22,7 +22,7 @@ SELECT id,
   REPLACE(s, 'a', 'XY'),
   REPLACE(s, t, ''),
   REPLACE(s, 'aa', 'a'),
-  REPLACE(s, '', '-'),
+  REPLACE(s, '', '-'),  -- listed: edges-of-text; right: s
   TRIM(s),
   TRIM(BOTH 'x' FROM s),
   TRIM(LEADING 'a' FROM s),
@@ -40,8 +40,8 @@ SELECT id,
   LPAD(s, 5, ''),
   RPAD(s, 8, 'é-'),
   RPAD(s, n, t),
-  OVERLAY(s PLACING '#' FROM 2 FOR 1),
-  TRANSLATE(s, 'ab', 'xy')
+  OVERLAY(s PLACING '#' FROM 2 FOR 1),  -- listed: unlisted-forms
+  TRANSLATE(s, 'ab', 'xy')  -- listed: unlisted-functions
 FROM scalars;
 
 -- case: parts and positions
@@ -67,7 +67,7 @@ SELECT id,
   LOCATE('a', s, n),
   INSTR(s, t),
   INSTR(s, ''),
-  INSTR(s, 'a', 2),
+  INSTR(s, 'a', 2),  -- listed: unlisted-forms
   STARTSWITH(s, t),
   STARTSWITH(s, ''),
   ENDSWITH(s, 'c'),
@@ -75,13 +75,13 @@ SELECT id,
   SPLIT_INDEX(s, ',', n),
   SPLIT_INDEX(s, t, 1),
   SPLIT_INDEX(s, ', ', 1),
-  SPLIT_INDEX(s, '', 1),
+  SPLIT_INDEX(s, '', 1),  -- listed: edges-of-text; right: NULLIF(SUBSTRING(s, 2, 1), '')
   SPLIT(s, ','),
   SPLIT(s, t),
   SPLIT(s, ''),
   SPLIT(s, ',')[2],
-  STR_TO_MAP('a=1,b=2'),
-  PARSE_URL('http://shop.example/cart?item=' || t, 'QUERY', 'item')
+  STR_TO_MAP('a=1,b=2'),  -- listed: unlisted-functions
+  PARSE_URL('http://shop.example/cart?item=' || t, 'QUERY', 'item')  -- listed: unlisted-functions
 FROM scalars;
 
 -- case: characters beyond the basic plane
@@ -91,31 +91,31 @@ SELECT id,
   REVERSE('a😀' || t),
   LEFT('😀a' || t, 2),
   POSITION('b' IN '😀b' || t),
-  LPAD('😀' || t, 5, '*'),
+  LPAD('😀' || t, 5, '*'),  -- listed: code-units; right: LPAD('😀' || t, 6, '*')
   '😀' || t LIKE '_a%',
-  '😀' || t > 'ａ'
+  '😀' || t > 'ａ'  -- listed: code-units
 FROM scalars;
 
 -- case: encodings
 SELECT id,
   ASCII(t),
-  ASCII(s),
+  ASCII(s),  -- listed: signed-bytes; right: MOD(ASCII(s) + 256, 256)
   CHR(id + 40),
   CHR(i),
   MD5(s),
   SHA256(s),
   SHA1(s),
   SHA512(s),
-  SHA2(s, 256),
+  SHA2(s, 256),  -- listed: unlisted-functions
   TO_BASE64(s),
-  TO_BASE64(bin),
+  TO_BASE64(bin),  -- listed: unlisted-forms
   FROM_BASE64(TO_BASE64(s)),
-  HEX(s),
-  ENCODE(s, 'UTF-8'),
-  DECODE(bin, 'UTF-8'),
-  URL_ENCODE(s),
-  URL_DECODE('a%20b'),
-  HASH_CODE(s)
+  HEX(s),  -- listed: unlisted-functions
+  ENCODE(s, 'UTF-8'),  -- listed: unlisted-functions
+  DECODE(bin, 'UTF-8'),  -- listed: unlisted-functions
+  URL_ENCODE(s),  -- listed: unlisted-functions
+  URL_DECODE('a%20b'),  -- listed: unlisted-functions
+  HASH_CODE(s)  -- listed: unlisted-functions
 FROM scalars;
 
 -- case: regular expressions
@@ -125,11 +125,11 @@ SELECT id,
   REGEXP(s, '(?i)hello'),
   REGEXP(s, 'two.lines'),
   REGEXP(s, t),
-  REGEXP(s, ''),
+  REGEXP(s, ''),  -- listed: empty-matches; right: REGEXP(s, '^')
   REGEXP(s, '\bcaf'),
-  REGEXP(s, 'a(?=b)'),
-  REGEXP(s, '(a)\1'),
-  REGEXP(s, '('),
+  REGEXP(s, 'a(?=b)'),  -- listed: regular-expressions
+  REGEXP(s, '(a)\1'),  -- listed: regular-expressions
+  REGEXP(s, '('),  -- listed: regular-expressions
   REGEXP_EXTRACT(s, '[a-c]+'),
   REGEXP_EXTRACT(s, '([a-z]+)(\d+)'),
   REGEXP_EXTRACT(s, '([a-z]+)(\d+)', 2),
@@ -141,12 +141,12 @@ SELECT id,
   REGEXP_REPLACE(s, '\s+', ''),
   REGEXP_REPLACE(s, '(a)(b)', '$2$1'),
   REGEXP_REPLACE(s, 'a', '\'),
-  REGEXP_REPLACE(s, 'a*', '-'),
+  REGEXP_REPLACE(s, 'a*', '-'),  -- listed: empty-matches
   REGEXP_REPLACE(s, '^', '>'),
   REGEXP_REPLACE(s, '\W', t),
-  REGEXP_COUNT(s, 'a'),
-  REGEXP_SUBSTR(s, 'a.'),
-  REGEXP_EXTRACT_ALL(s, '(\d+)')
+  REGEXP_COUNT(s, 'a'),  -- listed: unlisted-functions
+  REGEXP_SUBSTR(s, 'a.'),  -- listed: unlisted-functions
+  REGEXP_EXTRACT_ALL(s, '(\d+)')  -- listed: unlisted-functions
 FROM scalars;
 
 -- case: reading JSON
@@ -154,7 +154,7 @@ SELECT id,
   doc IS JSON,
   s IS NOT JSON,
   numeral IS JSON,
-  doc IS JSON OBJECT,
+  doc IS JSON OBJECT,  -- listed: unlisted-forms
   JSON_VALUE(doc, '$.a'),
   JSON_VALUE(doc, '$.b.c'),
   JSON_VALUE(doc, '$.b.d[1]'),
@@ -164,23 +164,23 @@ SELECT id,
   JSON_VALUE(doc, '$.f'),
   JSON_VALUE(doc, '$[0]'),
   JSON_VALUE(doc, '$[''g h'']'),
-  JSON_VALUE(doc, '$.[''g h'']'),
+  JSON_VALUE(doc, '$.[''g h'']'),  -- listed: unlisted-forms
   JSON_VALUE(doc, 'lax $.missing'),
   JSON_VALUE(doc, 'strict $.a'),
   JSON_VALUE(numeral, '$'),
   JSON_VALUE('{"a":1.50,"b":1e2}', '$.a'),
-  JSON_VALUE('{"a":1.50,"b":1e2}', '$.b'),
+  JSON_VALUE('{"a":1.50,"b":1e2}', '$.b'),  -- listed: spelling-of-json
   JSON_VALUE(doc, '$.a' RETURNING INT),
   JSON_VALUE(doc, '$[''g h'']' RETURNING DOUBLE),
   JSON_VALUE(doc, '$.b.d[2].e' RETURNING BOOLEAN),
-  JSON_VALUE(doc, 'lax $.missing' DEFAULT 'none' ON EMPTY),
-  JSON_VALUE(doc, '$.a' NULL ON ERROR),
+  JSON_VALUE(doc, 'lax $.missing' DEFAULT 'none' ON EMPTY),  -- listed: json-clauses
+  JSON_VALUE(doc, '$.a' NULL ON ERROR),  -- listed: json-clauses
   JSON_QUERY(doc, '$.b'),
   JSON_QUERY(doc, '$.b.d'),
   JSON_QUERY(doc, '$.a'),
   JSON_QUERY(doc, '$'),
-  JSON_QUERY(doc, '$.b.d[*]'),
-  JSON_QUERY(doc, '$.a' WITH ARRAY WRAPPER),
+  JSON_QUERY(doc, '$.b.d[*]'),  -- listed: unlisted-forms
+  JSON_QUERY(doc, '$.a' WITH ARRAY WRAPPER),  -- listed: json-clauses
   JSON_EXISTS(doc, '$.a'),
   JSON_EXISTS(doc, '$.f'),
   JSON_EXISTS(doc, 'lax $.f'),
@@ -193,26 +193,26 @@ SELECT id,
   JSON_OBJECT('s' VALUE s, 'i' VALUE i),
   JSON_OBJECT(KEY 'p' VALUE p),
   JSON_OBJECT(),
-  JSON_OBJECT('d' VALUE d),
-  JSON_OBJECT('x' VALUE x),
+  JSON_OBJECT('d' VALUE d),  -- listed: spelling-of-json; right: REGEXP_REPLACE(JSON_OBJECT('d' VALUE d), '\.00}|(?<=\.\d)0}', '}')
+  JSON_OBJECT('x' VALUE x),  -- listed: spelling-of-json
   JSON_OBJECT('ts' VALUE ts),
   JSON_OBJECT('o' VALUE JSON_OBJECT('a' VALUE JSON_ARRAY(i, t))),
-  JSON_OBJECT(COALESCE(t, 'k') VALUE i),
-  JSON_OBJECT('i' VALUE i ABSENT ON NULL),
+  JSON_OBJECT(COALESCE(t, 'k') VALUE i),  -- error
+  JSON_OBJECT('i' VALUE i ABSENT ON NULL),  -- listed: json-clauses
   JSON_ARRAY(i, s, p),
   JSON_ARRAY(),
-  JSON_ARRAY(i NULL ON NULL),
+  JSON_ARRAY(i NULL ON NULL),  -- listed: json-clauses
   JSON_ARRAY(ints),
   JSON_STRING(s),
   JSON_STRING(i),
-  JSON_STRING(f),
-  JSON_STRING(e),
-  JSON_STRING(dt),
+  JSON_STRING(f),  -- listed: spelling-of-json; right: REGEXP_REPLACE(JSON_STRING(f), '\.0$', '')
+  JSON_STRING(e),  -- listed: spelling-of-json; right: REGEXP_REPLACE(JSON_STRING(e), '\.?0+$', '')
+  JSON_STRING(dt),  -- listed: more-types
   JSON_STRING(ltz),
   JSON_STRING(bin),
   JSON_STRING(words),
-  JSON_STRING(counts),
-  JSON_STRING(point),
-  JSON_STRING(CAST(ROW(i, j) AS ROW<z INT, a INT>)),
-  JSON_QUOTE(t)
+  JSON_STRING(counts),  -- listed: spelling-of-json
+  JSON_STRING(point),  -- listed: spelling-of-json; right: REPLACE(JSON_STRING(point), '.0}', '}')
+  JSON_STRING(CAST(ROW(i, j) AS ROW<z INT, a INT>)),  -- listed: spelling-of-json
+  JSON_QUOTE(t)  -- listed: unlisted-functions
 FROM scalars;

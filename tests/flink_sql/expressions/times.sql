@@ -16,14 +16,14 @@ SELECT id,
   EXTRACT(MILLISECOND FROM ts),
   EXTRACT(MICROSECOND FROM ts),
   EXTRACT(EPOCH FROM ts),
-  EXTRACT(ISOYEAR FROM ts),
-  EXTRACT(DECADE FROM ts),
+  EXTRACT(ISOYEAR FROM ts),  -- listed: unlisted-forms
+  EXTRACT(DECADE FROM ts),  -- listed: unlisted-forms
   EXTRACT(DAY FROM dt),
   EXTRACT(DOW FROM dt),
   EXTRACT(HOUR FROM dt),
   EXTRACT(EPOCH FROM dt),
   EXTRACT(HOUR FROM ltz),
-  EXTRACT(HOUR FROM INTERVAL '1 02:03' DAY TO MINUTE),
+  EXTRACT(HOUR FROM INTERVAL '1 02:03' DAY TO MINUTE),  -- listed: unlisted-forms
   YEAR(dt),
   QUARTER(dt),
   MONTH(ts),
@@ -46,10 +46,11 @@ SELECT id,
   FLOOR(ts TO HOUR),
   FLOOR(ts TO MINUTE),
   FLOOR(ts TO SECOND),
-  CEIL(ts TO YEAR),
-  CEIL(ts TO QUARTER),
-  CEIL(ts TO MONTH),
-  CEIL(ts TO WEEK),
+  FLOOR(ts + INTERVAL '1' DAY TO DAY),
+  CEIL(ts TO YEAR),  -- listed: ceiling-of-times; right: IF(FLOOR(ts TO YEAR) = ts, ts, FLOOR(ts TO YEAR) + INTERVAL '1' YEAR)
+  CEIL(ts TO QUARTER),  -- listed: ceiling-of-times; right: IF(FLOOR(ts TO QUARTER) = ts, ts, FLOOR(ts TO QUARTER) + INTERVAL '3' MONTH)
+  CEIL(ts TO MONTH),  -- listed: ceiling-of-times; right: IF(FLOOR(ts TO MONTH) = ts, ts, FLOOR(ts TO MONTH) + INTERVAL '1' MONTH)
+  CEIL(ts TO WEEK),  -- listed: ceiling-of-times; right: FLOOR(ts - INTERVAL '0.001' SECOND TO WEEK) + INTERVAL '7' DAY
   CEIL(ts TO DAY),
   CEIL(ts TO HOUR),
   CEIL(ts TO MINUTE),
@@ -69,7 +70,7 @@ SELECT id,
   ts + INTERVAL '0.25' SECOND,
   ts + INTERVAL '2' HOURS,
   ts + INTERVAL '100' DAY(3),
-  ts + INTERVAL '1' WEEK,
+  ts + INTERVAL '1' WEEK,  -- listed: weeks-and-quarters; right: ts + INTERVAL '7' DAY
   ts + INTERVAL '1 02:03:04.5' DAY TO SECOND,
   ts + INTERVAL '1:30' HOUR TO MINUTE,
   ts + INTERVAL '-1' DAY,
@@ -77,16 +78,16 @@ SELECT id,
   ts + INTERVAL '1' MONTH,
   ts - INTERVAL '1' YEAR,
   ts + INTERVAL '1-2' YEAR TO MONTH,
-  ts + INTERVAL '1' QUARTER,
+  ts + INTERVAL '1' QUARTER,  -- listed: weeks-and-quarters; right: ts + INTERVAL '3' MONTH
   INTERVAL '1' DAY + ts,
   ts + n * INTERVAL '1' HOUR,
   ts + INTERVAL '1' MONTH * n,
-  ts + INTERVAL '1' HOUR * 1.5,
-  ts + INTERVAL '1' HOUR / 2,
+  ts + INTERVAL '1' HOUR * 1.5,  -- error
+  ts + INTERVAL '1' HOUR / 2,  -- error
   ts + (INTERVAL '1' DAY - INTERVAL '1' HOUR),
   ts + -INTERVAL '1' DAY,
   ts0 + INTERVAL '1' SECOND,
-  ts0 + INTERVAL '0.5' SECOND,
+  ts0 + INTERVAL '0.5' SECOND,  -- listed: precision-of-sums; right: CAST(ts0 AS TIMESTAMP(3)) + INTERVAL '0.5' SECOND
   ts6 + INTERVAL '1' DAY,
   ts6 + INTERVAL '1' MONTH,
   ltz - INTERVAL '1' HOUR,
@@ -96,7 +97,7 @@ SELECT id,
   dt - INTERVAL '1' HOUR,
   INTERVAL '1' DAY > n * INTERVAL '10' HOUR,
   ts - ts0,  -- error
-  (ts, ts0) OVERLAPS (ts6, ts6)
+  (ts, ts0) OVERLAPS (ts6, ts6)  -- listed: unlisted-forms
 FROM scalars;
 
 -- case: adding and counting units
@@ -112,7 +113,7 @@ SELECT id,
   TIMESTAMPADD(MILLISECOND, 5, ts),
   TIMESTAMPADD(DAY, 1, dt),
   TIMESTAMPADD(MONTH, n, dt),
-  TIMESTAMPADD(HOUR, n, dt),
+  TIMESTAMPADD(HOUR, n, dt),  -- listed: precision-of-sums
   TIMESTAMPADD(MINUTE, 1, ts0),
   TIMESTAMPADD(HOUR, 1, ltz),
   TIMESTAMPDIFF(SECOND, ts, ts0),
@@ -120,10 +121,10 @@ SELECT id,
   TIMESTAMPDIFF(HOUR, ts, ts0),
   TIMESTAMPDIFF(DAY, ts, ts0),
   TIMESTAMPDIFF(WEEK, ts, ts0),
-  TIMESTAMPDIFF(MONTH, ts, ts0),
+  TIMESTAMPDIFF(MONTH, ts, ts0),  -- listed: whole-units
   TIMESTAMPDIFF(QUARTER, ts, ts0),
   TIMESTAMPDIFF(YEAR, ts, ts0),
-  TIMESTAMPDIFF(SECOND, ts, ts6),
+  TIMESTAMPDIFF(SECOND, ts, ts6),  -- listed: whole-units
   TIMESTAMPDIFF(DAY, dt, DATE '2026-02-28'),
   TIMESTAMPDIFF(MONTH, dt, DATE '2026-02-28'),
   TIMESTAMPDIFF(MONTH, ts, ts + INTERVAL '1' MONTH),
@@ -141,11 +142,11 @@ SELECT id,
   DATE_FORMAT(ts, 'EEEE MMMM'),
   DATE_FORMAT(ts, 'hh:mm a'),
   DATE_FORMAT(ts, 'yyyy-MM-dd''T''HH:mm:ss''Z'''),
-  DATE_FORMAT(ts, 'YYYY-ww'),
-  DATE_FORMAT(ts, 'D'),
+  DATE_FORMAT(ts, 'YYYY-ww'),  -- listed: unlisted-forms
+  DATE_FORMAT(ts, 'D'),  -- listed: unlisted-forms
   DATE_FORMAT(ltz, 'yyyy-MM-dd HH'),
   DATE_FORMAT(CAST(ts0 AS STRING), 'dd.MM.yyyy'),
-  DATE_FORMAT(dt, 'yyyy'),
+  DATE_FORMAT(dt, 'yyyy'),  -- listed: more-types
   TO_TIMESTAMP(CAST(ts AS STRING)),
   TO_TIMESTAMP(CAST(ts6 AS STRING)),
   TO_TIMESTAMP(CAST(dt AS STRING)),
@@ -156,9 +157,9 @@ SELECT id,
   TO_TIMESTAMP(CAST(ts AS STRING), 'yyyy-MM-dd HH:mm:ss'),
   TO_TIMESTAMP(CAST(dt AS STRING), 'yyyy-MM-dd'),
   TO_TIMESTAMP('2026-02-03T04:05:06Z', 'yyyy-MM-dd''T''HH:mm:ss''Z'''),
-  TO_TIMESTAMP('2026-02-03T04:05:06Z', 'yyyy-MM-dd''T''HH:mm:ssX'),
+  TO_TIMESTAMP('2026-02-03T04:05:06Z', 'yyyy-MM-dd''T''HH:mm:ssX'),  -- listed: unlisted-forms
   TO_TIMESTAMP('3 Feb 26 04:05 PM', 'd MMM yy hh:mm a'),
-  TO_TIMESTAMP('2026-02-30 00:00:00', 'yyyy-MM-dd HH:mm:ss'),
+  TO_TIMESTAMP('2026-02-30 00:00:00', 'yyyy-MM-dd HH:mm:ss'),  -- listed: unusual-text
   TO_TIMESTAMP(s, 'yyyy-MM-dd'),
   TO_DATE(CAST(dt AS STRING)),
   TO_DATE(CAST(ts AS STRING)),
@@ -167,12 +168,12 @@ SELECT id,
   UNIX_TIMESTAMP(CAST(ts0 AS STRING)),
   UNIX_TIMESTAMP(CAST(ts AS STRING)),
   UNIX_TIMESTAMP(CAST(dt AS STRING), 'yyyy-MM-dd'),
-  UNIX_TIMESTAMP(s),
+  UNIX_TIMESTAMP(s),  -- listed: unusual-text; right: NULLIF(UNIX_TIMESTAMP(s), -9223372036854775807 - 1)
   FROM_UNIXTIME(big / 1000),
   FROM_UNIXTIME(i, 'HH:mm'),
   TO_TIMESTAMP_LTZ(big, 3),
   TO_TIMESTAMP_LTZ(i, 0),
-  TO_TIMESTAMP_LTZ(ABS(d), 0),
+  TO_TIMESTAMP_LTZ(ABS(d), 0),  -- listed: fractions-of-seconds; right: TO_TIMESTAMP_LTZ(CAST(ABS(d) * 1000 AS BIGINT), 3)
   TO_TIMESTAMP_LTZ(ABS(f), 0),
   TO_TIMESTAMP_LTZ(big),
   TO_TIMESTAMP_LTZ(CAST(ts0 AS STRING)),
@@ -185,12 +186,12 @@ FROM scalars;
 
 -- case: before 1970
 SELECT id,
-  CAST(ts - INTERVAL '70' YEAR AS DATE),
+  CAST(ts - INTERVAL '70' YEAR AS DATE),  -- listed: before-1970; right: CAST(ts AS DATE) - INTERVAL '70' YEAR
   CAST(ts - INTERVAL '70' YEAR AS STRING),
-  CAST(ts - INTERVAL '70' YEAR AS TIMESTAMP(0)),
-  FLOOR(ts - INTERVAL '70' YEAR TO HOUR),
+  CAST(ts - INTERVAL '70' YEAR AS TIMESTAMP(0)),  -- listed: before-1970; right: CAST(ts AS TIMESTAMP(0)) - INTERVAL '70' YEAR
+  FLOOR(ts - INTERVAL '70' YEAR TO HOUR),  -- listed: before-1970; right: FLOOR(ts TO HOUR) - INTERVAL '70' YEAR
   YEAR(ts - INTERVAL '70' YEAR),
-  HOUR(ts - INTERVAL '70' YEAR),
+  HOUR(ts - INTERVAL '70' YEAR),  -- listed: before-1970; right: HOUR(ts)
   DAYOFWEEK(dt - INTERVAL '70' YEAR)
 FROM scalars;
 
@@ -212,11 +213,11 @@ SELECT id,
   HOUR(ltz),
   DAYOFMONTH(ltz),
   EXTRACT(MINUTE FROM ltz),
-  EXTRACT(EPOCH FROM ltz),
+  EXTRACT(EPOCH FROM ltz),  -- listed: instants-in-zones; right: CAST(TIMESTAMPDIFF(SECOND, TO_TIMESTAMP_LTZ(0, 3), ltz) AS BIGINT)
   EXTRACT(EPOCH FROM ts),
-  FLOOR(ltz TO DAY),
-  FLOOR(ltz TO HOUR),
-  CEIL(ltz TO MONTH),
+  FLOOR(ltz TO DAY),  -- listed: instants-in-zones; right: CAST(CAST(ltz AS DATE) AS TIMESTAMP_LTZ(3))
+  FLOOR(ltz TO HOUR),  -- listed: instants-in-zones
+  CEIL(ltz TO MONTH),  -- listed: ceiling-of-times; right: CAST(FLOOR(CAST(ltz AS TIMESTAMP(3)) - INTERVAL '0.001' SECOND TO MONTH) + INTERVAL '1' MONTH AS TIMESTAMP_LTZ(3))
   ltz + INTERVAL '1' DAY,
   ltz + INTERVAL '1' MONTH,
   TIMESTAMPADD(DAY, 1, ltz),

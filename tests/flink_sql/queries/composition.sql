@@ -26,17 +26,21 @@ SELECT id FROM orders WHERE product IN (SELECT id FROM products WHERE stock > 10
 SELECT id FROM orders WHERE region IN (SELECT region FROM payments) AND qty > 3;
 
 -- case: NOT IN a subquery
+-- listed: subqueries
 SELECT id FROM orders WHERE product NOT IN (SELECT id FROM products);
 
 -- case: NOT IN a subquery with nulls
+-- listed: subqueries
 SELECT COUNT(*) AS n FROM (
   SELECT id FROM orders WHERE region NOT IN (SELECT region FROM payments) UNION ALL SELECT id FROM ticks
 );
 
 -- case: EXISTS
+-- listed: subqueries
 SELECT id FROM orders o WHERE EXISTS (SELECT * FROM payments p WHERE p.order_id = o.id);
 
 -- case: a scalar subquery
+-- listed: subqueries
 SELECT id FROM orders WHERE qty = (SELECT MAX(qty) FROM orders);
 
 -- case: UNION ALL of different types
@@ -56,12 +60,15 @@ GROUP BY window_start, window_end, customer;
 SELECT customer, region FROM orders UNION SELECT customer, region FROM payments;
 
 -- case: EXCEPT
+-- listed: subqueries
 SELECT customer FROM orders EXCEPT SELECT customer FROM payments;
 
 -- case: VALUES
+-- listed: constant-tables
 SELECT * FROM (VALUES (1, 'a'), (2, 'b')) AS t (n, s);
 
 -- case: a hint
+-- listed: hints
 SELECT /*+ STATE_TTL('orders' = '1d') */ customer, COUNT(*) AS n FROM orders GROUP BY customer;
 
 -- case: UNNEST of an array

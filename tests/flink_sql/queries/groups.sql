@@ -13,6 +13,7 @@ SELECT p, MOD(d, 1) AS cents, SIGN(x) AS side, ints, COUNT(*) AS n FROM scalars 
 SELECT COUNT(*) AS n, AVG(price) AS mean, COUNT(DISTINCT customer) AS customers FROM orders;
 
 -- case: no key and no rows
+-- listed: no-rows
 SELECT COUNT(*) AS n FROM orders WHERE qty > 100 UNION ALL SELECT COUNT(*) FROM ticks;
 
 -- case: HAVING that groups enter and leave
@@ -41,4 +42,5 @@ SELECT stock, COUNT(*) AS n, SUM(cost) AS cost FROM stocks GROUP BY stock;
 SELECT customer, qty FROM orders GROUP BY customer;
 
 -- case: ROLLUP
+-- listed: grouping-sets
 SELECT customer, region, COUNT(*) AS n FROM orders GROUP BY ROLLUP (customer, region);

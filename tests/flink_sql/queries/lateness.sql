@@ -20,8 +20,10 @@ SELECT window_end, COUNT(*) AS n FROM CUMULATE(TABLE strays, DESCRIPTOR(ts), INT
 GROUP BY window_start, window_end;
 
 -- case: SESSION
+-- listed: late-rows; right: FROM strays => FROM strays WHERE (ts > CURRENT_WATERMARK(ts)) IS NOT FALSE
+CREATE VIEW taken AS SELECT * FROM strays;
 SELECT window_start, window_end, symbol, COUNT(*) AS n
-FROM SESSION(TABLE strays PARTITION BY symbol, DESCRIPTOR(ts), INTERVAL '12' SECOND)
+FROM SESSION(TABLE taken PARTITION BY symbol, DESCRIPTOR(ts), INTERVAL '12' SECOND)
 GROUP BY window_start, window_end, symbol;
 
 -- case: the rows of TUMBLE
@@ -44,6 +46,7 @@ WHERE place = 1;
 SELECT id, COUNT(*) OVER (PARTITION BY symbol ORDER BY ts) AS n FROM strays;
 
 -- case: OVER a number of rows
+-- listed: late-rows; right: FROM strays => FROM strays WHERE (ts > CURRENT_WATERMARK(ts)) IS NOT FALSE
 SELECT id, SUM(price) OVER (PARTITION BY symbol ORDER BY ts ROWS 2 PRECEDING) AS total FROM strays;
 
 -- case: MATCH_RECOGNIZE
@@ -56,7 +59,14 @@ SELECT * FROM strays MATCH_RECOGNIZE (
 );
 
 -- case: a watermark 1 ms before a window's end
+-- listed: on-the-watermark; right: '5.001' => '5.5'
 CREATE TABLE exact_strays (ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5.001' SECOND)
 WITH ('connector' = 'filesystem', 'path' = 'strays.jsonl', 'format' = 'json');
 SELECT window_end, COUNT(*) AS n FROM TUMBLE(TABLE exact_strays, DESCRIPTOR(ts), INTERVAL '5' SECOND)
 GROUP BY window_start, window_end;
+
+-- case: a row whose time equals the watermark
+-- listed: on-the-watermark; right: '5' => '5.5'
+CREATE TABLE exact_strays (id INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)
+WITH ('connector' = 'filesystem', 'path' = 'strays.jsonl', 'format' = 'json');
+SELECT id, COUNT(*) OVER (ORDER BY ts) AS n FROM exact_strays;

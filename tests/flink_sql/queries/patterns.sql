@@ -73,6 +73,7 @@ SELECT * FROM ticks MATCH_RECOGNIZE (
 );
 
 -- case: the quantifier {1,3}
+-- listed: full-greedy-step
 SELECT * FROM ticks MATCH_RECOGNIZE (
   PARTITION BY symbol ORDER BY ts
   MEASURES A.id AS a, FIRST(B.id) AS first_b, LAST(B.id) AS last_b, COUNT(B.id) AS n, C.id AS c
@@ -81,7 +82,17 @@ SELECT * FROM ticks MATCH_RECOGNIZE (
   DEFINE A AS A.price > 12, B AS B.price < 15, C AS C.price > 9
 );
 
+-- case: the quantifier {1,3}, where no row fits both B and C
+SELECT * FROM ticks MATCH_RECOGNIZE (
+  PARTITION BY symbol ORDER BY ts
+  MEASURES A.id AS a, FIRST(B.id) AS first_b, LAST(B.id) AS last_b, COUNT(B.id) AS n, C.id AS c
+  ONE ROW PER MATCH AFTER MATCH SKIP PAST LAST ROW
+  PATTERN (A B{1,3} C)
+  DEFINE A AS A.price > 12, B AS B.price < 15, C AS C.price >= 15
+);
+
 -- case: the quantifier {,2}
+-- listed: more-types
 SELECT * FROM ticks MATCH_RECOGNIZE (
   PARTITION BY symbol ORDER BY ts
   MEASURES A.id AS a, FIRST(B.id) AS first_b, LAST(B.id) AS last_b, COUNT(B.id) AS n, C.id AS c
@@ -238,6 +249,7 @@ SELECT * FROM ticks MATCH_RECOGNIZE (
 );
 
 -- case: PREV
+-- listed: prev
 SELECT * FROM ticks MATCH_RECOGNIZE (
   PARTITION BY symbol ORDER BY ts
   MEASURES A.id AS a

@@ -52,6 +52,7 @@ SELECT customer, SUM(price) AS total FROM (
 SELECT id, price FROM orders ORDER BY price DESC, id LIMIT 7;
 
 -- case: ORDER BY with OFFSET
+-- listed: orders
 SELECT id, price FROM orders ORDER BY price DESC, id OFFSET 2 ROWS FETCH NEXT 4 ROWS ONLY;
 
 -- case: QUALIFY

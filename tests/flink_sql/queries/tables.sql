@@ -38,10 +38,15 @@ SELECT window_end, MAX(rate) AS top FROM TUMBLE(TABLE ordered, DESCRIPTOR(ts), I
 GROUP BY window_start, window_end;
 
 -- case: a key of two columns, and comments
-CREATE TABLE IF NOT EXISTS versions (
-  id INT NOT NULL COMMENT 'the product', version INT, stock INT, PRIMARY KEY (id, version) NOT ENFORCED
-) COMMENT 'all versions' WITH ('connector' = 'filesystem', 'path' = 'products.jsonl', 'format' = 'debezium-json');
-SELECT * FROM versions;
+CREATE TABLE IF NOT EXISTS keyed (
+  id INT NOT NULL COMMENT 'the tick', symbol STRING, price INT, PRIMARY KEY (id, symbol) NOT ENFORCED
+) COMMENT 'all prices' WITH ('connector' = 'filesystem', 'path' = 'ticks.jsonl', 'format' = 'json');
+SELECT * FROM keyed;
+
+-- case: a key that the rows repeat
+CREATE TABLE keyed (symbol STRING PRIMARY KEY NOT ENFORCED, price INT)
+WITH ('connector' = 'filesystem', 'path' = 'ticks.jsonl', 'format' = 'json');
+SELECT * FROM keyed;
 
 -- case: a key on a table that only has rows added
 CREATE TABLE keyed (id INT PRIMARY KEY NOT ENFORCED, symbol STRING)
@@ -98,6 +103,44 @@ SELECT * FROM copied;
 -- case: each type, written as csv and read again
 CREATE TABLE copied (
   id INT, p BOOLEAN, i INT, x DOUBLE, d DECIMAL(10, 2), s STRING, dt DATE, ts TIMESTAMP(3), ltz TIMESTAMP_LTZ(3)
-) WITH ('connector' = 'filesystem', 'path' = 'written/copied', 'format' = 'csv', 'csv.null-literal' = 'n/a');
-INSERT INTO copied SELECT * FROM cells;
+) WITH ('connector' = 'filesystem', 'path' = 'written/copied', 'format' = 'csv');
+INSERT INTO copied SELECT * FROM cells WHERE p IS NOT NULL AND i + x + d IS NOT NULL AND dt IS NOT NULL
+AND ts IS NOT NULL AND ltz IS NOT NULL;
+SELECT * FROM copied;
+
+-- case: settings that leave a replay's rows as they are
+SET 'table.exec.state.ttl' = '7 d';
+SET 'table.exec.source.idle-timeout' = '1 h';
+SET 'table.optimizer.distinct-agg.split.enabled' = 'true';
+SELECT customer, COUNT(DISTINCT product) AS kinds FROM orders GROUP BY customer;
+
+-- case: a null in a column that is NOT NULL
+-- error
+CREATE TABLE copied (qty INT NOT NULL) WITH ('connector' = 'filesystem', 'path' = 'written/copied', 'format' = 'json');
+INSERT INTO copied SELECT qty FROM orders;
+SELECT * FROM copied;
+
+-- case: rows that change, written to a table that only has rows added
+-- listed: final-rows-in-files
+CREATE TABLE copied (symbol STRING, n BIGINT) WITH ('connector' = 'filesystem', 'path' = 'written/copied', 'format' = 'json');
+INSERT INTO copied SELECT symbol, COUNT(*) FROM ticks GROUP BY symbol;
+SELECT * FROM copied;
+
+-- case: a key that the written rows repeat
+-- listed: repeated-keys; right: SELECT * FROM keyed => SELECT symbol, LAST_VALUE(price) FROM ticks GROUP BY symbol
+CREATE TABLE keyed (symbol STRING PRIMARY KEY NOT ENFORCED, price INT)
+WITH ('connector' = 'filesystem', 'path' = 'written/keyed', 'format' = 'json');
+INSERT INTO keyed SELECT symbol, price FROM ticks;
+SELECT * FROM keyed;
+
+-- case: objects that are declared as strings
+CREATE TABLE texts (id INT, point STRING, counts STRING, words ARRAY<STRING>, ints ARRAY<STRING>)
+WITH ('connector' = 'filesystem', 'path' = 'scalars.jsonl', 'format' = 'json');
+SELECT * FROM texts;
+
+-- case: a literal for null in a file that is written
+-- listed: options-of-files
+CREATE TABLE copied (id INT, s STRING)
+WITH ('connector' = 'filesystem', 'path' = 'written/copied', 'format' = 'csv', 'csv.null-literal' = 'n/a');
+INSERT INTO copied SELECT id, s FROM cells;
 SELECT * FROM copied;

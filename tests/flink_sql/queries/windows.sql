@@ -6,6 +6,7 @@ FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '30' SECOND))
 GROUP BY window_start, window_end, window_time, region;
 
 -- case: TUMBLE with an offset and no key
+-- listed: lost-rows; right: ts - INTERVAL '5' SECOND => ts - INTERVAL '400' DAY(3)
 SELECT window_start, window_end, window_time, COUNT(*) AS n, SUM(price) AS total
 FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL '-17' SECOND)
 GROUP BY window_start, window_end, window_time;
@@ -21,6 +22,7 @@ FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '20' SECOND, INTERVAL '1' MINUTE
 GROUP BY window_start, window_end, window_time, customer;
 
 -- case: HOP with an offset
+-- listed: lost-rows; right: ts - INTERVAL '5' SECOND => ts - INTERVAL '400' DAY(3)
 SELECT window_start, window_end, window_time, customer, COUNT(*) AS n, SUM(price) AS total
 FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL '3' MINUTE, INTERVAL '10' SECOND)
 GROUP BY window_start, window_end, window_time, customer;
@@ -31,6 +33,7 @@ FROM CUMULATE(TABLE orders, DESCRIPTOR(ts), INTERVAL '30' SECOND, INTERVAL '3' M
 GROUP BY window_start, window_end, window_time, customer;
 
 -- case: CUMULATE with an offset
+-- listed: lost-rows; right: ts - INTERVAL '5' SECOND => ts - INTERVAL '400' DAY(3)
 SELECT window_start, window_end, window_time, COUNT(*) AS n, COUNT(DISTINCT product) AS kinds
 FROM CUMULATE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL '5' MINUTE, INTERVAL '20' SECOND)
 GROUP BY window_start, window_end, window_time;
@@ -66,6 +69,7 @@ FROM CUMULATE(TABLE ticks, DESCRIPTOR(ts), INTERVAL '20' SECOND, INTERVAL '1' MI
 SELECT * FROM HOP(TABLE ticks, DESCRIPTOR(ts), INTERVAL '40' SECOND, INTERVAL '1' MINUTE);
 
 -- case: the rows of SESSION
+-- listed: sessions
 SELECT * FROM SESSION(TABLE ticks PARTITION BY symbol, DESCRIPTOR(ts), INTERVAL '10' SECOND);
 
 -- case: WHERE and HAVING
@@ -86,6 +90,7 @@ SELECT window_start, COUNT(*) AS n FROM CUMULATE(TABLE orders, DESCRIPTOR(ts), I
 GROUP BY window_start;
 
 -- case: a window over rows that change
+-- listed: changing-rows
 SELECT window_start, window_end, window_time, COUNT(*) AS n, SUM(rate) AS total
 FROM TUMBLE(TABLE rates, DESCRIPTOR(ts), INTERVAL '5' MINUTE)
 GROUP BY window_start, window_end, window_time;
@@ -178,30 +183,35 @@ FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' DAY)
 GROUP BY window_start, window_end, window_time;
 
 -- case: hours in Berlin
+-- listed: changes-of-clocks
 SET 'table.local-time-zone' = 'Europe/Berlin';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' HOUR)
 GROUP BY window_start, window_end, window_time;
 
 -- case: six hours in Berlin
+-- listed: windows-in-zones
 SET 'table.local-time-zone' = 'Europe/Berlin';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '6' HOUR)
 GROUP BY window_start, window_end, window_time;
 
 -- case: days from 06:00 in New York
+-- listed: lost-rows; right: ts - INTERVAL '5' SECOND => ts - INTERVAL '400' DAY(3)
 SET 'table.local-time-zone' = 'America/New_York';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' DAY, INTERVAL '6' HOUR)
 GROUP BY window_start, window_end, window_time;
 
 -- case: days in Kolkata
+-- listed: lost-rows; right: ts - INTERVAL '5' SECOND => ts - INTERVAL '400' DAY(3)
 SET 'table.local-time-zone' = 'Asia/Kolkata';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' DAY)
 GROUP BY window_start, window_end, window_time;
 
 -- case: hours in Kolkata
+-- listed: windows-in-zones
 SET 'table.local-time-zone' = 'Asia/Kolkata';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' HOUR)
@@ -214,6 +224,7 @@ FROM HOP(TABLE visits, DESCRIPTOR(ts), INTERVAL '30' MINUTE, INTERVAL '1' HOUR)
 GROUP BY window_start, window_end, window_time;
 
 -- case: HOP in Berlin
+-- listed: windows-in-zones
 SET 'table.local-time-zone' = 'Europe/Berlin';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM HOP(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' HOUR, INTERVAL '3' HOUR)
@@ -226,6 +237,7 @@ FROM CUMULATE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' HOUR, INTERVAL '1' DAY)
 GROUP BY window_start, window_end, window_time;
 
 -- case: CUMULATE in Berlin
+-- listed: changes-of-clocks
 SET 'table.local-time-zone' = 'Europe/Berlin';
 SELECT window_start, window_end, window_time, COUNT(*) AS n
 FROM CUMULATE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' HOUR, INTERVAL '1' DAY)
@@ -248,6 +260,7 @@ FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' DAY)
 GROUP BY window_start, window_end, window_time;
 
 -- case: days over hours in Shanghai
+-- listed: lost-rows; right: ts - INTERVAL '5' SECOND => ts - INTERVAL '400' DAY(3)
 SET 'table.local-time-zone' = 'Asia/Shanghai';
 CREATE VIEW hourly AS SELECT window_time AS rt, COUNT(*) AS n FROM TUMBLE(TABLE visits, DESCRIPTOR(ts), INTERVAL '1' HOUR)
 GROUP BY window_start, window_end, window_time;
