@@ -106,6 +106,14 @@ void Session::select(const Query& query) {
   Lowering(job_, result_topic, catalog_.time_to_live).write(output, table, true);
 }
 
+void Session::describe(const Describe& statement) {
+  if (!job_.deployment.takes_requests) statement.name.at.refuse("DESCRIBE within a C++ program");
+  const RelationPointer rows =
+      statement.is_path ? catalog_.find_file(statement.name, "") : catalog_.find(statement.name);
+  for (const PlanColumn& column : rows->columns)
+    description_ += fmt::format("{} {}\n", printable_line(column.name), to_string(column.type));
+}
+
 void Session::execute(Script script) {
   for (const Statement& statement : parse_script(keep(std::move(script)))) {
     if (const auto* table = std::get_if<CreateTable>(&statement)) {
@@ -114,6 +122,10 @@ void Session::execute(Script script) {
       catalog_.add_view(view->name, QueryBinder(catalog_).relation(*view->query, view->columns));
     } else if (const auto* option = std::get_if<Option>(&statement)) {
       catalog_.set(*option);
+      if (std::exchange(job_.idle_timeout, catalog_.idle_timeout) != catalog_.idle_timeout && !job_.sources.empty())
+        option->key.at.fail("set the idle timeout before the first query");
+    } else if (const auto* described = std::get_if<Describe>(&statement)) {
+      describe(*described);
     } else {
       const auto* insertion = std::get_if<Insert>(&statement);
       insertion != nullptr ? insert(*insertion) : select(*std::get<std::shared_ptr<const Query>>(statement));

@@ -24,6 +24,9 @@ class Session {
   [[nodiscard]] bool has_outputs() const { return has_outputs_; }
   [[nodiscard]] bool has_bare_select() const { return has_bare_select_; }
 
+  /// What the DESCRIBE statements have to say.
+  [[nodiscard]] const std::string& description() const { return description_; }
+
   // For C++ programs. The types are those of their values.
 
   /// Makes a table of the records at an edge.
@@ -39,10 +42,12 @@ class Session {
   const Script& keep(Script script) { return scripts_.emplace_back(std::move(script)); }
   void insert(const Insert& statement);
   void select(const Query& query);
+  void describe(const Describe& statement);
 
   std::deque<Script> scripts_;
   Catalog catalog_;
   Job job_;
+  std::string description_;
   bool has_outputs_ = false;
   bool has_bare_select_ = false;
 };

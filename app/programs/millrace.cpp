@@ -1,5 +1,6 @@
 // Runs a script of SQL, with every command of a millrace program.
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
@@ -80,6 +81,10 @@ int main(int argc, char** argv) {
     if (path.empty() && text.empty()) throw mr::SetupError("give a script with --sql FILE or with -e TEXT");
     if (!path.empty()) session.execute(read_script(path));
     if (!text.empty()) session.execute({"", text});
+    if (!session.description().empty()) {
+      fmt::print(session.has_outputs() ? stderr : stdout, "{}", session.description());
+      if (!session.has_outputs()) std::quick_exit(std::fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
     if (!session.has_outputs())
       throw mr::SetupError("the script has no SELECT and no INSERT INTO, so there is nothing to run");
     if (session.has_bare_select())

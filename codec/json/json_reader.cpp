@@ -133,6 +133,8 @@ class TypedReader {
         if (!starts_number(first)) break;
         return read_numeric_time(type, JsonScanner::token(value), rules_, into);
       case Kind::string:
+        if (!type.takes_any_json || first == 'n') break;
+        return read_as_text(value, as<std::string>(into));
       case Kind::record:
         break;
       case Kind::optional:
@@ -143,6 +145,12 @@ class TypedReader {
         if (read_rarer(type, first, value, into)) return;
     }
     mismatch(type, value);
+  }
+
+  [[gnu::noinline]] void read_as_text(Value& value, std::string& into) {
+    Json any;
+    read_dynamic(in_, value, any);
+    any.dump(into.erase());
   }
 
   [[noreturn, gnu::cold]] static void mismatch(const Type& type, Value& value) {

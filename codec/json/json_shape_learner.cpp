@@ -100,7 +100,7 @@ class JsonShape::Learner {
     if (type == nullptr) return quoted ? Action::skip_string : Action::word;
     switch (type->kind) {
       case Kind::string:
-        return Action::string;
+        return quoted ? std::optional(Action::string) : std::nullopt;
       case Kind::boolean:
       case Kind::integer:
       case Kind::real:

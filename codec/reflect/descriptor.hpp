@@ -165,6 +165,10 @@ struct Type {
   int scale = 0;
   /// Whether a number with more digits after its point is rounded to the scale. Otherwise it is refused.
   bool rounds = false;
+  /// Whether a string takes any other JSON value as that value's text.
+  bool takes_any_json = false;
+  /// Whether a time is what a clock or a calendar shows, and not an instant.
+  bool is_local = false;
 };
 
 /// Builds the layout of a record: applies the `rules`, which identify their members by offset, and gives each field its

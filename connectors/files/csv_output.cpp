@@ -37,7 +37,8 @@ void append_text(std::string_view text, std::string& out) {
 
 class CsvOutput final : public FlatOutput {
  public:
-  CsvOutput(OutputFile& file, char separator) : FlatOutput(file), separator_(separator) {}
+  CsvOutput(OutputFile& file, char separator, bool has_header)
+      : FlatOutput(file), separator_(separator), has_header_(has_header) {}
 
  private:
   void print(std::span<const std::string> columns, OutputFile& file) override {
@@ -52,17 +53,18 @@ class CsvOutput final : public FlatOutput {
     };
     std::vector<FlatCell> header;
     for (const std::string& name : columns) header.push_back({FlatCell::Kind::text, name});
-    print_row(header);
+    if (has_header_) print_row(header);
     for_each_row(print_row);
   }
 
   char separator_;
+  bool has_header_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileOutput> csv_output(OutputFile& file, char separator) {
-  return std::make_unique<CsvOutput>(file, separator);
+std::unique_ptr<FileOutput> csv_output(OutputFile& file, char separator, bool has_header) {
+  return std::make_unique<CsvOutput>(file, separator, has_header);
 }
 
 }  // namespace millrace::detail::files

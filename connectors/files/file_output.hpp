@@ -17,7 +17,7 @@ class FileOutput : public OutputTopic {
 
 [[nodiscard]] std::unique_ptr<FileOutput> json_lines_output(OutputFile& file);
 [[nodiscard]] std::unique_ptr<FileOutput> records_output(OutputFile& file, std::string_view topic);
-[[nodiscard]] std::unique_ptr<FileOutput> csv_output(OutputFile& file, char separator);
+[[nodiscard]] std::unique_ptr<FileOutput> csv_output(OutputFile& file, char separator, bool has_header);
 [[nodiscard]] std::unique_ptr<FileOutput> table_output(OutputFile& file);
 
 }  // namespace millrace::detail::files

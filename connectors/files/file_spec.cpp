@@ -92,9 +92,6 @@ FileSpec FileSpec::parse(std::string_view text, Use use) {
     throw SetupError(fmt::format("--input '{}': a table cannot be read; use jsonl:, csv:, tsv: or records:", text));
   }
 
-  if (format == FileFormat::headerless_csv && use == Use::output)
-    throw SetupError(fmt::format("--output '{}': CSV is always written with a header; use csv:", text));
-
   FileSpec spec = plain(path, use);
   spec.topic = text.substr(0, equals);
   if (!format) format = format_by_name(spec);

@@ -14,8 +14,9 @@ using files::FileFormat;
 using files::FileSpec;
 
 std::unique_ptr<files::FileOutput> make_output(const FileSpec& spec, files::OutputFile& file) {
-  if (spec.format == FileFormat::csv) return csv_output(file, ',');
-  if (spec.format == FileFormat::tsv) return csv_output(file, '\t');
+  if (spec.format == FileFormat::csv) return csv_output(file, ',', true);
+  if (spec.format == FileFormat::tsv) return csv_output(file, '\t', true);
+  if (spec.format == FileFormat::headerless_csv) return csv_output(file, ',', false);
   if (spec.format == FileFormat::table) return table_output(file);
   if (spec.format == FileFormat::records) return records_output(file, spec.topic);
   return json_lines_output(file);

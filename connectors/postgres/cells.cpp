@@ -28,7 +28,7 @@ std::string sql_type_of(const Type& type, const Column& column) {
     case Kind::bytes:
       return "bytea";
     case Kind::time:
-      return "timestamptz";
+      return !type.is_local ? "timestamptz" : type.tick_numerator > 1 ? "date" : "timestamp";
     case Kind::enumeration:
       return type.layout().fields.empty() ? sql_type_of(*type.element, column) : "text";
     case Kind::duration:

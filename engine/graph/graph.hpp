@@ -194,6 +194,8 @@ struct OperatorNode {
   std::vector<int> keyless_inputs;
   /// The inputs that are tables, of which it must have every row.
   std::vector<int> table_inputs;
+  /// The node's results change or remove its earlier ones, so they are a table to the nodes after it.
+  bool updates_results = false;
   /// The node gives records new keys.
   bool rekeys = false;
   /// The node sends the values that it has received, unchanged.

@@ -30,6 +30,9 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
   for (const Subtopology& subtopology : plan.subtopologies()) {
     const auto store = std::ranges::find(subtopology.stores, saved.name, &StoreDescription::name);
     if (store == subtopology.stores.end()) continue;
+    // State with another meaning is of no use, so this message does not suggest carrying it over.
+    if (const std::string other = changed_meaning(saved, *store); !other.empty())
+      throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, other, start_over));
     std::string change;
     if (subtopology.name != saved.home) {
       change = fmt::format(
@@ -46,9 +49,6 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
           is_transferable(plan) ? fmt::format("give the store a new name; or {}", carry_over) : std::string(start_over);
       throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, change, way));
     }
-    // State with another meaning is of no use, so this message does not suggest carrying it over.
-    if (const std::string other = changed_meaning(saved, *store); !other.empty())
-      throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, other, start_over));
     if (const std::string loss = lost_member(saved, *store); !loss.empty())
       throw Error(fmt::format("store '{}' {}", saved.name, loss));
   }
@@ -138,9 +138,10 @@ std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoi
     const auto* source = std::get_if<SourceNode>(&feeder.role);
     if (was_read(index) && source->kind != SourceNode::Kind::stream) return fmt::format("topic '{}'", source->topic);
     const OperatorNode* op = feeder.as_operator();
-    if (op == nullptr || op->stores.empty() || !op->stores.front().rows) continue;
-    const std::string& name = op->stores.front().name;
-    if (!has_run_without(saved, name) && std::ranges::any_of(plan.upstream_of(index), was_read))
+    if (op == nullptr || !(op->updates_results || (!op->stores.empty() && op->stores.front().rows))) continue;
+    if (std::ranges::none_of(plan.upstream_of(index), was_read)) continue;
+    if (op->stores.empty()) return "a stream of changes";
+    if (const std::string& name = op->stores.front().name; !has_run_without(saved, name))
       return fmt::format("store '{}'", name);
   }
   return {};

@@ -17,15 +17,6 @@ bool only_counts(const Accumulators::Slot& slot) { return slot.call.name == "COU
 
 }  // namespace
 
-std::size_t cell_for(const Expr& expression, Exprs& cells) {
-  const auto is_same = [&](const Expr& cell) {
-    return cell->text == expression->text && cell->type == expression->type;
-  };
-  const std::size_t index = std::ranges::find_if(cells, is_same) - cells.begin();
-  if (index == cells.size()) cells.push_back(expression);
-  return index;
-}
-
 void Accumulators::Slot::add_encoded(void* to, std::string_view value, std::int64_t weight) const {
   Value decoded;
   if (!only_counts(*this)) read_ordered(describe_value(call.argument->type), value, &decoded);

@@ -73,7 +73,4 @@ class Accumulators final : public TupleObjects {
   Use use_;
 };
 
-/// Returns the position of the expression among the cells, and adds it if it is not there.
-std::size_t cell_for(const Expr& expression, Exprs& cells);
-
 }  // namespace millrace::detail::sql

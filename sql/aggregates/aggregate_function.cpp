@@ -138,7 +138,7 @@ MadeFunction extreme_function(Call& call) {
 // Rows are in order of their times, and then of their origins.
 Value place_in_order(const RecordInfo& info) {
   Value place = Value::of_text({});
-  wire::append_sortable(millis(info.time), place.text);
+  wire::append_sortable(info.origin.offset == offset_of_group ? 0 : millis(info.time), place.text);
   append_origin(info.origin, place.text);
   return place;
 }
@@ -166,11 +166,11 @@ MadeFunction list_function(Call& call) {
   call.expect(joins ? "s|s" : "x");
   const std::string separator = call.arguments.size() > 1 ? call.constant_at(1).text : ",";
   const auto append = [](Value& list, std::span<const Value> more) {
-    list.is_null = false;
+    if (std::exchange(list.is_null, false)) list.mutable_items().clear();
     list.mutable_items().insert(list.mutable_items().end(), more.begin(), more.end());
   };
   const auto finish = [=](const TwoCells& lists, Value& out) {
-    std::vector<std::size_t> order(lists[0].items().size());
+    std::vector<std::size_t> order(lists[0].is_null ? 0 : lists[0].items().size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t index) -> const auto& { return lists[0].items()[index].text; });
     out = Value();
@@ -188,7 +188,9 @@ MadeFunction list_function(Call& call) {
         append(lists[1], {&next.value, 1});
       },
       [append](TwoCells& lists, const TwoCells& other) {
-        for (const int side : {0, 1}) append(lists[side], other[side].is_null ? Row() : other[side].items());
+        for (const int side : {0, 1}) {
+          if (!other[side].is_null) append(lists[side], other[side].items());
+        }
       },
       finish);
   function->takes_nulls = !joins;
@@ -269,6 +271,14 @@ AggregateCall substitute(AggregateCall call, const Exprs& columns) {
   call.argument = substitute(call.argument, columns);
   call.filter = substitute(call.filter, columns);
   return call;
+}
+
+std::vector<AggregateCall> sorted_calls(const std::vector<AggregateCall>& calls, const Exprs& columns) {
+  std::vector<AggregateCall> sorted;
+  sorted.reserve(calls.size());
+  for (const AggregateCall& call : calls) sorted.push_back(substitute(call, columns));
+  std::ranges::stable_sort(sorted, {}, &AggregateCall::text);
+  return sorted;
 }
 
 }  // namespace millrace::detail::sql

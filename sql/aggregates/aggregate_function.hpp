@@ -10,6 +10,9 @@
 
 namespace millrace::detail::sql {
 
+/// The offset in the origin of a group's row. That row's time depends on when commits fall, so it gives no order.
+inline constexpr std::int64_t offset_of_group = -1;
+
 /// An aggregate function for one type of argument. Its result does not depend on the order in which rows are added and
 /// states are merged, except that LAG needs them in order. All threads share it.
 class AggregateFunction {
@@ -55,5 +58,8 @@ struct AggregateCall {
 
 /// Returns the call with `substitute` applied to its argument and its filter.
 [[nodiscard]] AggregateCall substitute(AggregateCall call, const Exprs& columns);
+
+/// Does that for each call, and sorts them, so that their order in a query does not affect a store.
+[[nodiscard]] std::vector<AggregateCall> sorted_calls(const std::vector<AggregateCall>& calls, const Exprs& columns);
 
 }  // namespace millrace::detail::sql

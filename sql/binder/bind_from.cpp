@@ -40,6 +40,9 @@ Window in_zone(const Window& window, Zone zone, Position at) {
 
 Window window_for(const from::Windows& windows, const std::vector<Duration>& lengths, Position at) {
   const std::size_t required = windows.function == "HOP" || windows.function == "CUMULATE" ? 2 : 1;
+  if (required == 2 && lengths[0] > lengths[1])
+    at.fail(fmt::format("{} takes the {} first, and then a size that is at least as long", windows.function,
+                        windows.function == "HOP" ? "slide" : "step"));
   try {
     if (windows.function == "SESSION") return session(lengths[0]);
     const Duration size = lengths[required - 1];

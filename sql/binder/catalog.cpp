@@ -47,7 +47,6 @@ void Catalog::create_table(const CreateTable& statement) { add_table(declare_tab
 
 void Catalog::add_table(Table table) {
   check_new(table.name);
-  if (!table.idle_timeout) table.idle_timeout = idle_timeout_;
   const std::string name = table.name.text;
   tables_[name] = std::make_shared<Table>(std::move(table));
 }
@@ -73,17 +72,25 @@ void Catalog::set(const Option& option) {
       value.at.fail(error.what());
     }
   } else if (key.text == known[2]) {
-    idle_timeout_ = unless_zero(parse_option_duration(value));
-    for (auto& [name, table] : tables_) table->idle_timeout = table->idle_timeout ? table->idle_timeout : idle_timeout_;
-  } else if (!only_tunes(key.text) &&
-             !(key.text == "execution.runtime-mode" && loosely_equal(value.text, "streaming"))) {
+    idle_timeout = unless_zero(parse_option_duration(value));
+  } else if (key.text == "table.exec.source.cdc-events-duplicate") {
+    expects_repeated_changes_ = loosely_equal(value.text, "true");
+  } else if (key.text == "execution.runtime-mode") {
+    if (!loosely_equal(value.text, "streaming"))
+      value.at.refuse("a mode other than 'streaming'",
+                      "use the command replay, with --max-delay if rows are out of order");
+  } else if (!only_tunes(key.text)) {
     key.at.fail(fmt::format("the setting {} is not supported{}", excerpt(key.text), suggest(key.text, known)));
   }
 }
 
 RelationPointer Catalog::find(const Name& name, std::vector<std::string> others) const {
   if (views_.contains(name.text)) return views_.at(name.text);
-  if (tables_.contains(name.text)) return make_scan(name.at, tables_.at(name.text));
+  if (const auto table = tables_.find(name.text); table != tables_.end()) {
+    if (expects_repeated_changes_ && table->second->is_updated() && table->second->primary_key.empty())
+      name.at.fail("'table.exec.source.cdc-events-duplicate' needs this table to have a PRIMARY KEY");
+    return make_scan(name.at, table->second);
+  }
   for (const auto& [each, view] : views_) others.push_back(each);
   for (const auto& [each, table] : tables_) others.push_back(each);
   name.at.fail(fmt::format("there is no table '{}'{}", name.text,

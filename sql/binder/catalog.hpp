@@ -30,13 +30,14 @@ class Catalog {
   Functions functions;
   Zone zone = nullptr;
   std::optional<Duration> time_to_live;
+  std::optional<Duration> idle_timeout;
 
  private:
   void check_new(const Name& name) const;
 
   const Deployment& deployment_;
-  std::optional<Duration> idle_timeout_;
-  std::map<std::string, std::shared_ptr<Table>> tables_;
+  bool expects_repeated_changes_ = false;
+  std::map<std::string, std::shared_ptr<const Table>> tables_;
   std::map<std::string, std::shared_ptr<const Table>> files_;
   std::map<std::string, RelationPointer> views_;
 };

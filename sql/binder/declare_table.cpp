@@ -24,9 +24,8 @@ std::size_t column_named(const Table& table, const Name& name) {
 }
 
 Metadata metadata_for(const ColumnDefinition& column, const Table& table) {
-  std::vector<std::string> known{"timestamp", "headers", "topic", "partition", "offset"};
-  if (table.value_format.kind == RecordFormat::Kind::debezium)
-    known.insert(known.end(), {"source.timestamp", "source.table"});
+  const bool is_debezium = table.value_format.kind == RecordFormat::Kind::debezium;
+  const std::vector<std::string> known(metadata_names.begin(), metadata_names.end() - (is_debezium ? 0 : 2));
   const Name& key = *column.metadata;
   const std::size_t index =
       std::ranges::find(known, key.text.substr(key.text.starts_with("value.") ? 6 : 0)) - known.begin();
@@ -50,6 +49,10 @@ void add_declared_columns(const CreateTable& statement, const Catalog& catalog, 
     TableColumn& added = table.columns.emplace_back(TableColumn{column.name.text, column.type, column.is_required});
     added.is_virtual = column.is_virtual || column.computed;
     if (column.metadata) added.metadata = metadata_for(column, table);
+    // The removal of a row would have the metadata of another record than its addition had.
+    if (added.metadata && added.metadata != Metadata::change_table && table.is_updated() &&
+        statement.primary_key.empty())
+      column.name.at.fail("a table whose rows change needs a PRIMARY KEY to have this metadata");
     if (added.metadata == Metadata::timestamp && column.type.id == TypeId::timestamp && catalog.zone != nullptr)
       column.name.at.fail("outside UTC, declare this column as TIMESTAMP_LTZ(3)");
   }
@@ -85,8 +88,7 @@ void set_watermark(const Name& column, const Term& watermark, Table& table) {
   ColumnSet read(table.columns.size());
   add_columns(time.computed, read);
   for (std::size_t index = 0; index < read.size(); ++index) {
-    const std::optional<Metadata> metadata = table.columns[index].metadata;
-    if (read[index] && metadata >= Metadata::topic && metadata <= Metadata::offset)
+    if (read[index] && table.columns[index].is_origin())
       column.at.refuse("an event time that depends on the topic, the partition or the offset");
   }
 }

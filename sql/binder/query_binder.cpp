@@ -44,7 +44,7 @@ std::optional<std::size_t> output_column(const Term& term, const std::vector<std
 
 Ordering ordering_by(std::size_t column, const DataType& type, const SortTerm& sort) {
   if (!type.is_comparable()) sort.term.at.fail(fmt::format("rows cannot be sorted by a {}", to_string(type)));
-  return {column_at(column, type), sort.is_descending, sort.nulls_first.value_or(!sort.is_descending)};
+  return {column_at(column, type), sort.is_descending, sort.nulls_first};
 }
 
 RelationPointer union_of(Position at, std::vector<RelationPointer> inputs, Zone zone) {
@@ -116,6 +116,7 @@ Output QueryBinder::bind_select(const Select& select, const std::vector<SortTerm
   terms.reserve(select.items.size() + order.size());
   for (const SelectItem& item : select.items) terms.push_back(&item.term);
   for (const SortTerm& sort : order) terms.push_back(&sort.term);
+  if (select.qualify) terms.push_back(&*select.qualify);
   const SelectList list(catalog_, select, std::move(from), terms);
 
   Exprs values;

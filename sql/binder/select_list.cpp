@@ -62,8 +62,16 @@ SelectList::SelectList(const Catalog& catalog, const Select& select, Bound input
   }
   if (select.having) collect_terms(*select.having, is_aggregate, aggregates);
   if (!aggregates.empty() || !select.group_by.empty() || select.having) add_aggregate(aggregates);
-  if (select.having) relation_ = make_filter(relation_, binder_.condition(*select.having));
+  if (select.having) relation_ = make_filter(relation_, condition_with_aliases(*select.having));
   add_over(framed);
+  if (select.qualify) relation_ = make_filter(relation_, condition_with_aliases(*select.qualify));
+}
+
+Expr SelectList::condition_with_aliases(const Term& condition) const {
+  const TermBinder binder(catalog_, input_.scope, [this](const Term& term) {
+    return term.kind == Term::Kind::name ? binder_.bind(key_term(term, select_, input_.scope)) : replace(term);
+  });
+  return binder.condition(condition);
 }
 
 void SelectList::add_keys(op::Aggregate& aggregate) {
@@ -194,9 +202,11 @@ Expr SelectList::replace(const Term& term) const {
   if (const auto result = results_.find(&term); result != results_.end()) return result->second;
   if (!keys_) return nullptr;
   if (const auto index = window_column_for(term, group_window_)) return as_key((*keys_)[first_window_key_ + *index]);
-  if (any_term(term,
-               [&](const Term& part) { return results_.contains(&part) || window_column_for(part, group_window_); }))
-    return nullptr;
+  const auto is_result = [&](const Term& part) {
+    const bool is_alias = part.kind == Term::Kind::name && &key_term(part, select_, input_.scope) != &part;
+    return results_.contains(&part) || window_column_for(part, group_window_) || (is_alias && &part != &term);
+  };
+  if (any_term(term, is_result)) return nullptr;
   const Expr value = TermBinder(catalog_, input_.scope).bind(term);
   if (value->is_constant()) return value;
   if (Expr key = as_key(value); key || term.kind != Term::Kind::name) return key;

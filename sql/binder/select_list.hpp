@@ -14,9 +14,8 @@ class SelectList {
   SelectList(const Catalog& catalog, const Select& select, Bound input, const std::vector<const Term*>& terms);
 
   [[nodiscard]] const RelationPointer& relation() const { return relation_; }
-  /// These return expressions over the columns of `relation`.
+  /// Returns an expression over the columns of `relation`.
   [[nodiscard]] Expr bind(const Term& term) const { return binder_.bind(term); }
-  [[nodiscard]] Ordering ordering(const SortTerm& sort) const { return binder_.ordering(sort); }
   /// Returns the columns that `*` or `table.*` stands for, with their names.
   [[nodiscard]] std::vector<std::pair<Expr, std::string>> expand(const Term& star) const;
 
@@ -27,6 +26,7 @@ class SelectList {
   void add_row_number(const Term& term, const OverClause& clause);
   [[nodiscard]] op::Over frame_for(const Term& term, const OverClause& clause) const;
   [[nodiscard]] const OverClause& clause_of(const Term& term) const;
+  [[nodiscard]] Expr condition_with_aliases(const Term& condition) const;
   [[nodiscard]] Expr replace(const Term& term) const;
   [[nodiscard]] Expr as_key(const Expr& value) const;
 

@@ -99,9 +99,8 @@ Expr TermBinder::key(const Term& term) const {
   return value;
 }
 
-// As in Flink, null is the lowest value.
 Ordering TermBinder::ordering(const SortTerm& sort) const {
-  return {key(sort.term), sort.is_descending, sort.nulls_first.value_or(!sort.is_descending)};
+  return {key(sort.term), sort.is_descending, sort.nulls_first};
 }
 
 AggregateCall TermBinder::aggregate(const Term& term, bool is_updated) const {
@@ -128,6 +127,10 @@ Duration TermBinder::duration(const Term& term) const {
 }
 
 Expr TermBinder::bind_name(const Term& term) const {
+  const std::string& first = term.path.front().text;
+  if (term.path.size() == 1 && upper_case(first) == "PI" &&
+      std::ranges::count(scope_.columns, first, &Scope::Column::name) == 0)
+    return call_built_in("PI", {});
   const auto [column, taken] = scope_.resolve(term.path);
   Expr value = column_at(column, scope_.columns[column].type);
   for (const Name& field : std::span(term.path).subspan(taken)) value = field_named(value, field);
@@ -146,7 +149,28 @@ Expr TermBinder::bind_simple_case(const Term& term) const {
   return call_built_in("CASE", arguments, catalog_.zone);
 }
 
+// Rows are compared field by field, so a null field can make the result null.
+Expr TermBinder::bind_row_comparison(const Term& term) const {
+  const Exprs left = bind(term.arguments.front().arguments);
+  Exprs alternatives;
+  for (const Term& row : std::span(term.arguments).subspan(1)) {
+    if (row.arguments.size() != left.size()) row.at.fail("the rows must have equal numbers of fields");
+    Exprs fields;
+    for (const Expr& right : bind(row.arguments))
+      fields.push_back(call_built_in("=", {left[fields.size()], right}, catalog_.zone));
+    alternatives.push_back(call_built_in("AND", fields));
+  }
+  const Expr is_equal = alternatives.size() == 1 ? alternatives.front() : call_built_in("OR", alternatives);
+  return term.is_call("<>") ? call_built_in("NOT", {is_equal}) : is_equal;
+}
+
 Expr TermBinder::bind_call(const Term& term) const {
+  if ((term.is_call("=") || term.is_call("<>") || term.is_call("IN")) &&
+      std::ranges::all_of(term.arguments, [](const Term& each) { return each.is_call("ROW"); }))
+    return bind_row_comparison(term);
+  if (term.is_call("NOT") && term.arguments.front().kind == Term::Kind::subquery)
+    term.at.refuse("NOT IN or NOT EXISTS with a subquery",
+                   "use a LEFT JOIN, and keep the rows whose right key IS NULL");
   if (term.is_call("CASE OF")) return bind_simple_case(term);
   if (term.is_call(".")) return field_named(bind(term.arguments[0]), {term.arguments[1].value.text, term.at});
   if (term.is_call("BETWEEN")) {
@@ -186,6 +210,9 @@ void TermBinder::refuse_function(const Term& term) const {
     for (const auto& [name, function] : *functions) known.push_back(name);
   }
   if (is_among({"LENGTH", "LEN"})) term.at.refuse(term.function, "did you mean 'CHAR_LENGTH'?");
+  if (is_among({"DATE"})) term.at.refuse(term.function, "write CAST(time AS DATE)");
+  if (is_among({"COLLECT"})) term.at.refuse(term.function, "use ARRAY_AGG");
+  if (is_among({"MEDIAN", "PERCENTILE"})) term.at.refuse(term.function);
   if (is_among({"DATE_TRUNC"})) term.at.refuse(term.function, "write FLOOR(time TO DAY)");
   term.at.fail(fmt::format("the function {} is not supported{}", term.function, suggest(term.function, known)));
 }
@@ -202,7 +229,9 @@ bool any_term(const Term& term, const std::function<bool(const Term&)>& test) {
 }
 
 std::size_t time_column(const Expr& value, const Relation& input, Position at, std::string_view use) {
-  if (input.is_updated) at.refuse(fmt::format("{} over rows that can change", use));
+  if (input.is_updated)
+    at.refuse(fmt::format("{} over rows that can change", use),
+              "group by a window such as TUMBLE, and go by its window_time");
   if (value->is_column() && input.columns[value->column].is_time()) return value->column;
   const auto time = std::ranges::find_if(input.columns, &PlanColumn::is_time);
   at.fail(fmt::format(

@@ -50,6 +50,7 @@ class TermBinder {
  private:
   [[nodiscard]] Expr bind_name(const Term& term) const;
   [[nodiscard]] Expr bind_call(const Term& term) const;
+  [[nodiscard]] Expr bind_row_comparison(const Term& term) const;
   [[nodiscard]] Expr bind_simple_case(const Term& term) const;
   [[noreturn]] void refuse_function(const Term& term) const;
 

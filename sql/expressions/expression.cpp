@@ -17,6 +17,7 @@ using Form = Expression::Form;
 
 // Some functions use an argument twice, so nesting them doubles the size of the tree.
 constexpr std::size_t most_expression_nodes = 50'000;
+constexpr std::size_t highest_expression = 1000;
 
 std::string text_of_node(const Expression& node) {
   const bool is_operator = node.form == Form::conjunction || node.form == Form::disjunction ||
@@ -24,7 +25,10 @@ std::string text_of_node(const Expression& node) {
   if (!is_operator) return fmt::format("{}({})", node.name, list_texts(node.arguments));
   std::string text;
   for (const Expr& argument : node.arguments) text += (text.empty() ? "(" : ' ' + node.name + ' ') + argument->text;
-  return text + ')';
+  // Text is compared in another way than numbers are, and only a constant would show which is meant.
+  const bool compares_text = node.type.id == TypeId::boolean && node.arguments.front()->type.is_text() &&
+                             std::ranges::none_of(node.arguments, &Expression::is_constant);
+  return text + (compares_text ? " as text)" : ")");
 }
 
 }  // namespace
@@ -46,7 +50,7 @@ Expr column_at(std::size_t index, DataType type, std::string text) {
 
 Expr constant(DataType type, Value value) {
   std::string text;
-  append_json_value(type, value, ' ', text);
+  append_json_value(type.is_interval() ? DataType(TypeId::int64) : type, value, ' ', text);
   // Bytes that are not UTF-8 would otherwise all look alike.
   if (type.id == TypeId::string && !is_utf8(value.text)) text = hex(value.text);
   if (type.id != TypeId::string && type.id != TypeId::int32) text += "::" + to_string(type);
@@ -61,8 +65,14 @@ Expr integer_constant(std::int64_t number, TypeId type) { return constant(type, 
 Expr text_constant(std::string text) { return constant(TypeId::string, Value::of_text(std::move(text))); }
 
 Expr make_expression(Expression node) {
-  node.size = 1;
-  for (const Expr& argument : node.arguments) node.size += argument->size;
+  node.size = node.height = 1;
+  for (const Expr& argument : node.arguments) {
+    node.size += argument->size;
+    node.height = std::max(node.height, argument->height + 1);
+  }
+  if (node.height > highest_expression)
+    throw TypeError(
+        fmt::format("with its views, an expression is nested deeper than the limit of {}", highest_expression));
   if (node.size > most_expression_nodes)
     throw TypeError(fmt::format("an expression may have {} parts, and this has more", most_expression_nodes));
   node.text = shortened(text_of_node(node));
@@ -114,6 +124,20 @@ void add_columns(const Expr& expression, ColumnSet& columns) {
   if (!expression) return;
   if (expression->is_column()) columns.at(expression->column) = true;
   for (const Expr& argument : expression->arguments) add_columns(argument, columns);
+}
+
+std::size_t cell_for(const Expr& expression, Exprs& cells) {
+  const auto is_same = [&](const Expr& cell) {
+    return cell->text == expression->text && cell->type == expression->type;
+  };
+  const std::size_t index = std::ranges::find_if(cells, is_same) - cells.begin();
+  if (index == cells.size()) cells.push_back(expression);
+  return index;
+}
+
+Exprs sorted_by_text(Exprs expressions) {
+  std::ranges::stable_sort(expressions, {}, &Expression::text);
+  return expressions;
 }
 
 std::vector<DataType> types_of(const Exprs& expressions) {

@@ -69,8 +69,9 @@ struct Expression {
 
   /// Equal texts mean equal expressions. State is compared by this text, so its spelling must never change.
   std::string text;
-  /// The number of nodes in the tree.
+  /// The number of nodes in the tree, and on its longest path.
   std::size_t size = 1;
+  std::size_t height = 1;
 };
 
 /// Returns the text, or for a long one its start and a hash of the whole.
@@ -100,6 +101,11 @@ struct Expression {
 using ColumnSet = std::vector<bool>;
 /// Sets the flags of the columns that the expression reads. It may be null.
 void add_columns(const Expr& expression, ColumnSet& columns);
+
+/// Returns the position of the expression among the cells, and adds it if it is not there.
+std::size_t cell_for(const Expr& expression, Exprs& cells);
+
+[[nodiscard]] Exprs sorted_by_text(Exprs expressions);
 
 [[nodiscard]] std::vector<DataType> types_of(const Exprs& expressions);
 /// Returns the texts, separated by commas.

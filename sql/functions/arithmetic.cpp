@@ -110,9 +110,10 @@ Expr time_arithmetic(Call& call) {
           out.integer = checked_integer(result * 2, TypeId::int64) / 2;  // So it can always be negated.
         }));
   }
-  call.refuse(call.type(1).is_date_or_timestamp()                ? "for the time between two times, use TIMESTAMPDIFF"
-              : call.type(0).is_text() || call.type(1).is_text() ? "CAST a string to a number, or join strings with ||"
-                                                                 : "");
+  call.refuse(call.type(1).is_date_or_timestamp() ? "for the time between two times, use TIMESTAMPDIFF"
+              : call.type(0).is_text() || call.type(1).is_text()
+                  ? std::string("strings are joined with ||. ") + text_as_number
+                  : "");
 }
 
 Expr arithmetic(Call& call) {

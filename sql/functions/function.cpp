@@ -59,7 +59,10 @@ void Call::expect(std::string_view signature) {
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Parameter& parameter = parameter_for(letters[std::min(index, letters.size() - 1)]);
     const bool is_bare_null = type(index).id == TypeId::null && parameter.type != TypeId::null;
-    if (!is_bare_null && !parameter.accepts(type(index))) refuse(explain_signature(signature));
+    if (!is_bare_null && !parameter.accepts(type(index))) {
+      const bool needs_number = type(index).id == TypeId::string && parameter.accepts(TypeId::int32);
+      refuse(explain_signature(signature) + (needs_number ? std::string(". ") + text_as_number : ""));
+    }
     if (type(index).id == parameter.type || (!is_bare_null && !parameter.always_casts)) continue;
     const int precision = parameter.type == TypeId::timestamp ? most_timestamp_digits : 0;
     arguments[index] = cast(arguments[index], {parameter.type, precision}, zone);
@@ -80,6 +83,12 @@ const Value& Call::constant_at(std::size_t index) const {
   if (!arguments.at(index)->is_constant() || arguments[index]->value.is_null)
     throw TypeError(fmt::format("argument {} of {} must be a constant that is not NULL", index + 1, name));
   return arguments[index]->value;
+}
+
+Zone Call::zone_at(std::size_t index) const try {
+  return zone_named(constant_at(index).text);
+} catch (const Error& error) {
+  throw TypeError(error.what());
 }
 
 void Call::refuse(std::string_view advice) const {

@@ -40,6 +40,11 @@ Kernel strict(Compute compute) {
   });
 }
 
+/// The advice for a STRING where a number is needed.
+inline constexpr const char* text_as_number =
+    "Use TRY_CAST(text AS DOUBLE). A file's column is a STRING if it is empty, or has any value such as NA; numbers "
+    "such as 1,5 need --decimal-comma";
+
 /// A call whose function is to be chosen by the types of its arguments. The members throw `TypeError`.
 struct Call {
   [[nodiscard]] const DataType& type(std::size_t index) const { return arguments.at(index)->type; }
@@ -52,6 +57,9 @@ struct Call {
   DataType unify(std::size_t first = 0, std::size_t step = 1);
   /// Returns an argument that must be a constant and not null.
   [[nodiscard]] const Value& constant_at(std::size_t index) const;
+  /// Returns the zone that a constant argument names.
+  [[nodiscard]] Zone zone_at(std::size_t index) const;
+
   [[noreturn]] void refuse(std::string_view advice = {}) const;
 
   [[nodiscard]] Expr make(DataType result, Kernel kernel) const {

@@ -14,7 +14,12 @@ void unify_for_comparison(Call& call) {
       std::ranges::find_if(call.arguments, [](const Expr& each) { return each->type.is_date_or_timestamp(); });
   if (time != call.arguments.end()) {
     const DataType wanted((*time)->type.id, (*time)->type.is_timestamp() ? most_timestamp_digits : 0);
-    for (Expr& each : call.arguments) each = each->type.id == TypeId::string ? cast(each, wanted, call.zone) : each;
+    for (Expr& each : call.arguments) {
+      if (each->type.id != TypeId::string) continue;
+      if (each->is_constant() && !each->value.is_null && !parse_timestamp(each->value.text))
+        throw TypeError(each->text + " is not a time such as '2026-04-10' or '2026-04-10 14:23:00'");
+      each = cast(each, wanted, call.zone);
+    }
   }
   // Integers of all widths are held alike, and so are timestamps of all precisions.
   const auto is_held_as_first = [&](const Expr& each) {

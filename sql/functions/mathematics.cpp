@@ -27,7 +27,7 @@ double round_real(double number, int places, Rounding rounding) {
 
 DataType rounded_type(const DataType& type, int places, Rounding rounding) {
   if (type.id != TypeId::decimal || places >= type.scale) return type;
-  if (rounding == Rounding::toward_zero) return type;
+  if (rounding == Rounding::down || rounding == Rounding::up) return {TypeId::decimal, type.precision, 0};
   const int scale = std::max(places, 0);
   return {TypeId::decimal, std::min(type.precision - type.scale + 1 + scale, most_decimal_digits), scale};
 }
@@ -96,6 +96,10 @@ void define_mathematics(Functions& functions) {
       {"ASIN", std::asin},
       {"ACOS", std::acos},
       {"ATAN", std::atan},
+      {"SINH", std::sinh},
+      {"COSH", std::cosh},
+      {"TANH", std::tanh},
+      {"COT", [](double angle) { return 1 / std::tan(angle); }},
       {"DEGREES", [](double angle) { return angle * (180 / std::numbers::pi); }},
       {"RADIANS", [](double angle) { return angle * (std::numbers::pi / 180); }}};
   for (const auto& [name, compute] : of_one_real)

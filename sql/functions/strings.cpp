@@ -4,6 +4,7 @@
 #include <locale>
 
 #include <boost/hash2/md5.hpp>
+#include <boost/hash2/sha1.hpp>
 #include <boost/hash2/sha2.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
@@ -183,6 +184,7 @@ void define_searches(Functions& functions) {
   functions.define("SPLIT_INDEX", "ssi", TypeId::string, split_index);
   functions.define("SPLIT", "ss", array_of(TypeId::string), [](Value& out, Arguments in) {
     out.mutable_items().clear();
+    if (in[0].text.empty()) return;
     split_at(in[0].text, in[1].text, [&](std::string_view part) {
       out.mutable_items().push_back(Value::of_text(std::string(part)));
       return true;
@@ -198,6 +200,8 @@ void define_encodings(Functions& functions) {
     out.text = utf_to_utf<char>(std::wstring(in[0].integer < 0 ? 0 : 1, static_cast<wchar_t>(in[0].integer & 0xFF)));
   });
   functions.define("MD5", "s", TypeId::string, digest_of<boost::hash2::md5_128>);
+  functions.define("SHA1", "s", TypeId::string, digest_of<boost::hash2::sha1_160>);
+  functions.define("SHA512", "s", TypeId::string, digest_of<boost::hash2::sha2_512>);
   functions.define("SHA256", "s", TypeId::string, digest_of<boost::hash2::sha2_256>);
   functions.define("TO_BASE64", "s", TypeId::string, [](Value& out, Arguments in) {
     check_result_size(in[0].text.size());

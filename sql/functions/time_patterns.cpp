@@ -142,30 +142,25 @@ Expr format_time(Call& call) {
                    }));
 }
 
-// Text that does not fit gives null.
+// As in Flink, text that does not fit the pattern may have the usual form. Any other text gives null.
 Expr read_local_time(Call& call) {
   call.expect("s|s");
   if (call.arguments.size() == 1)
     return cast(call.arguments.front(), {TypeId::timestamp, 3}, call.zone, OnFailure::null);
   return make_call("TO_TIMESTAMP", {TypeId::timestamp, 3}, call.arguments,
                    strict([pattern = JavaPattern(call.constant_at(1).text)](Value& out, Arguments in) {
-                     const std::optional<std::int64_t> time = pattern.read(in[0].text);
+                     std::optional<std::int64_t> time = pattern.read(in[0].text);
+                     if (!time) time = parse_timestamp(in[0].text);
                      out.is_null = !time;
                      out.integer = truncate_timestamp(time.value_or(0), 3);
                    }));
 }
 
-Zone zone_argument(const Call& call, std::size_t index) try {
-  return zone_named(call.constant_at(index).text);
-} catch (const Error& error) {
-  throw TypeError(error.what());
-}
-
 Expr convert_zone(Call& call) {
   call.expect("sss");
   const Expr local = call_built_in("TO_TIMESTAMP", {call.arguments.front()});
-  const Expr instant = cast(local, {TypeId::timestamp_ltz, 3}, zone_argument(call, 1));
-  return call_built_in("DATE_FORMAT", {instant, text_constant(std::string(default_pattern))}, zone_argument(call, 2));
+  const Expr instant = cast(local, {TypeId::timestamp_ltz, 3}, call.zone_at(1));
+  return call_built_in("DATE_FORMAT", {instant, text_constant(std::string(default_pattern))}, call.zone_at(2));
 }
 
 }  // namespace

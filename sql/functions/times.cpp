@@ -60,7 +60,8 @@ const std::map<std::string, TimeField, std::less<>>& time_fields() {
       {"HOUR", [](Civil at) -> std::int64_t { return at.time.hours().count(); }},
       {"MINUTE", [](Civil at) -> std::int64_t { return at.time.minutes().count(); }},
       {"SECOND", [](Civil at) -> std::int64_t { return at.time.seconds().count(); }},
-      {"MILLISECOND", [](Civil at) { return at.time.seconds().count() * 1000 + at.time.subseconds().count() / 1000; }},
+      {"MILLISECOND", [](Civil at) { return at.time.subseconds().count() / 1000; }},
+      {"MICROSECOND", [](Civil at) -> std::int64_t { return at.time.subseconds().count(); }},
       {"EPOCH", [](Civil at) { return floor_div(at.micros(), micros_per_second); }}};
   return fields;
 }
@@ -138,6 +139,14 @@ Expr units_between(Call& call) {
                    }));
 }
 
+// The arguments are a text, and perhaps its pattern and its zone.
+Expr instant_from_text(Call& call) {
+  call.expect("s|ss");
+  const Zone zone = call.arguments.size() > 2 ? call.zone_at(2) : nullptr;
+  call.arguments.resize(std::min<std::size_t>(call.arguments.size(), 2));
+  return cast(call_built_in("TO_TIMESTAMP", call.arguments), {TypeId::timestamp_ltz, 3}, zone);
+}
+
 Expr instant_from_number(Call& call) {
   call.expect("n|i");
   const std::int64_t precision = call.arguments.size() > 1 ? call.constant_at(1).integer : 3;
@@ -166,7 +175,9 @@ void define_times(Functions& functions) {
   functions.define("FLOOR TO,CEIL TO", round_time);
   functions.define("TIMESTAMPADD", add_units);
   functions.define("TIMESTAMPDIFF", units_between);
-  functions.define("TO_TIMESTAMP_LTZ", instant_from_number);
+  functions.define("TO_TIMESTAMP_LTZ", [](Call& call) {
+    return !call.arguments.empty() && call.type(0).is_text() ? instant_from_text(call) : instant_from_number(call);
+  });
 }
 
 }  // namespace millrace::detail::sql

@@ -1,8 +1,9 @@
 #include <millrace/sql/lowering/flow.hpp>
 
-#include <fmt/format.h>
+#include <algorithm>
 
-#include <millrace/sql/aggregates/accumulators.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace millrace::detail::sql {
 namespace {
@@ -24,6 +25,11 @@ Exprs Flow::values(const Exprs& expressions) const {
 }
 
 Exprs Flow::carry(const ColumnSet& needed, Exprs& cells, std::size_t offset, const std::string& side) const {
+  Exprs sorted;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (needed[index]) sorted.push_back(columns[index]);
+  }
+  for (const Expr& column : sorted_by_text(sorted)) cell_for(column, cells);
   Exprs carried;
   for (const Expr& column : columns) {
     carried.push_back(needed[carried.size()]
@@ -37,9 +43,28 @@ Expr Flow::new_cell(std::size_t index, const DataType& type, const std::string& 
   return column_at(index, type, depth == 0 ? text : shortened(fmt::format("{}#{}", text, depth + 1)));
 }
 
+Exprs Flow::new_cells(std::size_t first, const std::vector<AggregateCall>& calls) const {
+  const std::vector<AggregateCall> sorted = sorted_calls(calls, columns);
+  Exprs cells;
+  for (const AggregateCall& call : calls) {
+    const std::string text = substitute(call, columns).text();
+    const std::size_t slot = std::ranges::find(sorted, text, &AggregateCall::text) - sorted.begin();
+    cells.push_back(new_cell(first + slot, call.function->type, text));
+  }
+  return cells;
+}
+
+std::vector<std::string> Flow::conditions() const {
+  std::vector<std::string> texts = met_conditions;
+  for (const Expr& part : conjuncts_of(condition)) texts.push_back(part->text);
+  std::ranges::sort(texts);
+  return texts;
+}
+
 std::string Flow::describe(const Exprs& keys, const Exprs& cells) const {
+  const std::vector<std::string> parts = conditions();
   return fmt::format("({}){}{} from {}{}{}", typed_texts(cells), keys.empty() ? "" : " by ", typed_texts(keys), origin,
-                     condition ? " where " : "", condition ? condition->text : "");
+                     parts.empty() ? "" : " where ", fmt::join(parts, " AND "));
 }
 
 }  // namespace millrace::detail::sql

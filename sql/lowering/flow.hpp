@@ -3,7 +3,7 @@
 #include <string>
 
 #include <millrace/engine/graph/graph.hpp>
-#include <millrace/sql/expressions/expression.hpp>
+#include <millrace/sql/aggregates/aggregate_function.hpp>
 
 namespace millrace::detail::sql {
 
@@ -17,12 +17,19 @@ struct Flow {
   [[nodiscard]] Expr weight_or_one() const { return weight ? weight : integer_constant(1); }
 
   /// Adds the needed columns to the `cells` that an operator will be given. Returns the columns as expressions over its
-  /// results, which have those cells from `offset` on. `side` goes before their texts.
+  /// results, which have those cells from `offset` on. `side` goes before their texts. The cells are sorted, so that
+  /// the order of a query's columns does not affect a store.
   [[nodiscard]] Exprs carry(const ColumnSet& needed, Exprs& cells, std::size_t offset = 0,
                             const std::string& side = {}) const;
 
   /// Returns an expression for a cell that the next operator adds. Its text differs from those of all earlier cells.
   [[nodiscard]] Expr new_cell(std::size_t index, const DataType& type, const std::string& text) const;
+
+  /// Does the same for calls over the relation's columns, whose results are in the order of `sorted_calls`.
+  [[nodiscard]] Exprs new_cells(std::size_t first, const std::vector<AggregateCall>& calls) const;
+
+  /// Returns the texts of all the conditions that apply to the origin's records, sorted.
+  [[nodiscard]] std::vector<std::string> conditions() const;
 
   /// Describes rows of these keys and cells that are made from the flow.
   [[nodiscard]] std::string describe(const Exprs& keys, const Exprs& cells) const;
@@ -33,10 +40,17 @@ struct Flow {
   Expr condition;
   /// It is null if rows are only added.
   Expr weight;
-  /// Says what the edge's records are. Equal texts mean equal records.
+  /// Says which records the edge's are made from. Equal texts mean equal records.
   std::string origin;
+  /// The conditions that have been applied since that origin.
+  std::vector<std::string> met_conditions;
+  /// The store from which the origin's records come, if they come straight from one.
+  std::string store;
   /// How many operators have added cells so far.
   int depth = 0;
 };
+
+/// Returns the expression for a weight in this cell.
+[[nodiscard]] inline Expr weight_at(std::size_t cell) { return column_at(cell, TypeId::int64, "WEIGHT()"); }
 
 }  // namespace millrace::detail::sql

@@ -27,32 +27,18 @@ Exprs expressions_in(const op::Aggregate& aggregate) {
   return all;
 }
 
-// Returns the calls over a flow's cells. They are sorted, so that their order in the query does not affect the store.
-std::vector<AggregateCall> sorted_calls(const std::vector<AggregateCall>& calls, const Flow& input) {
-  std::vector<AggregateCall> sorted;
-  sorted.reserve(calls.size());
-  for (const AggregateCall& call : calls) sorted.push_back(substitute(call, input.columns));
-  std::ranges::stable_sort(sorted, {}, &AggregateCall::text);
-  return sorted;
-}
-
 std::string list_calls(const std::vector<AggregateCall>& calls) {
   std::string text;
   for (const AggregateCall& call : calls) text += (text.empty() ? "" : ", ") + call.text();
   return text.empty() ? "the groups" : text;
 }
 
-// Returns the keys and then the calls, as expressions over an aggregate's results.
-Exprs result_columns(const Flow& input, const Exprs& keys, const std::vector<AggregateCall>& calls,
+// Returns the keys and then the calls, as expressions over an aggregate's results. Those start with `stored_keys`.
+Exprs result_columns(const Flow& input, const Exprs& keys, Exprs stored_keys, const std::vector<AggregateCall>& calls,
                      std::size_t first_call) {
   Exprs columns;
-  for (const Expr& key : keys) columns.push_back(column_at(columns.size(), key->type, key->text));
-  const std::vector<AggregateCall> sorted = sorted_calls(calls, input);
-  for (const AggregateCall& call : calls) {
-    const std::string text = substitute(call, input.columns).text();
-    const std::size_t slot = std::ranges::find(sorted, text, &AggregateCall::text) - sorted.begin();
-    columns.push_back(input.new_cell(first_call + slot, call.function->type, text));
-  }
+  for (const Expr& key : keys) columns.push_back(column_at(cell_for(key, stored_keys), key->type, key->text));
+  std::ranges::move(input.new_cells(first_call, calls), std::back_inserter(columns));
   return columns;
 }
 
@@ -89,7 +75,7 @@ Flow Lowering::lower(const Relation& relation, const op::Windows& windows, const
 
 Flow Lowering::aggregate_windows(const Flow& input, const Window& window, const Exprs& keys,
                                  const std::vector<AggregateCall>& calls) {
-  const std::vector<AggregateCall> sorted = sorted_calls(calls, input);
+  const std::vector<AggregateCall> sorted = sorted_calls(calls, input.columns);
   Exprs cells;
   const auto accumulators = Accumulators::make(sorted, Accumulators::Use::windows, cells);
   const std::string origin =
@@ -98,7 +84,7 @@ Flow Lowering::aggregate_windows(const Flow& input, const Window& window, const 
     return add_window_aggregate(graph_, project(input, cells, Keys::of_groups, keys), options.name, window,
                                 accumulators);
   });
-  flow.columns = result_columns(input, keys, calls, keys.size() + cells_of_window);
+  flow.columns = result_columns(input, keys, keys, calls, keys.size() + cells_of_window);
   return flow;
 }
 
@@ -144,8 +130,8 @@ std::optional<Flow> Lowering::aggregate_records(const Relation& relation, const 
 
 Flow Lowering::aggregate_groups(const Relation& relation, const op::Aggregate& aggregate) {
   const Flow input = lower_input(relation.input(), {}, expressions_in(aggregate), std::nullopt);
-  const Exprs keys = input.values(aggregate.keys);
-  const std::vector<AggregateCall> sorted = sorted_calls(aggregate.calls, input);
+  const Exprs keys = sorted_by_text(input.values(aggregate.keys));
+  const std::vector<AggregateCall> sorted = sorted_calls(aggregate.calls, input.columns);
   Exprs cells;
   const auto accumulators =
       Accumulators::make(sorted, input.weight ? Accumulators::Use::updated_groups : Accumulators::Use::groups, cells);
@@ -154,8 +140,9 @@ Flow Lowering::aggregate_groups(const Relation& relation, const op::Aggregate& a
   Flow flow = after_store(input, "groups", origin, [&](const StateOptions& options) {
     return add_group_aggregate(graph_, project(input, cells, Keys::of_groups, keys), options, accumulators);
   });
-  flow.columns = result_columns(input, keys, aggregate.calls, keys.size());
-  if (relation.is_updated) flow.weight = column_at(flow.columns.size(), TypeId::int64, "weight");
+  flow.columns = result_columns(input, input.values(aggregate.keys), keys, aggregate.calls, keys.size());
+  note_changing_inputs(flow, {&input});
+  if (relation.is_updated) set_weight(flow, flow.columns.size());
   return flow;
 }
 

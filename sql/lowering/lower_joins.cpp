@@ -32,13 +32,13 @@ struct JoinInput {
 
 }  // namespace
 
-// The flow's records are a table's rows. `keys` gets the types of their keys.
-Flow Lowering::lower_versions(const Relation& relation, const ColumnSet& needed, std::vector<DataType>& keys) {
+// The flow's records are a table's rows.
+Flow Lowering::lower_versions(const Relation& relation, const ColumnSet& needed) {
   if (const auto* projection = relation.as<op::Project>()) {
     ColumnSet read(relation.input().columns.size());
     add_columns(projection->condition, read);
     for (const Expr& value : projection->values) add_columns(value, read);
-    Flow flow = lower_versions(relation.input(), read, keys);
+    Flow flow = lower_versions(relation.input(), read);
     flow.condition = all_of({flow.condition, flow.value(projection->condition)});
     flow.columns = flow.values(projection->values);
     return flow;
@@ -48,12 +48,12 @@ Flow Lowering::lower_versions(const Relation& relation, const ColumnSet& needed,
   const ColumnList key_columns = scan != nullptr ? scan->table->primary_key : *versioned_key_of(relation);
   Exprs key_values;
   for (const std::size_t column : key_columns) key_values.push_back(column_at(column, rows.columns[column].type));
-  keys = types_of(key_values);
   if (scan != nullptr && scan->table->is_updated()) {
     TableSource& source = job_.source_of(scan->table);
     Flow flow{.edge = source.read(needed)};
     for (std::size_t index = 0; index < rows.columns.size(); ++index) flow.columns.push_back(source.column(index));
     flow.origin = fmt::format("{} by {}", source.origin(), list_texts(flow.values(key_values)));
+    if (scan->table->time_column) flow.origin += " at " + flow.columns[*scan->table->time_column]->text;
     return flow;
   }
 
@@ -91,16 +91,15 @@ Flow Lowering::lower(const Relation& relation, const op::Join& join, const Deman
   const std::array<std::size_t, 2> order =
       join.type == JoinType::right ? std::array<std::size_t, 2>{1, 0} : std::array<std::size_t, 2>{0, 1};
   std::array<JoinInput, 2> inputs;
-  std::vector<DataType> table_keys;
   std::size_t width = 0;
   std::string origin;
   for (const std::size_t side : order) {
     auto& [flow, keys, cells, columns] = inputs[side];
-    flow = is_temporal && side == 1 ? lower_versions(relation.input(1), of_side[1], table_keys)
+    flow = is_temporal && side == 1 ? lower_versions(relation.input(1), of_side[1])
                                     : lower_input(relation.input(side), of_side[side], join.keys[side],
                                                   time_for_side(join, side, demand.time));
     keys = flow.values(join.keys[side]);
-    columns = flow.carry(of_side[side], cells, width, side == 0 ? "left." : "right.");
+    columns = flow.carry(of_side[side], cells, width, side == order[0] ? "left." : "right.");
     if (takes_changes) cells.push_back(flow.weight_or_one());
     width += cells.size();
     origin += (origin.empty() ? "" : " and ") + shortened(flow.describe(keys, cells));
@@ -129,7 +128,10 @@ Flow Lowering::lower(const Relation& relation, const op::Join& join, const Deman
     return is_temporal ? add_temporal_join(graph_, rows) : add_interval_join(graph_, rows, bounds);
   });
   flow.columns = std::move(columns);
-  if (relation.is_updated) flow.weight = column_at(width - 1, TypeId::int64, "weight");
+  if (relation.is_updated) {
+    note_changing_inputs(flow, {&inputs[order[0]].flow, &inputs[order[1]].flow});
+    set_weight(flow, width - 1);
+  }
   if (is_temporal || !demand.time) return flow;
   if (join.method == JoinMethod::window) return filter_late(flow, demand.time);
   // A pair has the time of its later row.

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <millrace/sql/lowering/lowering.hpp>
+#include <millrace/sql/operators/final_rows.hpp>
 #include <millrace/sql/operators/upserts.hpp>
 #include <millrace/sql/tables/sink.hpp>
 
@@ -34,11 +35,16 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
   if (!flow.weight) {
     rows = add_rows().edge;
   } else if (relation.unique_key && std::ranges::all_of(*relation.unique_key, is_in_key)) {
+    // A row that an edited query no longer gives, or gives under another key, would stay in the table.
+    if (!flow.store.empty())
+      graph_.meanings.push_back({"which rows are written", shortened(flow.describe(keys, {})), {flow.store}});
     rows = add_upserts_of_unique_rows(graph_, add_rows());
   } else {
-    rows = after_store(flow, "upserts", "upserts of " + flow.describe(keys, cells), [&](const StateOptions& options) {
-             return add_upserts(graph_, add_rows(), options);
-           }).edge;
+    const Flow upserts =
+        after_store(flow, "upserts", "upserts of " + flow.describe(keys, cells),
+                    [&](const StateOptions& options) { return add_upserts(graph_, add_rows(), options); });
+    note_changing_inputs(upserts, {&flow});
+    rows = upserts.edge;
   }
   const bool gets_final_rows =
       job_.deployment.outputs == Deployment::Outputs::files && table.connector != Connector::jdbc;
@@ -59,7 +65,7 @@ void Lowering::write(const Output& output, const Table& table, bool is_bare) {
   if (!is_bare && table.connector == Connector::kafka) {
     relation.at.fail(
         fmt::format("this query changes its rows, and table '{}' can only have rows added. Give that table "
-                    "a PRIMARY KEY and the connector 'upsert-kafka', or group by a window",
+                    "a PRIMARY KEY and the connector 'upsert-kafka', or group by window_start and window_end",
                     table.name.text));
   }
   if (job_.deployment.outputs == Deployment::Outputs::topics) {

@@ -14,19 +14,16 @@ Flow Lowering::lower(const Relation& relation, const op::Over& over, const Deman
   const Flow input = lower_input(relation.input(), demand.needed, read, TimeRequest{over.time, Lateness()});
   Exprs cells;
   Exprs columns = input.carry(demand.needed, cells);
-  std::vector<AggregateCall> calls;
+  const std::vector<AggregateCall> calls = sorted_calls(over.calls, input.columns);
   std::string origin;
-  for (const AggregateCall& call : over.calls)
-    origin += calls.emplace_back(substitute(call, input.columns)).text() + ' ';
+  for (const AggregateCall& call : calls) origin += call.text() + ' ';
   const auto accumulators = Accumulators::make(calls, Accumulators::Use::windows, cells);
   const Exprs keys = input.values(over.partition);
   origin += fmt::format("over {} of {}", describe(over.frame), input.describe(keys, cells));
   Flow flow = after_store(input, "over", origin, [&](const StateOptions& options) {
-    return add_over_aggregate(graph_, project(input, cells, Keys::of_groups, keys), options.name, over.frame,
-                              accumulators);
+    return add_over_aggregate(graph_, project(input, cells, Keys::of_groups, keys), options, over.frame, accumulators);
   });
-  for (std::size_t cell = cells.size(); const AggregateCall& call : calls)
-    columns.push_back(input.new_cell(cell++, call.function->type, call.text()));
+  std::ranges::move(input.new_cells(cells.size(), over.calls), std::back_inserter(columns));
   flow.columns = std::move(columns);
   return filter_late(flow, demand.time);
 }
@@ -34,7 +31,8 @@ Flow Lowering::lower(const Relation& relation, const op::Over& over, const Deman
 Flow Lowering::lower(const Relation& relation, const op::Rank& rank, const Demand& demand) {
   using Method = op::Rank::Method;
   if (!rank.limit)
-    relation.at.fail("ROW_NUMBER needs a query around it that keeps the first rows, as with WHERE n <= 10");
+    relation.at.fail(
+        "ROW_NUMBER needs a query around it that keeps the first rows, as with WHERE n <= 10, or else QUALIFY");
   Exprs read = rank.partition;
   for (const Ordering& ordering : rank.order) read.push_back(ordering.value);
   std::optional<TimeRequest> time;
@@ -70,7 +68,10 @@ Flow Lowering::lower(const Relation& relation, const op::Rank& rank, const Deman
                           });
   columns.push_back(is_numbered ? input.new_cell(number, TypeId::int64, "ROW_NUMBER()") : integer_constant(1));
   flow.columns = std::move(columns);
-  if (relation.is_updated) flow.weight = column_at(number + 1, TypeId::int64, "weight");
+  if (relation.is_updated) {
+    note_changing_inputs(flow, {&input});
+    set_weight(flow, number + 1);
+  }
   return filter_late(flow, demand.time);
 }
 

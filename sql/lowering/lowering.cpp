@@ -27,25 +27,10 @@ void summarize_store(Node& node, const std::string& name, const std::string& ori
   }
 }
 
-// Splits each of Debezium's changes into the removal of its old row and the addition of its new one.
-Edge add_change_splitter(Graph& graph, Edge input, std::size_t width) {
-  return graph.add_step("split changes", input,
-                        [width, row = Row()](const Record& record, const Outlet& outlet) mutable {
-                          for (const Value* cells = cells_of(record.value); const std::int64_t weight : {-1, 1}) {
-                            if (cells[width].boolean) {
-                              row.assign(cells, cells + width + 1);
-                              row.back() = Value::of_integer(weight);
-                              outlet.send({record.info, record.key, row.data()});
-                            }
-                            cells += width + 1;
-                          }
-                        });
-}
-
 }  // namespace
 
 TableSource& Job::source_of(const std::shared_ptr<const Table>& table) {
-  return sources.try_emplace(table.get(), graph, table, deployment).first->second;
+  return sources.try_emplace(table.get(), graph, table, deployment, idle_timeout).first->second;
 }
 
 Lowering::Lowering(Job& job, const std::string& name, std::optional<Duration> time_to_live)
@@ -86,7 +71,7 @@ Flow Lowering::after(const Flow& input, const std::string& origin, const std::fu
 
 Flow Lowering::after_store(const Flow& input, const std::string& kind, const std::string& origin,
                            const std::function<Edge(const StateOptions&)>& add) {
-  return after(input, origin, [&] {
+  Flow flow = after(input, origin, [&] {
     const std::string name = numbered(name_ + '-' + kind, store_counts_);
     graph_.meanings.push_back({"the query", shortened(origin), {name}});
     const std::size_t first_node = graph_.nodes.size();
@@ -94,16 +79,40 @@ Flow Lowering::after_store(const Flow& input, const std::string& kind, const std
     for (Node& node : std::span(graph_.nodes).subspan(first_node)) summarize_store(node, name, origin);
     return results;
   });
+  flow.store = graph_.operator_at(flow.edge).stores.front().name;
+  return flow;
 }
 
-Flow Lowering::settle(const Flow& flow, const ColumnSet& needed) {
+void Lowering::set_weight(Flow& flow, std::size_t cell) {
+  flow.weight = weight_at(cell);
+  graph_.operator_at(flow.edge).updates_results = true;
+}
+
+void Lowering::note_changing_inputs(const Flow& flow, std::initializer_list<const Flow*> inputs) {
+  std::vector<int>& tables = graph_.operator_at(flow.edge).table_inputs;
+  tables.clear();
+  for (int number = 0; const Flow* input : inputs) {
+    if (input->weight) tables.push_back(number);
+    ++number;
+  }
+}
+
+// The flow keeps its origin, so that stores do not depend on where a plan settles.
+Flow Lowering::settle(Flow flow, const ColumnSet& needed) {
+  ColumnSet computed = needed;
+  for (std::size_t index = 0; index < flow.columns.size(); ++index)
+    computed[index] = needed[index] && !flow.columns[index]->is_constant();
   Exprs cells;
-  Exprs columns = flow.carry(needed, cells);
-  const Expr weight = flow.weight ? column_at(cell_for(flow.weight, cells), TypeId::int64, "weight") : nullptr;
-  Flow settled = after(flow, flow.describe({}, cells), [&] { return project(flow, cells).edge; });
-  settled.columns = std::move(columns);
-  settled.weight = weight;
-  return settled;
+  const Exprs columns = flow.carry(computed, cells);
+  if (flow.weight) cells.push_back(flow.weight);
+  flow.edge = after(flow, "settled " + flow.describe({}, cells), [&] { return project(flow, cells).edge; }).edge;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (computed[index] || !needed[index]) flow.columns[index] = columns[index];
+  }
+  if (flow.weight) flow.weight = weight_at(cells.size() - 1);
+  flow.met_conditions = flow.conditions();
+  flow.condition = nullptr;
+  return flow;
 }
 
 Flow Lowering::filter_late(Flow flow, const std::optional<TimeRequest>& time) {
@@ -134,9 +143,8 @@ Flow Lowering::lower(const Relation& relation, const op::Scan& scan, const Deman
   for (std::size_t index = 0; index < relation.columns.size(); ++index)
     flow.columns.push_back(demand.needed[index] ? source.column(index) : null_of(relation.columns[index].type));
   if (table.is_updated()) {
-    std::vector<DataType> keys;
     return table.primary_key.empty() ? changes_of(table, demand.needed, flow)
-                                     : changes_of(table, demand.needed, lower_versions(relation, demand.needed, keys));
+                                     : changes_of(table, demand.needed, lower_versions(relation, demand.needed));
   }
   if (!demand.time) return flow;
   flow.origin += " at " + source.column(demand.time->column)->text;
@@ -166,7 +174,7 @@ Flow Lowering::changes_of(const Table& table, const ColumnSet& needed, Flow flow
     flow.columns = std::move(columns);
   }
   changes.columns = flow.columns;
-  changes.weight = column_at(cells.size(), TypeId::int64, "weight");
+  changes.weight = weight_at(cells.size());
   return changes;
 }
 
@@ -207,7 +215,7 @@ Flow Lowering::lower(const Relation& relation, const op::Union& /*all*/, const D
   for (const PlanColumn& column : relation.columns)
     merged.columns.push_back(demand.needed[merged.columns.size()] ? column_at(cell++, column.type)
                                                                   : null_of(column.type));
-  if (relation.is_updated) merged.weight = column_at(cell, TypeId::int64, "weight");
+  if (relation.is_updated) merged.weight = weight_at(cell);
   return merged;
 }
 
@@ -215,7 +223,7 @@ Flow Lowering::lower(const Relation& relation, const op::Unnest& unnest, const D
   const Flow input = lower_input(relation.input(), demand.needed, {unnest.collection}, demand.time);
   Exprs cells;
   Exprs columns = input.carry(demand.needed, cells);
-  const Expr weight = input.weight ? column_at(cell_for(input.weight, cells), TypeId::int64, "weight") : nullptr;
+  const Expr weight = input.weight ? weight_at(cell_for(input.weight, cells)) : nullptr;
   const std::size_t number = cells.size();
   const DataType collection = cells.emplace_back(input.value(unnest.collection))->type;
   Flow flow = after(input, (unnest.keeps_empty ? "left unnest of " : "unnest of ") + input.describe({}, cells),

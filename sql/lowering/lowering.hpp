@@ -19,6 +19,8 @@ struct Job {
 
   Graph& graph;
   Deployment& deployment;
+  /// For the tables that have no idle timeout of their own.
+  std::optional<Duration> idle_timeout;
   std::map<const Table*, TableSource> sources;
   /// How many queries have had each name.
   std::map<std::string, int> query_names;
@@ -77,20 +79,25 @@ class Lowering {
   Flow lower(const Relation& relation, const op::Match& match, const Demand& demand);
   // lower_joins.cpp
   Flow lower(const Relation& relation, const op::Join& join, const Demand& demand);
-  Flow lower_versions(const Relation& relation, const ColumnSet& needed, std::vector<DataType>& keys);
+  Flow lower_versions(const Relation& relation, const ColumnSet& needed);
   // lower_outputs.cpp
   void write_upserts(const Output& output, const Flow& flow, const Table& table);
 
   /// Adds the step that makes rows of these cells and keys from a flow.
   KeyedRows project(const Flow& flow, const Exprs& cells, Keys use = Keys::kept, const Exprs& keys = {});
   /// Applies what is pending in a flow.
-  Flow settle(const Flow& flow, const ColumnSet& needed);
+  Flow settle(Flow flow, const ColumnSet& needed);
   /// Returns a flow, without columns, after the nodes that `add` adds. If the query has nodes for this `origin`
   /// already, they are used again.
   Flow after(const Flow& input, const std::string& origin, const std::function<Edge()>& add);
   /// Does the same for an operator with a store. `origin` becomes the store's meaning.
   Flow after_store(const Flow& input, const std::string& kind, const std::string& origin,
                    const std::function<Edge(const StateOptions&)>& add);
+  /// Gives a flow, which comes straight from an operator with a store, the weight in this cell.
+  void set_weight(Flow& flow, std::size_t cell);
+  /// Tells the check of an edited query that the operator needs all earlier rows of each of these inputs that changes.
+  void note_changing_inputs(const Flow& flow, std::initializer_list<const Flow*> inputs);
+
   /// These serve a request for the results of an operator. The first is for records that have the right time already.
   Flow filter_late(Flow flow, const std::optional<TimeRequest>& time);
   Flow retime(const Flow& flow, const Demand& demand, Duration lag, Duration lead);

@@ -1,6 +1,7 @@
 #include <millrace/sql/operators/event_time.hpp>
 
 #include <algorithm>
+#include <deque>
 
 #include <fmt/format.h>
 
@@ -94,6 +95,11 @@ class Retiming final : public Operator {
   Duration lag_;
 };
 
+// A single key is described as itself, so that a query can name it without brackets. Its bytes are the same.
+const ObjectType& key_objects_for(const std::vector<DataType>& keys) {
+  return keys.size() == 1 ? row_objects(describe_value(keys.front()), 1) : row_objects(keys);
+}
+
 // The part of an `Aggregator` that deals with keys.
 class RowAggregator : public Aggregator {
  public:
@@ -121,7 +127,7 @@ class RowAggregator : public Aggregator {
 
  private:
   static Traits completed(Traits traits, const ObjectType& accumulators, const std::vector<DataType>& keys) {
-    traits.key_objects = &row_objects(keys);
+    traits.key_objects = &key_objects_for(keys);
     traits.key = &traits.key_objects->layout();
     traits.value = &accumulators.layout();
     traits.merges = traits.combines = true;
@@ -131,17 +137,22 @@ class RowAggregator : public Aggregator {
   const ObjectType& accumulators_;
 };
 
-// Queries see a result as they see a `WindowResult`.
-const Type& describe_window_result(const std::vector<DataType>& keys, const std::vector<DataType>& results) {
+// Queries see a result as they see a `WindowResult`. Its value has a member for each call, or else a list of very many.
+const Type& describe_window_result(const std::vector<DataType>& keys, const Accumulators& calls) {
+  std::deque<std::string> names;
+  std::vector<Field> results;
+  for (const Accumulators::Slot& slot : calls.slots())
+    results.push_back(describe_cell(slot.call.function->type, results.size(), names.emplace_back(slot.call.text())));
+  const Type& value = results.size() <= max_fields ? describe_fields(Kind::record, results)
+                                                   : row_objects(calls.result_types()).layout();
   const DataType time(TypeId::timestamp, 3);
   const std::size_t first = keys.size();
-  return describe_fields(
-      Kind::record,
-      {{.name = "key", .type = &row_objects(keys).layout()},
-       describe_cell(time, first, "start"),
-       describe_cell(time, first + 1, "end"),
-       describe_cell(TypeId::boolean, first + 3, "final"),
-       {.name = "value", .type = &row_objects(results).layout(), .offset = (first + cells_of_window) * sizeof(Value)}});
+  return describe_fields(Kind::record,
+                         {{.name = "key", .type = &key_objects_for(keys).layout()},
+                          describe_cell(time, first, "start"),
+                          describe_cell(time, first + 1, "end"),
+                          describe_cell(TypeId::boolean, first + 3, "final"),
+                          {.name = "value", .type = &value, .offset = (first + cells_of_window) * sizeof(Value)}});
 }
 
 class CallAggregator final : public RowAggregator {
@@ -149,7 +160,7 @@ class CallAggregator final : public RowAggregator {
   CallAggregator(std::shared_ptr<const Accumulators> calls, const std::vector<DataType>& keys, Duration gap)
       : RowAggregator(*calls, keys,
                       {.kind = "sql-aggregate",
-                       .result = &describe_window_result(keys, calls->result_types()),
+                       .result = &describe_window_result(keys, *calls),
                        .collections = calls->collections()}),
         calls_(std::move(calls)),
         gap_(gap) {}
@@ -241,7 +252,8 @@ Edge add_retiming(Graph& graph, Edge input, std::size_t cell, Duration lag, Dura
 Edge add_window_aggregate(Graph& graph, const KeyedRows& input, const std::string& name, const Window& window,
                           std::shared_ptr<const Accumulators> accumulators) {
   const auto aggregator = std::make_shared<CallAggregator>(std::move(accumulators), input.keys, window.shape().gap);
-  return add_row_windows(graph, input.edge, {.name = name, .shape = window.shape(), .aggregator = aggregator});
+  return add_row_windows(graph, input.edge,
+                         {.name = name, .shape = window.shape(), .aggregator = aggregator, .types = typeid(Row)});
 }
 
 Edge add_window_ranking(Graph& graph, const KeyedRows& input, const std::string& name, const Ranking& ranking) {

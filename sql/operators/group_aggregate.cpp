@@ -1,6 +1,6 @@
 // Rows are combined into partial aggregates before their repartition, and those are merged after it. The store has:
 //
-//   'v'  key: the group; object: its `Accumulators`, whose `ValueCounts` stay empty
+//   'v'  key: the group; marks: 1; object: its `Accumulators`, whose `ValueCounts` stay empty
 //   'e'  key: the group, the number of a call as a varint, and a value of that call; marks: how many rows have it. The
 //        value's bytes are inverted for MAX, so that the extreme comes first
 #include <millrace/sql/operators/group_aggregate.hpp>
@@ -20,6 +20,7 @@ struct Grouping {
   std::size_t weight_cell;
   std::shared_ptr<const Accumulators> accumulators;
   bool takes_removals;
+  bool expires;
 };
 
 class LocalAggregate final : public Operator {
@@ -46,6 +47,8 @@ class LocalAggregate final : public Operator {
   Time advance(const Advance& advance) override {
     constexpr std::size_t most_groups = 32'768;
     constexpr std::size_t most_rows = 262'144;
+    // Without keys there is a result even if there was no row.
+    if (advance.watermark == time_after_all && grouping_.keys.empty() && !has_started_) start_partial({});
     if (advance.watermark == time_after_all || held_.size() >= most_groups || rows_ >= most_rows) flush();
     return advance.watermark;
   }
@@ -70,16 +73,22 @@ class LocalAggregate final : public Operator {
   }
 
   // The first mark is the latest time of the partial aggregate's rows.
+  Entry& start_partial(std::string_view key) {
+    Entry& partial = *held_.emplace_back(&partials_.insert(key));
+    partial.marks[0] = millis(time_before_all);
+    has_started_ = true;
+    return partial;
+  }
+
   void add(const Record& record, const HashedKey& key) {
     Entry* partial = partials_.find(key);
-    if (partial == nullptr) {
-      partial = held_.emplace_back(&partials_.insert(key.bytes));
-      partial->marks[0] = millis(time_before_all);
-    }
+    if (partial == nullptr) partial = &start_partial(key.bytes);
     partial->marks[0] = std::max(partial->marks[0], millis(record.info.time));
     partials_.will_change(*partial);
     accumulators_.add(partial->object(), record, cells_of(record.value)[grouping_.weight_cell].integer);
     ++rows_;
+    // An expired group ignores a removal and starts afresh with an addition, so the two must not cancel out here.
+    if (grouping_.takes_removals && grouping_.expires) flush();
   }
 
   Grouping grouping_;
@@ -88,6 +97,7 @@ class LocalAggregate final : public Operator {
   ObjectMap partials_;
   std::vector<Entry*> held_;
   std::size_t rows_ = 0;
+  bool has_started_ = false;
   KeyBatch batch_;
   Scratch key_row_;
   std::string key_;
@@ -108,10 +118,18 @@ class GlobalAggregate final : public RowOperator {
     new_row_.back() = Value::of_integer(1);
   }
 
-  void receive(const Record& partial, int /*input*/) override {
+  // A partial aggregate has many rows, so it must not become a dead letter.
+  void receive(const Record& partial, int /*input*/) override try { merge(partial); } catch (const Error& error) {
+    throw SystemFault(error.what());
+  }
+
+ private:
+  void on_expiry(std::string_view group) override { erase_all(values_, group); }
+
+  void merge(const Record& partial) {
     append_row_key(grouping_.keys, cells_of(partial.key), key_.erase());
     Entry& group = groups_.update(key_);
-    const bool existed = make_row(partial, group, old_row_);
+    const bool existed = std::exchange(group.marks[0], 1) != 0 && make_row(partial, group, old_row_);
     accumulators_.merge(group.object(), partial.value);
     for (std::size_t number = 0; const Accumulators::Slot& slot : accumulators_.slots()) {
       if (slot.values) apply_values(slot, number, as<ValueCounts>(slot.values_in(partial.value)), group.object());
@@ -119,17 +137,18 @@ class GlobalAggregate final : public RowOperator {
     }
     const bool exists = make_row(partial, group, new_row_);
     exists ? touch('v', group) : groups_.erase(group);
+    // Rows from before the group expired may have been removed in place of its own, whose values are then left.
+    if (!exists && expires()) erase_all(values_, key_);
     if (existed && exists && has_same_results()) return;
-    if (existed) outlet().send({partial.info, partial.key, old_row_.data()});
-    if (exists) outlet().send({partial.info, partial.key, new_row_.data()});
+    RecordInfo info = partial.info;
+    info.origin = {name_, 0, offset_of_group, key_};
+    if (existed) outlet().send({info, partial.key, old_row_.data()});
+    if (exists) outlet().send({info, partial.key, new_row_.data()});
   }
 
- private:
-  void on_expiry(std::string_view group) override { erase_all(values_, group); }
-
-  // Returns false if the group has no rows.
+  // Returns false if the group has no rows, unless it is the one group of a query without keys.
   bool make_row(const Record& partial, Entry& group, Row& row) const {
-    if (Accumulators::rows_in(group.object()) <= 0) return false;
+    if (Accumulators::rows_in(group.object()) < (grouping_.keys.empty() ? 0 : 1)) return false;
     accumulators_.finish(group.object(), std::copy_n(cells_of(partial.key), grouping_.keys.size(), row.data()));
     return true;
   }
@@ -189,8 +208,12 @@ class GlobalAggregate final : public RowOperator {
 
 Edge add_group_aggregate(Graph& graph, const KeyedRows& input, const StateOptions& options,
                          const std::shared_ptr<const Accumulators>& accumulators) {
-  const Grouping grouping{options.name, input.keys, input.values.size() - 1, accumulators,
-                          accumulators->use() == Accumulators::Use::updated_groups};
+  const Grouping grouping{options.name,
+                          input.keys,
+                          input.values.size() - 1,
+                          accumulators,
+                          accumulators->use() == Accumulators::Use::updated_groups,
+                          options.time_to_live.has_value()};
   const auto make_local = [grouping](TaskContext& context, const OperatorNode&) {
     return std::make_unique<LocalAggregate>(context, grouping);
   };

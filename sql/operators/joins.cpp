@@ -15,7 +15,9 @@ class JoinedRow {
   explicit JoinedRow(const RowJoin& join)
       : condition_(join.condition),
         left_width_(join.left.values.size()),
-        cells_(join.left.values.size() + join.right.values.size()) {}
+        right_width_(join.right.values.size()),
+        // A record's value must not be a null pointer, even if no column is used.
+        cells_(std::max<std::size_t>(left_width_ + right_width_, 1)) {}
 
   /// A side that is null gets nulls.
   Row& assemble(const void* left, const void* right) {
@@ -24,7 +26,7 @@ class JoinedRow {
       for (Value& cell : cells) cell.is_null = true;
     };
     fill(std::span(cells_).first(left_width_), left);
-    fill(std::span(cells_).subspan(left_width_), right);
+    fill(std::span(cells_).subspan(left_width_, right_width_), right);
     return cells_;
   }
 
@@ -35,6 +37,7 @@ class JoinedRow {
  private:
   Expr condition_;
   std::size_t left_width_;
+  std::size_t right_width_;
   Row cells_;
   Evaluator evaluator_;
 };

@@ -1,9 +1,8 @@
 // The store has:
 //
 //   'v'  key: the group; object: its `RankedRows`
-//   'r'  all rows, if rows may be removed. Key: the group, and the row's place, which ends with its identity; marks:
-//   how
-//        many such rows there are; object: a string, the packed row
+//   'r'  all rows, if rows may be removed. Key: the group, and the row's place, which ends with its identity;
+//        marks: how many such rows there are; object: a string, the packed row
 #include <millrace/sql/operators/ranking.hpp>
 
 #include <algorithm>

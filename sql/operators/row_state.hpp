@@ -39,6 +39,7 @@ class RowOperator : public Operator {
   /// Opens a part whose entries may expire.
   Store& open(char part, const ObjectType& objects);
   [[nodiscard]] bool expires() const { return time_to_live_.has_value(); }
+  [[nodiscard]] bool has_expiry_due() const { return expires() && wakes_at() <= context_.environment.clock.now(); }
   void touch(char part, Entry& entry);
   /// Called before an entry that has expired is erased.
   virtual void on_expiry(std::string_view /*key*/) {}
@@ -63,7 +64,7 @@ class CollapsingOperator : public RowOperator {
 
   Time advance(const Advance& advance) final {
     constexpr std::size_t most_changed_keys = 16'384;
-    if (advance.watermark == time_after_all || changed_.size() >= most_changed_keys) flush();
+    if (advance.watermark == time_after_all || changed_.size() >= most_changed_keys || has_expiry_due()) flush();
     return changed_.empty() ? RowOperator::advance(advance) : advance.watermark;
   }
 

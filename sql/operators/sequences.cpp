@@ -72,7 +72,7 @@ void set_condition(PatternStep& step, std::size_t number, const MatchExpressions
 
 }  // namespace
 
-Edge add_over_aggregate(Graph& graph, const KeyedRows& input, const std::string& name, const OverFrame& frame,
+Edge add_over_aggregate(Graph& graph, const KeyedRows& input, const StateOptions& options, const OverFrame& frame,
                         const std::shared_ptr<const Accumulators>& accumulators) {
   const std::size_t width = input.values.size();
   const std::size_t calls = accumulators->slots().size();
@@ -80,9 +80,10 @@ Edge add_over_aggregate(Graph& graph, const KeyedRows& input, const std::string&
   const auto stored =
       std::make_shared<TupleObjects>(TupleObjects::Parts{&object_type<FrameState>(), accumulators.get(), &results});
   const OverAggregate over{
-      .name = name,
+      .name = options.name,
       .kind = "sql-aggregate",
       .frame = frame,
+      .time_to_live = options.time_to_live,
       .values = &row_objects(input.values),
       .accumulators = accumulators,
       .rows = {&row_objects(input.keys), stored,
@@ -104,8 +105,8 @@ Edge add_over_aggregate(Graph& graph, const KeyedRows& input, const std::string&
             row.insert(row.end(), cells_of(result), cells_of(result) + calls);
             outlet.send({record.info, record.key, row.data()});
           }};
-  const Edge edge = add_over(graph, input.partitioned(graph, name), over);
-  if (frame.range == unlimited) graph.operator_at(edge).stores.front().summary += "; it keeps every key for ever";
+  const Edge edge = add_over(graph, input.partitioned(graph, options.name), over);
+  if (frame.range == unlimited) note_growth(graph.operator_at(edge).stores.front(), options.time_to_live);
   return edge;
 }
 

@@ -8,8 +8,8 @@
 /// The operators that take each key's rows in the order of their times. Late rows must have been filtered out.
 namespace millrace::detail::sql {
 
-/// Each result has the row's cells, and then a cell for each call.
-Edge add_over_aggregate(Graph& graph, const KeyedRows& input, const std::string& name, const OverFrame& frame,
+/// Each result has the row's cells, and then a cell for each call. The time to live counts in event time.
+Edge add_over_aggregate(Graph& graph, const KeyedRows& input, const StateOptions& options, const OverFrame& frame,
                         const std::shared_ptr<const Accumulators>& accumulators);
 
 /// Passes on only the first row of each key. The time to live counts in event time.

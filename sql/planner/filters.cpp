@@ -58,12 +58,14 @@ RelationPointer filter_join(const Relation& relation, const Exprs& parts) {
 
 // A condition that could fail must not run before the projection's own condition, which may be its guard.
 RelationPointer filter_project(const Relation& relation, const Exprs& parts) {
+  constexpr std::array comparisons{"=", "<>", "<", "<=", ">", ">="};
   op::Project project = *relation.as<op::Project>();
   Exprs earlier;
   Exprs rest;
   for (const Expr& part : parts) {
     const Expr moved = relation.at.blame([&] { return substitute(part, project.values); });
-    const bool may_move = moved->size == part->size && rest.empty() && (!project.condition || part->size <= 3);
+    const bool cannot_fail = moved->size == 3 && std::ranges::count(comparisons, moved->name) > 0;
+    const bool may_move = cannot_fail || (moved->size == part->size && rest.empty() && !project.condition);
     may_move ? earlier.push_back(moved) : rest.push_back(part);
   }
   const RelationPointer input = make_filter(relation.inputs.front(), all_of(earlier));

@@ -140,6 +140,7 @@ Term parse_call(Tokens& tokens) {
   if (token.kind == Token::Kind::quoted_name &&
       !std::ranges::all_of(token.text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }))
     token.at.fail("a function's name has only letters, digits and '_'");
+  if (function.text == "OVERLAY") token.at.refuse("OVERLAY", "use SUBSTRING and ||");
   tokens.expect("(");
   const auto parse = special.find(function.text);
   Term term = (parse != special.end() ? parse->second : parse_plain_call)(tokens, function);

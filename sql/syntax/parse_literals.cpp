@@ -35,8 +35,8 @@ Term parse_number_literal(Tokens& tokens) {
   if (scale == 0 && value.decimal == value.integer)
     return literal_term(at, value.integer == static_cast<std::int32_t>(value.integer) ? TypeId::int32 : TypeId::int64,
                         value);
-  int precision = std::max(scale, 1);
-  while (!fits_precision(value.decimal, precision)) ++precision;
+  // As in Flink, leading zeros count.
+  const int precision = std::min(static_cast<int>(std::ranges::count_if(text, is_digit)), most_decimal_digits);
   return literal_term(at, {TypeId::decimal, precision, scale}, value);
 }
 
@@ -71,11 +71,23 @@ constexpr std::array<IntervalUnit, 8> interval_units{{{"QUARTER", 3},
                                                       {"MINUTE", 60'000, ':'},
                                                       {"SECOND", 1000, ':'}}};
 
-std::size_t parse_interval_unit(Tokens& tokens) {
-  std::string_view name = tokens.peek().keyword;
+// Returns the position of the token's unit, or the number of units if it is none.
+std::size_t interval_unit_of(const Token& token) {
+  std::string_view name = token.keyword;
   if (name.ends_with('S')) name.remove_suffix(1);
-  const auto* unit = std::ranges::find(interval_units, name, &IntervalUnit::name);
-  if (unit == interval_units.end()) tokens.unexpected("a unit from SECOND to YEAR");
+  return std::ranges::find(interval_units, name, &IntervalUnit::name) - interval_units.begin();
+}
+
+// In FLOOR(time - INTERVAL '1' YEAR TO HOUR), the TO does not belong to the interval.
+bool may_end_interval(std::size_t first, std::size_t last) {
+  return first < last && last < interval_units.size() &&
+         std::ranges::count(std::span(interval_units).subspan(first + 1, last - first), 0, &IntervalUnit::separator) ==
+             0;
+}
+
+std::size_t parse_interval_unit(Tokens& tokens) {
+  const std::size_t unit = interval_unit_of(tokens.peek());
+  if (unit == interval_units.size()) tokens.unexpected("a unit from SECOND to YEAR");
   tokens.take();
   if (tokens.accept("(")) {
     do {
@@ -83,7 +95,7 @@ std::size_t parse_interval_unit(Tokens& tokens) {
     } while (tokens.accept(","));
     tokens.expect(")");
   }
-  return unit - interval_units.begin();
+  return unit;
 }
 
 Term parse_interval(Tokens& tokens) {
@@ -91,12 +103,13 @@ Term parse_interval(Tokens& tokens) {
   bool is_negative = tokens.accept("-");
   const Name given = tokens.string("the interval's length in quotes, as in INTERVAL '5' MINUTE");
   const std::size_t first = parse_interval_unit(tokens);
-  const std::size_t last = tokens.accept("TO") ? parse_interval_unit(tokens) : first;
+  const bool has_last = may_end_interval(first, interval_unit_of(tokens.peek(1))) && tokens.accept("TO");
+  const std::size_t last = has_last ? parse_interval_unit(tokens) : first;
   std::string_view text = trimmed(given.text);
   is_negative ^= text.starts_with('-');
   text.remove_prefix(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
   Int128 total = 0;
-  bool is_valid = first <= last;
+  bool is_valid = true;
   for (std::size_t unit = first; is_valid && unit <= last; ++unit) {
     const std::string_view part =
         text.substr(0, unit < last ? text.find(interval_units[unit + 1].separator) : text.size());

@@ -22,7 +22,7 @@ void parse_grouping(Tokens& tokens, Select& select) {
     tokens.expect("AS");
     select.windows.emplace_back(std::move(name), parse_over_clause(tokens));
   }
-  tokens.refuse_any({"QUALIFY"}, "filter in a query around this one");
+  if (tokens.accept("QUALIFY")) select.qualify = parse_term(tokens);
 }
 
 Select parse_select(Tokens& tokens) {
@@ -37,9 +37,11 @@ Select parse_select(Tokens& tokens) {
   tokens.expect("SELECT");
   select.is_distinct = !tokens.accept("ALL") && tokens.accept("DISTINCT");
   do {
+    if (tokens.is_at("FROM") && !select.items.empty()) tokens.position().fail("remove the comma before FROM");
     select.items.push_back(parse_select_item(tokens));
   } while (tokens.accept(","));
-  if (tokens.peek().kind == Token::Kind::end || tokens.is_at(";")) select.at.refuse("a SELECT without FROM");
+  if (tokens.peek().kind == Token::Kind::end || tokens.is_at(";") || tokens.is_at(")") || tokens.is_at("UNION"))
+    select.at.refuse("a SELECT without FROM");
   if (!tokens.accept("FROM")) tokens.unexpected("',' or FROM");
   select.from = parse_from(tokens);
   if (tokens.accept("WHERE")) select.where = parse_term(tokens);

@@ -94,9 +94,13 @@ Statement parse_create(Tokens& tokens) {
 
 Statement parse_statement(Tokens& tokens) {
   tokens.refuse_any({"EXPLAIN"}, "the describe command shows the plan");
-  tokens.refuse_any({"INSERT OVERWRITE", "UPDATE", "DELETE", "ALTER", "DROP", "USE", "SHOW", "DESCRIBE", "RESET",
-                     "ADD JAR", "LOAD", "CALL", "TRUNCATE", "ANALYZE", "MERGE", "VALUES"});
+  tokens.refuse_any({"INSERT OVERWRITE", "UPDATE", "DELETE", "ALTER", "DROP", "USE", "SHOW", "RESET", "ADD JAR", "LOAD",
+                     "CALL", "TRUNCATE", "ANALYZE", "MERGE", "VALUES"});
   if (tokens.accept("CREATE")) return parse_create(tokens);
+  if (tokens.accept("DESCRIBE")) {
+    const bool is_path = tokens.peek().kind == Token::Kind::string;
+    return Describe{is_path ? tokens.string("a path") : tokens.name("a table's name, or a path in quotes"), is_path};
+  }
   if (tokens.accept("SET")) return parse_option(tokens);
   if (tokens.accept("INSERT")) {
     tokens.expect("INTO");
@@ -121,7 +125,7 @@ std::vector<Statement> parse_script(const Script& script) {
         tokens.accept("END"))
       continue;
     statements.push_back(parse_statement(tokens));
-    tokens.refuse_any({"EMIT CHANGES"}, "every query runs continuously, so leave it out");
+    tokens.refuse_any({"EMIT CHANGES", "EMIT FINAL"}, "every query runs continuously, so leave it out");
     if (tokens.peek().kind != Token::Kind::end && !tokens.accept(";")) tokens.unexpected("the end of the statement");
   }
   return statements;

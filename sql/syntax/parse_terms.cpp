@@ -89,6 +89,7 @@ Term parse_unary(Tokens& tokens) {
       term =
           call_term(field.at, ".", std::move(term), literal_term(field.at, TypeId::string, Value::of_text(field.text)));
     } else {
+      if (tokens.is_at(": :")) at.refuse("'::'", "write CAST(value AS type)");
       return term;
     }
   }
@@ -204,8 +205,8 @@ std::vector<SortTerm> parse_sort_terms(Tokens& tokens) {
   do {
     SortTerm& sort = terms.emplace_back(SortTerm{parse_term(tokens)});
     sort.is_descending = !tokens.accept("ASC") && tokens.accept("DESC");
-    if (tokens.accept("NULLS FIRST")) sort.nulls_first = true;
-    if (tokens.accept("NULLS LAST")) sort.nulls_first = false;
+    // As in Flink, null is the lowest value by default.
+    sort.nulls_first = tokens.accept("NULLS FIRST") || (!tokens.accept("NULLS LAST") && !sort.is_descending);
   } while (tokens.accept(","));
   return terms;
 }

@@ -26,14 +26,13 @@ std::size_t edit_distance(std::string_view one, std::string_view other) {
   return costs.back();
 }
 
-// Control characters would move the caret, or be obeyed by the terminal.
+}  // namespace
+
 std::string printable_line(std::string_view text) {
   std::string shown = as_utf8(text);
   std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
   return shown;
 }
-
-}  // namespace
 
 std::string Position::describe() const {
   return fmt::format("{}{}line {}, column {}", script->name, script->name.empty() ? "" : ", ", line, column);

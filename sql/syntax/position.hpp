@@ -49,6 +49,9 @@ struct Name {
 /// of all. It is empty if neither would help.
 [[nodiscard]] std::string suggest(std::string_view unknown, std::span<const std::string> known);
 
+/// Replaces control characters, which would move a caret or be obeyed by a terminal.
+[[nodiscard]] std::string printable_line(std::string_view text);
+
 [[nodiscard]] std::string upper_case(std::string_view text);
 
 }  // namespace millrace::detail::sql

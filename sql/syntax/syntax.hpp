@@ -51,7 +51,7 @@ struct Term {
 struct SortTerm {
   Term term;
   bool is_descending = false;
-  std::optional<bool> nulls_first;
+  bool nulls_first = true;
 };
 
 struct OverClause {
@@ -153,6 +153,7 @@ struct Select {
   std::vector<Term> group_by;
   std::optional<Term> having;
   std::vector<std::pair<Name, OverClause>> windows;
+  std::optional<Term> qualify;
 };
 
 /// A view, or a query that WITH has named.
@@ -202,7 +203,13 @@ struct Insert {
   std::shared_ptr<const Query> query;
 };
 
+struct Describe {
+  /// A table's or a view's name, or a path.
+  Name name;
+  bool is_path = false;
+};
+
 /// An `Option` stands for SET, and a `NamedQuery` for CREATE VIEW.
-using Statement = std::variant<CreateTable, NamedQuery, Insert, Option, std::shared_ptr<const Query>>;
+using Statement = std::variant<CreateTable, NamedQuery, Insert, Option, Describe, std::shared_ptr<const Query>>;
 
 }  // namespace millrace::detail::sql

@@ -120,7 +120,7 @@ class Lexer {
       take_digits();
     }
     if (!rest().empty() && std::isalpha(static_cast<unsigned char>(rest().front())) != 0)
-      token.at.fail("a name that starts with a digit needs `backticks`");
+      token.at.fail("a name that starts with a digit needs `backticks`, and text needs 'quotes'");
   }
 
   void take_word(Token& token) {
@@ -197,6 +197,7 @@ void Tokens::refuse_any(std::initializer_list<std::string_view> phrases, std::st
 }
 
 bool Tokens::is_at_name() const {
+  if (is_at("EMIT CHANGES") || is_at("EMIT FINAL")) return false;
   return peek().kind == Token::Kind::quoted_name || (peek().kind == Token::Kind::word && !is_reserved(peek().keyword));
 }
 

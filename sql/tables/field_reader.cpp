@@ -34,7 +34,7 @@ class JsonFields final : public Format {
 
 FieldReader::FieldReader(const RecordFormat& format, std::vector<RecordField> fields, Encoding encoding,
                          bool may_be_avro_file)
-    : options_(format), fields_(std::move(fields)) {
+    : options_(format), fields_(std::move(fields)), allows_missing_columns_(encoding == Encoding::exact) {
   std::vector<Field> used;
   for (const RecordField& field : fields_) {
     if (!field.is_used) continue;
@@ -57,17 +57,23 @@ void FieldReader::read(const Payload& payload, Value* row) {
     read_cells(payload.row->cells, payload, row);
   } else if (options_.kind == RecordFormat::Kind::csv && payload.form == Form::bytes) {
     read_line(payload, row);
+    clear_key_fields(row);
   } else if (options_.kind == RecordFormat::Kind::raw &&
              (payload.form == Form::bytes || !payload.bytes.starts_with('{'))) {
     const RecordField& only = *std::ranges::find(fields_, false, &RecordField::is_only_in_key);
     row[only.cell].is_null = false;
     static const SharedFormat text = default_format(type_of<std::string>());
     text->read(payload, &row[only.cell].text);
-    return;
+    return clear_key_fields(row);
   } else {
     format_->read(payload, row);
   }
   for (const RecordField& field : converted_) from_external(field.type, row[field.cell]);
+}
+
+// They stay null if the record has no key.
+void FieldReader::clear_key_fields(Value* row) const {
+  for (const RecordField& field : fields_) row[field.cell].is_null |= field.is_only_in_key;
 }
 
 void FieldReader::find_columns(std::span<const std::string> header) {
@@ -76,7 +82,7 @@ void FieldReader::find_columns(std::span<const std::string> header) {
     auto column = std::ranges::find(header, field.name);
     if (column == header.end())
       column = std::ranges::find_if(header, [&](const std::string& name) { return loosely_equal(name, field.name); });
-    if (column == header.end()) {
+    if (column == header.end() && !allows_missing_columns_) {
       throw BadHeader(std::string(field.name), "the header has no such column" + suggest(field.name, header));
     }
     columns_.push_back(column - header.begin());
@@ -89,7 +95,8 @@ void FieldReader::read_cells(std::span<const std::string_view> cells, const Payl
   const TextRules& rules = rules_or_default(payload.rules);
   const bool keeps_empty_strings = options_.kind == RecordFormat::Kind::csv;
   for (auto column = columns_.begin(); const Field& field : record_->layout().fields) {
-    const std::string_view cell = cells[*column++];
+    const std::string_view cell = *column < cells.size() ? cells[*column] : std::string_view();
+    ++column;
     const Type& type = *field.type->element;
     auto& value = as<Value>(field.in(row));
     value.is_null = type.kind == Kind::string ? cell.empty() && !keeps_empty_strings : trimmed(cell).empty();

@@ -16,6 +16,7 @@ namespace millrace::detail::sql {
 namespace {
 
 constexpr std::size_t sampled_rows = 10'000;
+constexpr std::size_t sampled_rows_of_later_files = 100;
 constexpr std::size_t sampled_bytes = std::size_t{4} << 20;
 
 // Money is exact in this type, and so is the product of two such numbers. It leaves room for later rows with more
@@ -109,25 +110,46 @@ DataType completed_guess(const DataType& guess) {
   return parts.empty() || parts.size() > max_fields ? map_of(TypeId::string, first) : row_of(guess.names, parts);
 }
 
-// Returns a row whose fields are the file's columns. A record that cannot be read is left for the run to report.
-DataType sample_file(const std::string& path, const TextRules& rules) {
-  FileTopics files({{"sample=" + path}, {}, &rules});
-  InputTopic& input = files.input("sample");
+// Returns the field of each column, and adds those that are new.
+std::vector<std::size_t> add_header(std::span<const std::string> header, const std::string& path, DataType& row) {
+  std::vector<std::size_t> fields;
+  for (const std::string& name : header) {
+    if (std::ranges::count(header, name) > 1)
+      throw Error(fmt::format("{} has two columns named {}; rename one", path, excerpt(name)));
+    const auto is_it = [&](const std::string& known) {
+      return known == name || (loosely_equal(known, name) && std::ranges::count(header, known) == 0);
+    };
+    if (fields.emplace_back(std::ranges::find_if(row.names, is_it) - row.names.begin()) == row.names.size())
+      row.names.push_back(name);
+  }
+  row.parts.resize(row.names.size());
+  return fields;
+}
+
+// Adds a file's columns to the fields of `row`. A record that cannot be read is left for the run to report.
+void sample_file(const std::string& topic, const std::string& path, std::size_t most_rows, const TextRules& rules,
+                 DataType& row) {
+  const std::string given = topic + '=' + path;
+  const auto file = files::FileSpec::parse(given, files::FileSpec::Use::input);
+  std::error_code unused;
+  if (file.inherited || std::filesystem::is_other(file.path, unused))
+    throw Error("a pipe can be read only once, so declare its table with CREATE TABLE, and name it with --input");
+  FileTopics files({{given}, {}, &rules});
+  InputTopic& input = files.input(topic);
   const SharedFormat format = avro_as_json_format(json_format(type_of<Json>()));
   const std::unique_ptr<Reader> reader = input.open({.schema = dynamic_cast<const SchemaFormat*>(format.get())});
   const TypeGuesser guesser(rules);
-  DataType row = TypeId::row;
+  std::vector<std::size_t> columns;
   Json value;
-  for (std::size_t rows = 0, bytes = 0; rows < sampled_rows && bytes < sampled_bytes;) {
-    const Batch batch = reader->read(std::min<std::size_t>(256, sampled_rows - rows));
+  for (std::size_t rows = 0, bytes = 0; rows < most_rows && bytes < sampled_bytes;) {
+    const Batch batch = reader->read(std::min<std::size_t>(256, most_rows - rows));
     for (const RawRecord& record : batch.records) {
       ++rows;
       bytes += record.value.value_or("").size();
       if (record.row != nullptr) {
-        if (row.names.empty()) row.names.assign(record.row->columns.begin(), record.row->columns.end());
-        row.parts.resize(row.names.size());
-        for (std::size_t cell = 0; cell < row.parts.size(); ++cell)
-          guesser.add_cell(row.parts[cell], record.row->cells[cell]);
+        if (columns.empty()) columns = add_header(record.row->columns, path, row);
+        for (std::size_t cell = 0; cell < columns.size(); ++cell)
+          guesser.add_cell(row.parts[columns[cell]], record.row->cells[cell]);
       } else if (record.value && record.damage.empty()) {
         try {
           format->read({*record.value, input.traits().value_form, nullptr, &rules, &record.headers}, &value);
@@ -139,7 +161,6 @@ DataType sample_file(const std::string& path, const TextRules& rules) {
     }
     if (batch.state == Batch::State::ended) break;
   }
-  return row;
 }
 
 }  // namespace
@@ -165,24 +186,21 @@ std::vector<std::string> files_at(const Table& table) try {
 }
 
 void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment) {
-  const std::string path = files_at(table).front();
-  std::error_code unused;
-  if (path == "-" || std::filesystem::is_other(path, unused))
-    table.name.at.fail(
-        "a pipe can be read only once, so declare its table with CREATE TABLE, and name it with --input");
+  const std::vector<std::string> paths = files_at(table);
   const TextRules rules(deployment.text);
   try {
-    const DataType row = sample_file(path, rules);
+    DataType row = TypeId::row;
+    for (const std::string& path : paths)
+      sample_file(table.topics.front(), path, row.names.empty() ? sampled_rows : sampled_rows_of_later_files, rules,
+                  row);
     if (row.names.empty())
-      throw Error(fmt::format("{} has no row of CSV and no JSON object to take columns from", path));
+      throw Error(fmt::format("{} has no row of CSV and no JSON object to take columns from", table.path));
     for (std::size_t index = 0; index < row.names.size(); ++index) {
       DataType type = completed_guess(row.parts[index]);
       if (row.names[index] == time_name && !type.is_timestamp()) {
         const bool is_instant = type.is_number() || !deployment.text.time_zone.empty();
         type = {is_instant ? TypeId::timestamp_ltz : TypeId::timestamp, 3};
       }
-      if (std::ranges::count(row.names, row.names[index]) > 1)
-        throw Error(fmt::format("{} has two columns named {}; rename one", path, excerpt(row.names[index])));
       table.columns.push_back({row.names[index], type});
     }
   } catch (const Error& error) {

@@ -177,7 +177,8 @@ KeyOptions apply_options(std::span<const Option> given, bool has_primary_key, Ta
   table.topics = {as_topic_name(table.name.text)};
   table.connector =
       static_cast<Connector>(options.choice("connector", {"kafka", "upsert-kafka", "filesystem", "jdbc"}));
-  if (options.find("connector") == nullptr && has_primary_key && options.text("format") != "debezium-json")
+  if (options.find("connector") == nullptr && has_primary_key &&
+      options.text("value.format", options.text("format")) != "debezium-json")
     table.connector = Connector::upsert_kafka;
   table.late_topic = options.text("late.topic");
   options.ignore({"scan.parallelism", "sink.parallelism", "sink.buffer-flush.max-rows", "sink.buffer-flush.interval"});

@@ -38,11 +38,14 @@ class FieldReader {
 
  private:
   void read_cells(std::span<const std::string_view> cells, const Payload& payload, Value* row) const;
+  void clear_key_fields(Value* row) const;
   void find_columns(std::span<const std::string> header);
   void read_line(const Payload& payload, Value* row);
 
   RecordFormat options_;
   std::vector<RecordField> fields_;
+  /// The files of an inferred table need not all have the same columns.
+  bool allows_missing_columns_;
   /// The used fields, as `format_` has them.
   const Type* record_;
   SharedFormat format_;

@@ -37,6 +37,18 @@ const Type& describe_change(const DataType& row) {
                          "Change");
 }
 
+bool has_local_times(const DataType& type) {
+  return type.id == TypeId::timestamp || std::ranges::any_of(type.parts, has_local_times);
+}
+
+void to_local_times(const DataType& type, Value& value, Zone zone) {
+  if (value.is_null) return;
+  if (type.id == TypeId::timestamp) value.integer = to_local(value.integer, zone);
+  if (!type.is_nested()) return;
+  for (std::size_t index = 0; Value& item : value.mutable_items())
+    to_local_times(type.parts[index++ % type.parts.size()], item, zone);
+}
+
 // Everything that the decoders of one table are made from.
 struct Decoding {
   Table table;
@@ -102,7 +114,14 @@ class RowDecoder final : public Decoder {
   void decode_tombstone(const Payload* key, Value* row, Decoded& decoded) {
     if (key == nullptr) throw BadRecord("it has neither a key nor a value, so it cannot delete a row");
     read_key(*key, row);
-    for (const std::size_t column : table_.primary_key) require(row, column);
+    take_deleted_key(row, decoded);
+  }
+
+  void take_deleted_key(Value* row, Decoded& decoded) const {
+    for (const std::size_t column : table_.primary_key) {
+      require(row, column);
+      to_local_times(table_.columns[column].type, row[column], decoding_.zone);
+    }
     take_key(row, decoded);
   }
 
@@ -112,9 +131,8 @@ class RowDecoder final : public Decoder {
   }
 
   void complete(const Payload& payload, Value* row, Decoded& decoded) {
-    for (const std::size_t column : decoding_.local_times) {
-      if (!row[column].is_null) row[column].integer = to_local(row[column].integer, decoding_.zone);
-    }
+    for (const std::size_t column : decoding_.local_times)
+      to_local_times(table_.columns[column].type, row[column], decoding_.zone);
     for (const std::size_t column : decoding_.metadata)
       read_metadata(*table_.columns[column].metadata, payload, row[column]);
     for (const std::size_t column : decoding_.required) require(row, column);
@@ -177,7 +195,7 @@ class RowDecoder final : public Decoder {
     const bool has_old_row = take_row(change_.before, row);
     if (has_old_row) take_key(row, decoded);
     if (!take_row(change_.after, row)) {
-      for (const std::size_t column : table_.primary_key) require(row, column);
+      take_deleted_key(row, decoded);
       if (change_.time != time_before_all) decoded.time = change_.time;
       return;
     }
@@ -250,7 +268,7 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
   if (table.value_format.kind == RecordFormat::Kind::debezium) decoding.changes = change_format_for(decoding.fields);
   if (!deployment.text.time_zone.empty()) decoding.zone = zone_named(deployment.text.time_zone);
 
-  const bool needs_all_columns = table.connector == Connector::filesystem && !table.is_inferred;
+  const bool needs_all_columns = table.connector == Connector::filesystem;
   source.columns.clear();
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const TableColumn& column = table.columns[index];
@@ -258,7 +276,7 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
     if (!used[index] || column.computed) continue;
     if (column.metadata) decoding.metadata.push_back(index);
     if (column.is_required && column.is_physical()) decoding.required.push_back(index);
-    if (column.is_physical() && column.type.id == TypeId::timestamp && decoding.zone != nullptr)
+    if (column.is_physical() && has_local_times(column.type) && decoding.zone != nullptr)
       decoding.local_times.push_back(index);
   }
   source.time_from_payload = time_column && table.columns[*time_column].metadata != Metadata::timestamp;

@@ -15,7 +15,9 @@ namespace {
 
 // A read model takes the digits of a decimal column from its field.
 Field describe_database_column(const TableColumn& column, std::size_t cell, bool is_nullable) {
-  Field field = describe_cell(column.type, cell, column.name, Encoding::internal, is_nullable);
+  // The first bytes of a small integer's value are that integer, so it needs no conversion.
+  const Encoding encoding = column.type.is_integer() ? Encoding::external : Encoding::internal;
+  Field field = describe_cell(column.type, cell, column.name, encoding, is_nullable);
   if (column.type.id == TypeId::decimal)
     std::tie(field.precision, field.scale) = std::pair(column.type.precision, column.type.scale);
   return field;
@@ -43,10 +45,11 @@ void request_output_file(const Table& table, Deployment& deployment) {
   if (!deployment.may_read_files)
     table.name.at.fail("only the command replay writes files; declare a table on a topic");
   const bool is_csv = table.value_format.kind == RecordFormat::Kind::csv;
+  if (!table.value_format.csv_null.empty()) table.name.at.refuse("writing a file with 'csv.null-literal'");
   std::filesystem::path path = table.path;
   std::error_code unused;
   if (std::filesystem::is_directory(path, unused)) path /= table.topics.front() + (is_csv ? ".csv" : ".jsonl");
-  deployment.output_files[table.topics.front()] = (is_csv ? "csv:" : "jsonl:") + path.string();
+  deployment.output_files[table.topics.front()] = (is_csv ? "headerless-csv:" : "jsonl:") + path.string();
 }
 
 }  // namespace

@@ -19,11 +19,7 @@
 namespace millrace::detail::sql {
 namespace {
 
-bool is_place_metadata(const TableColumn& column) {
-  return column.metadata >= Metadata::topic && column.metadata <= Metadata::offset;
-}
-
-Edge add_place_metadata(Graph& graph, Edge input, const Table& table) {
+Edge add_origin_metadata(Graph& graph, Edge input, const Table& table) {
   return graph.add_step("add metadata", input,
                         [columns = table.columns, row = Row()](const Record& record, const Outlet& outlet) mutable {
                           if (record.value == nullptr) return outlet.send(record);
@@ -61,7 +57,8 @@ Edge add_lateness(Graph& graph, Edge input, const Lateness& lateness) {
   return lateness.window ? add_lateness_filter(graph, input, *lateness.window) : add_lateness_filter(graph, input);
 }
 
-TableSource::TableSource(Graph& graph, std::shared_ptr<const Table> table, Deployment& deployment)
+TableSource::TableSource(Graph& graph, std::shared_ptr<const Table> table, Deployment& deployment,
+                         std::optional<Duration> idle_timeout)
     : graph_(graph),
       table_(std::move(table)),
       deployment_(deployment),
@@ -75,7 +72,7 @@ TableSource::TableSource(Graph& graph, std::shared_ptr<const Table> table, Deplo
   request_connections(*table_, deployment_);
   request_start();
   if (table_->connector == Connector::filesystem) request_input_files(*table_, deployment_);
-  add_source();
+  add_source(table_->idle_timeout ? table_->idle_timeout : idle_timeout);
 }
 
 void TableSource::request_start() const {
@@ -88,7 +85,8 @@ void TableSource::request_start() const {
     table_->name.at.refuse("a job whose tables differ in their 'scan.startup.mode'");
 }
 
-void TableSource::add_source() {
+void TableSource::add_source(std::optional<Duration> idle_timeout) {
+  if (idle_timeout == Duration()) idle_timeout.reset();
   const bool is_table = table_->is_updated() && !table_->primary_key.empty();
   for (const SourceNode* other : graph_.sources()) {
     if (std::ranges::count(table_->topics, other->topic) > 0)
@@ -97,14 +95,15 @@ void TableSource::add_source() {
   // As in Flink, a quiet partition of a stream holds the watermark back, unless the script says otherwise.
   const SourceNode source{.kind = is_table ? SourceNode::Kind::table : SourceNode::Kind::stream,
                           .max_delay = table_->max_delay,
-                          .idle_timeout = table_->idle_timeout || is_table ? table_->idle_timeout : never,
-                          .idle_follows = table_->idle_timeout ? IdleFollows::partitions : IdleFollows::clock,
+                          .idle_timeout = idle_timeout || is_table ? idle_timeout : never,
+                          .idle_follows = idle_timeout ? IdleFollows::partitions : IdleFollows::clock,
                           .decodes_batches = true,
                           .keys = SourceNode::Keys::scattered,
                           .write_key = [](const void*, std::string&) {}};
   first_node_ = graph_.nodes.size();
   records_ = add_sources(graph_, {table_->topics, table_->topic_is_pattern}, source);
-  if (std::ranges::any_of(table_->columns, is_place_metadata)) records_ = add_place_metadata(graph_, records_, *table_);
+  if (std::ranges::any_of(table_->columns, &TableColumn::is_origin))
+    records_ = add_origin_metadata(graph_, records_, *table_);
 }
 
 Edge TableSource::read(const ColumnSet& columns) {
@@ -158,6 +157,9 @@ void TableSource::send_late_rows(Edge late) {
 Expr TableSource::column(std::size_t index) const {
   const auto cell = [&](std::size_t at) {
     const TableColumn& each = table_->columns[at];
+    if (each.metadata)
+      return column_at(at, each.type,
+                       fmt::format("METADATA({})", metadata_names[static_cast<std::size_t>(*each.metadata)]));
     const bool is_plain =
         std::ranges::all_of(each.name, [](unsigned char byte) { return std::isalpha(byte) != 0 || byte == '_'; });
     return column_at(at, each.type, is_plain ? each.name : '`' + each.name + '`');

@@ -21,7 +21,9 @@ Edge add_lateness(Graph& graph, Edge input, const Lateness& lateness);
 /// they use. The members throw `SetupError`.
 class TableSource {
  public:
-  TableSource(Graph& graph, std::shared_ptr<const Table> table, Deployment& deployment);
+  /// `idle_timeout` applies if the table has none.
+  TableSource(Graph& graph, std::shared_ptr<const Table> table, Deployment& deployment,
+              std::optional<Duration> idle_timeout);
 
   /// Returns the edge with the table's records, as `set_row_decoder` describes them, and has them include these
   /// columns.
@@ -37,7 +39,7 @@ class TableSource {
   [[nodiscard]] std::string origin() const;
 
  private:
-  void add_source();
+  void add_source(std::optional<Duration> idle_timeout);
   void request_start() const;
   void send_late_rows(Edge late);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,10 @@ enum class Connector { kafka, upsert_kafka, filesystem, jdbc };
 
 enum class Metadata { timestamp, headers, topic, partition, offset, change_time, change_table };
 
+/// In the order of `Metadata`. Only Debezium's records have the last two.
+inline constexpr std::array<std::string_view, 7> metadata_names{
+    "timestamp", "headers", "topic", "partition", "offset", "source.timestamp", "source.table"};
+
 struct RecordFormat {
   enum class Kind { json, csv, raw, avro, debezium };
 
@@ -30,6 +35,8 @@ struct RecordFormat {
 
 struct TableColumn {
   [[nodiscard]] bool is_physical() const { return !computed && !metadata; }
+  /// Whether it is the record's topic, partition or offset.
+  [[nodiscard]] bool is_origin() const { return metadata >= Metadata::topic && metadata <= Metadata::offset; }
 
   std::string name;
   DataType type;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/rfc3339.hpp>
@@ -29,9 +30,24 @@ void append_civil_date(const chrono::year_month_day& date, std::string& out) {
   append_padded(static_cast<unsigned>(date.day()), 2, out += '-');
 }
 
+// Gives a zero to each month, day, hour, minute or second that has one digit, and adds any missing seconds.
+std::string with_two_digits(std::string_view text) {
+  std::string padded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool starts_part = at > 0 && std::string_view("-: T").find(text[at - 1]) != std::string_view::npos;
+    if (starts_part && is_digit(text[at]) && (at + 1 == text.size() || !is_digit(text[at + 1]))) padded += '0';
+    padded += text[at];
+  }
+  return std::ranges::count(text, ':') == 1 ? padded + ":00" : padded;
+}
+
 }  // namespace
 
 Zone zone_named(std::string_view name) try {
+  // The database has a zone for each whole hour, whose name has the opposite sign.
+  static const RE2 offset("(?:GMT|UTC)?([+-])0?([0-9]{1,2})(?::00)?");
+  if (std::string sign, hours; RE2::FullMatch(name, offset, &sign, &hours))
+    return chrono::locate_zone(fmt::format("Etc/GMT{}{}", sign == "+" ? '-' : '+', hours));
   return name == "UTC" ? nullptr : chrono::locate_zone(name);
 } catch (const std::runtime_error&) {
   throw Error(fmt::format("{} is not a known time zone; give an IANA name such as Europe/London", excerpt(name)));
@@ -81,7 +97,11 @@ std::optional<std::int64_t> parse_timestamp(std::string_view text) try {
   text = trimmed(text);
   if (const std::optional<Time> day = parse_date(text)) return millis(*day) * 1000;
   const std::optional<Timestamp> stamp = parse_rfc3339(text);
-  if (!stamp || stamp->has_zone || !is_digit(text.front())) return std::nullopt;
+  if (!stamp) {
+    const std::string padded = with_two_digits(text);
+    return padded.size() > text.size() ? parse_timestamp(padded) : std::nullopt;
+  }
+  if (stamp->has_zone || !is_digit(text.front())) return std::nullopt;
   return millis(stamp->time) * 1000 + nanos_past_millis(text) / 1000;
 } catch (const BadRecord&) {
   return std::nullopt;

@@ -160,8 +160,13 @@ const Type& describe_member(const DataType& type, Encoding encoding) {
     // Avro needs a name for each kind of record.
     return describe_fields(Kind::record, std::move(fields), fmt::format("Row{:08x}", tag_of(to_string(type))));
   }
-  if (!type.is_nested() && type.id != TypeId::decimal) return describe_scalar(type, encoding != Encoding::internal);
   return intern(fmt::format("member {} {}", static_cast<int>(encoding), to_string(type)), [&] {
+    if (!type.is_nested() && type.id != TypeId::decimal) {
+      Type scalar = describe_scalar(type, encoding != Encoding::internal);
+      scalar.takes_any_json = type.id == TypeId::string;
+      scalar.is_local = type.id == TypeId::date || type.id == TypeId::timestamp;
+      return scalar;
+    }
     if (type.id == TypeId::decimal) {
       Type decimal = type_of<Int128>();
       decimal.precision = type.precision;

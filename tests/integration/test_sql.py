@@ -64,6 +64,13 @@ def test_a_folder_is_one_table(folder: Folder) -> None:
     assert folder.tuples("SELECT SUM(n) " + MINUTES.replace("TABLE t", "TABLE 'days'")) == [(5,), (2,)]
 
 
+def test_a_column_that_only_some_files_have_is_null_in_the_others(folder: Folder) -> None:
+    folder.write("days/1.csv", "n", "1")
+    folder.write("days/2.csv", "note,N", "new,2.5")
+    assert folder.tuples("SELECT * FROM 'days' ORDER BY n") == [(1, None), (Decimal("2.5"), "new")]
+    assert folder.tuples("SELECT COUNT(note) AS notes FROM 'days' HAVING notes > 0") == [(1,)]
+
+
 def test_a_late_row_goes_to_its_topic_whole_even_if_where_drops_it(folder: Folder) -> None:
     times = ["09:00:10", "09:01:04", "09:00:20", "09:01:05", "09:00:30"]
     folder.write("t.csv", "k,n,ts", *(f"a,{2**index},2026-04-10 {time}" for index, time in enumerate(times)))
@@ -94,7 +101,116 @@ def test_several_inserts_fill_their_files(folder: Folder) -> None:
           INSERT INTO sums SELECT k, SUM(n) FROM t GROUP BY k;
         END;""")
     assert (folder.path / "odd.jsonl").read_text() == '{"n":1}\n{"n":3}\n'
-    assert sorted((folder.path / "sums.csv").read_text().split()) == ["a,4", "b,2", "k,n"]
+    assert sorted((folder.path / "sums.csv").read_text().split()) == ["a,4", "b,2"]
+
+
+def timed_rows(folder: Folder, *rows: tuple[str, str | None, int]) -> None:
+    """Writes t.jsonl, whose rows have a key, a text and a minute."""
+    lines = (json.dumps({"k": key, "x": text, "ts": f"2026-04-10 09:{minute:02}:00"}) for key, text, minute in rows)
+    folder.write("t.jsonl", *lines)
+
+
+def test_a_list_over_a_frame_has_only_its_own_rows(folder: Folder) -> None:
+    timed_rows(folder, ("a", "x", 0), ("b", None, 1), ("a", None, 2), ("a", "y", 3), ("a", None, 4), ("a", None, 5))
+    query = "SELECT LISTAGG(x) OVER (PARTITION BY k ORDER BY ts ROWS 2 PRECEDING) FROM 't.jsonl'"
+    assert folder.tuples(query) == [("x",), (None,), ("x",), ("x,y",), ("y",), ("y",)]
+
+
+@pytest.mark.parametrize("frame", ["", "ROWS 5 PRECEDING"])
+def test_a_time_to_live_makes_a_frame_forget_a_quiet_key(folder: Folder, frame: str) -> None:
+    timed_rows(folder, ("a", "x", 0), ("a", "y", 9), ("a", "z", 18), ("a", "x", 29), ("a", "x", 30))
+    assert folder.tuples(f"""
+        SET 'table.exec.state.ttl' = '10 min';
+        SELECT COUNT(*) OVER w, COUNT(DISTINCT x) OVER w FROM 't.jsonl'
+        WINDOW w AS (PARTITION BY k ORDER BY ts {frame})""") == [(1, 1), (2, 2), (3, 3), (1, 1), (2, 1)]
+
+
+def test_distinct_rows_are_listed_in_the_order_of_their_values(folder: Folder) -> None:
+    timed_rows(folder, ("b", None, 0), ("a", None, 1), ("c", None, 2), ("a", None, 3))
+    assert folder.tuples("SELECT LISTAGG(k) FROM (SELECT DISTINCT k FROM 't.jsonl')") == [("a,b,c",)]
+
+
+@pytest.mark.parametrize(
+    "join",
+    [
+        "a.k = b.k",
+        "a.k = b.k AND a.ts = b.ts",
+        "a.k = b.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '0' SECOND",
+    ],
+)
+def test_a_join_gives_its_rows_even_if_no_column_is_used(folder: Folder, join: str) -> None:
+    timed_rows(folder, ("a", None, 0), ("b", None, 1))
+    assert folder.tuples(f"SELECT COUNT(*) FROM 't.jsonl' a JOIN 't.jsonl' b ON {join}") == [(2,)]
+
+
+def test_a_temporal_join_gives_its_rows_even_if_no_column_is_used(folder: Folder) -> None:
+    timed_rows(folder, ("a", None, 0), ("b", None, 1))
+    script = """
+        CREATE TABLE v (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts, PRIMARY KEY (k) NOT ENFORCED);
+        SELECT 1 FROM 't.jsonl' t JOIN v FOR SYSTEM_TIME AS OF t.ts ON v.k = t.k"""
+    assert folder.tuples(script, "--input", "v=t.jsonl") == [(1,), (1,)]
+
+
+def test_an_aggregate_without_keys_has_a_row_even_if_its_input_has_none(folder: Folder) -> None:
+    assert folder.tuples("SELECT COUNT(*), SUM(n), MAX(text) FROM 'one.csv' WHERE n > 1") == [(0, None, None)]
+    assert folder.tuples("SELECT COUNT(*) FROM 'one.csv' WHERE n > 1 GROUP BY text") == []
+    folder.write("changes.jsonl", '{"op":"c","after":{"n":1}}', '{"op":"d","before":{"n":1}}')
+    script = "CREATE TABLE t (n INT) WITH ('format' = 'debezium-json'); SELECT COUNT(*), MIN(n) FROM t"
+    assert folder.tuples(script, "--input", "t=changes.jsonl") == [(0, None)]
+
+
+def test_a_column_may_be_named_weight(folder: Folder) -> None:
+    folder.write("t.jsonl", '{"id":1,"weight":2,"tags":["a"]}', '{"id":1,"weight":3,"tags":["b"]}')
+    script = """
+        CREATE TABLE t (id INT, weight BIGINT, tags ARRAY<STRING>, PRIMARY KEY (id) NOT ENFORCED);
+        SELECT weight, tag FROM t CROSS JOIN UNNEST(tags) AS u (tag)"""
+    assert folder.tuples(script, "--input", "t=t.jsonl") == [(3, "b")]
+
+
+def test_the_limit_of_a_ranking_may_follow_another_condition(folder: Folder) -> None:
+    folder.write("t.csv", "n", "1", "3", "2")
+    ranked = "SELECT 2 * n AS twice, ROW_NUMBER() OVER (ORDER BY n DESC) AS place FROM 't.csv'"
+    assert folder.tuples(f"SELECT twice FROM ({ranked}) WHERE twice < 6 AND place <= 2") == [(4,)]
+
+
+def test_qualify_keeps_the_first_rows(folder: Folder) -> None:
+    folder.write("t.csv", "k,n", "a,1", "b,3", "a,4", "c,2")
+    number = "ROW_NUMBER() OVER (ORDER BY SUM(n) DESC)"
+    assert folder.tuples(f"SELECT k FROM 't.csv' GROUP BY k QUALIFY {number} = 2") == [("b",)]
+    assert folder.tuples(f"SELECT k, {number} AS place FROM 't.csv' GROUP BY k QUALIFY place < 2") == [("a", 1)]
+
+
+def test_a_string_takes_any_json_value(folder: Folder) -> None:
+    values = ['"a"', "7", '"b"', "1.50", "true", '{"a":[1,2]}', '"c"'] * 50
+    folder.write("t.jsonl", *(f'{{"s": {value}}}' for value in values))
+    found = folder.tuples("CREATE TABLE t (s STRING); SELECT s FROM t", "--input", "t=t.jsonl")
+    assert found == [(value.strip('"'),) for value in values]
+
+
+def test_joins_that_only_look_alike_stay_apart(folder: Folder) -> None:
+    folder.write("a.csv", "k,x", "1,1")
+    folder.write("b.csv", "k,x", "1,2")
+    assert sorted(
+        folder.tuples("""
+            SELECT COALESCE(b.x, 0) FROM 'a.csv' LEFT JOIN 'b.csv' ON a.k = b.k AND a.x < b.x UNION ALL
+            SELECT COALESCE(b.x, 0) FROM 'b.csv' RIGHT JOIN 'a.csv' ON a.k = b.k AND b.x < a.x""")
+    ) == [(0,), (2,)]
+
+
+def test_times_without_a_zone_stay_as_written_in_keys_and_in_rows(folder: Folder) -> None:
+    first, second = "2026-04-10 09:00:00", "2026-04-10 10:00:00"
+    records = [{"key": {"ts": time}, "value": {"ts": time, "r": {"at": time}}} for time in (first, second)]
+    folder.write("t.jsonl", *map(json.dumps, [*records, {"key": {"ts": first}, "value": None}]))
+    script = """
+        CREATE TABLE t (ts TIMESTAMP(3), r ROW<`at` TIMESTAMP(3)>, PRIMARY KEY (ts) NOT ENFORCED);
+        SELECT ts, r.`at` FROM t"""
+    assert folder.tuples(script, "--input", "t=records:t.jsonl", "--time-zone", "Asia/Tokyo") == [(second, second)]
+
+
+def test_a_failing_group_is_never_set_aside(folder: Folder) -> None:
+    folder.write("t.csv", "k,n", "a,1", "a,-1")
+    message = folder.failure("SELECT 10 / SUM(n) FROM 't.csv' GROUP BY k", "--on-bad-record", "dead-letter")
+    assert "division by zero" in message
 
 
 @pytest.mark.parametrize(
@@ -135,6 +251,15 @@ def test_a_branch_that_is_not_taken_cannot_fail(folder: Folder) -> None:
         ("SELECT PROCTIME() FROM t", "PROCTIME", "not supported"),
         ("SELECT k FROM t GROUP BY ROLLUP (k)", "ROLLUP", "not supported"),
         ("SELECT k FROM t EMIT CHANGES", "EMIT", "not supported"),
+        ("SELECT SUM(k) FROM t", "SUM", "TRY_CAST"),
+        ("SELECT k, FROM t", "FROM", "comma"),
+        ("SELECT k::INT FROM t", "::", "CAST"),
+        ("SELECT k FROM t WHERE ts > 'noon'", ">", "2026-04-10"),
+        ("SELECT k FROM t WHERE k NOT IN (SELECT k FROM t)", "IN (", "LEFT JOIN"),
+        ("SELECT * FROM 'csv:-'", "'csv", "--input"),
+        ("SELECT * FROM HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '1' DAY, INTERVAL '1' HOUR)", "HOP", "slide first"),
+        ("SELECT k FROM t; SET 'table.exec.source.idle-timeout' = '1 s'", "'table", "before the first query"),
+        ("CREATE TABLE u (n INT, `offset` BIGINT METADATA) WITH ('format' = 'debezium-json')", "`offset`", "KEY"),
         ("SET 'table.exec.state.tll' = '1 d'", "'table", "table.exec.state.ttl"),
         ("CREATE TABLE u (k STRING) WITH ('topc' = 'x')", "'topc'", "'topic'"),
         ("CREATE TABLE u (k STRING) WITH ('json.ignore-parse-errors' = 'true')", "'true'", "--on-bad-record"),
@@ -166,8 +291,17 @@ def test_a_mistake_is_shown_with_its_place_and_a_way_on(folder: Folder, script: 
             + "SELECT * FROM v60",
             "500",
         ),
+        (
+            "CREATE VIEW v0 AS SELECT * FROM TUMBLE(TABLE 'one.csv', DESCRIPTOR(text), INTERVAL '1' DAY);"
+            + "".join(
+                f"CREATE VIEW v{i + 1} AS SELECT window_start, window_end, n{' + 1' * 190} AS n FROM v{i};"
+                for i in range(120)
+            )
+            + "SELECT SUM(n) FROM v120 GROUP BY window_start, window_end",
+            "1000",
+        ),
     ],
-    ids=["parentheses", "subqueries", "NOT", "types", "a chain", "size", "views that double"],
+    ids=["parentheses", "subqueries", "NOT", "types", "a chain", "size", "views that double", "views of chains"],
 )
 def test_a_script_past_a_limit_is_refused(folder: Folder, script: str, limit: str) -> None:
     message = folder.refusal(script)

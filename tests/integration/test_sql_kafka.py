@@ -124,10 +124,11 @@ def test_csv_keys_and_metadata_are_read_and_written(rig: Rig) -> None:
     keyed = {"format": "csv", "key.format": "raw", "key.fields": "id", "value.fields-include": "EXCEPT_KEY"}
     script = f"""{table("t", columns, {"topic": rig.source, "csv.field-delimiter": ";", **keyed})}
         {table("u", "id STRING, note STRING, n BIGINT", {"topic": rig.sink, **keyed})}
-        INSERT INTO u SELECT UPPER(id), note || CAST(headers['h'] AS STRING), n + place FROM t"""
+        INSERT INTO u SELECT COALESCE(UPPER(id), 'none'), note || CAST(headers['h'] AS STRING), n + place FROM t"""
     start(rig, script)
-    rig.send(("a", '"x;y";10', {"h": ","}), ("b", "z;10"))
-    assert [(each.key(), each.value()) for each in rig.read(2)] == [(b"A", b'"x;y,",10'), (b"B", b",11")]
+    rig.send(("a", '"x;y";10', {"h": ","}), ("b", "z;10"), (None, "z;10"))
+    written = [(each.key(), each.value()) for each in rig.read(3)]
+    assert written == [(b"A", b'"x;y,",10'), (b"B", b",11"), (b"none", b",12")]
 
 
 def test_a_time_to_live_forgets_a_quiet_key(rig: Rig) -> None:
@@ -141,6 +142,18 @@ def test_a_time_to_live_forgets_a_quiet_key(rig: Rig) -> None:
     await_table(rig, {"a": 20})
 
 
+def test_a_group_of_changing_rows_starts_afresh_after_its_time_to_live(rig: Rig) -> None:
+    source = table("t", "id STRING, k STRING, n BIGINT, PRIMARY KEY (id) NOT ENFORCED", {"topic": rig.source})
+    script = f"""SET 'table.exec.state.ttl' = '1 s'; {source} {table("sums", UPSERTS, {"topic": rig.sink})}
+        INSERT INTO sums SELECT k, SUM(n) + MAX(n) FROM t GROUP BY k"""
+    start(rig, script)
+    rig.send(('{"id":"1"}', '{"id":"1","k":"a","n":300}'))
+    await_table(rig, {"a": 600})
+    time.sleep(2.5)
+    rig.send(('{"id":"1"}', '{"id":"1","k":"a","n":20}'))
+    await_table(rig, {"a": 40})
+
+
 def test_an_edited_query_keeps_its_state_unless_its_meaning_has_changed(rig: Rig) -> None:
     tables = f"{events(rig)} {table('sums', UPSERTS, {'topic': rig.sink})} INSERT INTO sums "
     worker = start(rig, tables + "SELECT k, SUM(n) FROM t WHERE n > 0 GROUP BY k")
@@ -149,10 +162,16 @@ def test_an_edited_query_keeps_its_state_unless_its_meaning_has_changed(rig: Rig
     assert worker.stop() == 0
 
     check = ["millrace", "check", "--brokers", rig.brokers, "--app-id", rig.name, "-e"]
-    for changed in ("SUM(n) FROM t WHERE n > 1", "MAX(n) FROM t WHERE n > 0", "SUM(2 * n) FROM t WHERE n > 0"):
-        done = rig.call(*check, f"{tables} SELECT k, {changed} GROUP BY k", status=1)
+    for changed in (
+        "SUM(n) FROM t WHERE n > 1 GROUP BY k",
+        "MAX(n) FROM t WHERE n > 0 GROUP BY k",
+        "SUM(2 * n) FROM t WHERE n > 0 GROUP BY k",
+        "SUM(n) FROM t WHERE n > 0 GROUP BY k HAVING SUM(n) > 1",
+        "MAX(n) FROM (SELECT k, SUM(n) AS n FROM t WHERE n > 0 GROUP BY k) GROUP BY k",
+    ):
+        done = rig.call(*check, f"{tables} SELECT k, {changed}", status=1)
         assert "sums-groups" in done.stdout + done.stderr
-    edited = tables + "select e.k, 100 * sum(e.n) as total from t e where (e.n > 0) group by e.k having sum(e.n) > 1"
+    edited = tables + "select e.k, 100 * sum(e.n) + 0 + 0 + 0 + 0 as total from t e where (e.n > 0) group by e.k"
     rig.call(*check, edited)
     start(rig, edited)
     rig.send(event("a", 2))

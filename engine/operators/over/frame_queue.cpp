@@ -62,6 +62,13 @@ void FrameQueue::push(const Head& head, const Record& record, Time time) {
   if (++head.state.end % items_per_node == 0) complete_chunk(head);
 }
 
+void FrameQueue::clear(const Head& head) {
+  while (head.state.size > 0) pop(head);
+  if (head.state.distinct.empty()) return;
+  for (Store::Cursor cursor = distinct_.scan(head.key, head.key.size()); cursor.entry() != nullptr; cursor.next())
+    distinct_.erase(*cursor.entry());
+}
+
 void FrameQueue::pop(const Head& head) {
   std::string& front = head.state.front.data;
   wire::Reader reader(front);

@@ -39,6 +39,9 @@ class FrameQueue {
   }
 
   void push(const Head& head, const Record& record, Time time);
+  /// Erases all that the queue has stored outside its head.
+  void clear(const Head& head);
+
   /// Removes the oldest item. Call it, and the two functions after it, only for a bounded frame that is not empty.
   void pop(const Head& head);
   [[nodiscard]] static Time oldest_time(const Head& head);

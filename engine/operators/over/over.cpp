@@ -3,6 +3,8 @@
 //   'v'  key: the record's key; object: a tuple of its `FrameState`, the back of its queue, and its latest result
 //
 // If the frame has a range, each key has one timer. It fires by the time that the whole front has left the frame.
+// Otherwise a key has a timer if there is a time to live. The entry's first mark is then 1, and its second is the time
+// of its latest record.
 #include <millrace/engine/operators/over/over.hpp>
 
 #include <fmt/format.h>
@@ -39,6 +41,7 @@ class OverOperator final : public Processor {
     void* const result = fields_[2].in(entry.object());
     if (!held().is_second_release()) {
       add(head_in(entry), record);
+      if (!has_range() && aggregate_.time_to_live) keep_alive(entry);
       aggregate_.finish(queue_.total(head_in(entry)), result);
       if (frame_.has_peers && held().hold_behind_peers()) return;
     }
@@ -57,9 +60,23 @@ class OverOperator final : public Processor {
       queue_.pop(head);
   }
 
+  void keep_alive(Entry& entry) {
+    entry.marks[1] = millis(effective_time());
+    if (std::exchange(entry.marks[0], 1) == 0) set_timer(effective_time() + *aggregate_.time_to_live, entry.key());
+  }
+
+  void expire(Entry& entry, Time now) {
+    if (!aggregate_.time_to_live) return void(entry.marks[0] = 0);
+    const Time expiry = time_at(entry.marks[1]) + *aggregate_.time_to_live;
+    if (expiry > now) return set_timer(expiry, entry.key());
+    queue_.clear(head_in(entry));
+    heads_.erase(entry);
+  }
+
   // The records that are still to come are later than the timer, so they need nothing from `range` before it.
   void on_timer(const RecordInfo& info, std::string_view key) override {
     Entry& entry = heads_.update(key);
+    if (!has_range()) return expire(entry, info.time);
     const FrameQueue::Head head = head_in(entry);
     for (int left = most_popped_at_once; left > 0 && head.state.size > 0; --left) {
       if (FrameQueue::oldest_time(head) > info.time - frame_.range) break;

@@ -24,6 +24,8 @@ struct OverAggregate {
   /// `count`, `sum`, ...
   std::string kind;
   OverFrame frame;
+  /// If the frame has no range, a key is forgotten once it has had no record for this long in event time.
+  std::optional<Duration> time_to_live;
   const ObjectType* values = nullptr;
   std::shared_ptr<const ObjectType> accumulators;
   /// The stored objects are tuples of a `FrameState`, an accumulator and a result. Queries are sent the result.

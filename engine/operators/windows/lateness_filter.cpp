@@ -74,7 +74,7 @@ class LatenessFilter final : public Operator {
             : "its window had closed before allowed_lateness was raised or the state imported. To keep such records,";
     log::warning(fmt::format(
         "dropped late record {} at {}: its time is {} and {} send late() to a topic, or a join's late_left() and "
-        "late_right()",
+        "late_right(); in SQL, set the table's 'late.topic'",
         count, to_string(info.origin), to_string(info.time), cause));
   }
 
