@@ -15,7 +15,7 @@ Usage: ./run COMMAND
   soak [MINUTES]          run two workers under steady load for 30 minutes, and check that nothing grows
   sanitize [KIND] [...]   run the tests under sanitizers: address, thread or both; takes ctest's options
   fuzz [SECS] [TARGET...] fuzz the parsers, or the named targets, for ten minutes each
-  flink-sql [SUITE] [...] compare the SQL with Flink's, on the suites queries and programs: --only TEXT, --seed S
+  flink-sql [SUITE] [...] compare the SQL with Flink's, on queries, connectors and programs: --only TEXT, --seed S
   lint [--fix] [FILE...]  check all code, or the named C++ files; --fix only formats them
   bench [OPTION...]       run the micro-benchmarks briefly, then compare with Kafka Streams and Flink
   bench compare [...]     only the comparison; --help lists its options

@@ -20,10 +20,10 @@ from servers import Broker, Postgres
 from answers import Failure, Row, comparable, difference_of_rows
 from cases import Case, marked, sections_in, statements_in, with_tables
 from flink import Flink, Result
-from millrace import Millrace, without_inserts
+from millrace import Millrace
 from report import Outcome, Report
 
-TOPIC = re.compile(r"'topic' = '([\w-]+)'")
+TOPIC = re.compile(r"'topic(?:-pattern)?' = '(.+?)'")
 DATABASE_TABLE = re.compile(r"'table-name' = '([\w-]+)'")
 ONE_WAY = "-- only Flink writes\n"
 POSTGRESQL = re.compile(r"-- columns in PostgreSQL: (.*)")
@@ -43,10 +43,9 @@ class Servers:
         login = f"'url' = '{url}', 'username' = '{database['user']}', 'password' = 'unused'"
         script = "\0".join(statements).replace("'REGISTRY'", f"'{self.registry.url}'")
         script = DATABASE_TABLE.sub(rf"'table-name' = '\1_{number}', {login}", script)
-        script = TOPIC.sub(
-            rf"'topic' = '\1-{number}', 'properties.bootstrap.servers' = '{self.broker.address}'", script
-        )
-        for topic in set(TOPIC.findall(script)):
+        script = TOPIC.sub(lambda option: re.sub(r";|'$", rf"-{number}\g<0>", option[0]), script)
+        script = TOPIC.sub(rf"\g<0>, 'properties.bootstrap.servers' = '{self.broker.address}'", script)
+        for topic in set(re.findall(r"'topic' = '([\w-]+)'", script)):
             self.admin.create_topics([NewTopic(topic, 3, config={"retention.ms": "-1"})])[topic].result()
         return script.split("\0")
 
@@ -65,6 +64,13 @@ def running_servers() -> Iterator[Servers]:
 def bounded(statements: list[str]) -> list[str]:
     """Has Flink stop at the end of each topic, as a replay does."""
     return [TOPIC.sub(r"\g<0>, 'scan.bounded.mode' = 'latest-offset'", statement) for statement in statements]
+
+
+def for_reading(statements: list[str]) -> list[str]:
+    """Returns the query, and the tables that it names."""
+    *others, query = statements
+    words = re.findall(r"\w+", query)
+    return [*(each for each in others if each.startswith("CREATE") and each.split()[2] in words), query]
 
 
 def publishing(statements: list[str]) -> list[str]:
@@ -99,14 +105,14 @@ def compare_case(case: Case, text: str, servers: Servers, flink: Flink, millrace
         report.judge("connectors", f"{case.name}, {direction}", partial(outcome_of, wanted, read), listed)
 
     def read_by_millrace(reference: Result) -> list[Row] | Failure:
-        lines = millrace.replay(without_inserts(written_by_flink))
+        lines = millrace.replay(for_reading(written_by_flink))
         return lines if isinstance(lines, Failure) else [comparable(line, reference.type) for line in lines]
 
     def written_by_millrace(_: Result) -> list[Row] | Failure:
         statements = servers.connected(case.statements)
         if isinstance(failure := millrace.replay(statements[:-1], *publishing(statements)), Failure):
             return failure
-        found = flink.answer_afresh(bounded(without_inserts(statements)))
+        found = flink.answer_afresh(bounded(for_reading(statements)))
         return Failure(f"Flink cannot read it: {found.message}") if isinstance(found, Failure) else found.rows
 
     # A listed difference concerns millrace's writing, if it writes at all.

@@ -36,6 +36,16 @@ TIMES = ["2024-02-29 23:59:59.999", "2026-01-31 00:00:00", "2021-01-03 12:00:00"
 TIMES += ["2026-03-29 00:59:59.5", "2026-03-29 01:00:00", "2026-10-25 00:30:00", "2026-10-25 01:30:00"]
 TIMES += ["1970-01-01 00:00:00", "2000-01-01 00:00:00.001", "2026-03-01 00:00:00", "2026-07-01 00:00:01"]
 
+# Each value is written otherwise than its column's type would be. expressions/formats.sql declares the types.
+LOOSE_JSON = r"""{"id": 1, "quoted_int": "12", "padded_int": " 12 ", "whole_float": 12.0, "fraction": 12.7, "power": 1e3,
+"quoted_bool": "true", "loud_bool": "TRUE", "number_bool": 1, "quoted_real": "1.5", "nan": "NaN", "huge": 3000000000,
+"long_decimal": 1.005, "power_decimal": 1.5E+2, "large_decimal": 12345.6, "real_text": 1.50, "power_text": 1e3,
+"spaced_text": { "a" : [1, "x y"] }, "escapes": "\u00e9\ud83d\ude00\/\b", "long_text": "abcdef", "twice": 1, "twice": 2,
+"nanos": "2026-02-03 04:05:06.123456789", "micros": "2026-02-03 04:05:06.123456", "iso": "2026-02-03T04:05:06",
+"no_zone": "2026-02-03 04:05:06", "epoch": 1770091506000, "days": 20487, "Upper": 1, "numbered": {"1": 2},
+"null_row": {"a": null}, "null_items": [null, {"a": 1, "b": 2}], "one_item": 1, "blank": ""}"""
+LOOSE_CSV = '1, 12 ,TRUE, a b ,"x,""y""",,"",1e3,1.005\n'
+
 
 def text_of(time: datetime, digits: str = "milliseconds") -> str:
     return time.isoformat(" ", digits)
@@ -172,6 +182,12 @@ def changes(random: Random, versions: Iterable[tuple[object, Record]], deletes: 
             yield {"before": before, "after": row, "op": "u" if before else random.choice("cr")}
 
 
+def enveloped(change: Record) -> Record:
+    """Adds Debezium's description of the source, and Kafka Connect's wrapper."""
+    source = {"ts_ms": 1_774_742_400_123, "db": "shop", "table": "products"}
+    return {"schema": {"type": "struct"}, "payload": {**change, "source": source}}
+
+
 def products(random: Random) -> Iterable[tuple[object, Record]]:
     for version in range(120):
         product = {
@@ -209,11 +225,14 @@ def write_inputs(directory: Path, seed: int) -> None:
         "strays": strays(random("strays")),
         "visits": visits(random("visits")),
         "products": changes(random("deletes"), products(random("products")), 0.25),
+        "envelopes": map(enveloped, changes(random("deletes"), products(random("products")), 0.25)),
         "rates": changes(random("deletes"), rates(random("rates")), 0),
         "quotes": (row for _, row in rates(random("rates"))),
     }
     for name, records in files.items():
         (directory / f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    (directory / "loose.jsonl").write_text(LOOSE_JSON.replace("\n", " ") + "\n")
+    (directory / "loose.csv").write_text(LOOSE_CSV)
     with (directory / "cells.csv").open("w", newline="") as file:
         columns = ["id", "p", "i", "x", "d", "s", "dt", "ts", "ltz"]
         csv.writer(file).writerows(["n/a" if row[name] is None else row[name] for name in columns] for row in scalars)

@@ -143,3 +143,37 @@ CREATE TABLE totals (customer STRING PRIMARY KEY NOT ENFORCED, n BIGINT, part IN
 );
 INSERT INTO totals SELECT customer, COUNT(*) FROM orders GROUP BY customer;
 SELECT * FROM totals;
+
+-- case: a list of topics
+-- only Flink writes
+CREATE TABLE north (id INT) WITH ('connector' = 'kafka', 'topic' = 'north', 'format' = 'json');
+CREATE TABLE south (id INT) WITH ('connector' = 'kafka', 'topic' = 'south', 'format' = 'json');
+CREATE TABLE events (id INT, topic STRING METADATA VIRTUAL)
+WITH ('connector' = 'kafka', 'topic' = 'north;south', 'scan.startup.mode' = 'earliest-offset', 'format' = 'json');
+INSERT INTO north SELECT id FROM orders WHERE region = 'north';
+INSERT INTO south SELECT id FROM orders WHERE region = 'south';
+SELECT * FROM events;
+
+-- case: a pattern of topics
+-- only Flink writes
+CREATE TABLE north (id INT) WITH ('connector' = 'kafka', 'topic' = 'north', 'format' = 'json');
+CREATE TABLE south (id INT) WITH ('connector' = 'kafka', 'topic' = 'south', 'format' = 'json');
+CREATE TABLE events (id INT, topic STRING METADATA VIRTUAL)
+WITH ('connector' = 'kafka', 'topic-pattern' = '[a-z]+th', 'scan.startup.mode' = 'earliest-offset', 'format' = 'json');
+INSERT INTO north SELECT id FROM orders WHERE region = 'north';
+INSERT INTO south SELECT id FROM orders WHERE region = 'south';
+SELECT * FROM events;
+
+-- case: Debezium's metadata
+-- only Flink writes
+CREATE TABLE texts (line STRING) WITH ('connector' = 'filesystem', 'path' = 'envelopes.jsonl', 'format' = 'raw');
+CREATE TABLE copied (line STRING) WITH ('connector' = 'kafka', 'topic' = 'events', 'format' = 'raw', 'sink.partitioner' = 'fixed');
+CREATE TABLE events (
+  id INT, stock INT, changed TIMESTAMP_LTZ(3) METADATA FROM 'value.source.timestamp' VIRTUAL,
+  origin STRING METADATA FROM 'value.source.table' VIRTUAL, PRIMARY KEY (id) NOT ENFORCED
+) WITH (
+  'connector' = 'kafka', 'topic' = 'events', 'scan.startup.mode' = 'earliest-offset', 'value.format' = 'debezium-json',
+  'value.debezium-json.schema-include' = 'true'
+);
+INSERT INTO copied SELECT line FROM texts;
+SELECT * FROM events;

@@ -67,7 +67,7 @@ SELECT id,
   n BETWEEN SYMMETRIC 3 AND j,  -- listed: unlisted-forms
   ints = ARRAY[1],
   (n, j) = (1, 2),
-  (n, j) <> (1, 2),
+  (n, j) <> (1, 2),  -- listed: nulls-in-rows; right: n <> 1 OR j <> 2
   x = -x,
   numeral > 5,  -- listed: unlisted-forms
   numeral = 5,  -- error

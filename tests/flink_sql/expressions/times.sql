@@ -161,6 +161,19 @@ SELECT id,
   TO_TIMESTAMP('3 Feb 26 04:05 PM', 'd MMM yy hh:mm a'),
   TO_TIMESTAMP('2026-02-30 00:00:00', 'yyyy-MM-dd HH:mm:ss'),  -- listed: unusual-text
   TO_TIMESTAMP(s, 'yyyy-MM-dd'),
+  TO_TIMESTAMP(CAST(dt AS STRING), 'dd/MM/yyyy'),
+  TO_TIMESTAMP(DATE_FORMAT(ts, 'yyyyMMdd'), 'yyyyMMdd'),
+  TO_TIMESTAMP(DATE_FORMAT(ts, 'yyyy-MM'), 'yyyy-MM'),
+  TO_TIMESTAMP(DATE_FORMAT(ts, 'yyyy-MM-dd HH'), 'yyyy-MM-dd HH'),
+  TO_TIMESTAMP(DATE_FORMAT(ts, 'yyyy-MM-dd hh:mm'), 'yyyy-MM-dd hh:mm'),  -- listed: twelve-hours; right: TO_TIMESTAMP(DATE_FORMAT(ts, 'yyyy-MM-dd KK:mm'), 'yyyy-MM-dd HH:mm')
+  TO_TIMESTAMP('2026-02-03 04:05:06.7', 'yyyy-MM-dd HH:mm:ss.SSS'),
+  TO_TIMESTAMP('2026-02-03T04:05:06.789', 'yyyy-MM-dd HH:mm:ss'),  -- listed: unusual-text
+  TO_DATE(CAST(ts AS STRING), 'yyyy-MM-dd'),
+  UNIX_TIMESTAMP(CAST(ts AS STRING), 'yyyy-MM-dd'),
+  UNIX_TIMESTAMP(DATE_FORMAT(ts, 'd/M/yyyy H:m'), 'dd/MM/yyyy HH:mm'),
+  DATE_FORMAT(CAST(ts AS STRING), 'yyyyMMdd'),
+  DATE_FORMAT(CAST(dt AS STRING), 'yyyyMMdd'),  -- listed: unusual-text; right: REPLACE(CAST(dt AS STRING), '-', '')
+  FROM_UNIXTIME(ABS(big) / 1000, 'yyyy-MM-dd'),
   TO_DATE(CAST(dt AS STRING)),
   TO_DATE(CAST(ts AS STRING)),
   TO_DATE(DATE_FORMAT(ts, 'yyyyMMdd'), 'yyyyMMdd'),
@@ -189,7 +202,7 @@ SELECT id,
   CAST(ts - INTERVAL '70' YEAR AS DATE),  -- listed: before-1970; right: CAST(ts AS DATE) - INTERVAL '70' YEAR
   CAST(ts - INTERVAL '70' YEAR AS STRING),
   CAST(ts - INTERVAL '70' YEAR AS TIMESTAMP(0)),  -- listed: before-1970; right: CAST(ts AS TIMESTAMP(0)) - INTERVAL '70' YEAR
-  FLOOR(ts - INTERVAL '70' YEAR TO HOUR),  -- listed: before-1970; right: FLOOR(ts TO HOUR) - INTERVAL '70' YEAR
+  FLOOR(ts - INTERVAL '70' YEAR TO HOUR),
   YEAR(ts - INTERVAL '70' YEAR),
   HOUR(ts - INTERVAL '70' YEAR),  -- listed: before-1970; right: HOUR(ts)
   DAYOFWEEK(dt - INTERVAL '70' YEAR)

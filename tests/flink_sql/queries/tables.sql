@@ -144,3 +144,15 @@ CREATE TABLE copied (id INT, s STRING)
 WITH ('connector' = 'filesystem', 'path' = 'written/copied', 'format' = 'csv', 'csv.null-literal' = 'n/a');
 INSERT INTO copied SELECT id, s FROM cells;
 SELECT * FROM copied;
+
+-- case: debezium-json in Kafka Connect's wrapper
+CREATE TABLE wrapped (id INT, stock INT) WITH (
+  'connector' = 'filesystem', 'path' = 'envelopes.jsonl', 'format' = 'debezium-json', 'debezium-json.schema-include' = 'true'
+);
+SELECT * FROM wrapped;
+
+-- case: csv with a delimiter of its own
+-- listed: options-of-files
+CREATE TABLE whole (line STRING, absent STRING)
+WITH ('connector' = 'filesystem', 'path' = 'loose.csv', 'format' = 'csv', 'csv.field-delimiter' = 'T');
+SELECT * FROM whole;
