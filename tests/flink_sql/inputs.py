@@ -37,13 +37,13 @@ TIMES += ["2026-03-29 00:59:59.5", "2026-03-29 01:00:00", "2026-10-25 00:30:00",
 TIMES += ["1970-01-01 00:00:00", "2000-01-01 00:00:00.001", "2026-03-01 00:00:00", "2026-07-01 00:00:01"]
 
 # Each value is written otherwise than its column's type would be. expressions/formats.sql declares the types.
-LOOSE_JSON = r"""{"id": 1, "quoted_int": "12", "padded_int": " 12 ", "whole_float": 12.0, "fraction": 12.7, "power": 1e3,
-"quoted_bool": "true", "loud_bool": "TRUE", "number_bool": 1, "quoted_real": "1.5", "nan": "NaN", "huge": 3000000000,
-"long_decimal": 1.005, "power_decimal": 1.5E+2, "large_decimal": 12345.6, "real_text": 1.50, "power_text": 1e3,
-"spaced_text": { "a" : [1, "x y"] }, "escapes": "\u00e9\ud83d\ude00\/\b", "long_text": "abcdef", "twice": 1, "twice": 2,
-"nanos": "2026-02-03 04:05:06.123456789", "micros": "2026-02-03 04:05:06.123456", "iso": "2026-02-03T04:05:06",
-"no_zone": "2026-02-03 04:05:06", "epoch": 1770091506000, "days": 20487, "Upper": 1, "numbered": {"1": 2},
-"null_row": {"a": null}, "null_items": [null, {"a": 1, "b": 2}], "one_item": 1, "blank": ""}"""
+LOOSE_JSON = r"""{"id": 1, "quoted_int": "12", "padded_int": " 12 ", "whole_float": 12.0, "fraction": 12.7,
+"power": 1e3, "quoted_bool": "true", "loud_bool": "TRUE", "number_bool": 1, "quoted_real": "1.5", "nan": "NaN",
+"huge": 3000000000, "long_decimal": 1.005, "power_decimal": 1.5E+2, "large_decimal": 12345.6, "real_text": 1.50,
+"power_text": 1e3, "spaced_text": { "a" : [1, "x y"] }, "escapes": "\u00e9\ud83d\ude00\/\b", "long_text": "abcdef",
+"twice": 1, "twice": 2, "nanos": "2026-02-03 04:05:06.123456789", "micros": "2026-02-03 04:05:06.123456",
+"iso": "2026-02-03T04:05:06", "no_zone": "2026-02-03 04:05:06", "epoch": 1770091506000, "days": 20487, "Upper": 1,
+"numbered": {"1": 2}, "null_row": {"a": null}, "null_items": [null, {"a": 1, "b": 2}], "one_item": 1, "blank": ""}"""
 LOOSE_CSV = '1, 12 ,TRUE, a b ,"x,""y""",,"",1e3,1.005\n'
 
 

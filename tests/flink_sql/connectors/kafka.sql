@@ -128,6 +128,7 @@ INSERT INTO events SELECT s FROM scalars WHERE s IS NOT NULL;
 SELECT * FROM events;
 
 -- case: a start at a timestamp
+-- listed: start-of-a-replay
 -- only Flink writes
 CREATE TABLE events (id INT, sent TIMESTAMP_LTZ(3) METADATA FROM 'timestamp') WITH (
   'connector' = 'kafka', 'topic' = 'events', 'scan.startup.mode' = 'timestamp',

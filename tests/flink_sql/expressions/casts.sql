@@ -146,7 +146,7 @@ SELECT id,
   TRY_CAST(t AS INT),
   TRY_CAST(t AS DOUBLE),
   TRY_CAST(t AS DECIMAL(5, 1)),  -- listed: letters-in-decimals; right: CAST(TRY_CAST(t AS DOUBLE) AS DECIMAL(5, 1))
-  TRY_CAST(t AS BOOLEAN),  -- listed: unusual-text; right: TRY_CAST(TRIM(t) AS BOOLEAN)
+  TRY_CAST(TRIM(t) AS BOOLEAN),
   TRY_CAST(s AS DATE),
   TRY_CAST(s AS TIMESTAMP(3)),
   CAST(s AS INT),  -- error

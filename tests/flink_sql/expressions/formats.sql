@@ -15,8 +15,8 @@ SELECT id,
   whole_float,
   fraction,  -- listed: mistyped-fields
   `power`,
-  quoted_bool,
-  loud_bool,
+  quoted_bool,  -- listed: mistyped-fields
+  loud_bool,  -- listed: mistyped-fields
   number_bool,  -- listed: mistyped-fields
   quoted_real,
   nan,
@@ -30,13 +30,13 @@ SELECT id,
   escapes,
   long_text,
   twice,  -- listed: repeated-fields
-  nanos,  -- listed: microseconds; right: micros
+  nanos,  -- listed: microseconds; right: TIMESTAMP '2026-02-03 04:05:06.123456'
   micros,
   iso,  -- listed: times-in-records
   no_zone,  -- listed: times-in-records
   `epoch`,  -- listed: times-in-records
   `days`,  -- error
-  `upper`,
+  `upper`,  -- listed: case-of-fields
   numbered,
   null_row,
   null_items,

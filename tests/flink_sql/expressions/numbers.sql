@@ -77,6 +77,7 @@ SELECT id,
   d / e,
   d % e,
   MOD(d, j),
+  MOD(CEIL(e), j),  -- listed: types-of-decimals; right: MOD(CAST(CEIL(e) AS INT), j)
   MOD(i, e),
   -d,
   d + i,
