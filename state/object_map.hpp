@@ -94,13 +94,9 @@ class ObjectMap {
   }
 
   /// Starts to load the key's entry into the CPU cache. Call this shortly before `find`.
-  void prefetch(const HashedKey& key) const {
-    const auto found = entries_.find(Guess{key.hash});
-    if (found == entries_.end()) return;
-    for (const int ahead : {32, 96, 127}) __builtin_prefetch(reinterpret_cast<const char*>(*found) + ahead, 1);
-  }
+  void prefetch(const HashedKey& key) const { prefetch(key, std::min<std::size_t>(type_.size(), 128)); }
 
-  /// Does the same for an object of which more than the start is needed.
+  /// Does the same for an object of which this many bytes are needed.
   void prefetch(const HashedKey& key, std::size_t object_bytes) const {
     const auto found = entries_.find(Guess{key.hash});
     if (found == entries_.end()) return;

@@ -66,6 +66,9 @@ void follow_requests(const sql::Deployment& deployment, Settings& settings) {
   }
   if (settings.kafka.brokers.empty()) settings.kafka.brokers = deployment.brokers;
   if (settings.registry.url.empty()) settings.registry.url = deployment.registry_url;
+  if (deployment.start_from && deployment.start_from->kind == mr::detail::StartFrom::Kind::time &&
+      settings.command == Command::replay && settings.plan.from == mr::detail::time_before_all)
+    throw mr::SetupError("a replay goes by event time, and not by 'scan.startup.timestamp-millis'; pass --from");
   if (deployment.start_from && !settings.has_start_from) settings.start_from = *deployment.start_from;
 }
 

@@ -1,5 +1,7 @@
 #include <millrace/codec/text/scalar_reader.hpp>
 
+#include <charconv>
+
 #include <fmt/format.h>
 
 #include <millrace/codec/faults.hpp>
@@ -149,6 +151,12 @@ void read_numeric_time(const Type& type, std::string_view token, const TextRules
 }
 
 void read_text(const Type& type, std::string_view text, const TextRules& rules, void* into) {
+  // Most integers are only digits, which are read faster without a `Decimal`.
+  if (type.kind == Kind::integer && !type.is_decimal()) {
+    std::int64_t whole = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
+    if (error == std::errc() && end == text.data() + text.size() && store_integer(type, whole, into)) return;
+  }
   switch (type.kind) {
     case Kind::boolean:
       return store(read_boolean(type, text), into);

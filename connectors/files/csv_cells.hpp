@@ -33,12 +33,17 @@ class CsvCells {
   /// The number of cells, not counting blank ones at the end of the row.
   [[nodiscard]] std::size_t width() const;
 
+  /// If this is true, the last row had only ASCII.
+  [[nodiscard]] bool is_plain() const { return is_plain_; }
+
  private:
+  bool split_plain(std::string_view text, char separator);
   void push(std::string_view cell);
 
   std::vector<std::string_view> cells_;
   std::size_t excess_ = 0;
   std::size_t excess_width_ = 0;
+  bool is_plain_ = false;
 };
 
 }  // namespace millrace::detail::files

@@ -144,7 +144,7 @@ void CsvReader::take_row(Outcome outcome) {
   } else if (width > 0 && cells_.cells().size() < columns) {
     add_damage(text, fmt::format("the row has {} of the header's {} cells; complete it or remove it",
                                  cells_.cells().size(), columns));
-  } else if (!is_utf8(text)) {
+  } else if (!cells_.is_plain() && !is_utf8(text)) {
     add_damage(text, not_utf8);
   } else if (width > 0 && !repeats_header()) {
     const CsvRow row{.columns = header_->columns, .cells = memory().keep(cells_.cells().first(columns))};

@@ -63,7 +63,8 @@ class JavaPattern {
     }
   }
 
-  [[nodiscard]] std::optional<std::int64_t> read(std::string_view text) const {
+  /// Removes what it has read from the text.
+  [[nodiscard]] std::optional<std::int64_t> read(std::string_view& text) const {
     Fields fields{1970, 1, 1};
     for (const Part& part : parts_) {
       const std::optional<std::int64_t> number = take(part, text);
@@ -71,8 +72,7 @@ class JavaPattern {
       if (part.width > 0) fields[pattern_letters.find(part.letter)] = *number;
     }
     const auto [year, month, day, hour, clock_hour, minute, second, nanos, half, weekday] = fields;
-    if (!text.empty() || month > 12 || day > 31 || hour > 23 || clock_hour > 12 || minute > 59 || second > 59)
-      return std::nullopt;
+    if (month > 12 || day > 31 || hour > 23 || clock_hour > 12 || minute > 59 || second > 59) return std::nullopt;
     const auto date = std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
     if (!date.ok()) return std::nullopt;
     const std::int64_t hours = clock_hour != 0 ? clock_hour % 12 + 12 * half : hour;
@@ -142,15 +142,18 @@ Expr format_time(Call& call) {
                    }));
 }
 
-// As in Flink, text that does not fit the pattern may have the usual form. Any other text gives null.
+// As in Flink, UNIX_TIMESTAMP ignores what follows the pattern. For the others, text that does not fit the pattern may
+// have the usual form. Any other text gives null.
 Expr read_local_time(Call& call) {
   call.expect("s|s");
   if (call.arguments.size() == 1)
     return cast(call.arguments.front(), {TypeId::timestamp, 3}, call.zone, OnFailure::null);
-  return make_call("TO_TIMESTAMP", {TypeId::timestamp, 3}, call.arguments,
-                   strict([pattern = JavaPattern(call.constant_at(1).text)](Value& out, Arguments in) {
-                     std::optional<std::int64_t> time = pattern.read(in[0].text);
-                     if (!time) time = parse_timestamp(in[0].text);
+  const bool reads_prefix = call.name == "UNIX_TIMESTAMP";
+  return make_call(reads_prefix ? "TO_TIMESTAMP_OF_PREFIX" : "TO_TIMESTAMP", {TypeId::timestamp, 3}, call.arguments,
+                   strict([reads_prefix, pattern = JavaPattern(call.constant_at(1).text)](Value& out, Arguments in) {
+                     std::string_view rest = in[0].text;
+                     std::optional<std::int64_t> time = pattern.read(rest);
+                     if (!reads_prefix && (!time || !rest.empty())) time = parse_timestamp(in[0].text);
                      out.is_null = !time;
                      out.integer = truncate_timestamp(time.value_or(0), 3);
                    }));

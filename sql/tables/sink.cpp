@@ -15,12 +15,27 @@ namespace {
 
 // A read model takes the digits of a decimal column from its field.
 Field describe_database_column(const TableColumn& column, std::size_t cell, bool is_nullable) {
-  // The first bytes of a small integer's value are that integer, so it needs no conversion.
-  const Encoding encoding = column.type.is_integer() ? Encoding::external : Encoding::internal;
+  const Encoding encoding = column.type.is_number() ? Encoding::external : Encoding::internal;
   Field field = describe_cell(column.type, cell, column.name, encoding, is_nullable);
   if (column.type.id == TypeId::decimal)
     std::tie(field.precision, field.scale) = std::pair(column.type.precision, column.type.scale);
   return field;
+}
+
+Edge add_external_numbers(Graph& graph, Edge input, const Table& table) {
+  const auto convert = [table, key = Row(), row = Row()](const Record& record, const Outlet& outlet) mutable {
+    const auto copy = [&](std::size_t column, const Value& from, Row& to) {
+      to.push_back(from);
+      if (table.columns[column].type.is_number()) to_external(table.columns[column].type, to.back());
+    };
+    key.clear();
+    row.clear();
+    for (const std::size_t column : table.primary_key) copy(column, cells_of(record.key)[key.size()], key);
+    while (record.value != nullptr && row.size() < table.columns.size())
+      copy(row.size(), cells_of(record.value)[row.size()], row);
+    outlet.send({record.info, key.data(), record.value != nullptr ? row.data() : nullptr});
+  };
+  return graph.add_step("convert numbers", input, convert);
 }
 
 void add_database_sink(Graph& graph, Edge input, const Table& table) {
@@ -37,7 +52,7 @@ void add_database_sink(Graph& graph, Edge input, const Table& table) {
   const ObjectType& keys = row_objects(key, key_fields.size());
   const ObjectType& values = row_objects(value, table.columns.size());
   const std::string name = table.topics.front();
-  add_read_model(graph, {add_repartition(graph, input, {name, keys, values})},
+  add_read_model(graph, {add_repartition(graph, add_external_numbers(graph, input, table), {name, keys, values})},
                  {name, keys, values, postgres_table({table.database, table.database_table})(key, value)});
 }
 

@@ -308,5 +308,10 @@ def test_a_script_past_a_limit_is_refused(folder: Folder, script: str, limit: st
     assert limit in message and len(message) < 1000
 
 
+def test_a_replay_does_not_ignore_a_time_to_start_at(folder: Folder) -> None:
+    start = "'scan.startup.mode' = 'timestamp', 'scan.startup.timestamp-millis' = '1'"
+    assert "--from" in folder.refusal(f"{TABLE} WITH ({start}); SELECT k FROM t", "--input", "t=one.csv")
+
+
 def test_a_script_from_a_windows_editor_runs(folder: Folder) -> None:
     assert folder.tuples("\ufeff-- a comment\r\nSELECT text\r\nFROM 'one.csv';\r\n") == [("a",)]

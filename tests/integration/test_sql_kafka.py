@@ -83,15 +83,17 @@ def test_debezium_changes_reach_postgres(rig: Rig, postgres: Postgres) -> None:
     server = dict(part.split("=") for part in postgres.connection.split())
     url = f"jdbc:postgresql://{server['host']}:{server['port']}/{server['dbname']}"
     sink = {"connector": "jdbc", "url": url, "username": server["user"], "table-name": "totals"}
+    columns = "k STRING, total DECIMAL(12, 2), `day` DATE, whole INT, tenth FLOAT"
     script = f"""{table("t", "k STRING, price DECIMAL(8, 2)", {"topic": rig.source, "format": "debezium-json"})}
-        {table("totals", "k STRING, total DECIMAL(12, 2), `day` DATE, PRIMARY KEY (k) NOT ENFORCED", sink)}
-        INSERT INTO totals SELECT k, SUM(price), DATE '2026-04-10' FROM t GROUP BY k"""
+        {table("totals", f"{columns}, PRIMARY KEY (k) NOT ENFORCED", sink)}
+        INSERT INTO totals SELECT k, SUM(price), DATE '2026-04-10', -1, 0.1 FROM t GROUP BY k"""
     start(rig, script)
     odd, day = "'; DROP TABLE totals; --", datetime.date(2026, 4, 10)
     first, second, moved = {"k": "a", "price": 1.25}, {"k": odd, "price": 2}, {"k": odd, "price": 0.5}
     rig.send(*((None, json.dumps({"op": "c", "after": row})) for row in (first, second)))
     query = "SELECT k, total, day FROM totals ORDER BY total"
     eventually(lambda: postgres.sql(query) == [("a", Decimal("1.25"), day), (odd, Decimal(2), day)])
+    assert postgres.sql("SELECT DISTINCT whole, pg_typeof(whole)::text, tenth::text FROM totals") == [(-1, "integer", "0.1")]
     rig.send((None, json.dumps({"op": "u", "before": first, "after": moved})), (None, None))
     eventually(lambda: postgres.sql(query) == [(odd, Decimal("2.5"), day)])
 
