@@ -168,7 +168,10 @@ SELECT * FROM events;
 -- case: Debezium's metadata
 -- only Flink writes
 CREATE TABLE texts (line STRING) WITH ('connector' = 'filesystem', 'path' = 'envelopes.jsonl', 'format' = 'raw');
-CREATE TABLE copied (line STRING) WITH ('connector' = 'kafka', 'topic' = 'events', 'format' = 'raw', 'sink.partitioner' = 'fixed');
+CREATE TABLE copied (id STRING, line STRING) WITH (
+  'connector' = 'kafka', 'topic' = 'events', 'key.format' = 'raw', 'key.fields' = 'id', 'value.format' = 'raw',
+  'value.fields-include' = 'EXCEPT_KEY'
+);
 CREATE TABLE events (
   id INT, stock INT, changed TIMESTAMP_LTZ(3) METADATA FROM 'value.source.timestamp' VIRTUAL,
   origin STRING METADATA FROM 'value.source.table' VIRTUAL, PRIMARY KEY (id) NOT ENFORCED
@@ -176,5 +179,5 @@ CREATE TABLE events (
   'connector' = 'kafka', 'topic' = 'events', 'scan.startup.mode' = 'earliest-offset', 'value.format' = 'debezium-json',
   'value.debezium-json.schema-include' = 'true'
 );
-INSERT INTO copied SELECT line FROM texts;
+INSERT INTO copied SELECT '{"id":' || REGEXP_EXTRACT(line, '"id": (\d+)', 1) || '}', line FROM texts;
 SELECT * FROM events;
