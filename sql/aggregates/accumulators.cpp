@@ -1,6 +1,7 @@
 #include <millrace/sql/aggregates/accumulators.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -14,6 +15,17 @@ namespace {
 using ValueSet = DistinctValues<std::string>;
 
 bool only_counts(const Accumulators::Slot& slot) { return slot.call.name == "COUNT"; }
+
+// Lets the last slot use the values of the nearest one before it that has the same argument.
+void share_values(std::span<Accumulators::Slot> slots) {
+  constexpr std::int64_t highest_bit = std::int64_t{1} << 62;
+  Accumulators::Slot& last = slots.back();
+  for (const Accumulators::Slot& earlier : slots | std::views::reverse | std::views::drop(1)) {
+    if (!earlier.values || earlier.argument != last.argument) continue;
+    if (earlier.bit < highest_bit) std::tie(last.values, last.bit) = std::pair(earlier.values, earlier.bit * 2);
+    return;
+  }
+}
 
 }  // namespace
 
@@ -48,7 +60,9 @@ std::shared_ptr<const Accumulators> Accumulators::make(const std::vector<Aggrega
     if (call.filter) slot.filter = cell_for(call.filter, cells);
     slot.state = add_part(call.function->states);
     const bool needs_all = call.function->retraction == AggregateFunction::Retraction::all_values;
-    if (needs_all ? use == Use::updated_groups : call.is_distinct)
+    if (needs_all ? use != Use::updated_groups : !call.is_distinct) continue;
+    if (use == Use::groups) share_values(slots);
+    if (!slot.values)
       slot.values = add_part(use == Use::windows ? object_type<ValueSet>() : object_type<ValueCounts>());
   }
   return std::shared_ptr<const Accumulators>(new Accumulators(parts, std::move(slots), use));
@@ -70,7 +84,8 @@ void Accumulators::collect_value(const Slot& slot, void* object, const Value& va
   std::string encoded;
   append_value_key(slot.call.argument->type, value, encoded);
   if (use_ == Use::windows) return void(as<ValueSet>(slot.values_in(object)).insert(std::move(encoded)));
-  as<ValueCounts>(slot.values_in(object))[std::move(encoded)] += weight;
+  std::int64_t& count = as<ValueCounts>(slot.values_in(object))[std::move(encoded)];
+  count = use_ == Use::groups ? count | slot.bit : count + weight;
 }
 
 void Accumulators::merge(void* object, const void* other) const {

@@ -14,7 +14,9 @@
 
 namespace millrace::detail::sql {
 
-/// How often each value has been added, less how often it was removed. The keys are those of `append_value_key`.
+/// How often each value has been added, less how often it was removed. If rows are only added, the calls with one
+/// argument share these, and a value has the `bit` of each call that has got it. The keys are those of
+/// `append_value_key`.
 using ValueCounts = boost::unordered_flat_map<std::string, std::int64_t>;
 
 /// The states of a query's aggregate calls, as one object: a tuple of the number of rows, and then a part for each
@@ -45,6 +47,8 @@ class Accumulators final : public TupleObjects {
     /// The offsets of the parts.
     std::size_t state = 0;
     std::optional<std::size_t> values;
+    /// Tells apart the calls that share their `values`. The first has 1.
+    std::int64_t bit = 1;
   };
 
   /// Adds the cells that the calls need to `cells`. The input's rows must have those.

@@ -72,7 +72,7 @@ void Catalog::set(const Option& option) {
       value.at.fail(error.what());
     }
   } else if (key.text == known[2]) {
-    idle_timeout = unless_zero(parse_option_duration(value));
+    idle_timeout = parse_option_duration(value);
   } else if (key.text == "table.exec.source.cdc-events-duplicate") {
     expects_repeated_changes_ = loosely_equal(value.text, "true");
   } else if (key.text == "execution.runtime-mode") {

@@ -7,6 +7,7 @@
 #include <millrace/sql/lowering/lowering.hpp>
 #include <millrace/sql/operators/event_time.hpp>
 #include <millrace/sql/operators/joins.hpp>
+#include <millrace/sql/planner/extremes.hpp>
 
 namespace millrace::detail::sql {
 namespace {
@@ -118,11 +119,16 @@ Flow Lowering::lower(const Relation& relation, const op::Join& join, const Deman
                        residual ? residual->text : "");
 
   Flow flow = after_store({}, "join", origin, [&](const StateOptions& options) {
-    const auto rows_of_side = [&](const JoinInput& input, bool is_table) {
-      return project(input.flow, input.cells, is_table ? Keys::of_table : Keys::of_join, input.keys);
+    const auto rows_of_side = [&](std::size_t side) {
+      Flow rows = inputs[side].flow;
+      if (const std::optional<ExtremeFilter> filter = find_extreme_filter(relation, side)) {
+        rows.edge = add_extreme_filter(graph_, rows.edge, rows.condition,
+                                       {rows.value(filter->score), filter->wants_highest, rows.values(filter->group)});
+      }
+      return project(rows, inputs[side].cells, is_temporal && side == 1 ? Keys::of_table : Keys::of_join,
+                     inputs[side].keys);
     };
-    const RowJoin rows{options, rows_of_side(inputs[order[0]], false), rows_of_side(inputs[order[1]], is_temporal),
-                       kind, residual};
+    const RowJoin rows{options, rows_of_side(order[0]), rows_of_side(order[1]), kind, residual};
     if (join.method == JoinMethod::regular)
       return takes_changes ? add_regular_join(graph_, rows) : add_unbounded_join(graph_, rows);
     return is_temporal ? add_temporal_join(graph_, rows) : add_interval_join(graph_, rows, bounds);

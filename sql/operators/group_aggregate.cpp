@@ -1,13 +1,14 @@
 // Rows are combined into partial aggregates before their repartition, and those are merged after it. The store has:
 //
 //   'v'  key: the group; marks: 1; object: its `Accumulators`, whose `ValueCounts` stay empty
-//   'e'  key: the group, the number of a call as a varint, and a value of that call; marks: how many rows have it. The
+//   'e'  key: the group, the number of a call as a varint, and a value of that call; marks: as in `ValueCounts`. The
 //        value's bytes are inverted for MAX, so that the extreme comes first
 #include <millrace/sql/operators/group_aggregate.hpp>
 
 #include <algorithm>
 
 #include <millrace/codec/binary/ordered.hpp>
+#include <millrace/core/system_fault.hpp>
 #include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
@@ -120,6 +121,7 @@ class GlobalAggregate final : public RowOperator {
 
   // A partial aggregate has many rows, so it must not become a dead letter.
   void receive(const Record& partial, int /*input*/) override try { merge(partial); } catch (const Error& error) {
+    if (is_system_fault(error)) throw;
     throw SystemFault(error.what());
   }
 
@@ -132,7 +134,12 @@ class GlobalAggregate final : public RowOperator {
     const bool existed = std::exchange(group.marks[0], 1) != 0 && make_row(partial, group, old_row_);
     accumulators_.merge(group.object(), partial.value);
     for (std::size_t number = 0; const Accumulators::Slot& slot : accumulators_.slots()) {
-      if (slot.values) apply_values(slot, number, as<ValueCounts>(slot.values_in(partial.value)), group.object());
+      if (slot.values && slot.bit == 1) {
+        const auto& changes = as<ValueCounts>(slot.values_in(partial.value));
+        wire::append_varint(number, value_key_.assign(key_));
+        grouping_.takes_removals ? count_values(slot, changes, group.object())
+                                 : add_values(slot, changes, group.object());
+      }
       ++number;
     }
     const bool exists = make_row(partial, group, new_row_);
@@ -161,16 +168,29 @@ class GlobalAggregate final : public RowOperator {
     });
   }
 
+  // These two need `value_key_` to have the group and the call's number.
+  void add_values(const Accumulators::Slot& first, const ValueCounts& added, void* group) {
+    const std::size_t prefix = value_key_.size();
+    for (const auto& [value, bits] : added) {
+      const Entry* known = values_.find(value_key_.erase(prefix).append(value));
+      const std::int64_t new_bits = known != nullptr ? bits & ~known->marks[0] : bits;
+      if (new_bits == 0) continue;
+      values_.update(value_key_).marks[0] |= new_bits;
+      for (const Accumulators::Slot& slot : accumulators_.slots()) {
+        if (slot.values == first.values && (slot.bit & new_bits) != 0) slot.add_encoded(slot.state_in(group), value, 1);
+      }
+    }
+  }
+
   // A function gets a value when the group's first row with it comes, and loses it when the last one goes.
-  void apply_values(const Accumulators::Slot& slot, std::size_t number, const ValueCounts& changes, void* group) {
+  void count_values(const Accumulators::Slot& slot, const ValueCounts& changes, void* group) {
     const bool subtracts = slot.call.function->retraction == AggregateFunction::Retraction::subtraction;
     const bool is_inverted = slot.call.name == "MAX";
-    wire::append_varint(number, value_key_.assign(key_));
     const std::size_t prefix = value_key_.size();
     bool has_lost_value = false;
     for (const auto& [value, change] : changes) {
       invert_if(is_inverted, value_key_.erase(prefix).append(value), prefix);
-      if (change == 0 || (!grouping_.takes_removals && values_.find(value_key_) != nullptr)) continue;
+      if (change == 0) continue;
       Entry& entry = values_.update(value_key_);
       const bool was_there = entry.marks[0] > 0;
       const bool is_there = (entry.marks[0] += change) > 0;

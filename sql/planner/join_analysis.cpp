@@ -16,14 +16,9 @@ struct ShiftedTime {
 };
 
 std::optional<ShiftedTime> shifted_time_in(const Expr& value, const Relation& input) {
-  if (value->is_column())
-    return input.columns[value->column].is_time() ? std::optional(ShiftedTime{value->column}) : std::nullopt;
-  if (value->name != "+" && value->name != "-") return std::nullopt;
-  const Expression& by = *value->arguments[1];
-  if (!by.is_constant() || by.value.is_null || by.type.id != TypeId::day_interval) return std::nullopt;
-  std::optional<ShiftedTime> time = shifted_time_in(value->arguments[0], input);
-  if (time) time->shift += value->name == "+" ? by.value.integer : -by.value.integer;
-  return time;
+  const auto [time, shift] = without_intervals(value);
+  if (!time->is_column() || !input.columns[time->column].is_time()) return std::nullopt;
+  return ShiftedTime{time->column, shift};
 }
 
 // Looks for a lower and an upper bound on the right time minus the left one. The conditions stay in the residual, so

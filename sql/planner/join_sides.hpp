@@ -40,6 +40,22 @@ class JoinSideColumns {
   Exprs own_;
 };
 
+/// A value plus a constant number of microseconds.
+struct ShiftedColumn {
+  Expr value;
+  Int128 shift = 0;
+};
+
+/// Takes apart an expression that adds or subtracts constant intervals.
+[[nodiscard]] inline ShiftedColumn without_intervals(const Expr& value) {
+  if (value->name != "+" && value->name != "-") return {value};
+  const Expression& by = *value->arguments[1];
+  if (!by.is_constant() || by.value.is_null || by.type.id != TypeId::day_interval) return {value};
+  ShiftedColumn rest = without_intervals(value->arguments[0]);
+  rest.shift += value->name == "+" ? by.value.integer : -by.value.integer;
+  return rest;
+}
+
 /// Whether a join gives the rows of a side that find no partner.
 [[nodiscard]] inline bool keeps_side(JoinType type, std::size_t side) {
   return type == JoinType::full || type == (side == 0 ? JoinType::left : JoinType::right);

@@ -86,7 +86,8 @@ void TableSource::request_start() const {
 }
 
 void TableSource::add_source(std::optional<Duration> idle_timeout) {
-  if (idle_timeout == Duration()) idle_timeout.reset();
+  const bool follows_partitions = idle_timeout > Duration();
+  if (idle_timeout == Duration()) idle_timeout = never;
   const bool is_table = table_->is_updated() && !table_->primary_key.empty();
   for (const SourceNode* other : graph_.sources()) {
     if (std::ranges::count(table_->topics, other->topic) > 0)
@@ -96,7 +97,7 @@ void TableSource::add_source(std::optional<Duration> idle_timeout) {
   const SourceNode source{.kind = is_table ? SourceNode::Kind::table : SourceNode::Kind::stream,
                           .max_delay = table_->max_delay,
                           .idle_timeout = idle_timeout || is_table ? idle_timeout : never,
-                          .idle_follows = idle_timeout ? IdleFollows::partitions : IdleFollows::clock,
+                          .idle_follows = follows_partitions ? IdleFollows::partitions : IdleFollows::clock,
                           .decodes_batches = true,
                           .keys = SourceNode::Keys::scattered,
                           .write_key = [](const void*, std::string&) {}};

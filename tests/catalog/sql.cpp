@@ -42,6 +42,7 @@ Operation sql_query(const std::string& name, Keyed keyed, const std::string& que
     mr::Sql sql(topology);
     sql.function("pair_of", both);
     sql.function("millis", [](mr::Time time) { return mr::detail::millis(time); });
+    sql.execute("SET 'table.exec.source.idle-timeout' = '0'");
     sql.execute(declare(scenario, "a", keyed.a) + declare(scenario, "b", keyed.b) +
                 declare(scenario, "out", keyed.results));
     sql.execute(fmt::format(fmt::runtime("INSERT INTO results " + query), fmt::arg("span", interval(scenario.span)),

@@ -34,6 +34,9 @@ class Folder:
     def tuples(self, script: str, *flags: str) -> list[tuple[Any, ...]]:
         return [tuple(row.values()) for row in self.rows(script, *flags)]
 
+    def describe(self, script: str) -> str:
+        return subprocess.check_output([PROGRAMS / "millrace", "describe", "-e", script], cwd=self.path, text=True)
+
     def refusal(self, script: str, *flags: str) -> str:
         return self.run(script, *flags, status=2).stderr
 

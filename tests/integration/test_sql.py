@@ -1,6 +1,7 @@
 """SQL on files: the manual's examples of functions, inferred tables, event time, errors and limits."""
 
 import json
+import random
 import re
 from decimal import Decimal
 from pathlib import Path
@@ -185,6 +186,46 @@ def test_a_string_takes_any_json_value(folder: Folder) -> None:
     folder.write("t.jsonl", *(f'{{"s": {value}}}' for value in values))
     found = folder.tuples("CREATE TABLE t (s STRING); SELECT s FROM t", "--input", "t=t.jsonl")
     assert found == [(value.strip('"'),) for value in values]
+
+
+@pytest.mark.parametrize("function", ["MAX", "MIN"])
+@pytest.mark.parametrize(
+    ("rows", "condition"),
+    [
+        ("t", "r.ts >= m.window_start AND r.ts < m.window_end"),
+        ("t", "r.ts BETWEEN m.window_end - INTERVAL '1' MINUTE AND m.window_end"),
+        (
+            "TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE)",
+            "r.window_start = m.window_start AND r.window_end = m.window_end",
+        ),
+    ],
+)
+def test_dropping_beaten_rows_early_changes_no_result(folder: Folder, function: str, rows: str, condition: str) -> None:
+    chance = random.Random(1)
+    seconds = [max(0, index * 2 - chance.choice([0, 0, 0, 4, 40])) for index in range(1500)]
+    times = (f"2026-04-10 09:{second // 60:02}:{second % 60:02}" for second in seconds)
+    folder.write("t.csv", "k,n,ts", *(f"{index},{chance.randrange(40)},{time}" for index, time in enumerate(times)))
+    best = f"SELECT window_start, window_end, {function}(n) AS best {MINUTES}"
+    query = f"{TABLE}; SELECT r.k, m.window_end FROM {rows} r JOIN ({best}) m ON {condition} AND r.n = m.best"
+    plans = [folder.describe(each) for each in (query, query + " + 0")]
+    assert ["best so far" in plan for plan in plans] == [True, False]
+    found = sorted(folder.tuples(query, "--input", "t=t.csv"))
+    assert len(found) >= 50 and found == sorted(folder.tuples(query + " + 0", "--input", "t=t.csv"))
+
+
+@pytest.mark.parametrize(
+    ("aggregated", "condition"),
+    [
+        ("WHERE n < 5 GROUP BY", "r.ts >= m.window_start AND r.ts < m.window_end AND r.n = m.best"),
+        ("GROUP BY k,", "r.ts >= m.window_start AND r.ts < m.window_end AND r.n = m.best"),
+        ("GROUP BY", "r.ts >= m.window_start AND r.ts < m.window_end AND r.n <= m.best"),
+        ("GROUP BY", "r.ts >= m.window_start AND r.ts < m.window_end + INTERVAL '1' SECOND AND r.n = m.best"),
+        ("GROUP BY", "r.ts < m.window_end AND r.n = m.best"),
+    ],
+)
+def test_no_row_is_dropped_early_if_a_beaten_one_can_match(folder: Folder, aggregated: str, condition: str) -> None:
+    best = "SELECT window_start, window_end, MAX(n) AS best " + MINUTES.replace("GROUP BY", aggregated)
+    assert "best so far" not in folder.describe(f"{TABLE}; SELECT r.k FROM t r JOIN ({best}) m ON {condition}")
 
 
 def test_joins_that_only_look_alike_stay_apart(folder: Folder) -> None:
