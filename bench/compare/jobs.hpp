@@ -99,7 +99,7 @@ inline constexpr auto all_jobs = [] {
                              {"sql-q3", persons_and_auctions, Peers::only_flink, Updates::none, 2'000'000},
                              {"sql-q4", bids_and_auctions, Peers::only_flink, Updates::all, 2'000'000},
                              {"sql-q5", bids, Peers::only_flink},
-                             {"sql-q7", bids, Peers::only_flink, Updates::none, 2'000'000},
+                             {"sql-q7", bids, Peers::only_flink, Updates::none, 1'000'000},
                              {"sql-q8", persons_and_auctions, Peers::only_flink},
                              {"sql-q9", bids_and_auctions, Peers::only_flink, Updates::all, 2'000'000},
                              {"sql-q10", bids, Peers::only_flink},

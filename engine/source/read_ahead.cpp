@@ -1,6 +1,7 @@
 #include <millrace/engine/source/read_ahead.hpp>
 
 #include <algorithm>
+#include <bit>
 
 #include <millrace/core/batch_memory.hpp>
 
@@ -25,12 +26,18 @@ struct ReadAhead::Slot {
   void copy_views(RawRecord& record) {
     bytes += sizeof(record) + record.value.value_or("").size();
     if (record.key) record.key = memory.keep(*record.key);
+    const std::string_view line = record.value.value_or("");
     if (record.value) record.value = memory.keep(*record.value);
     if (!record.damage.empty()) record.damage = memory.keep(record.damage);
     if (!record.headers.empty()) record.headers = memory.keep_headers(record.headers.all());
     if (record.row != nullptr) {
       const std::span<std::string_view> cells = memory.keep(record.row->cells);
-      for (std::string_view& cell : cells) cell = memory.keep(cell);
+      for (std::string_view& cell : cells) {
+        // Most cells are parts of the line, which has been copied.
+        const std::uintptr_t at =
+            std::bit_cast<std::uintptr_t>(cell.data()) - std::bit_cast<std::uintptr_t>(line.data());
+        cell = at < line.size() ? std::string_view(record.value->data() + at, cell.size()) : memory.keep(cell);
+      }
       record.row = std::construct_at(memory.allocate<CsvRow>(1).data(), CsvRow{record.row->columns, cells});
     }
   }

@@ -17,6 +17,11 @@ Vector Evaluator::evaluate(const Expression& expression, Mask rows) {
   Register& into = next_register();
   if (expression.form == Expression::Form::call) {
     call(expression, rows, into);
+  } else if (expression.form == Expression::Form::field) {
+    const Vector whole = evaluate(*expression.arguments.front(), rows);
+    for_each_row(rows, [&](int row) {
+      into.results[row] = whole[row].is_null ? &whole[row] : &whole[row].items()[expression.column];
+    });
   } else if (expression.form == Expression::Form::choice) {
     choose(expression, rows, into);
   } else if (expression.form == Expression::Form::coalesce) {

@@ -43,6 +43,8 @@ struct Expression {
     column,
     constant,
     call,
+    /// The field at position `column` of the one ROW among the arguments. It is read in place.
+    field,
     /// This and the following forms evaluate an argument only for the rows that need it.
     conjunction,
     disjunction,

@@ -67,7 +67,11 @@ Expr item_at(Call& call) {
 Expr field_of(Call& call) {
   const DataType& row = call.type(0);
   const std::size_t index = std::ranges::find(row.names, call.constant_at(1).text) - row.names.begin();
-  return call.make(row.parts.at(index), strict([index](Value& out, Arguments in) { out = in[0].items()[index]; }));
+  return make_expression({.form = Expression::Form::field,
+                          .type = row.parts.at(index),
+                          .name = call.name,
+                          .arguments = call.arguments,
+                          .column = index});
 }
 
 Expr array_contains(Call& call) {

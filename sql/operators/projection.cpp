@@ -19,12 +19,15 @@ class ComputedRows {
         cells_.resize(max_batch_size * expressions.size());
     }
     first_cell_ = first;
+    for (std::size_t cell = 0; cell < cells_.size(); ++cell)
+      cells_[cell] = expressions[cell % expressions.size()]->value;
   }
 
   void compute(Evaluator& evaluator, Mask rows) {
     if (cells_.empty()) return;
     const std::size_t width = expressions_.size();
     for (std::size_t index = 0; index < width; ++index) {
+      if (expressions_[index]->is_constant()) continue;
       const Vector values = evaluator.evaluate(*expressions_[index], rows);
       for_each_row(rows, [&](int row) { cells_[row * width + index] = values[row]; });
     }
