@@ -32,7 +32,7 @@ Table as_written(const Table& declared) {
 // Returns the query's value for each of the table's columns.
 Exprs values_for(const Table& table, const Insert& statement, const Relation& rows) {
   const std::vector<std::string> names = table.column_names();
-  const Exprs given = rows.column_values();
+  Exprs given = rows.column_values();
   const std::size_t wanted = statement.columns.empty() ? names.size() : statement.columns.size();
   if (given.size() != wanted) {
     statement.query->at.fail(shortened(fmt::format("the query has {} columns ({}), and the INSERT needs {}",

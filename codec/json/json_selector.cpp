@@ -32,7 +32,8 @@ std::span<const Json* const> JsonSelector::read(std::string_view text) {
 // Learning costs more than parsing, so after the first few shapes it is done only now and then.
 void JsonSelector::learn(std::string_view text) {
   constexpr std::size_t most_shapes = 6;
-  if (++misses_ > most_shapes && misses_ % 64 != 0) return;
+  ++misses_;
+  if (misses_ > most_shapes && misses_ % 64 != 0) return;
   std::vector<int> places;
   append_places(whole_, selected_, places);
   // The text has more values than `whole_` if it repeats a name, and no shape is learnt then.

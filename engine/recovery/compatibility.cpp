@@ -138,7 +138,7 @@ std::string table_read_before(const Plan& plan, std::size_t node, const Checkpoi
     const auto* source = std::get_if<SourceNode>(&feeder.role);
     if (was_read(index) && source->kind != SourceNode::Kind::stream) return fmt::format("topic '{}'", source->topic);
     const OperatorNode* op = feeder.as_operator();
-    if (op == nullptr || !(op->updates_results || (!op->stores.empty() && op->stores.front().rows))) continue;
+    if (op == nullptr || (!op->updates_results && (op->stores.empty() || !op->stores.front().rows))) continue;
     if (std::ranges::none_of(plan.upstream_of(index), was_read)) continue;
     if (op->stores.empty()) return "a stream of changes";
     if (const std::string& name = op->stores.front().name; !has_run_without(saved, name))

@@ -27,8 +27,8 @@ struct Addend {
 
 // `finish` returns false for a null result.
 template <class State, class Add, class Merge, class Finish>
-MadeFunction aggregate_of(const DataType& type, const ObjectType& states, Retraction retraction, Add add, Merge merge,
-                          Finish finish) {
+MadeFunction aggregate_of(const DataType& type, const ObjectType& states, Retraction retraction, const Add& add,
+                          const Merge& merge, const Finish& finish) {
   struct Made final : AggregateFunction {
     Made(const DataType& result, const ObjectType& objects, Retraction how, std::tuple<Add, Merge, Finish> given)
         : AggregateFunction(result, objects, how), parts(std::move(given)) {}

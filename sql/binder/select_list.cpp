@@ -29,21 +29,21 @@ std::optional<std::size_t> window_column_for(const Term& term, const std::string
   return std::nullopt;
 }
 
-// A key may also be given by the alias or the position of an item, unless that is the name of a column.
-const Term& key_term(const Term& term, const Select& select, const Scope& scope) {
+// Returns the item whose alias or position a term is, or else null. The name of a column is never an alias.
+const Term* item_named_by(const Term& term, const Select& select, const Scope& scope) {
   if (term.kind == Term::Kind::literal && term.type.is_integer()) {
     if (term.value.integer < 1 || term.value.integer > std::ssize(select.items))
       term.at.fail("the SELECT has no item at this position");
-    return select.items[term.value.integer - 1].term;
+    return &select.items[term.value.integer - 1].term;
   }
   if (term.kind != Term::Kind::name || term.path.size() > 1 ||
       std::ranges::count(scope.columns, term.path.front().text, &Scope::Column::name) > 0)
-    return term;
+    return nullptr;
   const auto has_alias = [&](const SelectItem& item) {
     return item.alias && item.alias->text == term.path.front().text;
   };
   const auto item = std::ranges::find_if(select.items, has_alias);
-  return item != select.items.end() ? item->term : term;
+  return item != select.items.end() ? &item->term : nullptr;
 }
 
 }  // namespace
@@ -69,7 +69,8 @@ SelectList::SelectList(const Catalog& catalog, const Select& select, Bound input
 
 Expr SelectList::condition_with_aliases(const Term& condition) const {
   const TermBinder binder(catalog_, input_.scope, [this](const Term& term) {
-    return term.kind == Term::Kind::name ? binder_.bind(key_term(term, select_, input_.scope)) : replace(term);
+    const Term* item = term.kind == Term::Kind::name ? item_named_by(term, select_, input_.scope) : nullptr;
+    return item != nullptr ? binder_.bind(*item) : replace(term);
   });
   return binder.condition(condition);
 }
@@ -78,7 +79,8 @@ void SelectList::add_keys(op::Aggregate& aggregate) {
   const Term* window = nullptr;
   from::Windows windows;
   for (const Term& given : select_.group_by) {
-    const Term& term = key_term(given, select_, input_.scope);
+    const Term* item = item_named_by(given, select_, input_.scope);
+    const Term& term = item != nullptr ? *item : given;
     if (!is_group_window(term)) {
       cell_for(TermBinder(catalog_, input_.scope).key(term), aggregate.keys);
       windows.partition.push_back(term);
@@ -203,17 +205,18 @@ Expr SelectList::replace(const Term& term) const {
   if (!keys_) return nullptr;
   if (const auto index = window_column_for(term, group_window_)) return as_key((*keys_)[first_window_key_ + *index]);
   const auto is_result = [&](const Term& part) {
-    const bool is_alias = part.kind == Term::Kind::name && &key_term(part, select_, input_.scope) != &part;
+    const bool is_alias = part.kind == Term::Kind::name && item_named_by(part, select_, input_.scope) != nullptr;
     return results_.contains(&part) || window_column_for(part, group_window_) || (is_alias && &part != &term);
   };
   if (any_term(term, is_result)) return nullptr;
-  const Expr value = TermBinder(catalog_, input_.scope).bind(term);
+  Expr value = TermBinder(catalog_, input_.scope).bind(term);
   if (value->is_constant()) return value;
   if (Expr key = as_key(value); key || term.kind != Term::Kind::name) return key;
   // The name may go on to a field of a key.
   if (const auto [column, taken] = input_.scope.resolve(term.path); taken < term.path.size()) {
     Exprs columns = input_.relation->column_values();
-    if ((columns[column] = as_key(columns[column]))) return substitute(value, columns);
+    columns[column] = as_key(columns[column]);
+    if (columns[column]) return substitute(value, columns);
   }
   term.at.fail(
       fmt::format("'{}' must be in GROUP BY, or within an aggregate function such as MAX", term.path.back().text));

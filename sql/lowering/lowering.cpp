@@ -164,6 +164,7 @@ Flow Lowering::changes_of(const Table& table, const ColumnSet& needed, Flow flow
         after(flow, "changes of " + flow.origin, [&] { return add_change_splitter(graph_, flow.edge, cells.size()); });
   } else {
     std::vector<DataType> keys;
+    keys.reserve(table.primary_key.size());
     for (const std::size_t column : table.primary_key) keys.push_back(table.columns[column].type);
     Exprs columns = flow.carry(needed, cells);
     changes = after_store(flow, "table", "changes of " + flow.describe({}, cells), [&](const StateOptions& options) {

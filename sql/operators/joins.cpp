@@ -111,14 +111,16 @@ class RegularJoin final : public RowOperator {
       send(record, input, record.value, partner, weight * copies);
       if (!other.keeps_unpaired) continue;
       other.rows.will_change(entry);
-      if ((its_partners += weight) == 0) send(record, input, nullptr, partner, copies);
+      its_partners += weight;
+      if (its_partners == 0) send(record, input, nullptr, partner, copies);
     }
     return partners;
   }
 
   void store(const Side& own, const Value* row, std::int64_t weight, std::int64_t partners) {
     Entry& entry = own.rows.update(row_key_);
-    if ((entry.marks[0] += weight) <= 0) return own.rows.erase(entry);
+    entry.marks[0] += weight;
+    if (entry.marks[0] <= 0) return own.rows.erase(entry);
     *std::copy_n(row, own.width, static_cast<Value*>(entry.object())) = Value::of_integer(partners);
     touch(own.part, entry);
   }

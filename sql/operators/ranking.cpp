@@ -50,7 +50,8 @@ class TopRowsOperator final : public CollapsingOperator<RankedRows> {
     if (leaders.size() < top_.ranking.limit || row_.first <= leaders.back().first) note_change(record, group_, leaders);
     Entry& entry = all_rows_.update(group_ + row_.first);
     entry.as<std::string>() = row_.second;
-    if ((entry.marks[0] += cells_of(record.value)[width_].integer) <= 0) all_rows_.erase(entry);
+    entry.marks[0] += cells_of(record.value)[width_].integer;
+    if (entry.marks[0] <= 0) all_rows_.erase(entry);
   }
 
   void find_leaders(const std::string& group, RankedRows& leaders) {

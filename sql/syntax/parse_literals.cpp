@@ -229,6 +229,7 @@ ParsedType parse_type(Tokens& tokens) {
   const auto id = ids.find(name.keyword);
   if (id == ids.end()) {
     std::vector<std::string> known;
+    known.reserve(ids.size());
     for (const auto& [each, unused] : ids) known.push_back(each);
     name.at.fail(fmt::format("there is no type {}{}", name.text, suggest(name.text, known)));
   }

@@ -40,6 +40,7 @@ Edge add_external_numbers(Graph& graph, Edge input, const Table& table) {
 
 void add_database_sink(Graph& graph, Edge input, const Table& table) {
   std::vector<Field> key_fields;
+  key_fields.reserve(table.primary_key.size());
   for (const std::size_t column : table.primary_key)
     key_fields.push_back(describe_database_column(table.columns[column], key_fields.size(), false));
   std::vector<Field> value_fields;

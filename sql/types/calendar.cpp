@@ -86,7 +86,7 @@ std::int64_t truncate_timestamp(std::int64_t micros, int precision) {
 }
 
 std::int64_t add_months(std::int64_t micros, std::int64_t months) {
-  constexpr std::int64_t beyond_all_years = 12 * 20'000;
+  constexpr std::int64_t beyond_all_years = 240'000;
   CivilTime civil = CivilTime::of(micros);
   civil.date += chrono::months(std::clamp(months, -beyond_all_years, beyond_all_years));
   if (!civil.date.ok()) civil.date = civil.date.year() / civil.date.month() / chrono::last;

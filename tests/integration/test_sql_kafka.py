@@ -93,7 +93,9 @@ def test_debezium_changes_reach_postgres(rig: Rig, postgres: Postgres) -> None:
     rig.send(*((None, json.dumps({"op": "c", "after": row})) for row in (first, second)))
     query = "SELECT k, total, day FROM totals ORDER BY total"
     eventually(lambda: postgres.sql(query) == [("a", Decimal("1.25"), day), (odd, Decimal(2), day)])
-    assert postgres.sql("SELECT DISTINCT whole, pg_typeof(whole)::text, tenth::text FROM totals") == [(-1, "integer", "0.1")]
+    assert postgres.sql("SELECT DISTINCT whole, pg_typeof(whole)::text, tenth::text FROM totals") == [
+        (-1, "integer", "0.1")
+    ]
     rig.send((None, json.dumps({"op": "u", "before": first, "after": moved})), (None, None))
     eventually(lambda: postgres.sql(query) == [(odd, Decimal("2.5"), day)])
 
