@@ -30,20 +30,20 @@ Seeds sql_seeds() {
       "SELECT SUBSTRING('abc' FROM 2 FOR 1), LPAD('a', 3, 'b'), REGEXP_REPLACE('a', '(a)', '$1'), TRIM(' a') FROM a",
       "SELECT JSON_VALUE('{\"a\":[1]}', '$.a[0]' RETURNING INT), SPLIT_INDEX('a,b', ',', 1), ARRAY[1, 2][2] FROM a",
       "SELECT DATE_FORMAT(TIMESTAMP '2026-01-01 00:00:00', 'yyyy-MM'), EXTRACT(DAY FROM t), FLOOR(t TO HOUR) FROM a",
-      ("SELECT k, window_end, SUM(d) FILTER (WHERE v IN (1, 2)) FROM HOP(TABLE a, DESCRIPTOR(t), INTERVAL '1' SECOND, "
-       "INTERVAL '2' SECOND) GROUP BY k, window_start, window_end HAVING COUNT(DISTINCT v) > 1"),
-      ("SELECT COUNT(*) FROM TABLE(SESSION(TABLE a PARTITION BY k, DESCRIPTOR(t), INTERVAL '1' DAY)) "
-       "GROUP BY k, window_start, window_end"),
+      R"(SELECT k, window_end, SUM(d) FILTER (WHERE v IN (1, 2)) FROM HOP(TABLE a, DESCRIPTOR(t), INTERVAL '1' SECOND,
+         INTERVAL '2' SECOND) GROUP BY k, window_start, window_end HAVING COUNT(DISTINCT v) > 1)",
+      R"(SELECT COUNT(*) FROM TABLE(SESSION(TABLE a PARTITION BY k, DESCRIPTOR(t), INTERVAL '1' DAY))
+         GROUP BY k, window_start, window_end)",
       "SELECT a.v, b.v AS w FROM a LEFT JOIN b FOR SYSTEM_TIME AS OF a.t ON a.k = b.k",
       "SELECT x.k FROM a x FULL JOIN a y ON x.k = y.k AND y.t BETWEEN x.t AND x.t + INTERVAL '1' HOUR",
       "WITH c AS (SELECT k, e FROM a CROSS JOIN UNNEST(r.l) AS u (e)) SELECT * FROM c UNION ALL SELECT k, k FROM a",
       "SELECT * FROM (SELECT k, ROW_NUMBER() OVER (PARTITION BY k ORDER BY t) AS n FROM a) WHERE n = 1",
       "SELECT MAX(v) OVER w FROM a WINDOW w AS (PARTITION BY k ORDER BY t ROWS BETWEEN 2 PRECEDING AND CURRENT ROW)",
-      ("SELECT * FROM a MATCH_RECOGNIZE (PARTITION BY k ORDER BY t MEASURES LAST(X.v) AS n PATTERN (X{2,} Y) "
-       "WITHIN INTERVAL '1' MINUTE DEFINE X AS v > 0, Y AS v < FIRST(X.v))"),
-      "SET 'table.exec.state.ttl' = '1 h'; CREATE VIEW c (k, n) AS SELECT k, COUNT(*) FROM a GROUP BY k; "
-      "CREATE TABLE o (k STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH ('value.format' = 'csv'); "
-      "INSERT INTO o SELECT c.k, n FROM c JOIN b USING (k) -- the end"};
+      R"(SELECT * FROM a MATCH_RECOGNIZE (PARTITION BY k ORDER BY t MEASURES LAST(X.v) AS n PATTERN (X{2,} Y)
+         WITHIN INTERVAL '1' MINUTE DEFINE X AS v > 0, Y AS v < FIRST(X.v)))",
+      R"(SET 'table.exec.state.ttl' = '1 h'; CREATE VIEW c (k, n) AS SELECT k, COUNT(*) FROM a GROUP BY k;
+         CREATE TABLE o (k STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH ('value.format' = 'csv');
+         INSERT INTO o SELECT c.k, n FROM c JOIN b USING (k) -- the end)"};
 }
 
 }  // namespace

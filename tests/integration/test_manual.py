@@ -84,7 +84,7 @@ class Terminal:
     def type(self, command):
         if any(part in command for part in ELSEWHERE):
             return None
-        if own := re.search(r"(?:^|\s)\./run (\w+)", command):
+        if own := re.search(r"(?:^|\s)\./run ([\w-]+)", command):
             assert (ROOT / f"scripts/commands/{own[1]}.sh").exists()
             return None
         for pattern, here in self.places.items():
@@ -136,7 +136,7 @@ class Terminal:
 
 @pytest.fixture
 def terminal(request, rig, broker, postgres, cache, registry):
-    if "outbox" in request.node.name:  # This page writes Avro to `orders`, and the other pages write JSON.
+    if re.search("outbox|sql-tutorial", request.node.name):  # Their `orders` have another form than the other pages'.
         broker = rig.own(Broker(rig.directory))
     in_checkout = set(ROOT.iterdir())
     made = Terminal(rig, broker, postgres, cache, registry)
