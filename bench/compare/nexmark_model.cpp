@@ -16,10 +16,7 @@ namespace {
 using std::to_string;
 constexpr Number day = 86'400'000;
 
-std::string with_auction(const Auction& auction, const Offer& bid) {
-  return fmt::format(R"({{"item":"{}","seller":{},"bidder":{},"price":{},"time":{}}})", auction.item, auction.seller,
-                     bid.bidder, bid.price, bid.time);
-}
+std::string with_auction(const Auction& auction, const Offer& bid) { return '{' + sale_columns(auction, bid) + '}'; }
 
 std::string bands(const Offers& bids, Number Offer::* of = nullptr) {
   const auto [all, low, middle, high] = count_in_bands(bids, of);
@@ -135,10 +132,8 @@ void q19(const Events& events, Results& results) {
 }
 
 void q20(const Events& events, Results& results) {
-  auto bids = bids_by_auction(events);
-  events.each_auction([&](const Auction& auction) {
-    if (auction.category != 10) return;
-    for (const Offer& bid : bids[auction.id]) results.add(to_string(auction.id), with_auction(auction, bid));
+  each_bid_in_category(events, [&](const Auction& auction, const Offer& bid) {
+    results.add(to_string(auction.id), with_auction(auction, bid));
   });
 }
 

@@ -9,6 +9,8 @@
 #include <tuple>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "nexmark_events.hpp"
 
 namespace compare::nexmark {
@@ -95,6 +97,21 @@ inline void each_local_sale(const Events& events, const std::function<void(const
   events.each_auction([&](const Auction& auction) {
     if (auction.category == 10 && locals.contains(auction.seller)) take(locals[auction.seller], auction);
   });
+}
+
+// Calls `take` with each bid for an auction of category 10.
+inline void each_bid_in_category(const Events& events, const std::function<void(const Auction&, const Offer&)>& take) {
+  auto bids = bids_by_auction(events);
+  events.each_auction([&](const Auction& auction) {
+    if (auction.category != 10) return;
+    for (const Offer& bid : bids[auction.id]) take(auction, bid);
+  });
+}
+
+// Returns the JSON members of a bid with its auction.
+inline std::string sale_columns(const Auction& auction, const Offer& bid) {
+  return fmt::format(R"("item":"{}","seller":{},"bidder":{},"price":{},"time":{})", auction.item, auction.seller,
+                     bid.bidder, bid.price, bid.time);
 }
 
 // Calls `take` with each person who opens an auction in the window in which they have registered.

@@ -23,11 +23,6 @@ std::string bid_columns(const Bid& bid) {
   return format(R"("auction":{},"bidder":{},"price":{})", bid.auction, bid.bidder, bid.price);
 }
 
-std::string sale_columns(const Auction& auction, const Offer& bid) {
-  return format(R"("item":"{}","seller":{},"bidder":{},"price":{},"time":{})", auction.item, auction.seller, bid.bidder,
-                bid.price, bid.time);
-}
-
 std::string band_columns(std::string_view name, const Offers& bids, Number Offer::* of = nullptr) {
   const auto [all, low, middle, high] = count_in_bands(bids, of);
   return format(R"("{0}":{1},"low_{0}":{2},"middle_{0}":{3},"high_{0}":{4})", name, all, low, middle, high);
@@ -149,10 +144,8 @@ void q19(const Events& events, Results& results) {
 }
 
 void q20(const Events& events, Results& results) {
-  auto bids = bids_by_auction(events);
-  events.each_auction([&](const Auction& auction) {
-    if (auction.category != 10) return;
-    for (const Offer& bid : bids[auction.id]) results.add("", '{' + sale_columns(auction, bid) + '}');
+  each_bid_in_category(events, [&](const Auction& auction, const Offer& bid) {
+    results.add("", '{' + sale_columns(auction, bid) + '}');
   });
 }
 
