@@ -131,6 +131,10 @@ void Store::undo() {
   }
 }
 
+void Store::erase_all(std::string_view prefix) {
+  for (Cursor cursor = scan(prefix, prefix.size()); cursor.entry() != nullptr; cursor.next()) erase(*cursor.entry());
+}
+
 void Store::erase(Entry& entry) {
   if (undo_) remember(entry.key(), &entry);
   if (!entry.logged) return remove(entry);

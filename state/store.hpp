@@ -97,6 +97,8 @@ class Store {
   void erase(Entry& entry);
   /// Erases a key that is known to exist, without reading it.
   void erase(std::string_view key) { erase(put(key)); }
+  /// Erases the entries whose keys start with `prefix`.
+  void erase_all(std::string_view prefix);
 
   /// Returns true only if the store is known to have no entries.
   [[nodiscard]] bool is_surely_empty() const { return objects_.empty() && !uncached_bound_; }

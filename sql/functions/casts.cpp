@@ -143,10 +143,6 @@ Conversion conversion(const DataType& from, const DataType& to, Zone zone) {
   return from.is_nested() ? between_nested(from, to, zone) : Conversion();
 }
 
-bool has_instants(const DataType& type) {
-  return type.id == TypeId::timestamp_ltz || std::ranges::any_of(type.parts, has_instants);
-}
-
 }  // namespace
 
 Expr cast(const Expr& expression, const DataType& to, Zone zone, OnFailure on_failure) {
@@ -159,7 +155,8 @@ Expr cast(const Expr& expression, const DataType& to, Zone zone, OnFailure on_fa
                                 from.is_number() && to.is_timestamp() ? "; use TO_TIMESTAMP_LTZ(number, 3)" : ""));
   }
   std::string name = fmt::format("{}CAST<{}>", on_failure == OnFailure::null ? "TRY_" : "", to_string(to));
-  if (zone != nullptr && (has_instants(from) || has_instants(to))) name += fmt::format("@{}", zone->name());
+  if (zone != nullptr && (from.contains(TypeId::timestamp_ltz) || to.contains(TypeId::timestamp_ltz)))
+    name += fmt::format("@{}", zone->name());
   return make_call(name, to, {expression}, strict([convert, on_failure](Value& out, Arguments in) {
                      try {
                        convert(in[0], out);

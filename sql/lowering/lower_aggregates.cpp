@@ -141,8 +141,10 @@ Flow Lowering::aggregate_groups(const Relation& relation, const op::Aggregate& a
     return add_group_aggregate(graph_, project(input, cells, Keys::of_groups, keys), options, accumulators);
   });
   flow.columns = result_columns(input, input.values(aggregate.keys), keys, aggregate.calls, keys.size());
-  note_changing_inputs(flow, {&input});
-  if (relation.is_updated) set_weight(flow, flow.columns.size());
+  if (relation.is_updated) {
+    note_changes(flow, {&input});
+    flow.weight = weight_at(flow.columns.size());
+  }
   return flow;
 }
 

@@ -122,7 +122,7 @@ Flow Lowering::lower(const Relation& relation, const op::Join& join, const Deman
     const auto rows_of_side = [&](std::size_t side) {
       Flow rows = inputs[side].flow;
       if (const std::optional<ExtremeFilter> filter = find_extreme_filter(relation, side)) {
-        rows.edge = add_extreme_filter(graph_, rows.edge, rows.condition,
+        rows.edge = add_extreme_filter(graph_, rows.edge, std::exchange(rows.condition, nullptr),
                                        {rows.value(filter->score), filter->wants_highest, rows.values(filter->group)});
       }
       return project(rows, inputs[side].cells, is_temporal && side == 1 ? Keys::of_table : Keys::of_join,
@@ -135,8 +135,8 @@ Flow Lowering::lower(const Relation& relation, const op::Join& join, const Deman
   });
   flow.columns = std::move(columns);
   if (relation.is_updated) {
-    note_changing_inputs(flow, {&inputs[order[0]].flow, &inputs[order[1]].flow});
-    set_weight(flow, width - 1);
+    note_changes(flow, {&inputs[order[0]].flow, &inputs[order[1]].flow});
+    flow.weight = weight_at(width - 1);
   }
   if (is_temporal || !demand.time) return flow;
   if (join.method == JoinMethod::window) return filter_late(flow, demand.time);

@@ -43,7 +43,7 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
     const Flow upserts =
         after_store(flow, "upserts", "upserts of " + flow.describe(keys, cells),
                     [&](const StateOptions& options) { return add_upserts(graph_, add_rows(), options); });
-    note_changing_inputs(upserts, {&flow});
+    note_changes(upserts, {&flow});
     rows = upserts.edge;
   }
   const bool gets_final_rows =

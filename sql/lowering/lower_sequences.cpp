@@ -69,8 +69,8 @@ Flow Lowering::lower(const Relation& relation, const op::Rank& rank, const Deman
   columns.push_back(is_numbered ? input.new_cell(number, TypeId::int64, "ROW_NUMBER()") : integer_constant(1));
   flow.columns = std::move(columns);
   if (relation.is_updated) {
-    note_changing_inputs(flow, {&input});
-    set_weight(flow, number + 1);
+    note_changes(flow, {&input});
+    flow.weight = weight_at(number + 1);
   }
   return filter_late(flow, demand.time);
 }

@@ -83,13 +83,10 @@ Flow Lowering::after_store(const Flow& input, const std::string& kind, const std
   return flow;
 }
 
-void Lowering::set_weight(Flow& flow, std::size_t cell) {
-  flow.weight = weight_at(cell);
-  graph_.operator_at(flow.edge).updates_results = true;
-}
-
-void Lowering::note_changing_inputs(const Flow& flow, std::initializer_list<const Flow*> inputs) {
-  std::vector<int>& tables = graph_.operator_at(flow.edge).table_inputs;
+void Lowering::note_changes(const Flow& flow, std::initializer_list<const Flow*> inputs) {
+  OperatorNode& node = graph_.operator_at(flow.edge);
+  node.updates_results = true;
+  std::vector<int>& tables = node.table_inputs;
   tables.clear();
   for (int number = 0; const Flow* input : inputs) {
     if (input->weight) tables.push_back(number);

@@ -93,10 +93,9 @@ class Lowering {
   /// Does the same for an operator with a store. `origin` becomes the store's meaning.
   Flow after_store(const Flow& input, const std::string& kind, const std::string& origin,
                    const std::function<Edge(const StateOptions&)>& add);
-  /// Gives a flow, which comes straight from an operator with a store, the weight in this cell.
-  void set_weight(Flow& flow, std::size_t cell);
-  /// Tells the check of an edited query that the operator needs all earlier rows of each of these inputs that changes.
-  void note_changing_inputs(const Flow& flow, std::initializer_list<const Flow*> inputs);
+  /// Tells the check of an edited query that the flow's operator changes its results, and that it needs all earlier
+  /// rows of each of these inputs that changes.
+  void note_changes(const Flow& flow, std::initializer_list<const Flow*> inputs);
 
   /// These serve a request for the results of an operator. The first is for records that have the right time already.
   Flow filter_late(Flow flow, const std::optional<TimeRequest>& time);

@@ -30,6 +30,7 @@ class LocalAggregate final : public Operator {
       : grouping_(std::move(grouping)),
         accumulators_(*grouping_.accumulators),
         partition_(context.partition),
+        keeps_changes_apart_(grouping_.takes_removals && grouping_.expires && context.environment.live()),
         partials_(accumulators_, context.state.budget()),
         key_row_(row_objects(grouping_.keys)) {}
 
@@ -89,12 +90,13 @@ class LocalAggregate final : public Operator {
     accumulators_.add(partial->object(), record, cells_of(record.value)[grouping_.weight_cell].integer);
     ++rows_;
     // An expired group ignores a removal and starts afresh with an addition, so the two must not cancel out here.
-    if (grouping_.takes_removals && grouping_.expires) flush();
+    if (keeps_changes_apart_) flush();
   }
 
   Grouping grouping_;
   const Accumulators& accumulators_;
   std::int32_t partition_;
+  bool keeps_changes_apart_;
   ObjectMap partials_;
   std::vector<Entry*> held_;
   std::size_t rows_ = 0;
@@ -126,7 +128,7 @@ class GlobalAggregate final : public RowOperator {
   }
 
  private:
-  void on_expiry(std::string_view group) override { erase_all(values_, group); }
+  void on_expiry(std::string_view group) override { values_.erase_all(group); }
 
   void merge(const Record& partial) {
     append_row_key(grouping_.keys, cells_of(partial.key), key_.erase());
@@ -145,7 +147,7 @@ class GlobalAggregate final : public RowOperator {
     const bool exists = make_row(partial, group, new_row_);
     exists ? touch('v', group) : groups_.erase(group);
     // Rows from before the group expired may have been removed in place of its own, whose values are then left.
-    if (!exists && expires()) erase_all(values_, key_);
+    if (!exists && expires()) values_.erase_all(key_);
     if (existed && exists && has_same_results()) return;
     RecordInfo info = partial.info;
     info.origin = {name_, 0, offset_of_group, key_};

@@ -41,7 +41,7 @@ class TopRowsOperator final : public CollapsingOperator<RankedRows> {
   }
 
  private:
-  void on_expiry(std::string_view group) override { erase_all(all_rows_, group); }
+  void on_expiry(std::string_view group) override { all_rows_.erase_all(group); }
 
   // The leaders are found again only when the change is sent.
   void count_row(const Record& record, const RankedRows& leaders) {

@@ -34,9 +34,4 @@ std::vector<DataType> without_weight(std::vector<DataType> types) {
   return types;
 }
 
-void erase_all(Store& store, std::string_view prefix) {
-  for (Store::Cursor cursor = store.scan(prefix, prefix.size()); cursor.entry() != nullptr; cursor.next())
-    store.erase(*cursor.entry());
-}
-
 }  // namespace millrace::detail::sql

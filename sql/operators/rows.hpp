@@ -53,7 +53,4 @@ void append_sort_keys(const std::vector<SortKey>& keys, const Value* row, std::s
 /// Returns the types without the last, which is a weight.
 [[nodiscard]] std::vector<DataType> without_weight(std::vector<DataType> types);
 
-/// Erases the entries whose keys start with `prefix`.
-void erase_all(Store& store, std::string_view prefix);
-
 }  // namespace millrace::detail::sql

@@ -9,16 +9,8 @@
 namespace millrace::detail::sql {
 namespace {
 
-// A time column plus a constant number of microseconds.
-struct ShiftedTime {
-  std::size_t column;
-  Int128 shift = 0;
-};
-
-std::optional<ShiftedTime> shifted_time_in(const Expr& value, const Relation& input) {
-  const auto [time, shift] = without_intervals(value);
-  if (!time->is_column() || !input.columns[time->column].is_time()) return std::nullopt;
-  return ShiftedTime{time->column, shift};
+bool is_time_column(const Expr& value, const Relation& input) {
+  return value->is_column() && input.columns[value->column].is_time();
 }
 
 // Looks for a lower and an upper bound on the right time minus the left one. The conditions stay in the residual, so
@@ -30,11 +22,14 @@ bool find_time_bounds(op::Join& join, const JoinSideColumns& sides, const Relati
     const bool is_less = part->name == "<" || part->name == "<=";
     const bool is_greater = part->name == ">" || part->name == ">=";
     const auto pair = is_less || is_greater || part->name == "=" ? sides.across(*part) : std::nullopt;
-    const auto one = pair ? shifted_time_in((*pair)[0], left) : std::nullopt;
-    const auto other = pair ? shifted_time_in((*pair)[1], right) : std::nullopt;
-    if (!one || !other || ((lowest || highest) && join.times != std::array{one->column, other->column})) continue;
-    join.times = {one->column, other->column};
-    const Int128 bound = one->shift - other->shift;
+    if (!pair) continue;
+    const ShiftedColumn one = without_intervals((*pair)[0]);
+    const ShiftedColumn other = without_intervals((*pair)[1]);
+    if (!is_time_column(one.value, left) || !is_time_column(other.value, right)) continue;
+    const std::array times{one.value->column, other.value->column};
+    if ((lowest || highest) && join.times != times) continue;
+    join.times = times;
+    const Int128 bound = one.shift - other.shift;
     const bool is_left_first = sides.side_of(part->arguments[0]) == 0U;
     if (!(is_left_first ? is_greater : is_less)) lowest = std::max(lowest.value_or(bound), bound);
     if (!(is_left_first ? is_less : is_greater)) highest = std::min(highest.value_or(bound), bound);

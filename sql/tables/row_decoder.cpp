@@ -37,10 +37,6 @@ const Type& describe_change(const DataType& row) {
                          "Change");
 }
 
-bool has_local_times(const DataType& type) {
-  return type.id == TypeId::timestamp || std::ranges::any_of(type.parts, has_local_times);
-}
-
 void to_local_times(const DataType& type, Value& value, Zone zone) {
   if (value.is_null) return;
   if (type.id == TypeId::timestamp) value.integer = to_local(value.integer, zone);
@@ -276,7 +272,7 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
     if (!used[index] || column.computed) continue;
     if (column.metadata) decoding.metadata.push_back(index);
     if (column.is_required && column.is_physical()) decoding.required.push_back(index);
-    if (column.is_physical() && has_local_times(column.type) && decoding.zone != nullptr)
+    if (column.is_physical() && column.type.contains(TypeId::timestamp) && decoding.zone != nullptr)
       decoding.local_times.push_back(index);
   }
   source.time_from_payload = time_column && table.columns[*time_column].metadata != Metadata::timestamp;

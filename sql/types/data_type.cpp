@@ -42,8 +42,8 @@ DataType common_number(const DataType& one, const DataType& other) {
 
 }  // namespace
 
-bool DataType::is_comparable() const {
-  return id != TypeId::map && std::ranges::all_of(parts, &DataType::is_comparable);
+bool DataType::contains(TypeId kind) const {
+  return id == kind || std::ranges::any_of(parts, [kind](const DataType& part) { return part.contains(kind); });
 }
 
 DataType array_of(DataType element) { return nested(TypeId::array, {std::move(element)}); }

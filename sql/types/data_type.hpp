@@ -46,8 +46,10 @@ struct DataType {
   [[nodiscard]] bool is_date_or_timestamp() const { return id == TypeId::date || is_timestamp(); }
   [[nodiscard]] bool is_interval() const { return id == TypeId::day_interval || id == TypeId::month_interval; }
   [[nodiscard]] bool is_nested() const { return id >= TypeId::array; }
-  /// Whether values can be compared, sorted and used as keys. Those that contain a map cannot.
-  [[nodiscard]] bool is_comparable() const;
+  /// Whether this type, or one nested in it, is of that kind.
+  [[nodiscard]] bool contains(TypeId kind) const;
+  /// Whether values can be compared, sorted and used as keys.
+  [[nodiscard]] bool is_comparable() const { return !contains(TypeId::map); }
 
   friend bool operator==(const DataType&, const DataType&) = default;
 

@@ -93,8 +93,7 @@ void ElementStore::prune_list(Spill& spill, std::size_t collection) {
   const Scratch best(*collections_[collection].objects);
   reader_.read_list(spill, collection, best.get());
   const std::string prefix = ElementReader::prefix_of(spill.id, collection);
-  for (Store::Cursor cursor = lists_.scan(prefix, prefix.size()); cursor.entry() != nullptr; cursor.next())
-    lists_.erase(*cursor.entry());
+  lists_.erase_all(prefix);
   spill.sizes[collection] = 0;
   spill_list(spill, collection, best.get());
 }

@@ -64,9 +64,7 @@ void FrameQueue::push(const Head& head, const Record& record, Time time) {
 
 void FrameQueue::clear(const Head& head) {
   while (head.state.size > 0) pop(head);
-  if (head.state.distinct.empty()) return;
-  for (Store::Cursor cursor = distinct_.scan(head.key, head.key.size()); cursor.entry() != nullptr; cursor.next())
-    distinct_.erase(*cursor.entry());
+  if (!head.state.distinct.empty()) distinct_.erase_all(head.key);
 }
 
 void FrameQueue::pop(const Head& head) {

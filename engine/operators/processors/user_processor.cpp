@@ -177,8 +177,7 @@ class UserProcessor final : public Processor, private ProcessorCall {
   void erase_under(std::size_t store, const void* first) override {
     const Opened& opened = stores_[store];
     const std::string prefix = opened.prefix_of(first);
-    for (Store::Cursor cursor = opened.store.scan(prefix, prefix.size()); cursor.entry() != nullptr; cursor.next())
-      opened.store.erase(*cursor.entry());
+    opened.store.erase_all(prefix);
   }
 
   [[nodiscard]] std::array<std::int64_t, 2> list_bounds(std::size_t store, const void* first) override {
