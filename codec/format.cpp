@@ -12,6 +12,7 @@
 #include <millrace/codec/json/json_writer.hpp>
 #include <millrace/codec/json/opaque.hpp>
 #include <millrace/codec/reflect/nested_types.hpp>
+#include <millrace/codec/reflect/type.hpp>
 #include <millrace/codec/reflect/values.hpp>
 #include <millrace/codec/text/row_reader.hpp>
 #include <millrace/codec/text/text.hpp>
@@ -39,12 +40,20 @@ class JsonFormat : public Format {
 
   void read(const Payload& payload, void* into) const override {
     const TextRules& rules = rules_or_default(payload.rules);
+    if (payload.typed != nullptr) {
+      if (!payload.typed->read(into)) read_json(type_, payload.typed->json(), rules, into);
+      return;
+    }
     if (payload.form != Form::row) return read_json_record(type_, payload.bytes, rules, into);
     check_size(payload.bytes);
     read_row(type_, *payload.row, rules, into);
   }
 
   void write(const void* value, Form /*form*/, std::string& out) const override { append_json(type_, value, out); }
+
+  [[nodiscard]] FormatTraits traits() const override {
+    return {.reads = type_.kind == Kind::record ? &type_ : nullptr, .writes = &type_};
+  }
 
  protected:
   [[nodiscard]] const Type& type() const { return type_; }
@@ -184,7 +193,7 @@ class DynamicFormat final : public Format {
       check_size(payload.bytes);
       read_row(*payload.row, columns(), value);
     } else {
-      read_json(payload.bytes, value);
+      read_json(type_of<Json>(), payload.bytes, rules_or_default(payload.rules), &value);
     }
     run_decoder([&] { from_(value, rules_or_default(payload.rules), into); });
     spare = std::move(value);

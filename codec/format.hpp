@@ -12,6 +12,19 @@
 
 namespace millrace::detail {
 
+/// What a file with typed columns can know about a format. Without any of this, such a file exchanges whole rows as
+/// JSON.
+struct FormatTraits {
+  /// The format reads plain JSON into this struct, and also takes a `TypedRow` for it.
+  const Type* reads = nullptr;
+  /// In a file, the format writes a value as the plain JSON of this type.
+  const Type* writes = nullptr;
+  /// The format needs nothing of a record but the paths in its `columns`.
+  bool reads_only_columns = false;
+  /// The path of the field that is the event time, unchanged. It is empty if that is not known.
+  std::string time_path;
+};
+
 /// The implementation of a `Codec`, with the value's type erased so that it is compiled only once. A format is
 /// immutable, and any thread may use it.
 class Format {
@@ -30,6 +43,8 @@ class Format {
 
   /// Returns true if a value is simply its bytes on the topic, so that reading and writing it changes nothing.
   [[nodiscard]] virtual bool is_raw() const { return false; }
+
+  [[nodiscard]] virtual FormatTraits traits() const { return {}; }
 
  private:
   std::vector<std::string> columns_;

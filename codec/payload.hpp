@@ -33,6 +33,20 @@ struct CsvRow {
   std::span<const std::string_view> cells;
 };
 
+/// A row of a file whose columns have types, such as Parquet. It is passed only to a format that has asked for such
+/// rows with `FormatTraits::reads`.
+class TypedRow {
+ public:
+  /// Overwrites an object of the type that the format named. Returns false if some value does not simply fit. The
+  /// format must then read the row's JSON, which gives the value or the right error.
+  virtual bool read(void* into) const = 0;
+  /// Returns the row as a JSON object. Throws `BadRecord`.
+  [[nodiscard]] virtual std::string json() const = 0;
+
+ protected:
+  ~TypedRow() = default;
+};
+
 }  // namespace detail
 
 /// An encoded key or value, as it is passed to a codec. Its views are valid only during that call.
@@ -50,6 +64,8 @@ struct Payload {
   bool is_key = false;
   /// For a value, the key of its record, or null if the record has no key.
   const Payload* key = nullptr;
+  /// If this is set, it holds the value, and `bytes` is empty.
+  const detail::TypedRow* typed = nullptr;
 };
 
 }  // namespace millrace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/reflect/values.hpp>
 #include <millrace/core/system_fault.hpp>
 
 namespace millrace::detail {
@@ -16,6 +17,14 @@ Edge add_sources(Graph& graph, const TopicChoice& topics, SourceNode source) {
         graph.add({(source.kind == SourceNode::Kind::stream ? "stream " : "table ") + topic, {}, source}));
   }
   return sources.size() == 1 ? sources.front() : graph.add_merge(std::move(sources));
+}
+
+void set_time_path(FormatTraits& traits, std::size_t offset) {
+  if (traits.reads == nullptr) return;
+  for (const Field& field : traits.reads->layout().fields) {
+    // A default could put a record without a time into any range.
+    if (field.offset == offset && !field.defaulted && ticks_in_millis(*field.type)) traits.time_path = field.name;
+  }
 }
 
 void rethrow_as_bad(std::string_view part) {

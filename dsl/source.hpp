@@ -50,8 +50,13 @@ struct TimeOfValue : std::function<Time(const V&)> {
     constexpr bool fits = std::is_invocable_r_v<Time, F&, const V&>;
     static_assert(fits, "time must be a member of type millrace::Time, or a function of the value that returns one");
     refuse_narrowing<F, const V>();
+    if constexpr (fits && std::is_member_object_pointer_v<F> && Described<V>)
+      offset = field_at(prototype_of<V>(), prototype_of<V>().*time_of).offset;
     if constexpr (fits) std::function<Time(const V&)>::operator=(std::move(time_of));
   }
+
+  /// Where the time is in the value, if it is a member.
+  std::optional<std::size_t> offset;
 };
 
 template <class V>
@@ -206,6 +211,9 @@ class TypedDecoder final : public Decoder {
   std::vector<Objects> places_;
 };
 
+/// Notes the path of the member at this offset as that of the event time, if the format fills that member from a field.
+void set_time_path(FormatTraits& traits, std::size_t offset);
+
 /// Adds a source for each topic, and merges them. Throws `SetupError`.
 Edge add_sources(Graph& graph, const TopicChoice& topics, SourceNode source);
 
@@ -234,6 +242,7 @@ Edge add_source(Graph& graph, const TopicChoice& topics, SourceOptions<V, K> opt
                     .keys = instance_of<V, Change> ? SourceNode::Keys::promised : SourceNode::Keys::own,
                     .types = typeid(std::pair<K, V>),
                     .schemas = {options.key_codec.format(), options.codec.format()}};
+  if (options.time.offset) set_time_path(source.schemas.value_traits, *options.time.offset);
   source.decodes_batches = SelfContained<K> && SelfContained<V>;
   source.columns.assign(options.codec.columns().begin(), options.codec.columns().end());
   if constexpr (instance_of<V, Event>) {

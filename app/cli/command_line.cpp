@@ -105,8 +105,13 @@ void add_own_flags(Flags& flags, const Program& program) {
 void add_reading_flags(Flags& flags, Settings& settings) {
   flags.group("Files", {Command::replay, Command::bench});
   flags.list("--input", "TOPIC=[FORMAT:]FILE", settings.inputs,
-             "Read a topic from a JSON Lines, CSV or Avro file, or - for standard input. Each file is a partition",
+             "Read a topic from a file, a folder, a glob, or - for standard input. A file holds JSON, CSV, Avro or "
+             "Parquet, and is a partition of its own",
              true);
+  flags.value("--encoding", "NAME", settings.text.encoding,
+              "The encoding of text files, such as windows-1252 or utf-16; UTF-8 by default");
+  flags.list("--join-columns", "NAME=FIRST,SECOND", settings.text.joined_columns,
+             "Give CSV files a column that holds other columns joined by a space, such as a date and a time");
   flags.group("Files", {Command::replay});
   flags.list("--output", "TOPIC=[FORMAT:]FILE", settings.outputs,
              "Write a topic to a file, to table:- for a table, or to kafka:NAME; other topics go to standard output",
@@ -145,6 +150,10 @@ void add_reading_flags(Flags& flags, Settings& settings) {
               "%H:%M', or epoch-seconds, epoch-micros or epoch-nanos");
   flags.value("--time-zone", "ZONE", settings.text.time_zone,
               "The IANA time zone of times without an offset, in records and in flags; UTC by default");
+  flags.choice("--ambiguous-time", settings.text.ambiguous_time, {"refuse", "earlier", "later"},
+               "How to read a local time that a change of the clocks has repeated or skipped");
+  flags.list("--null", "WORD", settings.text.null_words,
+             "A word that stands for a missing value, such as NA in a CSV cell or NaN in JSON. May be repeated");
   flags.toggle("--decimal-comma", settings.text.decimal_comma, "Read numbers in text with a decimal comma, as in 1,5");
 }
 

@@ -28,3 +28,12 @@ if(MILLRACE_POSTGRES)
                                              fmt::fmt millrace_warnings)
   target_compile_options(outbox_relay PRIVATE -O0)
 endif()
+
+# These programs load the Parquet library from ../lib when they first need it.
+if(MILLRACE_PARQUET)
+  foreach(program IN ITEMS millrace window_stats yardstick)
+    if(TARGET ${program})
+      add_dependencies(${program} millrace_parquet)
+    endif()
+  endforeach()
+endif()

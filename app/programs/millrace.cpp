@@ -48,7 +48,7 @@ sql::Deployment deployment_for(const Settings& settings) {
                              .registry = settings.registry};
   for (const std::string& input : settings.inputs) {
     using mr::detail::files::FileSpec;
-    const FileSpec file = FileSpec::parse(input, FileSpec::Use::input);
+    const FileSpec file = FileSpec::parse_input(input).front();
     if (file.format == mr::detail::files::FileFormat::avro) deployment.avro_inputs.insert(file.topic);
   }
   return deployment;
@@ -56,9 +56,8 @@ sql::Deployment deployment_for(const Settings& settings) {
 
 // The command line wins over the script.
 void follow_requests(const sql::Deployment& deployment, Settings& settings) {
-  for (const auto& [topic, files] : deployment.input_files) {
-    if (names_topic(settings.inputs, topic)) continue;
-    for (const std::string& file : files) settings.inputs.push_back(fmt::format("{}={}", topic, file));
+  for (const auto& [topic, file] : deployment.input_files) {
+    if (!names_topic(settings.inputs, topic)) settings.inputs.push_back(fmt::format("{}={}", topic, file));
   }
   for (const auto& [topic, file] : deployment.output_files) {
     if (settings.command == Command::replay && !names_topic(settings.outputs, topic))

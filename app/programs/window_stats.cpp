@@ -1,9 +1,11 @@
-// Computes counts, sums, minima and maxima by key and window, over any JSON Lines, CSV or Avro file, or over a topic.
+// Computes counts, sums, minima and maxima by key and window, over any JSON, CSV, Avro or Parquet file, or over a
+// topic.
 #include <atomic>
 #include <cstdio>
 #include <optional>
 #include <string>
 
+#include <millrace/app/cli/settings.hpp>
 #include <millrace/avro.hpp>
 #include <millrace/codec/faults.hpp>
 #include <millrace/codec/json/json_editor.hpp>
@@ -50,6 +52,8 @@ struct Fields {
   Field value;
   Field id;
   bool are_optional = false;
+  /// A late record is written whole, so all its fields must be read.
+  bool may_be_late = true;
 
   [[nodiscard]] std::vector<const mr::Json*> find_in(const mr::Json& whole) const {
     return {time.find_in(whole), key.find_in(whole), value.find_in(whole), id.find_in(whole)};
@@ -81,7 +85,9 @@ struct Fields {
 };
 
 struct Line {
-  [[nodiscard]] mr::Json record() const { return whole.is_string() ? mr::Json::parse(whole.as_string()) : whole; }
+  [[nodiscard]] mr::Json record() const {
+    return whole.is_string() ? mr::detail::JsonSelector::whole_of(whole.as_string()) : whole;
+  }
 
   /// The record, or a string with its JSON. Only a late record needs to be parsed whole.
   mr::Json whole;
@@ -143,7 +149,7 @@ class LineFormat final : public mr::detail::Format {
       return convert(fields_.find_in(line.whole), rules, line);
     }
     thread_local mr::detail::JsonSelector selector([this](const mr::Json& whole) { return fields_.find_in(whole); });
-    convert(selector.read(payload.bytes), rules, line);
+    convert(selector.read(payload.bytes, rules), rules, line);
     mr::detail::JsonEditor(line.whole).set_scalar(mr::Json::Kind::string, payload.bytes);
   }
 
@@ -151,6 +157,9 @@ class LineFormat final : public mr::detail::Format {
     mr::detail::as<Line>(line).record().dump(out);
   }
   [[nodiscard]] bool reads_by_declaration() const override { return false; }
+  [[nodiscard]] mr::detail::FormatTraits traits() const override {
+    return {.reads_only_columns = !fields_.may_be_late, .time_path = fields_.time.path};
+  }
 
  private:
   void convert(std::span<const mr::Json* const> found, const mr::TextRules& rules, Line& line) const {
@@ -208,7 +217,7 @@ int main(int argc, char** argv) {
     windows.late().map([](const mr::Late<Line>& late) { return late.with(late.value.record()); }).to(sink + "-late");
   };
   const int status = mr::main(
-      {.about = "Counts, sums, minima and maxima by key and window, over JSON Lines, CSV, Avro or a topic",
+      {.about = "Counts, sums, minima and maxima by key and window, over JSON, CSV, Avro, Parquet or a topic",
        .flags = {{"--time-field", &fields.time.path, "The dotted path or the column of the event time", true},
                  {"--key-field", &fields.key.path, "The field to group by"},
                  {"--value-field", &fields.value.path, "The field to sum, with its minimum and maximum"},
@@ -225,7 +234,11 @@ int main(int argc, char** argv) {
                   "Continue even if no record has had the key, value or id field"},
                  {"--source", &source, "The topic to read"},
                  {"--sink", &sink, "The name of the output topic and of the store; late rows go to SINK-late"}},
-       .build = build},
+       .build = build,
+       .prepare =
+           [&](mr::detail::Settings& settings) {
+             fields.may_be_late = settings.plan.max_delay.value_or(mr::unlimited) != mr::unlimited;
+           }},
       argc, argv);
   // With --on-bad-record, the run may have succeeded although every record was set aside for lack of one field.
   for (const Field* field : {&fields.time, &fields.key, &fields.value, &fields.id}) {

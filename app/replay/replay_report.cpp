@@ -15,14 +15,15 @@ using files::FileSpec;
 FileSpec report_file(const Settings& settings) {
   const FileSpec report = FileSpec::plain(settings.report, FileSpec::Use::output);
   if (report.inherited == 1) throw SetupError("--report needs a file, since results go to standard output");
-  for (const auto& [texts, use] :
-       {std::pair(&settings.inputs, FileSpec::Use::input), {&settings.outputs, FileSpec::Use::output}}) {
-    for (const std::string& text : *texts) {
-      if (text.find("=kafka:") != std::string::npos) continue;
-      const FileSpec other = FileSpec::parse(text, use);
-      if (!other.inherited && files::resolve_links(other.path) == files::resolve_links(report.path))
-        throw SetupError(fmt::format("--report would overwrite {}", other.described(use)));
-    }
+  const auto check = [&](const FileSpec& other, FileSpec::Use use) {
+    if (!other.inherited && files::resolve_links(other.path) == files::resolve_links(report.path))
+      throw SetupError(fmt::format("--report would overwrite {}", other.described(use)));
+  };
+  for (const std::string& text : settings.inputs) {
+    for (const FileSpec& input : FileSpec::parse_input(text)) check(input, FileSpec::Use::input);
+  }
+  for (const std::string& text : settings.outputs) {
+    if (text.find("=kafka:") == std::string::npos) check(FileSpec::parse_output(text), FileSpec::Use::output);
   }
   return report;
 }

@@ -22,6 +22,20 @@ std::vector<std::string> file_outputs(std::vector<std::string> outputs) {
   return outputs;
 }
 
+// If sinks write different types to one topic, its file must take the types from the values.
+std::map<std::string, FileTopics::Written> written_by(const Plan& plan) {
+  std::map<std::string, FileTopics::Written> written;
+  for (const OperatorNode* op : plan.graph().operators()) {
+    if (!op->sink) continue;
+    const TopicSchemas& own = op->sink->schemas;
+    auto& [all, is_table] = written.try_emplace(op->sink->topic, own).first->second;
+    if (all.key_traits.writes != own.key_traits.writes) all.key_traits = {};
+    if (all.value_traits.writes != own.value_traits.writes) all.value_traits = {};
+    is_table |= op->sink->rows;
+  }
+  return written;
+}
+
 void check_known(std::string_view flag, const std::vector<std::string>& named, std::string_view verb,
                  const std::vector<std::string>& known) {
   for (const std::string& topic : named) {
@@ -45,13 +59,9 @@ bool feeds_history(const Plan& plan, const PlannedInput& input) {
 }  // namespace
 
 ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules)
-    : files_({settings.inputs, file_outputs(settings.outputs), &rules}),
+    : files_({settings.inputs, file_outputs(settings.outputs), &rules, settings.memory, written_by(plan)}),
       from_files_(files_.input_names()),
       fills_(settings.command == Command::replay && !settings.filled_read_models.empty()) {
-  for (const std::string& input : settings.inputs) {
-    if (std::ranges::count(settings.inputs, input) > 1)
-      throw SetupError(fmt::format("--input {} is given twice", input));
-  }
   std::vector<std::string> outputs = files_.output_names();
   std::map<std::string, std::string> backfills;
   for (const std::string& output : settings.outputs) {

@@ -78,6 +78,8 @@ class EventFormat final : public Format {
 
   void write(const void* value, Form /*form*/, std::string& out) const override { type_.write(value, out); }
 
+  [[nodiscard]] FormatTraits traits() const override { return {.writes = type_.is_plain ? &type_.type : nullptr}; }
+
   [[nodiscard]] const std::vector<Envelope>& envelopes() const { return envelopes_; }
 
  private:

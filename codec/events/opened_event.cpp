@@ -10,6 +10,7 @@
 #include <millrace/codec/json/json_reader.hpp>
 #include <millrace/codec/json/json_shape.hpp>
 #include <millrace/codec/json/opaque.hpp>
+#include <millrace/codec/reflect/type.hpp>
 #include <millrace/codec/reflect/values.hpp>
 #include <millrace/codec/text/row_reader.hpp>
 #include <millrace/codec/text/text.hpp>
@@ -59,7 +60,8 @@ std::string_view json_for_no_data(const Type& type) {
 EventRecord::EventRecord(const Payload& payload)
     : payload_(payload), structured_as_(structured_format(payload.headers)) {
   try {
-    payload.form == Form::row ? read_row(*payload.row, {}, json_) : read_json(payload.bytes, json_);
+    payload.form == Form::row ? read_row(*payload.row, {}, json_)
+                              : read_json(type_of<Json>(), payload.bytes, rules_or_default(payload.rules), &json_);
   } catch (const BadRecord&) {
     fault_ = std::current_exception();
     json_ = Json();

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/json/bare_words.hpp>
 #include <millrace/codec/json/json_editor.hpp>
 #include <millrace/codec/json/json_scanner.hpp>
 #include <millrace/codec/json/opaque.hpp>
@@ -393,12 +394,19 @@ bool read_typed(const Type& type, std::string_view text, const TextRules& rules,
   try {
     return read_once(type, text, rules, into);
   } catch (const BadRecord&) {
+    const auto null_if_named = [&](std::string_view word) {
+      return std::string(rules.is_null_word(word) ? "null" : word);
+    };
+    if (const auto with_nulls = replace_bare_words(text, null_if_named))
+      return read_typed(type, *with_nulls, rules, into);
     // Scan the whole text again, for two reasons. If the JSON is invalid, that is the better error to report. And if a
     // name is repeated, the bad value may be one that a later value replaces.
+    const auto strict = replace_bare_words(text, [](std::string_view) { return "null"; });
     Json whole;
     bool repeats = false;
-    JsonScanner::scan(text, [&](JsonScanner& in, Value& root) { repeats = read_dynamic(in, root, whole); });
-    if (!repeats) throw;
+    JsonScanner::scan(strict ? *strict : text,
+                      [&](JsonScanner& in, Value& root) { repeats = read_dynamic(in, root, whole); });
+    if (!repeats || strict) throw;
     return read_once(type, whole.dump(), rules, into);
   }
 }

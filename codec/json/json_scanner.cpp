@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <millrace/codec/json/bare_words.hpp>
+
 namespace millrace::detail {
 namespace {
 
@@ -37,7 +39,7 @@ std::string_view cause_of(simdjson::error_code error) {
     case simdjson::EMPTY:
       return "it is empty";
     case simdjson::UTF8_ERROR:
-      return "it is not UTF-8";
+      return "it is not UTF-8; for a file in another encoding, pass --encoding, as in --encoding windows-1252";
     case simdjson::UNCLOSED_STRING:
       return "a string has no closing quote";
     case simdjson::UNESCAPED_CHARS:
@@ -109,6 +111,7 @@ void JsonScanner::throw_syntax(simdjson::error_code error) {
 
 void JsonScanner::throw_bad_token(std::string_view token) {
   if (token.empty() || token.find_first_of("]},:") == 0) throw BadRecord("not valid JSON: a value is missing");
+  if (non_finite_named(token)) throw_bare_word(token);
   throw BadRecord(fmt::format("not valid JSON: {} is not a value", excerpt(token)));
 }
 

@@ -9,6 +9,7 @@
 #include <simdjson.h>
 
 #include <millrace/codec/faults.hpp>
+#include <millrace/codec/json/non_finite.hpp>
 #include <millrace/codec/text/text.hpp>
 
 namespace millrace::detail {
@@ -116,7 +117,7 @@ class JsonScanner {
     return count;
   }
 
-  /// Validates and consumes a value that is not needed.
+  /// Validates and consumes a value that is not needed. Python's bare `NaN` and infinities pass too.
   [[gnu::always_inline]] void skip(Value& value) {
     const char first = first_char(value);
     if (first == '"') {
@@ -124,8 +125,8 @@ class JsonScanner {
       pass_string(value);
     } else if (first == '{' || first == '[') {
       skip_container(value);
-    } else {
-      std::ignore = token(value);
+    } else if (const std::string_view word = unchecked_token(value); !is_valid(word) && !non_finite_named(word)) {
+      throw_bad_token(word);
     }
   }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <millrace/codec/json/bare_words.hpp>
 #include <millrace/codec/json/json_reader.hpp>
+#include <millrace/core/error.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -16,17 +18,42 @@ void append_places(const Json& value, std::span<const Json* const> selected, std
 
 }  // namespace
 
-std::span<const Json* const> JsonSelector::read(std::string_view text) {
+std::span<const Json* const> JsonSelector::read(std::string_view text, const TextRules& rules) {
   QuoteIndex quotes;
   const bool has_quotes = quotes.build(text);
   for (Known& known : known_) {
     if (known.shape.read(text, rules_or_default(nullptr), known.values.data(), has_quotes ? &quotes : nullptr))
       return known.selected;
   }
-  read_json(text, whole_);
+  try {
+    read_json(text, whole_);
+  } catch (const BadRecord&) {
+    if (select_among_bare_words(text, rules)) return selected_;
+    throw;
+  }
   selected_ = select_(whole_);
   learn(text);
   return selected_;
+}
+
+Json JsonSelector::whole_of(std::string_view text) {
+  const auto quoted = replace_bare_words(text, [](std::string_view word) { return Json(word).dump(); });
+  return Json::parse(quoted ? *quoted : text);
+}
+
+// Returns false if the text has no bare word. A selected value is such a word if it changes with their replacement.
+bool JsonSelector::select_among_bare_words(std::string_view text, const TextRules& rules) {
+  const auto with_nulls = replace_bare_words(text, [](std::string_view) { return "null"; });
+  if (!with_nulls) return false;
+  read_json(*with_nulls, whole_);
+  selected_ = select_(whole_);
+  const Json with_words = whole_of(text);
+  for (auto null = selected_.begin(); const Json* word : select_(with_words)) {
+    if (word != nullptr && word->is_string() && (*null)->is_null() && !rules.is_null_word(word->scalar_text()))
+      throw_bare_word(word->scalar_text());
+    ++null;
+  }
+  return true;
 }
 
 // Learning costs more than parsing, so after the first few shapes it is done only now and then.

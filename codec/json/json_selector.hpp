@@ -21,7 +21,10 @@ class JsonSelector {
   explicit JsonSelector(Select select) : select_(std::move(select)) {}
 
   /// Returns what `select` gives for the text. The values last until the next call. Throws `BadRecord`.
-  [[nodiscard]] std::span<const Json* const> read(std::string_view text);
+  [[nodiscard]] std::span<const Json* const> read(std::string_view text, const TextRules& rules);
+
+  /// Returns the whole of a text that `read` has accepted. A bare `NaN` or infinity in it becomes a string.
+  [[nodiscard]] static Json whole_of(std::string_view text);
 
  private:
   struct Known {
@@ -32,6 +35,7 @@ class JsonSelector {
   };
 
   void learn(std::string_view text);
+  bool select_among_bare_words(std::string_view text, const TextRules& rules);
 
   Select select_;
   std::vector<Known> known_;

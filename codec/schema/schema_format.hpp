@@ -77,7 +77,9 @@ struct TopicSchemas {
       : key(std::dynamic_pointer_cast<const SchemaFormat>(keys)),
         value(std::dynamic_pointer_cast<const SchemaFormat>(values)),
         has_raw_keys(keys && keys->is_raw()),
-        has_raw_values(values && values->is_raw()) {}
+        has_raw_values(values && values->is_raw()),
+        key_traits(keys ? keys->traits() : FormatTraits()),
+        value_traits(values ? values->traits() : FormatTraits()) {}
 
   [[nodiscard]] bool any() const { return key || value; }
 
@@ -87,6 +89,8 @@ struct TopicSchemas {
   /// about.
   bool has_raw_keys = false;
   bool has_raw_values = false;
+  FormatTraits key_traits;
+  FormatTraits value_traits;
 };
 
 }  // namespace millrace::detail

@@ -77,7 +77,7 @@ std::optional<Decimal> Decimal::parse(std::string_view text, char point) {
 Decimal Decimal::read(std::string_view text, bool decimal_comma) {
   text = trimmed(text);
   if (const std::optional<Decimal> number = parse(text, decimal_comma ? ',' : '.')) return *number;
-  throw BadRecord(why_not_a_number(text, decimal_comma));
+  throw BadRecord(why_not_a_number(text, decimal_comma) + advise_null_word(text));
 }
 
 std::optional<Decimal::Floor> Decimal::floor(int shift) const {

@@ -16,7 +16,7 @@ namespace millrace::detail {
 namespace {
 
 std::string unexpected(const Type& type, std::string_view text) {
-  return fmt::format("expected {}, found {}", expectation_of(type), excerpt(text));
+  return fmt::format("expected {}, found {}{}", expectation_of(type), excerpt(text), advise_null_word(text));
 }
 
 bool read_boolean(const Type& type, std::string_view text) {

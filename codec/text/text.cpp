@@ -77,6 +77,16 @@ void append_quoted(std::string_view text, std::string& out) {
   out.append(text, copied).push_back('"');
 }
 
+bool is_usual_null_word(std::string_view text) {
+  return std::ranges::any_of(std::array{"NA", "N/A", "#N/A", "<NA>", "NULL", "\\N", "NaN", "NaT", "None", "-"},
+                             [&](const char* word) { return loosely_equal(text, word); });
+}
+
+std::string advise_null_word(std::string_view text) {
+  return is_usual_null_word(text) ? fmt::format(". If it stands for a missing value, pass --null '{}'", trimmed(text))
+                                  : "";
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 60;
   std::string shown;

@@ -29,6 +29,12 @@ void append_quoted(std::string_view text, std::string& out);
 /// Returns the start of `text` for use in a message, quoted and safe to print.
 [[nodiscard]] std::string excerpt(std::string_view text);
 
+/// Whether the text is a word that other programs write for a missing value, such as `NA`.
+[[nodiscard]] bool is_usual_null_word(std::string_view text);
+
+/// For such a word, returns the end of a message that names `--null`. For any other text it returns an empty string.
+[[nodiscard]] std::string advise_null_word(std::string_view text);
+
 /// Ends a JSON array or object in which a comma follows every entry.
 inline std::string& close_list(char bracket, std::string& out) {
   if (out.back() == ',') out.pop_back();

@@ -11,6 +11,7 @@
 #include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/text.hpp>
 #include <millrace/codec/text/time_pattern.hpp>
+#include <millrace/codec/text/time_spellings.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace {
@@ -42,7 +43,7 @@ bool is_own_output(std::string_view text, bool is_fine) {
 
 class TextRules::TimeReader {
  public:
-  explicit TimeReader(const TextOptions& options) {
+  explicit TimeReader(const TextOptions& options) : choice_(options.ambiguous_time) {
     const auto* const unit = std::ranges::find(epoch_units, options.time_format, &EpochUnit::name);
     if (unit != epoch_units.end()) {
       unit_ = &*unit;
@@ -57,6 +58,7 @@ class TextRules::TimeReader {
     if (pattern_.find("%p") != std::string::npos && pattern_.find("%I") == std::string::npos) {
       throw SetupError("--time-format has %p, which counts only with %I for the hour");
     }
+    pattern_is_date_ = !detail::has_time_of_day(pattern_);
     if (options.time_zone.empty() || options.time_zone == "UTC") return;
     try {
       zone_ = std::chrono::locate_zone(options.time_zone);
@@ -74,13 +76,12 @@ class TextRules::TimeReader {
       throw BadRecord(
           fmt::format("{} would be in the first century; in --time-format, a year of two digits is %y", excerpt(text)));
     }
-    if (!stamp) {
-      stamp = detail::parse_rfc3339(text);
-      if (!stamp) return read_epoch(text, largest_count, nanos);
-      if (nanos != nullptr) *nanos = detail::nanos_past_millis(text);
-    }
+    bool is_date = stamp && pattern_is_date_;
+    if (!stamp) stamp = read_rfc3339(text, nanos);
+    if (!stamp && pattern_.empty()) stamp = read_spelling(text, nanos, is_date);
+    if (!stamp) return read_epoch(text, largest_count, nanos);
     if (!detail::within_limit(stamp->time)) beyond_limit(text, "");
-    return stamp->has_zone || zone_ == nullptr ? stamp->time : from_local(stamp->time, text);
+    return stamp->has_zone || zone_ == nullptr ? stamp->time : from_local(stamp->time, is_date, text);
   }
 
  private:
@@ -88,7 +89,25 @@ class TextRules::TimeReader {
     throw BadRecord(fmt::format("the time {} is beyond the limit of 2^60 ms from 1970{}", excerpt(text), advice));
   }
 
+  static std::optional<Timestamp> read_rfc3339(std::string_view text, std::int32_t* nanos) {
+    const std::optional<Timestamp> stamp = detail::parse_rfc3339(text);
+    if (stamp && nanos != nullptr) *nanos = detail::nanos_past_millis(text);
+    return stamp;
+  }
+
+  [[nodiscard]] std::optional<Timestamp> read_spelling(std::string_view text, std::int32_t* nanos,
+                                                       bool& is_date) const {
+    const std::optional<detail::SpeltTime> spelt = detail::read_spelt_time(text);
+    if (!spelt) return std::nullopt;
+    is_date = spelt->is_date;
+    const std::optional<Timestamp> stamp = read_rfc3339(spelt->rfc3339, nanos);
+    if (!stamp || spelt->zone.empty()) return stamp;
+    return Timestamp{.time = stamp->time - offset_of(spelt->zone, stamp->time), .has_zone = true};
+  }
+
   [[nodiscard]] Time read_epoch(std::string_view text, std::int64_t largest_count, std::int32_t* nanos) const {
+    if (detail::is_usual_null_word(text))
+      throw BadRecord(fmt::format("expected a time, found {}{}", excerpt(text), detail::advise_null_word(text)));
     if (!pattern_.empty()) {
       throw BadRecord(fmt::format("{} is not a time in the --time-format '{}'; try {}", excerpt(text), pattern_,
                                   detail::suggest_format(text)));
@@ -137,15 +156,23 @@ class TextRules::TimeReader {
                                 excerpt(abbreviation)));
   }
 
-  [[nodiscard]] Time from_local(Time local, std::string_view text) const {
+  [[nodiscard]] Time from_local(Time local, bool is_date, std::string_view text) const {
     const std::chrono::local_info info = info_at(local);
     if (info.result == std::chrono::local_info::unique) return local - info.first.offset;
-    throw BadRecord(fmt::format("the local time {} {} in {}, as the clocks went {}; write it with its offset from UTC",
-                                excerpt(text),
-                                info.result == std::chrono::local_info::ambiguous ? "is ambiguous" : "does not exist",
-                                zone_->name(), info.result == std::chrono::local_info::ambiguous ? "back" : "forward"));
+    const bool is_repeated = info.result == std::chrono::local_info::ambiguous;
+    // A date stands for its first instant, even if its midnight came twice or never.
+    if (is_date) return is_repeated ? local - info.first.offset : Time(info.second.begin);
+    const auto [lower, higher] = std::minmax(info.first.offset, info.second.offset);
+    if (choice_ != AmbiguousTime::refuse) return local - (choice_ == AmbiguousTime::earlier ? higher : lower);
+    throw BadRecord(fmt::format(
+        "the local time {} {} in {}, as the clocks went {}; pass --ambiguous-time earlier to read it as {}, or "
+        "--ambiguous-time later for {}",
+        excerpt(text), is_repeated ? "is ambiguous" : "does not exist", zone_->name(), is_repeated ? "back" : "forward",
+        to_string(Time(local - higher)), to_string(Time(local - lower))));
   }
 
+  AmbiguousTime choice_;
+  bool pattern_is_date_ = false;
   std::string pattern_;
   const EpochUnit* unit_ = nullptr;
   const std::chrono::time_zone* zone_ = nullptr;
@@ -172,7 +199,7 @@ Time TextRules::time(const Json& value) const {
 
 std::optional<Number> TextRules::number(const Json& value) const {
   if (!value.is_string() && !value.is_number() && !value.is_null()) detail::throw_mismatch("a number", value);
-  if (detail::trimmed(value.scalar_text()).empty()) return std::nullopt;
+  if (detail::trimmed(value.scalar_text()).empty() || is_null_word(value.scalar_text())) return std::nullopt;
   const Decimal number = Decimal::read(value.scalar_text(), value.is_string() && options_.decimal_comma);
   if (!number.is_plain_integer()) return number.to_real<double>();
   const auto whole = number.floor();
@@ -181,6 +208,10 @@ std::optional<Number> TextRules::number(const Json& value) const {
                                 excerpt(number.text())));
   }
   return static_cast<std::int64_t>(whole->value);
+}
+
+bool TextRules::is_null_word(std::string_view text) const {
+  return std::ranges::count(options_.null_words, detail::trimmed(text)) > 0;
 }
 
 const TextRules& detail::rules_or_default(const TextRules* rules) {

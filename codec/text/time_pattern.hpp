@@ -20,8 +20,11 @@ struct PatternTime {
   std::string zone;
 };
 
-/// Reads a time with a `std::chrono::parse` pattern. Returns nothing unless the whole text fits the pattern.
+/// Reads a time with a `std::chrono::parse` pattern. Returns nothing unless the whole text fits the pattern. After `%S`
+/// and one separator, the pattern may also have `%f` for a fraction, or `%L` for a count of milliseconds.
 [[nodiscard]] std::optional<PatternTime> read_by_pattern(std::string_view text, const std::string& pattern);
+
+[[nodiscard]] bool has_time_of_day(std::string_view pattern);
 
 /// Returns true if the pattern reads the text as a time between 1900 and 2100.
 [[nodiscard]] bool fits_pattern(std::string_view text, const std::string& pattern);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <string>
-#include <vector>
 
 #include <millrace/connectors/files/file_spec.hpp>
 
@@ -9,7 +9,7 @@ namespace millrace::detail::files {
 
 /// One file can be given to a replay twice under different names, through links or inherited descriptors. This class
 /// records which files are read and written. It throws `SetupError` if the replay would overwrite its own input, write
-/// two outputs to one file, or read one pipe twice.
+/// two outputs to one file, read one pipe twice, or count a file twice in one topic.
 class Claims {
  public:
   /// Call `read` for all inputs before the first `write`.
@@ -29,7 +29,8 @@ class Claims {
 
   static Claim identify(const FileSpec& spec, bool writes);
 
-  std::vector<Claim> claims_;
+  /// By identity.
+  std::multimap<std::string, Claim> claims_;
 };
 
 }  // namespace millrace::detail::files

@@ -30,7 +30,6 @@ class ContainerReader final : public Reader {
         if (!count) break;
         cutter_->feed({buffer_.data(), *count});
         bytes += *count;
-        bytes_read_ += *count;
         continue;
       }
       RawRecord& record = records_.emplace_back(position_++);
@@ -46,10 +45,7 @@ class ContainerReader final : public Reader {
     return fmt::format("{}, record {}", file_.name(), record.offset + 1);
   }
 
-  [[nodiscard]] std::optional<double> progress() const override {
-    if (file_.size().value_or(0) == 0) return std::nullopt;
-    return static_cast<double>(bytes_read_) / static_cast<double>(*file_.size());
-  }
+  [[nodiscard]] std::optional<double> progress() const override { return file_.progress(); }
 
  private:
   ContainerCutter::Cut next() try { return cutter_->next(); } catch (const Error& error) {
@@ -59,7 +55,6 @@ class ContainerReader final : public Reader {
   InputFile file_;
   std::unique_ptr<ContainerCutter> cutter_;
   std::vector<char> buffer_ = std::vector<char>(std::size_t{128} << 10);
-  std::size_t bytes_read_ = 0;
   BatchMemory memory_;
   std::vector<RawRecord> records_;
   std::int64_t position_ = 0;

@@ -154,6 +154,7 @@ std::optional<CsvHeader> find_header(const HeaderSearch& search) {
   }
   const Candidate& best = *std::ranges::max_element(rows, {}, &Candidate::merit);
   if (!search.wanted.empty() && best.wanted_held == 0) {
+    if (!is_utf8(*first)) throw Error(fmt::format("{} is not UTF-8 text; {}", search.file, encoding_advice));
     throw Error(
         fmt::format("{} has no header with any of the columns '{}'; line {} holds {}. A CSV file needs a row of column "
                     "names near its top, with commas, semicolons or tabs between them",

@@ -16,9 +16,10 @@ using Step = Lines::Step;
 constexpr std::size_t most_early_lines = 100;
 constexpr std::size_t most_early_bytes = std::size_t{1} << 20;
 
-constexpr std::string_view not_utf8 = "the row is not UTF-8 text; save the file as CSV UTF-8, or convert it with iconv";
 constexpr std::string_view unclosed =
     "a quoted cell is never closed; close it, and write a quote inside a quoted cell as two quotes";
+
+std::string not_utf8() { return fmt::format("the row is not UTF-8 text; {}", encoding_advice); }
 
 /// Returns the separator that a first line such as `sep=;` declares for Excel. A file that was saved again may have
 /// this line quoted and padded.
@@ -31,13 +32,23 @@ std::optional<char> named_separator(std::string_view line) {
 
 }  // namespace
 
-CsvReader::CsvReader(InputFile file, FileFormat format, std::span<const std::string> wanted)
-    : FileReader(std::move(file)),
-      wanted_(wanted.begin(), wanted.end()),
-      separators_(format == FileFormat::tsv ? "\t,;" : ",;\t") {
-  if (format != FileFormat::headerless_csv) return;
+CsvReader::CsvReader(InputFile input, std::span<const std::string> wanted, const TextRules& rules)
+    : FileReader(std::move(input)),
+      // Without a header, there is no telling whether a folder's column is in the file too.
+      columns_(rules, file().spec().format == FileFormat::headerless_csv ? "" : file().spec().path),
+      wanted_(columns_.needed_for(wanted)),
+      separators_(file().spec().format == FileFormat::tsv ? "\t,;" : ",;\t") {
+  if (file().spec().format != FileFormat::headerless_csv) return;
   if (wanted_.empty()) throw SetupError("headerless-csv: needs a source that declares its columns");
-  header_ = CsvHeader{.columns = wanted_};
+  set_header({.columns = wanted_});
+}
+
+void CsvReader::set_header(CsvHeader header) try {
+  if (!std::ranges::all_of(header.columns, is_utf8)) throw Error(not_utf8());
+  columns_.set_header(header.columns);
+  header_ = std::move(header);
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", line_of(file().name(), lines().number()), error.what()));
 }
 
 Step CsvReader::parse_next() {
@@ -90,12 +101,8 @@ Step CsvReader::seek_header() {
     lines().release();
     lines().extend();
   }
-  for (const std::string& column : found->columns) {
-    if (is_utf8(column)) continue;
-    throw Error(fmt::format("{}: {}", line_of(file().name(), lines().number()), not_utf8));
-  }
+  if (!found->columns.empty()) set_header(std::move(*found));
   lines().release();
-  if (!found->columns.empty()) header_ = std::move(found);
   return Step::line;
 }
 
@@ -145,12 +152,11 @@ void CsvReader::take_row(Outcome outcome) {
     add_damage(text, fmt::format("the row has {} of the header's {} cells; complete it or remove it",
                                  cells_.cells().size(), columns));
   } else if (!cells_.is_plain() && !is_utf8(text)) {
-    add_damage(text, not_utf8);
+    add_damage(text, not_utf8());
   } else if (width > 0 && !repeats_header()) {
-    const CsvRow row{.columns = header_->columns, .cells = memory().keep(cells_.cells().first(columns))};
     RawRecord& record = add();
     record.value = text;
-    record.row = memory().keep<CsvRow>({&row, 1}).data();
+    record.row = columns_.row_of(cells_.cells().first(columns), memory());
   }
   lines().release();
 }

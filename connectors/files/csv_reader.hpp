@@ -1,5 +1,6 @@
 #pragma once
 
+#include <millrace/connectors/files/csv_columns.hpp>
 #include <millrace/connectors/files/csv_header.hpp>
 #include <millrace/connectors/files/file_reader.hpp>
 
@@ -10,16 +11,18 @@ namespace millrace::detail::files {
 /// it.
 class CsvReader final : public FileReader {
  public:
-  CsvReader(InputFile file, FileFormat format, std::span<const std::string> wanted);
+  CsvReader(InputFile input, std::span<const std::string> wanted, const TextRules& rules);
 
  private:
   Lines::Step parse_next() override;
   Lines::Step seek_header();
+  void set_header(CsvHeader header);
   Lines::Step go_on_in_quotes();
   void give_up_on_quote(std::string_view cause);
   void take_row(CsvCells::Outcome outcome);
   [[nodiscard]] bool repeats_header() const;
 
+  CsvColumns columns_;
   std::vector<std::string> wanted_;
   std::string separators_;
   std::optional<CsvHeader> header_;

@@ -10,14 +10,18 @@
 namespace millrace::detail::files {
 
 /// The engine reads topics, but a replay is given files. This class presents the files of one topic as its partitions.
-/// A `records:` file may hold several partitions.
+/// A `records:` file may hold several partitions. A regular file is open only while it has a reader.
 class FileInput final : public InputTopic {
  public:
-  /// Throws `SetupError` if the file's format cannot be mixed with that of the files added earlier.
-  void add(const FileSpec& spec, InputFile file);
+  /// The rules must outlive it. `memory` is the most that the reader of one file may take.
+  FileInput(const TextRules& rules, std::size_t memory) : rules_(rules), memory_(memory) {}
 
-  /// Works out the topic's partitions. Call it before `traits` and `open`. Calls after the first do nothing.
-  void discover_partitions(const TextRules* rules);
+  /// Throws `SetupError` if the file cannot be opened.
+  void add(FileSpec spec);
+
+  /// Works out the topic's partitions. Call it before `traits` and `open`. Calls after the first do nothing. Throws
+  /// `SetupError` if the files' formats cannot be mixed.
+  void discover_partitions();
 
   [[nodiscard]] Traits traits() const override;
   std::unique_ptr<Reader> open(const ReadRequest& request) override;
@@ -25,8 +29,12 @@ class FileInput final : public InputTopic {
  private:
   struct Source {
     FileSpec spec;
-    InputFile file;
+    /// Only a pipe is kept open, until it gets its reader.
+    std::optional<InputFile> pipe;
+    bool is_regular = false;
     std::optional<RecordsFile> records;
+
+    InputFile take() { return pipe ? *std::exchange(pipe, std::nullopt) : InputFile(spec); }
   };
   struct Partition {
     Source* source = nullptr;
@@ -34,8 +42,14 @@ class FileInput final : public InputTopic {
     bool opened = false;
   };
 
+  void note_form(const Source& source);
+
+  const TextRules& rules_;
+  std::size_t memory_;
+  std::optional<Spool> spool_;
   std::deque<Source> sources_;
   std::vector<Partition> partitions_;
+  bool are_all_regular_ = true;
   std::optional<Form> form_;
 };
 

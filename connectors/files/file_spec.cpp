@@ -3,12 +3,14 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <millrace/codec/text/text.hpp>
+#include <millrace/connectors/files/folders.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail::files {
@@ -19,14 +21,17 @@ struct Spelling {
   FileFormat format;
 };
 
-constexpr std::array<Spelling, 7> prefixes{{{"avro:", FileFormat::avro},
+constexpr std::array<Spelling, 9> prefixes{{{"avro:", FileFormat::avro},
+                                            {"parquet:", FileFormat::parquet},
+                                            {"json:", FileFormat::json},
                                             {"headerless-csv:", FileFormat::headerless_csv},
                                             {"jsonl:", FileFormat::json_lines},
                                             {"csv:", FileFormat::csv},
                                             {"tsv:", FileFormat::tsv},
                                             {"records:", FileFormat::records},
                                             {"table:", FileFormat::table}}};
-constexpr std::array<Spelling, 6> extensions{{{".avro", FileFormat::avro},
+constexpr std::array<Spelling, 7> extensions{{{".avro", FileFormat::avro},
+                                              {".parquet", FileFormat::parquet},
                                               {".jsonl", FileFormat::json_lines},
                                               {".ndjson", FileFormat::json_lines},
                                               {".json", FileFormat::json},
@@ -54,8 +59,16 @@ std::optional<int> inherited_descriptor(std::string_view path, FileSpec::Use use
   return std::nullopt;
 }
 
+Compression compression_by_name(const std::filesystem::path& path) {
+  const std::string extension = path.extension();
+  if (loosely_equal(extension, ".gz")) return Compression::gzip;
+  return loosely_equal(extension, ".zst") || loosely_equal(extension, ".zstd") ? Compression::zstd : Compression::none;
+}
+
 std::optional<FileFormat> format_by_name(const FileSpec& spec) {
-  if (const auto format = look_up(extensions, std::filesystem::path(spec.path).extension().native())) return format;
+  const std::filesystem::path path = spec.path;
+  const std::filesystem::path unpacked = spec.compression == Compression::none ? path : path.stem();
+  if (const auto format = look_up(extensions, unpacked.extension().native())) return format;
   // Pipes and devices rarely have an extension. A directory is let through here, because it is refused later with a
   // better message.
   std::error_code ignored;
@@ -64,10 +77,59 @@ std::optional<FileFormat> format_by_name(const FileSpec& spec) {
   return std::nullopt;
 }
 
+// The parts of a flag's value.
+struct FlagValue {
+  FlagValue(std::string_view given, FileSpec::Use for_use)
+      : text(given), use(for_use), flag(use == FileSpec::Use::input ? "--input" : "--output") {
+    const std::size_t equals = text.find('=');
+    topic = text.substr(0, equals);
+    path = equals == std::string_view::npos ? "" : text.substr(equals + 1);
+    const std::string_view prefix = path.substr(0, path.find(':') + 1);
+    format = look_up(prefixes, prefix);
+    if (format) path.remove_prefix(prefix.size());
+    if (equals == 0 || path.empty())
+      throw SetupError(fmt::format("{0} '{1}' does not name a topic and a file; write {0} TOPIC=FILE", flag, text));
+  }
+
+  [[nodiscard]] FileSpec spec_of(std::string_view file) const {
+    FileSpec spec = FileSpec::plain(file, use);
+    spec.topic = topic;
+    const std::optional<FileFormat> known = format ? format : format_by_name(spec);
+    if (!known && file != path) {
+      refuse(
+          fmt::format("the name of {} does not tell its format. To leave it out, give a glob such as 'FOLDER/*.csv'. "
+                      "To read it, put a format before the path, as in {}=csv:{}",
+                      file, topic, path));
+    }
+    if (!known) {
+      refuse(
+          fmt::format("the file's name does not tell its format; use a name that ends in .jsonl, .ndjson, .json, .csv, "
+                      ".tsv or .parquet, or put jsonl:, csv:, tsv:{} before it, as in {}=csv:FILE",
+                      use == FileSpec::Use::input ? ", records: or avro:" : ", records: or table:", topic));
+    }
+    spec.format = *known;
+    if (spec.format == FileFormat::parquet && spec.compression != Compression::none)
+      refuse("Parquet compresses its own columns, and cannot be used inside another compressed file");
+    return spec;
+  }
+
+  [[noreturn]] void refuse(std::string_view why) const {
+    throw SetupError(fmt::format("{} '{}': {}", flag, text, why));
+  }
+
+  std::string_view text;
+  FileSpec::Use use;
+  std::string_view flag;
+  std::string_view topic;
+  std::string_view path;
+  std::optional<FileFormat> format;
+};
+
 }  // namespace
 
 FileSpec FileSpec::plain(std::string_view path, Use use) {
   FileSpec spec{.path = std::string(path), .name = std::string(path), .inherited = inherited_descriptor(path, use)};
+  spec.compression = compression_by_name(spec.path);
   if (spec.inherited == STDIN_FILENO) spec.name = "standard input";
   if (spec.inherited == STDOUT_FILENO) spec.name = "standard output";
   return spec;
@@ -78,35 +140,24 @@ std::string FileSpec::described(Use use) const {
                        : fmt::format("{}, the {} of topic {}", name, use == Use::input ? "input" : "output", topic);
 }
 
-FileSpec FileSpec::parse(std::string_view text, Use use) {
-  const std::string_view flag = use == Use::input ? "--input" : "--output";
-  const std::size_t equals = text.find('=');
-  std::string_view path = equals == std::string_view::npos ? "" : text.substr(equals + 1);
-  const std::string_view prefix = path.substr(0, path.find(':') + 1);
-  std::optional<FileFormat> format = look_up(prefixes, prefix);
-  if (format) path.remove_prefix(prefix.size());
-  if (equals == 0 || path.empty()) {
-    throw SetupError(fmt::format("{0} '{1}' does not name a topic and a file; write {0} TOPIC=FILE", flag, text));
+std::vector<FileSpec> FileSpec::parse_input(std::string_view text) {
+  const FlagValue given(text, Use::input);
+  if (given.format == FileFormat::table) given.refuse("a table cannot be read; use jsonl:, csv:, tsv: or records:");
+  std::vector<FileSpec> specs;
+  std::set<std::string> unpacked;
+  for (const std::string& path : list_files(std::string(given.path))) {
+    const FileSpec& spec = specs.emplace_back(given.spec_of(path));
+    if (!unpacked.insert(spec.compression == Compression::none ? path : path.substr(0, path.rfind('.'))).second)
+      given.refuse(fmt::format(
+          "{} is there in another form too, so its records would count twice; remove one, or give a glob", path));
   }
-  if (format == FileFormat::table && use == Use::input) {
-    throw SetupError(fmt::format("--input '{}': a table cannot be read; use jsonl:, csv:, tsv: or records:", text));
-  }
+  return specs;
+}
 
-  FileSpec spec = plain(path, use);
-  spec.topic = text.substr(0, equals);
-  if (!format) format = format_by_name(spec);
-  if (!format && use == Use::input && path.ends_with(".gz")) {
-    throw SetupError(fmt::format("{} is compressed with gzip; unpack it first, or pipe it in from zcat", path));
-  }
-  if (!format) {
-    throw SetupError(
-        fmt::format("{} '{}': the file's name does not tell its format; use a name that ends in .jsonl, .ndjson, "
-                    ".json, .csv or .tsv, or put jsonl:, csv:, tsv:{} before it, as in {}=csv:FILE",
-                    flag, text, use == Use::input ? ", records: or avro:" : ", records: or table:", spec.topic));
-  }
-  if (format == FileFormat::avro && use == Use::output)
-    throw SetupError(fmt::format("--output '{}': Avro files are only read; write JSON Lines, or to kafka:NAME", text));
-  spec.format = *format;
+FileSpec FileSpec::parse_output(std::string_view text) {
+  const FlagValue given(text, Use::output);
+  FileSpec spec = given.spec_of(given.path);
+  if (spec.format == FileFormat::avro) given.refuse("Avro files are only read; write JSON Lines, or to kafka:NAME");
   return spec;
 }
 

@@ -3,13 +3,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include <millrace/connectors/files/bytes/filters.hpp>
 
 namespace millrace::detail::files {
 
 enum class FileFormat {
   json_lines,
-  /// For a name that ends in `.json`. The file is read as JSON Lines, but such a name makes it likely to be a single
-  /// document.
+  /// A JSON array of records, indented objects, or JSON Lines.
   json,
   csv,
   tsv,
@@ -18,20 +20,25 @@ enum class FileFormat {
   records,
   table,
   avro,
+  parquet,
 };
 
-/// The parsed value of one `--input` or `--output` flag.
+/// A file that is named by the value of one `--input` or `--output` flag.
 struct FileSpec {
   enum class Use { input, output };
 
-  /// Reads `TOPIC=[FORMAT:]FILE`. Throws `SetupError`.
-  static FileSpec parse(std::string_view text, Use use);
+  /// These read `TOPIC=[FORMAT:]FILE`, and throw `SetupError`. An input may also be a folder or a glob, which stands
+  /// for its files in the order of their names.
+  static std::vector<FileSpec> parse_input(std::string_view text);
+  static FileSpec parse_output(std::string_view text);
 
   /// Makes the spec of a file of lines that belongs to no topic, such as a report.
   static FileSpec plain(std::string_view path, Use use);
 
   /// The file's name and its purpose, for messages.
   [[nodiscard]] std::string described(Use use) const;
+
+  [[nodiscard]] bool is_text() const { return format != FileFormat::avro && format != FileFormat::parquet; }
 
   std::string topic;
   FileFormat format = FileFormat::json_lines;
@@ -41,6 +48,9 @@ struct FileSpec {
   /// The descriptor that `-`, `/dev/stdout`, `/dev/fd/63` and similar paths stand for. It is used as it is, because
   /// opening the path again would lose the position and the append mode.
   std::optional<int> inherited;
+  Compression compression = Compression::none;
+  /// The encoding of an input, if it is not UTF-8.
+  std::string encoding;
 };
 
 }  // namespace millrace::detail::files

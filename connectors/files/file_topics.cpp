@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <millrace/codec/text/text_rules.hpp>
+#include <millrace/connectors/files/parquet_library.hpp>
 #include <millrace/core/error.hpp>
 
 namespace millrace::detail {
@@ -13,7 +15,9 @@ namespace {
 using files::FileFormat;
 using files::FileSpec;
 
-std::unique_ptr<files::FileOutput> make_output(const FileSpec& spec, files::OutputFile& file) {
+std::unique_ptr<files::FileOutput> make_output(const FileSpec& spec, files::OutputFile& file,
+                                               const FileTopics::Written& written) {
+  if (spec.format == FileFormat::parquet) return parquet_library(spec).create(file, written.schemas, written.is_table);
   if (spec.format == FileFormat::csv) return csv_output(file, ',', true);
   if (spec.format == FileFormat::tsv) return csv_output(file, '\t', true);
   if (spec.format == FileFormat::headerless_csv) return csv_output(file, ',', false);
@@ -24,14 +28,15 @@ std::unique_ptr<files::FileOutput> make_output(const FileSpec& spec, files::Outp
 
 }  // namespace
 
-FileTopics::FileTopics(const Options& options) : rules_(options.rules) {
+FileTopics::FileTopics(const Options& options) : written_(options.written) {
+  const TextRules& rules = rules_or_default(options.rules);
   std::vector<FileSpec> inputs;
   std::vector<FileSpec> outputs;
   for (const std::string& text : options.inputs) {
-    claims_.read(inputs.emplace_back(FileSpec::parse(text, FileSpec::Use::input)));
+    for (FileSpec& spec : FileSpec::parse_input(text)) claims_.read(inputs.emplace_back(std::move(spec)));
   }
   for (const std::string& text : options.outputs) {
-    const FileSpec& spec = outputs.emplace_back(FileSpec::parse(text, FileSpec::Use::output));
+    const FileSpec& spec = outputs.emplace_back(FileSpec::parse_output(text));
     if (std::ranges::count(output_names_, spec.topic) > 0) {
       throw SetupError(fmt::format("topic {} is given two outputs; keep one --output for it", spec.topic));
     }
@@ -41,7 +46,7 @@ FileTopics::FileTopics(const Options& options) : rules_(options.rules) {
 
   for (const FileSpec& spec : inputs) {
     if (!inputs_.contains(spec.topic)) input_names_.push_back(spec.topic);
-    inputs_[spec.topic].add(spec, files::InputFile(spec));
+    inputs_.try_emplace(spec.topic, rules, options.memory).first->second.add(spec);
   }
   for (const FileSpec& spec : outputs) add_output(spec);
 }
@@ -50,7 +55,7 @@ OutputTopic& FileTopics::add_output(const FileSpec& spec) {
   files::OutputFile* file = spec.inherited ? streams_[*spec.inherited] : nullptr;
   if (file == nullptr) file = &output_files_.emplace_back(spec);
   if (spec.inherited) streams_[*spec.inherited] = file;
-  return *outputs_.emplace(spec.topic, make_output(spec, *file)).first->second;
+  return *outputs_.emplace(spec.topic, make_output(spec, *file, written_[spec.topic])).first->second;
 }
 
 InputTopic& FileTopics::input(const std::string& name) {
@@ -58,7 +63,7 @@ InputTopic& FileTopics::input(const std::string& name) {
   if (found == inputs_.end()) {
     throw SetupError(fmt::format("topic {0} has no input; add --input {0}=FILE", name));
   }
-  found->second.discover_partitions(rules_);
+  found->second.discover_partitions();
   return found->second;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <millrace/codec/schema/schema_format.hpp>
 #include <millrace/connectors/files/claims.hpp>
 #include <millrace/connectors/files/file_input.hpp>
 #include <millrace/connectors/files/file_output.hpp>
@@ -18,12 +19,22 @@ namespace millrace::detail {
 /// what was written to them is removed.
 class FileTopics final : public Topics {
  public:
+  struct Written {
+    TopicSchemas schemas;
+    bool is_table = false;
+  };
+
   struct Options {
-    /// Each is `TOPIC=[FORMAT:]FILE`. The files of one input topic are its partitions, in this order.
+    /// Each is `TOPIC=[FORMAT:]FILE`, where an input may be a folder or a glob. The files of one input topic are its
+    /// partitions, in this order.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
-    /// The rules for reading the `time` of a `records:` line, or null for the defaults. They must outlive this object.
+    /// The rules for reading text, or null for the defaults. They must outlive this object.
     const TextRules* rules = nullptr;
+    /// The most memory that the reader of one Parquet file may take.
+    std::size_t memory = SIZE_MAX;
+    /// What the program writes to each topic, for the outputs whose columns have types.
+    std::map<std::string, Written> written;
   };
 
   /// Checks every name and path, and throws `SetupError`. It reads nothing, and leaves existing output files unchanged.
@@ -36,7 +47,7 @@ class FileTopics final : public Topics {
   [[nodiscard]] const std::vector<std::string>& output_names() const { return output_names_; }
 
   /// Throws `SetupError` if no input names the topic. The first call scans the topic's `records:` files to count their
-  /// partitions. Each partition can be opened only once.
+  /// partitions. A pipe can be opened only once.
   InputTopic& input(const std::string& name) override;
 
   /// A topic that no output names is printed on standard output, as `records:` lines.
@@ -53,7 +64,7 @@ class FileTopics final : public Topics {
  private:
   OutputTopic& add_output(const files::FileSpec& spec);
 
-  const TextRules* rules_;
+  std::map<std::string, Written> written_;
   files::Claims claims_;
   std::vector<std::string> input_names_;
   std::vector<std::string> output_names_;

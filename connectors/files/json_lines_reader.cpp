@@ -8,14 +8,23 @@
 namespace millrace::detail::files {
 
 Lines::Step JsonLinesReader::parse_next() {
+  if (splitter_) return parse_document();
+  // An array may be a single line of any length, so it must be noticed before that line is whole.
+  if (!started_ && file().spec().format == FileFormat::json && trimmed(lines().ahead()).starts_with('[')) {
+    splitter_.emplace(true);
+    return Lines::Step::line;
+  }
   const Lines::Step step = lines().extend();
   if (step == Lines::Step::too_long) {
-    if (!std::exchange(started_, true)) refuse_document(trimmed(lines().ahead()).substr(0, 2));
+    started_ = true;
     add_too_long();
   } else if (step == Lines::Step::line) {
     const std::string_view line = lines().held();
     if (const std::string_view text = trimmed(line); !text.empty()) {
-      if (!std::exchange(started_, true)) refuse_document(text);
+      if (!std::exchange(started_, true) && opens_document(text)) {
+        splitter_.emplace(text.front() == '[');
+        return step;
+      }
       take(line);
     }
     lines().release();
@@ -23,21 +32,24 @@ Lines::Step JsonLinesReader::parse_next() {
   return step;
 }
 
-// A line need not be JSON, because a topic may hold plain text, and a line may also be an array. So unless the file's
-// name ends in `.json`, only a line of nothing but opening brackets counts as the start of a document.
-void JsonLinesReader::refuse_document(std::string_view first_line) const {
-  const bool named_json = format_ == FileFormat::json;
-  const bool only_opens = first_line.find_first_not_of("[{ \t") == std::string_view::npos;
-  if (first_line.starts_with('[') && (named_json || only_opens)) {
-    throw Error(fmt::format("{} is a JSON array, not one record on each line; convert it with `jq -c '.[]'`{}",
-                            file().name(),
-                            only_opens ? "" : ", or put jsonl: before its name if each line is a record"));
-  }
+// A line need not be JSON, because a topic may hold plain text, and a line may also be an array. So unless the file is
+// named as JSON, only a line of nothing but opening brackets counts as the start of a document.
+bool JsonLinesReader::opens_document(std::string_view first_line) const {
   const bool goes_on = first_line.ends_with(',') || first_line.ends_with('{') || first_line.ends_with('[');
-  if (first_line.starts_with('{') && (only_opens || (named_json && goes_on))) {
-    throw Error(fmt::format("{} is pretty-printed JSON, not one record on each line; convert it with `jq -c .`",
-                            file().name()));
-  }
+  return first_line.find_first_not_of("[{ \t") == std::string_view::npos ||
+         (file().spec().format == FileFormat::json && first_line.starts_with('{') && goes_on);
+}
+
+Lines::Step JsonLinesReader::parse_document() try {
+  lines().release_to(lines().ahead().data() + splitter_->skip_to_value(lines().ahead()));
+  const std::optional<std::string_view> value = splitter_->value(lines().ahead(), lines().at_end());
+  if (!value) return lines().at_end() ? Lines::Step::ended : Lines::Step::starved;
+  take(*value);
+  lines().release_to(std::to_address(value->end()));
+  return Lines::Step::line;
+} catch (const BadRecord& bad) {
+  // There is no telling where the next record starts, so this is not the fault of one record.
+  throw Error(fmt::format("{}: {}", line_of(file().name(), lines().number()), bad.what()));
 }
 
 }  // namespace millrace::detail::files

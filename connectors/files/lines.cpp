@@ -49,6 +49,15 @@ void Lines::release() {
   last_start_ = held_end_ = start_.at;
 }
 
+void Lines::release_to(const char* place) {
+  const char* const from = buffer_.data() + start_.at;
+  const bool ends_crlf = start_.after_cr && from != place && *from == '\n';
+  start_ = {.at = static_cast<std::size_t>(place - buffer_.data()),
+            .line = start_.line + std::count(from, place, '\n') - (ends_crlf ? 1 : 0),
+            .after_cr = start_.after_cr && from == place};
+  put_back();
+}
+
 void Lines::put_back() {
   next_ = start_;
   next_lf_ = next_cr_ = last_start_ = held_end_ = start_.at;
@@ -77,7 +86,6 @@ bool Lines::fill() {
     for (std::size_t* each : {&end_, &start_.at, &next_.at, &last_start_, &held_end_, &next_lf_, &next_cr_}) {
       *each -= std::min(*each, shift);
     }
-    dropped_ += static_cast<std::int64_t>(shift);
   }
   if (buffer_.size() < end_ + read_bytes / 2 + padding) buffer_.resize(end_ + read_bytes + padding);
   const auto count = file_.read({buffer_.data() + end_, std::min(read_bytes, buffer_.size() - padding - end_)});
@@ -91,26 +99,15 @@ bool Lines::fill() {
   return true;
 }
 
+// With --on-bad-record skip, or a source of plain text, such a file would otherwise pass as nonsense.
 void Lines::refuse_unless_text() const {
-  const std::string_view first(buffer_.data(), std::min<std::size_t>(end_, 4));
-  std::string_view fault;
-  if (first.starts_with("\x1F\x8B")) {
-    fault = "is compressed with gzip; unpack it first, or pipe it in from zcat";
-  } else if (first == "Obj\x01") {
-    fault = "is an Avro file; put avro: before its name";
-  } else if (first == "PK\x03\x04") {
-    fault = "is a zip archive or an Excel workbook; unpack it, or save it as CSV UTF-8";
-  } else if (first.starts_with("\xFF\xFE") || first.starts_with("\xFE\xFF") ||
-             first.find('\0') != std::string_view::npos) {
-    fault = "is UTF-16 or binary; save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`";
-  }
-  if (!fault.empty()) throw Error(fmt::format("{} {}", file_.name(), fault));
-}
-
-std::optional<double> Lines::progress() const {
-  if (!file_.size()) return std::nullopt;
-  const std::int64_t done = dropped_ + static_cast<std::int64_t>(start_.at);
-  return done >= *file_.size() ? 1.0 : static_cast<double>(done) / static_cast<double>(*file_.size());
+  const auto is_not_text = [](unsigned char byte) { return byte < '\t' || byte >= 0xF8; };
+  if (std::none_of(buffer_.data(), buffer_.data() + std::min<std::size_t>(end_, 8), is_not_text)) return;
+  throw Error(
+      fmt::format("{} is not UTF-8 text. If it is other text, {}. If it is gzip, zstd, Avro or Parquet, its name must "
+                  "end in .gz, .zst, "
+                  ".avro or .parquet. Unpack a zip archive, and save a workbook as CSV",
+                  file_.name(), encoding_advice));
 }
 
 }  // namespace millrace::detail::files

@@ -9,6 +9,10 @@
 
 namespace millrace::detail::files {
 
+/// The end of every message about text that is not UTF-8.
+inline constexpr std::string_view encoding_advice =
+    "pass --encoding with the file's encoding, such as windows-1252 or utf-16";
+
 /// A record may span several lines, and finding a header takes looking ahead, so a parser needs more than one line at a
 /// time. This class splits a file into lines that end in LF, CRLF or CR, without copying them, and lets the parser hold
 /// several.
@@ -48,9 +52,14 @@ class Lines {
   [[nodiscard]] std::int64_t number() const { return start_.line; }
 
   /// Everything that has been read from the first held line onwards, including an incomplete last line.
-  [[nodiscard]] std::string_view ahead() const { return view(start_.at, end_); }
+  [[nodiscard]] std::string_view ahead() const { return view(start_.at, is_text_ ? end_ : start_.at); }
 
-  [[nodiscard]] std::optional<double> progress() const;
+  /// Consumes the text up to a place in `ahead`, which need not be the end of a line.
+  void release_to(const char* place);
+  /// Whether `ahead` reaches the end of the file.
+  [[nodiscard]] bool at_end() const { return at_end_; }
+
+  [[nodiscard]] std::optional<double> progress() const { return file_.progress(end_ - start_.at); }
   [[nodiscard]] const InputFile& file() const { return file_; }
 
  private:
@@ -70,7 +79,6 @@ class Lines {
   InputFile file_;
   std::vector<char> buffer_;
   std::size_t end_ = 0;
-  std::int64_t dropped_ = 0;
   Place start_;
   Place next_;
   std::size_t last_start_ = 0;

@@ -1,5 +1,6 @@
 #include <millrace/connectors/files/output_file.hpp>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -71,6 +72,7 @@ OutputFile::OutputFile(const FileSpec& spec) : name_(spec.name) {
     file_.reset(::open(spec.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
   }
   if (!file_) refuse(spec, errno);
+  if (spec.compression != Compression::none) compressor_ = compressor(spec.compression);
   is_terminal_ = ::isatty(file_.get()) == 1;
 }
 
@@ -98,11 +100,29 @@ void OutputFile::end_line() {
   if (whole_ >= buffer_bytes || is_terminal_) flush();
 }
 
-int OutputFile::send() {
+void OutputFile::write(std::string_view bytes) {
+  whole_ = buffer_.append(bytes).size();
+  if (whole_ >= buffer_bytes) flush();
+}
+
+int OutputFile::send(bool is_last) {
   std::string_view rest(buffer_.data(), whole_);
-  while (!rest.empty() && failure_ == 0) {
-    if (const ssize_t count = write_without_signal(file_.get(), rest); count >= 0) {
-      rest.remove_prefix(count);
+  if (!compressor_) send_bytes(rest);
+  while (compressor_ && (is_last ? !compressor_->is_complete() : !rest.empty())) {
+    std::array<char, buffer_bytes> compressed;
+    std::span<char> room = compressed;
+    compressor_->convert(rest, room, is_last);
+    send_bytes({compressed.data(), room.data()});
+  }
+  buffer_.clear();
+  whole_ = 0;
+  return failure_;
+}
+
+void OutputFile::send_bytes(std::string_view bytes) {
+  while (!bytes.empty() && failure_ == 0) {
+    if (const ssize_t count = write_without_signal(file_.get(), bytes); count >= 0) {
+      bytes.remove_prefix(count);
     } else if (errno == EAGAIN) {
       pollfd watched{.fd = file_.get(), .events = POLLOUT};
       ::poll(&watched, 1, -1);
@@ -110,9 +130,6 @@ int OutputFile::send() {
       failure_ = errno;
     }
   }
-  buffer_.clear();
-  whole_ = 0;
-  return failure_;
 }
 
 void OutputFile::flush() {
@@ -120,7 +137,7 @@ void OutputFile::flush() {
 }
 
 void OutputFile::close() {
-  flush();
+  if (const int cause = send(true); cause != 0) fail(cause);
   // Without this, a power cut after the rename could leave a short file under the final name.
   if (!in_place() && ::fdatasync(file_.get()) != 0 && errno != EINVAL) fail(errno);
   // A write may be reported as failed only now, and `reset` would ignore that.

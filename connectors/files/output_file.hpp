@@ -26,6 +26,8 @@ class OutputFile {
   /// file.
   [[nodiscard]] std::string& line() { return buffer_; }
   void end_line();
+  /// Writes bytes that are not lines.
+  void write(std::string_view bytes);
 
   void flush();
   void close();
@@ -38,13 +40,15 @@ class OutputFile {
  private:
   void create_partial(const FileSpec& spec);
   /// Writes the complete lines in the buffer. Returns 0, or the `errno` of a failure.
-  int send();
+  int send(bool is_last = false);
+  void send_bytes(std::string_view bytes);
   [[noreturn]] void fail(int cause) const;
 
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path partial_;
   boost::scope::unique_fd file_;
+  std::unique_ptr<Filter> compressor_;
   std::string buffer_;
   std::size_t whole_ = 0;
   int failure_ = 0;

@@ -138,43 +138,46 @@ bool names_several_partitions(RecordsReader& reader) {
 
 }  // namespace
 
-RecordsFile::RecordsFile(InputFile file, const std::string& topic, const TextRules* rules)
-    : name_(file.name()), reader_(std::make_unique<RecordsReader>(std::move(file), topic, rules)) {
+RecordsFile::RecordsFile(InputFile file, const TextRules* rules, std::optional<Spool>& spool)
+    : spec_(file.spec()), rules_(rules), reader_(std::make_unique<RecordsReader>(std::move(file), rules)) {
   first_ = wait_for_record(*reader_);
   if (first_.records.empty() && reader_->other_topic()) {
     throw Error(fmt::format(
         "{0} has no line of topic {1}, only lines of other topics, such as {2:?}. To read those as {1}, remove their "
         "topic with `jq -c 'del(.topic)'`. If {1} is meant to be empty, pass --input {1}=/dev/null",
-        name_, topic, *reader_->other_topic()));
+        spec_.name, spec_.topic, *reader_->other_topic()));
   }
+  if (!first_.records.empty()) form_ = reader_->form();
   bool several = reader_->named_partition().has_value();
-  if (reader_->file().size()) {
-    RecordsReader scanner(reader_->file().again(), topic, rules);
+  if (reader_->file().is_regular()) {
+    RecordsReader scanner{InputFile(spec_), rules};
     several = names_several_partitions(scanner);
   }
-  if (several && !first_.records.empty()) {
-    split_into_spool();
-  } else {
-    reader_->expect_one_partition();
-  }
+  if (several && !first_.records.empty()) split_into(spool ? *spool : spool.emplace());
+  reader_->expect_one_partition();
+  if (spool_ != nullptr || reader_->file().is_regular()) reader_.reset();
 }
 
-void RecordsFile::split_into_spool() {
-  spool_.emplace();
+void RecordsFile::split_into(Spool& spool) {
+  spool_ = &spool;
+  first_in_spool_ = spool.partitions();
   std::string entry;
   for (; !first_.records.empty(); first_ = wait_for_record(*reader_)) {
     entry.clear();
     append_record(first_.records.front(), entry);
-    spool_->append(reader_->named_partition().value_or(0), entry);
+    spool.append(first_in_spool_ + reader_->named_partition().value_or(0), entry);
   }
-  spool_->seal();
-  reader_.reset();
+  spool.seal();
+  partitions_ = static_cast<std::int32_t>(spool.partitions() - first_in_spool_);
 }
 
 std::unique_ptr<Reader> RecordsFile::open(std::int32_t partition, std::int64_t offset) {
-  if (spool_) return std::make_unique<SpooledReader>(*spool_, partition, name_, offset);
+  if (spool_ != nullptr)
+    return std::make_unique<SpooledReader>(*spool_, first_in_spool_ + partition, spec_.name, offset);
+  const Batch first = reader_ && offset == 0 ? first_ : Batch();
+  if (!reader_) reader_ = std::make_unique<RecordsReader>(InputFile(spec_), rules_);
   reader_->start_at(offset);
-  return std::make_unique<ResumedReader>(offset > 0 ? Batch() : first_, std::move(reader_));
+  return std::make_unique<ResumedReader>(first, std::move(reader_));
 }
 
 }  // namespace millrace::detail::files

@@ -15,22 +15,30 @@ namespace millrace::detail::files {
 class RecordsFile {
  public:
   /// Scans a regular file to count its partitions. A pipe is streamed as one partition, unless its first record names a
-  /// partition.
-  RecordsFile(InputFile file, const std::string& topic, const TextRules* rules);
+  /// partition. The files of a topic share `spool`, which the first file that needs it makes.
+  RecordsFile(InputFile file, const TextRules* rules, std::optional<Spool>& spool);
 
-  [[nodiscard]] std::int32_t partitions() const { return spool_ ? static_cast<std::int32_t>(spool_->partitions()) : 1; }
+  [[nodiscard]] std::int32_t partitions() const { return partitions_; }
+  /// The form of the keys and values, unless the file has no records.
+  [[nodiscard]] std::optional<Form> form() const { return form_; }
 
-  /// Call it at most once for each partition. The reader must not outlive this object.
+  /// For a pipe that is streamed, call it only once. The reader must not outlive this object.
   std::unique_ptr<Reader> open(std::int32_t partition, std::int64_t offset);
 
  private:
-  void split_into_spool();
+  void split_into(Spool& spool);
 
-  std::string name_;
+  FileSpec spec_;
+  const TextRules* rules_;
+  std::optional<Form> form_;
+  std::int32_t partitions_ = 1;
+  /// Only a pipe's reader is kept.
   std::unique_ptr<RecordsReader> reader_;
   // The record that was read from `reader_` to learn about the partitions, and has not been delivered yet.
   Batch first_;
-  std::optional<Spool> spool_;
+  const Spool* spool_ = nullptr;
+  /// The number in the spool of the file's first partition.
+  std::size_t first_in_spool_ = 0;
 };
 
 }  // namespace millrace::detail::files

@@ -1,7 +1,5 @@
 #include <millrace/connectors/files/records_reader.hpp>
 
-#include <charconv>
-
 #include <fmt/format.h>
 #include <simdjson.h>
 
@@ -77,15 +75,6 @@ class RecordsReader::Parser {
     }
   }
 
-  static std::int32_t partition(std::string_view text) {
-    std::int32_t number = -1;
-    const char* const rest = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-    if (rest != text.data() + text.size() || number < 0 || number >= max_file_partitions) {
-      throw BadRecord("partition", fmt::format("it must be a whole number from 0 to {}", max_file_partitions - 1));
-    }
-    return number;
-  }
-
   std::span<const Header> headers(std::string_view text, BatchMemory& memory) {
     if (!text.starts_with('{')) throw BadRecord("headers", R"(it must be an object, such as {"trace":"a1"})");
     headers_.clear();
@@ -123,38 +112,49 @@ class RecordsReader::Parser {
   std::string bytes_;
 };
 
-RecordsReader::RecordsReader(InputFile file, std::string topic, const TextRules* rules)
-    : JsonLinesReader(std::move(file), FileFormat::records),
-      topic_(std::move(topic)),
-      parser_(std::make_unique<Parser>(rules)) {}
+RecordsReader::RecordsReader(InputFile file, const TextRules* rules)
+    : JsonLinesReader(std::move(file)), parser_(std::make_unique<Parser>(rules)) {}
 
 RecordsReader::~RecordsReader() = default;
 
+bool RecordsReader::read_own_line(std::string_view line, RawRecord& record) {
+  const Members members = parser_->members(line);
+  if (!members.has_value) {
+    throw BadRecord("a records: line needs a \"value\"; if each line is a value itself, read the file as jsonl:");
+  }
+  const std::string& own = file().spec().topic;
+  if (const std::string_view topic = members.topic ? parser_->string("topic", *members.topic) : own; topic != own) {
+    if (!other_topic_) other_topic_ = topic;
+    return false;
+  }
+  if (members.partition) partition_ = read_partition(*members.partition);
+  if (members.time) record.timestamp = parser_->time(*members.time);
+  if (members.headers) record.headers = parser_->headers(*members.headers, memory());
+  record.key = members.key;
+  record.value = members.value;
+  return true;
+}
+
 void RecordsReader::take(std::string_view line) {
   partition_.reset();
+  if (!std::exchange(has_line_, true)) dump_ = TopicDump::starting_with(line);
   try {
-    const Members members = parser_->members(line);
-    if (!members.has_value) {
-      throw BadRecord("a records: line needs a \"value\"; if each line is a value itself, read the file as jsonl:");
-    }
-    if (const std::string_view topic = members.topic ? parser_->string("topic", *members.topic) : topic_;
-        topic != topic_) {
-      if (!other_topic_) other_topic_ = topic;
+    RawRecord read(0);
+    if (dump_) {
+      partition_ = dump_->read(line, read, memory());
+    } else if (!read_own_line(line, read)) {
       return;
     }
-    if (members.partition) partition_ = Parser::partition(*members.partition);
     if (one_partition_ && partition_ > 0) {
       throw BadRecord("partition",
                       "the first line of this pipe named none, so it is read as one; name a partition on the first "
                       "line too, or save the lines to a file");
     }
-    const auto time = members.time ? std::optional(parser_->time(*members.time)) : std::nullopt;
-    const auto headers = members.headers ? parser_->headers(*members.headers, memory()) : std::span<const Header>();
     RawRecord& record = add();
-    record.key = members.key;
-    record.value = members.value;
-    record.timestamp = time;
-    record.headers = headers;
+    record.key = read.key;
+    record.value = read.value;
+    record.timestamp = read.timestamp;
+    record.headers = read.headers;
   } catch (const BadRecord& bad) {
     add_damage(line, bad.what());
   } catch (const simdjson::simdjson_error& error) {

@@ -4,21 +4,22 @@
 #include <string>
 
 #include <millrace/connectors/files/json_lines_reader.hpp>
+#include <millrace/connectors/files/topic_dumps.hpp>
 
 namespace millrace::detail::files {
 
-/// The limit on the partitions of a `records:` file.
-inline constexpr std::int32_t max_file_partitions = 1024;
-
 /// A plain JSON Lines file cannot hold keys, timestamps or headers, so `records:` lines carry them beside the value.
-/// This class reads the lines of one topic. The format is described in json_output.cpp.
+/// This class reads the lines of one topic. The format is described in json_output.cpp. It also reads a `TopicDump`.
 class RecordsReader final : public JsonLinesReader {
  public:
-  RecordsReader(InputFile file, std::string topic, const TextRules* rules);
+  RecordsReader(InputFile file, const TextRules* rules);
   ~RecordsReader() override;
 
   /// The partition that the latest record's line names, if it names one.
   [[nodiscard]] std::optional<std::int32_t> named_partition() const { return partition_; }
+
+  /// The form of the keys and values. It is known once a record has been read.
+  [[nodiscard]] Form form() const { return dump_ ? Form::line : Form::json; }
 
   /// From now on, a line that names a partition other than 0 is a bad record.
   void expect_one_partition() { one_partition_ = true; }
@@ -30,8 +31,11 @@ class RecordsReader final : public JsonLinesReader {
   class Parser;
 
   void take(std::string_view line) override;
+  /// Returns false if the line belongs to another topic.
+  bool read_own_line(std::string_view line, RawRecord& record);
 
-  std::string topic_;
+  std::unique_ptr<TopicDump> dump_;
+  bool has_line_ = false;
   std::unique_ptr<Parser> parser_;
   std::optional<std::int32_t> partition_;
   std::optional<std::string> other_topic_;

@@ -20,7 +20,7 @@ class Spool {
 
   void append(std::size_t partition, std::string_view entry);
 
-  /// Ends the writing. Call it before reading.
+  /// Writes what is still in memory. Call it before reading.
   void seal();
 
   [[nodiscard]] std::size_t partitions() const { return partitions_.size(); }

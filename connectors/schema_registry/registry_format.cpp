@@ -97,6 +97,7 @@ class RegistryFormat final : public SchemaFormat {
            cache_.find(frame->id, Duration::zero()) != nullptr;
   }
 
+  [[nodiscard]] FormatTraits traits() const override { return plain_->traits(); }
   [[nodiscard]] std::string shown_schema() const override { return dialect_->shown(); }
   [[nodiscard]] const std::string& own_subject() const override { return subject_; }
 

@@ -17,6 +17,7 @@
 namespace millrace::detail {
 
 class SchemaFormat;
+struct FormatTraits;
 
 /// A record as it is read, before decoding.
 struct RawRecord {
@@ -32,6 +33,8 @@ struct RawRecord {
   Headers headers;
   /// The cells of `value`, when that is a row of a CSV file.
   const CsvRow* row = nullptr;
+  /// The value, if the file has typed columns and the source reads those directly. `value` is then empty.
+  const TypedRow* typed = nullptr;
   /// The line of the file on which the record starts, counted from 1.
   std::int64_t line = 0;
   /// If it is not empty, it says why the record could not be read. The record is then a bad record, and the reader can
@@ -65,6 +68,8 @@ struct Batch {
   State state = State::behind;
   /// After these records, the partition's watermark is at least this. Only the in-memory topics of tests set it.
   Time watermark = time_before_all;
+  /// Keeps the records' typed rows alive beyond the next `read`.
+  std::shared_ptr<const void> typed_rows;
 };
 
 /// The broker's answer to where a partition ends. The records of open transactions count too.
@@ -132,6 +137,11 @@ struct ReadRequest {
   const SchemaFormat* schema = nullptr;
   /// The last record before `offset`, as it was read. Reading throws `SystemFault` if the partition has lost it.
   std::optional<RecordEpoch> last_read;
+  /// Says which of a file's typed columns are needed. If it is null, each record must be whole, and be given as text.
+  const FormatTraits* format = nullptr;
+  /// The reader may leave out records whose field at the format's `time_path` is outside `[from, to)`.
+  Time from = time_before_all;
+  Time to = time_after_all;
 };
 
 /// A topic to read.
@@ -145,6 +155,8 @@ class InputTopic {
     bool is_log = true;
     /// The id changes when the topic is deleted and created again.
     std::string id;
+    /// True for regular files: a partition can be opened again, and nothing waits while it is not being read.
+    bool is_stored = false;
   };
 
   virtual ~InputTopic() = default;

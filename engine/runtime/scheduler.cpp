@@ -123,7 +123,7 @@ std::optional<double> Scheduler::progress() const {
   double count = 0;
   for (const Source& source : sources_) {
     for (const auto& slot : source.partitions) {
-      const std::optional<double> share = slot.input->reader().progress();
+      const std::optional<double> share = slot.input->progress();
       if (!share) return std::nullopt;
       sum += *share;
       ++count;

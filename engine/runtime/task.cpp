@@ -147,11 +147,14 @@ void Task::open_inputs(const PlannedInput& planned, OperatorSlot& slot, const Ch
   const bool whole = is_read_whole(environment.topics, subtopology_, environment.live());
   if (!whole && std::ranges::count(subtopology_.inputs_of(context_.partition), &planned) == 0) return;
   const std::int32_t first = whole ? 0 : context_.partition;
-  const std::int32_t end = whole ? environment.topics.input(planned.topic).traits().partitions : first + 1;
+  const InputTopic::Traits topic = environment.topics.input(planned.topic).traits();
+  const std::shared_ptr<PartitionQueue> queue = SourceInput::queue_for(planned, topic);
+  const std::int32_t end = queue ? queue->inputs : whole ? topic.partitions : first + 1;
   for (std::int32_t partition = first; partition < end; ++partition) {
     const InputCheckpoint* saved = resume.find(planned.topic, partition);
     if (planned.source) {
       sources_.push_back(std::make_unique<SourceInput>(context_, planned, partition, slot.op->outlet(), saved));
+      if (queue) sources_.back()->join(queue);
       slot.inputs.push_back(sources_.back().get());
     } else {
       const std::int32_t writers =

@@ -25,6 +25,21 @@ Time latest_by_watermarks(const TaskContext& context, const InputCheckpoint& sav
   return highest + delay;
 }
 
+void describe_needs(const Environment& environment, const PlannedInput& planned, ReadRequest& request) {
+  const SourceNode& source = *planned.source;
+  request.columns = source.columns;
+  request.schema = source.schemas.value.get();
+  // A dead letter must hold the whole record.
+  if (environment.plan.failures().on_bad_record != OnBadRecord::dead_letter)
+    request.format = &source.schemas.value_traits;
+  if (source.processing_time) return;
+  request.from = source.needed.from;
+  // A record beyond the range still raises the watermark. That may make later records late, or close a backfill's
+  // windows.
+  if ((!planned.time_based || source.max_delay == unlimited) && !environment.settings.input_as_of)
+    request.to = source.needed.to;
+}
+
 }  // namespace
 
 InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned, const InputTopic::Traits& topic,
@@ -42,9 +57,8 @@ InputCheckpoint first_checkpoint(const Plan& plan, const PlannedInput& planned, 
 Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32_t partition, const Outlet& outlet,
              const InputCheckpoint* resume)
     : context_(context), planned_(planned), partition_(partition), outlet_(outlet) {
-  InputTopic& topic = context.environment.topics.input(planned.topic);
-  traits_ = topic.traits();
-  ReadRequest request{.partition = partition};
+  traits_ = context.environment.topics.input(planned.topic).traits();
+  ReadRequest request;
   if (resume != nullptr) {
     request.offset = resume->offset;
     request.last_read = resume->last_read;
@@ -53,9 +67,13 @@ Input::Input(const TaskContext& context, const PlannedInput& planned, std::int32
     whole_from_ = from_stored(resume->whole_from);
     latest_time_ = resume->latest_time ? time_at(*resume->latest_time) : latest_by_watermarks(context, *resume);
   }
-  if (planned.source) request.columns = planned.source->columns;
-  if (planned.source) request.schema = planned.source->schemas.value.get();
-  reader_ = topic.open(request);
+  open(request);
+}
+
+void Input::open(ReadRequest request) {
+  request.partition = partition_;
+  if (planned_.source) describe_needs(context_.environment, planned_, request);
+  reader_ = context_.environment.topics.input(planned_.topic).open(request);
   position_ = reader_->read(0).position;
 }
 

@@ -57,6 +57,9 @@ class Input {
  protected:
   [[nodiscard]] virtual std::vector<std::int64_t> stored_watermarks() const = 0;
 
+  /// Opens the input's partition. The request needs only its `offset` and `last_read`.
+  void open(ReadRequest request);
+
   [[nodiscard]] std::span<const Skip> skips() const { return skips_; }
   /// Whether the `skip` command has named this record. If so, the skip is logged.
   [[nodiscard]] bool skipped(std::int64_t offset, std::optional<std::int64_t> item = std::nullopt) const {
@@ -65,7 +68,7 @@ class Input {
 
   const TaskContext& context_;
   const PlannedInput& planned_;
-  const std::int32_t partition_;
+  std::int32_t partition_;
   const Outlet& outlet_;
   InputTopic::Traits traits_;
   std::unique_ptr<Reader> reader_;

@@ -27,6 +27,9 @@ class OutlierDetector {
   /// Call it for each notable record. `watermark` is the partition's watermark after the record.
   void note(const RecordInfo& info, const RawRecord& raw, Time watermark, const Reader& reader);
 
+  /// Call it when the input moves on to another partition.
+  void restart() { leap_ = {}; }
+
  private:
   /// The last record that made the watermark leap.
   struct Leap {

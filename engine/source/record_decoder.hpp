@@ -31,6 +31,7 @@ class RecordDecoder {
     const Payload key = key_of(raw);
     Payload value = value_of(raw);
     value.key = raw.key ? &key : nullptr;
+    value.typed = raw.typed;
     if (key.bytes.size() > max_record_bytes || value.bytes.size() > max_record_bytes) {
       throw BadRecord("the record is larger than the limit of 16 MiB");
     }

@@ -21,6 +21,12 @@ std::unique_ptr<Reader> SourceDecoder::read_ahead(std::unique_ptr<Reader> reader
   return ahead;
 }
 
+void SourceDecoder::restart() {
+  decoder_ = RecordDecoder(source_, input_.traits(), environment_.rules, batch_size());
+  ahead_ = nullptr;
+  latest_row_time_.reset();
+}
+
 void SourceDecoder::check_row(const RawRecord& raw, Decoder::Decoded& decoded) {
   // In a file, a delete may have neither a payload nor a timestamp.
   if (decoded.value == nullptr && !decoded.time) decoded.time = latest_row_time_;

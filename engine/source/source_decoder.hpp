@@ -19,6 +19,8 @@ class SourceDecoder {
   /// Wraps the partition's reader in one that decodes records on the environment's `DecodePool`. From then on,
   /// `decode` must be given the records of that reader's last batch.
   [[nodiscard]] std::unique_ptr<Reader> read_ahead(std::unique_ptr<Reader> reader, std::size_t batch_records);
+  /// Forgets all that it has learnt from the partition, so that it can decode another.
+  void restart();
   [[nodiscard]] bool reads_ahead() const { return ahead_ != nullptr; }
 
   /// How many decoded records it can hold at once.

@@ -49,8 +49,19 @@ SourceInput::SourceInput(const TaskContext& context, const PlannedInput& planned
       context.environment.settings.checks_partitioners) {
     partition_check_.emplace(*context.environment.key_evidence, source_, partition, traits_.partitions);
   }
-  if (context.environment.decode_pool != nullptr && is_file())
+  if (!queue_for(planned, traits_)) read_ahead();
+}
+
+void SourceInput::read_ahead() {
+  if (context_.environment.decode_pool != nullptr && is_file())
     reader_ = decoder_.read_ahead(std::move(reader_), batch_size_.amount());
+}
+
+void SourceInput::end_partition(bool past_range) {
+  past_range ? watermarks_.current().end() : watermarks_.on_end();
+  if (!queue_) return;
+  ended_at_ = std::max(ended_at_, watermarks_.current().get());
+  queue_->waiting.empty() ? watermarks_.current().raise_to(ended_at_) : take_next_partition();
 }
 
 std::vector<std::int64_t> SourceInput::stored_watermarks() const {
@@ -79,7 +90,7 @@ bool SourceInput::pull() {
     batch_size_.adapt(watermarks_.last_record_at() - began);
   }
   if (state_ == Batch::State::ended) {
-    past_range ? watermarks_.current().end() : watermarks_.on_end();
+    end_partition(past_range);
     return true;
   }
   const bool loaded = watermarks_.check_loaded();

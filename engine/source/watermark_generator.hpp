@@ -102,6 +102,10 @@ class WatermarkGenerator {
   void on_batch(std::optional<Time> last_timestamp);
   /// Call it when the reader had nothing to give. Returns whether there is something new to commit.
   bool on_empty_read() { return source_.processing_time ? follow_clock() : check_idleness(); }
+  /// Call it when the input moves on to another partition.
+  void restart() {
+    watermark_ = {planned_.time_based ? *source_.max_delay : unlimited, time_before_all, time_before_all};
+  }
   /// Call it when a bounded input has ended.
   void on_end() { watermark_.raise_to(watermark_at_end()); }
 

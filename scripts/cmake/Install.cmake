@@ -5,7 +5,7 @@ set(package lib/cmake/millrace)
 # export_layers(NAME layer...)
 function(export_layers name)
   list(TRANSFORM ARGN PREPEND millrace_)
-  install(TARGETS ${ARGN} EXPORT millrace-${name} ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+  install(TARGETS ${ARGN} EXPORT millrace-${name} ARCHIVE DESTINATION lib LIBRARY DESTINATION lib INCLUDES DESTINATION include)
   install(EXPORT millrace-${name} NAMESPACE millrace:: DESTINATION ${package})
 endfunction()
 
@@ -31,6 +31,10 @@ install(FILES scripts/cmake/millrace-config.cmake "${PROJECT_BINARY_DIR}/millrac
 install(FILES scripts/environments/environment.yml scripts/environments/environment-components.yml docs/alerts.yml
         DESTINATION share/millrace)
 
+if(MILLRACE_PARQUET)
+  install(CODE "set(built [[$<TARGET_FILE:millrace_parquet>]])")
+  install(SCRIPT scripts/cmake/PackLibraries.cmake)
+endif()
 if(MILLRACE_PROGRAMS)
   millrace_pack(window_stats)
 endif()

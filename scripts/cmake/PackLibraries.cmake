@@ -1,4 +1,4 @@
-# Copies the shared libraries of the program `built` when it is installed. The paths come from ldd, because two
+# Copies the shared libraries of `built`, which is a program or the Parquet library, when it is installed. The paths come from ldd, because two
 # environments may each have a library of the same name.
 execute_process(COMMAND ldd "${built}" OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[^\t\n]+ => [^\n]+" lines "${listing}")
@@ -15,4 +15,8 @@ endforeach()
 
 # conda's compiler adds its own directory to every program's RPATH, so the RPATH is set again here.
 cmake_path(GET built FILENAME name)
-file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/${name}" NEW_RPATH "$ORIGIN/../lib/millrace")
+set(folder bin)
+if(name MATCHES "\\.so$")
+  set(folder lib)
+endif()
+file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${folder}/${name}" NEW_RPATH "$ORIGIN/../lib/millrace")

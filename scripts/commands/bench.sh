@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 part=both
 case ${1:-} in
-  micro | compare | live | hard | http | threads | avro | sql | recovery | memory | joins) part=$1 && shift ;;
+  micro | compare | live | hard | http | threads | avro | sql | files | recovery | memory | joins) part=$1 && shift ;;
   [!-]*) fail "there is no benchmark '$1'. ./run help lists them." ;;
 esac
 configure dev
@@ -17,7 +17,14 @@ fi
 if [[ $part == sql ]]; then
   build millrace yardstick window_stats
   make_scratch
-  run_sql_benchmark "$@"
+  run_file_benchmark files.py "$@"
+  exit
+fi
+
+if [[ $part == files ]]; then
+  build yardstick
+  make_scratch
+  run_file_benchmark formats.py "$@"
   exit
 fi
 

@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
 (($# == 0)) || fail "demo takes no arguments, but was given '$*'."
-configure release
+configure release --without-parquet
 build order_generator orders_per_minute
 make_scratch
 cd "$scratch"

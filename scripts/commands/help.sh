@@ -26,6 +26,7 @@ Usage: ./run COMMAND
   bench threads [...]     time a replay of a file on one thread and on two
   bench avro [...]        time a replay of the same orders as JSON and as Avro
   bench sql [...]         time SQL on files, compared with DuckDB and with the DSL
+  bench files [...]       measure a replay of the same orders as Parquet, compressed, as an array and as a folder
   bench recovery [...]    time a crash, a restore and a failover with large state, compared with Kafka Streams
   bench memory [...]      measure memory and disk with state far beyond --memory
   bench joins [...]       measure the memory and time of joins with large state, and with a million rows for one key

@@ -55,7 +55,8 @@ check_benchmarks() {
   run_driver http --check >/dev/null
   build/bin/threads --directory "$scratch" --check
   build/bin/avro --directory "$scratch" --check
-  run_sql_benchmark --check
+  run_file_benchmark files.py --check
+  run_file_benchmark formats.py --check
   run_driver large_state recovery --check
   run_driver large_state memory --check
   run_driver large_state joins --check

@@ -10,6 +10,7 @@ use_toolchain() {
   CC=$prefix/bin/$(uname -m)-conda-linux-gnu-gcc
   CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
   prefixes=$prefix:$(prefix_of "$root/scripts/environments/environment-components.yml"):$(prefix_of "$root/scripts/environments/environment-test.yml")
+  prefixes+=:$(prefix_of "$root/scripts/environments/environment-parquet.yml")
   CMAKE_PREFIX_PATH=$prefixes${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
   export CC CXX CMAKE_PREFIX_PATH CMAKE_BUILD_PARALLEL_LEVEL CCACHE_BASEDIR=$root
@@ -26,7 +27,7 @@ use_clang() {
   export CXXFLAGS LDFLAGS
 }
 
-# configure PRESET: runs CMake, and sets $build_directory. CMake caches the paths of libraries, so its cache is
+# configure PRESET [--without-parquet]: runs CMake, and sets $build_directory. CMake caches the paths of libraries, so its cache is
 # discarded when the environments have changed.
 configure() {
   local stamp environments options=()
@@ -41,6 +42,11 @@ configure() {
   [[ $1 == release ]] || install_environment "$root/scripts/environments/environment-test.yml"
   environments=$root:$prefixes
   [[ -f $stamp && $(<"$stamp") == "$environments" ]] || options=(--fresh)
+  if [[ ${2:-} == --without-parquet ]]; then
+    options+=(-DMILLRACE_PARQUET=OFF)
+  else
+    install_environment "$root/scripts/environments/environment-parquet.yml"
+  fi
   quietly "configure the $1 preset" cmake -S "$root" --preset "$1" "${options[@]}"
   echo "$environments" >"$stamp"
 }

@@ -75,7 +75,8 @@ run_driver() {
 }
 
 # run_sql_benchmark ARGUMENT...: runs the benchmark of SQL on files. First build its programs, and call make_scratch.
-run_sql_benchmark() {
+# run_file_benchmark SCRIPT [OPTION...]
+run_file_benchmark() {
   use_python_clients
-  "$MILLRACE_TEST_PYTHON/bin/python" -B "$root/bench/sql/files.py" --programs "$root/build/bin" --directory "$scratch" "$@"
+  "$MILLRACE_TEST_PYTHON/bin/python" -B "$root/bench/sql/$1" --programs "$root/build/bin" --directory "$scratch" "${@:2}"
 }

@@ -36,7 +36,7 @@ struct Deployment {
   // Requests
 
   /// The files that stand in for topics, as `[FORMAT:]FILE`.
-  std::map<std::string, std::vector<std::string>> input_files;
+  std::map<std::string, std::string> input_files;
   std::map<std::string, std::string> output_files;
   std::string brokers;
   std::string registry_url;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/codec/faults.hpp>
+#include <millrace/codec/json/json_reader.hpp>
 #include <millrace/codec/json/json_shape.hpp>
 #include <millrace/codec/json/json_writer.hpp>
 #include <millrace/codec/text/scalar_reader.hpp>
@@ -22,8 +23,11 @@ class JsonFields final : public Format {
   explicit JsonFields(const Type& record) : record_(record) {}
 
   void read(const Payload& payload, void* into) const override {
-    read_json_by_shape(record_, payload.bytes, rules_or_default(payload.rules), into);
+    const TextRules& rules = rules_or_default(payload.rules);
+    if (payload.typed == nullptr) return read_json_by_shape(record_, payload.bytes, rules, into);
+    if (!payload.typed->read(into)) read_json(record_, payload.typed->json(), rules, into);
   }
+  [[nodiscard]] FormatTraits traits() const override { return {.reads = &record_}; }
   void write(const void* value, Form /*form*/, std::string& out) const override { append_json(record_, value, out); }
 
  private:

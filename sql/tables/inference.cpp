@@ -6,10 +6,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <millrace/codec/json/bare_words.hpp>
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/text.hpp>
-#include <millrace/connectors/files/file_topics.hpp>
+#include <millrace/codec/text/time_spellings.hpp>
+#include <millrace/connectors/files/file_input.hpp>
+#include <millrace/connectors/files/folders.hpp>
+#include <millrace/connectors/files/parquet_library.hpp>
 #include <millrace/connectors/schema_registry/avro/avro.hpp>
 
 namespace millrace::detail::sql {
@@ -29,7 +33,8 @@ class TypeGuesser {
 
   void add_cell(DataType& type, std::string_view cell) const {
     cell = trimmed(cell);
-    if (cell.empty() || type.id == TypeId::string) return;
+    // A word such as NA must not turn numbers into text. Without --null, the run stops at it and names that flag.
+    if (cell.empty() || type.id == TypeId::string || is_usual_null_word(cell)) return;
     if (loosely_equal(cell, "true") || loosely_equal(cell, "false")) return widen(type, TypeId::boolean);
     const std::optional<Decimal> number = Decimal::parse(cell, rules_.options().decimal_comma ? ',' : '.');
     // A number would lose the zero of a postcode, and the plus of a telephone number.
@@ -54,7 +59,59 @@ class TypeGuesser {
     }
   }
 
+  void add_parquet(DataType& row, const files::FileSpec& file) const {
+    const files::ColumnType columns = files::parquet_library(file).columns_of(file);
+    add_column(row, columns);
+    for (const files::FolderColumn& column : files::folder_columns(file.path)) {
+      if (std::ranges::count(columns.names, column.name) == 0)
+        add_cell(part_named(row, column.name), column.value.value_or(""));
+    }
+  }
+
  private:
+  static DataType type_of_column(const files::ColumnType& column) {
+    using Kind = files::ColumnType::Kind;
+    switch (column.kind) {
+      case Kind::boolean:
+        return TypeId::boolean;
+      case Kind::integer:
+        return column.is_signed || column.size < 64 ? DataType(TypeId::int64) : DataType(TypeId::decimal, 20);
+      case Kind::decimal:
+        return column.size <= most_decimal_digits ? DataType(TypeId::decimal, column.size, column.scale)
+                                                  : TypeId::string;
+      case Kind::real:
+        return TypeId::float64;
+      case Kind::bytes:
+        return TypeId::bytes;
+      case Kind::date:
+        return TypeId::date;
+      case Kind::timestamp:
+        return {column.is_local ? TypeId::timestamp : TypeId::timestamp_ltz, most_timestamp_digits};
+      case Kind::list:
+        return TypeId::array;
+      case Kind::map:
+        return TypeId::map;
+      case Kind::record:
+        return TypeId::row;
+      default:
+        return TypeId::string;
+    }
+  }
+
+  // Until `completed_guess`, an array or a map has only the part for its elements.
+  void add_column(DataType& type, const files::ColumnType& column) const {
+    if (column.kind == files::ColumnType::Kind::unknown) return;
+    DataType seen = type_of_column(column);
+    if (seen.id == TypeId::timestamp && !rules_.options().time_zone.empty()) seen.id = TypeId::timestamp_ltz;
+    if (type.id == TypeId::null) type = seen;
+    if (!seen.is_nested() || type.id != seen.id) {
+      type = (type.is_nested() || seen.is_nested() ? std::nullopt : common_type(type, seen)).value_or(TypeId::string);
+      return;
+    }
+    for (std::size_t index = 0; index < column.parts.size(); ++index)
+      add_column(part_named(type, seen.id == TypeId::row ? column.names[index] : ""), column.parts[index]);
+  }
+
   static DataType& part_named(DataType& type, const std::string& name) {
     const std::size_t index = std::ranges::find(type.names, name) - type.names.begin();
     if (index < type.names.size()) return type.parts[index];
@@ -86,10 +143,11 @@ class TypeGuesser {
 
   [[nodiscard]] DataType type_of_text(std::string_view text) const try {
     if (text.find_first_of("0123456789") == std::string_view::npos) return TypeId::string;
+    const std::optional<SpeltTime> spelt = read_spelt_time(text);
     if (parse_date(text)) return TypeId::date;
     std::int32_t nanos = 0;
     std::ignore = rules_.time(text, 0, &nanos);
-    const std::optional<Timestamp> stamp = parse_rfc3339(text);
+    const std::optional<Timestamp> stamp = parse_rfc3339(spelt ? spelt->rfc3339 : text);
     const bool is_instant = (stamp && stamp->has_zone) || !rules_.options().time_zone.empty();
     return {is_instant ? TypeId::timestamp_ltz : TypeId::timestamp, most_timestamp_digits};
   } catch (const BadRecord&) {
@@ -107,7 +165,8 @@ DataType completed_guess(const DataType& guess) {
   for (const DataType& part : guess.parts) parts.push_back(completed_guess(part));
   const DataType first = parts.empty() ? TypeId::string : parts.front();
   if (guess.id == TypeId::array) return array_of(first);
-  return parts.empty() || parts.size() > max_fields ? map_of(TypeId::string, first) : row_of(guess.names, parts);
+  return guess.id == TypeId::map || parts.empty() || parts.size() > max_fields ? map_of(TypeId::string, first)
+                                                                               : row_of(guess.names, parts);
 }
 
 // Returns the field of each column, and adds those that are new.
@@ -127,18 +186,17 @@ std::vector<std::size_t> add_header(std::span<const std::string> header, const s
 }
 
 // Adds a file's columns to the fields of `row`. A record that cannot be read is left for the run to report.
-void sample_file(const std::string& topic, const std::string& path, std::size_t most_rows, const TextRules& rules,
-                 DataType& row) {
-  const std::string given = topic + '=' + path;
-  const auto file = files::FileSpec::parse(given, files::FileSpec::Use::input);
+void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextRules& rules, DataType& row) {
   std::error_code unused;
   if (file.inherited || std::filesystem::is_other(file.path, unused))
     throw Error("a pipe can be read only once, so declare its table with CREATE TABLE, and name it with --input");
-  FileTopics files({{given}, {}, &rules});
-  InputTopic& input = files.input(topic);
+  const TypeGuesser guesser(rules);
+  if (file.format == files::FileFormat::parquet) return guesser.add_parquet(row, file);
+  files::FileInput input(rules, SIZE_MAX);
+  input.add(file);
+  input.discover_partitions();
   const SharedFormat format = avro_as_json_format(json_format(type_of<Json>()));
   const std::unique_ptr<Reader> reader = input.open({.schema = dynamic_cast<const SchemaFormat*>(format.get())});
-  const TypeGuesser guesser(rules);
   std::vector<std::size_t> columns;
   Json value;
   for (std::size_t rows = 0, bytes = 0; rows < most_rows && bytes < sampled_bytes;) {
@@ -147,12 +205,15 @@ void sample_file(const std::string& topic, const std::string& path, std::size_t 
       ++rows;
       bytes += record.value.value_or("").size();
       if (record.row != nullptr) {
-        if (columns.empty()) columns = add_header(record.row->columns, path, row);
+        if (columns.empty()) columns = add_header(record.row->columns, file.path, row);
         for (std::size_t cell = 0; cell < columns.size(); ++cell)
           guesser.add_cell(row.parts[columns[cell]], record.row->cells[cell]);
       } else if (record.value && record.damage.empty()) {
         try {
-          format->read({*record.value, input.traits().value_form, nullptr, &rules, &record.headers}, &value);
+          const auto strict = replace_bare_words(*record.value, [](std::string_view) { return "null"; });
+          format->read({strict && input.traits().value_form != Form::bytes ? *strict : *record.value,
+                        input.traits().value_form, nullptr, &rules, &record.headers},
+                       &value);
         } catch (const BadRecord&) {
           continue;
         }
@@ -165,34 +226,12 @@ void sample_file(const std::string& topic, const std::string& path, std::size_t 
 
 }  // namespace
 
-std::vector<std::string> files_at(const Table& table) try {
-  namespace fs = std::filesystem;
-  if (!fs::is_directory(table.path)) return {table.path};
-  std::vector<std::string> files;
-  for (auto entry = fs::recursive_directory_iterator(table.path); entry != fs::recursive_directory_iterator();
-       ++entry) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.') || name.starts_with('_')) {
-      entry.disable_recursion_pending();
-    } else if (!entry->is_directory()) {
-      files.push_back(entry->path());
-    }
-  }
-  if (files.empty()) table.name.at.fail(fmt::format("the folder {} has no files", table.path));
-  std::ranges::sort(files);
-  return files;
-} catch (const std::filesystem::filesystem_error& error) {
-  table.name.at.fail(error.what());
-}
-
 void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment) {
-  const std::vector<std::string> paths = files_at(table);
   const TextRules rules(deployment.text);
   try {
     DataType row = TypeId::row;
-    for (const std::string& path : paths)
-      sample_file(table.topics.front(), path, row.names.empty() ? sampled_rows : sampled_rows_of_later_files, rules,
-                  row);
+    for (const files::FileSpec& file : files::FileSpec::parse_input(table.topics.front() + '=' + table.path))
+      sample_file(file, row.names.empty() ? sampled_rows : sampled_rows_of_later_files, rules, row);
     if (row.names.empty())
       throw Error(fmt::format("{} has no row of CSV and no JSON object to take columns from", table.path));
     for (std::size_t index = 0; index < row.names.size(); ++index) {

@@ -8,9 +8,6 @@
 /// Finds the columns of tables that do not declare them. All functions throw `SetupError`.
 namespace millrace::detail::sql {
 
-/// Returns the file itself, or the files in a folder and below it, except those whose names start with `.` or `_`.
-[[nodiscard]] std::vector<std::string> files_at(const Table& table);
-
 /// Adds the columns that the first rows of the table's files have. `time_name` may name a column that is to be
 /// read as a timestamp, whatever it looks like.
 void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment);

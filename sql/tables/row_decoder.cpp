@@ -277,6 +277,12 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
   }
   source.time_from_payload = time_column && table.columns[*time_column].metadata != Metadata::timestamp;
   source.schemas = {decoding.keys ? decoding.keys->format() : nullptr, decoding.values.format()};
+  const RecordFormat::Kind kind = table.value_format.kind;
+  if (kind == RecordFormat::Kind::debezium || kind == RecordFormat::Kind::raw) {
+    source.schemas.value_traits = {};
+  } else if (time_column && table.columns[*time_column].is_physical()) {
+    source.schemas.value_traits.time_path = table.columns[*time_column].name;
+  }
   source.make_decoder = [decoding](std::size_t capacity) { return std::make_unique<RowDecoder>(decoding, capacity); };
 }
 

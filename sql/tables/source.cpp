@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/codec/json/json_writer.hpp>
+#include <millrace/connectors/files/file_spec.hpp>
 #include <millrace/dsl/records.hpp>
 #include <millrace/dsl/source.hpp>
 #include <millrace/engine/operators/sinks/sink.hpp>
@@ -43,11 +44,16 @@ void request_input_files(const Table& table, Deployment& deployment) {
                            ? "only the commands replay and bench read files; declare a table on a topic"
                            : "within a C++ program, name a file with --input");
   }
-  const bool is_csv = table.value_format.kind == RecordFormat::Kind::csv;
-  const std::string format = table.is_inferred ? "" : is_csv ? "headerless-csv:" : "jsonl:";
-  for (const std::string& file : files_at(table)) {
-    deployment.input_files[table.topics.front()].push_back(format + file);
-    if (file.ends_with(".avro")) deployment.avro_inputs.insert(table.topics.front());
+  const std::string input = (table.is_inferred                                    ? ""
+                             : table.value_format.kind == RecordFormat::Kind::csv ? "headerless-csv:"
+                                                                                  : "json:") +
+                            table.path;
+  deployment.input_files[table.topics.front()] = input;
+  try {
+    if (files::FileSpec::parse_input(table.topics.front() + '=' + input).front().format == files::FileFormat::avro)
+      deployment.avro_inputs.insert(table.topics.front());
+  } catch (const SetupError& error) {
+    table.name.at.fail(error.what());
   }
 }
 

@@ -16,11 +16,15 @@ target_link_libraries(integration_program PRIVATE millrace::millrace millrace::a
                                              integration_messages millrace_warnings)
 target_compile_options(integration_program PRIVATE -O0)
 
+add_executable(files_program files_program.cpp)
+target_link_libraries(files_program PRIVATE millrace::millrace millrace::parquet millrace_warnings)
+target_compile_options(files_program PRIVATE -O0)
+
 millrace_test(components SOURCES avro_connect_test.cpp avro_test.cpp read_model_test.cpp schema_headers_test.cpp
               ON millrace::millrace millrace::avro)
 target_compile_options(components_tests PRIVATE -O0)
 
-foreach(part IN ITEMS apicurio avro interop loop manual outbox read_models registry sql sql_duckdb sql_kafka)
+foreach(part IN ITEMS apicurio avro files interop loop manual outbox parquet read_models registry sql sql_duckdb sql_kafka)
   add_test(NAME "integration: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
   set_tests_properties("integration: ${part}" PROPERTIES LABELS integration TIMEOUT 600 FIXTURES_REQUIRED used_broker)
 endforeach()

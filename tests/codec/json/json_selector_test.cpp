@@ -36,14 +36,14 @@ TEST_CASE("A selector gives what a whole parse gives, whatever texts came before
     const std::string text = fmt::format(fmt::runtime(any_of(layouts)), any_of(values), any_of(values));
     CAPTURE(text);
     const Json whole = Json::parse(text);
-    REQUIRE(texts_of(selector.read(text)) == texts_of(select_members(whole)));
+    REQUIRE(texts_of(selector.read(text, {})) == texts_of(select_members(whole)));
   }
 }
 
 TEST_CASE("A selector refuses a damaged text of a shape that it knows") {
   JsonSelector selector(select_members);
   for (const char* damaged : {R"({"a":1,"z":01})", R"({"a":1,"z":2)", R"({"a":1,"z":2}x)", R"({"a":-,"z":2})"}) {
-    for (int round = 0; round < 3; ++round) CHECK(selector.read(R"({"a":1,"z":2})")[0]->dump() == "1");
-    CHECK_THROWS_AS(selector.read(damaged), millrace::BadRecord);
+    for (int round = 0; round < 3; ++round) CHECK(selector.read(R"({"a":1,"z":2})", {})[0]->dump() == "1");
+    CHECK_THROWS_AS(selector.read(damaged, {}), millrace::BadRecord);
   }
 }

@@ -36,9 +36,55 @@ TEST_CASE("times are RFC 3339 and its kin, or epoch milliseconds") {
   CHECK(TextRules().time(Json(5)) == mr::detail::time_at(5));
 }
 
+TEST_CASE("a spelling that can mean only one time needs no format") {
+  for (const char* text :
+       {"2024-03-05 10:15:30,000", "2024/03/05 10:15:30", "2024/3/5 10:15:30", "2024.03.05 10:15:30",
+        "2024-03-05 10:15:30 UTC", "20240305T101530Z", "2024-03-05 11:15:30 +0100", "2024-03-05 11:15:30 +0100 CET",
+        "2024-03-05 11:15:30 GMT+01:00", "2024-03-05T11:15:30+01:00[Europe/Paris]", "Tue, 05 Mar 2024 10:15:30 GMT",
+        "05/Mar/2024:05:15:30 -0500", "5-MAR-2024 10:15:30", "March 5, 2024, 10:15:30 AM",
+        "Tue Mar  5 10:15:30 UTC 2024", "Tue Mar 05 10:15:30 +0000 2024", "Tue Mar 5 10:15:30 2024",
+        "Tue Mar 05 2024 11:15:30 GMT+0100 (Central European Standard Time)"}) {
+    CAPTURE(text);
+    CHECK(time_of(text) == "2024-03-05T10:15:30.000Z");
+  }
+  CHECK(time_of("2024-03-05") == "2024-03-05T00:00:00.000Z");
+  CHECK(time_of("2024-03-05T10:16Z") == "2024-03-05T10:16:00.000Z");
+  CHECK(time_of("2024-03-05 10:15:30,747") == "2024-03-05T10:15:30.747Z");
+  CHECK(time_of("2024-03-05 12:15 am") == "2024-03-05T00:15:00.000Z");
+  CHECK(time_of("2024-03-05 11:15 CET", {.time_zone = "Europe/Paris"}) == "2024-03-05T10:15:00.000Z");
+  CHECK_THAT(time_of("2024-03-05 11:15 CST"), ContainsSubstring("--time-zone"));
+  CHECK_THAT(time_of("2024/13/05", {.time_format = "%Y/%m/%d"}),
+             ContainsSubstring("is not a time in the --time-format"));
+  CHECK_THAT(time_of("N/A"), ContainsSubstring("--null 'N/A'"));
+}
+
+TEST_CASE("a pattern can have a fraction or a count of milliseconds after any separator") {
+  CHECK_THAT(time_of("20240305-10:15:30:606"), ContainsSubstring("--time-format '%Y%m%d-%H:%M:%S:%L'"));
+  CHECK(time_of("20240305-10:15:30:606", {.time_format = "%Y%m%d-%H:%M:%S:%L"}) == "2024-03-05T10:15:30.606Z");
+  CHECK(time_of("20240305-9:5:3:6", {.time_format = "%Y%m%d-%H:%M:%S:%L"}) == "2024-03-05T09:05:03.006Z");
+  CHECK(time_of("05.03.2024 10:15:30.6 +01:00", {.time_format = "%d.%m.%Y %T.%f %Ez"}) == "2024-03-05T09:15:30.600Z");
+  CHECK(time_of("05.03.2024 10:15:30", {.time_format = "%d.%m.%Y %T.%f"}) == "2024-03-05T10:15:30.000Z");
+}
+
+TEST_CASE("a flag chooses between the readings of a repeated or skipped time, and a date is its first instant") {
+  const auto in_berlin = [](const char* text, mr::AmbiguousTime choice) {
+    return time_of(text, {.time_zone = "Europe/Berlin", .ambiguous_time = choice});
+  };
+  CHECK_THAT(in_berlin("2024-10-27 02:30:00", mr::AmbiguousTime::refuse),
+             ContainsSubstring("--ambiguous-time earlier"));
+  CHECK(in_berlin("2024-10-27 02:30:00", mr::AmbiguousTime::earlier) == "2024-10-27T00:30:00.000Z");
+  CHECK(in_berlin("2024-10-27 02:30:00", mr::AmbiguousTime::later) == "2024-10-27T01:30:00.000Z");
+  CHECK(in_berlin("2024-03-31 02:30:00", mr::AmbiguousTime::earlier) == "2024-03-31T00:30:00.000Z");
+  CHECK(in_berlin("2024-03-31 02:30:00", mr::AmbiguousTime::later) == "2024-03-31T01:30:00.000Z");
+  CHECK(time_of("2018-11-04", {.time_zone = "America/Sao_Paulo"}) == "2018-11-04T03:00:00.000Z");
+  CHECK(time_of("04/11/2018", {"%d/%m/%Y", "America/Sao_Paulo"}) == "2018-11-04T03:00:00.000Z");
+  CHECK(time_of("2023-11-05", {.time_zone = "America/Havana"}) == "2023-11-05T04:00:00.000Z");
+}
+
 TEST_CASE("any other time is refused with the flag that would read it") {
-  for (const char* text : {"12/1/2010 8:26", "2026-04-10", "2026-04-10T14:23:11Zx", "2026-04-10T14:23:11.Z",
-                           "2026-04-10T14:23:11+25:00", "2026-02-29T00:00:00Z", "2026-04-10T24:00:00Z", "soon"}) {
+  for (const char* text :
+       {"12/1/2010 8:26", "13/01/2026", "2026.4.10", "10-Apr-26", "2026-04-10 13:00 PM", "2026-04-10T14:23:11Zx",
+        "2026-04-10T14:23:11.Z", "2026-04-10T14:23:11+25:00", "2026-02-29T00:00:00Z", "2026-04-10T24:00:00Z", "soon"}) {
     CHECK_THAT(time_of(text), ContainsSubstring("--time-format") && ContainsSubstring(text));
   }
   CHECK_THAT(time_of("1775830991000000000"), ContainsSubstring("2^60") && ContainsSubstring("epoch-nanos"));

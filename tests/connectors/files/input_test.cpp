@@ -55,10 +55,13 @@ Strings drain(Reader& reader, std::size_t most = 3) {
   return all;
 }
 
-Strings cut(const std::string& name, std::string_view content, const Strings& columns = {}) {
+Strings cut(const std::string& name, std::string_view content, const Strings& columns = {},
+            const TextOptions& text = {}) {
   Folder folder;
+  const TextRules rules(text);
   const std::size_t after_prefix = name.find(':') + 1;
-  FileTopics topics({.inputs = {"t=" + name.substr(0, after_prefix) + folder.put(name.substr(after_prefix), content)}});
+  FileTopics topics({.inputs = {"t=" + name.substr(0, after_prefix) + folder.put(name.substr(after_prefix), content)},
+                     .rules = &rules});
   return drain(*topics.input("t").open({.columns = columns}));
 }
 
@@ -75,12 +78,13 @@ TEST_CASE("An input that cannot be used is refused at the start, with the fix") 
     CHECK_THAT(of({text}), ContainsSubstring("write --input TOPIC=FILE"));
   }
   CHECK_THAT(of({"t=" + folder.path("gone.csv")}), ContainsSubstring("No such file"));
-  CHECK_THAT(of({"t=" + folder.path("")}), ContainsSubstring("is a directory"));
   CHECK_THAT(of({"t=" + folder.put("a.txt", "")}), ContainsSubstring("tsv:, records: or avro:"));
-  CHECK_THAT(of({"t=" + folder.put("a.csv.gz", "")}), ContainsSubstring("zcat"));
+  CHECK_THAT(of({"t=" + folder.put("a.parquet.gz", "")}), ContainsSubstring("compresses its own columns"));
+  CHECK_THAT(of({"t=" + file, "t=" + folder.path("./a.jsonl")}), ContainsSubstring("would count twice"));
   CHECK_THAT(of({"t=table:" + file}), ContainsSubstring("a table cannot be read"));
   CHECK_THAT(of({"t=-", "u=csv:/dev/stdin"}), ContainsSubstring("standard input is given twice"));
-  CHECK_THAT(of({"t=" + file, "t=records:" + file}), ContainsSubstring("both records: and JSON Lines"));
+  CHECK_THROWS_WITH(FileTopics({.inputs = {"t=" + file, "t=records:" + folder.put("b", R"({"value":1})")}}).input("t"),
+                    ContainsSubstring("both records: and JSON Lines"));
   CHECK_THROWS_WITH(FileTopics({}).input("orders"), ContainsSubstring("--input orders=FILE"));
 }
 
@@ -94,7 +98,7 @@ TEST_CASE("Each file of a topic is a partition, in the order given and in any fo
   CHECK(topic.traits().value_form == Form::line);
   CHECK_FALSE(topic.traits().is_log);
   CHECK(drain(*topic.open({.partition = 1})) == Strings{"2: x=1|y=2"});
-  CHECK_THROWS_WITH(topic.open({.partition = 1}), ContainsSubstring("opened twice"));
+  CHECK(drain(*topic.open({.partition = 1})) == Strings{"2: x=1|y=2"});
 
   const auto reader = topic.open({.offset = 1});
   CHECK(reader->progress() == 0.0);
@@ -115,16 +119,121 @@ TEST_CASE("Lines may end in any way, be blank, or start with a byte order mark")
 }
 
 TEST_CASE("A file that is not lines of text is refused with its cause") {
-  CHECK_THROWS_WITH(cut("a.csv", "\xFF\xFEx\0,\0"s), ContainsSubstring("UTF-16"));
-  CHECK_THROWS_WITH(cut("a.jsonl", "{\0}\0"s), ContainsSubstring("UTF-16"));
-  CHECK_THROWS_WITH(cut("a.jsonl", "\x1F\x8B\x08\0"s), ContainsSubstring("gzip"));
-  CHECK_THROWS_WITH(cut("a.csv", "PK\x03\x04..."), ContainsSubstring("Excel workbook"));
-  CHECK_THROWS_WITH(cut("a.json", R"([{"a":1},{"a":2}])"), ContainsSubstring("jq -c '.[]'"));
-  CHECK_THROWS_WITH(cut("a.json", "[" + std::string(max_record_bytes, '1')), ContainsSubstring("JSON array"));
-  CHECK_THROWS_WITH(cut("a.jsonl", "[\n{}\n]"), ContainsSubstring("JSON array"));
-  CHECK_THROWS_WITH(cut("a.jsonl", "\n{\n  \"a\": 1\n}"), ContainsSubstring("pretty-printed"));
-  CHECK_THROWS_WITH(cut("a.json", "{ \"a\": 1,\n  \"b\": 2 }"), ContainsSubstring("pretty-printed"));
+  CHECK_THROWS_WITH(cut("a.csv", "\xFF\xFEx\0,\0"s), ContainsSubstring("--encoding"));
+  CHECK_THROWS_WITH(cut("a.jsonl", "{\0}\0"s), ContainsSubstring("--encoding"));
+  CHECK_THROWS_WITH(cut("a.jsonl", "\x1F\x8B\x08\0"s), ContainsSubstring("must end in .gz"));
+  CHECK_THROWS_WITH(cut("a.csv", "PK\x03\x04..."), ContainsSubstring("save a workbook as CSV"));
+}
+
+TEST_CASE("Text is read in the encoding that is named, and bytes that are not in it are an error") {
+  CHECK(cut("a.csv", "a\n\x80\xE9", {}, {.encoding = "windows-1252"}) == Strings{"2: a=€é"});
+  CHECK(cut("a.jsonl", "\xFE\xFF\0x\0\n\xD8\x3D\xDE\0"s, {}, {.encoding = "utf-16"}) == Strings{"1: x", "2: 😀"});
+  CHECK_THROWS_WITH(cut("a.csv", "a\n1\n\x81", {}, {.encoding = "windows-1252"}), ContainsSubstring("on line 3"));
+  CHECK_THROWS_WITH(cut("a.jsonl", "x\0y"s, {}, {.encoding = "utf-16le"}), ContainsSubstring("cut short"));
+  CHECK_THROWS_AS(cut("a.csv", "a", {}, {.encoding = "klingon"}), SetupError);
+}
+
+TEST_CASE("What is written compressed is read back, and a file that is cut short or damaged is an error") {
+  const std::string name = GENERATE("a.jsonl.gz", "a.jsonl.zst");
+  Folder folder;
+  FileTopics written({.outputs = {"t=" + folder.path(name), "empty=" + folder.path("empty-" + name)}});
+  Strings lines;
+  std::mt19937_64 random(3);
+  while (lines.size() < 20'000) written.output("t").write({.value = lines.emplace_back(std::to_string(random()))});
+  written.finish();
+  const std::string bytes = folder.get(name);
+
+  CHECK(bytes.size() < lines.size() * 12);
+  CHECK(without_lines(cut(name, bytes)) == lines);
+  CHECK(cut(name, bytes + bytes).size() == 2 * lines.size());
+  CHECK(cut(name, folder.get("empty-" + name)).empty());
+  for (const std::size_t size : {std::size_t{0}, std::size_t{5}, bytes.size() / 2, bytes.size() - 1})
+    CHECK_THROWS_WITH(cut(name, bytes.substr(0, size)), ContainsSubstring(name + " is cut short"));
+  CHECK_THROWS_WITH(cut(name, std::string(bytes).replace(bytes.size() - 6, 2, "??")), ContainsSubstring("is damaged"));
+  CHECK_THROWS_WITH(cut(name, "1\n2\n3\n"), ContainsSubstring("as its name says"));
+}
+
+TEST_CASE("The elements of an array, and indented objects, are records") {
+  CHECK(cut("a.json", R"([{"a":"]\\"},{"a":"\"}"} , 3,"x, y",[4],])") ==
+        Strings{R"(1: {"a":"]\\"})", R"(1: {"a":"\"}"})", "1: 3", R"(1: "x, y")", "1: [4]"});
+  CHECK(cut("a.jsonl", bom + "\r\n[\r\n{},\r\n\r\n{\r\n}\r\n]\r\n"s) == Strings{"3: {}", "5: {\r\n}"});
+  CHECK(cut("a.jsonl", "\n{\n \"a\": 1\n}\n{\n}") == Strings{"2: {\n \"a\": 1\n}", "5: {\n}"});
+  CHECK(cut("json:a", "{ \"a\": 1,\n \"b\": 2 }") == Strings{"1: { \"a\": 1,\n \"b\": 2 }"});
+  CHECK(cut("a.json", " [ ] ").empty());
   CHECK(cut("jsonl:a.json", "[1]") == Strings{"1: [1]"});
+
+  std::string longer_than_a_record = "[";
+  const std::string element = '"' + std::string(1000, '\\') + '"';
+  for (int count = 0; count < 20'000; ++count) longer_than_a_record += element + ',';
+  CHECK(cut("a.json", longer_than_a_record + "]") == Strings(20'000, "1: " + element));
+}
+
+TEST_CASE("A broken JSON document is an error with its line") {
+  CHECK_THROWS_WITH(cut("a.json", "[\n{},\n{}"), ContainsSubstring("line 3: the file is cut short"));
+  CHECK_THROWS_WITH(cut("a.json", "[\n{},\n{\"a\":\n"),
+                    ContainsSubstring("line 3: the record that starts here never ends"));
+  CHECK_THROWS_WITH(cut("a.json", "[{}\n{}]"), ContainsSubstring("line 2: a comma is missing"));
+  CHECK_THROWS_WITH(cut("a.json", "[1,,2]"), ContainsSubstring("a record is missing"));
+  CHECK_THROWS_WITH(cut("a.json", "[1]\n[2]"), ContainsSubstring("put jsonl: before"));
+  CHECK_THROWS_WITH(cut("a.json", "[" + std::string(max_record_bytes + 1, '1')), ContainsSubstring("limit of 16 MiB"));
+}
+
+TEST_CASE("A folder or a glob stands for its data files, in the order of their names") {
+  Folder folder;
+  std::filesystem::create_directories(folder.path("d/sub/deep"));
+  for (const char* name : {"d/p10.csv", "d/p2.csv", "d/sub/a.jsonl", "d/sub/deep/b.csv", "d/_SUCCESS", "d/.p2.csv.crc",
+                           "d/README.txt", "d/LICENSE", "d/out.csv.7.partial", "odd[1].csv"})
+    folder.put(name, "");
+  const auto names = [&](const std::string& path) {
+    Strings found;
+    for (const auto& spec : files::FileSpec::parse_input("t=" + folder.path(path)))
+      found.push_back(spec.path.substr(folder.path("").size()));
+    return found;
+  };
+  CHECK(names("d") == Strings{"d/p2.csv", "d/p10.csv", "d/sub/a.jsonl", "d/sub/deep/b.csv"});
+  CHECK(names("d/*.csv") == Strings{"d/p2.csv", "d/p10.csv"});
+  CHECK(names("d/**/*.csv") == Strings{"d/p2.csv", "d/p10.csv", "d/sub/deep/b.csv"});
+  CHECK(names("?/s*") == Strings{"d/sub/a.jsonl", "d/sub/deep/b.csv"});
+  CHECK(names("odd[1].csv") == Strings{"odd[1].csv"});
+  CHECK_THROWS_WITH(names("d/*.tsv"), ContainsSubstring("no file matches"));
+
+  folder.put("d/p2.csv.gz", "");
+  CHECK_THROWS_WITH(names("d"), ContainsSubstring("would count twice"));
+  folder.put("d/sub/part-0", "");
+  CHECK_THROWS_WITH(names("d/sub"), ContainsSubstring("part-0 does not tell its format"));
+  std::filesystem::create_directory(folder.path("d/sub/deep/_delta_log"));
+  CHECK_THROWS_WITH(names("d/sub/deep"), ContainsSubstring("Delta Lake"));
+}
+
+TEST_CASE("A CSV row loses its null words, and gains joined columns and those of its folders") {
+  CHECK(cut("a.csv", "d,t,n\n2024-03-05, 10:15,NA\n2024-03-06,NA,NAN", {"at"},
+            {.null_words = {"NA"}, .joined_columns = {"at=D,T"}}) ==
+        Strings{"2: d=2024-03-05|t= 10:15|n=|at=2024-03-05 10:15", "3: d=2024-03-06|t=|n=NAN|at="});
+  CHECK_THROWS_WITH(cut("a.csv", "d,n\n1,2", {}, {.joined_columns = {"at=d,t"}}),
+                    ContainsSubstring("the header lacks one"));
+
+  Folder folder;
+  std::filesystem::create_directories(folder.path("city=S%C3%A3o%20Paulo/a=9/b=__HIVE_DEFAULT_PARTITION__"));
+  folder.put("city=S%C3%A3o%20Paulo/a=9/b=__HIVE_DEFAULT_PARTITION__/0.csv", "a\n1");
+  FileTopics topics({.inputs = {"t=" + folder.path("")}});
+  CHECK(drain(*topics.input("t").open({})) == Strings{"2: a=1|city=São Paulo|b="});
+}
+
+TEST_CASE("Dumps from kcat and from Kafka's console consumer are read as records") {
+  CHECK(
+      cut("records:a",
+          R"({"topic":"x","partition":0,"offset":4,"ts":1500,"headers":["a","1","b",null],"key":"k","payload":"{\"a\":1}"}
+{"topic":"x","partition":0,"offset":5,"ts":-1,"key":null,"payload":null}
+{"topic":"y","partition":0,"offset":6,"key":null,"payload":"1"}
+)") == Strings{R"(1: k => {"a":1} @1500 a:1 b:none)", "2: none",
+               R"(3! it is from topic "y", and the dump's first record from "x")"});
+  CHECK(cut("records:a", "CreateTime:1500\tk:1\t{}\nNO_TIMESTAMP\tnull\ta\tb\nLogAppendTime:7\tk\tnull\nmore") ==
+        Strings{"1: k:1 => {} @1500", "2: a\tb", "3: k => none @7",
+                "4! it has fewer tabs than the dump's first line. If values have line breaks, dump them with kcat -J"});
+  CHECK(cut("records:a",
+            "CreateTime:1\tPartition:0\tOffset:9\ta:1,2,b:null\tk\tv\nCreateTime:2\tPartition:0\tOffset:10\tNO_"
+            "HEADERS\tk\tw") == Strings{"1: k => v @1 a:1,2 b:none", "2: k => w @2"});
+  CHECK(cut("records:a", "{\"id\":1}\t{\"a\":2}") == Strings{R"(1: {"id":1} => {"a":2})"});
 }
 
 TEST_CASE("A record over the limit is damage, and the next one is read") {

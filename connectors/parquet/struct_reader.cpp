@@ -1,0 +1,152 @@
+#include <millrace/connectors/parquet/struct_reader.hpp>
+
+#include <algorithm>
+
+#include <arrow/array.h>
+
+#include <millrace/codec/json/json_reader.hpp>
+#include <millrace/codec/reflect/field_names.hpp>
+#include <millrace/codec/reflect/values.hpp>
+#include <millrace/codec/text/decimal.hpp>
+#include <millrace/connectors/parquet/json_cells.hpp>
+
+namespace millrace::detail::columnar {
+namespace {
+
+// Division by a constant is several times faster than by a variable.
+std::int64_t divided(std::int64_t ticks, std::int64_t divisor) {
+  if (ticks < 0) return static_cast<std::int64_t>(floor_divide(ticks, divisor));
+  return divisor == 1 ? ticks : divisor == 1000 ? ticks / 1000 : ticks / divisor;
+}
+
+}  // namespace
+
+StructReader::StructReader(const Type& record, const arrow::StructArray& rows, const TextRules& rules)
+    : layout_(&record.layout()), rules_(&rules) {
+  for (const Field& field : layout_->fields) {
+    Member& member =
+        members_.emplace_back(&field, field.type->kind == Kind::optional ? field.type->element : field.type);
+    int matches = 0;
+    for (int index = 0; index < rows.num_fields(); ++index) {
+      const std::string& name = rows.type()->field(index)->name();
+      const auto accepts = [&](const Field& each) { return accepts_name(each, name); };
+      if (!accepts(field)) continue;
+      matches += static_cast<int>(std::ranges::count_if(layout_->fields, accepts));
+      member.array = rows.field(index).get();
+    }
+    // Names that are alike are left to the rules of the JSON reader.
+    if (matches == 0 && may_be_missing(field)) member.method = Method::missing;
+    if (matches == 1) choose_method(member);
+  }
+}
+
+void StructReader::choose_method(Member& member) const {
+  const Type& type = *member.type;
+  const arrow::Array& array = *member.array;
+  const auto is = [&](arrow::Type::type id, Kind kind) { return array.type_id() == id && type.kind == kind; };
+  const int scale = type.is_decimal() ? type.scale : member.field->scale;
+  member.has_nulls = array.null_count() > 0;
+  member.method = member.field->scale == 0 ? Method::json : Method::refused;
+  if (is(arrow::Type::STRING, Kind::string)) {
+    const auto& strings = static_cast<const arrow::StringArray&>(array);
+    member.offsets = strings.raw_value_offsets();
+    member.values = strings.raw_data();
+    const std::string_view all(static_cast<const char*>(member.values) + member.offsets[0],
+                               strings.total_values_length());
+    if (is_utf8(all)) member.method = Method::string;
+  } else if (is(arrow::Type::INT64, Kind::integer) && !type.is_decimal()) {
+    member.values = array.data()->GetValues<std::int64_t>(1);
+    member.method = Method::int64;
+  } else if (is(arrow::Type::INT32, Kind::integer) && !type.is_decimal()) {
+    member.values = array.data()->GetValues<std::int32_t>(1);
+    member.method = Method::int32;
+  } else if (is(arrow::Type::DOUBLE, Kind::real) && type.size == sizeof(double)) {
+    member.values = array.data()->GetValues<double>(1);
+    member.method = Method::real;
+  } else if (is(arrow::Type::BOOL, Kind::boolean)) {
+    member.method = Method::boolean;
+  } else if (is(arrow::Type::DECIMAL128, Kind::integer)) {
+    const int more_digits = scale - static_cast<const arrow::DecimalType&>(*array.type()).scale();
+    if (more_digits < 0 || more_digits > 18) return;
+    member.values = static_cast<const arrow::Decimal128Array&>(array).raw_values();
+    member.factor = static_cast<std::int64_t>(power_of_ten(more_digits));
+    member.method = Method::decimal;
+  } else if (is(arrow::Type::TIMESTAMP, Kind::time) && type.tick_numerator == 1) {
+    const auto& times = static_cast<const arrow::TimestampType&>(*array.type());
+    const std::int64_t ticks = ticks_per_second(times.unit());
+    const bool needs_zone = times.timezone().empty() && !rules_->options().time_zone.empty();
+    if (needs_zone || (ticks % type.tick_denominator != 0 && type.tick_denominator % ticks != 0)) return;
+    member.values = array.data()->GetValues<std::int64_t>(1);
+    member.factor = std::max<std::int64_t>(type.tick_denominator / ticks, 1);
+    member.divisor = std::max<std::int64_t>(ticks / type.tick_denominator, 1);
+    member.method = Method::time;
+  } else if (is(arrow::Type::STRUCT, Kind::record)) {
+    member.inner.emplace_back(type, static_cast<const arrow::StructArray&>(array), *rules_);
+    member.method = Method::record;
+  }
+}
+
+[[gnu::always_inline]] inline bool StructReader::copy(const Member& member, std::int64_t row, void* into) {
+  const Type& type = *member.type;
+  switch (member.method) {
+    case Method::string: {
+      const auto* const text = static_cast<const char*>(member.values);
+      assign_text({text + member.offsets[row], text + member.offsets[row + 1]}, as<std::string>(into));
+      return true;
+    }
+    case Method::int32:
+      return store_integer(type, static_cast<const std::int32_t*>(member.values)[row], into);
+    case Method::int64:
+      return store_integer(type, static_cast<const std::int64_t*>(member.values)[row], into);
+    case Method::real:
+      store(static_cast<const double*>(member.values)[row], into);
+      return true;
+    case Method::boolean:
+      store(static_cast<const arrow::BooleanArray*>(member.array)->Value(row), into);
+      return true;
+    case Method::time: {
+      const std::int64_t ticks = divided(static_cast<const std::int64_t*>(member.values)[row], member.divisor);
+      return within_limit(time_at(ticks)) || type.tick_denominator > 1000
+                 ? store_integer(*type.element, Int128{ticks} * member.factor, into)
+                 : false;
+    }
+    case Method::decimal: {
+      auto digits = load<Int128>(static_cast<const char*>(member.values) + row * sizeof(Int128));
+      return !__builtin_mul_overflow(digits, member.factor, &digits) &&
+             (!type.is_decimal() || fits_precision(digits, type.precision)) && store_integer(type, digits, into);
+    }
+    default:
+      return member.inner.front().read(row, into);
+  }
+}
+
+bool StructReader::read_from_json(const Member& member, std::int64_t row, void* into) const try {
+  std::string json;
+  append_cell(*member.array, row, {member.type}, json);
+  read_json(*member.field->type, json, *rules_, into);
+  return true;
+} catch (const BadRecord&) {
+  return false;
+}
+
+bool StructReader::read(std::int64_t row, void* into) const {
+  for (const Member& member : members_) {
+    const Field& field = *member.field;
+    void* const place = field.in(into);
+    const bool is_optional = member.type != field.type;
+    if (member.method == Method::refused) return false;
+    if (member.method == Method::missing) {
+      fill_missing(*layout_, field, into);
+    } else if (member.has_nulls && member.array->IsNull(row)) {
+      if (!is_optional) return false;
+      field.type->choice->select(place, 0);
+    } else if (member.method == Method::json
+                   ? !read_from_json(member, row, place)
+                   : !copy(member, row, is_optional ? field.type->choice->select(place, 1) : place)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace millrace::detail::columnar

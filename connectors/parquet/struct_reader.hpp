@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include <millrace/codec/reflect/descriptor.hpp>
+#include <millrace/codec/text/text_rules.hpp>
+
+namespace millrace::detail::columnar {
+
+/// Fills structs from the rows of Arrow's arrays. It copies the common kinds of value directly, and reads any other
+/// from its JSON, so that the result is always that of reading the whole row's JSON.
+class StructReader {
+ public:
+  /// All arguments must outlive it.
+  StructReader(const Type& record, const arrow::StructArray& rows, const TextRules& rules);
+
+  /// See `TypedRow::read`.
+  bool read(std::int64_t row, void* into) const;
+
+ private:
+  enum class Method { missing, string, int32, int64, real, boolean, time, decimal, record, json, refused };
+
+  struct Member {
+    const Field* field = nullptr;
+    /// The field's type, or its value's if it is optional.
+    const Type* type = nullptr;
+    Method method = Method::refused;
+    const arrow::Array* array = nullptr;
+    bool has_nulls = false;
+    const void* values = nullptr;
+    const std::int32_t* offsets = nullptr;
+    /// These convert the ticks of a time, or the digits of a decimal.
+    std::int64_t factor = 1;
+    std::int64_t divisor = 1;
+    /// Has one element for a struct.
+    std::vector<StructReader> inner;
+  };
+
+  void choose_method(Member& member) const;
+  static bool copy(const Member& member, std::int64_t row, void* into);
+  bool read_from_json(const Member& member, std::int64_t row, void* into) const;
+
+  const Layout* layout_;
+  const TextRules* rules_;
+  std::vector<Member> members_;
+};
+
+}  // namespace millrace::detail::columnar
