@@ -33,10 +33,11 @@ std::optional<PatternTime> read_in_ticks(std::string_view text, const std::strin
 }
 
 // `%S` accepts only as many decimals as the tick has. So the second attempt uses nanoseconds, in 128 bits because 64
-// would span too few years.
+// would span too few years. And it accepts a single digit only if the tick has no decimals.
 std::optional<PatternTime> read_by_standard_pattern(std::string_view text, const std::string& pattern) {
-  const std::optional<PatternTime> read = read_in_ticks<std::chrono::microseconds>(text, pattern);
-  return read ? read : read_in_ticks<std::chrono::duration<__int128_t, std::nano>>(text, pattern);
+  std::optional<PatternTime> read = read_in_ticks<std::chrono::microseconds>(text, pattern);
+  if (!read) read = read_in_ticks<std::chrono::duration<__int128_t, std::nano>>(text, pattern);
+  return read ? read : read_in_ticks<std::chrono::seconds>(text, pattern);
 }
 
 // `at` is the place in the pattern of the separator before `%f` or `%L`. The standard has neither, so the fraction is

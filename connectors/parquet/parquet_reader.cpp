@@ -84,11 +84,13 @@ class ParquetReader final : public Reader {
 
  private:
   void choose_columns(const ReadRequest& request) {
-    const FormatTraits format = request.format != nullptr ? *request.format : FormatTraits();
-    columns_ = format.reads != nullptr     ? file_.columns_for(*format.reads)
+    FormatTraits format = request.format != nullptr ? *request.format : FormatTraits();
+    target_ = format.reads != nullptr ? format.reads : format.writes;
+    if (request.needs_whole_records) format = {};
+    record_ = format.reads;
+    columns_ = record_ != nullptr          ? file_.columns_for(*record_)
                : format.reads_only_columns ? file_.columns_at(request.columns)
                                            : file_.all_columns();
-    target_ = record_ = format.reads;
     if (record_ == nullptr) return;
     const std::vector<Field>& fields = record_->layout().fields;
     std::erase_if(from_folders_, [&](const files::FolderColumn& column) {

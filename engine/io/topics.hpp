@@ -137,8 +137,10 @@ struct ReadRequest {
   const SchemaFormat* schema = nullptr;
   /// The last record before `offset`, as it was read. Reading throws `SystemFault` if the partition has lost it.
   std::optional<RecordEpoch> last_read;
-  /// Says which of a file's typed columns are needed. If it is null, each record must be whole, and be given as text.
+  /// Says which of a file's typed columns are needed, and what they are read into. It may be null.
   const FormatTraits* format = nullptr;
+  /// Each record must be whole and be given as text, whatever the format needs.
+  bool needs_whole_records = false;
   /// The reader may leave out records whose field at the format's `time_path` is outside `[from, to)`.
   Time from = time_before_all;
   Time to = time_after_all;

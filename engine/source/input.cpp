@@ -29,9 +29,8 @@ void describe_needs(const Environment& environment, const PlannedInput& planned,
   const SourceNode& source = *planned.source;
   request.columns = source.columns;
   request.schema = source.schemas.value.get();
-  // A dead letter must hold the whole record.
-  if (environment.plan.failures().on_bad_record != OnBadRecord::dead_letter)
-    request.format = &source.schemas.value_traits;
+  request.format = &source.schemas.value_traits;
+  request.needs_whole_records = environment.plan.failures().on_bad_record == OnBadRecord::dead_letter;
   if (source.processing_time) return;
   request.from = source.needed.from;
   // A record beyond the range still raises the watermark. That may make later records late, or close a backfill's

@@ -199,10 +199,12 @@ void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextR
   const std::unique_ptr<Reader> reader = input.open({.schema = dynamic_cast<const SchemaFormat*>(format.get())});
   std::vector<std::size_t> columns;
   Json value;
+  std::string first_fault;
   for (std::size_t rows = 0, bytes = 0; rows < most_rows && bytes < sampled_bytes;) {
     const Batch batch = reader->read(std::min<std::size_t>(256, most_rows - rows));
     for (const RawRecord& record : batch.records) {
       ++rows;
+      std::string fault(record.damage);
       bytes += record.value.value_or("").size();
       if (record.row != nullptr) {
         if (columns.empty()) columns = add_header(record.row->columns, file.path, row);
@@ -214,14 +216,17 @@ void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextR
           format->read({strict && input.traits().value_form != Form::bytes ? *strict : *record.value,
                         input.traits().value_form, nullptr, &rules, &record.headers},
                        &value);
-        } catch (const BadRecord&) {
-          continue;
+          if (value.is_object()) guesser.add_json(row, value);
+        } catch (const BadRecord& bad) {
+          fault = bad.what();
         }
-        if (value.is_object()) guesser.add_json(row, value);
       }
+      if (first_fault.empty() && !fault.empty()) first_fault = fmt::format("{}: {}", reader->locate(record), fault);
     }
     if (batch.state == Batch::State::ended) break;
   }
+  if (row.names.empty() && !first_fault.empty())
+    throw Error("no record can be read, so there are no columns. " + first_fault);
 }
 
 }  // namespace

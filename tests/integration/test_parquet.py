@@ -148,7 +148,7 @@ def test_pyarrow_and_duckdb_read_every_kind_of_member(tmp_path: Path) -> None:
     assert written["small"].to_pylist() == [-128, None]
     assert written.drop(["took", "small"]).equals(EVERYTHING.drop(["took", "small"]))
     query = "SELECT id, day, best.price, items[2].price, counts['a'], extra->>'$.a[0]', epoch_ms(millis), blob"
-    assert duckdb.sql(f"{query} FROM '{tmp_path}/out.parquet'").fetchone() == (
+    assert duckdb.sql(f"{query} FROM '{tmp_path}/out.parquet'").fetchall()[0] == (
         2**64 - 1, datetime.date(1969, 12, 31), Decimal("12.50"), Decimal("-0.01"), 1, "1", -1, b"\x00\xff")
     duckdb.sql(f"COPY (FROM '{tmp_path}/out.parquet') TO '{tmp_path}/duck.parquet'")
     assert copied(tmp_path, "out.parquet") == EVERYTHING_AS_JSON
@@ -164,7 +164,7 @@ def test_windows_tables_and_empty_outputs_are_written(tmp_path: Path) -> None:
     run(tmp_path, "window_stats", *flags, *fields, "--output", "stats-late=late.parquet")
     results = pq.read_table(tmp_path / "out.parquet").to_pylist()
     assert {(row["key"], row["start"]): (row["value"]["count"], row["value"]["sum"]) for row in results} == totals_of(ROWS)
-    assert duckdb.sql(f"SELECT COUNT(*) FROM '{tmp_path}/late.parquet'").fetchone() == (0,)
+    assert duckdb.sql(f"SELECT COUNT(*) FROM '{tmp_path}/late.parquet'").fetchall()[0] == (0,)
     run(tmp_path, "files_program", "--job", "latest", *flags)
     changes = pq.read_table(tmp_path / "out.parquet").to_pylist()
     assert {row["key"]: row["value"]["at"] for row in changes if not row["deleted"]} == {row["shop"]: row["at"] for row in ROWS}
