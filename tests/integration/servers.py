@@ -104,7 +104,7 @@ class Postgres(Process):
 
 
 class Redis(Process):
-    def __init__(self, directory):
+    def __init__(self, directory, *flags):
         port = free_port()
         self.address = f"127.0.0.1:{port}"
         self.client = redis.Redis("127.0.0.1", port, decode_responses=True)
@@ -118,6 +118,7 @@ class Redis(Process):
             "yes",
             "--appendfsync",
             "always",
+            *flags,
         ]
         super().__init__(command, directory / "redis.log", cwd=directory)
 
