@@ -1,11 +1,13 @@
 #include <millrace/sql/syntax/position.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <numeric>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <millrace/codec/text/text.hpp>
 
@@ -26,6 +28,20 @@ std::size_t edit_distance(std::string_view one, std::string_view other) {
   return costs.back();
 }
 
+// Returns the script with a star for each byte of its passwords and API keys, whether they are options or in URLs.
+std::string without_secrets(std::string_view script) {
+  static const RE2 secret(
+      R"((?i)(?:pass(?:word)?|api.?key)'\s*=?\s*'((?:[^']|'')*)|[?&]password=([^&']*)|://([^/'\s]*)@)", RE2::Latin1);
+  std::string masked(script);
+  std::array<absl::string_view, 3> found;
+  for (absl::string_view rest = script; RE2::FindAndConsume(&rest, secret, found.data(), &found[1], &found[2]);) {
+    for (const absl::string_view part : found) {
+      if (!part.empty()) masked.replace(part.data() - script.data(), part.size(), part.size(), '*');
+    }
+  }
+  return masked;
+}
+
 }  // namespace
 
 std::string printable_line(std::string_view text) {
@@ -40,10 +56,11 @@ std::string Position::describe() const {
 
 void Position::fail(std::string_view message) const {
   constexpr std::size_t most_shown = 100;
-  std::string_view before = std::string_view(script->text).substr(0, offset);
+  const std::string text = without_secrets(script->text);
+  std::string_view before = std::string_view(text).substr(0, offset);
   before.remove_prefix(before.find_last_of("\r\n") + 1);
   before.remove_prefix(before.size() - std::min(before.size(), most_shown));
-  std::string_view after = std::string_view(script->text).substr(offset, most_shown);
+  std::string_view after = std::string_view(text).substr(offset, most_shown);
   after = after.substr(0, after.find_first_of("\r\n"));
   const std::string lead = printable_line(before);
   // fmt pads by the width that the text has on a terminal.
