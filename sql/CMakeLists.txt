@@ -1,5 +1,5 @@
 find_package(re2 CONFIG REQUIRED)
-millrace_layer(sql ON millrace_app USES millrace_avro millrace_postgres re2::re2)
+millrace_layer(sql ON millrace_app USES millrace_avro millrace_elasticsearch millrace_postgres re2::re2)
 add_library(millrace::sql ALIAS millrace_sql)
 # GCC wrongly suspects that a descriptor lives in the arguments from which it was made.
 target_compile_options(millrace_sql PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>)

@@ -25,6 +25,11 @@ std::size_t append_to_body(char* bytes, std::size_t /*one*/, std::size_t count, 
   return count;
 }
 
+// libcurl calls this each time that it is about to send the request.
+int refuse_second_sending(void* was_sent, char* /*peer*/, char* /*local*/, int /*peer_port*/, int /*local_port*/) {
+  return std::exchange(*static_cast<bool*>(was_sent), true) ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
 void set_options(CURL* curl, const Endpoint& to, const Request& request) {
   const auto set = [&](CURLoption option, const std::string& value) {
     if (!value.empty()) curl_easy_setopt(curl, option, value.c_str());
@@ -54,6 +59,7 @@ Response perform(CURL* curl, const Endpoint& to, const Request& request, std::ch
     fields.reset(curl_slist_append(fields.release(), fmt::format("{}: {}", name, value).c_str()));
   Download download{to.max_response_bytes};
   std::array<char, CURL_ERROR_SIZE> error{};
+  bool was_sent = false;
   // The reset makes libcurl forget the variables above before they are destroyed. It keeps the connection open.
   const std::unique_ptr<CURL, decltype(&curl_easy_reset)> reset_on_exit(curl, curl_easy_reset);
   set_options(curl, to, request);
@@ -63,8 +69,13 @@ Response perform(CURL* curl, const Endpoint& to, const Request& request, std::ch
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error.data());
+  if (!to.may_resend) {
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, refuse_second_sending);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, &was_sent);
+  }
 
   const CURLcode code = curl_easy_perform(curl);
+  if (code == CURLE_ABORTED_BY_CALLBACK) throw Unreachable(to.name + " has closed the connection without an answer");
   if (code == CURLE_OPERATION_TIMEDOUT)
     throw Unreachable(fmt::format("{} has not answered within {} ms", to.name, timeout.count()));
   if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||

@@ -34,13 +34,14 @@ struct Endpoint {
   std::string ca_file;
   std::string certificate_file;
   std::size_t max_response_bytes = std::size_t{64} << 20;
+  /// Whether a request is sent again on a new connection, if a reused one closes before the response begins.
+  bool may_resend = true;
 };
 
 /// A blocking HTTP client on libcurl, which keeps a few connections open for reuse. Safe from any thread.
 class Client {
  public:
-  /// Returns the response, whatever its status. If a reused connection turns out to be closed, the request is sent
-  /// again on a new one. Throws `Unreachable`.
+  /// Returns the response, whatever its status. Throws `Unreachable`.
   [[nodiscard]] Response send(const Endpoint& to, const Request& request, std::chrono::milliseconds timeout);
   /// The same over plain HTTP, and never through a proxy.
   [[nodiscard]] Response send(const Address& to, const Request& request, std::chrono::milliseconds timeout) {

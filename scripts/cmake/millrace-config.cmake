@@ -1,4 +1,4 @@
-# find_package(millrace [COMPONENTS avro postgres protobuf redis registry sql]) defines millrace::millrace, a target for
+# find_package(millrace [COMPONENTS avro elasticsearch postgres protobuf redis registry sql]) defines millrace::millrace, a target for
 # each component, and millrace_pack().
 include(CMakeFindDependencyMacro)
 
@@ -31,7 +31,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/Pack.cmake")
 
 set(millrace_wanted ${millrace_FIND_COMPONENTS})
 if("sql" IN_LIST millrace_wanted)
-  list(PREPEND millrace_wanted avro postgres)
+  list(PREPEND millrace_wanted avro elasticsearch postgres)
 endif()
 if("avro" IN_LIST millrace_wanted OR "protobuf" IN_LIST millrace_wanted)
   list(PREPEND millrace_wanted registry)

@@ -21,7 +21,11 @@ install_servers() {
   use_web_tools
   use_python_clients
   use_restartable_kafka
-  if $all; then use_apicurio; fi
+  use_search_server elasticsearch
+  if $all; then
+    use_apicurio
+    use_search_server opensearch
+  fi
 }
 
 start_servers() {

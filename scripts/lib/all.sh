@@ -21,3 +21,5 @@ source "$root/scripts/lib/web.sh"
 source "$root/scripts/lib/integration.sh"
 # shellcheck source=apicurio.sh
 source "$root/scripts/lib/apicurio.sh"
+# shellcheck source=search.sh
+source "$root/scripts/lib/search.sh"

@@ -46,8 +46,7 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
     note_changes(upserts, {&flow});
     rows = upserts.edge;
   }
-  const bool gets_final_rows =
-      job_.deployment.outputs == Deployment::Outputs::files && table.connector != Connector::jdbc;
+  const bool gets_final_rows = job_.deployment.outputs == Deployment::Outputs::files && !table.is_read_model();
   if (gets_final_rows)
     rows = add_final_rows(graph_, {rows, types_of(keys), types_of(flow.columns)}, name_ + "-final", false, {});
   add_table_sink(graph_, rows, table, !gets_final_rows, job_.deployment);
@@ -56,7 +55,7 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
 void Lowering::write(const Output& output, const Table& table, bool is_bare) {
   const Relation& relation = *output.relation;
   const Flow flow = lower(relation, {all_columns_of(relation)});
-  if (table.connector == Connector::upsert_kafka || table.connector == Connector::jdbc ||
+  if (table.connector == Connector::upsert_kafka || table.is_read_model() ||
       (table.connector == Connector::filesystem && !table.primary_key.empty()))
     return write_upserts(output, flow, table);
   if (!flow.weight && output.order.empty())

@@ -164,6 +164,56 @@ void read_jdbc_options(OptionReader& options, Table& table) {
   options.ignore({"driver", "sink.max-retries", "connection.max-retry-timeout"});
 }
 
+// Reads a size as Flink does, such as `2mb` or `512 kb`.
+std::size_t parse_option_size(const Name& value) {
+  static const std::map<std::string, int> shifts{{"", 0}, {"B", 0}, {"K", 10}, {"KB", 10}, {"M", 20}, {"MB", 20}};
+  const std::string_view text = trimmed(value.text);
+  std::uint32_t count = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  const auto shift = shifts.find(upper_case(trimmed({end, text.data() + text.size()})));
+  if (count == 0 || shift == shifts.end()) value.at.fail("expected a size above 0, such as '512 kb' or '2 mb'");
+  return std::size_t{count} << shift->second;
+}
+
+void read_elasticsearch_options(OptionReader& options, Table& table) {
+  ElasticsearchOptions& search = table.search_index;
+  const Name* hosts = options.find("hosts");
+  const Name* index = options.find("index");
+  if (hosts == nullptr || index == nullptr) table.name.at.fail("this connector needs the options 'hosts' and 'index'");
+  if (index->text.find('{') != std::string::npos) index->at.refuse("a dynamic index", "name one index");
+  search.index = index->text;
+  std::string prefix = options.text("connection.path-prefix");
+  if (!prefix.empty() && !prefix.starts_with('/')) prefix.insert(0, "/");
+  boost::split(search.hosts, hosts->text, boost::is_any_of(";"));
+  for (std::string& host : search.hosts) {
+    host = std::string(trimmed(host));
+    if (host.ends_with('/')) host.pop_back();
+    host += prefix;
+  }
+  search.user = options.text("username");
+  search.password = options.text("password");
+  search.api_key = options.text("api-key");
+  search.ca_file = options.text("ssl.ca-file");
+  search.certificate_file = options.text("ssl.certificate-file");
+  search.key_delimiter = options.text("document-id.key-delimiter", search.key_delimiter);
+  if (const Name* size = options.find("sink.bulk-flush.max-size")) search.max_request_bytes = parse_option_size(*size);
+  options.choice("format", {"json"});
+  options.choice("json.timestamp-format.standard", {"ISO-8601"});
+  options.choice("failure-handler", {"fail", "retry-rejected", "retry_rejected"}, "no row is ever dropped");
+  options.ignore({"sink.delivery-guarantee", "sink.flush-on-checkpoint", "sink.bulk-flush.max-actions",
+                  "sink.bulk-flush.interval", "sink.bulk-flush.backoff.strategy", "sink.bulk-flush.backoff.max-retries",
+                  "sink.bulk-flush.backoff.delay", "connection.request-timeout", "connection.timeout",
+                  "socket.timeout"});
+}
+
+Connector read_connector(OptionReader& options) {
+  // The names are in the order of `Connector`, and the last ones all stand for Elasticsearch.
+  const std::size_t index =
+      options.choice("connector", {"kafka", "upsert-kafka", "filesystem", "jdbc", "elasticsearch-7", "elasticsearch-8",
+                                   "opensearch", "opensearch-2"});
+  return static_cast<Connector>(std::min(index, static_cast<std::size_t>(Connector::elasticsearch)));
+}
+
 void request_one(std::string& requested, const std::string& wanted, const Table& table, std::string_view what) {
   if (wanted.empty()) return;
   if (!requested.empty() && requested != wanted) table.name.at.refuse(fmt::format("a job with more than one {}", what));
@@ -175,8 +225,7 @@ void request_one(std::string& requested, const std::string& wanted, const Table&
 KeyOptions apply_options(std::span<const Option> given, bool has_primary_key, Table& table) {
   OptionReader options(given);
   table.topics = {as_topic_name(table.name.text)};
-  table.connector =
-      static_cast<Connector>(options.choice("connector", {"kafka", "upsert-kafka", "filesystem", "jdbc"}));
+  table.connector = read_connector(options);
   if (options.find("connector") == nullptr && has_primary_key &&
       options.text("value.format", options.text("format")) != "debezium-json")
     table.connector = Connector::upsert_kafka;
@@ -187,11 +236,13 @@ KeyOptions apply_options(std::span<const Option> given, bool has_primary_key, Ta
     read_file_options(options, table);
   } else if (table.connector == Connector::jdbc) {
     read_jdbc_options(options, table);
+  } else if (table.connector == Connector::elasticsearch) {
+    read_elasticsearch_options(options, table);
   } else {
     keys = read_kafka_options(options, table);
   }
   options.refuse_others();
-  if (!has_primary_key && (table.connector == Connector::upsert_kafka || table.connector == Connector::jdbc))
+  if (!has_primary_key && (table.connector == Connector::upsert_kafka || table.is_read_model()))
     table.name.at.fail("this connector needs the table to have a PRIMARY KEY");
   return keys;
 }

@@ -13,9 +13,16 @@
 namespace millrace::detail::sql {
 namespace {
 
+// Whether a read model gets the column in its external encoding. The backlog is stored in the encoding that is chosen
+// here, so the choice must not change.
+bool is_sent_externally(const Table& table, std::size_t column) {
+  return table.connector == Connector::elasticsearch || table.columns[column].type.is_number();
+}
+
 // A read model takes the digits of a decimal column from its field.
-Field describe_database_column(const TableColumn& column, std::size_t cell, bool is_nullable) {
-  const Encoding encoding = column.type.is_number() ? Encoding::external : Encoding::internal;
+Field describe_database_column(const Table& table, std::size_t index, std::size_t cell, bool is_nullable) {
+  const TableColumn& column = table.columns[index];
+  const Encoding encoding = is_sent_externally(table, index) ? Encoding::external : Encoding::internal;
   Field field = describe_cell(column.type, cell, column.name, encoding, is_nullable);
   if (column.type.id == TypeId::decimal)
     std::tie(field.precision, field.scale) = std::pair(column.type.precision, column.type.scale);
@@ -26,7 +33,7 @@ Edge add_external_numbers(Graph& graph, Edge input, const Table& table) {
   const auto convert = [table, key = Row(), row = Row()](const Record& record, const Outlet& outlet) mutable {
     const auto copy = [&](std::size_t column, const Value& from, Row& to) {
       to.push_back(from);
-      if (table.columns[column].type.is_number()) to_external(table.columns[column].type, to.back());
+      if (is_sent_externally(table, column)) to_external(table.columns[column].type, to.back());
     };
     key.clear();
     row.clear();
@@ -38,15 +45,22 @@ Edge add_external_numbers(Graph& graph, Edge input, const Table& table) {
   return graph.add_step("convert numbers", input, convert);
 }
 
+std::shared_ptr<Destination> open_database(const Table& table, const Type& key, const Type& value) try {
+  if (table.connector == Connector::elasticsearch) return elasticsearch_index(table.search_index)(key, value);
+  return postgres_table({table.database, table.database_table})(key, value);
+} catch (const SetupError& error) {
+  table.name.at.fail(error.what());
+}
+
 void add_database_sink(Graph& graph, Edge input, const Table& table) {
   std::vector<Field> key_fields;
   key_fields.reserve(table.primary_key.size());
   for (const std::size_t column : table.primary_key)
-    key_fields.push_back(describe_database_column(table.columns[column], key_fields.size(), false));
+    key_fields.push_back(describe_database_column(table, column, key_fields.size(), false));
   std::vector<Field> value_fields;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     if (std::ranges::count(table.primary_key, column) == 0)
-      value_fields.push_back(describe_database_column(table.columns[column], column, true));
+      value_fields.push_back(describe_database_column(table, column, column, true));
   }
   const Type& key = describe_fields(Kind::record, key_fields, "Key");
   const Type& value = describe_fields(Kind::record, value_fields);
@@ -54,7 +68,7 @@ void add_database_sink(Graph& graph, Edge input, const Table& table) {
   const ObjectType& values = row_objects(value, table.columns.size());
   const std::string name = table.topics.front();
   add_read_model(graph, {add_repartition(graph, add_external_numbers(graph, input, table), {name, keys, values})},
-                 {name, keys, values, postgres_table({table.database, table.database_table})(key, value)});
+                 {name, keys, values, open_database(table, key, value)});
 }
 
 void request_output_file(const Table& table, Deployment& deployment) {
@@ -75,7 +89,7 @@ void add_table_sink(Graph& graph, Edge input, const Table& table, bool is_keyed,
     table.name.at.fail("a table that is written needs one 'topic'");
   if (table.value_format.kind == RecordFormat::Kind::debezium)
     table.name.at.refuse("writing 'debezium-json'", "use the connector 'upsert-kafka'");
-  if (table.connector == Connector::jdbc) return add_database_sink(graph, input, table);
+  if (table.is_read_model()) return add_database_sink(graph, input, table);
   if (table.connector == Connector::filesystem) request_output_file(table, deployment);
   request_connections(table, deployment);
 

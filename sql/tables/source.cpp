@@ -71,6 +71,7 @@ TableSource::TableSource(Graph& graph, std::shared_ptr<const Table> table, Deplo
       used_(table_->columns.size(), !table_->late_topic.empty()),
       time_column_(table_->time_column) {
   if (table_->connector == Connector::jdbc) table_->name.at.refuse("reading a table of the connector 'jdbc'");
+  if (table_->connector == Connector::elasticsearch) table_->name.at.refuse("reading a table in Elasticsearch");
   if (table_->stream) {
     records_ = *table_->stream;
     return;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <millrace/connectors/elasticsearch/elasticsearch.hpp>
 #include <millrace/engine/graph/graph.hpp>
 #include <millrace/sql/expressions/expression.hpp>
 #include <millrace/sql/syntax/position.hpp>
@@ -13,7 +14,7 @@
 
 namespace millrace::detail::sql {
 
-enum class Connector { kafka, upsert_kafka, filesystem, jdbc };
+enum class Connector { kafka, upsert_kafka, filesystem, jdbc, elasticsearch };
 
 enum class Metadata { timestamp, headers, topic, partition, offset, change_time, change_table };
 
@@ -54,6 +55,10 @@ struct Table {
   [[nodiscard]] bool is_updated() const {
     return connector == Connector::upsert_kafka || value_format.kind == RecordFormat::Kind::debezium;
   }
+  /// Whether it is kept in a database outside Kafka. Such a table can only be written.
+  [[nodiscard]] bool is_read_model() const {
+    return connector == Connector::jdbc || connector == Connector::elasticsearch;
+  }
   [[nodiscard]] bool has_computed_columns() const {
     return std::ranges::any_of(columns, [](const TableColumn& column) { return column.computed != nullptr; });
   }
@@ -92,6 +97,7 @@ struct Table {
   /// A libpq URI, and the name of the table there.
   std::string database;
   std::string database_table;
+  ElasticsearchOptions search_index;
 
   /// Set if a program's stream supplies the rows.
   std::optional<Edge> stream;

@@ -12,8 +12,8 @@ target_compile_options(integration_messages PRIVATE -O0)
 set_source_files_properties(sale.pb.cc PROPERTIES COMPILE_OPTIONS -Wno-conversion)  # protoc narrows the size of a map.
 
 add_executable(integration_program integration_program.cpp)
-target_link_libraries(integration_program PRIVATE millrace::millrace millrace::avro millrace::postgres millrace::redis
-                                             integration_messages millrace_warnings)
+target_link_libraries(integration_program PRIVATE millrace::millrace millrace::avro millrace::elasticsearch millrace::postgres
+                                             millrace::redis integration_messages millrace_warnings)
 target_compile_options(integration_program PRIVATE -O0)
 
 add_executable(files_program files_program.cpp)
@@ -24,13 +24,18 @@ millrace_test(components SOURCES avro_connect_test.cpp avro_test.cpp read_model_
               ON millrace::millrace millrace::avro)
 target_compile_options(components_tests PRIVATE -O0)
 
-foreach(part IN ITEMS apicurio avro files interop loop manual outbox parquet read_models registry sql sql_duckdb sql_kafka)
+foreach(part IN ITEMS apicurio avro elasticsearch elasticsearch_crashes files interop loop manual outbox parquet read_models
+                     registry sql sql_duckdb sql_kafka)
   add_test(NAME "integration: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
   set_tests_properties("integration: ${part}" PROPERTIES LABELS integration TIMEOUT 600 FIXTURES_REQUIRED used_broker)
 endforeach()
-set_property(TEST "integration: apicurio" "integration: loop" APPEND PROPERTY LABELS slow)
+add_test(NAME "integration: opensearch" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_elasticsearch.py)
+set_tests_properties("integration: opensearch" PROPERTIES LABELS integration TIMEOUT 600 FIXTURES_REQUIRED used_broker
+                                                          ENVIRONMENT MILLRACE_TEST_SEARCH=opensearch)
+set_property(TEST "integration: apicurio" "integration: elasticsearch_crashes" "integration: loop" "integration: opensearch"
+             APPEND PROPERTY LABELS slow)
 # Without --all, the test builds Apicurio itself.
 set_tests_properties("integration: apicurio" PROPERTIES TIMEOUT 1200)
 # ctest starts the costliest tests first, so that none of them is left to run alone at the end.
 set_tests_properties("integration: manual" "integration: outbox" "integration: read_models" "integration: registry"
-                     "integration: sql_kafka" PROPERTIES COST 60)
+                     "integration: sql_kafka" "integration: elasticsearch" PROPERTIES COST 60)

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from confluent_kafka.schema_registry import SchemaRegistryClient
 
 from registry import Registry
+from search_server import SearchServer
 from servers import Postgres, Process, Redis, eventually
 
 PROGRAMS = Path(os.environ["MILLRACE_TEST_PROGRAMS"])
@@ -131,6 +133,13 @@ def postgres():
     yield server
     server.kill()
     shutil.rmtree(server.directory)
+
+
+@pytest.fixture(scope="module")
+def search() -> Iterator[SearchServer]:
+    server = SearchServer()
+    yield server
+    server.remove()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 // The jobs of the Python tests. Those with schemas copy one topic to another, with the price doubled.
 #include <millrace/avro.hpp>
+#include <millrace/elasticsearch.hpp>
 #include <millrace/millrace.hpp>
 #include <millrace/postgres.hpp>
 #include <millrace/protobuf.hpp>
@@ -31,6 +32,24 @@ inline constexpr auto mr::field_rules<Article> =
     std::tuple{mr::decimal(&Article::price, 10, 2), mr::defaulted(&Article::price), mr::defaulted(&Article::blob),
                mr::defaulted(&Article::tags)};
 
+// Has a member of each kind that an index maps in its own way.
+struct Sample {
+  std::string text;
+  double real = 0;
+  std::uint64_t large = 0;
+  std::optional<mr::Time> at;
+  mr::Bytes blob;
+  std::map<std::string, mr::Json> labels;
+  std::vector<Sale> sales;
+  std::vector<Sample> children;
+};
+BOOST_HANA_ADAPT_STRUCT(Sample, text, real, large, at, blob, labels, sales, children);
+
+template <>
+inline constexpr auto mr::field_rules<Sample> =
+    std::tuple{mr::defaulted(&Sample::real),   mr::defaulted(&Sample::large), mr::defaulted(&Sample::blob),
+               mr::defaulted(&Sample::labels), mr::defaulted(&Sample::sales), mr::defaulted(&Sample::children)};
+
 namespace {
 
 struct Job {
@@ -41,6 +60,25 @@ struct Job {
   std::string postgres;
   std::string redis;
   std::string password;
+  std::string ca_file;
+  std::string certificate_file;
+  std::string host;
+  std::string spare_host;
+  std::string user;
+  std::string search_password;
+  std::string api_key;
+  std::int64_t request_bytes = 1 << 20;
+
+  [[nodiscard]] mr::AnyReadModel search_index() const {
+    return mr::elasticsearch_index({.hosts = spare_host.empty() ? std::vector{host} : std::vector{host, spare_host},
+                                    .index = sink,
+                                    .user = user,
+                                    .password = search_password,
+                                    .api_key = api_key,
+                                    .ca_file = ca_file,
+                                    .certificate_file = certificate_file,
+                                    .max_request_bytes = static_cast<std::size_t>(request_bytes)});
+  }
 
   void double_sales(mr::Topology& topology, const mr::Codec<Sale>& values, const mr::Codec<std::string>& keys) const {
     topology.stream<Sale>(source, {.codec = values, .key_codec = keys})
@@ -64,6 +102,21 @@ struct Job {
     } else if (name == "any") {
       const auto codec = mr::avro_with_schema(schema);
       topology.stream<mr::Json>(source, {.codec = codec}).to(sink, {.codec = codec});
+    } else if (name == "search") {
+      topology.table<Sample>(source, {.max_delay = 0s, .idle_timeout = 1s}).into("search", search_index());
+    } else if (name == "search-windows") {
+      topology.stream<Sale>(source)
+          .group_by(&Sale::item)
+          .window(mr::tumbling(1min))
+          .count("counts")
+          .into("search", search_index());
+    } else if (name == "redis-tls") {
+      topology.table<Article>(source, {.max_delay = 0s, .idle_timeout = 1s})
+          .into("cache", mr::redis_keys({.address = redis,
+                                         .prefix = sink,
+                                         .tls = true,
+                                         .ca_file = ca_file,
+                                         .certificate_file = certificate_file}));
     } else {
       const auto rows = topology.table<Article>(source, {.max_delay = 0s, .idle_timeout = 1s});
       rows.into("sql", mr::postgres_table({.connection = postgres, .table = sink}));
@@ -83,7 +136,15 @@ int main(int argc, char** argv) {
                              {"--schema", &job.schema},
                              {"--postgres", &job.postgres},
                              {"--redis", &job.redis},
-                             {"--redis-password", &job.password}},
+                             {"--redis-password", &job.password},
+                             {"--ca-file", &job.ca_file},
+                             {"--certificate-file", &job.certificate_file},
+                             {"--search", &job.host},
+                             {"--search-spare", &job.spare_host},
+                             {"--search-user", &job.user},
+                             {"--search-password", &job.search_password},
+                             {"--search-api-key", &job.api_key},
+                             {"--search-bytes", &job.request_bytes}},
                    .build = [&](mr::Topology& topology) { job.build(topology); }},
                   argc, argv);
 }

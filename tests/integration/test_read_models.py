@@ -2,12 +2,15 @@ import datetime
 import decimal
 import json
 import re
+import socket
+import ssl
 import urllib.request
 
 import pytest
 
+from certificates import Authority
 from conftest import Rig
-from servers import Postgres, eventually, free_port
+from servers import Postgres, Redis, eventually, free_port
 
 
 @pytest.fixture
@@ -82,6 +85,44 @@ def test_redis_is_given_its_password(rig, postgres, cache, job):
     assert worker.stop() == 0
     rig.start("integration_program", *rig.live(), *job, "--redis-password", "s3cret")
     assert hold(rig, postgres, cache, {"a": "one"})
+
+
+@pytest.mark.parametrize(("host", "other_host"), [("127.0.0.1", "localhost"), ("localhost", "127.0.0.1")])
+def test_redis_over_tls_checks_both_certificates(rig: Rig, host: str, other_host: str) -> None:
+    authority, port = Authority(rig.directory), free_port()
+    served, client = authority.issue("server", host), authority.issue("client")
+    tls = ["--tls-port", port, "--tls-cert-file", served, "--tls-key-file", served]
+    cache = rig.own(Redis(rig.directory, *tls, "--tls-ca-cert-file", authority.file, "--tls-auth-clients", "yes"))
+    rig.send(row("a", "one"))
+
+    def fill(address: str, *flags: object, status: int = 1) -> str:
+        replay = ["replay", "--brokers", rig.brokers, *rig.job("redis-tls"), "--fill", "cache"]
+        return rig.call("integration_program", *replay, "--redis", f"{address}:{port}", *flags, status=status).stderr
+
+    trust, identity = ["--ca-file", authority.file], ["--certificate-file", client]
+    assert "certificate verify failed" in fill(other_host, *trust, *identity)
+    assert "certificate verify failed" in fill(host, *identity)
+    assert "certificate verify failed" in fill(host, "--ca-file", Authority(rig.directory, "other").file, *identity)
+    assert "cannot use the CA file" in fill(host, "--ca-file", rig.directory / "missing", *identity)
+    assert "cannot use the key in" in fill(host, *trust, "--certificate-file", authority.file)
+    assert "Redis at" in fill(host, *trust)
+    assert cache.client.dbsize() == 0
+    fill(host, *trust, *identity, status=0)
+    assert json.loads(cache.client.get(f"{rig.sink}:a"))["text"] == "one"
+
+
+def test_redis_over_tls_is_told_its_own_name(rig: Rig) -> None:
+    names: list[str | None] = []
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(Authority(rig.directory).issue("server", "localhost"))
+    context.sni_callback = lambda _socket, name, _context: names.append(name)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        replay = ["replay", "--brokers", rig.brokers, *rig.job("redis-tls"), "--fill", "cache"]
+        rig.start("integration_program", *replay, "--redis", f"localhost:{listener.getsockname()[1]}")
+        with pytest.raises(ssl.SSLError):
+            context.wrap_socket(listener.accept()[0], server_side=True)
+    assert names == ["localhost"]
 
 
 def test_a_table_that_does_not_fit_stops_the_worker_and_loses_nothing(rig, postgres, cache, job):

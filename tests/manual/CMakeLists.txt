@@ -8,7 +8,7 @@ add_custom_command(
   DEPENDS extract.cmake ${pages}
   VERBATIM)
 millrace_test(manual SOURCES "${CMAKE_CURRENT_BINARY_DIR}/manual_test.cpp" ON millrace::millrace millrace::avro millrace::postgres millrace::redis
-                                                                               millrace::sql)
+                                                                               millrace::elasticsearch millrace::sql)
 target_compile_options(manual_tests PRIVATE -O0)
 
 set(refusal "manual: A sample that shows no output and gives no reason is refused")

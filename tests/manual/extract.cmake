@@ -38,6 +38,7 @@ set(code [=[
 #include <millrace/test_driver.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/avro.hpp>
+#include <millrace/elasticsearch.hpp>
 #include <millrace/postgres.hpp>
 #include <millrace/redis.hpp>
 #include <millrace/sql.hpp>

@@ -230,7 +230,7 @@ void check_fills(const Plan& plan, const std::vector<std::string>& names, const 
       throw SetupError("--fill needs all of the history; drop --from and --to");
     if (!known.at(name)->is_empty())
       throw SetupError(
-          fmt::format("--fill: read model '{}' holds rows, or versions in TABLE_versions or PREFIX#versions; empty "
+          fmt::format("--fill: read model '{}' holds rows, or versions in NAME_versions or PREFIX#versions; empty "
                       "both, or give it a new target",
                       name));
   }

@@ -1,9 +1,9 @@
 cmake_minimum_required(VERSION 3.26)
 project(components CXX)
-find_package(millrace 0.1 REQUIRED COMPONENTS avro postgres protobuf redis sql)
+find_package(millrace 0.1 REQUIRED COMPONENTS avro elasticsearch postgres protobuf redis sql)
 add_executable(components main.cpp)
 target_link_libraries(components PRIVATE millrace::millrace millrace::avro millrace::postgres millrace::protobuf millrace::redis
-                                         millrace::sql)
+                                         millrace::elasticsearch millrace::sql)
 
 # Each public header compiles alone.
 get_target_property(include millrace::millrace INTERFACE_INCLUDE_DIRECTORIES)

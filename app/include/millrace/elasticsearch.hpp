@@ -1,0 +1,4 @@
+#pragma once
+
+// `millrace::elasticsearch_index`. Link millrace::elasticsearch.
+#include <millrace/connectors/elasticsearch/elasticsearch.hpp>
