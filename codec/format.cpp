@@ -40,10 +40,7 @@ class JsonFormat : public Format {
 
   void read(const Payload& payload, void* into) const override {
     const TextRules& rules = rules_or_default(payload.rules);
-    if (payload.typed != nullptr) {
-      if (!payload.typed->read(into)) read_json(type_, payload.typed->json(), rules, into);
-      return;
-    }
+    if (payload.typed != nullptr) return read_typed_row(type_, *payload.typed, rules, into);
     if (payload.form != Form::row) return read_json_record(type_, payload.bytes, rules, into);
     check_size(payload.bytes);
     read_row(type_, *payload.row, rules, into);

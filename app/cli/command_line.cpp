@@ -15,6 +15,7 @@
 #include <millrace/app/cli/invocation.hpp>
 #include <millrace/codec/json/json_value.hpp>
 #include <millrace/codec/text/text.hpp>
+#include <millrace/connectors/files/file_spec.hpp>
 #include <millrace/core/version.hpp>
 
 namespace millrace::detail {
@@ -456,6 +457,8 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   settings.topics.config = parse_properties("--topic-config", raw.topic_config);
   settings.has_start_from = raw.start_from.has_value();
   if (program.prepare) program.prepare(settings);
+  if (settings.command == Command::replay || settings.command == Command::bench)
+    settings.plan.has_several_files = files::has_topic_of_several_files(settings.inputs);
   if (settings.kafka.brokers.empty() && std::ranges::count(live_commands_and(), settings.command) > 0) {
     throw SetupError(fmt::format("'{}' needs --brokers; to read files, use 'replay --input'", command->name));
   }

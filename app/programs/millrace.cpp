@@ -44,6 +44,8 @@ sql::Deployment deployment_for(const Settings& settings) {
                                                                   : Outputs::topics,
                              .takes_requests = true,
                              .may_read_files = is_replay || only_describes,
+                             .has_range = is_replay && (settings.plan.from != mr::detail::time_before_all ||
+                                                        settings.plan.to != mr::detail::time_after_all),
                              .text = settings.text,
                              .registry = settings.registry};
   for (const std::string& input : settings.inputs) {

@@ -97,7 +97,9 @@ def main() -> None:
     for form, own in costs.items():
         nanos = statistics.median(run.cpu for run in own) * 1e9 / events
         ratios = median_and_range([run.cpu / plain.cpu for run, plain in zip(own, costs["JSON Lines"], strict=True)])
-        print(f"| {form} | {nanos:.0f} | {ratios} | {small_peaks[form]:.0f} | {max(run.megabytes for run in own):.0f} |")
+        print(
+            f"| {form} | {nanos:.0f} | {ratios} | {small_peaks[form]:.0f} | {max(run.megabytes for run in own):.0f} |"
+        )
 
 
 if __name__ == "__main__":

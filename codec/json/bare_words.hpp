@@ -12,6 +12,11 @@ namespace millrace::detail {
 [[nodiscard]] std::optional<std::string> replace_bare_words(
     std::string_view text, const std::function<std::string(std::string_view word)>& replacement);
 
+/// Replaces each such word by `null`.
+[[nodiscard]] inline std::optional<std::string> bare_words_as_nulls(std::string_view text) {
+  return replace_bare_words(text, [](std::string_view /*word*/) { return "null"; });
+}
+
 /// Throws the `BadRecord` for such a word in a field that is read.
 [[noreturn, gnu::cold]] void throw_bare_word(std::string_view word);
 

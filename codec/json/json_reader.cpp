@@ -401,7 +401,7 @@ bool read_typed(const Type& type, std::string_view text, const TextRules& rules,
       return read_typed(type, *with_nulls, rules, into);
     // Scan the whole text again, for two reasons. If the JSON is invalid, that is the better error to report. And if a
     // name is repeated, the bad value may be one that a later value replaces.
-    const auto strict = replace_bare_words(text, [](std::string_view) { return "null"; });
+    const auto strict = bare_words_as_nulls(text);
     Json whole;
     bool repeats = false;
     JsonScanner::scan(strict ? *strict : text,

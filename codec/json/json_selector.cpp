@@ -43,7 +43,7 @@ Json JsonSelector::whole_of(std::string_view text) {
 
 // Returns false if the text has no bare word. A selected value is such a word if it changes with their replacement.
 bool JsonSelector::select_among_bare_words(std::string_view text, const TextRules& rules) {
-  const auto with_nulls = replace_bare_words(text, [](std::string_view) { return "null"; });
+  const auto with_nulls = bare_words_as_nulls(text);
   if (!with_nulls) return false;
   read_json(*with_nulls, whole_);
   selected_ = select_(whole_);

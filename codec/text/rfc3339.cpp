@@ -79,12 +79,12 @@ class LastMinute {
   Time start_;
 };
 
-[[noreturn, gnu::cold]] void no_such_time(std::string_view text) {
+}  // namespace
+
+void no_such_time(std::string_view text) {
   throw BadRecord(
       fmt::format("{} is no real date and time; if it is not year-month-day, pass --time-format", excerpt(text)));
 }
-
-}  // namespace
 
 std::optional<Timestamp> parse_rfc3339(std::string_view text) {
   // Records arrive roughly in time order, so most have the same minute as the previous record.

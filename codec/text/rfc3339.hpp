@@ -24,6 +24,9 @@ struct Timestamp {
 /// exists.
 [[nodiscard]] std::optional<Timestamp> parse_rfc3339(std::string_view text);
 
+/// Throws the `BadRecord` for a date or a time that does not exist.
+[[noreturn, gnu::cold]] void no_such_time(std::string_view text);
+
 /// Parses `YYYY-MM-DD` as the start of that day in UTC. It returns and throws as `parse_rfc3339` does.
 [[nodiscard]] std::optional<Time> parse_date(std::string_view text);
 

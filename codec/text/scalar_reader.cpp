@@ -62,7 +62,13 @@ void read_duration(const Type& type, std::string_view text, const TextRules& rul
   if (const auto day = type.tick_numerator >= 86'400 ? parse_date(trimmed(text)) : std::nullopt)
     return store_millis(type, millis(*day), into);
   // A small number in a member of days or seconds is more likely a count of those than of milliseconds.
-  if (type.tick_denominator == 1) return store_millis(type, millis(rules.time(text, 0, nullptr)), into);
+  if (type.tick_denominator == 1) {
+    const std::int64_t time = millis(rules.time(text, 0, nullptr));
+    // A date of the calendar, as SQL has it, must not lose a time of day or be shifted by a zone.
+    if (type.is_local && time % (type.tick_numerator * 1000) != 0)
+      throw_mismatch("a date such as 2026-04-10", std::string_view(excerpt(text)));
+    return store_millis(type, time, into);
+  }
   std::int32_t nanos = 0;
   const Int128 milliseconds = millis(rules.time(text, largest_count, &nanos));
   Int128 scaled = 0;

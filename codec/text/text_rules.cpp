@@ -100,7 +100,12 @@ class TextRules::TimeReader {
     const std::optional<detail::SpeltTime> spelt = detail::read_spelt_time(text);
     if (!spelt) return std::nullopt;
     is_date = spelt->is_date;
-    const std::optional<Timestamp> stamp = read_rfc3339(spelt->rfc3339, nanos);
+    std::optional<Timestamp> stamp;
+    try {
+      stamp = read_rfc3339(spelt->rfc3339, nanos);
+    } catch (const BadRecord&) {
+      detail::no_such_time(text);
+    }
     if (!stamp || spelt->zone.empty()) return stamp;
     return Timestamp{.time = stamp->time - offset_of(spelt->zone, stamp->time), .has_zone = true};
   }

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
@@ -19,8 +18,8 @@ std::size_t place_of(std::span<const std::string> columns, std::string_view name
 
 }  // namespace
 
-CsvColumns::CsvColumns(const TextRules& rules, const std::string& path)
-    : rules_(rules), from_folders_(folder_columns(path)) {
+CsvColumns::CsvColumns(const TextRules& rules, std::vector<FolderColumn> from_folders)
+    : rules_(rules), from_folders_(std::move(from_folders)) {
   for (const std::string& text : rules.options().joined_columns) {
     const std::size_t equals = std::min(text.find('='), text.size());
     Joined& joined = joined_.emplace_back(text.substr(0, equals));
@@ -51,9 +50,11 @@ void CsvColumns::set_header(const std::vector<std::string>& header) {
     // A file that has none of the parts may be another topic's.
     if (missing == std::ssize(joined.parts)) joined.part_places.clear();
     if (joined.part_places.empty()) continue;
-    if (missing > 0)
+    if (missing > 0) {
+      const std::size_t part = std::ranges::find(joined.part_places, columns_.size()) - joined.part_places.begin();
       throw Error(
-          fmt::format("--join-columns needs the columns {}, and the header lacks one", fmt::join(joined.parts, ", ")));
+          fmt::format("--join-columns needs the column {}, which the header lacks", excerpt(joined.parts[part])));
+    }
     joined.place = place_of(columns_, joined.name);
     if (joined.place == columns_.size()) columns_.push_back(joined.name);
   }

@@ -17,7 +17,7 @@ namespace millrace::detail::files {
 class CsvColumns {
  public:
   /// The rules must outlive it. Throws `SetupError` if a value of `--join-columns` has the wrong form.
-  CsvColumns(const TextRules& rules, const std::string& path);
+  CsvColumns(const TextRules& rules, std::vector<FolderColumn> from_folders);
 
   /// Returns the columns that the file itself must have so that its rows have the `wanted` ones.
   [[nodiscard]] std::vector<std::string> needed_for(std::span<const std::string> wanted) const;

@@ -35,7 +35,8 @@ std::optional<char> named_separator(std::string_view line) {
 CsvReader::CsvReader(InputFile input, std::span<const std::string> wanted, const TextRules& rules)
     : FileReader(std::move(input)),
       // Without a header, there is no telling whether a folder's column is in the file too.
-      columns_(rules, file().spec().format == FileFormat::headerless_csv ? "" : file().spec().path),
+      columns_(rules, file().spec().format == FileFormat::headerless_csv ? std::vector<FolderColumn>()
+                                                                         : file().spec().folder_columns),
       wanted_(columns_.needed_for(wanted)),
       separators_(file().spec().format == FileFormat::tsv ? "\t,;" : ",;\t") {
   if (file().spec().format != FileFormat::headerless_csv) return;
@@ -141,6 +142,8 @@ void CsvReader::take_row(Outcome outcome) {
   const std::string_view text = lines().held();
   const std::size_t columns = header_->columns.size();
   const std::size_t width = cells_.width();
+  // This is how a file of one column has a row without a value.
+  const bool is_lone_empty_cell = columns == 1 && text == R"("")";
   if (outcome != Outcome::whole) {
     add_damage(text, fmt::format("cell {} goes on after its closing quote; quote the whole cell, and write a quote "
                                  "inside it as two quotes",
@@ -153,7 +156,7 @@ void CsvReader::take_row(Outcome outcome) {
                                  cells_.cells().size(), columns));
   } else if (!cells_.is_plain() && !is_utf8(text)) {
     add_damage(text, not_utf8());
-  } else if (width > 0 && !repeats_header()) {
+  } else if ((width > 0 || is_lone_empty_cell) && !repeats_header()) {
     RawRecord& record = add();
     record.value = text;
     record.row = columns_.row_of(cells_.cells().first(columns), memory());

@@ -22,9 +22,9 @@ void FileInput::add(FileSpec spec) {
   if (!sources_.empty() && is_avro != (form_ == Form::bytes))
     throw SetupError(fmt::format("topic {} is given both Avro and other files; give it one kind", spec.topic));
   if (is_avro) form_ = Form::bytes;
-  Source& source = sources_.emplace_back(spec, InputFile(spec));
-  source.is_regular = source.pipe->is_regular();
-  if (source.is_regular) source.pipe.reset();
+  InputFile file(spec);
+  Source& source = sources_.emplace_back(Source{.spec = spec, .is_regular = file.is_regular()});
+  if (!source.is_regular) source.pipe = std::move(file);
   are_all_regular_ &= source.is_regular;
   if (spec.format == FileFormat::parquet && !source.is_regular)
     throw SetupError(spec.name + " is a pipe, but a Parquet file is read from its end; save it to a file");

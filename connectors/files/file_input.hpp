@@ -13,7 +13,7 @@ namespace millrace::detail::files {
 /// A `records:` file may hold several partitions. A regular file is open only while it has a reader.
 class FileInput final : public InputTopic {
  public:
-  /// The rules must outlive it. `memory` is the most that the reader of one file may take.
+  /// The rules must outlive it. `memory` is the most that the readers of Parquet files may take.
   FileInput(const TextRules& rules, std::size_t memory) : rules_(rules), memory_(memory) {}
 
   /// Throws `SetupError` if the file cannot be opened.

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <span>
 
@@ -12,6 +13,7 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/folders.hpp>
 #include <millrace/core/error.hpp>
+#include <millrace/core/log.hpp>
 
 namespace millrace::detail::files {
 namespace {
@@ -105,7 +107,7 @@ struct FlagValue {
       refuse(
           fmt::format("the file's name does not tell its format; use a name that ends in .jsonl, .ndjson, .json, .csv, "
                       ".tsv or .parquet, or put jsonl:, csv:, tsv:{} before it, as in {}=csv:FILE",
-                      use == FileSpec::Use::input ? ", records: or avro:" : ", records: or table:", topic));
+                      use == FileSpec::Use::input ? ", parquet:, records: or avro:" : ", records: or table:", topic));
     }
     spec.format = *known;
     if (spec.format == FileFormat::parquet && spec.compression != Compression::none)
@@ -140,18 +142,36 @@ std::string FileSpec::described(Use use) const {
                        : fmt::format("{}, the {} of topic {}", name, use == Use::input ? "input" : "output", topic);
 }
 
-std::vector<FileSpec> FileSpec::parse_input(std::string_view text) {
+std::vector<FileSpec> FileSpec::parse_input(std::string_view text, bool warns) {
   const FlagValue given(text, Use::input);
   if (given.format == FileFormat::table) given.refuse("a table cannot be read; use jsonl:, csv:, tsv: or records:");
   std::vector<FileSpec> specs;
   std::set<std::string> unpacked;
-  for (const std::string& path : list_files(std::string(given.path))) {
-    const FileSpec& spec = specs.emplace_back(given.spec_of(path));
+  Listing listing = list_files(std::string(given.path));
+  if (warns && !listing.left_out.empty()) {
+    log::warning(fmt::format(
+        "{}{} not read, because a name that starts with _ or . is hidden. A glob can name such files",
+        listing.left_out.front(),
+        listing.left_out.size() > 1 ? fmt::format(" and {} more are", listing.left_out.size() - 1) : " is"));
+  }
+  for (auto& [path, columns] : listing.files) {
+    FileSpec& spec = specs.emplace_back(given.spec_of(path));
+    spec.folder_columns = std::move(columns);
     if (!unpacked.insert(spec.compression == Compression::none ? path : path.substr(0, path.rfind('.'))).second)
       given.refuse(fmt::format(
           "{} is there in another form too, so its records would count twice; remove one, or give a glob", path));
   }
   return specs;
+}
+
+bool has_topic_of_several_files(std::span<const std::string> inputs) {
+  std::map<std::string, int> counts;
+  for (const std::string& input : inputs) {
+    for (const FileSpec& spec : FileSpec::parse_input(input)) {
+      if (++counts[spec.topic] > 1) return true;
+    }
+  }
+  return false;
 }
 
 FileSpec FileSpec::parse_output(std::string_view text) {

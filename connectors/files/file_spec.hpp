@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <millrace/connectors/files/bytes/filters.hpp>
+#include <millrace/connectors/files/folders.hpp>
 
 namespace millrace::detail::files {
 
@@ -28,8 +30,8 @@ struct FileSpec {
   enum class Use { input, output };
 
   /// These read `TOPIC=[FORMAT:]FILE`, and throw `SetupError`. An input may also be a folder or a glob, which stands
-  /// for its files in the order of their names.
-  static std::vector<FileSpec> parse_input(std::string_view text);
+  /// for its files in the order of their names. With `warns`, any that are left out for their names are logged.
+  static std::vector<FileSpec> parse_input(std::string_view text, bool warns = false);
   static FileSpec parse_output(std::string_view text);
 
   /// Makes the spec of a file of lines that belongs to no topic, such as a report.
@@ -51,6 +53,10 @@ struct FileSpec {
   Compression compression = Compression::none;
   /// The encoding of an input, if it is not UTF-8.
   std::string encoding;
+  std::vector<FolderColumn> folder_columns;
 };
+
+/// Whether the values of `--input` give some topic more than one file. Throws `SetupError`.
+[[nodiscard]] bool has_topic_of_several_files(std::span<const std::string> inputs);
 
 }  // namespace millrace::detail::files

@@ -31,7 +31,7 @@ class FileTopics final : public Topics {
     std::vector<std::string> outputs;
     /// The rules for reading text, or null for the defaults. They must outlive this object.
     const TextRules* rules = nullptr;
-    /// The most memory that the reader of one Parquet file may take.
+    /// The most memory that the readers of Parquet files may take.
     std::size_t memory = SIZE_MAX;
     /// What the program writes to each topic, for the outputs whose columns have types.
     std::map<std::string, Written> written;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstring>
 #include <filesystem>
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
@@ -19,44 +20,80 @@ namespace fs = std::filesystem;
 
 bool has_wildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
 
+bool names_value(const fs::path& folder) { return folder.native().find('=', 1) != std::string::npos; }
+
 // Spark, Hadoop and millrace itself keep markers, checksums and unfinished files beside the data, and people keep
 // notes.
-bool is_not_data(const std::string& name) {
-  const std::string stem = name.substr(0, name.find('.'));
-  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos) ||
-         name.ends_with(".partial") || name.ends_with(".md") || loosely_equal(stem, "README") ||
-         loosely_equal(stem, "LICENSE");
+bool is_known_not_to_be_data(const fs::directory_entry& entry) {
+  const std::string name = entry.path().filename();
+  const std::string extension = entry.path().extension();
+  const std::string stem = entry.path().stem();
+  const bool is_note = extension == ".md" || ((loosely_equal(stem, "README") || loosely_equal(stem, "LICENSE")) &&
+                                              (extension.empty() || extension == ".txt"));
+  const bool is_marker =
+      extension == ".crc" || extension == ".partial" || (extension.empty() && (name[0] == '_' || name[0] == '.'));
+  return !entry.is_directory() && (is_note || is_marker);
 }
 
-std::vector<std::string> names_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
-    const std::string name = entry.path().filename();
-    if (name == "_delta_log" || name == ".hoodie") {
-      throw SetupError(fmt::format(
-          "{} is a Delta Lake or Hudi table, whose files also hold replaced and deleted rows; export its present rows",
-          folder.native()));
-    }
-    if (!is_not_data(name)) names.push_back(name);
-  }
-  return names;
+void refuse_table_format(const fs::path& folder) {
+  if (!fs::exists(folder / "_delta_log") && !fs::exists(folder / ".hoodie")) return;
+  throw SetupError(fmt::format(
+      "{} is a Delta Lake or Hudi table, whose files also hold replaced and deleted rows; export its present rows",
+      folder.empty() ? "." : folder.native()));
 }
 
-// Adds the files at or below `path` whose further names match `pattern`. `**` matches any number of folders.
-void add_matches(const fs::path& path, std::span<const std::string> pattern, std::vector<std::string>& files) {
-  if (!fs::is_directory(path.empty() ? "." : path)) {
-    const bool is_matched = pattern.empty() || (pattern.size() == 1 && pattern.front() == "**");
-    if (is_matched && fs::exists(fs::symlink_status(path))) files.push_back(path);
-  } else if (pattern.empty() || pattern.front() == "**") {
-    if (pattern.size() > 1) add_matches(path, pattern.subspan(1), files);
-    for (const std::string& name : names_in(path)) add_matches(path / name, pattern, files);
-  } else if (!has_wildcard(pattern.front()) || fs::exists(path / pattern.front())) {
-    add_matches(path / pattern.front(), pattern.subspan(1), files);
-  } else {
-    for (const std::string& name : names_in(path)) {
-      if (::fnmatch(pattern.front().c_str(), name.c_str(), 0) == 0) add_matches(path / name, pattern.subspan(1), files);
+class FolderWalk {
+ public:
+  // Adds the files at or below `path` whose further names match `pattern`. `**` matches any number of folders.
+  void add_matches(const fs::path& path, std::span<const std::string> pattern) {
+    if (!fs::is_directory(path.empty() ? "." : path)) {
+      const bool is_matched = pattern.empty() || (pattern.size() == 1 && pattern.front() == "**");
+      if (is_matched && fs::exists(fs::symlink_status(path))) files.insert(path);
+    } else if (pattern.empty() || pattern.front() == "**") {
+      if (pattern.size() > 1) add_matches(path, pattern.subspan(1));
+      for (const std::string& name : names_in(path, "*")) add_matches(path / name, pattern);
+    } else if (!has_wildcard(pattern.front()) || fs::exists(path / pattern.front())) {
+      add_matches(path / pattern.front(), pattern.subspan(1));
+    } else {
+      for (const std::string& name : names_in(path, pattern.front())) add_matches(path / name, pattern.subspan(1));
     }
   }
+
+  // Numbers in names count by their values, so that part-2 comes before part-10.
+  using ByName = decltype([](const std::string& one, const std::string& other) {
+    return ::strverscmp(one.c_str(), other.c_str()) < 0;
+  });
+  std::set<std::string, ByName> files;
+  std::set<std::string, ByName> left_out;
+
+ private:
+  // As in Spark, a name that starts with a point or an underscore is hidden, unless the pattern starts so too.
+  std::vector<std::string> names_in(const fs::path& folder, const std::string& pattern) {
+    refuse_table_format(folder);
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
+      const std::string name = entry.path().filename();
+      if (::fnmatch(pattern.c_str(), name.c_str(), 0) != 0 || is_known_not_to_be_data(entry)) continue;
+      if ((name[0] == '.' || (name[0] == '_' && !names_value(name))) && name[0] != pattern[0]) {
+        left_out.insert(folder / name);
+      } else {
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+};
+
+// Returns the folder above all that give columns. It is the given folder or the fixed part of the glob, unless that is
+// itself such a folder.
+fs::path top_folder(const fs::path& given, bool is_glob) {
+  fs::path top;
+  for (const fs::path& part : given) {
+    if (is_glob && has_wildcard(part)) break;
+    if (!part.empty()) top /= part;
+  }
+  while (names_value(top.filename())) top = top.parent_path();
+  return top;
 }
 
 std::string percent_decoded(std::string_view text) {
@@ -71,40 +108,40 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
-}  // namespace
-
-std::vector<std::string> list_files(const std::string& path) try {
-  std::error_code unused;
-  const bool is_glob = has_wildcard(path) && !fs::exists(path, unused);
-  if (path == "-" || (!is_glob && !fs::is_directory(path, unused))) return {path};
-  const fs::path given = path;
-  std::vector<std::string> files;
-  is_glob ? add_matches({}, std::vector<std::string>(given.begin(), given.end()), files)
-          : add_matches(given, {}, files);
-  if (files.empty())
-    throw SetupError(is_glob ? "no file matches " + path : fmt::format("the folder {} has no files", path));
-  // Numbers in names count by their values, so that part-2 comes before part-10.
-  std::ranges::sort(files, [](const std::string& one, const std::string& other) {
-    return ::strverscmp(one.c_str(), other.c_str()) < 0;
-  });
-  files.erase(std::ranges::unique(files).begin(), files.end());
-  return files;
-} catch (const fs::filesystem_error& error) {
-  throw SetupError(fmt::format("cannot read {}: {}", error.path1().native(), error.code().message()));
-}
-
-std::vector<FolderColumn> folder_columns(const std::string& path) {
+std::vector<FolderColumn> columns_of(const fs::path& folders) {
   std::vector<FolderColumn> columns;
-  for (const fs::path& folder : fs::path(path).lexically_normal().parent_path()) {
+  for (const fs::path& folder : folders) {
+    if (!names_value(folder)) continue;
     const std::string_view text = folder.native();
-    const std::size_t equals = text.find('=');
-    if (equals == 0 || equals == std::string_view::npos) continue;
+    const std::size_t equals = text.find('=', 1);
     FolderColumn column{percent_decoded(text.substr(0, equals)), percent_decoded(text.substr(equals + 1))};
     if (column.value == "__HIVE_DEFAULT_PARTITION__" || column.value == "NULL") column.value.reset();
     std::erase_if(columns, [&](const FolderColumn& outer) { return outer.name == column.name; });
     columns.push_back(std::move(column));
   }
   return columns;
+}
+
+}  // namespace
+
+Listing list_files(const std::string& path) try {
+  std::error_code unused;
+  const bool is_glob = has_wildcard(path) && !fs::exists(path, unused);
+  if (path == "-" || (!is_glob && !fs::is_directory(path, unused))) return {.files = {{path}}};
+  const fs::path given = path;
+  const fs::path top = top_folder(given, is_glob);
+  refuse_table_format(top);
+  FolderWalk walk;
+  walk.add_matches(is_glob ? fs::path() : given,
+                   is_glob ? std::vector<std::string>(given.begin(), given.end()) : std::vector<std::string>());
+  if (walk.files.empty())
+    throw SetupError(is_glob ? "no file matches " + path : fmt::format("the folder {} has no files", path));
+  Listing listing{.left_out = {walk.left_out.begin(), walk.left_out.end()}};
+  for (const std::string& file : walk.files)
+    listing.files.push_back({file, columns_of(fs::path(file).lexically_proximate(top).parent_path())});
+  return listing;
+} catch (const fs::filesystem_error& error) {
+  throw SetupError(fmt::format("cannot read {}: {}", error.path1().native(), error.code().message()));
 }
 
 }  // namespace millrace::detail::files

@@ -7,6 +7,24 @@
 
 namespace millrace::detail::files {
 
+JsonLinesReader::JsonLinesReader(InputFile input) : FileReader(std::move(input)) {
+  for (const auto& [name, value] : file().spec().folder_columns) {
+    append_quoted(name, folder_members_ += folder_members_.empty() ? "{" : "");
+    value ? append_quoted(*value, folder_members_ += ':') : void(folder_members_ += ":null");
+    folder_members_ += ',';
+  }
+}
+
+// The folders' members come first, so that an object's own member of the same name replaces one.
+void JsonLinesReader::take(std::string_view text) {
+  if (!folder_members_.empty() && trimmed(text).starts_with('{')) {
+    const std::string_view rest = trimmed(trimmed(text).substr(1));
+    const std::size_t kept = folder_members_.size() - (rest.starts_with('}') ? 1 : 0);
+    text = memory().keep(folder_members_.substr(0, kept).append(rest));
+  }
+  add().value = text;
+}
+
 Lines::Step JsonLinesReader::parse_next() {
   if (splitter_) return parse_document();
   // An array may be a single line of any length, so it must be noticed before that line is whole.

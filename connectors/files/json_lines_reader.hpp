@@ -11,16 +11,19 @@ namespace millrace::detail::files {
 /// the file's records are that array's elements, or those objects.
 class JsonLinesReader : public FileReader {
  public:
-  explicit JsonLinesReader(InputFile file) : FileReader(std::move(file)) {}
+  explicit JsonLinesReader(InputFile input);
 
  protected:
-  virtual void take(std::string_view text) { add().value = text; }
+  virtual void take(std::string_view text);
 
  private:
   Lines::Step parse_next() final;
   Lines::Step parse_document();
   [[nodiscard]] bool opens_document(std::string_view first_line) const;
 
+  /// The start of an object that has the columns of the file's folders, with a comma after each. Empty if there are
+  /// none.
+  std::string folder_members_;
   bool started_ = false;
   std::optional<JsonSplitter> splitter_;
 };

@@ -105,8 +105,7 @@ void Lines::refuse_unless_text() const {
   if (std::none_of(buffer_.data(), buffer_.data() + std::min<std::size_t>(end_, 8), is_not_text)) return;
   throw Error(
       fmt::format("{} is not UTF-8 text. If it is other text, {}. If it is gzip, zstd, Avro or Parquet, its name must "
-                  "end in .gz, .zst, "
-                  ".avro or .parquet. Unpack a zip archive, and save a workbook as CSV",
+                  "end in .gz, .zst, .avro or .parquet. Unpack a zip archive, and save a workbook as CSV",
                   file_.name(), encoding_advice));
 }
 

@@ -13,7 +13,7 @@ namespace millrace::detail::files {
 /// memory.
 class ParquetLibrary {
  public:
-  /// The reader takes at most `memory` bytes. The rules must outlive it. All functions throw `Error`.
+  /// All open readers together take at most `memory` bytes. The rules must outlive it. All functions throw `Error`.
   [[nodiscard]] virtual std::unique_ptr<Reader> open(const FileSpec& file, const ReadRequest& request,
                                                      const TextRules& rules, std::size_t memory) const = 0;
 

@@ -138,6 +138,8 @@ bool RecordsReader::read_own_line(std::string_view line, RawRecord& record) {
 void RecordsReader::take(std::string_view line) {
   partition_.reset();
   if (!std::exchange(has_line_, true)) dump_ = TopicDump::starting_with(line);
+  // The console consumer ends with this line on standard error, which often lands in the same file.
+  if (dump_ && line.starts_with("Processed a total of ") && line.ends_with(" messages")) return;
   try {
     RawRecord read(0);
     if (dump_) {

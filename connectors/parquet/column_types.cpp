@@ -6,20 +6,12 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
-#include <millrace/codec/json/non_finite.hpp>
 #include <millrace/codec/reflect/values.hpp>
-#include <millrace/codec/text/decimal.hpp>
 
 namespace millrace::detail::columnar {
 namespace {
 
 using ColumnKind = ColumnType::Kind;
-
-// An object with more names than this is most likely a map, whose names are data.
-constexpr std::size_t most_fields = 1000;
-// Integers of up to this many bits are exact in a double. It is also the size of a column whose integers are all so
-// small.
-constexpr int exact_bits = 53;
 
 // `outer` has the structs that contain this type. Parquet has no recursive types.
 ColumnType declared_type(const Type& type, std::vector<const Type*> outer) {
@@ -74,53 +66,6 @@ ColumnType declared_type(const Type& type, std::vector<const Type*> outer) {
   }
 }
 
-ColumnType type_of_number(const Json& value) {
-  const Decimal number = *Decimal::parse(value.scalar_text());
-  if (!number.is_plain_integer()) return {ColumnKind::real, 64};
-  const std::optional<Decimal::Floor> whole = number.floor();
-  if (!whole || !fits_precision(whole->value, most_decimal_digits)) return {ColumnKind::json};
-  if (whole->value != static_cast<std::int64_t>(whole->value)) return {ColumnKind::decimal, most_decimal_digits};
-  return {ColumnKind::integer, std::max(whole->value, -whole->value) >> exact_bits == 0 ? exact_bits : 64};
-}
-
-// A number is never rounded to fit: if no numeric type holds all the values, they are written as JSON.
-void widen_by_number(ColumnType& type, const Json& value) {
-  const bool is_inferred = type.kind == ColumnKind::unknown || type.is_inferred;
-  if (!is_inferred) {
-    if (type.kind < ColumnKind::integer || type.kind > ColumnKind::real) type = {ColumnKind::json};
-    return;
-  }
-  ColumnType wider = type_of_number(value);
-  if (type.kind != ColumnKind::unknown) {
-    ColumnType narrower = type;
-    if (std::pair(narrower.kind, narrower.size) > std::pair(wider.kind, wider.size)) std::swap(narrower, wider);
-    if (wider.kind == ColumnKind::real && narrower.kind != ColumnKind::real && narrower.size != exact_bits)
-      wider = {ColumnKind::json};
-  }
-  type = wider;
-  type.is_inferred = true;
-}
-
-void widen_by_object(ColumnType& type, const Json& value) {
-  if (type.kind == ColumnKind::unknown) type = {ColumnKind::record};
-  for (std::size_t member = 0; member < value.size() && type.kind == ColumnKind::record; ++member) {
-    const std::string& name = value.names()[member];
-    const bool is_in_place = member < type.names.size() && type.names[member] == name;
-    const std::size_t place = is_in_place ? member : std::ranges::find(type.names, name) - type.names.begin();
-    if (place == type.names.size()) {
-      type.names.push_back(name);
-      type.parts.emplace_back();
-    }
-    widen(type.parts[place], value[member]);
-    if (type.names.size() > most_fields) type = {ColumnKind::json};
-  }
-  if (type.kind == ColumnKind::map) {
-    for (const Json& element : value.elements()) widen(type.parts.front(), element);
-  } else if (type.kind != ColumnKind::record) {
-    type = {ColumnKind::json};
-  }
-}
-
 }  // namespace
 
 ColumnType column_type_of(const arrow::DataType& type) {
@@ -129,7 +74,7 @@ ColumnType column_type_of(const arrow::DataType& type) {
   if (id == Id::NA) return {};
   if (id == Id::BOOL) return {ColumnKind::boolean};
   if (arrow::is_integer(id)) return {ColumnKind::integer, type.bit_width(), 0, arrow::is_signed_integer(id)};
-  if (id == Id::DURATION) return {ColumnKind::integer, 64};
+  if (id == Id::DURATION) return {ColumnKind::decimal, 28, 9};
   if (arrow::is_floating(id)) return {ColumnKind::real, type.bit_width()};
   if (const auto* decimal = dynamic_cast<const arrow::DecimalType*>(&type))
     return {ColumnKind::decimal, decimal->precision(), decimal->scale()};
@@ -155,28 +100,6 @@ ColumnType column_type_of(const arrow::DataType& type) {
 }
 
 ColumnType column_type_of(const Type& type) { return declared_type(type, {}); }
-
-void widen(ColumnType& type, const Json& value) {
-  if (value.is_null() || type.kind == ColumnKind::json) return;
-  if (value.is_number()) return widen_by_number(type, value);
-  if (value.is_object()) return widen_by_object(type, value);
-  const ColumnKind seen = value.is_bool()     ? ColumnKind::boolean
-                          : value.is_string() ? ColumnKind::string
-                                              : ColumnKind::list;
-  if (type.kind == ColumnKind::unknown)
-    type = {.kind = seen, .parts = std::vector<ColumnType>(value.is_array() ? 1 : 0)};
-  const bool is_spelt_as_string = (type.kind >= ColumnKind::bytes && type.kind <= ColumnKind::timestamp) ||
-                                  (type.kind == ColumnKind::real && non_finite_named(value.scalar_text()));
-  if (type.kind != seen && !(value.is_string() && is_spelt_as_string)) return void(type = {ColumnKind::json});
-  for (const Json& element : value.elements()) widen(type.parts.front(), element);
-}
-
-void finish(ColumnType& type) {
-  if (type.kind == ColumnKind::unknown) type = {ColumnKind::string};
-  if (type.kind == ColumnKind::record && type.parts.empty()) type = {ColumnKind::json};
-  if (type.kind == ColumnKind::integer && type.size == exact_bits) type.size = 64;
-  for (ColumnType& part : type.parts) finish(part);
-}
 
 std::shared_ptr<arrow::DataType> arrow_type_of(const ColumnType& type, bool marks_json) {
   switch (type.kind) {

@@ -180,7 +180,8 @@ class CellWriter {
   }
 
   void duration() {
-    if (!wants(Kind::duration)) return integer<std::int64_t>();
+    if (!wants(Kind::duration))
+      return append_decimal_text(value<std::int64_t>(), 3 * type<arrow::DurationType>().unit(), out_);
     const Int128 scaled = Int128{value<std::int64_t>()} * target_->tick_denominator;
     const Int128 tick = Int128{ticks_per_second(type<arrow::DurationType>().unit())} * target_->tick_numerator;
     scaled % tick == 0 ? append_decimal_text(scaled / tick, 0, out_)

@@ -1,6 +1,7 @@
 #include <millrace/connectors/parquet/parquet_file.hpp>
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 
 #include <arrow/io/file.h>
@@ -71,12 +72,22 @@ std::optional<std::pair<Int128, Int128>> bounds_of(const parquet::Statistics& st
   return std::pair(floor_divide(ticks.min(), per_milli), floor_divide(ticks.max(), per_milli));
 }
 
+// All files that are open at once share one limit, which is that of the first.
+std::shared_ptr<arrow::MemoryPool> shared_pool(std::size_t memory) {
+  static std::mutex mutex;
+  static std::weak_ptr<arrow::MemoryPool> in_use;
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<arrow::MemoryPool> pool = in_use.lock();
+  if (!pool)
+    in_use = pool = std::make_shared<arrow::CappedMemoryPool>(arrow::system_memory_pool(),
+                                                              std::min<std::size_t>(memory, INT64_MAX));
+  return pool;
+}
+
 }  // namespace
 
 ParquetFile::ParquetFile(const files::FileSpec& spec, std::size_t memory)
-    : name_(spec.name),
-      pool_(std::make_shared<arrow::CappedMemoryPool>(arrow::system_memory_pool(),
-                                                      std::min<std::size_t>(memory, INT64_MAX))) {
+    : name_(spec.name), pool_(shared_pool(memory)) {
   try {
     // Without a buffered stream, and with pre-buffering, Arrow would hold a whole row group in place of one page.
     parquet::ReaderProperties pages(pool_.get());
@@ -96,7 +107,10 @@ ParquetFile::ParquetFile(const files::FileSpec& spec, std::size_t memory)
   }
 }
 
-void ParquetFile::rethrow(std::string_view part) const try { throw; } catch (const std::exception& error) {
+void ParquetFile::rethrow(std::string_view part) const try { throw; } catch (const std::bad_alloc&) {
+  throw;
+} catch (const std::exception& error) {
+  // Arrow turns a status into an exception and back on its way here, and only the text survives that.
   const std::string_view cause = error.what();
   if (cause.find("Out of memory") != std::string_view::npos)
     throw Error(fmt::format("{}: {} does not fit in memory; raise --memory, or write the file with smaller pages",

@@ -20,12 +20,13 @@
 #include <millrace/connectors/files/spool.hpp>
 #include <millrace/connectors/parquet/column_types.hpp>
 #include <millrace/connectors/parquet/status.hpp>
+#include <millrace/connectors/parquet/type_inference.hpp>
 
 namespace millrace::detail::columnar {
 namespace {
 
-// A row group ends when its rows have this much JSON. It is built in memory.
-constexpr std::size_t row_group_bytes = std::size_t{16} << 20;
+// A row group is built in memory, and ends when it takes this much there.
+constexpr std::int64_t row_group_bytes = std::int64_t{16} << 20;
 
 template <class Builder>
 Builder& builder_as(arrow::ArrayBuilder& builder) {
@@ -198,6 +199,7 @@ class ParquetOutput final : public files::FileOutput {
  private:
   void write_rows(bool is_wrapped) {
     arrow::MemoryPool* const pool = arrow::system_memory_pool();
+    arrow::ProxyMemoryPool group_pool(pool);
     const std::shared_ptr<arrow::DataType> marked = arrow_type_of(type_, true);
     const auto stream = std::make_shared<OutputStream>(file_);
     const auto properties = parquet::WriterProperties::Builder()
@@ -207,7 +209,8 @@ class ParquetOutput final : public files::FileOutput {
                                 ->build();
     const auto writer =
         checked(parquet::arrow::FileWriter::Open(arrow::Schema(marked->fields()), pool, stream, properties));
-    const std::unique_ptr<arrow::ArrayBuilder> builder = checked(arrow::MakeBuilder(arrow_type_of(type_, false), pool));
+    const std::unique_ptr<arrow::ArrayBuilder> builder =
+        checked(arrow::MakeBuilder(arrow_type_of(type_, false), &group_pool));
     const auto write_group = [&] {
       const std::shared_ptr<arrow::Array> rows = checked(checked(builder->Finish())->View(marked));
       columnar::check(writer->NewBufferedRowGroup());
@@ -216,17 +219,14 @@ class ParquetOutput final : public files::FileOutput {
     };
 
     files::Spool::Cursor cursor(spool_, 0);
-    std::size_t bytes = 0;
     for (wire::Reader block(cursor.next()); !block.done(); block = wire::Reader(cursor.next())) {
-      bytes += block.rest().size();
       while (!block.done()) {
         read_json(block.bytes(), value_);
         columnar::check(builder_as<arrow::StructBuilder>(*builder).Append());
         is_wrapped ? append_value(type_.parts.front(), value_, *builder->child(0))
                    : append_fields(type_, value_, *builder);
+        if (group_pool.bytes_allocated() >= row_group_bytes) write_group();
       }
-      if (bytes >= row_group_bytes) write_group();
-      if (builder->length() == 0) bytes = 0;
     }
     if (builder->length() > 0) write_group();
     columnar::check(writer->Close());

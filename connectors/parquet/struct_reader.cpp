@@ -19,6 +19,15 @@ std::int64_t divided(std::int64_t ticks, std::int64_t divisor) {
   return divisor == 1 ? ticks : divisor == 1000 ? ticks / 1000 : ticks / divisor;
 }
 
+// `all` is the strings joined together, and `starts` has their offsets. No character may span two of them.
+bool are_utf8(std::string_view all, std::span<const std::int32_t> starts) {
+  const auto continues_character = [&](std::size_t start) {
+    const std::size_t at = start - starts.front();
+    return at < all.size() && (all[at] & 0xC0) == 0x80;
+  };
+  return is_utf8(all) && std::ranges::none_of(starts, continues_character);
+}
+
 }  // namespace
 
 StructReader::StructReader(const Type& record, const arrow::StructArray& rows, const TextRules& rules)
@@ -53,7 +62,7 @@ void StructReader::choose_method(Member& member) const {
     member.values = strings.raw_data();
     const std::string_view all(static_cast<const char*>(member.values) + member.offsets[0],
                                strings.total_values_length());
-    if (is_utf8(all)) member.method = Method::string;
+    if (are_utf8(all, {member.offsets, static_cast<std::size_t>(strings.length())})) member.method = Method::string;
   } else if (is(arrow::Type::INT64, Kind::integer) && !type.is_decimal()) {
     member.values = array.data()->GetValues<std::int64_t>(1);
     member.method = Method::int64;
@@ -106,9 +115,8 @@ void StructReader::choose_method(Member& member) const {
       return true;
     case Method::time: {
       const std::int64_t ticks = divided(static_cast<const std::int64_t*>(member.values)[row], member.divisor);
-      return within_limit(time_at(ticks)) || type.tick_denominator > 1000
-                 ? store_integer(*type.element, Int128{ticks} * member.factor, into)
-                 : false;
+      if (type.tick_denominator <= 1000 && !within_limit(time_at(ticks))) return false;
+      return store_integer(*type.element, Int128{ticks} * member.factor, into);
     }
     case Method::decimal: {
       auto digits = load<Int128>(static_cast<const char*>(member.values) + row * sizeof(Int128));
@@ -140,9 +148,9 @@ bool StructReader::read(std::int64_t row, void* into) const {
     } else if (member.has_nulls && member.array->IsNull(row)) {
       if (!is_optional) return false;
       field.type->choice->select(place, 0);
-    } else if (member.method == Method::json
-                   ? !read_from_json(member, row, place)
-                   : !copy(member, row, is_optional ? field.type->choice->select(place, 1) : place)) {
+    } else if (member.method == Method::json) {
+      if (!read_from_json(member, row, place)) return false;
+    } else if (!copy(member, row, is_optional ? field.type->choice->select(place, 1) : place)) {
       return false;
     }
   }

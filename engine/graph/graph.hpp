@@ -173,6 +173,8 @@ struct OperatorNode {
   /// The node uses event time, so its sources need a `max_delay`.
   bool time_based = false;
   Ordering ordering = Ordering::none;
+  /// The planner drops the node unless a replay reads some topic from several files.
+  bool only_for_several_files = false;
   /// The node passes records that are on time to output 0, and late ones to output 1.
   bool judges_lateness = false;
   /// Although the node has stores and acts on event time, it makes no result merely because the watermark has moved.

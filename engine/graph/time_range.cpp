@@ -15,7 +15,8 @@ BatchStep::Function records_within(TimeRange range) {
     const RecordInfo& info = record.info;
     if (info.time == time_before_all) {
       throw Error(
-          "it has no time by which --from and --to could select it; set .time in the source's options, or read a "
+          "it has no time by which --from and --to could select it; set .time in the source's options, declare a "
+          "WATERMARK in SQL, or read a "
           "records: file");
     }
     return info.time >= range.from && info.time < range.to && info.watermark < range.until;

@@ -102,6 +102,14 @@ void apply_source_options(PlannedInput& input, const PlanOptions& options) {
   if (options.topics && options.topics->contains(input.topic)) input.partitions = options.topics->at(input.topic);
 }
 
+Graph without_unneeded_nodes(const Graph& graph, const PlanOptions& options) {
+  return graph.rewritten([&](Graph& made, Node node, std::size_t /*index*/) {
+    const OperatorNode* op = node.as_operator();
+    return op != nullptr && op->only_for_several_files && !options.has_several_files ? node.inputs.front()
+                                                                                     : made.add(std::move(node));
+  });
+}
+
 }  // namespace
 
 bool is_internal_topic(std::string_view topic) {
@@ -118,8 +126,9 @@ std::vector<const PlannedInput*> Subtopology::inputs_of(std::int32_t partition) 
 }
 
 Plan::Plan(const Graph& graph, const PlanOptions& options)
-    : graph_(
-          select_range(place_repartitions(expand_patterns(graph, options), options.topics), options.from, options.to)),
+    : graph_(select_range(
+          place_repartitions(expand_patterns(without_unneeded_nodes(graph, options), options), options.topics),
+          options.from, options.to)),
       app_id_(options.app_id),
       failures_(options.failures),
       allow_partial_(options.allow_partial) {

@@ -87,6 +87,8 @@ struct PlanOptions {
   bool allow_partial = false;
   /// No source's keys are checked against the known partitioners.
   bool custom_partitioner = false;
+  /// A replay reads some topic from several files, whose records therefore arrive far out of order.
+  bool has_several_files = false;
 };
 
 /// Where the failed records of one source topic go.

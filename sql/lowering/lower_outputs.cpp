@@ -16,6 +16,15 @@ ColumnSet all_columns_of(const Relation& relation) {
   return all;
 }
 
+// A range selects each result by its own time. Rows that are gathered until the end of the input no longer have one.
+void refuse_range(const Relation& relation, const Deployment& deployment) {
+  if (!deployment.has_range) return;
+  relation.at.fail(
+      "--from and --to select results by their times, but this query's rows are final only at the end of the input. "
+      "Limit "
+      "the input with WHERE, or group by window_start and window_end, and leave out ORDER BY");
+}
+
 }  // namespace
 
 Edge Lowering::rows_of(const Relation& relation) {
@@ -47,6 +56,7 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
     rows = upserts.edge;
   }
   const bool gets_final_rows = job_.deployment.outputs == Deployment::Outputs::files && !table.is_read_model();
+  if (gets_final_rows) refuse_range(relation, job_.deployment);
   if (gets_final_rows)
     rows = add_final_rows(graph_, {rows, types_of(keys), types_of(flow.columns)}, name_ + "-final", false, {});
   add_table_sink(graph_, rows, table, !gets_final_rows, job_.deployment);
@@ -73,6 +83,7 @@ void Lowering::write(const Output& output, const Table& table, bool is_bare) {
                            "PRIMARY KEY, and use INSERT INTO"
                          : "ORDER BY needs the end of the input, so it works only in a replay to files");
   }
+  refuse_range(relation, job_.deployment);
   std::vector<SortKey> order;
   order.reserve(output.order.size());
   for (const auto& [value, is_descending, nulls_first] : output.order)

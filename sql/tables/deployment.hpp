@@ -27,6 +27,8 @@ struct Deployment {
   /// Whether the command will follow the requests below.
   bool takes_requests = false;
   bool may_read_files = false;
+  /// Whether a replay has `--from` or `--to`.
+  bool has_range = false;
   /// The topics that `--input` has given Avro files.
   std::set<std::string> avro_inputs;
   TextOptions text;

@@ -11,6 +11,7 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/csv_cells.hpp>
 #include <millrace/connectors/schema_registry/avro/avro.hpp>
+#include <millrace/sql/tables/inference.hpp>
 #include <millrace/sql/tables/record_fields.hpp>
 
 namespace millrace::detail::sql {
@@ -25,7 +26,7 @@ class JsonFields final : public Format {
   void read(const Payload& payload, void* into) const override {
     const TextRules& rules = rules_or_default(payload.rules);
     if (payload.typed == nullptr) return read_json_by_shape(record_, payload.bytes, rules, into);
-    if (!payload.typed->read(into)) read_json(record_, payload.typed->json(), rules, into);
+    read_typed_row(record_, *payload.typed, rules, into);
   }
   [[nodiscard]] FormatTraits traits() const override { return {.reads = &record_}; }
   void write(const void* value, Form /*form*/, std::string& out) const override { append_json(record_, value, out); }
@@ -38,7 +39,7 @@ class JsonFields final : public Format {
 
 FieldReader::FieldReader(const RecordFormat& format, std::vector<RecordField> fields, Encoding encoding,
                          bool may_be_avro_file)
-    : options_(format), fields_(std::move(fields)), allows_missing_columns_(encoding == Encoding::exact) {
+    : options_(format), fields_(std::move(fields)), is_inferred_(encoding == Encoding::exact) {
   std::vector<Field> used;
   for (const RecordField& field : fields_) {
     if (!field.is_used) continue;
@@ -86,7 +87,7 @@ void FieldReader::find_columns(std::span<const std::string> header) {
     auto column = std::ranges::find(header, field.name);
     if (column == header.end())
       column = std::ranges::find_if(header, [&](const std::string& name) { return loosely_equal(name, field.name); });
-    if (column == header.end() && !allows_missing_columns_) {
+    if (column == header.end() && !is_inferred_) {
       throw BadHeader(std::string(field.name), "the header has no such column" + suggest(field.name, header));
     }
     columns_.push_back(column - header.begin());
@@ -108,6 +109,9 @@ void FieldReader::read_cells(std::span<const std::string_view> cells, const Payl
     if (value.is_null) continue;
     if (type.kind == Kind::string) {
       assign_text(cell, value.text);
+    } else if (is_inferred_ && (type.kind == Kind::integer || type.kind == Kind::real) && is_code(trimmed(cell))) {
+      throw BadRecord(std::string(field.name),
+                      fmt::format("{} would lose its first character as a number", excerpt(cell)));
     } else {
       within_field(field.name, [&] { read_text(type, cell, rules, field.type->choice->select(&value, 1)); });
     }

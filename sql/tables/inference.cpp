@@ -37,9 +37,7 @@ class TypeGuesser {
     if (cell.empty() || type.id == TypeId::string || is_usual_null_word(cell)) return;
     if (loosely_equal(cell, "true") || loosely_equal(cell, "false")) return widen(type, TypeId::boolean);
     const std::optional<Decimal> number = Decimal::parse(cell, rules_.options().decimal_comma ? ',' : '.');
-    // A number would lose the zero of a postcode, and the plus of a telephone number.
-    const bool is_code = cell.front() == '+' || (cell.size() > 1 && cell.front() == '0' && is_digit(cell[1]));
-    widen(type, !number ? type_of_text(cell) : is_code ? TypeId::string : type_of_number(*number));
+    widen(type, !number ? type_of_text(cell) : is_code(cell) ? TypeId::string : type_of_number(*number));
   }
 
   void add_json(DataType& type, const Json& value) const {
@@ -54,18 +52,34 @@ class TypeGuesser {
     if (type.id == TypeId::null) type = id;
     if (type.id != id) return void(type = TypeId::string);
     for (std::size_t index = 0; index < value.size(); ++index) {
-      DataType* part = value.is_array() ? &part_named(type, "") : find_field(type, value.names()[index]);
+      DataType* part = value.is_array() ? &part_named(type, "") : find_field(type, value.names()[index], value.names());
       if (part != nullptr) add_json(*part, value.elements()[index]);
     }
   }
 
-  void add_parquet(DataType& row, const files::FileSpec& file) const {
-    const files::ColumnType columns = files::parquet_library(file).columns_of(file);
-    add_column(row, columns);
-    for (const files::FolderColumn& column : files::folder_columns(file.path)) {
-      if (std::ranges::count(columns.names, column.name) == 0)
-        add_cell(part_named(row, column.name), column.value.value_or(""));
+  // Until `completed_guess`, an array or a map has only the part for its elements.
+  void add_column(DataType& type, const files::ColumnType& column) const {
+    if (column.kind == files::ColumnType::Kind::unknown) return;
+    DataType seen = type_of_column(column);
+    if (seen.id == TypeId::timestamp && !rules_.options().time_zone.empty()) seen.id = TypeId::timestamp_ltz;
+    if (type.id == TypeId::null) type = seen;
+    if (!seen.is_nested() || type.id != seen.id) {
+      type = (type.is_nested() || seen.is_nested() ? std::nullopt : common_type(type, seen)).value_or(TypeId::string);
+      return;
     }
+    for (std::size_t index = 0; index < column.parts.size(); ++index)
+      add_column(seen.id == TypeId::row ? field_for(type, column.names[index], column.names) : part_named(type, ""),
+                 column.parts[index]);
+  }
+
+  // Returns the row's field for one of a record's names, and adds it if it is new. A name that differs only in its case
+  // is the same field, unless the record has both.
+  static DataType& field_for(DataType& row, const std::string& name, std::span<const std::string> all) {
+    if (std::ranges::count(row.names, name) > 0) return part_named(row, name);
+    const auto alike = std::ranges::find_if(row.names, [&](const std::string& known) {
+      return loosely_equal(known, name) && std::ranges::count(all, known) == 0;
+    });
+    return part_named(row, alike != row.names.end() ? *alike : name);
   }
 
  private:
@@ -98,20 +112,6 @@ class TypeGuesser {
     }
   }
 
-  // Until `completed_guess`, an array or a map has only the part for its elements.
-  void add_column(DataType& type, const files::ColumnType& column) const {
-    if (column.kind == files::ColumnType::Kind::unknown) return;
-    DataType seen = type_of_column(column);
-    if (seen.id == TypeId::timestamp && !rules_.options().time_zone.empty()) seen.id = TypeId::timestamp_ltz;
-    if (type.id == TypeId::null) type = seen;
-    if (!seen.is_nested() || type.id != seen.id) {
-      type = (type.is_nested() || seen.is_nested() ? std::nullopt : common_type(type, seen)).value_or(TypeId::string);
-      return;
-    }
-    for (std::size_t index = 0; index < column.parts.size(); ++index)
-      add_column(part_named(type, seen.id == TypeId::row ? column.names[index] : ""), column.parts[index]);
-  }
-
   static DataType& part_named(DataType& type, const std::string& name) {
     const std::size_t index = std::ranges::find(type.names, name) - type.names.begin();
     if (index < type.names.size()) return type.parts[index];
@@ -120,9 +120,10 @@ class TypeGuesser {
   }
 
   // An object whose names are data could have any number of them.
-  static DataType* find_field(DataType& row, const std::string& name) {
+  static DataType* find_field(DataType& row, const std::string& name, std::span<const std::string> all) {
     constexpr std::size_t most_names = 1000;
-    return row.names.size() < most_names || std::ranges::count(row.names, name) > 0 ? &part_named(row, name) : nullptr;
+    return row.names.size() < most_names || std::ranges::count(row.names, name) > 0 ? &field_for(row, name, all)
+                                                                                    : nullptr;
   }
 
   static void widen(DataType& type, const DataType& seen) {
@@ -145,6 +146,8 @@ class TypeGuesser {
     if (text.find_first_of("0123456789") == std::string_view::npos) return TypeId::string;
     const std::optional<SpeltTime> spelt = read_spelt_time(text);
     if (parse_date(text)) return TypeId::date;
+    // Another spelling of a date may as well be an id, such as 2024/1/15.
+    if (spelt && spelt->is_date && rules_.options().time_format.empty()) return TypeId::string;
     std::int32_t nanos = 0;
     std::ignore = rules_.time(text, 0, &nanos);
     const std::optional<Timestamp> stamp = parse_rfc3339(spelt ? spelt->rfc3339 : text);
@@ -170,18 +173,23 @@ DataType completed_guess(const DataType& guess) {
 }
 
 // Returns the field of each column, and adds those that are new.
-std::vector<std::size_t> add_header(std::span<const std::string> header, const std::string& path, DataType& row) {
+std::vector<std::size_t> add_header(std::span<const std::string> header, const files::FileSpec& file, DataType& row) {
+  // A file without a header, or one that is no table at all, would otherwise add rows of nulls.
+  const auto is_known = [&](const std::string& name) {
+    const auto is_it = [&](const auto& other) { return loosely_equal(other, name); };
+    return std::ranges::any_of(row.names, is_it);
+  };
+  if (!row.names.empty() && std::ranges::none_of(header, is_known)) {
+    throw Error(fmt::format("{} has none of the columns of the files before it; its header starts with {}", file.path,
+                            excerpt(header.front())));
+  }
   std::vector<std::size_t> fields;
   for (const std::string& name : header) {
     if (std::ranges::count(header, name) > 1)
-      throw Error(fmt::format("{} has two columns named {}; rename one", path, excerpt(name)));
-    const auto is_it = [&](const std::string& known) {
-      return known == name || (loosely_equal(known, name) && std::ranges::count(header, known) == 0);
-    };
-    if (fields.emplace_back(std::ranges::find_if(row.names, is_it) - row.names.begin()) == row.names.size())
-      row.names.push_back(name);
+      throw Error(fmt::format("{} has two columns named {}; rename one", file.path, excerpt(name)));
+    const DataType& field = TypeGuesser::field_for(row, name, header);
+    fields.push_back(&field - row.parts.data());
   }
-  row.parts.resize(row.names.size());
   return fields;
 }
 
@@ -191,9 +199,12 @@ void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextR
   if (file.inherited || std::filesystem::is_other(file.path, unused))
     throw Error("a pipe can be read only once, so declare its table with CREATE TABLE, and name it with --input");
   const TypeGuesser guesser(rules);
-  if (file.format == files::FileFormat::parquet) return guesser.add_parquet(row, file);
+  if (file.format == files::FileFormat::parquet)
+    return guesser.add_column(row, files::parquet_library(file).columns_of(file));
   files::FileInput input(rules, SIZE_MAX);
-  input.add(file);
+  files::FileSpec own_columns = file;
+  own_columns.folder_columns.clear();
+  input.add(own_columns);
   input.discover_partitions();
   const SharedFormat format = avro_as_json_format(json_format(type_of<Json>()));
   const std::unique_ptr<Reader> reader = input.open({.schema = dynamic_cast<const SchemaFormat*>(format.get())});
@@ -207,12 +218,12 @@ void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextR
       std::string fault(record.damage);
       bytes += record.value.value_or("").size();
       if (record.row != nullptr) {
-        if (columns.empty()) columns = add_header(record.row->columns, file.path, row);
+        if (columns.empty()) columns = add_header(record.row->columns, file, row);
         for (std::size_t cell = 0; cell < columns.size(); ++cell)
           guesser.add_cell(row.parts[columns[cell]], record.row->cells[cell]);
       } else if (record.value && record.damage.empty()) {
         try {
-          const auto strict = replace_bare_words(*record.value, [](std::string_view) { return "null"; });
+          const auto strict = bare_words_as_nulls(*record.value);
           format->read({strict && input.traits().value_form != Form::bytes ? *strict : *record.value,
                         input.traits().value_form, nullptr, &rules, &record.headers},
                        &value);
@@ -235,8 +246,11 @@ void infer_columns(Table& table, const std::string& time_name, const Deployment&
   const TextRules rules(deployment.text);
   try {
     DataType row = TypeId::row;
-    for (const files::FileSpec& file : files::FileSpec::parse_input(table.topics.front() + '=' + table.path))
+    for (const files::FileSpec& file : files::FileSpec::parse_input(table.topics.front() + '=' + table.path)) {
       sample_file(file, row.names.empty() ? sampled_rows : sampled_rows_of_later_files, rules, row);
+      for (const auto& [name, value] : file.folder_columns)
+        TypeGuesser(rules).add_cell(TypeGuesser::field_for(row, name, {}), value.value_or(""));
+    }
     if (row.names.empty())
       throw Error(fmt::format("{} has no row of CSV and no JSON object to take columns from", table.path));
     for (std::size_t index = 0; index < row.names.size(); ++index) {

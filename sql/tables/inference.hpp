@@ -8,6 +8,11 @@
 /// Finds the columns of tables that do not declare them. All functions throw `SetupError`.
 namespace millrace::detail::sql {
 
+/// Whether a number would lose a part of this text, such as the zero of a postcode or the plus of a telephone number.
+[[nodiscard]] inline bool is_code(std::string_view cell) {
+  return cell.starts_with('+') || (cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9');
+}
+
 /// Adds the columns that the first rows of the table's files have. `time_name` may name a column that is to be
 /// read as a timestamp, whatever it looks like.
 void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment);

@@ -142,7 +142,8 @@ void read_file_options(OptionReader& options, Table& table) {
   if (table.path.starts_with("file:")) table.path.erase(0, table.path.starts_with("file://") ? 7 : 5);
   if (table.path.empty()) table.name.at.fail("the connector 'filesystem' needs the option 'path'");
   if (table.path.find("://") != std::string::npos) options.find("path")->at.refuse("a path that is not local");
-  table.value_format = read_format(options, "format");
+  table.value_format =
+      options.text("format") == "parquet" ? RecordFormat{.is_parquet = true} : read_format(options, "format");
   if (table.value_format.kind == RecordFormat::Kind::raw || table.value_format.kind == RecordFormat::Kind::avro)
     options.find("format")->at.refuse("this format in a file", "name an Avro file with --input");
   if (table.value_format.csv_delimiter != ',')

@@ -45,7 +45,7 @@ class FieldReader {
   RecordFormat options_;
   std::vector<RecordField> fields_;
   /// The files of an inferred table need not all have the same columns.
-  bool allows_missing_columns_;
+  bool is_inferred_;
   /// The used fields, as `format_` has them.
   const Type* record_;
   SharedFormat format_;

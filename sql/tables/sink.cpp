@@ -74,12 +74,21 @@ void add_database_sink(Graph& graph, Edge input, const Table& table) {
 void request_output_file(const Table& table, Deployment& deployment) {
   if (!deployment.may_read_files)
     table.name.at.fail("only the command replay writes files; declare a table on a topic");
-  const bool is_csv = table.value_format.kind == RecordFormat::Kind::csv;
   if (!table.value_format.csv_null.empty()) table.name.at.refuse("writing a file with 'csv.null-literal'");
   std::filesystem::path path = table.path;
   std::error_code unused;
-  if (std::filesystem::is_directory(path, unused)) path /= table.topics.front() + (is_csv ? ".csv" : ".jsonl");
-  deployment.output_files[table.topics.front()] = (is_csv ? "headerless-csv:" : "jsonl:") + path.string();
+  if (std::filesystem::is_directory(path, unused)) path /= table.topics.front() + table.value_format.file_extension();
+  deployment.output_files[table.topics.front()] = table.value_format.file_prefix() + path.string();
+}
+
+// A file with typed columns infers the types of a row that is too wide to describe.
+FormatTraits written_as(const std::vector<RecordField>& fields) {
+  if (fields.size() > max_fields) return {};
+  std::vector<Field> described;
+  described.reserve(fields.size());
+  for (const RecordField& field : fields)
+    described.push_back(describe_cell(field.type, field.cell, field.name, Encoding::external));
+  return {.writes = &describe_fields(Kind::record, std::move(described))};
 }
 
 }  // namespace
@@ -98,7 +107,9 @@ void add_table_sink(Graph& graph, Edge input, const Table& table, bool is_keyed,
   const bool has_key = is_keyed || (!key_fields.empty() && !table.is_updated());
   FieldWriter keys(has_key ? table.key_format : RecordFormat(), key_fields);
   FieldWriter values(table.value_format, value_fields_of(table));
-  const SinkDescription sink{table.topics.front(), is_keyed, {keys.format(), values.format()}, is_keyed};
+  SinkDescription sink{table.topics.front(), is_keyed, {keys.format(), values.format()}, is_keyed};
+  sink.schemas.key_traits = written_as(key_fields);
+  sink.schemas.value_traits = written_as(value_fields_of(table));
   add_sink(graph, {input}, sink, [=](const Record& record, int, Encoded& out) mutable {
     out.null_key = !has_key;
     out.tombstone = record.value == nullptr;

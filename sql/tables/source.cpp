@@ -44,10 +44,7 @@ void request_input_files(const Table& table, Deployment& deployment) {
                            ? "only the commands replay and bench read files; declare a table on a topic"
                            : "within a C++ program, name a file with --input");
   }
-  const std::string input = (table.is_inferred                                    ? ""
-                             : table.value_format.kind == RecordFormat::Kind::csv ? "headerless-csv:"
-                                                                                  : "json:") +
-                            table.path;
+  const std::string input = (table.is_inferred ? "" : table.value_format.file_prefix()) + table.path;
   deployment.input_files[table.topics.front()] = input;
   try {
     if (files::FileSpec::parse_input(table.topics.front() + '=' + input).front().format == files::FileFormat::avro)

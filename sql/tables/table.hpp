@@ -25,7 +25,17 @@ inline constexpr std::array<std::string_view, 7> metadata_names{
 struct RecordFormat {
   enum class Kind { json, csv, raw, avro, debezium };
 
+  /// The prefix that `--input` and `--output` give a file of this format, and the file's usual extension.
+  [[nodiscard]] std::string file_prefix() const {
+    return is_parquet ? "parquet:" : kind == Kind::csv ? "headerless-csv:" : "json:";
+  }
+  [[nodiscard]] std::string file_extension() const {
+    return is_parquet ? ".parquet" : kind == Kind::csv ? ".csv" : ".jsonl";
+  }
+
   Kind kind = Kind::json;
+  /// Only a file can be Parquet. Its `kind` is JSON, because its rows are read and written by the same rules.
+  bool is_parquet = false;
   /// What JSON has between a timestamp's date and its time.
   char time_separator = ' ';
   char csv_delimiter = ',';

@@ -248,7 +248,8 @@ Field describe_cell(const DataType& type, std::size_t index, std::string_view na
 const Type& describe_fields(Kind kind, std::vector<Field> fields, std::string_view name) {
   if (kind == Kind::record && fields.size() > max_fields) {
     throw SetupError(
-        fmt::format("a record is read or written with {} columns, and the limit is {}", fields.size(), max_fields));
+        fmt::format("a record is read or written with {} columns, and the limit is {}; select only those that you need",
+                    fields.size(), max_fields));
   }
   std::string identity = fmt::format("{} {}", name_of(kind), name);
   std::size_t size = 0;

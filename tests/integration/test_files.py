@@ -11,6 +11,7 @@ import pytest
 import zstandard
 
 from sales import ENGINES, Row, as_csv, as_json, as_lines, computed, replay, run, sales, totals_of
+from sql_replay import Folder
 
 ROWS = sales()
 
@@ -58,8 +59,10 @@ FORMS: list[tuple[str, bytes, list[str], str]] = [
     ("split.csv", in_two_columns(), ["--join-columns", "at=Date,Time", "--time-format", "%d/%m/%Y %H:%M"], ""),
     ("records:kcat.json", kcat_dump(), [], ""),
     ("records:console.txt", "".join(f"CreateTime:1\t{row['shop']}\t{as_json(row)}\n" for row in ROWS).encode(), [], ""),
-    *((f"null{len(word)}.csv", as_csv(with_null(word)).encode(), ["--null", word], f"--null '{word}'")
-      for word in ("NA", "N/A", "NULL", "\\N")),
+    *(
+        (f"null{len(word)}.csv", as_csv(with_null(word)).encode(), ["--null", word], f"--null '{word}'")
+        for word in ("NA", "N/A", "NULL", "\\N")
+    ),
     ("pandas.jsonl", as_lines(with_null(float("nan"))).encode(), ["--null", "NaN"], "--null=NaN"),
     ("unread-nan.jsonl", as_lines(changed(lambda row: {"unused": float("nan")})).encode(), [], ""),
     ("unread-null.csv", as_csv(changed(lambda row: {"unused": "NA"})).encode(), [], ""),
@@ -134,3 +137,37 @@ def test_other_programs_unpack_what_is_written(tmp_path: Path) -> None:
     assert plain.count(b"\n") == 1 + len(totals_of(ROWS))
     assert gzip.decompress((tmp_path / "out.csv.gz").read_bytes()) == plain
     assert zstandard.decompress((tmp_path / "out.csv.zst").read_bytes(), max_output_size=len(plain)) == plain
+
+
+@pytest.mark.parametrize("delay", ["unlimited", "1m"])
+def test_duplicates_in_a_folder_are_those_of_one_sorted_file(tmp_path: Path, delay: str) -> None:
+    chance = random.Random(2)
+    rows = [row | {"id": chance.randrange(50)} for row in sales(2000)]
+    (tmp_path / "sorted.csv").write_text(as_csv(rows))
+    write_folder(tmp_path / "days", [rows[at::40] for at in range(40)])
+    flags = "--id-field", "id", "--id-retention", "10m", "--max-delay", delay
+    expected = computed(tmp_path, "window_stats", "sorted.csv", *flags)
+    assert 1000 < sum(count for count, _ in expected.values()) < 1900
+    assert computed(tmp_path, "window_stats", "days", *flags) == expected
+
+
+def test_sql_refuses_what_would_silently_change_an_inferred_table(tmp_path: Path) -> None:
+    folder = Folder(tmp_path)
+    folder.write("split/a.csv", "id,amount", "1,5")
+    folder.write("split/b.csv", "3,7", "4,8")
+    assert "b.csv has none of the columns" in folder.refusal("SELECT SUM(amount) FROM 'split'")
+    folder.write("late.csv", "day,zip", *["2024-01-01,12345"] * 10_001, "2024-01-02 10:00:00,02134")
+    assert "expected a date" in folder.failure("SELECT DISTINCT `day` FROM 'late.csv'")
+    assert "would lose its first character" in folder.failure("SELECT DISTINCT zip FROM 'late.csv'")
+    folder.write("case/a.jsonl", '{"Fee":1,"id":"2024/1/15"}')
+    folder.write("case/b.jsonl", '{"fee":2}')
+    assert folder.rows("SELECT * FROM 'case'") == [{"Fee": 1, "id": "2024/1/15"}, {"Fee": 2, "id": None}]
+
+
+def test_sql_refuses_a_range_for_rows_that_are_final_only_at_the_end(tmp_path: Path) -> None:
+    (tmp_path / "a.jsonl").write_text(as_lines(ROWS))
+    table = "CREATE TABLE t (`at` TIMESTAMP(3), shop STRING, WATERMARK FOR `at` AS `at`);"
+    flags = "--input", "t=a.jsonl", "--from", "2024-03-05T09:00:00Z"
+    assert "WHERE" in Folder(tmp_path).refusal(table + "SELECT COUNT(*) FROM t", *flags)
+    assert "WHERE" in Folder(tmp_path).refusal(table + "SELECT shop FROM t ORDER BY shop", *flags)
+    assert len(Folder(tmp_path).rows(table + "SELECT shop FROM t", *flags)) == 60

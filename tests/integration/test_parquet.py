@@ -33,22 +33,45 @@ EVERYTHING = pa.table(
         "took": pa.array([1500, 0], pa.duration("ms")),
         "blob": [b"\x00\xff", b""],
         "best": pa.array([{"name": "é\n", "price": Decimal("12.50")}, None], ITEM),
-        "items": pa.array([[{"name": "a", "price": Decimal(3)}, {"name": "b", "price": Decimal("-0.01")}], []], pa.list_(ITEM)),
+        "items": pa.array(
+            [[{"name": "a", "price": Decimal(3)}, {"name": "b", "price": Decimal("-0.01")}], []], pa.list_(ITEM)
+        ),
         "counts": pa.array([[("a", 1), ("b", None)], []], pa.map_(pa.string(), pa.int32())),
         "extra": pa.array(['{"a":[1]}', '"text"'], pa.json_()),
     }
 )
 EVERYTHING_AS_JSON = [
     {
-        "id": 2**64 - 1, "small": -128, "ok": True, "ratio": 0.1, "amount": 1e-7, "day": "1969-12-31T00:00:00.000Z",
-        "millis": "1969-12-31T23:59:59.999Z", "nanos": "1969-12-31T23:59:59.999999999Z", "took": 1_500_000, "blob": "AP8=",
-        "best": {"name": "é\n", "price": 1250}, "items": [{"name": "a", "price": 300}, {"name": "b", "price": -1}],
-        "counts": {"a": 1, "b": None}, "extra": {"a": [1]},
+        "id": 2**64 - 1,
+        "small": -128,
+        "ok": True,
+        "ratio": 0.1,
+        "amount": 1e-7,
+        "day": "1969-12-31T00:00:00.000Z",
+        "millis": "1969-12-31T23:59:59.999Z",
+        "nanos": "1969-12-31T23:59:59.999999999Z",
+        "took": 1_500_000,
+        "blob": "AP8=",
+        "best": {"name": "é\n", "price": 1250},
+        "items": [{"name": "a", "price": 300}, {"name": "b", "price": -1}],
+        "counts": {"a": 1, "b": None},
+        "extra": {"a": [1]},
     },
     {
-        "id": 0, "small": None, "ok": False, "ratio": "Infinity", "amount": -2.5, "day": "9999-12-31T00:00:00.000Z",
-        "millis": "2024-03-05T00:00:00.123Z", "nanos": "2024-03-05T00:00:00.123456789Z", "took": 0, "blob": "",
-        "best": None, "items": [], "counts": {}, "extra": "text",
+        "id": 0,
+        "small": None,
+        "ok": False,
+        "ratio": "Infinity",
+        "amount": -2.5,
+        "day": "9999-12-31T00:00:00.000Z",
+        "millis": "2024-03-05T00:00:00.123Z",
+        "nanos": "2024-03-05T00:00:00.123456789Z",
+        "took": 0,
+        "blob": "",
+        "best": None,
+        "items": [],
+        "counts": {},
+        "extra": "text",
     },
 ]
 
@@ -75,7 +98,9 @@ def ruin(path: Path, groups: range, columns: list[str]) -> None:
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_the_same_rows_give_the_same_totals_however_they_were_written(tmp_path: Path, engine: str) -> None:
-    tables = [with_column("at", pa.timestamp(unit, zone)) for unit in ("s", "us", "ns") for zone in ("Asia/Tokyo", None)]
+    tables = [
+        with_column("at", pa.timestamp(unit, zone)) for unit in ("s", "us", "ns") for zone in ("Asia/Tokyo", None)
+    ]
     tables += [with_column("shop", kind) for kind in (pa.large_string(), pa.dictionary(pa.int32(), pa.string()))]
     tables += [with_column("cents", kind) for kind in (pa.uint16(), pa.int32(), pa.decimal128(24, 3), pa.float64())]
     for number, table in enumerate(tables):
@@ -149,7 +174,15 @@ def test_pyarrow_and_duckdb_read_every_kind_of_member(tmp_path: Path) -> None:
     assert written.drop(["took", "small"]).equals(EVERYTHING.drop(["took", "small"]))
     query = "SELECT id, day, best.price, items[2].price, counts['a'], extra->>'$.a[0]', epoch_ms(millis), blob"
     assert duckdb.sql(f"{query} FROM '{tmp_path}/out.parquet'").fetchall()[0] == (
-        2**64 - 1, datetime.date(1969, 12, 31), Decimal("12.50"), Decimal("-0.01"), 1, "1", -1, b"\x00\xff")
+        2**64 - 1,
+        datetime.date(1969, 12, 31),
+        Decimal("12.50"),
+        Decimal("-0.01"),
+        1,
+        "1",
+        -1,
+        b"\x00\xff",
+    )
     duckdb.sql(f"COPY (FROM '{tmp_path}/out.parquet') TO '{tmp_path}/duck.parquet'")
     assert copied(tmp_path, "out.parquet") == EVERYTHING_AS_JSON
     # DuckDB keeps a time that has a zone in microseconds.
@@ -163,11 +196,15 @@ def test_windows_tables_and_empty_outputs_are_written(tmp_path: Path) -> None:
     fields = "--time-field", "at", "--key-field", "shop", "--value-field", "cents", "--window", "tumbling:1h"
     run(tmp_path, "window_stats", *flags, *fields, "--output", "stats-late=late.parquet")
     results = pq.read_table(tmp_path / "out.parquet").to_pylist()
-    assert {(row["key"], row["start"]): (row["value"]["count"], row["value"]["sum"]) for row in results} == totals_of(ROWS)
+    assert {(row["key"], row["start"]): (row["value"]["count"], row["value"]["sum"]) for row in results} == totals_of(
+        ROWS
+    )
     assert duckdb.sql(f"SELECT COUNT(*) FROM '{tmp_path}/late.parquet'").fetchall()[0] == (0,)
     run(tmp_path, "files_program", "--job", "latest", *flags)
     changes = pq.read_table(tmp_path / "out.parquet").to_pylist()
-    assert {row["key"]: row["value"]["at"] for row in changes if not row["deleted"]} == {row["shop"]: row["at"] for row in ROWS}
+    assert {row["key"]: row["value"]["at"] for row in changes if not row["deleted"]} == {
+        row["shop"]: row["at"] for row in ROWS
+    }
 
 
 def test_sql_keeps_the_types_of_columns(tmp_path: Path) -> None:
@@ -178,7 +215,10 @@ def test_sql_keeps_the_types_of_columns(tmp_path: Path) -> None:
     duckdb.sql(f"COPY (SELECT {columns}) TO '{tmp_path}/a.parquet'; COPY (SELECT {others}) TO '{tmp_path}/b.parquet'")
     folder = Folder(tmp_path)
     folder.run("SELECT * FROM 'a.parquet'", "--output", "result=out.parquet")
-    assert duckdb.sql(f"FROM '{tmp_path}/out.parquet'").to_arrow_table().to_pylist() == duckdb.sql(f"SELECT {columns}").to_arrow_table().to_pylist()
+    assert (
+        duckdb.sql(f"FROM '{tmp_path}/out.parquet'").to_arrow_table().to_pylist()
+        == duckdb.sql(f"SELECT {columns}").to_arrow_table().to_pylist()
+    )
     assert folder.tuples("SELECT * FROM 'b.parquet'") == [("123e4567-e89b-12d3-a456-426614174000", "10:15:30.500000")]
     assert folder.tuples("SELECT COUNT(*) AS n FROM '[ab].parquet'") == [(2,)]
     table = "CREATE TABLE {} (n INT, d DECIMAL(22, 2)) WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = 'parquet');"
@@ -209,3 +249,30 @@ def test_a_damaged_file_is_an_error_and_never_a_crash_or_a_wrong_total(tmp_path:
 def test_a_page_beyond_the_memory_is_refused(tmp_path: Path) -> None:
     pq.write_table(pa.Table.from_pylist([ROWS[0] | {"shop": "x" * (40 << 20)}]), tmp_path / "a.parquet")
     assert "raise --memory" in replay(tmp_path, "dsl", "a.parquet", "--memory", "32MiB", status=1).stderr
+
+
+def test_long_values_from_a_dictionary_are_read_in_small_chunks(tmp_path: Path) -> None:
+    rows = [row | {"shop": "x" * 50_000} for row in ROWS[:3000]]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    assert computed(tmp_path, "dsl", "a.parquet", "--memory", "32MiB") == totals_of(rows)
+
+
+def test_a_character_may_not_span_two_rows(tmp_path: Path) -> None:
+    halves = pa.array([b"a\xc3", b"\xa9b"]).view(pa.string())
+    pq.write_table(SALES.slice(0, 2).set_column(1, "shop", halves), tmp_path / "a.parquet")
+    assert "row 1: field 'shop': the text is not UTF-8" in replay(tmp_path, "dsl", "a.parquet", status=1).stderr
+
+
+def test_durations_in_any_unit_are_seconds_in_sql(tmp_path: Path) -> None:
+    for unit, ticks in (("s", 1), ("ms", 1500)):
+        pq.write_table(pa.table({"took": pa.array([ticks], pa.duration(unit))}), tmp_path / f"{unit}.parquet")
+    assert Folder(tmp_path).tuples("SELECT SUM(took) FROM '*.parquet'") == [(Decimal("2.5"),)]
+
+
+def test_a_number_of_no_declared_type_is_never_rounded(tmp_path: Path) -> None:
+    lines = as_lines([ROWS[100], ROWS[0] | {"unused": "@", "ratio": 0.1}]).replace('"@"', "12345678901234567890.12")
+    (tmp_path / "a.jsonl").write_text(lines)
+    flags = "--time-field", "at", "--window", "tumbling:1h", "--max-delay", "0s", "--output", "stats-late=late.parquet"
+    run(tmp_path, "window_stats", "--input", "events=a.jsonl", *flags)
+    late = pq.read_table(tmp_path / "late.parquet")["value"][0].as_py()
+    assert (late["unused"], late["ratio"]) == ("12345678901234567890.12", 0.1)

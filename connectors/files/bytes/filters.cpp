@@ -94,8 +94,10 @@ class TextDecoder final : public Filter {
   explicit TextDecoder(const std::string& encoding)
       : encoding_(encoding), iconv_(::iconv_open("UTF-8", encoding.c_str())) {
     if (reinterpret_cast<std::intptr_t>(iconv_) == -1) {
-      throw SetupError(fmt::format(
-          "--encoding {} is not known; give a name that `iconv -l` lists, such as windows-1252 or utf-16", encoding));
+      throw SetupError(
+          fmt::format("--encoding {} is not known; give a name that `iconv -l` lists, such as windows-1252, latin1 or "
+                      "utf-16. UTF-8 needs no flag, even with a byte order mark",
+                      encoding));
     }
   }
   ~TextDecoder() override { ::iconv_close(iconv_); }

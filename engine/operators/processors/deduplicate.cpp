@@ -108,10 +108,10 @@ Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplicat
   const auto& [name, retention, options, keys, values, ids, append_id] = deduplication;
   check_duration("the retention of '" + name + "'", retention);
   input = add_repartition(graph, input, options.same_key ? Repartition{name, keys, values} : by_id(deduplication));
-  if (options.in_time_order) {
-    input = add_time_order(graph, input, name + "-order", keys, values, false);
-    graph.operator_at(input).needs_keys = options.same_key;
-  }
+  // Files may be read in any order, and an id from one would otherwise suppress the same id at any earlier time.
+  input = add_time_order(graph, input, name + "-order", keys, values, false);
+  graph.operator_at(input).needs_keys = options.same_key;
+  graph.operator_at(input).only_for_several_files = !options.in_time_order;
   StoreDescription store = describe_store(name, {FirstCopies::store_kind, "the ids seen"}, ids, {});
   store.retention = retention;
   const auto make = [deduplication](TaskContext& context, const OperatorNode&) {

@@ -78,7 +78,7 @@ TEST_CASE("An input that cannot be used is refused at the start, with the fix") 
     CHECK_THAT(of({text}), ContainsSubstring("write --input TOPIC=FILE"));
   }
   CHECK_THAT(of({"t=" + folder.path("gone.csv")}), ContainsSubstring("No such file"));
-  CHECK_THAT(of({"t=" + folder.put("a.txt", "")}), ContainsSubstring("tsv:, records: or avro:"));
+  CHECK_THAT(of({"t=" + folder.put("a.txt", "")}), ContainsSubstring("parquet:, records: or avro:"));
   CHECK_THAT(of({"t=" + folder.put("a.parquet.gz", "")}), ContainsSubstring("compresses its own columns"));
   CHECK_THAT(of({"t=" + file, "t=" + folder.path("./a.jsonl")}), ContainsSubstring("would count twice"));
   CHECK_THAT(of({"t=table:" + file}), ContainsSubstring("a table cannot be read"));
@@ -194,6 +194,11 @@ TEST_CASE("A folder or a glob stands for its data files, in the order of their n
   CHECK(names("d/*.csv") == Strings{"d/p2.csv", "d/p10.csv"});
   CHECK(names("d/**/*.csv") == Strings{"d/p2.csv", "d/p10.csv", "d/sub/deep/b.csv"});
   CHECK(names("?/s*") == Strings{"d/sub/a.jsonl", "d/sub/deep/b.csv"});
+  folder.put("d/sub/deep/license.csv", "");
+  folder.put("d/sub/deep/_c.csv", "");
+  CHECK(names("d/sub/deep") == Strings{"d/sub/deep/b.csv", "d/sub/deep/license.csv"});
+  CHECK(files::list_files(folder.path("d")).left_out == Strings{folder.path("d/sub/deep/_c.csv")});
+  CHECK(names("d/sub/deep/_*") == Strings{"d/sub/deep/_c.csv"});
   CHECK(names("odd[1].csv") == Strings{"odd[1].csv"});
   CHECK_THROWS_WITH(names("d/*.tsv"), ContainsSubstring("no file matches"));
 
@@ -203,6 +208,8 @@ TEST_CASE("A folder or a glob stands for its data files, in the order of their n
   CHECK_THROWS_WITH(names("d/sub"), ContainsSubstring("part-0 does not tell its format"));
   std::filesystem::create_directory(folder.path("d/sub/deep/_delta_log"));
   CHECK_THROWS_WITH(names("d/sub/deep"), ContainsSubstring("Delta Lake"));
+  std::filesystem::create_directory(folder.path("d/sub/deep/y=1"));
+  CHECK_THROWS_WITH(names("d/sub/deep/y=1"), ContainsSubstring("Delta Lake"));
 }
 
 TEST_CASE("A CSV row loses its null words, and gains joined columns and those of its folders") {
@@ -210,13 +217,18 @@ TEST_CASE("A CSV row loses its null words, and gains joined columns and those of
             {.null_words = {"NA"}, .joined_columns = {"at=D,T"}}) ==
         Strings{"2: d=2024-03-05|t= 10:15|n=|at=2024-03-05 10:15", "3: d=2024-03-06|t=|n=NAN|at="});
   CHECK_THROWS_WITH(cut("a.csv", "d,n\n1,2", {}, {.joined_columns = {"at=d,t"}}),
-                    ContainsSubstring("the header lacks one"));
+                    ContainsSubstring("\"t\", which the header lacks"));
 
   Folder folder;
   std::filesystem::create_directories(folder.path("city=S%C3%A3o%20Paulo/a=9/b=__HIVE_DEFAULT_PARTITION__"));
   folder.put("city=S%C3%A3o%20Paulo/a=9/b=__HIVE_DEFAULT_PARTITION__/0.csv", "a\n1");
-  FileTopics topics({.inputs = {"t=" + folder.path("")}});
+  const std::string json = folder.put("city=S%C3%A3o%20Paulo/x.jsonl", "{ }\n{\"a\":2}\n3");
+  FileTopics topics({.inputs = {"t=" + folder.path("city=S%C3%A3o%20Paulo"), "u=" + json}});
   CHECK(drain(*topics.input("t").open({})) == Strings{"2: a=1|city=São Paulo|b="});
+  CHECK(drain(*topics.input("t").open({.partition = 1})) ==
+        Strings{R"(1: {"city":"São Paulo"})", R"(2: {"city":"São Paulo","a":2})", "3: 3"});
+  CHECK(drain(*topics.input("u").open({})).front() == "1: { }");
+  CHECK(cut("a.csv", "a\n\"\"\n\n1") == Strings{"2: a=", "4: a=1"});
 }
 
 TEST_CASE("Dumps from kcat and from Kafka's console consumer are read as records") {
