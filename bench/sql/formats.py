@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+
 from files import DUCKDB, ORDERS, median_and_range
 
 # Each form's path, and how DuckDB writes it. The folder has a file for each 5,000 orders.

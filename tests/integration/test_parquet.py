@@ -208,9 +208,10 @@ def test_windows_tables_and_empty_outputs_are_written(tmp_path: Path) -> None:
 
 
 def test_sql_keeps_the_types_of_columns(tmp_path: Path) -> None:
-    columns = """1 AS n, 12345678901234567890.123456789::DECIMAL(38, 9) AS d, DATE '2024-03-05' AS day, '2024-03-05' AS text,
-                 TIMESTAMP '2024-03-05 10:15:30.123456' AS clock, TIMESTAMPTZ '2024-03-05 10:15:30+01' AS instant,
-                 [{'a': 1.5::DOUBLE}, NULL] AS list, MAP {'k': [1]} AS map, 'x'::BLOB AS bytes, NULL::BOOLEAN AS nothing"""
+    columns = """1 AS n, 12345678901234567890.123456789::DECIMAL(38, 9) AS d, DATE '2024-03-05' AS day,
+        '2024-03-05' AS text, TIMESTAMP '2024-03-05 10:15:30.123456' AS clock,
+        TIMESTAMPTZ '2024-03-05 10:15:30+01' AS instant, [{'a': 1.5::DOUBLE}, NULL] AS list, MAP {'k': [1]} AS map,
+        'x'::BLOB AS bytes, NULL::BOOLEAN AS nothing"""
     others = "UUID '123e4567-e89b-12d3-a456-426614174000' AS id, TIME '10:15:30.5' AS tea"
     duckdb.sql(f"COPY (SELECT {columns}) TO '{tmp_path}/a.parquet'; COPY (SELECT {others}) TO '{tmp_path}/b.parquet'")
     folder = Folder(tmp_path)
@@ -221,7 +222,8 @@ def test_sql_keeps_the_types_of_columns(tmp_path: Path) -> None:
     )
     assert folder.tuples("SELECT * FROM 'b.parquet'") == [("123e4567-e89b-12d3-a456-426614174000", "10:15:30.500000")]
     assert folder.tuples("SELECT COUNT(*) AS n FROM '[ab].parquet'") == [(2,)]
-    table = "CREATE TABLE {} (n INT, d DECIMAL(22, 2)) WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = 'parquet');"
+    table = """CREATE TABLE {} (n INT, d DECIMAL(22, 2))
+               WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = 'parquet');"""
     folder.run(table.format("a", "a.parquet") + table.format("b", "copy") + "INSERT INTO b SELECT * FROM a")
     assert pq.read_table(tmp_path / "copy").to_pylist() == [{"n": 1, "d": Decimal("12345678901234567890.12")}]
 
