@@ -34,7 +34,7 @@ find_package(Threads REQUIRED)
 include(Layers)
 include(Pack)
 
-foreach(folder IN ITEMS core codec state engine dsl connectors/files connectors/http connectors/kafka connectors/memory app)
+foreach(folder IN ITEMS core codec state engine dsl connectors/files connectors/http connectors/kafka connectors/keyring connectors/memory app)
   add_subdirectory(${folder})
 endforeach()
 

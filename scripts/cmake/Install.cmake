@@ -9,7 +9,7 @@ function(export_layers name)
   install(EXPORT millrace-${name} NAMESPACE millrace:: DESTINATION ${package})
 endfunction()
 
-set(layers core codec state engine dsl files http kafka memory)
+set(layers core codec state engine dsl files http kafka keyring memory)
 foreach(layer IN LISTS layers)
   set_target_properties(millrace_${layer} PROPERTIES EXPORT_NAME detail_${layer})
 endforeach()
