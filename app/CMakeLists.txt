@@ -8,7 +8,7 @@ add_custom_command(
   DEPENDS ${page_scripts} http/page/body.html http/page/style.css ../scripts/cmake/EmbedPage.cmake
   VERBATIM)
 
-millrace_layer(app ON millrace_dsl USES millrace_files millrace_http millrace_kafka millrace_memory $<BUILD_LOCAL_INTERFACE:CLI11::CLI11> $<BUILD_LOCAL_INTERFACE:indicators::indicators>)
+millrace_layer(app ON millrace_dsl USES millrace_files millrace_http millrace_kafka millrace_keyring millrace_memory $<BUILD_LOCAL_INTERFACE:CLI11::CLI11> $<BUILD_LOCAL_INTERFACE:indicators::indicators>)
 target_sources(millrace_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp")
 
 # The target that users' programs link.

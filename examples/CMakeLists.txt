@@ -1,4 +1,4 @@
-foreach(example IN ITEMS bank_accounts clicks_per_hour login_alerts moving_average order_notifications order_read_models priced_orders retail_analytics stock_levels thin_events unpaid_orders visits word_count)
+foreach(example IN ITEMS bank_accounts clicks_per_hour login_alerts moving_average order_notifications order_read_models priced_orders retail_analytics sealed_purchases stock_levels thin_events unpaid_orders visits word_count)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE millrace::millrace millrace_warnings)
   target_compile_options(${example} PRIVATE -O1)

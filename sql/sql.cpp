@@ -1,11 +1,13 @@
 #include <millrace/sql/sql.hpp>
 
+#include <millrace/connectors/keyring/keyring.hpp>
 #include <millrace/sql/session.hpp>
 
 namespace millrace {
 
 struct Sql::State {
-  explicit State(detail::Graph& built) : graph(built), session(built, deployment) {}
+  explicit State(detail::Graph& built, std::function<Keyring()> keyring = nullptr)
+      : graph(built), deployment{.keyring = std::move(keyring)}, session(built, deployment) {}
 
   detail::Graph& graph;
   detail::sql::Deployment deployment;
@@ -13,6 +15,9 @@ struct Sql::State {
 };
 
 Sql::Sql(Topology& topology) : state_(std::make_unique<State>(topology.mutable_graph())) {}
+
+Sql::Sql(Topology& topology, const Keyring& keys)
+    : state_(std::make_unique<State>(topology.mutable_graph(), [keys] { return keys; })) {}
 
 Sql::~Sql() = default;
 

@@ -11,11 +11,15 @@
 // SQL within a C++ program. Link `millrace::sql`.
 namespace millrace {
 
+class Keyring;
+
 /// Adds the tables and queries of SQL to a topology, which must outlive this object. The topology does not need this
 /// object once it is built. All members throw `SetupError` for a mistake.
 class Sql {
  public:
   explicit Sql(Topology& topology);
+  /// Gives the queries the functions SEAL and UNSEAL, which use this keyring.
+  Sql(Topology& topology, const Keyring& keys);
   ~Sql();
 
   /// Runs statements such as CREATE TABLE, CREATE VIEW and INSERT INTO.

@@ -32,7 +32,7 @@ struct CommandInfo {
   std::string_view about;
 };
 
-constexpr std::array<CommandInfo, 11> commands{{
+constexpr std::array<CommandInfo, 12> commands{{
     {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
@@ -45,6 +45,7 @@ constexpr std::array<CommandInfo, 11> commands{{
     {"reset", Command::reset, "Delete a stopped application's state, and rewind its input"},
     {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
     {"state import", Command::import_state, "Load a new application's state from JSON Lines"},
+    {"forget", Command::forget, "Destroy a subject's keys, so that its sealed values read as absent"},
 }};
 
 // Returns `run`, the commands that manage a live application, and `more`. The managing commands accept all the flags of
@@ -85,7 +86,8 @@ auto duration_or(std::string_view endless) {
   return [endless](const std::string& text) { return text == endless ? Duration::max() : parse_duration(text); };
 }
 
-void add_own_flags(Flags& flags, const Program& program) {
+// `forget` builds no topology, so it needs none of these flags.
+void add_own_flags(Flags& flags, const Program& program, Command command) {
   flags.group("This program");
   for (const Flag& flag : program.flags) {
     const auto add = [&]<class T>(T* target) {
@@ -99,7 +101,7 @@ void add_own_flags(Flags& flags, const Program& program) {
       }
     };
     CLI::Option* option = std::visit(add, flag.value);
-    if (flag.required) option->required()->default_str("");
+    if (flag.required && command != Command::forget) option->required()->default_str("");
   }
 }
 
@@ -178,7 +180,7 @@ void add_failure_flags(Flags& flags, Settings& settings) {
 }
 
 void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
-  flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe}));
+  flags.group("Kafka", live_commands_and({Command::replay, Command::bench, Command::describe, Command::forget}));
   flags.value("--brokers", "HOST:PORT,...", settings.kafka.brokers, "The addresses of the Kafka brokers");
   flags.list("-X,--kafka", "KEY=VALUE", raw.properties, "A librdkafka setting, such as security.protocol=ssl");
   flags.list("--kafka-file", "KEY=FILE", raw.property_files,
@@ -274,6 +276,15 @@ void add_schema_flags(Flags& flags, Settings& settings) {
                "Do not register output schemas. They must already be in the registry");
 }
 
+void add_key_flags(Flags& flags, KeySettings& keys) {
+  flags.group("Sealed values", live_commands_and({Command::replay, Command::bench, Command::forget}));
+  flags.value("--master-key-file", "FILE", keys.master_key_file,
+              "A file with the key that encrypts the subjects' keys, as 64 hexadecimal digits");
+  flags.value("--key-topic", "TOPIC", keys.topic, "The compacted topic with the subjects' keys")->capture_default_str();
+  flags.group("Sealed values", {Command::replay, Command::bench, Command::forget});
+  flags.value("--key-file", "FILE", keys.file, "A file with the subjects' keys, which is used in place of the topic");
+}
+
 void add_http_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   const auto parse_address = [](const std::string& text) { return http::Address::parse(text); };
   flags.group("HTTP", live_commands_and());
@@ -330,13 +341,14 @@ void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
 }
 
 void add_all_flags(Flags& flags, const Program& program, Settings& settings, RawFlags& raw) {
-  add_own_flags(flags, program);
+  add_own_flags(flags, program, settings.command);
   add_command_flags(flags, settings, raw);
   add_reading_flags(flags, settings);
   add_failure_flags(flags, settings);
   add_kafka_flags(flags, settings, raw);
   add_worker_flags(flags, settings);
   add_schema_flags(flags, settings);
+  add_key_flags(flags, settings.keys);
   add_http_flags(flags, settings, raw);
   flags.group("The log");
   flags.choice("--log-format", settings.log_format, {"text", "json"},
@@ -414,6 +426,7 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   const CommandInfo* command = take_command(program, words);
 
   Settings settings;
+  if (command != nullptr) settings.command = command->command;
   settings.plan.app_id = name;
   RawFlags raw;
   CLI::App app(command != nullptr ? std::string(command->about) : program.about);
@@ -423,6 +436,10 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   app.allow_config_extras(CLI::config_extras_mode::error);
   Flags flags(app, command != nullptr ? std::optional(command->command) : std::nullopt);
   add_all_flags(flags, program, settings, raw);
+  if (settings.command == Command::forget) {
+    app.usage(fmt::format("Usage: {} forget SUBJECT... [FLAGS]", name));
+    app.add_option("SUBJECT", settings.subjects, "The id with which the values were sealed")->configurable(false);
+  }
 
   if (words == std::vector<std::string>{"--version"} && command == nullptr) {
     fmt::print("{}{}{} (millrace {})\n", name, program.version.empty() ? "" : " ", program.version, library_version);
@@ -451,7 +468,6 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   }
 
   read_times(raw, settings);
-  settings.command = command->command;
   settings.invocation = show_invocation(arguments.front(), words);
   settings.kafka = kafka_settings(program, settings, raw);
   settings.topics.config = parse_properties("--topic-config", raw.topic_config);

@@ -12,6 +12,7 @@
 #include <millrace/app/cli/command_line.hpp>
 #include <millrace/app/cluster/planning.hpp>
 #include <millrace/app/commands/commands.hpp>
+#include <millrace/app/erasure/connection.hpp>
 #include <millrace/app/worker/crash_handler.hpp>
 #include <millrace/core/open_files.hpp>
 #include <millrace/engine/context/rethrow.hpp>
@@ -60,10 +61,15 @@ int execute(const Program& program, std::span<const char* const> arguments) {
   const std::optional<detail::Settings> settings = detail::read_command_line(program, arguments);
   if (!settings) return 0;
   detail::apply_log_settings(*settings);
+  if (settings->command == detail::Command::forget) {
+    detail::forget(*settings);
+    return 0;
+  }
   detail::raise_open_file_limit();
   Topology topology;
   program.build(topology);
   const detail::Plan plan = detail::make_plan(topology.graph(), *settings);
+  detail::connect_keys(plan, *settings);
   try {
     return dispatch(plan, *settings, topology.metrics());
   } catch (...) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <millrace/app/erasure/key_settings.hpp>
 #include <millrace/codec/schema/schema_format.hpp>
 #include <millrace/codec/text/text_rules.hpp>
 #include <millrace/connectors/http/message.hpp>
@@ -25,7 +26,8 @@ enum class Command {
   skip,
   dead_letters,
   export_state,
-  import_state
+  import_state,
+  forget
 };
 enum class DescribeFormat { text, mermaid, dot };
 
@@ -63,6 +65,7 @@ struct Settings {
   RegistryOptions registry;
   SchemaSettings schemas;
   HttpSettings http;
+  KeySettings keys;
   log::Level log_level = log::Level::info;
   LogFormat log_format = LogFormat::text;
 
@@ -98,6 +101,8 @@ struct Settings {
   std::vector<std::string> dead_letter_ids;
   /// The file that `state export` writes and `state import` reads.
   std::string state_file = "-";
+  /// The subjects whose keys `forget` destroys.
+  std::vector<std::string> subjects;
 
   /// The command line, quoted for a shell, without the command's name and without secrets. Error messages build a
   /// `skip` command from it.

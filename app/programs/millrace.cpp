@@ -10,6 +10,7 @@
 #include <millrace/app/cli/main.hpp>
 #include <millrace/app/cli/settings.hpp>
 #include <millrace/connectors/files/file_spec.hpp>
+#include <millrace/connectors/keyring/keyring.hpp>
 #include <millrace/sql/session.hpp>
 #include <millrace/sql/syntax/tokens.hpp>
 
@@ -80,7 +81,12 @@ int main(int argc, char** argv) {
   std::string text;
   mr::Topology topology;
   const auto prepare = [&](Settings& settings) {
+    if (settings.command == Command::forget) return;
     sql::Deployment deployment = deployment_for(settings);
+    deployment.keyring = [&] {
+      if (!settings.keys.keyring) settings.keys.keyring = std::make_shared<mr::Keyring>();
+      return *settings.keys.keyring;
+    };
     sql::Session session(topology.mutable_graph(), deployment);
     if (path.empty() && text.empty()) throw mr::SetupError("give a script with --sql FILE or with -e TEXT");
     if (!path.empty()) session.execute(read_script(path));

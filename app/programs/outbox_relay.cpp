@@ -5,6 +5,7 @@
 // whose transaction commits late. Each batch is one transaction that holds a lock, so several relays take turns.
 #include <csignal>
 #include <fstream>
+#include <set>
 #include <sstream>
 #include <thread>
 
@@ -14,6 +15,8 @@
 #include <millrace/avro.hpp>
 #include <millrace/connectors/postgres/session.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/io/transaction.hpp>
+#include <millrace/erasure.hpp>
 #include <millrace/feed.hpp>
 
 #include "tool.hpp"
@@ -76,10 +79,51 @@ std::string event_schema_for(const std::string& schema_file) {
   }
 }
 
+// Which fields of an event are sealed, and whose they are.
+struct Sealing {
+  [[nodiscard]] bool is_wanted() const { return !required.empty() || !optional.empty(); }
+
+  // A missing field is an error by default, because a misspelt path would publish the real field as plain text.
+  [[nodiscard]] mr::Json applied_to(mr::Json event) const {
+    if (!is_wanted()) return event;
+    const mr::Json* subject = event.find(subject_field);
+    const std::string id(subject != nullptr ? subject->scalar_text() : "");
+    const auto seal = [&](const std::string& path, bool is_required) {
+      const mr::Json* field = event.find(path);
+      if (field == nullptr && is_required) throw mr::BadRecord(path, "it is missing, and --seal names it");
+      if (field == nullptr || field->is_null()) return;
+      if (id.empty()) throw mr::BadRecord(subject_field, "it must hold the subject of " + path);
+      const_cast<mr::Json&>(*field) = keys.seal(id, *field).text();  // `event` is not const.
+    };
+    for (const std::string& path : required) seal(path, true);
+    for (const std::string& path : optional) seal(path, false);
+    return event;
+  }
+
+  void check() const {
+    std::set<std::string> seen;
+    for (const std::vector<std::string>& paths : {required, optional}) {
+      for (const std::string& path : paths) {
+        if (!path.starts_with("data.") && path != "metadata.user_id")
+          throw mr::SetupError(
+              fmt::format("cannot seal '{}': give a path such as data.email, or metadata.user_id", path));
+        if (!seen.insert(path).second) throw mr::SetupError(fmt::format("'{}' would be sealed twice", path));
+      }
+    }
+  }
+
+  std::vector<std::string> required;
+  std::vector<std::string> optional;
+  std::string subject_field = "aggregate_id";
+  mr::Keyring keys;
+};
+
 class Relay {
  public:
   Relay(std::string connection, const std::string& table, const mr::FeedOptions& target, mr::Codec<mr::Json> codec)
       : connection_(std::move(connection)), table_(pg::quoted_table(table)), feed_(target), codec_(std::move(codec)) {}
+
+  void seal(Sealing sealing) { sealing_ = std::move(sealing); }
 
   void run(mr::Duration interval) {
     for (std::uint64_t failures = 0; stopping == 0;) {
@@ -96,6 +140,8 @@ class Relay {
         session_.reset();
       } catch (const mr::Unavailable& away) {
         trouble = away.what();
+      } catch (const mr::detail::TransactionLost& keys_away) {
+        trouble = keys_away.what();
       }
       if (mr::detail::log::worth_repeating(++failures)) mr::detail::log::warning("trying again. " + trouble);
       std::this_thread::sleep_for(500ms);
@@ -121,7 +167,7 @@ class Relay {
         if (row[1].is_null() || row[2].is_null())
           throw mr::BadRecord("it lacks its aggregate_id or a finite occurred_at");
         const mr::Time time{mr::Duration(mr::Json::parse(row[2].view()).as_integer())};
-        feed_.write(row[1].as<std::string>(), mr::Json::parse(row[3].view()), time, codec_);
+        feed_.write(row[1].as<std::string>(), sealing_.applied_to(mr::Json::parse(row[3].view())), time, codec_);
       } catch (const mr::detail::SystemFault&) {
         throw;
       } catch (const mr::Unavailable&) {
@@ -147,6 +193,7 @@ class Relay {
   std::string table_;
   mr::Feed feed_;
   mr::Codec<mr::Json> codec_;
+  Sealing sealing_;
   std::optional<pqxx::connection> session_;
 };
 
@@ -157,6 +204,8 @@ void run(CLI::App& app, int argc, char** argv) {
   std::string interval = "100ms";
   std::int32_t partitions = 4;
   mr::FeedOptions target;
+  Sealing sealing;
+  mr::KeyringOptions keys;
 
   app.add_option("--postgres", connection,
                  "A libpq connection string; variables such as PGHOST and PGPASSFILE apply too");
@@ -186,17 +235,34 @@ void run(CLI::App& app, int argc, char** argv) {
                  "A PEM file with the client's certificate and key");
   app.add_flag("--no-register-schemas", target.registry.no_register,
                "Do not register the schema. It must already be in the registry");
+  app.add_option("--seal", sealing.required, "Seal this field, such as data.email, which every row must have")
+      ->default_str("");
+  app.add_option("--seal-if-present", sealing.optional, "Seal this field in the rows that have it")->default_str("");
+  app.add_option("--subject-field", sealing.subject_field, "The field that says whose the sealed values are");
+  app.add_option("--master-key-file", keys.master_key_file, "A file with the key that encrypts the subjects' keys");
+  app.add_option("--key-topic", keys.key_topic, "The compacted topic with the subjects' keys");
   app.parse(argc, argv);
   if (!print->empty()) return fmt::print(table_definition, pg::quoted_table(table));
   if (!print_schema->empty()) return fmt::print("{}\n", mr::Json::parse(event_schema_for(schema_file)).dump());
   if (target.brokers.empty() || target.topic.empty()) throw mr::SetupError("--brokers and --topic are required");
   if (schema_file.empty() != target.registry.url.empty())
     throw mr::SetupError("for Avro, give both --avro-schema and --schema-registry");
+  if (sealing.is_wanted() == keys.master_key_file.empty())
+    throw mr::SetupError("to seal fields, give --master-key-file, and --seal or --seal-if-present");
+  sealing.check();
   if (!create->empty()) target.create_with_partitions = partitions;
 
   const mr::Duration pause = mr::parse_duration(interval);
   Relay relay(connection, table, target,
               schema_file.empty() ? mr::json<mr::Json>() : mr::avro_with_schema(event_schema_for(schema_file)));
+  if (sealing.is_wanted()) {
+    keys.brokers = target.brokers;
+    keys.kafka = target.kafka;
+    keys.kafka_files = target.kafka_files;
+    if (!create->empty()) keys.create_like = target.topic;
+    sealing.keys = mr::connect_keyring(keys);
+    relay.seal(sealing);
+  }
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, stop);
   relay.run(pause);
 }

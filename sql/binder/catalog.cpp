@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/text/text.hpp>
+#include <millrace/sql/functions/sealing.hpp>
 #include <millrace/sql/tables/inference.hpp>
 #include <millrace/sql/tables/options.hpp>
 
@@ -36,6 +37,7 @@ std::optional<Duration> unless_zero(Duration duration) {
 Catalog::Catalog(const Deployment& deployment) : deployment_(deployment) {
   std::ignore = TextRules(deployment.text);  // This reports a wrong --time-zone.
   if (!deployment.text.time_zone.empty()) zone = zone_named(deployment.text.time_zone);
+  if (deployment.keyring) define_sealing(functions, deployment.keyring);
 }
 
 void Catalog::check_new(const Name& name) const {

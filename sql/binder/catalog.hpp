@@ -26,7 +26,7 @@ class Catalog {
   /// Returns the rows of a file. `time_name` may name the column that a window goes by.
   [[nodiscard]] RelationPointer find_file(const Name& path, const std::string& time_name);
 
-  /// A program's own functions.
+  /// A program's own functions, and those of its keyring.
   Functions functions;
   Zone zone = nullptr;
   std::optional<Duration> time_to_live;

@@ -72,6 +72,8 @@ void add_declared_columns(const CreateTable& statement, const Catalog& catalog, 
 void set_watermark(const Name& column, const Term& watermark, Table& table) {
   table.time_column = column_named(table, column);
   const TableColumn& time = table.columns[*table.time_column];
+  if (time.computed && time.computed->is_volatile)
+    column.at.fail("the event time cannot come from a sealed value, since it would be lost with its subject's key");
   if (!time.type.is_timestamp()) {
     column.at.fail(
         fmt::format("a watermark needs a timestamp, and this column is a {}; add a computed column, such as "

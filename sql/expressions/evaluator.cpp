@@ -1,5 +1,7 @@
 #include <millrace/sql/expressions/evaluator.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <millrace/core/system_fault.hpp>
@@ -50,7 +52,11 @@ void Evaluator::call(const Expression& expression, Mask rows, Register& into) {
     expression.kernel(into.arguments, rows, into.values.data());
   } catch (const std::exception& error) {
     if (is_system_fault(error)) throw;
-    throw Error(fmt::format("{}, in {}{}", error.what(), expression.text, expression.place));
+    // A function's message may quote its arguments, and goes to the log and to dead letters.
+    const char* cause = std::ranges::any_of(expression.arguments, &Expression::is_confidential)
+                            ? "a function has failed for an unsealed value, which is not shown"
+                            : error.what();
+    throw Error(fmt::format("{}, in {}{}", cause, expression.text, expression.place));
   }
   for_each_row(rows, [&](int row) { into.results[row] = &into.values[row]; });
 }

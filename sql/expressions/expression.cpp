@@ -41,10 +41,11 @@ std::string shortened(std::string text) {
   return fmt::format("{}... #{:016x}", as_utf8(text.substr(0, longest - 30)), hash.result());
 }
 
-Expr column_at(std::size_t index, DataType type, std::string text) {
+Expr column_at(std::size_t index, DataType type, std::string text, bool is_confidential) {
   return std::make_shared<Expression>(Expression{.form = Form::column,
                                                  .type = std::move(type),
                                                  .column = index,
+                                                 .is_confidential = is_confidential,
                                                  .text = text.empty() ? fmt::format("${}", index) : std::move(text)});
 }
 
@@ -69,6 +70,8 @@ Expr make_expression(Expression node) {
   for (const Expr& argument : node.arguments) {
     node.size += argument->size;
     node.height = std::max(node.height, argument->height + 1);
+    node.is_volatile |= argument->is_volatile;
+    node.is_confidential |= argument->is_confidential;
   }
   if (node.height > highest_expression)
     throw TypeError(
@@ -77,7 +80,7 @@ Expr make_expression(Expression node) {
     throw TypeError(fmt::format("an expression may have {} parts, and this has more", most_expression_nodes));
   node.text = shortened(text_of_node(node));
   Expr made = std::make_shared<Expression>(std::move(node));
-  if (!std::ranges::all_of(made->arguments, &Expression::is_constant)) return made;
+  if (made->is_volatile || !std::ranges::all_of(made->arguments, &Expression::is_constant)) return made;
   try {
     // A large result, as of REPEAT, is not worth keeping in the plan.
     Evaluator evaluator;

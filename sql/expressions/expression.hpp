@@ -68,6 +68,10 @@ struct Expression {
   Kernel kernel;
   /// Where the script has the expression, for errors at run time.
   std::string place;
+  /// Evaluating it twice for one row may give different results. `make_expression` passes this on from the arguments.
+  bool is_volatile = false;
+  /// Its value comes from a sealed one, and so must stay out of messages. This is passed on too.
+  bool is_confidential = false;
 
   /// Equal texts mean equal expressions. State is compared by this text, so its spelling must never change.
   std::string text;
@@ -80,14 +84,14 @@ struct Expression {
 [[nodiscard]] std::string shortened(std::string text);
 
 /// `text` says what the column holds. By default it is the column's number.
-[[nodiscard]] Expr column_at(std::size_t index, DataType type, std::string text = {});
+[[nodiscard]] Expr column_at(std::size_t index, DataType type, std::string text = {}, bool is_confidential = false);
 [[nodiscard]] Expr constant(DataType type, Value value);
 [[nodiscard]] Expr null_of(DataType type);
 [[nodiscard]] Expr integer_constant(std::int64_t number, TypeId type = TypeId::int64);
 [[nodiscard]] Expr text_constant(std::string text);
 
-/// Completes a node that has arguments. If they are all constants, it is evaluated now. Throws `TypeError` if it is too
-/// large.
+/// Completes a node that has arguments. If they are all constants, it is evaluated now, unless it is volatile. Throws
+/// `TypeError` if it is too large.
 [[nodiscard]] Expr make_expression(Expression node);
 [[nodiscard]] Expr make_call(std::string name, DataType type, Exprs arguments, Kernel kernel);
 

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <millrace/core/error.hpp>
+
 namespace millrace::detail::sql {
 namespace {
 
@@ -16,6 +18,16 @@ std::string typed_texts(const Exprs& cells) {
 }
 
 }  // namespace
+
+void require_repeatable(const Exprs& expressions) {
+  for (const Expr& expression : expressions) {
+    if (!expression || !expression->is_volatile) continue;
+    throw SetupError(fmt::format(
+        "{} cannot be computed for rows that change, because it may give another result when a row is taken back. "
+        "Compute it before the rows can change, or in a column of a table whose PRIMARY KEY is the rows' own key",
+        expression->text));
+  }
+}
 
 Exprs Flow::values(const Exprs& expressions) const {
   Exprs all;
@@ -32,9 +44,9 @@ Exprs Flow::carry(const ColumnSet& needed, Exprs& cells, std::size_t offset, con
   for (const Expr& column : sorted_by_text(sorted)) cell_for(column, cells);
   Exprs carried;
   for (const Expr& column : columns) {
-    carried.push_back(needed[carried.size()]
-                          ? column_at(offset + cell_for(column, cells), column->type, shortened(side + column->text))
-                          : null_of(column->type));
+    carried.push_back(needed[carried.size()] ? column_at(offset + cell_for(column, cells), column->type,
+                                                         shortened(side + column->text), column->is_confidential)
+                                             : null_of(column->type));
   }
   return carried;
 }

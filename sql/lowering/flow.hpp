@@ -50,6 +50,10 @@ struct Flow {
   int depth = 0;
 };
 
+/// A row is taken back by computing it again, and that must give the same cells. So this throws `SetupError` if one of
+/// the expressions is volatile. They may be null.
+void require_repeatable(const Exprs& expressions);
+
 /// Returns the expression for a weight in this cell.
 [[nodiscard]] inline Expr weight_at(std::size_t cell) { return column_at(cell, TypeId::int64, "WEIGHT()"); }
 

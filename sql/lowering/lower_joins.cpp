@@ -108,6 +108,7 @@ Flow Lowering::lower(const Relation& relation, const op::Join& join, const Deman
   Exprs columns = inputs[0].columns;
   columns.insert(columns.end(), inputs[1].columns.begin(), inputs[1].columns.end());
   const Expr residual = substitute(join.residual, columns);
+  if (takes_changes && relation.is_updated) require_repeatable({residual});
   const JoinBounds bounds = order[0] == 0 ? join.bounds : JoinBounds{join.bounds.after, join.bounds.before};
   const JoinKind kind = join.type == JoinType::inner  ? JoinKind::inner
                         : join.type == JoinType::full ? JoinKind::outer

@@ -47,7 +47,11 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
     // A row that an edited query no longer gives, or gives under another key, would stay in the table.
     if (!flow.store.empty())
       graph_.meanings.push_back({"which rows are written", shortened(flow.describe(keys, {})), {flow.store}});
-    rows = add_upserts_of_unique_rows(graph_, add_rows());
+    // Only the key of a row that is taken back is used, so its other cells may be volatile.
+    require_repeatable(keys);
+    require_repeatable({flow.condition});
+    rows = add_upserts_of_unique_rows(
+        graph_, add_projection(graph_, flow.edge, {flow.condition, cells, Keys::of_groups, keys}));
   } else {
     const Flow upserts =
         after_store(flow, "upserts", "upserts of " + flow.describe(keys, cells),

@@ -59,6 +59,9 @@ Flow Lowering::lower_input(const Relation& input, ColumnSet needed, const Exprs&
 }
 
 KeyedRows Lowering::project(const Flow& flow, const Exprs& cells, Keys use, const Exprs& keys) {
+  if (flow.weight) {
+    for (const Exprs& expressions : {Exprs{flow.condition}, cells, keys}) require_repeatable(expressions);
+  }
   return add_projection(graph_, flow.edge, {flow.condition, cells, use, keys});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,6 +10,10 @@
 #include <millrace/codec/schema/registry_options.hpp>
 #include <millrace/codec/text/text_rules.hpp>
 #include <millrace/connectors/kafka/client/kafka_settings.hpp>
+
+namespace millrace {
+class Keyring;
+}
 
 namespace millrace::detail::sql {
 
@@ -34,6 +39,8 @@ struct Deployment {
   TextOptions text;
 
   RegistryOptions registry;
+  /// Returns the keyring, once a query needs it. If this is not set, SEAL and UNSEAL do not exist.
+  std::function<Keyring()> keyring;
 
   // Requests
 

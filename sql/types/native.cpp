@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/reflect/nested_types.hpp>
+#include <millrace/codec/reflect/type.hpp>
 #include <millrace/codec/reflect/values.hpp>
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/sql/types/calendar.hpp>
@@ -77,6 +78,7 @@ DataType data_type_of(const Type& type, const Field* member) {
     case Kind::real:
       return type.size == sizeof(float) ? TypeId::float32 : TypeId::float64;
     case Kind::string:
+    case Kind::custom:
       return TypeId::string;
     case Kind::bytes:
       return TypeId::bytes;
@@ -116,6 +118,8 @@ void read_native(const Type& type, const void* object, Value& value) {
     case Kind::string:
     case Kind::bytes:
       return assign_text(text_of(type, object), value.text);
+    case Kind::custom:
+      return type.custom->encode(object, value.text.erase());
     case Kind::time:
     case Kind::duration: {
       const Int128 ticks = load_integer(*type.element, object);
@@ -159,6 +163,8 @@ void write_native(const Type& type, const Value& value, void* object) {
     case Kind::string:
     case Kind::bytes:
       return assign_text(value.text, text_of(type, object));
+    case Kind::custom:
+      return type.custom->decode(value.text, object);
     case Kind::time:
     case Kind::duration: {
       const Int128 ticks =

@@ -63,7 +63,7 @@ int fit_of(const Node& writer, const Type& type) {
              : (type.size == sizeof(float)) == (writer.kind == Written::float32) ? 3
                                                                                  : 2;
     case Written::string:
-      return exactly(Kind::string) + promoted(Kind::bytes, Kind::enumeration);
+      return exactly(Kind::string) + promoted(Kind::bytes, Kind::enumeration, Kind::custom);
     case Written::bytes:
     case Written::fixed:
       if (writer.logical == Node::Logical::decimal) return promoted(Kind::real, Kind::integer, Kind::string);
