@@ -15,7 +15,7 @@ function(millrace_test name)
 endfunction()
 
 foreach(folder IN ITEMS support catalog core codec state engine simulation dsl dsl/operators app differential manual
-                        connectors/files connectors/kafka app/commands app/http integration fuzz formats install soak chaos
+                        connectors/files connectors/kafka app/commands app/erasure app/http integration fuzz formats install soak chaos
                         cluster)
   add_subdirectory(${folder})
 endforeach()

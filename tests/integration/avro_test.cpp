@@ -8,6 +8,7 @@
 #include <millrace/connectors/schema_registry/avro/compatibility.hpp>
 #include <millrace/connectors/schema_registry/avro/dynamic.hpp>
 #include <millrace/connectors/schema_registry/avro/typed.hpp>
+#include <millrace/erasure.hpp>
 
 namespace mr = millrace;
 namespace avro = mr::detail::avro;
@@ -87,6 +88,11 @@ TEST_CASE("An older writer is resolved by aliases, promotions, defaults, units a
   CHECK_THROWS_WITH(resolved<Trade>(older_trade, trade.set("ticker", nullptr)), ContainsSubstring("field 'ticker'"));
   CHECK_THROWS_WITH(read_as<Nest>(older_trade, ""), ContainsSubstring("field 'inner': its schema lacks it"));
   CHECK_THROWS_WITH(resolved<std::int8_t>(R"("long")", 300), ContainsSubstring("300 does not fit"));
+}
+
+TEST_CASE("A sealed value is read from a string, as the outbox relay writes it") {
+  const auto sealed = mr::Keyring::in_memory().seal("ann", "ann@example.org");
+  CHECK(resolved<mr::Sealed<std::string>>(R"(["null", "string"])", sealed.text()) == json_of(sealed));
 }
 
 TEST_CASE("A derived schema has the struct's defaults and aliases") {

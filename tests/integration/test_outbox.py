@@ -157,3 +157,37 @@ def test_a_backfill_fits_its_batches_to_its_topic(rig: Rig, registry: Registry) 
     flags = ["--output", f"{rig.sink}=kafka:{target}", "--schema-registry", registry.url, "-X", "linger.ms=5000"]
     rig.call("integration_program", *replay, *rig.job("json"), *flags)
     assert [json.loads(each.value()[5:])["item"] for each in rig.read(1000, target)] == texts
+
+
+def test_personal_fields_are_sealed_before_they_reach_kafka(rig: Rig, postgres: Postgres, table: str) -> None:
+    master = rig.directory / "master"
+    master.write_text("ab" * 32)
+    keys = ["--master-key-file", master, "--key-topic", f"{rig.name}-keys"]
+    sealing = ["--seal", "data.email", "--seal-if-present", "data.address", "--subject-field", "data.customer"]
+    rows = [
+        {"customer": "c1", "email": "ann@example.org", "address": {"street": "Mill Lane"}},
+        {"customer": 2, "email": "bob@example.net"},
+        {"customer": "c3", "email": None},
+        {"customer": "c4", "e_mail": "eve@example.com"},
+    ]
+    for row in rows:
+        postgres.sql(insert(table), ("order", json.dumps(row)))
+    assert "--master-key-file" in rig.call(*relay(rig, postgres, table), *sealing, status=2).stderr
+    stopped = rig.call(*relay(rig, postgres, table), *keys, *sealing, "--create-topics", status=1)
+    assert "position 4" in stopped.stderr
+    assert "data.email" in stopped.stderr
+    published = b"".join(record.value() for record in rig.read(3))
+    assert b"example." not in published
+    assert b"Mill Lane" not in published
+
+    def unsealed() -> list[list[str | None]]:
+        script = f"""
+            CREATE TABLE events (data ROW<email STRING, address STRING>)
+              WITH ('connector' = 'kafka', 'topic' = '{rig.sink}', 'format' = 'json');
+            SELECT UNSEAL(data.email), JSON_VALUE(UNSEAL(data.address), '$.street') FROM events"""
+        lines = rig.call("millrace", "replay", "--brokers", rig.brokers, *keys, "-e", script).stdout.splitlines()
+        return [list(json.loads(line).values()) for line in lines]
+
+    assert unsealed() == [["ann@example.org", "Mill Lane"], ["bob@example.net", None], [None, None]]
+    rig.call("millrace", "forget", "2", "--brokers", rig.brokers, *keys)
+    assert unsealed() == [["ann@example.org", "Mill Lane"], [None, None], [None, None]]

@@ -1,5 +1,5 @@
 set(pages dsl codecs kafka ../CONTRIBUTING aggregates tables joins processors analytics patterns test-driver events failures queries
-          monitoring schemas read-models event-time sql-cpp ../tests/manual/wrong_output)
+          monitoring schemas read-models event-time sql-cpp erasure ../tests/manual/wrong_output)
 list(TRANSFORM pages REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/docs/\\1.md")
 set(extract "${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake")
 add_custom_command(

@@ -39,6 +39,8 @@ set(code [=[
 #include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/avro.hpp>
 #include <millrace/elasticsearch.hpp>
+#include <millrace/erasure.hpp>
+#include <millrace/feed.hpp>
 #include <millrace/postgres.hpp>
 #include <millrace/redis.hpp>
 #include <millrace/sql.hpp>

@@ -26,6 +26,7 @@ class Broker {
   [[nodiscard]] std::string address() const { return loopback(port_); }
   /// Returns the log of all the broker's runs.
   [[nodiscard]] std::string log() const { return node_.log(); }
+  [[nodiscard]] std::filesystem::path data_directory() const { return node_.data_directory(); }
 
   /// Runs one of Kafka's own tools against the plaintext listener. `name` is the tool's class without the prefix
   /// `org.apache.kafka.tools.`.

@@ -40,6 +40,7 @@ class KafkaNode {
   [[nodiscard]] bool serves() const { return started_ && !frozen_; }
   /// Returns the log of all the server's runs.
   [[nodiscard]] std::string log() const { return earlier_log_ + (process_ ? process_->err() : ""); }
+  [[nodiscard]] std::filesystem::path data_directory() const { return directory_.path() / "data"; }
 
  private:
   Process& process();
