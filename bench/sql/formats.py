@@ -31,6 +31,13 @@ class Cost:
     megabytes: float
 
 
+def read_into_page_cache(path: Path) -> None:
+    for file in path.rglob("*.json") if path.is_dir() else [path]:
+        with file.open("rb", buffering=0) as stream:
+            while stream.read(1 << 20):
+                pass
+
+
 class Orders:
     """The same orders in every form."""
 
@@ -49,6 +56,7 @@ class Orders:
 
     def measure(self, form: str) -> Cost:
         results = self.directory / "results.jsonl"
+        read_into_page_cache(self.directory / FORMS[form][0])
         command = [str(self.programs / "yardstick"), "replay", "--input", f"orders={self.directory / FORMS[form][0]}"]
         done = subprocess.run(
             [sys.executable, "-S", "-c", MEASURE, *command, "--output", f"totals={results}"],

@@ -54,8 +54,8 @@ using Rows = std::vector<Row*>;
 struct Failures {
   std::size_t refused = 0;
   std::string first_refusal;
-  /// The cause of the last failure that a retry may mend.
-  std::string passing;
+  /// The cause of the last failure that a retry may overcome.
+  std::string retryable_cause;
   /// Whether the server needs time before that retry.
   bool needs_pause = false;
 };
@@ -84,7 +84,6 @@ class SearchIndex final : public Destination {
       throw;
     }
     done_.clear();
-    request_bytes_ += std::min(request_bytes_, max_request_bytes_ - request_bytes_);
   }
 
   bool is_empty() override { return indices_.is_empty(indices_.name()) && indices_.is_empty(indices_.versions()); }
@@ -119,10 +118,12 @@ class SearchIndex final : public Destination {
           part.push_back(&*next);
         }
         if (!part.empty()) write_part(part);
+        if (failures_.retryable_cause.empty())
+          request_bytes_ += std::min(request_bytes_ / 4 + 1, max_request_bytes_ - request_bytes_);
       }
-      if (failures_.passing.empty()) break;
+      if (failures_.retryable_cause.empty()) break;
       if (failures_.needs_pause || round == most_rounds)
-        throw Error(fmt::format("Elasticsearch, index '{}': {}", indices_.name(), failures_.passing));
+        throw Error(fmt::format("Elasticsearch, index '{}': {}", indices_.name(), failures_.retryable_cause));
     }
     if (failures_.refused == 0) return;
     throw PermanentFailure(
@@ -141,7 +142,7 @@ class SearchIndex final : public Destination {
 
   void give_up_writer() {
     writer_.clear();
-    failures_.passing = "another worker has removed this worker's alias, or an index has been deleted";
+    failures_.retryable_cause = "another worker has removed this worker's alias, or an index has been deleted";
   }
 
   // Does steps 1 to 3, and returns the rows that this writer may now write.
@@ -221,7 +222,7 @@ class SearchIndex final : public Destination {
       std::size_t bytes = 0;
       for (const Row* row : rows) bytes += bytes_of(*row);
       request_bytes_ = std::min(request_bytes_, bytes / 2);
-      failures_.passing = "it refuses a request: " + answer.cause();
+      failures_.retryable_cause = "it refuses a request: " + answer.cause();
       failures_.needs_pause |= answer.status == 429;
       return {};
     }
@@ -239,11 +240,11 @@ class SearchIndex final : public Destination {
     if (answer.body.find("error") == nullptr) return true;
     if (answer.text("error.type") == "index_not_found_exception") {
       give_up_writer();
-    } else if (answer.status == 400) {
+    } else if (answer.status == 400 && answer.text("error.type") != "index_closed_exception") {
       note_refusal(row, answer.cause());
     } else {
       // After a conflict, the next round reads the claim again, and so learns whether a newer version has come.
-      failures_.passing = fmt::format("document {} must wait: {}", excerpt(row.id), answer.cause());
+      failures_.retryable_cause = fmt::format("document {} must wait: {}", excerpt(row.id), answer.cause());
       failures_.needs_pause |= answer.status != 409;
     }
     return false;
@@ -258,7 +259,8 @@ class SearchIndex final : public Destination {
   Documents documents_;
   Indices indices_;
   std::size_t max_request_bytes_;
-  /// The present limit, which is halved when the server refuses a whole request, and doubled after each batch.
+  /// The present limit, which is halved when the server refuses a whole request, and grows again with each request that
+  /// succeeds.
   std::size_t request_bytes_;
   /// Empty if a new writer must be added.
   std::string writer_;

@@ -72,6 +72,21 @@ std::optional<std::pair<Int128, Int128>> bounds_of(const parquet::Statistics& st
   return std::pair(floor_divide(ticks.min(), per_milli), floor_divide(ticks.max(), per_milli));
 }
 
+// Such a column is read faster as indices into its dictionary than as a copy of each string. Any string outside a
+// dictionary takes at least four bytes. Arrow would have to hash those, and would copy a large dictionary for each
+// chunk.
+bool has_small_dictionaries(const parquet::FileMetaData& file, int column) {
+  constexpr std::int64_t largest_chunk = std::int64_t{2} << 20;
+  if (!file.schema()->Column(column)->logical_type()->is_string()) return false;
+  for (int group = 0; group < file.num_row_groups(); ++group) {
+    const auto chunk = file.RowGroup(group)->ColumnChunk(column);
+    if (!chunk->has_dictionary_page() ||
+        chunk->total_uncompressed_size() > std::min(4 * chunk->num_values(), largest_chunk))
+      return group > 0 && group + 1 == file.num_row_groups();
+  }
+  return true;
+}
+
 // All files that are open at once share one limit, which is that of the first.
 std::shared_ptr<arrow::MemoryPool> shared_pool(std::size_t memory) {
   static std::mutex mutex;
@@ -101,6 +116,8 @@ ParquetFile::ParquetFile(const files::FileSpec& spec, std::size_t memory)
     const std::string path = spec.inherited ? fmt::format("/dev/fd/{}", *spec.inherited) : spec.path;
     auto file = parquet::ParquetFileReader::Open(checked(arrow::io::ReadableFile::Open(path, pool_.get())), pages);
     metadata_ = file->metadata();
+    for (const int column : all_columns())
+      arrays.set_read_dictionary(column, has_small_dictionaries(*metadata_, column));
     reader_ = checked(parquet::arrow::FileReader::Make(pool_.get(), std::move(file), arrays));
   } catch (const std::exception&) {
     rethrow("its footer");

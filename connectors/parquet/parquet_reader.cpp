@@ -20,7 +20,7 @@ namespace millrace::detail::columnar {
 namespace {
 
 constexpr std::int64_t fewest_chunk_rows = 4;
-constexpr std::int64_t most_chunk_rows = 4096;
+constexpr std::int64_t most_chunk_rows = 32768;
 constexpr std::int64_t usual_chunk_bytes = std::int64_t{1} << 20;
 
 // A column that keeps its dictionary shares that with the other chunks of its row group.

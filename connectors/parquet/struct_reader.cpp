@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/array.h>
+#include <arrow/type_traits.h>
 
 #include <millrace/codec/json/json_reader.hpp>
 #include <millrace/codec/reflect/field_names.hpp>
@@ -56,19 +57,25 @@ void StructReader::choose_method(Member& member) const {
   const int scale = type.is_decimal() ? type.scale : member.field->scale;
   member.has_nulls = array.null_count() > 0;
   member.method = member.field->scale == 0 ? Method::json : Method::refused;
-  if (is(arrow::Type::STRING, Kind::string)) {
-    const auto& strings = static_cast<const arrow::StringArray&>(array);
+  const auto* coded = dynamic_cast<const arrow::DictionaryArray*>(&array);
+  const bool is_coded =
+      coded != nullptr && coded->indices()->type_id() == arrow::Type::INT32 && coded->dictionary()->null_count() == 0;
+  if (const arrow::Array& values = is_coded ? *coded->dictionary() : array;
+      values.type_id() == arrow::Type::STRING && type.kind == Kind::string) {
+    const auto& strings = static_cast<const arrow::StringArray&>(values);
+    if (is_coded) member.indices = coded->indices()->data()->GetValues<std::int32_t>(1);
+    member.strings = strings.length();
     member.offsets = strings.raw_value_offsets();
     member.values = strings.raw_data();
     const std::string_view all(static_cast<const char*>(member.values) + member.offsets[0],
                                strings.total_values_length());
     if (are_utf8(all, {member.offsets, static_cast<std::size_t>(strings.length())})) member.method = Method::string;
-  } else if (is(arrow::Type::INT64, Kind::integer) && !type.is_decimal()) {
-    member.values = array.data()->GetValues<std::int64_t>(1);
-    member.method = Method::int64;
-  } else if (is(arrow::Type::INT32, Kind::integer) && !type.is_decimal()) {
-    member.values = array.data()->GetValues<std::int32_t>(1);
-    member.method = Method::int32;
+  } else if (arrow::is_integer(array.type_id()) && type.kind == Kind::integer && !type.is_decimal()) {
+    member.stored = {.kind = Kind::integer,
+                     .is_signed = arrow::is_signed_integer(array.type_id()),
+                     .size = static_cast<std::size_t>(array.type()->byte_width())};
+    member.values = array.data()->buffers[1]->data() + array.offset() * member.stored.size;
+    member.method = Method::integer;
   } else if (is(arrow::Type::DOUBLE, Kind::real) && type.size == sizeof(double)) {
     member.values = array.data()->GetValues<double>(1);
     member.method = Method::real;
@@ -100,13 +107,14 @@ void StructReader::choose_method(Member& member) const {
   switch (member.method) {
     case Method::string: {
       const auto* const text = static_cast<const char*>(member.values);
-      assign_text({text + member.offsets[row], text + member.offsets[row + 1]}, as<std::string>(into));
+      const std::int64_t at = member.indices != nullptr ? member.indices[row] : row;
+      if (at < 0 || at >= member.strings) return false;
+      assign_text({text + member.offsets[at], text + member.offsets[at + 1]}, as<std::string>(into));
       return true;
     }
-    case Method::int32:
-      return store_integer(type, static_cast<const std::int32_t*>(member.values)[row], into);
-    case Method::int64:
-      return store_integer(type, static_cast<const std::int64_t*>(member.values)[row], into);
+    case Method::integer:
+      return store_integer(
+          type, load_integer(member.stored, static_cast<const char*>(member.values) + row * member.stored.size), into);
     case Method::real:
       store(static_cast<const double*>(member.values)[row], into);
       return true;

@@ -21,7 +21,7 @@ class StructReader {
   bool read(std::int64_t row, void* into) const;
 
  private:
-  enum class Method { missing, string, int32, int64, real, boolean, time, decimal, record, json, refused };
+  enum class Method { missing, string, integer, real, boolean, time, decimal, record, json, refused };
 
   struct Member {
     const Field* field = nullptr;
@@ -31,7 +31,12 @@ class StructReader {
     const arrow::Array* array = nullptr;
     bool has_nulls = false;
     const void* values = nullptr;
+    /// Where each string starts in `values`, how many there are, and for a dictionary which of them each row has.
     const std::int32_t* offsets = nullptr;
+    std::int64_t strings = 0;
+    const std::int32_t* indices = nullptr;
+    /// The size and the sign of a column's integers.
+    Type stored;
     /// These convert the ticks of a time, or the digits of a decimal.
     std::int64_t factor = 1;
     std::int64_t divisor = 1;
