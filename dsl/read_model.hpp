@@ -64,9 +64,9 @@ class TypedDestination final : public Destination {
 
   void write(std::span<const Change> changes) override {
     std::vector<RowChange<K, V>> typed;
-    for (const auto& [key, value, version] : changes) {
-      typed.push_back({as<K>(key), std::nullopt, version});
-      if (value != nullptr) typed.back().value.emplace(as<V>(value));
+    for (const Change& change : changes) {
+      typed.push_back({as<K>(change.key), std::nullopt, change.version});
+      if (change.value != nullptr) typed.back().value.emplace(as<V>(change.value));
     }
     model_->write(typed);
   }

@@ -98,9 +98,13 @@ class Results : public detail::Ranking<Results<K, R, Final>> {
         options.codec.write(result, out.value_form, out.value);
       }
     };
-    detail::add_sink(
-        *cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}},
-        {topic, !Final, {options.key_codec ? options.key_codec->format() : nullptr, options.codec.format()}}, encode);
+    detail::add_sink(*cursor_.graph, {cursor_.edge, {cursor_.edge.from, 1}},
+                     {topic,
+                      !Final,
+                      {options.key_codec ? options.key_codec->format() : nullptr, options.codec.format()},
+                      false,
+                      true},
+                     encode);
   }
 
   /// Like `Table::into`, with one row for each key and window. The row's key is a `WindowKey<K>`, and its value is a

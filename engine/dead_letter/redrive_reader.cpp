@@ -31,9 +31,11 @@ RedriveReader::RedriveReader(const TaskContext& context, const Subtopology& subt
   reader_ = topic.open({.partition = context.partition, .offset = resumes ? saved->marks[0] : 0});
 }
 
-bool RedriveReader::pull(Callback<const DeadLetter&> take) {
+bool RedriveReader::pull(Callback<const DeadLetter&> take, Callback<const Correction&> correct) {
   const Batch batch = held_ ? *std::exchange(held_, std::nullopt) : reader_->read(1);
   if (batch.records.empty()) return false;
+  if (const auto correction = Correction::in(batch.records.front()); correction && correction->state == state_id_)
+    correct(*correction);
   const auto dead_letter =
       read_dead_letter(batch.records.front().value.value_or(""), context_.environment.plan.app_id());
   try {

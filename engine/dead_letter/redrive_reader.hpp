@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <millrace/engine/context/context.hpp>
+#include <millrace/engine/dead_letter/correction.hpp>
 #include <millrace/engine/dead_letter/dead_letter.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
 #include <millrace/engine/graph/stored_value.hpp>
@@ -25,9 +26,9 @@ class RedriveReader {
 
   RedriveReader(const TaskContext& context, const Subtopology& subtopology);
 
-  /// Passes the next dead letter to `take`, and returns whether the reader has moved on. It skips dead letters from
-  /// before a reset, because their records are read again anyway.
-  bool pull(Callback<const DeadLetter&> take);
+  /// Passes the next dead letter to `take`, or the next correction to `correct`, and returns whether the reader has
+  /// moved on. It skips those from before a reset, because their records are read again anyway.
+  bool pull(Callback<const DeadLetter&> take, Callback<const Correction&> correct);
 
  private:
   const TaskContext& context_;

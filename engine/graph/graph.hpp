@@ -140,6 +140,8 @@ struct SinkDescription {
   TopicSchemas schemas;
   /// The node writes the rows of a table, whose values need not contain their keys.
   bool rows = false;
+  /// The node writes the results of windows, each under a key of its own.
+  bool windows = false;
 };
 
 /// What the planner must know about a node that calls other systems for its records.
@@ -229,6 +231,10 @@ struct OperatorNode {
     return ordering == Ordering::always || (time_based && !stores.empty() && !emits_only_for_records);
   }
   [[nodiscard]] bool depends_on_history() const { return !stores.empty() && !only_buffers; }
+  /// Whether the node writes rows that have keys to a place outside the topology, where a later write replaces them.
+  [[nodiscard]] bool writes_rows() const { return is_output && (!sink || sink->rows || sink->windows); }
+  /// Whether the node keeps the results of closed windows.
+  [[nodiscard]] bool retains_results() const { return reports_open_results && stores.front().retention; }
 
   /// Returns the definition if it is a `Definition`, and otherwise null. Only the operator's own folder should ask.
   template <class Definition>

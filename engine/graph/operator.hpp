@@ -130,6 +130,10 @@ class Operator {
   /// Null unless the operator stores records to pass them on later.
   [[nodiscard]] virtual RecordQueue* queue() { return nullptr; }
 
+  /// Applies a change to the results that the node retains. The `reprocess` command has encoded it for this kind of
+  /// operator.
+  virtual void correct(std::string_view /*correction*/) {}
+
   // Background work, which other threads do for the operator
 
   /// Asked once. Unless it is true, the task may leave out the other calls of this group.

@@ -35,6 +35,8 @@ struct RawRecord {
   const CsvRow* row = nullptr;
   /// The value, if the file has typed columns and the source reads those directly. `value` is then empty.
   const TypedRow* typed = nullptr;
+  /// Kafka's id of the producer that wrote the record, or -1. Only the batch fetcher knows it.
+  std::int64_t producer_id = -1;
   /// The line of the file on which the record starts, counted from 1.
   std::int64_t line = 0;
   /// If it is not empty, it says why the record could not be read. The record is then a bad record, and the reader can

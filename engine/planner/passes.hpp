@@ -26,7 +26,7 @@ inline constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzA
 ///
 /// Results are selected at the sinks and not where they are made, because a window that starts before `from` may feed a
 /// later window that lies within the range. It is in range_selection.cpp.
-[[nodiscard]] Graph select_range(const Graph& graph, Time from, Time to);
+[[nodiscard]] Graph select_range(const Graph& graph, const PlanOptions& options);
 
 /// Copies each `Meaning` into the descriptions of the stores that it applies to. Throws `SetupError` if a meaning names
 /// a store that the graph lacks, or contradicts another meaning. It is in meaning.cpp.

@@ -114,7 +114,7 @@ Graph without_unneeded_nodes(const Graph& graph, const PlanOptions& options) {
 
 bool is_internal_topic(std::string_view topic) {
   return topic.starts_with("__") || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
-         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger");
+         topic.ends_with("-resent-letters") || topic.ends_with("-effects-ledger") || topic.ends_with("-reset-notes");
 }
 
 std::vector<const PlannedInput*> Subtopology::inputs_of(std::int32_t partition) const {
@@ -128,7 +128,7 @@ std::vector<const PlannedInput*> Subtopology::inputs_of(std::int32_t partition) 
 Plan::Plan(const Graph& graph, const PlanOptions& options)
     : graph_(select_range(
           place_repartitions(expand_patterns(without_unneeded_nodes(graph, options), options), options.topics),
-          options.from, options.to)),
+          options)),
       app_id_(options.app_id),
       failures_(options.failures),
       allow_partial_(options.allow_partial) {
@@ -207,7 +207,12 @@ void Plan::choose_first_input(Subtopology& subtopology, const TopicSizes& topics
   subtopology.inputs.front().partitions = 0;
   subtopology.name = name_of(subtopology.inputs.front());
   subtopology.changelog = changelog_topic(subtopology.name);
-  if (!dead_letter_topics().empty()) subtopology.resent = resent_topic(subtopology.name);
+  const auto retains_results = [&](std::size_t node) {
+    const OperatorNode* op = graph_.nodes[node].as_operator();
+    return op != nullptr && op->retains_results();
+  };
+  if (!dead_letter_topics().empty() || std::ranges::any_of(subtopology.nodes, retains_results))
+    subtopology.resent = resent_topic(subtopology.name);
 }
 
 void Plan::check_names() const {

@@ -47,8 +47,8 @@ struct Subtopology {
   /// in the topology.
   std::string name;
   std::string changelog;
-  /// The topic from which the tasks read the dead letters that are resent. It is empty if the plan writes no dead
-  /// letters.
+  /// The topic from which the tasks read the dead letters that are resent, and corrections of retained results. It is
+  /// empty if there can be neither.
   std::string resent;
   std::vector<PlannedInput> inputs;
   std::vector<std::size_t> nodes;
@@ -79,6 +79,9 @@ struct PlanOptions {
   /// A replay gives only the results between these times.
   Time from = time_before_all;
   Time to = time_after_all;
+  /// The replay computes the rows whose own times are in that range, for each node that `is_decided_by_windows`. It
+  /// leaves it to its caller to drop all other results.
+  bool recomputes_rows = false;
   /// If it is not set, all topics are assumed to have the same number of partitions, and a pattern stands for one
   /// topic.
   std::optional<TopicSizes> topics;
@@ -102,6 +105,10 @@ struct FailureTopics {
 
 [[nodiscard]] FailureTopics failure_topics_for(const std::string& topic, const SourceNode& source,
                                                const PlanOptions& options);
+
+/// Whether the node retains the results of windows, or writes rows that are made only from such results. Each of its
+/// rows is then final once the watermark has passed the row's time.
+[[nodiscard]] bool is_decided_by_windows(const Graph& graph, const OperatorNode& node);
 
 /// Whether a topic with this name is private to an application or to the broker.
 [[nodiscard]] bool is_internal_topic(std::string_view topic);
@@ -148,6 +155,7 @@ class Plan {
 
   [[nodiscard]] bool uses_ledger() const;
   [[nodiscard]] std::string ledger_topic() const { return app_id_ + "-effects-ledger"; }
+  [[nodiscard]] std::string reset_notes_topic() const { return app_id_ + "-reset-notes"; }
   [[nodiscard]] bool makes_calls() const;
   [[nodiscard]] const Subtopology& subtopology_of(std::size_t node) const;
   /// Returns the node whose first store has this name.

@@ -18,9 +18,13 @@ void widen(TimeRange& range, const TimeRange& more) {
 
 class RangeSelection {
  public:
-  RangeSelection(const Graph& graph, Time from, Time to) : graph_(graph), from_(from), to_(to) {
+  RangeSelection(const Graph& graph, const PlanOptions& options) : graph_(graph), from_(options.from), to_(options.to) {
     for (const OperatorNode* op : graph.operators()) {
-      if (op->sink) filters_[op->index] = trace(graph.nodes[op->index].inputs.front(), {from, to}, true);
+      if (options.recomputes_rows) {
+        if (is_decided_by_windows(graph, *op)) trace({op->index}, {from_, to_}, false);
+      } else if (op->sink) {
+        filters_[op->index] = trace(graph.nodes[op->index].inputs.front(), {from_, to_}, true);
+      }
     }
     // Records that no selected result depends on are dropped early, so that none of them is counted as late.
     for (const OperatorNode* op : graph.operators()) {
@@ -72,15 +76,30 @@ class RangeSelection {
   std::map<std::size_t, BatchStep::Function> filters_;
 };
 
+bool is_made_from_windows(const Graph& graph, std::size_t index) {
+  const Node& node = graph.nodes[index];
+  if (const auto* repartition = std::get_if<RepartitionNode>(&node.role))
+    return is_made_from_windows(graph, repartition->writer);
+  const OperatorNode* op = node.as_operator();
+  if (op == nullptr || op->depends_on_history()) return op != nullptr && op->reports_open_results;
+  return std::ranges::all_of(node.inputs, [&](const Edge& edge) { return is_made_from_windows(graph, edge.from); });
+}
+
 }  // namespace
 
-Graph select_range(const Graph& graph, Time from, Time to) {
+bool is_decided_by_windows(const Graph& graph, const OperatorNode& node) {
+  return node.retains_results() || (node.writes_rows() && is_made_from_windows(graph, node.index));
+}
+
+Graph select_range(const Graph& graph, const PlanOptions& options) {
+  const Time from = options.from;
+  const Time to = options.to;
   if (from >= to) {
     throw SetupError(fmt::format("--from, {}, must be before --to, {}; as ages, --from is the greater", to_string(from),
                                  to_string(to)));
   }
   if (from == time_before_all && to == time_after_all) return graph;
-  return RangeSelection(graph, from, to).filtered();
+  return RangeSelection(graph, options).filtered();
 }
 
 }  // namespace millrace::detail

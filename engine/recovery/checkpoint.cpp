@@ -25,7 +25,8 @@ BOOST_HANA_ADAPT_STRUCT(millrace::detail::InputCheckpoint, topic, partition, par
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreSignature, kind, keys, values, parameters);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::StoreCheckpoint, name, signature, home, dropped, kinds, former, meanings,
                         whole_from, typed_signature);
-BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores, key_evidence, generation);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::OutputCheckpoint, name, watermark, whole_from);
+BOOST_HANA_ADAPT_STRUCT(millrace::detail::Checkpoint, inputs, stores, key_evidence, generation, outputs);
 BOOST_HANA_ADAPT_STRUCT(millrace::detail::DiskPosition, topic_id, offset, as_of, checkpoint_offset, ahead_of,
                         may_lack_deletes);
 

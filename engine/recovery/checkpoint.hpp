@@ -103,6 +103,16 @@ struct StoreCheckpoint {
   StoreSignature typed_signature;
 };
 
+/// How far a task has got with a node that writes rows, or that retains the results of windows.
+struct OutputCheckpoint {
+  /// The node's label.
+  std::string name;
+  /// The node has had every final result with an earlier time.
+  std::optional<std::int64_t> watermark;
+  /// Results with earlier times may be missing, because their input was never read.
+  std::optional<std::int64_t> whole_from;
+};
+
 /// Says how far a task has got, and so where it resumes. It is the last record that each commit writes to the
 /// changelog.
 struct Checkpoint {
@@ -112,6 +122,7 @@ struct Checkpoint {
   /// A random number, chosen at the task's first commit or by a reset or an import. Where topics have no ids, it
   /// distinguishes this state from earlier state. It is zero for state that began under an earlier release.
   std::int64_t generation = 0;
+  std::vector<OutputCheckpoint> outputs;
 
   [[nodiscard]] const InputCheckpoint* find(std::string_view topic, std::int32_t partition) const;
   void add_to(Changes& changes) const;

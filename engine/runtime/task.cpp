@@ -197,7 +197,11 @@ bool Task::pull_redriven() {
                       error.what()));
     }
   };
-  if (!redrive_reader_ || saturated() || !redrive_reader_->pull(take)) return false;
+  const auto correct = [this](const Correction& correction) {
+    const std::size_t slot = slot_index(context_.environment.plan.node_of_store(correction.store).value_or(SIZE_MAX));
+    if (slot < slots_.size()) slots_[slot].op->correct(correction.change);
+  };
+  if (!redrive_reader_ || saturated() || !redrive_reader_->pull(take, correct)) return false;
   fire();
   return true;
 }
@@ -325,14 +329,29 @@ void Task::flush() {
   moved_ = false;
 }
 
+// An output's own watermark may wait for another system, so it is that of its inputs which counts.
+std::vector<OutputCheckpoint> Task::output_checkpoints() const {
+  std::vector<OutputCheckpoint> outputs;
+  for (const OperatorSlot& slot : slots_) {
+    const OperatorNode* op = context_.environment.plan.graph().nodes[slot.node].as_operator();
+    if (op == nullptr || (!op->writes_rows() && !op->retains_results())) continue;
+    Time watermark = op->is_output ? time_after_all : slot.watermark;
+    for (const std::size_t parent : slot.parents) watermark = std::min(watermark, slots_[parent].watermark);
+    outputs.push_back({slot.label, to_stored(watermark), to_stored(slot.whole_from)});
+  }
+  return outputs;
+}
+
 void Task::collect(Changes& changes) {
   for (const OperatorSlot& slot : slots_) {
     const OperatorNode* op = context_.environment.plan.graph().nodes[slot.node].as_operator();
     if (op != nullptr && op->withholds_partial)
       store_named(op->stores.front().name).whole_from = to_stored(slot.input_whole_from);
   }
-  Checkpoint checkpoint{
-      .stores = stores_, .key_evidence = context_.environment.key_evidence->copy(), .generation = generation_};
+  Checkpoint checkpoint{.stores = stores_,
+                        .key_evidence = context_.environment.key_evidence->copy(),
+                        .generation = generation_,
+                        .outputs = output_checkpoints()};
   for (const auto& [input, committed] : inputs_) checkpoint.inputs.push_back(input->checkpoint());
 
   state_.collect(changes);

@@ -116,6 +116,7 @@ class Task final : private Savepoint::Operators {
     return std::ranges::find(subtopology_.nodes, node) - subtopology_.nodes.begin();
   }
   void add_slot(std::size_t node, const Checkpoint& resume);
+  [[nodiscard]] std::vector<OutputCheckpoint> output_checkpoints() const;
   void find_missed_input(const Checkpoint& resume);
   [[nodiscard]] StoreCheckpoint& store_named(const std::string& name);
   void start_operator(OperatorSlot& slot, const Operator::Successor& successor = nullptr);

@@ -1,7 +1,8 @@
 // A read model's store holds the rows that are still to be written. Its parts:
 //
-//   'r'  The waiting rows. Key: the row's key, in the ordered encoding. Marks: the row's version, and 1 for a delete.
-//        Object: the row's value.
+//   'r'  The waiting rows. Key: the row's key, in the ordered encoding. Marks: the row's version, and its state.
+//        Object: the row's value. The state's lowest bit is 1 for a delete. Its other bits are the row's event time
+//        plus 2^60 + 1, or zero if that time is not known.
 //   'e'  The last committed version of each waiting row whose latest version is not yet committed, laid out as in 'r'.
 //   'p'  Under the key "count", the marks are the last version given out and the number of waiting rows.
 //
@@ -30,6 +31,13 @@ constexpr std::size_t most_rows_in_batch = 2000;
 constexpr std::size_t most_rows_visited = 20'000;
 constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 
+constexpr std::int64_t time_offset = time_limit.count() + 1;
+
+std::int64_t state_of(const Record& record) {
+  const std::int64_t time = within_limit(record.info.time) ? millis(record.info.time) + time_offset : 0;
+  return 2 * time + (record.value == nullptr ? 1 : 0);
+}
+
 class RowWriter final : public Operator {
  public:
   RowWriter(TaskContext& context, const ReadModelNode& node)
@@ -39,13 +47,17 @@ class RowWriter final : public Operator {
         node_(node),
         is_written_(environment_.live() ||
                     std::ranges::count(environment_.settings.operators.of<ReadModelSettings>().filled, node.name) > 0),
-        rows_(context.state.open(node.name, 'r', node.values)),
+        rows_(context.state.open(node.name, waiting_rows_part, node.values)),
         earlier_(context.state.open(node.name, 'e', node.values)),
         progress_(context.state.open(node.name, 'p', object_type<std::monostate>())),
         last_version_(counts()[0]) {}
 
   void receive(const Record& record, int /*input*/) override {
-    if (!is_written_) return;
+    if (!is_written_) {
+      if (const auto& collect = environment_.settings.operators.of<ReadModelSettings>().collect)
+        collect(node_.name, record);
+      return;
+    }
     key_.clear();
     append_ordered(node_.keys.layout(), record.key, key_);
     node_.destination->check(record.key, key_.size());
@@ -62,7 +74,7 @@ class RowWriter final : public Operator {
       kept.marks = row.marks;
       node_.values.layout().assign(kept.object(), row.object());
     }
-    row.marks = {last, record.value == nullptr ? 1 : 0};
+    row.marks = {last, state_of(record)};
     if (record.value != nullptr) node_.values.layout().assign(row.object(), record.value);
   }
 
@@ -81,6 +93,7 @@ class RowWriter final : public Operator {
     if (!resume_key_) has_new_commits_ = false;
     failed_at_.reset();
     batch_ = std::make_shared<WriteBatch>();
+    batch_->application = environment_.plan.app_id();
     fill_batch();
     batch_->wake = environment_.wake;
     if (batch_->changes.empty()) {
@@ -133,9 +146,9 @@ class RowWriter final : public Operator {
       if (row == nullptr) continue;
       void* key = batch_->objects.emplace_back(node_.keys).get();
       read_ordered(node_.keys.layout(), row->key(), key);
-      void* value = row->marks[1] == 0 ? batch_->objects.emplace_back(node_.values).get() : nullptr;
+      void* value = row->marks[1] % 2 == 0 ? batch_->objects.emplace_back(node_.values).get() : nullptr;
       if (value != nullptr) node_.values.layout().assign(value, row->object());
-      batch_->changes.push_back({key, value, row->marks[0]});
+      batch_->changes.push_back({key, value, row->marks[0], time_of_waiting_row(row->marks), batch_->application});
       bytes += row->key().size() + heap_bytes(node_.values.layout(), row->object());
     }
     resume_key_.reset();
@@ -216,11 +229,19 @@ void add_read_model(Graph& graph, std::vector<Edge> inputs, ReadModelNode node) 
                           .is_output = true}});
 }
 
+const ReadModelNode* read_model_of(const OperatorNode& node) {
+  const auto* definition = node.defined_as<ReadModelDefinition>();
+  return definition != nullptr ? &definition->model : nullptr;
+}
+
+Time time_of_waiting_row(const std::array<std::int64_t, 2>& marks) {
+  return marks[1] < 2 ? time_before_all : time_at(marks[1] / 2 - time_offset);
+}
+
 void check_fills(const Plan& plan, const std::vector<std::string>& names, const PlanOptions& options) {
   std::map<std::string, Destination*> known;
   for (const OperatorNode* op : plan.graph().operators()) {
-    if (const auto* definition = op->defined_as<ReadModelDefinition>())
-      known[definition->model.name] = definition->model.destination.get();
+    if (const ReadModelNode* model = read_model_of(*op)) known[model->name] = model->destination.get();
   }
   for (const std::string& name : names) {
     if (!known.contains(name))

@@ -30,7 +30,7 @@ void SinkWriter::write_until_done(const std::weak_ptr<WriteBatch>& queued) {
 
 void SinkWriter::attempt(WriteBatch& batch) {
   try {
-    destination_->write(batch.changes);
+    with_destination([&](Destination& destination) { destination.write(batch.changes); });
     if (std::exchange(failures_, 0) > 0) log::warning(fmt::format("read model '{}' is written again", name_));
   } catch (const PermanentFailure& failure) {
     batch.permanent_error = failure.what();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <mutex>
 #include <optional>
 
 #include <millrace/engine/operators/async/call_executor.hpp>
@@ -14,6 +15,7 @@ namespace millrace::detail {
 struct WriteBatch {
   /// Owns the keys and values to which `changes` point.
   std::deque<Scratch> objects;
+  std::string application;
   std::vector<Destination::Change> changes;
   std::function<void()> wake;
   /// Set if the changes can never be written. Read it only after `done` is true.
@@ -34,11 +36,18 @@ class SinkWriter : public std::enable_shared_from_this<SinkWriter> {
   /// Tries once to write the batch, on this thread.
   void attempt(WriteBatch& batch);
 
+  /// Calls `use` with the destination, between two attempts.
+  decltype(auto) with_destination(const auto& use) {
+    const std::scoped_lock lock(destination_mutex_);
+    return use(*destination_);
+  }
+
  private:
   void write_until_done(const std::weak_ptr<WriteBatch>& queued);
 
   const std::string name_;
   const std::shared_ptr<Destination> destination_;
+  std::mutex destination_mutex_;
   const std::shared_ptr<CallExecutor> executor_ = std::make_shared<CallExecutor>(1, true);
   /// The attempts that have failed since the last success.
   std::uint64_t failures_ = 0;

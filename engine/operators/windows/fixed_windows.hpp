@@ -44,6 +44,7 @@ class FixedWindows final : public WindowStore {
   void receive(const Record& record, int input) override;
   void receive_batch(Records records, int input) override;
   Time advance(const Advance& advance) override;
+  void correct(std::string_view correction) override { output_.correct(correction); }
   [[nodiscard]] Time due_at() const override;
   void flush() override;
 

@@ -23,6 +23,7 @@ class SessionWindows final : public WindowStore {
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
+  void correct(std::string_view correction) override { output_.correct(correction); }
   [[nodiscard]] Time due_at() const override;
   void flush() override;
 

@@ -19,6 +19,7 @@ class SlidingWindows final : public WindowOperator {
 
   void receive(const Record& record, int input) override;
   Time advance(const Advance& advance) override;
+  void correct(std::string_view correction) override { output_.correct(correction); }
   [[nodiscard]] Time due_at() const override;
 
   /// Records before this time could repeat a final result.

@@ -4,6 +4,9 @@
 //        `spilled_counts`; object: a string, those counts as signed varints and then the accumulator in the stored
 //        format
 //   'r'  key: the window's end, sortable, then the record's key. This part lists the results in order of expiry
+//
+// A correction is a series of entries of 'k'. Each is its key as bytes, and then the byte 0 to erase it, or the byte 1,
+// its two marks as signed varints, and its object as bytes.
 #include <millrace/engine/operators/windows/window_output.hpp>
 
 #include <fmt/format.h>
@@ -35,6 +38,22 @@ void visit_all(Store& store, const std::function<void(Entry&)>& visit) {
     }
     from = cursor.entry() != nullptr ? std::optional<std::string>(cursor.entry()->key()) : std::nullopt;
   }
+}
+
+void RetainedEntry::append_to(std::string& correction) const {
+  wire::append_bytes(key, correction);
+  correction.push_back(object ? 1 : 0);
+  if (!object) return;
+  for (const std::int64_t mark : marks) wire::append_signed(mark, correction);
+  wire::append_bytes(*object, correction);
+}
+
+RetainedEntry RetainedEntry::read(wire::Reader& correction) {
+  RetainedEntry entry{std::string(correction.bytes())};
+  if (correction.byte() == 0) return entry;
+  for (std::int64_t& mark : entry.marks) mark = correction.signed_varint();
+  entry.object = correction.bytes();
+  return entry;
 }
 
 RetainedResult::RetainedResult(const std::array<std::int64_t, 2>& marks, std::string_view object) {
@@ -83,22 +102,51 @@ void WindowOutput::send_final(std::string_view key, WindowBounds bounds, const v
     return note_partial_result(counters_, aggregate_.name, needed_from(bounds), whole_from_);
   }
   send(0, key, bounds, true, accumulator);
-  if (environment_.queried()) retain(key, bounds, accumulator);
+  if (environment_.queried() || settings_.collect) retain(key, bounds, accumulator);
 }
 
 void WindowOutput::retain(std::string_view key, WindowBounds bounds, const void* accumulator) {
   if (!retention_) return;
   retained_key_.clear();
   wire::append_sortable(millis(bounds.end), retained_key_);
-  expiries_.update(retained_key_.append(key));
-  if (retained_key_ < oldest_) oldest_ = retained_key_;
-  Entry& entry = retained_.update(by_key(retained_key_));
+  retained_key_.append(key);
+  if (settings_.collect) {
+    RetainedEntry result{by_key(retained_key_)};
+    encode(bounds, accumulator, result.marks, result.object.emplace());
+    return settings_.collect(aggregate_.name, result);
+  }
+  Entry& entry = retained_entry(retained_key_);
+  encode(bounds, accumulator, entry.marks, entry.as<std::string>());
+}
+
+Entry& WindowOutput::retained_entry(std::string_view by_end) {
+  expiries_.update(by_end);
+  if (by_end < oldest_) oldest_ = by_end;
+  return retained_.update(by_key(by_end));
+}
+
+void WindowOutput::encode(WindowBounds bounds, const void* accumulator, std::array<std::int64_t, 2>& marks,
+                          std::string& object) const {
   const std::vector<std::int64_t> spilled = spilled_counts(aggregate_.aggregator->traits().collections, accumulator);
-  entry.marks = {millis(bounds.start), std::ssize(spilled)};
-  auto& stored = entry.as<std::string>();
-  stored.clear();
-  for (const std::int64_t count : spilled) wire::append_signed(count, stored);
-  append_stored(aggregate_.aggregator->layout(), accumulator, stored);
+  marks = {millis(bounds.start), std::ssize(spilled)};
+  object.clear();
+  for (const std::int64_t count : spilled) wire::append_signed(count, object);
+  append_stored(aggregate_.aggregator->layout(), accumulator, object);
+}
+
+// An erased result keeps its place in `expiries_`, which `expire` allows for.
+void WindowOutput::correct(std::string_view correction) {
+  for (wire::Reader reader(correction); retention_ && !reader.done();) {
+    RetainedEntry result = RetainedEntry::read(reader);
+    const std::string_view key = group_of(result.key);
+    if (result.object) {
+      Entry& entry = retained_entry(result.key.substr(key.size()).append(key));
+      entry.marks = result.marks;
+      entry.as<std::string>() = *std::move(result.object);
+    } else if (Entry* entry = retained_.find(result.key)) {
+      retained_.erase(*entry);
+    }
+  }
 }
 
 void WindowOutput::list_retained(const WindowStore::Visit& visit) {

@@ -23,6 +23,25 @@ struct RetainedResult {
   std::string_view accumulator;
 };
 
+/// An entry of `WindowOutput::retained_part`.
+struct RetainedEntry {
+  /// The record's key, and then the window's end.
+  std::string key;
+  std::array<std::int64_t, 2> marks{};
+  /// It is empty for an entry that is to be erased.
+  std::optional<std::string> object;
+
+  /// Appends the entry to a change for `Operator::correct`.
+  void append_to(std::string& correction) const;
+  [[nodiscard]] static RetainedEntry read(wire::Reader& correction);
+};
+
+/// The settings of retained results, in `EngineSettings::operators`.
+struct RetainedSettings {
+  /// If it is set, it gets each final result of a store with a retention, and the store keeps none.
+  std::function<void(const std::string& store, const RetainedEntry&)> collect;
+};
+
 /// Sends, retracts and retains the results of windows. Every kind of window uses it.
 class WindowOutput {
  public:
@@ -43,6 +62,7 @@ class WindowOutput {
 
   /// Stores a final result for queries. Does nothing unless the store has a retention.
   void retain(std::string_view key, WindowBounds bounds, const void* accumulator);
+  void correct(std::string_view correction);
   void list_retained(const WindowStore::Visit& visit);
 
   /// Deletes the retained results of windows that ended more than the retention before the watermark.
@@ -73,6 +93,10 @@ class WindowOutput {
     return aggregate_.shape.takes_results ? bounds.end - Duration(1) : bounds.start - aggregate_.shape.gap;
   }
   [[nodiscard]] bool is_partial(WindowBounds bounds) const { return needed_from(bounds) < whole_from_; }
+  void encode(WindowBounds bounds, const void* accumulator, std::array<std::int64_t, 2>& marks,
+              std::string& object) const;
+  /// Returns the entry for the result whose key in `expiries_` this is, and adds it if it is new.
+  Entry& retained_entry(std::string_view by_end);
   void send(int output, std::string_view key, WindowBounds bounds, bool final, const void* accumulator);
 
   const WindowedAggregate& aggregate_;
@@ -82,6 +106,7 @@ class WindowOutput {
   Time withheld_until_ = time_before_all;
   std::optional<Duration> retention_;
   const Environment& environment_;
+  const RetainedSettings& settings_ = environment_.settings.operators.of<RetainedSettings>();
   Store& retained_;
   Store& expiries_;
   /// No expiry has a lower key.

@@ -115,6 +115,7 @@ void BatchReader::take_records(std::size_t most) {
       records_.pop_back();
       continue;
     }
+    record.producer_id = batch_.producer_id;
     if (!headers.empty()) record.headers = Headers(*this, &header_bytes_.emplace_back(headers));
     --left;
   }
