@@ -32,7 +32,7 @@ struct CommandInfo {
   std::string_view about;
 };
 
-constexpr std::array<CommandInfo, 12> commands{{
+constexpr std::array<CommandInfo, 13> commands{{
     {"run", Command::run, "Process Kafka topics, exactly once, until SIGINT or SIGTERM"},
     {"replay", Command::replay, "Process files or topics to their end, and leave the live application alone"},
     {"bench", Command::bench, "Replay files or topics, drop the results, and print what each operator costs"},
@@ -42,6 +42,8 @@ constexpr std::array<CommandInfo, 12> commands{{
     {"skip", Command::skip, "Move a stopped application past one record, or past offsets that were deleted"},
     {"dead-letters", Command::dead_letters,
      "List the application's dead letters, or send them back to be processed again"},
+    {"reprocess", Command::reprocess,
+     "Correct the results of closed windows in a range of event time, while workers run"},
     {"reset", Command::reset, "Delete a stopped application's state, and rewind its input"},
     {"state export", Command::export_state, "Write a stopped application's state as JSON Lines"},
     {"state import", Command::import_state, "Load a new application's state from JSON Lines"},
@@ -51,8 +53,8 @@ constexpr std::array<CommandInfo, 12> commands{{
 // Returns `run`, the commands that manage a live application, and `more`. The managing commands accept all the flags of
 // `run`, so that an operator can reuse a worker's command line for them.
 Flags::Commands live_commands_and(const Flags::Commands& more = {}) {
-  Flags::Commands all{Command::run,          Command::check,        Command::skip,        Command::reset,
-                      Command::export_state, Command::import_state, Command::dead_letters};
+  Flags::Commands all{Command::run,          Command::check,        Command::skip,         Command::reset,
+                      Command::export_state, Command::import_state, Command::dead_letters, Command::reprocess};
   all.insert(all.end(), more.begin(), more.end());
   return all;
 }
@@ -310,16 +312,21 @@ void finish_http(HttpSettings& settings, const RawFlags& raw) {
 }
 
 void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
-  flags.group("Range", {Command::replay, Command::bench});
+  flags.group("Range", {Command::replay, Command::bench, Command::reprocess});
   flags.parsed("--from", "TIME|AGE", raw.from, std::identity(), "Write only complete results, from this event time on");
-  flags.group("Range", {Command::replay, Command::bench, Command::reset});
-  flags.parsed(
-      "--to", "TIME|AGE", raw.to, std::identity(),
-      "In a replay, write only complete results, up to this event time. In a reset, rewind to this Kafka timestamp");
+  flags.group("Range", {Command::replay, Command::bench, Command::reprocess, Command::reset});
+  flags.parsed("--to", "TIME|AGE", raw.to, std::identity(),
+               "Write only complete results, up to this event time. In a reset, rewind to this Kafka timestamp");
 
-  flags.group("Resetting", {Command::reset});
-  flags.toggle("--yes", settings.confirmed, "Carry out the reset. Without this flag, only print what it would do")
+  flags.group("Correcting results", {Command::reset, Command::reprocess});
+  flags.toggle("--yes", settings.confirmed, "Carry it out. Without this flag, only print what would change")
       ->envname("");
+  flags.toggle("--sole-writer", settings.sole_writer,
+               "Promise that only this application has written its outputs, so that rows whose writer is unknown may "
+               "be replaced and deleted");
+  flags.group("Correcting results", {Command::reset});
+  flags.toggle("--keep-orphans", settings.keep_orphans,
+               "Keep the rows of read models and compacted topics that the application no longer produces");
 
   flags.group("What to skip", {Command::skip});
   flags.parsed("--record", "TOPIC:PARTITION:OFFSET", settings.skip_record, parse_record_place,
@@ -484,13 +491,20 @@ std::optional<Settings> read_command_line(const Program& program, std::span<cons
   }
   if (settings.command == Command::dead_letters) settings.plan.failures.on_bad_record = OnBadRecord::dead_letter;
   // One configuration file or environment may serve all commands, so neither may decide what is deleted or sent back.
-  // --yes, --resend and the --to of a reset count only if they are on the command line itself.
+  // --yes, --resend and the range of a reset or a reprocess count only if they are on the command line itself.
   const auto typed = [&](std::string_view flag) {
     return std::ranges::any_of(words, [&](const std::string& word) { return word.substr(0, word.find('=')) == flag; });
   };
   settings.resend = settings.resend && typed("--resend");
+  settings.confirmed = settings.confirmed && typed("--yes");
+  if (settings.command == Command::reprocess) {
+    if (!typed("--from")) throw SetupError("'reprocess' needs --from, the first event time whose results it corrects");
+    settings.reprocess_from = settings.plan.from;
+    settings.reprocess_to = typed("--to") ? settings.plan.to : time_after_all;
+    if (settings.reprocess_from >= settings.reprocess_to)
+      throw SetupError("--from must be before --to; as ages, --from is the greater");
+  }
   if (settings.command == Command::reset) {
-    settings.confirmed = settings.confirmed && typed("--yes");
     const bool to_time = typed("--to");
     settings.start_from = {to_time ? StartFrom::Kind::time : StartFrom::Kind::earliest, settings.plan.to};
   }

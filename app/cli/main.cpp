@@ -22,11 +22,11 @@ namespace millrace {
 namespace {
 
 // Runs the command, and returns the exit status.
-int dispatch(const detail::Plan& plan, const detail::Settings& settings, const Metrics& metrics) {
+int dispatch(const detail::Plan& plan, const detail::Settings& settings, const Topology& topology) {
   using detail::Command;
   int signal = 0;
   const std::map<Command, std::function<void()>> actions{
-      {Command::run, [&] { detail::run(plan, settings, metrics); }},
+      {Command::run, [&] { detail::run(plan, settings, topology.metrics()); }},
       {Command::replay, [&] { signal = detail::replay(plan, settings); }},
       {Command::bench, [&] { signal = detail::bench(plan, settings); }},
       {Command::describe, [&] { fmt::print("{}", detail::describe(plan, settings)); }},
@@ -35,6 +35,7 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings, const M
       {Command::skip, [&] { detail::skip(plan, settings); }},
       {Command::dead_letters, [&] { detail::dead_letters(plan, settings); }},
       {Command::reset, [&] { detail::reset(plan, settings); }},
+      {Command::reprocess, [&] { signal = detail::reprocess(topology.graph(), plan, settings); }},
       {Command::export_state, [&] { detail::export_state(plan, settings); }},
       {Command::import_state, [&] { detail::import_state(plan, settings); }}};
   actions.at(settings.command)();
@@ -71,7 +72,7 @@ int execute(const Program& program, std::span<const char* const> arguments) {
   const detail::Plan plan = detail::make_plan(topology.graph(), *settings);
   detail::connect_keys(plan, *settings);
   try {
-    return dispatch(plan, *settings, topology.metrics());
+    return dispatch(plan, *settings, topology);
   } catch (...) {
     if (settings->command != detail::Command::run && settings->command != detail::Command::check) throw;
     rethrow_with_skip(settings->invocation);

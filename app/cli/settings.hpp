@@ -23,6 +23,7 @@ enum class Command {
   check,
   schemas,
   reset,
+  reprocess,
   skip,
   dead_letters,
   export_state,
@@ -91,8 +92,14 @@ struct Settings {
 
   DescribeFormat format = DescribeFormat::text;
 
-  /// Set by `reset --yes`. Without it, `reset` only prints what it would do.
+  /// Set by `--yes`. Without it, `reset` and `reprocess` only print what they would do.
   bool confirmed = false;
+  /// The event times whose results `reprocess` corrects.
+  Time reprocess_from = time_before_all;
+  Time reprocess_to = time_after_all;
+  /// Rows of outputs whose writer is not known count as the application's own.
+  bool sole_writer = false;
+  bool keep_orphans = false;
   std::optional<RecordPlace> skip_record;
   bool skip_lost = false;
   /// Set by `dead-letters --resend`.

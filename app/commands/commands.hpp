@@ -24,6 +24,8 @@ void schemas(const Plan& plan, const Settings& settings);
 void skip(const Plan& plan, const Settings& settings);
 void dead_letters(const Plan& plan, const Settings& settings);
 void reset(const Plan& plan, const Settings& settings);
+/// `plan` is the graph's plan for the workers. Returns like `replay`.
+[[nodiscard]] int reprocess(const Graph& graph, const Plan& plan, const Settings& settings);
 /// This command needs no topology, so every program can forget any subject.
 void forget(const Settings& settings);
 

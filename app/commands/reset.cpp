@@ -7,6 +7,8 @@
 #include <millrace/app/cluster/effects.hpp>
 #include <millrace/app/cluster/stopped_application.hpp>
 #include <millrace/app/commands/commands.hpp>
+#include <millrace/app/correction/output_progress.hpp>
+#include <millrace/app/correction/reset_note.hpp>
 #include <millrace/engine/io/task_count.hpp>
 #include <millrace/engine/source/input.hpp>
 
@@ -71,7 +73,8 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
 }  // namespace
 
 void reset(const Plan& plan, const Settings& settings) {
-  kafka::Admin admin(settings.kafka);
+  ClusterAccess cluster(plan, settings);
+  kafka::Admin& admin = cluster.admin;
   kafka::require_user_topics(admin, plan, {});
   std::ignore = kafka::internal_topics(plan, settings.topics);  // Refuses wrong settings before any deletion.
   const Inspection inspection(plan, settings, admin);
@@ -95,16 +98,28 @@ void reset(const Plan& plan, const Settings& settings) {
   const EffectFences fences = ledger.around_handled();
   for (const auto& [effect, fence] : fences)
     fmt::print("keep effect '{}' off for the input that has been handled\n", effect);
+  const bool writes_rows = std::ranges::any_of(planned_outputs(plan), &PlannedOutput::writes_rows);
+  if (writes_rows && !settings.keep_orphans) {
+    fmt::print(
+        "once the workers have caught up, delete the rows of read models and compacted topics that they have "
+        "not written again\n");
+  }
   if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
 
   std::fflush(stdout);
+  const std::int64_t generation = new_generation();
+  if (writes_rows) {
+    ResetNote note = make_reset_note(cluster, inspection.checkpoints(), offsets);
+    note.generation = generation;
+    write_reset_note(cluster, note);
+  }
   ledger.write(fences);
   admin.remove_group(plan.app_id());
   recreate(plan, settings.topics, admin, topics);
   StoppedApplication application(plan, settings, admin);
   for (const auto [index, partition] : all_tasks(plan, application.topics())) {
     const Subtopology& subtopology = plan.subtopologies()[index];
-    Checkpoint checkpoint{.generation = new_generation()};
+    Checkpoint checkpoint{.generation = generation};
     for (const PlannedInput* input : subtopology.inputs_of(partition)) {
       checkpoint.inputs.push_back(first_checkpoint(plan, *input, application.topics().input(input->topic).traits(),
                                                    partition, offsets[{input->topic, partition}]));

@@ -55,6 +55,7 @@ void connect_keys(const Plan& plan, const Settings& settings) {
       // These copy sealed values as they are, and need keys only if an aggregate's own code uses them.
       if (settings.keys.master_key_file.empty()) return;
       [[fallthrough]];
+    case Command::reprocess:
     case Command::replay:
     case Command::bench:
       return keys->connect(open_key_store(settings));

@@ -46,12 +46,13 @@ bool wants_progress(const Plan& plan, const Settings& settings) {
 
 }  // namespace
 
-Replay::Replay(const Plan& plan, const Settings& settings)
+Replay::Replay(const Plan& plan, const Settings& settings, const Capture* capture)
     : rules_(settings.text),
-      topics_(plan, settings, rules_),
+      topics_(plan, settings, rules_, capture != nullptr ? &capture->topics : nullptr),
       backends_(std::nullopt, MemoryBudget::rocksdb_bytes(settings)),
       environment_{plan, topics_, nullptr, backends_, clock_, rules_, MemoryBudget(settings, 0).engine} {
   environment_.wake = topics_.waker();
+  if (capture != nullptr) environment_.settings.operators = capture->operators;
   if (settings.command == Command::replay) {
     check_fills(plan, settings.filled_read_models, settings.plan);
     environment_.settings.operators.of<ReadModelSettings>().filled = settings.filled_read_models;
@@ -70,7 +71,8 @@ void Replay::prepare_schemas(const Settings& settings) {
     const std::string* target = use.writes ? topics_.backfilled_as(use.topic) : nullptr;
     if (target != nullptr && use.format->own_subject().empty()) use.subject.replace(0, use.topic.size(), *target);
     const bool is_chosen = use.topic.empty() && topics_.has_backfills();
-    if (use.writes ? target != nullptr || is_chosen : topics_.reads_from_kafka(use.topic))
+    if (use.writes ? target != nullptr || is_chosen || topics_.captures(use.topic)
+                   : topics_.reads_from_kafka(use.topic))
       uses.push_back(std::move(use));
   }
   connect_schemas(uses, settings.registry);

@@ -18,7 +18,14 @@ namespace millrace::detail {
 /// changelog.
 class Replay {
  public:
-  Replay(const Plan& plan, const Settings& settings);
+  /// Takes results in place of files and Kafka. The results of all other topics are dropped.
+  struct Capture {
+    ReplayTopics::Captured topics;
+    OperatorSettings operators;
+  };
+
+  /// `capture` must outlive this object.
+  Replay(const Plan& plan, const Settings& settings, const Capture* capture = nullptr);
 
   /// Processes the whole input and finishes the outputs. Returns 0, or the number of the signal that interrupted it.
   int run(bool show_progress);

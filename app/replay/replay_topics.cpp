@@ -58,10 +58,11 @@ bool feeds_history(const Plan& plan, const PlannedInput& input) {
 
 }  // namespace
 
-ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules)
+ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules, const Captured* captured)
     : files_({settings.inputs, file_outputs(settings.outputs), &rules, settings.memory, written_by(plan)}),
       from_files_(files_.input_names()),
-      fills_(settings.command == Command::replay && !settings.filled_read_models.empty()) {
+      fills_(settings.command == Command::replay && !settings.filled_read_models.empty()),
+      captured_(captured) {
   std::vector<std::string> outputs = files_.output_names();
   std::map<std::string, std::string> backfills;
   for (const std::string& output : settings.outputs) {
@@ -78,7 +79,7 @@ ReplayTopics::ReplayTopics(const Plan& plan, const Settings& settings, const Tex
   std::ranges::move(plan.dead_letter_topics(), std::back_inserter(written));
   if (!plan.chooses_topics()) check_known("--output", outputs, "writes", written);
   connect(plan, settings, backfills);
-  if (settings.command == Command::bench) null_output_.emplace();
+  if (settings.command == Command::bench || captured != nullptr) null_output_.emplace();
 }
 
 void ReplayTopics::connect(const Plan& plan, const Settings& settings,
@@ -122,6 +123,12 @@ void ReplayTopics::check_retention(const Plan& plan, const PlannedInput& input, 
   if (settings.plan.allow_partial || (!ranged && !publishes())) {
     return log::warning(loss + ", so the earliest results may lack records");
   }
+  if (captured_ != nullptr) {
+    throw Error(input.read_from == time_before_all
+                    ? loss + ", but the range needs all of it"
+                    : fmt::format("{}, but the range needs Kafka timestamps from {}. Choose a later --from", loss,
+                                  to_string(input.read_from)));
+  }
   const std::string needed =
       input.read_from == time_before_all
           ? fmt::format("all of it. {}", ranged || fills_ || !input.time_based ? "Pass" : "Choose a --from, or pass")
@@ -137,6 +144,7 @@ InputTopic& ReplayTopics::input(const std::string& name) {
 
 OutputTopic& ReplayTopics::output(const std::string& name) {
   if (repartitions_.contains(name)) return repartitions_.at(name).output();
+  if (captures(name)) return *captured_->at(name);
   if (null_output_) return *null_output_;
   return backfills_.contains(name) ? backfills_.at(name) : files_.output(name);
 }

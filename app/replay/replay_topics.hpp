@@ -20,14 +20,19 @@ namespace millrace::detail {
 /// No Kafka topic is written unless `--output` names it.
 class ReplayTopics final : public Topics {
  public:
+  using Captured = std::map<std::string, OutputTopic*>;
+
   /// Throws `SetupError` unless the files and brokers match the plan's topics, and `Error` if retention has removed
-  /// input that is needed.
-  ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules);
+  /// input that is needed. If `captured` is given, its topics take their records, and all other output is dropped.
+  ReplayTopics(const Plan& plan, const Settings& settings, const TextRules& rules, const Captured* captured = nullptr);
 
   InputTopic& input(const std::string& name) override;
   OutputTopic& output(const std::string& name) override;
 
   [[nodiscard]] bool reads_from_kafka(const std::string& topic) const { return sources_.contains(topic); }
+  [[nodiscard]] bool captures(const std::string& topic) const {
+    return captured_ != nullptr && captured_->contains(topic);
+  }
   [[nodiscard]] bool has_backfills() const { return !backfills_.empty(); }
   /// Whether the replay writes a Kafka topic or a read model, whose readers take its results as final.
   [[nodiscard]] bool publishes() const { return has_backfills() || fills_; }
@@ -53,7 +58,7 @@ class ReplayTopics final : public Topics {
   void report_unfinished() const;
 
  private:
-  /// Drops the results of `bench`. They are still encoded as for Kafka, so that encoding is measured.
+  /// Drops results. They are still encoded as for Kafka, so that `bench` measures the encoding.
   struct NullOutput final : OutputTopic {
     [[nodiscard]] Traits traits() const override { return {}; }
     void write(const OutRecord& /*record*/) override {}
@@ -66,6 +71,7 @@ class ReplayTopics final : public Topics {
   FileTopics files_;
   std::vector<std::string> from_files_;
   bool fills_;
+  const Captured* captured_;
   std::optional<kafka::Admin> admin_;
   std::optional<kafka::Consumer> consumer_;
   std::map<std::string, ReplaySource> sources_;

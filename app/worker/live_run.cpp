@@ -16,6 +16,7 @@
 #include <millrace/app/cluster/key_sample.hpp>
 #include <millrace/app/cluster/schema_uses.hpp>
 #include <millrace/app/worker/memory_budget.hpp>
+#include <millrace/app/worker/orphan_thread.hpp>
 #include <millrace/app/worker/outage.hpp>
 #include <millrace/app/worker/worker_pool.hpp>
 #include <millrace/connectors/kafka/admin/provision.hpp>
@@ -60,6 +61,12 @@ const Plan* checked_for_live(const Plan* plan) {
   return plan;
 }
 
+// Topics are listed, because describing one fails for a worker that has no permission for it, even if it is missing.
+bool has_reset_notes(const Plan& plan, kafka::Admin& admin) {
+  const bool writes_rows = std::ranges::any_of(plan.graph().operators(), &OperatorNode::writes_rows);
+  return writes_rows && admin.topics().contains(plan.reset_notes_topic());
+}
+
 // The checks come first, so that a program that cannot run is refused before it creates an internal topic or disturbs
 // the consumer group.
 LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
@@ -77,6 +84,7 @@ LiveRun::Prepared prepare_cluster(const Plan& plan, const Settings& settings, ka
   for (const std::string& warning : kafka::replication_warnings(plan, prepared.topics)) log::warning(warning);
   ledger.write(new_fences);
   prepared.fences = ledger.read();
+  prepared.has_been_reset = has_reset_notes(plan, admin);
   std::size_t sources = 0;
   std::size_t repartitions = 0;
   for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
@@ -141,6 +149,8 @@ Counters LiveRun::work(const Callbacks& callbacks) {
                    prepared_.fences, prepared_.key_evidence, handle_.status_registry,
                    queryable_ ? &handle_.snapshots : nullptr,
                    routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", callbacks.on_stuck});
+  std::optional<OrphanThread> orphans;
+  if (prepared_.has_been_reset) orphans.emplace(plan_, settings_, handle_.status_registry);
   WorkerState state = WorkerState::starting;
   for (Duration pause = short_check_interval; pool.watch(pause); std::this_thread::sleep_for(pause)) {
     handle_.status_registry.kafka_heard_at = monitor_->heard_at();

@@ -3,7 +3,7 @@
 //
 // So the index INDEX_versions has a claim for each row, under the row's id. A claim is never deleted:
 //
-//   {"format":1,"version":VERSION,"writer":"NAME"}
+//   {"format":1,"version":VERSION,"writer":"NAME","time":MILLISECONDS,"application":"ID"}
 //
 // A writer sends its documents through an alias of its own, with `require_alias`. A write has four steps:
 //
@@ -28,13 +28,15 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/elasticsearch/documents.hpp>
 #include <millrace/connectors/elasticsearch/indices.hpp>
+#include <millrace/connectors/elasticsearch/listing.hpp>
 
 namespace millrace::detail::elasticsearch {
 namespace {
 
 constexpr int claim_format = 1;
-// An upper bound on what a row adds to a request, besides its id and its source. An index's name has up to 255 bytes.
-constexpr std::size_t bytes_around_row = 400;
+// An upper bound on what a row adds to a request, besides its id and its source. An index's name and an application's
+// id have up to 255 bytes each.
+constexpr std::size_t bytes_around_row = 700;
 // How often one call goes on at once, after it has lost a race with another writer or sent too large a request.
 constexpr int most_rounds = 4;
 
@@ -44,6 +46,8 @@ struct Row {
   /// Empty for a delete.
   std::string source;
   std::int64_t version = 0;
+  Time time = time_before_all;
+  std::string_view application;
   /// Whether the row has been written, or a newer version has been claimed.
   bool is_done = false;
 };
@@ -88,12 +92,37 @@ class SearchIndex final : public Destination {
 
   bool is_empty() override { return indices_.is_empty(indices_.name()) && indices_.is_empty(indices_.versions()); }
 
+  [[nodiscard]] bool can_list() const override { return true; }
+  std::vector<ListedRow> list(std::string& cursor) override { return list_rows(cluster_, indices_, cursor); }
+
+  std::vector<ListedRow> preview(std::span<const Change> changes) override {
+    std::vector<ListedRow> rows;
+    for (const Change& change : changes) {
+      rows.push_back({documents_.id_of(change.key)});
+      if (change.value != nullptr)
+        rows.back().content = Json::parse(documents_.source_of(change.key, change.value)).dump();
+    }
+    return rows;
+  }
+
+  void erase(std::span<const ListedRow> listed) override {
+    std::vector<Row> rows;
+    for (const ListedRow& row : listed) {
+      rows.push_back({.id = row.id, .version = row.version, .time = row.time, .application = row.application});
+      append_quoted(row.id, rows.back().quoted_id);
+    }
+    write_rows(rows);
+  }
+
  private:
   [[nodiscard]] std::vector<Row> rows_of(std::span<const Change> changes) const {
     std::vector<Row> rows;
     rows.reserve(changes.size());
     for (const Change& change : changes) {
-      Row& row = rows.emplace_back(Row{.id = documents_.id_of(change.key), .version = change.version});
+      Row& row = rows.emplace_back(Row{.id = documents_.id_of(change.key),
+                                       .version = change.version,
+                                       .time = change.time,
+                                       .application = change.application});
       const auto done = done_.find(row.id);
       row.is_done = done != done_.end() && done->second == row.version;
       append_quoted(row.id, row.quoted_id);
@@ -186,7 +215,11 @@ class SearchIndex final : public Destination {
     } else {
       body += fmt::format(R"({{"create":{{"_id":{}}}}})", row.quoted_id);
     }
-    body += fmt::format("\n{{\"format\":{},\"version\":{},\"writer\":\"{}\"}}\n", claim_format, row.version, writer_);
+    body += '\n';
+    body += fmt::format(R"({{"format":{},"version":{},"writer":"{}","time":{},"application":)", claim_format,
+                        row.version, writer_, millis(row.time));
+    append_quoted(row.application, body);
+    body += "}\n";
     return true;
   }
 

@@ -1,5 +1,8 @@
 // The table NAME_versions holds each key, as JSON, with the last version that was applied. A write first raises those
 // versions, which locks their rows. It then changes only the rows whose versions it has raised.
+//
+// The columns `application` and `event_time`, in milliseconds, say where that version came from. They are added to a
+// table of an earlier release if the role may do so, and are null for the rows of that release.
 #include <millrace/connectors/postgres/postgres.hpp>
 
 #include <map>
@@ -18,6 +21,7 @@ namespace {
 constexpr std::size_t largest_key = 2000;
 // A key that takes at most this many bytes in a store is far below `largest_key` as JSON, and needs no check.
 constexpr std::size_t harmless_key_size = 128;
+constexpr int rows_in_listing = 2000;
 
 // Formats `pattern` for each column, with the column's name as {0} and its type as {1}, and joins the results.
 std::string join_columns(std::span<const Column> columns, std::string_view pattern, std::string_view between = ", ") {
@@ -68,14 +72,85 @@ class PostgresTable final : public Destination {
   void check_value(const void* value) const override { check_range(values_, value, table_); }
 
   void write(std::span<const Change> changes) override {
+    std::vector<ListedRow> rows;
+    for (const Change& change : changes) rows.push_back(row_of(change));
+    write_rows(rows);
+  }
+
+  [[nodiscard]] bool can_list() const override { return true; }
+
+  std::vector<ListedRow> list(std::string& cursor) override {
+    std::vector<ListedRow> rows;
+    transact([&](pqxx::work& work) {
+      const std::string query = fmt::format(
+          "SELECT versions.key, (SELECT row_to_json(found) FROM (SELECT {1} FROM {0} AS held, "
+          "json_populate_record(NULL::{0}, versions.key::json) AS given WHERE {2}) AS found), versions.version, {3} "
+          "FROM {4} AS versions WHERE versions.key > $1 ORDER BY versions.key LIMIT {5}",
+          table_, join_columns(all_, "held.{0}"), join_columns(keys_, "held.{0} = given.{0}", " AND "),
+          has_origins_ ? "event_time, application" : "NULL, NULL", versions_, rows_in_listing);
+      for (const auto& row : work.exec(query, pqxx::params(std::exchange(cursor, {})))) {
+        cursor = row[0].as<std::string>();
+        if (row[1].is_null()) continue;
+        rows.push_back({cursor, row[1].as<std::string>(), row[2].as<std::int64_t>(),
+                        time_at(row[3].as<std::int64_t>(millis(time_before_all))), row[4].as<std::string>("")});
+      }
+    });
+    return rows;
+  }
+
+  // The database converts each row, because a column's type may round a value.
+  std::vector<ListedRow> preview(std::span<const Change> changes) override {
+    std::vector<ListedRow> rows;
+    std::string given = "[";
+    for (const Change& change : changes) {
+      if (!rows.emplace_back(row_of(change)).content.empty()) given += rows.back().content + ',';
+    }
+    const std::string query = fmt::format(
+        "SELECT row_to_json(found) FROM (SELECT {} FROM json_populate_recordset(NULL::{}, $1) AS given) AS found",
+        join_columns(all_, "given.{0}"), table_);
+    transact([&](pqxx::work& work) {
+      const pqxx::result converted = work.exec(query, pqxx::params(close_list(']', given)));
+      for (int at = 0; ListedRow& row : rows) {
+        if (!row.content.empty()) row.content = converted.at(at++)[0].as<std::string>();
+      }
+    });
+    return rows;
+  }
+
+  void erase(std::span<const ListedRow> rows) override { write_rows(rows); }
+
+  bool is_empty() override {
+    bool empty = false;
+    transact([&](pqxx::work& work) {
+      empty = work.query_value<bool>(
+          fmt::format("SELECT NOT EXISTS (SELECT FROM {}) AND NOT EXISTS (SELECT FROM {})", table_, versions_));
+    });
+    return empty;
+  }
+
+ private:
+  // The content of a delete is empty.
+  [[nodiscard]] ListedRow row_of(const Change& change) const {
+    ListedRow row{"{", "", change.version, change.time, std::string(change.application)};
+    append_cells(keys_, change.key, row.id);
+    if (change.value != nullptr) {
+      append_cells(values_, change.value, row.content = row.id);
+      close_list('}', row.content);
+    }
+    close_list('}', row.id);
+    return row;
+  }
+
+  void write_rows(std::span<const ListedRow> rows) {
     transact([&](pqxx::work& work) {
       std::string upserts = "[";
       std::string deletes = "[";
-      for (const Change* change : raise_versions(work, changes)) {
-        std::string row = "{";
-        append_cells(keys_, change->key, row);
-        if (change->value != nullptr) append_cells(values_, change->value, row);
-        (change->value != nullptr ? upserts : deletes) += close_list('}', row) + ',';
+      for (const ListedRow* row : raise_versions(work, rows)) {
+        if (row->content.empty()) {
+          deletes += row->id + ',';
+        } else {
+          upserts += row->content + ',';
+        }
       }
       const std::string given = fmt::format("json_populate_recordset(NULL::{}, $1) AS given", table_);
       if (deletes.size() > 1) {
@@ -92,41 +167,48 @@ class PostgresTable final : public Destination {
     });
   }
 
-  bool is_empty() override {
-    bool empty = false;
-    transact([&](pqxx::work& work) {
-      empty = work.query_value<bool>(
-          fmt::format("SELECT NOT EXISTS (SELECT FROM {}) AND NOT EXISTS (SELECT FROM {})", table_, versions_));
-    });
-    return empty;
-  }
-
- private:
-  // Returns the changes that are newer than what the table holds. Changes are first reduced to one for each JSON key:
-  // an older backlog may hold keys that `check` has not seen, and that differ only in bytes that are not text.
-  std::vector<const Change*> raise_versions(pqxx::work& work, std::span<const Change> changes) const {
-    std::map<std::string, const Change*, std::less<>> latest;
-    for (const Change& change : changes) {
-      std::string key = "{";
-      append_cells(keys_, change.key, key);
-      const Change*& held = latest[close_list('}', key)];
-      if (held == nullptr || held->version < change.version) held = &change;
+  // Returns the rows that are newer than what the table holds. They are first reduced to one for each JSON key: an
+  // older backlog may hold keys that `check` has not seen, and that differ only in bytes that are not text. All rows
+  // are of one application.
+  std::vector<const ListedRow*> raise_versions(pqxx::work& work, std::span<const ListedRow> rows) const {
+    std::map<std::string, const ListedRow*, std::less<>> latest;
+    for (const ListedRow& row : rows) {
+      const ListedRow*& held = latest[row.id];
+      if (held == nullptr || held->version < row.version) held = &row;
     }
     std::vector<std::string> keys;
     std::vector<std::int64_t> versions;
-    for (const auto& [key, change] : latest) {
+    std::vector<std::int64_t> times;
+    for (const auto& [key, row] : latest) {
       keys.push_back(key);
-      versions.push_back(change->version);
+      versions.push_back(row->version);
+      times.push_back(millis(row->time));
     }
-    std::vector<const Change*> raised;
-    for (const auto& row : work.exec(
-             fmt::format("INSERT INTO {} AS held SELECT * FROM unnest($1::text[], $2::bigint[]) ON CONFLICT (key) "
-                         "DO UPDATE SET version = excluded.version WHERE held.version < excluded.version RETURNING key",
-                         versions_),
-             pqxx::params(work, keys, versions))) {
+    const std::string statement = fmt::format(
+        "INSERT INTO {0} AS held (key, version{1}) SELECT key, version{1} FROM unnest($1::text[], $2::bigint[], "
+        "$3::bigint[]) AS given (key, version, event_time), CAST($4 AS text) AS application ON CONFLICT (key) DO "
+        "UPDATE SET version = excluded.version{2} WHERE held.version < excluded.version RETURNING key",
+        versions_, has_origins_ ? ", event_time, application" : "",
+        has_origins_ ? ", event_time = excluded.event_time, application = excluded.application" : "");
+    std::vector<const ListedRow*> raised;
+    const std::string application = rows.empty() ? "" : rows.front().application;
+    for (const auto& row : work.exec(statement, pqxx::params(work, keys, versions, times, application)))
       raised.push_back(latest.at(row[0].as<std::string>()));
-    }
     return raised;
+  }
+
+  // Returns whether the table of versions has the columns now.
+  [[nodiscard]] bool add_origin_columns(pqxx::work& work) const {
+    const auto ask = [&](const char* query) {
+      return work.exec(query, pqxx::params(versions_)).one_field().as<bool>();
+    };
+    if (ask("SELECT count(*) = 2 FROM pg_attribute WHERE attrelid = to_regclass($1) AND attname IN ('application', "
+            "'event_time')"))
+      return true;
+    if (!ask("SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass($1)")) return false;
+    work.exec(fmt::format("ALTER TABLE {} ADD IF NOT EXISTS application text, ADD IF NOT EXISTS event_time bigint",
+                          versions_));
+    return true;
   }
 
   // Creates only the tables that are missing, so that existing tables need no permission to create them.
@@ -148,6 +230,7 @@ class PostgresTable final : public Destination {
           {versions_, "key text COLLATE \"C\" PRIMARY KEY, version bigint NOT NULL"}}) {
       if (!exists(table)) work.exec(fmt::format("CREATE TABLE {} ({})", table, columns));
     }
+    has_origins_ = add_origin_columns(work);
     work.commit();
   }
 
@@ -176,6 +259,7 @@ class PostgresTable final : public Destination {
   std::vector<Column> values_;
   std::vector<Column> all_;
   std::optional<pqxx::connection> session_;
+  bool has_origins_ = false;
 };
 
 }  // namespace

@@ -193,7 +193,7 @@ void Changelog::load(const Batch& batch) {
     if (record.offset < position_.offset) continue;
     if (!is_changelog_record(record)) refuse_changelog_record(record, "the record at " + reader_->locate(record));
     const std::optional<std::string_view> value = decoder_.take(record);
-    changes.add(*record.key, value);
+    if (!is_producer_marker(*record.key)) changes.add(*record.key, value);
     ends_within_commit_ = !value || record.key != checkpoint_key;
     if (!ends_within_commit_) position_.checkpoint_offset = record.offset;
     ++restored_records_;

@@ -15,6 +15,11 @@
 //
 // The disk holds the joined value. It also has each fragment's key with an empty value, so that the task's next owner
 // knows which fragments to delete when the value shrinks.
+//
+// A producer's marker is no entry of a store:
+//
+//   key    "\0producer", then a random number, sortable
+//   value  the version byte 1
 #include <millrace/engine/recovery/changelog_record.hpp>
 
 #include <utility>
@@ -30,6 +35,7 @@ namespace {
 constexpr char whole_value = 1;
 constexpr char split_value = 2;
 constexpr std::string_view fragment_prefix{"\0fragment", 9};
+constexpr std::string_view producer_prefix{"\0producer", 9};
 
 std::string fragment_key(std::string_view key, std::int64_t number) {
   std::string made = std::string(fragment_prefix).append(key);
@@ -123,6 +129,14 @@ std::optional<std::string_view> ChangelogDecoder::take(const RawRecord& record) 
   }
   return "";
 }
+
+void write_producer_marker(OutputTopic& changelog, std::int32_t partition) {
+  std::string key(producer_prefix);
+  wire::append_sortable(new_generation(), key);
+  changelog.write({.key = key, .value = std::string_view(&whole_value, 1), .partition = partition});
+}
+
+bool is_producer_marker(std::string_view key) { return key.starts_with(producer_prefix); }
 
 bool is_fragment_key(std::string_view key) {
   return key.starts_with(fragment_prefix) && key.size() >= fragment_prefix.size() + wire::sortable_size;

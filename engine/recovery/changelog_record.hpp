@@ -48,6 +48,11 @@ class ChangelogDecoder {
   std::int64_t first_offset_ = 0;
 };
 
+/// Writes a record that compaction never removes. Each producer writes one before its first commit, so that the
+/// changelog shows the ids of all the application's producers, by which its records in other topics are recognized.
+void write_producer_marker(OutputTopic& changelog, std::int32_t partition);
+[[nodiscard]] bool is_producer_marker(std::string_view key);
+
 /// Whether this is the key of a fragment, and not of an entry.
 [[nodiscard]] bool is_fragment_key(std::string_view key);
 

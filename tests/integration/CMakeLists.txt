@@ -16,6 +16,11 @@ target_link_libraries(integration_program PRIVATE millrace::millrace millrace::a
                                              millrace::redis integration_messages millrace_warnings)
 target_compile_options(integration_program PRIVATE -O0)
 
+add_executable(correction_program correction_program.cpp)
+target_link_libraries(correction_program PRIVATE millrace::millrace millrace::elasticsearch millrace::postgres millrace::redis
+                                                 millrace_warnings)
+target_compile_options(correction_program PRIVATE -O0)
+
 add_executable(files_program files_program.cpp)
 target_link_libraries(files_program PRIVATE millrace::millrace millrace::parquet millrace_warnings)
 target_compile_options(files_program PRIVATE -O0)
@@ -24,8 +29,8 @@ millrace_test(components SOURCES avro_connect_test.cpp avro_test.cpp read_model_
               ON millrace::millrace millrace::avro)
 target_compile_options(components_tests PRIVATE -O0)
 
-foreach(part IN ITEMS apicurio avro elasticsearch elasticsearch_crashes files interop loop manual outbox parquet read_models
-                     registry sql sql_duckdb sql_kafka)
+foreach(part IN ITEMS apicurio avro corrections elasticsearch elasticsearch_crashes files interop loop manual outbox parquet
+                     read_models registry sql sql_duckdb sql_kafka)
   add_test(NAME "integration: ${part}" COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh" "${PROJECT_BINARY_DIR}" test_${part}.py)
   set_tests_properties("integration: ${part}" PROPERTIES LABELS integration TIMEOUT 600 FIXTURES_REQUIRED used_broker)
 endforeach()
@@ -38,4 +43,4 @@ set_property(TEST "integration: apicurio" "integration: elasticsearch_crashes" "
 set_tests_properties("integration: apicurio" PROPERTIES TIMEOUT 1200)
 # ctest starts the costliest tests first, so that none of them is left to run alone at the end.
 set_tests_properties("integration: manual" "integration: outbox" "integration: read_models" "integration: registry"
-                     "integration: sql_kafka" "integration: elasticsearch" PROPERTIES COST 60)
+                     "integration: sql_kafka" "integration: elasticsearch" "integration: corrections" PROPERTIES COST 60)

@@ -13,6 +13,7 @@ import pytest
 
 from certificates import Authority
 from conftest import Rig
+from revenue import Revenue
 from search_server import IS_SECURED, PASSWORD, USER, Proxy, Reply, SearchServer
 from servers import Process, eventually, free_port
 from test_read_models import row
@@ -62,6 +63,8 @@ def test_rows_come_change_and_go_and_their_text_stays_text(rig: Rig, search: Sea
         "format": 1,
         "version": search.ask("GET", f"/{rig.sink}/_doc/a")["_version"],
         "writer": claim["writer"],
+        "time": claim["time"],
+        "application": rig.name,
     }
 
 
@@ -367,3 +370,21 @@ if IS_SECURED:
             assert message in said
             assert "s3cret" not in said
             assert PASSWORD not in said
+
+
+def test_reprocess_corrects_the_documents_of_a_range(rig: Rig, search: SearchServer) -> None:
+    app = Revenue(rig, "search", *search.flags())
+    app.sell(range(70))
+    app.start("--bug")
+    old = app.expected(range(70), bug=True)
+    assert len(old) > 500
+
+    def rows() -> dict[tuple[str, int], int]:
+        found = search.documents(app.sink).values()
+        return {(row["key"], app.minute(row["window_start"])): row["value"] for row in found}
+
+    eventually(lambda: rows() == old)
+    flags = ["--from", app.time(10), "--yes"]
+    eventually(lambda: app.time(70).replace("+00:00", "") in app.call("reprocess", *flags))
+    assert rows() == app.expected(range(10), bug=True) | app.expected(range(10, 70))
+    assert "nothing needs to change" in app.call("reprocess", *flags)

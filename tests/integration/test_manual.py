@@ -109,7 +109,7 @@ class Terminal:
 
         # A worker that is stopped while it joins its group stays a member until its session runs out.
         needs_empty_group = command.startswith(("orders reset", "old/orders state export"))
-        asks = needs_empty_group or command.startswith(("curl", "psql shop -c 'TABLE"))
+        asks = needs_empty_group or command.startswith(("curl", "psql shop -c 'TABLE", "orders reprocess"))
         return (eventually(attempt) if asks else attempt()).stdout
 
     def show(self, command: str) -> str:
@@ -151,6 +151,10 @@ BEFORE = {
     "docs/files.md": ["order_generator --output csv:- --count 500 | gzip > orders.csv.gz"],
     "docs/moving-state.md": ["orders run --brokers $B --app-id orders --create-topics"],
     "docs/operations.md": ["orders run --brokers $B --app-id orders --create-topics"],
+    "docs/reprocess.md": [
+        "order_generator --count 500 --brokers $B --start $(date -u -d -1hour +%FT%TZ)",
+        "orders run --brokers $B --app-id orders --create-topics",
+    ],
     "docs/outbox.md": ["createdb shop"],
     "docs/schemas.md": [
         "PROGRAM run --job avro --source in --sink totals --brokers $B --schema-registry URL --create-topics"
@@ -163,7 +167,7 @@ BEFORE = {
 def test_the_commands_run(terminal, page):
     terminal.type("order_generator --count 0 --brokers $B --create-topics")
     for block in ["\n".join(BEFORE.get(page, [])), *blocks(page, "sh")]:
-        if page != "docs/tutorial.md":
+        if page not in ("docs/tutorial.md", "docs/reprocess.md"):
             terminal.stop_all()
         for command in commands(block):
             terminal.type(command)

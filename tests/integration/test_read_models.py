@@ -56,7 +56,7 @@ def test_an_older_version_changes_nothing(rig, postgres, cache, job):
     assert hold(rig, postgres, cache, {"a": "newer", "c": "newer"})
     postgres.sql(f"""UPDATE "{rig.sink}_versions" SET version = version * 2""")
     for name, version in cache.client.hgetall(f"{rig.sink}#versions").items():
-        cache.client.hset(f"{rig.sink}#versions", name, 2 * int(version))
+        cache.client.hset(f"{rig.sink}#versions", name, 2 * int(version.split()[0]))
     rig.send(row("a", "older"), row("b", "older"), ("c", None), row("d", "last"))
     assert hold(rig, postgres, cache, {"a": "newer", "c": "newer", "d": "last"})
 

@@ -23,10 +23,11 @@ class TopicReader {
   void read_one(const TopicPartition& partition, std::int64_t offset,
                 const std::function<void(const RawRecord&)>& visit);
 
- private:
+  /// Calls `visit` with the committed records whose offsets are in `[from, to)`.
   void read(const TopicPartition& partition, std::int64_t from, std::int64_t to,
             const std::function<void(const RawRecord&)>& visit);
 
+ private:
   Admin& admin_;
   Consumer consumer_;
 };

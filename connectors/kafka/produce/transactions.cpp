@@ -6,6 +6,7 @@
 #include <millrace/connectors/kafka/produce/record_size.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/io/clock.hpp>
+#include <millrace/engine/recovery/changelog_record.hpp>
 
 namespace millrace::detail::kafka {
 
@@ -19,12 +20,16 @@ class Transactions::Output final : public OutputTopic {
   }
   [[nodiscard]] std::size_t limit() const { return limit_; }
   void forget_producer() { target_ = nullptr; }
+  void mark_producers() { marks_producers_ = true; }
 
   void check(const OutRecord& record) const override { check_size(record, name_, limit_, owner_.largest_record_); }
 
   void write(const OutRecord& record) override {
     check(record);
-    if (target_ == nullptr) target_ = &owner_.producer_->target(name_, partitions_);
+    if (target_ == nullptr) {
+      target_ = &owner_.producer_->target(name_, partitions_);
+      if (marks_producers_) write_producer_marker(*this, record.partition.value_or(0));
+    }
     owner_.producer_->write(*target_, record);
   }
 
@@ -34,6 +39,7 @@ class Transactions::Output final : public OutputTopic {
   std::int32_t partitions_;
   std::size_t limit_;
   Producer::Target* target_ = nullptr;
+  bool marks_producers_ = false;
 };
 
 Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& plan, TransactionSettings transactions,
@@ -46,6 +52,7 @@ Transactions::Transactions(KafkaSettings settings, Admin& admin, const Plan& pla
   for (const std::string& topic : plan.sink_topics()) add_output(topic);
   for (const Subtopology& subtopology : plan.subtopologies()) {
     add_output(subtopology.changelog);
+    outputs_.at(subtopology.changelog)->mark_producers();
     for (const PlannedInput& input : subtopology.inputs) {
       if (input.source) {
         consumer_.topic(input.topic);

@@ -1,0 +1,164 @@
+#include <millrace/app/correction/orphans.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <millrace/app/correction/read_model_rows.hpp>
+#include <millrace/app/correction/topic_rows.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/state/rocks_backends.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr std::size_t orphan_table_memory = std::size_t{16} << 20;
+
+const InputCheckpoint* find_saved_input(const kafka::Checkpoints& checkpoints, const kafka::TopicPartition& partition) {
+  for (const auto& [changelog, checkpoint] : checkpoints) {
+    const InputCheckpoint* input = checkpoint.find(partition.first, partition.second);
+    if (input != nullptr && !input->is_dormant) return input;
+  }
+  return nullptr;
+}
+
+std::vector<kafka::TopicPartition> partitions_in(ClusterAccess& cluster, const std::string& topic) {
+  std::vector<kafka::TopicPartition> partitions;
+  const std::int32_t count = cluster.admin.describe(topic).value_or(kafka::TopicDescription()).partitions;
+  for (std::int32_t number = 0; number < count; ++number) partitions.emplace_back(topic, number);
+  return partitions;
+}
+
+}  // namespace
+
+OrphanRemoval::Status OrphanRemoval::step() {
+  std::vector<kafka::TopicPartition> changelogs;
+  for (const Subtopology& subtopology : cluster_.plan.subtopologies())
+    std::ranges::move(partitions_in(cluster_, subtopology.changelog), std::back_inserter(changelogs));
+  const kafka::Checkpoints checkpoints = kafka::last_checkpoints(cluster_.settings.kafka, cluster_.admin, changelogs);
+  // Otherwise the reset was interrupted, or state has been imported since, and so the input is not being read again.
+  const auto follows_reset = [&](const auto& saved) { return saved.second.generation == note_.generation; };
+  if (std::ranges::none_of(checkpoints, follows_reset)) return Status::finished;
+  if (!has_caught_up(checkpoints)) return Status::catching_up;
+  const std::optional<Time> whole_from = input_whole_from(checkpoints);
+  if (!whole_from) return finish();
+
+  bool is_finished = true;
+  for (const PlannedOutput& output : planned_outputs(cluster_.plan)) {
+    if (!output.writes_rows() || finished_.contains(output.label)) continue;
+    Bounds bounds{*whole_from, time_after_all};
+    const std::optional<OutputProgress> progress = progress_of(output, cluster_, checkpoints);
+    if (progress) bounds.from = std::max(bounds.from, progress->whole_from);
+    if (output.is_decided_by_windows(cluster_.plan)) bounds.until = progress ? progress->watermark : time_before_all;
+    // Without every task's progress, it is not known which results are withheld because their input is missing.
+    if ((progress || *whole_from == time_before_all) && remove_from(output, bounds)) {
+      finished_.insert(output.label);
+    } else {
+      is_finished = false;
+    }
+  }
+  return is_finished ? finish() : Status::unfinished;
+}
+
+OrphanRemoval::Status OrphanRemoval::finish() {
+  note_.has_orphans = false;
+  write_reset_note(cluster_, note_);
+  log::info("the removal of orphans after the reset is complete");
+  return Status::finished;
+}
+
+bool OrphanRemoval::has_caught_up(const kafka::Checkpoints& checkpoints) {
+  for (const ResetNote::Input& input : note_.inputs) goals_[{input.topic, input.partition}] = input.reached;
+  for (const Subtopology& subtopology : cluster_.plan.subtopologies()) {
+    for (const PlannedInput& input : subtopology.inputs) {
+      for (const kafka::TopicPartition& partition : partitions_in(cluster_, input.topic)) {
+        if (!input.source && !goals_.contains(partition))
+          goals_[partition] = cluster_.admin.offset(partition, kafka::Admin::End::stable);
+        const InputCheckpoint* saved = find_saved_input(checkpoints, partition);
+        // A partition may end in a transaction's marker, which a task need not have committed.
+        if (saved != nullptr && saved->offset + 1 < goals_[partition]) return false;
+      }
+    }
+  }
+  return true;
+}
+
+// Returns the event time from which all input has been read again. If that is not known, it logs why.
+std::optional<Time> OrphanRemoval::input_whole_from(const kafka::Checkpoints& checkpoints) const {
+  const auto give_up = [](const std::string& why) {
+    log::warning(
+        fmt::format("the rows from before the reset are all kept, because {}. To delete the orphans of a "
+                    "range of closed windows, use reprocess",
+                    why));
+    return std::nullopt;
+  };
+  if (!note_.replaced_input.empty()) return give_up(fmt::format("topic '{}' was created anew", note_.replaced_input));
+  for (const ResetNote::Input& input : note_.inputs) {
+    const InputCheckpoint* saved = find_saved_input(checkpoints, {input.topic, input.partition});
+    if (input.skips_start && saved != nullptr && !saved->whole_from) {
+      return give_up(fmt::format("the start of topic '{}' partition {} was not read again, and its times are unknown",
+                                 input.topic, input.partition));
+    }
+  }
+  Time whole_from = time_before_all;
+  for (const auto& [changelog, checkpoint] : checkpoints) {
+    for (const InputCheckpoint& input : checkpoint.inputs)
+      whole_from = std::max(whole_from, from_stored(input.whole_from));
+  }
+  return whole_from;
+}
+
+// Returns whether the output is done with.
+bool OrphanRemoval::remove_from(const PlannedOutput& output, const Bounds& bounds) {
+  const OperatorNode& node = *output.nodes.front();
+  if (const ReadModelNode* model = read_model_of(node)) {
+    ReadModelRows rows(cluster_, *model);
+    return remove_from(rows, bounds, [&](const OutputRow& row) { return row.version <= note_.last_version; });
+  }
+  TopicRows rows(cluster_, node.sink->topic, {note_.producers.begin(), note_.producers.end()});
+  const std::vector<std::int64_t>& ends = note_.output_ends[node.sink->topic];
+  return !rows.is_compacted() || remove_from(rows, bounds, [&](const OutputRow& row) {
+    return row.partition < std::ssize(ends) && row.version < ends[row.partition];
+  });
+}
+
+// Results may still be on their way to the output. So orphans are deleted only when two steps have found as many.
+bool OrphanRemoval::remove_from(KeyedOutput& output, const Bounds& bounds,
+                                const std::function<bool(const OutputRow&)>& is_old) {
+  if (const std::string obstacle = output.obstacle(); !obstacle.empty()) {
+    log::warning(fmt::format("{} keeps the rows from before the reset: {}", output.name(), obstacle));
+    return true;
+  }
+  RocksBackends temporary(std::nullopt, orphan_table_memory);
+  RowTable held(temporary);
+  RowTable orphans(temporary);
+  output.list(held);
+  std::size_t count = 0;
+  std::size_t undecided = 0;
+  std::size_t of_unknown_writers = 0;
+  held.for_each([&](const OutputRow& row) {
+    if (!is_old(row) || row.time < bounds.from || row.writer == OutputRow::Writer::another) return;
+    if (row.writer == OutputRow::Writer::unknown && !note_.is_sole_writer) {
+      ++of_unknown_writers;
+    } else if (row.time >= bounds.until) {
+      ++undecided;
+    } else {
+      ++count;
+      orphans.put(row);
+    }
+  });
+  if (count > 0 && std::exchange(last_counts_[output.name()], count) != count) return false;
+  CorrectionBatches batches(output);
+  orphans.for_each([&](OutputRow row) { batches.add({std::move(row), std::nullopt}); });
+  batches.flush();
+  if (count > 0) log::info(fmt::format("deleted {} orphans of the reset from {}", count, output.name()));
+  if (undecided == 0 && of_unknown_writers > 0) {
+    log::warning(
+        fmt::format("{} keeps {} rows from before the reset, because another program or an earlier release "
+                    "has written them. If only this application writes there, reset with --sole-writer",
+                    output.name(), of_unknown_writers));
+  }
+  return undecided == 0;
+}
+
+}  // namespace millrace::detail

@@ -1,0 +1,64 @@
+#include <millrace/app/worker/orphan_thread.hpp>
+
+#include <algorithm>
+#include <mutex>
+
+#include <fmt/format.h>
+
+#include <millrace/app/correction/orphans.hpp>
+#include <millrace/core/log.hpp>
+#include <millrace/engine/recovery/replica.hpp>
+
+namespace millrace::detail {
+namespace {
+
+constexpr Duration first_orphan_pause = std::chrono::seconds(1);
+constexpr Duration longest_pause_in_catch_up = std::chrono::seconds(10);
+// A step that has caught up reads whole outputs, and may have to wait for a long window to close.
+constexpr Duration longest_orphan_pause = std::chrono::minutes(10);
+
+// Returns false if the thread is to stop.
+bool pause_unless_stopped(Duration pause, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+}
+
+}  // namespace
+
+OrphanThread::OrphanThread(const Plan& plan, const Settings& settings, const StatusRegistry& status)
+    : plan_(plan), settings_(settings), status_(status), thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+bool OrphanThread::runs_first_task() const {
+  const std::string first = task_name(plan_.subtopologies().front(), 0);
+  return std::ranges::any_of(status_.report().tasks,
+                             [&](const TaskReport& task) { return task.name == first && task.state == "running"; });
+}
+
+void OrphanThread::work(const std::stop_token& stop) {
+  using Status = OrphanRemoval::Status;
+  std::uint64_t failures = 0;
+  for (Duration pause = first_orphan_pause; pause_unless_stopped(pause, stop);) try {
+      if (!runs_first_task()) continue;
+      ClusterAccess cluster(plan_, settings_);
+      cluster.check_stop = [&] {
+        if (stop.stop_requested()) throw Error("the worker is stopping");
+      };
+      std::optional<ResetNote> note = read_reset_note(cluster);
+      if (!note || !note->has_orphans) return;
+      OrphanRemoval removal(cluster, *std::move(note));
+      Status before = Status::catching_up;
+      do {
+        const Status status = removal.step();
+        if (status == Status::finished) return;
+        const Duration longest = status == Status::catching_up ? longest_pause_in_catch_up : longest_orphan_pause;
+        pause = std::exchange(before, status) != status ? first_orphan_pause : std::min(pause * 3 / 2, longest);
+      } while (pause_unless_stopped(pause, stop) && runs_first_task());
+    } catch (const std::exception& error) {
+      pause = std::min(2 * pause, longest_orphan_pause);
+      if (!stop.stop_requested() && log::worth_repeating(++failures))
+        log::warning(fmt::format("the removal of orphans after the reset will be tried again: {}", error.what()));
+    }
+}
+
+}  // namespace millrace::detail

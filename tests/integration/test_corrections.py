@@ -1,0 +1,198 @@
+"""The reprocess command, and the removal of orphans after a reset."""
+
+import json
+import time
+
+import pytest
+
+from conftest import Rig
+from revenue import MINUTE, Revenue, Rows, Sale
+from servers import Postgres, Process, Redis, eventually
+
+COMPLETE = "the removal of orphans after the reset is complete"
+
+
+class Minutes(Revenue):
+    """Writes the revenue of each minute to a topic, a table, Redis and a store."""
+
+    def __init__(self, rig: Rig, postgres: Postgres, cache: Redis) -> None:
+        super().__init__(rig, "minutes", "--postgres", postgres.connection, "--redis", cache.address)
+        self.postgres, self.cache = postgres, cache
+
+    def table_rows(self) -> Rows:
+        rows = self.postgres.sql(f'SELECT key, window_start, value FROM "{self.sink}"')
+        return {(item, self.minute(start)): value for item, start, value in rows}
+
+    def cached_rows(self) -> Rows:
+        names = self.cache.client.keys(f"{self.sink}:*")
+        parts = [name.split(":", 2) for name in names]
+        values = [json.loads(value or '{"value":null}')["value"] for value in self.cache.client.mget(names)]
+        return {(item, self.minute(start)): value for (_, item, start), value in zip(parts, values, strict=True)}
+
+    def await_rows(self, expected: Rows, stored: Rows | None = None) -> None:
+        def holds() -> bool:
+            assert self.table_rows() == expected
+            assert self.cached_rows() == expected
+            assert self.topic_rows() == expected
+            assert self.stored_rows() == (expected if stored is None else stored)
+            return True
+
+        eventually(holds)
+
+    def run_with_bug(self, minutes: range) -> None:
+        self.sell(minutes)
+        worker = self.start("--bug")
+        self.await_rows(self.expected(minutes, bug=True))
+        assert worker.stop() == 0
+
+    def await_closed(self, minute: int) -> None:
+        """Waits until the workers have committed that all rows before this minute have been written."""
+        until = self.time(minute).replace("+00:00", "")
+        eventually(lambda: self.call("reprocess", "--from", self.time(0)).count(f" to {until}") == 4)
+
+
+@pytest.fixture
+def app(rig: Rig, postgres: Postgres, cache: Redis) -> Minutes:
+    return Minutes(rig, postgres, cache)
+
+
+def kill_while_it_writes_the_table(app: Minutes, *flags: object) -> Process:
+    with app.postgres.connect() as session:
+        session.execute(f'LOCK TABLE "{app.sink}" IN SHARE MODE')
+        command = app.rig.start(*app.command("reprocess", *flags))
+        eventually(lambda: app.postgres.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        command.kill()
+    return command
+
+
+def test_a_range_is_corrected_beside_a_worker_although_the_command_is_killed(app: Minutes) -> None:
+    app.run_with_bug(range(30))
+    app.start()
+    app.sell(range(30, 40))
+    later = app.expected(range(30, 40))
+    before = app.expected(range(30), bug=True) | later
+    app.await_rows(before)
+    app.await_closed(40)
+    old, new = app.expected(range(10, 20), bug=True), app.expected(range(10, 20))
+    changed = sum(key in old and old[key] != value for key, value in new.items())
+    added, deleted = len(new.keys() - old.keys()), len(old.keys() - new.keys())
+    assert min(changed, added, deleted) > 0
+    records, announced = len(app.records()), len(app.records(f"{app.rig.source}-announced"))
+    versions = f'SELECT key, version FROM "{app.sink}_versions"'
+    old_versions = set(app.postgres.sql(versions))
+    flags = ["--from", app.time(10), "--to", app.time(20)]
+
+    shown = app.call("reprocess", *flags)
+    assert shown.count(f"{changed} changed, {added} added, {deleted} deleted, {len(new) - changed - added} equal") == 4
+    assert shown.startswith(f"topic '{app.rig.source}-announced' is left as it is: it gets a stream of records")
+    assert shown.count("old: none") == shown.count("new: none") == 4 * 3
+    assert shown.endswith("nothing has changed; to do this, add --yes\n")
+    assert (len(app.records()), set(app.postgres.sql(versions))) == (records, old_versions)
+
+    killed = kill_while_it_writes_the_table(app, *flags, "--yes")
+    assert f"topic '{app.sink}' has been corrected" in killed.log()
+    assert app.table_rows() == before
+    repeated = app.rig.start(*app.command("reprocess", *flags, "--yes"))
+    app.sell(range(40, 45))
+    assert repeated.child.wait(120) == 0
+    newest = app.expected(range(40, 45))
+    app.await_rows({key: value for key, value in before.items() if key not in old} | new | newest)
+    assert len(app.records()) == records + changed + added + deleted + len(newest)
+    assert len(set(app.postgres.sql(versions)) - old_versions) == changed + added + deleted + len(newest)
+    eventually(lambda: len(app.records(f"{app.rig.source}-announced")) == announced + len(newest))
+    assert "announced\n" not in killed.log() + repeated.log()
+    assert app.call("reprocess", *flags, "--yes").endswith("nothing needs to change\n")
+
+    # A correction can itself be corrected, and so undone.
+    app.await_closed(45)
+    app.call("reprocess", *flags, "--yes", "--bug")
+    app.await_rows(before | newest)
+    app.call("reprocess", "--from", app.time(0), "--yes")
+    app.await_rows(app.expected(range(45)))
+
+
+def test_the_rows_of_others_are_left_alone(app: Minutes) -> None:
+    app.run_with_bug(range(5))
+    app.start()
+    app.await_closed(5)
+    start = app.time(2).replace("+00:00", ".000Z")
+    stranger = json.dumps({"key": "stranger", "start": start, "value": 7})
+    app.rig.producer.produce(app.sink, stranger, f"stranger@{start}", timestamp=app.first + 3 * MINUTE - 1)
+    assert app.rig.producer.flush(60) == 0
+    kept, unknown = sorted(app.expected(range(5), bug=True).keys() - app.expected(range(5)).keys())[:2]
+    for (item, minute), application in [(kept, "another"), (unknown, None)]:
+        app.postgres.sql(
+            f"""UPDATE "{app.sink}_versions" SET application = %s, event_time = NULL
+                WHERE key::json->>'key' = %s AND (key::json->>'window_start')::timestamptz = %s""",
+            (application, item, app.time(minute)),
+        )
+    app.postgres.sql(
+        f"""UPDATE "{app.sink}_versions" SET event_time = %s WHERE application = 'another'""", (app.first,)
+    )
+    right, old = app.expected(range(5)), app.expected(range(5), bug=True)
+
+    shown = app.call("reprocess", "--from", app.time(0), "--yes")
+    assert shown.count("1 more rows are left alone") == 3
+    assert app.topic_rows() == right | {("stranger", 2): 7}
+    assert app.table_rows() == right | {kept: old[kept], unknown: old[unknown]}
+    app.call("reprocess", "--from", app.time(0), "--yes", "--sole-writer")
+    assert app.topic_rows() == right
+    assert app.table_rows() == right | {kept: old[kept]}
+
+
+def test_the_early_result_of_an_open_window_stays(rig: Rig) -> None:
+    app = Revenue(rig, "weeks")
+    now = int(time.time() * 1000)
+    app.send(Sale("old", 1, now - 30 * 24 * 60 * MINUTE, cancelled=True), Sale("open", 2, now))
+    app.start("--bug")
+    eventually(lambda: len(app.latest()) == 2)
+    # This moves the watermark past the Kafka timestamp of the first early result.
+    app.send(Sale("later", 3, int(time.time() * 1000)))
+    eventually(lambda: len(app.latest()) == 3)
+    eventually(lambda: "0 changed, 0 added, 1 deleted" in app.call("reprocess", "--from", "60d", "--yes"))
+    assert sorted(row["key"] for row in app.latest().values()) == ["later", "open"]
+
+
+def test_running_totals_need_a_reset_which_leaves_no_orphans(rig: Rig, postgres: Postgres) -> None:
+    app = Revenue(rig, "totals", "--postgres", postgres.connection)
+    app.send(Sale("a", 1, app.first), Sale("a", 2, app.first + 1, True), Sale("gone", 4, app.first + 2, True))
+
+    def await_totals(expected: dict[str, int], others: dict[str, int]) -> None:
+        eventually(lambda: dict(postgres.sql(f'SELECT key, value FROM "{app.sink}"')) == expected)
+        eventually(lambda: app.latest() == expected | others)
+
+    rig.producer.produce(app.sink, "9", "stranger")
+    assert rig.producer.flush(60) == 0
+    worker = app.start("--bug")
+    await_totals({"a": 3, "gone": 4}, {"stranger": 9})
+    refusal = app.call("reprocess", "--from", app.time(0), "--yes", status=1)
+    assert refusal.count("To correct them, use reset") == 2
+    assert worker.stop() == 0
+
+    app.call("reset", "--yes", "--keep-orphans")
+    worker = app.start()
+    await_totals({"a": 1, "gone": 4}, {"stranger": 9})
+    assert worker.stop() == 0
+    app.call("reset", "--yes")
+    worker = app.start()
+    eventually(lambda: COMPLETE in worker.log())
+    await_totals({"a": 1}, {"stranger": 9})
+    assert "keeps 1 rows from before the reset" in worker.log()
+
+
+@pytest.mark.parametrize("first", [0, 10])
+def test_a_reset_deletes_the_orphans_of_the_windows_that_it_reads_again(app: Minutes, first: int) -> None:
+    app.run_with_bug(range(20))
+    # The window in which the input begins again is withheld, and so keeps its rows.
+    app.call("reset", "--yes", *(["--to", app.time(first - 1).replace(":00+", ":30+")] if first else []))
+    worker = app.start()
+    eventually(lambda: COMPLETE in worker.log())
+    right = app.expected(range(first, 20))
+    assert app.expected(range(first, 20), bug=True).keys() - right.keys()
+    app.await_rows(app.expected(range(first), bug=True) | right, stored=right)
+
+
+def test_reprocess_needs_a_range_and_an_application(app: Minutes) -> None:
+    assert "needs --from" in app.call("reprocess", status=2)
+    assert "must be before --to" in app.call("reprocess", "--from", "1h", "--to", "2h", status=2)
+    assert app.app_id in app.call("reprocess", "--from", "1h", status=1)
