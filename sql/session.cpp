@@ -7,6 +7,7 @@
 
 #include <millrace/sql/binder/query_binder.hpp>
 #include <millrace/sql/functions/casts.hpp>
+#include <millrace/sql/functions/sealing.hpp>
 #include <millrace/sql/syntax/parser.hpp>
 
 namespace millrace::detail::sql {
@@ -74,6 +75,15 @@ Expr assigned_to(const TableColumn& column, const Expr& value, Position at, Zone
   return column.is_required ? required(column, converted) : converted;
 }
 
+const Script& Session::keep_sql(Script script) {
+  const Script& kept = keep(std::move(script));
+  for (Tokens tokens(kept); tokens.peek().kind != Token::Kind::end; tokens.take()) {
+    const std::string name = upper_case(tokens.peek().text);
+    catalog_.is_confidential |= (name == "SEAL" || name == "UNSEAL") && tokens.peek(1).keyword == "(";
+  }
+  return kept;
+}
+
 void Session::insert(const Insert& statement) {
   const Table table = as_written(catalog_.table_to_write(statement.table));
   const Position at = statement.query->at;
@@ -82,6 +92,7 @@ void Session::insert(const Insert& statement) {
   Exprs values;
   for (const TableColumn& column : table.columns)
     values.push_back(assigned_to(column, given[values.size()], at, catalog_.zone));
+  if (catalog_.is_confidential) std::ranges::transform(values, values.begin(), as_confidential);
   Relation written = *make_project(at, rows, {values}, table.column_names());
   // A check for nulls and a wider type leave a key unique.
   Exprs as_keys = given;
@@ -115,7 +126,7 @@ void Session::describe(const Describe& statement) {
 }
 
 void Session::execute(Script script) {
-  for (const Statement& statement : parse_script(keep(std::move(script)))) {
+  for (const Statement& statement : parse_script(keep_sql(std::move(script)))) {
     if (const auto* table = std::get_if<CreateTable>(&statement)) {
       catalog_.create_table(*table);
     } else if (const auto* view = std::get_if<NamedQuery>(&statement)) {

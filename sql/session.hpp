@@ -40,6 +40,8 @@ class Session {
 
  private:
   const Script& keep(Script script) { return scripts_.emplace_back(std::move(script)); }
+  /// Keeps a script of SQL, and notes in the catalog whether it calls SEAL or UNSEAL.
+  const Script& keep_sql(Script script);
   void insert(const Insert& statement);
   void select(const Query& query);
   void describe(const Describe& statement);

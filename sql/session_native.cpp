@@ -63,7 +63,7 @@ void Session::add_stream(const std::string& name, Edge records, const Type& valu
 }
 
 Edge Session::add_query(const std::string& name, std::string text, const ObjectType& values) {
-  const Script& script = keep({"query " + name, std::move(text)});
+  const Script& script = keep_sql({"query " + name, std::move(text)});
   const std::vector<Statement> statements = parse_script(script);
   const auto* query = statements.size() == 1 ? std::get_if<std::shared_ptr<const Query>>(&statements.front()) : nullptr;
   if (query == nullptr) Position{&script}.fail("expected one SELECT; give other statements to execute()");

@@ -1,7 +1,10 @@
 #include <millrace/app/erasure/connection.hpp>
 
+#include <filesystem>
+
 #include <fmt/format.h>
 
+#include <millrace/connectors/files/file_spec.hpp>
 #include <millrace/connectors/kafka/admin/replication.hpp>
 #include <millrace/connectors/keyring/key_file.hpp>
 #include <millrace/connectors/keyring/key_topic.hpp>
@@ -20,6 +23,23 @@ void create_missing_key_topic(const Settings& settings, const Replicate& replica
   log::info(fmt::format("created key topic '{}' with a replication of {}", spec.name, created.replication));
 }
 
+// Every sealed value would be lost with either file.
+void refuse_to_overwrite_keys(const Settings& settings) {
+  if (settings.keys.master_key_file.empty() && settings.keys.file.empty()) return;
+  const auto check = [&](const std::string& path, std::string_view writer) {
+    for (const std::string& keys : {settings.keys.master_key_file, settings.keys.file}) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(path, keys, missing))
+        throw SetupError(fmt::format("{} would overwrite the keys in {}; write to another file", writer, keys));
+    }
+  };
+  for (const std::string& output : settings.outputs) {
+    if (output.find("=kafka:") != output.find('=')) check(files::FileSpec::parse_output(output).path, "--output");
+  }
+  check(settings.report, "--report");
+  if (settings.command == Command::export_state) check(settings.state_file, "'state export'");
+}
+
 }  // namespace
 
 std::unique_ptr<keyring::KeyStore> open_key_store(const Settings& settings, const Replicate& replicate) {
@@ -27,6 +47,8 @@ std::unique_ptr<keyring::KeyStore> open_key_store(const Settings& settings, cons
   if (keys.master_key_file.empty()) throw SetupError("the keys of sealed values need --master-key-file FILE");
   if (keys.file.empty() && settings.kafka.brokers.empty())
     throw SetupError("the keys of sealed values are in a topic or in a file; pass --brokers or --key-file");
+  if (!keys.file.empty() && keys.topic != default_key_topic)
+    throw SetupError("the keys are either in --key-file or in --key-topic; give only one of them");
   const keyring::SecretKey master = keyring::read_master_key(keys.master_key_file);
   if (!keys.file.empty()) return std::make_unique<keyring::KeyStore>(keyring::open_key_file(keys.file), master);
   if (replicate) create_missing_key_topic(settings, replicate);
@@ -34,6 +56,7 @@ std::unique_ptr<keyring::KeyStore> open_key_store(const Settings& settings, cons
 }
 
 void connect_keys(const Plan& plan, const Settings& settings) {
+  refuse_to_overwrite_keys(settings);
   const Keyring* keys = settings.keys.keyring.get();
   if (keys == nullptr || keys->is_connected()) return;
   const bool may_create = settings.topics.create_user_topics;

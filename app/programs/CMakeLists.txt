@@ -23,7 +23,7 @@ endif()
 
 if(MILLRACE_POSTGRES)
   find_package(libpqxx 8 REQUIRED)
-  add_executable(outbox_relay outbox_relay.cpp)
+  add_executable(outbox_relay event_sealing.cpp outbox_relay.cpp)
   target_link_libraries(outbox_relay PRIVATE millrace::millrace millrace::avro millrace::postgres libpqxx::pqxx CLI11::CLI11
                                              fmt::fmt millrace_warnings)
   target_compile_options(outbox_relay PRIVATE -O0)

@@ -5,7 +5,6 @@
 // whose transaction commits late. Each batch is one transaction that holds a lock, so several relays take turns.
 #include <csignal>
 #include <fstream>
-#include <set>
 #include <sstream>
 #include <thread>
 
@@ -19,6 +18,7 @@
 #include <millrace/erasure.hpp>
 #include <millrace/feed.hpp>
 
+#include "event_sealing.hpp"
 #include "tool.hpp"
 
 using namespace std::chrono_literals;
@@ -79,51 +79,12 @@ std::string event_schema_for(const std::string& schema_file) {
   }
 }
 
-// Which fields of an event are sealed, and whose they are.
-struct Sealing {
-  [[nodiscard]] bool is_wanted() const { return !required.empty() || !optional.empty(); }
-
-  // A missing field is an error by default, because a misspelt path would publish the real field as plain text.
-  [[nodiscard]] mr::Json applied_to(mr::Json event) const {
-    if (!is_wanted()) return event;
-    const mr::Json* subject = event.find(subject_field);
-    const std::string id(subject != nullptr ? subject->scalar_text() : "");
-    const auto seal = [&](const std::string& path, bool is_required) {
-      const mr::Json* field = event.find(path);
-      if (field == nullptr && is_required) throw mr::BadRecord(path, "it is missing, and --seal names it");
-      if (field == nullptr || field->is_null()) return;
-      if (id.empty()) throw mr::BadRecord(subject_field, "it must hold the subject of " + path);
-      const_cast<mr::Json&>(*field) = keys.seal(id, *field).text();  // `event` is not const.
-    };
-    for (const std::string& path : required) seal(path, true);
-    for (const std::string& path : optional) seal(path, false);
-    return event;
-  }
-
-  void check() const {
-    std::set<std::string> seen;
-    for (const std::vector<std::string>& paths : {required, optional}) {
-      for (const std::string& path : paths) {
-        if (!path.starts_with("data.") && path != "metadata.user_id")
-          throw mr::SetupError(
-              fmt::format("cannot seal '{}': give a path such as data.email, or metadata.user_id", path));
-        if (!seen.insert(path).second) throw mr::SetupError(fmt::format("'{}' would be sealed twice", path));
-      }
-    }
-  }
-
-  std::vector<std::string> required;
-  std::vector<std::string> optional;
-  std::string subject_field = "aggregate_id";
-  mr::Keyring keys;
-};
-
 class Relay {
  public:
   Relay(std::string connection, const std::string& table, const mr::FeedOptions& target, mr::Codec<mr::Json> codec)
       : connection_(std::move(connection)), table_(pg::quoted_table(table)), feed_(target), codec_(std::move(codec)) {}
 
-  void seal(Sealing sealing) { sealing_ = std::move(sealing); }
+  void seal(EventSealing sealing) { sealing_ = std::move(sealing); }
 
   void run(mr::Duration interval) {
     for (std::uint64_t failures = 0; stopping == 0;) {
@@ -193,7 +154,7 @@ class Relay {
   std::string table_;
   mr::Feed feed_;
   mr::Codec<mr::Json> codec_;
-  Sealing sealing_;
+  EventSealing sealing_;
   std::optional<pqxx::connection> session_;
 };
 
@@ -204,7 +165,7 @@ void run(CLI::App& app, int argc, char** argv) {
   std::string interval = "100ms";
   std::int32_t partitions = 4;
   mr::FeedOptions target;
-  Sealing sealing;
+  EventSealing sealing;
   mr::KeyringOptions keys;
 
   app.add_option("--postgres", connection,

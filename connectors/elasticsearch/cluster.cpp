@@ -55,9 +55,15 @@ std::string Answer::text(std::string_view path) const {
 std::string Answer::cause() const {
   // The server's own words might repeat a part of the login.
   if (status == 401) return "401, check the user and the password, or the API key";
+  // A document's values may be personal. The server quotes them after these words, and again in the inner reason.
+  std::string reason = text("error.reason");
+  const std::size_t value_at = std::min(reason.find(" Preview of field's value"), reason.find(" The prefix of the"));
+  const bool hides_inner = value_at != std::string::npos || text("error.type").ends_with("_parsing_exception");
+  reason = reason.substr(0, value_at);
   std::string words;
-  for (const char* path : {"error.type", "error.reason", "error.caused_by.reason"}) {
-    if (const std::string part = text(path); !part.empty()) words += (words.empty() ? " " : ": ") + part;
+  for (const std::string& part :
+       {text("error.type"), reason, text(hides_inner ? "error.caused_by.type" : "error.caused_by.reason")}) {
+    if (!part.empty()) words += (words.empty() ? " " : ": ") + part;
   }
   std::ranges::replace_if(words, [](unsigned char byte) { return byte < ' '; }, ' ');
   return std::to_string(status) + as_utf8(words.substr(0, longest_reason));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -74,7 +75,10 @@ std::string Indices::add_writer() {
   for (const std::string& alias : found.body[0]["aliases"].names()) {
     if (is_first && alias.starts_with(prefix)) fence(alias.substr(prefix.size()));
   }
+  return add_alias();
+}
 
+std::string Indices::add_alias() {
   std::random_device random;
   std::string writer = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
   const Json add = Json::object({{"index", concrete_}, {"alias", alias_of(writer)}, {"is_hidden", true}});
@@ -82,16 +86,27 @@ std::string Indices::add_writer() {
   const Answer added = cluster_.send_once(
       "POST", "/_aliases", Json::object({{"actions", Json::array({Json::object({{"add", add}})})}}).dump());
   if (!added.is_ok()) fail(fmt::format("add an alias to index '{}'", name_), added);
+  if (added.text("acknowledged") != "true")
+    throw Error(fmt::format("not all nodes of Elasticsearch have added an alias to index '{}'", name_));
   return writer;
+}
+
+Answer Indices::remove_alias(const std::string& writer) {
+  Answer answer = cluster_.send("DELETE", path_of(concrete_) + "/_alias" + path_of(alias_of(writer)));
+  const bool was_gone = answer.status == 404 && answer.text("error.type").ends_with("_not_found_exception");
+  if (!was_gone && !answer.is_ok()) fail(fmt::format("remove an alias from index '{}'", name_), answer);
+  return answer;
 }
 
 void Indices::fence(const std::string& writer) {
   if (fenced_.contains(writer)) return;
-  const Answer answer = cluster_.send("DELETE", path_of(concrete_) + "/_alias" + path_of(alias_of(writer)));
-  const bool was_gone = answer.status == 404 && answer.text("error.type").ends_with("_not_found_exception");
-  if (!was_gone && !answer.is_ok()) fail(fmt::format("remove an alias from index '{}'", name_), answer);
-  if (!was_gone && answer.text("acknowledged") != "true")
+  const Answer answer = remove_alias(writer);
+  if (answer.is_ok() && answer.text("acknowledged") != "true")
     throw Error(fmt::format("not all nodes of Elasticsearch have removed an alias from index '{}'", name_));
+  // A 404 shows only that the master node lacks the alias. The earlier removal may not have reached the other nodes.
+  // Nodes apply changes in order, so they have all applied it once they acknowledge any later change.
+  if (!answer.is_ok() && answer.text("error.type") != "index_not_found_exception")
+    std::ignore = remove_alias(add_alias());
   if (fenced_.size() == most_remembered_writers) fenced_.clear();
   fenced_.insert(writer);
 }

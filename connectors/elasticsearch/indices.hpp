@@ -32,6 +32,9 @@ class Indices {
 
  private:
   [[nodiscard]] Answer find_or_create_index();
+  /// Adds the alias of a new writer, and returns the writer once all nodes have the alias.
+  [[nodiscard]] std::string add_alias();
+  [[nodiscard]] Answer remove_alias(const std::string& writer);
   void create(const std::string& index, const Json& definition);
 
   Cluster& cluster_;

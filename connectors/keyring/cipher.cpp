@@ -76,6 +76,9 @@ SecretKey read_master_key(const std::string& path) {
   Secret<256> text;
   std::ifstream file(path, std::ios::binary);
   const auto size = static_cast<std::size_t>(file.read(text.bytes.data(), std::ssize(text.bytes)).gcount());
+  if (!file.is_open() && path.size() >= 32 &&
+      path.find_first_not_of("0123456789abcdefABCDEF \r\n") == std::string::npos)
+    throw SetupError("--master-key-file needs the name of a file, and was given what looks like the key itself");
   if (!file.is_open() || file.bad())
     throw SetupError(fmt::format("cannot read the master key from {}: {}", path, std::strerror(errno)));
   const std::string_view digits = trimmed({text.bytes.data(), size});

@@ -9,6 +9,7 @@
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/core/thread_progress.hpp>
+#include <millrace/engine/io/transaction.hpp>
 
 namespace millrace::detail::keyring {
 namespace {
@@ -21,15 +22,16 @@ Digest digest_of_subject(std::string_view subject) {
 
 }  // namespace
 
-KeyStore::KeyStore(std::unique_ptr<KeyLog> log, const SecretKey& master) : log_(std::move(log)), master_(master) {
+KeyStore::KeyStore(std::unique_ptr<KeyLog> log, const SecretKey& master, std::size_t most_keys)
+    : log_(std::move(log)), master_(master), most_keys_(most_keys) {
   catch_up();
   follower_ = std::jthread([this](const std::stop_token& stop) { follow(stop); });
 }
 
 std::string KeyStore::seal(std::string_view subject, std::string json) {
   const Digest digest = digest_of_subject(subject);
-  catch_up_to(Clock::now() - longest_staleness);
   for (;; create_key(digest)) {
+    refresh();
     const std::shared_lock lock(maps_mutex_);
     if (const auto found = sealing_keys_.find(digest); found != sealing_keys_.end())
       return seal_with(found->second, records_.at(found->second).key, std::move(json));
@@ -41,6 +43,7 @@ std::optional<std::string> KeyStore::open(const SealedText& sealed) {
   const Clock::time_point now = Clock::now();
   for (const Clock::time_point time : {now - longest_staleness, now}) {
     catch_up_to(time);
+    refresh();
     const std::shared_lock lock(maps_mutex_);
     if (const auto found = records_.find(id); found != records_.end())
       return found->second.is_destroyed ? std::nullopt : std::optional(sealed.open_with(found->second.key));
@@ -48,7 +51,7 @@ std::optional<std::string> KeyStore::open(const SealedText& sealed) {
   throw Error(
       fmt::format("a sealed value needs key {}, of which {} has no record, not even that it was destroyed. The value "
                   "was sealed with other keys or has been changed, or else the keys have been lost",
-                  hex(view_of(id)), log_ ? log_->name() : "the keyring in memory"));
+                  hex(view_of(id)), place()));
 }
 
 KeyStore::Forgotten KeyStore::forget(std::span<const std::string> subjects) {
@@ -57,15 +60,15 @@ KeyStore::Forgotten KeyStore::forget(std::span<const std::string> subjects) {
 
   LogLock lock = lock_log();
   if (log_) catch_up();
-  std::vector<KeyId> doomed;
+  std::vector<KeyId> to_destroy(rewritten_.begin(), rewritten_.end());
   for (const auto& [id, record] : records_) {
     const auto count = counts.find(record.subject);
     if (count == counts.end()) continue;
-    doomed.push_back(id);
+    to_destroy.push_back(id);
     ++count->second;
   }
-  for (const KeyId& id : doomed) write(id, {});
-  Forgotten forgotten;
+  for (const KeyId& id : to_destroy) write(id, {});
+  Forgotten forgotten{.place = place()};
   for (const std::string& subject : subjects) forgotten.keys.push_back(counts.at(digest_of_subject(subject)));
   if (!log_) return forgotten;
 
@@ -92,6 +95,18 @@ void KeyStore::catch_up_to(Clock::time_point time) {
   if (current_as_of_.load() <= time) catch_up();
 }
 
+// A read may take so long that a key was destroyed, and its `forget` has returned, since the read began.
+void KeyStore::refresh() {
+  constexpr int most_reads = 3;
+  for (int reads = 0; log_ && current_as_of_.load() <= Clock::now() - longest_staleness; ++reads) {
+    if (reads == most_reads) {
+      throw TransactionLost(fmt::format("cannot read {} within {}, so its keys may be out of date", place(),
+                                        to_string(longest_staleness)));
+    }
+    catch_up_to(Clock::now() - longest_staleness);
+  }
+}
+
 void KeyStore::follow(const std::stop_token& stop) {
   std::mutex mutex;
   std::condition_variable_any never_notified;
@@ -112,6 +127,12 @@ void KeyStore::create_key(const Digest& subject) {
   // The log's first record decides which master key is the right one.
   if (log_ && records_.empty()) catch_up();
   if (sealing_keys_.contains(subject)) return;
+  if (records_.size() >= most_keys_) {
+    throw SystemFault(
+        fmt::format("{} has reached the limit of {} keys, which every process holds in memory. Check that each "
+                    "subject's id names a person and not an event, or seal new subjects with another --key-topic",
+                    place(), most_keys_));
+  }
   KeyId id{};
   fill_with_random(id);
   KeyRecord record{.is_destroyed = false, .subject = subject};
@@ -154,6 +175,8 @@ void KeyStore::write(const KeyId& id, const KeyRecord& record) {
 void KeyStore::apply(const KeyId& id, const std::optional<KeyRecord>& record) {
   const std::scoped_lock lock(maps_mutex_);
   if (const auto old = records_.find(id); old != records_.end()) {
+    if (old->second.is_destroyed && record && !record->is_destroyed) return void(rewritten_.insert(id));
+    rewritten_.erase(id);
     const auto sealing = sealing_keys_.find(old->second.subject);
     if (sealing != sealing_keys_.end() && sealing->second == id) sealing_keys_.erase(sealing);
     records_.erase(old);

@@ -20,7 +20,7 @@ using std::chrono::steady_clock;
 
 constexpr Duration key_read_timeout = 10s;
 constexpr Duration config_check_interval = 10s;
-constexpr Duration longest_purge_delay = 1min;
+constexpr Duration longest_segment_time = 1min;
 
 KafkaSettings settings_for_keys(KafkaSettings settings) {
   // A caller waits for each new key, and a worker must get its thread back during an outage.
@@ -54,6 +54,14 @@ class KeyTopic final : public KeyLog {
   void read_new(const Visit& visit) override try {
     check_topic();
     const std::int64_t end = admin_.offset(partition_, kafka::Admin::End::high);
+    // The topic may grow past this position again, so the failure is final.
+    if (end < position_) truncated_to_ = end;
+    if (truncated_to_) {
+      throw SystemFault(
+          fmt::format("{} was truncated to offset {} after it had been read further, so it has lost records. Restore "
+                      "them, and repeat every recent 'forget'",
+                      name(), *truncated_to_));
+    }
     for (steady_clock::time_point moved_at = steady_clock::now(); position_ < end; thread_progress.beat()) {
       const Batch batch = read_batch();
       for (const RawRecord& record : batch.records) visit(record.key.value_or(""), record.value);
@@ -78,20 +86,12 @@ class KeyTopic final : public KeyLog {
     throw;
   }
 
-  [[nodiscard]] Duration purge_delay() const override {
-    return segment_time_ <= longest_purge_delay ? segment_time_ + 250ms : 0ms;
-  }
+  [[nodiscard]] Duration purge_delay() const override { return segment_time_ + 250ms; }
 
   std::string purge(std::string_view filler_id, std::string_view filler) override {
     append(filler_id, filler);
-    if (segment_time_ <= longest_purge_delay) {
-      return fmt::format("Destroyed keys are due for compaction within {}, the max.compaction.lag.ms of {}.",
-                         to_string(compaction_lag_), name());
-    }
-    return fmt::format(
-        "Kafka cannot compact destroyed keys until {0} gets a record {1} from now, because of its segment.ms. Repeat "
-        "this command then, or set segment.ms=5000 on the topic and repeat it now.",
-        name(), to_string(segment_time_));
+    return fmt::format("Destroyed keys are due for compaction within {}, the max.compaction.lag.ms of {}.",
+                       to_string(compaction_lag_), name());
   }
 
  private:
@@ -122,7 +122,8 @@ class KeyTopic final : public KeyLog {
     if (const std::string& policy = config["cleanup.policy"]; policy != "compact") {
       throw SystemFault(
           fmt::format("{} has cleanup.policy={}, under which Kafka could delete keys that are in use, or keep "
-                      "destroyed ones. Set cleanup.policy=compact on it",
+                      "destroyed ones. Check that --key-topic names the topic with the keys, and only then set "
+                      "cleanup.policy=compact on it",
                       name(), policy));
     }
     const std::optional<std::int64_t> lag = kafka::limit_in(config, "max.compaction.lag.ms");
@@ -132,6 +133,12 @@ class KeyTopic final : public KeyLog {
     }
     compaction_lag_ = Duration(*lag);
     segment_time_ = Duration(std::min(*lag, kafka::limit_in(config, "segment.ms").value_or(*lag)));
+    if (segment_time_ > longest_segment_time) {
+      throw SystemFault(
+          fmt::format("the segments of {} last {}, and the limit is {}. Kafka does not compact the last segment, so "
+                      "it could keep destroyed keys for ever. Set segment.ms=5000 on the topic",
+                      name(), to_string(segment_time_), to_string(longest_segment_time)));
+    }
   }
 
   KafkaSettings settings_;
@@ -143,6 +150,7 @@ class KeyTopic final : public KeyLog {
   std::optional<kafka::Producer> producer_;
   std::string id_;
   std::int64_t position_ = 0;
+  std::optional<std::int64_t> truncated_to_;
   std::exception_ptr failure_;
   std::optional<steady_clock::time_point> config_checked_at_;
   Duration compaction_lag_{};

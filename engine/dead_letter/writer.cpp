@@ -48,7 +48,20 @@ void shorten(DeadLetter& dead_letter) {
   dead_letter.record->headers.clear();
 }
 
+// Messages show a record's values in double quotes, within which a backslash escapes the next byte.
+std::string without_quoted_values(std::string_view error) {
+  std::string kept;
+  for (std::size_t index = 0; index < error.size(); ++index) {
+    kept += error[index];
+    if (error[index] != '"') continue;
+    for (++index; index < error.size() && error[index] != '"';) index += error[index] == '\\' ? 2 : 1;
+    kept += "...\"";
+  }
+  return kept;
+}
+
 void write_to_topic(const TaskContext& context, const std::string& name, DeadLetter dead_letter) {
+  if (context.environment.plan.failures().origin_only) dead_letter.error = without_quoted_values(dead_letter.error);
   OutputTopic& topic = context.output(name);
   std::string json = to_json(dead_letter);
   if (!fits(topic, json)) {

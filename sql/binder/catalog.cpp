@@ -45,10 +45,24 @@ void Catalog::check_new(const Name& name) const {
     name.at.fail(fmt::format("there is a table or a view named '{}' already", name.text));
 }
 
+void Catalog::check_own_index(const Table& table) const {
+  const ElasticsearchOptions& search = table.search_index;
+  for (const auto& [name, other] : tables_) {
+    if (other->search_index.index != search.index ||
+        std::ranges::find_first_of(search.hosts, other->search_index.hosts) == search.hosts.end())
+      continue;
+    table.name.at.fail(
+        fmt::format("table '{}' has the index '{}' too, and the tables would overwrite each other's documents. Give "
+                    "each its own 'index', or write one table with UNION ALL",
+                    name, search.index));
+  }
+}
+
 void Catalog::create_table(const CreateTable& statement) { add_table(declare_table(statement, *this, deployment_)); }
 
 void Catalog::add_table(Table table) {
   check_new(table.name);
+  check_own_index(table);
   const std::string name = table.name.text;
   tables_[name] = std::make_shared<Table>(std::move(table));
 }

@@ -28,12 +28,15 @@ class Catalog {
 
   /// A program's own functions, and those of its keyring.
   Functions functions;
+  /// Whether a script so far calls SEAL or UNSEAL. Any value may then be personal, so no function's error quotes one.
+  bool is_confidential = false;
   Zone zone = nullptr;
   std::optional<Duration> time_to_live;
   std::optional<Duration> idle_timeout;
 
  private:
   void check_new(const Name& name) const;
+  void check_own_index(const Table& table) const;
 
   const Deployment& deployment_;
   bool expects_repeated_changes_ = false;

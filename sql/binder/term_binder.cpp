@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/sql/functions/casts.hpp>
+#include <millrace/sql/functions/sealing.hpp>
 
 namespace millrace::detail::sql {
 namespace {
@@ -56,7 +57,7 @@ std::pair<std::size_t, std::size_t> Scope::resolve(const std::vector<Name>& path
 }
 
 Expr TermBinder::bind(const Term& term) const {
-  return term.at.blame([&] {
+  const Expr bound = term.at.blame([&] {
     if (Expr replaced = replace_ ? replace_(term) : nullptr) return replaced;
     switch (term.kind) {
       case Term::Kind::literal:
@@ -76,6 +77,7 @@ Expr TermBinder::bind(const Term& term) const {
                        "use a join, or `x IN (SELECT ...)` as a whole condition of WHERE");
     }
   });
+  return catalog_.is_confidential ? as_confidential(bound) : bound;
 }
 
 Exprs TermBinder::bind(const std::vector<Term>& terms) const {

@@ -53,8 +53,10 @@ void Evaluator::call(const Expression& expression, Mask rows, Register& into) {
   } catch (const std::exception& error) {
     if (is_system_fault(error)) throw;
     // A function's message may quote its arguments, and goes to the log and to dead letters.
-    const char* cause = std::ranges::any_of(expression.arguments, &Expression::is_confidential)
-                            ? "a function has failed for an unsealed value, which is not shown"
+    const bool quotes_nothing =
+        expression.name == "SEAL" || expression.name == "UNSEAL" || expression.name == "NOT_NULL";
+    const char* cause = expression.is_confidential && !quotes_nothing
+                            ? "a function has failed, and the cause is not shown because the script has sealed values"
                             : error.what();
     throw Error(fmt::format("{}, in {}{}", cause, expression.text, expression.place));
   }

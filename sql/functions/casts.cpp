@@ -20,7 +20,8 @@ using Conversion = std::function<void(const Value& from, Value& to)>;
 Conversion conversion(const DataType& from, const DataType& to, Zone zone);
 
 [[noreturn]] void throw_not_a(const DataType& type, std::string_view text) {
-  throw Error(fmt::format("{} is not a {}", excerpt(text), to_string(type)));
+  const std::string name = to_string(type);
+  throw Error(fmt::format("{} is not {} {}", excerpt(text), name.starts_with("INT") ? "an" : "a", name));
 }
 
 double fitted_real(double number, const DataType& type) {

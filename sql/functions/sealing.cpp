@@ -7,14 +7,13 @@
 namespace millrace::detail::sql {
 namespace {
 
-Expr keyring_call(const Call& call, Kernel kernel, bool opens) {
-  return make_expression({.form = Expression::Form::call,
-                          .type = TypeId::string,
-                          .name = call.name,
-                          .arguments = call.arguments,
-                          .kernel = std::move(kernel),
-                          .is_volatile = true,
-                          .is_confidential = opens});
+Expr keyring_call(const Call& call, Kernel kernel) {
+  return as_confidential(make_expression({.form = Expression::Form::call,
+                                          .type = TypeId::string,
+                                          .name = call.name,
+                                          .arguments = call.arguments,
+                                          .kernel = std::move(kernel),
+                                          .is_volatile = true}));
 }
 
 Expr seal_call(Call& call, const Keyring& keys) {
@@ -30,7 +29,7 @@ Expr seal_call(Call& call, const Keyring& keys) {
     append_json_value(type, in[1], 'T', json);
     out.text = keys.seal_json(in[0].text, std::move(json));
   };
-  return keyring_call(call, each_row(seal), false);
+  return keyring_call(call, each_row(seal));
 }
 
 Expr unseal_call(Call& call, const Keyring& keys) {
@@ -41,10 +40,18 @@ Expr unseal_call(Call& call, const Keyring& keys) {
     out.is_null = value.is_null();
     out.text = value.text();
   };
-  return keyring_call(call, strict(unseal), true);
+  return keyring_call(call, strict(unseal));
 }
 
 }  // namespace
+
+Expr as_confidential(const Expr& expression) {
+  if (expression->arguments.empty()) return expression;
+  auto copy = std::make_shared<Expression>(*expression);
+  copy->is_confidential = true;
+  for (Expr& argument : copy->arguments) argument = as_confidential(argument);
+  return copy;
+}
 
 void define_sealing(Functions& functions, const std::function<Keyring()>& keyring) {
   functions.define("SEAL", [keyring](Call& call) { return seal_call(call, keyring()); });

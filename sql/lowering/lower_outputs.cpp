@@ -6,6 +6,7 @@
 #include <millrace/sql/lowering/lowering.hpp>
 #include <millrace/sql/operators/final_rows.hpp>
 #include <millrace/sql/operators/upserts.hpp>
+#include <millrace/sql/planner/sealing_checks.hpp>
 #include <millrace/sql/tables/sink.hpp>
 
 namespace millrace::detail::sql {
@@ -28,6 +29,7 @@ void refuse_range(const Relation& relation, const Deployment& deployment) {
 }  // namespace
 
 Edge Lowering::rows_of(const Relation& relation) {
+  check_sealing(relation);
   const Flow flow = lower(relation, {all_columns_of(relation)});
   return project(flow, flow.columns).edge;
 }
@@ -68,6 +70,7 @@ void Lowering::write_upserts(const Output& output, const Flow& flow, const Table
 
 void Lowering::write(const Output& output, const Table& table, bool is_bare) {
   const Relation& relation = *output.relation;
+  check_sealing(relation, table.primary_key);
   const Flow flow = lower(relation, {all_columns_of(relation)});
   if (table.connector == Connector::upsert_kafka || table.is_read_model() ||
       (table.connector == Connector::filesystem && !table.primary_key.empty()))

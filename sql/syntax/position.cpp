@@ -1,48 +1,15 @@
 #include <millrace/sql/syntax/position.hpp>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
-#include <numeric>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include <millrace/codec/text/text.hpp>
+#include <millrace/sql/syntax/edit_distance.hpp>
+#include <millrace/sql/syntax/secrets.hpp>
 
 namespace millrace::detail::sql {
-namespace {
-
-// Counts the letters that must be added, removed or changed.
-std::size_t edit_distance(std::string_view one, std::string_view other) {
-  std::vector<std::size_t> costs(other.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : one) {
-    std::size_t diagonal = costs.front()++;
-    for (std::size_t index = 1; index < costs.size(); ++index) {
-      const std::size_t changed = diagonal + (letter == other[index - 1] ? 0 : 1);
-      diagonal = std::exchange(costs[index], std::min({changed, costs[index] + 1, costs[index - 1] + 1}));
-    }
-  }
-  return costs.back();
-}
-
-// Returns the script with a star for each byte of its passwords and API keys, whether they are options or in URLs.
-std::string without_secrets(std::string_view script) {
-  static const RE2 secret(
-      R"((?i)(?:pass(?:word)?|api.?key)'\s*=?\s*'((?:[^']|'')*)|[?&]password=([^&']*)|://([^/'\s]*)@)", RE2::Latin1);
-  std::string masked(script);
-  std::array<absl::string_view, 3> found;
-  for (absl::string_view rest = script; RE2::FindAndConsume(&rest, secret, found.data(), &found[1], &found[2]);) {
-    for (const absl::string_view part : found) {
-      if (!part.empty()) masked.replace(part.data() - script.data(), part.size(), part.size(), '*');
-    }
-  }
-  return masked;
-}
-
-}  // namespace
 
 std::string printable_line(std::string_view text) {
   std::string shown = as_utf8(text);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <millrace/codec/text/text.hpp>
+#include <millrace/sql/syntax/secrets.hpp>
 
 namespace millrace::detail::sql {
 namespace {
@@ -232,8 +233,13 @@ std::vector<Name> Tokens::names() {
 void Tokens::unexpected(std::string_view expected) const {
   const Token& found = peek();
   const bool needs_quotes = is_reserved(found.keyword) && expected.find("name") != std::string_view::npos;
+  const std::string& script = found.at.script->text;
+  const std::size_t length = found.text.size() + 1;
+  const bool has_secret =
+      without_secrets(script).compare(found.at.offset, length, script, found.at.offset, length) != 0;
+  const std::string shown = has_secret ? "text that may be a secret" : excerpt(found.text);
   position().fail(fmt::format("expected {}, found {}{}", expected,
-                              found.kind == Token::Kind::end ? "the end of the text" : excerpt(found.text),
+                              found.kind == Token::Kind::end ? "the end of the text" : shown,
                               needs_quotes ? ", which needs `backticks` to be a name" : ""));
 }
 

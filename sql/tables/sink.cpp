@@ -29,7 +29,7 @@ Field describe_database_column(const Table& table, std::size_t index, std::size_
   return field;
 }
 
-Edge add_external_numbers(Graph& graph, Edge input, const Table& table) {
+Edge add_external_encoding(Graph& graph, Edge input, const Table& table) {
   const auto convert = [table, key = Row(), row = Row()](const Record& record, const Outlet& outlet) mutable {
     const auto copy = [&](std::size_t column, const Value& from, Row& to) {
       to.push_back(from);
@@ -67,7 +67,7 @@ void add_database_sink(Graph& graph, Edge input, const Table& table) {
   const ObjectType& keys = row_objects(key, key_fields.size());
   const ObjectType& values = row_objects(value, table.columns.size());
   const std::string name = table.topics.front();
-  add_read_model(graph, {add_repartition(graph, add_external_numbers(graph, input, table), {name, keys, values})},
+  add_read_model(graph, {add_repartition(graph, add_external_encoding(graph, input, table), {name, keys, values})},
                  {name, keys, values, open_database(table, key, value)});
 }
 

@@ -167,6 +167,7 @@ class Proxy:
         self.server = server
         self.api_key: str | None = None
         self.on_bulk: Callable[[bytes], Reply | None] = self.pass_on
+        self.on_other: Callable[[str, str, bytes], Reply] = server.exchange
         self.sizes: list[int] = []
         proxy = self
 
@@ -183,7 +184,7 @@ class Proxy:
                 elif self.path.startswith("/_bulk"):
                     reply = proxy.on_bulk(body)
                 else:
-                    reply = server.exchange(self.command, self.path, body)
+                    reply = proxy.on_other(self.command, self.path, body)
                 if reply is None:
                     self.close_connection = True
                     return

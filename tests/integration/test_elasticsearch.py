@@ -217,6 +217,35 @@ def test_two_workers_share_an_index(rig: Rig, search: SearchServer) -> None:
     assert aliases[1] == aliases[2]
 
 
+def test_an_alias_counts_as_removed_only_once_all_nodes_acknowledge_a_change(
+    rig: Rig, search: SearchServer, proxy: Proxy
+) -> None:
+    first = start(rig, *search.flags())
+    rig.send(row("a", "one"))
+    search.await_texts(rig.sink, {"a": "one"})
+    assert first.stop() == 0
+    changes = []
+    all_nodes_answer = threading.Event()
+
+    def on_other(method: str, path: str, body: bytes) -> Reply:
+        reply = search.exchange(method, path, body)
+        # The worker gets its own alias. After that, a node lags behind.
+        if path == "/_aliases" or method == "DELETE":
+            changes.append((method, reply[0]))
+            is_own_alias = method == "POST" and changes.count(("POST", 200)) == 1
+            if reply[0] == 200 and not is_own_alias and not all_nodes_answer.is_set():
+                return 200, b'{"acknowledged":false}'
+        return reply
+
+    proxy.on_other = on_other
+    start(rig, "--search", proxy.url)
+    rig.send(row("a", "two"))
+    eventually(lambda: changes.count(("DELETE", 404)) >= 2)
+    search.await_texts(rig.sink, {"a": "one"})
+    all_nodes_answer.set()
+    search.await_texts(rig.sink, {"a": "two"})
+
+
 def test_requests_keep_to_their_limit(rig: Rig, search: SearchServer, proxy: Proxy) -> None:
     expected = {str(number): "x" * (number * 7) for number in range(200)}
     rig.send(*[row(*each) for each in expected.items()])
@@ -239,6 +268,7 @@ def test_a_refused_document_stops_the_worker_and_loses_nothing(rig: Rig, search:
     assert worker.child.wait(90) == 1
     assert 'refuses document "b": 400' in worker.log()
     assert "failed to parse field [text]" in worker.log()
+    assert "no number" not in worker.log()
     search.await_texts(rig.sink, {"a": "1", "c": "3"})
     search.ask("PUT", f"/{rig.sink}/_mapping", {"properties": {"text": {"type": "long", "ignore_malformed": True}}})
     start(rig, *search.flags())

@@ -159,6 +159,24 @@ def test_a_backfill_fits_its_batches_to_its_topic(rig: Rig, registry: Registry) 
     assert [json.loads(each.value()[5:])["item"] for each in rig.read(1000, target)] == texts
 
 
+def test_a_null_user_is_published_and_a_path_through_an_array_is_not(rig: Rig, postgres: Postgres, table: str) -> None:
+    master = rig.directory / "master"
+    master.write_text("ab" * 32)
+    keys = ["--master-key-file", master, "--key-topic", f"{rig.name}-keys", "--create-topics"]
+    sealing = ["--seal", "metadata.user_id", "--seal-if-present", "data.contacts.email"]
+    contact = {"email": "ann@example.org", "tags": [1, {}]}
+    for contacts in (contact, [contact]):
+        postgres.sql(insert(table), ("order", json.dumps({"contacts": contacts})))
+    postgres.sql(f"UPDATE {table} SET metadata = %s", (json.dumps({"user_id": None}),))
+    stopped = rig.call(*relay(rig, postgres, table), *keys, *sealing, status=1)
+    assert "position 2" in stopped.stderr
+    assert "seal the whole array" in stopped.stderr
+    [record] = rig.read(1)
+    published = json.loads(record.value())["data"]["contacts"]
+    assert published["email"].startswith("sealed:")
+    assert published["tags"] == [1, {}]
+
+
 def test_personal_fields_are_sealed_before_they_reach_kafka(rig: Rig, postgres: Postgres, table: str) -> None:
     master = rig.directory / "master"
     master.write_text("ab" * 32)

@@ -1,7 +1,10 @@
 // Tests keys in a file, and the commands that use them.
+#include <millrace/connectors/keyring/key_file.hpp>
+#include <millrace/connectors/keyring/key_store.hpp>
 #include <millrace/feed.hpp>
 
 #include "app/erasure/keys.hpp"
+#include "support/cluster.hpp"
 
 TEST_CASE("Forgetting overwrites a key in its file, and other users of the file learn of it") {
   const KeyFolder folder;
@@ -14,8 +17,9 @@ TEST_CASE("Forgetting overwrites a key in its file, and other users of the file 
   REQUIRE_THAT(read_file(folder.key_file), ContainsSubstring(line_of_ann));
 
   const Outcome outcome = run(Lines{"window_stats", "forget", "ann", "nobody"} + folder.flags());
-  CHECK(outcome.status == 0);
-  CHECK_THAT(outcome.out, ContainsSubstring("'ann' is forgotten") && ContainsSubstring("'nobody' has no key"));
+  CHECK(outcome.status == 3);
+  CHECK_THAT(outcome.out, ContainsSubstring("'ann' is forgotten: destroyed 1 key in key file") &&
+                              ContainsSubstring("'nobody' has no key"));
   CHECK_THAT(read_file(folder.key_file), !ContainsSubstring(line_of_ann));
   for (const mr::Keyring& keys : {first, second, folder.connect()}) {
     CHECK(keys.open(ann) == std::nullopt);
@@ -86,4 +90,83 @@ TEST_CASE("The keys and the sealed values of format 1 still open") {
   CHECK(emails == std::vector<std::optional<std::string>>{std::nullopt, "bob@example.net", "bob@example.net"});
   std::ignore = keys.seal("c2", "This subject has a key already.");
   CHECK(read_file(folder.key_file) == read_file(fixture / "keys"));
+}
+
+TEST_CASE("The command forget succeeds only if it has destroyed a key, and refuses two places for the keys") {
+  const KeyFolder folder;
+  const auto ann = folder.connect().seal("ann", "a");
+  const Lines forget = Lines{"millrace", "forget", "ann"} + folder.flags();
+  for (const Lines& flags : {Lines{"--brokers", test_brokers()}, Lines{"--key-topic", "other"}}) {
+    const Outcome refused = run(forget + flags);
+    CHECK(refused.status == 2);
+    CHECK_THAT(refused.err, ContainsSubstring("only one of them"));
+  }
+  CHECK(folder.connect().open(ann) == "a");
+  CHECK(run(forget).status == 0);
+  const Outcome repeated = run(forget);
+  CHECK(repeated.status == 3);
+  CHECK_THAT(repeated.out, ContainsSubstring("none was destroyed") && !ContainsSubstring("overwritten"));
+}
+
+TEST_CASE("No output overwrites a file of keys, and no message shows the master key") {
+  const KeyFolder folder;
+  write_file(folder.path("in.csv"), "id\n1\n");
+  const Lines replay{"millrace", "replay", "-e", "SELECT SEAL(id, id) FROM '" + folder.path("in.csv") + "'"};
+  for (const std::string& file : {folder.master, folder.key_file}) {
+    const std::string before = read_file(file);
+    for (const Lines& flags : {Lines{"--output", "result=jsonl:" + file}, Lines{"--report", file}}) {
+      CHECK_THAT(run(replay + folder.flags() + flags).err, ContainsSubstring("would overwrite the keys"));
+      CHECK(read_file(file) == before);
+    }
+  }
+  const std::string key = read_file(folder.other_master);
+  CHECK_THAT(run(replay + Lines{"--master-key-file", key, "--key-file", folder.key_file}).err,
+             ContainsSubstring("the key itself") && !ContainsSubstring(key));
+}
+
+TEST_CASE("A destroyed key stays destroyed if its record comes again, and the next forget removes that record") {
+  const KeyFolder folder;
+  const auto ann = folder.connect().seal("ann", "a");
+  const std::string line = read_file(folder.key_file);
+  REQUIRE(folder.connect().forget("ann") == 1);
+  write_file(folder.key_file, read_file(folder.key_file) + line);
+  CHECK(folder.connect().open(ann) == std::nullopt);
+  CHECK(folder.connect().forget("bob") == 0);
+  CHECK_THAT(read_file(folder.key_file), !ContainsSubstring(line));
+  CHECK(folder.connect().open(ann) == std::nullopt);
+}
+
+TEST_CASE("No key is made beyond the limit, and the existing keys still seal") {
+  namespace keyring = mr::detail::keyring;
+  const KeyFolder folder;
+  keyring::KeyStore store(keyring::open_key_file(folder.key_file), keyring::read_master_key(folder.master), 1);
+  std::ignore = store.seal("ann", "1");
+  CHECK_THROWS_WITH(store.seal("bob", "2"), ContainsSubstring("the limit of 1 keys"));
+  CHECK_THAT(store.seal("ann", "3"), ContainsSubstring("sealed:"));
+}
+
+TEST_CASE("A key that is destroyed during a slow read of the keys is not used after that read") {
+  namespace keyring = mr::detail::keyring;
+  struct SlowLog final : keyring::KeyLog {
+    [[nodiscard]] std::string name() const override { return file->name(); }
+    void read_new(const Visit& visit) override {
+      file->read_new(visit);
+      // Each call of `forget` lasts as long as a read stays fresh.
+      if (++reads <= 2) other.forget(reads == 1 ? "nobody" : "ann");
+    }
+    void append(std::string_view id, std::string_view stored) override { file->append(id, stored); }
+    std::string purge(std::string_view id, std::string_view filler) override { return file->purge(id, filler); }
+
+    std::unique_ptr<keyring::KeyLog> file;
+    mr::Keyring other;
+    int reads = 0;
+  };
+  const KeyFolder folder;
+  const auto ann = folder.connect().seal("ann", "a");
+  auto log = std::make_unique<SlowLog>();
+  log->file = keyring::open_key_file(folder.key_file);
+  log->other = folder.connect();
+  const mr::Keyring keys;
+  keys.connect(std::make_unique<keyring::KeyStore>(std::move(log), keyring::read_master_key(folder.master)));
+  CHECK(keys.open(ann) == std::nullopt);
 }

@@ -141,7 +141,7 @@ TEST_CASE("After forget and compaction, no file has the plain text or the key, a
   for (const std::string& secret : secrets) CHECK(files_with(broker.data_directory(), secret).empty());
 
   const Outcome forgotten = run(Lines{"sealed_purchases", "forget", subject} + rig.flags());
-  REQUIRE_THAT(forgotten.out, ContainsSubstring("destroyed 2 keys") && ContainsSubstring("within 8s"));
+  REQUIRE_THAT(forgotten.out, ContainsSubstring("destroyed 2 keys in key topic") && ContainsSubstring("within 8s"));
   for (const mr::Keyring& keys : producers) CHECK(keys.open(of_ann[0]) == std::nullopt);
 
   // Nothing more is written to the key topic, and Kafka must compact it all the same.
@@ -181,9 +181,9 @@ TEST_CASE("Keys that processes make for one subject at once all survive compacti
   }
   CHECK(rig.cluster.read(rig.topic).size() > subjects);
   CHECK(sealed[0].size() == subjects);
-  const std::string doomed = rows_of(rig.cluster, rig.topic).at(key_id_of(sealed[0][0]));
+  const std::string destroyed = rows_of(rig.cluster, rig.topic).at(key_id_of(sealed[0][0]));
   CHECK(processes[0].forget("0") >= 1);
-  REQUIRE(eventually([&] { return files_with(broker.data_directory(), doomed).empty(); }));
+  REQUIRE(eventually([&] { return files_with(broker.data_directory(), destroyed).empty(); }));
 
   const mr::Keyring reader = rig.connect();
   for (const auto& values : sealed) {
@@ -240,14 +240,14 @@ TEST_CASE("A key topic that is missing, or that could lose or keep keys, is refu
   rig.topic = rig.cluster.create("plain", 1);
   CHECK_THROWS_WITH(rig.create(), ContainsSubstring("cleanup.policy=delete"));
   rig.topic = rig.cluster.create("both", 1, {{"cleanup.policy", "compact,delete"}});
-  CHECK_THROWS_WITH(rig.connect(), ContainsSubstring("Set cleanup.policy=compact"));
+  CHECK_THROWS_WITH(rig.connect(), ContainsSubstring("Check that --key-topic"));
   rig.topic = rig.cluster.create("lazy", 1, {{"cleanup.policy", "compact"}});
   CHECK_THROWS_WITH(rig.connect(), ContainsSubstring("has no max.compaction.lag.ms"));
   rig.topic = rig.cluster.create("wide", 2, {{"cleanup.policy", "compact"}, {"max.compaction.lag.ms", "60000"}});
   CHECK_THROWS_WITH(rig.connect(), ContainsSubstring("must have one"));
 
   rig.topic = rig.cluster.create("slow", 1, {{"cleanup.policy", "compact"}, {"max.compaction.lag.ms", "86400000"}});
-  CHECK_THAT(run(Lines{"millrace", "forget", "ann"} + rig.flags()).out, ContainsSubstring("Repeat this command then"));
+  CHECK_THROWS_WITH(rig.connect(), ContainsSubstring("Set segment.ms=5000"));
 }
 
 TEST_CASE("A wrong master key, a foreign record, a tombstone or a new topic never looks like forgetting") {

@@ -91,3 +91,95 @@ TEST_CASE("SQL in a C++ program exchanges sealed members with streams") {
   driver.input<Purchase>("purchases").pipe("a", {"tea", 1, keys.seal("ann", "ann@example.org")});
   CHECK(keys.open(driver.read<Purchase>("out").at(0).value.value_or(Purchase()).email) == "ANN@EXAMPLE.ORG");
 }
+
+TEST_CASE("No function's error quotes a value in a script that seals or unseals") {
+  const SqlRig rig;
+  const std::string opened = "(SELECT id, UNSEAL(email) AS e FROM {sealed})";
+  const Lines scripts{
+      "SELECT CAST(e AS INT) FROM (SELECT e FROM " + opened + " UNION ALL SELECT e FROM " + opened + ")",
+      "SELECT CAST(MAX(e) AS INT) FROM " + opened + " GROUP BY id",
+      "SELECT CAST(e AS INT), COUNT(*) FROM " + opened + " GROUP BY e",
+      "SELECT CAST(x AS INT) FROM " + opened + " CROSS JOIN UNNEST(ARRAY[e]) AS u(x)",
+      "SELECT SEAL(id, CAST(email AS INT)) FROM {plain}"};
+  for (const std::string& script : scripts) {
+    CAPTURE(script);
+    CHECK_THAT(rig.query(script).err, ContainsSubstring("is not shown") && !ContainsSubstring("@example"));
+  }
+  CHECK_THAT(rig.query("SELECT CAST(email AS INT) FROM {plain}").err, ContainsSubstring("ann@example.org"));
+}
+
+TEST_CASE("SQL refuses to compare the results of SEAL, or to use them as keys") {
+  const SqlRig rig;
+  const std::string sealed = "(SELECT id, SEAL(id, email) AS e FROM {plain})";
+  const Lines scripts{
+      "SELECT DISTINCT SEAL(id, email) FROM {plain}",
+      "SELECT e, COUNT(*) FROM " + sealed + " GROUP BY e",
+      "SELECT COUNT(DISTINCT e) FROM " + sealed,
+      "SELECT id FROM {sealed} WHERE email = SEAL(id, 'ann@example.org')",
+      "SELECT a.id FROM " + sealed + " a JOIN {sealed} b ON a.e = b.email",
+      "CREATE TABLE `out` (e STRING, PRIMARY KEY (e) NOT ENFORCED); INSERT INTO `out` SELECT e FROM " + sealed};
+  for (const std::string& script : scripts) {
+    CAPTURE(script);
+    CHECK_THAT(rig.query(script).err, ContainsSubstring("the result of SEAL cannot be"));
+  }
+  CHECK(rig.query("SELECT id FROM " + sealed + " WHERE e IS NOT NULL AND UNSEAL(e) = 'bob@example.net'").out ==
+        "id\n2\n");
+}
+
+TEST_CASE("A table whose rows change is sealed before its store, and a delete after forget makes no key") {
+  const mr::Keyring keys = mr::Keyring::in_memory();
+  const std::string tables = R"(
+      CREATE TABLE users (id STRING, email STRING, hidden AS SEAL(id, email), PRIMARY KEY (id) NOT ENFORCED)
+        WITH ('connector' = 'upsert-kafka', 'key.format' = 'raw', 'value.format' = 'json');
+      CREATE TABLE copies (id STRING, email STRING, PRIMARY KEY (id) NOT ENFORCED)
+        WITH ('connector' = 'upsert-kafka', 'key.format' = 'raw', 'value.format' = 'json');)";
+  mr::Topology refused;
+  CHECK_THROWS_WITH(mr::Sql(refused, keys).execute(tables + "INSERT INTO copies SELECT id, SEAL(id, email) FROM users"),
+                    ContainsSubstring("Seal in a computed column"));
+
+  mr::Topology topology;
+  mr::Sql sql(topology, keys);
+  sql.execute(tables + "INSERT INTO copies SELECT id, hidden FROM users");
+  mr::TestDriver driver(topology);
+  driver.pipe_bytes("users", "ann", R"({"id":"ann","email":"ann@example.org"})");
+  const std::string copy = mr::Json::parse(driver.table<std::string>("copies").at("ann"))["email"].text();
+  CHECK(keys.open(mr::Sealed<std::string>::from_text(copy)) == "ann@example.org");
+  CHECK(keys.forget("ann") == 1);
+  driver.pipe_bytes("users", "ann", std::nullopt);
+  CHECK(driver.table<std::string>("copies").empty());
+  CHECK(keys.forget("ann") == 0);
+}
+
+TEST_CASE("With --dead-letter-origin-only, neither a dead letter nor the log quotes a value") {
+  const SqlRig rig;
+  const auto said = [&](const std::string& type) {
+    const std::string script = fmt::format(
+        "CREATE TABLE t (email {}) WITH ('connector' = 'kafka', 'format' = 'json'); SELECT CAST(email AS INT) FROM t",
+        type);
+    const Outcome outcome = run({"millrace", "replay", "-e", script, "--input", "t=" + rig.folder.path("in.jsonl"),
+                                 "--on-bad-record", "dead-letter", "--dead-letter-origin-only"});
+    return outcome.out + outcome.err;
+  };
+  write_file(rig.folder.path("in.jsonl"), "{\"email\":\"ann@example.org\"}\n");
+  CHECK_THAT(said("INT"), ContainsSubstring("field 'email' cannot be read") && !ContainsSubstring("ann@"));
+  CHECK_THAT(said("STRING"), ContainsSubstring(R"("..." is not)") && !ContainsSubstring("ann@"));
+}
+
+TEST_CASE("A mistyped option of SQL shows no password") {
+  for (const std::string option : {"'password' 'S3CRET'", "'password'=\"S3CRET\"", "'pasword'='S3CRET'",
+                                   "'password'=S3CRET", "password='S3CRET'", "'password = 'S3CRET', 'a' = 'b"}) {
+    CAPTURE(option);
+    mr::Topology topology;
+    CHECK_THROWS_WITH(mr::Sql(topology).execute("CREATE TABLE t (k STRING) WITH (" + option + ")"),
+                      ContainsSubstring("******") && !ContainsSubstring("S3CRET"));
+  }
+}
+
+TEST_CASE("Two tables of SQL cannot share a search index") {
+  const std::string rest =
+      " (k STRING, PRIMARY KEY (k) NOT ENFORCED) WITH ('connector' = 'opensearch', 'hosts' = 'http://127.0.0.1:1', "
+      "'index' = 'i');";
+  mr::Topology topology;
+  CHECK_THROWS_WITH(mr::Sql(topology).execute("CREATE TABLE a" + rest + "CREATE TABLE b" + rest),
+                    ContainsSubstring("table 'a' has the index 'i' too"));
+}
