@@ -297,12 +297,25 @@ void add_http_flags(Flags& flags, Settings& settings, RawFlags& raw) {
                "name in place of 0.0.0.0");
   flags.value("--http-token-file", "FILE", raw.http_token_file,
               "A file with the token that every request must carry. Required unless --http is a loopback address");
+  flags.value("--http-cert-file", "FILE", settings.http.certificate_file,
+              "Serve HTTPS with the certificate chain in this PEM file, and ask other workers over HTTPS too");
+  flags.value("--http-key-file", "FILE", settings.http.key_file,
+              "A PEM file with the certificate's private key, without a passphrase");
+  flags.value("--http-ca-file", "FILE", settings.http.ca_file,
+              "A PEM file with the authorities that have signed the other workers' certificates. By default the "
+              "system's authorities are trusted");
 }
 
 void finish_http(HttpSettings& settings, const RawFlags& raw) {
   if (settings.advertise && !settings.listen) throw SetupError("--advertise needs --http");
   if (settings.advertise && (settings.advertise->host == "0.0.0.0" || settings.advertise->host == "::"))
     throw SetupError("--advertise needs a host by which other workers can reach this one");
+  const bool has_certificate = !settings.certificate_file.empty();
+  if (has_certificate && settings.key_file.empty()) throw SetupError("--http-cert-file needs --http-key-file");
+  if (!has_certificate && !settings.key_file.empty()) throw SetupError("--http-key-file needs --http-cert-file");
+  if (has_certificate && !settings.listen) throw SetupError("--http-cert-file needs --http");
+  if (!has_certificate && settings.listen && !settings.ca_file.empty())
+    throw SetupError("--http-ca-file needs --http-cert-file, because either all workers use TLS or none does");
   if (raw.http_token_file.empty()) return;
   with_flag_name("--http-token-file", [&] { settings.token = trimmed(read_secret(raw.http_token_file)); });
   if (settings.token.empty() || !std::ranges::all_of(settings.token, [](char c) { return c > ' ' && c <= '~'; })) {

@@ -26,7 +26,7 @@ int dispatch(const detail::Plan& plan, const detail::Settings& settings, const T
   using detail::Command;
   int signal = 0;
   const std::map<Command, std::function<void()>> actions{
-      {Command::run, [&] { detail::run(plan, settings, topology.metrics()); }},
+      {Command::run, [&] { detail::run(topology.graph(), plan, settings, topology.metrics()); }},
       {Command::replay, [&] { signal = detail::replay(plan, settings); }},
       {Command::bench, [&] { signal = detail::bench(plan, settings); }},
       {Command::describe, [&] { fmt::print("{}", detail::describe(plan, settings)); }},

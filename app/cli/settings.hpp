@@ -46,6 +46,11 @@ struct HttpSettings {
   std::optional<http::Address> advertise;
   /// Empty if requests need no token.
   std::string token;
+  /// The server's certificate and key. Both are empty for plain HTTP.
+  std::string certificate_file;
+  std::string key_file;
+  /// The authorities by which other workers' certificates are verified. Empty for the system's.
+  std::string ca_file;
 };
 
 /// The flags of the `schemas` command.

@@ -8,8 +8,8 @@
 // One function for each command of the command line. They all throw `Error`.
 namespace millrace::detail {
 
-/// Runs a worker. Returns after SIGINT or SIGTERM, once its work is committed.
-void run(const Plan& plan, const Settings& settings, const Metrics& metrics);
+/// Runs a worker. Returns after SIGINT or SIGTERM, once its work is committed. `plan` was made from `graph`.
+void run(const Graph& graph, const Plan& plan, const Settings& settings, const Metrics& metrics);
 
 /// Returns 0, or the number of the signal that interrupted the replay.
 [[nodiscard]] int replay(const Plan& plan, const Settings& settings);

@@ -7,9 +7,9 @@
 
 namespace millrace::detail {
 
-void run(const Plan& plan, const Settings& settings, const Metrics& metrics) {
-  WorkerHandle handle(plan, settings, metrics);
-  LiveRun live(settings, handle, false);
+void run(const Graph& graph, const Plan& plan, const Settings& settings, const Metrics& metrics) {
+  CurrentHandle handle(plan, settings, metrics);
+  LiveRun live(graph, settings, handle, false);
   live.prepare();
   const StopSignal stop;
   const FatalSignals fatal_signals(settings.invocation);
@@ -21,7 +21,7 @@ void run(const Plan& plan, const Settings& settings, const Metrics& metrics) {
   };
   const Counters counters = live.work({.wants_stop = wants_stop});
   log::info("stopped");
-  log::tell(summarize(plan, counters, std::chrono::steady_clock::now() - began));
+  log::tell(summarize(handle.get()->plan, counters, std::chrono::steady_clock::now() - began));
 }
 
 }  // namespace millrace::detail

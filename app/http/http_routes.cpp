@@ -12,6 +12,7 @@
 #include <millrace/app/http/page.hpp>
 #include <millrace/app/http/scrape.hpp>
 #include <millrace/app/http/store_routes.hpp>
+#include <millrace/core/log.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -27,6 +28,11 @@ http::Address to_advertise(const HttpSettings& settings, const http::Address& ad
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   return {name.data(), 0};
+}
+
+std::optional<http::Credentials> credentials_in(const HttpSettings& settings) {
+  if (settings.certificate_file.empty()) return std::nullopt;
+  return http::Credentials{settings.certificate_file, settings.key_file};
 }
 
 template <class Work>
@@ -59,13 +65,21 @@ struct HttpRoutes::Route {
   Pool pool = for_monitoring;
 };
 
-HttpRoutes::HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::string identity)
+HttpRoutes::HttpRoutes(const CurrentHandle& handle, const HttpSettings& settings, std::string identity)
     : handle_(handle),
       identity_(std::move(identity)),
       address_(http::resolved(*settings.listen)),
       advertised_(to_advertise(settings, address_)),
       auth_(address_, advertised_.host, settings.token),
-      server_(address_, [this](const http::Request& request) { return dispatch(request); }, pool_sizes, {}) {
+      server_(
+          address_, [this](const http::Request& request) { return dispatch(request); }, pool_sizes, {},
+          credentials_in(settings)) {
+  if (!http::is_loopback(address_.host) && settings.certificate_file.empty()) {
+    log::warning(
+        fmt::format("--http {} has no TLS, so the token and the stores' contents cross the network in the clear. Pass "
+                    "--http-cert-file and --http-key-file, unless a proxy or a service mesh encrypts this traffic",
+                    listening_at()));
+  }
   server_.start();
 }
 
@@ -115,18 +129,19 @@ http::Reply HttpRoutes::dispatch(const http::Request& request) const {
   });
 }
 
-WorkerStatus HttpRoutes::status() const {
-  return {identity_, std::string(to_string(handle_.status_registry.state)), handle_.status_registry.stuck(),
-          handle_.status_registry.report()};
+WorkerStatus HttpRoutes::status(const WorkerHandle& handle) const {
+  return {identity_, std::string(to_string(handle.status_registry.state)), handle.status_registry.stuck(),
+          handle.status_registry.report()};
 }
 
 http::Response HttpRoutes::alive(const Target& /*target*/, Urgency /*urgency*/) const {
-  if (const std::string stuck = handle_.status_registry.stuck(); !stuck.empty()) return http::failure(503, stuck);
-  return http::json(fmt::format(R"({{"state":"{}"}})", to_string(handle_.status_registry.state)));
+  if (const std::string stuck = handle_.get()->status_registry.stuck(); !stuck.empty())
+    return http::failure(503, stuck);
+  return http::json(fmt::format(R"({{"state":"{}"}})", to_string(handle_.get()->status_registry.state)));
 }
 
 http::Response HttpRoutes::ready(const Target& target, Urgency urgency) const {
-  const WorkerState state = handle_.status_registry.state;
+  const WorkerState state = handle_.get()->status_registry.state;
   if (state == WorkerState::running) return alive(target, urgency);
   return http::failure(503, fmt::format("the worker is {}", to_string(state)));
 }
@@ -136,32 +151,34 @@ http::Response HttpRoutes::show_page(const Target& /*target*/, Urgency /*urgency
 }
 
 http::Response HttpRoutes::show_overview(const Target& /*target*/, Urgency /*urgency*/) const {
-  return http::json(overview(handle_.plan, handle_.queries, status(), advertised(), true));
+  const std::shared_ptr<WorkerHandle> handle = handle_.get();
+  return http::json(overview(handle->plan, handle->queries, status(*handle), advertised(), true));
 }
 
 http::Response HttpRoutes::scrape(const Target& /*target*/, Urgency /*urgency*/) const {
+  const std::shared_ptr<WorkerHandle> handle = handle_.get();
   Exposition exposition;
-  expose_worker(handle_.plan, status(), handle_.snapshots, exposition);
-  handle_.metrics.expose(exposition);
+  expose_worker(handle->plan, status(*handle), handle->snapshots, exposition);
+  handle->metrics.expose(exposition);
   return {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, exposition.text()};
 }
 
 http::Response HttpRoutes::stores(const Target& /*target*/, Urgency /*urgency*/) const {
-  return http::json(R"({"stores":)" + as_json(list_stores(handle_.queries)) + '}');
+  return http::json(R"({"stores":)" + as_json(list_stores(handle_.get()->queries)) + '}');
 }
 
 http::Response HttpRoutes::keys(const Target& target, Urgency urgency) const {
-  return read_page(handle_.queries, target, urgency);
+  return read_page(handle_.get()->queries, target, urgency);
 }
 
 http::Response HttpRoutes::key(const Target& target, Urgency urgency) const {
-  return read_key(handle_.queries, target, urgency);
+  return read_key(handle_.get()->queries, target, urgency);
 }
 
 // A worker of another application may have taken over the address of a worker that has stopped.
 void HttpRoutes::require_own_application(const Target& target) const {
-  if (target.parameter("app") != handle_.plan.app_id())
-    throw Unavailable(fmt::format("this is a worker of another application, '{}'", handle_.plan.app_id()));
+  if (target.parameter("app") != handle_.get()->plan.app_id())
+    throw Unavailable(fmt::format("this is a worker of another application, '{}'", handle_.get()->plan.app_id()));
 }
 
 http::Response HttpRoutes::peer_read(const Target& target, Urgency urgency) const {
@@ -172,12 +189,12 @@ http::Response HttpRoutes::peer_read(const Target& target, Urgency urgency) cons
   } catch (const BadRecord& bad) {
     throw BadQuery(fmt::format("q: {}", bad.what()));
   }
-  return http::json(as_json(handle_.queries.answer_peer(asked, urgency)));
+  return http::json(as_json(handle_.get()->queries.answer_peer(asked, urgency)));
 }
 
 http::Response HttpRoutes::peer_status(const Target& target, Urgency /*urgency*/) const {
   require_own_application(target);
-  return http::json(as_json(status()));
+  return http::json(as_json(status(*handle_.get())));
 }
 
 }  // namespace millrace::detail

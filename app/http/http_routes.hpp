@@ -13,7 +13,7 @@ namespace millrace::detail {
 class HttpRoutes {
  public:
   /// `handle` must outlive this object. Throws `SetupError`.
-  HttpRoutes(WorkerHandle& handle, const HttpSettings& settings, std::string identity);
+  HttpRoutes(const CurrentHandle& handle, const HttpSettings& settings, std::string identity);
 
   [[nodiscard]] std::string listening_at() const { return server_.address().text(); }
   /// The address at which other workers reach this one.
@@ -23,7 +23,7 @@ class HttpRoutes {
   struct Route;
 
   [[nodiscard]] http::Reply dispatch(const http::Request& request) const;
-  [[nodiscard]] WorkerStatus status() const;
+  [[nodiscard]] WorkerStatus status(const WorkerHandle& handle) const;
   void require_own_application(const Target& target) const;
 
   [[nodiscard]] http::Response alive(const Target& target, Urgency urgency) const;
@@ -37,7 +37,7 @@ class HttpRoutes {
   [[nodiscard]] http::Response peer_read(const Target& target, Urgency urgency) const;
   [[nodiscard]] http::Response peer_status(const Target& target, Urgency urgency) const;
 
-  WorkerHandle& handle_;
+  const CurrentHandle& handle_;
   std::string identity_;
   http::Address address_;
   /// A port of 0 stands for the port at which the server listens.

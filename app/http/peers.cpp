@@ -12,6 +12,9 @@ constexpr Duration peer_timeout{2000};
 }  // namespace
 
 http::Response Peers::send(const std::string& address, const http::Request& request) {
+  const std::string name = http::Address::parse(address).text();
+  const http::Endpoint peer{
+      .name = name, .url = (tls_.enabled ? "https://" : "http://") + name, .ca_file = tls_.ca_file};
   std::unique_lock lock(mutex_);
   if (const auto silence = silent_.find(address);
       silence != silent_.end() && std::exchange(silence->second.being_tried, true))
@@ -19,7 +22,7 @@ http::Response Peers::send(const std::string& address, const http::Request& requ
   lock.unlock();
   const auto began = std::chrono::steady_clock::now();
   try {
-    http::Response response = client_.send(http::Address::parse(address), request, peer_timeout);
+    http::Response response = client_.send(peer, request, peer_timeout);
     lock.lock();
     silent_.erase(address);
     return response;

@@ -25,6 +25,14 @@ struct WorkerStatus {
                            (Report, report));
 };
 
+/// Whether the other workers are asked over TLS. If they are, a request is never sent without it, or to a worker whose
+/// certificate is not valid for the address that it advertises.
+struct PeerTls {
+  bool enabled = false;
+  /// Empty if the system's authorities are trusted.
+  std::string ca_file;
+};
+
 /// Sends requests to the application's other workers. Each worker answers only for its own tasks. Safe from any thread.
 ///
 /// Each call throws `Unavailable` if it gets no usable response within two seconds. While a worker keeps failing
@@ -32,7 +40,8 @@ struct WorkerStatus {
 /// the threads.
 class Peers {
  public:
-  Peers(std::string app_id, std::string token) : app_id_(std::move(app_id)), token_(std::move(token)) {}
+  Peers(std::string app_id, std::string token, PeerTls tls = {})
+      : app_id_(std::move(app_id)), token_(std::move(token)), tls_(std::move(tls)) {}
 
   /// Also throws `BadQuery`.
   [[nodiscard]] QueryResult read(const std::string& address, const PeerQuery& question);
@@ -45,6 +54,7 @@ class Peers {
 
   std::string app_id_;
   std::string token_;
+  PeerTls tls_;
   http::Client client_;
 
   struct Silence {

@@ -111,8 +111,8 @@ std::optional<Time> CombinedResult::watermark() const {
   return within_limit(time) ? std::optional(time) : std::nullopt;
 }
 
-Queries::Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token)
-    : plan_(plan), snapshots_(snapshots), stores_(readable_stores(plan)), peers_(plan.app_id(), token) {}
+Queries::Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token, const PeerTls& tls)
+    : plan_(plan), snapshots_(snapshots), stores_(readable_stores(plan)), peers_(plan.app_id(), token, tls) {}
 
 void Queries::open(std::vector<TaskId> tasks, const std::optional<KafkaSettings>& kafka) {
   tasks_ = std::move(tasks);
@@ -122,6 +122,11 @@ void Queries::open(std::vector<TaskId> tasks, const std::optional<KafkaSettings>
   open_ = true;
 }
 
+void Queries::forward_to(std::shared_ptr<Queries> successor) {
+  const std::scoped_lock lock(successor_mutex_);
+  successor_.swap(successor);
+}
+
 CombinedResult Queries::ask(const ReadableStore& store, const StoreQuery& question, Urgency urgency) {
   store.check(question);
   for (const std::optional<Bytes>& key : {question.key, question.after, std::optional(question.prefix)}) {
@@ -129,6 +134,10 @@ CombinedResult Queries::ask(const ReadableStore& store, const StoreQuery& questi
       throw BadQuery(fmt::format("a key in a query may have {} bytes at most", longest_query_key));
   }
   if (closed_) throw Error("the service has stopped");
+  std::unique_lock lock(successor_mutex_);
+  const std::shared_ptr<Queries> successor = successor_;
+  lock.unlock();
+  if (successor) return successor->ask(find_store(successor->stores_, store.name()), question, urgency);
   if (!open_) throw Unavailable("the worker is starting");
   Search search(*this, store, question);
   search.look_here(urgency);

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,7 +31,7 @@ struct CombinedResult {
 class Queries {
  public:
   /// `plan` and `snapshots` must outlive this object.
-  Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token);
+  Queries(const Plan& plan, const SnapshotRegistry& snapshots, const std::string& token, const PeerTls& tls = {});
 
   /// Call this once, when the tasks are known. Until then every query throws `Unavailable`. Without `kafka`, no other
   /// workers are asked.
@@ -37,6 +39,10 @@ class Queries {
 
   /// Makes `ask` throw a plain `Error` from now on, because a retry would not help.
   void close() { closed_ = true; }
+
+  /// Makes `ask` pass its queries on to those of a later plan, which has the same stores. So a reader of a store stays
+  /// valid when the worker plans again.
+  void forward_to(std::shared_ptr<Queries> successor);
 
   [[nodiscard]] const std::vector<ReadableStore>& stores() const { return stores_; }
   /// All the tasks of the application. Empty before `open`.
@@ -62,6 +68,8 @@ class Queries {
   std::vector<ReadableStore> stores_;
   Peers peers_;
   std::atomic<bool> closed_ = false;
+  std::mutex successor_mutex_;
+  std::shared_ptr<Queries> successor_;
 
   /// The members below never change once `open_` is set.
   std::atomic<bool> open_ = false;

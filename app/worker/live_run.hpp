@@ -6,6 +6,7 @@
 #include <string>
 
 #include <millrace/app/http/http_routes.hpp>
+#include <millrace/app/worker/topic_watcher.hpp>
 #include <millrace/connectors/kafka/admin/admin.hpp>
 #include <millrace/engine/context/counters.hpp>
 #include <millrace/engine/operators/async/effect_fence.hpp>
@@ -26,13 +27,15 @@ class LiveRun {
   };
 
   /// Locks the state directory, and starts the HTTP server if --http is set. The arguments must outlive this object.
-  /// The stores can be queried through `handle` only with --http, or if `queried` is true.
-  LiveRun(const Settings& settings, WorkerHandle& handle, bool queried);
+  /// The handle's plan was made from `graph`. The stores can be queried through `handle` only with --http, or if
+  /// `queried` is true.
+  LiveRun(const Graph& graph, const Settings& settings, CurrentHandle& handle, bool queried);
 
   /// Checks the program against the cluster, and creates the missing topics. Returns false if `stopping` is set first.
   bool prepare(const std::atomic<bool>& stopping = false);
 
-  /// Runs the worker threads. Returns after `wants_stop` has returned true and their work is committed.
+  /// Runs the worker threads. Returns after `wants_stop` has returned true and their work is committed. If a new topic
+  /// matches a pattern, the threads are stopped, and started again with a new plan and a new handle.
   Counters work(const Callbacks& callbacks);
 
   /// The address of the HTTP server. Empty without --http.
@@ -51,11 +54,18 @@ class LiveRun {
   };
 
  private:
-  void check_replication();
+  /// Does what `prepare` does for one plan. Throws `kafka::NoAnswer`, and may then be called again.
+  void prepare_for(WorkerHandle& handle);
+  /// Runs the worker threads with the present plan, and returns whether they have stopped for a new one.
+  bool run_threads(const Callbacks& callbacks, Counters& counters);
+  /// Returns false if the owner wants the worker to stop first.
+  bool plan_again(const Callbacks& callbacks);
+  void check_replication(WorkerHandle& handle);
 
-  const Plan& plan_;
+  const Graph& graph_;
   const Settings& settings_;
-  WorkerHandle& handle_;
+  CurrentHandle& handle_;
+  std::string app_id_;
   bool queryable_;
   TextRules rules_;
   RocksBackends backends_;
@@ -65,6 +75,8 @@ class LiveRun {
   std::shared_ptr<const kafka::BrokerMonitor> monitor_;
   Time replication_asked_at_ = time_before_all;
   Prepared prepared_;
+  /// Null unless the topology has a topic pattern.
+  std::unique_ptr<TopicWatcher> topic_watcher_;
   std::optional<HttpRoutes> routes_;
 };
 

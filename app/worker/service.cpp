@@ -40,9 +40,8 @@ class Service::Runner {
       : topology_(topology),
         options_(std::move(options)),
         settings_(settings_of(options_)),
-        plan_(detail::make_plan(topology.graph(), settings_)),
-        handle_(plan_, settings_, topology.metrics()),
-        live_(std::in_place, settings_, handle_, true),
+        handle_(detail::make_plan(topology.graph(), settings_), settings_, topology.metrics()),
+        live_(std::in_place, topology_.graph(), settings_, handle_, true),
         http_address_(live_->listening_at()) {}
 
   void start() {
@@ -58,11 +57,12 @@ class Service::Runner {
   bool wait_until_running(Duration timeout) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, std::min<Duration>(timeout, std::chrono::years(10)),
-                      [&] { return ended_ || handle_.status_registry.state == WorkerState::running; });
-    return handle_.status_registry.state == WorkerState::running;
+                      [&] { return ended_ || state() == WorkerState::running; });
+    return state() == WorkerState::running;
   }
 
-  [[nodiscard]] detail::WorkerHandle& handle() { return handle_; }
+  [[nodiscard]] WorkerState state() const { return handle_.get()->status_registry.state; }
+  [[nodiscard]] detail::Queries& queries() const { return handle_.lasting_queries(); }
   [[nodiscard]] const std::string& http_address() const { return http_address_; }
 
  private:
@@ -82,13 +82,13 @@ class Service::Runner {
       report(Error(error.what()));
     }
     live_.reset();
-    handle_.queries.close();
+    queries().close();
     announce(last);
     change([&] { ended_ = true; });
   }
 
   void announce(WorkerState state) {
-    change([&] { handle_.status_registry.state = state; });
+    change([&] { handle_.get()->status_registry.state = state; });
     call_back(options_.on_state, state);
   }
 
@@ -105,8 +105,7 @@ class Service::Runner {
   Topology topology_;
   ServiceOptions options_;
   detail::Settings settings_;
-  detail::Plan plan_;
-  detail::WorkerHandle handle_;
+  detail::CurrentHandle handle_;
   std::optional<detail::LiveRun> live_;
   std::string http_address_;
   std::atomic<bool> stopping_ = false;
@@ -125,9 +124,9 @@ Service::Service(const Topology& topology, ServiceOptions options)
 
 Service::~Service() { stop(); }
 void Service::stop() { runner_->stop(); }
-WorkerState Service::state() const { return runner_->handle().status_registry.state; }
+WorkerState Service::state() const { return runner_->state(); }
 bool Service::wait_until_running(Duration timeout) const { return runner_->wait_until_running(timeout); }
 const std::string& Service::http_address() const { return runner_->http_address(); }
-detail::Queries& Service::queries() const { return runner_->handle().queries; }
+detail::Queries& Service::queries() const { return runner_->queries(); }
 
 }  // namespace millrace

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/app/worker/outage.hpp>
+#include <millrace/app/worker/watched_transaction.hpp>
 #include <millrace/engine/metrics/recorder.hpp>
 #include <millrace/engine/recovery/standby.hpp>
 
@@ -112,6 +113,8 @@ void WorkerPool::work(int number) {
   const SystemClock clock;
   Environment environment{config_.plan,  cluster.topics(),     &cluster, config_.backends, clock,
                           config_.rules, config_.memory.engine};
+  std::optional<WatchedTransaction> watched;
+  if (config_.topic_watcher != nullptr) environment.transaction = &watched.emplace(cluster, *config_.topic_watcher);
   environment.settings.longest_transaction = cluster.transaction_timeout() / 3;
   environment.settings.operators.of<AsyncSettings>().fences = &config_.fences;
   environment.key_evidence = config_.key_evidence;
@@ -132,7 +135,7 @@ void WorkerPool::work(int number) {
     rethrow_with_input(worker);
   }
   // The group is left before the state backends are closed, because closing them may take a while.
-  if (settings.instance_id.empty()) cluster.leave();
+  if (settings.instance_id.empty() && !is_restarting_) cluster.leave();
   const std::scoped_lock lock(mutex_);
   counters_.add(worker.counters());
 }
@@ -152,7 +155,7 @@ void WorkerPool::drive(int number, Worker& worker, const MetricsRecorder* record
     config_.status_registry.post(number, make_report(worker, recorder));
   }
   for (; worker.wind_down(); thread_progress.beat()) cluster.wait(10ms);
-  if (!worker.commit())
+  if (!worker.commit() && !is_restarting_)
     log::warning(
         "the final commit did not succeed, so each task's next owner will redo the work since the last commit");
 }

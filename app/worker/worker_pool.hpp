@@ -10,6 +10,7 @@
 #include <millrace/app/http/status_registry.hpp>
 #include <millrace/app/worker/crash_handler.hpp>
 #include <millrace/app/worker/memory_budget.hpp>
+#include <millrace/app/worker/topic_watcher.hpp>
 #include <millrace/connectors/kafka/kafka_log.hpp>
 #include <millrace/engine/metrics/recorder.hpp>
 #include <millrace/engine/operators/async/async_settings.hpp>
@@ -47,6 +48,8 @@ class WorkerPool {
     /// Is called from `watch` when a call has exceeded its timeout. If this function is empty, such a call ends the
     /// process.
     const std::function<void(const Error&)>& on_stuck;
+    /// Null unless the topology has a topic pattern.
+    TopicWatcher* topic_watcher;
   };
 
   explicit WorkerPool(const Config& config);
@@ -60,7 +63,17 @@ class WorkerPool {
   [[nodiscard]] bool stopping() const { return stopping_; }
 
   /// Asks the threads to commit and end, and does not wait for them.
-  void stop() { stopping_ = true; }
+  void stop() {
+    is_restarting_ = false;
+    stopping_ = true;
+  }
+  /// Like `stop`, but the threads stay members of the group, so that those of the next pool get the same tasks.
+  void stop_for_restart() {
+    is_restarting_ = true;
+    stopping_ = true;
+  }
+  /// Whether the last request was `stop_for_restart`, and no thread has failed since.
+  [[nodiscard]] bool restarting() const { return is_restarting_; }
   /// Call this after all threads have ended. Returns the sum of their counts, or rethrows the first failure.
   [[nodiscard]] Counters outcome() const;
 
@@ -81,6 +94,7 @@ class WorkerPool {
 
   Config config_;
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> is_restarting_ = false;
   std::atomic<bool> may_join_;
   /// Protects the members below.
   std::mutex mutex_;

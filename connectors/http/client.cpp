@@ -36,6 +36,8 @@ void set_options(CURL* curl, const Endpoint& to, const Request& request) {
   };
   set(CURLOPT_URL, to.url + request.target);
   set(CURLOPT_CAINFO, to.ca_file);
+  // Some builds of libcurl would also trust a directory of the system's authorities.
+  if (!to.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   set(CURLOPT_SSLCERT, to.certificate_file);
   set(CURLOPT_CUSTOMREQUEST, request.method);
   curl_easy_setopt(curl, CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);

@@ -4,6 +4,8 @@
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -52,6 +54,8 @@ class Server::Loop {
 
   std::function<Reply(const Request&)> handle;
   Limits limits;
+  /// Empty for plain HTTP.
+  std::optional<asio::ssl::context> tls;
   /// The session that has gone longest without a request comes first.
   std::list<Session*> sessions;
   asio::thread_pool io{1};
@@ -70,12 +74,13 @@ class Session : public std::enable_shared_from_this<Session> {
   Session& operator=(const Session&) = delete;
   ~Session() { close(); }
 
-  void read() {
-    parser_.emplace().header_limit(most_request_bytes);
-    parser_->body_limit(boost::none);
+  void start() {
+    if (!loop_.tls) return read();
     stream_.expires_after(loop_.limits.timeout);
-    web::async_read_header(stream_, buffer_, *parser_,
-                           [self = shared_from_this()](error_code error, std::size_t) { self->on_read(error); });
+    tls_.emplace(stream_, *loop_.tls);
+    tls_->async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
+      if (!error) self->read();
+    });
   }
 
   void close() {
@@ -86,6 +91,15 @@ class Session : public std::enable_shared_from_this<Session> {
   [[nodiscard]] bool is_idle() const { return !in_pool_; }
 
  private:
+  void read() {
+    parser_.emplace().header_limit(most_request_bytes);
+    parser_->body_limit(boost::none);
+    stream_.expires_after(loop_.limits.timeout);
+    auto done = [self = shared_from_this()](error_code error, std::size_t) { self->on_read(error); };
+    tls_ ? web::async_read_header(*tls_, buffer_, *parser_, std::move(done))
+         : web::async_read_header(stream_, buffer_, *parser_, std::move(done));
+  }
+
   void on_read(error_code error) {
     keep_alive_ = head_only_ = false;
     if (!position_ || error == web::error::end_of_stream || error == web::error::partial_message) return;
@@ -133,10 +147,17 @@ class Session : public std::enable_shared_from_this<Session> {
     response_.content_length(response.body.size());
     response_.body() = head_only_ ? std::string() : std::move(response.body);
     stream_.expires_after(loop_.limits.timeout);
-    web::async_write(stream_, response_, [self = shared_from_this()](error_code error, std::size_t) {
+    auto done = [self = shared_from_this()](error_code error, std::size_t) {
       std::string().swap(self->response_.body());
-      if (!error) self->keep_alive_ ? self->read() : self->shut_down();
-    });
+      if (!error) self->keep_alive_ ? self->read() : self->finish();
+    };
+    tls_ ? web::async_write(*tls_, response_, std::move(done)) : web::async_write(stream_, response_, std::move(done));
+  }
+
+  void finish() {
+    if (!tls_) return shut_down();
+    stream_.expires_after(std::chrono::seconds(1));
+    tls_->async_shutdown([self = shared_from_this()](error_code) { self->shut_down(); });
   }
 
   // Closing a socket that has unread input resets the connection, and the client might lose the response. So the input
@@ -156,6 +177,8 @@ class Session : public std::enable_shared_from_this<Session> {
 
   Server::Loop& loop_;
   boost::beast::tcp_stream stream_;
+  /// Empty for plain HTTP. Timeouts are set on `stream_` in both cases.
+  std::optional<asio::ssl::stream<boost::beast::tcp_stream&>> tls_;
   std::optional<std::list<Session*>::iterator> position_;
   boost::beast::flat_buffer buffer_;
   std::optional<web::request_parser<web::empty_body>> parser_;
@@ -183,7 +206,7 @@ void Server::Loop::accept() {
       if (const auto idle = std::ranges::find_if(sessions, &Session::is_idle); idle != sessions.end()) (*idle)->close();
     }
     std::ignore = socket.set_option(tcp::no_delay(true), error);
-    std::make_shared<Session>(*this, std::move(socket))->read();
+    std::make_shared<Session>(*this, std::move(socket))->start();
     accept();
   });
 }
@@ -208,10 +231,11 @@ bool is_wildcard(const std::string& host) {
 }
 
 Server::Server(const Address& address, std::function<Reply(const Request&)> handle,
-               const std::vector<std::size_t>& pools, const Limits& limits)
+               const std::vector<std::size_t>& pools, const Limits& limits, const std::optional<Credentials>& tls)
     : loop_(std::make_unique<Loop>()) {
   loop_->handle = std::move(handle);
   loop_->limits = limits;
+  if (tls) load_credentials(loop_->tls.emplace(asio::ssl::context::tls_server), *tls);
   try {
     loop_->acceptor = tcp::acceptor(loop_->io, {asio::ip::make_address(address.host), address.port});
   } catch (const boost::system::system_error& error) {

@@ -3,10 +3,12 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
 #include <millrace/connectors/http/message.hpp>
+#include <millrace/connectors/http/tls.hpp>
 
 namespace millrace::detail::http {
 
@@ -28,7 +30,7 @@ using Reply = std::variant<Response, Deferred>;
 class Server {
  public:
   struct Limits {
-    /// How long a client may take to send a request, and how long it may take to read the response.
+    /// How long a client may take for each of these: the TLS handshake, sending a request, and reading the response.
     std::chrono::milliseconds timeout{10'000};
     /// When a connection would exceed this limit, the server closes the one that has been idle longest, so that idle
     /// clients cannot keep others out. A connection that waits for a deferred response does not count as idle.
@@ -38,9 +40,10 @@ class Server {
   };
 
   /// Listens at an address that `resolved` has returned. `handle` is called on the server's thread. If `handle` or
-  /// deferred work throws, the client gets a 500. `pools` has the number of threads of each pool. Throws `SetupError`.
+  /// deferred work throws, the client gets a 500. `pools` has the number of threads of each pool. With `tls`, the
+  /// server speaks only HTTPS. Throws `SetupError`.
   Server(const Address& address, std::function<Reply(const Request&)> handle, const std::vector<std::size_t>& pools,
-         const Limits& limits);
+         const Limits& limits, const std::optional<Credentials>& tls = std::nullopt);
   /// Closes the connections, and waits for the deferred work that has already started.
   ~Server();
 

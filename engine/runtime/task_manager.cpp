@@ -1,5 +1,7 @@
 #include <millrace/engine/runtime/task_manager.hpp>
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
@@ -27,6 +29,29 @@ bool may_be_overtaken(Assignment& assignment, const Checkpoint& saved) {
     differ |= offset && (known == nullptr || known->offset != *offset);
   }
   return differ && std::exchange(assignment.mismatched_offsets, offsets) != offsets;
+}
+
+// Returns the watermark that the task had committed for the topics that are read as one stream with this one, as the
+// topics of a pattern are. Returns `time_before_all` if there are no such topics.
+Time watermark_of_other_topics(const Graph& graph, const PlannedInput& input, std::int32_t partition,
+                               const Checkpoint& saved) {
+  const auto source_at = [&](const Edge& edge) { return std::get_if<SourceNode>(&graph.nodes[edge.from].role); };
+  const auto is_one_of_several = [&](const Edge& edge) {
+    const SourceNode* source = source_at(edge);
+    return source != nullptr && source->kind == SourceNode::Kind::stream && source->keys == SourceNode::Keys::scattered;
+  };
+  Time lowest = time_after_all;
+  for (const Node& node : graph.nodes) {
+    if (std::ranges::count(node.inputs, input.node, &Edge::from) == 0) continue;
+    if (!std::ranges::all_of(node.inputs, is_one_of_several)) continue;
+    for (const Edge& edge : node.inputs) {
+      const InputCheckpoint* other = saved.find(source_at(edge)->topic, partition);
+      if (other == nullptr || other->is_dormant) continue;
+      lowest =
+          std::min(lowest, other->watermarks.empty() ? time_before_all : time_at(std::ranges::max(other->watermarks)));
+    }
+  }
+  return within_limit(lowest) ? lowest : time_before_all;
 }
 
 }  // namespace
@@ -145,8 +170,14 @@ std::vector<InputCheckpoint> TaskManager::check(const Replica& replica, const Ch
     const auto [group_offset, start] = *offsets++;
     const InputCheckpoint* known = saved.find(input.topic, replica.partition());
     check_group_offset(plan, input.topic, replica.partition(), group_offset, known);
-    if (known == nullptr)
-      first.push_back(first_checkpoint(plan, input, topics[input.topic], replica.partition(), start));
+    if (known != nullptr) continue;
+    first.push_back(first_checkpoint(plan, input, topics[input.topic], replica.partition(), start));
+    // The operators have already acted on the stream's watermark. A topic that joins the stream starts there too, so
+    // that its older records count as late. Otherwise a join would look in vain for partners that it has erased.
+    const Time watermark = watermark_of_other_topics(plan.graph(), input, replica.partition(), saved);
+    if (watermark == time_before_all) continue;
+    first.back().watermarks = {millis(watermark), millis(time_before_all)};
+    first.back().latest_time = millis(time_before_all);
   }
   return first;
 }

@@ -15,6 +15,7 @@ from servers import ROOT, SERVERS, Broker, Process, eventually, free_port
 PAGES = ["README.md", "CONTRIBUTING.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 ELSEWHERE = {
     "kafka-1:9093": "tests/cluster logs in over TLS",
+    "--http-cert-file": "tests/app/http makes certificates and serves HTTPS",
     "cp -r starter": "tests/install copies the starter",
     "jq -c": "it needs jq",
 }

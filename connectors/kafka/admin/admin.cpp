@@ -211,6 +211,7 @@ std::map<std::string, std::int32_t> Admin::topics() {
   const rd_kafka_metadata_t* found = nullptr;
   const rd_kafka_resp_err_t code =
       rd_kafka_metadata(parts_->client.get(), 1, nullptr, &found, static_cast<int>(admin_timeout.count()));
+  parts_->client.poll();
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
     throw NoAnswer(fmt::format("cannot list the topics: {}", rd_kafka_err2str(code)));
   const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);

@@ -7,7 +7,7 @@ target_compile_options(shop_program PRIVATE -O1)
 
 millrace_test(http
   SOURCES browser.cpp findings_test.cpp fixture.cpp metrics_test.cpp page_test.cpp routes_test.cpp server_test.cpp
-          service_test.cpp workers_test.cpp
+          service_test.cpp tls_test.cpp topic_pattern_test.cpp workers_test.cpp
   ON shop test_support millrace_http
   PROPERTIES FIXTURES_REQUIRED used_broker)
 add_dependencies(http_tests shop_program order_generator orders_per_minute)
