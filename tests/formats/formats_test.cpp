@@ -47,6 +47,7 @@ const std::vector<Fixture> fixtures{
     {"format-5-global-table", frozen_global_join, put_lookups, false, 2},
     {"format-6", frozen_analytics, put_input},
     {"format-7", frozen_sql, put_input},
+    {"format-8", frozen_job, put_input},
 };
 
 // A worker on RocksDB, with Kafka and the clock in memory.
