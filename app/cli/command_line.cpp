@@ -207,6 +207,8 @@ void add_kafka_flags(Flags& flags, Settings& settings, RawFlags& raw) {
       .parsed("--catch-up-interval", "DURATION", settings.engine.catch_up_interval, parse_duration,
               "How often to commit while far behind the input, if that is longer")
       ->default_str(to_string(settings.engine.catch_up_interval));
+  flags.value("--revision", "NAME", settings.revision,
+              "Names this version of the program. A new name lets a changed query or meaning keep the old state");
   flags.toggle("--create-topics", settings.topics.create_user_topics, "Create missing input and output topics");
 
   flags.parsed("--start-from", "earliest|latest|TIME|group:NAME", raw.start_from, std::identity(),
@@ -325,11 +327,18 @@ void finish_http(HttpSettings& settings, const RawFlags& raw) {
 }
 
 void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
+  const auto help = [&](const char* of_reprocess, const char* of_reset, const char* of_replay) {
+    if (settings.command == Command::reprocess) return of_reprocess;
+    return settings.command == Command::reset ? of_reset : of_replay;
+  };
   flags.group("Range", {Command::replay, Command::bench, Command::reprocess});
-  flags.parsed("--from", "TIME|AGE", raw.from, std::identity(), "Write only complete results, from this event time on");
+  flags.parsed("--from", "TIME|AGE", raw.from, std::identity(),
+               help("Correct the windows that end after this event time", "",
+                    "Write only complete results, from this event time on"));
   flags.group("Range", {Command::replay, Command::bench, Command::reprocess, Command::reset});
   flags.parsed("--to", "TIME|AGE", raw.to, std::identity(),
-               "Write only complete results, up to this event time. In a reset, rewind to this Kafka timestamp");
+               help("Correct only the windows that end by this event time", "Rewind to this Kafka timestamp",
+                    "Write only complete results, up to this event time"));
 
   flags.group("Correcting results", {Command::reset, Command::reprocess});
   flags.toggle("--yes", settings.confirmed, "Carry it out. Without this flag, only print what would change")

@@ -105,6 +105,8 @@ struct Settings {
   /// Rows of outputs whose writer is not known count as the application's own.
   bool sole_writer = false;
   bool keep_orphans = false;
+  /// Empty without `--revision`.
+  std::string revision;
   std::optional<RecordPlace> skip_record;
   bool skip_lost = false;
   /// Set by `dead-letters --resend`.

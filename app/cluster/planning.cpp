@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <millrace/engine/recovery/compatibility.hpp>
+
 namespace millrace::detail {
 namespace {
 
@@ -35,7 +37,9 @@ bool depends_on_topics(const Graph& graph) {
          std::ranges::any_of(graph.nodes, combines_inputs);
 }
 
-Plan make_plan(const Graph& graph, const Settings& settings) {
+Plan make_plan(const Graph& built, const Settings& settings) {
+  Graph graph = built;
+  if (!settings.revision.empty()) graph.meanings.push_back({std::string(revision_meaning), settings.revision, {}});
   const bool is_replay = settings.command == Command::replay;
   if (!depends_on_topics(graph) || (!is_replay && settings.kafka.brokers.empty())) return {graph, settings.plan};
   // Errors that do not depend on the topics are reported first, without waiting for the cluster.

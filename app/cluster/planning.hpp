@@ -9,6 +9,6 @@ namespace millrace::detail {
 
 /// Makes the plan for the command in `settings`. If the plan depends on the topics, and there are brokers to ask, the
 /// topics are looked up on the cluster. Throws `Error`.
-[[nodiscard]] Plan make_plan(const Graph& graph, const Settings& settings);
+[[nodiscard]] Plan make_plan(const Graph& built, const Settings& settings);
 
 }  // namespace millrace::detail

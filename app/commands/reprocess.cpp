@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <millrace/app/cluster/inspection.hpp>
@@ -10,7 +11,6 @@
 #include <millrace/app/correction/difference.hpp>
 #include <millrace/app/correction/recomputation.hpp>
 #include <millrace/app/correction/reset_note.hpp>
-#include <millrace/engine/operators/windows/result_times.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -31,8 +31,7 @@ class Reprocessing {
     inspection.check_compatible();
     if (settings_.confirmed) cluster_.transactions();
     facts_ = read_changelog_facts(cluster_, temporary_);
-    if (const std::optional<ResetNote> note = read_reset_note(cluster_))
-      facts_.producers.insert(note->producers.begin(), note->producers.end());
+    if (const std::optional<ResetNote> note = read_reset_note(cluster_)) take(*note);
     for (const PlannedOutput& output : planned_outputs(plan_)) choose(output, inspection.checkpoints());
     if (targets_.empty()) throw Error("there is nothing that reprocess can correct");
     std::fflush(stdout);
@@ -42,14 +41,13 @@ class Reprocessing {
     }
     for (Target& target : targets_) compare(target);
     correct();
+    if (has_given_up_) throw Error("some rows that differ could not be corrected; see above");
     return 0;
   }
 
  private:
   struct Target {
     std::unique_ptr<Recomputation> wanted;
-    /// Whether a key's later result belongs to the same window as its earlier one.
-    bool may_reuse_keys = false;
     std::unique_ptr<RowTable> held;
     std::unique_ptr<Difference> difference;
   };
@@ -64,15 +62,33 @@ class Reprocessing {
     fmt::print("{} is left as it is: {}\n", name, why);
   }
 
+  void take(const ResetNote& note) {
+    facts_.producers.insert(note.producers.begin(), note.producers.end());
+    if (note.replaced_input.empty() || settings_.reprocess_from >= note.time()) return;
+    doubts_.insert(
+        fmt::format("topic '{}' was created anew before the reset of {}", note.replaced_input, to_string(note.time())));
+  }
+
+  void note_compacted_inputs(const PlannedOutput& output) {
+    for (const SourceNode* source : output.sources(plan_)) {
+      if (cluster_.admin.config_if_allowed(source->topic)["cleanup.policy"].find("compact") != std::string::npos)
+        doubts_.insert(
+            fmt::format("topic '{}' is compacted, so it may have lost a key's earlier records", source->topic));
+    }
+  }
+
   void choose(const PlannedOutput& output, const kafka::Checkpoints& checkpoints) {
     if (!output.is_decided_by_windows(plan_)) {
-      return leave(name_of(output), output.writes_rows()
-                                        ? "its rows do not come from closed windows alone. To correct them, use reset"
-                                        : "it gets a stream of records, which have no key to correct them by");
+      return leave(name_of(output),
+                   output.writes_rows()
+                       ? "its rows depend on state other than that of windows. To correct them, use reset"
+                       : "it gets a stream of records, which have no key to correct them by");
     }
     std::unique_ptr<Recomputation> wanted = Recomputation::of(output, cluster_, facts_, temporary_);
     const std::string name = wanted->output().name();
     if (const std::string obstacle = wanted->output().obstacle(); !obstacle.empty()) return leave(name, obstacle);
+    if (output.uses_processing_time(plan_))
+      return leave(name, "its windows are in processing time, which cannot be replayed");
     const std::optional<OutputProgress> progress = progress_of(output, cluster_, checkpoints);
     if (!progress) {
       throw Error(
@@ -80,44 +96,35 @@ class Reprocessing {
                       "program, and try again when they have processed some input",
                       name));
     }
-    wanted->from = settings_.reprocess_from;
-    wanted->to = settings_.reprocess_to;
-    wanted->limit_range(*progress);
-    if (wanted->from >= wanted->to) return leave(name, "it has no closed window in that range");
-    Target& target = targets_.emplace_back(std::move(wanted));
-    // Kafka's timestamp of an early result is that of its writing, if its window ends later. So a row of an open
-    // window can seem to be in the range.
-    Time earliest_open = progress->watermark;
-    for (const OperatorNode* node : output.nodes) {
-      for (const std::size_t index : plan_.upstream_of(node->index)) {
-        const OperatorNode* op = plan_.graph().nodes[index].as_operator();
-        if (op == nullptr) continue;
-        target.may_reuse_keys |= has_growing_windows(*op);
-        earliest_open = held_back(earliest_open, longest_window(*op));
-      }
-      target.wanted->needs_later_keys |= node->sink && node->sink->updates && target.wanted->to > earliest_open;
-    }
+    wanted->choose_range(settings_, *progress, output.windows(plan_));
+    if (wanted->scope().from >= wanted->scope().to) return leave(name, "it has no closed window in that range");
+    note_compacted_inputs(output);
+    targets_.emplace_back(std::move(wanted));
   }
 
   int recompute() {
     Settings ranged = settings_;
     ranged.plan.recomputes_rows = true;
-    // A result that may lack records must never replace a whole one.
+    // If retention has removed the start of the range, its rows would all be deleted.
     ranged.plan.allow_partial = false;
     ranged.plan.from = time_after_all;
     ranged.plan.to = time_before_all;
     ranged.input_complete = true;
     Replay::Capture capture;
     for (const Target& target : targets_) {
-      ranged.plan.from = std::min(ranged.plan.from, target.wanted->from);
-      ranged.plan.to = std::max(ranged.plan.to, target.wanted->needs_later_keys ? time_after_all : target.wanted->to);
+      ranged.plan.from = std::min(ranged.plan.from, target.wanted->scope().from);
+      ranged.plan.to = std::max(ranged.plan.to, target.wanted->needed_until());
       target.wanted->attach(capture);
     }
     const Plan plan = make_plan(graph_, ranged);
     plan.check_sources(false);
     Replay replay(plan, ranged, &capture);
     if (const int signal = replay.run(::isatty(STDERR_FILENO) != 0); signal != 0) return signal;
-    for (const Target& target : targets_) target.wanted->finish();
+    log::tell(replay.summary());
+    // Unlike other failures, those of a lookup may come from an outage that the workers did not meet.
+    const auto looks_up = [](const OperatorNode* op) { return op->external_calls && !op->external_calls->uses_ledger; };
+    if (replay.counters().dead_letters > 0 && std::ranges::any_of(plan.graph().operators(), looks_up))
+      doubts_.insert(fmt::format("{} records have failed, perhaps in a lookup", replay.counters().dead_letters));
     return 0;
   }
 
@@ -125,21 +132,36 @@ class Reprocessing {
     Recomputation& wanted = *target.wanted;
     target.held = std::make_unique<RowTable>(temporary_);
     wanted.output().list(*target.held);
-    target.difference = std::make_unique<Difference>(*target.held, wanted.rows,
-                                                     Difference::Scope{wanted.from, wanted.to, settings_.sole_writer});
-    if (wanted.has_reused_keys && !target.may_reuse_keys && target.difference->deletions() > 0) {
+    target.difference = std::make_unique<Difference>(*target.held, wanted.finish(), wanted.scope());
+    if (target.difference->deletions() > 0 && !wanted.may_delete()) {
       target.difference.reset();
+      has_given_up_ = true;
       return leave(wanted.output().name(),
-                   "its keys do not name their windows, so a row that has vanished would have to give way to one from "
-                   "before the range. To correct it, use reset");
+                   "rows have vanished, but nothing shows that its keys name their windows. If they do, choose a range "
+                   "of several windows. Otherwise use reset");
     }
+    if (const std::size_t rows = target.difference->wrong_outside(); rows > 0) {
+      doubts_.insert(fmt::format("{} has {} wrong sessions outside the range, which may overlap the corrected ones",
+                                 wanted.output().name(), rows));
+    }
+    has_doubtful_rows_ |= target.difference->doubtful() > 0;
     fmt::print("{}", target.difference->describe(wanted.output()));
   }
 
   void correct() {
     std::erase_if(targets_,
                   [](const Target& target) { return !target.difference || target.difference->corrections() == 0; });
-    if (targets_.empty()) return fmt::print("nothing needs to change\n");
+    if (targets_.empty())
+      return fmt::print("{}\n",
+                        has_given_up_ || has_doubtful_rows_ ? "nothing has changed" : "nothing needs to change");
+    const bool is_refused = !doubts_.empty() && !settings_.plan.allow_partial;
+    if (is_refused) {
+      const std::string doubt = fmt::format(
+          "the corrected rows may be wrong: {}. If the difference is right nonetheless, add --allow-partial",
+          fmt::join(doubts_, "; "));
+      if (settings_.confirmed) throw Error("nothing has changed, because " + doubt);
+      fmt::print("{}\n", doubt);
+    }
     if (!settings_.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
     for (const Target& target : targets_) {
       std::fflush(stdout);
@@ -155,6 +177,10 @@ class Reprocessing {
   RocksBackends temporary_{std::nullopt, row_table_memory};
   ChangelogFacts facts_;
   std::vector<Target> targets_;
+  /// The reasons why the outputs may be wrong after the correction.
+  std::set<std::string> doubts_;
+  bool has_given_up_ = false;
+  bool has_doubtful_rows_ = false;
 };
 
 }  // namespace

@@ -104,6 +104,11 @@ void reset(const Plan& plan, const Settings& settings) {
         "once the workers have caught up, delete the rows of read models and compacted topics that they have "
         "not written again\n");
   }
+  for (const PlannedOutput& output : planned_outputs(plan)) {
+    const std::optional<SinkDescription>& sink = output.nodes.front()->sink;
+    if (sink && output.writes_rows() && admin.config_if_allowed(sink->topic)["cleanup.policy"] == "delete")
+      fmt::print("keep all records of topic '{}', which is not compacted\n", sink->topic);
+  }
   if (!settings.confirmed) return fmt::print("nothing has changed; to do this, add --yes\n");
 
   std::fflush(stdout);

@@ -1,6 +1,7 @@
 #include <millrace/app/correction/changelog_facts.hpp>
 
 #include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/io/clock.hpp>
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
 #include <millrace/engine/recovery/changelog_record.hpp>
 #include <millrace/state/task_state.hpp>
@@ -21,7 +22,7 @@ void read_changelog(ClusterAccess& cluster, const Subtopology& subtopology, cons
 }
 
 ChangelogFacts read_changelog_facts(ClusterAccess& cluster, StateBackends& temporary) {
-  ChangelogFacts facts;
+  ChangelogFacts facts{.version_for_new_rows = millis(SystemClock().now()) * 1000};
   std::set<std::string, std::less<>> read_models;
   for (const OperatorNode* op : cluster.plan.graph().operators()) {
     if (const ReadModelNode* model = read_model_of(*op)) read_models.insert(model->name);
@@ -35,13 +36,15 @@ ChangelogFacts read_changelog_facts(ClusterAccess& cluster, StateBackends& tempo
     std::string id(key);
     wire::append_sortable(task, id);
     if (!value) return waiting.erase(id);
-    waiting.put({.id = id, .time = time_of_waiting_row(StoredValue(*value).marks)});
+    const StoredValue row(*value);
+    waiting.put({.id = id, .time = time_of_waiting_row(row.marks), .version = row.marks[0]});
   };
   for (const Subtopology& subtopology : cluster.plan.subtopologies())
     read_changelog(cluster, subtopology, take, &facts.producers);
   waiting.for_each([&](const OutputRow& row) {
     Time& oldest = facts.oldest_waiting.try_emplace(std::string(TaskState::store_of(row.id)), row.time).first->second;
     oldest = std::min(oldest, row.time);
+    facts.version_for_new_rows = std::min(facts.version_for_new_rows, row.version - 1);
   });
   return facts;
 }

@@ -15,6 +15,9 @@ struct ChangelogFacts {
   std::set<std::int64_t> producers;
   /// The highest version that has been given to a row of a read model.
   std::int64_t last_version = 0;
+  /// A version for rows that are added to read models. It is above those of earlier deletes, and below those of the
+  /// rows that workers have yet to write.
+  std::int64_t version_for_new_rows = 0;
   /// For each read model with a backlog, the earliest event time in it.
   std::map<std::string, Time> oldest_waiting;
 };

@@ -39,15 +39,23 @@ Difference::Kind Difference::unless_foreign(Kind kind, const OutputRow& held) co
 void Difference::compare(const std::function<void(Kind, RowCorrection)>& visit) {
   wanted_.for_each([&](OutputRow wanted) {
     std::optional<OutputRow> held = held_.find(wanted.id);
-    // A result from after the range has replaced this one.
-    if (wanted.time >= scope_.to || (held && held->time >= scope_.to)) return;
+    if (wanted.time >= scope_.closed_until) return;
+    // A held row from after the range is a later result for the same key.
+    if (is_in_range(wanted) ? held && held->time >= scope_.to : !held || !is_in_range(*held)) return;
     Kind kind = Kind::added;
     if (held) kind = held->content == wanted.content ? Kind::equal : unless_foreign(Kind::changed, *held);
     visit(kind, {std::move(held), std::move(wanted)});
   });
   held_.for_each([&](OutputRow held) {
-    if (held.time < scope_.from || held.time >= scope_.to || wanted_.find(held.id)) return;
-    const Kind kind = unless_foreign(Kind::deleted, held);
+    if (scope_.compares_outside && !is_in_range(held) && held.time < scope_.closed_until &&
+        unless_foreign(Kind::outside, held) == Kind::outside) {
+      const std::optional<OutputRow> wanted = wanted_.find(held.id);
+      const bool is_replaced = wanted && is_in_range(*wanted) && held.time < scope_.to;
+      if (!wanted || (wanted->content != held.content && !is_replaced)) visit(Kind::outside, {});
+    }
+    const bool is_undated = held.time == time_before_all && held.writer != OutputRow::Writer::another;
+    if ((!is_in_range(held) && !is_undated) || wanted_.find(held.id)) return;
+    const Kind kind = is_undated ? Kind::undated : unless_foreign(Kind::deleted, held);
     visit(kind, {std::move(held), std::nullopt});
   });
 }
@@ -62,7 +70,16 @@ std::string Difference::describe(const KeyedOutput& output) const {
     text += fmt::format("    new: {}\n", wanted ? shown_in_example(wanted->content) : "none");
   }
   if (const std::size_t rows = count(Kind::of_another_writer); rows > 0)
-    text += fmt::format("  {} more rows are left alone, because they belong to another writer\n", rows);
+    text += fmt::format(
+        "  {} more rows are left alone, because they belong to another application or their keys are in two "
+        "partitions\n",
+        rows);
+  if (const std::size_t rows = count(Kind::undated); rows > 0) {
+    text += fmt::format(
+        "  {} more rows are left alone, because their event times were not recorded. A reset with "
+        "--sole-writer deletes those that have vanished\n",
+        rows);
+  }
   if (const std::size_t rows = count(Kind::of_unknown_writer); rows > 0) {
     text += fmt::format(
         "  {} more rows are left alone, because another program or an earlier release has written them. If only this "

@@ -45,7 +45,9 @@ OrphanRemoval::Status OrphanRemoval::step() {
 
   bool is_finished = true;
   for (const PlannedOutput& output : planned_outputs(cluster_.plan)) {
-    if (!output.writes_rows() || finished_.contains(output.label)) continue;
+    // With processing time, the old rows would all seem to be orphans.
+    if (!output.writes_rows() || output.uses_processing_time(cluster_.plan) || finished_.contains(output.label))
+      continue;
     Bounds bounds{*whole_from, time_after_all};
     const std::optional<OutputProgress> progress = progress_of(output, cluster_, checkpoints);
     if (progress) bounds.from = std::max(bounds.from, progress->whole_from);
@@ -111,8 +113,8 @@ std::optional<Time> OrphanRemoval::input_whole_from(const kafka::Checkpoints& ch
 // Returns whether the output is done with.
 bool OrphanRemoval::remove_from(const PlannedOutput& output, const Bounds& bounds) {
   const OperatorNode& node = *output.nodes.front();
-  if (const ReadModelNode* model = read_model_of(node)) {
-    ReadModelRows rows(cluster_, *model);
+  if (!node.sink) {
+    ReadModelRows rows(cluster_, output);
     return remove_from(rows, bounds, [&](const OutputRow& row) { return row.version <= note_.last_version; });
   }
   TopicRows rows(cluster_, node.sink->topic, {note_.producers.begin(), note_.producers.end()});

@@ -1,14 +1,45 @@
 #include <millrace/app/correction/output_progress.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace millrace::detail {
+namespace {
+
+std::set<std::size_t> nodes_feeding(const PlannedOutput& output, const Plan& plan) {
+  std::set<std::size_t> feeding;
+  for (const OperatorNode* node : output.nodes)
+    std::ranges::copy(plan.upstream_of(node->index), std::inserter(feeding, feeding.end()));
+  return feeding;
+}
+
+}  // namespace
 
 bool PlannedOutput::writes_rows() const { return std::ranges::all_of(nodes, &OperatorNode::writes_rows); }
 
 bool PlannedOutput::is_decided_by_windows(const Plan& plan) const {
   return std::ranges::all_of(
       nodes, [&](const OperatorNode* node) { return detail::is_decided_by_windows(plan.graph(), *node); });
+}
+
+std::vector<const SourceNode*> PlannedOutput::sources(const Plan& plan) const {
+  std::vector<const SourceNode*> found;
+  for (const std::size_t index : nodes_feeding(*this, plan)) {
+    if (const auto* source = std::get_if<SourceNode>(&plan.graph().nodes[index].role)) found.push_back(source);
+  }
+  return found;
+}
+
+UpstreamWindows PlannedOutput::windows(const Plan& plan) const {
+  UpstreamWindows found;
+  for (const std::size_t index : nodes_feeding(*this, plan)) {
+    if (const OperatorNode* op = plan.graph().nodes[index].as_operator()) found.add(*op);
+  }
+  return found;
+}
+
+bool PlannedOutput::uses_processing_time(const Plan& plan) const {
+  return std::ranges::any_of(sources(plan), &SourceNode::processing_time);
 }
 
 std::vector<PlannedOutput> planned_outputs(const Plan& plan) {

@@ -6,6 +6,7 @@
 
 #include <millrace/app/correction/cluster_access.hpp>
 #include <millrace/connectors/kafka/fetch/last_checkpoints.hpp>
+#include <millrace/engine/operators/windows/result_times.hpp>
 
 namespace millrace::detail {
 
@@ -17,6 +18,10 @@ struct PlannedOutput {
 
   [[nodiscard]] bool writes_rows() const;
   [[nodiscard]] bool is_decided_by_windows(const Plan& plan) const;
+  [[nodiscard]] std::vector<const SourceNode*> sources(const Plan& plan) const;
+  [[nodiscard]] UpstreamWindows windows(const Plan& plan) const;
+  /// Whether a source dates its records by the clock, so that reading them again gives other results.
+  [[nodiscard]] bool uses_processing_time(const Plan& plan) const;
 };
 
 [[nodiscard]] std::vector<PlannedOutput> planned_outputs(const Plan& plan);

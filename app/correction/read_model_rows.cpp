@@ -9,7 +9,7 @@
 namespace millrace::detail {
 namespace {
 
-// Earlier releases did not record a row's time, but a window's row shows its end.
+// Earlier releases did not record a row's time, but a window's row shows its end. That of a session is no guide.
 Time time_in_content(const std::string& content) {
   const Json row = Json::parse(content);
   const Json* end = row.find("window_end");
@@ -68,7 +68,7 @@ void ReadModelRows::list(RowTable& held) {
          model_.writer->with_destination([&](Destination& destination) { return destination.list(cursor); })) {
       OutputRow::Writer writer = row.application.empty() ? OutputRow::Writer::unknown : OutputRow::Writer::another;
       if (row.application == cluster_.plan.app_id()) writer = OutputRow::Writer::this_application;
-      const Time time = row.application.empty() ? time_in_content(row.content) : row.time;
+      const Time time = row.application.empty() && !has_sessions_ ? time_in_content(row.content) : row.time;
       held.put({.id = std::move(row.id),
                 .content = std::move(row.content),
                 .time = time,
@@ -83,7 +83,7 @@ void ReadModelRows::correct(std::span<const RowCorrection> corrections) {
   WriteBatch writes;
   std::vector<Destination::ListedRow> deletes;
   for (const auto& [held, wanted] : corrections) {
-    const std::int64_t version = held ? held->version + 1 : first_version_;
+    const std::int64_t version = held ? held->version + 1 : version_for_new_rows_;
     if (wanted) {
       decode(*wanted, version, writes);
     } else {

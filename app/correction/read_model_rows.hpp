@@ -2,7 +2,7 @@
 
 #include <millrace/app/correction/cluster_access.hpp>
 #include <millrace/app/correction/keyed_output.hpp>
-#include <millrace/engine/io/clock.hpp>
+#include <millrace/app/correction/output_progress.hpp>
 #include <millrace/engine/operators/read_models/read_model_node.hpp>
 #include <millrace/engine/operators/read_models/sink_writer.hpp>
 
@@ -12,8 +12,12 @@ namespace millrace::detail {
 /// what a worker has written since.
 class ReadModelRows final : public KeyedOutput {
  public:
-  /// The arguments must outlive this object.
-  ReadModelRows(ClusterAccess& cluster, const ReadModelNode& model) : cluster_(cluster), model_(model) {}
+  /// The cluster must outlive this object.
+  ReadModelRows(ClusterAccess& cluster, const PlannedOutput& output, std::int64_t version_for_new_rows = 0)
+      : cluster_(cluster),
+        model_(*read_model_of(*output.nodes.front())),
+        has_sessions_(output.windows(cluster.plan).has_sessions),
+        version_for_new_rows_(version_for_new_rows) {}
 
   /// Returns a change that the read model's node has received, as a row without id and content.
   [[nodiscard]] OutputRow encode(const Record& change) const;
@@ -30,8 +34,8 @@ class ReadModelRows final : public KeyedOutput {
 
   ClusterAccess& cluster_;
   const ReadModelNode& model_;
-  /// The version of a row that is added. It is above that of an earlier delete, and below those of later writes.
-  std::int64_t first_version_ = millis(SystemClock().now()) * 1000;
+  bool has_sessions_;
+  std::int64_t version_for_new_rows_;
 };
 
 }  // namespace millrace::detail

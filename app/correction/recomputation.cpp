@@ -1,5 +1,8 @@
 #include <millrace/app/correction/recomputation.hpp>
 
+#include <algorithm>
+#include <cctype>
+
 #include <millrace/app/correction/read_model_rows.hpp>
 #include <millrace/app/correction/retained_rows.hpp>
 #include <millrace/app/correction/topic_rows.hpp>
@@ -7,11 +10,22 @@
 namespace millrace::detail {
 namespace {
 
+// Whether the text has a date such as 2026-04-10.
+bool shows_date(std::string_view text) {
+  const auto matches = [](unsigned char letter, char wanted) {
+    return wanted == '-' ? letter == '-' : std::isdigit(letter) != 0;
+  };
+  return !std::ranges::search(text, std::string_view("0000-00-00"), matches).empty();
+}
+
 class TopicRecomputation final : public Recomputation, private OutputTopic {
  public:
-  TopicRecomputation(const std::string& topic, ClusterAccess& cluster, const ChangelogFacts& facts,
+  TopicRecomputation(const PlannedOutput& planned, ClusterAccess& cluster, const ChangelogFacts& facts,
                      StateBackends& temporary)
-      : Recomputation(temporary), topic_(topic), output_(cluster, topic, facts.producers) {}
+      : Recomputation(temporary),
+        topic_(planned.nodes.front()->sink->topic),
+        has_updates_(std::ranges::any_of(planned.nodes, [](const OperatorNode* node) { return node->sink->updates; })),
+        output_(cluster, topic_, facts.producers) {}
 
   KeyedOutput& output() override { return output_; }
   void attach(Replay::Capture& capture) override { capture.topics[topic_] = this; }
@@ -19,52 +33,62 @@ class TopicRecomputation final : public Recomputation, private OutputTopic {
  private:
   [[nodiscard]] Traits traits() const override { return {.partitions = output_.partitions()}; }
 
+  // A record's Kafka timestamp is never later than its writing.
+  [[nodiscard]] bool misdates_early_results() const override { return has_updates_; }
+
   void write(const OutRecord& record) override {
-    const Time time = record.time.value_or(time_before_all);
-    if (!record.key || time < from || (time >= to && !needs_later_keys)) return;
-    if (!record.value) return rows.erase(std::string(*record.key));
+    if (!record.key || !wants(record.time.value_or(time_before_all))) return;
+    if (!record.value) return erase(std::string(*record.key));
     put(TopicRows::row_of(record, output_.partitions()));
   }
 
   std::string topic_;
+  bool has_updates_;
   TopicRows output_;
 };
 
 class ReadModelRecomputation final : public Recomputation {
  public:
-  ReadModelRecomputation(const ReadModelNode& model, ClusterAccess& cluster, const ChangelogFacts& facts,
+  ReadModelRecomputation(const PlannedOutput& planned, ClusterAccess& cluster, const ChangelogFacts& facts,
                          StateBackends& temporary)
-      : Recomputation(temporary), name_(model.name), facts_(facts), output_(cluster, model) {}
+      : Recomputation(temporary),
+        name_(read_model_of(*planned.nodes.front())->name),
+        facts_(facts),
+        output_(cluster, planned, facts.version_for_new_rows) {}
 
   KeyedOutput& output() override { return output_; }
-
-  void limit_range(const OutputProgress& progress) override {
-    Recomputation::limit_range(progress);
-    if (const auto waiting = facts_.oldest_waiting.find(name_); waiting != facts_.oldest_waiting.end())
-      to = std::min(to, waiting->second);
-  }
 
   void attach(Replay::Capture& capture) override {
     auto& collect = capture.operators.of<ReadModelSettings>().collect;
     collect = [this, others = collect](const std::string& name, const Record& change) {
       if (name != name_) return others ? others(name, change) : void();
       if (wants(change.info.time)) changes_.push_back(output_.encode(change));
-      if (changes_.size() == most_changes) finish();
+      if (changes_.size() == most_changes) take_changes();
     };
   }
 
+  RowTable& finish() override {
+    take_changes();
+    return Recomputation::finish();
+  }
+
+ private:
+  static constexpr std::size_t most_changes = 2000;
+
+  void narrow(Difference::Scope& scope, const OutputProgress& /*progress*/) const override {
+    if (const auto waiting = facts_.oldest_waiting.find(name_); waiting != facts_.oldest_waiting.end())
+      scope.closed_until = std::min(scope.closed_until, waiting->second);
+  }
+
   // A failure is not the fault of the record that has filled the batch, so it must not make that a dead letter.
-  void finish() override {
+  void take_changes() {
     try {
       output_.preview(changes_);
     } catch (const Error& error) {
       throw SystemFault(error.what());
     }
-    for (const OutputRow& row : std::exchange(changes_, {})) row.content.empty() ? rows.erase(row.id) : put(row);
+    for (const OutputRow& row : std::exchange(changes_, {})) row.content.empty() ? erase(row.id) : put(row);
   }
-
- private:
-  static constexpr std::size_t most_changes = 2000;
 
   std::string name_;
   const ChangelogFacts& facts_;
@@ -79,20 +103,21 @@ class RetainedRecomputation final : public Recomputation {
 
   KeyedOutput& output() override { return output_; }
 
-  void limit_range(const OutputProgress& progress) override {
-    Recomputation::limit_range(progress);
-    from = std::max(from, held_back(progress.highest_watermark, *store_.retention));
-  }
+  [[nodiscard]] bool may_delete() const override { return true; }
 
   void attach(Replay::Capture& capture) override {
     auto& collect = capture.operators.of<RetainedSettings>().collect;
     collect = [this, others = collect](const std::string& name, const RetainedEntry& entry) {
       if (name != store_.name) return others ? others(name, entry) : void();
-      if (const OutputRow row = output_.row_of(entry); wants(row.time)) rows.put(row);
+      if (const OutputRow row = output_.row_of(entry); wants(row.time)) put(row);
     };
   }
 
  private:
+  void narrow(Difference::Scope& scope, const OutputProgress& progress) const override {
+    scope.from = std::max(scope.from, held_back(progress.highest_watermark, *store_.retention));
+  }
+
   const StoreDescription& store_;
   RetainedRows output_;
 };
@@ -102,18 +127,41 @@ class RetainedRecomputation final : public Recomputation {
 std::unique_ptr<Recomputation> Recomputation::of(const PlannedOutput& output, ClusterAccess& cluster,
                                                  const ChangelogFacts& facts, StateBackends& temporary) {
   const OperatorNode& node = *output.nodes.front();
-  if (node.sink) return std::make_unique<TopicRecomputation>(node.sink->topic, cluster, facts, temporary);
-  if (const ReadModelNode* model = read_model_of(node))
-    return std::make_unique<ReadModelRecomputation>(*model, cluster, facts, temporary);
+  if (node.sink) return std::make_unique<TopicRecomputation>(output, cluster, facts, temporary);
+  if (node.is_output) return std::make_unique<ReadModelRecomputation>(output, cluster, facts, temporary);
   return std::make_unique<RetainedRecomputation>(node, cluster, temporary);
 }
 
+// A session keeps its key when its end changes, and the misdated row of an open window can seem to be in the range.
+void Recomputation::choose_range(const Settings& settings, const OutputProgress& progress,
+                                 const UpstreamWindows& windows) {
+  windows_ = windows;
+  scope_ = {
+      .from = settings.reprocess_from, .closed_until = progress.watermark, .is_sole_writer = settings.sole_writer};
+  scope_.compares_outside = windows.has_sessions;
+  narrow(scope_, progress);
+  scope_.to = std::min(settings.reprocess_to, scope_.closed_until);
+  collects_all_ =
+      windows.has_sessions || (misdates_early_results() && scope_.to > held_back(progress.watermark, windows.longest));
+}
+
 void Recomputation::put(const OutputRow& row) {
-  if (!has_reused_keys) {
-    const std::optional<OutputRow> earlier = rows.find(row.id);
-    has_reused_keys = earlier && earlier->time != row.time;
+  if (!first_time_) first_time_ = row.time;
+  has_several_times_ |= row.time != *first_time_;
+  has_undated_keys_ |= !shows_date(row.id);
+  if (!has_reused_keys_) {
+    const std::optional<OutputRow> earlier = rows_.find(row.id);
+    has_reused_keys_ = earlier && earlier->time != row.time;
   }
-  rows.put(row);
+  rows_.put(row);
+}
+
+// The plan does not say what a codec or an SQL table puts into its keys, so the results must show it. Sessions need no
+// such proof, because all their history is replayed.
+bool Recomputation::may_delete() const {
+  if (windows_.has_sessions) return true;
+  if (has_undated_keys_) return has_several_times_ && !has_reused_keys_;
+  return windows_.cumulates || !has_reused_keys_;
 }
 
 }  // namespace millrace::detail

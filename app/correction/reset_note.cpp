@@ -71,9 +71,8 @@ ResetNote make_reset_note(ClusterAccess& cluster, const kafka::Checkpoints& chec
   ResetNote note = read_reset_note(cluster).value_or(ResetNote());
   facts.producers.insert(note.producers.begin(), note.producers.end());
   note.producers.assign(facts.producers.begin(), facts.producers.end());
-  note.last_version = std::max(note.last_version, facts.last_version);
-  // Versions are times in microseconds, so the clock can stand in for a changelog that has been lost.
-  if (note.last_version == 0) note.last_version = millis(SystemClock().now()) * 1000;
+  // Versions are times in microseconds. The clock covers those of corrections, and of a changelog that has been lost.
+  note.last_version = std::max({note.last_version, facts.last_version, millis(SystemClock().now()) * 1000});
   note_inputs(cluster, checkpoints, starts, note);
   note.output_ends.clear();
   for (const std::string& topic : cluster.plan.sink_topics()) {

@@ -24,6 +24,7 @@ struct ResetNote {
   /// Throws `Error` for a note in a later format.
   [[nodiscard]] static ResetNote in(std::string_view record_value);
   [[nodiscard]] std::string record_value() const;
+  [[nodiscard]] Time time() const { return time_at(last_version / 1000); }
 
   /// The `Checkpoint::generation` that the reset has given to all tasks.
   std::int64_t generation = 0;
@@ -34,7 +35,7 @@ struct ResetNote {
   std::string replaced_input;
   /// The end offset of each partition of each output topic.
   std::map<std::string, std::vector<std::int64_t>> output_ends;
-  /// No row of a read model had a higher version.
+  /// No row of a read model had a higher version. It is also the time of the reset, in microseconds.
   std::int64_t last_version = 0;
   bool is_sole_writer = false;
   /// False if the orphans have been deleted, or are to be kept.

@@ -124,10 +124,12 @@ void ReplayTopics::check_retention(const Plan& plan, const PlannedInput& input, 
     return log::warning(loss + ", so the earliest results may lack records");
   }
   if (captured_ != nullptr) {
-    throw Error(input.read_from == time_before_all
-                    ? loss + ", but the range needs all of it"
-                    : fmt::format("{}, but the range needs Kafka timestamps from {}. Choose a later --from", loss,
-                                  to_string(input.read_from)));
+    throw Error(
+        input.read_from == time_before_all
+            ? loss +
+                  ", but every range needs all of it: a result depends on all earlier input, as that of a session does"
+            : fmt::format("{}, but the range needs Kafka timestamps from {}. Choose a later --from", loss,
+                          to_string(input.read_from)));
   }
   const std::string needed =
       input.read_from == time_before_all

@@ -63,12 +63,6 @@ const Plan* checked_for_live(const Plan* plan) {
   return plan;
 }
 
-// Topics are listed, because describing one fails for a worker that has no permission for it, even if it is missing.
-bool has_reset_notes(const Plan& plan, kafka::Admin& admin) {
-  const bool writes_rows = std::ranges::any_of(plan.graph().operators(), &OperatorNode::writes_rows);
-  return writes_rows && admin.topics().contains(plan.reset_notes_topic());
-}
-
 // --start-from does not apply to a topic that a pattern has found after a task's first commit. All of that topic's
 // records are new to the application.
 kafka::Offsets starts_of(const Graph& graph, const Plan& plan, const StartFrom& from, const Inspection& inspection) {
@@ -105,7 +99,7 @@ LiveRun::Prepared prepare_cluster(const Graph& graph, const Plan& plan, const Se
   for (const std::string& warning : kafka::replication_warnings(plan, prepared.topics)) log::warning(warning);
   ledger.write(new_fences);
   prepared.fences = ledger.read();
-  prepared.has_been_reset = has_reset_notes(plan, admin);
+  prepared.has_orphans = prepare_for_orphans(plan, settings, admin);
   std::size_t sources = 0;
   std::size_t repartitions = 0;
   for (std::size_t index = 0; const Subtopology& subtopology : plan.subtopologies()) {
@@ -195,7 +189,7 @@ bool LiveRun::run_threads(const Callbacks& callbacks, Counters& counters) {
        prepared_.key_evidence, handle->status_registry, queryable_ ? &handle->snapshots : nullptr,
        routes_ ? OwnerDirectory::signature_for(routes_->advertised()) : "", callbacks.on_stuck, topic_watcher_.get()});
   std::optional<OrphanThread> orphans;
-  if (prepared_.has_been_reset) orphans.emplace(plan, settings_, handle->status_registry);
+  if (prepared_.has_orphans) orphans.emplace(plan, settings_, handle->status_registry);
   WorkerState state = handle->status_registry.state;
   bool has_run = false;
   for (Duration pause = short_check_interval; pool.watch(pause); std::this_thread::sleep_for(pause)) {

@@ -50,7 +50,7 @@ class LiveRun {
     std::shared_ptr<KeyEvidence> key_evidence;
     /// The topics whose replication is monitored.
     kafka::Descriptions topics;
-    bool has_been_reset = false;
+    bool has_orphans = false;
   };
 
  private:

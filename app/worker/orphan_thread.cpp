@@ -7,11 +7,13 @@
 
 #include <millrace/app/correction/orphans.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/engine/io/clock.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 
 namespace millrace::detail {
 namespace {
 
+constexpr Duration longest_wait_for_clock = std::chrono::seconds(10);
 constexpr Duration first_orphan_pause = std::chrono::seconds(1);
 constexpr Duration longest_pause_in_catch_up = std::chrono::seconds(10);
 // A step that has caught up reads whole outputs, and may have to wait for a long window to close.
@@ -25,6 +27,25 @@ bool pause_unless_stopped(Duration pause, const std::stop_token& stop) {
 }
 
 }  // namespace
+
+// Topics are listed, because describing one fails for a worker that has no permission for it, even if it is missing.
+bool prepare_for_orphans(const Plan& plan, const Settings& settings, kafka::Admin& admin) {
+  if (std::ranges::none_of(plan.graph().operators(), &OperatorNode::writes_rows) ||
+      !admin.topics().contains(plan.reset_notes_topic()))
+    return false;
+  ClusterAccess cluster(plan, settings);
+  const std::optional<ResetNote> note = read_reset_note(cluster);
+  if (!note || !note->has_orphans) return false;
+  const Duration behind = note->time() + Duration(1) - SystemClock().now();
+  if (behind > longest_wait_for_clock) {
+    throw Error(
+        fmt::format("this machine's clock is {} behind that of the reset or of an earlier worker. Correct the "
+                    "clock, or reset again with --keep-orphans",
+                    to_string(behind)));
+  }
+  std::this_thread::sleep_for(behind);
+  return true;
+}
 
 OrphanThread::OrphanThread(const Plan& plan, const Settings& settings, const StatusRegistry& status)
     : plan_(plan), settings_(settings), status_(status), thread_([this](const std::stop_token& stop) { work(stop); }) {}

@@ -8,6 +8,10 @@
 
 namespace millrace::detail {
 
+/// Whether a reset has left orphans to be removed. If so, it waits until the clock has passed the time of the reset,
+/// because a row that is written with an earlier version would be taken for an orphan. Throws `Error`.
+[[nodiscard]] bool prepare_for_orphans(const Plan& plan, const Settings& settings, kafka::Admin& admin);
+
 /// Removes the orphans of a reset in the background, while this worker runs the application's first task. A failure is
 /// logged and tried again, and never stops the worker. The destructor ends the thread.
 class OrphanThread {

@@ -132,7 +132,12 @@ Report make_report(const Worker& worker, const MetricsRecorder* recorder) {
   const WorkerLoop& loop = worker.loop();
   Report report{};
   report.running = loop.running() && !loop.evicted();
-  if (recorder == nullptr) return report;
+  if (recorder == nullptr) {
+    for (const auto& [id, assignment] : loop.task_manager().assignments()) {
+      if (assignment.task) report.tasks.push_back({assignment.replica.name(), "running"});
+    }
+    return report;
+  }
   recorder->add_to(report);
   const Counters& counters = loop.lasting_counters();
   const CacheBudget& cache = loop.cache();

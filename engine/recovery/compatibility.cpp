@@ -18,6 +18,10 @@ bool is_transferable(const Plan& plan) { return plan.graph().first_untransferabl
 // Says how the program's meanings for a store differ from the saved ones, or returns an empty string. A meaning that
 // only one side has does not count, so that a program can begin to state one.
 std::string changed_meaning(const StoreCheckpoint& saved, const StoreDescription& now) {
+  if (const auto revision = now.meanings.find(std::string(revision_meaning)); revision != now.meanings.end()) {
+    const auto old = saved.meanings.find(revision->first);
+    if (old == saved.meanings.end() || old->second != revision->second) return {};
+  }
   for (const auto& [name, text] : now.meanings) {
     const auto old = saved.meanings.find(name);
     if (old == saved.meanings.end() || old->second == text) continue;
@@ -32,7 +36,10 @@ void check_store(const Plan& plan, const StoreCheckpoint& saved) {
     if (store == subtopology.stores.end()) continue;
     // State with another meaning is of no use, so this message does not suggest carrying it over.
     if (const std::string other = changed_meaning(saved, *store); !other.empty())
-      throw Error(fmt::format("store '{}' {}. Undo the change; or {}", saved.name, other, start_over));
+      throw Error(
+          fmt::format("store '{}' {}. Undo the change; or {}. To correct a bug and keep the state, give a new "
+                      "--revision, and then run reprocess",
+                      saved.name, other, start_over));
     std::string change;
     if (subtopology.name != saved.home) {
       change = fmt::format(

@@ -7,6 +7,9 @@
 
 namespace millrace::detail {
 
+/// The name of the `Meaning` that `--revision` states. A program with a new revision may change all other meanings.
+inline constexpr std::string_view revision_meaning = "--revision";
+
 /// What messages advise when the stored state cannot be used.
 inline constexpr std::string_view start_over = "start over with the reset command or under another --app-id";
 

@@ -42,6 +42,14 @@ struct Revenue {
       totals.into("sql", mr::postgres_table({.connection = postgres, .table = sink}));
     } else if (job == "weeks") {
       sales.window(mr::tumbling(7 * 24h)).emit_updates().sum("revenue", &Sale::cents).to(sink);
+    } else if (job == "sessions") {
+      sales.window(mr::session(10min)).sum("revenue", &Sale::cents).to(sink);
+    } else if (job == "latest") {
+      using Result = mr::WindowResult<std::string, std::int64_t>;
+      const auto item = mr::json_codec<Result>(
+          {}, [](const mr::Json&, const mr::TextRules&, Result&) {},
+          [](const Result& result) { return mr::Json(result.key); });
+      sales.window(mr::tumbling(1min)).sum("revenue", &Sale::cents).to(sink, {.key_codec = item});
     } else if (job == "search") {
       sales.window(mr::tumbling(1min))
           .sum("revenue", &Sale::cents)

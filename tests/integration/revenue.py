@@ -82,11 +82,13 @@ class Revenue:
         return ["correction_program", name, *place, *job, *self.flags, *flags]
 
     def start(self, *flags: object) -> Process:
-        return self.rig.start(*self.command("run", "--create-topics", "--effects-from", "beginning", "--http", self.address, *flags))
+        return self.rig.start(
+            *self.command("run", "--create-topics", "--effects-from", "beginning", "--http", self.address, *flags)
+        )
 
     def call(self, name: str, *flags: object, status: int = 0) -> str:
         done = self.rig.call(*self.command(name, *flags), status=status)
-        return done.stdout + done.stderr
+        return done.stderr + done.stdout
 
     def records(self, topic: str | None = None) -> list[Message]:
         consumer = Consumer(

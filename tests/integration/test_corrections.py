@@ -84,7 +84,7 @@ def test_a_range_is_corrected_beside_a_worker_although_the_command_is_killed(app
 
     shown = app.call("reprocess", *flags)
     assert shown.count(f"{changed} changed, {added} added, {deleted} deleted, {len(new) - changed - added} equal") == 4
-    assert shown.startswith(f"topic '{app.rig.source}-announced' is left as it is: it gets a stream of records")
+    assert f"topic '{app.rig.source}-announced' is left as it is: it gets a stream of records" in shown
     assert shown.count("old: none") == shown.count("new: none") == 4 * 3
     assert shown.endswith("nothing has changed; to do this, add --yes\n")
     assert (len(app.records()), set(app.postgres.sql(versions))) == (records, old_versions)
@@ -153,6 +153,49 @@ def test_the_early_result_of_an_open_window_stays(rig: Rig) -> None:
     assert sorted(row["key"] for row in app.latest().values()) == ["later", "open"]
 
 
+@pytest.mark.parametrize(("bounds", "expected"), [((12, 90), (0, 5, 3)), ((0, 8), (0, 14, 7))])
+def test_a_session_that_ends_elsewhere_is_replaced(
+    rig: Rig, bounds: tuple[int, int], expected: tuple[int, int, int]
+) -> None:
+    app = Revenue(rig, "sessions")
+    app.send(*[Sale("a", cents, app.first + at * MINUTE, at == 14) for at, cents in [(0, 1), (5, 2), (14, 4)]])
+    app.send(Sale("last", 1, app.first + 100 * MINUTE))
+    # In the second case, the corrected program is the one that counts the cancelled sale.
+    old, new = (["--bug"], []) if expected[1] == 5 else ([], ["--bug"])
+    app.start(*old)
+    eventually(app.latest)
+    flags = ["--from", app.time(bounds[0]), "--to", app.time(bounds[1]), "--yes", *new]
+    eventually(lambda: "1 changed" in app.call("reprocess", *flags))
+    sessions = [(app.minute(row["start"]), app.minute(row["end"]), row["value"]) for row in app.latest().values()]
+    assert sessions == [expected]
+
+
+def test_a_vanished_row_stays_if_its_key_leaves_out_the_window(rig: Rig) -> None:
+    app = Revenue(rig, "latest")
+    app.send(Sale("a", 1, app.first), Sale("a", 2, app.first + MINUTE, True), Sale("b", 4, app.first + MINUTE))
+    app.send(Sale("last", 1, app.first + 2 * MINUTE))
+    app.start("--bug")
+    eventually(lambda: app.topic_rows() == {("a", 1): 2, ("b", 1): 4})
+    flags = ["--from", app.time(1), "--yes"]
+    eventually(lambda: "nothing shows that its keys name their windows" in app.call("reprocess", *flags, status=1))
+    assert app.topic_rows() == {("a", 1): 2, ("b", 1): 4}
+    app.call("reprocess", "--from", app.time(0), "--yes")
+    assert app.topic_rows() == {("a", 0): 1, ("b", 1): 4}
+
+
+def test_a_compacted_input_needs_consent(rig: Rig) -> None:
+    rig.source = rig.create("compacted", {"cleanup.policy": "compact"})
+    app = Revenue(rig, "sessions")
+    app.send(Sale("a", 1, app.first, True), Sale("last", 1, app.first + 100 * MINUTE))
+    app.start("--bug")
+    eventually(app.latest)
+    flags = ["--from", app.time(0), "--yes"]
+    eventually(lambda: "is compacted" in app.call("reprocess", *flags, status=1))
+    assert len(app.latest()) == 1
+    app.call("reprocess", *flags, "--allow-partial")
+    assert app.latest() == {}
+
+
 def test_running_totals_need_a_reset_which_leaves_no_orphans(rig: Rig, postgres: Postgres) -> None:
     app = Revenue(rig, "totals", "--postgres", postgres.connection)
     app.send(Sale("a", 1, app.first), Sale("a", 2, app.first + 1, True), Sale("gone", 4, app.first + 2, True))
@@ -174,7 +217,7 @@ def test_running_totals_need_a_reset_which_leaves_no_orphans(rig: Rig, postgres:
     await_totals({"a": 1, "gone": 4}, {"stranger": 9})
     assert worker.stop() == 0
     app.call("reset", "--yes")
-    worker = app.start()
+    worker = rig.start(*app.command("run"))
     eventually(lambda: COMPLETE in worker.log())
     await_totals({"a": 1}, {"stranger": 9})
     assert "keeps 1 rows from before the reset" in worker.log()
@@ -190,6 +233,56 @@ def test_a_reset_deletes_the_orphans_of_the_windows_that_it_reads_again(app: Min
     right = app.expected(range(first, 20))
     assert app.expected(range(first, 20), bug=True).keys() - right.keys()
     app.await_rows(app.expected(range(first), bug=True) | right, stored=right)
+
+
+def test_a_reset_deletes_rows_that_reprocess_has_added(app: Minutes) -> None:
+    app.run_with_bug(range(5))
+    app.call("reprocess", "--from", app.time(0), "--yes")
+    assert app.table_rows() == app.expected(range(5))
+    app.call("reset", "--yes")
+    worker = app.start("--bug")
+    eventually(lambda: COMPLETE in worker.log())
+    app.await_rows(app.expected(range(5), bug=True))
+
+
+def test_a_changed_query_goes_on_under_a_new_revision(rig: Rig, postgres: Postgres) -> None:
+    app = Revenue(rig, "sql")
+    server = dict(part.split("=") for part in postgres.connection.split())
+    script = f"""
+        CREATE TABLE sales (item STRING, cents BIGINT, cancelled BOOLEAN, at TIMESTAMP_LTZ(3), WATERMARK FOR at AS at)
+        WITH ('connector' = 'kafka', 'topic' = '{rig.source}', 'format' = 'json');
+        CREATE TABLE visits (item STRING, window_start TIMESTAMP(3), window_end TIMESTAMP(3), cents BIGINT,
+                             PRIMARY KEY (item, window_start, window_end) NOT ENFORCED)
+        WITH ('connector' = 'jdbc', 'url' = 'jdbc:postgresql://127.0.0.1:{server["port"]}/postgres',
+              'username' = 'test', 'table-name' = '{app.sink}');
+        INSERT INTO visits SELECT item, window_start, window_end, SUM(cents)
+        FROM SESSION(TABLE sales PARTITION BY item, DESCRIPTOR(at), INTERVAL '10' MINUTE)
+        WHERE %s GROUP BY item, window_start, window_end"""
+
+    def command(name: str, condition: str, *flags: object) -> list[object]:
+        place = ["--brokers", rig.brokers, "--app-id", rig.name, "--state-dir", rig.directory / "state"]
+        return ["millrace", name, *place, "-e", script % condition, *flags]
+
+    def totals() -> list[int]:
+        return [cents for (cents,) in postgres.sql(f"""SELECT cents FROM "{app.sink}" WHERE item = 'a' ORDER BY 1""")]
+
+    app.send(*[Sale("a", cents, app.first + at * MINUTE, at == 14) for at, cents in [(0, 1), (5, 2), (14, 4)]])
+    app.send(Sale("last", 1, app.first + 100 * MINUTE))
+    worker = rig.start(*command("run", "cents > 0"))
+    eventually(lambda: totals() == [7])
+    assert worker.stop() == 0
+    assert "give a new --revision" in rig.call(*command("run", "NOT cancelled"), status=1).stderr
+    worker = rig.start(*command("run", "NOT cancelled", "--revision", "two"))
+    app.send(Sale("a", 8, app.first + 101 * MINUTE), Sale("last", 1, app.first + 119 * MINUTE))
+    eventually(lambda: totals() == [7, 8])
+    assert worker.stop() == 0
+    assert "give a new --revision" in rig.call(*command("run", "cents > 1", "--revision", "two"), status=1).stderr
+
+    reprocess = command("reprocess", "NOT cancelled", "--revision", "two", "--from", app.time(0), "--yes")
+    assert "1 wrong sessions outside the range" in rig.call(*reprocess, "--to", app.time(10), status=1).stderr
+    assert totals() == [7, 8]
+    rig.call(*reprocess)
+    assert totals() == [3, 8]
 
 
 def test_reprocess_needs_a_range_and_an_application(app: Minutes) -> None:

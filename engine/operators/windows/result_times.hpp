@@ -7,11 +7,15 @@ namespace millrace::detail {
 /// Returns the event time of the result of a window with this end. The node must be a windowed aggregate.
 [[nodiscard]] Time result_time(const OperatorNode& node, Time end);
 
-/// Whether the node is a windowed aggregate in which a key's windows with one start can have several ends.
-[[nodiscard]] bool has_growing_windows(const OperatorNode& node);
+/// What the windows that feed some nodes have in common.
+struct UpstreamWindows {
+  /// Takes account of a node, which need not be a windowed aggregate.
+  void add(const OperatorNode& node);
 
-/// Returns a bound on how much later a result of the node can be than the records in it. It is zero for a node that is
-/// no windowed aggregate.
-[[nodiscard]] Duration longest_window(const OperatorNode& node);
+  bool has_sessions = false;
+  bool cumulates = false;
+  /// No result is later than its records by more than this.
+  Duration longest{};
+};
 
 }  // namespace millrace::detail
