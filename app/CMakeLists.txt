@@ -1,5 +1,6 @@
 # The files of the web page are embedded as three strings. Its scripts are joined in this order, into one module.
-set(page_scripts elements.js formats.js charts.js graph.js panels.js stores.js main.js)
+set(page_scripts elements.js formats.js charts.js line_chart.js results.js series.js result_table.js explorer.js graph.js
+                 panels.js tiles.js store_client.js stores.js main.js)
 list(TRANSFORM page_scripts PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/http/page/")
 add_custom_command(
   OUTPUT page_files.cpp

@@ -37,6 +37,7 @@ class Diagnosis {
     if (Duration(report_.silence_ms) > worrying_silence) {
       add("problem", fmt::format("Kafka has not answered for {}.", about(Duration(report_.silence_ms))),
           "Look at the brokers and the network. The worker goes on by itself, and loses nothing.");
+      sees_all_ = false;
       return;
     }
     if (tasks.empty()) add("notice", "The worker is starting, and waits for Kafka.", "");
@@ -44,6 +45,7 @@ class Diagnosis {
     for (const TaskId id : tasks) {
       const std::string name = task_name(plan_.subtopologies()[id.subtopology], id.partition);
       const auto task = std::ranges::find(report_.tasks, name, &TaskReport::name);
+      sees_all_ = sees_all_ && task != report_.tasks.end() && task->state == "running";
       if (task == report_.tasks.end() || task->state == "waiting") {
         unowned.push_back(name);
       } else if (task->state == "restoring") {
@@ -75,8 +77,9 @@ class Diagnosis {
         if (each.topic == input.topic) partitions.push_back(&each);
       }
     }
-    if (partitions.empty()) return;
+    if (partitions.empty() || check_bad_records(input)) return;
     const SourceNode& source = *input.source;
+    const bool is_explained = live && check_silence(input, partitions);
     if (std::ranges::any_of(partitions, &InputReport::loading)) {
       add("notice", fmt::format("Table '{}' is still being read to its end, and what joins it waits.", input.topic),
           "");
@@ -84,7 +87,7 @@ class Diagnosis {
     if (!input.time_based || source.kind == SourceNode::Kind::reference_table) return;
     if (!live) {
       check_ends(partitions);
-    } else if (source.max_delay != unlimited) {
+    } else if (source.max_delay != unlimited && !is_explained) {
       check_watermark(input, partitions);
     }
     if (const auto arrivals = report_.arrivals.find(input.topic); arrivals != report_.arrivals.end())
@@ -105,12 +108,7 @@ class Diagnosis {
   void check_steps() {
     const std::vector<Node>& nodes = plan_.graph().nodes;
     if (report_.edges.size() != nodes.size()) return;
-    std::map<std::size_t, std::uint64_t> passed;
-    for (std::size_t node = 0; node < nodes.size(); ++node) {
-      for (std::size_t input = 0; input < std::min(nodes[node].inputs.size(), report_.edges[node].size()); ++input)
-        passed[nodes[node].inputs[input].from] += report_.edges[node][input];
-    }
-    for (const auto& [node, count] : passed) {
+    for (const auto& [node, count] : records_passed()) {
       const auto* op = std::get_if<OperatorNode>(&nodes[node].role);
       const std::uint64_t taken = std::reduce(report_.edges[node].begin(), report_.edges[node].end());
       if (op == nullptr || !op->stores.empty() || count > 0 || taken == 0) continue;
@@ -132,6 +130,59 @@ class Diagnosis {
     if (holder == nullptr) return;
     finding.topic = holder->topic;
     finding.partition = holder->partition;
+  }
+
+  // Returns whether every record of the source has been bad.
+  bool check_bad_records(const PlannedInput& input) {
+    const auto latest = std::ranges::find(report_.bad, input.topic, &Incident::topic);
+    if (latest == report_.bad.end()) return false;
+    const auto count = [&](const char* name) { return report_.counts.contains(name) ? report_.counts.at(name) : 0; };
+    const bool all_fail = count("records_in") > 0 && count("bad_records") >= count("records_in");
+    if (!all_fail && records_passed()[input.node] > 0) return false;
+    add("problem",
+        fmt::format("Every record that has come from '{}' is bad. The latest: {}.", input.topic, latest->cause),
+        "Check the names of the fields and the format against the bad records.");
+    return true;
+  }
+
+  // Reports a source that has had records, and now has none on any partition. Returns whether that alone explains its
+  // watermark.
+  bool check_silence(const PlannedInput& input, const std::vector<const InputReport*>& partitions) {
+    const SourceNode& source = *input.source;
+    const Duration quiet(std::ranges::min(partitions, {}, &InputReport::quiet_ms)->quiet_ms);
+    const auto has_unread = [](const InputReport* each) { return each->lag.value_or(0) > 0; };
+    const auto has_begun = [](const InputReport* each) { return each->position > 0; };
+    if (!sees_all_ || source.kind != SourceNode::Kind::stream || quiet < noticeable_quiet ||
+        std::ranges::any_of(partitions, has_unread) || std::ranges::none_of(partitions, has_begun))
+      return false;
+    const bool has_watermark = input.time_based && source.max_delay != unlimited;
+    add("notice",
+        fmt::format("There has been no record on any partition of '{}' for {}.{}", input.topic, about(quiet),
+                    has_watermark ? watermark_in_silence(input, quiet) : ""),
+        "If records are expected, look at the producers.");
+    // A partition that is far behind the others will still hold the watermark back when they have records again.
+    const auto [first, last] = std::ranges::minmax(partitions, {}, &InputReport::newest);
+    return source.idle_timeout != never || (first->newest && *last->newest - *first->newest <= noticeable_gap);
+  }
+
+  static std::string watermark_in_silence(const PlannedInput& input, Duration quiet) {
+    const SourceNode& source = *input.source;
+    if (source.idle_timeout == never || input.follows_partitions()) return " Until one comes, time stands still.";
+    if (quiet < source.idle_timeout)
+      return fmt::format(" It follows the clock once it has been quiet for {}.", to_string(*source.idle_timeout));
+    return fmt::format(" Its watermark follows the clock {} behind.",
+                       to_string(*source.idle_timeout + *source.max_delay));
+  }
+
+  // Returns how many records each node has passed on. A node that feeds no other has no entry.
+  [[nodiscard]] std::map<std::size_t, std::uint64_t> records_passed() const {
+    const std::vector<Node>& nodes = plan_.graph().nodes;
+    std::map<std::size_t, std::uint64_t> passed;
+    for (std::size_t node = 0; node < std::min(nodes.size(), report_.edges.size()); ++node) {
+      for (std::size_t input = 0; input < std::min(nodes[node].inputs.size(), report_.edges[node].size()); ++input)
+        passed[nodes[node].inputs[input].from] += report_.edges[node][input];
+    }
+    return passed;
   }
 
   void check_watermark(const PlannedInput& input, const std::vector<const InputReport*>& partitions) {
@@ -244,6 +295,8 @@ class Diagnosis {
 
   const Plan& plan_;
   const Report& report_;
+  /// The report has the present state of every partition.
+  bool sees_all_ = true;
   std::vector<Finding> findings_;
 };
 

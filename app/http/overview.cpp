@@ -4,6 +4,7 @@
 
 #include <millrace/app/http/as_json.hpp>
 #include <millrace/app/http/findings.hpp>
+#include <millrace/app/http/outputs.hpp>
 #include <millrace/app/http/store_routes.hpp>
 #include <millrace/engine/io/clock.hpp>
 
@@ -26,13 +27,20 @@ struct SourceView {
 
 struct WorkerView {
   BOOST_HANA_DEFINE_STRUCT(WorkerView, (std::string, id), (std::string, address), (std::string, state),
-                           (std::string, problem), (std::vector<std::string>, tasks));
+                           (std::string, problem), (std::vector<std::string>, tasks),
+                           // The worker's own `Report::counts`, and its number of "results".
+                           (ByName<std::uint64_t>, counts));
 };
 
 struct Overview {
   BOOST_HANA_DEFINE_STRUCT(Overview, (std::string, app), (bool, live), (Time, at), (std::vector<Finding>, findings),
                            (std::vector<WorkerView>, workers), (std::vector<NodeView>, nodes),
-                           (std::vector<SourceView>, sources), (std::vector<StoreListing>, stores),
+                           (std::vector<SourceView>, sources), (std::vector<OutputView>, outputs),
+                           (std::vector<StoreListing>, stores),
+                           // The time zone of each store whose windows have one.
+                           (ByName<std::string>, zones),
+                           // Every task is running on a worker that has answered.
+                           (bool, complete),
                            // The upper bound of each bucket of a distribution.
                            (std::vector<std::int64_t>, bounds_ms), (Report, report));
 };
@@ -58,9 +66,11 @@ void add_topology(const Plan& plan, Overview& all) {
   }
 }
 
-void add_worker(const WorkerStatus& status, const std::string& address, Overview& all) {
+void add_worker(const Plan& plan, const WorkerStatus& status, const std::string& address, Overview& all) {
   WorkerView& worker = all.workers.emplace_back(status.id, address, status.state, status.stuck);
   std::ranges::transform(status.report.tasks, std::back_inserter(worker.tasks), &TaskReport::name);
+  worker.counts = status.report.counts;
+  worker.counts["results"] = count_results(plan, status.report);
   all.report.merge(status.report);
 }
 
@@ -68,21 +78,30 @@ void add_worker(const WorkerStatus& status, const std::string& address, Overview
 
 std::string overview(const Plan& plan, Queries& queries, const WorkerStatus& own, const std::string& address,
                      bool live) {
-  Overview all{.app = plan.app_id(), .live = live, .at = SystemClock().now(), .stores = list_stores(queries)};
+  Overview all{.app = plan.app_id(),
+               .live = live,
+               .at = SystemClock().now(),
+               .outputs = list_outputs(plan),
+               .stores = list_stores(queries)};
+  for (const ReadableStore& store : queries.stores()) {
+    if (const std::optional<std::string> zone = zone_of(*store.description)) all.zones[store.name()] = *zone;
+  }
   add_topology(plan, all);
   for (std::size_t bucket = 0; bucket < Distribution::buckets; ++bucket)
     all.bounds_ms.push_back(Distribution::bound(bucket));
 
   all.report.running = true;
-  add_worker(own, address, all);
+  add_worker(plan, own, address, all);
   for (const auto& [other, answer] : queries.workers()) {
     const auto* status = std::get_if<WorkerStatus>(&answer);
     if (status == nullptr) {
       all.workers.emplace_back("", other, "unreachable", std::get<std::string>(answer));
     } else if (std::ranges::count(all.workers, status->id, &WorkerView::id) == 0) {
-      add_worker(*status, other, all);
+      add_worker(plan, *status, other, all);
     }
   }
+  const auto running = std::ranges::count(all.report.tasks, "running", &TaskReport::state);
+  all.complete = running > 0 && running == std::ssize(queries.tasks());
   all.findings = diagnose(plan, all.report, queries.tasks(), live);
   for (const WorkerView& worker : all.workers) {
     if (worker.id.empty() || worker.problem.empty()) continue;

@@ -113,6 +113,17 @@ std::string next_page(const Target& target, const StoreQuery& question, const By
   return next + "&cursor=" + http::escaped(cursor);
 }
 
+void add_remaining_windows(Queries& queries, const ReadableStore& store, StoreQuery question, KeyResult& holding) {
+  question.key = holding.key;
+  while (holding.next_from && holding.key.data.size() <= longest_query_key) {
+    question.from = std::exchange(holding.next_from, std::nullopt);
+    for (KeyResult& rest : queries.ask(store, question, Urgency::none).share.holdings) {
+      std::ranges::move(rest.cells, std::back_inserter(holding.cells));
+      holding.next_from = rest.next_from;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<StoreListing> list_stores(const Queries& queries) {
@@ -155,9 +166,10 @@ http::Response read_page(Queries& queries, const Target& target, Urgency urgency
   const ReadableStore& store = store_in(queries, target);
   target.allow({"prefix", "limit", "after", "cursor", "from", "to"});
   const StoreQuery question = page_question(store, target);
-  const CombinedResult found = queries.ask(store, question, urgency);
+  CombinedResult found = queries.ask(store, question, urgency);
   std::string json = fmt::format(R"({{"store":"{}","watermark":{},"rows":[)", store.name(), as_json(found.watermark()));
-  for (const KeyResult& holding : found.share.holdings) {
+  for (KeyResult& holding : found.share.holdings) {
+    if (urgency == Urgency::none) add_remaining_windows(queries, store, question, holding);
     append_holding(store, question, holding, json += json.back() == '[' ? "{" : ",{");
     json += '}';
   }

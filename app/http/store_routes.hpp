@@ -23,7 +23,7 @@ struct StoreListing {
 /// `/stores/{store}/keys/{key}`
 [[nodiscard]] http::Response read_key(Queries& queries, const Target& target, Urgency urgency);
 
-/// `/stores/{store}`
+/// `/stores/{store}`. With `Urgency::none`, each key has all of its windows, as a report needs.
 [[nodiscard]] http::Response read_page(Queries& queries, const Target& target, Urgency urgency);
 
 }  // namespace millrace::detail

@@ -31,7 +31,9 @@ FileSpec report_file(const Settings& settings) {
 }  // namespace
 
 ReplayReport::ReplayReport(const Settings& settings, Environment& environment)
-    : plan_(environment.plan), file_(report_file(settings)), recorder_(plan_, environment.clock, Trend::Keeps::all) {
+    : plan_(environment.plan),
+      file_(report_file(settings)),
+      recorder_(plan_, environment.clock, ResultLog::replay_bytes) {
   environment.listeners = {&snapshots_, &recorder_};
 }
 

@@ -123,8 +123,7 @@ void WorkerPool::work(int number) {
   environment.offset_metadata = config_.signature;
   if (config_.snapshots != nullptr) environment.listeners.push_back(config_.snapshots);
   std::optional<MetricsRecorder> recorder;
-  if (settings.http.listen)
-    environment.listeners.push_back(&recorder.emplace(config_.plan, clock, Trend::Keeps::latest));
+  if (settings.http.listen) environment.listeners.push_back(&recorder.emplace(config_.plan, clock));
   Worker worker(environment);
   try {
     drive(number, worker, recorder ? &*recorder : nullptr, cluster);

@@ -50,15 +50,15 @@ void report_on(const Task& task, Time now, TaskReport& into) {
 
 }  // namespace
 
-MetricsRecorder::MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps)
+MetricsRecorder::MetricsRecorder(const Plan& plan, const Clock& clock, std::size_t result_bytes)
     : plan_(plan),
       clock_(clock),
       arrivals_of_node_(plan.graph().nodes.size()),
-      trend_of_node_(plan.graph().nodes.size()) {
+      results_of_node_(plan.graph().nodes.size()) {
   for (const Node& node : plan.graph().nodes) edges_.emplace_back(node.inputs.size());
   for (const OperatorNode* op : plan.graph().operators()) {
     if (op->sink && !op->sink->topic.empty())
-      trend_of_node_[op->index] = &trends_.try_emplace(op->sink->topic, keeps).first->second;
+      results_of_node_[op->index] = &results_.try_emplace(op->sink->topic, result_bytes).first->second;
   }
   for (const Subtopology& subtopology : plan.subtopologies()) {
     for (const PlannedInput& input : subtopology.inputs) {
@@ -76,7 +76,7 @@ void MetricsRecorder::on_arrival(const PlannedInput& source, Duration delay, boo
 
 void MetricsRecorder::on_result(const OperatorNode& sink, Time time, std::string_view key,
                                 std::optional<std::string_view> value) {
-  if (Trend* trend = trend_of_node_[sink.index]) trend->add(time, key, value);
+  if (ResultLog* results = results_of_node_[sink.index]) results->add(time, key, value);
 }
 
 MetricsRecorder::Noted& MetricsRecorder::note(std::deque<Noted>& recent, const Origin& origin) {
@@ -120,7 +120,8 @@ void MetricsRecorder::add_to(Report& report) const {
   report.commits = commits_;
   report.edges = edges_;
   report.arrivals = arrivals_;
-  for (const auto& [topic, trend] : trends_) report.trends.push_back(trend.report(topic));
+  report.results.emplace();
+  for (const auto& [topic, results] : results_) report.results->push_back(results.report(topic));
   for (const Noted& noted : bad_) report.bad.push_back(noted.incident);
   for (const Noted& noted : late_) {
     report.late.emplace_back(noted.incident).cause =

@@ -6,7 +6,7 @@
 #include <millrace/engine/context/task_listener.hpp>
 #include <millrace/engine/io/clock.hpp>
 #include <millrace/engine/io/topics.hpp>
-#include <millrace/engine/metrics/trend.hpp>
+#include <millrace/engine/metrics/result_log.hpp>
 #include <millrace/engine/planner/plan.hpp>
 #include <millrace/engine/runtime/worker.hpp>
 
@@ -17,8 +17,8 @@ namespace millrace::detail {
 /// again.
 class MetricsRecorder final : public TaskListener {
  public:
-  /// The plan and the clock must outlive the recorder.
-  MetricsRecorder(const Plan& plan, const Clock& clock, Trend::Keeps keeps);
+  /// The plan and the clock must outlive the recorder. It keeps `result_bytes` of each topic's latest results.
+  MetricsRecorder(const Plan& plan, const Clock& clock, std::size_t result_bytes = ResultLog::live_bytes);
 
   void on_commit(Duration took) override { commits_.add(took); }
   void on_rollback() override { ++rollbacks_; }
@@ -54,10 +54,10 @@ class MetricsRecorder final : public TaskListener {
   std::uint64_t rollbacks_ = 0;
   std::vector<std::vector<std::uint64_t>> edges_;
   ByName<Arrivals> arrivals_;
-  ByName<Trend> trends_;
+  ByName<ResultLog> results_;
   /// The entries of those two maps, indexed by node. Most are null.
   std::vector<Arrivals*> arrivals_of_node_;
-  std::vector<Trend*> trend_of_node_;
+  std::vector<ResultLog*> results_of_node_;
   /// Newest first.
   std::deque<Noted> late_;
   std::deque<Noted> bad_;

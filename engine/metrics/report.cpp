@@ -33,7 +33,8 @@ void Report::merge(const Report& other) {
     own.overdue += more.overdue;
     own.shortfall_ms = std::max(own.shortfall_ms, more.shortfall_ms);
   }
-  trends.insert(trends.end(), other.trends.begin(), other.trends.end());
+  if (!results) results.emplace();
+  if (other.results) results->insert(results->end(), other.results->begin(), other.results->end());
   merge_incidents(late, other.late);
   merge_incidents(bad, other.bad);
   if (!missing_replicas) missing_replicas = other.missing_replicas;

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <boost/hana/define_struct.hpp>
@@ -63,16 +64,21 @@ struct Incident {
                            (std::optional<std::string>, key), (std::optional<std::string>, value));
 };
 
-/// The results within one interval of event time.
-struct TrendPoint {
-  BOOST_HANA_DEFINE_STRUCT(TrendPoint, (Time, time), (std::uint64_t, count),
-                           // The last value of each key in `TrendReport::keys`.
-                           (std::vector<std::optional<std::string>>, values));
+/// The latest results that one thread has written to a topic.
+struct RecentResults {
+  /// A result's event time in milliseconds, its key and its value.
+  using Row = std::tuple<std::optional<std::int64_t>, std::string, std::optional<std::string>>;
+
+  BOOST_HANA_DEFINE_STRUCT(RecentResults, (std::string, topic),
+                           // A random number that tells this thread's results from those of others.
+                           (std::uint32_t, log),
+                           // How many results the thread has written. `rows` has the last of them, oldest first.
+                           (std::uint64_t, total), (std::vector<Row>, rows));
 };
 
+/// Workers of older releases send these in place of `RecentResults`.
 struct TrendReport {
-  BOOST_HANA_DEFINE_STRUCT(TrendReport, (std::string, topic), (std::int64_t, step_ms),
-                           (std::vector<std::optional<std::string>>, keys), (std::vector<TrendPoint>, points));
+  BOOST_HANA_DEFINE_STRUCT(TrendReport, (std::string, topic));
 };
 
 template <class T>
@@ -91,11 +97,15 @@ struct Report {
                            (ByName<std::uint64_t>, counts), (Distribution, commits),
                            // The number of records sent to each input of each node.
                            (std::vector<std::vector<std::uint64_t>>, edges), (std::vector<TaskReport>, tasks),
-                           (ByName<Arrivals>, arrivals), (std::vector<TrendReport>, trends),
-                           (std::vector<Incident>, late), (std::vector<Incident>, bad),
+                           (ByName<Arrivals>, arrivals),
+                           // This is always sent empty. Workers of older releases refuse a report without it.
+                           (std::vector<TrendReport>, trends), (std::vector<Incident>, late),
+                           (std::vector<Incident>, bad),
                            // For each internal topic, how many fewer replicas it has than the input topics. Workers of
                            // older releases do not send this.
-                           (std::optional<ByName<std::int32_t>>, missing_replicas));
+                           (std::optional<ByName<std::int32_t>>, missing_replicas),
+                           // Nor do they send this.
+                           (std::optional<std::vector<RecentResults>>, results));
 
   /// Adds another thread's report to this one.
   void merge(const Report& other);

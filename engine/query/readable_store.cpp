@@ -103,14 +103,16 @@ const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::s
   if (found != stores.end()) return *found;
   std::vector<std::string> names;
   std::ranges::transform(stores, std::back_inserter(names), &ReadableStore::name);
-  throw UnknownStore(fmt::format("there is no store {} that can be read, as a join's and a queue's cannot{}{}",
-                                 excerpt(name), names.empty() ? "" : "; those that can are: ", fmt::join(names, ", ")));
+  throw UnknownStore(fmt::format("there is no store {} that can be read, as a queue's cannot{}{}", excerpt(name),
+                                 names.empty() ? "" : "; those that can are: ", fmt::join(names, ", ")));
 }
 
 const ReadableStore& find_store(const std::vector<ReadableStore>& stores, std::string_view name,
                                 std::type_index types) {
   const ReadableStore& store = find_store(stores, name);
   if (store.description->types == types) return store;
+  if (store.description->types == typeid(OnlyAsJson))
+    throw Error(fmt::format("store '{0}' can be read only as JSON; ask a worker with --http for /stores/{0}", name));
   throw Error(fmt::format("store '{}' holds {}; read it with {}<Value, Key>() of those types{}", name,
                           store.description->summary, store.has_windows() ? "windows" : "store",
                           store.description->reading_advice));

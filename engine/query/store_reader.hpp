@@ -12,6 +12,9 @@ namespace millrace::detail {
 
 class TaskReader;
 
+/// The `StoreDescription::types` of a store whose values have no C++ type, so that only HTTP serves them.
+struct OnlyAsJson {};
+
 /// Answers queries about one store from its stored bytes, without running its operator. An operator provides one
 /// through `OperatorDefinition::reader_of`, unless `RowStoreReader` suits its store. It is used from several threads at
 /// once.

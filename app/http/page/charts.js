@@ -1,14 +1,14 @@
-import { html, remark, svg } from "./elements.js";
+import { svg } from "./elements.js";
 import { amount, span } from "./formats.js";
 
-const margin = { left: 52, right: 14, top: 18, bottom: 22 };
+export const margin = { left: 52, right: 14, top: 18, bottom: 22 };
 
 /**
  * Returns round values for the ticks of an axis that covers `low` to `high`.
  * @param {number} low
  * @param {number} high
  */
-function ticks(low, high) {
+export function ticks(low, high) {
   const rough = (high - low || 1) / 4;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
@@ -22,7 +22,7 @@ function ticks(low, high) {
  * @param {number} height
  * @param {{y: number, text: string}[]} lines
  */
-function frame(label, width, height, lines) {
+export function frame(label, width, height, lines) {
   return svg(
     "svg",
     { width, height, role: "img", "aria-label": label },
@@ -31,61 +31,6 @@ function frame(label, width, height, lines) {
       svg("text", { x: margin.left - 6, y: y + 4, "text-anchor": "end" }, text),
     ]),
   );
-}
-
-/**
- * @param {number} time
- * @param {number} range The length of the whole axis, which decides the precision.
- */
-function clock(time, range) {
-  const text = new Date(time).toISOString().replace("T", " ");
-  if (range > 20 * 86400000) return text.slice(0, -14);
-  if (range > 86400000) return text.slice(-19, -8);
-  return text.slice(-13, range > 600000 ? -8 : -5);
-}
-
-/**
- * @param {Series[]} all
- * @param {number} width
- */
-export function lineChart(all, width) {
-  const shown = all.map(({ name, points }) => ({
-    name,
-    points: points.filter(([time]) => Number.isFinite(time)).sort(([one], [other]) => one - other),
-  }));
-  const times = shown.flatMap(({ points }) => points.map(([time]) => time));
-  const values = shown.flatMap(({ points }) => points.map(([, value]) => value));
-  if (times.length === 0) return remark("No results yet.");
-  const height = 220;
-  const [first, last] = [Math.min(...times), Math.max(...times)];
-  const marks = ticks(Math.min(0, ...values), Math.max(0, ...values));
-  const [low, high] = [Math.min(...marks), Math.max(...marks)];
-  const x = (/** @type {number} */ time) =>
-    margin.left + (last > first ? (time - first) / (last - first) : 0.5) * (width - margin.left - margin.right);
-  const y = (/** @type {number} */ value) =>
-    margin.top + ((high - value) / (high - low)) * (height - margin.top - margin.bottom);
-
-  const lines = marks.map((mark) => ({ y: y(mark), text: amount(Number(mark.toPrecision(6))) }));
-  const chart = frame("Results over event time", width, height, lines);
-  const steps = last > first ? Math.max(1, Math.floor(width / 170)) : 0;
-  for (let step = 0; step <= steps; step++) {
-    const time = first + ((last - first) * step) / (steps || 1);
-    const anchor = steps === 0 ? "middle" : step === 0 ? "start" : step === steps ? "end" : "middle";
-    chart.append(svg("text", { x: x(time), y: height - 4, "text-anchor": anchor }, clock(time, last - first)));
-  }
-  for (const [index, { name, points }] of shown.entries()) {
-    const dots = points.map(([time, value]) =>
-      svg(
-        "circle",
-        { class: "dot", cx: x(time), cy: y(value), r: points.length > 60 ? 1.5 : 3 },
-        svg("title", {}, `${name}: ${value} at ${new Date(time).toISOString()}`),
-      ),
-    );
-    const path = points.map(([time, value]) => `${x(time)},${y(value)}`).join(" ");
-    chart.append(svg("g", { class: `series-${index}` }, svg("polyline", { class: "trace", points: path }), ...dots));
-  }
-  const legend = shown.map(({ name }, index) => html("span", `series-${index}`, name));
-  return html("div", "", chart, html("div", "legend", ...legend));
 }
 
 /**

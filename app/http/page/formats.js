@@ -28,14 +28,44 @@ export function sum(values) {
 }
 
 /**
- * Lists the numbers in a JSON value, each with its dotted path.
- * @param {unknown} value
- * @returns {[string, number][]}
+ * @param {number} count
+ * @param {string} noun
  */
-export function numbersIn(value, path = "") {
-  if (typeof value === "number") return [[path || "value", value]];
-  if (value === null || typeof value !== "object" || Array.isArray(value)) return [];
-  return Object.entries(value).flatMap(([name, member]) => numbersIn(member, path ? `${path}.${name}` : name));
+export function counted(count, noun) {
+  return `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @type {Map<string, Intl.DateTimeFormat>} */
+const offsetFormats = new Map();
+
+/**
+ * Returns how far a zone's clocks are ahead of UTC at a time, in milliseconds.
+ * @param {number} time
+ * @param {string} zone
+ */
+export function offsetAt(time, zone) {
+  const format =
+    offsetFormats.get(zone) ?? new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
+  offsetFormats.set(zone, format);
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT([+-])(\d+):(\d+):?(\d+)?/.exec(format.format(time)) ?? [];
+  return (sign === "-" ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+}
+
+/**
+ * Formats a time as a zone's clocks show it.
+ * @param {number} time
+ * @param {string} zone
+ */
+export function localTime(time, zone) {
+  return moment(new Date(time + offsetAt(time, zone)).toISOString());
+}
+
+/**
+ * Returns a string as it is, and any other value as JSON.
+ * @param {unknown} value
+ */
+export function asText(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /**
@@ -44,6 +74,7 @@ export function numbersIn(value, path = "") {
  * @param {string} text
  */
 export function parseExactly(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
   const exact = /** @type {JSON & {rawJSON?: (text: string) => object}} */ (JSON);
   return JSON.parse(text, (_name, value, /** @type {{source?: string} | undefined} */ context = undefined) =>
     Number.isInteger(value) && !Number.isSafeInteger(value) && context?.source && exact.rawJSON

@@ -1,8 +1,6 @@
-import { delayChart, lineChart } from "./charts.js";
-import { choose, fill, html, part, remark, table } from "./elements.js";
-import { amount, moment, numbersIn, span, sum } from "./formats.js";
-
-const howMany = "number of results";
+import { delayChart } from "./charts.js";
+import { fill, folded, html, part, remark, table } from "./elements.js";
+import { amount, moment, span, sum } from "./formats.js";
 
 /** @param {Overview} view */
 function inputsOf(view) {
@@ -12,30 +10,8 @@ function inputsOf(view) {
 }
 
 /** @param {Overview} view */
-function sourcesOf(view) {
+export function sourcesOf(view) {
   return inputsOf(view).filter((input) => view.sources.some((source) => source.topic === input.topic));
-}
-
-/**
- * @param {Overview} view
- * @param {Measure} measure
- */
-export function showTiles(view, measure) {
-  const tile = (/** @type {string} */ name, /** @type {string} */ value, level = "") =>
-    html("div", `tile ${level}`, html("dt", "", name), html("dd", "", value));
-  const flow = (/** @type {string} */ name) => measure((report) => report.counts[name] ?? 0).text;
-  const trouble = (/** @type {string} */ title, /** @type {string} */ name, /** @type {Level} */ level) =>
-    tile(title, amount(view.report.counts[name] ?? 0), view.report.counts[name] ? level : "");
-  const tiles = [tile("Records in", flow("records_in")), tile("Results out", flow("records_out"))];
-  if (view.live) {
-    const sources = sourcesOf(view);
-    const ages = sources.flatMap(({ watermark }) => (watermark ? Date.parse(view.at) - Date.parse(watermark) : []));
-    tiles.push(
-      tile("Lag", amount(sum(sources.map((input) => input.lag ?? 0)))),
-      tile("Watermark age", ages.length > 0 ? span(Math.max(...ages)) : "none"),
-    );
-  }
-  fill("tiles", ...tiles, trouble("Late", "late_records", "notice"), trouble("Bad", "bad_records", "problem"));
 }
 
 /** @param {Overview} view */
@@ -43,63 +19,6 @@ export function showFindings(view) {
   const line = (/** @type {Finding} */ { level, text, advice }) =>
     html("div", `finding ${level}`, text, " ", html("strong", "", advice));
   fill("findings", ...view.findings.map(line));
-}
-
-/**
- * Parses a result, and returns its numbers. For a window's result, it also returns the window's start.
- * @param {string} text
- */
-function readResult(text) {
-  try {
-    const result = JSON.parse(text);
-    const isWindow = typeof result?.start === "string" && "final" in result;
-    return {
-      time: isWindow ? String(result.start) : null,
-      numbers: new Map(numbersIn(isWindow ? result.value : result)),
-    };
-  } catch {
-    return { time: null, numbers: new Map() };
-  }
-}
-
-/** @param {Overview} view */
-export function showResults(view) {
-  const isWindowed = (/** @type {Trend} */ { points }) =>
-    points[0]?.values.some((text) => text && readResult(text).time);
-  const filled = view.report.trends.filter((trend) => trend.points.length > 0);
-  const topic = choose("result-topic", [
-    ...new Set([...filled.filter(isWindowed), ...filled].map((trend) => trend.topic)),
-  ]);
-  const trends = filled.filter((trend) => trend.topic === topic);
-  const samples = trends.flatMap(({ keys, points }) =>
-    points.flatMap(({ time, values }) =>
-      values.flatMap((text, slot) => {
-        if (text === null) return [];
-        const result = readResult(text);
-        return { key: keys[slot] || "no key", time: Date.parse(result.time ?? time), numbers: result.numbers };
-      }),
-    ),
-  );
-  const fields = [...new Set(samples.flatMap(({ numbers }) => [...numbers.keys()]))];
-  const field = choose("result-field", topic ? [...fields, howMany] : []);
-  const width = part("results").clientWidth;
-  if (field === howMany) {
-    const counts = new Map();
-    for (const { time, count } of trends.flatMap((trend) => trend.points)) {
-      counts.set(Date.parse(time), (counts.get(Date.parse(time)) ?? 0) + count);
-    }
-    return fill("results", lineChart([{ name: howMany, points: [...counts] }], width));
-  }
-  const keys = [...new Set(samples.map(({ key }) => key))].sort();
-  const series = keys.slice(0, 6).map((name) => {
-    const own = samples.filter(({ key, numbers }) => key === name && numbers.has(field));
-    return { name, points: [...new Map(own.map(({ time, numbers }) => [time, numbers.get(field)]))] };
-  });
-  fill(
-    "results",
-    lineChart(series, width),
-    keys.length >= 6 ? remark("The chart follows six keys. Look up others under Stores.") : "",
-  );
 }
 
 /** @param {Overview} view */
@@ -128,10 +47,10 @@ export function showPartitions(view) {
   const row = (/** @type {InputReport} */ input) => {
     const finding = holding(input);
     const mark = finding ? html("span", `pill ${finding.level}`, "holds the watermark") : "";
-    const name = html("span", "", `${input.topic} / ${input.partition} `, mark);
+    const name = html("span", "prose", `${input.topic} / ${input.partition} `, mark);
     if (!view.live) return [name, moment(input.newest), amount(input.position)];
     const quiet = sources.includes(input) && input.quiet_ms >= 1000 ? span(input.quiet_ms) : "";
-    return [name, moment(input.watermark), input.lag === null ? "" : amount(input.lag), quiet];
+    return [name, moment(input.watermark), input.lag === null ? "unknown" : amount(input.lag), quiet];
   };
   const heads = view.live ? ["Watermark (UTC)", "Lag", "Quiet for"] : ["Newest record (UTC)", "Read up to"];
   const all = [...sources, ...(view.live ? inputsOf(view) : [])];
@@ -164,23 +83,22 @@ export function showWorkers(view) {
   fill("workers", ...view.workers.toSorted((one, other) => one.address.localeCompare(other.address)).map(entry));
 }
 
-/** @param {string} text */
-function folded(text) {
-  const whole = html("code", "", text);
-  return text.length <= 80 ? whole : html("details", "", html("summary", "", html("code", "", text)), whole);
-}
-
 /**
  * @param {Overview} view
  * @param {"late" | "bad"} kind
  */
 export function showIncidents(view, kind) {
+  // Newer records would push an unfolded one off the list.
+  const isHeld = view.live && part(kind).querySelector("details[open]") !== null;
+  part(`${kind}-held`).hidden = !isHeld;
+  if (isHeld) return;
   const row = (/** @type {Incident} */ { seen_at, topic, partition, offset, cause, key, value }) => [
     ...(view.live ? [moment(seen_at).slice(0, 19)] : []),
-    `${topic} / ${partition} / ${offset}`,
+    html("span", "prose", `${topic} / ${partition} / ${offset}`),
     html("span", "prose", cause),
     folded(`${key === null ? "" : `${key}: `}${value ?? ""}`),
   ];
   const heads = [...(view.live ? ["Seen (UTC)"] : []), "Topic / partition / offset", "Why", "Record"];
-  fill(kind, table(heads, view.report[kind].map(row), "None."));
+  const ids = view.report[kind].map(({ topic, partition, offset }) => `${topic} ${partition} ${offset}`);
+  fill(kind, table(heads, view.report[kind].map(row), "None.", ids));
 }

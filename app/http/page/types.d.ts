@@ -16,6 +16,7 @@ interface WorkerView {
   state: string;
   problem: string;
   tasks: string[];
+  counts: Record<string, number>;
 }
 interface NodeView {
   label: string;
@@ -63,18 +64,25 @@ interface Incident {
   key: string | null;
   value: string | null;
 }
-interface Trend {
+interface RecentResults {
   topic: string;
-  keys: (string | null)[];
-  points: { time: string; count: number; values: (string | null)[] }[];
+  log: number;
+  total: number;
+  rows: [time: number | null, key: string, value: string | null][];
+}
+interface OutputView {
+  topic: string;
+  late: boolean;
+  zone: string | null;
 }
 
 interface WorkReport {
+  silence_ms: number;
   counts: Record<string, number>;
   edges: number[][];
   tasks: TaskReport[];
   arrivals: Record<string, Arrivals>;
-  trends: Trend[];
+  results: RecentResults[];
   late: Incident[];
   bad: Incident[];
 }
@@ -87,12 +95,16 @@ interface Overview {
   workers: WorkerView[];
   nodes: NodeView[];
   sources: SourceView[];
+  outputs: OutputView[];
   stores: StoreListing[];
+  zones: Record<string, string>;
+  complete: boolean;
   bounds_ms: number[];
   report: WorkReport;
 }
 
 interface WindowResult {
+  key: unknown;
   start: string;
   end: string;
   final: boolean;
@@ -102,6 +114,7 @@ interface StoreRow {
   key: unknown;
   value?: unknown;
   windows?: WindowResult[];
+  next_from?: string;
 }
 interface StorePage {
   watermark: string | null;
@@ -116,11 +129,28 @@ interface Frozen {
   pages: Record<string, StorePage>;
 }
 
-/** A line of a chart. Each point is a time and a value. */
-interface Series {
-  name: string;
-  points: [number, number][];
+/** A result as the chart and the table show it. Times are in milliseconds. */
+interface Result {
+  key: string;
+  /** A window's start, or else the record's event time. */
+  time: number | null;
+  /** A window's end. */
+  end: number | null;
+  final: boolean;
+  /** The value's members, by their dotted paths. */
+  fields: Map<string, unknown>;
 }
 
-/** Turns a count into a rate per second. Gives the total in a replay's report, and until two answers have come. */
+/** A line of a chart. Its points are in the order of their times. */
+interface Series {
+  name: string;
+  colour: number;
+  /** A point is `joined` to the one before it unless a gap lies between them. */
+  points: { time: number; value: number; joined: boolean }[];
+}
+
+/** The first and the last time of a chart. */
+type TimeRange = [number, number];
+
+/** Turns a count into a rate per second, whose text is empty until two answers have come. A report gives the total. */
 type Measure = (count: (report: WorkReport) => number) => { value: number; text: string };

@@ -17,6 +17,7 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
@@ -262,6 +263,9 @@ Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join)
                     });
   graph.operator_at(subscriber).table_inputs = {0};
   graph.operator_at(publisher).table_inputs = {1};
+  make_rows_readable(graph.operator_at(subscriber), join.keys, {{"left", 'l', &join.left}});
+  make_rows_readable(graph.operator_at(publisher), join.right_keys,
+                     {{"right", 'r', &join.right, JoinedRows::Form::in_string}});
   const auto home = [](const Record& record, std::int32_t) { return record.value_as<Answer>().task; };
   const Edge answers = add_repartition(graph, publisher,
                                        {.name = join.name + "-answers",

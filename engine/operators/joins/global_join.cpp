@@ -8,6 +8,7 @@
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/timers/held_records.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
@@ -133,6 +134,7 @@ Edge add_global_join(Graph& graph, Edge stream, Edge table, const Join& join) {
     return std::make_unique<GlobalJoin>(context, join, sides);
   });
   node.stores.front().is_global = true;
+  make_rows_readable(node, join.right_keys, {{"right", 'r', &join.right}});
   return graph.add({join.label("global") + " " + join.name, {stream, table}, std::move(node)});
 }
 

@@ -10,6 +10,7 @@
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/timers/held_records.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
@@ -150,6 +151,7 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
     return std::make_unique<LookupJoin>(context, join, as_of, sides);
   });
   node.time_based = as_of;
+  make_rows_readable(node, join.right_keys, {{"right", 'r', &join.right, JoinedRows::Form::marks_deletes}});
   stream = join.partition(graph, stream, 0);
   table = join.partition(graph, table, 1);
   return graph.add({join.label(what) + " " + join.name, {stream, table}, std::move(node)});

@@ -23,6 +23,7 @@
 #include <millrace/engine/graph/packed_record.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/joins/stream_join_reader.hpp>
 #include <millrace/engine/operators/segments/indexed_log.hpp>
 #include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/timers/loose_timers.hpp>
@@ -407,6 +408,11 @@ class StreamJoinDefinition final : public OperatorDefinition {
     return {{.is_partly_sent = true}};
   }
 
+  [[nodiscard]] std::shared_ptr<const StoreReader> reader_of(const OperatorNode& /*node*/,
+                                                             const StoreDescription& /*store*/) const override {
+    return stream_join_reader(join_, bounds_);
+  }
+
  private:
   Join join_;
   JoinBounds bounds_;
@@ -429,6 +435,7 @@ Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, Join
   StoreDescription store = join.store("stream");
   store.signature.parameters = {{"before", to_string(bounds.before)}, {"after", to_string(bounds.after)}};
   store.summary += span;
+  store.types = typeid(OnlyAsJson);
   const JoinSides sides(graph, join.name, join.keys, left, right);
   return graph.add({join.label("stream") + " " + join.name + span,
                     {join.partition(graph, left, 0), join.partition(graph, right, 1)},

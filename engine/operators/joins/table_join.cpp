@@ -3,6 +3,7 @@
 
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
+#include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 
 namespace millrace::detail {
@@ -66,6 +67,7 @@ Edge add_table_join(Graph& graph, Edge left, Edge right, const Join& join) {
                       return std::make_unique<TableJoin>(context, node, join, sides);
                     });
   graph.operator_at(rows).table_inputs = {0, 1};
+  make_rows_readable(graph.operator_at(rows), join.keys, {{"left", 'l', &join.left}, {"right", 'r', &join.right}});
   return rows;
 }
 

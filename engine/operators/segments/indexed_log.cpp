@@ -7,7 +7,6 @@
 
 #include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/engine/operators/segments/block_settings.hpp>
-#include <millrace/state/part_reader.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -47,6 +46,16 @@ IndexedLog::IndexedLog(TaskContext& context, Store& blocks)
   for (; cursor.valid() && has_room(); cursor.next())
     load_block(wire::get_sortable(cursor.key()), StoredValue(cursor.value()).text());
   if (cursor.valid()) first_overflow_ = wire::get_sortable(cursor.key());
+}
+
+void IndexedLog::scan(const PartReader& blocks, Callback<std::string_view, Time, std::string_view> visit) {
+  for (PartReader::Cursor cursor = blocks.scan(""); cursor.valid(); cursor.next()) {
+    const std::string block = StoredValue(cursor.value()).text();
+    for (wire::Reader reader(block); !reader.done();) {
+      const BlockRecord record = read_block_record(reader);
+      visit(record.key, record.expiry, record.value);
+    }
+  }
 }
 
 void IndexedLog::load_block(std::int64_t number, std::string_view block) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <millrace/engine/context/context.hpp>
+#include <millrace/state/part_reader.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -25,6 +26,9 @@ class IndexedLog final : public StoreIndex {
   /// Returns the log in this part of a store. It lives as long as the task.
   [[nodiscard]] static IndexedLog& open(TaskContext& context, std::string_view name, char part);
   IndexedLog(TaskContext& context, Store& blocks);
+
+  /// Calls `visit(key, expiry, value)` for every stored record, of which some may have expired.
+  static void scan(const PartReader& blocks, Callback<std::string_view, Time, std::string_view> visit);
 
   [[nodiscard]] bool has_room() const { return budget_.may_pin(); }
 

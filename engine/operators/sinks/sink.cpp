@@ -85,8 +85,9 @@ class Sink final : public Operator {
     }
     output_->write(out);
     ++context_.counters.written;
-    for (TaskListener* listener : listeners_)
-      listener->on_result(node_, record.info.time, encoded_.window_of ? *encoded_.window_of : encoded_.key, out.value);
+    // A tombstone has no value that could name its window, so listeners get its whole key.
+    const std::string_view key = encoded_.window_of && out.value ? *encoded_.window_of : encoded_.key;
+    for (TaskListener* listener : listeners_) listener->on_result(node_, record.info.time, key, out.value);
   }
 
  private:

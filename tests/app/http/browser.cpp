@@ -68,6 +68,30 @@ void Browser::type(const std::string& selector, const std::string& keys) {
   command("POST", element(selector) + "/value", mr::Json::object({{"text", keys}}));
 }
 
+void Browser::drag(const std::string& selector, int from, int to) {
+  const mr::Json origin = evaluate("document.querySelector(" + mr::Json(selector).dump() + ")");
+  const auto move = [&](int x) {
+    return mr::Json::object({{"type", "pointerMove"}, {"origin", origin}, {"x", x}, {"y", 0}});
+  };
+  const auto press = [](const char* type) { return mr::Json::object({{"type", type}, {"button", 0}}); };
+  const mr::Json mouse = mr::Json::object(
+      {{"type", "pointer"},
+       {"id", "mouse"},
+       {"actions", mr::Json::array({move(from), press("pointerDown"), move(to), press("pointerUp")})}});
+  command("POST", "/actions", mr::Json::object({{"actions", mr::Json::array({mouse})}}));
+}
+
+std::int64_t Browser::count(const std::string& selector) {
+  return evaluate("document.querySelectorAll(" + mr::Json(selector).dump() + ").length").as_integer();
+}
+
+void Browser::await_refreshes(int refreshes) {
+  for (; refreshes > 0; --refreshes) {
+    const std::string stamp = text("#stamp");
+    REQUIRE(eventually([&] { return text("#stamp") != stamp; }));
+  }
+}
+
 void Browser::photograph(const std::string& name) {
   std::string picture;
   mr::detail::read_base64(command("GET", "/moz/screenshot/full").as_string(), picture);

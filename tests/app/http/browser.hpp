@@ -21,6 +21,12 @@ class Browser {
   bool shows(const std::string& selector, const std::string& wanted);
   void click(const std::string& selector);
   void type(const std::string& selector, const std::string& keys);
+  /// Drags the mouse across an element. The two places are in pixels to the right of the element's centre.
+  void drag(const std::string& selector, int from, int to);
+  /// Returns the number of elements that match a CSS selector.
+  std::int64_t count(const std::string& selector);
+  /// Waits until the page has shown this many further answers from its worker.
+  void await_refreshes(int refreshes);
   /// Saves a screenshot of the whole page in the build's screenshots/ folder.
   void photograph(const std::string& name);
 

@@ -49,7 +49,7 @@ struct Diagnosed {
   }
 
   Harness harness;
-  mr::detail::MetricsRecorder observer{harness.plan(), harness.clock, mr::detail::Trend::Keeps::latest};
+  mr::detail::MetricsRecorder observer{harness.plan(), harness.clock};
 };
 
 }  // namespace
@@ -83,7 +83,9 @@ TEST_CASE("The findings tell a partition that follows the clock from one that is
   job.put(1, 0s);
   job.harness.settle();
   job.harness.wait(20s);
-  CHECK_THAT(job.said(), ContainsSubstring("It follows the clock once it has been quiet for 1m"));
+  CHECK_THAT(job.said(), ContainsSubstring("notice: There has been no record on any partition of 'in' for 2") &&
+                             ContainsSubstring("It follows the clock once it has been quiet for 1m") &&
+                             !ContainsSubstring("Partition") && !ContainsSubstring("--idle-timeout"));
   job.harness.wait(2min);
   CHECK_THAT(job.said(), ContainsSubstring("follows the clock 62s behind"));
   job.put(0, -130s);
@@ -128,9 +130,9 @@ TEST_CASE("A restore's progress is reported while it lasts") {
 
 TEST_CASE("The findings say that a quiet partition follows the others, where it does") {
   Diagnosed job(1min, mr::IdleFollows::partitions);
-  job.put(0, 0s);
   job.harness.settle();
   job.harness.wait(20s);
+  job.put(0, 0s);
   CHECK_THAT(job.said(), ContainsSubstring("It follows the other partitions once it has been quiet for 1m"));
   job.harness.wait(2min);
   CHECK_THAT(job.said(), ContainsSubstring("time stands still") && !ContainsSubstring("clock"));

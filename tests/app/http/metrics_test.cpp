@@ -2,7 +2,7 @@
 #include <set>
 
 #include <millrace/engine/metrics/exposition.hpp>
-#include <millrace/engine/metrics/trend.hpp>
+#include <millrace/engine/metrics/result_log.hpp>
 
 #include "app/http/fixture.hpp"
 
@@ -96,20 +96,19 @@ TEST_CASE("Each duration falls into the bucket whose bounds hold it") {
   }
 }
 
-TEST_CASE(
-    "A trend keeps all of a replay in few points, and the latest of a live run with the keys that are still there") {
-  using mr::detail::Trend;
-  Trend whole(Trend::Keeps::all);
-  Trend latest(Trend::Keeps::latest);
-  for (int second = -5000; second < 5000; ++second) {
-    for (Trend* trend : {&whole, &latest}) trend->add(mr::Time(second * 1s), std::to_string(second / 100), "1");
+TEST_CASE("A result log keeps the latest results within its bytes, and counts them all") {
+  mr::detail::ResultLog log(8000);
+  for (int second = 0; second < 5000; ++second) log.add(mr::Time(second * 1s), "key", std::to_string(second));
+  log.add(mr::detail::time_before_all, "", std::nullopt);
+  const mr::detail::RecentResults kept = log.report("");
+  CHECK(kept.total == 5001);
+  REQUIRE((kept.rows.size() > 400 && kept.rows.size() < 800));
+  CHECK(kept.rows.back() == mr::detail::RecentResults::Row());
+  for (std::size_t back = 1; back < kept.rows.size(); ++back) {
+    const auto second = static_cast<std::int64_t>(5000 - back);
+    REQUIRE(kept.rows.rbegin()[static_cast<std::ptrdiff_t>(back)] ==
+            mr::detail::RecentResults::Row(second * 1000, "key", std::to_string(second)));
   }
-  const mr::detail::TrendReport all = whole.report("");
-  std::uint64_t count = 0;
-  for (const auto& point : all.points) count += point.count;
-  CHECK(count == 10'000);
-  CHECK((all.points.size() > 100 && all.points.size() <= Trend::most_points));
-  const mr::detail::TrendReport recent = latest.report("");
-  CHECK(recent.points.front().time == mr::Time(4760s));
-  CHECK(std::ranges::count(recent.keys, "49") == 1);
+  log.add(mr::Time(), "long", std::string(1'000'000, 'x'));
+  CHECK(std::get<2>(log.report("").rows.back()) == std::string(mr::detail::ResultLog::longest_text, 'x') + "...");
 }

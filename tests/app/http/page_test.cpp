@@ -48,7 +48,7 @@ TEST_CASE("The live page shows what holds results back, and keeps keys and paylo
   browser.click("#store option[value=minutes]");
   CHECK(browser.shows("#store-rows .link", markup));
   browser.click("#store-rows .link");
-  CHECK(browser.shows("#store-chart", "2026-04-10 14:02:00final7"));
+  CHECK(browser.shows("#store-chart", "2026-04-10 14:01:002026-04-10 14:02:007"));
   check_inert(browser);
   check_fits(browser);
   browser.photograph("stalled-dark-phone");
@@ -84,7 +84,7 @@ TEST_CASE("The live page shows two workers' results, and rates on the topology's
   CHECK(eventually(
       [&] { return browser.evaluate("document.querySelectorAll('#graph .flowing').length").as_integer() >= 4; }));
   CHECK(browser.shows("#results .legend", "EUR"));
-  CHECK(browser.evaluate("document.querySelectorAll('#results circle').length").as_integer() >= 28);
+  CHECK(eventually([&] { return browser.count("#results .rows tr") == 26; }));
   CHECK(browser.shows("#store-rows", "EUR"));
   CHECK(browser
             .evaluate("performance.getEntriesByType('resource').every((each) => each.name.startsWith(location.origin))")

@@ -157,7 +157,7 @@ TEST_CASE("Monitoring shows the key of every late record in a batch") {
   mr::Topology topology;
   count_to_topics(windows(samples(topology), mr::tumbling(10ms)));
   Harness harness(topology);
-  mr::detail::MetricsRecorder recorder(harness.plan(), harness.clock, mr::detail::Trend::Keeps::latest);
+  mr::detail::MetricsRecorder recorder(harness.plan(), harness.clock);
   harness.listeners = {&recorder};
   for (const auto& [key, time] : {std::pair("a", 100), {"b", 1}, {"c", 100}, {"d", 2}, {"e", 100}})
     harness.put(key, time);
