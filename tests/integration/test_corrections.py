@@ -255,9 +255,10 @@ def test_a_changed_query_goes_on_under_a_new_revision(rig: Rig, postgres: Postgr
                              PRIMARY KEY (item, window_start, window_end) NOT ENFORCED)
         WITH ('connector' = 'jdbc', 'url' = 'jdbc:postgresql://127.0.0.1:{server["port"]}/postgres',
               'username' = 'test', 'table-name' = '{app.sink}');
+        CREATE VIEW counted AS SELECT * FROM sales WHERE %s;
         INSERT INTO visits SELECT item, window_start, window_end, SUM(cents)
-        FROM SESSION(TABLE sales PARTITION BY item, DESCRIPTOR(at), INTERVAL '10' MINUTE)
-        WHERE %s GROUP BY item, window_start, window_end"""
+        FROM SESSION(TABLE counted PARTITION BY item, DESCRIPTOR(at), INTERVAL '10' MINUTE)
+        GROUP BY item, window_start, window_end"""
 
     def command(name: str, condition: str, *flags: object) -> list[object]:
         place = ["--brokers", rig.brokers, "--app-id", rig.name, "--state-dir", rig.directory / "state"]
