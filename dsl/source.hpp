@@ -98,8 +98,8 @@ struct TopicChoice {
 /// Chooses several topics to read as one source.
 [[nodiscard]] inline TopicChoice topics(std::vector<std::string> names) { return {std::move(names)}; }
 
-/// Chooses the topics whose whole names match an ECMAScript regular expression when the program starts. Internal topics
-/// and the topics that the program writes never match.
+/// Chooses the topics whose whole names match an ECMAScript regular expression, including those that appear later.
+/// Internal topics and the topics that the program writes never match.
 [[nodiscard]] inline TopicChoice topics_matching(std::string pattern) { return {{std::move(pattern)}, true}; }
 
 /// The options for reading a topic as a stream or a table, with values `V` and keys `K`.
