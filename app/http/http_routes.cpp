@@ -70,6 +70,7 @@ HttpRoutes::HttpRoutes(const CurrentHandle& handle, const HttpSettings& settings
       identity_(std::move(identity)),
       address_(http::resolved(*settings.listen)),
       advertised_(to_advertise(settings, address_)),
+      scheme_(settings.certificate_file.empty() ? "" : "https://"),
       auth_(address_, advertised_.host, settings.token),
       server_(
           address_, [this](const http::Request& request) { return dispatch(request); }, pool_sizes, {},
@@ -84,7 +85,8 @@ HttpRoutes::HttpRoutes(const CurrentHandle& handle, const HttpSettings& settings
 }
 
 std::string HttpRoutes::advertised() const {
-  return http::Address{advertised_.host, advertised_.port != 0 ? advertised_.port : server_.address().port}.text();
+  return scheme_ +
+         http::Address{advertised_.host, advertised_.port != 0 ? advertised_.port : server_.address().port}.text();
 }
 
 http::Reply HttpRoutes::dispatch(const http::Request& request) const {

@@ -42,6 +42,8 @@ class HttpRoutes {
   http::Address address_;
   /// A port of 0 stands for the port at which the server listens.
   http::Address advertised_;
+  /// A worker with TLS advertises that, so that no peer sends it the token in the clear.
+  std::string scheme_;
   HttpAuth auth_;
   http::Server server_;
 };

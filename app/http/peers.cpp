@@ -12,9 +12,11 @@ constexpr Duration peer_timeout{2000};
 }  // namespace
 
 http::Response Peers::send(const std::string& address, const http::Request& request) {
-  const std::string name = http::Address::parse(address).text();
+  constexpr std::string_view secure = "https://";
+  const bool asks_for_tls = address.starts_with(secure);
+  const std::string name = http::Address::parse(address.substr(asks_for_tls ? secure.size() : 0)).text();
   const http::Endpoint peer{
-      .name = name, .url = (tls_.enabled ? "https://" : "http://") + name, .ca_file = tls_.ca_file};
+      .name = name, .url = (tls_.enabled || asks_for_tls ? "https://" : "http://") + name, .ca_file = tls_.ca_file};
   std::unique_lock lock(mutex_);
   if (const auto silence = silent_.find(address);
       silence != silent_.end() && std::exchange(silence->second.being_tried, true))

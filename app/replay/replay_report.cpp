@@ -43,7 +43,8 @@ void ReplayReport::write(Worker& worker) {
   queries.open(snapshots_.tasks(), std::nullopt);
   std::string pages;
   for (const ReadableStore& store : queries.stores()) {
-    if (store.values() == nullptr) continue;
+    // A join's store has whole input records, with fields that the results may leave out on purpose.
+    if (store.values() == nullptr || store.description->types == typeid(OnlyAsJson)) continue;
     pages += fmt::format(R"({}"{}":{})", pages.empty() ? "" : ",", store.name(),
                          read_page(queries, Target("/stores/" + store.name()), Urgency::none).body);
   }

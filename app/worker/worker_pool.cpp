@@ -123,7 +123,10 @@ void WorkerPool::work(int number) {
   environment.offset_metadata = config_.signature;
   if (config_.snapshots != nullptr) environment.listeners.push_back(config_.snapshots);
   std::optional<MetricsRecorder> recorder;
-  if (settings.http.listen) environment.listeners.push_back(&recorder.emplace(config_.plan, clock));
+  if (settings.http.listen) {
+    recorder.emplace(config_.plan, clock).commit_results();
+    environment.listeners.push_back(&*recorder);
+  }
   Worker worker(environment);
   try {
     drive(number, worker, recorder ? &*recorder : nullptr, cluster);

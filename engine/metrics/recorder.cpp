@@ -79,6 +79,20 @@ void MetricsRecorder::on_result(const OperatorNode& sink, Time time, std::string
   if (ResultLog* results = results_of_node_[sink.index]) results->add(time, key, value);
 }
 
+void MetricsRecorder::commit_results() {
+  for (auto& [topic, results] : results_) results.commit();
+}
+
+void MetricsRecorder::on_commit(Duration took) {
+  commits_.add(took);
+  commit_results();
+}
+
+void MetricsRecorder::on_rollback() {
+  ++rollbacks_;
+  for (auto& [topic, results] : results_) results.roll_back();
+}
+
 MetricsRecorder::Noted& MetricsRecorder::note(std::deque<Noted>& recent, const Origin& origin) {
   auto noted = std::ranges::find_if(recent, [&](const Noted& each) { return is_about(each.incident, origin); });
   if (noted == recent.end()) {

@@ -13,15 +13,18 @@
 namespace millrace::detail {
 
 /// Records what one worker does, for the metrics and the web page. Only that worker's thread uses the recorder, so
-/// recording takes no lock. Unlike `Counters`, the recorder is never rolled back: work that is repeated is recorded
+/// recording takes no lock. Unlike `Counters`, its counts are never rolled back: work that is repeated is recorded
 /// again.
 class MetricsRecorder final : public TaskListener {
  public:
   /// The plan and the clock must outlive the recorder. It keeps `result_bytes` of each topic's latest results.
   MetricsRecorder(const Plan& plan, const Clock& clock, std::size_t result_bytes = ResultLog::live_bytes);
 
-  void on_commit(Duration took) override { commits_.add(took); }
-  void on_rollback() override { ++rollbacks_; }
+  /// Call this before a live worker starts, so that only committed results are reported.
+  void commit_results();
+
+  void on_commit(Duration took) override;
+  void on_rollback() override;
   void on_rebalance() override { ++rebalances_; }
   [[nodiscard]] std::uint64_t* edge_counter(std::size_t node, int input) override { return &edges_[node][input]; }
   [[nodiscard]] bool watches_records() const override { return true; }

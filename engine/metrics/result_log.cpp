@@ -1,5 +1,6 @@
 #include <millrace/engine/metrics/result_log.hpp>
 
+#include <algorithm>
 #include <random>
 
 #include <millrace/codec/binary/wire.hpp>
@@ -23,6 +24,7 @@ void ResultLog::add(Time time, std::string_view key, std::optional<std::string_v
       chunks_.back().swap(chunks_.front());
       chunks_.back().clear();
       chunks_.pop_front();
+      ++dropped_chunks_;
     }
   }
   std::string& chunk = chunks_.back();
@@ -33,8 +35,19 @@ void ResultLog::add(Time time, std::string_view key, std::optional<std::string_v
   ++total_;
 }
 
+void ResultLog::commit() { committed_ = {total_, dropped_chunks_ + chunks_.size() - 1, chunks_.back().size()}; }
+
+void ResultLog::roll_back() {
+  if (!committed_) return;
+  const bool has_committed_rows = committed_->chunk >= dropped_chunks_;
+  chunks_.resize(has_committed_rows ? committed_->chunk - dropped_chunks_ + 1 : 1);
+  chunks_.back().resize(has_committed_rows ? committed_->bytes : 0);
+  total_ = committed_->total;
+  commit();
+}
+
 RecentResults ResultLog::report(const std::string& topic) const {
-  RecentResults report{.topic = topic, .log = id_, .total = total_};
+  RecentResults report{.topic = topic, .log = id_, .total = committed_ ? committed_->total : total_};
   for (const std::string& chunk : chunks_) {
     for (wire::Reader reader(chunk); !reader.done();) {
       auto& [time, key, value] = report.rows.emplace_back();
@@ -44,6 +57,7 @@ RecentResults ResultLog::report(const std::string& topic) const {
       if (const std::string_view text = reader.bytes(); has_value) value = text;
     }
   }
+  report.rows.resize(report.rows.size() - std::min<std::size_t>(report.rows.size(), total_ - report.total));
   return report;
 }
 

@@ -25,14 +25,28 @@ class ResultLog {
 
   void add(Time time, std::string_view key, std::optional<std::string_view> value);
 
+  /// After the first call, a result is reported only once a later call has committed it.
+  void commit();
+  /// Forgets the results since the last commit.
+  void roll_back();
+
   [[nodiscard]] RecentResults report(const std::string& topic) const;
 
  private:
   static constexpr std::size_t most_chunks = 8;
 
+  struct Position {
+    std::uint64_t total = 0;
+    /// Chunks are numbered from the first that the log has ever had.
+    std::uint64_t chunk = 0;
+    std::size_t bytes = 0;
+  };
+
   std::size_t chunk_bytes_;
   std::uint32_t id_;
   std::uint64_t total_ = 0;
+  std::uint64_t dropped_chunks_ = 0;
+  std::optional<Position> committed_;
   /// Oldest first. Each result is: signed time, bytes key, a byte that is 1 if there is a value, bytes value.
   std::deque<std::string> chunks_{1};
 };

@@ -49,7 +49,7 @@ function unquoted(key) {
 
 /** @param {number | null} time */
 function ifShowable(time) {
-  return time !== null && Math.abs(time) < dateLimit ? time : null;
+  return typeof time === "number" && Math.abs(time) < dateLimit ? time : null;
 }
 
 /**
@@ -112,8 +112,11 @@ export class TopicResults {
       this.hasWindows = true;
       const result = resultOfWindow(value);
       const open = `open ${result.time} ${unquoted(key)}`;
+      const final = `final ${result.time} ${result.end} ${result.key}`;
+      // The log of a task's former owner may be read after that of its present one.
+      if (!result.final && this.#results.has(final)) return;
       this.#results.delete(open);
-      this.#results.set(result.final ? `final ${result.time} ${result.end} ${result.key}` : open, result);
+      this.#results.set(result.final ? final : open, result);
     } else {
       const fields = flatten(value);
       this.#results.set(id, { key: unquoted(key), time: ifShowable(time), end: null, final: true, fields });

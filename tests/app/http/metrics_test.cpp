@@ -96,6 +96,24 @@ TEST_CASE("Each duration falls into the bucket whose bounds hold it") {
   }
 }
 
+TEST_CASE("A live worker's result log shows only committed results, and each of them once") {
+  const int aborted = GENERATE(1, 200, 5000);
+  mr::detail::ResultLog log(8000);
+  log.commit();
+  log.add(mr::Time(), "key", "first");
+  CHECK(log.report("").rows.empty());
+  log.commit();
+  for (int count = 0; count < aborted; ++count) log.add(mr::Time(), "key", "aborted");
+  CHECK(log.report("").total == 1);
+  log.roll_back();
+  log.add(mr::Time(), "key", "second");
+  log.commit();
+  Lines values;
+  for (const auto& [time, key, value] : log.report("").rows) values.push_back(value.value());
+  CHECK(values == (aborted < 5000 ? Lines{"first", "second"} : Lines{"second"}));
+  CHECK(log.report("").total == 2);
+}
+
 TEST_CASE("A result log keeps the latest results within its bytes, and counts them all") {
   mr::detail::ResultLog log(8000);
   for (int second = 0; second < 5000; ++second) log.add(mr::Time(second * 1s), "key", std::to_string(second));

@@ -66,6 +66,7 @@ TEST_CASE("With a certificate, workers serve only HTTPS, and ask each other over
     const mr::Json all = mr::Json::parse(files.get(address, "/overview").body);
     if (all["workers"].size() != 2 || all["workers[0].tasks"].size() == 0 || all["workers[1].tasks"].size() == 0)
       return false;
+    CHECK(all["workers[1].address"].as_string().starts_with("https://127.0.0.1:"));
     const http::Response page = files.get(other.http_address(), "/stores/totals");
     return page.status == 200 && mr::Json::parse(page.body)["rows"].size() == 4;
   }));
