@@ -8,7 +8,7 @@ set(layers
     engine/shuffle engine/runtime engine/metrics engine/query engine/transfer
     engine/operators/segments engine/operators/timers engine/operators/collections engine/operators/sinks engine/operators/async engine/operators/read_models
     engine/operators/processors engine/operators/tables engine/operators/windows engine/operators/joins
-    engine/operators/over engine/operators/cep
+    engine/operators/over engine/operators/cep engine/operators/layouts
     dsl connectors
     sql/types sql/syntax sql/expressions sql/functions sql/aggregates sql/operators sql/tables sql/planner sql/binder
     sql/lowering sql

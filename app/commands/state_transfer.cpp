@@ -9,7 +9,11 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/lines.hpp>
 #include <millrace/connectors/files/output_file.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/layouts/find_layout.hpp>
 #include <millrace/engine/recovery/replica.hpp>
+#include <millrace/engine/transfer/savepoint_export.hpp>
+#include <millrace/engine/transfer/savepoint_import.hpp>
 #include <millrace/engine/transfer/state_export.hpp>
 #include <millrace/engine/transfer/state_import.hpp>
 #include <millrace/state/rocks_backends.hpp>
@@ -50,6 +54,14 @@ struct TransferContext {
     if (stop.received() != 0) throw Error("interrupted; nothing has changed");
   }
 
+  // Returns the function to call while a reader has no data yet.
+  [[nodiscard]] std::function<void()> waiting() {
+    return [this] {
+      topics.consumer.wait(transfer_pause);
+      check_signal();
+    };
+  }
+
   StopSignal stop;
   SystemClock clock;
   TextRules rules;
@@ -71,15 +83,42 @@ kafka::Offsets settled_ends(TransferContext& context, const std::vector<kafka::T
   }
 }
 
-void export_task(TransferContext& context, kafka::KafkaChangelogs& changelogs, const Subtopology& subtopology,
-                 std::int32_t partition, StateExport& exporter) {
-  Replica replica({&changelogs, context.backends, context.clock}, subtopology, partition);
-  while (!replica.restored()) {
-    if (!replica.step()) changelogs.wait(transfer_pause);
-    context.check_signal();
+// What has been sent to a task's topic of resent dead letters would stay behind with the old application.
+void require_resent_read(TransferContext& context, const Subtopology& subtopology, std::int32_t partition,
+                         StateBackend& backend) {
+  InputTopic& topic = context.topics.input(subtopology.resent);
+  ReadRequest request{.partition = partition};
+  const std::optional<std::string> saved = backend.get(TaskState::prefix_of("", 'R'));
+  if (saved && StoredValue(*saved).text() == topic.traits().id) request.offset = StoredValue(*saved).marks[0];
+  read_to_end(topic, request, context.waiting(), [&](const RawRecord& /*record*/) {
+    throw Error(
+        fmt::format("topic '{}' has records that no worker has read. Run the application until it has read "
+                    "them, and export again",
+                    subtopology.resent));
+  });
+}
+
+// Only tasks that have a changelog partition are exported. The inputs may have gained partitions since the last run.
+template <class Export>
+void export_tasks(TransferContext& context, const Inspection& inspection, Export& exporter) {
+  const Plan& plan = context.environment.plan;
+  kafka::KafkaChangelogs changelogs(context.memory.kafka, context.admin, plan);
+  for (const Subtopology& subtopology : plan.subtopologies()) {
+    const std::size_t tasks = std::min(inspection.partitions_of(subtopology.changelog).size(),
+                                       inspection.partitions_of(subtopology.inputs.front().topic).size());
+    const std::size_t resent = subtopology.resent.empty() ? 0 : inspection.partitions_of(subtopology.resent).size();
+    for (std::int32_t task = 0; std::cmp_less(task, tasks); ++task) {
+      Replica replica({&changelogs, context.backends, context.clock}, subtopology, task);
+      while (!replica.restored()) {
+        if (!replica.step()) changelogs.wait(transfer_pause);
+        context.check_signal();
+      }
+      if (std::is_same_v<Export, SavepointExport> && std::cmp_less(task, resent))
+        require_resent_read(context, subtopology, task, replica.backend());
+      exporter.add_task(subtopology, task, replica.backend());
+      replica.backend().clear();
+    }
   }
-  exporter.add_task(subtopology, partition, replica.backend());
-  replica.backend().clear();
 }
 
 // The checkpoints that a reset writes do not count as state. They only say where to start reading.
@@ -96,7 +135,30 @@ void require_no_state(const Inspection& inspection, const Plan& plan) {
                   plan.app_id()));
 }
 
-void read_state(files::Lines& lines, const TransferContext& context, StateImport& importer) {
+// The file's first line decides which of the two imports it.
+struct Importers {
+  void add(std::string_view line) {
+    if (!windows && !savepoint && SavepointImport::reads(line))
+      savepoint.emplace(context.environment, look_up, find_layout, context.waiting());
+    savepoint ? savepoint->add(line) : of_windows().add(line);
+  }
+  void check_complete() const {
+    if (!windows && !savepoint) throw BadRecord("the file is empty, so it may have been cut short");
+    savepoint ? savepoint->check_complete() : windows->check_complete();
+  }
+  StateImport& of_windows() {
+    if (windows) return *windows;
+    require_transferable(context.environment.plan);
+    return windows.emplace(context.environment, look_up);
+  }
+
+  TransferContext& context;
+  StateImport::LookUp look_up;
+  std::optional<StateImport> windows;
+  std::optional<SavepointImport> savepoint;
+};
+
+void read_state(files::Lines& lines, const TransferContext& context, Importers& importer) {
   using Step = files::Lines::Step;
   for (;; context.check_signal()) {
     const std::int64_t number = lines.number();
@@ -118,9 +180,8 @@ void read_state(files::Lines& lines, const TransferContext& context, StateImport
 
 }  // namespace
 
-// Only tasks that have a changelog partition are exported. The inputs may have gained partitions since the last run.
+// A program whose state is only windows gets a file that users can edit. Any other gets a savepoint.
 void export_state(const Plan& plan, const Settings& settings) {
-  require_transferable(plan);
   files::OutputFile file(FileSpec::plain(settings.state_file, FileSpec::Use::output));
   TransferContext context(plan, settings);
   const Inspection inspection(plan, settings, context.admin);
@@ -141,29 +202,26 @@ void export_state(const Plan& plan, const Settings& settings) {
     file.line() += line;
     file.end_line();
   };
-  StateExport exporter(context.environment, write, [&] {
-    context.topics.consumer.wait(transfer_pause);
-    context.check_signal();
-  });
-  kafka::KafkaChangelogs changelogs(context.memory.kafka, context.admin, plan);
-  for (const Subtopology& subtopology : plan.subtopologies()) {
-    const std::size_t tasks = std::min(inspection.partitions_of(subtopology.changelog).size(),
-                                       inspection.partitions_of(subtopology.inputs.front().topic).size());
-    for (std::int32_t task = 0; std::cmp_less(task, tasks); ++task)
-      export_task(context, changelogs, subtopology, task, exporter);
+  std::optional<StateExport> windows;
+  std::optional<SavepointExport> savepoint;
+  if (plan.graph().first_untransferable() == nullptr) {
+    export_tasks(context, inspection, windows.emplace(context.environment, write, context.waiting()));
+  } else {
+    export_tasks(context, inspection, savepoint.emplace(context.environment, write, context.waiting()));
+    if (plan.uses_ledger() && !inspection.partitions_of(plan.ledger_topic()).empty()) savepoint->add_ledger();
   }
   if (context.admin.offsets(internal, End::high) != ends) {
     throw Error(fmt::format("a worker of '{}' ran during the export; stop it, and export again", plan.app_id()));
   }
-  const std::uint64_t windows = exporter.finish();
+  const std::uint64_t count = windows ? windows->finish() : savepoint->finish();
   file.close();
   file.publish();
-  log::info(fmt::format("exported {} windows and results of '{}' to {}", windows, plan.app_id(), file.name()));
+  log::info(fmt::format("exported {} {} of '{}' to {}", count, windows ? "windows and results" : "entries",
+                        plan.app_id(), file.name()));
 }
 
 // Every line is first checked and written to temporary local state. One transaction then writes all the changelogs.
 void import_state(const Plan& plan, const Settings& settings) {
-  require_transferable(plan);
   files::Lines lines(files::InputFile(FileSpec::plain(settings.state_file, FileSpec::Use::input)));
   TransferContext context(plan, settings);
   if (!settings.topics.create_user_topics) kafka::require_user_topics(context.admin, plan, settings.topics);
@@ -172,31 +230,40 @@ void import_state(const Plan& plan, const Settings& settings) {
   const kafka::Offsets starts = inspection.starts(settings.start_from);
   kafka::provision(context.admin, plan, settings.topics);
 
-  StateImport importer(context.environment, [&](const std::string& topic, std::int32_t number) {
+  const auto look_up = [&](const std::string& topic, std::int32_t number) {
     const kafka::TopicPartition partition{topic, number};
     const std::int64_t first = context.admin.offset(partition, End::first);
     return StateImport::Offsets{first, context.admin.offset(partition, End::high),
                                 starts.contains(partition) ? starts.at(partition) : first};
-  });
-  read_state(lines, context, importer);
+  };
+  Importers importers{context, look_up};
+  read_state(lines, context, importers);
+  auto& savepoint = importers.savepoint;
+  try {
+    savepoint ? savepoint->distribute() : importers.of_windows().check_unread(context.waiting());
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}\nNothing was imported.", error.what()));
+  }
 
   Settings sending = settings;
   sending.kafka = context.memory.kafka;
   StoppedApplication application(plan, sending, context.admin);
   require_no_state(application.inspection(), plan);
   application.hold_workers();
-  importer.finish(
-      [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
-        context.check_signal();
-        ChangelogWriter().append(changes, application.topics().output(subtopology.changelog), partition);
-      },
-      [&](const Subtopology& subtopology, std::int32_t partition, Checkpoint checkpoint) {
-        checkpoint.generation = new_generation();
-        application.write(subtopology, partition, checkpoint);
-      });
+  const auto write_state = [&](const Subtopology& subtopology, std::int32_t partition, const Changes& changes) {
+    context.check_signal();
+    ChangelogWriter().append(changes, application.topics().output(subtopology.changelog), partition);
+  };
+  const auto write_checkpoint = [&](const Subtopology& subtopology, std::int32_t partition, Checkpoint checkpoint) {
+    checkpoint.generation = new_generation();
+    application.write(subtopology, partition, checkpoint);
+  };
+  savepoint ? savepoint->finish(application.topics(), write_state, write_checkpoint)
+            : importers.of_windows().finish(write_state, write_checkpoint);
   application.commit();
-  log::info(
-      fmt::format("imported {} windows and results into '{}', which can now run", importer.entries(), plan.app_id()));
+  log::info(fmt::format("imported {} {} into '{}', which can now run",
+                        savepoint ? savepoint->entries() : importers.of_windows().entries(),
+                        savepoint ? "entries" : "windows and results", plan.app_id()));
 }
 
 }  // namespace millrace::detail

@@ -63,6 +63,17 @@ PartitionerSet partitioners_choosing(std::string_view key, std::int32_t partitio
   return choosing;
 }
 
+std::int32_t partition_with(PartitionerSet one, std::string_view key, std::int32_t partitions) {
+  if (one == by_crc32) return crc32_partition(key, partitions);
+  return one == by_fnv1a ? fnv1a_partition(key, partitions) : partition_for(key, partitions);
+}
+
+PartitionerSet partitioner_named(std::string_view name) {
+  if (name == "murmur2") return by_murmur2;
+  if (name == "crc32") return by_crc32;
+  return name == "fnv1a" ? by_fnv1a : 0;
+}
+
 std::string name_partitioners(PartitionerSet partitioners) {
   std::vector<std::string_view> names;
   if ((partitioners & by_murmur2) != 0) names.emplace_back("murmur2 (Java's default)");

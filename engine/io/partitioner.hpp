@@ -18,6 +18,12 @@ inline constexpr PartitionerSet known_partitioners = 7;
 [[nodiscard]] PartitionerSet partitioners_choosing(std::string_view key, std::int32_t partition,
                                                    std::int32_t partitions, PartitionerSet candidates);
 
+/// Returns the partition that one known partitioner chooses for these key bytes.
+[[nodiscard]] std::int32_t partition_with(PartitionerSet one, std::string_view key, std::int32_t partitions);
+
+/// Returns the partitioner called `murmur2`, `crc32` or `fnv1a`, or an empty set for any other name.
+[[nodiscard]] PartitionerSet partitioner_named(std::string_view name);
+
 /// Returns the names of the partitioners, for a message.
 [[nodiscard]] std::string name_partitioners(PartitionerSet partitioners);
 

@@ -73,9 +73,8 @@ void check_topic(const Plan& plan, const PlannedInput& input, const InputTopic::
   if (input.stateful && saved.partitions != topic.partitions) {
     throw Error(fmt::format(
         "topic '{}' had {} partitions when its state was built and has {} now, so keys have left their state and "
-        "watermarks behind. {} {}",
-        input.topic, saved.partitions, topic.partitions,
-        is_transferable(plan) ? fmt::format("Either {}; or", carry_over) : "You must", start_over));
+        "watermarks behind. Either {}; or {}",
+        input.topic, saved.partitions, topic.partitions, carry_over, start_over));
   }
   if (saved.is_reference && input.source->kind != SourceNode::Kind::reference_table) {
     throw Error(fmt::format(

@@ -3,6 +3,7 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/io/partitioner.hpp>
 #include <millrace/engine/shuffle/frame_writer.hpp>
+#include <millrace/engine/shuffle/repartition_definition.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -15,12 +16,8 @@ class RecordShuffle final : public Operator {
   void receive(const Record& record, int /*input*/) override {
     key_.clear();
     append_ordered(repartition_.keys.layout(), record.key, key_);
-    const std::int32_t partitions = frames_.partitions();
-    if (repartition_.partitioner && partitions > 1) {
-      add(checked_partition(repartition_.partitioner(record, partitions), partitions), record);
-    } else {
-      add(partition_for(key_, partitions), record);
-    }
+    const std::int32_t partition = choose_partition(repartition_, record, key_, frames_.partitions());
+    frames_.add(partition, key_, record.info, repartition_.values.layout(), record.value);
   }
 
   Time advance(const Advance& advance) override {
@@ -30,10 +27,6 @@ class RecordShuffle final : public Operator {
   }
 
  private:
-  void add(std::int32_t partition, const Record& record) {
-    frames_.add(partition, key_, record.info, repartition_.values.layout(), record.value);
-  }
-
   Repartition repartition_;
   FrameWriter frames_;
   std::string key_;
@@ -41,14 +34,23 @@ class RecordShuffle final : public Operator {
 
 }  // namespace
 
+std::unique_ptr<Operator> RepartitionDefinition::make(TaskContext& context, const OperatorNode& /*node*/) const {
+  return std::make_unique<RecordShuffle>(context, repartition);
+}
+
+std::int32_t choose_partition(const Repartition& repartition, const Record& record, std::string_view key,
+                              std::int32_t partitions) {
+  if (!repartition.partitioner || partitions == 1) return partition_for(key, partitions);
+  return checked_partition(repartition.partitioner(record, partitions), partitions);
+}
+
 Edge add_repartition(Graph& graph, Edge input, const Repartition& repartition) {
   if (repartition.partitions < 0)
     throw SetupError("repartition '" + repartition.name + "' cannot have a negative number of partitions");
-  auto make = [repartition](TaskContext& context, const OperatorNode&) {
-    return std::make_unique<RecordShuffle>(context, repartition);
-  };
   const Edge writer = graph.add(
-      {"repartition", {input}, OperatorNode{.definition = define_operator(std::move(make)), .keeps_values = true}});
+      {"repartition",
+       {input},
+       OperatorNode{.definition = std::make_shared<RepartitionDefinition>(repartition), .keeps_values = true}});
   return graph.add({"records",
                     {},
                     RepartitionNode{.name = repartition.name,

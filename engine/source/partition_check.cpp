@@ -46,7 +46,7 @@ PartitionCheck::PartitionCheck(KeyEvidence& evidence, const SourceNode& source, 
       source_(source),
       partition_(partition),
       partitions_(partitions),
-      candidates_(candidates_in(evidence_.copy())),
+      candidates_(partitioners_left(evidence_.copy(), source)),
       spellings_to_compare_(source.copartitioned.size() > 1 ? spellings_per_partition : 0) {
   if (candidates_ != 0) return;
   throw SystemFault(fmt::format(
@@ -54,16 +54,16 @@ PartitionCheck::PartitionCheck(KeyEvidence& evidence, const SourceNode& source, 
       remedy()));
 }
 
-PartitionerSet PartitionCheck::candidates_in(const KeyEvidence::Facts& facts) const {
+PartitionerSet partitioners_left(const KeyEvidence::Facts& facts, const SourceNode& source) {
   PartitionerSet left = known_partitioners;
-  for (const std::string& topic : source_.copartitioned) left &= ~KeyEvidence::bits_of(facts, ruled_out_by(topic));
+  for (const std::string& topic : source.copartitioned) left &= ~KeyEvidence::bits_of(facts, ruled_out_by(topic));
   return left;
 }
 
 void PartitionCheck::rule_out(const RawRecord& raw) {
   const PartitionerSet fitting = partitioners_choosing(*raw.key, partition_, partitions_, known_partitioners);
   evidence_.update([&](KeyEvidence::Facts& facts) {
-    const PartitionerSet before = candidates_in(facts);
+    const PartitionerSet before = partitioners_left(facts, source_);
     if ((before & fitting) != 0) {
       facts[ruled_out_by(source_.topic)] |= known_partitioners & ~fitting;
       candidates_ = before & fitting;

@@ -30,7 +30,6 @@ class PartitionCheck {
  private:
   void rule_out(const RawRecord& raw);
   void compare_spelling(const RawRecord& raw, const void* key);
-  [[nodiscard]] PartitionerSet candidates_in(const KeyEvidence::Facts& facts) const;
   [[nodiscard]] std::string locate(const RawRecord& raw) const;
   [[nodiscard]] std::string topics() const;
   [[nodiscard]] std::string remedy() const;
@@ -42,5 +41,8 @@ class PartitionCheck {
   PartitionerSet candidates_;
   int spellings_to_compare_;
 };
+
+/// Returns the known partitioners that fit all keys so far of the topics that are co-partitioned with the source.
+[[nodiscard]] PartitionerSet partitioners_left(const KeyEvidence::Facts& facts, const SourceNode& source);
 
 }  // namespace millrace::detail

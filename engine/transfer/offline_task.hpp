@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <millrace/engine/context/context.hpp>
+#include <millrace/engine/recovery/checkpoint.hpp>
 #include <millrace/engine/transfer/store_transfer.hpp>
 #include <millrace/state/task_state.hpp>
 
@@ -33,7 +34,15 @@ class OfflineTask {
   std::map<std::size_t, std::unique_ptr<Operator>> stores_;
 };
 
-/// Throws `SetupError` if the plan has state that a state file cannot hold.
+/// Throws `SetupError` if the plan has state that a state file of version 1 cannot hold.
 void require_transferable(const Plan& plan);
+
+/// Throws `Error` for a task's state that another program wrote, which an export would misread or silently leave out.
+void require_same_stores(const Plan& plan, const Subtopology& subtopology, const Checkpoint& saved);
+
+/// Visits a partition's records up to its end, at which the topic's readers must stop. `wait` is called while the
+/// reader has no data yet.
+void read_to_end(InputTopic& topic, const ReadRequest& request, const std::function<void()>& wait,
+                 const std::function<void(const RawRecord&)>& visit);
 
 }  // namespace millrace::detail

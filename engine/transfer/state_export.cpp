@@ -21,7 +21,7 @@ StateExport::StateExport(const Environment& environment, std::function<void(cons
 void StateExport::add_task(const Subtopology& subtopology, std::int32_t partition, StateBackend& backend) {
   ++tasks_[subtopology.name];
   const Checkpoint saved = Checkpoint::read(backend).value_or(Checkpoint());
-  check_stores(subtopology, saved);
+  require_same_stores(environment_.plan, subtopology, saved);
   CacheBudget budget{.limit = environment_.settings.cache_bytes};
   OfflineTask task(environment_, subtopology, partition, backend, budget);
 
@@ -40,24 +40,6 @@ void StateExport::add_task(const Subtopology& subtopology, std::int32_t partitio
     const auto known = std::ranges::find(saved.stores, op.stores.front().name, &StoreCheckpoint::name);
     write_store(op, *store, input.source ? position : nullptr,
                 std::max(whole_from, known != saved.stores.end() ? from_stored(known->whole_from) : time_before_all));
-  }
-}
-
-// Refuses state that another program wrote, which would otherwise be misread or silently left out.
-void StateExport::check_stores(const Subtopology& subtopology, const Checkpoint& saved) const {
-  const std::vector<Subtopology>& all = environment_.plan.subtopologies();
-  for (const StoreCheckpoint& store : saved.stores) {
-    const auto home = std::ranges::find(all, store.home, &Subtopology::name);
-    const auto is_same = [&](const StoreDescription& now) {
-      return now.name == store.name && now.signature == store.typed_signature;
-    };
-    const bool known = home != all.end() && std::ranges::any_of(home->stores, is_same);
-    const bool misread = std::ranges::count(subtopology.stores, store.name, &StoreDescription::name) > 0;
-    if (known || (store.dropped && !misread)) continue;
-    throw Error(
-        fmt::format("store '{}' holds {}, and this program has no such store. Export with the program and the "
-                    "flags that the application last ran with",
-                    store.name, store.signature));
   }
 }
 

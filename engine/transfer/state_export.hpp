@@ -30,7 +30,6 @@ class StateExport {
   std::uint64_t finish();
 
  private:
-  void check_stores(const Subtopology& subtopology, const Checkpoint& saved) const;
   void write_source(const std::string& topic, std::int32_t partition, const InputCheckpoint* saved);
   Time read_frames(OfflineTask& task, const PlannedInput& input, const InputCheckpoint* saved,
                    const CacheBudget& budget);

@@ -11,6 +11,7 @@
 #include <millrace/engine/recovery/compatibility.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 #include <millrace/engine/source/input.hpp>
+#include <millrace/engine/transfer/key_placement.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -71,8 +72,7 @@ void StateImport::add(std::string_view text) {
   }
   if (kind == "header") {
     if (const auto version = line.get<std::int64_t>("version"); version != state_file_version) {
-      throw BadRecord(
-          fmt::format("the file has version {}, and this program knows version {}", version, state_file_version));
+      throw BadRecord(unknown_file_version(version));
     }
   } else if (kind == "source") {
     add_source(line);
@@ -187,16 +187,29 @@ Operator& StateImport::Target::task_for(const StateLine& line, const void* key, 
                       "producers of '{}' put it now. Give each window its new partition, and set partitions to {}",
                       placement->partition, placement->partitions, input.topic, tasks));
     }
-    warn_once(
-        fmt::format("store '{}' follows the partitions of '{}', which were {} and are {}. Records that were "
-                    "written before that change and not yet read will miss their keys' state",
-                    node_.stores.front().name, input.topic, placement->partitions, tasks));
+    stage_.has_moved_keys = true;
   }
   return at(partition_for(on_topic, tasks));
 }
 
 void StateImport::check_complete() const {
   if (!ended_) throw BadRecord(R"(the last line is not {"kind":"end"}, so the file may have been cut short)");
+}
+
+void StateImport::check_unread(const std::function<void()>& wait) const {
+  for (const Stage& stage : stages_) {
+    if (!stage.has_moved_keys) continue;
+    const std::string& topic = stage.subtopology.inputs.front().topic;
+    const bool names_topic = std::ranges::any_of(stage.slots, &Slot::named);
+    for (const Slot& slot : stage.slots) {
+      const std::int64_t offset = slot.named || !names_topic ? slot.input.offset : slot.offsets.first;
+      const ReadRequest request{.partition = slot.input.partition, .offset = std::max(offset, slot.offsets.first)};
+      read_to_end(environment_.topics.input(topic), request, wait, [&](const RawRecord& record) {
+        std::ignore = check_unread_key({topic, slot.input.partition, record.offset}, record.key.value_or(""),
+                                       slot.input.partitions, partitioner_named("murmur2"));
+      });
+    }
+  }
 }
 
 // A partition that the file does not name was added after the export. It is read from its first offset, and starts with

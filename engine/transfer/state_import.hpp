@@ -35,6 +35,10 @@ class StateImport {
   /// Throws `BadRecord` if the end line has not been added.
   void check_complete() const;
 
+  /// Throws `Error` if windows have moved with a source's keys, and an unread record would miss them. The readers must
+  /// stop at the end of their partitions. `wait` is called while a reader has no data yet.
+  void check_unread(const std::function<void()>& wait) const;
+
   /// For each task, passes the state to `write_state` in pieces, and then the checkpoint to `write_checkpoint`.
   void finish(const ForTask<Changes>& write_state, const ForTask<Checkpoint>& write_checkpoint);
 
@@ -55,6 +59,8 @@ class StateImport {
   struct Stage {
     const Subtopology& subtopology;
     std::vector<Slot> slots;
+    /// The source had another number of partitions when some line was exported.
+    bool has_moved_keys = false;
   };
 
   /// One store, with its tasks.

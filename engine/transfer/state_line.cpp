@@ -31,6 +31,11 @@ bool reads_back(const Type& type, const void* object, std::string_view json, voi
 
 }  // namespace
 
+std::string unknown_file_version(std::int64_t version) {
+  return fmt::format("the file has version {}, and this program knows versions {} and {}", version, state_file_version,
+                     savepoint_version);
+}
+
 void StateLineWriter::begin_member(std::string_view name) {
   text_ += text_.empty() ? '{' : ',';
   append_quoted(name, text_);

@@ -12,7 +12,12 @@
 // The lines of a state file. docs/moving-state.md describes each kind of line.
 namespace millrace::detail {
 
+/// The version of a file that lists windows, and that of a savepoint, which holds any state in its stored form.
 inline constexpr std::int64_t state_file_version = 1;
+inline constexpr std::int64_t savepoint_version = 2;
+
+/// Returns the message for a header with any other version.
+[[nodiscard]] std::string unknown_file_version(std::int64_t version);
 
 /// Builds one line.
 class StateLineWriter {

@@ -242,7 +242,7 @@ Edge add_group_aggregate(Graph& graph, const KeyedRows& input, const StateOption
   const Edge partials = graph.add({"combine", {input.edge}, OperatorNode{.definition = define_operator(make_local)}});
   const ObjectType& keys = row_objects(input.keys);
   return add_row_operator(graph, "sql-groups", options,
-                          {add_repartition(graph, partials, {options.name, keys, *accumulators})}, keys.layout(),
+                          {add_repartition(graph, partials, {options.name, keys, *accumulators})}, keys,
                           {&accumulators->layout()}, [grouping](TaskContext& context, const OperatorNode& node) {
                             return std::make_unique<GlobalAggregate>(context, node, grouping);
                           });

@@ -180,8 +180,7 @@ Edge add_regular_join(Graph& graph, const RowJoin& join) {
   return add_row_operator(
       graph, "sql-join", join.state,
       {join.left.partitioned(graph, name + "-left"), join.right.partitioned(graph, name + "-right")},
-      row_objects(join.left.keys).layout(),
-      {&row_objects(join.left.values).layout(), &row_objects(join.right.values).layout()},
+      row_objects(join.left.keys), {&row_objects(join.left.values).layout(), &row_objects(join.right.values).layout()},
       [join](TaskContext& context, const OperatorNode& node) {
         return std::make_unique<RegularJoin>(context, node, join);
       });

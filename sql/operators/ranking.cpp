@@ -125,7 +125,7 @@ void Ranking::insert(RankedRows& leaders, RankedRow row) const {
 
 Edge add_top_rows(Graph& graph, const KeyedRows& input, const StateOptions& options, const TopRows& top) {
   return add_row_operator(graph, "sql-top-rows", options, {input.partitioned(graph, options.name)},
-                          row_objects(input.keys).layout(), {&row_objects(input.values).layout()},
+                          row_objects(input.keys), {&row_objects(input.values).layout()},
                           [input, top](TaskContext& context, const OperatorNode& node) {
                             return std::make_unique<TopRowsOperator>(context, node, input, top);
                           });

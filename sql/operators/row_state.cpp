@@ -2,6 +2,8 @@
 // an entry in it.
 #include <millrace/sql/operators/row_state.hpp>
 
+#include <millrace/engine/transfer/state_layout.hpp>
+
 namespace millrace::detail::sql {
 
 void note_growth(StoreDescription& store, std::optional<Duration> time_to_live) {
@@ -10,11 +12,13 @@ void note_growth(StoreDescription& store, std::optional<Duration> time_to_live) 
 }
 
 Edge add_row_operator(Graph& graph, const std::string& kind, const StateOptions& options, std::vector<Edge> inputs,
-                      const Type& key, std::initializer_list<const Type*> values, MakeOperator make) {
-  StoreDescription store = describe_store(options.name, {kind}, key, values);
+                      const ObjectType& keys, std::initializer_list<const Type*> values, MakeOperator make) {
+  StoreDescription store = describe_store(options.name, {kind}, keys.layout(), values);
   note_growth(store, options.time_to_live);
-  return graph.add({kind + ' ' + options.name, std::move(inputs),
-                    OperatorNode{.definition = define_operator(std::move(make)), .stores = {store}}});
+  const Edge edge = graph.add({kind + ' ' + options.name, std::move(inputs),
+                               OperatorNode{.definition = define_operator(std::move(make)), .stores = {store}}});
+  constexpr std::size_t part_size = 1;
+  return with_layout(graph, edge, {&keys, keyed_parts("velr") + keyed_timers("x", part_size)});
 }
 
 RowOperator::RowOperator(TaskContext& context, const OperatorNode& node)

@@ -19,9 +19,10 @@ struct StateOptions {
   std::optional<Duration> time_to_live;
 };
 
-/// Adds the node of such an operator, with its store. `kind` is both the store's kind and the node's label.
+/// Adds the node of such an operator, with its store. `kind` is both the store's kind and the node's label. The
+/// operator may use the parts 'v', 'e', 'l' and 'r', in which every entry's key must start with its record's key.
 Edge add_row_operator(Graph& graph, const std::string& kind, const StateOptions& options, std::vector<Edge> inputs,
-                      const Type& key, std::initializer_list<const Type*> values, MakeOperator make);
+                      const ObjectType& keys, std::initializer_list<const Type*> values, MakeOperator make);
 
 /// Adds to a store's summary that it grows for ever, unless it has a time to live.
 void note_growth(StoreDescription& store, std::optional<Duration> time_to_live);

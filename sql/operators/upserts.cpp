@@ -150,7 +150,7 @@ Edge add_upserts_of_unique_rows(Graph& graph, const KeyedRows& changes) {
 
 Edge add_upserts(Graph& graph, const KeyedRows& changes, const StateOptions& options) {
   return add_row_operator(graph, "sql-upserts", options, {changes.partitioned(graph, options.name)},
-                          row_objects(changes.keys).layout(), {&row_objects(changes.values).layout()},
+                          row_objects(changes.keys), {&row_objects(changes.values).layout()},
                           [changes](TaskContext& context, const OperatorNode& node) {
                             return std::make_unique<Upserts>(context, node, changes);
                           });

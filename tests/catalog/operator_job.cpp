@@ -47,6 +47,22 @@ void OperatorJob::mix_partitioners() {
   keys_ = 26;
 }
 
+void OperatorJob::level_watermarks(mr::detail::MemoryLog& log) {
+  for (const auto& [topic, partitions] : topics_) {
+    for (std::int32_t partition = 0; partition < partitions && !(operation_.loads_b && topic == "b"); ++partition) {
+      highest_times_[{topic, partition}] = clock_;
+      log.append(topic, {.partition = partition, .watermark = mr::detail::time_at(clock_ - scenario_.max_delay)});
+    }
+  }
+  clock_ += 26;
+}
+
+void OperatorJob::grow(mr::detail::MemoryLog& log, const std::string& topic, std::int32_t partitions) {
+  log.add_partitions(topic, partitions - topics_[topic]);
+  for (std::int32_t& count = topics_[topic]; count < partitions; ++count)
+    highest_times_[{topic, count}] = highest_times_[{topic, 0}];
+}
+
 void OperatorJob::put_first(mr::detail::MemoryLog& log) {
   for (int row = 0; operation_.loads_b && row < 20; ++row) put(log, "b");
 }

@@ -19,6 +19,12 @@ class OperatorJob final : public Job {
   /// Writes the two topics with different partitioners, and with enough keys for every task to notice the mismatch.
   void mix_partitioners();
 
+  /// Raises the watermarks of each topic's partitions to the highest, and makes all later records newer than all
+  /// earlier ones. The model then does not depend on which partition a key has.
+  void level_watermarks(mr::detail::MemoryLog& log);
+  /// Gives a topic this many partitions. Call `level_watermarks` first.
+  void grow(mr::detail::MemoryLog& log, const std::string& topic, std::int32_t partitions);
+  [[nodiscard]] ClientPartitioner partitioner() const { return partitioners_.at("a"); }
   [[nodiscard]] std::int32_t partition_of(const std::string& topic, const std::string& key) const {
     return partition_by(partitioners_.at(topic), key, topics_.at(topic));
   }

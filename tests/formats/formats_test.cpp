@@ -1,4 +1,6 @@
 // Each folder beside this file is what one release had stored when it was stopped halfway through a frozen job.
+#include <fstream>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -16,6 +18,7 @@
 #include "formats/frozen_sql.hpp"
 #include "formats/frozen_topics.hpp"
 #include "support/harness.hpp"
+#include "support/savepoint.hpp"
 
 namespace {
 
@@ -127,6 +130,29 @@ Results uninterrupted(const Fixture& fixture) {
   return rig.finish();
 }
 
+// The frozen savepoint was exported from this fixture.
+const Fixture& saved_fixture() { return *std::ranges::find(fixtures, &frozen_job_with_collections, &Fixture::build); }
+fs::path frozen_savepoint() { return fs::path(MILLRACE_FORMATS_DIRECTORY) / "savepoint-2" / "state.jsonl"; }
+
+void load_whole(Rig& rig) {
+  load_topics(rig.fixture.path() / "topics.jsonl", rig.log,
+              [](const std::string&, MemoryLog::Stored&) { return true; });
+}
+
+void check_import(Rig& rig, const Lines& savepoint) {
+  rig.plan = rig.plan.under("moved");
+  rig.log.provision(rig.plan, 3);
+  if (rig.plan.uses_ledger()) rig.log.create(rig.plan.ledger_topic(), 1);
+  SavepointTools(rig.plan, rig.log).restore(savepoint);
+  rig.clock.time += 1min;
+  Results results = rig.finish();
+  for (const auto& [topic, expected] : uninterrupted(rig.fixture)) {
+    CAPTURE(topic);
+    CHECK(!expected.empty());
+    CHECK(results[topic] == expected);
+  }
+}
+
 }  // namespace
 
 TEST_CASE("What a release has stored opens whole, and gives the results of a run that was never stopped") {
@@ -148,6 +174,32 @@ TEST_CASE("What a release has stored opens whole, and gives the results of a run
     CHECK(!expected.empty());
     CHECK(results[topic] == expected);
   }
+}
+
+TEST_CASE("What a release has stored can be exported, and imported with more partitions") {
+  const Fixture fixture = GENERATE(from_range(fixtures));
+  CAPTURE(fixture.folder);
+  Rig rig(fixture);
+  load_whole(rig);
+  const Lines savepoint = SavepointTools(rig.plan, rig.log).save();
+  check_import(rig, savepoint);
+}
+
+TEST_CASE("A savepoint of version 2 can be imported") {
+  Rig rig(saved_fixture());
+  load_whole(rig);
+  Lines savepoint;
+  std::ifstream file(frozen_savepoint());
+  for (std::string line; std::getline(file, line);) savepoint.push_back(line);
+  check_import(rig, savepoint);
+}
+
+TEST_CASE("Freeze a savepoint", "[.freeze-savepoint]") {
+  REQUIRE(fs::create_directory(frozen_savepoint().parent_path()));
+  Rig rig(saved_fixture());
+  load_whole(rig);
+  std::ofstream file(frozen_savepoint());
+  for (const std::string& line : SavepointTools(rig.plan, rig.log).save()) file << line << '\n';
 }
 
 TEST_CASE("A global table that each task has stored is then kept by the first task alone") {

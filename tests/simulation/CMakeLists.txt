@@ -1,1 +1,1 @@
-millrace_test(simulation SOURCES plants.cpp simulation.cpp simulation_test.cpp ON test_support test_catalog)
+millrace_test(simulation SOURCES plants.cpp savepoint_test.cpp simulation.cpp simulation_test.cpp ON test_support test_catalog)

@@ -16,6 +16,8 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/graph/packed_record.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/async/call_queue_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -36,7 +38,56 @@ std::string numbered_at(Time time, CallQueue::Number number) { return numbered(m
 
 std::string_view key_queue_of(std::string_view keyed) { return wire::Reader(keyed).bytes(); }
 
+// The numbers of each old task's records come after those of the tasks before it.
+void move_queued_calls(StoreMove& move) {
+  const std::int64_t shift = move.counter("last number");
+  const auto untried_in = [](std::int32_t task) { return "untried in " + std::to_string(task); };
+  const auto task_of = [&](CallQueue::Number number) {
+    const std::optional<std::string> record = move.old_entry(move.old_task(), queue_part, numbered(number));
+    if (!record) move.refuse("it has lost a record that waits for its call");
+    return move.task_for_record(StoredValue(*record).text());
+  };
+  move.scan(queue_part, "", [&](std::string_view key, std::string_view value) {
+    StoredValue record(value);
+    const std::int32_t task = move.task_for_record(record.text());
+    if (record.marks[next_mark] > 0) record.marks[next_mark] += shift;
+    if (record.marks[failures_mark] == 0) ++move.counter(untried_in(task));
+    move.put(task, queue_part, numbered(wire::get_sortable(key) + shift), entry_value(record.marks, record.object));
+  });
+  for (const char part : {'d', 'c', 'a'}) {
+    move.scan(part, "", [&](std::string_view key, std::string_view value) {
+      const CallQueue::Number number = wire::get_sortable(key, group_of(key).size());
+      move.put(task_of(number), part, std::string(group_of(key)) + numbered(number + shift), value);
+    });
+  }
+  move.scan('l', "", [&](std::string_view key, std::string_view value) {
+    const StoredValue last(value);
+    const std::int32_t task = task_of(last.marks[0]);
+    if (move.new_entry(task, 'l', key))
+      move.refuse("calls for one key wait in two tasks. Let the old application finish them, and export again");
+    move.put(task, 'l', key, entry_value({last.marks[0] + shift, 0}, last.object));
+  });
+
+  const std::optional<std::string> count = move.old_entry(move.old_task(), CallQueue::progress_part, count_key);
+  if (!count) return;
+  const StoredValue counts(*count);
+  const std::int64_t last = move.counter("last number") += counts.marks[0];
+  for (std::int32_t task = 0; task < move.new_tasks(); ++task)
+    move.put(task, CallQueue::progress_part, count_key,
+             entry_value({last, move.counter(untried_in(task))}, counts.object));
+}
+
 }  // namespace
+
+// Every task gets all results that have had their effects ahead of the watermark, because those are stored without
+// keys.
+StateLayout call_queue_layout(const ObjectType& keys) {
+  return {.keys = &keys,
+          .rules = lowest_everywhere({CallQueue::progress_part}, std::string(CallQueue::watermark_key)) +
+                   PartRules{{"qldca", move_queued_calls}} + highest_everywhere({CallQueue::fired_part}),
+          .fits_any_task = true,
+          .orders_by_key = true};
+}
 
 CallQueue::CallQueue(TaskState& state, const std::string& name)
     : records_(state.open(name, queue_part, object_type<std::string>())),

@@ -9,6 +9,7 @@
 #include <millrace/codec/json/json_writer.hpp>
 #include <millrace/engine/operators/cep/matcher.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -135,7 +136,7 @@ Edge add_pattern_matching(Graph& graph, Edge input, const PatternMatching& match
   node.key_objects = matching.rows.keys;
   node.value_objects = matching.values;
   node.withholds_partial = true;
-  return edge;
+  return with_layout(graph, edge, processor_layout(*matching.rows.keys, "v"));
 }
 
 }  // namespace millrace::detail

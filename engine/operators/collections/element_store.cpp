@@ -12,6 +12,8 @@
 
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/binary/stored.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/collections/element_layout.hpp>
 #include <millrace/state/task_state.hpp>
 
 namespace millrace::detail {
@@ -167,6 +169,34 @@ bool ElementStore::erase_elements(Store& part, std::string_view id, std::size_t&
     part.erase(*cursor.entry());
   }
   return true;
+}
+
+// Elements follow their owners, so those that have been dropped are left behind.
+PartRules element_parts() {
+  const auto move_spills = [](StoreMove& move) {
+    const std::int64_t shift = renumber(move, 'I', 0);
+    move.scan(ElementReader::owners_part, "", [&](std::string_view owner, std::string_view value) {
+      const std::int32_t task = move.task_for(owner);
+      Spills spills;
+      read_stored(type_of<Spills>(), StoredValue(value).object, &spills);
+      for (Spill& spill : spills) {
+        std::string old_id;
+        wire::append_sortable(spill.id, old_id);
+        spill.id += shift;
+        for (const char part : {ElementReader::sets_part, ElementReader::lists_part}) {
+          move.scan(part, old_id, [&](std::string_view old_key, std::string_view element) {
+            std::string key(old_key);
+            wire::put_sortable(spill.id, key.data());
+            move.put(task, part, key, element);
+          });
+        }
+      }
+      std::string stored = entry_value({}, "");
+      append_stored(type_of<Spills>(), &spills, stored);
+      move.put(task, ElementReader::owners_part, owner, stored);
+    });
+  };
+  return {{{ElementReader::owners_part, ElementReader::sets_part, ElementReader::lists_part, 'D', 'I'}, move_spills}};
 }
 
 }  // namespace millrace::detail

@@ -15,11 +15,13 @@
 //   'f'  changes that have not yet been sent to all subscribers. Key: the right row's key; object: two strings, the
 //        change's info and the key in 's' at which to continue
 #include <millrace/codec/binary/ordered.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/engine/operators/joins/join.hpp>
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
+#include <millrace/engine/transfer/state_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -242,6 +244,37 @@ class Resolver final : public Operator {
   Scratch right_;
 };
 
+// Subscriptions and answers name the task of their left row, which changes when that row moves.
+StateLayout subscriber_layout(const Join& join) {
+  StateLayout layout{&join.keys, keyed_parts("lk") + highest_everywhere("p")};
+  layout.redirects[join.name + "-subscriptions"] = [](const void* /*key*/, void* value, const auto& task_for) {
+    auto& subscription = as<Subscription>(value);
+    subscription.task = task_for(subscription.left_key.data, subscription.task);
+    return std::optional<std::int32_t>();
+  };
+  layout.redirects[join.name + "-answers"] = [](const void* key, void* value, const auto& task_for) {
+    auto& answer = as<Answer>(value);
+    answer.task = task_for(as<Bytes>(key).data, answer.task);
+    return std::optional(answer.task);
+  };
+  return layout;
+}
+
+StateLayout publisher_layout(const Join& join) {
+  const auto move_subscribers = [name = join.name, &right_keys = join.right_keys](StoreMove& move) {
+    const Scratch right_key(right_keys);
+    move.scan('s', "", [&](std::string_view key, std::string_view value) {
+      wire::Reader left_key(key);
+      read_ordered(right_keys.layout(), left_key, right_key.get());
+      StoredValue subscriber(value);
+      subscriber.marks[0] = move.task_in(name, left_key.rest(), static_cast<std::int32_t>(subscriber.marks[0]));
+      move.put(move.task_for(key), 's', key, entry_value(subscriber.marks, subscriber.object));
+    });
+  };
+  return {
+      .keys = &join.right_keys, .rules = keyed_parts("rf") + PartRules{{"s", move_subscribers}}, .names_tasks = true};
+}
+
 }  // namespace
 
 Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join) {
@@ -266,6 +299,8 @@ Edge add_foreign_key_join(Graph& graph, Edge left, Edge right, const Join& join)
   make_rows_readable(graph.operator_at(subscriber), join.keys, {{"left", 'l', &join.left}});
   make_rows_readable(graph.operator_at(publisher), join.right_keys,
                      {{"right", 'r', &join.right, JoinedRows::Form::in_string}});
+  with_layout(graph, subscriber, subscriber_layout(join));
+  with_layout(graph, publisher, publisher_layout(join));
   const auto home = [](const Record& record, std::int32_t) { return record.value_as<Answer>().task; };
   const Edge answers = add_repartition(graph, publisher,
                                        {.name = join.name + "-answers",

@@ -10,6 +10,7 @@
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/timers/held_records.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
 namespace millrace::detail {
@@ -120,6 +121,12 @@ class GlobalJoin final : public Operator {
   std::string key_;
 };
 
+void move_global_table(StoreMove& move) {
+  if (move.old_task() != 0) return;
+  for (const char part : {'r', 'l'})
+    move.scan(part, "", [&](std::string_view key, std::string_view value) { move.put(0, part, key, value); });
+}
+
 }  // namespace
 
 Edge add_global_join(Graph& graph, Edge stream, Edge table, const Join& join) {
@@ -135,7 +142,10 @@ Edge add_global_join(Graph& graph, Edge stream, Edge table, const Join& join) {
   });
   node.stores.front().is_global = true;
   make_rows_readable(node, join.right_keys, {{"right", 'r', &join.right}});
-  return graph.add({join.label("global") + " " + join.name, {stream, table}, std::move(node)});
+  const Edge edge = graph.add({join.label("global") + " " + join.name, {stream, table}, std::move(node)});
+  return with_layout(
+      graph, edge,
+      {.keys = &join.keys, .rules = held_record_parts() + PartRules{{"rl", move_global_table}}, .fits_any_task = true});
 }
 
 }  // namespace millrace::detail

@@ -6,6 +6,7 @@
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 #include <millrace/engine/operators/tables/versions.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
@@ -67,7 +68,7 @@ Edge add_history_join(Graph& graph, Edge lookups, Edge table, const HistoryJoin&
   graph.operator_at(answers).table_inputs = {1};
   graph.operator_at(answers).timed_by_first = true;
   make_rows_readable(graph.operator_at(answers), join.keys, {{"right", 'v', &join.rows, JoinedRows::Form::versions}});
-  return answers;
+  return with_layout(graph, answers, processor_layout(join.keys, "v"));
 }
 
 }  // namespace millrace::detail

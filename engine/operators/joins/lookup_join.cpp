@@ -13,6 +13,7 @@
 #include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/segments/key_batch.hpp>
 #include <millrace/engine/operators/timers/held_records.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 
 namespace millrace::detail {
@@ -154,7 +155,8 @@ Edge add_lookup_join(Graph& graph, Edge stream, Edge table, const Join& join, Lo
   make_rows_readable(node, join.right_keys, {{"right", 'r', &join.right, JoinedRows::Form::marks_deletes}});
   stream = join.partition(graph, stream, 0);
   table = join.partition(graph, table, 1);
-  return graph.add({join.label(what) + " " + join.name, {stream, table}, std::move(node)});
+  const Edge edge = graph.add({join.label(what) + " " + join.name, {stream, table}, std::move(node)});
+  return with_layout(graph, edge, {&join.keys, held_record_parts() + keyed_parts("ro") + keyed_timers("x")});
 }
 
 }  // namespace millrace::detail

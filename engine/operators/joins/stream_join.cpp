@@ -26,7 +26,9 @@
 #include <millrace/engine/operators/joins/stream_join_reader.hpp>
 #include <millrace/engine/operators/segments/indexed_log.hpp>
 #include <millrace/engine/operators/segments/key_batch.hpp>
+#include <millrace/engine/operators/segments/log_layout.hpp>
 #include <millrace/engine/operators/timers/loose_timers.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 
 namespace millrace::detail {
@@ -390,6 +392,15 @@ TimeRange records_behind_pairs(JoinBounds bounds, const TimeRange& results) {
   return {shifted(results.from, -span), to, std::max(to, results.until)};
 }
 
+// Numbers are compared only among the records of one key, so they need not change.
+StateLayout stream_join_layout(const Join& join) {
+  constexpr std::size_t side_size = 1;
+  const auto by_key = [](StoreMove& move, std::string_view key) { return move.task_for(key); };
+  return {&join.keys, log_part('S', by_key) + keyed_parts("lr") + keyed_timers("c", side_size) +
+                          loose_timer_part('e', side_size) + keyed_parts({unfinished_pairs_part}, side_size) +
+                          highest_everywhere("p")};
+}
+
 class StreamJoinDefinition final : public OperatorDefinition {
  public:
   StreamJoinDefinition(Join join, JoinBounds bounds, JoinSides sides)
@@ -437,16 +448,17 @@ Edge add_stream_join(Graph& graph, Edge left, Edge right, const Join& join, Join
   store.summary += span;
   store.types = typeid(OnlyAsJson);
   const JoinSides sides(graph, join.name, join.keys, left, right);
-  return graph.add({join.label("stream") + " " + join.name + span,
-                    {join.partition(graph, left, 0), join.partition(graph, right, 1)},
-                    OperatorNode{.definition = std::make_shared<StreamJoinDefinition>(join, bounds, sides),
-                                 .stores = {store},
-                                 .time_based = true,
-                                 .emits_only_for_records = join.kind == JoinKind::inner,
-                                 .withholds_partial = true,
-                                 .needs_keys = true,
-                                 .keyless_inputs = join.keyless_sides(),
-                                 .pairs_origins = true}});
+  const Edge edge = graph.add({join.label("stream") + " " + join.name + span,
+                               {join.partition(graph, left, 0), join.partition(graph, right, 1)},
+                               OperatorNode{.definition = std::make_shared<StreamJoinDefinition>(join, bounds, sides),
+                                            .stores = {store},
+                                            .time_based = true,
+                                            .emits_only_for_records = join.kind == JoinKind::inner,
+                                            .withholds_partial = true,
+                                            .needs_keys = true,
+                                            .keyless_inputs = join.keyless_sides(),
+                                            .pairs_origins = true}});
+  return with_layout(graph, edge, stream_join_layout(join));
 }
 
 }  // namespace millrace::detail

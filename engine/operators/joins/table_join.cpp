@@ -5,6 +5,7 @@
 #include <millrace/engine/operators/joins/join_keys.hpp>
 #include <millrace/engine/operators/joins/join_reader.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -68,7 +69,7 @@ Edge add_table_join(Graph& graph, Edge left, Edge right, const Join& join) {
                     });
   graph.operator_at(rows).table_inputs = {0, 1};
   make_rows_readable(graph.operator_at(rows), join.keys, {{"left", 'l', &join.left}, {"right", 'r', &join.right}});
-  return rows;
+  return with_layout(graph, rows, processor_layout(join.keys, "lr"));
 }
 
 }  // namespace millrace::detail

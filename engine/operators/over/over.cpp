@@ -11,6 +11,7 @@
 
 #include <millrace/engine/operators/over/frame_queue.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -144,7 +145,7 @@ Edge add_over(Graph& graph, Edge input, const OverAggregate& aggregate) {
   node.key_objects = aggregate.rows.keys;
   node.value_objects = aggregate.values;
   node.withholds_partial = aggregate.frame.range != unlimited;
-  return edge;
+  return with_layout(graph, edge, processor_layout(*aggregate.rows.keys, "vnd"));
 }
 
 }  // namespace millrace::detail

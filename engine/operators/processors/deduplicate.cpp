@@ -13,6 +13,7 @@
 #include <millrace/engine/operators/async/first_copies.hpp>
 #include <millrace/engine/operators/processors/time_order.hpp>
 #include <millrace/engine/operators/segments/indexed_log.hpp>
+#include <millrace/engine/operators/segments/log_layout.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/engine/shuffle/repartition.hpp>
 
@@ -102,6 +103,23 @@ Repartition by_id(const Deduplication& deduplication) {
   return {deduplication.name, deduplication.keys, deduplication.values, RepartitionNode::Use::routed, 0, partitioner};
 }
 
+// With `same_key`, the store does not say which key an id came with, so every task gets all ids. The same goes for the
+// first copies, which are stored under digests.
+StateLayout deduplication_layout(bool same_key) {
+  const auto by_id = [same_key](StoreMove& move, std::string_view id) {
+    return same_key ? std::nullopt : std::optional(partition_for(id, move.new_tasks()));
+  };
+  const auto move_entries = [](StoreMove& move) {
+    for (const char part : {'v', 'x'}) {
+      move.scan(part, "", [&](std::string_view key, std::string_view value) {
+        move.put(partition_for(key.substr(part == 'x' ? wire::sortable_size : 0), move.new_tasks()), part, key, value);
+      });
+    }
+  };
+  return {.rules = log_part('S', by_id) + (same_key ? highest_everywhere("vx") : PartRules{{"vx", move_entries}}) +
+                   highest_everywhere("FG")};
+}
+
 }  // namespace
 
 Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplication) {
@@ -117,14 +135,15 @@ Edge add_deduplication(Graph& graph, Edge input, const Deduplication& deduplicat
   const auto make = [deduplication](TaskContext& context, const OperatorNode&) {
     return std::make_unique<Deduplicator>(context, deduplication);
   };
-  return graph.add({"deduplicate " + name,
-                    {input},
-                    OperatorNode{.definition = define_operator(make),
-                                 .stores = {store},
-                                 .time_based = true,
-                                 .emits_only_for_records = true,
-                                 .needs_keys = options.same_key,
-                                 .keeps_values = true}});
+  const Edge edge = graph.add({"deduplicate " + name,
+                               {input},
+                               OperatorNode{.definition = define_operator(make),
+                                            .stores = {store},
+                                            .time_based = true,
+                                            .emits_only_for_records = true,
+                                            .needs_keys = options.same_key,
+                                            .keeps_values = true}});
+  return with_layout(graph, edge, deduplication_layout(options.same_key));
 }
 
 }  // namespace millrace::detail

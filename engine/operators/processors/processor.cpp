@@ -12,6 +12,8 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/context/rethrow.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -151,6 +153,12 @@ Edge add_processor(Graph& graph, std::string label, std::vector<Edge> inputs, St
                                  .ordering = ordering,
                                  .needs_keys = true,
                                  .rekeys = keys == ResultKeys::changed}});
+}
+
+PartRules processor_parts() { return held_record_parts() + keyed_timers("t", wire::sortable_size) + keyed_timers("w"); }
+
+StateLayout processor_layout(const ObjectType& keys, std::string parts) {
+  return {&keys, processor_parts() + keyed_parts(std::move(parts))};
 }
 
 }  // namespace millrace::detail

@@ -1,6 +1,7 @@
 #include <millrace/engine/operators/processors/time_order.hpp>
 
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -26,7 +27,7 @@ Edge add_time_order(Graph& graph, Edge input, const std::string& name, const Obj
   graph.operator_at(ordered).key_objects = &keys;
   graph.operator_at(ordered).value_objects = &values;
   graph.operator_at(ordered).keeps_values = true;
-  return ordered;
+  return with_layout(graph, ordered, processor_layout(keys, ""));
 }
 
 }  // namespace millrace::detail

@@ -12,6 +12,7 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -218,18 +219,47 @@ class UserProcessorDefinition final : public OperatorDefinition {
   std::shared_ptr<const ProcessorDefinition> processor_;
 };
 
+// A user's store can be moved only if its keys are the records' keys, or begin with them.
+std::optional<StateLayout> user_store_layout(const ObjectType& keys, const OperatorNode& node,
+                                             const StoreDescription& store) {
+  if (store.name != node.stores.front().name) {
+    const Type* first = &store.rows->keys->layout();
+    while (first != &keys.layout() && (first->kind == Kind::tuple || first->kind == Kind::record) &&
+           !first->layout().fields.empty())
+      first = first->layout().fields.front().type;
+    if (first != &keys.layout()) return std::nullopt;
+    return StateLayout{&keys, keyed_parts("vb")};
+  }
+  const auto move_timers = [&node](StoreMove& move) {
+    move.scan('t', "", [&](std::string_view key, std::string_view value) {
+      wire::Reader id(key);
+      id.take(2 * wire::sortable_size);
+      const std::string owner(id.bytes());
+      if (!owner.empty() && std::ranges::count(node.stores, owner, &StoreDescription::name) == 0) return;
+      const std::int32_t task =
+          owner.empty() ? move.task_for(id.rest()) : move.task_in(owner, id.rest(), move.old_task());
+      move.put(task, 't', key, value);
+    });
+  };
+  constexpr std::size_t empty_name_size = 1;
+  return StateLayout{&keys, held_record_parts() + PartRules{{"t", move_timers}} + keyed_timers("w", empty_name_size)};
+}
+
 }  // namespace
 
 Edge add_user_processor(Graph& graph, Edge input, const std::string& name,
                         const std::shared_ptr<const ProcessorDefinition>& definition) {
   StoreDescription own =
       describe_store(name, {"processor", "a processor"}, definition->keys.layout(), {&definition->values.layout()});
-  return graph.add({"process " + name,
-                    {input},
-                    OperatorNode{.definition = std::make_shared<UserProcessorDefinition>(definition),
-                                 .stores = {std::move(own)},
-                                 .ordering = Ordering::on_demand,
-                                 .needs_keys = true}});
+  const Edge edge = graph.add({"process " + name,
+                               {input},
+                               OperatorNode{.definition = std::make_shared<UserProcessorDefinition>(definition),
+                                            .stores = {std::move(own)},
+                                            .ordering = Ordering::on_demand,
+                                            .needs_keys = true}});
+  return with_layouts(graph, edge, [&keys = definition->keys](const Graph&, const auto& node, const auto& store) {
+    return user_store_layout(keys, node, store);
+  });
 }
 
 std::size_t add_user_store(Graph& graph, Edge processor, const UserStore& store) {

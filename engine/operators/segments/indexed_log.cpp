@@ -7,6 +7,7 @@
 
 #include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/engine/operators/segments/block_settings.hpp>
+#include <millrace/engine/operators/segments/log_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -217,6 +218,25 @@ void IndexedLog::undo() {
     segments_.back().last_expiry = saved.last_expiry;
   }
   update_charge();
+}
+
+// Blocks keep their order, and so does each key's records.
+PartRules log_part(char part, std::function<std::optional<std::int32_t>(StoreMove&, std::string_view)> place) {
+  const auto move_blocks = [part, place = std::move(place)](StoreMove& move) {
+    move.scan(part, "", [&](std::string_view /*number*/, std::string_view value) {
+      const std::string block = StoredValue(value).text();
+      std::map<std::int32_t, std::string> shares;
+      for (wire::Reader reader(block); !reader.done();) {
+        const std::string_view rest = reader.rest();
+        const std::optional<std::int32_t> only = place(move, read_block_record(reader).key);
+        for (std::int32_t task = only.value_or(0); task <= only.value_or(move.new_tasks() - 1); ++task)
+          shares[task] += rest.substr(0, rest.size() - reader.rest().size());
+      }
+      const std::string key = block_key(move.counter("blocks")++);
+      for (const auto& [task, share] : shares) move.put(task, part, key, text_value(share));
+    });
+  };
+  return {{{part}, move_blocks}};
 }
 
 }  // namespace millrace::detail

@@ -13,6 +13,7 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/codec/json/number.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -133,7 +134,7 @@ Edge add_table_ranking(Graph& graph, Edge input, const TableRanking& ranking) {
                                     return std::make_unique<RankingOperator>(context, node, ranking);
                                   });
   graph.operator_at(edge).queues = &ranking.changes->layout();
-  return edge;
+  return with_layout(graph, edge, processor_layout(*ranking.rows.keys, "rkv"));
 }
 
 }  // namespace millrace::detail

@@ -7,9 +7,11 @@
 // A fold whose accumulator has collections also has the parts in engine/operators/collections/element_store.cpp.
 #include <millrace/engine/operators/tables/tables.hpp>
 
+#include <millrace/engine/operators/collections/element_layout.hpp>
 #include <millrace/engine/operators/collections/element_store.hpp>
 #include <millrace/engine/operators/collections/queried_elements.hpp>
 #include <millrace/engine/operators/processors/processor.hpp>
+#include <millrace/engine/operators/processors/processor_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -197,7 +199,7 @@ Edge add_fold(Graph& graph, Edge input, const TableFold& fold) {
   graph.operator_at(edge).definition = std::make_shared<FoldDefinition>(fold);
   graph.operator_at(edge).queues = &fold.values->layout();
   if (fold.takes_rows) graph.operator_at(edge).table_inputs = {0};
-  return edge;
+  return with_layout(graph, edge, {fold.rows.keys, processor_parts() + keyed_parts("v") + element_parts()});
 }
 
 void expire_rows(Graph& graph, Edge fold, Duration ttl) {
@@ -218,7 +220,7 @@ Edge add_regrouping(Graph& graph, Edge input, const Regrouping& regrouping) {
 
   graph.operator_at(edge).table_inputs = {0};
   graph.operator_at(edge).queues = &regrouping.values.layout();
-  return edge;
+  return with_layout(graph, edge, processor_layout(regrouping.keys, "v"));
 }
 
 Edge add_rate_limit(Graph& graph, Edge input, const std::string& name, const ObjectType& keys, const ObjectType& values,
@@ -231,7 +233,7 @@ Edge add_rate_limit(Graph& graph, Edge input, const std::string& name, const Obj
         return std::make_unique<RateLimit>(context, node, keys, values, interval);
       });
   graph.operator_at(edge).keeps_values = true;
-  return edge;
+  return with_layout(graph, edge, processor_layout(keys, "v"));
 }
 
 }  // namespace millrace::detail

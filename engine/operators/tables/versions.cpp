@@ -15,6 +15,7 @@
 #include <millrace/engine/graph/stored_value.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/engine/query/task_reader.hpp>
+#include <millrace/engine/transfer/state_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -133,11 +134,13 @@ void retain_versions(Graph& graph, Edge fold, std::shared_ptr<const ObjectType> 
   store.retention = retention;
   store.rows = {table.rows->keys, std::move(rows)};
   store.versions_of = table.name;
-  graph.add(
+  const StateLayout layout{store.rows->keys, keyed_parts("v") + keyed_timers("c")};
+  const Edge edge = graph.add(
       {"retain " + name,
        {fold},
        OperatorNode{
            .definition = std::make_shared<VersionsDefinition>(), .stores = {std::move(store)}, .time_based = true}});
+  with_layout(graph, edge, layout);
 }
 
 }  // namespace millrace::detail

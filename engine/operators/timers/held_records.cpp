@@ -15,6 +15,8 @@
 #include <millrace/codec/binary/ordered.hpp>
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 #include <millrace/engine/dead_letter/savepoint.hpp>
+#include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -32,7 +34,63 @@ void increment_sequence(std::string& queue_key) {
   wire::put_sortable(wire::get_sortable(queue_key, at) + 1, &queue_key[at]);
 }
 
+void set_sequence(std::int64_t sequence, std::string& queue_key) {
+  wire::put_sortable(sequence, &queue_key[queue_key.size() - wire::sortable_size]);
+}
+
+bool is_key_of_arrival(std::string_view queue_key) { return queue_key.size() == 2 * wire::sortable_size + 1; }
+
+// Records of two old tasks may have the same key in the queue. Each then takes the next free one, which keeps the order
+// of a key's rows.
+void move_held_entries(StoreMove& move) {
+  std::map<std::string, std::string, std::less<>> changed_keys;
+  move.scan(queue_part, "", [&](std::string_view old_key, std::string_view value) {
+    const std::int32_t task = move.task_for_record(StoredValue(value).text());
+    std::string key(old_key);
+    if (is_key_of_arrival(key)) {
+      set_sequence(move.counter("arrivals")++, key);
+      std::string input;
+      wire::append_varint(StoredValue(value).marks[0], input);
+      move.put(task, 'z', input, text_value(key));
+    } else {
+      while (move.new_entry(task, queue_part, key)) increment_sequence(key);
+      if (key != old_key) changed_keys.emplace(old_key, key);
+    }
+    move.put(task, queue_part, key, value);
+  });
+  move.scan('z', "", [&](std::string_view row, std::string_view value) {
+    const std::string key = StoredValue(value).text();
+    const std::optional<std::string> held = move.old_entry(move.old_task(), queue_part, key);
+    if (!held || is_key_of_arrival(key)) return;
+    const auto changed = changed_keys.find(key);
+    move.put(move.task_for_record(StoredValue(*held).text()), 'z', row,
+             text_value(changed != changed_keys.end() ? changed->second : key));
+  });
+}
+
+void move_held_blocks(StoreMove& move) {
+  const std::int64_t shift = renumber(move, 'N', first_block_sequence);
+  move.scan(queue_blocks_part, "", [&](std::string_view /*first*/, std::string_view value) {
+    const std::string block = StoredValue(value).text();
+    std::map<std::int32_t, std::string> shares;
+    for (wire::Reader reader(block); !reader.done();) {
+      std::string key(reader.bytes());
+      const std::string_view keyed = reader.bytes();
+      set_sequence(wire::get_sortable(key, key.size() - wire::sortable_size) + shift, key);
+      std::string& share = shares[move.task_for_record(keyed)];
+      wire::append_bytes(key, share);
+      wire::append_bytes(keyed, share);
+    }
+    for (const auto& [task, share] : shares)
+      move.put(task, queue_blocks_part, wire::Reader(share).bytes(), text_value(share));
+  });
+}
+
 }  // namespace
+
+PartRules held_record_parts() {
+  return {{{queue_part, 'z'}, move_held_entries}, {{queue_blocks_part, 'N'}, move_held_blocks}};
+}
 
 HeldRecords::HeldRecords(const TaskContext& context, const std::string& name, const ObjectType& keys,
                          const std::vector<InputSpec>& inputs)

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include <millrace/engine/graph/stored_value.hpp>
+#include <millrace/engine/operators/timers/queue_layout.hpp>
+
 namespace millrace::detail {
 
 LooseTimers::LooseTimers(TaskState& state, std::string_view name, char part, Duration slack)
@@ -39,6 +42,26 @@ Time LooseTimers::fire_before(Time limit, std::size_t& effort, const Fire& fire)
   }
   queue_.close_cursor();
   return first;
+}
+
+PartRules loose_timer_part(char part, std::size_t skipped) {
+  const auto move_batches = [part, skipped](StoreMove& move) {
+    move.scan(part, "", [&](std::string_view key, std::string_view value) {
+      // Each new task's batch, as its first id and its other ids.
+      std::map<std::int32_t, std::pair<std::string_view, std::string>> shares;
+      const auto add = [&](std::string_view id) {
+        const auto [share, is_first] = shares.try_emplace(move.task_for(id.substr(skipped)), id, "");
+        if (!is_first) wire::append_bytes(id, share->second.second);
+      };
+      add(key.substr(wire::sortable_size));
+      const std::string others = StoredValue(value).text();
+      for (wire::Reader reader(others); !reader.done();) add(reader.bytes());
+      for (const auto& [task, share] : shares)
+        move.put(task, part, std::string(key.substr(0, wire::sortable_size)).append(share.first),
+                 text_value(share.second));
+    });
+  };
+  return {{{part}, move_batches}};
 }
 
 }  // namespace millrace::detail

@@ -6,6 +6,7 @@
 #include <millrace/engine/context/context.hpp>
 #include <millrace/engine/operators/timers/timers.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_layout.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -72,10 +73,16 @@ Edge add_row_expiry(Graph& graph, Edge rows, Edge windows, Duration retention, c
   const auto make = [&keys, is_final](TaskContext& context, const OperatorNode& node) {
     return std::make_unique<RowExpiry>(context, node.stores.front(), keys, is_final);
   };
-  return graph.add(
-      {"expire " + name,
-       {rows},
-       OperatorNode{.definition = define_operator(make), .stores = {std::move(store)}, .time_based = true}});
+  const Edge edge =
+      graph.add({"expire " + name,
+                 {rows},
+                 OperatorNode{.definition = define_operator(make), .stores = {std::move(store)}, .time_based = true}});
+  // A row's key starts with the key of its window.
+  const OperatorNode& source = graph.operator_at(windows);
+  const StateLayout layout{.keys = window_layout(source).keys,
+                           .rules = keyed_parts("v") + keyed_timers("x"),
+                           .placed_like = source.stores.front().name};
+  return with_layout(graph, edge, layout);
 }
 
 }  // namespace millrace::detail

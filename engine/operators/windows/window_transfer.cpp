@@ -9,6 +9,7 @@
 #include <millrace/engine/operators/windows/closed_windows.hpp>
 #include <millrace/engine/operators/windows/grid.hpp>
 #include <millrace/engine/operators/windows/nodes.hpp>
+#include <millrace/engine/operators/windows/window_layout.hpp>
 #include <millrace/engine/operators/windows/window_store.hpp>
 #include <millrace/engine/transfer/store_transfer.hpp>
 
@@ -210,7 +211,41 @@ class WindowTransfer final : public StoreTransfer {
   std::optional<Time> closed_to_;
 };
 
+// Tasks differ in how far they have closed their windows, so each old task lists those that are still open.
+void move_windows(const OperatorNode& node, StoreMove& move) {
+  std::vector<std::unique_ptr<WindowStore>> stores(move.new_tasks());
+  const auto store_of = [&](std::int32_t task) -> WindowStore& {
+    if (!stores[task]) (stores[task] = make_window_store(move.new_context(task), node))->go_offline();
+    return *stores[task];
+  };
+  const std::unique_ptr<WindowStore> old = make_window_store(move.old_context(), node);
+  old->go_offline();
+  old->list([&](const StoredWindow& window) {
+    store_of(move.task_for(window.key)).put(window);
+    move.limit_memory();
+  });
+
+  // A source's partitions all go on from the highest watermark. Any other input may still bring records for the windows
+  // of the slowest task.
+  const Plan& plan = move.old_context().environment.plan;
+  const bool reads_sources = std::ranges::all_of(plan.subtopology_of(node.index).inputs,
+                                                 [](const PlannedInput& input) { return input.source.has_value(); });
+  const std::int64_t own = millis(old->closed_to());
+  std::int64_t& closed_to = move.counter("closed to", own);
+  closed_to =
+      reads_sources && !follows_store(plan.graph(), node.index) ? std::max(closed_to, own) : std::min(closed_to, own);
+  if (move.old_task() + 1 < move.old_tasks() || time_at(closed_to) == time_before_all) return;
+  for (std::int32_t task = 0; task < move.new_tasks(); ++task) store_of(task).close_to(time_at(closed_to));
+}
+
 }  // namespace
+
+StateLayout window_layout(const OperatorNode& node) {
+  const WindowedAggregate& aggregate = node.defined_as<WindowsDefinition>()->aggregate;
+  const ObjectType* keys = aggregate.aggregator->traits().key_objects;
+  if (aggregate.shape.is_sliding) return {keys, keyed_parts("nthk") + keyed_timers("cr") + lowest_everywhere("p")};
+  return {keys, {{"wpUBscoxkrOVLDI", [&node](StoreMove& move) { move_windows(node, move); }}}};
+}
 
 std::shared_ptr<StoreTransfer> WindowsDefinition::transfer(const OperatorNode& node) const {
   return aggregate.shape.is_sliding ? nullptr : std::make_shared<WindowTransfer>(node, aggregate);

@@ -19,9 +19,9 @@ struct Application {
   explicit Application(std::string name, unsigned number = 0) : operation(std::move(name)), seed(number) {}
 
   [[nodiscard]] Lines command(const std::string& verb) const {
-    return {"catalog_program", verb,           "--brokers",   cluster.settings.brokers,
-            "--app-id",        prefix + "app", "--operation", operation,
-            "--prefix",        prefix,         "--seed",      std::to_string(seed)};
+    return {"catalog_program", verb,        "--brokers",   cluster.settings.brokers,
+            "--app-id",        prefix + id, "--operation", operation,
+            "--prefix",        prefix,      "--seed",      std::to_string(seed)};
   }
   [[nodiscard]] Lines worker(const std::string& name, const TemporaryDirectory& state) const {
     return command("run") + Lines{"--instance-id", name, "--state-dir", state.path()};
@@ -34,6 +34,7 @@ struct Application {
   std::string prefix = cluster.name("ops") + "-";
   std::string operation;
   unsigned seed;
+  std::string id = "app";
 };
 
 // Writes the job's input records, starting at the index `first`.
@@ -44,6 +45,19 @@ void publish(Application& app, const OperatorJob& job, std::size_t first) {
                                       mr::detail::time_at(record.time), record.partition});
   }
   for (const auto& [topic, some] : messages) app.cluster.produce(app.prefix + topic, some);
+}
+
+// Moves every watermark far ahead, with records that have no value.
+void publish_last(Application& app, const OperatorJob& job) {
+  for (const auto& [topic, partitions] : job.topics()) {
+    std::vector<Cluster::Message> last(partitions, {.key = "z", .timestamp = mr::detail::time_at(1'000'000)});
+    for (std::int32_t partition = 0; Cluster::Message& message : last) {
+      message.partition = partition++;
+      while (job.partition_of(topic, *message.key) != message.partition)
+        *message.key += std::to_string(message.key->size());
+    }
+    app.cluster.produce(app.prefix + topic, last);
+  }
 }
 
 Lines results(Application& app, const std::string& topic) {
@@ -94,15 +108,7 @@ TEST_CASE("Joins and processors give the model's results with two workers and lo
   first.stop(SIGKILL);
   Process again(app.worker("first", states[2]));
   feed(job.scenario().inputs.size());
-  for (const auto& [topic, partitions] : job.topics()) {
-    std::vector<Cluster::Message> last(partitions, {.key = "z", .timestamp = mr::detail::time_at(1'000'000)});
-    for (std::int32_t partition = 0; Cluster::Message& message : last) {
-      message.partition = partition++;
-      while (job.partition_of(topic, *message.key) != message.partition)
-        *message.key += std::to_string(message.key->size());
-    }
-    app.cluster.produce(app.prefix + topic, last);
-  }
+  publish_last(app, job);
 
   const Lines expected = sorted(operation.model(job.scenario()));
   REQUIRE(!expected.empty());
@@ -115,6 +121,65 @@ TEST_CASE("Joins and processors give the model's results with two workers and lo
   CHECK(difference("replay", results(app, "replayed"), expected).empty());
   CHECK(second.stop(SIGTERM) == 0);
   CHECK(again.stop(SIGTERM) == 0);
+}
+
+TEST_CASE("Joins that are exported half-way and imported with more partitions give the model's results") {
+  const char* name = GENERATE("outer stream join", "left foreign key join");
+  CAPTURE(name);
+  Application app(name);
+  const Operation& operation = operation_named(name);
+  while (OperatorJob(app.seed, operation).topics() != mr::detail::TopicSizes{{"a", 2}, {"b", 3}}) ++app.seed;
+  OperatorJob job(app.seed, operation, app.prefix);
+  const ManualClock clock;
+  MemoryLog log(clock);
+  for (const auto& [topic, partitions] : job.topics()) {
+    log.create(topic, partitions);
+    app.create(topic, partitions);
+  }
+  app.create("out", 2);
+  const auto feed = [&] {
+    const std::size_t first = job.scenario().inputs.size();
+    for (int record = 0; record < 200; ++record) job.put_random(log);
+    publish(app, job, first);
+  };
+  const auto state = [&](const std::string& verb) {
+    Lines command = app.command("state");
+    command.insert(command.begin() + 2, verb);
+    return command;
+  };
+
+  feed();
+  const std::array<TemporaryDirectory, 2> states;
+  Process old(app.command("run") + Lines{"--partitions", "2", "--state-dir", states[0].path()});
+  const InputRecord newest = job.scenario().inputs.back();
+  REQUIRE(eventually([&] {
+    return app.cluster.group_offset(app.prefix + "app", app.prefix + newest.topic, newest.partition) > newest.offset;
+  }));
+  feed();
+  REQUIRE(old.stop(SIGTERM) == 0);
+  Outcome exported;
+  eventually([&] { return (exported = run(state("export"))).status == 0; });
+  REQUIRE_THAT(exported.out, ContainsSubstring(R"("kind":"entry")") && ContainsSubstring(R"("kind":"end")"));
+
+  app.id = "moved";
+  const Lines importing = state("import") + Lines{"--partitions", "5"};
+  CHECK_THAT(run(importing, exported.out.substr(0, exported.out.rfind('{'))).err, ContainsSubstring("cut short"));
+  REQUIRE_THAT(run(importing, exported.out).err, ContainsSubstring("which can now run"));
+  std::int32_t most_partitions = 0;
+  for (const auto& [topic, partitions] : app.cluster.admin.topics()) {
+    if (topic.starts_with(app.prefix + "moved-")) most_partitions = std::max(most_partitions, partitions);
+  }
+  CHECK(most_partitions == 5);
+
+  feed();
+  publish_last(app, job);
+  Process moved(app.command("run") + Lines{"--state-dir", states[1].path()});
+  const Lines expected = sorted(operation.model(job.scenario()));
+  REQUIRE(!expected.empty());
+  eventually([&] { return results(app, "out") == expected; });
+  CAPTURE(moved.err());
+  CHECK(difference("results", results(app, "out"), expected) == "");
+  CHECK(moved.stop(SIGTERM) == 0);
 }
 
 TEST_CASE("A table is read from its start whatever --start-from says") {
@@ -154,7 +219,7 @@ TEST_CASE("A pattern takes in a new topic at a restart, records choose their top
 
   Lines exporting = app.command("state");
   exporting.insert(exporting.begin() + 2, "export");
-  CHECK_THAT(run(exporting).err, ContainsSubstring("a state file holds only"));
+  CHECK(eventually([&] { return run(exporting).out.starts_with(R"({"kind":"header","version":2,)"); }));
   app.create("in-d", 5);
   CHECK_THAT(run(app.command("check")).err, ContainsSubstring("has 5 partitions, but is read by the tasks of"));
 }

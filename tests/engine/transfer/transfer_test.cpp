@@ -70,6 +70,7 @@ void import_state(Harness& harness, const mr::Topology& topology, const Lines& l
     return mr::detail::StateImport::Offsets{.end = topic == "in" ? 1000 : 0};
   });
   for (const std::string& line : lines) importer.add(line);
+  importer.check_unread([] {});
   finish_import(importer, harness.log);
 }
 
@@ -313,6 +314,11 @@ TEST_CASE("State that follows a source's partitions goes where Kafka's partition
       R"({{"kind":"window","store":"counts","partition":{},"partitions":2,"key":"a","start":0,"end":10,"value":1}})",
       1 - mr::detail::partition_for("a", 2));
   CHECK_THROWS_WITH(import_state(harness, topology, file_of({stray})), ContainsSubstring("Java partitioner"));
+  {
+    Harness lagging(topology, 5);
+    lagging.put((mr::detail::partition_for("a", 5) + 1) % 5, "a", 3);
+    CHECK_THROWS_WITH(import_state(lagging, topology, file_of(lines)), ContainsSubstring("would miss its key's state"));
+  }
 
   import_state(harness, topology, file_of(lines));
   harness.put(4, "old", -1);
@@ -422,7 +428,7 @@ TEST_CASE("An import refuses each line that does not fit, and writes nothing") {
   };
   for (const auto& [lines, why] : cases) CHECK_THAT(refusal(file_of(lines)), ContainsSubstring(why));
   CHECK_THAT(refusal({plain}), ContainsSubstring("begins with its one header"));
-  CHECK_THAT(refusal({R"({"kind":"header","version":2})"}), ContainsSubstring("has version 2"));
+  CHECK_THAT(refusal({R"({"kind":"header","version":3})"}), ContainsSubstring("has version 3"));
   CHECK_THAT(refusal({R"({"kind":"header","version":1})", plain}), ContainsSubstring("cut short"));
   CHECK(harness.log.records("app-in-changelog").empty());
 }
