@@ -164,6 +164,7 @@ class Move {
       const auto tasks = static_cast<std::int32_t>(between(1, 4));
       harness->log.create(subtopology.inputs.front().topic, tasks);
       harness->log.create(subtopology.changelog, tasks);
+      if (!subtopology.resent.empty()) harness->log.create(subtopology.resent, tasks);
     }
     for (const auto& [partition, key, time, amount] : records_) harness->put(partition, key, time, amount);
     harness->settings.batch_records = between(1, 8);
