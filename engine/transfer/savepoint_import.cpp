@@ -152,6 +152,12 @@ void SavepointImport::add_movers(const Subtopology& subtopology, NewTasks& tasks
 void SavepointImport::check_source(const PlannedInput& input) {
   const InputTopic::Traits topic = environment_.topics.input(input.topic).traits();
   const std::int32_t old_partitions = saved_.partitions_of(input.topic);
+  // A worker gives such a topic the watermark of the others, which a checkpoint from the import would prevent.
+  const auto has_run = [&](const PlannedInput& other) { return other.source && saved_.partitions_of(other.topic) > 0; };
+  if (old_partitions == 0 && std::ranges::any_of(environment_.plan.subtopology_of(input.node).inputs, has_run)) {
+    throw Error(fmt::format("'{}' has never read topic '{}'. Run it until it has taken that topic in, and export again",
+                            saved_.app_id, input.topic));
+  }
   if (topic.partitions < old_partitions) {
     throw Error(fmt::format("topic '{}' had {} partitions and has {} now. A source can only gain partitions",
                             input.topic, old_partitions, topic.partitions));

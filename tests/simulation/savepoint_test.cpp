@@ -22,10 +22,12 @@ namespace {
 class Succession {
  public:
   Succession(const mr::Topology& topology, const TopicSizes& topics) : topology_(topology) {
-    for (const auto& [topic, partitions] : topics) {
-      log.create(topic, partitions);
-      sources_.push_back(topic);
-    }
+    for (const auto& [topic, partitions] : topics) add_source(topic, partitions);
+  }
+
+  void add_source(const std::string& topic, std::int32_t partitions) {
+    log.create(topic, partitions);
+    sources_.push_back(topic);
   }
 
   // Makes the topics of the next application. `partitions` is what --partitions gives.
@@ -306,6 +308,19 @@ TEST_CASE("A window that has closed stays closed when its key moves to a partiti
   apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2));
   apps.settle();
   CHECK(results_in(apps.log) == Lines{key + "[0,10)=1", key + "[20,30)=2"});
+}
+
+TEST_CASE("A topic that the exported application has never read is refused") {
+  mr::Topology topology;
+  topology.stream<Number>(mr::topics_matching("[ab]")).to("out");
+  Succession apps(topology, {{"a", 1}});
+  apps.plan_next(1);
+  put_number(apps.log, "k", 1);
+  apps.settle();
+  const Lines savepoint = apps.save();
+  apps.add_source("b", 1);
+  apps.plan_next(1);
+  CHECK_THAT(apps.refusal(savepoint), ContainsSubstring("has never read topic 'b'"));
 }
 
 TEST_CASE("State that cannot follow its keys is refused before anything is written") {
