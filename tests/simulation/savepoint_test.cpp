@@ -214,7 +214,8 @@ TEST_CASE("Every operator that is moved twice to other partitions gives the resu
     CAPTURE(seed, operation.name);
     std::string verdict;
     CHECK_NOTHROW(verdict = move_twice(seed, operation, tally));
-    CHECK(verdict == "");
+    CAPTURE(verdict);
+    CHECK(verdict.empty());
   }
   for (const Operation& operation : operations()) {
     CAPTURE(operation.name);
@@ -245,7 +246,9 @@ TEST_CASE("The rows that wait for a read model are moved with their versions") {
     apps.log.fetch_limit = nullptr;
     job.put_last(apps.log);
     apps.settle();
-    REQUIRE(job.verdict(apps.log, tally) == "");
+    const std::string verdict = job.verdict(apps.log, tally);
+    CAPTURE(verdict);
+    REQUIRE(verdict.empty());
   }
   CHECK(tally["part r"] > 0);
 }

@@ -178,7 +178,7 @@ TEST_CASE("Joins that are exported half-way and imported with more partitions gi
   REQUIRE(!expected.empty());
   eventually([&] { return results(app, "out") == expected; });
   CAPTURE(moved.err());
-  CHECK(difference("results", results(app, "out"), expected) == "");
+  CHECK(difference("results", results(app, "out"), expected).empty());
   CHECK(moved.stop(SIGTERM) == 0);
 }
 
