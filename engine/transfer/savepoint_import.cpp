@@ -67,10 +67,11 @@ void SavepointImport::distribute() {
     checkpoints_.push_back(checkpoints_of(plan.subtopologies()[index], stages_[index].size()));
   }
 
-  // After a reset, an application keeps its own ledger, which is no older than the file's.
-  if (!plan.uses_ledger() || saved_.app_id == plan.app_id()) saved_.ledger.clear();
+  if (!plan.uses_ledger()) saved_.ledger.clear();
   if (saved_.ledger.empty()) return;
+  // After a reset, an application keeps its own ledger, which is no older than the file's.
   read_to_end(environment_.topics.input(plan.ledger_topic()), {}, wait_, [&](const RawRecord& /*record*/) {
+    if (saved_.app_id == plan.app_id()) return saved_.ledger.clear();
     throw Error(fmt::format("both '{}' and '{}' have a ledger of effects that have fired. Import under a new --app-id",
                             saved_.app_id, plan.app_id()));
   });
@@ -263,7 +264,15 @@ std::vector<InputCheckpoint> SavepointImport::source_checkpoints(const PlannedIn
       next.latest_time = latest_time;
       next.whole_from = whole_from;
     }
-    if (source_watermark_in(next) < highest) next.watermarks = {highest, millis(time_before_all)};
+    if (source_watermark_in(next) >= highest) continue;
+    const ReadRequest unread{partition, std::max(next.offset, look_up_(input.topic, partition).first)};
+    read_to_end(environment_.topics.input(input.topic), unread, wait_, [&](const RawRecord& record) {
+      throw Error(fmt::format(
+          "the unread record at {} could become late, because its partition's watermark must rise to {}. Let the old "
+          "application read to the end, and keep the producers paused until after the import; or rebuild the state",
+          to_string(Origin{input.topic, partition, record.offset}), to_string(time_at(highest))));
+    });
+    next.watermarks = {highest, millis(time_before_all)};
   }
   return all;
 }

@@ -65,8 +65,7 @@ bool read_flag(std::string_view input) {
       [&] { std::ignore = detail::parse_record_place(word); },
       [&] { std::ignore = detail::parse_properties("-X", {&word, 1}); },
       [&] { std::ignore = detail::http::Address::parse(input); },
-      [&] { detail::files::FileSpec::parse(input, detail::files::FileSpec::Use::input); },
-      [&] { detail::files::FileSpec::parse(input, detail::files::FileSpec::Use::output); }};
+      [&] { detail::files::FileSpec::parse_output(input); }};
   return std::ranges::count_if(parsers, accepts<mr::SetupError>) > 0;
 }
 

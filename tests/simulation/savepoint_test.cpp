@@ -306,9 +306,18 @@ TEST_CASE("A window that has closed stays closed when its key moves to a partiti
   apps.settle();
   const Lines savepoint = apps.save();
   apps.log.add_partitions("a", 1);
-  for (const std::int64_t time : {2, 26, 100}) put_number(apps.log, key, time);
   apps.plan_next(1);
+  const auto put_more = [&] {
+    for (const std::int64_t time : {2, 26, 100}) put_number(apps.log, key, time);
+  };
+  if (GENERATE(true, false)) {
+    put_more();
+    CHECK_THROWS_WITH(apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2)),
+                      Catch::Matchers::ContainsSubstring("could become late"));
+    return;
+  }
   apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2));
+  put_more();
   apps.settle();
   CHECK(results_in(apps.log) == Lines{key + "[0,10)=1", key + "[20,30)=2"});
 }

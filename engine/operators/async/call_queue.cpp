@@ -40,6 +40,10 @@ std::string_view key_queue_of(std::string_view keyed) { return wire::Reader(keye
 
 // The numbers of each old task's records come after those of the tasks before it.
 void move_queued_calls(StoreMove& move) {
+  for (const std::string_view key : {CallQueue::watermark_key, moved_watermark_key}) {
+    if (const std::optional<std::string> mark = move.old_entry(move.old_task(), CallQueue::progress_part, key))
+      put_if_higher(move, 0, CallQueue::progress_part, moved_watermark_key, *mark);
+  }
   const std::int64_t shift = move.counter("last number");
   const auto untried_in = [](std::int32_t task) { return "untried in " + std::to_string(task); };
   const auto task_of = [&](CallQueue::Number number) {

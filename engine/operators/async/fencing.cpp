@@ -31,7 +31,16 @@ std::vector<std::int64_t> watermarks_of(const Plan& plan, const EffectUpstream& 
         "start this one with --effects-from now or beginning",
         effect.name, plan.app_id()));
   }
-  return pending_work.watermarks.at(effect.name);
+  const std::vector<std::int64_t>& watermarks = pending_work.watermarks.at(effect.name);
+  const auto moved = pending_work.moved_watermarks.find(effect.name);
+  const auto is_behind = [&](std::int64_t watermark) { return watermark < moved->second; };
+  if (moved != pending_work.moved_watermarks.end() && std::ranges::any_of(watermarks, is_behind)) {
+    throw Error(
+        fmt::format("effect '{}' has been imported, and there is no telling yet which results have had it. Run "
+                    "'{}' until its watermark has reached {}",
+                    effect.name, plan.app_id(), to_string(time_at(moved->second))));
+  }
+  return watermarks;
 }
 
 // Describes how far the application got in the generation that has left `pending_work`.

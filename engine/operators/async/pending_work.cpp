@@ -8,6 +8,7 @@
 #include <millrace/engine/dead_letter/redrive_reader.hpp>
 #include <millrace/engine/operators/async/call_node.hpp>
 #include <millrace/engine/operators/async/call_queue.hpp>
+#include <millrace/engine/operators/async/call_queue_layout.hpp>
 #include <millrace/engine/operators/async/first_copies.hpp>
 #include <millrace/engine/recovery/changelog_record.hpp>
 #include <millrace/engine/shuffle/frame.hpp>
@@ -59,6 +60,8 @@ struct ChangelogContents {
           first_copies[store.name][entry] = FirstCopies::read(key.substr(1), value.object);
       } else if (is_queue && key.front() == CallQueue::fired_part) {
         fired[store.name].insert(entry);
+      } else if (is_queue && key.substr(1) == moved_watermark_key) {
+        moved_watermarks[store.name] = value.marks[0];
       } else if (is_queue) {
         raise_at(watermarks[store.name], task, value.marks[0], millis(time_before_all));
       }
@@ -92,7 +95,8 @@ struct ChangelogContents {
       for (const PendingRecord& record : records)
         unfinished.push_back({record.origin, record.effective_time, CallQueue::is_called(value.marks)});
     } else if (part == CallQueue::fired_part || part == FirstCopies::part ||
-               (part == CallQueue::progress_part && rest.substr(1) == CallQueue::watermark_key)) {
+               (part == CallQueue::progress_part &&
+                (rest.substr(1) == CallQueue::watermark_key || rest.substr(1) == moved_watermark_key))) {
       uninterpreted[store][entry] = *bytes;
     }
   }
@@ -117,6 +121,7 @@ struct ChangelogContents {
   std::map<std::string, std::set<Key>> fired;
   std::map<std::string, std::map<Key, EffectFence::FirstCopy>> first_copies;
   std::map<std::string, std::vector<std::int64_t>> watermarks;
+  std::map<std::string, std::int64_t> moved_watermarks;
 };
 
 }  // namespace
@@ -141,6 +146,7 @@ PendingWork::PendingWork(const Plan& plan, const ReadWhole& read) : plan_(plan),
 
 void PendingWork::read_home(const std::string& name, std::vector<std::string>& homes) {
   ChangelogContents contents(plan_, plan_.changelog_topic(name), read_);
+  moved_watermarks.merge(contents.moved_watermarks);
   std::int32_t tasks = 1;
   for (const auto& [task, checkpoint] : contents.checkpoints) {
     note(checkpoint, homes);

@@ -38,6 +38,8 @@ class PendingWork {
   std::map<std::string, std::vector<Unfinished>> unfinished;
   /// For each store, a watermark for each task. For an effect or a lookup, this is the watermark of its input.
   std::map<std::string, std::vector<std::int64_t>> watermarks;
+  /// For each effect that has been imported, see `moved_watermark_key`.
+  std::map<std::string, std::int64_t> moved_watermarks;
   /// For each effect, by name: the records that had the effect ahead of its watermark.
   std::map<std::string, std::set<OwnedOrigin>> fired;
   /// For each `deduplicate`, by name: the copies that have passed.
