@@ -56,7 +56,7 @@ bool read_encodings(std::string_view input) {
 bool read_flag(std::string_view input) {
   input = input.substr(0, input.find('\0'));  // A command-line argument ends at a zero byte.
   const std::string word(input);
-  const std::array<std::function<void()>, 10> parsers{
+  const std::array<std::function<void()>, 9> parsers{
       [&] { require(mr::parse_duration(mr::to_string(mr::parse_duration(input))) == mr::parse_duration(input)); },
       [&] { std::ignore = mr::parse_window(input); },
       [&] { std::ignore = detail::parse_start(input, mr::Time()); },

@@ -18,6 +18,8 @@ ELSEWHERE = {
     "--http-cert-file": "tests/app/http makes certificates and serves HTTPS",
     "cp -r starter": "tests/install copies the starter",
     "jq -c": "it needs jq",
+    "unzip -p": "it needs unzip",
+    "HOST:PORT": "tests/connectors/files reads such dumps",
 }
 # These commands may exit with status 1, because no worker has stopped at the record that they name. A wrong flag gives
 # status 2, and still fails the test.
@@ -149,7 +151,10 @@ def terminal(request, rig, broker, postgres, cache, registry):
 # Commands that set up what a page assumes to exist already.
 BEFORE = {
     "docs/failures.md": ["orders run --brokers $B --on-bad-record dead-letter --create-topics"],
-    "docs/files.md": ["order_generator --output csv:- --count 500 | gzip > orders.csv.gz"],
+    "docs/files.md": [
+        "order_generator --output orders.jsonl.zst --count 500",
+        "mkdir days && order_generator --output days/first.csv --count 500",
+    ],
     "docs/moving-state.md": ["orders run --brokers $B --app-id orders --create-topics"],
     "docs/operations.md": ["orders run --brokers $B --app-id orders --create-topics"],
     "docs/reprocess.md": [

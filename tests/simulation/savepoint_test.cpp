@@ -67,6 +67,11 @@ class Succession {
 
   void restore(const Lines& savepoint) { SavepointTools(*plan_, log, settings).restore(savepoint); }
 
+  void reset() {
+    stop();
+    std::ignore = reset_application(*plan_, log);
+  }
+
   // Returns why the savepoint is refused, and checks that nothing has been written.
   std::string refusal(const Lines& savepoint) {
     try {
@@ -313,13 +318,40 @@ TEST_CASE("A window that has closed stays closed when its key moves to a partiti
   if (GENERATE(true, false)) {
     put_more();
     CHECK_THROWS_WITH(apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2)),
-                      Catch::Matchers::ContainsSubstring("could become late"));
+                      ContainsSubstring("could become late"));
     return;
   }
   apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2));
   put_more();
   apps.settle();
   CHECK(results_in(apps.log) == Lines{key + "[0,10)=1", key + "[20,30)=2"});
+}
+
+TEST_CASE("An imported application is not reset until it is known which results have had their effects") {
+  mr::Topology topology;
+  numbers_of(topology)
+      .group_by_key()
+      .window(mr::tumbling(10ms))
+      .count("counts")
+      .to_stream()
+      .effect("calls", [](const mr::WindowResult<std::string, std::int64_t>&) {})
+      .to("out");
+  std::string key = "a";
+  while (partition_for(key, 2) != 0 || partition_for(key, 3) != 1) key += 'a';
+  Succession apps(topology, {{"a", 2}});
+  apps.settings.operators.of<AsyncSettings>().calls_inline = true;
+  apps.plan_next(1);
+  for (const std::int64_t time : {1, 25}) put_number(apps.log, key, time);
+  apps.settle();
+  const Lines savepoint = apps.save();
+  apps.log.add_partitions("a", 1);
+  apps.plan_next(1);
+  apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2));
+  CHECK_THROWS_WITH(apps.reset(), ContainsSubstring("effect 'calls'"));
+  for (std::int32_t partition = 0; partition < 3; ++partition)
+    apps.log.append("a", {.partition = partition, .watermark = time_at(100)});
+  apps.settle();
+  CHECK_NOTHROW(apps.reset());
 }
 
 TEST_CASE("A topic that the exported application has never read is refused") {

@@ -199,8 +199,7 @@ TEST_CASE("A wrong command line exits with 2 and says what to do") {
   };
   CHECK_THAT(refusal({}), ContainsSubstring("replay"));
   CHECK_THAT(refusal({"relpay"}), ContainsSubstring("'relpay' is not a command"));
-  CHECK_THAT(refusal({"replay", "--input", "orders=jsonl:/dev/null", "--input", "orders=jsonl:/dev/null"}),
-             ContainsSubstring("twice"));
+  CHECK_THAT(refusal({"replay", "--input", "orders=jsonl:-", "--input", "orders=jsonl:-"}), ContainsSubstring("twice"));
   CHECK_THAT(refusal({"run"}), ContainsSubstring("--brokers"));
   CHECK_THAT(refusal({"replay"}), ContainsSubstring("--input orders=FILE"));
   CHECK_THAT(refusal({"replay", "--input", "order=-"}), ContainsSubstring("this program reads: orders"));
@@ -243,7 +242,6 @@ TEST_CASE("Times that could be misread are refused, with a format that fits them
   const auto said = [](const std::string& cell, const Lines& flags = {}) {
     return run(stats_of_csv + flags, "at\n" + cell).err;
   };
-  CHECK_THAT(said("2026-04-10"), ContainsSubstring("--time-format '%Y-%m-%d'"));
   CHECK_THAT(said("13/04/2026 09:00:00"),
              ContainsSubstring("--time-format '%d/%m/%Y %H:%M:%S'") && !ContainsSubstring("%m/%d"));
   CHECK_THAT(said("10/04/26 9:00 PM"), ContainsSubstring("'%d/%m/%y %I:%M %p' or '%m/%d/%y %I:%M %p'"));

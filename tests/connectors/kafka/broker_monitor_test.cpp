@@ -6,6 +6,7 @@
 #include <millrace/engine/io/clock.hpp>
 
 #include "support/broker.hpp"
+#include "support/partition_readings.hpp"
 #include "support/process.hpp"
 
 namespace kafka = millrace::detail::kafka;
@@ -19,8 +20,12 @@ TEST_CASE("The monitor outlives a cluster that lists no broker, and hears it aga
   };
   REQUIRE(hears_again(monitor));
 
+  // Once librdkafka has had the empty list, it may have no broker left to ask. The monitor must then say so.
+  const CapturedLog log;
   broker.unregister();
-  CHECK(hears_again(monitor));
+  CHECK(eventually([&, since = millrace::detail::SystemClock().now()] {
+    return monitor.heard_at() > since || log.has("does not answer");
+  }));
 
   broker.stop(SIGKILL);
   broker.start();

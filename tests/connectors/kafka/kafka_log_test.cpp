@@ -16,22 +16,24 @@ TEST_CASE("A restore reaches the end of a changelog that ends in markers and abo
   worker.win(1);
   worker.write(app.changelog(), "kept");
   worker.commit(1);
-  CHECK(worker.log.written(app.changelog(), 0).end == 1);
+  // The producer's marker comes before its first record.
+  CHECK(worker.log.written(app.changelog(), 0).end == 2);
   worker.write_and_wait(app.changelog(), "aborted");
   worker.log.abort();
   worker.settle();
   const RestoreOffsets restore_offsets = worker.restore_offsets();
   CHECK(restore_offsets.inputs.front().group_offset == 1);
-  CHECK(restore_offsets.changelog.end >= 2);
+  CHECK(restore_offsets.changelog.end >= 3);
 
   const auto reader = worker.log.changelogs().read(app.changelog(), 0, 0);
   Lines values;
   CHECK(eventually([&] {
     const Batch batch = reader->read(10);
-    for (const RawRecord& record : batch.records) values.emplace_back(*record.value);
+    for (const RawRecord& record : batch.records)
+      values.emplace_back(is_producer_marker(*record.key) ? "marker" : *record.value);
     return batch.position >= restore_offsets.changelog.end;
   }));
-  CHECK(values == Lines{"kept"});
+  CHECK(values == Lines{"marker", "kept"});
 
   // The same producer can be used after an abort.
   worker.write(app.out, "after");
@@ -57,11 +59,11 @@ TEST_CASE("An open transaction counts toward a partition's end, and a replay sto
   Copier app;
   Seated worker(app, "a");
   worker.write_and_wait(app.changelog(), "open");
-  CHECK(worker.restore_offsets().changelog.end == 1);
+  CHECK(worker.restore_offsets().changelog.end == 2);
   const auto reader = worker.log.topics().input(app.changelog()).open({});
   std::optional<EndProbe> probe;
   REQUIRE(eventually([&] { return (probe = reader->probe_end()).has_value(); }));
-  CHECK(probe->end_offset == 1);
+  CHECK(probe->end_offset == 2);
   CHECK(reader->read(10).position == 0);
   CHECK(app.cluster.read(app.changelog()).empty());
 }
