@@ -25,6 +25,7 @@ const InputCheckpoint* find_saved_input(const kafka::Checkpoints& checkpoints, c
 std::vector<kafka::TopicPartition> partitions_in(ClusterAccess& cluster, const std::string& topic) {
   std::vector<kafka::TopicPartition> partitions;
   const std::int32_t count = cluster.admin.describe(topic).value_or(kafka::TopicDescription()).partitions;
+  partitions.reserve(count);
   for (std::int32_t number = 0; number < count; ++number) partitions.emplace_back(topic, number);
   return partitions;
 }

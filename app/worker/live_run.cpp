@@ -197,6 +197,7 @@ bool LiveRun::run_threads(const Callbacks& callbacks, Counters& counters) {
     check_replication(*handle);
     const WorkerState before = state;
     if (state != WorkerState::stopping && callbacks.wants_stop()) pool.stop();
+    if (topic_watcher_ && !pool.stopping() && !topic_watcher_->deleted_topic().empty()) pool.stop();
     if (topic_watcher_ && !pool.stopping() && !topic_watcher_->new_topics().empty()) {
       log::info(fmt::format("restarting the tasks, to read new topics too: {}",
                             fmt::join(topic_watcher_->new_topics(), ", ")));
@@ -219,6 +220,11 @@ bool LiveRun::run_threads(const Callbacks& callbacks, Counters& counters) {
                             fmt::join(sinks, ", ")));
     }
     if (callbacks.on_state) callbacks.on_state(state);
+  }
+  if (const std::string deleted = topic_watcher_ ? topic_watcher_->deleted_topic() : ""; !deleted.empty()) {
+    throw Error(fmt::format(
+        "input topic '{}' has been deleted. If it only matched a pattern, start the worker again to go on without it",
+        deleted));
   }
   counters.add(pool.outcome());
   return pool.restarting();

@@ -12,6 +12,8 @@ namespace millrace::detail {
 namespace {
 
 constexpr Duration topic_listing_interval{2000};
+// A broker that has just started may not know of all topics yet.
+constexpr Duration absence_of_deleted_topic{5000};
 
 bool patterns_feed_state(const Graph& graph, const Plan& plan) {
   return std::ranges::any_of(plan.subtopologies(), [&](const Subtopology& subtopology) {
@@ -40,6 +42,11 @@ std::vector<std::string> TopicWatcher::new_topics() const {
   return new_topics_;
 }
 
+std::string TopicWatcher::deleted_topic() const {
+  const std::scoped_lock lock(mutex_);
+  return deleted_topic_;
+}
+
 void TopicWatcher::confirm() {
   if (!confirms_commits_) return;
   try {
@@ -53,9 +60,18 @@ void TopicWatcher::confirm() {
 
 void TopicWatcher::look() {
   TopicSizes topics = admin_.topics();
-  // A planned topic that has been deleted is for `InputCheck` to report, so here each pattern keeps its matches.
-  for (const std::string& topic : planned_) topics.emplace(topic, 0);
   const std::scoped_lock lock(mutex_);
+  const auto gone = std::ranges::find_if(planned_, [&](const std::string& topic) { return !topics.contains(topic); });
+  const auto now = std::chrono::steady_clock::now();
+  if (gone == planned_.end() || topics.empty()) {
+    incomplete_since_.reset();
+  } else if (!incomplete_since_) {
+    incomplete_since_ = now;
+  } else if (now - *incomplete_since_ > absence_of_deleted_topic) {
+    deleted_topic_ = *gone;
+  }
+  // Each pattern keeps its matches, so that it can still be expanded.
+  for (const std::string& topic : planned_) topics.emplace(topic, 0);
   if (!new_topics_.empty() || options_.topics == topics) return;
   options_.topics = std::move(topics);
   const Graph expanded = expand_patterns(graph_, options_);

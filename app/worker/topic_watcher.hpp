@@ -25,6 +25,9 @@ class TopicWatcher {
   /// Returns the matching topics that have been seen and that the plan lacks. It does not wait for Kafka.
   [[nodiscard]] std::vector<std::string> new_topics() const;
 
+  /// Returns a topic of the plan that has been gone for several seconds, or an empty string.
+  [[nodiscard]] std::string deleted_topic() const;
+
   /// Call this before each commit, once its watermarks are decided. Throws `TransactionLost` unless Kafka confirms that
   /// the plan lacks no topic. It does nothing if the patterns feed no state and nothing that goes by event time,
   /// because a topic that is found later then gives the same results.
@@ -44,6 +47,8 @@ class TopicWatcher {
   /// Its `topics` are those that the patterns were last matched against.
   PlanOptions options_;
   std::vector<std::string> new_topics_;
+  std::optional<std::chrono::steady_clock::time_point> incomplete_since_;
+  std::string deleted_topic_;
   std::jthread thread_{[this](const std::stop_token& stop) { keep_looking(stop); }};
 };
 

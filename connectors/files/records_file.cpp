@@ -104,7 +104,7 @@ class SpooledReader final : public Reader {
 /// Returns a batch that was read ahead, and then the rest of the file.
 class ResumedReader final : public Reader {
  public:
-  ResumedReader(Batch first, std::unique_ptr<Reader> rest) : first_(first), rest_(std::move(rest)) {}
+  ResumedReader(Batch first, std::unique_ptr<Reader> rest) : first_(std::move(first)), rest_(std::move(rest)) {}
 
   Batch read(std::size_t most) override {
     if (first_.records.empty()) return rest_->read(most);

@@ -61,10 +61,10 @@ void check_sizes(const Subtopology& subtopology, const std::map<std::string, std
   for (const PlannedInput& input : subtopology.inputs) {
     const std::int32_t count = partitions.at(input.topic);
     if (input.partitions == 0 ? count == partitions.at(first) : count <= partitions.at(first)) continue;
-    throw Error(
-        fmt::format("topic '{}' has {} partitions, but is read by the tasks of '{}', which has {}. Give them as many, "
-                    "or start over under another --app-id",
-                    input.topic, count, first, partitions.at(first)));
+    throw Error(fmt::format(
+        "topic '{}' has {} partitions, but is read by the tasks of '{}', which has {}. If the application has no "
+        "state, give them as many. Otherwise leave the larger topic out, or start over under another --app-id",
+        input.topic, count, first, partitions.at(first)));
   }
 }
 

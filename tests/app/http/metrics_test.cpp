@@ -1,6 +1,8 @@
 #include <regex>
 #include <set>
 
+#include <catch2/generators/catch_generators.hpp>
+
 #include <millrace/engine/metrics/exposition.hpp>
 #include <millrace/engine/metrics/result_log.hpp>
 

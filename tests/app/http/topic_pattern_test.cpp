@@ -151,3 +151,17 @@ TEST_CASE("A worker stops before it closes a window if a new topic that matches 
   CHECK_THAT(app.errors(), ContainsSubstring("in-wide' has 3 partitions, but is read by the tasks of"));
   CHECK(app.cluster.values(app.prefix + "sums") == Lines{"2"});
 }
+
+TEST_CASE("A worker stops when a topic of its pattern is deleted, and goes on without it at the next start") {
+  Regions app;
+  app.create("in-z", 1);
+  const mr::Service& service = app.start();
+  app.cluster.admin.remove({app.prefix + "in-z"});
+  REQUIRE(eventually([&] { return service.state() == mr::WorkerState::failed; }));
+  CHECK_THAT(app.errors(), ContainsSubstring("in-z' has been deleted"));
+
+  app.start();
+  app.put("in-m", 2, 1, 10s);
+  app.put("in-m", 2, 2, 70s);
+  CHECK(app.comes_to_hold("sums", {"2"}));
+}
