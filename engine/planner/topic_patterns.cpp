@@ -40,8 +40,15 @@ std::vector<std::string> matches_of(const SourceNode& source, const Graph& graph
       found.push_back(topic);
     }
   }
-  std::erase_if(found,
-                [&, all = found](const auto& topic) { return is_failure_topic_of(all, source, options, topic); });
+  // A topic's dead letters outlast it, so the names of matching topics that are gone count too.
+  std::vector<std::string> sources = found;
+  for (const std::string& topic : found) {
+    for (const std::string_view suffix : {".dlt", ".retry."}) {
+      const std::string stem = topic.substr(0, topic.rfind(suffix));
+      if (stem != topic && std::regex_match(stem, expression)) sources.push_back(stem);
+    }
+  }
+  std::erase_if(found, [&](const auto& topic) { return is_failure_topic_of(sources, source, options, topic); });
   if (found.empty()) throw SetupError(fmt::format("no topic's whole name matches the pattern '{}'", pattern));
   return found;
 }
