@@ -18,7 +18,8 @@ struct Described {
       const Lines cells{std::istream_iterator<std::string>(stream), {}};
       if (cells.size() != 9 || cells[0] != group) continue;
       lags[cells[1]].push_back(cells[5]);
-      clients.insert(cells[8]);
+      // A member subscribes only to the first input of its stage, so Kafka shows no member for a join's second.
+      if (!cells[1].ends_with("-right-repartition")) clients.insert(cells[8]);
     }
   }
 
@@ -60,7 +61,8 @@ TEST_CASE("kafka-consumer-groups shows the workers and their true lag", "[secure
   REQUIRE(application.completes());
 
   std::map<std::string, Lines> none{{input, Lines(chaos::partitions, "0")}};
-  for (const char* store : {"shops", "visits", "chains", "rollups"}) {
+  for (const char* store : {"shops", "visits", "chains", "rollups", "sql-best-shops-top", "sql-best-shops-windows",
+                            "sql-large-pairs-join-left", "sql-large-pairs-join-right"}) {
     none[application.app_id + "-" + store + "-repartition"] = {"0", "0"};
   }
   const std::set<std::string> both{"first", "second"};
