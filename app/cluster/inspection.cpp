@@ -85,7 +85,11 @@ void Inspection::refuse_shared_changelog(const Subtopology& subtopology) const {
 }
 
 std::vector<TopicPartition> Inspection::partitions_of(const std::string& topic) const {
-  std::vector<TopicPartition> partitions(admin_.describe(topic).value_or(kafka::TopicDescription()).partitions);
+  return partitions_in(admin_, topic);
+}
+
+std::vector<TopicPartition> partitions_in(Admin& admin, const std::string& topic) {
+  std::vector<TopicPartition> partitions(admin.describe(topic).value_or(kafka::TopicDescription()).partitions);
   for (std::int32_t number = 0; TopicPartition& partition : partitions) partition = {topic, number++};
   return partitions;
 }

@@ -8,6 +8,9 @@
 
 namespace millrace::detail {
 
+/// Returns an empty list for a topic that does not exist.
+[[nodiscard]] std::vector<kafka::TopicPartition> partitions_in(kafka::Admin& admin, const std::string& topic);
+
 /// A program that does not fit its application's stored state should be refused before it joins the consumer group and
 /// disturbs the running workers. An inspection reads the group's members and offsets and each task's last checkpoint
 /// from outside the group, and offers the checks on them. It changes nothing. All members throw `Error`.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <millrace/app/cluster/inspection.hpp>
 #include <millrace/app/correction/read_model_rows.hpp>
 #include <millrace/app/correction/topic_rows.hpp>
 #include <millrace/core/log.hpp>
@@ -22,20 +23,12 @@ const InputCheckpoint* find_saved_input(const kafka::Checkpoints& checkpoints, c
   return nullptr;
 }
 
-std::vector<kafka::TopicPartition> partitions_in(ClusterAccess& cluster, const std::string& topic) {
-  std::vector<kafka::TopicPartition> partitions;
-  const std::int32_t count = cluster.admin.describe(topic).value_or(kafka::TopicDescription()).partitions;
-  partitions.reserve(count);
-  for (std::int32_t number = 0; number < count; ++number) partitions.emplace_back(topic, number);
-  return partitions;
-}
-
 }  // namespace
 
 OrphanRemoval::Status OrphanRemoval::step() {
   std::vector<kafka::TopicPartition> changelogs;
   for (const Subtopology& subtopology : cluster_.plan.subtopologies())
-    std::ranges::move(partitions_in(cluster_, subtopology.changelog), std::back_inserter(changelogs));
+    std::ranges::move(partitions_in(cluster_.admin, subtopology.changelog), std::back_inserter(changelogs));
   const kafka::Checkpoints checkpoints = kafka::last_checkpoints(cluster_.settings.kafka, cluster_.admin, changelogs);
   // Otherwise the reset was interrupted, or state has been imported since, and so the input is not being read again.
   const auto follows_reset = [&](const auto& saved) { return saved.second.generation == note_.generation; };
@@ -74,7 +67,7 @@ bool OrphanRemoval::has_caught_up(const kafka::Checkpoints& checkpoints) {
   for (const ResetNote::Input& input : note_.inputs) goals_[{input.topic, input.partition}] = input.reached;
   for (const Subtopology& subtopology : cluster_.plan.subtopologies()) {
     for (const PlannedInput& input : subtopology.inputs) {
-      for (const kafka::TopicPartition& partition : partitions_in(cluster_, input.topic)) {
+      for (const kafka::TopicPartition& partition : partitions_in(cluster_.admin, input.topic)) {
         if (!input.source && !goals_.contains(partition))
           goals_[partition] = cluster_.admin.offset(partition, kafka::Admin::End::stable);
         const InputCheckpoint* saved = find_saved_input(checkpoints, partition);
