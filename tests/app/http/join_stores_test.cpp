@@ -30,6 +30,9 @@ struct AllJoins {
     prices.join(
               "referred", stock, [](std::int64_t price) { return std::to_string(price); }, first)
         .to(cluster.name("rows"));
+  }
+
+  void start() {
     service.emplace(
         topology, mr::ServiceOptions{{"--brokers", cluster.settings.brokers, "--app-id", cluster.name("app"), "--http",
                                       "127.0.0.1:0", "--state-dir", state.path()}});
@@ -85,6 +88,7 @@ struct AllJoins {
 
 TEST_CASE("A stream join's store shows the records that can still find a partner") {
   AllJoins joins;
+  joins.start();
   // An order without a payment has an entry of its own, and a payment is in the join's log.
   joins.put("orders", "ann", "9007199254740993", 0min);
   joins.put("payments", "bob", "7", 0min);
@@ -129,6 +133,8 @@ TEST_CASE("The store of a join with a table shows the rows that the join keeps")
   joins.put("stock", "tea", "40", 1min);
   joins.put("titles", "tea", "Green tea", 0min);
   joins.advance("orders", 2min);
+  // The rows are dated in the past. A table that went idle before they came would give them a later time.
+  joins.start();
   CHECK(joins.has("priced", "tea", R"({"right":4})"));
   CHECK(joins.has("history", "tea", R"({"right":4})"));
   CHECK(joins.has("titled", "tea", R"({"right":"Green tea"})"));
