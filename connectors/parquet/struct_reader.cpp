@@ -1,6 +1,9 @@
 #include <millrace/connectors/parquet/struct_reader.hpp>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
+#include <utility>
 
 #include <arrow/array.h>
 #include <arrow/type_traits.h>
@@ -29,13 +32,22 @@ bool are_utf8(std::string_view all, std::span<const std::int32_t> starts) {
   return is_utf8(all) && std::ranges::none_of(starts, continues_character);
 }
 
+bool are_below(std::span<const std::int32_t> indices, std::int64_t limit) {
+  std::uint32_t highest = 0;
+  for (const std::int32_t index : indices) highest = std::max(highest, static_cast<std::uint32_t>(index));
+  return highest < limit;
+}
+
+// A dictionary is read at random, and the operators push it out of the CPU's caches. So its strings are prefetched this
+// many rows ahead, and their starts twice as far.
+constexpr std::int64_t prefetch_distance = 4;
+
 }  // namespace
 
 StructReader::StructReader(const Type& record, const arrow::StructArray& rows, const TextRules& rules)
-    : layout_(&record.layout()), rules_(&rules) {
+    : layout_(&record.layout()), rules_(&rules), rows_(rows.length()) {
   for (const Field& field : layout_->fields) {
-    Member& member =
-        members_.emplace_back(&field, field.type->kind == Kind::optional ? field.type->element : field.type);
+    Member member{&field, field.type->kind == Kind::optional ? field.type->element : field.type};
     int matches = 0;
     for (int index = 0; index < rows.num_fields(); ++index) {
       const std::string& name = rows.type()->field(index)->name();
@@ -47,6 +59,52 @@ StructReader::StructReader(const Type& record, const arrow::StructArray& rows, c
     // Names that are alike are left to the rules of the JSON reader.
     if (matches == 0 && may_be_missing(field)) member.method = Method::missing;
     if (matches == 1) choose_method(member);
+    if (!take_as_plain(member, field.offset)) members_.push_back(std::move(member));
+  }
+}
+
+bool StructReader::take_as_plain(Member& member, std::size_t offset) {
+  const Type& type = *member.type;
+  if (member.has_nulls || member.type != member.field->type) return false;
+  const auto* const words = static_cast<const std::int64_t*>(member.values);
+  switch (member.method) {
+    case Method::integer:
+      if (type.size != sizeof(std::int64_t) || member.stored.size != type.size) return false;
+      // A value means the same with and without a sign, unless its highest bit is set.
+      if (member.stored.is_signed != type.is_signed && std::reduce(words, words + rows_, 0L, std::bit_or()) < 0)
+        return false;
+      [[fallthrough]];
+    case Method::real:
+      words_.push_back({words, offset});
+      return true;
+    case Method::time: {
+      if (!ticks_in_millis(type) || type.size != sizeof(std::int64_t) || member.factor != 1) return false;
+      if (member.divisor == 1000) {
+        micros_.push_back({words, offset});
+        return true;
+      }
+      const auto fits = [](std::int64_t time) { return within_limit(time_at(time)); };
+      if (member.divisor != 1 || !std::all_of(words, words + rows_, fits)) return false;
+      words_.push_back({words, offset});
+      return true;
+    }
+    case Method::string:
+      if (member.indices != nullptr && !are_below({member.indices, member.indices + rows_}, member.strings))
+        return false;
+      strings_.push_back({static_cast<const char*>(member.values), member.offsets, member.indices, offset});
+      return true;
+    case Method::record: {
+      StructReader& inner = member.inner.front();
+      const auto take = [&](auto& from, auto& into) {
+        for (const auto& column : std::exchange(from, {})) into.emplace_back(column).offset += offset;
+      };
+      take(inner.words_, words_);
+      take(inner.micros_, micros_);
+      take(inner.strings_, strings_);
+      return inner.members_.empty();
+    }
+    default:
+      return false;
   }
 }
 
@@ -146,6 +204,21 @@ bool StructReader::read_from_json(const Member& member, std::int64_t row, void* 
 }
 
 bool StructReader::read(std::int64_t row, void* into) const {
+  auto* const bytes = static_cast<char*>(into);
+  for (const PlainWords& column : words_) store(load<std::int64_t>(column.values + row), bytes + column.offset);
+  for (const PlainWords& column : micros_) store(divided(column.values[row], 1000), bytes + column.offset);
+  for (const PlainStrings& column : strings_) {
+    if (column.indices != nullptr && row + 2 * prefetch_distance < rows_) {
+      __builtin_prefetch(column.starts + column.indices[row + 2 * prefetch_distance]);
+      __builtin_prefetch(column.text + column.starts[column.indices[row + prefetch_distance]]);
+    }
+    const std::int32_t* const start = column.starts + (column.indices != nullptr ? column.indices[row] : row);
+    assign_text({column.text + start[0], column.text + start[1]}, as<std::string>(bytes + column.offset));
+  }
+  return members_.empty() || read_others(row, into);
+}
+
+[[gnu::noinline]] bool StructReader::read_others(std::int64_t row, void* into) const {
   for (const Member& member : members_) {
     const Field& field = *member.field;
     void* const place = field.in(into);

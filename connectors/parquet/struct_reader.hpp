@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -44,12 +45,34 @@ class StructReader {
     std::vector<StructReader> inner;
   };
 
+  /// A plain column has no nulls, and fills a member that is not optional. Most columns are plain, so each common kind
+  /// has a loop of its own that decides nothing for each row. `offset` is the member's place in the outermost struct.
+  struct PlainWords {
+    const std::int64_t* values;
+    std::size_t offset;
+  };
+  struct PlainStrings {
+    const char* text;
+    const std::int32_t* starts;
+    /// Null unless the column has a dictionary.
+    const std::int32_t* indices;
+    std::size_t offset;
+  };
+
+  bool take_as_plain(Member& member, std::size_t offset);
+  bool read_others(std::int64_t row, void* into) const;
   void choose_method(Member& member) const;
   static bool copy(const Member& member, std::int64_t row, void* into);
   bool read_from_json(const Member& member, std::int64_t row, void* into) const;
 
   const Layout* layout_;
   const TextRules* rules_;
+  std::int64_t rows_;
+  std::vector<PlainWords> words_;
+  std::vector<PlainStrings> strings_;
+  /// Microseconds for members that hold milliseconds.
+  std::vector<PlainWords> micros_;
+  /// The members that are not plain.
   std::vector<Member> members_;
 };
 

@@ -165,6 +165,19 @@ def test_every_kind_of_column_is_read_into_a_struct(tmp_path: Path) -> None:
     assert copied(tmp_path, "a.parquet", "--on-bad-record", "dead-letter") == EVERYTHING_AS_JSON
 
 
+def test_columns_without_nulls_are_rounded_down_and_checked_like_any_other(tmp_path: Path) -> None:
+    def write(ids: list[int]) -> None:
+        micros = pa.array([-1, 1709596800123999], pa.timestamp("us", "UTC"))
+        table = EVERYTHING.drop_columns(["id", "millis"]).append_column("millis", micros)
+        pq.write_table(table.append_column("id", pa.array(ids, pa.int64())), tmp_path / "a.parquet")
+
+    write([2**63 - 1, 0])
+    assert copied(tmp_path, "a.parquet") == [EVERYTHING_AS_JSON[0] | {"id": 2**63 - 1}, EVERYTHING_AS_JSON[1]]
+    write([1, -1])
+    with pytest.raises(AssertionError, match="row 2: field 'id'"):
+        copied(tmp_path, "a.parquet")
+
+
 def test_pyarrow_and_duckdb_read_every_kind_of_member(tmp_path: Path) -> None:
     (tmp_path / "a.jsonl").write_text(as_lines(EVERYTHING_AS_JSON))
     run(tmp_path, "files_program", "--job", "copy", "--input", "events=a.jsonl", "--output", "stats=out.parquet")
