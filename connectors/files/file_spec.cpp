@@ -13,7 +13,6 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/connectors/files/folders.hpp>
 #include <millrace/core/error.hpp>
-#include <millrace/core/log.hpp>
 
 namespace millrace::detail::files {
 namespace {
@@ -142,17 +141,19 @@ std::string FileSpec::described(Use use) const {
                        : fmt::format("{}, the {} of topic {}", name, use == Use::input ? "input" : "output", topic);
 }
 
-std::vector<FileSpec> FileSpec::parse_input(std::string_view text, bool warns) {
+std::vector<FileSpec> FileSpec::parse_input(std::string_view text) {
   const FlagValue given(text, Use::input);
   if (given.format == FileFormat::table) given.refuse("a table cannot be read; use jsonl:, csv:, tsv: or records:");
   std::vector<FileSpec> specs;
   std::set<std::string> unpacked;
   Listing listing = list_files(std::string(given.path));
-  if (warns && !listing.left_out.empty()) {
-    log::warning(fmt::format(
-        "{}{} not read, because a name that starts with _ or . is hidden. A glob can name such files",
-        listing.left_out.front(),
-        listing.left_out.size() > 1 ? fmt::format(" and {} more are", listing.left_out.size() - 1) : " is"));
+  for (const std::string& path : listing.hidden) {
+    // Whether such a file is a part of the data, or a draft or an unfinished copy, is not for millrace to guess.
+    if (!format_by_name(plain(path, Use::input))) continue;
+    given.refuse(fmt::format(
+        "{} may hold records, but a name that starts with _ or . marks it as hidden. To read it, rename it. "
+        "To leave it out, move it, or give a glob such as 'FOLDER/[!_.]*'",
+        path));
   }
   for (auto& [path, columns] : listing.files) {
     FileSpec& spec = specs.emplace_back(given.spec_of(path));

@@ -30,8 +30,8 @@ struct FileSpec {
   enum class Use { input, output };
 
   /// These read `TOPIC=[FORMAT:]FILE`, and throw `SetupError`. An input may also be a folder or a glob, which stands
-  /// for its files in the order of their names. With `warns`, any that are left out for their names are logged.
-  static std::vector<FileSpec> parse_input(std::string_view text, bool warns = false);
+  /// for its files in the order of their names.
+  static std::vector<FileSpec> parse_input(std::string_view text);
   static FileSpec parse_output(std::string_view text);
 
   /// Makes the spec of a file of lines that belongs to no topic, such as a report.

@@ -33,7 +33,7 @@ FileTopics::FileTopics(const Options& options) : written_(options.written) {
   std::vector<FileSpec> inputs;
   std::vector<FileSpec> outputs;
   for (const std::string& text : options.inputs) {
-    for (FileSpec& spec : FileSpec::parse_input(text, true)) claims_.read(inputs.emplace_back(std::move(spec)));
+    for (FileSpec& spec : FileSpec::parse_input(text)) claims_.read(inputs.emplace_back(std::move(spec)));
   }
   for (const std::string& text : options.outputs) {
     const FileSpec& spec = outputs.emplace_back(FileSpec::parse_output(text));

@@ -22,16 +22,16 @@ bool has_wildcard(const std::string& text) { return text.find_first_of("*?[") !=
 
 bool names_value(const fs::path& folder) { return folder.native().find('=', 1) != std::string::npos; }
 
-// Spark, Hadoop and millrace itself keep markers, checksums and unfinished files beside the data, and people keep
-// notes.
+// Spark, Hadoop and millrace itself keep markers, checksums and unfinished files beside the data. macOS keeps a file's
+// attributes there, and people keep notes.
 bool is_known_not_to_be_data(const fs::directory_entry& entry) {
   const std::string name = entry.path().filename();
   const std::string extension = entry.path().extension();
   const std::string stem = entry.path().stem();
   const bool is_note = extension == ".md" || ((loosely_equal(stem, "README") || loosely_equal(stem, "LICENSE")) &&
                                               (extension.empty() || extension == ".txt"));
-  const bool is_marker =
-      extension == ".crc" || extension == ".partial" || (extension.empty() && (name[0] == '_' || name[0] == '.'));
+  const bool is_marker = extension == ".crc" || extension == ".partial" || name.starts_with("._") ||
+                         (extension.empty() && (name[0] == '_' || name[0] == '.'));
   return !entry.is_directory() && (is_note || is_marker);
 }
 
@@ -45,17 +45,17 @@ void refuse_table_format(const fs::path& folder) {
 class FolderWalk {
  public:
   // Adds the files at or below `path` whose further names match `pattern`. `**` matches any number of folders.
-  void add_matches(const fs::path& path, std::span<const std::string> pattern) {
+  void add_matches(const fs::path& path, std::span<const std::string> pattern, bool is_hidden = false) {
     if (!fs::is_directory(path.empty() ? "." : path)) {
       const bool is_matched = pattern.empty() || (pattern.size() == 1 && pattern.front() == "**");
-      if (is_matched && fs::exists(fs::symlink_status(path))) files.insert(path);
+      if (is_matched && fs::exists(fs::symlink_status(path))) (is_hidden ? hidden : files).insert(path);
     } else if (pattern.empty() || pattern.front() == "**") {
-      if (pattern.size() > 1) add_matches(path, pattern.subspan(1));
-      for (const std::string& name : names_in(path, "*")) add_matches(path / name, pattern);
+      if (pattern.size() > 1) add_matches(path, pattern.subspan(1), is_hidden);
+      add_entries(path, "*", pattern, is_hidden);
     } else if (!has_wildcard(pattern.front()) || fs::exists(path / pattern.front())) {
-      add_matches(path / pattern.front(), pattern.subspan(1));
+      add_matches(path / pattern.front(), pattern.subspan(1), is_hidden);
     } else {
-      for (const std::string& name : names_in(path, pattern.front())) add_matches(path / name, pattern.subspan(1));
+      add_entries(path, pattern.front(), pattern.subspan(1), is_hidden);
     }
   }
 
@@ -64,23 +64,22 @@ class FolderWalk {
     return ::strverscmp(one.c_str(), other.c_str()) < 0;
   });
   std::set<std::string, ByName> files;
-  std::set<std::string, ByName> left_out;
+  std::set<std::string, ByName> hidden;
 
  private:
   // As in Spark, a name that starts with a point or an underscore is hidden, unless the pattern starts so too.
-  std::vector<std::string> names_in(const fs::path& folder, const std::string& pattern) {
+  void add_entries(const fs::path& folder, const std::string& pattern, std::span<const std::string> rest,
+                   bool is_hidden) {
     refuse_table_format(folder);
-    std::vector<std::string> names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
+    const std::vector<fs::directory_entry> entries(fs::directory_iterator(folder.empty() ? "." : folder), {});
+    for (const fs::directory_entry& entry : entries) {
       const std::string name = entry.path().filename();
       if (::fnmatch(pattern.c_str(), name.c_str(), 0) != 0 || is_known_not_to_be_data(entry)) continue;
-      if ((name[0] == '.' || (name[0] == '_' && !names_value(name))) && name[0] != pattern[0]) {
-        left_out.insert(folder / name);
-      } else {
-        names.push_back(name);
-      }
+      const bool hides = (name[0] == '.' || (name[0] == '_' && !names_value(name))) && name[0] != pattern[0];
+      // A folder such as .git or .ipynb_checkpoints is a tool's own.
+      if (hides && name[0] == '.' && entry.is_directory()) continue;
+      add_matches(folder / name, rest, is_hidden || hides);
     }
-    return names;
   }
 };
 
@@ -134,9 +133,11 @@ Listing list_files(const std::string& path) try {
   FolderWalk walk;
   walk.add_matches(is_glob ? fs::path() : given,
                    is_glob ? std::vector<std::string>(given.begin(), given.end()) : std::vector<std::string>());
-  if (walk.files.empty())
-    throw SetupError(is_glob ? "no file matches " + path : fmt::format("the folder {} has no files", path));
-  Listing listing{.left_out = {walk.left_out.begin(), walk.left_out.end()}};
+  if (walk.files.empty()) {
+    throw SetupError((is_glob ? "no file matches " + path : fmt::format("the folder {} has no files", path)) +
+                     (walk.hidden.empty() ? "" : ", apart from hidden ones such as " + *walk.hidden.begin()));
+  }
+  Listing listing{.hidden = {walk.hidden.begin(), walk.hidden.end()}};
   for (const std::string& file : walk.files)
     listing.files.push_back({file, columns_of(fs::path(file).lexically_proximate(top).parent_path())});
   return listing;

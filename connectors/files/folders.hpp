@@ -21,8 +21,8 @@ struct ListedFile {
 struct Listing {
   /// In the order of their names.
   std::vector<ListedFile> files;
-  /// The files and folders that are left out for their names, and that are not the usual markers and checksums.
-  std::vector<std::string> left_out;
+  /// The files that would be among them, but for a name in their path that starts with a point or an underscore.
+  std::vector<std::string> hidden;
 };
 
 /// Returns the files that a path stands for: those in and below a folder, those that match a glob, or else the path

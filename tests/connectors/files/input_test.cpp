@@ -195,10 +195,20 @@ TEST_CASE("A folder or a glob stands for its data files, in the order of their n
   CHECK(names("d/**/*.csv") == Strings{"d/p2.csv", "d/p10.csv", "d/sub/deep/b.csv"});
   CHECK(names("?/s*") == Strings{"d/sub/a.jsonl", "d/sub/deep/b.csv"});
   folder.put("d/sub/deep/license.csv", "");
-  folder.put("d/sub/deep/_c.csv", "");
-  CHECK(names("d/sub/deep") == Strings{"d/sub/deep/b.csv", "d/sub/deep/license.csv"});
-  CHECK(files::list_files(folder.path("d")).left_out == Strings{folder.path("d/sub/deep/_c.csv")});
-  CHECK(names("d/sub/deep/_*") == Strings{"d/sub/deep/_c.csv"});
+  const Strings deep{"d/sub/deep/b.csv", "d/sub/deep/license.csv"};
+  for (const char* name : {"._b.csv", ".b.csv.swp", ".ipynb_checkpoints/b.csv", "_spark_metadata/0"}) {
+    std::filesystem::create_directories(std::filesystem::path(folder.path("d/sub/deep/") + name).parent_path());
+    folder.put(std::string("d/sub/deep/") + name, "");
+  }
+  CHECK(names("d/sub/deep") == deep);
+  std::filesystem::create_directory(folder.path("d/sub/deep/_temporary"));
+  for (const std::string name : {"d/sub/deep/_c.csv", "d/sub/deep/.c.csv.gz", "d/sub/deep/_temporary/c.csv"}) {
+    folder.put(name, "");
+    CHECK_THROWS_WITH(names("d"), ContainsSubstring(name + " may hold records"));
+    CHECK(names("d/sub/deep/[!_.]*") == deep);
+    CHECK(names(name + "*") == Strings{name});
+    std::filesystem::remove(folder.path(name));
+  }
   CHECK(names("odd[1].csv") == Strings{"odd[1].csv"});
   CHECK_THROWS_WITH(names("d/*.tsv"), ContainsSubstring("no file matches"));
 
