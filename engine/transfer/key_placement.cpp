@@ -7,6 +7,7 @@
 #include <millrace/codec/text/text.hpp>
 #include <millrace/engine/shuffle/repartition_definition.hpp>
 #include <millrace/engine/source/partition_check.hpp>
+#include <millrace/engine/transfer/offline_task.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -65,6 +66,16 @@ PartitionerSet check_unread_key(const Origin& record, std::string_view key, std:
       "partitions. If it is too late for that, copy them to their new partitions in order, and set the offset in the "
       "file's source line beyond them",
       to_string(record), excerpt(key), name_partitioners(candidates), partitions));
+}
+
+void require_nothing_unread(Topics& topics, const std::string& topic, const ReadRequest& unread, Time raised,
+                            const std::function<void()>& wait) {
+  read_to_end(topics.input(topic), unread, wait, [&](const RawRecord& record) {
+    throw Error(fmt::format(
+        "the unread record at {} could become late, because its partition's watermark must rise to {}. Let the old "
+        "application read to the end, and keep the producers paused until after the import; or rebuild the state",
+        to_string(Origin{topic, unread.partition, record.offset}), to_string(raised)));
+  });
 }
 
 ProducerPartitioner::ProducerPartitioner(const SavedApplication& saved, const SourceNode& source,

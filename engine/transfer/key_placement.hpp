@@ -37,6 +37,10 @@ struct KeyPlacement {
 [[nodiscard]] PartitionerSet check_unread_key(const Origin& record, std::string_view key, std::int32_t partitions,
                                               PartitionerSet candidates);
 
+/// Throws `Error` if a partition whose watermark must rise to `raised` has a record in its `unread` part.
+void require_nothing_unread(Topics& topics, const std::string& topic, const ReadRequest& unread, Time raised,
+                            const std::function<void()>& wait);
+
 /// Works out where the producers of a source put each key, from the keys that the old application read and from the
 /// records that it left unread.
 class ProducerPartitioner {

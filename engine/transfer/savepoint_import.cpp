@@ -266,12 +266,7 @@ std::vector<InputCheckpoint> SavepointImport::source_checkpoints(const PlannedIn
     }
     if (source_watermark_in(next) >= highest) continue;
     const ReadRequest unread{partition, std::max(next.offset, look_up_(input.topic, partition).first)};
-    read_to_end(environment_.topics.input(input.topic), unread, wait_, [&](const RawRecord& record) {
-      throw Error(fmt::format(
-          "the unread record at {} could become late, because its partition's watermark must rise to {}. Let the old "
-          "application read to the end, and keep the producers paused until after the import; or rebuild the state",
-          to_string(Origin{input.topic, partition, record.offset}), to_string(time_at(highest))));
-    });
+    require_nothing_unread(environment_.topics, input.topic, unread, time_at(highest), wait_);
     next.watermarks = {highest, millis(time_before_all)};
   }
   return all;

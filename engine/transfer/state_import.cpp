@@ -135,6 +135,10 @@ StateImport::Target& StateImport::target_of(const StateLine& line) {
 void StateImport::add_store(const StateLine& line) {
   Target& target = target_of(line);
   target.transfer->import_store_line(line, target);
+  Stage& stage = target.stage();
+  const auto tasks = static_cast<std::int32_t>(stage.slots.size());
+  if (const auto from = exported_from(line, stage.subtopology, tasks); from && from->partitions != tasks)
+    stage.levels_watermarks = true;
   target.whole_from = std::max(target.whole_from, line.find<Time>("whole_from").value_or(time_before_all));
 }
 
@@ -196,19 +200,39 @@ void StateImport::check_complete() const {
   if (!ended_) throw BadRecord(R"(the last line is not {"kind":"end"}, so the file may have been cut short)");
 }
 
+ReadRequest StateImport::unread_part(const Stage& stage, const Slot& slot) {
+  const bool starts_at_first = !slot.named && std::ranges::any_of(stage.slots, &Slot::named);
+  return {.partition = slot.input.partition,
+          .offset = starts_at_first ? slot.offsets.first : std::max(slot.input.offset, slot.offsets.first)};
+}
+
 void StateImport::check_unread(const std::function<void()>& wait) const {
   for (const Stage& stage : stages_) {
-    if (!stage.has_moved_keys) continue;
     const std::string& topic = stage.subtopology.inputs.front().topic;
-    const bool names_topic = std::ranges::any_of(stage.slots, &Slot::named);
     for (const Slot& slot : stage.slots) {
-      const std::int64_t offset = slot.named || !names_topic ? slot.input.offset : slot.offsets.first;
-      const ReadRequest request{.partition = slot.input.partition, .offset = std::max(offset, slot.offsets.first)};
-      read_to_end(environment_.topics.input(topic), request, wait, [&](const RawRecord& record) {
+      if (!stage.has_moved_keys) break;
+      read_to_end(environment_.topics.input(topic), unread_part(stage, slot), wait, [&](const RawRecord& record) {
         std::ignore = check_unread_key({topic, slot.input.partition, record.offset}, record.key.value_or(""),
                                        slot.input.partitions, partitioner_named("murmur2"));
       });
     }
+    if (stage.levels_watermarks) check_none_late(stage, wait);
+  }
+}
+
+// A partition that the file does not name starts with the lowest watermark.
+void StateImport::check_none_late(const Stage& stage, const std::function<void()>& wait) const {
+  std::int64_t lowest = millis(time_after_all);
+  std::int64_t highest = millis(time_before_all);
+  for (const Slot& slot : stage.slots) {
+    if (!slot.named) continue;
+    lowest = std::min(lowest, slot.input.watermarks.front());
+    highest = std::max(highest, slot.input.watermarks.front());
+  }
+  const std::string& topic = stage.subtopology.inputs.front().topic;
+  for (const Slot& slot : stage.slots) {
+    if ((slot.named ? slot.input.watermarks.front() : lowest) >= highest) continue;
+    require_nothing_unread(environment_.topics, topic, unread_part(stage, slot), time_at(highest), wait);
   }
 }
 

@@ -35,8 +35,9 @@ class StateImport {
   /// Throws `BadRecord` if the end line has not been added.
   void check_complete() const;
 
-  /// Throws `Error` if windows have moved with a source's keys, and an unread record would miss them. The readers must
-  /// stop at the end of their partitions. `wait` is called while a reader has no data yet.
+  /// Throws `Error` if windows have moved with a source's keys, and an unread record would miss them or
+  /// could become late. The readers must stop at the end of their partitions. `wait` is called while a reader has no
+  /// data yet.
   void check_unread(const std::function<void()>& wait) const;
 
   /// For each task, passes the state to `write_state` in pieces, and then the checkpoint to `write_checkpoint`.
@@ -61,6 +62,8 @@ class StateImport {
     std::vector<Slot> slots;
     /// The source had another number of partitions when some line was exported.
     bool has_moved_keys = false;
+    /// That holds for a `store` line, so each task's windows close as far as those of any old task had.
+    bool levels_watermarks = false;
   };
 
   /// One store, with its tasks.
@@ -75,6 +78,8 @@ class StateImport {
     [[nodiscard]] Operator* same_task(const StateLine& line) const override;
     [[nodiscard]] Operator& task_for(const StateLine& line, const void* key, std::string_view key_bytes) override;
     void warn_once(const std::string& message) override { import_.warn_once(message); }
+
+    [[nodiscard]] Stage& stage() const { return stage_; }
 
     std::shared_ptr<StoreTransfer> transfer;
     Time whole_from = time_before_all;
@@ -95,6 +100,8 @@ class StateImport {
   void add_source(const StateLine& line);
   void add_store(const StateLine& line);
   void add_entry(const std::string& kind, const StateLine& line);
+  void check_none_late(const Stage& stage, const std::function<void()>& wait) const;
+  [[nodiscard]] static ReadRequest unread_part(const Stage& stage, const Slot& slot);
   Target& target_of(const StateLine& line);
   static void place_unnamed_partitions(Stage& stage);
   [[nodiscard]] Checkpoint checkpoint_of(const Stage& stage, const Slot& slot) const;

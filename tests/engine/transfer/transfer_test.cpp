@@ -329,6 +329,29 @@ TEST_CASE("State that follows a source's partitions goes where Kafka's partition
   CHECK(harness.late() == Lines{"old@-1"});
 }
 
+TEST_CASE("An import into more partitions is refused if an unread record could become late") {
+  const mr::Topology topology = counts(mr::tumbling(10ms));
+  const Lines file = file_of({R"({"kind":"source","topic":"in","partition":0,"offset":0,"watermark":5})",
+                              R"({"kind":"source","topic":"in","partition":1,"offset":0,"watermark":25})",
+                              R"({"kind":"store","store":"counts","partition":0,"partitions":2,"closed_to":5})",
+                              R"({"kind":"store","store":"counts","partition":1,"partitions":2,"closed_to":25})"});
+  for (const std::int32_t behind : {0, 2}) {
+    Harness harness(topology, 3);
+    harness.put(behind, "a", 7);
+    CHECK_THROWS_WITH(import_state(harness, topology, file), ContainsSubstring("could become late"));
+  }
+
+  // No watermark rises in the leading partition, or with as many partitions as before.
+  for (const auto& [partitions, partition, time] : {std::tuple(3, 1, 27), {2, 0, 7}}) {
+    Harness harness(topology, partitions);
+    harness.put(partition, "a", time);
+    import_state(harness, topology, file);
+    harness.put(partition, "z", 100);
+    harness.settle();
+    CHECK(harness.results() == Lines{fmt::format("a[{},{})=1", time - 7, time + 3)});
+  }
+}
+
 TEST_CASE("A window that had closed stays closed after an import with a longer lateness") {
   const mr::Window window = GENERATE(mr::tumbling(10ms), mr::session(5ms));
   const bool rekey = GENERATE(false, true);
