@@ -1,12 +1,12 @@
 #include <millrace/app/worker/orphan_thread.hpp>
 
 #include <algorithm>
-#include <mutex>
 
 #include <fmt/format.h>
 
 #include <millrace/app/correction/orphans.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/core/pause.hpp>
 #include <millrace/engine/io/clock.hpp>
 #include <millrace/engine/recovery/replica.hpp>
 
@@ -18,13 +18,6 @@ constexpr Duration first_orphan_pause = std::chrono::seconds(1);
 constexpr Duration longest_pause_in_catch_up = std::chrono::seconds(10);
 // A step that has caught up reads whole outputs, and may have to wait for a long window to close.
 constexpr Duration longest_orphan_pause = std::chrono::minutes(10);
-
-// Returns false if the thread is to stop.
-bool pause_unless_stopped(Duration pause, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
-}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <millrace/core/log.hpp>
+#include <millrace/core/pause.hpp>
 #include <millrace/engine/io/transaction.hpp>
 #include <millrace/engine/planner/passes.hpp>
 
@@ -81,10 +82,7 @@ void TopicWatcher::look() {
 }
 
 void TopicWatcher::keep_looking(const std::stop_token& stop) {
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    if (pause_.wait_for(lock, stop, topic_listing_interval, [&] { return stop.stop_requested(); })) return;
-    lock.unlock();
+  while (pause_unless_stopped(topic_listing_interval, stop)) {
     try {
       look();
     } catch (const Error& error) {

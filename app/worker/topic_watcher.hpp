@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -43,7 +42,6 @@ class TopicWatcher {
   kafka::Admin admin_;
 
   mutable std::mutex mutex_;
-  std::condition_variable_any pause_;
   /// Its `topics` are those that the patterns were last matched against.
   PlanOptions options_;
   std::vector<std::string> new_topics_;

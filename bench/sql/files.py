@@ -140,9 +140,9 @@ def report(costs: dict[Case, list[Cost]]) -> None:
         print(f"| {case.format} | {case.threads} | {case.engine} | {cells} |")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench sql", description=__doc__)
-    parser.add_argument("--events", type=int, default=5_000_000, help="orders in each file")
+def parse_options(benchmark: str, description: str, events: int) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog=f"./run bench {benchmark}", description=description)
+    parser.add_argument("--events", type=int, default=events, help="orders in the input")
     parser.add_argument("--runs", type=int, default=5, help="how often each measurement is repeated")
     parser.add_argument("--check", action="store_true", help="only check the results, on a tiny input")
     for name in ("--programs", "--directory"):
@@ -150,6 +150,11 @@ def main() -> None:
     options = parser.parse_args()
     if options.events < 1000 or options.runs < 1:
         parser.error("--events must be at least 1000, and --runs at least 1")
+    return options
+
+
+def main() -> None:
+    options = parse_options("sql", __doc__, 5_000_000)
     events, runs = (50_000, 1) if options.check else (options.events, options.runs)
 
     benchmark = Benchmark(options.programs, options.directory, events)

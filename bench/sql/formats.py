@@ -3,7 +3,6 @@
 docs/benchmark-method.md has the method.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-from files import DUCKDB, ORDERS, median_and_range
+from files import DUCKDB, ORDERS, median_and_range, parse_options
 
 # Each form's path, and how DuckDB writes it. The folder has a file for each 5,000 orders.
 FORMS = {
@@ -82,15 +81,7 @@ sys.exit(status != 0)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench files", description=__doc__)
-    parser.add_argument("--events", type=int, default=10_000_000, help="orders in the larger input")
-    parser.add_argument("--runs", type=int, default=5, help="how often each measurement is repeated")
-    parser.add_argument("--check", action="store_true", help="only check the results, on a tiny input")
-    for name in ("--programs", "--directory"):
-        parser.add_argument(name, type=Path, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.events < 1000 or options.runs < 1:
-        parser.error("--events must be at least 1000, and --runs at least 1")
+    options = parse_options("files", __doc__, 10_000_000)
     events, runs = (100_000, 1) if options.check else (options.events, options.runs)
 
     small, large = (Orders(options.programs, options.directory, count) for count in (events // 10, events))

@@ -1,7 +1,6 @@
 #include <millrace/codec/text/time_spellings.hpp>
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 #include <fmt/format.h>
@@ -11,19 +10,13 @@
 namespace millrace::detail {
 namespace {
 
-constexpr std::array<std::string_view, 12> english_months{"January",   "February", "March",    "April",
-                                                          "May",       "June",     "July",     "August",
-                                                          "September", "October",  "November", "December"};
-constexpr std::array<std::string_view, 7> english_weekdays{"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                                           "Friday", "Saturday", "Sunday"};
-
 // Each `take` function consumes its part of the text, and returns false if the text does not go on with such a part.
 class SpellingReader {
  public:
   explicit SpellingReader(std::string_view text) : rest_(text) {}
 
   std::optional<SpeltTime> read() {
-    if (int weekday = 0; take_name(english_weekdays, weekday)) take_gap();
+    if (int weekday = 0; take_name(weekday_names, weekday)) take_gap();
     if (!take_date()) return std::nullopt;
     const bool is_date = rest_.empty();
     if (!is_date && !((take_any("Tt:") || take_gap()) && take_clock() && take_zone())) return std::nullopt;
@@ -89,14 +82,14 @@ class SpellingReader {
       take_number(4, 4, year_);
       const std::string_view mark = rest_.substr(0, 1);
       // Without a time of day, a date with points could be the number of a version.
-      return take_any("-/.") && (take_number(1, 2, month_) || take_name(english_months, month_)) && take_any(mark) &&
+      return take_any("-/.") && (take_number(1, 2, month_) || take_name(month_names, month_)) && take_any(mark) &&
              take_number(1, 2, day_) && (mark != "." || !rest_.empty());
     }
     if (digits > 0) {
-      return take_number(1, 2, day_) && take_any("-/ ") && take_name(english_months, month_) &&
+      return take_number(1, 2, day_) && take_any("-/ ") && take_name(month_names, month_) &&
              (take_any("-/") || take_gap()) && take_number(4, 4, year_);
     }
-    if (!take_name(english_months, month_) || !take_gap() || !take_number(1, 2, day_)) return false;
+    if (!take_name(month_names, month_) || !take_gap() || !take_number(1, 2, day_)) return false;
     const std::string_view after_day = rest_;
     if (!take_gap() || !take_number(4, 4, year_)) rest_ = after_day;
     return true;

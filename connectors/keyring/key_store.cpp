@@ -1,13 +1,13 @@
 #include <millrace/connectors/keyring/key_store.hpp>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include <fmt/format.h>
 
 #include <millrace/codec/text/text.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
+#include <millrace/core/pause.hpp>
 #include <millrace/core/thread_progress.hpp>
 #include <millrace/engine/io/transaction.hpp>
 
@@ -108,11 +108,7 @@ void KeyStore::refresh() {
 }
 
 void KeyStore::follow(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any never_notified;
-  std::unique_lock lock(mutex);
-  for (std::uint64_t failures = 0;
-       !never_notified.wait_for(lock, stop, refresh_interval, [&] { return stop.stop_requested(); });) {
+  for (std::uint64_t failures = 0; pause_unless_stopped(refresh_interval, stop);) {
     try {
       catch_up_to(Clock::now());
       failures = 0;

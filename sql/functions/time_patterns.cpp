@@ -6,17 +6,13 @@
 
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/text.hpp>
+#include <millrace/codec/text/time_spellings.hpp>
 #include <millrace/sql/functions/casts.hpp>
 #include <millrace/sql/functions/function.hpp>
 
 namespace millrace::detail::sql {
 namespace {
 
-constexpr std::array<std::string_view, 12> month_names{"January",   "February", "March",    "April",
-                                                       "May",       "June",     "July",     "August",
-                                                       "September", "October",  "November", "December"};
-constexpr std::array<std::string_view, 7> weekday_names{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                        "Thursday", "Friday", "Saturday"};
 constexpr std::array<std::string_view, 2> half_day_names{"AM", "PM"};
 constexpr std::string_view pattern_letters = "yMdHhmsSaE";
 

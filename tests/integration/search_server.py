@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from certificates import Authority
-from servers import ROOT, Process, eventually, free_port
+from servers import ROOT, HttpServer, eventually, free_port
 
 PRODUCT = os.environ.get("MILLRACE_TEST_SEARCH", "elasticsearch")
 # The build of OpenSearch has no security plugin.
@@ -29,7 +29,7 @@ USER, ADMINISTRATOR, PASSWORD = "writer", "administrator", "pass-w0rd"
 Reply = tuple[int, bytes]
 
 
-class SearchServer(Process):
+class SearchServer(HttpServer):
     """Elasticsearch demands TLS and a login. Neither server runs as root, so root runs it as nobody."""
 
     def __init__(self) -> None:
@@ -90,16 +90,6 @@ class SearchServer(Process):
             "xpack.security.enabled": True,
             "xpack.security.http.ssl": {"enabled": True, "certificate": certificate.name, "key": key.name},
         }
-
-    def start(self) -> None:
-        super().start()
-        try:
-            eventually(lambda: self.child.poll() is not None or self.is_serving(), 240)
-            assert self.child.poll() is None
-        except BaseException:
-            self.kill()
-            print(self.log())
-            raise
 
     def is_serving(self) -> bool:
         try:

@@ -127,7 +127,24 @@ class Redis(Process):
         eventually(self.client.ping)
 
 
-class Apicurio(Process):
+class HttpServer(Process):
+    """Its start waits until it answers, and shows its log if it does not."""
+
+    def start(self) -> None:
+        super().start()
+        try:
+            eventually(lambda: self.child.poll() is not None or self.is_serving(), 240)
+            assert self.child.poll() is None
+        except BaseException:
+            self.kill()
+            print(self.log())
+            raise
+
+    def is_serving(self) -> bool:
+        raise NotImplementedError
+
+
+class Apicurio(HttpServer):
     """A real schema registry. It is installed first, if need be."""
 
     def __init__(self, directory: Path) -> None:
@@ -136,15 +153,6 @@ class Apicurio(Process):
         script = ["bash", ROOT / "tests/integration/run_apicurio.sh"]
         subprocess.run(script, check=True)
         super().__init__([*script, port], directory / "apicurio.log", cwd=directory)
-
-    def start(self) -> None:
-        super().start()
-        try:
-            eventually(self.is_serving, 180)
-        except BaseException:
-            self.kill()
-            print(self.log())
-            raise
 
     def is_serving(self) -> bool:
         try:
