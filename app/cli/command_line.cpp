@@ -349,6 +349,8 @@ void add_command_flags(Flags& flags, Settings& settings, RawFlags& raw) {
   flags.group("Correcting results", {Command::reset});
   flags.toggle("--keep-orphans", settings.keep_orphans,
                "Keep the rows of read models and compacted topics that the application no longer produces");
+  flags.toggle("--keep-unknown-rows", settings.keep_unknown_rows,
+               "Delete only those orphans that can be listed and that this application is known to have written");
 
   flags.group("What to skip", {Command::skip});
   flags.parsed("--record", "TOPIC:PARTITION:OFFSET", settings.skip_record, parse_record_place,

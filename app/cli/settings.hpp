@@ -105,6 +105,7 @@ struct Settings {
   /// Rows of outputs whose writer is not known count as the application's own.
   bool sole_writer = false;
   bool keep_orphans = false;
+  bool keep_unknown_rows = false;
   /// Empty without `--revision`.
   std::string revision;
   std::optional<RecordPlace> skip_record;

@@ -11,6 +11,7 @@
 #include <millrace/app/correction/difference.hpp>
 #include <millrace/app/correction/recomputation.hpp>
 #include <millrace/app/correction/reset_note.hpp>
+#include <millrace/connectors/kafka/admin/topic_config.hpp>
 
 namespace millrace::detail {
 namespace {
@@ -71,7 +72,7 @@ class Reprocessing {
 
   void note_compacted_inputs(const PlannedOutput& output) {
     for (const SourceNode* source : output.sources(plan_)) {
-      if (cluster_.admin.config_if_allowed(source->topic)["cleanup.policy"].find("compact") != std::string::npos)
+      if (kafka::is_compacted(cluster_.admin.config_if_allowed(source->topic)))
         doubts_.insert(
             fmt::format("topic '{}' is compacted, so it may have lost a key's earlier records", source->topic));
     }
@@ -133,7 +134,15 @@ class Reprocessing {
     target.held = std::make_unique<RowTable>(temporary_);
     wanted.output().list(*target.held);
     target.difference = std::make_unique<Difference>(*target.held, wanted.finish(), wanted.scope());
-    if (target.difference->deletions() > 0 && !wanted.may_delete()) {
+    using Answer = Recomputation::Answer;
+    const Answer may_delete = target.difference->deletions() > 0 ? wanted.may_delete() : Answer::yes;
+    if (may_delete == Answer::probably) {
+      doubts_.insert(
+          fmt::format("rows of {} have vanished, and its keys do not show their windows. If the keys leave out the "
+                      "window, an earlier window's row may be the right one",
+                      wanted.output().name()));
+    }
+    if (may_delete == Answer::no) {
       target.difference.reset();
       has_given_up_ = true;
       return leave(wanted.output().name(),

@@ -3,10 +3,12 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <millrace/app/cluster/effects.hpp>
 #include <millrace/app/cluster/stopped_application.hpp>
 #include <millrace/app/commands/commands.hpp>
+#include <millrace/app/correction/orphans.hpp>
 #include <millrace/app/correction/output_progress.hpp>
 #include <millrace/app/correction/reset_note.hpp>
 #include <millrace/engine/io/task_count.hpp>
@@ -70,6 +72,22 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
   }
 }
 
+// Otherwise stale rows would stay, and only a worker's log would say so.
+void require_removable_orphans(ClusterAccess& cluster, const ResetNote& note) {
+  std::vector<std::string> obstacles;
+  try {
+    obstacles = obstacles_to_orphan_removal(cluster, note);
+  } catch (const Error& error) {
+    obstacles = {fmt::format("the outputs cannot be listed: {}", error.what())};
+  }
+  if (obstacles.empty()) return;
+  throw Error(
+      fmt::format("nothing has changed, because the reset could leave rows that the application no longer produces:\n"
+                  "  {}\nTo keep those rows and delete the other orphans, add --keep-unknown-rows. To delete no rows "
+                  "at all, add --keep-orphans",
+                  fmt::join(obstacles, "\n  ")));
+}
+
 }  // namespace
 
 void reset(const Plan& plan, const Settings& settings) {
@@ -85,6 +103,10 @@ void reset(const Plan& plan, const Settings& settings) {
   inspection.require_record_of_effects();
   const std::map<std::string, TopicSpec> topics = topics_to_delete(plan, inspection, admin);
   kafka::Offsets offsets = rewound_offsets(plan, inspection, admin, settings.start_from);
+  const bool writes_rows = std::ranges::any_of(planned_outputs(plan), &PlannedOutput::writes_rows);
+  std::optional<ResetNote> note;
+  if (writes_rows) note = make_reset_note(cluster, inspection.checkpoints(), offsets);
+  if (note && note->has_orphans && !settings.keep_unknown_rows) require_removable_orphans(cluster, *note);
   for (const auto& [name, spec] : topics) {
     fmt::print("delete topic '{}', which has --partitions {} --replication {}", name, spec.partitions,
                spec.replication.value_or(0));
@@ -98,8 +120,7 @@ void reset(const Plan& plan, const Settings& settings) {
   const EffectFences fences = ledger.around_handled();
   for (const auto& [effect, fence] : fences)
     fmt::print("keep effect '{}' off for the input that has been handled\n", effect);
-  const bool writes_rows = std::ranges::any_of(planned_outputs(plan), &PlannedOutput::writes_rows);
-  if (writes_rows && !settings.keep_orphans) {
+  if (note && note->has_orphans) {
     fmt::print(
         "once the workers have caught up, delete the rows of read models and compacted topics that they have "
         "not written again\n");
@@ -113,10 +134,9 @@ void reset(const Plan& plan, const Settings& settings) {
 
   std::fflush(stdout);
   const std::int64_t generation = new_generation();
-  if (writes_rows) {
-    ResetNote note = make_reset_note(cluster, inspection.checkpoints(), offsets);
-    note.generation = generation;
-    write_reset_note(cluster, note);
+  if (note) {
+    note->generation = generation;
+    write_reset_note(cluster, *note);
   }
   ledger.write(fences);
   admin.remove_group(plan.app_id());

@@ -7,6 +7,7 @@
 #include <millrace/app/cluster/inspection.hpp>
 #include <millrace/app/correction/read_model_rows.hpp>
 #include <millrace/app/correction/topic_rows.hpp>
+#include <millrace/connectors/kafka/admin/topic_config.hpp>
 #include <millrace/core/log.hpp>
 #include <millrace/state/rocks_backends.hpp>
 
@@ -23,7 +24,44 @@ const InputCheckpoint* find_saved_input(const kafka::Checkpoints& checkpoints, c
   return nullptr;
 }
 
+// With processing time, the old rows would all seem to be orphans.
+bool may_have_orphans(const PlannedOutput& output, const Plan& plan) {
+  return output.writes_rows() && !output.uses_processing_time(plan);
+}
+
+// Returns null for a topic that is not compacted.
+std::unique_ptr<KeyedOutput> open_rows(ClusterAccess& cluster, const PlannedOutput& output, const ResetNote& note) {
+  const std::optional<SinkDescription>& sink = output.nodes.front()->sink;
+  if (!sink) return std::make_unique<ReadModelRows>(cluster, output);
+  auto rows = std::make_unique<TopicRows>(cluster, sink->topic,
+                                          std::set<std::int64_t>(note.producers.begin(), note.producers.end()));
+  return kafka::is_compacted(cluster.admin.config(sink->topic)) ? std::move(rows) : nullptr;
+}
+
 }  // namespace
+
+std::vector<std::string> obstacles_to_orphan_removal(ClusterAccess& cluster, const ResetNote& note) {
+  std::vector<std::string> obstacles;
+  for (const PlannedOutput& output : planned_outputs(cluster.plan)) {
+    const auto rows = may_have_orphans(output, cluster.plan) ? open_rows(cluster, output, note) : nullptr;
+    if (!rows) continue;
+    if (const std::string obstacle = rows->obstacle(); !obstacle.empty()) {
+      obstacles.push_back(fmt::format("{} would keep its orphans: {}", rows->name(), obstacle));
+    } else if (!note.is_sole_writer) {
+      RocksBackends temporary(std::nullopt, orphan_table_memory);
+      RowTable held(temporary);
+      rows->list(held);
+      std::size_t unknown = 0;
+      held.for_each([&](const OutputRow& row) { unknown += row.writer == OutputRow::Writer::unknown ? 1 : 0; });
+      if (unknown == 0) continue;
+      obstacles.push_back(
+          fmt::format("{} has {} rows that another program or an earlier release has written, and that may be orphans. "
+                      "If only this application writes there, add --sole-writer",
+                      rows->name(), unknown));
+    }
+  }
+  return obstacles;
+}
 
 OrphanRemoval::Status OrphanRemoval::step() {
   std::vector<kafka::TopicPartition> changelogs;
@@ -39,9 +77,7 @@ OrphanRemoval::Status OrphanRemoval::step() {
 
   bool is_finished = true;
   for (const PlannedOutput& output : planned_outputs(cluster_.plan)) {
-    // With processing time, the old rows would all seem to be orphans.
-    if (!output.writes_rows() || output.uses_processing_time(cluster_.plan) || finished_.contains(output.label))
-      continue;
+    if (!may_have_orphans(output, cluster_.plan) || finished_.contains(output.label)) continue;
     Bounds bounds{*whole_from, time_after_all};
     const std::optional<OutputProgress> progress = progress_of(output, cluster_, checkpoints);
     if (progress) bounds.from = std::max(bounds.from, progress->whole_from);
@@ -106,14 +142,12 @@ std::optional<Time> OrphanRemoval::input_whole_from(const kafka::Checkpoints& ch
 
 // Returns whether the output is done with.
 bool OrphanRemoval::remove_from(const PlannedOutput& output, const Bounds& bounds) {
-  const OperatorNode& node = *output.nodes.front();
-  if (!node.sink) {
-    ReadModelRows rows(cluster_, output);
-    return remove_from(rows, bounds, [&](const OutputRow& row) { return row.version <= note_.last_version; });
-  }
-  TopicRows rows(cluster_, node.sink->topic, {note_.producers.begin(), note_.producers.end()});
-  const std::vector<std::int64_t>& ends = note_.output_ends[node.sink->topic];
-  return !rows.is_compacted() || remove_from(rows, bounds, [&](const OutputRow& row) {
+  const std::unique_ptr<KeyedOutput> rows = open_rows(cluster_, output, note_);
+  if (!rows) return true;
+  const std::optional<SinkDescription>& sink = output.nodes.front()->sink;
+  if (!sink) return remove_from(*rows, bounds, [&](const OutputRow& row) { return row.version <= note_.last_version; });
+  const std::vector<std::int64_t>& ends = note_.output_ends[sink->topic];
+  return remove_from(*rows, bounds, [&](const OutputRow& row) {
     return row.partition < std::ssize(ends) && row.version < ends[row.partition];
   });
 }

@@ -3,12 +3,16 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <millrace/app/correction/keyed_output.hpp>
 #include <millrace/app/correction/output_progress.hpp>
 #include <millrace/app/correction/reset_note.hpp>
 
 namespace millrace::detail {
+
+/// Lists the outputs, and says for each why orphans could stay in it after a reset with this note. Throws `Error`.
+[[nodiscard]] std::vector<std::string> obstacles_to_orphan_removal(ClusterAccess& cluster, const ResetNote& note);
 
 /// Deletes the orphans of a reset: the rows of read models and of compacted topics that the application wrote before
 /// the reset, and has not written again although it has read their input again.

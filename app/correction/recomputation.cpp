@@ -10,12 +10,13 @@
 namespace millrace::detail {
 namespace {
 
-// Whether the text has a date such as 2026-04-10.
-bool shows_date(std::string_view text) {
+// Whether the text has a date such as 2026-04-10. To name a window that is shorter than a day, it needs a time too.
+bool shows_window(std::string_view text, Duration length) {
   const auto matches = [](unsigned char letter, char wanted) {
-    return wanted == '-' ? letter == '-' : std::isdigit(letter) != 0;
+    return wanted == '0' ? std::isdigit(letter) != 0 : wanted == '?' || letter == wanted;
   };
-  return !std::ranges::search(text, std::string_view("0000-00-00"), matches).empty();
+  const std::string_view form = length < std::chrono::days(1) ? "0000-00-00?00:00" : "0000-00-00";
+  return !std::ranges::search(text, form, matches).empty();
 }
 
 class TopicRecomputation final : public Recomputation, private OutputTopic {
@@ -103,7 +104,7 @@ class RetainedRecomputation final : public Recomputation {
 
   KeyedOutput& output() override { return output_; }
 
-  [[nodiscard]] bool may_delete() const override { return true; }
+  [[nodiscard]] Answer may_delete() const override { return Answer::yes; }
 
   void attach(Replay::Capture& capture) override {
     auto& collect = capture.operators.of<RetainedSettings>().collect;
@@ -148,7 +149,7 @@ void Recomputation::choose_range(const Settings& settings, const OutputProgress&
 void Recomputation::put(const OutputRow& row) {
   if (!first_time_) first_time_ = row.time;
   has_several_times_ |= row.time != *first_time_;
-  has_undated_keys_ |= !shows_date(row.id);
+  has_undated_keys_ |= !shows_window(row.id, windows_.longest);
   if (!has_reused_keys_) {
     const std::optional<OutputRow> earlier = rows_.find(row.id);
     has_reused_keys_ = earlier && earlier->time != row.time;
@@ -158,10 +159,10 @@ void Recomputation::put(const OutputRow& row) {
 
 // The plan does not say what a codec or an SQL table puts into its keys, so the results must show it. Sessions need no
 // such proof, because all their history is replayed.
-bool Recomputation::may_delete() const {
-  if (windows_.has_sessions) return true;
-  if (has_undated_keys_) return has_several_times_ && !has_reused_keys_;
-  return windows_.cumulates || !has_reused_keys_;
+Recomputation::Answer Recomputation::may_delete() const {
+  if (windows_.has_sessions) return Answer::yes;
+  if (has_undated_keys_) return has_several_times_ && !has_reused_keys_ ? Answer::probably : Answer::no;
+  return windows_.cumulates || !has_reused_keys_ ? Answer::yes : Answer::no;
 }
 
 }  // namespace millrace::detail

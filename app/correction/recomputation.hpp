@@ -32,9 +32,11 @@ class Recomputation {
   /// Call this after the replay. It returns the rows.
   [[nodiscard]] virtual RowTable& finish() { return rows_; }
 
+  enum class Answer : std::uint8_t { no, probably, yes };
+
   /// Whether a row that the replay has not given should be deleted. That is not so if the output's keys leave out the
   /// window, because the row of an earlier window may then be the right one.
-  [[nodiscard]] virtual bool may_delete() const;
+  [[nodiscard]] virtual Answer may_delete() const;
 
  protected:
   /// Limits the scope further. `closed_until` starts as the output's watermark.

@@ -40,10 +40,6 @@ OutputRow TopicRows::row_of(const OutRecord& record, std::int32_t partitions) {
   return row;
 }
 
-bool TopicRows::is_compacted() {
-  return cluster_.admin.config(topic_)["cleanup.policy"].find("compact") != std::string::npos;
-}
-
 std::string TopicRows::obstacle() {
   return cluster_.admin.config(topic_)["message.timestamp.type"] == "LogAppendTime"
              ? "its records have lost their event times, because message.timestamp.type is LogAppendTime"

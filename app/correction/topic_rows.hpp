@@ -17,7 +17,6 @@ class TopicRows final : public KeyedOutput {
   [[nodiscard]] static OutputRow row_of(const OutRecord& record, std::int32_t partitions);
 
   [[nodiscard]] std::int32_t partitions() const { return partitions_; }
-  [[nodiscard]] bool is_compacted();
 
   [[nodiscard]] std::string name() const override { return "topic '" + topic_ + "'"; }
   [[nodiscard]] std::string obstacle() override;

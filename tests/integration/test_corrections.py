@@ -183,6 +183,17 @@ def test_a_vanished_row_stays_if_its_key_leaves_out_the_window(rig: Rig) -> None
     assert app.topic_rows() == {("a", 0): 1, ("b", 1): 4}
 
 
+def test_deleting_a_row_needs_consent_if_no_key_in_the_range_shows_its_window(rig: Rig) -> None:
+    app = Revenue(rig, "latest")
+    sales = [("a", 0, False), ("a", 1, True), ("b", 1, False), ("c", 2, False), ("last", 3, False)]
+    app.send(*[Sale(item, 1, app.first + minute * MINUTE, cancelled) for item, minute, cancelled in sales])
+    app.start("--bug")
+    eventually(lambda: ("c", 2) in app.topic_rows())
+    flags = ["--from", app.time(1), "--yes"]
+    eventually(lambda: "its keys do not show their windows" in app.call("reprocess", *flags, status=1))
+    assert app.topic_rows() == {("a", 1): 1, ("b", 1): 1, ("c", 2): 1}
+
+
 def test_a_compacted_input_needs_consent(rig: Rig) -> None:
     rig.source = rig.create("compacted", {"cleanup.policy": "compact"})
     app = Revenue(rig, "sessions")
@@ -216,11 +227,16 @@ def test_running_totals_need_a_reset_which_leaves_no_orphans(rig: Rig, postgres:
     worker = app.start()
     await_totals({"a": 1, "gone": 4}, {"stranger": 9})
     assert worker.stop() == 0
-    app.call("reset", "--yes")
+    assert f"topic '{app.sink}' has 1 rows that another program" in app.call("reset", "--yes", status=1)
+    app.call("reset", "--yes", "--keep-unknown-rows")
     worker = rig.start(*app.command("run"))
     eventually(lambda: COMPLETE in worker.log())
     await_totals({"a": 1}, {"stranger": 9})
     assert "keeps 1 rows from before the reset" in worker.log()
+    assert worker.stop() == 0
+    app.call("reset", "--yes", "--sole-writer")
+    app.start()
+    await_totals({"a": 1}, {})
 
 
 @pytest.mark.parametrize("first", [0, 10])

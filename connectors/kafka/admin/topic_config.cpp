@@ -22,6 +22,11 @@ Duration tombstone_life(const Properties& config) {
   return is_number ? never : Duration(std::chrono::days(1));
 }
 
+bool is_compacted(const Properties& config) {
+  const auto policy = config.find("cleanup.policy");
+  return policy != config.end() && policy->second.find("compact") != std::string::npos;
+}
+
 Properties required_config(bool is_changelog) {
   if (is_changelog) return {{"cleanup.policy", "compact"}};
   return {{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}};

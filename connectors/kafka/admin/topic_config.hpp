@@ -19,6 +19,8 @@ namespace millrace::detail::kafka {
 /// does not say, the result is Kafka's default.
 [[nodiscard]] Duration tombstone_life(const Properties& config);
 
+[[nodiscard]] bool is_compacted(const Properties& config);
+
 /// Returns the settings under which the broker's cleanup removes nothing that an internal topic still needs.
 [[nodiscard]] Properties required_config(bool is_changelog);
 
