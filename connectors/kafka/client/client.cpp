@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #include <fmt/format.h>
@@ -27,6 +29,15 @@ bool tells_of_absent_broker(std::string_view facility, std::string_view message)
   const auto has = [&](std::string_view text) { return message.find(text) != std::string_view::npos; };
   if (facility == "FAIL") return !has("SASL authentication error") && !has("certificate");
   return std::ranges::count(facilities, facility) > 0;
+}
+
+// While an admin request waits for a broker that is down, librdkafka reconnects without its back-off, which takes a
+// whole core and floods that broker's host. Each broker has a thread of its own, so this pause delays no other.
+void pace_connections() {
+  constexpr std::chrono::milliseconds least_interval{20};
+  thread_local std::chrono::steady_clock::time_point next;
+  std::this_thread::sleep_until(next);
+  next = std::chrono::steady_clock::now() + least_interval;
 }
 
 }  // namespace
@@ -135,6 +146,7 @@ std::string Client::last_denial() const {
 // librdkafka calls this on its own threads.
 int Client::on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self) {
   const auto& client = *static_cast<Client*>(self);
+  pace_connections();
   if (client.monitor_ && client.monitor_->is_unresponsive(broker)) return EHOSTDOWN;
   return Connections::of_process().connect(socket, address, length, broker, client);
 }

@@ -1,6 +1,8 @@
 #include <csignal>
+#include <thread>
 
 #include <catch2/catch_test_macros.hpp>
+#include <sys/resource.h>
 
 #include <millrace/connectors/kafka/client/broker_monitor.hpp>
 #include <millrace/engine/io/clock.hpp>
@@ -11,7 +13,7 @@
 
 namespace kafka = millrace::detail::kafka;
 
-TEST_CASE("The monitor outlives a cluster that lists no broker, and hears it again afterwards") {
+TEST_CASE("The monitor outlives a cluster that lists no broker, hears it again, and does not spin while it is down") {
   Broker broker;
   const millrace::detail::KafkaSettings settings{.brokers = broker.address()};
   const kafka::BrokerMonitor monitor(settings, "app");
@@ -29,5 +31,16 @@ TEST_CASE("The monitor outlives a cluster that lists no broker, and hears it aga
 
   broker.stop(SIGKILL);
   broker.start();
-  CHECK(hears_again(monitor));
+  REQUIRE(hears_again(monitor));
+
+  // Each attempt to connect wakes a few threads. Without a pause between attempts, there are tens of thousands.
+  const auto wake_ups = [] {
+    rusage usage{};
+    ::getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+  };
+  broker.stop(SIGKILL);
+  const auto before = wake_ups();
+  std::this_thread::sleep_for(std::chrono::seconds(3));
+  CHECK(wake_ups() - before < 5000);
 }
