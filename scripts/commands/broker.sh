@@ -7,6 +7,7 @@ while (($# > 0)); do
   case $1 in
     --port=*) port=${1#*=} ;;
     --port) port=${2:-} && shift ;;
+    -h | --help) echo "Usage: ./run broker [--port N]" && exit ;;
     *) fail "broker does not know '$1'. Usage: ./run broker [--port N]" ;;
   esac
   shift || break

@@ -25,6 +25,8 @@ class Catalog {
   [[nodiscard]] const Table& table_to_write(const Name& name) const;
   /// Returns the rows of a file. `time_name` may name the column that a window goes by.
   [[nodiscard]] RelationPointer find_file(const Name& path, const std::string& time_name);
+  /// Call this for each `*` in a select list, after its FROM clause has been bound.
+  void note_star();
 
   /// A program's own functions, and those of its keyring.
   Functions functions;
@@ -41,7 +43,7 @@ class Catalog {
   const Deployment& deployment_;
   bool expects_repeated_changes_ = false;
   std::map<std::string, std::shared_ptr<const Table>> tables_;
-  std::map<std::string, std::shared_ptr<const Table>> files_;
+  std::map<std::string, std::shared_ptr<Table>> files_;
   std::map<std::string, RelationPointer> views_;
 };
 

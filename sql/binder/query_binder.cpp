@@ -122,6 +122,7 @@ Output QueryBinder::bind_select(const Select& select, const std::vector<SortTerm
   Exprs values;
   std::vector<std::string> names;
   for (const auto& [term, alias] : select.items) {
+    if (term.kind == Term::Kind::star) catalog_.note_star();
     const auto columns =
         term.kind == Term::Kind::star
             ? list.expand(term)

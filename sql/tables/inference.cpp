@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <millrace/codec/json/bare_words.hpp>
+#include <millrace/codec/json/json_reader.hpp>
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/text.hpp>
@@ -240,7 +241,37 @@ void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextR
     throw Error("no record can be read, so there are no columns. " + first_fault);
 }
 
+void require_fields_of(const DataType& type, const Json& value, const std::string& path) {
+  if (!type.is_nested() || (!value.is_array() && !value.is_object())) return;
+  for (std::size_t index = 0; index < value.size(); ++index) {
+    const Json& element = value.elements()[index];
+    if (type.id != TypeId::row || value.is_array()) {
+      require_fields_of(type.parts.back(), element, path);
+      continue;
+    }
+    const std::string& name = value.names()[index];
+    auto known = std::ranges::find(type.names, name);
+    if (known == type.names.end())
+      known = std::ranges::find_if(type.names, [&](const std::string& other) { return loosely_equal(other, name); });
+    if (known == type.names.end() && !element.is_null()) {
+      throw BadRecord(fmt::format(
+          "it has the field {}, which the file's first rows lack, so '*' would leave it out. Name the columns that you "
+          "want, or declare the table with CREATE TABLE",
+          excerpt(path + name)));
+    }
+    if (element.is_array() || element.is_object())
+      require_fields_of(type.parts[known - type.names.begin()], element, path + name + '.');
+  }
+}
+
 }  // namespace
+
+void require_inferred_fields(const DataType& row, std::string_view json) {
+  thread_local Json value;
+  const auto strict = bare_words_as_nulls(json);
+  read_json(strict ? *strict : json, value);
+  require_fields_of(row, value, "");
+}
 
 void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment) {
   const TextRules rules(deployment.text);

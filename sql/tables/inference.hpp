@@ -5,7 +5,7 @@
 
 #include <millrace/sql/tables/table.hpp>
 
-/// Finds the columns of tables that do not declare them. All functions throw `SetupError`.
+/// Finds the columns of tables that do not declare them. Unless they say otherwise, the functions throw `SetupError`.
 namespace millrace::detail::sql {
 
 /// Whether a number would lose a part of this text, such as the zero of a postcode or the plus of a telephone number.
@@ -19,6 +19,9 @@ void infer_columns(Table& table, const std::string& time_name, const Deployment&
 
 /// Adds the fields of the latest Avro schema of the table's values.
 void add_registry_columns(Table& table, const Deployment& deployment);
+
+/// Throws `BadRecord` if a JSON object has a value in a field that is not among the inferred ones of `row`.
+void require_inferred_fields(const DataType& row, std::string_view json);
 
 /// Returns the end of the message for a value that does not fit its inferred column.
 [[nodiscard]] std::string advise_declaring(const Table& table);

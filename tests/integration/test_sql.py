@@ -42,6 +42,19 @@ def test_an_aggregate_gives_what_the_manual_shows(folder: Folder, example: str, 
     assert folder.tuples(f"SELECT CAST({example} AS STRING) FROM 'n.jsonl'") == [(result,)]
 
 
+@pytest.mark.parametrize(
+    ("late", "field"), [('{"a":1,"z":2}', "z"), ('{"a":1,"b":[{"c":1},{"z":2}]}', "b.z")], ids=["outer", "inner"]
+)
+def test_a_star_never_leaves_out_a_field_that_first_comes_after_the_sample(
+    folder: Folder, late: str, field: str
+) -> None:
+    sample = ['{"a":1,"b":[{"c":1}]}'] * 10_000
+    folder.write("a.jsonl", *sample, '{"A":1,"z":null}', late)
+    assert f'line 10002: it has the field "{field}"' in folder.failure("SELECT * FROM 'a.jsonl'")
+    assert len(folder.rows("SELECT a, b FROM 'a.jsonl'")) == 10_002
+    assert folder.tuples("SELECT SUM(a) FROM (SELECT * FROM 'a.jsonl')") == [(10_002,)]
+
+
 def test_inferred_columns_lose_nothing(folder: Folder) -> None:
     folder.write("t.csv", "zip,phone,price,id", "01234,+4930,0.1,9007199254740993", "99999,112,0.2,1", ",,,2")
     assert folder.tuples("SELECT MIN(zip), MIN(phone), SUM(price), MAX(id), COUNT(*) FROM 't.csv'") == [
