@@ -74,12 +74,7 @@ void recreate(const Plan& plan, const kafka::TopicSettings& given, kafka::Admin&
 
 // Otherwise stale rows would stay, and only a worker's log would say so.
 void require_removable_orphans(ClusterAccess& cluster, const ResetNote& note) {
-  std::vector<std::string> obstacles;
-  try {
-    obstacles = obstacles_to_orphan_removal(cluster, note);
-  } catch (const Error& error) {
-    obstacles = {fmt::format("the outputs cannot be listed: {}", error.what())};
-  }
+  const std::vector<std::string> obstacles = obstacles_to_orphan_removal(cluster, note);
   if (obstacles.empty()) return;
   throw Error(
       fmt::format("nothing has changed, because the reset could leave rows that the application no longer produces:\n"

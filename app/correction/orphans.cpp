@@ -38,28 +38,34 @@ std::unique_ptr<KeyedOutput> open_rows(ClusterAccess& cluster, const PlannedOutp
   return kafka::is_compacted(cluster.admin.config(sink->topic)) ? std::move(rows) : nullptr;
 }
 
+// Returns an empty text if there is none.
+std::string obstacle_in(ClusterAccess& cluster, const PlannedOutput& output, const ResetNote& note) try {
+  const std::unique_ptr<KeyedOutput> rows = open_rows(cluster, output, note);
+  if (!rows) return {};
+  if (const std::string obstacle = rows->obstacle(); !obstacle.empty())
+    return fmt::format("{} would keep its orphans: {}", rows->name(), obstacle);
+  RocksBackends temporary(std::nullopt, orphan_table_memory);
+  RowTable held(temporary);
+  rows->list(held);
+  std::size_t unknown = 0;
+  held.for_each([&](const OutputRow& row) { unknown += row.writer == OutputRow::Writer::unknown ? 1 : 0; });
+  if (unknown == 0 || note.is_sole_writer) return {};
+  return fmt::format(
+      "{} has {} rows that another program or an earlier release has written, and that may be orphans. If only this "
+      "application writes there, add --sole-writer",
+      rows->name(), unknown);
+} catch (const Error& error) {
+  return fmt::format("an output cannot be listed: {}", error.what());
+}
+
 }  // namespace
 
 std::vector<std::string> obstacles_to_orphan_removal(ClusterAccess& cluster, const ResetNote& note) {
   std::vector<std::string> obstacles;
   for (const PlannedOutput& output : planned_outputs(cluster.plan)) {
-    const auto rows = may_have_orphans(output, cluster.plan) ? open_rows(cluster, output, note) : nullptr;
-    if (!rows) continue;
-    if (const std::string obstacle = rows->obstacle(); !obstacle.empty()) {
-      obstacles.push_back(fmt::format("{} would keep its orphans: {}", rows->name(), obstacle));
-    } else if (!note.is_sole_writer) {
-      RocksBackends temporary(std::nullopt, orphan_table_memory);
-      RowTable held(temporary);
-      rows->list(held);
-      std::size_t unknown = 0;
-      held.for_each([&](const OutputRow& row) { unknown += row.writer == OutputRow::Writer::unknown ? 1 : 0; });
-      if (unknown == 0) continue;
-      obstacles.push_back(
-          fmt::format("{} has {} rows that another program or an earlier release has written, and that may be orphans. "
-                      "If only this application writes there, add --sole-writer",
-                      rows->name(), unknown));
-    }
+    if (may_have_orphans(output, cluster.plan)) obstacles.push_back(obstacle_in(cluster, output, note));
   }
+  std::erase(obstacles, "");
   return obstacles;
 }
 

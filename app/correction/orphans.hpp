@@ -11,7 +11,7 @@
 
 namespace millrace::detail {
 
-/// Lists the outputs, and says for each why orphans could stay in it after a reset with this note. Throws `Error`.
+/// Lists the outputs, and says for each why orphans could stay in it after a reset with this note.
 [[nodiscard]] std::vector<std::string> obstacles_to_orphan_removal(ClusterAccess& cluster, const ResetNote& note);
 
 /// Deletes the orphans of a reset: the rows of read models and of compacted topics that the application wrote before

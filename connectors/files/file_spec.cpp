@@ -149,10 +149,10 @@ std::vector<FileSpec> FileSpec::parse_input(std::string_view text) {
   Listing listing = list_files(std::string(given.path));
   for (const std::string& path : listing.hidden) {
     // Whether such a file is a part of the data, or a draft or an unfinished copy, is not for millrace to guess.
-    if (!format_by_name(plain(path, Use::input))) continue;
+    if (!given.format && !format_by_name(plain(path, Use::input))) continue;
     given.refuse(fmt::format(
         "{} may hold records, but a name that starts with _ or . marks it as hidden. To read it, rename it. "
-        "To leave it out, move it, or give a glob such as 'FOLDER/[!_.]*'",
+        "To leave it out, move it, or give a glob that does not match it",
         path));
   }
   for (auto& [path, columns] : listing.files) {

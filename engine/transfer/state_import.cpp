@@ -208,15 +208,18 @@ ReadRequest StateImport::unread_part(const Stage& stage, const Slot& slot) {
 
 void StateImport::check_unread(const std::function<void()>& wait) const {
   for (const Stage& stage : stages_) {
-    const std::string& topic = stage.subtopology.inputs.front().topic;
-    for (const Slot& slot : stage.slots) {
-      if (!stage.has_moved_keys) break;
-      read_to_end(environment_.topics.input(topic), unread_part(stage, slot), wait, [&](const RawRecord& record) {
-        std::ignore = check_unread_key({topic, slot.input.partition, record.offset}, record.key.value_or(""),
-                                       slot.input.partitions, partitioner_named("murmur2"));
-      });
-    }
+    if (stage.has_moved_keys) check_unread_keys(stage, wait);
     if (stage.levels_watermarks) check_none_late(stage, wait);
+  }
+}
+
+void StateImport::check_unread_keys(const Stage& stage, const std::function<void()>& wait) const {
+  const std::string& topic = stage.subtopology.inputs.front().topic;
+  for (const Slot& slot : stage.slots) {
+    read_to_end(environment_.topics.input(topic), unread_part(stage, slot), wait, [&](const RawRecord& record) {
+      std::ignore = check_unread_key({topic, slot.input.partition, record.offset}, record.key.value_or(""),
+                                     slot.input.partitions, partitioner_named("murmur2"));
+    });
   }
 }
 

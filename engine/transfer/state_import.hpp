@@ -100,6 +100,7 @@ class StateImport {
   void add_source(const StateLine& line);
   void add_store(const StateLine& line);
   void add_entry(const std::string& kind, const StateLine& line);
+  void check_unread_keys(const Stage& stage, const std::function<void()>& wait) const;
   void check_none_late(const Stage& stage, const std::function<void()>& wait) const;
   [[nodiscard]] static ReadRequest unread_part(const Stage& stage, const Slot& slot);
   Target& target_of(const StateLine& line);

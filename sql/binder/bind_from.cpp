@@ -175,6 +175,7 @@ Bound QueryBinder::bind_table(const TableTerm& table, const std::string& time_na
     if (!bound.relation) bound = named(catalog_.find(name->name, known), name->name.text);
   } else if (const auto* file = std::get_if<from::Path>(&table.form)) {
     bound = named(catalog_.find_file(file->path, time_name), std::filesystem::path(file->path.text).stem());
+    for (Scope::Column& column : bound.scope.columns) column.file = file->path.text;
   } else if (const auto* subquery = std::get_if<from::Subquery>(&table.form)) {
     bound = named(relation(*subquery->query), "");
   } else if (const auto* windows = std::get_if<from::Windows>(&table.form)) {

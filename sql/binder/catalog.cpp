@@ -121,10 +121,6 @@ const Table& Catalog::table_to_write(const Name& name) const {
   return *tables_.at(name.text);
 }
 
-void Catalog::note_star() {
-  for (const auto& [path, table] : files_) table->may_be_starred = true;
-}
-
 RelationPointer Catalog::find_file(const Name& path, const std::string& time_name) {
   if (!files_.contains(path.text)) {
     if (!deployment_.may_read_files)

@@ -25,8 +25,8 @@ class Catalog {
   [[nodiscard]] const Table& table_to_write(const Name& name) const;
   /// Returns the rows of a file. `time_name` may name the column that a window goes by.
   [[nodiscard]] RelationPointer find_file(const Name& path, const std::string& time_name);
-  /// Call this for each `*` in a select list, after its FROM clause has been bound.
-  void note_star();
+  /// Notes that a `*` selects the columns of a file that `find_file` has returned.
+  void note_star_over(const std::string& path) { files_.at(path)->is_starred = true; }
 
   /// A program's own functions, and those of its keyring.
   Functions functions;

@@ -117,12 +117,17 @@ Output QueryBinder::bind_select(const Select& select, const std::vector<SortTerm
   for (const SelectItem& item : select.items) terms.push_back(&item.term);
   for (const SortTerm& sort : order) terms.push_back(&sort.term);
   if (select.qualify) terms.push_back(&*select.qualify);
+  for (const auto& [term, alias] : select.items) {
+    for (const Scope::Column& column : from.scope.columns) {
+      if (term.kind == Term::Kind::star && !column.file.empty() && column.is_selected_by(term))
+        catalog_.note_star_over(column.file);
+    }
+  }
   const SelectList list(catalog_, select, std::move(from), terms);
 
   Exprs values;
   std::vector<std::string> names;
   for (const auto& [term, alias] : select.items) {
-    if (term.kind == Term::Kind::star) catalog_.note_star();
     const auto columns =
         term.kind == Term::Kind::star
             ? list.expand(term)

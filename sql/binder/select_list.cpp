@@ -226,7 +226,7 @@ std::vector<std::pair<Expr, std::string>> SelectList::expand(const Term& star) c
   std::vector<std::pair<Expr, std::string>> columns;
   for (std::size_t index = 0; index < input_.scope.columns.size(); ++index) {
     const Scope::Column& column = input_.scope.columns[index];
-    if (star.path.empty() ? column.is_hidden : column.table != star.path.front().text || star.path.size() > 1) continue;
+    if (!column.is_selected_by(star)) continue;
     const Expr value = keys_ ? as_key(column_at(index, column.type)) : column_at(index, column.type);
     if (!value) star.at.fail(fmt::format("'*' includes '{}', which is not in GROUP BY", column.name));
     columns.emplace_back(value, column.name);

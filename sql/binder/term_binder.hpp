@@ -17,6 +17,12 @@ struct Scope {
     DataType type;
     /// It is found only together with its table's name, and `*` leaves it out.
     bool is_hidden = false;
+    /// The path of the file from which the column was inferred, if it comes straight from there.
+    std::string file;
+
+    [[nodiscard]] bool is_selected_by(const Term& star) const {
+      return star.path.empty() ? !is_hidden : star.path.size() == 1 && table == star.path.front().text;
+    }
   };
 
   [[nodiscard]] static Scope of(const Relation& relation, const std::string& table);

@@ -28,6 +28,15 @@ constexpr std::size_t sampled_bytes = std::size_t{4} << 20;
 // digits than the sample has.
 const DataType inferred_decimal(TypeId::decimal, 18, 6);
 
+// `all` has the names of one record. A name that differs only in its case is the same field, unless the record has
+// both.
+auto find_name(const DataType& row, const std::string& name, std::span<const std::string> all) {
+  if (const auto same = std::ranges::find(row.names, name); same != row.names.end()) return same;
+  return std::ranges::find_if(row.names, [&](const std::string& known) {
+    return loosely_equal(known, name) && std::ranges::count(all, known) == 0;
+  });
+}
+
 class TypeGuesser {
  public:
   explicit TypeGuesser(const TextRules& rules) : rules_(rules) {}
@@ -73,14 +82,10 @@ class TypeGuesser {
                  column.parts[index]);
   }
 
-  // Returns the row's field for one of a record's names, and adds it if it is new. A name that differs only in its case
-  // is the same field, unless the record has both.
+  // Returns the row's field for one of a record's names, and adds it if it is new.
   static DataType& field_for(DataType& row, const std::string& name, std::span<const std::string> all) {
-    if (std::ranges::count(row.names, name) > 0) return part_named(row, name);
-    const auto alike = std::ranges::find_if(row.names, [&](const std::string& known) {
-      return loosely_equal(known, name) && std::ranges::count(all, known) == 0;
-    });
-    return part_named(row, alike != row.names.end() ? *alike : name);
+    const auto known = find_name(row, name, all);
+    return part_named(row, known != row.names.end() ? *known : name);
   }
 
  private:
@@ -250,11 +255,9 @@ void require_fields_of(const DataType& type, const Json& value, const std::strin
       continue;
     }
     const std::string& name = value.names()[index];
-    auto known = std::ranges::find(type.names, name);
-    if (known == type.names.end())
-      known = std::ranges::find_if(type.names, [&](const std::string& other) { return loosely_equal(other, name); });
+    const auto known = find_name(type, name, value.names());
     if (known == type.names.end() && !element.is_null()) {
-      throw BadRecord(fmt::format(
+      throw BadHeader(fmt::format(
           "it has the field {}, which the file's first rows lack, so '*' would leave it out. Name the columns that you "
           "want, or declare the table with CREATE TABLE",
           excerpt(path + name)));

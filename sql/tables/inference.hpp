@@ -20,7 +20,7 @@ void infer_columns(Table& table, const std::string& time_name, const Deployment&
 /// Adds the fields of the latest Avro schema of the table's values.
 void add_registry_columns(Table& table, const Deployment& deployment);
 
-/// Throws `BadRecord` if a JSON object has a value in a field that is not among the inferred ones of `row`.
+/// Throws `BadHeader` if a JSON object has a value in a field that is not among the inferred ones of `row`.
 void require_inferred_fields(const DataType& row, std::string_view json);
 
 /// Returns the end of the message for a value that does not fit its inferred column.

@@ -267,7 +267,7 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
     decoding.keys.emplace(table.key_format, with_use(key_fields_of(table), used), encoding, false);
   if (table.value_format.kind == RecordFormat::Kind::debezium) decoding.changes = change_format_for(decoding.fields);
   if (!deployment.text.time_zone.empty()) decoding.zone = zone_named(deployment.text.time_zone);
-  if (table.may_be_starred && !may_be_avro_file && std::ranges::all_of(fields, &RecordField::is_used)) {
+  if (table.is_starred && !may_be_avro_file && std::ranges::all_of(fields, &RecordField::is_used)) {
     DataType& row = decoding.all_fields.emplace(TypeId::row);
     for (const RecordField& field : fields) {
       row.names.push_back(field.name);

@@ -103,8 +103,8 @@ struct Table {
   std::string path;
   /// The columns come from a sample of the file, and any timestamp among them can serve as the event time.
   bool is_inferred = false;
-  /// A `*` may stand for the inferred columns, so a field that the sample lacked would be missed.
-  bool may_be_starred = false;
+  /// A `*` selects the inferred columns, so a field that the sample lacked would be missed.
+  bool is_starred = false;
 
   /// A libpq URI, and the name of the table there.
   std::string database;

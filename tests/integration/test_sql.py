@@ -43,15 +43,15 @@ def test_an_aggregate_gives_what_the_manual_shows(folder: Folder, example: str, 
 
 
 @pytest.mark.parametrize(
-    ("late", "field"), [('{"a":1,"z":2}', "z"), ('{"a":1,"b":[{"c":1},{"z":2}]}', "b.z")], ids=["outer", "inner"]
+    ("late", "field"), [('{"a":1,"z":2}', "z"), ('{"a":1,"b":[{"c":1},{"z":2}]}', "b.z"), ('{"a":1,"A":2}', "A")]
 )
 def test_a_star_never_leaves_out_a_field_that_first_comes_after_the_sample(
     folder: Folder, late: str, field: str
 ) -> None:
     sample = ['{"a":1,"b":[{"c":1}]}'] * 10_000
     folder.write("a.jsonl", *sample, '{"A":1,"z":null}', late)
-    assert f'line 10002: it has the field "{field}"' in folder.failure("SELECT * FROM 'a.jsonl'")
-    assert len(folder.rows("SELECT a, b FROM 'a.jsonl'")) == 10_002
+    assert f'line 10002: it has the field "{field}"' in folder.failure("SELECT * FROM 'a.jsonl'", "--on-bad-record", "skip")
+    assert len(folder.rows("SELECT * FROM (SELECT a, b FROM 'a.jsonl')")) == 10_002
     assert folder.tuples("SELECT SUM(a) FROM (SELECT * FROM 'a.jsonl')") == [(10_002,)]
 
 

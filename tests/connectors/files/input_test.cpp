@@ -201,6 +201,7 @@ TEST_CASE("A folder or a glob stands for its data files, in the order of their n
     folder.put(std::string("d/sub/deep/") + name, "");
   }
   CHECK(names("d/sub/deep") == deep);
+  CHECK_THROWS_WITH(files::FileSpec::parse_input("t=csv:" + folder.path("d")), ContainsSubstring("may hold records"));
   std::filesystem::create_directory(folder.path("d/sub/deep/_temporary"));
   for (const std::string name : {"d/sub/deep/_c.csv", "d/sub/deep/.c.csv.gz", "d/sub/deep/_temporary/c.csv"}) {
     folder.put(name, "");
