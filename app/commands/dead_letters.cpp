@@ -94,7 +94,7 @@ class DeadLetterCommand {
     mention(empty, "hold only their origins, and failed at a step after their source, so they cannot be sent back");
     mention(superseded, "are table rows that a later row with the same key has replaced");
     if (sent_ > 0 && !plan_.makes_calls())
-      fmt::print(stderr, "workers process them only if they run with --on-bad-record dead-letter\n");
+      fmt::print(stderr, "run the workers with --on-bad-record dead-letter until they have processed them\n");
     if (settings_.resend && sent_ < waiting) throw Error("some dead letters could not be sent back");
   }
 

@@ -1,4 +1,4 @@
-# find_package(millrace [COMPONENTS avro elasticsearch postgres protobuf redis registry sql]) defines millrace::millrace, a target for
+# find_package(millrace [COMPONENTS avro elasticsearch parquet postgres protobuf redis registry sql]) defines millrace::millrace, a target for
 # each component, and millrace_pack().
 include(CMakeFindDependencyMacro)
 

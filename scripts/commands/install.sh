@@ -1,4 +1,4 @@
-# Installs a release build: the library with its CMake package, window_stats and outbox_relay.
+# Installs a release build: the library with its CMake package, millrace, window_stats and outbox_relay.
 # shellcheck source=../lib/all.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/all.sh"
 
