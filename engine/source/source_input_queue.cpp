@@ -16,10 +16,11 @@ bool has_watermarks(const PlannedInput& planned) {
 }  // namespace
 
 std::shared_ptr<PartitionQueue> SourceInput::queue_for(const PlannedInput& planned, const InputTopic::Traits& topic) {
+  if (!topic.is_stored) return nullptr;
   // Without watermarks, nothing is gained by reading files side by side. In turn, a later file's rows replace an
   // earlier file's.
   const std::int32_t inputs = has_watermarks(planned) ? PartitionQueue::most_open : 1;
-  if (!topic.is_stored || topic.partitions <= inputs) return nullptr;
+  if (topic.partitions <= inputs) return nullptr;
   return std::make_shared<PartitionQueue>(PartitionQueue{.inputs = inputs});
 }
 
