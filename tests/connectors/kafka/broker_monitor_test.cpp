@@ -14,6 +14,7 @@
 namespace kafka = millrace::detail::kafka;
 
 TEST_CASE("The monitor outlives a cluster that lists no broker, hears it again, and does not spin while it is down") {
+  const CapturedLog log;
   Broker broker;
   const millrace::detail::KafkaSettings settings{.brokers = broker.address()};
   const kafka::BrokerMonitor monitor(settings, "app");
@@ -23,7 +24,6 @@ TEST_CASE("The monitor outlives a cluster that lists no broker, hears it again, 
   REQUIRE(hears_again(monitor));
 
   // Once librdkafka has had the empty list, it may have no broker left to ask. The monitor must then say so.
-  const CapturedLog log;
   broker.unregister();
   CHECK(eventually([&, since = millrace::detail::SystemClock().now()] {
     return monitor.heard_at() > since || log.has("does not answer");
