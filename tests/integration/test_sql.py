@@ -50,7 +50,9 @@ def test_a_star_never_leaves_out_a_field_that_first_comes_after_the_sample(
 ) -> None:
     sample = ['{"a":1,"b":[{"c":1}]}'] * 10_000
     folder.write("a.jsonl", *sample, '{"A":1,"z":null}', late)
-    assert f'line 10002: it has the field "{field}"' in folder.failure("SELECT * FROM 'a.jsonl'", "--on-bad-record", "skip")
+    assert f'line 10002: it has the field "{field}"' in folder.failure(
+        "SELECT * FROM 'a.jsonl'", "--on-bad-record", "skip"
+    )
     assert len(folder.rows("SELECT * FROM (SELECT a, b FROM 'a.jsonl')")) == 10_002
     assert folder.tuples("SELECT SUM(a) FROM (SELECT * FROM 'a.jsonl')") == [(10_002,)]
 

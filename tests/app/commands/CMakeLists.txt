@@ -13,7 +13,8 @@ millrace_test(commands
   ON test_catalog millrace::millrace RdKafka::rdkafka
   PROPERTIES FIXTURES_REQUIRED used_broker)
 add_dependencies(commands_tests catalog_program frail_program order_generator orders_per_minute window_stats yardstick
-                 bank_accounts moving_average order_notifications thin_events priced_orders unpaid_orders visits word_count)
+                 bank_accounts moving_average order_notifications thin_events priced_orders unpaid_orders visits word_count
+                 login_alerts retail_analytics)
 target_compile_definitions(commands_tests PRIVATE MILLRACE_EXAMPLES_DIRECTORY="${PROJECT_SOURCE_DIR}/examples")
 
 add_test(NAME "commands: A worker starts on a new cluster" COMMAND commands_tests "[first]")
