@@ -12,7 +12,7 @@ namespace {
 
 // Whether the text has a date such as 2026-04-10. To name a window that is shorter than a day, it needs a time too.
 bool shows_window(std::string_view text, Duration length) {
-  const auto matches = [](unsigned char letter, char wanted) {
+  const auto matches = [](unsigned char letter, unsigned char wanted) {
     return wanted == '0' ? std::isdigit(letter) != 0 : wanted == '?' || letter == wanted;
   };
   const std::string_view form = length < std::chrono::days(1) ? "0000-00-00?00:00" : "0000-00-00";
