@@ -143,7 +143,8 @@ TEST_CASE("A rolling restart of the brokers changes no result, and does not floo
   INFO(end_of(log));
   CHECK(lines_holding(log, ") does not answer: ").size() == lines_holding(log, ") answers again").size());
   CHECK_THAT(log, !ContainsSubstring("Failed to acquire transactional PID"));
-  CHECK(std::ssize(split_lines(log)) <= 10L * brokers.size());
+  // A new coordinator may cost the worker a transaction, after which it logs one line for each task.
+  CHECK(std::ssize(split_lines(log)) - std::ssize(lines_holding(log, " is running")) <= 10L * brokers.size());
   application.require_exact_results(worker.process);
 }
 
