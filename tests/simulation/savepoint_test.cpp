@@ -208,6 +208,24 @@ void put_number(MemoryLog& log, const std::string& key, std::int64_t time, std::
 
 Numbers numbers_of(mr::Topology& topology) { return Scenario().stream(topology, "a"); }
 
+// Returns a key that is in partition 0 of two, and in partition 1 of three.
+std::string key_that_moves() {
+  std::string key = "a";
+  while (partition_for(key, 2) != 0 || partition_for(key, 3) != 1) key += 'a';
+  return key;
+}
+
+// Closes the first window of the key, and gives its topic one more partition. Returns the savepoint from between.
+Lines close_window_and_grow(Succession& apps, const std::string& key) {
+  apps.plan_next(1);
+  for (const std::int64_t time : {1, 25}) put_number(apps.log, key, time);
+  apps.settle();
+  Lines savepoint = apps.save();
+  apps.log.add_partitions("a", 1);
+  apps.plan_next(1);
+  return savepoint;
+}
+
 }  // namespace
 
 TEST_CASE("Every operator that is moved twice to other partitions gives the results of an unbroken run", "[seeds]") {
@@ -303,15 +321,9 @@ TEST_CASE("Records that wait for their calls are moved in order, and so is the l
 TEST_CASE("A window that has closed stays closed when its key moves to a partition that was behind") {
   mr::Topology topology;
   numbers_of(topology).group_by_key().window(mr::tumbling(10ms)).count("counts").to("out");
-  std::string key = "a";
-  while (partition_for(key, 2) != 0 || partition_for(key, 3) != 1) key += 'a';
+  const std::string key = key_that_moves();
   Succession apps(topology, {{"a", 2}});
-  apps.plan_next(1);
-  for (const std::int64_t time : {1, 25}) put_number(apps.log, key, time);
-  apps.settle();
-  const Lines savepoint = apps.save();
-  apps.log.add_partitions("a", 1);
-  apps.plan_next(1);
+  const Lines savepoint = close_window_and_grow(apps, key);
   const auto put_more = [&] {
     for (const std::int64_t time : {2, 26, 100}) put_number(apps.log, key, time);
   };
@@ -336,16 +348,10 @@ TEST_CASE("An imported application is not reset until it is known which results 
       .to_stream()
       .effect("calls", [](const mr::WindowResult<std::string, std::int64_t>&) {})
       .to("out");
-  std::string key = "a";
-  while (partition_for(key, 2) != 0 || partition_for(key, 3) != 1) key += 'a';
+  const std::string key = key_that_moves();
   Succession apps(topology, {{"a", 2}});
   apps.settings.operators.of<AsyncSettings>().calls_inline = true;
-  apps.plan_next(1);
-  for (const std::int64_t time : {1, 25}) put_number(apps.log, key, time);
-  apps.settle();
-  const Lines savepoint = apps.save();
-  apps.log.add_partitions("a", 1);
-  apps.plan_next(1);
+  const Lines savepoint = close_window_and_grow(apps, key);
   apps.restore(with_partitioner(savepoint, ClientPartitioner::murmur2));
   CHECK_THROWS_WITH(apps.reset(), ContainsSubstring("effect 'calls'"));
   for (std::int32_t partition = 0; partition < 3; ++partition)
