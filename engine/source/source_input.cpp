@@ -87,8 +87,7 @@ bool SourceInput::pull() {
   if (!batch.records.empty()) {
     watermarks_.on_batch(batch.records.back().timestamp);
     pulled_ += std::ssize(batch.records);
-    // In a replay, the size of the batches decides in which order the partitions are read, so it must not vary.
-    if (context_.environment.live()) batch_size_.adapt(watermarks_.last_record_at() - began);
+    batch_size_.adapt(watermarks_.last_record_at() - began);
   }
   if (state_ == Batch::State::ended) {
     end_partition(past_range);
