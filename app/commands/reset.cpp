@@ -99,9 +99,13 @@ void reset(const Plan& plan, const Settings& settings) {
   const std::map<std::string, TopicSpec> topics = topics_to_delete(plan, inspection, admin);
   kafka::Offsets offsets = rewound_offsets(plan, inspection, admin, settings.start_from);
   const bool writes_rows = std::ranges::any_of(planned_outputs(plan), &PlannedOutput::writes_rows);
+  const bool removes_orphans = writes_rows && !settings.keep_orphans;
+  const bool checks_orphans = removes_orphans && !settings.keep_unknown_rows;
+  // Making the note reads all changelogs, so a dry run does that only for the check.
   std::optional<ResetNote> note;
-  if (writes_rows) note = make_reset_note(cluster, inspection.checkpoints(), offsets);
-  if (note && note->has_orphans && !settings.keep_unknown_rows) require_removable_orphans(cluster, *note);
+  if (checks_orphans || (writes_rows && settings.confirmed))
+    note = make_reset_note(cluster, inspection.checkpoints(), offsets);
+  if (note && checks_orphans) require_removable_orphans(cluster, *note);
   for (const auto& [name, spec] : topics) {
     fmt::print("delete topic '{}', which has --partitions {} --replication {}", name, spec.partitions,
                spec.replication.value_or(0));
@@ -115,7 +119,7 @@ void reset(const Plan& plan, const Settings& settings) {
   const EffectFences fences = ledger.around_handled();
   for (const auto& [effect, fence] : fences)
     fmt::print("keep effect '{}' off for the input that has been handled\n", effect);
-  if (note && note->has_orphans) {
+  if (removes_orphans) {
     fmt::print(
         "once the workers have caught up, delete the rows of read models and compacted topics that they have "
         "not written again\n");

@@ -34,9 +34,9 @@ Properties required_config(bool is_changelog) {
 
 std::optional<std::string> unsafe_setting(const Properties& config, bool is_changelog) {
   constexpr const char* key = "cleanup.policy";
-  const std::string policy = config.contains(key) ? config.at(key) : required_config(is_changelog).at(key);
-  if ((policy.find("compact") != std::string::npos) != is_changelog) return key;
-  if (policy.find("delete") == std::string::npos) return std::nullopt;
+  const Properties policy = config.contains(key) ? config : required_config(is_changelog);
+  if (is_compacted(policy) != is_changelog) return key;
+  if (policy.at(key).find("delete") == std::string::npos) return std::nullopt;
   for (const char* retention : {"retention.bytes", "retention.ms"}) {
     if (limit_in(config, retention)) return is_changelog ? key : retention;
   }
