@@ -33,7 +33,9 @@ struct Revenue {
 
   void build(mr::Topology& topology) const {
     const auto sales =
-        topology.stream<Sale>(source, {.max_delay = 0s, .idle_timeout = mr::never, .time = &Sale::at})
+        (job == "clock"
+             ? topology.stream<Sale>(source, {.processing_time = true})
+             : topology.stream<Sale>(source, {.max_delay = 0s, .idle_timeout = mr::never, .time = &Sale::at}))
             .filter([bug = has_bug](const Sale& sale) { return bug ? sale.item != "new" : !sale.cancelled; })
             .group_by(&Sale::item);
     if (job == "totals") {
@@ -42,6 +44,8 @@ struct Revenue {
       totals.into("sql", mr::postgres_table({.connection = postgres, .table = sink}));
     } else if (job == "weeks") {
       sales.window(mr::tumbling(7 * 24h)).emit_updates().sum("revenue", &Sale::cents).to(sink);
+    } else if (job == "clock") {
+      sales.window(mr::tumbling(1s)).sum("revenue", &Sale::cents).to(sink);
     } else if (job == "sessions") {
       sales.window(mr::session(10min)).sum("revenue", &Sale::cents).to(sink);
     } else if (job == "latest") {

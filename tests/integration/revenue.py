@@ -90,11 +90,12 @@ class Revenue:
         done = self.rig.call(*self.command(name, *flags), status=status)
         return done.stderr + done.stdout
 
-    def records(self, topic: str | None = None) -> list[Message]:
+    def records(self, topic: str | None = None, isolation: str = "read_committed") -> list[Message]:
         consumer = Consumer(
             {
                 "bootstrap.servers": self.rig.brokers,
                 "group.id": "reader",
+                "isolation.level": isolation,
                 "enable.auto.commit": False,
                 "enable.partition.eof": True,
                 "fetch.wait.max.ms": 10,

@@ -2,11 +2,16 @@
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import pytest
+from confluent_kafka import Producer
+from psycopg import Connection
 
 from conftest import Rig
-from revenue import MINUTE, Revenue, Rows, Sale
+from revenue import MINUTE, PARTITIONS, Revenue, Rows, Sale
 from servers import Postgres, Process, Redis, eventually
 
 COMPLETE = "the removal of orphans after the reset is complete"
@@ -56,13 +61,19 @@ def app(rig: Rig, postgres: Postgres, cache: Redis) -> Minutes:
     return Minutes(rig, postgres, cache)
 
 
-def kill_while_it_writes_the_table(app: Minutes, *flags: object) -> Process:
+# The command lists the topic and then the table, and later corrects them in the same order.
+UNTIL_IT_READS_THE_TABLE = "ACCESS EXCLUSIVE"
+UNTIL_IT_WRITES_THE_TABLE = "SHARE"
+
+
+@contextmanager
+def paused_reprocess(app: Minutes, lock: str, *flags: object) -> Iterator[tuple[Process, Connection[Any]]]:
+    """Gives the command once it waits for a lock, and the session that has that lock until the block ends."""
     with app.postgres.connect() as session:
-        session.execute(f'LOCK TABLE "{app.sink}" IN SHARE MODE')
+        session.execute(f'LOCK TABLE "{app.sink}", "{app.sink}_versions" IN {lock} MODE')
         command = app.rig.start(*app.command("reprocess", *flags))
         eventually(lambda: app.postgres.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
-        command.kill()
-    return command
+        yield command, session
 
 
 def test_a_range_is_corrected_beside_a_worker_although_the_command_is_killed(app: Minutes) -> None:
@@ -89,7 +100,8 @@ def test_a_range_is_corrected_beside_a_worker_although_the_command_is_killed(app
     assert shown.endswith("nothing has changed; to do this, add --yes\n")
     assert (len(app.records()), set(app.postgres.sql(versions))) == (records, old_versions)
 
-    killed = kill_while_it_writes_the_table(app, *flags, "--yes")
+    with paused_reprocess(app, UNTIL_IT_WRITES_THE_TABLE, *flags, "--yes") as (killed, _):
+        killed.kill()
     assert f"topic '{app.sink}' has been corrected" in killed.log()
     assert app.table_rows() == before
     repeated = app.rig.start(*app.command("reprocess", *flags, "--yes"))
@@ -109,6 +121,74 @@ def test_a_range_is_corrected_beside_a_worker_although_the_command_is_killed(app
     app.await_rows(before | newest)
     app.call("reprocess", "--from", app.time(0), "--yes")
     app.await_rows(app.expected(range(45)))
+
+
+def test_a_kill_within_a_kafka_transaction_leaves_none_of_its_corrections(app: Minutes) -> None:
+    app.run_with_bug(range(5))
+    app.start()
+    app.await_closed(5)
+    flags = ["--from", app.time(0), "--yes"]
+    # Before the command commits, it reads up to its own records. An open transaction before them makes it wait there.
+    blocker = Producer({"bootstrap.servers": app.rig.brokers, "transactional.id": f"{app.app_id}-blocker"})
+    blocker.init_transactions(60)
+    with paused_reprocess(app, UNTIL_IT_READS_THE_TABLE, *flags) as (command, _):
+        blocker.begin_transaction()
+        for partition in range(PARTITIONS):
+            blocker.produce(app.sink, "1", "blocker", partition=partition)
+        assert blocker.flush(60) == 0
+        written = len(app.records(isolation="read_uncommitted"))
+    eventually(lambda: len(app.records(isolation="read_uncommitted")) > written)
+    command.kill()
+    assert f"topic '{app.sink}' has been corrected" not in command.log()
+    blocker.abort_transaction(60)
+    old, new = app.expected(range(5), bug=True), app.expected(range(5))
+    assert app.topic_rows() == old
+
+    app.call("reprocess", *flags)
+    app.await_rows(new)
+    assert len(app.records()) == len(old) + sum(old.get(key) != new.get(key) for key in old | new)
+
+
+def test_a_row_that_is_written_after_the_listing_is_kept(app: Minutes) -> None:
+    app.run_with_bug(range(5))
+    app.start()
+    app.await_closed(5)
+    flags = ["--from", app.time(0), "--yes"]
+    old, new = app.expected(range(5), bug=True), app.expected(range(5))
+    changed = min(key for key in old.keys() & new.keys() if old[key] != new[key])
+    vanished = min(old.keys() - new.keys())
+    with paused_reprocess(app, UNTIL_IT_READS_THE_TABLE, *flags) as (command, _):
+        for record in app.records():
+            row = json.loads(record.value())
+            if (row["key"], app.minute(row["start"])) in (changed, vanished):
+                app.rig.producer.produce(app.sink, json.dumps(row | {"value": -1}), record.key(), record.partition())
+        assert app.rig.producer.flush(60) == 0
+    assert command.child.wait(120) == 0
+    assert command.log().count(f"{len(old.keys() - new.keys())} deleted") == 4
+    assert app.topic_rows() == new | {changed: -1, vanished: -1}
+
+    # With the bug, the command would undo its corrections of the table.
+    added = min(new.keys() - old.keys())
+    with paused_reprocess(app, UNTIL_IT_WRITES_THE_TABLE, *flags, "--bug") as (command, session):
+        for item, minute in (changed, added):
+            row = (item, app.time(minute))
+            session.execute(f'UPDATE "{app.sink}" SET value = -1 WHERE key = %s AND window_start = %s', row)
+            session.execute(
+                f"""UPDATE "{app.sink}_versions" SET version = version + 1000000
+                    WHERE key::json->>'key' = %s AND (key::json->>'window_start')::timestamptz = %s""",
+                row,
+            )
+    assert command.child.wait(120) == 0
+    assert app.table_rows() == old | {changed: -1, added: -1}
+
+
+def test_windows_in_processing_time_are_left(rig: Rig) -> None:
+    app = Revenue(rig, "clock")
+    app.send(Sale("a", 1, app.first, cancelled=True))
+    app.start("--bug")
+    eventually(app.latest)
+    assert "its windows are in processing time" in app.call("reprocess", "--from", "1d", "--yes", status=1)
+    assert [row["value"] for row in app.latest().values()] == [1]
 
 
 def test_the_rows_of_others_are_left_alone(app: Minutes) -> None:
