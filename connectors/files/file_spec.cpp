@@ -78,18 +78,24 @@ std::optional<FileFormat> format_by_name(const FileSpec& spec) {
   return std::nullopt;
 }
 
-// The parts of a flag's value.
-struct FlagValue {
-  FlagValue(std::string_view given, FileSpec::Use for_use)
-      : text(given), use(for_use), flag(use == FileSpec::Use::input ? "--input" : "--output") {
-    const std::size_t equals = text.find('=');
-    topic = text.substr(0, equals);
-    path = equals == std::string_view::npos ? "" : text.substr(equals + 1);
+// A topic's `[FORMAT:]FILE`.
+struct GivenPath {
+  GivenPath(std::string_view of_topic, std::string_view text, FileSpec::Use for_use)
+      : use(for_use), topic(of_topic), path(text), as_written(fmt::format("'{}'", text)) {
     const std::string_view prefix = path.substr(0, path.find(':') + 1);
     format = look_up(prefixes, prefix);
     if (format) path.remove_prefix(prefix.size());
-    if (equals == 0 || path.empty())
+  }
+
+  static GivenPath in_flag(std::string_view text, FileSpec::Use use) {
+    const std::string_view flag = use == FileSpec::Use::input ? "--input" : "--output";
+    const std::size_t equals = text.find('=');
+    GivenPath given(text.substr(0, equals), equals == std::string_view::npos ? "" : text.substr(equals + 1), use);
+    if (equals == 0 || given.path.empty())
       throw SetupError(fmt::format("{0} '{1}' does not name a topic and a file; write {0} TOPIC=FILE", flag, text));
+    given.as_written = fmt::format("{} '{}'", flag, text);
+    given.before_format = text.substr(0, equals + 1);
+    return given;
   }
 
   [[nodiscard]] FileSpec spec_of(std::string_view file) const {
@@ -99,14 +105,14 @@ struct FlagValue {
     if (!known && file != path) {
       refuse(
           fmt::format("the name of {} does not tell its format. To leave it out, give a glob such as 'FOLDER/*.csv'. "
-                      "To read it, put a format before the path, as in {}=csv:{}",
-                      file, topic, path));
+                      "To read it, put a format before the path, as in {}csv:{}",
+                      file, before_format, path));
     }
     if (!known) {
-      refuse(
-          fmt::format("the file's name does not tell its format; use a name that ends in .jsonl, .ndjson, .json, .csv, "
-                      ".tsv or .parquet, or put jsonl:, csv:, tsv:{} before it, as in {}=csv:FILE",
-                      use == FileSpec::Use::input ? ", parquet:, records: or avro:" : ", records: or table:", topic));
+      refuse(fmt::format(
+          "the file's name does not tell its format; use a name that ends in .jsonl, .ndjson, .json, .csv, "
+          ".tsv or .parquet, or put jsonl:, csv:, tsv:{} before it, as in {}csv:FILE",
+          use == FileSpec::Use::input ? ", parquet:, records: or avro:" : ", records: or table:", before_format));
     }
     spec.format = *known;
     if (spec.format == FileFormat::parquet && spec.compression != Compression::none)
@@ -114,17 +120,40 @@ struct FlagValue {
     return spec;
   }
 
-  [[noreturn]] void refuse(std::string_view why) const {
-    throw SetupError(fmt::format("{} '{}': {}", flag, text, why));
-  }
+  [[noreturn]] void refuse(std::string_view why) const { throw SetupError(fmt::format("{}: {}", as_written, why)); }
 
-  std::string_view text;
   FileSpec::Use use;
-  std::string_view flag;
   std::string_view topic;
   std::string_view path;
   std::optional<FileFormat> format;
+  // These are for messages.
+  std::string as_written;
+  std::string_view before_format;
 };
+
+std::vector<FileSpec> input_files_at(const GivenPath& given) {
+  if (given.path.empty()) given.refuse("it names no file");
+  if (given.format == FileFormat::table) given.refuse("a table cannot be read; use jsonl:, csv:, tsv: or records:");
+  std::vector<FileSpec> specs;
+  std::set<std::string> unpacked;
+  Listing listing = list_files(std::string(given.path));
+  for (const std::string& path : listing.hidden) {
+    // Whether such a file is a part of the data, or a draft or an unfinished copy, is not for millrace to guess.
+    if (!given.format && !format_by_name(FileSpec::plain(path, given.use))) continue;
+    given.refuse(fmt::format(
+        "{} may hold records, but a name that starts with _ or . marks it as hidden. To read it, rename it. "
+        "To leave it out, move it, or give a glob that does not match it",
+        path));
+  }
+  for (auto& [path, columns] : listing.files) {
+    FileSpec& spec = specs.emplace_back(given.spec_of(path));
+    spec.folder_columns = std::move(columns);
+    if (!unpacked.insert(spec.compression == Compression::none ? path : path.substr(0, path.rfind('.'))).second)
+      given.refuse(fmt::format(
+          "{} is there in another form too, so its records would count twice; remove one, or give a glob", path));
+  }
+  return specs;
+}
 
 }  // namespace
 
@@ -142,27 +171,11 @@ std::string FileSpec::described(Use use) const {
 }
 
 std::vector<FileSpec> FileSpec::parse_input(std::string_view text) {
-  const FlagValue given(text, Use::input);
-  if (given.format == FileFormat::table) given.refuse("a table cannot be read; use jsonl:, csv:, tsv: or records:");
-  std::vector<FileSpec> specs;
-  std::set<std::string> unpacked;
-  Listing listing = list_files(std::string(given.path));
-  for (const std::string& path : listing.hidden) {
-    // Whether such a file is a part of the data, or a draft or an unfinished copy, is not for millrace to guess.
-    if (!given.format && !format_by_name(plain(path, Use::input))) continue;
-    given.refuse(fmt::format(
-        "{} may hold records, but a name that starts with _ or . marks it as hidden. To read it, rename it. "
-        "To leave it out, move it, or give a glob that does not match it",
-        path));
-  }
-  for (auto& [path, columns] : listing.files) {
-    FileSpec& spec = specs.emplace_back(given.spec_of(path));
-    spec.folder_columns = std::move(columns);
-    if (!unpacked.insert(spec.compression == Compression::none ? path : path.substr(0, path.rfind('.'))).second)
-      given.refuse(fmt::format(
-          "{} is there in another form too, so its records would count twice; remove one, or give a glob", path));
-  }
-  return specs;
+  return input_files_at(GivenPath::in_flag(text, Use::input));
+}
+
+std::vector<FileSpec> FileSpec::parse_input(std::string_view topic, std::string_view path) {
+  return input_files_at({topic, path, Use::input});
 }
 
 bool has_topic_of_several_files(std::span<const std::string> inputs) {
@@ -176,7 +189,7 @@ bool has_topic_of_several_files(std::span<const std::string> inputs) {
 }
 
 FileSpec FileSpec::parse_output(std::string_view text) {
-  const FlagValue given(text, Use::output);
+  const GivenPath given = GivenPath::in_flag(text, Use::output);
   FileSpec spec = given.spec_of(given.path);
   if (spec.format == FileFormat::avro) given.refuse("Avro files are only read; write JSON Lines, or to kafka:NAME");
   return spec;

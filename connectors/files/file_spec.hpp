@@ -33,6 +33,8 @@ struct FileSpec {
   /// for its files in the order of their names.
   static std::vector<FileSpec> parse_input(std::string_view text);
   static FileSpec parse_output(std::string_view text);
+  /// Does the same for a `[FORMAT:]FILE` that does not come from a flag.
+  static std::vector<FileSpec> parse_input(std::string_view topic, std::string_view path);
 
   /// Makes the spec of a file of lines that belongs to no topic, such as a report.
   static FileSpec plain(std::string_view path, Use use);

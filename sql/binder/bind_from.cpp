@@ -119,7 +119,7 @@ Bound QueryBinder::bind_windows(Position at, const from::Windows& windows) {
 
 Bound QueryBinder::bind_unnest(Position at, Bound left, const from::Join& join) {
   const auto& [term, has_ordinality] = std::get<from::Unnest>(join.right->form);
-  const Expr collection = TermBinder(catalog_, left.scope).bind(term);
+  const Expr collection = TermBinder(catalog_, left.scope).bind_for_parts(term);
   if (collection->type.id != TypeId::array && collection->type.id != TypeId::map)
     term.at.fail(fmt::format("UNNEST takes an ARRAY or a MAP, and this is a {}", to_string(collection->type)));
   const bool is_on_true =
@@ -130,7 +130,7 @@ Bound QueryBinder::bind_unnest(Position at, Bound left, const from::Join& join) 
   const std::size_t width = left.scope.columns.size();
   left.relation = make_unnest(at, left.relation, {collection, join.type == JoinType::left});
   for (const PlanColumn& column : std::span(left.relation->columns).subspan(width))
-    left.scope.columns.push_back({"", column.name, column.type});
+    left.scope.columns.push_back({.name = column.name, .type = column.type, .unnested_from = collection->type});
   if (!has_ordinality) left.scope.columns.back() = {"", "", TypeId::int32, true};
   const std::span<Scope::Column> added =
       std::span(left.scope.columns).subspan(width, left.scope.columns.size() - width - (has_ordinality ? 0 : 1));

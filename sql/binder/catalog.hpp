@@ -27,6 +27,8 @@ class Catalog {
   [[nodiscard]] RelationPointer find_file(const Name& path, const std::string& time_name);
   /// Notes that a `*` selects the columns of a file that `find_file` has returned.
   void note_star_over(const std::string& path) { files_.at(path)->is_starred = true; }
+  /// Notes that a query uses all of a value of this type, which may come from a file.
+  void note_whole_use(const DataType& type) const;
 
   /// A program's own functions, and those of its keyring.
   Functions functions;

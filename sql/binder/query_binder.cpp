@@ -119,8 +119,9 @@ Output QueryBinder::bind_select(const Select& select, const std::vector<SortTerm
   if (select.qualify) terms.push_back(&*select.qualify);
   for (const auto& [term, alias] : select.items) {
     for (const Scope::Column& column : from.scope.columns) {
-      if (term.kind == Term::Kind::star && !column.file.empty() && column.is_selected_by(term))
-        catalog_.note_star_over(column.file);
+      if (term.kind != Term::Kind::star || !column.is_selected_by(term)) continue;
+      if (!column.file.empty()) catalog_.note_star_over(column.file);
+      catalog_.note_whole_use(column.unnested_from);
     }
   }
   const SelectList list(catalog_, select, std::move(from), terms);

@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include <millrace/codec/json/bare_words.hpp>
-#include <millrace/codec/json/json_reader.hpp>
 #include <millrace/codec/text/decimal.hpp>
 #include <millrace/codec/text/rfc3339.hpp>
 #include <millrace/codec/text/text.hpp>
@@ -27,15 +26,6 @@ constexpr std::size_t sampled_bytes = std::size_t{4} << 20;
 // Money is exact in this type, and so is the product of two such numbers. It leaves room for later rows with more
 // digits than the sample has.
 const DataType inferred_decimal(TypeId::decimal, 18, 6);
-
-// `all` has the names of one record. A name that differs only in its case is the same field, unless the record has
-// both.
-auto find_name(const DataType& row, const std::string& name, std::span<const std::string> all) {
-  if (const auto same = std::ranges::find(row.names, name); same != row.names.end()) return same;
-  return std::ranges::find_if(row.names, [&](const std::string& known) {
-    return loosely_equal(known, name) && std::ranges::count(all, known) == 0;
-  });
-}
 
 class TypeGuesser {
  public:
@@ -84,8 +74,8 @@ class TypeGuesser {
 
   // Returns the row's field for one of a record's names, and adds it if it is new.
   static DataType& field_for(DataType& row, const std::string& name, std::span<const std::string> all) {
-    const auto known = find_name(row, name, all);
-    return part_named(row, known != row.names.end() ? *known : name);
+    const std::optional<std::size_t> known = position_of_field(row, name, all);
+    return known ? row.parts[*known] : part_named(row, name);
   }
 
  private:
@@ -246,41 +236,24 @@ void sample_file(const files::FileSpec& file, std::size_t most_rows, const TextR
     throw Error("no record can be read, so there are no columns. " + first_fault);
 }
 
-void require_fields_of(const DataType& type, const Json& value, const std::string& path) {
-  if (!type.is_nested() || (!value.is_array() && !value.is_object())) return;
-  for (std::size_t index = 0; index < value.size(); ++index) {
-    const Json& element = value.elements()[index];
-    if (type.id != TypeId::row || value.is_array()) {
-      require_fields_of(type.parts.back(), element, path);
-      continue;
-    }
-    const std::string& name = value.names()[index];
-    const auto known = find_name(type, name, value.names());
-    if (known == type.names.end() && !element.is_null()) {
-      throw BadHeader(fmt::format(
-          "it has the field {}, which the file's first rows lack, so '*' would leave it out. Name the columns that you "
-          "want, or declare the table with CREATE TABLE",
-          excerpt(path + name)));
-    }
-    if (element.is_array() || element.is_object())
-      require_fields_of(type.parts[known - type.names.begin()], element, path + name + '.');
-  }
-}
-
 }  // namespace
 
-void require_inferred_fields(const DataType& row, std::string_view json) {
-  thread_local Json value;
-  const auto strict = bare_words_as_nulls(json);
-  read_json(strict ? *strict : json, value);
-  require_fields_of(row, value, "");
+std::optional<std::size_t> position_of_field(const DataType& row, const std::string& name,
+                                             std::span<const std::string> all) {
+  auto found = std::ranges::find(row.names, name);
+  if (found == row.names.end()) {
+    found = std::ranges::find_if(row.names, [&](const std::string& known) {
+      return loosely_equal(known, name) && std::ranges::count(all, known) == 0;
+    });
+  }
+  return found != row.names.end() ? std::optional<std::size_t>(found - row.names.begin()) : std::nullopt;
 }
 
 void infer_columns(Table& table, const std::string& time_name, const Deployment& deployment) {
   const TextRules rules(deployment.text);
   try {
     DataType row = TypeId::row;
-    for (const files::FileSpec& file : files::FileSpec::parse_input(table.topics.front() + '=' + table.path)) {
+    for (const files::FileSpec& file : files::FileSpec::parse_input(table.topics.front(), table.path)) {
       sample_file(file, row.names.empty() ? sampled_rows : sampled_rows_of_later_files, rules, row);
       for (const auto& [name, value] : file.folder_columns)
         TypeGuesser(rules).add_cell(TypeGuesser::field_for(row, name, {}), value.value_or(""));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,8 +22,10 @@ void infer_columns(Table& table, const std::string& time_name, const Deployment&
 /// Adds the fields of the latest Avro schema of the table's values.
 void add_registry_columns(Table& table, const Deployment& deployment);
 
-/// Throws `BadHeader` if a JSON object has a value in a field that is not among the inferred ones of `row`.
-void require_inferred_fields(const DataType& row, std::string_view json);
+/// Returns which of an inferred row's fields a name stands for. `all` has the names of the same record. A name that
+/// differs only in its case is the same field, unless the record has both.
+[[nodiscard]] std::optional<std::size_t> position_of_field(const DataType& row, const std::string& name,
+                                                           std::span<const std::string> all);
 
 /// Returns the end of the message for a value that does not fit its inferred column.
 [[nodiscard]] std::string advise_declaring(const Table& table);

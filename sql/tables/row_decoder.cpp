@@ -7,6 +7,7 @@
 #include <millrace/codec/events/change.hpp>
 #include <millrace/sql/expressions/evaluator.hpp>
 #include <millrace/sql/tables/inference.hpp>
+#include <millrace/sql/tables/new_field_check.hpp>
 #include <millrace/sql/tables/record_fields.hpp>
 #include <millrace/sql/types/calendar.hpp>
 
@@ -60,8 +61,7 @@ struct Decoding {
   /// The zone of --time-zone, in which the formats have read those times.
   Zone zone = nullptr;
   std::optional<std::size_t> time_column;
-  /// The inferred columns, if the query asks for all that the records have.
-  std::optional<DataType> all_fields;
+  std::optional<NewFieldCheck> new_fields;
 };
 
 class RowDecoder final : public Decoder {
@@ -88,8 +88,8 @@ class RowDecoder final : public Decoder {
       if (!table_.is_inferred || bad.field().empty()) throw;
       throw BadRecord(bad.field(), bad.cause() + advise_declaring(table_));
     }
-    if (decoding_.all_fields && value->form != Form::row && value->typed == nullptr)
-      require_inferred_fields(*decoding_.all_fields, value->bytes);
+    if (decoding_.new_fields && value->form != Form::row && value->typed == nullptr)
+      decoding_.new_fields->check(value->bytes, rules_or_default(value->rules));
     if (key != nullptr && !table_.value_has_key_columns) read_key(*key, row);
     complete(*value, row, decoded);
     decoded.key = decoded.value = row;
@@ -267,13 +267,7 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
     decoding.keys.emplace(table.key_format, with_use(key_fields_of(table), used), encoding, false);
   if (table.value_format.kind == RecordFormat::Kind::debezium) decoding.changes = change_format_for(decoding.fields);
   if (!deployment.text.time_zone.empty()) decoding.zone = zone_named(deployment.text.time_zone);
-  if (table.is_starred && !may_be_avro_file && std::ranges::all_of(fields, &RecordField::is_used)) {
-    DataType& row = decoding.all_fields.emplace(TypeId::row);
-    for (const RecordField& field : fields) {
-      row.names.push_back(field.name);
-      row.parts.push_back(field.type);
-    }
-  }
+  if (table.is_inferred && !may_be_avro_file) decoding.new_fields = NewFieldCheck::make(table, fields);
 
   const bool needs_all_columns = table.connector == Connector::filesystem;
   source.columns.clear();

@@ -47,7 +47,7 @@ void request_input_files(const Table& table, Deployment& deployment) {
   const std::string input = (table.is_inferred ? "" : table.value_format.file_prefix()) + table.path;
   deployment.input_files[table.topics.front()] = input;
   try {
-    if (files::FileSpec::parse_input(table.topics.front() + '=' + input).front().format == files::FileFormat::avro)
+    if (files::FileSpec::parse_input(table.topics.front(), input).front().format == files::FileFormat::avro)
       deployment.avro_inputs.insert(table.topics.front());
   } catch (const SetupError& error) {
     table.name.at.fail(error.what());

@@ -105,6 +105,8 @@ struct Table {
   bool is_inferred = false;
   /// A `*` selects the inferred columns, so a field that the sample lacked would be missed.
   bool is_starred = false;
+  /// The types of the values with rows in them that a query uses whole. Those rows could miss a field in the same way.
+  std::vector<DataType> used_whole;
 
   /// A libpq URI, and the name of the table there.
   std::string database;

@@ -53,8 +53,37 @@ def test_a_star_never_leaves_out_a_field_that_first_comes_after_the_sample(
     assert f'line 10002: it has the field "{field}"' in folder.failure(
         "SELECT * FROM 'a.jsonl'", "--on-bad-record", "skip"
     )
-    assert len(folder.rows("SELECT * FROM (SELECT a, b FROM 'a.jsonl')")) == 10_002
+    assert len(folder.rows("SELECT * FROM (SELECT a FROM 'a.jsonl')")) == 10_002
     assert folder.tuples("SELECT SUM(a) FROM (SELECT * FROM 'a.jsonl')") == [(10_002,)]
+
+
+def test_an_object_that_is_used_whole_never_loses_a_field_that_first_comes_after_the_sample(folder: Folder) -> None:
+    sample = ['{"o":{"n":1,"list":[{"c":1}]},"p":{"d":1}}'] * 10_000
+    late = '{"o":{"n":1,"list":[{"c":1,"z":%s}]},"p":{"d":1}}'
+    folder.write("a.jsonl", *sample, late % "null", late % "2")
+    for query in (
+        "SELECT o FROM 'a.jsonl'",
+        "SELECT o.list[1] FROM 'a.jsonl'",
+        "SELECT CAST(o.list AS STRING) FROM 'a.jsonl'",
+        "SELECT COUNT(DISTINCT o) FROM 'a.jsonl'",
+        "SELECT e.* FROM 'a.jsonl', UNNEST(o.list) AS e",
+    ):
+        assert 'line 10002: it has the field "o.list.z"' in folder.failure(query), query
+    for query in (
+        "SELECT p, o.n, o.list[1].c, CARDINALITY(o.list) FROM 'a.jsonl' WHERE o IS NOT NULL",
+        "SELECT o.n FROM (SELECT * FROM 'a.jsonl')",
+        "SELECT c FROM 'a.jsonl', UNNEST(o.list)",
+    ):
+        assert len(folder.rows(query)) == 10_002, query
+
+
+def test_a_message_about_a_path_shows_it_as_the_script_has_it(folder: Folder) -> None:
+    folder.write("n.dat", "n", "1")
+    message = folder.refusal("SELECT * FROM 'n.dat'")
+    assert "column 15: 'n.dat': the file's name does not tell its format" in message
+    assert "as in csv:FILE" in message
+    assert folder.tuples("SELECT * FROM 'csv:n.dat'") == [(1,)]
+    assert "it names no file" in folder.refusal("SELECT * FROM 'csv:'")
 
 
 def test_inferred_columns_lose_nothing(folder: Folder) -> None:
