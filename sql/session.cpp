@@ -94,6 +94,7 @@ void Session::insert(const Insert& statement) {
     values.push_back(assigned_to(column, given[values.size()], at, catalog_.zone));
   if (catalog_.is_confidential) std::ranges::transform(values, values.begin(), as_confidential);
   Relation written = *make_project(at, rows, {values}, table.column_names());
+  catalog_.note_whole_uses(whole_uses_of(written));
   // A check for nulls and a wider type leave a key unique.
   Exprs as_keys = given;
   for (std::size_t index = 0; index < given.size(); ++index)
@@ -107,6 +108,7 @@ void Session::select(const Query& query) {
   if (std::exchange(has_bare_select_, true)) query.at.fail("a script may have one SELECT without INSERT INTO");
   const Output output = QueryBinder(catalog_).output(query);
   const Relation& rows = *output.relation;
+  catalog_.note_whole_uses(whole_uses_of(rows));
   Table table{.name = {result_topic, query.at}, .topics = {result_topic}};
   for (const PlanColumn& column : std::span(rows.columns).first(output.width))
     table.columns.push_back({column.name, column.type});

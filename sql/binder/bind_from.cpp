@@ -119,7 +119,7 @@ Bound QueryBinder::bind_windows(Position at, const from::Windows& windows) {
 
 Bound QueryBinder::bind_unnest(Position at, Bound left, const from::Join& join) {
   const auto& [term, has_ordinality] = std::get<from::Unnest>(join.right->form);
-  const Expr collection = TermBinder(catalog_, left.scope).bind_for_parts(term);
+  const Expr collection = TermBinder(catalog_, left.scope).bind(term);
   if (collection->type.id != TypeId::array && collection->type.id != TypeId::map)
     term.at.fail(fmt::format("UNNEST takes an ARRAY or a MAP, and this is a {}", to_string(collection->type)));
   const bool is_on_true =
@@ -130,13 +130,16 @@ Bound QueryBinder::bind_unnest(Position at, Bound left, const from::Join& join) 
   const std::size_t width = left.scope.columns.size();
   left.relation = make_unnest(at, left.relation, {collection, join.type == JoinType::left});
   for (const PlanColumn& column : std::span(left.relation->columns).subspan(width))
-    left.scope.columns.push_back({.name = column.name, .type = column.type, .unnested_from = collection->type});
+    left.scope.columns.push_back({.name = column.name, .type = column.type, .unnest = left.relation});
   if (!has_ordinality) left.scope.columns.back() = {"", "", TypeId::int32, true};
   const std::span<Scope::Column> added =
       std::span(left.scope.columns).subspan(width, left.scope.columns.size() - width - (has_ordinality ? 0 : 1));
   rename_columns(added, *join.right);
   if (added.size() == 1 && join.right->alias && join.right->column_aliases.empty())
     added.front().name = join.right->alias->text;
+  // An alias for an element's only field may as well stand for the whole element.
+  const std::size_t fields = added.size() - (has_ordinality ? 1 : 0);
+  if (fields == 1 && join.right->alias) catalog_.note_whole_uses(whole_uses_of_elements(*left.relation));
   if (!is_on_true)
     left.relation = make_filter(left.relation, TermBinder(catalog_, left.scope).condition(*join.condition));
   return left;

@@ -142,11 +142,8 @@ RelationPointer Catalog::find_file(const Name& path, const std::string& time_nam
   return make_scan(path.at, files_.at(path.text));
 }
 
-void Catalog::note_whole_use(const DataType& type) const {
-  if (!type.contains(TypeId::row)) return;
-  for (const auto& [path, table] : files_) {
-    if (std::ranges::count(table->used_whole, type) == 0) table->used_whole.push_back(type);
-  }
+void Catalog::note_whole_uses(WholeUses uses) {
+  for (const auto& [path, table] : files_) table->used_whole.merge(uses[table.get()]);
 }
 
 }  // namespace millrace::detail::sql

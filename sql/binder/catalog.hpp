@@ -6,6 +6,7 @@
 #include <string>
 
 #include <millrace/sql/functions/function.hpp>
+#include <millrace/sql/planner/field_use.hpp>
 #include <millrace/sql/planner/relation.hpp>
 
 namespace millrace::detail::sql {
@@ -27,8 +28,8 @@ class Catalog {
   [[nodiscard]] RelationPointer find_file(const Name& path, const std::string& time_name);
   /// Notes that a `*` selects the columns of a file that `find_file` has returned.
   void note_star_over(const std::string& path) { files_.at(path)->is_starred = true; }
-  /// Notes that a query uses all of a value of this type, which may come from a file.
-  void note_whole_use(const DataType& type) const;
+  /// Notes which values of those files a query uses whole. This must come before the query is lowered.
+  void note_whole_uses(WholeUses uses);
 
   /// A program's own functions, and those of its keyring.
   Functions functions;

@@ -121,7 +121,7 @@ Output QueryBinder::bind_select(const Select& select, const std::vector<SortTerm
     for (const Scope::Column& column : from.scope.columns) {
       if (term.kind != Term::Kind::star || !column.is_selected_by(term)) continue;
       if (!column.file.empty()) catalog_.note_star_over(column.file);
-      catalog_.note_whole_use(column.unnested_from);
+      if (column.unnest) catalog_.note_whole_uses(whole_uses_of_elements(*column.unnest));
     }
   }
   const SelectList list(catalog_, select, std::move(from), terms);

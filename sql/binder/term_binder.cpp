@@ -57,12 +57,6 @@ std::pair<std::size_t, std::size_t> Scope::resolve(const std::vector<Name>& path
 }
 
 Expr TermBinder::bind(const Term& term) const {
-  Expr value = bind_for_parts(term);
-  catalog_.note_whole_use(value->type);
-  return value;
-}
-
-Expr TermBinder::bind_for_parts(const Term& term) const {
   const Expr bound = term.at.blame([&] {
     if (Expr replaced = replace_ ? replace_(term) : nullptr) return replaced;
     switch (term.kind) {
@@ -180,7 +174,7 @@ Expr TermBinder::bind_call(const Term& term) const {
     term.at.refuse("NOT IN or NOT EXISTS with a subquery",
                    "use a LEFT JOIN, and keep the rows whose right key IS NULL");
   if (term.is_call("CASE OF")) return bind_simple_case(term);
-  if (term.is_call(".")) return field_named(bind_for_parts(term.arguments[0]), {term.arguments[1].value.text, term.at});
+  if (term.is_call(".")) return field_named(bind(term.arguments[0]), {term.arguments[1].value.text, term.at});
   if (term.is_call("BETWEEN")) {
     const Exprs parts = bind(term.arguments);
     return call_built_in("AND", {placed(call_built_in(">=", {parts[0], parts[1]}, catalog_.zone), term.at),
@@ -191,10 +185,7 @@ Expr TermBinder::bind_call(const Term& term) const {
   if (function == functions.end()) refuse_function(term);
   if (term.over || term.filter || term.is_distinct)
     term.at.fail("only an aggregate function takes DISTINCT, FILTER or OVER");
-  const bool reads_parts = term.is_call("[]") || term.is_call("IS NULL") || term.is_call("CARDINALITY");
-  Call call{term.function, {}, catalog_.zone};
-  for (const Term& argument : term.arguments)
-    call.arguments.push_back(reads_parts && call.arguments.empty() ? bind_for_parts(argument) : bind(argument));
+  Call call{term.function, bind(term.arguments), catalog_.zone};
   return function->second(call);
 }
 

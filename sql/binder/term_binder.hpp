@@ -19,8 +19,8 @@ struct Scope {
     bool is_hidden = false;
     /// The path of the file from which the column was inferred, if it comes straight from there.
     std::string file;
-    /// The type of the collection whose elements UNNEST has put in this column.
-    DataType unnested_from;
+    /// The UNNEST that has put a field of its elements in this column, if one has.
+    RelationPointer unnest;
 
     [[nodiscard]] bool is_selected_by(const Term& star) const {
       return star.path.empty() ? !is_hidden : star.path.size() == 1 && table == star.path.front().text;
@@ -45,8 +45,6 @@ class TermBinder {
       : catalog_(catalog), scope_(scope), replace_(std::move(replace)) {}
 
   [[nodiscard]] Expr bind(const Term& term) const;
-  /// Binds a value of which only parts are read, such as the row before `.field`.
-  [[nodiscard]] Expr bind_for_parts(const Term& term) const;
   [[nodiscard]] Exprs bind(const std::vector<Term>& terms) const;
   [[nodiscard]] Expr condition(const Term& term) const;
   /// Binds a value that must be comparable, as a key is.

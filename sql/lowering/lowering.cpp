@@ -231,7 +231,7 @@ Flow Lowering::lower(const Relation& relation, const op::Unnest& unnest, const D
                     [&] { return add_unnest(graph_, project(input, cells), unnest.keeps_empty); });
   for (std::size_t part = 0; part < collection.parts.size(); ++part)
     columns.push_back(input.new_cell(number + 1 + part, collection.parts[part], fmt::format("ELEMENT({})", part)));
-  if (const Expr element = columns.back(); collection.id == TypeId::array && element->type.id == TypeId::row) {
+  if (const Expr element = columns.back(); unnest.spreads_rows()) {
     columns.pop_back();
     for (const std::string& field : element->type.names)
       columns.push_back(call_built_in(".", {element, text_constant(field)}));

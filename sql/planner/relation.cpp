@@ -132,7 +132,7 @@ RelationPointer make_unnest(Position at, const RelationPointer& input, const op:
   Relation relation = extending(at, input, [](std::size_t, TimeRole) { return true; });
   relation.operation = unnest;
   const DataType& collection = unnest.collection->type;
-  const bool spreads_rows = collection.id == TypeId::array && collection.parts.front().id == TypeId::row;
+  const bool spreads_rows = unnest.spreads_rows();
   const DataType& parent = spreads_rows ? collection.parts.front() : collection;
   for (std::size_t index = 0; index < parent.parts.size(); ++index) {
     const char* name = collection.id == TypeId::array ? "EXPR$0" : index == 0 ? "KEY" : "VALUE";

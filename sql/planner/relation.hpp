@@ -55,6 +55,11 @@ struct Union {};
 
 /// Adds the columns of an element, and then its number.
 struct Unnest {
+  /// Whether the elements are rows, whose fields each get a column.
+  [[nodiscard]] bool spreads_rows() const {
+    return collection->type.id == TypeId::array && collection->type.parts.front().id == TypeId::row;
+  }
+
   Expr collection;
   bool keeps_empty = false;
 };

@@ -63,13 +63,20 @@ class TypeGuesser {
     DataType seen = type_of_column(column);
     if (seen.id == TypeId::timestamp && !rules_.options().time_zone.empty()) seen.id = TypeId::timestamp_ltz;
     if (type.id == TypeId::null) type = seen;
-    if (!seen.is_nested() || type.id != seen.id) {
-      type = (type.is_nested() || seen.is_nested() ? std::nullopt : common_type(type, seen)).value_or(TypeId::string);
-      return;
-    }
+    if (!seen.is_nested() || type.id != seen.id) return void(type = common_scalar(type, seen));
     for (std::size_t index = 0; index < column.parts.size(); ++index)
       add_column(seen.id == TypeId::row ? field_for(type, column.names[index], column.names) : part_named(type, ""),
                  column.parts[index]);
+  }
+
+  // Widens a type, so that it also holds the values of another guess.
+  static void add_guess(DataType& type, const DataType& other) {
+    if (type.id == TypeId::null) type = other;
+    if (other.id == TypeId::null || type == other) return;
+    if (!type.is_nested() || type.id != other.id) return void(type = common_scalar(type, other));
+    for (std::size_t index = 0; index < other.parts.size(); ++index) {
+      if (DataType* part = find_field(type, other.names[index], other.names)) add_guess(*part, other.parts[index]);
+    }
   }
 
   // Returns the row's field for one of a record's names, and adds it if it is new.
@@ -79,6 +86,10 @@ class TypeGuesser {
   }
 
  private:
+  static DataType common_scalar(const DataType& one, const DataType& other) {
+    return (one.is_nested() || other.is_nested() ? std::nullopt : common_type(one, other)).value_or(TypeId::string);
+  }
+
   static DataType type_of_column(const files::ColumnType& column) {
     using Kind = files::ColumnType::Kind;
     switch (column.kind) {
@@ -159,13 +170,16 @@ class TypeGuesser {
 // Gives a type to what was only ever null or empty, and makes a map of an object that has too many names for a row.
 DataType completed_guess(const DataType& guess) {
   if (!guess.is_nested()) return guess.id == TypeId::null ? TypeId::string : guess;
-  std::vector<DataType> parts;
-  parts.reserve(guess.parts.size());
-  for (const DataType& part : guess.parts) parts.push_back(completed_guess(part));
-  const DataType first = parts.empty() ? TypeId::string : parts.front();
-  if (guess.id == TypeId::array) return array_of(first);
-  return guess.id == TypeId::map || parts.empty() || parts.size() > max_fields ? map_of(TypeId::string, first)
-                                                                               : row_of(guess.names, parts);
+  if (guess.id == TypeId::row && !guess.parts.empty() && guess.parts.size() <= max_fields) {
+    std::vector<DataType> fields;
+    fields.reserve(guess.parts.size());
+    for (const DataType& part : guess.parts) fields.push_back(completed_guess(part));
+    return row_of(guess.names, fields);
+  }
+  DataType element;
+  for (const DataType& part : guess.parts) TypeGuesser::add_guess(element, part);
+  element = completed_guess(element);
+  return guess.id == TypeId::array ? array_of(element) : map_of(TypeId::string, element);
 }
 
 // Returns the field of each column, and adds those that are new.

@@ -10,15 +10,21 @@
 
 namespace millrace::detail::sql {
 
-std::optional<NewFieldCheck> NewFieldCheck::make(const Table& table, std::span<const RecordField> fields) {
+std::optional<NewFieldCheck> NewFieldCheck::make(const Table& table) {
   NewFieldCheck check;
-  for (const RecordField& field : fields) {
-    check.row_.names.push_back(field.name);
-    check.row_.parts.push_back(field.is_used ? field.type : TypeId::null);
+  bool uses_all_columns = true;
+  for (const TableColumn& column : table.columns) {
+    uses_all_columns = uses_all_columns && table.used_whole.contains({check.row_.parts.size()});
+    check.row_.names.push_back(column.name);
+    check.row_.parts.push_back(column.type);
   }
-  check.used_whole_ = table.used_whole;
-  if (table.is_starred && std::ranges::all_of(fields, &RecordField::is_used)) check.used_whole_.push_back(check.row_);
-  return check.has_whole_part(check.row_) ? std::optional(std::move(check)) : std::nullopt;
+  if (table.is_starred && uses_all_columns) check.used_whole_.emplace();
+  for (const FieldPath& path : table.used_whole) {
+    const DataType* type = &check.row_;
+    for (const std::size_t part : path) type = &type->parts.at(part);
+    if (type->contains(TypeId::row)) check.used_whole_.insert(path);
+  }
+  return check.used_whole_.empty() ? std::nullopt : std::optional(std::move(check));
 }
 
 void NewFieldCheck::check(std::string_view json, const TextRules& rules) {
@@ -38,32 +44,26 @@ void NewFieldCheck::check(std::string_view json, const TextRules& rules) {
                   excerpt(new_fields_in(JsonSelector::whole_of(json))[found - values.begin()].path)));
 }
 
-bool NewFieldCheck::has_whole_part(const DataType& type) const {
-  return std::ranges::count(used_whole_, type) > 0 ||
-         std::ranges::any_of(type.parts, [this](const DataType& part) { return has_whole_part(part); });
-}
-
 std::vector<NewFieldCheck::NewField> NewFieldCheck::new_fields_in(const Json& record) const {
   std::vector<NewField> found;
-  add_new_fields(row_, false, record, "", found);
+  add_new_fields(row_, record, {}, found);
   return found;
 }
 
-void NewFieldCheck::add_new_fields(const DataType& type, bool is_whole, const Json& value, const std::string& path,
+void NewFieldCheck::add_new_fields(const DataType& type, const Json& value, const Place& place,
                                    std::vector<NewField>& found) const {
-  if (!type.is_nested() || (!value.is_array() && !value.is_object())) return;
-  is_whole = is_whole || std::ranges::count(used_whole_, type) > 0;
+  if (!value.is_array() && !value.is_object()) return;
+  const bool is_used_whole = place.is_used_whole || used_whole_.contains(place.path);
+  const bool has_fields = type.id == TypeId::row && value.is_object();
   for (std::size_t index = 0; index < value.size(); ++index) {
     const Json& element = value.elements()[index];
-    if (type.id != TypeId::row || value.is_array()) {
-      add_new_fields(type.parts.back(), is_whole, element, path, found);
-      continue;
-    }
-    const std::string& name = value.names()[index];
-    const std::optional<std::size_t> known = position_of_field(type, name, value.names());
-    if (!known && is_whole) found.push_back({&element, path + name});
-    if (known && type.parts[*known].is_nested())
-      add_new_fields(type.parts[*known], is_whole, element, path + name + '.', found);
+    const std::optional<std::size_t> part =
+        has_fields ? position_of_field(type, value.names()[index], value.names()) : type.parts.size() - 1;
+    if (!part && is_used_whole) found.push_back({&element, place.text + value.names()[index]});
+    if (!part || !type.parts[*part].contains(TypeId::row)) continue;
+    Place inner{place.path, value.is_object() ? place.text + value.names()[index] + '.' : place.text, is_used_whole};
+    inner.path.push_back(*part);
+    add_new_fields(type.parts[*part], element, inner, found);
   }
 }
 

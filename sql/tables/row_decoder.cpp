@@ -267,7 +267,7 @@ void set_row_decoder(SourceNode& source, const Table& table, const ColumnSet& us
     decoding.keys.emplace(table.key_format, with_use(key_fields_of(table), used), encoding, false);
   if (table.value_format.kind == RecordFormat::Kind::debezium) decoding.changes = change_format_for(decoding.fields);
   if (!deployment.text.time_zone.empty()) decoding.zone = zone_named(deployment.text.time_zone);
-  if (table.is_inferred && !may_be_avro_file) decoding.new_fields = NewFieldCheck::make(table, fields);
+  if (table.is_inferred && !may_be_avro_file) decoding.new_fields = NewFieldCheck::make(table);
 
   const bool needs_all_columns = table.connector == Connector::filesystem;
   source.columns.clear();

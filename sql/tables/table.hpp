@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,9 @@ struct TableColumn {
   bool is_virtual = false;
 };
 
+/// Leads to a value in a table's row. It has the column, and then positions among the `parts` of the nested types.
+using FieldPath = std::vector<std::size_t>;
+
 /// A table that a script has declared or named by its path, or that a program has given it.
 struct Table {
   /// Whether its records change and delete rows.
@@ -105,8 +109,8 @@ struct Table {
   bool is_inferred = false;
   /// A `*` selects the inferred columns, so a field that the sample lacked would be missed.
   bool is_starred = false;
-  /// The types of the values with rows in them that a query uses whole. Those rows could miss a field in the same way.
-  std::vector<DataType> used_whole;
+  /// The values that the queries use whole. An object in one of them could miss a field in the same way.
+  std::set<FieldPath> used_whole;
 
   /// A libpq URI, and the name of the table there.
   std::string database;

@@ -61,20 +61,49 @@ def test_an_object_that_is_used_whole_never_loses_a_field_that_first_comes_after
     sample = ['{"o":{"n":1,"list":[{"c":1}]},"p":{"d":1}}'] * 10_000
     late = '{"o":{"n":1,"list":[{"c":1,"z":%s}]},"p":{"d":1}}'
     folder.write("a.jsonl", *sample, late % "null", late % "2")
+    folder.write("same.jsonl", sample[0])
+    folder.write("wider.jsonl", sample[0].replace('"n":1', '"n":1.5'))
     for query in (
         "SELECT o FROM 'a.jsonl'",
         "SELECT o.list[1] FROM 'a.jsonl'",
         "SELECT CAST(o.list AS STRING) FROM 'a.jsonl'",
         "SELECT COUNT(DISTINCT o) FROM 'a.jsonl'",
         "SELECT e.* FROM 'a.jsonl', UNNEST(o.list) AS e",
+        "SELECT e FROM 'a.jsonl', UNNEST(o.list) AS e",
+        "SELECT e FROM 'a.jsonl', UNNEST(o.list) WITH ORDINALITY AS t(e, i)",
+        "SELECT COUNT(*) FROM 'a.jsonl' JOIN 'same.jsonl' USING (o)",
+        "SELECT COUNT(*) FROM 'same.jsonl' WHERE o IN (SELECT o FROM 'a.jsonl')",
+        "SELECT COUNT(*) FROM (SELECT DISTINCT o FROM 'a.jsonl')",
+        "SELECT p FROM 'a.jsonl' ORDER BY o LIMIT 1",
+        "SELECT o FROM (SELECT * FROM 'a.jsonl' UNION ALL SELECT * FROM 'wider.jsonl')",
+        "SELECT o FROM 'same.jsonl' UNION ALL SELECT o FROM 'a.jsonl'",
+        "CREATE VIEW v AS SELECT o.list AS l FROM 'a.jsonl'; SELECT l FROM v",
     ):
         assert 'line 10002: it has the field "o.list.z"' in folder.failure(query), query
     for query in (
         "SELECT p, o.n, o.list[1].c, CARDINALITY(o.list) FROM 'a.jsonl' WHERE o IS NOT NULL",
         "SELECT o.n FROM (SELECT * FROM 'a.jsonl')",
         "SELECT c FROM 'a.jsonl', UNNEST(o.list)",
+        "WITH t AS (SELECT o FROM 'a.jsonl') SELECT o.n FROM t",
+        "SELECT same.o, a.o.n FROM 'a.jsonl' JOIN 'same.jsonl' ON a.o.n = same.o.n",
+        "SELECT o.n FROM (SELECT o FROM 'a.jsonl' UNION ALL SELECT o FROM 'wider.jsonl') WHERE o.n < 1.5",
     ):
         assert len(folder.rows(query)) == 10_002, query
+    assert folder.tuples("SELECT COUNT(o) FROM 'a.jsonl'") == [(10_002,)]
+
+
+def test_a_new_field_stops_only_the_queries_that_use_its_own_object_whole(folder: Folder) -> None:
+    order = '{"bill":{"city":"a"},"ship":{"city":"b"%s}}'
+    folder.write("a.jsonl", *[order % ""] * 10_000, order % ',"note":1')
+    assert len(folder.rows("SELECT bill, ship.city FROM 'a.jsonl'")) == 10_001
+    assert 'line 10001: it has the field "ship.note"' in folder.failure("SELECT bill.city, ship FROM 'a.jsonl'")
+
+
+def test_an_object_with_very_many_names_is_a_map_that_holds_the_values_of_all_of_them(folder: Folder) -> None:
+    objects = ",".join(f'"k{key}":{{"a":{key}}}' for key in range(70))
+    folder.write("a.jsonl", '{"m":{' + objects + ',"last":{"a":0.5,"b":9}}}')
+    assert folder.tuples("SELECT m['k1'].b, m['last'].b, m['last'].a = 0.5 FROM 'a.jsonl'") == [(None, 9, True)]
+    assert len(folder.rows("SELECT * FROM 'a.jsonl'")) == 1
 
 
 def test_a_message_about_a_path_shows_it_as_the_script_has_it(folder: Folder) -> None:
