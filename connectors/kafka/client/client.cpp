@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -14,6 +16,7 @@
 #include <millrace/connectors/kafka/client/config.hpp>
 #include <millrace/connectors/kafka/client/connections.hpp>
 #include <millrace/connectors/kafka/client/security_check.hpp>
+#include <millrace/connectors/kafka/client/timed_caller.hpp>
 #include <millrace/core/error.hpp>
 #include <millrace/core/log.hpp>
 
@@ -21,6 +24,8 @@ namespace millrace::detail::kafka {
 namespace {
 
 using Message = std::array<char, 512>;
+
+constexpr std::chrono::seconds longest_close{5};
 
 // Every client repeats these messages while a broker is away, and then either recovers or fails a call.
 bool tells_of_absent_broker(std::string_view facility, std::string_view message) {
@@ -76,25 +81,46 @@ bool is_retriable(rd_kafka_resp_err_t code) {
   return std::ranges::find(retriable, code) != retriable.end();
 }
 
+// librdkafka's threads use this. It outlives a client that could not be closed.
+struct Client::CallbackState {
+  const Client* owner = nullptr;
+  Deliveries* deliveries = nullptr;
+  std::weak_ptr<const BrokerMonitor> monitor;
+  std::atomic<int> transport_errors = 0;
+  std::atomic<int> outages = 0;
+  std::atomic<bool> reporting = false;
+
+  std::mutex token_mutex;
+  std::function<OAuthToken()> oauth_token;
+
+  std::mutex log_mutex;
+  std::string last_warning;
+  std::string last_denial;
+};
+
 Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
                Deliveries* deliveries, int events)
-    : deliveries_(deliveries), oauth_token_(settings.oauth_token), monitor_(settings.monitor) {
+    : state_(std::make_shared<CallbackState>()), monitor_(settings.monitor) {
+  state_->owner = this;
+  state_->deliveries = deliveries;
+  state_->monitor = monitor_;
+  state_->oauth_token = settings.oauth_token;
   check_security_settings(settings);
   Config conf(settings, defaults, fixed);
-  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_opaque(conf.get(), state_.get());
   rd_kafka_conf_set_log_cb(conf.get(), &Client::on_log);
   rd_kafka_conf_set_events(conf.get(), events);
   rd_kafka_conf_set_error_cb(conf.get(), &Client::on_error);
   rd_kafka_conf_set_connect_cb(conf.get(), &Client::on_connect);
   rd_kafka_conf_set_closesocket_cb(conf.get(),
                                    [](int socket, void*) { return Connections::of_process().close(socket); });
-  if (oauth_token_) {
+  if (settings.oauth_token) {
     rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), &Client::on_token_wanted);
     rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
   }
   if (deliveries != nullptr) {
-    rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
-      static_cast<Client*>(self)->deliveries_->delivered(*message);
+    rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* opaque) {
+      static_cast<CallbackState*>(opaque)->deliveries->delivered(*message);
     });
   }
 
@@ -103,7 +129,23 @@ Client::Client(rd_kafka_type_t type, const KafkaSettings& settings, const Proper
   if (!handle_) throw SetupError(fmt::format("the Kafka client cannot start: {}", why.data()));
   conf.release();
   // This fails only if another SASL mechanism is configured, and then no token is needed.
-  if (oauth_token_) Failure(rd_kafka_sasl_background_callbacks_enable(get())).reset();
+  if (settings.oauth_token) Failure(rd_kafka_sasl_background_callbacks_enable(get())).reset();
+}
+
+// rd_kafka_destroy waits until nothing refers to a broker any more, and librdkafka now and then leaks such a reference.
+Client::~Client() {
+  try {
+    auto close = [state = state_, handle = std::move(handle_)]() mutable {
+      handle.reset();
+      return true;
+    };
+    if (TimedCaller().call(longest_close, std::move(close))) return;
+    log::warning(fmt::format("a Kafka client did not close within {} s, so it is left behind", longest_close.count()));
+    const std::scoped_lock lock(state_->token_mutex);
+    state_->oauth_token = nullptr;
+  } catch (const std::exception& no_thread) {
+    log::debug(no_thread.what());  // The handle has been destroyed on this thread instead.
+  }
 }
 
 TopicHandle Client::topic(const std::string& name) const {
@@ -134,35 +176,41 @@ AdminOptions Client::admin_options(Duration timeout) const {
 }
 
 std::string Client::last_warning() const {
-  const std::scoped_lock lock(mutex_);
-  return last_warning_;
+  const std::scoped_lock lock(state_->log_mutex);
+  return state_->last_warning;
 }
 
 std::string Client::last_denial() const {
-  const std::scoped_lock lock(mutex_);
-  return last_denial_;
+  const std::scoped_lock lock(state_->log_mutex);
+  return state_->last_denial;
 }
 
+int Client::transport_errors() const { return state_->transport_errors; }
+int Client::outages() const { return state_->outages; }
+void Client::report_warnings() { state_->reporting = true; }
+
 // librdkafka calls this on its own threads.
-int Client::on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self) {
-  const auto& client = *static_cast<Client*>(self);
+int Client::on_connect(int socket, const sockaddr* address, int length, const char* broker, void* opaque) {
+  const auto& state = *static_cast<CallbackState*>(opaque);
   pace_connections();
-  if (client.monitor_ && client.monitor_->is_unresponsive(broker)) return EHOSTDOWN;
-  return Connections::of_process().connect(socket, address, length, broker, client);
+  if (const auto monitor = state.monitor.lock(); monitor && monitor->is_unresponsive(broker)) return EHOSTDOWN;
+  return Connections::of_process().connect(socket, address, length, broker, state.owner);
 }
 
 // Errors are only counted here. Every error that matters is also returned by a call, or logged by librdkafka.
-void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
-  if (code == RD_KAFKA_RESP_ERR__TRANSPORT) ++static_cast<Client*>(self)->transport_errors_;
-  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) ++static_cast<Client*>(self)->outages_;
+void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* opaque) {
+  if (code == RD_KAFKA_RESP_ERR__TRANSPORT) ++static_cast<CallbackState*>(opaque)->transport_errors;
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) ++static_cast<CallbackState*>(opaque)->outages;
   log::debug(reason);
 }
 
-void Client::on_token_wanted(rd_kafka_t* handle, const char* /*config*/, void* self) {
-  auto& client = *static_cast<Client*>(self);
+void Client::on_token_wanted(rd_kafka_t* handle, const char* /*config*/, void* opaque) {
+  auto& state = *static_cast<CallbackState*>(opaque);
+  const std::scoped_lock lock(state.token_mutex);
+  if (!state.oauth_token) return;
   std::string fault;
   try {
-    const OAuthToken token = client.oauth_token_();
+    const OAuthToken token = state.oauth_token();
     std::vector<const char*> extensions;
     for (const auto& [name, value] : token.extensions)
       extensions.insert(extensions.end(), {name.c_str(), value.c_str()});
@@ -181,21 +229,21 @@ void Client::on_token_wanted(rd_kafka_t* handle, const char* /*config*/, void* s
 
 // librdkafka calls this on its own threads.
 void Client::on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
-  auto& self = *static_cast<Client*>(rd_kafka_opaque(handle));
+  auto& state = *static_cast<CallbackState*>(rd_kafka_opaque(handle));
   std::string_view message = text;
   if (const std::size_t end = message.find("]: "); message.starts_with("[thrd:") && end != std::string_view::npos) {
     message.remove_prefix(end + 3);
   }
   // The user's settings go to both producers and consumers, and each kind warns about the settings of the other.
   const bool is_warning = level <= LOG_WARNING && std::string_view(facility) != "CONFWARN";
-  const std::scoped_lock lock(self.mutex_);
-  if (is_warning) self.last_warning_ = message;
+  const std::scoped_lock lock(state.log_mutex);
+  if (is_warning) state.last_warning = message;
   if (is_warning && std::string_view(facility) == "ADDPARTS" &&
       message.ends_with(rd_kafka_err2str(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED))) {
-    self.last_denial_ = message;
+    state.last_denial = message;
   }
   const bool is_reported =
-      is_warning && self.reporting_ && !(self.monitor_ && tells_of_absent_broker(facility, message));
+      is_warning && state.reporting && (state.monitor.expired() || !tells_of_absent_broker(facility, message));
   log::write(is_reported ? log::Level::warning : log::Level::debug, fmt::format("kafka: {}", message));
 }
 

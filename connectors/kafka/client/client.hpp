@@ -1,8 +1,6 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 
@@ -43,6 +41,10 @@ class Client {
   /// librdkafka should deliver as events on queues. Throws `SetupError`.
   Client(rd_kafka_type_t type, const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
          Deliveries* deliveries = nullptr, int events = 0);
+  /// librdkafka sometimes never finishes closing a client. Then this gives up after some seconds, with a warning.
+  ~Client();
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
   [[nodiscard]] TopicHandle topic(const std::string& name) const;
@@ -63,30 +65,25 @@ class Client {
   [[nodiscard]] std::string last_denial() const;
 
   /// How many connections the client has lost or failed to make, as of the last `poll`.
-  [[nodiscard]] int transport_errors() const { return transport_errors_; }
+  [[nodiscard]] int transport_errors() const;
   /// How often the client has found all brokers down, as of the last `poll`.
-  [[nodiscard]] int outages() const { return outages_; }
+  [[nodiscard]] int outages() const;
 
   /// From now on, logs librdkafka's warnings as warnings. Until this is called they go to the debug log, because they
   /// either end up in an error message or do not matter.
-  void report_warnings() { reporting_ = true; }
+  void report_warnings();
 
  private:
+  struct CallbackState;
+
   static void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
   static void on_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
 
-  static int on_connect(int socket, const sockaddr* address, int length, const char* broker, void* self);
-  static void on_error(rd_kafka_t* handle, int code, const char* reason, void* self);
-  static void on_token_wanted(rd_kafka_t* handle, const char* config, void* self);
+  static int on_connect(int socket, const sockaddr* address, int length, const char* broker, void* opaque);
+  static void on_error(rd_kafka_t* handle, int code, const char* reason, void* opaque);
+  static void on_token_wanted(rd_kafka_t* handle, const char* config, void* opaque);
 
-  Deliveries* deliveries_;
-  std::function<OAuthToken()> oauth_token_;
-  std::atomic<int> transport_errors_ = 0;
-  std::atomic<int> outages_ = 0;
-  mutable std::mutex mutex_;
-  std::string last_warning_;
-  std::string last_denial_;
-  std::atomic<bool> reporting_ = false;
+  std::shared_ptr<CallbackState> state_;
   std::shared_ptr<const BrokerMonitor> monitor_;
   Owned<rd_kafka_t, destroy> handle_;
 };

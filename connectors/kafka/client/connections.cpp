@@ -28,9 +28,9 @@ Connections& Connections::of_process() {
 }
 
 int Connections::connect(int socket, const sockaddr* address, int length, const std::string& broker,
-                         const Client& owner) {
+                         const Client* owner) {
   const std::scoped_lock lock(mutex_);
-  open_[socket] = {broker, &owner};
+  open_[socket] = {broker, owner};
   return ::connect(socket, address, length) == 0 || errno == EINPROGRESS ? 0 : errno;
 }
 

@@ -18,7 +18,7 @@ class Connections {
   [[nodiscard]] static Connections& of_process();
 
   /// These two implement librdkafka's socket callbacks. `broker` is `HOST:PORT`. `connect` returns 0 or an `errno`.
-  int connect(int socket, const sockaddr* address, int length, const std::string& broker, const Client& owner);
+  int connect(int socket, const sockaddr* address, int length, const std::string& broker, const Client* owner);
   int close(int socket);
 
   /// Shuts down all connections to the broker, which fails the requests that are waiting on them.
