@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-struct sockaddr;
+#include <sys/socket.h>
 
 namespace millrace::detail::kafka {
 
