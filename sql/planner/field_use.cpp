@@ -1,6 +1,8 @@
 #include <millrace/sql/planner/field_use.hpp>
 
 #include <limits>
+#include <tuple>
+#include <vector>
 
 namespace millrace::detail::sql {
 namespace {
@@ -17,16 +19,7 @@ class UseTracer {
  public:
   /// Notes the use of the part at `path` of the relation's column.
   void use_column(const Relation& relation, std::size_t column, const FieldPath& path) {
-    if (!traced_.emplace(&relation, prefixed(column, path)).second) return;
-    if (const auto* scan = relation.as<op::Scan>()) {
-      if (path.empty() || path.back() != no_part) uses[scan->table.get()].insert(prefixed(column, path));
-    } else if (const auto* project = relation.as<op::Project>()) {
-      use_value(relation, project->values[column], path);
-    } else if (relation.as<op::Union>() != nullptr) {
-      for (const RelationPointer& input : relation.inputs) use_column(*input, column, path);
-    } else if (relation.as<op::Aggregate>() == nullptr && relation.as<op::Match>() == nullptr) {
-      use_passed_column(relation, column, path);
-    }
+    if (const Use use{&relation, column, path}; known_.insert(use).second) pending_.push_back(use);
   }
 
   /// Does the same for an expression over the columns of the relation's inputs. The expression may be null.
@@ -44,9 +37,31 @@ class UseTracer {
     for (const RelationPointer& input : relation.inputs) use_operands(*input);
   }
 
-  WholeUses uses;
+  /// Follows the noted uses down to the tables. Recursion would need too much stack for a long chain of views.
+  [[nodiscard]] WholeUses trace() && {
+    while (!pending_.empty()) {
+      const auto [relation, column, path] = std::move(pending_.back());
+      pending_.pop_back();
+      trace_column(*relation, column, path);
+    }
+    return std::move(uses_);
+  }
 
  private:
+  using Use = std::tuple<const Relation*, std::size_t, FieldPath>;
+
+  void trace_column(const Relation& relation, std::size_t column, const FieldPath& path) {
+    if (const auto* scan = relation.as<op::Scan>()) {
+      if (path.empty() || path.back() != no_part) uses_[scan->table.get()].insert(prefixed(column, path));
+    } else if (const auto* project = relation.as<op::Project>()) {
+      use_value(relation, project->values[column], path);
+    } else if (relation.as<op::Union>() != nullptr) {
+      for (const RelationPointer& input : relation.inputs) use_column(*input, column, path);
+    } else if (relation.as<op::Aggregate>() == nullptr && relation.as<op::Match>() == nullptr) {
+      use_passed_column(relation, column, path);
+    }
+  }
+
   // A function that is not named here uses all of its arguments whole.
   static FieldPath path_in_first_argument(const Expression& value, const FieldPath& path) {
     const DataType& argument = value.arguments.front()->type;
@@ -107,7 +122,9 @@ class UseTracer {
     use_values(relation, match.cells);
   }
 
-  std::set<std::pair<const Relation*, FieldPath>> traced_;
+  std::set<Use> known_;
+  std::vector<Use> pending_;
+  WholeUses uses_;
 };
 
 }  // namespace
@@ -116,13 +133,13 @@ WholeUses whole_uses_of(const Relation& relation) {
   UseTracer tracer;
   for (std::size_t column = 0; column < relation.columns.size(); ++column) tracer.use_column(relation, column, {});
   tracer.use_operands(relation);
-  return std::move(tracer.uses);
+  return std::move(tracer).trace();
 }
 
 WholeUses whole_uses_of_elements(const Relation& unnest) {
   UseTracer tracer;
   tracer.use_value(unnest, unnest.as<op::Unnest>()->collection);
-  return std::move(tracer.uses);
+  return std::move(tracer).trace();
 }
 
 }  // namespace millrace::detail::sql
