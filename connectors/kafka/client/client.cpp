@@ -86,6 +86,7 @@ struct Client::CallbackState {
   const Client* owner = nullptr;
   Deliveries* deliveries = nullptr;
   std::weak_ptr<const BrokerMonitor> monitor;
+  std::vector<std::shared_ptr<const void>> kept;
   std::atomic<int> transport_errors = 0;
   std::atomic<int> outages = 0;
   std::atomic<bool> reporting = false;
@@ -147,6 +148,8 @@ Client::~Client() {
     log::debug(no_thread.what());  // The handle has been destroyed on this thread instead.
   }
 }
+
+void Client::keep_until_closed(std::shared_ptr<const void> object) { state_->kept.push_back(std::move(object)); }
 
 TopicHandle Client::topic(const std::string& name) const {
   TopicHandle topic(rd_kafka_topic_new(get(), name.c_str(), nullptr));

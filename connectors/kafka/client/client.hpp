@@ -54,6 +54,9 @@ class Client {
   void change_number(const char* name, std::int64_t value) const;
   [[nodiscard]] AdminOptions admin_options(Duration timeout) const;
 
+  /// Keeps an object that librdkafka points into until the client has closed. That may be after the destructor.
+  void keep_until_closed(std::shared_ptr<const void> object);
+
   /// Runs the callbacks that are waiting.
   void poll(int timeout_ms = 0) const { rd_kafka_poll(get(), timeout_ms); }
 

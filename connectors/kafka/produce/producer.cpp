@@ -32,6 +32,14 @@ Properties default_properties(Properties properties, bool transactional, Duratio
   return properties;
 }
 
+// librdkafka points into the send buffer, so the client owns it.
+template <class Produce>
+SendBuffer& make_send_buffer(Client& client, Produce produce) {
+  const auto buffer = std::make_shared<SendBuffer>(client, std::move(produce));
+  client.keep_until_closed(buffer);
+  return *buffer;
+}
+
 Properties fixed_properties(const std::optional<std::string>& transactional_id) {
   Properties properties{{"enable.idempotence", "true"}, {"delivery.report.only.error", "false"}};
   if (transactional_id) properties["transactional.id"] = *transactional_id;
@@ -87,13 +95,13 @@ bool is_consequence(rd_kafka_resp_err_t code) {
 Producer::Producer(const KafkaSettings& settings, const std::optional<std::string>& transactional_id,
                    Duration transaction_timeout)
     : transactional_id_(transactional_id),
-      shared_(std::make_shared<BufferedClient>(
-          settings, default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
+      client_(std::make_shared<Client>(
+          RD_KAFKA_PRODUCER, settings,
+          default_properties(settings.send_queue, transactional_id.has_value(), transaction_timeout),
           fixed_properties(transactional_id), static_cast<Deliveries*>(this))),
-      send_buffer_(
-          shared_->send_buffer.emplace(*client_, [this](SendBuffer::Partition& partition, const OutRecord& record) {
-            produce(partition.topic, record, &partition);
-          })) {
+      send_buffer_(make_send_buffer(*client_, [this](SendBuffer::Partition& partition, const OutRecord& record) {
+        produce(partition.topic, record, &partition);
+      })) {
   client_->report_warnings();
   const auto limits_requests = [](const auto& property) { return property.first.starts_with("max.in.flight"); };
   if (transactional_id && std::ranges::none_of(settings.properties, limits_requests))

@@ -74,16 +74,6 @@ class Producer final : private Client::Deliveries {
   [[nodiscard]] bool needs_replacing() const { return needs_replacing_; }
 
  private:
-  /// librdkafka points into the send buffer, so the buffer must be destroyed after the client.
-  struct BufferedClient {
-    BufferedClient(const KafkaSettings& settings, const Properties& defaults, const Properties& fixed,
-                   Deliveries* deliveries)
-        : client(RD_KAFKA_PRODUCER, settings, defaults, fixed, deliveries) {}
-
-    std::optional<SendBuffer> send_buffer;
-    Client client;
-  };
-
   void delivered(const rd_kafka_message_t& message) noexcept override;
   void begin();
   [[nodiscard]] SendBuffer::Partition& partition_of(Target& target, const OutRecord& record);
@@ -95,8 +85,7 @@ class Producer final : private Client::Deliveries {
 
   std::optional<std::string> transactional_id_;
   /// Shared, because an abandoned call of `caller_` may still be using the client.
-  std::shared_ptr<BufferedClient> shared_;
-  std::shared_ptr<Client> client_{shared_, &shared_->client};
+  std::shared_ptr<Client> client_;
   TimedCaller caller_;
   SendBuffer& send_buffer_;
   std::map<std::string, Target> targets_;

@@ -38,8 +38,12 @@ TEST_CASE("A client that librdkafka cannot close is left behind") {
 
   // A record refers to its broker, so holding one has the effect of a reference that librdkafka has leaked.
   kafka::Owned<rd_kafka_message_t, rd_kafka_message_destroy> held;
+  std::weak_ptr<int> kept;
   {
-    const kafka::Client client(RD_KAFKA_CONSUMER, cluster.settings, {}, {});
+    kafka::Client client(RD_KAFKA_CONSUMER, cluster.settings, {}, {});
+    const auto buffer = std::make_shared<int>();
+    client.keep_until_closed(buffer);
+    kept = buffer;
     const kafka::TopicHandle topic = client.topic(name);
     REQUIRE(rd_kafka_consume_start(topic.get(), 0, RD_KAFKA_OFFSET_BEGINNING) == 0);
     held.reset(rd_kafka_consume(topic.get(), 0, 60'000));
@@ -48,6 +52,8 @@ TEST_CASE("A client that librdkafka cannot close is left behind") {
     REQUIRE(rd_kafka_consume_stop(topic.get(), 0) == 0);
   }
   CHECK(log.has("did not close"));
+  CHECK_FALSE(kept.expired());
   held.reset();
+  CHECK(eventually([&] { return kept.expired(); }));
   CHECK(eventually([&] { return rd_kafka_thread_cnt() <= threads; }));
 }
